@@ -1,0 +1,39 @@
+# Every target needs only Python 3.11 or later, and sets up .venv by itself.
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+DIR ?= docs
+Q ?= How does Strut check a statement, and what can the checks not catch?
+
+.PHONY: demo test lint pin
+
+# The question travels in the environment, so that its quotes and dollars stay text.
+unexport Q DIR
+demo: export DEMO_QUESTION := $(value Q)
+demo: export DEMO_FOLDER := $(value DIR)
+demo: .venv/installed
+	@$(BIN)/strut ask -- "$$DEMO_QUESTION" "$$DEMO_FOLDER"
+
+test: lint
+	$(BIN)/pytest -q
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+pin: .venv/installed-dev
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		pyproject.toml -o constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Strut needs Python 3.11 or later: set PYTHON=")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/installed

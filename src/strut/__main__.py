@@ -1,0 +1,3 @@
+from strut.cli import main
+
+main()

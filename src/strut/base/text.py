@@ -1,0 +1,47 @@
+"""Keep other people's text inert wherever it is shown."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+
+# Control characters drive terminals, bidirectional overrides reorder what is shown, and surrogates can't be encoded.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MARKUP = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)|^[#>+-]|(?<=^\d)[.)](?= )")
+
+
+def printable(text: str) -> str:
+    """Replace whatever a terminal would obey rather than show."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON escapes and file names can carry but UTF-8 can't."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def escape_markdown(text: str) -> str:
+    """One line of Markdown that renders as exactly this text."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(words: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def fingerprint(value: object) -> str:
+    """A hash of a JSON value that does not depend on the order of keys."""
+    return sha256(json.dumps(value, sort_keys=True, separators=(",", ":")))

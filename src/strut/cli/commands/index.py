@@ -1,0 +1,59 @@
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import click
+
+from strut.base.text import counted, one_line
+from strut.cli.options import common_options, opened
+from strut.cli.output import print_json
+
+if TYPE_CHECKING:
+    from strut.knowledge import Indexed
+
+COUNTS = ("added", "updated", "removed", "unchanged")
+EXAMPLES = 3
+
+
+@click.command("index")
+@click.argument("paths", nargs=-1)
+@click.option("--corpus", metavar="NAME", help="One corpus for all the paths. Default: one each, named after it.")
+@click.option("--include", multiple=True, metavar="GLOB", help="Only files that match. May be repeated.")
+@click.option("--exclude", multiple=True, metavar="GLOB", help="No files that match. May be repeated.")
+@common_options
+def command(
+    paths: tuple[str, ...],
+    corpus: str | None,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    workspace: str | None,
+    as_json: bool,
+) -> None:
+    """Index PATHS, reading only what has changed. With no path, refresh everything that is indexed.
+
+    Example: strut index docs --exclude "drafts/"
+    """
+    with opened(workspace) as strut:
+        results = strut.index(paths, corpus=corpus, include=include or None, exclude=exclude or None)
+    if as_json:
+        print_json(_combined(results))
+    else:
+        for result in results:
+            _describe(result)
+
+
+def _combined(results: Sequence["Indexed"]) -> dict[str, object]:
+    return {
+        "corpus": ",".join(result.corpus for result in results),
+        **{name: sum(getattr(result, name) for result in results) for name in (*COUNTS, "chunks")},
+        "skipped": [skipped for result in results for skipped in result.skipped],
+    }
+
+
+def _describe(result: "Indexed") -> None:
+    changes = ", ".join(f"{getattr(result, name):,} {name}" for name in COUNTS)
+    click.echo(f"{one_line(result.corpus)}: {changes}; {counted(result.chunks, 'chunk')}")
+    for reason, group in groupby(sorted(result.skipped, key=lambda each: each.reason), lambda each: each.reason):
+        paths = [skipped.path for skipped in group]
+        more = f" and {len(paths) - EXAMPLES:,} more (--json lists all)" if len(paths) > EXAMPLES else ""
+        click.echo("  " + one_line(f"skipped {', '.join(paths[:EXAMPLES])}{more}: {reason}"))

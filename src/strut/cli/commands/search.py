@@ -1,0 +1,76 @@
+import json
+import textwrap
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from strut.base.errors import InputError
+from strut.base.text import one_line
+from strut.cli.options import common_options, corpus_option, opened
+from strut.cli.output import print_heading, print_json
+
+if TYPE_CHECKING:
+    from strut.knowledge import Hit
+
+
+@click.command("search")
+@click.argument("query", required=False)
+@click.option(
+    "--queries",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A JSONL file of {_id, text}. Prints a line of JSON for each.",
+)
+@corpus_option
+@click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="Hits to return. Default: 10.")
+@click.option("--documents", is_flag=True, help="Each document once, by its best passage.")
+@common_options
+def command(
+    query: str | None,
+    queries: Path | None,
+    corpus: tuple[str, ...],
+    limit: int,
+    documents: bool,
+    workspace: str | None,
+    as_json: bool,
+) -> None:
+    """Find the passages that best match QUERY, by keywords and meaning.
+
+    Example: strut search "retry with backoff" --limit 5
+    """
+    if (query is None) == (queries is None):
+        raise click.UsageError("Give either QUERY or --queries.", click.get_current_context())
+    with opened(workspace) as strut:
+        search = partial(strut.search, corpus=corpus, limit=limit, documents=documents)
+        if queries:
+            for name, text in list(_read_queries(queries)):
+                print_json({"query_id": name, "hits": search(text) if text.strip() else []})
+            return
+        hits = search(query or "")
+    if as_json:
+        print_json({"hits": hits})
+    else:
+        _describe(hits)
+
+
+def _read_queries(file: Path) -> Iterator[tuple[object, str]]:
+    from strut.knowledge.decoding import decode
+
+    for number, line in enumerate(decode(file.read_bytes()).split("\n"), 1):
+        if line.strip():
+            try:
+                record = json.loads(line)
+                yield record["_id" if "_id" in record else "id"], record["text"].strip()
+            except (ValueError, LookupError, TypeError, AttributeError):
+                raise InputError(f'{file}, line {number}, is not of the form {{"_id": ..., "text": "..."}}.') from None
+
+
+def _describe(hits: Sequence["Hit"]) -> None:
+    for hit in hits:
+        print_heading(hit)
+        click.echo(textwrap.fill(one_line(hit.text), 100, initial_indent="  ", subsequent_indent="  ", max_lines=3))
+        click.secho(f"  {hit.score:.2f}  {hit.chash[:22]}\n", dim=True)
+    if not hits:
+        click.echo("No hits.")

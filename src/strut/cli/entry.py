@@ -1,0 +1,90 @@
+"""The entry point: finds the command, and turns every failure into one line and an exit status."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import takewhile
+
+import click
+
+from strut.base.errors import Cancelled, InputError, StrutError, as_strut_error
+from strut.base.secrets import redact
+from strut.base.text import one_line
+
+COMMANDS = {
+    "ask": "Answer a question from your documents, with checked citations.",
+    "resume": "Continue an interrupted run.",
+    "index": "Read folders or files into the index.",
+    "search": "Find passages by keywords and meaning.",
+    "cite": "Show the passage behind a citation.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"strut.cli.commands.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="strut-agent", prog_name="strut")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure.")
+@click.pass_context
+def strut(context: click.Context) -> None:
+    """A local-first agent that knows your project.
+
+    Example: strut ask "Why did we choose SQLite?" docs
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    options = list(takewhile(lambda argument: argument != "--", arguments))
+    try:
+        with strut.make_context("strut", list(arguments)) as context:
+            strut.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001 - the last stop for every failure
+        if "--debug" in options:
+            sys.excepthook(type(cause), cause, cause.__traceback__)
+        return _report(_understood(cause), as_json="--json" in options)
+    return 0
+
+
+def _understood(cause: BaseException) -> StrutError:
+    if isinstance(cause, KeyboardInterrupt):
+        return Cancelled("Interrupted. What was finished is kept; run the command again to continue.")
+    if isinstance(cause, click.UsageError):
+        return InputError(f"{cause.format_message()} See `{cause.ctx.command_path if cause.ctx else 'strut'} --help`.")
+    return as_strut_error(cause)
+
+
+def _report(error: StrutError, *, as_json: bool) -> int:
+    message = one_line(redact(str(error)))
+    # A run that stopped has printed its own answer, with the error in it.
+    if as_json and not hasattr(error, "answer"):
+        status = "cancelled" if isinstance(error, Cancelled) else "failed"
+        print(json.dumps({"status": status, "error": {"code": error.code, "message": message}}))
+    print(f"strut: {message}", file=sys.stderr)
+    return error.exit_status

@@ -1,0 +1,59 @@
+"""Results on standard output: JSON for programs, styled text on a terminal, plain text in a pipe."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from strut.base.folders import short_path
+from strut.base.text import one_line
+from strut.cli.options import opened
+
+if TYPE_CHECKING:
+    from strut.api import Strut
+    from strut.control import Answer
+    from strut.knowledge import Passage
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, default=public_fields))
+
+
+def public_fields(result: Any) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in fields(result) if field.metadata.get("public", True)}
+
+
+def print_heading(passage: "Passage") -> None:
+    place = f"{short_path(passage.path)}:{passage.lines[0]}"
+    stale = click.style("  (stale: the file has changed since)", fg="yellow") if passage.stale else ""
+    click.secho(one_line(place), fg="cyan", bold=True, nl=False)
+    click.echo(f"  {one_line(' › '.join([passage.title, *passage.section]))}{stale}")
+
+
+def run_and_print(run: Callable[["Strut"], "Answer"], settings: dict[str, Any], *, as_json: bool) -> None:
+    """Print the answer, or as much of one as the run had when it stopped."""
+    from strut.api.runs import RunStopped
+
+    try:
+        with opened(**settings) as strut:
+            answer = run(strut)
+    except RunStopped as stopped:
+        if as_json or stopped.answer.rows:
+            _print_answer(stopped.answer, as_json=as_json)
+        raise
+    _print_answer(answer, as_json=as_json)
+
+
+def _print_answer(answer: "Answer", *, as_json: bool) -> None:
+    if as_json:
+        print_json(answer.model_dump(mode="json"))
+    elif sys.stdout.isatty():
+        from rich.console import Console
+        from rich.markdown import Markdown
+
+        Console().print(Markdown(answer.answer, hyperlinks=False))
+    else:
+        print(answer.answer)

@@ -1,0 +1,91 @@
+"""Progress on standard error: plain lines that stay, and on a terminal, live bars beneath them."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from strut.base.folders import short_path
+from strut.base.progress import Finding, News, Notice, Progress
+from strut.base.text import counted, one_line
+
+if TYPE_CHECKING:
+    from strut.cli.live import LiveView
+    from strut.journal import RunState
+
+SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[["RunState | News"], None]]:
+    display = _Display()
+    try:
+        yield display.show
+    finally:
+        display.close()
+
+
+class _Display:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._live: LiveView | None = None
+        self._on_terminal = sys.stderr.isatty()
+        self._said: set[str] = set()
+        self._last_line: dict[str, float] = {}
+
+    def show(self, update: "RunState | News") -> None:
+        with self._lock:
+            if self._on_terminal and self._live is None:
+                from strut.cli.live import LiveView
+
+                self._live = LiveView()
+            match update:
+                case Notice(text):
+                    self._say(text)
+                case Finding(text, path, line):
+                    self._say(f"  + {text}", f"{short_path(path)}:{line}")
+                case Progress():
+                    self._advance(update)
+                case _:
+                    self._follow(update)
+
+    def close(self) -> None:
+        with self._lock:
+            self._on_terminal = False
+            if self._live:
+                self._live.close()
+                self._live = None
+
+    def _say(self, text: str, place: str = "") -> None:
+        if self._live:
+            self._live.say(one_line(text), one_line(place))
+        else:
+            print(one_line(f"{text} ({place})" if place else text), file=sys.stderr, flush=True)
+
+    def _advance(self, progress: Progress) -> None:
+        if self._live:
+            self._live.advance(progress)
+        elif time.monotonic() - self._last_line.setdefault(progress.task, time.monotonic()) > SECONDS_BETWEEN_LINES:
+            self._last_line[progress.task] = time.monotonic()
+            self._say(f"{progress.task}: {progress.done / max(progress.total, 1):.0%}")
+
+    def _follow(self, state: "RunState") -> None:
+        if self._live:
+            self._live.state = state
+        for line in _milestones(state):
+            if line not in self._said:
+                self._said.add(line)
+                self._say(line)
+
+
+def _milestones(state: "RunState") -> Iterator[str]:
+    if state.plan is None:
+        return
+    steps, topics = state.plan.plan["steps"], state.plan.bindings.get("topics")
+    about = f", in documents on {' | '.join(topics)}" if topics else ""
+    yield f"Plan: {' → '.join(step['id'] for step in steps)}{about} (model: {state.model})"
+    if (found := state.output("search")) and (documents := list(dict.fromkeys(found["tumblers"]))):
+        more = f" and {len(documents) - 6} more" if len(documents) > 6 else ""
+        yield f"Found {counted(len(found['ids']), 'passage')} in {', '.join(documents[:6])}{more}"

@@ -1,0 +1,17 @@
+name: evidence
+description: Find the passages that bear on a question, pick their sentences, rank them, and say what they come to.
+required_bindings: [query, focus, criterion, task]
+default_bindings: {corpus: [], topics: [], words: [], titled: true}
+steps:
+  - id: search
+    tool: search
+    args: {query: $query, topic: $topics, corpus: $corpus, documents: $documents, limit: $passages, watch_for: $words}
+  - id: extract
+    tool: extract
+    args: {inputs: $search.rows, focus: $focus, query: $query, read: $excerpts, enough: $enough, titled: $titled}
+  - id: rank
+    tool: rank
+    args: {items: $extract.extractions, criterion: $criterion, limit: $findings}
+  - id: summarize
+    tool: summarize
+    args: {content: $rank.ranked, task: $task, sentences: $sentences}

@@ -1,0 +1,48 @@
+"""Store each large part of a JSON value once, however many events repeat it.
+
+A part that is large is moved to the `blobs` table, and `{"#": id}` stands in its place. Keys of the value's own that
+start with `#` gain another, so that no data is mistaken for such a reference.
+"""
+
+import hashlib
+import json
+import sqlite3
+import zlib
+from typing import Any
+
+INLINE_LIMIT = 300
+
+
+def pack(connection: sqlite3.Connection, value: Any) -> str:
+    if isinstance(value, dict):
+        members = (f"{json.dumps(_escape(key))}:{_pack_part(connection, part)}" for key, part in value.items())
+        return f"{{{','.join(members)}}}"
+    if isinstance(value, list):
+        return f"[{','.join(_pack_part(connection, part) for part in value)}]"
+    return json.dumps(value)
+
+
+def unpack(connection: sqlite3.Connection, packed: str | bytes) -> Any:
+    def restore(members: dict[str, Any]) -> Any:
+        if "#" not in members:
+            return {key.removeprefix("#"): part for key, part in members.items()}
+        (data,) = connection.execute("SELECT data FROM blobs WHERE id = ?", (members["#"],)).fetchone()
+        return unpack(connection, zlib.decompress(data))
+
+    return json.loads(packed, object_hook=restore)
+
+
+def _escape(key: str) -> str:
+    return f"#{key}" if key.startswith("#") else key
+
+
+def _pack_part(connection: sqlite3.Connection, value: Any) -> str:
+    packed = pack(connection, value)
+    if len(packed) <= INLINE_LIMIT:
+        return packed
+    digest = hashlib.sha256(data := packed.encode()).digest()
+    found = connection.execute("SELECT id FROM blobs WHERE hash = ?", (digest,)).fetchone()
+    if found is None:
+        insert = "INSERT INTO blobs (hash, data) VALUES (?, ?) RETURNING id"
+        found = connection.execute(insert, (digest, zlib.compress(data))).fetchone()
+    return f'{{"#":{found[0]}}}'

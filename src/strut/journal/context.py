@@ -1,0 +1,40 @@
+"""What every step, tool and model call is handed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+from strut.base.budget import Budget
+from strut.base.harness import Harness
+from strut.base.progress import News, Report, in_thread
+from strut.journal.run import Run
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class CallContext:
+    """Cancellation is asyncio's own: cancelling a task cancels all that it awaits, `blocking` work included."""
+
+    run: Run
+    budget: Budget
+    harness: Harness
+    profile: str
+    path: str = ""
+    reuse_replies: bool = True
+
+    @classmethod
+    def of(cls, run: Run, *, reuse_replies: bool = True) -> Self:
+        start = run.state.start
+        budget = Budget(run.state.limits, spent=lambda: run.state.usage)
+        return cls(run, budget, Harness(start.harness), start.profile, reuse_replies=reuse_replies)
+
+    def within(self, step: str) -> Self:
+        """The context of a step inside this one: a longer path, the same budget."""
+        return replace(self, path=f"{self.path}/{step}" if self.path else step)
+
+    def report(self, news: News) -> None:
+        self.run.watch(news)
+
+    async def blocking(self, work: Callable[[Report], T]) -> T:
+        return await in_thread(work, self.report)

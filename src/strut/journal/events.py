@@ -1,0 +1,112 @@
+"""Everything that can happen in a run.
+
+These are a stored format. A field may be added with a default; any other change needs a migration in `log`.
+"""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from strut.base.budget import Limits, Usage
+from strut.base.data import Data
+from strut.base.errors import as_strut_error
+from strut.base.harness import Value
+from strut.base.secrets import redact
+
+Status = Literal["completed", "failed", "cancelled", "budget_exhausted", "timeout"]
+CallKind = Literal["model", "tool"]
+
+
+class Failure(Data):
+    code: str
+    message: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> Self:
+        known = as_strut_error(error)
+        return cls(code=known.code, message=redact(str(known)))
+
+
+class RunStarted(Data):
+    type: Literal["run_started"] = "run_started"
+    command: str
+    request: dict[str, Any]
+    model: str
+    profile: str
+    limits: Limits
+    harness: dict[str, Value]
+
+
+class RunResumed(Data):
+    type: Literal["run_resumed"] = "run_resumed"
+    model: str
+    limits: Limits
+
+
+class PlanAdopted(Data):
+    type: Literal["plan_adopted"] = "plan_adopted"
+    plan: dict[str, Any]
+    source: str
+    bindings: dict[str, Any]
+
+
+class StepStarted(Data):
+    type: Literal["step_started"] = "step_started"
+    path: str
+    tool: str
+
+
+class StepFinished(Data):
+    type: Literal["step_finished"] = "step_finished"
+    path: str
+    output: dict[str, Any]
+
+
+class StepFailed(Data):
+    type: Literal["step_failed"] = "step_failed"
+    path: str
+    failure: Failure
+
+
+class CallStarted(Data):
+    """The intent. `call` names the step path, the request's hash and its occurrence among identical requests."""
+
+    type: Literal["call_started"] = "call_started"
+    call: str
+    kind: CallKind
+    request: dict[str, Any]
+    idempotent: bool
+
+
+class CallFinished(Data):
+    type: Literal["call_finished"] = "call_finished"
+    call: str
+    result: dict[str, Any]
+    usage: Usage = Usage()
+
+
+class CallFailed(Data):
+    type: Literal["call_failed"] = "call_failed"
+    call: str
+    failure: Failure
+
+
+class RunFinished(Data):
+    type: Literal["run_finished"] = "run_finished"
+    status: Status
+    failure: Failure | None = None
+
+
+Event = Annotated[
+    RunStarted
+    | RunResumed
+    | PlanAdopted
+    | StepStarted
+    | StepFinished
+    | StepFailed
+    | CallStarted
+    | CallFinished
+    | CallFailed
+    | RunFinished,
+    Field(discriminator="type"),
+]

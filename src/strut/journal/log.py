@@ -1,0 +1,102 @@
+"""The append-only log of events, and the model replies that later runs may reuse."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
+
+from strut.base.data import explain
+from strut.base.database import Database
+from strut.base.errors import InputError, Refused, StorageError
+from strut.journal.blobs import pack, unpack
+from strut.journal.events import Event, RunStarted
+from strut.journal.state import RunState, reduce
+
+MIGRATIONS = [
+    """
+    CREATE TABLE runs (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+    CREATE TABLE events (id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs, at REAL NOT NULL,
+                         body TEXT NOT NULL);
+    CREATE INDEX events_by_run ON events (run);
+    CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+    CREATE TABLE replies (request TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID
+    """
+]
+_RUN_ID = "(SELECT id FROM runs WHERE name = ?)"
+
+
+@cache
+def _events() -> TypeAdapter[Event]:
+    return TypeAdapter(Event)
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self._locks = folder / "locks"
+        self._database = Database(
+            folder / "journal.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away to start afresh."
+        )
+
+    def append(self, run: str, event: Event, at: float, *, synced: bool = False) -> None:
+        with self._database.write(synced=synced) as connection:
+            if isinstance(event, RunStarted):
+                connection.execute("INSERT INTO runs (name) VALUES (?)", (run,))
+            body = pack(connection, event.model_dump(mode="json"))
+            connection.execute(f"INSERT INTO events (run, at, body) VALUES ({_RUN_ID}, ?, ?)", (run, at, body))
+
+    def events(self, run: str) -> list[tuple[Event, float]]:
+        with self._database.read() as connection:
+            rows = connection.execute(f"SELECT body, at FROM events WHERE run = {_RUN_ID} ORDER BY id", (run,))
+            try:
+                return [(_events().validate_python(unpack(connection, body)), at) for body, at in rows.fetchall()]
+            except ValidationError as error:
+                raise StorageError(f"Run {run} needs a newer Strut, or is damaged: {explain(error)}.") from error
+
+    def state(self, run: str) -> RunState:
+        match self.events(run):
+            case [(RunStarted() as start, _), *rest]:
+                state = RunState.initial(run, start)
+                for event, at in rest:
+                    state = reduce(state, event, at)
+                return state
+            case _:
+                raise InputError(f"This workspace has no run {run}. Check the id, and --workspace.")
+
+    def unfinished(self) -> list[str]:
+        """Runs that did not complete, the one with the latest event first."""
+        with self._database.read() as connection:
+            rows = connection.execute(
+                """SELECT name FROM runs JOIN events ON events.id = (SELECT max(id) FROM events WHERE run = runs.id)
+                   WHERE json_extract(body, '$.status') IS NOT 'completed' ORDER BY events.id DESC"""
+            )
+            return [name for (name,) in rows]
+
+    @contextmanager
+    def driving(self, run: str) -> Iterator[None]:
+        """Be the one process that appends to this run. The claim ends with the process, however that ends."""
+        self._locks.mkdir(exist_ok=True)
+        lock = FileLock(self._locks / run, thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise Refused(f"Run {run} is still going in another process. Wait for it, or stop it first.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def recall(self, request: str) -> dict[str, Any] | None:
+        with self._database.read() as connection:
+            row = connection.execute("SELECT body FROM replies WHERE request = ?", (request,)).fetchone()
+            return None if row is None else dict(unpack(connection, row[0]))
+
+    def remember(self, request: str, reply: dict[str, Any]) -> None:
+        with self._database.write() as connection:
+            connection.execute("REPLACE INTO replies VALUES (?, ?)", (request, pack(connection, reply)))
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,104 @@
+"""The knowledge base of one workspace."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from strut.base.errors import InputError
+from strut.base.harness import Harness
+from strut.base.progress import Notice, Report
+from strut.base.text import counted, listed
+from strut.knowledge.citations import Citations
+from strut.knowledge.corpora import Corpora, Corpus
+from strut.knowledge.kept import open_kept
+from strut.knowledge.results import Indexed, Skipped
+from strut.knowledge.searcher import Searcher
+from strut.knowledge.snapshot import Snapshot
+from strut.knowledge.store import READING, Store
+from strut.models.embedder import Embedder
+from strut.workers import LocalPool
+
+
+class KnowledgeBase:
+    def __init__(self, workspace: Path, state: Path, models_dir: Path) -> None:
+        self._state = state
+        self._models_dir = models_dir
+        self._kept = open_kept(state)
+        self._store = Store(state)
+        self.corpora = Corpora(self._kept, workspace)
+        self.citations = Citations(self._store.database, self._kept, self.corpora)
+        self._embedder: Embedder | None = None
+        self._snapshot: tuple[object, Snapshot] | None = None
+
+    def embedder(self, report: Report) -> Embedder:
+        if self._embedder is None:
+            self._embedder = Embedder.load(self._models_dir, report)
+        return self._embedder
+
+    def index(self, corpus: Corpus, report: Report) -> Indexed:
+        """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
+        from strut.base.locks import taking_turns
+        from strut.knowledge.indexer import Indexer
+
+        with taking_turns(self._state / "index.lock", "another Strut that is indexing", report):
+            is_new = corpus.name not in self.corpora.all()
+            indexer = Indexer(corpus, self._store)
+            if is_new and not indexer.found:
+                raise _nothing_to_read(corpus, indexer.skipped)
+            embedder = self.embedder(report)
+            if (recipe := self._store.fact("recipe")) != _recipe(embedder):
+                if recipe:
+                    report(
+                        Notice("The embedding model or the way files are read has changed, so the index is rebuilt.")
+                    )
+                self._store.start_over(_recipe(embedder))
+            self.corpora.save(corpus)
+            indexed = indexer.run(embedder, LocalPool(), report)
+            if is_new and not indexed.chunks:
+                self.corpora.forget(corpus.name)
+                raise _nothing_to_read(corpus, indexed.skipped)
+            return indexed
+
+    def refresh(self, corpora: Sequence[Corpus], report: Report) -> list[Indexed]:
+        """Index known corpora again. One whose folder is away, as on an unplugged disk, is left as it is."""
+        present = [corpus for corpus in corpora if any(path.exists() for path in corpus.paths)]
+        for corpus in corpora:
+            if corpus not in present:
+                report(Notice(f"{corpus.paths[0]} is missing, so the corpus {corpus.name} stays as last indexed."))
+        return [self.index(corpus, report) for corpus in present]
+
+    @contextmanager
+    def searching(self, names: Sequence[str], harness: Harness, report: Report) -> Iterator[Searcher]:
+        corpora = {corpus.name: corpus for corpus in self.corpora.select(names)}
+        embedder = self.embedder(report)
+        with self._store.database.read() as connection:
+            if self._store.fact("recipe") != _recipe(embedder):
+                raise InputError(
+                    "The index is missing, or was made with another embedding model or release. "
+                    "Run `strut index` to rebuild it."
+                )
+            key = (self._store.fact("revision"), *corpora)
+            if self._snapshot is None or self._snapshot[0] != key:
+                self._snapshot = (key, Snapshot(connection, list(corpora)))
+            snapshot = self._snapshot[1]
+            yield Searcher(snapshot, connection, corpora, embedder, harness, snapshot.live)
+
+    def count_unreadable(self, names: Sequence[str]) -> int:
+        """Files of a kind that Strut reads whose text, or part of it, could not be had."""
+        return sum(self._store.count_problems(corpus.name) for corpus in self.corpora.select(names))
+
+    def close(self) -> None:
+        self._store.database.close()
+        self._kept.close()
+
+
+def _recipe(embedder: Embedder) -> str:
+    return f"{READING} {embedder.identity}"
+
+
+def _nothing_to_read(corpus: Corpus, skipped: Sequence[Skipped]) -> InputError:
+    where = listed([str(path) for path in corpus.paths])
+    why = (
+        f": {counted(len(skipped), 'item')} skipped, such as {skipped[0].path} ({skipped[0].reason})" if skipped else ""
+    )
+    return InputError(f"There is nothing to read in {where}{why}. Name a folder with documents in it.")

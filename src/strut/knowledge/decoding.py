@@ -1,0 +1,64 @@
+"""Bytes to text, so that a file gives the same words however it was saved."""
+
+import codecs
+import re
+import unicodedata
+
+from strut.base.text import encodable
+from strut.knowledge.documents import Unreadable
+
+SAMPLE_BYTES = 65_536
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+_CONTROLS = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
+_HIGH_RUN = re.compile(rb"[\x80-\xff]+")
+_ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
+_NOT_WESTERN = ["cp932", "gb18030", "big5", "cp949", "euc_jp", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256"]
+
+
+def decode(data: bytes) -> str:
+    return normalise(_decode(data))
+
+
+def normalise(text: str) -> str:
+    """Line feeds, composed accents, and no NUL, byte-order mark or lone surrogate."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
+    return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
+
+
+def _decode(data: bytes) -> str:
+    sample = data[:SAMPLE_BYTES]
+    if encoding := next((name for mark, name in _MARKS.items() if data.startswith(mark)), _unmarked_utf16(sample)):
+        return data.decode(encoding, "replace")
+    if len(sample) - len(sample.translate(None, _CONTROLS)) > max(4, len(sample) // 50):
+        raise Unreadable("binary file")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return _legacy(data)
+
+
+def _unmarked_utf16(sample: bytes) -> str | None:
+    even, odd, pairs = sample[0::2].count(0), sample[1::2].count(0), len(sample) // 2
+    if max(even, odd) > max(2, pairs // 3) and min(even, odd) <= pairs // 20:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _legacy(data: bytes) -> str:
+    """Western text has its odd bytes one or two at a time, and detectors often guess it wrong. Others need one."""
+    runs = [len(run) for run in _HIGH_RUN.findall(data[: 16 * SAMPLE_BYTES])]
+    mixed = data.decode(errors="surrogateescape")
+    stray = sum(map(len, _ESCAPED_BYTES.findall(mixed[: 16 * SAMPLE_BYTES])))
+    if sum(runs) > 1.5 * len(runs) and stray > sum(runs) / 4:
+        from charset_normalizer import from_bytes
+
+        if best := from_bytes(data, cp_isolation=_NOT_WESTERN).best():
+            return str(best)
+    return _ESCAPED_BYTES.sub(lambda run: run[0].encode(errors="surrogateescape").decode("cp1252", "replace"), mixed)

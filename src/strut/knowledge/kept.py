@@ -1,0 +1,18 @@
+"""The file for knowledge that can't be rebuilt from the user's files, apart from the index that can."""
+
+from pathlib import Path
+
+from strut.base.database import Database
+
+MIGRATIONS = [
+    """
+    CREATE TABLE corpora (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
+    CREATE TABLE cited (chash TEXT PRIMARY KEY, passage TEXT NOT NULL)
+    """
+]
+
+
+def open_kept(folder: Path) -> Database:
+    return Database(
+        folder / "kept.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away to start afresh."
+    )

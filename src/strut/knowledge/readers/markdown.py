@@ -1,0 +1,129 @@
+"""Markdown: CommonMark with tables and front matter. Each block keeps what introduces it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import PurePath
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from strut.knowledge.chunking import EXCERPT_CHARACTERS
+from strut.knowledge.decoding import decode
+from strut.knowledge.documents import Document, Kind
+from strut.knowledge.readers.outline import Outline, shortened
+from strut.knowledge.sentences import plain, sentences
+
+LONGEST_LABEL_WORDS = 6
+
+_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)\n(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_TITLE = re.compile(r"""^title\s*[:=][ \t]*["']?(.*[^"'\s])""", re.IGNORECASE | re.MULTILINE)
+_MARKERS = re.compile(r"(?:\s*(?:>|(?:[-*+]|\d{1,9}[.)])\s))*")
+_ALL_BOLD = re.compile(r"\*\*[^*\n]+\*\*(?: \([^\n]*\))?")
+_INTRODUCED = {"bullet_list", "ordered_list", "fence", "code_block", "table", "blockquote"}
+
+Leads = tuple[str, ...]
+
+
+def read(data: bytes, path: PurePath) -> Iterator[Document]:
+    yield parse(decode(data))
+
+
+def parse(text: str) -> Document:
+    front = _FRONT_MATTER.match(text)
+    title = _TITLE.search(front[2]) if front else None
+    walker = _Walker(Outline(text, shortened(title[1]) if title else ""))
+    if front:
+        walker.add("code", 0, front[0].count("\n") + 1)
+        text = "\n" * front[0].count("\n") + text[front.end() :]
+    walker.walk(Node(_PARSER.parse(text)).children, ())
+    walker.catch_up(len(walker.outline.lines))
+    return walker.outline.document()
+
+
+class _Walker:
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self._next_line = 0
+
+    def walk(self, nodes: Sequence[Node], outer: Leads, *, in_item: bool = False) -> None:
+        bold_heading: Leads = ()
+        lead: Leads = ()
+        for node, following in pairwise([*nodes, None]):
+            assert node is not None
+            leads, lead = (*outer, *bold_heading, *lead), ()
+            if node.type == "heading":
+                self.catch_up(_lines(node)[0])
+                self.outline.heading(int(node.tag[1]), plain(_content(node)), *_lines(node))
+                self._next_line, bold_heading = _lines(node)[1], ()
+            elif node.type != "paragraph":
+                self._structure(node, leads)
+            elif not in_item and _is_bold_heading(node):
+                self.add("label" if _is_label(node) else "prose", *_lines(node), outer)
+                bold_heading = (shortened(plain(_content(node))),)
+            else:
+                introduces = following is not None and following.type in _INTRODUCED
+                lead = _lead(node) if introduces and (in_item or _ends_in_colon(node)) else ()
+                self.add("label" if lead and _is_label(node) else "prose", *_lines(node), leads)
+
+    def add(self, kind: Kind, first: int, last: int, leads: Leads = ()) -> None:
+        self.catch_up(first)
+        markers = _MARKERS.match(self.outline.lines[first]) if kind != "code" else None
+        self.outline.add(kind, first, last, leads, indent=markers.end() if markers else 0)
+        self._next_line = last
+
+    def catch_up(self, line: int) -> None:
+        """Keep what the parser passed over: link definitions, and whatever is nested deeper than it goes."""
+        if any(character.isalnum() for text in self.outline.lines[self._next_line : line] for character in text):
+            self.outline.add("prose", self._next_line, line)
+        self._next_line = max(self._next_line, line)
+
+    def _structure(self, node: Node, leads: Leads) -> None:
+        first, last = _lines(node)
+        if node.type == "table":
+            self.add("label", first, first + 2, leads)
+            header = shortened(plain(self.outline.lines[first]))
+            for row in range(first + 2, last):
+                self.add("row", row, row + 1, (*leads, header))
+        elif node.type in {"fence", "code_block", "html_block"}:
+            self.add("code", first, last, leads)
+        elif node.type == "list_item" and self._is_short_prose(node):
+            self.add("prose", first, last, leads)
+        else:
+            self.walk(node.children, leads, in_item=node.type == "list_item")
+
+    def _is_short_prose(self, item: Node) -> bool:
+        """A short item is quoted with its sub-items, which often hold its reason or its catch."""
+        first, last = _lines(item)
+        return sum(len(line) + 1 for line in self.outline.lines[first:last]) <= EXCERPT_CHARACTERS and all(
+            node.type in {"list_item", "bullet_list", "ordered_list", "paragraph", "inline"} for node in item.walk()
+        )
+
+
+def _lines(node: Node) -> tuple[int, int]:
+    assert node.map is not None
+    return node.map
+
+
+def _content(node: Node) -> str:
+    return node.children[0].content
+
+
+def _ends_in_colon(paragraph: Node) -> bool:
+    return _content(paragraph).rstrip("*_ ").endswith((":", "："))
+
+
+def _is_bold_heading(paragraph: Node) -> bool:
+    return _ALL_BOLD.fullmatch(_content(paragraph)) is not None and not _ends_in_colon(paragraph)
+
+
+def _is_label(paragraph: Node) -> bool:
+    """A few words that announce something, as against a sentence that also says something."""
+    words = plain(_content(paragraph))
+    announces = _ends_in_colon(paragraph) or (_is_bold_heading(paragraph) and not words.endswith((".", "!", "。")))
+    return announces and len(words.split()) <= LONGEST_LABEL_WORDS and ": " not in words
+
+
+def _lead(paragraph: Node) -> Leads:
+    return (shortened(sentences(plain(_content(paragraph)))[-1].rstrip(":：")),)

@@ -1,0 +1,48 @@
+"""What indexing, searching and citing return. The public fields are those of the commands' JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from strut.knowledge.documents import Excerpt
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """Counts of documents by what happened to them, and of the chunks that the corpus now has."""
+
+    corpus: str
+    added: int
+    updated: int
+    removed: int
+    unchanged: int
+    chunks: int
+    skipped: Sequence[Skipped]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """A chunk and where it stands. It is `stale` if its file has changed or gone since it was read."""
+
+    chash: str
+    text: str
+    corpus: str
+    document: str
+    path: str
+    title: str
+    section: Sequence[str]
+    lines: tuple[int, int]
+    page: int | None
+    stale: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(Passage):
+    score: float
+    """From 0 to 1, against the other hits of the same query."""
+    excerpts: Sequence[Excerpt] = field(repr=False, metadata={"public": False})

@@ -1,0 +1,111 @@
+"""The two ways to search: by a query, and by the topic of documents and then an aspect of their passages."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from strut.base.harness import Entry, Harness
+from strut.knowledge.corpora import Corpus
+from strut.knowledge.passages import load_hits
+from strut.knowledge.ranking import Ranker, Ranking
+from strut.knowledge.results import Hit
+from strut.knowledge.snapshot import Mask, Snapshot
+from strut.knowledge.terms import terms
+from strut.models.embedder import Embedder
+
+SURVEY_DEPTH = Entry("survey.depth", 1000)
+PASSAGES_PER_DOCUMENT = Entry("survey.passages_that_speak_for_a_document", 5)
+ON_TOPIC = Entry("survey.share_of_best_that_is_on_topic", 0.4)
+TOPIC_SHARE = Entry("survey.topic_share", 0.3)
+CROWDING = Entry("survey.crowding", 0.95)
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """Valid inside one read transaction, so that scores and chunks are of the same revision."""
+
+    snapshot: Snapshot
+    connection: sqlite3.Connection
+    corpora: Mapping[str, Corpus]
+    embedder: Embedder
+    harness: Harness
+    allowed: Mask
+
+    def passages(self, query: str, limit: int) -> list[Hit]:
+        ranking = self._rank(query, self.allowed, limit)
+        return self._hits(Ranking(ranking.positions[:limit], ranking.scores[:limit]))
+
+    def documents(self, query: str, limit: int) -> list[Hit]:
+        """Each document once, by its best passage."""
+        wanted = 2 * limit
+        while True:
+            ranking = self._rank(query, self.allowed, wanted)
+            _, firsts = np.unique(self.snapshot.document_of[ranking.positions], return_index=True)
+            if len(firsts) >= limit or len(ranking.positions) < wanted:
+                best = np.sort(firsts)[:limit]
+                return self._hits(Ranking(ranking.positions[best], ranking.scores[best]))
+            wanted *= 4
+
+    def survey(self, topics: Sequence[str], aspect: str, documents: int, limit: int) -> list[Hit]:
+        """Passages on `aspect` inside the documents that are about any of the `topics`.
+
+        A section on trade-offs seldom repeats its document's subject, so one query for both finds neither.
+        """
+        depth, owner = self.harness[SURVEY_DEPTH], self.snapshot.document_of
+        by_topic = [self._rank(topic, self.allowed, depth) for topic in topics]
+        turns = chain.from_iterable(zip_longest(*map(self._about, by_topic)))
+        chosen = list(dict.fromkeys(document for document in turns if document is not None))[:documents]
+        inside = self.allowed & np.isin(owner, chosen)
+
+        on_topic, on_aspect = np.zeros((2, len(inside)), np.float32)
+        for ranking in by_topic:
+            np.maximum.at(on_topic, ranking.positions, ranking.scores)
+        ranking = self._rank(aspect, inside, depth)
+        on_aspect[ranking.positions] = ranking.scores
+        share = self.harness[TOPIC_SHARE]
+        scores = share * on_topic + (1 - share) * on_aspect
+
+        # Each further passage of one document counts for less, so that a long one does not crowd out the rest.
+        for document in chosen:
+            own = np.flatnonzero(inside & (owner == document))
+            own = own[np.argsort(-scores[own], kind="stable")]
+            scores[own] *= self.harness[CROWDING] ** np.arange(len(own))
+        positions = np.flatnonzero(inside)
+        best = positions[np.argsort(-scores[positions], kind="stable")][:limit]
+        return self._hits(Ranking(best, scores[best]))
+
+    def mentions(self, word: str) -> bool:
+        in_chunks, _ = self.snapshot.keyword(self.connection, terms(word))
+        return bool(in_chunks[self.allowed].any())
+
+    def count_documents(self) -> int:
+        return len(np.unique(self.snapshot.document_of[self.allowed]))
+
+    def count_passages(self, hit: Hit) -> int:
+        """How many chunks of this hit's document have anything to quote."""
+        query = """SELECT count(*) FROM chunks JOIN documents ON documents.id = document
+                   WHERE corpus = ? AND name = ? AND excerpts != '[]'"""
+        return int(self.connection.execute(query, (hit.corpus, hit.document)).fetchone()[0])
+
+    def _rank(self, query: str, allowed: Mask, wanted: int) -> Ranking:
+        vector = self.embedder.embed([query])[0]
+        return Ranker(self.snapshot, self.connection, self.harness).rank(query, vector, allowed, wanted)
+
+    def _about(self, ranking: Ranking) -> list[int]:
+        """Documents that are about a topic, best first: several of their passages match, not one stray mention."""
+        top = self.harness[PASSAGES_PER_DOCUMENT]
+        best: defaultdict[int, list[float]] = defaultdict(list)
+        for document, score in zip(self.snapshot.document_of[ranking.positions].tolist(), ranking.scores, strict=True):
+            best[document].append(float(score))
+        sizes = np.bincount(self.snapshot.document_of)
+        scores = {document: sum(own[:top]) / min(top, int(sizes[document])) for document, own in best.items()}
+        floor = self.harness[ON_TOPIC] * max(scores.values(), default=0)
+        return sorted((document for document in scores if scores[document] >= floor), key=lambda each: -scores[each])
+
+    def _hits(self, ranking: Ranking) -> list[Hit]:
+        chunks = self.snapshot.chunk_ids[ranking.positions].tolist()
+        return load_hits(self.connection, self.corpora, list(zip(chunks, ranking.scores.tolist(), strict=True)))

@@ -1,0 +1,51 @@
+"""Sentence boundaries, and the plain wording of marked-up text."""
+
+import re
+from collections.abc import Iterator
+
+_ABBREVIATIONS = frozenset(
+    "al approx cf co corp dept dr e.g eq eqs est etc fig figs i.e inc incl jr ltd max min mr mrs ms no nos pp prof "
+    "ref refs resp sec st viz vol vs".split()
+)
+_STOP = re.compile(r"""[.!?]["'”’)\]*_]{0,4}\s+(?=\S)|[。！？]+[」』”）]?\s*(?=\S)""")
+_LAST_WORD = re.compile(r"[\w.]*\Z")
+_INLINE = re.compile(
+    r"(?P<code>`[^`]{1,500}`)"
+    r"|!?\[(?P<link>[^\[\]]{0,500})\]\([^()\s]{0,2000}\)"
+    r"|(?<![\w*])(?P<mark>\*{1,3}|__(?=\w+ ))(?=[^\s*])(?P<stressed>[^*]{1,500}?)(?<=\S)(?P=mark)(?![\w*])"
+)
+_LINE_START = re.compile(r"\n[ \t>]*(?P<bullet>(?:[-*+]|\d{1,3}[.)]) +)?")
+
+
+def sentence_spans(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
+    """When in doubt it does not split: two sentences quoted together do no harm, and half of one may."""
+    end = len(text) if end is None else end
+    for stop in _STOP.finditer(text, start, end):
+        if text[stop.start()] != "." or _ends_sentence(text, start, stop):
+            yield start, stop.start() + len(stop[0].rstrip())
+            start = stop.end()
+    yield start, end
+
+
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def plain(text: str) -> str:
+    """One line, without emphasis, link targets or bullets. Code in backticks is left alone."""
+    joined = _LINE_START.sub(lambda found: " – " if found["bullet"] else " ", text)
+    return " ".join(_unmarked(joined).split())
+
+
+def _unmarked(text: str) -> str:
+    return _INLINE.sub(lambda found: found["code"] or _unmarked(found["link"] or found["stressed"] or ""), text)
+
+
+def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
+    found = _LAST_WORD.search(text, max(start, stop.start() - 12), stop.start())
+    word = found[0] if found else ""
+    is_initial = len(word.rpartition(".")[2]) == 1 and word[-1].isalpha()
+    is_list_number = word.isdigit() and text[max(start, stop.start() - 12) : stop.start()].strip("*_ ").isdigit()
+    if word.lower() in _ABBREVIATIONS or is_initial or is_list_number or word.endswith("."):
+        return False
+    return not text[stop.end()].islower() or not 0 < len(word) < 5

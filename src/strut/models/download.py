@@ -1,0 +1,132 @@
+"""Fetch a file from the model hub: resumable after any interruption, verified, and put in place whole.
+
+The hub's own client starts a file again when its process is interrupted, which is dear at two gigabytes.
+"""
+
+import hashlib
+import os
+import re
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from strut.base.errors import DownloadError
+from strut.base.progress import Progress, Report
+from strut.base.secrets import redact
+
+ATTEMPTS = 3
+TIMEOUT_SECONDS = 60
+
+
+class NotOffered(DownloadError):
+    """The hub answered, and does not give out this file."""
+
+
+@dataclass(frozen=True)
+class HubFile:
+    repository: str
+    name: str
+    revision: str = "main"
+    sha256: str | None = None
+
+    @property
+    def url(self) -> str:
+        hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+        return f"{hub}/{self.repository}/resolve/{self.revision}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Offer:
+    file: HubFile
+    size: int | None
+    etag: str
+
+
+def look_up(file: HubFile) -> Offer:
+    """Ask the hub for a file's size and version, without fetching it."""
+    if os.environ.get("HF_HUB_OFFLINE", "").lower() in {"1", "true", "yes", "on"}:
+        raise DownloadError(f"{file.repository} is not on disk and HF_HUB_OFFLINE is set. Unset it to download.")
+    try:
+        with _client() as client:
+            response = client.head(file.url).raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise _failure(file, error) from error
+    # The hub describes a large file on its redirect, and the store behind that has tags of its own.
+    linked = [hop.headers["x-linked-etag"] for hop in (*response.history, response) if "x-linked-etag" in hop.headers]
+    etag = re.sub(r"^W/|\W", "", linked[0] if linked else response.headers.get("etag", ""))
+    length = response.headers.get("content-length", "")
+    return Offer(file, int(length) if length.isdecimal() else None, etag)
+
+
+def fetch(offer: Offer, target: Path, report: Report) -> None:
+    """`target` appears only when it is complete. The caller keeps other processes away from it."""
+    partial = target.with_name(f"{target.name}.{offer.etag[:16]}.part")
+    partial.touch()
+    require_space(target.parent, (offer.size or 0) - partial.stat().st_size)
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            _continue(offer, partial, report)
+            break
+        except httpx.HTTPError as error:
+            if attempt == ATTEMPTS:
+                raise _failure(offer.file, error) from error
+            time.sleep(attempt / 2)
+    if not _intact(offer, partial):
+        partial.unlink()
+        raise DownloadError(f"{offer.file.name} arrived damaged and was discarded. Run the command again.")
+    partial.replace(target)
+
+
+def require_space(folder: Path, size: int) -> None:
+    if (free := shutil.disk_usage(folder).free) < size:
+        raise DownloadError(
+            f"The model needs {in_units(size)} in {folder}, which has {in_units(free)} free. "
+            "Make room, or set STRUT_MODELS_DIR."
+        )
+
+
+def in_units(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def _client() -> httpx.Client:
+    return httpx.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"})
+
+
+def _continue(offer: Offer, partial: Path, report: Report) -> None:
+    have = partial.stat().st_size
+    if offer.size is not None and have >= offer.size:
+        return
+    headers = {"Range": f"bytes={have}-"} if have else {}
+    with _client() as client, client.stream("GET", offer.file.url, headers=headers) as response:
+        response.raise_for_status()
+        with partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
+            for piece in response.iter_bytes():
+                file.write(piece)
+                if offer.size:
+                    report(Progress(f"Downloading {Path(offer.file.name).name}", file.tell(), offer.size, "bytes"))
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _intact(offer: Offer, partial: Path) -> bool:
+    if offer.size is not None and partial.stat().st_size != offer.size:
+        return False
+    expected = offer.file.sha256 or offer.etag
+    if not re.fullmatch("[0-9a-f]{64}", expected):
+        return True
+    with partial.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == expected
+
+
+def _failure(file: HubFile, error: Exception) -> DownloadError:
+    status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+    cause = f"HTTP {status}" if status else str(error).rstrip(".") or type(error).__name__
+    kind = NotOffered if status in {401, 403, 404} else DownloadError
+    return kind(
+        redact(f"Could not download {file.url} ({cause}). ")
+        + "Check the network or HF_ENDPOINT and run the command again; the download continues where it stopped."
+    )

@@ -1,0 +1,67 @@
+"""Text to unit vectors, with all-MiniLM-L6-v2 in int8 on onnxruntime."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from strut.base.errors import StorageError
+from strut.base.progress import Report
+
+Vectors = NDArray[np.float32]
+
+FOLDER = "all-minilm-l6-v2"
+NETWORK = "model_quantized.onnx"
+TOKENIZER = "tokenizer.json"
+
+
+class Embedder:
+    """Safe to share between threads. Each call uses one core, so that parallel calls use them all."""
+
+    window = 254
+    """Tokens of text that a vector reflects, beside the two that frame it."""
+
+    def __init__(self, folder: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        try:
+            network = (folder / NETWORK).read_bytes()
+            self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        except Exception as error:
+            raise StorageError(f"The embedding model in {folder} is damaged. Delete it to fetch it again.") from error
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(self.window + 2)
+        self._tokenizer = tokenizer.compile()
+        self.identity = hashlib.sha256(network).hexdigest()
+
+    @classmethod
+    def load(cls, models_dir: Path, report: Report) -> "Embedder":
+        folder = models_dir / FOLDER
+        if not all((folder / name).exists() for name in (NETWORK, TOKENIZER)):
+            from strut.models.weights import fetch_embedder
+
+            fetch_embedder(folder, report)
+        return cls(folder)
+
+    def count(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False, truncation=None))
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One text per pass: no time goes on padding, and a vector does not depend on its neighbours."""
+        return np.stack([self._embed(text) for text in texts])
+
+    def _embed(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
+        return mean / np.linalg.norm(mean)

@@ -1,0 +1,100 @@
+"""Take a sentence apart into what code can compare: its words, its figures and its negations."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import pairwise
+
+from strut.knowledge.terms import STOP_WORDS, stem
+
+NEGATED_WORDS = 3
+
+_TOKEN = re.compile(
+    r"(?P<figure>(?:(?<![\w.%)])[-−](?=\d))?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:\.\d+)*)"
+    r"|(?P<pause>[.,;:!?()|–—。，；]|\b(?:but|however|although|because|while|whereas|so)\b)"
+    r"|[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+(?:'t)?|[%$€£<>≤≥]"
+)
+_NEGATORS = frozenset(
+    """no not never none nothing neither nor cannot without non lack lacks lacking unable
+    nicht kein keine keinen nie ohne pas jamais sans nunca не нет 不 没 無 无 未 非""".split()
+)
+_NEGATING_PREFIX = re.compile(r"(?:un|in|im|ir|il|non|dis)(?=\w{4})")
+_NUMBER_WORDS = {
+    **{
+        word: str(value)
+        for value, word in enumerate(
+            "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+            "eighteen nineteen twenty".split(),
+            2,
+        )
+    },
+    **{word: f"{value}0" for value, word in enumerate("thirty forty fifty sixty seventy eighty ninety".split(), 3)},
+    "zero": "0",
+    "dozen": "12",
+    "hundred": "100",
+    "thousand": "1000",
+    "million": "1e6",
+    "billion": "1e9",
+}
+# These change what a sentence asserts, though a search passes over them.
+_MEANINGFUL = {"may", "might", "can", "could", "should", "would", "if", "or"}
+_FILLER = STOP_WORDS - _MEANINGFUL - _NEGATORS
+
+
+@dataclass(frozen=True)
+class Claim:
+    words: tuple[str, ...]
+    """Stems and figures in order, less the filler. Each negation is the word `not`."""
+    figures: tuple[str, ...]
+    measures: frozenset[tuple[str, str]]
+    """Each figure with the word after it, such as 10 and `entri`."""
+    negations: tuple[tuple[str, ...], ...]
+    """For each negation, the first few words that it governs."""
+    affirmed: frozenset[str]
+    """Words that stand somewhere outside every negation."""
+
+
+def parse(text: str) -> Claim:
+    clauses: list[list[str]] = [[]]
+    figures = []
+    for token in _TOKEN.finditer(unicodedata.normalize("NFKC", text).casefold().replace("’", "'")):
+        word = token[0]
+        if token["pause"]:
+            clauses.append([])
+        elif figure := _figure(token):
+            figures.append(figure)
+            clauses[-1].append(figure)
+        elif word in _NEGATORS or word.endswith("n't"):
+            clauses[-1] += ["can", "not"] if word in {"cannot", "can't"} else ["not"]
+        elif word and word not in _FILLER:
+            clauses[-1].append("%" if word == "percent" else stem(word))
+    return Claim(
+        words=tuple(word for clause in clauses for word in clause),
+        figures=tuple(figures),
+        measures=frozenset(
+            (word, unit)
+            for clause in clauses
+            for word, unit in pairwise(clause)
+            if word in figures and unit not in figures
+        ),
+        negations=tuple(
+            tuple(clause[at + 1 : at + 1 + NEGATED_WORDS])
+            for clause in clauses
+            for at, word in enumerate(clause)
+            if word == "not"
+        ),
+        affirmed=frozenset(word for clause in clauses for word in clause[: [*clause, "not"].index("not")]),
+    )
+
+
+def opposite_of(word: str) -> str | None:
+    """`safe` for `unsafe`."""
+    prefix = _NEGATING_PREFIX.match(word)
+    return word[prefix.end() :] if prefix else None
+
+
+def _figure(token: re.Match[str]) -> str | None:
+    if not (digits := token["figure"]):
+        return _NUMBER_WORDS.get(token[0])
+    digits = re.sub(r"^(-?)0*(?=\d)", r"\1", digits.replace(",", "").replace("−", "-"))
+    return re.sub(r"^(-?)\.", r"\g<1>0.", digits)

@@ -1,0 +1,90 @@
+"""What passes between operators: rows, each with the source text that it rests on."""
+
+from typing import Any, Literal, Self
+
+from strut.base.data import Data
+from strut.knowledge import Hit
+from strut.knowledge.documents import Excerpt, Kind
+from strut.knowledge.sentences import plain
+
+
+class Source(Data):
+    """Whole sentences of one chunk. `chash` carries their span, and `quote` is that span to the letter."""
+
+    chash: str
+    corpus: str
+    document: str
+    path: str
+    title: str
+    section: tuple[str, ...]
+    """The headings and lead-ins above it, which tell a rejected alternative from the decision."""
+    lines: tuple[int, int]
+    page: int | None = None
+    quote: str
+    kind: Kind = "prose"
+
+    @classmethod
+    def of(cls, hit: Hit, excerpt: Excerpt) -> Self:
+        quote = hit.text[excerpt.start : excerpt.end]
+        return cls(
+            chash=f"{hit.chash}:{excerpt.start}-{excerpt.end}",
+            corpus=hit.corpus,
+            document=hit.document,
+            path=hit.path,
+            title=hit.title,
+            section=(*hit.section, *excerpt.leads),
+            lines=(excerpt.line, excerpt.line + quote.count("\n")),
+            page=hit.page,
+            quote=quote,
+            kind=excerpt.kind,
+        )
+
+    @property
+    def wording(self) -> str:
+        """The quote on one line, without markup."""
+        if self.kind == "code":
+            return (
+                " ".join(" ".join(line for line in self.quote.split("\n") if "```" not in line).split()) or self.quote
+            )
+        return plain(self.quote)
+
+    @property
+    def origin(self) -> tuple[str, str]:
+        return self.corpus, self.document
+
+    def in_context(self, *, titled: bool = True) -> str:
+        """As a model sees it. Only the nearest headings are given, since each token read costs time."""
+        place = " > ".join([self.title] * titled + list(self.section[-2:]))
+        return f"({place})\n{self.wording}" if place else self.wording
+
+
+class Row(Data):
+    fields: dict[str, Any] = {}
+    sources: tuple[Source, ...]
+    score: float = 0
+    """From 0 to 1: how well it met the last step's test."""
+
+    @property
+    def wording(self) -> str:
+        return " ".join(source.wording for source in self.sources)
+
+    def in_context(self, *, titled: bool = True) -> str:
+        return "\n".join(source.in_context(titled=titled) for source in self.sources)
+
+
+class Statement(Data):
+    text: str
+    kind: Literal["cited", "computed", "inferred", "unsupported"]
+    citations: tuple[str, ...] = ()
+    reason: str | None = None
+    """Why an unsupported statement failed its check."""
+
+
+class Coverage(Data):
+    """Documents, by how much of each was read. `unknown` ones had a part on which the model gave no usable verdict."""
+
+    total: int = 0
+    read_whole: int = 0
+    read_partly: int = 0
+    unreadable: int = 0
+    unknown: int = 0
