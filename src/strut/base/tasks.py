@@ -1,10 +1,18 @@
-"""Run coroutines side by side."""
+"""Run coroutines side by side, and blocking work beside them."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+import threading
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from strut.base.errors import Cancelled
+from strut.base.progress import News, Report
+
 T = TypeVar("T")
+
+GRACE_SECONDS = 2
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
@@ -16,3 +24,33 @@ async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
             raise outcome
         results.append(outcome)
     return results
+
+
+async def in_thread(work: Callable[[Report], T], report: Report) -> T:
+    """Run blocking work off the event loop. Once the caller is cancelled, the work's next report raises `Cancelled`.
+
+    The thread is a daemon, so work that is stuck and reports nothing can't hold up the exit.
+    """
+    cancelled = threading.Event()
+    outcome: Future[T] = Future()
+
+    def checked_report(news: News) -> None:
+        if cancelled.is_set():
+            raise Cancelled("Interrupted.")
+        report(news)
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(checked_report))
+        except BaseException as error:  # noqa: BLE001 - handed to the caller
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    waiting = asyncio.wrap_future(outcome)
+    try:
+        return await asyncio.shield(waiting)
+    except asyncio.CancelledError:
+        cancelled.set()
+        with suppress(Exception):
+            await asyncio.wait_for(asyncio.shield(waiting), GRACE_SECONDS)
+        raise

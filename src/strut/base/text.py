@@ -8,7 +8,8 @@ from collections.abc import Sequence
 # Control characters drive terminals, bidirectional overrides reorder what is shown, and surrogates can't be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_MARKUP = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)|^[#>+-]|(?<=^\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)|^[#>+-]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def printable(text: str) -> str:
@@ -27,7 +28,7 @@ def one_line(text: str) -> str:
 
 def escape_markdown(text: str) -> str:
     """One line of Markdown that renders as exactly this text."""
-    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
 
 
 def counted(number: int, noun: str) -> str:

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from itertools import takewhile
@@ -12,7 +13,7 @@ import click
 
 from strut.base.errors import Cancelled, InputError, StrutError, as_strut_error
 from strut.base.secrets import redact
-from strut.base.text import one_line
+from strut.base.text import one_line, printable
 
 COMMANDS = {
     "ask": "Answer a question from your documents, with checked citations.",
@@ -67,7 +68,7 @@ def run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001 - the last stop for every failure
         if "--debug" in options:
-            sys.excepthook(type(cause), cause, cause.__traceback__)
+            print(printable(redact("".join(traceback.format_exception(cause)))), file=sys.stderr)
         return _report(_understood(cause), as_json="--json" in options)
     return 0
 

@@ -85,7 +85,7 @@ def answer_of(state: RunState) -> Answer:
     findings = [quoted(row) for row in rows]
     written = results.summarize.statements if results.summarize and state.model != "none" else []
     lead = [*map(_computed, _verdict(state, results)), *written]
-    notes = list(map(_computed, _notes(state, results)))
+    notes = list(map(_computed, _notes(results)))
     sources = list(dict.fromkeys(source for row in rows for source in row.sources))
     return Answer(
         run=state.run,
@@ -124,6 +124,12 @@ def _computed(text: str) -> Statement:
 
 def _verdict(state: RunState, results: _Results) -> Iterator[str]:
     """What must be said before anything else."""
+    yield from _standing(state, results)
+    if results.search and results.search.absent:
+        yield f"No document mentions {listed([f'“{word}”' for word in results.search.absent], 'or')}."
+
+
+def _standing(state: RunState, results: _Results) -> Iterator[str]:
     if state.status != "completed":
         if results.rows:
             yield "The run stopped early. This is the evidence that it had found."
@@ -142,14 +148,12 @@ def _verdict(state: RunState, results: _Results) -> Iterator[str]:
         yield "No answer to this was found in the documents. These passages come nearest."
 
 
-def _notes(state: RunState, results: _Results) -> Iterator[str]:
-    if results.search and results.search.absent:
-        yield f"No document mentions {listed([f'“{word}”' for word in results.search.absent], 'or')}."
+def _notes(results: _Results) -> Iterator[str]:
     if results.extract:
         coverage = results.coverage
         yield (
-            f"Searched {counted(coverage.total, 'document')} and read {counted(results.extract.read, 'excerpt')}: "
-            f"{coverage.read_whole} whole, {coverage.read_partly} in part."
+            f"Of {counted(coverage.total, 'document')} searched, {coverage.read_whole} were read whole and "
+            f"{coverage.read_partly} in part ({counted(results.extract.read, 'excerpt')})."
         )
         if coverage.unknown:
             yield f"The model gave no usable verdict on parts of {counted(coverage.unknown, 'document')}."

@@ -24,11 +24,13 @@ LONGEST_QUESTION = 4000
 
 PLAN = Entry("plans.evidence", (resources.files(__package__) / "plans/evidence.yml").read_text("utf-8"))
 STATES = Entry("ask.focus_on_aspect", "state {meaning}")
-ANSWERS = Entry("ask.focus_on_question", 'help to answer the question "{question}"')
-WEIGHTY = Entry("ask.criterion_for_aspect", "state {meaning} that matters for {topics}")
+STATES_OF = Entry("ask.focus_on_aspect_of_subject", "state {meaning} of {subjects}")
+ANSWERS = Entry("ask.focus_on_question", 'contain information that helps to answer "{question}"')
+WEIGHTY = Entry("ask.criterion_for_aspect", "state {meaning} that is specific and important")
 SHARED = Entry(
     "ask.task_for_aspect",
-    "The question was: {question}\nIn one sentence, without figures, say what most of these findings have in common.",
+    "The question was: {question}\nState, in one short sentence without figures, the one pattern that most of these "
+    "findings share. Do not list them.",
 )
 DIRECT = Entry(
     "ask.task_for_lookup",
@@ -41,7 +43,7 @@ EFFORTS = {
     effort: {size: Entry(f"effort.{effort}.{size}", value) for size, value in zip(SIZES, values, strict=True)}
     for effort, values in {
         "quick": (4, 12, 12, 6, 5),
-        "normal": (6, 30, 32, 12, 8),
+        "normal": (6, 30, 32, 14, 8),
         "thorough": (10, 120, 160, 48, 24),
     }.items()
 }
@@ -87,19 +89,24 @@ class Asking:
 
 def _bindings(question: Question, harness: Harness) -> dict[str, Any]:
     reading = read(question.text, harness)
-    words = {
-        "question": question.text,
-        "meaning": reading.meaning,
-        "topics": " or ".join(reading.topics) or "the design",
-    }
+    sizes = {size: harness[entry] for size, entry in EFFORTS[question.effort].items()}
+    if reading.meaning is None:
+        focus, criterion, task = ANSWERS, ANSWERS, DIRECT
+        particulars: dict[str, Any] = {"sentences": 3, "enough": sizes["findings"]}
+    elif not reading.subjects:
+        focus, criterion, task = STATES, WEIGHTY, SHARED
+        particulars = {"sentences": 1, "titled": False}
+    else:
+        focus, criterion, task = STATES_OF, WEIGHTY, SHARED
+        particulars = {"sentences": 1, "about": reading.subjects}
+    words = {"question": question.text, "meaning": reading.meaning, "subjects": " or ".join(reading.subjects)}
     return {
-        **{size: harness[entry] for size, entry in EFFORTS[question.effort].items()},
         "query": reading.queries,
         "topics": reading.topics,
-        "words": reading.words,
-        "titled": not reading.scoped,
-        "focus": harness[STATES if reading.scoped else ANSWERS].format(**words),
-        "criterion": harness[WEIGHTY if reading.scoped else ANSWERS].format(**words),
-        "task": harness[SHARED if reading.meaning else DIRECT].format(**words),
-        "sentences": 1 if reading.meaning else 3,
+        "names": reading.names,
+        "focus": harness[focus].format(**words),
+        "criterion": harness[criterion].format(**words),
+        "task": harness[task].format(**words),
+        **sizes,
+        **particulars,
     }

@@ -5,6 +5,7 @@
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from strut.base.harness import Entry, Harness
@@ -18,6 +19,7 @@ class Aspect:
     asked_by: re.Pattern[str]
     meaning: Entry[str]
     cues: Entry[str]
+    """A search query on each line."""
 
 
 def _aspect(name: str, asked_by: str, meaning: str, cues: str) -> Aspect:
@@ -30,7 +32,8 @@ ASPECTS = [
         "tradeoffs",
         r"trade[- ]?offs?|compromises|pros and cons|costs and benefits|advantages and disadvantages",
         "a tradeoff (a cost or drawback accepted in return for a benefit)",
-        "trade-off: a cost, overhead or added complexity accepted for a benefit; negative consequences",
+        "trade-off: a cost, overhead or added complexity accepted for a benefit; negative consequences\n"
+        "decision: one approach chosen over another, weighing effort, speed and complexity",
     ),
     _aspect(
         "drawbacks",
@@ -88,19 +91,20 @@ _FRAMING = re.compile(
 )
 _SEPARATOR = re.compile(r"[,;]|\b(?:and|or|versus|vs)\b\.?", re.IGNORECASE)
 _COMPARING = re.compile(r"\b(?:compare[sd]?|comparison|differ\w*|versus|vs)\b", re.IGNORECASE)
+_NAME = re.compile(r"[A-Z]|\w[_.]\w")
 MOST_TOPICS = 6
 
 
 @dataclass(frozen=True)
 class Reading:
     queries: list[str]
-    words: list[str]
-    """The words that carry the question's subject."""
+    names: list[str]
+    """Proper names and identifiers in its subject, for which no other word will do."""
     topics: list[str]
     meaning: str | None = None
     """What a sentence must state, if the question names an aspect."""
-    scoped: bool = False
-    """The question names its documents, so that anything in them is on topic."""
+    subjects: Sequence[str] = ()
+    """What that must be of. Empty if the question names only documents, so that anything in them will do."""
 
 
 def read(question: str, harness: Harness) -> Reading:
@@ -110,19 +114,18 @@ def read(question: str, harness: Harness) -> Reading:
     aspect = next((each for each in ASPECTS if each.asked_by.search(rest)), None)
     subject = aspect.asked_by.sub(" ", rest) if aspect else rest
     topics = _phrases(scope["topics"]) if scope else _phrases(subject) if aspect else []
-    words = list(dict.fromkeys(_words(" ".join(topics) if aspect else f"{' '.join(topics)} {subject}")))
+    words = dict.fromkeys(_words(f"{' '.join(topics)} {subject}"))
+    names = [word for word in words if _NAME.search(word) and not question.startswith(word) and not question.istitle()]
     if aspect:
-        narrowed = " ".join(_words(subject)) if scope else ""
-        cues = f"{narrowed} {harness[aspect.cues]}".strip()
-        return Reading(
-            [cues], words, topics, harness[aspect.meaning], scoped=not narrowed and (bool(scope) or not topics)
-        )
+        subjects = _phrases(subject)
+        queries = [" ".join([*subjects, cues]) for cues in harness[aspect.cues].splitlines()]
+        return Reading(queries, names, topics, harness[aspect.meaning], subjects)
     if not (wanted := " ".join(_words(subject))):
-        return Reading(topics or [question], words, [])
+        return Reading(topics or [question], names, [])
     if scope:
-        return Reading([wanted], words, topics)
+        return Reading([wanted], names, topics)
     sides = _phrases(subject) if _COMPARING.search(question) else []
-    return Reading([question, *sides] if len(sides) > 1 else [question], words, [])
+    return Reading([question, *sides] if len(sides) > 1 else [question], names, [])
 
 
 def _words(text: str) -> list[str]:

@@ -6,7 +6,8 @@ from typing import Self, TypeVar
 
 from strut.base.budget import Budget
 from strut.base.harness import Harness
-from strut.base.progress import News, Report, in_thread
+from strut.base.progress import News, Report
+from strut.base.tasks import in_thread
 from strut.journal.run import Run
 
 T = TypeVar("T")

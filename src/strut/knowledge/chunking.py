@@ -7,7 +7,7 @@ from itertools import groupby
 from strut.knowledge.documents import Block, Chunk, Document, Excerpt
 from strut.knowledge.sentences import sentence_spans
 
-EXCERPT_CHARACTERS = 300
+EXCERPT_CHARACTERS = 400
 """Neighbouring sentences are quoted together up to this length, so that "it" and "this" keep their meaning."""
 CAPTION_TOKENS = 80
 LONGEST_WORD_RUN = 2000

@@ -4,7 +4,6 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from strut.models.embedder import Embedder
 
 SURVEY_DEPTH = Entry("survey.depth", 1000)
 PASSAGES_PER_DOCUMENT = Entry("survey.passages_that_speak_for_a_document", 5)
-ON_TOPIC = Entry("survey.share_of_best_that_is_on_topic", 0.4)
+ON_TOPIC = Entry("survey.share_of_best_that_is_on_topic", 0.6)
 TOPIC_SHARE = Entry("survey.topic_share", 0.3)
 CROWDING = Entry("survey.crowding", 0.95)
 
@@ -57,8 +56,11 @@ class Searcher:
         """
         depth, owner = self.harness[SURVEY_DEPTH], self.snapshot.document_of
         by_topic = [self._rank(topic, self.allowed, depth) for topic in topics]
-        turns = chain.from_iterable(zip_longest(*map(self._about, by_topic)))
-        chosen = list(dict.fromkeys(document for document in turns if document is not None))[:documents]
+        about: dict[int, float] = {}
+        for topic, ranking in zip(topics, by_topic, strict=True):
+            for document, score in self._about(topic, ranking, 3 * documents).items():
+                about[document] = max(score, about.get(document, 0))
+        chosen = sorted(about, key=lambda document: -about[document])[:documents]
         inside = self.allowed & np.isin(owner, chosen)
 
         on_topic, on_aspect = np.zeros((2, len(inside)), np.float32)
@@ -73,7 +75,7 @@ class Searcher:
         for document in chosen:
             own = np.flatnonzero(inside & (owner == document))
             own = own[np.argsort(-scores[own], kind="stable")]
-            scores[own] *= self.harness[CROWDING] ** np.arange(len(own))
+            scores[own] *= about[document] * self.harness[CROWDING] ** np.arange(len(own))
         positions = np.flatnonzero(inside)
         best = positions[np.argsort(-scores[positions], kind="stable")][:limit]
         return self._hits(Ranking(best, scores[best]))
@@ -95,16 +97,26 @@ class Searcher:
         vector = self.embedder.embed([query])[0]
         return Ranker(self.snapshot, self.connection, self.harness).rank(query, vector, allowed, wanted)
 
-    def _about(self, ranking: Ranking) -> list[int]:
-        """Documents that are about a topic, best first: several of their passages match, not one stray mention."""
+    def _about(self, topic: str, ranking: Ranking, most: int) -> dict[int, float]:
+        """Documents that are about a topic, with 1 for the best: their title says so, or several passages do."""
         top = self.harness[PASSAGES_PER_DOCUMENT]
-        best: defaultdict[int, list[float]] = defaultdict(list)
+        own: defaultdict[int, list[float]] = defaultdict(list)
         for document, score in zip(self.snapshot.document_of[ranking.positions].tolist(), ranking.scores, strict=True):
-            best[document].append(float(score))
+            own[document].append(float(score))
         sizes = np.bincount(self.snapshot.document_of)
-        scores = {document: sum(own[:top]) / min(top, int(sizes[document])) for document, own in best.items()}
-        floor = self.harness[ON_TOPIC] * max(scores.values(), default=0)
-        return sorted((document for document in scores if scores[document] >= floor), key=lambda each: -scores[each])
+        by_passages = {document: sum(own[document][:top]) / min(top, int(sizes[document])) for document in own}
+        likely = sorted(by_passages, key=lambda document: -by_passages[document])[:most]
+        vectors = self.embedder.embed([topic, *map(self._title, likely)])
+        scores = {
+            each: by_passages[each] + max(0, float(title @ vectors[0]))
+            for each, title in zip(likely, vectors[1:], strict=True)
+        }
+        best = max([*scores.values(), 1e-9])
+        return {document: score / best for document, score in scores.items() if score >= self.harness[ON_TOPIC] * best}
+
+    def _title(self, document: int) -> str:
+        query = "SELECT title FROM documents WHERE id = ?"
+        return str(self.connection.execute(query, (int(self.snapshot.document_ids[document]),)).fetchone()[0])
 
     def _hits(self, ranking: Ranking) -> list[Hit]:
         chunks = self.snapshot.chunk_ids[ranking.positions].tolist()

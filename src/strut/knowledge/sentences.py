@@ -14,7 +14,7 @@ _INLINE = re.compile(
     r"|!?\[(?P<link>[^\[\]]{0,500})\]\([^()\s]{0,2000}\)"
     r"|(?<![\w*])(?P<mark>\*{1,3}|__(?=\w+ ))(?=[^\s*])(?P<stressed>[^*]{1,500}?)(?<=\S)(?P=mark)(?![\w*])"
 )
-_LINE_START = re.compile(r"\n[ \t>]*(?P<bullet>(?:[-*+]|\d{1,3}[.)]) +)?")
+_LINE_START = re.compile(r"(?P<colon>:\**)?\n[\s>]*(?P<item>(?:[-*+]|\d{1,3}[.)]) +|(?=\*\*[^*\n]+(?::\*\*|\*\*:)))?")
 
 
 def sentence_spans(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
@@ -33,7 +33,9 @@ def sentences(text: str) -> list[str]:
 
 def plain(text: str) -> str:
     """One line, without emphasis, link targets or bullets. Code in backticks is left alone."""
-    joined = _LINE_START.sub(lambda found: " – " if found["bullet"] else " ", text)
+    joined = _LINE_START.sub(
+        lambda found: f"{found['colon']} " if found["colon"] else " " if found["item"] is None else " – ", text
+    )
     return " ".join(_unmarked(joined).split())
 
 

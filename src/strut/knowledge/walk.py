@@ -15,7 +15,9 @@ from strut.knowledge.readers import MEGABYTE, format_of
 from strut.knowledge.results import Skipped
 
 DEEPEST = 64
-MACHINERY = frozenset({".git", ".hg", ".svn", ".strut", ".DS_Store", "__pycache__"})
+MACHINERY = frozenset(
+    {".git", ".hg", ".svn", ".strut", ".gitignore", ".gitattributes", ".gitkeep", ".DS_Store", "__pycache__"}
+)
 """Passed over in silence: nobody expects these to be read."""
 INSTALLED = frozenset({"node_modules", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__MACOSX"})
 

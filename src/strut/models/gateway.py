@@ -16,6 +16,7 @@ from strut.models.replies import BadReply, parse_json, parse_verdict
 
 ATTEMPTS = Entry("models.attempts", 2)
 CORRECTION = Entry("models.correction", "That reply can't be used: {problem}. Reply again, in the form asked for.")
+VERDICT = Entry("models.verdict", "Text: {text}\n\n{question}")
 VERDICT_AS_WORD = Entry("models.verdict_as_word", "Answer yes or no.")
 VERDICT_AS_JSON = Entry("models.verdict_as_json", 'Reply with {"answer": "yes"} or {"answer": "no"}.')
 ROOM_TO_THINK = Entry("models.room_to_think", 1000)
@@ -50,13 +51,13 @@ class ModelGateway:
 
     async def judge(self, question: str, text: str, context: CallContext) -> float | None:
         """The probability that the answer about `text` is yes: exactly 0 or 1 where the provider gives no odds."""
+        # With the question first a server could cache it, but a small model then says yes to any text on the subject.
+        prompt = context.harness[VERDICT].format(text=text, question=question)
         if self.traits.answers_at_once:
-            instructions = f"{question} {context.harness[VERDICT_AS_WORD]}"
-            request = Request.of(instructions, text, max_tokens=1, want_odds=True)
+            request = Request.of(context.harness[VERDICT_AS_WORD], prompt, max_tokens=1, want_odds=True)
         else:
-            instructions = f"{question} {context.harness[VERDICT_AS_JSON]}"
-            room = self._room(16, context)
-            request = Request.of(instructions, text, json_schema=_VERDICT, max_tokens=room, want_odds=True)
+            form, room = context.harness[VERDICT_AS_JSON], self._room(16, context)
+            request = Request.of(form, prompt, json_schema=_VERDICT, max_tokens=room, want_odds=True)
         verdict = await self._ask(request, partial(_read_verdict, one_token=self.traits.answers_at_once), context)
         return None if verdict is None else float(verdict["yes"])
 

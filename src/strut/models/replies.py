@@ -55,7 +55,7 @@ def odds_of_yes(alternatives: Iterable[tuple[str, float]]) -> float | None:
             mass[verdict] += math.exp(min(log_probability, 0))
     total = sum(mass.values())
     # Next to nothing on either word means that the model wanted to say something else.
-    return mass[True] / total if total > 0.1 else None
+    return mass[True] / total if total > 0.01 else None
 
 
 def _is_json(text: str) -> bool:

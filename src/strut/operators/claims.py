@@ -15,10 +15,10 @@ _TOKEN = re.compile(
     r"|[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+(?:'t)?|[%$€£<>≤≥]"
 )
 _NEGATORS = frozenset(
-    """no not never none nothing neither nor cannot without non lack lacks lacking unable
+    """no not never none nobody nothing neither nor cannot without non lack lacks lacking unable
     nicht kein keine keinen nie ohne pas jamais sans nunca не нет 不 没 無 无 未 非""".split()
 )
-_NEGATING_PREFIX = re.compile(r"(?:un|in|im|ir|il|non|dis)(?=\w{4})")
+_PREFIXED = re.compile(r"\b(?:un|in|im|ir|il|non|dis)([a-z]{4,})", re.IGNORECASE)
 _NUMBER_WORDS = {
     **{
         word: str(value)
@@ -36,6 +36,11 @@ _NUMBER_WORDS = {
     "million": "1e6",
     "billion": "1e9",
 }
+_SPELLINGS = """%,percent ms,millisecond,milliseconds sec,secs,second,seconds min,mins,minute,minutes hr,hrs,hour,hours
+    day,days week,weeks month,months year,years byte,bytes bit,bits kb,kilobytes mb,megabytes gb,gigabytes tb,terabytes
+    kib mib gib mm cm km mg kg"""
+_UNIT_OF = {word: spellings.split(",")[0] for spellings in _SPELLINGS.split() for word in spellings.split(",")}
+UNITS = frozenset(_UNIT_OF.values())
 # These change what a sentence asserts, though a search passes over them.
 _MEANINGFUL = {"may", "might", "can", "could", "should", "would", "if", "or"}
 _FILLER = STOP_WORDS - _MEANINGFUL - _NEGATORS
@@ -52,6 +57,8 @@ class Claim:
     """For each negation, the first few words that it governs."""
     affirmed: frozenset[str]
     """Words that stand somewhere outside every negation."""
+    opposites: frozenset[str]
+    """`safe` for `unsafe`."""
 
 
 def parse(text: str) -> Claim:
@@ -64,10 +71,12 @@ def parse(text: str) -> Claim:
         elif figure := _figure(token):
             figures.append(figure)
             clauses[-1].append(figure)
+        elif word == "s" and clauses[-1][-1:] == figures[-1:] != []:
+            clauses[-1].append(_UNIT_OF["seconds"])
         elif word in _NEGATORS or word.endswith("n't"):
             clauses[-1] += ["can", "not"] if word in {"cannot", "can't"} else ["not"]
         elif word and word not in _FILLER:
-            clauses[-1].append("%" if word == "percent" else stem(word))
+            clauses[-1].append(_UNIT_OF.get(word) or stem(word))
     return Claim(
         words=tuple(word for clause in clauses for word in clause),
         figures=tuple(figures),
@@ -84,13 +93,8 @@ def parse(text: str) -> Claim:
             if word == "not"
         ),
         affirmed=frozenset(word for clause in clauses for word in clause[: [*clause, "not"].index("not")]),
+        opposites=frozenset(map(stem, _PREFIXED.findall(text))),
     )
-
-
-def opposite_of(word: str) -> str | None:
-    """`safe` for `unsafe`."""
-    prefix = _NEGATING_PREFIX.match(word)
-    return word[prefix.end() :] if prefix else None
 
 
 def _figure(token: re.Match[str]) -> str | None:

@@ -7,7 +7,9 @@ never writes a quote or picks one by number, which small models get wrong.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
+import numpy as np
 from pydantic import Field
 
 from strut.base.data import Data
@@ -18,15 +20,18 @@ from strut.knowledge.terms import terms
 from strut.models.gateway import ModelGateway
 from strut.operators.judging import BATCH, Odds, judge_all
 from strut.operators.operator import Operator
+from strut.operators.ordering import spread
 from strut.operators.rows import Coverage, Row, Source
 
 QUESTION = Entry("extract.question", "Does the text {focus}?")
-ACCEPT = Entry("extract.accept", 0.5)
+ACCEPT = Entry("extract.accept", 0.35)
 UNRELATED = Entry("extract.unrelated_below", 0.15)
 CLOSE = Entry("extract.close_without_model", 0.4)
 NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7)
 PASSAGE_SHARE = Entry("extract.passage_share", 0.3)
 WORD_SHARE = Entry("extract.word_share", 0.3)
+ON_SUBJECT = Entry("extract.share_of_best_on_subject", 0.5)
+CROWDING = Entry("extract.crowding", 0.97)
 FULL_SENTENCE_WORDS = 8
 READING = "Reading"
 
@@ -35,6 +40,7 @@ class ExtractInput(Data):
     inputs: list[Row]
     focus: str = Field(description='What a sentence must do, such as "state a risk".')
     query: str | list[str] = Field(description="Words that such a sentence is likely to use.")
+    about: list[str] = Field([], description="Subjects, one of which it must concern.")
     read: int = Field(32, ge=1, description="The most excerpts that the model reads.")
     enough: int = Field(16, ge=1, description="Stop once this many are found.")
     titled: bool = Field(True, description="Tell the model which document each is from.")
@@ -80,8 +86,9 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
         scored = {source: row.score for row in reversed(arguments.inputs) for source in row.sources}
         queries = [arguments.query] if isinstance(arguments.query, str) else arguments.query
         texts = [source.in_context(titled=arguments.titled) for source in scored]
-        vectors = await self.embed([*queries, *texts], context)
-        cosines = vectors[len(queries) :] @ vectors[: len(queries)].T
+        vectors = await self.embed([*queries, *arguments.about, *texts], context)
+        of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
+        cosines = of_texts @ of_queries.T
         asked = [set(terms(query)) for query in queries]
         word_share, passage_share = context.harness[WORD_SHARE], context.harness[PASSAGE_SHARE]
 
@@ -96,7 +103,16 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
             substance = 0.7 + 0.3 * min(1, len(terms(source.wording)) / FULL_SENTENCE_WORDS)
             promise = ((1 - passage_share) * closeness + passage_share * passage_score) * substance
             candidates.append(_Candidate(source, closeness, promise))
-        return sorted(candidates, key=lambda candidate: -round(candidate.promise, 4))
+        if arguments.about and candidates:
+            on_subject = of_texts @ of_subjects.T
+            near = (on_subject >= context.harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
+            candidates = list(compress(candidates, near))
+        order = spread(
+            [each.promise for each in candidates],
+            [each.source.origin for each in candidates],
+            context.harness[CROWDING],
+        )
+        return [candidates[index] for index, _ in order]
 
 
 Verdicts = list[tuple[_Candidate, Odds]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from strut.base.text import counted, listed, one_line
 from strut.knowledge.sentences import sentences
-from strut.operators.claims import Claim, opposite_of, parse
+from strut.operators.claims import UNITS, Claim, parse
 from strut.operators.rows import Row, Source, Statement
 
 RESTATES = 0.5
@@ -16,8 +16,11 @@ RELATED = 0.25
 _MARKS = re.compile(r"\s*(?:\[\d+(?:, ?\d+)*\]|\((?:see )?[Ff]indings? \d+(?:(?:,| and|, and) \d+)*\))")
 
 
-def check(text: str, numbers: Sequence[int], rows: Sequence[Row]) -> Statement:
-    """`numbers` count the `rows` from 1, as the model saw them."""
+def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequence[str] = ()) -> Statement:
+    """`numbers` count the `rows` from 1, as the model saw them.
+
+    `asked` are names from the question, which a model is apt to repeat as if its sources had them.
+    """
     text = one_line(_MARKS.sub("", text))
     if not numbers:
         return _unsupported(text, "it cites nothing")
@@ -29,59 +32,52 @@ def check(text: str, numbers: Sequence[int], rows: Sequence[Row]) -> Statement:
     if own := [source for source in sources if _is_stated(text, source)]:
         return Statement(text=text, kind="cited", citations=tuple(source.chash for source in own))
     for sentence in sentences(text):
-        if objection := _objection(parse(sentence), sources):
+        if objection := _objection(sentence, sources, asked):
             return _unsupported(text, objection)
     return Statement(text=text, kind="inferred", citations=tuple(source.chash for source in sources))
 
 
 def same_claim(one: str, other: str) -> bool:
     """Whether two texts that read alike also agree in figures and negation."""
-    return _agree(parse(one), parse(other))
+    first, second = parse(one), parse(other)
+    return (first.figures, first.negations, first.opposites) == (second.figures, second.negations, second.opposites)
 
 
 def _unsupported(text: str, reason: str) -> Statement:
     return Statement(text=text, kind="unsupported", reason=reason)
 
 
-def _agree(one: Claim, other: Claim) -> bool:
-    return one.figures == other.figures and [words[:1] for words in one.negations] == [
-        words[:1] for words in other.negations
-    ]
-
-
 def _is_stated(text: str, source: Source) -> bool:
-    """Each sentence is one of the source's, at most shortened at its ends or lightly reworded.
+    """Each sentence is one of the source's own: the same words in the same order, filler and inflection aside.
 
-    Its words are a run of that sentence's words, with all its figures and negations. Anything looser can turn a
-    meaning round while keeping the words, and is at best an inference.
+    Anything looser can turn a meaning round while keeping the words, and is at best an inference.
     """
-    originals = [parse(sentence) for sentence in (source.wording, *sentences(source.wording))]
-    return (
-        all(
-            any(_agree(claim, original) and _is_run(claim.words, original.words) for original in originals)
-            for claim in map(parse, sentences(text))
-        )
-        or parse(text) == originals[0]
-    )
+    originals = {parse(sentence).words for sentence in (source.wording, *sentences(source.wording))}
+    return parse(text).words in originals or all(parse(sentence).words in originals for sentence in sentences(text))
 
 
-def _is_run(part: Sequence[str], whole: Sequence[str]) -> bool:
-    return 2 * len(part) >= len(whole) and f" {' '.join(part)} " in f" {' '.join(whole)} "
-
-
-def _objection(claim: Claim, sources: Sequence[Source]) -> str | None:
+def _objection(sentence: str, sources: Sequence[Source], asked: Sequence[str]) -> str | None:
+    claim = parse(sentence)
     originals = [parse(sentence) for source in sources for sentence in sentences(source.wording)]
     places = [parse(" | ".join([source.document, source.title, *source.section])) for source in sources]
     if added := [figure for figure in claim.figures if not any(figure in each.figures for each in originals + places)]:
         return f"its sources do not give the figure {listed(list(dict.fromkeys(added)))}"
     if misplaced := _misplaced_figure(claim, originals):
-        return f"its sources give another figure where it says {misplaced}"
+        return f"its sources give another figure or unit where it says {misplaced}"
     closest = max(originals, key=lambda original: _share(claim, [original]))
     if _contradicts(claim, [closest] if _share(claim, [closest]) > RESTATES else originals):
         return "it differs from its sources in a negation"
     if len(sources) == 1 and _share(claim, originals + places) < RELATED:
         return "its source does not speak of this"
+    known = {word for each in originals + places for word in each.words}
+    if strangers := [name for name in asked if _brings(name, claim, known)]:
+        return f"its sources do not mention {listed(list(dict.fromkeys(strangers)))}"
     return None
+
+
+def _brings(name: str, claim: Claim, known: set[str]) -> bool:
+    words = set(parse(name).words)
+    return words <= set(claim.words) and bool(words) and not words & known
 
 
 def _share(claim: Claim, originals: Iterable[Claim]) -> float:
@@ -93,7 +89,9 @@ def _misplaced_figure(claim: Claim, originals: Sequence[Claim]) -> str | None:
     """A figure of the sources that is attached to the wrong thing: "5 entries" from "10 entries, 5 workers"."""
     measures = {measure for original in originals for measure in original.measures}
     units = {unit for _, unit in measures}
-    return next((figure for figure, unit in sorted(claim.measures - measures) if unit in units), None)
+    measured = {figure for figure, unit in measures if unit in UNITS}
+    strays = sorted(claim.measures - measures)
+    return next((figure for figure, unit in strays if unit in units or (unit in UNITS and figure in measured)), None)
 
 
 def _contradicts(claim: Claim, originals: Sequence[Claim]) -> bool:
@@ -108,5 +106,5 @@ def _denies(these: Sequence[Claim], those: Sequence[Claim]) -> bool:
 
 
 def _denials(claims: Sequence[Claim]) -> list[set[str]]:
-    by_prefix = [{opposite} for claim in claims for word in claim.affirmed if (opposite := opposite_of(word))]
+    by_prefix = [{opposite} for claim in claims for opposite in claim.opposites]
     return by_prefix + [set(words) for claim in claims for words in claim.negations]

@@ -1,7 +1,6 @@
 """rank: rows in order of how well they meet a criterion, with scores and without repeats."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from pydantic import Field
 
@@ -12,11 +11,12 @@ from strut.models.embedder import Vectors
 from strut.operators.grounding import same_claim
 from strut.operators.judging import judge_all
 from strut.operators.operator import Operator
+from strut.operators.ordering import spread
 from strut.operators.rows import Row
 
 QUESTION = Entry("rank.question", "Does the text {criterion}?")
 REPEAT = Entry("rank.repeat_above", 0.9)
-CROWDING = Entry("rank.crowding", 0.95)
+CROWDING = Entry("rank.crowding", 0.92)
 
 
 class RankInput(Data):
@@ -46,8 +46,9 @@ class Rank(Operator[RankInput, RankOutput]):
             question = context.harness[QUESTION].format(criterion=arguments.criterion)
             fits = await judge_all(self.model, question, [row.in_context() for row in rows], context)
         scores = [row.score if fit is None else (row.score + fit) / 2 for row, fit in zip(rows, fits, strict=True)]
-        ranked = sorted(_spread(rows, scores, context.harness[CROWDING]), key=lambda row: -row.score)
-        return RankOutput(ranked=ranked[: arguments.limit])
+        origins = [frozenset(source.origin for source in row.sources) for row in rows]
+        order = spread(scores, origins, context.harness[CROWDING])[: arguments.limit]
+        return RankOutput(ranked=[rows[index].model_copy(update={"score": score}) for index, score in order])
 
 
 def _distinct(rows: Sequence[Row], vectors: Vectors, threshold: float) -> list[int]:
@@ -58,12 +59,3 @@ def _distinct(rows: Sequence[Row], vectors: Vectors, threshold: float) -> list[i
         if not any(same_claim(rows[earlier].wording, row.wording) for earlier in alike):
             kept.append(index)
     return kept
-
-
-def _spread(rows: Sequence[Row], scores: Sequence[float], crowding: float) -> Iterator[Row]:
-    """Each further row from one document counts a little less."""
-    seen: Counter[object] = Counter()
-    for row, score in sorted(zip(rows, scores, strict=True), key=lambda pair: -pair[1]):
-        origin = frozenset(source.origin for source in row.sources)
-        yield row.model_copy(update={"score": round(score * crowding ** seen[origin], 4)})
-        seen[origin] += 1

@@ -1,11 +1,22 @@
 """What passes between operators: rows, each with the source text that it rests on."""
 
+import re
 from typing import Any, Literal, Self
 
 from strut.base.data import Data
 from strut.knowledge import Hit
 from strut.knowledge.documents import Excerpt, Kind
 from strut.knowledge.sentences import plain
+
+_FENCE = re.compile(r"\A(?:`{3,}|~{3,})[\w+-]*$|^[ >]*(?:`{3,}|~{3,})\Z", re.MULTILINE)
+_SET_ASIDE = re.compile(r"alternative|reject|considered|not chosen|discarded|abandoned|superseded|non-goal", re.I)
+
+
+def _cells(row: str) -> list[str]:
+    return [
+        plain(cell).replace("\\|", "|")
+        for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))
+    ]
 
 
 class Source(Data):
@@ -40,21 +51,40 @@ class Source(Data):
         )
 
     @property
+    def code(self) -> str:
+        """The quote without the fences of a code block."""
+        return _FENCE.sub("", self.quote).strip("\n") or self.quote
+
+    @property
     def wording(self) -> str:
         """The quote on one line, without markup."""
         if self.kind == "code":
-            return (
-                " ".join(" ".join(line for line in self.quote.split("\n") if "```" not in line).split()) or self.quote
+            return " ".join(self.code.split())
+        cells, names = _cells(self.quote), _cells(self.section[-1] if self.section else "")
+        if self.kind == "row" and len(cells) == len(names):
+            return "; ".join(
+                f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell
             )
         return plain(self.quote)
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        """The section, less a table's header, which the wording already has."""
+        return self.section[:-1] if self.kind == "row" and self.wording != plain(self.quote) else self.section
 
     @property
     def origin(self) -> tuple[str, str]:
         return self.corpus, self.document
 
+    @property
+    def set_aside_under(self) -> str | None:
+        """The heading, if any, that says this may not be what was decided."""
+        return next(filter(_SET_ASIDE.search, self.section), None)
+
     def in_context(self, *, titled: bool = True) -> str:
-        """As a model sees it. Only the nearest headings are given, since each token read costs time."""
-        place = " > ".join([self.title] * titled + list(self.section[-2:]))
+        """As a model sees it. Each token read costs time, so only the headings that matter most are given."""
+        nearest = [*filter(_SET_ASIDE.search, self.headings[:-2]), *self.headings[-2:]]
+        place = " > ".join([self.title] * titled + nearest)
         return f"({place})\n{self.wording}" if place else self.wording
 
 

@@ -1,17 +1,18 @@
 name: evidence
 description: Find the passages that bear on a question, pick their sentences, rank them, and say what they come to.
 required_bindings: [query, focus, criterion, task]
-default_bindings: {corpus: [], topics: [], words: [], titled: true}
+default_bindings: {corpus: [], topics: [], names: [], about: [], titled: true}
 steps:
   - id: search
     tool: search
-    args: {query: $query, topic: $topics, corpus: $corpus, documents: $documents, limit: $passages, watch_for: $words}
+    args: {query: $query, topic: $topics, corpus: $corpus, documents: $documents, limit: $passages, watch_for: $names}
   - id: extract
     tool: extract
-    args: {inputs: $search.rows, focus: $focus, query: $query, read: $excerpts, enough: $enough, titled: $titled}
+    args:
+      {inputs: $search.rows, focus: $focus, query: $query, about: $about, titled: $titled, read: $excerpts, enough: $enough}
   - id: rank
     tool: rank
     args: {items: $extract.extractions, criterion: $criterion, limit: $findings}
   - id: summarize
     tool: summarize
-    args: {content: $rank.ranked, task: $task, sentences: $sentences}
+    args: {content: $rank.ranked, task: $task, names: $names, sentences: $sentences}

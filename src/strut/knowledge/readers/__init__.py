@@ -30,4 +30,4 @@ _BY_SUFFIX = {suffix: format_ for format_ in FORMATS for suffix in format_.suffi
 
 def format_of(path: PurePath) -> Format | None:
     """A file with no suffix, such as README or LICENSE, is tried as text."""
-    return _BY_SUFFIX.get(path.suffix.lower() or ".txt")
+    return _BY_SUFFIX.get(path.suffix.lower() or ("" if path.name.startswith(".") else ".txt"))

@@ -15,13 +15,16 @@ from strut.knowledge.readers.outline import Outline, shortened
 from strut.knowledge.sentences import plain, sentences
 
 LONGEST_LABEL_WORDS = 6
+LONGEST_THOUGHT_NODES = 12
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)\n(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _TITLE = re.compile(r"""^title\s*[:=][ \t]*["']?(.*[^"'\s])""", re.IGNORECASE | re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|(?:[-*+]|\d{1,9}[.)])\s))*")
 _ALL_BOLD = re.compile(r"\*\*[^*\n]+\*\*(?: \([^\n]*\))?")
-_INTRODUCED = {"bullet_list", "ordered_list", "fence", "code_block", "table", "blockquote"}
+_KEY = re.compile(r"\*\*([^*\n:]+)(?::\*\*|\*\*(?: \([^\n()]*\))?:)")
+_LISTS = {"bullet_list", "ordered_list"}
+_INTRODUCED = {*_LISTS, "fence", "code_block", "table", "blockquote"}
 
 Leads = tuple[str, ...]
 
@@ -50,9 +53,11 @@ class _Walker:
     def walk(self, nodes: Sequence[Node], outer: Leads, *, in_item: bool = False) -> None:
         bold_heading: Leads = ()
         lead: Leads = ()
-        for node, following in pairwise([*nodes, None]):
+        for index, (node, following) in enumerate(pairwise([*nodes, None])):
             assert node is not None
             leads, lead = (*outer, *bold_heading, *lead), ()
+            if _lines(node)[0] < self._next_line:
+                continue
             if node.type == "heading":
                 self.catch_up(_lines(node)[0])
                 self.outline.heading(int(node.tag[1]), plain(_content(node)), *_lines(node))
@@ -62,6 +67,8 @@ class _Walker:
             elif not in_item and _is_bold_heading(node):
                 self.add("label" if _is_label(node) else "prose", *_lines(node), outer)
                 bold_heading = (shortened(plain(_content(node))),)
+            elif end := self._end_of_thought(nodes[index : index + LONGEST_THOUGHT_NODES]):
+                self.add("prose", _lines(node)[0], end, leads)
             else:
                 introduces = following is not None and following.type in _INTRODUCED
                 lead = _lead(node) if introduces and (in_item or _ends_in_colon(node)) else ()
@@ -88,16 +95,36 @@ class _Walker:
                 self.add("row", row, row + 1, (*leads, header))
         elif node.type in {"fence", "code_block", "html_block"}:
             self.add("code", first, last, leads)
-        elif node.type == "list_item" and self._is_short_prose(node):
+        elif node.type == "list_item" and self._is_short_prose([node]):
+            # Its sub-items are quoted with it: they often hold its reason, or its catch.
             self.add("prose", first, last, leads)
         else:
             self.walk(node.children, leads, in_item=node.type == "list_item")
 
-    def _is_short_prose(self, item: Node) -> bool:
-        """A short item is quoted with its sub-items, which often hold its reason or its catch."""
-        first, last = _lines(item)
-        return sum(len(line) + 1 for line in self.outline.lines[first:last]) <= EXCERPT_CHARACTERS and all(
-            node.type in {"list_item", "bullet_list", "ordered_list", "paragraph", "inline"} for node in item.walk()
+    def _end_of_thought(self, nodes: Sequence[Node]) -> int | None:
+        """The line where a short thought that opens with this paragraph ends, to be quoted as one.
+
+        That is a lead-in with its list, and a run of fields such as **Risk** and **Mitigation** until the first recurs.
+        """
+        end = None
+        keys: set[str] = set()
+        for index, (node, following) in enumerate(pairwise([*nodes, None])):
+            assert node is not None
+            key = _key(node)
+            continues = node.type in _LISTS and _ends_in_colon(nodes[index - 1])
+            if (index and not continues and not (keys and key and key not in keys)) or not self._is_short_prose(
+                nodes[: index + 1]
+            ):
+                break
+            keys |= {key} if key else set()
+            if not (_ends_in_colon(node) and following is not None and following.type in _INTRODUCED):
+                end = _lines(node)[1] if index else None
+        return end
+
+    def _is_short_prose(self, nodes: Sequence[Node]) -> bool:
+        lines = self.outline.lines[_lines(nodes[0])[0] : _lines(nodes[-1])[1]]
+        return sum(len(line) + 1 for line in lines) <= EXCERPT_CHARACTERS and all(
+            part.type in {*_LISTS, "list_item", "paragraph", "inline"} for node in nodes for part in node.walk()
         )
 
 
@@ -110,8 +137,13 @@ def _content(node: Node) -> str:
     return node.children[0].content
 
 
-def _ends_in_colon(paragraph: Node) -> bool:
-    return _content(paragraph).rstrip("*_ ").endswith((":", "："))
+def _key(node: Node) -> str | None:
+    found = _KEY.match(_content(node)) if node.type == "paragraph" else None
+    return found[1] if found else None
+
+
+def _ends_in_colon(node: Node) -> bool:
+    return node.type == "paragraph" and _content(node).rstrip("*_ ").endswith((":", "："))
 
 
 def _is_bold_heading(paragraph: Node) -> bool:
@@ -120,7 +152,7 @@ def _is_bold_heading(paragraph: Node) -> bool:
 
 def _is_label(paragraph: Node) -> bool:
     """A few words that announce something, as against a sentence that also says something."""
-    words = plain(_content(paragraph))
+    words = re.sub(r"\([^()]*\)", "", plain(_content(paragraph)))
     announces = _ends_in_colon(paragraph) or (_is_bold_heading(paragraph) and not words.endswith((".", "!", "。")))
     return announces and len(words.split()) <= LONGEST_LABEL_WORDS and ": " not in words
 

@@ -17,8 +17,9 @@ from pathlib import Path
 import httpx
 
 from strut.base.errors import InputError, ModelError
-from strut.base.progress import Progress, Report, in_thread
+from strut.base.progress import Progress, Report
 from strut.base.settings import Settings
+from strut.base.tasks import in_thread
 from strut.base.text import listed, one_line
 from strut.models.messages import Reply, Request, Traits
 from strut.models.providers.openai import OpenAI

@@ -1,0 +1,39 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+UV = [sys.executable, "-m", "uv"]
+
+
+def git_url(source):
+    for command in (["init", "-q"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "t"]):
+        subprocess.run(["git", *command], cwd=source, check=True)
+    return f"git+file://{source}"
+
+
+def wheel(source):
+    subprocess.run([*UV, "build", "-q", "--wheel"], cwd=source, check=True)
+    return next((source / "dist").glob("*.whl"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_installed_elsewhere_it_answers_a_question(package, notes, tmp_path):
+    source, environment = tmp_path / "source", tmp_path / "environment"
+    shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    subprocess.run([*UV, "venv", "-q", "--python", sys.executable, environment], check=True)
+    install = ["pip", "install", "-q", "--python", environment, "--constraints", ROOT / "constraints.txt"]
+    subprocess.run([*UV, *install, package(source)], check=True)
+    shutil.rmtree(source)
+
+    ask = ["ask", "How many entries does the cache hold?", notes, "--model", "none", "--json"]
+    answer = json.loads(subprocess.check_output([environment / "bin/strut", *ask]))
+    assert "10 entries" in answer["rows"][0]["text"]
+    assert not list(environment.glob("lib/*/site-packages/torch"))

@@ -1,0 +1,113 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from strut import Strut
+from strut.base.budget import Limits
+from strut.base.folders import user_models
+from strut.base.progress import ignore
+from strut.cli.entry import run
+from strut.journal import CallContext, Journal, Run
+from strut.models.embedder import Embedder
+from tests.support.files import NOTES, write
+from tests.support.model_server import ModelServer
+from tests.support.runs import started
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+# The real models are fetched once into the user's cache, and shared by every test.
+MODELS = Path(os.environ.get("STRUT_MODELS_DIR") or user_models())
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    return Embedder.load(MODELS, ignore)
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch, tmp_path, embedder):
+    """No test sees the developer's keys, servers or settings."""
+    for name in list(os.environ):
+        if name.startswith(("STRUT_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "CLAUDE", "HF_TOKEN")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("STRUT_MODELS_DIR", str(MODELS))
+    monkeypatch.setattr("strut.models.providers.transport.FIRST_PAUSE_SECONDS", 0.01)
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    folder = tmp_path / "project"
+    (folder / ".git").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def notes(workspace):
+    return write(workspace / "notes", NOTES)
+
+
+@pytest.fixture
+def strut(workspace):
+    with Strut(workspace, model="none") as opened:
+        yield opened
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ModelServer() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
+        yield running
+
+
+@pytest.fixture
+def journal(tmp_path):
+    opened = Journal(tmp_path)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def context(journal):
+    with Run.start(journal, started(Limits()), ignore) as running:
+        yield CallContext.of(running)
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The one line that reports the failure."""
+        assert "Traceback" not in self.err
+        (line,) = [line for line in self.err.splitlines() if line.startswith("strut: ")]
+        assert self.err.endswith(line + "\n")
+        return line
+
+
+@pytest.fixture
+def cli(workspace, capsys):
+    def call(*arguments):
+        status = run([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return call

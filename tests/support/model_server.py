@@ -1,0 +1,57 @@
+import json
+import re
+from dataclasses import dataclass, field
+
+from tests.support.http import LoopbackServer
+
+
+@dataclass
+class Fault:
+    status: int
+    message: str
+    headers: dict = field(default_factory=dict)
+
+
+def asked_for(request):
+    """The members of the object that the request's schema demands."""
+    return list(request["response_format"]["json_schema"]["schema"]["properties"])
+
+
+class ModelServer(LoopbackServer):
+    """OpenAI's chat completions, with a scripted model behind it.
+
+    The model says yes to texts that match `relevant`, and summarises with `statements`. `script(request)` may answer
+    first, with text, members of the choice, or a `Fault`.
+    """
+
+    def __init__(self):
+        self.requests = []
+        self.headers = []
+        self.relevant = "."
+        self.statements = [{"text": "They weigh cost against speed.", "findings": [1, 2]}]
+        self.script = lambda request: None
+        self.usage = {"prompt_tokens": 20, "completion_tokens": 5}
+
+    def handle(self, exchange):
+        request = json.loads(exchange.rfile.read(int(exchange.headers["Content-Length"])))
+        self.requests.append(request)
+        self.headers.append(dict(exchange.headers))
+        reply = self.script(request) if exchange.path == "/v1/chat/completions" else Fault(404, "no such route")
+        if isinstance(reply, Fault):
+            exchange.begin(reply.status, reply.headers)
+            exchange.wfile.write(json.dumps({"error": {"message": reply.message, "type": "error"}}).encode())
+            return
+        reply = json.dumps(self._behave(request)) if reply is None else reply
+        choice = {"finish_reason": "stop", "logprobs": None}
+        choice |= {"message": {"role": "assistant", "content": reply}} if isinstance(reply, str) else reply
+        exchange.begin(200, {"Content-Type": "application/json"})
+        exchange.wfile.write(json.dumps({"choices": [choice]} | ({"usage": self.usage} if self.usage else {})).encode())
+
+    def _behave(self, request):
+        text, members = request["messages"][1]["content"], asked_for(request)
+        if members == ["statements"]:
+            return {"statements": self.statements}
+        if members == ["answer"]:
+            return {"answer": "yes" if re.search(self.relevant, text.rpartition("\n\n")[0]) else "no"}
+        items = zip(members, text.split("\n\n"), strict=True)
+        return {number: 9 if re.search(self.relevant, item) else 1 for number, item in items}

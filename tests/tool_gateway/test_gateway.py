@@ -1,0 +1,73 @@
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from strut.base.errors import InputError, Refused, Timeout
+from strut.tool_gateway import Capability, Risk, ToolGateway
+from tests.support.runs import Add
+
+
+def call(tool, context, approver=None, name="add", numbers=(1, 2)):
+    return asyncio.run(ToolGateway([tool], approver).call(name, {"numbers": numbers}, context))
+
+
+async def yes(name, arguments):
+    return True
+
+
+def test_a_wrong_name_or_argument_is_named_and_nothing_runs(context):
+    tool = Add()
+    with pytest.raises(InputError, match=r"no tool sum\. The tools are add"):
+        call(tool, context, name="sum")
+    with pytest.raises(InputError, match=r"numbers\.1"):
+        call(tool, context, numbers=[1, "two"])
+    assert tool.calls == []
+
+
+@pytest.mark.parametrize(
+    "contract", [{"capabilities": frozenset({Capability.WRITE})}, {"side_effects": True}, {"network": True}]
+)
+def test_approval_lifts_no_denial(context, contract):
+    tool = Add(**contract)
+    with pytest.raises(Refused, match="readonly"):
+        call(tool, replace(context, profile="readonly"), yes)
+    assert tool.calls == []
+
+
+@pytest.mark.parametrize(
+    "contract", [{"confirmation": True}, {"risk": Risk.HIGH}, {"side_effects": True, "reversible": False}]
+)
+def test_a_risky_tool_runs_only_on_approval(context, contract):
+    tool = Add(**contract)
+    with pytest.raises(Refused, match="--yes"):
+        call(tool, context)
+    assert call(tool, context, yes) == {"total": 3}
+    assert len(tool.calls) == 1
+
+
+def test_a_mistyped_profile_is_an_error(context):
+    with pytest.raises(InputError, match="no profile devlopment"):
+        call(Add(), replace(context, profile="devlopment"))
+
+
+def test_a_tool_is_stopped_at_its_timeout(context):
+    with pytest.raises(Timeout, match="add did not finish"):
+        call(Add(lambda numbers: asyncio.Event().wait(), timeout=0.01), context)
+
+
+def test_concurrency_is_bounded_by_the_contract(context):
+    inside, seen = [], []
+
+    async def linger(numbers):
+        inside.append(numbers)
+        await asyncio.sleep(0.001)
+        seen.append(len(inside))
+        inside.pop()
+
+    async def six():
+        gateway = ToolGateway([Add(linger, concurrency=2)])
+        await asyncio.gather(*(gateway.call("add", {"numbers": [number]}, context) for number in range(6)))
+
+    asyncio.run(six())
+    assert max(seen) == 2
