@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from strut.api.runs import RunStopped
     from strut.base.errors import StrutError
     from strut.control import Answer
-    from strut.knowledge import Hit, Indexed, Passage
+    from strut.knowledge import Entry, Hit, Indexed, Link, Passage
 
-__all__ = ["Answer", "Hit", "Indexed", "Passage", "RunStopped", "Strut", "StrutError"]
+__all__ = ["Answer", "Entry", "Hit", "Indexed", "Link", "Passage", "RunStopped", "Strut", "StrutError"]
 
 _HOMES = {"Answer": "control", "RunStopped": "api.runs", "Strut": "api", "StrutError": "base.errors"}
 

@@ -61,7 +61,7 @@ def test_chunks_lose_no_word_fit_the_embedder_and_know_their_lines(embedder, tex
         assert each.text.count("\n") == each.lines[1] - each.lines[0]
         assert each.text in "\n".join(lines[each.lines[0] - 1 : each.lines[1]])
         for excerpt in each.excerpts:
-            assert each.text[excerpt.start : excerpt.end].split("\n")[0] in lines[excerpt.line - 1]
+            assert each.text[excerpt.start : excerpt.end].split("\n")[0] in lines[excerpt.lines[0] - 1]
 
 
 def test_an_excerpt_knows_its_headings_and_what_introduces_it(embedder):

@@ -87,6 +87,11 @@ def test_a_synthesis_is_inferred_unless_it_adds_a_figure():
     assert check("Both spend 30% more resources.", [1, 2], rows).kind == "unsupported"
 
 
+def test_a_negation_about_something_else_is_no_objection():
+    rows = [row("Not all models have good GPU support."), row("Chunks are kept for consistency with the vector store.")]
+    assert check("The risks include inconsistent results and models that run slowly.", [1, 2], rows).kind == "inferred"
+
+
 def test_a_name_from_the_question_must_be_in_the_sources():
     rows = [row("Uploads go through a queue."), row("The queue is bounded.")]
     assert "mention Kafka" in check("Kafka is the queue for uploads.", [1, 2], rows, ["Kafka"]).reason

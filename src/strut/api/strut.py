@@ -14,7 +14,9 @@ from strut.base.progress import ignore
 from strut.base.settings import load_settings
 from strut.base.text import encodable
 from strut.knowledge import Hit, Indexed, KnowledgeBase, Passage
+from strut.knowledge.catalog import Catalog
 from strut.knowledge.corpora import existing
+from strut.knowledge.where import parse
 
 if TYPE_CHECKING:
     from strut.api.portal import Portal
@@ -49,30 +51,48 @@ class Strut:
         corpus: str | None = None,
         include: Names | None = None,
         exclude: Names | None = None,
+        reread: bool = False,
     ) -> list[Indexed]:
-        """Index each path as a corpus, or all of them as `corpus`. With no path, refresh what is already indexed."""
+        """Index each path as a corpus, or all of them as `corpus`. With no path, refresh what is already indexed.
+
+        `reread` reads every file again, changed or not.
+        """
         found = [existing(path) for path in _several(paths)]
         knowledge = self._knowledge
         if not found:
             if include or exclude:
                 raise InputError("Name the folder that --include or --exclude is for.")
-            return knowledge.refresh(knowledge.corpora.select([corpus] if corpus else []), self._watch)
+            return knowledge.refresh(knowledge.corpora.select([corpus] if corpus else []), self._watch, reread=reread)
         patterns = [None if given is None else _names(given) for given in (include, exclude)]
         groups = [found] if corpus is not None else [[path] for path in found]
-        return [knowledge.index(knowledge.corpora.define(group, corpus, *patterns), self._watch) for group in groups]
+        return [
+            knowledge.index(knowledge.corpora.define(group, corpus, *patterns), self._watch, reread=reread)
+            for group in groups
+        ]
 
-    def search(self, query: str, *, corpus: Names = (), limit: int = 10, documents: bool = False) -> list[Hit]:
+    def search(
+        self, query: str, *, corpus: Names = (), where: str | None = None, limit: int = 10, documents: bool = False
+    ) -> list[Hit]:
         """The best passages by keywords and meaning; with `documents`, only the best of each document."""
         if not query.strip() or len(query) > LONGEST_QUERY:
             raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
         if limit < 1:
             raise InputError("The limit must be 1 or more.")
-        with self._knowledge.searching(_names(corpus), Harness(), self._watch) as searcher:
+        with self._knowledge.searching(_names(corpus), encodable(where or ""), Harness(), self._watch) as searcher:
             return (searcher.documents if documents else searcher.passages)(encodable(query), limit)
 
     def cite(self, chash: str) -> Passage:
         """The whole chunk behind a citation, even if its file has changed since."""
         return self._knowledge.citations.resolve(chash)
+
+    @property
+    def catalog(self) -> Catalog:
+        """Documents with their aspects and links: `documents`, `show`, `links`, `link`, `unlink` and `count_links`."""
+        return self._knowledge.catalog(self._watch)
+
+    def forget(self, corpus: str) -> int:
+        """Take a corpus out of the index, and return how many documents it had. Its files are not touched."""
+        return self._knowledge.forget(corpus, self._watch)
 
     def ask(
         self,
@@ -80,6 +100,7 @@ class Strut:
         paths: Paths = (),
         *,
         corpus: Names = (),
+        where: str | None = None,
         effort: Literal["quick", "normal", "thorough"] = "normal",
         cache: bool = True,
         yes: bool = False,
@@ -87,10 +108,12 @@ class Strut:
         """Answer from `paths` and `corpus`, or from everything indexed. Raises `RunStopped` if the run ends early."""
         if not question.strip():
             raise InputError("The question is empty.")
+        parse(where or "")
         request: dict[str, object] = {
             "text": encodable(question),
             "paths": [str(existing(path)) for path in _several(paths)],
             "corpora": _names(corpus),
+            "where": encodable(where or ""),
             "effort": effort,
             "reuse_replies": cache,
         }

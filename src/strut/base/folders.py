@@ -47,3 +47,8 @@ def short_path(path: str) -> str:
     with suppress(ValueError):
         return min(os.path.relpath(path), path, key=len)
     return path
+
+
+def place(path: str, line: int, page: int | None) -> str:
+    """`path:line`, or the page where the file has pages."""
+    return f"{short_path(path)}, page {page}" if page else f"{short_path(path)}:{line}"

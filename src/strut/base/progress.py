@@ -25,8 +25,7 @@ class Finding:
     """Evidence, the moment it is found."""
 
     text: str
-    path: str
-    line: int
+    place: str
 
 
 News = Progress | Notice | Finding

@@ -21,6 +21,7 @@ COMMANDS = {
     "index": "Read folders or files into the index.",
     "search": "Find passages by keywords and meaning.",
     "cite": "Show the passage behind a citation.",
+    "catalog": "List documents, their aspects and their links.",
 }
 
 

@@ -35,6 +35,7 @@ run_options = _all_of(
     click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after this long."),
     click.option("--yes", is_flag=True, help="Answer yes to approvals."),
 )
+where_option = click.option("--where", metavar="EXPR", help="Only documents like this: status=Final,created>=2020.")
 corpus_option = click.option("--corpus", multiple=True, metavar="NAME", help="Only this corpus. May be repeated.")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from strut.base.folders import short_path
+from strut.base.folders import place
 from strut.base.text import one_line
 from strut.cli.options import opened
 
@@ -23,14 +23,15 @@ def print_json(value: object) -> None:
 
 
 def public_fields(result: Any) -> dict[str, Any]:
-    return {field.name: getattr(result, field.name) for field in fields(result) if field.metadata.get("public", True)}
+    """A result's fields, under their JSON names where they have others."""
+    names = {field.metadata.get("json", field.name): field.name for field in fields(result)}
+    return {public: getattr(result, name) for public, name in names.items() if public}
 
 
 def print_heading(passage: "Passage") -> None:
-    place = f"{short_path(passage.path)}:{passage.lines[0]}"
     stale = click.style("  (stale: the file has changed since)", fg="yellow") if passage.stale else ""
-    click.secho(one_line(place), fg="cyan", bold=True, nl=False)
-    click.echo(f"  {one_line(' › '.join([passage.title, *passage.section]))}{stale}")
+    click.secho(one_line(place(passage.path, passage.lines[0], passage.page)), fg="cyan", bold=True, nl=False)
+    click.echo(f"  {one_line(' › '.join(filter(None, [passage.title, *passage.section])))}{stale}")
 
 
 def run_and_print(run: Callable[["Strut"], "Answer"], settings: dict[str, Any], *, as_json: bool) -> None:

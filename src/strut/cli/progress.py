@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from strut.base.folders import short_path
 from strut.base.progress import Finding, News, Notice, Progress
 from strut.base.text import counted, one_line
 
@@ -44,8 +43,8 @@ class _Display:
             match update:
                 case Notice(text):
                     self._say(text)
-                case Finding(text, path, line):
-                    self._say(f"  + {text}", f"{short_path(path)}:{line}")
+                case Finding(text, place):
+                    self._say(f"  + {text}", place)
                 case Progress():
                     self._advance(update)
                 case _:
@@ -67,7 +66,10 @@ class _Display:
     def _advance(self, progress: Progress) -> None:
         if self._live:
             self._live.advance(progress)
-        elif time.monotonic() - self._last_line.setdefault(progress.task, time.monotonic()) > SECONDS_BETWEEN_LINES:
+        elif (
+            progress.done < progress.total
+            and time.monotonic() - self._last_line.setdefault(progress.task, time.monotonic()) > SECONDS_BETWEEN_LINES
+        ):
             self._last_line[progress.task] = time.monotonic()
             self._say(f"{progress.task}: {progress.done / max(progress.total, 1):.0%}")
 

@@ -38,13 +38,13 @@ DIRECT = Entry(
 )
 
 Effort = Literal["quick", "normal", "thorough"]
-SIZES = ("documents", "passages", "excerpts", "enough", "findings")
+SIZES = ("documents", "passages", "excerpts", "enough", "findings", "summarized")
 EFFORTS = {
     effort: {size: Entry(f"effort.{effort}.{size}", value) for size, value in zip(SIZES, values, strict=True)}
     for effort, values in {
-        "quick": (4, 12, 12, 6, 5),
-        "normal": (6, 30, 32, 14, 8),
-        "thorough": (10, 120, 160, 48, 24),
+        "quick": (4, 12, 10, 5, 5, 4),
+        "normal": (6, 30, 24, 11, 8, 7),
+        "thorough": (8, 120, 160, 60, 60, 16),
     }.items()
 }
 
@@ -55,6 +55,7 @@ class Question(Data):
     text: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
     paths: list[str] = []
     corpora: list[str] = []
+    where: str = ""
     effort: Effort = "normal"
     reuse_replies: bool = True
 
@@ -70,7 +71,7 @@ class Asking:
         if run.state.plan is None:
             corpora = await context.blocking(partial(self._refresh, question))
             plan = Plan.parse(context.harness[PLAN], PLAN.name)
-            bindings = {"corpus": corpora, **_bindings(question, context.harness)}
+            bindings = {"corpus": corpora, "where": question.where, **_bindings(question, context.harness)}
             run.emit(PlanAdopted(plan=plan.model_dump(mode="json"), source="library", bindings=bindings))
         assert run.state.plan is not None
         await run_plan(Plan.model_validate(run.state.plan.plan), run.state.plan.bindings, self.tools, context)
@@ -95,7 +96,7 @@ def _bindings(question: Question, harness: Harness) -> dict[str, Any]:
         particulars: dict[str, Any] = {"sentences": 3, "enough": sizes["findings"]}
     elif not reading.subjects:
         focus, criterion, task = STATES, WEIGHTY, SHARED
-        particulars = {"sentences": 1, "titled": False}
+        particulars = {"sentences": 1, "about": reading.topics, "in_scope": True}
     else:
         focus, criterion, task = STATES_OF, WEIGHTY, SHARED
         particulars = {"sentences": 1, "about": reading.subjects}

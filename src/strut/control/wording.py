@@ -4,7 +4,6 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from strut.base.folders import short_path
 from strut.base.text import escape_markdown, printable
 from strut.operators.rows import Row, Source, Statement
 
@@ -16,14 +15,10 @@ def as_markdown(
     if rows:
         marks = {source: f"[{number}]" for number, source in enumerate(sources, 1)}
         parts += ["**Evidence, strongest first**", "\n".join(_finding(n, row, marks) for n, row in enumerate(rows, 1))]
-        parts += ["**Sources**", "  \n".join(f"{marks[source]} {escape_markdown(place(source))}" for source in sources)]
+        parts += ["**Sources**", "  \n".join(f"{marks[source]} {escape_markdown(source.place)}" for source in sources)]
     if notes:
         parts.append(" ".join(escape_markdown(note.text) for note in notes))
     return "\n\n".join(parts)
-
-
-def place(source: Source) -> str:
-    return f"{short_path(source.path)}:{source.lines[0]}"
 
 
 def _statement(statement: Statement, sources: Sequence[Source]) -> str:

@@ -2,9 +2,10 @@
 
 In: `walk` finds files, `readers` turn them into documents, `chunking` cuts those up, and `indexer` writes the `store`.
 Out: a `snapshot` scores chunks, `ranking` fuses the scores, `searcher` returns hits, and `citations` resolves them.
+About documents: their `aspects`, which `where` filters on, and their `mentions`, which the `catalog` shows as links.
 """
 
 from strut.knowledge.base import KnowledgeBase
-from strut.knowledge.results import Hit, Indexed, Passage, Skipped
+from strut.knowledge.results import Entry, Hit, Indexed, Link, Passage, Skipped
 
-__all__ = ["Hit", "Indexed", "KnowledgeBase", "Passage", "Skipped"]
+__all__ = ["Entry", "Hit", "Indexed", "KnowledgeBase", "Link", "Passage", "Skipped"]

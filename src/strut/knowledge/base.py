@@ -1,13 +1,16 @@
 """The knowledge base of one workspace."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+
+import numpy as np
 
 from strut.base.errors import InputError
 from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
 from strut.base.text import counted, listed
+from strut.knowledge.catalog import Catalog
 from strut.knowledge.citations import Citations
 from strut.knowledge.corpora import Corpora, Corpus
 from strut.knowledge.kept import open_kept
@@ -15,6 +18,7 @@ from strut.knowledge.results import Indexed, Skipped
 from strut.knowledge.searcher import Searcher
 from strut.knowledge.snapshot import Snapshot
 from strut.knowledge.store import READING, Store
+from strut.knowledge.where import select
 from strut.models.embedder import Embedder
 from strut.workers import LocalPool
 
@@ -35,12 +39,11 @@ class KnowledgeBase:
             self._embedder = Embedder.load(self._models_dir, report)
         return self._embedder
 
-    def index(self, corpus: Corpus, report: Report) -> Indexed:
+    def index(self, corpus: Corpus, report: Report, *, reread: bool = False) -> Indexed:
         """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
-        from strut.base.locks import taking_turns
         from strut.knowledge.indexer import Indexer
 
-        with taking_turns(self._state / "index.lock", "another Strut that is indexing", report):
+        with self._writing(report):
             is_new = corpus.name not in self.corpora.all()
             indexer = Indexer(corpus, self._store)
             if is_new and not indexer.found:
@@ -52,23 +55,25 @@ class KnowledgeBase:
                         Notice("The embedding model or the way files are read has changed, so the index is rebuilt.")
                     )
                 self._store.start_over(_recipe(embedder))
+            if reread:
+                self._store.doubt(corpus.name)
             self.corpora.save(corpus)
             indexed = indexer.run(embedder, LocalPool(), report)
             if is_new and not indexed.chunks:
-                self.corpora.forget(corpus.name)
+                self._drop(corpus.name)
                 raise _nothing_to_read(corpus, indexed.skipped)
             return indexed
 
-    def refresh(self, corpora: Sequence[Corpus], report: Report) -> list[Indexed]:
+    def refresh(self, corpora: Sequence[Corpus], report: Report, *, reread: bool = False) -> list[Indexed]:
         """Index known corpora again. One whose folder is away, as on an unplugged disk, is left as it is."""
         present = [corpus for corpus in corpora if any(path.exists() for path in corpus.paths)]
         for corpus in corpora:
             if corpus not in present:
                 report(Notice(f"{corpus.paths[0]} is missing, so the corpus {corpus.name} stays as last indexed."))
-        return [self.index(corpus, report) for corpus in present]
+        return [self.index(corpus, report, reread=reread) for corpus in present]
 
     @contextmanager
-    def searching(self, names: Sequence[str], harness: Harness, report: Report) -> Iterator[Searcher]:
+    def searching(self, names: Sequence[str], where: str, harness: Harness, report: Report) -> Iterator[Searcher]:
         corpora = {corpus.name: corpus for corpus in self.corpora.select(names)}
         embedder = self.embedder(report)
         with self._store.database.read() as connection:
@@ -81,7 +86,22 @@ class KnowledgeBase:
             if self._snapshot is None or self._snapshot[0] != key:
                 self._snapshot = (key, Snapshot(connection, list(corpora)))
             snapshot = self._snapshot[1]
-            yield Searcher(snapshot, connection, corpora, embedder, harness, snapshot.live)
+            allowed = snapshot.live
+            if where and (chosen := select(connection, where, list(corpora), report)) is not None:
+                allowed = allowed & np.isin(snapshot.document_ids, list(chosen))[snapshot.document_of]
+            yield Searcher(snapshot, connection, corpora, embedder, harness, allowed)
+
+    def catalog(self, report: Report) -> Catalog:
+        return Catalog(self._store.database, self._kept, self.corpora, report)
+
+    def forget(self, name: str, report: Report) -> int:
+        """Take a corpus out of the index, and say how many documents it had."""
+        if name not in (known := self.corpora.all()):
+            raise InputError(f"There is no corpus {name!r}. This workspace has {listed(list(known)) or 'none'}.")
+        with self._writing(report):
+            documents, _ = self._store.size(name)
+            self._drop(name)
+        return documents
 
     def count_unreadable(self, names: Sequence[str]) -> int:
         """Files of a kind that Strut reads whose text, or part of it, could not be had."""
@@ -90,6 +110,15 @@ class KnowledgeBase:
     def close(self) -> None:
         self._store.database.close()
         self._kept.close()
+
+    def _writing(self, report: Report) -> AbstractContextManager[None]:
+        from strut.base.locks import taking_turns
+
+        return taking_turns(self._state / "index.lock", "another Strut that is indexing", report)
+
+    def _drop(self, name: str) -> None:
+        self._store.forget(name)
+        self.corpora.forget(name)
 
 
 def _recipe(embedder: Embedder) -> str:

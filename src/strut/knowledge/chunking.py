@@ -32,7 +32,7 @@ def chunk(document: Document, count: Count, window: int) -> Iterator[Chunk]:
     """Every block lands in a chunk, and each chunk with its caption has at most `window` tokens."""
     for section in _sections(document.blocks):
         room = window - count(caption(document.title, section[-1].headings, count))
-        cutter = _Cutter(document.text, count, room)
+        cutter = _Cutter(document, count, room)
         for pieces in cutter.pack(piece for block in section for piece in cutter.split(block)):
             yield _chunk(document.text, pieces, section[-1].headings)
 
@@ -54,8 +54,9 @@ def _sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
 
 
 class _Cutter:
-    def __init__(self, text: str, count: Count, room: int) -> None:
-        self._text = text
+    def __init__(self, document: Document, count: Count, room: int) -> None:
+        self._text = document.text
+        self._literal = document.literal
         self._count = count
         self._room = room
 
@@ -67,12 +68,13 @@ class _Cutter:
             units = sentence_spans(self._text, block.start, block.end)
         else:
             units = [(block.start, block.end)]
-        line, position = block.line, block.start
+        line, position = block.lines[0], block.start
         for group in _joined(units, lambda start, end: end - start <= EXCERPT_CHARACTERS):
             for start, end in self._fitted(group, [_LINE, _WORD]):
                 line += self._text.count("\n", position, start)
                 position = start
-                yield block._replace(start=start, end=end, line=line)
+                lines = (line, line + self._text.count("\n", start, end)) if self._literal else block.lines
+                yield block._replace(start=start, end=end, lines=lines)
 
     def pack(self, pieces: Iterable[Block]) -> Iterator[list[Block]]:
         held: list[Block] = []
@@ -132,9 +134,9 @@ def _joined(spans: Iterable[Span], allowed: Callable[[int, int], bool]) -> Itera
 def _chunk(text: str, pieces: Sequence[Block], headings: tuple[str, ...]) -> Chunk:
     first, last = pieces[0], pieces[-1]
     excerpts = [
-        Excerpt(piece.start - first.start, piece.end - first.start, piece.line, piece.kind, piece.leads)
+        Excerpt(piece.start - first.start, piece.end - first.start, piece.lines, piece.kind, piece.leads)
         for piece in pieces
         if piece.kind != "label"
     ]
-    lines = (first.line, last.line + text.count("\n", last.start, last.end))
+    lines = (first.lines[0], max(piece.lines[1] for piece in pieces))
     return Chunk(text[first.start : last.end], lines, first.page, headings, excerpts)

@@ -3,11 +3,14 @@
 import codecs
 import re
 import unicodedata
+from collections.abc import Iterator
+from io import StringIO
 
 from strut.base.text import encodable
 from strut.knowledge.documents import Unreadable
 
 SAMPLE_BYTES = 65_536
+PIECE_BYTES = 1_000_000
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -22,8 +25,22 @@ _ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
 _NOT_WESTERN = ["cp932", "gb18030", "big5", "cp949", "euc_jp", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256"]
 
 
-def decode(data: bytes) -> str:
-    return normalise(_decode(data))
+def decode(data: bytes, declared: str | None = None) -> str:
+    """A `declared` encoding counts only if the bytes carry no mark and are not UTF-8: declarations go stale."""
+    return normalise(_decode(data, declared))
+
+
+def decode_lines(data: bytes) -> Iterator[str]:
+    """The lines of `decode(data)` with their ends, without holding them all. Large files are decoded in pieces."""
+    sample, start = data[:SAMPLE_BYTES], 0
+    while start < len(data):
+        end = (
+            len(data)
+            if _marked(sample) not in {None, "utf-8-sig"}
+            else data.find(b"\n", start + PIECE_BYTES) + 1 or len(data)
+        )
+        yield from StringIO(decode(data[start:end]))
+        start = end
 
 
 def normalise(text: str) -> str:
@@ -32,16 +49,20 @@ def normalise(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
 
 
-def _decode(data: bytes) -> str:
+def _decode(data: bytes, declared: str | None) -> str:
     sample = data[:SAMPLE_BYTES]
-    if encoding := next((name for mark, name in _MARKS.items() if data.startswith(mark)), _unmarked_utf16(sample)):
+    if encoding := _marked(sample):
         return data.decode(encoding, "replace")
     if len(sample) - len(sample.translate(None, _CONTROLS)) > max(4, len(sample) // 50):
         raise Unreadable("binary file")
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return _legacy(data)
+        return data.decode(declared, "replace") if declared else _legacy(data)
+
+
+def _marked(sample: bytes) -> str | None:
+    return next((name for mark, name in _MARKS.items() if sample.startswith(mark)), _unmarked_utf16(sample))
 
 
 def _unmarked_utf16(sample: bytes) -> str | None:

@@ -6,10 +6,18 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["prose", "code", "row", "label"]
 """A `label` is a heading or the like. It can be found, but states nothing that could be cited."""
+Lines = tuple[int, int]
+"""The first and the last, counted from 1."""
 
 
 class Unreadable(Exception):
-    """This file is skipped. The message says why."""
+    """The rest of this file is skipped. The message says why."""
+
+
+class Problem(NamedTuple):
+    """A part of a file that was left out or is in doubt, while the rest is read."""
+
+    reason: str
 
 
 class Block(NamedTuple):
@@ -17,7 +25,7 @@ class Block(NamedTuple):
 
     start: int
     end: int
-    line: int
+    lines: Lines
     kind: Kind = "prose"
     headings: tuple[str, ...] = ()
     leads: tuple[str, ...] = ()
@@ -30,9 +38,14 @@ class Document:
     text: str
     blocks: Sequence[Block]
     title: str = ""
+    literal: bool = True
+    """The text is the file's own, line for line. Otherwise a part of a block has the whole block's lines."""
     name: str | None = None
-    """A record's own id. A file that is one document is named by its path."""
-    aspects: Mapping[str, object] = field(default_factory=dict)
+    """A record's address. A file that is one document is named by its path."""
+    fields: Mapping[str, object] = field(default_factory=dict)
+    """Metadata that the format itself holds, such as front matter."""
+    hyperlinks: Sequence[str] = ()
+    imports: Sequence[Sequence[str]] = ()
 
 
 class Excerpt(NamedTuple):
@@ -40,7 +53,7 @@ class Excerpt(NamedTuple):
 
     start: int
     end: int
-    line: int
+    lines: Lines
     kind: Kind
     leads: Sequence[str]
 
@@ -48,7 +61,7 @@ class Excerpt(NamedTuple):
 @dataclass(frozen=True)
 class Chunk:
     text: str
-    lines: tuple[int, int]
+    lines: Lines
     page: int | None
     headings: tuple[str, ...]
     excerpts: Sequence[Excerpt]

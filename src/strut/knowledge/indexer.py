@@ -9,25 +9,24 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from strut.base.progress import Progress, Report
-from strut.base.secrets import holds_private_key
 from strut.base.text import sha256
 from strut.knowledge import segments
-from strut.knowledge.chunking import caption, chunk
 from strut.knowledge.corpora import Corpus
-from strut.knowledge.documents import Document, Unreadable
+from strut.knowledge.documents import Document
 from strut.knowledge.freshness import signature
-from strut.knowledge.readers import format_of
+from strut.knowledge.intake import describe, read_documents
 from strut.knowledge.results import Indexed, Skipped
-from strut.knowledge.store import Batch, FileRecord, NewChunk, NewDocument, Store
+from strut.knowledge.store import Batch, FileRecord, NewChunk, Store
 from strut.knowledge.walk import Found, walk
 from strut.models.embedder import Embedder
 from strut.workers import Workers
 
 CHUNKS_PER_TASK = 16
+DOCUMENTS_PER_TASK = 64
 COMMIT_SECONDS = 10
 
 
@@ -98,7 +97,7 @@ class Indexer:
             yield self._next_task()
         # Vanished files go last, so that a renamed one finds its vectors.
         for name in self._known.keys() - {file.name for file in self.found}:
-            self._remove(self._store.documents(self._corpus.name, name))
+            self._remove(name, self._store.documents(self._corpus.name, name))
             self._task.changes.gone_files.append(name)
         yield self._next_task()
 
@@ -106,14 +105,15 @@ class Indexer:
         task, self._task = self._task, _Task()
         return task
 
-    def _remove(self, names: Iterable[str]) -> None:
+    def _remove(self, file: str, names: Iterable[str]) -> None:
         for name in names:
-            self._task.changes.gone_documents.append(name)
+            self._task.changes.gone_documents.append((file, name))
             self._counts["removed"] += 1
 
     def _read(self, file: Found, embedder: Embedder) -> Iterator[_Task]:
         before = self._store.documents(self._corpus.name, file.name)
-        mark, digest, problems = signature(file.status), None, []
+        mark, digest, unread = signature(file.status), None, file.status.st_size
+        problems: list[str] = []
         try:
             data = file.path.read_bytes()
             digest = hashlib.sha256(data).hexdigest()
@@ -121,40 +121,30 @@ class Indexer:
                 before, problems = {}, list(known.problems)
             else:
                 self._task.changes.files.append(FileRecord(file.name, None, None))
-                for document in _documents(file, data):
+                for document in read_documents(file.name, data, problems):
                     yield from self._add(file, document, before.pop(document.name or file.name, None), embedder)
+                    self._task.bytes_read += (share := min(unread, len(document.text)))
+                    unread -= share
         except OSError as error:
             mark, problems = None, [f"unreadable: {error.strerror}"]
-        except Unreadable as reason:
-            problems = [str(reason)]
-        self._remove(before)
+        self._remove(file.name, before)
         self._task.changes.files.append(FileRecord(file.name, mark, digest, problems))
-        self._task.bytes_read += file.status.st_size
+        self._task.bytes_read += unread
 
     def _add(self, file: Found, document: Document, hash_before: str | None, embedder: Embedder) -> Iterator[_Task]:
-        digest = sha256(repr(document))
-        if digest == hash_before:
+        # A record that has only moved within its file is stored again, but does not count as updated.
+        content = sha256(repr((document.title, document.text, document.fields)))[:32]
+        if (digest := f"{content} {sha256(repr(document))[:32]}") == hash_before:
             return
-        self._counts["updated" if hash_before else "added"] += 1
-        chunks = []
-        for piece in chunk(document, embedder.count, embedder.window):
-            chunks.append(new := NewChunk(piece, caption(document.title, piece.headings, embedder.count)))
-            new.vector = self._store.known_vector(new.vector_key)
-            if new.vector is None:
-                self._task.chunks.append(new)
+        if not (hash_before and hash_before.startswith(content)):
+            self._counts["updated" if hash_before else "added"] += 1
+        new = describe(file.name, document, digest, embedder)
+        for each in new.chunks:
+            each.vector = self._store.known_vector(each.vector_key)
+            if each.vector is None:
+                self._task.chunks.append(each)
             if len(self._task.chunks) == CHUNKS_PER_TASK:
                 yield self._next_task()
-        self._task.changes.documents.append(
-            NewDocument(document.name or file.name, file.name, digest, document.title, chunks)
-        )
-
-
-def _documents(file: Found, data: bytes) -> Iterator[Document]:
-    format_ = format_of(file.path)
-    assert format_ is not None
-    for document in format_.read(data, file.path):
-        if not document.blocks:
-            raise Unreadable("holds no text")
-        if holds_private_key(document.text):
-            raise Unreadable("holds a private key")
-        yield document if document.title else replace(document, title=file.path.stem)
+        self._task.changes.documents.append(new)
+        if len(self._task.changes.documents) == DOCUMENTS_PER_TASK:
+            yield self._next_task()

@@ -7,7 +7,10 @@ from strut.base.database import Database
 MIGRATIONS = [
     """
     CREATE TABLE corpora (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
-    CREATE TABLE cited (chash TEXT PRIMARY KEY, passage TEXT NOT NULL)
+    CREATE TABLE cited (chash TEXT PRIMARY KEY, passage TEXT NOT NULL);
+    CREATE TABLE links (source_corpus TEXT NOT NULL, source TEXT NOT NULL, target_corpus TEXT NOT NULL,
+                        target TEXT NOT NULL, type TEXT NOT NULL,
+                        PRIMARY KEY (source_corpus, source, target_corpus, target, type))
     """
 ]
 

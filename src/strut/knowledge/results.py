@@ -1,6 +1,6 @@
 """What indexing, searching and citing return. The public fields are those of the commands' JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from strut.knowledge.documents import Excerpt
@@ -45,4 +45,27 @@ class Passage:
 class Hit(Passage):
     score: float
     """From 0 to 1, against the other hits of the same query."""
-    excerpts: Sequence[Excerpt] = field(repr=False, metadata={"public": False})
+    excerpts: Sequence[Excerpt] = field(repr=False, metadata={"json": None})
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A document in the catalog."""
+
+    corpus: str
+    document: str
+    path: str
+    title: str
+    aspects: Mapping[str, str | list[str]]
+
+
+@dataclass(frozen=True, order=True)
+class Link:
+    """From the document that requires, cites or supersedes, to the other. It is `by` the `user`, or `derived`."""
+
+    type: str
+    source_corpus: str = field(metadata={"json": "from_corpus"})
+    source: str = field(metadata={"json": "from"})
+    target_corpus: str = field(metadata={"json": "to_corpus"})
+    target: str = field(metadata={"json": "to"})
+    by: str

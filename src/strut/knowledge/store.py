@@ -3,7 +3,7 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +12,9 @@ from typing import NamedTuple, Self
 from strut.base.database import Database
 from strut.base.text import sha256
 from strut.knowledge import segments
+from strut.knowledge.aspects import Aspects, facets_of
 from strut.knowledge.documents import Chunk
+from strut.knowledge.mentions import Mention
 
 MIGRATIONS = [
     """
@@ -20,8 +22,19 @@ MIGRATIONS = [
     CREATE TABLE files (corpus TEXT NOT NULL, name TEXT NOT NULL, signature TEXT, hash TEXT, problems TEXT NOT NULL,
                         PRIMARY KEY (corpus, name)) WITHOUT ROWID;
     CREATE TABLE documents (id INTEGER PRIMARY KEY, corpus TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL,
-                            hash TEXT NOT NULL, title TEXT NOT NULL, UNIQUE (corpus, name));
-    CREATE INDEX documents_by_file ON documents (corpus, file);
+                            hash TEXT NOT NULL, title TEXT NOT NULL, aspects TEXT NOT NULL,
+                            UNIQUE (corpus, file, name));
+    CREATE INDEX documents_by_name ON documents (corpus, name);
+    CREATE TABLE facets (document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, key TEXT NOT NULL,
+                         text TEXT NOT NULL, number REAL, date TEXT, PRIMARY KEY (key, document, text)) WITHOUT ROWID;
+    CREATE INDEX facets_by_document ON facets (document);
+    CREATE TABLE names (document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, name TEXT NOT NULL,
+                        PRIMARY KEY (document, name)) WITHOUT ROWID;
+    CREATE INDEX names_by_name ON names (name);
+    CREATE TABLE mentions (document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, name TEXT NOT NULL,
+                           type TEXT NOT NULL, backward INTEGER NOT NULL, names TEXT NOT NULL);
+    CREATE INDEX mentions_by_document ON mentions (document);
+    CREATE INDEX mentions_by_name ON mentions (name);
     CREATE TABLE chunks (id INTEGER PRIMARY KEY, document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
                          chash BLOB NOT NULL, vector_key BLOB NOT NULL, first_line INTEGER NOT NULL,
                          last_line INTEGER NOT NULL, page INTEGER, headings TEXT NOT NULL, caption TEXT NOT NULL,
@@ -41,6 +54,8 @@ MIGRATIONS = [
 
 READING = 1
 """Raise this when files would be read, chunked or split into terms differently. Indexes are then rebuilt."""
+EMPTY = "holds no text"
+"""The one problem that does not make a file count as unreadable."""
 
 
 class FileRecord(NamedTuple):
@@ -73,6 +88,9 @@ class NewDocument:
     file: str
     hash: str
     title: str
+    aspects: Aspects
+    names: Collection[str]
+    mentions: Collection[Mention]
     chunks: Sequence[NewChunk]
 
 
@@ -82,7 +100,7 @@ class Batch:
 
     documents: list[NewDocument] = field(default_factory=list)
     files: list[FileRecord] = field(default_factory=list)
-    gone_documents: list[str] = field(default_factory=list)
+    gone_documents: list[tuple[str, str]] = field(default_factory=list)
     gone_files: list[str] = field(default_factory=list)
 
     def __iadd__(self, later: "Batch") -> Self:
@@ -109,6 +127,19 @@ class Store:
                 connection.execute(f"DELETE FROM {table}")
             connection.execute("REPLACE INTO facts VALUES ('recipe', ?)", (recipe,))
 
+    def forget(self, corpus: str) -> None:
+        with self._revising() as connection:
+            for table in ("segments", "documents", "files"):
+                connection.execute(f"DELETE FROM {table} WHERE corpus = ?", (corpus,))
+
+    def doubt(self, corpus: str) -> None:
+        """Have every file read and every document stored again. Their vectors are still reused."""
+        with self.database.write() as connection:
+            connection.execute("UPDATE files SET signature = NULL, hash = NULL WHERE corpus = ?", (corpus,))
+            connection.execute(
+                "UPDATE documents SET hash = substr(hash, 1, instr(hash, ' ')) WHERE corpus = ?", (corpus,)
+            )
+
     def files(self, corpus: str) -> dict[str, FileRecord]:
         with self.database.read() as connection:
             rows = connection.execute("SELECT name, signature, hash, problems FROM files WHERE corpus = ?", (corpus,))
@@ -129,8 +160,8 @@ class Store:
 
     def count_problems(self, corpus: str) -> int:
         with self.database.read() as connection:
-            query = "SELECT count(*) FROM files WHERE corpus = ? AND problems != '[]'"
-            return int(connection.execute(query, (corpus,)).fetchone()[0])
+            query = "SELECT count(*) FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"
+            return int(connection.execute(query, (corpus, json.dumps([EMPTY]))).fetchone()[0])
 
     def known_vector(self, key: bytes) -> bytes | None:
         with self.database.read() as connection:
@@ -139,7 +170,7 @@ class Store:
             return segments.vector_at(connection, *place) if place else None
 
     def commit(self, corpus: str, batch: Batch) -> None:
-        replaced = [*batch.gone_documents, *(document.name for document in batch.documents)]
+        replaced = [*batch.gone_documents, *((document.file, document.name) for document in batch.documents)]
         with self._revising() if replaced else self.database.write() as connection:
             _delete(connection, corpus, replaced)
             members = [member for document in batch.documents for member in _insert(connection, corpus, document)]
@@ -169,19 +200,32 @@ class Store:
             yield connection
 
 
-def _delete(connection: sqlite3.Connection, corpus: str, names: Sequence[str]) -> None:
-    chosen = "SELECT id FROM documents WHERE corpus = ? AND name IN (SELECT value FROM json_each(?))"
-    arguments = (corpus, json.dumps(names, ensure_ascii=False))
-    places = f"SELECT segment, slot FROM places JOIN chunks ON chunk = id WHERE document IN ({chosen})"
-    segments.vacate(connection, connection.execute(places, arguments).fetchall())
-    connection.execute(f"DELETE FROM documents WHERE id IN ({chosen})", arguments)
+def _delete(connection: sqlite3.Connection, corpus: str, documents: Sequence[tuple[str, str]]) -> None:
+    query = "SELECT id FROM documents WHERE corpus = ? AND file = ? AND name = ?"
+    ids = [json.dumps([row[0] for document in documents for row in connection.execute(query, (corpus, *document))])]
+    places = (
+        "SELECT segment, slot FROM places JOIN chunks ON chunk = id WHERE document IN (SELECT value FROM json_each(?))"
+    )
+    segments.vacate(connection, connection.execute(places, ids).fetchall())
+    connection.execute("DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?))", ids)
 
 
 def _insert(connection: sqlite3.Connection, corpus: str, document: NewDocument) -> Iterator[segments.Member]:
     (document_id,) = connection.execute(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
-        (corpus, document.name, document.file, document.hash, document.title),
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
+        (corpus, document.name, document.file, document.hash, document.title, json.dumps(document.aspects)),
     ).fetchone()
+    facets = ((document_id, *facet) for facet in facets_of(document.aspects))
+    connection.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?, ?, ?)", facets)
+    connection.executemany("INSERT INTO names VALUES (?, ?)", ((document_id, name) for name in document.names))
+    connection.executemany(
+        "INSERT INTO mentions VALUES (?, ?, ?, ?, ?)",
+        (
+            (document_id, name, mention.type, mention.backward, json.dumps(mention.names))
+            for mention in document.mentions
+            for name in mention.names
+        ),
+    )
     for new in document.chunks:
         chunk = new.chunk
         identity = (document_id, bytes.fromhex(sha256(chunk.text)), new.vector_key)

@@ -105,8 +105,8 @@ def _about_file(path: Path, status: os.stat_result) -> str | None:
         return "not a regular file"
     if (format_ := format_of(path)) is None or path.name.startswith(("._", "~$")):
         return "not a kind of file that Strut reads"
-    if status.st_size > format_.largest:
-        return f"larger than the limit of {format_.largest // MEGABYTE:,} MB"
+    if status.st_size > format_.megabytes * MEGABYTE:
+        return f"larger than the limit of {format_.megabytes:,} MB"
     return None
 
 

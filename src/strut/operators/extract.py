@@ -9,7 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from strut.base.data import Data
@@ -30,6 +33,7 @@ CLOSE = Entry("extract.close_without_model", 0.4)
 NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7)
 PASSAGE_SHARE = Entry("extract.passage_share", 0.3)
 WORD_SHARE = Entry("extract.word_share", 0.3)
+SUBJECT_SHARE = Entry("extract.subject_share", 0.3)
 ON_SUBJECT = Entry("extract.share_of_best_on_subject", 0.5)
 CROWDING = Entry("extract.crowding", 0.97)
 FULL_SENTENCE_WORDS = 8
@@ -40,10 +44,10 @@ class ExtractInput(Data):
     inputs: list[Row]
     focus: str = Field(description='What a sentence must do, such as "state a risk".')
     query: str | list[str] = Field(description="Words that such a sentence is likely to use.")
-    about: list[str] = Field([], description="Subjects, one of which it must concern.")
+    about: list[str] = Field([], description="Subjects, one of which it should concern.")
     read: int = Field(32, ge=1, description="The most excerpts that the model reads.")
     enough: int = Field(16, ge=1, description="Stop once this many are found.")
-    titled: bool = Field(True, description="Tell the model which document each is from.")
+    in_scope: bool = Field(False, description="The passages' documents are known to be on those subjects.")
 
 
 class ExtractOutput(Data):
@@ -58,7 +62,7 @@ class _Candidate:
     closeness: float
     """To the query, by meaning and by words: comparable from one question to the next."""
     promise: float
-    """That, and how well its passage matched."""
+    """That, with how well its passage matched and how near it is to the subjects."""
 
 
 class Extract(Operator[ExtractInput, ExtractOutput]):
@@ -70,7 +74,7 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
     async def run(self, arguments: ExtractInput, context: CallContext) -> ExtractOutput:
         candidates = await self._candidates(arguments, context)
         if self.model:
-            related = [each for each in candidates if each.closeness >= context.harness[UNRELATED]]
+            related = [each for each in candidates if max(each.closeness, each.promise) >= context.harness[UNRELATED]]
             verdicts = await _judged(self.model, related, arguments, context)
         else:
             verdicts = _closest(candidates, arguments.enough, context)
@@ -83,36 +87,43 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
 
     async def _candidates(self, arguments: ExtractInput, context: CallContext) -> list[_Candidate]:
         """Every distinct excerpt, the most promising first."""
+        harness = context.harness
         scored = {source: row.score for row in reversed(arguments.inputs) for source in row.sources}
+        if not scored:
+            return []
         queries = [arguments.query] if isinstance(arguments.query, str) else arguments.query
-        texts = [source.in_context(titled=arguments.titled) for source in scored]
+        texts = [source.in_context(titled=not arguments.in_scope) for source in scored]
         vectors = await self.embed([*queries, *arguments.about, *texts], context)
         of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
-        cosines = of_texts @ of_queries.T
-        asked = [set(terms(query)) for query in queries]
-        word_share, passage_share = context.harness[WORD_SHARE], context.harness[PASSAGE_SHARE]
 
-        candidates = []
-        for (source, passage_score), text, own in zip(scored.items(), texts, cosines.tolist(), strict=True):
-            found = set(terms(text))
-            closeness = max(
-                (1 - word_share) * cosine + word_share * min(1, len(found & words) / max(1, min(len(words), 4)))
-                for cosine, words in zip(own, asked, strict=True)
-            )
-            # A scrap of a few words takes its meaning from its headings, and says little itself.
-            substance = 0.7 + 0.3 * min(1, len(terms(source.wording)) / FULL_SENTENCE_WORDS)
-            promise = ((1 - passage_share) * closeness + passage_share * passage_score) * substance
-            candidates.append(_Candidate(source, closeness, promise))
-        if arguments.about and candidates:
+        closeness = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE]).max(axis=1)
+        promise = _blend(closeness, np.array(list(scored.values())), harness[PASSAGE_SHARE])
+        wanted = np.ones(len(texts), bool)
+        if arguments.about:
             on_subject = of_texts @ of_subjects.T
-            near = (on_subject >= context.harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
-            candidates = list(compress(candidates, near))
+            promise = _blend(promise, on_subject.max(axis=1), harness[SUBJECT_SHARE])
+            wanted = arguments.in_scope | (on_subject >= harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
+        # A scrap of a few words takes its meaning from its headings, and says little itself.
+        promise *= [0.7 + 0.3 * min(1, len(terms(source.wording)) / FULL_SENTENCE_WORDS) for source in scored]
+
+        candidates = list(compress(map(_Candidate, scored, closeness.tolist(), promise.tolist()), wanted))
         order = spread(
-            [each.promise for each in candidates],
-            [each.source.origin for each in candidates],
-            context.harness[CROWDING],
+            [each.promise for each in candidates], [each.source.origin for each in candidates], harness[CROWDING]
         )
         return [candidates[index] for index, _ in order]
+
+
+def _blend(main: NDArray[Any], other: NDArray[Any], share: float) -> NDArray[np.float64]:
+    return np.asarray((1 - share) * main + share * other, np.float64)
+
+
+def _shared_words(texts: Sequence[str], queries: Sequence[str]) -> NDArray[np.float64]:
+    """For each text and query, how many of the query's words the text has. Four are as good as all."""
+    asked = [set(terms(query)) for query in queries]
+    shares = [
+        [len(words & found) / max(1, min(len(words), 4)) for words in asked] for found in map(set, map(terms, texts))
+    ]
+    return np.minimum(np.array(shares), 1)
 
 
 Verdicts = list[tuple[_Candidate, Odds]]
@@ -130,12 +141,12 @@ async def _judged(
     while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:
         context.report(Progress(READING, len(verdicts), len(queue)))
         turn = queue[len(verdicts) : len(verdicts) + stride]
-        texts = [candidate.source.in_context(titled=arguments.titled) for candidate in turn]
+        texts = [candidate.source.in_context(titled=not arguments.in_scope) for candidate in turn]
         for candidate, odds in zip(turn, await judge_all(model, question, texts, context), strict=True):
             verdicts.append((candidate, odds))
             if odds is not None and odds >= context.harness[ACCEPT]:
                 found, last_find = found + 1, len(verdicts)
-                context.report(Finding(candidate.source.wording, candidate.source.path, candidate.source.lines[0]))
+                context.report(Finding(candidate.source.wording, candidate.source.place))
     context.report(Progress(READING, len(verdicts), len(verdicts)))
     return verdicts
 

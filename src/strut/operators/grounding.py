@@ -9,10 +9,11 @@ from strut.operators.claims import UNITS, Claim, parse
 from strut.operators.rows import Row, Source, Statement
 
 RESTATES = 0.5
-"""The share of its words that a statement takes from one sentence, above which it is held to that sentence."""
+"""The share of its words that a statement takes from a source, above which it must agree with it in negation."""
 RELATED = 0.25
 """The share of its words that a statement must take from its row, if it names only one."""
 
+_CLAUSE_BREAK = re.compile(r"[,;] |\b(?:but|while|whereas|although)\b")
 _MARKS = re.compile(r"\s*(?:\[\d+(?:, ?\d+)*\]|\((?:see )?[Ff]indings? \d+(?:(?:,| and|, and) \d+)*\))")
 
 
@@ -64,8 +65,7 @@ def _objection(sentence: str, sources: Sequence[Source], asked: Sequence[str]) -
         return f"its sources do not give the figure {listed(list(dict.fromkeys(added)))}"
     if misplaced := _misplaced_figure(claim, originals):
         return f"its sources give another figure or unit where it says {misplaced}"
-    closest = max(originals, key=lambda original: _share(claim, [original]))
-    if _contradicts(claim, [closest] if _share(claim, [closest]) > RESTATES else originals):
+    if any(_reverses(part, sources) for part in {claim, *map(parse, _CLAUSE_BREAK.split(sentence))}):
         return "it differs from its sources in a negation"
     if len(sources) == 1 and _share(claim, originals + places) < RELATED:
         return "its source does not speak of this"
@@ -94,8 +94,15 @@ def _misplaced_figure(claim: Claim, originals: Sequence[Claim]) -> str | None:
     return next((figure for figure, unit in strays if unit in units or (unit in UNITS and figure in measured)), None)
 
 
-def _contradicts(claim: Claim, originals: Sequence[Claim]) -> bool:
-    return _denies([claim], originals) or _denies(originals, [claim])
+def _reverses(claim: Claim, sources: Sequence[Source]) -> bool:
+    """Held to the sentence that it restates, or else to the excerpt. One that restates neither can't be compared."""
+    excerpts = [[parse(sentence) for sentence in sentences(source.wording)] for source in sources]
+    for candidates in ([[sentence] for excerpt in excerpts for sentence in excerpt], excerpts):
+        best = max(_share(claim, candidate) for candidate in candidates)
+        if best > RESTATES and len(claim.words) > 1:
+            closest = [candidate for candidate in candidates if _share(claim, candidate) == best]
+            return all(_denies([claim], each) or _denies(each, [claim]) for each in closest)
+    return False
 
 
 def _denies(these: Sequence[Claim], those: Sequence[Claim]) -> bool:

@@ -4,6 +4,7 @@ import re
 from typing import Any, Literal, Self
 
 from strut.base.data import Data
+from strut.base.folders import place
 from strut.knowledge import Hit
 from strut.knowledge.documents import Excerpt, Kind
 from strut.knowledge.sentences import plain
@@ -44,7 +45,7 @@ class Source(Data):
             path=hit.path,
             title=hit.title,
             section=(*hit.section, *excerpt.leads),
-            lines=(excerpt.line, excerpt.line + quote.count("\n")),
+            lines=excerpt.lines,
             page=hit.page,
             quote=quote,
             kind=excerpt.kind,
@@ -61,7 +62,7 @@ class Source(Data):
         if self.kind == "code":
             return " ".join(self.code.split())
         cells, names = _cells(self.quote), _cells(self.section[-1] if self.section else "")
-        if self.kind == "row" and len(cells) == len(names):
+        if self.kind == "row" and len(cells) == len(names) > 1:
             return "; ".join(
                 f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell
             )
@@ -71,6 +72,10 @@ class Source(Data):
     def headings(self) -> tuple[str, ...]:
         """The section, less a table's header, which the wording already has."""
         return self.section[:-1] if self.kind == "row" and self.wording != plain(self.quote) else self.section
+
+    @property
+    def place(self) -> str:
+        return place(self.path, self.lines[0], self.page)
 
     @property
     def origin(self) -> tuple[str, str]:
@@ -84,8 +89,8 @@ class Source(Data):
     def in_context(self, *, titled: bool = True) -> str:
         """As a model sees it. Each token read costs time, so only the headings that matter most are given."""
         nearest = [*filter(_SET_ASIDE.search, self.headings[:-2]), *self.headings[-2:]]
-        place = " > ".join([self.title] * titled + nearest)
-        return f"({place})\n{self.wording}" if place else self.wording
+        above = " > ".join(filter(None, [self.title * titled, *nearest]))
+        return f"({above})\n{self.wording}" if above else self.wording
 
 
 class Row(Data):

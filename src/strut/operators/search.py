@@ -18,6 +18,7 @@ class SearchInput(Data):
     query: str | list[str] = Field(min_length=1, description="Several queries take turns to supply passages.")
     topic: str | list[str] = Field([], description="Look only inside the documents that are about these.")
     corpus: str | list[str] = []
+    where: str = Field("", description="Conditions on aspects, such as status=Final.")
     limit: int = Field(10, ge=1, description="Passages to return.")
     documents: int = Field(6, ge=1, description="With a topic: documents to look inside.")
     watch_for: list[str] = Field([], description="Words to report if no document has them.")
@@ -44,7 +45,7 @@ class Search(Operator[SearchInput, SearchOutput]):
 
     def _search(self, arguments: SearchInput, context: CallContext, report: Report) -> SearchOutput:
         corpora = _as_list(arguments.corpus)
-        with self.knowledge.searching(corpora, context.harness, report) as searcher:
+        with self.knowledge.searching(corpora, arguments.where, context.harness, report) as searcher:
             hits = [hit for hit in _find(searcher, arguments) if hit.excerpts]
             rows = [_row(hit, searcher.count_passages(hit)) for hit in hits]
             absent = [word for word in arguments.watch_for if not searcher.mentions(word)]

@@ -26,6 +26,7 @@ class SummarizeInput(Data):
     content: list[Row]
     task: str = Field("Summarize the findings.", description="What to write.")
     names: list[str] = Field([], description="Names that a statement may use only if its sources do.")
+    limit: int | None = Field(None, ge=1, description="Use only this many of the first rows.")
     sentences: int = Field(3, ge=1, le=20, description="The most sentences to write.")
 
 
@@ -45,7 +46,7 @@ class Summarize(Operator[SummarizeInput, SummarizeOutput]):
 
     async def run(self, arguments: SummarizeInput, context: CallContext) -> SummarizeOutput:
         if self.model and arguments.content:
-            statements, unknown = await _write(self.model, arguments.content, arguments, context)
+            statements, unknown = await _write(self.model, arguments.content[: arguments.limit], arguments, context)
         else:
             statements, unknown = [quoted(row) for row in arguments.content[: arguments.sentences]], 0
         return SummarizeOutput(

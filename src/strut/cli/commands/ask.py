@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 import click
 
-from strut.cli.options import common_options, corpus_option, run_options
+from strut.cli.options import common_options, corpus_option, run_options, where_option
 from strut.cli.output import run_and_print
 
 
@@ -10,6 +10,7 @@ from strut.cli.output import run_and_print
 @click.argument("question")
 @click.argument("paths", nargs=-1)
 @corpus_option
+@where_option
 @click.option(
     "--effort",
     type=click.Choice(["quick", "normal", "thorough"]),
@@ -23,6 +24,7 @@ def command(
     question: str,
     paths: tuple[str, ...],
     corpus: tuple[str, ...],
+    where: str | None,
     effort: Literal["quick", "normal", "thorough"],
     no_cache: bool,
     yes: bool,
@@ -34,7 +36,9 @@ def command(
     Example: strut ask "What risks do the notes on caching name?" docs
     """
     run_and_print(
-        lambda strut: strut.ask(question, paths, corpus=corpus, effort=effort, cache=not no_cache, yes=yes),
+        lambda strut: strut.ask(
+            question, paths, corpus=corpus, where=where, effort=effort, cache=not no_cache, yes=yes
+        ),
         settings,
         as_json=as_json,
     )

@@ -9,7 +9,7 @@ import click
 
 from strut.base.errors import InputError
 from strut.base.text import one_line
-from strut.cli.options import common_options, corpus_option, opened
+from strut.cli.options import common_options, corpus_option, opened, where_option
 from strut.cli.output import print_heading, print_json
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     help="A JSONL file of {_id, text}. Prints a line of JSON for each.",
 )
 @corpus_option
+@where_option
 @click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="Hits to return. Default: 10.")
 @click.option("--documents", is_flag=True, help="Each document once, by its best passage.")
 @common_options
@@ -31,6 +32,7 @@ def command(
     query: str | None,
     queries: Path | None,
     corpus: tuple[str, ...],
+    where: str | None,
     limit: int,
     documents: bool,
     workspace: str | None,
@@ -43,7 +45,7 @@ def command(
     if (query is None) == (queries is None):
         raise click.UsageError("Give either QUERY or --queries.", click.get_current_context())
     with opened(workspace) as strut:
-        search = partial(strut.search, corpus=corpus, limit=limit, documents=documents)
+        search = partial(strut.search, corpus=corpus, where=where, limit=limit, documents=documents)
         if queries:
             for name, text in list(_read_queries(queries)):
                 print_json({"query_id": name, "hits": search(text) if text.strip() else []})

@@ -11,22 +11,20 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from strut.knowledge.chunking import EXCERPT_CHARACTERS
 from strut.knowledge.decoding import decode
 from strut.knowledge.documents import Document, Kind
-from strut.knowledge.readers.outline import Outline, shortened
+from strut.knowledge.readers.front_matter import front_matter
+from strut.knowledge.readers.outline import Leads, Outline, shortened
 from strut.knowledge.sentences import plain, sentences
 
 LONGEST_LABEL_WORDS = 6
 LONGEST_THOUGHT_NODES = 12
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=[\w#\"'])(.*?)\n(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_TITLE = re.compile(r"""^title\s*[:=][ \t]*["']?(.*[^"'\s])""", re.IGNORECASE | re.MULTILINE)
+_HYPERLINK = re.compile(r"(?<=\])\(<?([^()\s<>]+)|^ {0,3}\[[^\]\n]+\]: *<?([^\s>]+)|\[\[([^\[\]|#\n]+)", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|(?:[-*+]|\d{1,9}[.)])\s))*")
 _ALL_BOLD = re.compile(r"\*\*[^*\n]+\*\*(?: \([^\n]*\))?")
 _KEY = re.compile(r"\*\*([^*\n:]+)(?::\*\*|\*\*(?: \([^\n()]*\))?:)")
 _LISTS = {"bullet_list", "ordered_list"}
 _INTRODUCED = {*_LISTS, "fence", "code_block", "table", "blockquote"}
-
-Leads = tuple[str, ...]
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
@@ -34,15 +32,15 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
 
 
 def parse(text: str) -> Document:
-    front = _FRONT_MATTER.match(text)
-    title = _TITLE.search(front[2]) if front else None
-    walker = _Walker(Outline(text, shortened(title[1]) if title else ""))
-    if front:
-        walker.add("code", 0, front[0].count("\n") + 1)
-        text = "\n" * front[0].count("\n") + text[front.end() :]
-    walker.walk(Node(_PARSER.parse(text)).children, ())
-    walker.catch_up(len(walker.outline.lines))
-    return walker.outline.document()
+    front = front_matter(text)
+    outline = Outline(text, front.title)
+    walker = _Walker(outline)
+    walker.add("code", 0, front.height)
+    walker.walk(Node(_PARSER.parse("\n".join([""] * front.height + outline.lines[front.height :]))).children, ())
+    walker.catch_up(len(outline.lines))
+    prose = (block for block in outline.blocks if block.kind != "code")
+    links = ["".join(found) for block in prose for found in _HYPERLINK.findall(text[block.start : block.end])]
+    return outline.document(fields=front.fields, hyperlinks=links)
 
 
 class _Walker:

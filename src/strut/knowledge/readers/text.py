@@ -7,28 +7,50 @@ from pathlib import PurePath
 
 from strut.knowledge.decoding import decode
 from strut.knowledge.documents import Document
-from strut.knowledge.readers.outline import LONGEST_LABEL, Outline
+from strut.knowledge.readers.front_matter import front_matter
+from strut.knowledge.readers.outline import LONGEST_LABEL, Leads, Outline
 
 _RULE = re.compile(r"([=\-~^*+#_\"'`])\1{2,}\s*")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?=\S)")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
-    outline = Outline(decode(data))
-    styles: list[str] = []
-    lead: tuple[str, ...] = ()
-    for first, last in _paragraphs(outline.lines):
-        if heading := _heading(outline.lines[first:last][:3]):
+    text = decode(data)
+    front = front_matter(text)
+    outline = Outline(text, front.title)
+    outline.add("code", 0, front.height)
+    prose = Prose(outline)
+    for first, last in paragraphs(outline.lines[front.height :]):
+        prose.add(front.height + first, front.height + last)
+    yield outline.document(fields=front.fields)
+
+
+class Prose:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._styles: list[str] = []
+        self._lead: Leads = ()
+
+    def add(self, first: int, last: int) -> None:
+        """Add a paragraph, a block to each bullet. A line that ends in a colon leads the bullets after it."""
+        lines = self._outline.lines
+        if heading := _heading(lines[first : min(last, first + 3)]):
             style, words, height = heading
-            if style not in styles:
-                styles.append(style)
-            outline.heading(styles.index(style) + 1, words, first, first + height)
-            first, lead = first + height, ()
-        lead = _add_prose(outline, first, last, lead)
-    yield outline.document()
+            if style not in self._styles:
+                self._styles.append(style)
+            self._outline.heading(self._styles.index(style) + 1, words, first, first + height)
+            first, self._lead = first + height, ()
+        starts = [line for line in range(first, last) if line == first or _BULLET.match(lines[line])]
+        for start, end in pairwise([*starts, last]):
+            if bullet := _BULLET.match(lines[start]):
+                self._outline.add("prose", start, end, self._lead, indent=bullet.end())
+            else:
+                self._outline.add("prose", start, end)
+                ending = lines[end - 1].strip()
+                self._lead = (ending.rstrip(":"),) if ending.endswith(":") and len(ending) <= LONGEST_LABEL else ()
 
 
-def _paragraphs(lines: list[str]) -> Iterator[tuple[int, int]]:
+def paragraphs(lines: list[str]) -> Iterator[tuple[int, int]]:
     first = 0
     for filled, group in groupby(lines, lambda line: bool(line.strip())):
         last = first + sum(1 for _ in group)
@@ -45,16 +67,3 @@ def _heading(lines: list[str]) -> tuple[str, str, int] | None:
     if rules[:2] == [False, True] and len(lines[0]) <= LONGEST_LABEL:
         return lines[1][0], lines[0].strip(), 2
     return None
-
-
-def _add_prose(outline: Outline, first: int, last: int, lead: tuple[str, ...]) -> tuple[str, ...]:
-    """Add a paragraph, a block to each bullet. A line that ends in a colon leads the bullets after it."""
-    starts = [line for line in range(first, last) if line == first or _BULLET.match(outline.lines[line])]
-    for start, end in pairwise([*starts, last]):
-        if bullet := _BULLET.match(outline.lines[start]):
-            outline.add("prose", start, end, lead, indent=bullet.end())
-        else:
-            outline.add("prose", start, end)
-            ending = outline.lines[end - 1].strip()
-            lead = (ending[:-1],) if ending.endswith(":") and len(ending) <= LONGEST_LABEL else ()
-    return lead

@@ -1,0 +1,160 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from strut.base.folders import short_path
+from strut.base.text import counted, one_line
+from strut.cli.options import common_options, corpus_option, opened, where_option
+from strut.cli.output import print_json, public_fields
+
+if TYPE_CHECKING:
+    from strut.knowledge import Link
+
+type_option = click.option(
+    "--type", "link_type", required=True, metavar="T", help="Such as cites, requires or supersedes."
+)
+
+
+@click.group("catalog", invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Documents, their aspects, and the typed links between them.
+
+    A DOCUMENT is a name as search shows it, a path, or an id such as RDR-4. Write CORPUS:DOCUMENT if two share one.
+
+    Example: strut catalog links RDR-4 --type requires --direction in
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@command.command("list")
+@corpus_option
+@where_option
+@common_options
+def list_documents(corpus: tuple[str, ...], where: str | None, workspace: str | None, as_json: bool) -> None:
+    """List every document, or those that meet --where."""
+    with opened(workspace) as strut:
+        entries = strut.catalog.documents(corpus=corpus, where=where)
+    if as_json:
+        print_json({"documents": entries})
+        return
+    for entry in entries:
+        click.echo(f"{one_line(f'{entry.corpus}:{entry.document}')}  {click.style(one_line(entry.title), dim=True)}")
+    click.echo(counted(len(entries), "document"), err=True)
+
+
+@command.command()
+@click.argument("document")
+@corpus_option
+@common_options
+def show(document: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool) -> None:
+    """Show a document's aspects and links."""
+    with opened(workspace) as strut:
+        entry, found = strut.catalog.show(document, corpus=corpus), strut.catalog.links(document, corpus=corpus)
+    if as_json:
+        print_json(public_fields(entry) | {"links": found})
+        return
+    click.secho(one_line(f"{entry.title} ({short_path(entry.path)})"), bold=True)
+    for key, value in entry.aspects.items():
+        click.echo("  " + one_line(f"{key}: {value if isinstance(value, str) else ', '.join(value)}"))
+    click.echo()
+    _describe(found)
+
+
+@command.command()
+@click.argument("document")
+@click.option("--type", "--purpose", "types", multiple=True, metavar="T", help="A type or a purpose. May be repeated.")
+@click.option("--direction", type=click.Choice(["in", "out", "both"]), default="both", help="Default: both.")
+@click.option("--depth", type=click.IntRange(min=1), default=1, metavar="N", help="Steps to follow. Default: 1.")
+@corpus_option
+@common_options
+def links(
+    document: str,
+    types: tuple[str, ...],
+    direction: Literal["in", "out", "both"],
+    depth: int,
+    corpus: tuple[str, ...],
+    workspace: str | None,
+    as_json: bool,
+) -> None:
+    """Follow the links from and to a document."""
+    with opened(workspace) as strut:
+        found = strut.catalog.links(document, corpus=corpus, types=types, direction=direction, depth=depth)
+    _print_links(found, as_json=as_json)
+
+
+@command.command()
+@click.argument("source", metavar="FROM")
+@click.argument("target", metavar="TO")
+@type_option
+@corpus_option
+@common_options
+def link(
+    source: str, target: str, link_type: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool
+) -> None:
+    """Add a link of your own. It survives any re-index."""
+    with opened(workspace) as strut:
+        added = strut.catalog.link(source, target, link_type, corpus=corpus)
+    _print_links([added], as_json=as_json)
+
+
+@command.command()
+@click.argument("source", metavar="FROM")
+@click.argument("target", metavar="TO")
+@type_option
+@corpus_option
+@common_options
+def unlink(
+    source: str, target: str, link_type: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool
+) -> None:
+    """Remove a link that you added."""
+    with opened(workspace) as strut:
+        removed = strut.catalog.unlink(source, target, link_type, corpus=corpus)
+    _print_links([removed], as_json=as_json, prefix="Removed: ")
+
+
+@command.command()
+@common_options
+def setup(workspace: str | None, as_json: bool) -> None:
+    """Read every file again, and derive its aspects and links afresh."""
+    with opened(workspace) as strut:
+        documents = sum(each.added + each.updated + each.unchanged for each in strut.index(reread=True))
+        counts = strut.catalog.count_links()
+    if as_json:
+        print_json({"documents": documents, "links": counts})
+    else:
+        by_type = "".join(f"\n  {name}: {count:,}" for name, count in counts.items())
+        click.echo(f"{counted(documents, 'document')}, {counted(sum(counts.values()), 'derived link')}{by_type}")
+
+
+@command.command()
+@click.argument("corpus")
+@common_options
+def forget(corpus: str, workspace: str | None, as_json: bool) -> None:
+    """Take a corpus out of the index. Its files, your links and past citations stay."""
+    with opened(workspace) as strut:
+        removed = strut.forget(corpus)
+    if as_json:
+        print_json({"corpus": corpus, "removed": removed})
+    else:
+        click.echo(f"Forgot {one_line(corpus)}: {counted(removed, 'document')}.")
+
+
+def _print_links(found: Sequence["Link"], *, as_json: bool, prefix: str = "") -> None:
+    if as_json:
+        print_json({"links": found})
+    else:
+        _describe(found, prefix)
+
+
+def _describe(found: Sequence["Link"], prefix: str = "") -> None:
+    for each in found:
+        across = each.source_corpus != each.target_corpus
+        source = f"{each.source_corpus}:" * across + each.source
+        target = f"{each.target_corpus}:" * across + each.target
+        mine = " (yours)" if each.by == "user" else ""
+        click.echo(f"{prefix}{one_line(source)} {click.style(each.type, fg='cyan')} {one_line(target)}{mine}")
+    if not found:
+        click.echo("No links.")

@@ -1,0 +1,44 @@
+"""YAML or TOML metadata at the top of a text file."""
+
+import re
+import tomllib
+from contextlib import suppress
+from typing import NamedTuple
+
+import yaml
+
+from strut.knowledge.documents import Unreadable
+
+LONGEST = 100_000
+
+_OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=\s{0,9}[\w#\"'])")
+_FIELD = re.compile(r"^([\w -]+?) *[:=][ \t]*(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+
+
+class FrontMatter(NamedTuple):
+    fields: dict[str, object]
+    height: int = 0
+
+    @property
+    def title(self) -> str:
+        return next(
+            (value for key, value in self.fields.items() if key.lower() == "title" and isinstance(value, str)), ""
+        )
+
+
+def front_matter(text: str) -> FrontMatter:
+    opening = _OPENING.match(text)
+    closing = opening and re.compile(rf"\n(?:{re.escape(opening[1])}|\.\.\.)[ \t]*$", re.M).search(text, opening.end())
+    if not opening or not closing or not _FIELD.search(body := text[opening.end() : closing.start()][: LONGEST + 1]):
+        return FrontMatter({})
+    if len(body) > LONGEST:
+        raise Unreadable(f"its front matter is longer than the limit of {LONGEST:,} characters")
+    return FrontMatter(_parse(body, toml=opening[1] == "+++"), text.count("\n", 0, closing.end()) + 1)
+
+
+def _parse(body: str, *, toml: bool) -> dict[str, object]:
+    """Values stay as written, so that `no` is not false nor `1.10` a float. Invalid YAML is read line by line."""
+    with suppress(yaml.YAMLError, tomllib.TOMLDecodeError):
+        if isinstance(parsed := tomllib.loads(body) if toml else yaml.load(body, yaml.BaseLoader), dict):
+            return parsed
+    return {key: " ".join(value.split()).strip("\"'") for key, value in _FIELD.findall(body)}

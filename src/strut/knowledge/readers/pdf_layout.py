@@ -1,0 +1,117 @@
+"""Put the text of a page in reading order from where it stands, since the order in the file can be any."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+PROSE_WORDS = 4
+MOST_SPLITS = 2
+
+
+@dataclass
+class Fragment:
+    """Text on one baseline with no gap wider than a space."""
+
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    size: float
+    bold: bool
+
+
+Line = list[Fragment]
+"""From left to right. A line of prose is one fragment, and a row of a table is several."""
+
+
+def unwrap(lines: Iterable[str]) -> str:
+    """One line of text, with the words that were hyphenated at a line's end made whole."""
+    return re.sub(r"\u00ad\s*|(?<=[a-z])-\n(?=[a-z])|(?<=\w-)\n", "", "\n".join(lines)).replace("\n", " ")
+
+
+def reading_order(fragments: Sequence[Fragment], splits: int = MOST_SPLITS) -> list[Line]:
+    """Down each column in turn. Whatever spans the columns, such as a title or a wide table, starts a new band."""
+    rows = _rows(fragments)
+    gutter = _gutter([fragment for row in rows for fragment in row]) if splits else None
+    if gutter is None:
+        return rows
+    lines: list[Line] = []
+    for spans, band in groupby(zip(_spanning(rows, gutter), rows, strict=True), lambda pair: pair[0]):
+        members = [fragment for _, row in band for fragment in row]
+        if spans:
+            lines += _rows(members)
+        else:
+            lines += reading_order([each for each in members if each.left < gutter], splits - 1)
+            lines += reading_order([each for each in members if each.left >= gutter], splits - 1)
+    return lines
+
+
+def _rows(fragments: Sequence[Fragment]) -> list[Line]:
+    rows: list[Line] = []
+    for fragment in sorted(fragments, key=_middle):
+        if rows and _middle(fragment) - _middle(rows[-1][0]) < 0.55 * max(rows[-1][0].size, fragment.size):
+            rows[-1].append(fragment)
+        else:
+            rows.append([fragment])
+    return [list(_joined(sorted(row, key=lambda each: each.left))) for row in rows]
+
+
+def _middle(fragment: Fragment) -> float:
+    return (fragment.top + fragment.bottom) / 2
+
+
+def _joined(row: Line) -> Iterator[Fragment]:
+    held = row[0]
+    for fragment in row[1:]:
+        size = max(held.size, fragment.size)
+        if (gap := fragment.left - held.right) < 0.7 * size:
+            text = held.text + " " * (abs(gap) > 0.12 * size) + fragment.text
+            main = max(held, fragment, key=lambda each: len(each.text))
+            held = replace(
+                main, text=text, left=held.left, right=max(held.right, fragment.right), bold=held.bold and fragment.bold
+            )
+        else:
+            yield held
+            held = fragment
+    yield held
+
+
+def _is_prose(fragment: Fragment) -> bool:
+    return fragment.right - fragment.left > 9 * fragment.size and (
+        fragment.text.count(" ") >= PROSE_WORDS - 1 or not fragment.text.isascii()
+    )
+
+
+def _gutter(fragments: Sequence[Fragment]) -> float | None:
+    """A vertical line that little crosses, with lines of prose standing beside each other on both sides."""
+    prose = list(filter(_is_prose, fragments))
+    if len(prose) < 4:
+        return None
+    lefts, rights, tops = np.array([(each.left, each.right, each.top) for each in prose]).T
+    start, width = lefts.min(), rights.max() - lefts.min()
+    candidates = np.unique(np.floor(lefts[(lefts > start + 0.2 * width) & (lefts < start + 0.8 * width)]) - 1)
+    best, best_score = None, 0.0
+    for x in candidates:
+        before, after = tops[rights <= x], tops[lefts > x]
+        if len(before) and len(after):
+            low, high = max(before.min(), after.min()) - 5, min(before.max(), after.max()) + 5
+            beside = (tops >= low) & (tops <= high)
+            pairs = min((beside & (rights <= x)).sum(), (beside & (lefts > x)).sum())
+            score = pairs - (beside & (lefts <= x) & (rights > x)).sum() / 2
+            if pairs >= 2 and score > best_score:
+                best, best_score = float(x), score
+    return best
+
+
+def _spanning(rows: Sequence[Line], gutter: float) -> list[bool]:
+    """Rows that cross the gutter, and runs of rows with cells and no prose on both sides of it."""
+    crossing = [
+        any(each.left < gutter - each.size / 2 and each.right > gutter + each.size / 2 for each in row) for row in rows
+    ]
+    cells = [len(row) > 2 and row[0].left < gutter < row[-1].left and not any(map(_is_prose, row)) for row in rows]
+    either = [False, *map(any, zip(crossing, cells, strict=True)), False]
+    return [crossing[index] or (cells[index] and (either[index] or either[index + 2])) for index in range(len(rows))]

@@ -1,0 +1,88 @@
+"""Numbers and dates as people write them. Where a spelling could mean two things, nothing is guessed."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+
+_MONTHS = "january february march april may june july august september october november december".split()
+_TIME = r"(?:,?[T ]\d{1,2}:\d\d.*)?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}")
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|(?<=/)\d\d|(?<=\d\d\.\d\d\.)\d\d){_TIME}")
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_MONTH = r"(?P<month>[a-z]{3,9})\.?"
+_NAMED = [
+    re.compile(rf"(?:[a-z]+,? )?{order},?[- ](?P<year>\d{{4}}|\d\d){_TIME}", re.IGNORECASE)
+    for order in (rf"{_DAY}[- ]{_MONTH}", rf"{_MONTH} {_DAY}")
+]
+_PERIOD = re.compile(r"\d{4}(?:-(?:0[1-9]|1[0-2]))?")
+_AMOUNT = re.compile(
+    r"(?P<sign>[-+−(]?)[$€£¥]? ?(?P<late>-?)(?P<digits>[\d.,][\d.,' ]*(?:[eE][-+]?\d{1,2})?) ?[%$€£]?(?P<end>[-)]?)"
+)
+_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[,' ]\d{3})+|\d+|(?=\.))(?:\.\d+)?(?:[eE][-+]?\d+)?")
+_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d+)(?:,\d+)?(?:[eE][-+]?\d+)?")
+EXACT_DIGITS = 15
+"""A longer run of digits is an identifier, which a float would confuse with its neighbours."""
+
+
+def as_number(text: str, *, decimal_comma: bool = False) -> float | None:
+    found = _AMOUNT.fullmatch(" ".join(text.split())) if len(text) < 40 else None
+    if not found or not (_COMMA if decimal_comma else _POINT).fullmatch(digits := found["digits"].strip()):
+        return None
+    if (found["sign"] == "(") != (found["end"] == ")") or (digits.isdigit() and len(digits) > EXACT_DIGITS):
+        return None
+    number = float(re.sub(r"[.' ]" if decimal_comma else r"[,' ]", "", digits).replace(",", "."))
+    return -number if found["sign"] not in "+" or found["late"] or found["end"] else number
+
+
+def as_date(text: str, *, day_first: bool | None = None) -> str | None:
+    """In ISO form, without the time of day. A date with dots has its day first, wherever that spelling is used."""
+    if len(text) > 50:
+        return None
+    if found := _YEAR_FIRST.fullmatch(text):
+        return _iso(*found.groups())
+    if found := _YEAR_LAST.fullmatch(text):
+        one, separator, other, year = found.groups()
+        orders = {True: _iso(year, other, one), False: _iso(year, one, other)}
+        possible = set(filter(None, orders.values()))
+        order = True if separator == "." else day_first
+        return orders[order] if order is not None else possible.pop() if len(possible) == 1 else None
+    if found := next(filter(None, (pattern.fullmatch(text) for pattern in _NAMED)), None):
+        months = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(found["month"].lower())]
+        return _iso(found["year"], str(months[0]), found["day"]) if months else None
+    return None
+
+
+def as_period(text: str) -> tuple[str, str] | None:
+    """The bounds, in ISO order, of a year, a month or a day."""
+    start = text if _PERIOD.fullmatch(text) else as_date(text)
+    return None if start is None else (start, f"{start}~")
+
+
+def is_ambiguous_date(text: str) -> bool:
+    return as_date(text) is None and all(as_date(text, day_first=order) for order in (True, False))
+
+
+def column_reader(cells: Sequence[str], *, decimal_comma: bool) -> Callable[[str], str]:
+    """Rewrites a column's numbers or dates in a form that has one meaning, taking its other cells as evidence."""
+    cells = [cell for cell in cells if cell[:1] and not cell[0].isalpha()]
+    by_point, by_comma = (
+        sum(as_number(cell, decimal_comma=comma) is not None for cell in cells) for comma in (False, True)
+    )
+    by_month, by_day = (sum(as_date(cell, day_first=order) is not None for cell in cells) for order in (False, True))
+    day_first = None if by_day == by_month else by_day > by_month
+    decimal_comma = decimal_comma if by_comma == by_point else by_comma > by_point
+
+    def read(cell: str) -> str:
+        if decimal_comma and as_number(cell, decimal_comma=True) is not None:
+            return cell.replace(".", "").replace(",", ".")
+        return cell if as_date(cell) else as_date(cell, day_first=day_first) or cell
+
+    return read
+
+
+def _iso(year: str, month: str, day: str) -> str | None:
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    try:
+        return date(century + int(year), int(month), int(day)).isoformat()
+    except ValueError:
+        return None

@@ -1,0 +1,1 @@
+"""Source code by its syntax, with tree-sitter: the `languages`, their `definitions`, and their `imports`."""
