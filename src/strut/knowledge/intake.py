@@ -27,7 +27,7 @@ def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Docu
             if isinstance(item, Problem):
                 troubles += 1
                 problems += [one_line(item.reason)] * (troubles <= MOST_PROBLEMS)
-            elif item.blocks:
+            elif item.blocks or item.name:
                 documents += 1
                 yield item if item.title or item.name else replace(item, title=PurePosixPath(file).stem)
     except Unreadable as reason:

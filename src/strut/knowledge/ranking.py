@@ -12,6 +12,8 @@ from strut.knowledge.terms import terms
 DEPTH = Entry("search.depth", 100)
 VECTOR_SHARE = Entry("search.vector_share", 0.5)
 DOCUMENT_SHARE = Entry("search.document_share", 0.5)
+FEEDBACK = Entry("search.feedback", 0.5)
+FEEDBACK_HITS = Entry("search.feedback_hits", 3)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Ranker:
         in_chunks *= allowed
         near = self.snapshot.shortlist(vector, allowed, depth)
         near = near[_best(self.snapshot.similarity(vector, near), depth)]
-        matching = _best(in_chunks, 2 * depth)
+        matching = _best(in_chunks, depth)
         candidates = np.union1d(near, matching[in_chunks[matching] > 0])
         if not len(candidates):
             return Ranking(candidates, np.zeros(0, np.float32))
@@ -46,9 +48,15 @@ class Ranker:
         share = self.harness[DOCUMENT_SHARE]
         whole = in_documents[self.snapshot.document_of[candidates]]
         keyword = (1 - share) * _of_best(in_chunks[candidates]) + share * _of_best(whole)
-        similarity = self.snapshot.similarity(vector, candidates)
-        share = self.harness[VECTOR_SHARE]
-        scores = (1 - share) * _spread(keyword, depth) + share * _spread(similarity, depth)
+        keyword, share = _spread(keyword, depth), self.harness[VECTOR_SHARE]
+
+        def fused(direction: Scores) -> Scores:
+            return (1 - share) * keyword + share * _spread(self.snapshot.similarity(direction, candidates), depth)
+
+        # The best few hits say what the query means in this corpus, so the rest are also scored for likeness to them.
+        scores = fused(vector)
+        leaders = _best(scores, self.harness[FEEDBACK_HITS])
+        scores = fused(vector + self.harness[FEEDBACK] * self.snapshot.mean(candidates[leaders], scores[leaders] ** 2))
         order = np.argsort(-scores, kind="stable")
         return Ranking(candidates[order], scores[order].astype(np.float32))
 

@@ -74,6 +74,11 @@ class Snapshot:
         cosines *= self._scales[positions]
         return cosines
 
+    def mean(self, positions: Positions, weights: Scores) -> Scores:
+        """The weighted mean of these chunks' vectors."""
+        mean: Scores = (weights * self._scales[positions]) @ self._vectors[positions] / max(weights.sum(), np.float32(1e-9))
+        return mean
+
     def shortlist(self, vector: Scores, allowed: Mask, at_least: int) -> Positions:
         """Chunks that may be nearest: all of a small scope, or those of a large one whose signs agree most."""
         size = max(SHORTLIST, 4 * at_least)
@@ -89,7 +94,7 @@ class Snapshot:
     @cached_property
     def _signs(self) -> tuple[NDArray[np.int8], NDArray[np.uint64]]:
         """A bit to a dimension, taken about the corpus's centre: what all its chunks share tells none apart."""
-        centre = np.rint(self._vectors[:: len(self._vectors) // 1000].mean(axis=0)).astype(np.int8)
+        centre = np.rint(self._vectors[:: 1 + len(self._vectors) // 1000].mean(axis=0)).astype(np.int8)
         blocks = [self._vectors[first : first + 4096] for first in range(0, len(self._vectors), 4096)]
         bits = np.concatenate([np.packbits(block > centre, axis=1) for block in blocks])
         return centre, np.ascontiguousarray(bits.view(np.uint64).T)

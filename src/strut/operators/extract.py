@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-
 from typing import Any
 
 import numpy as np
@@ -123,7 +122,7 @@ def _shared_words(texts: Sequence[str], queries: Sequence[str]) -> NDArray[np.fl
     shares = [
         [len(words & found) / max(1, min(len(words), 4)) for words in asked] for found in map(set, map(terms, texts))
     ]
-    return np.minimum(np.array(shares), 1)
+    return np.array(shares, np.float64).clip(max=1)
 
 
 Verdicts = list[tuple[_Candidate, Odds]]

@@ -40,7 +40,9 @@ def _within(parent: Node, depth: int) -> Iterator[Definition]:
     children = parent.named_children if depth else []
     for index, node in enumerate(children):
         if _is_definition(node) and (name := _name(node)):
-            whole = parent if parent.type in _WRAPPERS else node
+            whole = node
+            while whole.parent and whole.parent.type in _WRAPPERS:
+                whole = whole.parent
             # Dart puts a function's body beside its signature.
             body = next((each for each in children[index + 1 : index + 2] if each.type == "function_body"), whole)
             is_callable = _CALLABLE.search(node.type) or node.type == "variable_declarator"

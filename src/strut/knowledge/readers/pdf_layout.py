@@ -9,6 +9,7 @@ import numpy as np
 
 PROSE_WORDS = 4
 MOST_SPLITS = 2
+CAPTION = re.compile(r"(?:Table|TABLE|Tab\.) ?(?:[A-Z]?\d+(?:\.\d+)?|[IVX]+)\b(?:[.:]| [^a-z]|$)")
 
 
 @dataclass
@@ -114,4 +115,9 @@ def _spanning(rows: Sequence[Line], gutter: float) -> list[bool]:
     ]
     cells = [len(row) > 2 and row[0].left < gutter < row[-1].left and not any(map(_is_prose, row)) for row in rows]
     either = [False, *map(any, zip(crossing, cells, strict=True)), False]
-    return [crossing[index] or (cells[index] and (either[index] or either[index + 2])) for index in range(len(rows))]
+    spans = [False, *(crossing[at] or (cells[at] and (either[at] or either[at + 2])) for at in range(len(rows))), False]
+    # A short caption stays with its wide table, though it would fit in a column.
+    return [
+        spans[at + 1] or (len(row) == 1 and CAPTION.match(row[0].text) is not None and (spans[at] or spans[at + 2]))
+        for at, row in enumerate(rows)
+    ]

@@ -9,12 +9,11 @@ from typing import Literal
 
 from strut.knowledge.documents import Lines
 from strut.knowledge.readers.outline import Transcript
-from strut.knowledge.readers.pdf_layout import Line, unwrap
+from strut.knowledge.readers.pdf_layout import CAPTION, Line, unwrap
 from strut.knowledge.readers.pdf_tables import cells_of, has_header, table_height
 
 LONGEST_HEADING_WORDS = 16
 
-_CAPTION = re.compile(r"(?:Table|TABLE|Tab\.) ?(?:[A-Z]?\d+(?:\.\d+)?|[IVX]+)\b(?:[.:]| [^a-z]|$)")
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[IVX]+(?=\.))\.? +[^\W\d]")
 _BULLET = re.compile(r"[•◦▪‣·*–-] |\[\d+\] ")
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: (?:of|/) \d+)?\W*", re.IGNORECASE)
@@ -117,7 +116,7 @@ def _continues(held: _Part, part: _Part) -> bool:
     size, text, before = _size(line), _text(line), _text(above)
     step = line[0].top - above[0].top
     mid_sentence = text[0].islower() and before[-1] not in ".!?:"
-    if abs(size - _size(above)) > 0.15 * size or _BULLET.match(text) or (_CAPTION.match(text) and step > 1.5 * size):
+    if abs(size - _size(above)) > 0.15 * size or _BULLET.match(text) or (CAPTION.match(text) and step > 1.5 * size):
         return mid_sentence and abs(step) < 1.6 * size
     if held.kind != part.kind or (part.kind == "heading" and _NUMBERED.match(text)):
         return mid_sentence and 0 < step < 1.6 * size
@@ -139,7 +138,7 @@ def _level(heading: _Part, body: float) -> int:
 
 def _captions(parts: Sequence[_Part]) -> dict[int, int]:
     """For each table, its caption: above or below, whichever suits more of the page's tables, or else is nearer."""
-    named = {at for at, part in enumerate(parts) if part.kind != "table" and _CAPTION.match(part.text)}
+    named = {at for at, part in enumerate(parts) if part.kind != "table" and CAPTION.match(part.text)}
     tables = [at for at, part in enumerate(parts) if part.kind == "table"]
 
     def on_side(side: int) -> dict[int, int]:

@@ -1,0 +1,61 @@
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from benchmarks import ask, retrieval, scale
+from benchmarks.measure import HERE, print_table
+from strut.base.folders import user_models
+
+T = TypeVar("T")
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def _in_scratch(work: Callable[[Path], T]) -> T:
+    with tempfile.TemporaryDirectory() as folder:
+        return work(Path(folder))
+
+
+def _peers() -> Path:
+    environment, uv = user_models().parent / "benchmark-peers", (sys.executable, "-m", "uv")
+    subprocess.run([*uv, "venv", "-q", "--allow-existing", "--python", sys.executable, environment], check=True)
+    subprocess.run([*uv, "pip", "install", "-q", "--python", environment, "-r", HERE / "peers.txt"], check=True)
+    return environment / "bin/python"
+
+
+@click.group()
+def main() -> None:
+    """Measure Strut beside its peers. Results are printed as Markdown tables."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+@main.command("search")
+@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
+@click.option("--sizes", default="10000,100000", help="Numbers of chunks for the scale test, or none.")
+@click.option("--quality/--no-quality", default=True)
+def search_command(data: Path, sizes: str, quality: bool) -> None:
+    """DATA is a folder of collections, each with corpus.jsonl, queries.jsonl and qrels.tsv."""
+    if not (collections := sorted(file.parent for file in data.resolve().glob("*/qrels.tsv"))):
+        raise click.UsageError(f"{data} holds no collection: no folder in it has a qrels.tsv.")
+    peers = _peers()
+    if quality:
+        print_table([_in_scratch(partial(retrieval.run, collection, peers)) for collection in collections])
+    if counts := [int(size) for size in sizes.split(",") if size.isdecimal()]:
+        print_table([_in_scratch(partial(scale.run, count, collections, peers)) for count in counts])
+
+
+@main.command("ask")
+@click.argument("question")
+@click.argument("folder", type=FOLDER)
+def ask_command(question: str, folder: Path) -> None:
+    """Ask QUESTION of FOLDER. The embedded model should already be on disk."""
+    print_table(_in_scratch(partial(ask.run, question, folder)))
+
+
+main()

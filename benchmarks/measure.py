@@ -1,0 +1,67 @@
+"""Run a command, and measure its time and the memory of all its processes."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+STRUT = (sys.executable, "-m", "strut")
+HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    megabytes: float
+    output: str
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.output)
+
+
+def measure(*command: object) -> Measured:
+    """Memory is the peak of the process, plus that of a child if it has one."""
+    with tempfile.TemporaryFile("w+") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=output)
+        children: dict[str, float] = {}
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            if (seconds := time.perf_counter() - started) > 5:
+                children |= _children(process.pid)
+            time.sleep(min(0.5, 0.001 + seconds / 200))
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(ended[1])
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        output.seek(0)
+        peak = ended[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+        return Measured(seconds, max(peak, sum(children.values())), output.read())
+
+
+def _children(pid: int) -> dict[str, float]:
+    """The peak so far of a process and of each of its children, in megabytes. Linux only."""
+    peaks = {}
+    try:
+        family = " ".join(file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children")).split()
+        for member in [str(pid), *family]:
+            status = Path(f"/proc/{member}/status").read_text()
+            peaks[member] = int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    except (OSError, IndexError):
+        pass
+    return peaks
+
+
+def read_jsonl(file: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in file.read_text().split("\n") if line]
+
+
+def print_table(rows: list[dict[str, str]]) -> None:
+    for cells in (list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)):
+        print(f"| {' | '.join(cells)} |", flush=True)
+    print()

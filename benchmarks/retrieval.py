@@ -1,0 +1,65 @@
+"""Quality and indexing speed on a collection in the BEIR layout, through the real commands."""
+
+import csv
+import json
+import math
+import random
+import sqlite3
+import statistics
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.measure import HERE, STRUT, measure
+
+SAMPLE = 320
+
+
+def ndcg_at_10(hits: dict[str, list[str]], collection: Path) -> list[float]:
+    """For each judged query, with the grade as the gain, as trec_eval has it."""
+    grades: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    with (collection / "qrels.tsv").open() as file:
+        for query, document, grade in list(csv.reader(file, delimiter="\t"))[1:]:
+            grades[query][document] = max(int(grade), 0)
+
+    def gain(ordered: list[int]) -> float:
+        return sum(grade / math.log2(rank + 2) for rank, grade in enumerate(ordered[:10]))
+
+    return [
+        gain([own.get(document, 0) for document in hits.get(query, [])]) / gain(sorted(own.values(), reverse=True))
+        for query, own in grades.items()
+        if any(own.values())
+    ]
+
+
+def _with_interval(scores: list[float]) -> str:
+    return f"{statistics.mean(scores):.3f} ± {1.96 * statistics.stdev(scores) / math.sqrt(len(scores)):.3f}"
+
+
+def run(collection: Path, peers: Path, work: Path) -> dict[str, str]:
+    corpus, queries, peer = collection / "corpus.jsonl", collection / "queries.jsonl", (peers, HERE / "peers.py")
+    first, again = (measure(*STRUT, "index", corpus, "--workspace", work, "--json") for _ in range(2))
+    # Chroma reads only the first 256 tokens of a text, so the rates are compared on the chunks that Strut embedded.
+    with closing(sqlite3.connect(work / ".strut/index.db")) as index:
+        chunks = [
+            {"_id": str(n), "title": title, "text": text}
+            for n, title, text in index.execute("SELECT id, caption, text FROM chunks")
+        ]
+    (work / "sample.jsonl").write_text(
+        "\n".join(map(json.dumps, random.Random(0).sample(chunks, min(SAMPLE, len(chunks)))))
+    )
+    sample = measure(*peer, "chroma", work / "sample.jsonl").json
+    ours, theirs = len(chunks) / first.seconds, sample["texts"] / sample["seconds"]
+
+    lines = measure(*STRUT, "search", "--queries", queries, "--documents", "--workspace", work).output.splitlines()
+    hits = {line["query_id"]: [hit["document"] for hit in line["hits"]] for line in map(json.loads, lines)}
+    chroma = measure(*peer, "chroma", corpus, queries).json
+    return {
+        "Collection": collection.name,
+        "Strut nDCG@10": _with_interval(ndcg_at_10(hits, collection)),
+        "bm25s": _with_interval(ndcg_at_10(measure(*peer, "keyword", corpus, queries).json["hits"], collection)),
+        "Chroma": _with_interval(ndcg_at_10(chroma["hits"], collection)),
+        "Chunks a second, Strut / Chroma": f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.1f}×",
+        "Whole collection, Strut / Chroma": f"{first.seconds:.0f} s / {chroma['seconds']:.0f} s",
+        "Unchanged re-index": f"{again.seconds:.2f} s, {again.seconds / first.seconds:.1%}",
+    }
