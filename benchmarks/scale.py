@@ -64,8 +64,9 @@ def run(size: int, collections: Sequence[Path], peers: Path, work: Path) -> dict
         "Indexing, less embedding": f"{1000 * indexed.json['seconds'] / indexed.json['chunks']:.2f} ms a chunk",
         "Memory, indexing / searching": f"{indexed.megabytes:.0f} / {warm.megabytes:.0f} MB",
         "Index file": f"{(work / '.strut/index.db').stat().st_size / 1e6:,.0f} MB",
-        "Warm query, Strut / baseline": f"{warm.json[0]:.1f} / {theirs[0]:.1f} ms",
-        "Warm long query": f"{warm.json[1]:.1f} / {theirs[1]:.1f} ms",
+        "Warm query, Strut / baseline": f"{warm.json[2]:.1f} / {theirs[0]:.1f} ms",
+        "Warm long query": f"{warm.json[3]:.1f} / {theirs[1]:.1f} ms",
+        "With new words, short / long": f"{warm.json[0]:.1f} / {warm.json[1]:.1f} ms",
         "Cold search / bare process": f"{cold:.2f} / {floor:.2f} s",
     }
 
@@ -77,14 +78,14 @@ def _index(strut: Strut, corpus: str) -> dict[str, float]:
 
 
 def _warm(strut: Strut, *query_files: str) -> list[float]:
-    """Median milliseconds. Each query is asked once, so only words that earlier ones had are in memory."""
+    """Median milliseconds. On the first pass postings are read from disk as words come up; the second is warm."""
 
     def milliseconds(query: dict[str, str]) -> float:
         started = time.perf_counter()
         strut.search(query["text"])
         return 1000 * (time.perf_counter() - started)
 
-    return [statistics.median(map(milliseconds, read_jsonl(Path(file)))) for file in query_files]
+    return [statistics.median(map(milliseconds, read_jsonl(Path(file)))) for file in query_files * 2]
 
 
 if __name__ == "__main__":

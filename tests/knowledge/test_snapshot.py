@@ -39,7 +39,6 @@ def test_keyword_scores_are_bm25_as_the_textbook_has_it(searcher):
 
 
 def test_the_shortlist_of_a_large_index_holds_the_nearest_and_only_what_is_allowed(searcher, monkeypatch):
-    monkeypatch.setattr(snapshot, "EXACT_UP_TO", 0)
     monkeypatch.setattr(snapshot, "SHORTLIST", 60)
     allowed = np.arange(400) % 4 != 0
     for query in ("violins and chess", "rivers, glaciers", "baking bread"):

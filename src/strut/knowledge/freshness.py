@@ -3,6 +3,8 @@
 import hashlib
 import os
 import time
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 SETTLED_NANOSECONDS = 2 * 10**9
@@ -15,13 +17,30 @@ def signature(status: os.stat_result) -> str | None:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def settled_signature(path: Path, known_hash: str) -> str | None:
+    """For a file that was too new when it was read: its signature now, if it has aged and is still the same."""
+    with suppress(OSError):
+        if (mark := signature(path.stat())) and _hash(path) == known_hash:
+            return mark
+    return None
+
+
 def is_current(path: Path, known_signature: str | None, known_hash: str | None) -> bool:
     try:
-        if known_signature is not None and signature(path.stat()) == known_signature:
-            return True
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == known_hash
+        if (mark := signature(path.stat())) is None:
+            return _hash(path) == known_hash
+        return mark == known_signature or _settled_hash(path, mark) == known_hash
     except OSError:
         return False
+
+
+@lru_cache(maxsize=1024)
+def _settled_hash(path: Path, mark: str) -> str:
+    return _hash(path)
+
+
+def _hash(path: Path) -> str:
+    if not path.is_file():
+        raise FileNotFoundError(path)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

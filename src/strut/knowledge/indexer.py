@@ -17,7 +17,7 @@ from strut.base.text import sha256
 from strut.knowledge import segments
 from strut.knowledge.corpora import Corpus
 from strut.knowledge.documents import Document
-from strut.knowledge.freshness import signature
+from strut.knowledge.freshness import settled_signature, signature
 from strut.knowledge.intake import describe, read_documents
 from strut.knowledge.results import Indexed, Skipped
 from strut.knowledge.store import Batch, FileRecord, NewChunk, Store
@@ -125,6 +125,7 @@ class Indexer:
                     yield from self._add(file, document, before.pop(document.name or file.name, None), embedder)
                     self._task.bytes_read += (share := min(unread, len(document.text)))
                     unread -= share
+            mark = mark or settled_signature(file.path, digest)
         except OSError as error:
             mark, problems = None, [f"unreadable: {error.strerror}"]
         self._remove(file.name, before)

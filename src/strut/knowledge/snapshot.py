@@ -20,9 +20,8 @@ Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 K1, B = 1.5, 0.75
-EXACT_UP_TO = 10_000
 SHORTLIST = 3_000
-MOST_CACHED_POSTINGS = 4_000_000
+MOST_CACHED_POSTINGS = 8_000_000
 
 
 class _Weights(NamedTuple):
@@ -41,6 +40,7 @@ class Snapshot:
         slots = np.frombuffer(b"".join(data for _, data in rows), SLOT)
         starts = np.cumsum([0, *(len(data) // SLOT.itemsize for _, data in rows)])
         self._starts = {segment: int(start) for (segment, _), start in zip(rows, starts, strict=False)}
+        self._segments = json.dumps(list(self._starts))
         self._vectors = self._read_vectors(connection, len(slots))
         self._scales = slots["scale"].copy()
         self.chunk_ids = slots["chunk"].copy()
@@ -70,7 +70,7 @@ class Snapshot:
         cosines = np.empty(len(positions), np.float32)
         for first in range(0, len(positions), 512):
             block = self._vectors.take(positions[first : first + 512], axis=0)
-            cosines[first : first + 512] = np.einsum("ij,j->i", block.astype(np.float32), vector)
+            cosines[first : first + 512] = np.vecdot(block.astype(np.float32), vector)
         cosines *= self._scales[positions]
         return cosines
 
@@ -82,27 +82,26 @@ class Snapshot:
     def shortlist(self, vector: Scores, allowed: Mask, at_least: int) -> Positions:
         """Chunks that may be nearest: all of a small scope, or those of a large one whose signs agree most."""
         size = max(SHORTLIST, 4 * at_least)
-        if np.count_nonzero(allowed) <= max(EXACT_UP_TO, size):
+        if np.count_nonzero(allowed) <= size:
             return np.flatnonzero(allowed)
         centre, signs = self._signs
         distances = np.zeros(len(allowed), np.uint16)
-        for column, word in zip(signs, np.packbits(vector > centre * self._scales.mean()).view(np.uint64), strict=True):
+        for column, word in zip(signs, np.packbits(vector > centre).view(np.uint64), strict=True):
             distances += np.bitwise_count(column ^ word)
         furthest = np.searchsorted(np.cumsum(np.bincount(distances[allowed])), size)
         return np.flatnonzero((distances <= furthest) & allowed)
 
     @cached_property
-    def _signs(self) -> tuple[NDArray[np.int8], NDArray[np.uint64]]:
+    def _signs(self) -> tuple[Scores, NDArray[np.uint64]]:
         """A bit to a dimension, taken about the corpus's centre: what all its chunks share tells none apart."""
         centre = np.rint(self._vectors[:: 1 + len(self._vectors) // 1000].mean(axis=0)).astype(np.int8)
         blocks = [self._vectors[first : first + 4096] for first in range(0, len(self._vectors), 4096)]
         bits = np.concatenate([np.packbits(block > centre, axis=1) for block in blocks])
-        return centre, np.ascontiguousarray(bits.view(np.uint64).T)
+        return centre * self._scales.mean(), np.ascontiguousarray(bits.view(np.uint64).T)
 
     def _read_vectors(self, connection: sqlite3.Connection, count: int) -> NDArray[np.int8]:
         chosen = "FROM vectors WHERE segment IN (SELECT value FROM json_each(?))"
-        segments = (json.dumps(list(self._starts)),)
-        (size,) = connection.execute(f"SELECT total(length(data)) {chosen}", segments).fetchone()
+        (size,) = connection.execute(f"SELECT total(length(data)) {chosen}", (self._segments,)).fetchone()
         vectors = np.empty((count, int(size) // max(count, 1)), np.int8)
         for segment, start in self._starts.items():
             with connection.blobopen("vectors", "data", segment, readonly=True) as blob:
@@ -112,7 +111,7 @@ class Snapshot:
 
     def _weigh(self, connection: sqlite3.Connection, term: str) -> _Weights:
         query = "SELECT segment, data FROM postings WHERE segment IN (SELECT value FROM json_each(?)) AND term = ?"
-        rows = connection.execute(query, (json.dumps(list(self._starts)), term)).fetchall()
+        rows = connection.execute(query, (self._segments, term)).fetchall()
         postings = np.frombuffer(b"".join(data for _, data in rows), POSTING)
         starts = np.array([self._starts[segment] for segment, _ in rows], np.intp)
         chunks = postings["slot"] + np.repeat(starts, [len(data) // POSTING.itemsize for _, data in rows])
@@ -120,7 +119,9 @@ class Snapshot:
         chunks, counts = chunks[live], postings["count"][live].astype(np.float32)
         # A document's chunks lie side by side, so its count is the sum over a run.
         owners = self.document_of[chunks]
-        runs = np.flatnonzero(np.diff(owners, prepend=-1))
+        opens = np.ones(len(owners), bool)
+        np.not_equal(owners[1:], owners[:-1], out=opens[1:])
+        runs = np.flatnonzero(opens)
         documents, document_counts = owners[runs], np.add.reduceat(counts, runs)
 
         if self._cached_postings > MOST_CACHED_POSTINGS:
