@@ -54,22 +54,28 @@ RECORDS = {
 def test_conditions_compare_values_as_what_they_are(strut, workspace):
     strut.index(write(workspace / "d", RECORDS))
     expected = {
-
-            "STATUS=implemented": "a",
-            "status=Superseded": "c",
-            "status!=Implemented": "bc",
-            "status=*implemented*": "ab"
-        ,
-        "size>9": "bc", "size<=10, size>=10": "b", "size=1200": "c", "size=9.0": "a",
-
-            "created>=2020": "bc",
-            "created=2020": "b",
-            "created>2020": "c",
-            "created<2020-03-05": "a",
-            "created<=2020-03": "ab"
-        ,
-        "tags=db": "ab", "tags=c++": "a", "tags!=web": "a", "owner=Lee, Ann,size=9": "a", 'owner="Lee, Ann"': "a",
-        "path=old/*": "c", "content_type=code": "d", "content-type=markdown": "ab", "status='; --": "",
+        "STATUS=implemented": "a",
+        "status=Superseded": "c",
+        "status!=Implemented": "bc",
+        "status=*implemented*": "ab",
+        "size>9": "bc",
+        "size<=10, size>=10": "b",
+        "size=1200": "c",
+        "size=9.0": "a",
+        "created>=2020": "bc",
+        "created=2020": "b",
+        "created>2020": "c",
+        "created<2020-03-05": "a",
+        "created<=2020-03": "ab",
+        "tags=db": "ab",
+        "tags=c++": "a",
+        "tags!=web": "a",
+        "owner=Lee, Ann,size=9": "a",
+        'owner="Lee, Ann"': "a",
+        "path=old/*": "c",
+        "content_type=code": "d",
+        "content-type=markdown": "ab",
+        "status='; --": "",
     }
     for where, names in expected.items():
         hits = strut.search("anything", where=where, documents=True)

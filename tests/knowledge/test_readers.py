@@ -202,6 +202,12 @@ def test_code_is_cut_at_definitions_with_their_comments(suffix):
     assert "".join("".join(text for _, text in found).split()) == "".join(source.split())
 
 
+def test_code_that_stalls_its_grammar_is_still_read(monkeypatch):
+    monkeypatch.setattr("strut.syntax.languages.SECONDS_PER_FILE", 0)
+    (document,), (problem,) = read("a.py", "def f():\n    pass\n")
+    assert (len(document.blocks), "too slow" in problem) == (1, True)
+
+
 def test_each_line_of_json_is_a_document_and_a_bad_line_stops_nothing():
     lines = [
         '{"_id": 7, "title": "T", "text": "caf\\ud800e", "metadata": {"year": 2020}}',
@@ -237,6 +243,17 @@ def test_a_table_means_the_same_however_it_was_saved(strut, workspace, saved):
     for where, name in {"price=1234.5": "1", "price<1": "2", "day=2024-02-01": "1", "day>2024-02-10": "2"}.items():
         assert [entry.document for entry in strut.catalog.documents(where=where)] == [name]
     assert strut.search("ripe")[0].text.startswith("red, ripe")
+
+
+def test_what_surrounds_a_table_is_not_taken_for_records():
+    documents, problems = read("a.csv", "```csv\nid,text,price,due\n,,$,\n1,pear,2,45323\nTotal,,2,\n```")
+    assert [each.name for each in documents] == ["1"]
+    assert ["day number" in problems[0], "is a total" in problems[1]] == [True, True]
+
+
+def test_json_lines_saved_as_an_array_are_read_all_the_same():
+    documents, problems = read("a.jsonl", json.dumps([{"id": 1, "text": "a]"}, {"id": 2, "text": "b"}], indent=1))
+    assert ([(each.text, each.blocks[0].lines[0]) for each in documents], problems) == ([("a]", 2), ("b", 6)], [])
 
 
 def test_dates_that_could_be_read_two_ways_are_reported_and_not_guessed():

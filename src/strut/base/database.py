@@ -26,7 +26,9 @@ class Database:
             except BaseException:
                 self._connection.close()
                 raise
-            self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000")
+            self._connection.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000"
+            )
 
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
         """One consistent snapshot. A read inside a read or a write joins it."""

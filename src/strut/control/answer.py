@@ -158,4 +158,4 @@ def _notes(results: _Results) -> Iterator[str]:
         if coverage.unknown:
             yield f"The model gave no usable verdict on parts of {counted(coverage.unknown, 'document')}."
         if coverage.unreadable:
-            yield f"{counted(coverage.unreadable, 'file')} could not be read."
+            yield f"{counted(coverage.unreadable, 'file')} could not be read, wholly or in part."

@@ -5,6 +5,7 @@ from a short value under its own heading. The first statement of a key stands. C
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -49,7 +50,7 @@ def key_of(name: str) -> str:
 
 
 def fold(value: str) -> str:
-    return " ".join(normalise(value).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", normalise(value)).casefold().split())
 
 
 def aspects_of(document: Document) -> Aspects:

@@ -20,6 +20,7 @@ _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
 }
 _CONTROLS = bytes([*range(1, 7), *range(14, 26), *range(28, 32)])
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
 _NOT_WESTERN = ["cp932", "gb18030", "big5", "cp949", "euc_jp", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256"]
@@ -44,8 +45,9 @@ def decode_lines(data: bytes) -> Iterator[str]:
 
 
 def normalise(text: str) -> str:
-    """Line feeds, composed accents, and no NUL, byte-order mark or lone surrogate."""
+    """Line feeds, composed accents, and no NUL, byte-order mark, terminal colour or lone surrogate."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
+    text = _COLOUR.sub("", text)
     return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
 
 

@@ -76,7 +76,9 @@ class Snapshot:
 
     def mean(self, positions: Positions, weights: Scores) -> Scores:
         """The weighted mean of these chunks' vectors."""
-        mean: Scores = (weights * self._scales[positions]) @ self._vectors[positions] / max(weights.sum(), np.float32(1e-9))
+        mean: Scores = (
+            (weights * self._scales[positions]) @ self._vectors[positions] / max(weights.sum(), np.float32(1e-9))
+        )
         return mean
 
     def shortlist(self, vector: Scores, allowed: Mask, at_least: int) -> Positions:

@@ -1,5 +1,6 @@
 """One row for each language that Strut can parse. Grammars ship in wheels, and load on first use."""
 
+import time
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import tree_sitter
+
+SECONDS_PER_FILE = 3
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,19 @@ class Language:
     """`module:function`, less the `tree_sitter_` that every module's name starts with."""
 
     def parse(self, source: bytes) -> "tree_sitter.Node":
+        """Raises `TimeoutError` on the rare input, such as thousands of comments in a row, that stalls a grammar."""
         from tree_sitter import Parser
 
-        return Parser(_load(self.grammar)).parse(source).root_node
+        deadline = time.thread_time() + SECONDS_PER_FILE
+
+        def read(offset: int, point: object) -> bytes:
+            return source[offset : offset + 4096] if time.thread_time() < deadline else b""
+
+        tree = Parser(_load(self.grammar)).parse(read)
+        if time.thread_time() >= deadline:
+            raise TimeoutError
+        # A tree that was read through a callback would go back to it for each node's text.
+        return Parser(_load(self.grammar)).parse(source, tree).root_node
 
 
 LANGUAGES = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from strut.knowledge.decoding import decode
-from strut.knowledge.documents import Document, Unreadable
+from strut.knowledge.documents import Document, Problem, Unreadable
 from strut.knowledge.readers.outline import Outline, shortened
 from strut.knowledge.readers.text import paragraphs
 from strut.syntax.definitions import Definition, definitions
@@ -19,17 +19,20 @@ SMALL_ENOUGH = 600
 _GENERATED = re.compile(r"[-.]lock\.(?:json|ya?ml)$|\.min\.\w+$")
 
 
-def read(data: bytes, path: PurePath) -> Iterator[Document]:
+def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     outline = Outline(decode(data))
     if _GENERATED.search(path.name) or len(outline.text) > max(5, len(outline.lines)) * MINIFIED_LINE:
         raise Unreadable("generated or minified")
+    members: Sequence[Definition] = ()
+    imported: Sequence[Sequence[str]] = ()
     if language := BY_SUFFIX.get(path.suffix.lower()):
-        tree = language.parse(outline.text.encode())
-        _add(outline, (), definitions(tree), 0, len(outline.lines))
-        yield outline.document(imports=imports(tree, language.name))
-    else:
-        _add(outline, (), (), 0, len(outline.lines))
-        yield outline.document()
+        try:
+            tree = language.parse(outline.text.encode())
+            members, imported = definitions(tree), imports(tree, language.name)
+        except TimeoutError:
+            yield Problem("too slow to parse, so it is cut at blank lines")
+    _add(outline, (), members, 0, len(outline.lines))
+    yield outline.document(imports=imported)
 
 
 def _add(outline: Outline, names: tuple[str, ...], members: Sequence[Definition], first: int, last: int) -> None:

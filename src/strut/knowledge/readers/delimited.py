@@ -15,6 +15,12 @@ from strut.knowledge.readers.records import LONGEST_RECORD, Records
 SAMPLE_ROWS = 2000
 DELIMITERS = ",;\t|"
 
+_NOT_DATA = re.compile(r"sep=.?|```\w*")
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|summe|gesamt", re.IGNORECASE)
+_UNIT = re.compile(r"[$€£%]|\([^()]{1,12}\)|\[[^\[\]]{1,12}\]")
+_DATE_COLUMN = re.compile(r"(?:\b|_)(?:date|created|updated|modified|due)(?:\b|_)", re.IGNORECASE)
+_DAY_NUMBER = re.compile(r"[34]\d{4}(?:\.\d+)?")
+
 Row = tuple[list[str], Lines]
 
 
@@ -30,15 +36,28 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     columns = [[cells[index] for cells, _ in sample[start + 1 :] if index < len(cells)] for index in range(len(names))]
     readers = [values.column_reader(column, decimal_comma=delimiter == ";") for column in columns]
     for name, column, reader in zip(names, columns, readers, strict=True):
-        if doubtful := next((cell for cell in column if values.is_ambiguous_date(reader(cell))), None):
-            yield Problem(f"column {name}: {doubtful} may have the day or the month first, so it is kept as text")
+        yield from _doubts(name, [reader(cell) for cell in column if cell])
 
     records = Records(path)
     for cells, lines in islice(_rows(data, delimiter), start + 1, None):
         if any(cells[len(names) :]):
             yield Problem(f"line {lines[0]} has {len(cells)} cells under {len(names)} column names")
-        if cells != header:
+        if _is_total(cells):
+            yield Problem(f"line {lines[0]} is a total, and is left out")
+        elif cells != header and not all(_UNIT.fullmatch(cell) for cell in cells if cell):
             yield records.document(_record(names, readers, cells), lines)
+
+
+def _doubts(name: str, cells: Sequence[str]) -> Iterator[Problem]:
+    if doubtful := next(filter(values.is_ambiguous_date, cells), None):
+        yield Problem(f"column {name}: {doubtful} may have the day or the month first, so it is kept as text")
+    if cells and _DATE_COLUMN.search(name) and all(map(_DAY_NUMBER.fullmatch, cells)):
+        yield Problem(f"column {name}: {cells[0]} may be a spreadsheet's day number; save it as a date to compare it")
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    label, *figures = filter(None, cells)
+    return _TOTAL.fullmatch(label) is not None and "" in cells and not any(map(str.isalpha, "".join(figures)))
 
 
 def _rows(data: bytes, delimiter: str) -> Iterator[Row]:
@@ -47,7 +66,7 @@ def _rows(data: bytes, delimiter: str) -> Iterator[Row]:
     first = 1
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]) and not re.fullmatch(r"sep=.?", "".join(cells)):
+            if any(cells := [cell.strip() for cell in cells]) and not _NOT_DATA.fullmatch("".join(cells)):
                 yield cells, (first, reader.line_num)
             first = reader.line_num + 1
     except csv.Error as error:

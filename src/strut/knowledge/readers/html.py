@@ -30,9 +30,17 @@ _METADATA = {"author", "description", "keywords", "date", "status", "category"}
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
     parser = _Parser()
-    parser.feed(decode(data, _declared(data)))
+    parser.feed(_without_open_ends(decode(data, _declared(data))))
     parser.close()
     yield parser.document()
+
+
+def _without_open_ends(text: str) -> str:
+    """Python's parser searches the rest of the file afresh for each comment or tag that is never closed."""
+    if (comment := text.find("<!--", text.rfind("-->") + 1)) >= 0:
+        text = text[:comment] + text[comment:].replace("<!--", "&lt;!--")
+    closed, end, rest = text.rpartition(">")
+    return closed + end + rest.replace("<", "&lt;")
 
 
 def _declared(data: bytes) -> str | None:

@@ -14,7 +14,6 @@ from strut.knowledge.readers.outline import Transcript
 LONGEST_OUTPUT = 5000
 
 _SOURCE = re.compile(r'^ {1,8}"source": ', re.MULTILINE)
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
@@ -63,4 +62,4 @@ def _add_markdown(transcript: Transcript, source: str, offset: int | None) -> li
 def _printed(output: dict[str, Any]) -> str:
     if "ename" in output:
         return f"{output['ename']}: {output.get('evalue', '')}"
-    return _COLOURS.sub("", "".join(output.get("text") or output.get("data", {}).get("text/plain", "")))
+    return "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
