@@ -1,6 +1,8 @@
 import asyncio
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -19,6 +21,18 @@ def test_it_can_be_called_from_inside_an_event_loop(strut, notes):
     answer = asyncio.run(notebook_cell())
     assert answer.citations[0].quote in strut.cite(answer.citations[0].chash).text
     assert strut.resume(answer.run) == answer
+
+
+@pytest.mark.parametrize("command", ["search x", "cite 0123456789", "catalog list", "index", "resume", "ask why"])
+def test_a_command_with_nothing_to_work_on_leaves_no_state(cli, workspace, command):
+    assert cli(*command.split()).status == 2
+    assert not (workspace / ".strut").exists()
+
+
+def test_the_manuals_python_example_runs(workspace, capsys):
+    docs = shutil.copytree(Path(__file__).parents[2] / "docs", workspace / "docs")
+    exec((docs / "reference.md").read_text().partition("```python")[2].partition("```")[0])
+    assert "citations.md:" in capsys.readouterr().out
 
 
 def test_a_run_that_stops_raises_with_its_answer(workspace, notes, server):

@@ -215,6 +215,15 @@ def test_an_unreachable_server_is_one_line_and_the_run_resumes_when_it_is_back(a
     assert (resumed["run"], resumed["status"]) == (failed.json["run"], "completed")
 
 
+def test_a_run_stops_at_its_time_limit_and_resumes(ask, cli, server):
+    release = threading.Event()
+    server.script = lambda request: (release.wait(30), None)[1]
+    stopped = ask(SURVEY, "--json", "--max-seconds", 1)
+    release.set()
+    assert (stopped.status, stopped.json["status"]) == (1, "timeout")
+    assert cli("resume", "--max-seconds", 600, "--json").json["status"] == "completed"
+
+
 def test_an_exhausted_budget_stops_with_what_it_has_and_resumes_with_more(ask, cli, server):
     needed = ask(SURVEY, "--json").json["usage"]["model_calls"]
     stopped = ask(SURVEY, "--json", "--no-cache", "--max-calls", needed - 1)

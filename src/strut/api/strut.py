@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from strut.base.errors import InputError
-from strut.base.folders import find_workspace, state_folder
+from strut.base.folders import STATE, find_workspace, state_folder
 from strut.base.harness import Harness
 from strut.base.progress import ignore
 from strut.base.settings import load_settings
 from strut.base.text import encodable
 from strut.knowledge import Hit, Indexed, KnowledgeBase, Passage
 from strut.knowledge.catalog import Catalog
-from strut.knowledge.corpora import existing
+from strut.knowledge.corpora import NOTHING_INDEXED, existing
 from strut.knowledge.where import parse
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Strut:
         `reread` reads every file again, changed or not.
         """
         found = [existing(path) for path in _several(paths)]
-        knowledge = self._knowledge
+        knowledge = self._knowledge if found else self._indexed()
         if not found:
             if include or exclude:
                 raise InputError("Name the folder that --include or --exclude is for.")
@@ -78,21 +78,21 @@ class Strut:
             raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
         if limit < 1:
             raise InputError("The limit must be 1 or more.")
-        with self._knowledge.searching(_names(corpus), encodable(where or ""), Harness(), self._watch) as searcher:
+        with self._indexed().searching(_names(corpus), encodable(where or ""), Harness(), self._watch) as searcher:
             return (searcher.documents if documents else searcher.passages)(encodable(query), limit)
 
     def cite(self, chash: str) -> Passage:
         """The whole chunk behind a citation, even if its file has changed since."""
-        return self._knowledge.citations.resolve(chash)
+        return self._indexed().citations.resolve(chash)
 
     @property
     def catalog(self) -> Catalog:
         """Documents with their aspects and links: `documents`, `show`, `links`, `link`, `unlink` and `count_links`."""
-        return self._knowledge.catalog(self._watch)
+        return self._indexed().catalog(self._watch)
 
     def forget(self, corpus: str) -> int:
         """Take a corpus out of the index, and return how many documents it had. Its files are not touched."""
-        return self._knowledge.forget(corpus, self._watch)
+        return self._indexed().forget(corpus, self._watch)
 
     def ask(
         self,
@@ -109,6 +109,8 @@ class Strut:
         if not question.strip():
             raise InputError("The question is empty.")
         parse(where or "")
+        if not paths:
+            self._indexed()
         request: dict[str, object] = {
             "text": encodable(question),
             "paths": [str(existing(path)) for path in _several(paths)],
@@ -121,6 +123,8 @@ class Strut:
 
     def resume(self, run: str | None = None, *, yes: bool = False) -> Answer:
         """Continue a run, by default the latest that was interrupted, without paying again for what it finished."""
+        if not (self.workspace / STATE).exists():
+            raise InputError(f"There is no interrupted run to resume: {self.workspace} has no {STATE} folder.")
         return self._portal.call(self._runs.resume(run, self._chosen_model, yes=yes))
 
     def close(self) -> None:
@@ -136,6 +140,12 @@ class Strut:
 
     def __exit__(self, *failure: object) -> None:
         self.close()
+
+    def _indexed(self) -> KnowledgeBase:
+        """For calls that only read. They leave no `.strut` behind, which would mark a stray folder as a workspace."""
+        if not (self.workspace / STATE).exists():
+            raise InputError(NOTHING_INDEXED)
+        return self._knowledge
 
     # Each part is opened on first use, so that a search does not pay for the run machinery.
 

@@ -91,3 +91,7 @@ def _milestones(state: "RunState") -> Iterator[str]:
     if (found := state.output("search")) and (documents := list(dict.fromkeys(found["tumblers"]))):
         more = f" and {len(documents) - 6} more" if len(documents) > 6 else ""
         yield f"Found {counted(len(found['ids']), 'passage')} in {', '.join(documents[:6])}{more}"
+    if (extracted := state.output("extract")) and extracted["extractions"] and state.model != "none":
+        yield f"Ranking {counted(len(extracted['extractions']), 'finding')}"
+        if state.output("rank"):
+            yield "Summarizing"

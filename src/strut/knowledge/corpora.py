@@ -14,6 +14,7 @@ from strut.base.errors import InputError
 from strut.base.text import encodable, listed
 
 ALL = "all"
+NOTHING_INDEXED = "Nothing is indexed in this workspace. Run `strut index FOLDER`, or give `ask` a folder."
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Corpora:
         """The corpora with these names, which may be comma lists. No name, or `all`, means every one."""
         known = self.all()
         if not known:
-            raise InputError("Nothing is indexed in this workspace. Run `strut index FOLDER`, or give `ask` a folder.")
+            raise InputError(NOTHING_INDEXED)
         wanted = [part.strip() for name in names for part in name.split(",")]
         if unknown := [name for name in wanted if name not in known and name != ALL]:
             raise InputError(f"There is no corpus {unknown[0]!r}. This workspace has {listed(list(known))}.")

@@ -91,6 +91,8 @@ class Embedded:
         order = {"file": str(file), "key": key, "window": WINDOW, "cores": cores()}
         # llama.cpp takes hosts, tools and more from LLAMA_* variables.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
+        # Threads that spin while they wait slow down tenfold and more as soon as another program takes a core.
+        environment.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         with tempfile.TemporaryFile() as log:
             self._process = process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", Path(__file__).with_name("llama_server.py")),
