@@ -64,6 +64,11 @@ def test_odds_are_read_at_the_verdict(server, context):
     assert using(lambda gateway: gateway.judge("Is it?", "text", context)) == pytest.approx(0.75)
 
 
+def test_room_to_think_is_given_up_when_the_window_cannot_hold_it(server, context):
+    server.script = lambda request: Fault(400, "maximum context length") if request["max_tokens"] > 500 else '{"a": 1}'
+    assert ask(context) == {"a": 1}
+
+
 def test_a_busy_server_is_tried_again(server, context):
     in_turn(server, Fault(429, "slow down", {"Retry-After": "0"}), Fault(503, "loading"), '{"a": 1}')
     assert ask(context) == {"a": 1}
@@ -89,8 +94,9 @@ def test_a_server_that_rejects_an_option_is_spoken_to_without_it(server, context
         ({"message": None}, ModelError, "not answer with a chat completion"),
     ],
 )
-def test_a_refusal_is_typed_and_not_retried(server, context, reply, kind, message):
+def test_a_refusal_is_typed_and_not_simply_repeated(server, context, reply, kind, message):
     in_turn(server, reply)
     with pytest.raises(kind, match=message) as raised:
         ask(context)
-    assert (raised.type is ContextOverflow, len(server.requests)) == (kind is ContextOverflow, 1)
+    assert (raised.type is ContextOverflow) == (kind is ContextOverflow)
+    assert len(server.requests) == (2 if kind is ContextOverflow else 1)

@@ -152,8 +152,8 @@ def _notes(results: _Results) -> Iterator[str]:
     if results.extract:
         coverage = results.coverage
         yield (
-            f"Of {counted(coverage.total, 'document')} searched, {coverage.read_whole} were read whole and "
-            f"{coverage.read_partly} in part ({counted(results.extract.read, 'excerpt')})."
+            f"Read {counted(results.extract.read, 'excerpt')}. Of {counted(coverage.total, 'document')} searched: "
+            f"{coverage.read_whole} read whole, {coverage.read_partly} in part."
         )
         if coverage.unknown:
             yield f"The model gave no usable verdict on parts of {counted(coverage.unknown, 'document')}."

@@ -63,8 +63,13 @@ class Indexer:
         self._known = self._store.files(name)
         doubtful = [file for file in self.found if not self._looks_unchanged(file)]
         total = sum(file.status.st_size for file in doubtful)
+
+        def advance(done: int) -> None:
+            report(Progress(f"Indexing {name}", min(done, total), total, "bytes"))
+
+        advance(0)
         with closing(workers.map(partial(_embed, embedder), self._tasks(doubtful, embedder))) as tasks:
-            self._commit(tasks, lambda done: report(Progress(f"Indexing {name}", min(done, total), total, "bytes")))
+            self._commit(tasks, advance)
         self._store.compact(name)
         for file in self._store.files(name).values():
             self.skipped += [Skipped(file.name, problem) for problem in file.problems]
@@ -122,9 +127,9 @@ class Indexer:
             else:
                 self._task.changes.files.append(FileRecord(file.name, None, None))
                 for document in read_documents(file.name, data, problems):
-                    yield from self._add(file, document, before.pop(document.name or file.name, None), embedder)
-                    self._task.bytes_read += (share := min(unread, len(document.text)))
+                    share = min(unread, len(document.text)) if document.name else unread
                     unread -= share
+                    yield from self._add(file, document, before.pop(document.name or file.name, None), share, embedder)
             mark = mark or settled_signature(file.path, digest)
         except OSError as error:
             mark, problems = None, [f"unreadable: {error.strerror}"]
@@ -132,20 +137,27 @@ class Indexer:
         self._task.changes.files.append(FileRecord(file.name, mark, digest, problems))
         self._task.bytes_read += unread
 
-    def _add(self, file: Found, document: Document, hash_before: str | None, embedder: Embedder) -> Iterator[_Task]:
+    def _add(
+        self, file: Found, document: Document, hash_before: str | None, size: int, embedder: Embedder
+    ) -> Iterator[_Task]:
+        """`size` is its part of the file's bytes, which progress counts chunk by chunk."""
         # A record that has only moved within its file is stored again, but does not count as updated.
         content = sha256(repr((document.title, document.text, document.fields)))[:32]
         if (digest := f"{content} {sha256(repr(document))[:32]}") == hash_before:
+            self._task.bytes_read += size
             return
         if not (hash_before and hash_before.startswith(content)):
             self._counts["updated" if hash_before else "added"] += 1
         new = describe(file.name, document, digest, embedder)
-        for each in new.chunks:
+        for index, each in enumerate(new.chunks):
+            self._task.bytes_read += (part := size // (len(new.chunks) - index))
+            size -= part
             each.vector = self._store.known_vector(each.vector_key)
             if each.vector is None:
                 self._task.chunks.append(each)
             if len(self._task.chunks) == CHUNKS_PER_TASK:
                 yield self._next_task()
+        self._task.bytes_read += size
         self._task.changes.documents.append(new)
         if len(self._task.changes.documents) == DOCUMENTS_PER_TASK:
             yield self._next_task()

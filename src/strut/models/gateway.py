@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from strut.base.budget import Usage
+from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.base.text import fingerprint
@@ -20,6 +21,7 @@ VERDICT = Entry("models.verdict", "Text: {text}\n\n{question}")
 VERDICT_AS_WORD = Entry("models.verdict_as_word", "Answer yes or no.")
 VERDICT_AS_JSON = Entry("models.verdict_as_json", 'Reply with {"answer": "yes"} or {"answer": "no"}.')
 ROOM_TO_THINK = Entry("models.room_to_think", 1000)
+VERDICT_TOKENS = 16
 
 
 def object_schema(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -46,7 +48,7 @@ class ModelGateway:
         self, instructions: str, text: str, schema: dict[str, Any], context: CallContext, *, max_tokens: int
     ) -> dict[str, Any] | None:
         """An object that fits `schema`, whatever the server promises to enforce."""
-        request = Request.of(instructions, text, json_schema=schema, max_tokens=self._room(max_tokens, context))
+        request = Request.of(instructions, text, json_schema=schema, max_tokens=max_tokens)
         return await self._ask(request, lambda reply: parse_json(reply.text, schema), context)
 
     async def judge(self, question: str, text: str, context: CallContext) -> float | None:
@@ -56,16 +58,13 @@ class ModelGateway:
         if self.traits.answers_at_once:
             request = Request.of(context.harness[VERDICT_AS_WORD], prompt, max_tokens=1, want_odds=True)
         else:
-            form, room = context.harness[VERDICT_AS_JSON], self._room(16, context)
-            request = Request.of(form, prompt, json_schema=_VERDICT, max_tokens=room, want_odds=True)
+            form = context.harness[VERDICT_AS_JSON]
+            request = Request.of(form, prompt, json_schema=_VERDICT, max_tokens=VERDICT_TOKENS, want_odds=True)
         verdict = await self._ask(request, partial(_read_verdict, one_token=self.traits.answers_at_once), context)
         return None if verdict is None else float(verdict["yes"])
 
     async def close(self) -> None:
         await self._provider.close()
-
-    def _room(self, tokens: int, context: CallContext) -> int:
-        return tokens if self.traits.answers_at_once else tokens + context.harness[ROOM_TO_THINK]
 
     async def _ask(
         self, request: Request, read: Callable[[Reply], dict[str, Any]], context: CallContext
@@ -75,7 +74,7 @@ class ModelGateway:
         if context.reuse_replies and (known := journal.recall(key)) is not None:
             return known
         for _ in range(context.harness[ATTEMPTS]):
-            reply = await self._call(request, context)
+            reply = await self._call_with_room(request, context)
             try:
                 answer = read(reply)
             except BadReply as problem:
@@ -84,6 +83,14 @@ class ModelGateway:
                 journal.remember(key, answer)
                 return answer
         return None
+
+    async def _call_with_room(self, request: Request, context: CallContext) -> Reply:
+        """Allow for a model that thinks aloud first, and more so on a retry, unless that overflows its window."""
+        if not self.traits.answers_at_once:
+            room = context.harness[ROOM_TO_THINK] * (len(request.messages) - 1)
+            with suppress(ContextOverflow):
+                return await self._call(request.model_copy(update={"max_tokens": request.max_tokens + room}), context)
+        return await self._call(request, context)
 
     async def _call(self, request: Request, context: CallContext) -> Reply:
         async def act() -> Outcome:

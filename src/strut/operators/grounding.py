@@ -81,8 +81,9 @@ def _brings(name: str, claim: Claim, known: set[str]) -> bool:
 
 
 def _share(claim: Claim, originals: Iterable[Claim]) -> float:
-    known = {word for original in originals for word in original.words}
-    return sum(word in known for word in claim.words) / max(len(claim.words), 1)
+    """How much of the claim is in these words, or in their opposites."""
+    known = {word for original in originals for word in (*original.words, *original.opposites)}
+    return (sum(word in known for word in claim.words) + len(claim.opposites & known)) / max(len(claim.words), 1)
 
 
 def _misplaced_figure(claim: Claim, originals: Sequence[Claim]) -> str | None:

@@ -109,12 +109,11 @@ class _Walker:
         for index, (node, following) in enumerate(pairwise([*nodes, None])):
             assert node is not None
             key = _key(node)
-            continues = node.type in _LISTS and _ends_in_colon(nodes[index - 1])
-            if (index and not continues and not (keys and key and key not in keys)) or not self._is_short_prose(
-                nodes[: index + 1]
-            ):
+            is_its_list = node.type in _LISTS and _ends_in_colon(nodes[index - 1])
+            is_next_field = bool(keys) and key is not None and key not in keys
+            if not (index == 0 or is_its_list or is_next_field) or not self._is_short_prose(nodes[: index + 1]):
                 break
-            keys |= {key} if key else set()
+            keys.update(filter(None, [key]))
             if not (_ends_in_colon(node) and following is not None and following.type in _INTRODUCED):
                 end = _lines(node)[1] if index else None
         return end

@@ -18,7 +18,9 @@ from strut.models.replies import odds_of_yes, verdict_of
 OFFICIAL_URL = "https://api.openai.com/v1"
 LARGE_FROM_BILLIONS = 20
 
-_OVERFLOW = re.compile(r"context.(length|size|window)|too (long|large|many tokens)|reduce the length|overflow", re.I)
+_OVERFLOW = re.compile(
+    r"context.(length|size|window)|too (long|large|many tokens)|reduce the length|overflow|exceed.*tokens", re.I
+)
 _BILLIONS = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b\b", re.I)
 
 Body = dict[str, Any]
