@@ -44,7 +44,7 @@ EFFORTS = {
     for effort, values in {
         "quick": (4, 12, 10, 5, 5, 4),
         "normal": (6, 30, 24, 11, 8, 7),
-        "thorough": (8, 120, 160, 60, 60, 16),
+        "thorough": (8, 120, 160, 80, 80, 16),
     }.items()
 }
 

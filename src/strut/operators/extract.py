@@ -95,8 +95,13 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
         vectors = await self.embed([*queries, *arguments.about, *texts], context)
         of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
 
-        closeness = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE]).max(axis=1)
-        promise = _blend(closeness, np.array(list(scored.values())), harness[PASSAGE_SHARE])
+        by_query = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE])
+        closeness = by_query.max(axis=1)
+        if self.model:
+            # Each query's best gets a hearing. That finds more, and takes a model to weed out what else it lets in.
+            best = by_query.max(axis=0).clip(min=harness[CLOSE])
+            by_query *= best.max() / best
+        promise = _blend(by_query.max(axis=1), np.array(list(scored.values())), harness[PASSAGE_SHARE])
         wanted = np.ones(len(texts), bool)
         if arguments.about:
             on_subject = of_texts @ of_subjects.T
