@@ -2,7 +2,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 DIR ?= docs
-Q ?= How does Strut check a statement, and what can the checks not catch?
+Q ?= What happens to a citation after its file is edited or deleted?
 
 .PHONY: demo test lint pin
 
