@@ -35,7 +35,10 @@ class Embedder:
         options.log_severity_level = 3
         try:
             network = (folder / NETWORK).read_bytes()
-            self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+            # The fused kernel for a sum and its normalisation is slower on a CPU than the two apart.
+            self._session = onnxruntime.InferenceSession(
+                network, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+            )
             tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         except Exception as error:
             raise StorageError(f"The embedding model in {folder} is damaged. Delete it to fetch it again.") from error
