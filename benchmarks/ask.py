@@ -48,9 +48,8 @@ async def _plain(work: str, question: str) -> dict[str, object]:
         hits = strut.search(question, limit=PASSAGES)
     passages = "\n\n".join(f"[{number}] {hit.document}\n{hit.text}" for number, hit in enumerate(hits, 1))
     provider = connect("embedded", load_settings(Path(work), {}))
-    assert provider is not None
     await provider.start(ignore)
-    reply = await provider.complete(Request.of(INSTRUCTIONS, f"{passages}\n\n{question}", max_tokens=500))
+    reply = await provider.complete(Request.of(INSTRUCTIONS, f"{passages}\n\n{question}", max_tokens=500), ignore)
     await provider.close()
     return {"answer": reply.text, "usage": asdict(reply.usage)}
 

@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +15,10 @@ from strut.cli.entry import run
 from strut.journal import CallContext, Journal, Run
 from strut.models.embedder import Embedder
 from tests.support.files import NOTES, write
+from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
 from tests.support.runs import started
+from tests.support.stand_ins import STAND_INS
 
 settings.register_profile(
     "seeded",
@@ -43,7 +46,10 @@ def clean_environment(monkeypatch, tmp_path, embedder):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("STRUT_MODELS_DIR", str(MODELS))
-    monkeypatch.setattr("strut.models.providers.transport.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("strut.models.providers.failures.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setenv("OLLAMA_HOST", unserved_url())
+    folders = os.environ["PATH"].split(os.pathsep)
+    monkeypatch.setenv("PATH", os.pathsep.join(each for each in folders if not Path(each, "claude").exists()))
 
 
 @pytest.fixture
@@ -70,6 +76,19 @@ def server(monkeypatch):
     with ModelServer() as running:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
         yield running
+
+
+@pytest.fixture
+def stand_in(monkeypatch, tmp_path):
+    """Starts a stand-in for a provider, by the first word of its `SPEC`, and points Strut at it."""
+    with ExitStack() as running:
+
+        def start(kind):
+            served = running.enter_context(STAND_INS[kind]())
+            served.install(monkeypatch, tmp_path)
+            return served
+
+        yield start
 
 
 @pytest.fixture

@@ -12,10 +12,10 @@ import pytest
 from strut.base.errors import ContextOverflow
 from strut.base.progress import ignore
 from strut.base.settings import Settings
-from strut.models.gateway import object_schema
 from strut.models.messages import Request
 from strut.models.providers import connect
 from strut.models.replies import parse_json
+from strut.models.schemas import object_schema
 from tests.conftest import MODELS
 from tests.support.http import unserved_url
 from tests.support.processes import children, is_running, wait_until
@@ -31,12 +31,14 @@ def test_the_converted_model_talks_sense_keeps_to_a_schema_and_reports_overflow(
         provider = connect(SPEC, Settings(models_dir=MODELS))
         await provider.start(ignore)
         try:
-            free = await provider.complete(Request.of("Be brief.", "What is the capital of France?", max_tokens=20))
-            bound = await provider.complete(Request.of("Be brief.", "Hello", max_tokens=40, json_schema=schema))
+            free = await provider.complete(
+                Request.of("Be brief.", "What is the capital of France?", max_tokens=20), ignore
+            )
+            bound = await provider.complete(Request.of("Be brief.", "Hello", max_tokens=40, json_schema=schema), ignore)
             with pytest.raises(ContextOverflow):
-                await provider.complete(Request.of("Be brief.", "word " * 20_000, max_tokens=1))
+                await provider.complete(Request.of("Be brief.", "word " * 20_000, max_tokens=1), ignore)
             async with httpx.AsyncClient(trust_env=False) as stranger:
-                keyless = await stranger.post(f"{provider._client._transport.address}/chat/completions", json={})
+                keyless = await stranger.post(f"{provider._transport.address}/chat/completions", json={})
             return free, bound, keyless
         finally:
             await provider.close()

@@ -1,28 +1,15 @@
-import asyncio
 import math
 from dataclasses import replace
 
 import pytest
 
 from strut.base.errors import ContextOverflow, ModelError
-from strut.base.settings import Settings
-from strut.models.gateway import ModelGateway, object_schema
-from strut.models.providers import connect
+from strut.models.schemas import object_schema
 from tests.support.model_server import Fault
+from tests.support.runs import using
 
 SCHEMA = object_schema(a={"type": "integer"})
 CUT = {"message": {"content": '{"a":'}, "finish_reason": "length"}
-
-
-def using(work, spec="openai:m"):
-    async def run():
-        gateway = ModelGateway(connect(spec, Settings()))
-        try:
-            return await work(gateway)
-        finally:
-            await gateway.close()
-
-    return asyncio.run(run())
 
 
 def ask(context, spec="openai:m"):
@@ -91,7 +78,7 @@ def test_a_server_that_rejects_an_option_is_spoken_to_without_it(server, context
         (Fault(400, "request exceeds the available context size"), ContextOverflow, "400"),
         (Fault(404, "model not found"), ModelError, "404: model not found"),
         (Fault(429, "quota", {"Retry-After": "86400"}), ModelError, "429"),
-        ({"message": None}, ModelError, "not answer with a chat completion"),
+        ({"message": None}, ModelError, "not answer in its protocol"),
     ],
 )
 def test_a_refusal_is_typed_and_not_simply_repeated(server, context, reply, kind, message):

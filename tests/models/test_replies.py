@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.models.gateway import object_schema
-from strut.models.replies import BadReply, odds_of_yes, parse_json, parse_verdict
+from strut.models.replies import BadReply, Token, odds_of, parse_json, parse_label
+from strut.models.schemas import object_schema
 
 SCHEMA = object_schema(a={"type": "number"})
+LABELS = ("yes", "no")
 
 
 @pytest.mark.parametrize(
@@ -52,11 +53,12 @@ def test_a_whole_reply_parses_and_no_part_of_it_does(value, data):
 
 
 def test_a_verdict_is_a_whole_word():
-    assert [parse_verdict(text) for text in ("Yes.", "**no**", "<think>yes</think> No")] == [True, False, False]
+    assert [parse_label(text, LABELS) for text in ("Yes.", "**no**", "<think>yes</think> No")] == ["yes", "no", "no"]
     with pytest.raises(BadReply):
-        parse_verdict("Notably, yes")
+        parse_label("Notably, yes", LABELS)
 
 
 def test_odds_weigh_every_spelling_and_abstain_when_neither_word_is_likely():
-    assert odds_of_yes([("Yes", -1), (" yes", -1), ("No", -1), ("The", -0.1)]) == pytest.approx(2 / 3)
-    assert odds_of_yes([("The", -0.01), ("Yes", -9)]) is None
+    spread = Token("The", [("Yes", -1), (" yes", -1), ("No", -1), ("The", -0.1)])
+    assert odds_of(LABELS, [spread]) == pytest.approx({"yes": 2 / 3, "no": 1 / 3})
+    assert odds_of(LABELS, [Token("The", [("The", -0.01), ("Yes", -9)])]) is None

@@ -3,7 +3,9 @@ import asyncio
 from strut.base.budget import Limits
 from strut.base.data import Data
 from strut.base.harness import Entry
+from strut.base.settings import Settings
 from strut.journal.events import RunStarted
+from strut.models.plane import ModelPlane
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 
 HARMLESS = {
@@ -48,3 +50,16 @@ class Add(Tool):
         self.calls.append(arguments.numbers)
         await self.before(arguments.numbers)
         return Total(total=sum(arguments.numbers))
+
+
+def using(work, spec="openai:m", **settings):
+    """The result of `work(gateway)`, for a turn whose main model is `spec`."""
+
+    async def run():
+        plane = ModelPlane(Settings(**settings), embedder=None)
+        try:
+            return await work(plane.gateway(spec))
+        finally:
+            await plane.close()
+
+    return asyncio.run(run())

@@ -1,6 +1,5 @@
 """Wires the journal, the gateways and the control plane together, and starts and resumes runs on them."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -13,8 +12,9 @@ from strut.control import Answer, Asking, Question, answer_of, drive
 from strut.journal import CallContext, Journal, Run, Watch
 from strut.journal.events import RunStarted
 from strut.knowledge import KnowledgeBase
+from strut.models.decisions import looks_hard
 from strut.models.gateway import ModelGateway
-from strut.models.providers import connect
+from strut.models.plane import NONE, ModelPlane
 from strut.operators import operators
 from strut.tool_gateway import ToolGateway
 
@@ -40,20 +40,20 @@ class Runs:
         self._knowledge = knowledge
         self._settings = settings
         self._watch = watch
-        self._models: dict[str, ModelGateway] = {}
+        self._models = ModelPlane(settings, knowledge.embedder)
 
     async def ask(self, request: dict[str, object], *, yes: bool) -> Answer:
         try:
             question = Question.model_validate(request)
         except ValidationError as error:
             raise InputError(f"That can't be asked: {explain(error)}.") from None
-        model = self._model(self._settings.model)
+        model = self._models.gateway(self._settings.model)
         started = RunStarted(
             command="ask",
             request=question.model_dump(mode="json"),
             model=_spec(model),
             profile="readonly",
-            limits=self._settings.limits,
+            limits=self._settings.limits(),
             harness=Harness().spelled_out(),
         )
         with Run.start(self._journal, started, self._watch) as run:
@@ -63,29 +63,30 @@ class Runs:
         state = self._journal.state(name or self._latest_unfinished())
         if state.status == "completed":
             return answer_of(state)
-        model = self._model(model_spec or state.model)
-        raised = {name: limit for name, limit in vars(self._settings.limits).items() if limit is not None}
-        with Run.resume(self._journal, state.run, _spec(model), replace(state.limits, **raised), self._watch) as run:
+        model = self._models.gateway(model_spec or state.model)
+        with Run.resume(
+            self._journal, state.run, _spec(model), self._settings.limits(state.limits), self._watch
+        ) as run:
             return await self._drive(run, model, yes=yes)
 
     async def close(self) -> None:
-        for model in self._models.values():
-            await model.close()
+        await self._models.close()
         self._journal.close()
 
     async def _drive(self, run: Run, model: ModelGateway | None, *, yes: bool) -> Answer:
         question = Question.model_validate(run.state.start.request)
         tools = ToolGateway(operators(self._knowledge, model), _approve if yes else None)
         context = CallContext.of(run, reuse_replies=question.reuse_replies)
-        if error := await drive(Asking(self._knowledge, tools).run(question, context), context):
+
+        async def work() -> None:
+            if model and model.routing.has_alternative(context):
+                decisions = await self._models.decisions(run.state.model)
+                model.routing.looks_hard = await looks_hard(decisions, question.text, context)
+            await Asking(self._knowledge, tools).run(question, context)
+
+        if error := await drive(work(), context):
             raise RunStopped(answer_of(run.state), error)
         return answer_of(run.state)
-
-    def _model(self, spec: str) -> ModelGateway | None:
-        provider = connect(spec, self._settings)
-        if provider is None:
-            return None
-        return self._models.setdefault(provider.traits.spec, ModelGateway(provider))
 
     def _latest_unfinished(self) -> str:
         """A run that failed on its input would only fail again, and one that is going needs no help."""
@@ -101,4 +102,4 @@ class Runs:
 
 
 def _spec(model: ModelGateway | None) -> str:
-    return model.traits.spec if model else "none"
+    return model.routing.lineup.main.spec if model else NONE

@@ -19,6 +19,8 @@ from strut.knowledge.corpora import NOTHING_INDEXED, existing
 from strut.knowledge.where import parse
 
 if TYPE_CHECKING:
+    from strut.api.doctor import Check
+    from strut.api.models import Models
     from strut.api.portal import Portal
     from strut.api.runs import Runs
     from strut.control import Answer
@@ -126,6 +128,19 @@ class Strut:
         if not (self.workspace / STATE).exists():
             raise InputError(f"There is no interrupted run to resume: {self.workspace} has no {STATE} folder.")
         return self._portal.call(self._runs.resume(run, self._chosen_model, yes=yes))
+
+    @property
+    def models(self) -> Models:
+        """`list`, `pull` and `use`. What `use` saves takes effect in the next `Strut`."""
+        from strut.api.models import Models
+
+        return Models(self.workspace, self._settings, self._portal, self._watch)
+
+    def doctor(self) -> list[Check]:
+        """Test each component. Every model that the settings name is sent a few fixed words."""
+        from strut.api.doctor import Doctor
+
+        return self._portal.call(Doctor(self.workspace, self._settings, self._watch).examine())
 
     def close(self) -> None:
         opened = vars(self)

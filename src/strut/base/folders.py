@@ -42,6 +42,19 @@ def user_models() -> Path:
     return platformdirs.user_cache_path("strut") / "models"
 
 
+def write_whole(file: Path, text: str) -> None:
+    """A reader, or a crash, meets the old content or the new. A link to the file and its mode stay as they are."""
+    file = file.resolve()
+    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(text.encode())
+        if file.exists():
+            draft.chmod(file.stat().st_mode)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def short_path(path: str) -> str:
     """A path that opens from the current folder: relative or absolute, whichever is shorter."""
     with suppress(ValueError):

@@ -28,7 +28,15 @@ class Finding:
     place: str
 
 
-News = Progress | Notice | Finding
+@dataclass(frozen=True)
+class Draft:
+    """All that a model has written so far in one step. It starts over if the call does."""
+
+    step: str
+    text: str
+
+
+News = Progress | Notice | Finding | Draft
 Report = Callable[[News], None]
 
 

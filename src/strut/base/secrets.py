@@ -12,7 +12,10 @@ SECRET_NAMES = (
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", "secrets.txt", "service-account*.json"),
     *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker"),
 )
-KEY_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY", "HF_TOKEN")
+KEY_VARIABLES = (
+    *("OPENAI_API_KEY", "OLLAMA_API_KEY", "HF_TOKEN"),
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+)
 SHORTEST_KEY = 8
 
 _SECRET_NAME = re.compile("|".join(map(fnmatch.translate, SECRET_NAMES)), re.IGNORECASE)
@@ -30,7 +33,11 @@ def holds_private_key(text: str) -> bool:
 
 def redact(message: str) -> str:
     """Remove this process's keys, which servers like to echo in errors, and logins inside URLs."""
+    return _URL_LOGIN.sub("", without_keys(message))
+
+
+def without_keys(message: str) -> str:
     for variable in KEY_VARIABLES:
         if len(key := os.environ.get(variable, "").strip()) >= SHORTEST_KEY:
             message = message.replace(key, f"[{variable}]")
-    return _URL_LOGIN.sub("", message)
+    return message

@@ -1,16 +1,19 @@
 """Settings, strongest first: options, `STRUT_*` variables, the workspace's file, the user's file."""
 
 import difflib
+import math
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from strut.base.budget import Limits
 from strut.base.errors import InputError
-from strut.base.folders import STATE, user_config, user_models
+from strut.base.folders import STATE, user_config, user_models, write_whole
+
+DEFAULT_LIMITS = Limits(usd=5)
 
 
 def _text(value: object) -> str:
@@ -25,7 +28,7 @@ def _folder(value: object) -> Path:
 
 def _amount(value: object) -> float:
     try:
-        if (amount := float(str(value))) >= 0:
+        if 0 <= (amount := float(str(value))) < math.inf:
             return amount
     except ValueError:
         pass
@@ -38,24 +41,56 @@ def _count(value: object) -> int:
     return int(str(value))
 
 
+def _switch(value: object) -> bool:
+    if (word := str(value).strip().lower()) not in {"true", "1", "yes", "on", "false", "0", "no", "off"}:
+        raise ValueError("must be true or false")
+    return word in {"true", "1", "yes", "on"}
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(_text, value if isinstance(value, list | tuple) else _text(value).split(","))))
+
+
+def _prices(value: object) -> dict[str, tuple[float, float]]:
+    if not isinstance(value, dict) or any(
+        not isinstance(pair, list | tuple) or len(pair) != 2 for pair in value.values()
+    ):
+        raise ValueError('must be a table of "SPEC" = [input, output], in dollars for a million tokens')
+    return {spec: (_amount(read), _amount(written)) for spec, (read, written) in value.items()}
+
+
 @dataclass(frozen=True)
 class Settings:
     model: str = field(default="embedded", metadata={"parse": _text})
+    spare_models: tuple[str, ...] = field(default=(), metadata={"parse": _texts})
+    cloud_model: str = field(default="", metadata={"parse": _text})
+    decision: bool = field(default=True, metadata={"parse": _switch})
+    decision_model: str = field(default="embedding", metadata={"parse": _text})
     models_dir: Path = field(default_factory=user_models, metadata={"parse": _folder})
+    window: int | None = field(default=None, metadata={"parse": _count})
+    concurrency: int | None = field(default=None, metadata={"parse": _count})
+    stall_seconds: float = field(default=600, metadata={"parse": _amount})
+    prices: Mapping[str, tuple[float, float]] = field(default_factory=dict, metadata={"parse": _prices})
     max_calls: int | None = field(default=None, metadata={"parse": _count})
     max_tokens: int | None = field(default=None, metadata={"parse": _count})
+    max_usd: float | None = field(default=None, metadata={"parse": _amount})
     max_seconds: float | None = field(default=None, metadata={"parse": _amount})
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """Where each setting that is not at its default was made."""
 
-    @property
-    def limits(self) -> Limits:
-        return Limits(calls=self.max_calls, tokens=self.max_tokens, seconds=self.max_seconds)
+    def limits(self, over: Limits = DEFAULT_LIMITS) -> Limits:
+        """`over`, with the limits that are set here in place of its own."""
+        own = {"calls": self.max_calls, "tokens": self.max_tokens, "usd": self.max_usd, "seconds": self.max_seconds}
+        made: dict[str, Any] = {name: limit for name, limit in own.items() if limit is not None}
+        return replace(over, **made)
 
 
-_PARSERS = {setting.name: setting.metadata["parse"] for setting in fields(Settings)}
+_PARSERS = {setting.name: setting.metadata["parse"] for setting in fields(Settings) if setting.metadata}
 
 
 def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
     values: dict[str, Any] = {}
+    origins = {}
     for origin, name, value in _weakest_first(workspace, options):
         if name not in _PARSERS:
             near = difflib.get_close_matches(name, _PARSERS, n=1)
@@ -63,9 +98,21 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             raise InputError(f"{origin} is not a setting. {advice}")
         try:
             values[name] = _PARSERS[name](value)
+            origins[name] = origin
         except ValueError as error:
             raise InputError(f"{origin} {error}, but is {value!r}.") from None
-    return Settings(**values)
+    return Settings(**values, origins=origins)
+
+
+def save_setting(file: Path, name: str, value: str) -> None:
+    """Change one setting in a file, and leave its comments and the rest as they are."""
+    import tomlkit
+
+    _read(file)
+    document = tomlkit.parse(file.read_bytes().decode("utf-8-sig")) if file.exists() else tomlkit.document()
+    document[name] = value
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(file, tomlkit.dumps(document))
 
 
 def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[tuple[str, str, object]]:

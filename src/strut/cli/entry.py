@@ -22,6 +22,8 @@ COMMANDS = {
     "search": "Find passages by keywords and meaning.",
     "cite": "Show the passage behind a citation.",
     "catalog": "List documents, their aspects and their links.",
+    "models": "See, fetch and choose models.",
+    "doctor": "Test each component, and say how to mend what is missing.",
 }
 
 
@@ -75,7 +77,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _understood(cause: BaseException) -> StrutError:
-    if isinstance(cause, KeyboardInterrupt):
+    if isinstance(cause, KeyboardInterrupt | click.Abort):
         return Cancelled("Interrupted. What was finished is kept; run the command again to continue.")
     if isinstance(cause, click.UsageError):
         return InputError(f"{cause.format_message()} See `{cause.ctx.command_path if cause.ctx else 'strut'} --help`.")

@@ -21,6 +21,7 @@ _LOOKS = {"running": ("●", "bold cyan"), "completed": ("✓", "green"), "faile
 class LiveView:
     def __init__(self) -> None:
         self.state: RunState | None = None
+        self.draft = ""
         self._console = Console(stderr=True, highlight=False)
         self._bars = bars.Progress(
             bars.TextColumn("{task.description}", markup=False),
@@ -58,8 +59,11 @@ class LiveView:
     def _draw(self) -> RenderableType:
         if (state := self.state) is None or state.plan is None:
             return self._bars
-        spent = Text(f"   {counted(state.usage.model_calls, 'model call')}", "dim")
-        return Group(Text(" → ").join(_steps(state)) + spent, self._bars)
+        cost = f", ${state.usage.usd:.3f}" if state.usage.usd else ""
+        spent = Text(f"   {counted(state.usage.model_calls, 'model call')}{cost}", "dim")
+        tail = one_line(self.draft[-self._console.width :])
+        draft = [Text(tail, "dim italic", no_wrap=True)] if tail else []
+        return Group(Text(" → ").join(_steps(state)) + spent, self._bars, *draft)
 
 
 def _steps(state: "RunState") -> Iterator[Text]:

@@ -28,10 +28,18 @@ common_options = _all_of(
     click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, on standard output."),
     click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure."),
 )
+model_option = click.option(
+    "--model",
+    metavar="SPEC",
+    help="embedded[:NAME|FILE.gguf] (the default), ollama:NAME, openai:NAME, anthropic:NAME, claude-cli[:NAME] or none.",
+)
 run_options = _all_of(
-    click.option("--model", metavar="SPEC", help="embedded[:NAME|FILE.gguf] (the default), openai:NAME or none."),
+    model_option,
     click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after this many model calls."),
     click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="Stop before passing this many tokens."),
+    click.option(
+        "--max-usd", type=click.FloatRange(min=0), metavar="N", help="Stop before passing this cost. Default: 5."
+    ),
     click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after this long."),
     click.option("--yes", is_flag=True, help="Answer yes to approvals."),
 )

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,14 @@ def public_fields(result: Any) -> dict[str, Any]:
     """A result's fields, under their JSON names where they have others."""
     names = {field.metadata.get("json", field.name): field.name for field in fields(result)}
     return {public: getattr(result, name) for public, name in names.items() if public}
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """Aligned columns under the first row, which is their heading."""
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        click.secho("  ".join(map(str.ljust, row, widths)).rstrip(), bold=number == 0)
 
 
 def print_heading(passage: "Passage") -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from strut.base.progress import Finding, News, Notice, Progress
+from strut.base.progress import Draft, Finding, News, Notice, Progress
 from strut.base.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -47,6 +47,9 @@ class _Display:
                     self._say(f"  + {text}", place)
                 case Progress():
                     self._advance(update)
+                case Draft(_, text):
+                    if self._live:
+                        self._live.draft = text
                 case _:
                     self._follow(update)
 
@@ -75,7 +78,7 @@ class _Display:
 
     def _follow(self, state: "RunState") -> None:
         if self._live:
-            self._live.state = state
+            self._live.state, self._live.draft = state, ""
         for line in _milestones(state):
             if line not in self._said:
                 self._said.add(line)

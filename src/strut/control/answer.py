@@ -41,10 +41,17 @@ class PlanSummary(Data):
     steps: list[PlanStep]
 
 
+class Choice(Data):
+    model: str
+    reason: str
+
+
 class Answer(Data):
     run: str
     status: str
     model: str
+    routing: list[Choice]
+    """The models that took calls, in order."""
     answer: str
     """Markdown. Its numbers in brackets count the `citations` from 1."""
     statements: list[Statement]
@@ -91,6 +98,7 @@ def answer_of(state: RunState) -> Answer:
         run=state.run,
         status=state.status,
         model=state.model,
+        routing=[Choice(model=each.model, reason=each.reason) for each in state.routing],
         answer=as_markdown(lead, rows, notes, sources),
         statements=[*lead, *findings, *notes],
         citations=[Citation(**source.model_dump(include=set(Citation.model_fields))) for source in sources],

@@ -1,13 +1,25 @@
 """The only state of a run: frozen events, the log that stores them, and the fold that reads them.
 
-`CallContext` is what a step or tool is handed, and `record` is how both gateways make a call durable.
+`CallContext` is what a step or tool is handed, and `record` is how the gateways make a call durable.
 """
 
 from strut.journal.context import CallContext
 from strut.journal.events import Failure, Status
 from strut.journal.log import Journal
-from strut.journal.recorder import Outcome, record
+from strut.journal.recorder import Call, Outcome, record
 from strut.journal.run import Run, Watch
 from strut.journal.state import RunState, StepState
 
-__all__ = ["CallContext", "Failure", "Journal", "Outcome", "Run", "RunState", "Status", "StepState", "Watch", "record"]
+__all__ = [
+    "Call",
+    "CallContext",
+    "Failure",
+    "Journal",
+    "Outcome",
+    "Run",
+    "RunState",
+    "Status",
+    "StepState",
+    "Watch",
+    "record",
+]

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
-from strut.base.budget import Budget
 from strut.base.harness import Harness
 from strut.base.progress import News, Report
 from strut.base.tasks import in_thread
+from strut.journal.budget import Budget
 from strut.journal.run import Run
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from strut.base.harness import Value
 from strut.base.secrets import redact
 
 Status = Literal["completed", "failed", "cancelled", "budget_exhausted", "timeout"]
-CallKind = Literal["model", "tool"]
+CallKind = Literal["model", "tool", "decision"]
 
 
 class Failure(Data):
@@ -50,6 +50,22 @@ class PlanAdopted(Data):
     bindings: dict[str, Any]
 
 
+class ModelChosen(Data):
+    """The router moved to a model, and why. `scores` has each model that it weighed."""
+
+    type: Literal["model_chosen"] = "model_chosen"
+    model: str
+    reason: str
+    scores: dict[str, float]
+
+
+class Escalated(Data):
+    """The rest of this turn belongs to the cloud model."""
+
+    type: Literal["escalated"] = "escalated"
+    reason: str
+
+
 class StepStarted(Data):
     type: Literal["step_started"] = "step_started"
     path: str
@@ -76,6 +92,7 @@ class CallStarted(Data):
     kind: CallKind
     request: dict[str, Any]
     idempotent: bool
+    model: str | None = None
 
 
 class CallFinished(Data):
@@ -101,6 +118,8 @@ Event = Annotated[
     RunStarted
     | RunResumed
     | PlanAdopted
+    | ModelChosen
+    | Escalated
     | StepStarted
     | StepFinished
     | StepFailed

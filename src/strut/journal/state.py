@@ -32,6 +32,8 @@ class RunState:
     limits: Limits
     status: Status | Literal["running"] = "running"
     plan: events.PlanAdopted | None = None
+    routing: tuple[events.ModelChosen, ...] = ()
+    escalation: events.Escalated | None = None
     steps: HashTrieMap[str, StepState] = field(default_factory=HashTrieMap)
     calls: HashTrieMap[str, events.CallStarted | events.CallFinished | events.CallFailed] = field(
         default_factory=HashTrieMap
@@ -47,7 +49,7 @@ class RunState:
         return step.output if (step := self.steps.get(path)) else None
 
 
-def reduce(state: RunState, event: Event, at: float) -> RunState:
+def reduce(state: RunState, event: Event, at: float) -> RunState:  # noqa: C901 - a case for each event
     match event:
         case events.RunStarted():
             return RunState.initial(state.run, event)
@@ -55,6 +57,10 @@ def reduce(state: RunState, event: Event, at: float) -> RunState:
             return replace(state, status="running", failure=None, model=event.model, limits=event.limits)
         case events.PlanAdopted():
             return replace(state, plan=event)
+        case events.ModelChosen():
+            return replace(state, routing=(*state.routing, event))
+        case events.Escalated():
+            return replace(state, escalation=event)
         case events.StepStarted():
             return replace(state, steps=state.steps.insert(event.path, StepState(event.tool, at)))
         case events.StepFinished():

@@ -1,4 +1,5 @@
-"""Language models behind one `gateway`, their `providers`, the `embedder`, and the `download` of weights.
+"""The model plane: language models behind one `gateway`, the `router` that picks among them, and their `providers`;
+the Decision Plane (`decisions`); the `embedder`; and the `download` of weights.
 
 Import from the modules themselves: a search needs the embedder, and should not pay for loading the rest.
 """

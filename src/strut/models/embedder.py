@@ -47,10 +47,14 @@ class Embedder:
         self._tokenizer = tokenizer.compile()
         self.identity = hashlib.sha256(network).hexdigest()
 
+    @staticmethod
+    def is_on_disk(models_dir: Path) -> bool:
+        return all((models_dir / FOLDER / name).exists() for name in (NETWORK, TOKENIZER))
+
     @classmethod
     def load(cls, models_dir: Path, report: Report) -> "Embedder":
         folder = models_dir / FOLDER
-        if not all((folder / name).exists() for name in (NETWORK, TOKENIZER)):
+        if not cls.is_on_disk(models_dir):
             from strut.models.weights import fetch_embedder
 
             fetch_embedder(folder, report)

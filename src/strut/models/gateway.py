@@ -1,135 +1,190 @@
-"""The one way to a language model: budgeted, recorded, validated, and reused across runs."""
+"""The one way to a language model: routed, budgeted, recorded, validated, and reused across runs."""
 
-import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+import string
+import time
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from itertools import count
+from typing import Any, TypeVar
 
-from strut.base.budget import Usage
-from strut.base.errors import ContextOverflow
+from strut.base.errors import ContextOverflow, ModelError
 from strut.base.harness import Entry
-from strut.base.progress import Notice
+from strut.base.progress import Draft
+from strut.base.secrets import without_keys
 from strut.base.text import fingerprint
-from strut.journal import CallContext, Outcome, record
-from strut.models.messages import Message, Provider, Reply, Request
-from strut.models.replies import BadReply, parse_json, parse_verdict
+from strut.journal import Call, CallContext, Outcome
+from strut.models.messages import Message, Reply, Request, ToolSpec
+from strut.models.model import Model
+from strut.models.provider import Lacks, Misconfigured, Show, Traits
+from strut.models.replies import BadReply, parse_json, parse_label, without_thinking
+from strut.models.router import Needs
+from strut.models.routing import Lineup, Routing
+from strut.models.schemas import Schema
+
+T = TypeVar("T")
 
 ATTEMPTS = Entry("models.attempts", 2)
 CORRECTION = Entry("models.correction", "That reply can't be used: {problem}. Reply again, in the form asked for.")
-VERDICT = Entry("models.verdict", "Text: {text}\n\n{question}")
-VERDICT_AS_WORD = Entry("models.verdict_as_word", "Answer yes or no.")
-VERDICT_AS_JSON = Entry("models.verdict_as_json", 'Reply with {"answer": "yes"} or {"answer": "no"}.')
-ROOM_TO_THINK = Entry("models.room_to_think", 1000)
-VERDICT_TOKENS = 16
-
-
-def object_schema(**properties: dict[str, Any]) -> dict[str, Any]:
-    """An object with exactly these members, which is the form that strict servers require."""
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-_VERDICT = object_schema(answer={"type": "string", "enum": ["yes", "no"]})
+QUESTION = Entry("models.question", "Text: {text}\n\n{question}")
+SECONDS_BETWEEN_DRAFTS = 0.05
+YES_OR_NO = ("yes", "no")
 
 
 class ModelGateway:
-    """Both methods return `None`, for unknown, when the model gives no usable reply. They never guess.
+    """Serves one turn. Each way of asking returns `None`, for unknown, when no usable reply comes. None guesses.
 
     They raise `ContextOverflow` when the request is too large, for the caller to split it.
     """
 
-    def __init__(self, provider: Provider) -> None:
-        self.traits = provider.traits
-        self._provider = provider
-        self._slots = asyncio.Semaphore(self.traits.concurrency)
-        self._announced: set[str] = set()
+    def __init__(self, lineup: Lineup) -> None:
+        self.routing = Routing(lineup)
+
+    async def traits(self, context: CallContext) -> Traits:
+        """Those of the model that would take the next call, for the caller to size its requests by."""
+        model, _ = await self.routing.choose(Needs(), context)
+        return await model.traits()
 
     async def structured(
-        self, instructions: str, text: str, schema: dict[str, Any], context: CallContext, *, max_tokens: int
+        self, instructions: str, text: str, schema: Schema, context: CallContext, *, max_tokens: int
     ) -> dict[str, Any] | None:
         """An object that fits `schema`, whatever the server promises to enforce."""
         request = Request.of(instructions, text, json_schema=schema, max_tokens=max_tokens)
-        return await self._ask(request, lambda reply: parse_json(reply.text, schema), context)
+        return await self._reusing(request, lambda reply: parse_json(reply.text, schema), context)
+
+    async def weigh(
+        self, question: str, text: str, labels: Sequence[str], context: CallContext
+    ) -> dict[str, float] | None:
+        """The probability of each label as the answer about `text`: exactly 0 or 1 where the provider gives no odds."""
+        # With the question first a server could cache it, but a small model then says yes to any text on the subject.
+        prompt = Message(role="user", content=context.harness[QUESTION].format(text=text, question=question))
+        request = Request(messages=(prompt,), labels=tuple(labels), max_tokens=1)
+        return await self._reusing(request, partial(_read_odds, labels), context)
 
     async def judge(self, question: str, text: str, context: CallContext) -> float | None:
-        """The probability that the answer about `text` is yes: exactly 0 or 1 where the provider gives no odds."""
-        # With the question first a server could cache it, but a small model then says yes to any text on the subject.
-        prompt = context.harness[VERDICT].format(text=text, question=question)
-        if self.traits.answers_at_once:
-            request = Request.of(context.harness[VERDICT_AS_WORD], prompt, max_tokens=1, want_odds=True)
-        else:
-            form = context.harness[VERDICT_AS_JSON]
-            request = Request.of(form, prompt, json_schema=_VERDICT, max_tokens=VERDICT_TOKENS, want_odds=True)
-        verdict = await self._ask(request, partial(_read_verdict, one_token=self.traits.answers_at_once), context)
-        return None if verdict is None else float(verdict["yes"])
+        """The probability of yes."""
+        odds = await self.weigh(question, text, YES_OR_NO, context)
+        return None if odds is None else odds["yes"]
 
-    async def close(self) -> None:
-        await self._provider.close()
+    async def chat(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], context: CallContext, *, max_tokens: int
+    ) -> Message | None:
+        """The assistant's next message: words, calls to tools, or both. It is never reused by another run."""
+        request = Request(messages=tuple(messages), tools=tuple(tools), max_tokens=max_tokens)
+        answered = await self._ask(request, partial(_read_message, messages), context)
+        return answered and answered[0]
 
-    async def _ask(
+    async def _reusing(
         self, request: Request, read: Callable[[Reply], dict[str, Any]], context: CallContext
     ) -> dict[str, Any] | None:
-        journal = context.run.journal
-        key = fingerprint([self.traits.identity, request.model_dump(mode="json")])
-        if context.reuse_replies and (known := journal.recall(key)) is not None:
+        journal, asked = context.run.journal, request.model_dump(mode="json", exclude_defaults=True)
+        identity = (await self.traits(context)).identity
+        if context.reuse_replies and (known := journal.recall(fingerprint([identity, asked]))) is not None:
             return known
-        for _ in range(context.harness[ATTEMPTS]):
-            reply = await self._call_with_room(request, context)
+        if (answered := await self._ask(request, read, context)) is None:
+            return None
+        answer, identity = answered
+        journal.remember(fingerprint([identity, asked]), answer)
+        return answer
+
+    async def _ask(self, request: Request, read: Callable[[Reply], T], context: CallContext) -> tuple[T, str] | None:
+        """The answer, and the identity of the model that gave it."""
+        for attempt in count(1):
+            result = await self._call(request, context)
+            reply = Reply(**result["reply"])
             try:
+                if reply.flaw:
+                    raise BadReply(reply.flaw)
                 answer = read(reply)
             except BadReply as problem:
+                self.routing.note(result["model"], failed=True)
+                moves = await self.routing.would_move(result["model"], _needs(request), context)
+                if attempt >= context.harness[ATTEMPTS] and not moves:
+                    break
                 request = _corrected(request, reply, context.harness[CORRECTION].format(problem=problem))
             else:
-                journal.remember(key, answer)
-                return answer
+                self.routing.note(result["model"], failed=False)
+                return answer, result["identity"]
         return None
 
-    async def _call_with_room(self, request: Request, context: CallContext) -> Reply:
-        """Allow for a model that thinks aloud first, and more so on a retry, unless that overflows its window."""
-        if not self.traits.answers_at_once:
-            room = context.harness[ROOM_TO_THINK] * (len(request.messages) - 1)
-            with suppress(ContextOverflow):
-                return await self._call(request.model_copy(update={"max_tokens": request.max_tokens + room}), context)
-        return await self._call(request, context)
-
-    async def _call(self, request: Request, context: CallContext) -> Reply:
-        async def act() -> Outcome:
-            self._announce(context)
-            await self._provider.start(context.report)
-            reply = await self._provider.complete(request)
-            return Outcome(reply.model_dump(mode="json", exclude={"usage"}), reply.usage)
-
-        described = {"model": self.traits.spec, **request.model_dump(mode="json", exclude_defaults=True)}
-        at_most = Usage(1, request.estimated_tokens, request.max_tokens)
-        async with self._slots:
-            return Reply(**await record(context, "model", described, act, idempotent=True, at_most=at_most))
-
-    def _announce(self, context: CallContext) -> None:
-        if self.traits.destination and context.run.state.run not in self._announced:
-            self._announced.add(context.run.state.run)
-            context.report(Notice(f"Sending the question and passages to {self.traits.destination}."))
-
-
-def _read_verdict(reply: Reply, *, one_token: bool) -> dict[str, Any]:
-    if one_token and reply.odds_of_yes is not None:
-        return {"yes": reply.odds_of_yes}
-    with suppress(BadReply):
-        return {"yes": _odds(parse_verdict(reply.text), reply)}
-    return {"yes": _odds(parse_json(reply.text, _VERDICT)["answer"] == "yes", reply)}
+    async def _call(self, request: Request, context: CallContext) -> dict[str, Any]:
+        """The call is the same whichever model takes it, so a run that moved on resumes without paying again."""
+        call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True))
+        result, failed = call.recorded(), list[str]()
+        while result is None:
+            model, selection = await self.routing.choose(_needs(request), context)
+            async with model.slot():
+                if model is not (await self.routing.choose(_needs(request), context))[0]:
+                    continue
+                await self.routing.commit(model, selection, context)
+                at_most = await model.at_most(request, context.harness)
+                try:
+                    act = partial(_complete, model, request, context)
+                    result = await call.make(act, idempotent=True, at_most=at_most, model=model.spec)
+                except (ContextOverflow, Misconfigured):
+                    raise
+                except Lacks:
+                    continue
+                except ModelError:
+                    self.routing.note(model.spec, failed=True)
+                    failed.append(model.spec)
+                    again = self.routing.has_alternative(context) and failed.count(model.spec) == 1
+                    if not again and not await self.routing.would_move(model.spec, _needs(request), context):
+                        raise
+        return result
 
 
-def _odds(said_yes: bool, reply: Reply) -> float:
+async def _complete(model: Model, request: Request, context: CallContext) -> Outcome:
+    reply = await model.complete(request, context.harness, context.report, _drafts(request, context))
+    stored = reply.model_dump(mode="json", exclude={"usage", "cached_tokens"}, exclude_defaults=True)
+    return Outcome({"model": model.spec, "identity": (await model.traits()).identity, "reply": stored}, reply.usage)
+
+
+def _needs(request: Request) -> Needs:
+    return Needs(request.estimated_tokens + request.max_tokens, bool(request.tools), bool(request.images))
+
+
+def _drafts(request: Request, context: CallContext) -> Show:
+    shown = 0.0
+
+    def show(text: str) -> None:
+        nonlocal shown
+        if not request.labels and time.monotonic() - shown > SECONDS_BETWEEN_DRAFTS:
+            # The last word waits until it is whole, since it might be the start of a key.
+            settled = without_keys(text).rstrip(f"{string.ascii_letters}{string.digits}_-")
+            if settled:
+                shown = time.monotonic()
+                context.report(Draft(context.path, settled))
+
+    return show
+
+
+def _read_odds(labels: Sequence[str], reply: Reply) -> dict[str, float]:
     """The odds refine what the model said, and never overrule it."""
-    odds = reply.odds_of_yes
-    return odds if odds is not None and (odds >= 0.5) == said_yes else float(said_yes)
+    try:
+        said = parse_label(reply.text, labels)
+    except BadReply:
+        if reply.odds and reply.cut and len(reply.text.split()) <= 1 and "{" not in reply.text:
+            return reply.odds
+        raise
+    if reply.odds and (reply.cut or max(reply.odds.values()) == reply.odds[said]):
+        return reply.odds
+    return {label: float(label == said) for label in labels}
+
+
+def _read_message(history: Sequence[Message], reply: Reply) -> Message:
+    text = without_thinking(reply.text).strip()
+    if reply.cut:
+        raise BadReply("it was cut off")
+    if not text and not reply.tool_calls:
+        raise BadReply("it is empty")
+    earlier = {call.id for message in history for call in message.tool_calls}
+    fresh = (name for number in count(len(earlier)) if (name := f"call{number:05}") not in earlier)
+    calls = tuple(call.but(id=next(fresh)) for call in reply.tool_calls)
+    return Message(role="assistant", content=text, tool_calls=calls, thinking=reply.thinking)
 
 
 def _corrected(request: Request, reply: Reply, correction: str) -> Request:
     """At temperature 0 the same request gets the same reply, so the next try must differ."""
     said = Message(role="assistant", content=reply.text[-500:].strip() or "(nothing)")
-    return request.model_copy(
-        update={
-            "messages": (*request.messages, said, Message(role="user", content=correction)),
-            "max_tokens": request.max_tokens * (3 if reply.cut else 1),
-        }
-    )
+    messages = (*request.messages, said, Message(role="user", content=correction))
+    return request.but(messages=messages, max_tokens=request.max_tokens * (3 if reply.cut else 1))

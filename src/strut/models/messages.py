@@ -1,68 +1,94 @@
 """What goes to a model and what comes back, in no provider's dialect."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+import json
+from typing import Any, Literal, Self
 
 from strut.base.budget import Usage
 from strut.base.data import Data
-from strut.base.progress import Report
+
+TOKENS_PER_IMAGE = 1600
+
+
+class Image(Data):
+    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+    base64: str
+
+
+class ToolSpec(Data):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(Data):
+    id: str = ""
+    """Unique within its conversation once the gateway has returned it, whatever the model wrote."""
+    name: str
+    arguments: dict[str, Any]
 
 
 class Message(Data):
-    role: Literal["system", "user", "assistant"]
-    content: str
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    images: tuple[Image, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    answers: ToolCall | None = None
+    """The call whose result this is."""
+    thinking: tuple[dict[str, Any], ...] = ()
+    """Signed reasoning, which the provider that wrote it must be handed back unchanged."""
 
 
 class Request(Data):
     messages: tuple[Message, ...]
     max_tokens: int
     json_schema: dict[str, Any] | None = None
-    want_odds: bool = False
+    labels: tuple[str, ...] = ()
+    """The answer is one of these words, in lower case and each a single token, and their odds are wanted."""
+    tools: tuple[ToolSpec, ...] = ()
 
     @classmethod
-    def of(cls, instructions: str, text: str, **options: Any) -> "Request":
+    def of(cls, instructions: str, text: str, **options: Any) -> Self:
         """Instructions go first: they are the same from call to call, so a server reads them once."""
         messages = (Message(role="system", content=instructions), Message(role="user", content=text))
         return cls(messages=messages, **options)
 
+    def instructed(self, instructions: str) -> Self:
+        """With more said in the system message."""
+        system = "\n\n".join(filter(None, [self.system, instructions]))
+        return self.but(messages=(Message(role="system", content=system), *self.turns))
+
+    @property
+    def system(self) -> str:
+        return "\n\n".join(message.content for message in self.messages if message.role == "system")
+
+    @property
+    def turns(self) -> tuple[Message, ...]:
+        return tuple(message for message in self.messages if message.role != "system")
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for message in self.messages for image in message.images]
+
     @property
     def estimated_tokens(self) -> int:
-        return sum(estimate_tokens(message.content) for message in self.messages)
+        calls = [json.dumps(call.arguments) for message in self.messages for call in message.tool_calls]
+        texts = [*(message.content for message in self.messages), *calls, *map(ToolSpec.model_dump_json, self.tools)]
+        return sum(map(estimate_tokens, texts)) + TOKENS_PER_IMAGE * len(self.images)
 
 
 class Reply(Data):
-    text: str
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    thinking: tuple[dict[str, Any], ...] = ()
     cut: bool = False
     """The model was stopped by `max_tokens`."""
-    odds_of_yes: float | None = None
-    """The probability of yes against no at the reply's last such word, where the provider tells."""
+    flaw: str | None = None
+    """Why the reply can't be used, where the provider could already tell."""
+    odds: dict[str, float] | None = None
+    """The probability of each of the request's labels, where the provider tells."""
     usage: Usage = Usage()
-
-
-@dataclass(frozen=True)
-class Traits:
-    spec: str
-    """How the user names the model."""
-    identity: str
-    """Differs whenever the same request could get another reply."""
-    destination: str | None
-    """The host that requests go to, if that is not this machine."""
-    small: bool
-    """Loses track of several items in one prompt, so it is given one at a time."""
-    concurrency: int
-    answers_at_once: bool = False
-    """Never thinks aloud first, so its first token is its verdict."""
-
-
-class Provider(Protocol):
-    traits: Traits
-
-    async def start(self, report: Report) -> None:
-        """Get ready for a request. Cheap once it has been done."""
-
-    async def complete(self, request: Request) -> Reply: ...
-
-    async def close(self) -> None: ...
+    cached_tokens: tuple[int, int] = (0, 0)
+    """Of the input tokens, those read from the provider's cache and those written to it, which are priced apart."""
 
 
 def estimate_tokens(text: str) -> int:

@@ -3,20 +3,25 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import jsonschema
 
 from strut.base.text import encodable
+from strut.models.schemas import label_schema
 
-_VERDICTS = {"yes": True, "no": False}
 _OBJECT = re.compile(r'\{\s*["}]')
-_VERDICT = re.compile(r"\W*(yes|no)\b", re.IGNORECASE)
 
 
 class BadReply(ValueError):
     """The message is written for the model, which gets another try."""
+
+
+class Token(NamedTuple):
+    text: str
+    alternatives: list[tuple[str, float]]
+    """The likeliest tokens at its position, with their log probabilities."""
 
 
 def without_thinking(text: str) -> str:
@@ -37,25 +42,29 @@ def parse_json(text: str, schema: dict[str, Any]) -> dict[str, Any]:
     raise BadReply(problem)
 
 
-def parse_verdict(text: str) -> bool:
-    if found := _VERDICT.match(without_thinking(text)):
-        return _VERDICTS[found[1].lower()]
-    raise BadReply("it is neither yes nor no")
+def parse_label(text: str, labels: Sequence[str]) -> str:
+    """The label that the reply opens with, or gives as the `answer` of a JSON object."""
+    opening = re.match(r"\W*(\w+)", without_thinking(text))
+    if opening and (label := opening[1].lower()) in labels:
+        return label
+    return str(parse_json(text, label_schema(labels))["answer"])
 
 
-def verdict_of(token: str) -> bool | None:
-    return _VERDICTS.get(token.strip(' \n"*').lower())
-
-
-def odds_of_yes(alternatives: Iterable[tuple[str, float]]) -> float | None:
-    """Yes against no among the likeliest tokens at one position, given with their log probabilities."""
-    mass = {True: 0.0, False: 0.0}
-    for token, log_probability in alternatives:
-        if (verdict := verdict_of(token)) is not None:
-            mass[verdict] += math.exp(min(log_probability, 0))
+def odds_of(labels: Sequence[str], tokens: Sequence[Token]) -> dict[str, float] | None:
+    """Each label's share of the probability, at the last token that is one of them, or else at the first."""
+    if not (chosen := [token for token in tokens if _label_of(token.text, labels)] or tokens[:1]):
+        return None
+    mass = dict.fromkeys(labels, 0.0)
+    for text, log_probability in chosen[-1].alternatives:
+        if label := _label_of(text, labels):
+            mass[label] += math.exp(min(log_probability, 0))
     total = sum(mass.values())
-    # Next to nothing on either word means that the model wanted to say something else.
-    return mass[True] / total if total > 0.01 else None
+    # Next to nothing on any label means that the model wanted to say something else.
+    return {label: share / total for label, share in mass.items()} if total > 0.01 else None
+
+
+def _label_of(token: str, labels: Sequence[str]) -> str | None:
+    return word if (word := token.strip(' \n"*').lower()) in labels else None
 
 
 def _is_json(text: str) -> bool:

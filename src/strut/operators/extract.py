@@ -139,7 +139,8 @@ async def _judged(
     """Reads in order until enough is found, or half the allowance has gone by with nothing new."""
     question = context.harness[QUESTION].format(focus=arguments.focus)
     queue = candidates[: arguments.read]
-    stride = model.traits.concurrency * (1 if model.traits.small else context.harness[BATCH])
+    traits = await model.traits(context)
+    stride = traits.concurrency * (1 if traits.small else context.harness[BATCH])
     verdicts: Verdicts = []
     found = last_find = 0
     while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:

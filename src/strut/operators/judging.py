@@ -6,7 +6,8 @@ from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.base.tasks import together
 from strut.journal import CallContext
-from strut.models.gateway import ModelGateway, object_schema
+from strut.models.gateway import ModelGateway
+from strut.models.schemas import object_schema
 
 BATCH = Entry("judging.batch", 16)
 BATCH_INSTRUCTIONS = Entry(
@@ -21,7 +22,7 @@ Odds = float | None
 
 
 async def judge_all(model: ModelGateway, question: str, texts: Sequence[str], context: CallContext) -> list[Odds]:
-    size = 1 if model.traits.small else context.harness[BATCH]
+    size = 1 if (await model.traits(context)).small else context.harness[BATCH]
     batches = [texts[first : first + size] for first in range(0, len(texts), size)]
     judged = await together(_judge(model, question, batch, context) for batch in batches)
     return [odds for batch in judged for odds in batch]

@@ -8,7 +8,8 @@ from strut.base.data import Data
 from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.journal import CallContext
-from strut.models.gateway import ModelGateway, object_schema
+from strut.models.gateway import ModelGateway
+from strut.models.schemas import object_schema
 from strut.operators.grounding import check
 from strut.operators.operator import Operator
 from strut.operators.rows import Row, Statement

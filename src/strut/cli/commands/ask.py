@@ -2,6 +2,7 @@ from typing import Any, Literal
 
 import click
 
+from strut.cli.first_run import offer_ollama
 from strut.cli.options import common_options, corpus_option, run_options, where_option
 from strut.cli.output import run_and_print
 
@@ -35,6 +36,8 @@ def command(
 
     Example: strut ask "What risks do the notes on caching name?" docs
     """
+    if not (as_json or yes):
+        offer_ollama(settings)
     run_and_print(
         lambda strut: strut.ask(
             question, paths, corpus=corpus, where=where, effort=effort, cache=not no_cache, yes=yes

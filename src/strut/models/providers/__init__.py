@@ -4,22 +4,27 @@ from collections.abc import Callable
 
 from strut.base.errors import InputError
 from strut.base.settings import Settings
-from strut.models.messages import Provider
-from strut.models.providers import embedded, openai
+from strut.models.provider import Provider
+from strut.models.providers import anthropic, claude_cli, embedded, ollama, openai
 
 PROVIDERS: dict[str, Callable[[str, Settings], Provider]] = {
-    "embedded": embedded.connect,
-    "openai": openai.connect,
+    "embedded": embedded.Embedded,
+    "ollama": ollama.Ollama,
+    "openai": openai.OpenAI,
+    "anthropic": anthropic.Anthropic,
+    "claude-cli": claude_cli.ClaudeCli,
 }
+NAMELESS = {"embedded", "claude-cli"}
 
 
-def connect(spec: str, settings: Settings) -> Provider | None:
-    """The provider that `spec` names, not yet started; or `None` for the spec `none`."""
-    if spec == "none":
-        return None
+def connect(spec: str, settings: Settings) -> Provider:
+    """The provider that `spec` names. Nothing is started, and no server is asked anything."""
     kind, _, name = spec.partition(":")
     if kind not in PROVIDERS:
         raise InputError(
-            f"{spec!r} names no model. Use embedded, embedded:NAME, embedded:FILE.gguf, openai:NAME or none."
+            f"{spec!r} names no model. Use embedded[:NAME|FILE.gguf], ollama:NAME, openai:NAME, anthropic:NAME, "
+            "claude-cli[:NAME] or none."
         )
+    if not name and kind not in NAMELESS:
+        raise InputError(f"{kind}: needs the model's name, as in {kind}:NAME.")
     return PROVIDERS[kind](name, settings)

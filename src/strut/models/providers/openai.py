@@ -1,131 +1,177 @@
 """Any server that speaks OpenAI's chat completions."""
 
+import json
 import os
-import re
-from collections.abc import Callable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
 
 from strut.base.budget import Usage
-from strut.base.errors import ContextOverflow, InputError, ModelError
+from strut.base.errors import ContextOverflow, InputError
 from strut.base.progress import Report
-from strut.base.secrets import redact
 from strut.base.settings import Settings
-from strut.base.text import encodable
-from strut.models.messages import Reply, Request, Traits, estimate_tokens
-from strut.models.providers.transport import Rejected, Transport, is_local, parse_url
-from strut.models.replies import odds_of_yes, verdict_of
+from strut.models import prices
+from strut.models.messages import Image, Message, Reply, Request
+from strut.models.provider import Show, Traits
+from strut.models.providers import dialects
+from strut.models.providers.ollama import CLOUD, is_cloud_name
+from strut.models.providers.streams import BrokenStream
+from strut.models.providers.transport import Body, Events, Transport, parse_url
+from strut.models.replies import Token, odds_of
+from strut.models.schemas import is_strict
 
 OFFICIAL_URL = "https://api.openai.com/v1"
-LARGE_FROM_BILLIONS = 20
-
-_OVERFLOW = re.compile(
-    r"context.(length|size|window)|too (long|large|many tokens)|reduce the length|overflow|exceed.*tokens", re.I
-)
-_BILLIONS = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b\b", re.I)
-
-Body = dict[str, Any]
-
-
-def _without(*names: str) -> Callable[[Body], Body]:
-    return lambda body: {name: value for name, value in body.items() if name not in names}
-
-
-def _newer_limit(body: Body) -> Body:
-    return {("max_completion_tokens" if name == "max_tokens" else name): value for name, value in body.items()}
-
-
-# Compatible servers differ in what they accept. One that names a word here in its refusal is spoken to without it.
-CONCESSIONS: dict[str, Callable[[Body], Body]] = {
-    "max_completion_tokens": _newer_limit,
-    "logprobs": _without("logprobs", "top_logprobs"),
-    "temperature": _without("temperature"),
-    "response_format": _without("response_format"),
-    "json_schema": _without("response_format"),
+OPTIONS = {
+    "max_tokens": "max_completion_tokens",
+    "logprobs": "logprobs",
+    "temperature": "temperature",
+    "response_format": "response_format|json_schema|grammar",
+    "stream_options": "stream_options|include_usage",
+    "stream": r"\bstream(ing)?\b",
 }
 
 
-def connect(name: str, settings: Settings) -> "OpenAI":
-    if not name:
-        raise InputError("openai: needs the model's name, as in --model openai:NAME.")
-    url = parse_url(os.environ.get("OPENAI_BASE_URL") or OFFICIAL_URL, "OPENAI_BASE_URL")
-    key = os.environ.get("OPENAI_API_KEY", "").strip()
-    if not key and url == OFFICIAL_URL:
-        raise InputError(f"openai:{name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.")
-    transport = Transport(url, {"Authorization": f"Bearer {key}"} if key else {}, "Start it, or check OPENAI_BASE_URL.")
-    size = _BILLIONS.search(name)
-    traits = Traits(
-        spec=f"openai:{name}",
-        identity=f"{transport.address} {name}",
-        destination=None if is_local(url) else url.host,
-        small=float(size[1]) < LARGE_FROM_BILLIONS if size else is_local(url),
-        concurrency=4,
-    )
-    return OpenAI(traits, transport, {"model": name})
-
-
 class OpenAI:
-    def __init__(self, traits: Traits, transport: Transport, constant: Body) -> None:
-        self.traits = traits
-        self._transport = transport
-        self._constant = constant
-        self._conceded: set[str] = set()
+    def __init__(self, name: str, settings: Settings) -> None:
+        url = parse_url(os.environ.get("OPENAI_BASE_URL") or OFFICIAL_URL, "OPENAI_BASE_URL")
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        if not key and url == OFFICIAL_URL:
+            raise InputError(f"openai:{name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self.spec = f"openai:{name}"
+        self._name = name
+        self._window = settings.window
+        self._transport = Transport(url, headers, "Start it, or check OPENAI_BASE_URL.", settings.stall_seconds)
+        self._chat = ChatCompletions(self._transport, {"model": name})
+
+    async def describe(self) -> Traits:
+        """The protocol tells nothing of a model, so it is taken to have tools and vision until it refuses them."""
+        address, remote, small = self._transport.address, self._transport.remote, dialects.is_small(self._name)
+        # A vendor's own model behind a local address is reached through a proxy. Open weights have a size in their name.
+        listing = prices.look_up(self._name, "openai", address) if remote or small is None else None
+        destination = remote or (CLOUD if is_cloud_name(self._name) else listing.vendor if listing else None)
+        return Traits(
+            identity=f"{address} {self._name}",
+            destination=destination,
+            small=destination is None if small is None else small,
+            concurrency=4,
+            window=listing.window if listing else self._window,
+            native_tools=True,
+            vision=True,
+            price=listing.price if listing else prices.UNKNOWN if remote else prices.FREE,
+        )
 
     async def start(self, report: Report) -> None:
         """The server is someone else's to start."""
 
-    async def complete(self, request: Request) -> Reply:
-        while True:
-            conceded = set(self._conceded)
-            try:
-                answer = await self._transport.post("chat/completions", self._body(request))
-            except Rejected as refusal:
-                if refusal.status == 413 or (refusal.status != 429 and _OVERFLOW.search(refusal.detail)):
-                    raise ContextOverflow(str(refusal)) from refusal
-                named = {word for word in CONCESSIONS if word in refusal.detail.lower()} - conceded
-                if not named:
-                    raise
-                self._conceded |= named
-            else:
-                return self._reply(answer, request)
+    async def complete(self, request: Request, show: Show) -> Reply:
+        return await self._chat.complete(request, show)
 
     async def close(self) -> None:
         await self._transport.close()
 
+
+class ChatCompletions:
+    """The protocol. `constant` goes into every request."""
+
+    def __init__(self, transport: Transport, constant: Body) -> None:
+        self._transport = transport
+        self._constant = constant
+        self._concessions = dialects.Concessions(OPTIONS)
+
+    async def complete(self, request: Request, show: Show) -> Reply:
+        read = partial(_read, request, show)
+        return await self._concessions.seek(
+            request, lambda: self._transport.stream("chat/completions", self._body(request), read)
+        )
+
     def _body(self, request: Request) -> Body:
-        body = {
-            **self._constant,
-            "messages": [message.model_dump() for message in request.messages],
-            "max_tokens": request.max_tokens,
-            "temperature": 0,
-        }
+        spared = self._concessions.made
+        if "response_format" in spared:
+            request = dialects.schema_in_words(request)
+        body: Body = {"max_tokens": request.max_tokens, "temperature": 0}
+        if "max_tokens" in spared:
+            body["max_completion_tokens"] = request.max_tokens
         if request.json_schema:
-            schema = {"name": "reply", "strict": True, "schema": request.json_schema}
+            schema = {"name": "reply", "strict": is_strict(request.json_schema), "schema": request.json_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        if request.want_odds:
-            body |= {"logprobs": True, "top_logprobs": 10}
-        for word in self._conceded:
-            body = CONCESSIONS[word](body)
-        return body
-
-    def _reply(self, answer: Any, request: Request) -> Reply:
-        try:
-            choice = answer["choices"][0]
-            text = encodable(redact(choice["message"].get("content") or ""))
-            counted = answer.get("usage") or {}
-            usage = Usage(
-                model_calls=1,
-                input_tokens=int(counted.get("prompt_tokens") or request.estimated_tokens),
-                output_tokens=int(counted.get("completion_tokens") or estimate_tokens(text)),
-            )
-            return Reply(text=text, cut=choice.get("finish_reason") == "length", odds_of_yes=_odds(choice), usage=usage)
-        except (LookupError, TypeError, AttributeError, ValueError):
-            raise ModelError(
-                f"The server at {self._transport.address} did not answer with a chat completion. Check its address."
-            ) from None
+        if request.tools:
+            body["tools"] = dialects.functions(request.tools)
+        if request.labels and "logprobs" not in spared:
+            body |= {"logprobs": True, "top_logprobs": dialects.TOP_TOKENS}
+        if not request.labels and "stream" not in spared:
+            body |= {"stream": True, "stream_options": {"include_usage": True}}
+        kept = {name: value for name, value in body.items() if name not in spared}
+        return {**self._constant, "messages": list(_messages(request.messages)), **kept}
 
 
-def _odds(choice: Body) -> float | None:
-    tokens = (choice.get("logprobs") or {}).get("content") or []
-    verdicts = [token for token in tokens if verdict_of(token["token"]) is not None] or tokens[:1]
-    alternatives = verdicts[-1].get("top_logprobs") or [] if verdicts else []
-    return odds_of_yes((each["token"], each["logprob"]) for each in alternatives if each["logprob"] is not None)
+def _messages(messages: Sequence[Message]) -> Iterator[Body]:
+    for are_results, group in groupby(messages, lambda message: message.role == "tool"):
+        run = list(group)
+        yield from map(_message, run)
+        # A result can't hold an image, and nothing may come between the results of one turn.
+        if are_results and (images := [image for message in run for image in message.images]):
+            yield {"role": "user", "content": list(map(_image, images))}
+
+
+def _message(message: Message) -> Body:
+    body: Body = {"role": message.role, "content": message.content}
+    if message.answers:
+        return body | {"tool_call_id": message.answers.id}
+    if message.images:
+        body["content"] = [{"type": "text", "text": message.content}, *map(_image, message.images)]
+    if message.tool_calls:
+        body["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
+            }
+            for call in message.tool_calls
+        ]
+    return body
+
+
+def _image(image: Image) -> Body:
+    return {"type": "image_url", "image_url": {"url": f"data:{image.media_type};base64,{image.base64}"}}
+
+
+async def _read(request: Request, show: Show, events: Events) -> Reply:
+    """A whole completion reads as a stream of one event."""
+    text, ending = "", None
+    last: Body = {}
+    tokens: list[Token] = []
+    calls: defaultdict[object, list[str]] = defaultdict(lambda: ["", ""])
+    async for event in events:
+        last |= {name: value for name, value in event.items() if value}
+        for choice in (event["choices"] if "usage" not in event else event.get("choices") or [])[:1]:
+            part = choice["message"] if "message" in choice else choice.get("delta") or {}
+            if more := part.get("content"):
+                show(text := text + more)
+            for place, call in enumerate(part.get("tool_calls") or []):
+                _extend(calls[call.get("index", call.get("id", place))], call.get("function") or {})
+            tokens += dialects.tokens_of((choice.get("logprobs") or {}).get("content"))
+            ending = choice.get("finish_reason") or ("stop" if "message" in choice else ending)
+    if ending is None:
+        raise BrokenStream
+    counted = last.get("usage", {})
+    usage = Usage(1, int(counted.get("prompt_tokens") or 0), int(counted.get("completion_tokens") or 0))
+    if last.get("system_fingerprint") == "fp_ollama" and _was_truncated(request, usage.input_tokens):
+        raise ContextOverflow("Ollama cut the prompt to its default window. Use ollama:NAME, which sets the window.")
+    cached = int((counted.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
+    odds = odds_of(request.labels, tokens)
+    reply = Reply(text=text, cut=ending == "length", odds=odds, usage=usage, cached_tokens=(cached, 0))
+    return dialects.with_calls(reply, ((name, arguments) for name, arguments in calls.values()))
+
+
+def _extend(call: list[str], function: Body) -> None:
+    arguments = function.get("arguments") or ""
+    call[0] = function.get("name") or call[0]
+    call[1] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _was_truncated(request: Request, read: int) -> bool:
+    """Ollama's compatible route cuts a long prompt and says nothing. It then has read a window's worth, or far too few."""
+    fills_a_window = any(abs(read - 2**power) <= 8 for power in range(11, 19))
+    return (fills_a_window and request.estimated_tokens > read) or 1000 < 4 * read < request.estimated_tokens

@@ -1,36 +1,26 @@
 """HTTP for providers: patient with a busy server, plain about a broken one, and careful with keys."""
 
-import asyncio
 import ipaddress
-import json
-import random
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
 from strut.base.errors import InputError, ModelError
 from strut.base.secrets import redact
-from strut.base.text import one_line
+from strut.models.provider import Misconfigured
+from strut.models.providers.failures import Transient, patiently, refusal
+from strut.models.providers.streams import BrokenStream, values
 
-ATTEMPTS = 4
-FIRST_PAUSE_SECONDS = 0.5
-LONGEST_PAUSE_SECONDS = 60
-TIMEOUT = httpx.Timeout(600, connect=10)
-TRANSIENT = {408, 409, 429, 500, 502, 503, 504, 529}
+T = TypeVar("T")
+Body = dict[str, Any]
+Events = AsyncIterator[Any]
 
-
-class Rejected(ModelError):
-    """The server answered with an error. `detail` is its own explanation."""
-
-    def __init__(self, address: str, status: int, detail: str) -> None:
-        advice = "Check the API key." if status in {401, 403} else "Check the server and the model's name."
-        super().__init__(f"The model server at {address} answered {status}: {detail.rstrip('.')}. {advice}")
-        self.status = status
-        self.detail = detail
+CONNECT_SECONDS = 10
+_STATUS_OF = {"invalid_request_error": 400, "exceed_context_size_error": 400, "authentication_error": 401}
 
 
 def parse_url(value: str, variable: str) -> httpx.URL:
@@ -40,55 +30,88 @@ def parse_url(value: str, variable: str) -> httpx.URL:
     raise InputError(f"{variable} must be an address that starts with http:// or https://.")
 
 
-def is_local(url: httpx.URL) -> bool:
+def remote_host(url: httpx.URL) -> str | None:
+    """The host, unless it is this machine."""
     try:
         address = ipaddress.ip_address(url.host)
     except ValueError:
-        return url.host == "localhost"
-    return address.is_loopback or address.is_unspecified
+        return None if url.host == "localhost" else url.host
+    return None if address.is_loopback or address.is_unspecified else url.host
 
 
 class Transport:
-    def __init__(self, url: httpx.URL, headers: Mapping[str, str], advice: str) -> None:
-        self.address = redact(str(url.copy_with(query=None))).rstrip("/")
-        self._advice = advice
+    """`advice` says what to do when the server does not answer. It may stay silent for `stall` seconds."""
+
+    def __init__(self, url: httpx.URL, headers: Mapping[str, str], advice: str, stall: float | None) -> None:
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise InputError("The API key holds a character that no key has. Copy it again.")
-        # A proxy from the environment would carry a local model's requests off the machine.
-        self._client = httpx.AsyncClient(base_url=url, headers=headers, timeout=TIMEOUT, trust_env=not is_local(url))
+        self.address = redact(str(url.copy_with(query=None))).rstrip("/")
+        self.remote = remote_host(url)
+        self.who = f"The model server at {self.address}"
+        self._url = url
+        self._headers = headers
+        self._advice = advice
+        self._stall = stall or None
+        self._client: httpx.AsyncClient | None = None
 
-    async def post(self, path: str, body: dict[str, Any]) -> Any:
-        attempt = 1
-        while True:
-            pause = FIRST_PAUSE_SECONDS * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
-            try:
-                response = await self._client.post(path, json=body)
-            except httpx.RequestError as error:
-                if attempt == ATTEMPTS or isinstance(error, httpx.TimeoutException):
-                    cause = redact(str(error)).rstrip(".") or type(error).__name__
-                    raise ModelError(
-                        f"No answer from the model server at {self.address} ({cause}). {self._advice}"
-                    ) from error
-            else:
-                if response.is_success:
-                    return self._json(response)
-                pause = max(pause, _retry_after(response))
-                if attempt == ATTEMPTS or response.status_code not in TRANSIENT or pause > LONGEST_PAUSE_SECONDS:
-                    raise Rejected(self.address, response.status_code, _detail(response))
-            await asyncio.sleep(pause)
-            attempt += 1
+    async def stream(self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]]) -> T:
+        """`read` is given the reply's JSON values as they come, and is called afresh for each attempt."""
+        return await patiently(lambda: self._attempt(path, body, read))
+
+    async def fetch(self, path: str, body: Body | None = None, *, once: bool = False) -> Body:
+        return await (self._attempt(path, body, _only) if once else self.stream(path, body, _only))
 
     async def close(self) -> None:
-        await self._client.aclose()
+        if client := self._client:
+            self._client = None
+            await client.aclose()
 
-    def _json(self, response: httpx.Response) -> Any:
+    async def _attempt(self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]]) -> T:
+        # A proxy from the environment would carry a local model's requests off the machine.
+        self._client = self._client or httpx.AsyncClient(
+            headers=self._headers,
+            timeout=httpx.Timeout(self._stall, connect=CONNECT_SECONDS),
+            trust_env=bool(self.remote),
+        )
+        url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
         try:
-            return json.loads(response.text)
-        except ValueError:
-            raise ModelError(f"The server at {self.address} did not answer in JSON. {self._advice}") from None
+            async with self._client.stream("GET" if body is None else "POST", url, json=body) as response:
+                if not response.is_success:
+                    await response.aread()
+                    raise refusal(self.who, response.status_code, _detail(response), pause=_retry_after(response))
+                return await read(self._events(response))
+        except httpx.TimeoutException as error:
+            raise Transient(self._no_answer("it stayed silent for too long"), attempts=2) from error
+        except httpx.RequestError as error:
+            raise Transient(self._no_answer(redact(str(error)).rstrip(".") or "the connection was cut")) from error
+        except BrokenStream:
+            raise Transient(self._no_answer("its reply broke off")) from None
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+            raise Misconfigured(f"{self.who} did not answer in its protocol. Check its address.") from error
+
+    async def _events(self, response: httpx.Response) -> Events:
+        async for event in values(response.aiter_bytes()):
+            if error := event.get("error"):
+                raise self._failure_in_stream(error)
+            yield event
+
+    def _failure_in_stream(self, error: Any) -> ModelError:
+        code, kind = (error.get("code"), error.get("type")) if isinstance(error, dict) else (None, None)
+        return refusal(self.who, code if isinstance(code, int) else _STATUS_OF.get(str(kind), 500), _in_words(error))
+
+    def _no_answer(self, cause: str) -> str:
+        return f"No answer from the model server at {self.address} ({cause}). {self._advice}"
+
+
+async def _only(events: Events) -> Body:
+    async for event in events:
+        return dict(event)
+    raise BrokenStream
 
 
 def _retry_after(response: httpx.Response) -> float:
+    with suppress(ValueError):
+        return float(response.headers.get("retry-after-ms", "")) / 1000
     value = response.headers.get("retry-after", "")
     with suppress(ValueError):
         return float(value)
@@ -98,8 +121,12 @@ def _retry_after(response: httpx.Response) -> float:
 
 
 def _detail(response: httpx.Response) -> str:
-    detail: Any = response.text
-    with suppress(ValueError, AttributeError):
-        detail = response.json().get("error", detail)
-        detail = f"{detail.get('message', '')} ({detail.get('code') or detail.get('type') or 'error'})"
-    return one_line(redact(str(detail)))[:300] or response.reason_phrase
+    with suppress(ValueError, LookupError, TypeError):
+        return _in_words(response.json()["error"])
+    return response.text.strip() or response.reason_phrase
+
+
+def _in_words(error: Any) -> str:
+    if not isinstance(error, dict):
+        return str(error)
+    return f"{error.get('message', '')} ({error.get('code') or error.get('type') or 'error'})"

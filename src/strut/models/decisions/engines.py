@@ -1,0 +1,138 @@
+"""Three ways to reach a decision. Each returns odds or abstains, and none reads generated text."""
+
+from collections.abc import Callable, Mapping
+from string import ascii_lowercase
+
+import numpy as np
+
+from strut.base.budget import Usage
+from strut.base.errors import InputError
+from strut.base.harness import Entry
+from strut.base.progress import Report, ignore
+from strut.journal import CallContext
+from strut.models.decisions.questions import Decision, Question
+from strut.models.embedder import Embedder, Vectors
+from strut.models.messages import Message, Request, estimate_tokens
+from strut.models.model import Model
+from strut.models.providers.ollama import is_cloud_name
+from strut.models.providers.transport import Body, Transport
+
+UNRELATED = Entry("decisions.abstain_below", 0.15)
+SHARPNESS = Entry("decisions.sharpness", 15.0)
+ASKED = Entry("decisions.question", "Text: {state}\n\n{instructions}\n{options}")
+MOST_WINDOWS = 4
+
+Questions = Mapping[str, Question]
+Decided = tuple[dict[str, Decision], Usage]
+
+
+class ByMeaning:
+    """The option whose description or examples lie nearest to the state. It abstains if none is near."""
+
+    spec = "embedding"
+
+    def __init__(self, embedder: Callable[[Report], Embedder]) -> None:
+        self._embedder = embedder
+        self._vectors: dict[str, Vectors] = {}
+
+    def at_most(self, state: str, questions: Questions) -> Usage:
+        return Usage()
+
+    async def decide(self, state: str, questions: Questions, context: CallContext) -> Decided:
+        def work(report: Report) -> dict[str, Decision]:
+            embedder = self._embedder(report)
+            if (windows := embedder.count(state) // embedder.window + 1) > MOST_WINDOWS or not state.strip():
+                return dict.fromkeys(questions, Decision())
+            size = len(state) // windows + 1
+            seen = embedder.embed([state[start : start + size] for start in range(0, len(state), size)])
+            return {name: self._nearest(seen, question, embedder, context) for name, question in questions.items()}
+
+        return await context.blocking(work), Usage()
+
+    async def close(self) -> None:
+        """The embedder belongs to the index."""
+
+    def _nearest(self, seen: Vectors, question: Question, embedder: Embedder, context: CallContext) -> Decision:
+        for text in set(question.options.values()) - self._vectors.keys():
+            self._vectors[text] = embedder.embed(text.splitlines() or [""])
+        nearness = np.array([(seen @ self._vectors[text].T).max() for text in question.options.values()], float)
+        if nearness.max() < context.harness[UNRELATED]:
+            return Decision()
+        weights = np.exp(context.harness[SHARPNESS] * (nearness - nearness.max()))
+        return Decision(odds=dict(zip(question.options, (weights / weights.sum()).tolist(), strict=True)))
+
+
+class ByOneToken:
+    """The odds of an embedded model's first token. It abstains if they go to none of the options."""
+
+    def __init__(self, model: Model) -> None:
+        self.spec = model.spec
+        self._model = model
+
+    def at_most(self, state: str, questions: Questions) -> Usage:
+        return sum(
+            (Usage(1, estimate_tokens(state + each.model_dump_json()), 1) for each in questions.values()), Usage()
+        )
+
+    async def decide(self, state: str, questions: Questions, context: CallContext) -> Decided:
+        decisions, usage = {}, Usage()
+        for name, question in questions.items():
+            labels = tuple(question.options if question.kind == "yes_no" else ascii_lowercase[: len(question.options)])
+            options = "\n".join(map("{}: {}".format, labels, question.descriptions.values()))
+            prompt = context.harness[ASKED].format(state=state, instructions=question.instructions, options=options)
+            request = Request(messages=(Message(role="user", content=prompt),), labels=labels, max_tokens=1)
+            async with self._model.slot():
+                reply = await self._model.complete(request, context.harness, context.report, ignore)
+            decisions[name] = Decision(odds=dict(zip(question.options, (reply.odds or {}).values(), strict=False)))
+            usage += reply.usage
+        return decisions, usage
+
+    async def close(self) -> None:
+        """The model may be the main one too, and is closed with the others."""
+
+
+class SystemOne:
+    """A System One server on this machine, which answers all the questions in one request."""
+
+    def __init__(self, name: str, transport: Transport) -> None:
+        if transport.remote or is_cloud_name(name):
+            raise InputError(
+                f"Decisions are made on this machine only, and {name} at {transport.address} is not on it."
+            )
+        self.spec = f"systemone:{name}"
+        self._name = name
+        self._transport = transport
+
+    def at_most(self, state: str, questions: Questions) -> Usage:
+        return Usage(1, estimate_tokens(state + "".join(map(Question.model_dump_json, questions.values()))))
+
+    async def decide(self, state: str, questions: Questions, context: CallContext) -> Decided:
+        body = {
+            "model": self._name,
+            "state": state,
+            "questions": {name: _asked(each) for name, each in questions.items()},
+        }
+        reply = await self._transport.fetch("v1/systemone", body, once=True)
+        try:
+            decisions = {name: _answered(reply["answers"][name], each) for name, each in questions.items()}
+            counted = reply.get("usage") or {}
+            return decisions, Usage(1, int(counted.get("input_tokens", 0)), int(counted.get("output_tokens", 0)))
+        except (LookupError, TypeError, ValueError, AttributeError):
+            return {}, Usage(1)
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+
+def _asked(question: Question) -> Body:
+    if question.kind == "yes_no":
+        return {"type": "noul", "instructions": question.instructions}
+    criteria = question.descriptions if question.kind == "choice" else list(question.descriptions.values())
+    return {"type": question.kind, "instructions": question.instructions, "criteria": criteria}
+
+
+def _answered(answer: Body, question: Question) -> Decision:
+    if question.kind == "yes_no":
+        return Decision(odds={"yes": answer["noul"], "no": 1 - answer["noul"]})
+    odds = answer["probabilities"]
+    return Decision(odds=dict(zip(question.options, odds, strict=True)) if isinstance(odds, list) else odds)

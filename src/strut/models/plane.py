@@ -1,0 +1,64 @@
+"""The models that the settings name, kept warm from run to run, and the gateways that a turn gets to them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+from strut.base.errors import InputError, ModelError
+from strut.base.progress import Report
+from strut.base.settings import Settings
+from strut.models.decisions import DecisionGateway
+from strut.models.decisions.engines import ByMeaning, ByOneToken, SystemOne
+from strut.models.decisions.questions import Engine
+from strut.models.embedder import Embedder
+from strut.models.gateway import ModelGateway
+from strut.models.model import Model
+from strut.models.providers import connect, ollama
+from strut.models.routing import Lineup
+
+NONE = "none"
+DECISION_SECONDS = 30
+
+
+class ModelPlane:
+    def __init__(self, settings: Settings, embedder: Callable[[Report], Embedder]) -> None:
+        self._settings = settings
+        self._embedder = embedder
+        self._models: dict[str, Model] = {}
+
+    def model(self, spec: str) -> Model:
+        provider = connect(spec, self._settings)
+        return self._models.setdefault(provider.spec, Model(provider, self._settings))
+
+    def gateway(self, spec: str) -> ModelGateway | None:
+        """For one turn on the main model `spec`. With `none`, no language model is used, in the cloud or here."""
+        if spec == NONE:
+            return None
+        cloud = self._settings.cloud_model
+        spares = [self.model(spare) for spare in self._settings.spare_models]
+        return ModelGateway(Lineup(self.model(spec), spares, None if cloud in {"", NONE} else self.model(cloud)))
+
+    async def decisions(self, main: str) -> DecisionGateway:
+        if not self._settings.decision:
+            return DecisionGateway(None, off_because=f"{self._settings.origins['decision']} is false")
+        with suppress(ModelError):
+            if main != NONE and (await self.model(main).traits()).destination:
+                return DecisionGateway(None, off_because="the main model is on the cloud tier")
+        return DecisionGateway(self.engine)
+
+    @cached_property
+    def engine(self) -> Engine:
+        kind, _, name = (spec := self._settings.decision_model).partition(":")
+        if spec == ByMeaning.spec:
+            return ByMeaning(self._embedder)
+        if kind == "embedded":
+            return ByOneToken(self.model(spec))
+        if kind in {"systemone", "ollama"} and name:
+            return SystemOne(name, ollama.reach(DECISION_SECONDS))
+        raise InputError(
+            f"{spec!r} names no decision model. Use embedding, embedded[:NAME|FILE.gguf] or systemone:NAME."
+        )
+
+    async def close(self) -> None:
+        for part in [*self._models.values(), *filter(None, [vars(self).pop("engine", None)])]:
+            await part.close()

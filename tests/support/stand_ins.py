@@ -1,0 +1,396 @@
+"""A server for each provider's protocol. Each refuses what the real one refuses, and has a scripted model behind it."""
+
+import json
+import re
+import socket
+import sys
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tests.support.http import LoopbackServer
+from tests.support.model_server import Fault
+
+KEY = "sk-stand-in-0123456789"
+
+
+@dataclass
+class Say:
+    """A reply. It can be made to `stall` or `break_off` halfway, or to report an `error` there."""
+
+    text: str = ""
+    calls: list = field(default_factory=list)
+    cut: bool = False
+    counted: bool = True
+    odds: dict | None = None
+    mishap: str | None = None
+
+
+@dataclass
+class Seen:
+    """A request, in no dialect."""
+
+    body: dict
+    text: str
+    schema: dict | None = None
+    tools: list = field(default_factory=list)
+    images: int = 0
+
+
+class Invalid(Exception):
+    pass
+
+
+def require(condition, rule):
+    if not condition:
+        raise Invalid(rule)
+
+
+def walk(value):
+    if isinstance(value, dict):
+        yield value
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from walk(part)
+
+
+def pieces(text):
+    return [text[start : start + 7] for start in range(0, len(text), 7)]
+
+
+def as_json(value):
+    return json.dumps(value, ensure_ascii=False)
+
+
+class StandIn(LoopbackServer):
+    """`replies` are given in turn, and the last one for ever. One may be a function of what was seen."""
+
+    native_tools = vision = True
+    overflow = Fault(400, "This model's maximum context length is 4096 tokens. Please reduce the length.")
+
+    def __init__(self):
+        self.replies = [Say("hello")]
+        self.seen = []
+        self.violations = []
+        self.split = 2**20
+        self.reached, self.released = threading.Event(), threading.Event()
+        self.at_once = self.most_at_once = 0
+        self._lock = threading.Lock()
+
+    def __exit__(self, *failure):
+        self.released.set()
+        super().__exit__()
+        assert self.violations == []
+
+    def handle(self, exchange):
+        body = json.loads(exchange.rfile.read(int(exchange.headers.get("Content-Length", 0))) or "{}")
+        if (answer := self.other_route(exchange.path, body)) is not None:
+            return self.refuse(exchange, answer) if isinstance(answer, Fault) else self.send(exchange, answer)
+        try:
+            seen = self.read(exchange, body)
+        except Invalid as rule:
+            self.violations.append(str(rule))
+            return self.refuse(exchange, Fault(400, str(rule)))
+        with self._lock:
+            self.seen.append(seen)
+            reply = self.replies[min(len(self.seen), len(self.replies)) - 1]
+            self.at_once += 1
+            self.most_at_once = max(self.most_at_once, self.at_once)
+        reply = reply(seen) if callable(reply) else reply
+        with self._lock:
+            self.at_once -= 1
+        if isinstance(reply, Fault):
+            return self.refuse(exchange, reply)
+        events = list(self.write(reply, seen))
+        if reply.mishap:
+            events = events[: len(events) // 2] + [self.error_event()] * (reply.mishap == "error")
+        self.send(exchange, events)
+        if reply.mishap == "stall":
+            self.reached.set()
+            self.released.wait(30)
+        return None
+
+    def other_route(self, path, body):
+        return None
+
+    def send(self, exchange, events, status=200, headers=None):
+        exchange.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        exchange.begin(status, headers or {})
+        data = "".join(events).encode()
+        for start in range(0, len(data), self.split):
+            exchange.wfile.write(data[start : start + self.split])
+
+    def refuse(self, exchange, fault):
+        self.send(exchange, [as_json({"error": {"message": fault.message}})], fault.status, fault.headers)
+
+
+class OpenAIServer(StandIn):
+    spec = "openai:m"
+
+    def install(self, monkeypatch, folder):
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{self.url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+    def read(self, exchange, body):
+        require(exchange.path == "/v1/chat/completions", "no such route")
+        require(exchange.headers.get("Authorization", "").startswith("Bearer "), "no key")
+        require(body.get("stream") or "stream_options" not in body, "stream_options needs stream")
+        require(body.get("logprobs") or "top_logprobs" not in body, "top_logprobs needs logprobs")
+        require(body.get("tools") != [], "tools may not be empty")
+        waiting = set()
+        for message in body["messages"]:
+            if message["role"] == "tool":
+                require(message["tool_call_id"] in waiting and isinstance(message["content"], str), "a stray result")
+                waiting.remove(message["tool_call_id"])
+                continue
+            require(not waiting, "a call has no result")
+            waiting = {call["id"] for call in message.get("tool_calls", [])}
+            require(
+                all(isinstance(each["function"]["arguments"], str) for each in message.get("tool_calls", [])),
+                "arguments",
+            )
+        form = body.get("response_format", {}).get("json_schema", {})
+        for part in walk(form["schema"]) if form.get("strict") else ():
+            if part.get("type") == "object":
+                require(part.get("additionalProperties") is False, "a strict object must be closed")
+                require(set(part["required"]) == set(part["properties"]), "a strict object requires all its members")
+        urls = [part["image_url"]["url"] for part in walk(body["messages"]) if "image_url" in part]
+        require(all(url.startswith("data:image/") for url in urls), "an image is a data URL")
+        tools = [tool["function"]["name"] for tool in body.get("tools", [])]
+        return Seen(body, as_json(body["messages"]), form.get("schema"), tools, len(urls))
+
+    def write(self, say, seen):
+        ending = "length" if say.cut else "tool_calls" if say.calls else "stop"
+        usage = {"usage": {"prompt_tokens": 100, "completion_tokens": 10}} if say.counted else {}
+        if not seen.body.get("stream"):
+            choice = {"message": {"content": say.text}, "finish_reason": ending, "logprobs": None}
+            yield as_json(
+                {"choices": [choice | ({"logprobs": {"content": logprobs(say)}} if say.odds else {})]} | usage
+            )
+            return
+        deltas = [{"role": "assistant", "content": None}, *({"content": piece} for piece in pieces(say.text))]
+        for index, (name, arguments) in enumerate(say.calls):
+            deltas.append({"tool_calls": [{"index": index, "id": "same", "function": {"name": name, "arguments": ""}}]})
+            deltas += [
+                {"tool_calls": [{"index": index, "function": {"arguments": piece}}]} for piece in pieces(arguments)
+            ]
+        yield ": keep-alive\r\n\r\n"
+        for choice in [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": ending}]:
+            yield f"data: {as_json({'choices': [choice], 'usage': None})}\r\n\r\n"
+        yield f"data: {as_json({'choices': []} | usage)}\n\ndata: [DONE]\n\n"
+
+    def error_event(self):
+        return 'data: {"error": {"message": "The server had an error", "type": "server_error"}}\n\n'
+
+
+class EmbeddedServer(OpenAIServer):
+    """In place of the llama.cpp process, which can't be made to fail on demand."""
+
+    native_tools = vision = False
+
+    def install(self, monkeypatch, folder):
+        async def serve(provider, file, key):
+            return self.url
+
+        (folder / "m.gguf").touch()
+        self.spec = f"embedded:{folder}/m.gguf"
+        monkeypatch.setattr("strut.models.providers.embedded.Embedded._serve", serve)
+
+
+class OllamaServer(StandIn):
+    spec = "ollama:m"
+    overflow = Fault(400, "the input length exceeds the context length")
+
+    def __init__(self):
+        super().__init__()
+        self.shown = {"capabilities": ["completion", "tools", "vision"], "model_info": {"llama.context_length": 131072}}
+        self.models = [{"name": "m:latest", "size": 2 * 10**9}]
+
+    def install(self, monkeypatch, folder):
+        monkeypatch.setenv("OLLAMA_HOST", self.url.removeprefix("http://"))
+        monkeypatch.setenv("OLLAMA_API_KEY", KEY)
+
+    def other_route(self, path, body):
+        if path == "/api/tags":
+            return [as_json({"models": self.models})]
+        if path == "/api/pull":
+            self.models.append({"name": body["model"], "size": 5})
+            steps = [
+                {"status": "pulling", "digest": "sha256:abcdef12", "total": 5, "completed": 5},
+                {"status": "success"},
+            ]
+            return [as_json(step) + "\n" for step in steps]
+        if path == "/api/show":
+            known = {name for model in self.models for name in (model["name"], model["name"].removesuffix(":latest"))}
+            return [as_json(self.shown)] if body["model"] in known else Fault(404, f"model '{body['model']}' not found")
+        return None
+
+    def read(self, exchange, body):
+        require(exchange.path == "/api/chat", "no such route")
+        require(body.get("truncate") is False and body["options"]["num_ctx"] > 0, "a long prompt would be cut silently")
+        require("tools" in self.shown["capabilities"] or "tools" not in body, "m does not support tools")
+        require(all(isinstance(message["content"], str) for message in body["messages"]), "content is a string")
+        calls = [call for message in body["messages"] for call in message.get("tool_calls", [])]
+        require(all(isinstance(call["function"]["arguments"], dict) for call in calls), "arguments are an object")
+        images = [image for message in body["messages"] for image in message.get("images", [])]
+        require(not any(image.startswith("data:") for image in images), "an image is bare base64")
+        tools = [tool["function"]["name"] for tool in body.get("tools", [])]
+        return Seen(body, as_json(body["messages"]), body.get("format"), tools, len(images))
+
+    def write(self, say, seen):
+        messages = [{"content": piece} for piece in pieces(say.text)]
+        messages += [
+            {"tool_calls": [{"function": {"name": name, "arguments": loosely(given)}}]} for name, given in say.calls
+        ]
+        yield from (as_json({"message": message, "done": False}) + "\n" for message in messages)
+        last = {"message": {"content": ""}, "done": True, "done_reason": "length" if say.cut else "stop"}
+        last |= {"logprobs": logprobs(say)} if say.odds else {}
+        yield as_json(last | ({"prompt_eval_count": 100, "eval_count": 10} if say.counted else {})) + "\n"
+
+    def error_event(self):
+        return '{"error": "the model runner has stopped"}\n'
+
+    def refuse(self, exchange, fault):
+        self.send(exchange, [as_json({"error": fault.message})], fault.status, fault.headers)
+
+
+class AnthropicServer(StandIn):
+    spec = "anthropic:claude-sonnet-4-5"
+    overflow = Fault(400, "prompt is too long: 210000 tokens > 200000 maximum")
+    THOUGHT = {"type": "thinking", "thinking": "Let me look.", "signature": "signed"}
+
+    def install(self, monkeypatch, folder):
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", self.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+
+    def read(self, exchange, body):
+        require(exchange.path == "/v1/messages" and body["max_tokens"] > 0, "no such route")
+        require(exchange.headers["x-api-key"] == KEY and exchange.headers["anthropic-version"], "headers")
+        roles = [message["role"] for message in body["messages"]]
+        require(roles == ["user", "assistant"] * (len(roles) // 2) + ["user"], "roles take turns, and none is system")
+        waiting = []
+        for message in body["messages"]:
+            blocks = message["content"]
+            require([block.get("tool_use_id") for block in blocks[: len(waiting)]] == waiting, "results come first")
+            waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
+            require(all(re.fullmatch(r"[\w-]+", name) for name in waiting), "ids")
+            require(not waiting or blocks[0] == self.THOUGHT, "thinking must be handed back unchanged")
+        blocks = list(walk(body["messages"]))
+        require(all(block["text"].strip() for block in blocks if block.get("type") == "text"), "text may not be blank")
+        schema = body.get("output_config", {}).get("format", {}).get("schema")
+        for part in walk(schema):
+            require(not part.keys() & {"minimum", "maximum", "maxItems", "maxLength"}, "bounds are not supported")
+            require(part.get("type") != "object" or part["additionalProperties"] is False, "an object must be closed")
+        images = sum(block.get("type") == "image" for block in blocks)
+        return Seen(
+            body,
+            as_json([body.get("system"), body["messages"]]),
+            schema,
+            [each["name"] for each in body.get("tools", [])],
+            images,
+        )
+
+    def write(self, say, seen):
+        thought = [("thinking_delta", "thinking", "Let me look."), ("signature_delta", "signature", "signed")]
+        blocks = [({"type": "thinking", "thinking": ""}, thought)] * bool(say.calls)
+        blocks += [({"type": "text", "text": ""}, [("text_delta", "text", each) for each in pieces(say.text)])] * bool(
+            say.text
+        )
+        for name, arguments in say.calls:
+            parts = [("input_json_delta", "partial_json", piece) for piece in pieces(arguments)]
+            blocks.append(({"type": "tool_use", "id": "same", "name": name, "input": {}}, parts))
+        usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 1}
+        yield self._event("message_start", message={"usage": usage} if say.counted else {})
+        yield self._event("ping")
+        for index, (block, deltas) in enumerate(blocks):
+            yield self._event("content_block_start", index=index, content_block=block)
+            for kind, name, piece in deltas:
+                yield self._event("content_block_delta", index=index, delta={"type": kind, name: piece})
+            yield self._event("content_block_stop", index=index)
+        ending = "max_tokens" if say.cut else "tool_use" if say.calls else "end_turn"
+        yield self._event(
+            "message_delta", delta={"stop_reason": ending}, usage={"output_tokens": 10} if say.counted else None
+        )
+        yield self._event("message_stop")
+
+    def error_event(self):
+        return self._event("error", error={"type": "overloaded_error", "message": "Overloaded"})
+
+    def _event(self, kind, **members):
+        return f"event: {kind}\ndata: {as_json({'type': kind, **members})}\n\n"
+
+
+class ClaudeProgram(StandIn):
+    spec = "claude-cli:sonnet"
+    native_tools = False
+    overflow = Fault(400, "Prompt is too long")
+
+    def install(self, monkeypatch, folder):
+        program = folder / "bin/claude"
+        program.parent.mkdir(exist_ok=True)
+        script, port = Path(__file__).with_name("claude.py"), self.url.rpartition(":")[2]
+        program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -IS "{script}" {port} "$@"\n')
+        program.chmod(0o755)
+        monkeypatch.setenv("PATH", str(program.parent), prepend=":")
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+
+    def read(self, exchange, body):
+        arguments = body["arguments"]
+        option = dict(zip(arguments, [*arguments[1:], None], strict=True))
+        require("-p" in option and option["--tools"] == option["--setting-sources"] == "", "it would have tools")
+        require(
+            {"--strict-mcp-config", "--no-session-persistence"} <= option.keys() and not body["folder"], "not confined"
+        )
+        streams = option["--output-format"] == "stream-json"
+        require("--verbose" in option or not streams, "stream-json requires --verbose")
+        require(streams or not option.keys() & {"--input-format", "--include-partial-messages"}, "needs stream-json")
+        schema = json.loads(option.get("--json-schema", "null"))
+        require(schema is None or schema["type"] == "object", "a schema must be of an object")
+        blocks = json.loads(body["input"])["message"]["content"] if "--input-format" in option else []
+        return Seen(
+            body | {"streams": streams}, body["input"], schema, [], sum(each["type"] == "image" for each in blocks)
+        )
+
+    def write(self, say, seen):
+        if seen.body["streams"]:
+            yield '{"type": "system", "subtype": "init"}\n'
+            for piece in pieces(say.text):
+                event = {"type": "content_block_delta", "delta": {"type": "text_delta", "text": piece}}
+                yield as_json({"type": "stream_event", "event": event}) + "\n"
+        result = {"type": "result", "subtype": "success", "is_error": False, "result": say.text}
+        result["stop_reason"] = "max_tokens" if say.cut else "end_turn"
+        if seen.schema and isinstance(loosely(say.text), dict):
+            result |= {"result": "", "structured_output": json.loads(say.text)}
+        counted = {"usage": {"input_tokens": 100, "output_tokens": 10}, "total_cost_usd": 0.002}
+        yield as_json(result | (counted if say.counted else {})) + "\n"
+
+    def error_event(self):
+        return self._failure(Fault(529, "Overloaded"))
+
+    def refuse(self, exchange, fault):
+        self.send(exchange, [self._failure(fault)])
+
+    def _failure(self, fault):
+        return (
+            as_json({"type": "result", "is_error": True, "result": fault.message, "api_error_status": fault.status})
+            + "\n"
+        )
+
+
+def logprobs(say):
+    return [{"token": "yes", "top_logprobs": [{"token": word, "logprob": odds} for word, odds in say.odds.items()]}]
+
+
+def loosely(text):
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+STAND_INS = {
+    "openai": OpenAIServer,
+    "ollama": OllamaServer,
+    "anthropic": AnthropicServer,
+    "claude-cli": ClaudeProgram,
+    "embedded": EmbeddedServer,
+}
