@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import ask, retrieval, scale
+from benchmarks import ask, labels, questions, retrieval, scale
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -56,6 +56,34 @@ def search_command(data: Path, sizes: str, quality: bool) -> None:
 def ask_command(question: str, folder: Path) -> None:
     """Ask QUESTION of FOLDER. The embedded model should already be on disk."""
     print_table(_in_scratch(partial(ask.run, question, folder)))
+
+
+@main.command("questions")
+@click.argument("eips", type=FOLDER)
+@click.argument("work", type=FOLDER)
+@click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--baseline", is_flag=True, help="Also retrieve and summarize with the embedded model, which is slow.")
+def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline: bool) -> None:
+    """Ask the questions in FILES, by default all of benchmarks/eips, of the folder EIPS. WORK keeps the index."""
+    print_table(questions.run(list(files) or sorted((HERE / "eips").glob("*.jsonl")), eips, work, baseline=baseline))
+
+
+@main.command("verify")
+@click.argument("scifact", type=FOLDER)
+@click.argument("work", type=FOLDER)
+@click.option("--claims", default=90)
+def verify_command(scifact: Path, work: Path, claims: int) -> None:
+    """Judge a sample of the claims in SCIFACT/claims_train.jsonl. WORK keeps the replies."""
+    print_table(labels.verify(scifact, work, claims))
+
+
+@main.command("filter")
+@click.argument("eips", type=FOLDER)
+@click.argument("work", type=FOLDER)
+@click.option("--category", type=click.Choice(list(labels.CRITERIA)), default="Interface")
+def filter_command(eips: Path, work: Path, category: str) -> None:
+    """Filter and rank the EIPs by a description of one category. WORK keeps the replies."""
+    print_table(labels.filter_and_rank(eips, work, category))
 
 
 main()

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks.measure import STRUT, Measured, measure
-from strut import Strut
+from strut import Hit, Strut
 from strut.base.progress import ignore
 from strut.base.settings import load_settings
 from strut.models.messages import Request
@@ -43,16 +43,18 @@ def _row(name: str, measured: Measured) -> dict[str, str]:
     }
 
 
-async def _plain(work: str, question: str) -> dict[str, object]:
-    with Strut(work) as strut:
-        hits = strut.search(question, limit=PASSAGES)
+async def plain_answer(question: str, hits: list[Hit], work: Path, reply_tokens: int) -> dict[str, object]:
     passages = "\n\n".join(f"[{number}] {hit.document}\n{hit.text}" for number, hit in enumerate(hits, 1))
-    provider = connect("embedded", load_settings(Path(work), {}))
+    provider = connect("embedded", load_settings(work, {}))
     await provider.start(ignore)
-    reply = await provider.complete(Request.of(INSTRUCTIONS, f"{passages}\n\n{question}", max_tokens=500), ignore)
+    reply = await provider.complete(
+        Request.of(INSTRUCTIONS, f"{passages}\n\n{question}", max_tokens=reply_tokens), ignore
+    )
     await provider.close()
     return {"answer": reply.text, "usage": asdict(reply.usage)}
 
 
 if __name__ == "__main__":
-    print(json.dumps(asyncio.run(_plain(*sys.argv[1:]))))
+    with Strut(sys.argv[1]) as strut:
+        found = strut.search(sys.argv[2], limit=PASSAGES)
+    print(json.dumps(asyncio.run(plain_answer(sys.argv[2], found, strut.workspace, 500))))

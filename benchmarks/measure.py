@@ -1,12 +1,15 @@
 """Run a command, and measure its time and the memory of all its processes."""
 
 import json
+import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +64,24 @@ def read_jsonl(file: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in file.read_text().split("\n") if line]
 
 
+def with_interval(scores: list[float]) -> str:
+    """The mean, with its 95% interval."""
+    return f"{statistics.mean(scores):.3f} ± {1.96 * statistics.stdev(scores) / math.sqrt(len(scores)):.3f}"
+
+
+def share(outcomes: list[bool]) -> str:
+    """With Wilson's 95% interval."""
+    hits, total, z = sum(outcomes), len(outcomes), 1.96
+    if not total:
+        return "none"
+    middle = (hits + z**2 / 2) / (total + z**2)
+    reach = z * math.sqrt(hits * (total - hits) / total + z**2 / 4) / (total + z**2)
+    return f"{hits} of {total}, {hits / total:.2f} ({max(middle - reach, 0):.2f}–{middle + reach:.2f})"
+
+
 def print_table(rows: list[dict[str, str]]) -> None:
-    for cells in (list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)):
-        print(f"| {' | '.join(cells)} |", flush=True)
-    print()
+    """Rows with other columns start another table."""
+    for names, alike in groupby(rows, list):
+        for cells in (names, ["---"] * len(names), *(row.values() for row in alike)):
+            print(f"| {' | '.join(cells)} |", flush=True)
+        print()

@@ -5,12 +5,11 @@ import json
 import math
 import random
 import sqlite3
-import statistics
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.measure import HERE, STRUT, measure
+from benchmarks.measure import HERE, STRUT, measure, with_interval
 
 SAMPLE = 320
 
@@ -30,10 +29,6 @@ def ndcg_at_10(hits: dict[str, list[str]], collection: Path) -> list[float]:
         for query, own in grades.items()
         if any(own.values())
     ]
-
-
-def _with_interval(scores: list[float]) -> str:
-    return f"{statistics.mean(scores):.3f} ± {1.96 * statistics.stdev(scores) / math.sqrt(len(scores)):.3f}"
 
 
 def run(collection: Path, peers: Path, work: Path) -> dict[str, str]:
@@ -56,9 +51,9 @@ def run(collection: Path, peers: Path, work: Path) -> dict[str, str]:
     chroma = measure(*peer, "chroma", corpus, queries).json
     return {
         "Collection": collection.name,
-        "Strut nDCG@10": _with_interval(ndcg_at_10(hits, collection)),
-        "bm25s": _with_interval(ndcg_at_10(measure(*peer, "keyword", corpus, queries).json["hits"], collection)),
-        "Chroma": _with_interval(ndcg_at_10(chroma["hits"], collection)),
+        "Strut nDCG@10": with_interval(ndcg_at_10(hits, collection)),
+        "bm25s": with_interval(ndcg_at_10(measure(*peer, "keyword", corpus, queries).json["hits"], collection)),
+        "Chroma": with_interval(ndcg_at_10(chroma["hits"], collection)),
         "Chunks a second, Strut / Chroma": f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.1f}×",
         "Whole collection, Strut / Chroma": f"{first.seconds:.0f} s / {chroma['seconds']:.0f} s",
         "Unchanged re-index": f"{again.seconds:.2f} s, {again.seconds / first.seconds:.1%}",

@@ -22,7 +22,7 @@ def hub(monkeypatch):
 
 
 def test_a_published_model_is_fetched_once_with_its_size_stated(hub, tmp_path, monkeypatch):
-    monkeypatch.setitem(weights.LANGUAGE_MODELS, "tiny", weights.Weights("maker/source", "Q8_0", "smollm", FILE))
+    monkeypatch.setitem(weights.LANGUAGE_MODELS, "tiny", weights.Weights("maker/source", "Q8_0", "smollm", 1e6, FILE))
     news = []
     assert weights.fetch_language_model("tiny", tmp_path, news.append).read_bytes() == CONTENT
     assert isinstance(news[0], Notice)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from strut.base.errors import InputError
 from strut.base.folders import STATE, find_workspace, state_folder
 from strut.base.harness import Harness
-from strut.base.progress import ignore
+from strut.base.progress import Approve, deny, ignore
 from strut.base.settings import load_settings
 from strut.base.text import encodable
 from strut.knowledge import Hit, Indexed, KnowledgeBase, Passage
 from strut.knowledge.catalog import Catalog
 from strut.knowledge.corpora import NOTHING_INDEXED, existing
-from strut.knowledge.where import parse
 
 if TYPE_CHECKING:
     from strut.api.doctor import Check
     from strut.api.models import Models
+    from strut.api.plans import Plans
     from strut.api.portal import Portal
     from strut.api.runs import Runs
     from strut.control import Answer
@@ -35,16 +35,23 @@ class Strut:
     """Use it in a `with` block, or call `close`. Failures raise `StrutError`.
 
     `settings` are those of `config.toml`, such as `model="none"`, and override it. `watch` is called with progress,
-    from any thread; what it is given is not yet a public format.
+    from any thread; what it is given is not yet a public format. `approve` is given whatever needs a person's yes,
+    with a `question` and a `detail`, and says whether to go on. By default the answer is no.
     """
 
     def __init__(
-        self, workspace: str | Path | None = None, *, watch: Callable[[Any], None] = ignore, **settings: object
+        self,
+        workspace: str | Path | None = None,
+        *,
+        watch: Callable[[Any], None] = ignore,
+        approve: Approve = deny,
+        **settings: object,
     ) -> None:
         self.workspace = find_workspace(workspace)
         self._settings = load_settings(self.workspace, settings)
         self._chosen_model = self._settings.model if settings.get("model") else None
         self._watch = watch
+        self._approve = approve
 
     def index(
         self,
@@ -96,6 +103,11 @@ class Strut:
         """Take a corpus out of the index, and return how many documents it had. Its files are not touched."""
         return self._indexed().forget(corpus, self._watch)
 
+    def extract_aspects(self, fields: Names, *, corpus: Names = (), yes: bool = False) -> int:
+        """Have the model fill these fields for each document, and keep them. Returns how many documents gained any."""
+        self._indexed()
+        return self.plans.extract_aspects(",".join(_names(fields)), _names(corpus), yes=yes)
+
     def ask(
         self,
         question: str,
@@ -103,25 +115,58 @@ class Strut:
         *,
         corpus: Names = (),
         where: str | None = None,
+        plan: str | Path | None = None,
+        bindings: Mapping[str, Any] | None = None,
+        dimensions: Mapping[str, str] | None = None,
+        replan: bool = False,
+        follow: bool | str = False,
         effort: Literal["quick", "normal", "thorough"] = "normal",
+        bundle: Literal["auto", "always", "never"] = "auto",
+        dry_run: bool = False,
         cache: bool = True,
         yes: bool = False,
     ) -> Answer:
-        """Answer from `paths` and `corpus`, or from everything indexed. Raises `RunStopped` if the run ends early."""
+        """Answer from `paths` and `corpus`, or from everything indexed. Raises `RunStopped` if the run ends early.
+
+        `follow` continues from the latest answer, or from the run that it names.
+        """
         if not question.strip():
             raise InputError("The question is empty.")
-        parse(where or "")
+        if plan and replan:
+            raise InputError("Give --plan or --replan, not both.")
         if not paths:
             self._indexed()
-        request: dict[str, object] = {
+        request = {
             "text": encodable(question),
             "paths": [str(existing(path)) for path in _several(paths)],
-            "corpora": _names(corpus),
-            "where": encodable(where or ""),
+            "dimensions": dimensions or {},
+            "replan": replan,
             "effort": effort,
+            "bundle": bundle,
+            "dry_run": dry_run,
             "reuse_replies": cache,
         }
-        return self._portal.call(self._runs.ask(request, yes=yes))
+        request |= self.plans.request(plan, bindings, _names(corpus), where, follow)
+        return self._portal.call(self._runs.start("ask", request, yes=yes))
+
+    @property
+    def plans(self) -> Plans:
+        """The plan library: `list`, `show`, `match`, `check`, `run`, `save` and `delete`."""
+        from strut.api.plans import Plans
+
+        return Plans(self._runs, self._portal, self._watch)
+
+    def tool(self, name: str, arguments: Mapping[str, Any] | None = None, *, yes: bool = False) -> dict[str, Any]:
+        """Call one operator or tool, as a run of its own. Returns its output, as JSON."""
+        return self.plans.call(name, arguments or {}, yes=yes)
+
+    def scratch(self, run: str | None = None) -> list[dict[str, Any]]:
+        """The rows that a follow-up to this run, or to the latest answer, would mean by "those"."""
+        from strut.control.outputs import Outputs
+
+        self._indexed()
+        rows, _ = Outputs(self._runs.journal.state(run) if run else self._runs.latest_answer()).scratch()
+        return [row.model_dump(mode="json") for row in rows]
 
     def resume(self, run: str | None = None, *, yes: bool = False) -> Answer:
         """Continue a run, by default the latest that was interrupted, without paying again for what it finished."""
@@ -172,7 +217,7 @@ class Strut:
     def _runs(self) -> Runs:
         from strut.api.runs import Runs
 
-        return Runs(state_folder(self.workspace), self._knowledge, self._settings, self._watch)
+        return Runs(state_folder(self.workspace), self._knowledge, self._settings, self._watch, self._approve)
 
     @cached_property
     def _portal(self) -> Portal:

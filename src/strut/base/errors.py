@@ -6,6 +6,8 @@ class StrutError(Exception):
 
     code = "failed"
     exit_status = 1
+    is_printed = False
+    """A command has put it in its own JSON already."""
 
 
 class InputError(StrutError):
@@ -43,6 +45,10 @@ class Refused(StrutError):
     """Policy, or a person, did not allow the call."""
 
     code = "refused"
+
+
+class NotApproved(Refused):
+    """A person's yes was needed, and not given."""
 
 
 class BudgetExhausted(StrutError):

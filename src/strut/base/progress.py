@@ -36,8 +36,22 @@ class Draft:
     text: str
 
 
+@dataclass(frozen=True)
+class Approval:
+    """Something that needs a person's yes."""
+
+    question: str
+    detail: str = ""
+
+
+Approve = Callable[[Approval], bool]
 News = Progress | Notice | Finding | Draft
 Report = Callable[[News], None]
+
+
+def deny(approval: Approval) -> bool:
+    """The `Approve` of callers with nobody to ask."""
+    return False
 
 
 def ignore(news: object) -> None:

@@ -17,6 +17,8 @@ from strut.base.text import one_line, printable
 
 COMMANDS = {
     "ask": "Answer a question from your documents, with checked citations.",
+    "plan": "List, check, run and save plans.",
+    "tool": "Call one operator or tool.",
     "resume": "Continue an interrupted run.",
     "index": "Read folders or files into the index.",
     "search": "Find passages by keywords and meaning.",
@@ -86,9 +88,8 @@ def _understood(cause: BaseException) -> StrutError:
 
 def _report(error: StrutError, *, as_json: bool) -> int:
     message = one_line(redact(str(error)))
-    # A run that stopped has printed its own answer, with the error in it.
-    if as_json and not hasattr(error, "answer"):
+    if as_json and not error.is_printed:
         status = "cancelled" if isinstance(error, Cancelled) else "failed"
-        print(json.dumps({"status": status, "error": {"code": error.code, "message": message}}))
+        print(json.dumps({"ok": False, "status": status, "error": {"code": error.code, "message": message}}))
     print(f"strut: {message}", file=sys.stderr)
     return error.exit_status

@@ -39,6 +39,9 @@ class LiveView:
             transient=True,
             redirect_stdout=False,
         )
+        self.open()
+
+    def open(self) -> None:
         self._live.start()
 
     def say(self, text: str, place: str) -> None:
@@ -67,8 +70,9 @@ class LiveView:
 
 
 def _steps(state: "RunState") -> Iterator[Text]:
+    own = {name: step for path, step in state.steps.items() if step.tool == "bundle" for name in path.split("+")}
     for planned in state.plan.plan["steps"] if state.plan else []:
-        if step := state.steps.get(planned["id"]):
+        if step := state.steps.get(planned["id"]) or own.get(planned["id"]):
             mark, style = _LOOKS[step.status]
             yield Text(f"{mark} {planned['id']} {(step.ended or time.time()) - step.started:.0f}s", style)
         else:

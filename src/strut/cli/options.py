@@ -43,6 +43,58 @@ run_options = _all_of(
     click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after this long."),
     click.option("--yes", is_flag=True, help="Answer yes to approvals."),
 )
+
+
+def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if wrong := [each for each in given if not each.partition("=")[0].strip() or "=" not in each]:
+        raise click.BadParameter(f"{wrong[0]!r} is not KEY=VALUE.")
+    return {key.strip(): value for key, _, value in (each.partition("=") for each in given)}
+
+
+def _bindings(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    """A list or an object is given as JSON. Anything else stays text, which an argument reads as it needs."""
+    from strut.operators.rows import decoded
+
+    return {key: decoded(value) for key, value in _pairs(context, parameter, given).items()}
+
+
+dimension_option = click.option(
+    "--dimension", "dimensions", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Only plans that have this."
+)
+plan_options = _all_of(
+    click.option(
+        "--set", "bindings", multiple=True, metavar="KEY=VALUE", callback=_bindings, help="Give the plan a binding."
+    ),
+    click.option("--continue", "follow", is_flag=True, help="Follow on from the latest answer, and its rows."),
+    click.option(
+        "--effort",
+        type=click.Choice(["quick", "normal", "thorough"]),
+        default="normal",
+        help="Trade time for how much is read.",
+    ),
+    click.option(
+        "--bundle",
+        type=click.Choice(["auto", "always", "never"]),
+        default="auto",
+        help="Do a chain of model operators in one call.",
+    ),
+    click.option("--dry-run", is_flag=True, help="Show the plan, and run none of it."),
+    click.option(
+        "--no-cache",
+        "cache",
+        flag_value=False,
+        default=True,
+        help="Ask the model again, whatever it replied in earlier runs.",
+    ),
+)
+SETTINGS = ("workspace", "model", "max_calls", "max_tokens", "max_usd", "max_seconds")
+
+
+def take_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes out those that configure the `Strut`, and leaves those of the call."""
+    return {name: options.pop(name) for name in SETTINGS if name in options}
+
+
 where_option = click.option("--where", metavar="EXPR", help="Only documents like this: status=Final,created>=2020.")
 corpus_option = click.option("--corpus", multiple=True, metavar="NAME", help="Only this corpus. May be repeated.")
 
@@ -52,5 +104,8 @@ def opened(workspace: str | None, **settings: object) -> Iterator["Strut"]:
     """Progress is on screen while this is open, so print results after it."""
     from strut.api import Strut
 
-    with progress_display() as watch, Strut(workspace, watch=watch, **settings) as strut:
+    with (
+        progress_display() as display,
+        Strut(workspace, watch=display.show, approve=display.approve, **settings) as strut,
+    ):
         yield strut

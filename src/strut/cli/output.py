@@ -52,6 +52,7 @@ def run_and_print(run: Callable[["Strut"], "Answer"], settings: dict[str, Any], 
     except RunStopped as stopped:
         if as_json or stopped.answer.rows:
             _print_answer(stopped.answer, as_json=as_json)
+            stopped.is_printed = True
         raise
     _print_answer(answer, as_json=as_json)
 

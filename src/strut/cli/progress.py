@@ -3,12 +3,12 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from strut.base.progress import Draft, Finding, News, Notice, Progress
-from strut.base.text import counted, one_line
+from strut.base.progress import Approval, Draft, Finding, News, Notice, Progress
+from strut.base.text import counted, one_line, printable
 
 if TYPE_CHECKING:
     from strut.cli.live import LiveView
@@ -18,17 +18,18 @@ SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def progress_display() -> Iterator[Callable[["RunState | News"], None]]:
-    display = _Display()
+def progress_display() -> Iterator["Display"]:
+    display = Display()
     try:
-        yield display.show
+        yield display
     finally:
         display.close()
 
 
-class _Display:
+class Display:
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._asking = threading.Lock()
         self._live: LiveView | None = None
         self._on_terminal = sys.stderr.isatty()
         self._said: set[str] = set()
@@ -53,12 +54,35 @@ class _Display:
                 case _:
                     self._follow(update)
 
+    def approve(self, approval: Approval) -> bool:
+        """With no terminal, the answer is no. Nothing else is drawn while the question stands."""
+        if not (self._on_terminal and sys.stdin.isatty()):
+            return False
+        with self._asking:
+            self._pause(paused=True)
+            try:
+                print(
+                    printable(f"{approval.detail}\n" * bool(approval.detail) + approval.question),
+                    "[y/N] ",
+                    end="",
+                    file=sys.stderr,
+                    flush=True,
+                )
+                return sys.stdin.readline().strip().lower() in {"y", "yes"}
+            finally:
+                self._pause(paused=False)
+
     def close(self) -> None:
         with self._lock:
             self._on_terminal = False
             if self._live:
                 self._live.close()
                 self._live = None
+
+    def _pause(self, *, paused: bool) -> None:
+        with self._lock:
+            if self._live:
+                self._live.close() if paused else self._live.open()
 
     def _say(self, text: str, place: str = "") -> None:
         if self._live:
@@ -86,15 +110,14 @@ class _Display:
 
 
 def _milestones(state: "RunState") -> Iterator[str]:
-    if state.plan is None:
+    if (adopted := state.plan) is None or state.start.command == "tool":
         return
-    steps, topics = state.plan.plan["steps"], state.plan.bindings.get("topics")
-    about = f", in documents on {' | '.join(topics)}" if topics else ""
-    yield f"Plan: {' → '.join(step['id'] for step in steps)}{about} (model: {state.model})"
-    if (found := state.output("search")) and (documents := list(dict.fromkeys(found["tumblers"]))):
-        more = f" and {len(documents) - 6} more" if len(documents) > 6 else ""
-        yield f"Found {counted(len(found['ids']), 'passage')} in {', '.join(documents[:6])}{more}"
-    if (extracted := state.output("extract")) and extracted["extractions"] and state.model != "none":
-        yield f"Ranking {counted(len(extracted['extractions']), 'finding')}"
-        if state.output("rank"):
-            yield "Summarizing"
+    if adopted.reading:
+        yield f"Read as: {adopted.reading}"
+    steps = adopted.plan["steps"]
+    yield f"Plan {adopted.plan['name']}: {' → '.join(step['tool'] for step in steps)} (model: {state.model})"
+    for step in steps:
+        found = state.output(step["id"]) if step["tool"] == "search" else None
+        if found and found["tally"]["inexact"] and (documents := list(dict.fromkeys(found["tumblers"]))):
+            more = f" and {len(documents) - 6} more" if len(documents) > 6 else ""
+            yield f"Found {counted(len(found['ids']), 'passage')} in {', '.join(documents[:6])}{more}"

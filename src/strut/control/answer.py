@@ -1,22 +1,20 @@
 """An answer, read out of a run's state. A run that stopped early gives what it had."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from strut.base.budget import Usage
 from strut.base.data import Data
-from strut.base.text import counted, listed
-from strut.control.wording import as_markdown
+from strut.base.text import listed
+from strut.control.bundling import bundles, finished_outputs
+from strut.control.coverage import Coverage, coverage_of, notes_on
+from strut.control.outputs import Outputs
+from strut.control.wording import as_markdown, plan_as_markdown
 from strut.journal import Failure, RunState
-from strut.journal.events import PlanAdopted
-from strut.operators.extract import ExtractOutput
-from strut.operators.rank import RankOutput
-from strut.operators.rows import Coverage, Row, Source, Statement
-from strut.operators.search import SearchOutput
-from strut.operators.summarize import SummarizeOutput, quoted
+from strut.operators.results import Tally, View
+from strut.operators.rows import Row, Source, Statement, computed, quoted
 
-Output = TypeVar("Output", bound=Data)
+RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
 
 
 class Citation(Data):
@@ -33,12 +31,17 @@ class Citation(Data):
 class PlanStep(Data):
     id: str
     tool: str
+    bundle: str | None = None
+    """The bundle that it ran in."""
 
 
 class PlanSummary(Data):
     name: str
     source: str
     steps: list[PlanStep]
+    reading: str
+    """How the question was understood."""
+    bindings: dict[str, Any]
 
 
 class Choice(Data):
@@ -58,112 +61,122 @@ class Answer(Data):
     citations: list[Citation]
     rows: list[dict[str, Any]]
     coverage: Coverage
+    estimate: bool
+    """Its counts or its list rest on top hits or on a model, and are not exact."""
+    unapplied: list[str]
+    """What the question says that the plan did not apply."""
     plan: PlanSummary | None
     usage: Usage
     error: Failure | None
-
-
-@dataclass(frozen=True)
-class _Results:
-    search: SearchOutput | None
-    extract: ExtractOutput | None
-    rank: RankOutput | None
-    summarize: SummarizeOutput | None
-
-    @property
-    def rows(self) -> list[Row]:
-        return self.rank.ranked if self.rank else self.extract.extractions if self.extract else []
-
-    @property
-    def coverage(self) -> Coverage:
-        scope = self.search.coverage if self.search else Coverage()
-        read = self.extract.coverage if self.extract else Coverage()
-        return read.model_copy(update={"total": scope.total, "unreadable": scope.unreadable})
+    outputs: dict[str, dict[str, Any]] | None = None
+    """When a plan is run by name: each step's, less those inside a bundle."""
 
 
 def answer_of(state: RunState) -> Answer:
-    results = _Results(
-        _output(state, "search", SearchOutput),
-        _output(state, "extract", ExtractOutput),
-        _output(state, "rank", RankOutput),
-        _output(state, "summarize", SummarizeOutput),
-    )
-    rows = results.rows
-    findings = [quoted(row) for row in rows]
-    written = results.summarize.statements if results.summarize and state.model != "none" else []
-    lead = [*map(_computed, _verdict(state, results)), *written]
-    notes = list(map(_computed, _notes(results)))
-    sources = list(dict.fromkeys(source for row in rows for source in row.sources))
+    outputs = Outputs(state)
+    shown = list(outputs.up_to_table(outputs.ends[0])) if outputs.ends else []
+    table = outputs.views[shown[-1]] if shown else View()
+    said = list(_said(outputs))
+    rows = list(table.rows or ())
+    known = {source.chash: source for row in (*_written(outputs), *rows) for source in row.sources}
+    cited = [known[chash] for statement in said for chash in statement.citations if chash in known]
+    if shown and outputs.tools[shown[-1]] in RETRIEVAL and cited:
+        rows, table = [Row(sources=(source,)) for source in dict.fromkeys(cited)], View()
+
+    tally = outputs.tally(list(outputs.results))
+    inexact = outputs.tally(outputs.lineage(outputs.ends[0])).inexact if table.counts else []
+    unapplied = state.plan.unapplied if state.plan else []
+    warnings = [warning for view in outputs.views.values() for warning in view.warnings]
+    lead = [*map(computed, _standing(state, table, rows, said, tally)), *warnings, *said]
+    lead += [computed(f"This is an estimate: {listed(inexact)}.")] * bool(inexact)
+    notes = list(map(computed, notes_on(tally, rows)))
+    sources = list(dict.fromkeys([*(source for row in rows for source in row.sources), *cited]))
+    is_dry = state.start.request.get("dry_run") and state.plan
     return Answer(
         run=state.run,
         status=state.status,
         model=state.model,
         routing=[Choice(model=each.model, reason=each.reason) for each in state.routing],
-        answer=as_markdown(lead, rows, notes, sources),
-        statements=[*lead, *findings, *notes],
+        answer=plan_as_markdown(state.plan)
+        if is_dry and state.plan
+        else as_markdown(lead, rows, table.columns, notes, sources, _reading(state, table)),
+        statements=[] if is_dry else [*lead, *(quoted(row) for row in rows if not table.columns), *notes],
         citations=[Citation(**source.model_dump(include=set(Citation.model_fields))) for source in sources],
         rows=[_flat(rank, row) for rank, row in enumerate(rows, 1)],
-        coverage=results.coverage,
-        plan=_summary(state.plan) if state.plan else None,
+        coverage=coverage_of(tally, rows),
+        estimate=bool(inexact),
+        unapplied=unapplied,
+        plan=_summary(outputs),
         usage=state.usage,
         error=state.failure,
+        outputs=None if state.start.request.get("text") else _visible(state),
     )
 
 
-def _output(state: RunState, step: str, kind: type[Output]) -> Output | None:
-    output = state.output(step)
-    return None if output is None else kind.model_validate(output)
+def _said(outputs: Outputs) -> Iterator[Statement]:
+    """What the last steps say. Where a plan has several ends that say something, each is under its step's name."""
+    ends = {
+        end: [each for name in reversed(list(outputs.up_to_table(end))) for each in outputs.views[name].statements]
+        for end in reversed(outputs.ends)
+        if end == outputs.ends[0] or outputs.tools[end] != "traverse"
+    }
+    several = sum(map(bool, ends.values())) > 1
+    for end, statements in ends.items():
+        yield from (each.but(heading=each.heading or end) if several else each for each in statements)
 
 
-def _summary(adopted: PlanAdopted) -> PlanSummary:
-    steps = [PlanStep(id=step["id"], tool=step["tool"]) for step in adopted.plan["steps"]]
-    return PlanSummary(name=adopted.plan["name"], source=adopted.source, steps=steps)
+def _written(outputs: Outputs) -> Iterator[Row]:
+    for result in outputs.results.values():
+        yield from (*getattr(result, "rows", ()), *(result.view().rows or ()))
 
 
-def _flat(rank: int, row: Row) -> dict[str, Any]:
-    source: Source = row.sources[0]
-    place = source.model_dump(mode="json", include={"corpus", "document", "section", "lines", "chash"})
-    return {"rank": rank, "text": row.wording, "score": row.score, **row.fields, **place}
-
-
-def _computed(text: str) -> Statement:
-    return Statement(text=text, kind="computed")
-
-
-def _verdict(state: RunState, results: _Results) -> Iterator[str]:
+def _standing(
+    state: RunState, table: View, rows: Sequence[Row], said: Sequence[Statement], tally: Tally
+) -> Iterator[str]:
     """What must be said before anything else."""
-    yield from _standing(state, results)
-    if results.search and results.search.absent:
-        yield f"No document mentions {listed([f'“{word}”' for word in results.search.absent], 'or')}."
-
-
-def _standing(state: RunState, results: _Results) -> Iterator[str]:
+    if state.plan and state.plan.unapplied:
+        yield f"Not applied: {listed([f'“{each}”' for each in state.plan.unapplied])}. What follows leaves that out."
     if state.status != "completed":
-        if results.rows:
-            yield "The run stopped early. This is the evidence that it had found."
-    elif not results.rows and results.coverage.unknown:
-        yield "No answer: the model gave no usable verdict on some of the passages, and none of the rest answers this."
-    elif not results.rows:
+        if rows:
+            yield "The run stopped early. This is what it had found."
+    elif not rows and not said and tally.unknown:
+        yield "No answer: there was no usable verdict on some of the passages, and none of the rest answers this."
+    elif not rows and not said:
         yield "No answer to this was found in the documents."
-    elif state.model == "none":
+    elif rows and state.model == "none" and not table.columns and not said:
         yield (
             "No language model was used. These are the sources' own sentences, picked and ordered by the embedding "
             "model for their closeness to the question; nothing has judged whether they answer it."
         )
-    elif results.summarize and results.summarize.unknown:
-        yield f"The model gave no usable summary of {counted(results.summarize.unknown, 'finding')}."
-    elif results.summarize and not results.summarize.statements:
-        yield "No answer to this was found in the documents. These passages come nearest."
 
 
-def _notes(results: _Results) -> Iterator[str]:
-    if results.extract:
-        coverage = results.coverage
-        yield (
-            f"Read {counted(results.extract.read, 'excerpt')}. Of {counted(coverage.total, 'document')} searched: "
-            f"{coverage.read_whole} read whole, {coverage.read_partly} in part."
-        )
-        if coverage.unknown:
-            yield f"The model gave no usable verdict on parts of {counted(coverage.unknown, 'document')}."
-        if coverage.unreadable:
-            yield f"{counted(coverage.unreadable, 'file')} could not be read, wholly or in part."
+def _reading(state: RunState, table: View) -> str:
+    """An exact figure is only as good as the reading of the question, so that is shown with it."""
+    return state.plan.reading if state.plan and table.counts else ""
+
+
+def _summary(outputs: Outputs) -> PlanSummary | None:
+    if not (adopted := outputs.state.plan):
+        return None
+    inside = {step: name for name, members in bundles(outputs.state).items() for step in members}
+    return PlanSummary(
+        name=adopted.plan["name"],
+        source=adopted.source,
+        steps=[PlanStep(id=name, tool=tool, bundle=inside.get(name)) for name, tool in outputs.tools.items()],
+        reading=adopted.reading,
+        bindings={name: value for name, value in adopted.bindings.items() if not name.startswith("_")},
+    )
+
+
+def _visible(state: RunState) -> dict[str, dict[str, Any]]:
+    hidden = {step for name in bundles(state) for step in name.split("+")[:-1]}
+    finished, steps = finished_outputs(state), state.plan.plan["steps"] if state.plan else []
+    return {step["id"]: finished[step["id"]] for step in steps if step["id"] in finished.keys() - hidden}
+
+
+def _flat(rank: int, row: Row) -> dict[str, Any]:
+    place = row.document._asdict() if row.document else {}
+    if row.sources:
+        source: Source = row.sources[0]
+        place |= source.model_dump(mode="json", include={"corpus", "document", "section", "lines", "chash"})
+    return {"rank": rank, "text": row.wording, "score": row.score, **place, **row.fields}

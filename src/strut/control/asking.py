@@ -1,85 +1,162 @@
-"""Answer a question: bring its corpora up to date, bind a plan to it, and run the plan."""
+"""Answer a question, or run a given plan: bring the corpora up to date, adopt a plan, run it, and count how it fared."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
-from importlib import resources
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field
 
 from strut.base.data import Data
-from strut.base.harness import Entry, Harness
+from strut.base.errors import BudgetExhausted, InputError, ModelError, NotApproved
+from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
 from strut.base.text import counted
+from strut.control.bundling import Bundling
+from strut.control.checks import SCOPE, require_sound
+from strut.control.follow_ups import follow
+from strut.control.library import Library
+from strut.control.matching import Matcher
 from strut.control.plan import Plan
-from strut.control.question import read
+from strut.control.planner import write_plan
+from strut.control.reading import Setting, read
+from strut.control.reading.reading import Effort
 from strut.control.scheduler import run_plan
 from strut.journal import CallContext
 from strut.journal.events import PlanAdopted
 from strut.knowledge import KnowledgeBase
 from strut.knowledge.corpora import existing
+from strut.knowledge.phrasing import Vocabulary
+from strut.models.gateway import ModelGateway
+from strut.operators.reader import Reader
+from strut.operators.rows import Row
+from strut.operators.scope import Scope
 from strut.tool_gateway import ToolGateway
 
 LONGEST_QUESTION = 4000
 
-PLAN = Entry("plans.evidence", (resources.files(__package__) / "plans/evidence.yml").read_text("utf-8"))
-STATES = Entry("ask.focus_on_aspect", "state {meaning}")
-STATES_OF = Entry("ask.focus_on_aspect_of_subject", "state {meaning} of {subjects}")
-ANSWERS = Entry("ask.focus_on_question", 'contain information that helps to answer "{question}"')
-WEIGHTY = Entry("ask.criterion_for_aspect", "state {meaning} that is specific and important")
-SHARED = Entry(
-    "ask.task_for_aspect",
-    "The question was: {question}\nState, in one short sentence without figures, the one pattern that most of these "
-    "findings share. Do not list them.",
-)
-DIRECT = Entry(
-    "ask.task_for_lookup",
-    "Answer this question briefly from the findings: {question}\nIf they do not answer it, give no statements.",
-)
 
-Effort = Literal["quick", "normal", "thorough"]
-SIZES = ("documents", "passages", "excerpts", "enough", "findings", "summarized")
-EFFORTS = {
-    effort: {size: Entry(f"effort.{effort}.{size}", value) for size, value in zip(SIZES, values, strict=True)}
-    for effort, values in {
-        "quick": (4, 12, 10, 5, 5, 4),
-        "normal": (6, 30, 24, 11, 8, 7),
-        "thorough": (8, 120, 160, 80, 80, 16),
-    }.items()
-}
+class Request(Data):
+    """What the user asked for, as the journal keeps it: a question, a plan, or both."""
 
-
-class Question(Data):
-    """What the user asked for, as the journal keeps it."""
-
-    text: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
+    text: str = Field("", max_length=LONGEST_QUESTION)
+    plan: Plan | None = None
+    source: str = "library"
+    origin: str = ""
+    """How errors name the plan."""
+    bindings: dict[str, Any] = {}
+    dimensions: dict[str, str] = {}
     paths: list[str] = []
     corpora: list[str] = []
     where: str = ""
+    follows: str | None = None
+    """The run before it in a conversation."""
     effort: Effort = "normal"
+    bundle: Bundling = "auto"
+    replan: bool = False
+    dry_run: bool = False
     reuse_replies: bool = True
 
 
 @dataclass(frozen=True)
 class Asking:
     knowledge: KnowledgeBase
+    library: Library
     tools: ToolGateway
+    model: ModelGateway | None
 
-    async def run(self, question: Question, context: CallContext) -> None:
+    async def run(self, request: Request, context: CallContext) -> None:
         """Starts or continues: a run that has adopted its plan goes straight back to it."""
         run = context.run
-        if run.state.plan is None:
-            corpora = await context.blocking(partial(self._refresh, question))
-            plan = Plan.parse(context.harness[PLAN], PLAN.name)
-            bindings = {"corpus": corpora, "where": question.where, **_bindings(question, context.harness)}
-            run.emit(PlanAdopted(plan=plan.model_dump(mode="json"), source="library", bindings=bindings))
-        assert run.state.plan is not None
-        await run_plan(Plan.model_validate(run.state.plan.plan), run.state.plan.bindings, self.tools, context)
+        if (adopted := run.state.plan) is None:
+            run.emit(adopted := await self._adopt(request, context))
+        if request.dry_run:
+            return
+        plan = Plan.model_validate(adopted.plan)
+        try:
+            await run_plan(plan, adopted.bindings, self.tools, context, request.bundle)
+        except (ModelError, BudgetExhausted, NotApproved):
+            # A server that is down, a spent budget or a person's no is no fault of the plan.
+            raise
+        except Exception:
+            self.library.count(run.state.run, plan, failed=True)
+            raise
+        self.library.count(run.state.run, plan, failed=False)
 
-    def _refresh(self, question: Question, report: Report) -> list[str]:
+    def matcher(self, text: str, scope: Scope, effort: Effort, harness: Harness, report: Report) -> Matcher:
+        with self.knowledge.shelf() as shelf:
+            # Words are known from all of the corpora, so that a value that the scope lacks still counts as none.
+            rows = [Row(document=origin) for origin in shelf.scan(scope.corpora, "", report)]
+            vocabulary = Vocabulary(
+                Reader(shelf).columns([*rows, *(row for row in scope.among or () if row.fields)]), scope.corpora
+            )
+        setting = Setting(vocabulary, self.knowledge.catalog(report), scope.corpora, harness, effort, bool(self.model))
+        others = [name for name in self.knowledge.corpora.all() if name not in scope.corpora]
+        return Matcher(text, setting, self.knowledge.embedder(report), others)
+
+    async def _adopt(self, request: Request, context: CallContext) -> PlanAdopted:
+        scope = Scope(corpora=await context.blocking(partial(self._refresh, request)), where=request.where)
+        text, extra = request.text, dict[str, Any]()
+        if request.follows:
+            scope, extra = follow(
+                request.text,
+                scope,
+                context.run.journal.state(request.follows),
+                named=bool(request.corpora or request.paths),
+            )
+        if text:
+            matcher = await context.blocking(partial(self.matcher, text, scope, request.effort, context.harness))
+            adopted = await self._choose(request, matcher, context)
+        else:
+            assert request.plan is not None
+            adopted = _adopted(request.plan, request.source, {})
+        plan = Plan.model_validate(adopted.plan)
+        bindings = (
+            adopted.bindings
+            | {name: value for name, value in extra.items() if name in plan.bindings()}
+            | request.bindings
+        )
+        if text or request.corpora or request.paths or request.where:
+            bindings[SCOPE] = scope.model_dump(mode="json", exclude_defaults=True)
+        warnings = require_sound(plan, bindings, self.tools.tools, request.origin)
+        for warning in warnings if request.origin else ():
+            context.report(Notice(f"{request.origin}: {warning}."))
+        among = (
+            f", among the {counted(len(scope.among), 'row')} of the answer before" if scope.among is not None else ""
+        )
+        return adopted.but(bindings=bindings, reading=adopted.reading and adopted.reading + among)
+
+    async def _choose(self, request: Request, matcher: Matcher, context: CallContext) -> PlanAdopted:
+        if named := request.plan:
+            return await context.blocking(lambda report: _bound(named, request.source, matcher))
+        plans = self.library.all(context.harness)
+        for broken in filter(None, (each.listing.error for each in plans)):
+            context.report(Notice(broken))
+        ranked = (
+            [] if request.replan else await context.blocking(lambda report: matcher.ranked(plans, request.dimensions))
+        )
+        if ranked and not (match := ranked[0][0]).passed_over and (plan := ranked[0][1].plan):
+            return _adopted(plan, "library", match.bindings).but(reading=match.reading, unapplied=match.unapplied)
+        if not self.model:
+            raise InputError(
+                "No plan in the library is to be used, and writing one takes a language model. See `strut plan match`."
+            )
+        plan = await write_plan(
+            matcher.question, matcher.setting, self.model, self.tools.tools, context.within("planner")
+        )
+        conditions = read(matcher.question, matcher.setting)[0].conditions
+        written = re.sub(r"\s", "", str(plan.steps)).casefold()
+        unapplied = [str(each) for each in conditions if re.sub(r"\s", "", str(each)).casefold() not in written]
+        return _adopted(plan, "planner", {}).but(
+            reading="a plan that the model wrote; `strut plan save` keeps it", unapplied=unapplied
+        )
+
+    def _refresh(self, request: Request, report: Report) -> list[str]:
         corpora = self.knowledge.corpora
-        named = corpora.select(question.corpora) if question.corpora or not question.paths else []
-        indexed = [self.knowledge.index(corpora.define([existing(path)]), report) for path in question.paths]
+        if not (request.text or request.paths or request.corpora or corpora.all()):
+            return []
+        named = corpora.select(request.corpora) if request.corpora or not request.paths else []
+        indexed = [self.knowledge.index(corpora.define([existing(path)]), report) for path in request.paths]
         indexed += self.knowledge.refresh(named, report)
         for result in indexed:
             if result.skipped and (result.added or result.updated):
@@ -88,26 +165,24 @@ class Asking:
         return sorted({result.corpus for result in indexed} | {corpus.name for corpus in named})
 
 
-def _bindings(question: Question, harness: Harness) -> dict[str, Any]:
-    reading = read(question.text, harness)
-    sizes = {size: harness[entry] for size, entry in EFFORTS[question.effort].items()}
-    if reading.meaning is None:
-        focus, criterion, task = ANSWERS, ANSWERS, DIRECT
-        particulars: dict[str, Any] = {"sentences": 3, "enough": sizes["findings"]}
-    elif not reading.subjects:
-        focus, criterion, task = STATES, WEIGHTY, SHARED
-        particulars = {"sentences": 1, "about": reading.topics, "in_scope": True}
-    else:
-        focus, criterion, task = STATES_OF, WEIGHTY, SHARED
-        particulars = {"sentences": 1, "about": reading.subjects}
-    words = {"question": question.text, "meaning": reading.meaning, "subjects": " or ".join(reading.subjects)}
-    return {
-        "query": reading.queries,
-        "topics": reading.topics,
-        "names": reading.names,
-        "focus": harness[focus].format(**words),
-        "criterion": harness[criterion].format(**words),
-        "task": harness[task].format(**words),
-        **sizes,
-        **particulars,
-    }
+def _bound(plan: Plan, source: str, matcher: Matcher) -> PlanAdopted:
+    """A plan that the user named, with what the question gives it."""
+    readings = read(matcher.question, matcher.setting)
+    own = (
+        each
+        for each in readings
+        if each.plan == plan.name
+        and plan.dimensions.get("scope") == "global"
+        and plan.bindings().issuperset(each.bindings)
+    )
+    if reading := next(own, None):
+        return _adopted(plan, source, dict(reading.bindings)).but(
+            reading=reading.said, unapplied=list(reading.unapplied)
+        )
+    bindings, unapplied = matcher.fill(plan, readings)
+    said = ", ".join([f"run the plan {plan.name}", *(f"{name}: {value}" for name, value in bindings.items())])
+    return _adopted(plan, source, bindings).but(reading=said, unapplied=unapplied)
+
+
+def _adopted(plan: Plan, source: str, bindings: dict[str, Any]) -> PlanAdopted:
+    return PlanAdopted(plan=plan.model_dump(mode="json"), source=source, bindings=bindings)

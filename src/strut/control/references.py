@@ -54,5 +54,12 @@ def _look_up(found: re.Match[str], scope: Mapping[str, Any]) -> Any:
         raise InputError(f"{found[0]} has no value. Write $$ for a dollar sign.") from None
 
 
+def escaped(text: str) -> str:
+    """What `resolve` turns back into this text."""
+    return text.replace("$", "$$")
+
+
 def _as_text(value: Any) -> str:
+    if value is None:
+        return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

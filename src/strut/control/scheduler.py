@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from graphlib import TopologicalSorter
 from typing import Any
 
-from strut.control.checks import require_sound
+from strut.control.bundling import BUNDLE, Bundling, Chains, finished_outputs
+from strut.control.checks import prepared, require_sound
 from strut.control.plan import Plan, Step
 from strut.control.references import resolve
 from strut.journal import CallContext, Failure
@@ -16,15 +17,16 @@ Output = dict[str, Any]
 
 
 async def run_plan(
-    plan: Plan, bindings: Mapping[str, Any], tools: ToolGateway, context: CallContext
+    plan: Plan, bindings: Mapping[str, Any], tools: ToolGateway, context: CallContext, bundling: Bundling = "never"
 ) -> dict[str, Output]:
     """The output of every step, by id. Steps that this run has already finished are not run again.
 
     After a failure no new step starts, those under way finish and are kept, and the failure is raised.
     """
     require_sound(plan, bindings, tools.tools)
+    plan, scope = prepared(plan, bindings, tools.tools)
+    runner = _Runner(scope, tools, Chains(plan, tools.tools, bundling), context)
     steps = {step.id: step for step in plan.steps}
-    scope = {**plan.default_bindings, **bindings}
     graph = TopologicalSorter(plan.needs())
     graph.prepare()
     running: dict[asyncio.Task[Output], str] = {}
@@ -33,7 +35,7 @@ async def run_plan(
     try:
         while running or (graph.is_active() and not failure):
             for ready in () if failure else graph.get_ready():
-                task = asyncio.create_task(_run_step(steps[ready], scope, tools, context.within(ready)))
+                task = asyncio.create_task(runner.output(steps[ready]))
                 task.add_done_callback(ended.put_nowait)
                 running[task] = ready
             task = await ended.get()
@@ -52,15 +54,33 @@ async def run_plan(
     return {name: scope[name] for name in steps}
 
 
-async def _run_step(step: Step, scope: Mapping[str, Any], tools: ToolGateway, context: CallContext) -> Output:
-    run, path = context.run, context.path
-    if (finished := run.state.output(path)) is not None:
-        return finished
-    run.emit(StepStarted(path=path, tool=step.tool))
-    try:
-        output = await tools.call(step.tool, resolve(step.args, scope), context)
-    except Exception as error:
-        run.emit(StepFailed(path=path, failure=Failure.of(error)))
-        raise
-    run.emit(StepFinished(path=path, output=output))
-    return output
+class _Runner:
+    def __init__(self, scope: Mapping[str, Any], tools: ToolGateway, chains: Chains, context: CallContext) -> None:
+        self._scope = scope
+        self._tools = tools
+        self._chains = chains
+        self._context = context
+        self._finished = finished_outputs(context.run.state, context.path)
+
+    async def output(self, step: Step) -> Output:
+        """A bundle runs when its first step is ready, and leaves the outputs of the others for their turn."""
+        if step.id not in self._finished and (links := await self._chains.take(step, self._scope, self._context)):
+            bundled = await self._call("+".join(link["id"] for link in links), BUNDLE, {"steps": links})
+            self._finished |= bundled["outputs"]
+        if step.id in self._finished:
+            return self._finished[step.id]
+        return await self._call(step.id, step.tool, resolve(step.args, self._scope))
+
+    async def _call(self, name: str, tool: str, arguments: Mapping[str, Any]) -> Output:
+        context = self._context.within(name)
+        run, path = context.run, context.path
+        if (finished := run.state.output(path)) is not None:
+            return finished
+        run.emit(StepStarted(path=path, tool=tool))
+        try:
+            output = await self._tools.call(tool, arguments, context)
+        except Exception as error:
+            run.emit(StepFailed(path=path, failure=Failure.of(error)))
+            raise
+        run.emit(StepFinished(path=path, output=output))
+        return output

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 from strut.base.harness import Harness
-from strut.base.progress import News, Report
+from strut.base.progress import Approval, Approve, News, Report, deny
 from strut.base.tasks import in_thread
 from strut.journal.budget import Budget
 from strut.journal.run import Run
@@ -23,12 +23,13 @@ class CallContext:
     profile: str
     path: str = ""
     reuse_replies: bool = True
+    approve: Approve = deny
 
     @classmethod
-    def of(cls, run: Run, *, reuse_replies: bool = True) -> Self:
+    def of(cls, run: Run, *, reuse_replies: bool = True, approve: Approve = deny) -> Self:
         start = run.state.start
         budget = Budget(run.state.limits, spent=lambda: run.state.usage)
-        return cls(run, budget, Harness(start.harness), start.profile, reuse_replies=reuse_replies)
+        return cls(run, budget, Harness(start.harness), start.profile, reuse_replies=reuse_replies, approve=approve)
 
     def within(self, step: str) -> Self:
         """The context of a step inside this one: a longer path, the same budget."""
@@ -36,6 +37,9 @@ class CallContext:
 
     def report(self, news: News) -> None:
         self.run.watch(news)
+
+    async def approved(self, approval: Approval) -> bool:
+        return await self.blocking(lambda report: self.approve(approval))
 
     async def blocking(self, work: Callable[[Report], T]) -> T:
         return await in_thread(work, self.report)

@@ -48,6 +48,10 @@ class PlanAdopted(Data):
     plan: dict[str, Any]
     source: str
     bindings: dict[str, Any]
+    reading: str = ""
+    """How the question was understood."""
+    unapplied: list[str] = []
+    """What the question says that the plan does not apply."""
 
 
 class ModelChosen(Data):

@@ -66,12 +66,13 @@ class Journal:
             case _:
                 raise InputError(f"This workspace has no run {run}. Check the id, and --workspace.")
 
-    def unfinished(self) -> list[str]:
-        """Runs that did not complete, the one with the latest event first."""
+    def runs(self, *, completed: bool) -> list[str]:
+        """Those that completed, or the others, the one with the latest event first."""
         with self._database.read() as connection:
             rows = connection.execute(
                 """SELECT name FROM runs JOIN events ON events.id = (SELECT max(id) FROM events WHERE run = runs.id)
-                   WHERE json_extract(body, '$.status') IS NOT 'completed' ORDER BY events.id DESC"""
+                   WHERE (json_extract(body, '$.status') IS 'completed') = ? ORDER BY events.id DESC""",
+                (completed,),
             )
             return [name for (name,) in rows]
 

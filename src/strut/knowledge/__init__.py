@@ -3,9 +3,10 @@
 In: `walk` finds files, `readers` turn them into documents, `chunking` cuts those up, and `indexer` writes the `store`.
 Out: a `snapshot` scores chunks, `ranking` fuses the scores, `searcher` returns hits, and `citations` resolves them.
 About documents: their `aspects`, which `where` filters on, and their `mentions`, which the `catalog` shows as links.
+The `shelf` reads documents by identity, and `phrasing` finds conditions on aspects in ordinary words.
 """
 
 from strut.knowledge.base import KnowledgeBase
-from strut.knowledge.results import Entry, Hit, Indexed, Link, Passage, Skipped
+from strut.knowledge.results import Entry, Hit, Indexed, Link, Origin, Passage, Skipped
 
-__all__ = ["Entry", "Hit", "Indexed", "KnowledgeBase", "Link", "Passage", "Skipped"]
+__all__ = ["Entry", "Hit", "Indexed", "KnowledgeBase", "Link", "Origin", "Passage", "Skipped"]

@@ -71,17 +71,25 @@ def facets_of(aspects: Aspects) -> set[Facet]:
     }
 
 
+def items_of(key: str, value: str) -> list[str]:
+    """The value's parts, if it could be a list."""
+    is_list = as_date(_QUALIFIER.sub("", value)) is None and as_number(value) is None and "status" not in key
+    return [item.strip() for item in _ITEM.findall(value) if item.strip()] if is_list else [value]
+
+
+def bare(key: str, item: str) -> str:
+    """Without a qualifier or an address: "Implemented" for "Implemented (phase 1)"."""
+    unqualified = _QUALIFIER.sub("", re.sub(r" *<[^>]*>", "", item))
+    return _DECORATION.sub("", _STATUS_QUALIFIER.sub("", unqualified) if "status" in key else unqualified)
+
+
 def _forms(key: str, value: str) -> Iterator[str]:
     yield value
     if key in {"path", "title"} or as_number(value) is not None:
         return
-    is_list = as_date(_QUALIFIER.sub("", value)) is None and "status" not in key
-    items = [item.strip() for item in _ITEM.findall(value)] if is_list else [value]
+    items = items_of(key, value)
     for item in items if max(map(len, items), default=0) <= 3 * SHORT_VALUE else []:
-        bare = _QUALIFIER.sub("", re.sub(r" *<[^>]*>", "", item))
-        yield from filter(
-            None, (item, _DECORATION.sub("", _STATUS_QUALIFIER.sub("", bare) if "status" in key else bare))
-        )
+        yield from filter(None, (item, bare(key, item)))
 
 
 def _flattened(fields: Mapping[str, object], depth: int) -> Iterator[tuple[str, str | list[str]]]:

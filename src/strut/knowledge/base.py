@@ -13,9 +13,11 @@ from strut.base.text import counted, listed
 from strut.knowledge.catalog import Catalog
 from strut.knowledge.citations import Citations
 from strut.knowledge.corpora import Corpora, Corpus
+from strut.knowledge.extracted import Extracted
 from strut.knowledge.kept import open_kept
 from strut.knowledge.results import Indexed, Skipped
 from strut.knowledge.searcher import Searcher
+from strut.knowledge.shelf import Shelf
 from strut.knowledge.snapshot import Snapshot
 from strut.knowledge.store import READING, Store
 from strut.knowledge.where import select
@@ -27,10 +29,11 @@ class KnowledgeBase:
     def __init__(self, workspace: Path, state: Path, models_dir: Path) -> None:
         self._state = state
         self._models_dir = models_dir
-        self._kept = open_kept(state)
+        self.kept = open_kept(state)
         self._store = Store(state)
-        self.corpora = Corpora(self._kept, workspace)
-        self.citations = Citations(self._store.database, self._kept, self.corpora)
+        self.corpora = Corpora(self.kept, workspace)
+        self.citations = Citations(self._store.database, self.kept, self.corpora)
+        self.extracted = Extracted(self._store.database, self.kept)
         self._embedder: Embedder | None = None
         self._snapshot: tuple[object, Snapshot] | None = None
 
@@ -62,6 +65,7 @@ class KnowledgeBase:
             if is_new and not indexed.chunks:
                 self._drop(corpus.name)
                 raise _nothing_to_read(corpus, indexed.skipped)
+            self.extracted.restore()
             return indexed
 
     def refresh(self, corpora: Sequence[Corpus], report: Report, *, reread: bool = False) -> list[Indexed]:
@@ -91,8 +95,14 @@ class KnowledgeBase:
                 allowed = allowed & np.isin(snapshot.document_ids, list(chosen))[snapshot.document_of]
             yield Searcher(snapshot, connection, corpora, embedder, harness, allowed)
 
+    @contextmanager
+    def shelf(self) -> Iterator[Shelf]:
+        corpora = self.corpora.all()
+        with self._store.database.read() as connection:
+            yield Shelf(connection, corpora)
+
     def catalog(self, report: Report) -> Catalog:
-        return Catalog(self._store.database, self._kept, self.corpora, report)
+        return Catalog(self._store.database, self.kept, self.corpora, report)
 
     def forget(self, name: str, report: Report) -> int:
         """Take a corpus out of the index, and say how many documents it had."""
@@ -103,13 +113,16 @@ class KnowledgeBase:
             self._drop(name)
         return documents
 
-    def count_unreadable(self, names: Sequence[str]) -> int:
+    def count_documents(self, corpus: str) -> int:
+        return self._store.size(corpus)[0]
+
+    def count_unreadable(self, corpus: str) -> int:
         """Files of a kind that Strut reads whose text, or part of it, could not be had."""
-        return sum(self._store.count_problems(corpus.name) for corpus in self.corpora.select(names))
+        return self._store.count_problems(corpus)
 
     def close(self) -> None:
         self._store.database.close()
-        self._kept.close()
+        self.kept.close()
 
     def _writing(self, report: Report) -> AbstractContextManager[None]:
         from strut.base.locks import taking_turns

@@ -2,11 +2,11 @@
 
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from strut.base.database import Database
 from strut.base.errors import InputError
@@ -15,12 +15,20 @@ from strut.base.text import listed
 from strut.knowledge.corpora import Corpora
 from strut.knowledge.links import NODE, DerivedLinks, Edge, Node
 from strut.knowledge.mentions import LINK_TYPES, PURPOSES, identifiers
-from strut.knowledge.results import Entry, Link
+from strut.knowledge.results import Entry, Link, Origin
 from strut.knowledge.where import select
 
 Direction = Literal["in", "out", "both"]
 
 _IN_SCOPE = "corpus IN (SELECT value FROM json_each(?))"
+
+
+class Hop(NamedTuple):
+    link: Link
+    near: Node
+    far: Node
+    direction: str
+    depth: int
 
 
 class Catalog:
@@ -57,25 +65,43 @@ class Catalog:
         depth: int = 1,
     ) -> list[Link]:
         """The links within `depth` steps, nearest first. A type may also be a purpose, which stands for several."""
-        wanted = {each for name in _several(types) for each in PURPOSES.get(name) or [_checked(name)]} or set(
-            LINK_TYPES
-        )
-        if direction not in {"in", "out", "both"} or depth < 1:
-            raise InputError("The direction must be in, out or both, and the depth 1 or more.")
-        found: dict[Link, None] = {}
         with self._graph() as (connection, derived):
-            frontier = [self._find(connection, document, corpus)]
-            seen = set(frontier)
-            while frontier and (depth := depth - 1) >= 0:
-                reached: list[Node] = []
-                for node in frontier:
-                    for link, source, target in sorted(self._touching(connection, derived, node)):
-                        if link.type in wanted and direction in {"both", "out" if source == node else "in"}:
-                            found[link] = None
-                            reached += {source, target} - seen
-                            seen |= {source, target}
-                frontier = reached
-        return list(found)
+            start = self._find(connection, document, corpus)
+            return list(
+                dict.fromkeys(hop.link for hop in self._walk(connection, derived, start, types, direction, depth))
+            )
+
+    def find(self, document: str, *, corpus: Sequence[str] = ()) -> Origin:
+        entry = self.show(document, corpus=corpus)
+        return Origin(entry.corpus, entry.document, entry.path, entry.title)
+
+    def reach(self, start: Origin, types: Sequence[str], direction: Direction, depth: int) -> dict[Origin, Hop]:
+        """Each document within `depth` steps, with the hop that first reached it."""
+        with self._graph() as (connection, derived):
+            hops: dict[Node, Hop] = {}
+            for node in (nodes := _by_origin(connection, start)):
+                for hop in self._walk(connection, derived, node, types, direction, depth):
+                    hops.setdefault(hop.far, hop)
+            corpora, query = self._corpora.all(), "SELECT title FROM documents WHERE id = ?"
+            return {
+                Origin(far.corpus, far.name, str(corpora[far.corpus].root / far.file), title): hop
+                for far, hop in hops.items()
+                if far not in nodes
+                for (title,) in connection.execute(query, (far.id,))
+            }
+
+    def dangling(self, start: Origin, link_type: str) -> list[str]:
+        """The ids that a document declares in links of this type, and that no indexed document has."""
+        with self._graph() as (connection, derived):
+            return sorted(
+                mention.names[0].partition(":")[2]
+                for node in _by_origin(connection, start)
+                for mention in derived.mentions(node)
+                if mention.type == link_type
+                and not mention.backward
+                and mention.names[0].startswith(("id:", "number:"))
+                if not derived.resolve(node, mention)
+            )
 
     def link(self, source: str, target: str, link_type: str, *, corpus: Sequence[str] = ()) -> Link:
         """Add a link of the user's own. It is kept apart from the index, and outlives any rebuilding of it."""
@@ -106,6 +132,29 @@ class Catalog:
     def _graph(self) -> Iterator[tuple[sqlite3.Connection, DerivedLinks]]:
         with self._index.read() as connection:
             yield connection, DerivedLinks(connection, self._corpora.all())
+
+    def _walk(
+        self,
+        connection: sqlite3.Connection,
+        derived: DerivedLinks,
+        start: Node,
+        types: Sequence[str],
+        direction: Direction,
+        depth: int,
+    ) -> Iterator[Hop]:
+        wanted = {each for name in _several(types) for each in PURPOSES.get(name) or [_checked(name)]} or LINK_TYPES
+        if direction not in {"in", "out", "both"} or depth < 1:
+            raise InputError("The direction must be in, out or both, and the depth 1 or more.")
+        queue, seen = deque([(start, 1)]), {start}
+        while queue:
+            near, steps = queue.popleft()
+            for link, source, target in sorted(self._touching(connection, derived, near)):
+                far, way = (target, "out") if source == near else (source, "in")
+                if link.type in wanted and direction in {"both", way}:
+                    yield Hop(link, near, far, way, steps)
+                    if far not in seen and steps < depth:
+                        seen.add(far)
+                        queue.append((far, steps + 1))
 
     def _names(self, corpus: Sequence[str]) -> list[str]:
         return [each.name for each in self._corpora.select(_several(corpus))]
@@ -175,6 +224,10 @@ def _by_name(connection: sqlite3.Connection, scope: Sequence[str], name: str) ->
     query = f"SELECT {NODE} FROM documents WHERE {_IN_SCOPE} AND name IN (?, ?)"
     nodes = [Node(*row) for row in connection.execute(query, (json.dumps(scope), name, record))]
     return [node for node in nodes if node.name == name or node.file == file]
+
+
+def _by_origin(connection: sqlite3.Connection, origin: Origin) -> list[Node]:
+    return [node for node in _by_name(connection, [origin.corpus], origin.document) if origin.path.endswith(node.file)]
 
 
 def _by_id(connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[Node]:

@@ -11,7 +11,12 @@ MIGRATIONS = [
     CREATE TABLE links (source_corpus TEXT NOT NULL, source TEXT NOT NULL, target_corpus TEXT NOT NULL,
                         target TEXT NOT NULL, type TEXT NOT NULL,
                         PRIMARY KEY (source_corpus, source, target_corpus, target, type))
+    """,
     """
+    CREATE TABLE extracted (content TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL,
+                            PRIMARY KEY (content, key)) WITHOUT ROWID;
+    CREATE TABLE plan_runs (run TEXT PRIMARY KEY, plan TEXT NOT NULL, failed INTEGER NOT NULL) WITHOUT ROWID
+    """,
 ]
 
 

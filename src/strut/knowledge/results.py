@@ -2,8 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from strut.knowledge.documents import Excerpt
+
+
+class Origin(NamedTuple):
+    """Which document something is from. Records of two files may share a name, so the path is part of it."""
+
+    corpus: str
+    document: str
+    path: str
+    title: str
 
 
 @dataclass(frozen=True)

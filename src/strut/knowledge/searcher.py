@@ -1,9 +1,10 @@
 """The two ways to search: by a query, and by the topic of documents and then an aspect of their passages."""
 
+import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from strut.base.harness import Entry, Harness
 from strut.knowledge.corpora import Corpus
 from strut.knowledge.passages import load_hits
 from strut.knowledge.ranking import Ranker, Ranking
-from strut.knowledge.results import Hit
+from strut.knowledge.results import Hit, Origin
 from strut.knowledge.snapshot import Mask, Snapshot
 from strut.knowledge.terms import terms
 from strut.models.embedder import Embedder
@@ -84,14 +85,16 @@ class Searcher:
         in_chunks, _ = self.snapshot.keyword(self.connection, terms(word))
         return bool(in_chunks[self.allowed].any())
 
-    def count_documents(self) -> int:
-        return len(np.unique(self.snapshot.document_of[self.allowed]))
+    def among(self, origins: Collection[Origin]) -> "Searcher":
+        query = "SELECT id FROM documents WHERE corpus = ? AND name = ?"
+        ids = [row[0] for origin in origins for row in self.connection.execute(query, origin[:2])]
+        return replace(self, allowed=self.allowed & np.isin(self.snapshot.document_ids, ids)[self.snapshot.document_of])
 
-    def count_passages(self, hit: Hit) -> int:
-        """How many chunks of this hit's document have anything to quote."""
-        query = """SELECT count(*) FROM chunks JOIN documents ON documents.id = document
-                   WHERE corpus = ? AND name = ? AND excerpts != '[]'"""
-        return int(self.connection.execute(query, (hit.corpus, hit.document)).fetchone()[0])
+    def count_documents(self) -> dict[str, int]:
+        """By corpus."""
+        ids = self.snapshot.document_ids[np.unique(self.snapshot.document_of[self.allowed])].tolist()
+        query = "SELECT corpus, count(*) FROM documents WHERE id IN (SELECT value FROM json_each(?)) GROUP BY corpus"
+        return dict(self.connection.execute(query, (json.dumps(ids),)))
 
     def _rank(self, query: str, allowed: Mask, wanted: int) -> Ranking:
         vector = self.embedder.embed([query])[0]

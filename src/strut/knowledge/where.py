@@ -5,11 +5,12 @@ import json
 import re
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 from strut.base.errors import InputError
 from strut.base.progress import Notice, Report
-from strut.knowledge.aspects import fold, key_of
+from strut.knowledge.aspects import Aspects, facets_of, fold, key_of
 from strut.knowledge.values import as_number, as_period, is_ambiguous_date
 
 LONGEST = 10_000
@@ -30,6 +31,11 @@ class Condition(NamedTuple):
     key: str
     operator: str
     value: str
+    """`*` stands for any text, and `|` separates values of which any will do."""
+
+    def __str__(self) -> str:
+        quote = "" if not re.search("[,<>=]", self.value) else "'" if '"' in self.value else '"'
+        return f"{self.key}{self.operator}{quote}{self.value}{quote}"
 
 
 def parse(expression: str) -> list[Condition]:
@@ -58,7 +64,7 @@ def _condition(text: str) -> Condition:
 def select(connection: sqlite3.Connection, expression: str, corpora: Sequence[str], report: Report) -> set[int] | None:
     """The ids of the documents that meet every condition, or `None` if there is no condition.
 
-    A document that lacks a key meets no condition on it, not even `!=`.
+    A document that lacks a key meets no condition on it, not even `!=`, except `KEY!=*`, which asks for just that.
     """
     if not (conditions := parse(expression)):
         return None
@@ -67,22 +73,36 @@ def select(connection: sqlite3.Connection, expression: str, corpora: Sequence[st
     return set.intersection(*(_matching(connection, condition) for condition in conditions))
 
 
+def meeting(records: Sequence[Aspects], conditions: Sequence[Condition]) -> set[int]:
+    """The positions of the records that meet every condition, by the same rules as `select`."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE documents (id)")
+        connection.execute("CREATE TABLE facets (document, key, text, number, date)")
+        connection.executemany("INSERT INTO documents VALUES (?)", zip(range(len(records))))
+        facets = ((position, *facet) for position, record in enumerate(records) for facet in facets_of(record))
+        connection.executemany("INSERT INTO facets VALUES (?, ?, ?, ?, ?)", facets)
+        return set(range(len(records))).intersection(*(_matching(connection, condition) for condition in conditions))
+
+
 def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:
     key, operator, value = condition
-    start, end = as_period(value) or (None, None)
-    arguments = {"key": key, "text": fold(value), "number": as_number(value), "start": start, "end": end}
-    arguments["pattern"] = re.sub(r"[\[?]", r"[\g<0>]", fold(value)) if "*" in value else None
 
-    def select(test: str) -> set[int]:
-        return {
-            row[0]
-            for row in connection.execute(f"SELECT document FROM facets WHERE key = :key AND ({test})", arguments)
-        }
+    def select(test: str, value: str) -> set[int]:
+        start, end = as_period(value) or (None, None)
+        arguments = {"key": key, "text": fold(value), "number": as_number(value), "start": start, "end": end}
+        arguments["pattern"] = re.sub(r"[\[?]", r"[\g<0>]", fold(value)) if "*" in value else None
+        rows = connection.execute(f"SELECT document FROM facets WHERE key = :key AND ({test})", arguments)
+        return {document for (document,) in rows}
 
     if operator not in {"=", "!="}:
-        return select(f"number {operator} :number OR {_BY_DATE[operator]}")
-    equal = select(f"text = :text OR text GLOB :pattern OR number = :number OR {_BY_DATE['=']}")
-    return equal if operator == "=" else select("TRUE") - equal
+        return select(f"number {operator} :number OR {_BY_DATE[operator]}", value)
+    is_equal = f"text = :text OR text GLOB :pattern OR number = :number OR {_BY_DATE['=']}"
+    equal = set[int]().union(*(select(is_equal, each.strip()) for each in {value, *value.split("|")}))
+    if operator == "=":
+        return equal
+    if value == "*":
+        return {document for (document,) in connection.execute("SELECT id FROM documents")} - equal
+    return select("TRUE", value) - equal
 
 
 def _doubts(connection: sqlite3.Connection, conditions: Sequence[Condition], corpora: Sequence[str]) -> list[str]:

@@ -29,6 +29,8 @@ class Traits:
     price: Price = FREE
     answers_at_once: bool = False
     """Never thinks aloud first, so its first token is its verdict."""
+    tokens_a_second: float | None = None
+    """About how fast it reads, where that is known and slow enough to matter."""
     costly_dispatch: bool = False
     """Each call has seconds of overhead, however little it asks."""
 

@@ -18,6 +18,8 @@ class Weights:
     """The publisher's safetensors, which are converted if there is no `published` GGUF or it can't be had."""
     quantisation: str
     pretokenizer: str
+    size: float
+    """About how many bytes the GGUF file has."""
     published: HubFile | None = None
 
 
@@ -26,6 +28,7 @@ LANGUAGE_MODELS = {
         "HuggingFaceTB/SmolLM3-3B",
         "Q4_0",
         "smaug-bpe",
+        1.8e9,
         HubFile(
             "bartowski/HuggingFaceTB_SmolLM3-3B-GGUF",
             "HuggingFaceTB_SmolLM3-3B-Q4_0.gguf",
@@ -33,9 +36,9 @@ LANGUAGE_MODELS = {
             sha256="1e0e56d458e6b6d5ea18d0e5fe598cca252450308f1648afab49984fceae47da",
         ),
     ),
-    "smollm2-1.7b": Weights("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", "smollm"),
-    "smollm2-360m": Weights("HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", "smollm"),
-    "smollm2-135m": Weights("HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", "smollm"),
+    "smollm2-1.7b": Weights("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", "smollm", 1e9),
+    "smollm2-360m": Weights("HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", "smollm", 3.9e8),
+    "smollm2-135m": Weights("HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", "smollm", 1.4e8),
 }
 DEFAULT_LANGUAGE_MODEL = "smollm3-3b"
 

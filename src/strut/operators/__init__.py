@@ -1,19 +1,31 @@
-"""The operators: small typed tools that pass `rows`, one to a file.
+"""The operators: small typed tools that pass `rows`, one to a file, and say in their `results` what they read.
 
-The model only judges and words things (`judging`). Code copies the quotes, and `grounding` checks what the model says.
+Each does in code what code can. A model only judges (`judging`, `stances`, `cascade`), fills in values (`records`,
+`tables`) and words things (`writing`), and `grounding` checks what it says. A `brief` is an operator's work as part of
+one request, which is how a chain of them is bundled.
 """
 
 from typing import Any
 
-from strut.knowledge import KnowledgeBase
-from strut.models.gateway import ModelGateway
+from strut.operators.aggregate import Aggregate
+from strut.operators.check import Check
+from strut.operators.compare import Compare
 from strut.operators.extract import Extract
+from strut.operators.filter import Filter
+from strut.operators.generate import Generate
+from strut.operators.groupby import GroupBy
+from strut.operators.lookups import Query, SearchMetadataScoped, StoreGetMany
+from strut.operators.operator import Operator
 from strut.operators.rank import Rank
 from strut.operators.search import Search
+from strut.operators.store_aspects import StoreAspects
 from strut.operators.summarize import Summarize
-from strut.tool_gateway import Tool
+from strut.operators.traverse import Traverse
+from strut.operators.verify import Verify
 
-
-def operators(knowledge: KnowledgeBase, model: ModelGateway | None) -> list[Tool[Any, Any]]:
-    """With no `model`, each falls back on the embedding model alone."""
-    return [operator(knowledge, model) for operator in (Search, Extract, Rank, Summarize)]
+TWELVE: list[type[Operator[Any, Any]]] = [
+    *(Search, Traverse, Extract, Rank, Compare, Summarize),
+    *(Generate, Check, Verify, Filter, GroupBy, Aggregate),
+]
+_OTHERS: list[type[Operator[Any, Any]]] = [Query, SearchMetadataScoped, StoreGetMany, StoreAspects]
+OPERATORS = {operator.name: operator for operator in TWELVE + _OTHERS}

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from strut.knowledge.terms import STOP_WORDS, stem
@@ -61,6 +62,7 @@ class Claim:
     """`safe` for `unsafe`."""
 
 
+@lru_cache(maxsize=4096)
 def parse(text: str) -> Claim:
     clauses: list[list[str]] = [[]]
     figures = []

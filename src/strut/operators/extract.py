@@ -1,178 +1,154 @@
-"""extract: the sentences of some passages that meet a condition, each as a row of its own.
+"""extract: records in the caller's schema, from prose (`records`) or tables of figures (`tables`). Or sentences (`picking`)."""
 
-The embedding model puts the sentences in order of promise, and the language model says yes or no to each in turn. It
-never writes a quote or picks one by number, which small models get wrong.
-"""
+from collections.abc import Collection, Sequence
+from typing import Annotated, Any, Self
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import compress
-from typing import Any
+from pydantic import BeforeValidator, Field, model_validator
 
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import Field
-
-from strut.base.data import Data
 from strut.base.harness import Entry
-from strut.base.progress import Finding, Progress
 from strut.journal import CallContext
-from strut.knowledge.terms import terms
-from strut.models.gateway import ModelGateway
-from strut.operators.judging import BATCH, Odds, judge_all
-from strut.operators.operator import Operator
-from strut.operators.ordering import spread
-from strut.operators.rows import Coverage, Row, Source
+from strut.knowledge.aspects import key_of
+from strut.models.schemas import Schema, list_schema, object_schema
+from strut.operators import tables
+from strut.operators.briefs import NUMBER, Brief, Numbered
+from strut.operators.judging import with_progress
+from strut.operators.operator import Operator, main_input
+from strut.operators.picking import Picking, candidates, pick
+from strut.operators.records import Records, fill
+from strut.operators.results import MODEL_VALUES, VERDICTS, Result, Tally, View, columns_of
+from strut.operators.rows import Row, Rows, decoded
+from strut.operators.templates import describe, record_schema
 
-QUESTION = Entry("extract.question", "Does the text {focus}?")
-ACCEPT = Entry("extract.accept", 0.35)
-UNRELATED = Entry("extract.unrelated_below", 0.15)
-CLOSE = Entry("extract.close_without_model", 0.4)
-NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7)
-PASSAGE_SHARE = Entry("extract.passage_share", 0.3)
-WORD_SHARE = Entry("extract.word_share", 0.3)
-SUBJECT_SHARE = Entry("extract.subject_share", 0.3)
-ON_SUBJECT = Entry("extract.share_of_best_on_subject", 0.5)
-CROWDING = Entry("extract.crowding", 0.97)
-FULL_SENTENCE_WORDS = 8
-READING = "Reading"
-
-
-class ExtractInput(Data):
-    inputs: list[Row]
-    focus: str = Field(description='What a sentence must do, such as "state a risk".')
-    query: str | list[str] = Field(description="Words that such a sentence is likely to use.")
-    about: list[str] = Field([], description="Subjects, one of which it should concern.")
-    read: int = Field(32, ge=1, description="The most excerpts that the model reads.")
-    enough: int = Field(16, ge=1, description="Stop once this many are found.")
-    in_scope: bool = Field(False, description="The passages' documents are known to be on those subjects.")
+TASK = Entry(
+    "extract.task",
+    "List the records that the items state, each with its item's number and these fields: {fields}. Use null for what "
+    "is not said. From here on the items are these records, numbered from 1 in the order that you list them.",
+)
+PICK_TASK = Entry("extract.task_of_picking", "Keep, by number, up to {enough} of the items that {focus}.")
 
 
-class ExtractOutput(Data):
+def _names(value: object) -> object:
+    return (
+        [name.strip() for name in value.split(",") if name.strip()]
+        if isinstance(value := decoded(value), str)
+        else value
+    )
+
+
+class ExtractInput(Picking):
+    inputs: Rows
+    fields: Annotated[list[str], BeforeValidator(_names)] = Field([], description="Names of the fields to fill.")
+    template: Annotated[dict[str, Any] | None, BeforeValidator(decoded)] = Field(
+        None, description="A JSON schema, or each field's type or description."
+    )
+    single: bool = Field(False, description="One record for each row. A document's own aspects fill what they can.")
+
+    @model_validator(mode="after")
+    def _says_what_is_wanted(self) -> Self:
+        if bool(self.focus) == bool(self.fields or self.template):
+            raise ValueError("give either fields or a template, or else a focus")
+        self.schema_of_records()
+        return self
+
+    def schema_of_records(self) -> Schema:
+        return record_schema(self.fields, self.template)
+
+
+class ExtractOutput(Result):
     extractions: list[Row]
-    read: int
-    coverage: Coverage
 
-
-@dataclass(frozen=True)
-class _Candidate:
-    source: Source
-    closeness: float
-    """To the query, by meaning and by words: comparable from one question to the next."""
-    promise: float
-    """That, with how well its passage matched and how near it is to the subjects."""
+    def view(self) -> View:
+        return View(rows=self.extractions, columns=columns_of(self.extractions))
 
 
 class Extract(Operator[ExtractInput, ExtractOutput]):
     name = "extract"
-    description = Entry("extract.description", "Pick the sentences of passages that meet a condition.")
+    description = Entry("extract.description", "Pull records with the given fields out of passages or documents.")
     input = ExtractInput
     output = ExtractOutput
+    takes, asks, gives = "inputs", "fields", "extractions"
+    aliases = main_input("inputs", schema="template")
 
-    async def run(self, arguments: ExtractInput, context: CallContext) -> ExtractOutput:
-        candidates = await self._candidates(arguments, context)
+    async def work(self, arguments: ExtractInput, context: CallContext) -> ExtractOutput:
+        if arguments.focus:
+            picked, tally = await pick(self, await super().material(arguments, context), arguments, context)
+            return ExtractOutput(extractions=picked, tally=tally)
+        schema = arguments.schema_of_records()
+        stated, rest = await self._from_aspects(arguments, schema, context)
+        rows = await self.material(arguments.but(inputs=rest), context)
+        found, prose = await self._from_tables(rows, schema, context) if not arguments.single else (Records(), rows)
         if self.model:
-            related = [each for each in candidates if max(each.closeness, each.promise) >= context.harness[UNRELATED]]
-            verdicts = await _judged(self.model, related, arguments, context)
+            found += await fill(self.model, prose, schema, 1 if arguments.single else None, context)
         else:
-            verdicts = _closest(candidates, arguments.enough, context)
-        rows = [
-            Row(sources=(candidate.source,), score=round((odds + candidate.promise) / 2, 4))
-            for candidate, odds in verdicts
-            if odds is not None and odds >= context.harness[ACCEPT]
-        ]
-        return ExtractOutput(extractions=rows, read=len(verdicts), coverage=_coverage(arguments.inputs, verdicts))
-
-    async def _candidates(self, arguments: ExtractInput, context: CallContext) -> list[_Candidate]:
-        """Every distinct excerpt, the most promising first."""
-        harness = context.harness
-        scored = {source: row.score for row in reversed(arguments.inputs) for source in row.sources}
-        if not scored:
-            return []
-        queries = [arguments.query] if isinstance(arguments.query, str) else arguments.query
-        texts = [source.in_context(titled=not arguments.in_scope) for source in scored]
-        vectors = await self.embed([*queries, *arguments.about, *texts], context)
-        of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
-
-        by_query = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE])
-        closeness = by_query.max(axis=1)
-        if self.model:
-            # Each query's best gets a hearing. That finds more, and takes a model to weed out what else it lets in.
-            best = by_query.max(axis=0).clip(min=harness[CLOSE])
-            by_query *= best.max() / best
-        promise = _blend(by_query.max(axis=1), np.array(list(scored.values())), harness[PASSAGE_SHARE])
-        wanted = np.ones(len(texts), bool)
-        if arguments.about:
-            on_subject = of_texts @ of_subjects.T
-            promise = _blend(promise, on_subject.max(axis=1), harness[SUBJECT_SHARE])
-            wanted = arguments.in_scope | (on_subject >= harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
-        # A scrap of a few words takes its meaning from its headings, and says little itself.
-        promise *= [0.7 + 0.3 * min(1, len(terms(source.wording)) / FULL_SENTENCE_WORDS) for source in scored]
-
-        candidates = list(compress(map(_Candidate, scored, closeness.tolist(), promise.tolist()), wanted))
-        order = spread(
-            [each.promise for each in candidates], [each.source.origin for each in candidates], harness[CROWDING]
+            found.unknown += prose
+        notes = found.notes + ["Extracting from prose takes a language model, and none was used."] * bool(
+            prose and not self.model
         )
-        return [candidates[index] for index, _ in order]
+        unread = set(map(id, found.unknown))
+        tally = await self.read(
+            lambda reader: reader.tally([row for row in rows if id(row) not in unread], found.unknown), context
+        )
+        tally += Tally(notes=notes, inexact=[MODEL_VALUES] * bool(rows and self.model))
+        return ExtractOutput(extractions=[*stated, *found.rows], tally=tally)
+
+    async def material(self, arguments: ExtractInput, context: CallContext) -> list[Row]:
+        if arguments.single:
+            return await self.digests(arguments.inputs, describe(arguments.schema_of_records()), context)
+        rows = await super().material(arguments, context)
+        if not arguments.focus:
+            return rows
+        return [each.row.but(score=each.promise) for each in await candidates(self, rows, arguments, context)][
+            : arguments.read
+        ]
+
+    async def brief(
+        self, arguments: ExtractInput, keys: Collection[str], context: CallContext
+    ) -> Brief[ExtractOutput] | None:
+        if arguments.focus:
+            task = context.harness[PICK_TASK].format(focus=arguments.focus, enough=arguments.enough)
+            return Brief(task, list_schema(NUMBER), _apply_picks, 4)
+        schema = arguments.schema_of_records()
+        if arguments.single or (
+            tables.measure_of(schema) and tables.tables_in(await self.material(arguments, context))
+        ):
+            return None
+        task, names = context.harness[TASK].format(fields=describe(schema)), list(schema["properties"])
+        wanted = list_schema(object_schema(item=NUMBER, record=schema))
+        return Brief(task, wanted, _apply_records, 60 * len(names), adds=list(map(key_of, names)))
+
+    async def _from_aspects(
+        self, arguments: ExtractInput, schema: Schema, context: CallContext
+    ) -> tuple[list[Row], list[Row]]:
+        """The records of whole documents that state every field themselves, and the rows that are left."""
+        records = (await self.read(lambda reader: reader.columns(arguments.inputs), context)).records
+        stated, rest = [], []
+        for row, record in zip(arguments.inputs, records, strict=True):
+            fields = {name: record.get(key_of(name)) for name in schema["properties"]}
+            if row.document and not arguments.template and all(fields.values()):
+                stated.append(Row(document=row.document, fields=fields))
+            else:
+                rest.append(row)
+        return stated, rest
+
+    async def _from_tables(
+        self, rows: Sequence[Row], schema: Schema, context: CallContext
+    ) -> tuple[Records, list[Row]]:
+        found = tables.tables_in(rows) if tables.measure_of(schema) else []
+        taken = {line for table in found for line in table.lines}
+        prose = [row for row in rows if taken.isdisjoint(row.sources)]
+        read = await with_progress(
+            "Reading tables", [tables.read(self.model, each, schema, context) for each in found], context
+        )
+        unknown = [Row(sources=tuple(table.lines)) for table, own in zip(found, read, strict=True) if own is None]
+        return Records([row for own in read for row in own or ()], unknown), prose
 
 
-def _blend(main: NDArray[Any], other: NDArray[Any], share: float) -> NDArray[np.float64]:
-    return np.asarray((1 - share) * main + share * other, np.float64)
+def _apply_picks(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, Row]]:
+    picked = {number: items[number] for number in reply}
+    return ExtractOutput(extractions=list(picked.values()), tally=Tally(inexact=[VERDICTS])), picked
 
 
-def _shared_words(texts: Sequence[str], queries: Sequence[str]) -> NDArray[np.float64]:
-    """For each text and query, how many of the query's words the text has. Four are as good as all."""
-    asked = [set(terms(query)) for query in queries]
-    shares = [
-        [len(words & found) / max(1, min(len(words), 4)) for words in asked] for found in map(set, map(terms, texts))
-    ]
-    return np.array(shares, np.float64).clip(max=1)
-
-
-Verdicts = list[tuple[_Candidate, Odds]]
-
-
-async def _judged(
-    model: ModelGateway, candidates: Sequence[_Candidate], arguments: ExtractInput, context: CallContext
-) -> Verdicts:
-    """Reads in order until enough is found, or half the allowance has gone by with nothing new."""
-    question = context.harness[QUESTION].format(focus=arguments.focus)
-    queue = candidates[: arguments.read]
-    traits = await model.traits(context)
-    stride = traits.concurrency * (1 if traits.small else context.harness[BATCH])
-    verdicts: Verdicts = []
-    found = last_find = 0
-    while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:
-        context.report(Progress(READING, len(verdicts), len(queue)))
-        turn = queue[len(verdicts) : len(verdicts) + stride]
-        texts = [candidate.source.in_context(titled=not arguments.in_scope) for candidate in turn]
-        for candidate, odds in zip(turn, await judge_all(model, question, texts, context), strict=True):
-            verdicts.append((candidate, odds))
-            if odds is not None and odds >= context.harness[ACCEPT]:
-                found, last_find = found + 1, len(verdicts)
-                context.report(Finding(candidate.source.wording, candidate.source.place))
-    context.report(Progress(READING, len(verdicts), len(verdicts)))
-    return verdicts
-
-
-def _closest(candidates: Sequence[_Candidate], enough: int, context: CallContext) -> Verdicts:
-    """With no model, yes is for the few that are close to the query, and nearly as promising as the best."""
-    floor = context.harness[NEAR_BEST] * max((candidate.promise for candidate in candidates), default=0)
-    close = [each for each in candidates if each.closeness >= context.harness[CLOSE] and each.promise >= floor]
-    chosen = set(close[:enough])
-    return [(candidate, float(candidate in chosen)) for candidate in candidates]
-
-
-def _coverage(inputs: Sequence[Row], verdicts: Verdicts) -> Coverage:
-    judged = {candidate.source for candidate, odds in verdicts if odds is not None}
-    finished = [row for row in inputs if row.sources and judged.issuperset(row.sources)]
-    passages = Counter(row.sources[0].origin for row in finished)
-    whole = {
-        row.sources[0].origin
-        for row in finished
-        if passages[row.sources[0].origin] == row.fields.get("passages_in_document")
-    }
-    unknown = {candidate.source.origin for candidate, odds in verdicts if odds is None}
-    partly = {source.origin for source in judged} - whole
-    return Coverage(read_whole=len(whole), read_partly=len(partly), unknown=len(unknown))
+def _apply_records(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, Row]]:
+    found = Records()
+    numbered = {number: found.add(each["record"], items[each["item"]]) for number, each in enumerate(reply, 1)}
+    return ExtractOutput(extractions=found.rows, tally=Tally(notes=found.notes, inexact=[MODEL_VALUES])), numbered

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from strut.base.text import counted, listed, one_line
 from strut.knowledge.sentences import sentences
 from strut.operators.claims import UNITS, Claim, parse
-from strut.operators.rows import Row, Source, Statement
+from strut.operators.rows import Row, Statement
 
 RESTATES = 0.5
 """The share of its words that a statement takes from a source, above which it must agree with it in negation."""
@@ -27,15 +27,28 @@ def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequenc
         return _unsupported(text, "it cites nothing")
     if wrong := [number for number in numbers if not 1 <= number <= len(rows)]:
         return _unsupported(text, f"it cites number {wrong[0]} of {counted(len(rows), 'finding')}")
-    sources = list(dict.fromkeys(source for number in numbers for source in rows[number - 1].sources))
+    named = [rows[number - 1] for number in numbers]
+    sources = list(dict.fromkeys(source for row in named for source in row.sources))
+    # What an earlier step wrote or extracted has had its own check, so it counts as evidence too.
+    texts = [*(source.wording for source in sources), *filter(None, (row.text or row.facts for row in named))]
+    places = [" | ".join([source.document, source.title, *source.section]) for source in sources]
+    places += [f"{row.document.document} | {row.document.title}" for row in named if row.document]
     if not parse(text).words:
         return _unsupported(text, "it says nothing that can be checked")
-    if own := [source for source in sources if _is_stated(text, source)]:
+    if own := [source for source in sources if is_stated(text, source.wording)]:
         return Statement(text=text, kind="cited", citations=tuple(source.chash for source in own))
     for sentence in sentences(text):
-        if objection := _objection(sentence, sources, asked):
+        if objection := _objection(sentence, texts or places, places, asked):
             return _unsupported(text, objection)
     return Statement(text=text, kind="inferred", citations=tuple(source.chash for source in sources))
+
+
+def invents(value: str, row: Row) -> bool:
+    """Whether an extracted value has a figure that its row lacks, or turns one of its negations round."""
+    claim, texts = parse(value), [source.wording for source in row.sources] or [row.in_context()]
+    places = [" | ".join([source.document, source.title, *source.section]) for source in row.sources]
+    known = {_amount(figure) for text in (*texts, *places, row.facts) for figure in parse(text).figures}
+    return any(_amount(figure) not in known for figure in claim.figures) or _reverses(claim, texts)
 
 
 def same_claim(one: str, other: str) -> bool:
@@ -44,30 +57,35 @@ def same_claim(one: str, other: str) -> bool:
     return (first.figures, first.negations, first.opposites) == (second.figures, second.negations, second.opposites)
 
 
+def _amount(figure: str) -> str:
+    """A number in JSON has lost its trailing zeros."""
+    return figure.rstrip("0").rstrip(".") if figure.count(".") == 1 else figure
+
+
 def _unsupported(text: str, reason: str) -> Statement:
     return Statement(text=text, kind="unsupported", reason=reason)
 
 
-def _is_stated(text: str, source: Source) -> bool:
+def is_stated(text: str, wording: str) -> bool:
     """Each sentence is one of the source's own: the same words in the same order, filler and inflection aside.
 
     Anything looser can turn a meaning round while keeping the words, and is at best an inference.
     """
-    originals = {parse(sentence).words for sentence in (source.wording, *sentences(source.wording))}
+    originals = {parse(sentence).words for sentence in (wording, *sentences(wording))}
     return parse(text).words in originals or all(parse(sentence).words in originals for sentence in sentences(text))
 
 
-def _objection(sentence: str, sources: Sequence[Source], asked: Sequence[str]) -> str | None:
+def _objection(sentence: str, texts: Sequence[str], headings: Sequence[str], asked: Sequence[str]) -> str | None:
     claim = parse(sentence)
-    originals = [parse(sentence) for source in sources for sentence in sentences(source.wording)]
-    places = [parse(" | ".join([source.document, source.title, *source.section])) for source in sources]
+    originals = [parse(sentence) for text in texts for sentence in sentences(text)]
+    places = list(map(parse, headings))
     if added := [figure for figure in claim.figures if not any(figure in each.figures for each in originals + places)]:
         return f"its sources do not give the figure {listed(list(dict.fromkeys(added)))}"
     if misplaced := _misplaced_figure(claim, originals):
         return f"its sources give another figure or unit where it says {misplaced}"
-    if any(_reverses(part, sources) for part in {claim, *map(parse, _CLAUSE_BREAK.split(sentence))}):
+    if any(_reverses(part, texts) for part in {claim, *map(parse, _CLAUSE_BREAK.split(sentence))}):
         return "it differs from its sources in a negation"
-    if len(sources) == 1 and _share(claim, originals + places) < RELATED:
+    if len(texts) == 1 and _share(claim, originals + places) < RELATED:
         return "its source does not speak of this"
     known = {word for each in originals + places for word in each.words}
     if strangers := [name for name in asked if _brings(name, claim, known)]:
@@ -95,9 +113,9 @@ def _misplaced_figure(claim: Claim, originals: Sequence[Claim]) -> str | None:
     return next((figure for figure, unit in strays if unit in units or (unit in UNITS and figure in measured)), None)
 
 
-def _reverses(claim: Claim, sources: Sequence[Source]) -> bool:
+def _reverses(claim: Claim, texts: Sequence[str]) -> bool:
     """Held to the sentence that it restates, or else to the excerpt. One that restates neither can't be compared."""
-    excerpts = [[parse(sentence) for sentence in sentences(source.wording)] for source in sources]
+    excerpts = [[parse(sentence) for sentence in sentences(text)] for text in texts]
     for candidates in ([[sentence] for excerpt in excerpts for sentence in excerpt], excerpts):
         best = max(_share(claim, candidate) for candidate in candidates)
         if best > RESTATES and len(claim.words) > 1:

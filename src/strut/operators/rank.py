@@ -1,32 +1,50 @@
-"""rank: rows in order of how well they meet a criterion, with scores and without repeats."""
+"""rank: rows in order of how well they meet a criterion, with scores."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from pydantic import Field
 
 from strut.base.data import Data
 from strut.base.harness import Entry
 from strut.journal import CallContext
+from strut.knowledge.columns import Columns
 from strut.models.embedder import Vectors
+from strut.models.schemas import list_schema, object_schema
+from strut.operators.briefs import NUMBER, Brief, Numbered
+from strut.operators.estimates import confirm
 from strut.operators.grounding import same_claim
-from strut.operators.judging import judge_all
-from strut.operators.operator import Operator
+from strut.operators.judging import Odds, as_question, batch_size, judge_all
+from strut.operators.operator import Operator, main_input
 from strut.operators.ordering import spread
-from strut.operators.rows import Row
+from strut.operators.reader import gaps
+from strut.operators.reducers import HIGH, LOW, magnitudes
+from strut.operators.results import Result, Tally, View, columns_of, tag
+from strut.operators.rows import Row, Rows
 
-QUESTION = Entry("rank.question", "Does the text {criterion}?")
+TASK = Entry("rank.task", "Score every item from 0 to 10 by this criterion: {criterion}")
 REPEAT = Entry("rank.repeat_above", 0.9)
 CROWDING = Entry("rank.crowding", 0.92)
 
+_BY_FIELD = re.compile(
+    rf"(?:by )?(?:the )?(?:(?P<low>{LOW})|{HIGH})? ?(?P<key>.*?)(?: (?:(?P<up>asc)|desc)(?:ending)?)?", re.I
+)
+
 
 class RankInput(Data):
-    items: list[Row]
-    criterion: str = Field(description='What the best rows do, such as "name a large cost".')
+    items: Rows
+    criterion: str = Field(pattern=r"\S", description='Such as "name a large cost", or "highest KEY", which is exact.')
     limit: int | None = Field(None, ge=1)
+    varied: bool = Field(False, description="Drop repeats, and keep one document from filling the top.")
 
 
-class RankOutput(Data):
+class RankOutput(Result):
     ranked: list[Row]
+
+    def view(self) -> View:
+        columns = columns_of(self.ranked)
+        return View(rows=self.ranked, columns=columns and {"score": "score"} | columns)
 
 
 class Rank(Operator[RankInput, RankOutput]):
@@ -34,28 +52,88 @@ class Rank(Operator[RankInput, RankOutput]):
     description = Entry("rank.description", "Order rows by a criterion, and score them.")
     input = RankInput
     output = RankOutput
+    takes, asks, gives = "items", "criterion", "ranked"
+    aliases = main_input("items")
 
-    async def run(self, arguments: RankInput, context: CallContext) -> RankOutput:
-        """A row's score is the mean of the one it came with and its fit. One with no verdict keeps its own."""
-        rows = sorted(arguments.items, key=lambda row: -row.score)
-        vectors = await self.embed([arguments.criterion, *(row.wording for row in rows)], context)
-        distinct = _distinct(rows, vectors[1:], context.harness[REPEAT])
-        rows = [rows[index] for index in distinct]
-        fits: Sequence[float | None] = [max(0, float(vectors[1 + index] @ vectors[0])) for index in distinct]
+    async def work(self, arguments: RankInput, context: CallContext) -> RankOutput:
+        columns = await self.read(lambda reader: reader.columns(arguments.items), context)
+        if exact := _field(arguments.criterion, columns):
+            return _by_field(arguments, columns, *exact)
+        rows = await self.material(arguments, context)
+        fits: Sequence[Odds]
         if self.model:
-            question = context.harness[QUESTION].format(criterion=arguments.criterion)
-            fits = await judge_all(self.model, question, [row.in_context() for row in rows], context)
-        scores = [row.score if fit is None else (row.score + fit) / 2 for row, fit in zip(rows, fits, strict=True)]
-        origins = [frozenset(source.origin for source in row.sources) for row in rows]
-        order = spread(scores, origins, context.harness[CROWDING])[: arguments.limit]
-        return RankOutput(ranked=[rows[index].model_copy(update={"score": score}) for index, score in order])
+            texts = [row.in_context() for row in rows]
+            await confirm(self.model, texts, context, per_call=await batch_size(self.model, context))
+            fits = await judge_all(self.model, as_question(arguments.criterion, context), texts, context, "Ranking")
+        else:
+            vectors = await self.embed([arguments.criterion, *(row.wording for row in rows)], context)
+            fits = (vectors[1:] @ vectors[0]).clip(min=0).tolist()
+        output, _ = _ordered(dict(enumerate(rows)), dict(enumerate(fits)), arguments, context)
+        return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
+
+    async def material(self, arguments: RankInput, context: CallContext) -> list[Row]:
+        rows = await self.digests(arguments.items, arguments.criterion, context)
+        if not (arguments.varied and rows):
+            return rows
+        rows.sort(key=lambda row: -row.score)
+        return _distinct(rows, await self.embed([row.wording for row in rows], context), context.harness[REPEAT])
+
+    async def brief(
+        self, arguments: RankInput, keys: Collection[str], context: CallContext
+    ) -> Brief[RankOutput] | None:
+        columns = await self.read(lambda reader: reader.columns(arguments.items), context)
+        found = _BY_FIELD.fullmatch(arguments.criterion.strip())
+        if _field(arguments.criterion, columns) or (found and found["key"] in keys):
+            return None
+
+        def apply(reply: Any, items: Numbered) -> tuple[RankOutput, dict[int, Row]]:
+            return _ordered(
+                items, {each["item"]: each["score"] / 10 for each in reply if items[each["item"]]}, arguments, context
+            )
+
+        schema = list_schema(object_schema(item=NUMBER, score={"type": "integer", "enum": list(range(11))}))
+        return Brief(context.harness[TASK].format(criterion=arguments.criterion), schema, apply, 14)
 
 
-def _distinct(rows: Sequence[Row], vectors: Vectors, threshold: float) -> list[int]:
+def _ordered(
+    rows: Mapping[int, Row], fits: Mapping[int, Odds], arguments: RankInput, context: CallContext
+) -> tuple[RankOutput, dict[int, Row]]:
+    """A score is the mean of the fit and of the score that the row came with, if any. With no verdict, the latter."""
+    share, numbers = 0.5 * any(row.score for row in rows.values()), list(rows)
+    scores = [
+        row.score if (fit := fits.get(n)) is None else share * row.score + (1 - share) * fit for n, row in rows.items()
+    ]
+    order = spread(scores, [row.origin for row in rows.values()], context.harness[CROWDING] if arguments.varied else 1)
+    ranked = {numbers[at]: rows[numbers[at]].but(score=score) for at, score in order[: arguments.limit]}
+    unknown = [tag(row) for number, row in rows.items() if fits.get(number) is None]
+    return RankOutput(ranked=list(ranked.values()), tally=Tally(unknown=unknown)), ranked
+
+
+def _field(criterion: str, columns: Columns) -> tuple[str, bool] | None:
+    """The number or date to sort by, and whether the lowest is first."""
+    found = _BY_FIELD.fullmatch(criterion.strip())
+    key = found and (columns.named(found["key"]) if found["key"] else columns.main_date)
+    return (key, bool(found["low"] or found["up"])) if found and key and columns[key].kind != "text" else None
+
+
+def _by_field(arguments: RankInput, columns: Columns, key: str, ascending: bool) -> RankOutput:
+    values = magnitudes(columns[key])
+    order = sorted(values, key=values.__getitem__, reverse=not ascending)
+    levels = {value: level for level, value in enumerate(dict.fromkeys(values[at] for at in order))}
+    rows = [
+        row if key in row.fields else row.having(**{key: ", ".join(own) or None})
+        for row, own in zip(arguments.items, columns[key].items, strict=True)
+    ]
+    ranked = [rows[at].but(score=round(1 - levels[values[at]] / len(levels), 4)) for at in order]
+    ranked += [row.but(score=0) for at, row in enumerate(rows) if at not in values]
+    return RankOutput(ranked=ranked[: arguments.limit], tally=gaps(rows, columns, [key]))
+
+
+def _distinct(rows: Sequence[Row], vectors: Vectors, threshold: float) -> list[Row]:
     """Rows that read alike but differ in a figure or a negation are a conflict, not a repeat, and both stay."""
     kept: list[int] = []
     for index, row in enumerate(rows):
         alike = (earlier for earlier in kept if vectors[earlier] @ vectors[index] > threshold)
         if not any(same_claim(rows[earlier].wording, row.wording) for earlier in alike):
             kept.append(index)
-    return kept
+    return [rows[index] for index in kept]

@@ -1,13 +1,21 @@
 """What passes between operators: rows, each with the source text that it rests on."""
 
+import json
 import re
-from typing import Any, Literal, Self
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, model_serializer, model_validator
 
 from strut.base.data import Data
 from strut.base.folders import place
-from strut.knowledge import Hit
+from strut.knowledge import Hit, Origin
 from strut.knowledge.documents import Excerpt, Kind
-from strut.knowledge.sentences import plain
+from strut.knowledge.sentences import plain, sentences
+
+PROVENANCE = "_row"
+SENTENCES_PER_PIECE = 3
 
 _FENCE = re.compile(r"\A(?:`{3,}|~{3,})[\w+-]*$|^[ >]*(?:`{3,}|~{3,})\Z", re.MULTILINE)
 _SET_ASIDE = re.compile(r"alternative|reject|considered|not chosen|discarded|abandoned|superseded|non-goal", re.I)
@@ -61,12 +69,21 @@ class Source(Data):
         """The quote on one line, without markup."""
         if self.kind == "code":
             return " ".join(self.code.split())
-        cells, names = _cells(self.quote), _cells(self.section[-1] if self.section else "")
-        if self.kind == "row" and len(cells) == len(names) > 1:
+        values, names = _cells(self.quote), _cells(self.section[-1] if self.section else "")
+        if self.kind == "row" and len(values) == len(names) > 1:
             return "; ".join(
-                f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell
+                f"{name}: {cell}" if name else cell for name, cell in zip(names, values, strict=True) if cell
             )
         return plain(self.quote)
+
+    @property
+    def named_cells(self) -> list[tuple[str, str]]:
+        """Of a table's row, each cell with its column's name. Markdown keeps its bars, and other formats are spelled out."""
+        if self.kind != "row":
+            return []
+        if self.headings != self.section:
+            return list(zip(_cells(self.section[-1]), _cells(self.quote), strict=False))
+        return [(name, value) for name, _, value in (part.rpartition(": ") for part in self.quote.split("; "))]
 
     @property
     def headings(self) -> tuple[str, ...]:
@@ -78,8 +95,13 @@ class Source(Data):
         return place(self.path, self.lines[0], self.page)
 
     @property
-    def origin(self) -> tuple[str, str]:
-        return self.corpus, self.document
+    def origin(self) -> Origin:
+        return Origin(self.corpus, self.document, self.path, self.title)
+
+    @property
+    def chunk(self) -> str:
+        """The `chash` without its span."""
+        return self.chash.rpartition(":")[0]
 
     @property
     def set_aside_under(self) -> str | None:
@@ -94,17 +116,127 @@ class Source(Data):
 
 
 class Row(Data):
+    """A passage, a whole document, a record of fields, or a caller's own text.
+
+    As JSON it is flat: its fields beside `id`, `document`, `text` and `score`, and under `_row` what restores it.
+    """
+
     fields: dict[str, Any] = {}
-    sources: tuple[Source, ...]
+    sources: tuple[Source, ...] = ()
+    text: str = ""
+    """Words of its own: the caller's, or what an earlier step wrote from the sources."""
+    document: Origin | None = None
+    """Set if it stands for this whole document. Its sources, if any, are then the part that was read."""
+    name: str = ""
     score: float = 0
     """From 0 to 1: how well it met the last step's test."""
 
+    @classmethod
+    def of(cls, hit: Hit) -> Self:
+        return cls(sources=tuple(Source.of(hit, excerpt) for excerpt in hit.excerpts), score=hit.score)
+
+    @classmethod
+    def given(cls, value: Any) -> "Row":
+        """From its own JSON, or from any other JSON value."""
+        if isinstance(value, Row) or (isinstance(value, dict) and PROVENANCE in value):
+            return cls.model_validate(value)
+        return cls(fields=value) if isinstance(value, dict) else cls(text=as_text(value))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _restore(cls, flat: Any) -> Any:
+        if not (isinstance(flat, dict) and isinstance(own := flat.get(PROVENANCE), dict)):
+            return flat
+        return own | {"fields": {name: flat.get(name) for name in own.get("fields", ())}}
+
+    @model_serializer
+    def _flatten(self) -> dict[str, Any]:
+        own = {name: value for name, value in vars(self).items() if value} | {"fields": list(self.fields)}
+        document = self.origin and self.origin.document
+        return {
+            "id": self.id,
+            "document": document,
+            "text": self.wording,
+            "score": self.score,
+            **self.fields,
+            PROVENANCE: own,
+        }
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.document or (self.sources[0].origin if self.sources else None)
+
+    @property
+    def id(self) -> str:
+        own = self.document.document if self.document else self.sources[0].chunk if self.sources else ""
+        return as_text(self.fields.get("id")) or self.name or own
+
+    @property
+    def facts(self) -> str:
+        """Its fields, on one line."""
+        stated = {name: as_text(value) for name, value in self.fields.items() if name not in {"id", "documents"}}
+        return "; ".join(
+            value if name in TEXT_FIELDS else f"{name}: {value}" for name, value in stated.items() if value
+        )
+
     @property
     def wording(self) -> str:
-        return " ".join(source.wording for source in self.sources)
+        quotes = " ".join(source.wording for source in self.sources)
+        return self.text or (self.document.title if self.document else quotes) or quotes or self.facts or self.id
 
     def in_context(self, *, titled: bool = True) -> str:
-        return "\n".join(source.in_context(titled=titled) for source in self.sources)
+        """As a model sees it. Headings are given where they change."""
+        if self.text or not self.sources:
+            return self.text or self.facts or self.wording
+        lines = [self.facts] if self.facts else []
+        for before, source in zip((None, *self.sources), self.sources, strict=False):
+            same = before is not None and before.origin == source.origin
+            if before and same and before.headings == source.headings:
+                lines.append(source.wording)
+            else:
+                lines.append(source.in_context(titled=titled and not same))
+        return "\n".join(lines)
+
+    def pieces(self) -> list["Row"]:
+        """The smallest parts that can be quoted."""
+        if self.sources and not self.text:
+            return [Row(sources=(source,), name=self.id, score=self.score) for source in self.sources]
+        parts, size = sentences(self.in_context()), SENTENCES_PER_PIECE
+        texts = [" ".join(parts[first : first + size]) for first in range(0, len(parts), size)]
+        return [Row(text=text, sources=self.sources, name=self.id, score=self.score) for text in texts]
+
+    def having(self, **fields: Any) -> Self:
+        return self.but(fields=self.fields | fields)
+
+
+TEXT_FIELDS = ("text", "content", "body", "summary")
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def decoded(value: Any) -> Any:
+    """A list or an object may come as JSON in a string."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def _rows_in(value: Any) -> Iterator[Row]:
+    if isinstance(value, list | tuple):
+        yield from (row for part in value for row in _rows_in(part))
+    elif isinstance(value, dict) and value.keys() >= {"key_value", "items"}:
+        yield from (row.having(key_value=value["key_value"]) for row in _rows_in(value["items"]))
+    elif value is not None and value != "":
+        yield Row.given(value)
+
+
+Rows = Annotated[list[Row], BeforeValidator(lambda value: list(_rows_in(decoded(value))))]
+"""An argument that takes rows, groups, citations, documents' addresses, objects or texts: one, or a list."""
 
 
 class Statement(Data):
@@ -113,13 +245,17 @@ class Statement(Data):
     citations: tuple[str, ...] = ()
     reason: str | None = None
     """Why an unsupported statement failed its check."""
+    heading: str | None = None
+    """The group that it speaks of."""
 
 
-class Coverage(Data):
-    """Documents, by how much of each was read. `unknown` ones had a part on which the model gave no usable verdict."""
+def computed(text: str) -> Statement:
+    return Statement(text=text, kind="computed")
 
-    total: int = 0
-    read_whole: int = 0
-    read_partly: int = 0
-    unreadable: int = 0
-    unknown: int = 0
+
+def quoted(row: Row) -> Statement:
+    """A row in its own words."""
+    citations = tuple(source.chash for source in row.sources)
+    if row.sources and not row.text:
+        return Statement(text=" ".join(source.wording for source in row.sources), kind="cited", citations=citations)
+    return Statement(text=row.wording, kind="computed", citations=citations)

@@ -1,85 +1,177 @@
-"""search: passages that match a query, in all documents or in those on some topics."""
+"""search: passages that match a query, in all documents or in those on some topics. With no query, every document."""
 
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain, zip_longest
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from strut.base.data import Data
+from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.progress import Report
+from strut.base.text import listed
 from strut.journal import CallContext
-from strut.knowledge import Hit
+from strut.knowledge import Hit, Origin
 from strut.knowledge.searcher import Searcher
+from strut.knowledge.shelf import Shelf
+from strut.knowledge.where import parse
 from strut.operators.operator import Operator
-from strut.operators.rows import Coverage, Row, Source
+from strut.operators.results import TOP_HITS, Result, Tally, View, columns_of
+from strut.operators.rows import Row, computed
+from strut.operators.scope import FAMILIES, Scope, Selection, selection
+from strut.operators.tables import tables_in
+
+DEFAULT_LIMIT = 10
+PASSAGES_WITHOUT_TABLES = 3
+
+
+def _texts(value: object) -> object:
+    parts = [value] if isinstance(value, str) else [] if value is None else value
+    return [part for part in parts if not isinstance(part, str) or part.strip()] if isinstance(parts, list) else parts
+
+
+def _readable(expressions: list[str]) -> list[str]:
+    try:
+        for expression in expressions:
+            parse(expression)
+    except InputError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+    return expressions
+
+
+Texts = Annotated[list[str], BeforeValidator(_texts)]
+Conditions = Annotated[Texts, AfterValidator(_readable)]
 
 
 class SearchInput(Data):
-    query: str | list[str] = Field(min_length=1, description="Several queries take turns to supply passages.")
-    topic: str | list[str] = Field([], description="Look only inside the documents that are about these.")
-    corpus: str | list[str] = []
-    where: str = Field("", description="Conditions on aspects, such as status=Final.")
-    limit: int = Field(10, ge=1, description="Passages to return.")
+    query: Texts = Field([], description="With none, every document in scope. Several take turns to supply passages.")
+    topic: Texts = Field([], description="Look only inside the documents that are about these.")
+    corpus: Texts = []
+    where: Conditions = Field([], description="Conditions on aspects, such as status=Final.")
+    domain: Literal["prose", "code"] | None = None
+    limit: int | None = Field(None, ge=1, description="Rows to return: 10 for a query, and all of a scan.")
+    offset: int = Field(0, ge=0)
+    threshold: float | None = Field(None, description="The largest distance, from 0 to 1.")
     documents: int = Field(6, ge=1, description="With a topic: documents to look inside.")
+    per_document: bool = Field(False, description="Only the best passage of each document.")
+    tables: bool = Field(False, description="Give the tables of figures of each document found, if it has any.")
     watch_for: list[str] = Field([], description="Words to report if no document has them.")
+    scope: Scope = Scope()
 
 
-class SearchOutput(Data):
+class Found(Result):
     rows: list[Row]
     ids: list[str]
+    """A passage's citation, or a whole document's address."""
     tumblers: list[str]
-    distances: list[float]
     collections: list[str]
-    absent: list[str]
-    coverage: Coverage
+    count: int
+
+    def view(self) -> View:
+        return View(rows=self.rows, columns=columns_of(self.rows))
+
+
+def located(rows: Sequence[Row], shelf: Shelf) -> dict[str, Any]:
+    """The rows' `ids`, `tumblers`, `collections` and `count`."""
+    origins = [row.origin for row in rows if row.origin]
+    addresses = {origin: shelf.address(origin) for origin in set(origins)}
+    return {
+        "ids": [addresses[row.document] if row.document else row.id for row in rows],
+        "tumblers": [addresses[origin] for origin in origins],
+        "collections": [origin.corpus for origin in origins],
+        "count": len(rows),
+    }
+
+
+class SearchOutput(Found):
+    distances: list[float]
+    absent: list[str] = []
+
+    def view(self) -> View:
+        absent = listed([f"“{word}”" for word in self.absent], "or")
+        return replace(super().view(), warnings=[computed(f"No document mentions {absent}.")] if absent else [])
 
 
 class Search(Operator[SearchInput, SearchOutput]):
     name = "search"
-    description = Entry("search.description", "Find passages by keywords and meaning.")
+    description = Entry(
+        "search.description", "Find passages by keywords and meaning. With no query, list every document."
+    )
     input = SearchInput
     output = SearchOutput
+    asks, gives = "query", "rows"
+    prose = ("ids",)
+    aliases = {"mode": None}
 
-    async def run(self, arguments: SearchInput, context: CallContext) -> SearchOutput:
-        return await context.blocking(lambda report: self._search(arguments, context, report))
+    async def work(self, arguments: SearchInput, context: CallContext) -> SearchOutput:
+        return await context.blocking(partial(self._work, arguments, context))
 
-    def _search(self, arguments: SearchInput, context: CallContext, report: Report) -> SearchOutput:
-        corpora = _as_list(arguments.corpus)
-        with self.knowledge.searching(corpora, arguments.where, context.harness, report) as searcher:
-            hits = [hit for hit in _find(searcher, arguments) if hit.excerpts]
-            rows = [_row(hit, searcher.count_passages(hit)) for hit in hits]
-            absent = [word for word in arguments.watch_for if not searcher.mentions(word)]
-            total = searcher.count_documents()
-        self.knowledge.citations.keep(hits)
-        return SearchOutput(
-            rows=rows,
-            ids=[hit.chash for hit in hits],
-            tumblers=[hit.document for hit in hits],
-            distances=[round(1 - hit.score, 6) for hit in hits],
-            collections=[hit.corpus for hit in hits],
-            absent=absent,
-            coverage=Coverage(total=total, unreadable=self.knowledge.count_unreadable(corpora)),
+    def _work(self, arguments: SearchInput, context: CallContext, report: Report) -> SearchOutput:
+        where = [*arguments.where, *([FAMILIES[arguments.domain]] if arguments.domain else [])]
+        chosen = selection(self.knowledge, arguments.scope, arguments.corpus, where)
+        rows, absent, tally = list[Row](), list[str](), Tally(notes=chosen.notes)
+        if chosen.corpora and (arguments.query or arguments.topic):
+            self.knowledge.embedder(report)
+            rows, absent, tally = self._search(arguments, chosen, context)
+        elif chosen.corpora:
+            rows, tally = self._scan(arguments, chosen)
+        with self.knowledge.shelf() as shelf:
+            distances = [round(1 - row.score, 6) for row in rows]
+            return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, shelf))
+
+    def _scan(self, arguments: SearchInput, chosen: Selection) -> tuple[list[Row], Tally]:
+        with self.knowledge.shelf() as shelf:
+            origins = shelf.scan(chosen.corpora, chosen.where, chosen.hear)
+        rows = [Row(document=origin) for origin in origins]
+        if arguments.scope.among is not None:
+            allowed = {None, *origins}
+            rows = [row for row in arguments.scope.among if row.origin in allowed]
+        tally = chosen.tally(
+            self.knowledge, Counter(origin.corpus for origin in {row.origin for row in rows} if origin)
         )
+        page = rows[arguments.offset :][: arguments.limit]
+        inexact = ["it covers only part of the documents"] * (len(page) < len(rows))
+        return page, tally + Tally(consulted=len({row.origin for row in page} - {None}), inexact=inexact)
+
+    def _search(
+        self, arguments: SearchInput, chosen: Selection, context: CallContext
+    ) -> tuple[list[Row], list[str], Tally]:
+        with self.knowledge.searching(chosen.corpora, chosen.where, context.harness, chosen.hear) as searcher:
+            if (among := arguments.scope.origins) is not None:
+                searcher = searcher.among(among)
+            hits = _find(searcher, arguments)[arguments.offset :]
+            hits = [hit for hit in hits if arguments.threshold is None or 1 - hit.score <= arguments.threshold]
+            if arguments.tables:
+                hits = [each for hit in hits for each in self._tables(hit, searcher, arguments)]
+            absent = [word for word in arguments.watch_for if not searcher.mentions(word)]
+            tally = chosen.tally(self.knowledge, searcher.count_documents())
+        return [Row.of(hit) for hit in hits if hit.excerpts], absent, tally + Tally(inexact=[TOP_HITS])
+
+    def _tables(self, hit: Hit, searcher: Searcher, arguments: SearchInput) -> list[Hit]:
+        origin = Origin(hit.corpus, hit.document, hit.path, hit.title)
+        with self.knowledge.shelf() as shelf:
+            passages = shelf.passages(origin)
+        lines = {line.chunk for table in tables_in(list(map(Row.of, passages))) for line in table.lines}
+        tables = [each for each in passages if each.chash in lines]
+        return tables or searcher.among([origin]).passages(" ".join(arguments.query), PASSAGES_WITHOUT_TABLES)
 
 
 def _find(searcher: Searcher, arguments: SearchInput) -> list[Hit]:
-    topics = _as_list(arguments.topic)
-    found = [
-        searcher.survey(topics, query, arguments.documents, arguments.limit)
-        if topics
-        else searcher.passages(query, arguments.limit)
-        for query in _as_list(arguments.query)
-    ]
+    limit = arguments.offset + (arguments.limit or DEFAULT_LIMIT)
+    once = arguments.per_document or arguments.tables
+
+    def find(query: str) -> list[Hit]:
+        if once:
+            return searcher.documents(query, limit)
+        if arguments.topic:
+            return searcher.survey(arguments.topic, query, arguments.documents, limit)
+        return searcher.passages(query, limit)
+
     distinct: dict[tuple[str, str, str], Hit] = {}
-    for hit in filter(None, chain.from_iterable(zip_longest(*found))):
-        distinct.setdefault((hit.corpus, hit.document, hit.chash), hit)
-    return list(distinct.values())[: arguments.limit]
-
-
-def _row(hit: Hit, passages: int) -> Row:
-    sources = tuple(Source.of(hit, excerpt) for excerpt in hit.excerpts)
-    return Row(fields={"passages_in_document": passages}, sources=sources, score=hit.score)
-
-
-def _as_list(value: str | list[str]) -> list[str]:
-    return [value] if isinstance(value, str) else value
+    for hit in filter(None, chain.from_iterable(zip_longest(*map(find, arguments.query or arguments.topic)))):
+        distinct.setdefault((hit.corpus, hit.document, "" if once else hit.chash), hit)
+    return list(distinct.values())[:limit]

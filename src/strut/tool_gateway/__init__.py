@@ -1,6 +1,6 @@
 """Everything callable is a `Tool`, and every call to one crosses the `ToolGateway`."""
 
-from strut.tool_gateway.gateway import Approver, ToolGateway
-from strut.tool_gateway.tool import Capability, Contract, Risk, Tool
+from strut.tool_gateway.gateway import ToolGateway
+from strut.tool_gateway.tool import Capability, Contract, Risk, Tool, canonical
 
-__all__ = ["Approver", "Capability", "Contract", "Risk", "Tool", "ToolGateway"]
+__all__ = ["Capability", "Contract", "Risk", "Tool", "ToolGateway", "canonical"]

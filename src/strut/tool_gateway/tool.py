@@ -1,11 +1,16 @@
 """A tool: typed input and output, a contract, and an async body."""
 
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from strut.base.data import Data
+from pydantic import ValidationError
+
+from strut.base.data import Data, explain
+from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.journal import CallContext
 
@@ -51,7 +56,24 @@ class Tool(ABC, Generic[In, Out]):
     contract: Contract
     input: type[In]
     output: type[Out]
+    aliases: Mapping[str, str | None] = {}
+    """Other names for arguments. One that maps to `None` is accepted and has no effect."""
+
+    def spelled(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments under their own names."""
+        return {own: value for name, value in arguments.items() if (own := self.aliases.get(name, name))}
+
+    def checked(self, arguments: Mapping[str, Any]) -> In:
+        try:
+            return self.input.model_validate(self.spelled(arguments))
+        except ValidationError as error:
+            raise InputError(f"Wrong arguments for {self.name}: {explain(error)}.") from None
 
     @abstractmethod
     async def run(self, arguments: In, context: CallContext) -> Out:
         """Do the work. Only the gateway calls this."""
+
+
+def canonical(name: str) -> str:
+    """Nexus's plans write `mcp__server__operator_rank` for `rank`."""
+    return re.sub(r"^(?:mcp__.+__)?(?:operator_)?", "", name)

@@ -121,12 +121,14 @@ def setup(workspace: str | None, as_json: bool) -> None:
     """Read every file again, and derive its aspects and links afresh."""
     with opened(workspace) as strut:
         documents = sum(each.added + each.updated + each.unchanged for each in strut.index(reread=True))
-        counts = strut.catalog.count_links()
+        counts, plans = strut.catalog.count_links(), len(strut.plans.list())
     if as_json:
-        print_json({"documents": documents, "links": counts})
+        print_json({"documents": documents, "links": counts, "plans": plans})
     else:
         by_type = "".join(f"\n  {name}: {count:,}" for name, count in counts.items())
-        click.echo(f"{counted(documents, 'document')}, {counted(sum(counts.values()), 'derived link')}{by_type}")
+        click.echo(
+            f"{counted(documents, 'document')}, {counted(plans, 'plan')}, {counted(sum(counts.values()), 'derived link')}{by_type}"
+        )
 
 
 @command.command()

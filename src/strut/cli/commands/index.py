@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from strut.base.text import counted, one_line
-from strut.cli.options import common_options, opened
+from strut.cli.options import common_options, opened, run_options
 from strut.cli.output import print_json
 
 if TYPE_CHECKING:
@@ -20,26 +20,33 @@ EXAMPLES = 3
 @click.option("--corpus", metavar="NAME", help="One corpus for all the paths. Default: one each, named after it.")
 @click.option("--include", multiple=True, metavar="GLOB", help="Only files that match. May be repeated.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="No files that match. May be repeated.")
+@click.option("--extract", metavar="FIELDS", help="Have the model fill these fields of each document, and keep them.")
+@run_options
 @common_options
 def command(
     paths: tuple[str, ...],
     corpus: str | None,
     include: tuple[str, ...],
     exclude: tuple[str, ...],
-    workspace: str | None,
+    extract: str | None,
+    yes: bool,
     as_json: bool,
+    **settings: Any,
 ) -> None:
     """Index PATHS, reading only what has changed. With no path, refresh everything that is indexed.
 
     Example: strut index docs --exclude "drafts/"
     """
-    with opened(workspace) as strut:
+    with opened(**settings) as strut:
         results = strut.index(paths, corpus=corpus, include=include or None, exclude=exclude or None)
+        gained = strut.extract_aspects(extract, corpus=[each.corpus for each in results], yes=yes) if extract else None
     if as_json:
-        print_json(_combined(results))
+        print_json(_combined(results) | ({} if gained is None else {"extracted": gained}))
     else:
         for result in results:
             _describe(result)
+        if gained is not None:
+            click.echo(f"Stored new aspects of {counted(gained, 'document')}.")
 
 
 def _combined(results: Sequence["Indexed"]) -> dict[str, object]:

@@ -10,6 +10,8 @@ import numpy as np
 PROSE_WORDS = 4
 MOST_SPLITS = 2
 CAPTION = re.compile(r"(?:Table|TABLE|Tab\.) ?(?:[A-Z]?\d+(?:\.\d+)?|[IVX]+)\b(?:[.:]| [^a-z]|$)")
+_FIGURE = re.compile(r"[-−]?\d+[.,]\d+(?: ?± ?\d+(?:\.\d+)?)?[%*†]?")
+_FIGURES = re.compile(rf"{_FIGURE.pattern}(?: {_FIGURE.pattern})*")
 
 
 @dataclass
@@ -58,7 +60,20 @@ def _rows(fragments: Sequence[Fragment]) -> list[Line]:
             rows[-1].append(fragment)
         else:
             rows.append([fragment])
-    return [list(_joined(sorted(row, key=lambda each: each.left))) for row in rows]
+    lines = (list(_joined(sorted(row, key=lambda each: each.left))) for row in rows)
+    return [[part for each in line for part in _figures_apart(each)] if len(line) > 1 else line for line in lines]
+
+
+def _figures_apart(fragment: Fragment) -> Iterator[Fragment]:
+    """In a tight table, neighbouring figures stand no further apart than words do."""
+    if not _FIGURES.fullmatch(fragment.text):
+        yield fragment
+        return
+    step = (fragment.right - fragment.left) / len(fragment.text)
+    for found in _FIGURE.finditer(fragment.text):
+        yield replace(
+            fragment, text=found[0], left=fragment.left + step * found.start(), right=fragment.left + step * found.end()
+        )
 
 
 def _middle(fragment: Fragment) -> float:
@@ -108,12 +123,24 @@ def _gutter(fragments: Sequence[Fragment]) -> float | None:
     return best
 
 
+def _less_label(row: Line) -> Line:
+    """Words with nothing but figures after them name a row of a table, however many they are."""
+    return (
+        row[1:]
+        if all(_FIGURE.search(each.text[:12]) or len(each.text) < 4 for each in row[1:]) and _FIGURE.search(row[1].text)
+        else row
+    )
+
+
 def _spanning(rows: Sequence[Line], gutter: float) -> list[bool]:
     """Rows that cross the gutter, and runs of rows with cells and no prose on both sides of it."""
     crossing = [
         any(each.left < gutter - each.size / 2 and each.right > gutter + each.size / 2 for each in row) for row in rows
     ]
-    cells = [len(row) > 2 and row[0].left < gutter < row[-1].left and not any(map(_is_prose, row)) for row in rows]
+    cells = [
+        len(row) > 2 and row[0].left < gutter < row[-1].left and not any(map(_is_prose, _less_label(row)))
+        for row in rows
+    ]
     either = [False, *map(any, zip(crossing, cells, strict=True)), False]
     spans = [False, *(crossing[at] or (cells[at] and (either[at] or either[at + 2])) for at in range(len(rows))), False]
     # A short caption stays with its wide table, though it would fit in a column.

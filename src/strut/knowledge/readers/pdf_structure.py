@@ -10,7 +10,7 @@ from typing import Literal
 from strut.knowledge.documents import Lines
 from strut.knowledge.readers.outline import Transcript
 from strut.knowledge.readers.pdf_layout import CAPTION, Line, unwrap
-from strut.knowledge.readers.pdf_tables import cells_of, has_header, table_height
+from strut.knowledge.readers.pdf_tables import blocks_of, cells_of, has_header, table_height
 
 LONGEST_HEADING_WORDS = 16
 
@@ -46,8 +46,9 @@ def transcribe(pages: Sequence[list[Line]]) -> Transcript:
         for index, part in enumerate(parts):
             if part.kind == "table":
                 caption = parts[captions[index]].text if index in captions else ""
-                rows = [(cells, (part.first + at,) * 2) for at, cells in cells_of(part.lines)]
-                transcript.table(caption, rows, headed=has_header(part.lines))
+                for first, block in blocks_of(part.lines):
+                    rows = [(cells, (part.first + first + at,) * 2) for at, cells in cells_of(block)]
+                    transcript.table(caption, rows, headed=has_header(block))
             elif part.kind == "heading" and index not in captions.values():
                 is_title = transcript.page == 1 and _size(part.lines[0]) == max(map(_size, lines)) > 1.2 * body
                 transcript.heading(1 if is_title else _level(part, body), part.text, part.span)

@@ -1,7 +1,7 @@
 """Find a table among the lines of a PDF by the alignment of its cells, whether or not it is ruled."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from strut.knowledge.readers.pdf_layout import Fragment, Line, unwrap
@@ -27,6 +27,22 @@ def table_height(lines: Sequence[Line], start: int) -> int:
     columns = _columns(rows)
     aligned = sum(all(sum(_overlap(cell, column) > 0 for column in columns) == 1 for cell in row) for row in rows)
     return end - start if len(rows) > 1 and len(columns) > 1 and aligned > max(1, len(rows) / 2) else 0
+
+
+def blocks_of(lines: Sequence[Line]) -> Iterator[tuple[int, Sequence[Line]]]:
+    """A table of figures that is too wide is set in blocks, one under another, each with its own header."""
+    figures = [any(_is_figure(cell.text) for cell in line[1:]) for line in lines]
+    starts = [0]
+    for at in range(1, len(lines)):
+        is_header = not figures[at] and sum(cell.text[0].isalpha() and len(cell.text) > 3 for cell in lines[at]) > 2
+        if (
+            is_header
+            and figures[at - 1]
+            and sum(figures[at : at + 4]) > 1
+            and lines[at][0].left > lines[at - 1][0].right
+        ):
+            starts.append(at)
+    yield from ((start, lines[start:end]) for start, end in pairwise([*starts, len(lines)]))
 
 
 def cells_of(lines: Sequence[Line]) -> list[tuple[int, list[str]]]:

@@ -29,6 +29,8 @@ from strut.models.weights import DEFAULT_LANGUAGE_MODEL, LANGUAGE_MODELS, fetch_
 from strut.workers import cores
 
 WINDOW = 8192
+BYTES_A_CORE_SECOND = 2e10
+"""Roughly, on a CPU: each token read takes a pass over all the weights."""
 LOADING = "Loading the model"
 
 
@@ -44,6 +46,7 @@ class Embedded:
 
     async def describe(self) -> Traits:
         status = self._model.stat() if isinstance(self._model, Path) else None
+        size = status.st_size if status else LANGUAGE_MODELS[str(self._model)].size
         return Traits(
             identity=f"{self._model} {status.st_size} {status.st_mtime_ns}" if status else str(self._model),
             destination=None,
@@ -53,6 +56,7 @@ class Embedded:
             native_tools=False,
             vision=False,
             answers_at_once=True,
+            tokens_a_second=cores() * BYTES_A_CORE_SECOND / max(size, 1),
         )
 
     async def start(self, report: Report) -> None:

@@ -1,7 +1,7 @@
-"""Read a question, with no model: what the documents should be about, and what is wanted from them.
+"""What the documents should be about, and what is wanted from them.
 
 "Across the notes on caching and retries, what risks are named?" is a survey: topics `caching` and `retries`, aspect
-`risks`. Anything else is a lookup. The rules are for English; a question in another language is a lookup.
+`risks`. Anything else is a lookup.
 """
 
 import re
@@ -96,7 +96,7 @@ MOST_TOPICS = 6
 
 
 @dataclass(frozen=True)
-class Reading:
+class Topics:
     queries: list[str]
     names: list[str]
     """Proper names and identifiers in its subject, for which no other word will do."""
@@ -107,32 +107,32 @@ class Reading:
     """What that must be of. Empty if the question names only documents, so that anything in them will do."""
 
 
-def read(question: str, harness: Harness) -> Reading:
+def topics_of(question: str, harness: Harness) -> Topics:
     question = " ".join(question.split())
     scope = _SCOPE.search(question)
     rest = _CONTAINER.sub(" ", question.replace(scope[0], " ") if scope else question)
     aspect = next((each for each in ASPECTS if each.asked_by.search(rest)), None)
     subject = aspect.asked_by.sub(" ", rest) if aspect else rest
     topics = _phrases(scope["topics"]) if scope else _phrases(subject) if aspect else []
-    words = dict.fromkeys(_words(f"{' '.join(topics)} {subject}"))
+    words = dict.fromkeys(content_words(f"{' '.join(topics)} {subject}"))
     names = [word for word in words if _NAME.search(word) and not question.startswith(word) and not question.istitle()]
     if aspect:
         subjects = _phrases(subject)
         queries = [" ".join([*subjects, cues]) for cues in harness[aspect.cues].splitlines()]
-        return Reading(queries, names, topics, harness[aspect.meaning], subjects)
-    if not (wanted := " ".join(_words(subject))):
-        return Reading(topics or [question], names, [])
+        return Topics(queries, names, topics, harness[aspect.meaning], subjects)
+    if not (wanted := " ".join(content_words(subject))):
+        return Topics(topics or [question], names, [])
     if scope:
-        return Reading([wanted], names, topics)
+        return Topics([wanted], names, topics)
     sides = _phrases(subject) if _COMPARING.search(question) else []
-    return Reading([question, *sides] if len(sides) > 1 else [question], names, [])
+    return Topics([question, *sides] if len(sides) > 1 else [question], names, [])
 
 
-def _words(text: str) -> list[str]:
+def content_words(text: str) -> list[str]:
     stripped = (word.strip("\"“”‘’'`?!.,;:()").removesuffix("'s") for word in _FRAMING.sub(" ", text).split())
     return [word for word in stripped if word.lower() not in STOP_WORDS and terms(word)]
 
 
 def _phrases(text: str) -> list[str]:
-    phrases = (" ".join(_words(part)) for part in _SEPARATOR.split(text))
+    phrases = (" ".join(content_words(part)) for part in _SEPARATOR.split(text))
     return list(dict.fromkeys(filter(None, phrases)))[:MOST_TOPICS]

@@ -1,0 +1,113 @@
+"""`verify`, `filter` and `rank` with the embedded model, against public labels.
+
+Replies are kept in the work folder, so a run that is stopped goes on from where it was.
+"""
+
+import json
+import math
+import random
+import re
+import statistics
+from pathlib import Path
+
+from benchmarks.measure import read_jsonl, share, with_interval
+from strut import Strut
+
+VERDICTS = {"SUPPORT": "supported", "CONTRADICT": "contradicted", "NOT_ENOUGH_INFO": "unknown"}
+FOR_TUNING = 200
+"""The first claims were looked at while the prompt was written, and are left out."""
+CRITERIA = {
+    "Interface": "is about a client API, a JSON-RPC method, a wallet interface or a contract ABI",
+    "Networking": "is about the peer-to-peer networking protocol between nodes",
+    "Core": "proposes a change to the consensus rules or to the EVM",
+}
+PER_CATEGORY = 45
+POOLS, POOL, RELEVANT_IN_POOL = 40, 12, 2
+RERANK = """
+steps:
+  - {tool: search, args: {query: $criterion, where: $pool, per_document: true, limit: 12}}
+  - {tool: rank, args: {items: $step1.tumblers, criterion: $criterion}}
+"""
+
+
+def verify(scifact: Path, work: Path, size: int) -> list[dict[str, str]]:
+    """Each claim is judged against the abstracts that it cites."""
+    claims = read_jsonl(scifact / "claims_train.jsonl")[FOR_TUNING:]
+    claims = random.Random(0).sample(claims, len(claims))[:size]
+    cited = {name for claim in claims for name in claim["cited_doc_ids"]}
+    (corpus := work / "abstracts.jsonl").write_text(
+        "".join(json.dumps(each) + "\n" for each in read_jsonl(scifact / "corpus.jsonl") if each["_id"] in cited)
+    )
+    with Strut(work) as strut:
+        strut.index(corpus)
+        said = [
+            strut.tool("verify", {"claim": each["claim"], "evidence": each["cited_doc_ids"]})["verdict"]
+            for each in claims
+        ]
+    right = [(claim["label"], VERDICTS[claim["label"]] == verdict) for claim, verdict in zip(claims, said, strict=True)]
+    commonest = statistics.mode(label for label, _ in right)
+    row = {"Accuracy": share([is_right for _, is_right in right])}
+    row |= {f"On {label}": share([is_right for own, is_right in right if own == label]) for label in VERDICTS}
+    return [row | {"Always the commonest label": share([label == commonest for label, _ in right])}]
+
+
+def filter_and_rank(eips: Path, work: Path, category: str) -> list[dict[str, str]]:
+    labels, criterion = _without_front_matter(eips, work / "bodies"), CRITERIA[category]
+    wanted = {name for name in labels if labels[name] == category}
+    with Strut(work) as strut:
+        strut.index(work / "bodies")
+        rows = [_filter(strut, sorted(labels), wanted, criterion, recall) for recall in (0.9, 1)]
+        (plan := work / "rerank.yml").write_text(RERANK)
+        plain, planned, draw = [], [], random.Random(0)
+        for _ in range(POOLS):
+            pool = draw.sample(sorted(wanted), RELEVANT_IN_POOL) + draw.sample(
+                sorted(labels.keys() - wanted), POOL - RELEVANT_IN_POOL
+            )
+            outputs = (
+                strut.plans.run(plan, {"criterion": criterion, "pool": f"path={'|'.join(pool)}"}, yes=True).outputs
+                or {}
+            )
+            plain.append(_ndcg_at_3(outputs["step1"]["tumblers"], wanted))
+            planned.append(_ndcg_at_3([row["document"] for row in outputs["step2"]["ranked"]], wanted))
+    gain = [after - before for before, after in zip(plain, planned, strict=True)]
+    ranking = {
+        "NDCG@3, search": with_interval(plain),
+        "search → rank": with_interval(planned),
+        "Difference": with_interval(gain),
+    }
+    return [{"Category": category} | row for row in (*rows, ranking)]
+
+
+def _without_front_matter(eips: Path, folder: Path) -> dict[str, str]:
+    """Writes a sample of each category's bodies, and returns their categories."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for file in sorted(eips.glob("*.md")):
+        _, head, body = file.read_text().split("---", 2)
+        if (category := re.search(r"^category: *(\w+)", head, re.MULTILINE)) and "status: Moved" not in head:
+            found.setdefault(category[1], []).append((file.name, body))
+    folder.mkdir(exist_ok=True)
+    labels = {}
+    for category, own in found.items():
+        for name, body in random.Random(0).sample(own, min(PER_CATEGORY, len(own))):
+            (folder / name).write_text(body)
+            labels[name] = category
+    return labels
+
+
+def _filter(strut: Strut, names: list[str], wanted: set[str], criterion: str, recall: float) -> dict[str, str]:
+    output = strut.tool("filter", {"items": names, "criterion": criterion, "source": "llm", "recall": recall}, yes=True)
+    kept = {row["document"] for row in output["items"]}
+    return {
+        "Filter": "with the cascade" if recall < 1 else "the model alone",
+        "Accuracy": share([(name in kept) == (name in wanted) for name in names]),
+        "Precision": share([name in wanted for name in kept]),
+        "Recall": share([name in kept for name in wanted]),
+        "Calls saved": share(["embedding model" in each["reason"] for each in output["rationale"]]),
+    }
+
+
+def _ndcg_at_3(ranked: list[str], wanted: set[str]) -> float:
+    def gain(hits: list[bool]) -> float:
+        return sum(hit / math.log2(rank + 2) for rank, hit in enumerate(hits[:3]))
+
+    return gain([name in wanted for name in ranked]) / gain([True] * RELEVANT_IN_POOL)

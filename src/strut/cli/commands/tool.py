@@ -1,0 +1,39 @@
+import json
+import sys
+from typing import Any
+
+import click
+
+from strut.base.errors import InputError
+from strut.cli.options import common_options, opened, run_options
+from strut.cli.output import print_json
+
+
+@click.command("tool")
+@click.argument("name")
+@click.option(
+    "--args",
+    "arguments",
+    default="{}",
+    metavar="JSON",
+    help="Its arguments, as an object. - reads them from standard input.",
+)
+@run_options
+@common_options
+def command(name: str, arguments: str, yes: bool, as_json: bool, **settings: Any) -> None:
+    """Call the operator or tool NAME, and print its output.
+
+    Example: strut tool verify --args '{"claim": "The cache holds 10 entries."}'
+    """
+    try:
+        given = json.loads(sys.stdin.read() if arguments == "-" else arguments)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"--args is not valid JSON: {error}.") from None
+    if not isinstance(given, dict):
+        raise InputError('--args must be a JSON object, such as {"query": "cache"}.')
+    with opened(**settings) as strut:
+        data = strut.tool(name, given, yes=yes)
+    if as_json:
+        print_json({"ok": True, "data": data})
+    else:
+        click.echo(json.dumps(data, indent=2))

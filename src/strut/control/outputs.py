@@ -1,0 +1,89 @@
+"""A run's finished steps as typed results, and which of them the answer is made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from strut.control.bundling import finished_outputs
+from strut.control.plan import Plan
+from strut.control.plan_search import PlanSearch
+from strut.journal import RunState
+from strut.operators import OPERATORS
+from strut.operators.results import Result, Tally, View
+from strut.operators.rows import Row
+from strut.tool_gateway import canonical
+
+_KINDS = {name: operator.output for name, operator in OPERATORS.items()} | {PlanSearch.name: PlanSearch.output}
+
+
+@dataclass(frozen=True)
+class Outputs:
+    state: RunState
+
+    @cached_property
+    def plan(self) -> Plan | None:
+        return Plan.model_validate(self.state.plan.plan) if self.state.plan else None
+
+    @cached_property
+    def tools(self) -> dict[str, str]:
+        return {step.id: canonical(step.tool) for step in self.plan.steps} if self.plan else {}
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        """In the plan's order. A tool that is no operator has none."""
+        finished = finished_outputs(self.state)
+        return {
+            name: _KINDS[tool].model_validate(finished[name])
+            for name, tool in self.tools.items()
+            if name in finished and tool in _KINDS
+        }
+
+    @cached_property
+    def views(self) -> dict[str, View]:
+        return {name: result.view() for name, result in self.results.items()}
+
+    @cached_property
+    def ends(self) -> list[str]:
+        """The steps whose output no other uses, the plan's last at the head."""
+        used = {name for needed in self._needs.values() for name in needed}
+        return [name for name in reversed(self.tools) if name not in used]
+
+    def lineage(self, end: str) -> list[str]:
+        """The finished steps that lead to this one, itself included, nearest first."""
+        found = [end]
+        for name in found:
+            found += [each for each in self.tools if each in self._needs[name] and each not in found]
+        return [name for name in found if name in self.results]
+
+    def up_to_table(self, end: str) -> Iterator[str]:
+        """The lineage as far as the first step that has rows to show."""
+        for name in self.lineage(end):
+            yield name
+            if self.views[name].rows is not None:
+                return
+
+    def tally(self, steps: list[str]) -> Tally:
+        return sum((result.tally for name, result in self.results.items() if name in steps), Tally())
+
+    def scratch(self) -> tuple[list[Row], list[str]]:
+        """The rows that a follow-up means by "those", and why a count over them is an estimate.
+
+        They are the last that were selected: what was counted or summarized, and not the count or the summary.
+        """
+        lineage = self.lineage(self.ends[0]) if self.ends else []
+        for name in lineage:
+            result, tool = self.results[name], self.tools[name]
+            if tool == "aggregate" and len(rows := result.view().rows or ()) == 1 and len(lineage) > 1:
+                members, counted = set(rows[0].fields["documents"]), self._selected(lineage)
+                return [row for row in counted if not row.origin or row.origin.document in members], self.tally(
+                    lineage
+                ).inexact
+        return self._selected(lineage), self.tally(lineage).inexact
+
+    def _selected(self, lineage: list[str]) -> list[Row]:
+        views = (self.views[name] for name in lineage if self.tools[name] not in {"aggregate", "groupby"})
+        return next((list(view.rows) for view in views if view.rows is not None), [])
+
+    @cached_property
+    def _needs(self) -> dict[str, set[str]]:
+        return self.plan.needs() if self.plan else {}

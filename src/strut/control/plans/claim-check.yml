@@ -1,0 +1,12 @@
+name: claim-check
+description: Say whether the documents support or contradict a claim.
+dimensions: {verb: review, scope: global, strategy: verify}
+required_bindings: [claim]
+optional_bindings: [where, documents]
+steps:
+  - id: search
+    tool: search
+    args: {query: $claim, where: $where}
+  - id: verify
+    tool: verify
+    args: {claim: $claim, evidence: $search.rows, read: $documents}

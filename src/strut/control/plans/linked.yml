@@ -1,0 +1,18 @@
+name: linked
+description: List what a document requires, replaces or cites, or what does so to it.
+dimensions: {verb: query, scope: global, strategy: dependencies}
+required_bindings: [seeds]
+optional_bindings: [link_type, direction, depth, reached_from, where, unless, mentions, criterion, show]
+steps:
+  - id: traverse
+    tool: traverse
+    args: {seeds: $seeds, link_types: $link_type, direction: $direction, depth: $depth, reached_from: $reached_from}
+  - id: filter
+    tool: filter
+    args:
+      items: $traverse.rows
+      where: $where
+      unless: $unless
+      mentions: $mentions
+      criterion: $criterion
+      show: $show

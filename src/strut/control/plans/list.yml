@@ -1,0 +1,17 @@
+name: list
+description: List every document that meets some conditions, with some of its aspects.
+dimensions: {verb: query, scope: global, strategy: list}
+optional_bindings: [among, where, unless, mentions, criterion, show]
+steps:
+  - id: search
+    tool: search
+    args: {where: $among}
+  - id: filter
+    tool: filter
+    args:
+      items: $search.rows
+      where: $where
+      unless: $unless
+      mentions: $mentions
+      criterion: $criterion
+      show: $show

@@ -1,0 +1,276 @@
+"""aggregate: a row for each group. Exact reducers run in code, and any other is written by a model and checked."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.base.text import counted, listed
+from strut.journal import CallContext
+from strut.knowledge.columns import Columns
+from strut.models.schemas import list_schema, object_schema
+from strut.operators.briefs import TEXT, Brief, Numbered, listing
+from strut.operators.estimates import confirm
+from strut.operators.groupby import UNASSIGNED, Group
+from strut.operators.judging import with_progress
+from strut.operators.operator import Operator, main_input
+from strut.operators.reader import Reader, gaps
+from strut.operators.reducers import Reducer, exact, magnitudes, shown
+from strut.operators.results import Result, Tally, View, tag
+from strut.operators.rows import Row, Statement, computed, decoded
+from strut.operators.spellings import merged
+from strut.operators.winners import UNSTATED, winners
+from strut.operators.writing import Commission, Written, as_they_are, write
+
+TASK = Entry("aggregate.task", 'These findings form the group "{group}". {reducer}')
+IN_BUNDLE = Entry("aggregate.task_in_a_bundle", "For each group (an item's key_value), by its name: {reducer}")
+ALL = "all"
+BOOKKEEPING = {"key_value", "summary", "value", "winners", "tie", "conflicts", "documents"}
+
+
+def _groups(value: object) -> object:
+    """Rows that are in no groups make one."""
+    parts = value if isinstance(value := decoded(value), list) else [value]
+    grouped = all(
+        isinstance(part, Group) or (isinstance(part, dict) and "items" in part and "key_value" in part)
+        for part in parts
+    )
+    return parts if parts and grouped else [{"key_value": ALL, "items": parts}]
+
+
+class AggregateInput(Data):
+    groups: Annotated[list[Group], BeforeValidator(_groups)]
+    reducer: str = Field(
+        pattern=r"\S", description="count, distinct KEY, sum KEY, mean KEY, min KEY, max KEY, best-by KEY, or words."
+    )
+    source: Literal["auto", "aspects", "llm"] = "auto"
+    aspect_field: str = ""
+    keep: Literal["all", "most", "fewest"] = Field(
+        "all", description="Keep only the groups with the top values, and their ties."
+    )
+    top: int = Field(1, ge=1)
+    out_of: int | None = Field(None, ge=0, description="What a count is a share of.")
+    limit: int | None = Field(None, ge=1, description="A model reads only this many of each group's first rows.")
+    sentences: int = Field(2, ge=1, le=20)
+
+
+class AggregateOutput(Result):
+    aggregates: list[Row]
+    """Each has `key_value`, `summary`, `value` if the reducer is exact, and the `documents` behind it."""
+    statements: list[Statement]
+    function: str
+
+    def view(self) -> View:
+        columns = {"count": "rows"} if self.function == "words" else {"value": self.function}
+        if self.function == "best":
+            own = (name for row in self.aggregates for name in row.fields if name == "metric" or not row.sources)
+            columns = {"winners": "best", "value": "value"} | {name: name for name in own if name not in BOOKKEEPING}
+        elif self.function == "distinct":
+            columns["values"] = "values"
+        if any(row.fields["key_value"] != ALL for row in self.aggregates):
+            columns = {"key_value": "group"} | columns
+        return View(self.statements, self.aggregates, columns, counts=True)
+
+
+class Aggregate(Operator[AggregateInput, AggregateOutput]):
+    name = "aggregate"
+    description = Entry("aggregate.description", "Reduce each group, or all the rows, to one row.")
+    input = AggregateInput
+    output = AggregateOutput
+    takes, asks, gives = "groups", "reducer", "aggregates"
+    aliases = main_input("groups")
+
+    def rows_of(self, arguments: AggregateInput) -> list[Row]:
+        return [
+            row.having(key_value=group.key_value)
+            for group in arguments.groups
+            for row in group.items[: arguments.limit]
+        ]
+
+    async def work(self, arguments: AggregateInput, context: CallContext) -> AggregateOutput:
+        if output := await self.read(partial(_by_code, arguments), context):
+            return output
+        if output := await self.at_once(arguments, context):
+            return output
+        groups = [group for group in arguments.groups if group.items]
+        material = [await self._material(group.items[: arguments.limit], arguments, context) for group in groups]
+        if self.model:
+            await confirm(self.model, list(map(listing, material)), context, reply_tokens=50 * arguments.sentences)
+        calls = [self._write(group, rows, arguments, context) for group, rows in zip(groups, material, strict=True)]
+        output = _in_words(groups, await with_progress("Reducing", calls, context))
+        return output.but(
+            tally=output.tally
+            + await self.read(lambda reader: reader.tally(row for rows in material for row in rows), context)
+        )
+
+    async def material(self, arguments: AggregateInput, context: CallContext) -> list[Row]:
+        return await self._material(self.rows_of(arguments), arguments, context)
+
+    async def brief(
+        self, arguments: AggregateInput, keys: Collection[str], context: CallContext
+    ) -> Brief[AggregateOutput] | None:
+        columns = await self.read(lambda reader: reader.columns([*self.rows_of(arguments), Row()]), context)
+        columns.filled.update(keys)
+        if _reducer(arguments, columns):
+            return None
+        commission = Commission(context.harness[IN_BUNDLE].format(reducer=arguments.reducer), arguments.sentences)
+
+        def apply(reply: Any, items: Numbered) -> tuple[AggregateOutput, Numbered]:
+            members: dict[str, dict[int, Row]] = {}
+            for number, row in items.items():
+                members.setdefault(row.fields.get("key_value", ALL), {})[number] = row
+            said = {each["group"].strip().casefold(): each["statements"] for each in reply}
+            written = [
+                commission.checked(said[name.casefold()], Numbered(own))
+                if name.casefold() in said
+                else Written(unknown=list(own.values()))
+                for name, own in members.items()
+            ]
+            return _in_words(
+                [Group(key_value=name, items=list(own.values())) for name, own in members.items()], written
+            ), items
+
+        schema = list_schema(object_schema(group=TEXT, statements=commission.schema))
+        return Brief(commission.in_bundle(context), schema, apply, 40)
+
+    async def _material(self, rows: Sequence[Row], arguments: AggregateInput, context: CallContext) -> list[Row]:
+        return await self.digests(rows, arguments.reducer, context)
+
+    async def _write(
+        self, group: Group, rows: Sequence[Row], arguments: AggregateInput, context: CallContext
+    ) -> Written:
+        if not self.model:
+            return as_they_are(rows, 1)
+        task = context.harness[TASK].format(group=group.key_value, reducer=arguments.reducer)
+        return await write(self.model, rows, Commission(task, arguments.sentences), context, confirmed=True)
+
+
+def _reducer(arguments: AggregateInput, columns: Columns) -> Reducer | None:
+    return None if arguments.source == "llm" else exact(arguments.reducer, arguments.aspect_field, columns)
+
+
+def _by_code(arguments: AggregateInput, reader: Reader) -> AggregateOutput | None:
+    rows = [row for group in arguments.groups for row in group.items]
+    columns = reader.columns(rows)
+    if not (reducer := _reducer(arguments, columns)):
+        return None
+    tally = gaps(rows, columns, [reducer.key] if reducer.key else [])
+    if reducer.function not in {"count", "any", "distinct"}:
+        values = magnitudes(columns[reducer.key])
+        if odd := [own[0] for at, own in enumerate(columns[reducer.key].items) if own and at not in values]:
+            tally += Tally(
+                notes=[
+                    f"{counted(len(odd), 'value')} of {reducer.key}, such as “{odd[0]}”, could not be read and had no part."
+                ]
+            )
+    reduced, first = [], 0
+    for group in arguments.groups:
+        own = Columns(columns.records[first : (first := first + len(group.items))], like=columns)
+        reduced += [
+            row.but(fields={"key_value": group.key_value} | row.fields | {"key_value": group.key_value})
+            for row in _reduce(group, own, reducer, arguments)
+        ]
+    kept = reduced if arguments.keep == ALL else _top(reduced, arguments)
+    return AggregateOutput(
+        aggregates=kept, statements=list(_say(kept, rows, reducer, arguments)), function=reducer.function, tally=tally
+    )
+
+
+def _reduce(group: Group, columns: Columns, reducer: Reducer, arguments: AggregateInput) -> Iterator[Row]:
+    if reducer.function == "best":
+        yield from winners(group.key_value, group.items, columns, reducer)
+        return
+    count, noun = _count(group.items)
+    fields: dict[str, Any] = {"value": count, "summary": counted(count, noun)}
+    if reducer.function == "count" and arguments.out_of and noun == "document":
+        fields["summary"] = f"{count:,} of {counted(arguments.out_of, noun)} ({count / arguments.out_of:.1%})"
+    elif reducer.function == "any":
+        fields = {"value": count > 0, "summary": "Yes" if count else "No"}
+    elif reducer.function == "distinct":
+        names = sorted(set(merged(columns[reducer.key].tallies.elements(), reducer.key).values()))
+        fields = {
+            "value": len(names),
+            "summary": f"{counted(len(names), 'distinct value')} of {reducer.key}",
+            "values": names,
+        }
+    elif reducer.function != "count":
+        value = _figure(columns, reducer)
+        said = "none" if value is None else value if isinstance(value, str) else shown(value)
+        fields = {"value": value, "summary": f"{reducer.function} of {reducer.key}: {said}"}
+    yield Row(fields=fields | {"count": count, "documents": _documents(group.items)})
+
+
+def _figure(columns: Columns, reducer: Reducer) -> float | str | None:
+    column = columns[reducer.key]
+    if not (values := magnitudes(column)):
+        return None
+    if reducer.function in {"min", "max"}:
+        at = (min if reducer.function == "min" else max)(values, key=values.__getitem__)
+        return column.items[at][0] if column.kind == "date" else values[at]
+    total = math.fsum(values.values())
+    return None if column.kind == "date" else round(total if reducer.function == "sum" else total / len(values), 10)
+
+
+def _count(rows: Sequence[Row]) -> tuple[int, str]:
+    """Passages count once for their document. Records and texts count each."""
+    if all(row.document or (row.sources and not row.fields and not row.text) for row in rows):
+        return len({row.origin for row in rows}), "document"
+    return len(rows), "row"
+
+
+def _documents(rows: Sequence[Row]) -> list[str]:
+    return [origin.document for origin in dict.fromkeys(row.origin for row in rows) if origin]
+
+
+def _top(rows: Sequence[Row], arguments: AggregateInput) -> list[Row]:
+    valued = [row for row in rows if row.fields["key_value"] != UNASSIGNED and row.fields["value"] is not None]
+    valued.sort(key=lambda row: row.fields["value"], reverse=arguments.keep == "most")
+    best = [row.fields["value"] for row in valued[: arguments.top]]
+    return [row for row in valued if row.fields["value"] in best]
+
+
+def _say(
+    reduced: Sequence[Row], rows: Sequence[Row], reducer: Reducer, arguments: AggregateInput
+) -> Iterator[Statement]:
+    named = [row for row in reduced if row.fields["key_value"] != UNASSIGNED]
+    if not named:
+        yield computed("Nothing matches." if not rows else "No row has what this needs.")
+    elif arguments.keep != ALL:
+        each = [f"{row.fields['key_value']} ({row.fields['summary']})" for row in named[:10]]
+        tied = f", of {len(named)} with ties" if len(named) > arguments.top else ""
+        yield computed(f"{arguments.keep.capitalize()}{tied}: {listed(each)}.")
+    elif reducer.function == "best" or named[0].fields["key_value"] == ALL:
+        stated = [row for row in named if not row.fields.get("metric", "").startswith(UNSTATED)]
+        for row in stated or named:
+            group = "" if row.fields["key_value"] == ALL else f"{row.fields['key_value']} – "
+            conflicts = "".join(f" Sources differ on {conflict}." for conflict in row.fields.get("conflicts", ())[:3])
+            citations = tuple(source.chash for source in row.sources)
+            yield Statement(text=f"{group}{row.fields['summary']}.{conflicts}", kind="computed", citations=citations)
+    else:
+        unique = [
+            *{row.origin or id(row): row for row in rows if row.document}.values(),
+            *(row for row in rows if not row.document),
+        ]
+        several = " Some are in more than one." if len(unique) < len(rows) else ""
+        yield computed(f"{counted(*_count(unique))}, in {counted(len(named), 'group')}.{several}")
+
+
+def _in_words(groups: Sequence[Group], written: Sequence[Written]) -> AggregateOutput:
+    rows, statements = [], list[Statement]()
+    for group, own in zip(groups, written, strict=True):
+        fields = {
+            "key_value": group.key_value,
+            "summary": own.prose(),
+            "count": len(group.items),
+            "documents": _documents(group.items),
+        }
+        rows.append(
+            Row(fields=fields, sources=tuple(dict.fromkeys(source for row in own.rows for source in row.sources)))
+        )
+        statements += [each.but(heading=group.key_value if group.key_value != ALL else None) for each in own.statements]
+    unknown = list(dict.fromkeys(tag(row) for own in written for row in own.unknown))
+    return AggregateOutput(aggregates=rows, statements=statements, function="words", tally=Tally(unknown=unknown))

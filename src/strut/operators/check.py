@@ -1,0 +1,117 @@
+"""check: whether some items meet a condition, with a quote from each and the part that it plays."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.journal import CallContext
+from strut.models.schemas import list_schema, object_schema, one_of
+from strut.operators import stances
+from strut.operators.briefs import NUMBER, Brief, Numbered
+from strut.operators.estimates import confirm
+from strut.operators.judging import with_progress
+from strut.operators.operator import Operator, main_input
+from strut.operators.results import Result, Tally, View, tag
+from strut.operators.rows import Row, Rows, Statement
+
+TASK = Entry(
+    "check.task",
+    "Check this of the items: {instruction}\nSay whether it holds, and for each item whether it supports that, "
+    "contradicts it, or is neutral.",
+)
+
+
+class CheckInput(Data):
+    items: Rows
+    check_instruction: str = Field(pattern=r"\S", description="What must hold.")
+
+
+class Evidence(Data):
+    item_id: str
+    quote: str
+    role: stances.Role
+    citations: list[str]
+
+
+class CheckOutput(Result):
+    ok: bool
+    """Something supports it, nothing contradicts it, and every item got a verdict."""
+    reason: str
+    evidence: list[Evidence]
+    rows: list[Row]
+
+    def view(self) -> View:
+        citations = tuple(
+            source.chash for row in self.rows if row.fields["role"] != "neutral" for source in row.sources
+        )
+        said = Statement(text=self.reason, kind="inferred" if citations else "computed", citations=citations)
+        return View([said], self.rows, {"role": "role", "quote": "quote"})
+
+
+class Check(Operator[CheckInput, CheckOutput]):
+    name = "check"
+    description = Entry("check.description", "Pass or fail items against a condition, with a reason and quotes.")
+    input = CheckInput
+    output = CheckOutput
+    takes, asks, gives = "items", "check_instruction", "rows"
+    aliases = main_input("items", condition="check_instruction", criterion="check_instruction")
+
+    async def work(self, arguments: CheckInput, context: CallContext) -> CheckOutput:
+        if output := await self.at_once(arguments, context):
+            return output
+        claim = arguments.check_instruction
+        rows = [await self._nearest(row, claim, context) for row in await self.material(arguments, context)]
+        if not self.model:
+            return _output([], rows)
+        await confirm(self.model, [row.in_context() for row in rows], context)
+        found = await with_progress(
+            "Checking", [stances.stance(self.model, claim, row, context) for row in rows], context
+        )
+        judged = [(row, stance.role) for row, stance in zip(rows, found, strict=True) if stance]
+        output = _output(judged, [row for row, stance in zip(rows, found, strict=True) if not stance])
+        return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
+
+    async def material(self, arguments: CheckInput, context: CallContext) -> list[Row]:
+        return await self.digests(arguments.items, arguments.check_instruction, context)
+
+    async def brief(self, arguments: CheckInput, keys: Collection[str], context: CallContext) -> Brief[CheckOutput]:
+        def apply(reply: Any, items: Numbered) -> tuple[CheckOutput, Numbered]:
+            roles = {each["item"]: each["role"] for each in reply["roles"]}
+            judged = [(items[number], role) for number, role in roles.items()]
+            return _output(judged, [row for number, row in items.items() if number not in roles], reply["holds"]), items
+
+        role = object_schema(item=NUMBER, role=one_of(list(stances.ROLES.values())))
+        schema = object_schema(roles=list_schema(role), holds={"type": "boolean"})
+        return Brief(context.harness[TASK].format(instruction=arguments.check_instruction), schema, apply, 16)
+
+    async def _nearest(self, row: Row, claim: str, context: CallContext) -> Row:
+        if len(pieces := row.pieces()) <= context.harness[stances.PIECES]:
+            return row
+        vectors = await self.embed([claim, *(piece.wording for piece in pieces)], context)
+        best = stances.nearest(
+            pieces, stances.closeness(claim, pieces, vectors, context), context.harness[stances.PIECES]
+        )
+        return row.but(sources=best.sources, text=best.text)
+
+
+def _output(judged: Sequence[tuple[Row, stances.Role]], unjudged: Sequence[Row], holds: bool = True) -> CheckOutput:
+    counts = {role: sum(each == role for _, each in judged) for role in stances.ROLES.values()}
+    ok = holds and counts["supports"] > 0 and not counts["contradicts"] and not unjudged
+    parts = [f"{counts['supports']} for", f"{counts['contradicts']} against", f"{counts['neutral']} neutral"]
+    parts += [f"{len(unjudged)} with no verdict"] * bool(unjudged)
+    evidence = [_evidence(row, role) for row, role in judged]
+    return CheckOutput(
+        ok=ok,
+        reason=f"{'Passed' if ok else 'Failed'}: of the items, {', '.join(parts)}.",
+        evidence=evidence,
+        rows=[row.having(role=role, quote=each.quote) for (row, role), each in zip(judged, evidence, strict=True)],
+        tally=Tally(unknown=[tag(row) for row in unjudged]),
+    )
+
+
+def _evidence(row: Row, role: stances.Role) -> Evidence:
+    quote = " … ".join(source.quote for source in row.sources) or row.wording
+    return Evidence(item_id=row.id, quote=quote, role=role, citations=[source.chash for source in row.sources])

@@ -1,0 +1,214 @@
+"""filter: the rows that meet a criterion. Conditions on fields and aspects are exact; only the rest takes a model."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from strut.base.data import Data
+from strut.base.errors import InputError
+from strut.base.harness import Entry
+from strut.base.text import counted, listed
+from strut.journal import CallContext
+from strut.knowledge.aspects import fold, key_of
+from strut.knowledge.columns import Columns, source_of
+from strut.knowledge.phrasing import conditions_in
+from strut.knowledge.where import Condition, parse
+from strut.models.gateway import ModelGateway
+from strut.models.schemas import list_schema, object_schema
+from strut.operators.briefs import NUMBER, TEXT, Brief, Numbered
+from strut.operators.cascade import YES, Cascaded, cascade
+from strut.operators.estimates import confirm
+from strut.operators.judging import Odds, as_question, batch_size, judge_all
+from strut.operators.operator import Operator, main_input
+from strut.operators.reader import Reader, gaps
+from strut.operators.results import VERDICTS, Result, Tally, View, columns_of, tag
+from strut.operators.rows import Row, Rows, computed
+from strut.operators.search import Conditions, Texts
+
+TASK = Entry("filter.task", "Keep the items that meet this criterion, each with a reason of a few words: {criterion}")
+CASCADE_FROM = Entry("filter.cascade_from_rows", 100)
+
+Source = Literal["auto", "aspects", "llm"]
+
+
+class FilterInput(Data):
+    items: Rows
+    criterion: str = Field("", description="Conditions such as status=Final, or words for a model to judge by.")
+    source: Source = "auto"
+    aspect_field: str = Field("", description="The aspect that the criterion is a value of.")
+    where: Conditions = Field([], description="Conditions that must hold too. They are tried first.")
+    unless: Conditions = Field([], description="Conditions that rule a row out. One that lacks their key stays.")
+    mentions: Texts = Field([], description="Words or phrases that its text must have, as whole words in any case.")
+    show: Texts = Field([], description="Aspects to add to each row as fields.")
+    recall: float = Field(0.9, gt=0, le=1, description="For the cascade over many rows. At 1 the model reads them all.")
+
+
+class Rationale(Data):
+    id: str
+    reason: str
+
+
+class FilterOutput(Result):
+    items: list[Row]
+    rationale: list[Rationale]
+    """For every row that came in."""
+
+    def view(self) -> View:
+        noun = "document" if all(row.document for row in self.items) else "row"
+        found = computed(f"{counted(len(self.items), noun)} {'matches' if len(self.items) == 1 else 'match'}.")
+        if len(self.items) == 1 and (only := self.items[0]).document and only.facts and "via" not in only.fields:
+            found = computed(f"{only.document.document} – {only.facts}.")
+        return View([found], self.items, columns_of(self.items), counts=True)
+
+
+@dataclass
+class _Sifting:
+    """Rows by position. One that is dropped stays in `reasons`."""
+
+    left: dict[int, Row]
+    reasons: dict[int, str] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
+
+    def keep(self, positions: Collection[int], why: str, why_not: str) -> None:
+        self.reasons |= {position: why if position in positions else why_not for position in self.left}
+        self.left = {position: row for position, row in self.left.items() if position in positions}
+
+
+class Filter(Operator[FilterInput, FilterOutput]):
+    name = "filter"
+    description = Entry("filter.description", "Keep the rows that meet a criterion.")
+    input = FilterInput
+    output = FilterOutput
+    takes, asks, gives = "items", "criterion", "items"
+    aliases = main_input("items", predicate="criterion")
+
+    async def work(self, arguments: FilterInput, context: CallContext) -> FilterOutput:
+        sifting, is_done = await self.read(partial(_by_code, arguments), context)
+        if not is_done and sifting.left:
+            await self._by_model(arguments, sifting, context)
+        reasons = (sifting.reasons.get(position, "there is no condition") for position in range(len(arguments.items)))
+        rationale = [Rationale(id=row.id, reason=reason) for row, reason in zip(arguments.items, reasons, strict=True)]
+        return FilterOutput(items=list(sifting.left.values()), rationale=rationale, tally=sifting.tally)
+
+    async def material(self, arguments: FilterInput, context: CallContext) -> list[Row]:
+        return await self.digests(arguments.items, arguments.criterion, context)
+
+    async def brief(
+        self, arguments: FilterInput, keys: Collection[str], context: CallContext
+    ) -> Brief[FilterOutput] | None:
+        columns = await self.read(lambda reader: reader.columns(arguments.items), context)
+        columns.filled.update(keys)
+        if arguments.where or arguments.unless or arguments.mentions or _exactly(arguments, columns) is not None:
+            return None
+
+        def apply(reply: Any, items: Numbered) -> tuple[FilterOutput, dict[int, Row]]:
+            reasons = {each["item"]: each["reason"] for each in reply}
+            kept = {number: items[number] for number in sorted(reasons)}
+            rationale = [
+                Rationale(id=row.id, reason=reasons.get(n, "the model left it out")) for n, row in items.items()
+            ]
+            return FilterOutput(items=list(kept.values()), rationale=rationale, tally=Tally(inexact=[VERDICTS])), kept
+
+        task = context.harness[TASK].format(criterion=arguments.criterion)
+        return Brief(task, list_schema(object_schema(item=NUMBER, reason=TEXT)), apply, 30)
+
+    async def _by_model(self, arguments: FilterInput, sifting: _Sifting, context: CallContext) -> None:
+        if not self.model:
+            note = f"Judging “{arguments.criterion}” takes a language model, and none was used."
+            sifting.tally += Tally(unknown=list(map(tag, sifting.left.values())), notes=[note], inexact=[VERDICTS])
+            return sifting.keep((), "", "no verdict: there is no language model")
+        rows = await self.digests(list(sifting.left.values()), arguments.criterion, context)
+        judged = await self._judge(self.model, arguments, rows, context)
+        read = [row for at, row in enumerate(rows) if at not in judged.by_embedding]
+        unknown = [row for row, odds in zip(rows, judged.odds, strict=True) if odds is None]
+        sifting.tally += await self.read(lambda reader: reader.tally(read, unknown), context) + Tally(
+            inexact=[VERDICTS]
+        )
+        if judged.by_embedding:
+            share = f"{len(judged.by_embedding):,} of {counted(len(rows), 'row')}"
+            note = f"The embedding model decided {share}, with thresholds set on a sample for a recall of {arguments.recall:.0%}."
+            sifting.tally += Tally(notes=[note])
+        positions, sifting.left = list(sifting.left), {}
+        for at, (position, row, odds) in enumerate(zip(positions, rows, judged.odds, strict=True)):
+            sifting.reasons[position] = _reason(odds, by_embedding=at in judged.by_embedding)
+            if odds is not None and odds >= YES:
+                sifting.left[position] = row.but(score=round(odds, 4))
+        return None
+
+    async def _judge(
+        self, model: ModelGateway, arguments: FilterInput, rows: Sequence[Row], context: CallContext
+    ) -> Cascaded:
+        question, texts = as_question(arguments.criterion, context), [row.in_context() for row in rows]
+        await confirm(model, texts, context, per_call=await batch_size(model, context))
+
+        async def judge(positions: Sequence[int]) -> list[Odds]:
+            return await judge_all(model, question, [texts[position] for position in positions], context, "Filtering")
+
+        if arguments.recall == 1 or len(rows) < context.harness[CASCADE_FROM]:
+            return Cascaded(await judge(range(len(rows))), set())
+        query, vectors = np.split(await self.embed([arguments.criterion, *texts], context), [1])
+        return await cascade(query[0], vectors, arguments.recall, judge)
+
+
+def _by_code(arguments: FilterInput, reader: Reader) -> tuple[_Sifting, bool]:
+    """Also says whether that settled the criterion."""
+    columns, sifting = reader.columns(arguments.items), _Sifting(dict(enumerate(arguments.items)))
+    exact = _exactly(arguments, columns)
+    if conditions := [*(each for expression in arguments.where for each in parse(expression)), *(exact or ())]:
+        shown = ", ".join(map(str, conditions))
+        needed = [each.key for each in conditions if each.value != "*"]
+        sifting.tally += gaps(arguments.items, columns, needed)
+        sifting.keep(columns.meeting(conditions), f"it meets {shown}", f"it does not meet {shown}")
+    for expression in arguments.unless:
+        sifting.keep(
+            sifting.left.keys() - columns.meeting(parse(expression)), f"not {expression}", f"it meets {expression}"
+        )
+    for phrase in arguments.mentions:
+        found = {position for position, row in sifting.left.items() if _mentions(reader, row, phrase)}
+        sifting.keep(found, f"it mentions “{phrase}”", f"it does not mention “{phrase}”")
+    for key in arguments.show:
+        cells = columns[key].items
+        sifting.left = {at: row.having(**{key: ", ".join(cells[at]) or None}) for at, row in sifting.left.items()}
+    return sifting, exact is not None
+
+
+def _exactly(arguments: FilterInput, columns: Columns) -> list[Condition] | None:
+    """The criterion as conditions on fields and aspects, or `None` if it takes a model."""
+    criterion, key = arguments.criterion.strip(), key_of(arguments.aspect_field)
+    if not criterion:
+        return []
+    if arguments.source == "llm":
+        return None
+    with suppress(InputError):
+        written = parse(criterion)
+        if arguments.source == "aspects" or all(each.key in columns or " " not in criterion for each in written):
+            return written
+    if (phrased := conditions_in(criterion, columns)) and (
+        not key or any(source_of(each.key) == key for each in phrased)
+    ):
+        return phrased
+    if key and (key in columns or arguments.source == "aspects"):
+        return [Condition(key, "=", f"*{criterion}*")]
+    if arguments.source == "aspects":
+        known = listed([name for name, _ in columns.filled.most_common(8)])
+        raise InputError(f"{criterion!r} is no condition on these rows' aspects ({known}). Write KEY=VALUE.")
+    return None
+
+
+def _mentions(reader: Reader, row: Row, phrase: str) -> bool:
+    pattern = re.compile(rf"(?<!\w){re.escape(fold(phrase))}(?:e?s)?(?!\w)")
+    texts = [row.document.title, *reader.shelf.texts(row.document)] if row.document else [row.in_context()]
+    return any(pattern.search(fold(text)) for text in texts)
+
+
+def _reason(odds: Odds, *, by_embedding: bool) -> str:
+    if odds is None:
+        return "no verdict: the model's reply was unusable"
+    answer = "yes" if odds >= YES else "no"
+    return f"a clear {answer} by the embedding model" if by_embedding else f"the model said {answer} ({odds:.2f})"

@@ -1,0 +1,34 @@
+"""generate: what an instruction asks for, written from some rows and checked against them."""
+
+from pydantic import Field
+
+from strut.base.harness import Entry
+from strut.journal import CallContext
+from strut.operators.operator import main_input
+from strut.operators.rows import Rows
+from strut.operators.writer import Prose, Writer, WritingInput
+from strut.operators.writing import Commission
+
+SENTENCES = Entry("generate.sentences", 8)
+
+
+class GenerateInput(WritingInput):
+    template: str = Field(pattern=r"\S", description="What to write.")
+    context: Rows
+
+
+class GenerateOutput(Prose):
+    output: str
+    text: str
+
+
+class Generate(Writer[GenerateInput, GenerateOutput]):
+    name = "generate"
+    description = Entry("generate.description", "Write what an instruction asks for, from rows and with citations.")
+    input = GenerateInput
+    output = GenerateOutput
+    takes, asks, prose = "context", "template", ("output", "text")
+    aliases = main_input("context", with_citations="cited", outline="template", instruction="template")
+
+    def commission(self, arguments: GenerateInput, context: CallContext) -> Commission:
+        return Commission(arguments.template, arguments.sentences or context.harness[SENTENCES], arguments.names)

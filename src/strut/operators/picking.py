@@ -1,0 +1,158 @@
+"""Pick the sentences of some passages that meet a condition, each as a row of its own.
+
+The embedding model puts the sentences in order of promise, and the language model says yes or no to each in turn. It
+never writes a quote or picks one by number, which small models get wrong.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.base.progress import Finding, Progress
+from strut.journal import CallContext
+from strut.knowledge.terms import terms
+from strut.models.gateway import ModelGateway
+from strut.operators.judging import BATCH, Odds, as_question, judge_all
+from strut.operators.operator import Operator
+from strut.operators.ordering import spread
+from strut.operators.results import VERDICTS, Tally
+from strut.operators.rows import Row
+from strut.operators.search import Texts
+
+ACCEPT = Entry("extract.accept", 0.35)
+UNRELATED = Entry("extract.unrelated_below", 0.15)
+CLOSE = Entry("extract.close_without_model", 0.4)
+NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7)
+PASSAGE_SHARE = Entry("extract.passage_share", 0.3)
+WORD_SHARE = Entry("extract.word_share", 0.3)
+SUBJECT_SHARE = Entry("extract.subject_share", 0.3)
+ON_SUBJECT = Entry("extract.share_of_best_on_subject", 0.5)
+CROWDING = Entry("extract.crowding", 0.97)
+FULL_SENTENCE_WORDS = 8
+READING = "Reading"
+
+
+class Picking(Data):
+    focus: str = Field("", description='In place of fields: pick the sentences that do this, such as "state a risk".')
+    query: Texts = Field([], description="Words that such a sentence is likely to use.")
+    about: list[str] = Field([], description="Subjects, one of which it should concern.")
+    read: int = Field(32, ge=1, description="The most excerpts that the model reads.")
+    enough: int = Field(16, ge=1, description="Stop once this many are found.")
+    in_scope: bool = Field(False, description="The passages' documents are known to be on those subjects.")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    row: Row
+    closeness: float
+    """To the query, by meaning and by words: comparable from one question to the next."""
+    promise: float
+    """That, with how well its passage matched and how near it is to the subjects."""
+
+
+Verdicts = list[tuple[_Candidate, Odds]]
+
+
+async def pick(
+    operator: Operator[Any, Any], rows: Sequence[Row], arguments: Picking, context: CallContext
+) -> tuple[list[Row], Tally]:
+    found = await candidates(operator, rows, arguments, context)
+    if operator.model:
+        verdicts = await _judged(operator.model, found, arguments, context)
+    else:
+        verdicts = _closest(found, arguments.enough, context)
+    picked = [
+        candidate.row.but(score=round((odds + candidate.promise) / 2, 4))
+        for candidate, odds in verdicts
+        if odds is not None and odds >= context.harness[ACCEPT]
+    ]
+    read, unknown = ([each.row for each, odds in verdicts if (odds is None) == side] for side in (False, True))
+    return picked, await operator.read(lambda reader: reader.tally(read, unknown), context) + Tally(inexact=[VERDICTS])
+
+
+async def candidates(
+    operator: Operator[Any, Any], rows: Sequence[Row], arguments: Picking, context: CallContext
+) -> list[_Candidate]:
+    """Every distinct excerpt that is worth reading, the most promising first."""
+    harness = context.harness
+    pieces = list({(piece.sources, piece.text): piece for row in reversed(rows) for piece in row.pieces()}.values())
+    if not pieces:
+        return []
+    queries = arguments.query or [arguments.focus]
+    texts = [piece.in_context(titled=not arguments.in_scope) for piece in pieces]
+    vectors = await operator.embed([*queries, *arguments.about, *texts], context)
+    of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
+
+    by_query = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE])
+    closeness = by_query.max(axis=1)
+    if operator.model:
+        # Each query's best gets a hearing. That finds more, and takes a model to weed out what else it lets in.
+        best = by_query.max(axis=0).clip(min=harness[CLOSE])
+        by_query *= best.max() / best
+    promise = _blend(by_query.max(axis=1), np.array([piece.score for piece in pieces]), harness[PASSAGE_SHARE])
+    wanted = np.ones(len(texts), bool)
+    if arguments.about:
+        on_subject = of_texts @ of_subjects.T
+        promise = _blend(promise, on_subject.max(axis=1), harness[SUBJECT_SHARE])
+        wanted = arguments.in_scope | (on_subject >= harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
+    # A scrap of a few words takes its meaning from its headings, and says little itself.
+    promise *= [0.7 + 0.3 * min(1, len(terms(piece.wording)) / FULL_SENTENCE_WORDS) for piece in pieces]
+    if operator.model and arguments.query:
+        wanted &= np.maximum(closeness, promise) >= harness[UNRELATED]
+
+    found = list(compress(map(_Candidate, pieces, closeness.tolist(), promise.tolist()), wanted))
+    order = spread([each.promise for each in found], [each.row.origin for each in found], harness[CROWDING])
+    return [found[index] for index, _ in order]
+
+
+def _blend(main: NDArray[Any], other: NDArray[Any], share: float) -> NDArray[np.float64]:
+    return np.asarray((1 - share) * main + share * other, np.float64)
+
+
+def _shared_words(texts: Sequence[str], queries: Sequence[str]) -> NDArray[np.float64]:
+    """For each text and query, how many of the query's words the text has. Four are as good as all."""
+    asked = [set(terms(query)) for query in queries]
+    shares = [
+        [len(words & found) / max(1, min(len(words), 4)) for words in asked] for found in map(set, map(terms, texts))
+    ]
+    return np.array(shares, np.float64).clip(max=1)
+
+
+async def _judged(
+    model: ModelGateway, candidates: Sequence[_Candidate], arguments: Picking, context: CallContext
+) -> Verdicts:
+    """Reads in order until enough is found, or half the allowance has gone by with nothing new."""
+    question = as_question(arguments.focus, context)
+    queue = candidates[: arguments.read]
+    traits = await model.traits(context)
+    stride = traits.concurrency * (1 if traits.small else context.harness[BATCH])
+    verdicts: Verdicts = []
+    found = last_find = 0
+    while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:
+        context.report(Progress(READING, len(verdicts), len(queue)))
+        turn = queue[len(verdicts) : len(verdicts) + stride]
+        texts = [candidate.row.in_context(titled=not arguments.in_scope) for candidate in turn]
+        for candidate, odds in zip(turn, await judge_all(model, question, texts, context), strict=True):
+            verdicts.append((candidate, odds))
+            if odds is not None and odds >= context.harness[ACCEPT]:
+                found, last_find = found + 1, len(verdicts)
+                context.report(
+                    Finding(candidate.row.wording, "".join(source.place for source in candidate.row.sources[:1]))
+                )
+    context.report(Progress(READING, len(verdicts), len(verdicts)))
+    return verdicts
+
+
+def _closest(candidates: Sequence[_Candidate], enough: int, context: CallContext) -> Verdicts:
+    """With no model, yes is for the few that are close to the query, and nearly as promising as the best."""
+    floor = context.harness[NEAR_BEST] * max((candidate.promise for candidate in candidates), default=0)
+    close = [each for each in candidates if each.closeness >= context.harness[CLOSE] and each.promise >= floor]
+    chosen = set(map(id, close[:enough]))
+    return [(candidate, float(id(candidate) in chosen)) for candidate in candidates]

@@ -1,0 +1,93 @@
+"""Reducers that code can carry out exactly, as they are written: count, distinct, sum, mean, min, max, best-by."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from strut.knowledge.columns import Column, Columns
+from strut.knowledge.values import as_date, as_number
+
+HIGH = "highest|largest|greatest|biggest|most recent|most|newest|latest"
+LOW = "lowest|smallest|fewest|least|oldest|earliest"
+MEASURES = ("value", "score", "result")
+
+Function = Literal["count", "any", "distinct", "sum", "mean", "min", "max", "best"]
+
+_OF = r"(?:[ _]?\(|[ _:](?:of )?(?:the )?|$)(?P<key>(?:[^()]|\([^()]*\))*)\)?"
+_FORMS: list[tuple[Function, str]] = [
+    ("distinct", rf"(?:count[ _(](?:the |of )?|number of )?(?:distinct|unique|different){_OF}"),
+    (
+        "count",
+        r"(?:count|number|how many|tally)(?:\(\*?\)|(?: of)?(?: the)?(?: \w+)?(?: (?:in|per) (?:each |the )?group)?)",
+    ),
+    ("any", "any"),
+    ("sum", rf"(?:sum|total){_OF}"),
+    ("mean", rf"(?:mean|avg|average){_OF}"),
+    ("min", rf"min(?:imum)?{_OF}"),
+    ("max", rf"max(?:imum)?{_OF}"),
+    (
+        "best",
+        rf"(?:best[-_ ]by|best|winner by|argmax)[ (]?(?:(?P<low>{LOW})|(?P<high>{HIGH}))?(?:{_OF}|(?P<joined>.+?)\)?)",
+    ),
+    ("best", rf"(?:(?:which |the )?\w+ (?:with|has) the )?(?:(?P<low>{LOW})|(?P<high>{HIGH})){_OF}"),
+    ("best", r"(?:the )?(?:winner|winning \w+|(?:which|what) [\w ]+ (?:won|wins|(?:is|was|did|performed) best)\b.*)"),
+]
+_LEADING = re.compile(r"[-+−]?[\d.,]*\d(?=\s*(?:%|±|\+/?-|\(|\*|[a-zµ]{1,3}$|$))", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reducer:
+    function: Function
+    key: str = ""
+    lowest: bool | None = None
+    """For `best`, whether low wins. `None` leaves that to the metric's name."""
+
+
+def exact(written: str, field: str, columns: Columns) -> Reducer | None:
+    """`None` if it takes a model: the words are no such reducer, or name nothing that the rows have."""
+    for function, form in _FORMS:
+        if not (found := re.fullmatch(form, written.strip().rstrip("?."), re.IGNORECASE)):
+            continue
+        if function in {"count", "any"}:
+            return Reducer(function)
+        parts = found.groupdict()
+        lowest = True if parts.get("low") else False if parts.get("high") else None
+        if words := field or parts.get("key") or parts.get("joined"):
+            key = columns.named(words)
+        else:
+            is_dated = re.search("est$|recent", parts.get("low") or parts.get("high") or "")
+            key = next((name for name in MEASURES if name in columns), None) or (
+                columns.main_date if is_dated else None
+            )
+        if key or (not columns.records and words):
+            return Reducer(function, key or words or "", lowest)
+    return None
+
+
+def magnitude(text: str) -> float | None:
+    """The number in a cell such as "83.0 ± 0.7%"."""
+    if (number := as_number(text)) is not None:
+        return number
+    return as_number(found[0]) if (found := _LEADING.match(text.strip("* "))) else None
+
+
+def magnitudes(column: Column) -> dict[int, float]:
+    """By position, for the records whose value is a number, or in a column of dates, a date."""
+
+    def read(text: str) -> float | None:
+        if column.kind != "date":
+            return magnitude(text)
+        return date.fromisoformat(day).toordinal() if (day := as_date(text)) else None
+
+    return {at: value for at, own in enumerate(column.items) if len(own) == 1 and (value := read(own[0])) is not None}
+
+
+def shown(number: float) -> str:
+    return (
+        f"{number:,.0f}"
+        if float(number).is_integer()
+        else f"{number:,.4f}".rstrip("0")
+        if abs(number) >= 1
+        else f"{number:.4g}"
+    )

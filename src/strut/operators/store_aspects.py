@@ -1,0 +1,41 @@
+"""store_aspects: keep extracted records as aspects of their documents, so that later questions need no model."""
+
+from dataclasses import replace
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.base.text import counted
+from strut.journal import CallContext
+from strut.operators.operator import READING, Operator, main_input
+from strut.operators.reader import as_aspects
+from strut.operators.results import Result, View
+from strut.operators.rows import Row, Rows, computed
+from strut.tool_gateway import Capability, Risk
+
+
+class StoreAspectsInput(Data):
+    items: Rows
+
+
+class StoreAspectsOutput(Result):
+    rows: list[Row]
+    stored: int
+    """Documents that gained an aspect."""
+
+    def view(self) -> View:
+        return View([computed(f"Stored new aspects of {counted(self.stored, 'document')}.")])
+
+
+class StoreAspects(Operator[StoreAspectsInput, StoreAspectsOutput]):
+    name = "store_aspects"
+    description = Entry("store_aspects.description", "Keep the fields of rows as aspects of their documents.")
+    contract = replace(READING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
+    input = StoreAspectsInput
+    output = StoreAspectsOutput
+    takes, asks, gives = "items", "items", "rows"
+    aliases = main_input("items")
+
+    async def work(self, arguments: StoreAspectsInput, context: CallContext) -> StoreAspectsOutput:
+        found = [(row.origin, as_aspects(row.fields)) for row in arguments.items if row.origin]
+        stored = await context.blocking(lambda report: self.knowledge.extracted.save(found))
+        return StoreAspectsOutput(rows=arguments.items, stored=stored)

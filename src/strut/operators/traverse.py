@@ -1,0 +1,91 @@
+"""traverse: the documents that typed links lead to, each with the link that reached it."""
+
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.base.progress import Report
+from strut.base.text import counted, listed
+from strut.journal import CallContext
+from strut.knowledge import Origin
+from strut.knowledge.catalog import Catalog, Direction, Hop
+from strut.operators.operator import Operator, main_input
+from strut.operators.results import View, columns_of
+from strut.operators.rows import Row, Rows, computed
+from strut.operators.scope import Scope, selection
+from strut.operators.search import Found, Texts, located
+
+DECLARED = {"requires", "supersedes", "implements"}
+"""Links of these types are stated on purpose, so one that leads nowhere is worth a word."""
+
+
+class TraverseInput(Data):
+    seeds: Rows = Field(description="Documents, by name, path or id, or rows from them.")
+    link_types: Texts = []
+    purpose: Texts = Field([], description="A name for several link types.")
+    depth: int = Field(1, ge=1)
+    direction: Direction = "both"
+    reached_from: Literal["any", "all"] = Field("any", description="Which of the seeds must lead to a document.")
+    scope: Scope = Scope()
+
+
+class TraverseOutput(Found):
+    def view(self) -> View:
+        found = computed(f"The links lead to {counted(len(self.rows), 'document')}.")
+        return View([found], self.rows, columns_of(self.rows), counts=True)
+
+
+class Traverse(Operator[TraverseInput, TraverseOutput]):
+    name = "traverse"
+    description = Entry(
+        "traverse.description", "Follow typed links, such as requires or supersedes, from some documents."
+    )
+    input = TraverseInput
+    output = TraverseOutput
+    takes, asks, gives = "seeds", "link_types", "rows"
+    prose = ("ids",)
+    aliases = main_input("seeds", link_type="link_types")
+
+    async def work(self, arguments: TraverseInput, context: CallContext) -> TraverseOutput:
+        return await context.blocking(partial(self._work, arguments))
+
+    def _work(self, arguments: TraverseInput, report: Report) -> TraverseOutput:
+        catalog, types = self.knowledge.catalog(report), [*arguments.link_types, *arguments.purpose]
+        chosen = selection(self.knowledge, arguments.scope, [], [])
+        seeds = dict.fromkeys(row.origin or catalog.find(row.wording, corpus=chosen.corpora) for row in arguments.seeds)
+        reaches = [catalog.reach(seed, types, arguments.direction, arguments.depth) for seed in seeds]
+        hops: dict[Origin, Hop] = {}
+        for origin, hop in sorted(
+            (pair for reach in reaches for pair in reach.items()), key=lambda pair: pair[1].depth
+        ):
+            if arguments.reached_from == "any" or all(origin in reach for reach in reaches):
+                hops.setdefault(origin, hop)
+        if arguments.direction != "in":
+            chosen.notes.extend(
+                note for seed in seeds for kind in DECLARED & set(types) for note in _dangling(catalog, seed, kind)
+            )
+
+        with self.knowledge.shelf() as shelf:
+            allowed = set(shelf.scan(chosen.corpora, chosen.where, chosen.hear))
+            if (among := arguments.scope.origins) is not None and among != set(seeds):
+                allowed &= among
+            rows = [_row(origin, hop) for origin, hop in hops.items() if origin in allowed]
+            tally = chosen.tally(
+                self.knowledge, {name: self.knowledge.count_documents(name) for name in chosen.corpora}
+            )
+            return TraverseOutput(
+                rows=rows, tally=tally.but(consulted=sum(tally.scope.values())), **located(rows, shelf)
+            )
+
+
+def _row(origin: Origin, hop: Hop) -> Row:
+    fields = {"link_type": hop.link.type, "direction": hop.direction, "via": hop.near.name, "depth": hop.depth}
+    return Row(document=origin, fields=fields)
+
+
+def _dangling(catalog: Catalog, seed: Origin, link_type: str) -> list[str]:
+    missing = catalog.dangling(seed, link_type)
+    return [f"{seed.document} also {link_type} {listed(missing)}, which no indexed document is."] if missing else []
