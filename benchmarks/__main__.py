@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import ask, labels, questions, retrieval, scale
+from benchmarks import ask, dispatch, labels, questions, retrieval, scale
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -71,7 +71,7 @@ def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline:
 @main.command("verify")
 @click.argument("scifact", type=FOLDER)
 @click.argument("work", type=FOLDER)
-@click.option("--claims", default=90)
+@click.option("--claims", default=72)
 def verify_command(scifact: Path, work: Path, claims: int) -> None:
     """Judge a sample of the claims in SCIFACT/claims_train.jsonl. WORK keeps the replies."""
     print_table(labels.verify(scifact, work, claims))
@@ -84,6 +84,12 @@ def verify_command(scifact: Path, work: Path, claims: int) -> None:
 def filter_command(eips: Path, work: Path, category: str) -> None:
     """Filter and rank the EIPs by a description of one category. WORK keeps the replies."""
     print_table(labels.filter_and_rank(eips, work, category))
+
+
+@main.command("dispatch")
+def dispatch_command() -> None:
+    """Parallel branches and bundling, on a stand-in for `claude` that only waits."""
+    print_table(_in_scratch(dispatch.run))
 
 
 main()

@@ -11,7 +11,7 @@ from benchmarks.ask import plain_answer
 from benchmarks.measure import read_jsonl, share
 from strut import Answer, Strut, StrutError
 
-PASSAGES = 5
+PASSAGES = 3
 REPLY_TOKENS = 80
 
 

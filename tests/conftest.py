@@ -14,7 +14,7 @@ from strut.base.progress import ignore
 from strut.cli.entry import run
 from strut.journal import CallContext, Journal, Run
 from strut.models.embedder import Embedder
-from tests.support.files import NOTES, write
+from tests.support.files import NOTES, RFCS, write
 from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
 from tests.support.runs import started
@@ -68,6 +68,19 @@ def notes(workspace):
 @pytest.fixture
 def strut(workspace):
     with Strut(workspace, model="none") as opened:
+        yield opened
+
+
+@pytest.fixture
+def rfcs(workspace, strut):
+    strut.index(folder := write(workspace / "rfcs", RFCS))
+    return folder
+
+
+@pytest.fixture
+def modelled(workspace, server):
+    """A `Strut` on a small scripted model."""
+    with Strut(workspace, model="openai:small-3b") as opened:
         yield opened
 
 

@@ -1,10 +1,12 @@
 import asyncio
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from strut.base.errors import InputError
+from strut.control.checks import prepared, review
 from strut.control.plan import Plan
 from strut.control.references import resolve
 from strut.control.scheduler import run_plan
@@ -58,16 +60,16 @@ def test_a_failure_keeps_its_siblings_and_only_the_rest_runs_again(context):
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        ("{tool: sum}", "step step2: there is no tool sum"),
+        ("{tool: sum}", "step step2, tool: there is no tool sum"),
         ("{tool: add}", "step step2, numbers: Field required"),
         ("{tool: add, args: {numbers: [x]}}", "step step2, numbers: .*integer"),
-        ("{tool: add, args: {numbers: [], extra: 1}}", "step step2, extra: add has no such argument"),
         ("{tool: add, args: {numbers: $nope}}", r"step step2, numbers: \$nope is neither"),
         ("{tool: add, args: {numbers: [$step1.sum]}}", "step step2, numbers: add has no output sum, only total"),
-        ("{tool: add, args: {numbers: [$step2.total]}}", "step2 → step2 wait on each other"),
+        ("{tool: add, args: {numbers: [$step2.total]}}", "step step2, numbers: a cycle"),
         ("{id: step1, tool: add, args: {numbers: []}}", "step step1: another step"),
         ("{tool: add", "p.yml is not valid YAML"),
-        ("{args: {}}", r"p.yml is not a plan: steps\.1\.tool"),
+        ("{args: {}}", r"p.yml is not a plan: step 2, tool"),
+        ("{tool: add, arg: {}}", "step 2, arg: Extra"),
     ],
 )
 def test_a_bad_plan_is_refused_before_anything_runs(context, step, message):
@@ -81,6 +83,63 @@ def test_a_bad_plan_is_refused_before_anything_runs(context, step, message):
 def test_a_missing_binding_is_named(context):
     with pytest.raises(InputError, match="binding start is missing"):
         run(plan_of(a=[1]).model_copy(update={"required_bindings": ["start"]}), Add(), context)
+
+
+def test_an_unset_optional_binding_leaves_its_argument_out_and_is_nothing_inside_a_text():
+    step = {"tool": "add", "args": {"numbers": "$maybe"}}
+    plan, bindings = prepared(Plan(name="p", optional_bindings=["maybe"], steps=[step]), {}, {"add": Add()})
+    assert (plan.steps[0].args, resolve("<$maybe>", bindings)) == ({}, "<>")
+
+
+def test_eight_independent_steps_are_all_under_way_at_once(context):
+    everyone = asyncio.Barrier(8)
+    outputs = run(plan_of(**{f"s{n}": [n] for n in range(8)}), Add(lambda numbers: everyone.wait()), context)
+    assert [output["total"] for output in outputs.values()] == list(range(8))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "a: &a [x, x, x]\n"
+            + "".join(f"{chr(98 + n)}: &{chr(98 + n)} [{f'*{chr(97 + n)}, ' * 9}]\n" for n in range(12)),
+            "parts",
+        ),
+        ("steps: &loop [*loop]", "parts"),
+        ("[" * 5000, "nested too deeply|not valid YAML"),
+        ("#" * 300_000, "longer than"),
+        ("version: 2\nsteps: []", "Upgrade Strut"),
+        ("- just a list", "must be a mapping"),
+        ("plan_json: '{'", "not a plan"),
+    ],
+)
+def test_a_file_that_is_no_plan_is_refused_quickly(text, message):
+    with pytest.raises(InputError, match=message):
+        Plan.parse(text, "p.yml")
+
+
+KEYS = st.sampled_from(
+    ["steps", "plan_json", "tool", "args", "id", "scope", "purpose", "tags", "numbers", "add", "$step1"]
+)
+VALUES = st.recursive(
+    KEYS | st.integers() | st.none(), lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=12
+)
+
+
+@given(
+    st.dictionaries(KEYS, VALUES)
+    | st.builds(lambda step: {"steps": [{"tool": "add"} | step]}, st.dictionaries(KEYS, VALUES))
+)
+def test_any_yaml_is_refused_clearly_or_is_a_plan_that_survives_saving(document):
+    try:
+        plan = Plan.parse(yaml.safe_dump(document), "p.yml")
+    except InputError as error:
+        refusal = str(error)
+    else:
+        refusal = "p.yml"
+        assert Plan.parse(plan.as_yaml(), "p.yml") == plan
+        assert (found := review(plan, None, {"add": Add()})).ok == (not found.errors)
+    assert refusal.startswith("p.yml")
 
 
 @given(st.text("$ab._ {}"))

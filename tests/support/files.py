@@ -42,3 +42,28 @@ def write(folder, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder
+
+
+def rfc(number, title, status, kind, created, author, requires=None, body="Nothing more."):
+    head = {"title": title, "status": status, "type": kind, "created": created, "author": author, "requires": requires}
+    lines = "".join(f"{key}: {value}\n" for key, value in head.items() if value)
+    return {f"rfc-{number}.md": f"---\n{lines}---\n\n{body}\n"}
+
+
+RFCS = {
+    **rfc(101, "Wire format", "Final", "Protocol", "2019-03-01", "Ada Moss", body="Frames carry a checksum."),
+    **rfc(102, "Handshake", "Final (amended)", "Protocol", "2020-07-15", "Ada Moss, Ben Okoro", "101"),
+    **rfc(
+        103, "Resumption", "Draft", "Protocol", "2020-11-02", "Ben Okoro", "101, 102", "Tickets replace the checksums."
+    ),
+    **rfc(104, "Release process", "Final", "Process", "2021-01-20", "Cy Lund"),
+    **rfc(105, "Compression", "Withdrawn", "Protocol", "2021-05-05", "Cy Lund, Ada Moss, Ben Okoro", "103, 999"),
+    **rfc(106, "Placeholder", "Draft", None, None, None),
+}
+ORDERS = """\
+id,city,product,amount,paid
+1,"Portland, OR",Tea,10,true
+2,"Portland, OR",Coffee,20.5,false
+3,Oslo,tea,30,true
+4,Oslo,Coffee,n/a,true
+"""

@@ -55,3 +55,18 @@ class ModelServer(LoopbackServer):
             return {"answer": "yes" if re.search(self.relevant, text.rpartition("\n\n")[0]) else "no"}
         items = zip(members, text.split("\n\n"), strict=True)
         return {number: 9 if re.search(self.relevant, item) else 1 for number, item in items}
+
+
+def prompt(request):
+    return request["messages"][1]["content"]
+
+
+def replying(**by_member):
+    """A script that answers by the first member of the schema: with a value, or a function of the prompt."""
+
+    def script(request):
+        first = asked_for(request)[0]
+        reply = by_member.get("numbered" if first.isdigit() else first)
+        return None if reply is None else json.dumps(reply(prompt(request)) if callable(reply) else reply)
+
+    return script

@@ -4,15 +4,16 @@ from dataclasses import replace
 import pytest
 
 from strut.base.errors import InputError, Refused, Timeout
+from strut.base.progress import deny
 from strut.tool_gateway import Capability, Risk, ToolGateway
 from tests.support.runs import Add
 
 
-def call(tool, context, approver=None, name="add", numbers=(1, 2)):
-    return asyncio.run(ToolGateway([tool], approver).call(name, {"numbers": numbers}, context))
+def call(tool, context, approve=deny, name="add", numbers=(1, 2)):
+    return asyncio.run(ToolGateway([tool]).call(name, {"numbers": numbers}, replace(context, approve=approve)))
 
 
-async def yes(name, arguments):
+def yes(approval):
     return True
 
 

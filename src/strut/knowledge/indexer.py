@@ -21,6 +21,7 @@ from strut.knowledge.freshness import settled_signature, signature
 from strut.knowledge.intake import describe, read_documents
 from strut.knowledge.results import Indexed, Skipped
 from strut.knowledge.store import Batch, FileRecord, NewChunk, Store
+from strut.knowledge.terms import gist
 from strut.knowledge.walk import Found, walk
 from strut.models.embedder import Embedder
 from strut.workers import Workers
@@ -41,7 +42,7 @@ class _Task:
 
 def _embed(embedder: Embedder, task: _Task) -> _Task:
     for new in task.chunks:
-        new.vector = segments.quantise(embedder.embed([new.indexed_text])[0])
+        new.vector = segments.quantise(embedder.embed([gist(new.indexed_text)])[0])
     return task
 
 

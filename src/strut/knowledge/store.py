@@ -52,8 +52,8 @@ MIGRATIONS = [
     """
 ]
 
-READING = 1
-"""Raise this when files would be read, chunked or split into terms differently. Indexes are then rebuilt."""
+READING = 2
+"""Raise this when files would be read, chunked, embedded or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
 """The one problem that does not make a file count as unreadable."""
 

@@ -16,6 +16,11 @@ STOP_WORDS = frozenset(
     they this those to us was we were what when where which who whom whose why will with would you your""".split()
 )
 
+_GLUE = frozenset(
+    """a also an and are as at be been being by for from had has have in is it its of on our such than that the their
+    there these this those to was we were which with""".split()
+)
+_PLAIN_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+(?:[.']\w+)*(?:\+\+|#)?|%")
 _CJK = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
 _PART = rf"(?:[^\W_{_CJK}]|[\u0900-\u0963\u0966-\u0dff])+"
 _TOKEN = re.compile(rf"[{_CJK}]+|{_PART}(?:(?:[-_./]|::|__){_PART})*(?:\+\+|#(?!\w))?")
@@ -32,6 +37,11 @@ def terms(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u00ad", "").replace("\u2010", "-")
     return list(chain.from_iterable(map(_terms_of, _TOKEN.findall(text))))
+
+
+def gist(text: str) -> str:
+    """Each word once, without punctuation or glue. This is about half as many tokens, and searches as well by meaning."""
+    return " ".join(dict.fromkeys(word for word in _PLAIN_WORD.findall(text.lower()) if word not in _GLUE)) or text
 
 
 def stem(word: str) -> str:

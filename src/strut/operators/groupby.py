@@ -74,8 +74,11 @@ class GroupBy(Operator[GroupByInput, GroupByOutput]):
         if keys := _keys(arguments, columns):
             return await context.blocking(lambda report: _by_fields(rows, keys, columns))
         if arguments.key.lower() in THEMES:
-            texts = [row.in_context() for row in await self.material(arguments, context)]
-            members = themes([row.wording for row in rows], await self.embed(texts, context))
+            read = await self.material(arguments, context)
+            texts = [
+                " ".join([row.wording, *(source.wording for source in row.sources if row.document)]) for row in read
+            ]
+            members = themes(texts, await self.embed(texts, context))
             return _output(rows, members, Tally(inexact=["its groups are clusters by the embedding model"]))
         if not self.model:
             return _output(rows, {}, gaps(rows, columns, [key_of(arguments.key)]))

@@ -35,7 +35,7 @@ class Table:
 
     @property
     def caption(self) -> str:
-        return " ".join(self.lines[0].headings[-1:])
+        return (self.lines[0].title, *self.lines[0].headings)[-1]
 
     @property
     def corner(self) -> str:

@@ -32,7 +32,8 @@ def themes(texts: Sequence[str], vectors: Vectors) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     for theme in np.unique(nearest):
         members = sorted(np.flatnonzero(nearest == theme).tolist(), key=lambda at: -likeness[at, theme])
-        found.setdefault(_name([words[at] for at in members], everywhere), []).extend(members)
+        name = _name([words[at] for at in members], everywhere)
+        found[f"{name} ({len(found) + 1})" if name in found else name] = members
     return found
 
 

@@ -48,10 +48,7 @@ class _Selection:
 
 def read_exactly(question: str, setting: Setting) -> Reading | None:
     skeleton = Skeleton(_without_asides(question, setting), setting.vocabulary)
-    nouns = [mark.text for mark in skeleton.marks_in(skeleton.text, "DOCS")]
-    names_documents = any(not _EVERYDAY_NOUNS.match(noun) for noun in nouns) or bool(
-        skeleton.find("(?:many|of|which|all) VALUE|of (?:those|them|these)")
-    )
+    names_documents = _names_documents(skeleton)
     base = _base(skeleton)
     selection = _select(skeleton, setting)
     shape = take_shape(skeleton, one_document=bool(selection.named), linked=bool(selection.link))
@@ -83,14 +80,25 @@ def read_exactly(question: str, setting: Setting) -> Reading | None:
     )
 
 
+def _names_documents(skeleton: Skeleton) -> bool:
+    """Whether what is asked for is surely documents, as "RFCs" and "drafts" are and "entries" need not be."""
+    counted = skeleton.find(r"(?:how many|number of) (?P<what>(?:\S+ ){0,2}?(?:DOCS|VALUE)|\S+)")
+    asked = counted["what"] if counted else skeleton.text
+    nouns = [mark.text for mark in skeleton.marks_in(asked, "DOCS")]
+    by_value = skeleton.find("(?:many|of|which|all) VALUE|of (?:those|them|these)|many (?:are|were|have|got)")
+    return bool(by_value) or any(not _EVERYDAY_NOUNS.match(noun) for noun in nouns)
+
+
 def _fits(shape: Shape, selection: _Selection, leftovers: list[str], names_documents: bool) -> bool:
     """Words that are left over mostly mean that the text is asked about, and not the catalog."""
     if shape.plan == "list" and selection.criterion:
         return shape.wants_all
     if not leftovers:
         return bool(selection or shape.plan != "list" or shape.wants_all)
-    if selection.link or shape.plan == "breakdown":
+    if selection.link:
         return True
+    if shape.plan == "breakdown":
+        return shape.is_explicit and (names_documents or bool(selection) or len(" ".join(leftovers).split()) == 1)
     if selection.named:
         return bool(shape.show) and len(" ".join(leftovers).split()) == 1 and shape.is_explicit
     return (

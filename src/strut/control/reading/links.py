@@ -9,6 +9,8 @@ from strut.knowledge.phrasing.conditions import NOT, is_negated
 from strut.knowledge.phrasing.skeleton import Mark, Skeleton
 
 DEEPEST = 100
+FURTHEST = 14
+"""Words between a link word and the document that it is said of."""
 
 
 class Words(NamedTuple):
@@ -107,9 +109,7 @@ def _named_near(skeleton: Skeleton, word: re.Match[str]) -> re.Match[str] | None
         is_time = re.search(r" (?:in|from|since|before|after|than|least|exactly) $", skeleton.text[: found.start()])
         return "<i" in found[0] or (between(found) in _BESIDE and not counts and not is_time)
 
-    named = [
-        found for found in series if is_document(found) and not re.search(r"[?.;] \w+ \w+ \w+ \w+ \w+", between(found))
-    ]
+    named = [found for found in series if is_document(found) and not len(between(found).split()) > FURTHEST]
     subject = next((found for found in named if re.search(r" (?:does|did|is) $", skeleton.text[: found.start()])), None)
     return subject or min(named, key=lambda found: (len(between(found).split()), -found.start()), default=None)
 
@@ -159,6 +159,10 @@ def _direction(text: str, word: re.Match[str], named: re.Match[str]) -> Literal[
     is_subject = re.search(r" (?:does|did|do) (?:both )?$", before)
     if word.start() < named.start():
         return "out" if is_subject or re.search(r" (?:by|of|for|in|from|behind) (?:both |either )?$", between) else "in"
+    if re.match(r" (?:it|them|that one|(?:that|this)(?= [?.]| $)) ", text[word.end() :]):
+        return "in"
+    if re.search(r" (?:does|did) it ", between) or re.match(r" by (?:it|them) ", text[word.end() :]):
+        return "out"
     if word["passive"]:
         return "in" if re.search(r" (?:is|was|are|were|been|gets?) ", before[-9:] + between) else "out"
     if re.search(r" (?:as|in|under|among|an?) ", between):

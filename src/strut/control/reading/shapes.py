@@ -9,7 +9,10 @@ from strut.base.text import listed
 from strut.knowledge.phrasing import Skeleton
 from strut.knowledge.phrasing.skeleton import TAKEN
 
-_COUNT = r"how many|(?:number|amount) of|counts?|tally|totals?|headcount|percent(?:age)?|share|fraction|proportion|%|how (?:big|large)"
+_COUNT = (
+    r"how many|how much(?= <docs| ·)|(?:number|amount|quantity) of|counts?|tally|totals?|headcount|how (?:big|large)"
+    r"|percent(?:age)?|share|fraction|proportion|%"
+)
 _HEAD = (
     r"(?:which|what|whats|how many|(?:number|count) of)"
     r"(?: (?:is|s|was|are|were|the|all|different|distinct|unique|single|one|most|least|common|NUMBER))*"
@@ -79,7 +82,10 @@ def _survey(skeleton: Skeleton, one_document: bool) -> _Asked:
     heads = {found.end() + 1 for found in skeleton.each(_HEAD)}
     if (period := skeleton.find(_PERIOD)) and date:
         named = [
-            (period.start(), f"{period['period'] or 'year'}({date})"),
+            (
+                min([period.start(), *(at for at, key in named if key == date and period.start() - at < 7)]),
+                f"{period['period'] or 'year'}({date})",
+            ),
             *((at, key) for at, key in named if key != date),
         ]
     elif (when := skeleton.find(r"when|(?:what|which) (?:date|day)")) and date and date not in dates:
@@ -141,21 +147,10 @@ def _top_group(asked: _Asked) -> Shape | None:
     commonest = next((mark.key for mark in skeleton.marks_in(skeleton.text, "KEY") if mark.value == "commonest"), None)
     extreme = skeleton.find(rf"(?:{_MOST}|{_FEWEST})(?! recent){_OFTEN}")
     beside = extreme and re.match(r"(?: <n\d+>)? (<k\d+>|year|month)", skeleton.text[extreme.end() :])
-    is_common = (
-        beside
-        and extreme
-        and (
-            " " in extreme[0]
-            or extreme[0] in {"top", "busiest", "commonest", "rarest", "peak"}
-            or not skeleton.find("DOCS")
-        )
-    )
+    names_commonest = extreme and re.search(" |top|busiest|commonest|rarest|peak", extreme[0])
+    is_common = beside and (names_commonest or not skeleton.find("DOCS"))
     key = commonest or asked.head or (asked.keys[0] if is_common and asked.keys else None)
-    if (
-        not key
-        or not (commonest or extreme)
-        or (not commonest and skeleton.vocabulary.columns[key].kind == "number" and "(" not in key)
-    ):
+    if not key or not (commonest or (extreme and _measure(asked, key) != key)):
         return None
     measures = [each for each in asked.keys if each != key and _measure(asked, each) == each]
     keep, top = "fewest" if extreme and extreme["fewest"] else "most", _how_many(skeleton)
@@ -167,6 +162,8 @@ def _top_group(asked: _Asked) -> Shape | None:
 
 def _top_document(asked: _Asked) -> Shape | None:
     skeleton, columns = asked.skeleton, asked.skeleton.vocabulary.columns
+    if skeleton.find("how many(?! KEY)"):
+        return None
     if found := skeleton.find(_IN_TIME):
         key, lowest = (
             next((key for key in asked.all_keys if columns[key].kind == "date"), columns.main_date),
@@ -229,6 +226,7 @@ def _breakdown(asked: _Asked) -> Shape | None:
         "breakdown",
         f"by {listed(keys)}, {f'sum {sums[0]} over' if sums else 'count'}",
         {"key": ", ".join(keys), **reducer},
+        is_explicit=bool(is_asked or asked.counts),
     )
 
 

@@ -29,6 +29,7 @@ _AFTER = {
 _OPPOSITE = {"=": "!=", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 _COMPARED = rf"(?:(?P<before>{'|'.join(_BEFORE.values())}) (?:the (?:(?:start|beginning) of |year ))?)?"
 _ONWARD = rf"(?: (?P<after>{'|'.join(_AFTER.values())}))?"
+_NTH = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _BOOLEANS = {"true", "false", "yes", "no"}
 
 
@@ -120,6 +121,20 @@ def _numbers(skeleton: Skeleton) -> Iterator[Condition]:
 
 def _dates(skeleton: Skeleton) -> Iterator[Condition]:
     columns = skeleton.vocabulary.columns
+    for found in skeleton.each(
+        r"(?:(?P<nth>first|second|third|fourth|last) (?P<part>half|quarter)|(?P<short>h[12]|q[1-4]))(?: of)? (?P<year>DATE)"
+    ):
+        months = 6 if (found["part"] or found["short"]).startswith("h") else 3
+        nth = int(found["short"][1]) if found["short"] else _NTH.get(found["nth"], 12 // months)
+        if (
+            (key := columns.main_date)
+            and nth * months <= 12
+            and not skeleton.find(rf"(?:{NOT})(?: \S+){{0,3}} {re.escape(found[0])}")
+        ):
+            year = skeleton.marks[found["year"]].value[:4]
+            skeleton.take(found)
+            yield Condition(key, ">=", f"{year}-{(nth - 1) * months + 1:02}")
+            yield Condition(key, "<=", f"{year}-{nth * months:02}")
     for found in skeleton.each(_series("DATE")):
         named = [mark.key for mark in skeleton.marks_in(skeleton.text[: found.start()], "KEY")]
         dated = [key for key in named if columns[key].kind == "date" or key == "year"]

@@ -38,8 +38,13 @@ _TOKEN = re.compile(
 _COUNTS = {
     word: str(value) for value, word in enumerate("zero one two three four five six seven eight nine ten".split())
 }
+_NUMBER_OF = re.compile(r"(?:#|\b(?:no|num|nr)\.?) of\b", re.IGNORECASE)
 _CONTRACTION = re.compile(
     r"(?:\b(?:ca|wo)n['’]t|n['’]t|\b(?<!['’])(?:(is|are|was|were|do|does|did|has|have)nt))\b", re.I
+)
+_AMOUNT_FOLLOWS = re.compile(
+    r"(?:than|above|below|over|under|least|most|top|first|last|the|between|from|exactly|numbered|after|before|[<>=]"
+    r"|(?:between|from) \d+ \w+|up to)$"
 )
 _SIGNS = frozenset("?.,;:!()/<>=%") | {"<=", ">=", "!="}
 
@@ -67,7 +72,7 @@ class Skeleton:
         self.alternatives: list[str] = []
         """The keys of which the question names several values."""
         self.compares = bool(re.search(r"\b(?:vs|versus|compared?)\b", question, re.IGNORECASE))
-        spelled_out = _CONTRACTION.sub(lambda found: f"{found[1] or ''} not", question)
+        spelled_out = _CONTRACTION.sub(lambda found: f"{found[1] or ''} not", _NUMBER_OF.sub("number of", question))
         self._tokens = [
             each for each in _TOKEN.finditer(spelled_out) if each[0][0].isalnum() or each.lastgroup or each[0] in _SIGNS
         ]
@@ -110,9 +115,13 @@ class Skeleton:
 
         def is_idle(word: str) -> bool:
             if mark := self.marks.get(word):
-                return word.startswith("<docs") or (
-                    word.startswith("<k")
-                    and (mark.key in self.used_keys or mark.is_verb or mark.text.lower() in FILLER)
+                return (
+                    word.startswith("<docs")
+                    or mark.text == "one"
+                    or (
+                        word.startswith("<k")
+                        and (mark.key in self.used_keys or mark.is_verb or mark.text.lower() in FILLER)
+                    )
                 )
             return TAKEN in word or word in _SIGNS or (word in FILLER and word not in {"no", "not"})
 
@@ -150,6 +159,8 @@ class Skeleton:
             yield "ID", 1, Mark(text, text)
         elif token["handle"] and vocabulary.person:
             yield "VALUE", 1, _value(text, [(vocabulary.person, f"*{text})*|*{text}")])
+        elif text in vocabulary.numbers and not _AMOUNT_FOLLOWS.search(" ".join(self._words[max(at - 3, 0) : at])):
+            yield "ID", 1, Mark(text, text)
         elif token["number"] or word in _COUNTS:
             is_year = re.fullmatch(r"(?:19|20)\d\d", text)
             yield "DATE" if is_year else "NUMBER", 1, Mark(text, _COUNTS.get(word) or text.replace(",", ""))

@@ -17,11 +17,11 @@ FILLER = STOP_WORDS | set(
     cheers classed classified co collection come complete considered corpus count counted counting counts curious current
     currently d data dataset declare declared declares direct directly either else end ended entire even ever every
     everything exact exactly exist exists fall falling falls far field fields figure filed find flagged folder front
-    frontmatter full get give given go got hand has have having header hello help here hey hi just kindly know label
+    frontmatter full get give given go gone got hand has have having header hello help here hey hi included just kindly know label
     labeled labelled labels landed let lets like list listed listing lists ll look looking looks m made make mark marked
     matter metadata moment much name named names need new now nowadays number numbers ok okay only other others out over
     overall own please pls present presently print pull put question quick quickly re reach reached really remain
-    remaining remains repo repository return right saw say see set show sit sits sitting so sorted specifically stand
+    remaining remains remind repo repository return right saw say see set show sit sits sitting so sorted specifically stand
     state still stuck tag tagged tell thank thanks think today together total totals under up use used uses using value
     values ve via want wanted way well whats whole within wondering work yet""".split()
 )
@@ -55,8 +55,17 @@ class Vocabulary:
     @cached_property
     def prefixes(self) -> set[str]:
         """What the documents' ids start with, such as `rfc`."""
-        paths = (str(record.get("path", "")).rpartition("/")[2] for record in self.columns.records[:2000])
-        return {found[1].lower() for path in paths if (found := re.match(r"([A-Za-z]{2,10})[-_]?\d", path))}
+        return {prefix.lower() for prefix, _ in self._ids}
+
+    @cached_property
+    def numbers(self) -> set[str]:
+        """The numbers of ids that can be taken for little else: not small, and not years."""
+        return {number for _, number in self._ids if len(number) > 2 and not re.fullmatch(r"(?:19|20)\d\d", number)}
+
+    @cached_property
+    def _ids(self) -> list[tuple[str, str]]:
+        paths = {str(record.get("path", "")).rpartition("/")[2] for record in self.columns.records}
+        return [(found[1], found[2]) for path in paths if (found := re.match(r"([A-Za-z]{2,10})[-_]?(\d+)", path))]
 
     @cached_property
     def nouns(self) -> set[str]:

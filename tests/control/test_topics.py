@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strut.base.harness import Harness
-from strut.control.question import read
+from strut.control.reading.topics import topics_of as read
 
 
 @pytest.mark.parametrize(
