@@ -72,6 +72,24 @@ def test_two_columns_and_a_wide_table_are_read_in_order_however_they_were_drawn(
     ]
 
 
+def test_a_table_in_two_blocks_with_a_tight_row_keeps_each_figure_under_its_own_header():
+    rows = [["", "North", "South", "West"], ["Old", "1.5", "2.5", "3.5"], ["New", "4.5", "5.5", "6.5"]]
+    rows += [["", "Spring", "Summer", "Winter"], ["Old", "7.5", "8.5", "9.5"], ["New", "0.5", "1.0", "2.0"]]
+    page = [
+        (x, 700 - 14 * at, cell)
+        for at, row in enumerate(rows)
+        for x, cell in zip((50, 150, 200, 250), row, strict=True)
+        if cell
+    ]
+    page.append((115, 616, "Tight 10.25±0.5 20.25±0.5 30.25±0.5"))
+    assert [text for _, text in blocks("a.pdf", pdf(page))][1:] == [
+        "New; North: 4.5; South: 5.5; West: 6.5",
+        "Old; Spring: 7.5; Summer: 8.5; Winter: 9.5",
+        "New; Spring: 0.5; Summer: 1.0; Winter: 2.0",
+        "Tight; Spring: 10.25±0.5; Summer: 20.25±0.5; Winter: 30.25±0.5",
+    ]
+
+
 def test_a_pdf_is_cited_by_page_and_what_has_no_text_is_named(cli, workspace):
     text = [(50, 700, "The turbine spins at 300 revolutions.")]
     files = {

@@ -179,9 +179,7 @@ def test_winners_compare_like_metrics_and_show_ties_and_conflicts(workspace, mod
         + table("Error", "Alpha | 18 | 90", "Beta | 17 | 95"),
         "b.md": table("Accuracy", "alpha (Doe et al.) | 0.82 | 0.79", "Gamma | 0.84 | —").replace("Pub-Med", "PubMed"),
     }
-    server.script = replying(
-        rows_are={"rows_are": "method", "columns_are": "dataset"}, metric=lambda caption: {"metric": caption}
-    )
+    server.script = replying(answer=lambda text: {"answer": "yes" if "datasets" in text else "no"})
     answer = modelled.ask("For each dataset, which method won?", write(workspace / "papers", papers))
     assert [step.tool for step in answer.plan.steps[1:]] == ["extract", "filter", "groupby", "aggregate"]
     rows = {(row["key_value"].replace("-", ""), row["metric"]): row for row in answer.rows}

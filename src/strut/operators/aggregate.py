@@ -174,6 +174,7 @@ def _by_code(arguments: AggregateInput, reader: Reader) -> AggregateOutput | Non
             row.but(fields={"key_value": group.key_value} | row.fields | {"key_value": group.key_value})
             for row in _reduce(group, own, reducer, arguments)
         ]
+    reduced.sort(key=lambda row: str(row.fields.get("metric")).startswith(UNSTATED))
     kept = reduced if arguments.keep == ALL else _top(reduced, arguments)
     return AggregateOutput(
         aggregates=kept, statements=list(_say(kept, rows, reducer, arguments)), function=reducer.function, tally=tally
@@ -244,7 +245,7 @@ def _say(
         tied = f", of {len(named)} with ties" if len(named) > arguments.top else ""
         yield computed(f"{arguments.keep.capitalize()}{tied}: {listed(each)}.")
     elif reducer.function == "best" or named[0].fields["key_value"] == ALL:
-        stated = [row for row in named if not row.fields.get("metric", "").startswith(UNSTATED)]
+        stated = [row for row in named if not str(row.fields.get("metric")).startswith(UNSTATED)]
         for row in stated or named:
             group = "" if row.fields["key_value"] == ALL else f"{row.fields['key_value']} – "
             conflicts = "".join(f" Sources differ on {conflict}." for conflict in row.fields.get("conflicts", ())[:3])

@@ -30,7 +30,8 @@ PAIR = Entry(
 )
 SYNTHESIS = Entry(
     "compare.synthesis",
-    "Compare {sides}{focus}. Say, without figures, what they have in common, and then how their approaches differ.",
+    "Compare {sides}{focus}. Write three sentences without figures. The first says what they have in common. "
+    "The other two each name a choice on which they differ, in the form: one does this, while the other does that.",
 )
 TASK = Entry(
     "compare.task",

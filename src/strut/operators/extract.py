@@ -136,9 +136,8 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
         found = tables.tables_in(rows) if tables.measure_of(schema) else []
         taken = {line for table in found for line in table.lines}
         prose = [row for row in rows if taken.isdisjoint(row.sources)]
-        read = await with_progress(
-            "Reading tables", [tables.read(self.model, each, schema, context) for each in found], context
-        )
+        layouts = tables.Layouts(found, schema, self.model, context)
+        read = await with_progress("Reading tables", list(map(layouts.read, found)), context)
         unknown = [Row(sources=tuple(table.lines)) for table, own in zip(found, read, strict=True) if own is None]
         return Records([row for own in read for row in own or ()], unknown), prose
 

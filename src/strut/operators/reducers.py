@@ -33,7 +33,7 @@ _FORMS: list[tuple[Function, str]] = [
     ("best", rf"(?:(?:which |the )?\w+ (?:with|has) the )?(?:(?P<low>{LOW})|(?P<high>{HIGH})){_OF}"),
     ("best", r"(?:the )?(?:winner|winning \w+|(?:which|what) [\w ]+ (?:won|wins|(?:is|was|did|performed) best)\b.*)"),
 ]
-_LEADING = re.compile(r"[-+−]?[\d.,]*\d(?=\s*(?:%|±|\+/?-|\(|\*|[a-zµ]{1,3}$|$))", re.IGNORECASE)
+_LEADING = re.compile(r"[-+−]?[\d.,]*\d(?=\s*(?:%|±|\+/?-|\(|[*†‡]|[a-zµ]{1,3}$|$))", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ def exact(written: str, field: str, columns: Columns) -> Reducer | None:
 
 def magnitude(text: str) -> float | None:
     """The number in a cell such as "83.0 ± 0.7%"."""
-    if (number := as_number(text)) is not None:
-        return number
-    return as_number(found[0]) if (found := _LEADING.match(text.strip("* "))) else None
+    if (number := as_number(text)) is None and (found := _LEADING.match(text.strip("* "))):
+        number = as_number(found[0])
+    return int(number) if number is not None and number.is_integer() and "." not in text else number
 
 
 def magnitudes(column: Column) -> dict[int, float]:

@@ -83,7 +83,8 @@ class Source(Data):
             return []
         if self.headings != self.section:
             return list(zip(_cells(self.section[-1]), _cells(self.quote), strict=False))
-        return [(name, value) for name, _, value in (part.rpartition(": ") for part in self.quote.split("; "))]
+        parts = (part.partition(": ") for part in self.quote.split("; "))
+        return [(name, value) if colon else ("", name) for name, colon, value in parts]
 
     @property
     def headings(self) -> tuple[str, ...]:

@@ -149,7 +149,8 @@ class Search(Operator[SearchInput, SearchOutput]):
                 hits = [each for hit in hits for each in self._tables(hit, searcher, arguments)]
             absent = [word for word in arguments.watch_for if not searcher.mentions(word)]
             tally = chosen.tally(self.knowledge, searcher.count_documents())
-        return [Row.of(hit) for hit in hits if hit.excerpts], absent, tally + Tally(inexact=[TOP_HITS])
+        has_all = arguments.tables and len({hit.path for hit in hits}) == sum(tally.scope.values())
+        return [Row.of(hit) for hit in hits if hit.excerpts], absent, tally + Tally(inexact=[TOP_HITS] * (not has_all))
 
     def _tables(self, hit: Hit, searcher: Searcher, arguments: SearchInput) -> list[Hit]:
         origin = Origin(hit.corpus, hit.document, hit.path, hit.title)

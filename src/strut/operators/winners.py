@@ -7,20 +7,12 @@ from dataclasses import dataclass
 from strut.base.text import listed
 from strut.knowledge.columns import Columns
 from strut.knowledge.values import as_date
+from strut.operators import metrics
 from strut.operators.reducers import Reducer, magnitudes, shown
 from strut.operators.rows import Row, as_text
 from strut.operators.spellings import merged
 
 UNSTATED = "a metric not named in"
-METRIC_KEYS = ("metric", "measure", "unit")
-
-_LOWER_WINS = re.compile(
-    r"\b(?:error|err|loss|time|runtime|latency|delay|duration|cost|price|perplexity|ppl|r?mse|mae|mape|[wc]er|fid|nll"
-    r"|memory|parameter|complexity|rank|ms|seconds)s?\b|↓|lower is better",
-    re.IGNORECASE,
-)
-_SHARE = re.compile(r"accuracy|f1|precision|recall|auc|error|rate|score", re.IGNORECASE)
-_METRIC_FILLER = re.compile(r"\(.*?\)|\b(?:test|set|mean|average|avg|classification|in|percent(?:age)?)\b|[%↑↓]", re.I)
 
 
 @dataclass(frozen=True)
@@ -34,9 +26,9 @@ class _Entry:
 def winners(group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer) -> Iterator[Row]:
     """A row for each metric in the group."""
     values, names = magnitudes(columns[reducer.key]), _contenders(group, rows, reducer.key)
-    metric_key = next((key for key in METRIC_KEYS if key in columns), "metric")
-    metrics = [_metric(" ".join(own)) for own in columns[metric_key].items]
-    spellings = merged(metrics, metric_key)
+    metric_key = next((key for key in metrics.KEYS if key in columns), "metric")
+    measured = [metrics.plain_name(" ".join(own)) for own in columns[metric_key].items]
+    spellings = merged(measured, metric_key)
     alike: dict[str, list[_Entry]] = {}
     for at, value in values.items():
         # Two results whose metric is not stated may be of two metrics, unless one table or section gives both.
@@ -44,13 +36,9 @@ def winners(group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer)
         place = place or (origin.document if (origin := rows[at].origin) else "the given rows")
         unstated = f"{UNSTATED} {place}{_table(rows[at])}" if metric_key in columns else ""
         entry = _Entry(rows[at], names[at], value, columns[reducer.key].items[at][0])
-        alike.setdefault(spellings[metrics[at]] or unstated, []).append(entry)
-    for metric, entries in sorted(alike.items(), key=lambda pair: (pair[0].startswith(UNSTATED), -len(pair[1]))):
-        lowest = (
-            bool(_LOWER_WINS.search(metric or reducer.key.replace("_", " ")))
-            if reducer.lowest is None
-            else reducer.lowest
-        )
+        alike.setdefault(spellings[measured[at]] or unstated, []).append(entry)
+    for metric, entries in sorted(alike.items(), key=lambda pair: -len(pair[1])):
+        lowest = metrics.less_is_better(metric or reducer.key) if reducer.lowest is None else reducer.lowest
         yield _winner(metric, _on_one_scale(metric, entries), reducer.key, lowest=lowest)
 
 
@@ -106,7 +94,7 @@ def _contenders(group: str, rows: Sequence[Row], key: str) -> list[str]:
     fields = dict.fromkeys(
         name for row in rows if not row.document for name, value in row.fields.items() if isinstance(value, str)
     )
-    others = (name for name in fields if name not in {key, "key_value", *METRIC_KEYS})
+    others = (name for name in fields if name not in {key, "key_value", *metrics.KEYS})
     field = next(
         (name for name in others if not all(names_group(as_text(row.fields.get(name)), name) for row in rows)), ""
     )
@@ -122,18 +110,12 @@ def _table(row: Row) -> str:
     return f", {found[0]}" if found else ""
 
 
-def _metric(written: str) -> str:
-    name = " ".join(_METRIC_FILLER.sub(" ", written.lower()).split()) or written
-    unit = re.search(r"\((ms|s|min|h|[kmg]b)\)", written.lower())
-    return re.sub(r"^acc(?:\.|uracies)?$", "accuracy", name) + (f" {unit[0]}" if unit else "")
-
-
 def _on_one_scale(metric: str, entries: Sequence[_Entry]) -> Sequence[_Entry]:
     """One paper's 0.83 is another's 83."""
     largest: dict[object, float] = {}
     for entry in entries:
         largest[entry.row.origin] = max(entry.value, largest.get(entry.row.origin, entry.value))
-    if not (_SHARE.search(metric) and 10 < max(largest.values()) <= 100):
+    if not (metrics.is_share(metric) and 10 < max(largest.values()) <= 100):
         return entries
     return [
         _Entry(each.row, each.name, round(each.value * 100, 10), each.written)

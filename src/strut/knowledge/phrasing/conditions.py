@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from strut.knowledge.columns import PEOPLE, source_of
+from strut.knowledge.columns import PEOPLE, Column, source_of
 from strut.knowledge.phrasing.skeleton import TAKEN, Mark, Skeleton
 from strut.knowledge.phrasing.vocabulary import FILLER
 from strut.knowledge.where import Condition
@@ -212,12 +212,14 @@ def _presence(skeleton: Skeleton) -> Iterator[Condition]:
         if key not in skeleton.used_keys and (found["lacks"] or not skeleton.marks[found["key"]].is_verb):
             lacks = bool(found["lacks"]) != is_negated(skeleton, found)
             skeleton.take(found)
-            is_flag = _BOOLEANS.issuperset(value.lower() for value in columns[key].tallies)
+            is_flag = _is_flag(columns[key])
             yield Condition(key, "!=" if lacks else "=", "true|yes" if is_flag else "*")
     for found in skeleton.each("KEY"):
         key = skeleton.marks[found[0]].key
-        if _BOOLEANS.issuperset(value.lower() for value in columns[key].tallies) and not skeleton.find(
-            f"(?:by|per|each) {found[0]}"
-        ):
+        if _is_flag(columns[key]) and not skeleton.find(f"(?:by|per|each) {found[0]}"):
             yield Condition(key, "!=" if is_negated(skeleton, found) else "=", "true|yes")
             skeleton.take(found)
+
+
+def _is_flag(column: Column) -> bool:
+    return bool(column.tallies) and _BOOLEANS.issuperset(value.lower() for value in column.tallies)

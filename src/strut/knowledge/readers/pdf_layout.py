@@ -9,9 +9,9 @@ import numpy as np
 
 PROSE_WORDS = 4
 MOST_SPLITS = 2
+DIGIT_WIDTH = 0.5
 CAPTION = re.compile(r"(?:Table|TABLE|Tab\.) ?(?:[A-Z]?\d+(?:\.\d+)?|[IVX]+)\b(?:[.:]| [^a-z]|$)")
-_FIGURE = re.compile(r"[-−]?\d+[.,]\d+(?: ?± ?\d+(?:\.\d+)?)?[%*†]?")
-_FIGURES = re.compile(rf"{_FIGURE.pattern}(?: {_FIGURE.pattern})*")
+_FIGURE = re.compile(r"(?<!\S)[-−]?\d+[.,]\d+(?: ?± ?\d+(?:\.\d+)?)?[%*†]?")
 
 
 @dataclass
@@ -61,19 +61,28 @@ def _rows(fragments: Sequence[Fragment]) -> list[Line]:
         else:
             rows.append([fragment])
     lines = (list(_joined(sorted(row, key=lambda each: each.left))) for row in rows)
-    return [[part for each in line for part in _figures_apart(each)] if len(line) > 1 else line for line in lines]
+    return [[part for each in line for part in _figures_apart(each)] for line in lines]
 
 
 def _figures_apart(fragment: Fragment) -> Iterator[Fragment]:
-    """In a tight table, neighbouring figures stand no further apart than words do."""
-    if not _FIGURES.fullmatch(fragment.text):
+    """In a tight table, figures stand no further from each other, or from their row's name, than words do."""
+    text = fragment.text
+    cells, count, end = list(_FIGURE.finditer(text)), 0, len(text)
+    while count < len(cells) and cells[-1 - count].end() == end:
+        end = cells[-1 - count].start() - 1
+        count += 1
+    if count < 2:
         yield fragment
         return
-    step = (fragment.right - fragment.left) / len(fragment.text)
-    for found in _FIGURE.finditer(fragment.text):
+    # Their places are estimated, so each is given only its middle, lest it reach into the next column.
+    step = DIGIT_WIDTH * fragment.size if end > 0 else (fragment.right - fragment.left) / len(text)
+    if end > 0:
         yield replace(
-            fragment, text=found[0], left=fragment.left + step * found.start(), right=fragment.left + step * found.end()
+            fragment, text=text[:end], right=max(fragment.left, fragment.right - step * (len(text) - end + 2))
         )
+    for cell in cells[-count:]:
+        middle = fragment.right - step * (len(text) - sum(cell.span()) / 2)
+        yield replace(fragment, text=cell[0], left=middle - step, right=middle + step)
 
 
 def _middle(fragment: Fragment) -> float:
