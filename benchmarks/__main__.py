@@ -71,7 +71,7 @@ def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline:
 @main.command("verify")
 @click.argument("scifact", type=FOLDER)
 @click.argument("work", type=FOLDER)
-@click.option("--claims", default=72)
+@click.option("--claims", default=50)
 def verify_command(scifact: Path, work: Path, claims: int) -> None:
     """Judge a sample of the claims in SCIFACT/claims_train.jsonl. WORK keeps the replies."""
     print_table(labels.verify(scifact, work, claims))

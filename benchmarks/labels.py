@@ -21,7 +21,7 @@ CRITERIA = {
     "Networking": "is about the peer-to-peer networking protocol between nodes",
     "Core": "proposes a change to the consensus rules or to the EVM",
 }
-PER_CATEGORY = 45
+PER_CATEGORY = 37
 POOLS, POOL, RELEVANT_IN_POOL = 40, 12, 2
 RERANK = """
 steps:

@@ -12,7 +12,7 @@ from benchmarks.measure import read_jsonl, share
 from strut import Answer, Strut, StrutError
 
 PASSAGES = 3
-REPLY_TOKENS = 80
+REPLY_TOKENS = 50
 
 
 def run(files: list[Path], eips: Path, work: Path, *, baseline: bool) -> list[dict[str, str]]:

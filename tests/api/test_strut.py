@@ -29,6 +29,12 @@ def test_a_command_with_nothing_to_work_on_leaves_no_state(cli, workspace, comma
     assert not (workspace / ".strut").exists()
 
 
+@pytest.mark.parametrize("command", ["plan list", "plan check count", "plan match why"])
+def test_a_look_at_plans_leaves_no_state(cli, workspace, command):
+    assert cli(*command.split()).status == 0
+    assert not (workspace / ".strut").exists()
+
+
 def test_the_manuals_python_example_runs(workspace, capsys):
     docs = shutil.copytree(Path(__file__).parents[2] / "docs", workspace / "docs")
     exec((docs / "reference.md").read_text().partition("```python")[2].partition("```")[0])

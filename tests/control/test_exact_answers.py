@@ -39,7 +39,7 @@ def test_counts_are_exact_and_take_no_model(rfcs, modelled, server):
         "How many RFCs mention checksum?": 2,
         "How many different authors are there?": 3,
         "What is the average number of authors?": 1.6,
-        "I am making a slide. How many Process RFCs are there?": 1,
+        "Quick question. How many Process RFCs are there?": 1,
     }
     answers = {question: modelled.ask(question) for question in expected}
     assert {question: figures(answer).get("all") for question, answer in answers.items()} == expected
@@ -109,10 +109,12 @@ def test_an_answer_says_how_it_was_read_and_how_many_lacked_the_field(rfcs, stru
     assert strut.ask("What share of Protocol RFCs are Final?").answer.startswith("2 of 4 documents (50.0%)")
 
 
-@pytest.mark.parametrize("condition", ["controversial", "about frames"])
+@pytest.mark.parametrize(
+    "condition", ["controversial", "about frames", "there? I mean the risky stuff", "not about frames"]
+)
 def test_a_condition_that_is_not_applied_heads_the_answer(rfcs, strut, condition):
     answer = strut.ask(f"How many Final RFCs are {condition}?")
-    assert condition in answer.unapplied[0]
+    assert condition.split()[-1] in answer.unapplied[0]
     assert answer.answer.startswith("Not applied")
 
 

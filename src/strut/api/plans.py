@@ -3,43 +3,42 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from strut.api import requests
 from strut.api.portal import Portal
 from strut.api.runs import Runs
 from strut.base.errors import InputError
 from strut.base.harness import Harness
-from strut.base.text import encodable, listed
+from strut.base.text import encodable
 from strut.control import Answer
-from strut.control.bundling import BUNDLE, Bundling
+from strut.control.bundling import Bundling
 from strut.control.checks import Review, review
-from strut.control.library import Listing
+from strut.control.library import Library, Listing
 from strut.control.matching import Match
-from strut.control.plan import Plan, Step
+from strut.control.plan import Plan
 from strut.control.reading.prose import sizes
 from strut.control.reading.reading import Effort
 from strut.journal import Watch
-from strut.knowledge.where import parse
 from strut.operators.scope import Scope
-from strut.tool_gateway import canonical
 
-EXTRACTION = [
-    Step(id="search", tool="search"),
-    Step(id="extract", tool="extract", args={"inputs": "$search.rows", "fields": "$fields", "single": True}),
-    Step(id="store", tool="store_aspects", args={"items": "$extract.extractions"}),
-]
+Names = str | Sequence[str]
 
 
 class Plans:
     """A plan is named as `list` has it, or by the path of its file."""
 
-    def __init__(self, runs: Runs, portal: Portal, watch: Watch) -> None:
+    def __init__(self, runs: Callable[[bool], Runs], portal: Portal, watch: Watch) -> None:
+        """`runs` is told whether anything will be stored."""
         self._runs = runs
-        self._library = runs.library
         self._portal = portal
         self._watch = watch
+
+    @property
+    def _library(self) -> Library:
+        return self._runs(False).library
 
     def list(self) -> builtins.list[Listing]:
         return [each.listing for each in self._library.all(Harness())]
@@ -52,26 +51,18 @@ class Plans:
             found, origin, _ = self._library.find(str(plan), Harness())
         except InputError as error:
             return Review(ok=False, errors=[str(error)], warnings=[])
-        checked = review(found, None, self._runs.asking().tools.tools)
-        return checked.but(
-            **{name: [f"{origin}: {each}" for each in getattr(checked, name)] for name in ("errors", "warnings")}
-        )
+        checked = review(found, None, self._runs(False).asking().tools.tools)
+        errors, warnings = ([f"{origin}: {each}" for each in own] for own in (checked.errors, checked.warnings))
+        return checked.but(errors=errors, warnings=warnings)
 
     def match(
-        self, question: str, *, corpus: Sequence[str] = (), dimensions: Mapping[str, str] | None = None
+        self, question: str, *, corpus: Names = (), dimensions: Mapping[str, str] | None = None
     ) -> builtins.list[Match]:
         """The plans that `ask` would weigh. It chooses the first, unless that is `passed_over`."""
-        asking = self._runs.asking(self._runs.model())
-        scope = (
-            Scope(
-                corpora=[
-                    each.name
-                    for each in asking.knowledge.corpora.select([corpus] if isinstance(corpus, str) else corpus)
-                ]
-            )
-            if asking.knowledge.corpora.all()
-            else Scope()
-        )
+        runs = self._runs(False)
+        asking = runs.asking(runs.model())
+        corpora = asking.knowledge.corpora
+        scope = Scope(corpora=[each.name for each in corpora.select(_names(corpus))] if corpus or corpora.all() else [])
         matcher = asking.matcher(encodable(question), scope, "normal", Harness(), self._watch)
         return [match for match, _ in matcher.ranked(self._library.all(Harness()), dimensions or {})]
 
@@ -80,7 +71,7 @@ class Plans:
         plan: str | Path,
         bindings: Mapping[str, Any] | None = None,
         *,
-        corpus: Sequence[str] = (),
+        corpus: Names = (),
         where: str | None = None,
         follow: bool | str = False,
         effort: Effort = "normal",
@@ -90,64 +81,24 @@ class Plans:
         yes: bool = False,
     ) -> Answer:
         """The answer also has the steps' `outputs`. Raises `RunStopped` if the run ends early."""
-        request = self.request(plan, bindings, [corpus] if isinstance(corpus, str) else corpus, where, follow)
+        request = requests.for_plan(self._runs(False), plan, _names(corpus), where, follow)
         unset = set(request["plan"].optional_bindings) - request["plan"].default_bindings.keys()
-        request["bindings"] = {
-            name: size for name, size in sizes(effort, Harness()).items() if name in unset
-        } | request["bindings"]
-        request |= {"effort": effort, "bundle": bundle, "dry_run": dry_run, "reuse_replies": cache}
-        return self._portal.call(self._runs.start("plan", request, yes=yes))
+        by_effort = {name: size for name, size in sizes(effort, Harness()).items() if name in unset}
+        request |= {
+            "bindings": by_effort | dict(bindings or {}),
+            "bundle": bundle,
+            "dry_run": dry_run,
+            "reuse_replies": cache,
+        }
+        return self._portal.call(self._runs(True).start("plan", request, yes=yes))
 
     def save(self, run: str | None, name: str) -> Path:
         """Keep the plan of a run, or of the latest answer, as one of the project's."""
-        return self._library.save(self._runs.journal.state(run) if run else self._runs.latest_answer(), name)
+        return self._library.save(self._runs(False).answered(run), name)
 
     def delete(self, name: str) -> Path:
         return self._library.delete(name)
 
-    # The rest serves `Strut`, and is not public.
 
-    def request(
-        self,
-        plan: str | Path | None,
-        bindings: Mapping[str, Any] | None,
-        corpora: Sequence[str],
-        where: str | None,
-        follow: bool | str,
-    ) -> dict[str, Any]:
-        parse(where or "")
-        request: dict[str, Any] = {
-            "bindings": dict(bindings or {}),
-            "corpora": corpora,
-            "where": encodable(where or ""),
-        }
-        if plan is not None:
-            request |= zip(("plan", "origin", "source"), self._library.find(str(plan), Harness()), strict=True)
-        if follow:
-            request["follows"] = (
-                self._runs.latest_answer() if follow is True else self._runs.journal.state(follow)
-            ).run
-        return request
-
-    def call(self, name: str, arguments: Mapping[str, Any], *, yes: bool) -> dict[str, Any]:
-        tools = self._runs.asking().tools.tools
-        if (tool := tools.get(canonical(name))) is None:
-            raise InputError(f"There is no tool {name}. The tools are {listed(sorted(tools.keys() - {BUNDLE}))}.")
-        tool.checked(arguments)
-        # Each argument is a binding, so that a dollar sign in it stays text.
-        bindings = tool.spelled(arguments)
-        step = Step(id="_call", tool=tool.name, args={key: f"${key}" for key in bindings})
-        answer = self._portal.call(
-            self._runs.start("tool", {"plan": Plan(name=tool.name, steps=[step]), "bindings": bindings}, yes=yes)
-        )
-        return (answer.outputs or {})[step.id]
-
-    def extract_aspects(self, fields: str, corpora: Sequence[str], *, yes: bool) -> int:
-        if self._runs.model() is None:
-            raise InputError("Extracting aspects takes a language model. Name one with --model.")
-        request = {
-            "plan": Plan(name="extract-aspects", steps=EXTRACTION),
-            "bindings": {"fields": fields},
-            "corpora": corpora,
-        }
-        return int((self._portal.call(self._runs.start("index", request, yes=yes)).outputs or {})["store"]["stored"])
+def _names(names: Names) -> builtins.list[str]:
+    return [names] if isinstance(names, str) else [*names]

@@ -84,7 +84,10 @@ class Runs:
         with Run.resume(self.journal, state.run, _spec(model), self._settings.limits(state.limits), self._watch) as run:
             return await self._drive(run, model, yes=yes)
 
-    def latest_answer(self) -> RunState:
+    def answered(self, run: str | None) -> RunState:
+        """That run, or the latest that gave an answer."""
+        if run:
+            return self.journal.state(run)
         for state in map(self.journal.state, self.journal.runs(completed=True)):
             if state.start.command in {"ask", "plan"} and not state.start.request.get("dry_run"):
                 return state

@@ -105,8 +105,11 @@ class Strut:
 
     def extract_aspects(self, fields: Names, *, corpus: Names = (), yes: bool = False) -> int:
         """Have the model fill these fields for each document, and keep them. Returns how many documents gained any."""
+        from strut.api import requests
+
         self._indexed()
-        return self.plans.extract_aspects(",".join(_names(fields)), _names(corpus), yes=yes)
+        request = requests.for_extraction(self._runs, _names(fields), _names(corpus))
+        return int(self._outputs("index", request, yes=yes)["store"]["stored"])
 
     def ask(
         self,
@@ -130,6 +133,8 @@ class Strut:
 
         `follow` continues from the latest answer, or from the run that it names.
         """
+        from strut.api import requests
+
         if not question.strip():
             raise InputError("The question is empty.")
         if plan and replan:
@@ -139,6 +144,7 @@ class Strut:
         request = {
             "text": encodable(question),
             "paths": [str(existing(path)) for path in _several(paths)],
+            "bindings": bindings or {},
             "dimensions": dimensions or {},
             "replan": replan,
             "effort": effort,
@@ -146,7 +152,7 @@ class Strut:
             "dry_run": dry_run,
             "reuse_replies": cache,
         }
-        request |= self.plans.request(plan, bindings, _names(corpus), where, follow)
+        request |= requests.for_plan(self._runs, plan, _names(corpus), where, follow)
         return self._portal.call(self._runs.start("ask", request, yes=yes))
 
     @property
@@ -154,18 +160,20 @@ class Strut:
         """The plan library: `list`, `show`, `match`, `check`, `run`, `save` and `delete`."""
         from strut.api.plans import Plans
 
-        return Plans(self._runs, self._portal, self._watch)
+        return Plans(self._runs_for, self._portal, self._watch)
 
     def tool(self, name: str, arguments: Mapping[str, Any] | None = None, *, yes: bool = False) -> dict[str, Any]:
         """Call one operator or tool, as a run of its own. Returns its output, as JSON."""
-        return self.plans.call(name, arguments or {}, yes=yes)
+        from strut.api import requests
+
+        return self._outputs("tool", requests.for_tool(self._runs, name, arguments or {}), yes=yes)[requests.CALL]
 
     def scratch(self, run: str | None = None) -> list[dict[str, Any]]:
         """The rows that a follow-up to this run, or to the latest answer, would mean by "those"."""
         from strut.control.outputs import Outputs
 
         self._indexed()
-        rows, _ = Outputs(self._runs.journal.state(run) if run else self._runs.latest_answer()).scratch()
+        rows, _ = Outputs(self._runs.answered(run)).scratch()
         return [row.model_dump(mode="json") for row in rows]
 
     def resume(self, run: str | None = None, *, yes: bool = False) -> Answer:
@@ -191,15 +199,24 @@ class Strut:
         opened = vars(self)
         if runs := opened.pop("_runs", None):
             self._portal.call(runs.close())
-        for name in ("_portal", "_knowledge"):
+        for name in ("_portal", "_knowledge", "_blank"):
             if part := opened.pop(name, None):
                 part.close()
+        if folder := opened.pop("_blank_folder", None):
+            folder.cleanup()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *failure: object) -> None:
         self.close()
+
+    def _outputs(self, command: str, request: dict[str, Any], *, yes: bool) -> dict[str, dict[str, Any]]:
+        return self._portal.call(self._runs.start(command, request, yes=yes)).outputs or {}
+
+    def _runs_for(self, storing: bool) -> Runs:
+        """A mere look at plans leaves no `.strut` behind either."""
+        return self._runs if storing or (self.workspace / STATE).exists() else self._blank._runs
 
     def _indexed(self) -> KnowledgeBase:
         """For calls that only read. They leave no `.strut` behind, which would mark a stray folder as a workspace."""
@@ -218,6 +235,13 @@ class Strut:
         from strut.api.runs import Runs
 
         return Runs(state_folder(self.workspace), self._knowledge, self._settings, self._watch, self._approve)
+
+    @cached_property
+    def _blank(self) -> Strut:
+        from tempfile import TemporaryDirectory
+
+        self._blank_folder = TemporaryDirectory()
+        return Strut(self._blank_folder.name, model=self._settings.model, models_dir=self._settings.models_dir)
 
     @cached_property
     def _portal(self) -> Portal:

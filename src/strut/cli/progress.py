@@ -61,13 +61,8 @@ class Display:
         with self._asking:
             self._pause(paused=True)
             try:
-                print(
-                    printable(f"{approval.detail}\n" * bool(approval.detail) + approval.question),
-                    "[y/N] ",
-                    end="",
-                    file=sys.stderr,
-                    flush=True,
-                )
+                asked = printable(f"{approval.detail}\n{approval.question}".strip())
+                print(asked, "[y/N] ", end="", file=sys.stderr, flush=True)
                 return sys.stdin.readline().strip().lower() in {"y", "yes"}
             finally:
                 self._pause(paused=False)
@@ -81,8 +76,10 @@ class Display:
 
     def _pause(self, *, paused: bool) -> None:
         with self._lock:
-            if self._live:
-                self._live.close() if paused else self._live.open()
+            if self._live and paused:
+                self._live.close()
+            elif self._live:
+                self._live.open()
 
     def _say(self, text: str, place: str = "") -> None:
         if self._live:

@@ -14,8 +14,6 @@ from strut.journal import Failure, RunState
 from strut.operators.results import Tally, View
 from strut.operators.rows import Row, Source, Statement, computed, quoted
 
-RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
-
 
 class Citation(Data):
     chash: str
@@ -74,76 +72,51 @@ class Answer(Data):
 
 def answer_of(state: RunState) -> Answer:
     outputs = Outputs(state)
-    shown = list(outputs.up_to_table(outputs.ends[0])) if outputs.ends else []
-    table = outputs.views[shown[-1]] if shown else View()
-    said = list(_said(outputs))
-    rows = list(table.rows or ())
-    known = {source.chash: source for row in (*_written(outputs), *rows) for source in row.sources}
-    cited = [known[chash] for statement in said for chash in statement.citations if chash in known]
-    if shown and outputs.tools[shown[-1]] in RETRIEVAL and cited:
-        rows, table = [Row(sources=(source,)) for source in dict.fromkeys(cited)], View()
-
-    tally = outputs.tally(list(outputs.results))
+    table, cited = outputs.table()
+    rows, tally = table.rows or (), outputs.tally(list(outputs.results))
+    findings = [] if table.columns else list(map(quoted, rows))
     inexact = outputs.tally(outputs.lineage(outputs.ends[0])).inexact if table.counts else []
-    unapplied = state.plan.unapplied if state.plan else []
-    warnings = [warning for view in outputs.views.values() for warning in view.warnings]
-    lead = [*map(computed, _standing(state, table, rows, said, tally)), *warnings, *said]
-    lead += [computed(f"This is an estimate: {listed(inexact)}.")] * bool(inexact)
+    # With no model, a summary is only the first of the findings.
+    said = [each for each in table.statements if state.model != "none" or each not in findings]
+    lead = [*map(computed, _standing(state, table, said, tally)), *table.warnings, *said]
+    if inexact:
+        lead.append(computed(f"This is an estimate: {listed(inexact)}."))
     notes = list(map(computed, notes_on(tally, rows)))
     sources = list(dict.fromkeys([*(source for row in rows for source in row.sources), *cited]))
-    is_dry = state.start.request.get("dry_run") and state.plan
-    return Answer(
+    answer = Answer(
         run=state.run,
         status=state.status,
         model=state.model,
         routing=[Choice(model=each.model, reason=each.reason) for each in state.routing],
-        answer=plan_as_markdown(state.plan)
-        if is_dry and state.plan
-        else as_markdown(lead, rows, table.columns, notes, sources, _reading(state, table)),
-        statements=[] if is_dry else [*lead, *(quoted(row) for row in rows if not table.columns), *notes],
+        answer=as_markdown(lead, rows, table.columns, notes, sources, _reading(state, table)),
+        statements=[*lead, *findings, *notes],
         citations=[Citation(**source.model_dump(include=set(Citation.model_fields))) for source in sources],
         rows=[_flat(rank, row) for rank, row in enumerate(rows, 1)],
         coverage=coverage_of(tally, rows),
         estimate=bool(inexact),
-        unapplied=unapplied,
+        unapplied=state.plan.unapplied if state.plan else [],
         plan=_summary(outputs),
         usage=state.usage,
         error=state.failure,
         outputs=None if state.start.request.get("text") else _visible(state),
     )
+    if state.plan and state.start.request.get("dry_run"):
+        return answer.but(answer=plan_as_markdown(state.plan), statements=[])
+    return answer
 
 
-def _said(outputs: Outputs) -> Iterator[Statement]:
-    """What the last steps say. Where a plan has several ends that say something, each is under its step's name."""
-    ends = {
-        end: [each for name in reversed(list(outputs.up_to_table(end))) for each in outputs.views[name].statements]
-        for end in reversed(outputs.ends)
-        if end == outputs.ends[0] or outputs.tools[end] != "traverse"
-    }
-    several = sum(map(bool, ends.values())) > 1
-    for end, statements in ends.items():
-        yield from (each.but(heading=each.heading or end) if several else each for each in statements)
-
-
-def _written(outputs: Outputs) -> Iterator[Row]:
-    for result in outputs.results.values():
-        yield from (*getattr(result, "rows", ()), *(result.view().rows or ()))
-
-
-def _standing(
-    state: RunState, table: View, rows: Sequence[Row], said: Sequence[Statement], tally: Tally
-) -> Iterator[str]:
+def _standing(state: RunState, table: View, said: Sequence[Statement], tally: Tally) -> Iterator[str]:
     """What must be said before anything else."""
     if state.plan and state.plan.unapplied:
         yield f"Not applied: {listed([f'“{each}”' for each in state.plan.unapplied])}. What follows leaves that out."
     if state.status != "completed":
-        if rows:
+        if table.rows:
             yield "The run stopped early. This is what it had found."
-    elif not rows and not said and tally.unknown:
+    elif not (table.rows or said) and tally.unknown:
         yield "No answer: there was no usable verdict on some of the passages, and none of the rest answers this."
-    elif not rows and not said:
+    elif not (table.rows or said):
         yield "No answer to this was found in the documents."
-    elif rows and state.model == "none" and not table.columns and not said:
+    elif state.model == "none" and not (table.columns or said):
         yield (
             "No language model was used. These are the sources' own sentences, picked and ordered by the embedding "
             "model for their closeness to the question; nothing has judged whether they answer it."

@@ -1,6 +1,5 @@
 """Answer a question, or run a given plan: bring the corpora up to date, adopt a plan, run it, and count how it fared."""
 
-import re
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,14 +11,15 @@ from strut.base.errors import BudgetExhausted, InputError, ModelError, NotApprov
 from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
 from strut.base.text import counted
+from strut.control.binding import absent_from
 from strut.control.bundling import Bundling
 from strut.control.checks import SCOPE, require_sound
 from strut.control.follow_ups import follow
 from strut.control.library import Library
-from strut.control.matching import Matcher
+from strut.control.matching import Match, Matcher
 from strut.control.plan import Plan
 from strut.control.planner import write_plan
-from strut.control.reading import Setting, read
+from strut.control.reading import Setting
 from strut.control.reading.reading import Effort
 from strut.control.scheduler import run_plan
 from strut.journal import CallContext
@@ -96,60 +96,47 @@ class Asking:
 
     async def _adopt(self, request: Request, context: CallContext) -> PlanAdopted:
         scope = Scope(corpora=await context.blocking(partial(self._refresh, request)), where=request.where)
-        text, extra = request.text, dict[str, Any]()
+        inherited: dict[str, Any] = {}
         if request.follows:
-            scope, extra = follow(
-                request.text,
-                scope,
-                context.run.journal.state(request.follows),
-                named=bool(request.corpora or request.paths),
-            )
-        if text:
-            matcher = await context.blocking(partial(self.matcher, text, scope, request.effort, context.harness))
-            adopted = await self._choose(request, matcher, context)
+            before = context.run.journal.state(request.follows)
+            scope, inherited = follow(request.text, scope, before, named=bool(request.corpora or request.paths))
+        if request.plan and not request.text:
+            plan, source, match = request.plan, request.source, None
         else:
-            assert request.plan is not None
-            adopted = _adopted(request.plan, request.source, {})
-        plan = Plan.model_validate(adopted.plan)
-        bindings = (
-            adopted.bindings
-            | {name: value for name, value in extra.items() if name in plan.bindings()}
-            | request.bindings
-        )
-        if text or request.corpora or request.paths or request.where:
+            matcher = await context.blocking(
+                partial(self.matcher, request.text, scope, request.effort, context.harness)
+            )
+            plan, source, match = await self._choose(request, matcher, context)
+
+        bindings = {name: value for name, value in inherited.items() if name in plan.bindings()}
+        bindings |= (match.bindings if match else {}) | request.bindings
+        if request.text or request.corpora or request.paths or request.where:
             bindings[SCOPE] = scope.model_dump(mode="json", exclude_defaults=True)
         warnings = require_sound(plan, bindings, self.tools.tools, request.origin)
         for warning in warnings if request.origin else ():
             context.report(Notice(f"{request.origin}: {warning}."))
-        among = (
-            f", among the {counted(len(scope.among), 'row')} of the answer before" if scope.among is not None else ""
-        )
-        return adopted.but(bindings=bindings, reading=adopted.reading and adopted.reading + among)
+        adopted = PlanAdopted(plan=plan.model_dump(mode="json"), source=source, bindings=bindings)
+        if match is None:
+            return adopted
+        among = "" if scope.among is None else f", among the {counted(len(scope.among), 'row')} of the answer before"
+        return adopted.but(reading=match.reading + among, unapplied=match.unapplied)
 
-    async def _choose(self, request: Request, matcher: Matcher, context: CallContext) -> PlanAdopted:
+    async def _choose(self, request: Request, matcher: Matcher, context: CallContext) -> tuple[Plan, str, Match]:
+        """The plan, its source, and how the question is bound to it."""
         if named := request.plan:
-            return await context.blocking(lambda report: _bound(named, request.source, matcher))
-        plans = self.library.all(context.harness)
+            return named, request.source, await context.blocking(lambda report: matcher.named(named))
+        plans = [] if request.replan else self.library.all(context.harness)
         for broken in filter(None, (each.listing.error for each in plans)):
             context.report(Notice(broken))
-        ranked = (
-            [] if request.replan else await context.blocking(lambda report: matcher.ranked(plans, request.dimensions))
-        )
-        if ranked and not (match := ranked[0][0]).passed_over and (plan := ranked[0][1].plan):
-            return _adopted(plan, "library", match.bindings).but(reading=match.reading, unapplied=match.unapplied)
+        for match, plan in await context.blocking(lambda report: matcher.ranked(plans, request.dimensions)):
+            if not match.passed_over:
+                return plan, "library", match
         if not self.model:
-            raise InputError(
-                "No plan in the library is to be used, and writing one takes a language model. See `strut plan match`."
-            )
-        plan = await write_plan(
-            matcher.question, matcher.setting, self.model, self.tools.tools, context.within("planner")
-        )
-        conditions = read(matcher.question, matcher.setting)[0].conditions
-        written = re.sub(r"\s", "", str(plan.steps)).casefold()
-        unapplied = [str(each) for each in conditions if re.sub(r"\s", "", str(each)).casefold() not in written]
-        return _adopted(plan, "planner", {}).but(
-            reading="a plan that the model wrote; `strut plan save` keeps it", unapplied=unapplied
-        )
+            raise InputError("No plan in the library is to be used, and writing one takes a language model.")
+        plan = await write_plan(request.text, matcher.setting, self.model, self.tools.tools, context.within("planner"))
+        unapplied = absent_from(plan, matcher.readings[0].conditions)
+        reading = "a plan that the model wrote, which `strut plan save` keeps"
+        return plan, "planner", Match(name=plan.name, score=0, reading=reading, bindings={}, unapplied=unapplied)
 
     def _refresh(self, request: Request, report: Report) -> list[str]:
         corpora = self.knowledge.corpora
@@ -163,26 +150,3 @@ class Asking:
                 count = counted(len(result.skipped), "item")
                 report(Notice(f"Skipped {count} in {result.corpus}. `strut index` says which, and why."))
         return sorted({result.corpus for result in indexed} | {corpus.name for corpus in named})
-
-
-def _bound(plan: Plan, source: str, matcher: Matcher) -> PlanAdopted:
-    """A plan that the user named, with what the question gives it."""
-    readings = read(matcher.question, matcher.setting)
-    own = (
-        each
-        for each in readings
-        if each.plan == plan.name
-        and plan.dimensions.get("scope") == "global"
-        and plan.bindings().issuperset(each.bindings)
-    )
-    if reading := next(own, None):
-        return _adopted(plan, source, dict(reading.bindings)).but(
-            reading=reading.said, unapplied=list(reading.unapplied)
-        )
-    bindings, unapplied = matcher.fill(plan, readings)
-    said = ", ".join([f"run the plan {plan.name}", *(f"{name}: {value}" for name, value in bindings.items())])
-    return _adopted(plan, source, bindings).but(reading=said, unapplied=unapplied)
-
-
-def _adopted(plan: Plan, source: str, bindings: dict[str, Any]) -> PlanAdopted:
-    return PlanAdopted(plan=plan.model_dump(mode="json"), source=source, bindings=bindings)

@@ -46,6 +46,7 @@ class Bundle(Tool[BundleInput, BundleOutput]):
     contract = READING
     input = BundleInput
     output = BundleOutput
+    is_internal = True
 
     def __init__(self, operators: Mapping[str, Operator[Any, Any]]) -> None:
         self._operators = operators

@@ -29,6 +29,7 @@ class Review(Data):
 
 def review(plan: Plan, bindings: Mapping[str, Any] | None, tools: Tools) -> Review:
     """With no `bindings`, those that the plan declares are taken to come later."""
+    tools = {name: tool for name, tool in tools.items() if not tool.is_internal}
     later = (
         {*plan.required_bindings, *plan.optional_bindings} - plan.default_bindings.keys() if bindings is None else set()
     )

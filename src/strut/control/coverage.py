@@ -42,7 +42,7 @@ def notes_on(tally: Tally, rows: Sequence[Row]) -> Iterator[str]:
     if tally.consulted:
         yield f"Went through the aspects and links of {tally.consulted:,} of {total}."
     if tally.excerpts or (coverage.total and not tally.consulted):
-        excerpts = f"Read {counted(tally.excerpts, 'excerpt')}. " * bool(tally.excerpts)
+        excerpts = f"Read {counted(tally.excerpts, 'excerpt')}. " if tally.excerpts else ""
         yield f"{excerpts}Of {total} searched: {coverage.read_whole:,} read whole, {coverage.read_partly:,} in part."
     for key, names in tally.lacking.items():
         yield f"{counted(len(names), 'document')} had no {key}."

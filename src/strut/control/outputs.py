@@ -1,7 +1,7 @@
 """A run's finished steps as typed results, and which of them the answer is made from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from strut.control.bundling import finished_outputs
@@ -10,8 +10,10 @@ from strut.control.plan_search import PlanSearch
 from strut.journal import RunState
 from strut.operators import OPERATORS
 from strut.operators.results import Result, Tally, View
-from strut.operators.rows import Row
+from strut.operators.rows import Row, Source, Statement
 from strut.tool_gateway import canonical
+
+RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
 
 _KINDS = {name: operator.output for name, operator in OPERATORS.items()} | {PlanSearch.name: PlanSearch.output}
 
@@ -55,12 +57,43 @@ class Outputs:
             found += [each for each in self.tools if each in self._needs[name] and each not in found]
         return [name for name in found if name in self.results]
 
-    def up_to_table(self, end: str) -> Iterator[str]:
+    def _up_to_table(self, end: str) -> Iterator[str]:
         """The lineage as far as the first step that has rows to show."""
         for name in self.lineage(end):
             yield name
             if self.views[name].rows is not None:
                 return
+
+    def table(self) -> tuple[View, list[Source]]:
+        """The last rows that there are to show, with what is said of them, and the sources that that cites."""
+        steps = list(self._up_to_table(self.ends[0])) if self.ends else []
+        view = replace(
+            self.views[steps[-1]] if steps else View(),
+            statements=list(self._said()),
+            warnings=[warning for each in self.views.values() for warning in each.warnings],
+        )
+        rows = (
+            row
+            for name, result in self.results.items()
+            for row in (*getattr(result, "rows", ()), *(self.views[name].rows or ()))
+        )
+        known = {source.chash: source for row in rows for source in row.sources}
+        cited = [known[chash] for statement in view.statements for chash in statement.citations if chash in known]
+        # Of passages that no step has sifted, only what was cited is evidence.
+        if cited and steps and self.tools[steps[-1]] in RETRIEVAL:
+            view = replace(view, rows=[Row(sources=(source,)) for source in dict.fromkeys(cited)], columns={})
+        return view, cited
+
+    def _said(self) -> Iterator[Statement]:
+        """Where a plan has several ends that say something, each is under its step's name."""
+        ends = {
+            end: [each for name in reversed(list(self._up_to_table(end))) for each in self.views[name].statements]
+            for end in reversed(self.ends)
+            if end == self.ends[0] or self.tools[end] != "traverse"
+        }
+        several = sum(map(bool, ends.values())) > 1
+        for end, statements in ends.items():
+            yield from (each.but(heading=each.heading or end) if several else each for each in statements)
 
     def tally(self, steps: list[str]) -> Tally:
         return sum((result.tally for name, result in self.results.items() if name in steps), Tally())

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from strut.base.text import counted, escape_markdown, listed, printable
+from strut.base.text import counted, escape_markdown, listed, only_if, printable
 from strut.control.plan import Plan
 from strut.control.references import references
 from strut.journal.events import PlanAdopted
@@ -27,7 +27,7 @@ def as_markdown(
     parts = [_statement(statement, numbers) for statement in lead]
     if len(rows) == 1 and list(columns) == ["value"]:
         members = rows[0].fields.get("documents", ())
-        parts += [escape_markdown(f"{listed(members)}.")] * (0 < len(members) <= NAMED_UP_TO)
+        parts += only_if(0 < len(members) <= NAMED_UP_TO, escape_markdown(f"{listed(members)}."))
     elif rows and columns:
         parts.append(_table(rows[:MOST_ROWS], columns, numbers))
     elif rows:
@@ -39,7 +39,7 @@ def as_markdown(
         parts.append(f"And {counted(len(rows) - MOST_ROWS, 'more row')}. `--json` has them all.")
     if sources:
         parts += ["**Sources**", _places(numbers)]
-    if closing := [*[f"Read as: {reading}."] * bool(reading), *(note.text for note in notes)]:
+    if closing := [*only_if(reading, f"Read as: {reading}."), *(note.text for note in notes)]:
         parts.append(" ".join(map(escape_markdown, closing)))
     return "\n\n".join(parts)
 
@@ -58,7 +58,7 @@ def plan_as_markdown(adopted: PlanAdopted) -> str:
         }
         arguments = "; ".join(f"{name}: {as_text(value)}" for name, value in bound.items() if as_text(value))
         lines.append(f"{number}. **{escape_markdown(step.tool)}** {escape_markdown(arguments)}")
-    opening = [f"Nothing was run. The plan is {plan.name}.", *[f"Read as: {adopted.reading}."] * bool(adopted.reading)]
+    opening = [f"Nothing was run. The plan is {plan.name}.", *only_if(adopted.reading, f"Read as: {adopted.reading}.")]
     opening += [f"Not applied: “{each}”." for each in adopted.unapplied]
     return "\n\n".join([escape_markdown(" ".join(opening)), "\n".join(lines)])
 
@@ -71,10 +71,13 @@ def _table(rows: Sequence[Row], columns: Mapping[str, str], numbers: Mapping[Sou
         return escape_markdown(as_text(value)).replace("|", "\\|")
 
     cited = any(row.sources for row in rows)
-    lines = [line([*map(cell, columns.values()), *["sources"] * cited]), line(["---"] * (len(columns) + cited))]
+    lines = [
+        line([*map(cell, columns.values()), *only_if(cited, "sources")]),
+        line(only_if(len(columns) + cited, "---")),
+    ]
     for row in rows:
         own = {"score": row.score} | (row.origin._asdict() if row.origin else {}) | row.fields
-        lines.append(line([*(cell(own.get(name)) for name in columns), *[_marks(row.sources, numbers)] * cited]))
+        lines.append(line([*(cell(own.get(name)) for name in columns), *only_if(cited, _marks(row.sources, numbers))]))
     return "\n".join(lines)
 
 

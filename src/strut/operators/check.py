@@ -7,6 +7,7 @@ from pydantic import Field
 
 from strut.base.data import Data
 from strut.base.harness import Entry
+from strut.base.text import only_if
 from strut.journal import CallContext
 from strut.models.schemas import list_schema, object_schema, one_of
 from strut.operators import stances
@@ -101,7 +102,7 @@ def _output(judged: Sequence[tuple[Row, stances.Role]], unjudged: Sequence[Row],
     counts = {role: sum(each == role for _, each in judged) for role in stances.ROLES.values()}
     ok = holds and counts["supports"] > 0 and not counts["contradicts"] and not unjudged
     parts = [f"{counts['supports']} for", f"{counts['contradicts']} against", f"{counts['neutral']} neutral"]
-    parts += [f"{len(unjudged)} with no verdict"] * bool(unjudged)
+    parts += only_if(unjudged, f"{len(unjudged)} with no verdict")
     evidence = [_evidence(row, role) for row, role in judged]
     return CheckOutput(
         ok=ok,

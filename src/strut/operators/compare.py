@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from strut.base.data import Data
 from strut.base.harness import Entry
-from strut.base.text import listed
+from strut.base.text import listed, only_if
 from strut.journal import CallContext
 from strut.knowledge.terms import STOP_WORDS, stem, terms
 from strut.models.gateway import ModelGateway
@@ -202,8 +202,8 @@ def _output(cells: Sequence[Row], written: Written) -> CompareOutput:
     apart = list(
         dict.fromkeys(cell.fields["axis"] for cell in matrix if cell.fields["relation"] in {"differ", "contradict"})
     )
-    said = [f"Shared axes: {'; '.join(shared)}."] * bool(shared) + [f"They diverge on: {'; '.join(apart)}."] * bool(
-        apart
+    said = only_if(shared, f"Shared axes: {'; '.join(shared)}.") + only_if(
+        apart, f"They diverge on: {'; '.join(apart)}."
     )
     said = said or ([] if matrix else ["Nothing was found on which the sides can be compared."])
     return CompareOutput(

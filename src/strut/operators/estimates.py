@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from strut.base.errors import NotApproved
 from strut.base.harness import Entry
 from strut.base.progress import Approval, Notice
-from strut.base.text import counted
+from strut.base.text import counted, only_if
 from strut.journal import CallContext
 from strut.models.gateway import ModelGateway
 
@@ -29,7 +29,7 @@ async def confirm(
     if calls <= harness[CALLS] and dollars <= harness[DOLLARS] and minutes <= harness[MINUTES]:
         return
     costs = [counted(calls, "model call"), f"{read + written:,} tokens"]
-    costs += [f"${dollars:.2f}"] * (dollars > 0) + [f"{minutes:.0f} minutes"] * (minutes >= 1)
+    costs += only_if(dollars > 0, f"${dollars:.2f}") + only_if(minutes >= 1, f"{minutes:.0f} minutes")
     estimate = f"Step {context.path} may take up to about {', '.join(costs)}."
     context.report(Notice(estimate))
     if not await context.approved(Approval("Go on?")):

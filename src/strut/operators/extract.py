@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from strut.base.harness import Entry
+from strut.base.text import only_if
 from strut.journal import CallContext
 from strut.knowledge.aspects import key_of
 from strut.models.schemas import Schema, list_schema, object_schema
@@ -81,14 +82,14 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
             found += await fill(self.model, prose, schema, 1 if arguments.single else None, context)
         else:
             found.unknown += prose
-        notes = found.notes + ["Extracting from prose takes a language model, and none was used."] * bool(
-            prose and not self.model
+        notes = found.notes + only_if(
+            prose and not self.model, "Extracting from prose takes a language model, and none was used."
         )
         unread = set(map(id, found.unknown))
         tally = await self.read(
             lambda reader: reader.tally([row for row in rows if id(row) not in unread], found.unknown), context
         )
-        tally += Tally(notes=notes, inexact=[MODEL_VALUES] * bool(rows and self.model))
+        tally += Tally(notes=notes, inexact=only_if(rows and self.model, MODEL_VALUES))
         return ExtractOutput(extractions=[*stated, *found.rows], tally=tally)
 
     async def material(self, arguments: ExtractInput, context: CallContext) -> list[Row]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
-from strut.base.text import counted
+from strut.base.text import counted, only_if
 from strut.journal import CallContext
 from strut.knowledge.terms import terms
 from strut.models.gateway import ModelGateway
@@ -44,9 +44,10 @@ class Records:
 
     @property
     def notes(self) -> list[str]:
-        return [
-            f"{counted(self.dropped, 'extracted value')} differed from the source in a figure or a negation, and became null."
-        ] * bool(self.dropped)
+        return only_if(
+            self.dropped,
+            f"{counted(self.dropped, 'extracted value')} differed from the source in a figure or a negation, and became null.",
+        )
 
     def add(self, values: Mapping[str, Any], origin: Row) -> Row:
         """The record as a row. One with no value is not kept."""
@@ -60,7 +61,8 @@ class Records:
         best = sorted(filter(shared.get, shared), key=lambda source: -shared[source])[:SOURCES_PER_RECORD]
         sources = tuple(source for source in origin.sources if source in best or not best)
         row = Row(fields=fields, sources=sources, document=origin.document, name=origin.id, score=origin.score)
-        self.rows += [row] * any(value is not None for value in fields.values())
+        if any(value is not None for value in fields.values()):
+            self.rows.append(row)
         return row
 
 

@@ -13,7 +13,7 @@ from strut.base.data import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.text import listed
+from strut.base.text import listed, only_if
 from strut.journal import CallContext
 from strut.knowledge import Hit, Origin
 from strut.knowledge.searcher import Searcher
@@ -134,7 +134,7 @@ class Search(Operator[SearchInput, SearchOutput]):
             self.knowledge, Counter(origin.corpus for origin in {row.origin for row in rows} if origin)
         )
         page = rows[arguments.offset :][: arguments.limit]
-        inexact = ["it covers only part of the documents"] * (len(page) < len(rows))
+        inexact = only_if(len(page) < len(rows), "it covers only part of the documents")
         return page, tally + Tally(consulted=len({row.origin for row in page} - {None}), inexact=inexact)
 
     def _search(
@@ -150,7 +150,11 @@ class Search(Operator[SearchInput, SearchOutput]):
             absent = [word for word in arguments.watch_for if not searcher.mentions(word)]
             tally = chosen.tally(self.knowledge, searcher.count_documents())
         has_all = arguments.tables and len({hit.path for hit in hits}) == sum(tally.scope.values())
-        return [Row.of(hit) for hit in hits if hit.excerpts], absent, tally + Tally(inexact=[TOP_HITS] * (not has_all))
+        return (
+            [Row.of(hit) for hit in hits if hit.excerpts],
+            absent,
+            tally + Tally(inexact=only_if(not has_all, TOP_HITS)),
+        )
 
     def _tables(self, hit: Hit, searcher: Searcher, arguments: SearchInput) -> list[Hit]:
         origin = Origin(hit.corpus, hit.document, hit.path, hit.title)

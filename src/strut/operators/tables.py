@@ -150,7 +150,8 @@ class Layouts:
         odds = {
             field: await self._model.judge(question.format(field=field), text, self._context) or 0 for field in fields
         }
-        return max((field for field in fields if odds[field] >= 0.5), key=odds.__getitem__, default=None)
+        best: str | None = max((field for field in fields if odds[field] >= 0.5), key=odds.__getitem__, default=None)
+        return best
 
 
 def _bare(name: str) -> str:

@@ -41,7 +41,7 @@ class Prose(Result):
             )
         if self.by_model and not self.statements:
             return View([computed("No answer to this was found in the documents. These passages come nearest.")])
-        return View(self.statements if self.by_model else [])
+        return View(self.statements)
 
 
 In = TypeVar("In", bound=WritingInput)

@@ -56,6 +56,8 @@ class Tool(ABC, Generic[In, Out]):
     contract: Contract
     input: type[In]
     output: type[Out]
+    is_internal = False
+    """Only Strut's own code calls it. Plans and users can't."""
     aliases: Mapping[str, str | None] = {}
     """Other names for arguments. One that maps to `None` is accepted and has no effect."""
 

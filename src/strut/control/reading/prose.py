@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from strut.base.harness import Entry, Harness
-from strut.base.text import listed
+from strut.base.text import listed, only_if
 from strut.control.reading.reading import LIKELY, PLAIN, SURE, UNLIKELY, Effort, Reading, Setting
 from strut.control.reading.topics import content_words, topics_of
 from strut.knowledge.phrasing import Skeleton, take_conditions
@@ -143,7 +143,7 @@ def _winner(question: str, setting: Setting) -> Iterator[Reading]:
     bindings = {
         "query": setting.harness[RESULTS].format(contender=contender, group=group, metric=metric or "score"),
         "template": {group: "string", contender: "string", "metric": "string", "value": "number"},
-        "complete": [f"{name}=*" for name in (group, contender, "value")] + [f"metric=*{metric[:5]}*"] * bool(metric),
+        "complete": [f"{name}=*" for name in (group, contender, "value")] + only_if(metric, f"metric=*{metric[:5]}*"),
         "key": group,
         "reducer": " ".join(filter(None, ["best-by", order, "value"])),
         "documents": _size("passages", setting),

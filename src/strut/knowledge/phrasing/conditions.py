@@ -37,7 +37,8 @@ def take_conditions(skeleton: Skeleton) -> list[Condition]:
     rules: list[Callable[[Skeleton], Iterator[Condition]]] = [_texts, _numbers, _dates, _values, _presence]
     conditions: list[Condition] = []
     for condition in (condition for rule in rules for condition in rule(skeleton)):
-        conditions += [condition] * (condition not in conditions)
+        if condition not in conditions:
+            conditions.append(condition)
         skeleton.used_keys.add(source_of(condition.key))
     # Two values of a key that has one value can only be meant as either.
     for key in {each.key for each in conditions if not skeleton.vocabulary.columns[each.key].is_list}:

@@ -1,0 +1,53 @@
+"""Turn the arguments of a call into the request that its run starts with."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from strut.api.runs import Runs
+from strut.base.errors import InputError
+from strut.base.harness import Harness
+from strut.base.text import encodable, listed
+from strut.control.plan import Plan, Step
+from strut.knowledge.where import parse
+from strut.tool_gateway import canonical
+
+Request = dict[str, Any]
+
+CALL = "_call"
+"""The one step of a run that calls a tool."""
+EXTRACTION = [
+    Step(id="search", tool="search"),
+    Step(id="extract", tool="extract", args={"inputs": "$search.rows", "fields": "$fields", "single": True}),
+    Step(id="store", tool="store_aspects", args={"items": "$extract.extractions"}),
+]
+
+
+def for_plan(
+    runs: Runs, plan: str | Path | None, corpora: Sequence[str], where: str | None, follow: bool | str
+) -> Request:
+    parse(where or "")
+    request: Request = {"corpora": corpora, "where": encodable(where or "")}
+    if plan is not None:
+        request["plan"], request["origin"], request["source"] = runs.library.find(str(plan), Harness())
+    if follow:
+        request["follows"] = runs.answered(None if follow is True else follow).run
+    return request
+
+
+def for_tool(runs: Runs, name: str, arguments: Mapping[str, Any]) -> Request:
+    tools = {tool.name: tool for tool in runs.asking().tools.tools.values() if not tool.is_internal}
+    if (tool := tools.get(canonical(name))) is None:
+        raise InputError(f"There is no tool {name}. The tools are {listed(sorted(tools))}.")
+    tool.checked(arguments)
+    # Each argument is a binding, so that a dollar sign in it stays text.
+    bindings = tool.spelled(arguments)
+    step = Step(id=CALL, tool=tool.name, args={key: f"${key}" for key in bindings})
+    return {"plan": Plan(name=tool.name, steps=[step]), "bindings": bindings}
+
+
+def for_extraction(runs: Runs, fields: Sequence[str], corpora: Sequence[str]) -> Request:
+    if runs.model() is None:
+        raise InputError("Extracting aspects takes a language model. Name one with --model.")
+    plan = Plan(name="extract-aspects", steps=EXTRACTION)
+    return {"plan": plan, "bindings": {"fields": ",".join(fields)}, "corpora": corpora}
