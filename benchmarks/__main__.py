@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import ask, dispatch, labels, questions, retrieval, scale
+from benchmarks import agent, ask, dispatch, labels, questions, retrieval, scale
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -90,6 +90,19 @@ def filter_command(eips: Path, work: Path, category: str) -> None:
 def dispatch_command() -> None:
     """Parallel branches and bundling, on a stand-in for `claude` that only waits."""
     print_table(_in_scratch(dispatch.run))
+
+
+@main.command("domains")
+def domains_command() -> None:
+    """How often the Decision Plane shows the tools that a request needs."""
+    print_table(_in_scratch(agent.domains))
+
+
+@main.command("sandbox")
+@click.argument("image")
+def sandbox_command(image: str) -> None:
+    """What the sandbox adds to running `true` in IMAGE."""
+    print_table(_in_scratch(partial(agent.sandbox, image)))
 
 
 main()

@@ -14,8 +14,8 @@ from benchmarks.measure import read_jsonl, share, with_interval
 from strut import Strut
 
 VERDICTS = {"SUPPORT": "supported", "CONTRADICT": "contradicted", "NOT_ENOUGH_INFO": "unknown"}
-FOR_TUNING = 200
-"""The first claims were looked at while the prompt was written, and are left out."""
+FOR_TUNING, TUNED_ON = 200, 50
+"""The prompt was written on the first claims, and the thresholds set on a sample of the rest. Both are left out."""
 CRITERIA = {
     "Interface": "is about a client API, a JSON-RPC method, a wallet interface or a contract ABI",
     "Networking": "is about the peer-to-peer networking protocol between nodes",
@@ -33,7 +33,7 @@ steps:
 def verify(scifact: Path, work: Path, size: int) -> list[dict[str, str]]:
     """Each claim is judged against the abstracts that it cites."""
     claims = read_jsonl(scifact / "claims_train.jsonl")[FOR_TUNING:]
-    claims = random.Random(0).sample(claims, len(claims))[:size]
+    claims = random.Random(0).sample(claims, len(claims))[TUNED_ON : TUNED_ON + size]
     cited = {name for claim in claims for name in claim["cited_doc_ids"]}
     (corpus := work / "abstracts.jsonl").write_text(
         "".join(json.dumps(each) + "\n" for each in read_jsonl(scifact / "corpus.jsonl") if each["_id"] in cited)

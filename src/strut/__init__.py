@@ -12,10 +12,17 @@ if TYPE_CHECKING:
     from strut.base.errors import StrutError
     from strut.control import Answer
     from strut.knowledge import Entry, Hit, Indexed, Link, Passage
+    from strut.runtime import Outcome
 
-__all__ = ["Answer", "Entry", "Hit", "Indexed", "Link", "Passage", "RunStopped", "Strut", "StrutError"]
+__all__ = ["Answer", "Entry", "Hit", "Indexed", "Link", "Outcome", "Passage", "RunStopped", "Strut", "StrutError"]
 
-_HOMES = {"Answer": "control", "RunStopped": "api.runs", "Strut": "api", "StrutError": "base.errors"}
+_HOMES = {
+    "Answer": "control",
+    "Outcome": "runtime",
+    "RunStopped": "api.runs",
+    "Strut": "api",
+    "StrutError": "base.errors",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -5,6 +5,7 @@ import pytest
 from strut.base.errors import InputError
 from strut.base.folders import find_workspace, state_folder, user_config
 from strut.base.settings import load_settings
+from strut.base.trust import Trust
 from tests.support.files import write
 
 
@@ -12,6 +13,7 @@ def test_each_source_overrides_the_weaker_ones(workspace, monkeypatch):
     assert load_settings(workspace, {}).model == "embedded"
     write(user_config().parent, {"config.toml": 'model = "user"\nmax_calls = 5'})
     assert load_settings(workspace, {}).model == "user"
+    Trust(workspace).seal()
     write(workspace, {".strut/config.toml": '\ufeffmodel = "project"\r\n'})
     assert load_settings(workspace, {}).model == "project"
     monkeypatch.setenv("STRUT_MODEL", "variable")
@@ -22,9 +24,15 @@ def test_each_source_overrides_the_weaker_ones(workspace, monkeypatch):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [('modle = "x"', "Did you mean model"), ("max_calls = -1", "whole number"), ("model = ", "line 1|end of document")],
+    [
+        ('modle = "x"', "Did you mean model"),
+        ("max_calls = -1", "whole number"),
+        ('rules = [{action = "permit"}]', "an action"),
+        ("model = ", "line 1|end of document"),
+    ],
 )
 def test_a_wrong_setting_is_named_with_its_file(workspace, content, message):
+    Trust(workspace).seal()
     write(workspace, {".strut/config.toml": content})
     with pytest.raises(InputError, match=rf"config\.toml.*({message})"):
         load_settings(workspace, {})

@@ -273,7 +273,8 @@ class AnthropicServer(StandIn):
             require([block.get("tool_use_id") for block in blocks[: len(waiting)]] == waiting, "results come first")
             waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
             require(all(re.fullmatch(r"[\w-]+", name) for name in waiting), "ids")
-            require(not waiting or blocks[0] == self.THOUGHT, "thinking must be handed back unchanged")
+            is_own = waiting and self.seen
+            require(not is_own or blocks[0] == self.THOUGHT, "thinking must be handed back unchanged")
         blocks = list(walk(body["messages"]))
         require(all(block["text"].strip() for block in blocks if block.get("type") == "text"), "text may not be blank")
         schema = body.get("output_config", {}).get("format", {}).get("schema")

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Literal
 
 from strut.base.budget import Limits
-from strut.base.errors import ModelError, StorageError, StrutError, as_strut_error
+from strut.base.errors import ModelError, Refused, StorageError, StrutError, as_strut_error
 from strut.base.folders import STATE
 from strut.base.progress import Progress, Report, ignore
 from strut.base.secrets import redact
 from strut.base.settings import Settings
 from strut.base.text import counted
+from strut.base.trust import Trust
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.knowledge import KnowledgeBase
@@ -31,6 +32,7 @@ from strut.models.providers import connect
 from strut.models.providers.embedded import Embedded
 from strut.models.routing import Lineup
 from strut.models.schemas import object_schema
+from strut.sandbox import Sandbox
 from strut.syntax.languages import LANGUAGES
 
 ROOM_FOR_A_MODEL = 2 * 10**9
@@ -84,11 +86,23 @@ class Doctor:
             yield f"spare model {spec}", partial(self._model, spec, context)
         yield "cloud model", partial(self._model, settings.cloud_model, context)
         yield "decisions", partial(self._decisions, context)
+        yield "sandbox", self._sandbox
+
+    async def _sandbox(self) -> str:
+        try:
+            name, _ = await Sandbox(self._workspace, self._settings).backend()
+        except Refused as refusal:
+            raise Caution(str(refusal)) from None
+        return f"Commands run in {name}."
 
     async def _stored_files(self) -> str:
         state = self._workspace / STATE
         if not os.access(state if state.exists() else self._workspace, os.W_OK):
             raise StorageError(f"{self._workspace} is read-only. Mend its permissions, or name another --workspace.")
+        if ignored := Trust(self._workspace).ignored():
+            raise Caution(
+                f"{ignored[0]} in {STATE} came from elsewhere, and is ignored. Read it, then run `strut trust`."
+            )
         if not (files := sorted(state.glob("*.db"))):
             return f"{self._workspace}; nothing is indexed yet"
         with (

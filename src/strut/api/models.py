@@ -7,9 +7,10 @@ from pathlib import Path
 
 from strut.api.portal import Portal
 from strut.base.errors import InputError, ModelError
-from strut.base.folders import state_folder, user_config
+from strut.base.folders import STATE, user_config
 from strut.base.progress import Notice, Report
 from strut.base.settings import Settings, load_settings, save_setting
+from strut.base.trust import Trust
 from strut.models.embedder import Embedder
 from strut.models.plane import NONE
 from strut.models.providers import claude_cli, connect, ollama
@@ -62,10 +63,16 @@ class Models:
         """Save `spec` as the main model, or as the `cloud` one, for the user or this `project`. Returns the file."""
         spec = spec if spec == NONE else connect(_in_full(spec), self._settings).spec
         name = "cloud_model" if cloud else "model"
-        file = state_folder(self._workspace) / "config.toml" if project else user_config()
+        file, trust = self._workspace / STATE / "config.toml" if project else user_config(), Trust(self._workspace)
+        if project:
+            trust.seal()
+            if file.exists() and not trust.counts(file):
+                raise InputError(f"{file} came from elsewhere. Read it, and then run `strut trust`.")
         if project and file.is_symlink():
             raise InputError(f"{file} is a symbolic link, which Strut won't write through. Remove the link.")
         save_setting(file, name, spec)
+        if project:
+            trust.grant(only=file)
         if getattr(now := load_settings(self._workspace, {}), name) != spec:
             self._report(Notice(f"Saved, but {now.origins[name]} overrides it with {getattr(now, name)}."))
         return file

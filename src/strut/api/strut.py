@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from strut.base.errors import InputError
-from strut.base.folders import STATE, find_workspace, state_folder
+from strut.base.folders import STATE, find_workspace
 from strut.base.harness import Harness
-from strut.base.progress import Approve, deny, ignore
+from strut.base.progress import Approve, Notice, deny, ignore
 from strut.base.settings import load_settings
-from strut.base.text import encodable
+from strut.base.text import encodable, listed
+from strut.base.trust import Trust
 from strut.knowledge import Hit, Indexed, KnowledgeBase, Passage
 from strut.knowledge.catalog import Catalog
 from strut.knowledge.corpora import NOTHING_INDEXED, existing
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     from strut.api.plans import Plans
     from strut.api.portal import Portal
     from strut.api.runs import Runs
+    from strut.api.tasks import ConversationSummary
     from strut.control import Answer
+    from strut.runtime import Outcome
 
 Paths = str | Path | Sequence[str | Path]
 Names = str | Sequence[str]
@@ -176,7 +179,63 @@ class Strut:
         rows, _ = Outputs(self._runs.answered(run)).scratch()
         return [row.model_dump(mode="json") for row in rows]
 
-    def resume(self, run: str | None = None, *, yes: bool = False) -> Answer:
+    def do(
+        self,
+        task: str,
+        *,
+        verify: str | None = None,
+        strategy: str = "react",
+        critic: bool = False,
+        follow: bool | str = False,
+        yes: bool = False,
+    ) -> Outcome:
+        """Have the agent make a change. Raises `RunStopped` if it ends early, or if `verify` does not pass in the end.
+
+        `follow` continues the latest conversation, or the run that it names.
+        """
+        request = {"text": encodable(task), "verify": encodable(verify or ""), "strategy": strategy, "critic": critic}
+        if follow is True:
+            follow = next((each.run for each in self.conversations()), "")
+            if not follow:
+                raise InputError("This workspace has no conversation to continue.")
+        if follow and self._runs.journal.state(follow).start.command != "do":
+            raise InputError(f"Run {follow} is no conversation. `strut conversations` lists them.")
+        return self._portal.call(self._runs.do(request | {"follows": follow or None}, yes=yes))
+
+    def conversations(self) -> list[ConversationSummary]:
+        """The agent's, the latest first."""
+        from strut.api.tasks import conversations
+
+        return conversations(self._runs_for(False).journal)
+
+    def exec(self, command: Names, *, timeout: float = 120, network: bool = False, yes: bool = False) -> dict[str, Any]:
+        """Run a shell line, or a program with its arguments, in the sandbox. Returns its record, with its `output`."""
+        from strut.api import requests
+
+        arguments = {
+            "command": command if isinstance(command, str) else list(command),
+            "timeout": timeout,
+            "network": network,
+        }
+        return self._outputs("exec", requests.for_tool(self._runs, "run_shell", arguments), yes=yes)[requests.CALL]
+
+    def build_sandbox(self, *, yes: bool = False) -> str:
+        """Make the image that containers run, unless it is there already. Returns its tag."""
+        from strut.api.tasks import Workbench
+
+        approve = (lambda _: True) if yes else self._approve
+        return self._portal.call(Workbench(self.workspace, self._settings).build_image(approve, self._watch))
+
+    def trust(self, *, revoke: bool = False) -> list[str]:
+        """Let what came from elsewhere in `.strut` count, as it is now, from the next `Strut` on. Returns those files."""
+        trust = Trust(self.workspace)
+        if revoke:
+            trust.revoke()
+            return []
+        trust.seal()
+        return trust.grant()
+
+    def resume(self, run: str | None = None, *, yes: bool = False) -> Answer | Outcome:
         """Continue a run, by default the latest that was interrupted, without paying again for what it finished."""
         if not (self.workspace / STATE).exists():
             raise InputError(f"There is no interrupted run to resume: {self.workspace} has no {STATE} folder.")
@@ -227,14 +286,25 @@ class Strut:
     # Each part is opened on first use, so that a search does not pay for the run machinery.
 
     @cached_property
+    def _state(self) -> Path:
+        folder = (trust := Trust(self.workspace)).databases()
+        if ignored := trust.ignored():
+            self._watch(
+                Notice(
+                    f"Ignoring {listed(ignored)} in {STATE}, which came from elsewhere, until you run `strut trust`."
+                )
+            )
+        return folder
+
+    @cached_property
     def _knowledge(self) -> KnowledgeBase:
-        return KnowledgeBase(self.workspace, state_folder(self.workspace), self._settings.models_dir)
+        return KnowledgeBase(self.workspace, self._state, self._settings.models_dir)
 
     @cached_property
     def _runs(self) -> Runs:
         from strut.api.runs import Runs
 
-        return Runs(state_folder(self.workspace), self._knowledge, self._settings, self._watch, self._approve)
+        return Runs(self.workspace, self._state, self._knowledge, self._settings, self._watch, self._approve)
 
     @cached_property
     def _blank(self) -> Strut:

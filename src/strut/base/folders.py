@@ -28,6 +28,9 @@ def state_folder(workspace: Path) -> Path:
     if folder.is_symlink():
         raise InputError(f"{folder} is a symbolic link, which Strut won't write through. Remove the link.")
     folder.mkdir(mode=0o700, exist_ok=True)
+    for entry in folder.iterdir():
+        if entry.is_symlink() and entry.name not in {"config.toml", ".gitignore"}:
+            raise InputError(f"{entry} is a symbolic link, which Strut won't write through. Remove the link.")
     if not ((ignore := folder / ".gitignore").exists() or ignore.is_symlink()):
         folder.chmod(0o700)
         ignore.write_text(_IGNORE_STATE)

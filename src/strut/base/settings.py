@@ -12,8 +12,18 @@ from typing import Any
 from strut.base.budget import Limits
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_whole
+from strut.base.trust import Trust
 
 DEFAULT_LIMITS = Limits(usd=5)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One of the user's own rules of policy. `tool` and `match` are globs, of a tool's name and of its command or path."""
+
+    action: str
+    tool: str = "*"
+    match: str = "*"
 
 
 def _text(value: object) -> str:
@@ -41,6 +51,22 @@ def _count(value: object) -> int:
     return int(str(value))
 
 
+def _positive(value: object) -> int:
+    if not (count := _count(value)):
+        raise ValueError("must be 1 or more")
+    return count
+
+
+def _rules(value: object) -> tuple[Rule, ...]:
+    try:
+        rules = tuple(Rule(**{key: _text(part) for key, part in dict(each).items()}) for each in value)  # type: ignore[attr-defined]
+    except (TypeError, ValueError):
+        rules = (Rule(""),)
+    if any(rule.action not in {"allow", "ask", "deny"} for rule in rules):
+        raise ValueError("must be tables with an action (allow, ask or deny), a tool and what to match")
+    return rules
+
+
 def _switch(value: object) -> bool:
     if (word := str(value).strip().lower()) not in {"true", "1", "yes", "on", "false", "0", "no", "off"}:
         raise ValueError("must be true or false")
@@ -66,6 +92,13 @@ class Settings:
     cloud_model: str = field(default="", metadata={"parse": _text})
     decision: bool = field(default=True, metadata={"parse": _switch})
     decision_model: str = field(default="embedding", metadata={"parse": _text})
+    profile: str = field(default="development", metadata={"parse": _text})
+    rules: tuple[Rule, ...] = field(default=(), metadata={"parse": _rules})
+    sandbox: str = field(default="auto", metadata={"parse": _text})
+    sandbox_image: str = field(default="", metadata={"parse": _text})
+    sandbox_memory_mb: int = field(default=4096, metadata={"parse": _positive})
+    sandbox_cpus: int = field(default=4, metadata={"parse": _positive})
+    sandbox_pids: int = field(default=512, metadata={"parse": _positive})
     models_dir: Path = field(default_factory=user_models, metadata={"parse": _folder})
     window: int | None = field(default=None, metadata={"parse": _count})
     concurrency: int | None = field(default=None, metadata={"parse": _count})
@@ -97,7 +130,8 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             advice = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(_PARSERS)}."
             raise InputError(f"{origin} is not a setting. {advice}")
         try:
-            values[name] = _PARSERS[name](value)
+            # Rules add up, so that a project's can't take the place of the user's.
+            values[name] = _PARSERS[name](value) if name != "rules" else (*values.get(name, ()), *_rules(value))
             origins[name] = origin
         except ValueError as error:
             raise InputError(f"{origin} {error}, but is {value!r}.") from None
@@ -116,7 +150,8 @@ def save_setting(file: Path, name: str, value: str) -> None:
 
 
 def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[tuple[str, str, object]]:
-    for file in (user_config(), workspace / STATE / "config.toml"):
+    own = workspace / STATE / "config.toml"
+    for file in (user_config(), *([own] if own.exists() and Trust(workspace).counts(own) else [])):
         yield from ((f"{name} in {file}", name, value) for name, value in _read(file).items())
     for name in _PARSERS:
         if variable := os.environ.get(f"STRUT_{name.upper()}"):

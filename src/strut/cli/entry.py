@@ -17,14 +17,19 @@ from strut.base.text import one_line, printable
 
 COMMANDS = {
     "ask": "Answer a question from your documents, with checked citations.",
+    "do": "Have the agent make a change, with its commands in a sandbox.",
     "plan": "List, check, run and save plans.",
     "tool": "Call one operator or tool.",
     "resume": "Continue an interrupted run.",
+    "conversations": "List the agent's conversations.",
+    "exec": "Run a command in the sandbox.",
     "index": "Read folders or files into the index.",
     "search": "Find passages by keywords and meaning.",
     "cite": "Show the passage behind a citation.",
     "catalog": "List documents, their aspects and their links.",
     "models": "See, fetch and choose models.",
+    "sandbox": "Build the image that containers run.",
+    "trust": "Let the settings, plans and state that came with a clone count.",
     "doctor": "Test each component, and say how to mend what is missing.",
 }
 

@@ -60,7 +60,7 @@ class LiveView:
         self._live.stop()
 
     def _draw(self) -> RenderableType:
-        if (state := self.state) is None or state.plan is None:
+        if (state := self.state) is None or not (state.plan or state.messages):
             return self._bars
         cost = f", ${state.usage.usd:.3f}" if state.usage.usd else ""
         spent = Text(f"   {counted(state.usage.model_calls, 'model call')}{cost}", "dim")

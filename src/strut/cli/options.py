@@ -87,7 +87,7 @@ plan_options = _all_of(
         help="Ask the model again, whatever it replied in earlier runs.",
     ),
 )
-SETTINGS = ("workspace", "model", "max_calls", "max_tokens", "max_usd", "max_seconds")
+SETTINGS = ("workspace", "model", "profile", "max_calls", "max_tokens", "max_usd", "max_seconds")
 
 
 def take_settings(options: dict[str, Any]) -> dict[str, Any]:
@@ -95,6 +95,9 @@ def take_settings(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.pop(name) for name in SETTINGS if name in options}
 
 
+profile_option = click.option(
+    "--profile", metavar="P", help="readonly, testing, development (the default), devops, networked or production."
+)
 where_option = click.option("--where", metavar="EXPR", help="Only documents like this: status=Final,created>=2020.")
 corpus_option = click.option("--corpus", multiple=True, metavar="NAME", help="Only this corpus. May be repeated.")
 

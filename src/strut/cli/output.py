@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strut.base.folders import place
-from strut.base.text import one_line
+from strut.base.text import listed, one_line, printable
 from strut.cli.options import opened
 
 if TYPE_CHECKING:
     from strut.api import Strut
     from strut.control import Answer
     from strut.knowledge import Passage
+    from strut.runtime import Outcome
 
 
 def print_json(value: object) -> None:
@@ -42,7 +43,7 @@ def print_heading(passage: "Passage") -> None:
     click.echo(f"  {one_line(' › '.join(filter(None, [passage.title, *passage.section])))}{stale}")
 
 
-def run_and_print(run: Callable[["Strut"], "Answer"], settings: dict[str, Any], *, as_json: bool) -> None:
+def run_and_print(run: Callable[["Strut"], "Answer | Outcome"], settings: dict[str, Any], *, as_json: bool) -> None:
     """Print the answer, or as much of one as the run had when it stopped."""
     from strut.api.runs import RunStopped
 
@@ -50,16 +51,20 @@ def run_and_print(run: Callable[["Strut"], "Answer"], settings: dict[str, Any], 
         with opened(**settings) as strut:
             answer = run(strut)
     except RunStopped as stopped:
-        if as_json or stopped.answer.rows:
+        if as_json or getattr(stopped.answer, "rows", None) or getattr(stopped.answer, "changes", None):
             _print_answer(stopped.answer, as_json=as_json)
             stopped.is_printed = True
         raise
     _print_answer(answer, as_json=as_json)
 
 
-def _print_answer(answer: "Answer", *, as_json: bool) -> None:
+def _print_answer(answer: "Answer | Outcome", *, as_json: bool) -> None:
+    from strut.runtime import Outcome
+
     if as_json:
         print_json(answer.model_dump(mode="json"))
+    elif isinstance(answer, Outcome):
+        _print_outcome(answer)
     elif sys.stdout.isatty():
         from rich.console import Console
         from rich.markdown import Markdown
@@ -67,3 +72,13 @@ def _print_answer(answer: "Answer", *, as_json: bool) -> None:
         Console().print(Markdown(answer.answer, hyperlinks=False))
     else:
         print(answer.answer)
+
+
+def _print_outcome(outcome: "Outcome") -> None:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    for line in printable(outcome.diff).splitlines():
+        click.secho(line, fg=colours.get(line[:1]))
+    click.echo(printable(f"\n{outcome.answer}\n" if outcome.diff else f"{outcome.answer}\n"))
+    click.echo(one_line(f"Changed {listed(outcome.changes)}.") if outcome.changes else "No file was changed.")
+    for warning in outcome.warnings:
+        click.secho(one_line(warning), fg="yellow")

@@ -28,10 +28,11 @@ from strut.knowledge import KnowledgeBase
 from strut.knowledge.corpora import existing
 from strut.knowledge.phrasing import Vocabulary
 from strut.models.gateway import ModelGateway
+from strut.operators import OPERATORS
 from strut.operators.reader import Reader
 from strut.operators.rows import Row
 from strut.operators.scope import Scope
-from strut.tool_gateway import ToolGateway
+from strut.tool_gateway import ToolGateway, canonical
 
 LONGEST_QUESTION = 4000
 
@@ -68,7 +69,7 @@ class Asking:
     async def run(self, request: Request, context: CallContext) -> None:
         """Starts or continues: a run that has adopted its plan goes straight back to it."""
         run = context.run
-        if (adopted := run.state.plan) is None:
+        if (adopted := run.state.plans.get(context.path)) is None:
             run.emit(adopted := await self._adopt(request, context))
         if request.dry_run:
             return
@@ -115,7 +116,7 @@ class Asking:
         warnings = require_sound(plan, bindings, self.tools.tools, request.origin)
         for warning in warnings if request.origin else ():
             context.report(Notice(f"{request.origin}: {warning}."))
-        adopted = PlanAdopted(plan=plan.model_dump(mode="json"), source=source, bindings=bindings)
+        adopted = PlanAdopted(path=context.path, plan=plan.model_dump(mode="json"), source=source, bindings=bindings)
         if match is None:
             return adopted
         among = "" if scope.among is None else f", among the {counted(len(scope.among), 'row')} of the answer before"
@@ -140,7 +141,8 @@ class Asking:
 
     def _refresh(self, request: Request, report: Report) -> list[str]:
         corpora = self.knowledge.corpora
-        if not (request.text or request.paths or request.corpora or corpora.all()):
+        reads_index = not request.plan or any(canonical(step.tool) in OPERATORS for step in request.plan.steps)
+        if not (request.text or request.paths or request.corpora or (reads_index and corpora.all())):
             return []
         named = corpora.select(request.corpora) if request.corpora or not request.paths else []
         indexed = [self.knowledge.index(corpora.define([existing(path)]), report) for path in request.paths]

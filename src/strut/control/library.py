@@ -10,9 +10,10 @@ from typing import Literal
 from strut.base.data import Data
 from strut.base.database import Database
 from strut.base.errors import InputError
-from strut.base.folders import short_path, write_whole
+from strut.base.folders import STATE, short_path, write_whole
 from strut.base.harness import Entry, Harness
 from strut.base.text import fingerprint, listed
+from strut.base.trust import Trust
 from strut.control.checks import SCOPE
 from strut.control.plan import LONGEST_FILE, Plan
 from strut.journal import RunState
@@ -52,8 +53,9 @@ class Shelved:
 
 
 class Library:
-    def __init__(self, state: Path, kept: Database) -> None:
-        self._folder = state / "plans"
+    def __init__(self, workspace: Path, kept: Database) -> None:
+        self._workspace = workspace
+        self._folder = workspace / STATE / "plans"
         self._kept = kept
 
     def all(self, harness: Harness) -> list[Shelved]:
@@ -91,6 +93,7 @@ class Library:
         )
         self._folder.mkdir(exist_ok=True)
         write_whole(file := self._folder / f"{name}.yml", saved.as_yaml())
+        Trust(self._workspace).grant(only=file)
         return file
 
     def delete(self, name: str) -> Path:
@@ -115,9 +118,13 @@ class Library:
 
     def _own(self) -> Iterator[Shelved]:
         """A plan goes by the name that it gives itself, or by its file's if another has taken that."""
-        taken = set[str]()
+        taken, trust = set[str](), Trust(self._workspace)
         for file in sorted(file for pattern in ("*.yml", "*.yaml") for file in self._folder.glob(pattern)):
             try:
+                if not trust.counts(file):
+                    raise InputError(
+                        f"{short_path(str(file))} came from elsewhere. Read it, and then run `strut trust`."
+                    )
                 plan = read_plan(file)
             except InputError as error:
                 yield Shelved(Listing(name=file.stem, source="project", file=str(file), error=str(error)), None)

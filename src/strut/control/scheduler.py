@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -9,8 +10,8 @@ from strut.control.bundling import BUNDLE, Bundling, Chains, finished_outputs
 from strut.control.checks import prepared, require_sound
 from strut.control.plan import Plan, Step
 from strut.control.references import resolve
-from strut.journal import CallContext, Failure
-from strut.journal.events import StepFailed, StepFinished, StepStarted
+from strut.journal import CallContext
+from strut.journal import step as journaled
 from strut.tool_gateway import ToolGateway
 
 Output = dict[str, Any]
@@ -72,15 +73,4 @@ class _Runner:
         return await self._call(step.id, step.tool, resolve(step.args, self._scope))
 
     async def _call(self, name: str, tool: str, arguments: Mapping[str, Any]) -> Output:
-        context = self._context.within(name)
-        run, path = context.run, context.path
-        if (finished := run.state.output(path)) is not None:
-            return finished
-        run.emit(StepStarted(path=path, tool=tool))
-        try:
-            output = await self._tools.call(tool, arguments, context)
-        except Exception as error:
-            run.emit(StepFailed(path=path, failure=Failure.of(error)))
-            raise
-        run.emit(StepFinished(path=path, output=output))
-        return output
+        return await journaled(self._context.within(name), tool, partial(self._tools.call, tool, arguments))

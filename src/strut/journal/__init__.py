@@ -9,6 +9,7 @@ from strut.journal.log import Journal
 from strut.journal.recorder import Call, Outcome, record
 from strut.journal.run import Run, Watch
 from strut.journal.state import RunState, StepState
+from strut.journal.steps import step
 
 __all__ = [
     "Call",
@@ -22,4 +23,5 @@ __all__ = [
     "StepState",
     "Watch",
     "record",
+    "step",
 ]

@@ -24,6 +24,8 @@ class CallContext:
     path: str = ""
     reuse_replies: bool = True
     approve: Approve = deny
+    idempotency_key: str = ""
+    """Of the tool call under way."""
 
     @classmethod
     def of(cls, run: Run, *, reuse_replies: bool = True, approve: Approve = deny) -> Self:

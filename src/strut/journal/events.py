@@ -45,6 +45,8 @@ class RunResumed(Data):
 
 class PlanAdopted(Data):
     type: Literal["plan_adopted"] = "plan_adopted"
+    path: str = ""
+    """Of the step that runs it, if it is not the run's own plan."""
     plan: dict[str, Any]
     source: str
     bindings: dict[str, Any]
@@ -68,6 +70,38 @@ class Escalated(Data):
 
     type: Literal["escalated"] = "escalated"
     reason: str
+
+
+class PolicyDecided(Data):
+    """Recorded for every call that has side effects, or that was not simply allowed."""
+
+    type: Literal["policy_decided"] = "policy_decided"
+    path: str
+    tool: str
+    action: str
+    rule: str
+    approved: bool
+
+
+class MessageAdded(Data):
+    """To an agent's conversation. A tool's result comes with what the runtime must remember of it."""
+
+    type: Literal["message_added"] = "message_added"
+    message: dict[str, Any]
+    hashes: dict[str, str] = {}
+    """Of the files that the model has now seen."""
+    changes: list[str] = []
+    diff: str = ""
+    opened: list[str] = []
+    """Tool domains that are shown from here on."""
+
+
+class Compacted(Data):
+    """The model is no longer sent the conversation's first so many messages, but this account of them."""
+
+    type: Literal["compacted"] = "compacted"
+    messages: int
+    account: str
 
 
 class StepStarted(Data):
@@ -124,6 +158,9 @@ Event = Annotated[
     | PlanAdopted
     | ModelChosen
     | Escalated
+    | PolicyDecided
+    | MessageAdded
+    | Compacted
     | StepStarted
     | StepFinished
     | StepFailed

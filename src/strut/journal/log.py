@@ -76,6 +76,15 @@ class Journal:
             )
             return [name for (name,) in rows]
 
+    def starts(self) -> list[tuple[str, RunStarted, str]]:
+        """Each run's name, its first event and its status, the one with the latest event first."""
+        query = """SELECT name, first.body, coalesce(json_extract(last.body, '$.status'), 'running') FROM runs
+                   JOIN events AS first ON first.id = (SELECT min(id) FROM events WHERE run = runs.id)
+                   JOIN events AS last ON last.id = (SELECT max(id) FROM events WHERE run = runs.id) ORDER BY last.id DESC"""
+        with self._database.read() as connection:
+            rows = connection.execute(query).fetchall()
+            return [(name, RunStarted.model_validate(unpack(connection, body)), status) for name, body, status in rows]
+
     @contextmanager
     def driving(self, run: str) -> Iterator[None]:
         """Be the one process that appends to this run. The claim ends with the process, however that ends."""

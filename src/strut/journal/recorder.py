@@ -34,6 +34,11 @@ class Call:
         name = f"{context.path}:{fingerprint([kind, request])[:24]}"
         self._name = f"{name}:{context.run.next_occurrence(name)}"
 
+    @property
+    def key(self) -> str:
+        """The same when the call is repeated after a crash, and for no other call."""
+        return fingerprint([self._context.run.state.run, self._name])[:32]
+
     def recorded(self) -> dict[str, Any] | None:
         """The result that the run already has. A call that began and never ended may be repeated only if idempotent."""
         match self._context.run.state.calls.get(self._name):

@@ -31,7 +31,9 @@ class RunState:
     model: str
     limits: Limits
     status: Status | Literal["running"] = "running"
-    plan: events.PlanAdopted | None = None
+    plans: HashTrieMap[str, events.PlanAdopted] = field(default_factory=HashTrieMap)
+    messages: tuple[events.MessageAdded, ...] = ()
+    compaction: events.Compacted | None = None
     routing: tuple[events.ModelChosen, ...] = ()
     escalation: events.Escalated | None = None
     steps: HashTrieMap[str, StepState] = field(default_factory=HashTrieMap)
@@ -45,6 +47,16 @@ class RunState:
     def initial(cls, run: str, start: events.RunStarted) -> RunState:
         return cls(run, start, start.model, start.limits)
 
+    @property
+    def plan(self) -> events.PlanAdopted | None:
+        return self.plans.get("")
+
+    def within(self, path: str) -> RunState:
+        """What happened inside one step that ran a plan to its end, as if it were a run."""
+        prefix = f"{path}/"
+        steps = {name.removeprefix(prefix): step for name, step in self.steps.items() if name.startswith(prefix)}
+        return replace(self, status="completed", plans=HashTrieMap({"": self.plans[path]}), steps=HashTrieMap(steps))
+
     def output(self, path: str) -> dict[str, Any] | None:
         return step.output if (step := self.steps.get(path)) else None
 
@@ -56,7 +68,13 @@ def reduce(state: RunState, event: Event, at: float) -> RunState:  # noqa: C901 
         case events.RunResumed():
             return replace(state, status="running", failure=None, model=event.model, limits=event.limits)
         case events.PlanAdopted():
-            return replace(state, plan=event)
+            return replace(state, plans=state.plans.insert(event.path, event))
+        case events.PolicyDecided():
+            return state
+        case events.MessageAdded():
+            return replace(state, messages=(*state.messages, event))
+        case events.Compacted():
+            return replace(state, compaction=event)
         case events.ModelChosen():
             return replace(state, routing=(*state.routing, event))
         case events.Escalated():

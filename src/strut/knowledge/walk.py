@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from strut.base.ignores import INSTALLED, Ignore, ignores_in, is_ignored
 from strut.base.secrets import is_secret
 from strut.base.text import encodable
 from strut.knowledge.corpora import Corpus
@@ -19,7 +20,6 @@ MACHINERY = frozenset(
     {".git", ".hg", ".svn", ".strut", ".gitignore", ".gitattributes", ".gitkeep", ".DS_Store", "__pycache__"}
 )
 """Passed over in silence: nobody expects these to be read."""
-INSTALLED = frozenset({"node_modules", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__MACOSX"})
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,6 @@ class Found:
     """The path from the corpus's root, with forward slashes."""
     path: Path
     status: os.stat_result
-
-
-@dataclass(frozen=True)
-class _Ignore:
-    folder: Path
-    patterns: GitIgnoreSpec
 
 
 def walk(corpus: Corpus) -> Iterator[Found | Skipped]:
@@ -51,19 +45,19 @@ class _Walk:
             if os.path.lexists(path):
                 yield from self._visit(path, _inherited_ignores(path), depth=0)
 
-    def _visit(self, path: Path, ignores: Sequence[_Ignore], depth: int) -> Iterator[Found | Skipped]:
+    def _visit(self, path: Path, ignores: Sequence[Ignore], depth: int) -> Iterator[Found | Skipped]:
         name = path.relative_to(self._corpus.root).as_posix()
         try:
             status = path.lstat()
             is_folder = stat.S_ISDIR(status.st_mode)
             if depth and self._filtered(name, is_folder=is_folder):
                 return
-            if depth and _ignored(path, ignores, is_folder=is_folder):
+            if depth and is_ignored(path, ignores, is_folder=is_folder):
                 yield Skipped(encodable(name), "ignored by .gitignore")
             elif reason := self._objection(path, status, depth):
                 yield Skipped(encodable(name), reason)
             elif is_folder:
-                ignores = [*ignores, *_ignores_in(path)]
+                ignores = [*ignores, *ignores_in(path)]
                 for child in sorted(path.iterdir()):
                     if child.name not in MACHINERY:
                         yield from self._visit(child, ignores, depth + 1)
@@ -110,34 +104,10 @@ def _about_file(path: Path, status: os.stat_result) -> str | None:
     return None
 
 
-def _ignores_in(folder: Path) -> list[_Ignore]:
-    if not (file := folder / ".gitignore").is_file():
-        return []
-    lines = file.read_text("utf-8-sig", "replace").splitlines()
-    return [_Ignore(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a malformed line, where pathspec would refuse the whole file."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _inherited_ignores(path: Path) -> list[_Ignore]:
+def _inherited_ignores(path: Path) -> list[Ignore]:
     """The rules of the enclosing repository, unless they ignore the very path that the user named."""
     top = next((folder for folder in path.parents if (folder / ".git").exists()), None)
     if top is None or (path / ".git").exists():
         return []
-    ignores = [rule for folder in reversed(path.parents) if folder.is_relative_to(top) for rule in _ignores_in(folder)]
-    return [] if _ignored(path, ignores, is_folder=path.is_dir()) else ignores
-
-
-def _ignored(path: Path, ignores: Sequence[_Ignore], *, is_folder: bool) -> bool:
-    for rules in reversed(ignores):
-        name = path.relative_to(rules.folder).as_posix() + "/" * is_folder
-        if (verdict := rules.patterns.check_file(name).include) is not None:
-            return verdict
-    return False
+    ignores = [rule for folder in reversed(path.parents) if folder.is_relative_to(top) for rule in ignores_in(folder)]
+    return [] if is_ignored(path, ignores, is_folder=path.is_dir()) else ignores

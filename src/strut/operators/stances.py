@@ -17,6 +17,11 @@ QUESTION = Entry(
     "stances.question",
     'Claim: "{claim}"\nAccording to the text, is the claim true, false, or unknown because the text does not say?',
 )
+# A small model leans towards "true". Where the text does bear a claim out it is all but certain, so a doubt is a sign.
+SURE = Entry("stances.supports_from", 0.9)
+DOUBT = Entry("stances.contradicts_from", 0.15)
+FEW_WORDS = Entry("stances.off_subject_below_share_of_words", 0.35)
+FAR = Entry("stances.off_subject_below_likeness", 0.7)
 PIECES = Entry("stances.pieces_read", 2)
 WORD_SHARE = Entry("stances.word_share", 0.3)
 
@@ -31,9 +36,20 @@ class Stance(NamedTuple):
 
 def closeness(claim: str, pieces: Sequence[Row], vectors: Vectors, context: CallContext) -> Vectors:
     """How far each piece is on the claim's subject. `vectors` are the claim's, then the pieces'."""
-    words, share = set(terms(claim)), context.harness[WORD_SHARE]
-    shared = np.array([len(words & set(terms(piece.wording))) / max(len(words), 1) for piece in pieces], np.float32)
+    share = context.harness[WORD_SHARE]
+    shared = np.array([_shared(claim, piece.wording) for piece in pieces], np.float32)
     return np.asarray((1 - share) * (vectors[1:] @ vectors[0]) + share * shared, np.float32)
+
+
+def is_off_subject(claim: str, row: Row, context: CallContext) -> bool:
+    """A text that has few of the claim's words, and is no paraphrase of it either, can't settle it."""
+    shared, share = _shared(claim, row.in_context()), context.harness[WORD_SHARE]
+    return shared < context.harness[FEW_WORDS] and row.score < (1 - share) * context.harness[FAR] + share * shared
+
+
+def _shared(claim: str, text: str) -> float:
+    words = set(terms(claim))
+    return len(words & set(terms(text))) / max(len(words), 1)
 
 
 def nearest(pieces: Sequence[Row], scores: Vectors, most: int) -> Row:
@@ -51,5 +67,8 @@ async def stance(model: ModelGateway, claim: str, row: Row, context: CallContext
         return None
     if odds is None:
         return None
-    label = max(odds, key=odds.__getitem__)
-    return Stance(ROLES[label], round(odds[label], 3))
+    if odds["true"] >= context.harness[SURE]:
+        return Stance("supports", round(odds["true"], 3))
+    if odds["false"] > max(odds["unknown"], context.harness[DOUBT]):
+        return Stance("contradicts", round(odds["false"], 3))
+    return Stance("neutral", round(odds["unknown"], 3))

@@ -96,7 +96,7 @@ class Layouts:
         self._model = model
         self._context = context
         self._measure = measure_of(schema) or ""
-        self._names = [name for name in schema["properties"] if name != self._measure]
+        self._names: list[str] = [name for name in schema["properties"] if name != self._measure]
         self._metric = next((name for name in self._names if name in metrics.KEYS), None)
         self._known = {
             _bare(value): field

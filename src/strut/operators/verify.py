@@ -92,6 +92,9 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
                 else "Unknown: there is no evidence."
             )
             return _output("supported", 1, stating) if stating else _output("unknown", 0, rows).but(reason=unjudged)
+        if not (near := [row for row in rows if not stances.is_off_subject(claim, row, context)]):
+            return _output("unknown", 0, rows).but(reason="Unknown: nothing in the evidence is on the claim's subject.")
+        rows = near
         found = await with_progress(
             "Verifying", [stances.stance(self.model, claim, row, context) for row in rows], context
         )

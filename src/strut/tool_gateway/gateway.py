@@ -1,21 +1,26 @@
 """The one way to a tool: registry, schema, capability and policy, budget, idempotency, executor."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from strut.base.budget import Usage
 from strut.base.data import Data
 from strut.base.errors import InputError, NotApproved, Refused, Timeout
 from strut.base.progress import Approval
-from strut.journal import CallContext, Outcome, record
+from strut.base.settings import Rule
+from strut.journal import Call, CallContext, Outcome
+from strut.journal.events import PolicyDecided
 from strut.tool_gateway.policy import judge
 from strut.tool_gateway.tool import Tool, canonical
 
 
 class ToolGateway:
-    def __init__(self, tools: Iterable[Tool[Any, Any]]) -> None:
+    def __init__(self, tools: Iterable[Tool[Any, Any]], rules: Sequence[Rule] = ()) -> None:
+        self._rules = rules
         self.tools: Mapping[str, Tool[Any, Any]] = {tool.name: tool for tool in tools}
         self._slots = {
             name: asyncio.Semaphore(tool.contract.concurrency) if tool.contract.concurrency else nullcontext()
@@ -28,26 +33,27 @@ class ToolGateway:
             raise InputError(f"There is no tool {name}. The tools are {', '.join(sorted(self.tools))}.")
         checked = tool.checked(arguments)
         await self._authorise(tool, checked, context)
-        return await record(
-            context,
-            "tool",
-            {"tool": tool.name, "arguments": checked.model_dump(mode="json", exclude_unset=True)},
-            lambda: self._execute(tool, checked, context),
-            idempotent=tool.contract.idempotent,
-            at_most=Usage(),
+        call = Call(
+            context, "tool", {"tool": tool.name, "arguments": checked.model_dump(mode="json", exclude_unset=True)}
         )
+        if (known := call.recorded()) is not None:
+            return known
+        act = partial(self._execute, tool, checked, replace(context, idempotency_key=call.key))
+        return await call.make(act, idempotent=tool.contract_for(checked).idempotent, at_most=Usage())
 
     async def _authorise(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> None:
-        verdict = judge(tool.contract, context.profile)
+        contract = tool.contract_for(arguments)
+        verdict = judge(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
+        is_approved = verdict.action == "ask" and await context.approved(
+            Approval(f"Allow {tool.name}?", tool.preview(arguments))
+        )
+        if verdict.action != "allow" or contract.side_effects:
+            decided = {"action": verdict.action, "rule": verdict.rule, "approved": is_approved}
+            context.run.emit(PolicyDecided(path=context.path, tool=tool.name, **decided))
         if verdict.action == "deny":
             raise Refused(f"{tool.name} was refused: {verdict.reason}.")
-        asked = (
-            Approval(f"Allow {tool.name}?", arguments.model_dump_json(exclude_unset=True))
-            if verdict.action == "ask"
-            else None
-        )
-        if asked and not await context.approved(asked):
-            raise NotApproved(f"{tool.name} was refused: {verdict.reason}. Pass --yes to approve it.")
+        if verdict.action == "ask" and not is_approved:
+            raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. Pass --yes to approve it.")
 
     async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> Outcome:
         try:

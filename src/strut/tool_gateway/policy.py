@@ -1,36 +1,106 @@
-"""Whether a profile lets a tool run, judged from its contract alone."""
+"""Whether a call may run. The first rule of the chain that applies decides, and the journal has its name.
 
+What a profile denies, no rule of the user's and no approval allows.
+"""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from strut.base.errors import InputError
+from strut.base.settings import Rule
 from strut.base.text import listed
 from strut.tool_gateway.tool import Capability, Contract, Risk
 
+
+@dataclass(frozen=True)
+class Profile:
+    grants: frozenset[Capability]
+    network: bool = False
+    keeps_changes: bool = True
+    """Otherwise commands run on a copy of the workspace."""
+    mutations_ask: bool = False
+
+
+_READING = frozenset({Capability.READ, Capability.MODEL})
+_WORKING = _READING | {Capability.WRITE, Capability.SHELL}
 PROFILES = {
-    "readonly": frozenset({Capability.READ, Capability.MODEL}),
-    "development": frozenset(Capability),
+    "readonly": Profile(_READING, keeps_changes=False),
+    "testing": Profile(_READING | {Capability.SHELL}, keeps_changes=False),
+    "development": Profile(_WORKING),
+    "devops": Profile(_WORKING, network=True),
+    "networked": Profile(_WORKING | {Capability.EXTERNAL}, network=True),
+    "production": Profile(frozenset(Capability), network=True, mutations_ask=True),
 }
+
+_COMPOUND = re.compile(r"[;&|<>`$(){}\n\\]")
 
 
 @dataclass(frozen=True)
 class Verdict:
     action: Literal["allow", "ask", "deny"]
+    rule: str
     reason: str = ""
 
 
-def judge(contract: Contract, profile: str) -> Verdict:
-    """The first rule that applies decides."""
-    if profile not in PROFILES:
-        raise InputError(f"There is no profile {profile}. Choose {listed(list(PROFILES), 'or')}.")
-    if missing := sorted(contract.capabilities - PROFILES[profile]):
-        return Verdict("deny", f"the {profile} profile does not grant {listed(missing)}")
-    if contract.side_effects and profile == "readonly":
-        return Verdict("deny", "the readonly profile allows no side effects")
-    if contract.network:
-        return Verdict("deny", f"the {profile} profile allows no network")
+def profile_named(name: str) -> Profile:
+    if name not in PROFILES:
+        raise InputError(f"There is no profile {name}. Choose {listed(list(PROFILES), 'or')}.")
+    return PROFILES[name]
+
+
+def judge(tool: str, contract: Contract, subject: str, profile: str, rules: Sequence[Rule] = ()) -> Verdict:
+    """`subject` is the command or the path that the call is about."""
+    return next(_chain(tool, contract, subject, profile, rules))
+
+
+def _chain(tool: str, contract: Contract, subject: str, name: str, rules: Sequence[Rule]) -> Iterator[Verdict]:  # noqa: C901 - a rule to a branch
+    profile = profile_named(name)
+    if missing := sorted(contract.capabilities - profile.grants):
+        yield Verdict("deny", "capability", f"the {name} profile does not grant {listed(missing)}")
+    if contract.side_effects and profile.grants == _READING:
+        yield Verdict("deny", "side-effects", f"the {name} profile allows no side effects")
+    if contract.network and not profile.network:
+        yield Verdict("deny", "network", f"the {name} profile allows no network")
+    own = {rule.action: number for number, rule in enumerate(rules, 1) if _covers(rule, tool, contract, subject)}
+    if "deny" in own:
+        yield Verdict("deny", f"rule {own['deny']}", f"your rule {own['deny']} denies it")
+    if Capability.MONEY in contract.capabilities:
+        yield Verdict("ask", "money", "it moves money")
+    if "ask" in own:
+        yield Verdict("ask", f"rule {own['ask']}", f"your rule {own['ask']} asks for approval")
+    if "allow" in own:
+        yield Verdict("allow", f"rule {own['allow']}")
+    if contract.network or Capability.EXTERNAL in contract.capabilities:
+        yield Verdict("ask", "outside", "it reaches outside this machine")
     if contract.confirmation or contract.risk >= Risk.HIGH:
-        return Verdict("ask", "it needs a person's approval")
-    if contract.side_effects and not contract.reversible:
-        return Verdict("ask", "its effect can't be undone")
-    return Verdict("allow")
+        yield Verdict("ask", "risk", "it needs a person's approval")
+    if contract.side_effects and (profile.mutations_ask or not contract.reversible):
+        yield Verdict(
+            "ask",
+            "mutation",
+            f"the {name} profile asks before each change" if contract.reversible else "its effect can't be undone",
+        )
+    yield Verdict("allow", "default")
+
+
+def _covers(rule: Rule, tool: str, contract: Contract, subject: str) -> bool:
+    """A rule that allows `ls*` does not cover `ls && touch m`. One that denies `rm*` covers `ls && rm m`."""
+    if not fnmatchcase(tool, rule.tool):
+        return False
+    if Capability.SHELL not in contract.capabilities or rule.match == "*":
+        return fnmatchcase(subject, rule.match)
+    if rule.action == "allow":
+        return subject == rule.match or (not _COMPOUND.search(subject) and fnmatchcase(subject, rule.match))
+    parts = [subject, *map(_unquoted, _COMPOUND.split(subject))]
+    return any(fnmatchcase(part, rule.match) for part in parts)
+
+
+def _unquoted(part: str) -> str:
+    try:
+        return " ".join(shlex.split(part))
+    except ValueError:
+        return part.strip()

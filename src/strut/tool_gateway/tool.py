@@ -31,6 +31,9 @@ class Capability(StrEnum):
     MODEL = auto()
     WRITE = auto()
     SHELL = auto()
+    EXTERNAL = auto()
+    """Changes something outside this machine. Such a tool sends `context.idempotency_key` with its request."""
+    MONEY = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +63,23 @@ class Tool(ABC, Generic[In, Out]):
     """Only Strut's own code calls it. Plans and users can't."""
     aliases: Mapping[str, str | None] = {}
     """Other names for arguments. One that maps to `None` is accepted and has no effect."""
+    offered: tuple[str, ...] = ()
+    """The arguments that a model is shown."""
+
+    def contract_for(self, arguments: In) -> Contract:
+        return self.contract
+
+    def subject(self, arguments: In) -> str:
+        """What the user's rules match: a command, or a path."""
+        return ""
+
+    def preview(self, arguments: In) -> str:
+        """Exactly what would be done, for a person to approve."""
+        return arguments.model_dump_json(exclude_unset=True)
+
+    def render(self, output: Out) -> str:
+        """The output as a model is shown it."""
+        return output.model_dump_json()
 
     def spelled(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments under their own names."""

@@ -12,6 +12,7 @@ from strut.cli.options import (
     model_option,
     opened,
     plan_options,
+    profile_option,
     run_options,
     take_settings,
     where_option,
@@ -100,6 +101,7 @@ def check(plan: str, workspace: str | None, as_json: bool) -> None:
 @corpus_option
 @where_option
 @plan_options
+@profile_option
 @run_options
 @common_options
 def run(plan: str, as_json: bool, **options: Any) -> None:

@@ -1,0 +1,67 @@
+"""What the agent's parts cost: the choice of tool domains, and the sandbox beside a bare `docker run`."""
+
+import asyncio
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.measure import HERE, STRUT, read_jsonl, share
+from strut import Strut
+from strut.api.tasks import DOMAINS
+from strut.base.budget import Limits
+from strut.base.folders import user_models
+from strut.base.progress import ignore
+from strut.base.settings import Settings
+from strut.journal import CallContext, Journal, Run
+from strut.journal.events import RunStarted
+from strut.models.decisions import pick_domains
+from strut.models.embedder import Embedder
+from strut.models.plane import NONE, ModelPlane
+
+ROUNDS = 15
+
+
+async def _domains(work: Path) -> list[dict[str, str]]:
+    embedder = Embedder.load(user_models(), ignore)
+    decisions = await ModelPlane(Settings(), lambda report: embedder).decisions(NONE)
+    needs = {name: domain.needed_for.default for name, domain in DOMAINS.items()}
+    started = RunStarted(command="benchmark", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
+    kept, spared, seconds = [], [], []
+    with closing(Journal(work)) as journal, Run.start(journal, started, ignore) as run:
+        for case in read_jsonl(HERE / "requests.jsonl"):
+            before = time.perf_counter()
+            picked = await pick_domains(decisions, case["request"], needs, CallContext.of(run))
+            seconds.append(time.perf_counter() - before)
+            kept += [name in picked for name in case["needs"]]
+            spared += [name not in picked for name in needs if name not in case["needs"]]
+    median = f"{statistics.median(seconds) * 1000:.0f} ms"
+    return [{"Needed domain kept": share(kept), "Needless one hidden": share(spared), "A decision": median}]
+
+
+def domains(work: Path) -> list[dict[str, str]]:
+    return asyncio.run(_domains(work))
+
+
+def sandbox(image: str, work: Path) -> list[dict[str, str]]:
+    """The ways take turns, so that a drift in the machine's speed falls on all alike."""
+
+    def command(*words: object) -> Callable[[], object]:
+        return lambda: subprocess.run(list(map(str, words)), check=True)
+
+    with Strut(work, sandbox="docker", sandbox_image=image) as docker, Strut(work, sandbox="bwrap") as bubblewrap:
+        ways: dict[str, Callable[[], object]] = {
+            "Bare `docker run --network=none`": command("docker", "run", "--rm", "--network=none", image, "true"),
+            "A command of the agent's, in Docker": lambda: docker.exec(["true"]),
+            "In bubblewrap": lambda: bubblewrap.exec(["true"]),
+            "A whole `strut exec`, in bubblewrap": command(*STRUT, "exec", "--workspace", work, "true"),
+        }
+        seconds: dict[str, list[float]] = {name: [] for name in ways}
+        for _ in range(ROUNDS):
+            for name, way in ways.items():
+                before = time.perf_counter()
+                way()
+                seconds[name].append(time.perf_counter() - before)
+    return [{"": name, "Median": f"{statistics.median(own) * 1000:.0f} ms"} for name, own in seconds.items()]

@@ -1,0 +1,166 @@
+"""What came with a clone in `.strut` counts for nothing until the user trusts it.
+
+A file came from elsewhere if git tracks it, or if it was in the folder before Strut first sealed that on this machine.
+Trust is kept in the user's own folder. For settings and plans it is tied to their content.
+"""
+
+import fcntl
+import hashlib
+import hmac
+import json
+import os
+import secrets
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from strut.base.errors import StorageError
+from strut.base.folders import STATE, state_folder, user_config, write_whole
+
+VERSION = 1
+SEAL = "seal"
+
+
+class Trust:
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+        self._folder = workspace / STATE
+        self._grants = user_config().with_name("trust.json")
+
+    def counts(self, file: Path) -> bool:
+        name = file.relative_to(self._folder).as_posix()
+        return name not in self._foreign or self._granted.get(name) == _content(file)
+
+    def ignored(self) -> list[str]:
+        """The settings, plans and databases that don't count."""
+        names = (
+            name for name in self._foreign if name.endswith((".toml", ".yml", ".yaml", ".db")) and "local-" not in name
+        )
+        return sorted(name for name in names if (self._folder / name).exists() and not self.counts(self._folder / name))
+
+    def databases(self) -> Path:
+        """The folder to keep them in. If a stranger's are in `.strut`, new ones are begun apart from those."""
+        self.seal()
+        spare = self._folder / f"local-{self._sealed['token'][:12]}"
+        if spare.exists() or not all(self.counts(self._folder / name) for name in self._foreign if _is_database(name)):
+            spare.mkdir(exist_ok=True)
+            return spare
+        return self._folder
+
+    def seal(self) -> None:
+        """Note what is in the folder, before anything is added to it."""
+        with self._turn():
+            vars(self).pop("_sealed", None)
+            self._seal()
+        vars(self).pop("_foreign", None)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Two processes that begin at once must not take each other's files for a stranger's."""
+        folder = os.open(state_folder(self._workspace), os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
+
+    def _seal(self) -> None:
+        if not self._sealed:
+            token, file = secrets.token_hex(16), self._folder / SEAL
+            seal = {"version": VERSION, "token": token, "found": self._present()}
+            write_whole(file, json.dumps(seal | {"place": self._place(), "mark": _signed(token, seal["found"])}))
+            vars(self).pop("_sealed")
+
+    def grant(self, only: Path | None = None) -> list[str]:
+        """Trust what is there now, or one file that the user has just had written."""
+        names = [only.relative_to(self._folder).as_posix()] if only else sorted(self._foreign)
+        own = {name: _content(self._folder / name) for name in names}
+        self._save(self._granted | own)
+        return names
+
+    def revoke(self) -> None:
+        self._save({})
+
+    @cached_property
+    def _foreign(self) -> set[str]:
+        if not self._folder.is_dir():
+            return set()
+        return {*(self._sealed["found"] if self._sealed else self._present()), *self._tracked} - {SEAL, ".gitignore"}
+
+    @cached_property
+    def _sealed(self) -> dict[str, Any]:
+        """A seal holds in the folder where it was made, and in any copy that its maker opens."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            seal = dict(json.loads((self._folder / SEAL).read_text()))
+            is_ours = seal["mark"] and seal["mark"] == _signed(seal["token"], seal["found"])
+            if is_ours or (seal["place"] == self._place() and SEAL not in self._tracked):
+                return seal
+        return {}
+
+    @cached_property
+    def _tracked(self) -> list[str]:
+        command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", "ls-files", "-z"]
+        if any((folder / ".git").exists() for folder in self._folder.parents):
+            with suppress(OSError):
+                listed = subprocess.run(command, cwd=self._folder, capture_output=True, check=False).stdout
+                return listed.decode(errors="replace").split("\0")[:-1]
+        return []
+
+    @property
+    def _granted(self) -> dict[str, str]:
+        return dict(self._store()["workspaces"].get(str(self._workspace), {}))
+
+    def _present(self) -> list[str]:
+        files = (*self._folder.glob("*"), *self._folder.glob("plans/*"))
+        return sorted(file.relative_to(self._folder).as_posix() for file in files if not file.is_dir())
+
+    def _place(self) -> str:
+        return hashlib.sha256(f"{self._workspace} {self._folder.stat().st_ino}".encode(errors="replace")).hexdigest()
+
+    def _store(self) -> dict[str, Any]:
+        store: dict[str, Any] = {"version": VERSION, "workspaces": {}}
+        try:
+            store |= json.loads(self._grants.read_text()) if self._grants.exists() else {}
+            if store["version"] > VERSION:
+                raise StorageError(f"{self._grants} has format {store['version']}. Upgrade Strut to open it.")
+        except (ValueError, KeyError, TypeError):
+            raise StorageError(f"{self._grants} is damaged. Delete it, and run `strut trust` again.") from None
+        return store
+
+    def _save(self, grants: dict[str, str]) -> None:
+        store = self._store()
+        store["workspaces"][str(self._workspace)] = grants
+        self._grants.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(self._grants, json.dumps(store, indent=1))
+
+
+def _is_database(name: str) -> bool:
+    return "/" not in name and name.endswith((".db", ".db-wal", ".db-journal"))
+
+
+def _content(file: Path) -> str:
+    """A database changes with use, so it is trusted by its name."""
+    if _is_database(file.name) and file.parent.name == STATE:
+        return "database"
+    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "absent"
+
+
+def _signed(token: str, found: object) -> str:
+    """Empty if the user's folder can't hold a key."""
+    file = user_config().with_name("seal.key")
+    try:
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileExistsError), file.open("x") as new:
+                file.chmod(0o600)
+                new.write(secrets.token_hex(32))
+        return (
+            hmac.new(key, json.dumps([token, found]).encode(), "sha256").hexdigest()
+            if (key := file.read_bytes())
+            else ""
+        )
+    except OSError:
+        return ""

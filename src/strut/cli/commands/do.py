@@ -1,0 +1,28 @@
+from typing import Any
+
+import click
+
+from strut.cli.first_run import offer_ollama
+from strut.cli.options import common_options, profile_option, run_options, take_settings
+from strut.cli.output import run_and_print
+
+
+@click.command("do")
+@click.argument("task")
+@click.option("--verify", metavar="COMMAND", help="Runs first, and must pass for the task to count as done.")
+@click.option("--strategy", default="react", metavar="NAME", help="react (the default).")
+@click.option("--critic", is_flag=True, help="Have the model review a change that could alter behaviour.")
+@click.option("--continue", "follow", is_flag=True, help="Go on with the latest conversation.")
+@click.option("--conversation", metavar="RUN", help="Go on with the conversation that this run ended.")
+@profile_option
+@run_options
+@common_options
+def command(task: str, follow: bool, conversation: str | None, as_json: bool, **options: Any) -> None:
+    """Have the agent do TASK in the workspace, and show what it changed.
+
+    Example: strut do "Fix the failing test" --verify "pytest -q"
+    """
+    settings = take_settings(options)
+    if not (as_json or options["yes"]):
+        offer_ollama(settings)
+    run_and_print(lambda strut: strut.do(task, follow=conversation or follow, **options), settings, as_json=as_json)

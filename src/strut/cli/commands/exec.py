@@ -1,0 +1,35 @@
+from typing import Any
+
+import click
+
+from strut.base.errors import StrutError
+from strut.base.text import printable
+from strut.cli.options import common_options, opened, profile_option
+from strut.cli.output import print_json
+
+
+@click.command("exec", context_settings={"allow_interspersed_args": False})
+@click.argument("words", nargs=-1, required=True, metavar="COMMAND...")
+@click.option("--timeout", type=float, default=120, metavar="S", help="Default: 120. At most 1800.")
+@click.option("--network", is_flag=True, help="Give it the network, if the profile allows that and you approve.")
+@click.option("--yes", is_flag=True, help="Answer yes to approvals.")
+@profile_option
+@common_options
+def command(words: tuple[str, ...], timeout: float, network: bool, yes: bool, as_json: bool, **settings: Any) -> None:
+    """Run COMMAND in the sandbox, as the agent would. One word alone is a line for sh.
+
+    Example: strut exec -- pytest -q
+    """
+    with opened(**settings) as strut:
+        record = strut.exec(words[0] if len(words) == 1 else words, timeout=timeout, network=network, yes=yes)
+    if as_json:
+        print_json(record)
+    else:
+        click.echo(printable(record["output"].replace("\r\n", "\n")), nl=False)
+        for note in record["notes"]:
+            click.echo(printable(note), err=True)
+    if record["exit_status"]:
+        ending = f"was killed ({record['killed']})" if record["killed"] else f"exited with {record['exit_status']}"
+        error = StrutError(f"The command {ending}.")
+        error.is_printed = True
+        raise error

@@ -1,0 +1,10 @@
+"""The agent runtime. `agent` composes the services, and a strategy (`react`) owns only the order of their use.
+
+`conversation` is the durable history, and `context` what a model is sent of it. `toolbox` offers and calls tools,
+`loops` notices when nothing moves, and `review` decides whether an answer ends the run.
+"""
+
+from strut.runtime.agent import AgentRuntime, Task
+from strut.runtime.outcome import Outcome, outcome_of
+
+__all__ = ["AgentRuntime", "Outcome", "Task", "outcome_of"]

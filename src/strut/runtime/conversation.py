@@ -1,0 +1,68 @@
+"""A conversation: the messages of this run, after those of the runs that it continues. All are read from the journal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from strut.base.secrets import without_keys
+from strut.base.text import encodable
+from strut.journal import Journal, Run, RunState
+from strut.journal.events import Compacted, MessageAdded
+from strut.models.messages import Message, ToolCall
+
+NOT_RUN = "[The run ended before this had a result. It may or may not have taken effect.]"
+
+
+class Conversation:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        earlier = list(_earlier(run.journal, run.state))
+        self._inherited = [event for state in reversed(earlier) for event in state.messages]
+        self._inherited_compaction = next(filter(None, (state.compaction for state in earlier)), None)
+        self.messages = [Message.model_validate(event.message) for event in self.events]
+
+    @property
+    def events(self) -> list[MessageAdded]:
+        return [*self._inherited, *self._run.state.messages]
+
+    @property
+    def own(self) -> list[Message]:
+        """This run's."""
+        return self.messages[len(self._inherited) :]
+
+    @property
+    def compaction(self) -> Compacted | None:
+        return self._run.state.compaction or self._inherited_compaction
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """Of each file as the model last saw it."""
+        return {name: digest for event in self.events for name, digest in event.hashes.items()}
+
+    @property
+    def opened(self) -> set[str]:
+        return {domain for event in self.events for domain in event.opened}
+
+    def unanswered(self) -> list[ToolCall]:
+        answered = set[str]()
+        for message in reversed(self.messages):
+            if not message.answers:
+                return [call for call in message.tool_calls if call.id not in answered]
+            answered.add(message.answers.id)
+        return []
+
+    def add(self, message: Message, **remembered: Any) -> None:
+        message = message.but(content=without_keys(encodable(message.content)))
+        self._run.emit(MessageAdded(message=message.model_dump(mode="json", exclude_defaults=True), **remembered))
+        self.messages.append(message)
+
+    def say(self, text: str, **remembered: Any) -> None:
+        """Every call must have one result before the user speaks again, or a server refuses the conversation."""
+        for call in self.unanswered():
+            self.add(Message(role="tool", content=NOT_RUN, answers=call))
+        self.add(Message(role="user", content=text), **remembered)
+
+
+def _earlier(journal: Journal, state: RunState) -> Iterator[RunState]:
+    """The latest first."""
+    while before := state.start.request.get("follows"):
+        yield (state := journal.state(before))

@@ -1,0 +1,38 @@
+"""Notice an agent that goes round without getting anywhere."""
+
+import re
+from collections.abc import Sequence
+
+from strut.base.errors import StrutError
+from strut.base.text import fingerprint
+from strut.models.messages import Message
+
+LONGEST_CYCLE = 6
+ROUNDS = 3
+
+
+class Stuck(StrutError):
+    code = "stuck"
+
+
+def rounds(messages: Sequence[Message]) -> int:
+    """How often the latest calls have come round in the same order with the same results. A new result is progress."""
+    latest = [message for message in messages if message.answers][-LONGEST_CYCLE * (ROUNDS + 1) :]
+    steps = [
+        fingerprint([each.answers.name, each.answers.arguments, _timeless(each.content)])
+        for each in latest
+        if each.answers
+    ]
+
+    def repeats(length: int) -> int:
+        count = 1
+        while len(steps) >= (count + 1) * length and steps[-length:] == steps[-(count + 1) * length : -count * length]:
+            count += 1
+        return count
+
+    return max(map(repeats, range(1, LONGEST_CYCLE + 1)))
+
+
+def _timeless(result: str) -> str:
+    """A test run that differs only in how long it took is the same result."""
+    return re.sub(r"\d+(?:\.\d+)? ?m?s(?:ec(?:ond)?s?)?\b", "", result)

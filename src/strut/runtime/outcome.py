@@ -1,0 +1,51 @@
+"""How a task went, read out of its run's state."""
+
+import re
+
+from strut.base.budget import Usage
+from strut.base.data import Data
+from strut.base.text import listed
+from strut.journal import Failure, RunState
+
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)(?:test_[^/]*|conftest\.py|pytest\.ini|tox\.ini|tests?\.\w+)$|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
+)
+
+
+class Outcome(Data):
+    run: str
+    status: str
+    model: str
+    answer: str
+    changes: list[str]
+    diff: str
+    """Of the edits made with the file tools, in order."""
+    verified: bool | None
+    """Whether the check passed at the end, or null if there is none."""
+    warnings: list[str]
+    usage: Usage
+    error: Failure | None
+
+
+def outcome_of(state: RunState) -> Outcome:
+    said = [event.message for event in state.messages if event.message["role"] == "assistant"]
+    changes = sorted({name for event in state.messages for name in event.changes})
+    command = state.start.request.get("verify")
+    verified = state.status == "completed" if command else None
+    tests = [
+        name
+        for name in changes
+        if _TEST_FILE.search(name) or name in (word.removeprefix("./") for word in (command or "").split())
+    ]
+    return Outcome(
+        run=state.run,
+        status=state.status,
+        model=state.model,
+        answer=said[-1].get("content", "") if said else "",
+        changes=changes,
+        diff="\n".join(event.diff for event in state.messages if event.diff),
+        verified=verified,
+        warnings=[f"The check passes, but the run changed the tests: {listed(tests)}."] if verified and tests else [],
+        usage=state.usage,
+        error=state.failure,
+    )

@@ -1,0 +1,13 @@
+"""The `react` strategy: think, act, and look at the result, until an answer is accepted."""
+
+from strut.runtime.agent import Agent
+
+
+async def react(agent: Agent) -> None:
+    await agent.begin()
+    while True:
+        for call in agent.conversation.unanswered():
+            await agent.toolbox.answer(call)
+        if agent.has_answered and await agent.is_accepted():
+            return
+        await agent.think()

@@ -1,0 +1,118 @@
+"""The tools that a model is shown, and its calls to them. A failure goes back to it as a result that it can act on."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from strut.base.errors import BudgetExhausted, Cancelled, InputError, ModelError, StrutError, as_strut_error
+from strut.base.harness import Entry
+from strut.base.progress import Notice
+from strut.base.text import listed, one_line
+from strut.journal import CallContext
+from strut.journal.recorder import UnknownOutcome
+from strut.models.messages import Message, ToolCall, ToolSpec
+from strut.runtime.conversation import Conversation
+from strut.runtime.own_tools import OpenTools
+from strut.tool_gateway import Tool, ToolGateway
+from strut.tool_gateway.policy import judge, profile_named
+from strut.workspace import Workspace
+from strut.workspace.files import ABSENT
+
+UNKNOWN = "This was interrupted, and its outcome is unknown. It was not repeated. Look at what it did before you go on."
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Tools that are shown only when a task seems to need them, or the model asks."""
+
+    tools: Sequence[str]
+    needed_for: Entry[str]
+    """A description, and then an example of such a task on each line."""
+
+
+class Toolbox:
+    def __init__(
+        self,
+        gateway: ToolGateway,
+        domains: Mapping[str, Domain],
+        conversation: Conversation,
+        workspace: Workspace,
+        context: CallContext,
+    ) -> None:
+        self._gateway = gateway
+        self._domains = domains
+        self._conversation = conversation
+        self._workspace = workspace
+        self._context = context
+        self._offered = {name: tool for name, tool in gateway.tools.items() if tool.offered}
+
+    def specs(self) -> list[ToolSpec]:
+        closed = {name: domain for name, domain in self._domains.items() if name not in self._conversation.opened}
+        hidden = {tool for domain in closed.values() for tool in domain.tools} | (set() if closed else {OpenTools.name})
+        harness, specs = self._context.harness, []
+        for name, tool in self._offered.items():
+            if name not in hidden and judge(name, tool.contract, "", self._context.profile).action != "deny":
+                more = [
+                    f"{key} ({harness[each.needed_for].splitlines()[0]})"
+                    for key, each in closed.items()
+                    if name == OpenTools.name
+                ]
+                specs.append(
+                    ToolSpec(
+                        name=name,
+                        description=" ".join([harness[tool.description], *more]),
+                        parameters=self._parameters(tool),
+                    )
+                )
+        return specs
+
+    async def answer(self, call: ToolCall) -> None:
+        """Make the call, and add its one result to the conversation."""
+        self._context.report(Notice(f"→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}"))
+        try:
+            content, remembered = await self._call(call)
+        except (BudgetExhausted, Cancelled, ModelError):
+            raise
+        except (StrutError, OSError) as error:
+            content = f"Error: {UNKNOWN if isinstance(error, UnknownOutcome) else as_strut_error(error)}"
+            remembered = {}
+            self._context.report(Notice(f"  {content[:300]}"))
+        self._conversation.add(Message(role="tool", content=content, answers=call), **remembered)
+
+    async def _call(self, call: ToolCall) -> tuple[str, dict[str, Any]]:
+        if (tool := self._offered.get(call.name)) is None:
+            raise InputError(
+                f"There is no tool {call.name}. The tools are {listed([each.name for each in self.specs()])}."
+            )
+        if strays := sorted(call.arguments.keys() - set(tool.offered)):
+            raise InputError(f"{call.name} has no argument {listed(strays)}. It takes {listed(tool.offered)}.")
+        arguments = {name: value for name, value in call.arguments.items() if value is not None}
+        output = await self._gateway.call(
+            call.name, arguments | self._expected(tool, arguments), self._context.within(call.id)
+        )
+        remembered: dict[str, Any] = {name: output[name] for name in ("changes", "diff", "opened") if name in output}
+        if "sha256" in output:
+            remembered["hashes"] = {output["path"]: output["sha256"]}
+        return tool.render(tool.output.model_validate(output)), remembered
+
+    def _expected(self, tool: Tool[Any, Any], arguments: Mapping[str, Any]) -> dict[str, str]:
+        """The runtime, not the model, remembers what a file held. One that was never read may be edited but not replaced."""
+        if "sha256" in tool.input.model_fields:
+            with suppress(StrutError):
+                seen = self._conversation.hashes.get(self._workspace.name(str(arguments.get("path"))))
+                return {"sha256": seen or ABSENT} if seen or "content" in arguments else {}
+        return {}
+
+    def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:
+        """Names and types alone: every token here is paid for in each request."""
+        schema, has_network = tool.input.model_json_schema(), profile_named(self._context.profile).network
+        names = [name for name in tool.offered if name != "network" or has_network]
+        types = {name: (part := schema["properties"][name]).get("anyOf", [part])[0]["type"] for name in names}
+        required = [name for name in names if name in schema.get("required", ())]
+        return {
+            "type": "object",
+            "properties": {name: {"type": kind} for name, kind in types.items()},
+            "required": required,
+            "additionalProperties": False,
+        }

@@ -1,0 +1,153 @@
+"""Each command in namespaces of its own, on the machine's programs, read-only.
+
+bubblewrap has no limits of its own. Each process is bounded by the kernel's resource limits, and all of them together
+by watching them many times a second.
+"""
+
+import asyncio
+import os
+import shutil
+import signal
+from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from strut.base.text import one_line
+from strut.sandbox.job import ENVIRONMENT, HOME, Confinement, Killed
+from strut.sandbox.toolchains import toolchains
+
+WATCH_SECONDS = 0.025
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+SETTINGS = (
+    "alternatives",
+    "ld.so.*",
+    "localtime",
+    "ssl/certs",
+    "ssl/openssl.cnf",
+    "pki/ca-trust",
+    "java*",
+    "python3*",
+    "mime.types",
+)
+NETWORK_SETTINGS = ("resolv.conf", "nsswitch.conf")
+ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+
+
+async def problem() -> str | None:
+    if missing := next((name for name in ("bwrap", "prlimit", "taskset") if not shutil.which(name)), None):
+        return f"{missing} is not installed"
+    process = await asyncio.create_subprocess_exec(
+        "bwrap", *ISOLATION, *_system(), "true", stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
+    )
+    said, _ = await process.communicate()
+    return f"bwrap is not working ({one_line(said.decode(errors='replace'))[:120]})" if process.returncode else None
+
+
+@dataclass
+class Bubble(Confinement):
+    async def start(self) -> Process:
+        self.unenforced = [
+            "memory: the total is watched, and can be passed for a moment",
+            "cpus: a command can widen its affinity",
+        ]
+        if os.getuid() == 0:
+            self.unenforced.append("pids: for root the count is watched, and can be passed for a moment")
+        self.cpu_seconds, self.peak_memory_mb, self.peak_pids = 0, 0, 0
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: self.bounds.cpus]))
+        # These stand above the watched bounds, so that a command is ended for a stated reason and does not just fail.
+        limits = (f"--data={2 * self.bounds.memory_mb * 2**20}", f"--nproc={2 * self.bounds.pids}", "--core=0")
+        arguments = await asyncio.to_thread(lambda: list(self._arguments()))
+        return await asyncio.create_subprocess_exec(
+            *(str(shutil.which("taskset")), "--cpu-list", cores, str(shutil.which("bwrap")), *arguments),
+            *("--", str(shutil.which("prlimit")), *limits, "--", *self.job.command),
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+            env={},
+            start_new_session=True,
+        )
+
+    async def watch(self, process: Process) -> Killed:
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            tasks = megabytes = seconds = 0.0
+            for pid in _family(process.pid):
+                with suppress(OSError, IndexError):
+                    own_tasks, own_megabytes, own_seconds = _usage(pid)
+                    tasks, megabytes, seconds = tasks + own_tasks, megabytes + own_megabytes, seconds + own_seconds
+            self.cpu_seconds = round(max(self.cpu_seconds or 0, seconds), 2)
+            self.peak_memory_mb = round(max(self.peak_memory_mb or 0, megabytes), 1)
+            self.peak_pids = max(self.peak_pids or 0, int(tasks))
+            if megabytes > self.bounds.memory_mb or tasks > self.bounds.pids:
+                await self.stop(process, at_once=True)
+                return "memory" if megabytes > self.bounds.memory_mb else "pids"
+
+    async def stop(self, process: Process, *, at_once: bool) -> None:
+        """The first two are bubblewrap's own. When the second dies, the kernel kills all in its namespace."""
+        family = _family(process.pid) if process.returncode is None else []
+        for pid in (family[1:2] or family) if at_once else family[2:]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL if at_once else signal.SIGTERM)
+
+    async def finish(self, process: Process) -> Killed | None:
+        return None
+
+    def _arguments(self) -> Iterator[str]:
+        job, found = self.job, toolchains(self.job.folder)
+        yield from (*ISOLATION, *(["--share-net"] if job.network else []), "--hostname", "sandbox", *_system())
+        yield from ("--proc", "/proc", "--dev", "/dev")
+        for target in (HOME, "/dev/shm"):
+            (own := self.scratch / Path(target).name).mkdir()
+            yield from ("--bind", str(own), target)
+        for name, text in _accounts().items():
+            (self.scratch / name).write_text(text)
+            yield from ("--ro-bind", str(self.scratch / name), f"/etc/{name}")
+        settings = (*SETTINGS, *(NETWORK_SETTINGS if job.network else ()))
+        for path in (*(path for pattern in settings for path in Path("/etc").glob(pattern)), *found.folders):
+            yield from ("--ro-bind-try", str(path), str(path))
+        for mount in job.mounts:
+            yield from ("--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target))
+        for name, value in (ENVIRONMENT | found.environment).items():
+            yield from ("--setenv", name, value)
+        yield from ("--remount-ro", "/", "--chdir", str(job.folder))
+
+
+def _system() -> Iterator[str]:
+    for folder in map(Path, SYSTEM):
+        if folder.exists():
+            yield from (
+                ("--symlink", str(folder.readlink()), str(folder))
+                if folder.is_symlink()
+                else ("--ro-bind", str(folder), str(folder))
+            )
+
+
+def _accounts() -> dict[str, str]:
+    return {
+        "passwd": f"user:x:{os.getuid()}:{os.getgid()}::{HOME}:/bin/sh\n",
+        "group": f"user:x:{os.getgid()}:\n",
+        "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
+    }
+
+
+def _family(root: int) -> list[int]:
+    """A process and its descendants, the elder first. An orphan is adopted inside its namespace, so none escapes."""
+    family = [root]
+    for pid in family:
+        with suppress(OSError):
+            for task in Path(f"/proc/{pid}/task").iterdir():
+                family += map(int, (task / "children").read_text().split())
+    return family
+
+
+def _usage(pid: int) -> tuple[int, float, float]:
+    """Threads, megabytes of its own in memory, and CPU seconds with those of its children that have ended."""
+    status = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+    _, resident, shared, *_ = map(int, Path(f"/proc/{pid}/statm").read_bytes().split())
+    return (
+        int(status[17]),
+        (resident - shared) * os.sysconf("SC_PAGESIZE") / 2**20,
+        sum(map(int, status[11:15])) / os.sysconf("SC_CLK_TCK"),
+    )

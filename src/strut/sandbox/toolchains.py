@@ -1,0 +1,95 @@
+"""The compilers and interpreters that a project uses, wherever they are installed, and nothing else around them."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+# By a file that marks a project: its program, and what shows that a folder is that program's own.
+PROGRAMS = {
+    "package.json": ("node", "lib/node_modules"),
+    "go.mod": ("go", "pkg/tool"),
+    "Gemfile": ("ruby", "lib/ruby"),
+    "pom.xml": ("java", "release"),
+    "build.gradle": ("java", "release"),
+}
+# Downloaded packages, by the variable that names their folder. Credentials lie beside these, not in them.
+CACHES: dict[str, dict[str, tuple[str, ...]]] = {
+    "Cargo.toml": {
+        "CARGO_HOME": ("~/.cargo", "bin", "registry", "git"),
+        "RUSTUP_HOME": ("~/.rustup", "toolchains", "settings.toml"),
+    },
+    "go.mod": {"GOMODCACHE": ("~/go/pkg/mod", ".")},
+}
+
+
+@dataclass
+class Toolchains:
+    folders: list[Path] = field(default_factory=list)
+    programs: list[Path] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return self.variables | {"PATH": ":".join(dict.fromkeys([*map(str, self.programs), *SYSTEM_PATH]))}
+
+    def add(self, prefix: Path, workspace: Path) -> None:
+        """A folder that holds the home or the workspace holds more than a toolchain."""
+        private = (Path.home(), Path.home() / ".local", workspace)
+        if not any(each.is_relative_to(prefix.resolve()) for each in private):
+            self.programs.append(prefix / "bin")
+            if not (prefix.is_relative_to(workspace) or prefix.is_relative_to("/usr")):
+                self.folders.append(prefix)
+
+
+def toolchains(workspace: Path) -> Toolchains:
+    found = Toolchains()
+    for prefix in _pythons(workspace):
+        found.add(prefix, workspace)
+    for marker, (program, sign) in PROGRAMS.items():
+        path = shutil.which(program) if (workspace / marker).exists() else None
+        if path and ((prefix := Path(path).resolve().parent.parent) / sign).exists():
+            found.add(prefix, workspace)
+    for marker, caches in CACHES.items():
+        for variable, (usual, *parts) in caches.items() if (workspace / marker).exists() else ():
+            home = Path(os.environ.get(variable, usual)).expanduser()
+            found.variables[variable] = str(home)
+            found.folders += [home / part for part in parts]
+            found.programs += [home / part for part in parts if part == "bin"]
+    if (workspace / "node_modules/.bin").is_dir():
+        found.programs.insert(0, workspace / "node_modules/.bin")
+    return found
+
+
+def _pythons(workspace: Path) -> Iterator[Path]:
+    """The project's own environment or else the user's, and the installation that it is built on."""
+    own = next(
+        (folder for name in (".venv", "venv", "env") if ((folder := workspace / name) / "pyvenv.cfg").is_file()), None
+    )
+    if own and not own.is_symlink():
+        yield own
+        home = re.search(r"^home *= *(.+)$", (own / "pyvenv.cfg").read_text(errors="replace"), re.MULTILINE)
+        # A repository can write this file, so what it names must prove to be Python.
+        base = Path(home[1].strip()).parent if home else None
+        if base and base.is_absolute() and any(base.glob("lib/python3*/os.py")):
+            yield from dict.fromkeys([base, base.resolve()])
+    elif (program := shutil.which("python3")) and not Path(program).is_relative_to(workspace):
+        yield from _prefixes(program)
+
+
+@cache
+def _prefixes(python: str) -> list[Path]:
+    """It is asked, since what is on the path may be a version manager's shim."""
+    with suppress(OSError, subprocess.SubprocessError):
+        code = "import sys; print(sys.prefix); print(sys.base_prefix)"
+        said = subprocess.run(
+            [python, "-I", "-c", code], cwd="/", capture_output=True, text=True, timeout=20, check=True
+        )
+        return list(dict.fromkeys(map(Path, said.stdout.splitlines())))
+    return []

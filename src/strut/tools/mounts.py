@@ -1,0 +1,73 @@
+"""What a command sees of the workspace: all but its secrets, and with what the host runs read-only."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from strut.base.errors import Refused
+from strut.base.folders import STATE
+from strut.base.secrets import redact
+from strut.sandbox import Mount
+from strut.workspace import Survey
+from strut.workspace.paths import RUN_BY_THE_HOST
+
+_CREDENTIAL = re.compile(r"^\s*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
+
+
+def mounts(survey: Survey, scratch: Path, *, keep_changes: bool) -> list[Mount]:
+    """Unless its changes are kept, the command gets a copy, which is made in `scratch`."""
+    root, (no_file, no_folder) = survey.root, (scratch / "nothing", scratch / "empty")
+    no_file.touch()
+    no_folder.mkdir()
+    source = root if keep_changes else _copy(survey, scratch / "copy")
+    if linked := next((path for path in survey.protected if path.is_symlink() and path.name in RUN_BY_THE_HOST), None):
+        raise Refused(f"{linked} is a symbolic link, which a sandbox can't protect. Put the folder itself there.")
+    covers = [Mount(path, path) for path in survey.protected if not path.is_symlink()]
+    covers += [Mount(no_folder if path.is_dir() else no_file, path) for path in survey.hidden]
+    covers += _git_settings(survey, scratch)
+    # A folder that is mounted can't be renamed, and so can't be swapped for a copy with other contents.
+    above = sorted({each for path in survey.protected for each in path.parents if root in each.parents})
+    pinned = [Mount(source / folder.relative_to(root), folder, writable=True) for folder in above]
+    return [Mount(source, root, writable=True), *pinned, *covers]
+
+
+def disarm(before: Survey, after: Survey) -> list[str]:
+    """A command can't change a repository's folder, but it can make one, whose hooks the host would run. It is renamed."""
+    made = [
+        path for path in after.protected if path not in before.protected and path.name.casefold() in RUN_BY_THE_HOST
+    ]
+    renamed = {path: path.rename(path.with_name(f"{path.name}-from-sandbox-{secrets.token_hex(2)}")) for path in made}
+    return [
+        f"{path.relative_to(after.root)} was renamed to {new.name}, since the host would obey it."
+        for path, new in renamed.items()
+    ]
+
+
+def _copy(survey: Survey, target: Path) -> Path:
+    covered = {*survey.protected, *survey.hidden}
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        paths = (Path(folder, name) for name in names)
+        return [
+            path.name
+            for path in paths
+            if not path.is_symlink() and (path in covered or not (path.is_dir() or path.is_file()))
+        ]
+
+    shutil.copytree(survey.root, target, symlinks=True, ignore=left_out)
+    for path in (each for each in covered if not each.is_symlink()):
+        own = target / path.relative_to(survey.root)
+        own.mkdir() if path.is_dir() else own.touch()
+    return target
+
+
+def _git_settings(survey: Survey, scratch: Path) -> Iterator[Mount]:
+    """A remote's address may have a password in it."""
+    files = (path / "config" for path in survey.protected if path.name != STATE and (path / "config").is_file())
+    for number, file in enumerate(files):
+        text = file.read_text(errors="replace")
+        if (clean := _CREDENTIAL.sub("", redact(text))) != text:
+            (copy := scratch / f"config-{number}").write_text(clean)
+            yield Mount(copy, file)

@@ -1,0 +1,98 @@
+"""Read and change files inside one folder. A change is read, hashed, patched, verified, and applied in one step."""
+
+import difflib
+import hashlib
+import os
+import secrets
+import stat
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from strut.base.errors import InputError, Refused
+from strut.base.secrets import holds_private_key
+from strut.workspace.paths import readable, writable
+from strut.workspace.text import Text
+
+LARGEST_FILE = 20_000_000
+ABSENT = "absent"
+"""The hash of a file that does not exist."""
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    before: bytes | None
+    after: bytes
+
+    @property
+    def diff(self) -> str:
+        old, new = (str(Text.of(data or b"")).splitlines() for data in (self.before, self.after))
+        source = "/dev/null" if self.before is None else f"a/{self.name}"
+        return "\n".join(difflib.unified_diff(old, new, source, f"b/{self.name}", lineterm=""))
+
+
+def digest(data: bytes | None) -> str:
+    return ABSENT if data is None else hashlib.sha256(data).hexdigest()
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    def name(self, given: str) -> str:
+        """The one name of a file, however it was spelled."""
+        return readable(self.root, given).relative_to(self.root).as_posix()
+
+    def read(self, given: str) -> tuple[str, str]:
+        """The text, and the hash of its bytes."""
+        if (data := self._bytes(readable(self.root, given), given)) is None:
+            raise InputError(f"There is no file {given}.")
+        try:
+            return str(Text.of(data)), digest(data)
+        except InputError as error:
+            raise InputError(f"{given} can't be read: {error}.") from None
+
+    def prepare(self, given: str, expected: str | None, patch: Callable[[Text], bytes], *, create: bool) -> Change:
+        """Nothing is written yet. `expected` is the hash that the caller last saw, if it is to be held to one."""
+        before = self._bytes(writable(self.root, given), given)
+        if before is None and not create:
+            raise InputError(f"There is no file {given}.")
+        if expected == ABSENT != digest(before):
+            raise Refused(f"{given} already exists. Read it before you replace it.")
+        if expected not in {None, digest(before)}:
+            raise Refused(f"{given} has changed since it was read. Read it again.")
+        try:
+            return Change(self.name(given), before, patch(Text.of(before or b"")))
+        except InputError as error:
+            raise InputError(f"{given} was not changed: {error}") from None
+
+    def apply(self, change: Change) -> None:
+        """A reader, or a crash, meets the old bytes or the new. The mode stays."""
+        path = writable(self.root, change.name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".strut-{secrets.token_hex(6)}")
+        mode = 0o666 if change.before is None or not path.exists() else stat.S_IMODE(path.stat().st_mode)
+        try:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:  # noqa: PTH123
+                file.write(change.after)
+                file.flush()
+                os.fsync(file.fileno())
+            if change.before is not None:
+                draft.chmod(mode)
+            if self._bytes(path, change.name) != change.before:
+                raise Refused(f"{change.name} has changed since it was read. Read it again.")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _bytes(self, path: Path, given: str) -> bytes | None:
+        if not path.exists():
+            return None
+        if not path.is_file():
+            raise InputError(f"{given} is {'a folder' if path.is_dir() else 'not a regular file'}.")
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{given} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
+        if holds_private_key((data := path.read_bytes()).decode("latin-1")):
+            raise Refused(f"{given} holds a private key, so it is hidden.")
+        return data

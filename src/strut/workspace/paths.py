@@ -1,0 +1,45 @@
+"""Which paths may be read, and which written."""
+
+import os
+from pathlib import Path
+
+from strut.base.errors import InputError, Refused
+from strut.base.folders import STATE
+from strut.base.secrets import is_secret
+
+RUN_BY_THE_HOST = frozenset({".git", ".hg", ".svn", STATE})
+"""What is in these is obeyed outside the sandbox, so nothing inside it may change them."""
+
+
+def is_protected(path: Path) -> bool:
+    return (
+        path.name.casefold() in RUN_BY_THE_HOST
+        or os.path.lexists(path / "pyvenv.cfg")
+        or (path / "conda-meta").is_dir()
+    )
+
+
+def readable(root: Path, name: str) -> Path:
+    """The real path, with every link followed."""
+    if "\0" in name:
+        raise InputError("A path can't hold a NUL character.")
+    given = root / name
+    if not (path := Path(os.path.realpath(given))).is_relative_to(root):
+        raise Refused(f"{name} is outside the workspace, or is a link that leads out of it.")
+    for each in (given, *_from(root, path)):
+        if is_secret(each) or each == root / STATE or (each.name, each.parent.name) == ("config", ".git"):
+            raise Refused(f"{name} may hold secrets, so it is hidden.")
+    return path
+
+
+def writable(root: Path, name: str) -> Path:
+    path = readable(root, name)
+    if (root / name).is_symlink() and not path.exists():
+        raise Refused(f"{name} is a link that leads nowhere.")
+    if guarded := next(filter(is_protected, _from(root, path)), None):
+        raise Refused(f"{guarded.relative_to(root)} is read-only: what is in it runs outside the sandbox.")
+    return path
+
+
+def _from(root: Path, path: Path) -> list[Path]:
+    return [each for each in (*reversed(path.parents), path) if each != root and each.is_relative_to(root)]

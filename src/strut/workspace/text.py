@@ -1,0 +1,88 @@
+"""A file's bytes as text with line feeds, and back, so that an edit changes nothing but what it names."""
+
+import codecs
+import difflib
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from strut.base.errors import InputError
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_LINE_END = re.compile(r"\r?\n")
+
+
+@dataclass(frozen=True)
+class Text:
+    raw: str
+    """With its own line ends."""
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+        encoding, body = _MARKS.get(mark, "utf-8"), data.removeprefix(mark)
+        try:
+            raw = body.decode(encoding)
+        except UnicodeDecodeError:
+            # Latin-1 maps every byte to a character and back.
+            raw, encoding = body.decode("latin-1"), "latin-1"
+        if "\0" in raw:
+            raise InputError("it is not a text file")
+        return cls(raw, encoding, mark)
+
+    def __str__(self) -> str:
+        return self.raw.replace("\r\n", "\n")
+
+    def rewritten(self, content: str) -> bytes:
+        return self._encoded(_LINE_END.sub(self._line_end(0), content) if self.raw else content)
+
+    def replaced(self, old: str, new: str) -> bytes:
+        """`old` must stand exactly once. Its line feeds match either line end."""
+        old, new = (part.replace("\r\n", "\n") for part in (old, new))
+        if not old or old == new:
+            raise InputError("old is empty" if not old else "old and new are the same")
+        text = str(self)
+        if (start := text.find(old)) < 0:
+            raise InputError(f"old is not in it.{_nearest(text, old)}")
+        if (again := text.find(old, start + 1)) >= 0:
+            lines = " and ".join(str(text.count("\n", 0, at) + 1) for at in (start, again))
+            raise InputError(f"old stands in it more than once, at lines {lines}. Give more of what is around it")
+        head = _in_common(old, new)
+        tail = _in_common(old[head:][::-1], new[head:][::-1])
+        first, last = self._offset(text, start + head), self._offset(text, start + len(old) - tail)
+        ends = iter(_LINE_END.findall(self.raw, first, last))
+        middle = re.sub("\n", lambda _: next(ends, self._line_end(first)), new[head : len(new) - tail])
+        return self._encoded(self.raw[:first] + middle + self.raw[last:])
+
+    def _offset(self, text: str, position: int) -> int:
+        """Where a position in the text is in `raw`."""
+        ends = zip(range(text.count("\n", 0, position)), _LINE_END.finditer(self.raw), strict=False)
+        return position + sum(len(end[0]) - 1 for _, end in ends)
+
+    def _line_end(self, near: int) -> str:
+        found = _LINE_END.search(self.raw, near) or _LINE_END.search(self.raw)
+        return found[0] if found else "\n"
+
+    def _encoded(self, raw: str) -> bytes:
+        try:
+            return self.mark + raw.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise InputError(f"it is in {self.encoding}, which has no {raw[error.start]!r}") from None
+
+
+def _in_common(one: str, other: str) -> int:
+    return next(
+        (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
+    )
+
+
+def _nearest(text: str, old: str) -> str:
+    """A model that is shown the line that it meant can mend its copy."""
+    lines = text.split("\n")
+    missing = next(
+        (line for line in old.split("\n") if line.strip() and line not in text), old.strip().partition("\n")[0]
+    )
+    close = difflib.get_close_matches(missing[:200], [line for line in lines[:20_000] if len(line) < 500], n=1)
+    return f" The nearest is line {lines.index(close[0]) + 1}: {close[0]!r}" if close else ""

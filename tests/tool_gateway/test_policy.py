@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import pytest
+
+from strut.base.settings import Rule
+from strut.operators import OPERATORS
+from strut.tool_gateway import Capability, Contract
+from strut.tool_gateway.policy import judge
+from strut.tools.shell import RunShell, ShellInput
+from tests.support.runs import HARMLESS
+
+PROFILES = ("readonly", "testing", "development", "devops", "networked", "production")
+READS, WRITES = "allow allow allow allow allow allow", "deny deny allow allow allow ask"
+EXPECTED = {
+    **dict.fromkeys([*OPERATORS, "plan_search", "bundle", "read_file", "list_files", "grep"], READS),
+    **dict.fromkeys(["edit_file", "write_file", "store_aspects"], WRITES),
+    "run_shell": "deny allow allow allow allow ask",
+    "run_shell, with the network": "deny deny deny ask ask ask",
+    "an external mutation": "deny deny deny deny ask ask",
+    "a payment": "deny deny deny deny deny ask",
+}
+EXTERNAL = Contract(
+    **HARMLESS | {"capabilities": frozenset({Capability.EXTERNAL}), "side_effects": True, "network": True}
+)
+PAYMENT = replace(EXTERNAL, capabilities=frozenset({Capability.EXTERNAL, Capability.MONEY}))
+
+
+def test_every_profile_against_every_tool(strut):
+    tools = strut._runs.asking().tools.tools
+    contracts = {name: tool.contract for name, tool in tools.items()} | {
+        "an external mutation": EXTERNAL,
+        "a payment": PAYMENT,
+    }
+    contracts["run_shell, with the network"] = tools["run_shell"].contract_for(ShellInput(command="x", network=True))
+    assert {
+        name: " ".join(judge(name, each, "", profile).action for profile in PROFILES)
+        for name, each in contracts.items()
+    } == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "command", ["ls && touch m", "ls $(touch m)", "ls > m", "ls `touch m`", "ls\ntouch m", "ls | sh", "ls;rm m"]
+)
+def test_a_rule_that_allows_a_command_does_not_cover_what_is_chained_to_it(command):
+    rules = [Rule("allow", "run_shell", "ls*")]
+    assert [judge("run_shell", RunShell.contract, each, "production", rules).action for each in ("ls -l", command)] == [
+        "allow",
+        "ask",
+    ]
+
+
+def test_a_denial_covers_any_part_and_no_rule_lifts_a_profiles_or_spares_a_payment():
+    rules = [Rule("deny", match="git push*"), Rule("allow")]
+    assert judge("run_shell", RunShell.contract, "cd a && 'git'  push -f", "development", rules).rule == "rule 1"
+    assert judge("run_shell", RunShell.contract, "ls", "readonly", rules).action == "deny"
+    assert judge("pay", PAYMENT, "", "production", rules).action == "ask"
