@@ -39,13 +39,14 @@ def main() -> None:
 @click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
 @click.option("--sizes", default="10000,100000", help="Numbers of chunks for the scale test, or none.")
 @click.option("--quality/--no-quality", default=True)
-def search_command(data: Path, sizes: str, quality: bool) -> None:
+@click.option("--whole/--no-whole", default=True, help="Have Chroma index each whole collection too, for its quality.")
+def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
     """DATA is a folder of collections, each with corpus.jsonl, queries.jsonl and qrels.tsv."""
     if not (collections := sorted(file.parent for file in data.resolve().glob("*/qrels.tsv"))):
         raise click.UsageError(f"{data} holds no collection: no folder in it has a qrels.tsv.")
     peers = _peers()
     if quality:
-        print_table([_in_scratch(partial(retrieval.run, collection, peers)) for collection in collections])
+        print_table([_in_scratch(partial(retrieval.run, collection, peers, whole)) for collection in collections])
     if counts := [int(size) for size in sizes.split(",") if size.isdecimal()]:
         print_table([_in_scratch(partial(scale.run, count, collections, peers)) for count in counts])
 
@@ -62,8 +63,10 @@ def ask_command(question: str, folder: Path) -> None:
 @click.argument("eips", type=FOLDER)
 @click.argument("work", type=FOLDER)
 @click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
-@click.option("--baseline", is_flag=True, help="Also retrieve and summarize with the embedded model, which is slow.")
-def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline: bool) -> None:
+@click.option(
+    "--baseline", default=0, help="For this many of each file, also retrieve and summarize with the embedded model."
+)
+def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline: int) -> None:
     """Ask the questions in FILES, by default all of benchmarks/eips, of the folder EIPS. WORK keeps the index."""
     print_table(questions.run(list(files) or sorted((HERE / "eips").glob("*.jsonl")), eips, work, baseline=baseline))
 

@@ -15,19 +15,21 @@ PASSAGES = 3
 REPLY_TOKENS = 50
 
 
-def run(files: list[Path], eips: Path, work: Path, *, baseline: bool) -> list[dict[str, str]]:
+def run(files: list[Path], eips: Path, work: Path, *, baseline: int) -> list[dict[str, str]]:
     with Strut(work, model="none") as strut:
         strut.index(eips)
         return [_row(file, strut, baseline=baseline) for file in files]
 
 
-def _row(file: Path, strut: Strut, *, baseline: bool) -> dict[str, str]:
+def _row(file: Path, strut: Strut, *, baseline: int) -> dict[str, str]:
     cases = read_jsonl(file)
     row = {"Questions": file.stem, "`ask --model none`": share([_ask(case, strut) for case in cases])}
     found = [" ".join(f"{hit.document} {hit.text}" for hit in strut.search(case["question"])) for case in cases]
     row["Anywhere in the ten best passages"] = share(list(map(_is_in, cases, found)))
     if baseline:
-        row["Retrieve-and-summarize"] = share([_is_in(case, _plain(case["question"], strut)) for case in cases])
+        row["Retrieve-and-summarize"] = share(
+            [_is_in(case, _plain(case["question"], strut)) for case in cases[:baseline]]
+        )
     return row
 
 

@@ -31,7 +31,7 @@ def ndcg_at_10(hits: dict[str, list[str]], collection: Path) -> list[float]:
     ]
 
 
-def run(collection: Path, peers: Path, work: Path) -> dict[str, str]:
+def run(collection: Path, peers: Path, whole: bool, work: Path) -> dict[str, str]:
     corpus, queries, peer = collection / "corpus.jsonl", collection / "queries.jsonl", (peers, HERE / "peers.py")
     first, again = (measure(*STRUT, "index", corpus, "--workspace", work, "--json") for _ in range(2))
     # Chroma reads only the first 256 tokens of a text, so the rates are compared on the chunks that Strut embedded.
@@ -48,13 +48,16 @@ def run(collection: Path, peers: Path, work: Path) -> dict[str, str]:
 
     lines = measure(*STRUT, "search", "--queries", queries, "--documents", "--workspace", work).output.splitlines()
     hits = {line["query_id"]: [hit["document"] for hit in line["hits"]] for line in map(json.loads, lines)}
-    chroma = measure(*peer, "chroma", corpus, queries).json
-    return {
+    row = {
         "Collection": collection.name,
         "Strut nDCG@10": with_interval(ndcg_at_10(hits, collection)),
         "bm25s": with_interval(ndcg_at_10(measure(*peer, "keyword", corpus, queries).json["hits"], collection)),
-        "Chroma": with_interval(ndcg_at_10(chroma["hits"], collection)),
         "Chunks a second, Strut / Chroma": f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.1f}×",
-        "Whole collection, Strut / Chroma": f"{first.seconds:.0f} s / {chroma['seconds']:.0f} s",
+        "Whole collection": f"{first.seconds:.0f} s",
         "Unchanged re-index": f"{again.seconds:.2f} s, {again.seconds / first.seconds:.1%}",
     }
+    if whole:
+        chroma = measure(*peer, "chroma", corpus, queries).json
+        row["Chroma nDCG@10"] = with_interval(ndcg_at_10(chroma["hits"], collection))
+        row["Chroma, whole collection"] = f"{chroma['seconds']:.0f} s"
+    return row

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from markdown_it import MarkdownIt
 
 from tests.support.files import write
 from tests.support.model_server import prompt, replying
@@ -237,6 +238,7 @@ def test_tool_prints_its_data_or_its_error(cli, rfcs):
 
 
 def test_cells_from_documents_stay_text_in_a_table(cli, workspace):
-    folder = write(workspace / "odd", {"a.md": '---\nstatus: "a|b <i> \\e[31m"\n---\nText.'})
-    assert r"| a\|b" in (out := cli("ask", "Count the documents by status", folder, "--model", "none").out)
+    folder = write(workspace / "odd", {"a.md": '---\nkind: "a|b <i> \\e[31m"\n---\nText.'})
+    out = cli("ask", "Count the documents by kind", folder, "--model", "none").out
+    assert "<td>a|b &lt;i&gt;</td>" in MarkdownIt().enable("table").render(out)
     assert "\x1b" not in out

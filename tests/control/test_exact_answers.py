@@ -32,6 +32,15 @@ def test_counts_are_exact_and_take_no_model(rfcs, modelled, server):
         "How many RFCs are by both Ada Moss and Ben Okoro?": 2,
         "How many RFCs have more than one author?": 2,
         "How many RFCs have no type?": 1,
+        "How many RFCs were created after 2019 and before 2021?": 2,
+        "How many RFCs were created before 2020 or after 2020?": 3,
+        "How many RFCs were created between 2020 and 2019?": 3,
+        "How many RFCs were created by 2020?": 3,
+        "How many RFCs are Draft or Process?": 3,
+        "How many RFCs are Withdrawn or were created before 2020?": 2,
+        "Count the Draft Protocol RFCs and the Final Process RFCs.": 2,
+        "How many Final RFCs and Draft RFCs are there?": 5,
+        "How many RFCs were written only by Ada Moss?": 1,
         "How many RFCs have no dependencies?": 3,
         "How many RFCs require RFC-101?": 2,
         "How many RFCs do not require RFC-101?": 4,
@@ -93,6 +102,22 @@ def test_records_are_totalled_and_a_value_that_is_no_number_is_reported(workspac
     assert figures(strut.ask("How many orders per product?")) == {"Coffee": 2, "Tea": 2}
     assert figures(strut.ask("How many orders are not paid?")) == {"all": 1}
     assert figures(strut.ask("How many orders have an amount over 15?")) == {"all": 2}
+    assert figures(strut.ask("How many orders have an amount over 15 and under 25?")) == {"all": 1}
+
+
+def test_signs_and_scripts_without_spaces_keep_their_meaning(workspace, strut):
+    rows = "id,grade,temp,text\n1,A,3,缓存系统\n2,A-,-7,x\n3,B-,-2,x\n4,B,9,x\n5,A,1,x\n"
+    strut.index(write(workspace / "data", {"samples.csv": rows}) / "samples.csv")
+    assert figures(strut.ask("How many samples of each grade?")) == {"A": 2, "A-": 1, "B": 1, "B-": 1}
+    for condition in ("have temp below -5", "have grade A-", "have grade B", "mention 缓存"):
+        assert figures(strut.ask(f"How many samples {condition}?")) == {"all": 1}
+
+
+@pytest.mark.parametrize(
+    "words", ["are not both Final and Protocol", "require RFC-102 or are Final", "are from 2019, 2021 and later"]
+)
+def test_logic_that_the_plans_lack_is_reported(rfcs, strut, words):
+    assert strut.ask(f"How many RFCs {words}?").unapplied
 
 
 def test_an_answer_says_how_it_was_read_and_how_many_lacked_the_field(rfcs, strut):
@@ -107,6 +132,7 @@ def test_an_answer_says_how_it_was_read_and_how_many_lacked_the_field(rfcs, stru
         "lacking": 1,
     }
     assert strut.ask("What share of Protocol RFCs are Final?").answer.startswith("2 of 4 documents (50.0%)")
+    assert strut.ask("What share of Final or Draft RFCs are Protocol?").answer.startswith("3 of 5")
 
 
 @pytest.mark.parametrize(
@@ -138,7 +164,9 @@ def test_a_follow_up_reuses_the_rows_before_it(rfcs, strut):
     assert figures(strut.ask("How many of those are Final?", follow=True)) == {"all": 2}
     assert [row["document"] for row in strut.scratch()] == ["rfc-101.md", "rfc-102.md"]
     assert figures(strut.ask("Break them down by year.", follow=True)) == {"2019": 1, "2020": 1}
-    assert figures(strut.ask("How many RFCs are Draft?", follow=True)) == {"all": 2}
+    with pytest.raises(StrutError, match="follow-up"):
+        strut.plans.save(None, "partial")
+    assert figures(strut.ask("How many RFCs have their status Draft?", follow=True)) == {"all": 2}
 
 
 WORDS = """how many which not no RFCs RFC-101 101 require required by of most status Final Draft 2020 2021-13 between and or

@@ -78,7 +78,24 @@ def test_exact_reducers(strut, reducer, value):
 def test_spellings_of_a_name_merge_and_numbers_and_ids_never_do():
     same = ["CIFAR-10", "cifar10", "CIFAR 10", "The CIFAR-10 dataset", "CIFAR-10 (Krizhevsky, 2009)", "CIFAR-10"]
     assert set(merged(same, "dataset").values()) == {"CIFAR-10"}
-    different = ["CIFAR-10", "CIFAR-100", "1.0", "10", "-10", "v1.10", "v11.0", "C", "C++", "C#", "RFC-1-2", "RFC-12"]
+    different = [
+        "CIFAR-10",
+        "CIFAR-100",
+        "1.0",
+        "10",
+        "-10",
+        "v1.10",
+        "v11.0",
+        "C",
+        "C++",
+        "C#",
+        "RFC-1-2",
+        "RFC-12",
+        "A",
+        "A-",
+        "M (2019)",
+        "M (2021)",
+    ]
     assert list(merged(different, "name").values()) == different
     assert len(set(merged(["ab-1", "AB1"], "order_id").values())) == 2
 
@@ -119,3 +136,47 @@ def test_bad_arguments_are_named(rfcs, strut, name, arguments, message):
     with pytest.raises(StrutError, match=message) as raised:
         strut.tool(name, arguments)
     assert raised.value.code == "invalid_input"
+
+
+def test_multiples_are_read_and_a_second_unit_is_not_mixed_in(strut):
+    def total(*values):
+        return strut.tool("aggregate", {"groups": [{"v": value} for value in values], "reducer": "sum v"})
+
+    assert total("5k", "2M", "300")["aggregates"][0]["value"] == 2_005_300
+    mixed = total("900 ms", "100 ms", "2 s")
+    assert (mixed["aggregates"][0]["value"], "“2 s”" in mixed["tally"]["notes"][0]) == (1000, True)
+
+
+def test_the_winner_is_named_by_the_field_asked_for_and_a_training_score_is_another_metric(strut):
+    items = [
+        {"team": "x", "engine": engine, "metric": f"Acc ({split})", "value": value}
+        for engine, split, value in (("a", "val", 70), ("b", "val", 71), ("a", "train", 99))
+    ]
+    rows = strut.tool("aggregate", {"groups": items, "reducer": "which engine won"})["aggregates"]
+    assert {row["metric"]: row["winners"] for row in rows} == {"accuracy (val)": ["b"], "accuracy (train)": ["a"]}
+
+
+def test_only_what_is_surely_exact_is_taken_for_it(strut):
+    items = [{"n": 1, "type": "a"}, {"n": 10, "type": "a"}, {"n": 21, "type": "b"}]
+
+    def kept(**arguments):
+        output = strut.tool("filter", {"items": items, **arguments})
+        return [row["n"] for row in output["items"]], bool(output["tally"]["unknown"])
+
+    assert kept(criterion="1", aspect_field="n") == ([1], False)
+    assert kept(criterion="type=a and n>5") == ([10], False)
+    assert kept(criterion="type=a, about caching") == ([], True)
+    assert strut.tool("groupby", {"items": items, "key": "risk type"})["groups"][0]["key_value"] == "unassigned"
+    assert "value" not in strut.tool("aggregate", {"groups": items, "reducer": "count of failures"})["aggregates"][0]
+    assert [row["n"] for row in strut.tool("rank", {"items": items, "criterion": "highest n first"})["ranked"]] == [
+        21,
+        10,
+        1,
+    ]
+
+
+def test_a_scope_that_rests_on_extracted_values_makes_an_estimate_and_is_saved_with_its_plan(rfcs, strut):
+    strut.tool("store_aspects", {"items": [{"document": "rfc-101.md", "risk": "high"}]})
+    assert strut.ask("How many RFCs are there?", where="risk=high").estimate
+    strut.plans.save(None, "risky")
+    assert [strut.ask("How many RFCs are there?", plan=plan).rows[0]["value"] for plan in ("risky", None)] == [1, 6]

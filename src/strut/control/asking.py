@@ -112,6 +112,12 @@ class Asking:
         bindings = {name: value for name, value in inherited.items() if name in plan.bindings()}
         bindings |= (match.bindings if match else {}) | request.bindings
         if request.text or request.corpora or request.paths or request.where:
+            own = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
+            is_named = request.corpora or request.paths or not own.corpora
+            scope = scope.but(
+                where=",".join(filter(None, [scope.where, own.where])),
+                corpora=scope.corpora if is_named else own.corpora,
+            )
             bindings[SCOPE] = scope.model_dump(mode="json", exclude_defaults=True)
         warnings = require_sound(plan, bindings, self.tools.tools, request.origin)
         for warning in warnings if request.origin else ():

@@ -13,8 +13,11 @@ from strut.knowledge.where import Condition
 
 QUESTION = ("question", "intent", "prompt", "task")
 SUBJECT = ("query", "topic", "subject", "concept", "area")
-PARTICULARS = frozenset("among unless mentions seeds link_type direction depth key keep top reducer claim a b".split())
+PARTICULARS = frozenset(
+    "among either unless mentions seeds link_type direction depth key keep top reducer claim a b".split()
+)
 """Bindings of the built-in plans that say what is asked, and not how much to read."""
+SELECTING = ("either", "unless", "mentions")
 ALSO_KNOWN_AS = {"document": "seeds", "seed": "seeds", "field": "key", "aspect": "key", "group": "key", "limit": "top"}
 
 
@@ -44,7 +47,12 @@ def bind(plan: Plan, question: str, readings: Sequence[Reading], setting: Settin
         case [name] if name not in {*known, *PARTICULARS} and key_of(name) not in setting.vocabulary.columns:
             bindings[name] = subject
     left = [] if "where" in bindings else [each for each in conditions if each.value not in bindings.values()]
-    return Bound(bindings, absent_from(plan, left))
+    others = (
+        f"{name} {readings[0].bindings[name]}"
+        for name in SELECTING
+        if name in readings[0].bindings.keys() - bindings.keys()
+    )
+    return Bound(bindings, [*absent_from(plan, left), *others])
 
 
 def absent_from(plan: Plan, conditions: Sequence[Condition]) -> list[str]:

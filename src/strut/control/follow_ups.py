@@ -12,8 +12,10 @@ SCRATCH = "scratch"
 """The binding under which a plan finds the earlier rows."""
 
 _POINTS_BACK = re.compile(
-    r"\b(?:those|them|these|they|their|it|its|that one|of which|the (?:same|above|rest|results?))\b|^(?:and|now|only)\b",
-    re.I,
+    r"\b(?:those|them|these|that one|of which|the (?:same|above|rest|results?))\b|^(?:and|now|only)\b"
+    # Later in a question, a pronoun mostly stands for something in it.
+    r"|^(?:\w+\W+){0,3}(?<!^is )(?:it|its|they|their)\b",
+    re.IGNORECASE,
 )
 
 

@@ -83,7 +83,10 @@ class Library:
         if state.plan is None:
             raise InputError(f"Run {state.run} ended before it had a plan.")
         plan, bindings = Plan.model_validate(state.plan.plan), dict(state.plan.bindings)
-        scope = {key: value for key, value in bindings.pop(SCOPE, {}).items() if value and key != "among"}
+        if "among" in (scope := bindings.pop(SCOPE, {})):
+            raise InputError(
+                f"Run {state.run} was a follow-up, on the rows of another. Ask it whole, and save that run."
+            )
         saved = plan.but(
             name=name,
             description=state.start.request.get("text") or plan.description,

@@ -12,10 +12,12 @@ from strut.base.data import Data
 from strut.base.harness import Entry
 from strut.control import near_misses
 from strut.control.binding import Bound, bind
+from strut.control.checks import SCOPE
 from strut.control.library import SAVED, Listing, Shelved
 from strut.control.plan import Plan
 from strut.control.reading import Reading, Setting, read
 from strut.models.embedder import Embedder
+from strut.operators.scope import Scope
 
 FLOOR = Entry("matching.floor", 0.4)
 SAVED_FLOOR = Entry("matching.floor_for_a_saved_run", 0.55)
@@ -74,6 +76,9 @@ class Matcher:
         if SAVED in plan.tags:
             bound = Bound({}, list(asked.unapplied))
             reasons = list(near_misses.from_saved(plan.description, self.question, asked, setting))
+            own = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
+            if own.where or (own.corpora and set(own.corpora) != set(setting.corpora)):
+                reasons.append("it was saved for other documents")
         else:
             bound = bind(plan, self.question, self.readings, setting)
             given = {*bound.bindings, *plan.default_bindings}

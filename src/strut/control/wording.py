@@ -73,7 +73,7 @@ def _table(rows: Sequence[Row], columns: Mapping[str, str], numbers: Mapping[Sou
     cited = any(row.sources for row in rows)
     lines = [
         line([*map(cell, columns.values()), *only_if(cited, "sources")]),
-        line(only_if(len(columns) + cited, "---")),
+        line(["---"] * (len(columns) + cited)),
     ]
     for row in rows:
         own = {"score": row.score} | (row.origin._asdict() if row.origin else {}) | row.fields

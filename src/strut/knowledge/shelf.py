@@ -10,6 +10,7 @@ from strut.base.progress import Report
 from strut.knowledge import segments
 from strut.knowledge.aspects import Aspects
 from strut.knowledge.corpora import Corpus
+from strut.knowledge.extracted import BY_MODEL
 from strut.knowledge.passages import load_hits
 from strut.knowledge.results import Hit, Origin
 from strut.knowledge.where import select
@@ -35,6 +36,10 @@ class Shelf:
     def keys(self, corpora: Sequence[str]) -> set[str]:
         query = f"SELECT DISTINCT key FROM facets JOIN documents ON id = document WHERE {_IN_SCOPE}"
         return {key for (key,) in self._connection.execute(query, (json.dumps(corpora),))}
+
+    def keys_by_model(self, corpora: Sequence[str]) -> set[str]:
+        query = f"SELECT DISTINCT text FROM facets JOIN documents ON id = document WHERE key = ? AND {_IN_SCOPE}"
+        return {key for (key,) in self._connection.execute(query, (BY_MODEL, json.dumps(corpora)))}
 
     def named(self, address: str) -> list[Origin]:
         """The documents with exactly this address, as `address` writes it."""

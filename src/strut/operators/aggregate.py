@@ -163,9 +163,7 @@ def _by_code(arguments: AggregateInput, reader: Reader) -> AggregateOutput | Non
         values = magnitudes(columns[reducer.key])
         if odd := [own[0] for at, own in enumerate(columns[reducer.key].items) if own and at not in values]:
             tally += Tally(
-                notes=[
-                    f"{counted(len(odd), 'value')} of {reducer.key}, such as “{odd[0]}”, could not be read and had no part."
-                ]
+                notes=[f"{counted(len(odd), 'value')} of {reducer.key}, such as “{odd[0]}”, could not be used."]
             )
     reduced, first = [], 0
     for group in arguments.groups:
@@ -185,7 +183,10 @@ def _reduce(group: Group, columns: Columns, reducer: Reducer, arguments: Aggrega
     if reducer.function == "best":
         yield from winners(group.key_value, group.items, columns, reducer)
         return
-    count, noun = _count(group.items)
+    is_of_key = reducer.function == "count" and reducer.key
+    count, noun = _count(
+        [row for row, own in zip(group.items, columns[reducer.key].items, strict=True) if own or not is_of_key]
+    )
     fields: dict[str, Any] = {"value": count, "summary": counted(count, noun)}
     if reducer.function == "count" and arguments.out_of and noun == "document":
         fields["summary"] = f"{count:,} of {counted(arguments.out_of, noun)} ({count / arguments.out_of:.1%})"

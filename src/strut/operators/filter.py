@@ -34,6 +34,10 @@ from strut.operators.search import Conditions, Texts
 TASK = Entry("filter.task", "Keep the items that meet this criterion, each with a reason of a few words: {criterion}")
 CASCADE_FROM = Entry("filter.cascade_from_rows", 100)
 
+_AND = re.compile(r"\s+(?:and|&&?)\s+(?=[\w()]+\s*(?:[<>=]|!=))", re.IGNORECASE)
+_SPACED = r"[^\W\u0e00-\uffff]"
+"""A letter of a script that puts spaces between its words."""
+
 Source = Literal["auto", "aspects", "llm"]
 
 
@@ -43,6 +47,7 @@ class FilterInput(Data):
     source: Source = "auto"
     aspect_field: str = Field("", description="The aspect that the criterion is a value of.")
     where: Conditions = Field([], description="Conditions that must hold too. They are tried first.")
+    either: Conditions = Field([], description="Sets of conditions, of which one must hold.")
     unless: Conditions = Field([], description="Conditions that rule a row out. One that lacks their key stays.")
     mentions: Texts = Field([], description="Words or phrases that its text must have, as whole words in any case.")
     show: Texts = Field([], description="Aspects to add to each row as fields.")
@@ -104,7 +109,13 @@ class Filter(Operator[FilterInput, FilterOutput]):
     ) -> Brief[FilterOutput] | None:
         columns = await self.read(lambda reader: reader.columns(arguments.items), context)
         columns.filled.update(keys)
-        if arguments.where or arguments.unless or arguments.mentions or _exactly(arguments, columns) is not None:
+        if (
+            arguments.where
+            or arguments.either
+            or arguments.unless
+            or arguments.mentions
+            or _exactly(arguments, columns) is not None
+        ):
             return None
 
         def apply(reply: Any, items: Numbered) -> tuple[FilterOutput, dict[int, Row]]:
@@ -165,6 +176,11 @@ def _by_code(arguments: FilterInput, reader: Reader) -> tuple[_Sifting, bool]:
         needed = [each.key for each in conditions if each.value != "*"]
         sifting.tally += gaps(arguments.items, columns, needed)
         sifting.keep(columns.meeting(conditions), f"it meets {shown}", f"it does not meet {shown}")
+    if arguments.either:
+        met = set[int]().union(*(columns.meeting(parse(expression)) for expression in arguments.either))
+        sifting.keep(met, f"it meets {' or '.join(arguments.either)}", f"it meets none of {listed(arguments.either)}")
+    others = [each.key for expression in (*arguments.either, *arguments.unless) for each in parse(expression)]
+    sifting.tally += Tally(inexact=gaps(arguments.items, columns, others).inexact)
     for expression in arguments.unless:
         sifting.keep(
             sifting.left.keys() - columns.meeting(parse(expression)), f"not {expression}", f"it meets {expression}"
@@ -186,23 +202,36 @@ def _exactly(arguments: FilterInput, columns: Columns) -> list[Condition] | None
     if arguments.source == "llm":
         return None
     with suppress(InputError):
-        written = parse(criterion)
-        if arguments.source == "aspects" or all(each.key in columns or " " not in criterion for each in written):
+        written = parse(_AND.sub(",", criterion))
+        if arguments.source == "aspects" or all(_is_literal(each, columns) or " " not in criterion for each in written):
             return written
     if (phrased := conditions_in(criterion, columns)) and (
         not key or any(source_of(each.key) == key for each in phrased)
     ):
         return phrased
     if key and (key in columns or arguments.source == "aspects"):
-        return [Condition(key, "=", f"*{criterion}*")]
+        equal = [Condition(key, "=", criterion)]
+        return (
+            equal if columns[key].kind != "text" or columns.meeting(equal) else [Condition(key, "=", f"*{criterion}*")]
+        )
     if arguments.source == "aspects":
         known = listed([name for name, _ in columns.filled.most_common(8)])
         raise InputError(f"{criterion!r} is no condition on these rows' aspects ({known}). Write KEY=VALUE.")
     return None
 
 
+def _is_literal(condition: Condition, columns: Columns) -> bool:
+    """In "status=Final, about caching", more than a value follows the key, unless some row has just that."""
+    is_compound = re.search(r"[,<>=]| (?:and|or|but) ", condition.value)
+    return condition.key in columns and (not is_compound or bool(columns.meeting([condition._replace(operator="=")])))
+
+
 def _mentions(reader: Reader, row: Row, phrase: str) -> bool:
-    pattern = re.compile(rf"(?<!\w){re.escape(fold(phrase))}(?:e?s)?(?!\w)")
+    start, end = (
+        edge if re.match(_SPACED, phrase[at]) else ""
+        for at, edge in ((0, f"(?<!{_SPACED})"), (-1, f"(?:e?s)?(?!{_SPACED})"))
+    )
+    pattern = re.compile(start + re.escape(fold(phrase)) + end)
     texts = [row.document.title, *reader.shelf.texts(row.document)] if row.document else [row.in_context()]
     return any(pattern.search(fold(text)) for text in texts)
 

@@ -127,13 +127,23 @@ def _keys(arguments: GroupByInput, columns: Columns) -> list[str]:
     if arguments.source == "llm":
         return []
     parts = (arguments.aspect_field or arguments.key).split(",")
-    keys = [columns.named(part) or columns.named(part.split()[-1] if len(part.split()) == 2 else "") for part in parts]
+    keys = [columns.named(part) or columns.named(_head(part)) for part in parts]
     if all(keys):
         return list(filter(None, keys))
     if arguments.source == "aspects" and columns.records:
         known = ", ".join(name for name, _ in columns.filled.most_common(8))
         raise InputError(f"These rows have no aspect {','.join(parts)}. They have {known or 'none'}.")
     return []
+
+
+def _head(words: str) -> str:
+    """An "experimental dataset" is a dataset, but a "risk type" is not the document's type."""
+    first, _, last = words.strip().lower().partition(" ")
+    return (
+        last
+        if first in {"document", "record"} or last not in {"type", "kind", "category", "status", "name", "level"}
+        else ""
+    )
 
 
 def _by_fields(rows: Sequence[Row], keys: Sequence[str], columns: Columns) -> GroupByOutput:

@@ -14,7 +14,9 @@ _NAME = re.compile(
     rf"\b(?:(?:relative|micro|macro|top-\d)[- ](?:averaged )?)?(?:{_SHARES}|{_COSTS}|throughput|speedup)s?(?:@\d+)?\b",
     re.I,
 )
-_FILLER = re.compile(r"\(.*?\)|\b(?:test|set|mean|average|avg|classification|in|percent(?:age)?|score)\b\.?|[%↑↓]")
+_FILLER = re.compile(
+    r"\((?:%|[↑↓]|ms|s|min|h|[kmg]b|test|in percent)\)|\b(?:test|set|mean|average|avg|classification|in|percent(?:age)?|score)\b\.?|[%↑↓]"
+)
 
 
 def named_in(text: str) -> str | None:
@@ -26,7 +28,7 @@ def plain_name(written: str) -> str:
     """`accuracy` for "Test Acc. (%)". A unit of time or size stays, since figures in two units are not alike."""
     name = " ".join(_FILLER.sub(" ", written.lower()).split()) or written
     unit = re.search(r"\((?:ms|s|min|h|[kmg]b)\)", written.lower())
-    return re.sub(r"\bacc(?:\.|uracies)?$", "accuracy", name) + (f" {unit[0]}" if unit else "")
+    return re.sub(r"\bacc(?:\.|uracies)?(?!\w)", "accuracy", name) + (f" {unit[0]}" if unit else "")
 
 
 def less_is_better(name: str) -> bool:

@@ -28,7 +28,7 @@ REPEAT = Entry("rank.repeat_above", 0.9)
 CROWDING = Entry("rank.crowding", 0.92)
 
 _BY_FIELD = re.compile(
-    rf"(?:by )?(?:the )?(?:(?P<low>{LOW})|{HIGH})? ?(?P<key>.*?)(?: (?:(?P<up>asc)|desc)(?:ending)?)?", re.I
+    rf"(?:by )?(?:the )?(?:(?P<low>{LOW})|{HIGH})? ?(?P<key>.*?)(?: (?:(?P<up>asc)|desc)(?:ending)?| first)?", re.I
 )
 
 

@@ -1,6 +1,7 @@
 """Reducers that code can carry out exactly, as they are written: count, distinct, sum, mean, min, max, best-by."""
 
 import re
+import statistics
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -15,12 +16,14 @@ MEASURES = ("value", "score", "result")
 Function = Literal["count", "any", "distinct", "sum", "mean", "min", "max", "best"]
 
 _OF = r"(?:[ _]?\(|[ _:](?:of )?(?:the )?|$)(?P<key>(?:[^()]|\([^()]*\))*)\)?"
+_ROWS = r"(?:items|rows|documents|docs|records|papers|files|entries|members|results|them|(?-i:[A-Z]{2,}s))"
 _FORMS: list[tuple[Function, str]] = [
     ("distinct", rf"(?:count[ _(](?:the |of )?|number of )?(?:distinct|unique|different){_OF}"),
     (
         "count",
-        r"(?:count|number|how many|tally)(?:\(\*?\)|(?: of)?(?: the)?(?: \w+)?(?: (?:in|per) (?:each |the )?group)?)",
+        rf"(?:count|number|how many|tally)(?:\(\*?\)|(?: of)?(?: the)?(?: {_ROWS})?(?: (?:in|per) (?:each |the )?group)?)",
     ),
+    ("count", r"count\((?P<key>[^()]+)\)"),
     ("any", "any"),
     ("sum", rf"(?:sum|total){_OF}"),
     ("mean", rf"(?:mean|avg|average){_OF}"),
@@ -31,9 +34,13 @@ _FORMS: list[tuple[Function, str]] = [
         rf"(?:best[-_ ]by|best|winner by|argmax)[ (]?(?:(?P<low>{LOW})|(?P<high>{HIGH}))?(?:{_OF}|(?P<joined>.+?)\)?)",
     ),
     ("best", rf"(?:(?:which |the )?\w+ (?:with|has) the )?(?:(?P<low>{LOW})|(?P<high>{HIGH})){_OF}"),
-    ("best", r"(?:the )?(?:winner|winning \w+|(?:which|what) [\w ]+ (?:won|wins|(?:is|was|did|performed) best)\b.*)"),
+    (
+        "best",
+        r"(?:the )?(?:winner|winning \w+|(?:which|what) (?:\w+ )*?(?P<label>\w+) (?:won|wins|(?:is|was|did|performed) best)\b.*)",
+    ),
 ]
-_LEADING = re.compile(r"[-+−]?[\d.,]*\d(?=\s*(?:%|±|\+/?-|\(|[*†‡]|[a-zµ]{1,3}$|$))", re.IGNORECASE)
+_LEADING = re.compile(r"[-+−]?[\d.,]*\d(?=\s*(?:%|±|\+/?-|\(|[*†‡]|(?P<unit>[a-zµ]{1,3})$|$))", re.IGNORECASE)
+_MULTIPLES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class Reducer:
     key: str = ""
     lowest: bool | None = None
     """For `best`, whether low wins. `None` leaves that to the metric's name."""
+    label: str = ""
+    """For `best`, the field that names the winner."""
 
 
 def exact(written: str, field: str, columns: Columns) -> Reducer | None:
@@ -49,9 +58,8 @@ def exact(written: str, field: str, columns: Columns) -> Reducer | None:
     for function, form in _FORMS:
         if not (found := re.fullmatch(form, written.strip().rstrip("?."), re.IGNORECASE)):
             continue
-        if function in {"count", "any"}:
+        if not (parts := found.groupdict()) and function in {"count", "any"}:
             return Reducer(function)
-        parts = found.groupdict()
         lowest = True if parts.get("low") else False if parts.get("high") else None
         if words := field or parts.get("key") or parts.get("joined"):
             key = columns.named(words)
@@ -61,7 +69,7 @@ def exact(written: str, field: str, columns: Columns) -> Reducer | None:
                 columns.main_date if is_dated else None
             )
         if key or (not columns.records and words):
-            return Reducer(function, key or words or "", lowest)
+            return Reducer(function, key or words or "", lowest, parts.get("label") or "")
     return None
 
 
@@ -69,25 +77,28 @@ def magnitude(text: str) -> float | None:
     """The number in a cell such as "83.0 ± 0.7%"."""
     if (number := as_number(text)) is None and (found := _LEADING.match(text.strip("* "))):
         number = as_number(found[0])
+        number = number and number * _MULTIPLES.get(found["unit"], 1)
     return int(number) if number is not None and number.is_integer() and "." not in text else number
 
 
 def magnitudes(column: Column) -> dict[int, float]:
-    """By position, for the records whose value is a number, or in a column of dates, a date."""
+    """By position, for the records whose value is a number, or in a column of dates, a date. Figures in a second unit are left out."""
 
     def read(text: str) -> float | None:
         if column.kind != "date":
             return magnitude(text)
         return date.fromisoformat(day).toordinal() if (day := as_date(text)) else None
 
-    return {at: value for at, own in enumerate(column.items) if len(own) == 1 and (value := read(own[0])) is not None}
+    values = {at: value for at, own in enumerate(column.items) if len(own) == 1 and (value := read(own[0])) is not None}
+    units = {at: _unit(column.items[at][0]) for at in values}
+    usual = statistics.mode([*filter(None, units.values())] or [""])
+    return {at: value for at, value in values.items() if units[at] in {usual, ""}}
+
+
+def _unit(text: str) -> str:
+    unit = found["unit"] if (found := _LEADING.match(text)) else None
+    return unit if unit and unit not in _MULTIPLES else ""
 
 
 def shown(number: float) -> str:
-    return (
-        f"{number:,.0f}"
-        if float(number).is_integer()
-        else f"{number:,.4f}".rstrip("0")
-        if abs(number) >= 1
-        else f"{number:.4g}"
-    )
+    return f"{number:,.4f}".rstrip("0").rstrip(".") if abs(number) >= 1 else f"{number:.4g}"

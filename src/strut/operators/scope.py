@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from strut.base.data import Data
 from strut.base.progress import News, Notice
+from strut.base.text import only_if
 from strut.knowledge import KnowledgeBase, Origin
-from strut.knowledge.where import Condition, parse
-from strut.operators.results import Tally
+from strut.knowledge.where import parse
+from strut.operators.results import MODEL_VALUES, Tally
 from strut.operators.rows import Rows
 
 FAMILIES = {"code": "content_type=code", **dict.fromkeys(["knowledge", "docs", "rdr", "prose"], "content_type!=code")}
@@ -58,12 +59,16 @@ def selection(knowledge: KnowledgeBase, scope: Scope, corpus: Sequence[str], whe
     corpora = [each.name for each in chosen if not scope.corpora or each.name in scope.corpora]
 
     conditions = [condition for expression in (scope.where, *where) for condition in parse(expression)]
-    idle: list[Condition] = []
-    if any(condition.operator == "!=" for condition in conditions):
-        with knowledge.shelf() as shelf:
-            keys = shelf.keys(corpora)
-        idle = [each for each in conditions if each.operator == "!=" and each.key not in keys]
+    with knowledge.shelf() as shelf:
+        keys = shelf.keys(corpora) if any(each.operator == "!=" for each in conditions) else set()
+        by_model = shelf.keys_by_model(corpora) & {each.key for each in conditions}
+    idle = [each for each in conditions if each.operator == "!=" and each.key not in keys]
     notes = [f"No document has the aspect {each.key}, so {each} excluded nothing." for each in idle]
     if not corpora:
         notes.append(f"The plan reads {', '.join(names)}, which is outside what you asked about.")
-    return Selection(corpora, ",".join(str(each) for each in conditions if each not in idle), notes, scope.inexact)
+    return Selection(
+        corpora,
+        ",".join(str(each) for each in conditions if each not in idle),
+        notes,
+        scope.inexact + only_if(by_model, MODEL_VALUES),
+    )

@@ -9,10 +9,11 @@ from strut.knowledge.values import as_number
 
 _ID_KEY = re.compile(r"(?:^|_)(?:ids?|sku|uuid|hash|code|key|path|url|version|number)$")
 _CREDIT = re.compile(
-    r"\s*(?:\((?:[^()]*(?:et al|(?:19|20)\d\d)[^()]*|ours?|this (?:paper|work))\)|\[[\d, ]+\]|[*†‡]+$)", re.I
+    r"\s*(?:\((?:[^()]*et al[^()]*|[^\W\d][^()]*, (?:19|20)\d\d[a-z]?|ours?|this (?:paper|work))\)|\[[\d, ]+\]|[*†‡]+$)",
+    re.I,
 )
 # Between two digits, or before the first, punctuation is part of a number.
-_SEPARATORS = re.compile(r"(?<=[^\W\d])[\s._/'’-]+|[\s._/'’-]+(?=[^\W\d])")
+_SEPARATORS = re.compile(r"(?<=[^\W\d])[\s._/'’-]+(?=\w)|(?<=\w)[\s._/'’-]+(?=[^\W\d])")
 _MARKS = re.compile("[\u0300-\u036f]")
 
 

@@ -70,7 +70,7 @@ class Traverse(Operator[TraverseInput, TraverseOutput]):
 
         with self.knowledge.shelf() as shelf:
             allowed = set(shelf.scan(chosen.corpora, chosen.where, chosen.hear))
-            if (among := arguments.scope.origins) is not None and among != set(seeds):
+            if (among := arguments.scope.origins) is not None:
                 allowed &= among
             rows = [_row(origin, hop) for origin, hop in hops.items() if origin in allowed]
             tally = chosen.tally(

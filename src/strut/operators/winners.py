@@ -25,7 +25,7 @@ class _Entry:
 
 def winners(group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer) -> Iterator[Row]:
     """A row for each metric in the group."""
-    values, names = magnitudes(columns[reducer.key]), _contenders(group, rows, reducer.key)
+    values, names = magnitudes(columns[reducer.key]), _contenders(group, rows, reducer)
     metric_key = next((key for key in metrics.KEYS if key in columns), "metric")
     measured = [metrics.plain_name(" ".join(own)) for own in columns[metric_key].items]
     spellings = merged(measured, metric_key)
@@ -85,7 +85,7 @@ def _conflicts(entries: Sequence[_Entry]) -> dict[str, list[_Entry]]:
     return found
 
 
-def _contenders(group: str, rows: Sequence[Row], key: str) -> list[str]:
+def _contenders(group: str, rows: Sequence[Row], reducer: Reducer) -> list[str]:
     """Each row's name: its first field of text that is not the group's or the metric's, or else its document."""
 
     def names_group(value: str, field: str) -> bool:
@@ -94,7 +94,8 @@ def _contenders(group: str, rows: Sequence[Row], key: str) -> list[str]:
     fields = dict.fromkeys(
         name for row in rows if not row.document for name, value in row.fields.items() if isinstance(value, str)
     )
-    others = (name for name in fields if name not in {key, "key_value", *metrics.KEYS})
+    others = [name for name in fields if name not in {reducer.key, "key_value", *metrics.KEYS}]
+    others.sort(key=lambda name: (name != reducer.label, name not in {"method", "model", "name"}))
     field = next(
         (name for name in others if not all(names_group(as_text(row.fields.get(name)), name) for row in rows)), ""
     )

@@ -2,7 +2,7 @@ name: breakdown
 description: Count, total or average for each value of an aspect, or for each year.
 dimensions: {verb: analyze, scope: global, strategy: breakdown}
 required_bindings: [key]
-optional_bindings: [among, where, unless, mentions, criterion, show, keep, top]
+optional_bindings: [among, where, either, unless, mentions, criterion, show, keep, top]
 default_bindings: {reducer: count}
 steps:
   - id: search
@@ -13,6 +13,7 @@ steps:
     args:
       items: $search.rows
       where: $where
+      either: $either
       unless: $unless
       mentions: $mentions
       criterion: $criterion

@@ -1,7 +1,7 @@
 name: count
 description: Count the documents that meet some conditions, or total, average or pick the top one by an aspect.
 dimensions: {verb: query, scope: global, strategy: count}
-optional_bindings: [among, where, unless, mentions, criterion, show]
+optional_bindings: [among, where, either, unless, mentions, criterion, show]
 default_bindings: {reducer: count}
 steps:
   - id: search
@@ -12,6 +12,7 @@ steps:
     args:
       items: $search.rows
       where: $where
+      either: $either
       unless: $unless
       mentions: $mentions
       criterion: $criterion

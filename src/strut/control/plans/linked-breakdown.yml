@@ -2,7 +2,7 @@ name: linked-breakdown
 description: Break the documents that links lead to down by an aspect.
 dimensions: {verb: analyze, scope: global, strategy: dependencies}
 required_bindings: [seeds, key]
-optional_bindings: [link_type, direction, depth, reached_from, where, unless, mentions, criterion, show, keep, top]
+optional_bindings: [link_type, direction, depth, reached_from, where, either, unless, mentions, criterion, show, keep, top]
 default_bindings: {reducer: count}
 steps:
   - id: traverse
@@ -13,6 +13,7 @@ steps:
     args:
       items: $traverse.rows
       where: $where
+      either: $either
       unless: $unless
       mentions: $mentions
       criterion: $criterion

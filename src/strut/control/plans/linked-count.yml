@@ -2,7 +2,7 @@ name: linked-count
 description: Count the documents that links lead to.
 dimensions: {verb: query, scope: global, strategy: dependencies}
 required_bindings: [seeds]
-optional_bindings: [link_type, direction, depth, reached_from, where, unless, mentions, criterion, show]
+optional_bindings: [link_type, direction, depth, reached_from, where, either, unless, mentions, criterion, show]
 default_bindings: {reducer: count}
 steps:
   - id: traverse
@@ -13,6 +13,7 @@ steps:
     args:
       items: $traverse.rows
       where: $where
+      either: $either
       unless: $unless
       mentions: $mentions
       criterion: $criterion

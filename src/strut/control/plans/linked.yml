@@ -2,7 +2,7 @@ name: linked
 description: List what a document requires, replaces or cites, or what does so to it.
 dimensions: {verb: query, scope: global, strategy: dependencies}
 required_bindings: [seeds]
-optional_bindings: [link_type, direction, depth, reached_from, where, unless, mentions, criterion, show]
+optional_bindings: [link_type, direction, depth, reached_from, where, either, unless, mentions, criterion, show]
 steps:
   - id: traverse
     tool: traverse
@@ -12,6 +12,7 @@ steps:
     args:
       items: $traverse.rows
       where: $where
+      either: $either
       unless: $unless
       mentions: $mentions
       criterion: $criterion

@@ -1,7 +1,7 @@
 name: list
 description: List every document that meets some conditions, with some of its aspects.
 dimensions: {verb: query, scope: global, strategy: list}
-optional_bindings: [among, where, unless, mentions, criterion, show]
+optional_bindings: [among, where, either, unless, mentions, criterion, show]
 steps:
   - id: search
     tool: search
@@ -11,6 +11,7 @@ steps:
     args:
       items: $search.rows
       where: $where
+      either: $either
       unless: $unless
       mentions: $mentions
       criterion: $criterion

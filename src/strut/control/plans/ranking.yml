@@ -2,7 +2,7 @@ name: ranking
 description: List the first few documents by a date or a number.
 dimensions: {verb: query, scope: global, strategy: ranking}
 required_bindings: [order]
-optional_bindings: [among, where, unless, mentions, criterion, show, top]
+optional_bindings: [among, where, either, unless, mentions, criterion, show, top]
 steps:
   - id: search
     tool: search
@@ -12,6 +12,7 @@ steps:
     args:
       items: $search.rows
       where: $where
+      either: $either
       unless: $unless
       mentions: $mentions
       criterion: $criterion

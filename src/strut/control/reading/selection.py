@@ -55,12 +55,13 @@ class Selection:
         self.link = take_link(skeleton, setting)
         self._take_content()
         self.conditions = [*take_conditions(skeleton), *self._having_links()]
+        self.either = skeleton.either
         self._take_named()
         if self.link:
             self._settle(self.link)
 
     def __bool__(self) -> bool:
-        return bool(self.link or self.conditions or self.unless or self.mentions or self.named)
+        return bool(self.link or self.conditions or self.either or self.unless or self.mentions or self.named)
 
     def __str__(self) -> str:
         names = listed([origin.document for origin in self.named])
@@ -69,6 +70,8 @@ class Selection:
             parts.append(f"among {names}")
         if self.conditions:
             parts.append(f"where {' and '.join(map(str, self.conditions))}")
+        if self.either:
+            parts.append(f"where either {' or '.join(self.either)}")
         parts += [f"unless {expression}" for expression in self.unless]
         parts += [f"that mention “{phrase}”" for phrase in self.mentions]
         if self.criterion:
@@ -78,10 +81,11 @@ class Selection:
     def bindings(self) -> dict[str, Any]:
         """In "what share of Core RFCs are Final", Core is what the count is `among`."""
         conditions = [*self.conditions, _being(self.named)] if self.named else self.conditions
-        among = [each for each in conditions if each.value in self._base and not self.link]
+        among = [each for each in conditions if self._base.issuperset(each.value.split("|")) and not self.link]
         bindings: dict[str, Any] = {
             "among": list(map(str, among)),
             "where": [str(each) for each in conditions if each not in among],
+            "either": self.either,
             "unless": self.unless,
             "mentions": self.mentions,
             "criterion": self.criterion,

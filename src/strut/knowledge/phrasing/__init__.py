@@ -17,4 +17,4 @@ def conditions_in(text: str, columns: Columns) -> list[Condition]:
     """The conditions that the text amounts to, or none if it says anything more."""
     skeleton = Skeleton(text, Vocabulary(columns))
     conditions = take_conditions(skeleton)
-    return [] if skeleton.leftovers() else conditions
+    return [] if skeleton.leftovers() or skeleton.either else conditions

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from strut.knowledge.columns import PEOPLE, Column, source_of
+from strut.knowledge.phrasing.logic import Placed, combined
 from strut.knowledge.phrasing.skeleton import TAKEN, Mark, Skeleton
 from strut.knowledge.phrasing.vocabulary import FILLER
+from strut.knowledge.values import as_number
 from strut.knowledge.where import Condition
 
 NOT = (
@@ -28,25 +30,21 @@ _AFTER = {
 }
 _OPPOSITE = {"=": "!=", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 _COMPARED = rf"(?:(?P<before>{'|'.join(_BEFORE.values())}) (?:the (?:(?:start|beginning) of |year ))?)?"
-_ONWARD = rf"(?: (?P<after>{'|'.join(_AFTER.values())}))?"
+_ONWARD = rf"(?: (?P<after>{'|'.join(_AFTER.values())})(?! (?:than |to |the )?(?:DATE|NUMBER)))?"
 _NTH = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _BOOLEANS = {"true", "false", "yes", "no"}
 
 
 def take_conditions(skeleton: Skeleton) -> list[Condition]:
     rules: list[Callable[[Skeleton], Iterator[Condition]]] = [_texts, _numbers, _dates, _values, _presence]
-    conditions: list[Condition] = []
+    skeleton.unread += [
+        skeleton.wording(each[0]) for each in skeleton.each(r"(?:not|never)(?: \S+){0,3} both(?: \S+){1,3}")
+    ]
+    found = []
     for condition in (condition for rule in rules for condition in rule(skeleton)):
-        if condition not in conditions:
-            conditions.append(condition)
+        found.append(Placed(skeleton.last_taken, condition))
         skeleton.used_keys.add(source_of(condition.key))
-    # Two values of a key that has one value can only be meant as either.
-    for key in {each.key for each in conditions if not skeleton.vocabulary.columns[each.key].is_list}:
-        if len(same := [each for each in conditions if each[:2] == (key, "=") and "*" not in each.value]) > 1:
-            conditions = [
-                *(each for each in conditions if each not in same),
-                Condition(key, "=", "|".join(each.value for each in same)),
-            ]
+    conditions = combined(found, skeleton)
     skeleton.alternatives += [
         f"year({each.key})" if skeleton.vocabulary.columns[each.key].kind == "date" else each.key
         for each in conditions
@@ -82,14 +80,15 @@ def _compared(skeleton: Skeleton, found: re.Match[str], key: str, marks: list[Ma
     is_range = len(values) == 2 and (found["range"] or found["joint"] not in {"and", "or", ",", "nor"})
     if is_range and re.search(rf"(?:{NOT})(?: \S+){{0,2}} $", skeleton.text[: found.start()]):
         return
+    if not is_range and operator != "=" and len(values) > 1:
+        return
     negated = is_negated(skeleton, found)
     skeleton.take(found)
     if is_range:
-        yield from (Condition(key, ">=", values[0]), Condition(key, "<=", values[1]))
+        low, high = sorted(values, key=lambda value: (as_number(value[:4] if value[4:5] == "-" else value), value))
+        yield from (Condition(key, ">=", low), Condition(key, "<=", high))
     else:
-        yield Condition(
-            key, _OPPOSITE[operator] if negated else operator, "|".join(values if operator == "=" else values[:1])
-        )
+        yield Condition(key, _OPPOSITE[operator] if negated else operator, "|".join(values))
 
 
 def _series(mark: str) -> str:
@@ -112,12 +111,22 @@ def _numbers(skeleton: Skeleton) -> Iterator[Condition]:
             marks = [skeleton.marks[word] for word in found["marks"].split() if word in skeleton.marks]
             is_rank = re.search(r"(?:top|which|the|first|last) $", skeleton.text[: found.start()]) and not leads
             if key and not is_rank and columns[key].kind == "number":
-                yield from _compared(skeleton, found, key, marks)
+                yield from _bounds(skeleton, found, key, marks)
             elif key and not is_rank and columns[key].is_list and "<d" not in found["marks"]:
-                yield from _compared(skeleton, found, f"count({key})", marks)
+                yield from _bounds(skeleton, found, f"count({key})", marks)
     for found in skeleton.each(r"(?:(?P<one>single|sole|solo|lone)|multiple|several|multi) (?:co )?(?P<key>KEY)"):
         if columns[key := skeleton.marks[found["key"]].key].is_list and skeleton.take(found):
             yield Condition(f"count({key})", "=" if found["one"] else ">", "1")
+
+
+def _bounds(skeleton: Skeleton, found: re.Match[str], key: str, marks: list[Mark]) -> Iterator[Condition]:
+    """A second bound has no key of its own: "size over 10 and under 100"."""
+    yield from _compared(skeleton, found, key, marks)
+    for second in skeleton.each(rf"(?<={TAKEN} )(?:and|but|or) (?P<bound>{_series('NUMBER')})(?! KEY)"):
+        if second.start() == found.end() + 1 and second["before"]:
+            start = second.start("bound")
+            bound = next(each for each in skeleton.each(_series("NUMBER")) if each.start() == start)
+            yield from _compared(skeleton, bound, key, skeleton.marks_in(bound["marks"], "NUMBER"))
 
 
 def _dates(skeleton: Skeleton) -> Iterator[Condition]:
@@ -140,7 +149,9 @@ def _dates(skeleton: Skeleton) -> Iterator[Condition]:
         named = [mark.key for mark in skeleton.marks_in(skeleton.text[: found.start()], "KEY")]
         dated = [key for key in named if columns[key].kind == "date" or key == "year"]
         if key := (dated[-1] if dated else "year" if "year" in columns else columns.main_date):
-            yield from _compared(skeleton, found, key, skeleton.marks_in(found["marks"], "DATE"))
+            is_deadline = skeleton.text[: found.start()].endswith(" by ") and " " not in found[0]
+            for condition in _compared(skeleton, found, key, skeleton.marks_in(found["marks"], "DATE")):
+                yield condition._replace(operator="<=") if is_deadline and condition.operator == "=" else condition
             skeleton.take(
                 skeleton.find(
                     rf"(?:(?:calendar )?year|during)(?= {TAKEN})|dat(?:e|es|ing)(?: back)?(?= (?:from|to|in|of|is|{TAKEN}))"
@@ -200,6 +211,8 @@ def _values(skeleton: Skeleton) -> Iterator[Condition]:
         else:
             yield from (Condition(key, "=", value) for value in values)
         if PEOPLE.search(key):
+            if not negated and skeleton.take(skeleton.find(rf"(?:only|solely)(?= (?:by )?{TAKEN})|(?<={TAKEN} )alone")):
+                yield Condition(f"count({key})", "=", "1" if either else str(len(values)))
             skeleton.take(skeleton.find("involved|credited|credit|contributed?|worked|one of|NUMBER(?= of the)"))
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
+from strut.base.text import only_if
 from strut.knowledge.columns import PEOPLE
 from strut.knowledge.phrasing.vocabulary import FILLER, LONGEST_VALUE_WORDS, Vocabulary, words_of
 from strut.knowledge.terms import stem
@@ -32,7 +33,7 @@ _TOKEN = re.compile(
     rf"|(?P<day>\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{{4}}|(?:{_DAY} (?:of )?{_MONTH}|\b{_MONTH} {_DAY}),? \d{{4}})\b"
     rf"|(?P<month>\d{{4}}-(?:0[1-9]|1[0-2])|\b{_MONTH},? (?:of )?\d{{4}})\b"
     r"|(?P<file>[\w./-]+\.(?:md|rst|txt|pdf|html|docx|py|js|ts|go|rs|rb|java))\b"
-    r"|(?P<handle>@[\w-]+)|(?P<number>\d+(?:,\d{3})*(?:\.\d+)?)(?![^\W_])|[^\W_]+(?:[+#]+|(?:\.\d+)+)?|[<>!]=|[^\s_]",
+    r"|(?P<handle>@[\w-]+)|(?P<number>(?:(?<!\S)-)?\d+(?:,\d{3})*(?:\.\d+)?)(?![^\W_])|[^\W_]+(?:[+#]+|(?<=\b\w)-(?![^\s?.,])|(?:\.\d+)+)?|[<>!]=|[^\s_]",
     re.IGNORECASE,
 )
 _COUNTS = {
@@ -69,6 +70,11 @@ class Skeleton:
         self.vocabulary = vocabulary
         self.marks: dict[str, Mark] = {}
         self.used_keys: set[str] = set()
+        self.last_taken = 0
+        self.either: list[str] = []
+        """Sets of conditions, of which one must hold."""
+        self.unread: list[str] = []
+        """What a rule knew that it could not apply."""
         self.alternatives: list[str] = []
         """The keys of which the question names several values."""
         self.compares = bool(re.search(r"\b(?:vs|versus|compared?)\b", question, re.IGNORECASE))
@@ -93,6 +99,7 @@ class Skeleton:
         """Blank out a match, or one of its groups. Words for a document stay, and so does every position."""
         if found:
             start, end = found.span(group)
+            self.last_taken = start
             blank = re.sub(r"(?<!\S)(?!<docs)\S+", lambda word: TAKEN * len(word[0]), self.text[start:end])
             self.text = self.text[:start] + blank + self.text[end:]
         return found
@@ -126,7 +133,8 @@ class Skeleton:
             return TAKEN in word or word in _SIGNS or (word in FILLER and word not in {"no", "not"})
 
         runs = re.split(r"(?: ?\0)+", " ".join("\0" if is_idle(word) else word for word in self.text.split()))
-        return [phrase for run in runs if (phrase := self.wording(run))]
+        choice = self.find(rf"(?<={TAKEN} )(?:DOCS )?or(?: [a-z]+){{0,3}}(?: KEY)? {TAKEN}+")
+        return [*self.unread, *only_if(choice, "or"), *(phrase for run in runs if (phrase := self.wording(run)))]
 
     def _marked(self) -> Iterator[str]:
         at = 0
@@ -173,6 +181,9 @@ class Skeleton:
 
     def _names(self, at: int) -> Iterator[tuple[str, int, Mark | None]]:
         word, vocabulary = self._words[at], self.vocabulary
+        key = vocabulary.keys.get((stem(self._words[at - 1]),)) if at else None
+        if key and len(text := self._text(at, 1)) < 3 and text.isupper() and text in vocabulary.columns[key].tallies:
+            yield "VALUE", 1, _value(text, [(key, text)])
         if stem(word) in vocabulary.nouns or word == "ones":
             yield "DOCS", 1, Mark(self._text(at, 1))
         if (

@@ -39,7 +39,7 @@ MOST_VALUES = 20_000
 LONGEST_VALUE_WORDS = 6
 COMMON_KEY = 0.05
 
-_WORD = re.compile(r"[^\W_]+(?:[+#]+|(?:\.\d+)+)?")
+_WORD = re.compile(r"[^\W_]+(?:[+#]+|(?<=\b\w)-$|(?:\.\d+)+)?")
 
 
 def words_of(text: str) -> tuple[str, ...]:
