@@ -234,3 +234,20 @@ def test_extracted_aspects_are_paid_for_once_outlive_a_rebuild_and_lapse_with_an
     write(notes, {"retries.md": "Something else."})
     assert cli("index", "--extract", "field", "--model", "openai:small-3b", "--json").json["extracted"] == 1
     assert len(server.requests) == 4
+
+
+def test_documents_of_one_name_are_two_sides_and_an_unjudged_pair_names_no_axis(workspace, strut):
+    strut.index([write(workspace / name, {"a.md": f"The cache is kept in {name}."}) for name in ("memory", "files")])
+    output = strut.tool("compare", {"items": ["memory:a.md", "files:a.md"]})
+    assert ([(row["a"], row["relation"]) for row in output["matrix"]], output["shared"]) == (
+        [("memory:a.md", "unknown")],
+        [],
+    )
+
+
+def test_a_template_may_have_a_field_named_items(modelled, server):
+    server.script = replying(numbered={"1": [{"vendor": "Acme", "items": {"name": "pump"}}]})
+    output = modelled.tool(
+        "extract", {"inputs": "Acme sold a pump.", "template": {"vendor": "string", "items": {"name": "string"}}}
+    )
+    assert output["extractions"][0]["items"] == {"name": "pump"}

@@ -82,6 +82,8 @@ def test_a_pass_won_by_editing_the_tests_is_flagged(cli, model):
     script(model, ("run_shell", {"command": "echo true > tests/check.sh"}), "Done.")
     outcome = cli("do", "Fix it", "--verify", CHECK, "--json").json
     assert (outcome["changes"], "changed the tests" in outcome["warnings"][0]) == (["tests/check.sh"], True)
+    script(model, "Nothing to do.")
+    assert cli("do", "And again", "--continue", "--verify", CHECK, "--json").json["warnings"] == outcome["warnings"]
 
 
 def test_the_runtime_remembers_what_was_read_and_a_failure_returns_to_the_model(cli, model, workspace):
@@ -115,6 +117,33 @@ def test_the_runtime_remembers_what_was_read_and_a_failure_returns_to_the_model(
     ]
     assert all(reason in result for reason, result in zip(reasons, results(model), strict=True))
     assert (workspace / "greet.sh").read_text() == "echo hello # mine\n"
+
+
+def test_a_file_read_in_part_is_not_replaced_and_one_that_is_gone_can_be_made_again(cli, model, workspace):
+    write(workspace, {"a.txt": "one\ntwo\n"})
+    replace = ("write_file", {"path": "a.txt", "content": "new"})
+    script(
+        model,
+        ("read_file", {"path": "a.txt", "end": 1}),
+        replace,
+        ("read_file", {"path": "a.txt"}),
+        ("run_shell", {"command": "mv a.txt b.txt"}),
+        replace,
+        "Done.",
+    )
+    cli("do", "Move it")
+    assert "read all of it" in results(model)[1]
+    assert [(workspace / name).read_text() for name in ("a.txt", "b.txt")] == ["new", "one\ntwo\n"]
+
+
+def test_a_check_that_was_interrupted_runs_again_and_may_be_of_a_file_yet_to_be_written(model, workspace):
+    script(model, ("run_shell", {"command": "echo true > go; chmod +x go"}), "Done.")
+    check = "./go || { test -e slept || { touch slept; sleep 60; }; false; }"
+    with subprocess.Popen([sys.executable, "-m", "strut", "do", "Write go", "--verify", check]) as process:
+        wait_until(lambda: (workspace / "slept").exists() or process.poll() is not None, seconds=120)
+        process.kill()
+    with Strut(workspace) as strut:
+        assert strut.resume().verified
 
 
 def test_a_call_written_as_text_is_run_and_an_example_is_not(cli, model, workspace):

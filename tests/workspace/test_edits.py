@@ -6,6 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from strut import StrutError
+from strut.workspace import Survey
 from strut.workspace.text import Text
 from tests.support.files import write
 
@@ -103,17 +104,37 @@ def test_secrets_are_neither_read_nor_listed_nor_searched(strut, workspace):
             ".ssh/known": "hunter2",
             "notes.txt": key,
             "a.txt": "plain",
-            "junk.log": "",
+            "junk.log": "noise",
+            ".git/modules/s/config": "hunter2",
             ".gitignore": "*.log",
         },
     )
     (workspace / "alias").symlink_to(".env")
     os.mkfifo(workspace / "pipe")
-    for path in (".env", ".ssh/known", "alias", "notes.txt", "pipe", "."):
+    for path in (".env", ".ssh/known", ".git/modules/s/config", "alias", "notes.txt", "pipe", "."):
         with pytest.raises(StrutError, match=r"hidden|not a regular file|a folder"):
             strut.tool("read_file", {"path": path})
     assert strut.tool("grep", {"pattern": "hunter|plain"})["matches"] == [{"path": "a.txt", "line": 1, "text": "plain"}]
+    assert strut.tool("grep", {"pattern": "noise", "path": "junk.log"})["total"] == 1
     assert not {".env", ".ssh/known", "junk.log"} & set(strut.tool("list_files")["files"])
+
+
+def test_a_folder_that_cannot_be_entered_is_hidden_and_the_rest_is_still_guarded(workspace, monkeypatch):
+    write(workspace, {"locked/x": "", ".env": "", "a.txt": ""})
+    scandir = os.scandir
+
+    def refusing(path):
+        if path == workspace / "locked":
+            raise PermissionError
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    survey = Survey.of(workspace)
+    assert (sorted(path.name for path in survey.hidden), survey.protected, list(survey.files)) == (
+        [".env", "locked"],
+        [workspace / ".git"],
+        ["a.txt"],
+    )
 
 
 def test_a_long_file_is_read_in_parts_and_a_pattern_that_never_ends_is_stopped(strut, workspace):

@@ -77,6 +77,9 @@ class Runs:
 
     async def do(self, asked: Mapping[str, object], *, yes: bool) -> Outcome:
         strategy_named((task := _checked(Task, asked)).strategy)
+        if task.follows:
+            before = self.journal.state(task.follows)
+            task = task.but(changed_before=[*before.start.request["changed_before"], *outcome_of(before).changes])
         return outcome_of(await self._start("do", task, require_model(self.asking(self.model())), yes=yes))
 
     async def resume(self, name: str | None, model_spec: str | None, *, yes: bool) -> Answer | Outcome:

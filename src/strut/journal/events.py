@@ -90,6 +90,8 @@ class MessageAdded(Data):
     message: dict[str, Any]
     hashes: dict[str, str] = {}
     """Of the files that the model has now seen."""
+    whole: bool | None = None
+    """Whether it has seen all of them. `None` if this tells nothing new of that."""
     changes: list[str] = []
     diff: str = ""
     opened: list[str] = []

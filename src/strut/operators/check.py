@@ -103,10 +103,11 @@ def _output(judged: Sequence[tuple[Row, stances.Role]], unjudged: Sequence[Row],
     ok = holds and counts["supports"] > 0 and not counts["contradicts"] and not unjudged
     parts = [f"{counts['supports']} for", f"{counts['contradicts']} against", f"{counts['neutral']} neutral"]
     parts += only_if(unjudged, f"{len(unjudged)} with no verdict")
+    outcome = "Passed" if ok else "Unknown" if unjudged and holds and not counts["contradicts"] else "Failed"
     evidence = [_evidence(row, role) for row, role in judged]
     return CheckOutput(
         ok=ok,
-        reason=f"{'Passed' if ok else 'Failed'}: of the items, {', '.join(parts)}.",
+        reason=f"{outcome}: of the items, {', '.join(parts)}.",
         evidence=evidence,
         rows=[row.having(role=role, quote=each.quote) for (row, role), each in zip(judged, evidence, strict=True)],
         tally=Tally(unknown=[tag(row) for row in unjudged]),

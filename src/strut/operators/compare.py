@@ -112,8 +112,13 @@ class Compare(Operator[CompareInput, CompareOutput]):
         sides = [(arguments.label_a, arguments.items_a), (arguments.label_b, arguments.items_b), ("", arguments.items)]
         loaded = await self.read(lambda reader: [(label, reader.passages(rows)) for label, rows in sides], context)
         one_document = len({row.origin for row in arguments.items}) == 1
+        several_corpora = len({row.origin.corpus for row in arguments.items if row.origin}) > 1
+
+        def side(row: Row, number: int) -> str:
+            return f"item {number}" if one_document and row.origin else tag(row) if several_corpora else _side(row)
+
         return [
-            piece.having(side=label or (f"item {number}" if one_document and row.origin else _side(row)))
+            piece.having(side=label or side(row, number))
             for label, rows in loaded
             for number, row in enumerate(rows, 1)
             for piece in ([row] if row.fields else row.pieces())
@@ -198,14 +203,17 @@ def _commission(rows: Sequence[Row], arguments: CompareInput, context: CallConte
 
 def _output(cells: Sequence[Row], written: Written) -> CompareOutput:
     matrix = [cell for cell in cells if cell.fields["relation"] != "unrelated"]
-    shared = list(dict.fromkeys(cell.fields["axis"] for cell in matrix if cell.fields["axis"]))
-    apart = list(
-        dict.fromkeys(cell.fields["axis"] for cell in matrix if cell.fields["relation"] in {"differ", "contradict"})
-    )
-    said = only_if(shared, f"Shared axes: {'; '.join(shared)}.") + only_if(
-        apart, f"They diverge on: {'; '.join(apart)}."
-    )
-    said = said or ([] if matrix else ["Nothing was found on which the sides can be compared."])
+    judged = [cell.fields for cell in matrix if cell.fields["relation"] != "unknown" and cell.fields["axis"]]
+    shared = list(dict.fromkeys(cell["axis"] for cell in judged))
+    apart = list(dict.fromkeys(cell["axis"] for cell in judged if cell["relation"] != "agree"))
+    said = [
+        *only_if(shared, f"Shared axes: {'; '.join(shared)}."),
+        *only_if(apart, f"They diverge on: {'; '.join(apart)}."),
+        *only_if(
+            matrix and not judged, "These sentences are alike in meaning. No model has judged whether they agree."
+        ),
+        *only_if(not matrix, "Nothing was found on which the sides can be compared."),
+    ]
     return CompareOutput(
         comparison=" ".join([written.prose(), *said]).strip(),
         matrix=matrix,

@@ -1,4 +1,4 @@
-"""Have a model fill a schema from texts. Code ties each record to its sentences, and drops a value that they don't bear."""
+"""Have a model fill a schema from texts. Code ties each record to its sentences, and checks its figures and negations."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

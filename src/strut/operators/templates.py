@@ -20,11 +20,7 @@ _TYPES = {
 
 def record_schema(fields: Sequence[str], template: Mapping[str, Any] | None) -> Schema:
     """A field may be null unless the caller's own schema requires it. Raises `ValueError` for a bad one."""
-    if not (
-        template
-        and isinstance(template.get("properties") or template.get("items"), dict)
-        and template.get("type", "object") in ("object", "array")
-    ):
+    if not (template and _is_schema(template)):
         wanted = dict.fromkeys(fields, "") | dict(template or {})
         return object_schema({name: _nullable(_from_example(example)) for name, example in wanted.items()})
     from jsonschema import Draft202012Validator, SchemaError
@@ -40,6 +36,13 @@ def record_schema(fields: Sequence[str], template: Mapping[str, Any] | None) -> 
     return object_schema(
         {name: part if name in required else _nullable(part) for name, part in schema["properties"].items()}
     )
+
+
+def _is_schema(template: Mapping[str, Any]) -> bool:
+    """A template may have fields named `items` or `properties` too."""
+    properties = template.get("properties")
+    has_properties = isinstance(properties, dict) and all(isinstance(part, dict) for part in properties.values())
+    return has_properties or (template.get("type") == "array" and isinstance(template.get("items"), dict))
 
 
 def describe(schema: Schema) -> str:

@@ -2,18 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
+from itertools import islice
 from typing import Any, TypeVar
 
 from pydantic import Field
 
 from strut.base.data import Data
-from strut.base.text import counted
+from strut.base.harness import Entry
+from strut.base.text import counted, only_if
 from strut.journal import CallContext
 from strut.operators.briefs import Brief, Numbered
 from strut.operators.operator import Operator
 from strut.operators.results import Result, Tally, View, tag
 from strut.operators.rows import Row, Statement, computed
 from strut.operators.writing import Commission, Written, as_they_are, write
+
+FIRST = Entry(
+    "writing.limit_in_a_bundle", "Use only the first {limit} items, in the order that the step before left them."
+)
 
 
 class WritingInput(Data):
@@ -68,9 +74,11 @@ class Writer(Operator[In, Out]):
         commission = self.commission(arguments, context)
 
         def apply(reply: Any, items: Numbered) -> tuple[Out, Numbered]:
-            return self._output(commission.checked(reply, items), arguments), items
+            first = Numbered(islice(items.items(), arguments.limit))
+            return self._output(commission.checked(reply, first), arguments), items
 
-        return Brief(commission.in_bundle(context), commission.schema, apply)
+        limited = only_if(arguments.limit, context.harness[FIRST].format(limit=arguments.limit))
+        return Brief(" ".join([commission.in_bundle(context), *limited]), commission.schema, apply)
 
     def _output(self, written: Written, arguments: In, *, by_model: bool = True) -> Out:
         return self.output(

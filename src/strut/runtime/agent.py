@@ -8,7 +8,7 @@ from pydantic import Field
 from strut.base.data import Data
 from strut.base.errors import BudgetExhausted, ContextOverflow, ModelError
 from strut.base.harness import Entry
-from strut.base.text import encodable, one_line
+from strut.base.text import encodable, one_line, only_if
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway, pick_domains
 from strut.models.gateway import ModelGateway
@@ -39,6 +39,8 @@ class Task(Data):
     verify: str = ""
     critic: bool = False
     follows: str | None = None
+    changed_before: list[str] = []
+    """By the earlier runs of its conversation."""
 
 
 @dataclass(frozen=True)
@@ -78,16 +80,9 @@ class Agent:
             return
         parts = [task.text]
         if not task.follows:
-            files = sorted(
-                (await self._call.blocking(lambda report: Survey.of(runtime.workspace.root))).files,
-                key=lambda name: (name.count("/"), name),
-            )
-            named = ", ".join(files[: harness[FILES_NAMED]]) + (
-                ", and more" if len(files) > harness[FILES_NAMED] else ""
-            )
-            parts.append(harness[FILES].format(files=encodable(named) or "none"))
+            parts.append(harness[FILES].format(files=await self._call.blocking(lambda report: self._files())))
         if task.verify:
-            output, result = await review.verify(task.verify, "before", runtime.tools, self._call)
+            output, result = await review.verify(task.verify, runtime.tools, self._call)
             review.require_runnable(task.verify, output)
             parts.append(harness[FAILS if output.exit_status else PASSES].format(command=task.verify, result=result))
         needs = {name: harness[domain.needed_for] for name, domain in runtime.domains.items()}
@@ -115,31 +110,38 @@ class Agent:
 
     async def is_accepted(self) -> bool:
         """If not, the model has been told why."""
-        task, harness, turn = self._task, self._call.harness, len(self.conversation.own)
+        task, harness = self._task, self._call.harness
         if task.verify:
-            output, result = await review.verify(task.verify, f"verify{turn}", self._runtime.tools, self._call)
+            output, result = await review.verify(task.verify, self._runtime.tools, self._call)
             if output.exit_status:
                 self.conversation.say(harness[STILL_FAILS].format(command=task.verify, result=result))
                 self._failed_checks += 1
                 if self._failed_checks >= harness[CHECKS]:
                     raise review.Unverified(f"`{task.verify}` still fails: {one_line(output.output)[-200:]}")
                 return False
-        opening = harness[OBJECTION].partition("{")[0]
-        diff = "\n".join(event.diff for event in self._call.run.state.messages if event.diff)
-        if (
-            task.critic
-            and diff
-            and not any(
-                message.content.startswith(opening) for message in self.conversation.own if message.role == "user"
-            )
-        ):
-            fault = await review.objection(
-                task.text, diff, self._runtime.model, self._runtime.decisions, self._call.within("critic")
-            )
-            if fault:
-                self.conversation.say(harness[OBJECTION].format(fault=fault))
-                return False
+        if task.critic and (fault := await self._objection()):
+            self.conversation.say(harness[OBJECTION].format(fault=fault))
+            return False
         return True
+
+    def _files(self) -> str:
+        files, most = (
+            sorted(Survey.of(self._runtime.workspace.root).files, key=lambda name: (name.count("/"), name)),
+            self._call.harness[FILES_NAMED],
+        )
+        return encodable(", ".join([*files[:most], *only_if(len(files) > most, "and more")])) or "none"
+
+    async def _objection(self) -> str:
+        """The critic is heard once."""
+        opening = self._call.harness[OBJECTION].partition("{")[0]
+        diff = "\n".join(event.diff for event in self._call.run.state.messages if event.diff)
+        if not diff or any(
+            message.role == "user" and message.content.startswith(opening) for message in self.conversation.own
+        ):
+            return ""
+        return await review.objection(
+            self._task.text, diff, self._runtime.model, self._runtime.decisions, self._call.within("critic")
+        )
 
     def _mind_progress(self) -> None:
         """One warning, and then the end. A resumed run has its turns afresh."""

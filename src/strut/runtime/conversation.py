@@ -38,6 +38,11 @@ class Conversation:
         """Of each file as the model last saw it."""
         return {name: digest for event in self.events for name, digest in event.hashes.items()}
 
+    def has_seen_all_of(self, name: str) -> bool:
+        return next(
+            (event.whole for event in reversed(self.events) if name in event.hashes and event.whole is not None), False
+        )
+
     @property
     def opened(self) -> set[str]:
         return {domain for event in self.events for domain in event.opened}

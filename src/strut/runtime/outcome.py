@@ -32,10 +32,10 @@ def outcome_of(state: RunState) -> Outcome:
     changes = sorted({name for event in state.messages for name in event.changes})
     command = state.start.request.get("verify")
     verified = state.status == "completed" if command else None
+    named = {word.removeprefix("./") for word in (command or "").split()}
+    earlier = state.start.request.get("changed_before", ())
     tests = [
-        name
-        for name in changes
-        if _TEST_FILE.search(name) or name in (word.removeprefix("./") for word in (command or "").split())
+        name for name in sorted({*changes, *earlier}) if _TEST_FILE.search(name) or (name in named and "check" in name)
     ]
     return Outcome(
         run=state.run,
@@ -45,7 +45,7 @@ def outcome_of(state: RunState) -> Outcome:
         changes=changes,
         diff="\n".join(event.diff for event in state.messages if event.diff),
         verified=verified,
-        warnings=[f"The check passes, but the run changed the tests: {listed(tests)}."] if verified and tests else [],
+        warnings=[f"The check passes, but the agent changed the tests: {listed(tests)}."] if verified and tests else [],
         usage=state.usage,
         error=state.failure,
     )

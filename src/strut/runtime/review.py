@@ -20,9 +20,7 @@ CRITIC = Entry(
 )
 VERIFY_SECONDS = 1800
 
-_BROKEN = re.compile(
-    r"^\S*python[\d.]*: (?:No module named|can't open file)|^make: \*\*\* No rule|Missing script", re.MULTILINE
-)
+_NO_RUNNER = re.compile(r"python[\d.]*: No module named (?:pytest|nose2?|tox|mypy|ruff|pip|coverage)\b")
 
 
 class Unverified(StrutError):
@@ -33,8 +31,9 @@ class BrokenEnvironment(StrutError):
     code = "broken_environment"
 
 
-async def verify(command: str, name: str, tools: ToolGateway, context: CallContext) -> tuple[ShellOutput, str]:
-    """How the check went, also as a model is shown it."""
+async def verify(command: str, tools: ToolGateway, context: CallContext) -> tuple[ShellOutput, str]:
+    """How the check went, also as a model is shown it. Each is a new step, so a resumed run checks again."""
+    name = f"verify{len(context.run.state.steps) + 1}"
     arguments = {"command": command, "timeout": VERIFY_SECONDS}
     recorded = await step(context.within(name), RunShell.name, lambda own: tools.call(RunShell.name, arguments, own))
     output = ShellOutput.model_validate(recorded)
@@ -44,7 +43,10 @@ async def verify(command: str, name: str, tools: ToolGateway, context: CallConte
 
 def require_runnable(command: str, output: ShellOutput) -> None:
     """A check that can't so much as start says nothing about the code, and no edit will mend it."""
-    if output.exit_status in {125, 126, 127} or (output.exit_status and _BROKEN.search(output.output)):
+    is_to_be_written = command.startswith("./")
+    if (output.exit_status in {125, 126, 127} and not is_to_be_written) or (
+        output.exit_status and _NO_RUNNER.search(output.output)
+    ):
         raise BrokenEnvironment(
             f"`{command}` can't run in the {output.backend} sandbox: {one_line(output.output)[-300:]}. That is the "
             "environment's fault and not a failing test. Try it with `strut exec`."

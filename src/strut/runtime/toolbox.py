@@ -94,14 +94,17 @@ class Toolbox:
         remembered: dict[str, Any] = {name: output[name] for name in ("changes", "diff", "opened") if name in output}
         if "sha256" in output:
             remembered["hashes"] = {output["path"]: output["sha256"]}
+            remembered["whole"] = output.get("is_whole", True if "content" in arguments else None)
         return tool.render(tool.output.model_validate(output)), remembered
 
     def _expected(self, tool: Tool[Any, Any], arguments: Mapping[str, Any]) -> dict[str, str]:
-        """The runtime, not the model, remembers what a file held. One that was never read may be edited but not replaced."""
+        """The runtime, not the model, remembers what a file held. One not read whole may be edited, but not replaced."""
         if "sha256" in tool.input.model_fields:
             with suppress(StrutError):
-                seen = self._conversation.hashes.get(self._workspace.name(str(arguments.get("path"))))
-                return {"sha256": seen or ABSENT} if seen or "content" in arguments else {}
+                seen = self._conversation.hashes.get(name := self._workspace.name(str(arguments.get("path"))))
+                if "content" in arguments and not self._conversation.has_seen_all_of(name):
+                    return {"sha256": ABSENT}
+                return {"sha256": seen} if seen else {}
         return {}
 
     def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:

@@ -72,6 +72,7 @@ class ReadOutput(Data):
     lines: tuple[int, int]
     total_lines: int
     sha256: str
+    is_whole: bool
     is_cut: bool = False
     """One line was too long to give whole."""
 
@@ -98,6 +99,7 @@ class ReadFile(FileTool[ReadInput, ReadOutput]):
             lines=(first, first + count - 1),
             total_lines=len(lines),
             sha256=digest,
+            is_whole=count == len(lines) and len(given) <= room,
             is_cut=len(given) > room,
         )
 
@@ -176,9 +178,10 @@ class Grep(FileTool[GrepInput, GrepOutput]):
             pattern = regex.compile(regex.escape(arguments.pattern))
         matches: list[GrepMatch] = []
         total = 0
-        for name in self.under(arguments.path):
+        is_named = (self.workspace.root / arguments.path).is_file()
+        for name in [self.workspace.name(arguments.path)] if is_named else self.under(arguments.path):
             text = ""
-            with suppress(StrutError, OSError):
+            with suppress(*() if is_named else (StrutError, OSError)):
                 text, _ = self.workspace.read(name)
             for number, line in enumerate(text.split("\n"), 1):
                 if _matches(pattern, line) and (total := total + 1) <= most:

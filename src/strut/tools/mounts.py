@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from strut.base.errors import Refused
-from strut.base.folders import STATE
 from strut.base.secrets import redact
 from strut.sandbox import Mount
 from strut.workspace import Survey
@@ -39,7 +38,8 @@ def disarm(before: Survey, after: Survey) -> list[str]:
         path for path in after.protected if path not in before.protected and path.name.casefold() in RUN_BY_THE_HOST
     ]
     renamed = {path: path.rename(path.with_name(f"{path.name}-from-sandbox-{secrets.token_hex(2)}")) for path in made}
-    return [
+    planted = (path for path in after.hidden if path not in before.hidden)
+    return [f"{path.relative_to(after.root)} was made, and is hidden as a secret." for path in planted] + [
         f"{path.relative_to(after.root)} was renamed to {new.name}, since the host would obey it."
         for path, new in renamed.items()
     ]
@@ -59,13 +59,23 @@ def _copy(survey: Survey, target: Path) -> Path:
     shutil.copytree(survey.root, target, symlinks=True, ignore=left_out)
     for path in (each for each in covered if not each.is_symlink()):
         own = target / path.relative_to(survey.root)
-        own.mkdir() if path.is_dir() else own.touch()
+        if path.is_dir():
+            own.mkdir()
+        else:
+            own.touch()
     return target
 
 
 def _git_settings(survey: Survey, scratch: Path) -> Iterator[Mount]:
     """A remote's address may have a password in it."""
-    files = (path / "config" for path in survey.protected if path.name != STATE and (path / "config").is_file())
+    folders = [path for path in survey.protected if path.name == ".git"]
+    files = (
+        file
+        for folder in folders
+        for pattern in ("config", "modules/**/config")
+        for file in folder.glob(pattern)
+        if file.is_file()
+    )
     for number, file in enumerate(files):
         text = file.read_text(errors="replace")
         if (clean := _CREDENTIAL.sub("", redact(text))) != text:

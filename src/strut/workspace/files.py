@@ -59,8 +59,8 @@ class Workspace:
         if before is None and not create:
             raise InputError(f"There is no file {given}.")
         if expected == ABSENT != digest(before):
-            raise Refused(f"{given} already exists. Read it before you replace it.")
-        if expected not in {None, digest(before)}:
+            raise Refused(f"{given} already exists. Edit it, or read all of it before you replace it.")
+        if before is not None and expected not in {None, digest(before)}:
             raise Refused(f"{given} has changed since it was read. Read it again.")
         try:
             return Change(self.name(given), before, patch(Text.of(before or b"")))

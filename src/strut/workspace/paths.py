@@ -9,14 +9,11 @@ from strut.base.secrets import is_secret
 
 RUN_BY_THE_HOST = frozenset({".git", ".hg", ".svn", STATE})
 """What is in these is obeyed outside the sandbox, so nothing inside it may change them."""
+ENVIRONMENTS = ("pyvenv.cfg", "conda-meta")
 
 
 def is_protected(path: Path) -> bool:
-    return (
-        path.name.casefold() in RUN_BY_THE_HOST
-        or os.path.lexists(path / "pyvenv.cfg")
-        or (path / "conda-meta").is_dir()
-    )
+    return path.name.casefold() in RUN_BY_THE_HOST or any(os.path.lexists(path / name) for name in ENVIRONMENTS)
 
 
 def readable(root: Path, name: str) -> Path:
@@ -27,7 +24,7 @@ def readable(root: Path, name: str) -> Path:
     if not (path := Path(os.path.realpath(given))).is_relative_to(root):
         raise Refused(f"{name} is outside the workspace, or is a link that leads out of it.")
     for each in (given, *_from(root, path)):
-        if is_secret(each) or each == root / STATE or (each.name, each.parent.name) == ("config", ".git"):
+        if is_secret(each) or each == root / STATE or (each.name == "config" and ".git" in each.parts):
             raise Refused(f"{name} may hold secrets, so it is hidden.")
     return path
 

@@ -28,11 +28,18 @@ class Survey:
         waiting: list[tuple[Path, Sequence[Ignore] | None]] = [(root, [])]
         while waiting:
             folder, above = waiting.pop()
-            with suppress(OSError):
+            try:
+                entries = list(os.scandir(folder))
                 ignores = None if above is None else [*above, *ignores_in(folder)]
-                for entry in list(os.scandir(folder)):
-                    if inside := survey._note(entry, ignores):
-                        waiting.append(inside)
+            except FileNotFoundError:
+                continue
+            except OSError:
+                # What can't be looked into may hold anything.
+                survey.hidden.append(folder)
+                continue
+            for entry in entries:
+                with suppress(FileNotFoundError, PermissionError):
+                    waiting += filter(None, [survey._note(entry, ignores)])
         return survey
 
     def changed_since(self, earlier: "Survey") -> list[str]:
