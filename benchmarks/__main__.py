@@ -86,7 +86,7 @@ def verify_command(scifact: Path, work: Path, claims: int) -> None:
 @click.option("--category", type=click.Choice(list(labels.CRITERIA)), default="Interface")
 def filter_command(eips: Path, work: Path, category: str) -> None:
     """Filter and rank the EIPs by a description of one category. WORK keeps the replies."""
-    print_table(labels.filter_and_rank(eips, work, category))
+    print_table(labels.filter_and_rank(eips, work, category) + labels.cascade_on_labels(eips))
 
 
 @main.command("dispatch")

@@ -3,15 +3,22 @@
 Replies are kept in the work folder, so a run that is stopped goes on from where it was.
 """
 
+import asyncio
 import json
 import math
 import random
 import re
 import statistics
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import read_jsonl, share, with_interval
 from strut import Strut
+from strut.base.folders import user_models
+from strut.base.progress import ignore
+from strut.models.embedder import Embedder
+from strut.operators.cascade import cascade
 
 VERDICTS = {"SUPPORT": "supported", "CONTRADICT": "contradicted", "NOT_ENOUGH_INFO": "unknown"}
 FOR_TUNING, TUNED_ON = 200, 50
@@ -22,6 +29,7 @@ CRITERIA = {
     "Core": "proposes a change to the consensus rules or to the EVM",
 }
 PER_CATEGORY = 37
+OPENING = 700
 POOLS, POOL, RELEVANT_IN_POOL = 40, 12, 2
 RERANK = """
 steps:
@@ -78,16 +86,41 @@ def filter_and_rank(eips: Path, work: Path, category: str) -> list[dict[str, str
     return [{"Category": category} | row for row in (*rows, ranking)]
 
 
-def _without_front_matter(eips: Path, folder: Path) -> dict[str, str]:
-    """Writes a sample of each category's bodies, and returns their categories."""
+def cascade_on_labels(eips: Path) -> list[dict[str, str]]:
+    """What the cascade saves if the model is always right: the labels stand in for it, on every body's opening."""
+    bodies = [(category, body) for category, own in _bodies(eips).items() for _, body in own]
+    embedder = Embedder.load(user_models(), ignore)
+    vectors, rows = embedder.embed([body[:OPENING] for _, body in bodies]), []
+    for category, criterion in CRITERIA.items():
+        truth = [own == category for own, _ in bodies]
+        found = asyncio.run(cascade(embedder.embed([criterion])[0], vectors, 0.9, partial(_by_label, truth)))
+        row = {"Recall": share([bool(odds) for odds, is_one in zip(found.odds, truth, strict=True) if is_one])}
+        row["Precision"] = share([is_one for odds, is_one in zip(found.odds, truth, strict=True) if odds])
+        rows.append(
+            {"Category": category, **row, "Calls saved": share([at in found.by_embedding for at in range(len(truth))])}
+        )
+    return rows
+
+
+async def _by_label(truth: list[bool], positions: Sequence[int]) -> list[float | None]:
+    return [float(truth[position]) for position in positions]
+
+
+def _bodies(eips: Path) -> dict[str, list[tuple[str, str]]]:
+    """Each file's name and its text less the front matter, by category."""
     found: dict[str, list[tuple[str, str]]] = {}
     for file in sorted(eips.glob("*.md")):
         _, head, body = file.read_text().split("---", 2)
         if (category := re.search(r"^category: *(\w+)", head, re.MULTILINE)) and "status: Moved" not in head:
             found.setdefault(category[1], []).append((file.name, body))
+    return found
+
+
+def _without_front_matter(eips: Path, folder: Path) -> dict[str, str]:
+    """Writes a sample of each category's bodies, and returns their categories."""
     folder.mkdir(exist_ok=True)
     labels = {}
-    for category, own in found.items():
+    for category, own in _bodies(eips).items():
         for name, body in random.Random(0).sample(own, min(PER_CATEGORY, len(own))):
             (folder / name).write_text(body)
             labels[name] = category

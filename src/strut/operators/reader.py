@@ -39,14 +39,19 @@ class Reader:
         ]
 
     def digest(self, row: Row, query: Vectors, words: int) -> Row:
-        """A document with about so many of its words as sources: its opening, then what is nearest the query."""
+        """A document with about so many of its words as sources: its opening, then what is nearest the query.
+
+        If it has no score, it gets the nearness of its best passage, which speaks for the part that is not read.
+        """
         if not row.document or not (passages := self.passages([row])):
             return row
-        nearest = np.argsort(-(self.shelf.vectors(row.document) @ query), kind="stable")
+        likeness = self.shelf.vectors(row.document) @ query
+        nearest = np.argsort(-likeness, kind="stable")
         in_order = [source for passage in passages for source in passage.sources]
         opening = _within(in_order, words // 2)
         chosen = set(_within(chain(opening, *(passages[at].sources for at in nearest)), words))
-        return row.but(sources=tuple(source for source in in_order if source in chosen))
+        sources = tuple(source for source in in_order if source in chosen)
+        return row.but(sources=sources, score=row.score or round(max(float(likeness.max()), 0), 4))
 
     def columns(self, rows: Sequence[Row]) -> Columns:
         """Each row's own fields, over the aspects of its document."""
