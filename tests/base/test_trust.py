@@ -70,3 +70,9 @@ def test_a_link_in_the_state_folder_is_not_written_through(cli, workspace, notes
     (workspace / ".strut/index.lock").symlink_to(tmp_path / "victim")
     assert "symbolic link" in cli("index", notes).error
     assert not (tmp_path / "victim").exists()
+
+
+def test_settings_that_one_writes_in_a_repository_count_at_once(workspace):
+    git("init")
+    write(workspace / ".strut", {"config.toml": "max_calls = 5"})
+    assert load_settings(workspace, {}).max_calls == 5

@@ -162,7 +162,7 @@ def test_the_screen_and_the_answer_say_what_left_the_machine(cli, notes, server,
 
 def test_dollars_are_capped_by_default_and_before_each_call(cli, notes, server, workspace):
     server.usage = {"prompt_tokens": 1000, "completion_tokens": 0}
-    (workspace / ".strut").mkdir()
+    cli("trust")
     (workspace / ".strut/config.toml").write_text('[prices]\n"openai:m" = [2000, 0]')
     stopped = cli("ask", QUESTION, notes, "--model", "openai:m", "--json", "--no-cache")
     assert (stopped.json["status"], "--max-usd 5" in stopped.error) == ("budget_exhausted", True)

@@ -88,7 +88,10 @@ class Trust:
     def _foreign(self) -> set[str]:
         if not self._folder.is_dir():
             return set()
-        return {*(self._sealed["found"] if self._sealed else self._present()), *self._tracked} - {SEAL, ".gitignore"}
+        return {*(self._sealed["found"] if self._sealed else self._present()), *(self._tracked or ())} - {
+            SEAL,
+            ".gitignore",
+        }
 
     @cached_property
     def _sealed(self) -> dict[str, Any]:
@@ -96,18 +99,21 @@ class Trust:
         with suppress(OSError, ValueError, KeyError, TypeError):
             seal = dict(json.loads((self._folder / SEAL).read_text()))
             is_ours = seal["mark"] and seal["mark"] == _signed(seal["token"], seal["found"])
-            if is_ours or (seal["place"] == self._place() and SEAL not in self._tracked):
+            if is_ours or (seal["place"] == self._place() and SEAL not in (self._tracked or ())):
                 return seal
         return {}
 
     @cached_property
-    def _tracked(self) -> list[str]:
+    def _tracked(self) -> list[str] | None:
+        """`None` outside a repository."""
         command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", "ls-files", "-z"]
         if any((folder / ".git").exists() for folder in self._folder.parents):
             with suppress(OSError):
-                listed = subprocess.run(command, cwd=self._folder, capture_output=True, check=False).stdout
-                return listed.decode(errors="replace").split("\0")[:-1]
-        return []
+                if not (
+                    listed := subprocess.run(command, cwd=self._folder, capture_output=True, check=False)
+                ).returncode:
+                    return listed.stdout.decode(errors="replace").split("\0")[:-1]
+        return None
 
     @property
     def _granted(self) -> dict[str, str]:
@@ -115,7 +121,11 @@ class Trust:
 
     def _present(self) -> list[str]:
         files = (*self._folder.glob("*"), *self._folder.glob("plans/*"))
-        return sorted(file.relative_to(self._folder).as_posix() for file in files if not file.is_dir())
+        names = sorted(file.relative_to(self._folder).as_posix() for file in files if not file.is_dir())
+        # In a repository, settings and plans that git does not track, with no state beside them, were written here.
+        return (
+            [] if self._tracked is not None and not any(name == SEAL or _is_database(name) for name in names) else names
+        )
 
     def _place(self) -> str:
         return hashlib.sha256(f"{self._workspace} {self._folder.stat().st_ino}".encode(errors="replace")).hexdigest()

@@ -61,7 +61,8 @@ class Embedded:
 
     async def start(self, report: Report) -> None:
         async with self._starting:
-            if self._transport and self._process and self._process.returncode is None:
+            has_ended = self._process is not None and self._process.returncode is not None
+            if self._transport and not has_ended:
                 return
             await self.close()
             file = await in_thread(self.fetch, report)
