@@ -9,12 +9,17 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import agent, ask, dispatch, labels, questions, retrieval, scale
+from benchmarks import agent, ask, dispatch, labels, questions, retrieval, scale, tasks
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
 T = TypeVar("T")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+SETS = click.Choice(["held-out", "tuning"])
+PEERS = {
+    "search": ["bm25s==0.3.17", "chromadb==1.5.9", "onnxruntime==1.32.0", "PyStemmer==3.1.0", "tokenizers==0.23.3"],
+    "agent": ["mini-swe-agent==2.4.6", "litellm==1.114.2"],
+}
 
 
 def _in_scratch(work: Callable[[Path], T]) -> T:
@@ -22,10 +27,11 @@ def _in_scratch(work: Callable[[Path], T]) -> T:
         return work(Path(folder))
 
 
-def _peers() -> Path:
-    environment, uv = user_models().parent / "benchmark-peers", (sys.executable, "-m", "uv")
+def _peers(name: str) -> Path:
+    """The Python of an environment of their own, since their requirements clash with Strut's."""
+    environment, uv = user_models().parent / f"benchmark-{name}", (sys.executable, "-m", "uv")
     subprocess.run([*uv, "venv", "-q", "--allow-existing", "--python", sys.executable, environment], check=True)
-    subprocess.run([*uv, "pip", "install", "-q", "--python", environment, "-r", HERE / "peers.txt"], check=True)
+    subprocess.run([*uv, "pip", "install", "-q", "--python", environment, *PEERS[name]], check=True)
     return environment / "bin/python"
 
 
@@ -44,7 +50,7 @@ def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
     """DATA is a folder of collections, each with corpus.jsonl, queries.jsonl and qrels.tsv."""
     if not (collections := sorted(file.parent for file in data.resolve().glob("*/qrels.tsv"))):
         raise click.UsageError(f"{data} holds no collection: no folder in it has a qrels.tsv.")
-    peers = _peers()
+    peers = _peers("search")
     if quality:
         print_table([_in_scratch(partial(retrieval.run, collection, peers, whole)) for collection in collections])
     if counts := [int(size) for size in sizes.split(",") if size.isdecimal()]:
@@ -95,10 +101,20 @@ def dispatch_command() -> None:
     print_table(_in_scratch(dispatch.run))
 
 
+@main.command("tasks")
+@click.argument("work", type=FOLDER)
+@click.option("--set", "name", type=SETS, default="held-out")
+@click.option("--peer/--no-peer", default=True)
+def tasks_command(work: Path, name: str, peer: bool) -> None:
+    """Small coding tasks on the embedded model, beside mini-swe-agent. WORK keeps the results."""
+    print_table(tasks.run(name, work.resolve(), _peers("agent") if peer else None))
+
+
 @main.command("domains")
-def domains_command() -> None:
+@click.option("--set", "name", type=SETS, default="held-out")
+def domains_command(name: str) -> None:
     """How often the Decision Plane shows the tools that a request needs."""
-    print_table(_in_scratch(agent.domains))
+    print_table(_in_scratch(partial(agent.domains, name)))
 
 
 @main.command("sandbox")

@@ -24,14 +24,14 @@ from strut.models.plane import NONE, ModelPlane
 ROUNDS = 15
 
 
-async def _domains(work: Path) -> list[dict[str, str]]:
+async def _domains(cases: str, work: Path) -> list[dict[str, str]]:
     embedder = Embedder.load(user_models(), ignore)
     decisions = await ModelPlane(Settings(), lambda report: embedder).decisions(NONE)
     needs = {name: domain.needed_for.default for name, domain in DOMAINS.items()}
     started = RunStarted(command="benchmark", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
     kept, spared, seconds = [], [], []
     with closing(Journal(work)) as journal, Run.start(journal, started, ignore) as run:
-        for case in read_jsonl(HERE / "requests.jsonl"):
+        for case in read_jsonl(HERE / "requests" / f"{cases}.jsonl"):
             before = time.perf_counter()
             picked = await pick_domains(decisions, case["request"], needs, CallContext.of(run))
             seconds.append(time.perf_counter() - before)
@@ -41,8 +41,8 @@ async def _domains(work: Path) -> list[dict[str, str]]:
     return [{"Needed domain kept": share(kept), "Needless one hidden": share(spared), "A decision": median}]
 
 
-def domains(work: Path) -> list[dict[str, str]]:
-    return asyncio.run(_domains(work))
+def domains(cases: str, work: Path) -> list[dict[str, str]]:
+    return asyncio.run(_domains(cases, work))
 
 
 def sandbox(image: str, work: Path) -> list[dict[str, str]]:

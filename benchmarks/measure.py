@@ -64,9 +64,10 @@ def read_jsonl(file: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in file.read_text().split("\n") if line]
 
 
-def with_interval(scores: list[float]) -> str:
+def with_interval(scores: list[float], digits: int = 3) -> str:
     """The mean, with its 95% interval."""
-    return f"{statistics.mean(scores):.3f} ± {1.96 * statistics.stdev(scores) / math.sqrt(len(scores)):.3f}"
+    reach = 1.96 * statistics.stdev(scores) / math.sqrt(len(scores))
+    return f"{statistics.mean(scores):,.{digits}f} ± {reach:,.{digits}f}"
 
 
 def share(outcomes: list[bool]) -> str:
