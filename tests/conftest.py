@@ -18,6 +18,7 @@ from tests.support.files import NOTES, RFCS, write
 from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
 from tests.support.runs import started
+from tests.support.sandboxes import require_bubblewrap
 from tests.support.stand_ins import STAND_INS
 
 settings.register_profile(
@@ -89,6 +90,20 @@ def server(monkeypatch):
     with ModelServer() as running:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{running.url}/v1")
         yield running
+
+
+@pytest.fixture
+def sandboxed(monkeypatch):
+    require_bubblewrap()
+    monkeypatch.setenv("STRUT_SANDBOX", "bwrap")
+
+
+@pytest.fixture
+def agents(server, sandboxed, monkeypatch):
+    """The server behind every command, for a script by `acting`."""
+    monkeypatch.setenv("STRUT_MODEL", "openai:small-3b")
+    monkeypatch.setenv("STRUT_DECISION", "false")
+    return server
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from strut.base.budget import Limits, Usage
@@ -18,29 +18,36 @@ FAILURE = Failure(code="failed", message="no")
 
 @st.composite
 def steps(draw):
-    path, call = draw(st.sampled_from("abc")), draw(st.sampled_from("xyz"))
-    script = [
-        events.StepStarted(path=path, tool="t"),
-        events.CallStarted(call=call, kind="model", request=draw(OBJECTS), idempotent=True),
-        events.CallFinished(call=call, result=draw(OBJECTS), usage=Usage(1, draw(st.integers(0, 99)), 2, 0.1)),
-        draw(
-            st.sampled_from(
-                [events.StepFinished(path=path, output={"#": 1}), events.StepFailed(path=path, failure=FAILURE)]
-            )
-        ),
+    path = draw(st.sampled_from(["a", "b", "a/c"]))
+    call, effect = f"{path}:{draw(st.sampled_from('xy'))}:1", draw(st.sampled_from(["", "rm x"]))
+    result = draw(OBJECTS | st.just({"changes": ["f"], "diff": "+x"}))
+    middle = [
+        events.CallStarted(call=call, kind="tool", request=draw(OBJECTS), idempotent=not effect, effect=effect),
+        events.CallFinished(call=call, result=result, usage=Usage(1, draw(st.integers(0, 99)), 2, 0.1)),
+        events.CallFailed(call=call, failure=FAILURE),
+        events.PlanAdopted(path=draw(st.sampled_from(["", path])), plan=draw(OBJECTS), source="file", bindings={}),
+        events.PlanFailed(reason="no"),
+        events.MessageAdded(path=draw(st.sampled_from(["", path])), message=draw(OBJECTS), whole=draw(st.booleans())),
+        events.Compacted(path=path, messages=1, account="short"),
+        events.ModelChosen(model="m", reason="", scores={"m": 0.5}),
+        events.Escalated(reason="hard"),
+        events.PolicyDecided(path=path, tool="t", action="ask", rule="r", approved=True),
+        events.StepFinished(path=path, output={"#": 1}),
+        events.StepFailed(path=path, failure=FAILURE, stands=draw(st.booleans())),
         events.RunFinished(status="failed", failure=FAILURE),
         events.RunResumed(model="other", limits=Limits(calls=3)),
     ]
-    return script[: draw(st.integers(1, len(script)))]
+    return [events.StepStarted(path=path, tool="t"), *draw(st.lists(st.sampled_from(middle), max_size=8))]
 
 
+@settings(max_examples=60)
 @given(st.lists(steps(), max_size=3))
-def test_the_stored_events_fold_to_the_state_that_the_live_run_had(journal, script):
-    with Run.start(journal, started(), ignore) as run:
-        emitted = [event for step in script for event in step]
+def test_replay_gives_the_state_that_the_live_run_had_at_every_event(journal, script):
+    live, emitted = [], [event for step in script for event in step]
+    with Run.start(journal, started(), live.append) as run:
         for event in emitted:
             run.emit(event)
-    assert journal.state(run.state.run) == run.state
+    assert [journal.state(run.state.run, length) for length in range(1, len(emitted) + 2)] == live
     assert [event for event, _ in journal.events(run.state.run)][1:] == emitted
 
 

@@ -7,7 +7,6 @@ from strut.base.budget import Limits, Usage
 from strut.base.errors import BudgetExhausted
 from strut.base.progress import ignore
 from strut.journal import CallContext, Outcome, Run, record
-from strut.journal.recorder import UnknownOutcome
 from tests.support.runs import started
 
 
@@ -30,8 +29,8 @@ async def die():
     raise asyncio.CancelledError
 
 
-def recorded(context, act, idempotent=True):
-    return record(context, "tool", {"same": "request"}, act, idempotent=idempotent, at_most=Usage(model_calls=1))
+def recorded(context, act):
+    return record(context, "tool", {"same": "request"}, act, at_most=Usage(model_calls=1))
 
 
 def call(*arguments, **options):
@@ -56,13 +55,6 @@ def test_an_interrupted_idempotent_call_is_repeated(context):
     with pytest.raises(asyncio.CancelledError):
         call(context, die)
     assert call(after_a_crash(context), counter()) == 1
-
-
-def test_an_interrupted_effect_is_never_repeated(context):
-    with pytest.raises(asyncio.CancelledError):
-        call(context, die, idempotent=False)
-    with pytest.raises(UnknownOutcome):
-        call(after_a_crash(context), counter(), idempotent=False)
 
 
 def test_calls_in_flight_count_against_the_budget(journal):

@@ -53,7 +53,11 @@ def test_it_reads_edits_runs_the_check_and_shows_the_diff(cli, model, workspace)
     result = cli("do", "Fix the greeting", "--verify", CHECK)
     assert (result.status, (workspace / "greet.sh").read_text()) == (0, "echo hello\n")
     assert "-echo helo\n+echo hello\n\nFixed the typo." in result.out
-    assert results(model) == ["echo helo", "Changed greet.sh.", "[Exit status 0.]"]
+    assert results(model) == [
+        "echo helo",
+        f"Changed greet.sh.\n`{CHECK}` now passes. If all of the task is done, answer.",
+        "[Exit status 0.]",
+    ]
     first = model.seen[0]
     assert all(words in first.text for words in ("wrong: helo", "Indent with tabs."))
     assert estimate_tokens(json.dumps([first.body["messages"], first.body["tools"]])) < 1500

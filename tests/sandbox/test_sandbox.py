@@ -9,7 +9,8 @@ from uuid import uuid4
 
 import pytest
 
-from strut import Strut
+from strut import Strut, StrutError
+from tests.support.crashes import crashing
 from tests.support.files import write
 from tests.support.processes import wait_until
 from tests.support.sandboxes import busybox_image, docker, require_bubblewrap
@@ -174,3 +175,39 @@ def test_with_no_sandbox_nothing_runs(cli, workspace, monkeypatch):
     result = cli("exec", "--", "/bin/touch", "made")
     assert (result.status, (workspace / "made").exists()) == (1, False)
     assert "Install bubblewrap" in result.error
+
+
+def test_what_is_too_large_for_undo_is_read_only_until_a_person_approves(backend, workspace):
+    write(workspace, {"data/small": "", "node_modules/x/index.js": "mine"})
+    with (workspace / "data/big").open("wb") as file:
+        file.truncate(30_000_000)
+    attack = "echo x > data/big; rm data/big; mv data moved; rm -rf node_modules; touch made"
+    with Strut(workspace) as strut:
+        assert "data/big and node_modules/" in strut.exec(attack, yes=True)["notes"][0]
+        assert ((workspace / "data/big").stat().st_size, (workspace / "node_modules/x/index.js").read_text()) == (
+            30_000_000,
+            "mine",
+        )
+        with pytest.raises(StrutError, match="not approved"):
+            strut.exec("rm data/big", unguarded=True)
+        strut.exec("rm data/big data/small", unguarded=True, yes=True)
+        assert (undone := strut.undo()).kept == ["data/big"]
+        assert "too large" in undone.reasons["data/big"]
+
+
+def test_resuming_first_stops_a_container_that_outlived_its_run_and_no_other(image, workspace, cli, monkeypatch, nap):
+    monkeypatch.setenv("STRUT_SANDBOX", "docker")
+    monkeypatch.setenv("STRUT_SANDBOX_IMAGE", image)
+    write(workspace, {"p.yml": "steps: [{tool: run_shell, args: {command: 'true'}}]"})
+    with crashing() as crash:
+        crash("plan", "run", "p.yml", "--model", "none", kill=("strut.sandbox.containers:Container.start", 1, "before"))
+    labels = [f"--label=strut={name}" for name in (cli("runs", "--json").json["runs"][0]["run"], "another")]
+    started = [
+        docker("run", "--detach", "--rm", "--network=none", each, image, *nap.split(), text=True).stdout.strip()
+        for each in labels
+    ]
+    try:
+        assert "unknown" in cli("resume").error
+        assert [bool(docker("ps", "--quiet", f"--filter=id={each}").stdout) for each in started] == [False, True]
+    finally:
+        docker("rm", "--force", *started)

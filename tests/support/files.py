@@ -67,3 +67,15 @@ id,city,product,amount,paid
 3,Oslo,tea,30,true
 4,Oslo,Coffee,n/a,true
 """
+
+
+def tree(folder):
+    """All that is in a folder, less Strut's own: each name with its mode and its bytes or target."""
+    paths = (path for path in folder.rglob("*") if ".strut" not in path.relative_to(folder).parts)
+    return {
+        path.relative_to(folder).as_posix(): (
+            path.lstat().st_mode,
+            str(path.readlink()) if path.is_symlink() else path.read_bytes() if path.is_file() else None,
+        )
+        for path in paths
+    }

@@ -3,8 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from strut.base.errors import InputError, Refused, Timeout
-from strut.base.progress import deny
+from strut.base.errors import InputError, Refused, Timeout, UnknownOutcome
+from strut.base.progress import deny, ignore
+from strut.journal import CallContext, Run
+from strut.journal.events import RunResumed
 from strut.tool_gateway import Capability, Risk, ToolGateway
 from tests.support.runs import Add
 
@@ -72,3 +74,43 @@ def test_concurrency_is_bounded_by_the_contract(context):
 
     asyncio.run(six())
     assert max(seen) == 2
+
+
+class Post(Add):
+    """Sends its key with each request, as a tool with external effects does. The first is cut short."""
+
+    def __init__(self, **contract):
+        super().__init__(side_effects=True, **contract)
+        self.keys = []
+
+    async def run(self, arguments, context):
+        self.keys.append(context.idempotency_key)
+        if len(self.keys) == 1:
+            raise asyncio.CancelledError
+        return await super().run(arguments, context)
+
+
+def cut_short(tool, context):
+    """The context of the same run, resumed."""
+    with pytest.raises(asyncio.CancelledError):
+        call(tool, context)
+    run = Run(context.run.journal, context.run.journal.state(context.run.state.run), ignore)
+    run.emit(RunResumed(model="none", limits=run.state.limits))
+    return CallContext.of(run)
+
+
+def test_a_call_keeps_its_idempotency_key_across_a_crash_and_shares_it_with_no_other(context):
+    resumed = cut_short(tool := Post(), context)
+    for each in (resumed, resumed, resumed.within("other")):
+        call(tool, each)
+    assert tool.keys[0] == tool.keys[1]
+    assert len(set(tool.keys)) == 3
+
+
+def test_an_effect_whose_outcome_is_unknown_is_repeated_only_on_a_yes_from_any_step(context):
+    resumed = cut_short(tool := Post(idempotent=False), context)
+    for each in (resumed, resumed.within("other")):
+        with pytest.raises(UnknownOutcome):
+            call(tool, each)
+    assert (call(tool, resumed, numbers=[5]), call(tool, resumed, yes)) == ({"total": 5}, {"total": 3})
+    assert tool.calls == [[5], [1, 2]]

@@ -1,21 +1,24 @@
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 from strut.base.settings import Rule
 from strut.operators import OPERATORS
 from strut.tool_gateway import Capability, Contract
-from strut.tool_gateway.policy import judge
+from strut.tool_gateway.policy import judge, narrowed
+from strut.tools.edits import EditFile
 from strut.tools.shell import RunShell, ShellInput
 from tests.support.runs import HARMLESS
 
 PROFILES = ("readonly", "testing", "development", "devops", "networked", "production")
 READS, WRITES = "allow allow allow allow allow allow", "deny deny allow allow allow ask"
 EXPECTED = {
-    **dict.fromkeys([*OPERATORS, "plan_search", "bundle", "read_file", "list_files", "grep"], READS),
-    **dict.fromkeys(["edit_file", "write_file", "store_aspects"], WRITES),
+    **dict.fromkeys([*OPERATORS, "plan_search", "bundle", "read_file", "list_files", "grep", "delegate"], READS),
+    **dict.fromkeys(["edit_file", "write_file", "store_aspects", "undo"], WRITES),
     "run_shell": "deny allow allow allow allow ask",
     "run_shell, with the network": "deny deny deny ask ask ask",
+    "run_shell, unguarded": "deny ask ask ask ask ask",
     "an external mutation": "deny deny deny deny ask ask",
     "a payment": "deny deny deny deny deny ask",
 }
@@ -32,6 +35,7 @@ def test_every_profile_against_every_tool(strut):
         "a payment": PAYMENT,
     }
     contracts["run_shell, with the network"] = tools["run_shell"].contract_for(ShellInput(command="x", network=True))
+    contracts["run_shell, unguarded"] = tools["run_shell"].contract_for(ShellInput(command="x", unguarded=True))
     assert {
         name: " ".join(judge(name, each, "", profile).action for profile in PROFILES)
         for name, each in contracts.items()
@@ -54,3 +58,14 @@ def test_a_denial_covers_any_part_and_no_rule_lifts_a_profiles_or_spares_a_payme
     assert judge("run_shell", RunShell.contract, "cd a && 'git'  push -f", "development", rules).rule == "rule 1"
     assert judge("run_shell", RunShell.contract, "ls", "readonly", rules).action == "deny"
     assert judge("pay", PAYMENT, "", "production", rules).action == "ask"
+
+
+@pytest.mark.parametrize("parent", PROFILES)
+def test_a_child_is_never_allowed_more_than_its_parent_or_its_own_profile(parent):
+    strictness = ["allow", "ask", "deny"].index
+    for child, contract in product(PROFILES, (EditFile.contract, RunShell.contract, EXTERNAL, PAYMENT)):
+        *bounds, own = (
+            strictness(judge("t", contract, "", each).action) for each in (parent, child, narrowed(parent, child))
+        )
+        assert own >= max(bounds)
+    assert narrowed(parent, None) == narrowed(parent, parent) == parent

@@ -121,14 +121,14 @@ def test_secrets_are_neither_read_nor_listed_nor_searched(strut, workspace):
 
 def test_a_folder_that_cannot_be_entered_is_hidden_and_the_rest_is_still_guarded(workspace, monkeypatch):
     write(workspace, {"locked/x": "", ".env": "", "a.txt": ""})
-    scandir = os.scandir
+    opening = os.open
 
-    def refusing(path):
-        if path == workspace / "locked":
+    def refusing(path, *flags):
+        if path == f"{workspace}/locked/":
             raise PermissionError
-        return scandir(path)
+        return opening(path, *flags)
 
-    monkeypatch.setattr(os, "scandir", refusing)
+    monkeypatch.setattr(os, "open", refusing)
     survey = Survey.of(workspace)
     assert (sorted(path.name for path in survey.hidden), survey.protected, list(survey.files)) == (
         [".env", "locked"],

@@ -8,6 +8,8 @@ from strut.api.runs import Runs
 from strut.base.errors import InputError
 from strut.base.harness import Harness
 from strut.base.text import encodable, listed
+from strut.control.asking import reads_index
+from strut.control.checks import require_sound
 from strut.control.plan import Plan, Step
 from strut.knowledge.where import parse
 from strut.tool_gateway import canonical
@@ -51,3 +53,19 @@ def for_extraction(runs: Runs, fields: Sequence[str], corpora: Sequence[str]) ->
         raise InputError("Extracting aspects takes a language model. Name one with --model.")
     plan = Plan(name="extract-aspects", steps=EXTRACTION)
     return {"plan": plan, "bindings": {"fields": ",".join(fields)}, "corpora": corpora}
+
+
+def for_graph(runs: Runs, task: str, plan: str | Path | None, bindings: Mapping[str, Any]) -> Request:
+    """With no `plan`, the task names one. A plan that uses `$task` is given the task's words."""
+    found, origin, source = runs.library.find(str(plan or task), Harness())
+    bindings = ({"task": task} if plan and "task" in found.bindings() else {}) | dict(bindings)
+    require_sound(found, bindings, (asking := runs.asking()).tools.tools, origin)
+    # As for an agent's `search`: with nothing indexed, the whole workspace is.
+    paths = [str(runs.workbench.workspace.root)] if reads_index(found) and not asking.knowledge.corpora.all() else []
+    return {
+        "plan": found.model_dump(mode="json"),
+        "origin": origin,
+        "source": source,
+        "bindings": bindings,
+        "paths": paths,
+    }

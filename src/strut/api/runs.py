@@ -1,24 +1,27 @@
 """Wires the journal, the gateways and the control plane together, and starts and resumes runs on them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 
-from strut.api.tasks import Workbench, require_model, strategy_named
+from strut.api.past import UNDO, Past, Undone
+from strut.api.tasks import NEEDS_MODEL, STRATEGIES, Crew, Workbench
 from strut.base.data import Data, explain
-from strut.base.errors import InputError, Refused, StrutError
+from strut.base.errors import InputError, StrutError
 from strut.base.harness import Harness
 from strut.base.progress import Approve
 from strut.base.settings import Settings
+from strut.base.text import listed
 from strut.control import Answer, Asking, Request, answer_of, drive
 from strut.control.bundling import Bundle
 from strut.control.checks import require_sound
 from strut.control.library import Library
 from strut.control.plan_search import PlanSearch
-from strut.journal import CallContext, Journal, Run, RunState, Watch
+from strut.journal import CallContext, Journal, Run, RunState, Watch, step
+from strut.journal.checkpoint import Checkpoint
 from strut.journal.events import RunStarted
 from strut.knowledge import KnowledgeBase
 from strut.models.decisions import looks_hard
@@ -28,14 +31,16 @@ from strut.operators import OPERATORS
 from strut.runtime import Outcome, Task, outcome_of
 from strut.tool_gateway import ToolGateway
 from strut.tool_gateway.policy import profile_named
+from strut.tools.undo import UndoInput
 
 Asked = TypeVar("Asked", bound=Data)
+Result = Answer | Outcome | Undone
 
 
 class RunStopped(StrutError):
     """A run ended before it was complete. `answer` holds what it had, and the run can be resumed."""
 
-    def __init__(self, answer: Answer | Outcome, cause: StrutError) -> None:
+    def __init__(self, answer: Result, cause: StrutError) -> None:
         super().__init__(answer.error.message if answer.error else str(cause))
         self.answer = answer
         self.code = cause.code
@@ -49,7 +54,8 @@ class Runs:
     ) -> None:
         self.journal = Journal(state)
         self.library = Library(workspace, knowledge.kept)
-        self.workbench = Workbench(workspace, settings)
+        self.workbench = Workbench(workspace, state, settings)
+        self.past = Past(self.journal, self.workbench.history)
         self._knowledge = knowledge
         self._settings = settings
         self._watch = watch
@@ -60,6 +66,9 @@ class Runs:
         return self._models.gateway(self._settings.model)
 
     def asking(self, model: ModelGateway | None = None) -> Asking:
+        return self._crew(model).asking
+
+    def _crew(self, model: ModelGateway | None) -> Crew:
         operators = {name: operator(self._knowledge, model) for name, operator in OPERATORS.items()}
         tools = [
             *operators.values(),
@@ -67,7 +76,8 @@ class Runs:
             Bundle(operators),
             *self.workbench.tools,
         ]
-        return Asking(self._knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
+        reading = Asking(self._knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
+        return Crew(self.workbench, reading, partial(self._models.decisions, _spec(model)))
 
     async def start(self, command: str, asked: Mapping[str, object], *, yes: bool) -> Answer:
         request = _checked(Request, asked)
@@ -76,41 +86,58 @@ class Runs:
         return answer_of(await self._start(command, request, None if command == "exec" else self.model(), yes=yes))
 
     async def do(self, asked: Mapping[str, object], *, yes: bool) -> Outcome:
-        strategy_named((task := _checked(Task, asked)).strategy)
+        if (task := _checked(Task, asked)).strategy not in STRATEGIES:
+            raise InputError(f"There is no strategy {task.strategy}. Use {listed(list(STRATEGIES), 'or')}.")
         if task.follows:
             before = self.journal.state(task.follows)
-            task = task.but(changed_before=[*before.start.request["changed_before"], *outcome_of(before).changes])
-        return outcome_of(await self._start("do", task, require_model(self.asking(self.model())), yes=yes))
+            task = task.but(changed_before=[*before.start.request["changed_before"], *before.changed_files()])
+        if (model := self.model()) is None and not task.graph:
+            raise InputError(NEEDS_MODEL)
+        return outcome_of(await self._start("do", task, model, yes=yes))
 
-    async def resume(self, name: str | None, model_spec: str | None, *, yes: bool) -> Answer | Outcome:
+    async def undo(self, name: str | None) -> Undone:
+        with self.journal.driving(name := self.past.to_undo(name)):
+            await self._stop_survivors(self.journal.state(name))
+            return Undone.of(await self._start(UNDO, UndoInput(run=name), None, yes=True))
+
+    async def resume(self, name: str | None, model_spec: str | None, *, yes: bool) -> Result:
+        Checkpoint(self.journal.folder).mend(self.journal)
         state = self.journal.state(name or self._latest_unfinished())
         if state.status == "completed":
             return _result(state)
+        if undo := self.past.undone().get(state.run):
+            raise InputError(f"Run {state.run} was undone. To go on with it, first run `strut undo {undo}`.")
         model = self._models.gateway(model_spec or state.model)
         with Run.resume(self.journal, state.run, _spec(model), self._settings.limits(state.limits), self._watch) as run:
+            await self._stop_survivors(state)
             return _result(await self._drive(run, model, yes=yes))
 
     def answered(self, run: str | None) -> RunState:
         """That run, or the latest that gave an answer."""
         if run:
             return self.journal.state(run)
-        for state in map(self.journal.state, self.journal.runs(completed=True)):
-            if state.start.command in {"ask", "plan"} and not state.start.request.get("dry_run"):
-                return state
+        for each in self.journal.runs():
+            if (
+                each.status == "completed"
+                and each.start.command in {"ask", "plan"}
+                and not each.start.request.get("dry_run")
+            ):
+                return self.journal.state(each.run)
         raise InputError("This workspace has no earlier answer. Ask a question first.")
 
     async def close(self) -> None:
         await self._models.close()
+        self.workbench.history.close()
         self.journal.close()
 
     async def _start(self, command: str, request: Data, model: ModelGateway | None, *, yes: bool) -> RunState:
-        """A question may only read, whatever the profile."""
+        """A question may only read, and an undo may write, whatever the profile."""
         profile_named(self._settings.profile)
         started = RunStarted(
             command=command,
             request=request.model_dump(mode="json"),
             model=_spec(model),
-            profile="readonly" if command == "ask" else self._settings.profile,
+            profile={"ask": "readonly", UNDO: "development"}.get(command, self._settings.profile),
             limits=self._settings.limits(),
             harness=Harness().spelled_out(),
         )
@@ -121,29 +148,34 @@ class Runs:
         asked, approve = run.state.start.request, (lambda _: True) if yes else self._approve
         context = CallContext.of(run, reuse_replies=asked.get("reuse_replies", True), approve=approve)
 
-        async def work() -> None:
-            decisions = partial(self._models.decisions, run.state.model)
-            if model and asked["text"] and model.routing.has_alternative(context):
-                model.routing.looks_hard = await looks_hard(await decisions(), asked["text"], context)
-            if run.state.start.command == "do":
-                await self.workbench.do(Task.model_validate(asked), self.asking(model), await decisions(), context)
-            else:
-                await self.asking(model).run(Request.model_validate(asked), context)
-
-        if error := await drive(work(), context):
+        if error := await drive(self._work(self._crew(model), context), context):
             raise RunStopped(_result(run.state), error)
         return run.state
 
+    async def _work(self, crew: Crew, context: CallContext) -> None:
+        start, model = context.run.state.start, crew.asking.model
+        if model and (text := start.request.get("text")) and model.routing.has_alternative(context):
+            model.routing.looks_hard = await looks_hard(await crew.decisions(), text, context)
+        if start.command == "do":
+            task = Task.model_validate(start.request)
+            await STRATEGIES[task.strategy](task, crew, context)
+        elif start.command == UNDO:
+            await step(context.within(UNDO), UNDO, partial(crew.asking.tools.call, UNDO, start.request))
+        else:
+            await crew.asking.run(Request.model_validate(start.request), context)
+
+    async def _stop_survivors(self, state: RunState) -> None:
+        if any(each.tool == "run_shell" and each.output is None for each in state.steps.values()):
+            await self.workbench.sandbox.stop_survivors(state.run)
+
     def _latest_unfinished(self) -> str:
         """A run that failed on its input would only fail again, and one that is going needs no help."""
-        for name in self.journal.runs(completed=False):
-            state = self.journal.state(name)
-            if state.start.command != "exec" and not (state.failure and state.failure.code == InputError.code):
-                try:
-                    with self.journal.driving(name):
-                        return name
-                except Refused:
-                    continue
+        undone = self.past.undone()
+        for name, start, status, *_ in self.journal.runs():
+            if status != "completed" and start.command != "exec" and name not in undone:
+                failure = self.journal.state(name).failure
+                if not (failure and failure.code == InputError.code) and not self.journal.is_driven(name):
+                    return name
         raise InputError("This workspace has no interrupted run to resume.")
 
 
@@ -154,8 +186,9 @@ def _checked(kind: type[Asked], asked: Mapping[str, object]) -> Asked:
         raise InputError(f"That can't be run: {explain(error)}.") from None
 
 
-def _result(state: RunState) -> Answer | Outcome:
-    return outcome_of(state) if state.start.command == "do" else answer_of(state)
+def _result(state: RunState) -> Result:
+    readers: dict[str, Callable[[RunState], Result]] = {"do": outcome_of, UNDO: Undone.of}
+    return readers.get(state.start.command, answer_of)(state)
 
 
 def _spec(model: ModelGateway | None) -> str:

@@ -21,11 +21,12 @@ from strut.knowledge.corpora import NOTHING_INDEXED, existing
 if TYPE_CHECKING:
     from strut.api.doctor import Check
     from strut.api.models import Models
+    from strut.api.past import ConversationSummary, Replay, RunSummary, Undone
     from strut.api.plans import Plans
     from strut.api.portal import Portal
     from strut.api.runs import Runs
-    from strut.api.tasks import ConversationSummary
     from strut.control import Answer
+    from strut.control.agents import AgentCard
     from strut.runtime import Outcome
 
 Paths = str | Path | Sequence[str | Path]
@@ -185,15 +186,38 @@ class Strut:
         *,
         verify: str | None = None,
         strategy: str = "react",
+        plan: str | Path | None = None,
+        bindings: Mapping[str, Any] | None = None,
+        confirm_plan: bool = False,
         critic: bool = False,
         follow: bool | str = False,
         yes: bool = False,
     ) -> Outcome:
         """Have the agent make a change. Raises `RunStopped` if it ends early, or if `verify` does not pass in the end.
 
-        `follow` continues the latest conversation, or the run that it names.
+        `follow` continues the latest conversation, or the run that it names. `plan` implies the `graph` strategy.
         """
-        request = {"text": encodable(task), "verify": encodable(verify or ""), "strategy": strategy, "critic": critic}
+        from strut.api import requests
+
+        strategy = "graph" if plan and strategy == "react" else strategy
+        if (
+            (strategy != "graph" and (plan or bindings))
+            or (strategy != "plan_execute" and confirm_plan)
+            or (strategy == "graph" and critic)
+        ):
+            raise InputError(
+                "--plan and --set are for the graph strategy, --confirm-plan for plan_execute, and --critic for any but graph."
+            )
+        request = {
+            "text": encodable(task),
+            "verify": encodable(verify or ""),
+            "strategy": strategy,
+            "critic": critic,
+            "confirm_plan": confirm_plan,
+            "graph": requests.for_graph(self._runs, encodable(task), plan, bindings or {})
+            if strategy == "graph"
+            else {},
+        }
         if follow is True:
             follow = next((each.run for each in self.conversations()), "")
             if not follow:
@@ -204,11 +228,17 @@ class Strut:
 
     def conversations(self) -> list[ConversationSummary]:
         """The agent's, the latest first."""
-        from strut.api.tasks import conversations
+        return self._runs_for(False).past.conversations()
 
-        return conversations(self._runs_for(False).journal)
+    def agents(self) -> list[AgentCard]:
+        """Those that a task can be delegated to."""
+        from strut.control.agents import AgentRegistry
 
-    def exec(self, command: Names, *, timeout: float = 120, network: bool = False, yes: bool = False) -> dict[str, Any]:
+        return list(AgentRegistry(self.workspace).all(Harness()).values())
+
+    def exec(
+        self, command: Names, *, timeout: float = 120, network: bool = False, unguarded: bool = False, yes: bool = False
+    ) -> dict[str, Any]:
         """Run a shell line, or a program with its arguments, in the sandbox. Returns its record, with its `output`."""
         from strut.api import requests
 
@@ -216,15 +246,16 @@ class Strut:
             "command": command if isinstance(command, str) else list(command),
             "timeout": timeout,
             "network": network,
+            "unguarded": unguarded,
         }
         return self._outputs("exec", requests.for_tool(self._runs, "run_shell", arguments), yes=yes)[requests.CALL]
 
     def build_sandbox(self, *, yes: bool = False) -> str:
         """Make the image that containers run, unless it is there already. Returns its tag."""
-        from strut.api.tasks import Workbench
+        from strut.api.tasks import build_image
 
         approve = (lambda _: True) if yes else self._approve
-        return self._portal.call(Workbench(self.workspace, self._settings).build_image(approve, self._watch))
+        return self._portal.call(build_image(self.workspace, self._settings, approve, self._watch))
 
     def trust(self, *, revoke: bool = False) -> list[str]:
         """Let what came from elsewhere in `.strut` count, as it is now, from the next `Strut` on. Returns those files."""
@@ -235,11 +266,27 @@ class Strut:
         trust.seal()
         return trust.grant()
 
-    def resume(self, run: str | None = None, *, yes: bool = False) -> Answer | Outcome:
+    def resume(self, run: str | None = None, *, yes: bool = False) -> Answer | Outcome | Undone:
         """Continue a run, by default the latest that was interrupted, without paying again for what it finished."""
         if not (self.workspace / STATE).exists():
             raise InputError(f"There is no interrupted run to resume: {self.workspace} has no {STATE} folder.")
         return self._portal.call(self._runs.resume(run, self._chosen_model, yes=yes))
+
+    def runs(self) -> list[RunSummary]:
+        """The latest first."""
+        return self._runs_for(False).past.runs()
+
+    def replay(self, run: str, *, at: int | None = None) -> Replay:
+        """A run's state after its event number `at`, or after its last. No model or tool is called."""
+        return self._runs_for(False).past.replay(run, at)
+
+    def undo(self, run: str | None = None) -> Undone:
+        """Put back the files that a run changed, by default the latest that changed any. This is a run too."""
+        return self._portal.call(self._runs_for(False).undo(run))
+
+    def prune(self, *, keep: int | None = None, older_than: float | None = None, dry_run: bool = False) -> list[str]:
+        """Forget all but the latest `keep` runs and those younger than so many days, by default all but 50."""
+        return self._portal.call(self._runs_for(False).past.prune(keep, older_than, self._watch, dry_run=dry_run))
 
     @property
     def models(self) -> Models:

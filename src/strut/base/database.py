@@ -47,6 +47,12 @@ class Database:
                 if synced:
                     self._connection.execute("PRAGMA synchronous = NORMAL")
 
+    def shrink(self) -> None:
+        """Give the space of what was deleted back to the disk, and leave none of it in the file."""
+        with self._lock, self._explained():
+            self._connection.execute("VACUUM")
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

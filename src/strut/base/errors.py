@@ -51,6 +51,16 @@ class NotApproved(Refused):
     """A person's yes was needed, and not given."""
 
 
+class Setback(StrutError):
+    """The work was tried in earnest, and went wrong. Trying it again as it is would go the same way."""
+
+
+class UnknownOutcome(StrutError):
+    """An effect was cut short, and may or may not have taken place."""
+
+    code = "unknown_outcome"
+
+
 class BudgetExhausted(StrutError):
     """The next call would pass one of the run's limits."""
 

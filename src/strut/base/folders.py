@@ -1,6 +1,7 @@
 """Where things live: the workspace, its private state, and the user's own folders."""
 
 import os
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import platformdirs
 from strut.base.errors import InputError
 
 STATE = ".strut"
-_IGNORE_STATE = "*\n!config.toml\n!plans/\n!plans/*.yml\n"
+_IGNORE_STATE = "*\n!config.toml\n!plans/\n!plans/*.yml\n!agents/\n!agents/*.yml\n"
 
 
 def find_workspace(chosen: str | Path | None) -> Path:
@@ -48,7 +49,7 @@ def user_models() -> Path:
 def write_whole(file: Path, text: str) -> None:
     """A reader, or a crash, meets the old content or the new. A link to the file and its mode stay as they are."""
     file = file.resolve()
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
+    draft = file.with_name(f".{file.name}.{threading.get_native_id()}")
     try:
         draft.write_bytes(text.encode())
         if file.exists():

@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+from collections.abc import Collection
 from pathlib import PurePath
 
 SECRET_NAMES = (
@@ -19,12 +20,23 @@ KEY_VARIABLES = (
 SHORTEST_KEY = 8
 
 _SECRET_NAME = re.compile("|".join(map(fnmatch.translate, SECRET_NAMES)), re.IGNORECASE)
+_HINT = re.compile(
+    "/(?:{})|[.](?:{})/".format(
+        "|".join(re.escape(f"{name}/".partition("*")[0]) for name in SECRET_NAMES if not name.startswith("*")),
+        "|".join(name.removeprefix("*.") for name in SECRET_NAMES if name.startswith("*")),
+    )
+)
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+(?:[\w-]+: .*\s+)*[A-Za-z0-9+/]{40}")
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 
 
 def is_secret(path: PurePath) -> bool:
     return _SECRET_NAME.match(path.name) is not None
+
+
+def secrets_among(names: Collection[str]) -> list[str]:
+    """One quick look clears most folders."""
+    return list(filter(_SECRET_NAME.match, names)) if _HINT.search(f"/{'/'.join(names)}/".lower()) else []
 
 
 def holds_private_key(text: str) -> bool:

@@ -99,6 +99,7 @@ class Settings:
     sandbox_memory_mb: int = field(default=4096, metadata={"parse": _positive})
     sandbox_cpus: int = field(default=4, metadata={"parse": _positive})
     sandbox_pids: int = field(default=512, metadata={"parse": _positive})
+    disposable: tuple[str, ...] = field(default=(), metadata={"parse": _texts})
     models_dir: Path = field(default_factory=user_models, metadata={"parse": _folder})
     window: int | None = field(default=None, metadata={"parse": _count})
     concurrency: int | None = field(default=None, metadata={"parse": _count})

@@ -120,7 +120,7 @@ class Trust:
         return dict(self._store()["workspaces"].get(str(self._workspace), {}))
 
     def _present(self) -> list[str]:
-        files = (*self._folder.glob("*"), *self._folder.glob("plans/*"))
+        files = (*self._folder.glob("*"), *self._folder.glob("plans/*"), *self._folder.glob("agents/*"))
         names = sorted(file.relative_to(self._folder).as_posix() for file in files if not file.is_dir())
         # In a repository, settings and plans that git does not track, with no state beside them, were written here.
         return (

@@ -15,7 +15,12 @@ from strut.base.text import counted, one_line
 if TYPE_CHECKING:
     from strut.journal import RunState
 
-_LOOKS = {"running": ("●", "bold cyan"), "completed": ("✓", "green"), "failed": ("✗", "red")}
+_LOOKS = {
+    "running": ("●", "bold cyan"),
+    "completed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "interrupted": ("○", "yellow"),
+}
 
 
 class LiveView:
@@ -60,7 +65,7 @@ class LiveView:
         self._live.stop()
 
     def _draw(self) -> RenderableType:
-        if (state := self.state) is None or not (state.plan or state.messages):
+        if (state := self.state) is None or not (state.plan or state.conversations):
             return self._bars
         cost = f", ${state.usage.usd:.3f}" if state.usage.usd else ""
         spent = Text(f"   {counted(state.usage.model_calls, 'model call')}{cost}", "dim")

@@ -61,10 +61,11 @@ def _bindings(context: click.Context, parameter: click.Parameter, given: tuple[s
 dimension_option = click.option(
     "--dimension", "dimensions", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Only plans that have this."
 )
+bindings_option = click.option(
+    "--set", "bindings", multiple=True, metavar="KEY=VALUE", callback=_bindings, help="Give the plan a binding."
+)
 plan_options = _all_of(
-    click.option(
-        "--set", "bindings", multiple=True, metavar="KEY=VALUE", callback=_bindings, help="Give the plan a binding."
-    ),
+    bindings_option,
     click.option("--continue", "follow", is_flag=True, help="Follow on from the latest answer, and its rows."),
     click.option(
         "--effort",

@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strut.base.folders import place
-from strut.base.text import listed, one_line, printable
+from strut.base.text import counted, listed, one_line, printable
 from strut.cli.options import opened
 
 if TYPE_CHECKING:
     from strut.api import Strut
-    from strut.control import Answer
+    from strut.api.past import Undone
+    from strut.api.runs import Result
     from strut.knowledge import Passage
     from strut.runtime import Outcome
+
+NAMED = 50
 
 
 def print_json(value: object) -> None:
@@ -43,7 +46,7 @@ def print_heading(passage: "Passage") -> None:
     click.echo(f"  {one_line(' › '.join(filter(None, [passage.title, *passage.section])))}{stale}")
 
 
-def run_and_print(run: Callable[["Strut"], "Answer | Outcome"], settings: dict[str, Any], *, as_json: bool) -> None:
+def run_and_print(run: Callable[["Strut"], "Result"], settings: dict[str, Any], *, as_json: bool) -> None:
     """Print the answer, or as much of one as the run had when it stopped."""
     from strut.api.runs import RunStopped
 
@@ -58,13 +61,16 @@ def run_and_print(run: Callable[["Strut"], "Answer | Outcome"], settings: dict[s
     _print_answer(answer, as_json=as_json)
 
 
-def _print_answer(answer: "Answer | Outcome", *, as_json: bool) -> None:
+def _print_answer(answer: "Result", *, as_json: bool) -> None:
+    from strut.api.past import Undone
     from strut.runtime import Outcome
 
     if as_json:
         print_json(answer.model_dump(mode="json"))
     elif isinstance(answer, Outcome):
         _print_outcome(answer)
+    elif isinstance(answer, Undone):
+        _print_undone(answer)
     elif sys.stdout.isatty():
         from rich.console import Console
         from rich.markdown import Markdown
@@ -82,3 +88,12 @@ def _print_outcome(outcome: "Outcome") -> None:
     click.echo(one_line(f"Changed {listed(outcome.changes)}.") if outcome.changes else "No file was changed.")
     for warning in outcome.warnings:
         click.secho(one_line(warning), fg="yellow")
+
+
+def _print_undone(undone: "Undone") -> None:
+    for name in undone.restored[:NAMED]:
+        click.echo(one_line(f"Restored {name}"))
+    for name in undone.kept[:NAMED]:
+        click.secho(one_line(f"Kept {name}: {undone.reasons[name]}."), fg="yellow")
+    counts = f"{counted(len(undone.restored), 'file')} restored and {len(undone.kept):,} kept"
+    click.echo(f"Undid {undone.undone}: {counts}. To take that back, run `strut undo {undone.run}`.")

@@ -107,7 +107,7 @@ class Display:
 
 
 def _milestones(state: "RunState") -> Iterator[str]:
-    if (adopted := state.plan) is None or state.start.command in {"tool", "exec"}:
+    if (adopted := state.plan) is None or state.start.command in {"tool", "exec"} or adopted.plan["name"] == "task":
         return
     if adopted.reading:
         yield f"Read as: {adopted.reading}"

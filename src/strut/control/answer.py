@@ -8,6 +8,7 @@ from strut.base.data import Data
 from strut.base.text import listed
 from strut.control.bundling import bundles, finished_outputs
 from strut.control.coverage import Coverage, coverage_of, notes_on
+from strut.control.deeds import deeds
 from strut.control.outputs import Outputs
 from strut.control.wording import as_markdown, plan_as_markdown
 from strut.journal import Failure, RunState
@@ -63,6 +64,8 @@ class Answer(Data):
     """Its counts or its list rest on top hits or on a model, and are not exact."""
     unapplied: list[str]
     """What the question says that the plan did not apply."""
+    changes: list[str]
+    """The files that its steps changed."""
     plan: PlanSummary | None
     usage: Usage
     error: Failure | None
@@ -78,17 +81,23 @@ def answer_of(state: RunState) -> Answer:
     inexact = outputs.tally(outputs.lineage(outputs.ends[0])).inexact if table.counts else []
     # With no model, a summary is only the first of the findings.
     said = [each for each in table.statements if state.model != "none" or each not in findings]
-    lead = [*map(computed, _standing(state, table, said, tally)), *table.warnings, *said]
+    lead = [*map(computed, _standing(state, table, said, tally) if outputs.results else ()), *table.warnings, *said]
     if inexact:
         lead.append(computed(f"This is an estimate: {listed(inexact)}."))
     notes = list(map(computed, notes_on(tally, rows)))
     sources = list(dict.fromkeys([*(source for row in rows for source in row.sources), *cited]))
+    found = (
+        as_markdown(lead, rows, table.columns, notes, sources, _reading(state, table))
+        if lead or rows or outputs.results
+        else ""
+    )
     answer = Answer(
         run=state.run,
         status=state.status,
         model=state.model,
         routing=[Choice(model=each.model, reason=each.reason) for each in state.routing],
-        answer=as_markdown(lead, rows, table.columns, notes, sources, _reading(state, table)),
+        answer="\n\n".join(filter(None, [found, "\n".join(deeds(outputs))])),
+        changes=state.changed_files(),
         statements=[*lead, *findings, *notes],
         citations=[Citation(**source.model_dump(include=set(Citation.model_fields))) for source in sources],
         rows=[_flat(rank, row) for rank, row in enumerate(rows, 1)],

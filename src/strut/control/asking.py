@@ -147,8 +147,8 @@ class Asking:
 
     def _refresh(self, request: Request, report: Report) -> list[str]:
         corpora = self.knowledge.corpora
-        reads_index = not request.plan or any(canonical(step.tool) in OPERATORS for step in request.plan.steps)
-        if not (request.text or request.paths or request.corpora or (reads_index and corpora.all())):
+        is_read = not request.plan or reads_index(request.plan)
+        if not (request.text or request.paths or request.corpora or (is_read and corpora.all())):
             return []
         named = corpora.select(request.corpora) if request.corpora or not request.paths else []
         indexed = [self.knowledge.index(corpora.define([existing(path)]), report) for path in request.paths]
@@ -158,3 +158,7 @@ class Asking:
                 count = counted(len(result.skipped), "item")
                 report(Notice(f"Skipped {count} in {result.corpus}. `strut index` says which, and why."))
         return sorted({result.corpus for result in indexed} | {corpus.name for corpus in named})
+
+
+def reads_index(plan: Plan) -> bool:
+    return any(canonical(step.tool) in OPERATORS for step in plan.steps)

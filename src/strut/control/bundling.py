@@ -104,6 +104,7 @@ class Chains:
             for step in plan.steps
             for before in needs[step.id]
             if sum(each.name in needs for each in step.references) == users[before] == 1
+            and needs[step.id] == {before}
             and self._takes_rows_of(step, before)
         }
 

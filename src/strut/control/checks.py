@@ -1,9 +1,11 @@
 """Find what is wrong with a plan before anything is spent on it. Each finding names the step and the field."""
 
 import difflib
-from collections import Counter
+import posixpath
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
 from typing import Any
 
 from pydantic import ValidationError
@@ -109,12 +111,51 @@ def _errors(plan: Plan, bindings: Mapping[str, Any], later: Collection[str], too
         yield from (
             f"step {step.id}, {problem}" for problem in problems or _bad_arguments(step, bindings, tools[step.tool])
         )
+    yield from _bad_order(plan, outputs)
+
+
+def _bad_order(plan: Plan, tools: Mapping[str, Tool[Any, Any] | None]) -> Iterator[str]:
+    for step in plan.steps:
+        yield from (f"step {step.id}, after: there is no step {name}" for name in step.after if name not in tools)
+        fields = tool.output.model_fields if (tool := tools[step.id]) else step.expect
+        yield from (
+            f"step {step.id}, expect: {step.tool} has no output {name}" for name in step.expect if name not in fields
+        )
     try:
-        TopologicalSorter(plan.needs()).prepare()
+        TopologicalSorter(needs := plan.needs()).prepare()
     except CycleError as cycle:
         before, waiting = cycle.args[1][0], next(step for step in plan.steps if step.id == cycle.args[1][1])
-        name = next(name for name, value in waiting.args.items() if before in {each.name for each in references(value)})
-        yield f"step {waiting.id}, {name}: a cycle, in which steps {' → '.join(cycle.args[1])} wait on each other"
+        names = (name for name, value in waiting.args.items() if before in {each.name for each in references(value)})
+        yield f"step {waiting.id}, {next(names, 'after')}: a cycle, in which steps {' → '.join(cycle.args[1])} wait on each other"
+    else:
+        yield from _overwrites(plan, needs)
+
+
+def _overwrites(plan: Plan, needs: Mapping[str, set[str]]) -> Iterator[str]:
+    """Edits of one file take turns and all hold. A step that replaces the file would lose whichever came before it."""
+    touching: defaultdict[str, list[Step]] = defaultdict(list)
+    for step in plan.steps:
+        if step.tool in {"write_file", "edit_file"}:
+            touching[posixpath.normpath(str(step.args.get("path")))].append(step)
+    for path, steps in touching.items():
+        is_replaced = len(steps) > 1 and any(step.tool == "write_file" for step in steps)
+        earlier = {step.id: _before(step.id, needs) for step in steps} if is_replaced else {}
+        for one, other in combinations(steps if is_replaced else (), 2):
+            if (
+                "write_file" in {one.tool, other.tool}
+                and one.id not in earlier[other.id]
+                and other.id not in earlier[one.id]
+            ):
+                yield f"step {other.id}, after: it and {one.id} both write {path}, so one must wait for the other"
+                break
+
+
+def _before(step: str, needs: Mapping[str, set[str]]) -> set[str]:
+    found, waiting = set[str](), [step]
+    while waiting:
+        waiting += (new := needs[waiting.pop()] - found)
+        found |= new
+    return found
 
 
 def _bad_references(
@@ -162,7 +203,7 @@ def _warnings(plan: Plan, bindings: Mapping[str, Any], tools: Tools) -> Iterator
         if tool := tools.get(canonical(step.tool)):
             for name in tool.spelled(step.args).keys() - tool.input.model_fields.keys():
                 yield f"step {step.id}, {name}: {tool.name} has no such argument, so it is ignored{_near(name, tool.input.model_fields)}"
-        if step.id not in used and step is not plan.steps[-1]:
+        if isinstance(tool, Operator) and step.id not in used and step is not plan.steps[-1]:
             yield f"step {step.id}: no step uses its output"
     for name in bindings.keys() - plan.bindings() - {SCOPE}:
         yield f"no step uses the binding {name}{_near(name, plan.bindings())}"

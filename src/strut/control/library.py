@@ -15,10 +15,9 @@ from strut.base.harness import Entry, Harness
 from strut.base.text import fingerprint, listed
 from strut.base.trust import Trust
 from strut.control.checks import SCOPE
-from strut.control.plan import LONGEST_FILE, Plan
+from strut.control.documents import read_text
+from strut.control.plan import Plan
 from strut.journal import RunState
-from strut.knowledge.decoding import decode
-from strut.knowledge.documents import Unreadable
 
 BUILT_IN = {
     file.name.removesuffix(".yml"): Entry(f"plans.{file.name.removesuffix('.yml')}", file.read_text("utf-8"))
@@ -155,11 +154,7 @@ def read_plan(file: Path) -> Plan:
     origin = short_path(str(file))
     if not file.is_file():
         raise InputError(f"There is no plan file {origin}.")
-    try:
-        with file.open("rb") as opened:
-            return Plan.parse(decode(opened.read(4 * LONGEST_FILE + 4)), origin, file.stem)
-    except (OSError, Unreadable) as error:
-        raise InputError(f"{origin} can't be read: {error}.") from None
+    return Plan.parse(read_text(file), origin, file.stem)
 
 
 def _identity(plan: Plan) -> str:

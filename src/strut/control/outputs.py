@@ -46,9 +46,10 @@ class Outputs:
 
     @cached_property
     def ends(self) -> list[str]:
-        """The steps whose output no other uses, the plan's last at the head."""
-        used = {name for needed in self._needs.values() for name in needed}
-        return [name for name in reversed(self.tools) if name not in used]
+        """The operators whose output no other uses, the plan's last at the head."""
+        operators = [name for name, tool in self.tools.items() if tool in _KINDS]
+        used = {name for operator in operators for name in self._needs[operator]}
+        return [name for name in reversed(operators) if name not in used]
 
     def lineage(self, end: str) -> list[str]:
         """The finished steps that lead to this one, itself included, nearest first."""

@@ -1,31 +1,27 @@
 """A plan: steps whose `$references` are the edges of a graph. Its file is Nexus's YAML, extended."""
 
 import json
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import yaml
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from strut.base.data import Data
 from strut.base.errors import InputError
+from strut.control.documents import Words, load_mapping
 from strut.control.references import Reference, references
 
 VERSION = 1
-LONGEST_FILE = 200_000
-MOST_PARTS = 50_000
-
-
-def _words(value: object) -> object:
-    return [word.strip() for word in value.split(",") if word.strip()] if isinstance(value, str) else value
-
-
-Words = Annotated[list[str], BeforeValidator(_words)]
 
 
 class Step(Data):
     id: str = Field(pattern=r"^[A-Za-z_]\w*$")
     tool: str
     args: dict[str, Any] = {}
+    after: Words = []
+    """Steps to wait for, besides those that its arguments refer to."""
+    expect: dict[str, Any] = {}
+    """The step fails unless its output has these values."""
     description: str = ""
 
     @model_validator(mode="before")
@@ -79,13 +75,7 @@ class Plan(Data):
     @classmethod
     def parse(cls, text: str, origin: str, name: str = "plan") -> Self:
         """`origin` is how errors name it, and `name` is for one that gives itself none."""
-        document = _load(text, origin)
-        if not isinstance(document, dict):
-            raise InputError(f"{origin} is not a plan: it must be a mapping, with steps.")
-        if isinstance(version := document.get("version"), int) and version > VERSION:
-            raise InputError(
-                f"{origin} has format {version}, and this Strut reads up to {VERSION}. Upgrade Strut to run it."
-            )
+        document = load_mapping(text, origin, "a plan", VERSION)
         try:
             return cls.model_validate({"name": name} | document)
         except ValidationError as error:
@@ -97,33 +87,15 @@ class Plan(Data):
         return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=120)
 
     def needs(self) -> dict[str, set[str]]:
-        """For each step, the steps whose output it uses."""
+        """For each step, the steps that it waits for."""
         ids = {step.id for step in self.steps}
-        return {step.id: {reference.name for reference in step.references} & ids for step in self.steps}
+        return {step.id: {*step.after, *(reference.name for reference in step.references)} & ids for step in self.steps}
 
     def bindings(self) -> set[str]:
         """The names that its steps take from the caller."""
         return {reference.name for step in self.steps for reference in step.references} - {
             step.id for step in self.steps
         }
-
-
-def _load(text: str, origin: str) -> Any:
-    """As JSON values. An alias can make a short file stand for a vast one, so its parts are counted."""
-    if len(text) > LONGEST_FILE:
-        raise InputError(f"{origin} is longer than the limit of {LONGEST_FILE:,} characters.")
-    try:
-        waiting = [document := yaml.safe_load(text)]
-        for _ in range(MOST_PARTS):
-            if not waiting:
-                return json.loads(json.dumps(document, default=str, skipkeys=True))
-            part = waiting.pop()
-            waiting += part.values() if isinstance(part, dict) else part if isinstance(part, list | tuple) else ()
-    except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from None
-    except RecursionError:
-        raise InputError(f"{origin} is nested too deeply.") from None
-    raise InputError(f"{origin} has more than the limit of {MOST_PARTS:,} parts, once its aliases are expanded.")
 
 
 def _place(location: tuple[int | str, ...]) -> str:

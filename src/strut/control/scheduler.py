@@ -6,6 +6,7 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
+from strut.base.errors import Setback
 from strut.control.bundling import BUNDLE, Bundling, Chains, finished_outputs
 from strut.control.checks import prepared, require_sound
 from strut.control.plan import Plan, Step
@@ -64,6 +65,13 @@ class _Runner:
         self._finished = finished_outputs(context.run.state, context.path)
 
     async def output(self, step: Step) -> Output:
+        output = await self._output(step)
+        for name, wanted in step.expect.items():
+            if output[name] != wanted:
+                raise Setback(f"Step {step.id} gave {name} {output[name]!r:.200}, where the plan expects {wanted!r}.")
+        return output
+
+    async def _output(self, step: Step) -> Output:
         """A bundle runs when its first step is ready, and leaves the outputs of the others for their turn."""
         if step.id not in self._finished and (links := await self._chains.take(step, self._scope, self._context)):
             bundled = await self._call("+".join(link["id"] for link in links), BUNDLE, {"steps": links})

@@ -6,11 +6,15 @@ start with `#` gain another, so that no data is mistaken for such a reference.
 
 import hashlib
 import json
+import re
 import sqlite3
 import zlib
+from collections.abc import Iterable
 from typing import Any
 
 INLINE_LIMIT = 300
+
+_REFERENCE = re.compile(r'\{"#":(\d+)\}')
 
 
 def pack(connection: sqlite3.Connection, value: Any) -> str:
@@ -30,6 +34,18 @@ def unpack(connection: sqlite3.Connection, packed: str | bytes) -> Any:
         return unpack(connection, zlib.decompress(data))
 
     return json.loads(packed, object_hook=restore)
+
+
+def sweep(connection: sqlite3.Connection, roots: Iterable[tuple[str]]) -> None:
+    """Delete the parts that none of these packed values leads to."""
+    waiting = [int(number) for (packed,) in roots for number in _REFERENCE.findall(packed)]
+    reached: set[int] = set()
+    while waiting:
+        if (number := waiting.pop()) not in reached:
+            reached.add(number)
+            (data,) = connection.execute("SELECT data FROM blobs WHERE id = ?", (number,)).fetchone()
+            waiting += map(int, _REFERENCE.findall(zlib.decompress(data).decode()))
+    connection.execute("DELETE FROM blobs WHERE id NOT IN (SELECT value FROM json_each(?))", (json.dumps([*reached]),))
 
 
 def _escape(key: str) -> str:

@@ -1,6 +1,7 @@
 """Everything that can happen in a run.
 
-These are a stored format. A field may be added with a default; any other change needs a migration in `log`.
+These are a stored format. A field at its default is not stored, so a field may be added with one. Any other change,
+also of a default, needs a migration in `log`.
 """
 
 from typing import Annotated, Any, Literal, Self
@@ -56,6 +57,13 @@ class PlanAdopted(Data):
     """What the question says that the plan does not apply."""
 
 
+class PlanFailed(Data):
+    """The run's plan did not do its task, and a revised one is to take its place."""
+
+    type: Literal["plan_failed"] = "plan_failed"
+    reason: str
+
+
 class ModelChosen(Data):
     """The router moved to a model, and why. `scores` has each model that it weighed."""
 
@@ -87,13 +95,13 @@ class MessageAdded(Data):
     """To an agent's conversation. A tool's result comes with what the runtime must remember of it."""
 
     type: Literal["message_added"] = "message_added"
+    path: str = ""
+    """Of the step whose agent this is, if it is not the run's own."""
     message: dict[str, Any]
     hashes: dict[str, str] = {}
     """Of the files that the model has now seen."""
     whole: bool | None = None
     """Whether it has seen all of them. `None` if this tells nothing new of that."""
-    changes: list[str] = []
-    diff: str = ""
     opened: list[str] = []
     """Tool domains that are shown from here on."""
 
@@ -102,6 +110,7 @@ class Compacted(Data):
     """The model is no longer sent the conversation's first so many messages, but this account of them."""
 
     type: Literal["compacted"] = "compacted"
+    path: str = ""
     messages: int
     account: str
 
@@ -122,6 +131,8 @@ class StepFailed(Data):
     type: Literal["step_failed"] = "step_failed"
     path: str
     failure: Failure
+    stands: bool = False
+    """It was a setback, which a crash is no reason to try again."""
 
 
 class CallStarted(Data):
@@ -133,9 +144,13 @@ class CallStarted(Data):
     request: dict[str, Any]
     idempotent: bool
     model: str | None = None
+    effect: str = ""
+    """What it does, if that must not be done twice. Two calls that do the same have the same."""
 
 
 class CallFinished(Data):
+    """A tool that changes files names them in its result's `changes`, and shows how in its `diff`."""
+
     type: Literal["call_finished"] = "call_finished"
     call: str
     result: dict[str, Any]
@@ -158,6 +173,7 @@ Event = Annotated[
     RunStarted
     | RunResumed
     | PlanAdopted
+    | PlanFailed
     | ModelChosen
     | Escalated
     | PolicyDecided

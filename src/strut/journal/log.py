@@ -1,10 +1,10 @@
 """The append-only log of events, and the model replies that later runs may reuse."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from strut.base.data import explain
 from strut.base.database import Database
 from strut.base.errors import InputError, Refused, StorageError
-from strut.journal.blobs import pack, unpack
+from strut.journal.blobs import pack, sweep, unpack
 from strut.journal.events import Event, RunStarted
 from strut.journal.state import RunState, reduce
 
@@ -34,8 +34,17 @@ def _events() -> TypeAdapter[Event]:
     return TypeAdapter(Event)
 
 
+class Listed(NamedTuple):
+    run: str
+    start: RunStarted
+    status: str
+    started: float
+    updated: float
+
+
 class Journal:
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._locks = folder / "locks"
         self._database = Database(
             folder / "journal.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away to start afresh."
@@ -45,7 +54,7 @@ class Journal:
         with self._database.write(synced=synced) as connection:
             if isinstance(event, RunStarted):
                 connection.execute("INSERT INTO runs (name) VALUES (?)", (run,))
-            body = pack(connection, event.model_dump(mode="json"))
+            body = pack(connection, {"type": event.type} | event.model_dump(mode="json", exclude_defaults=True))
             connection.execute(f"INSERT INTO events (run, at, body) VALUES ({_RUN_ID}, ?, ?)", (run, at, body))
 
     def events(self, run: str) -> list[tuple[Event, float]]:
@@ -56,48 +65,61 @@ class Journal:
             except ValidationError as error:
                 raise StorageError(f"Run {run} needs a newer Strut, or is damaged: {explain(error)}.") from error
 
-    def state(self, run: str) -> RunState:
-        match self.events(run):
+    def state(self, run: str, length: int | None = None) -> RunState:
+        """After so many of its events, or all of them."""
+        match self.events(run)[:length]:
             case [(RunStarted() as start, _), *rest]:
                 state = RunState.initial(run, start)
                 for event, at in rest:
                     state = reduce(state, event, at)
                 return state
             case _:
-                raise InputError(f"This workspace has no run {run}. Check the id, and --workspace.")
+                raise InputError(f"This workspace has no run {run}. `strut runs` lists those that it has.")
 
-    def runs(self, *, completed: bool) -> list[str]:
-        """Those that completed, or the others, the one with the latest event first."""
-        with self._database.read() as connection:
-            rows = connection.execute(
-                """SELECT name FROM runs JOIN events ON events.id = (SELECT max(id) FROM events WHERE run = runs.id)
-                   WHERE (json_extract(body, '$.status') IS 'completed') = ? ORDER BY events.id DESC""",
-                (completed,),
-            )
-            return [name for (name,) in rows]
-
-    def starts(self) -> list[tuple[str, RunStarted, str]]:
-        """Each run's name, its first event and its status, the one with the latest event first."""
-        query = """SELECT name, first.body, coalesce(json_extract(last.body, '$.status'), 'running') FROM runs
-                   JOIN events AS first ON first.id = (SELECT min(id) FROM events WHERE run = runs.id)
-                   JOIN events AS last ON last.id = (SELECT max(id) FROM events WHERE run = runs.id) ORDER BY last.id DESC"""
+    def runs(self) -> Iterator[Listed]:
+        """The one with the latest event first. One with no end is `running`, even if its process is gone."""
+        query = """SELECT name, first.body, coalesce(json_extract(last.body, '$.status'), 'running'), first.at, last.at
+                   FROM runs JOIN events AS first ON first.id = (SELECT min(id) FROM events WHERE run = runs.id)
+                   JOIN events AS last ON last.id = (SELECT max(id) FROM events WHERE run = runs.id)
+                   ORDER BY last.id DESC"""
         with self._database.read() as connection:
             rows = connection.execute(query).fetchall()
-            return [(name, RunStarted.model_validate(unpack(connection, body)), status) for name, body, status in rows]
+        for name, body, *rest in rows:
+            with self._database.read() as connection:
+                start = RunStarted.model_validate(unpack(connection, body))
+            yield Listed(name, start, *rest)
 
     @contextmanager
-    def driving(self, run: str) -> Iterator[None]:
+    def driving(self, run: str, patience: float = 0.5) -> Iterator[None]:
         """Be the one process that appends to this run. The claim ends with the process, however that ends."""
         self._locks.mkdir(exist_ok=True)
         lock = FileLock(self._locks / run, thread_local=False)
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=patience)
         except Timeout:
             raise Refused(f"Run {run} is still going in another process. Wait for it, or stop it first.") from None
         try:
             yield
         finally:
             lock.release()
+
+    def is_driven(self, run: str) -> bool:
+        try:
+            with self.driving(run, patience=0):
+                return False
+        except Refused:
+            return True
+
+    def remove(self, runs: Collection[str]) -> None:
+        """With what they alone refer to. Reusable replies stay."""
+        with self._database.write() as connection:
+            for run in runs:
+                connection.execute(f"DELETE FROM events WHERE run = {_RUN_ID}", (run,))
+                connection.execute("DELETE FROM runs WHERE name = ?", (run,))
+            sweep(connection, connection.execute("SELECT body FROM events UNION ALL SELECT body FROM replies"))
+        for run in runs:
+            (self._locks / run).unlink(missing_ok=True)
+        self._database.shrink()
 
     def recall(self, request: str) -> dict[str, Any] | None:
         with self._database.read() as connection:

@@ -5,9 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from strut.base.budget import Limits
 from strut.base.progress import News
+from strut.journal.checkpoint import Checkpoint
 from strut.journal.events import Event, RunResumed, RunStarted
 from strut.journal.log import Journal
 from strut.journal.state import RunState, reduce
@@ -22,6 +24,7 @@ class Run:
         self.journal = journal
         self.state = state
         self.watch = watch
+        self._checkpoint = Checkpoint(journal.folder)
         self._occurrences: Counter[str] = Counter()
 
     @classmethod
@@ -29,8 +32,9 @@ class Run:
     def start(cls, journal: Journal, started: RunStarted, watch: Watch) -> Iterator["Run"]:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         with journal.driving(name):
+            journal.append(name, started, time.time())
             run = cls(journal, RunState.initial(name, started), watch)
-            run.emit(started)
+            run._show(started)
             yield run
 
     @classmethod
@@ -45,9 +49,27 @@ class Run:
         at = time.time()
         self.journal.append(self.state.run, event, at, synced=synced)
         self.state = reduce(self.state, event, at)
-        self.watch(self.state)
+        self._show(event)
+
+    @cached_property
+    def earlier(self) -> list[RunState]:
+        """The runs that this one continues, the latest first."""
+        states = [self.state]
+        while before := states[-1].start.request.get("follows"):
+            states.append(self.journal.state(before))
+        return states[1:]
+
+    def is_in_doubt(self, effect: str) -> bool:
+        """Whether this was begun before, here or earlier in the conversation, and its outcome is unknown."""
+        crashed = (state.effects for state in self.earlier)
+        unknown = (state.unknown for state in (self.state, *self.earlier))
+        return any(effect in each.values() for each in (*unknown, *crashed))
 
     def next_occurrence(self, request: str) -> int:
         """Counts from 1 in each process, so a resumed step meets its recorded calls again in order."""
         self._occurrences[request] += 1
         return self._occurrences[request]
+
+    def _show(self, event: Event) -> None:
+        self._checkpoint.follow(self.state, event)
+        self.watch(self.state)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, assert_never
 
-from rpds import HashTrieMap
+from rpds import HashTrieMap, HashTrieSet, Queue
 
 from strut.base.budget import Limits, Usage
 from strut.journal import events
@@ -16,10 +16,19 @@ from strut.journal.events import Event, Failure, Status
 class StepState:
     tool: str
     started: float
-    status: Literal["running", "completed", "failed"] = "running"
+    status: Literal["running", "completed", "failed", "interrupted"] = "running"
     ended: float | None = None
     output: dict[str, Any] | None = None
     failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What one call did to the workspace."""
+
+    step: str
+    files: list[str]
+    diff: str
 
 
 @dataclass(frozen=True)
@@ -32,16 +41,31 @@ class RunState:
     limits: Limits
     status: Status | Literal["running"] = "running"
     plans: HashTrieMap[str, events.PlanAdopted] = field(default_factory=HashTrieMap)
-    messages: tuple[events.MessageAdded, ...] = ()
-    compaction: events.Compacted | None = None
+    plan_failures: tuple[str, ...] = ()
+    needs_plan: bool = True
+    """It has adopted none, or none since the last failed."""
+    conversations: HashTrieMap[str, Queue[events.MessageAdded]] = field(default_factory=HashTrieMap)
+    compactions: HashTrieMap[str, events.Compacted] = field(default_factory=HashTrieMap)
     routing: tuple[events.ModelChosen, ...] = ()
     escalation: events.Escalated | None = None
     steps: HashTrieMap[str, StepState] = field(default_factory=HashTrieMap)
+    running: HashTrieSet[str] = field(default_factory=HashTrieSet)
+    setbacks: HashTrieMap[str, Failure] = field(default_factory=HashTrieMap)
+    """By step, since the run last ended."""
     calls: HashTrieMap[str, events.CallStarted | events.CallFinished | events.CallFailed] = field(
         default_factory=HashTrieMap
     )
+    effects: HashTrieMap[str, str] = field(default_factory=HashTrieMap)
+    """Those that are under way, by call."""
+    unknown: HashTrieMap[str, str] = field(default_factory=HashTrieMap)
+    """Those that were under way when their step or the run was cut short."""
+    changes: Queue[Changes] = field(default_factory=Queue)
     usage: Usage = field(default_factory=Usage)
     failure: Failure | None = None
+    endings: int = 0
+    """How often it has ended. A crash is no ending."""
+    length: int = 1
+    """How many events it is the fold of."""
 
     @classmethod
     def initial(cls, run: str, start: events.RunStarted) -> RunState:
@@ -50,6 +74,20 @@ class RunState:
     @property
     def plan(self) -> events.PlanAdopted | None:
         return self.plans.get("")
+
+    def messages(self, path: str = "") -> list[events.MessageAdded]:
+        return list(self.conversations.get(path, ()))
+
+    def changed_files(self, within: str = "") -> list[str]:
+        own = (each for each in self.changes if not within or f"{each.step}/".startswith(f"{within}/"))
+        return sorted({name for each in own for name in each.files})
+
+    @property
+    def diff(self) -> str:
+        return "\n".join(each.diff for each in self.changes if each.diff)
+
+    def as_completed(self) -> RunState:
+        return replace(self, status="completed")
 
     def within(self, path: str) -> RunState:
         """What happened inside one step that ran a plan to its end, as if it were a run."""
@@ -61,39 +99,84 @@ class RunState:
         return step.output if (step := self.steps.get(path)) else None
 
 
-def reduce(state: RunState, event: Event, at: float) -> RunState:  # noqa: C901 - a case for each event
+def reduce(state: RunState, event: Event, at: float) -> RunState:
+    return replace(state, length=state.length + 1, **_changes(state, event, at))
+
+
+def _changes(state: RunState, event: Event, at: float) -> dict[str, Any]:  # noqa: C901 - a case for each event
     match event:
-        case events.RunStarted():
-            return RunState.initial(state.run, event)
+        case events.RunStarted() | events.PolicyDecided():
+            return {}
         case events.RunResumed():
-            return replace(state, status="running", failure=None, model=event.model, limits=event.limits)
+            return _cut_short(state) | {
+                "status": "running",
+                "failure": None,
+                "model": event.model,
+                "limits": event.limits,
+            }
         case events.PlanAdopted():
-            return replace(state, plans=state.plans.insert(event.path, event))
-        case events.PolicyDecided():
-            return state
+            return {"plans": state.plans.insert(event.path, event), "needs_plan": state.needs_plan and bool(event.path)}
+        case events.PlanFailed():
+            return {"plan_failures": (*state.plan_failures, event.reason), "needs_plan": True}
         case events.MessageAdded():
-            return replace(state, messages=(*state.messages, event))
+            said = state.conversations.get(event.path, Queue()).enqueue(event)
+            return {"conversations": state.conversations.insert(event.path, said)}
         case events.Compacted():
-            return replace(state, compaction=event)
+            return {"compactions": state.compactions.insert(event.path, event)}
         case events.ModelChosen():
-            return replace(state, routing=(*state.routing, event))
+            return {"routing": (*state.routing, event)}
         case events.Escalated():
-            return replace(state, escalation=event)
+            return {"escalation": event}
         case events.StepStarted():
-            return replace(state, steps=state.steps.insert(event.path, StepState(event.tool, at)))
+            steps = state.steps.insert(event.path, StepState(event.tool, at))
+            return {"steps": steps, "running": state.running.insert(event.path)}
         case events.StepFinished():
             return _end_step(state, event.path, status="completed", ended=at, output=event.output)
         case events.StepFailed():
-            return _end_step(state, event.path, status="failed", ended=at, failure=event.failure)
-        case events.CallStarted() | events.CallFailed():
-            return replace(state, calls=state.calls.insert(event.call, event))
+            setbacks = state.setbacks.insert(event.path, event.failure) if event.stands else state.setbacks
+            ended = _end_step(state, event.path, status="failed", ended=at, failure=event.failure)
+            return ended | _in_doubt(state, f"{event.path}:") | {"setbacks": setbacks}
+        case events.CallStarted():
+            effects = state.effects if event.idempotent else state.effects.insert(event.call, event.effect)
+            return {"calls": state.calls.insert(event.call, event), "effects": effects}
+        case events.CallFailed():
+            return _end_call(state, event)
         case events.CallFinished():
-            return replace(state, calls=state.calls.insert(event.call, event), usage=state.usage + event.usage)
+            return _end_call(state, event) | {"usage": state.usage + event.usage, "changes": _changed(state, event)}
         case events.RunFinished():
-            return replace(state, status=event.status, failure=event.failure)
+            ended = {"status": event.status, "failure": event.failure, "endings": state.endings + 1}
+            return _cut_short(state) | ended | {"setbacks": HashTrieMap()}
         case _:
             assert_never(event)
 
 
-def _end_step(state: RunState, path: str, **changes: Any) -> RunState:
-    return replace(state, steps=state.steps.insert(path, replace(state.steps[path], **changes)))
+def _end_step(state: RunState, path: str, **changes: Any) -> dict[str, Any]:
+    steps = state.steps.insert(path, replace(state.steps[path], **changes))
+    return {"steps": steps, "running": state.running.discard(path)}
+
+
+def _end_call(state: RunState, event: events.CallFinished | events.CallFailed) -> dict[str, Any]:
+    unknown = state.unknown.discard(event.call) if isinstance(event, events.CallFinished) else state.unknown
+    return {
+        "calls": state.calls.insert(event.call, event),
+        "effects": state.effects.discard(event.call),
+        "unknown": unknown,
+    }
+
+
+def _changed(state: RunState, event: events.CallFinished) -> Queue[Changes]:
+    if not (files := event.result.get("changes")):
+        return state.changes
+    return state.changes.enqueue(Changes(event.call.rsplit(":", 2)[0], files, event.result.get("diff", "")))
+
+
+def _cut_short(state: RunState) -> dict[str, Any]:
+    steps = state.steps.update({path: replace(state.steps[path], status="interrupted") for path in state.running})
+    return _in_doubt(state, "") | {"steps": steps, "running": HashTrieSet()}
+
+
+def _in_doubt(state: RunState, calls: str) -> dict[str, Any]:
+    """The effects under way in the calls whose names start so will never have an outcome."""
+    lost = {call: effect for call, effect in state.effects.items() if call.startswith(calls)}
+    effects = HashTrieMap({call: effect for call, effect in state.effects.items() if call not in lost})
+    return {"effects": effects, "unknown": state.unknown.update(lost)}

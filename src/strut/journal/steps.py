@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from strut.base.errors import Setback
 from strut.journal.context import CallContext
 from strut.journal.events import Failure, StepFailed, StepFinished, StepStarted
 
@@ -13,11 +14,14 @@ async def step(
     run, path = context.run, context.path
     if (finished := run.state.output(path)) is not None:
         return finished
+    if setback := run.state.setbacks.get(path):
+        (again := Setback(setback.message)).code = setback.code
+        raise again
     run.emit(StepStarted(path=path, tool=tool))
     try:
         output = await work(context)
     except Exception as error:
-        run.emit(StepFailed(path=path, failure=Failure.of(error)))
+        run.emit(StepFailed(path=path, failure=Failure.of(error), stands=isinstance(error, Setback)))
         raise
     run.emit(StepFinished(path=path, output=output))
     return output

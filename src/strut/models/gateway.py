@@ -108,7 +108,9 @@ class ModelGateway:
 
     async def _call(self, request: Request, context: CallContext) -> dict[str, Any]:
         """The call is the same whichever model takes it, so a run that moved on resumes without paying again."""
-        call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True))
+        # An agent's messages are events of their own, and storing each turn's history would grow with its square.
+        noted = {"messages": len(request.messages), "tools": len(request.tools)} if request.tools else None
+        call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True), noted=noted)
         result, failed = call.recorded(), list[str]()
         while result is None:
             model, selection = await self.routing.choose(_needs(request), context)
@@ -119,7 +121,7 @@ class ModelGateway:
                 at_most = await model.at_most(request, context.harness)
                 try:
                     act = partial(_complete, model, request, context)
-                    result = await call.make(act, idempotent=True, at_most=at_most, model=model.spec)
+                    result = await call.make(act, at_most=at_most, model=model.spec)
                 except (ContextOverflow, Misconfigured):
                     raise
                 except Lacks:

@@ -1,10 +1,11 @@
 """The agent runtime. `agent` composes the services, and a strategy (`react`) owns only the order of their use.
 
 `conversation` is the durable history, and `context` what a model is sent of it. `toolbox` offers and calls tools,
-`loops` notices when nothing moves, and `review` decides whether an answer ends the run.
+`loops` notices when nothing moves, and the user's `check` and the `critic` decide whether an answer ends the run.
 """
 
-from strut.runtime.agent import AgentRuntime, Task
+from strut.runtime.agent import Agent, AgentRuntime
 from strut.runtime.outcome import Outcome, outcome_of
+from strut.runtime.task import Task
 
-__all__ = ["AgentRuntime", "Outcome", "Task", "outcome_of"]
+__all__ = ["Agent", "AgentRuntime", "Outcome", "Task", "outcome_of"]

@@ -11,7 +11,7 @@ from contextlib import suppress
 from strut.base.errors import ContextOverflow, StrutError
 from strut.base.harness import Entry
 from strut.base.progress import Notice
-from strut.base.text import one_line
+from strut.base.text import one_line, only_if
 from strut.journal import CallContext
 from strut.journal.events import Compacted
 from strut.models.messages import Message, Request, ToolSpec
@@ -32,11 +32,12 @@ LINE = 160
 
 
 class Context:
-    def __init__(self, conversation: Conversation, workspace: Workspace, call: CallContext) -> None:
+    def __init__(self, conversation: Conversation, workspace: Workspace, role: str, call: CallContext) -> None:
         self._conversation = conversation
         self._call = call
         self._system = Message(
-            role="system", content="\n\n".join([call.harness[INSTRUCTIONS], *self._guidance(workspace)])
+            role="system",
+            content="\n\n".join([call.harness[INSTRUCTIONS], *only_if(role, role), *self._guidance(workspace)]),
         )
 
     def messages(self) -> list[Message]:
@@ -62,7 +63,7 @@ class Context:
                 break
             # A result can't stand without its call.
             start = at if history[at].role == "assistant" else start
-        compacted = Compacted(messages=start, account=_account(history[:start], free))
+        compacted = Compacted(path=self._call.path, messages=start, account=_account(history[:start], free))
         if free < LINE or compacted == before:
             raise ContextOverflow(
                 "The model's window is too small for the task. Raise the `window` setting, or shorten the task."

@@ -1,11 +1,10 @@
 """A conversation: the messages of this run, after those of the runs that it continues. All are read from the journal."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from strut.base.secrets import without_keys
 from strut.base.text import encodable
-from strut.journal import Journal, Run, RunState
+from strut.journal import CallContext
 from strut.journal.events import Compacted, MessageAdded
 from strut.models.messages import Message, ToolCall
 
@@ -13,16 +12,18 @@ NOT_RUN = "[The run ended before this had a result. It may or may not have taken
 
 
 class Conversation:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        earlier = list(_earlier(run.journal, run.state))
-        self._inherited = [event for state in reversed(earlier) for event in state.messages]
-        self._inherited_compaction = next(filter(None, (state.compaction for state in earlier)), None)
+    def __init__(self, context: CallContext) -> None:
+        """A child agent's is its own, and continues none."""
+        self._run, self._path = context.run, context.path
+        earlier = [] if context.path else context.run.earlier
+        self._inherited = [event for state in reversed(earlier) for event in state.messages()]
+        self._inherited_compaction = next(filter(None, (state.compactions.get("") for state in earlier)), None)
+        self.events = [*self._inherited, *self._run.state.messages(self._path)]
         self.messages = [Message.model_validate(event.message) for event in self.events]
 
     @property
-    def events(self) -> list[MessageAdded]:
-        return [*self._inherited, *self._run.state.messages]
+    def has_begun(self) -> bool:
+        return any(message.role == "user" for message in self.own)
 
     @property
     def own(self) -> list[Message]:
@@ -31,7 +32,7 @@ class Conversation:
 
     @property
     def compaction(self) -> Compacted | None:
-        return self._run.state.compaction or self._inherited_compaction
+        return self._run.state.compactions.get(self._path) or self._inherited_compaction
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -57,7 +58,11 @@ class Conversation:
 
     def add(self, message: Message, **remembered: Any) -> None:
         message = message.but(content=without_keys(encodable(message.content)))
-        self._run.emit(MessageAdded(message=message.model_dump(mode="json", exclude_defaults=True), **remembered))
+        event = MessageAdded(
+            path=self._path, message=message.model_dump(mode="json", exclude_defaults=True), **remembered
+        )
+        self._run.emit(event)
+        self.events.append(event)
         self.messages.append(message)
 
     def say(self, text: str, **remembered: Any) -> None:
@@ -66,8 +71,7 @@ class Conversation:
             self.add(Message(role="tool", content=NOT_RUN, answers=call))
         self.add(Message(role="user", content=text), **remembered)
 
-
-def _earlier(journal: Journal, state: RunState) -> Iterator[RunState]:
-    """The latest first."""
-    while before := state.start.request.get("follows"):
-        yield (state := journal.state(before))
+    def conclude(self, answer: str) -> None:
+        """With an answer that code has put together."""
+        if self.messages[-1].role != "assistant":
+            self.add(Message(role="assistant", content=answer or "Done."))

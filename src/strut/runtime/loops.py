@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from strut.base.errors import StrutError
+from strut.base.errors import Setback
 from strut.base.text import fingerprint
 from strut.models.messages import Message
 
@@ -11,15 +11,15 @@ LONGEST_CYCLE = 6
 ROUNDS = 3
 
 
-class Stuck(StrutError):
+class Stuck(Setback):
     code = "stuck"
 
 
-def rounds(messages: Sequence[Message]) -> int:
+def rounds(messages: Sequence[Message], most: int) -> int:
     """How often the latest calls have come round in the same order with the same results. A new result is progress."""
-    latest = [message for message in messages if message.answers][-LONGEST_CYCLE * (ROUNDS + 1) :]
+    latest = [message for message in messages if message.answers][-LONGEST_CYCLE * most :]
     steps = [
-        fingerprint([each.answers.name, each.answers.arguments, _timeless(each.content)])
+        fingerprint([each.answers.name, each.answers.arguments, timeless(each.content)])
         for each in latest
         if each.answers
     ]
@@ -33,6 +33,6 @@ def rounds(messages: Sequence[Message]) -> int:
     return max(map(repeats, range(1, LONGEST_CYCLE + 1)))
 
 
-def _timeless(result: str) -> str:
+def timeless(result: str) -> str:
     """A test run that differs only in how long it took is the same result."""
     return re.sub(r"\d+(?:\.\d+)? ?m?s(?:ec(?:ond)?s?)?\b", "", result)

@@ -4,7 +4,7 @@ import re
 
 from strut.base.budget import Usage
 from strut.base.data import Data
-from strut.base.text import listed
+from strut.base.text import listed, only_if
 from strut.journal import Failure, RunState
 
 _TEST_FILE = re.compile(
@@ -19,17 +19,19 @@ class Outcome(Data):
     answer: str
     changes: list[str]
     diff: str
-    """Of the edits made with the file tools, in order."""
+    """Of its edits and commands, in order."""
     verified: bool | None
     """Whether the check passed at the end, or null if there is none."""
     warnings: list[str]
+    unknown: list[str]
+    """The effects that were cut short, and may or may not have taken place."""
     usage: Usage
     error: Failure | None
 
 
 def outcome_of(state: RunState) -> Outcome:
-    said = [event.message for event in state.messages if event.message["role"] == "assistant"]
-    changes = sorted({name for event in state.messages for name in event.changes})
+    said = [event.message for event in state.messages() if event.message["role"] == "assistant"]
+    changes = state.changed_files()
     command = state.start.request.get("verify")
     verified = state.status == "completed" if command else None
     named = {word.removeprefix("./") for word in (command or "").split()}
@@ -37,15 +39,20 @@ def outcome_of(state: RunState) -> Outcome:
     tests = [
         name for name in sorted({*changes, *earlier}) if _TEST_FILE.search(name) or (name in named and "check" in name)
     ]
+    unknown = sorted(state.unknown.values())
     return Outcome(
         run=state.run,
         status=state.status,
         model=state.model,
         answer=said[-1].get("content", "") if said else "",
         changes=changes,
-        diff="\n".join(event.diff for event in state.messages if event.diff),
+        diff=state.diff,
         verified=verified,
-        warnings=[f"The check passes, but the agent changed the tests: {listed(tests)}."] if verified and tests else [],
+        warnings=[
+            *only_if(verified and tests, f"The check passes, but the agent changed the tests: {listed(tests)}."),
+            *(f"`{effect}` was cut short, and its outcome is unknown." for effect in unknown),
+        ],
+        unknown=unknown,
         usage=state.usage,
         error=state.failure,
     )

@@ -3,11 +3,11 @@
 from strut.runtime.agent import Agent
 
 
-async def react(agent: Agent) -> None:
+async def react(agent: Agent) -> str:
     await agent.begin()
     while True:
         for call in agent.conversation.unanswered():
-            await agent.toolbox.answer(call)
+            await agent.act(call)
         if agent.has_answered and await agent.is_accepted():
-            return
+            return agent.conversation.messages[-1].content
         await agent.think()

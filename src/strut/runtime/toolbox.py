@@ -2,20 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from strut.base.errors import BudgetExhausted, Cancelled, InputError, ModelError, StrutError, as_strut_error
+from strut.base.errors import (
+    BudgetExhausted,
+    Cancelled,
+    InputError,
+    ModelError,
+    StorageError,
+    StrutError,
+    as_strut_error,
+)
 from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.base.text import listed, one_line
-from strut.journal import CallContext
-from strut.journal.recorder import UnknownOutcome
-from strut.models.messages import Message, ToolCall, ToolSpec
+from strut.journal import CallContext, step
+from strut.models.messages import ToolCall, ToolSpec
 from strut.runtime.conversation import Conversation
 from strut.runtime.own_tools import OpenTools
-from strut.tool_gateway import Tool, ToolGateway
+from strut.tool_gateway import Capability, Tool, ToolGateway
 from strut.tool_gateway.policy import judge, profile_named
+from strut.tools.shell import GUARDED
 from strut.workspace import Workspace
 from strut.workspace.files import ABSENT
 
@@ -29,6 +38,13 @@ class Domain:
     tools: Sequence[str]
     needed_for: Entry[str]
     """A description, and then an example of such a task on each line."""
+
+
+@dataclass(frozen=True)
+class Result:
+    content: str
+    remembered: Mapping[str, Any] = field(default_factory=dict)
+    is_edit: bool = False
 
 
 class Toolbox:
@@ -45,10 +61,15 @@ class Toolbox:
         self._conversation = conversation
         self._workspace = workspace
         self._context = context
-        self._offered = {name: tool for name, tool in gateway.tools.items() if tool.offered}
+        self._offered = {
+            name: tool
+            for name, tool in gateway.tools.items()
+            if tool.offered and (context.offered is None or name in context.offered)
+        }
 
     def specs(self) -> list[ToolSpec]:
-        closed = {name: domain for name, domain in self._domains.items() if name not in self._conversation.opened}
+        opened = self._conversation.opened if self._context.offered is None else self._domains
+        closed = {name: domain for name, domain in self._domains.items() if name not in opened}
         hidden = {tool for domain in closed.values() for tool in domain.tools} | (set() if closed else {OpenTools.name})
         harness, specs = self._context.harness, []
         for name, tool in self._offered.items():
@@ -61,26 +82,27 @@ class Toolbox:
                 specs.append(
                     ToolSpec(
                         name=name,
-                        description=" ".join([harness[tool.description], *more]),
+                        description=" ".join([tool.described(harness), *more]),
                         parameters=self._parameters(tool),
                     )
                 )
         return specs
 
-    async def answer(self, call: ToolCall) -> None:
-        """Make the call, and add its one result to the conversation."""
-        self._context.report(Notice(f"→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}"))
+    async def call(self, call: ToolCall) -> Result:
+        context = self._context.within(call.id)
+        if any(name.startswith(f"{context.path}:") for name in context.run.state.unknown):
+            return Result(f"Error: {UNKNOWN}")
+        indent = "  " * context.depth
+        context.report(Notice(f"{indent}→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}"))
         try:
-            content, remembered = await self._call(call)
-        except (BudgetExhausted, Cancelled, ModelError):
+            return await self._call(call, context)
+        except (BudgetExhausted, Cancelled, ModelError, StorageError):
             raise
         except (StrutError, OSError) as error:
-            content = f"Error: {UNKNOWN if isinstance(error, UnknownOutcome) else as_strut_error(error)}"
-            remembered = {}
-            self._context.report(Notice(f"  {content[:300]}"))
-        self._conversation.add(Message(role="tool", content=content, answers=call), **remembered)
+            context.report(Notice(f"{indent}  {(content := f'Error: {as_strut_error(error)}')[:300]}"))
+            return Result(content)
 
-    async def _call(self, call: ToolCall) -> tuple[str, dict[str, Any]]:
+    async def _call(self, call: ToolCall, context: CallContext) -> Result:
         if (tool := self._offered.get(call.name)) is None:
             raise InputError(
                 f"There is no tool {call.name}. The tools are {listed([each.name for each in self.specs()])}."
@@ -88,14 +110,15 @@ class Toolbox:
         if strays := sorted(call.arguments.keys() - set(tool.offered)):
             raise InputError(f"{call.name} has no argument {listed(strays)}. It takes {listed(tool.offered)}.")
         arguments = {name: value for name, value in call.arguments.items() if value is not None}
-        output = await self._gateway.call(
-            call.name, arguments | self._expected(tool, arguments), self._context.within(call.id)
+        output = await step(
+            context, call.name, partial(self._gateway.call, call.name, arguments | self._expected(tool, arguments))
         )
-        remembered: dict[str, Any] = {name: output[name] for name in ("changes", "diff", "opened") if name in output}
+        remembered: dict[str, Any] = {"opened": output.get("opened", [])}
         if "sha256" in output:
             remembered["hashes"] = {output["path"]: output["sha256"]}
             remembered["whole"] = output.get("is_whole", True if "content" in arguments else None)
-        return tool.render(tool.output.model_validate(output)), remembered
+        is_edit = Capability.WRITE in tool.contract.capabilities and bool(output.get("changes"))
+        return Result(tool.render(tool.output.model_validate(output)), remembered, is_edit)
 
     def _expected(self, tool: Tool[Any, Any], arguments: Mapping[str, Any]) -> dict[str, str]:
         """The runtime, not the model, remembers what a file held. One not read whole may be edited, but not replaced."""
@@ -110,7 +133,12 @@ class Toolbox:
     def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:
         """Names and types alone: every token here is paid for in each request."""
         schema, has_network = tool.input.model_json_schema(), profile_named(self._context.profile).network
-        names = [name for name in tool.offered if name != "network" or has_network]
+        # Few tasks meet a guard, so the way past one is shown only then.
+        is_shown = {
+            "network": has_network,
+            "unguarded": any(GUARDED in each.content for each in self._conversation.own),
+        }
+        names = [name for name in tool.offered if is_shown.get(name, True)]
         types = {name: (part := schema["properties"][name]).get("anyOf", [part])[0]["type"] for name in names}
         required = [name for name in names if name in schema.get("required", ())]
         return {

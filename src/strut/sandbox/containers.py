@@ -39,6 +39,13 @@ async def problem(engine: str, image: str) -> str | None:
     return f"{engine} has no image {image}" if lacks_image else f"{engine} is not working ({one_line(said)[:120]})"
 
 
+async def remove_all(engine: str, run: str) -> None:
+    if shutil.which(engine):
+        status, said = await ask(engine, "ps", "--all", "--quiet", "--filter", f"label=strut={run}")
+        if not status and said:
+            await ask(engine, "rm", "--force", *said.split())
+
+
 @dataclass
 class Container(Confinement):
     engine: str = "docker"
@@ -97,7 +104,7 @@ class Container(Confinement):
             for name in (f"{kind}_proxy", f"{kind.upper()}_PROXY")
         }
         return [
-            *("run", "--rm", "--pull=never", "--log-driver=none", f"--name={self.name}", "--label=strut"),
+            *("run", "--rm", "--pull=never", "--log-driver=none", f"--name={self.name}", f"--label=strut={job.run}"),
             *([] if job.network else ["--network=none"]),
             *(
                 f"--memory={memory}",

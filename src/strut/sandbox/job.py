@@ -45,6 +45,7 @@ class Job:
     """Later ones lie over earlier ones."""
     timeout: float
     network: bool = False
+    run: str = ""
 
 
 class Execution(Data):

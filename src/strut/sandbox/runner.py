@@ -58,7 +58,7 @@ class Sandbox:
             )
         return self._chosen
 
-    async def run(self, job: Job, run: str, call: str) -> tuple[Execution, str]:
+    async def run(self, job: Job, call: str) -> tuple[Execution, str]:
         """The record, and the output. A cancelled command is ended and recorded too."""
         backend, confine = await self.backend()
         at, started, output = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic(), bytearray()
@@ -72,7 +72,7 @@ class Sandbox:
                 by_kernel = await confinement.finish(process)
                 status = await process.wait()
                 execution = Execution(
-                    run=run,
+                    run=job.run,
                     call=call,
                     at=at,
                     backend=backend,
@@ -92,6 +92,12 @@ class Sandbox:
                 )
                 self._record(execution)
         return execution, without_keys(output.decode(errors="replace"))
+
+    async def stop_survivors(self, run: str) -> None:
+        """A container can outlive even its guard. Nothing outlives bubblewrap."""
+        for engine in ("docker", "podman"):
+            if self._settings.sandbox in {"auto", engine}:
+                await containers.remove_all(engine, run)
 
     def _record(self, execution: Execution) -> None:
         ledger = os.open(

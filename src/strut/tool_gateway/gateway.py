@@ -1,6 +1,7 @@
 """The one way to a tool: registry, schema, capability and policy, budget, idempotency, executor."""
 
 import asyncio
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -9,13 +10,15 @@ from typing import Any
 
 from strut.base.budget import Usage
 from strut.base.data import Data
-from strut.base.errors import InputError, NotApproved, Refused, Timeout
+from strut.base.errors import InputError, NotApproved, Refused, Timeout, UnknownOutcome
 from strut.base.progress import Approval
 from strut.base.settings import Rule
 from strut.journal import Call, CallContext, Outcome
 from strut.journal.events import PolicyDecided
-from strut.tool_gateway.policy import judge
+from strut.tool_gateway.policy import Verdict, judge
 from strut.tool_gateway.tool import Tool, canonical
+
+IN_DOUBT = Verdict("ask", "unknown-outcome")
 
 
 class ToolGateway:
@@ -32,32 +35,54 @@ class ToolGateway:
         if (tool := self.tools.get(canonical(name))) is None:
             raise InputError(f"There is no tool {name}. The tools are {', '.join(sorted(self.tools))}.")
         checked = tool.checked(arguments)
-        await self._authorise(tool, checked, context)
-        call = Call(
-            context, "tool", {"tool": tool.name, "arguments": checked.model_dump(mode="json", exclude_unset=True)}
-        )
+        given = checked.model_dump(mode="json", exclude_unset=True)
+        call = Call(context, "tool", {"tool": tool.name, "arguments": given})
         if (known := call.recorded()) is not None:
             return known
-        act = partial(self._execute, tool, checked, replace(context, idempotency_key=call.key))
-        return await call.make(act, idempotent=tool.contract_for(checked).idempotent, at_most=Usage())
+        effect = (
+            ""
+            if tool.contract_for(checked).idempotent
+            else f"{tool.name} {tool.subject(checked) or json.dumps(given, sort_keys=True)}"
+        )
+        is_approved = await self._authorise(tool, checked, effect, context, is_resumed=call.was_begun and not effect)
+        act = partial(self._execute, tool, checked, replace(context, idempotency_key=call.key, is_approved=is_approved))
+        async with self._slots[tool.name], tool.turn(context):
+            return await call.make(act, at_most=Usage(), effect=effect)
 
-    async def _authorise(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> None:
+    async def _authorise(
+        self, tool: Tool[Any, Any], arguments: Data, effect: str, context: CallContext, *, is_resumed: bool
+    ) -> bool:
+        """Whether a person said yes. A call that goes on after a crash had its yes before it."""
         contract = tool.contract_for(arguments)
         verdict = judge(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
-        is_approved = verdict.action == "ask" and await context.approved(
-            Approval(f"Allow {tool.name}?", tool.preview(arguments))
+        is_asked = verdict.action == "ask"
+        if effect and verdict.action != "deny" and context.run.is_in_doubt(effect):
+            verdict = IN_DOUBT
+        question = (
+            "This was cut short before, and may have taken effect. Do it again?"
+            if verdict is IN_DOUBT
+            else f"Allow {tool.name}?"
+        )
+        is_approved = verdict.action == "ask" and (
+            is_resumed or await context.approved(Approval(question, tool.preview(arguments)))
         )
         if verdict.action != "allow" or contract.side_effects:
             decided = {"action": verdict.action, "rule": verdict.rule, "approved": is_approved}
             context.run.emit(PolicyDecided(path=context.path, tool=tool.name, **decided))
         if verdict.action == "deny":
             raise Refused(f"{tool.name} was refused: {verdict.reason}.")
+        if verdict is IN_DOUBT and not is_approved:
+            raise UnknownOutcome(
+                f"`{effect}` was cut short, and its outcome is unknown. It is repeated only with a person's yes: "
+                "look at what it did, and then resume with --yes or start a new run."
+            )
         if verdict.action == "ask" and not is_approved:
             raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. Pass --yes to approve it.")
+        return is_asked
 
     async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> Outcome:
         try:
-            async with self._slots[tool.name], asyncio.timeout(tool.contract.timeout) as clock:
+            async with asyncio.timeout(tool.contract.timeout) as clock:
                 output = await tool.run(arguments, context)
         except TimeoutError:
             if not clock.expired():

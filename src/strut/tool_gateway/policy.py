@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Literal
 
 from strut.base.errors import InputError
@@ -46,10 +47,24 @@ class Verdict:
     reason: str = ""
 
 
+@cache
 def profile_named(name: str) -> Profile:
-    if name not in PROFILES:
-        raise InputError(f"There is no profile {name}. Choose {listed(list(PROFILES), 'or')}.")
-    return PROFILES[name]
+    """Several names joined by `+` allow only what each of them does."""
+    if wrong := [part for part in name.split("+") if part not in PROFILES]:
+        raise InputError(f"There is no profile {wrong[0]}. Choose {listed(list(PROFILES), 'or')}.")
+    parts = [PROFILES[part] for part in name.split("+")]
+    return Profile(
+        frozenset.intersection(*(part.grants for part in parts)),
+        network=all(part.network for part in parts),
+        keeps_changes=all(part.keeps_changes for part in parts),
+        mutations_ask=any(part.mutations_ask for part in parts),
+    )
+
+
+def narrowed(name: str, by: str | None) -> str:
+    """The name of the profile that allows only what both do."""
+    both = f"{name}+{by or name}"
+    return next(each for each in (name, by or name, both) if profile_named(each) == profile_named(both))
 
 
 def judge(tool: str, contract: Contract, subject: str, profile: str, rules: Sequence[Rule] = ()) -> Verdict:

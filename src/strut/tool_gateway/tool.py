@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
 from typing import Any, Generic, TypeVar
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 
 from strut.base.data import Data, explain
 from strut.base.errors import InputError
-from strut.base.harness import Entry
+from strut.base.harness import Entry, Harness
 from strut.journal import CallContext
 
 In = TypeVar("In", bound=Data)
@@ -66,6 +67,9 @@ class Tool(ABC, Generic[In, Out]):
     offered: tuple[str, ...] = ()
     """The arguments that a model is shown."""
 
+    def described(self, harness: Harness) -> str:
+        return harness[self.description]
+
     def contract_for(self, arguments: In) -> Contract:
         return self.contract
 
@@ -76,6 +80,10 @@ class Tool(ABC, Generic[In, Out]):
     def preview(self, arguments: In) -> str:
         """Exactly what would be done, for a person to approve."""
         return arguments.model_dump_json(exclude_unset=True)
+
+    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+        """What a call must wait for. Its intent is journaled only once it has that, so waiting leaves nothing in doubt."""
+        return nullcontext()
 
     def render(self, output: Out) -> str:
         """The output as a model is shown it."""
@@ -93,7 +101,7 @@ class Tool(ABC, Generic[In, Out]):
 
     @abstractmethod
     async def run(self, arguments: In, context: CallContext) -> Out:
-        """Do the work. Only the gateway calls this."""
+        """Do the work. Only the gateway calls this. `InputError` and `Refused` mean that nothing was done."""
 
 
 def canonical(name: str) -> str:

@@ -1,4 +1,4 @@
-"""The tools that touch the workspace: reading, editing and searching its `files`, and the `shell`."""
+"""The tools that touch the workspace: reading, editing and searching its `files`, the `shell`, and `undo`."""
 
 from typing import Any
 
@@ -7,9 +7,17 @@ from strut.tool_gateway import Tool
 from strut.tools.edits import EditFile, WriteFile
 from strut.tools.files import Grep, ListFiles, ReadFile
 from strut.tools.shell import RunShell
-from strut.workspace import Workspace
+from strut.tools.undo import Undo
+from strut.workspace import History, Workspace
 
 
-def workspace_tools(workspace: Workspace, sandbox: Sandbox) -> list[Tool[Any, Any]]:
-    files = (ReadFile, EditFile, WriteFile, ListFiles, Grep)
-    return [*(tool(workspace) for tool in files), RunShell(workspace, sandbox)]
+def workspace_tools(workspace: Workspace, history: History, sandbox: Sandbox) -> list[Tool[Any, Any]]:
+    return [
+        ReadFile(workspace),
+        EditFile(workspace, history),
+        WriteFile(workspace, history),
+        ListFiles(workspace),
+        Grep(workspace),
+        RunShell(history, sandbox),
+        Undo(history),
+    ]

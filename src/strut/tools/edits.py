@@ -1,19 +1,25 @@
 """edit_file and write_file."""
 
+import stat
 from abc import abstractmethod
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
 from pydantic import Field
 
 from strut.base.data import Data
+from strut.base.errors import UnknownOutcome
 from strut.base.harness import Entry
+from strut.base.progress import Approval
 from strut.base.secrets import without_keys
 from strut.journal import CallContext
 from strut.tool_gateway import Capability, Risk
 from strut.tool_gateway.tool import In
 from strut.tools.files import LOOKING, FileTool
-from strut.workspace import Change
+from strut.workspace import Change, History, Workspace
 from strut.workspace.files import digest
+from strut.workspace.survey import parents
+from strut.workspace.versions import NOTHING, Delta, Version, look
 
 
 class Changing(Data):
@@ -29,15 +35,19 @@ class Changed(Data):
 
 
 class Editing(FileTool[In, Changed]):
+    """An edit is idempotent: whether one that was cut short took place is settled by its hashes."""
+
     contract = replace(
         LOOKING,
         risk=Risk.LOW,
         capabilities=frozenset({Capability.WRITE}),
         side_effects=True,
-        idempotent=False,
-        concurrency=1,
     )
     output = Changed
+
+    def __init__(self, workspace: Workspace, history: History) -> None:
+        super().__init__(workspace)
+        self._history = history
 
     @abstractmethod
     def change(self, arguments: In) -> Change: ...
@@ -45,13 +55,42 @@ class Editing(FileTool[In, Changed]):
     def preview(self, arguments: In) -> str:
         return self.change(arguments).diff
 
+    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+        return self._history.turn(context.report)
+
     async def run(self, arguments: In, context: CallContext) -> Changed:
-        self.workspace.apply(change := self.change(arguments))
+        if (change := await self._made_before(context)) is None:
+            change = self.change(arguments)
+            with self._history.editing(context.run.state.run, context.idempotency_key, self._intended(change)):
+                self.workspace.apply(change)
         changes = [] if change.before == change.after else [change.name]
         return Changed(path=change.name, sha256=digest(change.after), changes=changes, diff=without_keys(change.diff))
 
     def render(self, output: Changed) -> str:
         return f"Changed {output.path}." if output.changes else f"{output.path} already had this content."
+
+    def _intended(self, change: Change) -> list[Delta]:
+        root, data = self.workspace.root, change.after or b""
+        missing = (folder[:-1] for folder in parents(change.name) if not (root / folder).exists())
+        before, after = (
+            self._history.save(*look(root, change.name)),
+            self._history.save(Version.of(stat.S_IFREG, data), data),
+        )
+        return [
+            *(Delta(folder, NOTHING, Version(stat.S_IFDIR)) for folder in missing),
+            Delta(change.name, before, after),
+        ]
+
+    async def _made_before(self, context: CallContext) -> Change | None:
+        if not (made := [each for each in self._history.of_call(context.idempotency_key) if not each.is_of_folder]):
+            return None
+        name, before, after = made[-1]
+        if after.is_saved:
+            return Change(name, None if before == NOTHING else self._history.load(before), self._history.load(after))
+        doubt = f"An edit of {name} was cut short, and the file has changed since, so its outcome is unknown."
+        if not await context.approved(Approval("Make the edit again?", doubt)):
+            raise UnknownOutcome(f"{doubt} To make it again, resume with --yes.")
+        return None
 
 
 class EditInput(Changing):

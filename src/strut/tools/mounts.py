@@ -3,7 +3,7 @@
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from strut.base.errors import Refused
@@ -15,8 +15,8 @@ from strut.workspace.paths import RUN_BY_THE_HOST
 _CREDENTIAL = re.compile(r"^\s*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
 
 
-def mounts(survey: Survey, scratch: Path, *, keep_changes: bool) -> list[Mount]:
-    """Unless its changes are kept, the command gets a copy, which is made in `scratch`."""
+def mounts(survey: Survey, scratch: Path, *, keep_changes: bool, guarded: Collection[str] = ()) -> list[Mount]:
+    """Unless its changes are kept, the command gets a copy, which is made in `scratch`. `guarded` is read-only too."""
     root, (no_file, no_folder) = survey.root, (scratch / "nothing", scratch / "empty")
     no_file.touch()
     no_folder.mkdir()
@@ -27,9 +27,16 @@ def mounts(survey: Survey, scratch: Path, *, keep_changes: bool) -> list[Mount]:
     covers += [Mount(no_folder if path.is_dir() else no_file, path) for path in survey.hidden]
     covers += _git_settings(survey, scratch)
     # A folder that is mounted can't be renamed, and so can't be swapped for a copy with other contents.
-    above = sorted({each for path in survey.protected for each in path.parents if root in each.parents})
-    pinned = [Mount(source / folder.relative_to(root), folder, writable=True) for folder in above]
-    return [Mount(source, root, writable=True), *pinned, *covers]
+    fixed = sorted(root / name for name in guarded)
+    above = {each for path in (*survey.protected, *fixed) for each in path.parents if root in each.parents}
+    above = {each for each in above if not any(map(each.is_relative_to, fixed))}
+    pinned = [Mount(source / folder.relative_to(root), folder, writable=True) for folder in sorted(above)]
+    return [
+        Mount(source, root, writable=root not in fixed),
+        *pinned,
+        *(Mount(each, each) for each in fixed if each != root),
+        *covers,
+    ]
 
 
 def disarm(before: Survey, after: Survey) -> list[str]:

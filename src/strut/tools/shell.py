@@ -1,7 +1,11 @@
 """run_shell: one command, in the sandbox."""
 
+import re
 import shlex
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,13 +13,14 @@ from pydantic import Field, field_validator
 
 from strut.base.data import Data
 from strut.base.harness import Entry
-from strut.base.text import encodable, only_if
+from strut.base.text import encodable, listed, only_if
 from strut.journal import CallContext
-from strut.sandbox import Execution, Job, Sandbox
+from strut.sandbox import Execution, Job, Mount, Sandbox
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.policy import profile_named
 from strut.tools.mounts import disarm, mounts
-from strut.workspace import Survey, Workspace
+from strut.workspace import History, Survey
+from strut.workspace.diffs import diff_of
 
 HEAD, TAIL = 1000, 3000
 ENDINGS = {
@@ -24,12 +29,19 @@ ENDINGS = {
     "memory": "It ran out of memory, and was killed.",
     "pids": "It started too many processes, and was killed.",
 }
+NETWORKED = "It will have the network."
+UNGUARDED = "It may change files that are too large to undo."
+GUARDED = "What is too large to undo is read-only, unless a command asks for approval with unguarded"
+
+_MET_A_GUARD = re.compile("read-only|EROFS|resource busy|EBUSY", re.IGNORECASE)
 
 
 class ShellInput(Data):
     command: str | list[str] = Field(min_length=1, description="A line for sh, or a program and its arguments.")
     timeout: float = Field(120, gt=0, le=1800)
     network: bool = False
+    unguarded: bool = Field(False, description="Ask to change what is too large for undo.")
+    repeatable: bool = Field(False, description="It does no harm to run it again after a crash.")
 
     @field_validator("command")
     @classmethod
@@ -41,8 +53,9 @@ class ShellInput(Data):
 
 class ShellOutput(Execution):
     output: str
-    changes: list[str]
-    notes: list[str]
+    changes: list[str] = []
+    diff: str = ""
+    notes: list[str] = []
 
 
 class RunShell(Tool[ShellInput, ShellOutput]):
@@ -63,38 +76,58 @@ class RunShell(Tool[ShellInput, ShellOutput]):
     )
     input = ShellInput
     output = ShellOutput
-    offered = ("command", "timeout", "network")
+    offered = ("command", "timeout", "network", "unguarded")
 
-    def __init__(self, workspace: Workspace, sandbox: Sandbox) -> None:
-        self._root = workspace.root
+    def __init__(self, history: History, sandbox: Sandbox) -> None:
+        self._history = history
         self._sandbox = sandbox
 
     def contract_for(self, arguments: ShellInput) -> Contract:
-        return replace(self.contract, network=arguments.network, reversible=not arguments.network)
+        is_final = arguments.network or arguments.unguarded
+        return replace(
+            self.contract, network=arguments.network, reversible=not is_final, idempotent=arguments.repeatable
+        )
 
     def subject(self, arguments: ShellInput) -> str:
         return arguments.command if isinstance(arguments.command, str) else shlex.join(arguments.command)
 
     def preview(self, arguments: ShellInput) -> str:
-        return f"$ {self.subject(arguments)}" + ("\nIt will have the network." if arguments.network else "")
+        warnings = [*only_if(arguments.network, NETWORKED), *only_if(arguments.unguarded, UNGUARDED)]
+        return "\n".join([f"$ {self.subject(arguments)}", *warnings])
+
+    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+        keeps_changes = profile_named(context.profile).keeps_changes
+        return self._history.turn(context.report) if keeps_changes else nullcontext()
 
     async def run(self, arguments: ShellInput, context: CallContext) -> ShellOutput:
         await self._sandbox.backend()
+        if not profile_named(context.profile).keeps_changes:
+            survey = await context.blocking(lambda report: Survey.of(self._history.root))
+            return await self._execute(arguments, partial(mounts, survey, keep_changes=False), context)
+        watched = await context.blocking(self._history.snapshot)
+        guarded = () if context.is_approved else sorted(watched.cover.guarded)
+        try:
+            with self._history.commanding(context.run.state.run, context.idempotency_key, watched):
+                output = await self._execute(
+                    arguments, partial(mounts, watched.before, keep_changes=True, guarded=guarded), context
+                )
+        finally:
+            notes = disarm(watched.before, after := watched.after or watched.before)
+        if guarded and _MET_A_GUARD.search(output.output):
+            notes.append(encodable(f"{GUARDED}: {listed([name or 'the whole workspace' for name in guarded[:10]])}."))
+        deltas = sorted(each for each in watched.deltas if not (each.is_of_folder or after.ignores(each.name)))
+        changes = [encodable(each.name) for each in deltas if each.name not in after.closed]
+        return output.but(changes=changes, diff=diff_of(deltas, self._history), notes=notes)
+
+    async def _execute(
+        self, arguments: ShellInput, seen: Callable[[Path], list[Mount]], context: CallContext
+    ) -> ShellOutput:
         command = ["sh", "-c", arguments.command] if isinstance(arguments.command, str) else arguments.command
-        before, keep = (
-            await context.blocking(lambda report: Survey.of(self._root)),
-            profile_named(context.profile).keeps_changes,
-        )
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
-            seen = await context.blocking(lambda report: mounts(before, Path(scratch), keep_changes=keep))
-            job = Job(command, self._root, seen, arguments.timeout, arguments.network)
-            try:
-                execution, output = await self._sandbox.run(job, context.run.state.run, context.path)
-            finally:
-                notes = disarm(before, after := Survey.of(self._root) if keep else before)
-        return ShellOutput(
-            **dict(execution), output=output, changes=list(map(encodable, after.changed_since(before))), notes=notes
-        )
+            shown = await context.blocking(lambda report: seen(Path(scratch)))
+            job = Job(command, self._history.root, shown, arguments.timeout, arguments.network, context.run.state.run)
+            execution, output = await self._sandbox.run(job, context.path)
+        return ShellOutput(**dict(execution), output=output)
 
     def render(self, output: ShellOutput) -> str:
         text, left_out = output.output.strip(), len(output.output.strip()) - HEAD - TAIL

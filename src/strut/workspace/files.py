@@ -3,7 +3,6 @@
 import difflib
 import hashlib
 import os
-import secrets
 import stat
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,17 +22,35 @@ ABSENT = "absent"
 class Change:
     name: str
     before: bytes | None
-    after: bytes
+    after: bytes | None
 
     @property
     def diff(self) -> str:
         old, new = (str(Text.of(data or b"")).splitlines() for data in (self.before, self.after))
         source = "/dev/null" if self.before is None else f"a/{self.name}"
-        return "\n".join(difflib.unified_diff(old, new, source, f"b/{self.name}", lineterm=""))
+        target = "/dev/null" if self.after is None else f"b/{self.name}"
+        return "\n".join(difflib.unified_diff(old, new, source, target, lineterm=""))
 
 
 def digest(data: bytes | None) -> str:
     return ABSENT if data is None else hashlib.sha256(data).hexdigest()
+
+
+def draft_of(path: Path) -> Path:
+    """Always the same, so that one which a crash left can be found."""
+    return path.with_name(f".strut-{digest(os.fsencode(path.name))[:12]}")
+
+
+def write_draft(path: Path, data: bytes, mode: int | None) -> Path:
+    """On disk, and ready to take the file's place. With no mode, it has a new file's."""
+    (draft := draft_of(path)).unlink(missing_ok=True)
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600), "wb") as file:  # noqa: PTH123
+        file.write(data)
+        file.flush()
+        if mode is not None:
+            os.fchmod(file.fileno(), mode)
+        os.fsync(file.fileno())
+    return draft
 
 
 class Workspace:
@@ -71,20 +88,14 @@ class Workspace:
         """A reader, or a crash, meets the old bytes or the new. The mode stays."""
         path = writable(self.root, change.name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".strut-{secrets.token_hex(6)}")
-        mode = 0o666 if change.before is None or not path.exists() else stat.S_IMODE(path.stat().st_mode)
+        is_new = change.before is None or not path.exists()
         try:
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:  # noqa: PTH123
-                file.write(change.after)
-                file.flush()
-                os.fsync(file.fileno())
-            if change.before is not None:
-                draft.chmod(mode)
+            draft = write_draft(path, change.after or b"", None if is_new else stat.S_IMODE(path.stat().st_mode))
             if self._bytes(path, change.name) != change.before:
                 raise Refused(f"{change.name} has changed since it was read. Read it again.")
             draft.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            draft_of(path).unlink(missing_ok=True)
 
     def _bytes(self, path: Path, given: str) -> bytes | None:
         if not path.exists():

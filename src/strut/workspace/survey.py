@@ -1,67 +1,133 @@
-"""One walk over the workspace: its files, what must be hidden from a command, and what must be read-only to it."""
+"""One walk over the workspace: its files, what must be hidden from a command, and what must be read-only to it.
+
+Every command pays for two, so the work for each file is a `stat` and little else. Names are relative, and a folder's
+ends in a slash, except the root's, which is empty.
+"""
 
 import os
 import stat
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
 from strut.base.ignores import INSTALLED, Ignore, ignores_in, is_ignored
-from strut.base.secrets import is_secret
-from strut.workspace.paths import is_protected
+from strut.base.secrets import secrets_among
+from strut.workspace.paths import ENVIRONMENTS, RUN_BY_THE_HOST
+
+UNWALKED = frozenset({"node_modules", ".tox"})
+
+Stamp = tuple[int, int, int, int]
+"""Mode, size, and the times of the last write and of the last change. A walked folder has only its mode."""
+Listing = dict[str, Stamp]
+
+stamp_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 
 @dataclass
 class Survey:
     root: Path
-    files: dict[str, tuple[int, int, int]] = field(default_factory=dict)
-    """Those that git would not ignore, each with what changes when it does."""
+    folders: dict[str, Listing] = field(default_factory=dict)
+    """Each comes after its parent."""
     hidden: list[Path] = field(default_factory=list)
     """Secrets, and sockets, through which a command could reach a program outside."""
     protected: list[Path] = field(default_factory=list)
+    unwalked: list[str] = field(default_factory=list)
+    began: int = field(default_factory=time.time_ns)
+    _ignores: dict[str, Sequence[Ignore] | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, root: Path) -> Self:
-        survey = cls(root)
-        waiting: list[tuple[Path, Sequence[Ignore] | None]] = [(root, [])]
+        survey, waiting = cls(root), [""]
         while waiting:
-            folder, above = waiting.pop()
-            try:
-                entries = list(os.scandir(folder))
-                ignores = None if above is None else [*above, *ignores_in(folder)]
-            except FileNotFoundError:
-                continue
-            except OSError:
-                # What can't be looked into may hold anything.
-                survey.hidden.append(folder)
-                continue
-            for entry in entries:
-                with suppress(FileNotFoundError, PermissionError):
-                    waiting += filter(None, [survey._note(entry, ignores)])
+            waiting += survey._enter(waiting.pop())
         return survey
 
-    def changed_since(self, earlier: "Survey") -> list[str]:
-        return sorted(
-            name for name in self.files.keys() | earlier.files.keys() if self.files.get(name) != earlier.files.get(name)
-        )
+    @cached_property
+    def files(self) -> list[str]:
+        """Those that git would not ignore."""
+        return [
+            folder + name
+            for folder, listing in self.folders.items()
+            if self._ignores_in(folder) is not None
+            for name, (mode, *_) in listing.items()
+            if not (stat.S_ISDIR(mode) or folder + name in self.closed or self.ignores(folder + name))
+        ]
 
-    def _note(
-        self, entry: os.DirEntry[str], ignores: Sequence[Ignore] | None
-    ) -> tuple[Path, Sequence[Ignore] | None] | None:
-        """A folder to go into. An ignored one, which has no `ignores`, may still hold secrets."""
-        path, status = Path(entry.path), entry.stat(follow_symlinks=False)
-        is_folder = stat.S_ISDIR(status.st_mode)
-        if (is_secret(path) and not entry.is_symlink() and not is_protected(path)) or stat.S_ISSOCK(status.st_mode):
-            self.hidden.append(path)
-        elif (is_folder or entry.name.startswith(".")) and is_protected(path):
-            self.protected.append(path)
-        elif is_folder:
-            is_followed = (
-                ignores is not None and entry.name != "__pycache__" and not is_ignored(path, ignores, is_folder=True)
+    @cached_property
+    def closed(self) -> set[str]:
+        """The names of what is hidden or protected."""
+        return {path.relative_to(self.root).as_posix() for path in (*self.hidden, *self.protected)}
+
+    def ignores(self, name: str) -> bool:
+        """Whether git would, or it is a tool's own."""
+        rules = self._ignores_in(name[: name.rfind("/") + 1])
+        return rules is None or (name[-1:] not in "/" and is_ignored(self.root / name, rules, is_folder=False))
+
+    def _ignores_in(self, folder: str) -> Sequence[Ignore] | None:
+        """The rules that hold there, or `None` if all of it is ignored."""
+        rules: Sequence[Ignore] | None = []
+        for each in (folder,) if folder in self._ignores else ("", *parents(folder)):
+            if each not in self._ignores:
+                path = self.root / each
+                is_own = each and (path.name in INSTALLED or path.name == "__pycache__")
+                is_left = rules is None or is_own or is_ignored(path, rules, is_folder=True)
+                self._ignores[each] = None if is_left else [*(rules or ()), *ignores_in(path)]
+            rules = self._ignores[each]
+        return rules
+
+    def _enter(self, folder: str) -> Iterator[str]:
+        """Yields the folders in it to enter."""
+        try:
+            listing = _listing(f"{self.root}/{folder}")
+        except FileNotFoundError:
+            return
+        except OSError:
+            # What can't be looked into may hold anything.
+            self.hidden.append(self.root / folder)
+            return
+        if folder and not listing.keys().isdisjoint(ENVIRONMENTS):
+            self.protected.append(self.root / folder)
+            return
+        self.folders[folder], secrets = listing, secrets_among(listing)
+        unusual = [name for name, stamp in listing.items() if not stat.S_ISREG(stamp[0]) or name[0] == "."]
+        for name in dict.fromkeys([*secrets, *unusual]):
+            mode = listing[name][0]
+            if stat.S_ISDIR(mode) and name not in UNWALKED:
+                listing[name] = (mode, 0, 0, 0)
+            is_environment = name in secrets and any(
+                Path(self.root, folder, name, each).exists() for each in ENVIRONMENTS
             )
-            return None if entry.name in INSTALLED else (path, ignores if is_followed else None)
-        elif ignores is not None and not is_ignored(path, ignores, is_folder=False):
-            self.files[path.relative_to(self.root).as_posix()] = (status.st_size, status.st_mtime_ns, status.st_mode)
-        return None
+            if name.casefold() in RUN_BY_THE_HOST or is_environment:
+                self.protected.append(self.root / folder / name)
+            elif (name in secrets and not stat.S_ISLNK(mode)) or stat.S_ISSOCK(mode):
+                self.hidden.append(self.root / folder / name)
+            elif stat.S_ISDIR(mode) and name in UNWALKED:
+                self.unwalked.append(f"{folder}{name}/")
+            elif stat.S_ISDIR(mode):
+                yield f"{folder}{name}/"
+
+
+def parents(name: str) -> list[str]:
+    """The folders that lead to it, outermost first and less the root. A folder is the last of its own."""
+    return [name[: at + 1] for at, letter in enumerate(name) if letter == "/"]
+
+
+def _listing(path: str) -> Listing:
+    handle = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(handle) as entries:
+            found = list(entries)
+        with suppress(FileNotFoundError):
+            return {entry.name: stamp_of(entry.stat(follow_symlinks=False)) for entry in found}
+        listing = {}
+        for entry in found:
+            with suppress(FileNotFoundError):
+                listing[entry.name] = stamp_of(entry.stat(follow_symlinks=False))
+        return listing
+    finally:
+        os.close(handle)

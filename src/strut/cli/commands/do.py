@@ -3,14 +3,17 @@ from typing import Any
 import click
 
 from strut.cli.first_run import offer_ollama
-from strut.cli.options import common_options, profile_option, run_options, take_settings
+from strut.cli.options import bindings_option, common_options, profile_option, run_options, take_settings
 from strut.cli.output import run_and_print
 
 
 @click.command("do")
 @click.argument("task")
 @click.option("--verify", metavar="COMMAND", help="Runs first, and must pass for the task to count as done.")
-@click.option("--strategy", default="react", metavar="NAME", help="react (the default).")
+@click.option("--strategy", default="react", metavar="NAME", help="react (the default), plan_execute or graph.")
+@click.option("--plan", metavar="PLAN", help="For graph: a plan's name or file. Default: TASK names it.")
+@bindings_option
+@click.option("--confirm-plan", is_flag=True, help="For plan_execute: ask before each plan is carried out.")
 @click.option("--critic", is_flag=True, help="Have the model review a change that could alter behaviour.")
 @click.option("--continue", "follow", is_flag=True, help="Go on with the latest conversation.")
 @click.option("--conversation", metavar="RUN", help="Go on with the conversation that this run ended.")

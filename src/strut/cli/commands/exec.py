@@ -4,7 +4,7 @@ import click
 
 from strut.base.errors import StrutError
 from strut.base.text import printable
-from strut.cli.options import common_options, opened, profile_option
+from strut.cli.options import common_options, opened, profile_option, take_settings
 from strut.cli.output import print_json
 
 
@@ -12,16 +12,17 @@ from strut.cli.output import print_json
 @click.argument("words", nargs=-1, required=True, metavar="COMMAND...")
 @click.option("--timeout", type=float, default=120, metavar="S", help="Default: 120. At most 1800.")
 @click.option("--network", is_flag=True, help="Give it the network, if the profile allows that and you approve.")
+@click.option("--unguarded", is_flag=True, help="Let it change what is too large to undo, if you approve.")
 @click.option("--yes", is_flag=True, help="Answer yes to approvals.")
 @profile_option
 @common_options
-def command(words: tuple[str, ...], timeout: float, network: bool, yes: bool, as_json: bool, **settings: Any) -> None:
+def command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Run COMMAND in the sandbox, as the agent would. One word alone is a line for sh.
 
     Example: strut exec -- pytest -q
     """
-    with opened(**settings) as strut:
-        record = strut.exec(words[0] if len(words) == 1 else words, timeout=timeout, network=network, yes=yes)
+    with opened(**take_settings(options)) as strut:
+        record = strut.exec(words[0] if len(words) == 1 else words, **options)
     if as_json:
         print_json(record)
     else:

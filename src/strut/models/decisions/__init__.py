@@ -4,8 +4,17 @@
 are used for, each with the safe path that is taken when there is no answer.
 """
 
-from strut.models.decisions.advice import looks_hard, needs_critic, pick_domains
+from strut.models.decisions.advice import looks_hard, needs_critic, pick_domains, pick_one
 from strut.models.decisions.gateway import DecisionGateway
 from strut.models.decisions.questions import Decision, DecisionError, Question
 
-__all__ = ["Decision", "DecisionError", "DecisionGateway", "Question", "looks_hard", "needs_critic", "pick_domains"]
+__all__ = [
+    "Decision",
+    "DecisionError",
+    "DecisionGateway",
+    "Question",
+    "looks_hard",
+    "needs_critic",
+    "pick_domains",
+    "pick_one",
+]

@@ -60,6 +60,19 @@ async def pick_domains(
     return sorted(likely, key=lambda name: -known[name])[:MOST_DOMAINS]
 
 
+async def pick_one(
+    decisions: DecisionGateway,
+    state: str,
+    instructions: str,
+    options: Mapping[str, str],
+    floor: float,
+    context: CallContext,
+) -> str | None:
+    """The likeliest option, if its odds reach the floor."""
+    decision = (await _ask(decisions, state, {"which": Question.choice(instructions, options)}, context))["which"]
+    return decision.choice if decision.choice and decision.odds[decision.choice] >= floor else None
+
+
 async def looks_hard(decisions: DecisionGateway, task: str, context: CallContext) -> bool:
     """A hint at the tier. With no answer, no hint."""
     question = Question.score(context.harness[TIER], [context.harness[LIGHT], context.harness[HEAVY]])

@@ -37,9 +37,7 @@ class DecisionGateway:
 
         asked = {name: question.model_dump() for name, question in questions.items()}
         request = {"engine": engine.spec, "state": state, "questions": asked}
-        odds = await record(
-            context, "decision", request, act, idempotent=True, at_most=engine.at_most(state, questions)
-        )
+        odds = await record(context, "decision", request, act, at_most=engine.at_most(state, questions))
         return {name: Decision(odds=odds[name]) for name in questions}
 
 

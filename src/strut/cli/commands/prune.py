@@ -1,0 +1,32 @@
+import click
+
+from strut.base.text import counted
+from strut.cli.options import common_options, opened
+from strut.cli.output import print_json
+
+
+@click.command("prune")
+@click.option(
+    "--keep", type=click.IntRange(min=0), metavar="N", help="Keep the latest N. Default: 50, if no age is given."
+)
+@click.option("--older-than", type=click.FloatRange(min=0), metavar="DAYS", help="Keep those that are younger.")
+@click.option("--dry-run", is_flag=True, help="Name them, and remove none.")
+@common_options
+def command(keep: int | None, older_than: float | None, dry_run: bool, workspace: str | None, as_json: bool) -> None:
+    """Forget old runs, and the files saved to undo them. Every citation still opens.
+
+    Example: strut prune --older-than 30
+    """
+    with opened(workspace) as strut:
+        removed = strut.prune(keep=keep, older_than=older_than, dry_run=dry_run)
+    if as_json:
+        print_json({"removed": removed})
+    else:
+        click.echo(
+            "\n".join(
+                [
+                    *(removed if dry_run else ()),
+                    f"{'Would remove' if dry_run else 'Removed'} {counted(len(removed), 'run')}.",
+                ]
+            )
+        )

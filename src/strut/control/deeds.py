@@ -1,0 +1,29 @@
+"""What the steps of a plan did that are no operators: its edits, commands and agents, as Markdown."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from strut.base.text import escape_markdown, listed, one_line
+from strut.control.bundling import finished_outputs
+from strut.control.outputs import Outputs
+
+LAST_WORDS = 300
+
+
+def deeds(outputs: Outputs) -> list[str]:
+    finished = finished_outputs(outputs.state)
+    return [
+        f"- {escape_markdown(' '.join([f'{name}:', *_said(finished[name])] if any(_said(finished[name])) else [name, tool]))}"
+        for name, tool in outputs.tools.items()
+        if name in finished and name not in outputs.results
+    ]
+
+
+def _said(output: Mapping[str, Any]) -> Iterator[str]:
+    if answer := output.get("answer"):
+        yield answer
+    if "exit_status" in output:
+        yield f"Exit status {output['exit_status']}."
+        yield one_line(output["output"])[-LAST_WORDS:]
+    if changes := output.get("changes"):
+        yield f"Changed {listed(changes)}."

@@ -1,0 +1,44 @@
+"""undo: put back what a run changed."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.base.text import encodable
+from strut.journal import CallContext
+from strut.tool_gateway import Tool
+from strut.tools.edits import Editing
+from strut.workspace import History
+from strut.workspace.undoing import undo
+
+
+class UndoInput(Data):
+    run: str
+
+
+class UndoOutput(Data):
+    changes: list[str]
+    kept: dict[str, str]
+
+
+class Undo(Tool[UndoInput, UndoOutput]):
+    name = "undo"
+    description = Entry("undo.description", "Put back what a run changed.")
+    contract = replace(Editing.contract, timeout=None)
+    input = UndoInput
+    output = UndoOutput
+    is_internal = True
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+        return self._history.turn(context.report)
+
+    async def run(self, arguments: UndoInput, context: CallContext) -> UndoOutput:
+        kept = undo(self._history, arguments.run, own := context.run.state.run, context.idempotency_key)
+        restored = {each.name for each in self._history.of_run(own) if not each.is_of_folder} - kept.keys()
+        return UndoOutput(
+            changes=sorted(map(encodable, restored)), kept={encodable(name): kept[name] for name in sorted(kept)}
+        )

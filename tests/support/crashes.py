@@ -1,0 +1,72 @@
+"""Run `strut` as a real process that SIGKILLs itself at a chosen point.
+
+Each is forked from one process that has imported Strut already, which is several times quicker than starting it.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
+from io import StringIO
+from itertools import count
+from pathlib import Path
+
+JOURNAL = "strut.journal.log:Journal.append"
+
+
+@contextmanager
+def crashing():
+    """Yields `run(*arguments, kill=(function, number of its call, "before" or "after"))`: the status and the JSON."""
+    command, pipe = [sys.executable, "-P", __file__], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as server:
+
+        def run(*arguments, kill=None):
+            print(json.dumps([[*map(str, arguments), "--json"], kill]), file=server.stdin, flush=True)
+            status, said = json.loads(server.stdout.readline())
+            return status, json.loads(said or "null")
+
+        yield run
+
+
+def _arm(target, number, when):
+    module, owner, name = target.replace(":", " ").rsplit(".", 1)[0].split() + target.rsplit(".", 1)[1:]
+    owner, calls = getattr(import_module(module), owner), count(1)
+    real = getattr(owner, name)
+
+    def fatal(*arguments, **options):
+        is_due = next(calls) == number
+        result = None if is_due and when == "before" else real(*arguments, **options)
+        return os.kill(os.getpid(), signal.SIGKILL) if is_due else result
+
+    setattr(owner, name, fatal)
+
+
+def _serve():
+    from strut.cli.entry import run
+
+    for number, line in enumerate(sys.stdin):
+        arguments, kill = json.loads(line)
+        if not (number or kill):
+            # What the first builds on its way, the forks inherit.
+            with redirect_stdout(said := StringIO()):
+                status = run(arguments)
+            print(json.dumps([status, said.getvalue()]), flush=True)
+            continue
+        with tempfile.NamedTemporaryFile() as output:
+            if not (child := os.fork()):
+                os.dup2(output.fileno(), 1)
+                if kill:
+                    _arm(*kill)
+                status = run(arguments)
+                sys.stdout.flush()
+                os._exit(status)
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            print(json.dumps([status, Path(output.name).read_text()]), flush=True)
+
+
+if __name__ == "__main__":
+    _serve()
