@@ -17,9 +17,9 @@ from strut.base.progress import ignore
 from strut.base.settings import Settings
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
-from strut.models.decisions import pick_domains
 from strut.models.embedder import Embedder
 from strut.models.plane import NONE, ModelPlane
+from strut.runtime.toolbox import domains_for
 
 ROUNDS = 15
 
@@ -27,18 +27,17 @@ ROUNDS = 15
 async def _domains(cases: str, work: Path) -> list[dict[str, str]]:
     embedder = Embedder.load(user_models(), ignore)
     decisions = await ModelPlane(Settings(), lambda report: embedder).decisions(NONE)
-    needs = {name: domain.needed_for.default for name, domain in DOMAINS.items()}
     started = RunStarted(command="benchmark", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
     kept, spared, seconds = [], [], []
     with closing(Journal(work)) as journal, Run.start(journal, started, ignore) as run:
         for case in read_jsonl(HERE / "requests" / f"{cases}.jsonl"):
             before = time.perf_counter()
-            picked = await pick_domains(decisions, case["request"], needs, CallContext.of(run))
+            picked = await domains_for(case["request"], DOMAINS, decisions, CallContext.of(run))
             seconds.append(time.perf_counter() - before)
             kept += [name in picked for name in case["needs"]]
-            spared += [name not in picked for name in needs if name not in case["needs"]]
+            spared += [] if case["needs"] else [not picked]
     median = f"{statistics.median(seconds) * 1000:.0f} ms"
-    return [{"Needed domain kept": share(kept), "Needless one hidden": share(spared), "A decision": median}]
+    return [{"Needed domain kept": share(kept), "None shown where none is needed": share(spared), "A decision": median}]
 
 
 def domains(cases: str, work: Path) -> list[dict[str, str]]:

@@ -173,7 +173,7 @@ def test_a_broken_agent_file_is_named(card, problem, tmp_path, cli):
 def test_with_no_agent_named_the_task_picks_one(agents, workspace, monkeypatch):
     monkeypatch.delenv("STRUT_DECISION")
     agents.script = acting({"": ["Done."]})
-    tasks = ["Explain how the scheduler works", "Review my patch for errors", "Make the parser accept tabs"]
+    tasks = ["Explain how the scheduler works", "Review the last change to the parser", "Make the parser accept tabs"]
     with Strut(workspace) as strut:
         assert [strut.tool("delegate", {"task": task})["agent"] for task in tasks] == ["explorer", "reviewer", "coder"]
 

@@ -29,7 +29,7 @@ from strut.tool_gateway.policy import narrowed
 
 DEEPEST = 2
 WHICH = Entry("delegate.which", "Which agent suits this task?")
-SURE = Entry("delegate.other_than_coder_from", 0.8)
+SURE = Entry("delegate.other_than_coder_from", 0.7)
 NOTES = Entry("delegate.notes", "{task}\n\nFor background:\n{notes}")
 TEAM = Domain(
     ("delegate", "scratch"),
@@ -38,6 +38,7 @@ TEAM = Domain(
         "handing work to other agents\ndelegate this to a sub-agent\nhave a reviewer agent look over the work\n"
         "split the work between several agents",
     ),
+    is_optional=True,
 )
 
 

@@ -24,7 +24,10 @@ KNOWLEDGE = Domain(
         "finding things in the project's documents and code by meaning\nwhat do the docs say about this\n"
         "why did we decide on this approach\nimplement what the design record or specification describes\n"
         "where in the codebase is this handled\nexplain how this feature works\nsummarize the notes and proposals\n"
-        "make the code follow our guidelines, policy or conventions\nwhich documents cover this topic",
+        "make the code follow our guidelines, policy or conventions\nwhich documents cover this topic\n"
+        "find the part of the code that does this, I don't know its name\ndo we already have something for this\n"
+        "follow the rule that was agreed on\ncheck whether a past decision rules this out\n"
+        "dig up the explanation somewhere in our notes\nanswer this from our materials",
     ),
 )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from strut.base.errors import BudgetExhausted, ContextOverflow, ModelError
 from strut.base.harness import Entry
 from strut.journal import CallContext
-from strut.models.decisions import DecisionGateway, pick_domains
+from strut.models.decisions import DecisionGateway
 from strut.models.gateway import ModelGateway
 from strut.models.messages import Message, ToolCall
 from strut.runtime import critic, loops
@@ -15,7 +15,7 @@ from strut.runtime.context import MOST_TOKENS, Context
 from strut.runtime.conversation import Conversation
 from strut.runtime.opening import opening
 from strut.runtime.task import Task
-from strut.runtime.toolbox import Domain, Toolbox
+from strut.runtime.toolbox import Domain, Toolbox, domains_for
 from strut.tool_gateway import ToolGateway
 from strut.workspace import Workspace
 
@@ -62,8 +62,7 @@ class Agent:
         if self.conversation.has_begun:
             return
         text = await opening(self._task, self._check, self._runtime.workspace)
-        needs = {name: self._call.harness[domain.needed_for] for name, domain in self._runtime.domains.items()}
-        opened = await pick_domains(await self._runtime.decisions(), self._task.text, needs, self._call)
+        opened = await domains_for(self._task.text, self._runtime.domains, await self._runtime.decisions(), self._call)
         self.conversation.say(text, opened=opened)
 
     async def think(self) -> None:

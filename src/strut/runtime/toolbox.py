@@ -19,6 +19,7 @@ from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.base.text import listed, one_line
 from strut.journal import CallContext, step
+from strut.models.decisions import DecisionGateway, pick_domains
 from strut.models.messages import ToolCall, ToolSpec
 from strut.runtime.conversation import Conversation
 from strut.runtime.own_tools import OpenTools
@@ -38,6 +39,13 @@ class Domain:
     tools: Sequence[str]
     needed_for: Entry[str]
     """A description, and then an example of such a task on each line."""
+    is_optional: bool = False
+    """Any task can be done without it."""
+
+
+async def domains_for(task: str, domains: Mapping[str, Domain], decisions: DecisionGateway, context: CallContext) -> list[str]:
+    needs = {name: context.harness[domain.needed_for] for name, domain in domains.items()}
+    return await pick_domains(decisions, task, needs, context, [name for name in domains if domains[name].is_optional])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What decisions are for. Each returns a plain value for its caller to weigh, and the safe one if there is no answer."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from strut.base.harness import Entry
 from strut.journal import CallContext
@@ -8,12 +8,15 @@ from strut.models.decisions.gateway import DecisionGateway
 from strut.models.decisions.questions import Decision, DecisionError, Question
 
 MOST_DOMAINS = 4
-DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.5)
+DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.35)
+OPTIONAL_FLOOR = Entry("decisions.optional_domain_floor", 0.95)
 DOMAIN = Entry("decisions.domain", "Does the task need this: {description}?")
 PLAIN_TASK = Entry(
     "decisions.plain_task",
     "it does not\nfix the bug in this function\nmake the failing test pass\nadd an option to the command\n"
-    "change the text in a file\nrun the tests",
+    "change the text in a file\nrun the tests\nformat and lint the project\ncommit, or show the git log\n"
+    "move, rename or delete this file\ncreate a new file at src/utils.py\ncount the files, or grep for this name\n"
+    "bump the version of a dependency in package.json\nchange the style of the button\nsplit this module in two",
 )
 TIER = Entry("decisions.tier", "How much reasoning does this task take?")
 LIGHT = Entry(
@@ -43,9 +46,12 @@ SKIP_CRITIC_BELOW = Entry("decisions.skip_critic_below", 0.1)
 
 
 async def pick_domains(
-    decisions: DecisionGateway, task: str, domains: Mapping[str, str], context: CallContext
+    decisions: DecisionGateway, task: str, domains: Mapping[str, str], context: CallContext, optional: Collection[str] = ()
 ) -> list[str]:
-    """The few tool domains worth showing for a task. With no answer, all of them."""
+    """The few tool domains worth showing for a task. With no answer, all of them.
+
+    To miss one that is needed costs more than to show one that is not. One that no task needs must be plainly asked for.
+    """
     harness = context.harness
     questions = {
         name: Question.yes_no(
@@ -54,9 +60,10 @@ async def pick_domains(
         for name, text in domains.items()
     }
     odds = {name: each.yes for name, each in (await _ask(decisions, task, questions, context)).items()}
-    if not (known := {name: yes for name, yes in odds.items() if yes is not None}):
+    if all(yes is None for yes in odds.values()):
         return list(domains)
-    likely = [name for name, yes in known.items() if yes >= harness[DOMAIN_FLOOR]]
+    known = {name: 0.5 if yes is None else yes for name, yes in odds.items()}
+    likely = [name for name, yes in known.items() if yes >= harness[OPTIONAL_FLOOR if name in optional else DOMAIN_FLOOR]]
     return sorted(likely, key=lambda name: -known[name])[:MOST_DOMAINS]
 
 
