@@ -24,7 +24,7 @@ from strut.models.schemas import list_schema, object_schema
 from strut.operators.briefs import NUMBER, TEXT, Brief, Numbered
 from strut.operators.cascade import YES, Cascaded, cascade
 from strut.operators.estimates import confirm
-from strut.operators.judging import Odds, as_question, batch_size, judge_all
+from strut.operators.judging import Odds, batch_size, judge_all
 from strut.operators.operator import Operator, main_input
 from strut.operators.reader import Reader, gaps
 from strut.operators.results import VERDICTS, Result, Tally, View, columns_of, tag
@@ -155,7 +155,7 @@ class Filter(Operator[FilterInput, FilterOutput]):
     async def _judge(
         self, model: ModelGateway, arguments: FilterInput, rows: Sequence[Row], context: CallContext
     ) -> Cascaded:
-        question, texts = as_question(arguments.criterion, context), [row.in_context() for row in rows]
+        question, texts = await self.question(arguments.criterion, rows, context), [row.in_context() for row in rows]
         await confirm(model, texts, context, per_call=await batch_size(model, context))
 
         async def judge(positions: Sequence[int]) -> list[Odds]:

@@ -20,6 +20,7 @@ BATCH_INSTRUCTIONS = Entry(
 )
 DOES = Entry("judging.verb_phrase", "Does the text {criterion}?")
 IS_TRUE = Entry("judging.clause", "Is it true that the text {criterion}?")
+COULD_BE = Entry("judging.clause_of_a_digest", "Could this document be one that {criterion}?")
 MEETS = Entry("judging.other", 'Does the text meet this criterion: "{criterion}"?')
 SHORTEST_SPLIT = 40
 
@@ -34,13 +35,14 @@ Odds = float | None
 """The probability of yes, or `None` where the model gave no usable verdict."""
 
 
-def as_question(criterion: str, context: CallContext) -> str:
+def as_question(criterion: str, context: CallContext, *, of_digests: bool = False) -> str:
+    """A small model that is shown only a part of a document denies whatever that part does not say in so many words."""
     if (criterion := criterion.strip().removesuffix(".")).endswith("?"):
         return criterion
     if re.match(rf"(?:{_VERBS})\b", criterion):
         return context.harness[DOES].format(criterion=criterion)
     if re.match(rf"(?:(?:{_VERBS})e?s|is|has|does|(about|related to))\b", criterion):
-        return context.harness[IS_TRUE].format(criterion=re.sub(r"^(?=about|related)", "is ", criterion))
+        return context.harness[COULD_BE if of_digests else IS_TRUE].format(criterion=re.sub(r"^(?=about|related)", "is ", criterion))
     return context.harness[MEETS].format(criterion=criterion)
 
 

@@ -11,6 +11,7 @@ from strut.knowledge import KnowledgeBase
 from strut.models.embedder import Vectors
 from strut.models.gateway import ModelGateway
 from strut.operators.briefs import Brief, dispatch
+from strut.operators.judging import as_question
 from strut.operators.reader import Reader
 from strut.operators.results import Result
 from strut.operators.rows import Row
@@ -113,6 +114,10 @@ class Operator(Tool[In, Out]):
         words = context.harness[SMALL_DIGEST if await self.is_small(context) else LARGE_DIGEST]
         (vector,) = await self.embed([query], context)
         return await self.read(lambda reader: [reader.digest(row, vector, words) for row in rows], context)
+
+    async def question(self, criterion: str, rows: Sequence[Row], context: CallContext) -> str:
+        of_digests = any(row.document for row in rows) and await self.is_small(context)
+        return as_question(criterion, context, of_digests=of_digests)
 
     async def read(self, work: Callable[[Reader], T], context: CallContext) -> T:
         def on_shelf(report: object) -> T:

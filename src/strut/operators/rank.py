@@ -15,7 +15,7 @@ from strut.models.schemas import list_schema, object_schema
 from strut.operators.briefs import NUMBER, Brief, Numbered
 from strut.operators.estimates import confirm
 from strut.operators.grounding import same_claim
-from strut.operators.judging import Odds, as_question, batch_size, judge_all
+from strut.operators.judging import Odds, batch_size, judge_all
 from strut.operators.operator import Operator, main_input
 from strut.operators.ordering import spread
 from strut.operators.reader import gaps
@@ -64,7 +64,7 @@ class Rank(Operator[RankInput, RankOutput]):
         if self.model:
             texts = [row.in_context() for row in rows]
             await confirm(self.model, texts, context, per_call=await batch_size(self.model, context))
-            fits = await judge_all(self.model, as_question(arguments.criterion, context), texts, context, "Ranking")
+            fits = await judge_all(self.model, await self.question(arguments.criterion, rows, context), texts, context, "Ranking")
         else:
             vectors = await self.embed([arguments.criterion, *(row.wording for row in rows)], context)
             fits = (vectors[1:] @ vectors[0]).clip(min=0).tolist()
