@@ -17,7 +17,7 @@ def acting(scripts, plans=()):
                 if asked_for(request) == ["steps"]
                 else None
             )
-        turns = next(turns for start, turns in scripts.items() if prompt(request).startswith(start))
+        turns = next(turns for start, turns in scripts.items() if task_of(request).startswith(start))
         number = sum(message["role"] == "assistant" for message in request["messages"])
         turn = turns[min(number, len(turns) - 1)]
         if isinstance(turn := turn(results(request)) if callable(turn) else turn, str):
@@ -28,12 +28,16 @@ def acting(scripts, plans=()):
     return reply
 
 
+def task_of(request):
+    return prompt(request).rpartition("Task: ")[2]
+
+
 def results(request):
     return [message["content"] for message in request["messages"] if message["role"] == "tool"]
 
 
 def requests_of(server, start):
-    return [each for each in server.requests if "tools" in each and prompt(each).startswith(start)]
+    return [each for each in server.requests if "tools" in each and task_of(each).startswith(start)]
 
 
 def tools_of(request):

@@ -79,7 +79,7 @@ class Crew:
 STRATEGIES: dict[str, Callable[[Task, Crew, CallContext], Awaitable[object]]] = {
     "react": lambda task, crew, context: react(Agent(crew.runtime, task, context)),
     "plan_execute": lambda task, crew, context: PlanExecute(task, crew.runtime, crew.bench.agents, context).run(),
-    "graph": lambda task, crew, context: graph(task, crew.asking, context),
+    "graph": lambda task, crew, context: graph(task, crew.asking, crew.bench.workspace.root, context),
 }
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from strut.base.errors import NotApproved, Setback
 from strut.base.harness import Entry
@@ -31,8 +32,8 @@ REVISE = Entry(
 LONGEST_NOTE = 600
 
 
-async def graph(task: Task, asking: Asking, context: CallContext) -> None:
-    conversation, check = Conversation(context), Check(task.verify, asking.tools, context)
+async def graph(task: Task, asking: Asking, root: Path, context: CallContext) -> None:
+    conversation, check = Conversation(context), Check(task.verify, asking.tools, root, context)
     if not conversation.has_begun:
         if task.verify:
             await check.run_first()
@@ -55,7 +56,7 @@ class PlanExecute:
     async def run(self) -> None:
         run, conversation = self.context.run, self._conversation
         if not conversation.has_begun:
-            conversation.say(await opening(self.task, self._check, self.runtime.workspace))
+            conversation.say((await opening(self.task, self._check, self.runtime.workspace, with_code=False)).text)
         while True:
             if run.state.needs_plan:
                 run.emit(await self._planned())
@@ -76,7 +77,7 @@ class PlanExecute:
 
     @cached_property
     def _check(self) -> Check:
-        return Check(self.task.verify, self.runtime.tools, self.context)
+        return Check(self.task.verify, self.runtime.tools, self.runtime.workspace.root, self.context)
 
     def _plan(self) -> Plan:
         assert self.context.run.state.plan

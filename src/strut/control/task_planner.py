@@ -38,7 +38,7 @@ async def write_steps(
     listing = "\n".join(f"{card.name}: {card.summary}" for card in agents.values())
     reply = await model.structured(
         context.harness[INSTRUCTIONS].format(agents=listing),
-        f"Task: {text}",
+        text,
         object_schema(steps=list_schema(step, MOST_STEPS)),
         replace(context, reuse_replies=False),
         max_tokens=800,

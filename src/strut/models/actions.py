@@ -25,7 +25,7 @@ def as_actions(request: Request, harness: Harness) -> Request:
     """The same conversation for a model with no working tool calls of its own."""
     choices = [object_schema(tool=one_of([tool.name]), arguments=tool.parameters) for tool in request.tools]
     schema = object_schema(action={"anyOf": [*choices, object_schema(answer={"type": "string"})]})
-    listing = "\n".join(map(_signature, request.tools))
+    listing = "\n".join(map(signature, request.tools))
     messages = tuple(_in_words(message, harness) for message in request.messages)
     return request.but(messages=messages, tools=(), json_schema=schema).instructed(
         harness[INSTRUCTIONS].format(tools=listing)
@@ -90,18 +90,22 @@ def _as_call(value: Any) -> ToolCall | None:
     return parse_call(value.get("name") or value.get("tool"), arguments[0]) if arguments else None
 
 
-def _signature(tool: ToolSpec) -> str:
+def signature(tool: ToolSpec) -> str:
     required = tool.parameters.get("required", ())
     names = [name if name in required else f"{name}?" for name in tool.parameters.get("properties", ())]
     return f"- {tool.name}({', '.join(names)}): {tool.description}"
 
 
-def _in_words(message: Message, harness: Harness) -> Message:
-    if message.answers:
-        content = harness[RESULT].format(tool=message.answers.name, result=message.content)
-        return Message(role="user", content=content, images=message.images)
-    if message.role != "assistant":
+def result_in_words(message: Message, harness: Harness) -> Message:
+    if not message.answers:
         return message
+    content = harness[RESULT].format(tool=message.answers.name, result=message.content)
+    return Message(role="user", content=content, images=message.images)
+
+
+def _in_words(message: Message, harness: Harness) -> Message:
+    if message.role != "assistant":
+        return result_in_words(message, harness)
     actions = [{"tool": call.name, "arguments": call.arguments} for call in message.tool_calls]
     written = (json.dumps({"action": each}, ensure_ascii=False) for each in actions or [{"answer": message.content}])
     return Message(role="assistant", content="\n".join(written))

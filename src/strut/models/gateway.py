@@ -66,10 +66,16 @@ class ModelGateway:
         return None if odds is None else odds["yes"]
 
     async def chat(
-        self, messages: Sequence[Message], tools: Sequence[ToolSpec], context: CallContext, *, max_tokens: int
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        context: CallContext,
+        *,
+        max_tokens: int,
+        must_act: bool = False,
     ) -> Message | None:
         """The assistant's next message: words, calls to tools, or both. It is never reused by another run."""
-        request = Request(messages=tuple(messages), tools=tuple(tools), max_tokens=max_tokens)
+        request = Request(messages=tuple(messages), tools=tuple(tools), max_tokens=max_tokens, must_act=must_act)
         answered = await self._ask(request, partial(_read_message, messages), context)
         return answered and answered[0]
 

@@ -3,6 +3,8 @@
 import json
 from typing import Any, Literal, Self
 
+from pydantic import Field
+
 from strut.base.budget import Usage
 from strut.base.data import Data
 
@@ -18,6 +20,8 @@ class ToolSpec(Data):
     name: str
     description: str
     parameters: dict[str, Any]
+    blocks: dict[str, str] = Field({}, exclude=True)
+    """The arguments that are code, each with how its last line ends."""
 
 
 class ToolCall(Data):
@@ -45,6 +49,9 @@ class Request(Data):
     labels: tuple[str, ...] = ()
     """The answer is one of these words, in lower case and each a single token, and their odds are wanted."""
     tools: tuple[ToolSpec, ...] = ()
+    must_act: bool = False
+    """An answer would be refused. Only a model that is held to a grammar is kept from giving one."""
+    grammar: str = ""
 
     @classmethod
     def of(cls, instructions: str, text: str, **options: Any) -> Self:

@@ -14,6 +14,7 @@ from strut.base.secrets import without_keys
 from strut.base.settings import Settings
 from strut.base.text import encodable
 from strut.models.actions import as_actions, calls_in_text, read_action
+from strut.models.fenced import as_fenced, read_fenced
 from strut.models.messages import Reply, Request, estimate_tokens
 from strut.models.prices import per_million
 from strut.models.provider import Lacks, Provider, Show, Traits
@@ -72,6 +73,8 @@ class Model:
             self._traits = replace(traits, **{lack.trait: False})  # type: ignore[arg-type]
             raise
         reply = reply.but(usage=_usage(fitted, reply, traits))
+        if fitted.grammar:
+            return read_fenced(reply, request)
         if request.tools and not traits.native_tools:
             reply = read_action(reply)
         if request.tools and not reply.tool_calls:
@@ -91,7 +94,7 @@ class Model:
 
 def _fitted(request: Request, traits: Traits, harness: Harness) -> Request:
     if request.tools and not traits.native_tools:
-        return as_actions(request, harness)
+        return (as_fenced if traits.grammars else as_actions)(request, harness)
     if request.labels and traits.answers_at_once:
         words = " or ".join(filter(None, [", ".join(request.labels[:-1]), request.labels[-1]]))
         return request.instructed(harness[LABEL_AS_WORD].format(labels=words))

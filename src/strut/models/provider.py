@@ -27,6 +27,8 @@ class Traits:
     native_tools: bool
     vision: bool
     price: Price = FREE
+    grammars: bool = False
+    """Can be held to one in llama.cpp's GBNF."""
     answers_at_once: bool = False
     """Never thinks aloud first, so its first token is its verdict."""
     tokens_a_second: float | None = None

@@ -42,7 +42,9 @@ def as_question(criterion: str, context: CallContext, *, of_digests: bool = Fals
     if re.match(rf"(?:{_VERBS})\b", criterion):
         return context.harness[DOES].format(criterion=criterion)
     if re.match(rf"(?:(?:{_VERBS})e?s|is|has|does|(about|related to))\b", criterion):
-        return context.harness[COULD_BE if of_digests else IS_TRUE].format(criterion=re.sub(r"^(?=about|related)", "is ", criterion))
+        return context.harness[COULD_BE if of_digests else IS_TRUE].format(
+            criterion=re.sub(r"^(?=about|related)", "is ", criterion)
+        )
     return context.harness[MEETS].format(criterion=criterion)
 
 

@@ -64,7 +64,9 @@ class Rank(Operator[RankInput, RankOutput]):
         if self.model:
             texts = [row.in_context() for row in rows]
             await confirm(self.model, texts, context, per_call=await batch_size(self.model, context))
-            fits = await judge_all(self.model, await self.question(arguments.criterion, rows, context), texts, context, "Ranking")
+            fits = await judge_all(
+                self.model, await self.question(arguments.criterion, rows, context), texts, context, "Ranking"
+            )
         else:
             vectors = await self.embed([arguments.criterion, *(row.wording for row in rows)], context)
             fits = (vectors[1:] @ vectors[0]).clip(min=0).tolist()

@@ -26,6 +26,7 @@ STILL_FAILS = Entry("agent.check_still_fails", "You are not done: `{command}` fa
 OBJECTION = Entry("agent.objection", "A reviewer says: {fault}\nMend that if it is so, and answer again.")
 LOOPING = Entry("agent.looping", "You keep making the same calls, with the same results. Do something else, or answer.")
 TURNS = Entry("agent.most_turns", 100)
+TRIES = Entry("agent.turns_before_giving_up", 8)
 CHECKS = Entry("agent.most_failed_checks", 3)
 REPLY_TOKENS = Entry("agent.tokens_in_a_reply", 4000)
 
@@ -51,7 +52,7 @@ class Agent:
         self.conversation = Conversation(context)
         self._toolbox = Toolbox(runtime.tools, runtime.domains, self.conversation, runtime.workspace, context)
         self._context = Context(self.conversation, runtime.workspace, task.role, context)
-        self._check = Check(task.verify, runtime.tools, context)
+        self._check = Check(task.verify, runtime.tools, runtime.workspace.root, context)
 
     @property
     def has_answered(self) -> bool:
@@ -61,9 +62,9 @@ class Agent:
     async def begin(self) -> None:
         if self.conversation.has_begun:
             return
-        text = await opening(self._task, self._check, self._runtime.workspace)
+        first = await opening(self._task, self._check, self._runtime.workspace, with_code=True)
         opened = await domains_for(self._task.text, self._runtime.domains, await self._runtime.decisions(), self._call)
-        self.conversation.say(text, opened=opened)
+        self.conversation.say(first.text, opened=opened, hashes=first.hashes, whole=True)
 
     async def think(self) -> None:
         """Add the model's next message."""
@@ -75,19 +76,21 @@ class Agent:
         while True:
             self._context.fit(tools, room)
             try:
-                reply = await model.chat(self._context.messages(), tools, self._call, max_tokens=reply_tokens)
+                reply = await model.chat(
+                    self._context.messages(), tools, self._call, max_tokens=reply_tokens, must_act=self._must_act
+                )
                 break
             except ContextOverflow:
                 room = self._context.tokens(tools) * 2 // 3
         if reply is None:
             raise ModelError("The model gave no usable reply. Try again with `strut resume`, or with another --model.")
-        self.conversation.add(reply)
+        self.conversation.add(self.conversation.with_own_ids(reply))
 
     async def act(self, call: ToolCall) -> None:
         """Make the call, and add its one result. After an edit that says how the check stands, which saves a turn."""
         result = await self._toolbox.call(call)
         content, is_last = result.content, self.conversation.unanswered() == [call]
-        if result.is_edit and is_last and self._check.is_cheap:
+        if result.changed_files and is_last and self._check.is_cheap:
             content = f"{content}\n{await self._check_again()}"
         self.conversation.add(Message(role="tool", content=content, answers=call), **result.remembered)
 
@@ -103,6 +106,12 @@ class Agent:
             self.conversation.say(harness[OBJECTION].format(fault=fault))
             return False
         return True
+
+    @property
+    def _must_act(self) -> bool:
+        """A small model would rather describe a change than make it. It may give up once it has tried a while."""
+        is_early = sum(each.role == "assistant" for each in self.conversation.own) < self._call.harness[TRIES]
+        return bool(is_early and self._check.is_cheap and (latest := self._check.latest) and latest.exit_status)
 
     async def _check_again(self) -> str:
         before, output = self._check.latest, await self._check.run()

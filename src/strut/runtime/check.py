@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import count, takewhile
+from pathlib import Path
 
 from strut.base.errors import Setback, StrutError
 from strut.base.harness import Entry
@@ -15,8 +16,10 @@ from strut.tool_gateway.policy import profile_named
 from strut.tools.shell import RunShell, ShellOutput
 
 QUICK = Entry("check.quick_under_seconds", 10.0)
+SHOWN = Entry("check.characters_shown", 1000)
 SECONDS = 1800
 
+_ORNAMENT = re.compile(r"^[\s=~^_-]*\n|[=_-]{8,}", re.MULTILINE)
 _NO_RUNNER = re.compile(r"python[\d.]*: No module named (?:pytest|nose2?|tox|mypy|ruff|pip|coverage)\b")
 
 
@@ -32,12 +35,13 @@ class BrokenEnvironment(StrutError):
 class Check:
     command: str
     tools: ToolGateway
+    root: Path
     context: CallContext
 
     async def run(self) -> ShellOutput:
         """Each time is a new step, so a resumed run checks again."""
         arguments = {"command": self.command, "timeout": SECONDS, "repeatable": True}
-        own = self.context.within(f"verify{len(self._earlier()) + 1}")
+        own = self.context.within(f"verify-{len(self._earlier()) + 1}")
         output = ShellOutput.model_validate(
             await step(own, RunShell.name, partial(self.tools.call, RunShell.name, arguments))
         )
@@ -67,11 +71,16 @@ class Check:
         return bool(latest and latest.seconds < self.context.harness[QUICK] and not profile.mutations_ask)
 
     def shown(self, output: ShellOutput) -> str:
-        return self.tools.tools[RunShell.name].render(output)
+        """Less the rules and underlines of a test runner, and the workspace's own path. The first failure says the most."""
+        text, room = _ORNAMENT.sub("", output.output.replace(f"{self.root}/", "")).strip(), self.context.harness[SHOWN]
+        if len(text) > room:
+            head, tail = text[: room * 3 // 4].rpartition("\n")[0], text[-(room // 4) :].partition("\n")[2]
+            text = f"{head}\n[Run it to see the rest.]\n{tail}" if head and tail else text[-room:]
+        return self.tools.tools[RunShell.name].render(output.but(output=text))
 
     def failure(self, output: ShellOutput) -> Unverified:
         return Unverified(f"`{self.command}` still fails: {one_line(output.output)[-200:]}")
 
     def _earlier(self) -> list[str]:
-        paths = (self.context.within(f"verify{number}").path for number in count(1))
+        paths = (self.context.within(f"verify-{number}").path for number in count(1))
         return list(takewhile(self.context.run.state.steps.__contains__, paths))

@@ -56,6 +56,11 @@ class Conversation:
             answered.add(message.answers.id)
         return []
 
+    def with_own_ids(self, reply: Message) -> Message:
+        """A call's id names its step. The gateway sees only what is left after compaction, and would give one twice."""
+        first = sum(len(message.tool_calls) for message in self.messages)
+        return reply.but(tool_calls=tuple(call.but(id=f"call{n:05}") for n, call in enumerate(reply.tool_calls, first)))
+
     def add(self, message: Message, **remembered: Any) -> None:
         message = message.but(content=without_keys(encodable(message.content)))
         event = MessageAdded(

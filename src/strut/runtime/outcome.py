@@ -8,7 +8,7 @@ from strut.base.text import listed, only_if
 from strut.journal import Failure, RunState
 
 _TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)(?:test_[^/]*|conftest\.py|pytest\.ini|tox\.ini|tests?\.\w+)$|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
+    r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)(?:test_[^/]*|conftest\.py|pytest\.ini|tox\.ini|tests?\.\w+|check\.sh)$|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
 )
 
 
@@ -29,6 +29,10 @@ class Outcome(Data):
     error: Failure | None
 
 
+def is_test(name: str) -> bool:
+    return _TEST_FILE.search(name) is not None
+
+
 def outcome_of(state: RunState) -> Outcome:
     said = [event.message for event in state.messages() if event.message["role"] == "assistant"]
     changes = state.changed_files()
@@ -36,9 +40,7 @@ def outcome_of(state: RunState) -> Outcome:
     verified = state.status == "completed" if command else None
     named = {word.removeprefix("./") for word in (command or "").split()}
     earlier = state.start.request.get("changed_before", ())
-    tests = [
-        name for name in sorted({*changes, *earlier}) if _TEST_FILE.search(name) or (name in named and "check" in name)
-    ]
+    tests = [name for name in sorted({*changes, *earlier}) if is_test(name) or (name in named and "check" in name)]
     unknown = sorted(state.unknown.values())
     return Outcome(
         run=state.run,

@@ -23,7 +23,7 @@ from strut.models.decisions import DecisionGateway, pick_domains
 from strut.models.messages import ToolCall, ToolSpec
 from strut.runtime.conversation import Conversation
 from strut.runtime.own_tools import OpenTools
-from strut.tool_gateway import Capability, Tool, ToolGateway
+from strut.tool_gateway import Tool, ToolGateway
 from strut.tool_gateway.policy import judge, profile_named
 from strut.tools.shell import GUARDED
 from strut.workspace import Workspace
@@ -43,7 +43,9 @@ class Domain:
     """Any task can be done without it."""
 
 
-async def domains_for(task: str, domains: Mapping[str, Domain], decisions: DecisionGateway, context: CallContext) -> list[str]:
+async def domains_for(
+    task: str, domains: Mapping[str, Domain], decisions: DecisionGateway, context: CallContext
+) -> list[str]:
     needs = {name: context.harness[domain.needed_for] for name, domain in domains.items()}
     return await pick_domains(decisions, task, needs, context, [name for name in domains if domains[name].is_optional])
 
@@ -52,7 +54,7 @@ async def domains_for(task: str, domains: Mapping[str, Domain], decisions: Decis
 class Result:
     content: str
     remembered: Mapping[str, Any] = field(default_factory=dict)
-    is_edit: bool = False
+    changed_files: bool = False
 
 
 class Toolbox:
@@ -92,6 +94,7 @@ class Toolbox:
                         name=name,
                         description=" ".join([tool.described(harness), *more]),
                         parameters=self._parameters(tool),
+                        blocks=dict(tool.blocks),
                     )
                 )
         return specs
@@ -125,8 +128,7 @@ class Toolbox:
         if "sha256" in output:
             remembered["hashes"] = {output["path"]: output["sha256"]}
             remembered["whole"] = output.get("is_whole", True if "content" in arguments else None)
-        is_edit = Capability.WRITE in tool.contract.capabilities and bool(output.get("changes"))
-        return Result(tool.render(tool.output.model_validate(output)), remembered, is_edit)
+        return Result(tool.render(tool.output.model_validate(output)), remembered, bool(output.get("changes")))
 
     def _expected(self, tool: Tool[Any, Any], arguments: Mapping[str, Any]) -> dict[str, str]:
         """The runtime, not the model, remembers what a file held. One not read whole may be edited, but not replaced."""

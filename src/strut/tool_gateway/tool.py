@@ -66,6 +66,8 @@ class Tool(ABC, Generic[In, Out]):
     """Other names for arguments. One that maps to `None` is accepted and has no effect."""
     offered: tuple[str, ...] = ()
     """The arguments that a model is shown."""
+    blocks: Mapping[str, str] = {}
+    """Those of them that are code, each with how its last line ends."""
 
     def described(self, harness: Harness) -> str:
         return harness[self.description]

@@ -105,6 +105,7 @@ class EditFile(Editing[EditInput]):
     )
     input = EditInput
     offered = ("path", "old", "new")
+    blocks = {"old": "", "new": ""}
 
     def change(self, arguments: EditInput) -> Change:
         return self.workspace.prepare(
@@ -121,6 +122,7 @@ class WriteFile(Editing[WriteInput]):
     description = Entry("write_file.description", "Create a file, or replace the whole of one.")
     input = WriteInput
     offered = ("path", "content")
+    blocks = {"content": "\n"}
 
     def change(self, arguments: WriteInput) -> Change:
         return self.workspace.prepare(

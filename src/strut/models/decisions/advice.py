@@ -46,7 +46,11 @@ SKIP_CRITIC_BELOW = Entry("decisions.skip_critic_below", 0.1)
 
 
 async def pick_domains(
-    decisions: DecisionGateway, task: str, domains: Mapping[str, str], context: CallContext, optional: Collection[str] = ()
+    decisions: DecisionGateway,
+    task: str,
+    domains: Mapping[str, str],
+    context: CallContext,
+    optional: Collection[str] = (),
 ) -> list[str]:
     """The few tool domains worth showing for a task. With no answer, all of them.
 
@@ -63,7 +67,9 @@ async def pick_domains(
     if all(yes is None for yes in odds.values()):
         return list(domains)
     known = {name: 0.5 if yes is None else yes for name, yes in odds.items()}
-    likely = [name for name, yes in known.items() if yes >= harness[OPTIONAL_FLOOR if name in optional else DOMAIN_FLOOR]]
+    likely = [
+        name for name, yes in known.items() if yes >= harness[OPTIONAL_FLOOR if name in optional else DOMAIN_FLOOR]
+    ]
     return sorted(likely, key=lambda name: -known[name])[:MOST_DOMAINS]
 
 

@@ -55,6 +55,7 @@ class Embedded:
             window=self._window,
             native_tools=False,
             vision=False,
+            grammars=True,
             answers_at_once=True,
             tokens_a_second=cores() * BYTES_A_CORE_SECOND / max(size, 1),
         )

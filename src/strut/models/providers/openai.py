@@ -96,6 +96,8 @@ class ChatCompletions:
         if request.json_schema:
             schema = {"name": "reply", "strict": is_strict(request.json_schema), "schema": request.json_schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if request.grammar:
+            body["grammar"] = request.grammar
         if request.tools:
             body["tools"] = dialects.functions(request.tools)
         if request.labels and "logprobs" not in spared:
