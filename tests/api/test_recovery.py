@@ -271,3 +271,15 @@ def test_a_long_conversation_grows_the_journal_linearly(agents, workspace):
         return sum(len(event.model_dump_json()) for event, _ in events[1:])
 
     assert size(90) < 3.1 * size(30)
+
+
+def test_what_a_command_planted_before_a_crash_is_disarmed_by_the_next(sandboxed, workspace, cli):
+    killed_in_a_command(workspace, "exec", "mkdir -p sub/.git; echo x > n; sleep 60")
+    assert (cli("exec", "true").status, (workspace / "sub/.git").exists()) == (0, False)
+
+
+def test_a_task_that_a_later_one_went_on_from_is_not_resumed(agents, workspace, cli):
+    agents.script = acting({"Look": [("list_files", {}), "Seen."]})
+    first = cli("do", "Look", "--max-calls", 1, "--json").json["run"]
+    later = cli("do", "Look again", "--continue", "--json").json["run"]
+    assert ("no interrupted run" in cli("resume").error, later in cli("resume", first).error) == (True, True)

@@ -96,6 +96,7 @@ def test_a_graph_mixes_operators_tools_and_agents_who_share_its_scratch(agents, 
     cli("undo")
     assert "exit_status 1" in cli("plan", "run", "noting", "--set", "task=zebras", "--set", "word=noon").error
     assert not (workspace / "done").exists()
+    assert "no interrupted run" in cli("resume").error
 
 
 @pytest.mark.parametrize(
@@ -200,7 +201,10 @@ def test_a_child_and_its_command_are_cancelled_with_the_parent(agents, workspace
         process.send_signal(signal.SIGINT)
     assert (process.returncode, subprocess.run(["pgrep", "-f", f"^{nap}"], check=False).returncode) == (130, 1)
     state = cli("replay", cli("runs", "--json").json["runs"][0]["run"], "--json").json
-    assert (state["status"], [step["status"] for step in state["steps"].values()]) == ("cancelled", ["interrupted"] * 2)
+    assert (state["status"], [step["status"] for step in state["steps"].values()]) == (
+        "cancelled",
+        ["interrupted", "completed", "interrupted"],
+    )
     assert cli("undo", "--json").json["restored"] == ["began"]
     assert "no interrupted run" in cli("resume").error
 
@@ -218,3 +222,12 @@ def test_replay_shows_any_moment_and_calls_nothing(agents, workspace, cli):
     ]
     assert (len(agents.requests), (workspace / "n").read_text(), "\x1b" in cli("replay", run).out) == (2, "x\n", False)
     assert f"events 1 to {last['events']}" in cli("replay", run, "--at", 999).error
+
+
+def test_a_step_does_not_replace_a_file_that_one_beside_it_has_changed(sandboxed, workspace, cli):
+    steps = "{id: a, tool: run_shell, args: {command: echo a > f}}, {id: b, tool: run_shell, args: {command: 'true'}}"
+    plan = f"steps: [{steps}, {{id: c, tool: write_file, after: $, args: {{path: f, content: c}}}}]"
+    write(workspace, {"beside.yml": plan.replace("$", "b"), "after.yml": plan.replace("$", "a")})
+    assert "c would replace f, which a has changed" in cli("plan", "run", "beside.yml", "--model", "none").error
+    assert (workspace / "f").read_text() == "a\n"
+    assert (cli("plan", "run", "after.yml", "--model", "none").status, (workspace / "f").read_text()) == (0, "c")

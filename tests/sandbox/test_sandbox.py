@@ -190,9 +190,16 @@ def test_what_is_too_large_for_undo_is_read_only_until_a_person_approves(backend
         )
         with pytest.raises(StrutError, match="not approved"):
             strut.exec("rm data/big", unguarded=True)
-        strut.exec("rm data/big data/small", unguarded=True, yes=True)
-        assert (undone := strut.undo()).kept == ["data/big"]
-        assert "too large" in undone.reasons["data/big"]
+        strut.exec(
+            "head -c 9 data/big > rest; rm data/big data/small; echo > node_modules/x/index.js",
+            unguarded=True,
+            yes=True,
+        )
+        assert ((undone := strut.undo()).kept, undone.restored) == (
+            ["data/big", "node_modules", "rest"],
+            ["data/small"],
+        )
+        assert "it is gone" in undone.reasons["data/big"]
 
 
 def test_resuming_first_stops_a_container_that_outlived_its_run_and_no_other(image, workspace, cli, monkeypatch, nap):
@@ -211,3 +218,15 @@ def test_resuming_first_stops_a_container_that_outlived_its_run_and_no_other(ima
         assert [bool(docker("ps", "--quiet", f"--filter=id={each}").stdout) for each in started] == [False, True]
     finally:
         docker("rm", "--force", *started)
+
+
+def test_a_command_cannot_uncover_a_secret_or_lift_a_guard_for_the_next(run, workspace):
+    write(workspace, {"conf/.env": "hunter2", "data/big": "", "gone": "hunter2", ".strut/plans/p.yml": "a plan"})
+    os.truncate(workspace / "data/big", 30_000_000)
+    notes = run("rm gone; mv conf node_modules; touch conf/pyvenv.cfg data/CACHEDIR.TAG")["notes"]
+    assert [note.split()[0] for note in notes[:2]] == ["conf/pyvenv.cfg", "data/CACHEDIR.TAG"]
+    output = run("cat */.env .strut/plans/p.yml; ls .strut; echo > data/big")["output"]
+    assert ("hunter2" in output, ".db" in output, "a plan" in output) == (False, False, True)
+    assert (workspace / "data/big").stat().st_size == 30_000_000
+    with pytest.raises(StrutError, match="not approved"), Strut(workspace, rules=[{"action": "allow"}]) as strut:
+        strut.exec("rm data/big", unguarded=True)

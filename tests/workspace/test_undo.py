@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from strut import Strut
 from strut.base.progress import ignore
-from strut.workspace import History, Survey, cover
+from strut.workspace import History, Survey, cover, survey
 from strut.workspace.cover import Cover, Weight
 from strut.workspace.undoing import undo
 from tests.support.agents import acting, edit, shell
@@ -192,3 +192,34 @@ def test_any_commands_can_be_undone_and_that_undone_too(tmp_path_factory, setup,
     assert (undo(history, "run", "undo", ""), tree(root)) == ({}, before)
     assert (undo(history, "undo", "redo", ""), tree(root)) == ({}, after)
     history.close()
+
+
+def test_files_that_swap_places_with_their_folders_are_told_apart_though_their_times_are_alike(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("strut.workspace.snapshots.Snapshot._is_recent", lambda *_: False)
+    monkeypatch.setattr(
+        survey, "stamp_of", lambda status, real=survey.stamp_of: (*real(status)[:2], 1, 1, *real(status)[4:])
+    )
+    history, before = History(workspace, tmp_path), tree(write(workspace, {"a/f": "1", "b/f": "2"}))
+    with history.commanding("run", "", history.snapshot(ignore)):
+        subprocess.run("mv a c; mv b a; mv c b", shell=True, check=True)
+    assert (undo(history, "run", "undo", ""), tree(workspace)) == ({}, before)
+
+
+def test_a_file_that_the_user_saves_during_an_undo_is_kept(sandboxed, workspace, strut, monkeypatch):
+    write(workspace, dict.fromkeys("ab", "1"))
+    strut.exec("echo 2 > a; echo 2 > b")
+    monkeypatch.setattr(
+        History, "load", lambda *given, real=History.load: write(workspace, {"b": "mine"}) and real(*given)
+    )
+    assert (strut.undo().kept, (workspace / "b").read_text()) == (["b"], "mine")
+
+
+def test_pruning_keeps_the_undo_of_a_run_that_stays(agents, workspace, cli):
+    agents.script = acting({"Go": [shell("touch f"), "Done."]})
+    first = cli("do", "Go", "--json").json["run"]
+    cli("undo")
+    cli("do", "Go", "--continue")
+    assert cli("prune", "--keep", 1, "--json").json["removed"] == []
+    assert "undone already" in cli("undo", first).error

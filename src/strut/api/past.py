@@ -1,6 +1,7 @@
 """The runs that a workspace has had: list them, look into one, see what is left to undo, and forget old ones."""
 
 import time
+from collections import defaultdict
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -9,6 +10,7 @@ from strut.base.budget import Usage
 from strut.base.data import Data
 from strut.base.errors import InputError
 from strut.base.progress import Report
+from strut.base.text import only_if
 from strut.journal import Failure, Journal, RunState
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.log import Listed
@@ -109,8 +111,7 @@ class Past:
 
     def conversations(self) -> list[ConversationSummary]:
         turns = {each.run: each for each in self._journal.runs() if each.start.command == "do"}
-        continued = {each.start.request.get("follows") for each in turns.values()}
-        found = []
+        continued, found = self.continued(), []
         for last in (each for each in turns.values() if each.run not in continued):
             chain = [last.start.request]
             while before := chain[-1].get("follows"):
@@ -119,6 +120,11 @@ class Past:
                 ConversationSummary(run=last.run, status=self._status(last), turns=len(chain), task=chain[-1]["text"])
             )
         return found
+
+    def continued(self) -> dict[str, str]:
+        """Each task that a later one went on from, with that one."""
+        tasks = (each for each in self._journal.runs() if each.start.command == "do")
+        return {before: each.run for each in tasks if (before := each.start.request.get("follows"))}
 
     def replay(self, run: str, at: int | None) -> Replay:
         """Events count from 1. The state before the first is as after it."""
@@ -173,26 +179,35 @@ class Past:
     async def prune(
         self, keep: int | None, older_than_days: float | None, report: Report, *, dry_run: bool
     ) -> list[str]:
-        """A run that is going stays, and so do those that a remaining one continues."""
         if min(keep or 0, older_than_days or 0) < 0:
             raise InputError("A number of runs or of days can't be negative.")
         keep = (KEPT_BY_DEFAULT if older_than_days is None else 0) if keep is None else keep
-        runs, cutoff = {each.run: each for each in self._journal.runs()}, time.time() - (older_than_days or 0) * 86400
+        cutoff = time.time() - (older_than_days or 0) * 86400
+        if dry_run or not self._prunable(keep, cutoff):
+            return self._prunable(keep, cutoff)
+        async with self._history.turn(report):
+            self._history.forget(going := self._prunable(keep, cutoff))
+            self._journal.remove(going)
+        Checkpoint(self._journal.folder).mend(self._journal)
+        return going
+
+    def _prunable(self, keep: int, cutoff: float) -> list[str]:
+        """A run that is going stays. One that stays keeps those that it continues or is undoing, and its own undos."""
+        runs = {each.run: each for each in self._journal.runs()}
+        needs: defaultdict[str, list[str]] = defaultdict(list)
+        for each in runs.values():
+            needs[each.run].append(each.start.request.get("follows") or "")
+            if each.start.command == UNDO:
+                needs[target := each.start.request["run"]].append(each.run)
+                needs[each.run] += only_if(each.status != "completed", target)
         staying = [
             each.run
             for number, each in enumerate(runs.values())
             if number < keep or each.updated > cutoff or self._status(each) == "running"
         ]
-        going = dict.fromkeys(runs)
         for run in staying:
-            if going.pop(run, run) is None and (before := runs[run].start.request.get("follows")) in going:
-                staying.append(before)
-        if going and not dry_run:
-            async with self._history.turn(report):
-                self._history.forget(going)
-            self._journal.remove(going)
-            Checkpoint(self._journal.folder).mend(self._journal)
-        return list(going)
+            staying += needs[run] if runs.pop(run, None) else []
+        return list(runs)
 
     def _status(self, listed: Listed) -> str:
         return (

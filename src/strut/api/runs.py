@@ -20,6 +20,7 @@ from strut.control.bundling import Bundle
 from strut.control.checks import require_sound
 from strut.control.library import Library
 from strut.control.plan_search import PlanSearch
+from strut.control.scheduler import Unexpected
 from strut.journal import CallContext, Journal, Run, RunState, Watch, step
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.events import RunStarted
@@ -89,8 +90,9 @@ class Runs:
         if (task := _checked(Task, asked)).strategy not in STRATEGIES:
             raise InputError(f"There is no strategy {task.strategy}. Use {listed(list(STRATEGIES), 'or')}.")
         if task.follows:
-            before = self.journal.state(task.follows)
-            task = task.but(changed_before=[*before.start.request["changed_before"], *before.changed_files()])
+            with self.journal.driving(task.follows):
+                await self._stop_survivors(before := self.journal.state(task.follows))
+            task = task.but(changed_before=sorted({*before.start.request["changed_before"], *before.changed_files()}))
         if (model := self.model()) is None and not task.graph:
             raise InputError(NEEDS_MODEL)
         return outcome_of(await self._start("do", task, model, yes=yes))
@@ -107,6 +109,8 @@ class Runs:
             return _result(state)
         if undo := self.past.undone().get(state.run):
             raise InputError(f"Run {state.run} was undone. To go on with it, first run `strut undo {undo}`.")
+        if later := self.past.continued().get(state.run):
+            raise InputError(f"Run {later} has gone on with the conversation of {state.run}. Resume or continue that.")
         model = self._models.gateway(model_spec or state.model)
         with Run.resume(self.journal, state.run, _spec(model), self._settings.limits(state.limits), self._watch) as run:
             await self._stop_survivors(state)
@@ -170,11 +174,13 @@ class Runs:
 
     def _latest_unfinished(self) -> str:
         """A run that failed on its input would only fail again, and one that is going needs no help."""
-        undone = self.past.undone()
+        over = self.past.undone() | self.past.continued()
         for name, start, status, *_ in self.journal.runs():
-            if status != "completed" and start.command != "exec" and name not in undone:
+            if status != "completed" and start.command != "exec" and name not in over:
                 failure = self.journal.state(name).failure
-                if not (failure and failure.code == InputError.code) and not self.journal.is_driven(name):
+                if not (failure and failure.code in {InputError.code, Unexpected.code}) and not self.journal.is_driven(
+                    name
+                ):
                     return name
         raise InputError("This workspace has no interrupted run to resume.")
 

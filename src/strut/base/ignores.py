@@ -16,9 +16,13 @@ class Ignore:
 
 
 def ignores_in(folder: Path) -> list[Ignore]:
-    if not (file := folder / ".gitignore").is_file():
+    try:
+        is_there = (file := folder / ".gitignore").is_file()
+        lines = file.read_text("utf-8-sig", "replace").splitlines() if is_there else []
+    except OSError:
+        lines = []
+    if not lines:
         return []
-    lines = file.read_text("utf-8-sig", "replace").splitlines()
     return [Ignore(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
 
 

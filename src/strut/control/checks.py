@@ -139,7 +139,7 @@ def _overwrites(plan: Plan, needs: Mapping[str, set[str]]) -> Iterator[str]:
             touching[posixpath.normpath(str(step.args.get("path")))].append(step)
     for path, steps in touching.items():
         is_replaced = len(steps) > 1 and any(step.tool == "write_file" for step in steps)
-        earlier = {step.id: _before(step.id, needs) for step in steps} if is_replaced else {}
+        earlier = {step.id: ancestors(step.id, needs) for step in steps} if is_replaced else {}
         for one, other in combinations(steps if is_replaced else (), 2):
             if (
                 "write_file" in {one.tool, other.tool}
@@ -150,7 +150,7 @@ def _overwrites(plan: Plan, needs: Mapping[str, set[str]]) -> Iterator[str]:
                 break
 
 
-def _before(step: str, needs: Mapping[str, set[str]]) -> set[str]:
+def ancestors(step: str, needs: Mapping[str, set[str]]) -> set[str]:
     found, waiting = set[str](), [step]
     while waiting:
         waiting += (new := needs[waiting.pop()] - found)

@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 from pydantic import Field
 
@@ -17,7 +18,7 @@ from strut.base.progress import Notice
 from strut.base.text import listed, one_line, only_if
 from strut.control.agents import DEFAULT, AgentCard, AgentRegistry
 from strut.control.documents import Words
-from strut.journal import CallContext
+from strut.journal import CallContext, step
 from strut.models.decisions import pick_one
 from strut.operators.operator import READING
 from strut.runtime import Agent, AgentRuntime, Task
@@ -101,11 +102,17 @@ class Delegate(Tool[DelegateInput, Delegated]):
         cards = self._registry.all(context.harness)
         if arguments.agent or arguments.capabilities:
             return _able(cards, arguments.agent, {each.casefold() for each in arguments.capabilities})
-        options = {name: card.description for name, card in cards.items()}
-        decisions, harness = await self._runtime().decisions(), context.harness
-        return cards[
-            await pick_one(decisions, arguments.task, harness[WHICH], options, harness[SURE], context) or DEFAULT
-        ]
+
+        async def choose(own: CallContext) -> dict[str, Any]:
+            options, harness = {name: card.description for name, card in cards.items()}, own.harness
+            decisions = await self._runtime().decisions()
+            return {
+                "agent": await pick_one(decisions, arguments.task, harness[WHICH], options, harness[SURE], own)
+                or DEFAULT
+            }
+
+        # As a step, so that a resumed child is the same agent, with the same bounds.
+        return _able(cards, (await step(context.within("agent"), "pick_agent", choose))["agent"], set())
 
 
 def _able(cards: Mapping[str, AgentCard], name: str, needed: set[str]) -> AgentCard:

@@ -120,4 +120,6 @@ class Outputs:
 
     @cached_property
     def _needs(self) -> dict[str, set[str]]:
-        return self.plan.needs() if self.plan else {}
+        """A step that only waits for another makes no use of it."""
+        steps = self.plan.steps if self.plan else []
+        return {step.id: {each.name for each in step.references} & self.tools.keys() for step in steps}

@@ -8,7 +8,7 @@ from typing import Any
 
 from strut.base.errors import Setback
 from strut.control.bundling import BUNDLE, Bundling, Chains, finished_outputs
-from strut.control.checks import prepared, require_sound
+from strut.control.checks import ancestors, prepared, require_sound
 from strut.control.plan import Plan, Step
 from strut.control.references import resolve
 from strut.journal import CallContext
@@ -16,6 +16,12 @@ from strut.journal import step as journaled
 from strut.tool_gateway import ToolGateway
 
 Output = dict[str, Any]
+
+RIVALS = "unless_changed_by"
+
+
+class Unexpected(Setback):
+    code = "unexpected"
 
 
 async def run_plan(
@@ -27,7 +33,7 @@ async def run_plan(
     """
     require_sound(plan, bindings, tools.tools)
     plan, scope = prepared(plan, bindings, tools.tools)
-    runner = _Runner(scope, tools, Chains(plan, tools.tools, bundling), context)
+    runner = _Runner(plan, scope, tools, Chains(plan, tools.tools, bundling), context)
     steps = {step.id: step for step in plan.steps}
     graph = TopologicalSorter(plan.needs())
     graph.prepare()
@@ -35,11 +41,13 @@ async def run_plan(
     ended: asyncio.Queue[asyncio.Task[Output]] = asyncio.Queue()
     failure: BaseException | None = None
     try:
-        while running or (graph.is_active() and not failure):
-            for ready in () if failure else graph.get_ready():
+        while True:
+            for ready in (name for name in graph.get_ready() if not failure or runner.was_begun(name)):
                 task = asyncio.create_task(runner.output(steps[ready]))
                 task.add_done_callback(ended.put_nowait)
                 running[task] = ready
+            if not running:
+                break
             task = await ended.get()
             name = running.pop(task)
             if error := task.exception():
@@ -57,18 +65,27 @@ async def run_plan(
 
 
 class _Runner:
-    def __init__(self, scope: Mapping[str, Any], tools: ToolGateway, chains: Chains, context: CallContext) -> None:
+    def __init__(
+        self, plan: Plan, scope: Mapping[str, Any], tools: ToolGateway, chains: Chains, context: CallContext
+    ) -> None:
+        self._plan = plan
         self._scope = scope
         self._tools = tools
         self._chains = chains
         self._context = context
         self._finished = finished_outputs(context.run.state, context.path)
 
+    def was_begun(self, name: str) -> bool:
+        return self._context.within(name).path in self._context.run.state.steps
+
     async def output(self, step: Step) -> Output:
         output = await self._output(step)
         for name, wanted in step.expect.items():
             if output[name] != wanted:
-                raise Setback(f"Step {step.id} gave {name} {output[name]!r:.200}, where the plan expects {wanted!r}.")
+                raise Unexpected(
+                    f"Step {step.id} gave {name} {output[name]!r:.200}, where the plan expects {wanted!r}. "
+                    "Mend the cause, and run the plan anew."
+                )
         return output
 
     async def _output(self, step: Step) -> Output:
@@ -78,7 +95,14 @@ class _Runner:
             self._finished |= bundled["outputs"]
         if step.id in self._finished:
             return self._finished[step.id]
-        return await self._call(step.id, step.tool, resolve(step.args, self._scope))
+        return await self._call(step.id, step.tool, resolve(step.args, self._scope) | self._rivals(step))
+
+    def _rivals(self, step: Step) -> dict[str, list[str]]:
+        """Which files an agent or a command will change can't be known beforehand, so a step that replaces one checks."""
+        if RIVALS not in self._tools.tools[step.tool].input.model_fields:
+            return {}
+        apart = {step.id, *ancestors(step.id, self._plan.needs())}
+        return {RIVALS: [self._context.within(each.id).path for each in self._plan.steps if each.id not in apart]}
 
     async def _call(self, name: str, tool: str, arguments: Mapping[str, Any]) -> Output:
         return await journaled(self._context.within(name), tool, partial(self._tools.call, tool, arguments))

@@ -26,8 +26,6 @@ class CallContext:
     approve: Approve = deny
     idempotency_key: str = ""
     """Of the tool call under way."""
-    is_approved: bool = False
-    """A person said yes to the tool call under way."""
     offered: frozenset[str] | None = None
     """The only tools that an agent here may use, if its parents have narrowed them."""
     depth: int = 0

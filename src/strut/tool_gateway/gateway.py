@@ -44,18 +44,17 @@ class ToolGateway:
             if tool.contract_for(checked).idempotent
             else f"{tool.name} {tool.subject(checked) or json.dumps(given, sort_keys=True)}"
         )
-        is_approved = await self._authorise(tool, checked, effect, context, is_resumed=call.was_begun and not effect)
-        act = partial(self._execute, tool, checked, replace(context, idempotency_key=call.key, is_approved=is_approved))
+        await self._authorise(tool, checked, effect, context, is_resumed=call.was_begun and not effect)
+        act = partial(self._execute, tool, checked, replace(context, idempotency_key=call.key))
         async with self._slots[tool.name], tool.turn(context):
             return await call.make(act, at_most=Usage(), effect=effect)
 
     async def _authorise(
         self, tool: Tool[Any, Any], arguments: Data, effect: str, context: CallContext, *, is_resumed: bool
-    ) -> bool:
-        """Whether a person said yes. A call that goes on after a crash had its yes before it."""
+    ) -> None:
+        """A call that goes on after a crash had its yes before it."""
         contract = tool.contract_for(arguments)
         verdict = judge(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
-        is_asked = verdict.action == "ask"
         if effect and verdict.action != "deny" and context.run.is_in_doubt(effect):
             verdict = IN_DOUBT
         question = (
@@ -78,7 +77,6 @@ class ToolGateway:
             )
         if verdict.action == "ask" and not is_approved:
             raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. Pass --yes to approve it.")
-        return is_asked
 
     async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> Outcome:
         try:

@@ -85,13 +85,15 @@ def _chain(tool: str, contract: Contract, subject: str, name: str, rules: Sequen
         yield Verdict("deny", f"rule {own['deny']}", f"your rule {own['deny']} denies it")
     if Capability.MONEY in contract.capabilities:
         yield Verdict("ask", "money", "it moves money")
+    if contract.confirmation:
+        yield Verdict("ask", "confirmation", "it needs a person's approval each time")
     if "ask" in own:
         yield Verdict("ask", f"rule {own['ask']}", f"your rule {own['ask']} asks for approval")
     if "allow" in own:
         yield Verdict("allow", f"rule {own['allow']}")
     if contract.network or Capability.EXTERNAL in contract.capabilities:
         yield Verdict("ask", "outside", "it reaches outside this machine")
-    if contract.confirmation or contract.risk >= Risk.HIGH:
+    if contract.risk >= Risk.HIGH:
         yield Verdict("ask", "risk", "it needs a person's approval")
     if contract.side_effects and (profile.mutations_ask or not contract.reversible):
         yield Verdict(

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from strut.base.data import Data
-from strut.base.errors import UnknownOutcome
+from strut.base.errors import InputError, UnknownOutcome
 from strut.base.harness import Entry
 from strut.base.progress import Approval
 from strut.base.secrets import without_keys
@@ -115,6 +115,9 @@ class EditFile(Editing[EditInput]):
 
 class WriteInput(Changing):
     content: str
+    unless_changed_by: list[str] = Field(
+        [], description="Steps whose work on the file would be lost. A plan supplies these."
+    )
 
 
 class WriteFile(Editing[WriteInput]):
@@ -128,3 +131,12 @@ class WriteFile(Editing[WriteInput]):
         return self.workspace.prepare(
             arguments.path, arguments.sha256, lambda text: text.rewritten(arguments.content), create=True
         )
+
+    async def run(self, arguments: WriteInput, context: CallContext) -> Changed:
+        name, rivals = self.workspace.name(arguments.path), tuple(f"{each}/" for each in arguments.unless_changed_by)
+        for each in context.run.state.changes if rivals else ():
+            if name in each.files and f"{each.step}/".startswith(rivals):
+                raise InputError(
+                    f"Step {context.path} would replace {name}, which {each.step} has changed. Put it `after` that step."
+                )
+        return await super().run(arguments, context)

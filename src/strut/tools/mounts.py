@@ -1,16 +1,18 @@
 """What a command sees of the workspace: all but its secrets, and with what the host runs read-only."""
 
 import re
-import secrets
 import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from strut.base.errors import Refused
+from strut.base.folders import STATE
 from strut.base.secrets import redact
 from strut.sandbox import Mount
 from strut.workspace import Survey
 from strut.workspace.paths import RUN_BY_THE_HOST
+
+SHARED = (".gitignore", "config.toml", "plans/*.yml", "agents/*.yml")
 
 _CREDENTIAL = re.compile(r"^\s*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
 
@@ -23,12 +25,18 @@ def mounts(survey: Survey, scratch: Path, *, keep_changes: bool, guarded: Collec
     source = root if keep_changes else _copy(survey, scratch / "copy")
     if linked := next((path for path in survey.protected if path.is_symlink() and path.name in RUN_BY_THE_HOST), None):
         raise Refused(f"{linked} is a symbolic link, which a sandbox can't protect. Put the folder itself there.")
-    covers = [Mount(path, path) for path in survey.protected if not path.is_symlink()]
+    covers = [
+        Mount(_without_state(path, scratch) if path == root / STATE else path, path)
+        for path in survey.protected
+        if not path.is_symlink()
+    ]
     covers += [Mount(no_folder if path.is_dir() else no_file, path) for path in survey.hidden]
     covers += _git_settings(survey, scratch)
-    # A folder that is mounted can't be renamed, and so can't be swapped for a copy with other contents.
+    # A folder that is mounted can't be renamed, and so can't be swapped for a copy, or take a secret out of sight.
     fixed = sorted(root / name for name in guarded)
-    above = {each for path in (*survey.protected, *fixed) for each in path.parents if root in each.parents}
+    above = {
+        each for path in (*survey.protected, *survey.hidden, *fixed) for each in path.parents if root in each.parents
+    }
     above = {each for each in above if not any(map(each.is_relative_to, fixed))}
     pinned = [Mount(source / folder.relative_to(root), folder, writable=True) for folder in sorted(above)]
     return [
@@ -39,17 +47,15 @@ def mounts(survey: Survey, scratch: Path, *, keep_changes: bool, guarded: Collec
     ]
 
 
-def disarm(before: Survey, after: Survey) -> list[str]:
-    """A command can't change a repository's folder, but it can make one, whose hooks the host would run. It is renamed."""
-    made = [
-        path for path in after.protected if path not in before.protected and path.name.casefold() in RUN_BY_THE_HOST
-    ]
-    renamed = {path: path.rename(path.with_name(f"{path.name}-from-sandbox-{secrets.token_hex(2)}")) for path in made}
-    planted = (path for path in after.hidden if path not in before.hidden)
-    return [f"{path.relative_to(after.root)} was made, and is hidden as a secret." for path in planted] + [
-        f"{path.relative_to(after.root)} was renamed to {new.name}, since the host would obey it."
-        for path, new in renamed.items()
-    ]
+def _without_state(folder: Path, scratch: Path) -> Path:
+    """What git may track. The rest has the past of the user's files, and of their other questions."""
+    (shown := scratch / STATE).mkdir()
+    for path in (
+        each for pattern in SHARED for each in folder.glob(pattern) if each.is_file() and not each.is_symlink()
+    ):
+        (copy := shown / path.relative_to(folder)).parent.mkdir(exist_ok=True)
+        shutil.copy(path, copy)
+    return shown
 
 
 def _copy(survey: Survey, target: Path) -> Path:

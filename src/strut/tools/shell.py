@@ -18,9 +18,10 @@ from strut.journal import CallContext
 from strut.sandbox import Execution, Job, Mount, Sandbox
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.policy import profile_named
-from strut.tools.mounts import disarm, mounts
+from strut.tools.mounts import mounts
 from strut.workspace import History, Survey
 from strut.workspace.diffs import diff_of
+from strut.workspace.disarming import newly_hidden
 
 HEAD, TAIL = 1000, 3000
 ENDINGS = {
@@ -85,7 +86,11 @@ class RunShell(Tool[ShellInput, ShellOutput]):
     def contract_for(self, arguments: ShellInput) -> Contract:
         is_final = arguments.network or arguments.unguarded
         return replace(
-            self.contract, network=arguments.network, reversible=not is_final, idempotent=arguments.repeatable
+            self.contract,
+            network=arguments.network,
+            reversible=not is_final,
+            confirmation=arguments.unguarded,
+            idempotent=arguments.repeatable,
         )
 
     def subject(self, arguments: ShellInput) -> str:
@@ -105,19 +110,19 @@ class RunShell(Tool[ShellInput, ShellOutput]):
             survey = await context.blocking(lambda report: Survey.of(self._history.root))
             return await self._execute(arguments, partial(mounts, survey, keep_changes=False), context)
         watched = await context.blocking(self._history.snapshot)
-        guarded = () if context.is_approved else sorted(watched.cover.guarded)
-        try:
-            with self._history.commanding(context.run.state.run, context.idempotency_key, watched):
-                output = await self._execute(
-                    arguments, partial(mounts, watched.before, keep_changes=True, guarded=guarded), context
-                )
-        finally:
-            notes = disarm(watched.before, after := watched.after or watched.before)
+        watched.is_guarded = not arguments.unguarded
+        guarded = sorted(watched.cover.guarded) if watched.is_guarded else []
+        with self._history.commanding(context.run.state.run, context.idempotency_key, watched):
+            seen = partial(mounts, watched.before, keep_changes=True, guarded=guarded)
+            output = await self._execute(arguments, seen, context)
+        after = watched.after or watched.before
+        notes = list(map(encodable, [*newly_hidden(watched.before, after), *watched.notes]))
         if guarded and _MET_A_GUARD.search(output.output):
             notes.append(encodable(f"{GUARDED}: {listed([name or 'the whole workspace' for name in guarded[:10]])}."))
         deltas = sorted(each for each in watched.deltas if not (each.is_of_folder or after.ignores(each.name)))
         changes = [encodable(each.name) for each in deltas if each.name not in after.closed]
-        return output.but(changes=changes, diff=diff_of(deltas, self._history), notes=notes)
+        diff = await context.blocking(lambda report: diff_of(deltas, self._history)) if deltas else ""
+        return output.but(changes=changes, diff=diff, notes=notes)
 
     async def _execute(
         self, arguments: ShellInput, seen: Callable[[Path], list[Mount]], context: CallContext

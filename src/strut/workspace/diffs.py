@@ -13,6 +13,8 @@ from strut.workspace.versions import NOTHING, Delta
 
 MOST_FILES = 50
 LARGEST_FILE = 200_000
+MOST_LINES = 3000
+"""Comparing two texts can take time that grows with the square of their lines."""
 
 
 def diff_of(deltas: Sequence[Delta], history: History) -> str:
@@ -25,7 +27,8 @@ def _diff(delta: Delta, history: History) -> str:
     if all(each == NOTHING or (each.is_saved and stat.S_ISREG(each.mode)) for each in versions):
         contents = [None if each == NOTHING else history.load(each) for each in versions]
         if not any(
-            len(data) > LARGEST_FILE or holds_private_key(data.decode("latin-1")) for data in filter(None, contents)
+            len(data) > LARGEST_FILE or data.count(b"\n") > MOST_LINES or holds_private_key(data.decode("latin-1"))
+            for data in filter(None, contents)
         ):
             with suppress(InputError):
                 return Change(delta.name, *contents).diff

@@ -6,6 +6,7 @@ the turn to change the workspace, so two are never open at once.
 
 import json
 import os
+import stat
 import subprocess
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -18,6 +19,7 @@ from strut.base.locks import Turns
 from strut.base.progress import Report, ignore
 from strut.workspace import snapshots
 from strut.workspace.cover import Cover
+from strut.workspace.disarming import Bounds, disarm
 from strut.workspace.files import draft_of
 from strut.workspace.snapshots import Snapshot
 from strut.workspace.survey import Survey
@@ -37,18 +39,22 @@ MIGRATIONS = [
     CREATE INDEX deltas_by_effect ON deltas (effect)
     """
 ]
+EDITS = "edits"
+"""What an effect is `open` as, unless it is a command. That has its `Bounds`, as JSON."""
 # A command ends with Strut. This outlives both, and leaves a file whose time tells the command's changes from later ones.
 WITNESS = 'read done || : > "$0"'
 
 
 @dataclass
 class Watched:
-    """A command's effect. The last two are known once it is over."""
+    """A command's effect. The last three are known once it is over."""
 
     before: Survey
     cover: Cover
+    is_guarded: bool = True
     after: Survey | None = None
     deltas: list[Delta] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 class History:
@@ -67,7 +73,11 @@ class History:
             with self._database.read() as connection:
                 found = connection.execute("SELECT id, open FROM effects WHERE open IS NOT NULL").fetchall()
             for effect, kind in found:
-                (self._settle_command if kind == "command" else self._settle_edits)(effect)
+                if kind == EDITS:
+                    self._settle_edits(effect)
+                else:
+                    crashed = self._crashed.stat().st_mtime_ns if self._crashed.exists() else 0
+                    self._close_command(effect, Bounds(*json.loads(kind)), crashed)
             yield
 
     def snapshot(self, report: Report) -> Watched:
@@ -81,19 +91,23 @@ class History:
     def commanding(self, run: str, call: str, watched: Watched) -> Iterator[None]:
         """Around a command, which follows the snapshot."""
         self._crashed.unlink(missing_ok=True)
-        effect = self._open(run, call, "command", ())
+        effect = self._open(run, call, json.dumps(bounds := Bounds.of(watched.before, watched.cover)), ())
         witness = ["/bin/sh", "-c", WITNESS, str(self._crashed)]
         with subprocess.Popen(witness, stdin=subprocess.PIPE, env={}, start_new_session=True) as process:
             try:
                 yield
             finally:
-                watched.after, watched.deltas = self._close_command(effect, None)
+                # Nothing looks into these, so all that can be said is that they may have changed.
+                unseen = (
+                    [] if watched.is_guarded else sorted(watched.cover.guarded.intersection(watched.before.unwalked))
+                )
+                watched.after, watched.deltas, watched.notes = self._close_command(effect, bounds, None, unseen)
                 process.communicate(b"\n")
 
     @contextmanager
     def editing(self, run: str, call: str, intended: Sequence[Delta]) -> Iterator[None]:
         """Around changes that are known beforehand, and whose contents are saved."""
-        effect = self._open(run, call, "edits", intended)
+        effect = self._open(run, call, EDITS, intended)
         try:
             yield
         finally:
@@ -109,6 +123,11 @@ class History:
 
     def of_run(self, run: str) -> list[Delta]:
         return self._deltas("run", run)
+
+    def by_effect(self, run: str) -> list[list[Delta]]:
+        with self._database.read() as connection:
+            effects = connection.execute("SELECT id FROM effects WHERE run = ? ORDER BY id", (run,)).fetchall()
+        return [self._deltas("id", effect) for (effect,) in effects]
 
     def of_call(self, call: str) -> list[Delta]:
         return self._deltas("call", call)
@@ -174,10 +193,9 @@ class History:
                 settled.append(Delta(name, before, now if now.content == after.content else Version(now.mode, UNSAVED)))
         self._close(effect, settled)
 
-    def _settle_command(self, effect: int) -> None:
-        self._close_command(effect, self._crashed.stat().st_mtime_ns if self._crashed.exists() else 0)
-
-    def _close_command(self, effect: int, crashed: int | None) -> tuple[Survey, list[Delta]]:
+    def _close_command(
+        self, effect: int, bounds: Bounds, crashed: int | None, unseen: Sequence[str] = ()
+    ) -> tuple[Survey, list[Delta], list[str]]:
         """What changed after a crash may be the user's work, so undo is not to touch it."""
 
         def owned(delta: Delta) -> Delta:
@@ -186,10 +204,13 @@ class History:
             is_later = crashed is not None and stamp and stamp[3] > crashed
             return delta._replace(after=Version(delta.after.mode, UNSAVED)) if is_later else delta
 
-        cover = Cover.of(survey := Survey.of(self.root), self._disposable)
+        if notes := disarm(bounds, survey := Survey.of(self.root), crashed):
+            survey = Survey.of(self.root)
+        cover, unsaved = Cover.of(survey, self._disposable), Version(stat.S_IFDIR, UNSAVED)
         with self._database.write() as connection:
             found = Snapshot(connection, survey, cover, is_after=True).take(ignore)
             was_saved = {each.name for each in found if each.before != NOTHING and each.before.is_saved}
             deltas = [owned(each) for each in found if each.name in was_saved or not cover.is_in_a_cache(each.name)]
-            self._close(effect, deltas)
-        return survey, deltas
+            doubted = {name[:-1] for name in unseen} - {each.name for each in deltas}
+            self._close(effect, [*deltas, *(Delta(name, unsaved, unsaved) for name in sorted(doubted))])
+        return survey, deltas, notes

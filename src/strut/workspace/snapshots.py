@@ -82,6 +82,8 @@ class Snapshot:
             return save(self.connection, *read(f"{self.survey.root}/{name}"))
         except FileNotFoundError:
             return NOTHING
+        except OSError:
+            return Version(stamp[0], UNSAVED)
 
     def _is_recent(self, stamp: Stamp) -> bool:
         """A file system's clock ticks slowly. A second write within one tick would leave the stamp as it is."""

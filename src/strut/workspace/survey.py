@@ -21,11 +21,11 @@ from strut.workspace.paths import ENVIRONMENTS, RUN_BY_THE_HOST
 
 UNWALKED = frozenset({"node_modules", ".tox"})
 
-Stamp = tuple[int, int, int, int]
-"""Mode, size, and the times of the last write and of the last change. A walked folder has only its mode."""
+Stamp = tuple[int, int, int, int, int]
+"""Mode, size, the times of the last write and of the last change, and the inode. A walked folder has only its mode."""
 Listing = dict[str, Stamp]
 
-stamp_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns")
+stamp_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
 @dataclass
@@ -98,9 +98,9 @@ class Survey:
         for name in dict.fromkeys([*secrets, *unusual]):
             mode = listing[name][0]
             if stat.S_ISDIR(mode) and name not in UNWALKED:
-                listing[name] = (mode, 0, 0, 0)
+                listing[name] = (mode, 0, 0, 0, 0)
             is_environment = name in secrets and any(
-                Path(self.root, folder, name, each).exists() for each in ENVIRONMENTS
+                os.path.lexists(Path(self.root, folder, name, each)) for each in ENVIRONMENTS
             )
             if name.casefold() in RUN_BY_THE_HOST or is_environment:
                 self.protected.append(self.root / folder / name)

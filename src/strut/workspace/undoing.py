@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from strut.workspace.files import draft_of, write_draft
@@ -13,6 +14,8 @@ from strut.workspace.versions import NOTHING, Delta, Version, is_reachable, look
 
 CHANGED = "it has changed since"
 NOT_SAVED = "it was not saved: it is too large, is a secret or an environment, or changed after a crash"
+LOST = "it is gone, and was not saved: it was too large, or was a secret or an environment"
+MAY_HOLD_IT = "the command that made it also removed what was not saved, and this may be all that is left of that"
 _SHARED = Version(digest="shared")
 
 
@@ -20,10 +23,20 @@ def undo(history: History, run: str, by: str, call: str) -> dict[str, str]:
     """Returns what was kept, and why. The changes are run `by`'s, and so can be undone in their turn."""
     kept: dict[str, str] = {}
     wanted: list[Delta] = []
-    for name, before, after in _net(history.of_run(run)):
+    effects = history.by_effect(run)
+    remains = {
+        each.name
+        for deltas in effects
+        if any(map(_is_lost, deltas))
+        for each in deltas
+        if each.before == NOTHING and not each.is_of_folder
+    }
+    for name, before, after in _net(chain(*effects)):
         now, data = look(history.root, name) if before.is_saved and after.is_saved else (after, b"")
         if not (before.is_saved and after.is_saved):
-            kept[name] = NOT_SAVED
+            kept[name] = LOST if after == NOTHING else NOT_SAVED
+        elif now == after and name in remains:
+            kept[name] = MAY_HOLD_IT
         elif now == after:
             wanted.append(Delta(name, history.save(now, data), before))
         elif now != before and not Delta(name, before, after).is_of_folder:
@@ -31,6 +44,10 @@ def undo(history: History, run: str, by: str, call: str) -> dict[str, str]:
     with history.editing(by, call, wanted):
         kept |= _apply(history, sorted(wanted))
     return {name: why for name, why in kept.items() if kept.keys().isdisjoint(each[:-1] for each in parents(name))}
+
+
+def _is_lost(delta: Delta) -> bool:
+    return delta.after == NOTHING and not delta.before.is_saved
 
 
 def _net(deltas: Iterable[Delta]) -> list[Delta]:
@@ -56,6 +73,9 @@ def _apply(history: History, wanted: Sequence[Delta]) -> dict[str, str]:
             try:
                 if not is_reachable(history.root, delta.name):
                     raise OSError(errno.ENOTDIR, "its folder is gone, or is now a link")
+                # A long undo leaves time for the user to save a file.
+                if work is not _permit and look(history.root, delta.name)[0] not in {delta.before, NOTHING}:
+                    raise OSError(errno.EEXIST, CHANGED)
                 work(history, history.root / delta.name, delta.after)
             except OSError as error:
                 if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EROFS}:

@@ -61,9 +61,12 @@ class Delta(NamedTuple):
 
 def look(root: Path, name: str) -> tuple[Version, bytes]:
     """What is there now, and its content. Beyond a link there is nothing."""
-    with suppress(FileNotFoundError, NotADirectoryError):
+    try:
         return read(f"{root}/{name}") if is_reachable(root, name) else (NOTHING, b"")
-    return NOTHING, b""
+    except (FileNotFoundError, NotADirectoryError):
+        return NOTHING, b""
+    except PermissionError:
+        return Version(digest=UNSAVED), b""
 
 
 def read(path: str) -> tuple[Version, bytes]:

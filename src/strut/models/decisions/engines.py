@@ -81,8 +81,8 @@ class ByOneToken:
             options = "\n".join(map("{}: {}".format, labels, question.descriptions.values()))
             prompt = context.harness[ASKED].format(state=state, instructions=question.instructions, options=options)
             request = Request(messages=(Message(role="user", content=prompt),), labels=labels, max_tokens=1)
-            async with self._model.slot():
-                reply = await self._model.complete(request, context.harness, context.report, ignore)
+            # Its server queues this. To wait for a slot here, with budget reserved, could deadlock with the slot's holder.
+            reply = await self._model.complete(request, context.harness, context.report, ignore)
             decisions[name] = Decision(odds=dict(zip(question.options, (reply.odds or {}).values(), strict=False)))
             usage += reply.usage
         return decisions, usage
