@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import agent, ask, dispatch, labels, questions, retrieval, scale, tasks
+from benchmarks import agent, ask, dispatch, durability, labels, questions, retrieval, scale, tasks
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -19,6 +19,7 @@ SETS = click.Choice(["held-out", "tuning"])
 PEERS = {
     "search": ["bm25s==0.3.17", "chromadb==1.5.9", "onnxruntime==1.32.0", "PyStemmer==3.1.0", "tokenizers==0.23.3"],
     "agent": ["mini-swe-agent==2.4.6", "litellm==1.114.2"],
+    "durability": ["dbos==3.9.0", "langgraph==1.3.6", "langgraph-checkpoint-sqlite==3.1.2"],
 }
 
 
@@ -122,6 +123,12 @@ def domains_command(name: str) -> None:
 def sandbox_command(image: str) -> None:
     """What the sandbox adds to running `true` in IMAGE."""
     print_table(_in_scratch(partial(agent.sandbox, image)))
+
+
+@main.command("durability")
+def durability_command() -> None:
+    """Journaled steps beside DBOS and LangGraph, and snapshots for undo beside `git status`."""
+    print_table(_in_scratch(partial(durability.steps, _peers("durability"))) + _in_scratch(durability.snapshots))
 
 
 main()
