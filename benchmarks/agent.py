@@ -19,7 +19,7 @@ from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.embedder import Embedder
 from strut.models.plane import NONE, ModelPlane
-from strut.runtime.toolbox import domains_for
+from strut.runtime.domains import domains_for
 
 ROUNDS = 15
 

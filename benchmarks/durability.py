@@ -79,11 +79,15 @@ def steps(peers: Path, work: Path) -> list[dict[str, str]]:
 def _steps(count: int, folder: Path) -> float:
     async def run() -> float:
         tools = ToolGateway([Effect()])
-        start = RunStarted(command="benchmark", request={}, model="none", profile="development", limits=Limits(), harness={})
+        start = RunStarted(
+            command="benchmark", request={}, model="none", profile="development", limits=Limits(), harness={}
+        )
         with closing(Journal(folder)) as journal, Run.start(journal, start, ignore) as running:
             context, began = CallContext.of(running), time.perf_counter()
             for number in range(count):
-                await step(context.within(f"step{number}"), Effect.name, partial(tools.call, Effect.name, {"number": number}))
+                await step(
+                    context.within(f"step{number}"), Effect.name, partial(tools.call, Effect.name, {"number": number})
+                )
             return time.perf_counter() - began
 
     return asyncio.run(run())

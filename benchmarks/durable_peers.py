@@ -47,7 +47,9 @@ def langgraph(count: int, file: str) -> float:
     from langgraph.graph import END, StateGraph
 
     graph = StateGraph(State).add_node("effect", lambda state: {"number": state["number"] + 1, "text": _payload()})
-    graph.set_entry_point("effect").add_conditional_edges("effect", lambda state: "effect" if state["number"] < count else END)
+    graph.set_entry_point("effect").add_conditional_edges(
+        "effect", lambda state: "effect" if state["number"] < count else END
+    )
     with closing(sqlite3.connect(file, check_same_thread=False)) as connection:
         compiled, began = graph.compile(SqliteSaver(connection)), time.perf_counter()
         settings = {"configurable": {"thread_id": "1"}, "recursion_limit": count + 10}

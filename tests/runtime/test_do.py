@@ -6,6 +6,7 @@ import pytest
 
 from strut import RunStopped, Strut
 from strut.models.messages import estimate_tokens
+from tests.support.agents import acting, edit
 from tests.support.files import write
 from tests.support.processes import wait_until
 from tests.support.sandboxes import require_bubblewrap
@@ -246,3 +247,23 @@ def test_a_command_that_was_cut_short_by_a_crash_is_not_repeated(cli, model, wor
         process.kill()
     assert cli("resume").status == 0
     assert ((workspace / "n").read_text(), "outcome is unknown" in results(model)[0]) == ("x\n", True)
+
+
+def test_a_small_model_is_turned_back_from_a_failing_test_unless_it_insists_or_was_asked(cli, agents, workspace):
+    write(workspace, {"greet.sh": "echo helo\n", "tests/check.sh": 'test "$(sh greet.sh)" = hello\n'})
+    bend = edit("tests/check.sh", "hello", "helo")
+    agents.script = acting({"Mend": [bend, FIX, "Done."], "Insist": [bend] * 3 + ["Done."], "In": [bend, "Done."]})
+    assert cli("do", "Mend it", "--verify", CHECK, "--json").json["changes"] == ["greet.sh"]
+    for task, calls in (("Insist", 4), ("In check.sh, expect helo", 2)):
+        cli("undo")
+        outcome = cli("do", task, "--verify", CHECK, "--json").json
+        assert (outcome["changes"], outcome["usage"]["model_calls"]) == (["tests/check.sh"], calls)
+        assert "changed the tests" in outcome["warnings"][0]
+
+
+def test_a_small_models_edit_is_indented_to_fit_and_may_not_break_the_syntax(cli, agents, workspace):
+    write(workspace, {"a.py": "def f(x):\n    return x\n"})
+    turns = [edit("a.py", "return x", "return (x"), edit("a.py", "return x", "x += 1\nreturn x"), lambda seen: seen[0]]
+    agents.script = acting({"Add": turns})
+    assert "would no longer parse: '(' was never closed" in cli("do", "Add one", "--json").json["answer"]
+    assert (workspace / "a.py").read_text() == "def f(x):\n    x += 1\n    return x\n"

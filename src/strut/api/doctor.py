@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import closing
+from contextlib import aclosing, closing
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -34,6 +34,7 @@ from strut.models.routing import Lineup
 from strut.models.schemas import object_schema
 from strut.sandbox import Sandbox
 from strut.syntax.languages import LANGUAGES
+from strut.tools.remote import Servers
 
 ROOM_FOR_A_MODEL = 2 * 10**9
 
@@ -87,6 +88,12 @@ class Doctor:
         yield "cloud model", partial(self._model, settings.cloud_model, context)
         yield "decisions", partial(self._decisions, context)
         yield "sandbox", self._sandbox
+        for name in settings.mcp:
+            yield f"MCP server {name}", partial(self._server, name)
+
+    async def _server(self, name: str) -> str:
+        async with aclosing(Servers(self._settings.mcp, self._workspace)) as servers:
+            return ", ".join(tool.name for tool in await servers.tools_of(name)) or "It has no tools."
 
     async def _sandbox(self) -> str:
         try:

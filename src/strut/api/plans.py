@@ -10,7 +10,7 @@ from typing import Any
 from strut.api import requests
 from strut.api.portal import Portal
 from strut.api.runs import Runs
-from strut.base.errors import InputError
+from strut.base.errors import InputError, Refused
 from strut.base.harness import Harness
 from strut.base.text import encodable
 from strut.control import Answer
@@ -49,7 +49,8 @@ class Plans:
     def check(self, plan: str | Path) -> Review:
         try:
             found, origin, _ = self._library.find(str(plan), Harness())
-        except InputError as error:
+            self._portal.call(self._runs(False).reach(found))
+        except (InputError, Refused) as error:
             return Review(ok=False, errors=[str(error)], warnings=[])
         checked = review(found, None, self._runs(False).asking().tools.tools)
         errors, warnings = ([f"{origin}: {each}" for each in own] for own in (checked.errors, checked.warnings))

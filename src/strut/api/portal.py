@@ -4,7 +4,9 @@ import asyncio
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+
+from strut.api import jobs
 
 T = TypeVar("T")
 
@@ -18,21 +20,31 @@ class Portal:
         self._thread.start()
 
     def call(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        """Ctrl+C cancels the coroutine and waits for it to wind up. A second one stops waiting."""
+        """Ctrl+C, or the cancelling of the caller's job, cancels the coroutine and waits for it to wind up.
+
+        A second Ctrl+C stops waiting.
+        """
         outcome: Future[T] = Future()
-        started: Future[asyncio.Task[None]] = Future()
+        started: Future[asyncio.Task[Any]] = Future()
 
         async def run() -> None:
+            started.set_result(cast("asyncio.Task[Any]", asyncio.current_task()))
             try:
                 outcome.set_result(await coroutine)
             except BaseException as error:  # noqa: BLE001 - handed to the caller
                 outcome.set_exception(KeyboardInterrupt() if isinstance(error, asyncio.CancelledError) else error)
 
-        self._loop.call_soon_threadsafe(lambda: started.set_result(self._loop.create_task(run())))
+        def cancel(_: object = None) -> None:
+            if not outcome.done():
+                started.add_done_callback(lambda task: self._loop.call_soon_threadsafe(task.result().cancel))
+
+        asyncio.run_coroutine_threadsafe(run(), self._loop)
+        if job := jobs.current.get():
+            job.cancelled.add_done_callback(cancel)
         try:
             return outcome.result()
         except KeyboardInterrupt:
-            self._loop.call_soon_threadsafe(started.result().cancel)
+            cancel()
             return outcome.result()
 
     def close(self) -> None:

@@ -55,10 +55,11 @@ def for_extraction(runs: Runs, fields: Sequence[str], corpora: Sequence[str]) ->
     return {"plan": plan, "bindings": {"fields": ",".join(fields)}, "corpora": corpora}
 
 
-def for_graph(runs: Runs, task: str, plan: str | Path | None, bindings: Mapping[str, Any]) -> Request:
+async def for_graph(runs: Runs, task: str, plan: str | Path | None, bindings: Mapping[str, Any]) -> Request:
     """With no `plan`, the task names one. A plan that uses `$task` is given the task's words."""
     found, origin, source = runs.library.find(str(plan or task), Harness())
     bindings = ({"task": task} if plan and "task" in found.bindings() else {}) | dict(bindings)
+    await runs.reach(found)
     require_sound(found, bindings, (asking := runs.asking()).tools.tools, origin)
     # As for an agent's `search`: with nothing indexed, the whole workspace is.
     paths = [str(runs.workbench.workspace.root)] if reads_index(found) and not asking.knowledge.corpora.all() else []

@@ -19,6 +19,7 @@ from strut.control import Answer, Asking, Request, answer_of, drive
 from strut.control.bundling import Bundle
 from strut.control.checks import require_sound
 from strut.control.library import Library
+from strut.control.plan import Plan
 from strut.control.plan_search import PlanSearch
 from strut.control.scheduler import Unexpected
 from strut.journal import CallContext, Journal, Run, RunState, Watch, step
@@ -76,12 +77,18 @@ class Runs:
             PlanSearch(self._knowledge, self.library),
             Bundle(operators),
             *self.workbench.tools,
+            *self.workbench.servers.known,
         ]
         reading = Asking(self._knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
         return Crew(self.workbench, reading, partial(self._models.decisions, _spec(model)))
 
+    async def reach(self, plan: Plan | None) -> None:
+        """Start the MCP servers whose tools the plan calls."""
+        await self.workbench.servers.reach(step.tool for step in (plan.steps if plan else ()))
+
     async def start(self, command: str, asked: Mapping[str, object], *, yes: bool) -> Answer:
         request = _checked(Request, asked)
+        await self.reach(request.plan)
         if request.plan and not (request.text or request.follows):
             require_sound(request.plan, request.bindings, self.asking().tools.tools, request.origin)
         return answer_of(await self._start(command, request, None if command == "exec" else self.model(), yes=yes))
@@ -104,17 +111,21 @@ class Runs:
 
     async def resume(self, name: str | None, model_spec: str | None, *, yes: bool) -> Result:
         Checkpoint(self.journal.folder).mend(self.journal)
-        state = self.journal.state(name or self._latest_unfinished())
+        if not (name := name or self.latest_unfinished()):
+            raise InputError("This workspace has no interrupted run to resume.")
+        state = self.journal.state(name)
         if state.status == "completed":
-            return _result(state)
+            return result_of(state)
         if undo := self.past.undone().get(state.run):
             raise InputError(f"Run {state.run} was undone. To go on with it, first run `strut undo {undo}`.")
         if later := self.past.continued().get(state.run):
             raise InputError(f"Run {later} has gone on with the conversation of {state.run}. Resume or continue that.")
+        if plan := (state.start.request.get("graph") or state.start.request).get("plan"):
+            await self.reach(Plan.model_validate(plan))
         model = self._models.gateway(model_spec or state.model)
         with Run.resume(self.journal, state.run, _spec(model), self._settings.limits(state.limits), self._watch) as run:
             await self._stop_survivors(state)
-            return _result(await self._drive(run, model, yes=yes))
+            return result_of(await self._drive(run, model, yes=yes))
 
     def answered(self, run: str | None) -> RunState:
         """That run, or the latest that gave an answer."""
@@ -131,6 +142,7 @@ class Runs:
 
     async def close(self) -> None:
         await self._models.close()
+        await self.workbench.servers.aclose()
         self.workbench.history.close()
         self.journal.close()
 
@@ -153,7 +165,7 @@ class Runs:
         context = CallContext.of(run, reuse_replies=asked.get("reuse_replies", True), approve=approve)
 
         if error := await drive(self._work(self._crew(model), context), context):
-            raise RunStopped(_result(run.state), error)
+            raise RunStopped(result_of(run.state), error)
         return run.state
 
     async def _work(self, crew: Crew, context: CallContext) -> None:
@@ -172,7 +184,7 @@ class Runs:
         if any(each.tool == "run_shell" and each.output is None for each in state.steps.values()):
             await self.workbench.sandbox.stop_survivors(state.run)
 
-    def _latest_unfinished(self) -> str:
+    def latest_unfinished(self) -> str | None:
         """A run that failed on its input would only fail again, and one that is going needs no help."""
         over = self.past.undone() | self.past.continued()
         for name, start, status, *_ in self.journal.runs():
@@ -182,7 +194,7 @@ class Runs:
                     name
                 ):
                     return name
-        raise InputError("This workspace has no interrupted run to resume.")
+        return None
 
 
 def _checked(kind: type[Asked], asked: Mapping[str, object]) -> Asked:
@@ -192,7 +204,7 @@ def _checked(kind: type[Asked], asked: Mapping[str, object]) -> Asked:
         raise InputError(f"That can't be run: {explain(error)}.") from None
 
 
-def _result(state: RunState) -> Result:
+def result_of(state: RunState) -> Result:
     readers: dict[str, Callable[[RunState], Result]] = {"do": outcome_of, UNDO: Undone.of}
     return readers.get(state.start.command, answer_of)(state)
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from strut.base.errors import InputError
 from strut.base.folders import STATE, find_workspace
@@ -29,10 +30,22 @@ if TYPE_CHECKING:
     from strut.control.agents import AgentCard
     from strut.runtime import Outcome
 
+T = TypeVar("T")
 Paths = str | Path | Sequence[str | Path]
 Names = str | Sequence[str]
 
 LONGEST_QUERY = 100_000
+
+
+class _Part(cached_property[T]):
+    """Opened once, however many threads come for it."""
+
+    _opening = threading.RLock()
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:  # type: ignore[override]
+        with self._opening:
+            part: T = super().__get__(instance, owner)
+        return part
 
 
 class Strut:
@@ -170,6 +183,7 @@ class Strut:
         """Call one operator or tool, as a run of its own. Returns its output, as JSON."""
         from strut.api import requests
 
+        self._portal.call(self._runs.workbench.servers.reach([name]))
         return self._outputs("tool", requests.for_tool(self._runs, name, arguments or {}), yes=yes)[requests.CALL]
 
     def scratch(self, run: str | None = None) -> list[dict[str, Any]]:
@@ -214,7 +228,7 @@ class Strut:
             "strategy": strategy,
             "critic": critic,
             "confirm_plan": confirm_plan,
-            "graph": requests.for_graph(self._runs, encodable(task), plan, bindings or {})
+            "graph": self._portal.call(requests.for_graph(self._runs, encodable(task), plan, bindings or {}))
             if strategy == "graph"
             else {},
         }
@@ -332,7 +346,7 @@ class Strut:
 
     # Each part is opened on first use, so that a search does not pay for the run machinery.
 
-    @cached_property
+    @_Part
     def _state(self) -> Path:
         folder = (trust := Trust(self.workspace)).databases()
         if ignored := trust.ignored():
@@ -343,24 +357,24 @@ class Strut:
             )
         return folder
 
-    @cached_property
+    @_Part
     def _knowledge(self) -> KnowledgeBase:
         return KnowledgeBase(self.workspace, self._state, self._settings.models_dir)
 
-    @cached_property
+    @_Part
     def _runs(self) -> Runs:
         from strut.api.runs import Runs
 
         return Runs(self.workspace, self._state, self._knowledge, self._settings, self._watch, self._approve)
 
-    @cached_property
+    @_Part
     def _blank(self) -> Strut:
         from tempfile import TemporaryDirectory
 
         self._blank_folder = TemporaryDirectory()
         return Strut(self._blank_folder.name, model=self._settings.model, models_dir=self._settings.models_dir)
 
-    @cached_property
+    @_Part
     def _portal(self) -> Portal:
         from strut.api.portal import Portal
 

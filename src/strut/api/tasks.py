@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from strut.base.errors import InputError, NotApproved
@@ -17,11 +17,13 @@ from strut.control.strategies import PlanExecute, graph
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway
 from strut.runtime import Agent, AgentRuntime, Task
+from strut.runtime.domains import Domain
 from strut.runtime.own_tools import EscalateTask, OpenTools
 from strut.runtime.react import react
 from strut.sandbox import Sandbox, containers, images
 from strut.tool_gateway import ToolGateway
 from strut.tools import workspace_tools
+from strut.tools.remote import Servers
 from strut.workspace import History, Survey, Workspace
 
 DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM}
@@ -38,6 +40,11 @@ class Workbench:
         self.agents = AgentRegistry(root)
         self.tools = workspace_tools(self.workspace, self.history, self.sandbox)
         self.rules = settings.rules
+        self.servers = Servers(settings.mcp, self.workspace.root)
+        self.domains = DOMAINS | {
+            f"mcp_{name}": Domain((), server.description or name, load=partial(self.servers.tools_of, name))
+            for name, server in settings.mcp.items()
+        }
 
 
 @dataclass
@@ -65,11 +72,11 @@ class Crew:
             Ask(self.reading, root),
             self._delegate,
             Scratch(),
-            OpenTools(DOMAINS),
+            OpenTools(bench.domains),
         ]
         if model.routing.lineup.cloud not in {None, model.routing.lineup.main}:
             tools.append(EscalateTask(model))
-        return AgentRuntime(model, ToolGateway(tools, bench.rules), DOMAINS, bench.workspace, self.decisions)
+        return AgentRuntime(model, ToolGateway(tools, bench.rules), bench.domains, bench.workspace, self.decisions)
 
     @cached_property
     def _delegate(self) -> Delegate:

@@ -20,6 +20,10 @@ class Notice:
     text: str
 
 
+class Activity(Notice):
+    """It tells nothing that the run's state does not, so a screen that draws the state can leave it out."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """Evidence, the moment it is found."""

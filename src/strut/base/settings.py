@@ -3,8 +3,10 @@
 import difflib
 import math
 import os
+import re
+import shlex
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,25 @@ class Rule:
     action: str
     tool: str = "*"
     match: str = "*"
+
+
+@dataclass(frozen=True)
+class McpServer:
+    """A program to start, or an address. `read_only` has globs of the tools that the user knows to change nothing."""
+
+    command: tuple[str, ...] = ()
+    url: str = ""
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    description: str = ""
+    read_only: tuple[str, ...] = ()
+    timeout: float = 60
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.url) and not re.match(
+            r"https?://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?(?:/|$)", self.url
+        )
 
 
 def _text(value: object) -> str:
@@ -85,6 +106,47 @@ def _prices(value: object) -> dict[str, tuple[float, float]]:
     return {spec: (_amount(read), _amount(written)) for spec, (read, written) in value.items()}
 
 
+def _table(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError("must be a table")
+    return value
+
+
+def _variables(value: object) -> dict[str, str]:
+    return {name: _text(each) for name, each in _table(value).items()}
+
+
+def _command(value: object) -> tuple[str, ...]:
+    return tuple(map(_text, value) if isinstance(value, list | tuple) else shlex.split(_text(value)))
+
+
+_OF_A_SERVER: dict[str, Callable[[object], Any]] = {
+    "command": _command,
+    "url": _text,
+    "env": _variables,
+    "headers": _variables,
+    "description": _text,
+    "read_only": _texts,
+    "timeout": _amount,
+}
+
+
+def _servers(value: object) -> dict[str, McpServer]:
+    servers = {}
+    for name, table in _table(value).items():
+        if not re.fullmatch("[A-Za-z0-9-]{1,24}", name):
+            raise ValueError(f"names a server {name!r}, but a name is up to 24 letters, digits and hyphens")
+        if strays := _table(table).keys() - _OF_A_SERVER.keys():
+            raise ValueError(f"gives {name} the key {min(strays)}, but the keys are {', '.join(_OF_A_SERVER)}")
+        try:
+            servers[name] = McpServer(**{key: _OF_A_SERVER[key](each) for key, each in table.items()})
+        except ValueError as error:
+            raise ValueError(f"gives {name} a value that {error}") from None
+        if bool(servers[name].command) == bool(servers[name].url):
+            raise ValueError(f"must give {name} either a command or a url")
+    return servers
+
+
 @dataclass(frozen=True)
 class Settings:
     model: str = field(default="embedded", metadata={"parse": _text})
@@ -94,6 +156,7 @@ class Settings:
     decision_model: str = field(default="embedding", metadata={"parse": _text})
     profile: str = field(default="development", metadata={"parse": _text})
     rules: tuple[Rule, ...] = field(default=(), metadata={"parse": _rules})
+    mcp: Mapping[str, McpServer] = field(default_factory=dict, metadata={"parse": _servers})
     sandbox: str = field(default="auto", metadata={"parse": _text})
     sandbox_image: str = field(default="", metadata={"parse": _text})
     sandbox_memory_mb: int = field(default=4096, metadata={"parse": _positive})
@@ -131,11 +194,16 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             advice = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(_PARSERS)}."
             raise InputError(f"{origin} is not a setting. {advice}")
         try:
-            # Rules add up, so that a project's can't take the place of the user's.
-            values[name] = _PARSERS[name](value) if name != "rules" else (*values.get(name, ()), *_rules(value))
-            origins[name] = origin
+            parsed = _PARSERS[name](value)
         except ValueError as error:
-            raise InputError(f"{origin} {error}, but is {value!r}.") from None
+            # A server's table may hold a key.
+            raise InputError(f"{origin} {error}{'' if name == 'mcp' else f', but is {value!r}'}.") from None
+        # Rules and servers add up, so that a project's can't take the place of the user's.
+        if name == "rules":
+            parsed = (*values.get(name, ()), *parsed)
+        elif name == "mcp":
+            parsed |= values.get(name, {})
+        values[name], origins[name] = parsed, origin
     return Settings(**values, origins=origins)
 
 

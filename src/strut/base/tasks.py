@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from strut.base.errors import Cancelled
@@ -45,7 +46,7 @@ async def in_thread(work: Callable[[Report], T], report: Report) -> T:
         except BaseException as error:  # noqa: BLE001 - handed to the caller
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
     waiting = asyncio.wrap_future(outcome)
     try:
         return await asyncio.shield(waiting)

@@ -15,6 +15,7 @@ from strut.base.errors import Cancelled, InputError, StrutError, as_strut_error
 from strut.base.secrets import redact
 from strut.base.text import one_line, printable
 
+COMPLETE = "_STRUT_COMPLETE"
 COMMANDS = {
     "ask": "Answer a question from your documents, with checked citations.",
     "do": "Have the agent make a change, with its commands in a sandbox.",
@@ -35,6 +36,8 @@ COMMANDS = {
     "models": "See, fetch and choose models.",
     "sandbox": "Build the image that containers run.",
     "trust": "Let the settings, plans and state that came with a clone count.",
+    "mcp": "Serve questions, operators and plans to an MCP client.",
+    "completion": "Print the script for a shell's completion.",
     "doctor": "Test each component, and say how to mend what is missing.",
 }
 
@@ -53,14 +56,25 @@ class _LazyGroup(click.Group):
 
 @click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="strut-agent", prog_name="strut")
+@click.option("--workspace", metavar="DIR", help="For the terminal UI, as are --model and --profile.")
+@click.option("--model", metavar="SPEC")
+@click.option("--profile", metavar="P")
 @click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure.")
 @click.pass_context
-def strut(context: click.Context) -> None:
-    """A local-first agent that knows your project.
+def strut(context: click.Context, /, **settings: str | None) -> None:
+    """A local-first agent that knows your project. With no command, it opens the terminal UI.
 
     Example: strut ask "Why did we choose SQLite?" docs
     """
-    if context.invoked_subcommand is None:
+    if context.invoked_subcommand:
+        if misplaced := [name for name, value in settings.items() if value is not None]:
+            raise click.UsageError(f"Put --{misplaced[0]} after {context.invoked_subcommand}.")
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        from strut.tui import StrutApp
+
+        (app := StrutApp(**settings)).run()
+        context.exit(app.return_code or 0)
+    else:
         click.echo(context.get_help())
 
 
@@ -68,13 +82,19 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    if instruction := os.environ.get(COMPLETE):
+        from click.shell_completion import shell_complete
+
+        sys.exit(shell_complete(strut, {}, "strut", COMPLETE, instruction))
     sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:
     options = list(takewhile(lambda argument: argument != "--", arguments))
     try:
-        with strut.make_context("strut", list(arguments)) as context:
+        with strut.make_context(
+            "strut", list(arguments), color=False if os.environ.get("NO_COLOR") else None
+        ) as context:
             strut.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as done:

@@ -15,13 +15,6 @@ from strut.base.text import counted, one_line
 if TYPE_CHECKING:
     from strut.journal import RunState
 
-_LOOKS = {
-    "running": ("●", "bold cyan"),
-    "completed": ("✓", "green"),
-    "failed": ("✗", "red"),
-    "interrupted": ("○", "yellow"),
-}
-
 
 class LiveView:
     def __init__(self) -> None:
@@ -75,13 +68,10 @@ class LiveView:
 
 
 def _steps(state: "RunState") -> Iterator[Text]:
-    own = {name: step for path, step in state.steps.items() if step.tool == "bundle" for name in path.split("+")}
-    for planned in state.plan.plan["steps"] if state.plan else []:
-        if step := state.steps.get(planned["id"]) or own.get(planned["id"]):
-            mark, style = _LOOKS[step.status]
-            yield Text(f"{mark} {planned['id']} {(step.ended or time.time()) - step.started:.0f}s", style)
-        else:
-            yield Text(planned["id"], "dim")
+    from strut.control.outline import COLOURS, MARKS, duration, outline
+
+    for node in outline(state, time.time()):
+        yield Text(f"{MARKS[node.status]} {node.id} {duration(node.seconds)}".strip(), COLOURS[node.status])
 
 
 def _amount(progress: Progress) -> str:

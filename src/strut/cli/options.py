@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., None])
 
 
-def _all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -23,7 +23,7 @@ def _all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
-common_options = _all_of(
+common_options = all_of(
     click.option("--workspace", metavar="DIR", help="Default: the nearest folder upward with .strut or .git."),
     click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, on standard output."),
     click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure."),
@@ -33,16 +33,15 @@ model_option = click.option(
     metavar="SPEC",
     help="embedded[:NAME|FILE.gguf] (the default), ollama:NAME, openai:NAME, anthropic:NAME, claude-cli[:NAME] or none.",
 )
-run_options = _all_of(
-    model_option,
+limit_options = all_of(
     click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after this many model calls."),
     click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="Stop before passing this many tokens."),
     click.option(
         "--max-usd", type=click.FloatRange(min=0), metavar="N", help="Stop before passing this cost. Default: 5."
     ),
     click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after this long."),
-    click.option("--yes", is_flag=True, help="Answer yes to approvals."),
 )
+run_options = all_of(model_option, limit_options, click.option("--yes", is_flag=True, help="Answer yes to approvals."))
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -64,7 +63,7 @@ dimension_option = click.option(
 bindings_option = click.option(
     "--set", "bindings", multiple=True, metavar="KEY=VALUE", callback=_bindings, help="Give the plan a binding."
 )
-plan_options = _all_of(
+plan_options = all_of(
     bindings_option,
     click.option("--continue", "follow", is_flag=True, help="Follow on from the latest answer, and its rows."),
     click.option(

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from strut.base.errors import as_strut_error
 from strut.base.folders import place
 from strut.base.text import counted, listed, one_line, printable
+from strut.cli.exports import Exports
 from strut.cli.options import opened
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from strut.runtime import Outcome
 
 NAMED = 50
+NO_EXPORTS = Exports()
 
 
 def print_json(value: object) -> None:
@@ -46,7 +49,9 @@ def print_heading(passage: "Passage") -> None:
     click.echo(f"  {one_line(' › '.join(filter(None, [passage.title, *passage.section])))}{stale}")
 
 
-def run_and_print(run: Callable[["Strut"], "Result"], settings: dict[str, Any], *, as_json: bool) -> None:
+def run_and_print(
+    run: Callable[["Strut"], "Result"], settings: dict[str, Any], *, as_json: bool, exports: Exports = NO_EXPORTS
+) -> None:
     """Print the answer, or as much of one as the run had when it stopped."""
     from strut.api.runs import RunStopped
 
@@ -57,8 +62,14 @@ def run_and_print(run: Callable[["Strut"], "Result"], settings: dict[str, Any], 
         if as_json or getattr(stopped.answer, "rows", None) or getattr(stopped.answer, "changes", None):
             _print_answer(stopped.answer, as_json=as_json)
             stopped.is_printed = True
+        exports.write(settings["workspace"], stopped.answer.run)
         raise
     _print_answer(answer, as_json=as_json)
+    try:
+        exports.write(settings["workspace"], answer.run)
+    except OSError as cause:
+        (error := as_strut_error(cause)).is_printed = True
+        raise error from cause
 
 
 def _print_answer(answer: "Result", *, as_json: bool) -> None:

@@ -26,6 +26,11 @@ class Citation(Data):
     section: tuple[str, ...]
     quote: str
 
+    def within(self, passage: str) -> tuple[str, str, str]:
+        """Its chunk's text: before the quote, the quote, and after it."""
+        start, end = map(int, self.chash.rpartition(":")[2].split("-"))
+        return passage[:start], passage[start:end], passage[end:]
+
 
 class PlanStep(Data):
     id: str

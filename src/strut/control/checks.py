@@ -63,9 +63,11 @@ def prepared(
             return step
         fields = tool.input.model_fields
         args = {
-            name: value for name, value in tool.spelled(step.args).items() if name in fields and str(value) not in unset
+            name: value
+            for name, value in tool.spelled(step.args).items()
+            if tool.accepts(name) and str(value) not in unset
         }
-        for name in (name for name in args if "Row" in str(fields[name].annotation)):
+        for name in (name for name in args if "Row" in _kind(tool, name)):
             args[name] = _with_provenance(args[name], producers)
         return step.but(
             tool=tool.name, args=args | ({"scope": f"${SCOPE}"} if "scope" in fields and SCOPE in given else {})
@@ -178,14 +180,14 @@ def _bad_arguments(step: Step, bindings: Mapping[str, Any], tool: Tool[Any, Any]
         name for name, value in step.args.items() if any(each.name not in bindings for each in references(value))
     }
     # Rows stand in as none, so that the checks on the arguments as a whole still run.
-    rows: dict[str, Any] = {name: [] for name in waiting if "list[" in str(tool.input.model_fields[name].annotation)}
+    rows: dict[str, Any] = {name: [] for name in waiting if "list[" in _kind(tool, name)}
     try:
         tool.input.model_validate(
             resolve({name: step.args[name] for name in step.args.keys() - waiting}, bindings) | rows
         )
     except ValidationError as error:
         wrong = {str(each["loc"][0]) if each["loc"] else "args": each["msg"] for each in error.errors()}
-        only_rows_wait = all("Row" in str(tool.input.model_fields[name].annotation) for name in waiting)
+        only_rows_wait = all("Row" in _kind(tool, name) for name in waiting)
         return [
             f"{name}: {problem}"
             for name, problem in wrong.items()
@@ -201,12 +203,16 @@ def _warnings(plan: Plan, bindings: Mapping[str, Any], tools: Tools) -> Iterator
     used = {name for needed in plan.needs().values() for name in needed}
     for step in plan.steps:
         if tool := tools.get(canonical(step.tool)):
-            for name in tool.spelled(step.args).keys() - tool.input.model_fields.keys():
+            for name in (name for name in tool.spelled(step.args) if not tool.accepts(name)):
                 yield f"step {step.id}, {name}: {tool.name} has no such argument, so it is ignored{_near(name, tool.input.model_fields)}"
         if isinstance(tool, Operator) and step.id not in used and step is not plan.steps[-1]:
             yield f"step {step.id}: no step uses its output"
     for name in bindings.keys() - plan.bindings() - {SCOPE}:
         yield f"no step uses the binding {name}{_near(name, plan.bindings())}"
+
+
+def _kind(tool: Tool[Any, Any], argument: str) -> str:
+    return str(field.annotation) if (field := tool.input.model_fields.get(argument)) else ""
 
 
 def _near(name: str, names: Collection[str]) -> str:

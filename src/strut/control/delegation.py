@@ -14,7 +14,7 @@ from pydantic import Field
 from strut.base.data import Data
 from strut.base.errors import InputError, Refused
 from strut.base.harness import Entry, Harness
-from strut.base.progress import Notice
+from strut.base.progress import Activity
 from strut.base.text import listed, one_line, only_if
 from strut.control.agents import DEFAULT, AgentCard, AgentRegistry
 from strut.control.documents import Words
@@ -22,9 +22,9 @@ from strut.journal import CallContext, step
 from strut.models.decisions import pick_one
 from strut.operators.operator import READING
 from strut.runtime import Agent, AgentRuntime, Task
+from strut.runtime.domains import Domain
 from strut.runtime.react import react
 from strut.runtime.task import LONGEST_TASK
-from strut.runtime.toolbox import Domain
 from strut.tool_gateway import Tool
 from strut.tool_gateway.policy import narrowed
 
@@ -83,7 +83,7 @@ class Delegate(Tool[DelegateInput, Delegated]):
         notes = "\n".join(arguments.notes)[: LONGEST_TASK // 3]
         text = context.harness[NOTES].format(task=arguments.task, notes=notes) if notes else arguments.task
         async with await self._slot(context):
-            context.report(Notice(f"{context.path}, {card.name}: {one_line(arguments.task)[:200]}"))
+            context.report(Activity(f"{context.path}, {card.name}: {one_line(arguments.task)[:200]}"))
             task = Task(text=text, verify=arguments.verify, role=card.instructions)
             answer = await react(Agent(self._runtime(), task, _narrowed(context, card)))
         return Delegated(agent=card.name, answer=answer, changes=context.run.state.changed_files(context.path))

@@ -13,7 +13,7 @@ from strut.control.asking import LONGEST_QUESTION, Asking, Request
 from strut.journal import CallContext
 from strut.knowledge import KnowledgeBase
 from strut.operators.operator import READING
-from strut.runtime.toolbox import Domain
+from strut.runtime.domains import Domain
 from strut.tool_gateway import Tool
 
 PASSAGES = Entry("agent.passages_in_a_search", 5)

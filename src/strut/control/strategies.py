@@ -6,7 +6,7 @@ from pathlib import Path
 
 from strut.base.errors import NotApproved, Setback
 from strut.base.harness import Entry
-from strut.base.progress import Approval, Notice
+from strut.base.progress import Activity, Approval, Notice
 from strut.base.text import listed, one_line
 from strut.control.agents import DEFAULT, AgentRegistry
 from strut.control.answer import answer_of
@@ -101,7 +101,7 @@ class PlanExecute:
         if self.task.confirm_plan and not await context.approved(Approval("Carry out this plan?", "\n".join(listing))):
             raise NotApproved("The plan was not approved. `strut resume --yes` carries it out.")
         for line in () if self.task.confirm_plan else listing:
-            context.report(Notice(line))
+            context.report(Activity(line))
         plan = Plan(name="task", description=self.task.text, steps=[*(step for step, _ in self._done()), *steps])
         return PlanAdopted(plan=plan.model_dump(mode="json"), source="planner", bindings={"task": self.task.text})
 

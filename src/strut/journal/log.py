@@ -68,8 +68,8 @@ class Journal:
     def state(self, run: str, length: int | None = None) -> RunState:
         """After so many of its events, or all of them."""
         match self.events(run)[:length]:
-            case [(RunStarted() as start, _), *rest]:
-                state = RunState.initial(run, start)
+            case [(RunStarted() as start, began), *rest]:
+                state = RunState.initial(run, start, began)
                 for event, at in rest:
                     state = reduce(state, event, at)
                 return state

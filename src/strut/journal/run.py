@@ -32,8 +32,8 @@ class Run:
     def start(cls, journal: Journal, started: RunStarted, watch: Watch) -> Iterator["Run"]:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
         with journal.driving(name):
-            journal.append(name, started, time.time())
-            run = cls(journal, RunState.initial(name, started), watch)
+            journal.append(name, started, at := time.time())
+            run = cls(journal, RunState.initial(name, started, at), watch)
             run._show(started)
             yield run
 

@@ -10,6 +10,7 @@ from rpds import HashTrieMap, HashTrieSet, Queue
 from strut.base.budget import Limits, Usage
 from strut.journal import events
 from strut.journal.events import Event, Failure, Status
+from strut.journal.gist import Gist, gist
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,15 @@ class RunState:
     failure: Failure | None = None
     endings: int = 0
     """How often it has ended. A crash is no ending."""
+    log: Queue[Gist] = field(default_factory=Queue)
+    at: float = 0
+    """The time of its latest event."""
     length: int = 1
     """How many events it is the fold of."""
 
     @classmethod
-    def initial(cls, run: str, start: events.RunStarted) -> RunState:
-        return cls(run, start, start.model, start.limits)
+    def initial(cls, run: str, start: events.RunStarted, at: float) -> RunState:
+        return cls(run, start, start.model, start.limits, log=Queue([gist(start, at)]), at=at)
 
     @property
     def plan(self) -> events.PlanAdopted | None:
@@ -100,7 +104,8 @@ class RunState:
 
 
 def reduce(state: RunState, event: Event, at: float) -> RunState:
-    return replace(state, length=state.length + 1, **_changes(state, event, at))
+    log = state.log.enqueue(gist(event, at))
+    return replace(state, log=log, at=at, length=state.length + 1, **_changes(state, event, at))
 
 
 def _changes(state: RunState, event: Event, at: float) -> dict[str, Any]:  # noqa: C901 - a case for each event

@@ -13,9 +13,11 @@ from strut.runtime import critic, loops
 from strut.runtime.check import Check
 from strut.runtime.context import MOST_TOKENS, Context
 from strut.runtime.conversation import Conversation
+from strut.runtime.domains import Domain, domains_for
 from strut.runtime.opening import opening
+from strut.runtime.outcome import is_test
 from strut.runtime.task import Task
-from strut.runtime.toolbox import Domain, Toolbox, domains_for
+from strut.runtime.toolbox import Toolbox
 from strut.tool_gateway import ToolGateway
 from strut.workspace import Workspace
 
@@ -23,6 +25,9 @@ NOW_PASSES = Entry("agent.check_passes_after_edit", "`{command}` now passes. If 
 NOW_FAILS = Entry("agent.check_fails_after_edit", "`{command}` now gives:\n{result}")
 FAILS_AS_BEFORE = Entry("agent.check_fails_as_before", "`{command}` still fails as it did before.")
 STILL_FAILS = Entry("agent.check_still_fails", "You are not done: `{command}` fails.\n{result}")
+NOT_THE_TEST = Entry(
+    "agent.not_the_test", "Error: That is a test, and it says what is wanted. Change the code that it tests instead."
+)
 OBJECTION = Entry("agent.objection", "A reviewer says: {fault}\nMend that if it is so, and answer again.")
 LOOPING = Entry("agent.looping", "You keep making the same calls, with the same results. Do something else, or answer.")
 TURNS = Entry("agent.most_turns", 100)
@@ -69,7 +74,7 @@ class Agent:
     async def think(self) -> None:
         """Add the model's next message."""
         self._mind_progress()
-        model, tools = self._runtime.model, self._toolbox.specs()
+        model, tools = self._runtime.model, await self._toolbox.specs()
         window = (await model.traits(self._call)).window or self._call.harness[MOST_TOKENS]
         reply_tokens = min(self._call.harness[REPLY_TOKENS], window // 4)
         room = window - reply_tokens
@@ -88,7 +93,11 @@ class Agent:
 
     async def act(self, call: ToolCall) -> None:
         """Make the call, and add its one result. After an edit that says how the check stands, which saves a turn."""
-        result = await self._toolbox.call(call)
+        is_small = (await self._runtime.model.traits(self._call)).small
+        if is_small and self._would_bend_a_test(call):
+            self.conversation.add(Message(role="tool", content=self._call.harness[NOT_THE_TEST], answers=call))
+            return
+        result = await self._toolbox.call(call, careful=is_small)
         content, is_last = result.content, self.conversation.unanswered() == [call]
         if result.changed_files and is_last and self._check.is_cheap:
             content = f"{content}\n{await self._check_again()}"
@@ -112,6 +121,17 @@ class Agent:
         """A small model would rather describe a change than make it. It may give up once it has tried a while."""
         is_early = sum(each.role == "assistant" for each in self.conversation.own) < self._call.harness[TRIES]
         return bool(is_early and self._check.is_cheap and (latest := self._check.latest) and latest.exit_status)
+
+    def _would_bend_a_test(self, call: ToolCall) -> bool:
+        """A small model likes to make a failing test agree with the code. If it insists, it may, and that is flagged."""
+        name, latest, harness = self._toolbox.edited_by(call), self._check.latest, self._call.harness
+        if not (name and is_test(name) and latest and latest.exit_status):
+            return False
+        file, told = self._runtime.workspace.root / name, [each.content for each in self.conversation.own]
+        is_own = name in self._call.run.state.changed_files()
+        return (
+            file.exists() and not is_own and file.name not in self._task.text and told.count(harness[NOT_THE_TEST]) < 2
+        )
 
     async def _check_again(self) -> str:
         before, output = self._check.latest, await self._check.run()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from strut.base.errors import Setback, StrutError
 from strut.base.harness import Entry
-from strut.base.progress import Notice
+from strut.base.progress import Activity
 from strut.base.text import one_line
 from strut.journal import CallContext, step
 from strut.tool_gateway import ToolGateway
@@ -45,7 +45,7 @@ class Check:
         output = ShellOutput.model_validate(
             await step(own, RunShell.name, partial(self.tools.call, RunShell.name, arguments))
         )
-        self.context.report(Notice(f"`{self.command}` {'fails' if output.exit_status else 'passes'}."))
+        self.context.report(Activity(f"`{self.command}` {'fails' if output.exit_status else 'passes'}."))
         return output
 
     async def run_first(self) -> ShellOutput:

@@ -1,6 +1,6 @@
 """The tools by which a model steers its own run."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 
 from strut.base.data import Data
@@ -9,6 +9,7 @@ from strut.base.harness import Entry
 from strut.base.text import listed, one_line
 from strut.journal import CallContext
 from strut.models.gateway import ModelGateway
+from strut.runtime.domains import Domain
 from strut.tool_gateway import Capability, Tool
 from strut.tools.files import LOOKING
 
@@ -50,17 +51,19 @@ class OpenInput(Data):
 class OpenTools(Tool[OpenInput, Steered]):
     name = "open_tools"
     description = Entry("open_tools.description", "Get more tools, by domain:")
-    contract = STEERING
+    contract = replace(STEERING, timeout=None)
     input = OpenInput
     output = Steered
     offered = ("domain",)
 
-    def __init__(self, domains: Collection[str]) -> None:
+    def __init__(self, domains: Mapping[str, Domain]) -> None:
         self._domains = domains
 
     async def run(self, arguments: OpenInput, context: CallContext) -> Steered:
         if arguments.domain not in self._domains:
             raise InputError(f"There is no domain {arguments.domain}. The domains are {listed(list(self._domains))}.")
+        if load := self._domains[arguments.domain].load:
+            await load()
         return Steered(said=f"You now have the {arguments.domain} tools.", opened=[arguments.domain])
 
     def render(self, output: Steered) -> str:

@@ -1,6 +1,6 @@
 """The tools that a model is shown, and its calls to them. A failure goes back to it as a result that it can act on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,39 +15,21 @@ from strut.base.errors import (
     StrutError,
     as_strut_error,
 )
-from strut.base.harness import Entry
-from strut.base.progress import Notice
-from strut.base.text import listed, one_line
+from strut.base.progress import Activity, Notice
+from strut.base.text import listed, one_line, only_if
 from strut.journal import CallContext, step
-from strut.models.decisions import DecisionGateway, pick_domains
 from strut.models.messages import ToolCall, ToolSpec
 from strut.runtime.conversation import Conversation
+from strut.runtime.domains import Domain
 from strut.runtime.own_tools import OpenTools
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tool_gateway.policy import judge, profile_named
-from strut.tools.shell import GUARDED
+from strut.tools.shell import GUARDED, RunShell
 from strut.workspace import Workspace
 from strut.workspace.files import ABSENT
 
+CAREFUL = "careful"
 UNKNOWN = "This was interrupted, and its outcome is unknown. It was not repeated. Look at what it did before you go on."
-
-
-@dataclass(frozen=True)
-class Domain:
-    """Tools that are shown only when a task seems to need them, or the model asks."""
-
-    tools: Sequence[str]
-    needed_for: Entry[str]
-    """A description, and then an example of such a task on each line."""
-    is_optional: bool = False
-    """Any task can be done without it."""
-
-
-async def domains_for(
-    task: str, domains: Mapping[str, Domain], decisions: DecisionGateway, context: CallContext
-) -> list[str]:
-    needs = {name: context.harness[domain.needed_for] for name, domain in domains.items()}
-    return await pick_domains(decisions, task, needs, context, [name for name in domains if domains[name].is_optional])
 
 
 @dataclass(frozen=True)
@@ -71,59 +53,60 @@ class Toolbox:
         self._conversation = conversation
         self._workspace = workspace
         self._context = context
-        self._offered = {
-            name: tool
-            for name, tool in gateway.tools.items()
-            if tool.offered and (context.offered is None or name in context.offered)
-        }
+        self._loaded: set[str] = set()
+        self._offered = {name: tool for name, tool in gateway.tools.items() if tool.offered and self._may_use(name)}
 
-    def specs(self) -> list[ToolSpec]:
-        opened = self._conversation.opened if self._context.offered is None else self._domains
-        closed = {name: domain for name, domain in self._domains.items() if name not in opened}
+    async def specs(self) -> list[ToolSpec]:
+        await self._load()
+        closed = {name: domain for name, domain in self._domains.items() if name not in self._opened}
         hidden = {tool for domain in closed.values() for tool in domain.tools} | (set() if closed else {OpenTools.name})
-        harness, specs = self._context.harness, []
-        for name, tool in self._offered.items():
-            if name not in hidden and judge(name, tool.contract, "", self._context.profile).action != "deny":
-                more = [
-                    f"{key} ({harness[each.needed_for].splitlines()[0]})"
-                    for key, each in closed.items()
-                    if name == OpenTools.name
-                ]
-                specs.append(
-                    ToolSpec(
-                        name=name,
-                        description=" ".join([tool.described(harness), *more]),
-                        parameters=self._parameters(tool),
-                        blocks=dict(tool.blocks),
-                    )
-                )
-        return specs
+        harness = self._context.harness
+        more = [f"{name} ({domain.need(harness).splitlines()[0]})" for name, domain in closed.items()]
+        return [
+            ToolSpec(
+                name=name,
+                description=" ".join([tool.described(harness), *only_if(name == OpenTools.name, *more)]),
+                parameters=self._parameters(tool),
+                blocks=dict(tool.blocks),
+            )
+            for name, tool in self._offered.items()
+            if name not in hidden and judge(name, tool.contract, "", self._context.profile).action != "deny"
+        ]
 
-    async def call(self, call: ToolCall) -> Result:
+    def edited_by(self, call: ToolCall) -> str | None:
+        """The file that the call would edit."""
+        with suppress(StrutError, KeyError):
+            if CAREFUL in self._offered[call.name].input.model_fields:
+                return self._workspace.name(str(call.arguments["path"]))
+        return None
+
+    async def call(self, call: ToolCall, *, careful: bool) -> Result:
         context = self._context.within(call.id)
         if any(name.startswith(f"{context.path}:") for name in context.run.state.unknown):
             return Result(f"Error: {UNKNOWN}")
         indent = "  " * context.depth
-        context.report(Notice(f"{indent}→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}"))
+        context.report(
+            Activity(f"{indent}→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}")
+        )
         try:
-            return await self._call(call, context)
+            return await self._call(call, {CAREFUL: True} if careful and self.edited_by(call) else {}, context)
         except (BudgetExhausted, Cancelled, ModelError, StorageError):
             raise
         except (StrutError, OSError) as error:
-            context.report(Notice(f"{indent}  {(content := f'Error: {as_strut_error(error)}')[:300]}"))
+            context.report(Activity(f"{indent}  {(content := f'Error: {as_strut_error(error)}')[:300]}"))
             return Result(content)
 
-    async def _call(self, call: ToolCall, context: CallContext) -> Result:
+    async def _call(self, call: ToolCall, supplied: Mapping[str, Any], context: CallContext) -> Result:
+        await self._load()
         if (tool := self._offered.get(call.name)) is None:
             raise InputError(
-                f"There is no tool {call.name}. The tools are {listed([each.name for each in self.specs()])}."
+                f"There is no tool {call.name}. The tools are {listed([each.name for each in await self.specs()])}."
             )
-        if strays := sorted(call.arguments.keys() - set(tool.offered)):
+        if tool.offered and (strays := sorted(call.arguments.keys() - set(tool.offered))):
             raise InputError(f"{call.name} has no argument {listed(strays)}. It takes {listed(tool.offered)}.")
         arguments = {name: value for name, value in call.arguments.items() if value is not None}
-        output = await step(
-            context, call.name, partial(self._gateway.call, call.name, arguments | self._expected(tool, arguments))
-        )
+        arguments |= {**self._expected(tool, arguments), **supplied}
+        output = await step(context, call.name, partial(self._gateway.call, call.name, arguments))
         remembered: dict[str, Any] = {"opened": output.get("opened", [])}
         if "sha256" in output:
             remembered["hashes"] = {output["path"]: output["sha256"]}
@@ -140,20 +123,39 @@ class Toolbox:
                 return {"sha256": seen} if seen else {}
         return {}
 
-    def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:
-        """Names and types alone: every token here is paid for in each request."""
-        schema, has_network = tool.input.model_json_schema(), profile_named(self._context.profile).network
-        # Few tasks meet a guard, so the way past one is shown only then.
-        is_shown = {
-            "network": has_network,
-            "unguarded": any(GUARDED in each.content for each in self._conversation.own),
-        }
-        names = [name for name in tool.offered if is_shown.get(name, True)]
-        types = {name: (part := schema["properties"][name]).get("anyOf", [part])[0]["type"] for name in names}
-        required = [name for name in names if name in schema.get("required", ())]
+    def _may_use(self, name: str) -> bool:
+        return self._context.offered is None or name in self._context.offered
+
+    @property
+    def _opened(self) -> set[str]:
+        """An agent with a list of tools has them all from the start."""
+        if (offered := self._context.offered) is None:
+            return self._conversation.opened & self._domains.keys()
         return {
-            "type": "object",
-            "properties": {name: {"type": kind} for name, kind in types.items()},
-            "required": required,
-            "additionalProperties": False,
+            name
+            for name, domain in self._domains.items()
+            if not domain.load or any(tool.startswith(f"{name}_") for tool in offered)
         }
+
+    async def _load(self) -> None:
+        """The task goes on without a server that won't start."""
+        for name in sorted(self._opened - self._loaded):
+            self._loaded.add(name)
+            try:
+                tools = await load() if (load := self._domains[name].load) else ()
+            except StrutError as error:
+                self._context.report(Notice(str(error)))
+            else:
+                self._gateway.register(tools)
+                self._offered |= {tool.name: tool for tool in tools if self._may_use(tool.name)}
+
+    def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:
+        schema = tool.parameters()
+        if isinstance(tool, RunShell):
+            # Few tasks meet a guard, so the way past one is shown only then.
+            is_shown = {
+                "network": profile_named(self._context.profile).network,
+                "unguarded": any(GUARDED in each.content for each in self._conversation.own),
+            }
+            schema["properties"] = {name: own for name, own in schema["properties"].items() if is_shown.get(name, True)}
+        return schema

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,11 +24,14 @@ IN_DOUBT = Verdict("ask", "unknown-outcome")
 class ToolGateway:
     def __init__(self, tools: Iterable[Tool[Any, Any]], rules: Sequence[Rule] = ()) -> None:
         self._rules = rules
-        self.tools: Mapping[str, Tool[Any, Any]] = {tool.name: tool for tool in tools}
-        self._slots = {
-            name: asyncio.Semaphore(tool.contract.concurrency) if tool.contract.concurrency else nullcontext()
-            for name, tool in self.tools.items()
-        }
+        self.tools: dict[str, Tool[Any, Any]] = {}
+        self._slots: dict[str, AbstractAsyncContextManager[None]] = {}
+        self.register(tools)
+
+    def register(self, tools: Iterable[Tool[Any, Any]]) -> None:
+        for tool in tools:
+            concurrency, self.tools[tool.name] = tool.contract.concurrency, tool
+            self._slots.setdefault(tool.name, asyncio.Semaphore(concurrency) if concurrency else nullcontext())
 
     async def call(self, name: str, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
         """The tool's output as JSON. A resumed run gets the recorded output, and the tool does not run again."""

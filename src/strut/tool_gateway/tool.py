@@ -72,6 +72,20 @@ class Tool(ABC, Generic[In, Out]):
     def described(self, harness: Harness) -> str:
         return harness[self.description]
 
+    def parameters(self) -> dict[str, Any]:
+        """The schema that a model is shown. It has names and types alone: every token is paid for in each request."""
+        schema = self.input.model_json_schema()
+        types = {name: (part := schema["properties"][name]).get("anyOf", [part])[0]["type"] for name in self.offered}
+        return {
+            "type": "object",
+            "properties": {name: {"type": kind} for name, kind in types.items()},
+            "required": [name for name in self.offered if name in schema.get("required", ())],
+            "additionalProperties": False,
+        }
+
+    def accepts(self, argument: str) -> bool:
+        return argument in self.input.model_fields
+
     def contract_for(self, arguments: In) -> Contract:
         return self.contract
 

@@ -4,6 +4,7 @@ import stat
 from abc import abstractmethod
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
+from functools import partial
 
 from pydantic import Field
 
@@ -16,15 +17,18 @@ from strut.journal import CallContext
 from strut.tool_gateway import Capability, Risk
 from strut.tool_gateway.tool import In
 from strut.tools.files import LOOKING, FileTool
+from strut.tools.slips import replaced_with_care, well_formed
 from strut.workspace import Change, History, Workspace
 from strut.workspace.files import digest
 from strut.workspace.survey import parents
+from strut.workspace.text import Text
 from strut.workspace.versions import NOTHING, Delta, Version, look
 
 
 class Changing(Data):
     path: str
     sha256: str | None = Field(None, description="Of the file as it was read, or `absent`. The runtime supplies this.")
+    careful: bool = Field(False, description="Mend the indentation, and refuse a change that breaks the file's syntax.")
 
 
 class Changed(Data):
@@ -108,9 +112,9 @@ class EditFile(Editing[EditInput]):
     blocks = {"old": "", "new": ""}
 
     def change(self, arguments: EditInput) -> Change:
-        return self.workspace.prepare(
-            arguments.path, arguments.sha256, lambda text: text.replaced(arguments.old, arguments.new), create=False
-        )
+        replaced = partial(replaced_with_care, arguments.path) if arguments.careful else Text.replaced
+        patch = partial(replaced, old=arguments.old, new=arguments.new)
+        return self.workspace.prepare(arguments.path, arguments.sha256, patch, create=False)
 
 
 class WriteInput(Changing):
@@ -128,9 +132,11 @@ class WriteFile(Editing[WriteInput]):
     blocks = {"content": "\n"}
 
     def change(self, arguments: WriteInput) -> Change:
-        return self.workspace.prepare(
-            arguments.path, arguments.sha256, lambda text: text.rewritten(arguments.content), create=True
-        )
+        def patch(text: Text) -> bytes:
+            after = text.rewritten(arguments.content)
+            return well_formed(arguments.path, text, after) if arguments.careful else after
+
+        return self.workspace.prepare(arguments.path, arguments.sha256, patch, create=True)
 
     async def run(self, arguments: WriteInput, context: CallContext) -> Changed:
         name, rivals = self.workspace.name(arguments.path), tuple(f"{each}/" for each in arguments.unless_changed_by)

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from strut.cli.exports import Exports, export_options
 from strut.cli.first_run import offer_ollama
 from strut.cli.options import (
     common_options,
@@ -24,6 +25,7 @@ from strut.cli.output import run_and_print
 @click.option("--replan", is_flag=True, help="Have the model write a plan, whatever the library has.")
 @dimension_option
 @plan_options
+@export_options
 @run_options
 @common_options
 def command(question: str, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -31,7 +33,7 @@ def command(question: str, paths: tuple[str, ...], as_json: bool, **options: Any
 
     Example: strut ask "What risks do the notes on caching name?" docs
     """
-    settings = take_settings(options)
+    settings, exports = take_settings(options), Exports(options.pop("html"), options.pop("csv"))
     if not (as_json or options["yes"]):
         offer_ollama(settings)
-    run_and_print(lambda strut: strut.ask(question, paths, **options), settings, as_json=as_json)
+    run_and_print(lambda strut: strut.ask(question, paths, **options), settings, as_json=as_json, exports=exports)

@@ -34,7 +34,10 @@ def command(context: click.Context) -> None:
 @where_option
 @common_options
 def list_documents(corpus: tuple[str, ...], where: str | None, workspace: str | None, as_json: bool) -> None:
-    """List every document, or those that meet --where."""
+    """List every document, or those that meet --where.
+
+    Example: strut catalog list --where status=Final
+    """
     with opened(workspace) as strut:
         entries = strut.catalog.documents(corpus=corpus, where=where)
     if as_json:
@@ -50,7 +53,10 @@ def list_documents(corpus: tuple[str, ...], where: str | None, workspace: str | 
 @corpus_option
 @common_options
 def show(document: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool) -> None:
-    """Show a document's aspects and links."""
+    """Show a document's aspects and links.
+
+    Example: strut catalog show RDR-4
+    """
     with opened(workspace) as strut:
         entry, found = strut.catalog.show(document, corpus=corpus), strut.catalog.links(document, corpus=corpus)
     if as_json:
@@ -79,7 +85,10 @@ def links(
     workspace: str | None,
     as_json: bool,
 ) -> None:
-    """Follow the links from and to a document."""
+    """Follow the links from and to a document.
+
+    Example: strut catalog links RDR-4 --type requires --depth 2
+    """
     with opened(workspace) as strut:
         found = strut.catalog.links(document, corpus=corpus, types=types, direction=direction, depth=depth)
     _print_links(found, as_json=as_json)
@@ -94,7 +103,10 @@ def links(
 def link(
     source: str, target: str, link_type: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool
 ) -> None:
-    """Add a link of your own. It survives any re-index."""
+    """Add a link of your own. It survives any re-index.
+
+    Example: strut catalog link RDR-4 RDR-9 --type implements
+    """
     with opened(workspace) as strut:
         added = strut.catalog.link(source, target, link_type, corpus=corpus)
     _print_links([added], as_json=as_json)
@@ -109,7 +121,10 @@ def link(
 def unlink(
     source: str, target: str, link_type: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool
 ) -> None:
-    """Remove a link that you added."""
+    """Remove a link that you added.
+
+    Example: strut catalog unlink RDR-4 RDR-9 --type implements
+    """
     with opened(workspace) as strut:
         removed = strut.catalog.unlink(source, target, link_type, corpus=corpus)
     _print_links([removed], as_json=as_json, prefix="Removed: ")
@@ -118,7 +133,10 @@ def unlink(
 @command.command()
 @common_options
 def setup(workspace: str | None, as_json: bool) -> None:
-    """Read every file again, and derive its aspects and links afresh."""
+    """Read every file again, and derive its aspects and links afresh.
+
+    Example: strut catalog setup
+    """
     with opened(workspace) as strut:
         documents = sum(each.added + each.updated + each.unchanged for each in strut.index(reread=True))
         counts, plans = strut.catalog.count_links(), len(strut.plans.list())
@@ -135,7 +153,10 @@ def setup(workspace: str | None, as_json: bool) -> None:
 @click.argument("corpus")
 @common_options
 def forget(corpus: str, workspace: str | None, as_json: bool) -> None:
-    """Take a corpus out of the index. Its files, your links and past citations stay."""
+    """Take a corpus out of the index. Its files, your links and past citations stay.
+
+    Example: strut catalog forget docs
+    """
     with opened(workspace) as strut:
         removed = strut.forget(corpus)
     if as_json:

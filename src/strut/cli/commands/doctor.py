@@ -14,6 +14,8 @@ def command(model: str | None, workspace: str | None, as_json: bool) -> None:
     """Test each component, and say how to mend what is missing.
 
     Each model that the settings name is sent a few fixed words. Nothing is downloaded.
+
+    Example: strut doctor --model ollama:qwen3:8b
     """
     with opened(workspace, model=model) as strut:
         checks = strut.doctor()

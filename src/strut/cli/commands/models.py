@@ -19,7 +19,10 @@ def command(context: click.Context) -> None:
 @command.command("list")
 @common_options
 def list_models(workspace: str | None, as_json: bool) -> None:
-    """List the models in use, and the others at hand."""
+    """List the models in use, and the others at hand.
+
+    Example: strut models list
+    """
     with opened(workspace) as strut:
         models = strut.models.list()
     if as_json:
@@ -34,7 +37,10 @@ def list_models(workspace: str | None, as_json: bool) -> None:
 @click.argument("spec", required=False)
 @common_options
 def pull(spec: str | None, workspace: str | None, as_json: bool) -> None:
-    """Fetch an embedded or Ollama model, by default the main one, and the embedding model."""
+    """Fetch an embedded or Ollama model, by default the main one, and the embedding model.
+
+    Example: strut models pull
+    """
     with opened(workspace) as strut:
         pulled = strut.models.pull(spec)
     if as_json:
@@ -49,7 +55,10 @@ def pull(spec: str | None, workspace: str | None, as_json: bool) -> None:
 @click.option("--project", is_flag=True, help="For this workspace only.")
 @common_options
 def use(spec: str, cloud: bool, project: bool, workspace: str | None, as_json: bool) -> None:
-    """Make SPEC your main model."""
+    """Make SPEC your main model.
+
+    Example: strut models use ollama:qwen3:8b
+    """
     with opened(workspace) as strut:
         file = strut.models.use(spec, cloud=cloud, project=project)
     if as_json:

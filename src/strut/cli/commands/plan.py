@@ -5,6 +5,7 @@ import click
 from strut.base.errors import InputError
 from strut.base.folders import short_path
 from strut.base.text import counted, one_line, printable
+from strut.cli.exports import Exports, export_options
 from strut.cli.options import (
     common_options,
     corpus_option,
@@ -36,7 +37,10 @@ def command(context: click.Context) -> None:
 @command.command("list")
 @common_options
 def list_plans(workspace: str | None, as_json: bool) -> None:
-    """List the plans, with how often each was used and failed."""
+    """List the plans, with how often each was used and failed.
+
+    Example: strut plan list
+    """
     with opened(workspace) as strut:
         plans = strut.plans.list()
     if as_json:
@@ -50,7 +54,10 @@ def list_plans(workspace: str | None, as_json: bool) -> None:
 @click.argument("plan")
 @common_options
 def show(plan: str, workspace: str | None, as_json: bool) -> None:
-    """Print PLAN as YAML, to read or to copy."""
+    """Print PLAN as YAML, to read or to copy.
+
+    Example: strut plan show breakdown
+    """
     with opened(workspace) as strut:
         found = strut.plans.show(plan)
     if as_json:
@@ -66,7 +73,10 @@ def show(plan: str, workspace: str | None, as_json: bool) -> None:
 @model_option
 @common_options
 def match(question: str, corpus: tuple[str, ...], dimensions: dict[str, str], as_json: bool, **settings: Any) -> None:
-    """Show how QUESTION is read, and which plan `ask` would choose."""
+    """Show how QUESTION is read, and which plan `ask` would choose.
+
+    Example: strut plan match "How many are final?"
+    """
     with opened(**settings) as strut:
         matches = strut.plans.match(question, corpus=corpus, dimensions=dimensions)
     chosen = matches[0].name if matches and not matches[0].passed_over else None
@@ -82,7 +92,10 @@ def match(question: str, corpus: tuple[str, ...], dimensions: dict[str, str], as
 @click.argument("plan")
 @common_options
 def check(plan: str, workspace: str | None, as_json: bool) -> None:
-    """Find what is wrong with PLAN, without running it."""
+    """Find what is wrong with PLAN, without running it.
+
+    Example: strut plan check review.yml
+    """
     with opened(workspace) as strut:
         review = strut.plans.check(plan)
     if as_json:
@@ -101,13 +114,17 @@ def check(plan: str, workspace: str | None, as_json: bool) -> None:
 @corpus_option
 @where_option
 @plan_options
+@export_options
 @profile_option
 @run_options
 @common_options
 def run(plan: str, as_json: bool, **options: Any) -> None:
-    """Run PLAN on what is indexed."""
-    settings = take_settings(options)
-    run_and_print(lambda strut: strut.plans.run(plan, **options), settings, as_json=as_json)
+    """Run PLAN on what is indexed.
+
+    Example: strut plan run breakdown --set key=status
+    """
+    settings, exports = take_settings(options), Exports(options.pop("html"), options.pop("csv"))
+    run_and_print(lambda strut: strut.plans.run(plan, **options), settings, as_json=as_json, exports=exports)
 
 
 @command.command()
@@ -115,7 +132,10 @@ def run(plan: str, as_json: bool, **options: Any) -> None:
 @click.option("--name", required=True, help="What to call the plan.")
 @common_options
 def save(run: str | None, name: str, workspace: str | None, as_json: bool) -> None:
-    """Keep the plan of RUN, or of the latest answer, in .strut/plans."""
+    """Keep the plan of RUN, or of the latest answer, in .strut/plans.
+
+    Example: strut plan save --name weekly
+    """
     with opened(workspace) as strut:
         file = strut.plans.save(run, name)
     if as_json:
@@ -128,7 +148,10 @@ def save(run: str | None, name: str, workspace: str | None, as_json: bool) -> No
 @click.argument("name")
 @common_options
 def delete(name: str, workspace: str | None, as_json: bool) -> None:
-    """Delete the project's plan NAME."""
+    """Delete the project's plan NAME.
+
+    Example: strut plan delete weekly
+    """
     with opened(workspace) as strut:
         file = strut.plans.delete(name)
     if as_json:

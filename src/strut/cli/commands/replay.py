@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from strut.base.text import counted, listed, one_line
+from strut.cli.exports import Exports, export_options
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_table
 
@@ -14,14 +15,16 @@ WIDTH = 110
 @click.command("replay")
 @click.argument("run")
 @click.option("--at", type=int, metavar="N", help="After this event, counted from 1. Default: the last.")
+@export_options
 @common_options
-def command(run: str, at: int | None, workspace: str | None, as_json: bool) -> None:
+def command(run: str, at: int | None, workspace: str | None, as_json: bool, **files: Any) -> None:
     """Show the state of RUN after one of its events. No model or tool is called.
 
     Example: strut replay 20260101-120000-a1b2c3 --at 12
     """
     with opened(workspace) as strut:
         state = strut.replay(run, at=at)
+    Exports(**files).write(workspace, run, at)
     if as_json:
         return print_json(state.model_dump(mode="json"))
     place = state.event.get("path") or state.event.get("call", "").partition(":")[0]

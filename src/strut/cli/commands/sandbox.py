@@ -16,7 +16,10 @@ def command() -> None:
 @click.option("--yes", is_flag=True, help="Approve the build's use of the network.")
 @common_options
 def build(yes: bool, workspace: str | None, as_json: bool) -> None:
-    """Make the image that Docker or Podman runs, from the project's Dockerfile or its dependency files."""
+    """Make the image that Docker or Podman runs, from the project's Dockerfile or its dependency files.
+
+    Example: strut sandbox build --yes
+    """
     with opened(workspace) as strut:
         image = strut.build_sandbox(yes=yes)
     if as_json:

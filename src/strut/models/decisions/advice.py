@@ -51,8 +51,8 @@ async def pick_domains(
     domains: Mapping[str, str],
     context: CallContext,
     optional: Collection[str] = (),
-) -> list[str]:
-    """The few tool domains worth showing for a task. With no answer, all of them.
+) -> list[str] | None:
+    """The few tool domains worth showing for a task, or `None` if there is no answer.
 
     To miss one that is needed costs more than to show one that is not. One that no task needs must be plainly asked for.
     """
@@ -65,7 +65,7 @@ async def pick_domains(
     }
     odds = {name: each.yes for name, each in (await _ask(decisions, task, questions, context)).items()}
     if all(yes is None for yes in odds.values()):
-        return list(domains)
+        return None
     known = {name: 0.5 if yes is None else yes for name, yes in odds.items()}
     likely = [
         name for name, yes in known.items() if yes >= harness[OPTIONAL_FLOOR if name in optional else DOMAIN_FLOOR]

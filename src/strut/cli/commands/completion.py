@@ -1,0 +1,24 @@
+import click
+from click.shell_completion import get_completion_class
+
+from strut.cli.entry import COMPLETE
+from strut.cli.options import common_options
+from strut.cli.output import print_json
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@common_options
+@click.pass_context
+def command(context: click.Context, shell: str, workspace: str | None, as_json: bool) -> None:
+    """Print the script that completes Strut's commands and options in SHELL.
+
+    Example: eval "$(strut completion bash)"
+    """
+    completion = get_completion_class(shell)
+    assert completion
+    script = completion(context.find_root().command, {}, "strut", COMPLETE).source()
+    if as_json:
+        print_json({"script": script})
+    else:
+        click.echo(script)

@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+from strut.cli.options import common_options, limit_options, model_option
+
+
+@click.command("mcp")
+@model_option
+@limit_options
+@common_options
+def command(as_json: bool, **settings: Any) -> None:
+    """Serve ask, the operators, the catalog and the plans to an MCP client, on standard input and output.
+
+    It runs under the readonly profile: a client can change no file, and run no command.
+
+    Example: claude mcp add strut -- strut mcp
+    """
+    from strut.mcp_server import serve
+
+    serve(profile="readonly", **settings)

@@ -1,0 +1,50 @@
+"""--html and --csv."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from strut.base.folders import write_whole
+from strut.base.text import one_line
+from strut.cli.options import all_of
+
+
+def _writable(context: click.Context, parameter: click.Parameter, file: Path | None) -> Path | None:
+    """Found out before the run, and not after it."""
+    if file and not (file.resolve().parent.is_dir() and os.access(file.resolve().parent, os.W_OK)):
+        raise click.BadParameter(f"{file.parent} is no folder that can be written to.")
+    if file and file.exists() and not file.is_file():
+        raise click.BadParameter(f"{file} is not a regular file.")
+    return file
+
+
+_FILE: dict[str, Any] = {"type": click.Path(dir_okay=False, path_type=Path), "metavar": "FILE", "callback": _writable}
+export_options = all_of(
+    click.option("--html", help="Also write the run as one page that needs nothing else.", **_FILE),
+    click.option("--csv", help="Also write the answer's rows.", **_FILE),
+)
+
+
+@dataclass(frozen=True)
+class Exports:
+    html: Path | None = None
+    csv: Path | None = None
+
+    def write(self, workspace: str | None, run: str, at: int | None = None) -> None:
+        if not (self.html or self.csv):
+            return
+        from strut.api.desk import Desk
+        from strut.api.runs import result_of
+        from strut.report import as_csv, as_html
+
+        with Desk(workspace) as desk:
+            state = desk.state(run, at)
+            if self.html:
+                write_whole(self.html, as_html(state, desk.cite))
+            if self.csv:
+                write_whole(self.csv, as_csv(getattr(result_of(state), "rows", [])))
+        for file in filter(None, (self.html, self.csv)):
+            click.echo(one_line(f"Wrote {file}."), err=True)

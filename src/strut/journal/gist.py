@@ -1,0 +1,55 @@
+"""An event in a few words, for a log that people read."""
+
+from typing import NamedTuple, assert_never
+
+from strut.journal import events
+from strut.journal.events import Event
+
+LONGEST = 300
+
+
+class Gist(NamedTuple):
+    at: float
+    type: str
+    path: str
+    words: str
+
+
+def gist(event: Event, at: float) -> Gist:
+    path = getattr(event, "path", "") or getattr(event, "call", "").partition(":")[0]
+    return Gist(at, event.type, path, _words(event)[:LONGEST])
+
+
+def _words(event: Event) -> str:  # noqa: C901 - a case for each event
+    match event:
+        case events.RunStarted():
+            return f"{event.command} {event.request.get('text', '')}"
+        case events.RunResumed():
+            return event.model
+        case events.PlanAdopted():
+            return f"{event.plan['name']}, from the {event.source}"
+        case events.ModelChosen():
+            return f"{event.model}: {event.reason}"
+        case events.PlanFailed() | events.Escalated():
+            return event.reason
+        case events.PolicyDecided():
+            return f"{event.tool}: {'approved' if event.approved else event.action} ({event.rule})"
+        case events.MessageAdded():
+            return f"{event.message['role']}: {event.message.get('content', '')[:LONGEST]}"
+        case events.Compacted():
+            return f"the first {event.messages} messages"
+        case events.StepStarted():
+            return event.tool
+        case events.StepFinished():
+            return ""
+        case events.CallStarted():
+            return event.effect or event.model or str(event.request.get("tool", event.kind))
+        case events.CallFinished():
+            usage = event.usage
+            return f"{usage.input_tokens} tokens in, {usage.output_tokens} out" if usage.model_calls else ""
+        case events.StepFailed() | events.CallFailed():
+            return event.failure.message
+        case events.RunFinished():
+            return event.status
+        case _:
+            assert_never(event)

@@ -1,0 +1,44 @@
+"""An offer as MCP describes a tool."""
+
+from typing import Any
+
+from mcp import types
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from strut.mcp_server.offers import Offer, Running
+from strut.operators.groupby import Group
+from strut.operators.rows import Row
+
+_ROW = {
+    "description": "A row as another tool gave it, a chash, a document's name, an object of fields, or a text.",
+    "anyOf": [{"type": "object"}, {"type": "string"}],
+}
+
+
+class _Lean(GenerateJsonSchema):
+    """A client's model reads these, so a row is what a caller may pass, and not how it is kept."""
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        return (
+            dict(_ROW) if schema["cls"] in {Row, Group} and self.mode == "validation" else super().model_schema(schema)
+        )
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def described(offer: Offer) -> types.Tool:
+    arguments = offer.input.model_json_schema(schema_generator=_Lean)
+    if offer.is_operator:
+        arguments["properties"]["yes"] = {"type": "boolean", "description": Running.model_fields["yes"].description}
+    return types.Tool(
+        name=offer.name,
+        description=offer.description,
+        input_schema=arguments,
+        output_schema=TypeAdapter(offer.output).json_schema(mode="serialization", schema_generator=_Lean),
+        annotations=types.ToolAnnotations(
+            read_only_hint=offer.only_reads, destructive_hint=False, open_world_hint=False
+        ),
+    )

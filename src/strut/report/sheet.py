@@ -1,0 +1,27 @@
+"""An answer's rows as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from strut.base.text import printable
+from strut.operators.rows import as_text
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
+_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """It starts with a byte order mark, without which Excel takes UTF-8 for something else."""
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    lines: list[Sequence[object]] = [columns, *([row.get(name) for name in columns] for row in rows)] if rows else []
+    csv.writer(sheet := io.StringIO()).writerows(map(_cell, line) for line in lines)
+    return f"\ufeff{sheet.getvalue()}"
+
+
+def _cell(value: object) -> str:
+    """An apostrophe keeps a spreadsheet from running it."""
+    text = printable(as_text(value).replace("\r\n", "\n"))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

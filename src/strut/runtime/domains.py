@@ -1,0 +1,35 @@
+"""Groups of tools that are shown only when a task seems to need them, or the model asks."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from strut.base.harness import Entry, Harness
+from strut.journal import CallContext
+from strut.models.decisions import DecisionGateway, pick_domains
+from strut.tool_gateway import Tool
+
+
+@dataclass(frozen=True)
+class Domain:
+    tools: Sequence[str]
+    needed_for: Entry[str] | str
+    """A description, and then an example of such a task on each line."""
+    is_optional: bool = False
+    """Any task can be done without it."""
+    load: Callable[[], Awaitable[Sequence[Tool[Any, Any]]]] | None = None
+    """Its tools, if a server must be started to know them. Their names start with the domain's."""
+
+    def need(self, harness: Harness) -> str:
+        return self.needed_for if isinstance(self.needed_for, str) else harness[self.needed_for]
+
+
+async def domains_for(
+    task: str, domains: Mapping[str, Domain], decisions: DecisionGateway, context: CallContext
+) -> list[str]:
+    """With no decision, all that cost nothing to open."""
+    needs = {name: domain.need(context.harness) for name, domain in domains.items()}
+    picked = await pick_domains(
+        decisions, task, needs, context, [name for name in domains if domains[name].is_optional]
+    )
+    return [name for name in domains if not domains[name].load] if picked is None else picked

@@ -1,0 +1,202 @@
+"""The screen. It looks at the session ten times a second, and draws the view in sight if anything has changed."""
+
+import re
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.binding import Binding
+from textual.widgets import ContentSwitcher, Static
+
+from strut.control import Answer
+from strut.control.intent import is_task
+from strut.tui import status
+from strut.tui.commands import COMMANDS, welcome
+from strut.tui.completion import completions
+from strut.tui.dialogs import ApprovalDialog, PassageDialog
+from strut.tui.page import Page
+from strut.tui.prompt import Prompt
+from strut.tui.session import Session
+from strut.tui.turn import Turn
+from strut.tui.views import VIEWS
+from strut.tui.views.conversation import closing_length
+
+SECONDS_BETWEEN_LOOKS = 0.1
+WIDEST_PROSE = 120
+WIDE = {"changes": 300, "logs": 300, "tasks": 300}
+"""Views whose lines are not wrapped can be scrolled so far sideways."""
+
+_COMMAND = re.compile(r"/([a-z]*)(?:\s+(.*))?", re.DOTALL)
+_key = partial(Binding, priority=True)
+
+
+class StrutApp(App[None]):
+    CSS_PATH = "app.tcss"
+    TITLE = "Strut"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [
+        *(_key(f"f{number}", f"view({name!r})") for number, name in enumerate(VIEWS, 1)),
+        _key("shift+tab", "next_view"),
+        *(_key("pageup", "page(-1)"), _key("pagedown", "page(1)")),
+        *(_key("left", "travel(-1, 0)"), _key("right", "travel(1, 0)")),
+        *(_key("up", "travel(-1, -0.1)"), _key("down", "travel(1, 0.1)")),
+        *(_key("home", "travel(0, -1)"), _key("end", "travel(0, 1)")),
+        *(_key("escape", "stop"), _key("ctrl+c", "interrupt"), _key("ctrl+d", "quit")),
+    ]
+
+    def __init__(self, workspace: str | None = None, **settings: Any) -> None:
+        super().__init__()
+        self.session = Session(workspace, **settings)
+        self._prompt = Prompt(self.session.history, lambda before: completions(before, self.session))
+        self._pages = {name: Page(name) for name in VIEWS}
+        self._switcher = ContentSwitcher(*self._pages.values(), initial="conversation")
+        self._bars = {name: Static(id=name) for name in ("tabs", "hint", "status")}
+        self._moment: Turn | None = None
+        """Of the replay."""
+        self._drawn: dict[str, object] = {}
+
+    def compose(self) -> ComposeResult:
+        yield from (self._bars["tabs"], self._switcher, self._bars["hint"], self._prompt, self._bars["status"])
+
+    def on_mount(self) -> None:
+        self.session.start("", partial(welcome, self.session))
+        self._prompt.focus()
+        self.set_interval(SECONDS_BETWEEN_LOOKS, self._look)
+
+    def on_unmount(self) -> None:
+        self.session.close()
+
+    def on_click(self, event: events.Click) -> None:
+        if name := event.style.meta.get("view"):
+            self.action_view(name)
+
+    def on_key(self, event: events.Key) -> None:
+        """Typing belongs to the prompt, also after a click on a page."""
+        if isinstance(self.focused, Page) and event.is_printable and not self._moment:
+            self._prompt.focus()
+            self._prompt.insert(event.character or "")
+
+    def on_prompt_entered(self, entered: Prompt.Entered) -> None:
+        session, text = self.session, entered.text
+        found = _COMMAND.fullmatch(text)
+        name, rest = (found[1], found[2] or "") if found else ("do" if is_task(text) else "ask", text)
+        if not text:
+            return
+        if session.is_busy and name not in {"quit", "cite"}:
+            self.notify("Strut is still at work. Esc cancels that.", timeout=3)
+            return
+        self._prompt.accept()
+        if name == "quit":
+            self.exit()
+        elif name == "cite":
+            self.action_cite(int(rest) if rest.isdecimal() and len(rest) < 9 else 0 if rest else 1)
+        elif name == "clear":
+            session.clear()
+        elif (command := COMMANDS.get(name)) and command.run:
+            session.start(text, partial(command.run, session, rest))
+        else:
+            session.refuse(text, f"There is no command /{name}. /help lists them.")
+        if name != "cite":
+            self.action_view("conversation")
+            self._page.scroll_end(animate=False, immediate=True)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A dialog has the keys to itself, and the arrows are the prompt's except in a replay."""
+        is_free = len(self.screen_stack) == 1
+        return action == "quit" or (is_free and (action != "travel" or self._moment is not None))
+
+    def action_view(self, name: str) -> None:
+        self._switcher.current = name
+        self.call_after_refresh(self._look)
+
+    def action_next_view(self) -> None:
+        names = list(VIEWS)
+        self.action_view(names[(names.index(str(self._switcher.current)) + 1) % len(names)])
+
+    def action_page(self, pages: int) -> None:
+        self._page.scroll_relative(y=pages * (self._page.size.height - 2), animate=False)
+
+    def action_travel(self, events: int, share: float) -> None:
+        timeline, now = self.session.timeline, self._moment.state.length if self._moment and self._moment.state else 0
+        wanted = now + (int(share * len(timeline)) or events)
+        self._moment = Turn.of(timeline[min(max(wanted, 1), len(timeline)) - 1])
+        self._prompt.display = False
+        self._look()
+
+    def action_stop(self) -> None:
+        if self._moment:
+            self.session.timeline, self._moment, self._prompt.display = [], None, True
+        self.session.cancel()
+        self._prompt.focus()
+
+    def action_interrupt(self) -> None:
+        if self.session.is_busy or self._moment:
+            self.action_stop()
+        elif self._prompt.text:
+            self._prompt.clear()
+        else:
+            self.notify("Ctrl+D quits.", timeout=2)
+
+    def action_cite(self, number: int, run: str = "") -> None:
+        """Of that run's answer, or of the latest that has any."""
+        answers = (turn.result for turn in reversed(self._turns) if isinstance(turn.result, Answer))
+        citations = next((each.citations for each in answers if each.citations and run in {"", each.run}), [])
+        if 1 <= number <= len(citations):
+            self.push_screen(PassageDialog(citations, number, self.session.desk.cite))
+        else:
+            self.notify(f"The citations are 1 to {len(citations)}." if citations else "No answer here has citations.")
+
+    @property
+    def _page(self) -> Page:
+        return self._pages[str(self._switcher.current)]
+
+    @property
+    def _turns(self) -> list[Turn]:
+        return [self._moment] if self._moment else self.session.turns
+
+    def _look(self) -> None:
+        session = self.session
+        session.settle()
+        if session.timeline and not (self._moment or session.is_busy):
+            self.action_travel(0, 1)
+        self._ask_for_approval()
+        self._draw_page()
+        state = self._moment.state if self._moment else None
+        bars = {
+            "tabs": status.tabs(str(self._switcher.current)),
+            "hint": status.scrubber(state, len(session.timeline)) if state else status.hint(session, self._prompt.text),
+            "status": status.status(session, self.size.width - 2),
+        }
+        for name, text in bars.items():
+            if self._is_new(name, text):
+                self._bars[name].update(text, layout=name == "hint")
+
+    def _draw_page(self) -> None:
+        page, name, turns = self._page, str(self._switcher.current), self._turns
+        clock = int(turns[-1].now) if turns and not turns[-1].is_over else 0
+        if page.room and self._is_new(name, (page.room, clock, [(turn, turn.version) for turn in turns])):
+            lines = VIEWS[name](turns, width := min(page.room - 1, WIDEST_PROSE))
+            # A long answer is read from its start.
+            is_answered = name == "conversation" and turns and turns[-1].is_over and not self._moment
+            keep = len(lines) - closing_length(turns[-1], width) if is_answered else None
+            page.show(lines, width=WIDE.get(name, 0), keep=keep)
+
+    def _is_new(self, part: str, content: object) -> bool:
+        is_new, self._drawn[part] = self._drawn.get(part) != content, content
+        return is_new
+
+    def _ask_for_approval(self) -> None:
+        if isinstance(self.screen, ApprovalDialog):
+            if not self.session.is_busy:
+                self.screen.dismiss(False)
+        elif self.session.approvals:
+            approval, answer = self.session.approvals.popleft()
+            self.push_screen(ApprovalDialog(approval), partial(self._answered, answer))
+
+    def _answered(self, answer: Future[bool], choice: bool | None) -> None:
+        if choice is None:
+            self.session.cancel()
+        else:
+            answer.set_result(choice)

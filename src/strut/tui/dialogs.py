@@ -1,0 +1,107 @@
+"""What opens over the views: an approval, and the passage behind a citation."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.events import Key
+from textual.screen import ModalScreen
+from textual.widgets import Button, Static
+
+from strut.base.errors import StrutError
+from strut.base.folders import place
+from strut.base.progress import Approval
+from strut.base.text import one_line, printable
+from strut.control import Citation
+from strut.knowledge import Passage
+
+SECONDS_TO_READ = 0.5
+"""A key that comes sooner after the dialog, or after other typing, was meant for the prompt."""
+
+_DIFF = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class ApprovalDialog(ModalScreen[bool | None]):
+    """Its answer is `None` if the whole run is to stop."""
+
+    AUTO_FOCUS = "VerticalScroll"
+
+    def __init__(self, approval: Approval) -> None:
+        super().__init__()
+        self._approval = approval
+        self._disturbed = time.monotonic()
+
+    def compose(self) -> ComposeResult:
+        rows, is_diff = printable(self._approval.detail).split("\n"), self._approval.detail.startswith("--- ")
+        with Vertical():
+            yield Static(Text(printable(self._approval.question), "bold"))
+            with VerticalScroll():
+                yield Static(Text("\n").join(Text(row, _DIFF.get(row[:1], "") if is_diff else "") for row in rows))
+            with Horizontal():
+                yield Button("Yes (y)", "success", id="y", compact=True)
+                yield Button("No (n)", "error", id="n", compact=True)
+                yield Button("Stop the run (Esc)", id="escape", compact=True)
+
+    def on_key(self, event: Key) -> None:
+        if event.key == "escape" or (event.key in {"y", "n"} and time.monotonic() - self._disturbed >= SECONDS_TO_READ):
+            event.stop()
+            self._answer(event.key)
+        elif event.is_printable:
+            self._disturbed = time.monotonic()
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self._answer(str(event.button.id))
+
+    def _answer(self, key: str) -> None:
+        if self.is_active:
+            self.dismiss({"y": True, "n": False}.get(key))
+
+
+class PassageDialog(ModalScreen[None]):
+    BINDINGS = [
+        Binding("escape,enter,q", "dismiss"),
+        Binding("left", "turn(-1)", priority=True),
+        Binding("right", "turn(1)", priority=True),
+    ]
+
+    def __init__(self, citations: Sequence[Citation], number: int, cite: Callable[[str], Passage]) -> None:
+        super().__init__()
+        self._citations = citations
+        self._number = number
+        self._cite = cite
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield Static(id="heading")
+            with VerticalScroll():
+                yield Static(id="passage")
+            yield Static(Text("← → other citations · ↑ ↓ scroll · Esc closes", "dim"))
+
+    def on_mount(self) -> None:
+        self.action_turn(0)
+
+    def action_turn(self, step: int) -> None:
+        self._number = (self._number + step - 1) % len(self._citations) + 1
+        citation = self._citations[self._number - 1]
+        try:
+            passage = self._cite(citation.chash)
+            parts, is_stale = citation.within(passage.text), passage.stale
+        except StrutError:
+            parts, is_stale = ("", citation.quote, ""), True
+        before, quote, after = (printable(part.replace("\r\n", "\n")) for part in parts)
+        heading = Text.assemble(
+            (one_line(f"[{self._number}] {place(citation.path, citation.lines[0], citation.page)}"), "bold cyan"),
+            ("  The file has changed since." * is_stale, "yellow"),
+            (f"\n{one_line(' › '.join(citation.section))}".rstrip(), "dim"),
+        )
+        self.query_one("#heading", Static).update(heading)
+        self.query_one("#passage", Static).update(Text.assemble(before, (quote, "bold black on #e6c84f"), after))
+        scroll = self.query_one(VerticalScroll)
+        self.call_after_refresh(lambda: self._reveal(scroll, before))
+
+    def _reveal(self, scroll: VerticalScroll, before: str) -> None:
+        above = Text(before).wrap(self.app.console, max(scroll.scrollable_content_region.width, 1))
+        scroll.scroll_to(y=len(above) - 3, animate=False)

@@ -1,0 +1,37 @@
+"""A scrolling page that draws only the lines in sight, so that its length costs nothing."""
+
+from collections.abc import Sequence
+
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from strut.tui.lines import BLANK, Line, drawn
+
+
+class Page(ScrollView):
+    def __init__(self, id: str | None = None) -> None:  # noqa: A002 - Textual's name
+        super().__init__(id=id)
+        self.lines: Sequence[Line] = ()
+
+    @property
+    def room(self) -> int:
+        return self.scrollable_content_region.width
+
+    def show(self, lines: Sequence[Line], *, width: int = 0, keep: int | None = None) -> None:
+        """A page that was at its end stays there, but not so far that line `keep` is lost from sight."""
+        was_at_end = self.scroll_y >= self.max_scroll_y
+        self.lines, self.virtual_size = lines, Size(width, len(lines))
+        if was_at_end:
+            self.scroll_to(
+                y=min(self.max_scroll_y, len(lines) if keep is None else keep),
+                animate=False,
+                immediate=True,
+                force=True,
+            )
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        left, top = self.scroll_offset
+        strip = drawn(self.lines[top + y]) if top + y < len(self.lines) else BLANK
+        return strip.apply_style(self.rich_style).crop_extend(left, left + self.size.width, self.rich_style)

@@ -1,0 +1,60 @@
+"""One thing that the user entered, and all that has come of it."""
+
+import time
+from dataclasses import dataclass, field
+
+from strut.api.runs import Result, result_of
+from strut.base.progress import Activity, Draft, Finding, News, Notice, Progress
+from strut.journal import RunState
+
+
+@dataclass(eq=False)
+class Turn:
+    """A job's thread writes it and the screen reads it, so each change is one assignment or one append."""
+
+    said: str
+    state: RunState | None = None
+    notices: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    progress: dict[str, Progress] = field(default_factory=dict)
+    draft: str = ""
+    reply: str = ""
+    """A command's, as Markdown."""
+    error: str = ""
+    result: Result | None = None
+    is_over: bool = False
+    began: float = field(default_factory=time.time)
+    version: int = 0
+
+    @classmethod
+    def of(cls, state: RunState) -> "Turn":
+        """A moment of a past run."""
+        turn = cls(state.start.request.get("text") or state.start.command, state)
+        turn.end(error=state.failure.message if state.failure else "")
+        return turn
+
+    @property
+    def now(self) -> float:
+        return self.state.at if self.state and self.is_over else time.time()
+
+    def watch(self, update: RunState | News) -> None:
+        match update:
+            case Activity():
+                return
+            case Notice(text):
+                self.notices.append(text)
+            case Finding():
+                self.findings.append(update)
+            case Progress():
+                tasks = self.progress | {update.task: update}
+                self.progress = {task: each for task, each in tasks.items() if each.done < each.total}
+            case Draft(_, text):
+                self.draft = text
+            case _:
+                self.state, self.draft = update, ""
+        self.version += 1
+
+    def end(self, *, reply: str = "", error: str = "") -> None:
+        self.result = result_of(self.state) if self.state and self.state.status != "running" else None
+        self.reply, self.error, self.is_over = reply, error, True
+        self.version += 1

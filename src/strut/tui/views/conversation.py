@@ -1,0 +1,113 @@
+"""What was said and done, turn by turn."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from strut.api.past import Undone
+from strut.base.progress import Progress
+from strut.base.text import counted, listed
+from strut.control import Answer
+from strut.control.outline import COLOURS, MARKS, duration, outline, subject
+from strut.journal import RunState
+from strut.runtime import Outcome
+from strut.tui.lines import BLANK, Line, line, markdown, wrapped
+from strut.tui.turn import Turn
+
+FINDINGS = 5
+RESULT_LINES = 2
+DRAFT = 4000
+NAMED = 20
+BAR = 20
+LEAD_IN = 3
+
+
+def conversation(turns: Sequence[Turn], width: int) -> list[Line]:
+    return [each for turn in turns for each in (_ended(turn, width) if turn.is_over else _turn(turn, width))][1:]
+
+
+def closing_length(turn: Turn, width: int) -> int:
+    """How many lines its answer takes, with the last few before it."""
+    return len(list(_closing(turn, width))) + LEAD_IN
+
+
+@lru_cache(maxsize=1000)
+def _ended(turn: Turn, width: int) -> tuple[Line, ...]:
+    return tuple(_turn(turn, width))
+
+
+def _turn(turn: Turn, width: int) -> Iterator[Line]:
+    if turn.said:
+        yield from (BLANK, *wrapped(turn.said, "bold", width, "› "))
+    for notice in turn.notices:
+        yield from wrapped(notice, "dim", width, "  ")
+    if turn.state:
+        yield from _doings(turn.state, turn.now, width)
+    closing = list(_closing(turn, width) if turn.is_over else _under_way(turn, width))
+    yield from [BLANK, *closing] if closing and turn.is_over else closing
+
+
+def _doings(state: RunState, now: float, width: int) -> Iterator[Line]:
+    for node in outline(state, now):
+        words = " ".join(filter(None, [node.tool, node.about, duration(node.seconds)]))
+        yield line((f"  {MARKS[node.status]} ", COLOURS[node.status]), (words, "dim"))
+    for event in state.messages()[1:]:
+        yield from _message(event.message, width)
+
+
+def _message(message: dict[str, Any], width: int) -> Iterator[Line]:
+    content = message.get("content", "")
+    if calls := message.get("tool_calls"):
+        yield from wrapped(content.strip(), "italic", width, "  ") if content.strip() else ()
+        yield from (line((f"  → {call['name']} ", "cyan"), subject(call)[:width]) for call in calls)
+    elif message["role"] != "assistant":
+        first = content.split("\n", RESULT_LINES)
+        style = "red" if content.startswith("Error: ") else "yellow" if message["role"] == "user" else "dim"
+        yield from (line((f"    {each[:width]}", style)) for each in first[:RESULT_LINES] if each.strip())
+
+
+def _under_way(turn: Turn, width: int) -> Iterator[Line]:
+    yield from (line(("  + ", "green"), each.text[:width]) for each in turn.findings[-FINDINGS:])
+    yield from map(_bar, turn.progress.values())
+    if (draft := turn.draft).lstrip().startswith("{"):
+        yield line((f"  {' '.join(draft[-width:].split())[4 - width :]}", "dim italic"))
+    elif draft.startswith("THOUGHT: ") and "\nACTION: answer\n" not in draft:
+        yield from wrapped(draft.removeprefix("THOUGHT: ")[-DRAFT:], "dim italic", width, "  ")
+    elif draft:
+        yield from (BLANK, *markdown(draft.rpartition("\nACTION: answer\n")[2][-DRAFT:], width))
+
+
+def _bar(progress: Progress) -> Line:
+    done = BAR * progress.done // progress.total
+    amount = (
+        f"{progress.done / 1e6:,.0f} of {progress.total / 1e6:,.0f} MB"
+        if progress.unit == "bytes"
+        else f"{progress.done:,} of {progress.total:,}"
+    )
+    return line(f"  {progress.task} ", ("━" * done, "cyan"), ("─" * (BAR - done), "dim"), f" {amount}")
+
+
+def _closing(turn: Turn, width: int) -> Iterator[Line]:
+    match result := turn.result:
+        case Answer():
+            yield from markdown(result.answer, width, len(result.citations), result.run)
+        case Outcome():
+            yield from _outcome(result, width)
+        case Undone() if result.status == "completed":
+            yield from (line(f"Restored {name}") for name in result.restored[:NAMED])
+            yield from (line((f"Kept {name}: {result.reasons[name]}.", "yellow")) for name in result.kept[:NAMED])
+            said = f"{counted(len(result.restored), 'file')} restored. /undo {result.run} takes that back."
+            yield from wrapped(said, "dim", width)
+    yield from markdown(turn.reply, width)
+    yield from wrapped(turn.error, "red", width) if turn.error else ()
+
+
+def _outcome(outcome: Outcome, width: int) -> Iterator[Line]:
+    yield from markdown(outcome.answer, width) if outcome.status == "completed" else ()
+    if outcome.changes:
+        names = listed(outcome.changes) if len(outcome.changes) <= 5 else counted(len(outcome.changes), "file")
+        yield from wrapped(f"Changed {names}. F4 shows how, and /undo puts it back.", "green", width)
+    if outcome.verified:
+        yield line(("The check passes.", "green"))
+    for warning in outcome.warnings:
+        yield from wrapped(warning, "yellow", width)

@@ -1,0 +1,51 @@
+"""Every event, and under each command's end, its record and the last of its output."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from rich.text import Text
+
+from strut.journal import RunState
+from strut.journal.gist import Gist
+from strut.tui.lines import BLANK, Line, joined, line
+from strut.tui.turn import Turn
+
+OUTPUT_LINES = 8
+MARGIN = " " * 15
+
+_STYLES = {"run": "bold", "step": "cyan", "policy": "yellow", "plan": "magenta"}
+
+
+def logs(turns: Sequence[Turn], width: int) -> list[Line]:
+    states = {turn.state.run: turn.state for turn in turns if turn.state}
+    lines = [each for state in states.values() for each in (BLANK, line((f"Run {state.run}", "bold")), *_events(state))]
+    return lines[1:] or [line(("A run's events and commands are listed here.", "dim"))]
+
+
+def _events(state: RunState) -> Iterator[Line]:
+    for number, each in enumerate(state.log, 1):
+        yield partial(_event, number, each)
+        if each.type == "step_finished" and "exit_status" in (output := state.output(each.path) or {}):
+            yield from _execution(output)
+
+
+def _event(number: int, each: Gist) -> Text:
+    style = "red" if each.type.endswith("failed") else _STYLES.get(each.type.partition("_")[0], "")
+    when = time.strftime("%H:%M:%S", time.localtime(each.at))
+    return joined(
+        (f"{number:5} {when} ", "dim"),
+        (f"{each.type:15}", style),
+        (f"{each.path} " * bool(each.path), "dim"),
+        each.words,
+    )
+
+
+def _execution(record: dict[str, Any]) -> Iterator[Line]:
+    killed = f", killed for {record['killed']}" if record["killed"] else ""
+    ending = f"exit status {record['exit_status']}{killed}, {record['seconds']:.1f}s in {record['backend']}, network {record['network']}"
+    command = record["command"][-1] if record["command"][1:2] == ["-c"] else " ".join(record["command"])
+    yield line((f"{MARGIN}$ {command[:1000]}", "bold"))
+    yield from (line(MARGIN, ("│ ", "dim"), row) for row in record["output"][-2000:].splitlines()[-OUTPUT_LINES:])
+    yield line((f"{MARGIN}{ending}", "red" if record["exit_status"] else "green"))

@@ -1,0 +1,34 @@
+"""The latest run's steps, with those of each child agent beneath it."""
+
+from collections.abc import Sequence
+
+from strut.control.outline import COLOURS, MARKS, Node, duration, steps_of
+from strut.journal import StepState
+from strut.tui.lines import Line, line
+from strut.tui.turn import Turn
+
+
+def tasks(turns: Sequence[Turn], width: int) -> list[Line]:
+    turn = next((turn for turn in reversed(turns) if turn.state), None)
+    if not (turn and (state := turn.state) and state.steps):
+        return [line(("A run's steps and child agents are listed here.", "dim"))]
+    return [_step(node, state.steps[node.id]) for node in steps_of(state, turn.now)]
+
+
+def _step(node: Node, step: StepState) -> Line:
+    output = step.output or {}
+    agent = f" ({output['agent']})" if node.tool == "delegate" and output else ""
+    trouble = (
+        step.failure.message
+        if step.failure
+        else f"exit status {status}"
+        if (status := output.get("exit_status"))
+        else ""
+    )
+    return line(
+        (f"{duration(node.seconds):>6} ", "dim"),
+        (f"{'  ' * node.id.count('/')}{MARKS[node.status]} ", COLOURS[node.status]),
+        (f"{node.tool}{agent}  ", "bold"),
+        node.about[:200],
+        (f"  {trouble}", "red"),
+    )

@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strut.base.harness import Harness
+from strut.models.fenced import as_fenced, read_fenced
+from strut.models.messages import Message, Reply, Request, ToolCall, ToolSpec
+
+PARAMETERS = {"path": {"type": "string"}, "line": {"type": "integer"}, "new": {"type": "string"}}
+EDIT = ToolSpec(name="edit", description="", parameters={"properties": PARAMETERS}, blocks={"new": ""})
+REQUEST = Request(messages=(Message(role="user", content="Go"),), tools=(EDIT,), max_tokens=9)
+CODE = st.lists(
+    st.sampled_from(['print("a\\n")', "", "    x", "```", "``py", "path: b", "ACTION: answer", "é"]), min_size=1
+)
+
+
+@given(CODE.map("\n".join))
+def test_a_call_is_read_back_as_it_was_written(code):
+    call = ToolCall(name="edit", arguments={"path": "12", "line": 3, "new": code})
+    said = Message(role="assistant", content="So.", tool_calls=(call,))
+    written = as_fenced(REQUEST.but(messages=(*REQUEST.messages, said)), Harness()).messages[-1].content
+    assert read_fenced(Reply(text=written), REQUEST).tool_calls == (call,)
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply(text="I would edit it."), Reply(text="THOUGHT: a\nACTION: edit\npath: a", cut=True)]
+)
+def test_a_reply_out_of_form_or_cut_off_calls_nothing(reply):
+    read = read_fenced(reply, REQUEST)
+    assert (bool(read.flaw), read.tool_calls) == (True, ())
+
+
+def test_the_grammar_has_no_answer_while_the_model_must_act():
+    assert ['"answer' in as_fenced(REQUEST.but(must_act=must), Harness()).grammar for must in (True, False)] == [
+        False,
+        True,
+    ]

@@ -1,0 +1,43 @@
+import pytest
+
+from strut.base.errors import InputError
+from strut.tools.slips import replaced_with_care
+from strut.workspace.text import Text
+
+CLASS = "class A:\r\n    def f(self):\r\n        a = 1\r\n        return a\r\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("        a = 1", "        a = 1\n        a += 1"),
+        ("a = 1", "a = 1\na += 1"),
+        ("        a = 1", "a = 1\n        a += 1"),
+        ("a = 1\nreturn a", "a = 1\na += 1\nreturn a"),
+        ("\ta = 1\n\treturn a\n", "\ta = 1\n\ta += 1\n\treturn a\n"),
+    ],
+)
+def test_however_it_is_indented_the_edit_is_the_same(old, new):
+    wanted = CLASS.replace("a = 1\r\n", "a = 1\r\n        a += 1\r\n")
+    assert replaced_with_care("a.py", Text(CLASS), old, new) == wanted.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "x = [1]"),
+        ("a.json", "[1]"),
+        ("a.toml", "x = [1]"),
+        ("a.js", "f([1]);"),
+        ("a.rs", "fn f() { g([1]); }"),
+    ],
+)
+def test_an_edit_that_breaks_the_syntax_is_refused(name, text):
+    with pytest.raises(InputError, match="no longer parse"):
+        replaced_with_care(name, Text(text), "1]", "1")
+    assert b"[2]" in replaced_with_care(name, Text(text), "1]", "2]")
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.txt"])
+def test_a_file_that_never_parsed_can_still_be_edited(name):
+    assert replaced_with_care(name, Text("x = (1"), "1", "2") == b"x = (2"
