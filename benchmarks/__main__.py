@@ -9,18 +9,27 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import agent, ask, dispatch, durability, labels, questions, retrieval, scale, tasks
+from benchmarks import agent, ask, dispatch, durability, faces, labels, questions, retrieval, scale, tasks
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
 T = TypeVar("T")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+WORK = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 SETS = click.Choice(["held-out", "tuning"])
 PEERS = {
     "search": ["bm25s==0.3.17", "chromadb==1.5.9", "onnxruntime==1.32.0", "PyStemmer==3.1.0", "tokenizers==0.23.3"],
     "agent": ["mini-swe-agent==2.4.6", "litellm==1.114.2"],
     "durability": ["dbos==3.9.0", "langgraph==1.3.6", "langgraph-checkpoint-sqlite==3.1.2"],
 }
+
+
+def _made(context: click.Context, parameter: click.Parameter, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+work_folder = click.argument("work", type=WORK, callback=_made)
 
 
 def _in_scratch(work: Callable[[Path], T]) -> T:
@@ -68,7 +77,7 @@ def ask_command(question: str, folder: Path) -> None:
 
 @main.command("questions")
 @click.argument("eips", type=FOLDER)
-@click.argument("work", type=FOLDER)
+@work_folder
 @click.argument("files", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--baseline", default=0, help="For this many of each file, also retrieve and summarize with the embedded model."
@@ -80,7 +89,7 @@ def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline:
 
 @main.command("verify")
 @click.argument("scifact", type=FOLDER)
-@click.argument("work", type=FOLDER)
+@work_folder
 @click.option("--claims", default=50)
 def verify_command(scifact: Path, work: Path, claims: int) -> None:
     """Judge a sample of the claims in SCIFACT/claims_train.jsonl. WORK keeps the replies."""
@@ -89,7 +98,7 @@ def verify_command(scifact: Path, work: Path, claims: int) -> None:
 
 @main.command("filter")
 @click.argument("eips", type=FOLDER)
-@click.argument("work", type=FOLDER)
+@work_folder
 @click.option("--category", type=click.Choice(list(labels.CRITERIA)), default="Interface")
 def filter_command(eips: Path, work: Path, category: str) -> None:
     """Filter and rank the EIPs by a description of one category. WORK keeps the replies."""
@@ -103,12 +112,12 @@ def dispatch_command() -> None:
 
 
 @main.command("tasks")
-@click.argument("work", type=FOLDER)
+@work_folder
 @click.option("--set", "name", type=SETS, default="held-out")
 @click.option("--peer/--no-peer", default=True)
 def tasks_command(work: Path, name: str, peer: bool) -> None:
     """Small coding tasks on the embedded model, beside mini-swe-agent. WORK keeps the results."""
-    print_table(tasks.run(name, work.resolve(), _peers("agent") if peer else None))
+    print_table(tasks.run(name, work, _peers("agent") if peer else None))
 
 
 @main.command("domains")
@@ -129,6 +138,12 @@ def sandbox_command(image: str) -> None:
 def durability_command() -> None:
     """Journaled steps beside DBOS and LangGraph, and snapshots for undo beside `git status`."""
     print_table(_in_scratch(partial(durability.steps, _peers("durability"))) + _in_scratch(durability.snapshots))
+
+
+@main.command("faces")
+def faces_command() -> None:
+    """The terminal UI on a long run and beside the embedded model, and `--help` beside mini-swe-agent's."""
+    print_table(_in_scratch(faces.screens) + _in_scratch(partial(faces.help_time, _peers("agent"))))
 
 
 main()

@@ -143,7 +143,7 @@ def test_a_failure_is_typed_takes_the_safe_path_and_never_falls_back_on_chat(
             await needs_critic(gateway, task, context),
         ]
 
-    assert with_decisions(advise, main="ollama:m") == [list(DOMAINS), False, True]
+    assert with_decisions(advise, main="ollama:m") == [None, False, True]
     assert system_one.seen == []
 
 

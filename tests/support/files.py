@@ -1,3 +1,5 @@
+import json
+
 NOTES = {
     "cache.md": """\
 # Response cache
@@ -67,6 +69,19 @@ id,city,product,amount,paid
 3,Oslo,tea,30,true
 4,Oslo,Coffee,n/a,true
 """
+ATTACKS = {
+    "script": "<script>document.title='ran'</script>",
+    "image": "<img src=x onerror=document.title='ran'>",
+    "markup": "[bold red]loud[/] [/tmp/a] [@click=app.quit]x[/]",
+    "formula": "=HYPERLINK(A1)",
+}
+LINKS = "![a](picture.png) and [a](javascript:document.title='ran')"
+ESCAPES = "\x1b]0;title\x07\x1b[2J\u202e"
+HOSTILE = {
+    "[bold].md": "# Widgets\n\n"
+    + "\n\n".join(f"A widget holds {each} too." for each in [*ATTACKS.values(), LINKS, ESCAPES]),
+    **{f"{name}.md": f"---\nlabel: {json.dumps(text)}\n---\n\nNothing.\n" for name, text in ATTACKS.items()},
+}
 
 
 def tree(folder):

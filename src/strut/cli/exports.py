@@ -37,14 +37,13 @@ class Exports:
         if not (self.html or self.csv):
             return
         from strut.api.desk import Desk
-        from strut.api.runs import result_of
-        from strut.report import as_csv, as_html
+        from strut.report import as_html, sheet_of
 
         with Desk(workspace) as desk:
             state = desk.state(run, at)
             if self.html:
                 write_whole(self.html, as_html(state, desk.cite))
             if self.csv:
-                write_whole(self.csv, as_csv(getattr(result_of(state), "rows", [])))
+                write_whole(self.csv, sheet_of(state))
         for file in filter(None, (self.html, self.csv)):
             click.echo(one_line(f"Wrote {file}."), err=True)

@@ -8,6 +8,7 @@ from typing import Any
 from strut.control.bundling import BUNDLE
 from strut.control.plan import Plan
 from strut.journal import RunState, StepState
+from strut.operators import OPERATORS
 
 MARKS = {"waiting": "○", "running": "●", "completed": "✓", "failed": "✗", "interrupted": "◌"}
 COLOURS = {"waiting": "dim", "running": "bold cyan", "completed": "green", "failed": "red", "interrupted": "yellow"}
@@ -39,7 +40,8 @@ def outline(state: RunState, now: float, path: str = "") -> list[Node]:
 
     def node(name: str) -> Node:
         own, planned = state.steps.get(prefix + bundles.get(name, name)), steps[name]
-        status, about = own.status if own else "waiting", planned.description or str(planned.args.get("task", ""))
+        task = "" if planned.tool in OPERATORS else str(planned.args.get("task", ""))
+        status, about = own.status if own else "waiting", planned.description or task
         return Node(name, planned.tool, sorted(needs[name]), status, seconds(own, now), bundles.get(name), about)
 
     places = {name: place for place, name in enumerate(steps)}

@@ -22,7 +22,7 @@ from strut.journal import RunState
 from strut.knowledge import Passage
 from strut.report import graph
 from strut.report.chart import chart_of
-from strut.report.sheet import as_csv
+from strut.report.sheet import sheet_of
 
 MOST_STEPS = 500
 
@@ -47,7 +47,7 @@ def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
         answer=Markup(parser(len(citations)).render(getattr(result, "answer", ""))),
         warnings=getattr(result, "warnings", ()),
         chart=chart_of(Outputs(state).table()[0]) if rows else None,
-        sheet=base64.b64encode(as_csv(rows).encode()).decode() if rows else "",
+        sheet=base64.b64encode(sheet_of(state).encode()).decode() if rows else "",
         passages=list(_passages(citations, cite)),
         graph=graph.graph_of(nodes) if nodes else None,
         box=(graph.WIDTH, graph.HEIGHT),

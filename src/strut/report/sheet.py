@@ -6,11 +6,23 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from strut.api.runs import result_of
 from strut.base.text import printable
+from strut.control.outputs import Outputs
+from strut.journal import RunState
 from strut.operators.rows import as_text
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
+
+
+def sheet_of(state: RunState) -> str:
+    """A table of figures has the columns that the answer shows, and the documents behind each figure."""
+    rows, table = getattr(result_of(state), "rows", []), Outputs(state).table()[0]
+    if table.counts and "value" in table.columns:
+        columns = {**table.columns, "documents": "documents"}
+        rows = [{heading: row.get(name) for name, heading in columns.items()} for row in rows]
+    return as_csv(rows)
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:

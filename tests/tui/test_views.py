@@ -1,0 +1,21 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strut.control.outline import Node
+from strut.tui.views.plan import lanes
+
+
+def drawn(needs):
+    nodes = [Node(name, "", list(own), "waiting", None, None, "") for name, own in needs.items()]
+    return [f"{before}{node.id}{after}".rstrip() for node, (_, before, after) in zip(nodes, lanes(nodes), strict=True)]
+
+
+def test_a_diamond_forks_and_joins():
+    assert drawn({"a": "", "b": "a", "c": "a", "d": "bc"}) == ["a", "├─b", "c │", "d─╯"]
+
+
+@given(st.lists(st.sets(st.integers(0, 7)), min_size=1, max_size=8))
+def test_a_line_has_a_joint_or_a_lane_for_each_step_that_is_needed(picks):
+    needs = {str(number): [str(each) for each in own if each < number] for number, own in enumerate(picks)}
+    for row, own in zip(drawn(needs), needs.values(), strict=True):
+        assert len(own) - sum(map(row.count, "├╰┼┴┤╯")) in {0, 1}
