@@ -14,7 +14,7 @@ demo: .venv/installed
 	@$(BIN)/strut ask -- "$$DEMO_QUESTION" "$$DEMO_FOLDER"
 
 test: lint
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -28,7 +28,12 @@ def test_every_command_has_an_example_of_its_own(cli, words):
 
 def test_bash_completes_commands_and_options(workspace):
     def completed(*words):
-        script = f'eval "$(strut completion bash)"; COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _strut_completion strut; echo "${{COMPREPLY[@]}}"'
+        script = f"""
+            eval "$(strut completion bash)"
+            COMP_WORDS=("$@") COMP_CWORD={len(words)}
+            _strut_completion strut
+            echo "${{COMPREPLY[@]}}"
+        """
         environment = os.environ | {"PATH": f"{STRUT.parent}:{os.environ['PATH']}"}
         return subprocess.check_output(
             ["bash", "-c", script, "bash", "strut", *words], env=environment, text=True

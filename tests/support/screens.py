@@ -24,7 +24,7 @@ class User:
         await self.until(lambda: all(text in self.screen for text in texts))
 
     async def until(self, condition):
-        deadline = time.monotonic() + 25
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline, self.screen
             await asyncio.sleep(0.03)

@@ -8,11 +8,18 @@ from strut.base.errors import InputError
 from strut.syntax.faults import first_fault
 from strut.workspace.text import Text
 
+SHORT_FILE = 1500
+"""In characters. A small model that has misplaced its lines does so again, unless it writes those around them too."""
+
+
+class Broken(InputError):
+    pass
+
 
 def well_formed(name: str, before: Text, after: bytes) -> bytes:
     """`after`, unless it breaks a file that parsed."""
     if (fault := first_fault(name, str(Text.of(after)))) and not first_fault(name, str(before)):
-        raise InputError(f"it would no longer parse: {fault}")
+        raise Broken(f"it would no longer parse: {fault}")
     return after
 
 
@@ -20,11 +27,15 @@ def replaced_with_care(name: str, text: Text, old: str, new: str) -> bytes:
     """As given, or else with the indentation that the file has there."""
     try:
         return well_formed(name, text, text.replaced(old, new))
-    except InputError:
+    except InputError as slip:
         for own, indented in _reindented(str(text), old, new):
             with suppress(InputError):
                 return well_formed(name, text, text.replaced(own, indented))
-        raise
+        if not isinstance(slip, Broken):
+            raise
+        is_short = len(str(text)) <= SHORT_FILE
+        way = "Use write_file to write the whole file anew" if is_short else "Give the whole function as old and as new"
+        raise Broken(f"{slip}. {way}") from None
 
 
 def _reindented(text: str, old: str, new: str) -> Iterator[tuple[str, str]]:
