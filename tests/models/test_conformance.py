@@ -18,7 +18,7 @@ from tests.support.files import write
 from tests.support.model_server import Fault
 from tests.support.processes import is_running, wait_until
 from tests.support.runs import using
-from tests.support.stand_ins import KEY, STAND_INS, Say
+from tests.support.stand_ins import KEY, STAND_INS, Say, loosely
 
 COUNT = object_schema(a={"type": "integer", "minimum": 1})
 READ = ToolSpec(
@@ -64,6 +64,10 @@ def count(provider, context):
 def calling(provider, *arguments):
     if provider.native_tools:
         return Say(calls=[("read_file", each) for each in arguments])
+    if provider.fenced:
+        given = loosely(arguments[0])
+        is_whole = isinstance(given, dict)
+        return Say(f"THOUGHT: Look.\nACTION: read_file\npath: {given['path'] if is_whole else ''}", cut=not is_whole)
     return Say(f'{{"action": {{"tool": "read_file", "arguments": {arguments[0]}}}}}')
 
 
@@ -117,7 +121,8 @@ def test_a_verdict_has_its_odds(provider, context):
 
 def test_a_tool_call_and_its_result_make_a_round_trip(provider, chat):
     provider.split = 5
-    provider.replies = [calling(provider, '{"path": "ä.txt"}', '{"path": "b.txt"}')] * 2 + [Say("It is empty.")]
+    provider.replies = [calling(provider, '{"path": "ä.txt"}', '{"path": "b.txt"}')] * 2
+    provider.replies.append(Say("THOUGHT: Done.\nACTION: answer\n" * provider.fenced + "It is empty."))
     history = list(OPENING)
     for _ in range(2):
         asked = chat(history, [READ])
@@ -127,7 +132,7 @@ def test_a_tool_call_and_its_result_make_a_round_trip(provider, chat):
     assert len(set(ids)) == len(ids) == (4 if provider.native_tools else 2)
     assert chat(history, [READ]).content == "It is empty."
     assert provider.seen[0].tools == ["read_file"] * provider.native_tools
-    assert provider.native_tools or "read_file" in json.dumps(provider.seen[0].schema)
+    assert provider.native_tools or "read_file" in json.dumps(provider.seen[0].schema or provider.seen[0].body["grammar"])
 
 
 def test_a_call_with_broken_arguments_is_asked_for_again(provider, chat):
@@ -135,6 +140,7 @@ def test_a_call_with_broken_arguments_is_asked_for_again(provider, chat):
     assert [call.arguments for call in chat(tools=[READ]).tool_calls] == [{"path": "a"}]
 
 
+@only("openai", "ollama", "anthropic", "claude-cli")
 @pytest.mark.parametrize(
     ("text", "is_call"),
     [

@@ -107,10 +107,9 @@ def test_under_the_testing_profile_commands_write_and_the_workspace_stays(run, w
 
 
 def test_a_memory_hog_is_killed(run):
-    record = run(
-        ["busybox", "awk", 'BEGIN { for (i = 0; i < 3000; i++) a[i] = sprintf("%100000d", i); system("sleep 5") }'],
-        sandbox_memory_mb=96,
-    )
+    """By doubling. One that creeps up on the bound can have the kernel page its code in and out until it times out."""
+    hog = 'BEGIN { a = "x"; for (i = 0; i < 28; i++) a = a a; system("sleep 5") }'
+    record = run(["busybox", "awk", hog], sandbox_memory_mb=96)
     assert record["exit_status"] != 0
     assert record["killed"] == "memory" or "out of memory" in record["output"]
 

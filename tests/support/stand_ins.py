@@ -65,6 +65,7 @@ class StandIn(LoopbackServer):
     """`replies` are given in turn, and the last one for ever. One may be a function of what was seen."""
 
     native_tools = vision = True
+    fenced = False
     overflow = Fault(400, "This model's maximum context length is 4096 tokens. Please reduce the length.")
 
     def __init__(self):
@@ -186,6 +187,7 @@ class EmbeddedServer(OpenAIServer):
     """In place of the llama.cpp process, which can't be made to fail on demand."""
 
     native_tools = vision = False
+    fenced = True
 
     def install(self, monkeypatch, folder):
         async def serve(provider, file, key):

@@ -27,7 +27,7 @@ def _words(event: Event) -> str:  # noqa: C901 - a case for each event
         case events.RunResumed():
             return event.model
         case events.PlanAdopted():
-            return f"{event.plan['name']}, from the {event.source}"
+            return f"{event.plan.get('name')}, from the {event.source}"
         case events.ModelChosen():
             return f"{event.model}: {event.reason}"
         case events.PlanFailed() | events.Escalated():
@@ -35,7 +35,7 @@ def _words(event: Event) -> str:  # noqa: C901 - a case for each event
         case events.PolicyDecided():
             return f"{event.tool}: {'approved' if event.approved else event.action} ({event.rule})"
         case events.MessageAdded():
-            return f"{event.message['role']}: {event.message.get('content', '')[:LONGEST]}"
+            return f"{event.message.get('role')}: {str(event.message.get('content', ''))[:LONGEST]}"
         case events.Compacted():
             return f"the first {event.messages} messages"
         case events.StepStarted():
