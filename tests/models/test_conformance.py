@@ -132,7 +132,9 @@ def test_a_tool_call_and_its_result_make_a_round_trip(provider, chat):
     assert len(set(ids)) == len(ids) == (4 if provider.native_tools else 2)
     assert chat(history, [READ]).content == "It is empty."
     assert provider.seen[0].tools == ["read_file"] * provider.native_tools
-    assert provider.native_tools or "read_file" in json.dumps(provider.seen[0].schema or provider.seen[0].body["grammar"])
+    assert provider.native_tools or "read_file" in json.dumps(
+        provider.seen[0].schema or provider.seen[0].body["grammar"]
+    )
 
 
 def test_a_call_with_broken_arguments_is_asked_for_again(provider, chat):

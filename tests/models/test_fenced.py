@@ -35,3 +35,10 @@ def test_the_grammar_has_no_answer_while_the_model_must_act():
         False,
         True,
     ]
+
+
+def test_a_resting_tool_leaves_the_grammar_and_the_prompt_stays_the_same():
+    tool = REQUEST.tools[0].name
+    usual, resting = (as_fenced(REQUEST.but(resting=name), Harness()) for name in ("", tool))
+    assert (tool in usual.grammar, tool in resting.grammar) == (True, False)
+    assert usual.messages == resting.messages

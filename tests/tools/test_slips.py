@@ -41,3 +41,14 @@ def test_an_edit_that_breaks_the_syntax_is_refused(name, text):
 @pytest.mark.parametrize("name", ["a.py", "a.txt"])
 def test_a_file_that_never_parsed_can_still_be_edited(name):
     assert replaced_with_care(name, Text("x = (1"), "1", "2") == b"x = (2"
+
+
+def test_lines_that_are_each_off_by_their_own_amount_keep_the_indentation_of_the_file():
+    text, old = '{\n  "a": {\n    "b": 1\n  },\n  "c": 2\n}\n', '"a": {\n    "b": 1\n}'
+    assert replaced_with_care("a.json", Text(text), old, old.replace("1", "3")) == text.replace("1", "3").encode()
+
+
+@pytest.mark.parametrize(("padding", "way"), [("", "Use write_file"), ("\n" * 2000, "Give the whole function")])
+def test_a_misplaced_edit_is_told_a_way_out(padding, way):
+    with pytest.raises(InputError, match=way):
+        replaced_with_care("a.py", Text(f"x = [1]{padding}"), "1", "if a:")

@@ -65,8 +65,23 @@ def test_a_task_shows_in_every_view_and_is_replayed_and_undone(code, agents):
         await user.press("end", "left")
         await user.sees("+    return a + b")
         await user.press("escape")
-        await user.enters("/undo", "Restored sum.py")
+        await user.enters("/undo", "Reverted sum.py")
         assert (code.read_text(), len(agents.requests)) == (BROKEN, calls)
+
+    as_user(act)
+
+
+def test_the_end_of_a_long_line_is_reached_by_key(code, agents):
+    agents.script = acting({"Add": [("write_file", {"path": "long.txt", "content": f"{'x ' * 55}the end"}), "Done."]})
+
+    async def act(user):
+        await user.enters("Add a long line", "Changed long.txt.")
+        await user.press("f4")
+        await user.sees("+x x x")
+        assert "the end" not in user.screen
+        await user.pilot.pause()
+        await user.press("shift+right")
+        await user.sees("the end")
 
     as_user(act)
 

@@ -94,6 +94,22 @@ def test_runs_are_undone_from_the_latest_back_and_one_that_changed_nothing_is_pa
     assert ([strut.undo().undone for _ in range(2)], (workspace / "f").exists()) == ([second, first], False)
 
 
+def test_a_killed_run_that_changed_nothing_is_passed_over_too(sandboxed, workspace, cli):
+    changing = cli("exec", "--json", "touch f").json["run"]
+    with crashing() as run:
+        assert (
+            run(
+                "tool",
+                "run_shell",
+                "--args",
+                '{"command": "true"}',
+                kill=("strut.workspace.history:History._close_command", 1, "before"),
+            )[0]
+            < 0
+        )
+    assert cli("undo", "--json").json["undone"] == changing
+
+
 def test_an_undo_that_is_killed_halfway_resumes(sandboxed, workspace, cli):
     before = tree(write(workspace, dict.fromkeys("abc", "1")))
     cli("exec", "rm a; echo 2 > b; echo 2 > c; touch d")

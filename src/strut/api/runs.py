@@ -105,8 +105,8 @@ class Runs:
         return outcome_of(await self._start("do", task, model, yes=yes))
 
     async def undo(self, name: str | None) -> Undone:
+        await self._settle(self.past.to_undo(name))
         with self.journal.driving(name := self.past.to_undo(name)):
-            await self._stop_survivors(self.journal.state(name))
             return Undone.of(await self._start(UNDO, UndoInput(run=name), None, yes=True))
 
     async def resume(self, name: str | None, model_spec: str | None, *, yes: bool) -> Result:
@@ -179,6 +179,13 @@ class Runs:
             await step(context.within(UNDO), UNDO, partial(crew.asking.tools.call, UNDO, start.request))
         else:
             await crew.asking.run(Request.model_validate(start.request), context)
+
+    async def _settle(self, run: str) -> None:
+        """Whether a command that a crash cut short changed anything is known only once the turn is taken."""
+        with self.journal.driving(run):
+            await self._stop_survivors(self.journal.state(run))
+            async with self.workbench.history.turn(self._watch):
+                pass
 
     async def _stop_survivors(self, state: RunState) -> None:
         if any(each.tool == "run_shell" and each.output is None for each in state.steps.values()):

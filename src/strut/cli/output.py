@@ -103,8 +103,8 @@ def _print_outcome(outcome: "Outcome") -> None:
 
 def _print_undone(undone: "Undone") -> None:
     for name in undone.restored[:NAMED]:
-        click.echo(one_line(f"Restored {name}"))
+        click.echo(one_line(f"Reverted {name}"))
     for name in undone.kept[:NAMED]:
         click.secho(one_line(f"Kept {name}: {undone.reasons[name]}."), fg="yellow")
-    counts = f"{counted(len(undone.restored), 'file')} restored and {len(undone.kept):,} kept"
+    counts = f"{counted(len(undone.restored), 'file')} reverted and {len(undone.kept):,} kept"
     click.echo(f"Undid {undone.undone}: {counts}. To take that back, run `strut undo {undone.run}`.")

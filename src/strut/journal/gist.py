@@ -17,7 +17,8 @@ class Gist(NamedTuple):
 
 def gist(event: Event, at: float) -> Gist:
     path = getattr(event, "path", "") or getattr(event, "call", "").partition(":")[0]
-    return Gist(at, event.type, path, _words(event)[:LONGEST])
+    words = _words(event)[:LONGEST]
+    return Gist(at, event.type, path, "" if words == path else words)
 
 
 def _words(event: Event) -> str:  # noqa: C901 - a case for each event
@@ -35,7 +36,8 @@ def _words(event: Event) -> str:  # noqa: C901 - a case for each event
         case events.PolicyDecided():
             return f"{event.tool}: {'approved' if event.approved else event.action} ({event.rule})"
         case events.MessageAdded():
-            return f"{event.message.get('role')}: {str(event.message.get('content', ''))[:LONGEST]}"
+            said = str(event.message.get("content") or "calls a tool" * ("tool_calls" in event.message))
+            return f"{event.message.get('role')}: {said[:LONGEST]}"
         case events.Compacted():
             return f"the first {event.messages} messages"
         case events.StepStarted():

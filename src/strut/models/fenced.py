@@ -23,7 +23,9 @@ INSTRUCTIONS = Entry(
 LONGEST_THOUGHT = 400
 ANSWER = "answer"
 
+# A fence's last backtick and the line ends after it are often one token. Denied that, a model writes on in the block.
 _RULES = r"""
+end ::= "\n"{0,2}
 line ::= [^\n]+
 block ::= "\n```\n" (("`"{0,2} ([^`\n] [^\n]*)?) "\n")* "```" | "\n````\n" (("`"{0,3} ([^`\n] [^\n]*)?) "\n")* "````"
 """
@@ -43,8 +45,9 @@ def as_fenced(request: Request, harness: Harness) -> Request:
         _written(each, tools) if each.role == "assistant" else result_in_words(each, harness)
         for each in request.messages
     )
-    actions = [*map(_rule, request.tools), *([] if request.must_act else [rf'"{ANSWER}\n" .+'])]
-    grammar = rf'root ::= "THOUGHT: " [^\n]{{1,{LONGEST_THOUGHT}}} "\nACTION: " ({" | ".join(actions)}){_RULES}'
+    actions = [_rule(tool) for tool in request.tools if tool.name != request.resting]
+    actions += [] if request.must_act and actions else [rf'"{ANSWER}\n" .+']
+    grammar = rf'root ::= "THOUGHT: " [^\n]{{1,{LONGEST_THOUGHT}}} "\nACTION: " ({" | ".join(actions)}) end{_RULES}'
     listing = "\n".join(map(signature, request.tools))
     return request.but(messages=messages, tools=(), grammar=grammar).instructed(
         harness[INSTRUCTIONS].format(tools=listing)

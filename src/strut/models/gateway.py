@@ -73,9 +73,12 @@ class ModelGateway:
         *,
         max_tokens: int,
         must_act: bool = False,
+        resting: str = "",
     ) -> Message | None:
         """The assistant's next message: words, calls to tools, or both. It is never reused by another run."""
-        request = Request(messages=tuple(messages), tools=tuple(tools), max_tokens=max_tokens, must_act=must_act)
+        request = Request(
+            messages=tuple(messages), tools=tuple(tools), max_tokens=max_tokens, must_act=must_act, resting=resting
+        )
         answered = await self._ask(request, partial(_read_message, messages), context)
         return answered and answered[0]
 

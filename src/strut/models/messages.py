@@ -51,6 +51,8 @@ class Request(Data):
     tools: tuple[ToolSpec, ...] = ()
     must_act: bool = False
     """An answer would be refused. Only a model that is held to a grammar is kept from giving one."""
+    resting: str = ""
+    """A tool that is not to be called this time. It stays listed, so that the prompt cache holds."""
     grammar: str = ""
 
     @classmethod

@@ -19,6 +19,7 @@ from strut.runtime.outcome import is_test
 from strut.runtime.task import Task
 from strut.runtime.toolbox import Toolbox
 from strut.tool_gateway import ToolGateway
+from strut.tools.edits import EditFile
 from strut.workspace import Workspace
 
 NOW_PASSES = Entry("agent.check_passes_after_edit", "`{command}` now passes. If all of the task is done, answer.")
@@ -82,7 +83,12 @@ class Agent:
             self._context.fit(tools, room)
             try:
                 reply = await model.chat(
-                    self._context.messages(), tools, self._call, max_tokens=reply_tokens, must_act=self._must_act
+                    self._context.messages(),
+                    tools,
+                    self._call,
+                    max_tokens=reply_tokens,
+                    must_act=self._must_act,
+                    resting=self._resting,
                 )
                 break
             except ContextOverflow:
@@ -121,6 +127,13 @@ class Agent:
         """A small model would rather describe a change than make it. It may give up once it has tried a while."""
         is_early = sum(each.role == "assistant" for each in self.conversation.own) < self._call.harness[TRIES]
         return bool(is_early and self._check.is_cheap and (latest := self._check.latest) and latest.exit_status)
+
+    @property
+    def _resting(self) -> str:
+        """A small model would send an edit that was refused again, word for word. It is to read or write first."""
+        last = self.conversation.messages[-1]
+        was_refused = last.content.startswith("Error: ") and last.content != self._call.harness[NOT_THE_TEST]
+        return EditFile.name if was_refused and last.answers and last.answers.name == EditFile.name else ""
 
     def _would_bend_a_test(self, call: ToolCall) -> bool:
         """A small model likes to make a failing test agree with the code. If it insists, it may, and that is flagged."""

@@ -1,8 +1,11 @@
 """Catch what a small model gets wrong in an edit before it is made: it seldom finds its way back from a broken file."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
+from itertools import islice
 
 from strut.base.errors import InputError
 from strut.syntax.faults import first_fault
@@ -39,11 +42,27 @@ def replaced_with_care(name: str, text: Text, old: str, new: str) -> bytes:
 
 
 def _reindented(text: str, old: str, new: str) -> Iterator[tuple[str, str]]:
-    lines, wanted = text.split("\n"), [line.strip() for line in old.strip().split("\n")]
-    bare = [line.strip() for line in lines]
-    starts = [at for at, line in enumerate(bare) if line == wanted[0] and bare[at : at + len(wanted)] == wanted]
-    if len(starts) == 1 and wanted[0]:
-        own = "\n".join(lines[starts[0] : starts[0] + len(wanted)])
-        indent, new = own[: len(own) - len(own.lstrip())], new.strip("\n")
-        yield own, textwrap.indent(textwrap.dedent(new), indent)
-        yield own, indent + new.lstrip()
+    """If `old` stands once but for its indentation: the file's own text, with each reading of `new`."""
+    old, new = old.strip("\n").rstrip(), new.strip("\n").rstrip()
+    loosely = r"[ \t]*\n[ \t]*".join(re.escape(line.strip()) for line in old.split("\n"))
+    found = list(islice(re.finditer(rf"^[ \t]*{loosely}", text, re.MULTILINE), 2)) if old else []
+    if len(found) == 1:
+        own = found[0][0]
+        yield own, "\n".join(_aligned(*(each.split("\n") for each in (own, old, new))))
+        yield own, textwrap.indent(textwrap.dedent(new), _indent(own))
+        yield own, _indent(own) + new.lstrip()
+
+
+def _aligned(own: list[str], old: list[str], new: list[str]) -> Iterator[str]:
+    """Each new line is set off from the file's as far as it is from the old one that it stands for, or follows."""
+    matcher = SequenceMatcher(None, [line.strip() for line in old], [line.strip() for line in new], autojunk=False)
+    for _, first, last, start, end in matcher.get_opcodes():
+        for number, line in enumerate(new[start:end], first):
+            anchor = max(0, min(number, last - 1))
+            base, shift = _indent(own[anchor]), len(_indent(line)) - len(_indent(old[anchor]))
+            indent = base + _indent(line)[-shift:] if shift > 0 else base[: max(0, len(base) + shift)]
+            yield indent + line.lstrip() if line.strip() else ""
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip())]

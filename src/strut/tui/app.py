@@ -25,8 +25,7 @@ from strut.tui.views.conversation import closing_length
 
 SECONDS_BETWEEN_LOOKS = 0.1
 WIDEST_PROSE = 120
-WIDE = {"changes": 300, "logs": 300, "tasks": 300}
-"""Views whose lines are not wrapped can be scrolled so far sideways."""
+UNWRAPPED = {"plan", "tasks", "changes", "logs"}
 
 _COMMAND = re.compile(r"/([a-z]*)(?:\s+(.*))?", re.DOTALL)
 _key = partial(Binding, priority=True)
@@ -40,6 +39,7 @@ class StrutApp(App[None]):
         *(_key(f"f{number}", f"view({name!r})") for number, name in enumerate(VIEWS, 1)),
         _key("shift+tab", "next_view"),
         *(_key("pageup", "page(-1)"), _key("pagedown", "page(1)")),
+        *(_key("shift+left", "pan(-1)"), _key("shift+right", "pan(1)")),
         *(_key("left", "travel(-1, 0)"), _key("right", "travel(1, 0)")),
         *(_key("up", "travel(-1, -0.1)"), _key("down", "travel(1, 0.1)")),
         *(_key("home", "travel(0, -1)"), _key("end", "travel(0, 1)")),
@@ -50,7 +50,7 @@ class StrutApp(App[None]):
         super().__init__()
         self.session = Session(workspace, **settings)
         self._prompt = Prompt(self.session.history, lambda before: completions(before, self.session))
-        self._pages = {name: Page(name) for name in VIEWS}
+        self._pages = {name: Page(name, sideways=name in UNWRAPPED) for name in VIEWS}
         self._switcher = ContentSwitcher(*self._pages.values(), initial="conversation")
         self._bars = {name: Static(id=name) for name in ("tabs", "hint", "status")}
         self._moment: Turn | None = None
@@ -105,7 +105,8 @@ class StrutApp(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A dialog has the keys to itself, and the arrows are the prompt's except in a replay."""
         is_free = len(self.screen_stack) == 1
-        return action == "quit" or (is_free and (action != "travel" or self._moment is not None))
+        applies = {"travel": self._moment is not None, "pan": self._switcher.current in UNWRAPPED}
+        return action == "quit" or (is_free and applies.get(action, True))
 
     def action_view(self, name: str) -> None:
         self._switcher.current = name
@@ -117,6 +118,9 @@ class StrutApp(App[None]):
 
     def action_page(self, pages: int) -> None:
         self._page.scroll_relative(y=pages * (self._page.size.height - 2), animate=False)
+
+    def action_pan(self, halves: int) -> None:
+        self._page.scroll_relative(x=halves * self._page.room // 2, animate=False)
 
     def action_travel(self, events: int, share: float) -> None:
         timeline, now = self.session.timeline, self._moment.state.length if self._moment and self._moment.state else 0
@@ -181,7 +185,7 @@ class StrutApp(App[None]):
             # A long answer is read from its start.
             is_answered = name == "conversation" and turns and turns[-1].is_over and not self._moment
             keep = len(lines) - closing_length(turns[-1], width) if is_answered else None
-            page.show(lines, width=WIDE.get(name, 0), keep=keep)
+            page.show(lines, keep=keep)
 
     def _is_new(self, part: str, content: object) -> bool:
         is_new, self._drawn[part] = self._drawn.get(part) != content, content

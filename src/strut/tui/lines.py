@@ -34,6 +34,10 @@ def joined(*parts: str | tuple[str, str]) -> Text:
     return Text.assemble(*((printable(text.replace("\n", " ").expandtabs(4)), style) for text, style in pairs))
 
 
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: max(width - 1, 0)]}…"
+
+
 @lru_cache(maxsize=20_000)
 def wrapped(text: str, style: str, width: int, lead: str = "") -> tuple[Line, ...]:
     """Lines after the first are indented as far as `lead` reaches."""

@@ -11,7 +11,7 @@ from strut.control import Answer
 from strut.control.outline import COLOURS, MARKS, duration, outline, subject
 from strut.journal import RunState
 from strut.runtime import Outcome
-from strut.tui.lines import BLANK, Line, line, markdown, wrapped
+from strut.tui.lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
 
 FINDINGS = 5
@@ -59,15 +59,19 @@ def _message(message: dict[str, Any], width: int) -> Iterator[Line]:
     content = message.get("content", "")
     if calls := message.get("tool_calls"):
         yield from wrapped(content.strip(), "italic", width, "  ") if content.strip() else ()
-        yield from (line((f"  → {call['name']} ", "cyan"), subject(call)[:width]) for call in calls)
+        yield from (
+            line((f"  → {call['name']} ", "cyan"), shortened(subject(call), width - len(call["name"]) - 5))
+            for call in calls
+        )
     elif message["role"] != "assistant":
         first = content.split("\n", RESULT_LINES)
         style = "red" if content.startswith("Error: ") else "yellow" if message["role"] == "user" else "dim"
-        yield from (line((f"    {each[:width]}", style)) for each in first[:RESULT_LINES] if each.strip())
+        for each in filter(str.strip, first[:RESULT_LINES]):
+            yield from wrapped(shortened(each, width - 4 if style == "dim" else 3 * width), style, width, "    ")
 
 
 def _under_way(turn: Turn, width: int) -> Iterator[Line]:
-    yield from (line(("  + ", "green"), each.text[:width]) for each in turn.findings[-FINDINGS:])
+    yield from (line(("  + ", "green"), shortened(each.text, width - 4)) for each in turn.findings[-FINDINGS:])
     yield from map(_bar, turn.progress.values())
     if (draft := turn.draft).lstrip().startswith("{"):
         yield line((f"  {' '.join(draft[-width:].split())[4 - width :]}", "dim italic"))
@@ -94,16 +98,18 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
         case Outcome():
             yield from _outcome(result, width)
         case Undone() if result.status == "completed":
-            yield from (line(f"Restored {name}") for name in result.restored[:NAMED])
+            yield from (line(f"Reverted {name}") for name in result.restored[:NAMED])
             yield from (line((f"Kept {name}: {result.reasons[name]}.", "yellow")) for name in result.kept[:NAMED])
-            said = f"{counted(len(result.restored), 'file')} restored. /undo {result.run} takes that back."
+            said = f"{counted(len(result.restored), 'file')} reverted. /undo {result.run} takes that back."
             yield from wrapped(said, "dim", width)
     yield from markdown(turn.reply, width)
     yield from wrapped(turn.error, "red", width) if turn.error else ()
 
 
 def _outcome(outcome: Outcome, width: int) -> Iterator[Line]:
-    yield from markdown(outcome.answer, width) if outcome.status == "completed" else ()
+    if outcome.status == "completed":
+        yield from markdown(outcome.answer, width)
+        yield from [BLANK] if outcome.changes or outcome.verified or outcome.warnings else ()
     if outcome.changes:
         names = listed(outcome.changes) if len(outcome.changes) <= 5 else counted(len(outcome.changes), "file")
         yield from wrapped(f"Changed {names}. F4 shows how, and /undo puts it back.", "green", width)
