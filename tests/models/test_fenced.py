@@ -42,3 +42,8 @@ def test_a_resting_tool_leaves_the_grammar_and_the_prompt_stays_the_same():
     usual, resting = (as_fenced(REQUEST.but(resting=name), Harness()) for name in ("", tool))
     assert (tool in usual.grammar, tool in resting.grammar) == (True, False)
     assert usual.messages == resting.messages
+
+
+def test_a_language_after_the_fence_is_no_part_of_the_code():
+    reply = read_fenced(Reply(text="THOUGHT: So.\nACTION: edit\nnew:\n```python\nx = 1\n```\n\n"), REQUEST)
+    assert reply.tool_calls[0].arguments == {"new": "x = 1"}

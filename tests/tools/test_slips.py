@@ -52,3 +52,11 @@ def test_lines_that_are_each_off_by_their_own_amount_keep_the_indentation_of_the
 def test_a_misplaced_edit_is_told_a_way_out(padding, way):
     with pytest.raises(InputError, match=way):
         replaced_with_care("a.py", Text(f"x = [1]{padding}"), "1", "if a:")
+
+
+def test_a_new_function_may_not_take_the_place_of_another_though_one_may_be_renamed():
+    area = "def area(width, height):\n    return width * height\n"
+    with pytest.raises(InputError, match="would remove area"):
+        replaced_with_care("a.py", Text(area), area, "def greet(name):\n    print('Hello', name)\n")
+    for old in (area, "area"):
+        assert b"def size(" in replaced_with_care("a.py", Text(area), old, old.replace("area", "size"))

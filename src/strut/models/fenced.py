@@ -23,11 +23,13 @@ INSTRUCTIONS = Entry(
 LONGEST_THOUGHT = 400
 ANSWER = "answer"
 
-# A fence's last backtick and the line ends after it are often one token. Denied that, a model writes on in the block.
+# The grammar allows what a model writes by habit: a language after a fence, and line ends after the last. Denied those,
+# it takes the next best token, which opens a longer fence or leaves the block open.
 _RULES = r"""
 end ::= "\n"{0,2}
 line ::= [^\n]+
-block ::= "\n```\n" (("`"{0,2} ([^`\n] [^\n]*)?) "\n")* "```" | "\n````\n" (("`"{0,3} ([^`\n] [^\n]*)?) "\n")* "````"
+language ::= [a-z+#]{0,12} "\n"
+block ::= "\n```" (language (("`"{0,2} ([^`\n] [^\n]*)?) "\n")* | "`" language (("`"{0,3} ([^`\n] [^\n]*)?) "\n")* "`") "```"
 """
 _VALUES = {
     "integer": '" " [0-9]{1,9}',
@@ -36,7 +38,7 @@ _VALUES = {
     "string": '" " line',
 }
 _REPLY = re.compile(r"THOUGHT: ([^\n]*)\nACTION: (\S+)(.*)", re.DOTALL)
-_ARGUMENT = re.compile(r"\n([^\s:]+):(?: ([^\n]*)|\n(`{3,})\n(.*?)(?<=\n)\3)", re.DOTALL)
+_ARGUMENT = re.compile(r"\n([^\s:]+):(?: ([^\n]*)|\n(`{3,})[a-z+#]*\n(.*?)(?<=\n)\3)", re.DOTALL)
 
 
 def as_fenced(request: Request, harness: Harness) -> Request:

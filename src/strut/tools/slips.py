@@ -2,13 +2,17 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import islice
+from pathlib import PurePosixPath
 
 from strut.base.errors import InputError
+from strut.base.text import listed
+from strut.syntax.definitions import Definition, definitions
 from strut.syntax.faults import first_fault
+from strut.syntax.languages import BY_SUFFIX
 from strut.workspace.text import Text
 
 SHORT_FILE = 1500
@@ -27,18 +31,43 @@ def well_formed(name: str, before: Text, after: bytes) -> bytes:
 
 
 def replaced_with_care(name: str, text: Text, old: str, new: str) -> bytes:
-    """As given, or else with the indentation that the file has there."""
     try:
-        return well_formed(name, text, text.replaced(old, new))
-    except InputError as slip:
-        for own, indented in _reindented(str(text), old, new):
-            with suppress(InputError):
-                return well_formed(name, text, text.replaced(own, indented))
-        if not isinstance(slip, Broken):
-            raise
+        after = _fitted(name, text, old, new)
+        _refuse_displacing(name, str(text), str(Text.of(after)), old, new)
+    except Broken as slip:
         is_short = len(str(text)) <= SHORT_FILE
         way = "Use write_file to write the whole file anew" if is_short else "Give the whole function as old and as new"
         raise Broken(f"{slip}. {way}") from None
+    return after
+
+
+def _fitted(name: str, text: Text, old: str, new: str) -> bytes:
+    """As given, or else with the indentation that the file has there."""
+    try:
+        return well_formed(name, text, text.replaced(old, new))
+    except InputError:
+        for own, indented in _reindented(str(text), old, new):
+            with suppress(InputError):
+                return well_formed(name, text, text.replaced(own, indented))
+        raise
+
+
+def _refuse_displacing(name: str, before: str, after: str, old: str, new: str) -> None:
+    """Meaning to add a function, it writes that over another. A rename keeps most of the words."""
+    language = BY_SUFFIX.get(PurePosixPath(name).suffix)
+    if (
+        language
+        and "\n" in old.strip()
+        and SequenceMatcher(None, *(re.findall(r"\w+", each)[:500] for each in (old, new))).ratio() < 0.5
+    ):
+        had, has = (set(_names(definitions(language.parse(each.encode())))) for each in (before, after))
+        if had - has and has - had:
+            raise Broken(f"it would remove {listed(sorted(had - has))}. Keep that, and add {listed(sorted(has - had))}")
+
+
+def _names(found: Sequence[Definition]) -> Iterator[str]:
+    for each in found:
+        yield from (each.name, *_names(each.members))
 
 
 def _reindented(text: str, old: str, new: str) -> Iterator[tuple[str, str]]:
