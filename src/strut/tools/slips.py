@@ -55,11 +55,8 @@ def _fitted(name: str, text: Text, old: str, new: str) -> bytes:
 def _refuse_displacing(name: str, before: str, after: str, old: str, new: str) -> None:
     """Meaning to add a function, it writes that over another. A rename keeps most of the words."""
     language = BY_SUFFIX.get(PurePosixPath(name).suffix)
-    if (
-        language
-        and "\n" in old.strip()
-        and SequenceMatcher(None, *(re.findall(r"\w+", each)[:500] for each in (old, new))).ratio() < 0.5
-    ):
+    taken, given = (re.findall(r"\w+", each)[:500] for each in (old, new))
+    if language and "\n" in old.strip() and SequenceMatcher(None, taken, given).ratio() < 0.5:
         had, has = (set(_names(definitions(language.parse(each.encode())))) for each in (before, after))
         if had - has and has - had:
             raise Broken(f"it would remove {listed(sorted(had - has))}. Keep that, and add {listed(sorted(has - had))}")
