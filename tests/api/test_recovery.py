@@ -1,6 +1,7 @@
 """Runs are killed, starved of disk, and resumed."""
 
 import json
+import random
 import shutil
 import signal
 import subprocess
@@ -11,8 +12,10 @@ from itertools import count
 import pytest
 
 from strut import Strut
+from strut.base.harness import _DEFAULTS
 from strut.journal import Journal
-from strut.journal.events import CallFinished, CallStarted
+from strut.journal.events import CallStarted
+from strut.runtime.agent import TURNS
 from tests.support.agents import acting, edit, planned, requests_of, results, shell
 from tests.support.crashes import JOURNAL, crashing
 from tests.support.files import tree, write
@@ -258,19 +261,24 @@ def test_a_read_only_folder_is_named_and_nothing_is_damaged(closed, sandboxed, w
     assert (tree(workspace), cli("plan", "run", "p.yml", "--model", "none").status) == (before, 0)
 
 
-def test_a_long_conversation_grows_the_journal_linearly(agents, workspace):
+def test_a_long_conversation_grows_the_journal_linearly(agents, workspace, monkeypatch):
     def size(turns):
-        folder = write(workspace / str(turns), {"a.txt": "".join(f"{n} {'word ' * 40}\n" for n in range(turns))})
-        reads = [("read_file", {"path": "a.txt", "start": n, "end": n}) for n in range(1, turns)]
-        agents.script = acting({"Read": [*reads, "Done."]})
-        with Strut(folder) as strut:
-            strut.do("Read on")
-        with closing(Journal(folder / ".strut")) as journal:
-            events = journal.events(next(journal.runs()).run)
-        assert sum(isinstance(event, CallFinished) for event, _ in events) == 2 * turns - 1
-        return sum(len(event.model_dump_json()) for event, _ in events[1:])
+        rows = (f"{random.Random(number).randbytes(500).hex()}\n" for number in range(turns))
+        folder, numbers = write(workspace / str(turns), {"a.txt": "".join(rows)}), count(1)
 
-    assert size(90) < 3.1 * size(30)
+        def reply(request):
+            agents.requests.clear()
+            line = next(numbers)
+            turn = ("read_file", {"path": "a.txt", "start": line, "end": line}) if line < turns else "Done."
+            return acting({"": [turn]})(request)
+
+        agents.script = reply
+        with Strut(folder, window=8000) as strut:
+            assert strut.do("Read on").usage.model_calls == turns
+        return (folder / ".strut/journal.db").stat().st_size
+
+    monkeypatch.setitem(_DEFAULTS, TURNS.name, 1000)
+    assert size(1000) < 4.2 * size(250)
 
 
 def test_what_a_command_planted_before_a_crash_is_disarmed_by_the_next(sandboxed, workspace, cli):

@@ -57,9 +57,11 @@ class Journal:
             body = pack(connection, {"type": event.type} | event.model_dump(mode="json", exclude_defaults=True))
             connection.execute(f"INSERT INTO events (run, at, body) VALUES ({_RUN_ID}, ?, ?)", (run, at, body))
 
-    def events(self, run: str) -> list[tuple[Event, float]]:
+    def events(self, run: str, length: int | None = None) -> list[tuple[Event, float]]:
+        """The first so many, or all."""
+        query = f"SELECT body, at FROM events WHERE run = {_RUN_ID} ORDER BY id LIMIT ?"
         with self._database.read() as connection:
-            rows = connection.execute(f"SELECT body, at FROM events WHERE run = {_RUN_ID} ORDER BY id", (run,))
+            rows = connection.execute(query, (run, -1 if length is None else min(length, 2**62)))
             try:
                 return [(_events().validate_python(unpack(connection, body)), at) for body, at in rows.fetchall()]
             except ValidationError as error:
@@ -67,7 +69,7 @@ class Journal:
 
     def state(self, run: str, length: int | None = None) -> RunState:
         """After so many of its events, or all of them."""
-        match self.events(run)[:length]:
+        match self.events(run, length):
             case [(RunStarted() as start, began), *rest]:
                 state = RunState.initial(run, start, began)
                 for event, at in rest:

@@ -67,6 +67,8 @@ def _weigh(survey: Survey, folder: str, branches: list[_Branch]) -> _Branch:
     listing = survey.folders[folder]
     sizes = [stamp[1] for stamp in listing.values()]
     own = Weight(len(sizes), sum(sizes))
+    if not branches and own.bytes <= LARGEST_FILE and own.over(MOST_IGNORED) <= 1 and own.over(MOST_IN_ALL) <= 1:
+        return _Branch(folder, own, own, {})
     large = (
         {name: stamp[1] for name, stamp in listing.items() if stamp[1] > LARGEST_FILE}
         if own.bytes > LARGEST_FILE

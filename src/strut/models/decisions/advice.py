@@ -8,7 +8,7 @@ from strut.models.decisions.gateway import DecisionGateway
 from strut.models.decisions.questions import Decision, DecisionError, Question
 
 MOST_DOMAINS = 4
-DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.35)
+DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.15)
 OPTIONAL_FLOOR = Entry("decisions.optional_domain_floor", 0.95)
 DOMAIN = Entry("decisions.domain", "Does the task need this: {description}?")
 PLAIN_TASK = Entry(

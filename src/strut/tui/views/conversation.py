@@ -73,7 +73,7 @@ def _message(message: dict[str, Any], width: int) -> Iterator[Line]:
 def _under_way(turn: Turn, width: int) -> Iterator[Line]:
     yield from (line(("  + ", "green"), shortened(each.text, width - 4)) for each in turn.findings[-FINDINGS:])
     yield from map(_bar, turn.progress.values())
-    if (draft := turn.draft).lstrip().startswith("{"):
+    if (draft := turn.draft.lstrip()).startswith("{"):
         yield line((f"  {' '.join(draft[-width:].split())[4 - width :]}", "dim italic"))
     elif draft.startswith("THOUGHT: ") and "\nACTION: answer\n" not in draft:
         yield from wrapped(draft.removeprefix("THOUGHT: ")[-DRAFT:], "dim italic", width, "  ")
