@@ -120,6 +120,17 @@ def test_a_graph_that_cannot_work_is_refused_before_anything_is_done(second, pro
     assert ((workspace / "f").read_text(), cli("runs", "--json").json["runs"]) == ("1", [])
 
 
+def test_a_step_can_ask_a_question_and_pass_on_its_answer(workspace, notes, cli):
+    plan = """
+steps:
+  - {id: found, tool: ask, args: {question: "How many entries does the cache hold?"}}
+  - {tool: write_file, args: {path: said.txt, content: $found.text}}
+"""
+    write(workspace, {"p.yml": plan})
+    assert cli("do", "Note it", "--plan", "p.yml", "--model", "none", "--json").json["changes"] == ["said.txt"]
+    assert "The cache holds 10 entries." in (workspace / "said.txt").read_text()
+
+
 def test_a_child_has_its_own_context_and_can_only_narrow_the_policy(agents, workspace, cli):
     change = edit("f", "1", "2")
     agents.script = acting(

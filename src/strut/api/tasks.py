@@ -58,7 +58,7 @@ class Crew:
 
     @cached_property
     def asking(self) -> Asking:
-        tools = [*self.reading.tools.tools.values(), self._delegate]
+        tools = [*self.reading.tools.tools.values(), self._delegate, Ask(self.reading, self.bench.workspace.root)]
         return replace(self.reading, tools=ToolGateway(tools, self.bench.rules))
 
     @cached_property
