@@ -100,10 +100,9 @@ def verify_command(scifact: Path, work: Path, claims: int) -> None:
 @click.argument("eips", type=FOLDER)
 @work_folder
 @click.option("--category", type=click.Choice(list(labels.CRITERIA)), default="Interface")
-@click.option("--each", type=click.IntRange(5, labels.PER_CATEGORY), default=16, help="Bodies of each category.")
-def filter_command(eips: Path, work: Path, category: str, each: int) -> None:
+def filter_command(eips: Path, work: Path, category: str) -> None:
     """Filter and rank the EIPs by a description of one category. WORK keeps the replies."""
-    print_table(labels.filter_and_rank(eips, work, category, each) + labels.cascade_on_labels(eips))
+    print_table(labels.filter_and_rank(eips, work, category) + labels.cascade_on_labels(eips))
 
 
 @main.command("dispatch")

@@ -29,7 +29,6 @@ CRITERIA = {
     "Core": "proposes a change to the consensus rules or to the EVM",
 }
 PER_CATEGORY = 37
-"""At most. The prompts were written on bodies outside this sample."""
 OPENING = 700
 POOLS, POOL, RELEVANT_IN_POOL = 40, 12, 2
 RERANK = """
@@ -60,8 +59,8 @@ def verify(scifact: Path, work: Path, size: int) -> list[dict[str, str]]:
     return [row | {"Always the commonest label": share([label == commonest for label, _ in right])}]
 
 
-def filter_and_rank(eips: Path, work: Path, category: str, each: int) -> list[dict[str, str]]:
-    labels, criterion = _without_front_matter(eips, work / "bodies", each), CRITERIA[category]
+def filter_and_rank(eips: Path, work: Path, category: str) -> list[dict[str, str]]:
+    labels, criterion = _without_front_matter(eips, work / "bodies"), CRITERIA[category]
     wanted = {name for name in labels if labels[name] == category}
     with Strut(work) as strut:
         strut.index(work / "bodies")
@@ -117,12 +116,12 @@ def _bodies(eips: Path) -> dict[str, list[tuple[str, str]]]:
     return found
 
 
-def _without_front_matter(eips: Path, folder: Path, each: int) -> dict[str, str]:
+def _without_front_matter(eips: Path, folder: Path) -> dict[str, str]:
     """Writes a sample of each category's bodies, and returns their categories."""
     folder.mkdir(exist_ok=True)
     labels = {}
     for category, own in _bodies(eips).items():
-        for name, body in random.Random(0).sample(own, min(PER_CATEGORY, len(own)))[:each]:
+        for name, body in random.Random(0).sample(own, min(PER_CATEGORY, len(own))):
             (folder / name).write_text(body)
             labels[name] = category
     return labels
