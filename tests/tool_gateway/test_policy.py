@@ -14,7 +14,7 @@ from tests.support.runs import HARMLESS
 PROFILES = ("readonly", "testing", "development", "devops", "networked", "production")
 READS, WRITES = "allow allow allow allow allow allow", "deny deny allow allow allow ask"
 EXPECTED = {
-    **dict.fromkeys([*OPERATORS, "plan_search", "bundle", "read_file", "list_files", "grep", "delegate"], READS),
+    **dict.fromkeys([*OPERATORS, "plan_search", "bundle", "read_file", "list_files", "grep", "delegate", "ask"], READS),
     **dict.fromkeys(["edit_file", "write_file", "store_aspects", "undo"], WRITES),
     "run_shell": "deny allow allow allow allow ask",
     "run_shell, with the network": "deny deny deny ask ask ask",
