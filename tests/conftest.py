@@ -46,6 +46,8 @@ def clean_environment(monkeypatch, tmp_path, embedder):
         if name.startswith(("STRUT_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "CLAUDE", "HF_TOKEN")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("STRUT_LANGUAGE_SERVERS", "false")
     monkeypatch.setenv("STRUT_MODELS_DIR", str(MODELS))
     monkeypatch.setattr("strut.models.providers.failures.FIRST_PAUSE_SECONDS", 0.01)
     monkeypatch.setenv("OLLAMA_HOST", unserved_url())

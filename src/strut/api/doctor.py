@@ -20,9 +20,15 @@ from strut.base.secrets import redact
 from strut.base.settings import Settings
 from strut.base.text import counted
 from strut.base.trust import Trust
+from strut.code.outlines import sources
+from strut.code.spot import language_for
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.knowledge import KnowledgeBase
+from strut.lsp.pool import LanguageServers
+from strut.lsp.rpc import ServerError
+from strut.lsp.session import Session
+from strut.lsp.table import rows
 from strut.models.decisions import Question
 from strut.models.decisions.questions import DecisionsOff
 from strut.models.embedder import Embedder
@@ -35,6 +41,7 @@ from strut.models.schemas import object_schema
 from strut.sandbox import Sandbox
 from strut.syntax.languages import LANGUAGES
 from strut.tools.remote import Servers
+from strut.workspace import Survey, Workspace
 
 ROOM_FOR_A_MODEL = 2 * 10**9
 
@@ -88,12 +95,26 @@ class Doctor:
         yield "cloud model", partial(self._model, settings.cloud_model, context)
         yield "decisions", partial(self._decisions, context)
         yield "sandbox", self._sandbox
+        used = {language_for(name).family for name in sources(Survey.of(self._workspace))}
+        for language in (each for each in rows(settings) if each in used):
+            yield f"{language} server", partial(self._language_server, language)
         for name in settings.mcp:
             yield f"MCP server {name}", partial(self._server, name)
 
     async def _server(self, name: str) -> str:
         async with aclosing(Servers(self._settings.mcp, self._workspace)) as servers:
             return ", ".join(tool.name for tool in await servers.tools_of(name)) or "It has no tools."
+
+    async def _language_server(self, language: str) -> str:
+        async def name(session: Session) -> str:
+            return f"{session.name} starts."
+
+        sandbox = Sandbox(self._workspace, self._settings)
+        async with aclosing(LanguageServers(Workspace(self._workspace), sandbox, self._settings)) as servers:
+            try:
+                return await servers.use(language, name, ignore)
+            except ServerError as error:
+                raise Caution(f"{error} Until then, answers come from the syntax.") from None
 
     async def _sandbox(self) -> str:
         try:

@@ -15,6 +15,7 @@ from strut.base.harness import Harness
 from strut.base.progress import Approve
 from strut.base.settings import Settings
 from strut.base.text import listed
+from strut.code.intelligence import Code
 from strut.control import Answer, Asking, Request, answer_of, drive
 from strut.control.bundling import Bundle
 from strut.control.checks import require_sound
@@ -52,11 +53,11 @@ class RunStopped(StrutError):
 
 class Runs:
     def __init__(
-        self, workspace: Path, state: Path, knowledge: KnowledgeBase, settings: Settings, watch: Watch, approve: Approve
+        self, code: Code, state: Path, knowledge: KnowledgeBase, settings: Settings, watch: Watch, approve: Approve
     ) -> None:
         self.journal = Journal(state)
-        self.library = Library(workspace, knowledge.kept)
-        self.workbench = Workbench(workspace, state, settings)
+        self.library = Library(code.workspace.root, knowledge.kept)
+        self.workbench = Workbench(code, state, settings)
         self.past = Past(self.journal, self.workbench.history)
         self._knowledge = knowledge
         self._settings = settings

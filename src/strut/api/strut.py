@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from strut.base.errors import InputError
-from strut.base.folders import STATE, find_workspace
+from strut.base.folders import STATE, find_workspace, user_docsets
 from strut.base.harness import Harness
 from strut.base.progress import Approve, Notice, deny, ignore
 from strut.base.settings import load_settings
@@ -20,14 +20,17 @@ from strut.knowledge.catalog import Catalog
 from strut.knowledge.corpora import NOTHING_INDEXED, existing
 
 if TYPE_CHECKING:
+    from strut.api.code import CodeApi
     from strut.api.doctor import Check
     from strut.api.models import Models
     from strut.api.past import ConversationSummary, Replay, RunSummary, Undone
     from strut.api.plans import Plans
     from strut.api.portal import Portal
     from strut.api.runs import Runs
+    from strut.code.intelligence import Code
     from strut.control import Answer
     from strut.control.agents import AgentCard
+    from strut.knowledge.docsets import Docs
     from strut.runtime import Outcome
 
 T = TypeVar("T")
@@ -156,6 +159,7 @@ class Strut:
             raise InputError("The question is empty.")
         if plan and replan:
             raise InputError("Give --plan or --replan, not both.")
+        paths, corpus = self._with_docsets(_several(paths), _names(corpus))
         if not paths:
             self._indexed()
         request = {
@@ -240,6 +244,20 @@ class Strut:
             raise InputError(f"Run {follow} is no conversation. `strut conversations` lists them.")
         return self._portal.call(self._runs.do(request | {"follows": follow or None}, yes=yes))
 
+    @property
+    def code(self) -> CodeApi:
+        """Definitions, references, symbols, diagnostics, renaming and the like, by a language server or by syntax."""
+        from strut.api.code import CodeApi
+
+        return CodeApi(self._code, self._portal, self._watch, self.tool)
+
+    @property
+    def docs(self) -> Docs:
+        """Offline documentation: `add`, `search`, `show`, `list` and `remove`."""
+        from strut.knowledge.docsets import Docs
+
+        return Docs(self.workspace, self._settings.devdocs_url, self._watch)
+
     def conversations(self) -> list[ConversationSummary]:
         """The agent's, the latest first."""
         return self._runs_for(False).past.conversations()
@@ -319,6 +337,8 @@ class Strut:
         opened = vars(self)
         if runs := opened.pop("_runs", None):
             self._portal.call(runs.close())
+        if code := opened.pop("_code", None):
+            self._portal.call(code.aclose())
         for name in ("_portal", "_knowledge", "_blank"):
             if part := opened.pop(name, None):
                 part.close()
@@ -333,6 +353,13 @@ class Strut:
 
     def _outputs(self, command: str, request: dict[str, Any], *, yes: bool) -> dict[str, dict[str, Any]]:
         return self._portal.call(self._runs.start(command, request, yes=yes)).outputs or {}
+
+    def _with_docsets(self, paths: list[str | Path], corpora: list[str]) -> tuple[list[str | Path], list[str]]:
+        """A corpus may be a docset, whose pages are then indexed like any folder."""
+        known = self._knowledge.corpora.all() if corpora and (self.workspace / STATE).exists() else {}
+        is_own = {name for name, corpus in known.items() if corpus.root.parent != user_docsets()}
+        docsets = [name for name in corpora if name and name not in is_own and self.docs.has(name)]
+        return [*paths, *map(self.docs.as_files, docsets)], [name for name in corpora if name not in docsets]
 
     def _runs_for(self, storing: bool) -> Runs:
         """A mere look at plans leaves no `.strut` behind either."""
@@ -362,10 +389,20 @@ class Strut:
         return KnowledgeBase(self.workspace, self._state, self._settings.models_dir)
 
     @_Part
+    def _code(self) -> Code:
+        from strut.code.intelligence import Code
+        from strut.sandbox import Sandbox
+        from strut.workspace import Workspace
+
+        return Code(
+            Workspace(self.workspace), Sandbox(self.workspace, self._settings), self._settings, lambda: self._state
+        )
+
+    @_Part
     def _runs(self) -> Runs:
         from strut.api.runs import Runs
 
-        return Runs(self.workspace, self._state, self._knowledge, self._settings, self._watch, self._approve)
+        return Runs(self._code, self._state, self._knowledge, self._settings, self._watch, self._approve)
 
     @_Part
     def _blank(self) -> Strut:

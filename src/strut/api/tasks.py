@@ -8,6 +8,7 @@ from pathlib import Path
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval, Approve, Report
 from strut.base.settings import Settings
+from strut.code.intelligence import Code
 from strut.control import Asking
 from strut.control.agents import AgentRegistry
 from strut.control.delegation import TEAM, Delegate
@@ -15,8 +16,10 @@ from strut.control.project_tools import KNOWLEDGE, Ask, ProjectSearch
 from strut.control.scratch import Scratch
 from strut.control.strategies import PlanExecute, graph
 from strut.journal import CallContext
+from strut.knowledge.docsets import Docs
 from strut.models.decisions import DecisionGateway
 from strut.runtime import Agent, AgentRuntime, Task
+from strut.runtime.code_domains import DOCS, NAVIGATION, REFACTORING
 from strut.runtime.domains import Domain
 from strut.runtime.own_tools import EscalateTask, OpenTools
 from strut.runtime.react import react
@@ -24,21 +27,22 @@ from strut.sandbox import Sandbox, containers, images
 from strut.tool_gateway import ToolGateway
 from strut.tools import workspace_tools
 from strut.tools.remote import Servers
-from strut.workspace import History, Survey, Workspace
+from strut.workspace import History, Survey
 
-DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM}
+DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM, "code": NAVIGATION, "refactor": REFACTORING}
 NEEDS_MODEL = "A task takes a language model. Name one with --model."
 
 
 class Workbench:
     """What outlasts a run."""
 
-    def __init__(self, root: Path, state: Path, settings: Settings) -> None:
-        self.workspace = Workspace(root)
+    def __init__(self, code: Code, state: Path, settings: Settings) -> None:
+        self.workspace = code.workspace
+        self.docs = Docs(self.workspace.root)
         self.history = History(self.workspace.root, state, settings.disposable)
         self.sandbox = Sandbox(self.workspace.root, settings)
-        self.agents = AgentRegistry(root)
-        self.tools = workspace_tools(self.workspace, self.history, self.sandbox)
+        self.agents = AgentRegistry(self.workspace.root)
+        self.tools = workspace_tools(code, self.history, self.sandbox, self.docs)
         self.rules = settings.rules
         self.servers = Servers(settings.mcp, self.workspace.root)
         self.domains = DOMAINS | {
@@ -66,17 +70,18 @@ class Crew:
         if (model := self.reading.model) is None:
             raise InputError(NEEDS_MODEL)
         bench, root = self.bench, self.bench.workspace.root
+        domains = bench.domains | ({"docs": DOCS} if (has_docs := bench.docs.has("")) else {})
         tools = [
-            *bench.tools,
+            *(tool for tool in bench.tools if has_docs or tool.name not in DOCS.tools),
             ProjectSearch(self.reading.knowledge, root),
             Ask(self.reading, root),
             self._delegate,
             Scratch(),
-            OpenTools(bench.domains),
+            OpenTools(domains),
         ]
         if model.routing.lineup.cloud not in {None, model.routing.lineup.main}:
             tools.append(EscalateTask(model))
-        return AgentRuntime(model, ToolGateway(tools, bench.rules), bench.domains, bench.workspace, self.decisions)
+        return AgentRuntime(model, ToolGateway(tools, bench.rules), domains, bench.workspace, self.decisions)
 
     @cached_property
     def _delegate(self) -> Delegate:

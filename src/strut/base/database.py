@@ -53,6 +53,11 @@ class Database:
             self._connection.execute("VACUUM")
             self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def seal(self) -> None:
+        """Leave all of it in the one file, on disk, so that the file can be moved."""
+        with self._lock, self._explained():
+            self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_mode = DELETE")
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

@@ -46,6 +46,10 @@ def user_models() -> Path:
     return platformdirs.user_cache_path("strut") / "models"
 
 
+def user_docsets() -> Path:
+    return platformdirs.user_data_path("strut") / "docsets"
+
+
 def write_whole(file: Path, text: str) -> None:
     """A reader, or a crash, meets the old content or the new. A link to the file and its mode stay as they are."""
     file = file.resolve()

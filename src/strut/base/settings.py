@@ -47,6 +47,17 @@ class McpServer:
         )
 
 
+@dataclass(frozen=True)
+class LanguageServer:
+    """The user's own row for a language. An empty `command` turns its server off."""
+
+    command: tuple[str, ...] | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    sandbox: bool = True
+    timeout: float | None = None
+
+
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text")
@@ -131,20 +142,37 @@ _OF_A_SERVER: dict[str, Callable[[object], Any]] = {
 }
 
 
+_OF_A_LANGUAGE: dict[str, Callable[[object], Any]] = {
+    "command": _command,
+    "options": _table,
+    "settings": _table,
+    "sandbox": _switch,
+    "timeout": _amount,
+}
+
+
+def _row(name: str, table: object, parsers: Mapping[str, Callable[[object], Any]]) -> dict[str, Any]:
+    if strays := _table(table).keys() - parsers.keys():
+        raise ValueError(f"gives {name} the key {min(strays)}, but the keys are {', '.join(parsers)}")
+    try:
+        return {key: parsers[key](each) for key, each in _table(table).items()}
+    except ValueError as error:
+        raise ValueError(f"gives {name} a value that {error}") from None
+
+
 def _servers(value: object) -> dict[str, McpServer]:
     servers = {}
     for name, table in _table(value).items():
         if not re.fullmatch("[A-Za-z0-9-]{1,24}", name):
             raise ValueError(f"names a server {name!r}, but a name is up to 24 letters, digits and hyphens")
-        if strays := _table(table).keys() - _OF_A_SERVER.keys():
-            raise ValueError(f"gives {name} the key {min(strays)}, but the keys are {', '.join(_OF_A_SERVER)}")
-        try:
-            servers[name] = McpServer(**{key: _OF_A_SERVER[key](each) for key, each in table.items()})
-        except ValueError as error:
-            raise ValueError(f"gives {name} a value that {error}") from None
+        servers[name] = McpServer(**_row(name, table, _OF_A_SERVER))
         if bool(servers[name].command) == bool(servers[name].url):
             raise ValueError(f"must give {name} either a command or a url")
     return servers
+
+
+def _languages(value: object) -> dict[str, LanguageServer]:
+    return {name: LanguageServer(**_row(name, table, _OF_A_LANGUAGE)) for name, table in _table(value).items()}
 
 
 @dataclass(frozen=True)
@@ -157,6 +185,9 @@ class Settings:
     profile: str = field(default="development", metadata={"parse": _text})
     rules: tuple[Rule, ...] = field(default=(), metadata={"parse": _rules})
     mcp: Mapping[str, McpServer] = field(default_factory=dict, metadata={"parse": _servers})
+    language_servers: bool = field(default=True, metadata={"parse": _switch})
+    lsp: Mapping[str, LanguageServer] = field(default_factory=dict, metadata={"parse": _languages})
+    devdocs_url: str = field(default="", metadata={"parse": _text})
     sandbox: str = field(default="auto", metadata={"parse": _text})
     sandbox_image: str = field(default="", metadata={"parse": _text})
     sandbox_memory_mb: int = field(default=4096, metadata={"parse": _positive})
@@ -203,6 +234,8 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             parsed = (*values.get(name, ()), *parsed)
         elif name == "mcp":
             parsed |= values.get(name, {})
+        elif name == "lsp":
+            parsed = values.get(name, {}) | parsed
         values[name], origins[name] = parsed, origin
     return Settings(**values, origins=origins)
 

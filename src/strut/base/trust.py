@@ -22,6 +22,8 @@ from strut.base.folders import STATE, state_folder, user_config, write_whole
 
 VERSION = 1
 SEAL = "seal"
+CODE = ".."
+"""Among the grants, it stands for the workspace's own code."""
 
 
 class Trust:
@@ -33,6 +35,11 @@ class Trust:
     def counts(self, file: Path) -> bool:
         name = file.relative_to(self._folder).as_posix()
         return name not in self._foreign or self._granted.get(name) == _content(file)
+
+    @property
+    def is_granted(self) -> bool:
+        """Whether the user has run `strut trust` here."""
+        return CODE in self._granted
 
     def ignored(self) -> list[str]:
         """The settings, plans and databases that don't count."""
@@ -78,7 +85,7 @@ class Trust:
         """Trust what is there now, or one file that the user has just had written."""
         names = [only.relative_to(self._folder).as_posix()] if only else sorted(self._foreign)
         own = {name: _content(self._folder / name) for name in names}
-        self._save(self._granted | own)
+        self._save(self._granted | own | ({} if only else {CODE: "code"}))
         return names
 
     def revoke(self) -> None:

@@ -33,6 +33,8 @@ COMMANDS = {
     "search": "Find passages by keywords and meaning.",
     "cite": "Show the passage behind a citation.",
     "catalog": "List documents, their aspects and their links.",
+    "code": "Find definitions, references and faults in code, and rename in it.",
+    "docs": "Keep and search libraries' documentation, offline.",
     "models": "See, fetch and choose models.",
     "sandbox": "Build the image that containers run.",
     "trust": "Let the settings, plans and state that came with a clone count.",

@@ -82,19 +82,28 @@ def _print_answer(answer: "Result", *, as_json: bool) -> None:
         _print_outcome(answer)
     elif isinstance(answer, Undone):
         _print_undone(answer)
-    elif sys.stdout.isatty():
+    else:
+        print_markdown(answer.answer)
+
+
+def print_markdown(text: str) -> None:
+    if sys.stdout.isatty():
         from rich.console import Console
         from rich.markdown import Markdown
 
-        Console().print(Markdown(answer.answer, hyperlinks=False))
+        Console().print(Markdown(text, hyperlinks=False))
     else:
-        print(answer.answer)
+        print(text)
+
+
+def print_diff(diff: str) -> None:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    for line in printable(diff).splitlines():
+        click.secho(line, fg=colours.get(line[:1]))
 
 
 def _print_outcome(outcome: "Outcome") -> None:
-    colours = {"+": "green", "-": "red", "@": "cyan"}
-    for line in printable(outcome.diff).splitlines():
-        click.secho(line, fg=colours.get(line[:1]))
+    print_diff(outcome.diff)
     click.echo(printable(f"\n{outcome.answer}\n" if outcome.diff else f"{outcome.answer}\n"))
     click.echo(one_line(f"Changed {listed(outcome.changes)}.") if outcome.changes else "No file was changed.")
     for warning in outcome.warnings:

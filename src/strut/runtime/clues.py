@@ -12,7 +12,7 @@ from typing import NamedTuple
 from strut.base.errors import StrutError
 from strut.runtime.outcome import is_test
 from strut.syntax.definitions import Definition, definitions
-from strut.syntax.languages import BY_SUFFIX
+from strut.syntax.languages import language_of
 from strut.workspace import Workspace
 
 MOST_OPENED = 12
@@ -54,7 +54,7 @@ def _mentioned(words: set[str], files: Sequence[str]) -> list[str]:
 
     def names(path: PurePosixPath) -> set[str]:
         module = path.parent.name if path.stem in {"__init__", "index", "mod"} else path.stem
-        return {path.name, *([module] if path.suffix in BY_SUFFIX and len(module) >= SHORTEST_NAME else [])}
+        return {path.name, *([module] if language_of(path.name) and len(module) >= SHORTEST_NAME else [])}
 
     return [name for name in files if not is_test(name) and not words.isdisjoint(names(PurePosixPath(name)))][
         :MOST_OPENED
@@ -65,7 +65,7 @@ def _parts(name: str, text: str, clues: str, words: set[str], room: int) -> Iter
     """Of a long file, the definitions that the clues name or point into."""
     if len(text) <= room:
         yield Part(name, None), len(text)
-    elif language := BY_SUFFIX.get(PurePosixPath(name).suffix):
+    elif language := language_of(name):
         pointed = [
             int(line) - 1
             for line in re.findall(rf'{re.escape(PurePosixPath(name).name)}(?::|", line )(\d{{1,9}})', clues)

@@ -62,16 +62,16 @@ class Bubble(Confinement):
         return await asyncio.create_subprocess_exec(
             *(str(shutil.which("taskset")), "--cpu-list", cores, str(shutil.which("bwrap")), *arguments),
             *("--", str(shutil.which("prlimit")), *limits, "--", *self.job.command),
-            stdin=DEVNULL,
+            stdin=PIPE if self.job.is_server else DEVNULL,
             stdout=PIPE,
-            stderr=STDOUT,
+            stderr=PIPE if self.job.is_server else STDOUT,
             env={},
             start_new_session=True,
         )
 
     async def watch(self, process: Process) -> Killed:
         while True:
-            await asyncio.sleep(WATCH_SECONDS)
+            await asyncio.sleep(1 if self.job.is_server else WATCH_SECONDS)
             tasks = megabytes = seconds = 0.0
             for pid in _family(process.pid):
                 with suppress(OSError, IndexError):
@@ -95,12 +95,12 @@ class Bubble(Confinement):
         return None
 
     def _arguments(self) -> Iterator[str]:
-        job, found = self.job, toolchains(self.job.folder)
+        job, found = self.job, toolchains(self.job.folder, self.job.programs)
         yield from (*ISOLATION, *(["--share-net"] if job.network else []), "--hostname", "sandbox", *_system())
         yield from ("--proc", "/proc", "--dev", "/dev")
         for target in (HOME, "/dev/shm"):
             (own := self.scratch / Path(target).name).mkdir()
-            yield from ("--bind", str(own), target)
+            yield from ("--bind", str(job.home if job.home and target == HOME else own), target)
         for name, text in _accounts().items():
             (self.scratch / name).write_text(text)
             yield from ("--ro-bind", str(self.scratch / name), f"/etc/{name}")
@@ -109,7 +109,7 @@ class Bubble(Confinement):
             yield from ("--ro-bind-try", str(path), str(path))
         for mount in job.mounts:
             yield from ("--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target))
-        for name, value in (ENVIRONMENT | found.environment).items():
+        for name, value in {**ENVIRONMENT, **found.environment, **job.variables}.items():
             yield from ("--setenv", name, value)
         yield from ("--remount-ro", "/", "--chdir", str(job.folder))
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from asyncio.subprocess import Process
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -46,6 +46,13 @@ class Job:
     timeout: float
     network: bool = False
     run: str = ""
+    programs: Sequence[Path] = ()
+    """Those of the machine that it needs, beside the project's own toolchains."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    home: Path | None = None
+    """A folder that outlasts it, for its caches."""
+    is_server: bool = False
+    """It lives long, and is talked to through its standard streams."""
 
 
 class Execution(Data):
@@ -89,7 +96,7 @@ class Confinement(ABC):
 
     @abstractmethod
     async def start(self) -> Process:
-        """With its output and errors on one pipe. From here on it ends with Strut, however that ends."""
+        """A command's output and errors share one pipe. From here on it ends with Strut, however that ends."""
 
     @abstractmethod
     async def watch(self, process: Process) -> Killed:

@@ -5,9 +5,9 @@ import os
 import secrets
 import time
 from asyncio.subprocess import Process
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import asdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -92,6 +92,21 @@ class Sandbox:
                 )
                 self._record(execution)
         return execution, without_keys(output.decode(errors="replace"))
+
+    @asynccontextmanager
+    async def serve(self, job: Job) -> AsyncIterator[Process]:
+        """A process with streams, until the block ends. It is one of this machine's programs, so it takes bubblewrap."""
+        if problem := await bubblewrap.problem():
+            raise Refused(problem)
+        with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
+            bubble = bubblewrap.Bubble(replace(job, is_server=True), self._bounds, "server", Path(scratch))
+            watching = asyncio.ensure_future(bubble.watch(process := await bubble.start()))
+            try:
+                yield process
+            finally:
+                watching.cancel()
+                await bubble.stop(process, at_once=True)
+                await process.communicate()
 
     async def stop_survivors(self, run: str) -> None:
         """A container can outlive even its guard. Nothing outlives bubblewrap."""

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -47,8 +47,23 @@ class Toolchains:
             if not (prefix.is_relative_to(workspace) or prefix.is_relative_to("/usr")):
                 self.folders.append(prefix)
 
+    def add_program(self, program: Path, workspace: Path) -> None:
+        """With the installation that it is part of. A folder such as `~/.cargo` is none, and has credentials in it."""
+        for path in dict.fromkeys([program, program.resolve()]):
+            prefix, known = path.parent.parent, len(self.programs)
+            if any((prefix / sign).is_dir() for sign in ("lib", "libexec")):
+                for each in (prefix, *_base_python(prefix)):
+                    self.add(each, workspace)
+            if len(self.programs) == known:
+                self.programs.append(path.parent)
+                self.folders += (
+                    []
+                    if any(path.is_relative_to(each) for each in (*self.folders, *map(Path, SYSTEM_PATH)))
+                    else [path]
+                )
 
-def toolchains(workspace: Path) -> Toolchains:
+
+def toolchains(workspace: Path, programs: Sequence[Path] = ()) -> Toolchains:
     found = Toolchains()
     for prefix in _pythons(workspace):
         found.add(prefix, workspace)
@@ -62,6 +77,8 @@ def toolchains(workspace: Path) -> Toolchains:
             found.variables[variable] = str(home)
             found.folders += [home / part for part in parts]
             found.programs += [home / part for part in parts if part == "bin"]
+    for each in programs:
+        found.add_program(each, workspace)
     if (workspace / "node_modules/.bin").is_dir():
         found.programs.insert(0, workspace / "node_modules/.bin")
     return found
@@ -73,14 +90,17 @@ def _pythons(workspace: Path) -> Iterator[Path]:
         (folder for name in (".venv", "venv", "env") if ((folder := workspace / name) / "pyvenv.cfg").is_file()), None
     )
     if own and not own.is_symlink():
-        yield own
-        home = re.search(r"^home *= *(.+)$", (own / "pyvenv.cfg").read_text(errors="replace"), re.MULTILINE)
-        # A repository can write this file, so what it names must prove to be Python.
-        base = Path(home[1].strip()).parent if home else None
-        if base and base.is_absolute() and any(base.glob("lib/python3*/os.py")):
-            yield from dict.fromkeys([base, base.resolve()])
+        yield from (own, *_base_python(own))
     elif (program := shutil.which("python3")) and not Path(program).is_relative_to(workspace):
         yield from _prefixes(program)
+
+
+def _base_python(environment: Path) -> list[Path]:
+    """A repository can write `pyvenv.cfg`, so what that names must prove to be Python."""
+    text = file.read_text(errors="replace") if (file := environment / "pyvenv.cfg").is_file() else ""
+    base = Path(home[1].strip()).parent if (home := re.search(r"^home *= *(.+)$", text, re.MULTILINE)) else None
+    is_python = base and base.is_absolute() and any(base.glob("lib/python3*/os.py"))
+    return list(dict.fromkeys([base, base.resolve()])) if base and is_python else []
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from tree_sitter import Node
 
@@ -10,15 +11,21 @@ DEEPEST = 12
 
 _KINDS = (
     "function|method|constructor|class|struct|union|enum|interface|trait|impl|protocol|object|record|module|mod"
-    "|namespace|extension|mixin|macro|type|type_alias|init|getter"
+    "|namespace|extension|mixin|macro|type|type_alias|init|getter|setter"
 )
-_DEFINITION = re.compile(rf"(?:\w+_)?(?:{_KINDS})_(?:definition|declaration|item|specifier|signature)")
-_BARE_DEFINITIONS = {"class", "module", "method", "singleton_method", "internal_module"}
-_CALLABLE = re.compile("function|method|constructor")
-_PREAMBLE = re.compile("comment|attribute|annotation|decorator")
+_DEFINITION = re.compile(rf"(?:\w+?_)??({_KINDS})_(?:definition|declaration|item|specifier|signature)")
+_BARE_DEFINITIONS = {
+    "class": "class",
+    "module": "module",
+    "method": "method",
+    "singleton_method": "method",
+    "internal_module": "namespace",
+}
+CALLABLE = {"function", "method", "constructor", "init", "getter", "setter"}
+PREAMBLE = re.compile("comment|attribute|annotation|decorator")
 _WRAPPERS = {"decorated_definition", "export_statement", "template_declaration", "lexical_declaration"}
 _NAMED_BY = ("name", "declarator", "type")
-_IDENTIFIER = re.compile("identifier|^name$|constant|^word$|operator_name|destructor_name|scope_resolution")
+IDENTIFIER = re.compile("identifier|^name$|constant|^word$|operator_name|destructor_name|scope_resolution")
 
 
 @dataclass(frozen=True)
@@ -37,37 +44,30 @@ def definitions(root: Node) -> tuple[Definition, ...]:
 
 
 def _within(parent: Node, depth: int) -> Iterator[Definition]:
-    children = parent.named_children if depth else []
-    for index, node in enumerate(children):
-        if _is_definition(node) and (name := _name(node)):
-            whole = node
-            while whole.parent and whole.parent.type in _WRAPPERS:
-                whole = whole.parent
-            # Dart puts a function's body beside its signature.
-            body = next((each for each in children[index + 1 : index + 2] if each.type == "function_body"), whole)
-            is_callable = _CALLABLE.search(node.type) or node.type == "variable_declarator"
-            members = () if is_callable else tuple(_within(node, depth - 1))
-            yield Definition(name, _first_line(whole), _last_line(body), members)
+    for node in parent.named_children if depth else ():
+        if (kind := kind_of(node)) and (name := name_of(node)):
+            members = () if kind in CALLABLE else tuple(_within(node, depth - 1))
+            yield Definition(spelled(name), *extent(node), members)
         elif node.type != "function_body" and (node.type in _WRAPPERS or _last_line(node) > _line(node) + 1):
             yield from _within(node, depth - 1)
 
 
-def _is_definition(node: Node) -> bool:
-    if node.type == "variable_declarator":
+def kind_of(node: Node) -> str | None:
+    """Such as `function` or `class`, if the node defines one."""
+    if (type_ := node.type) == "variable_declarator":
         value = node.child_by_field_name("value")
-        return value is not None and "function" in value.type
-    if node.type.endswith("_specifier"):
-        return _DEFINITION.fullmatch(node.type) is not None and node.child_by_field_name("body") is not None
-    return node.type in _BARE_DEFINITIONS or _DEFINITION.fullmatch(node.type) is not None
+        return "function" if value is not None and "function" in value.type else None
+    is_mention = type_.endswith("_specifier") and node.child_by_field_name("body") is None
+    return None if is_mention else _kind(type_)
 
 
-def _name(node: Node) -> str | None:
+def name_of(node: Node) -> Node | None:
     for _ in range(DEEPEST):
-        if _IDENTIFIER.search(node.type):
-            return " ".join((node.text or b"").decode(errors="replace").split())
+        if IDENTIFIER.search(node.type):
+            return node
         named = (node.child_by_field_name(field) for field in _NAMED_BY)
         inner = (
-            child for child in node.named_children if not _PREAMBLE.search(child.type) and child.type != "modifiers"
+            child for child in node.named_children if not PREAMBLE.search(child.type) and child.type != "modifiers"
         )
         if (next_node := next(filter(None, named), None) or next(inner, None)) is None:
             break
@@ -75,12 +75,31 @@ def _name(node: Node) -> str | None:
     return None
 
 
+def extent(node: Node) -> tuple[int, int]:
+    """Its lines, as a `Definition` counts them."""
+    while (parent := node.parent) and parent.type in _WRAPPERS:
+        node = parent
+    # Dart puts a function's body beside its signature.
+    is_apart = node.type.endswith("_signature") and (after := node.next_named_sibling) and after.type == "function_body"
+    return _first_line(node), _last_line(after if is_apart and after else node)
+
+
+def spelled(node: Node) -> str:
+    return " ".join((node.text or b"").decode(errors="replace").split())
+
+
+@cache
+def _kind(type_: str) -> str | None:
+    found = _DEFINITION.fullmatch(type_)
+    return _BARE_DEFINITIONS.get(type_) or (found and found[1])
+
+
 def _line(node: Node) -> int:
     return node.start_point[0]
 
 
 def _first_line(node: Node) -> int:
-    while (above := node.prev_named_sibling) and _PREAMBLE.search(above.type) and _last_line(above) >= _line(node):
+    while (above := node.prev_named_sibling) and PREAMBLE.search(above.type) and _last_line(above) >= _line(node):
         node = above
     return _line(node)
 

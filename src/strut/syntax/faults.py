@@ -1,41 +1,56 @@
 """Where a file does not parse."""
 
 import json
+import re
 import tomllib
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import PurePosixPath
+from itertools import islice
+from typing import NamedTuple
 
-from strut.syntax.languages import BY_SUFFIX
+from tree_sitter import Node
+
+from strut.syntax.languages import language_of
+from strut.syntax.source import Source
+
+MOST_FAULTS = 20
 
 
-def first_fault(name: str, text: str) -> str | None:
-    """In a few words. `None` if there is none, or if Strut can't parse this kind of file."""
-    suffix = PurePosixPath(name).suffix
+class Fault(NamedTuple):
+    line: int
+    column: int
+    message: str
+
+
+def faults(name: str, text: str) -> list[Fault]:
+    """None if Strut can't parse this kind of file."""
     with suppress(TimeoutError, RecursionError, MemoryError):
         try:
-            return _fault(suffix, text)
+            return list(islice(_faults(name, text), MOST_FAULTS))
         except SyntaxError as error:
-            return _placed(error.msg, text, (error.lineno or 1) - 1)
+            return [Fault(error.lineno or 1, error.offset or 1, error.msg)]
         except ValueError as error:
-            return str(error)
-    return None
+            place = re.search(r"(?:: | \(at )line (\d+),? column (\d+).*", message := str(error))
+            return [Fault(int(place[1]), int(place[2]), message[: place.start()]) if place else Fault(1, 1, message)]
+    return []
 
 
-def _fault(suffix: str, text: str) -> str | None:
+def _faults(name: str, text: str) -> Iterator[Fault]:
     # Python's grammar in tree-sitter takes wrong indentation in its stride.
-    if suffix == ".py":
+    if name.endswith(".py"):
         with warnings.catch_warnings(action="ignore"):
             compile(text, "", "exec", dont_inherit=True)
-    elif suffix in {".json", ".toml"}:
-        (json if suffix == ".json" else tomllib).loads(text)
-    elif suffix in BY_SUFFIX and (node := BY_SUFFIX[suffix].parse(text.encode())).has_error:
-        while inner := next((child for child in node.children if child.has_error), None):
-            node = inner
-        return _placed("invalid syntax", text, node.start_point.row)
-    return None
+    elif name.endswith((".json", ".toml")):
+        (json if name.endswith(".json") else tomllib).loads(text)
+    elif language := language_of(name):
+        source = Source(language, text)
+        for node in _innermost(source.root) if source.root.has_error else ():
+            yield Fault(*source.start(node), f"missing {node.type}" if node.is_missing else "invalid syntax")
 
 
-def _placed(fault: str, text: str, row: int) -> str:
-    line = "".join(text.split("\n")[row : row + 1])
-    return f"{fault}, at {line.strip()[:200]!r}"
+def _innermost(node: Node) -> Iterator[Node]:
+    if not (inner := [child for child in node.children if child.has_error]):
+        yield node
+    for child in inner:
+        yield from _innermost(child)

@@ -16,8 +16,18 @@ SECONDS_PER_FILE = 3
 class Language:
     name: str
     suffixes: str
+    """One with no dot is a file's whole name."""
     grammar: str
     """`module:function`, less the `tree_sitter_` that every module's name starts with."""
+
+    @property
+    def family(self) -> str:
+        """The languages of one family share their names, and their server."""
+        return {"c": "cpp", "javascript": "typescript"}.get(self.name, self.name)
+
+    @property
+    def compiled(self) -> "tree_sitter.Language":
+        return _load(self.grammar)
 
     def parse(self, source: bytes) -> "tree_sitter.Node":
         """Raises `TimeoutError` on the rare input, such as thousands of comments in a row, that stalls a grammar."""
@@ -50,10 +60,20 @@ LANGUAGES = [
     Language("swift", ".swift", "swift:language"),
     Language("kotlin", ".kt .kts", "kotlin:language"),
     Language("dart", ".dart", "dart:language"),
-    Language("ruby", ".rb .rake .gemspec", "ruby:language"),
+    Language("ruby", ".rb .rake .gemspec gemfile rakefile", "ruby:language"),
     Language("shell", ".sh .bash", "bash:language"),
+    Language("yaml", ".yml .yaml", "yaml:language"),
+    Language("dockerfile", ".dockerfile dockerfile containerfile", "containerfile:language"),
 ]
-BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
+_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
+
+
+def language_of(path: str) -> Language | None:
+    name = path.rpartition("/")[2].lower()
+    if "." not in name:
+        return _BY_SUFFIX.get(name)
+    is_variant = name.startswith("dockerfile.") and not name.endswith(("ignore", ".md", ".txt"))
+    return _BY_SUFFIX.get(name[name.rfind(".") :]) or (_BY_SUFFIX["dockerfile"] if is_variant else None)
 
 
 @cache

@@ -42,13 +42,16 @@ class ToolGateway:
         call = Call(context, "tool", {"tool": tool.name, "arguments": given})
         if (known := call.recorded()) is not None:
             return known
+        context = replace(context, idempotency_key=call.key)
+        if judge(tool.name, tool.contract_for(checked), "", context.profile).action != "deny":
+            checked = await tool.prepared(checked, context)
         effect = (
             ""
             if tool.contract_for(checked).idempotent
             else f"{tool.name} {tool.subject(checked) or json.dumps(given, sort_keys=True)}"
         )
         await self._authorise(tool, checked, effect, context, is_resumed=call.was_begun and not effect)
-        act = partial(self._execute, tool, checked, replace(context, idempotency_key=call.key))
+        act = partial(self._execute, tool, checked, context)
         async with self._slots[tool.name], tool.turn(context):
             return await call.make(act, at_most=Usage(), effect=effect)
 

@@ -109,7 +109,7 @@ def _covers(rule: Rule, tool: str, contract: Contract, subject: str) -> bool:
     if not fnmatchcase(tool, rule.tool):
         return False
     if Capability.SHELL not in contract.capabilities or rule.match == "*":
-        return fnmatchcase(subject, rule.match)
+        return (all if rule.action == "allow" else any)(fnmatchcase(path, rule.match) for path in subject.split("\n"))
     if rule.action == "allow":
         return subject == rule.match or (not _COMPOUND.search(subject) and fnmatchcase(subject, rule.match))
     parts = [subject, *map(_unquoted, _COMPOUND.split(subject))]

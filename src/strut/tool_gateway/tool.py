@@ -90,8 +90,12 @@ class Tool(ABC, Generic[In, Out]):
         return self.contract
 
     def subject(self, arguments: In) -> str:
-        """What the user's rules match: a command, or a path."""
+        """What the user's rules match: a command, or a path on each line."""
         return ""
+
+    async def prepared(self, arguments: In, context: CallContext) -> In:
+        """With whatever must be looked up before the call can be judged or shown. This has no effects."""
+        return arguments
 
     def preview(self, arguments: In) -> str:
         """Exactly what would be done, for a person to approve."""

@@ -1,23 +1,55 @@
-"""The tools that touch the workspace: reading, editing and searching its `files`, the `shell`, and `undo`."""
+"""The tools that touch the workspace: reading, editing and searching its `files`, the `shell`, and `undo`; `navigation`
+and `refactoring` in its code; and the offline `docs`.
+"""
 
 from typing import Any
 
+from strut.code.intelligence import Code
+from strut.knowledge.docsets import Docs
 from strut.sandbox import Sandbox
 from strut.tool_gateway import Tool
+from strut.tools.docs import GetDoc, SearchDocs
 from strut.tools.edits import EditFile, WriteFile
 from strut.tools.files import Grep, ListFiles, ReadFile
+from strut.tools.navigation import (
+    CodeActions,
+    Diagnostics,
+    FindCode,
+    FindDefinition,
+    FindReferences,
+    Hover,
+    ListSymbols,
+    RepoMap,
+)
+from strut.tools.refactoring import ApplyAction, FormatFile, RenameSymbol
 from strut.tools.shell import RunShell
 from strut.tools.undo import Undo
-from strut.workspace import History, Workspace
+from strut.workspace import History
 
 
-def workspace_tools(workspace: Workspace, history: History, sandbox: Sandbox) -> list[Tool[Any, Any]]:
+def workspace_tools(code: Code, history: History, sandbox: Sandbox, docs: Docs) -> list[Tool[Any, Any]]:
     return [
-        ReadFile(workspace),
-        EditFile(workspace, history),
-        WriteFile(workspace, history),
-        ListFiles(workspace),
-        Grep(workspace),
+        ReadFile(code.workspace),
+        EditFile(code, history),
+        WriteFile(code, history),
+        ListFiles(code.workspace),
+        Grep(code.workspace),
         RunShell(history, sandbox),
         Undo(history),
+        *(
+            tool(code)
+            for tool in (
+                FindDefinition,
+                FindReferences,
+                Hover,
+                ListSymbols,
+                Diagnostics,
+                CodeActions,
+                FindCode,
+                RepoMap,
+            )
+        ),
+        *(tool(code, history) for tool in (RenameSymbol, ApplyAction, FormatFile)),
+        SearchDocs(docs),
+        GetDoc(docs),
     ]

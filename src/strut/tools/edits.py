@@ -1,28 +1,28 @@
 """edit_file and write_file."""
 
-import stat
 from abc import abstractmethod
 from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
 from functools import partial
 
 from pydantic import Field
 
 from strut.base.data import Data
-from strut.base.errors import InputError, UnknownOutcome
+from strut.base.errors import InputError
 from strut.base.harness import Entry
-from strut.base.progress import Approval
 from strut.base.secrets import without_keys
+from strut.base.text import only_if
+from strut.code.intelligence import Code
+from strut.code.results import Findings
 from strut.journal import CallContext
-from strut.tool_gateway import Capability, Risk
 from strut.tool_gateway.tool import In
-from strut.tools.files import LOOKING, FileTool
+from strut.tools.changing import CHANGING, made_before, make
+from strut.tools.files import FileTool
 from strut.tools.slips import replaced_with_care, well_formed
-from strut.workspace import Change, History, Workspace
+from strut.workspace import Change, History
 from strut.workspace.files import digest
-from strut.workspace.survey import parents
 from strut.workspace.text import Text
-from strut.workspace.versions import NOTHING, Delta, Version, look
+
+DIAGNOSTICS_SHOWN = 5
 
 
 class Changing(Data):
@@ -36,21 +36,17 @@ class Changed(Data):
     sha256: str
     changes: list[str]
     diff: str
+    diagnostics: Findings | None = None
+    """The errors and warnings that the edit brought."""
 
 
 class Editing(FileTool[In, Changed]):
-    """An edit is idempotent: whether one that was cut short took place is settled by its hashes."""
-
-    contract = replace(
-        LOOKING,
-        risk=Risk.LOW,
-        capabilities=frozenset({Capability.WRITE}),
-        side_effects=True,
-    )
+    contract = CHANGING
     output = Changed
 
-    def __init__(self, workspace: Workspace, history: History) -> None:
-        super().__init__(workspace)
+    def __init__(self, code: Code, history: History) -> None:
+        super().__init__(code.workspace)
+        self._code = code
         self._history = history
 
     @abstractmethod
@@ -63,38 +59,33 @@ class Editing(FileTool[In, Changed]):
         return self._history.turn(context.report)
 
     async def run(self, arguments: In, context: CallContext) -> Changed:
-        if (change := await self._made_before(context)) is None:
-            change = self.change(arguments)
-            with self._history.editing(context.run.state.run, context.idempotency_key, self._intended(change)):
-                self.workspace.apply(change)
+        if made := await made_before(self._history, context):
+            change, brought = made[0], None
+        else:
+            check = await self._code.watch(change := self.change(arguments), context.report)
+            make([change], self.workspace, self._history, context)
+            brought = await check()
         changes = [] if change.before == change.after else [change.name]
-        return Changed(path=change.name, sha256=digest(change.after), changes=changes, diff=without_keys(change.diff))
+        return Changed(
+            path=change.name,
+            sha256=digest(change.after),
+            changes=changes,
+            diff=without_keys(change.diff),
+            diagnostics=brought,
+        )
 
     def render(self, output: Changed) -> str:
-        return f"Changed {output.path}." if output.changes else f"{output.path} already had this content."
-
-    def _intended(self, change: Change) -> list[Delta]:
-        root, data = self.workspace.root, change.after or b""
-        missing = (folder[:-1] for folder in parents(change.name) if not (root / folder).exists())
-        before, after = (
-            self._history.save(*look(root, change.name)),
-            self._history.save(Version.of(stat.S_IFREG, data), data),
+        if not output.changes:
+            return f"{output.path} already had this content."
+        new = output.diagnostics.results if output.diagnostics else ()
+        more = len(new) - DIAGNOSTICS_SHOWN
+        return "\n".join(
+            [
+                f"Changed {output.path}.{' That brought:' * bool(new)}",
+                *map(str, new[:DIAGNOSTICS_SHOWN]),
+                *only_if(more > 0, f"[And {more:,} more.]"),
+            ]
         )
-        return [
-            *(Delta(folder, NOTHING, Version(stat.S_IFDIR)) for folder in missing),
-            Delta(change.name, before, after),
-        ]
-
-    async def _made_before(self, context: CallContext) -> Change | None:
-        if not (made := [each for each in self._history.of_call(context.idempotency_key) if not each.is_of_folder]):
-            return None
-        name, before, after = made[-1]
-        if after.is_saved:
-            return Change(name, None if before == NOTHING else self._history.load(before), self._history.load(after))
-        doubt = f"An edit of {name} was cut short, and the file has changed since, so its outcome is unknown."
-        if not await context.approved(Approval("Make the edit again?", doubt)):
-            raise UnknownOutcome(f"{doubt} To make it again, resume with --yes.")
-        return None
 
 
 class EditInput(Changing):

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import islice
-from pathlib import PurePosixPath
 
 from strut.base.errors import InputError
 from strut.base.text import listed
 from strut.syntax.definitions import Definition, definitions
-from strut.syntax.faults import first_fault
-from strut.syntax.languages import BY_SUFFIX
+from strut.syntax.faults import faults
+from strut.syntax.languages import language_of
 from strut.workspace.text import Text
 
 SHORT_FILE = 1500
@@ -25,8 +24,9 @@ class Broken(InputError):
 
 def well_formed(name: str, before: Text, after: bytes) -> bytes:
     """`after`, unless it breaks a file that parsed."""
-    if (fault := first_fault(name, str(Text.of(after)))) and not first_fault(name, str(before)):
-        raise Broken(f"it would no longer parse: {fault}")
+    if (found := faults(name, text := str(Text.of(after)))) and not faults(name, str(before)):
+        line = "".join(text.split("\n")[found[0].line - 1 : found[0].line])
+        raise Broken(f"it would no longer parse: {found[0].message}, at {line.strip()[:200]!r}")
     return after
 
 
@@ -54,7 +54,7 @@ def _fitted(name: str, text: Text, old: str, new: str) -> bytes:
 
 def _refuse_displacing(name: str, before: str, after: str, old: str, new: str) -> None:
     """Meaning to add a function, it writes that over another. A rename keeps most of the words."""
-    language = BY_SUFFIX.get(PurePosixPath(name).suffix)
+    language = language_of(name)
     taken, given = (re.findall(r"\w+", each)[:500] for each in (old, new))
     if language and "\n" in old.strip() and SequenceMatcher(None, taken, given).ratio() < 0.5:
         had, has = (set(_names(definitions(language.parse(each.encode())))) for each in (before, after))

@@ -8,7 +8,7 @@ from strut.base.harness import Entry
 from strut.base.text import encodable
 from strut.journal import CallContext
 from strut.tool_gateway import Tool
-from strut.tools.edits import Editing
+from strut.tools.changing import CHANGING
 from strut.workspace import History
 from strut.workspace.undoing import undo
 
@@ -25,7 +25,7 @@ class UndoOutput(Data):
 class Undo(Tool[UndoInput, UndoOutput]):
     name = "undo"
     description = Entry("undo.description", "Put back what a run changed.")
-    contract = replace(Editing.contract, timeout=None)
+    contract = replace(CHANGING, timeout=None)
     input = UndoInput
     output = UndoOutput
     is_internal = True

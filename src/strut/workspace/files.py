@@ -25,8 +25,12 @@ class Change:
     after: bytes | None
 
     @property
+    def texts(self) -> tuple[str, str]:
+        return str(Text.of(self.before or b"")), str(Text.of(self.after or b""))
+
+    @property
     def diff(self) -> str:
-        old, new = (str(Text.of(data or b"")).splitlines() for data in (self.before, self.after))
+        old, new = (text.splitlines() for text in self.texts)
         source = "/dev/null" if self.before is None else f"a/{self.name}"
         target = "/dev/null" if self.after is None else f"b/{self.name}"
         return "\n".join(difflib.unified_diff(old, new, source, target, lineterm=""))
@@ -63,12 +67,21 @@ class Workspace:
 
     def read(self, given: str) -> tuple[str, str]:
         """The text, and the hash of its bytes."""
+        text = self.text(given)
+        return str(text), digest(text.encoded(text.raw))
+
+    def text(self, given: str) -> Text:
         if (data := self._bytes(readable(self.root, given), given)) is None:
             raise InputError(f"There is no file {given}.")
         try:
-            return str(Text.of(data)), digest(data)
+            return Text.of(data)
         except InputError as error:
             raise InputError(f"{given} can't be read: {error}.") from None
+
+    def untouched(self, given: str) -> Change:
+        """A change that is yet to be given its `after`."""
+        data = self._bytes(writable(self.root, given), given)
+        return Change(self.name(given), data, data)
 
     def prepare(self, given: str, expected: str | None, patch: Callable[[Text], bytes], *, create: bool) -> Change:
         """Nothing is written yet. `expected` is the hash that the caller last saw, if it is to be held to one."""
@@ -87,15 +100,21 @@ class Workspace:
     def apply(self, change: Change) -> None:
         """A reader, or a crash, meets the old bytes or the new. The mode stays."""
         path = writable(self.root, change.name)
+        if change.after is None:
+            self.require_unchanged(change)
+            return path.unlink(missing_ok=True)
         path.parent.mkdir(parents=True, exist_ok=True)
         is_new = change.before is None or not path.exists()
         try:
-            draft = write_draft(path, change.after or b"", None if is_new else stat.S_IMODE(path.stat().st_mode))
-            if self._bytes(path, change.name) != change.before:
-                raise Refused(f"{change.name} has changed since it was read. Read it again.")
+            draft = write_draft(path, change.after, None if is_new else stat.S_IMODE(path.stat().st_mode))
+            self.require_unchanged(change)
             draft.replace(path)
         finally:
             draft_of(path).unlink(missing_ok=True)
+
+    def require_unchanged(self, change: Change) -> None:
+        if self._bytes(writable(self.root, change.name), change.name) != change.before:
+            raise Refused(f"{change.name} has changed since it was read. Read it again.")
 
     def _bytes(self, path: Path, given: str) -> bytes | None:
         if not path.exists():

@@ -20,7 +20,7 @@ from strut.base.progress import Report, ignore
 from strut.workspace import snapshots
 from strut.workspace.cover import Cover
 from strut.workspace.disarming import Bounds, disarm
-from strut.workspace.files import draft_of
+from strut.workspace.files import draft_of, write_draft
 from strut.workspace.snapshots import Snapshot
 from strut.workspace.survey import Survey
 from strut.workspace.versions import NOTHING, UNSAVED, Delta, Version, is_reachable, load, look, save
@@ -39,7 +39,7 @@ MIGRATIONS = [
     CREATE INDEX deltas_by_effect ON deltas (effect)
     """
 ]
-EDITS = "edits"
+EDITS, ALL_OR_NONE = "edits", "all or none"
 """What an effect is `open` as, unless it is a command. That has its `Bounds`, as JSON."""
 # A command ends with Strut. This outlives both, and leaves a file whose time tells the command's changes from later ones.
 WITNESS = 'read done || : > "$0"'
@@ -73,8 +73,8 @@ class History:
             with self._database.read() as connection:
                 found = connection.execute("SELECT id, open FROM effects WHERE open IS NOT NULL").fetchall()
             for effect, kind in found:
-                if kind == EDITS:
-                    self._settle_edits(effect)
+                if kind in {EDITS, ALL_OR_NONE}:
+                    self._settle_edits(effect, kind)
                 else:
                     crashed = self._crashed.stat().st_mtime_ns if self._crashed.exists() else 0
                     self._close_command(effect, Bounds(*json.loads(kind)), crashed)
@@ -105,13 +105,13 @@ class History:
                 process.communicate(b"\n")
 
     @contextmanager
-    def editing(self, run: str, call: str, intended: Sequence[Delta]) -> Iterator[None]:
+    def editing(self, run: str, call: str, intended: Sequence[Delta], kind: str = EDITS) -> Iterator[None]:
         """Around changes that are known beforehand, and whose contents are saved."""
-        effect = self._open(run, call, EDITS, intended)
+        effect = self._open(run, call, kind, intended)
         try:
             yield
         finally:
-            self._settle_edits(effect)
+            self._settle_edits(effect, kind)
 
     def save(self, version: Version, data: bytes) -> Version:
         with self._database.write() as connection:
@@ -182,16 +182,31 @@ class History:
             rows = ((effect, os.fsencode(name), str(before), str(after)) for name, before, after in deltas)
             connection.executemany("INSERT INTO deltas VALUES (?, ?, ?, ?)", rows)
 
-    def _settle_edits(self, effect: int) -> None:
+    def _settle_edits(self, effect: int, kind: str) -> None:
         """By their hashes. A file that is neither as it was nor as it was to be has an outcome that is unknown."""
-        settled = []
-        for name, before, after in self._deltas("id", effect):
+        settled, intended = [], self._deltas("id", effect)
+        if kind == ALL_OR_NONE:
+            self._take_back_if_partial([each for each in intended if not each.is_of_folder])
+        for name, before, after in intended:
             if is_reachable(self.root, name):
                 with suppress(OSError):
                     draft_of(self.root / name).unlink(missing_ok=True)
             if (now := look(self.root, name)[0]) != before:
                 settled.append(Delta(name, before, now if now.content == after.content else Version(now.mode, UNSAVED)))
         self._close(effect, settled)
+
+    def _take_back_if_partial(self, intended: Sequence[Delta]) -> None:
+        """A file that is neither as it was nor as it was to be has been changed since, and is left."""
+        now = [look(self.root, each.name)[0].content for each in intended]
+        if not any(
+            content == each.before.content != each.after.content for each, content in zip(intended, now, strict=True)
+        ):
+            return
+        for (name, before, after), content in zip(intended, now, strict=True):
+            if content == after.content and before == NOTHING:
+                (self.root / name).unlink()
+            elif content == after.content:
+                write_draft(self.root / name, self.load(before), stat.S_IMODE(before.mode)).replace(self.root / name)
 
     def _close_command(
         self, effect: int, bounds: Bounds, crashed: int | None, unseen: Sequence[str] = ()

@@ -59,6 +59,13 @@ class Survey:
         ]
 
     @cached_property
+    def stamps(self) -> dict[str, Stamp]:
+        """Of those `files` that are no links."""
+        parts = (name.rpartition("/") for name in self.files)
+        found = ((folder + slash + name, self.folders[folder + slash][name]) for folder, slash, name in parts)
+        return {name: stamp for name, stamp in found if stat.S_ISREG(stamp[0])}
+
+    @cached_property
     def closed(self) -> set[str]:
         """The names of what is hidden or protected."""
         return {path.relative_to(self.root).as_posix() for path in (*self.hidden, *self.protected)}

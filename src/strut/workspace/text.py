@@ -35,8 +35,16 @@ class Text:
     def __str__(self) -> str:
         return self.raw.replace("\r\n", "\n")
 
+    @property
+    def is_plain(self) -> bool:
+        """UTF-8 with no mark, which every program reads alike."""
+        return self.encoding == "utf-8" and not self.mark
+
     def rewritten(self, content: str) -> bytes:
-        return self._encoded(_LINE_END.sub(self._line_end(0), content) if self.raw else content)
+        return self.encoded(self.with_line_ends(content) if self.raw else content)
+
+    def with_line_ends(self, new: str, near: int = 0) -> str:
+        return _LINE_END.sub(self._line_end(near), new) if "\n" in new else new
 
     def replaced(self, old: str, new: str) -> bytes:
         """`old` must stand exactly once. Its line feeds match either line end."""
@@ -54,7 +62,7 @@ class Text:
         first, last = self._offset(text, start + head), self._offset(text, start + len(old) - tail)
         ends = iter(_LINE_END.findall(self.raw, first, last))
         middle = re.sub("\n", lambda _: next(ends, self._line_end(first)), new[head : len(new) - tail])
-        return self._encoded(self.raw[:first] + middle + self.raw[last:])
+        return self.encoded(self.raw[:first] + middle + self.raw[last:])
 
     def _offset(self, text: str, position: int) -> int:
         """Where a position in the text is in `raw`."""
@@ -65,7 +73,7 @@ class Text:
         found = _LINE_END.search(self.raw, near) or _LINE_END.search(self.raw)
         return found[0] if found else "\n"
 
-    def _encoded(self, raw: str) -> bytes:
+    def encoded(self, raw: str) -> bytes:
         try:
             return self.mark + raw.encode(self.encoding)
         except UnicodeEncodeError as error:

@@ -35,9 +35,9 @@ class Format:
 
 
 _UNPARSED_CODE = """
-    .yml .yaml .toml .ini .cfg .conf .json .xml .sql .css .scss .proto .graphql .tf .gradle .cmake .mk .lua .r .jl
+    .toml .ini .cfg .conf .json .xml .sql .css .scss .proto .graphql .tf .gradle .cmake .mk .lua .r .jl
     .scala .ex .exs .erl .hs .ml .clj .pl .m .zig .sol .vue .svelte .erb .ps1 .zsh .tex .bib
-    makefile dockerfile gemfile rakefile justfile
+    makefile justfile
 """
 
 FORMATS = [

@@ -10,7 +10,7 @@ from strut.knowledge.readers.outline import Outline, shortened
 from strut.knowledge.readers.text import paragraphs
 from strut.syntax.definitions import Definition, definitions
 from strut.syntax.imports import imports
-from strut.syntax.languages import BY_SUFFIX
+from strut.syntax.languages import language_of
 
 MINIFIED_LINE = 1000
 SMALL_ENOUGH = 600
@@ -25,7 +25,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
         raise Unreadable("generated or minified")
     members: Sequence[Definition] = ()
     imported: Sequence[Sequence[str]] = ()
-    if language := BY_SUFFIX.get(path.suffix.lower()):
+    if language := language_of(path.name):
         try:
             tree = language.parse(outline.text.encode())
             members, imported = definitions(tree), imports(tree, language.name)

@@ -1,0 +1,35 @@
+"""When the tools for code and for documentation are shown."""
+
+from strut.base.harness import Entry
+from strut.runtime.domains import Domain
+
+NAVIGATION = Domain(
+    ("find_definition", "find_references", "hover", "list_symbols", "diagnostics", "find_code", "repo_map"),
+    Entry(
+        "domains.code",
+        "definitions, callers, types and outlines\nfind all callers and usages of this function\n"
+        "go to the definition of this symbol\nwhat type does this have\nlist the classes and methods in the module\n"
+        "show the compiler's errors and warnings for the file\ngive me an overview of the repository's structure\n"
+        "find every call that matches this pattern",
+    ),
+    is_optional=True,
+)
+REFACTORING = Domain(
+    ("rename_symbol", "code_actions", "apply_action", "format_file"),
+    Entry(
+        "domains.refactor",
+        "renaming symbols, quick fixes and formatting\nrename this function everywhere it is used\n"
+        "rename the class across the codebase\ngive the variable a better name in all files\n"
+        "organize the imports, or apply the quick fix\nreformat this source file",
+    ),
+    is_optional=True,
+)
+DOCS = Domain(
+    ("search_docs", "get_doc"),
+    Entry(
+        "domains.docs",
+        "the documentation of libraries\nlook up this function in the framework's API reference\n"
+        "how do I do this with the library\nwhat arguments does the standard library's method take\n"
+        "use the framework's recommended way, as its manual describes",
+    ),
+)

@@ -1,0 +1,130 @@
+"""The tools that change several places at once. Their changes are worked out first, so that policy sees each file."""
+
+from abc import abstractmethod
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+from typing import TypeVar
+
+from pydantic import PrivateAttr
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.base.progress import Report
+from strut.base.secrets import without_keys
+from strut.base.text import encodable, listed
+from strut.code.intelligence import Code
+from strut.code.results import Origin, Place, Proposal
+from strut.journal import CallContext
+from strut.tool_gateway import Tool
+from strut.tools.changing import CHANGING, made_before, make
+from strut.tools.navigation import AtSymbol, InFile
+from strut.workspace import Change, History
+
+
+class Proposing(Data):
+    _proposal: Proposal = PrivateAttr(Proposal("lsp", ()))
+    _is_made: bool = PrivateAttr(False)
+
+
+In = TypeVar("In", bound=Proposing)
+
+
+class Refactored(Data):
+    source: Origin
+    results: list[Place]
+    """The first changed line of each file."""
+    notes: list[str]
+    changes: list[str]
+    diff: str
+
+
+class Refactoring(Tool[In, Refactored]):
+    contract = replace(CHANGING, timeout=None)
+    output = Refactored
+
+    def __init__(self, code: Code, history: History) -> None:
+        self.code = code
+        self._history = history
+
+    @abstractmethod
+    async def propose(self, arguments: In, report: Report) -> Proposal: ...
+
+    async def prepared(self, arguments: In, context: CallContext) -> In:
+        async with self.turn(context):
+            made = await made_before(self._history, context)
+        arguments._proposal = Proposal("lsp", made) if made else await self.propose(arguments, context.report)
+        arguments._is_made = bool(made)
+        return arguments
+
+    def subject(self, arguments: In) -> str:
+        return "\n".join(change.name for change in arguments._proposal.changes)
+
+    def preview(self, arguments: In) -> str:
+        return "\n".join(change.diff for change in arguments._proposal.changes)
+
+    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+        return self._history.turn(context.report)
+
+    async def run(self, arguments: In, context: CallContext) -> Refactored:
+        proposal = arguments._proposal
+        if not arguments._is_made:
+            make(proposal.changes, self.code.workspace, self._history, context)
+        results = [_first_difference(change, getattr(arguments, "new_name", "")) for change in proposal.changes]
+        return Refactored(
+            source=proposal.source,
+            results=results,
+            notes=list(proposal.notes),
+            changes=[each.path for each in results],
+            diff=encodable(without_keys(self.preview(arguments))),
+        )
+
+    def render(self, output: Refactored) -> str:
+        return " ".join([f"Changed {listed(output.changes) or 'nothing'}.", *output.notes])
+
+
+class RenameInput(AtSymbol, Proposing):
+    new_name: str
+
+
+class RenameSymbol(Refactoring[RenameInput]):
+    name = "rename_symbol"
+    description = Entry("rename_symbol.description", "Rename a function, class or variable wherever it is used.")
+    input = RenameInput
+    offered = ("name", "new_name", "path", "line")
+
+    async def propose(self, arguments: RenameInput, report: Report) -> Proposal:
+        return await self.code.rename(await arguments.spot(self.code, report), arguments.new_name, report)
+
+
+class ActionInput(AtSymbol, Proposing):
+    title: str
+
+
+class ApplyAction(Refactoring[ActionInput]):
+    name = "apply_action"
+    description = Entry("apply_action.description", "Apply one of a line's code_actions.")
+    input = ActionInput
+    offered = ("path", "line", "title")
+
+    async def propose(self, arguments: ActionInput, report: Report) -> Proposal:
+        return await self.code.act(await arguments.spot(self.code, report), arguments.title, report)
+
+
+class FormatInput(InFile, Proposing):
+    pass
+
+
+class FormatFile(Refactoring[FormatInput]):
+    name = "format_file"
+    description = Entry("format_file.description", "Format a file.")
+    input = FormatInput
+    offered = ("path",)
+
+    async def propose(self, arguments: FormatInput, report: Report) -> Proposal:
+        return await self.code.format(arguments.path, report)
+
+
+def _first_difference(change: Change, name: str) -> Place:
+    before, after = (text.split("\n") for text in change.texts)
+    line = next((number for number, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
+    return Place(encodable(change.name), line + 1, max(0, after[line].find(name)) + 1, name)
