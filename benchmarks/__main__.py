@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import agent, ask, dispatch, durability, faces, labels, questions, retrieval, scale, tasks
+from benchmarks import agent, ask, code, dispatch, durability, faces, labels, questions, retrieval, scale, tasks
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -144,6 +144,27 @@ def durability_command() -> None:
 def faces_command() -> None:
     """The terminal UI on a long run and beside the embedded model, and `--help` beside mini-swe-agent's."""
     print_table(_in_scratch(faces.screens) + _in_scratch(partial(faces.help_time, _peers("agent"))))
+
+
+@main.command("map")
+@click.argument("repository", type=FOLDER)
+def map_command(repository: Path) -> None:
+    """Map a copy of REPOSITORY, beside the time that tree-sitter takes to parse it."""
+    print_table(_in_scratch(partial(code.mapping, repository)))
+
+
+@main.command("rails")
+@click.argument("application", type=FOLDER)
+def rails_command(application: Path) -> None:
+    """Index a copy of a Rails APPLICATION, and check its models."""
+    print_table(_in_scratch(partial(code.rails, application)))
+
+
+@main.command("docs")
+@click.argument("docset", type=FOLDER)
+def docs_command(docset: Path) -> None:
+    """Search DevDocs's flask~3.0, beside plain FTS5."""
+    print_table(_in_scratch(partial(code.docs, docset)))
 
 
 main()

@@ -135,7 +135,7 @@ def test_with_no_server_only_a_unique_top_level_name_is_renamed(cli, workspace):
 
 
 def test_the_map_ranks_by_use_keeps_its_budget_and_parses_only_what_changed(strut, cli, workspace, monkeypatch):
-    monkeypatch.setattr("strut.code.outlines.TICK_NANOSECONDS", 0)
+    monkeypatch.setattr("strut.workspace.survey.TICK_NANOSECONDS", 0)
     users = {f"user{n}.py": f"def task_{n}():\n    return Engine()\n" for n in range(60)}
     write(
         workspace,

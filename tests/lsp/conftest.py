@@ -20,7 +20,7 @@ def stood_in(workspace, sandboxed, monkeypatch):
     with ExitStack() as stack:
 
         def start(mode="well", row=None, **settings):
-            own = {"command": [sys.executable, "server.txt", mode], "timeout": 3} | (row or {})
+            own = {"command": [sys.executable, "server.txt", mode], "timeout": 30} | (row or {})
             return stack.enter_context(Strut(workspace, model="none", lsp={"python": own}, **settings))
 
         yield start

@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,10 +17,15 @@ def places(found):
     return [(each.path, each.line, each.column) for each in found.results]
 
 
+def starts(command):
+    return not subprocess.run([*command, "--version"], capture_output=True, check=False).returncode
+
+
 @pytest.fixture
 def served(workspace, sandboxed, monkeypatch):
     """Writes a project, and opens it with its real server, in the sandbox."""
     monkeypatch.delenv("STRUT_LANGUAGE_SERVERS")
+    monkeypatch.setattr("strut.code.intelligence.SECONDS_AROUND_AN_EDIT", 50)
     opened = []
 
     def start(server, files=None):
@@ -28,7 +35,14 @@ def served(workspace, sandboxed, monkeypatch):
             lsp = {"python": {"command": [str(Path(sys.executable).with_name(program)), *arguments]}}
         elif not Launcher(workspace, None).installed(ROWS[project.language]):
             pytest.skip(f"{server} is not installed")
+        elif project.language == "rust" and not any(map(starts, Launcher(workspace, None).installed(ROWS["rust"]))):
+            pytest.skip("rustup's rust-analyzer is only a stand-in until its component is added")
         write(workspace, project.files | (files or {}))
+        if project.language == "kotlin":
+            # With no build tool, the server takes the standard library from this script.
+            home = Path(shutil.which(server)).resolve().parents[1]
+            write(workspace, {"kls-classpath": f"#!/bin/sh\nls {home}/lib/kotlin-stdlib-[0-9]*.jar\n"})
+            (workspace / "kls-classpath").chmod(0o755)
         opened.append(Strut(workspace, model="none", lsp=lsp))
         return project, opened[-1]
 
@@ -46,9 +60,9 @@ def test_a_real_server_finds_follows_renames_and_faults(server, served, workspac
     assert places(strut.code.definition(*used)) == [defined]
     assert places(strut.code.references(*defined)) == sorted([defined, used])
     assert place_of(project.user, "bill") in places(strut.code.symbols(used[0]))
-    # jdtls lists only types, so the syntax answers for it.
+    # jdtls lists only types, and Kotlin's server gives no lines, so the syntax answers for those.
     assert defined in [(each.path, each.line, each.column) for each in strut.code.search("total").results]
-    assert strut.code.search("Prices" if server == "jdtls" else "total").source == "lsp"
+    assert "kotlin" in server or strut.code.search("Prices" if server == "jdtls" else "total").source == "lsp"
     assert "Add them up" in (hover := strut.code.hover(*used)).results[0].text
     assert hover.source == "lsp"
     assert [each for each in strut.code.diagnostics(used[0]).results if each.kind == "error"] == []

@@ -1,8 +1,10 @@
 """What Strut's own faces need beyond the public API."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 from strut.api.models import ModelInfo
 from strut.api.past import RunSummary
@@ -43,6 +45,10 @@ class Desk(Strut):
                 (each for each in self.runs() if each.run == unfinished and each.status == "interrupted"), None
             ),
         )
+
+    def rendered(self, name: str, output: Mapping[str, Any]) -> str:
+        tool = self._runs.asking().tools.tools[name]
+        return tool.render(tool.output.model_validate(output))
 
     def corpora(self) -> list[str]:
         return list(self._knowledge.corpora.all()) if (self.workspace / STATE).exists() else []

@@ -12,7 +12,7 @@ from strut.api.tasks import NEEDS_MODEL, STRATEGIES, Crew, Workbench
 from strut.base.data import Data, explain
 from strut.base.errors import InputError, StrutError
 from strut.base.harness import Harness
-from strut.base.progress import Approve
+from strut.base.progress import Approve, agreeing
 from strut.base.settings import Settings
 from strut.base.text import listed
 from strut.code.intelligence import Code
@@ -57,7 +57,7 @@ class Runs:
     ) -> None:
         self.journal = Journal(state)
         self.library = Library(code.workspace.root, knowledge.kept)
-        self.workbench = Workbench(code, state, settings)
+        self.workbench = Workbench(code, state, settings, watch)
         self.past = Past(self.journal, self.workbench.history)
         self._knowledge = knowledge
         self._settings = settings
@@ -78,14 +78,13 @@ class Runs:
             PlanSearch(self._knowledge, self.library),
             Bundle(operators),
             *self.workbench.tools,
-            *self.workbench.servers.known,
+            *self.workbench.reached,
         ]
         reading = Asking(self._knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
         return Crew(self.workbench, reading, partial(self._models.decisions, _spec(model)))
 
     async def reach(self, plan: Plan | None) -> None:
-        """Start the MCP servers whose tools the plan calls."""
-        await self.workbench.servers.reach(step.tool for step in (plan.steps if plan else ()))
+        await self.workbench.reach([step.tool for step in (plan.steps if plan else ())])
 
     async def start(self, command: str, asked: Mapping[str, object], *, yes: bool) -> Answer:
         request = _checked(Request, asked)
@@ -143,8 +142,7 @@ class Runs:
 
     async def close(self) -> None:
         await self._models.close()
-        await self.workbench.servers.aclose()
-        self.workbench.history.close()
+        await self.workbench.aclose()
         self.journal.close()
 
     async def _start(self, command: str, request: Data, model: ModelGateway | None, *, yes: bool) -> RunState:
@@ -162,7 +160,7 @@ class Runs:
             return await self._drive(run, model, yes=yes)
 
     async def _drive(self, run: Run, model: ModelGateway | None, *, yes: bool) -> RunState:
-        asked, approve = run.state.start.request, (lambda _: True) if yes else self._approve
+        asked, approve = run.state.start.request, agreeing(self._approve) if yes else self._approve
         context = CallContext.of(run, reuse_replies=asked.get("reuse_replies", True), approve=approve)
 
         if error := await drive(self._work(self._crew(model), context), context):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 from strut.base.errors import InputError
 from strut.base.folders import STATE, find_workspace, user_docsets
 from strut.base.harness import Harness
-from strut.base.progress import Approve, Notice, deny, ignore
+from strut.base.progress import Approve, Notice, agreeing, deny, ignore
 from strut.base.settings import load_settings
 from strut.base.text import encodable, listed
 from strut.base.trust import Trust
@@ -187,7 +187,7 @@ class Strut:
         """Call one operator or tool, as a run of its own. Returns its output, as JSON."""
         from strut.api import requests
 
-        self._portal.call(self._runs.workbench.servers.reach([name]))
+        self._portal.call(self._runs.workbench.reach([name]))
         return self._outputs("tool", requests.for_tool(self._runs, name, arguments or {}), yes=yes)[requests.CALL]
 
     def scratch(self, run: str | None = None) -> list[dict[str, Any]]:
@@ -286,7 +286,7 @@ class Strut:
         """Make the image that containers run, unless it is there already. Returns its tag."""
         from strut.api.tasks import build_image
 
-        approve = (lambda _: True) if yes else self._approve
+        approve = agreeing(self._approve) if yes else self._approve
         return self._portal.call(build_image(self.workspace, self._settings, approve, self._watch))
 
     def trust(self, *, revoke: bool = False) -> list[str]:

@@ -1,10 +1,12 @@
 """Wires the agents to their tools, their model and the workspace."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
+from strut.api.plugins import Plugins
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval, Approve, Report
 from strut.base.settings import Settings
@@ -24,7 +26,7 @@ from strut.runtime.domains import Domain
 from strut.runtime.own_tools import EscalateTask, OpenTools
 from strut.runtime.react import react
 from strut.sandbox import Sandbox, containers, images
-from strut.tool_gateway import ToolGateway
+from strut.tool_gateway import Tool, ToolGateway
 from strut.tools import workspace_tools
 from strut.tools.remote import Servers
 from strut.workspace import History, Survey
@@ -36,7 +38,7 @@ NEEDS_MODEL = "A task takes a language model. Name one with --model."
 class Workbench:
     """What outlasts a run."""
 
-    def __init__(self, code: Code, state: Path, settings: Settings) -> None:
+    def __init__(self, code: Code, state: Path, settings: Settings, report: Report) -> None:
         self.workspace = code.workspace
         self.docs = Docs(self.workspace.root)
         self.history = History(self.workspace.root, state, settings.disposable)
@@ -45,10 +47,25 @@ class Workbench:
         self.tools = workspace_tools(code, self.history, self.sandbox, self.docs)
         self.rules = settings.rules
         self.servers = Servers(settings.mcp, self.workspace.root)
+        self.plugins = Plugins(self.workspace.root, state, settings, self.tools, report)
         self.domains = DOMAINS | {
             f"mcp_{name}": Domain((), server.description or name, load=partial(self.servers.tools_of, name))
             for name, server in settings.mcp.items()
         }
+
+    @property
+    def reached(self) -> list[Tool[Any, Any]]:
+        return [*self.servers.known, *self.plugins.known]
+
+    async def reach(self, tools: Sequence[str]) -> None:
+        """Load the plug-ins and start the MCP servers that these tools belong to."""
+        self.plugins.reach(tools)
+        await self.servers.reach(tools)
+
+    async def aclose(self) -> None:
+        await self.servers.aclose()
+        self.plugins.close()
+        self.history.close()
 
 
 @dataclass
@@ -70,7 +87,7 @@ class Crew:
         if (model := self.reading.model) is None:
             raise InputError(NEEDS_MODEL)
         bench, root = self.bench, self.bench.workspace.root
-        domains = bench.domains | ({"docs": DOCS} if (has_docs := bench.docs.has("")) else {})
+        domains = bench.plugins.domains() | bench.domains | ({"docs": DOCS} if (has_docs := bench.docs.has("")) else {})
         tools = [
             *(tool for tool in bench.tools if has_docs or tool.name not in DOCS.tools),
             ProjectSearch(self.reading.knowledge, root),

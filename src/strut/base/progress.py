@@ -46,6 +46,8 @@ class Approval:
 
     question: str
     detail: str = ""
+    in_person: bool = False
+    """A yes that was given beforehand, for whatever may come, does not cover it."""
 
 
 Approve = Callable[[Approval], bool]
@@ -56,6 +58,11 @@ Report = Callable[[News], None]
 def deny(approval: Approval) -> bool:
     """The `Approve` of callers with nobody to ask."""
     return False
+
+
+def agreeing(person: Approve) -> Approve:
+    """The `Approve` of `--yes`."""
+    return lambda approval: not approval.in_person or person(approval)
 
 
 def ignore(news: object) -> None:

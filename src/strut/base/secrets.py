@@ -27,6 +27,7 @@ _HINT = re.compile(
     )
 )
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+(?:[\w-]+: .*\s+)*[A-Za-z0-9+/]{40}")
+_PLUGIN_KEY = re.compile(r"STRUT_\w+_(?:KEY|SECRET|PASSWORD|TOKEN)")
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 
 
@@ -49,7 +50,7 @@ def redact(message: str) -> str:
 
 
 def without_keys(message: str) -> str:
-    for variable in KEY_VARIABLES:
+    for variable in (*KEY_VARIABLES, *filter(_PLUGIN_KEY.fullmatch, os.environ)):
         if len(key := os.environ.get(variable, "").strip()) >= SHORTEST_KEY:
             message = message.replace(key, f"[{variable}]")
     return message

@@ -123,6 +123,10 @@ def _table(value: object) -> dict[str, Any]:
     return value
 
 
+def _tables(value: object) -> dict[str, dict[str, Any]]:
+    return {name: _table(each) for name, each in _table(value).items()}
+
+
 def _variables(value: object) -> dict[str, str]:
     return {name: _text(each) for name, each in _table(value).items()}
 
@@ -187,6 +191,7 @@ class Settings:
     mcp: Mapping[str, McpServer] = field(default_factory=dict, metadata={"parse": _servers})
     language_servers: bool = field(default=True, metadata={"parse": _switch})
     lsp: Mapping[str, LanguageServer] = field(default_factory=dict, metadata={"parse": _languages})
+    plugins: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, metadata={"parse": _tables})
     devdocs_url: str = field(default="", metadata={"parse": _text})
     sandbox: str = field(default="auto", metadata={"parse": _text})
     sandbox_image: str = field(default="", metadata={"parse": _text})
@@ -236,6 +241,9 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             parsed |= values.get(name, {})
         elif name == "lsp":
             parsed = values.get(name, {}) | parsed
+        elif name == "plugins":
+            before = values.get(name, {})
+            parsed = before | {plugin: before.get(plugin, {}) | own for plugin, own in parsed.items()}
         values[name], origins[name] = parsed, origin
     return Settings(**values, origins=origins)
 

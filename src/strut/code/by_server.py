@@ -23,7 +23,6 @@ Json = Mapping[str, Any]
 LONGEST_PREAMBLE = 100
 
 _CALLED = {"function", "method", "constructor"}
-_TOP = {"line": 0, "character": 0}
 
 
 @dataclass
@@ -56,7 +55,11 @@ class ByServer:
     async def references(self, spot: Spot) -> list[Place]:
         """With the definition, which some servers leave out however they are asked."""
         found = self._places(await self._at("references", spot, context={"includeDeclaration": True}) or [], spot.name)
-        return sorted({*found, *await self.definition(spot)}, key=lambda each: (each.path, each.line, each.column))
+        here = self._place(spot.path, self._text(spot.path).position(spot.line, spot.column), spot.name)
+        return sorted(
+            {*found, *(await self.definition(spot) or [here] * bool(found))},
+            key=lambda each: (each.path, each.line, each.column),
+        )
 
     async def hover(self, spot: Spot) -> list[Place]:
         contents = (await self._at("hover", spot) or {}).get("contents") or []
@@ -191,7 +194,8 @@ class ByServer:
         for each in found:
             where = each.get("location", each)
             own = self.session.name_of(where["uri"]) if "uri" in where else path
-            whole = where.get("range") or {"start": _TOP, "end": _TOP}
+            if not (whole := where.get("range")):
+                continue
             kind = SYMBOL_KINDS[each["kind"] - 1] if 0 < each["kind"] <= len(SYMBOL_KINDS) else ""
             # Go's `(*Cart).add`, C++'s `Cart::add` and Java's `add(int)` are all `add`.
             *scope, name = (

@@ -25,8 +25,6 @@ READING = 1
 """Raise it when files give other symbols than before."""
 LARGEST_SOURCE = 2_000_000
 FILES_IN_A_COMMIT = 200
-TICK_NANOSECONDS = 20_000_000
-"""A file that was written within one tick of the clock may change again and keep its stamp."""
 MAPPED_KINDS = frozenset(
     "class struct union enum interface trait protocol object record type function method macro module mixin".split()
 )
@@ -70,7 +68,7 @@ class Outlines:
     def refresh(self, survey: Survey, names: Iterable[str], report: Report) -> None:
         with self._database.read() as connection:
             known = {os.fsdecode(name): stamp for name, stamp in connection.execute("SELECT name, stamp FROM files")}
-        stale = [name for name in names if known.get(name) != _stamp(survey, name)]
+        stale = [name for name in names if known.get(name) != (survey.signature(name, READING) or "unsettled")]
         for start in range(0, len(stale), FILES_IN_A_COMMIT):
             report(Progress("Parsing", start, len(stale)))
             self._store(survey, stale[start : start + FILES_IN_A_COMMIT])
@@ -98,13 +96,12 @@ class Outlines:
     def _store(self, survey: Survey, names: list[str]) -> None:
         rows = []
         for name in names:
-            is_settled = survey.stamps[name][3] < survey.began - TICK_NANOSECONDS
             found, used = self._read(name)
             defined = array("I", (hashed(each.name) for each in mapped(found)))
             rows.append(
                 (
                     os.fsencode(name),
-                    _stamp(survey, name) * is_settled,
+                    survey.signature(name, READING),
                     defined.tobytes(),
                     used.tobytes(),
                     json.dumps(found),
@@ -119,7 +116,3 @@ class Outlines:
                 text = str(self._workspace.text(name))
                 return symbols(Source(language, text)), array("I", map(hashed, set(_USE.findall(text))))
         return [], array("I")
-
-
-def _stamp(survey: Survey, name: str) -> str:
-    return f"{READING} {survey.stamps[name]}"

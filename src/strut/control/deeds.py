@@ -22,7 +22,7 @@ def deeds(outputs: Outputs) -> list[str]:
 def _said(output: Mapping[str, Any]) -> Iterator[str]:
     if answer := output.get("answer"):
         yield answer
-    if "exit_status" in output:
+    if {"exit_status", "output"} <= output.keys():
         yield f"Exit status {output['exit_status']}."
         yield one_line(output["output"])[-LAST_WORDS:]
     if changes := output.get("changes"):

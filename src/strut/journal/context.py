@@ -45,7 +45,7 @@ class CallContext:
         self.run.watch(news)
 
     async def approved(self, approval: Approval) -> bool:
-        return await self.blocking(lambda report: self.approve(approval))
+        return await self.blocking(lambda report: bool(self.approve(approval)))
 
     async def blocking(self, work: Callable[[Report], T]) -> T:
         return await in_thread(work, self.report)

@@ -115,7 +115,11 @@ class Session:
             self.connection.notify(
                 "textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]}
             )
-            self.connection.notify("textDocument/didSave", self.about(name))
+            if isinstance(sync := self.capabilities.get("textDocumentSync"), dict) and sync.get("save") not in (
+                None,
+                False,
+            ):
+                self.connection.notify("textDocument/didSave", self.about(name))
         else:
             kind = _DIALECTS.get(Path(name).suffix) or (language.name if (language := language_of(name)) else "")
             self.connection.notify(
@@ -146,8 +150,12 @@ class Session:
         if self.offers("diagnostic"):
             await self.settled(seconds)
             pulled = (await self.ask("textDocument/diagnostic", self.about(name)) or {}).get("items", [])
-        elif not await self._until(lambda: self._documents[name].is_checked, seconds):
-            return None
+        else:
+            patience = min(seconds, 1) if self.row.is_silent_when_clean else seconds
+            if not (
+                await self._until(lambda: self._documents[name].is_checked, patience) or self.row.is_silent_when_clean
+            ):
+                return None
         await self.settled(deadline - time.monotonic())
         return [*pulled, *(each for each in self._published.get(name, ()) if each not in pulled)]
 

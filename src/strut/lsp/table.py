@@ -23,6 +23,8 @@ class Row:
     knows_only_open_files: bool = False
     """Unless the project has build files that many lack."""
     says_when_ready: bool = False
+    is_silent_when_clean: bool = False
+    """It publishes no diagnostics for a file that has none."""
     timeout: float = 30
     sandbox: bool = True
 
@@ -92,7 +94,7 @@ ROWS = {
         needs=("java",),
         timeout=90,
     ),
-    "dart": Row(_either("dart language-server"), "install the Dart SDK, which has it"),
+    "dart": Row(_either("dart language-server"), "install the Dart SDK, which has it", is_silent_when_clean=True),
     "ruby": Row(_either("ruby-lsp", "solargraph stdio"), "gem install ruby-lsp", needs=("ruby",)),
     "php": Row(_either("intelephense --stdio"), "npm install --global intelephense", needs=("node",)),
     "swift": Row(

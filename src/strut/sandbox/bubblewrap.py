@@ -19,7 +19,7 @@ from strut.sandbox.job import ENVIRONMENT, HOME, Confinement, Killed
 from strut.sandbox.toolchains import toolchains
 
 WATCH_SECONDS = 0.025
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/var/lib/gems")
 SETTINGS = (
     "alternatives",
     "ld.so.*",

@@ -16,7 +16,7 @@ from strut.base.settings import Rule
 from strut.journal import Call, CallContext, Outcome
 from strut.journal.events import PolicyDecided
 from strut.tool_gateway.policy import Verdict, judge
-from strut.tool_gateway.tool import Tool, canonical
+from strut.tool_gateway.tool import Capability, Tool, canonical
 
 IN_DOUBT = Verdict("ask", "unknown-outcome")
 
@@ -58,7 +58,7 @@ class ToolGateway:
     async def _authorise(
         self, tool: Tool[Any, Any], arguments: Data, effect: str, context: CallContext, *, is_resumed: bool
     ) -> None:
-        """A call that goes on after a crash had its yes before it."""
+        """A call that goes on after a crash had its yes before it, unless it moves money."""
         contract = tool.contract_for(arguments)
         verdict = judge(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
         if effect and verdict.action != "deny" and context.run.is_in_doubt(effect):
@@ -68,8 +68,10 @@ class ToolGateway:
             if verdict is IN_DOUBT
             else f"Allow {tool.name}?"
         )
+        in_person = Capability.MONEY in contract.capabilities
         is_approved = verdict.action == "ask" and (
-            is_resumed or await context.approved(Approval(question, tool.preview(arguments)))
+            (is_resumed and not in_person)
+            or await context.approved(Approval(question, tool.preview(arguments), in_person))
         )
         if verdict.action != "allow" or contract.side_effects:
             decided = {"action": verdict.action, "rule": verdict.rule, "approved": is_approved}
@@ -82,7 +84,12 @@ class ToolGateway:
                 "look at what it did, and then resume with --yes or start a new run."
             )
         if verdict.action == "ask" and not is_approved:
-            raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. Pass --yes to approve it.")
+            way = (
+                "That takes a yes at the terminal, which --yes does not give"
+                if in_person
+                else "Pass --yes to approve it"
+            )
+            raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. {way}.")
 
     async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> Outcome:
         try:

@@ -20,6 +20,7 @@ from strut.base.secrets import secrets_among
 from strut.workspace.paths import ENVIRONMENTS, RUN_BY_THE_HOST
 
 UNWALKED = frozenset({"node_modules", ".tox"})
+TICK_NANOSECONDS = 20_000_000
 
 Stamp = tuple[int, int, int, int, int]
 """Mode, size, the times of the last write and of the last change, and the inode. A walked folder has only its mode."""
@@ -69,6 +70,10 @@ class Survey:
     def closed(self) -> set[str]:
         """The names of what is hidden or protected."""
         return {path.relative_to(self.root).as_posix() for path in (*self.hidden, *self.protected)}
+
+    def signature(self, name: str, reading: int) -> str:
+        """For a cache to know one of the `stamps` by. It is empty while the file could change again and keep its stamp."""
+        return f"{reading} {self.stamps[name]}" if self.stamps[name][3] < self.began - TICK_NANOSECONDS else ""
 
     def ignores(self, name: str) -> bool:
         """Whether git would, or it is a tool's own."""

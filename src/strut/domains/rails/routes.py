@@ -1,0 +1,309 @@
+"""Expand `config/routes.rb` as Rails does, in order of precedence."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, cast
+from urllib.parse import quote
+
+from strut.domains.rails.index import Application
+from strut.domains.rails.ruby import MOST_CALLS, Call, Dynamic, Symbol, is_literal, listed_of
+from strut.domains.rails.scope import Level, Resource, Scope, normalised
+from strut.plugin import Data, InputError
+
+FILE = "config/routes.rb"
+VERBS = ("get", "post", "put", "patch", "delete", "options")
+ACTIONS = (
+    ("collection", "get", "index"),
+    ("collection", "post", "create"),
+    ("new", "get", "new"),
+    ("member", "get", "edit"),
+    ("member", "get", "show"),
+    ("member", "patch", "update"),
+    ("member", "put", "update"),
+    ("member", "delete", "destroy"),
+)
+_OF_A_RESOURCE = {"as", "controller", "path", "only", "except", "param", "concerns"}
+_SHAPING = {"path", "module", "as", "controller", "action", "only", "except", "param", "via", "on", "concerns", "**"}
+"""Options that must be literals for a route to be known."""
+
+
+class Route(Data):
+    name: str
+    verb: str
+    """Empty for any."""
+    path: str
+    controller: str | None
+    action: str | None
+    to: str | None
+    """A redirect or an application, if it leads to no controller."""
+    requirements: dict[str, str]
+    conditions: list[str]
+    defaults: dict[str, Any]
+    is_prefix: bool
+    """It also takes whatever lies under its path, as a mounted application does."""
+    file: str
+    line: int
+
+    @property
+    def target(self) -> str:
+        return self.to or f"{self.controller}#{self.action}"
+
+
+class Routes:
+    def __init__(self, app: Application) -> None:
+        self.all: list[Route] = []
+        self.unknown: list[tuple[int, str]] = []
+        """What can't be expanded without running it, each with the number of routes before it."""
+        self._app = app
+        self._files = [FILE]
+        self._names: set[str] = set()
+        self._concerns: dict[str, Call] = {}
+        self._is_api = re.search(r"(?m)^\s*config\.api_only\s*=\s*true", app.text("config/application.rb")) is not None
+        try:
+            self._draw((inner for call in app.calls_in(FILE) for inner in call.inner()), Scope())
+        except RecursionError:
+            raise InputError(f"{FILE} nests too deeply, or has a concern that uses itself.") from None
+
+    def _draw(self, found: Iterable[Call], scope: Scope) -> None:
+        handlers: Mapping[str, Callable[[Call, Scope], None]] = {
+            **dict.fromkeys([*VERBS, "match"], self._match),
+            **dict.fromkeys(["resources", "resource"], self._resources),
+            **dict.fromkeys(["member", "collection", "new", "nested"], self._level),
+            **dict.fromkeys(
+                ["scope", "namespace", "controller", "constraints", "defaults", "shallow", "with_options"], self._scope
+            ),
+            **dict.fromkeys(["concern", "concerns"], self._concern),
+            **dict.fromkeys(["direct", "resolve", "require", "default_url_options"], lambda call, scope: None),
+            "root": self._root,
+            "mount": self._mount,
+            "draw": self._file,
+        }
+        for call in found:
+            within = (
+                replace(scope, conditions=(*scope.conditions, call.condition))
+                if call.condition and call.condition not in scope.conditions
+                else scope
+            )
+            if call.name in handlers and _is_readable(call):
+                handlers[call.name](call, within)
+            elif call.name.startswith(("authenticate", "unauthenticated", "devise_scope")):
+                self._draw(call.inner(), replace(within, conditions=(*within.conditions, call.text)))
+            else:
+                self._give_up(call)
+
+    def _give_up(self, call: Call) -> None:
+        self.unknown.append((len(self.all), f"{self._files[-1]}:{call.line}: {call.text}"))
+
+    def _file(self, call: Call, scope: Scope) -> None:
+        if (path := f"config/routes/{''.join(call.words)}.rb") not in self._app.files or path in self._files:
+            return self._give_up(call)
+        self._files.append(path)
+        self._draw(self._app.calls_in(path), scope)
+        self._files.pop()
+        return None
+
+    def _scope(self, call: Call, scope: Scope) -> None:
+        word, options = "/".join(call.words), call.options
+        match call.name:
+            case "namespace":
+                scope = scope.on("nested") if scope.is_in_a_resource else scope
+                options = {
+                    "path": word,
+                    "module": word,
+                    "as": word,
+                    "shallow_path": options.get("path", word),
+                    "shallow_prefix": options.get("as", word),
+                } | options
+            case "scope" if word:
+                options = options | {"path": word}
+            case "controller":
+                options = {"controller": word}
+            case "constraints" | "defaults":
+                options = {call.name: options or next(iter(call.arguments), {})}
+            case "shallow":
+                options = {"shallow": True}
+        self._draw(call.inner(), scope.entered(options))
+
+    def _level(self, call: Call, scope: Scope) -> None:
+        if scope.is_in_a_resource:
+            self._draw(call.inner(), scope.on(cast("Level", call.name)))
+        else:
+            self._give_up(call)
+
+    def _concern(self, call: Call, scope: Scope) -> None:
+        if call.name == "concern":
+            self._concerns["".join(call.words[:1])] = call
+        else:
+            self._use_concerns(call.words, call.options, call, scope)
+
+    def _use_concerns(self, names: Iterable[str], options: Mapping[str, Any], call: Call, scope: Scope) -> None:
+        for name in names:
+            if name in self._concerns and len(self._concerns[name].arguments) == 1:
+                self._draw(self._concerns[name].inner(dict(options)), scope)
+            else:
+                self._give_up(call)
+
+    def _resources(self, call: Call, scope: Scope) -> None:
+        own, inflector, is_singular = call.options, self._app.inflector, call.name == "resource"
+        scope = scope.entered({"shallow": True}) if own.get("shallow") else scope
+        scope = (scope.on("nested") if scope.is_in_a_resource else scope).entered(
+            {name: each for name, each in own.items() if name not in _OF_A_RESOURCE}
+        )
+        chosen = own if own.keys() & {"only", "except"} else scope.options
+        wanted = (
+            set(listed_of(chosen["only"]))
+            if chosen.get("only") is not None
+            else {action for *_, action in ACTIONS}
+            - {*listed_of(chosen.get("except")), *(("new", "edit") if self._is_api else ())}
+        )
+        # A singular resource has no index, and its `create` comes last.
+        actions = [each for each in ((*ACTIONS[2:], ACTIONS[1]) if is_singular else ACTIONS) if each[2] in wanted]
+        for word in call.words:
+            name = own.get("as") or word
+            one = name if is_singular else inflector.singular(name)
+            many = f"{name}_index" if one == name and not is_singular else name
+            resource = Resource(
+                own.get("path", word) or "",
+                one,
+                many,
+                own.get("param", "id"),
+                is_singular,
+                bool(scope.options.get("shallow")),
+            )
+            controller = own.get("controller") or (inflector.plural(word) if is_singular else word)
+            inside = replace(
+                scope.entered({"controller": controller}),
+                level=cast("Level", call.name),
+                resources=(*scope.resources, resource),
+            )
+            self._draw(call.inner(), inside)
+            self._use_concerns(listed_of(own.get("concerns")), {}, call, inside)
+            for level, verb, action in actions:
+                self._add(Symbol(action), {"via": verb}, call, inside.on(cast("Level", level)))
+
+    def _root(self, call: Call, scope: Scope) -> None:
+        scope = scope.on("root") if scope.level == "resources" else scope
+        name = None if scope.route_name("root", None) in self._names else "root"
+        self._match(
+            replace(
+                call,
+                name="match",
+                arguments=["/"],
+                options={"as": name, "via": "get"} | dict(zip(["to"], call.arguments, strict=False)) | call.options,
+            ),
+            scope,
+        )
+
+    def _mount(self, call: Call, scope: Scope) -> None:
+        app, at = (
+            (call.arguments[0], call.options.get("at"))
+            if call.arguments
+            else next(iter(call.options.items()), ("", None))
+        )
+        if is_literal(at):
+            self._add(
+                str(at),
+                {"to": Dynamic(app), "via": "all", "format": False, "as": call.options.get("as"), "anchor": False},
+                call,
+                scope,
+            )
+        else:
+            self._give_up(call)
+
+    def _match(self, call: Call, scope: Scope) -> None:
+        paths, options = (
+            listed_of(call.arguments),
+            dict(call.options) | ({"via": call.name} if call.name != "match" else {}),
+        )
+        if (
+            not paths
+            and (path := next((key for key in options if not isinstance(key, Symbol) and key in call.options), None))
+            is not None
+        ):
+            paths, to = [path], options.pop(path)
+            options[
+                "action" if isinstance(to, Symbol) else "controller" if is_literal(to) and "#" not in to else "to"
+            ] = to
+        level = options.pop("on", None) or {"resources": "nested", "resource": "member"}.get(scope.level)
+        if not paths or not all(map(is_literal, paths)) or (level and not scope.is_in_a_resource):
+            return self._give_up(call)
+        for path in sorted(paths, key=lambda each: isinstance(each, Symbol)):
+            self._add(path, options, call, scope.on(cast("Level", level)) if level else scope)
+        return None
+
+    def _add(self, given: str, options: Mapping[str, Any], call: Call, scope: Scope) -> None:
+        if len(self.all) > MOST_CALLS:
+            raise InputError(f"{FILE} draws more than {MOST_CALLS:,} routes.")
+        own = dict(options)
+        word = given if re.fullmatch(r"[\w/-]+", given) else None
+        name = own.pop("as", "")
+        name = "" if name is None or name is False else scope.route_name(name, word)
+        if not options.get("as") and (name in self._names or not re.match("[_a-zA-Z]", name)):
+            name = ""
+        tail = (
+            given
+            if not isinstance(given, Symbol)
+            else own.pop("path", None) or ("" if scope.is_canonical(given) else scope.segment(given))
+        )
+        inside = scope.entered(own)
+        to, controller, action = _destination(given, inside)
+        if not (to or (controller and action)):
+            return self._give_up(call)
+        path, formatted = (
+            normalised(quote(f"{scope.path}/{tail}", safe="/:()*~@!$&'+,;=?[]%")),
+            inside.options.get("format"),
+        )
+        if formatted is True or (formatted is not False and not re.search(r"(?:\.:format\)*|/)$", path)):
+            path += ".:format" if formatted is True else "(.:format)"
+        verbs = [str(each).upper() for each in listed_of(inside.options.get("via"))]
+        fixed = {"format": formatted} if is_literal(formatted) else {}
+        self._names.add(name)
+        self.all.append(
+            Route(
+                name=name,
+                verb="" if "ALL" in verbs else "|".join(verbs),
+                path=path,
+                controller=controller,
+                action=action,
+                to=to,
+                requirements={**fixed, **inside.requirements},
+                conditions=list(inside.conditions),
+                defaults={
+                    **fixed,
+                    **(own_defaults if isinstance(own_defaults := inside.options.get("defaults"), dict) else {}),
+                },
+                is_prefix=inside.options.get("anchor") is False,
+                file=self._files[-1],
+                line=call.line,
+            )
+        )
+        return None
+
+
+def _destination(given: str, scope: Scope) -> tuple[str | None, str | None, str | None]:
+    """What is no controller, or else the controller and the action."""
+    to, controller, action = (scope.options.get(name) for name in ("to", "controller", "action"))
+    bare = given.removesuffix("(.:format)")
+    if not (to or action) and re.fullmatch(r"/?[-\w]+/[-\w/]+", bare):
+        to = "#".join(bare.removeprefix("/").replace("-", "_").rsplit("/", 1))
+    if to and not is_literal(to):
+        return str(to), None, None
+    if to:
+        first, mark, last = to.rpartition("#")
+        controller, action = (first, last) if mark else (controller, last)
+    action = action or (
+        given.replace("-", "_") if re.fullmatch(r"[\w-]+", given) else ":action" if ":action" in given else None
+    )
+    controller = controller or (":controller" if ":controller" in f"{scope.path}{given}" else None)
+    if controller:
+        controller = (
+            controller[1:] if controller.startswith("/") else "/".join(filter(None, [scope.module, controller]))
+        )
+    return None, controller, action
+
+
+def _is_readable(call: Call) -> bool:
+    named = [] if call.name in {"mount", "constraints", "root", "concern", "direct", "resolve"} else call.arguments
+    shaping = listed_of([*named, *(each for name, each in call.options.items() if name in _SHAPING)])
+    return all(is_literal(each) or each is False for each in shaping)

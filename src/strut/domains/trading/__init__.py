@@ -1,0 +1,82 @@
+"""Trading, in which a model can only propose.
+
+The `pipeline` takes a `proposal` through validation, the `risk` engine, the execution policy and an executor, with an
+audit record at each. The `ledger` keeps those, the orders and the positions. `prices` come from a file or the
+`exchange`. The `rules` are the user's settings.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from strut.plugin import Command, InputError, Plugin
+
+FIELDS = {"id", "symbol", "side", "quantity", "stop", "leverage", "reason"}
+LARGEST_PROPOSAL = 100_000
+
+
+def _from_file(typed: dict[str, Any]) -> dict[str, Any]:
+    """Numbers stay text, so that none passes through a float."""
+    from strut.knowledge.decoding import decode
+    from strut.knowledge.documents import Unreadable
+
+    if not (file := Path(typed.pop("file")).expanduser()).exists() or file.is_dir():
+        raise InputError(f"There is no file {file}.")
+    try:
+        with file.open("rb") as opened:
+            given = json.loads(
+                decode(opened.read(LARGEST_PROPOSAL)), parse_float=str, parse_int=str, parse_constant=str
+            )
+    except (ValueError, RecursionError, Unreadable) as error:
+        raise InputError(f"{file} is not valid JSON: {error}.") from None
+    if not isinstance(given, dict):
+        raise InputError(f"{file} must hold one object, with a symbol, a side, a quantity and a stop.")
+    return (
+        _with_prices(typed)
+        | {name: given[name] for name in given.keys() & FIELDS}
+        | {"ignored": sorted(given.keys() - FIELDS)}
+    )
+
+
+def _with_prices(typed: dict[str, Any]) -> dict[str, Any]:
+    return typed | ({"prices": str(Path(typed["prices"]).expanduser().absolute())} if "prices" in typed else {})
+
+
+_PRICES = {"prices": "A CSV file with the columns symbol and price, and perhaps time."}
+
+PLUGIN = Plugin(
+    summary="Propose trades, which code checks against your limits.",
+    tools="strut.domains.trading.tools:tools",
+    examples=("buy or sell some of this stock or coin", "close the position", "what are my positions and today's loss"),
+    applies=lambda workspace, settings: bool(settings),
+    commands=(
+        Command(
+            "propose",
+            "Put the proposal in FILE, {symbol, side, quantity, stop}, through the pipeline.\n\n"
+            "Example: strut trade propose order.json --prices prices.csv",
+            ["file"],
+            _PRICES,
+            prepare=_from_file,
+            has_failed=lambda output: output["status"] in {"rejected", "unknown"},
+        ),
+        Command(
+            "status",
+            "Show the positions and the day's loss, and settle open orders.\n\nExample: strut trade status",
+            (),
+            _PRICES,
+            _with_prices,
+        ),
+        Command(
+            "audit",
+            "List the latest audit records.\n\nExample: strut trade audit --limit 20",
+            (),
+            {"limit": "Default: 50."},
+        ),
+        Command(
+            "halt",
+            "Throw the kill switch: from now on orders may only close positions.\n\nExample: strut trade halt",
+            ["reason?"],
+        ),
+        Command("release", "Release the kill switch. This asks you.\n\nExample: strut trade release"),
+    ),
+)

@@ -1,0 +1,40 @@
+"""All that a plug-in needs. These names are public, and load on first use, so that a declaration costs next to nothing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from strut.base.errors import InputError, Refused, StrutError
+from strut.base.harness import Entry
+from strut.base.plugins import Command, Plugin
+
+if TYPE_CHECKING:
+    from strut.api.plugins import Host
+    from strut.base.data import Data
+    from strut.journal import CallContext
+    from strut.tool_gateway import Capability, Contract, Risk, Tool
+    from strut.tools.files import LOOKING
+
+__all__ = [
+    "LOOKING",
+    "CallContext",
+    "Capability",
+    "Command",
+    "Contract",
+    "Data",
+    "Entry",
+    "Host",
+    "InputError",
+    "Plugin",
+    "Refused",
+    "Risk",
+    "StrutError",
+    "Tool",
+]
+
+_HOMES = {"Host": "api.plugins", "Data": "base.data", "CallContext": "journal", "LOOKING": "tools.files"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'strut.plugin' has no attribute {name!r}")
+    return getattr(import_module(f"strut.{_HOMES.get(name, 'tool_gateway')}"), name)
