@@ -9,7 +9,20 @@ from typing import TypeVar
 
 import click
 
-from benchmarks import agent, ask, code, dispatch, durability, faces, labels, questions, retrieval, scale, tasks
+from benchmarks import (
+    agent,
+    ask,
+    code,
+    dispatch,
+    durability,
+    evolution,
+    faces,
+    labels,
+    questions,
+    retrieval,
+    scale,
+    tasks,
+)
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -165,6 +178,23 @@ def rails_command(application: Path) -> None:
 def docs_command(docset: Path) -> None:
     """Search DevDocs's flask~3.0, beside plain FTS5."""
     print_table(_in_scratch(partial(code.docs, docset)))
+
+
+@main.command("evolve")
+@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
+@work_folder
+@click.option("--only", type=click.Choice(["retrieval", "prompt"]))
+def evolve_command(data: Path, work: Path, only: str | None) -> None:
+    """Closed loops on DATA/cranfield, and on a prompt with the embedded model. WORK keeps what is done."""
+    loops = [evolution.retrieval, evolution.prompt]
+    print_table([row for each in loops if only in {None, each.__name__} for row in each(data.resolve(), work)])
+
+
+@main.command("cluster")
+@click.argument("corpus", type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path))
+def cluster_command(corpus: Path) -> None:
+    """Index the JSONL file CORPUS on two Dask workers, and run an operator on one and on eight."""
+    print_table(_in_scratch(partial(cluster.indexing, corpus)) + _in_scratch(cluster.operator))
 
 
 main()

@@ -134,6 +134,34 @@ def test_with_no_server_only_a_unique_top_level_name_is_renamed(cli, workspace):
     assert cli("undo", "--json").json["restored"] == ["a.py", "b.py"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "word"),
+    [
+        ("a.rb", "def ok?; end\nok? && ok\n", "ok?"),
+        ("a.js", "const $el = 1;\n$el + el;\n", "$el"),
+        ("a.sh", "my-f() { :; }\nmy-f; f\n", "my-f"),
+    ],
+)
+def test_a_name_may_have_marks_in_it(strut, workspace, name, text, word):
+    write(workspace, {name: text})
+    assert [(each.name, each.line) for each in strut.code.references(name, 2, 2).results] == [(word, 1), (word, 2)]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.rb", "def total; end\nmethod(:total)\n"),
+        ("a.js", "function total() {}\nbox.total;\n"),
+        ("a.php", "<?php function total() {}\n$total = 1;\n"),
+        ("a.py", "def total(): pass\nf(total=1)\n"),
+    ],
+)
+def test_a_rename_by_name_stops_at_what_may_be_something_else(cli, workspace, name, text):
+    write(workspace, {name: text})
+    assert f"total at {name}:2" in cli("code", "rename", "total", "sum_up").error
+    assert "nor a name" in cli("code", "rename", "Nope.total", "sum_up").error
+
+
 def test_the_map_ranks_by_use_keeps_its_budget_and_parses_only_what_changed(strut, cli, workspace, monkeypatch):
     monkeypatch.setattr("strut.workspace.survey.TICK_NANOSECONDS", 0)
     users = {f"user{n}.py": f"def task_{n}():\n    return Engine()\n" for n in range(60)}

@@ -69,5 +69,8 @@ Rails.application.routes.draw do
   get "/~:name" => "people#show"
   get "was", to: redirect("/about")
   %w[terms privacy].each { |page| get page, to: "pages##{page}" }
+  get "hex/:id", to: "codes#hex", id: /[\h-]+/
+  get "case/:id", to: "codes#case", id: /abc/i
+  resources :both, only: [:index, :show], except: :show
   draw :more
 end

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from strut import Strut
+from strut import Strut, StrutError
 from tests.support.exchange import Exchange
 
 BUY = {"symbol": "BTC/USDT", "side": "buy", "quantity": "0.9", "stop": "90"}
@@ -92,3 +92,17 @@ def test_a_kill_around_the_sending_never_places_an_order_twice(live, exchange, m
 def test_without_the_extra_it_says_how_to_get_it(live, monkeypatch):
     monkeypatch.setitem(sys.modules, "ccxt", None)
     assert "trading extra" in live()["reasons"][0]
+
+
+def test_a_close_that_was_not_sent_does_not_stand_in_the_way_of_the_next(live, exchange):
+    def crash(approval):
+        raise OSError("the terminal is gone")
+
+    live()
+    sell = BUY | {"side": "sell", "stop": None}
+    with pytest.raises(StrutError):
+        live(arguments=sell, approve=crash)
+    exchange.is_away = True
+    assert "can't be reached" in live(arguments=sell)["reasons"][0]
+    exchange.is_away = False
+    assert (live(arguments=sell)["status"], len(exchange.orders)) == ("filled", 2)

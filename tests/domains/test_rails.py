@@ -26,7 +26,7 @@ end
 """
 REQUESTS = [
     *"/ /photos/latest /photos/7.json /photos/search /de/about /de /t/a /t/a,b /top/1/page/2 /files/a/b.txt".split(),
-    *"/books/a-b/chapters /chapters/x/edit /posts/make /~ann/".split(),
+    *"/books/a-b/chapters /chapters/x/edit /posts/make /~ann/ /hex/ab-1 /case/ABC".split(),
     *("PUT /photos/7", "POST /photos/1/tags/x/votes", "DELETE /any"),
 ]
 APP = {
@@ -65,6 +65,7 @@ end
     "app/models/user.rb": "class User < ApplicationRecord\n  has_many :posts\n  class Token < ApplicationRecord; end\nend\n",
     "app/models/odd.rb": """class Cactus < ApplicationRecord; end
 class OAuthAPIKey < ApplicationRecord; end
+class Own < ApplicationRecord; def self.table_name = "mine"; end
 class Legacy < ApplicationRecord; self.table_name = "tbl_old"; end
 module Shop
   def self.table_name_prefix = "shop_"
@@ -173,6 +174,7 @@ def test_a_model_has_what_it_inherits_and_says_what_is_unknown(rails):
     ("name", "table"),
     [
         ("cactus", "cacti"),
+        ("own", "mine"),
         ("o_auth_api_key", "o_auth_api_keys"),
         ("LEGACY", "tbl_old"),
         ("category", "shop_categories"),
@@ -196,13 +198,13 @@ def test_columns_come_from_sql_or_the_migrations_when_there_is_no_schema(rails, 
     write(
         workspace,
         {
-            "db/structure.sql": "CREATE TABLE public.posts (\n id bigint NOT NULL,\n cost numeric(8,2),\n"
+            "db/structure.sql": "CREATE TABLE public.posts (\n id bigint NOT NULL,\n checksum numeric(8,2),\n"
             " title character varying DEFAULT 'a, b',\n CONSTRAINT c CHECK (id > 0)\n);"
         },
     )
     assert [(each["name"], each["type"]) for each in rails("model", "Post")["columns"]] == [
         ("id", "bigint"),
-        ("cost", "decimal"),
+        ("checksum", "decimal"),
         ("title", "string"),
     ]
 
@@ -276,3 +278,8 @@ def test_an_agent_is_told_of_the_tools_only_in_a_rails_application(cli, agents, 
     cli("do", "Look")
     assert "rails_route" in tools_of(agents.requests[-1])
     assert "has_many posts" in results(agents.requests[-1])[1]
+
+
+def test_routes_that_do_not_parse_are_said_to(rails, workspace):
+    write(workspace, {"config/routes.rb": "Rails.application.routes.draw do\n  resources :posts do\nend\n"})
+    assert "does not parse" in rails("routes")["unknown"][0]

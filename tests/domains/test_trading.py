@@ -225,3 +225,24 @@ def test_of_many_at_once_only_those_that_fit_are_filled(workspace, tmp_path):
 
     with ThreadPoolExecutor(7) as pool:
         assert list(pool.map(propose, range(14))).count("filled") == 10
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "symbol;price\nACME;65,000",
+        'symbol,price\nACME,"1,5.0"',
+        "symbol,price,as_of\nACME,100,2019-01-01",
+        "symbol,price,date,time\nACME,100,2019-01-01,10:00",
+    ],
+)
+def test_a_price_in_doubt_fills_nothing(cli, workspace, saved):
+    write(workspace, {"o.json": json.dumps(BUY | {"quantity": 0.001, "stop": 1}), "p.csv": saved})
+    assert "Rejected at validation: the price of ACME" in cli("trade", "propose", "o.json", "--prices", "p.csv").out
+
+
+def test_an_id_is_one_order_and_nothing_opens_while_a_holding_has_no_price(trade, cli, workspace):
+    trade(id="a")
+    assert trade(id="a", quantity=0.5)["reasons"] == ["the id a was used for another order: buy 1 ACME"]
+    write(workspace, {"o.json": json.dumps(BUY | {"symbol": "OTHER"}), "p.csv": "symbol,price\nOTHER,100"})
+    assert "ACME is held, and its price is missing" in cli("trade", "propose", "o.json", "--prices", "p.csv").out

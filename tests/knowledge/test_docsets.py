@@ -150,3 +150,16 @@ def test_the_agent_has_the_tools_once_there_is_a_docset(cli, agents, tmp_path):
     found, read = results(agents.requests[-1])
     assert found.startswith("Bell.ring() (bell~2/api#bell.Bell.ring)")
     assert CODE in read
+
+
+def test_code_in_a_table_stays_whole():
+    assert "```\na\n  b | c\n```" in "\n".join(
+        page_of("<table><tr><td><pre>a\n  b | c</pre></td></tr></table>", {}).lines
+    )
+
+
+def test_a_damaged_docset_is_named_and_the_others_serve(cli, bell, tmp_path):
+    (tmp_path / "data/strut/docsets/bad.db").write_bytes(b"x" * 5000)
+    found = cli("docs", "search", "Bell")
+    assert (found.status, "strut docs remove bad" in found.err) == (0, True)
+    assert (cli("docs", "remove", "").status, cli("docs", "remove", "bad").status) == (2, 0)

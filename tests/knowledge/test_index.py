@@ -228,7 +228,8 @@ def test_an_interrupted_index_keeps_what_it_finished(strut, workspace):
 
     with Strut(workspace, watch=interrupt) as interrupted, pytest.raises(Cancelled):
         interrupted.index(folder)
-    assert counts(strut.index(folder)) == (20, 0, 0, 20)
+    added, _, _, kept = counts(strut.index(folder))
+    assert (20 <= kept < 40, added + kept) == (True, 40)
 
 
 def test_searches_work_during_an_index_and_a_second_indexer_waits(strut, workspace, notes):

@@ -23,6 +23,8 @@ class Exchange(LoopbackServer):
         self.on_order = lambda: None
         """Called once an order is taken. It may return a status and a body to answer with."""
         self.is_down = False
+        """It can't say what became of an order."""
+        self.is_away = False
 
     @property
     def settings(self):
@@ -45,7 +47,7 @@ class Exchange(LoopbackServer):
         exchange.wfile.write(json.dumps(body).encode())
 
     def _answer(self, route, sent):
-        match route:
+        match "" if self.is_away else route:
             case "GET exchangeInfo":
                 return 200, {"symbols": [MARKET]}
             case "GET ticker/24hr":

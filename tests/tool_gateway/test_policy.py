@@ -17,7 +17,7 @@ EXPECTED = {
     **dict.fromkeys([*OPERATORS, "plan_search", "bundle", "read_file", "list_files", "grep", "delegate", "ask"], READS),
     **dict.fromkeys(["edit_file", "write_file", "store_aspects", "undo"], WRITES),
     **dict.fromkeys("find_definition find_references hover list_symbols diagnostics code_actions".split(), READS),
-    **dict.fromkeys(["find_code", "repo_map", "search_docs", "get_doc"], READS),
+    **dict.fromkeys(["reflect", "find_code", "repo_map", "search_docs", "get_doc"], READS),
     **dict.fromkeys(["rename_symbol", "apply_action", "format_file"], WRITES),
     "run_shell": "deny allow allow allow allow ask",
     "run_shell, with the network": "deny deny deny ask ask ask",

@@ -10,7 +10,6 @@ from strut.api.models import ModelInfo
 from strut.api.past import RunSummary
 from strut.api.strut import Strut
 from strut.base.errors import InputError, Refused
-from strut.base.folders import STATE
 from strut.journal import RunState
 from strut.journal.state import reduce
 from strut.models.plane import NONE
@@ -49,9 +48,6 @@ class Desk(Strut):
     def rendered(self, name: str, output: Mapping[str, Any]) -> str:
         tool = self._runs.asking().tools.tools[name]
         return tool.render(tool.output.model_validate(output))
-
-    def corpora(self) -> list[str]:
-        return list(self._knowledge.corpora.all()) if (self.workspace / STATE).exists() else []
 
     def state(self, run: str, at: int | None = None) -> RunState:
         return self._runs_for(False).journal.state(run, None if at is None else max(at, 1))

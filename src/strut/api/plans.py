@@ -11,7 +11,6 @@ from strut.api import requests
 from strut.api.portal import Portal
 from strut.api.runs import Runs
 from strut.base.errors import InputError, Refused
-from strut.base.harness import Harness
 from strut.base.text import encodable
 from strut.control import Answer
 from strut.control.bundling import Bundling
@@ -41,14 +40,14 @@ class Plans:
         return self._runs(False).library
 
     def list(self) -> builtins.list[Listing]:
-        return [each.listing for each in self._library.all(Harness())]
+        return [each.listing for each in self._library.all(self._runs(False).harness)]
 
     def show(self, plan: str | Path) -> Plan:
-        return self._library.find(str(plan), Harness())[0]
+        return self._library.find(str(plan), self._runs(False).harness)[0]
 
     def check(self, plan: str | Path) -> Review:
         try:
-            found, origin, _ = self._library.find(str(plan), Harness())
+            found, origin, _ = self._library.find(str(plan), self._runs(False).harness)
             self._portal.call(self._runs(False).reach(found))
         except (InputError, Refused) as error:
             return Review(ok=False, errors=[str(error)], warnings=[])
@@ -64,8 +63,8 @@ class Plans:
         asking = runs.asking(runs.model())
         corpora = asking.knowledge.corpora
         scope = Scope(corpora=[each.name for each in corpora.select(_names(corpus))] if corpus or corpora.all() else [])
-        matcher = asking.matcher(encodable(question), scope, "normal", Harness(), self._watch)
-        return [match for match, _ in matcher.ranked(self._library.all(Harness()), dimensions or {})]
+        matcher = asking.matcher(encodable(question), scope, "normal", self._runs(False).harness, self._watch)
+        return [match for match, _ in matcher.ranked(self._library.all(self._runs(False).harness), dimensions or {})]
 
     def run(
         self,
@@ -84,7 +83,7 @@ class Plans:
         """The answer also has the steps' `outputs`. Raises `RunStopped` if the run ends early."""
         request = requests.for_plan(self._runs(False), plan, _names(corpus), where, follow)
         unset = set(request["plan"].optional_bindings) - request["plan"].default_bindings.keys()
-        by_effort = {name: size for name, size in sizes(effort, Harness()).items() if name in unset}
+        by_effort = {name: size for name, size in sizes(effort, self._runs(False).harness).items() if name in unset}
         request |= {
             "bindings": by_effort | dict(bindings or {}),
             "bundle": bundle,

@@ -6,7 +6,6 @@ from typing import Any
 
 from strut.api.runs import Runs
 from strut.base.errors import InputError
-from strut.base.harness import Harness
 from strut.base.text import encodable, listed
 from strut.control.asking import reads_index
 from strut.control.checks import require_sound
@@ -31,7 +30,7 @@ def for_plan(
     parse(where or "")
     request: Request = {"corpora": corpora, "where": encodable(where or "")}
     if plan is not None:
-        request["plan"], request["origin"], request["source"] = runs.library.find(str(plan), Harness())
+        request["plan"], request["origin"], request["source"] = runs.library.find(str(plan), runs.harness)
     if follow:
         request["follows"] = runs.answered(None if follow is True else follow).run
     return request
@@ -57,7 +56,7 @@ def for_extraction(runs: Runs, fields: Sequence[str], corpora: Sequence[str]) ->
 
 async def for_graph(runs: Runs, task: str, plan: str | Path | None, bindings: Mapping[str, Any]) -> Request:
     """With no `plan`, the task names one. A plan that uses `$task` is given the task's words."""
-    found, origin, source = runs.library.find(str(plan or task), Harness())
+    found, origin, source = runs.library.find(str(plan or task), runs.harness)
     bindings = ({"task": task} if plan and "task" in found.bindings() else {}) | dict(bindings)
     await runs.reach(found)
     require_sound(found, bindings, (asking := runs.asking()).tools.tools, origin)

@@ -22,6 +22,7 @@ from strut.control.checks import require_sound
 from strut.control.library import Library
 from strut.control.plan import Plan
 from strut.control.plan_search import PlanSearch
+from strut.control.reflection import Reflect
 from strut.control.scheduler import Unexpected
 from strut.journal import CallContext, Journal, Run, RunState, Watch, step
 from strut.journal.checkpoint import Checkpoint
@@ -53,8 +54,16 @@ class RunStopped(StrutError):
 
 class Runs:
     def __init__(
-        self, code: Code, state: Path, knowledge: KnowledgeBase, settings: Settings, watch: Watch, approve: Approve
+        self,
+        code: Code,
+        state: Path,
+        knowledge: KnowledgeBase,
+        settings: Settings,
+        harness: Harness,
+        watch: Watch,
+        approve: Approve,
     ) -> None:
+        self.harness = harness.checked()
         self.journal = Journal(state)
         self.library = Library(code.workspace.root, knowledge.kept)
         self.workbench = Workbench(code, state, settings, watch)
@@ -63,7 +72,7 @@ class Runs:
         self._settings = settings
         self._watch = watch
         self._approve = approve
-        self._models = ModelPlane(settings, knowledge.embedder)
+        self._models = ModelPlane(settings, knowledge.embedder, knowledge.workers)
 
     def model(self) -> ModelGateway | None:
         return self._models.gateway(self._settings.model)
@@ -77,6 +86,7 @@ class Runs:
             *operators.values(),
             PlanSearch(self._knowledge, self.library),
             Bundle(operators),
+            Reflect(model),
             *self.workbench.tools,
             *self.workbench.reached,
         ]
@@ -148,20 +158,24 @@ class Runs:
     async def _start(self, command: str, request: Data, model: ModelGateway | None, *, yes: bool) -> RunState:
         """A question may only read, and an undo may write, whatever the profile."""
         profile_named(self._settings.profile)
+        if command in {"ask", "plan"}:
+            self._knowledge.workers()
         started = RunStarted(
             command=command,
             request=request.model_dump(mode="json"),
             model=_spec(model),
             profile={"ask": "readonly", UNDO: "development"}.get(command, self._settings.profile),
             limits=self._settings.limits(),
-            harness=Harness().spelled_out(),
+            harness=self.harness.checked().spelled_out(),
         )
         with Run.start(self.journal, started, self._watch) as run:
             return await self._drive(run, model, yes=yes)
 
     async def _drive(self, run: Run, model: ModelGateway | None, *, yes: bool) -> RunState:
         asked, approve = run.state.start.request, agreeing(self._approve) if yes else self._approve
-        context = CallContext.of(run, reuse_replies=asked.get("reuse_replies", True), approve=approve)
+        context = CallContext.of(
+            run, reuse_replies=asked.get("reuse_replies", True), approve=approve, read=self.harness.read
+        )
 
         if error := await drive(self._work(self._crew(model), context), context):
             raise RunStopped(result_of(run.state), error)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from strut.base.errors import InputError
 from strut.base.folders import STATE, find_workspace, user_docsets
-from strut.base.harness import Harness
+from strut.base.harness import Harness, promoted
 from strut.base.progress import Approve, Notice, agreeing, deny, ignore
 from strut.base.settings import load_settings
 from strut.base.text import encodable, listed
@@ -18,6 +19,7 @@ from strut.base.trust import Trust
 from strut.knowledge import Hit, Indexed, KnowledgeBase, Passage
 from strut.knowledge.catalog import Catalog
 from strut.knowledge.corpora import NOTHING_INDEXED, existing
+from strut.workers import Workers, workers_for
 
 if TYPE_CHECKING:
     from strut.api.code import CodeApi
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from strut.api.plans import Plans
     from strut.api.portal import Portal
     from strut.api.runs import Runs
+    from strut.api.tuning import Tuning
     from strut.code.intelligence import Code
     from strut.control import Answer
     from strut.control.agents import AgentCard
@@ -107,7 +110,9 @@ class Strut:
             raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
         if limit < 1:
             raise InputError("The limit must be 1 or more.")
-        with self._indexed().searching(_names(corpus), encodable(where or ""), Harness(), self._watch) as searcher:
+        with self._indexed().searching(
+            _names(corpus), encodable(where or ""), self._harness.checked(), self._watch
+        ) as searcher:
             return (searcher.documents if documents else searcher.passages)(encodable(query), limit)
 
     def cite(self, chash: str) -> Passage:
@@ -118,6 +123,11 @@ class Strut:
     def catalog(self) -> Catalog:
         """Documents with their aspects and links: `documents`, `show`, `links`, `link`, `unlink` and `count_links`."""
         return self._indexed().catalog(self._watch)
+
+    def corpora(self) -> dict[str, list[Path]]:
+        """The folders and files of each."""
+        known = self._knowledge.corpora.all() if (self.workspace / STATE).exists() else {}
+        return {name: corpus.paths for name, corpus in known.items()}
 
     def forget(self, corpus: str) -> int:
         """Take a corpus out of the index, and return how many documents it had. Its files are not touched."""
@@ -266,7 +276,7 @@ class Strut:
         """Those that a task can be delegated to."""
         from strut.control.agents import AgentRegistry
 
-        return list(AgentRegistry(self.workspace).all(Harness()).values())
+        return list(AgentRegistry(self.workspace).all(self._harness).values())
 
     def exec(
         self, command: Names, *, timeout: float = 120, network: bool = False, unguarded: bool = False, yes: bool = False
@@ -327,6 +337,13 @@ class Strut:
 
         return Models(self.workspace, self._settings, self._portal, self._watch)
 
+    @property
+    def harness(self) -> Tuning:
+        """The prompts, descriptions, plans and numbers that runs here use: `entries`, `changed` and `used`."""
+        from strut.api.tuning import Tuning
+
+        return Tuning(self._harness)
+
     def doctor(self) -> list[Check]:
         """Test each component. Every model that the settings name is sent a few fixed words."""
         from strut.api.doctor import Doctor
@@ -339,9 +356,10 @@ class Strut:
             self._portal.call(runs.close())
         if code := opened.pop("_code", None):
             self._portal.call(code.aclose())
-        for name in ("_portal", "_knowledge", "_blank"):
+        for name in ("_portal", "_knowledge", "_blank", "_leaving"):
             if part := opened.pop(name, None):
                 part.close()
+        opened.pop("_workers", None)
         if folder := opened.pop("_blank_folder", None):
             folder.cleanup()
 
@@ -356,9 +374,8 @@ class Strut:
 
     def _with_docsets(self, paths: list[str | Path], corpora: list[str]) -> tuple[list[str | Path], list[str]]:
         """A corpus may be a docset, whose pages are then indexed like any folder."""
-        known = self._knowledge.corpora.all() if corpora and (self.workspace / STATE).exists() else {}
-        is_own = {name for name, corpus in known.items() if corpus.root.parent != user_docsets()}
-        docsets = [name for name in corpora if name and name not in is_own and self.docs.has(name)]
+        own = {name for name, roots in self.corpora().items() if roots[0].parent != user_docsets()} if corpora else ()
+        docsets = [name for name in corpora if name and name not in own and self.docs.has(name)]
         return [*paths, *map(self.docs.as_files, docsets)], [name for name in corpora if name not in docsets]
 
     def _runs_for(self, storing: bool) -> Runs:
@@ -386,7 +403,16 @@ class Strut:
 
     @_Part
     def _knowledge(self) -> KnowledgeBase:
-        return KnowledgeBase(self.workspace, self._state, self._settings.models_dir)
+        return KnowledgeBase(self.workspace, self._state, self._settings.models_dir, lambda: self._workers)
+
+    @_Part
+    def _workers(self) -> Workers:
+        self._leaving = ExitStack()
+        return self._leaving.enter_context(workers_for(self._settings, self._watch))
+
+    @_Part
+    def _harness(self) -> Harness:
+        return Harness(promoted(self.workspace) | dict(self._settings.harness))
 
     @_Part
     def _code(self) -> Code:
@@ -402,14 +428,16 @@ class Strut:
     def _runs(self) -> Runs:
         from strut.api.runs import Runs
 
-        return Runs(self._code, self._state, self._knowledge, self._settings, self._watch, self._approve)
+        return Runs(self._code, self._state, self._knowledge, self._settings, self._harness, self._watch, self._approve)
 
     @_Part
     def _blank(self) -> Strut:
         from tempfile import TemporaryDirectory
 
         self._blank_folder = TemporaryDirectory()
-        return Strut(self._blank_folder.name, model=self._settings.model, models_dir=self._settings.models_dir)
+        return Strut(
+            self._blank_folder.name, cluster="", model=self._settings.model, models_dir=self._settings.models_dir
+        )
 
     @_Part
     def _portal(self) -> Portal:

@@ -9,6 +9,10 @@ class StrutError(Exception):
     is_printed = False
     """A command has put it in its own JSON already."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """It comes back from a worker as it was, whatever its class is made from."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
 
 class InputError(StrutError):
     """An argument, setting, plan or file is wrong."""

@@ -10,7 +10,7 @@ import platformdirs
 from strut.base.errors import InputError
 
 STATE = ".strut"
-_IGNORE_STATE = "*\n!config.toml\n!plans/\n!plans/*.yml\n!agents/\n!agents/*.yml\n"
+_IGNORE_STATE = "*\n!config.toml\n!harness.toml\n!plans/\n!plans/*.yml\n!agents/\n!agents/*.yml\n"
 
 
 def find_workspace(chosen: str | Path | None) -> Path:

@@ -1,7 +1,9 @@
 """What `.gitignore` files say."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -13,6 +15,12 @@ INSTALLED = frozenset({"node_modules", ".tox", ".mypy_cache", ".pytest_cache", "
 class Ignore:
     folder: Path
     patterns: GitIgnoreSpec
+
+    @cached_property
+    def any_of(self) -> re.Pattern[str]:
+        """One look clears most names, where to try each pattern in turn is slow."""
+        each = (regex.pattern for pattern in self.patterns.patterns if (regex := getattr(pattern, "regex", None)))
+        return re.compile("|".join(f"(?:{re.sub(r'[(][?]P<[a-z_]+>', '(?:', source)})" for source in each))
 
 
 def ignores_in(folder: Path) -> list[Ignore]:
@@ -35,9 +43,10 @@ def _is_pattern(line: str) -> bool:
     return True
 
 
-def is_ignored(path: Path, ignores: Sequence[Ignore], *, is_folder: bool) -> bool:
+def is_ignored(path: Path | str, ignores: Sequence[Ignore], *, is_folder: bool) -> bool:
+    """The path lies under the folder of each."""
     for rules in reversed(ignores):
-        name = path.relative_to(rules.folder).as_posix() + "/" * is_folder
-        if (verdict := rules.patterns.check_file(name).include) is not None:
+        name = str(path).removeprefix(str(rules.folder)).lstrip("/") + "/" * is_folder
+        if rules.any_of.search(name) and (verdict := rules.patterns.check_file(name).include) is not None:
             return verdict
     return False

@@ -14,6 +14,7 @@ from typing import Any
 from strut.base.budget import Limits
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_whole
+from strut.base.harness import flattened
 from strut.base.trust import Trust
 
 DEFAULT_LIMITS = Limits(usd=5)
@@ -192,6 +193,9 @@ class Settings:
     language_servers: bool = field(default=True, metadata={"parse": _switch})
     lsp: Mapping[str, LanguageServer] = field(default_factory=dict, metadata={"parse": _languages})
     plugins: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, metadata={"parse": _tables})
+    harness: Mapping[str, Any] = field(default_factory=dict, metadata={"parse": lambda value: flattened(_table(value))})
+    cluster: str = field(default="", metadata={"parse": _text})
+    cluster_insecure: bool = field(default=False, metadata={"parse": _switch})
     devdocs_url: str = field(default="", metadata={"parse": _text})
     sandbox: str = field(default="auto", metadata={"parse": _text})
     sandbox_image: str = field(default="", metadata={"parse": _text})
@@ -200,6 +204,7 @@ class Settings:
     sandbox_pids: int = field(default=512, metadata={"parse": _positive})
     disposable: tuple[str, ...] = field(default=(), metadata={"parse": _texts})
     models_dir: Path = field(default_factory=user_models, metadata={"parse": _folder})
+    resident: bool = field(default=False, metadata={"parse": _switch})
     window: int | None = field(default=None, metadata={"parse": _count})
     concurrency: int | None = field(default=None, metadata={"parse": _count})
     stall_seconds: float = field(default=600, metadata={"parse": _amount})
@@ -239,13 +244,27 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             parsed = (*values.get(name, ()), *parsed)
         elif name == "mcp":
             parsed |= values.get(name, {})
-        elif name == "lsp":
+        elif name in {"lsp", "harness"}:
             parsed = values.get(name, {}) | parsed
         elif name == "plugins":
             before = values.get(name, {})
             parsed = before | {plugin: before.get(plugin, {}) | own for plugin, own in parsed.items()}
         values[name], origins[name] = parsed, origin
     return Settings(**values, origins=origins)
+
+
+def own_settings() -> Settings:
+    """Those of this machine, for a worker, which has no workspace."""
+    return load_settings(Path(os.devnull), {})
+
+
+def portable(workspace: Path, options: Mapping[str, object]) -> dict[str, Any]:
+    """The workspace's settings and the options, as given, for another workspace to start from."""
+    given: dict[str, Any] = {}
+    for origin, name, value in _weakest_first(workspace, options):
+        if not origin.endswith(f" in {user_config()}"):
+            given[name] = value
+    return given
 
 
 def save_setting(file: Path, name: str, value: str) -> None:

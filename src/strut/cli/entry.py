@@ -35,6 +35,8 @@ COMMANDS = {
     "catalog": "List documents, their aspects and their links.",
     "code": "Find definitions, references and faults in code, and rename in it.",
     "docs": "Keep and search libraries' documentation, offline.",
+    "eval": "Score Strut on your own cases, or compare two models or settings.",
+    "evolve": "Search for better prompts and numbers, and keep them if the evidence says so.",
     "models": "See, fetch and choose models.",
     "sandbox": "Build the image that containers run.",
     "trust": "Let the settings, plans and state that came with a clone count.",

@@ -41,10 +41,13 @@ limit_options = all_of(
     ),
     click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after this long."),
 )
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Spread the work over a Dask scheduler's workers, or over local:N."
+)
 run_options = all_of(model_option, limit_options, click.option("--yes", is_flag=True, help="Answer yes to approvals."))
 
 
-def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     if wrong := [each for each in given if not each.partition("=")[0].strip() or "=" not in each]:
         raise click.BadParameter(f"{wrong[0]!r} is not KEY=VALUE.")
     return {key.strip(): value for key, _, value in (each.partition("=") for each in given)}
@@ -54,11 +57,11 @@ def _bindings(context: click.Context, parameter: click.Parameter, given: tuple[s
     """A list or an object is given as JSON. Anything else stays text, which an argument reads as it needs."""
     from strut.operators.rows import decoded
 
-    return {key: decoded(value) for key, value in _pairs(context, parameter, given).items()}
+    return {key: decoded(value) for key, value in pairs(context, parameter, given).items()}
 
 
 dimension_option = click.option(
-    "--dimension", "dimensions", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Only plans that have this."
+    "--dimension", "dimensions", multiple=True, metavar="KEY=VALUE", callback=pairs, help="Only plans that have this."
 )
 bindings_option = click.option(
     "--set", "bindings", multiple=True, metavar="KEY=VALUE", callback=_bindings, help="Give the plan a binding."
@@ -87,7 +90,7 @@ plan_options = all_of(
         help="Ask the model again, whatever it replied in earlier runs.",
     ),
 )
-SETTINGS = ("workspace", "model", "profile", "max_calls", "max_tokens", "max_usd", "max_seconds")
+SETTINGS = ("workspace", "model", "profile", "cluster", "max_calls", "max_tokens", "max_usd", "max_seconds")
 
 
 def take_settings(options: dict[str, Any]) -> dict[str, Any]:

@@ -45,13 +45,17 @@ class BySyntax:
 
     def named(self, name: str, report: Report, *, like: str = "") -> list[Place]:
         """The definitions of a name, which may be given with its container. Those nearest to the file `like` come first."""
-        word, container = last_part(name), re.split(r"\W+", name.partition("(")[0])[-2:-1]
+        word = last_part(name)
+        container = re.findall(r"\w+", name.partition("(")[0].strip().removesuffix(word))[-1:]
         found = [
             each
             for each in self._symbols_in(self.holding([word], like), report)
-            if each.name.rstrip("?!") == word.rstrip("?!") and each.kind != "impl"
+            if each.name == word and each.kind != "impl"
         ]
-        found = [each for each in found if each.container.split(".")[-1:] == container] or found
+        # What stands before the name is its class, or else its module.
+        found = [
+            each for each in found if set(container) <= {*each.container.split("."), *re.split(r"[/.]", each.path)}
+        ]
         return sorted(found, key=lambda each: (each.kind == "key", -len(os.path.commonpath([each.path, like]))))
 
     def references(self, spot: Spot) -> list[Place]:
@@ -121,9 +125,17 @@ class BySyntax:
             raise Refused(
                 f"{new} is already used, at {taken[0].path}:{taken[0].line}. Only a language server can tell whether that matters."
             )
-        return [
-            self._renamed(path, spot.name, new) for path in dict.fromkeys(each.path for each in self.references(spot))
-        ]
+        uses = self.references(spot)
+        if doubt := next(
+            (
+                each
+                for path in self.holding([spot.name], spot.path)
+                for each in _doubts(path, self._source(path), spot.name, defined[0].path)
+            ),
+            None,
+        ):
+            raise Refused(f"Only a language server can tell whether {spot.name} at {doubt} is the same thing.")
+        return [self._renamed(path, spot.name, new) for path in dict.fromkeys(each.path for each in uses)]
 
     def map(self, focus: str, tokens: int, report: Report) -> list[Place]:
         from strut.code.ranking import ranked_map
@@ -224,3 +236,17 @@ def _local(source: Source, own: Sequence[Symbol], spot: Spot, *, is_defined: boo
     for node, start in [*bound, *([] if is_defined else uses)][:1]:
         return Place(spot.path, *start, spot.name, "variable", text=source.line_of(node))
     return None
+
+
+def _doubts(path: str, source: Source, name: str, home: str) -> Iterator[str]:
+    """Where a name may be a member of something else, a key, a symbol or another kind of thing. `module.name` is none."""
+    module = re.escape(Path(home).stem.encode(errors="replace"))
+    for found in re.finditer(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), source.data):
+        if (node := source.root.named_descendant_for_byte_range(*found.span())) and not re.search(
+            "comment|string|content", node.type
+        ):
+            before = source.data[max(0, found.start() - 200) : found.start()]
+            is_member = re.search(rb"(?:\.|->|\$)\Z", before) and not re.search(rb"\b%s\.\Z" % module, before)
+            is_keyword = node.parent and node.parent.type == "keyword_argument" and node.prev_sibling is None
+            if is_member or is_keyword or re.search("symbol|shorthand|property|field", node.type):
+                yield f"{path}:{source.start(node)[0]}"

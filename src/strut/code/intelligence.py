@@ -125,7 +125,7 @@ class Code:
         return Findings("syntax", await in_thread(lambda report: self._syntax.map(focus, tokens, report), report))
 
     async def rename(self, spot: Spot, new: str, report: Report) -> Proposal:
-        if not re.fullmatch(r"[^\W\d][\w$]*[?!]?", new) or new == spot.name:
+        if not re.fullmatch(r"[^\W\d][\w$]*[?!]?|[$#][\w$]+", new) or new == spot.name:
             raise InputError(f"{new!r} is {'its name already' if new == spot.name else 'not a name'}.")
         source, changes, notes = await self._either(
             spot, lambda server: server.rename(spot, new), lambda report: self._syntax.rename(spot, new, report), report

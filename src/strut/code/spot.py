@@ -11,6 +11,12 @@ from strut.syntax.languages import Language, language_of
 from strut.workspace import Workspace
 
 WORD = re.compile(r"[\w\u0300-\u036f]+")
+_WORDS = {
+    "ruby": re.compile(r"@{0,2}\w+(?:[?!](?!=))?"),
+    "typescript": re.compile(r"#?[\w$]+"),
+    **dict.fromkeys(["java", "dart"], re.compile(r"\w[\w$]*")),
+    **dict.fromkeys(["shell", "yaml", "dockerfile"], re.compile(r"\w+(?:-\w+)*")),
+}
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,14 @@ class Spot:
             raise InputError(
                 f"Line {line} of {path} has {counted(len(text), 'character')}, so there is no column {column}."
             )
-        word = next((each for each in WORD.finditer(text) if each.start() < column <= each.end() + 1), None)
+        words = _WORDS.get(language.family, WORD) if (language := language_of(path)) else WORD
+        word = next((each for each in words.finditer(text) if each.start() < column <= each.end() + 1), None)
         return cls(workspace.name(path), line, word.start() + 1 if word else column, word[0] if word else "")
 
 
 def last_part(name: str) -> str:
     """`add` of `Cart.add()` or `Cart::add`."""
-    return re.split(r"\.|::|#|->", name.strip().partition("(")[0])[-1] or name
+    return re.split(r"\.|::|(?<=\w)#|->", name.strip().partition("(")[0])[-1] or name
 
 
 def language_for(path: str) -> Language:

@@ -30,7 +30,7 @@ from strut.tool_gateway.policy import narrowed
 
 DEEPEST = 2
 WHICH = Entry("delegate.which", "Which agent suits this task?")
-SURE = Entry("delegate.other_than_coder_from", 0.7)
+SURE = Entry("delegate.other_than_coder_from", 0.7, within=(0.3, 0.95))
 NOTES = Entry("delegate.notes", "{task}\n\nFor background:\n{notes}")
 TEAM = Domain(
     ("delegate", "scratch"),

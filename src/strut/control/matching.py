@@ -19,8 +19,8 @@ from strut.control.reading import Reading, Setting, read
 from strut.models.embedder import Embedder
 from strut.operators.scope import Scope
 
-FLOOR = Entry("matching.floor", 0.4)
-SAVED_FLOOR = Entry("matching.floor_for_a_saved_run", 0.55)
+FLOOR = Entry("matching.floor", 0.4, within=(0.2, 0.7))
+SAVED_FLOOR = Entry("matching.floor_for_a_saved_run", 0.55, within=(0.3, 0.9))
 OWN_CORPUS = Entry("matching.bonus_for_own_corpus", 1.15)
 FAILURES = 3
 

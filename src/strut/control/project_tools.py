@@ -16,7 +16,7 @@ from strut.operators.operator import READING
 from strut.runtime.domains import Domain
 from strut.tool_gateway import Tool
 
-PASSAGES = Entry("agent.passages_in_a_search", 5)
+PASSAGES = Entry("agent.passages_in_a_search", 5, within=(2, 12))
 KNOWLEDGE = Domain(
     ("search", "ask"),
     Entry(

@@ -32,10 +32,18 @@ class CallContext:
     """Of delegation."""
 
     @classmethod
-    def of(cls, run: Run, *, reuse_replies: bool = True, approve: Approve = deny) -> Self:
+    def of(cls, run: Run, *, reuse_replies: bool = True, approve: Approve = deny, read: set[str] | None = None) -> Self:
+        """`read` gathers the names of the harness entries that the run uses."""
         start = run.state.start
         budget = Budget(run.state.limits, spent=lambda: run.state.usage)
-        return cls(run, budget, Harness(start.harness), start.profile, reuse_replies=reuse_replies, approve=approve)
+        return cls(
+            run,
+            budget,
+            Harness(start.harness, set() if read is None else read),
+            start.profile,
+            reuse_replies=reuse_replies,
+            approve=approve,
+        )
 
     def within(self, step: str) -> Self:
         """The context of a step inside this one: a longer path, the same budget."""

@@ -1,6 +1,6 @@
 """The knowledge base of one workspace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -21,12 +21,17 @@ from strut.knowledge.shelf import Shelf
 from strut.knowledge.snapshot import Snapshot
 from strut.knowledge.store import READING, Store
 from strut.knowledge.where import select
-from strut.models.embedder import Embedder
-from strut.workers import LocalPool
+from strut.models.embedder import Embedder, Vectors
+from strut.workers import LocalPool, Workers
+
+TEXTS_PER_TASK = 32
 
 
 class KnowledgeBase:
-    def __init__(self, workspace: Path, state: Path, models_dir: Path) -> None:
+    def __init__(
+        self, workspace: Path, state: Path, models_dir: Path, workers: Callable[[], Workers] = LocalPool
+    ) -> None:
+        self.workers = workers
         self._state = state
         self._models_dir = models_dir
         self.kept = open_kept(state)
@@ -42,10 +47,18 @@ class KnowledgeBase:
             self._embedder = Embedder.load(self._models_dir, report)
         return self._embedder
 
+    def embed(self, texts: Sequence[str], report: Report) -> Vectors:
+        embedder = self.embedder(report)
+        if len(texts) <= TEXTS_PER_TASK:
+            return embedder.embed(texts)
+        batches = (texts[first : first + TEXTS_PER_TASK] for first in range(0, len(texts), TEXTS_PER_TASK))
+        return np.concatenate(list(self.workers().map(embedder.embed, batches)))
+
     def index(self, corpus: Corpus, report: Report, *, reread: bool = False) -> Indexed:
         """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
         from strut.knowledge.indexer import Indexer
 
+        workers = self.workers()
         with self._writing(report):
             is_new = corpus.name not in self.corpora.all()
             indexer = Indexer(corpus, self._store)
@@ -61,7 +74,7 @@ class KnowledgeBase:
             if reread:
                 self._store.doubt(corpus.name)
             self.corpora.save(corpus)
-            indexed = indexer.run(embedder, LocalPool(), report)
+            indexed = indexer.run(embedder, workers, report)
             if is_new and not indexed.chunks:
                 self._drop(corpus.name)
                 raise _nothing_to_read(corpus, indexed.skipped)

@@ -1,33 +1,35 @@
 """Bring the index of one corpus up to date with its files.
 
-Changes flow as a stream: files are read here, their new chunks are embedded by the workers, and finished documents
-are committed every few seconds. Memory stays flat, and an interrupted run keeps what it finished.
+Changes flow as a stream: files are read here, parsed by the workers, checked here for chunks that have their vectors
+already, embedded by the workers, and committed every few seconds. Memory stays flat, and an interrupted run keeps what it
+finished.
 """
 
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 from strut.base.progress import Progress, Report
-from strut.base.text import sha256
 from strut.knowledge import segments
 from strut.knowledge.corpora import Corpus
-from strut.knowledge.documents import Document
 from strut.knowledge.freshness import settled_signature, signature
-from strut.knowledge.intake import describe, read_documents
+from strut.knowledge.intake import Parsed, Piece, Read, has_records, parse, read_documents
 from strut.knowledge.results import Indexed, Skipped
 from strut.knowledge.store import Batch, FileRecord, NewChunk, Store
 from strut.knowledge.terms import gist
 from strut.knowledge.walk import Found, walk
 from strut.models.embedder import Embedder
-from strut.workers import Workers
+from strut.workers import Workers, paired
 
 CHUNKS_PER_TASK = 16
 DOCUMENTS_PER_TASK = 64
+BYTES_PER_TASK = 100_000
 COMMIT_SECONDS = 10
 
 
@@ -40,10 +42,26 @@ class _Task:
     bytes_read: int = 0
 
 
-def _embed(embedder: Embedder, task: _Task) -> _Task:
-    for new in task.chunks:
-        new.vector = segments.quantise(embedder.embed([gist(new.indexed_text)])[0])
-    return task
+@dataclass
+class _Reading:
+    """How far one file has come."""
+
+    file: Found
+    unseen: dict[str, str]
+    """The documents that the index has of it, with their digests, less those that have been met again."""
+    unread: int
+    mark: str | None
+    digest: str | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+class _Part(NamedTuple):
+    reading: _Reading
+    is_last: bool
+
+
+def _embed(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
+    return [segments.quantise(embedder.embed([gist(text)])[0]) for text in texts]
 
 
 class Indexer:
@@ -69,8 +87,17 @@ class Indexer:
             report(Progress(f"Indexing {name}", min(done, total), total, "bytes"))
 
         advance(0)
-        with closing(workers.map(partial(_embed, embedder), self._tasks(doubtful, embedder))) as tasks:
-            self._commit(tasks, advance)
+        with (
+            closing(paired(workers, partial(parse, embedder), self._batches(doubtful), holds_gil=True)) as parsed,
+            closing(
+                paired(
+                    workers,
+                    partial(_embed, embedder),
+                    ((task, [new.indexed_text for new in task.chunks]) for task in self._tasks(parsed)),
+                )
+            ) as embedded,
+        ):
+            self._commit(embedded, advance)
         self._store.compact(name)
         for file in self._store.files(name).values():
             self.skipped += [Skipped(file.name, problem) for problem in file.problems]
@@ -83,10 +110,12 @@ class Indexer:
         known = self._known.get(file.name)
         return known is not None and known.signature is not None and known.signature == signature(file.status)
 
-    def _commit(self, tasks: Iterable[_Task], advance: Callable[[int], None]) -> None:
+    def _commit(self, tasks: Iterable[tuple[_Task, list[bytes]]], advance: Callable[[int], None]) -> None:
         batch, chunks, since, done = Batch(), 0, time.monotonic(), 0
         try:
-            for task in tasks:
+            for task, vectors in tasks:
+                for new, vector in zip(task.chunks, vectors, strict=True):
+                    new.vector = vector
                 batch += task.changes
                 chunks += sum(len(document.chunks) for document in task.changes.documents)
                 if chunks >= segments.SIZE * 0.9 or time.monotonic() - since > COMMIT_SECONDS:
@@ -97,9 +126,63 @@ class Indexer:
         finally:
             self._store.commit(self._corpus.name, batch)
 
-    def _tasks(self, doubtful: Iterable[Found], embedder: Embedder) -> Iterator[_Task]:
-        for file in doubtful:
-            yield from self._read(file, embedder)
+    def _batches(self, doubtful: Iterable[Found]) -> Iterator[tuple[list[_Part], list[Piece]]]:
+        """Small files travel together."""
+        parts, pieces, size = [], [], 0
+        for part, piece in (each for file in doubtful for each in self._pieces(file)):
+            parts.append(part)
+            pieces.append(piece)
+            size += (
+                len(piece.content)
+                if isinstance(piece.content, bytes)
+                else sum(len(each.text) for each in piece.content)
+            )
+            if size >= BYTES_PER_TASK or len(pieces) == DOCUMENTS_PER_TASK:
+                yield parts, pieces
+                parts, pieces, size = [], [], 0
+        if parts:
+            yield parts, pieces
+
+    def _pieces(self, file: Found) -> Iterator[tuple[_Part, Piece]]:
+        """A file of records may be far too large for one task, so it is split here."""
+        before = self._store.documents(self._corpus.name, file.name)
+        reading, last = (
+            _Reading(file, dict(before), file.status.st_size, signature(file.status)),
+            Piece(file.name, [], {}),
+        )
+        try:
+            data = file.path.read_bytes()
+            reading.digest = hashlib.sha256(data).hexdigest()
+            if (known := self._known.get(file.name)) and known.hash == reading.digest:
+                reading.unseen, reading.problems = {}, list(known.problems)
+            elif has_records(file.name):
+                records = read_documents(file.name, data, reading.problems)
+                while some := list(islice(records, DOCUMENTS_PER_TASK)):
+                    names = (each.name or file.name for each in some)
+                    yield (
+                        _Part(reading, is_last=False),
+                        Piece(file.name, some, {name: before[name] for name in names if name in before}),
+                    )
+            else:
+                last = Piece(file.name, data, before)
+            reading.mark = reading.mark or settled_signature(file.path, reading.digest)
+        except OSError as error:
+            reading.mark, reading.problems = None, [f"unreadable: {error.strerror}"]
+        yield _Part(reading, is_last=True), last
+
+    def _tasks(self, parsed: Iterable[tuple[list[_Part], list[Parsed]]]) -> Iterator[_Task]:
+        for parts, results in parsed:
+            for (reading, is_last), (documents, problems) in zip(parts, results, strict=True):
+                name = reading.file.name
+                self._task.changes.files += [FileRecord(name, None, None)] * bool(documents)
+                for document in documents:
+                    yield from self._add(reading, document)
+                if is_last:
+                    self._remove(name, reading.unseen)
+                    self._task.changes.files.append(
+                        FileRecord(name, reading.mark, reading.digest, [*reading.problems, *problems])
+                    )
+                    self._task.bytes_read += reading.unread
             yield self._next_task()
         # Vanished files go last, so that a renamed one finds its vectors.
         for name in self._known.keys() - {file.name for file in self.found}:
@@ -116,40 +199,16 @@ class Indexer:
             self._task.changes.gone_documents.append((file, name))
             self._counts["removed"] += 1
 
-    def _read(self, file: Found, embedder: Embedder) -> Iterator[_Task]:
-        before = self._store.documents(self._corpus.name, file.name)
-        mark, digest, unread = signature(file.status), None, file.status.st_size
-        problems: list[str] = []
-        try:
-            data = file.path.read_bytes()
-            digest = hashlib.sha256(data).hexdigest()
-            if (known := self._known.get(file.name)) and known.hash == digest:
-                before, problems = {}, list(known.problems)
-            else:
-                self._task.changes.files.append(FileRecord(file.name, None, None))
-                for document in read_documents(file.name, data, problems):
-                    share = min(unread, len(document.text)) if document.name else unread
-                    unread -= share
-                    yield from self._add(file, document, before.pop(document.name or file.name, None), share, embedder)
-            mark = mark or settled_signature(file.path, digest)
-        except OSError as error:
-            mark, problems = None, [f"unreadable: {error.strerror}"]
-        self._remove(file.name, before)
-        self._task.changes.files.append(FileRecord(file.name, mark, digest, problems))
-        self._task.bytes_read += unread
-
-    def _add(
-        self, file: Found, document: Document, hash_before: str | None, size: int, embedder: Embedder
-    ) -> Iterator[_Task]:
-        """`size` is its part of the file's bytes, which progress counts chunk by chunk."""
-        # A record that has only moved within its file is stored again, but does not count as updated.
-        content = sha256(repr((document.title, document.text, document.fields)))[:32]
-        if (digest := f"{content} {sha256(repr(document))[:32]}") == hash_before:
+    def _add(self, reading: _Reading, document: Read) -> Iterator[_Task]:
+        """Its part of the file's bytes counts as progress chunk by chunk."""
+        size = reading.unread if document.size is None else min(reading.unread, document.size)
+        reading.unread -= size
+        before = reading.unseen.pop(document.name, None)
+        if (new := document.new) is None:
             self._task.bytes_read += size
             return
-        if not (hash_before and hash_before.startswith(content)):
-            self._counts["updated" if hash_before else "added"] += 1
-        new = describe(file.name, document, digest, embedder)
+        if not (before and before.split()[0] == new.hash.split()[0]):
+            self._counts["updated" if before else "added"] += 1
         for index, each in enumerate(new.chunks):
             self._task.bytes_read += (part := size // (len(new.chunks) - index))
             size -= part

@@ -1,11 +1,12 @@
 """From a file's bytes to all that the index stores about it, but for the vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from strut.base.secrets import holds_private_key
-from strut.base.text import counted, one_line
+from strut.base.text import counted, one_line, sha256
 from strut.knowledge.aspects import Aspects, aspects_of
 from strut.knowledge.chunking import caption, chunk
 from strut.knowledge.documents import Document, Problem, Unreadable
@@ -15,6 +16,48 @@ from strut.knowledge.store import EMPTY, NewChunk, NewDocument
 from strut.models.embedder import Embedder
 
 MOST_PROBLEMS = 10
+
+
+class Piece(NamedTuple):
+    """A whole file, or some of the records of one."""
+
+    file: str
+    content: bytes | list[Document]
+    known: Mapping[str, str]
+    """The digests that the index has, by document."""
+
+
+class Read(NamedTuple):
+    name: str
+    size: int | None
+    """Of a record's text."""
+    new: NewDocument | None
+    """Unless the index has it as it is."""
+
+
+class Parsed(NamedTuple):
+    documents: list[Read]
+    problems: list[str]
+
+
+def parse(embedder: Embedder, pieces: Sequence[Piece]) -> list[Parsed]:
+    """A pure function, for a worker."""
+    results = []
+    for file, content, known in pieces:
+        results.append(parsed := Parsed([], []))
+        for document in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
+            # The first half tells a record that has changed from one that has only moved within its file.
+            digest = (
+                f"{sha256(repr((document.title, document.text, document.fields)))[:32]} {sha256(repr(document))[:32]}"
+            )
+            name = document.name or file
+            new = None if known.get(name) == digest else describe(file, document, digest, embedder)
+            parsed.documents.append(Read(name, len(document.text) if document.name else None, new))
+    return results
+
+
+def has_records(file: str) -> bool:
+    return _format(file).family == "records"
 
 
 def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Document]:

@@ -9,11 +9,11 @@ from strut.base.harness import Entry, Harness
 from strut.knowledge.snapshot import Mask, Positions, Scores, Snapshot
 from strut.knowledge.terms import terms
 
-DEPTH = Entry("search.depth", 100)
-VECTOR_SHARE = Entry("search.vector_share", 0.5)
-DOCUMENT_SHARE = Entry("search.document_share", 0.5)
-FEEDBACK = Entry("search.feedback", 0.5)
-FEEDBACK_HITS = Entry("search.feedback_hits", 3)
+DEPTH = Entry("search.depth", 100, within=(20, 400))
+VECTOR_SHARE = Entry("search.vector_share", 0.5, within=(0, 1))
+DOCUMENT_SHARE = Entry("search.document_share", 0.5, within=(0, 1))
+FEEDBACK = Entry("search.feedback", 0.5, within=(0, 2))
+FEEDBACK_HITS = Entry("search.feedback_hits", 3, within=(1, 10))
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,10 @@ from strut.knowledge.terms import terms
 from strut.models.embedder import Embedder
 
 SURVEY_DEPTH = Entry("survey.depth", 1000)
-PASSAGES_PER_DOCUMENT = Entry("survey.passages_that_speak_for_a_document", 5)
-ON_TOPIC = Entry("survey.share_of_best_that_is_on_topic", 0.6)
-TOPIC_SHARE = Entry("survey.topic_share", 0.3)
-CROWDING = Entry("survey.crowding", 0.95)
+PASSAGES_PER_DOCUMENT = Entry("survey.passages_that_speak_for_a_document", 5, within=(1, 15))
+ON_TOPIC = Entry("survey.share_of_best_that_is_on_topic", 0.6, within=(0.2, 0.95))
+TOPIC_SHARE = Entry("survey.topic_share", 0.3, within=(0, 0.8))
+CROWDING = Entry("survey.crowding", 0.95, within=(0.7, 1))
 
 
 @dataclass(frozen=True)

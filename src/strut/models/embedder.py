@@ -2,20 +2,25 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from strut.base.errors import StorageError
-from strut.base.progress import Report
+from strut.base.errors import Refused, StorageError
+from strut.base.progress import Report, ignore
+from strut.base.settings import own_settings
 
 Vectors = NDArray[np.float32]
 
 FOLDER = "all-minilm-l6-v2"
 NETWORK = "model_quantized.onnx"
 TOKENIZER = "tokenizer.json"
+
+_loading = threading.Lock()
 
 
 class Embedder:
@@ -45,7 +50,7 @@ class Embedder:
         tokenizer.padding = None
         tokenizer.truncation = Truncation(self.window + 2)
         self._tokenizer = tokenizer.compile()
-        self.identity = hashlib.sha256(network).hexdigest()
+        self.identity = hashlib.sha256(network + (folder / TOKENIZER).read_bytes()).hexdigest()
 
     @staticmethod
     def is_on_disk(models_dir: Path) -> bool:
@@ -58,7 +63,11 @@ class Embedder:
             from strut.models.weights import fetch_embedder
 
             fetch_embedder(folder, report)
-        return cls(folder)
+        return _loaded(folder, *((folder / name).stat().st_ctime_ns for name in (NETWORK, TOKENIZER)))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker loads its own copy."""
+        return _the_same, (self.identity,)
 
     def count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False, truncation=None))
@@ -72,3 +81,19 @@ class Embedder:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, *stamps: int) -> Embedder:
+    """Once in a process, unless its files change."""
+    return Embedder(folder)
+
+
+def _the_same(identity: str) -> Embedder:
+    with _loading:
+        own = Embedder.load(folder := own_settings().models_dir, ignore)
+    if own.identity != identity:
+        raise Refused(
+            f"A worker has another embedding model, in {folder / FOLDER}. Give it the same files as this machine has."
+        )
+    return own

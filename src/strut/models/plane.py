@@ -14,20 +14,30 @@ from strut.models.embedder import Embedder
 from strut.models.gateway import ModelGateway
 from strut.models.model import Model
 from strut.models.providers import connect, ollama
+from strut.models.providers.remote import OnWorkers
+from strut.models.providers.resident import Resident
 from strut.models.routing import Lineup
+from strut.workers import LocalPool, Remote, Workers
 
 NONE = "none"
 DECISION_SECONDS = 30
 
 
 class ModelPlane:
-    def __init__(self, settings: Settings, embedder: Callable[[Report], Embedder]) -> None:
+    def __init__(
+        self, settings: Settings, embedder: Callable[[Report], Embedder], workers: Callable[[], Workers] = LocalPool
+    ) -> None:
+        self._workers = workers
         self._settings = settings
         self._embedder = embedder
         self._models: dict[str, Model] = {}
 
     def model(self, spec: str) -> Model:
         provider = connect(spec, self._settings)
+        if isinstance(workers := self._workers(), Remote):
+            provider = OnWorkers(provider.spec, self._settings, workers)
+        elif self._settings.resident and provider.spec.startswith("embedded"):
+            provider = Resident(provider.spec, self._settings)
         return self._models.setdefault(provider.spec, Model(provider, self._settings))
 
     def gateway(self, spec: str) -> ModelGateway | None:

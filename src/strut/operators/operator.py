@@ -21,7 +21,7 @@ from strut.tool_gateway.tool import In
 T = TypeVar("T")
 Out = TypeVar("Out", bound=Result)
 
-SMALL_DIGEST = Entry("operators.words_of_a_document_for_a_small_model", 110)
+SMALL_DIGEST = Entry("operators.words_of_a_document_for_a_small_model", 110, within=(40, 400))
 LARGE_DIGEST = Entry("operators.words_of_a_document", 1200)
 
 READING = Contract(
@@ -127,4 +127,4 @@ class Operator(Tool[In, Out]):
         return await context.blocking(on_shelf)
 
     async def embed(self, texts: Sequence[str], context: CallContext) -> Vectors:
-        return await context.blocking(lambda report: self.knowledge.embedder(report).embed(texts))
+        return await context.blocking(lambda report: self.knowledge.embed(texts, report))

@@ -8,8 +8,8 @@ import numpy as np
 from strut.base.harness import Entry, Harness
 from strut.models.embedder import Vectors
 
-FOCUS_SHARE = Entry("pairing.focus_share", 0.5)
-VARIETY = Entry("pairing.variety", 0.6)
+FOCUS_SHARE = Entry("pairing.focus_share", 0.5, within=(0, 1))
+VARIETY = Entry("pairing.variety", 0.6, within=(0, 1))
 UNRELATED = Entry("pairing.unrelated_below", 0.2)
 EVERY_PAIR_UP_TO = 5
 

@@ -26,15 +26,15 @@ from strut.operators.results import VERDICTS, Tally
 from strut.operators.rows import Row
 from strut.operators.search import Texts
 
-ACCEPT = Entry("extract.accept", 0.35)
-UNRELATED = Entry("extract.unrelated_below", 0.15)
-CLOSE = Entry("extract.close_without_model", 0.4)
-NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7)
-PASSAGE_SHARE = Entry("extract.passage_share", 0.3)
-WORD_SHARE = Entry("extract.word_share", 0.3)
+ACCEPT = Entry("extract.accept", 0.35, within=(0.1, 0.9))
+UNRELATED = Entry("extract.unrelated_below", 0.15, within=(0, 0.4))
+CLOSE = Entry("extract.close_without_model", 0.4, within=(0.1, 0.8))
+NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7, within=(0.3, 1))
+PASSAGE_SHARE = Entry("extract.passage_share", 0.3, within=(0, 0.5))
+WORD_SHARE = Entry("extract.word_share", 0.3, within=(0, 0.5))
 SUBJECT_SHARE = Entry("extract.subject_share", 0.3)
 ON_SUBJECT = Entry("extract.share_of_best_on_subject", 0.5)
-CROWDING = Entry("extract.crowding", 0.97)
+CROWDING = Entry("extract.crowding", 0.97, within=(0.8, 1))
 FULL_SENTENCE_WORDS = 8
 READING = "Reading"
 

@@ -24,8 +24,8 @@ from strut.operators.results import Result, Tally, View, columns_of, tag
 from strut.operators.rows import Row, Rows
 
 TASK = Entry("rank.task", "Score every item from 0 to 10 by this criterion: {criterion}")
-REPEAT = Entry("rank.repeat_above", 0.9)
-CROWDING = Entry("rank.crowding", 0.92)
+REPEAT = Entry("rank.repeat_above", 0.9, within=(0.7, 1))
+CROWDING = Entry("rank.crowding", 0.92, within=(0.7, 1))
 
 _BY_FIELD = re.compile(
     rf"(?:by )?(?:the )?(?:(?P<low>{LOW})|{HIGH})? ?(?P<key>.*?)(?: (?:(?P<up>asc)|desc)(?:ending)?| first)?", re.I

@@ -18,12 +18,12 @@ QUESTION = Entry(
     'Claim: "{claim}"\nAccording to the text, is the claim true, false, or unknown because the text does not say?',
 )
 # A small model leans towards "true". Where the text does bear a claim out it is all but certain, so a doubt is a sign.
-SURE = Entry("stances.supports_from", 0.9)
-DOUBT = Entry("stances.contradicts_from", 0.15)
+SURE = Entry("stances.supports_from", 0.9, within=(0.5, 0.99))
+DOUBT = Entry("stances.contradicts_from", 0.15, within=(0.01, 0.5))
 FEW_WORDS = Entry("stances.off_subject_below_share_of_words", 0.35)
 FAR = Entry("stances.off_subject_below_likeness", 0.7)
-PIECES = Entry("stances.pieces_read", 2)
-WORD_SHARE = Entry("stances.word_share", 0.3)
+PIECES = Entry("stances.pieces_read", 2, within=(1, 5))
+WORD_SHARE = Entry("stances.word_share", 0.3, within=(0, 1))
 
 Role = Literal["supports", "contradicts", "neutral"]
 ROLES: dict[str, Role] = {"true": "supports", "false": "contradicts", "unknown": "neutral"}

@@ -15,12 +15,12 @@ from strut.runtime.context import MOST_TOKENS, Context
 from strut.runtime.conversation import Conversation
 from strut.runtime.domains import Domain, domains_for
 from strut.runtime.opening import opening
-from strut.runtime.outcome import is_test
 from strut.runtime.task import Task
 from strut.runtime.toolbox import Toolbox
 from strut.tool_gateway import ToolGateway
 from strut.tools.edits import EditFile
 from strut.workspace import Workspace
+from strut.workspace.paths import is_test
 
 NOW_PASSES = Entry("agent.check_passes_after_edit", "`{command}` now passes. If all of the task is done, answer.")
 NOW_FAILS = Entry("agent.check_fails_after_edit", "`{command}` now gives:\n{result}")

@@ -16,7 +16,7 @@ from strut.tool_gateway.policy import profile_named
 from strut.tools.shell import RunShell, ShellOutput
 
 QUICK = Entry("check.quick_under_seconds", 10.0)
-SHOWN = Entry("check.characters_shown", 1000)
+SHOWN = Entry("check.characters_shown", 1000, within=(300, 4000))
 SECONDS = 1800
 
 _ORNAMENT = re.compile(r"^[\s=~^_-]*\n|[=_-]{8,}", re.MULTILINE)

@@ -10,10 +10,10 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from strut.base.errors import StrutError
-from strut.runtime.outcome import is_test
 from strut.syntax.definitions import Definition, definitions
 from strut.syntax.languages import language_of
 from strut.workspace import Workspace
+from strut.workspace.paths import is_test
 
 MOST_OPENED = 12
 SHORTEST_NAME = 3

@@ -18,7 +18,7 @@ FAILS = Entry("agent.check_fails_at_first", "`{command}` must pass when you are 
 PASSES = Entry("agent.check_passes_at_first", "`{command}` passes now, and must still pass when you are done.")
 TASK = Entry("agent.task", "Task: {task}")
 FILES_NAMED = Entry("agent.files_named_at_first", 30)
-ROOM = Entry("agent.characters_at_first", 2600)
+ROOM = Entry("agent.characters_at_first", 2600, within=(500, 12000))
 
 
 @dataclass

@@ -1,15 +1,10 @@
 """How a task went, read out of its run's state."""
 
-import re
-
 from strut.base.budget import Usage
 from strut.base.data import Data
 from strut.base.text import listed, only_if
 from strut.journal import Failure, RunState
-
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)(?:test_[^/]*|conftest\.py|pytest\.ini|tox\.ini|tests?\.\w+|check\.sh)$|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
-)
+from strut.workspace.paths import is_test
 
 
 class Outcome(Data):
@@ -27,10 +22,6 @@ class Outcome(Data):
     """The effects that were cut short, and may or may not have taken place."""
     usage: Usage
     error: Failure | None
-
-
-def is_test(name: str) -> bool:
-    return _TEST_FILE.search(name) is not None
 
 
 def outcome_of(state: RunState) -> Outcome:

@@ -12,7 +12,7 @@ from strut.sandbox import Mount
 from strut.workspace import Survey
 from strut.workspace.paths import RUN_BY_THE_HOST
 
-SHARED = (".gitignore", "config.toml", "plans/*.yml", "agents/*.yml")
+SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
 
 _CREDENTIAL = re.compile(r"^\s*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
 

@@ -31,7 +31,7 @@ def welcome(session: Session) -> str:
     standing = session.standing = session.desk.standing()
     past = (each.text for each in session.desk.runs() if each.command in {"ask", "do"})
     session.history[:0] = reversed(list(dict.fromkeys(past))[:HISTORY])
-    corpora, model, name = session.desk.corpora(), standing.model, escape_markdown(session.desk.workspace.name)
+    corpora, model, name = list(session.desk.corpora()), standing.model, escape_markdown(session.desk.workspace.name)
     lines = [
         f"**Strut**, in {name}. Ask a question or describe a change. `/help` lists the commands.",
         f"Indexed: {escape_markdown(listed(corpora))}."

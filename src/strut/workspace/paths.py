@@ -1,6 +1,7 @@
 """Which paths may be read, and which written."""
 
 import os
+import re
 from pathlib import Path
 
 from strut.base.errors import InputError, Refused
@@ -10,6 +11,14 @@ from strut.base.secrets import is_secret
 RUN_BY_THE_HOST = frozenset({".git", ".hg", ".svn", STATE})
 """What is in these is obeyed outside the sandbox, so nothing inside it may change them."""
 ENVIRONMENTS = ("pyvenv.cfg", "conda-meta")
+
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)(?:test_[^/]*|conftest\.py|pytest\.ini|tox\.ini|tests?\.\w+|check\.sh)$|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
+)
+
+
+def is_test(name: str) -> bool:
+    return _TEST_FILE.search(name) is not None
 
 
 def is_protected(path: Path) -> bool:

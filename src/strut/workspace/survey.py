@@ -78,7 +78,7 @@ class Survey:
     def ignores(self, name: str) -> bool:
         """Whether git would, or it is a tool's own."""
         rules = self._ignores_in(name[: name.rfind("/") + 1])
-        return rules is None or (name[-1:] not in "/" and is_ignored(self.root / name, rules, is_folder=False))
+        return rules is None or (name[-1:] not in "/" and is_ignored(f"{self.root}/{name}", rules, is_folder=False))
 
     def _ignores_in(self, folder: str) -> Sequence[Ignore] | None:
         """The rules that hold there, or `None` if all of it is ignored."""

@@ -5,6 +5,7 @@ import click
 from strut.cli.exports import Exports, export_options
 from strut.cli.first_run import offer_ollama
 from strut.cli.options import (
+    cluster_option,
     common_options,
     corpus_option,
     dimension_option,
@@ -26,6 +27,7 @@ from strut.cli.output import run_and_print
 @dimension_option
 @plan_options
 @export_options
+@cluster_option
 @run_options
 @common_options
 def command(question: str, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:

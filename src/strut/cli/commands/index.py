@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strut.base.text import counted, one_line
-from strut.cli.options import common_options, opened, run_options
+from strut.cli.options import cluster_option, common_options, opened, run_options
 from strut.cli.output import print_json
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ EXAMPLES = 3
 @click.option("--include", multiple=True, metavar="GLOB", help="Only files that match. May be repeated.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="No files that match. May be repeated.")
 @click.option("--extract", metavar="FIELDS", help="Have the model fill these fields of each document, and keep them.")
+@cluster_option
 @run_options
 @common_options
 def command(

@@ -7,6 +7,7 @@ from strut.base.folders import short_path
 from strut.base.text import counted, one_line, printable
 from strut.cli.exports import Exports, export_options
 from strut.cli.options import (
+    cluster_option,
     common_options,
     corpus_option,
     dimension_option,
@@ -116,6 +117,7 @@ def check(plan: str, workspace: str | None, as_json: bool) -> None:
 @plan_options
 @export_options
 @profile_option
+@cluster_option
 @run_options
 @common_options
 def run(plan: str, as_json: bool, **options: Any) -> None:

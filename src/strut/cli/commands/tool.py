@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from strut.base.errors import InputError
-from strut.cli.options import common_options, opened, profile_option, run_options
+from strut.cli.options import cluster_option, common_options, opened, profile_option, run_options
 from strut.cli.output import print_json
 
 
@@ -19,6 +19,7 @@ from strut.cli.output import print_json
     help="Its arguments, as an object. - reads them from standard input.",
 )
 @profile_option
+@cluster_option
 @run_options
 @common_options
 def command(name: str, arguments: str, yes: bool, as_json: bool, **settings: Any) -> None:

@@ -1,7 +1,7 @@
 """Which route takes a request: the first that fits, as in Rails."""
 
 import re
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 import regex
 
@@ -25,10 +25,7 @@ def route_for(routes: Routes, verb: str, url: str) -> Taken:
         raise InputError(f"A path may have {LONGEST_PATH:,} characters.")
     verb, path = (
         verb.upper(),
-        "/"
-        + re.sub(
-            "/+", "/", quote(urlsplit(url).path if "://" in url else url.partition("?")[0], safe="/:*~@!$&'+,;=%()")
-        ).strip("/"),
+        "/" + re.sub("/+", "/", quote(re.sub(r"^\w+://[^/]*|[?#].*", "", url), safe="/:*~@!$&'+,;=%()")).strip("/"),
     )
     takers = [
         (number, route)
@@ -66,7 +63,7 @@ def _params(route: Route, path: str) -> dict[str, str] | None:
             return f"(?P<{name}>{route.requirements.get(name) or ('.+?' if part[0][0] == '*' or name == 'controller' else '[^/.?]+')})"
         return {"(": "(?:", ")": ")?"}.get(part[0]) or re.escape(part[0])
 
-    pattern = _PART.sub(piece, route.path).replace(r"\h", "[0-9a-fA-F]").replace(r"\z", r"\Z")
+    pattern = _PART.sub(piece, route.path).replace(r"\h", r"\p{AHex}").replace(r"\z", r"\Z")
     try:
         found = regex.fullmatch(f"{pattern.rstrip('/')}(?:/.*)?" if route.is_prefix else pattern, path, timeout=1)
     except (regex.error, TimeoutError):

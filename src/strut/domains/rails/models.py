@@ -88,6 +88,8 @@ def model(app: Application, schema: Schema, declared: Declared) -> Model:
     unknown = list(doubts(app, declared))
     if table and table not in schema.tables:
         unknown.append(f"{schema.source} has no table {table}")
+    elif not table and is_record(app, declared) and not _is_abstract(declared):
+        unknown.append("its table, whose name is computed")
     return Model(
         name=declared.name,
         path=declared.path,
@@ -130,6 +132,10 @@ def table_of(app: Application, declared: Declared) -> str | None:
     if not is_record(app, declared) or _is_abstract(declared):
         return None
     line = app.ancestors(declared)
+    if method := next(
+        (each for owner in line for each in owner.methods if (each.name, each.of_class) == ("table_name", True)), None
+    ):
+        return method.returns
     if named := next((macro for owner in line for macro in reversed(owner.named("table_name="))), None):
         return None if named.is_dynamic else "".join(named.words)
     base = next((each for each, above in pairwise(line) if _is_abstract(above)), line[-1])

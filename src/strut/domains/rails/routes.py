@@ -10,6 +10,7 @@ from strut.domains.rails.index import Application
 from strut.domains.rails.ruby import MOST_CALLS, Call, Dynamic, Symbol, is_literal, listed_of
 from strut.domains.rails.scope import Level, Resource, Scope, normalised
 from strut.plugin import Data, InputError
+from strut.syntax.faults import faults
 
 FILE = "config/routes.rb"
 VERBS = ("get", "post", "put", "patch", "delete", "options")
@@ -60,6 +61,7 @@ class Routes:
         self._names: set[str] = set()
         self._concerns: dict[str, Call] = {}
         self._is_api = re.search(r"(?m)^\s*config\.api_only\s*=\s*true", app.text("config/application.rb")) is not None
+        self._note_faults(FILE)
         try:
             self._draw((inner for call in app.calls_in(FILE) for inner in call.inner()), Scope())
         except RecursionError:
@@ -92,12 +94,17 @@ class Routes:
             else:
                 self._give_up(call)
 
+    def _note_faults(self, path: str) -> None:
+        for fault in faults(path, self._app.text(path))[:1]:
+            self.unknown.append((len(self.all), f"{path}:{fault.line}: what does not parse there"))
+
     def _give_up(self, call: Call) -> None:
         self.unknown.append((len(self.all), f"{self._files[-1]}:{call.line}: {call.text}"))
 
     def _file(self, call: Call, scope: Scope) -> None:
         if (path := f"config/routes/{''.join(call.words)}.rb") not in self._app.files or path in self._files:
             return self._give_up(call)
+        self._note_faults(path)
         self._files.append(path)
         self._draw(self._app.calls_in(path), scope)
         self._files.pop()
@@ -151,11 +158,9 @@ class Routes:
             {name: each for name, each in own.items() if name not in _OF_A_RESOURCE}
         )
         chosen = own if own.keys() & {"only", "except"} else scope.options
-        wanted = (
-            set(listed_of(chosen["only"]))
-            if chosen.get("only") is not None
-            else {action for *_, action in ACTIONS}
-            - {*listed_of(chosen.get("except")), *(("new", "edit") if self._is_api else ())}
+        usual = {action for *_, action in ACTIONS} - ({"new", "edit"} if self._is_api else set())
+        wanted = (usual if chosen.get("only") is None else set(listed_of(chosen["only"]))) - set(
+            listed_of(chosen.get("except"))
         )
         # A singular resource has no index, and its `create` comes last.
         actions = [each for each in ((*ACTIONS[2:], ACTIONS[1]) if is_singular else ACTIONS) if each[2] in wanted]

@@ -126,6 +126,8 @@ def value_of(node: Node, known: Mapping[str, Any]) -> Any:  # noqa: C901 - a kin
                 else (each.text or b"").decode(errors="replace")
                 for each in parts
             ]
+            if node.type == "regex" and (flags := re.sub("[^imx]", "", spelled(node.children[-1])).replace("m", "s")):
+                pieces = [f"(?{flags}:", *pieces, "\n)" if "x" in flags else ")"]
             if all(isinstance(each, str | int) and not isinstance(each, Dynamic) for each in pieces):
                 return (Regexp if node.type == "regex" else Symbol if "symbol" in node.type else str)(
                     "".join(map(str, pieces))

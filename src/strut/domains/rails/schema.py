@@ -17,7 +17,7 @@ _SQL_TABLE = re.compile(
     r"""(?is)CREATE (?:UNLOGGED )?TABLE (?:IF NOT EXISTS )?(?:\w+\.)?["`]?(\w+)["`]?\s*\((.*?)\)[^()]*?;"""
 )
 _SQL_COLUMN = re.compile(
-    r"""(?i)\s*(?!CONSTRAINT|PRIMARY KEY|UNIQUE|KEY |FOREIGN|CHECK|FULLTEXT)["`]?(\w+)["`]?\s+([\w.]+(?: varying)?)"""
+    r"""(?i)\s*(?!(?:CONSTRAINT|PRIMARY|UNIQUE|FOREIGN|CHECK|FULLTEXT)\b|KEY `)["`]?(\w+)["`]?\s+([\w.]+(?: varying)?)"""
 )
 _SQL_TYPES = {
     "character varying": "string",

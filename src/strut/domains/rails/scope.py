@@ -55,6 +55,11 @@ class Scope:
         limits = {name: own.pop(name) for name in given if isinstance(given[name], Regexp)} | (
             limits if isinstance(limits, dict) else {"": limits}
         )
+        limits |= {
+            name: Regexp("|".join(map(re.escape, each)))
+            for name, each in limits.items()
+            if isinstance(each, list) and all(map(is_literal, each))
+        }
         of_request = {
             name: each
             for name, each in limits.items()

@@ -14,7 +14,8 @@ _FRAME = re.compile(r"(?m)(?:^|[\s\[])([^\s:\[]+(?: [^\s:\[]+)*?\.(?:rb|rake|erb
 _TRACE = re.compile(r"(?m)^ +.+:\d+:in .*\n?")
 _SUMMARY = re.compile(r"(?m)^(\d+) (?:runs|tests), \d+ assertions, (\d+) failures, (\d+) errors, (\d+) skips")
 _RESULT = re.compile(
-    r"(?ms)^ *(?:\d+\) )?(?:Failure|Error):\n(.+?)(?: \[([^\n]+):(\d+)\])?:\n(.*?)"
+    r"(?ms)^ *(?:\d+\) )?(?:Failure|Error):\n"
+    r"(.+?)(?: \[((?:(?! \[)[^\n])+):(\d+)\])?:\n(.*?)"
     r"(?=^ *(?:\d+\) )?(?:Failure|Error|Skipped):\n|^(?:bin/)?rails test |^\d+ runs, |\Z)"
 )
 

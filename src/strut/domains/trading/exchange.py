@@ -40,6 +40,10 @@ class Exchange:
         """At the limit or better and at once, or with none at the market. `None` if the outcome is unknown."""
         ccxt, params = self._ccxt, {"clientOrderId": key} | ({"timeInForce": "IOC"} if limit else {})
         try:
+            self._client.load_markets()
+        except ccxt.BaseError as error:
+            raise Declined(f"it can't be reached: {_said(error)}") from None
+        try:
             placed = self._client.create_order(
                 order.symbol,
                 "limit" if limit else "market",

@@ -110,6 +110,10 @@ class Books:
         row = self._run("SELECT state, filled, price, fee FROM orders WHERE key = ?", (key,)).fetchone()
         return row and (row[0], Fill(*map(Decimal, row[1:])))
 
+    def order(self, key: str) -> Order:
+        symbol, quantity = self._run("SELECT symbol, quantity FROM orders WHERE key = ?", (key,)).fetchone()
+        return Order(symbol, Decimal(quantity))
+
     def reserve(self, key: str, order: Order, price: Decimal, *, closes: bool) -> None:
         row = (
             key,

@@ -5,7 +5,9 @@ as sent, on disk, before it is. From then on it is only ever looked up, by its k
 """
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from decimal import Decimal
 from typing import Literal
 
 from strut.domains.trading import risk
@@ -13,7 +15,7 @@ from strut.domains.trading.exchange import Declined, Exchange
 from strut.domains.trading.ledger import Books, Fill, Ledger
 from strut.domains.trading.prices import Quote, Quotes, fresh
 from strut.domains.trading.proposal import Order, Proposal, Rejected, money, plain, validated
-from strut.domains.trading.risk import ZERO, Pending
+from strut.domains.trading.risk import ZERO, Book, Pending
 from strut.domains.trading.rules import Rules
 from strut.plugin import Data, StrutError
 
@@ -45,7 +47,7 @@ class Pipeline:
         """`None` for a live order that has passed, and waits for a person's yes. A key that is known is not judged again."""
         with self.ledger.opened() as books:
             if books.standing(key):
-                return self._verdict(books, key)
+                return self._again(books, key, proposal)
             books.audit(key, "proposal", "received", proposal.model_dump_json(exclude_defaults=True))
             held = [symbol for symbol, each in books.book({}).positions.items() if each.quantity]
         try:
@@ -55,7 +57,9 @@ class Pipeline:
             except StrutError as error:
                 quotes = {order.symbol: f"is not to be had: {str(error).rstrip('.')}"}
             with self.ledger.opened() as books:
-                return self._verdict(books, key) if books.standing(key) else self._judge(books, key, order, quotes)
+                return (
+                    self._again(books, key, proposal) if books.standing(key) else self._judge(books, key, order, quotes)
+                )
         except Rejected as rejection:
             with self.ledger.opened() as books:
                 return self._rejected(books, key, rejection.stage, *rejection.reasons)
@@ -123,7 +127,19 @@ class Pipeline:
         with self.ledger.opened() as books:
             return self._verdict(books, key)
 
+    def _again(self, books: Books, key: str, proposal: Proposal) -> Verdict | None:
+        with suppress(Rejected):
+            if str(validated(proposal, self.rules.currency)) == str(books.order(key)):
+                return self._verdict(books, key)
+        books.audit("", "proposal", "received", proposal.model_dump_json(exclude_defaults=True))
+        return self._rejected(
+            books, "", "validation", f"the id {proposal.id} was used for another order: {books.order(key)}"
+        )
+
     def _judge(self, books: Books, key: str, order: Order, quotes: Quotes) -> Verdict | None:
+        for each in books.pending():
+            if each.closes and not each.is_sent and (each.order.symbol, each.order.side) == (order.symbol, order.side):
+                self._drop(books, each.key, "reserved", "policy", "a later order has taken its place")
         book, rules, is_live = books.book(quotes), self.rules, self.rules.mode == "live"
         closes, quote = book.is_closed_by(order), quotes.get(order.symbol)
         if isinstance(quote, Quote):
@@ -139,7 +155,7 @@ class Pipeline:
                 if quote
                 else f"the symbol {order.symbol} is unknown: it has no price",
             )
-        if faults := [] if closes else list(risk.stop_faults(order, price)):
+        if faults := [] if closes else list(_faults_of_opening(order, price, book, quotes)):
             return self._rejected(books, key, "validation", *faults)
         books.audit(key, "validation", "passed", f"{order} at {plain(price)}")
         slip = (rules.slippage_percent / 100).copy_sign(order.quantity) if is_live else ZERO
@@ -229,3 +245,14 @@ class Pipeline:
 
 def _among(books: Books, key: str) -> Pending | None:
     return next((each for each in books.pending() if each.key == key), None)
+
+
+def _faults_of_opening(order: Order, price: Decimal, book: Book, quotes: Quotes) -> Iterator[str]:
+    for each in book.pending:
+        if each.closes and (each.order.symbol, each.order.side) == (order.symbol, order.side):
+            yield f"the order {each.key} is closing this position already, and its outcome is not yet known"
+            return
+    yield from risk.stop_faults(order, price)
+    for symbol, position in book.positions.items():
+        if position.quantity and not isinstance(quote := quotes.get(symbol, "is missing"), Quote):
+            yield f"the day's loss can't be told: {symbol} is held, and its price {quote}"

@@ -1,8 +1,10 @@
 """Prices from a CSV file. One with no time of its own is as old as the file."""
 
 import csv
+import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -15,6 +17,8 @@ from strut.plugin import InputError
 
 LARGEST_FILE = 50_000_000
 CLOCK_SKEW_SECONDS = 60
+
+_TIME = re.compile(r"time(?!_?zone)|date|as.?of|_at$|^(?:ts|at|when)$")
 
 
 @dataclass(frozen=True)
@@ -71,24 +75,31 @@ def from_csv(file: Path) -> Quotes:
 
 
 def _quote(row: Mapping[str, str], written: float, *, has_decimal_comma: bool) -> Quote | str:
-    text, when = (
-        row.get("price", "").lstrip("$"),
-        next((row[name] for name in ("time", "timestamp", "date") if name in row), None),
-    )
-    if "." in text.rpartition(",")[2]:
-        text = text.replace(",", "")
+    times = [cell for name, cell in row.items() if _TIME.search(name)]
     try:
-        price = positive(text.replace(",", ".") if has_decimal_comma else text)
+        price = positive(_ungrouped(row.get("price", "").lstrip("$"), has_decimal_comma=has_decimal_comma))
     except ValueError as error:
         return str(error)
-    try:
-        return Quote(price, written if when is None else _seconds(when))
-    except (ValueError, OverflowError):
-        return f"has the time {when!r}, which is neither ISO 8601 nor a Unix time"
+    # A date and a time may have a column each.
+    for text in dict.fromkeys([" ".join(times), " ".join(reversed(times)), *times]):
+        with suppress(ValueError, OverflowError):
+            return Quote(price, _seconds(text) if times else written)
+    return f"has the time {' '.join(times)!r}, which is neither ISO 8601 nor a Unix time"
+
+
+def _ungrouped(text: str, *, has_decimal_comma: bool) -> str:
+    """A wrong guess would be a thousand times off, so there is none."""
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}" if has_decimal_comma else r"[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"is {text!r}, where the mark may be for thousands or for decimals")
+    if re.fullmatch(r"\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:,\d{3}){2,}", text):
+        return text.replace(",", "")
+    if re.fullmatch(r"\d{1,3}(?:\.\d{3})+,\d+|\d+,\d+", text):
+        return text.replace(".", "").replace(",", ".")
+    return text
 
 
 def _seconds(text: str) -> float:
-    if text.replace(".", "", 1).isdecimal():
+    if re.fullmatch(r"\d{9,}(?:\.\d+)?", text):
         return float(text) / (1000 if float(text) > 1e11 else 1)
-    moment = datetime.fromisoformat(text)
+    moment = datetime.fromisoformat(text.removesuffix(" UTC"))
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

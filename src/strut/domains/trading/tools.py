@@ -1,5 +1,6 @@
 """What a model and a person may do about trading. Only `trade_execute` moves money, and no model is offered it."""
 
+import asyncio
 import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pydantic import Field
 from strut.base.text import fingerprint, listed, only_if
 from strut.domains.trading.ledger import Ledger, Record
 from strut.domains.trading.pipeline import Pipeline, Verdict
-from strut.domains.trading.prices import Quotes, fresh, from_csv
+from strut.domains.trading.prices import Quote, Quotes, fresh, from_csv
 from strut.domains.trading.proposal import Proposal, plain
 from strut.domains.trading.rules import Rules
 from strut.plugin import LOOKING, CallContext, Capability, Contract, Data, Entry, Host, InputError, Refused, Risk, Tool
@@ -87,6 +88,9 @@ class Propose(Trading[Proposed, Verdict]):
                 await self.host.call(Execute.name, {"order": key}, context)
             except Refused as refusal:
                 pipeline.withdraw(key, str(refusal).rstrip("."))
+            except asyncio.CancelledError:
+                pipeline.withdraw(key, "it was interrupted before anyone said yes")
+                raise
             verdict = pipeline.outcome(key)
         assert verdict
         return verdict
@@ -141,6 +145,7 @@ class Held(Data):
     price: str
     stop: str | None
     is_past_stop: bool
+    is_stale: bool
 
 
 class Standing(Data):
@@ -170,7 +175,8 @@ class Status(Trading[StatusInput, Standing]):
 
     def render(self, output: Standing) -> str:
         held = (
-            f"{each.quantity} {each.symbol} at {each.price}, stop {each.stop or 'none'}{', which it has passed' * each.is_past_stop}"
+            f"{each.quantity} {each.symbol} at {each.price}{' (last known)' * each.is_stale}, "
+            f"stop {each.stop or 'none'}{', which it has passed' * each.is_past_stop}"
             for each in output.positions
         )
         totals = f"{output.mode.capitalize()}: exposure {output.exposure}, equity {output.equity}, loss today {output.daily_loss}."
@@ -203,6 +209,7 @@ class Status(Trading[StatusInput, Standing]):
                         quantity=plain(each.quantity),
                         price=plain(each.mark),
                         stop=plain(each.stop) if each.stop else None,
+                        is_stale=not isinstance(quotes.get(name), Quote),
                         is_past_stop=bool(each.stop and (each.mark - each.stop) * each.quantity <= 0),
                     )
                     for name, each in book.positions.items()

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from strut.base.errors import InputError
+from strut.base.errors import InputError, StorageError
 from strut.base.folders import user_docsets, write_whole
-from strut.base.progress import Report, ignore
+from strut.base.progress import Notice, Report, ignore
 from strut.base.text import encodable, listed
 from strut.knowledge.docsets.docset import IN_PART, Doc, DocHit, Docset, DocsetInfo
 from strut.knowledge.docsets.manifests import Manifests
@@ -94,7 +94,7 @@ class Docs:
     def slugs(self, names: Sequence[str]) -> Sequence[str]:
         if not (known := sorted(file.stem for file in self._folder.glob("*.db"))):
             raise InputError("There are no docsets yet. Get one with `strut docs add SLUG`, such as `python~3.12`.")
-        if unknown := [name for name in names if not self.has(name)]:
+        if unknown := [name for name in names if not (name and self.has(name))]:
             raise InputError(f"There is no docset {unknown[0]}. You have {listed(known)}.")
         return [slug for slug in known if not names or any(_is_called(slug, name) for name in names)]
 
@@ -119,8 +119,15 @@ class Docs:
     def _opened(self, names: Sequence[str]) -> Iterator[tuple[Docset, int]]:
         manifests = Manifests(self._workspace)
         for slug in self.slugs([names] if isinstance(names, str) else names):
-            with closing(Docset(self._folder / f"{slug}.db")) as docset:
-                yield docset, manifests.preference(slug)
+            try:
+                docset = Docset(self._folder / f"{slug}.db")
+            except StorageError as error:
+                if names:
+                    raise
+                self._report(Notice(str(error)))
+            else:
+                with closing(docset):
+                    yield docset, manifests.preference(slug)
 
 
 def _is_called(slug: str, name: str) -> bool:

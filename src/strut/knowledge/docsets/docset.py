@@ -75,7 +75,7 @@ class Doc:
 class Docset:
     def __init__(self, file: Path) -> None:
         self.slug = file.name.removesuffix(".db")
-        self._database = Database(file, MIGRATIONS, if_damaged=f"Run `strut docs add {self.slug}` again.")
+        self._database = Database(file, MIGRATIONS, if_damaged=f"Add it again, or run `strut docs remove {self.slug}`.")
 
     def fill(self, source: "Source", report: Report) -> DocsetInfo:
         from strut.knowledge.docsets.pages import page_of

@@ -38,6 +38,10 @@ def page_of(html: str, entries: Mapping[str, str]) -> Page:
         soup = BeautifulSoup(html.replace(_OPEN, "").replace("\r\n", "\n"), "html.parser")
     for unseen in soup.find_all(["script", "style", "svg", "nav", "template"]):
         unseen.decompose()
+    # A table of Markdown can't hold a block of code.
+    for table in (each for each in soup.find_all("table") if each.find("pre")):
+        for part in (table, *table.find_all(["thead", "tbody", "tr", "td", "th"])):
+            part.name = "div"
     credit = soup.find(class_="_attribution")
     attribution = " ".join(credit.extract().get_text(" ").split()) if credit else ""
     held = _hold_places(soup, entries)

@@ -8,8 +8,8 @@ from strut.models.decisions.gateway import DecisionGateway
 from strut.models.decisions.questions import Decision, DecisionError, Question
 
 MOST_DOMAINS = 4
-DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.15)
-OPTIONAL_FLOOR = Entry("decisions.optional_domain_floor", 0.95)
+DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.15, within=(0.02, 0.9))
+OPTIONAL_FLOOR = Entry("decisions.optional_domain_floor", 0.95, within=(0.3, 0.99))
 DOMAIN = Entry("decisions.domain", "Does the task need this: {description}?")
 PLAIN_TASK = Entry(
     "decisions.plain_task",
@@ -30,7 +30,7 @@ HEAVY = Entry(
     "find the root cause of an intermittent race condition or deadlock\nprove that the algorithm is correct\n"
     "weigh the competing designs against each other and recommend one\nmigrate the entire codebase to another framework",
 )
-HEAVY_FROM = Entry("decisions.heavy_from", 0.8)
+HEAVY_FROM = Entry("decisions.heavy_from", 0.8, within=(0.3, 1))
 CRITIC = Entry("decisions.critic", "Could this change alter how the program behaves?")
 RISKY = Entry(
     "decisions.risky_change",

@@ -1,0 +1,76 @@
+"""Real closed loops, from the default harness and from weakened ones, and searches in which nothing is better."""
+
+import json
+import random
+from pathlib import Path
+
+from benchmarks.measure import STRUT, measure, read_jsonl
+from strut.base.harness import promote
+from strut.base.trust import Trust
+from strut.evolution.suite import read_suite
+
+WEAK_SEARCH = {"search.vector_share": 1.0, "search.feedback": 2.0, "search.feedback_hits": 10}
+WEAK_PROMPT = {"judging.other": "Is the text written in English? (Topic: {criterion})"}
+FILTER = "steps: [{tool: filter, args: {items: $items, criterion: $criterion, source: llm}}]"
+TOPICS = {"cranfield": "aerodynamics or aircraft", "scifact": "medicine or biology"}
+
+
+def loop(name: str, suite: Path, weakened: dict[str, object], work: Path, *options: object) -> dict[str, str]:
+    """`work` keeps what has been done, so a second call goes on with it."""
+    (work := work / name.replace(" ", "-").replace(",", "")).mkdir(parents=True, exist_ok=True)
+    if not (done := work / "search.json").exists():
+        Trust(work).seal()
+        promote(work, weakened, 0)
+        done.write_text(measure(*STRUT, "evolve", "run", suite, "--workspace", work, "--json", *options).output)
+    search = json.loads(done.read_text())
+    if not (usual := work / "default.json").exists():
+        cases = [
+            each.spec.but(paths=[str(suite / path) for path in each.spec.paths])
+            for each in read_suite(suite)
+            if each.is_held_out
+        ]
+        held_out = (suite if suite.is_file() else work / "x").with_name("held-out.jsonl")
+        held_out.write_text("\n".join(each.model_dump_json(exclude_defaults=True) for each in cases))
+        usual.write_text(
+            measure(*STRUT, "eval", held_out, "--with", "harness=default", "--workspace", work, "--json").output
+        )
+    low, high = search["interval"]
+    return {
+        "Loop": name,
+        "Held out": str(search["held_out"]),
+        "Candidates": str(len(search["candidates"])),
+        "Default": f"{json.loads(usual.read_text())['score']:.3f}",
+        "Baseline": f"{search['baseline']:.3f}",
+        "Candidate": f"{search['candidate']:.3f}",
+        "Gain": f"{low:+.3f} to {high:+.3f}",
+        "Promoted": "yes" if search["promoted"] else "no",
+        "Time": f"{search['seconds']:.0f} s",
+    }
+
+
+def retrieval(data: Path, work: Path) -> list[dict[str, str]]:
+    suite = data / "cranfield"
+    return [loop("Cranfield", suite, {}, work), loop("Cranfield, weakened", suite, WEAK_SEARCH, work)]
+
+
+def prompt(data: Path, work: Path, count: int = 48) -> list[dict[str, str]]:
+    """A title is to pass a filter on a subject if it comes from the collection on that subject."""
+    chance, cases = random.Random(0), []
+    for collection in TOPICS:
+        titles = sorted(
+            {each["title"] for each in read_jsonl(data / collection / "corpus.jsonl") if 30 < len(each["title"]) < 110}
+        )
+        for number, title in enumerate(chance.sample(titles, count // 2)):
+            topic = list(TOPICS)[number % 2]
+            bindings, rows = {"items": [title], "criterion": TOPICS[topic]}, [{"text": title}] * (topic == collection)
+            cases.append(
+                {
+                    "ask": f"Keep the text only if it is about {TOPICS[topic]}",
+                    "plan": "filter.yml",
+                    "bindings": bindings,
+                    "rows": rows,
+                }
+            )
+    (work / "filter.yml").write_text(FILTER)
+    (suite := work / "titles.jsonl").write_text("\n".join(map(json.dumps, cases)))
+    return [loop("A prompt, weakened", suite, WEAK_PROMPT, work, "--component", "judging.other", "--rounds", 4)]

@@ -1,0 +1,38 @@
+"""The real engine, runner and records, on cases whose scores come from a function."""
+
+from contextlib import closing
+
+from strut.api.tuning import Tunable
+from strut.base.budget import Limits
+from strut.base.progress import ignore
+from strut.evolution.cases import Case, Spec
+from strut.evolution.engine import ClosedLoopEngine
+from strut.evolution.materials import Materials
+from strut.evolution.mutations import Mutator
+from strut.evolution.records import Records, Search
+from strut.evolution.runner import Purse, Runner
+from strut.evolution.trial import Result
+from strut.workers import LocalPool
+
+KNOB = Tunable("knob", 0.0, 0.0, (0, 1))
+
+
+def cases(count, name=""):
+    return [Case(Spec(id=str(n), search=f"{name} {n}", paths="x", relevant="x"), Materials({})) for n in range(count)]
+
+
+def simulated(workspace, suite, outcome, work="", rounds=2, limits=None):
+    """`outcome(case, knob)` gives the members of a result."""
+
+    def attempt(trial):
+        return Result(used=["knob"], **outcome(trial.case, trial.settings["harness"].get("knob", 0)))
+
+    with closing(Records(workspace)) as records:
+        search = records.begin(work, Search(suite="", started=""))
+        runner = Runner(work, records, LocalPool(1), Purse(limits or Limits(), search.usage), ignore, attempt)
+        engine = ClosedLoopEngine(
+            search, suite, {"model": "none", "harness": {}}, runner, [KNOB], lambda *_: None, Mutator(None)
+        )
+        search = engine.run(rounds)
+        records.finish(work)
+        return search
