@@ -12,6 +12,7 @@ import click
 from benchmarks import (
     agent,
     ask,
+    cluster,
     code,
     dispatch,
     durability,

@@ -154,7 +154,7 @@ def test_the_model_rewrites_a_prompt_from_failures_that_are_not_held_out(cli, st
     def script(request):
         if asked_for(request)[0] == "diagnosis":
             reflections.append(prompt(request))
-            return json.dumps({"diagnosis": "vague", "hypothesis": "be firm", "new_text": next(texts)})
+            return json.dumps({"diagnosis": "vague", "hypothesis": "be firm", "new_prompt": next(texts)})
         return json.dumps({"answer": "no" if "Truly" in prompt(request) and "tax" in prompt(request) else "yes"})
 
     agents.script, file = script, pets(workspace, 44)

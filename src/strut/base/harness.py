@@ -120,12 +120,12 @@ def flattened(table: Mapping[str, Any]) -> dict[str, Value]:
 def _about_text(default: str, value: object) -> str | None:
     if not isinstance(value, str) or not value.strip() or len(value) > LONGEST_TEXT:
         return f"must be a text of at most {LONGEST_TEXT:,} characters"
-    if (slots := _slots(default)) and _slots(value) != slots:
+    if (slots := slots_of(default)) and slots_of(value) != slots:
         return f"must have {', '.join(f'{{{each}}}' for each in sorted(slots))}, and nothing else in braces"
     return None
 
 
-def _slots(template: str) -> set[str] | None:
+def slots_of(template: str) -> set[str] | None:
     """`None` if it is no template."""
     with suppress(ValueError):
         found = {f"{name}{spec}{how or ''}" for _, name, spec, how in Formatter().parse(template) if name is not None}

@@ -1,6 +1,5 @@
 """From failures to candidates, each with one entry changed: a number by code, a text by the model's reflection."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -77,7 +76,7 @@ class Mutator:
             f"{each.after}{f' (It {each.detail}.)' * bool(each.detail)}" for each in earlier if each.verdict != "kept"
         ][-TRIED_SHOWN:]
         reply = self.reflect({"name": entry.name, "text": text, "failures": list(map(_told, shown)), "tried": tried})
-        return Mutation(reply["new_text"], reply["diagnosis"], reply["hypothesis"])
+        return Mutation(reply["new_prompt"], reply["diagnosis"], reply["hypothesis"])
 
 
 def _numbers(entry: Tunable, value: float, visits: int) -> list[float]:
@@ -93,7 +92,6 @@ def _numbers(entry: Tunable, value: float, visits: int) -> list[float]:
 
 def _told(failure: Failure) -> str:
     spec, result = failure[0].spec, failure[1]
-    given = f"Given: {json.dumps(spec.bindings, default=str, ensure_ascii=False)[:SHOWN]}" if spec.bindings else ""
     return "\n".join(
-        filter(None, [f"Asked: {spec.text[:SHOWN]}", given, result.trace, f"What was wrong: {result.fault}"])
+        filter(None, [f"The user's aim: {spec.text[:SHOWN]}", result.trace, f"What was wrong: {result.fault}"])
     )

@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from strut.api import Strut
+from strut.api.past import Replay
 from strut.base.budget import Usage
 from strut.base.data import Data
 from strut.base.errors import StrutError, as_strut_error
@@ -31,6 +32,7 @@ from strut.workspace.paths import is_test
 
 SHOWN = 300
 LAST_MESSAGES = 6
+LAST_EVENTS = 30
 NO_SANDBOX = "no_sandbox"
 OF_THE_MACHINE = {"model", "download", "storage", NO_SANDBOX}
 """The codes of failures that say nothing about the harness."""
@@ -173,13 +175,28 @@ def _observed(strut: Strut) -> Iterator[_Seen]:
     )
     for summary in strut.runs()[:1]:
         replay = strut.replay(summary.run)
-        steps = [f"Step {path} failed: {step['failure']}" for path, step in replay.steps.items() if step["failure"]]
-        said = [
-            f"{each['role']}: {each.get('content', '')} {each.get('tool_calls') or ''}"
-            for each in replay.conversations.get("", [])[1:][-LAST_MESSAGES:]
-        ]
-        trace = "\n".join(one_line(line)[:SHOWN] for line in said or steps[:LAST_MESSAGES])
-        seen.result = seen.result.but(usage=replay.usage, trace=trace if seen.grade.score < 1 else "")
+        seen.result = seen.result.but(usage=replay.usage, trace=_trace(strut, replay) if seen.grade.score < 1 else "")
+
+
+def _trace(strut: Strut, replay: Replay) -> str:
+    """The end of an agent's conversation, or else the last request to the model with its reply."""
+    lines = [
+        f"{each['role']}: {each.get('content', '')} {each.get('tool_calls') or ''}"
+        for each in replay.conversations.get("", [])[1:]
+    ]
+    for at in (
+        range(replay.events, max(0, replay.events - LAST_EVENTS), -1) if replay.usage.model_calls and not lines else ()
+    ):
+        match strut.replay(replay.run, at=at).event:
+            case {"result": {"reply": {"text": reply}}} if not lines:
+                lines = [f"The assistant replied: {reply}"]
+            case {"kind": "model", "request": {"messages": [*_, {"content": sent}]}}:
+                lines = [
+                    f"The assistant was sent: {sent if len(sent) < SHOWN else f'{sent[: SHOWN // 2]} … {sent[-SHOWN // 2 :]}'}",
+                    *lines,
+                ]
+                break
+    return "\n".join(one_line(line)[: SHOWN + 50] for line in lines[-LAST_MESSAGES:])
 
 
 def _indexed(materials: Materials, settings: Mapping[str, Any]) -> Path:
