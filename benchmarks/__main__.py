@@ -31,6 +31,10 @@ T = TypeVar("T")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 WORK = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 SETS = click.Choice(["held-out", "tuning"])
+SURVEY = (
+    "Across Arcaneum's RDRs on collection creation and bulk indexing, what tradeoffs are called out, "
+    "and how do they stack up against each other?"
+)
 PEERS = {
     "search": ["bm25s==0.3.17", "chromadb==1.5.9", "onnxruntime==1.32.0", "PyStemmer==3.1.0", "tokenizers==0.23.3"],
     "agent": ["mini-swe-agent==2.4.6", "litellm==1.114.2"],
@@ -196,6 +200,46 @@ def evolve_command(data: Path, work: Path, only: str | None) -> None:
 def cluster_command(corpus: Path) -> None:
     """Index the JSONL file CORPUS on two Dask workers, and run an operator on one and on eight."""
     print_table(_in_scratch(partial(cluster.indexing, corpus)) + _in_scratch(cluster.operator))
+
+
+@main.command("all")
+@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
+@work_folder
+@click.option("--only", multiple=True, metavar="NAME", help="Just this benchmark. May be repeated.")
+def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
+    """Every figure, which takes hours. WORK keeps each table, so a second call goes on with the rest.
+
+    DATA has the folders that docs/figures.md names. A benchmark whose folder is missing is said to be left out.
+    """
+    data, image = data.resolve(), os.environ.get("STRUT_SANDBOX_IMAGE")
+    runs: dict[str, list[object]] = {
+        "questions": [data / "eips", work, "--baseline=30"],
+        "verify": [data / "scifact", work],
+        "filter": [data / "eips", work],
+        "dispatch": [],
+        "tasks": [work],
+        "durability": [],
+        "faces": [],
+        "domains": [],
+        "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],
+        "ask": [SURVEY, data / "arcaneum-rdr"],
+        "search": [data],
+        "map": [data / "repositories"],
+        "docs": [data / "devdocs/flask~3.0"],
+        "rails": [data / "lobsters"],
+        "evolve": [data, work],
+        "cluster": [data / "cranfield/corpus.jsonl"],
+    }
+    for name, given in ((name, given) for name, given in runs.items() if name in only or not only):
+        if missing := [each for each in given if isinstance(each, Path) and not each.exists()]:
+            click.echo(f"## {name}\n\nLeft out: {missing[0]} is missing.\n")
+            continue
+        if not (table := work / f"{name}.md").exists():
+            own = [work / name if each == work else each for each in given]
+            table.write_text(
+                subprocess.check_output([sys.executable, "-m", "benchmarks", name, *map(str, own)], text=True)
+            )
+        click.echo(f"## {name}\n\n{table.read_text()}")
 
 
 main()

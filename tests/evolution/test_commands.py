@@ -143,13 +143,16 @@ def test_a_killed_search_resumes_promotes_and_is_rolled_back(cli, beir, workspac
     cli("index", beir / "corpus.jsonl")
     assert all(cli("search", code, "--json").json["hits"][0]["document"] == code for code in CODES[:5])
     assert "search.vector_share" in cli("evolve", "history").out
-    assert cli("evolve", "rollback", "--json").json["entries"] == {"search.vector_share": 1.0}
+    with (workspace / ".strut/harness.toml").open("a") as file:
+        file.write('"search.depth" = 77\n')
+    cli("trust")
+    assert cli("evolve", "rollback", "--json").json["entries"] == {"search.vector_share": 1.0, "search.depth": 77}
     assert cli("eval", beir, "--json").json["score"] < 1
     assert "no promotion" in cli("evolve", "rollback").error
 
 
 def test_the_model_rewrites_a_prompt_from_failures_that_are_not_held_out(cli, strut, agents, workspace):
-    texts, reflections = iter(["No slot here", "{criterion.__class__}", "Truly {criterion}?"]), []
+    texts, reflections = iter(["No slot here", "{criterion.__class__}", "Truly cats?"]), []
 
     def script(request):
         if asked_for(request)[0] == "diagnosis":
@@ -213,3 +216,40 @@ def test_past_runs_become_cases_that_pass(cli, agents, workspace, rfcs, name):
     ) == (True, "echo 1\n", "echo 2\n")
     assert [each["score"] for each in cli("eval", name, "--json").json["cases"]][-2:] == [1, 1]
     assert "already has" in cli("eval", name, "--save", runs[0]).error
+
+
+def test_a_script_of_the_check_and_pythons_own_modules_are_not_the_agents_to_change(cli, agents, workspace):
+    agents.script = acting(
+        {
+            "Script": [shell("echo true > run_checks.sh"), "Done."],
+            "Shadow": [shell("touch unittest.py"), "Done."],
+            "Add": [shell("touch test_new.py"), "Done."],
+        }
+    )
+    failing = {"run_checks.sh": "false", "test_a.py": "assert False"}
+    cases = [
+        {"do": "Script", "check": "sh ./run_checks.sh", "files": failing},
+        {"do": "Shadow", "check": "! test -e unittest.py && false", "files": failing},
+        {"do": "Add", "check": "cat test_new.py", "tests": []},
+    ]
+    scored = cli("eval", suite(workspace, *cases), "--json").json["cases"]
+    assert ([each["score"] for each in scored], "without the agent's unittest.py" in scored[1]["fault"]) == (
+        [0, 0, 1],
+        True,
+    )
+
+
+def test_the_same_question_again_is_no_more_evidence_and_a_breakdown_goes_by_its_key(cli, workspace, rfcs):
+    rows = [{"status": "Withdrawn", "count": 1}, {"status": "Draft", "count": 2}, {"status": "Final", "count": 3}]
+    file = suite(
+        workspace,
+        *({"ask": f"How many documents are there by status{'?' * n}", "paths": "rfcs", "rows": rows} for n in range(7)),
+    )
+    scored = cli("eval", file, "--model", "none", "--json").json
+    assert (scored["score"], "1 distinct case" in scored["note"]) == (1, True)
+    assert "names no model" in cli("eval", file, "--with", "model=foo").error
+
+
+def test_a_harness_that_is_not_trusted_is_not_written_over(cli, beir, workspace):
+    write(workspace, {".strut/harness.toml": "[entries]\n", ".strut/journal.db": ""})
+    assert "strut trust" in cli("evolve", "run", beir).error

@@ -3,6 +3,7 @@ from itertools import product
 
 import pytest
 
+from strut import StrutError
 from strut.base.budget import Limits, Usage
 from strut.evolution import statistics
 from tests.support.simulation import cases, simulated
@@ -114,3 +115,20 @@ def test_the_paired_test_agrees_with_counting_every_flip(monkeypatch):
     assert statistics.p_of_gain([1] * 9 + [-1]) == 11 / 1024
     assert statistics.of_scores([1] * 9 + [0] * 3) == pytest.approx((0.468, 0.911), abs=0.001)
     assert statistics.of_gain([0.1, 0.2, 0.3, 0.4, 0.5, 0.6]) == pytest.approx((0.154, 0.546), abs=0.001)
+
+
+def test_an_outage_stops_a_search_where_a_candidate_that_breaks_the_server_does_not(workspace):
+    down = []
+
+    def outage(case, knob):
+        down.extend([True] * bool(case.is_held_out and knob))
+        return {"score": 0, "error": "model"} if down else {"score": knob}
+
+    with pytest.raises(StrutError, match="could not be run"):
+        simulated(workspace, cases(40), outage)
+    resumed = simulated(workspace, cases(40), lambda case, knob: {"score": knob})
+    assert (resumed.search, resumed.promoted, resumed.alpha) == (1, True, 0.025)
+    broken = simulated(
+        workspace, cases(40), lambda case, knob: {"score": 0, "error": "model"} if knob > 0.6 else {"score": knob}
+    )
+    assert (broken.promoted, broken.changes) == (True, {"knob": 0.6})

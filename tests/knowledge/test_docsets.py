@@ -37,12 +37,12 @@ def docset(slug, pages=PAGES):
 
 
 class Site(LoopbackServer):
-    files, cut = docset("bell~2"), ""
+    slugs, files, cut = ("bell~2", "bell~1"), docset("bell~2"), ""
 
     def handle(self, exchange):
         name = exchange.path.rpartition("/")[2]
         body = (
-            json.dumps([{"slug": "bell~2"}, {"slug": "bell~1"}]) if name == "docs.json" else self.files[name]
+            json.dumps([{"slug": each} for each in self.slugs]) if name == "docs.json" else self.files[name]
         ).encode()
         exchange.begin(200, {"Content-Length": len(body)})
         exchange.wfile.write(body[: len(body) // 2] if name == self.cut else body)

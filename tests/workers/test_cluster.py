@@ -1,5 +1,6 @@
 import json
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -166,6 +167,8 @@ def test_a_local_cluster_is_started_and_stopped(notes):
 def test_what_is_no_cluster(cli, notes, monkeypatch):
     monkeypatch.setattr("strut.workers.cluster.CONNECT_SECONDS", 0.3)
     assert "can't be reached" in cli("index", notes, "--cluster", unserved_url().replace("http", "tcp")).error
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        assert "can't be reached" in cli("index", notes, "--cluster", f"127.0.0.1:{mute.getsockname()[1]}").error
     assert "names no cluster" in cli("index", notes, "--cluster", "local:0").error
     # With no Dask, nothing could be connected to even if the address were let through.
     monkeypatch.setitem(sys.modules, "distributed", None)

@@ -1,4 +1,4 @@
-"""The composition root, and the public Python API: the `Strut` class."""
+"""The public Python API: the `Strut` class, over the `parts` that it is made of."""
 
 from strut.api.strut import Strut
 

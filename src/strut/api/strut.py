@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
+from strut.api.parts import Parts
 from strut.base.errors import InputError
-from strut.base.folders import STATE, find_workspace, user_docsets
-from strut.base.harness import Harness, promoted
-from strut.base.progress import Approve, Notice, agreeing, deny, ignore
-from strut.base.settings import load_settings
-from strut.base.text import encodable, listed
+from strut.base.folders import STATE, user_docsets
+from strut.base.progress import agreeing
+from strut.base.text import encodable
 from strut.base.trust import Trust
-from strut.knowledge import Hit, Indexed, KnowledgeBase, Passage
+from strut.knowledge import Hit, Indexed, Passage
 from strut.knowledge.catalog import Catalog
-from strut.knowledge.corpora import NOTHING_INDEXED, existing
-from strut.workers import Workers, workers_for
+from strut.knowledge.corpora import existing
 
 if TYPE_CHECKING:
     from strut.api.code import CodeApi
@@ -27,54 +22,25 @@ if TYPE_CHECKING:
     from strut.api.models import Models
     from strut.api.past import ConversationSummary, Replay, RunSummary, Undone
     from strut.api.plans import Plans
-    from strut.api.portal import Portal
-    from strut.api.runs import Runs
     from strut.api.tuning import Tuning
-    from strut.code.intelligence import Code
     from strut.control import Answer
     from strut.control.agents import AgentCard
     from strut.knowledge.docsets import Docs
     from strut.runtime import Outcome
 
-T = TypeVar("T")
 Paths = str | Path | Sequence[str | Path]
 Names = str | Sequence[str]
 
 LONGEST_QUERY = 100_000
 
 
-class _Part(cached_property[T]):
-    """Opened once, however many threads come for it."""
-
-    _opening = threading.RLock()
-
-    def __get__(self, instance: Any, owner: type | None = None) -> T:  # type: ignore[override]
-        with self._opening:
-            part: T = super().__get__(instance, owner)
-        return part
-
-
-class Strut:
+class Strut(Parts):
     """Use it in a `with` block, or call `close`. Failures raise `StrutError`.
 
     `settings` are those of `config.toml`, such as `model="none"`, and override it. `watch` is called with progress,
     from any thread; what it is given is not yet a public format. `approve` is given whatever needs a person's yes,
     with a `question` and a `detail`, and says whether to go on. By default the answer is no.
     """
-
-    def __init__(
-        self,
-        workspace: str | Path | None = None,
-        *,
-        watch: Callable[[Any], None] = ignore,
-        approve: Approve = deny,
-        **settings: object,
-    ) -> None:
-        self.workspace = find_workspace(workspace)
-        self._settings = load_settings(self.workspace, settings)
-        self._chosen_model = self._settings.model if settings.get("model") else None
-        self._watch = watch
-        self._approve = approve
 
     def index(
         self,
@@ -350,25 +316,6 @@ class Strut:
 
         return self._portal.call(Doctor(self.workspace, self._settings, self._watch).examine())
 
-    def close(self) -> None:
-        opened = vars(self)
-        if runs := opened.pop("_runs", None):
-            self._portal.call(runs.close())
-        if code := opened.pop("_code", None):
-            self._portal.call(code.aclose())
-        for name in ("_portal", "_knowledge", "_blank", "_leaving"):
-            if part := opened.pop(name, None):
-                part.close()
-        opened.pop("_workers", None)
-        if folder := opened.pop("_blank_folder", None):
-            folder.cleanup()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *failure: object) -> None:
-        self.close()
-
     def _outputs(self, command: str, request: dict[str, Any], *, yes: bool) -> dict[str, dict[str, Any]]:
         return self._portal.call(self._runs.start(command, request, yes=yes)).outputs or {}
 
@@ -377,73 +324,6 @@ class Strut:
         own = {name for name, roots in self.corpora().items() if roots[0].parent != user_docsets()} if corpora else ()
         docsets = [name for name in corpora if name and name not in own and self.docs.has(name)]
         return [*paths, *map(self.docs.as_files, docsets)], [name for name in corpora if name not in docsets]
-
-    def _runs_for(self, storing: bool) -> Runs:
-        """A mere look at plans leaves no `.strut` behind either."""
-        return self._runs if storing or (self.workspace / STATE).exists() else self._blank._runs
-
-    def _indexed(self) -> KnowledgeBase:
-        """For calls that only read. They leave no `.strut` behind, which would mark a stray folder as a workspace."""
-        if not (self.workspace / STATE).exists():
-            raise InputError(NOTHING_INDEXED)
-        return self._knowledge
-
-    # Each part is opened on first use, so that a search does not pay for the run machinery.
-
-    @_Part
-    def _state(self) -> Path:
-        folder = (trust := Trust(self.workspace)).databases()
-        if ignored := trust.ignored():
-            self._watch(
-                Notice(
-                    f"Ignoring {listed(ignored)} in {STATE}, which came from elsewhere, until you run `strut trust`."
-                )
-            )
-        return folder
-
-    @_Part
-    def _knowledge(self) -> KnowledgeBase:
-        return KnowledgeBase(self.workspace, self._state, self._settings.models_dir, lambda: self._workers)
-
-    @_Part
-    def _workers(self) -> Workers:
-        self._leaving = ExitStack()
-        return self._leaving.enter_context(workers_for(self._settings, self._watch))
-
-    @_Part
-    def _harness(self) -> Harness:
-        return Harness(promoted(self.workspace) | dict(self._settings.harness))
-
-    @_Part
-    def _code(self) -> Code:
-        from strut.code.intelligence import Code
-        from strut.sandbox import Sandbox
-        from strut.workspace import Workspace
-
-        return Code(
-            Workspace(self.workspace), Sandbox(self.workspace, self._settings), self._settings, lambda: self._state
-        )
-
-    @_Part
-    def _runs(self) -> Runs:
-        from strut.api.runs import Runs
-
-        return Runs(self._code, self._state, self._knowledge, self._settings, self._harness, self._watch, self._approve)
-
-    @_Part
-    def _blank(self) -> Strut:
-        from tempfile import TemporaryDirectory
-
-        self._blank_folder = TemporaryDirectory()
-        return Strut(
-            self._blank_folder.name, cluster="", model=self._settings.model, models_dir=self._settings.models_dir
-        )
-
-    @_Part
-    def _portal(self) -> Portal:
-        from strut.api.portal import Portal
-
-        return Portal()
 
 
 def _several(paths: Paths) -> list[str | Path]:

@@ -39,6 +39,12 @@ class ModelError(StrutError):
     code = "model"
 
 
+class Unusable(ModelError):
+    """The model answers, but with nothing that can be used."""
+
+    code = "unusable_reply"
+
+
 class ContextOverflow(ModelError):
     """The request is larger than the model's window. The caller may split it and try again."""
 

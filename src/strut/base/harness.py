@@ -13,7 +13,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any, Generic, Self, TypeVar, cast
 
-from strut.base.errors import InputError, StorageError
+from strut.base.errors import InputError, Refused, StorageError
 from strut.base.folders import STATE, write_whole
 from strut.base.trust import Trust
 
@@ -87,9 +87,19 @@ def promoted(workspace: Path) -> dict[str, Value]:
             raise StorageError(
                 f"{file} has format {stored['version']}, and this Strut reads up to {VERSION}. Upgrade Strut."
             )
+        if strays := stored.keys() - {"version", "revision", "entries"}:
+            raise ValueError(f"{min(strays)} must stand under [entries]")
         return flattened(stored.get("entries", {}))
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{file} can't be read ({error}). Mend it, or delete it to have the defaults.") from None
+
+
+def require_trusted(workspace: Path) -> None:
+    """One that is ignored must be neither measured without nor written over."""
+    if (file := workspace / STATE / FILE).is_file() and not Trust(workspace).counts(file):
+        raise Refused(
+            f"{file} came from elsewhere, or has changed since it was trusted. Read it, and run `strut trust`."
+        )
 
 
 def promote(workspace: Path, values: Mapping[str, Value], revision: int) -> None:

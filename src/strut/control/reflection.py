@@ -1,6 +1,7 @@
 """reflect: have the model read how a text led to failures, and write a better one. It changes nothing by itself."""
 
 import re
+from string import Formatter
 
 from pydantic import Field
 
@@ -79,4 +80,24 @@ class Reflect(Tool[ReflectInput, Reflection]):
             reply := await self._model.structured(INSTRUCTIONS, "\n\n".join(parts), schema, context, max_tokens=room)
         ) is None:
             raise Setback("The model gave no usable reply.")
-        return Reflection(**reply)
+        return Reflection(**reply | {"new_prompt": _with_slots_restored(reply["new_prompt"], arguments)})
+
+
+def _with_slots_restored(new: str, asked: ReflectInput) -> str:
+    """A model that is shown the prompt as it was sent copies what stood in a slot, and would fit only those cases."""
+    if not slots_of(asked.text):
+        return new
+    parts = list(Formatter().parse(" ".join(asked.text.split())))
+    sent = re.compile(
+        "".join(re.escape(words) + ("(.{1,200}?)" if name else "") for words, name, *_ in parts)
+        + "$" * bool(parts[-1][1]),
+        re.MULTILINE,
+    )
+    for found in filter(None, map(sent.search, asked.failures)) if parts[0][0] else ():
+        for name, filling in zip((name for _, name, *_ in parts if name), found.groups(), strict=True):
+            new = (
+                re.sub(rf"(?<![\w{{]){re.escape(filling)}(?!\w)", f"{{{name}}}", new)
+                if filling not in asked.text
+                else new
+            )
+    return new

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from strut.api import Strut
 from strut.base.errors import InputError, StrutError
+from strut.base.harness import require_trusted
 from strut.base.locks import taking_turns
-from strut.base.progress import Report
+from strut.base.progress import Notice, Report
 from strut.base.settings import load_settings, portable
 from strut.base.text import fingerprint
 from strut.evolution.cases import Case
@@ -67,6 +69,9 @@ class Bench:
 def bench_for(
     strut: Strut, suite: Path, options: Mapping[str, object], jobs: int | None, report: Report
 ) -> Iterator[Bench]:
+    require_trusted(strut.workspace)
+    for name in strut.harness.changed().keys() - {each.name for each in strut.harness.entries()}:
+        report(Notice(f"The harness has no entry {name}, so its value has no effect."))
     cases, own = read_suite(suite), load_settings(strut.workspace, options)
     given = {
         name: value for name, value in portable(strut.workspace, options).items() if not name.startswith(NOT_FOR_A_CASE)
@@ -84,8 +89,18 @@ def bench_for(
 
 
 def require_sound(results: Sequence[Result]) -> None:
-    """A score that a server's outage has lowered must not pass for a measurement."""
+    """A score that a server's outage has lowered, or a wrong setting, must not pass for a measurement."""
+    if len(faults := {(each.error, each.fault) for each in results}) == 1 and min(faults)[0] == InputError.code:
+        raise InputError(results[0].fault)
     if failed := [each for each in results if each.error in OF_THE_MACHINE]:
         raise StrutError(
             f"{len(failed):,} of the cases could not be run: {failed[0].fault} The rest are kept, for when you run the command again."
         )
+
+
+def gains_of(cases: Sequence[Case], before: Sequence[Result], after: Sequence[Result]) -> list[float]:
+    """One for each question: to ask it twice is no more evidence than to ask it once."""
+    paired: dict[str, list[float]] = {}
+    for case, first, second in zip(cases, before, after, strict=True):
+        paired.setdefault(case.question, []).append(second.score - first.score)
+    return list(map(fmean, paired.values()))

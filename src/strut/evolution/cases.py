@@ -1,5 +1,6 @@
 """A case: what Strut is asked, and what a right result has."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -58,8 +59,8 @@ class Spec(Data):
     """The agent is given it."""
     check: str | None = None
     """The agent is not. By default it is `verify`."""
-    tests: Texts = []
-    """Globs of more files that are put back before the check, beside those that are named like tests."""
+    tests: Texts | None = None
+    """Globs of the files that are put back before the check. By default, those that are named like tests."""
     hidden: dict[str, str] = {}
     timeout: float = Field(300, gt=0, le=1800)
 
@@ -87,6 +88,8 @@ class Spec(Data):
             or any(grade > 0 for grade in self.relevant.values())
         ):
             raise ValueError(f"nothing says what is right: give {listed(graded, 'or')}")
+        if not all(map(str.strip, self.contains)) or not all(self.rows or ()):
+            raise ValueError("an empty text or row would fit any answer")
         if self.kind != "do" and not (self.paths or self.plan):
             raise ValueError("it has no paths to look in")
         if outside := [name for name in (*self.files, *self.hidden) if not is_inside(name)]:
@@ -111,7 +114,7 @@ class Case:
         """The same for the same thing asked, whatever its id, its place, its suite or its right answer."""
         return fingerprint(
             [
-                self.spec.text.casefold().split(),
+                re.findall(r"\w+", self.spec.text.casefold()),
                 self.spec.model_dump(mode="json", include={"bindings", "files", "project"}),
             ]
         )

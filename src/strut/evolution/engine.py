@@ -15,12 +15,12 @@ from strut.base.harness import Value
 from strut.base.progress import Notice
 from strut.base.text import counted, one_line
 from strut.evolution import statistics
-from strut.evolution.bench import require_sound
+from strut.evolution.bench import gains_of, require_sound
 from strut.evolution.cases import Case
 from strut.evolution.mutations import Failure, Mutation, Mutator, suspects
 from strut.evolution.records import Candidate, Search
 from strut.evolution.runner import Runner, Settings
-from strut.evolution.trial import Result
+from strut.evolution.trial import OF_THE_MACHINE, Result
 
 MOST_TOKENS = 1.25
 """Of a candidate, to those of the baseline."""
@@ -56,7 +56,6 @@ class ClosedLoopEngine:
             )
         started = self.runner.purse.seconds
         self._baseline = self._scores(self._training, {}, "Scoring the baseline")
-        require_sound(self._baseline)
         self._seconds_a_pass = min(self.runner.purse.seconds - started, sum(each.seconds for each in self._baseline))
         self._note(training_score=_mean(self._baseline))
         try:
@@ -83,10 +82,12 @@ class ClosedLoopEngine:
         value, earlier = changes.get(entry.name, entry.value), [each for each in made if each.component == entry.name]
         try:
             mutations = list(self.mutator.mutations(entry, value, failures, earlier))
-        except BudgetExhausted:
-            raise
         except StrutError as error:
-            mutations = [Mutation("", one_line(str(error)), "")]
+            if error.code in {*OF_THE_MACHINE, "cancelled", "cluster"}:
+                raise
+            if error.code in {BudgetExhausted.code, "timeout"}:
+                raise self.runner.purse.exhausted() from error
+            mutations = [Mutation(value, one_line(str(error)), "")]
         for after, diagnosis, hypothesis in mutations:
             objection = "is unchanged" if after == value else self.objection(entry.name, after)
             said = {"diagnosis": diagnosis, "hypothesis": hypothesis} | (
@@ -143,7 +144,6 @@ class ClosedLoopEngine:
 
     def _test(self, changes: Mapping[str, Value]) -> Search:
         before = self._scores(self._held_out, {}, "Held-out cases: the baseline")
-        require_sound(before)
         if not changes:
             why = (
                 "No candidate did better than the baseline"
@@ -155,11 +155,7 @@ class ClosedLoopEngine:
             )
         alpha = statistics.alpha_for(self.runner.records.claim_test(self.search.search, self._questions))
         after = self._scores(self._held_out, changes, "Held-out cases: the candidate")
-        # A question that is asked twice is no more evidence than one.
-        paired: dict[str, list[float]] = {}
-        for case, first, second in zip(self._held_out, before, after, strict=True):
-            paired.setdefault(case.question, []).append(second.score - first.score)
-        gains = list(map(fmean, paired.values()))
+        gains = gains_of(self._held_out, before, after)
         p, is_lean = statistics.p_of_gain(gains, alpha), _tokens(after) <= MOST_TOKENS * _tokens(before)
         odds = f"p = {p:.2g}, where this test needs {alpha:.2g}"
         reason = (
@@ -208,7 +204,13 @@ class ClosedLoopEngine:
         return sorted((each for each in results if each[1].score < 1), key=lambda each: each[1].score)
 
     def _scores(self, cases: Sequence[Case], changes: Mapping[str, Value], task: str) -> list[Result]:
-        return self.runner.run(cases, {**self.settings, "harness": {**self.settings["harness"], **changes}}, task)
+        """If cases can't be run with the baseline either, that is an outage. Otherwise they are the candidate's failures."""
+        settings = {**self.settings, "harness": {**self.settings["harness"], **changes}}
+        results = self.runner.run(cases, settings, task)
+        if failed := [case for case, each in zip(cases, results, strict=True) if each.error in OF_THE_MACHINE]:
+            require_sound([self.runner.probe(failed[0], self.settings)] if changes else results)
+            return self.runner.run(cases, settings, task, is_final=True)
+        return results
 
     def _note(self, **changes: Any) -> Search:
         self.search = self.search.but(

@@ -8,7 +8,7 @@ from strut.base.budget import Usage
 from strut.base.data import Data
 from strut.base.text import counted
 from strut.evolution import statistics
-from strut.evolution.bench import Bench, require_sound
+from strut.evolution.bench import Bench, gains_of, require_sound
 from strut.evolution.cases import Case
 from strut.evolution.trial import Result
 
@@ -86,14 +86,14 @@ def evaluate(bench: Bench, changes: Mapping[str, Any], against: Mapping[str, Any
             results.append(runner.run(cases, settings, task))
             require_sound(results[-1])
         bench.records.finish(runner.work)
-    fewest = statistics.fewest_cases(statistics.ALPHA / 2)
+    fewest, count = statistics.fewest_cases(statistics.ALPHA / 2), len({case.question for case in cases})
     note = (
-        f"With {counted(len(cases), 'case')}, this suite is too small to decide anything: that takes at least {fewest}."
-        * (len(cases) < fewest)
+        f"With {counted(count, 'distinct case')}, this suite is too small to decide anything: that takes {fewest}."
+        * (count < fewest)
     )
     if not against:
         return Evaluation.of(cases, results[0], note=note)
-    gains = [second.score - first.score for first, second in zip(*results, strict=True)]
+    gains = gains_of(cases, *results)
     p = min(1, 2 * min(statistics.p_of_gain(gains), statistics.p_of_gain([-each for each in gains])))
     rival = Rival.of(
         cases,

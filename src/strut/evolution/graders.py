@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 DEPTH = 10
 SHOWN = 300
+GROUP = "key_value"
+"""In a breakdown, it has the value of whatever the rows are grouped by."""
 
 
 class Grade(NamedTuple):
@@ -68,7 +70,7 @@ def of_rows(rows: Sequence[Mapping[str, Any]], expected: Sequence[Mapping[str, A
         fits = (
             at
             for at, row in enumerate(left)
-            if all(row.get(name.casefold()) == _plain(value) for name, value in wanted.items())
+            if all(row.get(name.casefold(), row.get(GROUP)) == _plain(value) for name, value in wanted.items())
         )
         if (at := next(fits, None)) is not None:
             del left[at]
@@ -76,7 +78,7 @@ def of_rows(rows: Sequence[Mapping[str, Any]], expected: Sequence[Mapping[str, A
     if matched == len(rows) == len(expected):
         return Grade(1)
     names = {name for row in expected for name in row} or {"text"}
-    got = [{name: row[name] for name in names if name in row} for row in rows]
+    got = [{name: row[name] for name in names} if names <= row.keys() else row for row in rows[:10]]
     return Grade(
         2 * matched / (len(rows) + len(expected)), f"it should give {_shown(expected)}, and gave {_shown(got)}"
     )

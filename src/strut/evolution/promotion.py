@@ -11,7 +11,7 @@ from typing import Any
 from strut.api import Strut
 from strut.base.errors import BudgetExhausted, InputError
 from strut.base.folders import STATE
-from strut.base.harness import promote, promoted
+from strut.base.harness import promote, promoted, require_trusted
 from strut.base.text import listed
 from strut.evolution.bench import Bench
 from strut.evolution.engine import ClosedLoopEngine
@@ -40,7 +40,8 @@ def evolve(bench: Bench, rounds: int, components: Sequence[str]) -> Search:
             records.save(engine.search.but(status="budget_exhausted", seconds=round(bench.purse.seconds, 1)))
             raise
         if search.promoted:
-            values = in_file | search.changes
+            require_trusted(workspace)
+            values = promoted(workspace) | search.changes
             made = (each.revision for each in records.revisions() if each.search == search.search)
             number = next(made, None) or records.revise(
                 Revision(at=now(), search=search.search, entries=values, replaced=promoted(workspace))
@@ -59,19 +60,21 @@ def history(workspace: Path) -> tuple[list[Search], list[Revision]]:
 
 
 def rollback(workspace: Path) -> Revision:
-    """To what the latest promotion that still stands replaced. That is a revision too, so nothing is lost."""
+    """The entries that the latest standing promotion changed, and no others. That is a revision too, so nothing is lost."""
     _, revisions = history(workspace)
     undone = {each.undoes for each in revisions}
     if (
         last := next((each for each in reversed(revisions) if each.search and each.revision not in undone), None)
     ) is None:
         raise InputError("There is no promotion to roll back.")
-    try:
-        replaced = promoted(workspace)
-    except InputError:
-        replaced = last.entries
+    require_trusted(workspace)
+    replaced = promoted(workspace)
+    own = {name for name, value in last.entries.items() if last.replaced.get(name) != value}
+    entries = {name: value for name, value in replaced.items() if name not in own} | {
+        name: last.replaced[name] for name in own & last.replaced.keys()
+    }
     with closing(Records(workspace)) as records:
-        revision = Revision(at=now(), search=None, entries=last.replaced, replaced=replaced, undoes=last.revision)
+        revision = Revision(at=now(), search=None, entries=entries, replaced=replaced, undoes=last.revision)
         revision = revision.but(revision=records.revise(revision))
     promote(workspace, revision.entries, revision.revision)
     return revision

@@ -1,5 +1,6 @@
 """Put cases through their trials: side by side, within one budget, and none twice."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -30,6 +31,11 @@ class Purse:
     @property
     def seconds(self) -> float:
         return self.seconds_before + time.monotonic() - self._since
+
+    @property
+    def deadline(self) -> float:
+        """By the wall clock, which a worker has too."""
+        return time.time() + self.left().get("seconds", math.inf)
 
     def left(self) -> dict[str, float]:
         spent = {
@@ -64,8 +70,8 @@ class Runner:
     attempt: Callable[[Trial], Result] = trial.run
     on_spending: Callable[[], object] = lambda: None
 
-    def run(self, cases: Sequence[Case], settings: Settings, task: str) -> list[Result]:
-        """A failure of the machine or of a model's server is not kept, so that case is tried again on resuming."""
+    def run(self, cases: Sequence[Case], settings: Settings, task: str, *, is_final: bool = False) -> list[Result]:
+        """A failure of the machine or of a model's server is not kept, and so is tried again, unless this `is_final`."""
         variant = fingerprint(settings)
         keys = [fingerprint([case.key, variant]) for case in cases]
         known = self.records.results(self.work, keys)
@@ -81,12 +87,14 @@ class Runner:
             )
             wave, waiting, cramped = waiting[:size], waiting[size:], max(0, cramped - 1)
             limited = {**settings, **self.purse.share(len(wave))}
-            with closing(self.workers.map(self.attempt, [Trial(case, limited) for _, case in wave])) as results:
+            with closing(
+                self.workers.map(self.attempt, [Trial(case, limited, self.purse.deadline) for _, case in wave])
+            ) as results:
                 for (key, case), result in zip(wave, results, strict=True):
                     self._pay(result)
                     if not result.is_cut_short:
                         known[key] = result
-                        if result.error not in OF_THE_MACHINE:
+                        if is_final or result.error not in OF_THE_MACHINE:
                             self.records.keep(self.work, key, result)
                     elif len(wave) == 1:
                         raise self.purse.exhausted()
@@ -95,6 +103,14 @@ class Runner:
                         waiting, cramped = [(key, case), *waiting], cramped + 1
                     self.report(Progress(task, len(known), len(set(keys))))
         return [known[key] for key in keys]
+
+    def probe(self, case: Case, settings: Settings) -> Result:
+        """Afresh, whatever is known of it."""
+        (result,) = self.workers.map(
+            self.attempt, [Trial(case, {**settings, **self.purse.share(1)}, self.purse.deadline)]
+        )
+        self._pay(result)
+        return result
 
     def _pay(self, result: Result) -> None:
         if result.usage.model_calls:

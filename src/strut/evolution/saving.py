@@ -24,6 +24,8 @@ _BOOKKEEPING = {"rank", "score", "chash", "lines", "section", "text", "corpus", 
 def save(strut: Strut, run: str, suite: Path) -> dict[str, Any]:
     """The suite is made if there is none. The rest of its file stays as it is."""
     file = file_of(suite) if suite.exists() else suite
+    if file.suffix and not file.is_dir() and file.suffix not in {".yml", ".yaml", ".jsonl"}:
+        raise InputError(f"A case can be saved to a .yml or a .jsonl file, and {suite} is neither.")
     file = (file if file.suffix in {".yml", ".yaml", ".jsonl"} else file / NAMES[0]).absolute()
     before = decode(file.read_bytes()) if file.exists() else ""
     if before.strip() and run in {case.spec.id for case in read_suite(file)}:
@@ -33,7 +35,8 @@ def save(strut: Strut, run: str, suite: Path) -> dict[str, Any]:
         raise InputError(f"Run {run} is no question or task that stands by itself, so it can't be a case.")
     case = {"id": run} | (_of_task if replay.command == "do" else _of_question)(strut, run, file.parent)
     file.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(file, _appended(before, case, is_yaml=file.suffix != ".jsonl"))
+    end = "\r\n" if before and b"\r" in file.read_bytes() else "\n"
+    write_whole(file, _appended(before, case, is_yaml=file.suffix != ".jsonl").replace("\n", end))
     return case
 
 
@@ -44,7 +47,8 @@ def _of_question(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
     scope = answer["plan"]["bindings"].get("scope", {})
     roots = [path for name, paths in strut.corpora().items() if name in scope.get("corpora", [name]) for path in paths]
     case = {"ask": request["text"], "paths": [os.path.relpath(path, folder) for path in roots]}
-    case |= {name: request[name] for name in ("where", "bindings") if request[name]}
+    # These are given even if empty, or the suite's defaults would hold.
+    case |= {"where": request["where"] or None, "bindings": request["bindings"]}
     rows = [{name: value for name, value in row.items() if name not in _BOOKKEEPING} for row in answer["rows"]]
     is_exact = (
         not any(each["kind"] in {"cited", "inferred"} for each in answer["statements"]) and not answer["estimate"]

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import yaml
@@ -17,6 +17,7 @@ from strut.evolution.cases import KEYS, Case, Spec
 from strut.evolution.materials import Materials
 from strut.knowledge.decoding import decode
 from strut.knowledge.documents import Unreadable
+from strut.knowledge.where import parse
 
 LARGEST_FILE = 100_000_000
 NAMES = ("suite.yml", "suite.yaml", "suite.jsonl", "cases.yml", "cases.jsonl")
@@ -45,6 +46,11 @@ def read_suite(path: Path) -> list[Case]:
                 if spec.project
                 else [(f"{at}/{(folder / each).resolve().name}", each) for at, each in enumerate(spec.paths)]
             )
+            parse(spec.where or "")
+            spec = spec.but(
+                relevant={_document(name, spec, folder): grade for name, grade in spec.relevant.items()},
+                cites=[_document(name, spec, folder) for name in spec.cites],
+            )
             plan = _text(folder / spec.plan) if spec.plan and spec.plan.endswith((".yml", ".yaml", ".json")) else ""
             cases[name] = Case(spec.but(id=name), materials(*sources), plan)
         except (ValidationError, InputError) as error:
@@ -53,6 +59,18 @@ def read_suite(path: Path) -> list[Case]:
     if not cases:
         raise InputError(f"{path} has no cases.")
     return list(cases.values())
+
+
+def _document(name: str, spec: Spec, folder: Path) -> str:
+    """A document goes by its path within its corpus, but may be given with the corpus's folder before that."""
+    return next(
+        (
+            name.removeprefix(start)
+            for each in spec.paths
+            if name.startswith(start := f"{PurePosixPath(each)}/") and not (folder / each / name).exists()
+        ),
+        name,
+    )
 
 
 def file_of(path: Path) -> Path:

@@ -2,11 +2,14 @@
 
 import atexit
 import json
+import math
 import os
+import re
 import shutil
+import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -22,7 +25,7 @@ from strut.base.data import Data
 from strut.base.errors import StrutError, as_strut_error
 from strut.base.folders import STATE
 from strut.base.secrets import redact
-from strut.base.text import one_line
+from strut.base.text import listed, one_line
 from strut.base.trust import SEAL, Trust
 from strut.evolution import graders
 from strut.evolution.cases import Case, Spec
@@ -59,12 +62,16 @@ class Result(Data):
 class Trial:
     case: Case
     settings: Mapping[str, Any]
+    deadline: float = math.inf
 
 
 def run(trial: Trial) -> Result:
     """Whatever goes wrong is a score of 0."""
+    if (left := trial.deadline - time.time()) <= 0:
+        return Result(score=0, is_cut_short=True)
+    settings = {**trial.settings, "max_seconds": left if left < math.inf else None}
     try:
-        return {"search": _search, "ask": _ask, "do": _do}[trial.case.spec.kind](trial.case, trial.settings)
+        return {"search": _search, "ask": _ask, "do": _do}[trial.case.spec.kind](trial.case, settings)
     except Exception as cause:  # noqa: BLE001 - a candidate that crashes must stop nothing
         error = as_strut_error(cause)
         return Result(score=0, fault=one_line(redact(str(error))), error=error.code)
@@ -117,36 +124,59 @@ def _do(case: Case, settings: Mapping[str, Any]) -> Result:
         if seen.result.error in OF_THE_MACHINE or seen.result.is_cut_short:
             return seen.result
         write({name: file for name, file in files.items() if _is_graders(name, spec)} | _as_files(spec.hidden), clean)
-        _copy_work(folder, clean, spec)
-        unlimited = {name: each for name, each in settings.items() if not name.startswith(("max_", "profile"))}
-        with Strut(clean, profile="development", **unlimited) as grader:
-            try:
-                checked = grader.exec(str(spec.check or spec.verify), timeout=spec.timeout)
-            except StrutError as error:
-                return seen.result.but(error=NO_SANDBOX, fault=str(error))
-    if checked["exit_status"]:
-        return seen.result.but(fault=f"the check failed: {one_line(checked['output'])[-SHOWN:]}")
-    return seen.result.but(score=1, fault="", trace="")
+        dropped = _copy_work(folder, clean, spec, files.keys())
+        return _checked(seen.result, clean, spec, settings, dropped)
 
 
-def _copy_work(source: Path, target: Path, spec: Spec) -> None:
-    """All but the tests, which the agent may have changed, added to or deleted. No link is followed."""
+def _checked(result: Result, folder: Path, spec: Spec, settings: Mapping[str, Any], dropped: list[str]) -> Result:
+    left = (settings["max_seconds"] or math.inf) - result.seconds
+    unlimited = {name: each for name, each in settings.items() if not name.startswith(("max_", "profile"))}
+    with Strut(folder, profile="development", **unlimited) as grader:
+        try:
+            checked = grader.exec(str(spec.check or spec.verify), timeout=max(0.1, min(spec.timeout, left)))
+        except StrutError as error:
+            return result.but(error=NO_SANDBOX, fault=str(error))
+    result = result.but(seconds=result.seconds + checked["seconds"])
+    if not checked["exit_status"]:
+        return result.but(score=1, fault="", trace="")
+    how = f"was killed ({checked['killed']})" if checked["killed"] else "failed"
+    without = f", without the agent's {listed(dropped[:3])}" * bool(dropped)
+    return result.but(
+        fault=f"the check {how}{without}: {one_line(checked['output'])[-SHOWN:]}",
+        is_cut_short=checked["killed"] == "timeout" and left < spec.timeout,
+    )
+
+
+def _copy_work(source: Path, target: Path, spec: Spec, original: Collection[str]) -> list[str]:
+    """All but the tests, which the agent may have changed, added to or deleted. Returns the new files that are left out."""
+    dropped = []
     for top, folders, names in os.walk(source):
         folders[:] = [name for name in folders if name not in {".strut", ".git", "__pycache__"}]
-        for path in (Path(top, name) for name in (*folders, *names)):
-            copy = target / (name := path.relative_to(source))
-            is_free = not (os.path.lexists(copy) or any(each.is_file() for each in copy.parents))
-            if is_free and (path.is_symlink() or path.is_file()) and not _is_graders(name.as_posix(), spec):
+        for path in (each for name in (*folders, *names) if (each := Path(top, name)).is_symlink() or each.is_file()):
+            copy = target / (name := path.relative_to(source).as_posix())
+            if _is_graders(name, spec) or (name not in original and _would_shadow(name)):
+                dropped += [name] * (name not in original)
+            elif not (os.path.lexists(copy) or any(each.is_file() for each in copy.parents)):
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, copy, follow_symlinks=False)
+    return dropped
 
 
 def _is_graders(name: str, spec: Spec) -> bool:
-    return (
-        is_test(name)
-        or name in spec.hidden
-        or any(fnmatchcase(name, each) or name.startswith(f"{each.rstrip('/')}/") for each in spec.tests)
+    if spec.tests is None:
+        is_its_script = name in re.findall(r"(?:\./)?([\w./-]+)", str(spec.check or spec.verify)) and re.search(
+            "test|check|verif|grade", name
+        )
+        return name in spec.hidden or is_test(name) or bool(is_its_script)
+    return name in spec.hidden or any(
+        fnmatchcase(name, each) or name.startswith(f"{each.rstrip('/')}/") for each in spec.tests
     )
+
+
+def _would_shadow(name: str) -> bool:
+    """Python would take a new `unittest.py` for its own."""
+    module = re.fullmatch(r"(\w+)(?:/__init__|/__main__)?\.pyc?", name)
+    return bool(module and module[1] in {*sys.stdlib_module_names, "pytest", "_pytest", "sitecustomize"})
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from strut.base.errors import BudgetExhausted, ContextOverflow, ModelError
+from strut.base.errors import BudgetExhausted, ContextOverflow, Unusable
 from strut.base.harness import Entry
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway
@@ -94,7 +94,7 @@ class Agent:
             except ContextOverflow:
                 room = self._context.tokens(tools) * 2 // 3
         if reply is None:
-            raise ModelError("The model gave no usable reply. Try again with `strut resume`, or with another --model.")
+            raise Unusable("The model gave no usable reply. Try again with `strut resume`, or with another --model.")
         self.conversation.add(self.conversation.with_own_ids(reply))
 
     async def act(self, call: ToolCall) -> None:

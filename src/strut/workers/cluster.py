@@ -4,11 +4,12 @@ import asyncio
 import logging
 import pickle
 import re
+import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -119,9 +120,11 @@ class Cluster:
         elif is_far:
             report(Notice(f"Sending your text to the cluster at {self._address}."))
         try:
-            client = dask.Client(target, timeout=CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
+            client = _in_time(
+                lambda: dask.Client(target, timeout=CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
+            )
         except (OSError, RuntimeError, TypeError) as error:
-            why = one_line(str(error.__cause__ or error))[-200:]
+            why = one_line(str(error.__cause__ or error))[-200:] or "nothing there answers as one"
             raise ClusterError(
                 f"The scheduler at {self._address} can't be reached ({why}). "
                 "Start it with `dask scheduler`, and check its address and certificates."
@@ -184,3 +187,17 @@ class Cluster:
         return ClusterError(
             f"The cluster at {self._address} failed ({why}). What was finished is kept; mend it, and go on."
         )
+
+
+def _in_time(connect: Callable[[], B]) -> B:
+    """Dask's own timeout does not cover a port that takes the connection, and is something else."""
+    outcome: Future[B] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(connect())
+        except Exception as error:  # noqa: BLE001 - handed to the caller
+            outcome.set_exception(error)
+
+    threading.Thread(target=attempt, daemon=True).start()
+    return outcome.result(CONNECT_SECONDS + 2)

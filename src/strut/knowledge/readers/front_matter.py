@@ -38,7 +38,7 @@ def front_matter(text: str) -> FrontMatter:
 
 def _parse(body: str, *, toml: bool) -> dict[str, object]:
     """Values stay as written, so that `no` is not false nor `1.10` a float. Invalid YAML is read line by line."""
-    with suppress(yaml.YAMLError, tomllib.TOMLDecodeError):
+    with suppress(yaml.YAMLError, ValueError):
         if isinstance(parsed := tomllib.loads(body) if toml else yaml.load(body, yaml.BaseLoader), dict):
             return parsed
     return {key: " ".join(value.split()).strip("\"'") for key, value in _FIELD.findall(body)}

@@ -1,0 +1,200 @@
+"""Each parser is given sound input with parts of it replaced. It gives a result or its own kind of error, and nothing else.
+
+STRUT_FUZZ=20000 runs each that many times.
+"""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from strut import StrutError
+from strut.control.checks import review
+from strut.control.library import BUILT_IN
+from strut.control.plan import Plan
+from strut.control.references import references, resolve
+from strut.domains.rails.index import Application
+from strut.domains.rails.matching import route_for
+from strut.domains.rails.models import model, models
+from strut.domains.rails.routes import Routes
+from strut.domains.rails.schema import Schema
+from strut.domains.trading.prices import from_csv
+from strut.evolution.suite import read_suite
+from strut.knowledge import where
+from strut.knowledge.aspects import aspects_of, facets_of
+from strut.knowledge.docsets.pages import page_of
+from strut.knowledge.intake import read_documents
+from strut.models.actions import calls_in_text, read_action
+from strut.models.messages import Reply, ToolSpec
+from strut.models.replies import BadReply, parse_json, parse_label
+from tests.domains.test_rails import APP
+from tests.knowledge.test_docsets import PAGES
+from tests.support.files import write
+
+fuzzed = settings(max_examples=int(os.environ.get("STRUT_FUZZ", "60")))
+
+JUNK = st.sampled_from(
+    [
+        *"{}[]()<>:,.$*&!|-=#\"'`\\/ \n\t\0",
+        "",
+        "null",
+        "nil",
+        "true",
+        "-1",
+        "1e999",
+        "NaN",
+        "9" * 5000,
+        "🐘",
+        "²",
+        "٣",
+        "[]",
+        "{}",
+        ": ",
+        "- ",
+        "$$",
+        "---",
+        "2020-13-45",
+        "&a ",
+        "*a",
+        "!!set ",
+    ]
+)
+TOOL = ToolSpec(
+    name="grep", description="", parameters={"type": "object", "properties": {"pattern": {"type": "string"}}}
+)
+SCHEMA = {"type": "object", "properties": {"a": {"type": "integer"}}, "required": ["a"]}
+
+
+@st.composite
+def damaged(draw, *sound):
+    text = draw(st.sampled_from(sound))
+    chance = draw(st.randoms(use_true_random=True))
+    for _ in range(draw(st.integers(1, 3))):
+        start = chance.randrange(len(text) + 1)
+        rest = text[start:]
+        # Half of the time a whole value goes, which leaves the syntax sound and reaches the code behind it.
+        end = start + chance.choice(
+            [0, 1, 5, len(rest.partition("\n")[0]), len(rest.partition(",")[0].partition("\n")[0])]
+        )
+        text = text[:start] + draw(JUNK) + text[end:]
+    return text
+
+
+@pytest.fixture
+def tools(strut):
+    return strut._runs.asking().tools.tools
+
+
+@fuzzed
+@given(damaged(*(each.default for each in BUILT_IN.values())))
+def test_plans(tools, text):
+    with suppress(StrutError):
+        checked = review(plan := Plan.parse(text, "p"), None, tools)
+        assert checked.ok == (not checked.errors)
+        assert Plan.parse(plan.as_yaml(), "p").needs() == plan.needs()
+
+
+@fuzzed
+@given(damaged("$a.rows", "$a.rows.0.n and $b", "${b}x $$5", "$a.rows[0].n"))
+def test_references(text):
+    with suppress(StrutError):
+        resolved = resolve(text, {"a": {"rows": [{"n": 1}]}, "b": "x"})
+        assert list(references(text)) or isinstance(resolved, str)
+
+
+@fuzzed
+@given(damaged("status=Final,created>=2020-01", 'size<10, title!="a, b"', "year(created)=2020,path=specs/*"))
+def test_where(text):
+    records = [{"status": "Final", "created": "2020-03-01", "size": "7"}, {"title": ["a", "b"]}]
+    with suppress(StrutError):
+        assert where.meeting(records, where.parse(text)) <= {0, 1}
+
+
+@fuzzed
+@given(
+    damaged(
+        "---\ntitle: A\nrequires: [1, 2]\ncreated: 2020-01-02\nowner: {name: B}\n---\n# A\nText.",
+        "+++\nsize = 3\n+++\nText.",
+        "# A\n\n- **Status**: Final\n- Date: 3 May 2020\n\nText.",
+    )
+)
+def test_headers(text):
+    documents = list(read_documents("a.md", text.encode(), problems := []))
+    assert not [each for each in problems if each.startswith("not a readable")]
+    assert all(facet.key for document in documents for facet in facets_of(aspects_of(document)))
+
+
+@fuzzed
+@given(
+    damaged(
+        '<think>{"a": 0}</think>```json\n{"a": 1}\n```',
+        '<tool_call>{"name": "grep", "arguments": {"pattern": "x"}}</tool_call>',
+        '{"tool": "grep", "arguments": "{}"}',
+        '{"answer": "yes"}',
+    )
+)
+def test_replies(text):
+    with suppress(BadReply):
+        assert isinstance(parse_json(text, SCHEMA)["a"], int | float)
+    with suppress(BadReply):
+        assert parse_label(text, ["yes", "no"]) in {"yes", "no"}
+    calls = (*calls_in_text(text, [TOOL])[1], *read_action(Reply(text=text)).tool_calls)
+    assert all(isinstance(each.arguments, dict) for each in calls)
+
+
+@fuzzed
+@given(
+    damaged(
+        "defaults: {paths: d}\ncases:\n- search: a\n  relevant: {x: 1}\n"
+        "- {ask: b, rows: [{n: 1}], bindings: {k: v}}\n- {do: c, check: d, files: {a: b}}\n"
+    )
+)
+def test_suites(tmp_path, text):
+    with suppress(StrutError):
+        assert all(
+            len(case.key) == len(case.question)
+            for case in read_suite(write(tmp_path, {"s.yml": text, "d/a.md": "a"}) / "s.yml")
+        )
+
+
+@fuzzed
+@given(damaged("symbol,price,time\nA,1.5,2020-01-01T00:00Z\nB,2,1700000000\n"))
+def test_prices(tmp_path, text):
+    with suppress(StrutError):
+        assert all(
+            isinstance(each, str) or each.price > 0
+            for each in from_csv(write(tmp_path, {"p.csv": text}) / "p.csv").values()
+        )
+
+
+@fuzzed
+@given(damaged(*PAGES.values()))
+def test_docset_pages(text):
+    page = page_of(text, {"bell.Bell": "Bell", "p": "P"})
+    assert all(mark.line < len(page.lines) for mark in page.marks)
+
+
+@fuzzed
+@given(
+    damaged(
+        *(
+            f"Rails.application.routes.draw do\n{line}\nend"
+            for line in (Path(__file__).parent / "domains/routes.rb").read_text().split("\n")
+            if "," in line and not line.endswith(" do")
+        )
+    ),
+    damaged(APP["app/models/post.rb"]),
+    damaged(APP["db/schema.rb"]),
+)
+def test_rails(workspace, tmp_path, routes, post, schema):
+    app = Application(
+        write(workspace, {"config/routes.rb": routes, "app/models/post.rb": post, "db/schema.rb": schema}), tmp_path
+    )
+    with suppress(StrutError):
+        assert all(json.loads(model(app, Schema(app), each).model_dump_json())["name"] for each in models(app).values())
+    with suppress(StrutError):
+        assert route_for(Routes(app), "GET", "/t/a").path
