@@ -49,7 +49,6 @@ def test_the_index_the_answers_and_the_scores_are_those_of_a_local_run_though_wo
         for n in range(700)
     )
     folder = write(tmp_path / "notes", NOTES | {"records.jsonl": records + "\n{broken", "bad.pdf": "no"})
-    monkeypatch.setenv("OPENAI_BASE_URL", unserved_url())
     with ModelServer() as server, DaskCluster(tmp_path) as cluster:
         server.relevant, own = "cat", {"OPENAI_BASE_URL": f"{server.url}/v1", "OPENAI_API_KEY": KEY}
         cluster.add(2, **own)

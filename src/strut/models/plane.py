@@ -13,6 +13,7 @@ from strut.models.decisions.questions import Engine
 from strut.models.embedder import Embedder
 from strut.models.gateway import ModelGateway
 from strut.models.model import Model
+from strut.models.provider import Provider
 from strut.models.providers import connect, ollama
 from strut.models.providers.remote import OnWorkers
 from strut.models.providers.resident import Resident
@@ -33,11 +34,14 @@ class ModelPlane:
         self._models: dict[str, Model] = {}
 
     def model(self, spec: str) -> Model:
-        provider = connect(spec, self._settings)
+        provider: Provider
         if isinstance(workers := self._workers(), Remote):
-            provider = OnWorkers(provider.spec, self._settings, workers)
-        elif self._settings.resident and provider.spec.startswith("embedded"):
-            provider = Resident(provider.spec, self._settings)
+            # This machine may have no key or endpoint for it.
+            provider = OnWorkers(spec, self._settings, workers)
+        elif self._settings.resident and spec.startswith("embedded"):
+            provider = Resident(spec, self._settings)
+        else:
+            provider = connect(spec, self._settings)
         return self._models.setdefault(provider.spec, Model(provider, self._settings))
 
     def gateway(self, spec: str) -> ModelGateway | None:
