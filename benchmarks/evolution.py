@@ -9,7 +9,11 @@ from strut.base.harness import promote
 from strut.base.trust import Trust
 from strut.evolution.suite import read_suite
 
-WEAK_SEARCH = {"search.vector_share": 1.0, "search.feedback": 2.0, "search.feedback_hits": 10}
+SEARCHES = {
+    "Cranfield": {},
+    "Cranfield, by meaning alone": {"search.vector_share": 1.0, "search.feedback": 2.0, "search.feedback_hits": 10},
+    "Cranfield, by a chunk's words alone": {"search.vector_share": 0.0, "search.document_share": 0.0},
+}
 WEAK_PROMPT = {"judging.other": "Is the text written in English? (Topic: {criterion})"}
 FILTER = "steps: [{tool: filter, args: {items: $items, criterion: $criterion, source: llm}}]"
 TOPICS = {"cranfield": "aerodynamics or aircraft", "scifact": "medicine or biology"}
@@ -49,8 +53,7 @@ def loop(name: str, suite: Path, weakened: dict[str, object], work: Path, *optio
 
 
 def retrieval(data: Path, work: Path) -> list[dict[str, str]]:
-    suite = data / "cranfield"
-    return [loop("Cranfield", suite, {}, work), loop("Cranfield, weakened", suite, WEAK_SEARCH, work)]
+    return [loop(name, data / "cranfield", weakened, work) for name, weakened in SEARCHES.items()]
 
 
 def prompt(data: Path, work: Path, count: int = 48) -> list[dict[str, str]]:

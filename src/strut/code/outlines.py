@@ -16,7 +16,6 @@ from strut.base.progress import Progress, Report
 from strut.syntax.languages import language_of
 from strut.syntax.source import Source
 from strut.syntax.symbols import Symbol, symbols
-from strut.workers import LocalPool
 from strut.workspace import Survey, Workspace
 
 MIGRATIONS = [
@@ -96,7 +95,8 @@ class Outlines:
 
     def _store(self, survey: Survey, names: list[str]) -> None:
         rows = []
-        for name, (found, used) in zip(names, LocalPool().map(self._read, names), strict=True):
+        for name in names:
+            found, used = self._read(name)
             defined = array("I", (hashed(each.name) for each in mapped(found)))
             rows.append(
                 (

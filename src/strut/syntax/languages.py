@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     import tree_sitter
 
 SECONDS_PER_FILE = 3
+SHORT_BYTES, SHORT_LINES = 100_000, 2000
+"""Such a file can't stall a grammar for long, and is parsed unwatched, which is quicker."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Language:
         """Raises `TimeoutError` on the rare input, such as thousands of comments in a row, that stalls a grammar."""
         from tree_sitter import Parser
 
+        if len(source) < SHORT_BYTES and source.count(b"\n") < SHORT_LINES:
+            return Parser(self.compiled).parse(source).root_node
         deadline = time.thread_time() + SECONDS_PER_FILE
 
         def read(offset: int, point: object) -> bytes:
