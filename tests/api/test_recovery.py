@@ -8,11 +8,12 @@ import subprocess
 import sys
 from contextlib import closing
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 from strut import Strut
-from strut.base.harness import _DEFAULTS
+from strut.base.harness import DECLARED
 from strut.journal import Journal
 from strut.journal.events import CallStarted
 from strut.runtime.agent import TURNS
@@ -277,7 +278,7 @@ def test_a_long_conversation_grows_the_journal_linearly(agents, workspace, monke
             assert strut.do("Read on").usage.model_calls == turns
         return (folder / ".strut/journal.db").stat().st_size
 
-    monkeypatch.setitem(_DEFAULTS, TURNS.name, 1000)
+    monkeypatch.setitem(DECLARED, TURNS.name, SimpleNamespace(default=1000))
     assert size(1000) < 4.2 * size(250)
 
 

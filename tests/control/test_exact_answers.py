@@ -181,3 +181,16 @@ def test_any_question_gets_a_plan_that_can_run_or_names_a_missing_document(rfcs,
     except StrutError as error:
         outcome = str(error)
     assert outcome == "completed" or outcome.startswith("There is no document")
+
+
+def test_numbered_files_go_by_their_folder_and_their_one_date_is_when_they_began(strut, workspace):
+    files = {
+        "2005-match.md": "- Start Date: 2016-08-12\n\n# Match\n\nIt needs non-lexical\nlifetimes, as in RFC 2094.",
+        "2094-nll.md": "- Start Date: 2017-08-02\n\n# Borrows\n\nText.",
+        "2100-other.md": "- Start Date: 2017-09-02\n\n# Other\n\nText.",
+    }
+    strut.index(write(workspace / "rfcs", files))
+    for question in ("Which RFCs cite RFC 2094?", "Which RFCs mention non-lexical lifetimes?"):
+        assert [row["document"] for row in strut.ask(question).rows] == ["2005-match.md"]
+    assert "2005-match.md" in strut.ask("What is the oldest RFC?").answer
+    assert strut.ask("How many RFCs were started each year?").unapplied == []

@@ -88,7 +88,11 @@ class Indexer:
 
         advance(0)
         with (
-            closing(paired(workers, partial(parse, embedder), self._batches(doubtful), holds_gil=True)) as parsed,
+            closing(
+                paired(
+                    workers, partial(parse, embedder, self._corpus.root.name), self._batches(doubtful), holds_gil=True
+                )
+            ) as parsed,
             closing(
                 paired(
                     workers,

@@ -40,7 +40,7 @@ class Parsed(NamedTuple):
     problems: list[str]
 
 
-def parse(embedder: Embedder, pieces: Sequence[Piece]) -> list[Parsed]:
+def parse(embedder: Embedder, root: str, pieces: Sequence[Piece]) -> list[Parsed]:
     """A pure function, for a worker."""
     results = []
     for file, content, known in pieces:
@@ -51,7 +51,7 @@ def parse(embedder: Embedder, pieces: Sequence[Piece]) -> list[Parsed]:
                 f"{sha256(repr((document.title, document.text, document.fields)))[:32]} {sha256(repr(document))[:32]}"
             )
             name = document.name or file
-            new = None if known.get(name) == digest else describe(file, document, digest, embedder)
+            new = None if known.get(name) == digest else describe(file, document, digest, embedder, root)
             parsed.documents.append(Read(name, len(document.text) if document.name else None, new))
     return results
 
@@ -81,7 +81,7 @@ def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Docu
         problems.append(EMPTY)
 
 
-def describe(file: str, document: Document, digest: str, embedder: Embedder) -> NewDocument:
+def describe(file: str, document: Document, digest: str, embedder: Embedder, root: str) -> NewDocument:
     format_ = _format(file)
     stated = aspects_of(document)
     given = {"title": document.title} if document.title else {}
@@ -96,7 +96,7 @@ def describe(file: str, document: Document, digest: str, embedder: Embedder) -> 
         NewChunk(piece, caption(title, piece.headings, embedder.count))
         for piece in chunk(replace(document, title=title), embedder.count, embedder.window)
     ]
-    names = names_of(file, document, stated, is_code=format_.family == "code")
+    names = names_of(file, document, stated, root=root, is_code=format_.family == "code")
     return NewDocument(
         document.name or file, file, digest, title, aspects, names, mentions_of(file, document, stated), chunks
     )

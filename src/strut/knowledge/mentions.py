@@ -54,7 +54,8 @@ class Mention(NamedTuple):
     """What it may mean, the likeliest first."""
 
 
-def names_of(file: str, document: Document, aspects: Aspects, *, is_code: bool) -> set[str]:
+def names_of(file: str, document: Document, aspects: Aspects, *, root: str, is_code: bool) -> set[str]:
+    """`root` is the name of the corpus's folder."""
     if document.name:
         return set(identifiers(document.name, whole=True))
     path = PurePosixPath(file)
@@ -67,14 +68,14 @@ def names_of(file: str, document: Document, aspects: Aspects, *, is_code: bool) 
     if path.suffix == ".go" and not path.stem.endswith("_test"):
         names |= {f"module:{'/'.join(path.parent.parts[start:])}/" for start in range(len(path.parent.parts))}
     if not is_code:
-        names.update(_own_identifiers(path, document.title, aspects))
+        names.update(_own_identifiers(root / path, document.title, aspects))
     return names
 
 
 def _own_identifiers(path: PurePosixPath, title: str, aspects: Aspects) -> Iterator[str]:
     yield from identifiers(path.stem, whole=False)
-    if (number := _OWN_NUMBER.match(path.stem)) and path.parent.name.isalpha():
-        yield f"id:{path.parent.name.lower().removesuffix('s')}{number[1]}"
+    if (number := own_number(path)) and (prefix := prefix_of(path.parent.name)):
+        yield f"id:{prefix}{number}"
     if (found := _OWN_ID.match(title)) and found[1].isupper() and re.match(r"$|:|\.| [-–—]", title[found.end() :]):
         yield from identifiers(found[0], whole=True)
     for key, value in aspects.items():
@@ -82,6 +83,15 @@ def _own_identifiers(path: PurePosixPath, title: str, aspects: Aspects) -> Itera
             yield from identifiers(value, whole=True)
         elif key in {"eip", "erc", "bip", "pep", "rfc", "adr", "rdr", "kep"} and isinstance(value, str):
             yield from identifiers(f"{key}-{value}", whole=True)
+
+
+def own_number(path: PurePosixPath) -> str | None:
+    return found[1] if (found := _OWN_NUMBER.match(path.stem)) else None
+
+
+def prefix_of(folder: str) -> str:
+    """What the numbered files of a folder go by: `rfc` for `rfcs`."""
+    return folder.lower().removesuffix("s") if folder.isalpha() else ""
 
 
 def identifiers(text: str, *, whole: bool) -> Iterator[str]:

@@ -52,7 +52,7 @@ MIGRATIONS = [
     """
 ]
 
-READING = 2
+READING = 3
 """Raise this when files would be read, chunked, embedded or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
 """The one problem that does not make a file count as unreadable."""

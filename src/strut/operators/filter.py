@@ -231,7 +231,9 @@ def _mentions(reader: Reader, row: Row, phrase: str) -> bool:
         edge if re.match(_SPACED, phrase[at]) else ""
         for at, edge in ((0, f"(?<!{_SPACED})"), (-1, f"(?:e?s)?(?!{_SPACED})"))
     )
-    pattern = re.compile(start + re.escape(fold(phrase)) + end)
+    # A question loses its hyphens on the way here, and a text breaks its lines anywhere.
+    words = re.sub(r"(?<=\w)(?:\\[ -])+(?=\w)", r"[\\s_‐-]+", re.escape(fold(phrase))).replace(r"\ ", r"\s*")
+    pattern = re.compile(start + words + end)
     texts = [row.document.title, *reader.shelf.texts(row.document)] if row.document else [row.in_context()]
     return any(pattern.search(fold(text)) for text in texts)
 

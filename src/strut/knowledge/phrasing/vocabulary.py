@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from strut.knowledge.columns import PEOPLE, Columns
+from strut.knowledge.mentions import own_number, prefix_of
 from strut.knowledge.terms import STOP_WORDS, stem
 from strut.knowledge.values import as_number
 
@@ -64,8 +66,15 @@ class Vocabulary:
 
     @cached_property
     def _ids(self) -> list[tuple[str, str]]:
-        paths = {str(record.get("path", "")).rpartition("/")[2] for record in self.columns.records}
-        return [(found[1], found[2]) for path in paths if (found := re.match(r"([A-Za-z]{2,10})[-_]?(\d+)", path))]
+        """`rfc-7.md` has one, and so has `rfcs/0007-tickets.md`, by its folder."""
+        ids = []
+        for path in {PurePosixPath(str(record.get("path", ""))) for record in self.columns.records}:
+            if found := re.match(r"([A-Za-z]{2,10})[-_]?(\d+)", path.name):
+                ids.append((found[1], found[2]))
+            elif number := own_number(path):
+                folders = [path.parent.name] if path.parent.name else self._corpora[: len(self._corpora) == 1]
+                ids += [(prefix, number) for prefix in map(prefix_of, folders) if prefix]
+        return ids
 
     @cached_property
     def nouns(self) -> set[str]:
@@ -83,8 +92,12 @@ class Vocabulary:
     @cached_property
     def synonyms(self) -> dict[str, str]:
         common = [key for key, _ in reversed(self.columns.filled.most_common()) if self._is_common(key)]
+        begun = None if any(_role(key) == "created" for key in common) else self.columns.main_date
         return {
-            form: key for key in common for word in SYNONYMS.get(_role(key), "").split() for form in (word, f"{word}s")
+            form: key
+            for key in common
+            for word in SYNONYMS.get("created" if key == begun else _role(key), "").split()
+            for form in (word, f"{word}s")
         }
 
     @cached_property

@@ -71,8 +71,12 @@ def _without_margins(pages: Sequence[list[Line]]) -> Iterator[list[Line]]:
         [edge(page, key=lambda line: line[0].top) for edge in (min, max)] if len(page) > 3 else [] for page in pages
     ]
     repeats = Counter(shape for own in edges for shape in set(map(_shape, own)))
-    for page, own in zip(pages, edges, strict=True):
-        running = [line for line in own if repeats[_shape(line)] >= max(3, len(pages) / 3)]
+    # A header that names its chapter changes too often for that, but its number keeps step with the page's.
+    repeats.update(shape for at, own in enumerate(edges) for shape in {_step(line, at) for line in own} if shape)
+    for at, (page, own) in enumerate(zip(pages, edges, strict=True)):
+        running = [
+            line for line in own if max(repeats[_shape(line)], repeats[_step(line, at)]) >= max(3, len(pages) / 3)
+        ]
         dropped = running + [line for line in own if _PAGE_NUMBER.fullmatch(_text(line))]
         yield [line for line in page if not any(line is other for other in dropped)]
 
@@ -80,6 +84,12 @@ def _without_margins(pages: Sequence[list[Line]]) -> Iterator[list[Line]]:
 def _shape(line: Line) -> str:
     """The line but for a page number at either end, with its height on the page."""
     return f"{re.sub(r'^[0-9]+|[0-9]+( of [0-9]+)?$', '', _text(line))} {line[0].top:.0f}"
+
+
+def _step(line: Line, page: int) -> str:
+    """How far a number that stands apart at one end of the line is from the page's own."""
+    ends = (each.text.strip() for each in (line[0], line[-1]) if len(line) > 1)
+    return next((f"{int(end) - page:+} at {line[0].top:.0f}" for end in ends if re.fullmatch("[0-9]{1,4}", end)), "")
 
 
 def _parts(lines: list[Line], body: float) -> Iterator[_Part]:
