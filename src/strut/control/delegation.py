@@ -39,7 +39,7 @@ TEAM = Domain(
         "handing work to other agents\ndelegate this to a sub-agent\nhave a reviewer agent look over the work\n"
         "split the work between several agents",
     ),
-    is_optional=True,
+    floor=Entry("domains.team_floor", 0.95, within=(0.3, 0.99)),
 )
 
 

@@ -12,7 +12,7 @@ NAVIGATION = Domain(
         "show the compiler's errors and warnings for the file\ngive me an overview of the repository's structure\n"
         "find every call that matches this pattern",
     ),
-    is_optional=True,
+    floor=Entry("domains.code_floor", 0.75, within=(0.3, 0.99)),
 )
 REFACTORING = Domain(
     ("rename_symbol", "code_actions", "apply_action", "format_file"),
@@ -22,7 +22,7 @@ REFACTORING = Domain(
         "rename the class across the codebase\ngive the variable a better name in all files\n"
         "organize the imports, or apply the quick fix\nreformat this source file",
     ),
-    is_optional=True,
+    floor=Entry("domains.refactor_floor", 0.65, within=(0.3, 0.99)),
 )
 DOCS = Domain(
     ("search_docs", "get_doc"),

@@ -15,8 +15,8 @@ class Domain:
     tools: Sequence[str]
     needed_for: Entry[str] | str
     """A description, and then an example of such a task on each line."""
-    is_optional: bool = False
-    """Any task can be done without it."""
+    floor: Entry[float] | None = None
+    """The odds from which it is shown, if any task can be done without it."""
     load: Callable[[], Awaitable[Sequence[Tool[Any, Any]]]] | None = None
     """Its tools, if a server must be started to know them. Their names start with the domain's."""
 
@@ -29,7 +29,6 @@ async def domains_for(
 ) -> list[str]:
     """With no decision, all that cost nothing to open."""
     needs = {name: domain.need(context.harness) for name, domain in domains.items()}
-    picked = await pick_domains(
-        decisions, task, needs, context, [name for name in domains if domains[name].is_optional]
-    )
+    floors = {name: context.harness[domain.floor] for name, domain in domains.items() if domain.floor}
+    picked = await pick_domains(decisions, task, needs, context, floors)
     return [name for name in domains if not domains[name].load] if picked is None else picked

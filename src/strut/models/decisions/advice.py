@@ -1,6 +1,6 @@
 """What decisions are for. Each returns a plain value for its caller to weigh, and the safe one if there is no answer."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from strut.base.harness import Entry
 from strut.journal import CallContext
@@ -9,7 +9,6 @@ from strut.models.decisions.questions import Decision, DecisionError, Question
 
 MOST_DOMAINS = 4
 DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.15, within=(0.02, 0.9))
-OPTIONAL_FLOOR = Entry("decisions.optional_domain_floor", 0.95, within=(0.3, 0.99))
 DOMAIN = Entry("decisions.domain", "Does the task need this: {description}?")
 PLAIN_TASK = Entry(
     "decisions.plain_task",
@@ -50,11 +49,11 @@ async def pick_domains(
     task: str,
     domains: Mapping[str, str],
     context: CallContext,
-    optional: Collection[str] = (),
+    floors: Mapping[str, float] | None = None,
 ) -> list[str] | None:
     """The few tool domains worth showing for a task, or `None` if there is no answer.
 
-    To miss one that is needed costs more than to show one that is not. One that no task needs must be plainly asked for.
+    To miss one that is needed costs more than to show one that is not. One that no task needs has a higher floor.
     """
     harness = context.harness
     questions = {
@@ -67,9 +66,7 @@ async def pick_domains(
     if all(yes is None for yes in odds.values()):
         return None
     known = {name: 0.5 if yes is None else yes for name, yes in odds.items()}
-    likely = [
-        name for name, yes in known.items() if yes >= harness[OPTIONAL_FLOOR if name in optional else DOMAIN_FLOOR]
-    ]
+    likely = [name for name, yes in known.items() if yes >= (floors or {}).get(name, harness[DOMAIN_FLOOR])]
     return sorted(likely, key=lambda name: -known[name])[:MOST_DOMAINS]
 
 
