@@ -39,9 +39,10 @@ class Code:
         self._late: set[asyncio.Future[list[Place] | None]] = set()
 
     async def spot(self, path: str, line: int | None, column: int | None, name: str, report: Report) -> Spot:
-        """With no line, where the name is defined."""
+        """Where the name is defined, if there is no line or the name is not on it. A model guesses at lines."""
         if line is not None:
-            return Spot.at(self.workspace, path, line, column, name)
+            with suppress(*[InputError] * bool(name and column is None)):
+                return Spot.at(self.workspace, path, line, column, name)
         found = (await self.named(name, path, report)).results
         if len(found) != 1:
             places = listed([f"{each.path}:{each.line}" for each in found[:8]])

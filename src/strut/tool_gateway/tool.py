@@ -66,6 +66,8 @@ class Tool(ABC, Generic[In, Out]):
     """Other names for arguments. One that maps to `None` is accepted and has no effect."""
     offered: tuple[str, ...] = ()
     """The arguments that a model is shown."""
+    needed: tuple[str, ...] = ()
+    """Those that a model must give, though other callers need not."""
     blocks: Mapping[str, str] = {}
     """Those of them that are code, each with how its last line ends."""
 
@@ -79,7 +81,7 @@ class Tool(ABC, Generic[In, Out]):
         return {
             "type": "object",
             "properties": {name: {"type": kind} for name, kind in types.items()},
-            "required": [name for name in self.offered if name in schema.get("required", ())],
+            "required": [name for name in self.offered if name in (*schema.get("required", ()), *self.needed)],
             "additionalProperties": False,
         }
 

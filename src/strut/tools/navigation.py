@@ -83,6 +83,7 @@ class FindDefinition(Navigating[AtSymbol]):
     )
     input = AtSymbol
     offered = ("name", "path", "line")
+    needed = ("name",)
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
         if not (arguments.path and arguments.line):
@@ -95,6 +96,7 @@ class FindReferences(Navigating[AtSymbol]):
     description = Entry("find_references.description", "Find where a name is used.")
     input = AtSymbol
     offered = ("name", "path", "line")
+    needed = ("name",)
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
         return await self.code.references(await arguments.spot(self.code, context.report), context.report)
@@ -105,6 +107,7 @@ class Hover(Navigating[AtSymbol]):
     description = Entry("hover.description", "Get a name's type and documentation.")
     input = AtSymbol
     offered = ("name", "path", "line")
+    needed = ("name",)
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
         return await self.code.hover(await arguments.spot(self.code, context.report), context.report)
@@ -146,7 +149,7 @@ class CodeActions(Navigating[AtSymbol]):
     name = "code_actions"
     description = Entry("code_actions.description", "List the fixes and refactorings on offer for a line.")
     input = AtSymbol
-    offered = ("path", "line")
+    offered = needed = ("path", "line")
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
         return await self.code.actions(await arguments.spot(self.code, context.report), context.report)

@@ -91,6 +91,7 @@ class RenameSymbol(Refactoring[RenameInput]):
     description = Entry("rename_symbol.description", "Rename a function, class or variable wherever it is used.")
     input = RenameInput
     offered = ("name", "new_name", "path", "line")
+    needed = ("name",)
 
     async def propose(self, arguments: RenameInput, report: Report) -> Proposal:
         return await self.code.rename(await arguments.spot(self.code, report), arguments.new_name, report)
@@ -104,7 +105,7 @@ class ApplyAction(Refactoring[ActionInput]):
     name = "apply_action"
     description = Entry("apply_action.description", "Apply one of a line's code_actions.")
     input = ActionInput
-    offered = ("path", "line", "title")
+    offered = needed = ("path", "line", "title")
 
     async def propose(self, arguments: ActionInput, report: Report) -> Proposal:
         return await self.code.act(await arguments.spot(self.code, report), arguments.title, report)
