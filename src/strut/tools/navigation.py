@@ -78,9 +78,7 @@ class Navigating(FileTool[In, Places]):
 
 class FindDefinition(Navigating[AtSymbol]):
     name = "find_definition"
-    description = Entry(
-        "find_definition.description", "Find where a name is defined. A path and a line say which is meant."
-    )
+    description = Entry("find_definition.description", "Find where a name is defined.")
     input = AtSymbol
     offered = ("name", "path", "line")
     needed = ("name",)
@@ -120,9 +118,7 @@ class SymbolsInput(Data):
 
 class ListSymbols(Navigating[SymbolsInput]):
     name = "list_symbols"
-    description = Entry(
-        "list_symbols.description", "Outline a file, or find the project's symbols by part of their name."
-    )
+    description = Entry("list_symbols.description", "Outline a file, or find symbols by name.")
     input = SymbolsInput
     offered = ("path", "query")
 
@@ -147,7 +143,7 @@ class Diagnostics(Navigating[InFile]):
 
 class CodeActions(Navigating[AtSymbol]):
     name = "code_actions"
-    description = Entry("code_actions.description", "List the fixes and refactorings on offer for a line.")
+    description = Entry("code_actions.description", "List the fixes on offer for a line.")
     input = AtSymbol
     offered = needed = ("path", "line")
 
@@ -179,9 +175,7 @@ class MapInput(Data):
 
 class RepoMap(Navigating[MapInput]):
     name = "repo_map"
-    description = Entry(
-        "repo_map.description", "List the project's main definitions, around the names or paths in focus."
-    )
+    description = Entry("repo_map.description", "List the project's main definitions.")
     input = MapInput
     offered = ("focus",)
     is_cut = False
