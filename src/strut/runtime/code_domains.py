@@ -18,9 +18,9 @@ REFACTORING = Domain(
     ("rename_symbol", "code_actions", "apply_action", "format_file"),
     Entry(
         "domains.refactor",
-        "renaming symbols, quick fixes and formatting\nrename this function everywhere it is used\n"
+        "renaming symbols, organizing imports and formatting\nrename this function everywhere it is used\n"
         "rename the class across the codebase\ngive the variable a better name in all files\n"
-        "organize the imports, or apply the quick fix\nreformat this source file",
+        "organize the imports\nreformat this source file",
     ),
     floor=Entry("domains.refactor_floor", 0.65, within=(0.3, 0.99)),
 )

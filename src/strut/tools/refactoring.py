@@ -88,7 +88,7 @@ class RenameInput(AtSymbol, Proposing):
 
 class RenameSymbol(Refactoring[RenameInput]):
     name = "rename_symbol"
-    description = Entry("rename_symbol.description", "Rename a function, class or variable wherever it is used.")
+    description = Entry("rename_symbol.description", "Rename a symbol wherever it is used.")
     input = RenameInput
     offered = ("name", "new_name", "path", "line")
     needed = ("name",)
