@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 from benchmarks.measure import STRUT, measure, read_jsonl
-from strut.base.harness import promote
+from strut.base.harness_file import promote
 from strut.base.trust import Trust
 from strut.evolution.suite import read_suite
 

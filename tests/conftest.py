@@ -14,6 +14,7 @@ from strut.base.progress import ignore
 from strut.cli.entry import run
 from strut.journal import CallContext, Journal, Run
 from strut.models.embedder import Embedder
+from strut.models.reranker import Reranker
 from tests.support.files import NOTES, RFCS, write
 from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
@@ -36,6 +37,7 @@ MODELS = Path(os.environ.get("STRUT_MODELS_DIR") or user_models())
 
 @pytest.fixture(scope="session")
 def embedder():
+    Reranker.load(MODELS, ignore)
     return Embedder.load(MODELS, ignore)
 
 

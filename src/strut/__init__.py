@@ -8,24 +8,49 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from strut.api import Strut
+    from strut.api.past import Undone
     from strut.api.runs import RunStopped
-    from strut.base.errors import StrutError
-    from strut.control import Answer
-    from strut.knowledge import Entry, Hit, Indexed, Link, Passage
+    from strut.base.errors import InputError, Refused, StrutError
+    from strut.base.progress import Approval
+    from strut.control.answer import Answer, Citation
+    from strut.knowledge import CatalogEntry, Hit, Indexed, Link, Passage
+    from strut.operators.rows import Statement
     from strut.runtime import Outcome
 
-__all__ = ["Answer", "Entry", "Hit", "Indexed", "Link", "Outcome", "Passage", "RunStopped", "Strut", "StrutError"]
+__all__ = [
+    "Answer",
+    "Approval",
+    "CatalogEntry",
+    "Citation",
+    "Hit",
+    "Indexed",
+    "InputError",
+    "Link",
+    "Outcome",
+    "Passage",
+    "Refused",
+    "RunStopped",
+    "Statement",
+    "Strut",
+    "StrutError",
+    "Undone",
+]
 
 _HOMES = {
-    "Answer": "control",
-    "Outcome": "runtime",
-    "RunStopped": "api.runs",
-    "Strut": "api",
-    "StrutError": "base.errors",
+    "api": "Strut",
+    "api.past": "Undone",
+    "api.runs": "RunStopped",
+    "base.errors": "InputError Refused StrutError",
+    "base.progress": "Approval",
+    "control.answer": "Answer Citation",
+    "knowledge": "CatalogEntry Hit Indexed Link Passage",
+    "operators.rows": "Statement",
+    "runtime": "Outcome",
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'strut' has no attribute {name!r}")
-    return getattr(import_module(f"strut.{_HOMES.get(name, 'knowledge')}"), name)
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"strut.{home}"), name)
+    raise AttributeError(f"module 'strut' has no attribute {name!r}")

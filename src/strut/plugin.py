@@ -1,4 +1,4 @@
-"""All that a plug-in needs. These names are public, and load on first use, so that a declaration costs next to nothing."""
+"""The public names for plug-ins. They load on first use, so that a declaration costs next to nothing."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -44,7 +44,7 @@ def test_the_manuals_python_example_runs(workspace, capsys):
 def test_a_run_that_stops_raises_with_its_answer(workspace, notes, server):
     with Strut(workspace, model="openai:m", max_calls=0) as strut, pytest.raises(RunStopped) as stopped:
         strut.ask("How many entries does the cache hold?", notes)
-    assert (stopped.value.code, stopped.value.answer.status) == ("budget_exhausted", "budget_exhausted")
+    assert (stopped.value.code, stopped.value.result.status) == ("budget_exhausted", "budget_exhausted")
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,8 @@ def test_a_person_sees_the_plan_then_the_evidence_then_numbered_sources(ask, ser
     server.relevant = "10 entries"
     server.statements = [{"text": "The cache holds 10 entries.", "findings": [1]}]
     result = ask(LOOKUP)
-    assert result.err.index("search → extract → rank → summarize") < result.err.index("+ The cache holds 10 entries")
+    assert result.err.index("search → extract → rank → summarize") < result.err.index("Found ")
+    assert len(server.requests) == 1, "the reranker is sure, so a small model only writes"
     assert result.out.startswith("The cache holds 10 entries. [1]")
     assert "[1] notes/cache.md:5" in result.out
 
@@ -152,7 +153,7 @@ def test_a_summary_that_overflows_is_written_in_parts(ask, server):
 
 def test_unusable_replies_are_reported_as_unknown_and_never_as_verdicts(ask, server):
     server.script = lambda request: '{"answer":'
-    answer = ask(LOOKUP, "--json").json
+    answer = ask(SURVEY, "--json").json
     assert (answer["status"], answer["rows"]) == ("completed", [])
     assert answer["coverage"]["unknown"] > 0
     assert "no usable verdict" in answer["answer"]

@@ -165,7 +165,7 @@ def test_a_follow_up_reuses_the_rows_before_it(rfcs, strut):
     assert [row["document"] for row in strut.scratch()] == ["rfc-101.md", "rfc-102.md"]
     assert figures(strut.ask("Break them down by year.", follow=True)) == {"2019": 1, "2020": 1}
     with pytest.raises(StrutError, match="follow-up"):
-        strut.plans.save(None, "partial")
+        strut.plans.save("partial")
     assert figures(strut.ask("How many RFCs have their status Draft?", follow=True)) == {"all": 2}
 
 

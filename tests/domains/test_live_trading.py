@@ -33,7 +33,7 @@ def live(workspace, exchange):
         with Strut(
             workspace, model="none", profile=profile, approve=approve, plugins={"trade": exchange.settings | limits}
         ) as strut:
-            return strut.resume().outputs["_call"] if tool == "resume" else strut.tool(tool, arguments, yes=True)
+            return strut.resume() if tool == "resume" else strut.tool(tool, arguments, yes=True)
 
     return call
 

@@ -25,6 +25,7 @@ def site(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(write(tmp_path / "site", files))
     installed.cache_clear()
     yield
+    sys.modules.pop("words_tools", None)
     installed.cache_clear()
 
 
@@ -42,3 +43,52 @@ def test_a_command_that_uses_no_plug_in_imports_none(notes):
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "strut.api.runs" in modules
     assert not [each for each in modules if each.startswith(("strut.domains", "ccxt", "distributed"))]
+
+
+TWICE = """
+from enum import StrEnum
+from pydantic import Field
+from strut.plugin import LOOKING, Data, Entry, Tool
+
+class Unit(StrEnum):
+    WORDS = "words"
+
+class Asked(Data):
+    paths: list[str] = Field([], alias="the-paths")
+    unit: Unit | None = None
+
+class Read(Data):
+    {field}: list[str]
+
+class Count(Tool):
+    name, contract, input, output, offered = "words_count", LOOKING, Asked, Read, ("unit",)
+    description = Entry("words_count.twice", "Read files.")
+
+    async def run(self, arguments, context):
+        texts = [(await self.host.call("read_file", dict(path=each), context))["text"] for each in arguments.paths]
+        return Read({field}=texts)
+
+    def accepts(self, argument):
+        return True
+
+def tools(host):
+    Count.host = host
+    return [Count()]
+"""
+
+
+@pytest.mark.usefixtures("site")
+def test_each_call_that_a_plug_in_makes_gets_its_own_result(strut, workspace, tmp_path):
+    write(tmp_path / "site", {"words_tools.py": TWICE.format(field="texts")})
+    write(workspace, {"a": "one", "b": "two"})
+    output = strut.tool("words_count", {"the-paths": ["a", "b", "a"]})
+    assert output == strut.resume(strut.runs()[0].run) == {"texts": ["one", "two", "one"]}
+    assert strut._runs.tools["words_count"].parameters()["properties"] == {
+        "unit": {"type": "string", "enum": ["words"]}
+    }
+
+
+@pytest.mark.usefixtures("site")
+def test_a_field_that_the_runtime_would_misread_is_refused(cli, tmp_path):
+    write(tmp_path / "site", {"words_tools.py": TWICE.format(field="opened")})
+    assert "words_count has a field opened" in cli("tool", "words_count").error

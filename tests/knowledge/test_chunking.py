@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strut.knowledge.chunking import caption, chunk
+from strut.knowledge.markup import plain
 from strut.knowledge.readers import format_of
-from strut.knowledge.sentences import plain, sentences
+from strut.knowledge.sentences import sentences
 
 PIECES = [
     *(

@@ -312,3 +312,32 @@ def test_a_damaged_file_gives_documents_or_a_reason_and_never_an_error(name, whe
 )
 def test_input_past_a_limit_is_refused_with_the_reason(name, text, reason):
     assert reason in read(name, text)[1][0]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ".. list-table::\n   :header-rows: 1\n\n   * - Chip\n     - Cost\n   * - Old\n     - 6%\n",
+        "+------+------+\n| Chip | Cost |\n+======+======+\n| Old  | 6%   |\n+------+------+\n",
+        "====  ====\nChip  Cost\n====  ====\nOld   6%\n====  ====\n",
+    ],
+)
+def test_each_kind_of_restructuredtext_table_gives_its_rows_under_their_header(strut, workspace, table):
+    folder = write(workspace / "docs", {"a.rst": f"Chips\n=====\n\n{table}"})
+    assert strut.ask("What does the old chip cost?", folder).rows[0]["text"] == "Chip: Old; Cost: 6%"
+
+
+def test_a_manuals_contents_running_footers_and_blank_pages_are_not_its_text():
+    def page(number, lines):
+        return [
+            *((50, 700 - 30 * at, line) for at, line in enumerate(lines)),
+            (50, 40, str(number)),
+            (400, 40, f"Part {'ABCDE'[number]}", 12),
+        ]
+
+    said = [[f"{word} is word {at}." for at in range(4)] for word in ("Alpha", "Beta", "Gamma")]
+    contents = [f"Word {at} {'. ' * 20}{at}" for at in range(4)]
+    data = pdf(page(0, contents), page(1, said[0]), page(2, []), page(3, said[1]), page(4, said[2]))
+    found = blocks("a.pdf", data)
+    assert {headings for headings, _ in found} == {()}
+    assert " ".join(text for _, text in found) == " ".join(line for lines in said for line in lines)

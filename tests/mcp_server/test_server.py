@@ -94,7 +94,7 @@ def test_a_call_reports_progress_and_is_cancelled_while_others_go_on(rfcs, notes
     async def talk(client):
         question = {"question": "How many entries does the cache hold?", "paths": ["notes"]}
         asking = asyncio.create_task(client.call_tool("ask", question, progress_callback=progress))
-        await asyncio.to_thread(wait_until, lambda: server.requests and "extract" in said)
+        await asyncio.to_thread(wait_until, lambda: server.requests and "summarize" in said)
         assert (await calling(client)("catalog_list", corpus=["rfcs"]))["total"] == 6
         asking.cancel()
         await asyncio.to_thread(wait_until, lambda: strut.runs()[0].status == "cancelled")

@@ -178,5 +178,5 @@ def test_only_what_is_surely_exact_is_taken_for_it(strut):
 def test_a_scope_that_rests_on_extracted_values_makes_an_estimate_and_is_saved_with_its_plan(rfcs, strut):
     strut.tool("store_aspects", {"items": [{"document": "rfc-101.md", "risk": "high"}]})
     assert strut.ask("How many RFCs are there?", where="risk=high").estimate
-    strut.plans.save(None, "risky")
+    strut.plans.save("risky")
     assert [strut.ask("How many RFCs are there?", plan=plan).rows[0]["value"] for plan in ("risky", None)] == [1, 6]

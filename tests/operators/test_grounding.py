@@ -70,6 +70,11 @@ def test_the_same_words_with_another_meaning_are_never_cited(source, statement):
     assert check(statement, [1], [row(source)]).kind != "cited"
 
 
+def test_the_number_of_a_document_counts_nothing():
+    source = row("RFC 12 has frames, and RFC 14 uses them.")
+    assert check("RFC 12 uses frames.", [1], [source]).kind == "inferred"
+
+
 @pytest.mark.parametrize(
     ("numbers", "reason"),
     [([], "cites nothing"), ([7], "number 7 of 2"), ([1, 7], "number 7"), ([0], "number 0"), ([-1], "-1")],

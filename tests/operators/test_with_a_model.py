@@ -200,7 +200,7 @@ def test_a_long_scan_shows_its_estimate_and_waits_for_a_yes(workspace, server):
         with pytest.raises(RunStopped, match=r"201 model calls.*--yes"):
             strut.tool("filter", arguments)
         assert (len(asked), server.requests) == (1, [])
-        assert len(strut.resume(yes=True).rows) == 201
+        assert len(strut.resume(yes=True)["items"]) == 201
 
 
 def test_a_large_model_gets_batches_and_one_that_overflows_is_split(workspace, server):

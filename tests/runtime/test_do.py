@@ -235,7 +235,7 @@ def test_a_spent_budget_stops_the_task_and_it_resumes_where_it_was(model, worksp
     script(model, READ, FIX, "Done.")
     with Strut(workspace, max_calls=2) as strut, pytest.raises(RunStopped) as stopped:
         strut.do("Fix it", verify=CHECK)
-    assert stopped.value.answer.changes == ["greet.sh"]
+    assert stopped.value.result.changes == ["greet.sh"]
     with Strut(workspace, max_calls=9) as strut:
         assert (strut.resume().verified, len(model.seen)) == (True, 3)
 

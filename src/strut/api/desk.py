@@ -46,7 +46,7 @@ class Desk(Strut):
         )
 
     def rendered(self, name: str, output: Mapping[str, Any]) -> str:
-        tool = self._runs.asking().tools.tools[name]
+        tool = self._runs.tools[name]
         return tool.render(tool.output.model_validate(output))
 
     def state(self, run: str, at: int | None = None) -> RunState:

@@ -15,6 +15,7 @@ from strut.models.embedder import Embedder
 from strut.models.plane import NONE
 from strut.models.providers import claude_cli, connect, ollama
 from strut.models.providers.embedded import Embedded
+from strut.models.reranker import Reranker
 from strut.models.weights import LANGUAGE_MODELS, language_model_file
 
 LISTING_SECONDS = 3
@@ -45,7 +46,7 @@ class Models:
         return self._portal.call(_listing(self._settings))
 
     def pull(self, spec: str | None = None) -> str:
-        """Fetch a model, by default the main one, and the embedding model. Nothing needs the network afterwards."""
+        """Fetch a model, by default the main one, with the embedder and the reranker. Nothing needs the network afterwards."""
         spec = _in_full(spec or self._settings.model)
         provider = None if spec == NONE else connect(spec, self._settings)
         if not isinstance(provider, Embedded | ollama.Ollama | None):
@@ -53,6 +54,7 @@ class Models:
                 f"{spec} runs on a server that Strut can't fetch models for. Pull an embedded or ollama one."
             )
         Embedder.load(self._settings.models_dir, self._report)
+        Reranker.load(self._settings.models_dir, self._report)
         if isinstance(provider, Embedded):
             provider.fetch(self._report)
         elif provider:

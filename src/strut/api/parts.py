@@ -5,13 +5,15 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from strut.base.errors import InputError
 from strut.base.folders import STATE, find_workspace
-from strut.base.harness import Harness, promoted
+from strut.base.harness import Harness
+from strut.base.harness_file import promoted
 from strut.base.progress import Approve, Notice, deny, ignore
 from strut.base.settings import load_settings
 from strut.base.text import listed
@@ -130,9 +132,9 @@ class Parts:
         from tempfile import TemporaryDirectory
 
         self._blank_folder = TemporaryDirectory()
-        return Parts(
-            self._blank_folder.name, cluster="", model=self._settings.model, models_dir=self._settings.models_dir
-        )
+        blank = Parts(self._blank_folder.name)
+        blank._settings = replace(self._settings, cluster="")
+        return blank
 
     @_Part
     def _portal(self) -> Portal:

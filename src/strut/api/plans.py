@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from strut.api import requests
+from strut.api.arguments import Names, as_list
 from strut.api.portal import Portal
 from strut.api.runs import Runs
 from strut.base.errors import InputError, Refused
-from strut.base.text import encodable
+from strut.base.text import encodable, listed
 from strut.control import Answer
 from strut.control.bundling import Bundling
 from strut.control.checks import Review, review
 from strut.control.library import Library, Listing
 from strut.control.matching import Match
 from strut.control.plan import Plan
-from strut.control.reading.prose import sizes
+from strut.control.reading.prose import EFFORTS, sizes
 from strut.control.reading.reading import Effort
 from strut.journal import Watch
 from strut.operators.scope import Scope
-
-Names = str | Sequence[str]
 
 
 class Plans:
@@ -51,7 +50,7 @@ class Plans:
             self._portal.call(self._runs(False).reach(found))
         except (InputError, Refused) as error:
             return Review(ok=False, errors=[str(error)], warnings=[])
-        checked = review(found, None, self._runs(False).asking().tools.tools)
+        checked = review(found, None, self._runs(False).tools)
         errors, warnings = ([f"{origin}: {each}" for each in own] for own in (checked.errors, checked.warnings))
         return checked.but(errors=errors, warnings=warnings)
 
@@ -59,10 +58,11 @@ class Plans:
         self, question: str, *, corpus: Names = (), dimensions: Mapping[str, str] | None = None
     ) -> builtins.list[Match]:
         """The plans that `ask` would weigh. It chooses the first, unless that is `passed_over`."""
-        runs = self._runs(False)
-        asking = runs.asking(runs.model())
+        asking = self._runs(False).asking()
         corpora = asking.knowledge.corpora
-        scope = Scope(corpora=[each.name for each in corpora.select(_names(corpus))] if corpus or corpora.all() else [])
+        scope = Scope(
+            corpora=[each.name for each in corpora.select(as_list(corpus))] if corpus or corpora.all() else []
+        )
         matcher = asking.matcher(encodable(question), scope, "normal", self._runs(False).harness, self._watch)
         return [match for match, _ in matcher.ranked(self._library.all(self._runs(False).harness), dimensions or {})]
 
@@ -81,7 +81,9 @@ class Plans:
         yes: bool = False,
     ) -> Answer:
         """The answer also has the steps' `outputs`. Raises `RunStopped` if the run ends early."""
-        request = requests.for_plan(self._runs(False), plan, _names(corpus), where, follow)
+        if effort not in EFFORTS:
+            raise InputError(f"There is no effort {effort}. Use {listed(list(EFFORTS), 'or')}.")
+        request = requests.for_plan(self._runs(False), plan, as_list(corpus), where, follow)
         unset = set(request["plan"].optional_bindings) - request["plan"].default_bindings.keys()
         by_effort = {name: size for name, size in sizes(effort, self._runs(False).harness).items() if name in unset}
         request |= {
@@ -92,13 +94,9 @@ class Plans:
         }
         return self._portal.call(self._runs(True).start("plan", request, yes=yes))
 
-    def save(self, run: str | None, name: str) -> Path:
+    def save(self, name: str, *, run: str | None = None) -> Path:
         """Keep the plan of a run, or of the latest answer, as one of the project's."""
         return self._library.save(self._runs(False).answered(run), name)
 
     def delete(self, name: str) -> Path:
         return self._library.delete(name)
-
-
-def _names(names: Names) -> builtins.list[str]:
-    return [names] if isinstance(names, str) else [*names]

@@ -8,15 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from strut.base.errors import StrutError
 from strut.base.plugins import broken, installed, plugin_named
 from strut.base.progress import Notice, Report
 from strut.base.settings import Settings
+from strut.base.text import fingerprint
 from strut.journal import CallContext, step
 from strut.runtime.domains import Domain
 from strut.tool_gateway import Tool, ToolGateway
 
 Tools = Sequence[Tool[Any, Any]]
+
+RESERVED = {"sha256", "opened", "careful"}
+"""The runtime fills in or reads these fields of any tool."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,9 @@ class Host:
 
     async def call(self, tool: str, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
         """One of the workspace's tools or of the plug-in's own, through policy and the journal like any call."""
-        return await step(context.within(tool), tool, partial(self._gateway.call, tool, arguments))
+        name = f"{tool}-{fingerprint(to_jsonable_python(dict(arguments), fallback=str))[:8]}"
+        own = context.within(f"{name}-{context.run.next_occurrence(f'{context.path}/{name}')}")
+        return await step(own, tool, partial(self._gateway.call, tool, arguments))
 
 
 class Plugins:
@@ -78,10 +86,8 @@ class Plugins:
             )
             try:
                 tools = list(pkgutil.resolve_name(plugin_named(name).tools)(host))
-                if strays := [
-                    tool.name for tool in tools if not tool.name.startswith(f"{name}_") or tool.name in gateway.tools
-                ]:
-                    raise ValueError(f"{strays[0]} must be a new name that starts with {name}_")
+                for tool in tools:
+                    _require_fit(tool, name, gateway)
             except StrutError:
                 raise
             except Exception as error:
@@ -95,3 +101,12 @@ class Plugins:
 
     async def _offered(self, name: str) -> Tools:
         return [tool for tool in self.tools_of(name) if tool.offered]
+
+
+def _require_fit(tool: Tool[Any, Any], plugin: str, gateway: ToolGateway) -> None:
+    if not tool.name.startswith(f"{plugin}_") or tool.name in gateway.tools:
+        raise ValueError(f"{tool.name} must be a new name that starts with {plugin}_")
+    if taken := RESERVED & {*tool.input.model_fields, *tool.output.model_fields}:
+        raise ValueError(f"{tool.name} has a field {min(taken)}, a name that Strut keeps for itself")
+    if (changes := tool.output.model_fields.get("changes")) and changes.annotation != list[str]:
+        raise ValueError(f"the changes of {tool.name} must be a list[str], of the files that it changed")

@@ -1,5 +1,6 @@
 """Turn the arguments of a call into the request that its run starts with."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -37,13 +38,15 @@ def for_plan(
 
 
 def for_tool(runs: Runs, name: str, arguments: Mapping[str, Any]) -> Request:
-    tools = {tool.name: tool for tool in runs.asking().tools.tools.values() if not tool.is_internal}
+    tools = {tool.name: tool for tool in runs.tools.values() if not tool.is_internal}
     if (tool := tools.get(canonical(name))) is None:
         raise InputError(f"There is no tool {name}. The tools are {listed(sorted(tools))}.")
     tool.checked(arguments)
     # Each argument is a binding, so that a dollar sign in it stays text.
-    bindings = tool.spelled(arguments)
-    step = Step(id=CALL, tool=tool.name, args={key: f"${key}" for key in bindings})
+    given = tool.spelled(arguments)
+    names = {key: key if re.fullmatch(r"[A-Za-z_]\w*", key) else f"_{at}" for at, key in enumerate(given)}
+    step = Step(id=CALL, tool=tool.name, args={key: f"${name}" for key, name in names.items()})
+    bindings = {names[key]: value for key, value in given.items()}
     return {"plan": Plan(name=tool.name, steps=[step]), "bindings": bindings}
 
 
@@ -59,9 +62,9 @@ async def for_graph(runs: Runs, task: str, plan: str | Path | None, bindings: Ma
     found, origin, source = runs.library.find(str(plan or task), runs.harness)
     bindings = ({"task": task} if plan and "task" in found.bindings() else {}) | dict(bindings)
     await runs.reach(found)
-    require_sound(found, bindings, (asking := runs.asking()).tools.tools, origin)
+    require_sound(found, bindings, runs.tools, origin)
     # As for an agent's `search`: with nothing indexed, the whole workspace is.
-    paths = [str(runs.workbench.workspace.root)] if reads_index(found) and not asking.knowledge.corpora.all() else []
+    paths = [str(runs.workbench.workspace.root)] if reads_index(found) and not runs.knowledge.corpora.all() else []
     return {
         "plan": found.model_dump(mode="json"),
         "origin": origin,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -33,7 +33,7 @@ from strut.models.gateway import ModelGateway
 from strut.models.plane import NONE, ModelPlane
 from strut.operators import OPERATORS
 from strut.runtime import Outcome, Task, outcome_of
-from strut.tool_gateway import ToolGateway
+from strut.tool_gateway import Tool, ToolGateway
 from strut.tool_gateway.policy import profile_named
 from strut.tools.undo import UndoInput
 
@@ -42,11 +42,11 @@ Result = Answer | Outcome | Undone
 
 
 class RunStopped(StrutError):
-    """A run ended before it was complete. `answer` holds what it had, and the run can be resumed."""
+    """A run ended before it was complete. `result` holds what it had, and the run can be resumed."""
 
-    def __init__(self, answer: Result, cause: StrutError) -> None:
-        super().__init__(answer.error.message if answer.error else str(cause))
-        self.answer = answer
+    def __init__(self, result: Result, cause: StrutError) -> None:
+        super().__init__(result.error.message if result.error else str(cause))
+        self.result = result
         self.code = cause.code
         self.exit_status = cause.exit_status
         self.__cause__ = cause
@@ -68,7 +68,7 @@ class Runs:
         self.library = Library(code.workspace.root, knowledge.kept)
         self.workbench = Workbench(code, state, settings, watch)
         self.past = Past(self.journal, self.workbench.history)
-        self._knowledge = knowledge
+        self.knowledge = knowledge
         self._settings = settings
         self._watch = watch
         self._approve = approve
@@ -77,20 +77,25 @@ class Runs:
     def model(self) -> ModelGateway | None:
         return self._models.gateway(self._settings.model)
 
-    def asking(self, model: ModelGateway | None = None) -> Asking:
-        return self._crew(model).asking
+    @property
+    def tools(self) -> Mapping[str, Tool[Any, Any]]:
+        """Those that a plan may name, to be looked at. Each run calls its own, which have its model."""
+        return self._crew(None).asking.tools.tools
+
+    def asking(self) -> Asking:
+        return self._crew(self.model()).asking
 
     def _crew(self, model: ModelGateway | None) -> Crew:
-        operators = {name: operator(self._knowledge, model) for name, operator in OPERATORS.items()}
+        operators = {name: operator(self.knowledge, model) for name, operator in OPERATORS.items()}
         tools = [
             *operators.values(),
-            PlanSearch(self._knowledge, self.library),
+            PlanSearch(self.knowledge, self.library),
             Bundle(operators),
             Reflect(model),
             *self.workbench.tools,
             *self.workbench.reached,
         ]
-        reading = Asking(self._knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
+        reading = Asking(self.knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
         return Crew(self.workbench, reading, partial(self._models.decisions, _spec(model)))
 
     async def reach(self, plan: Plan | None) -> None:
@@ -100,7 +105,7 @@ class Runs:
         request = _checked(Request, asked)
         await self.reach(request.plan)
         if request.plan and not (request.text or request.follows):
-            require_sound(request.plan, request.bindings, self.asking().tools.tools, request.origin)
+            require_sound(request.plan, request.bindings, self.tools, request.origin)
         return answer_of(await self._start(command, request, None if command == "exec" else self.model(), yes=yes))
 
     async def do(self, asked: Mapping[str, object], *, yes: bool) -> Outcome:
@@ -159,7 +164,7 @@ class Runs:
         """A question may only read, and an undo may write, whatever the profile."""
         profile_named(self._settings.profile)
         if command in {"ask", "plan"}:
-            self._knowledge.workers()
+            self.knowledge.workers()
         started = RunStarted(
             command=command,
             request=request.model_dump(mode="json"),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from strut.api.arguments import Names, Paths, as_list
 from strut.api.parts import Parts
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_docsets
@@ -27,9 +28,6 @@ if TYPE_CHECKING:
     from strut.control.agents import AgentCard
     from strut.knowledge.docsets import Docs
     from strut.runtime import Outcome
-
-Paths = str | Path | Sequence[str | Path]
-Names = str | Sequence[str]
 
 LONGEST_QUERY = 100_000
 
@@ -55,13 +53,13 @@ class Strut(Parts):
 
         `reread` reads every file again, changed or not.
         """
-        found = [existing(path) for path in _several(paths)]
+        found = [existing(path) for path in as_list(paths)]
         knowledge = self._knowledge if found else self._indexed()
         if not found:
             if include or exclude:
                 raise InputError("Name the folder that --include or --exclude is for.")
             return knowledge.refresh(knowledge.corpora.select([corpus] if corpus else []), self._watch, reread=reread)
-        patterns = [None if given is None else _names(given) for given in (include, exclude)]
+        patterns = [None if given is None else as_list(given) for given in (include, exclude)]
         groups = [found] if corpus is not None else [[path] for path in found]
         return [
             knowledge.index(knowledge.corpora.define(group, corpus, *patterns), self._watch, reread=reread)
@@ -77,7 +75,7 @@ class Strut(Parts):
         if limit < 1:
             raise InputError("The limit must be 1 or more.")
         with self._indexed().searching(
-            _names(corpus), encodable(where or ""), self._harness.checked(), self._watch
+            as_list(corpus), encodable(where or ""), self._harness.checked(), self._watch
         ) as searcher:
             return (searcher.documents if documents else searcher.passages)(encodable(query), limit)
 
@@ -104,7 +102,7 @@ class Strut(Parts):
         from strut.api import requests
 
         self._indexed()
-        request = requests.for_extraction(self._runs, _names(fields), _names(corpus))
+        request = requests.for_extraction(self._runs, as_list(fields), as_list(corpus))
         return int(self._outputs("index", request, yes=yes)["store"]["stored"])
 
     def ask(
@@ -135,12 +133,12 @@ class Strut(Parts):
             raise InputError("The question is empty.")
         if plan and replan:
             raise InputError("Give --plan or --replan, not both.")
-        paths, corpus = self._with_docsets(_several(paths), _names(corpus))
+        paths, corpus = self._with_docsets(as_list(paths), as_list(corpus))
         if not paths:
             self._indexed()
         request = {
             "text": encodable(question),
-            "paths": [str(existing(path)) for path in _several(paths)],
+            "paths": [str(existing(path)) for path in as_list(paths)],
             "bindings": bindings or {},
             "dimensions": dimensions or {},
             "replan": replan,
@@ -149,7 +147,7 @@ class Strut(Parts):
             "dry_run": dry_run,
             "reuse_replies": cache,
         }
-        request |= requests.for_plan(self._runs, plan, _names(corpus), where, follow)
+        request |= requests.for_plan(self._runs, plan, as_list(corpus), where, follow)
         return self._portal.call(self._runs.start("ask", request, yes=yes))
 
     @property
@@ -260,10 +258,12 @@ class Strut(Parts):
 
     def build_sandbox(self, *, yes: bool = False) -> str:
         """Make the image that containers run, unless it is there already. Returns its tag."""
-        from strut.api.tasks import build_image
+        from strut.sandbox import images
+        from strut.workspace import Survey
 
-        approve = agreeing(self._approve) if yes else self._approve
-        return self._portal.call(build_image(self.workspace, self._settings, approve, self._watch))
+        root, approve = self.workspace, agreeing(self._approve) if yes else self._approve
+        building = images.ensure(root, self._settings.sandbox, lambda: Survey.of(root).files, approve, self._watch)
+        return self._portal.call(building)
 
     def trust(self, *, revoke: bool = False) -> list[str]:
         """Let what came from elsewhere in `.strut` count, as it is now, from the next `Strut` on. Returns those files."""
@@ -274,11 +274,15 @@ class Strut(Parts):
         trust.seal()
         return trust.grant()
 
-    def resume(self, run: str | None = None, *, yes: bool = False) -> Answer | Outcome | Undone:
-        """Continue a run, by default the latest that was interrupted, without paying again for what it finished."""
+    def resume(self, run: str | None = None, *, yes: bool = False) -> Answer | Outcome | Undone | dict[str, Any]:
+        """Continue a run, by default the latest that was interrupted. Returns what the run's own call would have."""
+        from strut.api.requests import CALL
+
         if not (self.workspace / STATE).exists():
             raise InputError(f"There is no interrupted run to resume: {self.workspace} has no {STATE} folder.")
-        return self._portal.call(self._runs.resume(run, self._chosen_model, yes=yes))
+        result = self._portal.call(self._runs.resume(run, self._chosen_model, yes=yes))
+        outputs: dict[str, dict[str, Any]] = getattr(result, "outputs", None) or {}
+        return outputs.get(CALL, result)
 
     def runs(self) -> list[RunSummary]:
         """The latest first."""
@@ -324,11 +328,3 @@ class Strut(Parts):
         own = {name for name, roots in self.corpora().items() if roots[0].parent != user_docsets()} if corpora else ()
         docsets = [name for name in corpora if name and name not in own and self.docs.has(name)]
         return [*paths, *map(self.docs.as_files, docsets)], [name for name in corpora if name not in docsets]
-
-
-def _several(paths: Paths) -> list[str | Path]:
-    return [paths] if isinstance(paths, str | Path) else list(paths)
-
-
-def _names(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from strut.api.plugins import Plugins
-from strut.base.errors import InputError, NotApproved
-from strut.base.progress import Approval, Approve, Report
+from strut.base.errors import InputError
+from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.code.intelligence import Code
 from strut.control import Asking
@@ -25,11 +25,10 @@ from strut.runtime.code_domains import DOCS, NAVIGATION, REFACTORING
 from strut.runtime.domains import Domain
 from strut.runtime.own_tools import EscalateTask, OpenTools
 from strut.runtime.react import react
-from strut.sandbox import Sandbox, containers, images
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tools import workspace_tools
 from strut.tools.remote import Servers
-from strut.workspace import History, Survey
+from strut.workspace import History
 
 DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM, "code": NAVIGATION, "refactor": REFACTORING}
 NEEDS_MODEL = "A task takes a language model. Name one with --model."
@@ -42,7 +41,7 @@ class Workbench:
         self.workspace = code.workspace
         self.docs = Docs(self.workspace.root)
         self.history = History(self.workspace.root, state, settings.disposable)
-        self.sandbox = Sandbox(self.workspace.root, settings)
+        self.sandbox = code.sandbox
         self.agents = AgentRegistry(self.workspace.root)
         self.tools = workspace_tools(code, self.history, self.sandbox, self.docs)
         self.rules = settings.rules
@@ -110,13 +109,3 @@ STRATEGIES: dict[str, Callable[[Task, Crew, CallContext], Awaitable[object]]] = 
     "plan_execute": lambda task, crew, context: PlanExecute(task, crew.runtime, crew.bench.agents, context).run(),
     "graph": lambda task, crew, context: graph(task, crew.asking, crew.bench.workspace.root, context),
 }
-
-
-async def build_image(root: Path, settings: Settings, approve: Approve, report: Report) -> str:
-    """One that is already built for the same recipe is kept."""
-    engine, tag = await images.engine_of(settings.sandbox), images.tag(root)
-    if await containers.problem(engine, tag):
-        if not approve(Approval("Build this image, with the network?", images.recipe(root).dockerfile)):
-            raise NotApproved("Building an image uses the network, which needs your approval. Pass --yes.")
-        await images.build(engine, root, Survey.of(root).files, report)
-    return tag

@@ -1,10 +1,13 @@
 """The harness, from outside: what can be tuned, to what, and what has had a part in the work so far."""
 
+import pkgutil
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 
 from strut.base.errors import InputError
 from strut.base.harness import DECLARED, Harness, Value
+from strut.base.plugins import installed, plugin_named
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,6 @@ class Tuning:
 
 def _declare_all() -> None:
     import_module("strut.api.runs")
+    for name in installed():
+        with suppress(Exception):  # A broken plug-in is reported where it is used.
+            pkgutil.resolve_name(plugin_named(name).tools)

@@ -1,27 +1,22 @@
 """Prompts, tool descriptions and tunable numbers, as named entries of one frozen harness.
 
-An entry is declared beside the code that uses it, and read through the harness of the current run. A workspace's own
-values are in `.strut/harness.toml`.
+An entry is declared beside the code that uses it, and read through the harness of the current run.
 """
 
 import re
-import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from string import Formatter
 from typing import Any, Generic, Self, TypeVar, cast
 
-from strut.base.errors import InputError, Refused, StorageError
-from strut.base.folders import STATE, write_whole
-from strut.base.trust import Trust
+from strut.base.errors import InputError
+from strut.base.folders import STATE
 
 Value = str | int | float
 V = TypeVar("V", str, int, float)
 
 FILE = "harness.toml"
-VERSION = 1
 LONGEST_TEXT = 20_000
 
 DECLARED: dict[str, "Entry[Any]"] = {}
@@ -76,55 +71,6 @@ class Harness:
     def spelled_out(self) -> dict[str, Value]:
         """Every declared entry, for a run to record: it then resumes the same after the defaults change."""
         return dict(sorted(({name: entry.default for name, entry in DECLARED.items()} | dict(self.values)).items()))
-
-
-def promoted(workspace: Path) -> dict[str, Value]:
-    if not ((file := workspace / STATE / FILE).is_file() and Trust(workspace).counts(file)):
-        return {}
-    try:
-        stored = tomllib.loads(file.read_text("utf-8-sig"))
-        if stored.get("version", VERSION) > VERSION:
-            raise StorageError(
-                f"{file} has format {stored['version']}, and this Strut reads up to {VERSION}. Upgrade Strut."
-            )
-        if strays := stored.keys() - {"version", "revision", "entries"}:
-            raise ValueError(f"{min(strays)} must stand under [entries]")
-        return flattened(stored.get("entries", {}))
-    except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{file} can't be read ({error}). Mend it, or delete it to have the defaults.") from None
-
-
-def require_trusted(workspace: Path) -> None:
-    """One that is ignored must be neither measured without nor written over."""
-    if (file := workspace / STATE / FILE).is_file() and not Trust(workspace).counts(file):
-        raise Refused(
-            f"{file} came from elsewhere, or has changed since it was trusted. Read it, and run `strut trust`."
-        )
-
-
-def promote(workspace: Path, values: Mapping[str, Value], revision: int) -> None:
-    import tomlkit
-
-    entries = {
-        name: tomlkit.string(value, multiline="\n" in value and value[0] != "\n") if isinstance(value, str) else value
-        for name, value in sorted(values.items())
-    }
-    text = tomlkit.dumps({"version": VERSION, "revision": revision, "entries": entries})
-    write_whole(
-        file := workspace / STATE / FILE, f"# What differs from Strut's defaults. See `strut evolve history`.\n{text}"
-    )
-    Trust(workspace).grant(only=file)
-
-
-def flattened(table: Mapping[str, Any]) -> dict[str, Value]:
-    """TOML makes tables of a name with dots, unless it is quoted."""
-    nested = {
-        f"{name}.{inner}": value
-        for name, part in table.items()
-        if isinstance(part, dict)
-        for inner, value in flattened(part).items()
-    }
-    return {name: part for name, part in table.items() if not isinstance(part, dict)} | nested
 
 
 def _about_text(default: str, value: object) -> str | None:

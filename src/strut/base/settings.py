@@ -14,7 +14,7 @@ from typing import Any
 from strut.base.budget import Limits
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_whole
-from strut.base.harness import flattened
+from strut.base.harness_file import flattened
 from strut.base.trust import Trust
 
 DEFAULT_LIMITS = Limits(usd=5)

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 # Control characters drive terminals, bidirectional overrides reorder what is shown, and surrogates can't be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_MARKUP = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)|^[#>+-]")
+# An underscore before a letter or a digit can only open emphasis, and none that could close it is left.
+_MARKUP = re.compile(r"[\\`*\[\]<]|_(?![^\W_])|&(?=#?\w+;)|~(?=~)|^[#>+-]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 

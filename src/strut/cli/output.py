@@ -29,6 +29,11 @@ def print_json(value: object) -> None:
     print(json.dumps(value, default=public_fields))
 
 
+def print_data(output: dict[str, Any], *, as_json: bool) -> None:
+    """That of one tool."""
+    print(json.dumps({"ok": True, "data": output}) if as_json else json.dumps(output, indent=2))
+
+
 def public_fields(result: Any) -> dict[str, Any]:
     """A result's fields, under their JSON names where they have others."""
     names = {field.metadata.get("json", field.name): field.name for field in fields(result)}
@@ -50,7 +55,11 @@ def print_heading(passage: "Passage") -> None:
 
 
 def run_and_print(
-    run: Callable[["Strut"], "Result"], settings: dict[str, Any], *, as_json: bool, exports: Exports = NO_EXPORTS
+    run: Callable[["Strut"], "Result | dict[str, Any]"],
+    settings: dict[str, Any],
+    *,
+    as_json: bool,
+    exports: Exports = NO_EXPORTS,
 ) -> None:
     """Print the answer, or as much of one as the run had when it stopped."""
     from strut.api.runs import RunStopped
@@ -59,11 +68,14 @@ def run_and_print(
         with opened(**settings) as strut:
             answer = run(strut)
     except RunStopped as stopped:
-        if as_json or getattr(stopped.answer, "rows", None) or getattr(stopped.answer, "changes", None):
-            _print_answer(stopped.answer, as_json=as_json)
+        if as_json or getattr(stopped.result, "rows", None) or getattr(stopped.result, "changes", None):
+            _print_answer(stopped.result, as_json=as_json)
             stopped.is_printed = True
-        exports.write(settings["workspace"], stopped.answer.run)
+        exports.write(settings["workspace"], stopped.result.run)
         raise
+    if isinstance(answer, dict):
+        print_data(answer, as_json=as_json)
+        return
     _print_answer(answer, as_json=as_json)
     try:
         exports.write(settings["workspace"], answer.run)

@@ -34,6 +34,7 @@ FEWEST_TOKENS, MOST_TOKENS = 50, 100_000
 class Code:
     def __init__(self, workspace: Workspace, sandbox: Sandbox, settings: Settings, state: Callable[[], Path]) -> None:
         self.workspace = workspace
+        self.sandbox = sandbox
         self.servers = LanguageServers(workspace, sandbox, settings)
         self._syntax = BySyntax(workspace, state)
         self._late: set[asyncio.Future[list[Place] | None]] = set()

@@ -132,8 +132,8 @@ def _standing(state: RunState, table: View, said: Sequence[Statement], tally: Ta
         yield "No answer to this was found in the documents."
     elif state.model == "none" and not (table.columns or said):
         yield (
-            "No language model was used. These are the sources' own sentences, picked and ordered by the embedding "
-            "model for their closeness to the question; nothing has judged whether they answer it."
+            "No language model was used. These are the sources' own sentences, picked and ordered "
+            "for their closeness to the question; nothing has judged whether they answer it."
         )
 
 

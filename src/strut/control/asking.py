@@ -22,7 +22,7 @@ from strut.control.planner import write_plan
 from strut.control.reading import Setting
 from strut.control.reading.reading import Effort
 from strut.control.scheduler import run_plan
-from strut.journal import CallContext
+from strut.journal import CallContext, RunState
 from strut.journal.events import PlanAdopted
 from strut.knowledge import KnowledgeBase
 from strut.knowledge.corpora import existing
@@ -80,9 +80,9 @@ class Asking:
             # A server that is down, a spent budget or a person's no is no fault of the plan.
             raise
         except Exception:
-            self.library.count(run.state.run, plan, failed=True)
+            self._count(plan, run.state, failed=True)
             raise
-        self.library.count(run.state.run, plan, failed=False)
+        self._count(plan, run.state, failed=False)
 
     def matcher(self, text: str, scope: Scope, effort: Effort, harness: Harness, report: Report) -> Matcher:
         with self.knowledge.shelf() as shelf:
@@ -94,6 +94,11 @@ class Asking:
         setting = Setting(vocabulary, self.knowledge.catalog(report), scope.corpora, harness, effort, bool(self.model))
         others = [name for name in self.knowledge.corpora.all() if name not in scope.corpora]
         return Matcher(text, setting, self.knowledge.embedder(report), others)
+
+    def _count(self, plan: Plan, state: RunState, *, failed: bool) -> None:
+        """The plan that carries a single call is not the library's."""
+        if state.start.command not in {"tool", "exec", "index"}:
+            self.library.count(state.run, plan, failed=failed)
 
     async def _adopt(self, request: Request, context: CallContext) -> PlanAdopted:
         scope = Scope(corpora=await context.blocking(partial(self._refresh, request)), where=request.where)

@@ -40,7 +40,7 @@ def notes_on(tally: Tally, rows: Sequence[Row]) -> Iterator[str]:
     coverage = coverage_of(tally, rows)
     total = counted(coverage.total, "document")
     if tally.consulted:
-        yield f"Went through the aspects and links of {tally.consulted:,} of {total}."
+        yield f"Went through {tally.consulted:,} of {total}."
     if tally.excerpts or (coverage.total and not tally.consulted):
         excerpts = f"Read {counted(tally.excerpts, 'excerpt')}. " if tally.excerpts else ""
         yield f"{excerpts}Of {total} searched: {coverage.read_whole:,} read whole, {coverage.read_partly:,} in part."

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from strut.base.text import counted, escape_markdown, listed, only_if, printable
+from strut.base.text import counted, escape_markdown, listed, one_line, only_if, printable
 from strut.control.plan import Plan
 from strut.control.references import references
 from strut.journal.events import PlanAdopted
@@ -12,6 +12,8 @@ from strut.operators.rows import Row, Source, Statement, as_text
 
 MOST_ROWS = 500
 NAMED_UP_TO = 20
+
+_CODE = re.compile(r"`(?! )[^`<\[]+(?<! )`")
 
 
 def as_markdown(
@@ -96,7 +98,7 @@ def _places(numbers: Mapping[Source, int]) -> str:
 
 
 def _statement(statement: Statement, numbers: Mapping[Source, int]) -> str:
-    text = escape_markdown(statement.text)
+    text = _with_code(statement.text)
     own = [source for source in numbers if source.chash in statement.citations]
     marks = _marks(own, numbers)
     if own and all(headings := [source.set_aside_under for source in own]):
@@ -120,7 +122,17 @@ def _finding(rank: int, row: Row, numbers: Mapping[Source, int]) -> str:
     cited = _marks(row.sources, numbers)
     if first.kind == "code" and len(row.sources) == 1:
         return f"{rank}. *{section}* {cited}\n{textwrap.indent(_fenced(first.code), indent)}"
-    return f"{rank}. {escape_markdown(row.wording)} {cited}  \n{indent}*{section}*"
+    return f"{rank}. {_with_code(row.wording)} {cited}  \n{indent}*{section}*"
+
+
+def _with_code(text: str) -> str:
+    """As `escape_markdown`, but what stands in backticks is shown as code, unless it could pass for a tag or a citation."""
+    parts = re.split(r"(`+[^`]+`+)", one_line(text))
+    return "".join(part if _CODE.fullmatch(part) else _spaced(part) for part in parts)
+
+
+def _spaced(text: str) -> str:
+    return text.replace(text.strip(), escape_markdown(text), 1)
 
 
 def _fenced(code: str) -> str:

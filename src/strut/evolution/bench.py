@@ -9,7 +9,7 @@ from typing import Any
 
 from strut.api import Strut
 from strut.base.errors import InputError, StrutError
-from strut.base.harness import require_trusted
+from strut.base.harness_file import require_trusted
 from strut.base.locks import taking_turns
 from strut.base.progress import Notice, Report
 from strut.base.settings import load_settings, portable

@@ -11,7 +11,7 @@ from typing import Any
 from strut.api import Strut
 from strut.base.errors import BudgetExhausted, InputError
 from strut.base.folders import STATE
-from strut.base.harness import promote, promoted, require_trusted
+from strut.base.harness_file import promote, promoted, require_trusted
 from strut.base.text import listed
 from strut.evolution.bench import Bench
 from strut.evolution.engine import ClosedLoopEngine

@@ -5,11 +5,11 @@ import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
-from strut.api import Strut
+from strut import Answer, Strut
 from strut.base.errors import InputError
 from strut.base.folders import STATE, write_whole
 from strut.base.text import listed
@@ -43,7 +43,7 @@ def save(strut: Strut, run: str, suite: Path) -> dict[str, Any]:
 def _of_question(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
     if (replay := strut.replay(run)).status != "completed":
         raise InputError(f"Run {run} gave no answer to expect. Write its case yourself.")
-    answer, request = strut.resume(run).model_dump(mode="json"), replay.request
+    answer, request = cast(Answer, strut.resume(run)).model_dump(mode="json"), replay.request
     scope = answer["plan"]["bindings"].get("scope", {})
     roots = [path for name, paths in strut.corpora().items() if name in scope.get("corpora", [name]) for path in paths]
     case = {"ask": request["text"], "paths": [os.path.relpath(path, folder) for path in roots]}

@@ -7,6 +7,6 @@ The `shelf` reads documents by identity, and `phrasing` finds conditions on aspe
 """
 
 from strut.knowledge.base import KnowledgeBase
-from strut.knowledge.results import Entry, Hit, Indexed, Link, Origin, Passage, Skipped
+from strut.knowledge.results import CatalogEntry, Hit, Indexed, Link, Origin, Passage, Skipped
 
-__all__ = ["Entry", "Hit", "Indexed", "KnowledgeBase", "Link", "Origin", "Passage", "Skipped"]
+__all__ = ["CatalogEntry", "Hit", "Indexed", "KnowledgeBase", "Link", "Origin", "Passage", "Skipped"]

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from strut.knowledge.decoding import normalise
 from strut.knowledge.documents import Block, Document
-from strut.knowledge.sentences import plain
-from strut.knowledge.values import as_date, as_number
+from strut.knowledge.markup import plain
+from strut.knowledge.values import as_date, as_number, number_of
 
 Aspects = dict[str, str | list[str]]
 
@@ -64,7 +64,7 @@ def aspects_of(document: Document) -> Aspects:
 
 def facets_of(aspects: Aspects) -> set[Facet]:
     return {
-        Facet(key, fold(form), as_number(form), as_date(form))
+        Facet(key, fold(form), number_of(key, form), as_date(form))
         for key, value in aspects.items()
         for item in ([value] if isinstance(value, str) else value)
         for form in _forms(key, plain(item))

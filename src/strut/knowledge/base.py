@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from strut.knowledge.store import READING, Store
 from strut.knowledge.where import select
 from strut.models.embedder import Embedder, Vectors
 from strut.workers import LocalPool, Workers
+
+if TYPE_CHECKING:
+    from strut.models.reranker import Reranker
 
 TEXTS_PER_TASK = 32
 
@@ -46,6 +50,11 @@ class KnowledgeBase:
         if self._embedder is None:
             self._embedder = Embedder.load(self._models_dir, report)
         return self._embedder
+
+    def reranker(self, report: Report) -> "Reranker":
+        from strut.models.reranker import Reranker
+
+        return Reranker.load(self._models_dir, report)
 
     def embed(self, texts: Sequence[str], report: Report) -> Vectors:
         embedder = self.embedder(report)

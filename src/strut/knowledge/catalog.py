@@ -15,12 +15,11 @@ from strut.base.text import listed
 from strut.knowledge.corpora import Corpora
 from strut.knowledge.links import NODE, DerivedLinks, Edge, Node
 from strut.knowledge.mentions import LINK_TYPES, PURPOSES, identifiers
-from strut.knowledge.results import Entry, Link, Origin
+from strut.knowledge.results import CatalogEntry, Link, Origin
+from strut.knowledge.store import IN_CORPORA
 from strut.knowledge.where import select
 
 Direction = Literal["in", "out", "both"]
-
-_IN_SCOPE = "corpus IN (SELECT value FROM json_each(?))"
 
 
 class Hop(NamedTuple):
@@ -40,16 +39,16 @@ class Catalog:
         self._corpora = corpora
         self._report = report
 
-    def documents(self, *, corpus: Sequence[str] = (), where: str | None = None) -> list[Entry]:
+    def documents(self, *, corpus: Sequence[str] = (), where: str | None = None) -> list[CatalogEntry]:
         """Every document that meets the conditions, with its aspects."""
         names = self._names(corpus)
         with self._index.read() as connection:
             wanted = select(connection, where or "", names, self._report)
-            query = f"SELECT {NODE}, title, aspects FROM documents WHERE {_IN_SCOPE} ORDER BY corpus, file, id"
+            query = f"SELECT {NODE}, title, aspects FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
             rows = connection.execute(query, (json.dumps(names),))
             return self._entries([row for row in rows if wanted is None or row[0] in wanted])
 
-    def show(self, document: str, *, corpus: Sequence[str] = ()) -> Entry:
+    def show(self, document: str, *, corpus: Sequence[str] = ()) -> CatalogEntry:
         with self._index.read() as connection:
             node = self._find(connection, document, corpus)
             query = f"SELECT {NODE}, title, aspects FROM documents WHERE id = ?"
@@ -159,10 +158,10 @@ class Catalog:
     def _names(self, corpus: Sequence[str]) -> list[str]:
         return [each.name for each in self._corpora.select(_several(corpus))]
 
-    def _entries(self, rows: Sequence[tuple[int, str, str, str, str, str]]) -> list[Entry]:
+    def _entries(self, rows: Sequence[tuple[int, str, str, str, str, str]]) -> list[CatalogEntry]:
         corpora = self._corpora.all()
         return [
-            Entry(corpus, name, str(corpora[corpus].root / file), title, json.loads(aspects))
+            CatalogEntry(corpus, name, str(corpora[corpus].root / file), title, json.loads(aspects))
             for _, corpus, name, file, title, aspects in rows
         ]
 
@@ -221,7 +220,7 @@ def _several(names: Sequence[str]) -> list[str]:
 def _by_name(connection: sqlite3.Connection, scope: Sequence[str], name: str) -> list[Node]:
     """Records of two files may share an id, and are then told apart as `FILE#ID`."""
     file, _, record = name.partition("#")
-    query = f"SELECT {NODE} FROM documents WHERE {_IN_SCOPE} AND name IN (?, ?)"
+    query = f"SELECT {NODE} FROM documents WHERE {IN_CORPORA} AND name IN (?, ?)"
     nodes = [Node(*row) for row in connection.execute(query, (json.dumps(scope), name, record))]
     return [node for node in nodes if node.name == name or node.file == file]
 
@@ -231,7 +230,7 @@ def _by_origin(connection: sqlite3.Connection, origin: Origin) -> list[Node]:
 
 
 def _by_id(connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[Node]:
-    query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE {_IN_SCOPE} AND names.name = ?"
+    query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE {IN_CORPORA} AND names.name = ?"
     name = next(identifiers(address, whole=True), "")
     return [Node(*row) for row in connection.execute(query, (json.dumps(scope), name))]
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 from strut.knowledge.aspects import Aspects, bare, items_of, key_of
-from strut.knowledge.sentences import plain
+from strut.knowledge.markup import plain
 from strut.knowledge.terms import STOP_WORDS, stem
 from strut.knowledge.values import as_date, as_number
 from strut.knowledge.where import Condition, meeting

@@ -38,7 +38,7 @@ _HEADERS = {
 }
 _SUPERSEDED = re.compile(r"(?:superseded|replaced|obsoleted|deprecated)\b.{0,100}?\b(?:by|in favou?r of)\b(.*)", re.I)
 _SUPERSEDES = re.compile(r"\b(?:supersedes|replaces|obsoletes)\b(.*)", re.IGNORECASE)
-_ID = re.compile(r"(?<![^\W_])(?:([A-Za-z]{2,10})[-_]|([A-Z]{2,10}) ?)0*(\d{1,6})(?![^\W_]|\.\d)")
+_ID = re.compile(r"(?<![^\W_])(?:([A-Za-z]{2,10})(?:[-_]|:`)|([A-Z]{2,10}) ?)0*(\d{1,6})(?![^\W_]|\.\d)")
 _OWN_ID = re.compile(r"([A-Za-z]{2,10})[-_ ]?0*(\d{1,6})(?![^\W_]|\.\d)")
 _OWN_NUMBER = re.compile(r"(?!\d{4}-\d\d-)0*(\d{1,6})(?:$|[-_ ])")
 _BARE_NUMBER = re.compile(r"(?:^|[,;]|\band\b|\s(?=\d+\s*$))\s*#?0*(\d{1,6})\b(?![-.]\d)")

@@ -59,7 +59,7 @@ class Hit(Passage):
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     """A document in the catalog."""
 
     corpus: str

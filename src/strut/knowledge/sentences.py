@@ -1,4 +1,4 @@
-"""Sentence boundaries, and the plain wording of marked-up text."""
+"""Sentence boundaries."""
 
 import re
 from collections.abc import Iterator
@@ -9,12 +9,6 @@ _ABBREVIATIONS = frozenset(
 )
 _STOP = re.compile(r"""[.!?]["'”’)\]*_]{0,4}\s+(?=\S)|[。！？]+[」』”）]?\s*(?=\S)""")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
-_INLINE = re.compile(
-    r"(?P<code>`[^`]{1,500}`)"
-    r"|!?\[(?P<link>[^\[\]]{0,500})\]\([^()\s]{0,2000}\)"
-    r"|(?<![\w*])(?P<mark>\*{1,3}|__(?=\w+ ))(?=[^\s*])(?P<stressed>[^*]{1,500}?)(?<=\S)(?P=mark)(?![\w*])"
-)
-_LINE_START = re.compile(r"(?P<colon>:\**)?\n[\s>]*(?P<item>(?:[-*+]|\d{1,3}[.)]) +|(?=\*\*[^*\n]+(?::\*\*|\*\*:)))?")
 
 
 def sentence_spans(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[int, int]]:
@@ -29,18 +23,6 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> Iterato
 
 def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
-
-
-def plain(text: str) -> str:
-    """One line, without emphasis, link targets or bullets. Code in backticks is left alone."""
-    joined = _LINE_START.sub(
-        lambda found: f"{found['colon']} " if found["colon"] else " " if found["item"] is None else " – ", text
-    )
-    return " ".join(_unmarked(joined).split())
-
-
-def _unmarked(text: str) -> str:
-    return _INLINE.sub(lambda found: found["code"] or _unmarked(found["link"] or found["stressed"] or ""), text)
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:

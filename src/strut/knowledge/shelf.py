@@ -13,11 +13,11 @@ from strut.knowledge.corpora import Corpus
 from strut.knowledge.extracted import BY_MODEL
 from strut.knowledge.passages import load_hits
 from strut.knowledge.results import Hit, Origin
+from strut.knowledge.store import IN_CORPORA
 from strut.knowledge.where import select
 from strut.models.embedder import Vectors
 
 _ORIGIN = "corpus, name, file, title"
-_IN_SCOPE = "corpus IN (SELECT value FROM json_each(?))"
 
 
 class Shelf:
@@ -29,16 +29,16 @@ class Shelf:
 
     def scan(self, corpora: Sequence[str], where: str, report: Report) -> list[Origin]:
         wanted = select(self._connection, where, corpora, report)
-        query = f"SELECT id, {_ORIGIN} FROM documents WHERE {_IN_SCOPE} ORDER BY corpus, file, id"
+        query = f"SELECT id, {_ORIGIN} FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
         rows = self._connection.execute(query, (json.dumps(corpora),))
         return [self._origin(*row[1:]) for row in rows if wanted is None or row[0] in wanted]
 
     def keys(self, corpora: Sequence[str]) -> set[str]:
-        query = f"SELECT DISTINCT key FROM facets JOIN documents ON id = document WHERE {_IN_SCOPE}"
+        query = f"SELECT DISTINCT key FROM facets JOIN documents ON id = document WHERE {IN_CORPORA}"
         return {key for (key,) in self._connection.execute(query, (json.dumps(corpora),))}
 
     def keys_by_model(self, corpora: Sequence[str]) -> set[str]:
-        query = f"SELECT DISTINCT text FROM facets JOIN documents ON id = document WHERE key = ? AND {_IN_SCOPE}"
+        query = f"SELECT DISTINCT text FROM facets JOIN documents ON id = document WHERE key = ? AND {IN_CORPORA}"
         return {key for (key,) in self._connection.execute(query, (BY_MODEL, json.dumps(corpora)))}
 
     def named(self, address: str) -> list[Origin]:
@@ -46,7 +46,7 @@ class Shelf:
         corpus, _, rest = address.partition(":")
         scope, name = ([corpus], rest) if rest and corpus in self._corpora else (list(self._corpora), address)
         file, _, record = name.partition("#")
-        query = f"SELECT {_ORIGIN} FROM documents WHERE {_IN_SCOPE} AND name IN (?, ?)"
+        query = f"SELECT {_ORIGIN} FROM documents WHERE {IN_CORPORA} AND name IN (?, ?)"
         rows = self._connection.execute(query, (json.dumps(scope), name, record))
         return [self._origin(*row) for row in rows if row[1] == name or row[2] == file]
 

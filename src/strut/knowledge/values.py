@@ -20,6 +20,7 @@ _AMOUNT = re.compile(
 )
 _POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[,' ]\d{3})+|\d+|(?=\.))(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d+)(?:,\d+)?(?:[eE][-+]?\d+)?")
+_VERSION = re.compile(r"v?(\d{1,6})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?")
 EXACT_DIGITS = 15
 """A longer run of digits is an identifier, which a float would confuse with its neighbours."""
 
@@ -32,6 +33,17 @@ def as_number(text: str, *, decimal_comma: bool = False) -> float | None:
         return None
     number = float(re.sub(r"[.' ]" if decimal_comma else r"[,' ]", "", digits).replace(",", "."))
     return -number if found["sign"] not in "+" or found["late"] or found["end"] else number
+
+
+def is_version(key: str) -> bool:
+    return key.endswith(("version", "versions"))
+
+
+def number_of(key: str, text: str) -> float | None:
+    """What a value is compared by. Version 3.10 is not 3.1, and comes after 3.9."""
+    if is_version(key) and (found := _VERSION.fullmatch(text)):
+        return sum(int(part or 0) / 1000.0**place for place, part in enumerate(found.groups()))
+    return as_number(text)
 
 
 def as_date(text: str, *, day_first: bool | None = None) -> str | None:

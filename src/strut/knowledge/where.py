@@ -11,7 +11,7 @@ from typing import NamedTuple
 from strut.base.errors import InputError
 from strut.base.progress import Notice, Report
 from strut.knowledge.aspects import Aspects, facets_of, fold, key_of
-from strut.knowledge.values import as_number, as_period, is_ambiguous_date
+from strut.knowledge.values import as_period, is_ambiguous_date, number_of
 
 LONGEST = 10_000
 
@@ -55,7 +55,7 @@ def _condition(text: str) -> Condition:
     if not (found := _CONDITION.fullmatch(text)) or not key_of(found[1]):
         raise InputError(f"{text!r} is not a condition. Write KEY OP VALUE, with one of = != > >= < <=.")
     operator, value = found[2].replace("==", "="), re.sub(r"""(?s)\A(["'])(.*)\1\Z""", r"\2", found[3])
-    if operator not in {"=", "!="} and as_number(value) is None and as_period(value) is None:
+    if operator not in {"=", "!="} and number_of(key_of(found[1]), value) is None and as_period(value) is None:
         advice = "may have the day or the month first" if is_ambiguous_date(value) else "is no number or date"
         raise InputError(f"In {text!r}, {value} {advice}. Write a number, or a date as YYYY-MM-DD.")
     return Condition(key_of(found[1]), operator, value)
@@ -89,7 +89,7 @@ def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:
 
     def select(test: str, value: str) -> set[int]:
         start, end = as_period(value) or (None, None)
-        arguments = {"key": key, "text": fold(value), "number": as_number(value), "start": start, "end": end}
+        arguments = {"key": key, "text": fold(value), "number": number_of(key, value), "start": start, "end": end}
         arguments["pattern"] = re.sub(r"[\[?]", r"[\g<0>]", fold(value)) if "*" in value else None
         rows = connection.execute(f"SELECT document FROM facets WHERE key = :key AND ({test})", arguments)
         return {document for (document,) in rows}

@@ -15,7 +15,7 @@ from strut.control import Answer
 from strut.control.checks import Review
 from strut.control.library import Listing
 from strut.control.matching import Match
-from strut.knowledge import Entry, Link, Passage
+from strut.knowledge import CatalogEntry, Link, Passage
 from strut.operators import TWELVE
 from strut.workspace.paths import readable
 
@@ -97,7 +97,7 @@ class Saving(OfRun):
 
 
 class Documents(Data):
-    documents: list[Entry]
+    documents: list[CatalogEntry]
     total: int
 
 
@@ -151,7 +151,9 @@ _OWN = [
     ),
     Offer("cite", "The whole passage behind a citation.", Cited, Passage, lambda strut, given: strut.cite(**given)),
     Offer("catalog_list", "The indexed documents, with their aspects.", Page, Documents, _documents),
-    Offer("catalog_show", "One document's aspects.", Named, Entry, lambda strut, given: strut.catalog.show(**given)),
+    Offer(
+        "catalog_show", "One document's aspects.", Named, CatalogEntry, lambda strut, given: strut.catalog.show(**given)
+    ),
     Offer(
         "catalog_links",
         "The typed links from and to a document.",

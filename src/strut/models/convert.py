@@ -4,9 +4,7 @@ Covers the Llama family with a byte-pair tokenizer. One slab of one tensor is in
 """
 
 import json
-import struct
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +13,9 @@ import numpy as np
 from gguf import GGMLQuantizationType as Quant
 from numpy.typing import NDArray
 
-SLAB_ROWS = 2048
+from strut.models.tensors import Tensor, tensors_in
+
 ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
-
-
-@dataclass(frozen=True)
-class Tensor:
-    """Where one BF16 tensor lies in a safetensors file."""
-
-    name: str
-    shape: tuple[int, ...]
-    file: Path
-    offset: int
-
-    def slabs(self) -> Iterator[NDArray[np.float32]]:
-        rows, width = (1, *self.shape)[-2:]
-        with self.file.open("rb") as source:
-            source.seek(self.offset)
-            for first in range(0, rows, SLAB_ROWS):
-                halves = np.fromfile(source, np.uint16, min(SLAB_ROWS, rows - first) * width)
-                yield (halves.astype(np.uint32) << 16).view(np.float32).reshape(-1, width)
 
 
 def convert(
@@ -44,7 +25,7 @@ def convert(
     config = _json(source / "config.json")
     architecture = ARCHITECTURES[config["model_type"]]
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
-    tensors = [tensor for file in sorted(source.glob("*.safetensors")) for tensor in _tensors(file)]
+    tensors = [tensor for file in sorted(source.glob("*.safetensors")) for tensor in tensors_in(file)]
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
 
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
@@ -72,17 +53,6 @@ def convert(
 
 def _json(file: Path) -> Any:
     return json.loads(file.read_bytes())
-
-
-def _tensors(file: Path) -> Iterator[Tensor]:
-    with file.open("rb") as source:
-        (size,) = struct.unpack("<Q", source.read(8))
-        header = json.loads(source.read(size))
-    header.pop("__metadata__", None)
-    for name, entry in header.items():
-        if entry["dtype"] != "BF16":
-            raise ValueError(f"{name} holds {entry['dtype']}, and only BF16 can be converted")
-        yield Tensor(name, tuple(entry["shape"]), file, 8 + size + entry["data_offsets"][0])
 
 
 def _precision(tensor: Tensor, weights: Quant) -> Quant:

@@ -60,9 +60,9 @@ class Embedder:
     def load(cls, models_dir: Path, report: Report) -> "Embedder":
         folder = models_dir / FOLDER
         if not cls.is_on_disk(models_dir):
-            from strut.models.weights import fetch_embedder
+            from strut.models.weights import EMBEDDER_FILES, fetch_files
 
-            fetch_embedder(folder, report)
+            fetch_files(EMBEDDER_FILES, folder, report)
         return _loaded(folder, *((folder / name).stat().st_ctime_ns for name in (NETWORK, TOKENIZER)))
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -59,10 +59,27 @@ EMBEDDER_FILES = [
     ),
 ]
 
+_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_RERANKER_REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+RERANKER_FILES = [
+    HubFile(
+        _RERANKER,
+        "tokenizer.json",
+        _RERANKER_REVISION,
+        "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    ),
+    HubFile(
+        _RERANKER,
+        "model.safetensors",
+        _RERANKER_REVISION,
+        "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    ),
+]
 
-def fetch_embedder(folder: Path, report: Report) -> None:
+
+def fetch_files(files: Sequence[HubFile], folder: Path, report: Report) -> None:
     with _alone(folder, report):
-        _fetch_all(EMBEDDER_FILES, folder, report)
+        _fetch_all(files, folder, report)
 
 
 def language_model_file(name: str, models_dir: Path) -> Path:

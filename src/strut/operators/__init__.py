@@ -21,11 +21,12 @@ from strut.operators.search import Search
 from strut.operators.store_aspects import StoreAspects
 from strut.operators.summarize import Summarize
 from strut.operators.traverse import Traverse
+from strut.operators.usages import Usages
 from strut.operators.verify import Verify
 
 TWELVE: list[type[Operator[Any, Any]]] = [
     *(Search, Traverse, Extract, Rank, Compare, Summarize),
     *(Generate, Check, Verify, Filter, GroupBy, Aggregate),
 ]
-_OTHERS: list[type[Operator[Any, Any]]] = [Query, SearchMetadataScoped, StoreGetMany, StoreAspects]
+_OTHERS: list[type[Operator[Any, Any]]] = [Query, SearchMetadataScoped, StoreGetMany, StoreAspects, Usages]
 OPERATORS = {operator.name: operator for operator in TWELVE + _OTHERS}

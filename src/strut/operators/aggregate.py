@@ -12,6 +12,7 @@ from strut.base.harness import Entry
 from strut.base.text import counted, listed
 from strut.journal import CallContext
 from strut.knowledge.columns import Columns
+from strut.knowledge.values import is_version
 from strut.models.schemas import list_schema, object_schema
 from strut.operators.briefs import TEXT, Brief, Numbered, listing
 from strut.operators.estimates import confirm
@@ -212,7 +213,7 @@ def _figure(columns: Columns, reducer: Reducer) -> float | str | None:
         return None
     if reducer.function in {"min", "max"}:
         at = (min if reducer.function == "min" else max)(values, key=values.__getitem__)
-        return column.items[at][0] if column.kind == "date" else values[at]
+        return column.items[at][0] if column.kind == "date" or is_version(column.key) else values[at]
     total = math.fsum(values.values())
     return None if column.kind == "date" else round(total if reducer.function == "sum" else total / len(values), 10)
 

@@ -19,6 +19,8 @@ _NEGATORS = frozenset(
     """no not never none nobody nothing neither nor cannot without non lack lacks lacking unable
     nicht kein keine keinen nie ohne pas jamais sans nunca не нет 不 没 無 无 未 非""".split()
 )
+_NUMBERING = re.compile(r"\b[A-Z]{2,}[- ]0*(\d+)\b")
+"""In "RFC 12 says", 12 counts nothing."""
 _PREFIXED = re.compile(r"\b(?:un|in|im|ir|il|non|dis)([a-z]{4,})", re.IGNORECASE)
 _NUMBER_WORDS = {
     **{
@@ -79,6 +81,7 @@ def parse(text: str) -> Claim:
             clauses[-1] += ["can", "not"] if word in {"cannot", "can't"} else ["not"]
         elif word and word not in _FILLER:
             clauses[-1].append(_UNIT_OF.get(word) or stem(word))
+    numbering = set(_NUMBERING.findall(text))
     return Claim(
         words=tuple(word for clause in clauses for word in clause),
         figures=tuple(figures),
@@ -86,7 +89,7 @@ def parse(text: str) -> Claim:
             (word, unit)
             for clause in clauses
             for word, unit in pairwise(clause)
-            if word in figures and unit not in figures
+            if word in figures and unit not in figures and (word not in numbering or unit in UNITS)
         ),
         negations=tuple(
             tuple(clause[at + 1 : at + 1 + NEGATED_WORDS])

@@ -1,11 +1,12 @@
 """Pick the sentences of some passages that meet a condition, each as a row of its own.
 
 The embedding model puts the sentences in order of promise, and the language model says yes or no to each in turn. It
-never writes a quote or picks one by number, which small models get wrong.
+never writes a quote or picks one by number, which small models get wrong. Given a question, the reranker improves that
+order, and where it is sure of an answer, a small model is not asked: it would take a minute, and judge worse.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
@@ -14,8 +15,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from strut.base.data import Data
+from strut.base.errors import DownloadError
 from strut.base.harness import Entry
-from strut.base.progress import Finding, Progress
+from strut.base.progress import Finding, Notice, Progress
 from strut.journal import CallContext
 from strut.knowledge.terms import terms
 from strut.models.gateway import ModelGateway
@@ -35,6 +37,9 @@ WORD_SHARE = Entry("extract.word_share", 0.3, within=(0, 0.5))
 SUBJECT_SHARE = Entry("extract.subject_share", 0.3)
 ON_SUBJECT = Entry("extract.share_of_best_on_subject", 0.5)
 CROWDING = Entry("extract.crowding", 0.97, within=(0.8, 1))
+RERANKED = Entry("extract.reranked", 32, within=(0, 200))
+RERANKER_SHARE = Entry("extract.reranker_share", 0.6, within=(0, 1))
+SURE = Entry("extract.reranker_sure_above", 0.4, within=(0, 1))
 FULL_SENTENCE_WORDS = 8
 READING = "Reading"
 
@@ -42,6 +47,7 @@ READING = "Reading"
 class Picking(Data):
     focus: str = Field("", description='In place of fields: pick the sentences that do this, such as "state a risk".')
     query: Texts = Field([], description="Words that such a sentence is likely to use.")
+    question: str = Field("", description="What it should answer, for the reranker.")
     about: list[str] = Field([], description="Subjects, one of which it should concern.")
     read: int = Field(32, ge=1, description="The most excerpts that the model reads.")
     enough: int = Field(16, ge=1, description="Stop once this many are found.")
@@ -55,6 +61,8 @@ class _Candidate:
     """To the query, by meaning and by words: comparable from one question to the next."""
     promise: float
     """That, with how well its passage matched and how near it is to the subjects."""
+    answers: float = 0
+    """By the reranker."""
 
 
 Verdicts = list[tuple[_Candidate, Odds]]
@@ -64,10 +72,11 @@ async def pick(
     operator: Operator[Any, Any], rows: Sequence[Row], arguments: Picking, context: CallContext
 ) -> tuple[list[Row], Tally]:
     found = await candidates(operator, rows, arguments, context)
-    if operator.model:
+    is_sure = any(each.answers > context.harness[SURE] for each in found)
+    if operator.model and not (is_sure and await operator.is_small(context)):
         verdicts = await _judged(operator.model, found, arguments, context)
     else:
-        verdicts = _closest(found, arguments.enough, context)
+        verdicts = _closest(found, arguments.enough, context, is_sure=is_sure)
     picked = [
         candidate.row.but(score=round((odds + candidate.promise) / 2, 4))
         for candidate, odds in verdicts
@@ -109,7 +118,32 @@ async def candidates(
 
     found = list(compress(map(_Candidate, pieces, closeness.tolist(), promise.tolist()), wanted))
     order = spread([each.promise for each in found], [each.row.origin for each in found], harness[CROWDING])
-    return [found[index] for index, _ in order]
+    found = [found[index] for index, _ in order]
+    if not (found and harness[RERANKED] and _is_latin(arguments.question)):
+        return found
+    return await _reranked(operator, found[: max(harness[RERANKED], arguments.read)], arguments.question, context)
+
+
+async def _reranked(
+    operator: Operator[Any, Any], found: list[_Candidate], question: str, context: CallContext
+) -> list[_Candidate]:
+    texts, share = [each.row.in_context() for each in found], context.harness[RERANKER_SHARE]
+    try:
+        scores = await context.blocking(lambda report: operator.knowledge.reranker(report).scores(question, texts))
+    except DownloadError as error:
+        context.report(Notice(f"Going on without the reranker. {error}"))
+        return found
+    rescored = (
+        replace(each, promise=(1 - share) * each.promise + share * score, answers=score)
+        for each, score in zip(found, scores, strict=True)
+    )
+    return sorted(rescored, key=lambda each: -each.promise)
+
+
+def _is_latin(question: str) -> bool:
+    """The reranker knows few words of other scripts, and takes any two that it doesn't know for the same."""
+    letters = list(filter(str.isalpha, question))
+    return sum(map(str.isascii, letters)) > 0.8 * len(letters)
 
 
 def _blend(main: NDArray[Any], other: NDArray[Any], share: float) -> NDArray[np.float64]:
@@ -150,9 +184,10 @@ async def _judged(
     return verdicts
 
 
-def _closest(candidates: Sequence[_Candidate], enough: int, context: CallContext) -> Verdicts:
-    """With no model, yes is for the few that are close to the query, and nearly as promising as the best."""
+def _closest(candidates: Sequence[_Candidate], enough: int, context: CallContext, *, is_sure: bool) -> Verdicts:
+    """With no model's word, yes is for the few that are close to the query, and nearly as promising as the best."""
     floor = context.harness[NEAR_BEST] * max((candidate.promise for candidate in candidates), default=0)
-    close = [each for each in candidates if each.closeness >= context.harness[CLOSE] and each.promise >= floor]
+    least = 0 if is_sure else context.harness[CLOSE]
+    close = [each for each in candidates if each.closeness >= least and each.promise >= floor]
     chosen = set(map(id, close[:enough]))
     return [(candidate, float(id(candidate) in chosen)) for candidate in candidates]

@@ -37,6 +37,7 @@ class RankInput(Data):
     criterion: str = Field(pattern=r"\S", description='Such as "name a large cost", or "highest KEY", which is exact.')
     limit: int | None = Field(None, ge=1)
     varied: bool = Field(False, description="Drop repeats, and keep one document from filling the top.")
+    settled: bool = Field(False, description="Their scores stand, unless there is a large model to better them.")
 
 
 class RankOutput(Result):
@@ -61,7 +62,9 @@ class Rank(Operator[RankInput, RankOutput]):
             return _by_field(arguments, columns, *exact)
         rows = await self.material(arguments, context)
         fits: Sequence[Odds]
-        if self.model:
+        if arguments.settled and await self.is_small(context):
+            fits = [row.score for row in rows]
+        elif self.model:
             texts = [row.in_context() for row in rows]
             await confirm(self.model, texts, context, per_call=await batch_size(self.model, context))
             fits = await judge_all(

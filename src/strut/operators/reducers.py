@@ -7,7 +7,7 @@ from datetime import date
 from typing import Literal
 
 from strut.knowledge.columns import Column, Columns
-from strut.knowledge.values import as_date, as_number
+from strut.knowledge.values import as_date, as_number, is_version, number_of
 
 HIGH = "highest|largest|greatest|biggest|most recent|most|newest|latest"
 LOW = "lowest|smallest|fewest|least|oldest|earliest"
@@ -86,7 +86,7 @@ def magnitudes(column: Column) -> dict[int, float]:
 
     def read(text: str) -> float | None:
         if column.kind != "date":
-            return magnitude(text)
+            return number_of(column.key, text) if is_version(column.key) else magnitude(text)
         return date.fromisoformat(day).toordinal() if (day := as_date(text)) else None
 
     values = {at: value for at, own in enumerate(column.items) if len(own) == 1 and (value := read(own[0])) is not None}

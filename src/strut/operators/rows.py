@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
@@ -12,20 +13,15 @@ from strut.base.data import Data
 from strut.base.folders import place
 from strut.knowledge import Hit, Origin
 from strut.knowledge.documents import Excerpt, Kind
-from strut.knowledge.sentences import plain, sentences
+from strut.knowledge.markup import cells, plain
+from strut.knowledge.sentences import sentences
 
 PROVENANCE = "_row"
 SENTENCES_PER_PIECE = 3
 
 _FENCE = re.compile(r"\A(?:`{3,}|~{3,})[\w+-]*$|^[ >]*(?:`{3,}|~{3,})\Z", re.MULTILINE)
+_NUMBERED = re.compile(r"([A-Za-z]{2,5})[-_]0*(\d{1,6})(?:[-_ ][^\W\d]|\.[a-z]+$)")
 _SET_ASIDE = re.compile(r"alternative|reject|considered|not chosen|discarded|abandoned|superseded|non-goal", re.I)
-
-
-def _cells(row: str) -> list[str]:
-    return [
-        plain(cell).replace("\\|", "|")
-        for cell in re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|"))
-    ]
 
 
 class Source(Data):
@@ -61,15 +57,20 @@ class Source(Data):
 
     @property
     def code(self) -> str:
-        """The quote without the fences of a code block."""
-        return _FENCE.sub("", self.quote).strip("\n") or self.quote
+        """The quote without the fences of a code block, and set flush left, as its first line already is."""
+        first, _, rest = (_FENCE.sub("", self.quote).strip("\n") or self.quote).partition("\n")
+        if not rest or _FENCE.match(self.quote):
+            return textwrap.dedent(f"{first}\n{rest}").rstrip("\n")
+        rest = textwrap.dedent(rest)
+        opens_block = first.rstrip().endswith((":", "{", "(", "[")) and not rest[:1].isspace()
+        return f"{first}\n{textwrap.indent(rest, '    ' * opens_block)}"
 
     @property
     def wording(self) -> str:
         """The quote on one line, without markup."""
         if self.kind == "code":
             return " ".join(self.code.split())
-        values, names = _cells(self.quote), _cells(self.section[-1] if self.section else "")
+        values, names = cells(self.quote), cells(self.section[-1] if self.section else "")
         if self.kind == "row" and len(values) == len(names) > 1:
             return "; ".join(
                 f"{name}: {cell}" if name else cell for name, cell in zip(names, values, strict=True) if cell
@@ -82,7 +83,7 @@ class Source(Data):
         if self.kind != "row":
             return []
         if self.headings != self.section:
-            return list(zip(_cells(self.section[-1]), _cells(self.quote), strict=False))
+            return list(zip(cells(self.section[-1]), cells(self.quote), strict=False))
         parts = (part.partition(": ") for part in self.quote.split("; "))
         return [(name, value) if colon else ("", name) for name, colon, value in parts]
 
@@ -109,10 +110,16 @@ class Source(Data):
         """The heading, if any, that says this may not be what was decided."""
         return next(filter(_SET_ASIDE.search, self.section), None)
 
+    @property
+    def name(self) -> str:
+        """Its document's title, after its number if it has one, since the text says only "this proposal"."""
+        found = _NUMBERED.match(self.document.rpartition("/")[2])
+        return f"{found[1].upper()} {found[2]}: {self.title}" if found and found[2] not in self.title else self.title
+
     def in_context(self, *, titled: bool = True) -> str:
         """As a model sees it. Each token read costs time, so only the headings that matter most are given."""
         nearest = [*filter(_SET_ASIDE.search, self.headings[:-2]), *self.headings[-2:]]
-        above = " > ".join(filter(None, [self.title * titled, *nearest]))
+        above = " > ".join(filter(None, [self.name * titled, *nearest]))
         return f"({above})\n{self.wording}" if above else self.wording
 
 

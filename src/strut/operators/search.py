@@ -27,6 +27,8 @@ from strut.operators.tables import tables_in
 
 DEFAULT_LIMIT = 10
 PASSAGES_WITHOUT_TABLES = 3
+OTHERS_SHARE = Entry("search.share_of_passages_beside_the_preferred", 0.25)
+OTHERS_WEIGHT = Entry("search.weight_beside_the_preferred", 0.5)
 
 
 def _texts(value: object) -> object:
@@ -50,6 +52,7 @@ Conditions = Annotated[Texts, AfterValidator(_readable)]
 class SearchInput(Data):
     query: Texts = Field([], description="With none, every document in scope. Several take turns to supply passages.")
     topic: Texts = Field([], description="Look only inside the documents that are about these.")
+    prefer: Texts = Field([], description="Documents, by name or id, that supply most of the passages.")
     corpus: Texts = []
     where: Conditions = Field([], description="Conditions on aspects, such as status=Final.")
     domain: Literal["prose", "code"] | None = None
@@ -140,10 +143,15 @@ class Search(Operator[SearchInput, SearchOutput]):
     def _search(
         self, arguments: SearchInput, chosen: Selection, context: CallContext
     ) -> tuple[list[Row], list[str], Tally]:
+        catalog = self.knowledge.catalog(chosen.hear)
+        preferred = [catalog.find(name, corpus=chosen.corpora) for name in arguments.prefer]
         with self.knowledge.searching(chosen.corpora, chosen.where, context.harness, chosen.hear) as searcher:
             if (among := arguments.scope.origins) is not None:
                 searcher = searcher.among(among)
-            hits = _find(searcher, arguments)[arguments.offset :]
+            limit = arguments.offset + (arguments.limit or DEFAULT_LIMIT)
+            hits = (_preferring(preferred, searcher, arguments, limit) or _find(searcher, arguments, limit))[
+                arguments.offset :
+            ]
             hits = [hit for hit in hits if arguments.threshold is None or 1 - hit.score <= arguments.threshold]
             if arguments.tables:
                 hits = [each for hit in hits for each in self._tables(hit, searcher, arguments)]
@@ -165,8 +173,29 @@ class Search(Operator[SearchInput, SearchOutput]):
         return tables or searcher.among([origin]).passages(" ".join(arguments.query), PASSAGES_WITHOUT_TABLES)
 
 
-def _find(searcher: Searcher, arguments: SearchInput) -> list[Hit]:
-    limit = arguments.offset + (arguments.limit or DEFAULT_LIMIT)
+def _preferring(preferred: Sequence[Origin], searcher: Searcher, arguments: SearchInput, limit: int) -> list[Hit]:
+    """A document seldom names itself, so its own passages are sought without its name, and those of others with it."""
+    if not preferred:
+        return []
+    own = _in_turns(
+        [
+            _find(searcher.among([origin]), arguments.but(topic=[], query=arguments.query or arguments.topic), limit)
+            for origin in preferred
+        ]
+    )
+    own = own[: limit - int(limit * searcher.harness[OTHERS_SHARE])]
+    naming = [" ".join([*arguments.prefer, query]) for query in arguments.query or arguments.topic]
+    paths = {origin.path for origin in preferred}
+    others = [hit for hit in _find(searcher, arguments.but(query=naming, topic=[]), limit) if hit.path not in paths]
+    weight = searcher.harness[OTHERS_WEIGHT]
+    return [*own, *(replace(hit, score=hit.score * weight) for hit in others)][:limit]
+
+
+def _in_turns(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
+    return list(filter(None, chain.from_iterable(zip_longest(*rankings))))
+
+
+def _find(searcher: Searcher, arguments: SearchInput, limit: int) -> list[Hit]:
     once = arguments.per_document or arguments.tables
 
     def find(query: str) -> list[Hit]:
@@ -177,6 +206,6 @@ def _find(searcher: Searcher, arguments: SearchInput) -> list[Hit]:
         return searcher.passages(query, limit)
 
     distinct: dict[tuple[str, str, str], Hit] = {}
-    for hit in filter(None, chain.from_iterable(zip_longest(*map(find, arguments.query or arguments.topic)))):
+    for hit in _in_turns(list(map(find, arguments.query or arguments.topic))):
         distinct.setdefault((hit.corpus, hit.document, "" if once else hit.chash), hit)
     return list(distinct.values())[:limit]

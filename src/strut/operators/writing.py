@@ -11,6 +11,7 @@ from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.base.tasks import together
 from strut.journal import CallContext
+from strut.knowledge.sentences import sentences as split_sentences
 from strut.models.gateway import ModelGateway
 from strut.models.messages import estimate_tokens
 from strut.models.schemas import Schema, list_schema, object_schema
@@ -81,12 +82,18 @@ class Commission:
             numbers = [
                 positions.get(number, number if number > len(rows) else 0) for number in map(int, each["findings"])
             ]
-            written.statements.append(statement := check(each["text"], numbers, rows, self.names))
+            written.statements.append(statement := check(_finished(each["text"]), numbers, rows, self.names))
             if statement.kind != "unsupported":
                 own = (source for number in numbers for source in rows[number - 1].sources)
                 sources = tuple(dict.fromkeys(source for source in own if source.chash in statement.citations))
                 written.rows.append(Row(text=statement.text, sources=sources))
         return written
+
+
+def _finished(text: str) -> str:
+    """A small model opens a quotation with the mark that ends its JSON string. What it had finished stands."""
+    *whole, last = split_sentences(text) or [text]
+    return " ".join(whole) if whole and last[-1:].isalpha() and len(last.split()) > 8 else text
 
 
 def as_they_are(rows: Sequence[Row], sentences: int) -> Written:

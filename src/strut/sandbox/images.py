@@ -7,14 +7,14 @@ import shutil
 import tomllib
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from strut.base.errors import Refused, StrutError
-from strut.base.progress import Notice, Report
+from strut.base.errors import NotApproved, Refused, StrutError
+from strut.base.progress import Approval, Approve, Notice, Report
 from strut.base.text import one_line
 from strut.sandbox import containers
 
@@ -73,6 +73,18 @@ def tag(workspace: Path) -> str:
         *(file.read_bytes() for file in found.files),
     ]
     return f"strut-sandbox:{hashlib.sha256(bytes(1).join(parts)).hexdigest()[:16]}"
+
+
+async def ensure(
+    root: Path, setting: str, visible: Callable[[], Iterable[str]], approve: Approve, report: Report
+) -> str:
+    """The image's tag. One that is already built for the same recipe is kept."""
+    engine = await engine_of(setting)
+    if await containers.problem(engine, tag(root)):
+        if not approve(Approval("Build this image, with the network?", recipe(root).dockerfile)):
+            raise NotApproved("Building an image uses the network, which needs your approval. Pass --yes.")
+        await build(engine, root, visible(), report)
+    return tag(root)
 
 
 async def engine_of(setting: str) -> str:

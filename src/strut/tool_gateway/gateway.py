@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,13 +24,10 @@ class ToolGateway:
     def __init__(self, tools: Iterable[Tool[Any, Any]], rules: Sequence[Rule] = ()) -> None:
         self._rules = rules
         self.tools: dict[str, Tool[Any, Any]] = {}
-        self._slots: dict[str, AbstractAsyncContextManager[None]] = {}
         self.register(tools)
 
     def register(self, tools: Iterable[Tool[Any, Any]]) -> None:
-        for tool in tools:
-            concurrency, self.tools[tool.name] = tool.contract.concurrency, tool
-            self._slots.setdefault(tool.name, asyncio.Semaphore(concurrency) if concurrency else nullcontext())
+        self.tools |= {tool.name: tool for tool in tools}
 
     async def call(self, name: str, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
         """The tool's output as JSON. A resumed run gets the recorded output, and the tool does not run again."""
@@ -52,7 +48,7 @@ class ToolGateway:
         )
         await self._authorise(tool, checked, effect, context, is_resumed=call.was_begun and not effect)
         act = partial(self._execute, tool, checked, context)
-        async with self._slots[tool.name], tool.turn(context):
+        async with tool.slots, tool.turn(context):
             return await call.make(act, at_most=Usage(), effect=effect)
 
     async def _authorise(

@@ -1,11 +1,13 @@
 """A tool: typed input and output, a contract, and an async body."""
 
+import asyncio
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
@@ -71,16 +73,20 @@ class Tool(ABC, Generic[In, Out]):
     blocks: Mapping[str, str] = {}
     """Those of them that are code, each with how its last line ends."""
 
+    @cached_property
+    def slots(self) -> AbstractAsyncContextManager[None]:
+        """Its contract's concurrency, shared by every gateway and run that has this tool."""
+        return asyncio.Semaphore(self.contract.concurrency) if self.contract.concurrency else nullcontext()
+
     def described(self, harness: Harness) -> str:
         return harness[self.description]
 
     def parameters(self) -> dict[str, Any]:
         """The schema that a model is shown. It has names and types alone: every token is paid for in each request."""
         schema = self.input.model_json_schema()
-        types = {name: (part := schema["properties"][name]).get("anyOf", [part])[0]["type"] for name in self.offered}
         return {
             "type": "object",
-            "properties": {name: {"type": kind} for name, kind in types.items()},
+            "properties": {name: _bare(schema["properties"][name], schema.get("$defs", {})) for name in self.offered},
             "required": [name for name in self.offered if name in (*schema.get("required", ()), *self.needed)],
             "additionalProperties": False,
         }
@@ -129,3 +135,16 @@ class Tool(ABC, Generic[In, Out]):
 def canonical(name: str) -> str:
     """Nexus's plans write `mcp__server__operator_rank` for `rank`."""
     return re.sub(r"^(?:mcp__.+__)?(?:operator_)?", "", name)
+
+
+def _bare(part: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """Of a union, the first type. A type that holds itself is spelled out once."""
+    part = part.get("anyOf", [part])[0]
+    if name := part.get("$ref", "").rpartition("/")[2]:
+        return _bare(definitions[name], {**definitions, name: {"type": "object"}})
+    bare = {key: part[key] for key in ("type", "enum", "required") if key in part}
+    if part.get("items"):
+        bare["items"] = _bare(part["items"], definitions)
+    if "properties" in part:
+        bare["properties"] = {name: _bare(each, definitions) for name, each in part["properties"].items()}
+    return bare

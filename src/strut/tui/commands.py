@@ -88,8 +88,8 @@ def _plan(session: Session, line: str) -> str:
 
 
 def _resume(session: Session, run: str) -> str:
-    result = session.desk.resume(run or None)
-    return "" if session.turns[-1].state else f"Run {result.run} is complete already. `/replay {result.run}` shows it."
+    session.desk.resume(run or None)
+    return "" if session.turns[-1].state else f"Run {run} is complete already. `/replay {run}` shows it."
 
 
 def _undo(session: Session, run: str) -> str:

@@ -139,7 +139,7 @@ def save(run: str | None, name: str, workspace: str | None, as_json: bool) -> No
     Example: strut plan save --name weekly
     """
     with opened(workspace) as strut:
-        file = strut.plans.save(run, name)
+        file = strut.plans.save(name, run=run)
     if as_json:
         print_json({"plan": name, "file": str(file)})
     else:

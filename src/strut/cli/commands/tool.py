@@ -6,7 +6,7 @@ import click
 
 from strut.base.errors import InputError
 from strut.cli.options import cluster_option, common_options, opened, profile_option, run_options
-from strut.cli.output import print_json
+from strut.cli.output import print_data
 
 
 @click.command("tool")
@@ -35,7 +35,4 @@ def command(name: str, arguments: str, yes: bool, as_json: bool, **settings: Any
         raise InputError('--args must be a JSON object, such as {"query": "cache"}.')
     with opened(**settings) as strut:
         data = strut.tool(name, given, yes=yes)
-    if as_json:
-        print_json({"ok": True, "data": data})
-    else:
-        click.echo(json.dumps(data, indent=2))
+    print_data(data, as_json=as_json)

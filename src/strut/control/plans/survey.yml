@@ -2,12 +2,19 @@ name: survey
 description: Gather the trade-offs, risks, benefits or lessons on a topic, rank them, and say what they share.
 dimensions: {verb: analyze, scope: global, strategy: survey}
 required_bindings: [query, focus, criterion, task]
-optional_bindings: [where, topics, names, documents, passages, excerpts, enough, findings, summarized, about, in_scope]
+optional_bindings: [where, prefer, topics, names, documents, passages, excerpts, enough, findings, summarized, about, in_scope]
 default_bindings: {sentences: 1}
 steps:
   - id: search
     tool: search
-    args: {query: $query, topic: $topics, where: $where, documents: $documents, limit: $passages, watch_for: $names}
+    args:
+      query: $query
+      topic: $topics
+      prefer: $prefer
+      where: $where
+      documents: $documents
+      limit: $passages
+      watch_for: $names
   - id: extract
     tool: extract
     args:

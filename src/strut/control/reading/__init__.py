@@ -1,9 +1,11 @@
 """Read a question, with no model, into a built-in plan and its bindings. The rules are for English.
 
-`exact` reads what aspects and `links` can answer. `prose` reads what takes the text, by way of `topics`.
+`exact` reads what aspects and `links` can answer, and `names` what the code's syntax can. `prose` reads what takes the
+text, by way of `topics`.
 """
 
 from strut.control.reading.exact import read_exactly
+from strut.control.reading.names import read_name
 from strut.control.reading.prose import read_prose
 from strut.control.reading.reading import Reading, Setting
 
@@ -12,5 +14,8 @@ __all__ = ["Reading", "Setting", "read"]
 
 def read(question: str, setting: Setting) -> list[Reading]:
     """Every way in which it can be read, the likeliest first."""
-    readings = [*filter(None, [read_exactly(question, setting)]), *read_prose(question, setting)]
+    readings = [
+        *filter(None, [read_exactly(question, setting), read_name(question, setting)]),
+        *read_prose(question, setting),
+    ]
     return sorted(readings, key=lambda reading: -reading.confidence)

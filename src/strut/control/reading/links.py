@@ -24,8 +24,8 @@ class Words(NamedTuple):
 WORDS = {
     "requires": Words(
         r"requir(?:e|es|ing)|depend(?:s|ing|ent)? (?:directly )?(?:on|upon)|depends?|rel(?:y|ies|ying) (?:on|upon)"
-        r"|buil(?:d|ds|t|ding) (?:directly )?(?:on top of|on|upon)|needs?(?= <[indq]| [?.])|pulls? in",
-        r"required|needed|(?:depended|relied) (?:on|upon)",
+        r"|buil(?:d|ds|t|ding) (?:directly )?(?:on top of|on|upon)|needs?(?= <[indq]| [?.])|pulls? in|import(?:s|ing)?",
+        r"required|needed|imported|(?:depended|relied) (?:on|upon)",
         r"dependenc(?:y|ies)|deps?|prerequisites?|prereqs?|requirements?",
         r"reverse (?:dependenc(?:y|ies)|deps|requires)|depend[ae]nts",
     ),
@@ -140,7 +140,9 @@ def _take(kind: str, word: re.Match[str], named: re.Match[str], skeleton: Skelet
         if direction == "in"
         else None
     )
-    for echo in skeleton.each(rf"{'|'.join(words)}|times|links?|entries|chain|tree|immediate|explicitly|first level"):
+    for echo in skeleton.each(
+        rf"{'|'.join(words)}|times|modules?|links?|entries|chain|tree|immediate|explicitly|first level"
+    ):
         skeleton.take(echo)
     transitive = skeleton.find(_TRANSITIVE)
     deep = bool(transitive and not is_negated(skeleton, transitive))

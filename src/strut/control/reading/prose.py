@@ -9,6 +9,7 @@ from strut.base.harness import Entry, Harness
 from strut.base.text import listed, only_if
 from strut.control.reading.reading import LIKELY, PLAIN, SURE, UNLIKELY, Effort, Reading, Setting
 from strut.control.reading.topics import content_words, topics_of
+from strut.knowledge import Origin
 from strut.knowledge.phrasing import Skeleton, take_conditions
 from strut.knowledge.phrasing.skeleton import TAKEN
 from strut.knowledge.phrasing.vocabulary import NOUNS, words_of
@@ -122,10 +123,23 @@ def _subject(question: str, without: str, setting: Setting) -> str:
     return " ".join(word for word in words if not nouns.issuperset(map(stem, words_of(word))))
 
 
+def _named(question: str, setting: Setting) -> dict[str, Origin]:
+    """The documents that it names, by its words for them."""
+    skeleton = Skeleton(question, setting.vocabulary)
+    return {
+        mark.text: origin for mark in skeleton.marks_in(skeleton.text, "ID") if (origin := setting.find(mark.value))
+    }
+
+
+def _preferred(question: str, setting: Setting) -> list[str]:
+    """A bare number is as likely a figure."""
+    return [name for name in _named(question, setting) if not name.isdigit() and setting.find(name)]
+
+
 def _claim(question: str, setting: Setting) -> Iterator[Reading]:
     found = _CLAIM.fullmatch(question)
     claim = found["claim"].strip('"“”') if found else question
-    bindings = {"claim": claim, "documents": _size("documents", setting) // 2}
+    bindings = {"claim": claim, "prefer": _preferred(claim, setting), "documents": _size("documents", setting) // 2}
     yield Reading("claim-check", bindings, f"check the claim “{claim}”", SURE + 0.01 if found else UNLIKELY)
 
 
@@ -204,8 +218,7 @@ def _themes(question: str, setting: Setting) -> Iterator[Reading]:
 
 
 def _history(question: str, setting: Setting) -> Iterator[Reading]:
-    skeleton = Skeleton(question, setting.vocabulary)
-    if named := [origin for mark in skeleton.marks_in(skeleton.text, "ID") if (origin := setting.find(mark.value))]:
+    if named := list(_named(question, setting).values()):
         bindings = {"seeds": [f"{origin.corpus}:{origin.document}" for origin in named], "question": question}
         said = (
             f"follow what {listed([origin.document for origin in named])} replaced, what replaced it and what cites it"
@@ -214,10 +227,24 @@ def _history(question: str, setting: Setting) -> Iterator[Reading]:
 
 
 def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
-    harness, read = setting.harness, topics_of(question, setting.harness)
+    harness, prefer = setting.harness, _preferred(question, setting)
+    rest = re.sub(rf"(?:{'|'.join(map(re.escape, prefer))})(?:['’]s)?(?!\w)", " ", question) if prefer else question
+    read = topics_of(rest if content_words(rest) else question, harness)
     words = {"question": question, "meaning": read.meaning, "subjects": " or ".join(read.subjects)}
-    common = {"query": read.queries, "topics": read.topics, "names": read.names, **sizes(setting.effort, harness)}
-    within = f", in documents on {' | '.join(read.topics)}" if read.topics else ""
+    common = {
+        "query": read.queries,
+        "topics": read.topics,
+        "names": read.names,
+        "prefer": prefer,
+        **sizes(setting.effort, harness),
+    }
+    within = (
+        f", first in {listed(prefer)}"
+        if prefer
+        else f", in documents on {' | '.join(read.topics)}"
+        if read.topics
+        else ""
+    )
     if read.meaning:
         entries = {"focus": STATES_OF if read.subjects else STATES, "criterion": WEIGHTY, "task": SHARED}
         prompts = {name: harness[entry].format(**words) for name, entry in entries.items()}
@@ -230,5 +257,8 @@ def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
     # What is asked for in steps is a task for the planner.
     confidence = UNLIKELY if setting.has_model and _STEPS.search(question) else PLAIN
     yield Reading(
-        "lookup", {**common, **prompts, "enough": _size("findings", setting)}, f"look the answer up{within}", confidence
+        "lookup",
+        {**common, **prompts, "question": question, "enough": _size("findings", setting)},
+        f"look the answer up{within}",
+        confidence,
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from strut.base.errors import InputError
+from strut.plugin import InputError
 from strut.syntax.definitions import spelled
 from strut.syntax.languages import language_of
 from strut.syntax.source import Source

@@ -58,11 +58,6 @@ class Runner(Tool[Asked, Ran]):
     @abstractmethod
     def command(self, paths: list[str], asked: Asked) -> str: ...
 
-    def parameters(self) -> dict[str, Any]:
-        schema = super().parameters()
-        schema["properties"]["paths"]["items"] = {"type": "string"}
-        return schema
-
     async def run(self, arguments: Asked, context: CallContext) -> Ran:
         root = self._host.workspace
         if missing := [

@@ -7,7 +7,7 @@ from strut.knowledge.columns import PEOPLE, Column, source_of
 from strut.knowledge.phrasing.logic import Placed, combined
 from strut.knowledge.phrasing.skeleton import TAKEN, Mark, Skeleton
 from strut.knowledge.phrasing.vocabulary import FILLER
-from strut.knowledge.values import as_number
+from strut.knowledge.values import number_of
 from strut.knowledge.where import Condition
 
 NOT = (
@@ -85,7 +85,7 @@ def _compared(skeleton: Skeleton, found: re.Match[str], key: str, marks: list[Ma
     negated = is_negated(skeleton, found)
     skeleton.take(found)
     if is_range:
-        low, high = sorted(values, key=lambda value: (as_number(value[:4] if value[4:5] == "-" else value), value))
+        low, high = sorted(values, key=lambda value: (number_of(key, value[:4] if value[4:5] == "-" else value), value))
         yield from (Condition(key, ">=", low), Condition(key, "<=", high))
     else:
         yield Condition(key, _OPPOSITE[operator] if negated else operator, "|".join(values))
@@ -105,6 +105,10 @@ def _numbers(skeleton: Skeleton) -> Iterator[Condition]:
         rf"{amount} (?:(?:co|listed|different|distinct) )*(?P<key>KEY)",
         rf"(?P<key>KEY|numbered|numbers?)(?: (?:is|are|of|was|were|count|number|strictly|that))* {amount}",
     ]
+    for found in skeleton.each(_series("NUMBER")):
+        if (versions := skeleton.marks_in(found["marks"], "NUMBER"))[0].key:
+            yield from _compared(skeleton, found, versions[0].key, versions)
+            skeleton.take(skeleton.find(r"target\w*|aim\w*|planned|slated|scheduled"))
     for leads, rule in enumerate(rules):
         for found in skeleton.each(rule):
             key = skeleton.marks[found["key"]].key if found["key"] in skeleton.marks else own_number

@@ -32,7 +32,7 @@ _TOKEN = re.compile(
     r"""(?P<quote>"[^"]+"|“[^”]+”|`[^`]+`|(?<!\w)['‘][^'’]+['’](?!\w))"""
     rf"|(?P<day>\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[./]\d\d?[./]\d{{4}}|(?:{_DAY} (?:of )?{_MONTH}|\b{_MONTH} {_DAY}),? \d{{4}})\b"
     rf"|(?P<month>\d{{4}}-(?:0[1-9]|1[0-2])|\b{_MONTH},? (?:of )?\d{{4}})\b"
-    r"|(?P<file>[\w./-]+\.(?:md|rst|txt|pdf|html|docx|py|js|ts|go|rs|rb|java))\b"
+    r"|(?P<file>[\w./-]+\.(?:md|rst|txt|pdf|html|docx|py|[jt]sx?|go|rs|rb|java|kt|cs|php|swift|dart|[ch](?:pp)?))\b"
     r"|(?P<handle>@[\w-]+)|(?P<number>(?:(?<!\S)-)?\d+(?:,\d{3})*(?:\.\d+)?)(?![^\W_])|[^\W_]+(?:[+#]+|(?<=\b\w)-(?![^\s?.,])|(?:\.\d+)+)?|[<>!]=|[^\s_]",
     re.IGNORECASE,
 )
@@ -172,12 +172,18 @@ class Skeleton:
         elif token["number"] or word in _COUNTS:
             is_year = re.fullmatch(r"(?:19|20)\d\d", text)
             yield "DATE" if is_year else "NUMBER", 1, Mark(text, _COUNTS.get(word) or text.replace(",", ""))
-        elif following and following[0]["number"] and _is_id(self._text(at, 2), word in vocabulary.prefixes):
-            if not vocabulary.value([word, following[0][0]]):
-                prefix = text if word in vocabulary.prefixes else ""
-                yield "ID", 2, Mark(self._text(at, 2), f"{prefix}-{following[0][0]}".lstrip("-"))
+        elif following and following[0]["number"]:
+            yield from self._numbered(at, following[0][0])
         elif word in {"this", "last"} and self._words[at + 1 : at + 2] == ["year"]:
             yield "DATE", 2, Mark(self._text(at, 2), str(date.today().year - (word == "last")))
+
+    def _numbered(self, at: int, number: str) -> Iterator[tuple[str, int, Mark | None]]:
+        """A word and a number, as in "Python 3.8" or "RFC 12"."""
+        word, text, vocabulary = self._words[at], self._text(at, 2), self.vocabulary
+        if key := vocabulary.versions.get(word):
+            yield "NUMBER", 2, Mark(text, number, key)
+        elif _is_id(text, word in vocabulary.prefixes) and not vocabulary.value([word, number]):
+            yield "ID", 2, Mark(text, f"{self._tokens[at][0]}-{number}" if word in vocabulary.prefixes else number)
 
     def _names(self, at: int) -> Iterator[tuple[str, int, Mark | None]]:
         word, vocabulary = self._words[at], self.vocabulary
@@ -202,18 +208,16 @@ class Skeleton:
     def _phrase(self, at: int, length: int) -> Iterator[tuple[str, int, Mark | None]]:
         words, text = [each for each in self._words[at : at + length] if each not in _SIGNS], self._text(at, length)
         key = self.vocabulary.keys.get(tuple(map(stem, words)))
-        is_filler = FILLER.issuperset(words)
+        is_filler, rivals = FILLER.issuperset(words), self.vocabulary.value(words)
+        # "Rejected" is a status, though a few documents may have a field called "Rejection".
+        key = key if key and (not rivals or self.vocabulary.is_common(key)) else None
         if key and not LINK_WORD.fullmatch(key.partition("_")[0]) and (not is_filler or stem(words[0]) == stem(key)):
             yield "KEY", length, Mark(text, key=key)
         # "Superseded" may be a status, but "superseded by RFC-4" is a link.
         is_link = LINK_WORD.fullmatch(text.lower()) and any(
             each["number"] or each["file"] for each in self._tokens[at : at + 4]
         )
-        if (
-            (rivals := self.vocabulary.value(words))
-            and not is_link
-            and (not is_filler or self._is_stressed(at) or self._is_named(rivals))
-        ):
+        if rivals and not is_link and (not is_filler or self._is_stressed(at) or self._is_named(rivals)):
             yield "VALUE", length, _value(text, rivals)
 
     def _is_named(self, rivals: Sequence[tuple[str, str]]) -> bool:

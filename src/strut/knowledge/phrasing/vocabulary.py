@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from strut.knowledge.columns import PEOPLE, Columns
 from strut.knowledge.mentions import own_number, prefix_of
 from strut.knowledge.terms import STOP_WORDS, stem
-from strut.knowledge.values import as_number
+from strut.knowledge.values import as_number, is_version
 
 NOUNS = """document doc file record row item entry note paper proposal report spec specification article page
     ones thing stub""".split()
@@ -90,8 +90,13 @@ class Vocabulary:
         return endings | {_stems(key): key for key in own}
 
     @cached_property
+    def versions(self) -> dict[str, str]:
+        """By the word that stands before one: "Python 3.8" speaks of `python_version`."""
+        return {key.partition("_")[0]: key for key, _ in reversed(self.columns.filled.most_common()) if is_version(key)}
+
+    @cached_property
     def synonyms(self) -> dict[str, str]:
-        common = [key for key, _ in reversed(self.columns.filled.most_common()) if self._is_common(key)]
+        common = [key for key, _ in reversed(self.columns.filled.most_common()) if self.is_common(key)]
         begun = None if any(_role(key) == "created" for key in common) else self.columns.main_date
         return {
             form: key
@@ -117,7 +122,8 @@ class Vocabulary:
 
     def people_called(self, word: str) -> tuple[str, list[str]] | None:
         """The key and the full names, for a first or a last name."""
-        found = [pair for words, own in self.values.items() if word in words for pair in own if PEOPLE.search(pair[0])]
+        named = (own for words, own in self.values.items() if word in words and words[0] != "the")
+        found = [pair for own in named for pair in own if PEOPLE.search(pair[0])]
         return (found[0][0], [name for key, name in found if key == found[0][0]]) if found else None
 
     def value(self, words: Sequence[str]) -> list[tuple[str, str]]:
@@ -142,11 +148,11 @@ class Vocabulary:
     def _named_keys(self) -> Iterator[str]:
         """Those whose values are names, which recur, and not free text."""
         for key, filled in self.columns.filled.items():
-            is_text = self._is_common(key) and key not in {"title", "path"} and self.columns[key].kind == "text"
+            is_text = self.is_common(key) and key not in {"title", "path"} and self.columns[key].kind == "text"
             if is_text and (PEOPLE.search(key) or len(self.columns[key].tallies) <= max(12, filled * 0.6)):
                 yield key
 
-    def _is_common(self, key: str) -> bool:
+    def is_common(self, key: str) -> bool:
         return self.columns.filled[key] >= COMMON_KEY * len(self.columns.records)
 
 

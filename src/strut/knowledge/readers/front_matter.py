@@ -1,4 +1,4 @@
-"""YAML or TOML metadata at the top of a text file."""
+"""Metadata at the top of a text file: YAML, TOML, or the header of a mail, as PEPs have."""
 
 import re
 import tomllib
@@ -13,6 +13,7 @@ LONGEST = 100_000
 
 _OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=\s{0,9}[\w#\"'])")
 _FIELD = re.compile(r"^([\w -]+?) *[:=][ \t]*(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_MAIL_HEADER = re.compile(r"(?:[A-Z][\w-]{0,40}:(?:[ \t].*)?\n(?:[ \t]+\S.*\n)*){3,200}(?=[ \t]*\n)")
 
 
 class FrontMatter(NamedTuple):
@@ -30,10 +31,17 @@ def front_matter(text: str) -> FrontMatter:
     opening = _OPENING.match(text)
     closing = opening and re.compile(rf"\n(?:{re.escape(opening[1])}|\.\.\.)[ \t]*$", re.M).search(text, opening.end())
     if not opening or not closing or not _FIELD.search(body := text[opening.end() : closing.start()][: LONGEST + 1]):
-        return FrontMatter({})
+        return _mail_header(text)
     if len(body) > LONGEST:
         raise Unreadable(f"its front matter is longer than the limit of {LONGEST:,} characters")
     return FrontMatter(_parse(body, toml=opening[1] == "+++"), text.count("\n", 0, closing.end()) + 1)
+
+
+def _mail_header(text: str) -> FrontMatter:
+    """Only with a title. Any other such lines are text, in which `aspects` finds the fields."""
+    header = found[0] if (found := _MAIL_HEADER.match(text[:LONGEST])) else ""
+    front = FrontMatter({key: " ".join(value.split()) for key, value in _FIELD.findall(header)}, header.count("\n"))
+    return front if front.title else FrontMatter({})
 
 
 def _parse(body: str, *, toml: bool) -> dict[str, object]:

@@ -11,9 +11,9 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from strut.knowledge.chunking import EXCERPT_CHARACTERS
 from strut.knowledge.decoding import decode
 from strut.knowledge.documents import Document, Kind
+from strut.knowledge.markup import plain
 from strut.knowledge.readers.front_matter import front_matter
-from strut.knowledge.readers.outline import Leads, Outline, shortened
-from strut.knowledge.sentences import plain, sentences
+from strut.knowledge.readers.outline import Leads, Outline, lead_of, shortened
 
 LONGEST_LABEL_WORDS = 6
 LONGEST_THOUGHT_NODES = 12
@@ -69,7 +69,7 @@ class _Walker:
                 self.add("prose", _lines(node)[0], end, leads)
             else:
                 introduces = following is not None and following.type in _INTRODUCED
-                lead = _lead(node) if introduces and (in_item or _ends_in_colon(node)) else ()
+                lead = lead_of(_content(node)) if introduces and (in_item or _ends_in_colon(node)) else ()
                 self.add("label" if lead and _is_label(node) else "prose", *_lines(node), leads)
 
     def add(self, kind: Kind, first: int, last: int, leads: Leads = ()) -> None:
@@ -152,7 +152,3 @@ def _is_label(paragraph: Node) -> bool:
     words = re.sub(r"\([^()]*\)", "", plain(_content(paragraph)))
     announces = _ends_in_colon(paragraph) or (_is_bold_heading(paragraph) and not words.endswith((".", "!", "。")))
     return announces and len(words.split()) <= LONGEST_LABEL_WORDS and ": " not in words
-
-
-def _lead(paragraph: Node) -> Leads:
-    return (shortened(sentences(plain(_content(paragraph)))[-1].rstrip(":：")),)

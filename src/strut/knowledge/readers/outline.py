@@ -6,15 +6,23 @@ from typing import Any
 
 from strut.knowledge.decoding import normalise
 from strut.knowledge.documents import Block, Document, Kind, Lines
+from strut.knowledge.markup import plain
+from strut.knowledge.sentences import sentences
 
 LONGEST_LABEL = 160
 CAPTION_LEVEL = 99
+NO_TITLES = {"abstract", "summary", "introduction", "motivation", "contents", "table of contents"}
 
 Leads = tuple[str, ...]
 
 
 def shortened(label: str) -> str:
     return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
+
+
+def lead_of(paragraph: str) -> Leads:
+    """Its last sentence, which introduces the list, table or code that follows."""
+    return (shortened(sentences(plain(paragraph))[-1].rstrip(":：")),)
 
 
 class _Builder:
@@ -28,7 +36,7 @@ class _Builder:
     def enter(self, level: int, words: str) -> None:
         """The first heading names the document if it is of the top level, and is then no part of the path."""
         words = shortened(words)
-        if level <= 1 and not self._has_heading and self.title in {"", words}:
+        if level <= 1 and not self._has_heading and self.title in {"", words} and words.lower() not in NO_TITLES:
             self.title, words = words, ""
         self._has_heading = True
         self._levels = [*(above for above in self._levels if above[0] < level), (level, words)]

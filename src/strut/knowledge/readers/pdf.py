@@ -32,12 +32,12 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
         if len(pdf) > MOST_PAGES:
             raise Unreadable(f"it has more than the limit of {MOST_PAGES:,} pages")
         pages = [reading_order(_fragments(pdf, number)) for number in range(len(pdf))]
+        pictured = [str(number + 1) for number, lines in enumerate(pages) if not lines and not _is_blank(pdf, number)]
         metadata = pdf.get_metadata_dict(skip_empty=True)
-    blank = [str(number) for number, lines in enumerate(pages, 1) if not lines]
-    if len(blank) == len(pages):
+    if not any(pages):
         raise Unreadable("no page has text; it may be a scan, which needs OCR first")
-    if blank:
-        yield Problem(f"no text on page{'s' * (len(blank) > 1)} {', '.join(blank)}, which may be scanned")
+    if pictured:
+        yield Problem(f"no text on page{'s' * (len(pictured) > 1)} {', '.join(pictured)}, which may be scanned")
     fields = {name: metadata[name] for name in ("Author", "Subject", "Keywords") if name in metadata}
     yield transcribe(pages).document(fields=fields)
 
@@ -58,6 +58,14 @@ def _fragments(pdf: pypdfium2.PdfDocument, number: int) -> list[Fragment]:
             return list(_Characters(text.raw).fragments())
     except pypdfium2.PdfiumError:
         return []
+
+
+def _is_blank(pdf: pypdfium2.PdfDocument, number: int) -> bool:
+    try:
+        with closing(pdf[number]) as page:
+            return not raw.FPDFPage_CountObjects(page.raw)
+    except pypdfium2.PdfiumError:
+        return False
 
 
 class _Characters:

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Literal
 
 from strut.knowledge.documents import Lines
@@ -16,6 +16,7 @@ LONGEST_HEADING_WORDS = 16
 
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[IVX]+(?=\.))\.? +[^\W\d]")
 _BULLET = re.compile(r"[•◦▪‣·*–-] |\[\d+\] ")
+_LEADER = re.compile(r"(?:\. ?){8} ?(?:\d+|[ivx]+)\b")
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: (?:of|/) \d+)?\W*", re.IGNORECASE)
 
 
@@ -33,6 +34,11 @@ class _Part:
     def text(self) -> str:
         return unwrap(map(_text, self.lines))
 
+    @property
+    def points_to_pages(self) -> bool:
+        """It is of a table of contents or an index, which has all the words and states nothing."""
+        return 2 * sum(_LEADER.search(_text(line)) is not None for line in self.lines) >= len(self.lines)
+
 
 def transcribe(pages: Sequence[list[Line]]) -> Transcript:
     sizes: Counter[float] = Counter()
@@ -40,18 +46,22 @@ def transcribe(pages: Sequence[list[Line]]) -> Transcript:
         sizes[fragment.size] += len(fragment.text)
     body = max(sizes, key=sizes.__getitem__)
     transcript = Transcript()
-    for transcript.page, lines in enumerate(_without_margins(pages), 1):
-        parts = list(_parts(lines, body))
+    parted = [list(_parts(lines, body)) for lines in _without_margins(pages)]
+    numbered = _levels_by_size(part for parts in parted for part in parts)
+    for transcript.page, parts in enumerate(parted, 1):
         captions = _captions(parts)
         for index, part in enumerate(parts):
-            if part.kind == "table":
+            if part.points_to_pages:
+                transcript.add("label", part.text, part.span)
+            elif part.kind == "table":
                 caption = parts[captions[index]].text if index in captions else ""
                 for first, block in blocks_of(part.lines):
                     rows = [(cells, (part.first + first + at,) * 2) for at, cells in cells_of(block)]
                     transcript.table(caption, rows, headed=has_header(block))
             elif part.kind == "heading" and index not in captions.values():
-                is_title = transcript.page == 1 and _size(part.lines[0]) == max(map(_size, lines)) > 1.2 * body
-                transcript.heading(1 if is_title else _level(part, body), part.text, part.span)
+                sizes_here = (_size(line) for each in parts for line in each.lines)
+                is_title = transcript.page == 1 and _size(part.lines[0]) == max(sizes_here) > 1.2 * body
+                transcript.heading(1 if is_title else _level(part, body, numbered), part.text, part.span)
             elif part.kind == "paragraph" and index not in captions.values():
                 transcript.add("prose", part.text, part.span)
     return transcript
@@ -67,17 +77,19 @@ def _size(line: Line) -> float:
 
 def _without_margins(pages: Sequence[list[Line]]) -> Iterator[list[Line]]:
     """Drop page numbers, and running headers and footers."""
-    edges = [
-        [edge(page, key=lambda line: line[0].top) for edge in (min, max)] if len(page) > 3 else [] for page in pages
-    ]
-    repeats = Counter(shape for own in edges for shape in set(map(_shape, own)))
+    edges = [[edge(page, key=lambda line: line[0].top) for edge in (min, max) if page] for page in pages]
+    # What a page of a few lines repeats may be all that it has to say.
+    is_full = [len(page) > 3 for page in pages]
+    repeats = Counter(shape for own in compress(edges, is_full) for shape in set(map(_shape, own)))
     # A header that names its chapter changes too often for that, but its number keeps step with the page's.
-    repeats.update(shape for at, own in enumerate(edges) for shape in {_step(line, at) for line in own} if shape)
+    repeats.update(
+        shape for at, own in compress(enumerate(edges), is_full) for shape in {_step(line, at) for line in own} if shape
+    )
     for at, (page, own) in enumerate(zip(pages, edges, strict=True)):
         running = [
             line for line in own if max(repeats[_shape(line)], repeats[_step(line, at)]) >= max(3, len(pages) / 3)
         ]
-        dropped = running + [line for line in own if _PAGE_NUMBER.fullmatch(_text(line))]
+        dropped = running + [line for line in own if is_full[at] and _PAGE_NUMBER.fullmatch(_text(line))]
         yield [line for line in page if not any(line is other for other in dropped)]
 
 
@@ -116,7 +128,7 @@ def _is_heading(line: Line, body: float) -> bool:
     text = _text(line)
     stands_out = _size(line) > 1.12 * body or (all(each.bold for each in line) and _size(line) > 0.95 * body)
     stands_out = stands_out or (text.isupper() and _NUMBERED.match(text) is not None)
-    is_words = sum(map(str.isalpha, text)) > max(2, len(text) / 2)
+    is_words = sum(map(str.isalpha, text)) > max(2, len(text.lstrip("0123456789. ")) / 2)
     return (
         stands_out and is_words and len(line) <= 2 and text.count(" ") < LONGEST_HEADING_WORDS and text[-1] not in ".,;"
     )
@@ -141,10 +153,22 @@ def _continues(held: _Part, part: _Part) -> bool:
     return 0 < step < max(usual, size) * 1.25 and not is_indented
 
 
-def _level(heading: _Part, body: float) -> int:
+def _levels_by_size(parts: Iterable[_Part]) -> dict[float, int]:
+    """The level that numbered headings of each size most often have."""
+    found = (
+        (part, _NUMBERED.match(part.text)) for part in parts if part.kind == "heading" and not part.points_to_pages
+    )
+    counts = Counter((_size(part.lines[0]), 2 + number[1].count(".")) for part, number in found if number)
+    return dict(pair for pair, _ in reversed(counts.most_common()))
+
+
+def _level(heading: _Part, body: float, by_size: Mapping[float, int]) -> int:
+    """One with no number stands beside the numbered headings of its size, and below the larger ones."""
     if numbered := _NUMBERED.match(heading.text):
         return 2 + numbered[1].count(".")
-    return 2 if _size(heading.lines[0]) > 1.12 * body else 6
+    if (size := _size(heading.lines[0])) <= 1.12 * body:
+        return 6
+    return by_size.get(size) or max((level + 1 for larger, level in by_size.items() if larger > size), default=2)
 
 
 def _captions(parts: Sequence[_Part]) -> dict[int, int]:

@@ -1,53 +1,57 @@
 """Plain text: paragraphs, bullets, and headings that are underlined."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from pathlib import PurePath
 
 from strut.knowledge.decoding import decode
 from strut.knowledge.documents import Document
+from strut.knowledge.markup import plain
 from strut.knowledge.readers.front_matter import front_matter
-from strut.knowledge.readers.outline import LONGEST_LABEL, Leads, Outline
+from strut.knowledge.readers.outline import LONGEST_LABEL, Leads, Outline, lead_of
 
 _RULE = re.compile(r"([=\-~^*+#_\"'`])\1{2,}\s*")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?=\S)")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
-    text = decode(data)
-    front = front_matter(text)
-    outline = Outline(text, front.title)
-    outline.add("code", 0, front.height)
-    prose = Prose(outline)
-    for first, last in paragraphs(outline.lines[front.height :]):
-        prose.add(front.height + first, front.height + last)
-    yield outline.document(fields=front.fields)
+    prose = Prose(decode(data))
+    for first, last in prose.paragraphs():
+        prose.add(first, last)
+    yield prose.document()
 
 
 class Prose:
-    def __init__(self, outline: Outline) -> None:
-        self._outline = outline
+    def __init__(self, text: str) -> None:
+        self._front = front_matter(text)
+        self.outline = Outline(text, self._front.title)
+        self.outline.add("code", 0, self._front.height)
         self._styles: list[str] = []
         self._lead: Leads = ()
 
+    def paragraphs(self) -> Iterator[tuple[int, int]]:
+        return paragraphs([""] * self._front.height + self.outline.lines[self._front.height :])
+
+    def document(self, hyperlinks: Sequence[str] = ()) -> Document:
+        return self.outline.document(fields=self._front.fields, hyperlinks=hyperlinks)
+
     def add(self, first: int, last: int) -> None:
         """Add a paragraph, a block to each bullet. A line that ends in a colon leads the bullets after it."""
-        lines = self._outline.lines
+        lines = self.outline.lines
         if heading := _heading(lines[first : min(last, first + 3)]):
             style, words, height = heading
             if style not in self._styles:
                 self._styles.append(style)
-            self._outline.heading(self._styles.index(style) + 1, words, first, first + height)
+            self.outline.heading(self._styles.index(style) + 1, plain(words), first, first + height)
             first, self._lead = first + height, ()
         starts = [line for line in range(first, last) if line == first or _BULLET.match(lines[line])]
         for start, end in pairwise([*starts, last]):
             if bullet := _BULLET.match(lines[start]):
-                self._outline.add("prose", start, end, self._lead, indent=bullet.end())
+                self.outline.add("prose", start, end, self._lead, indent=bullet.end())
             else:
-                self._outline.add("prose", start, end)
-                ending = lines[end - 1].strip()
-                self._lead = (ending.rstrip(":"),) if ending.endswith(":") and len(ending) <= LONGEST_LABEL else ()
+                self.outline.add("prose", start, end)
+                self._lead = lead_of("\n".join(lines[start:end])) if lines[end - 1].rstrip().endswith(":") else ()
 
 
 def paragraphs(lines: list[str]) -> Iterator[tuple[int, int]]:

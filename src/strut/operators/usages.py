@@ -1,0 +1,103 @@
+"""usages: every line of the indexed code where a name is defined, called or used. Comments and strings don't count."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from strut.base.data import Data
+from strut.base.harness import Entry
+from strut.base.progress import Report
+from strut.base.text import counted, only_if
+from strut.journal import CallContext
+from strut.knowledge import Hit, Origin
+from strut.knowledge.decoding import decode
+from strut.knowledge.documents import Excerpt, Unreadable
+from strut.knowledge.shelf import Shelf
+from strut.operators.operator import Operator
+from strut.operators.results import View, columns_of
+from strut.operators.rows import Row, Source, computed
+from strut.operators.scope import FAMILIES, Scope, selection
+from strut.operators.search import Conditions, Found, located
+from strut.syntax import uses
+from strut.syntax.languages import language_of
+from strut.syntax.source import Source as Program
+
+VERBS = {"definition": "defined", "call": "called", "use": "used"}
+
+
+class UsagesInput(Data):
+    name: str = Field(pattern=r"^[\w$]+[?!]?$")
+    role: uses.Role = Field("use", description="A call is a use too.")
+    where: Conditions = []
+    scope: Scope = Scope()
+
+
+class UsagesOutput(Found):
+    summary: str
+
+    def view(self) -> View:
+        return View([computed(self.summary)], self.rows, columns_of(self.rows), counts=True)
+
+
+class Usages(Operator[UsagesInput, UsagesOutput]):
+    name = "usages"
+    description = Entry("usages.description", "List where the code defines, calls or uses a name.")
+    input = UsagesInput
+    output = UsagesOutput
+    asks, gives = "name", "rows"
+
+    async def work(self, arguments: UsagesInput, context: CallContext) -> UsagesOutput:
+        return await context.blocking(partial(self._work, arguments))
+
+    def _work(self, arguments: UsagesInput, report: Report) -> UsagesOutput:
+        name, chosen = (
+            arguments.name,
+            selection(self.knowledge, arguments.scope, [], [*arguments.where, FAMILIES["code"]]),
+        )
+        found: list[Row] = []
+        unread: list[str] = []
+        with self.knowledge.shelf() as shelf:
+            origins = shelf.scan(chosen.corpora, chosen.where, chosen.hear)
+            for origin in (each for each in origins if any(name in text for text in shelf.texts(each))):
+                try:
+                    found += _rows(name, origin, shelf)
+                except (Unreadable, OSError):
+                    unread.append(origin.document)
+            rows = [
+                row
+                for row in found
+                if row.fields["role"] in {arguments.role, *only_if(arguments.role == "use", "call")}
+            ]
+            places = located(rows, shelf)
+        files, defined = len({row.origin for row in rows}), sum(row.fields["role"] == "definition" for row in found)
+        notes = only_if(defined > 1, f"{defined} things have this name, and they are not told apart.")
+        notes += [f"{document} has the word too, and could not be parsed." for document in unread]
+        tally = chosen.tally(self.knowledge, {each: self.knowledge.count_documents(each) for each in chosen.corpora})
+        where = f"on {counted(len(rows), 'line')} of {counted(files, 'file')}" if rows else "nowhere in the code"
+        return UsagesOutput(
+            rows=rows,
+            summary=f"`{name}` is {VERBS[arguments.role]} {where}.",
+            tally=tally.but(consulted=len(origins), notes=[*tally.notes, *notes]),
+            **places,
+        )
+
+
+def _rows(name: str, origin: Origin, shelf: Shelf) -> Iterator[Row]:
+    passages = shelf.passages(origin)
+    if not (language := language_of(origin.path)) or passages[0].stale:
+        raise Unreadable
+    for use in dict.fromkeys(uses.uses_of(name, Program(language, decode(Path(origin.path).read_bytes())))):
+        if source := _line(use.line, name, passages):
+            fields = {"line": use.line, "role": use.role, "in": ".".join(use.within), "code": source.quote}
+            yield Row(sources=(source,), fields=fields)
+
+
+def _line(number: int, name: str, passages: Sequence[Hit]) -> Source | None:
+    for hit in (each for each in passages if each.lines[0] <= number <= each.lines[1]):
+        *above, line = hit.text.split("\n")[: number - hit.lines[0] + 1]
+        if name in line:
+            end = sum(len(each) + 1 for each in above) + len(line.rstrip())
+            return Source.of(hit, Excerpt(end - len(line.strip()), end, (number, number), "code", ()))
+    return None
