@@ -103,7 +103,7 @@ def _mini(python: Path, task: Task, folder: Path) -> int:
 def _served() -> Iterator[str]:
     """The embedded model, started as Strut starts it."""
     file = language_model_file(DEFAULT_LANGUAGE_MODEL, user_models())
-    order = json.dumps({"file": str(file), "key": KEY, "window": WINDOW, "cores": cores()})
+    order = json.dumps({"file": str(file), "key": KEY, "window": WINDOW, "cores": cores(), "openings": ""})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     command = [sys.executable, "-P", llama_server.__file__]
     with subprocess.Popen(command, **pipes, env={"OMP_WAIT_POLICY": "PASSIVE"}, text=True) as server:

@@ -73,3 +73,23 @@ def test_the_model_process_does_not_outlive_a_killed_strut(notes):
         (child,) = wait_until(lambda: children(process.pid, "llama_server"), seconds=300)
         os.kill(process.pid, signal.SIGKILL)
     assert wait_until(lambda: not is_running(child))
+
+
+def test_a_long_system_message_is_read_once_and_a_damaged_copy_does_no_harm(tmp_path):
+    file = connect(SPEC, Settings(models_dir=MODELS)).fetch(ignore)
+    request = Request.of("Be brief. " * 80, "What is the capital of France?", max_tokens=20)
+
+    async def reply():
+        provider = connect(f"embedded:{file}", Settings(models_dir=tmp_path))
+        await provider.start(ignore)
+        try:
+            return (await provider.complete(request, ignore)).text
+        finally:
+            await provider.close()
+
+    first = asyncio.run(reply())
+    (kept,) = (tmp_path / "openings").iterdir()
+    written = kept.stat()
+    assert (asyncio.run(reply()), kept.stat().st_ino) == (first, written.st_ino)
+    kept.write_bytes(kept.read_bytes()[:5000])
+    assert (asyncio.run(reply()), [each.stat().st_size for each in kept.parent.iterdir()]) == (first, [written.st_size])

@@ -17,13 +17,14 @@ from pathlib import Path
 import httpx
 
 from strut.base.errors import InputError, ModelError
-from strut.base.progress import Progress, Report
+from strut.base.progress import Progress, Report, ignore
 from strut.base.settings import Settings
 from strut.base.tasks import in_thread
 from strut.base.text import listed, one_line
 from strut.models.messages import Reply, Request
 from strut.models.provider import Show, Traits
 from strut.models.providers.openai import ChatCompletions
+from strut.models.providers.openings import Openings
 from strut.models.providers.transport import Transport
 from strut.models.weights import DEFAULT_LANGUAGE_MODEL, LANGUAGE_MODELS, fetch_language_model, language_model_file
 from strut.workers import cores
@@ -43,6 +44,9 @@ class Embedded:
         self._starting = asyncio.Lock()
         self._process: Process | None = None
         self._transport: Transport | None = None
+        self._openings = Openings(settings.models_dir)
+        self._unused: httpx.AsyncClient | None = None
+        """For the server, until it has had a request."""
 
     async def describe(self) -> Traits:
         status = self._model.stat() if isinstance(self._model, Path) else None
@@ -69,14 +73,21 @@ class Embedded:
             file = await in_thread(self.fetch, report)
             report(Progress(LOADING, 0, 1))
             key = secrets.token_urlsafe()
-            url = httpx.URL(f"{await self._serve(file, key)}/v1")
+            address, headers = await self._serve(file, key), {"Authorization": f"Bearer {key}"}
             advice = "The embedded model stopped, perhaps for lack of memory. Continue with `strut resume`."
-            self._transport = Transport(url, {"Authorization": f"Bearer {key}"}, advice, stall=None)
+            self._transport = Transport(httpx.URL(f"{address}/v1"), headers, advice, stall=None)
+            self._unused = httpx.AsyncClient(base_url=address, headers=headers, trust_env=False, timeout=60)
             report(Progress(LOADING, 1, 1))
 
     async def complete(self, request: Request, show: Show) -> Reply:
         assert self._transport is not None, "start() comes first"
         chat = ChatCompletions(self._transport, {"chat_template_kwargs": {"enable_thinking": False}})
+        if server := self._unused:
+            self._unused = None
+            async with server:
+                await self._openings.load(
+                    request, (await self.describe()).identity, server, lambda own: chat.complete(own, ignore)
+                )
         return await chat.complete(request, show)
 
     async def close(self) -> None:
@@ -98,7 +109,13 @@ class Embedded:
         return fetch_language_model(self._model, self._models_dir, report)
 
     async def _serve(self, file: Path, key: str) -> str:
-        order = {"file": str(file), "key": key, "window": self._window, "cores": cores()}
+        order = {
+            "file": str(file),
+            "key": key,
+            "window": self._window,
+            "cores": cores(),
+            "openings": self._openings.made(),
+        }
         # llama.cpp takes hosts, tools and more from LLAMA_* variables.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
         # Threads that spin while they wait slow down tenfold and more as soon as another program takes a core.

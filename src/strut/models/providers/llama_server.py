@@ -35,6 +35,7 @@ def main() -> None:
     params.n_ctx = order["window"]
     params.n_parallel = 1
     params.cache_ram_mib = 256
+    params.slot_save_path = order["openings"]
     # Weights are repacked for the CPU, so a mapped file would be in memory twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # Two threads on one physical core slow each other badly, and most large machines count each core twice.
