@@ -104,3 +104,42 @@ def test_a_lookup_goes_on_if_the_reranker_cannot_be_fetched(workspace, notes, tm
     with Strut(workspace, model="none", models_dir=tmp_path / "models", watch=(news := []).append) as strut:
         assert "10 entries" in strut.ask("How many entries does the cache hold?", notes).rows[0]["text"]
     assert any("without the reranker" in each.text for each in news if isinstance(each, Notice))
+
+
+@pytest.mark.usefixtures("zeps")
+@pytest.mark.parametrize(
+    ("question", "reading"),
+    [
+        ("Summarize ZEP 11", "summarize ZEP 11"),
+        ("What is zep-0012.rst about?", "summarize zep-0012.rst"),
+        ("What does ZEP 11 say about order?", "look the answer up, first in ZEP 11"),
+        ("Compare ZEP 11 and ZEP 12", "compare ZEP 11 and ZEP 12"),
+        ("Does ZEP 11 contradict ZEP 12 on stripes?", "compare ZEP 11 and ZEP 12 on stripes"),
+        ("How do ZEP 11 and ZEP 12 differ in their containers?", "look the answer up, first in ZEP 11 and ZEP 12"),
+    ],
+)
+def test_a_question_on_whole_documents_is_answered_from_their_text(strut, question, reading):
+    answer = strut.ask(question)
+    assert answer.plan.reading == reading
+    assert any("stripes" in each.quote for each in answer.citations)
+
+
+@pytest.mark.usefixtures("zeps", "rfcs")
+@pytest.mark.parametrize(
+    ("question", "total"),
+    [
+        ("How many documents are in zeps?", 4),
+        ("How many Final RFCs are there?", 6),
+        ("In the zeps corpus, what carries a checksum?", 4),
+        ("How many documents are Final?", 10),
+        ("What does rfcs/rfc-101.md say of checksums?", 10),
+    ],
+)
+def test_a_corpus_that_the_question_names_is_its_scope(strut, question, total):
+    assert strut.ask(question).coverage.total == total
+
+
+@pytest.mark.usefixtures("rfcs")
+def test_an_operator_knows_a_document_by_its_id_or_its_path(strut):
+    kept = strut.tool("filter", {"items": ["RFC-101", "rfcs/rfc-104.md", "rfcs:RFC-103"], "criterion": "status=Final"})
+    assert [row["document"] for row in kept["items"]] == ["rfc-101.md", "rfc-104.md"]

@@ -6,7 +6,7 @@ import pytest
 
 from strut import RunStopped, Strut
 from strut.models.messages import estimate_tokens
-from tests.support.agents import acting, edit
+from tests.support.agents import acting
 from tests.support.files import write
 from tests.support.processes import wait_until
 from tests.support.sandboxes import require_bubblewrap
@@ -223,6 +223,32 @@ def test_the_model_can_hand_the_task_to_the_cloud_only_if_one_is_named(cli, mode
     script(cloud, "From the cloud.")
     assert cli("do", "Prove it", "--json").json["answer"] == "From the cloud."
     assert "echo helo" in json.dumps(cloud.seen[0].body)
+
+
+def test_a_picture_is_shown_to_a_model_that_sees(agents, workspace, cli):
+    write(workspace, {"shot.jpg": b"\x89PNG\r\n\x1a\n", "fake.png": "text"})
+    agents.script = acting({"Look": [("read_file", {"path": name}) for name in ("fake.png", "shot.jpg")] + ["Seen."]})
+    assert cli("do", "Look", "--json").json["answer"] == "Seen."
+    assert "fake.png is no PNG" in json.dumps(agents.requests[-1])
+    assert "data:image/png;base64,iVBORw0KGgo=" in json.dumps(agents.requests[-1])
+
+
+def test_a_picture_moves_the_task_to_the_cloud_and_with_none_the_model_is_told(cli, workspace, stand_in, monkeypatch):
+    write(workspace, {"shot.png": b"\x89PNG\r\n\x1a\n"})
+    monkeypatch.setenv("STRUT_MODEL", (blind := stand_in("ollama")).spec)
+    blind.shown["capabilities"].remove("vision")
+    script(blind, look := ("read_file", {"path": "shot.png"}), "Unseen.")
+    assert (cli("do", "Look", "--json").json["answer"], "no model here can see" in blind.seen[-1].text) == (
+        "Unseen.",
+        True,
+    )
+    monkeypatch.setenv("STRUT_CLOUD_MODEL", (cloud := stand_in("anthropic")).spec)
+    script(blind, look)
+    script(cloud, "Seen.")
+    assert (cli("do", "Look", "--json").json["answer"], "iVBORw0KGgo=" in json.dumps(cloud.seen[0].body)) == (
+        "Seen.",
+        True,
+    )
 
 
 def test_the_critic_may_object_once(cli, model):

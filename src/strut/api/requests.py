@@ -59,6 +59,10 @@ def for_extraction(runs: Runs, fields: Sequence[str], corpora: Sequence[str]) ->
 
 async def for_graph(runs: Runs, task: str, plan: str | Path | None, bindings: Mapping[str, Any]) -> Request:
     """With no `plan`, the task names one. A plan that uses `$task` is given the task's words."""
+    if not plan and " " in task.strip() and not task.endswith((".yml", ".yaml")):
+        raise InputError(
+            "The graph strategy runs a plan. Name it with --plan, or have one written by --strategy plan_execute."
+        )
     found, origin, source = runs.library.find(str(plan or task), runs.harness)
     bindings = ({"task": task} if plan and "task" in found.bindings() else {}) | dict(bindings)
     await runs.reach(found)

@@ -10,7 +10,7 @@ from strut.base.data import Data
 from strut.base.errors import BudgetExhausted, InputError, ModelError, NotApproved
 from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
-from strut.base.text import counted
+from strut.base.text import counted, listed
 from strut.control.binding import absent_from
 from strut.control.bundling import Bundling
 from strut.control.checks import SCOPE, require_sound
@@ -20,6 +20,7 @@ from strut.control.matching import Match, Matcher
 from strut.control.plan import Plan
 from strut.control.planner import write_plan
 from strut.control.reading import Setting
+from strut.control.reading.corpora import named_corpora
 from strut.control.reading.reading import Effort
 from strut.control.scheduler import run_plan
 from strut.journal import CallContext, RunState
@@ -103,6 +104,9 @@ class Asking:
     async def _adopt(self, request: Request, context: CallContext) -> PlanAdopted:
         scope = Scope(corpora=await context.blocking(partial(self._refresh, request)), where=request.where)
         inherited: dict[str, Any] = {}
+        is_open = len(scope.corpora) > 1 and not request.follows
+        if named := named_corpora(request.text, scope.corpora) if is_open else []:
+            scope = scope.but(corpora=named)
         if request.follows:
             before = context.run.journal.state(request.follows)
             scope, inherited = follow(request.text, scope, before, named=bool(request.corpora or request.paths))
@@ -118,7 +122,7 @@ class Asking:
         bindings |= (match.bindings if match else {}) | request.bindings
         if request.text or request.corpora or request.paths or request.where:
             own = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
-            is_named = request.corpora or request.paths or not own.corpora
+            is_named = request.corpora or request.paths or named or not own.corpora
             scope = scope.but(
                 where=",".join(filter(None, [scope.where, own.where])),
                 corpora=scope.corpora if is_named else own.corpora,
@@ -131,6 +135,7 @@ class Asking:
         if match is None:
             return adopted
         among = "" if scope.among is None else f", among the {counted(len(scope.among), 'row')} of the answer before"
+        among += f", in {listed(named)}" if named else ""
         return adopted.but(reading=match.reading + among, unapplied=match.unapplied)
 
     async def _choose(self, request: Request, matcher: Matcher, context: CallContext) -> tuple[Plan, str, Match]:
@@ -143,6 +148,9 @@ class Asking:
         for match, plan in await context.blocking(lambda report: matcher.ranked(plans, request.dimensions)):
             if not match.passed_over:
                 return plan, "library", match
+        if not self.model and request.dimensions and plans:
+            known = sorted({f"{key}={value}" for each in plans for key, value in each.listing.dimensions.items()})
+            raise InputError(f"No plan for this question has those dimensions. The library has {listed(known)}.")
         if not self.model:
             raise InputError("No plan in the library is to be used, and writing one takes a language model.")
         plan = await write_plan(request.text, matcher.setting, self.model, self.tools.tools, context.within("planner"))

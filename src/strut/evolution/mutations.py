@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from strut.api.tuning import Tunable
 from strut.base.harness import Value
+from strut.base.text import counted
 from strut.evolution.cases import Case
 from strut.evolution.records import Candidate
 from strut.evolution.trial import Result
@@ -58,7 +59,7 @@ class Mutator:
             yield self._rewritten(entry, value, failures, earlier, visits)
             return
         lost, (worst, result) = sum(1 - each.score for _, each in failures), failures[0]
-        diagnosis = f"{len(failures)} cases lose {lost:.1f} points. In the worst, {worst.spec.id}, {result.fault}"
+        diagnosis = f"{lost:.1f} points are lost on {counted(len(failures), 'case')}. In the worst, {worst.spec.id}, {result.fault}"
         known = {value, *(each.after for each in earlier if each.parent == earlier[-1].parent)}
         for number in (each for each in _numbers(entry, value, visits) if each not in known):
             yield Mutation(

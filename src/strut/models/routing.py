@@ -43,6 +43,10 @@ class Routing:
             context.run.emit(Escalated(reason=reason))
             context.report(Notice(f"Escalating to {self.lineup.cloud.spec}: {reason}."))
 
+    async def can_see(self) -> bool:
+        """Any other model is taken to, since no server is asked about before it is needed."""
+        return bool(self.lineup.cloud or self.lineup.spares) or (await self.lineup.main.traits()).vision
+
     def note(self, spec: str, *, failed: bool) -> None:
         self._failures[spec] = self._failures[spec] + 1 if failed else 0
 

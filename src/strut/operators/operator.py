@@ -75,12 +75,16 @@ class Operator(Tool[In, Out]):
         return list(getattr(arguments, self.takes)) if self.takes else []
 
     async def loaded(self, arguments: In, context: CallContext) -> In:
+        catalog = self.knowledge.catalog(context.report)
+
         def load(reader: Reader, data: Data) -> Any:
             changes: dict[str, object] = {}
             for name, value in data:
                 if value and isinstance(value, list) and isinstance(value[0], Data):
                     is_rows = isinstance(value[0], Row)
-                    changes[name] = reader.identified(value) if is_rows else [load(reader, part) for part in value]
+                    changes[name] = (
+                        reader.identified(value, catalog) if is_rows else [load(reader, part) for part in value]
+                    )
             return data.but(**changes)
 
         loaded: In = await self.read(lambda reader: load(reader, arguments), context)

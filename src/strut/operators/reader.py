@@ -4,6 +4,7 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from strut.base.errors import InputError
 from strut.base.text import encodable, sha256
 from strut.knowledge.aspects import Aspects, key_of
+from strut.knowledge.catalog import Catalog
 from strut.knowledge.columns import Columns, source_of
 from strut.knowledge.extracted import by_model
 from strut.knowledge.shelf import Shelf
@@ -19,6 +21,7 @@ from strut.operators.results import MODEL_VALUES, Tally, tag
 from strut.operators.rows import Row, Source, as_text
 
 _CHASH = re.compile(r"(?:chash:)?([0-9a-f]{64})(:\d+-\d+)?")
+_ID_OR_FILE = re.compile(r"(?:[\w-]{1,100}:)?(?:[A-Za-z]{2,10}-\d{1,6}|[A-Z]{2,10} \d{1,6}|\S{1,500}\.[a-z]{1,5})")
 LONGEST_ADDRESS = 1000
 
 
@@ -26,9 +29,11 @@ class Reader:
     def __init__(self, shelf: Shelf) -> None:
         self.shelf = shelf
 
-    def identified(self, rows: Sequence[Row]) -> list[Row]:
+    def identified(self, rows: Sequence[Row], catalog: Catalog) -> list[Row]:
         """A caller's row that names or repeats something indexed becomes that. The others are named by position."""
-        return [row if row.origin or row.name else self._identify(row, str(at)) for at, row in enumerate(rows, 1)]
+        return [
+            row if row.origin or row.name else self._identify(row, str(at), catalog) for at, row in enumerate(rows, 1)
+        ]
 
     def passages(self, rows: Iterable[Row]) -> list[Row]:
         """Each document gives way to all of its passages."""
@@ -71,7 +76,7 @@ class Reader:
             unknown=list(dict.fromkeys(map(tag, unknown))),
         )
 
-    def _identify(self, row: Row, position: str) -> Row:
+    def _identify(self, row: Row, position: str, catalog: Catalog) -> Row:
         text = row.text or as_text(row.fields.get("chash"))
         if cited := _CHASH.fullmatch(text):
             if (hit := self.shelf.passage(cited[1])) is None:
@@ -84,6 +89,9 @@ class Reader:
         address = encodable(text or as_text(row.fields.get("document")))
         if 0 < len(address) < LONGEST_ADDRESS and len(named := self.shelf.named(address)) == 1:
             return Row(document=named[0], fields=row.fields)
+        if _ID_OR_FILE.fullmatch(address):
+            with suppress(InputError):
+                return Row(document=catalog.find(address), fields=row.fields)
         return row.but(name=position)
 
 

@@ -76,7 +76,9 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
     async def brief(self, arguments: VerifyInput, keys: Collection[str], context: CallContext) -> Brief[VerifyOutput]:
         def apply(reply: Any, items: Numbered) -> tuple[VerifyOutput, Numbered]:
             rows = [items[number] for number in dict.fromkeys(reply["items"])]
-            return _output(reply["verdict"] if rows else "unknown", reply["confidence"] / 10, rows), items
+            return _output(
+                reply["verdict"] if rows and reply["confidence"] else "unknown", reply["confidence"] / 10, rows
+            ), items
 
         verdict, confidence = one_of([*VERDICTS.values(), "unknown"]), {"type": "integer", "enum": list(range(11))}
         schema = object_schema(verdict=verdict, confidence=confidence, items=list_schema(NUMBER))

@@ -20,6 +20,7 @@ from strut.operators.writing import Commission, Written, as_they_are, write
 FIRST = Entry(
     "writing.limit_in_a_bundle", "Use only the first {limit} items, in the order that the step before left them."
 )
+NOT_WRITTEN = "Writing takes a language model, and none was used. These are the sources' own sentences."
 
 
 class WritingInput(Data):
@@ -66,7 +67,8 @@ class Writer(Operator[In, Out]):
     async def work(self, arguments: In, context: CallContext) -> Out:
         rows, commission = await self.material(arguments, context), self.commission(arguments, context)
         if not self.model or not rows:
-            return self._output(as_they_are(rows, commission.sentences), arguments, by_model=False)
+            output = self._output(as_they_are(rows, commission.sentences), arguments, by_model=False)
+            return output.but(tally=Tally(notes=only_if(rows and self.name == "generate", NOT_WRITTEN)))
         output = self._output(await write(self.model, rows, commission, context), arguments)
         return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
 

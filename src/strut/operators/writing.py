@@ -98,8 +98,13 @@ def _finished(text: str) -> str:
 
 def as_they_are(rows: Sequence[Row], sentences: int) -> Written:
     """With no model: the first sentence or two of each of the first rows."""
-    openings = [row if row.text or row.fields else row.pieces()[0] for row in rows[:sentences]]
+    openings = [row if row.text or row.fields else _opening(row) for row in rows[:sentences]]
     return Written([quoted(row) for row in openings], openings)
+
+
+def _opening(row: Row) -> Row:
+    """Front matter and code say less than the prose after them."""
+    return min(row.pieces(), key=lambda piece: any(source.kind != "prose" for source in piece.sources))
 
 
 async def write(

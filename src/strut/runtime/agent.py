@@ -16,7 +16,7 @@ from strut.runtime.conversation import Conversation
 from strut.runtime.domains import Domain, domains_for
 from strut.runtime.opening import opening
 from strut.runtime.task import Task
-from strut.runtime.toolbox import Toolbox
+from strut.runtime.toolbox import Result, Toolbox
 from strut.tool_gateway import ToolGateway
 from strut.tools.edits import EditFile
 from strut.workspace import Workspace
@@ -29,6 +29,7 @@ STILL_FAILS = Entry("agent.check_still_fails", "You are not done: `{command}` fa
 NOT_THE_TEST = Entry(
     "agent.not_the_test", "Error: That is a test, and it says what is wanted. Change the code that it tests instead."
 )
+BLIND = Entry("agent.cannot_see", "Error: That is a picture, and no model here can see. Go on without it, or say so.")
 OBJECTION = Entry("agent.objection", "A reviewer says: {fault}\nMend that if it is so, and answer again.")
 LOOPING = Entry("agent.looping", "You keep making the same calls, with the same results. Do something else, or answer.")
 TURNS = Entry("agent.most_turns", 100)
@@ -104,10 +105,14 @@ class Agent:
             self.conversation.add(Message(role="tool", content=self._call.harness[NOT_THE_TEST], answers=call))
             return
         result = await self._toolbox.call(call, careful=is_small)
+        if result.images and not await self._runtime.model.routing.can_see():
+            result = Result(self._call.harness[BLIND])
         content, is_last = result.content, self.conversation.unanswered() == [call]
         if result.changed_files and is_last and self._check.is_cheap:
             content = f"{content}\n{await self._check_again()}"
-        self.conversation.add(Message(role="tool", content=content, answers=call), **result.remembered)
+        self.conversation.add(
+            Message(role="tool", content=content, answers=call, images=result.images), **result.remembered
+        )
 
     async def is_accepted(self) -> bool:
         """If not, the model has been told why."""

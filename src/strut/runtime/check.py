@@ -79,7 +79,9 @@ class Check:
         return self.tools.tools[RunShell.name].render(output.but(output=text))
 
     def failure(self, output: ShellOutput) -> Unverified:
-        return Unverified(f"`{self.command}` still fails: {one_line(output.output)[-200:]}")
+        return Unverified(
+            f"`{self.command}` still fails: {one_line(output.output)[-200:] or f'its exit status is {output.exit_status}.'}"
+        )
 
     def _earlier(self) -> list[str]:
         paths = (self.context.within(f"verify-{number}").path for number in count(1))

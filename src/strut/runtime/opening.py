@@ -31,21 +31,23 @@ class Opening:
 async def opening(task: Task, check: Check, workspace: Workspace, *, with_code: bool) -> Opening:
     """The task comes last, where a small model minds it best."""
     context, harness, opened = check.context, check.context.harness, Opening()
-    clues, before, after = task.text, [], [harness[TASK].format(task=task.text)]
+    failure, before, after = "", [], [harness[TASK].format(task=task.text)]
     if task.verify:
         output = await check.run_first()
         after.insert(
             0, harness[FAILS if output.exit_status else PASSES].format(command=task.verify, result=check.shown(output))
         )
-        clues += f"\n{task.verify}\n{output.output[-20_000:]}" if output.exit_status else ""
+        failure = f"{task.verify}\n{output.output[-20_000:]}" if output.exit_status else ""
     if not task.follows:
         files = await context.blocking(lambda report: Survey.of(workspace.root).files)
         files.sort(key=lambda name: (name.count("/"), name))
-        named = [*files[: harness[FILES_NAMED]], *only_if(len(files) > harness[FILES_NAMED], "and more")]
+        named = _listing(files, harness[FILES_NAMED])
         before.append(harness[FILES].format(files=encodable(", ".join(named)) or "none"))
         if with_code and (context.offered is None or ReadFile.name in context.offered):
-            room = harness[ROOM] - sum(map(len, (*before, *after)))
-            for name, lines in await context.blocking(lambda report: list(likely_parts(clues, files, workspace, room))):
+            room = max(harness[ROOM] - sum(map(len, (*before, *after))), harness[ROOM] // 2)
+            for name, lines in await context.blocking(
+                lambda report: likely_parts(task.text, failure, files, workspace, room)
+            ):
                 with suppress(InputError, Refused):
                     arguments = {"path": name} | dict(zip(("start", "end"), lines or (), strict=False))
                     read = ReadOutput.model_validate(await check.tools.call(ReadFile.name, arguments, context))
@@ -53,3 +55,12 @@ async def opening(task: Task, check: Check, workspace: Workspace, *, with_code: 
                     opened.hashes |= {read.path: read.sha256} if read.is_whole else {}
     opened.text = "\n\n".join([*before, *after])
     return opened
+
+
+def _listing(files: list[str], most: int) -> list[str]:
+    """Of many, the top folder's, and the folders that hold the rest."""
+    if len(files) <= most:
+        return files
+    shown = (name for name in files if not name.startswith("."))
+    top = list(dict.fromkeys("".join(name.partition("/")[:2]) for name in shown))
+    return [*top[-most:], *only_if(len(top) > most, "and more")]

@@ -18,7 +18,7 @@ from strut.base.errors import (
 from strut.base.progress import Activity, Notice
 from strut.base.text import listed, one_line, only_if
 from strut.journal import CallContext, step
-from strut.models.messages import ToolCall, ToolSpec
+from strut.models.messages import Image, ToolCall, ToolSpec
 from strut.runtime.conversation import Conversation
 from strut.runtime.domains import Domain
 from strut.runtime.own_tools import OpenTools
@@ -37,6 +37,7 @@ class Result:
     content: str
     remembered: Mapping[str, Any] = field(default_factory=dict)
     changed_files: bool = False
+    images: tuple[Image, ...] = ()
 
 
 class Toolbox:
@@ -111,7 +112,9 @@ class Toolbox:
         if "sha256" in output:
             remembered["hashes"] = {output["path"]: output["sha256"]}
             remembered["whole"] = output.get("is_whole", True if "content" in arguments else None)
-        return Result(tool.render(tool.output.model_validate(output)), remembered, bool(output.get("changes")))
+        typed = tool.output.model_validate(output)
+        images = tuple(value for _, value in typed if isinstance(value, Image))
+        return Result(tool.render(typed), remembered, bool(output.get("changes")), images)
 
     def _expected(self, tool: Tool[Any, Any], arguments: Mapping[str, Any]) -> dict[str, str]:
         """The runtime, not the model, remembers what a file held. One not read whole may be edited, but not replaced."""

@@ -15,9 +15,12 @@ from strut.base.progress import Report
 from strut.base.secrets import without_keys
 from strut.base.text import counted, encodable, only_if
 from strut.journal import CallContext
+from strut.models.messages import Image
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import In, Out
+from strut.tools.pictures import is_picture, picture_of
 from strut.workspace import Survey, Workspace
+from strut.workspace.files import digest as digest_of
 
 READ_CHARACTERS = Entry("tools.characters_in_a_read", 12_000)
 LISTED = Entry("tools.files_listed", 200)
@@ -75,6 +78,7 @@ class ReadOutput(Data):
     is_whole: bool
     is_cut: bool = False
     """One line was too long to give whole."""
+    image: Image | None = None
 
 
 class ReadFile(FileTool[ReadInput, ReadOutput]):
@@ -85,6 +89,17 @@ class ReadFile(FileTool[ReadInput, ReadOutput]):
     offered = ("path", "start", "end")
 
     async def run(self, arguments: ReadInput, context: CallContext) -> ReadOutput:
+        if is_picture(name := self.workspace.name(arguments.path)):
+            image = picture_of(data := self.workspace.data(arguments.path), arguments.path)
+            return ReadOutput(
+                path=name,
+                text="[A picture.]",
+                lines=(1, 1),
+                total_lines=1,
+                sha256=digest_of(data),
+                is_whole=False,
+                image=image,
+            )
         text, digest = self.workspace.read(arguments.path)
         lines, first, room = text.removesuffix("\n").split("\n"), arguments.start or 1, context.harness[READ_CHARACTERS]
         if not (wanted := lines[first - 1 : arguments.end]):
@@ -94,7 +109,7 @@ class ReadFile(FileTool[ReadInput, ReadOutput]):
         )
         given = "\n".join(wanted[:count])
         return ReadOutput(
-            path=self.workspace.name(arguments.path),
+            path=name,
             text=without_keys(given)[:room],
             lines=(first, first + count - 1),
             total_lines=len(lines),

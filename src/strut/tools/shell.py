@@ -34,6 +34,8 @@ NETWORKED = "It will have the network."
 UNGUARDED = "It may change files that are too large to undo."
 GUARDED = "What is too large to undo is read-only, unless a command asks for approval with unguarded"
 
+SHORT_OF_MEMORY = "It was refused memory. The setting sandbox_memory_mb bounds that."
+_NO_MEMORY = re.compile(r"\bMemoryError\b|Cannot allocate memory|bad_alloc|out of memory", re.IGNORECASE)
 _MET_A_GUARD = re.compile("read-only|EROFS|resource busy|EBUSY", re.IGNORECASE)
 
 
@@ -108,7 +110,10 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         await self._sandbox.backend()
         if not profile_named(context.profile).keeps_changes:
             survey = await context.blocking(lambda report: Survey.of(self._history.root))
-            return await self._execute(arguments, partial(mounts, survey, keep_changes=False), context)
+            output = await self._execute(arguments, partial(mounts, survey, keep_changes=False), context)
+            return output.but(
+                notes=[*output.notes, f"Under the {context.profile} profile, no change to a file is kept."]
+            )
         watched = await context.blocking(self._history.snapshot)
         watched.is_guarded = not arguments.unguarded
         guarded = sorted(watched.cover.guarded) if watched.is_guarded else []
@@ -116,7 +121,7 @@ class RunShell(Tool[ShellInput, ShellOutput]):
             seen = partial(mounts, watched.before, keep_changes=True, guarded=guarded)
             output = await self._execute(arguments, seen, context)
         after = watched.after or watched.before
-        notes = list(map(encodable, [*newly_hidden(watched.before, after), *watched.notes]))
+        notes = list(map(encodable, [*newly_hidden(watched.before, after), *watched.notes, *output.notes]))
         if guarded and _MET_A_GUARD.search(output.output):
             notes.append(encodable(f"{GUARDED}: {listed([name or 'the whole workspace' for name in guarded[:10]])}."))
         deltas = sorted(each for each in watched.deltas if not (each.is_of_folder or after.ignores(each.name)))
@@ -132,7 +137,8 @@ class RunShell(Tool[ShellInput, ShellOutput]):
             shown = await context.blocking(lambda report: seen(Path(scratch)))
             job = Job(command, self._history.root, shown, arguments.timeout, arguments.network, context.run.state.run)
             execution, output = await self._sandbox.run(job, context.path)
-        return ShellOutput(**dict(execution), output=output)
+        is_short = execution.exit_status and not execution.killed and _NO_MEMORY.search(output[-2000:])
+        return ShellOutput(**dict(execution), output=output, notes=only_if(is_short, SHORT_OF_MEMORY))
 
     def render(self, output: ShellOutput) -> str:
         text, left_out = output.output.strip(), len(output.output.strip()) - HEAD - TAIL

@@ -70,9 +70,13 @@ class Workspace:
         text = self.text(given)
         return str(text), digest(text.encoded(text.raw))
 
-    def text(self, given: str) -> Text:
+    def data(self, given: str) -> bytes:
         if (data := self._bytes(readable(self.root, given), given)) is None:
             raise InputError(f"There is no file {given}.")
+        return data
+
+    def text(self, given: str) -> Text:
+        data = self.data(given)
         try:
             return Text.of(data)
         except InputError as error:

@@ -4,6 +4,7 @@
 text, by way of `topics`.
 """
 
+from strut.control.reading.documents import read_documents
 from strut.control.reading.exact import read_exactly
 from strut.control.reading.names import read_name
 from strut.control.reading.prose import read_prose
@@ -14,8 +15,6 @@ __all__ = ["Reading", "Setting", "read"]
 
 def read(question: str, setting: Setting) -> list[Reading]:
     """Every way in which it can be read, the likeliest first."""
-    readings = [
-        *filter(None, [read_exactly(question, setting), read_name(question, setting)]),
-        *read_prose(question, setting),
-    ]
+    narrow = (reader(question, setting) for reader in (read_exactly, read_name, read_documents))
+    readings = [*filter(None, narrow), *read_prose(question, setting)]
     return sorted(readings, key=lambda reading: -reading.confidence)

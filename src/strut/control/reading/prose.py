@@ -7,9 +7,9 @@ from typing import Any
 
 from strut.base.harness import Entry, Harness
 from strut.base.text import listed, only_if
+from strut.control.reading.documents import named_documents, preferred, without
 from strut.control.reading.reading import LIKELY, PLAIN, SURE, UNLIKELY, Effort, Reading, Setting
-from strut.control.reading.topics import content_words, topics_of
-from strut.knowledge import Origin
+from strut.control.reading.topics import COMPARING, content_words, topics_of
 from strut.knowledge.phrasing import Skeleton, take_conditions
 from strut.knowledge.phrasing.skeleton import TAKEN
 from strut.knowledge.phrasing.vocabulary import NOUNS, words_of
@@ -61,7 +61,6 @@ _METRIC = re.compile(
     r"\b(?:highest|lowest|best|by|on) (accuracy|f1|precision|recall|auc|bleu|rouge|latency|throughput|error|perplexity)\b",
     re.I,
 )
-_COMPARING = r"\b(?:compar\w+|contrast\w*|differ\w*|diverge\w*|versus|vs|in common|agree|disagree|similar\w*|against)\b"
 _THEMES = re.compile(
     r"\b(?:(?:main|major|key|recurring|common|overall|what|which) (?:themes|topics)|themes)\b", re.IGNORECASE
 )
@@ -113,33 +112,20 @@ def _size(name: str, setting: Setting) -> int:
     return sizes(setting.effort, setting.harness)[name]
 
 
-def _subject(question: str, without: str, setting: Setting) -> str:
+def _subject(question: str, idle: str, setting: Setting) -> str:
     nouns = {
         *map(stem, NOUNS),
         *setting.vocabulary.nouns,
         *(stem(word) for name in setting.corpora for word in words_of(name)),
     }
-    words = content_words(re.sub(without, " ", question, flags=re.IGNORECASE))
+    words = content_words(re.sub(idle, " ", question, flags=re.IGNORECASE))
     return " ".join(word for word in words if not nouns.issuperset(map(stem, words_of(word))))
-
-
-def _named(question: str, setting: Setting) -> dict[str, Origin]:
-    """The documents that it names, by its words for them."""
-    skeleton = Skeleton(question, setting.vocabulary)
-    return {
-        mark.text: origin for mark in skeleton.marks_in(skeleton.text, "ID") if (origin := setting.find(mark.value))
-    }
-
-
-def _preferred(question: str, setting: Setting) -> list[str]:
-    """A bare number is as likely a figure."""
-    return [name for name in _named(question, setting) if not name.isdigit() and setting.find(name)]
 
 
 def _claim(question: str, setting: Setting) -> Iterator[Reading]:
     found = _CLAIM.fullmatch(question)
     claim = found["claim"].strip('"“”') if found else question
-    bindings = {"claim": claim, "prefer": _preferred(claim, setting), "documents": _size("documents", setting) // 2}
+    bindings = {"claim": claim, "prefer": preferred(claim, setting), "documents": _size("documents", setting) // 2}
     yield Reading("claim-check", bindings, f"check the claim “{claim}”", SURE + 0.01 if found else UNLIKELY)
 
 
@@ -183,13 +169,14 @@ def _comparison(question: str, setting: Setting) -> Iterator[Reading]:
     if not sides:
         return
     idle = r"\b(?:two|both|projects?|corpora|design|approach(?:es)?|handles?|talks?|structure|deals?|treats?|take)\b"
-    focus = _subject(question, f"{_COMPARING}|{idle}", setting)
-    is_asked = re.search(_COMPARING, question, re.IGNORECASE) and (len(places) == 2 or is_general)
+    focus = _subject(question, f"{COMPARING}|{idle}", setting)
+    is_asked = re.search(COMPARING, question, re.IGNORECASE) and (len(places) == 2 or is_general)
     topics = [
         phrase
-        for part in re.split(r",|\band\b", re.sub(f"{_COMPARING}|{idle}", " ", question, flags=re.I))
+        for part in re.split(r",|\band\b", re.sub(f"{COMPARING}|{idle}", " ", question, flags=re.I))
         if (phrase := _subject(part, "$^", setting))
     ]
+    topics = list(dict.fromkeys(topics))
     bindings = {
         "a": sides[0],
         "b": sides[1],
@@ -218,7 +205,7 @@ def _themes(question: str, setting: Setting) -> Iterator[Reading]:
 
 
 def _history(question: str, setting: Setting) -> Iterator[Reading]:
-    if named := list(_named(question, setting).values()):
+    if named := list(named_documents(question, setting).values()):
         bindings = {"seeds": [f"{origin.corpus}:{origin.document}" for origin in named], "question": question}
         said = (
             f"follow what {listed([origin.document for origin in named])} replaced, what replaced it and what cites it"
@@ -227,8 +214,8 @@ def _history(question: str, setting: Setting) -> Iterator[Reading]:
 
 
 def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
-    harness, prefer = setting.harness, _preferred(question, setting)
-    rest = re.sub(rf"(?:{'|'.join(map(re.escape, prefer))})(?:['’]s)?(?!\w)", " ", question) if prefer else question
+    harness, prefer = setting.harness, preferred(question, setting)
+    rest = without(prefer, question)
     read = topics_of(rest if content_words(rest) else question, harness)
     words = {"question": question, "meaning": read.meaning, "subjects": " or ".join(read.subjects)}
     common = {

@@ -90,7 +90,8 @@ _FRAMING = re.compile(
     re.IGNORECASE,
 )
 _SEPARATOR = re.compile(r"[,;]|\b(?:and|or|versus|vs)\b\.?", re.IGNORECASE)
-_COMPARING = re.compile(r"\b(?:compare[sd]?|comparison|differ\w*|versus|vs)\b", re.IGNORECASE)
+COMPARING = r"\b(?:compar\w+|contrast\w*|differ\w*|diverge\w*|versus|vs|in common|agree|disagree|similar\w*|against)\b"
+_HAS_SIDES = re.compile(r"\b(?:compare[sd]?|comparison|differ\w*|versus|vs)\b", re.IGNORECASE)
 _NAME = re.compile(r"[A-Z]|\w[_.]\w")
 MOST_TOPICS = 6
 
@@ -124,7 +125,7 @@ def topics_of(question: str, harness: Harness) -> Topics:
         return Topics(topics or [question], names, [])
     if scope:
         return Topics([wanted], names, topics)
-    sides = _phrases(subject) if _COMPARING.search(question) else []
+    sides = _phrases(subject) if _HAS_SIDES.search(question) else []
     return Topics([question, *sides] if len(sides) > 1 else [question], names, [])
 
 
