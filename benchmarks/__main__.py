@@ -19,6 +19,7 @@ from benchmarks import (
     evolution,
     faces,
     labels,
+    lookups,
     questions,
     retrieval,
     scale,
@@ -105,6 +106,15 @@ def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline:
     print_table(questions.run(list(files) or sorted((HERE / "eips").glob("*.jsonl")), eips, work, baseline=baseline))
 
 
+@main.command("lookups")
+@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
+@work_folder
+@click.option("--with-model", default=0, help="Also put this many to the embedded model.")
+def lookups_command(data: Path, work: Path, with_model: int) -> None:
+    """Ask the questions in benchmarks/lookups.jsonl of DATA/eips and DATA/arcaneum-rdr. WORK keeps the results."""
+    print_table(lookups.run(data.resolve(), work, with_model))
+
+
 @main.command("verify")
 @click.argument("scifact", type=FOLDER)
 @work_folder
@@ -136,6 +146,20 @@ def dispatch_command() -> None:
 def tasks_command(work: Path, name: str, peer: bool) -> None:
     """Small coding tasks on the embedded model, beside mini-swe-agent. WORK keeps the results."""
     print_table(tasks.run(name, work, _peers("agent") if peer else None))
+
+
+@main.command("opening")
+def opening_command() -> None:
+    """An agent's first reply on the embedded model, with its instructions read afresh, and loaded from disk."""
+    print_table(_in_scratch(agent.opening))
+
+
+@main.command("trials")
+def trials_command() -> None:
+    """The figures that tests count: runs that are killed and resumed, and searches that should promote nothing."""
+    tests = ["tests/api/test_recovery.py", "tests/evolution/test_engine.py"]
+    command = [sys.executable, "-m", "pytest", "-qs", *tests, "-k", "every_journal_boundary or 200_searches"]
+    subprocess.run(command, cwd=HERE.parent, check=True)
 
 
 @main.command("domains")
@@ -214,16 +238,19 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
     data, image = data.resolve(), os.environ.get("STRUT_SANDBOX_IMAGE")
     runs: dict[str, list[object]] = {
         "questions": [data / "eips", work, "--baseline=30"],
+        "lookups": [data, work, "--with-model=10"],
         "verify": [data / "scifact", work],
         "filter": [data / "eips", work],
         "dispatch": [],
         "tasks": [work],
+        "opening": [],
+        "trials": [],
         "durability": [],
         "faces": [],
         "domains": [],
         "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],
         "ask": [SURVEY, data / "arcaneum-rdr"],
-        "search": [data],
+        "search": [data, "--sizes=10000,100000,1000000"],
         "map": [data / "repositories"],
         "docs": [data / "devdocs/flask~3.0"],
         "rails": [data / "lobsters"],

@@ -1,15 +1,16 @@
-"""What the agent's parts cost: the choice of tool domains, and the sandbox beside a bare `docker run`."""
+"""What the agent's parts cost: its opening, the choice of tool domains, and the sandbox beside a bare `docker run`."""
 
 import asyncio
+import shutil
 import statistics
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from benchmarks.measure import HERE, STRUT, read_jsonl, share
-from strut import Strut
+from strut import RunStopped, Strut
 from strut.api.tasks import DOMAINS
 from strut.base.budget import Limits
 from strut.base.folders import user_models
@@ -19,9 +20,29 @@ from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.embedder import Embedder
 from strut.models.plane import NONE, ModelPlane
+from strut.models.providers import openings
 from strut.runtime.domains import domains_for
 
 ROUNDS = 15
+
+
+def opening(work: Path) -> list[dict[str, str]]:
+    """Three turns of each. The models are linked into a folder that has no openings yet."""
+    (models := work / "models").mkdir()
+    for each in user_models().iterdir():
+        if each.name != openings.FOLDER:
+            (models / each.name).symlink_to(each)
+    (project := work / "project").mkdir()
+    (project / "rate.py").write_text("RATE = 3\n")
+    times: dict[str, list[float]] = {"Read afresh": [], "Loaded from disk": []}
+    for _ in range(3):
+        shutil.rmtree(models / openings.FOLDER, ignore_errors=True)
+        for own in times.values():
+            started = time.perf_counter()
+            with Strut(project, models_dir=models, profile="readonly", max_calls=1) as strut, suppress(RunStopped):
+                strut.do("What is the rate in rate.py?")
+            own.append(time.perf_counter() - started)
+    return [{"Instructions": name, "The first reply": f"{statistics.median(own):.1f} s"} for name, own in times.items()]
 
 
 async def _domains(cases: str, work: Path) -> list[dict[str, str]]:

@@ -6,7 +6,7 @@ import pytest
 
 from strut import RunStopped, Strut
 from strut.models.messages import estimate_tokens
-from tests.support.agents import acting
+from tests.support.agents import acting, edit
 from tests.support.files import write
 from tests.support.processes import wait_until
 from tests.support.sandboxes import require_bubblewrap
