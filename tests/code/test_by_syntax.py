@@ -191,7 +191,7 @@ def test_a_rename_that_a_crash_cuts_short_is_made_once_or_not_at_all(cli, worksp
         == ("sub" in (workspace / "b.py").read_text())
         == (kill == (2, "after"))
     )
-    assert cli("resume", "--json").json["changes"] == ["a.py", "b.py"]
+    assert cli("resume", "--json").json["data"]["changes"] == ["a.py", "b.py"]
     assert [(workspace / name).read_text() for name in ("a.py", "b.py")] == ["def subtotal(): pass\n", "subtotal()\n"]
 
 

@@ -161,7 +161,10 @@ def test_a_call_written_as_text_is_run_and_an_example_is_not(cli, model, workspa
 
 def test_alternating_reads_are_stopped_and_rounds_with_new_results_are_not(cli, model):
     script(model, *[READ, ("read_file", {"path": "tests/check.sh"})] * 20)
-    assert (cli("do", "Look", "--json").json["error"]["code"], len(model.seen)) == ("stuck", 8)
+    assert (cli("do", "Look", "--json").json["error"]["code"], len(model.seen)) == ("stuck", 7)
+    other, before = ("grep", {"pattern": "helo"}), len(model.seen)
+    script(model, READ, other, READ, READ, other, READ, "Never.")
+    assert (cli("do", "Look", "--json").json["error"]["code"], len(model.seen) - before) == ("stuck", 6)
     script(model, *[("run_shell", {"command": "echo x >> n; wc -l n"})] * 6, "Done.")
     assert cli("do", "Count").status == 0
 
@@ -249,6 +252,16 @@ def test_a_picture_moves_the_task_to_the_cloud_and_with_none_the_model_is_told(c
         "Seen.",
         True,
     )
+
+
+def test_a_task_that_says_rename_is_shown_the_tool_for_it(agents, cli, monkeypatch):
+    monkeypatch.setenv("STRUT_DECISION", "true")
+    agents.script = acting({"Rename": ["Done."]})
+    for task in ("Rename _split_opt to _split_prefix.", "Rename notes.txt to notes.md"):
+        cli("do", task)
+    symbol, file = (each["messages"][1]["content"] for each in agents.requests)
+    assert ("rename_symbol" in symbol, "rename_symbol" in file) == (True, False)
+    assert "rename_symbol" in json.dumps(agents.requests[0]["tools"])
 
 
 def test_the_critic_may_object_once(cli, model):

@@ -8,6 +8,7 @@ from typing import Any, Literal, assert_never
 from rpds import HashTrieMap, HashTrieSet, Queue
 
 from strut.base.budget import Limits, Usage
+from strut.base.diffs import net_diff
 from strut.journal import events
 from strut.journal.events import Event, Failure, Status
 from strut.journal.gist import Gist, gist
@@ -88,7 +89,7 @@ class RunState:
 
     @property
     def diff(self) -> str:
-        return "\n".join(each.diff for each in self.changes if each.diff)
+        return net_diff([each.diff for each in self.changes if each.diff])
 
     def as_completed(self) -> RunState:
         return replace(self, status="completed")

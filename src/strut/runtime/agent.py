@@ -71,6 +71,11 @@ class Agent:
             return
         first = await opening(self._task, self._check, self._runtime.workspace, with_code=True)
         opened = await domains_for(self._task.text, self._runtime.domains, await self._runtime.decisions(), self._call)
+        cued = {
+            name: own.cue for name, own in self._runtime.domains.items() if own.cue and own.cue.is_in(self._task.text)
+        }
+        opened += [name for name in cued if name not in opened]
+        first.text += "".join(f"\n{self._call.harness[cue.hint]}" for cue in cued.values())
         self.conversation.say(first.text, opened=opened, hashes=first.hashes, whole=True)
 
     async def think(self) -> None:

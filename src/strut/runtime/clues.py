@@ -47,7 +47,8 @@ def likely_parts(task: str, failure: str, files: Sequence[str], workspace: Works
         size = len(texts[piece.file] if is_short else piece.text)
         if size <= room and Part(piece.file, None) not in parts and len(parts) < MOST_PARTS:
             room -= size
-            parts.append(Part(piece.file, None if is_short else piece.lines))
+            # The best comes last, where a small model minds it most.
+            parts.insert(0, Part(piece.file, None if is_short else piece.lines))
     for name, text in led_to.items() if not parts else ():
         if len(text) <= room:
             room -= len(text)

@@ -1,7 +1,7 @@
 """When the tools for code and for documentation are shown."""
 
 from strut.base.harness import Entry
-from strut.runtime.domains import Domain
+from strut.runtime.domains import Cue, Domain
 
 NAVIGATION = Domain(
     ("find_definition", "find_references", "hover", "list_symbols", "diagnostics", "find_code", "repo_map"),
@@ -23,6 +23,12 @@ REFACTORING = Domain(
         "organize the imports\nreformat this source file",
     ),
     floor=Entry("domains.refactor_floor", 0.65, within=(0.3, 0.99)),
+    cue=Cue(
+        r"\brename (?!(?:the )?(?:file|folder|directory|branch|\S+\.\w{1,4}\s))",
+        Entry(
+            "domains.refactor_hint", "To rename something in the code, use rename_symbol. It changes every use at once."
+        ),
+    ),
 )
 DOCS = Domain(
     ("search_docs", "get_doc"),

@@ -1,5 +1,6 @@
 """Groups of tools that are shown only when a task seems to need them, or the model asks."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,17 @@ from strut.tool_gateway import Tool
 
 
 @dataclass(frozen=True)
+class Cue:
+    """Words that open a domain with no decision, since a task's own names can drown them. The model gets the hint."""
+
+    pattern: str
+    hint: Entry[str]
+
+    def is_in(self, task: str) -> bool:
+        return bool(re.search(self.pattern, task, re.IGNORECASE))
+
+
+@dataclass(frozen=True)
 class Domain:
     tools: Sequence[str]
     needed_for: Entry[str] | str
@@ -19,6 +31,7 @@ class Domain:
     """The odds from which it is shown, if any task can be done without it."""
     load: Callable[[], Awaitable[Sequence[Tool[Any, Any]]]] | None = None
     """Its tools, if a server must be started to know them. Their names start with the domain's."""
+    cue: Cue | None = None
 
     def need(self, harness: Harness) -> str:
         return self.needed_for if isinstance(self.needed_for, str) else harness[self.needed_for]

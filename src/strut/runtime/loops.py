@@ -1,6 +1,7 @@
 """Notice an agent that goes round without getting anywhere."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from strut.base.errors import Setback
@@ -16,7 +17,7 @@ class Stuck(Setback):
 
 
 def rounds(messages: Sequence[Message], most: int) -> int:
-    """How often the latest calls have come round in the same order with the same results. A new result is progress."""
+    """How often the latest calls have come round with the same results, in whatever order. A new result is progress."""
     latest = [message for message in messages if message.answers][-LONGEST_CYCLE * most :]
     steps = [
         fingerprint([each.answers.name, each.answers.arguments, timeless(each.content)])
@@ -24,13 +25,8 @@ def rounds(messages: Sequence[Message], most: int) -> int:
         if each.answers
     ]
 
-    def repeats(length: int) -> int:
-        count = 1
-        while len(steps) >= (count + 1) * length and steps[-length:] == steps[-(count + 1) * length : -count * length]:
-            count += 1
-        return count
-
-    return max(map(repeats, range(1, LONGEST_CYCLE + 1)))
+    since_news = steps[max(map(steps.index, steps), default=0) + 1 :]
+    return 1 + max(Counter(since_news).values(), default=0)
 
 
 def timeless(result: str) -> str:

@@ -18,7 +18,7 @@ FAILS = Entry("agent.check_fails_at_first", "`{command}` must pass when you are 
 PASSES = Entry("agent.check_passes_at_first", "`{command}` passes now, and must still pass when you are done.")
 TASK = Entry("agent.task", "Task: {task}")
 FILES_NAMED = Entry("agent.files_named_at_first", 30)
-ROOM = Entry("agent.characters_at_first", 2600, within=(500, 12000))
+ROOM = Entry("agent.characters_of_code_at_first", 2200, within=(500, 12000))
 
 
 @dataclass
@@ -44,7 +44,7 @@ async def opening(task: Task, check: Check, workspace: Workspace, *, with_code: 
         named = _listing(files, harness[FILES_NAMED])
         before.append(harness[FILES].format(files=encodable(", ".join(named)) or "none"))
         if with_code and (context.offered is None or ReadFile.name in context.offered):
-            room = max(harness[ROOM] - sum(map(len, (*before, *after))), harness[ROOM] // 2)
+            room = harness[ROOM]
             for name, lines in await context.blocking(
                 lambda report: likely_parts(task.text, failure, files, workspace, room)
             ):

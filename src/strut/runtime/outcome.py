@@ -14,7 +14,7 @@ class Outcome(Data):
     answer: str
     changes: list[str]
     diff: str
-    """Of its edits and commands, in order."""
+    """What its edits and commands come to."""
     verified: bool | None
     """Whether the check passed at the end, or null if there is none."""
     warnings: list[str]

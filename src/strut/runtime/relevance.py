@@ -16,7 +16,7 @@ NAMED, POINTED_INTO, IN_A_NAMED_FILE = 1.0, 0.3, 0.2
 """What each adds to the score of a part, where 1 is that of the best match by its text, or by its name."""
 USUAL_CHARACTERS = 600
 
-_CONSTANT = re.compile(r"^[\w #]{0,40}?\b([A-Z][A-Z_\d]{2,80})\b", re.MULTILINE)
+_CONSTANT = re.compile(r"^[\w #]{0,40}?\b([A-Z][A-Z_\d]{2,80})(?: *[:=]| +[\w\"(])", re.MULTILINE)
 
 
 class Piece(NamedTuple):
