@@ -47,3 +47,11 @@ def test_a_resting_tool_leaves_the_grammar_and_the_prompt_stays_the_same():
 def test_a_language_after_the_fence_is_no_part_of_the_code():
     reply = read_fenced(Reply(text="THOUGHT: So.\nACTION: edit\nnew:\n```python\nx = 1\n```\n\n"), REQUEST)
     assert reply.tool_calls[0].arguments == {"new": "x = 1"}
+
+
+@pytest.mark.parametrize(
+    ("written", "read"), [('"a b"', "a b"), ("`a`", "a"), ('"a" "b"', '"a" "b"'), ('echo "a"', 'echo "a"')]
+)
+def test_quotes_around_a_whole_value_are_no_part_of_it(written, read):
+    (call,) = read_fenced(Reply(text=f"THOUGHT: a\nACTION: edit\npath: {written}"), REQUEST).tool_calls
+    assert call.arguments == {"path": read}

@@ -162,9 +162,9 @@ def test_a_call_written_as_text_is_run_and_an_example_is_not(cli, model, workspa
 def test_alternating_reads_are_stopped_and_rounds_with_new_results_are_not(cli, model):
     script(model, *[READ, ("read_file", {"path": "tests/check.sh"})] * 20)
     assert (cli("do", "Look", "--json").json["error"]["code"], len(model.seen)) == ("stuck", 7)
-    other, before = ("grep", {"pattern": "helo"}), len(model.seen)
+    other = ("grep", {"pattern": "helo"})
     script(model, READ, other, READ, READ, other, READ, "Never.")
-    assert (cli("do", "Look", "--json").json["error"]["code"], len(model.seen) - before) == ("stuck", 6)
+    assert (cli("do", "Look", "--json").json["error"]["code"], len(model.seen)) == ("stuck", 6)
     script(model, *[("run_shell", {"command": "echo x >> n; wc -l n"})] * 6, "Done.")
     assert cli("do", "Count").status == 0
 

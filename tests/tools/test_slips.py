@@ -60,3 +60,18 @@ def test_a_new_function_may_not_take_the_place_of_another_though_one_may_be_rena
         replaced_with_care("a.py", Text(area), area, "def greet(name):\n    print('Hello', name)\n")
     for old in (area, "area"):
         assert b"def size(" in replaced_with_care("a.py", Text(area), old, old.replace("area", "size"))
+
+
+def test_lines_that_were_skipped_in_copying_stay_unless_they_are_beside_the_change():
+    def table(letters):
+        return "\n".join(["A = [", *(f"    '{each}'," for each in letters), "]"])
+
+    text = Text.of(table("abcdefgh").encode())
+    assert replaced_with_care("a.py", text, table("abdefgh"), table("abdefghz")) == table("abcdefghz").encode()
+    with pytest.raises(InputError, match="old is not in it"):
+        replaced_with_care("a.py", text, table("abdefgh"), table("azdefgh"))
+
+
+def test_an_edit_that_is_sent_again_is_told_that_it_was_made():
+    with pytest.raises(InputError, match="and new is"):
+        replaced_with_care("a.py", Text.of(b"LIMIT = 30\n"), "LIMIT = 20", "LIMIT = 30")

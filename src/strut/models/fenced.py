@@ -38,6 +38,7 @@ _VALUES = {
     "string": '" " line',
 }
 _REPLY = re.compile(r"THOUGHT: ([^\n]*)\nACTION: (\S+)(.*)", re.DOTALL)
+_QUOTED = re.compile(r"""(["'`])((?:(?!\1).)+)\1""")
 _ARGUMENT = re.compile(r"\n([^\s:]+):(?: ([^\n]*)|\n(`{3,})[a-z+#]*\n(.*?)(?<=\n)\3)", re.DOTALL)
 
 
@@ -84,7 +85,8 @@ def _value(line: str, tool: ToolSpec, name: str) -> Any:
     if tool.parameters.get("properties", {}).get(name, {}).get("type") != "string":
         with suppress(ValueError):
             return json.loads(line)
-    return line.strip()
+    # It is apt to put a value in quotes, and a command in quotes is the name of no program.
+    return quoted[2] if (quoted := _QUOTED.fullmatch(line.strip())) else line.strip()
 
 
 def _written(message: Message, tools: dict[str, ToolSpec]) -> Message:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import chain, islice
 
 from strut.base.errors import InputError
 from strut.base.text import listed
@@ -42,13 +42,22 @@ def replaced_with_care(name: str, text: Text, old: str, new: str) -> bytes:
 
 
 def _fitted(name: str, text: Text, old: str, new: str) -> bytes:
-    """As given, or else with the indentation that the file has there."""
+    """As given, or else with the indentation and the lines that the file has there."""
     try:
         return well_formed(name, text, text.replaced(old, new))
     except InputError:
-        for own, indented in _reindented(str(text), old, new):
+        if (
+            new.strip()
+            and old.strip() not in str(text)
+            and str(text).count(new.strip()) == 1
+            and new.strip() not in old
+        ):
+            raise InputError(
+                "old is not in it, and new is. If you have made this edit already, go on or answer"
+            ) from None
+        for own, mended in chain(_reindented(str(text), old, new), _with_skipped_lines(str(text), old, new)):
             with suppress(InputError):
-                return well_formed(name, text, text.replaced(own, indented))
+                return well_formed(name, text, text.replaced(own, mended))
         raise
 
 
@@ -77,6 +86,28 @@ def _reindented(text: str, old: str, new: str) -> Iterator[tuple[str, str]]:
         yield own, "\n".join(_aligned(*(each.split("\n") for each in (own, old, new))))
         yield own, textwrap.indent(textwrap.dedent(new), _indent(own))
         yield own, _indent(own) + new.lstrip()
+
+
+def _with_skipped_lines(text: str, old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Copying a long list, it drops a line or two from `old` and `new` alike. Those stay where they are."""
+    lines, copied, wanted = text.split("\n"), old.strip("\n").split("\n"), new.strip("\n").split("\n")
+    if lines.count(copied[0]) != 1:
+        return
+    start = lines.index(copied[0])
+    near = enumerate(lines[start : start + len(copied) + len(copied) // 4], start)
+    places = [next((at for at, line in near if line == each), -1) for each in copied]
+    if -1 in places:
+        return
+    mended: list[str] = []
+    for tag, first, last, begin, end in SequenceMatcher(None, copied, wanted, autojunk=False).get_opcodes():
+        if tag == "equal":
+            mended += lines[places[first] : places[last - 1] + 1]
+        else:
+            mended += wanted[begin:end]
+    # A line that was skipped beside a change may have been meant to go.
+    own = lines[start : places[-1] + 1]
+    if len(own) - len(copied) == len(mended) - len(wanted):
+        yield "\n".join(own), "\n".join(mended)
 
 
 def _aligned(own: list[str], old: list[str], new: list[str]) -> Iterator[str]:
