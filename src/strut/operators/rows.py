@@ -21,7 +21,7 @@ SENTENCES_PER_PIECE = 3
 
 _FENCE = re.compile(r"\A(?:`{3,}|~{3,})[\w+-]*$|^[ >]*(?:`{3,}|~{3,})\Z", re.MULTILINE)
 _NUMBERED = re.compile(r"([A-Za-z]{2,5})[-_]0*(\d{1,6})(?:[-_ ][^\W\d]|\.[a-z]+$)")
-_SET_ASIDE = re.compile(r"alternative|reject|considered|not chosen|discarded|abandoned|superseded|non-goal", re.I)
+SET_ASIDE = re.compile(r"alternative|reject|considered|not chosen|discarded|abandoned|superseded|non-goal", re.I)
 
 
 class Source(Data):
@@ -108,7 +108,7 @@ class Source(Data):
     @property
     def set_aside_under(self) -> str | None:
         """The heading, if any, that says this may not be what was decided."""
-        return next(filter(_SET_ASIDE.search, self.section), None)
+        return next(filter(SET_ASIDE.search, self.section), None)
 
     @property
     def name(self) -> str:
@@ -118,7 +118,7 @@ class Source(Data):
 
     def in_context(self, *, titled: bool = True) -> str:
         """As a model sees it. Each token read costs time, so only the headings that matter most are given."""
-        nearest = [*filter(_SET_ASIDE.search, self.headings[:-2]), *self.headings[-2:]]
+        nearest = [*filter(SET_ASIDE.search, self.headings[:-2]), *self.headings[-2:]]
         above = " > ".join(filter(None, [self.name * titled, *nearest]))
         return f"({above})\n{self.wording}" if above else self.wording
 

@@ -53,6 +53,7 @@ class SearchInput(Data):
     query: Texts = Field([], description="With none, every document in scope. Several take turns to supply passages.")
     topic: Texts = Field([], description="Look only inside the documents that are about these.")
     prefer: Texts = Field([], description="Documents, by name or id, that supply most of the passages.")
+    others: bool = Field(True, description="Whether any other documents do.")
     corpus: Texts = []
     where: Conditions = Field([], description="Conditions on aspects, such as status=Final.")
     domain: Literal["prose", "code"] | None = None
@@ -183,6 +184,8 @@ def _preferring(preferred: Sequence[Origin], searcher: Searcher, arguments: Sear
             for origin in preferred
         ]
     )
+    if not arguments.others:
+        return own[:limit]
     own = own[: limit - int(limit * searcher.harness[OTHERS_SHARE])]
     naming = [" ".join([*arguments.prefer, query]) for query in arguments.query or arguments.topic]
     paths = {origin.path for origin in preferred}

@@ -11,7 +11,7 @@ from strut.journal import CallContext
 from strut.knowledge.terms import terms
 from strut.models.embedder import Vectors
 from strut.models.gateway import ModelGateway
-from strut.operators.rows import Row
+from strut.operators.rows import SET_ASIDE, Row
 
 QUESTION = Entry(
     "stances.question",
@@ -68,7 +68,9 @@ async def stance(model: ModelGateway, claim: str, row: Row, context: CallContext
     if odds is None:
         return None
     if odds["true"] >= context.harness[SURE]:
-        return Stance("supports", round(odds["true"], 3))
+        # It reads an option that was turned down as the one that was taken.
+        is_set_aside = any(source.set_aside_under for source in row.sources) and not SET_ASIDE.search(claim)
+        return Stance("neutral", 0) if is_set_aside else Stance("supports", round(odds["true"], 3))
     if odds["false"] > max(odds["unknown"], context.harness[DOUBT]):
         return Stance("contradicts", round(odds["false"], 3))
     return Stance("neutral", round(odds["unknown"], 3))

@@ -11,6 +11,7 @@ steps:
       query: $query
       topic: $topics
       prefer: $prefer
+      others: false
       where: $where
       documents: $documents
       limit: $passages

@@ -236,7 +236,12 @@ def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
         entries = {"focus": STATES_OF if read.subjects else STATES, "criterion": WEIGHTY, "task": SHARED}
         prompts = {name: harness[entry].format(**words) for name, entry in entries.items()}
         bindings = {**common, **prompts, "about": read.subjects or read.topics, "in_scope": not read.subjects}
-        yield Reading("survey", bindings, f"find what states {read.meaning.partition(' (')[0]}{within}", LIKELY - 0.1)
+        yield Reading(
+            "survey",
+            bindings,
+            f"find what states {read.meaning.partition(' (')[0]}{within.replace(', first in', ', in')}",
+            LIKELY - 0.1,
+        )
     prompts = {
         name: harness[entry].format(**words)
         for name, entry in {"focus": ANSWERS, "criterion": ANSWERS, "task": DIRECT}.items()
