@@ -156,5 +156,5 @@ def test_a_small_models_true_does_not_count_from_a_rejected_alternative(modelled
 
 
 def test_a_survey_of_a_named_document_keeps_to_it(strut, notes):
-    answer = strut.ask("What trade-offs does retries.md name?", notes)
+    answer = strut.ask("What are the trade-offs in retries.md?", notes)
     assert (answer.plan.name, {each.document for each in answer.citations}) == ("survey", {"retries.md"})

@@ -1,5 +1,6 @@
 """What the steps of a plan did that are no operators: its edits, commands and agents, as Markdown."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -13,13 +14,15 @@ LAST_WORDS = 300
 def deeds(outputs: Outputs) -> list[str]:
     finished = finished_outputs(outputs.state)
     return [
-        f"- {escape_markdown(' '.join([f'{name}:', *_said(finished[name])] if any(_said(finished[name])) else [name, tool]))}"
+        "- " + escape_markdown(f"{name}: {' '.join(_said(tool, finished[name])) or f'Called {tool}.'}")
         for name, tool in outputs.tools.items()
         if name in finished and name not in outputs.results
     ]
 
 
-def _said(output: Mapping[str, Any]) -> Iterator[str]:
+def _said(tool: str, output: Mapping[str, Any]) -> Iterator[str]:
+    if tool == "ask":
+        yield re.sub(r" \*\(inferred from .*?\)\*| \[[\d, ]+\]", "", output["text"].partition("\n")[0])
     if answer := output.get("answer"):
         yield answer
     if {"exit_status", "output"} <= output.keys():

@@ -233,13 +233,14 @@ def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
         else ""
     )
     if read.meaning:
+        only = f", in {listed(prefer)}" if prefer else within
         entries = {"focus": STATES_OF if read.subjects else STATES, "criterion": WEIGHTY, "task": SHARED}
         prompts = {name: harness[entry].format(**words) for name, entry in entries.items()}
         bindings = {**common, **prompts, "about": read.subjects or read.topics, "in_scope": not read.subjects}
         yield Reading(
             "survey",
             bindings,
-            f"find what states {read.meaning.partition(' (')[0]}{within.replace(', first in', ', in')}",
+            f"find what states {read.meaning.partition(' (')[0]}{only}",
             LIKELY - 0.1,
         )
     prompts = {
