@@ -238,7 +238,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
     data, image = data.resolve(), os.environ.get("STRUT_SANDBOX_IMAGE")
     runs: dict[str, list[object]] = {
         "questions": [data / "eips", work, "--baseline=30"],
-        "lookups": [data, work, "--with-model=10"],
+        "lookups": [data, work, "--with-model=6"],
         "verify": [data / "scifact", work],
         "filter": [data / "eips", work],
         "dispatch": [],

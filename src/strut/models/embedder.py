@@ -4,8 +4,10 @@ import hashlib
 import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,26 +33,27 @@ class Embedder:
 
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
         try:
-            network = (folder / NETWORK).read_bytes()
-            # The fused kernel for a sum and its normalisation is slower on a CPU than the two apart.
-            self._session = onnxruntime.InferenceSession(
-                network, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-            )
-            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            # Loading is most of a search's time, and the two halves need not wait for each other.
+            with ThreadPoolExecutor(1) as beside:
+                words = beside.submit(self._words, folder)
+                self._session = _session(folder / NETWORK)
+                self._tokenizer, self.identity = words.result()
+        except ImportError:
+            raise
         except Exception as error:
             raise StorageError(f"The embedding model in {folder} is damaged. Delete it to fetch it again.") from error
+
+    def _words(self, folder: Path) -> tuple[Any, str]:
+        """The tokenizer, and the hash of both files."""
+        from tokenizers import Tokenizer, Truncation
+
+        digest = hashlib.sha256((folder / NETWORK).read_bytes())
+        digest.update((folder / TOKENIZER).read_bytes())
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         tokenizer.padding = None
         tokenizer.truncation = Truncation(self.window + 2)
-        self._tokenizer = tokenizer.compile()
-        self.identity = hashlib.sha256(network + (folder / TOKENIZER).read_bytes()).hexdigest()
+        return tokenizer.compile(), digest.hexdigest()
 
     @staticmethod
     def is_on_disk(models_dir: Path) -> bool:
@@ -97,3 +100,16 @@ def _the_same(identity: str) -> Embedder:
             f"A worker has another embedding model, in {folder / FOLDER}. Give it the same files as this machine has."
         )
     return own
+
+
+def _session(network: Path) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    # The fused kernel for a sum and its normalisation is slower on a CPU than the two apart.
+    return onnxruntime.InferenceSession(
+        network.read_bytes(), options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
