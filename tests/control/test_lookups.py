@@ -81,6 +81,17 @@ def test_a_name_in_the_code_is_found_by_its_syntax(modelled, server, workspace, 
     assert (answer.plan.name, server.requests) == ("usages", [])
 
 
+def test_code_is_asked_about_only_where_code_is_meant(strut, workspace):
+    strut.index(write(workspace / "code", CODE | {"rules.md": "The council calls the vote."}))
+    assert strut.ask("Who calls the vote?").rows[0]["document"] == "rules.md"
+    assert [row["document"] for row in strut.ask("Which files import shop/cart.py?").rows] == ["shop/till.py"]
+
+
+def test_a_conversion_is_no_version(strut, workspace):
+    folder = write(workspace / "ads", {"a.csv": "id,conversion\n1,0.5\n2,0.25\n3,0.125\n"})
+    assert strut.ask("How many rows have a conversion above 0.3?", folder).answer.startswith("1 of 3")
+
+
 def test_the_reranker_gives_its_publishers_scores_whatever_shares_the_batch():
     """The two logits, 8.607 and -4.320, are from the model's card."""
     question, reranker = "How many people live in Berlin?", Reranker.load(MODELS, ignore)
@@ -113,6 +124,8 @@ def test_a_lookup_goes_on_if_the_reranker_cannot_be_fetched(workspace, notes, tm
         ("Summarize ZEP 11", "summarize ZEP 11"),
         ("What is zep-0012.rst about?", "summarize zep-0012.rst"),
         ("What does ZEP 11 say about order?", "look the answer up, first in ZEP 11"),
+        ("What does ZEP 11 say about the dependencies of stripes?", "look the answer up, first in ZEP 11"),
+        ("How does ZEP 11 order imports of stripes?", "look the answer up, first in ZEP 11"),
         ("Compare ZEP 11 and ZEP 12", "compare ZEP 11 and ZEP 12"),
         ("Does ZEP 11 contradict ZEP 12 on stripes?", "compare ZEP 11 and ZEP 12 on stripes"),
         ("How do ZEP 11 and ZEP 12 differ in their containers?", "look the answer up, first in ZEP 11 and ZEP 12"),
@@ -132,6 +145,7 @@ def test_a_question_on_whole_documents_is_answered_from_their_text(strut, questi
         ("How many Final RFCs are there?", 6),
         ("In the zeps corpus, what carries a checksum?", 4),
         ("How many documents are Final?", 10),
+        ("How many documents are not in zeps?", 10),
         ("What does rfcs/rfc-101.md say of checksums?", 10),
     ],
 )

@@ -340,4 +340,5 @@ def test_a_manuals_contents_running_footers_and_blank_pages_are_not_its_text():
     data = pdf(page(0, contents), page(1, said[0]), page(2, []), page(3, said[1]), page(4, said[2]))
     found = blocks("a.pdf", data)
     assert {headings for headings, _ in found} == {()}
+    assert all(blocks("a.pdf", pdf([(50, 700, f"Revenue {'.' * 20} {amount}")])) for amount in ("1,234", "85"))
     assert " ".join(text for _, text in found) == " ".join(line for lines in said for line in lines)

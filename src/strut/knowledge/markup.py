@@ -29,7 +29,7 @@ def cells(row: str) -> list[str]:
     """Those of a table's row, which are set apart by bars, as the items of a list, or by spaces."""
     if (row := row.strip()).startswith("* -"):
         parts = re.split(r"\n *-(?= |$)", row.removeprefix("* -"), flags=re.MULTILINE)
-    elif "|" in row:
+    elif row.startswith("|") or ("|" in row and not re.search(r"[^\s|] {2,}[^\s|]", row)):
         lines = (_BAR.split(line.strip().removeprefix("|").removesuffix("|")) for line in row.split("\n"))
         parts = [" ".join(column) for column in zip_longest(*lines, fillvalue="")]
     else:

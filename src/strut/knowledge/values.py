@@ -36,7 +36,7 @@ def as_number(text: str, *, decimal_comma: bool = False) -> float | None:
 
 
 def is_version(key: str) -> bool:
-    return key.endswith(("version", "versions"))
+    return key.rpartition("_")[2] in {"version", "versions"}
 
 
 def number_of(key: str, text: str) -> float | None:

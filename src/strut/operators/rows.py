@@ -83,7 +83,9 @@ class Source(Data):
         if self.kind != "row":
             return []
         if self.headings != self.section:
-            return list(zip(cells(self.section[-1]), cells(self.quote), strict=False))
+            names, values = cells(self.section[-1]), cells(self.quote)
+            # Between spaces, an empty cell leaves no trace.
+            return list(zip(names, values, strict=False)) if "|" in self.quote or len(names) == len(values) else []
         parts = (part.partition(": ") for part in self.quote.split("; "))
         return [(name, value) if colon else ("", name) for name, colon, value in parts]
 

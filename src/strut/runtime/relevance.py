@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -17,6 +16,8 @@ NAMED, POINTED_INTO, IN_A_NAMED_FILE = 1.0, 0.3, 0.2
 USUAL_CHARACTERS = 600
 
 _CONSTANT = re.compile(r"^[\w #]{0,40}?\b([A-Z][A-Z_\d]{2,80})(?: *[:=]| +[\w\"(])", re.MULTILINE)
+
+Names = tuple[str, ...]
 
 
 class Piece(NamedTuple):
@@ -87,17 +88,18 @@ def _pieces(file: str, text: str) -> Iterator[Piece]:
     """The innermost definitions, and the statements between them."""
     if not (language := language_of(file)):
         return
-    lines, outline = text.split("\n"), list(_all(definitions(language.parse(text.encode()))))
-    names = {each.first: each.name for each in outline}
-    cuts = sorted({0, len(lines), *(line for each in outline for line in (each.first, each.last))})
-    for start, end in pairwise(cuts):
+    lines = text.split("\n")
+    for start, end, around, name in _spans(definitions(language.parse(text.encode())), 0, len(lines), ()):
         if filled := [at for at in range(start, min(end, len(lines))) if lines[at].strip()]:
             own = "\n".join(lines[filled[0] : filled[-1] + 1])
-            around = [each.name for each in outline if each.first <= start < each.last]
-            within = " ".join(around or _CONSTANT.findall(own))
-            yield Piece(file, (filled[0] + 1, filled[-1] + 1), names.get(start, ""), within, own)
+            yield Piece(file, (filled[0] + 1, filled[-1] + 1), name, " ".join(around or _CONSTANT.findall(own)), own)
 
 
-def _all(found: Sequence[Definition]) -> Iterator[Definition]:
+def _spans(found: Sequence[Definition], start: int, end: int, around: Names) -> Iterator[tuple[int, int, Names, str]]:
+    """The first is the head of the definition that they are all in, and has its name."""
+    name = "".join(around[-1:])
     for each in found:
-        yield from (each, *_all(each.members))
+        yield start, each.first, around, name
+        yield from _spans(each.members, each.first, each.last, (*around, each.name))
+        start, name = each.last, ""
+    yield start, end, around, name

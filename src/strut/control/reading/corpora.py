@@ -8,6 +8,7 @@ from strut.knowledge.terms import stem
 
 _PLACE = r"\b(?:in|across|within|from|throughout|according to) (?:the |my |our )?"
 _COMPARES = re.compile(r"\b(?:compar\w+|contrast\w*|differs?|diverge\w*|versus|vs|in common)\b", re.IGNORECASE)
+_NOT = r"(?:\b(?:not|except|excluding|outside|other than|apart|besides)|n['’]t) (?:\w+ ){0,2}"
 _OWNS = r"['’]s\b| (?:corpus|folder|repo|repository|project|codebase|collection)\b"
 
 
@@ -21,7 +22,10 @@ def named_corpora(question: str, corpora: Sequence[str]) -> list[str]:
         for name in mentioned
     )
     # One side of a comparison may go by a part of its name, or by "the other".
-    return mentioned if is_meant and not _COMPARES.search(question) else []
+    if not is_meant or _COMPARES.search(question):
+        return []
+    excluded = [name for name in mentioned if re.search(_NOT + patterns[name], question, re.IGNORECASE)]
+    return [] if excluded else mentioned
 
 
 def _pattern(words: Sequence[str]) -> str:

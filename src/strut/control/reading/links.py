@@ -87,7 +87,8 @@ def take_link(skeleton: Skeleton, setting: Setting) -> Link | None:
     for kind, words in WORDS.items():
         anything = "|".join(f"(?P<{name}>{pattern})" for name, pattern in reversed(words._asdict().items()))
         for word in skeleton.each(anything):
-            if (named := _named_near(skeleton, word)) and _is_meant(kind, named, skeleton, setting):
+            named = _named_near(skeleton, word)
+            if named and not _is_subject(word, named, skeleton) and _is_meant(kind, named, skeleton, setting):
                 return _take(kind, word, named, skeleton)
         if kind in skeleton.vocabulary.columns:
             _as_aspect(kind, words, skeleton)
@@ -112,6 +113,13 @@ def _named_near(skeleton: Skeleton, word: re.Match[str]) -> re.Match[str] | None
     named = [found for found in series if is_document(found) and not len(between(found).split()) > FURTHEST]
     subject = next((found for found in named if re.search(r" (?:does|did|is) $", skeleton.text[: found.start()])), None)
     return subject or min(named, key=lambda found: (len(between(found).split()), -found.start()), default=None)
+
+
+def _is_subject(word: re.Match[str], named: re.Match[str], skeleton: Skeleton) -> bool:
+    """What a document says about dependencies is in its text, and only code imports."""
+    if re.search(r" says? (?:about|on|of|regarding) (?:\S+ )?$", skeleton.text[: word.start()]):
+        return True
+    return word[0].startswith("import") and not re.search(r"\w ?\. ?[a-z]", skeleton.wording(named[0]))
 
 
 def _is_meant(kind: str, named: re.Match[str], skeleton: Skeleton, setting: Setting) -> bool:

@@ -37,7 +37,8 @@ def read_name(question: str, setting: Setting) -> Reading | None:
             is_marked = found["kind"] or found["after"] or re.search(r"[`_(]|::", found["written"])
             is_compound = re.search(r"[a-z][A-Z]", found["written"])
             is_file = "." in found["written"] and setting.find(found["written"].strip("`"))
-            if not is_file and (is_marked or role == "call" or (role == "definition" and is_compound)):
+            is_called = role == "call" and not re.search(rf"\bthe {re.escape(found['written'])}", question, re.I)
+            if not is_file and (is_marked or is_called or (role != "use" and is_compound)):
                 said = f"find where the name {found['name']} is {VERBS[role]}"
                 return Reading("usages", {"name": found["name"], "role": role}, said, SURE + 0.01)
     return None

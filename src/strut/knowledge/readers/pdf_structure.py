@@ -16,7 +16,7 @@ LONGEST_HEADING_WORDS = 16
 
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[IVX]+(?=\.))\.? +[^\W\d]")
 _BULLET = re.compile(r"[•◦▪‣·*–-] |\[\d+\] ")
-_LEADER = re.compile(r"(?:\. ?){8} ?(?:\d+|[ivx]+)\b")
+_LEADER = re.compile(r"(?:\. ?){8} ?(?:(\d{1,4})|[ivx]+)(?=$|, | [^\W\d]{4}| \d+\.)")
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: (?:of|/) \d+)?\W*", re.IGNORECASE)
 
 
@@ -34,10 +34,10 @@ class _Part:
     def text(self) -> str:
         return unwrap(map(_text, self.lines))
 
-    @property
-    def points_to_pages(self) -> bool:
+    def points_to_pages(self, pages: int) -> bool:
         """It is of a table of contents or an index, which has all the words and states nothing."""
-        return 2 * sum(_LEADER.search(_text(line)) is not None for line in self.lines) >= len(self.lines)
+        numbers = [int(found[1] or 0) for line in self.lines if (found := _LEADER.search(_text(line)))]
+        return 2 * len(numbers) >= len(self.lines) and max(numbers) <= pages
 
 
 def transcribe(pages: Sequence[list[Line]]) -> Transcript:
@@ -51,7 +51,7 @@ def transcribe(pages: Sequence[list[Line]]) -> Transcript:
     for transcript.page, parts in enumerate(parted, 1):
         captions = _captions(parts)
         for index, part in enumerate(parts):
-            if part.points_to_pages:
+            if part.points_to_pages(len(pages)):
                 transcript.add("label", part.text, part.span)
             elif part.kind == "table":
                 caption = parts[captions[index]].text if index in captions else ""
@@ -156,7 +156,7 @@ def _continues(held: _Part, part: _Part) -> bool:
 def _levels_by_size(parts: Iterable[_Part]) -> dict[float, int]:
     """The level that numbered headings of each size most often have."""
     found = (
-        (part, _NUMBERED.match(part.text)) for part in parts if part.kind == "heading" and not part.points_to_pages
+        (part, _NUMBERED.match(part.text)) for part in parts if part.kind == "heading" and not _LEADER.search(part.text)
     )
     counts = Counter((_size(part.lines[0]), 2 + number[1].count(".")) for part, number in found if number)
     return dict(pair for pair, _ in reversed(counts.most_common()))
