@@ -107,6 +107,8 @@ def test_a_small_model_judges_where_the_reranker_is_unsure(modelled, server, not
     server.relevant = "nothing"
     answer = modelled.ask("Who pays for the cache's electricity in winter?", notes)
     assert (answer.rows, bool(server.requests)) == ([], True)
+    sure = "How many entries does the cache hold?"
+    assert [bool(modelled.ask(sure, effort=effort).rows) for effort in ("normal", "thorough")] == [True, False]
 
 
 def test_a_lookup_goes_on_if_the_reranker_cannot_be_fetched(workspace, notes, tmp_path, monkeypatch):

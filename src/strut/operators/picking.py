@@ -2,7 +2,7 @@
 
 The embedding model puts the sentences in order of promise, and the language model says yes or no to each in turn. It
 never writes a quote or picks one by number, which small models get wrong. Given a question, the reranker improves that
-order, and where it is sure of an answer, a small model is not asked: it would take a minute, and judge worse.
+order, and where it is sure of an answer, a small model is not asked, which would double the time.
 """
 
 from collections.abc import Sequence
@@ -40,6 +40,7 @@ CROWDING = Entry("extract.crowding", 0.97, within=(0.8, 1))
 RERANKED = Entry("extract.reranked", 32, within=(0, 200))
 RERANKER_SHARE = Entry("extract.reranker_share", 0.6, within=(0, 1))
 SURE = Entry("extract.reranker_sure_above", 0.4, within=(0, 1))
+DEFAULT_READ = 32
 FULL_SENTENCE_WORDS = 8
 READING = "Reading"
 
@@ -49,7 +50,7 @@ class Picking(Data):
     query: Texts = Field([], description="Words that such a sentence is likely to use.")
     question: str = Field("", description="What it should answer, for the reranker.")
     about: list[str] = Field([], description="Subjects, one of which it should concern.")
-    read: int = Field(32, ge=1, description="The most excerpts that the model reads.")
+    read: int = Field(DEFAULT_READ, ge=1, description="The most excerpts that the model reads.")
     enough: int = Field(16, ge=1, description="Stop once this many are found.")
     in_scope: bool = Field(False, description="The passages' documents are known to be on those subjects.")
 
@@ -73,7 +74,8 @@ async def pick(
 ) -> tuple[list[Row], Tally]:
     found = await candidates(operator, rows, arguments, context)
     is_sure = any(each.answers > context.harness[SURE] for each in found)
-    if operator.model and not (is_sure and await operator.is_small(context)):
+    is_thorough = arguments.read > DEFAULT_READ
+    if operator.model and (is_thorough or not (is_sure and await operator.is_small(context))):
         verdicts = await _judged(operator.model, found, arguments, context)
     else:
         verdicts = _closest(found, arguments.enough, context, is_sure=is_sure)
