@@ -9,7 +9,7 @@ import numpy as np
 
 from strut.base.errors import InputError
 from strut.base.harness import Harness
-from strut.base.progress import Notice, Report
+from strut.base.progress import Notice, Progress, Report
 from strut.base.text import counted, listed
 from strut.knowledge.catalog import Catalog
 from strut.knowledge.citations import Citations
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from strut.models.reranker import Reranker
 
 TEXTS_PER_TASK = 32
+QUIET_TEXTS = 500
+"""So many take a few seconds."""
 
 
 class KnowledgeBase:
@@ -61,7 +63,12 @@ class KnowledgeBase:
         if len(texts) <= TEXTS_PER_TASK:
             return embedder.embed(texts)
         batches = (texts[first : first + TEXTS_PER_TASK] for first in range(0, len(texts), TEXTS_PER_TASK))
-        return np.concatenate(list(self.workers().map(embedder.embed, batches)))
+        parts: list[Vectors] = []
+        for part in self.workers().map(embedder.embed, batches):
+            parts.append(part)
+            if len(texts) > QUIET_TEXTS:
+                report(Progress("Embedding", min(len(parts) * TEXTS_PER_TASK, len(texts)), len(texts)))
+        return np.concatenate(parts)
 
     def index(self, corpus: Corpus, report: Report, *, reread: bool = False) -> Indexed:
         """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
