@@ -91,7 +91,9 @@ def test_the_index_the_answers_and_the_scores_are_those_of_a_local_run_though_wo
             [sys.executable, "-m", "strut", *(each.replace("about cats", "on cats") for each in call)]
         ) as coordinator:
             assert coordinator.wait() == -9
-        assert cli("resume", "--cluster", cluster.address, "--json").json["usage"]["model_calls"] == len(ITEMS)
+        assert cli("resume", "--cluster", cluster.address, "--json").json["ok"]
+        run = cli("runs", "--json").json["runs"][0]["run"]
+        assert cli("replay", run, "--json").json["usage"]["model_calls"] == len(ITEMS)
         assert len(server.requests) < len(ITEMS) + 6
 
         write(

@@ -68,9 +68,16 @@ async def stance(model: ModelGateway, claim: str, row: Row, context: CallContext
     if odds is None:
         return None
     if odds["true"] >= context.harness[SURE]:
-        # It reads an option that was turned down as the one that was taken.
-        is_set_aside = any(source.set_aside_under for source in row.sources) and not SET_ASIDE.search(claim)
-        return Stance("neutral", 0) if is_set_aside else Stance("supports", round(odds["true"], 3))
+        return Stance("neutral", 0) if _rests_on_a_rejection(claim, row) else Stance("supports", round(odds["true"], 3))
     if odds["false"] > max(odds["unknown"], context.harness[DOUBT]):
         return Stance("contradicts", round(odds["false"], 3))
     return Stance("neutral", round(odds["unknown"], 3))
+
+
+def _rests_on_a_rejection(claim: str, row: Row) -> bool:
+    """A small model reads an option that was turned down as the one that was taken."""
+    aside, standing = (
+        {term for each in row.sources if bool(each.set_aside_under) == side for term in terms(each.in_context())}
+        for side in (True, False)
+    )
+    return not SET_ASIDE.search(claim) and not (aside - standing).isdisjoint(terms(claim))
