@@ -169,5 +169,5 @@ def test_dollars_are_capped_by_default_and_before_each_call(cli, notes, server, 
     server.requests.clear()
     assert cli("ask", QUESTION, "--model", "openai:m", "--max-usd", 0.01, "--no-cache", "--effort=thorough").status == 1
     assert server.requests == []
-    assert cli("resume", "--max-usd", 500, "--max-calls", 5, "--json").json["status"] == "budget_exhausted"
+    assert cli("resume", "--max-usd", 500, "--max-calls", 3, "--json").json["status"] == "budget_exhausted"
     assert cli("resume", "--max-calls", 500, "--json").json["status"] == "completed"
