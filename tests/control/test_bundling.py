@@ -3,6 +3,7 @@ import json
 import pytest
 
 from strut import RunStopped, Strut
+from strut.base.progress import Notice
 from tests.support.files import write
 from tests.support.model_server import asked_for, replying
 from tests.support.stand_ins import Say
@@ -62,11 +63,20 @@ def test_auto_does_not_bundle_where_dispatch_is_cheap(run, server, model):
 
 
 @pytest.mark.parametrize(
-    "change", [{"step2": [{"item": 7, "reason": ""}]}, {"step3": [{"item": 1, "score": 1}]}, {"step3": None}]
+    ("change", "cause"),
+    [
+        ({"step2": [{"item": 7, "reason": ""}]}, "failed a check (there is no item 7)"),
+        ({"step3": [{"item": 1, "score": 1}]}, "failed a check (there is no item 1)"),
+        ({"step3": None}, "could not be read"),
+    ],
 )
-def test_a_reply_that_fails_its_checks_falls_back_to_single_steps(run, server, change):
+def test_a_reply_that_fails_its_checks_falls_back_to_single_steps_and_says_why(run, server, change, cause):
     scripted(server, REPLY | change)
-    answer = run("openai:large-70b", bundle="always")
+    reports = []
+    answer = run("openai:large-70b", bundle="always", settings={"watch": reports.append})
+    assert (
+        Notice(f"The steps of facts+kept+ranked+said run one by one, since as one call the reply {cause}.") in reports
+    )
     assert (bundled(answer), len(answer.outputs), len(answer.rows)) == ([], 5, 1)
     assert [asked_for(request)[0] for request in server.requests][-4:] == ["1", "answer", "answer", "statements"]
 
@@ -74,7 +84,9 @@ def test_a_reply_that_fails_its_checks_falls_back_to_single_steps(run, server, c
 def test_too_much_text_is_never_sent_as_a_bundle(run, server):
     texts = json.dumps([f"{n} {'word ' * 300}" for n in range(2)])
     plan = f"default_bindings: {{t: {texts}}}\nsteps:\n- {{tool: rank, args: {{items: [{'$t, ' * 70}], criterion: size, limit: 1}}}}\n"
-    answer = run("openai:large-70b", plan + "- {tool: summarize, args: {content: $step1.ranked}}", bundle="always")
+    plan, reports = plan + "- {tool: summarize, args: {content: $step1.ranked}}", []
+    answer = run("openai:large-70b", plan, bundle="always", settings={"watch": reports.append})
+    assert Notice("The steps of step1+step2 run one by one, since as one call the request is too large.") in reports
     assert bundled(answer) == []
     assert not any("step1" in asked_for(request) for request in server.requests)
 

@@ -15,7 +15,7 @@ from strut.control.checks import Tools
 from strut.control.plan import Plan, Step
 from strut.control.references import resolve
 from strut.journal import CallContext, RunState
-from strut.operators.briefs import Brief, dispatch
+from strut.operators.briefs import Brief, NotAtOnce, dispatch
 from strut.operators.operator import READING, Operator
 from strut.tool_gateway import Tool
 
@@ -74,10 +74,10 @@ class Bundle(Tool[BundleInput, BundleOutput]):
         rows = await head.material(await head.loaded(head.checked(links[0].args), context), context)
         if not (head.model and rows):
             return BundleOutput(outputs={})
-        if not (outputs := await dispatch(head.model, rows, await self.briefs(links, context), context)):
-            context.report(
-                Notice(f"{context.path} did not fit or did not hold up as one call, so its steps run one by one.")
-            )
+        try:
+            outputs = await dispatch(head.model, rows, await self.briefs(links, context), context)
+        except NotAtOnce as why:
+            context.report(Notice(f"The steps of {context.path} run one by one, since as one call {why}."))
             return BundleOutput(outputs={})
         outputs[-1] = outputs[-1].but(
             tally=outputs[-1].tally + await head.read(lambda reader: reader.tally(rows), context)

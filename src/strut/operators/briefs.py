@@ -33,6 +33,10 @@ NUMBER: Schema = {"type": "integer"}
 TEXT: Schema = {"type": "string"}
 
 
+class NotAtOnce(Exception):
+    """The work takes several calls after all. The message says why."""
+
+
 class Numbered(dict[int, Row]):
     def __missing__(self, number: int) -> Row:
         raise BadReply(f"there is no item {number}")
@@ -55,24 +59,26 @@ def listing(rows: Sequence[Row]) -> str:
 
 async def dispatch(
     model: ModelGateway, rows: Sequence[Row], briefs: Sequence[Brief[Out]], context: CallContext
-) -> list[Out] | None:
-    """An output for each brief. `None` if the request is too large, or the reply fails a check."""
+) -> list[Out]:
+    """An output for each brief. Raises `NotAtOnce` if the request is too large, or the reply fails a check."""
     steps = {f"step{number}": brief for number, brief in enumerate(briefs, 1)}
     text = "\n\n".join([listing(rows), *(f"{name}: {brief.task}" for name, brief in steps.items())])
     room = sum(600 + brief.tokens_per_item * len(rows) for brief in briefs)
     room, window = min(room, MOST_REPLY_TOKENS), (await model.traits(context)).window
     if len(text) > MOST_CHARACTERS or (window and estimate_tokens(text) + room > window):
-        return None
+        raise NotAtOnce("the request is too large")
     await confirm(model, [text], context, reply_tokens=room // 4)
     schema = object_schema({name: brief.schema for name, brief in steps.items()})
     outputs, items = [], dict(enumerate(rows, 1))
     try:
         if not (reply := await model.structured(context.harness[INSTRUCTIONS], text, schema, context, max_tokens=room)):
-            return None
+            raise NotAtOnce("the reply could not be read")
         for name, brief in steps.items():
             output, left = brief.apply(reply[name], Numbered(items))
             outputs.append(output)
             items = dict(left)
-    except (ContextOverflow, BadReply):
-        return None
+    except ContextOverflow:
+        raise NotAtOnce("the request is too large") from None
+    except BadReply as flaw:
+        raise NotAtOnce(f"the reply failed a check ({flaw})") from None
     return outputs

@@ -10,7 +10,7 @@ from strut.journal import CallContext
 from strut.knowledge import KnowledgeBase
 from strut.models.embedder import Vectors
 from strut.models.gateway import ModelGateway
-from strut.operators.briefs import Brief, dispatch
+from strut.operators.briefs import Brief, NotAtOnce, dispatch
 from strut.operators.judging import as_question
 from strut.operators.reader import Reader
 from strut.operators.results import Result
@@ -104,9 +104,11 @@ class Operator(Tool[In, Out]):
             return None
         if not (rows := await self.material(arguments, context)):
             return None
-        if not (outputs := await dispatch(self.model, rows, [brief], context)):
+        try:
+            (output,) = await dispatch(self.model, rows, [brief], context)
+        except NotAtOnce:
             return None
-        return outputs[0].but(tally=outputs[0].tally + await self.read(lambda reader: reader.tally(rows), context))
+        return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
 
     async def is_small(self, context: CallContext) -> bool:
         return not self.model or (await self.model.traits(context)).small
