@@ -24,6 +24,7 @@ from benchmarks import (
     retrieval,
     scale,
     tasks,
+    trials,
 )
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
@@ -157,9 +158,7 @@ def opening_command() -> None:
 @main.command("trials")
 def trials_command() -> None:
     """The figures that tests count: runs that are killed and resumed, and searches that should promote nothing."""
-    tests = ["tests/api/test_recovery.py", "tests/evolution/test_engine.py"]
-    command = [sys.executable, "-m", "pytest", "-qs", *tests, "-k", "every_journal_boundary or 200_searches"]
-    subprocess.run(command, cwd=HERE.parent, check=True)
+    print_table(trials.kills() + trials.promotions())
 
 
 @main.command("domains")
@@ -233,7 +232,8 @@ def cluster_command(corpus: Path) -> None:
 def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
     """Every figure, which takes hours. WORK keeps each table, so a second call goes on with the rest.
 
-    DATA has the folders that docs/figures.md names. A benchmark whose folder is missing is said to be left out.
+    DATA has the folders that docs/figures.md names. A benchmark whose folder is missing is said to be left out,
+    and one that fails doesn't stop the others.
     """
     data, image = data.resolve(), os.environ.get("STRUT_SANDBOX_IMAGE")
     runs: dict[str, list[object]] = {
@@ -257,16 +257,28 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "evolve": [data, work],
         "cluster": [data / "cranfield/corpus.jsonl"],
     }
-    for name, given in ((name, given) for name, given in runs.items() if name in only or not only):
-        if missing := [each for each in given if isinstance(each, Path) and not each.exists()]:
-            click.echo(f"## {name}\n\nLeft out: {missing[0]} is missing.\n")
-            continue
-        if not (table := work / f"{name}.md").exists():
-            own = [work / name if each == work else each for each in given]
-            table.write_text(
-                subprocess.check_output([sys.executable, "-m", "benchmarks", name, *map(str, own)], text=True)
-            )
-        click.echo(f"## {name}\n\n{table.read_text()}")
+    if unknown := sorted(set(only) - runs.keys()):
+        raise click.UsageError(f"There is no benchmark {unknown[0]}. There are: {', '.join(runs)}.")
+    failed = []
+    for name in only or runs:
+        click.echo(f"## {name}\n")
+        try:
+            click.echo(_table(name, runs[name], work))
+        except subprocess.CalledProcessError as error:
+            click.echo(f"Failed, with status {error.returncode}.\n")
+            failed.append(name)
+    if failed:
+        raise click.ClickException(f"These failed: {', '.join(failed)}. The same command tries them again.")
+
+
+def _table(name: str, arguments: list[object], work: Path) -> str:
+    """Each benchmark has a process and a work folder of its own. Only one that ends well is kept."""
+    if not (table := work / f"{name}.md").exists():
+        if missing := [each for each in arguments if isinstance(each, Path) and not each.exists()]:
+            return f"Left out: {missing[0]} is missing.\n"
+        own = [str(work / name if each is work else each) for each in arguments]
+        table.write_text(subprocess.check_output([sys.executable, "-m", "benchmarks", name, *own], text=True))
+    return table.read_text()
 
 
 main()
