@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
@@ -83,7 +83,7 @@ class Tool(ABC, Generic[In, Out]):
 
     def parameters(self) -> dict[str, Any]:
         """The schema that a model is shown. It has names and types alone: every token is paid for in each request."""
-        schema = self.input.model_json_schema()
+        schema = _schema(self.input)
         return {
             "type": "object",
             "properties": {name: _bare(schema["properties"][name], schema.get("$defs", {})) for name in self.offered},
@@ -135,6 +135,12 @@ class Tool(ABC, Generic[In, Out]):
 def canonical(name: str) -> str:
     """Nexus's plans write `mcp__server__operator_rank` for `rank`."""
     return re.sub(r"^(?:mcp__.+__)?(?:operator_)?", "", name)
+
+
+@lru_cache(256)
+def _schema(shape: type[Data]) -> Mapping[str, Any]:
+    """An agent needs each tool's at every turn, and pydantic would build it anew."""
+    return shape.model_json_schema()
 
 
 def _bare(part: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
