@@ -29,10 +29,10 @@ _FIELD = re.compile(
     r"(?:[-*+] +)?(?::|\*\*|__)?(?P<key>[^\W\d][\w /()-]{0,40}?)(?:\*\*|__)?:(?:\*\*|__)?(?:\s+|$)(?P<value>.*)"
     r"|\| *\**(?P<cell_key>[^|*]{1,40}?):?\** *\|(?P<cell>[^|]*)\|"
 )
-_QUALIFIER = re.compile(r"\s*[(\[].*|\s+[-–—]\s.*")
+_QUALIFIER = re.compile(r"(?<!\s)(?:\s*+[(\[]|\s++[-–—]\s).*")
 _STATUS_QUALIFIER = re.compile(r"(?:[,;:]|\.\s|\s(?:by|in|on|as of|for|with|since)\s).*", re.IGNORECASE)
 _ITEM = re.compile(r"(?:[^,;(]|\([^)]*\)?)+")
-_DECORATION = re.compile(r"^[^\w\s$€£.#@/+−-]+\s*|\.$|\s+[^\w\s%]+$")
+_DECORATION = re.compile(r"^[^\w\s$€£.#@/+−-]+\s*|\.$|(?<!\s)\s++[^\w\s%]+$")
 
 
 class Facet(NamedTuple):
@@ -79,7 +79,7 @@ def items_of(key: str, value: str) -> list[str]:
 
 def bare(key: str, item: str) -> str:
     """Without a qualifier or an address: "Implemented" for "Implemented (phase 1)"."""
-    unqualified = _QUALIFIER.sub("", re.sub(r" *<[^>]*>", "", item))
+    unqualified = _QUALIFIER.sub("", re.sub(r"(?<! ) *+<[^<>]*>", "", item))
     return _DECORATION.sub("", _STATUS_QUALIFIER.sub("", unqualified) if "status" in key else unqualified)
 
 

@@ -42,7 +42,7 @@ _ID = re.compile(r"(?<![^\W_])(?:([A-Za-z]{2,10})(?:[-_]|:`)|([A-Z]{2,10}) ?)0*(
 _OWN_ID = re.compile(r"([A-Za-z]{2,10})[-_ ]?0*(\d{1,6})(?![^\W_]|\.\d)")
 _OWN_NUMBER = re.compile(r"(?!\d{4}-\d\d-)0*(\d{1,6})(?:$|[-_ ])")
 _BARE_NUMBER = re.compile(r"(?:^|[,;]|\band\b|\s(?=\d+\s*$))\s*#?0*(\d{1,6})\b(?![-.]\d)")
-_TARGET = re.compile(r"\]\(<?([^()\s<>]+)|(?<![\w/(])([\w./-]+\.(?:md|rst|txt|html))\b")
+_TARGET = re.compile(r"\]\(<?([^()\s<>]+)|(?<![\w/(])([\w./-]{1,255}\.(?:md|rst|txt|html))\b")
 _PACKAGE_FILES = {"__init__", "index", "mod", "README", "readme"}
 LONGEST_MODULE = 8
 

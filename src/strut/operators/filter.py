@@ -34,7 +34,7 @@ from strut.operators.search import Conditions, Texts
 TASK = Entry("filter.task", "Keep the items that meet this criterion, each with a reason of a few words: {criterion}")
 CASCADE_FROM = Entry("filter.cascade_from_rows", 100)
 
-_AND = re.compile(r"\s+(?:and|&&?)\s+(?=[\w()]+\s*(?:[<>=]|!=))", re.IGNORECASE)
+_AND = re.compile(r"(?<!\s)\s++(?:and|&&?)\s+(?=[\w()]+\s*(?:[<>=]|!=))", re.IGNORECASE)
 _SPACED = r"[^\W\u0e00-\uffff]"
 """A letter of a script that puts spaces between its words."""
 

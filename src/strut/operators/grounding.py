@@ -14,7 +14,7 @@ RELATED = 0.25
 """The share of its words that a statement must take from its row, if it names only one."""
 
 _CLAUSE_BREAK = re.compile(r"[,;] |\b(?:but|while|whereas|although)\b")
-_MARKS = re.compile(r"\s*(?:\[\d+(?:, ?\d+)*\]|\((?:see )?[Ff]indings? \d+(?:(?:,| and|, and) \d+)*\))")
+_MARKS = re.compile(r"(?<!\s)\s*+(?:\[\d+(?:, ?\d+)*\]|\((?:see )?[Ff]indings? \d+(?:(?:,| and|, and) \d+)*\))")
 
 
 def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequence[str] = ()) -> Statement:

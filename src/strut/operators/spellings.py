@@ -9,7 +9,7 @@ from strut.knowledge.values import as_number
 
 _ID_KEY = re.compile(r"(?:^|_)(?:ids?|sku|uuid|hash|code|key|path|url|version|number)$")
 _CREDIT = re.compile(
-    r"\s*(?:\((?:[^()]*et al[^()]*|[^\W\d][^()]*, (?:19|20)\d\d[a-z]?|ours?|this (?:paper|work))\)|\[[\d, ]+\]|[*†‡]+$)",
+    r"(?<!\s)\s*+(?:\((?:[^()]*et al[^()]*|[^\W\d][^()]*, (?:19|20)\d\d[a-z]?|ours?|this (?:paper|work))\)|\[[\d, ]+\]|[*†‡]{1,9}$)",
     re.I,
 )
 # Between two digits, or before the first, punctuation is part of a number.

@@ -76,7 +76,7 @@ def _read(names: Iterable[str], workspace: Workspace) -> Iterator[tuple[str, str
 
 def _words(text: str) -> set[str]:
     """Also with their endings, as the names of files."""
-    return {*re.findall(r"\w+", text), *re.findall(r"[\w-]+(?:\.\w+)+", text)}
+    return {*re.findall(r"\w+", text), *re.findall(r"(?<![\w-])[\w-]++(?:\.\w+)+", text)}
 
 
 def _is_meant(name: str, clues: str, files: Sequence[str]) -> bool:

@@ -31,4 +31,4 @@ def rounds(messages: Sequence[Message], most: int) -> int:
 
 def timeless(result: str) -> str:
     """A test run that differs only in how long it took is the same result."""
-    return re.sub(r"\d+(?:\.\d+)? ?m?s(?:ec(?:ond)?s?)?\b", "", result)
+    return re.sub(r"(?<!\d)\d++(?:\.\d++)? ?m?s(?:ec(?:ond)?s?)?\b", "", result)

@@ -31,7 +31,7 @@ def _statements(parent: Node, depth: int) -> Iterator[str]:
 
 
 def _python(statement: str) -> Iterator[tuple[str, ...]]:
-    statement = re.sub(r"#.*|\s+as\s+\w+", "", statement)
+    statement = re.sub(r"#.*|(?<!\s)\s++as\s+\w+", "", statement)
     if found := re.match(r"from\s+(\.*)([\w.]*)\s+import(.*)", statement, re.DOTALL):
         module = "/".join(filter(None, ["." * bool(found[1]), *[".."] * (len(found[1]) - 1), *found[2].split(".")]))
         yield from ((f"{module}/{name}", module) for name in re.findall(r"\w+|\*", found[3]))

@@ -14,7 +14,7 @@ from strut.workspace.paths import RUN_BY_THE_HOST
 
 SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
 
-_CREDENTIAL = re.compile(r"^\s*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
+_CREDENTIAL = re.compile(r"^[^\S\n]*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
 
 
 def mounts(survey: Survey, scratch: Path, *, keep_changes: bool, guarded: Collection[str] = ()) -> list[Mount]:

@@ -11,8 +11,8 @@ from strut.plugin import Data
 from strut.syntax.definitions import spelled
 
 _CONSTANT = re.compile(r"""#(?!\{).*|'[^'\n]*'|"[^"#\n]*"|(?<![\w:.@$])(?:::)?([A-Z]\w*(?:::[A-Z]\w*)*)""")
-_EXAMPLE = re.compile(r"(?m)^\s*(?:(?:it|specify|scenario|example|test)\b[ ({]|def test_)")
-_DESCRIBED = re.compile(r"""(?m)^\s*(?:RSpec\.)?describe[ (]+["']?(?:::)?([A-Z][\w:]*)""")
+_EXAMPLE = re.compile(r"(?m)^[ \t]*(?:(?:it|specify|scenario|example|test)\b[ ({]|def test_)")
+_DESCRIBED = re.compile(r"""(?m)^[ \t]*(?:RSpec\.)?describe[ (]+["']?(?:::)?([A-Z][\w:]*)""")
 
 
 class Macro(Data):
@@ -70,7 +70,7 @@ def outline(path: str, text: str) -> Outline:
     declared = list(_declared(path, root, ""))
     if root.has_error:
         # One method that is half written can hide its class, whose macros stand above the methods.
-        head = re.split(r"(?m)^\s*def ", text, maxsplit=1)[0]
+        head = re.split(r"(?m)^[ \t]*def ", text, maxsplit=1)[0]
         mended = (list(_declared(path, parsed(head + "\nend" * ends), "")) for ends in range(1, 5))
         declared = max([declared, *mended], key=len)
     return Outline(

@@ -60,7 +60,9 @@ class Routes:
         self._files = [FILE]
         self._names: set[str] = set()
         self._concerns: dict[str, Call] = {}
-        self._is_api = re.search(r"(?m)^\s*config\.api_only\s*=\s*true", app.text("config/application.rb")) is not None
+        self._is_api = (
+            re.search(r"(?m)^[ \t]*config\.api_only\s*=\s*true", app.text("config/application.rb")) is not None
+        )
         self._note_faults(FILE)
         try:
             self._draw((inner for call in app.calls_in(FILE) for inner in call.inner()), Scope())

@@ -10,8 +10,8 @@ from strut.plugin import Data
 MARK = "--- the report follows ---"
 LONGEST_MESSAGE = 1000
 
-_FRAME = re.compile(r"(?m)(?:^|[\s\[])([^\s:\[]+(?: [^\s:\[]+)*?\.(?:rb|rake|erb)):(\d+)")
-_TRACE = re.compile(r"(?m)^ +.+:\d+:in .*\n?")
+_FRAME = re.compile(r"(?m)(?:^|[\s\[])([^\s:\[]+(?: [^\s:\[]+){0,20}?\.(?:rb|rake|erb)):(\d+)")
+_TRACE = re.compile(r"(?m)^ .+:\d+:in .*\n?")
 _SUMMARY = re.compile(r"(?m)^(\d+) (?:runs|tests), \d+ assertions, (\d+) failures, (\d+) errors, (\d+) skips")
 _RESULT = re.compile(
     r"(?ms)^ *(?:\d+\) )?(?:Failure|Error):\n"

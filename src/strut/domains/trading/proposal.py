@@ -12,7 +12,9 @@ from strut.plugin import Data
 
 DOLLARS = {"USD", "USDT", "USDC"}
 
-_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?|[+-]?(?:nan|inf|infinity)", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(
+    r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,3})?|[+-]?(?:nan|inf|infinity)", re.IGNORECASE | re.ASCII
+)
 
 
 def exactly() -> Any:

@@ -33,7 +33,7 @@ MANIFESTS = {
 }
 LARGEST = 1_000_000
 
-_PROSE = re.compile(r"""(?m)(?:^|\s)(?:#|//).*|^\s*"?(?:description|summary|keywords)"?\s*[:=].*""")
+_PROSE = re.compile(r"""(?m)(?:^|\s)(?:#|//).*|^[ \t]*"?(?:description|summary|keywords)"?\s*[:=].*""")
 
 
 class Manifests:

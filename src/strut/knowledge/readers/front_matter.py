@@ -12,7 +12,7 @@ from strut.knowledge.documents import Unreadable
 LONGEST = 100_000
 
 _OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(?=\s{0,9}[\w#\"'])")
-_FIELD = re.compile(r"^([\w -]+?) *[:=][ \t]*(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_FIELD = re.compile(r"^([\w -]+?)(?<! ) *[:=][ \t]*(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
 _MAIL_HEADER = re.compile(r"(?:[A-Z][\w-]{0,40}:(?:[ \t].*)?\n(?:[ \t]+\S.*\n)*){3,200}(?=[ \t]*\n)")
 
 
