@@ -17,12 +17,15 @@ from pathlib import Path
 
 from benchmarks.measure import HERE, STRUT
 from strut import Strut
+from strut.operators.picking import READING
 
 EVENTS = 10_000
 EVENTS_A_STEP = 4
 ROUNDS = 40
 F5, PAGE_UP, LEFT = "\x1b[15~", "\x1b[5~", "\x1b[D"
 QUIET_SECONDS = 0.15
+SURVEY = "Across the docs, what limits and trade-offs are named?"
+"""The model reads each excerpt of a survey, which keeps it busy for minutes."""
 
 
 class Terminal:
@@ -75,7 +78,7 @@ def screens(work: Path) -> list[dict[str, str]]:
         terminal.press(f"/index {HERE.parent / 'docs'}\r", "added")
         seconds["A letter, idle"] = terminal.typing()
         terminal.press("\x03")
-        terminal.press("What does the sandbox hide from a command?\r", "Reading")
+        terminal.press(f"{SURVEY}\r", READING)
         time.sleep(15)
         seconds["A letter, while the embedded model works"] = terminal.typing()
     return [
