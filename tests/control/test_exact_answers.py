@@ -159,6 +159,28 @@ def test_a_question_about_the_text_is_not_answered_from_the_catalog(rfcs, strut,
     assert strut.ask(question, dry_run=True).plan.name == "lookup"
 
 
+@pytest.mark.parametrize(
+    ("question", "plan"),
+    [
+        ("Across the RFCs on frame creation, what tradeoffs are named, and how do they weigh on each other?", "survey"),
+        ("Across the RFCs, what risks are named for each type of frame?", "survey"),
+        ("Summarize the RFCs on frame creation.", "lookup"),
+        ("What does each RFC say about frame creation?", "lookup"),
+        ("Which RFCs conflict with each other on the type of checksum?", "lookup"),
+        ("Give me a summary of the status command in the RFCs", "lookup"),
+        ("How do the RFCs split frames by type of payload?", "lookup"),
+        ("What is the total memory needed for framing in the RFCs?", "lookup"),
+        ("Break the interesting RFCs down by status", "breakdown"),
+        ("RFCs by status, for my slides", "breakdown"),
+        ("RFCs by year of creation", "breakdown"),
+        ("Summarize the RFCs by status", "breakdown"),
+        ("What is the total of interesting RFCs?", "count"),
+    ],
+)
+def test_a_fields_name_beside_a_loose_word_such_as_each_asks_for_no_count(rfcs, strut, question, plan):
+    assert strut.ask(question, dry_run=True).plan.name == plan
+
+
 def test_a_follow_up_reuses_the_rows_before_it(rfcs, strut):
     strut.ask("How many Protocol RFCs are there?")
     assert figures(strut.ask("How many of those are Final?", follow=True)) == {"all": 2}

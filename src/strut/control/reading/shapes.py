@@ -21,6 +21,11 @@ _BREAK_DOWN = (
     r"break(?:s|ing)?|broken|down|breakdown|distribut(?:ion|ed)|split|spread|group(?:ed|s|ing)?|histogram|divided?|mix|makeup"
     r"|buckets?|bucketed|frequenc(?:y|ies)|table|chart|plot|summary|summari[sz]e|overview|pivot|slice[ds]?|composition|rundown|trend|timeline"
 )
+_SURE_BREAK_DOWN = (
+    r"breakdown|(?:break(?:s|ing)?|broken)(?: \S+){0,8} down|histogram|pivot|distribution (?:of|by|across)(?: the)? (?:DOCS|KEY|VALUE)"
+    rf"|(?:DOCS|{TAKEN}+|grouped|split|distributed)(?: {TAKEN}+)* (?:by|per) (?:KEY|year|month)|KEY (?:distribution|mix|split)"
+)
+"""The other words, such as "summary" and "each", stand as often in a question about the text."""
 _PERIOD = r"(?:calendar )?(?P<period>year|month)(?:s|ly)?(?: (?:by|over|on|to) (?:year|month))?|(?P<yearly>annual(?:ly)?|over time)"
 _MOST = (
     r"(?P<most>most|largest|biggest|highest|greatest|busiest|top|commonest|peak|dominant|longest|max(?:imum)?|leads?)"
@@ -194,7 +199,7 @@ def _top_document(asked: _Asked) -> Shape | None:
 def _breakdown(asked: _Asked) -> Shape | None:
     skeleton, columns = asked.skeleton, asked.skeleton.vocabulary.columns
     each = skeleton.find(
-        rf"(?:by|per|each|every|across)(?: (?:the|their|its|of|different|various))* (?:KEY|{_PERIOD})|yearly|monthly|each"
+        rf"(?:by|per|each|every|across)(?: (?:the|their|its|of|different|various))* (?:KEY|{_PERIOD})|yearly|monthly|each(?! other)"
     )
     is_asked = each or skeleton.find(_BREAK_DOWN)
     named_keys = [key for key in asked.keys if key != "title"]
@@ -226,12 +231,14 @@ def _breakdown(asked: _Asked) -> Shape | None:
         "breakdown",
         f"by {listed(keys)}, {f'sum {sums[0]} over' if sums else 'count'}",
         {"key": ", ".join(keys), **reducer},
-        is_explicit=bool(is_asked or asked.counts),
+        is_explicit=bool(asked.counts or skeleton.find(_SURE_BREAK_DOWN)),
     )
 
 
 def _count(asked: _Asked) -> Shape | None:
-    return Shape("count", "count", is_count=True) if asked.counts else None
+    # The total of something else, as in "the total memory", is a figure in the text.
+    is_of_another = asked.skeleton.find(r"(?:the|a) total (?!number|count|amount|of|for|in|across|is)[a-z]+(?! DOCS)")
+    return Shape("count", "count", is_count=True, is_explicit=not is_of_another) if asked.counts else None
 
 
 def _list(asked: _Asked, linked: bool) -> Shape | None:

@@ -47,6 +47,7 @@ _AMOUNT_FOLLOWS = re.compile(
     r"(?:than|above|below|over|under|least|most|top|first|last|the|between|from|exactly|numbered|after|before|[<>=]"
     r"|(?:between|from) \d+ \w+|up to)$"
 )
+_TIME = r"(?:date|day|month|year|time|order)s?"
 _SIGNS = frozenset("?.,;:!()/<>=%") | {"<=", ">=", "!="}
 
 
@@ -202,8 +203,13 @@ class Skeleton:
         for length in range(1, min(LONGEST_VALUE_WORDS + 2, len(self._words) - at) + 1):
             if word not in _SIGNS and self._words[at + length - 1] not in _SIGNS:
                 yield from self._phrase(at, length)
-        if (key := vocabulary.synonyms.get(word)) and word != "own":
+        if (key := vocabulary.synonyms.get(word)) and word != "own" and (word != "creation" or self._is_of_time(at)):
             yield "KEY", 1, Mark(self._text(at, 1), key=key)
+
+    def _is_of_time(self, at: int) -> bool:
+        """As a field is named in "creation date" and "year of creation", and not in "index creation"."""
+        near = " ".join(self._words[max(at - 2, 0) : at + 2])
+        return bool(re.search(rf"\b(?:(?:{_TIME} of|by) creation|creation {_TIME})\b", near))
 
     def _phrase(self, at: int, length: int) -> Iterator[tuple[str, int, Mark | None]]:
         words, text = [each for each in self._words[at : at + length] if each not in _SIGNS], self._text(at, length)
