@@ -170,6 +170,10 @@ def test_a_question_about_the_text_is_not_answered_from_the_catalog(rfcs, strut,
         ("Give me a summary of the status command in the RFCs", "lookup"),
         ("How do the RFCs split frames by type of payload?", "lookup"),
         ("What is the total memory needed for framing in the RFCs?", "lookup"),
+        ("What do the RFCs share in their approach to framing?", "lookup"),
+        ("How big can a frame be according to the RFCs?", "lookup"),
+        ("What percentage of speedup do the RFCs expect from framing?", "lookup"),
+        ("What percentage of the RFCs add a new frame?", "count"),
         ("Break the interesting RFCs down by status", "breakdown"),
         ("RFCs by status, for my slides", "breakdown"),
         ("RFCs by year of creation", "breakdown"),
@@ -177,7 +181,7 @@ def test_a_question_about_the_text_is_not_answered_from_the_catalog(rfcs, strut,
         ("What is the total of interesting RFCs?", "count"),
     ],
 )
-def test_a_fields_name_beside_a_loose_word_such_as_each_asks_for_no_count(rfcs, strut, question, plan):
+def test_a_loose_word_such_as_each_or_total_does_not_by_itself_ask_for_a_count(rfcs, strut, question, plan):
     assert strut.ask(question, dry_run=True).plan.name == plan
 
 

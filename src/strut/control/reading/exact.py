@@ -20,7 +20,7 @@ def read_exactly(question: str, setting: Setting) -> Reading | None:
     names_documents = _names_documents(skeleton)
     selection = Selection(skeleton, setting)
     shape = take_shape(skeleton, one_document=bool(selection.named), linked=bool(selection.link))
-    if shape and shape.is_count and names_documents:
+    if shape and shape.is_count and shape.is_explicit and names_documents:
         selection.take_clause()
     leftovers = skeleton.leftovers()
     if not shape or not _fits(shape, selection, leftovers, names_documents):

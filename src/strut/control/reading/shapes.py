@@ -13,6 +13,11 @@ _COUNT = (
     r"how many|how much(?= <docs| ·)|(?:number|amount|quantity) of|counts?|tally|totals?|headcount|how (?:big|large)"
     r"|percent(?:age)?|share|fraction|proportion|%"
 )
+_COUNT_OF_DOCUMENTS = (
+    rf"how many|number of|DOCS (?:counts?|totals?|tally)|(?:{_COUNT})(?: (?:of|up|for|is|the|all))*"
+    rf"(?: (?!(?:in|for|do|does|across) )\S+){{0,2}} (?:DOCS|{TAKEN}+|th[eo]se|them)"
+)
+"""Unlike "the total memory", or "what the RFCs share"."""
 _HEAD = (
     r"(?:which|what|whats|how many|(?:number|count) of)"
     r"(?: (?:is|s|was|are|were|the|all|different|distinct|unique|single|one|most|least|common|NUMBER))*"
@@ -236,9 +241,8 @@ def _breakdown(asked: _Asked) -> Shape | None:
 
 
 def _count(asked: _Asked) -> Shape | None:
-    # The total of something else, as in "the total memory", is a figure in the text.
-    is_of_another = asked.skeleton.find(r"(?:the|a) total (?!number|count|amount|of|for|in|across|is)[a-z]+(?! DOCS)")
-    return Shape("count", "count", is_count=True, is_explicit=not is_of_another) if asked.counts else None
+    is_explicit = bool(asked.skeleton.find(_COUNT_OF_DOCUMENTS))
+    return Shape("count", "count", is_count=True, is_explicit=is_explicit) if asked.counts else None
 
 
 def _list(asked: _Asked, linked: bool) -> Shape | None:
