@@ -11,20 +11,27 @@ from pathlib import Path
 from benchmarks.measure import HERE, STRUT, measure, read_jsonl, share
 from strut import Strut
 from strut.code.outlines import sources
+from strut.domains.rails.index import Application
 from strut.syntax.languages import language_of
 from strut.workspace import Survey
 
 
-def mapping(repository: Path, scratch: Path) -> list[dict[str, str]]:
-    shutil.copytree(
-        repository, copy := scratch / "repository", symlinks=True, ignore=shutil.ignore_patterns(".strut", ".git")
-    )
-    files = [copy / name for name in sources(Survey.of(copy)) if not name.endswith((".yml", ".yaml"))]
+def _copied(project: Path, scratch: Path) -> Path:
+    return shutil.copytree(project, scratch / "copy", symlinks=True, ignore=shutil.ignore_patterns(".strut", ".git"))
+
+
+def _parsing_alone(files: list[Path]) -> dict[str, str]:
     started = time.perf_counter()
     for file in files:
         language_of(file.name).parse(file.read_bytes())
-    row = {"Files": f"{len(files):,}", "MB": f"{sum(file.stat().st_size for file in files) / 1e6:.0f}"}
-    row["Parsing alone"] = f"{time.perf_counter() - started:.1f} s"
+    seconds, size = time.perf_counter() - started, sum(file.stat().st_size for file in files)
+    return {"Files": f"{len(files):,} ({size / 1e6:.1f} MB)", "Parsing alone": f"{seconds:.2f} s"}
+
+
+def mapping(repository: Path, scratch: Path) -> list[dict[str, str]]:
+    copy = _copied(repository, scratch)
+    files = [copy / name for name in sources(Survey.of(copy)) if not name.endswith((".yml", ".yaml"))]
+    row = _parsing_alone(files)
     for name in ("First map", "Again", "After an edit"):
         row[name] = f"{measure(*STRUT, 'code', 'map', '--workspace', copy).seconds:.2f} s"
         if name == "Again":
@@ -34,9 +41,7 @@ def mapping(repository: Path, scratch: Path) -> list[dict[str, str]]:
 
 def rails(application: Path, scratch: Path) -> list[dict[str, str]]:
     """Against a plain reading of the source by regular expressions, which knows only one class to a file."""
-    shutil.copytree(
-        application, copy := scratch / "application", symlinks=True, ignore=shutil.ignore_patterns(".strut", ".git")
-    )
+    copy = _copied(application, scratch)
     first, again = (measure(*STRUT, "rails", "list", "--workspace", copy).seconds for _ in range(2))
     tables = dict(re.findall(r'(?s)create_table "(\w+)"(.*?)\n  end', (copy / "db/schema.rb").read_text()))
     agreed, counts = [], [0, 0]
@@ -51,6 +56,7 @@ def rails(application: Path, scratch: Path) -> list[dict[str, str]]:
                 counts = [count + len(each) for count, each in zip(counts, found, strict=True)]
     return [
         {
+            **_parsing_alone([copy / name for name in Application(copy, scratch).outlines if name.endswith(".rb")]),
             "First": f"{first:.1f} s",
             "Again": f"{again:.1f} s",
             "Models that agree": f"{sum(agreed)} of {len(agreed)}",

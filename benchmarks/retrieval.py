@@ -8,10 +8,18 @@ import sqlite3
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
-from benchmarks.measure import HERE, STRUT, measure, with_interval
+import numpy as np
+
+from benchmarks.measure import HERE, STRUT, measure, read_jsonl, with_interval
+from strut.base.folders import user_models
+from strut.base.progress import ignore
+from strut.knowledge import snapshot
+from strut.models.embedder import Embedder
 
 SAMPLE = 320
+LARGE = 100_000
 
 
 def ndcg_at_10(hits: dict[str, list[str]], collection: Path) -> list[float]:
@@ -31,6 +39,17 @@ def ndcg_at_10(hits: dict[str, list[str]], collection: Path) -> list[float]:
     ]
 
 
+def shortlisted(index: sqlite3.Connection, queries: Path) -> list[float]:
+    """How much of each query's ten nearest, by an exact scan, is in a shortlist as narrow as a large index has."""
+    whole = snapshot.Snapshot(index, [corpus for (corpus,) in index.execute("SELECT DISTINCT corpus FROM segments")])
+    everything, found = np.flatnonzero(whole.live), []
+    with mock.patch.object(snapshot, "SHORTLIST", snapshot.SHORTLIST * len(everything) // LARGE):
+        for vector in Embedder.load(user_models(), ignore).embed([each["text"] for each in read_jsonl(queries)]):
+            nearest = everything[np.argsort(-whole.similarity(vector, everything))[:10]]
+            found.append(float(np.isin(nearest, whole.shortlist(vector, whole.live, 0)).mean()))
+    return found
+
+
 def run(collection: Path, peers: Path, whole: bool, work: Path) -> dict[str, str]:
     corpus, queries, peer = collection / "corpus.jsonl", collection / "queries.jsonl", (peers, HERE / "peers.py")
     first, again = (measure(*STRUT, "index", corpus, "--workspace", work, "--json") for _ in range(2))
@@ -40,6 +59,7 @@ def run(collection: Path, peers: Path, whole: bool, work: Path) -> dict[str, str
             {"_id": str(n), "title": title, "text": text}
             for n, title, text in index.execute("SELECT id, caption, text FROM chunks")
         ]
+        kept = shortlisted(index, queries)
     (work / "sample.jsonl").write_text(
         "\n".join(map(json.dumps, random.Random(0).sample(chunks, min(SAMPLE, len(chunks)))))
     )
@@ -55,6 +75,7 @@ def run(collection: Path, peers: Path, whole: bool, work: Path) -> dict[str, str
         "Chunks a second, Strut / Chroma": f"{ours:.1f} / {theirs:.1f} = {ours / theirs:.1f}×",
         "Whole collection": f"{first.seconds:.0f} s",
         "Unchanged re-index": f"{again.seconds:.2f} s, {again.seconds / first.seconds:.1%}",
+        "Of the ten nearest, shortlisted": with_interval(kept),
     }
     if whole:
         chroma = measure(*peer, "chroma", corpus, queries).json
