@@ -29,22 +29,30 @@ class Measured:
 
 
 def measure(*command: object) -> Measured:
-    """Memory is the peak of the process, plus that of a child if it has one."""
-    with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=output)
-        children: dict[str, float] = {}
-        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-            if (seconds := time.perf_counter() - started) > 5:
-                children |= _children(process.pid)
-            time.sleep(min(0.5, 0.001 + seconds / 200))
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(ended[1])
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
+    """A small process starts the command, since Linux counts the memory of a parent in its child's peak."""
+    arguments = list(map(str, command))
+    with tempfile.TemporaryFile("w+") as output, tempfile.NamedTemporaryFile("w+") as report:
+        subprocess.run([sys.executable, "-I", __file__, report.name, *arguments], stdout=output, check=True)
+        status, seconds, megabytes = json.load(report)
+        if status:
+            raise subprocess.CalledProcessError(status, arguments)
         output.seek(0)
-        peak = ended[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Measured(seconds, max(peak, sum(children.values())), output.read())
+        return Measured(seconds, megabytes, output.read())
+
+
+def _watch(command: list[str]) -> tuple[int, float, float]:
+    """Its status, seconds and megabytes. Memory is the peak of the process, plus that of a child if it has one."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command)
+    children: dict[str, float] = {}
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        if (seconds := time.perf_counter() - started) > 5:
+            children |= _children(process.pid)
+        time.sleep(min(0.5, 0.001 + seconds / 200))
+    seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(ended[1])
+    peak = ended[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return process.returncode, seconds, max(peak, sum(children.values()))
 
 
 def _children(pid: int) -> dict[str, float]:
@@ -86,3 +94,7 @@ def print_table(rows: list[dict[str, str]]) -> None:
         for cells in (names, ["---"] * len(names), *(row.values() for row in alike)):
             print(f"| {' | '.join(cells)} |", flush=True)
         print()
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(json.dumps(_watch(sys.argv[2:])))
