@@ -298,7 +298,11 @@ class Strut(Parts):
 
     def prune(self, *, keep: int | None = None, older_than: float | None = None, dry_run: bool = False) -> list[str]:
         """Forget all but the latest `keep` runs and those younger than so many days, by default all but 50."""
-        return self._portal.call(self._runs_for(False).past.prune(keep, older_than, self._watch, dry_run=dry_run))
+        from strut.api.pruning import Pruning
+
+        runs = self._runs_for(False)
+        pruning = Pruning(runs.journal, runs.workbench.history)
+        return self._portal.call(pruning.prune(keep, older_than, self._watch, dry_run=dry_run))
 
     @property
     def models(self) -> Models:
