@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from strut.base.ignores import INSTALLED, Ignore, ignores_in, is_ignored
+from strut.base.git import GitError, git_program, is_repository, repository_of
+from strut.base.ignores import INSTALLED, Ignores
 from strut.base.secrets import is_secret
 from strut.base.text import encodable
 from strut.knowledge.corpora import Corpus
@@ -20,6 +21,7 @@ MACHINERY = frozenset(
     {".git", ".hg", ".svn", ".strut", ".gitignore", ".gitattributes", ".gitkeep", ".DS_Store", "__pycache__"}
 )
 """Passed over in silence: nobody expects these to be read."""
+NO_GIT = "git is not installed, so only .gitignore files and .git/info/exclude were applied"
 
 
 @dataclass(frozen=True)
@@ -43,28 +45,43 @@ class _Walk:
     def members(self) -> Iterator[Found | Skipped]:
         for path in self._corpus.paths:
             if os.path.lexists(path):
-                yield from self._visit(path, _inherited_ignores(path), depth=0)
+                yield from self._visit(path, Ignores(path), "")
 
-    def _visit(self, path: Path, ignores: Sequence[Ignore], depth: int) -> Iterator[Found | Skipped]:
+    def _visit(self, path: Path, ignores: Ignores, within: str) -> Iterator[Found | Skipped]:
+        """`within` is its path from the folder that the user named, each part after a slash."""
+        depth = within.count("/")
         name = path.relative_to(self._corpus.root).as_posix()
         try:
             status = path.lstat()
             is_folder = stat.S_ISDIR(status.st_mode)
             if depth and self._filtered(name, is_folder=is_folder):
                 return
-            if depth and is_ignored(path, ignores, is_folder=is_folder):
-                yield Skipped(encodable(name), "ignored by .gitignore")
+            if depth and (source := ignores.source(f"{within[1:]}/" if is_folder else within[1:])):
+                yield Skipped(encodable(name), f"ignored by {source}")
             elif reason := self._objection(path, status, depth):
                 yield Skipped(encodable(name), reason)
             elif is_folder:
-                ignores = [*ignores, *ignores_in(path)]
-                for child in sorted(path.iterdir()):
-                    if child.name not in MACHINERY:
-                        yield from self._visit(child, ignores, depth + 1)
+                yield from self._enter(path, name, ignores, within)
             else:
                 yield Found(name, path, status)
         except OSError as error:
             yield Skipped(encodable(name), f"unreadable: {error.strerror}")
+
+    def _enter(self, folder: Path, name: str, ignores: Ignores, within: str) -> Iterator[Found | Skipped]:
+        """Where git fails, nothing is read: a repository inside is skipped, and the corpus's own stops the walk."""
+        is_top = is_repository(folder) if within else repository_of(folder) is not None
+        if is_top and not git_program():
+            yield Skipped(encodable(f"{name}/.git".removeprefix("./")), NO_GIT)
+        entries: list[Found | Skipped] = []
+        try:
+            for child in sorted(folder.iterdir()):
+                if child.name not in MACHINERY:
+                    entries += self._visit(child, ignores, f"{within}/{child.name}")
+        except GitError as error:
+            if not (within and is_top):
+                raise
+            entries = [Skipped(encodable(name), f"git can't read this repository: {error.cause}")]
+        yield from entries
 
     def _filtered(self, name: str, *, is_folder: bool) -> bool:
         if is_folder:
@@ -102,12 +119,3 @@ def _about_file(path: Path, status: os.stat_result) -> str | None:
     if status.st_size > format_.megabytes * MEGABYTE:
         return f"larger than the limit of {format_.megabytes:,} MB"
     return None
-
-
-def _inherited_ignores(path: Path) -> list[Ignore]:
-    """The rules of the enclosing repository, unless they ignore the very path that the user named."""
-    top = next((folder for folder in path.parents if (folder / ".git").exists()), None)
-    if top is None or (path / ".git").exists():
-        return []
-    ignores = [rule for folder in reversed(path.parents) if folder.is_relative_to(top) for rule in ignores_in(folder)]
-    return [] if is_ignored(path, ignores, is_folder=path.is_dir()) else ignores

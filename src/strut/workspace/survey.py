@@ -7,7 +7,7 @@ ends in a slash, except the root's, which is empty.
 import os
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,11 +15,13 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
-from strut.base.ignores import INSTALLED, Ignore, ignores_in, is_ignored
+from strut.base.git import GitError, is_repository
+from strut.base.ignores import INSTALLED, Ignores
 from strut.base.secrets import secrets_among
 from strut.workspace.paths import ENVIRONMENTS, RUN_BY_THE_HOST
 
 UNWALKED = frozenset({"node_modules", ".tox"})
+TOOLS_OWN = INSTALLED | {"__pycache__"}
 TICK_NANOSECONDS = 20_000_000
 
 Stamp = tuple[int, int, int, int, int]
@@ -39,7 +41,6 @@ class Survey:
     protected: list[Path] = field(default_factory=list)
     unwalked: list[str] = field(default_factory=list)
     began: int = field(default_factory=time.time_ns)
-    _ignores: dict[str, Sequence[Ignore] | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, root: Path) -> Self:
@@ -50,14 +51,26 @@ class Survey:
 
     @cached_property
     def files(self) -> list[str]:
-        """Those that git would not ignore."""
-        return [
-            folder + name
-            for folder, listing in self.folders.items()
-            if self._ignores_in(folder) is not None
-            for name, (mode, *_) in listing.items()
-            if not (stat.S_ISDIR(mode) or folder + name in self.closed or self.ignores(folder + name))
-        ]
+        """Those that git lists. If git can't read the workspace's repository, this raises `GitError`."""
+        files, entered = [], {""}
+        for folder, listing in self.folders.items():
+            if folder not in entered:
+                continue
+            names = [
+                f"{folder}{name}/" if stat.S_ISDIR(mode) else folder + name
+                for name, (mode, *_) in listing.items()
+                if folder + name not in self.closed and not (name in TOOLS_OWN and stat.S_ISDIR(mode))
+            ]
+            try:
+                names = [name for name in names if not self._ignores.source(name)]
+            except GitError:
+                # A broken repository inside the workspace is left out, and does not stop the work on the rest.
+                if not any(is_repository(self.root / parent) for parent in parents(folder)):
+                    raise
+                continue
+            entered.update(name for name in names if name.endswith("/"))
+            files += [name for name in names if not name.endswith("/")]
+        return files
 
     @cached_property
     def stamps(self) -> dict[str, Stamp]:
@@ -76,21 +89,16 @@ class Survey:
         return f"{reading} {self.stamps[name]}" if self.stamps[name][3] < self.began - TICK_NANOSECONDS else ""
 
     def ignores(self, name: str) -> bool:
-        """Whether git would, or it is a tool's own."""
-        rules = self._ignores_in(name[: name.rfind("/") + 1])
-        return rules is None or (name[-1:] not in "/" and is_ignored(f"{self.root}/{name}", rules, is_folder=False))
+        """Whether git would, or it is a tool's own. If git fails the answer is no, so that a change is still shown."""
+        if not TOOLS_OWN.isdisjoint(name.split("/")[:-1]):
+            return True
+        with suppress(GitError):
+            return self._ignores.source(name) is not None
+        return False
 
-    def _ignores_in(self, folder: str) -> Sequence[Ignore] | None:
-        """The rules that hold there, or `None` if all of it is ignored."""
-        rules: Sequence[Ignore] | None = []
-        for each in (folder,) if folder in self._ignores else ("", *parents(folder)):
-            if each not in self._ignores:
-                path = self.root / each
-                is_own = each and (path.name in INSTALLED or path.name == "__pycache__")
-                is_left = rules is None or is_own or is_ignored(path, rules, is_folder=True)
-                self._ignores[each] = None if is_left else [*(rules or ()), *ignores_in(path)]
-            rules = self._ignores[each]
-        return rules
+    @cached_property
+    def _ignores(self) -> Ignores:
+        return Ignores(self.root)
 
     def _enter(self, folder: str) -> Iterator[str]:
         """Yields the folders in it to enter."""
