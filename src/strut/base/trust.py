@@ -78,7 +78,7 @@ class Trust:
         if not self._sealed:
             token, file = secrets.token_hex(16), self._folder / SEAL
             seal = {"version": VERSION, "token": token, "found": self._present()}
-            write_whole(file, json.dumps(seal | {"place": self._place(), "mark": _signed(token, seal["found"])}))
+            write_whole(file, json.dumps(seal | {"place": self._place(), "mark": signed(token, seal["found"])}))
             vars(self).pop("_sealed")
 
     def grant(self, only: Path | None = None) -> list[str]:
@@ -105,7 +105,7 @@ class Trust:
         """A seal holds in the folder where it was made, and in any copy that its maker opens."""
         with suppress(OSError, ValueError, KeyError, TypeError):
             seal = dict(json.loads((self._folder / SEAL).read_text()))
-            is_ours = seal["mark"] and seal["mark"] == _signed(seal["token"], seal["found"])
+            is_ours = seal["mark"] and seal["mark"] == signed(seal["token"], seal["found"])
             if is_ours or (seal["place"] == self._place() and SEAL not in (self._tracked or ())):
                 return seal
         return {}
@@ -165,7 +165,7 @@ def _content(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "absent"
 
 
-def _signed(token: str, found: object) -> str:
+def signed(token: str, found: object) -> str:
     """Empty if the user's folder can't hold a key."""
     file = user_config().with_name("seal.key")
     try:
