@@ -60,6 +60,8 @@ def _filled(schema: dict[str, Any]) -> Any:
 
 
 if __name__ == "__main__":
+    if "--version" in sys.argv:
+        sys.exit()
     sys.stdin.read()
     time.sleep(int(sys.argv[1]))
     reply = _filled(json.loads(sys.argv[sys.argv.index("--json-schema") + 1]))

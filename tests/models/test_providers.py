@@ -90,7 +90,7 @@ def test_a_model_that_ollama_lacks_comes_with_the_command_that_gets_it(stand_in,
     [
         ("http://localhost:9/v1", "gpt-oss:20b", None, 0),
         ("http://localhost:9/v1", "mine", None, 0),
-        ("http://localhost:9/v1", "big:cloud", "ollama.com", 0),
+        ("http://localhost:9/v1", "big:cloud", "ollama.com", 90),
         ("http://localhost:9/v1", "gpt-4o-mini", "OpenAI", 0.75),
         ("http://box.invalid/v1", "mine", "box.invalid", 90),
     ],

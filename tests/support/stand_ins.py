@@ -27,6 +27,16 @@ class Say:
 
 
 @dataclass
+class Raw:
+    """A reply as pieces of bytes, which may have no end, with a `pause` after each."""
+
+    pieces: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    pause: float = 0
+
+
+@dataclass
 class Seen:
     """A request, in no dialect."""
 
@@ -101,6 +111,8 @@ class StandIn(LoopbackServer):
             self.at_once -= 1
         if isinstance(reply, Fault):
             return self.refuse(exchange, reply)
+        if isinstance(reply, Raw):
+            return self.send_raw(exchange, reply)
         events = list(self.write(reply, seen))
         if reply.mishap:
             events = events[: len(events) // 2] + [self.error_event()] * (reply.mishap == "error")
@@ -119,6 +131,13 @@ class StandIn(LoopbackServer):
         data = "".join(events).encode()
         for start in range(0, len(data), self.split):
             exchange.wfile.write(data[start : start + self.split])
+
+    def send_raw(self, exchange, raw):
+        exchange.begin(raw.status, raw.headers)
+        for piece in raw.pieces:
+            exchange.wfile.write(piece)
+            if self.released.wait(raw.pause):
+                return
 
     def refuse(self, exchange, fault):
         self.send(exchange, [as_json({"error": {"message": fault.message}})], fault.status, fault.headers)
@@ -326,6 +345,10 @@ class ClaudeProgram(StandIn):
     spec = "claude-cli:sonnet"
     native_tools = False
     overflow = Fault(400, "Prompt is too long")
+    version = "2.1.248 (Claude Code)"
+
+    def other_route(self, path, body):
+        return [f"{self.version}\n"] if body["arguments"] == ["--version"] else None
 
     def install(self, monkeypatch, folder):
         program = folder / "bin/claude"
@@ -348,10 +371,16 @@ class ClaudeProgram(StandIn):
         require(streams or not option.keys() & {"--input-format", "--include-partial-messages"}, "needs stream-json")
         schema = json.loads(option.get("--json-schema", "null"))
         require(schema is None or schema["type"] == "object", "a schema must be of an object")
-        blocks = json.loads(body["input"])["message"]["content"] if "--input-format" in option else []
-        return Seen(
-            body | {"streams": streams}, body["input"], schema, [], sum(each["type"] == "image" for each in blocks)
-        )
+        is_json = option.get("--input-format") == "stream-json"
+        message = json.loads(body["input"]) if is_json else {}
+        blocks = message["message"]["content"] if is_json else [{"type": "text", "text": body["input"]}]
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        obeys = [int(part) for part in re.findall(r"\d+", self.version)] >= [2, 1, 248]
+        is_verbatim = obeys and message.get("client_composed") is True
+        attaches = not is_verbatim and "CLAUDE_CODE_DISABLE_ATTACHMENTS" not in body["variables"]
+        require(not (attaches and re.search(r"(?<!\S)@\S", text)), "it would attach the file behind @path")
+        require(not {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"} & {*body["variables"]}, "a key would be billed")
+        return Seen(body | {"streams": streams}, text, schema, [], sum(each["type"] == "image" for each in blocks))
 
     def write(self, say, seen):
         if seen.body["streams"]:

@@ -15,6 +15,7 @@ from strut.models.embedder import Embedder
 from strut.models.plane import NONE
 from strut.models.providers import claude_cli, connect, ollama
 from strut.models.providers.embedded import Embedded
+from strut.models.providers.hosting import OLLAMA_CLOUD
 from strut.models.reranker import Reranker
 from strut.models.weights import LANGUAGE_MODELS, language_model_file
 
@@ -125,8 +126,8 @@ async def _on_ollama() -> list[ModelInfo]:
     with suppress(ModelError, InputError, LookupError, TypeError):
         transport = ollama.reach(LISTING_SECONDS)
         try:
-            for model in await ollama.installed(transport) if transport.remote != ollama.CLOUD else []:
-                away = transport.remote or model.get("remote_host") or ollama.is_cloud_name(model["name"])
+            for model in await ollama.installed(transport) if transport.remote != OLLAMA_CLOUD else []:
+                away = transport.remote or ollama.relayed_to(model["name"], model)
                 found.append(
                     ModelInfo(f"ollama:{model['name']}", "cloud" if away else "local", True, size=model.get("size"))
                 )

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from strut.base.secrets import redact
 
 ATTEMPTS = 3
 TIMEOUT_SECONDS = 60
+LEAST_BYTES = 2**16
+"""In each `TIMEOUT_SECONDS`. A slower download counts as stalled."""
 
 
 class NotOffered(DownloadError):
@@ -41,7 +44,7 @@ class HubFile:
 @dataclass(frozen=True)
 class Offer:
     file: HubFile
-    size: int | None
+    size: int
     etag: str
 
 
@@ -57,15 +60,17 @@ def look_up(file: HubFile) -> Offer:
     # The hub describes a large file on its redirect, and the store behind that has tags of its own.
     linked = [hop.headers["x-linked-etag"] for hop in (*response.history, response) if "x-linked-etag" in hop.headers]
     etag = re.sub(r"^W/|\W", "", linked[0] if linked else response.headers.get("etag", ""))
-    length = response.headers.get("content-length", "")
-    return Offer(file, int(length) if length.isdecimal() else None, etag)
+    sizes = [hop.headers.get("x-linked-size", "") for hop in (*response.history, response)]
+    if not (size := next(filter(str.isdecimal, [response.headers.get("content-length", ""), *sizes]), None)):
+        raise DownloadError(redact(f"The hub does not state the size of {file.url}. Check HF_ENDPOINT."))
+    return Offer(file, int(size), etag)
 
 
 def fetch(offer: Offer, target: Path, report: Report) -> None:
     """`target` appears only when it is complete. The caller keeps other processes away from it."""
     partial = target.with_name(f"{target.name}.{offer.etag[:16]}.part")
     partial.touch()
-    require_space(target.parent, (offer.size or 0) - partial.stat().st_size)
+    require_space(target.parent, offer.size - partial.stat().st_size)
     for attempt in range(1, ATTEMPTS + 1):
         try:
             _continue(offer, partial, report)
@@ -93,27 +98,51 @@ def in_units(size: int) -> str:
 
 
 def _client() -> httpx.Client:
-    return httpx.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS, headers={"Accept-Encoding": "identity"})
+    return httpx.Client(
+        follow_redirects=True,
+        timeout=TIMEOUT_SECONDS,
+        headers={"Accept-Encoding": "identity"},
+        event_hooks={"response": [_skip_redirect_body]},
+    )
+
+
+def _skip_redirect_body(response: httpx.Response) -> None:
+    """httpx would read it into memory, however long it is."""
+    if response.has_redirect_location and isinstance(response.stream, httpx.SyncByteStream):
+        response.stream.close()
+        response.stream = httpx.ByteStream(b"")
 
 
 def _continue(offer: Offer, partial: Path, report: Report) -> None:
     have = partial.stat().st_size
-    if offer.size is not None and have >= offer.size:
+    if have >= offer.size:
         return
     headers = {"Range": f"bytes={have}-"} if have else {}
     with _client() as client, client.stream("GET", offer.file.url, headers=headers) as response:
         response.raise_for_status()
         with partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
-            for piece in response.iter_bytes():
+            for piece in _without_stalls(response.iter_raw()):
                 file.write(piece)
-                if offer.size:
-                    report(Progress(f"Downloading {Path(offer.file.name).name}", file.tell(), offer.size, "bytes"))
+                if file.tell() > offer.size:
+                    break
+                report(Progress(f"Downloading {Path(offer.file.name).name}", file.tell(), offer.size, "bytes"))
             file.flush()
             os.fsync(file.fileno())
 
 
+def _without_stalls(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    since, received = time.monotonic(), 0
+    for piece in pieces:
+        yield piece
+        received += len(piece)
+        if received >= LEAST_BYTES:
+            since, received = time.monotonic(), 0
+        elif time.monotonic() - since > TIMEOUT_SECONDS:
+            raise httpx.ReadTimeout("it has all but stopped")
+
+
 def _intact(offer: Offer, partial: Path) -> bool:
-    if offer.size is not None and partial.stat().st_size != offer.size:
+    if partial.stat().st_size != offer.size:
         return False
     expected = offer.file.sha256 or offer.etag
     if not re.fullmatch("[0-9a-f]{64}", expected):

@@ -18,7 +18,6 @@ class Price:
 
 @dataclass(frozen=True)
 class Listing:
-    vendor: str
     price: Price
     window: int | None
 
@@ -48,5 +47,5 @@ def look_up(name: str, vendor: str, address: str = "unknown") -> Listing | None:
     for attempt in (partial(price, provider_api_url=address), partial(price, provider_id=vendor)):
         with suppress(LookupError):
             found = attempt()
-            return Listing(found.provider.name, Price(cost), found.model.context_window)
+            return Listing(Price(cost), found.model.context_window)
     return None

@@ -141,7 +141,7 @@ def _fetch_if_offered(file: HubFile, folder: Path) -> Path | None:
 def _fetch_all(files: Sequence[HubFile], folder: Path, report: Report) -> None:
     offers = [look_up(file) for file in files if not (folder / Path(file.name).name).exists()]
     if offers:
-        size = sum(offer.size or 0 for offer in offers)
+        size = sum(offer.size for offer in offers)
         report(Notice(f"Downloading {files[0].repository}, {in_units(size)}, once, into {folder.parent}."))
     for offer in offers:
         fetch(offer, folder / Path(offer.file.name).name, report)

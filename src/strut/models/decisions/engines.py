@@ -14,7 +14,7 @@ from strut.models.decisions.questions import Decision, Question
 from strut.models.embedder import Embedder, Vectors
 from strut.models.messages import Message, Request, estimate_tokens
 from strut.models.model import Model
-from strut.models.providers.ollama import is_cloud_name
+from strut.models.providers.hosting import hosted_by
 from strut.models.providers.transport import Body, Transport
 
 UNRELATED = Entry("decisions.abstain_below", 0.15)
@@ -95,7 +95,7 @@ class SystemOne:
     """A System One server on this machine, which answers all the questions in one request."""
 
     def __init__(self, name: str, transport: Transport) -> None:
-        if transport.remote or is_cloud_name(name):
+        if transport.remote or hosted_by(name):
             raise InputError(
                 f"Decisions are made on this machine only, and {name} at {transport.address} is not on it."
             )

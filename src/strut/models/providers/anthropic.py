@@ -9,11 +9,10 @@ from strut.base.budget import Usage
 from strut.base.errors import ContextOverflow, InputError
 from strut.base.progress import Report
 from strut.base.settings import Settings
-from strut.models import prices
 from strut.models.messages import Image, Message, Reply, Request
 from strut.models.provider import Show, Traits
 from strut.models.providers import dialects
-from strut.models.providers.ollama import CLOUD, is_cloud_name
+from strut.models.providers.hosting import hosting_of
 from strut.models.providers.streams import BrokenStream
 from strut.models.providers.transport import Body, Events, Transport, parse_url
 from strut.models.schemas import unbounded
@@ -46,19 +45,16 @@ class Anthropic:
         self._concessions = dialects.Concessions(OPTIONS)
 
     async def describe(self) -> Traits:
-        """Claude runs at Anthropic, whatever proxy stands before it. Local servers speak this protocol too."""
-        listing, small = prices.look_up(self._name, "anthropic"), dialects.is_small(self._name)
-        away = self._transport.remote or ("Anthropic" if "claude" in self._name.lower() else None)
-        destination = away or (CLOUD if is_cloud_name(self._name) else None)
+        hosting = hosting_of(self._name, self._transport.address, self._transport.remote, "anthropic")
         return Traits(
             identity=f"{self._transport.address} {self._name}",
-            destination=destination,
-            small=destination is None if small is None else small,
+            destination=hosting.destination,
+            small=hosting.small,
             concurrency=4,
-            window=listing.window if listing else None,
+            window=hosting.window,
             native_tools=True,
             vision=True,
-            price=listing.price if listing else prices.UNKNOWN if away else prices.FREE,
+            price=hosting.price,
         )
 
     async def start(self, report: Report) -> None:
@@ -67,7 +63,8 @@ class Anthropic:
     async def complete(self, request: Request, show: Show) -> Reply:
         read = partial(_read, show)
         return await self._concessions.seek(
-            request, lambda: self._transport.stream("v1/messages", self._body(request), read)
+            request,
+            lambda: self._transport.stream("v1/messages", self._body(request), read, max_tokens=request.max_tokens),
         )
 
     async def close(self) -> None:
@@ -133,7 +130,8 @@ async def _read(show: Show, events: Events) -> Reply:
             case "content_block_delta" if field := _GROWS.get(event["delta"]["type"]):
                 block = blocks[event["index"]]
                 block[field] = block.get(field, "") + event["delta"][field]
-                show(_text([*blocks.values()]))
+                if field == "text":
+                    show(_text([*blocks.values()]))
             case "message_delta":
                 ending = event["delta"].get("stop_reason")
                 counted |= {name: count for name, count in (event.get("usage") or {}).items() if count is not None}

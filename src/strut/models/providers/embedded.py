@@ -32,6 +32,8 @@ from strut.workers import cores
 WINDOW = 8192
 BYTES_A_CORE_SECOND = 2e10
 """Roughly, on a CPU: each token read takes a pass over all the weights."""
+STALL_FACTOR = 10
+"""Times `stall_seconds`: on a slow CPU a full window takes many minutes to read, and nothing is sent meanwhile."""
 LOADING = "Loading the model"
 
 
@@ -41,6 +43,7 @@ class Embedded:
         self.spec = f"embedded:{self._model}"
         self._models_dir = settings.models_dir
         self._window = settings.window or WINDOW
+        self._stall = STALL_FACTOR * settings.stall_seconds
         self._starting = asyncio.Lock()
         self._process: Process | None = None
         self._transport: Transport | None = None
@@ -75,7 +78,7 @@ class Embedded:
             key = secrets.token_urlsafe()
             address, headers = await self._serve(file, key), {"Authorization": f"Bearer {key}"}
             advice = "The embedded model stopped, perhaps for lack of memory. Continue with `strut resume`."
-            self._transport = Transport(httpx.URL(f"{address}/v1"), headers, advice, stall=None)
+            self._transport = Transport(httpx.URL(f"{address}/v1"), headers, advice, self._stall)
             self._unused = httpx.AsyncClient(base_url=address, headers=headers, trust_env=False, timeout=60)
             report(Progress(LOADING, 1, 1))
 

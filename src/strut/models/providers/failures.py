@@ -16,6 +16,7 @@ T = TypeVar("T")
 ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60
+SILENT = "it stayed silent, or sent only keep-alives, for too long"
 
 _OVERFLOW = re.compile(
     r"context.(length|size|window|limit)|too (long|many tokens)|(prompt|input|request).{0,20}too.large|"
@@ -42,8 +43,15 @@ class Rejected(ModelError):
         self.detail = detail
 
 
+def cut_off(who: str, cause: Exception) -> ModelError:
+    """Not `Transient`: the same request would get the same reply, and be billed again."""
+    return ModelError(
+        f"{who} sent a reply that did not end, so it was cut off: {cause}. Check it, or use another model."
+    )
+
+
 def refusal(who: str, status: int, detail: str, *, pause: float = 0) -> ModelError:
-    detail = one_line(redact(detail))[:400].rstrip(".")
+    detail = one_line(redact(detail[:10_000]))[:400].rstrip(".")
     said = f"{who} answered {status}: {detail}."
     if status == 413 or (status != 429 and _OVERFLOW.search(detail)):
         return ContextOverflow(said)

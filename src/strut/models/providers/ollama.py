@@ -11,13 +11,14 @@ from strut.base.errors import ContextOverflow
 from strut.base.progress import Progress, Report
 from strut.base.settings import Settings
 from strut.models.messages import Message, Reply, Request
+from strut.models.prices import FREE
 from strut.models.provider import Misconfigured, Show, Traits
 from strut.models.providers import dialects
+from strut.models.providers.hosting import OLLAMA_CLOUD, hosted_by, hosting_of
 from strut.models.providers.streams import BrokenStream
 from strut.models.providers.transport import Body, Events, Transport, parse_url
 from strut.models.replies import Token, odds_of
 
-CLOUD = "ollama.com"
 PORT = 11434
 FIRST_WINDOW = 8192
 LARGEST_WINDOW = 32768
@@ -25,15 +26,21 @@ LARGEST_WINDOW = 32768
 OPTIONS = {"logprobs": "logprobs", "think": "think", "format": "format|schema"}
 
 
-def is_cloud_name(name: str) -> bool:
-    return re.search(r":(.*-)?cloud$", name, re.IGNORECASE) is not None
+def relayed_to(name: str, described: Body) -> str | None:
+    """Where the server passes requests for this model on to, if anywhere. `described` is what it says of the model."""
+    # A copy may have any name. One of a cloud model still tells where it runs, and a local one its parameters.
+    has_weights = dialects.is_small((described.get("details") or {}).get("parameter_size") or "") is not None
+    by_name = hosted_by(name)
+    if has_weights and by_name != OLLAMA_CLOUD:
+        by_name = None
+    return httpx.URL(described.get("remote_host") or "").host or by_name
 
 
 def reach(stall: float) -> Transport:
     """`OLLAMA_HOST` is read as Ollama reads it: the scheme, the host and the port may each be left out."""
     value = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
-    if value == CLOUD:
-        value = f"https://{CLOUD}"
+    if value == OLLAMA_CLOUD:
+        value = f"https://{OLLAMA_CLOUD}"
     elif "://" not in value:
         host, slash, path = value.partition("/")
         host = f"[{host}]" if host.count(":") > 1 and "[" not in host else host
@@ -76,20 +83,21 @@ class Ollama:
             ) from None
         abilities = shown.get("capabilities") or []
         lengths = [size for key, size in (shown.get("model_info") or {}).items() if key.endswith(".context_length")]
-        # A copy of a cloud model may have any name, but still tells where it runs.
-        relayed = httpx.URL(shown.get("remote_host") or "").host or (CLOUD if is_cloud_name(self._name) else None)
-        hosted = CLOUD in {relayed, self._transport.remote}
+        relayed, remote = relayed_to(self._name, shown), self._transport.remote
+        hosted = bool(relayed) or remote == OLLAMA_CLOUD
+        price = hosting_of(self._name, self._transport.address, relayed or remote, "ollama").price if hosted else FREE
         self._largest = min(lengths, default=self._largest) if hosted else min([self._largest, *lengths])
         self._thinks, self._enforces_schemas = "thinking" in abilities, not hosted
         small = dialects.is_small(f"{(shown.get('details') or {}).get('parameter_size', '')} {self._name}")
         return Traits(
             identity=f"{self._transport.address} {self._name} {shown.get('modified_at', '')}",
-            destination=relayed or self._transport.remote,
+            destination=relayed or remote,
             small=not hosted if small is None else small,
             concurrency=4 if hosted else 2,
             window=self._largest,
             native_tools="tools" in abilities or not abilities,
             vision="vision" in abilities,
+            price=price,
         )
 
     async def start(self, report: Report) -> None:
@@ -104,7 +112,10 @@ class Ollama:
             self._window = window
             try:
                 return await self._concessions.seek(
-                    request, lambda: self._transport.stream("api/chat", self._body(request), read)
+                    request,
+                    lambda: self._transport.stream(
+                        "api/chat", self._body(request), read, max_tokens=request.max_tokens
+                    ),
                 )
             except ContextOverflow:
                 if window >= self._largest:

@@ -11,11 +11,10 @@ from strut.base.budget import Usage
 from strut.base.errors import ContextOverflow, InputError
 from strut.base.progress import Report
 from strut.base.settings import Settings
-from strut.models import prices
 from strut.models.messages import Image, Message, Reply, Request
 from strut.models.provider import Show, Traits
 from strut.models.providers import dialects
-from strut.models.providers.ollama import CLOUD, is_cloud_name
+from strut.models.providers.hosting import hosting_of
 from strut.models.providers.streams import BrokenStream
 from strut.models.providers.transport import Body, Events, Transport, parse_url
 from strut.models.replies import Token, odds_of
@@ -47,19 +46,16 @@ class OpenAI:
 
     async def describe(self) -> Traits:
         """The protocol tells nothing of a model, so it is taken to have tools and vision until it refuses them."""
-        address, remote, small = self._transport.address, self._transport.remote, dialects.is_small(self._name)
-        # A vendor's own model behind a local address is reached through a proxy. Open weights have a size in their name.
-        listing = prices.look_up(self._name, "openai", address) if remote or small is None else None
-        destination = remote or (CLOUD if is_cloud_name(self._name) else listing.vendor if listing else None)
+        hosting = hosting_of(self._name, self._transport.address, self._transport.remote, "openai")
         return Traits(
-            identity=f"{address} {self._name}",
-            destination=destination,
-            small=destination is None if small is None else small,
+            identity=f"{self._transport.address} {self._name}",
+            destination=hosting.destination,
+            small=hosting.small,
             concurrency=4,
-            window=listing.window if listing else self._window,
+            window=hosting.window or self._window,
             native_tools=True,
             vision=True,
-            price=listing.price if listing else prices.UNKNOWN if remote else prices.FREE,
+            price=hosting.price,
         )
 
     async def start(self, report: Report) -> None:
@@ -83,7 +79,10 @@ class ChatCompletions:
     async def complete(self, request: Request, show: Show) -> Reply:
         read = partial(_read, request, show)
         return await self._concessions.seek(
-            request, lambda: self._transport.stream("chat/completions", self._body(request), read)
+            request,
+            lambda: self._transport.stream(
+                "chat/completions", self._body(request), read, max_tokens=request.max_tokens
+            ),
         )
 
     def _body(self, request: Request) -> Body:

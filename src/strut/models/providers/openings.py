@@ -76,4 +76,5 @@ def _suffix(file: Path) -> str:
 
 
 async def _slot(server: httpx.AsyncClient, action: str, file: Path) -> bool:
-    return (await server.post("/slots/0", params={"action": action}, json={"filename": file.name})).is_success
+    async with server.stream("POST", "/slots/0", params={"action": action}, json={"filename": file.name}) as response:
+        return response.is_success

@@ -2,10 +2,7 @@
 
 import json
 from collections.abc import AsyncIterable, AsyncIterator
-from contextlib import suppress
 from typing import Any
-
-LONGEST_REPLY = 64 * 2**20
 
 
 class BrokenStream(Exception):
@@ -23,16 +20,24 @@ async def values(pieces: AsyncIterable[bytes]) -> AsyncIterator[Any]:
         if data and data != b"[DONE]":
             pending.append(data)
         if pending and (not line if is_events else len(pending) == 1 and line.endswith(b"}")):
-            with suppress(ValueError):
+            try:
                 value, pending = _parse(pending), []
+            except ValueError:
+                if is_events:
+                    raise BrokenStream from None
+            else:
                 yield value
     if pending:
-        try:
-            yield _parse(pending)
-        except ValueError:
-            if is_events or pending[0].startswith(b"{"):
-                raise BrokenStream from None
-            raise
+        yield _parse_last(pending, is_events=bool(is_events))
+
+
+def _parse_last(lines: list[bytes], *, is_events: bool) -> Any:
+    try:
+        return _parse(lines)
+    except ValueError:
+        if is_events or lines[0].startswith(b"{"):
+            raise BrokenStream from None
+        raise
 
 
 def _parse(lines: list[bytes]) -> Any:
@@ -41,10 +46,8 @@ def _parse(lines: list[bytes]) -> Any:
 
 async def _lines(pieces: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
     """Split as bytes: text may hold U+2028 and its like, which end a line for Python and not for JSON."""
-    rest, size = bytearray(), 0
+    rest = bytearray()
     async for piece in pieces:
-        if (size := size + len(piece)) > LONGEST_REPLY:
-            raise ValueError("the reply has no end")
         *ends, last = piece.split(b"\n")
         for end in ends:
             yield bytes(rest + end).rstrip(b"\r")

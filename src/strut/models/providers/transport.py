@@ -1,7 +1,10 @@
 """HTTP for providers: patient with a busy server, plain about a broken one, and careful with keys."""
 
+import asyncio
 import ipaddress
+import json
 import time
+import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -12,14 +15,18 @@ import httpx
 from strut.base.errors import InputError, ModelError
 from strut.base.secrets import redact
 from strut.models.provider import Misconfigured
-from strut.models.providers.failures import Transient, patiently, refusal
-from strut.models.providers.streams import BrokenStream, values
+from strut.models.providers.failures import SILENT, Transient, cut_off, patiently, refusal
+from strut.models.providers.limits import EndlessReply, metered
+from strut.models.providers.streams import BrokenStream
 
 T = TypeVar("T")
 Body = dict[str, Any]
 Events = AsyncIterator[Any]
 
 CONNECT_SECONDS = 10
+ERROR_BYTES = 2**16
+ERROR_SECONDS = 2
+PIECE_BYTES = 2**16
 _STATUS_OF = {"invalid_request_error": 400, "exceed_context_size_error": 400, "authentication_error": 401}
 
 
@@ -40,7 +47,7 @@ def remote_host(url: httpx.URL) -> str | None:
 
 
 class Transport:
-    """`advice` says what to do when the server does not answer. It may stay silent for `stall` seconds."""
+    """`advice` says what to do when the server does not answer. It may go `stall` seconds without progress."""
 
     def __init__(self, url: httpx.URL, headers: Mapping[str, str], advice: str, stall: float | None) -> None:
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
@@ -54,43 +61,52 @@ class Transport:
         self._stall = stall or None
         self._client: httpx.AsyncClient | None = None
 
-    async def stream(self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]]) -> T:
+    async def stream(
+        self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], *, max_tokens: int = 0
+    ) -> T:
         """`read` is given the reply's JSON values as they come, and is called afresh for each attempt."""
-        return await patiently(lambda: self._attempt(path, body, read))
+        return await patiently(lambda: self._attempt(path, body, read, max_tokens))
 
     async def fetch(self, path: str, body: Body | None = None, *, once: bool = False) -> Body:
-        return await (self._attempt(path, body, _only) if once else self.stream(path, body, _only))
+        return await (self._attempt(path, body, _only, 0) if once else self.stream(path, body, _only))
 
     async def close(self) -> None:
         if client := self._client:
             self._client = None
             await client.aclose()
 
-    async def _attempt(self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]]) -> T:
+    async def _attempt(
+        self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], max_tokens: int
+    ) -> T:
         # A proxy from the environment would carry a local model's requests off the machine.
         self._client = self._client or httpx.AsyncClient(
-            headers=self._headers,
-            timeout=httpx.Timeout(self._stall, connect=CONNECT_SECONDS),
+            headers={**self._headers, "Accept-Encoding": "identity"},
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             trust_env=bool(self.remote),
         )
         url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
         try:
-            async with self._client.stream("GET" if body is None else "POST", url, json=body) as response:
+            async with (
+                metered(max_tokens, self._stall) as meter,
+                self._client.stream("GET" if body is None else "POST", url, json=body) as response,
+            ):
                 if not response.is_success:
-                    await response.aread()
-                    raise refusal(self.who, response.status_code, _detail(response), pause=_retry_after(response))
-                return await read(self._events(response))
-        except httpx.TimeoutException as error:
-            raise Transient(self._no_answer("it stayed silent for too long"), attempts=2) from error
+                    detail = await _detail(response)
+                    raise refusal(self.who, response.status_code, detail, pause=_retry_after(response))
+                return await read(self._events(meter.events(_content(response))))
+        except EndlessReply as error:
+            raise cut_off(self.who, error) from None
+        except (TimeoutError, httpx.TimeoutException) as error:
+            raise Transient(self._no_answer(SILENT), attempts=2) from error
         except httpx.RequestError as error:
             raise Transient(self._no_answer(redact(str(error)).rstrip(".") or "the connection was cut")) from error
         except BrokenStream:
             raise Transient(self._no_answer("its reply broke off")) from None
-        except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError, zlib.error) as error:
             raise Misconfigured(f"{self.who} did not answer in its protocol. Check its address.") from error
 
-    async def _events(self, response: httpx.Response) -> Events:
-        async for event in values(response.aiter_bytes()):
+    async def _events(self, events: Events) -> Events:
+        async for event in events:
             if error := event.get("error"):
                 raise self._failure_in_stream(error)
             yield event
@@ -120,10 +136,37 @@ def _retry_after(response: httpx.Response) -> float:
     return 0
 
 
-def _detail(response: httpx.Response) -> str:
-    with suppress(ValueError, LookupError, TypeError):
-        return _in_words(response.json()["error"])
-    return response.text.strip() or response.reason_phrase
+async def _content(response: httpx.Response) -> AsyncIterator[bytes]:
+    """The body, in small pieces even if it is compressed unasked. httpx would expand each piece whole."""
+    is_compressed = response.headers.get("content-encoding", "").lower() in {"gzip", "deflate"}
+    decompressor = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    async for piece in response.aiter_raw():
+        if not is_compressed:
+            yield piece
+            continue
+        yield decompressor.decompress(piece, PIECE_BYTES)
+        while not decompressor.eof and (more := decompressor.decompress(decompressor.unconsumed_tail, PIECE_BYTES)):
+            yield more
+        if decompressor.eof:
+            return
+
+
+async def _detail(response: httpx.Response) -> str:
+    """What the start of an error's body says. The rest is never read."""
+    body, is_whole = bytearray(), False
+    with suppress(TimeoutError, zlib.error):
+        async with asyncio.timeout(ERROR_SECONDS):
+            async for piece in _content(response):
+                body += piece
+                if len(body) > ERROR_BYTES:
+                    break
+            else:
+                is_whole = True
+    text = body.decode(errors="replace").strip()
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return _in_words(json.loads(text)["error"])
+    text = text or response.reason_phrase
+    return text if is_whole else f"(cut off, as the error did not end) {text}"
 
 
 def _in_words(error: Any) -> str:
