@@ -70,9 +70,14 @@ class Shelf:
         vectors = np.array([np.frombuffer(each, np.int8) for each in stored], np.float32)
         return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True) if stored else vectors
 
-    def passage(self, digest: str) -> Hit | None:
-        query = "SELECT id, 0 FROM chunks WHERE chash = ? LIMIT 1"
-        found = self._connection.execute(query, (bytes.fromhex(digest),)).fetchall()
+    def passage(self, digest: str, origin: Origin | None = None) -> Hit | None:
+        """From `origin`, if that has it. Otherwise from any document that does."""
+        query = "SELECT id, 0 FROM chunks WHERE chash = ?"
+        chash, document = bytes.fromhex(digest), origin and self._column(origin, "id")
+        found = (
+            self._connection.execute(f"{query} AND document = ? LIMIT 1", (chash, document)).fetchall()
+            or self._connection.execute(f"{query} LIMIT 1", (chash,)).fetchall()
+        )
         return next(iter(load_hits(self._connection, self._corpora, found)), None)
 
     def texts(self, origin: Origin) -> Iterator[str]:

@@ -93,8 +93,12 @@ class Operator(Tool[In, Out]):
     async def kept(self, output: Out, context: CallContext) -> Out:
         """The chunks that an output cites are saved, so that they resolve whatever becomes of their files."""
         rows = [row for row in getattr(output, self.gives) if isinstance(row, Row)]
-        if chunks := {source.chunk for row in (*rows, *(output.view().rows or ())) for source in row.sources}:
-            hits = await self.read(lambda reader: [reader.shelf.passage(each[-64:]) for each in chunks], context)
+        if chunks := {
+            (source.chunk[-64:], source.origin)
+            for row in (*rows, *(output.view().rows or ()))
+            for source in row.sources
+        }:
+            hits = await self.read(lambda reader: [reader.shelf.passage(*each) for each in chunks], context)
             self.knowledge.citations.keep(filter(None, hits))
         return output
 
