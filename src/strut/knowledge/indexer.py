@@ -6,6 +6,7 @@ finished.
 """
 
 import hashlib
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.progress import Progress, Report
@@ -76,6 +78,14 @@ class Indexer:
         entries = list(walk(corpus))
         self.found = [entry for entry in entries if isinstance(entry, Found)]
         self.skipped = [entry for entry in entries if isinstance(entry, Skipped)]
+
+    def leave_out(self, path: Path, reason: str) -> None:
+        """Skip a file or folder that the walk found."""
+        prefix = os.path.join(path, "")  # noqa: PTH118 - Path drops a trailing slash
+        rest = [file for file in self.found if not f"{file.path}/".startswith(prefix)]
+        if len(rest) < len(self.found):
+            self.skipped.append(Skipped(os.path.relpath(path, self._corpus.root), reason))
+        self.found = rest
 
     def run(self, embedder: Embedder, workers: Workers, report: Report) -> Indexed:
         name = self._corpus.name
