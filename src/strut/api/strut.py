@@ -20,6 +20,8 @@ from strut.knowledge.corpora import existing
 if TYPE_CHECKING:
     from strut.api.code import CodeApi
     from strut.api.doctor import Check
+    from strut.api.forgetting import Forgetting
+    from strut.api.forgotten import Forgotten
     from strut.api.models import Models
     from strut.api.past import ConversationSummary, Replay, RunSummary, Undone
     from strut.api.plans import Plans
@@ -62,8 +64,7 @@ class Strut(Parts):
         patterns = [None if given is None else as_list(given) for given in (include, exclude)]
         groups = [found] if corpus is not None else [[path] for path in found]
         return [
-            knowledge.index(knowledge.corpora.define(group, corpus, *patterns), self._watch, reread=reread)
-            for group in groups
+            knowledge.index(knowledge.define(group, corpus, *patterns), self._watch, reread=reread) for group in groups
         ]
 
     def search(
@@ -95,7 +96,15 @@ class Strut(Parts):
 
     def forget(self, corpus: str) -> int:
         """Take a corpus out of the index, and return how many documents it had. Its files are not touched."""
-        return self._indexed().forget(corpus, self._watch)
+        self._indexed()
+        return self._portal.call(self._forgetting().corpus(corpus))
+
+    def forget_files(self, paths: Paths, *, dry_run: bool = False, yes: bool = False) -> Forgotten:
+        """Erase the text of files or folders from every store, with the runs that hold it. They need not exist any more."""
+        if not (self.workspace / STATE).exists():
+            raise InputError(f"Nothing is stored in {self.workspace}. Name another workspace with --workspace.")
+        approve = agreeing(self._approve) if yes else self._approve
+        return self._portal.call(self._forgetting().files(as_list(paths), approve, dry_run=dry_run))
 
     def extract_aspects(self, fields: Names, *, corpus: Names = (), yes: bool = False) -> int:
         """Have the model fill these fields for each document, and keep them. Returns how many documents gained any."""
@@ -298,11 +307,9 @@ class Strut(Parts):
 
     def prune(self, *, keep: int | None = None, older_than: float | None = None, dry_run: bool = False) -> list[str]:
         """Forget all but the latest `keep` runs and those younger than so many days, by default all but 50."""
-        from strut.api.pruning import Pruning
+        from strut.api.pruning import prune
 
-        runs = self._runs_for(False)
-        pruning = Pruning(runs.journal, runs.workbench.history)
-        return self._portal.call(pruning.prune(keep, older_than, self._watch, dry_run=dry_run))
+        return self._portal.call(prune(self._forgetting().stores, keep, older_than, self._watch, dry_run=dry_run))
 
     @property
     def models(self) -> Models:
@@ -323,6 +330,15 @@ class Strut(Parts):
         from strut.api.doctor import Doctor
 
         return self._portal.call(Doctor(self.workspace, self._settings, self._watch).examine())
+
+    def _forgetting(self) -> Forgetting:
+        from strut.api.forgetting import Forgetting
+        from strut.api.stores import Stores
+
+        runs = self._runs_for(False)
+        workspace, history = runs.workbench.workspace.root, runs.workbench.history
+        stores = Stores(workspace, self._settings.models_dir, runs.knowledge, runs.journal, history)
+        return Forgetting(stores, self._watch)
 
     def _outputs(self, command: str, request: dict[str, Any], *, yes: bool) -> dict[str, dict[str, Any]]:
         return self._portal.call(self._runs.start(command, request, yes=yes)).outputs or {}

@@ -13,16 +13,22 @@ BUSY_SECONDS = 60
 
 
 class Database:
-    """`migrations[n]` takes the file from format version n to n + 1. A file of a later version is refused."""
+    """`migrations[n]` takes the file from format version n to n + 1. A file of a later version is refused.
 
-    def __init__(self, path: Path, migrations: Sequence[str], *, if_damaged: str) -> None:
+    A caller that does not own the file gives the newest version that it understands instead, and nothing is migrated.
+    """
+
+    def __init__(self, path: Path, migrations: Sequence[str] | int, *, if_damaged: str) -> None:
         self.path = path
         self._if_damaged = if_damaged
         self._lock = threading.RLock()
         with self._explained():
             self._connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             try:
-                self._migrate(migrations)
+                if isinstance(migrations, int):
+                    self._version(migrations)
+                else:
+                    self._migrate(migrations)
             except BaseException:
                 self._connection.close()
                 raise
@@ -48,10 +54,18 @@ class Database:
                     self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def shrink(self) -> None:
-        """Give the space of what was deleted back to the disk, and leave none of it in the file."""
+        """Give the space of what was deleted back to the disk, and leave none of it in the file or its log."""
         with self._lock, self._explained():
             self._connection.execute("VACUUM")
-            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            deadline = time.monotonic() + BUSY_SECONDS
+            # SQLite waits for readers here, but not for another process's checkpoint.
+            while self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StorageError(
+                        f"Another program is reading {self.path}, so deleted text is still in that file. "
+                        "Close the program, and run this command again."
+                    )
+                time.sleep(0.05)
 
     def seal(self) -> None:
         """Leave all of it in the one file, on disk, so that the file can be moved."""

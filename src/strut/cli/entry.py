@@ -26,6 +26,7 @@ COMMANDS = {
     "runs": "List the workspace's runs.",
     "replay": "Show a run's state at any of its events.",
     "prune": "Forget old runs.",
+    "forget": "Erase a file or folder from everything that Strut has stored.",
     "agents": "List the agents that a task can be delegated to.",
     "conversations": "List the agent's conversations.",
     "exec": "Run a command in the sandbox.",

@@ -1,5 +1,6 @@
 """The append-only log of events, and the model replies that later runs may reuse."""
 
+import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -119,9 +120,16 @@ class Journal:
                 connection.execute(f"DELETE FROM events WHERE run = {_RUN_ID}", (run,))
                 connection.execute("DELETE FROM runs WHERE name = ?", (run,))
             sweep(connection, connection.execute("SELECT body FROM events UNION ALL SELECT body FROM replies"))
-        for run in runs:
-            (self._locks / run).unlink(missing_ok=True)
+        for name in {lock.name for lock in self._locks.glob("*")}.intersection(runs):
+            (self._locks / name).unlink(missing_ok=True)
         self._database.shrink()
+
+    def keep_only_replies(self, requests: Collection[str]) -> None:
+        """Erase every other reusable reply."""
+        with self._database.write() as connection:
+            query = "DELETE FROM replies WHERE request NOT IN (SELECT value FROM json_each(?))"
+            connection.execute(query, (json.dumps([*requests]),))
+        self.remove(())
 
     def recall(self, request: str) -> dict[str, Any] | None:
         with self._database.read() as connection:

@@ -1,5 +1,6 @@
 """The knowledge base of one workspace."""
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from strut.base.errors import InputError
+from strut.base.folders import short_path
 from strut.base.harness import Harness
 from strut.base.progress import Notice, Progress, Report
 from strut.base.text import counted, listed
 from strut.knowledge.catalog import Catalog
 from strut.knowledge.citations import Citations
 from strut.knowledge.corpora import Corpora, Corpus
+from strut.knowledge.eraser import Eraser
 from strut.knowledge.extracted import Extracted
 from strut.knowledge.kept import open_kept
 from strut.knowledge.results import Indexed, Skipped
@@ -45,6 +48,7 @@ class KnowledgeBase:
         self.corpora = Corpora(self.kept, workspace)
         self.citations = Citations(self._store.database, self.kept, self.corpora)
         self.extracted = Extracted(self._store.database, self.kept)
+        self.eraser = Eraser(self._store, self.kept, self.corpora, self.citations, self.extracted)
         self._embedder: Embedder | None = None
         self._snapshot: tuple[object, Snapshot] | None = None
 
@@ -70,14 +74,27 @@ class KnowledgeBase:
                 report(Progress("Embedding", min(len(parts) * TEXTS_PER_TASK, len(texts)), len(texts)))
         return np.concatenate(parts)
 
+    def define(
+        self, paths: Sequence[Path], name: str | None, include: Sequence[str] | None, exclude: Sequence[str] | None
+    ) -> Corpus:
+        """The corpus for paths that the user asks to index. A forgotten one is allowed again, in the corpus that held it."""
+        returning = [path for path in self.corpora.excluded() if path in paths]
+        self.corpora.allow(returning)
+        homes = [corpus for corpus in self.corpora.all().values() if all(map(corpus.holds, paths))]
+        if returning and homes and (name, include, exclude) == (None, None, None):
+            return max(homes, key=lambda corpus: len(corpus.root.parts))
+        return self.corpora.define(paths, name, include, exclude)
+
     def index(self, corpus: Corpus, report: Report, *, reread: bool = False) -> Indexed:
         """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
         from strut.knowledge.indexer import Indexer
 
         workers = self.workers()
-        with self._writing(report):
+        with self.writing(report):
             is_new = corpus.name not in self.corpora.all()
             indexer = Indexer(corpus, self._store)
+            for path in self.corpora.excluded():
+                indexer.leave_out(path, f"forgotten, until you run `strut index {shlex.quote(short_path(str(path)))}`")
             if is_new and not indexer.found:
                 raise _nothing_to_read(corpus, indexer.skipped)
             embedder = self.embedder(report)
@@ -133,15 +150,6 @@ class KnowledgeBase:
     def catalog(self, report: Report) -> Catalog:
         return Catalog(self._store.database, self.kept, self.corpora, report)
 
-    def forget(self, name: str, report: Report) -> int:
-        """Take a corpus out of the index, and say how many documents it had."""
-        if name not in (known := self.corpora.all()):
-            raise InputError(f"There is no corpus {name!r}. This workspace has {listed(list(known)) or 'none'}.")
-        with self._writing(report):
-            documents, _ = self._store.size(name)
-            self._drop(name)
-        return documents
-
     def count_documents(self, corpus: str) -> int:
         return self._store.size(corpus)[0]
 
@@ -153,7 +161,8 @@ class KnowledgeBase:
         self._store.database.close()
         self.kept.close()
 
-    def _writing(self, report: Report) -> AbstractContextManager[None]:
+    def writing(self, report: Report) -> AbstractContextManager[None]:
+        """The lock for changing the index."""
         from strut.base.locks import taking_turns
 
         return taking_turns(self._state / "index.lock", "another Strut that is indexing", report)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
 
 from strut.base.database import Database
@@ -24,8 +24,15 @@ class Citations:
     def keep(self, passages: Iterable[Passage]) -> None:
         """Save these apart from the index, so that they resolve whatever becomes of their files."""
         with self._kept.write() as connection:
-            rows = ((passage.chash, json.dumps(vars(_bare(passage)))) for passage in passages)
-            connection.executemany("REPLACE INTO cited VALUES (?, ?)", rows)
+            rows = ((each.chash, each.corpus, each.path, json.dumps(vars(_bare(each)))) for each in passages)
+            connection.executemany("REPLACE INTO cited (chash, corpus, path, passage) VALUES (?, ?, ?, ?)", rows)
+
+    def rehome(self, is_leaving: Callable[[str, str], bool]) -> None:
+        """Before a corpus or path goes, save under another place each chunk that may have been cited there instead."""
+        with self._kept.read() as connection:
+            guessed = connection.execute("SELECT chash, corpus, path FROM cited WHERE place_is_guessed").fetchall()
+        copies = [copy for chash, *place in guessed if is_leaving(*place) for copy in self._indexed(chash[-64:])]
+        self.keep(copy for copy in copies if not is_leaving(copy.corpus, copy.path))
 
     def resolve(self, citation: str) -> Passage:
         """The whole chunk, where it was cited if it is still there. The hash may be cut to eight digits or more."""
@@ -55,7 +62,8 @@ class Citations:
 
     def _cited(self, prefix: str) -> list[Passage]:
         with self._kept.read() as connection:
-            rows = connection.execute("SELECT passage FROM cited WHERE chash GLOB ?", (f"chash:{prefix}*",)).fetchall()
+            query = "SELECT passage FROM cited WHERE chash GLOB ? ORDER BY rowid DESC"
+            rows = connection.execute(query, (f"chash:{prefix}*",)).fetchall()
         saved = [Passage(**json.loads(row)) for (row,) in rows]
         return [replace(passage, lines=(passage.lines[0], passage.lines[1]), stale=True) for passage in saved]
 

@@ -30,6 +30,10 @@ class Corpus:
     def paths(self) -> list[Path]:
         return [self.root / member for member in self.members]
 
+    def holds(self, path: Path) -> bool:
+        """Whether it lies in one of the corpus's folders, whatever the patterns say."""
+        return any(path.is_relative_to(own) for own in self.paths)
+
 
 def existing(path: str | Path) -> Path:
     if not (expanded := Path(path).expanduser()).exists() or not str(path):
@@ -89,11 +93,8 @@ class Corpora:
         return replace(before, root=root, members=members, include=tuple(include), exclude=tuple(exclude))
 
     def save(self, corpus: Corpus) -> None:
-        # A root inside the workspace is stored relative to it, so that the project can be moved.
-        inside = corpus.root.is_relative_to(self._workspace)
-        root = corpus.root.relative_to(self._workspace) if inside else corpus.root
         definition = {
-            "root": str(root),
+            "root": self._stored(corpus.root),
             "members": corpus.members,
             "include": corpus.include,
             "exclude": corpus.exclude,
@@ -104,6 +105,23 @@ class Corpora:
     def forget(self, name: str) -> None:
         with self._kept.write() as connection:
             connection.execute("DELETE FROM corpora WHERE name = ?", (name,))
+
+    def excluded(self) -> list[Path]:
+        """The forgotten files and folders, which no corpus reads."""
+        with self._kept.read() as connection:
+            return [self._workspace / path for (path,) in connection.execute("SELECT path FROM excluded")]
+
+    def exclude(self, paths: Sequence[Path]) -> None:
+        with self._kept.write(synced=True) as connection:
+            connection.executemany("REPLACE INTO excluded VALUES (?)", zip(map(self._stored, paths)))
+
+    def allow(self, paths: Sequence[Path]) -> None:
+        with self._kept.write() as connection:
+            connection.executemany("DELETE FROM excluded WHERE path = ?", zip(map(self._stored, paths)))
+
+    def _stored(self, path: Path) -> str:
+        """A path inside the workspace is stored relative to it, so that the project can be moved."""
+        return str(path.relative_to(self._workspace) if path.is_relative_to(self._workspace) else path)
 
     def _load(self, name: str, definition: dict[str, Any]) -> Corpus:
         root = self._workspace / definition.pop("root")

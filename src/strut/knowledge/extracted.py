@@ -55,6 +55,19 @@ class Extracted:
                 index.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?, ?, ?)", facets)
         return len(changed)
 
+    def unused(self) -> set[str]:
+        """The contents that have aspects, and that no indexed document has now."""
+        with self._kept.read() as kept:
+            saved = {content for (content,) in kept.execute("SELECT DISTINCT content FROM extracted")}
+        with self._index.read() as index:
+            return saved and saved.difference(row[0] for row in index.execute(f"SELECT {_CONTENT} FROM documents"))
+
+    def drop_unused(self) -> None:
+        """An earlier version of a document can't be told from any other content, so all of them go."""
+        unused = self.unused()
+        with self._kept.write() as kept:
+            kept.executemany("DELETE FROM extracted WHERE content = ?", zip(unused))
+
 
 def by_model(aspects: Mapping[str, object]) -> Sequence[str]:
     keys = aspects.get(BY_MODEL)

@@ -84,11 +84,14 @@ def vector_at(connection: sqlite3.Connection, segment: int, slot: int) -> bytes:
         return blob.read(width)
 
 
-def worth_merging(connection: sqlite3.Connection, corpus: str) -> list[int]:
-    """The next few segments to rewrite as one: those a quarter empty, and small ones once there are many."""
+def worth_merging(connection: sqlite3.Connection, corpus: str, *, fully: bool = False) -> list[int]:
+    """The next few segments to rewrite as one: those a quarter empty, and small ones once there are many.
+
+    `fully` takes each that has an empty slot, since the terms and the vector of a deleted chunk are still in it.
+    """
     query = "SELECT id, live, length(slots) / ? FROM segments WHERE corpus = ? ORDER BY id"
     rows = connection.execute(query, (SLOT.itemsize, corpus)).fetchall()
-    sparse = {segment for segment, live, size in rows if live < size * 0.75}
+    sparse = {segment for segment, live, size in rows if live < size * (1 if fully else 0.75)}
     small = {segment for segment, live, _ in rows if live < SIZE // 2}
     wanted = sparse | small if len(small) > MOST_SMALL else sparse
     chosen: list[int] = []

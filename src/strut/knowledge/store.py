@@ -135,6 +135,10 @@ class Store:
             for table in ("segments", "documents", "files"):
                 connection.execute(f"DELETE FROM {table} WHERE corpus = ?", (corpus,))
 
+    def corpora(self) -> list[str]:
+        with self.database.read() as connection:
+            return [name for (name,) in connection.execute("SELECT DISTINCT corpus FROM files")]
+
     def doubt(self, corpus: str) -> None:
         """Have every file read and every document stored again. Their vectors are still reused."""
         with self.database.write() as connection:
@@ -185,10 +189,10 @@ class Store:
             gone = ((corpus, name) for name in batch.gone_files)
             connection.executemany("DELETE FROM files WHERE corpus = ? AND name = ?", gone)
 
-    def compact(self, corpus: str) -> None:
+    def compact(self, corpus: str, *, fully: bool = False) -> None:
         while True:
             with self.database.read() as connection:
-                merged = segments.worth_merging(connection, corpus)
+                merged = segments.worth_merging(connection, corpus, fully=fully)
             if not merged:
                 return
             with self._revising() as connection:

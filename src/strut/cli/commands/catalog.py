@@ -153,7 +153,9 @@ def setup(workspace: str | None, as_json: bool) -> None:
 @click.argument("corpus")
 @common_options
 def forget(corpus: str, workspace: str | None, as_json: bool) -> None:
-    """Take a corpus out of the index. Its files, your links and past citations stay.
+    """Take a corpus out of the index. Its files and your links stay.
+
+    Runs that read it keep its text, and their citations, until you prune them. `strut forget` does both at once.
 
     Example: strut catalog forget docs
     """

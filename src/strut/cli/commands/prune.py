@@ -13,7 +13,9 @@ from strut.cli.output import print_json
 @click.option("--dry-run", is_flag=True, help="Name them, and remove none.")
 @common_options
 def command(keep: int | None, older_than: float | None, dry_run: bool, workspace: str | None, as_json: bool) -> None:
-    """Forget old runs, and the files saved to undo them. Every citation still opens.
+    """Forget old runs, and the files saved to undo them.
+
+    Every citation still opens, unless you have forgotten its corpus and no remaining run uses it.
 
     Example: strut prune --older-than 30
     """

@@ -1,0 +1,28 @@
+import click
+
+from strut.base.text import counted
+from strut.cli.options import common_options, opened
+from strut.cli.output import print_json
+
+
+@click.command("forget")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--dry-run", is_flag=True, help="Say what would be erased, and erase nothing.")
+@click.option("--yes", is_flag=True, help="Don't ask first. Needed when there is no terminal.")
+@common_options
+def command(paths: tuple[str, ...], dry_run: bool, yes: bool, workspace: str | None, as_json: bool) -> None:
+    """Erase the text of files or folders from everything that Strut has stored, with the runs that hold it.
+
+    A PATH need not exist any more. Your files are not touched, and stay out of the index until you name them in
+    `strut index`.
+
+    Example: strut forget docs/salaries.md
+    """
+    with opened(workspace) as strut:
+        forgotten = strut.forget_files(paths, dry_run=dry_run, yes=yes)
+    if as_json:
+        print_json(forgotten.model_dump(mode="json"))
+    elif dry_run or yes:
+        click.echo(forgotten.describe("Would erase" if dry_run else "Erased"))
+    else:
+        click.echo(f"Erased, with {counted(len(forgotten.runs), 'run')}.")
