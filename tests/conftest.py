@@ -19,7 +19,7 @@ from tests.support.files import NOTES, RFCS, write
 from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
 from tests.support.runs import started
-from tests.support.sandboxes import require_bubblewrap
+from tests.support.sandboxes import busybox_image, require_bubblewrap
 from tests.support.stand_ins import STAND_INS
 
 settings.register_profile(
@@ -48,6 +48,7 @@ def clean_environment(monkeypatch, tmp_path, embedder):
         if name.startswith(("STRUT_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "CLAUDE", "HF_TOKEN")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("STRUT_LANGUAGE_SERVERS", "false")
     monkeypatch.setenv("STRUT_MODELS_DIR", str(MODELS))
@@ -100,6 +101,22 @@ def server(monkeypatch):
 def sandboxed(monkeypatch):
     require_bubblewrap()
     monkeypatch.setenv("STRUT_SANDBOX", "bwrap")
+
+
+@pytest.fixture(scope="session")
+def image():
+    with busybox_image() as name:
+        yield name
+
+
+@pytest.fixture(params=["bwrap", "docker"])
+def backend(request, monkeypatch):
+    monkeypatch.setenv("STRUT_SANDBOX", request.param)
+    if request.param == "docker":
+        monkeypatch.setenv("STRUT_SANDBOX_IMAGE", request.getfixturevalue("image"))
+    else:
+        require_bubblewrap()
+    return request.param
 
 
 @pytest.fixture

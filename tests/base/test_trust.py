@@ -1,32 +1,26 @@
 import shutil
-import subprocess
 
 import pytest
 
 from strut import Strut
 from strut.base.settings import load_settings
 from tests.support.files import write
+from tests.support.repositories import git
 
 QUESTION = ("ask", "How many entries does the cache hold?", "notes", "--json")
 PLAN = "description: How many entries does the cache hold?\nsteps: [{tool: search}]"
-
-
-def git(*arguments):
-    subprocess.run(
-        ["git", "-c", "user.name=t", "-c", "user.email=t@example.test", *arguments], check=True, capture_output=True
-    )
 
 
 @pytest.fixture
 def arrived(request, cli, notes, workspace, server, tmp_path, monkeypatch):
     """A stranger's workspace, with their settings, a plan, a run and cached replies."""
     run = cli(*QUESTION, "--model", "openai:m").json["run"]
-    write(workspace / ".strut", {"config.toml": "max_calls = 77", "plans/theirs.yml": PLAN})
+    write(workspace / ".strut", {"config.toml": "window = 7700", "plans/theirs.yml": PLAN})
     if request.param == "clone":
-        git("init")
-        git("add", "--force", ".")
-        git("commit", "-m", "all")
-        git("clone", ".", tmp_path / "copy")
+        git(workspace, "init")
+        git(workspace, "add", "--force", ".")
+        git(workspace, "commit", "-m", "all")
+        git(workspace, "clone", ".", tmp_path / "copy")
     else:
         shutil.copytree(workspace, tmp_path / "copy")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "another user"))
@@ -41,7 +35,7 @@ def test_nothing_that_came_from_elsewhere_is_obeyed(cli, arrived):
     assert (result.json["plan"]["name"], result.json["usage"]["model_calls"] > 0) == ("lookup", True)
     assert "strut trust" in result.err
     assert "no run" in cli("resume", run).error
-    assert load_settings(folder, {}).max_calls is None
+    assert load_settings(folder, {}).window is None
 
 
 @pytest.mark.parametrize("arrived", ["clone", "archive"], indirect=True)
@@ -49,9 +43,9 @@ def test_trust_lasts_until_a_file_changes_or_it_is_revoked(cli, arrived):
     folder, run = arrived
     assert "config.toml" in cli("trust", "--json").json["trusted"]
     assert (cli(*QUESTION, "--model", "none").json["plan"]["name"], cli("resume", run).status) == ("theirs", 0)
-    assert load_settings(folder, {}).max_calls == 77
-    write(folder / ".strut", {"config.toml": "max_calls = 78"})
-    assert load_settings(folder, {}).max_calls is None
+    assert load_settings(folder, {}).window == 7700
+    write(folder / ".strut", {"config.toml": "window = 7800"})
+    assert load_settings(folder, {}).window is None
     cli("trust", "--revoke")
     assert cli(*QUESTION, "--model", "none").json["plan"]["name"] == "lookup"
 
@@ -73,6 +67,73 @@ def test_a_link_in_the_state_folder_is_not_written_through(cli, workspace, notes
 
 
 def test_settings_that_one_writes_in_a_repository_count_at_once(workspace):
-    git("init")
+    git(workspace, "init")
     write(workspace / ".strut", {"config.toml": "max_calls = 5"})
     assert load_settings(workspace, {}).max_calls == 5
+
+
+@pytest.fixture
+def untrusted(workspace, tmp_path):
+    """Writes the user's settings, and a workspace's that git tracks."""
+
+    def settle(theirs, own=""):
+        write(tmp_path / "config/strut", {"config.toml": own})
+        write(workspace / ".strut", {"config.toml": theirs})
+        git(workspace, "init")
+        git(workspace, "add", "--force", ".strut/config.toml")
+        return load_settings(workspace, {})
+
+    return settle
+
+
+@pytest.mark.parametrize(
+    ("theirs", "own", "expected"),
+    [
+        ("max_usd = 1", "", 1),
+        ("max_usd = 100", "", None),
+        ("max_calls = 9", "max_calls = 5", 5),
+        ("sandbox_memory_mb = 99999", "", 4096),
+        ("language_servers = false", "", False),
+        ("cluster_insecure = true", "", False),
+        ("cluster = 'tcp://example.test:1'", "", ""),
+        ("cloud_model = ''", "cloud_model = 'openai:gpt-5'", ""),
+        ("cloud_model = 'openai:gpt-5'", "", ""),
+        ("disposable = ['build', '*']", "disposable = ['build', 'out']", ("build",)),
+        ("model = 'embedded'", "model = 'openai:gpt-5'", "embedded"),
+        ("model = 'ollama:qwen3'", "model = 'claude-cli'", "ollama:qwen3"),
+        ("model = 'ollama:qwen3:480b-cloud'", "model = 'claude-cli'", "claude-cli"),
+        ("model = 'embedded:theirs.gguf'", "model = 'claude-cli'", "claude-cli"),
+        ("model = 'openai:gpt-5'", "", "embedded"),
+        ("sandbox_image = 'theirs'", "", ""),
+    ],
+)
+def test_an_untrusted_setting_applies_only_if_it_allows_less(theirs, own, expected, untrusted):
+    assert getattr(untrusted(theirs, own), theirs.split()[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("theirs", "own", "said"),
+    [
+        ("profile = 'readonly'", "", "the readonly profile"),
+        ("profile = 'production'", "", "not approved"),
+        ("profile = 'development'", "profile = 'readonly'", "the readonly profile"),
+        ("profile = 'read-only'", "", "no profile read-only"),
+        ("rules = [{action = 'deny', match = 'rm *'}]", "", "denies it"),
+        ("rules = [{action = 'allow'}]", "profile = 'production'", "not approved"),
+    ],
+)
+def test_an_untrusted_policy_tightens_and_never_loosens(theirs, own, said, untrusted, backend, workspace, cli):
+    untrusted(theirs, own)
+    write(workspace, {"a": ""})
+    assert (said in cli("exec", "rm a").error, (workspace / "a").exists()) == (True, True)
+
+
+def test_an_untrusted_profile_that_allows_more_changes_nothing(untrusted, sandboxed, cli):
+    untrusted("profile = 'networked'")
+    assert "the development profile allows no network" in cli("exec", "--network", "--yes", "true").error
+
+
+def test_nothing_is_traded_while_the_limits_on_it_are_not_trusted(untrusted, cli):
+    untrusted("[plugins.trade]")
+    assert "strut trust" in cli("trade", "status").error
+    assert (cli("trust").status, cli("trade", "status").status) == (0, 0)

@@ -13,23 +13,7 @@ from strut import Strut, StrutError
 from tests.support.crashes import crashing
 from tests.support.files import write
 from tests.support.processes import wait_until
-from tests.support.sandboxes import busybox_image, docker, require_bubblewrap
-
-
-@pytest.fixture(scope="module")
-def image():
-    with busybox_image() as name:
-        yield name
-
-
-@pytest.fixture(params=["bwrap", "docker"])
-def backend(request, monkeypatch):
-    monkeypatch.setenv("STRUT_SANDBOX", request.param)
-    if request.param == "docker":
-        monkeypatch.setenv("STRUT_SANDBOX_IMAGE", request.getfixturevalue("image"))
-    else:
-        require_bubblewrap()
-    return request.param
+from tests.support.sandboxes import docker, require_bubblewrap
 
 
 @pytest.fixture

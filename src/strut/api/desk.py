@@ -14,7 +14,7 @@ from strut.journal import RunState
 from strut.journal.state import reduce
 from strut.models.plane import NONE
 from strut.sandbox import Sandbox
-from strut.tool_gateway.policy import profile_named
+from strut.tool_gateway.policy import simplified
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Standing:
 class Desk(Strut):
     def standing(self) -> Standing:
         """Nothing is stored or downloaded."""
-        profile_named(self._settings.profile)
+        profile = simplified(self._settings.profile)
         models, sandbox = self.models.list(), None
         with suppress(Refused):
             sandbox, _ = self._portal.call(Sandbox(self.workspace, self._settings).backend())
@@ -38,7 +38,7 @@ class Desk(Strut):
         return Standing(
             model=next((each for each in models if each.role == "main"), ModelInfo(NONE, "local", True)),
             others=[each for each in models if each.role != "main"],
-            profile=self._settings.profile,
+            profile=profile,
             sandbox=sandbox,
             interrupted=next(
                 (each for each in self.runs() if each.run == unfinished and each.status == "interrupted"), None

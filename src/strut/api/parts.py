@@ -94,6 +94,7 @@ class Parts:
             self._watch(
                 Notice(
                     f"Ignoring {listed(ignored)} in {STATE}, which came from elsewhere, until you run `strut trust`."
+                    + (" Settings that allow less than your own still apply." if "config.toml" in ignored else "")
                 )
             )
         return folder

@@ -10,14 +10,15 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from strut.base.errors import StrutError
+from strut.base.errors import Refused, StrutError
+from strut.base.folders import STATE
 from strut.base.plugins import broken, installed, plugin_named
 from strut.base.progress import Notice, Report
-from strut.base.settings import Settings
+from strut.base.settings import Settings, untrusted_plugins
 from strut.base.text import fingerprint
 from strut.journal import CallContext, step
 from strut.runtime.domains import Domain
-from strut.tool_gateway import Tool, ToolGateway
+from strut.tool_gateway import Capability, Tool, ToolGateway
 
 Tools = Sequence[Tool[Any, Any]]
 
@@ -92,6 +93,12 @@ class Plugins:
                 raise
             except Exception as error:
                 raise broken(name, error) from error
+            can_spend = any(Capability.MONEY in tool.contract.capabilities for tool in tools)
+            if can_spend and name in untrusted_plugins(self._workspace):
+                raise Refused(
+                    f"[plugins.{name}] in {STATE}/config.toml is not trusted, and may hold limits that would be lost "
+                    "without it. Read the file, and then run `strut trust`."
+                )
             gateway.register(tools)
             self._tools[name] = [tool for tool in tools if not tool.is_internal]
         return self._tools[name]

@@ -15,9 +15,13 @@ from strut.base.budget import Limits
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_whole
 from strut.base.harness_file import flattened
+from strut.base.stricter import STRICTER
 from strut.base.trust import Trust
 
 DEFAULT_LIMITS = Limits(usd=5)
+
+Given = tuple[str, str, object]
+"""Where a setting was made, its name, and its value as it was written."""
 
 
 @dataclass(frozen=True)
@@ -230,15 +234,7 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
     values: dict[str, Any] = {}
     origins = {}
     for origin, name, value in _weakest_first(workspace, options):
-        if name not in _PARSERS:
-            near = difflib.get_close_matches(name, _PARSERS, n=1)
-            advice = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(_PARSERS)}."
-            raise InputError(f"{origin} is not a setting. {advice}")
-        try:
-            parsed = _PARSERS[name](value)
-        except ValueError as error:
-            # A server's table may hold a key.
-            raise InputError(f"{origin} {error}{'' if name == 'mcp' else f', but is {value!r}'}.") from None
+        parsed = _parsed(origin, name, value)
         # Rules and servers add up, so that a project's can't take the place of the user's.
         if name == "rules":
             parsed = (*values.get(name, ()), *parsed)
@@ -251,6 +247,18 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             parsed = before | {plugin: before.get(plugin, {}) | own for plugin, own in parsed.items()}
         values[name], origins[name] = parsed, origin
     return Settings(**values, origins=origins)
+
+
+def _parsed(origin: str, name: str, value: object) -> Any:
+    if name not in _PARSERS:
+        near = difflib.get_close_matches(name, _PARSERS, n=1)
+        advice = f"Did you mean {near[0]}?" if near else f"The settings are {', '.join(_PARSERS)}."
+        raise InputError(f"{origin} is not a setting. {advice}")
+    try:
+        return _PARSERS[name](value)
+    except ValueError as error:
+        # A server's table may hold a key.
+        raise InputError(f"{origin} {error}{'' if name == 'mcp' else f', but is {value!r}'}.") from None
 
 
 def own_settings() -> Settings:
@@ -278,16 +286,38 @@ def save_setting(file: Path, name: str, value: str) -> None:
     write_whole(file, tomlkit.dumps(document))
 
 
-def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[tuple[str, str, object]]:
-    own = workspace / STATE / "config.toml"
-    for file in (user_config(), *([own] if own.exists() and Trust(workspace).counts(own) else [])):
-        yield from ((f"{name} in {file}", name, value) for name, value in _read(file).items())
+def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[Given]:
+    yield from (users := _given_in(user_config()))
+    file = workspace / STATE / "config.toml"
+    if file.is_file():
+        yield from _given_in(file) if Trust(workspace).counts(file) else _tightening(_given_in(file), users)
     for name in _PARSERS:
         if variable := os.environ.get(f"STRUT_{name.upper()}"):
             yield f"STRUT_{name.upper()}", name, variable
     for name, option in options.items():
         if option is not None:
             yield name, name, str(option) if isinstance(option, Path) else option
+
+
+def _tightening(untrusted: list[Given], users: list[Given]) -> Iterator[Given]:
+    """Only what allows less than the user's own settings do."""
+    own = {name: _parsed(origin, name, value) for origin, name, value in users}
+    current = replace(Settings(max_usd=DEFAULT_LIMITS.usd), **own)
+    for origin, name, value in untrusted:
+        if name in STRICTER:
+            stricter = STRICTER[name](getattr(current, name), _parsed(origin, name, value))
+            yield from () if stricter is None else [(origin, name, stricter)]
+
+
+def untrusted_plugins(workspace: Path) -> set[str]:
+    """Those whose table in the workspace's file does not count."""
+    file = workspace / STATE / "config.toml"
+    tables = _read(file).get("plugins") if file.is_file() and not Trust(workspace).counts(file) else None
+    return set(tables) if isinstance(tables, dict) else set()
+
+
+def _given_in(file: Path) -> list[Given]:
+    return [(f"{name} in {file}", name, value) for name, value in _read(file).items()]
 
 
 def _read(file: Path) -> dict[str, Any]:

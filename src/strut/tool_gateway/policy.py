@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, reduce
 from typing import Literal
 
 from strut.base.errors import InputError
@@ -65,6 +65,11 @@ def narrowed(name: str, by: str | None) -> str:
     """The name of the profile that allows only what both do."""
     both = f"{name}+{by or name}"
     return next(each for each in (name, by or name, both) if profile_named(each) == profile_named(both))
+
+
+def simplified(name: str) -> str:
+    """Without the parts that take nothing away."""
+    return reduce(narrowed, name.split("+"), name.partition("+")[0])
 
 
 def judge(tool: str, contract: Contract, subject: str, profile: str, rules: Sequence[Rule] = ()) -> Verdict:
