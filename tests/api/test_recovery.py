@@ -125,7 +125,6 @@ def killed_in_a_command(workspace, *arguments, meanwhile=lambda: None):
         )
         seen = meanwhile()
         process.kill()
-    wait_until((workspace / ".strut/crashed").exists)
     return seen
 
 
@@ -173,15 +172,10 @@ def test_a_plans_command_in_doubt_stops_it_until_a_yes(sandboxed, workspace, cli
 
 
 def test_undo_after_a_crash_takes_back_the_commands_changes_and_not_later_ones(sandboxed, workspace, cli):
-    write(workspace, {"gone": "1", "both": "1", "mine": "1"})
-    killed_in_a_command(workspace, "exec", "rm gone; echo 2 > both; echo x > n; sleep 60")
-    wait_until(
-        lambda: (
-            write(workspace, {"new": "3"}).joinpath("new").stat().st_ctime_ns
-            > (workspace / ".strut/crashed").stat().st_mtime_ns
-        )
-    )
-    write(workspace, {"both": "3", "mine": "3"})
+    write(workspace, {"gone": "1", "both": "1", "mine": "1", "deleted": "1"})
+    killed_in_a_command(workspace, "exec", "rm gone; echo 2 > both; sleep 2; echo x > n; sleep 60")
+    write(workspace, {"both": "3", "mine": "3", "new": "3"})
+    (workspace / "deleted").unlink()
     undone = cli("undo", "--json").json
     assert (undone["restored"], "both" in undone["kept"]) == (["gone", "n"], True)
     assert {name: file[1] for name, file in tree(workspace).items()} == {
@@ -282,7 +276,7 @@ def test_a_long_conversation_grows_the_journal_linearly(agents, workspace, monke
     assert size(1000) < 4.2 * size(250)
 
 
-def test_what_a_command_planted_before_a_crash_is_disarmed_by_the_next(sandboxed, workspace, cli):
+def test_what_a_command_planted_before_a_crash_never_reaches_the_workspace(sandboxed, workspace, cli):
     killed_in_a_command(workspace, "exec", "mkdir -p sub/.git; echo x > n; sleep 60")
     assert (cli("exec", "true").status, (workspace / "sub/.git").exists()) == (0, False)
 

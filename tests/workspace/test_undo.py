@@ -9,25 +9,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from strut import Strut
-from strut.base.progress import ignore
 from strut.workspace import History, Survey, cover, survey
 from strut.workspace.cover import Cover, Weight
 from strut.workspace.undoing import undo
 from tests.support.agents import acting, edit, shell
+from tests.support.copies import on_a_copy
 from tests.support.crashes import crashing
 from tests.support.files import tree, write
 from tests.support.processes import wait_until
+from tests.support.repositories import git
 
 FILES = {"a.txt": "one\r\n", "bin/run": "#!/bin/sh\n", "old/x": b"\0\xff", "log/today": "kept", ".gitignore": "log/\n"}
 HAVOC = (
     "rm -r old log; chmod 755 bin/run; mkdir -p new/deep; echo n > new/deep/n; ln -s /etc old; rmdir empty; "
     "echo odd > \"$(printf 'caf\\351')\"; rm link; echo plain > link"
 )
-
-
-def git(*arguments):
-    settings = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
-    subprocess.run(["git", *settings, *arguments], check=True, capture_output=True)
 
 
 @pytest.fixture(params=["git", "no git"])
@@ -38,7 +34,7 @@ def project(request, workspace):
     (workspace / "link").symlink_to("a.txt")
     if request.param == "git":
         for command in ("init", "add a.txt bin", "commit -m first", "add old"):
-            git(*command.split())
+            git(workspace, *command.split())
     return workspace
 
 
@@ -69,7 +65,7 @@ def test_what_the_user_has_made_or_changed_since_or_meanwhile_stays_and_is_named
     undone = cli("undo", "--json").json
     assert (undone["restored"], undone["kept"]) == (["c", "d/its"], ["a.txt", "b", "bin/run"])
     assert [(project / name).read_text() for name in ("a.txt", "between", "b", "d/mine", "bin/run")] == [
-        "two and minemore\n",
+        "two and mine",
         "mine",
         "2\n",
         "",
@@ -103,7 +99,7 @@ def test_a_killed_run_that_changed_nothing_is_passed_over_too(sandboxed, workspa
                 "run_shell",
                 "--args",
                 '{"command": "true"}',
-                kill=("strut.workspace.history:History._close_command", 1, "before"),
+                kill=("strut.workspace.sync:Sync.finish", 1, "before"),
             )[0]
             < 0
         )
@@ -118,12 +114,14 @@ def test_an_undo_that_is_killed_halfway_resumes(sandboxed, workspace, cli):
     assert (cli("resume", "--json").json["restored"], tree(workspace)) == (list("abcd"), before)
 
 
-def test_secrets_are_not_saved_and_a_small_file_that_grows_large_still_comes_back(sandboxed, workspace, strut):
+def test_only_what_a_command_replaces_is_saved_and_a_small_file_that_grows_large_still_comes_back(
+    sandboxed, workspace, strut
+):
     before = tree(write(workspace, {".env": "TOKEN=1", "grows": "small"}))
     strut.exec("head -c 21000000 /dev/zero | tee grows > big")
-    assert (strut.undo().kept, tree(workspace).items() >= before.items()) == (["big"], True)
     with strut._runs.workbench.history._database.read() as connection:
-        assert connection.execute("SELECT count(*) FROM contents").fetchone() == (2,)
+        assert connection.execute("SELECT count(*) FROM contents").fetchone() == (1,)
+    assert (strut.undo().kept, tree(workspace)) == ([], before)
 
 
 def test_two_runs_take_turns_to_change_one_workspace(sandboxed, workspace):
@@ -202,8 +200,9 @@ def test_any_commands_can_be_undone_and_that_undone_too(tmp_path_factory, setup,
     subprocess.run(setup, shell=True, cwd=root, capture_output=True, check=False)
     history, before = History(root, state), tree(root)
     for command in commands:
-        with history.commanding("run", "", history.snapshot(ignore)):
-            subprocess.run(command, shell=True, cwd=root, capture_output=True, check=False)
+        with on_a_copy(history, "run") as sync:
+            subprocess.run(command, shell=True, cwd=sync.command.copy.root, capture_output=True, check=False)
+        assert tree(root) == tree(sync.command.copy.root)
     after = tree(root)
     assert (undo(history, "run", "undo", ""), tree(root)) == ({}, before)
     assert (undo(history, "undo", "redo", ""), tree(root)) == ({}, after)
@@ -213,13 +212,13 @@ def test_any_commands_can_be_undone_and_that_undone_too(tmp_path_factory, setup,
 def test_files_that_swap_places_with_their_folders_are_told_apart_though_their_times_are_alike(
     workspace, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("strut.workspace.snapshots.Snapshot._is_recent", lambda *_: False)
     monkeypatch.setattr(
         survey, "stamp_of", lambda status, real=survey.stamp_of: (*real(status)[:2], 1, 1, *real(status)[4:])
     )
     history, before = History(workspace, tmp_path), tree(write(workspace, {"a/f": "1", "b/f": "2"}))
-    with history.commanding("run", "", history.snapshot(ignore)):
-        subprocess.run("mv a c; mv b a; mv c b", shell=True, check=True)
+    with on_a_copy(history, "run") as sync:
+        subprocess.run("mv a c; mv b a; mv c b", shell=True, cwd=sync.command.copy.root, check=True)
+    assert (workspace / "a/f").read_text() == "2"
     assert (undo(history, "run", "undo", ""), tree(workspace)) == ({}, before)
 
 

@@ -10,17 +10,71 @@ import platformdirs
 from strut.base.errors import InputError
 
 STATE = ".strut"
+_IN_HOME = (
+    "Desktop",
+    "Documents",
+    "Downloads",
+    "Library",
+    "Dropbox",
+    "OneDrive*",
+    ".config",
+    ".local",
+    ".cache",
+    ".ssh",
+)
+_SYSTEM_FOLDERS = (
+    *(
+        "/etc",
+        "/usr",
+        "/usr/local",
+        "/var",
+        "/opt",
+        "/srv",
+        "/tmp",
+        "/var/tmp",
+        "/dev/shm",
+        "/root",
+        "/home",
+        "/home/*",
+    ),
+    *("/mnt", "/media", "/media/*", "/mnt/?", "/mnt/?/Users", "/mnt/?/Users/*"),
+    *("/Users", "/Users/*", "/Volumes", "/Volumes/*", "/private", "/private/*"),
+)
 _IGNORE_STATE = "*\n!config.toml\n!harness.toml\n!plans/\n!plans/*.yml\n!agents/\n!agents/*.yml\n"
 
 
 def find_workspace(chosen: str | Path | None) -> Path:
-    """The chosen folder; else the nearest one upward with `.strut` or `.git`; else the current one."""
+    """The chosen folder; else the nearest one upward with `.strut` or `.git` that is not broad; else the current one."""
     if chosen is not None:
         if not (folder := Path(chosen).expanduser()).is_dir():
             raise InputError(f"The workspace {chosen} is not a folder. Create it, or name another.")
         return folder.resolve()
     here = Path.cwd()
-    return next((up for up in (here, *here.parents) if (up / STATE).is_dir() or (up / ".git").exists()), here)
+    for folder in (here, *here.parents):
+        if (folder / STATE).is_dir() or (folder / ".git").exists():
+            return here if broad_kind(folder) else folder
+    return here
+
+
+def broad_kind(folder: Path) -> str | None:
+    """What a folder is, if it is one that holds many unrelated things, and so is no project. The path is resolved."""
+    home = Path.home().resolve()
+    if folder == home:
+        return "your home folder"
+    if folder in home.parents or folder == folder.parent:
+        return "a folder above your home folder"
+    if folder.is_relative_to(home):
+        is_broad = folder.parent == home and any(map(folder.match, _IN_HOME))
+        return "a general folder of your home" if is_broad or folder in _user_folders() else None
+    if any(map(folder.match, _SYSTEM_FOLDERS)) or folder == Path(os.environ.get("TMPDIR") or "/tmp").resolve():
+        return "a folder of the system or a whole drive"
+    return None
+
+
+def _user_folders() -> list[Path]:
+    """By the names that they have in the user's language."""
+    folders = (platformdirs.user_desktop_path, platformdirs.user_documents_path, platformdirs.user_downloads_path)
+    return [folder().resolve() for folder in folders]
 
 
 def state_folder(workspace: Path) -> Path:
@@ -44,6 +98,27 @@ def user_config() -> Path:
 
 def user_models() -> Path:
     return platformdirs.user_cache_path("strut") / "models"
+
+
+def user_copies() -> Path:
+    return platformdirs.user_cache_path("strut") / "copies"
+
+
+def own_folders() -> list[Path]:
+    return [user_config().parent, user_copies().parent, user_docsets().parent]
+
+
+def own_files(workspace: Path) -> set[str]:
+    """The names in a workspace that hold Strut's settings, trust or caches, or are links that lead there."""
+    settings = user_config()
+    files = (
+        *(settings.with_name(name) for name in (settings.name, "trust.json", "seal.key")),
+        workspace / STATE / settings.name,
+    )
+    paths = [*files, *own_folders()]
+    links = (step for path in paths for step in (path, *path.parents) if step.is_symlink())
+    places = {*(Path(os.path.realpath(path)) for path in paths), *(link.parent.resolve() / link.name for link in links)}
+    return {place.relative_to(workspace).as_posix() for place in places if workspace in place.parents}
 
 
 def user_docsets() -> Path:

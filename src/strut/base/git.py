@@ -61,13 +61,15 @@ def repository_of(path: Path) -> Path | None:
     return next(filter(is_repository, (path, *path.parents)), None)
 
 
-def start_git(repository: Path, *arguments: str) -> subprocess.Popen[bytes]:
-    """Start git at the top of a working tree, with pipes for all three streams."""
+def start_git(repository: Path, *arguments: str, index: Path | None = None) -> subprocess.Popen[bytes]:
+    """Start git at the top of a working tree, with pipes for all three streams. `index` stands in for its own."""
     if (program := git_program()) is None:
         raise GitError(repository, "git is not installed")
     # When it is told both places, git looks for no other repository, and does not mind who owns this one.
     places = ("-C", str(repository), "--git-dir=.git", "--work-tree=.")
     inherited = {name: value for name, value in os.environ.items() if name in _USERS_OWN or name[:4] != "GIT_"}
+    if index:
+        inherited["GIT_INDEX_FILE"] = str(index)
     pipe = subprocess.PIPE
     try:
         return subprocess.Popen(
@@ -77,9 +79,9 @@ def start_git(repository: Path, *arguments: str) -> subprocess.Popen[bytes]:
         raise GitError(repository, f"{program} did not start ({error.strerror})") from error
 
 
-def run_git(repository: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> bytes:
+def run_git(repository: Path, *arguments: str, allowed: tuple[int, ...] = (0,), index: Path | None = None) -> bytes:
     """What git prints at the top of a working tree. An exit status that is not `allowed` raises `GitError`."""
-    with start_git(repository, *arguments) as process:
+    with start_git(repository, *arguments, index=index) as process:
         try:
             output, errors = process.communicate(timeout=TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:

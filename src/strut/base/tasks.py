@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
 from typing import Any, TypeVar
 
@@ -25,6 +25,25 @@ async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
             raise outcome
         results.append(outcome)
     return results
+
+
+@asynccontextmanager
+async def alongside(work: Callable[[threading.Event], None]) -> AsyncIterator[None]:
+    """Run blocking work during the block. Its event is set when the block ends, and it is awaited even if cancelled."""
+    ended, cancelled = threading.Event(), None
+    working = asyncio.get_running_loop().run_in_executor(None, work, ended)
+    try:
+        yield
+    finally:
+        ended.set()
+        while not working.done():
+            try:
+                await asyncio.wait([working])
+            except asyncio.CancelledError as error:
+                cancelled = error
+        working.result()
+        if cancelled:
+            raise cancelled
 
 
 async def in_thread(work: Callable[[Report], T], report: Report) -> T:

@@ -70,11 +70,11 @@ def _of_task(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
         shutil.copytree(
             strut.workspace / STATE,
             Path(copy, STATE),
-            ignore=shutil.ignore_patterns("index.db*", "servers", "*.lock", "locks"),
+            ignore=shutil.ignore_patterns("index.db*", "servers", "copy", "*.lock", "locks"),
         )
         with Strut(copy, model="none") as past:
             can_undo = any(each.run == run and each.can_undo for each in past.runs())
-            if kept := [name for name in past.undo(run).kept if name in replay.changes] if can_undo else []:
+            if kept := [name for name in past.undo(run, yes=True).kept if name in replay.changes] if can_undo else []:
                 raise InputError(f"{listed(kept[:3])} changed after run {run}, so its project can't be had as it was.")
         before = Materials.of({".": Path(copy)}).files
     projects = folder.resolve() / "projects"

@@ -43,6 +43,12 @@ def outcome_of(state: RunState) -> Outcome:
         verified=verified,
         warnings=[
             *only_if(verified and tests, f"The check passes, but the agent changed the tests: {listed(tests)}."),
+            *(
+                warning
+                for step in state.steps.values()
+                if step.tool == "run_shell"
+                for warning in (step.output or {}).get("warnings", ())
+            ),
             *(f"`{effect}` was cut short, and its outcome is unknown." for effect in unknown),
         ],
         unknown=unknown,

@@ -24,7 +24,8 @@ from strut.runtime.domains import Domain
 from strut.runtime.own_tools import OpenTools
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tool_gateway.policy import judge, profile_named
-from strut.tools.shell import GUARDED, RunShell
+from strut.tools.shell import RunShell
+from strut.tools.shell_report import GUARDED
 from strut.workspace import Workspace
 from strut.workspace.files import ABSENT
 

@@ -10,7 +10,6 @@ from strut.journal import CallContext
 from strut.tool_gateway import Capability, Risk
 from strut.tools.files import LOOKING
 from strut.workspace import Change, History, Workspace
-from strut.workspace.history import ALL_OR_NONE
 from strut.workspace.survey import parents
 from strut.workspace.versions import NOTHING, Delta, Version, look
 
@@ -23,7 +22,7 @@ def make(changes: Sequence[Change], workspace: Workspace, history: History, cont
     for change in changes:
         workspace.require_unchanged(change)
     intended = list(dict.fromkeys(delta for change in changes for delta in _intended(change, history)))
-    with history.editing(context.run.state.run, context.idempotency_key, intended, ALL_OR_NONE):
+    with history.editing(context.run.state.run, context.idempotency_key, intended):
         for change in changes:
             workspace.apply(change)
 

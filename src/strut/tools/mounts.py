@@ -1,50 +1,41 @@
-"""What a command sees of the workspace: all but its secrets, and with what the host runs read-only."""
+"""What a command sees of the workspace: a copy without its secrets, and with what the host runs read-only."""
 
-import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Mapping
 from pathlib import Path
 
 from strut.base.errors import Refused
 from strut.base.folders import STATE
-from strut.base.secrets import redact
 from strut.sandbox import Mount
+from strut.tools.git_mounts import git_mounts
 from strut.workspace import Survey
 from strut.workspace.paths import RUN_BY_THE_HOST
 
 SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
 
-_CREDENTIAL = re.compile(r"^[^\S\n]*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
 
-
-def mounts(survey: Survey, scratch: Path, *, keep_changes: bool, guarded: Collection[str] = ()) -> list[Mount]:
-    """Unless its changes are kept, the command gets a copy, which is made in `scratch`. `guarded` is read-only too."""
+def mounts(survey: Survey, copy: Path, large: Mapping[str, bool], scratch: Path) -> list[Mount]:
+    """`large` is what the copy leaves out for its size, each with whether the command may write to it."""
     root, (no_file, no_folder) = survey.root, (scratch / "nothing", scratch / "empty")
     no_file.touch()
     no_folder.mkdir()
-    source = root if keep_changes else _copy(survey, scratch / "copy")
     if linked := next((path for path in survey.protected if path.is_symlink() and path.name in RUN_BY_THE_HOST), None):
         raise Refused(f"{linked} is a symbolic link, which a sandbox can't protect. Put the folder itself there.")
-    covers = [
-        Mount(_without_state(path, scratch) if path == root / STATE else path, path)
-        for path in survey.protected
-        if not path.is_symlink()
-    ]
-    covers += [Mount(no_folder if path.is_dir() else no_file, path) for path in survey.hidden]
-    covers += _git_settings(survey, scratch)
-    # A folder that is mounted can't be renamed, and so can't be swapped for a copy, or take a secret out of sight.
-    fixed = sorted(root / name for name in guarded)
-    above = {
-        each for path in (*survey.protected, *survey.hidden, *fixed) for each in path.parents if root in each.parents
-    }
-    above = {each for each in above if not any(map(each.is_relative_to, fixed))}
-    pinned = [Mount(source / folder.relative_to(root), folder, writable=True) for folder in sorted(above)]
-    return [
-        Mount(source, root, writable=root not in fixed),
-        *pinned,
-        *(Mount(each, each) for each in fixed if each != root),
-        *covers,
-    ]
+    real = {root / name: Mount(root / name, root / name, is_writable) for name, is_writable in large.items()}
+    for path in (path for path in survey.protected if not path.is_symlink()):
+        real[path] = Mount(_without_state(path, scratch) if path == root / STATE else path, path)
+    real |= {path: Mount(no_folder if path.is_dir() else no_file, path) for path in survey.hidden}
+    # A folder that is mounted can't be renamed, and so can't be swapped for another, or take a secret out of sight.
+    found = {root: Mount(copy, root, writable=True)} | real
+    for folder in sorted({folder for path in real for folder in path.parents if root in folder.parents} - real.keys()):
+        outer = found[folder.parent]
+        found[folder] = Mount(outer.source / folder.name, folder, outer.writable)
+    return [*(found[path] for path in sorted(found)), *git_mounts(survey, scratch)]
+
+
+def throwaway_mounts(survey: Survey, scratch: Path) -> list[Mount]:
+    """With a copy of everything, which is made in `scratch`."""
+    return mounts(survey, _copy(survey, scratch / "copy"), {}, scratch)
 
 
 def _without_state(folder: Path, scratch: Path) -> Path:
@@ -77,20 +68,3 @@ def _copy(survey: Survey, target: Path) -> Path:
         else:
             own.touch()
     return target
-
-
-def _git_settings(survey: Survey, scratch: Path) -> Iterator[Mount]:
-    """A remote's address may have a password in it."""
-    folders = [path for path in survey.protected if path.name == ".git"]
-    files = (
-        file
-        for folder in folders
-        for pattern in ("config", "modules/**/config")
-        for file in folder.glob(pattern)
-        if file.is_file()
-    )
-    for number, file in enumerate(files):
-        text = file.read_text(errors="replace")
-        if (clean := _CREDENTIAL.sub("", redact(text))) != text:
-            (copy := scratch / f"config-{number}").write_text(clean)
-            yield Mount(copy, file)

@@ -13,15 +13,20 @@ from pydantic import Field, field_validator
 
 from strut.base.data import Data
 from strut.base.harness import Entry
-from strut.base.text import encodable, listed, only_if
+from strut.base.progress import Report
+from strut.base.tasks import alongside
+from strut.base.text import encodable, only_if
 from strut.journal import CallContext
 from strut.sandbox import Execution, Job, Mount, Sandbox
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.policy import profile_named
-from strut.tools.mounts import mounts
+from strut.tools.mounts import mounts, throwaway_mounts
+from strut.tools.shell_report import changed_files, conflict_warnings, notes_on_files
 from strut.workspace import History, Survey
-from strut.workspace.diffs import diff_of
-from strut.workspace.disarming import newly_hidden
+from strut.workspace.command_changes import CommandChanges
+from strut.workspace.copies import using_copy
+from strut.workspace.sync import Sync
+from strut.workspace.working_copy import Layout, WorkingCopy
 
 HEAD, TAIL = 1000, 3000
 ENDINGS = {
@@ -32,11 +37,9 @@ ENDINGS = {
 }
 NETWORKED = "It will have the network."
 UNGUARDED = "It may change files that are too large to undo."
-GUARDED = "What is too large to undo is read-only, unless a command asks for approval with unguarded"
 
 SHORT_OF_MEMORY = "It was refused memory. The setting sandbox_memory_mb bounds that."
 _NO_MEMORY = re.compile(r"\bMemoryError\b|Cannot allocate memory|bad_alloc|out of memory", re.IGNORECASE)
-_MET_A_GUARD = re.compile("read-only|EROFS|resource busy|EBUSY", re.IGNORECASE)
 
 
 class ShellInput(Data):
@@ -59,6 +62,8 @@ class ShellOutput(Execution):
     changes: list[str] = []
     diff: str = ""
     notes: list[str] = []
+    warnings: list[str] = []
+    """The notes on changes that were not applied."""
 
 
 class RunShell(Tool[ShellInput, ShellOutput]):
@@ -108,26 +113,29 @@ class RunShell(Tool[ShellInput, ShellOutput]):
 
     async def run(self, arguments: ShellInput, context: CallContext) -> ShellOutput:
         await self._sandbox.backend()
-        if not profile_named(context.profile).keeps_changes:
-            survey = await context.blocking(lambda report: Survey.of(self._history.root))
-            output = await self._execute(arguments, partial(mounts, survey, keep_changes=False), context)
-            return output.but(
-                notes=[*output.notes, f"Under the {context.profile} profile, no change to a file is kept."]
-            )
-        watched = await context.blocking(self._history.snapshot)
-        watched.is_guarded = not arguments.unguarded
-        guarded = sorted(watched.cover.guarded) if watched.is_guarded else []
-        with self._history.commanding(context.run.state.run, context.idempotency_key, watched):
-            seen = partial(mounts, watched.before, keep_changes=True, guarded=guarded)
+        if profile_named(context.profile).keeps_changes:
+            with using_copy(self._history.folder) as home:
+                return await self._run_on_copy(arguments, home, context)
+        survey = await context.blocking(lambda report: Survey.of(self._history.root))
+        output = await self._execute(arguments, partial(throwaway_mounts, survey), context)
+        return output.but(notes=[*output.notes, f"Under the {context.profile} profile, no change to a file is kept."])
+
+    async def _run_on_copy(self, arguments: ShellInput, home: Path, context: CallContext) -> ShellOutput:
+        history = self._history
+
+        def prepare(report: Report) -> CommandChanges:
+            layout = Layout.of(history.root, history.disposable, is_unguarded=arguments.unguarded)
+            (copy := WorkingCopy(history.root, home)).refresh(layout, report)
+            return CommandChanges(copy, layout, history, context.run.state.run, context.idempotency_key)
+
+        command = await context.blocking(prepare)
+        sync, seen = Sync(command), partial(mounts, command.layout.survey, command.copy.root, command.layout.large)
+        async with alongside(sync.follow):
             output = await self._execute(arguments, seen, context)
-        after = watched.after or watched.before
-        notes = list(map(encodable, [*newly_hidden(watched.before, after), *watched.notes, *output.notes]))
-        if guarded and _MET_A_GUARD.search(output.output):
-            notes.append(encodable(f"{GUARDED}: {listed([name or 'the whole workspace' for name in guarded[:10]])}."))
-        deltas = sorted(each for each in watched.deltas if not (each.is_of_folder or after.ignores(each.name)))
-        changes = [encodable(each.name) for each in deltas if each.name not in after.closed]
-        diff = await context.blocking(lambda report: diff_of(deltas, self._history)) if deltas else ""
-        return output.but(changes=changes, diff=diff, notes=notes)
+        changes, diff = await context.blocking(lambda report: changed_files(command)) if command.deltas else ([], "")
+        warnings = conflict_warnings(command)
+        notes = [*warnings, *sync.notes, *notes_on_files(command, output.output), *output.notes]
+        return output.but(changes=changes, diff=diff, notes=list(map(encodable, notes)), warnings=warnings)
 
     async def _execute(
         self, arguments: ShellInput, seen: Callable[[Path], list[Mount]], context: CallContext

@@ -1,31 +1,29 @@
 """What each run did to the workspace's files, with all that it takes to put them back.
 
 An effect is written down, synced, before it takes place. One that a crash left open is settled by whoever next takes
-the turn to change the workspace, so two are never open at once.
+the lock on the workspace.
 """
 
 import json
 import os
-import stat
-import subprocess
+import shutil
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from strut.base.database import Database
 from strut.base.locks import Turns
-from strut.base.progress import Report, ignore
-from strut.workspace import snapshots
-from strut.workspace.cover import Cover
-from strut.workspace.disarming import Bounds, disarm
-from strut.workspace.files import draft_of, write_draft
-from strut.workspace.snapshots import Snapshot
-from strut.workspace.survey import Survey
-from strut.workspace.versions import NOTHING, UNSAVED, Delta, Version, is_reachable, load, look, save
+from strut.base.progress import Report
+from strut.workspace import swap, upgrade
+from strut.workspace.applying import apply, discard_drafts, is_file_removal
+from strut.workspace.branches import branches_of
+from strut.workspace.copies import delete_copy
+from strut.workspace.versions import UNSAVED, Delta, Version, load, look, save
 
 FILE = "undo.db"
+SET_ASIDE = "set-aside"
 MIGRATIONS = [
     """
     CREATE TABLE contents (digest TEXT NOT NULL UNIQUE, data BLOB NOT NULL);
@@ -37,24 +35,19 @@ MIGRATIONS = [
     CREATE TABLE deltas (effect INTEGER NOT NULL REFERENCES effects ON DELETE CASCADE, name BLOB NOT NULL,
                          before TEXT NOT NULL, after TEXT NOT NULL);
     CREATE INDEX deltas_by_effect ON deltas (effect)
-    """
+    """,
+    upgrade.TO_VERSION_2,
 ]
-EDITS, ALL_OR_NONE = "edits", "all or none"
-"""What an effect is `open` as, unless it is a command. That has its `Bounds`, as JSON."""
-# A command ends with Strut. This outlives both, and leaves a file whose time tells the command's changes from later ones.
-WITNESS = 'read done || : > "$0"'
+ALL_OR_NONE, SWAPS, TIDYING = "all or none", "swaps", "tidying"
+"""What an effect is `open` as: a tool's edits; a stage of `applying`; one whose removed files are yet to be discarded."""
 
 
-@dataclass
-class Watched:
-    """A command's effect. The last three are known once it is over."""
-
-    before: Survey
-    cover: Cover
-    is_guarded: bool = True
-    after: Survey | None = None
-    deltas: list[Delta] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+class Effect(NamedTuple):
+    call: str
+    deltas: list[Delta]
+    branches: dict[str, str] | None
+    is_sure: bool
+    """That every change in it is the run's."""
 
 
 class History:
@@ -62,10 +55,9 @@ class History:
 
     def __init__(self, root: Path, folder: Path, disposable: Sequence[str] = ()) -> None:
         self.root = root
-        self._folder = folder
-        self._disposable = disposable
+        self.folder = folder
+        self.disposable = disposable
         self._turns = Turns(folder / "workspace.lock", "another run, which is changing the workspace")
-        self._crashed = folder / "crashed"
 
     @asynccontextmanager
     async def turn(self, report: Report) -> AsyncIterator[None]:
@@ -73,45 +65,35 @@ class History:
             with self._database.read() as connection:
                 found = connection.execute("SELECT id, open FROM effects WHERE open IS NOT NULL").fetchall()
             for effect, kind in found:
-                if kind in {EDITS, ALL_OR_NONE}:
-                    self._settle_edits(effect, kind)
-                else:
-                    crashed = self._crashed.stat().st_mtime_ns if self._crashed.exists() else 0
-                    self._close_command(effect, Bounds(*json.loads(kind)), crashed)
+                self._settle(effect, kind)
             yield
 
-    def snapshot(self, report: Report) -> Watched:
-        """Save what is there now."""
-        watched = Watched(survey := Survey.of(self.root), Cover.of(survey, self._disposable))
-        with self._database.write() as connection:
-            Snapshot(connection, survey, watched.cover, is_after=False).take(report)
-        return watched
-
     @contextmanager
-    def commanding(self, run: str, call: str, watched: Watched) -> Iterator[None]:
-        """Around a command, which follows the snapshot."""
-        self._crashed.unlink(missing_ok=True)
-        effect = self._open(run, call, json.dumps(bounds := Bounds.of(watched.before, watched.cover)), ())
-        witness = ["/bin/sh", "-c", WITNESS, str(self._crashed)]
-        with subprocess.Popen(witness, stdin=subprocess.PIPE, env={}, start_new_session=True) as process:
-            try:
-                yield
-            finally:
-                # Nothing looks into these, so all that can be said is that they may have changed.
-                unseen = (
-                    [] if watched.is_guarded else sorted(watched.cover.guarded.intersection(watched.before.unwalked))
-                )
-                watched.after, watched.deltas, watched.notes = self._close_command(effect, bounds, None, unseen)
-                process.communicate(b"\n")
-
-    @contextmanager
-    def editing(self, run: str, call: str, intended: Sequence[Delta], kind: str = EDITS) -> Iterator[None]:
-        """Around changes that are known beforehand, and whose contents are saved."""
-        effect = self._open(run, call, kind, intended)
+    def editing(self, run: str, call: str, intended: Sequence[Delta]) -> Iterator[None]:
+        """Around a tool's changes, whose contents are saved. If only some take place, those are taken back."""
+        effect = self._open(run, call, ALL_OR_NONE, intended)
         try:
             yield
         finally:
-            self._settle_edits(effect, kind)
+            self._settle(effect, ALL_OR_NONE)
+
+    @contextmanager
+    def applying(self, run: str, call: str, intended: Sequence[Delta]) -> Iterator[list[Delta]]:
+        """The log of one stage of `applying.apply`. What the changes replace is saved."""
+        effect, done = self._open(run, call, SWAPS, intended), list[Delta]()
+        try:
+            yield done
+        finally:
+            self._close_swaps(effect, done)
+
+    def record(self, run: str, call: str, deltas: Sequence[Delta]) -> None:
+        """Changes that have taken place already."""
+        if deltas:
+            self._open(run, call, None, deltas)
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Around many calls of `save`."""
+        return self._database.write()
 
     def save(self, version: Version, data: bytes) -> Version:
         with self._database.write() as connection:
@@ -121,31 +103,46 @@ class History:
         with self._database.read() as connection:
             return load(connection, version)
 
+    def write_draft(self, delta: Delta, folder: int, draft: str) -> None:
+        """For `apply`, from a saved version."""
+        swap.write(folder, draft, delta.after.mode, self.load(delta.after))
+
+    def set_aside_folder(self, run: str, call: str) -> Path:
+        """For a command's versions of the files that the user also changed."""
+        return self.folder / SET_ASIDE / run / call[:6]
+
     def of_run(self, run: str) -> list[Delta]:
         return self._deltas("run", run)
-
-    def by_effect(self, run: str) -> list[list[Delta]]:
-        with self._database.read() as connection:
-            effects = connection.execute("SELECT id FROM effects WHERE run = ? ORDER BY id", (run,)).fetchall()
-        return [self._deltas("id", effect) for (effect,) in effects]
 
     def of_call(self, call: str) -> list[Delta]:
         return self._deltas("call", call)
 
+    def effects(self, run: str) -> list[Effect]:
+        with self._database.read() as connection:
+            query = "SELECT id, call, branches, is_sure FROM effects WHERE run = ? ORDER BY id"
+            return [
+                Effect(call, self._deltas("id", effect), json.loads(branches or "null"), bool(is_sure))
+                for effect, call, branches, is_sure in connection.execute(query, (run,)).fetchall()
+            ]
+
     def runs(self) -> list[str]:
         """Those that changed anything, or may have, the latest first."""
-        if not (self._folder / FILE).exists():
+        if not (self.folder / FILE).exists():
             return []
         with self._database.read() as connection:
             return [run for (run,) in connection.execute("SELECT run FROM effects GROUP BY run ORDER BY max(id) DESC")]
 
     def forget(self, runs: Collection[str]) -> None:
-        """And the contents that no other run, nor the last snapshot, needs."""
+        """With what they set aside, the contents that no other run needs, and the copy that commands run on."""
+        delete_copy(self.folder)
+        for run in runs:
+            with suppress(FileNotFoundError):
+                shutil.rmtree(self.folder / SET_ASIDE / run)
         among = "(SELECT value FROM json_each(?))"
         with self._database.write() as connection:
             connection.execute(f"DELETE FROM effects WHERE run IN {among}", (json.dumps([*runs]),))
             versions = connection.execute("SELECT before FROM deltas UNION SELECT after FROM deltas")
-            needed = {*snapshots.digests(connection), *(Version.parse(text).digest for (text,) in versions)}
+            needed = {Version.parse(text).digest for (text,) in versions}
             connection.execute(f"DELETE FROM contents WHERE digest NOT IN {among}", (json.dumps([*needed]),))
         self._database.shrink()
 
@@ -155,7 +152,7 @@ class History:
 
     @cached_property
     def _database(self) -> Database:
-        return Database(self._folder / FILE, MIGRATIONS, if_damaged="Move it away. Earlier runs then can't be undone.")
+        return Database(self.folder / FILE, MIGRATIONS, if_damaged="Move it away. Earlier runs then can't be undone.")
 
     def _deltas(self, column: str, value: object) -> list[Delta]:
         query = f"SELECT name, before, after FROM effects JOIN deltas ON effect = id WHERE {column} = ? ORDER BY deltas.rowid"
@@ -163,18 +160,27 @@ class History:
             rows = connection.execute(query, (value,)).fetchall()
         return [Delta(os.fsdecode(name), Version.parse(before), Version.parse(after)) for name, before, after in rows]
 
-    def _open(self, run: str, call: str, kind: str, intended: Sequence[Delta]) -> int:
-        with self._database.write(synced=True) as connection:
-            insert = "INSERT INTO effects (run, call, open) VALUES (?, ?, ?) RETURNING id"
-            effect: int = connection.execute(insert, (run, call, kind)).fetchone()[0]
+    def _open(self, run: str, call: str, kind: str | None, intended: Sequence[Delta]) -> int:
+        branches = json.dumps(branches_of(self.root, (delta.name for delta in intended)))
+        with self._database.write(synced=kind is not None) as connection:
+            insert = "INSERT INTO effects (run, call, open, branches) VALUES (?, ?, ?, ?) RETURNING id"
+            effect: int = connection.execute(insert, (run, call, kind, branches)).fetchone()[0]
             self._set_deltas(effect, intended)
         return effect
 
-    def _close(self, effect: int, deltas: Sequence[Delta]) -> None:
+    def _close(self, effect: int, deltas: Sequence[Delta], left_as: str | None = None) -> None:
         with self._database.write() as connection:
             self._set_deltas(effect, deltas)
-            ending = "UPDATE effects SET open = NULL" if deltas else "DELETE FROM effects"
-            connection.execute(f"{ending} WHERE id = ?", (effect,))
+            connection.execute("UPDATE effects SET open = ? WHERE id = ?", (left_as, effect))
+            if not deltas:
+                connection.execute("DELETE FROM effects WHERE id = ?", (effect,))
+
+    def _close_swaps(self, effect: int, done: Sequence[Delta]) -> None:
+        """A removed file is the proof of its removal, so it is discarded only once that is written down."""
+        if removed := list(filter(is_file_removal, done)):
+            self._close(effect, done, TIDYING)
+            discard_drafts(self.root, removed)
+        self._close(effect, done)
 
     def _set_deltas(self, effect: int, deltas: Sequence[Delta]) -> None:
         with self._database.write() as connection:
@@ -182,50 +188,38 @@ class History:
             rows = ((effect, os.fsencode(name), str(before), str(after)) for name, before, after in deltas)
             connection.executemany("INSERT INTO deltas VALUES (?, ?, ?, ?)", rows)
 
-    def _settle_edits(self, effect: int, kind: str) -> None:
+    def _settle(self, effect: int, kind: str) -> None:
+        intended = self._deltas("id", effect)
+        if kind.startswith("["):
+            with self._database.write() as connection:
+                connection.execute("UPDATE effects SET is_sure = 0 WHERE id = ?", (effect,))
+                self._close(effect, list(upgrade.changes_since_snapshot(connection, self.root, self.folder)))
+        elif kind == TIDYING:
+            self._close_swaps(effect, intended)
+        elif kind == SWAPS:
+            removed = [delta for delta in intended if self._recover(delta) and is_file_removal(delta)]
+            others = [delta for delta in intended if not is_file_removal(delta)]
+            self._close_swaps(effect, [*removed, *self._outcomes(others)])
+        else:
+            if kind == ALL_OR_NONE:
+                self._take_back_if_partial([delta for delta in intended if not delta.is_of_folder])
+            self._close(effect, list(self._outcomes(intended)))
+
+    def _recover(self, delta: Delta) -> bool:
+        with suppress(OSError), swap.parent_of(self.root, delta.name) as (folder, name):
+            return swap.recover(folder, name, delta.before, delta.after)
+        return False
+
+    def _outcomes(self, intended: Sequence[Delta]) -> Iterator[Delta]:
         """By their hashes. A file that is neither as it was nor as it was to be has an outcome that is unknown."""
-        settled, intended = [], self._deltas("id", effect)
-        if kind == ALL_OR_NONE:
-            self._take_back_if_partial([each for each in intended if not each.is_of_folder])
+        discard_drafts(self.root, intended)
         for name, before, after in intended:
-            if is_reachable(self.root, name):
-                with suppress(OSError):
-                    draft_of(self.root / name).unlink(missing_ok=True)
             if (now := look(self.root, name)[0]) != before:
-                settled.append(Delta(name, before, now if now.content == after.content else Version(now.mode, UNSAVED)))
-        self._close(effect, settled)
+                yield Delta(name, before, now if now.content == after.content else Version(now.mode, UNSAVED))
 
     def _take_back_if_partial(self, intended: Sequence[Delta]) -> None:
         """A file that is neither as it was nor as it was to be has been changed since, and is left."""
-        now = [look(self.root, each.name)[0].content for each in intended]
-        if not any(
-            content == each.before.content != each.after.content for each, content in zip(intended, now, strict=True)
-        ):
-            return
-        for (name, before, after), content in zip(intended, now, strict=True):
-            if content == after.content and before == NOTHING:
-                (self.root / name).unlink()
-            elif content == after.content:
-                write_draft(self.root / name, self.load(before), stat.S_IMODE(before.mode)).replace(self.root / name)
-
-    def _close_command(
-        self, effect: int, bounds: Bounds, crashed: int | None, unseen: Sequence[str] = ()
-    ) -> tuple[Survey, list[Delta], list[str]]:
-        """What changed after a crash may be the user's work, so undo is not to touch it."""
-
-        def owned(delta: Delta) -> Delta:
-            folder, _, name = delta.name.rpartition("/")
-            stamp = survey.folders.get(folder and f"{folder}/", {}).get(name)
-            is_later = crashed is not None and stamp and stamp[3] > crashed
-            return delta._replace(after=Version(delta.after.mode, UNSAVED)) if is_later else delta
-
-        if notes := disarm(bounds, survey := Survey.of(self.root), crashed):
-            survey = Survey.of(self.root)
-        cover, unsaved = Cover.of(survey, self._disposable), Version(stat.S_IFDIR, UNSAVED)
-        with self._database.write() as connection:
-            found = Snapshot(connection, survey, cover, is_after=True).take(ignore)
-            was_saved = {each.name for each in found if each.before != NOTHING and each.before.is_saved}
-            deltas = [owned(each) for each in found if each.name in was_saved or not cover.is_in_a_cache(each.name)]
-            doubted = {name[:-1] for name in unseen} - {each.name for each in deltas}
-            self._close(effect, [*deltas, *(Delta(name, unsaved, unsaved) for name in sorted(doubted))])
-        return survey, deltas, notes
+        found = [(delta, look(self.root, delta.name)[0]) for delta in intended]
+        if any(now.content == delta.before.content != delta.after.content for delta, now in found):
+            made = [Delta(name, now, before) for (name, before, after), now in found if now.content == after.content]
+            apply(self.root, (delta for delta in made if delta.before != delta.after), self.write_draft)

@@ -1,13 +1,13 @@
 """One walk over the workspace: its files, what must be hidden from a command, and what must be read-only to it.
 
-Every command pays for two, so the work for each file is a `stat` and little else. Names are relative, and a folder's
+Every command pays for one, so the work for each file is a `stat` and little else. Names are relative, and a folder's
 ends in a slash, except the root's, which is empty.
 """
 
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +15,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
+from strut.base.folders import own_files
 from strut.base.git import GitError, is_repository
 from strut.base.ignores import INSTALLED, Ignores
 from strut.base.secrets import secrets_among
@@ -37,7 +38,7 @@ class Survey:
     folders: dict[str, Listing] = field(default_factory=dict)
     """Each comes after its parent."""
     hidden: list[Path] = field(default_factory=list)
-    """Secrets, and sockets, through which a command could reach a program outside."""
+    """Secrets, Strut's own settings and caches, and sockets, through which a command could reach a program outside."""
     protected: list[Path] = field(default_factory=list)
     unwalked: list[str] = field(default_factory=list)
     began: int = field(default_factory=time.time_ns)
@@ -100,10 +101,18 @@ class Survey:
     def _ignores(self) -> Ignores:
         return Ignores(self.root)
 
+    @cached_property
+    def _own(self) -> dict[str, list[str]]:
+        """Strut's own files, by the folder that they are in."""
+        own: dict[str, list[str]] = {}
+        for folder, slash, name in (name.rpartition("/") for name in own_files(self.root)):
+            own.setdefault(folder + slash, []).append(name)
+        return own
+
     def _enter(self, folder: str) -> Iterator[str]:
         """Yields the folders in it to enter."""
         try:
-            listing = _listing(f"{self.root}/{folder}")
+            listing = list_folder(f"{self.root}/{folder}")
         except FileNotFoundError:
             return
         except OSError:
@@ -114,6 +123,7 @@ class Survey:
             self.protected.append(self.root / folder)
             return
         self.folders[folder], secrets = listing, secrets_among(listing)
+        secrets = [*secrets, *(name for name in self._own.get(folder, ()) if name in listing)]
         unusual = [name for name, stamp in listing.items() if not stat.S_ISREG(stamp[0]) or name[0] == "."]
         for name in dict.fromkeys([*secrets, *unusual]):
             mode = listing[name][0]
@@ -137,8 +147,13 @@ def parents(name: str) -> list[str]:
     return [name[: at + 1] for at, letter in enumerate(name) if letter == "/"]
 
 
-def _listing(path: str) -> Listing:
-    handle = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+def is_within(name: str, names: Set[str]) -> bool:
+    """Whether it is one of these names, or lies in a folder that is. None of them ends in a slash."""
+    return bool(names) and (name in names or not names.isdisjoint(folder[:-1] for folder in parents(name)))
+
+
+def list_folder(path: str) -> Listing:
+    handle = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         with os.scandir(handle) as entries:
             found = list(entries)

@@ -1,110 +1,87 @@
 """Put back what a run changed. Whatever has changed since is kept, and what is overwritten is saved first."""
 
-import errno
-import os
-import stat
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from pathlib import Path
+from functools import partial
 
-from strut.workspace.files import draft_of, write_draft
-from strut.workspace.history import History
+from strut.workspace import swap
+from strut.workspace.applying import apply, respelled
+from strut.workspace.branches import branches_of, switches
+from strut.workspace.history import Effect, History
 from strut.workspace.survey import parents
-from strut.workspace.versions import NOTHING, Delta, Version, is_reachable, look
+from strut.workspace.versions import NOTHING, Delta, look
 
-CHANGED = "it has changed since"
-NOT_SAVED = "it was not saved: it is too large, is a secret or an environment, or changed after a crash"
-LOST = "it is gone, and was not saved: it was too large, or was a secret or an environment"
+NOT_SAVED = "it was too large to save, or was changed after a crash"
+LOST = "it is gone, and was too large to save"
 MAY_HOLD_IT = "the command that made it also removed what was not saved, and this may be all that is left of that"
-_SHARED = Version(digest="shared")
+SHARED = "it was changed by someone else during the run, so only what the run did after that is taken back"
+UNSURE = "It was cut short under an earlier release, so some of these changes may be yours."
 
 
 def undo(history: History, run: str, by: str, call: str) -> dict[str, str]:
     """Returns what was kept, and why. The changes are run `by`'s, and so can be undone in their turn."""
-    kept: dict[str, str] = {}
-    wanted: list[Delta] = []
-    effects = history.by_effect(run)
+    with history.transaction():
+        wanted, kept = _plan(history, history.effects(run), is_saving=True)
+    failed = apply(history.root, wanted, history.write_draft, partial(history.applying, by, call)).failed
+    folders = {delta.name for delta in wanted if delta.is_of_folder}
+    kept |= {name: why for name, why in failed.items() if name not in folders}
+    return {name: why for name, why in kept.items() if kept.keys().isdisjoint(each[:-1] for each in parents(name))}
+
+
+def doubts(history: History, run: str) -> tuple[list[str], list[str]]:
+    """The reasons to ask before this run is undone, and if there are any, the files that would change."""
+    effects = history.effects(run)
+    reasons = [UNSURE for effect in effects if not effect.is_sure]
+    now = branches_of(history.root, (delta.name for effect in effects for delta in effect.deltas))
+    for effect in effects:
+        if effect.branches is not None:
+            folders = {"", *(folder for delta in effect.deltas for folder in parents(delta.name))}
+            reasons += switches(effect.branches, {folder: now[folder] for folder in folders & now.keys()})
+    wanted = _plan(history, effects, is_saving=False)[0] if reasons else []
+    return list(dict.fromkeys(reasons)), sorted(delta.name for delta in wanted if not delta.is_of_folder)
+
+
+def net_changes(deltas: Iterable[Delta]) -> tuple[list[Delta], set[str]]:
+    """One for each name, and the names that someone else changed in between. Their deltas start from that version."""
+    net: dict[str, Delta] = {}
+    shared = set()
+    for delta in deltas:
+        first = net.get(delta.name)
+        if first and first.after != delta.before:
+            shared.add(delta.name)
+        net[delta.name] = first._replace(after=delta.after) if first and first.after == delta.before else delta
+    return [delta for delta in net.values() if delta.before != delta.after or not delta.after.is_saved], shared
+
+
+def _plan(history: History, effects: Sequence[Effect], *, is_saving: bool) -> tuple[list[Delta], dict[str, str]]:
+    """The changes that undo these effects, and the files that are kept."""
+    deltas = [delta for effect in effects for delta in effect.deltas]
+    changes, shared = net_changes(deltas)
+    wanted, kept = [], {delta.name: SHARED for delta in deltas if delta.name in shared and not delta.is_of_folder}
+    losing = {effect.call for effect in effects if any(map(_is_lost, effect.deltas))}
     remains = {
-        each.name
-        for deltas in effects
-        if any(map(_is_lost, deltas))
-        for each in deltas
-        if each.before == NOTHING and not each.is_of_folder
+        delta.name
+        for effect in effects
+        if effect.call in losing
+        for delta in effect.deltas
+        if delta.before == NOTHING and not delta.is_of_folder
     }
-    for name, before, after in _net(chain(*effects)):
-        now, data = look(history.root, name) if before.is_saved and after.is_saved else (after, b"")
+    renamed = respelled(
+        (delta.name for delta in changes if delta.after == NOTHING),
+        (delta.name for delta in changes if delta.before == NOTHING),
+    )
+    for name, before, after in changes:
         if not (before.is_saved and after.is_saved):
             kept[name] = LOST if after == NOTHING else NOT_SAVED
-        elif now == after and name in remains:
+            continue
+        now, data = (NOTHING, b"") if name in renamed else look(history.root, name)
+        if now == after and name in remains:
             kept[name] = MAY_HOLD_IT
         elif now == after:
-            wanted.append(Delta(name, history.save(now, data), before))
+            wanted.append(Delta(name, history.save(now, data) if is_saving else now, before))
         elif now != before and not Delta(name, before, after).is_of_folder:
-            kept[name] = CHANGED
-    with history.editing(by, call, wanted):
-        kept |= _apply(history, sorted(wanted))
-    return {name: why for name, why in kept.items() if kept.keys().isdisjoint(each[:-1] for each in parents(name))}
+            kept[name] = swap.CHANGED
+    return wanted, kept
 
 
 def _is_lost(delta: Delta) -> bool:
     return delta.after == NOTHING and not delta.before.is_saved
-
-
-def _net(deltas: Iterable[Delta]) -> list[Delta]:
-    """One for each name. If someone else changed it between two of the run's changes, no version is the run's alone."""
-    net: dict[str, Delta] = {}
-    for delta in deltas:
-        if (first := net.get(delta.name)) is None:
-            net[delta.name] = delta
-        elif first.after == delta.before and first.after != _SHARED:
-            net[delta.name] = first._replace(after=delta.after)
-        else:
-            net[delta.name] = first._replace(after=_SHARED)
-    return [delta for delta in net.values() if delta.before != delta.after or not delta.after.is_saved]
-
-
-def _apply(history: History, wanted: Sequence[Delta]) -> dict[str, str]:
-    """First what is in the way goes, innermost first. Then the rest comes back, outermost first."""
-    failed: dict[str, str] = {}
-    going = [each for each in reversed(wanted) if each.before != NOTHING and _is_in_the_way(each)]
-    coming = [each for each in wanted if each.after != NOTHING]
-    for work, deltas in ((_remove, going), (_bring, coming), (_permit, reversed(coming))):
-        for delta in (each for each in deltas if each.name not in failed):
-            try:
-                if not is_reachable(history.root, delta.name):
-                    raise OSError(errno.ENOTDIR, "its folder is gone, or is now a link")
-                # A long undo leaves time for the user to save a file.
-                if work is not _permit and look(history.root, delta.name)[0] not in {delta.before, NOTHING}:
-                    raise OSError(errno.EEXIST, CHANGED)
-                work(history, history.root / delta.name, delta.after)
-            except OSError as error:
-                if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EROFS}:
-                    raise
-                failed[delta.name] = str(error.strerror).lower()
-    folders = {each.name for each in wanted if each.is_of_folder}
-    return {name: why for name, why in failed.items() if name not in folders}
-
-
-def _is_in_the_way(delta: Delta) -> bool:
-    return delta.after == NOTHING or delta.before.is_folder != delta.after.is_folder
-
-
-def _remove(history: History, path: Path, version: Version) -> None:
-    (path.rmdir if stat.S_ISDIR(path.lstat().st_mode) else path.unlink)()
-
-
-def _bring(history: History, path: Path, version: Version) -> None:
-    if version.is_folder:
-        path.mkdir(exist_ok=True)
-        path.chmod(stat.S_IMODE(version.mode) | stat.S_IRWXU)
-    elif stat.S_ISLNK(version.mode):
-        (draft := draft_of(path)).symlink_to(os.fsdecode(history.load(version)))
-        draft.replace(path)
-    else:
-        write_draft(path, history.load(version), stat.S_IMODE(version.mode)).replace(path)
-
-
-def _permit(history: History, path: Path, version: Version) -> None:
-    """A folder may be closed to writing only once all is back in it."""
-    if version.is_folder:
-        path.chmod(stat.S_IMODE(version.mode))

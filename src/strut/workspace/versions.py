@@ -69,15 +69,17 @@ def look(root: Path, name: str) -> tuple[Version, bytes]:
         return Version(digest=UNSAVED), b""
 
 
-def read(path: str) -> tuple[Version, bytes]:
-    status = os.lstat(path)
+def read(path: str, folder: int | None = None) -> tuple[Version, bytes]:
+    """`folder` is the open folder that a relative path starts from."""
+    status = os.lstat(path, dir_fd=folder)
     if stat.S_ISDIR(status.st_mode):
         return Version(status.st_mode), b""
     if stat.S_ISLNK(status.st_mode):
-        return Version.of(status.st_mode, target := os.readlink(os.fsencode(path))), target  # noqa: PTH115
+        return Version.of(status.st_mode, target := os.readlink(os.fsencode(path), dir_fd=folder)), target
     if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_SAVED:
-        with suppress(PermissionError), open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:  # noqa: PTH123
-            return Version.of(status.st_mode, data := file.read()), data
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with suppress(PermissionError), open(os.open(path, flags, dir_fd=folder), "rb", buffering=0) as file:  # noqa: PTH123
+            return Version.of(status.st_mode, data := file.readall()), data
     return Version(status.st_mode, UNSAVED), b""
 
 

@@ -1,0 +1,67 @@
+"""Where a workspace's copy is kept, and when it is deleted.
+
+It is in the user's cache folder, where no editor, search or test runner finds it. If that is on another volume than the
+workspace, the copy is in `.strut`, so that files never leave an encrypted disk.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from strut.base.folders import user_copies
+
+UNUSED_DAYS = 14
+OWNER = "owner"
+"""A file that names the workspace's state folder. It is locked while a command runs, and its time is the last use."""
+
+
+@contextmanager
+def using_copy(state: Path) -> Iterator[Path]:
+    """The folder for the copy of the workspace that has this state folder."""
+    _delete_abandoned()
+    home = state / "copy"
+    with suppress(OSError):
+        user_copies().mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
+        if user_copies().stat().st_dev == state.stat().st_dev and os.access(user_copies(), os.W_OK):
+            home = _in_cache(state)
+    home.mkdir(stat.S_IRWXU, exist_ok=True)
+    with (home / OWNER).open("wb", buffering=0) as owner:
+        fcntl.flock(owner, fcntl.LOCK_EX)
+        owner.write(os.fsencode(state))
+        yield home
+
+
+def delete_copy(state: Path) -> None:
+    for home in (_in_cache(state), state / "copy"):
+        _delete(home)
+    _delete_abandoned()
+
+
+def _in_cache(state: Path) -> Path:
+    return user_copies() / hashlib.sha256(os.fsencode(state)).hexdigest()[:16]
+
+
+def _delete_abandoned() -> None:
+    """Those whose workspace is gone, or has run no command for a while."""
+    for file in user_copies().glob(f"*/{OWNER}"):
+        with suppress(OSError), file.open("rb") as owner:
+            fcntl.flock(owner, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_unused = time.time() - file.stat().st_mtime > UNUSED_DAYS * 86400
+            if is_unused or not Path(os.fsdecode(owner.read())).is_dir():
+                _delete(file.parent)
+
+
+def _delete(home: Path) -> None:
+    """A command may have left folders that are read-only."""
+    for folder, inner, _ in os.walk(home):
+        for path in (Path(folder, name) for name in inner):
+            if not (path.is_symlink() or os.access(path, os.R_OK | os.W_OK | os.X_OK)):
+                path.chmod(stat.S_IRWXU)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(home)
