@@ -6,13 +6,17 @@ from typing import Any
 
 from strut.base.budget import Usage
 from strut.base.data import Data
-from strut.base.errors import InputError
+from strut.base.errors import InputError, NotApproved
+from strut.base.progress import Approval, Approve
+from strut.base.text import encodable, listed
 from strut.journal import Failure, Journal, RunState
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.log import Listed
 from strut.workspace import History
+from strut.workspace.undoing import doubts
 
 UNDO = "undo"
+MOST_NAMED = 20
 
 
 class RunSummary(Data):
@@ -171,10 +175,22 @@ class Past:
             raise InputError(f"Run {run} is undone already. To take that back, run `strut undo {undone[run]}`.")
         return self._journal.state(run, 1).run
 
-    def _status(self, listed: Listed) -> str:
-        return (
-            "interrupted" if listed.status == "running" and not self._journal.is_driven(listed.run) else listed.status
-        )
+    def _status(self, run: Listed) -> str:
+        return "interrupted" if run.status == "running" and not self._journal.is_driven(run.run) else run.status
+
+
+def approve_undoing(history: History, run: str, approve: Approve) -> None:
+    """Ask first if the files may not be the ones that the run changed. On a no, nothing is done."""
+    reasons, files = doubts(history, run)
+    if not reasons:
+        return
+    more = [f"{len(files) - MOST_NAMED:,} more"] if len(files) > MOST_NAMED else []
+    effect = (
+        f"Undo would change {listed([*files[:MOST_NAMED], *more])}." if files else "Undo would change no file here."
+    )
+    detail = encodable(" ".join([*reasons, effect]))
+    if not approve(Approval(f"Undo run {run} here anyway?", detail)):
+        raise NotApproved(f"Run {run} was not undone. {detail} Pass --yes to approve it.")
 
 
 def _text(request: dict[str, Any]) -> str:

@@ -7,13 +7,15 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from strut.api.past import UNDO, Past, Undone
+from strut.api.consent import approve_acting
+from strut.api.past import UNDO, Past, Undone, approve_undoing
 from strut.api.tasks import NEEDS_MODEL, STRATEGIES, Crew, Workbench
 from strut.base.data import Data, explain
 from strut.base.errors import InputError, StrutError
 from strut.base.harness import Harness
-from strut.base.progress import Approve, agreeing
+from strut.base.progress import Approve, Notice, agreeing
 from strut.base.settings import Settings
+from strut.base.tasks import in_thread
 from strut.base.text import listed
 from strut.code.intelligence import Code
 from strut.control import Answer, Asking, Request, answer_of, drive
@@ -33,12 +35,15 @@ from strut.models.gateway import ModelGateway
 from strut.models.plane import NONE, ModelPlane
 from strut.operators import OPERATORS
 from strut.runtime import Outcome, Task, outcome_of
-from strut.tool_gateway import Tool, ToolGateway
-from strut.tool_gateway.policy import profile_named
+from strut.tool_gateway import Capability, Tool, ToolGateway
+from strut.tool_gateway.policy import profile_named, simplified
+from strut.tool_gateway.tool import canonical
 from strut.tools.undo import UndoInput
 
 Asked = TypeVar("Asked", bound=Data)
 Result = Answer | Outcome | Undone
+
+CHANGING_FILES = frozenset({Capability.WRITE, Capability.SHELL})
 
 
 class RunStopped(StrutError):
@@ -72,6 +77,7 @@ class Runs:
         self._settings = settings
         self._watch = watch
         self._approve = approve
+        self._may_act = False
         self._models = ModelPlane(settings, knowledge.embedder, knowledge.workers)
 
     def model(self) -> ModelGateway | None:
@@ -119,9 +125,10 @@ class Runs:
             raise InputError(NEEDS_MODEL)
         return outcome_of(await self._start("do", task, model, yes=yes))
 
-    async def undo(self, name: str | None) -> Undone:
+    async def undo(self, name: str | None, *, yes: bool) -> Undone:
         await self._settle(self.past.to_undo(name))
         with self.journal.driving(name := self.past.to_undo(name)):
+            await self._ask(partial(approve_undoing, self.workbench.history, name), yes=yes)
             return Undone.of(await self._start(UNDO, UndoInput(run=name), None, yes=True))
 
     async def resume(self, name: str | None, model_spec: str | None, *, yes: bool) -> Result:
@@ -137,6 +144,9 @@ class Runs:
             raise InputError(f"Run {later} has gone on with the conversation of {state.run}. Resume or continue that.")
         if plan := (state.start.request.get("graph") or state.start.request).get("plan"):
             await self.reach(Plan.model_validate(plan))
+        if state.start.command == UNDO:
+            await self._ask(partial(approve_undoing, self.workbench.history, state.start.request["run"]), yes=yes)
+        await self._announce(state.start, yes=yes)
         model = self._models.gateway(model_spec or state.model)
         with Run.resume(self.journal, state.run, _spec(model), self._settings.limits(state.limits), self._watch) as run:
             await self._stop_survivors(state)
@@ -162,19 +172,43 @@ class Runs:
 
     async def _start(self, command: str, request: Data, model: ModelGateway | None, *, yes: bool) -> RunState:
         """A question may only read, and an undo may write, whatever the profile."""
-        profile_named(self._settings.profile)
+        profile = simplified(self._settings.profile)
         if command in {"ask", "plan"}:
             self.knowledge.workers()
         started = RunStarted(
             command=command,
             request=request.model_dump(mode="json"),
             model=_spec(model),
-            profile={"ask": "readonly", UNDO: "development"}.get(command, self._settings.profile),
+            profile={"ask": "readonly", UNDO: "development"}.get(command, profile),
             limits=self._settings.limits(),
             harness=self.harness.checked().spelled_out(),
         )
+        await self._announce(started, yes=yes)
         with Run.start(self.journal, started, self._watch) as run:
             return await self._drive(run, model, yes=yes)
+
+    async def _announce(self, start: RunStarted, *, yes: bool) -> None:
+        """A run that acts in the workspace says where that is. If it is no project, the first such run needs approval."""
+        root = self.workbench.workspace.root
+        if start.command == UNDO:
+            self._watch(Notice(f"Working in {root}"))
+        elif start.command in {"do", "exec"} or self._acts(start):
+            if not self._may_act:
+                await self._ask(partial(approve_acting, root), yes=yes)
+                self._may_act = True
+            if profile_named(start.profile).keeps_changes:
+                self._watch(Notice(f"Working in {root}"))
+
+    def _acts(self, start: RunStarted) -> bool:
+        """Whether its plan can change files, or hands work to an agent, which may index the whole workspace."""
+        if start.command == "ask" or not (plan := start.request.get("plan")):
+            return False
+        tools = self.tools
+        used = filter(None, (tools.get(canonical(step["tool"])) for step in plan["steps"]))
+        return any(tool.name in {"delegate", "ask"} or tool.contract.capabilities & CHANGING_FILES for tool in used)
+
+    async def _ask(self, check: Callable[[Approve], None], *, yes: bool) -> None:
+        await in_thread(lambda report: check(agreeing(self._approve) if yes else self._approve), self._watch)
 
     async def _drive(self, run: Run, model: ModelGateway | None, *, yes: bool) -> RunState:
         asked, approve = run.state.start.request, agreeing(self._approve) if yes else self._approve

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from strut.api.arguments import Names, Paths, as_list
+from strut.api.consent import approve_indexing
 from strut.api.parts import Parts
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_docsets
@@ -50,12 +51,14 @@ class Strut(Parts):
         include: Names | None = None,
         exclude: Names | None = None,
         reread: bool = False,
+        yes: bool = False,
     ) -> list[Indexed]:
         """Index each path as a corpus, or all of them as `corpus`. With no path, refresh what is already indexed.
 
-        `reread` reads every file again, changed or not.
+        `reread` reads every file again, changed or not. `yes` approves a folder as broad as the home folder.
         """
         found = [existing(path) for path in as_list(paths)]
+        approve_indexing(found, self.corpora, agreeing(self._approve) if yes else self._approve)
         knowledge = self._knowledge if found else self._indexed()
         if not found:
             if include or exclude:
@@ -145,9 +148,11 @@ class Strut(Parts):
         paths, corpus = self._with_docsets(as_list(paths), as_list(corpus))
         if not paths:
             self._indexed()
+        found = [existing(path) for path in paths]
+        approve_indexing(found, self.corpora, agreeing(self._approve) if yes else self._approve)
         request = {
             "text": encodable(question),
-            "paths": [str(existing(path)) for path in as_list(paths)],
+            "paths": list(map(str, found)),
             "bindings": bindings or {},
             "dimensions": dimensions or {},
             "replan": replan,
@@ -301,9 +306,12 @@ class Strut(Parts):
         """A run's state after its event number `at`, or after its last. No model or tool is called."""
         return self._runs_for(False).past.replay(run, at)
 
-    def undo(self, run: str | None = None) -> Undone:
-        """Put back the files that a run changed, by default the latest that changed any. This is a run too."""
-        return self._portal.call(self._runs_for(False).undo(run))
+    def undo(self, run: str | None = None, *, yes: bool = False) -> Undone:
+        """Put back the files that a run changed, by default the latest that changed any. This is a run too.
+
+        On another git branch than the run's, it needs approval, which `yes` gives.
+        """
+        return self._portal.call(self._runs_for(False).undo(run, yes=yes))
 
     def prune(self, *, keep: int | None = None, older_than: float | None = None, dry_run: bool = False) -> list[str]:
         """Forget all but the latest `keep` runs and those younger than so many days, by default all but 50."""

@@ -39,7 +39,7 @@ def command(
     Example: strut index docs --exclude "drafts/"
     """
     with opened(**settings) as strut:
-        results = strut.index(paths, corpus=corpus, include=include or None, exclude=exclude or None)
+        results = strut.index(paths, corpus=corpus, include=include or None, exclude=exclude or None, yes=yes)
         gained = strut.extract_aspects(extract, corpus=[each.corpus for each in results], yes=yes) if extract else None
     if as_json:
         print_json(_combined(results) | ({} if gained is None else {"extracted": gained}))
