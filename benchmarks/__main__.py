@@ -14,6 +14,7 @@ from benchmarks import (
     ask,
     cluster,
     code,
+    commands,
     dispatch,
     durability,
     evolution,
@@ -175,10 +176,18 @@ def sandbox_command(image: str) -> None:
     print_table(_in_scratch(partial(agent.sandbox, image)))
 
 
+@main.command("commands")
+@click.option("--baseline", default="00a835b", metavar="COMMIT", help="Default: the last that ran commands in place.")
+@click.option("--image", envvar="STRUT_SANDBOX_IMAGE", help="For a row on Docker.")
+def commands_command(baseline: str, image: str | None) -> None:
+    """A command in a workspace of 20,000 files, beside an earlier commit."""
+    print_table(_in_scratch(lambda work: list(commands.compare(baseline, image, work))))
+
+
 @main.command("durability")
 def durability_command() -> None:
-    """Journaled steps beside DBOS and LangGraph, and snapshots for undo beside `git status`."""
-    print_table(_in_scratch(partial(durability.steps, _peers("durability"))) + _in_scratch(durability.snapshots))
+    """Journaled steps beside DBOS and LangGraph."""
+    print_table(_in_scratch(partial(durability.steps, _peers("durability"))))
 
 
 @main.command("faces")
@@ -246,6 +255,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "opening": [],
         "trials": [],
         "durability": [],
+        "commands": [],
         "faces": [],
         "domains": [],
         "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],

@@ -1,11 +1,9 @@
-"""What it costs to survive a crash: journaled steps beside DBOS and LangGraph, and snapshots beside `git status`."""
+"""What it costs to survive a crash: journaled steps beside DBOS and LangGraph."""
 
 import asyncio
 import base64
 import os
-import random
 import statistics
-import subprocess
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -22,10 +20,8 @@ from strut.journal import CallContext, Journal, Run, step
 from strut.journal.events import RunStarted
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tools.files import LOOKING
-from strut.workspace import History
 
 ROUNDS = 3
-SNAPSHOTS = 11
 
 
 class Number(Data):
@@ -91,53 +87,6 @@ def _steps(count: int, folder: Path) -> float:
             return time.perf_counter() - began
 
     return asyncio.run(run())
-
-
-def snapshots(work: Path) -> list[dict[str, str]]:
-    """Before each snapshot and each `git status`, one file changes."""
-    root, chance = work / "tree", random.Random(0)
-    files = [root / f"part{number // 400}/module{number // 20}/file{number}.py" for number in range(20_000)]
-    _fill(files, chance)
-    (root / ".gitignore").write_text("build/\n")
-    git = partial(subprocess.run, cwd=root, check=True, capture_output=True)
-    for command in ("init", "add .", "-c user.name=a -c user.email=a@example.com -c gc.auto=0 commit -m first"):
-        git(["git", *command.split()])
-    rows = []
-    for name, ignored in (("20,000 files", 0), ("With 20,000 more in an ignored folder", 20_000)):
-        _fill([root / f"build/{number // 20}/{number}.o" for number in range(ignored)], chance)
-        with closing(History(root, state := Path(mkdtemp(dir=work)))) as history:
-            first = _timed(partial(history.snapshot, ignore))
-            time.sleep(1)
-            history.snapshot(ignore)
-            history.close()
-            size, own, peer = _size(state), [], []
-            for _ in range(SNAPSHOTS):
-                chance.choice(files).write_text(chance.randbytes(500).hex())
-                own.append(_timed(partial(history.snapshot, ignore)))
-                peer.append(_timed(partial(git, ["git", "status", "--porcelain"])))
-        later, status = statistics.median(own), statistics.median(peer)
-        rows.append(
-            {
-                "": name,
-                "First snapshot": f"{first:.1f} s, {size / 1e6:.0f} MB",
-                "A later one": f"{later * 1000:.0f} ms, {(_size(state) - size) / SNAPSHOTS / 1000:.1f} KB",
-                "`git status`": f"{status * 1000:.0f} ms",
-                "Ratio": f"{later / status:.1f}",
-            }
-        )
-    return rows
-
-
-def _fill(files: list[Path], chance: random.Random) -> None:
-    for file in files:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(chance.randbytes(500).hex())
-
-
-def _timed(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def _size(folder: Path) -> int:
