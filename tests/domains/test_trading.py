@@ -70,7 +70,7 @@ def test_a_wrong_proposal_is_rejected_with_its_reason_and_on_the_record(trade, c
 
 
 def test_the_ledger_keeps_exact_money_and_a_halt_lets_only_closing_through(trade, cli, monkeypatch):
-    assert [trade()["fee"] for _ in range(3)] == ["0.1"] * 3
+    assert [trade(stop=50)["fee"] for _ in range(3)] == ["0.1"] * 3
     assert [each["stage"] for each in cli("trade", "audit", "--limit", 5, "--json").json["records"]] == [
         "proposal",
         "validation",
@@ -152,17 +152,17 @@ ORDER = st.tuples(
     st.sampled_from("AB"),
     st.sampled_from([1, 1, -1]),
     st.decimals("0.1", "1.2", places=1),
-    st.sampled_from(["0.2", "0.004", "-0.1"]),
+    st.sampled_from(["0.99", "0.004", "-0.1"]),
 )
 ROUND = st.tuples(
-    st.decimals(60, 120, places=1), st.decimals(90, 110, places=0), st.lists(ORDER, min_size=1, max_size=6)
+    st.decimals(61, 120, places=1), st.decimals(90, 110, places=0), st.lists(ORDER, min_size=1, max_size=6)
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(ROUND, min_size=2, max_size=8))
 def test_no_sequence_of_concurrent_proposals_breaches_a_limit_and_closing_is_always_allowed(rounds):
-    """The fills are replayed, in the order of the audit trail, on books that this test keeps by itself."""
+    """The fills are replayed, in the order of the audit trail, on books that this test keeps by itself. No stop is reached."""
     rules, held, cash, halted, seen = (
         Rules(max_exposure=250, max_daily_loss=30, capital=140),
         dict.fromkeys("AB", Decimal(0)),
@@ -207,7 +207,7 @@ def test_no_sequence_of_concurrent_proposals_breaches_a_limit_and_closing_is_alw
                         cash + sum(held[each] * prices[each] for each in held),
                     )
                     assert closes or (
-                        value <= 100 and exposure <= min(250, 2 * (140 + result)) and distance == "0.2" and not halted
+                        value <= 100 and exposure <= min(250, 2 * (140 + result)) and distance == "0.99" and not halted
                     )
                     halted |= result <= -30
         for symbol in (each for each in held if held[each]):

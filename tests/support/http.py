@@ -15,7 +15,7 @@ class LoopbackServer:
                 with suppress(ConnectionError):
                     owner.handle(self)
 
-            do_HEAD = do_POST = do_GET
+            do_DELETE = do_HEAD = do_POST = do_GET
 
             def begin(self, status, headers):
                 self.send_response(status)

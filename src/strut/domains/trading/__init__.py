@@ -1,8 +1,9 @@
 """Trading, in which a model can only propose.
 
-The `pipeline` takes a `proposal` through validation, the `risk` engine, the execution policy and an executor, with an
-audit record at each. The `ledger` keeps those, the orders and the positions. `prices` come from a file or the
-`exchange`. The `rules` are the user's settings.
+The `pipeline` takes a `proposal` through validation, the `risk` engine and the execution policy to a `verdict`, with an
+audit record at each stage. The `ledger` stores those and the `book`, in the `schema`'s tables. `paper` fills orders and
+stops from `prices`. `live` keeps stop orders that fit the `market`, and follows its `orders` at the `exchange`, which
+must be one of the `venues`. The `rules` are the user's settings.
 """
 
 import json
@@ -57,14 +58,22 @@ PLUGIN = Plugin(
             ["file"],
             _PRICES,
             prepare=_from_file,
-            has_failed=lambda output: output["status"] in {"rejected", "unknown"},
+            has_failed=lambda output: output["status"] in {"rejected", "unknown"} or bool(output["warnings"]),
         ),
         Command(
             "status",
-            "Show the positions and the day's loss, and settle open orders.\n\nExample: strut trade status",
+            "Show the positions and the day's loss, carry out stops, and settle open orders.\n\nExample: strut trade status",
             (),
             _PRICES,
             _with_prices,
+            has_failed=lambda output: bool(output["warnings"]),
+        ),
+        Command(
+            "write-off",
+            "Take SYMBOL off the books, when you have closed it at the exchange yourself. This asks you.\n\n"
+            "Example: strut trade write-off BTC/USDT --price 64000",
+            ["symbol"],
+            {"price": "At which it was closed. Default: the last known price."},
         ),
         Command(
             "audit",

@@ -4,22 +4,35 @@ import os
 import re
 import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
 from strut.base.secrets import redact
-from strut.domains.trading.ledger import Fill
+from strut.domains.trading.book import ZERO, Fill, Ticket
+from strut.domains.trading.market import Market
 from strut.domains.trading.prices import Quote, Quotes
-from strut.domains.trading.proposal import Order, exactly, plain, positive
+from strut.domains.trading.proposal import DOLLARS, Order, plain, positive
 from strut.domains.trading.rules import Rules
+from strut.domains.trading.venues import VENUES, Reply, Unclear, Venue, number
 from strut.plugin import InputError, StrutError
 
 KEYS = {"apiKey": "STRUT_TRADE_API_KEY", "secret": "STRUT_TRADE_SECRET", "password": "STRUT_TRADE_PASSWORD"}
+FINAL = {"closed", "canceled", "expired", "rejected"}
 
 
 class Declined(Exception):
     """The exchange has surely not taken the order."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    is_final: bool
+    fill: Fill
+    """All of it so far."""
+    note: str = ""
 
 
 class Exchange:
@@ -29,67 +42,105 @@ class Exchange:
     def quotes(self, symbols: Collection[str]) -> Quotes:
         try:
             markets = self._client.load_markets()
-            tickers = {
-                symbol: self._client.fetch_ticker(symbol) for symbol in symbols if markets.get(symbol, {}).get("spot")
-            }
         except self._ccxt.BaseError as error:
             raise StrutError(f"{self._rules.exchange} gave no prices ({_said(error)}).") from None
-        return {symbol: _quote(ticker) for symbol, ticker in tickers.items()}
+        return {symbol: self._quote(symbol) for symbol in symbols if markets.get(symbol, {}).get("spot")}
 
-    def place(self, key: str, order: Order, limit: Decimal | None) -> Fill | None:
-        """At the limit or better and at once, or with none at the market. `None` if the outcome is unknown."""
-        ccxt, params = self._ccxt, {"clientOrderId": key} | ({"timeInForce": "IOC"} if limit else {})
+    def market(self, symbol: str) -> Market:
+        """Raises `StrutError` if no order could be placed in it now."""
+        name = self._rules.exchange
+        try:
+            listing, fault = self._client.load_markets().get(symbol), self._venue.account_fault()
+        except self._ccxt.BaseError as error:
+            raise StrutError(f"{name} can't be reached ({_said(error)})") from None
+        if fault:
+            raise InputError(f"live trading is refused on {name}: {fault}")
+        if not listing or not listing["spot"]:
+            raise InputError(f"the symbol {symbol} is unknown: {name} has no such pair")
+        return self._venue.market(listing)
+
+    def place(self, ticket: Ticket, market: Market) -> Reply | None:
+        """A purchase has a limit, and is filled at once or cancelled. `None` if it is unknown whether it was taken."""
+        venue, order, limit = self._venue, ticket.order, None
+        params = {venue.key_name: ticket.key, **venue.order_params}
+        if ticket.kind == "stop":
+            assert order.stop
+            limit = market.stop_limit(order.stop)
+            params |= {venue.trigger_name: plain(market.price_above(order.stop)), **venue.stop_params}
+        elif not ticket.closes:
+            limit = ticket.price
+            params["timeInForce"] = "IOC"
+        quantity = plain(market.quantity(abs(order.quantity)))
+        try:
+            reply: Reply = self._client.create_order(
+                order.symbol, "limit" if limit else "market", order.side, quantity, limit and plain(limit), params
+            )
+        except Exception as error:  # noqa: BLE001 - an answer that ccxt can't read may be to an order that was taken
+            if self._is_refusal(error):
+                raise Declined(_said(error)) from None
+            return None
+        return reply
+
+    def find(self, ticket: Ticket) -> Reply | Literal["absent"] | None:
+        """`None` if the exchange did not say."""
         try:
             self._client.load_markets()
-        except ccxt.BaseError as error:
-            raise Declined(f"it can't be reached: {_said(error)}") from None
-        try:
-            placed = self._client.create_order(
-                order.symbol,
-                "limit" if limit else "market",
-                order.side,
-                plain(abs(order.quantity)),
-                limit and plain(limit),
-                params,
-            )
-        except (ccxt.DuplicateOrderId, ccxt.OrderNotFound):
-            return None
-        except (
-            ccxt.InvalidOrder,
-            ccxt.InsufficientFunds,
-            ccxt.AuthenticationError,
-            ccxt.BadSymbol,
-            ccxt.ArgumentsRequired,
-        ) as error:
-            raise Declined(_said(error)) from None
-        except ccxt.BaseError:
-            return None
-        return self._fill(placed, order)
-
-    def look_up(self, key: str, order: Order) -> Fill | Literal["absent"] | None:
-        try:
-            return self._fill(self._client.fetch_order(None, order.symbol, {"clientOrderId": key}), order)
+            return self._venue.find(ticket) or "absent"
         except self._ccxt.OrderNotFound:
             return "absent"
-        except self._ccxt.BaseError:
+        except Exception:  # noqa: BLE001 - whatever went wrong, the outcome is still unknown
             return None
 
-    def _fill(self, placed: Mapping[str, Any], order: Order) -> Fill | None:
-        if placed.get("status") not in {"closed", "canceled", "expired", "rejected"} or placed.get("filled") is None:
+    def cancel(self, ticket: Ticket) -> None:
+        """Only looking it up tells whether it was cancelled, or filled first."""
+        with suppress(Exception):
+            self._client.cancel_order(ticket.exchange_id, ticket.order.symbol, dict(self._venue.stop_params))
+
+    def progress(self, reply: Reply, order: Order) -> Progress | None:
+        """`None` unless the reply tells the status, the quantity, the cost and the fees."""
+        if not reply.get("id") or not reply.get("status") or reply.get("filled") is None:
             return None
-        filled, price = (
-            Decimal(str(each or 0)) for each in (placed["filled"], placed.get("average") or placed.get("price"))
+        is_final, quantity = reply["status"] in FINAL, number(reply["filled"])
+        if not quantity:
+            return Progress(is_final, Fill())
+        try:
+            cost, fees = self._venue.cost(reply), self._venue.fees(reply, order)
+        except (Unclear, self._ccxt.BaseError, LookupError, TypeError, ArithmeticError):
+            return None
+        if not cost:
+            return None
+        price = number(reply["average"]) or round(cost / quantity, 18)
+        known = {order.quote: Decimal(1), order.base: price}
+        prices = {coin: known.get(coin) or self._price_of(coin, order.quote) for coin in fees}
+        fee, note = sum((fees[coin] * prices[coin] for coin in fees), ZERO), ""
+        if unpriced := [coin for coin in fees if not prices[coin]]:
+            fee += cost * self._rules.fee_percent / 100
+            note = f"; {unpriced[0]} has no price, so fee_percent was used for its worth"
+        return Progress(is_final, Fill(quantity, price, cost, fees, fee), note)
+
+    def _price_of(self, coin: str, currency: str) -> Decimal:
+        """Zero if it has none."""
+        for pair in (f"{coin}/{quoted}" for quoted in (currency, *sorted(DOLLARS if currency in DOLLARS else ()))):
+            if pair in self._client.markets and isinstance(quote := self._quote(pair), Quote):
+                return quote.price
+        return ZERO
+
+    def _quote(self, symbol: str) -> Quote | str:
+        try:
+            return _quote(self._client.fetch_ticker(symbol))
+        except self._ccxt.BaseError as error:
+            return f"is not to be had: {self._rules.exchange} gave none ({_said(error)})"
+
+    def _is_refusal(self, error: Exception) -> bool:
+        ccxt = self._ccxt
+        if isinstance(error, ccxt.DuplicateOrderId | ccxt.OrderNotFound) or re.search(self._venue.doubt, str(error)):
+            return False
+        refusals = (
+            *(ccxt.InvalidOrder, ccxt.InsufficientFunds, ccxt.BadRequest, ccxt.OperationRejected),
+            *(ccxt.AuthenticationError, ccxt.InvalidNonce, ccxt.RateLimitExceeded, ccxt.DDoSProtection),
+            *(ccxt.ArgumentsRequired, ccxt.NotSupported),
         )
-        fee = placed.get("fee") or {}
-        if filled and not price:
-            return None
-        with exactly():
-            is_stated = fee.get("cost") is not None and fee.get("currency") == order.symbol.partition("/")[2]
-            return Fill(
-                filled,
-                price,
-                Decimal(str(fee["cost"])) if is_stated else filled * price * self._rules.fee_percent / 100,
-            )
+        return isinstance(error, refusals) or bool(re.search(self._venue.refusal, str(error)))
 
     @cached_property
     def _ccxt(self) -> Any:
@@ -111,13 +162,20 @@ class Exchange:
             for name, variable in KEYS.items()
             if variable in os.environ and rules.mode == "live"
         }
-        options = rules.exchange_options | {"maxRetriesOnFailure": 0}
+        venue = VENUES.get(rules.exchange)
+        options = {**(venue.options if venue else {}), **rules.exchange_options, "maxRetriesOnFailure": 0}
         client = getattr(self._ccxt, rules.exchange)(
-            keys | {"timeout": int(1000 * rules.exchange_timeout), "options": options}
+            keys | {"timeout": int(1000 * rules.exchange_timeout), "options": options, "enableLastJsonResponse": True}
         )
+        if venue and not venue.needs_currencies:
+            client.has["fetchCurrencies"] = False
         if rules.exchange_url:
             client.urls["api"] = _moved(client.urls["api"], rules.exchange_url.rstrip("/"))
         return client
+
+    @cached_property
+    def _venue(self) -> Venue:
+        return VENUES[self._rules.exchange](self._client)
 
 
 def _quote(ticker: Mapping[str, Any]) -> Quote | str:

@@ -1,35 +1,27 @@
-"""Orders, positions and the audit trail, in SQLite. Amounts are stored as text, and never pass through a float."""
+"""Orders, positions and the audit trail, in SQLite."""
 
+import json
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from strut.base.database import Database
-from strut.domains.trading.prices import Quote
-from strut.domains.trading.proposal import Order, exactly, money
-from strut.domains.trading.risk import ZERO, Book, Pending, Position
+from strut.domains.trading.book import ZERO, Book, Fill, Kind, Lot, Position, Ticket
+from strut.domains.trading.prices import Quote, Quotes
+from strut.domains.trading.proposal import Order, exactly, money, plain
 from strut.domains.trading.rules import Rules
+from strut.domains.trading.schema import MIGRATIONS
 from strut.plugin import Data
 
-MIGRATIONS = [
-    """
-    CREATE TABLE orders (key TEXT PRIMARY KEY, account TEXT NOT NULL, symbol TEXT NOT NULL, quantity TEXT NOT NULL, stop TEXT,
-                         price TEXT NOT NULL, closes INTEGER NOT NULL, state TEXT NOT NULL, since REAL NOT NULL,
-                         filled TEXT NOT NULL DEFAULT '0', fee TEXT NOT NULL DEFAULT '0');
-    CREATE INDEX open_orders ON orders (account) WHERE state IN ('reserved', 'sent');
-    CREATE TABLE positions (account TEXT, symbol TEXT, quantity TEXT NOT NULL, cash TEXT NOT NULL, mark TEXT NOT NULL, stop TEXT,
-                            PRIMARY KEY (account, symbol));
-    CREATE TABLE days (account TEXT, day TEXT, opening TEXT NOT NULL, halt TEXT NOT NULL, PRIMARY KEY (account, day));
-    CREATE TABLE switch (reason TEXT NOT NULL);
-    CREATE TABLE audit (id INTEGER PRIMARY KEY, at TEXT NOT NULL, key TEXT NOT NULL, stage TEXT NOT NULL, verdict TEXT NOT NULL,
-                        detail TEXT NOT NULL)
-    """
-]
+_TICKETS = """SELECT key, symbol, quantity, stop, kind, state, price, closes, since, exchange_id, is_traceable,
+                     filled, cost, fees, fee FROM orders"""
 
 
 class Record(Data):
@@ -40,16 +32,9 @@ class Record(Data):
     detail: str
 
 
-@dataclass(frozen=True)
-class Fill:
-    quantity: Decimal
-    """Zero or more, whatever the side."""
-    price: Decimal
-    fee: Decimal
-
-
 class Ledger:
     def __init__(self, state: Path, rules: Rules) -> None:
+        self.folder = state
         self._database = Database(
             state / "trading.db", MIGRATIONS, if_damaged="Restore it from a backup before you trade."
         )
@@ -61,6 +46,11 @@ class Ledger:
         with self._database.write(synced=True) as connection, exactly():
             yield Books(connection, self._rules)
 
+    def book(self) -> Book:
+        """At the last known prices."""
+        with self.opened() as books:
+            return books.book({})
+
     def close(self) -> None:
         self._database.close()
 
@@ -71,86 +61,90 @@ class Books:
         self._rules = rules
         self._account = rules.account
 
-    def book(self, quotes: Mapping[str, Quote | str]) -> Book:
-        """At these prices, and else the last known. A day opens at the last prices of the day before, and a halt lasts it out."""
-        today = (self._account, _now()[:10])
-        if not self._run("SELECT 1 FROM days WHERE account = ? AND day = ?", today).fetchone():
-            self._run("INSERT INTO days VALUES (?, ?, ?, '')", (*today, str(Book(self._positions(), (), ZERO).result)))
-        for symbol in self._positions():
+    def book(self, quotes: Quotes) -> Book:
+        """At these prices, and else the last known. Reaching the day's loss limit halts trading for the rest of the day."""
+        today = self._open_day()
+        for symbol in self.positions():
             if isinstance(quote := quotes.get(symbol), Quote):
                 self._run(
-                    "UPDATE positions SET mark = ? WHERE account = ? AND symbol = ?",
+                    "UPDATE symbols SET mark = ? WHERE account = ? AND symbol = ?",
                     (str(quote.price), self._account, symbol),
                 )
         opening, halt = self._run("SELECT opening, halt FROM days WHERE account = ? AND day = ?", today).fetchone()
-        book = Book(self._positions(), self.pending(), Decimal(opening))
+        query = f"{_TICKETS} WHERE account = ? AND state IN ('reserved', 'sent', 'open') ORDER BY rowid"
+        book = Book(self.positions(), [_ticket(*row) for row in self._run(query, (self._account,))], Decimal(opening))
         if not halt and book.daily_loss >= self._rules.max_daily_loss and book.daily_loss:
             loss, limit = money(book.daily_loss), money(self._rules.max_daily_loss)
             halt = f"trading is halted until midnight UTC: the daily loss reached {loss}, and its limit is {limit}"
             self._run("UPDATE days SET halt = ? WHERE account = ? AND day = ?", (halt, *today))
         thrown = self._run("SELECT 'the kill switch is on: ' || reason FROM switch").fetchone()
-        return Book(book.positions, book.pending, book.result_before_today, thrown[0] if thrown else halt)
+        return replace(book, halt=thrown[0] if thrown else halt)
 
-    def pending(self) -> list[Pending]:
-        query = """SELECT key, symbol, quantity, stop, price, closes, state, since FROM orders
-                   WHERE account = ? AND state IN ('reserved', 'sent')"""
-        return [
-            Pending(
-                key,
-                Order(symbol, Decimal(quantity), stop and Decimal(stop)),
-                Decimal(price),
-                bool(closes),
-                state == "sent",
-                since,
-            )
-            for key, symbol, quantity, stop, price, closes, state, since in self._run(query, (self._account,))
-        ]
+    def positions(self) -> dict[str, Position]:
+        lots = defaultdict(list)
+        query = "SELECT symbol, quantity, stop, since FROM lots WHERE account = ? ORDER BY id"
+        for symbol, quantity, stop, since in self._run(query, (self._account,)):
+            lots[symbol].append(Lot(Decimal(quantity), Decimal(stop), since))
+        rows = self._run("SELECT symbol, cash, mark FROM symbols WHERE account = ?", (self._account,))
+        return {symbol: Position(lots[symbol], Decimal(cash), Decimal(mark)) for symbol, cash, mark in rows}
 
-    def standing(self, key: str) -> tuple[str, Fill] | None:
-        row = self._run("SELECT state, filled, price, fee FROM orders WHERE key = ?", (key,)).fetchone()
-        return row and (row[0], Fill(*map(Decimal, row[1:])))
+    def knows(self, key: str) -> bool:
+        return bool(self._run("SELECT 1 FROM orders WHERE key = ?", (key,)).fetchone())
 
-    def order(self, key: str) -> Order:
-        symbol, quantity = self._run("SELECT symbol, quantity FROM orders WHERE key = ?", (key,)).fetchone()
-        return Order(symbol, Decimal(quantity))
+    def ticket(self, key: str) -> Ticket:
+        return _ticket(*self._run(f"{_TICKETS} WHERE key = ?", (key,)).fetchone())
 
-    def reserve(self, key: str, order: Order, price: Decimal, *, closes: bool) -> None:
-        row = (
-            key,
-            self._account,
-            order.symbol,
-            str(order.quantity),
-            order.stop and str(order.stop),
-            str(price),
-            closes,
-            time.time(),
-        )
+    def add(self, key: str, order: Order, price: Decimal, state: str, *, closes: bool, kind: Kind = "order") -> Ticket:
+        amounts = (str(order.quantity), order.stop and str(order.stop), str(price))
         self._run(
-            "INSERT INTO orders (key, account, symbol, quantity, stop, price, closes, since, state) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'reserved')",
-            row,
+            "INSERT INTO orders (key, account, symbol, quantity, stop, price, closes, since, state, kind) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (key, self._account, order.symbol, *amounts, closes, time.time(), state, kind),
         )
+        return self.ticket(key)
 
     def move(self, key: str, before: str, after: str) -> bool:
         """Whether it was in that state. Of two who try, one alone is told yes."""
-        return bool(
-            self._run(
-                "UPDATE orders SET state = ?, since = ? WHERE key = ? AND state = ?", (after, time.time(), key, before)
-            ).rowcount
-        )
+        query = "UPDATE orders SET state = ?, since = coalesce(?, since) WHERE key = ? AND state = ?"
+        return bool(self._run(query, (after, time.time() if before == "reserved" else None, key, before)).rowcount)
 
-    def fill(self, key: str, order: Order, fill: Fill) -> None:
+    def drop(self, key: str, state: str, stage: str, why: str, verdict: str = "rejected") -> None:
+        if self.move(key, state, "rejected"):
+            self.audit(key, stage, verdict, why)
+
+    def identify(self, key: str, exchange_id: str) -> None:
+        if self._run(
+            "UPDATE orders SET exchange_id = ? WHERE key = ? AND exchange_id IS NULL", (exchange_id, key)
+        ).rowcount:
+            self.audit(key, "execution", "accepted", f"the exchange's id for it is {exchange_id}")
+
+    def fill(self, key: str, total: Fill, at: float, note: str = "") -> None:
+        """`total` is all that the order has filled so far. What was booked before is not booked again."""
+        ticket = self.ticket(key)
+        if total.quantity <= ticket.fill.quantity:
+            return
+        self._open_day()
+        order, fill = ticket.order, total.since(ticket.fill)
+        fees = json.dumps({coin: str(amount) for coin, amount in total.fees.items()})
         self._run(
-            "UPDATE orders SET filled = ?, price = ?, fee = ? WHERE key = ?",
-            (str(fill.quantity), str(fill.price), str(fill.fee), key),
+            "UPDATE orders SET filled = ?, price = ?, cost = ?, fee = ?, fees = ? WHERE key = ?",
+            (*map(str, (total.quantity, total.price, total.cost, total.fee)), fees, key),
         )
-        held, signed = self._positions().get(order.symbol, Position()), fill.quantity.copy_sign(order.quantity)
-        stop = order.stop if (held.quantity + signed) * signed > 0 else held.stop
-        row = (held.quantity + signed, held.cash - signed * fill.price - fill.fee, fill.price)
-        self._run(
-            "REPLACE INTO positions VALUES (?, ?, ?, ?, ?, ?)",
-            (self._account, order.symbol, *map(str, row), stop and str(stop)),
-        )
+        self._store(order.symbol, self.positions().get(order.symbol, Position()).after(order, ticket.kind, fill, at))
+        paid = fee_text(plain(fill.fee), {coin: plain(amount) for coin, amount in fill.fees.items()})
+        detail = f"{plain(fill.quantity)} {order.symbol} at {plain(fill.price)}, for a fee of {paid}{note}"
+        if ticket.kind == "order":
+            self.audit(key, "execution", "filled", f"{order.side} {detail}")
+        else:
+            verb = "sold" if order.side == "sell" else "bought back"
+            self.audit(key, "stop", "filled", f"the stop at {plain(order.stop or ZERO)} {verb} {detail}")
+
+    def write_off(self, symbol: str, price: Decimal) -> None:
+        """Close a position in the books alone."""
+        self._open_day()
+        position = self.positions()[symbol]
+        self._store(symbol, Position((), position.cash + position.quantity * price, price))
+        self.audit("", "write-off", "closed", f"{plain(position.quantity)} {symbol} at {plain(price)}")
 
     def switch(self, reason: str | None) -> None:
         self._run("DELETE FROM switch")
@@ -168,12 +162,43 @@ class Books:
         rows = self._run(query, (key, limit)).fetchall()
         return [Record(**dict(zip(Record.model_fields, row, strict=True))) for row in reversed(rows)]
 
-    def _positions(self) -> dict[str, Position]:
-        rows = self._run("SELECT symbol, quantity, cash, mark, stop FROM positions WHERE account = ?", (self._account,))
-        return {
-            symbol: Position(Decimal(quantity), Decimal(cash), Decimal(mark), stop and Decimal(stop))
-            for symbol, quantity, cash, mark, stop in rows
-        }
+    def last_record(self) -> int:
+        return int(self._run("SELECT coalesce(max(id), 0) FROM audit").fetchone()[0])
+
+    def stop_records(self, verdict: str, after: int) -> list[str]:
+        query = "SELECT detail FROM audit WHERE id > ? AND stage = 'stop' AND verdict = ? ORDER BY id"
+        return [detail for (detail,) in self._run(query, (after, verdict))]
+
+    def _open_day(self) -> tuple[str, str]:
+        """A day opens at the last prices of the day before."""
+        today = (self._account, _now()[:10])
+        if not self._run("SELECT 1 FROM days WHERE account = ? AND day = ?", today).fetchone():
+            self._run("INSERT INTO days VALUES (?, ?, ?, '')", (*today, str(Book(self.positions(), (), ZERO).result)))
+        return today
+
+    def _store(self, symbol: str, position: Position) -> None:
+        owner = (self._account, symbol)
+        self._run("REPLACE INTO symbols VALUES (?, ?, ?, ?)", (*owner, str(position.cash), str(position.mark)))
+        self._run("DELETE FROM lots WHERE account = ? AND symbol = ?", owner)
+        for lot in position.lots:
+            self._run(
+                "INSERT INTO lots VALUES (NULL, ?, ?, ?, ?, ?)", (*owner, str(lot.quantity), str(lot.stop), lot.since)
+            )
+
+
+def fee_text(worth: str, fees: dict[str, str]) -> str:
+    if not fees:
+        return worth
+    paid = " and ".join(f"{amount} {coin}" for coin, amount in fees.items())
+    return paid if list(fees.values()) == [worth] else f"{paid} (worth {worth})"
+
+
+def _ticket(key: str, symbol: str, quantity: str, stop: str | None, kind: Kind, state: str, *rest: Any) -> Ticket:
+    price, closes, since, exchange_id, is_traceable, filled, cost, fees, fee = rest
+    paid = {coin: Decimal(amount) for coin, amount in json.loads(fees).items()}
+    fill = Fill(Decimal(filled), Decimal(price), Decimal(cost), paid, Decimal(fee))
+    order = Order(symbol, Decimal(quantity), Decimal(stop) if stop else None)
+    return Ticket(key, order, kind, state, Decimal(price), bool(closes), since, exchange_id, bool(is_traceable), fill)
 
 
 def _now() -> str:

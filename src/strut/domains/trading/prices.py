@@ -3,9 +3,10 @@
 import csv
 import re
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -25,6 +26,8 @@ _TIME = re.compile(r"time(?!_?zone)|date|as.?of|_at$|^(?:ts|at|when)$")
 class Quote:
     price: Decimal
     at: float
+    earlier: Sequence["Quote"] = ()
+    """The prices before it that the source gave, oldest first."""
 
 
 Quotes = Mapping[str, Quote | str]
@@ -60,6 +63,7 @@ def from_csv(file: Path) -> Quotes:
     if not {"symbol", "price"} <= set(names := [name.lower() for name in header]):
         raise InputError(f"{file} must have the columns symbol and price.")
     quotes: dict[str, Quote | str] = {}
+    history: dict[str, list[Quote]] = defaultdict(list)
     for cells in rows:
         row = dict(zip(names, cells, strict=False))
         # An unquoted 1,234.50 is two cells, and must not be read as 1.
@@ -71,7 +75,15 @@ def from_csv(file: Path) -> Quotes:
         before = quotes.get(symbol := row.get("symbol", "").upper())
         if not (isinstance(before, Quote) and isinstance(quote, Quote) and before.at > quote.at):
             quotes[symbol] = quote
-    return quotes
+        if isinstance(quote, Quote):
+            history[symbol].append(quote)
+    return {symbol: _with_history(quote, history[symbol]) for symbol, quote in quotes.items()}
+
+
+def _with_history(latest: Quote | str, history: Sequence[Quote]) -> Quote | str:
+    if isinstance(latest, str):
+        return latest
+    return replace(latest, earlier=sorted((row for row in history if row.at < latest.at), key=lambda row: row.at))
 
 
 def _quote(row: Mapping[str, str], written: float, *, has_decimal_comma: bool) -> Quote | str:

@@ -60,6 +60,15 @@ class Order:
     def side(self) -> str:
         return "buy" if self.quantity > 0 else "sell"
 
+    @property
+    def base(self) -> str:
+        """The coin that is traded, of a pair."""
+        return self.symbol.partition("/")[0]
+
+    @property
+    def quote(self) -> str:
+        return self.symbol.partition("/")[2]
+
 
 def validated(proposal: Proposal, currency: str) -> Order:
     reasons, numbers = [], {}

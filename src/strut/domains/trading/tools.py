@@ -1,58 +1,26 @@
-"""What a model and a person may do about trading. Only `trade_execute` moves money, and no model is offered it."""
+"""What a model and a person may do about trading. No model is offered the two tools that move money."""
 
 import asyncio
-import os
-from collections.abc import Callable, Collection
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeVar
+from decimal import Decimal
+from typing import Any
 
 from pydantic import Field
 
-from strut.base.text import fingerprint, listed, only_if
+from strut.base.text import fingerprint
+from strut.domains.trading.base_tool import BOOKKEEPING, Trading
+from strut.domains.trading.book import ZERO
 from strut.domains.trading.ledger import Ledger, Record
-from strut.domains.trading.pipeline import Pipeline, Verdict
-from strut.domains.trading.prices import Quote, Quotes, fresh, from_csv
-from strut.domains.trading.proposal import Proposal, plain
+from strut.domains.trading.pipeline import Pipeline
+from strut.domains.trading.proposal import Proposal, money, plain, positive
 from strut.domains.trading.rules import Rules
+from strut.domains.trading.status import Status
+from strut.domains.trading.venues import live_fault
+from strut.domains.trading.verdict import Verdict, verdict_text
 from strut.plugin import LOOKING, CallContext, Capability, Contract, Data, Entry, Host, InputError, Refused, Risk, Tool
 from strut.tool_gateway.policy import profile_named
-from strut.workspace.paths import writable
 
-BOOKKEEPING = replace(LOOKING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), timeout=None)
-"""It writes in the ledger, and nowhere else."""
-
-In = TypeVar("In", bound=Data)
-Out = TypeVar("Out", bound=Data)
-
-
-class Trading(Tool[In, Out]):
-    contract = BOOKKEEPING
-
-    def __init__(self, host: Host, pipeline: Pipeline) -> None:
-        self.host = host
-        self.pipeline = pipeline
-
-    def prices(self, given: str, context: CallContext) -> Callable[[Collection[str]], Quotes]:
-        """A file that a person has named for this call, or else what the settings name."""
-        rules, root = self.pipeline.rules, self.host.workspace
-
-        def quotes(symbols: Collection[str]) -> Quotes:
-            if rules.mode != "live" and given:
-                return from_csv(Path(given))
-            if rules.mode != "live" and rules.prices:
-                return from_csv(_out_of_reach(root, rules.prices))
-            if not rules.exchange:
-                raise InputError("give --prices, or name prices or an exchange under [plugins.trade]")
-            if not profile_named(context.profile).network:
-                raise Refused(f"the {context.profile} profile allows no network")
-            return self.pipeline.exchange.quotes(symbols)
-
-        return quotes
-
-    async def reconcile(self, context: CallContext) -> None:
-        if profile_named(context.profile).network:
-            await context.blocking(lambda report: self.pipeline.reconcile())
+FALLBACK = "If a stop order can't be placed, that quantity is sold at the market."
 
 
 class Proposed(Proposal):
@@ -75,32 +43,34 @@ class Propose(Trading[Proposed, Verdict]):
     async def run(self, arguments: Proposed, context: CallContext) -> Verdict:
         pipeline, rules = self.pipeline, self.pipeline.rules
         key = fingerprint([rules.mode, rules.account, arguments.id])[:32] if arguments.id else context.idempotency_key
+        since = self.last_record()
         await self.reconcile(context)
-        if rules.mode == "live" and Capability.MONEY not in profile_named(context.profile).grants:
-            return pipeline.refuse(
-                key, arguments, f"live trading needs the production profile, and this is {context.profile}"
-            )
+        if rules.mode == "live" and (why := live_fault(rules.exchange) or _profile_fault(context.profile)):
+            return pipeline.refuse(key, arguments, why).but(**self.news(since, []))
+        # A sale puts the stop orders of its own symbol right.
+        faults = await self.repair(context, but=arguments.symbol.upper() if arguments.side.lower() == "sell" else "")
         verdict = await context.blocking(
-            lambda report: pipeline.propose(key, arguments, self.prices(arguments.prices, context))
+            lambda report: pipeline.propose(key, arguments, self.prices(arguments.prices, context), faults)
         )
         if verdict is None:
             try:
                 await self.host.call(Execute.name, {"order": key}, context)
             except Refused as refusal:
-                pipeline.withdraw(key, str(refusal).rstrip("."))
+                pipeline.live.withdraw(key, str(refusal).rstrip("."))
             except asyncio.CancelledError:
-                pipeline.withdraw(key, "it was interrupted before anyone said yes")
+                pipeline.live.withdraw(key, "it was interrupted before anyone said yes")
                 raise
-            verdict = pipeline.outcome(key)
+            verdict, faults = pipeline.outcome(key), await self.faults(context)
         assert verdict
-        return verdict
+        return verdict.but(**self.news(since, faults))
 
     def render(self, output: Verdict) -> str:
-        if output.reasons:
-            return f"{output.status.capitalize()} at {output.stage}: {'; '.join(output.reasons)}."
-        if output.status == "recorded":
-            return f"Recorded at {output.price}, in shadow. Nothing was traded."
-        return f"Filled ({output.mode}): {output.filled} at {output.price}, for a fee of {output.fee}."
+        return verdict_text(output)
+
+
+def _profile_fault(profile: str) -> str:
+    is_allowed = Capability.MONEY in profile_named(profile).grants
+    return "" if is_allowed else f"live trading needs the production profile, and this is {profile}"
 
 
 class Keyed(Data):
@@ -127,103 +97,105 @@ class Execute(Trading[Keyed, Keyed]):
     is_internal = True
 
     def preview(self, arguments: Keyed) -> str:
-        return self.pipeline.describe(arguments.order)
+        rules = self.pipeline.rules
+        with self.pipeline.ledger.opened() as books:
+            ticket = books.ticket(arguments.order)
+        order = ticket.order
+        if ticket.state == "rejected":
+            return "The order has lapsed, and will not be sent."
+        if ticket.closes:
+            how = "at the market, to close a position. Its stop orders are changed to cover what is left."
+        else:
+            how = (
+                f"at {plain(ticket.price)} or better, worth {money(order.quantity * ticket.price)} {rules.currency}, "
+                f"and then a stop order at {plain(order.stop or ZERO)}."
+            )
+        return f"LIVE on {rules.exchange}: {order} {how} {FALLBACK}"
 
     async def run(self, arguments: Keyed, context: CallContext) -> Keyed:
-        await context.blocking(lambda report: self.pipeline.send(arguments.order))
+        await context.blocking(lambda report: self.pipeline.live.send(arguments.order))
         return arguments
 
 
-class StatusInput(Data):
-    symbol: str = ""
-    prices: str = ""
+class Repair(Data):
+    symbol: str
+    steps: list[str]
 
 
-class Held(Data):
+class Protect(Trading[Repair, Repair]):
+    name = "trade_protect"
+    description = Entry("trade_protect.description", "Make the stop orders at the exchange match a position.")
+    contract = Execute.contract
+    input = Repair
+    output = Repair
+    is_internal = True
+
+    def preview(self, arguments: Repair) -> str:
+        return f"LIVE on {self.pipeline.rules.exchange}: {'; '.join(arguments.steps)}. {FALLBACK}"
+
+    async def run(self, arguments: Repair, context: CallContext) -> Repair:
+        await context.blocking(lambda report: self.pipeline.live.protect(arguments.symbol))
+        return arguments
+
+
+class Closed(Data):
+    symbol: str
+    price: str = ""
+
+
+class WrittenOff(Data):
     symbol: str
     quantity: str
     price: str
-    stop: str | None
-    is_past_stop: bool
-    is_stale: bool
+    orders: list[str]
 
 
-class Standing(Data):
-    mode: str
-    positions: list[Held]
-    unsettled: list[str]
-    exposure: str
-    equity: str
-    daily_loss: str
-    halted: str | None
-    quote: str | None
+class WriteOff(Trading[Closed, WrittenOff]):
+    name = "trade_write_off"
+    description = Entry("trade_write_off.description", "Take a symbol off the books, without trading.")
+    contract = replace(BOOKKEEPING, confirmation=True)
+    input = Closed
+    output = WrittenOff
 
+    def preview(self, arguments: Closed) -> str:
+        return (
+            f"Book {arguments.symbol.upper()} as closed at {arguments.price or 'its last known price'}, and forget its "
+            "unsettled orders. Nothing is traded, and Strut will keep no stop for it."
+        )
 
-class Status(Trading[StatusInput, Standing]):
-    name = "trade_status"
-    description = Entry(
-        "trade_status.description", "Show the positions, the exposure and the day's loss, and a symbol's price."
-    )
-    contract = replace(LOOKING, timeout=None)
-    input = StatusInput
-    output = Standing
-    offered = ("symbol",)
-
-    async def run(self, arguments: StatusInput, context: CallContext) -> Standing:
+    async def run(self, arguments: Closed, context: CallContext) -> WrittenOff:
+        symbol = arguments.symbol.upper()
+        try:
+            given = positive(arguments.price) if arguments.price else None
+        except ValueError as error:
+            raise InputError(f"The price {error}.") from None
         await self.reconcile(context)
-        return await context.blocking(lambda report: self._standing(arguments, context))
+        return await context.blocking(lambda report: self._write_off(symbol, given))
 
-    def render(self, output: Standing) -> str:
-        held = (
-            f"{each.quantity} {each.symbol} at {each.price}{' (last known)' * each.is_stale}, "
-            f"stop {each.stop or 'none'}{', which it has passed' * each.is_past_stop}"
-            for each in output.positions
-        )
-        totals = f"{output.mode.capitalize()}: exposure {output.exposure}, equity {output.equity}, loss today {output.daily_loss}."
+    def _write_off(self, symbol: str, given: Decimal | None) -> WrittenOff:
+        with self.pipeline.live.locked(), self.pipeline.ledger.opened() as books:
+            book = books.book({})
+            position, tickets = book.position(symbol), [each for each in book.tickets if each.order.symbol == symbol]
+            if not position.lots and not tickets:
+                raise InputError(f"The books have no position or order in {symbol}.")
+            if any(ticket.state == "open" for ticket in tickets):
+                raise InputError(
+                    f"{symbol} has a stop order at the exchange. Cancel it there, and run this with --profile production."
+                )
+            for ticket in tickets:
+                books.drop(ticket.key, ticket.state, "write-off", "it was written off")
+            price = given or position.mark
+            if position.lots:
+                books.write_off(symbol, price)
+                books.book({})
+            orders = [str(ticket) for ticket in tickets]
+            return WrittenOff(symbol=symbol, quantity=plain(position.quantity), price=plain(price), orders=orders)
+
+    def render(self, output: WrittenOff) -> str:
+        closed = [f"Booked {output.quantity} {output.symbol} as closed at {output.price}."]
         return "\n".join(
-            [
-                *held,
-                totals,
-                *only_if(output.unsettled, f"Unsettled: {listed(output.unsettled)}."),
-                *only_if(output.halted, f"Only closing is allowed: {output.halted}."),
-                *only_if(output.quote, str(output.quote)),
-            ]
+            [*(closed if output.quantity != "0" else []), *(f"Forgot the order to {order}." for order in output.orders)]
         )
-
-    def _standing(self, arguments: StatusInput, context: CallContext) -> Standing:
-        ledger, rules, symbol = self.pipeline.ledger, self.pipeline.rules, arguments.symbol.upper()
-        with ledger.opened() as books:
-            wanted = {name for name, each in books.book({}).positions.items() if each.quantity} | ({symbol} - {""})
-        has_source = arguments.prices or rules.prices or (rules.exchange and profile_named(context.profile).network)
-        quotes = (
-            fresh(self.prices(arguments.prices, context)(wanted), rules.max_price_age) if wanted and has_source else {}
-        )
-        quote = quotes.get(symbol, "is unknown")
-        with ledger.opened() as books:
-            book = books.book(quotes)
-            return Standing(
-                mode=rules.mode,
-                positions=[
-                    Held(
-                        symbol=name,
-                        quantity=plain(each.quantity),
-                        price=plain(each.mark),
-                        stop=plain(each.stop) if each.stop else None,
-                        is_stale=not isinstance(quotes.get(name), Quote),
-                        is_past_stop=bool(each.stop and (each.mark - each.stop) * each.quantity <= 0),
-                    )
-                    for name, each in book.positions.items()
-                    if each.quantity
-                ],
-                unsettled=[f"{each.order} ({each.key})" for each in book.pending],
-                exposure=plain(book.exposure),
-                equity=plain(rules.capital + book.result),
-                daily_loss=plain(book.daily_loss),
-                halted=book.halt or None,
-                quote=f"The price of {symbol} {quote if isinstance(quote, str) else f'is {plain(quote.price)}'}."
-                if symbol
-                else None,
-            )
 
 
 class Latest(Data):
@@ -248,7 +220,7 @@ class Audit(Trading[Latest, Trail]):
     def render(self, output: Trail) -> str:
         return (
             "\n".join(
-                f"{each.at} {each.order[:8]:8} {each.stage:11} {each.verdict:8} {each.detail}"
+                f"{each.at} {each.order[:8]:8} {each.stage:11} {each.verdict:9} {each.detail}"
                 for each in output.records
             )
             or "No records."
@@ -291,17 +263,7 @@ class Release(Halt):
         return Switched(halted=False)
 
 
-def _out_of_reach(root: Path, name: str) -> Path:
-    """A file that an agent could write would be a way for it to set its own prices."""
-    try:
-        writable(root, str(file := root / Path(name).expanduser()))
-    except Refused:
-        if not (given := Path(os.path.normpath(file))).is_relative_to(root) or given.resolve() == given:
-            return file
-    raise InputError(f"an agent could change {name}, so keep it outside the workspace or in .strut")
-
-
 def tools(host: Host) -> list[Tool[Any, Any]]:
     host.on_close((ledger := Ledger(host.state, rules := Rules.of(host.settings))).close)
     pipeline = Pipeline(rules, ledger)
-    return [tool(host, pipeline) for tool in (Propose, Execute, Status, Audit, Halt, Release)]
+    return [tool(host, pipeline) for tool in (Propose, Execute, Protect, Status, WriteOff, Audit, Halt, Release)]
