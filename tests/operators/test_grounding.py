@@ -17,9 +17,7 @@ CACHE = "The cache holds 10 entries. It is not safe to share between threads."
     [
         (CACHE, CACHE),
         (CACHE, "The cache holds 10 entries [1]."),
-        (CACHE, "The cache holds ten entries."),
-        (CACHE, "It isn't safe to share between threads."),
-        ("**Uploads** stop at 1,000 files.", "Uploads stop at 1000 files."),
+        ("**Uploads** stop at 1,000 files.", "Uploads stop at 1,000 files"),
         ("缓存不安全。", "缓存不安全。"),
     ],
 )

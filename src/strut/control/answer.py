@@ -12,8 +12,9 @@ from strut.control.deeds import deeds
 from strut.control.outputs import Outputs
 from strut.control.wording import as_markdown, plan_as_markdown
 from strut.journal import Failure, RunState
+from strut.operators.quoting import quoted
 from strut.operators.results import Tally, View
-from strut.operators.rows import Row, Source, Statement, computed, quoted
+from strut.operators.rows import Row, Source, Statement, computed
 
 
 class Citation(Data):
@@ -82,7 +83,7 @@ def answer_of(state: RunState) -> Answer:
     outputs = Outputs(state)
     table, cited = outputs.table()
     rows, tally = table.rows or (), outputs.tally(list(outputs.results))
-    findings = [] if table.columns else list(map(quoted, rows))
+    findings = [] if table.columns else [statement for row in rows for statement in quoted(row)]
     inexact = outputs.tally(outputs.lineage(outputs.ends[0])).inexact if table.counts else []
     # With no model, a summary is only the first of the findings.
     said = [each for each in table.statements if state.model != "none" or each not in findings]

@@ -98,10 +98,11 @@ def _places(numbers: Mapping[Source, int]) -> str:
 
 
 def _statement(statement: Statement, numbers: Mapping[Source, int]) -> str:
-    text = _with_code(statement.text)
+    text = _with_code(statement.shown)
     own = [source for source in numbers if source.chash in statement.citations]
     marks = _marks(own, numbers)
-    if own and all(headings := [source.set_aside_under for source in own]):
+    headings = [source.set_aside_under for source in own]
+    if own and all(headings) and not (statement.wording and headings[0] in own[0].leads):
         text = f"Under “{escape_markdown(headings[0] or '')}”: {text}"
     if statement.heading:
         text = f"**{escape_markdown(statement.heading)}**: {text}"

@@ -4,19 +4,21 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
-from strut.knowledge.documents import Block, Chunk, Document, Excerpt
+from strut.knowledge.documents import Block, Chunk, Cut, Document, Excerpt
 from strut.knowledge.sentences import sentence_spans
 
 EXCERPT_CHARACTERS = 400
 """Neighbouring sentences are quoted together up to this length, so that "it" and "this" keep their meaning."""
 CAPTION_TOKENS = 80
 LONGEST_WORD_RUN = 2000
+MOST_FOOTNOTES = 5
 
 Span = tuple[int, int]
 Count = Callable[[str], int]
 
 _LINE = re.compile(r"\S[^\n]*")
 _WORD = re.compile(r"\S+")
+_FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]」]*\d{0,3}\Z""")
 
 
 def caption(title: str, headings: Sequence[str], count: Count) -> str:
@@ -30,11 +32,36 @@ def caption(title: str, headings: Sequence[str], count: Count) -> str:
 
 def chunk(document: Document, count: Count, window: int) -> Iterator[Chunk]:
     """Every block lands in a chunk, and each chunk with its caption has at most `window` tokens."""
-    for section in _sections(document.blocks):
+    for section in _sections(_with_page_cuts(document)):
         room = window - count(caption(document.title, section[-1].headings, count))
         cutter = _Cutter(document, count, room)
         for pieces in cutter.pack(piece for block in section for piece in cutter.split(block)):
             yield _chunk(document.text, pieces, section[-1].headings)
+
+
+def _with_page_cuts(document: Document) -> Sequence[Block]:
+    """The blocks, with the two halves marked of each sentence that runs over a page or a column."""
+    blocks = list(document.blocks)
+    unfinished = None
+    for at, block in enumerate(document.blocks):
+        if block.page is None or block.kind != "prose":
+            continue
+        opening = document.text[block.start]
+        if unfinished is not None:
+            before = blocks[unfinished]
+            opens_next_page = at == unfinished + 1 and block.page != before.page and opening.isalnum()
+            if opens_next_page or (opening.islower() and at - unfinished <= MOST_FOOTNOTES + 1):
+                blocks[unfinished] = before._replace(cut=_cut(start=before.cut == "start", end=True))
+                blocks[at], unfinished = block._replace(cut="start"), None
+        if not _FINISHED.search(document.text[block.start : block.end][-12:]):
+            unfinished = at
+    return blocks
+
+
+def _cut(*, start: bool, end: bool) -> Cut:
+    if start:
+        return "both" if end else "start"
+    return "end" if end else ""
 
 
 def _sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
@@ -70,11 +97,16 @@ class _Cutter:
             units = [(block.start, block.end)]
         line, position = block.lines[0], block.start
         for group in _joined(units, lambda start, end: end - start <= EXCERPT_CHARACTERS):
-            for start, end in self._fitted(group, [_LINE, _WORD]):
-                line += self._text.count("\n", position, start)
-                position = start
-                lines = (line, line + self._text.count("\n", start, end)) if self._literal else block.lines
-                yield block._replace(start=start, end=end, lines=lines)
+            for parts in self._parts(group, is_prose=block.kind == "prose"):
+                for start, end in parts:
+                    line += self._text.count("\n", position, start)
+                    position = start
+                    lines = (line, line + self._text.count("\n", start, end)) if self._literal else block.lines
+                    cut = _cut(
+                        start=start > parts[0][0] or (start == block.start and block.cut in {"start", "both"}),
+                        end=end < parts[-1][1] or (end == block.end and block.cut in {"end", "both"}),
+                    )
+                    yield block._replace(start=start, end=end, lines=lines, cut=cut)
 
     def pack(self, pieces: Iterable[Block]) -> Iterator[list[Block]]:
         held: list[Block] = []
@@ -92,6 +124,15 @@ class _Cutter:
             used += cost
         if held:
             yield held
+
+    def _parts(self, group: Span, *, is_prose: bool) -> Iterator[list[Span]]:
+        """Each list is a run of whole sentences or lines, or else the parts of one that is too large."""
+        if self._fits(*group):
+            yield [group]
+            return
+        units = sentence_spans(self._text, *group) if is_prose else [group]
+        for unit in _joined(units, self._fits):
+            yield list(self._fitted(unit, [_LINE, _WORD]))
 
     def _fits(self, start: int, end: int) -> bool:
         size = end - start
@@ -134,7 +175,7 @@ def _joined(spans: Iterable[Span], allowed: Callable[[int, int], bool]) -> Itera
 def _chunk(text: str, pieces: Sequence[Block], headings: tuple[str, ...]) -> Chunk:
     first, last = pieces[0], pieces[-1]
     excerpts = [
-        Excerpt(piece.start - first.start, piece.end - first.start, piece.lines, piece.kind, piece.leads)
+        Excerpt(piece.start - first.start, piece.end - first.start, piece.lines, piece.kind, piece.leads, piece.cut)
         for piece in pieces
         if piece.kind != "label"
     ]

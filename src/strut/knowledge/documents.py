@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["prose", "code", "row", "label"]
 """A `label` is a heading or the like. It can be found, but states nothing that could be cited."""
+Cut = Literal["", "start", "end", "both"]
+"""Where a text begins or ends in mid-sentence: one too long for a chunk, or one that runs over a page."""
 Lines = tuple[int, int]
 """The first and the last, counted from 1."""
 
@@ -31,6 +33,7 @@ class Block(NamedTuple):
     leads: tuple[str, ...] = ()
     """What introduces it below the last heading: "Cons:", the item above it, a table's header."""
     page: int | None = None
+    cut: Cut = ""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Excerpt(NamedTuple):
     lines: Lines
     kind: Kind
     leads: Sequence[str]
+    cut: Cut = ""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> Iterato
     """When in doubt it does not split: two sentences quoted together do no harm, and half of one may."""
     end = len(text) if end is None else end
     for stop in _STOP.finditer(text, start, end):
+        if text[stop.start()] in "!?" and text[stop.end()].islower():
+            continue
         if text[stop.start()] != "." or _ends_sentence(text, start, stop):
             yield start, stop.start() + len(stop[0].rstrip())
             start = stop.end()

@@ -47,12 +47,17 @@ UNITS = frozenset(_UNIT_OF.values())
 # These change what a sentence asserts, though a search passes over them.
 _MEANINGFUL = {"may", "might", "can", "could", "should", "would", "if", "or"}
 _FILLER = STOP_WORDS - _MEANINGFUL - _NEGATORS
+PREPOSITIONS = frozenset("about as at by for from in into of on than to with".split())
+"""The filler that gives the words around it their roles."""
+PAUSE = ","
 
 
 @dataclass(frozen=True)
 class Claim:
     words: tuple[str, ...]
     """Stems and figures in order, less the filler. Each negation is the word `not`."""
+    sequence: tuple[str, ...]
+    """The words with their prepositions, and a `PAUSE` between clauses and between the items of a list."""
     figures: tuple[str, ...]
     measures: frozenset[tuple[str, str]]
     """Each figure with the word after it, such as 10 and `entri`."""
@@ -68,8 +73,9 @@ class Claim:
 def parse(text: str) -> Claim:
     clauses: list[list[str]] = [[]]
     figures = []
+    sequence: list[str] = []
     for token in _TOKEN.finditer(unicodedata.normalize("NFKC", text).casefold().replace("’", "'")):
-        word = token[0]
+        word, known = token[0], len(clauses[-1])
         if token["pause"]:
             clauses.append([])
         elif figure := _figure(token):
@@ -81,9 +87,14 @@ def parse(text: str) -> Claim:
             clauses[-1] += ["can", "not"] if word in {"cannot", "can't"} else ["not"]
         elif word and word not in _FILLER:
             clauses[-1].append(_UNIT_OF.get(word) or stem(word))
+        if token["pause"] or word in {"and", "or"}:
+            sequence.append(PAUSE)
+        else:
+            sequence += [word] if word in PREPOSITIONS else clauses[-1][known:]
     numbering = set(_NUMBERING.findall(text))
     return Claim(
         words=tuple(word for clause in clauses for word in clause),
+        sequence=tuple(sequence),
         figures=tuple(figures),
         measures=frozenset(
             (word, unit)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from strut.base.text import counted, listed, one_line
 from strut.knowledge.sentences import sentences
 from strut.operators.claims import UNITS, Claim, parse
+from strut.operators.quoting import REFERENCE_MARKS, cite
+from strut.operators.roles import role_conflict
 from strut.operators.rows import Row, Statement
 
 RESTATES = 0.5
@@ -14,7 +16,6 @@ RELATED = 0.25
 """The share of its words that a statement must take from its row, if it names only one."""
 
 _CLAUSE_BREAK = re.compile(r"[,;] |\b(?:but|while|whereas|although)\b")
-_MARKS = re.compile(r"(?<!\s)\s*+(?:\[\d+(?:, ?\d+)*\]|\((?:see )?[Ff]indings? \d+(?:(?:,| and|, and) \d+)*\))")
 
 
 def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequence[str] = ()) -> Statement:
@@ -22,7 +23,7 @@ def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequenc
 
     `asked` are names from the question, which a model is apt to repeat as if its sources had them.
     """
-    text = one_line(_MARKS.sub("", text))
+    text = one_line(REFERENCE_MARKS.sub("", text))
     if not numbers:
         return _unsupported(text, "it cites nothing")
     if wrong := [number for number in numbers if not 1 <= number <= len(rows)]:
@@ -35,8 +36,8 @@ def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequenc
     places += [f"{row.document.document} | {row.document.title}" for row in named if row.document]
     if not parse(text).words:
         return _unsupported(text, "it says nothing that can be checked")
-    if own := [source for source in sources if is_stated(text, source.wording)]:
-        return Statement(text=text, kind="cited", citations=tuple(source.chash for source in own))
+    if cited := cite(text, sources):
+        return cited
     for sentence in sentences(text):
         if objection := _objection(sentence, texts or places, places, asked):
             return _unsupported(text, objection)
@@ -44,11 +45,13 @@ def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequenc
 
 
 def invents(value: str, row: Row) -> bool:
-    """Whether an extracted value has a figure that its row lacks, or turns one of its negations round."""
+    """Whether an extracted value has a figure that its row lacks, turns one of its negations round, or swaps roles."""
     claim, texts = parse(value), [source.wording for source in row.sources] or [row.in_context()]
     places = [" | ".join([source.document, source.title, *source.section]) for source in row.sources]
     known = {_amount(figure) for text in (*texts, *places, row.facts) for figure in parse(text).figures}
-    return any(_amount(figure) not in known for figure in claim.figures) or _reverses(claim, texts)
+    if any(_amount(figure) not in known for figure in claim.figures) or _reverses(claim, texts):
+        return True
+    return role_conflict(value, [original for text in texts for original in sentences(text)]) is not None
 
 
 def same_claim(one: str, other: str) -> bool:
@@ -66,18 +69,10 @@ def _unsupported(text: str, reason: str) -> Statement:
     return Statement(text=text, kind="unsupported", reason=reason)
 
 
-def is_stated(text: str, wording: str) -> bool:
-    """Each sentence is one of the source's own: the same words in the same order, filler and inflection aside.
-
-    Anything looser can turn a meaning round while keeping the words, and is at best an inference.
-    """
-    originals = {parse(sentence).words for sentence in (wording, *sentences(wording))}
-    return parse(text).words in originals or all(parse(sentence).words in originals for sentence in sentences(text))
-
-
 def _objection(sentence: str, texts: Sequence[str], headings: Sequence[str], asked: Sequence[str]) -> str | None:
     claim = parse(sentence)
-    originals = [parse(sentence) for text in texts for sentence in sentences(text)]
+    stated = [original for text in texts for original in sentences(text)]
+    originals = list(map(parse, stated))
     places = list(map(parse, headings))
     if added := [figure for figure in claim.figures if not any(figure in each.figures for each in originals + places)]:
         return f"its sources do not give the figure {listed(list(dict.fromkeys(added)))}"
@@ -85,6 +80,8 @@ def _objection(sentence: str, texts: Sequence[str], headings: Sequence[str], ask
         return f"its sources give another figure or unit where it says {misplaced}"
     if any(_reverses(part, texts) for part in {claim, *map(parse, _CLAUSE_BREAK.split(sentence))}):
         return "it differs from its sources in a negation"
+    if original := role_conflict(sentence, stated):
+        return f"it swaps two things or changes a preposition; the source says “{original}”"
     if len(texts) == 1 and _share(claim, originals + places) < RELATED:
         return "its source does not speak of this"
     known = {word for each in originals + places for word in each.words}

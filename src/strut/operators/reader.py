@@ -3,14 +3,16 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 
 import numpy as np
 
 from strut.base.errors import InputError
 from strut.base.text import encodable, sha256
+from strut.knowledge import Hit
 from strut.knowledge.aspects import Aspects, key_of
 from strut.knowledge.catalog import Catalog
 from strut.knowledge.columns import Columns, source_of
@@ -31,8 +33,10 @@ class Reader:
 
     def identified(self, rows: Sequence[Row], catalog: Catalog) -> list[Row]:
         """A caller's row that names or repeats something indexed becomes that. The others are named by position."""
+        passage = cache(self.shelf.passage)
         return [
-            row if row.origin or row.name else self._identify(row, str(at), catalog) for at, row in enumerate(rows, 1)
+            _with_indexed_quotes(row, passage) if row.origin or row.name else self._identify(row, str(at), catalog)
+            for at, row in enumerate(rows, 1)
         ]
 
     def passages(self, rows: Iterable[Row]) -> list[Row]:
@@ -93,6 +97,18 @@ class Reader:
             with suppress(InputError):
                 return Row(document=catalog.find(address), fields=row.fields)
         return row.but(name=position)
+
+
+def _with_indexed_quotes(row: Row, passage: Callable[[str], Hit | None]) -> Row:
+    """A row may have passed through a model or a client, which could have changed a quote and kept its citation."""
+
+    def restored(source: Source) -> Source:
+        if (cited := _CHASH.fullmatch(source.chash)) and cited[2] and (hit := passage(cited[1])):
+            start, end = map(int, cited[2][1:].split("-"))
+            return source.but(quote=hit.text[start:end])
+        return source
+
+    return row.but(sources=tuple(map(restored, row.sources))) if row.sources else row
 
 
 def gaps(rows: Sequence[Row], columns: Columns, keys: Iterable[str]) -> Tally:

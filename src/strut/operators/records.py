@@ -46,7 +46,7 @@ class Records:
     def notes(self) -> list[str]:
         return only_if(
             self.dropped,
-            f"{counted(self.dropped, 'extracted value')} differed from the source in a figure or a negation, and became null.",
+            f"{counted(self.dropped, 'extracted value')} differed from the source in a figure, a negation or roles, and became null.",
         )
 
     def add(self, values: Mapping[str, Any], origin: Row) -> Row:

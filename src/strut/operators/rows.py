@@ -1,19 +1,22 @@
 """What passes between operators: rows, each with the source text that it rests on."""
 
 import json
+import operator
 import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_serializer, model_validator
+from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
 from strut.base.data import Data
 from strut.base.folders import place
 from strut.knowledge import Hit, Origin
-from strut.knowledge.documents import Excerpt, Kind
+from strut.knowledge.documents import Cut, Excerpt, Kind
 from strut.knowledge.markup import cells, plain
+from strut.knowledge.readers import format_of
 from strut.knowledge.sentences import sentences
 
 PROVENANCE = "_row"
@@ -21,11 +24,12 @@ SENTENCES_PER_PIECE = 3
 
 _FENCE = re.compile(r"\A(?:`{3,}|~{3,})[\w+-]*$|^[ >]*(?:`{3,}|~{3,})\Z", re.MULTILINE)
 _NUMBERED = re.compile(r"([A-Za-z]{2,5})[-_]0*(\d{1,6})(?:[-_ ][^\W\d]|\.[a-z]+$)")
+_WRAPPED_SIGN = re.compile(r"\n[ \t]*(?=>)")
 SET_ASIDE = re.compile(r"alternative|reject|considered|not chosen|discarded|abandoned|superseded|non-goal", re.I)
 
 
 class Source(Data):
-    """Whole sentences of one chunk. `chash` carries their span, and `quote` is that span to the letter."""
+    """Sentences of one chunk. `chash` carries their span, and `quote` is that span to the letter."""
 
     chash: str
     corpus: str
@@ -38,6 +42,10 @@ class Source(Data):
     page: int | None = None
     quote: str
     kind: Kind = "prose"
+    # These two are left out when empty, so that a step's arguments match those in the journal of an earlier release.
+    leads: tuple[str, ...] = Field((), exclude_if=operator.not_)
+    """The end of `section` that introduces this prose, such as "Never do these" above an item of a list."""
+    cut: Cut = Field("", exclude_if=operator.not_)
 
     @classmethod
     def of(cls, hit: Hit, excerpt: Excerpt) -> Self:
@@ -53,6 +61,8 @@ class Source(Data):
             page=hit.page,
             quote=quote,
             kind=excerpt.kind,
+            leads=tuple(excerpt.leads) if excerpt.kind == "prose" else (),
+            cut=excerpt.cut,
         )
 
     @property
@@ -67,15 +77,25 @@ class Source(Data):
 
     @property
     def wording(self) -> str:
-        """The quote on one line, without markup."""
+        """The quote on one line, without markup, and with an ellipsis where it is cut in mid-sentence."""
+        opening, closing = ("…" if self.cut in {side, "both"} else "" for side in ("start", "end"))
+        return f"{opening}{self.wording_of(0, len(self.quote))}{closing}"
+
+    def wording_of(self, start: int, end: int) -> str:
+        """That part of the quote on one line, without markup. Code and rows are always given whole."""
         if self.kind == "code":
             return " ".join(self.code.split())
-        values, names = cells(self.quote), cells(self.section[-1] if self.section else "")
-        if self.kind == "row" and len(values) == len(names) > 1:
-            return "; ".join(
-                f"{name}: {cell}" if name else cell for name, cell in zip(names, values, strict=True) if cell
-            )
-        return plain(self.quote)
+        if self.kind == "row":
+            values, names = cells(self.quote), cells(self.section[-1] if self.section else "")
+            if len(values) == len(names) > 1:
+                return "; ".join(
+                    f"{name}: {cell}" if name else cell for name, cell in zip(names, values, strict=True) if cell
+                )
+        text = self.quote[start:end]
+        if ">" in text and (format_ := format_of(PurePath(self.path))) and format_.name not in {"markdown", "notebook"}:
+            # Only in Markdown is a ">" that opens a line markup.
+            text = _WRAPPED_SIGN.sub(" ", text)
+        return plain(text)
 
     @property
     def named_cells(self) -> list[tuple[str, str]]:
@@ -92,7 +112,8 @@ class Source(Data):
     @property
     def headings(self) -> tuple[str, ...]:
         """The section, less a table's header, which the wording already has."""
-        return self.section[:-1] if self.kind == "row" and self.wording != plain(self.quote) else self.section
+        has_header = self.kind == "row" and self.wording_of(0, len(self.quote)) != plain(self.quote)
+        return self.section[:-1] if has_header else self.section
 
     @property
     def place(self) -> str:
@@ -251,21 +272,20 @@ Rows = Annotated[list[Row], BeforeValidator(lambda value: list(_rows_in(decoded(
 
 class Statement(Data):
     text: str
+    """Of a cited statement, a slice of its source, with any markup and line breaks."""
     kind: Literal["cited", "computed", "inferred", "unsupported"]
     citations: tuple[str, ...] = ()
     reason: str | None = None
     """Why an unsupported statement failed its check."""
     heading: str | None = None
     """The group that it speaks of."""
+    wording: str | None = None
+    """Of a cited statement, the text on one line without markup, after any lead-in of its list."""
+
+    @property
+    def shown(self) -> str:
+        return self.wording or self.text
 
 
 def computed(text: str) -> Statement:
     return Statement(text=text, kind="computed")
-
-
-def quoted(row: Row) -> Statement:
-    """A row in its own words."""
-    citations = tuple(source.chash for source in row.sources)
-    if row.sources and not row.text:
-        return Statement(text=" ".join(source.wording for source in row.sources), kind="cited", citations=citations)
-    return Statement(text=row.wording, kind="computed", citations=citations)

@@ -11,9 +11,9 @@ from strut.journal import CallContext
 from strut.models.schemas import list_schema, object_schema, one_of
 from strut.operators import stances
 from strut.operators.briefs import NUMBER, Brief, Numbered
-from strut.operators.grounding import is_stated
 from strut.operators.judging import with_progress
 from strut.operators.operator import Operator, main_input
+from strut.operators.quoting import is_stated
 from strut.operators.results import Result, Tally, View, tag
 from strut.operators.rows import Row, Rows, Statement
 from strut.operators.scope import Scope
@@ -87,7 +87,7 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
     async def _in_turn(self, arguments: VerifyInput, context: CallContext) -> VerifyOutput:
         claim, rows = arguments.claim, await self._nearest(arguments, context)
         if not self.model or not rows:
-            stating = [row for row in rows if any(is_stated(claim, piece.wording) for piece in row.pieces())]
+            stating = [row for row in rows if is_stated(claim, row)]
             unjudged = (
                 "Unknown: no language model was used to weigh the evidence."
                 if rows

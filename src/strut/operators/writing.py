@@ -19,7 +19,8 @@ from strut.operators.briefs import MOST_CHARACTERS, NUMBER, TEXT, Numbered, list
 from strut.operators.estimates import confirm
 from strut.operators.grounding import check
 from strut.operators.judging import with_progress
-from strut.operators.rows import Row, Statement, quoted
+from strut.operators.quoting import quoted
+from strut.operators.rows import Row, Statement
 
 INSTRUCTIONS = Entry(
     "writing.instructions",
@@ -53,7 +54,7 @@ class Written:
 
     def prose(self, *, cited: bool = False) -> str:
         return " ".join(
-            statement.text + "".join(f" [{chash}]" for chash in statement.citations if cited)
+            statement.shown + "".join(f" [{chash}]" for chash in statement.citations if cited)
             for statement in self.statements
             if statement.kind != "unsupported"
         )
@@ -86,7 +87,7 @@ class Commission:
             if statement.kind != "unsupported":
                 own = (source for number in numbers for source in rows[number - 1].sources)
                 sources = tuple(dict.fromkeys(source for source in own if source.chash in statement.citations))
-                written.rows.append(Row(text=statement.text, sources=sources))
+                written.rows.append(Row(text=statement.shown, sources=sources))
         return written
 
 
@@ -99,7 +100,7 @@ def _finished(text: str) -> str:
 def as_they_are(rows: Sequence[Row], sentences: int) -> Written:
     """With no model: the first sentence or two of each of the first rows."""
     openings = [row if row.text or row.fields else _opening(row) for row in rows[:sentences]]
-    return Written([quoted(row) for row in openings], openings)
+    return Written([statement for row in openings for statement in quoted(row)], openings)
 
 
 def _opening(row: Row) -> Row:
