@@ -18,7 +18,7 @@ _TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"", "`")
 _LIST = re.compile(r"[:：]\**\s*\n|\n[\s>]*(?:[-*+•]|\d{1,3}[.)])\s")
 _MAYBE_ABBREVIATION = re.compile(r"\b[A-Z][a-z]{1,3}\.\Z")
 _OPEN_SINGLE_QUOTE = re.compile(r"(?<!\w)['‘](?:[^'’]|(?<=\w)['’](?=\w))*\Z")
-_PAIRS = ("()", "[]", "“”", "«»", "「」", "（）")
+_PAIRS = {"(": ")", "[": "]", "“": "”", "«": "»", "「": "」", "（": "）"}
 _SYMMETRIC_MARKS = ('"', "`", "**", "~~")
 
 
@@ -107,7 +107,7 @@ def _standalone_spans(text: str) -> Iterator[Span]:
 def _may_go_on(before: str, after: str) -> bool:
     return (
         after[:1].islower()
-        or any(before.count(opening) > before.count(closing) for opening, closing in _PAIRS)
+        or any(before.count(opening) > before.count(closing) for opening, closing in _PAIRS.items())
         or any(before.count(mark) % 2 for mark in _SYMMETRIC_MARKS)
         or bool(_OPEN_SINGLE_QUOTE.search(before) or _MAYBE_ABBREVIATION.search(before))
     )
