@@ -76,7 +76,7 @@ def test_a_server_gets_only_its_own_secrets_and_none_reaches_the_journal(cli, na
     monkeypatch.setenv("UNRELATED", "not-for-the-shop")
     name_shop(read_only=["*"], env={"KEY": "$SHOP_KEY"})
     text = cli("tool", "mcp_shop_environment", "--json").json["data"]["text"]
-    assert "'KEY': '[secret]'" in text
+    assert "'KEY': '[secret:masked]'" in text
     assert "UNRELATED" not in text
     assert not any(b"swordfish" in file.read_bytes() for file in (workspace / ".strut").rglob("*") if file.is_file())
 

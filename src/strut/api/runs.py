@@ -148,7 +148,8 @@ class Runs:
             await self._ask(partial(approve_undoing, self.workbench.history, state.start.request["run"]), yes=yes)
         await self._announce(state.start, yes=yes)
         model = self._models.gateway(model_spec or state.model)
-        with Run.resume(self.journal, state.run, _spec(model), self._settings.limits(state.limits), self._watch) as run:
+        limits, masker = self._settings.limits(state.limits), self.workbench.workspace.masker
+        with Run.resume(self.journal, state.run, _spec(model), limits, self._watch, masker) as run:
             await self._stop_survivors(state)
             return result_of(await self._drive(run, model, yes=yes))
 
@@ -184,7 +185,7 @@ class Runs:
             harness=self.harness.checked().spelled_out(),
         )
         await self._announce(started, yes=yes)
-        with Run.start(self.journal, started, self._watch) as run:
+        with Run.start(self.journal, started, self._watch, self.workbench.workspace.masker) as run:
             return await self._drive(run, model, yes=yes)
 
     async def _announce(self, start: RunStarted, *, yes: bool) -> None:

@@ -14,14 +14,14 @@ from strut.base.database import Database
 from strut.base.errors import StrutError
 from strut.base.progress import Progress, Report
 from strut.syntax.languages import language_of
-from strut.syntax.source import Source
+from strut.syntax.source import LONGEST_LINE, Source
 from strut.syntax.symbols import Symbol, symbols
 from strut.workspace import Survey, Workspace
 
 MIGRATIONS = [
     "CREATE TABLE files (name BLOB PRIMARY KEY, stamp TEXT NOT NULL, defined BLOB NOT NULL, used BLOB NOT NULL, symbols TEXT NOT NULL)"
 ]
-READING = 1
+READING = 2
 """Raise it when files give other symbols than before."""
 LARGEST_SOURCE = 2_000_000
 FILES_IN_A_COMMIT = 200
@@ -69,6 +69,8 @@ class Outlines:
         with self._database.read() as connection:
             known = {os.fsdecode(name): stamp for name, stamp in connection.execute("SELECT name, stamp FROM files")}
         stale = [name for name in names if known.get(name) != (survey.signature(name, READING) or "unsettled")]
+        if stale:
+            self._workspace.masker.refresh()
         for start in range(0, len(stale), FILES_IN_A_COMMIT):
             report(Progress("Parsing", start, len(stale)))
             self._store(survey, stale[start : start + FILES_IN_A_COMMIT])
@@ -114,5 +116,15 @@ class Outlines:
         with suppress(StrutError, OSError):
             if language := language_of(name):
                 text = str(self._workspace.text(name))
-                return symbols(Source(language, text)), array("I", map(hashed, set(_USE.findall(text))))
+                return self._masked(symbols(Source(language, text)), text, name), array(
+                    "I", map(hashed, set(_USE.findall(text)))
+                )
         return [], array("I")
+
+    def _masked(self, found: list[Symbol], text: str, name: str) -> list[Symbol]:
+        """A symbol keeps its line, which may give it a secret for a value."""
+        if (masked := self._workspace.masker.text(text, name)) == text:
+            return found
+        lines = zip(text.split("\n"), masked.split("\n"), strict=True)
+        shown = {number: new.strip()[:LONGEST_LINE] for number, (old, new) in enumerate(lines, 1) if old != new}
+        return [symbol._replace(text=shown.get(symbol.line, symbol.text)) for symbol in found]

@@ -29,9 +29,16 @@ class Call:
         """`noted` is stored in place of a request that the journal already holds in other events."""
         self._context = context
         self._kind = kind
-        self._request = noted or request
-        name = f"{context.path}:{fingerprint([kind, request])[:24]}"
-        self._name = f"{name}:{context.run.next_occurrence(name)}"
+        # A name that came from a secret would let guesses be tested, and could not be found again from the journal.
+        masked = context.run.secrets.masker.data(request)
+        self._request = noted or masked
+        name = f"{context.path}:{fingerprint([kind, masked])[:24]}"
+        occurrence = context.run.next_occurrence(name)
+        self._name = f"{name}:{occurrence}"
+        if masked is not request:
+            # The first release stored requests unmasked, and named its calls by them.
+            unmasked = f"{context.path}:{fingerprint([kind, request])[:24]}:{occurrence}"
+            self._name = unmasked if unmasked in context.run.state.calls else self._name
 
     @property
     def key(self) -> str:
@@ -65,8 +72,8 @@ class Call:
                 if not effect or isinstance(error, InputError | Refused):
                     run.emit(CallFailed(call=name, failure=Failure.of(error)))
                 raise
-            run.emit(CallFinished(call=name, result=outcome.result, usage=outcome.usage))
-        return outcome.result
+            result = run.secrets.masked_reply(outcome.result) if self._kind == "model" else outcome.result
+            return run.emit(CallFinished(call=name, result=result, usage=outcome.usage)).result
 
 
 async def record(

@@ -1,27 +1,30 @@
 """A run that this process is driving."""
 
-import secrets
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from secrets import token_hex
 
 from strut.base.budget import Limits
 from strut.base.progress import News
+from strut.base.secrets.masking import Masker
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.events import Event, RunResumed, RunStarted
 from strut.journal.log import Journal
+from strut.journal.secrets import E, RunSecrets
 from strut.journal.state import RunState, reduce
 
 Watch = Callable[[RunState | News], None]
 
 
 class Run:
-    """Appends each event to the journal, then folds it into `state`, then shows that to the watcher."""
+    """Masks each event, appends it to the journal, then folds it into `state`, then shows that to the watcher."""
 
-    def __init__(self, journal: Journal, state: RunState, watch: Watch) -> None:
+    def __init__(self, journal: Journal, state: RunState, watch: Watch, secrets: RunSecrets | None = None) -> None:
         self.journal = journal
+        self.secrets = secrets or RunSecrets(Masker())
         self.state = state
         self.watch = watch
         self._checkpoint = Checkpoint(journal.folder)
@@ -29,27 +32,35 @@ class Run:
 
     @classmethod
     @contextmanager
-    def start(cls, journal: Journal, started: RunStarted, watch: Watch) -> Iterator["Run"]:
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+    def start(
+        cls, journal: Journal, started: RunStarted, watch: Watch, masker: Masker | None = None
+    ) -> Iterator["Run"]:
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{token_hex(3)}"
+        secrets = RunSecrets(masker or Masker())
+        started = secrets.masked(started)
         with journal.driving(name):
             journal.append(name, started, at := time.time())
-            run = cls(journal, RunState.initial(name, started, at), watch)
+            run = cls(journal, RunState.initial(name, started, at), watch, secrets)
             run._show(started)
             yield run
 
     @classmethod
     @contextmanager
-    def resume(cls, journal: Journal, name: str, model: str, limits: Limits, watch: Watch) -> Iterator["Run"]:
+    def resume(
+        cls, journal: Journal, name: str, model: str, limits: Limits, watch: Watch, masker: Masker | None = None
+    ) -> Iterator["Run"]:
         with journal.driving(name):
-            run = cls(journal, journal.state(name), watch)
+            run = cls(journal, journal.state(name), watch, RunSecrets(masker or Masker()))
             run.emit(RunResumed(model=model, limits=limits))
             yield run
 
-    def emit(self, event: Event, *, synced: bool = False) -> None:
-        at = time.time()
+    def emit(self, event: E, *, synced: bool = False) -> E:
+        """Returns the event as it was stored, which is what a resumed run will find."""
+        at, event = time.time(), self.secrets.masked(event)
         self.journal.append(self.state.run, event, at, synced=synced)
         self.state = reduce(self.state, event, at)
         self._show(event)
+        return event
 
     @cached_property
     def earlier(self) -> list[RunState]:
@@ -63,7 +74,8 @@ class Run:
         """Whether this was begun before, here or earlier in the conversation, and its outcome is unknown."""
         crashed = (state.effects for state in self.earlier)
         unknown = (state.unknown for state in (self.state, *self.earlier))
-        return any(effect in each.values() for each in (*unknown, *crashed))
+        masked = self.secrets.masker.text
+        return masked(effect) in {masked(begun) for effects in (*unknown, *crashed) for begun in effects.values()}
 
     def next_occurrence(self, request: str) -> int:
         """Counts from 1 in each process, so a resumed step meets its recorded calls again in order."""

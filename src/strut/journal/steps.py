@@ -23,5 +23,4 @@ async def step(
     except Exception as error:
         run.emit(StepFailed(path=path, failure=Failure.of(error), stands=isinstance(error, Setback)))
         raise
-    run.emit(StepFinished(path=path, output=output))
-    return output
+    return run.emit(StepFinished(path=path, output=output)).output

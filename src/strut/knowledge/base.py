@@ -41,6 +41,7 @@ class KnowledgeBase:
         self, workspace: Path, state: Path, models_dir: Path, workers: Callable[[], Workers] = LocalPool
     ) -> None:
         self.workers = workers
+        self._workspace = workspace
         self._state = state
         self._models_dir = models_dir
         self.kept = open_kept(state)
@@ -107,7 +108,7 @@ class KnowledgeBase:
             if reread:
                 self._store.doubt(corpus.name)
             self.corpora.save(corpus)
-            indexed = indexer.run(embedder, workers, report)
+            indexed = indexer.run(embedder, workers, report, self._secrets_near(corpus))
             if is_new and not indexed.chunks:
                 self._drop(corpus.name)
                 raise _nothing_to_read(corpus, indexed.skipped)
@@ -166,6 +167,16 @@ class KnowledgeBase:
         from strut.base.locks import taking_turns
 
         return taking_turns(self._state / "index.lock", "another Strut that is indexing", report)
+
+    def _secrets_near(self, corpus: Corpus) -> frozenset[str]:
+        """The values of the hidden files in the workspace, and in the corpus's folders outside it."""
+        from strut.base.secrets.masking import masker_for
+
+        outside = (path for path in corpus.paths if path.is_dir() and not path.is_relative_to(self._workspace))
+        maskers = [masker_for(folder) for folder in (self._workspace, *outside)]
+        for masker in maskers:
+            masker.refresh()
+        return frozenset().union(*(masker.values for masker in maskers))
 
     def _drop(self, name: str) -> None:
         self._store.forget(name)

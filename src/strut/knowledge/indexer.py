@@ -9,7 +9,7 @@ import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,7 +21,7 @@ from strut.base.progress import Progress, Report
 from strut.knowledge import segments
 from strut.knowledge.corpora import Corpus
 from strut.knowledge.freshness import settled_signature, signature
-from strut.knowledge.intake import Parsed, Piece, Read, has_records, parse, read_documents
+from strut.knowledge.intake import Parsed, Piece, Read, has_records, holds_any, parse, read_documents
 from strut.knowledge.results import Indexed, Skipped
 from strut.knowledge.store import Batch, FileRecord, NewChunk, Store
 from strut.knowledge.terms import gist
@@ -87,8 +87,11 @@ class Indexer:
             self.skipped.append(Skipped(os.path.relpath(path, self._corpus.root), reason))
         self.found = rest
 
-    def run(self, embedder: Embedder, workers: Workers, report: Report) -> Indexed:
+    def run(self, embedder: Embedder, workers: Workers, report: Report, secrets: Collection[str] = ()) -> Indexed:
+        """`secrets` are values to mask wherever they appear, besides what looks like a secret."""
         name = self._corpus.name
+        if secrets:
+            self._store.doubt_if_holding(name, secrets)
         self._known = self._store.files(name)
         doubtful = [file for file in self.found if not self._looks_unchanged(file)]
         total = sum(file.status.st_size for file in doubtful)
@@ -98,11 +101,7 @@ class Indexer:
 
         advance(0)
         with (
-            closing(
-                paired(
-                    workers, partial(parse, embedder, self._corpus.root.name), self._batches(doubtful), holds_gil=True
-                )
-            ) as parsed,
+            closing(self._parsed(doubtful, embedder, workers, secrets)) as parsed,
             closing(
                 paired(
                     workers,
@@ -119,6 +118,16 @@ class Indexer:
         added, updated, removed = (self._counts[change] for change in ("added", "updated", "removed"))
         skipped = sorted(self.skipped, key=lambda each: each.path)
         return Indexed(name, added, updated, removed, documents - added - updated, chunks, skipped)
+
+    def _parsed(
+        self, files: Iterable[Found], embedder: Embedder, workers: Workers, secrets: Collection[str]
+    ) -> Generator[tuple[list[_Part], list[Parsed]], None, None]:
+        """Workers may be on other machines, so they are told no secrets. The rare batch that holds one is done again here."""
+        parse_batch = partial(parse, embedder, self._corpus.root.name)
+        batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files))
+        with closing(paired(workers, parse_batch, batches, holds_gil=True)) as parsed:
+            for (parts, pieces), results in parsed:
+                yield parts, parse_batch(pieces, secrets) if secrets and holds_any(results, secrets) else results
 
     def _looks_unchanged(self, file: Found) -> bool:
         known = self._known.get(file.name)

@@ -1,15 +1,17 @@
 """From a file's bytes to all that the index stores about it, but for the vectors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from strut.base.secrets import holds_private_key
+from strut.base.secrets.masking import Masker
+from strut.base.secrets.private_keys import is_private_key
 from strut.base.text import counted, one_line, sha256
 from strut.knowledge.aspects import Aspects, aspects_of
 from strut.knowledge.chunking import caption, chunk
 from strut.knowledge.documents import Document, Problem, Unreadable
+from strut.knowledge.masked import masked
 from strut.knowledge.mentions import mentions_of, names_of
 from strut.knowledge.readers import Format, format_of
 from strut.knowledge.store import EMPTY, NewChunk, NewDocument
@@ -40,12 +42,13 @@ class Parsed(NamedTuple):
     problems: list[str]
 
 
-def parse(embedder: Embedder, root: str, pieces: Sequence[Piece]) -> list[Parsed]:
-    """A pure function, for a worker."""
-    results = []
+def parse(embedder: Embedder, root: str, pieces: Sequence[Piece], secrets: Iterable[str] = ()) -> list[Parsed]:
+    """A pure function, for a worker. It masks what looks like a secret, and also these `secrets`."""
+    results, masker = [], Masker(secrets, tagged=False)
     for file, content, known in pieces:
         results.append(parsed := Parsed([], []))
-        for document in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
+        for as_read in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
+            document = masked(as_read, file, masker)
             # The first half tells a record that has changed from one that has only moved within its file.
             digest = (
                 f"{sha256(repr((document.title, document.text, document.fields)))[:32]} {sha256(repr(document))[:32]}"
@@ -54,6 +57,13 @@ def parse(embedder: Embedder, root: str, pieces: Sequence[Piece]) -> list[Parsed
             new = None if known.get(name) == digest else describe(file, document, digest, embedder, root)
             parsed.documents.append(Read(name, len(document.text) if document.name else None, new))
     return results
+
+
+def holds_any(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
+    documents = [read.new for parsed in results for read in parsed.documents if read.new]
+    chunks = (chunk.indexed_text for new in documents for chunk in new.chunks)
+    text = "\n".join([*chunks, *(f"{new.title} {new.aspects} {new.mentions}" for new in documents)])
+    return any(secret in text for secret in secrets)
 
 
 def has_records(file: str) -> bool:
@@ -65,8 +75,8 @@ def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Docu
     documents = troubles = 0
     try:
         for item in _format(file).read(data, PurePosixPath(file)):
-            if isinstance(item, Document) and holds_private_key(item.text):
-                item = Problem(f"record {item.name} holds a private key" if item.name else "holds a private key")
+            if isinstance(item, Document) and not item.name and is_private_key(item.text):
+                item = Problem("is a private key")
             if isinstance(item, Problem):
                 troubles += 1
                 problems += [one_line(item.reason)] * (troubles <= MOST_PROBLEMS)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 from strut.base.database import Database
 from strut.base.text import sha256
+from strut.base.trust import signed
 from strut.knowledge import segments
 from strut.knowledge.aspects import Aspects, facets_of
 from strut.knowledge.documents import Chunk
@@ -146,6 +147,21 @@ class Store:
             connection.execute(
                 "UPDATE documents SET hash = substr(hash, 1, instr(hash, ' ')) WHERE corpus = ?", (corpus,)
             )
+
+    def doubt_if_holding(self, corpus: str, values: Collection[str]) -> None:
+        """A value may become a secret after it was indexed. The chunks are searched only when the values have changed."""
+        name, mark = f"secrets {sha256(corpus)[:16]}", signed("secrets", sorted(values))
+        if mark and self.fact(name) == mark:
+            return
+        query = "SELECT text FROM chunks WHERE document IN (SELECT id FROM documents WHERE corpus = ?)"
+        with self.database.read() as connection:
+            rows = connection.execute(query, (corpus,))
+            texts = iter(lambda: "\n".join(text for (text,) in rows.fetchmany(1000)), "")
+            is_holding = any(value in text for text in texts for value in values)
+        if is_holding:
+            self.doubt(corpus)
+        with self.database.write() as connection:
+            connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, mark))
 
     def files(self, corpus: str) -> dict[str, FileRecord]:
         with self.database.read() as connection:

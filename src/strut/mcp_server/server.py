@@ -19,6 +19,7 @@ from strut.base.data import explain
 from strut.base.errors import InputError, StrutError
 from strut.base.progress import News, Notice, Progress
 from strut.base.secrets import redact
+from strut.base.secrets.masking import masker_for
 from strut.base.text import one_line
 from strut.journal import RunState
 from strut.mcp_server.offers import Offer, offers
@@ -71,6 +72,10 @@ class _Service:
         except StrutError as error:
             text = one_line(redact(str(error))).replace("Pass --yes", "Call again with yes")
             return types.CallToolResult(content=[types.TextContent(text=f"{error.code}: {text}")], is_error=True)
+        # Not all of it has been through a run: a search, or a chunk that the first release kept.
+        masker = masker_for(self._strut.workspace)
+        await asyncio.to_thread(masker.refresh)
+        output = masker.data(output)
         text = output["answer"] if offer.name == "ask" else json.dumps(output, ensure_ascii=False)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=output)
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from strut.base.errors import ContextOverflow, ModelError
 from strut.base.harness import Entry
 from strut.base.progress import Draft
-from strut.base.secrets import without_keys
+from strut.base.secrets.masking import Masker
 from strut.base.text import fingerprint
 from strut.journal import Call, CallContext, Outcome
 from strut.models.messages import Message, Reply, Request, ToolSpec
@@ -85,7 +85,8 @@ class ModelGateway:
     async def _reusing(
         self, request: Request, read: Callable[[Reply], dict[str, Any]], context: CallContext
     ) -> dict[str, Any] | None:
-        journal, asked = context.run.journal, request.model_dump(mode="json", exclude_defaults=True)
+        journal = context.run.journal
+        asked = _masked(request, context.run.secrets.masker).model_dump(mode="json", exclude_defaults=True)
         identity = (await self.traits(context)).identity
         if context.reuse_replies and (known := journal.recall(fingerprint([identity, asked]))) is not None:
             return known
@@ -121,6 +122,7 @@ class ModelGateway:
         noted = {"messages": len(request.messages), "tools": len(request.tools)} if request.tools else None
         call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True), noted=noted)
         result, failed = call.recorded(), list[str]()
+        request = _masked(request, context.run.secrets.masker)
         while result is None:
             model, selection = await self.routing.choose(_needs(request), context)
             async with model.slot():
@@ -150,6 +152,22 @@ async def _complete(model: Model, request: Request, context: CallContext) -> Out
     return Outcome({"model": model.spec, "identity": (await model.traits()).identity, "reply": stored}, reply.usage)
 
 
+def _masked(request: Request, masker: Masker) -> Request:
+    """Most of it was masked when it was journaled, but not a file read since, nor the events of the first release."""
+    latest_turn = max((at for at, message in enumerate(request.messages) if message.role == "user"), default=0)
+    messages = []
+    for at, message in enumerate(request.messages):
+        fields = message.model_dump(exclude={"images", "thinking"}, exclude_defaults=True)
+        if (masked := masker.data(fields)) is not fields:
+            message = Message(**masked, images=message.images, thinking=message.thinking)
+        # Signed reasoning can't be changed, but that of a finished turn may be left out.
+        if at < latest_turn and masker.data(message.thinking) is not message.thinking:
+            message = message.but(thinking=())
+        messages.append(message)
+    tools = tuple(tool.but(description=masker.text(tool.description)) for tool in request.tools)
+    return request.but(messages=tuple(messages), tools=tools)
+
+
 def _needs(request: Request) -> Needs:
     return Needs(request.estimated_tokens + request.max_tokens, bool(request.tools), bool(request.images))
 
@@ -161,7 +179,7 @@ def _drafts(request: Request, context: CallContext) -> Show:
         nonlocal shown
         if not request.labels and time.monotonic() - shown > SECONDS_BETWEEN_DRAFTS:
             # The last word waits until it is whole, since it might be the start of a key.
-            settled = without_keys(text).rstrip(f"{string.ascii_letters}{string.digits}_-")
+            settled = context.run.secrets.masker.text(text).rstrip(f"{string.ascii_letters}{string.digits}_-")
             if settled:
                 shown = time.monotonic()
                 context.report(Draft(context.path, settled))

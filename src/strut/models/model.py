@@ -10,7 +10,6 @@ from strut.base.budget import Usage
 from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry, Harness
 from strut.base.progress import Report
-from strut.base.secrets import without_keys
 from strut.base.settings import Settings
 from strut.base.text import encodable
 from strut.models.actions import as_actions, calls_in_text, read_action
@@ -68,7 +67,7 @@ class Model:
         fitted = _fitted(request, traits, harness)
         await self._provider.start(report)
         try:
-            reply = _scrubbed(await self._with_room(fitted, _room(request, traits, harness), show))
+            reply = _encodable(await self._with_room(fitted, _room(request, traits, harness), show))
         except Lacks as lack:
             self._traits = replace(traits, **{lack.trait: False})  # type: ignore[arg-type]
             raise
@@ -117,5 +116,5 @@ def _usage(request: Request, reply: Reply, traits: Traits) -> Usage:
     return Usage(1, *tokens, reply.usage.usd or traits.price.cost(*tokens, reply.cached_tokens))
 
 
-def _scrubbed(reply: Reply) -> Reply:
-    return Reply(**json.loads(encodable(without_keys(json.dumps(reply.model_dump(), ensure_ascii=False)))))
+def _encodable(reply: Reply) -> Reply:
+    return Reply(**json.loads(encodable(json.dumps(reply.model_dump(), ensure_ascii=False))))

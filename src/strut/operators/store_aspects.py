@@ -11,6 +11,7 @@ from strut.operators.reader import as_aspects
 from strut.operators.results import Result, View
 from strut.operators.rows import Row, Rows, computed
 from strut.tool_gateway import Capability, Risk
+from strut.tool_gateway.tool import Masks
 
 
 class StoreAspectsInput(Data):
@@ -30,6 +31,7 @@ class StoreAspects(Operator[StoreAspectsInput, StoreAspectsOutput]):
     name = "store_aspects"
     description = Entry("store_aspects.description", "Keep the fields of rows as aspects of their documents.")
     contract = replace(READING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
+    masks = Masks.STORED
     input = StoreAspectsInput
     output = StoreAspectsOutput
     takes, asks, gives = "items", "items", "rows"

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from strut.base.secrets import without_keys
 from strut.base.text import encodable
 from strut.journal import CallContext
 from strut.journal.events import Compacted, MessageAdded
@@ -62,13 +61,13 @@ class Conversation:
         return reply.but(tool_calls=tuple(call.but(id=f"call{n:05}") for n, call in enumerate(reply.tool_calls, first)))
 
     def add(self, message: Message, **remembered: Any) -> None:
-        message = message.but(content=without_keys(encodable(message.content)))
+        message = message.but(content=encodable(message.content))
         event = MessageAdded(
             path=self._path, message=message.model_dump(mode="json", exclude_defaults=True), **remembered
         )
-        self._run.emit(event)
-        self.events.append(event)
-        self.messages.append(message)
+        stored = self._run.emit(event)
+        self.events.append(stored)
+        self.messages.append(message if stored is event else Message.model_validate(stored.message))
 
     def say(self, text: str, **remembered: Any) -> None:
         """Every call must have one result before the user speaks again, or a server refuses the conversation."""

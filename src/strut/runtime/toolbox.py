@@ -24,6 +24,7 @@ from strut.runtime.domains import Domain
 from strut.runtime.own_tools import OpenTools
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tool_gateway.policy import judge, profile_named
+from strut.tool_gateway.tool import Masks
 from strut.tools.shell import RunShell
 from strut.tools.shell_report import GUARDED
 from strut.workspace import Workspace
@@ -107,6 +108,8 @@ class Toolbox:
         if tool.offered and (strays := sorted(call.arguments.keys() - set(tool.offered))):
             raise InputError(f"{call.name} has no argument {listed(strays)}. It takes {listed(tool.offered)}.")
         arguments = {name: value for name, value in call.arguments.items() if value is not None}
+        if tool.masks in {Masks.REFUSED, Masks.RESOLVED}:
+            context.run.secrets.require_usable_by_model(arguments, in_a_file=tool.masks is Masks.RESOLVED)
         arguments |= {**self._expected(tool, arguments), **supplied}
         output = await step(context, call.name, partial(self._gateway.call, call.name, arguments))
         remembered: dict[str, Any] = {"opened": output.get("opened", [])}

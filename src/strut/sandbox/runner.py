@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from strut.base.errors import InputError, Refused
 from strut.base.folders import STATE
-from strut.base.secrets import without_keys
+from strut.base.secrets.masking import masker_for
 from strut.base.settings import Settings
 from strut.sandbox import bubblewrap, containers, images
 from strut.sandbox.job import Bounds, Confinement, Execution, Job, Killed
@@ -78,7 +78,7 @@ class Sandbox:
                     backend=backend,
                     container=confinement.name,
                     image=confinement.image,
-                    command=list(map(without_keys, job.command)),
+                    command=masker_for(self._workspace).data(list(job.command)),
                     network="on" if job.network else "none",
                     limits=asdict(self._bounds) | {"seconds": job.timeout, "output_bytes": MOST_OUTPUT},
                     unenforced=confinement.unenforced,
@@ -91,7 +91,7 @@ class Sandbox:
                     killed=killed or by_kernel,
                 )
                 self._record(execution)
-        return execution, without_keys(output.decode(errors="replace"))
+        return execution, output.decode(errors="replace")
 
     @asynccontextmanager
     async def serve(self, job: Job) -> AsyncIterator[Process]:

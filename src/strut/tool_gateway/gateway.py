@@ -11,11 +11,12 @@ from strut.base.budget import Usage
 from strut.base.data import Data
 from strut.base.errors import InputError, NotApproved, Refused, Timeout, UnknownOutcome
 from strut.base.progress import Approval
+from strut.base.secrets.masking import masks_in
 from strut.base.settings import Rule
 from strut.journal import Call, CallContext, Outcome
 from strut.journal.events import PolicyDecided
 from strut.tool_gateway.policy import Verdict, judge
-from strut.tool_gateway.tool import Capability, Tool, canonical
+from strut.tool_gateway.tool import Capability, Masks, Tool, canonical
 
 IN_DOUBT = Verdict("ask", "unknown-outcome")
 
@@ -38,6 +39,9 @@ class ToolGateway:
         call = Call(context, "tool", {"tool": tool.name, "arguments": given})
         if (known := call.recorded()) is not None:
             return known
+        if tool.masks is not Masks.STORED and masks_in(arguments):
+            checked = tool.checked(_unmasked(tool, arguments, context))
+        context.run.secrets.masker.refresh()
         context = replace(context, idempotency_key=call.key)
         if judge(tool.name, tool.contract_for(checked), "", context.profile).action != "deny":
             checked = await tool.prepared(checked, context)
@@ -95,4 +99,16 @@ class ToolGateway:
             if not clock.expired():
                 raise
             raise Timeout(f"{tool.name} did not finish in {tool.contract.timeout:g} seconds.") from None
+        if tool.contract.side_effects:
+            context.run.secrets.masker.refresh()
         return Outcome(tool.output.model_validate(output).model_dump(mode="json"))
+
+
+def _unmasked(tool: Tool[Any, Any], arguments: Mapping[str, Any], context: CallContext) -> Mapping[str, Any]:
+    restored: Mapping[str, Any] = context.run.secrets.restored(arguments)
+    if tool.masks is Masks.REFUSED and (left := masks_in(restored)):
+        raise Refused(
+            f"{tool.name} was refused: {left[0]} is a mask, and the secret that it stands for is not kept. Give the "
+            "value itself, in a new run if this one was resumed, or have the program read it from its own settings."
+        )
+    return restored

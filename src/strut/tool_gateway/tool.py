@@ -39,6 +39,19 @@ class Capability(StrEnum):
     MONEY = auto()
 
 
+class Masks(StrEnum):
+    """What becomes of a secret's mask in a tool's arguments, once what the user typed and a model wrote is put back."""
+
+    PASSED = auto()
+    """The tool only reads, and takes a mask as text."""
+    REFUSED = auto()
+    """The tool would run, write or send the mask in the secret's place."""
+    RESOLVED = auto()
+    """The tool edits a file, and keeps the values of that file's own masks."""
+    STORED = auto()
+    """The tool writes to Strut's own stores, so nothing is put back."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Contract:
     """What a tool may do. No field has a default, so that nothing is allowed by omission."""
@@ -77,6 +90,12 @@ class Tool(ABC, Generic[In, Out]):
     def slots(self) -> AbstractAsyncContextManager[None]:
         """Its contract's concurrency, shared by every gateway and run that has this tool."""
         return asyncio.Semaphore(self.contract.concurrency) if self.contract.concurrency else nullcontext()
+
+    @property
+    def masks(self) -> Masks:
+        contract = self.contract
+        acts = contract.side_effects or contract.network or Capability.SHELL in contract.capabilities
+        return Masks.REFUSED if acts else Masks.PASSED
 
     def described(self, harness: Harness) -> str:
         return harness[self.description]

@@ -1,6 +1,7 @@
 """edit_file and write_file."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 
@@ -9,17 +10,18 @@ from pydantic import Field
 from strut.base.data import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
-from strut.base.secrets import without_keys
+from strut.base.secrets.masking import MASK
 from strut.base.text import only_if
 from strut.code.intelligence import Code
 from strut.code.results import Findings
 from strut.journal import CallContext
-from strut.tool_gateway.tool import In
+from strut.tool_gateway.tool import In, Masks
 from strut.tools.changing import CHANGING, made_before, make
 from strut.tools.files import FileTool
 from strut.tools.slips import replaced_with_care, well_formed
 from strut.workspace import Change, History
 from strut.workspace.files import digest
+from strut.workspace.masked_edits import MaskedFile
 from strut.workspace.text import Text
 
 DIAGNOSTICS_SHOWN = 5
@@ -43,6 +45,7 @@ class Changed(Data):
 class Editing(FileTool[In, Changed]):
     contract = CHANGING
     output = Changed
+    masks = Masks.RESOLVED
 
     def __init__(self, code: Code, history: History) -> None:
         super().__init__(code.workspace)
@@ -51,6 +54,17 @@ class Editing(FileTool[In, Changed]):
 
     @abstractmethod
     def change(self, arguments: In) -> Change: ...
+
+    def prepare(
+        self, arguments: Changing, old: str, new: str, edit: Callable[[Text, str, str], bytes], *, create: bool
+    ) -> Change:
+        if mask := MASK.search(arguments.path):
+            raise InputError(f"{mask[0]} is a mask, and can't be a part of a file's name.")
+
+        def patch(text: Text) -> bytes:
+            return MaskedFile(text, arguments.path, self.workspace.masker).edited(old, new, edit)
+
+        return self.workspace.prepare(arguments.path, arguments.sha256, patch, create=create)
 
     def preview(self, arguments: In) -> str:
         return self.change(arguments).diff
@@ -70,7 +84,7 @@ class Editing(FileTool[In, Changed]):
             path=change.name,
             sha256=digest(change.after),
             changes=changes,
-            diff=without_keys(change.diff),
+            diff=change.masked_diff(self.workspace.masker),
             diagnostics=brought,
         )
 
@@ -104,8 +118,7 @@ class EditFile(Editing[EditInput]):
 
     def change(self, arguments: EditInput) -> Change:
         replaced = partial(replaced_with_care, arguments.path) if arguments.careful else Text.replaced
-        patch = partial(replaced, old=arguments.old, new=arguments.new)
-        return self.workspace.prepare(arguments.path, arguments.sha256, patch, create=False)
+        return self.prepare(arguments, arguments.old, arguments.new, replaced, create=False)
 
 
 class WriteInput(Changing):
@@ -123,11 +136,11 @@ class WriteFile(Editing[WriteInput]):
     blocks = {"content": "\n"}
 
     def change(self, arguments: WriteInput) -> Change:
-        def patch(text: Text) -> bytes:
-            after = text.rewritten(arguments.content)
+        def rewritten(text: Text, old: str, content: str) -> bytes:
+            after = text.rewritten(content)
             return well_formed(arguments.path, text, after) if arguments.careful else after
 
-        return self.workspace.prepare(arguments.path, arguments.sha256, patch, create=True)
+        return self.prepare(arguments, "", arguments.content, rewritten, create=True)
 
     async def run(self, arguments: WriteInput, context: CallContext) -> Changed:
         name, rivals = self.workspace.name(arguments.path), tuple(f"{each}/" for each in arguments.unless_changed_by)

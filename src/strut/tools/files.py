@@ -12,7 +12,7 @@ from strut.base.data import Data
 from strut.base.errors import InputError, StrutError
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.secrets import without_keys
+from strut.base.secrets.masking import MASK
 from strut.base.text import counted, encodable, only_if
 from strut.journal import CallContext
 from strut.models.messages import Image
@@ -27,6 +27,8 @@ LISTED = Entry("tools.files_listed", 200)
 MATCHES = Entry("tools.matches_shown", 60)
 LONGEST_MATCH = 200
 SECONDS_FOR_A_LINE = 1
+
+_ONE_WORD = r"[\w.:/+=-]+"
 
 LOOKING = Contract(
     risk=Risk.READ,
@@ -110,7 +112,7 @@ class ReadFile(FileTool[ReadInput, ReadOutput]):
         given = "\n".join(wanted[:count])
         return ReadOutput(
             path=name,
-            text=without_keys(given)[:room],
+            text=given[:room],
             lines=(first, first + count - 1),
             total_lines=len(lines),
             sha256=digest,
@@ -186,11 +188,17 @@ class Grep(FileTool[GrepInput, GrepOutput]):
         )
 
     def _find(self, arguments: GrepInput, most: int, report: Report) -> GrepOutput:
+        """Lines are matched as they are shown, so no pattern can probe a secret. A mask finds its value's places."""
+        wanted = (
+            self.workspace.masker.text(arguments.pattern)
+            if regex.fullmatch(_ONE_WORD, arguments.pattern)
+            else arguments.pattern
+        )
         try:
-            pattern = regex.compile(arguments.pattern)
+            pattern = regex.compile(MASK.sub(lambda mask: regex.escape(mask[0]), wanted))
         except regex.error:
             # Such as `total(`, which can only be meant as it stands.
-            pattern = regex.compile(regex.escape(arguments.pattern))
+            pattern = regex.compile(regex.escape(wanted))
         matches: list[GrepMatch] = []
         total = 0
         is_named = (self.workspace.root / arguments.path).is_file()
@@ -200,9 +208,7 @@ class Grep(FileTool[GrepInput, GrepOutput]):
                 text, _ = self.workspace.read(name)
             for number, line in enumerate(text.split("\n"), 1):
                 if _matches(pattern, line) and (total := total + 1) <= most:
-                    matches.append(
-                        GrepMatch(path=encodable(name), line=number, text=without_keys(line)[:LONGEST_MATCH])
-                    )
+                    matches.append(GrepMatch(path=encodable(name), line=number, text=line[:LONGEST_MATCH]))
         return GrepOutput(matches=matches, total=total)
 
 

@@ -8,7 +8,6 @@ from pydantic import Field
 from strut.base.data import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.secrets import without_keys
 from strut.base.text import encodable, only_if
 from strut.code.intelligence import Code
 from strut.code.results import Findings, Origin, Place
@@ -57,7 +56,11 @@ class Navigating(FileTool[In, Places]):
     async def run(self, arguments: In, context: CallContext) -> Places:
         found = await self.look(arguments, context)
         kept = found.results[: context.harness[MATCHES] if self.is_cut else None]
-        shown = [replace(each, path=encodable(each.path), text=without_keys(each.text)[:LONGEST_TEXT]) for each in kept]
+        masked = self.workspace.masker.text
+        shown = [
+            replace(place, path=encodable(place.path), text=masked(place.text, place.path)[:LONGEST_TEXT])
+            for place in kept
+        ]
         return Places(source=found.source, results=shown, total=len(found.results), notes=list(found.notes))
 
     def render(self, output: Places) -> str:

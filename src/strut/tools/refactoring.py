@@ -10,7 +10,6 @@ from pydantic import PrivateAttr
 from strut.base.data import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.secrets import without_keys
 from strut.base.text import encodable, listed
 from strut.code.intelligence import Code
 from strut.code.results import Origin, Place, Proposal
@@ -75,7 +74,7 @@ class Refactoring(Tool[In, Refactored]):
             results=results,
             notes=list(proposal.notes),
             changes=[each.path for each in results],
-            diff=encodable(without_keys(self.preview(arguments))),
+            diff=encodable("\n".join(change.masked_diff(self.code.workspace.masker) for change in proposal.changes)),
         )
 
     def render(self, output: Refactored) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from strut.base.errors import InputError
-from strut.base.secrets import holds_private_key, without_keys
+from strut.base.secrets.masking import masker_for
 from strut.base.text import encodable
 from strut.workspace.files import Change
 from strut.workspace.history import History
@@ -19,17 +19,14 @@ MOST_LINES = 3000
 
 def diff_of(deltas: Sequence[Delta], history: History) -> str:
     """Of the first few files, if they are text and not long."""
-    return without_keys(encodable("\n".join(filter(None, (_diff(each, history) for each in deltas[:MOST_FILES])))))
+    return encodable("\n".join(filter(None, (_diff(each, history) for each in deltas[:MOST_FILES]))))
 
 
 def _diff(delta: Delta, history: History) -> str:
     versions = (delta.before, delta.after)
     if all(each == NOTHING or (each.is_saved and stat.S_ISREG(each.mode)) for each in versions):
         contents = [None if each == NOTHING else history.load(each) for each in versions]
-        if not any(
-            len(data) > LARGEST_FILE or data.count(b"\n") > MOST_LINES or holds_private_key(data.decode("latin-1"))
-            for data in filter(None, contents)
-        ):
+        if not any(len(data) > LARGEST_FILE or data.count(b"\n") > MOST_LINES for data in filter(None, contents)):
             with suppress(InputError):
-                return Change(delta.name, *contents).diff
+                return Change(delta.name, *contents).masked_diff(masker_for(history.root))
     return ""

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from strut.base.errors import InputError, Refused
-from strut.base.secrets import holds_private_key
+from strut.base.secrets.masking import Masker, masker_for
+from strut.base.secrets.private_keys import is_private_key
 from strut.workspace.paths import readable, writable
 from strut.workspace.text import Text
 
@@ -30,7 +31,14 @@ class Change:
 
     @property
     def diff(self) -> str:
-        old, new = (text.splitlines() for text in self.texts)
+        return self._diff(*self.texts)
+
+    def masked_diff(self, masker: Masker) -> str:
+        """Whole texts are masked, since a hunk may lack the lines that show a value to be a secret."""
+        return self._diff(*(masker.text(text, self.name) for text in self.texts))
+
+    def _diff(self, before: str, after: str) -> str:
+        old, new = before.splitlines(), after.splitlines()
         source = "/dev/null" if self.before is None else f"a/{self.name}"
         target = "/dev/null" if self.after is None else f"b/{self.name}"
         return "\n".join(difflib.unified_diff(old, new, source, target, lineterm=""))
@@ -60,15 +68,16 @@ def write_draft(path: Path, data: bytes, mode: int | None) -> Path:
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self.masker = masker_for(self.root)
 
     def name(self, given: str) -> str:
         """The one name of a file, however it was spelled."""
         return readable(self.root, given).relative_to(self.root).as_posix()
 
     def read(self, given: str) -> tuple[str, str]:
-        """The text, and the hash of its bytes."""
+        """The text with its secrets masked, and the hash of its bytes."""
         text = self.text(given)
-        return str(text), digest(text.encoded(text.raw))
+        return self.masker.text(str(text), given), digest(text.encoded(text.raw))
 
     def data(self, given: str) -> bytes:
         if (data := self._bytes(readable(self.root, given), given)) is None:
@@ -127,6 +136,6 @@ class Workspace:
             raise InputError(f"{given} is {'a folder' if path.is_dir() else 'not a regular file'}.")
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"{given} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
-        if holds_private_key((data := path.read_bytes()).decode("latin-1")):
-            raise Refused(f"{given} holds a private key, so it is hidden.")
+        if is_private_key((data := path.read_bytes()).decode("latin-1")):
+            raise Refused(f"{given} is a private key, so it is hidden.")
         return data

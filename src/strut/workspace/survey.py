@@ -122,7 +122,7 @@ class Survey:
         if folder and not listing.keys().isdisjoint(ENVIRONMENTS):
             self.protected.append(self.root / folder)
             return
-        self.folders[folder], secrets = listing, secrets_among(listing)
+        self.folders[folder], secrets = listing, secrets_among(f"{self.root}/{folder}", listing)
         secrets = [*secrets, *(name for name in self._own.get(folder, ()) if name in listing)]
         unusual = [name for name, stamp in listing.items() if not stat.S_ISREG(stamp[0]) or name[0] == "."]
         for name in dict.fromkeys([*secrets, *unusual]):

@@ -17,7 +17,7 @@ from strut.plugin import InputError, StrutError
 from strut.workspace import Survey, Workspace
 
 MIGRATIONS = ["CREATE TABLE files (name BLOB PRIMARY KEY, stamp TEXT NOT NULL, outline TEXT NOT NULL)"]
-READING = 1
+READING = 2
 """Raise it when files give other outlines than before."""
 LARGEST_FILE = 2_000_000
 
@@ -29,6 +29,7 @@ class Application:
 
     def __init__(self, root: Path, state: Path) -> None:
         self._workspace = Workspace(root)
+        self._workspace.masker.refresh()
         survey = Survey.of(self._workspace.root)
         self.files = sorted(name for name in survey.stamps if name == encodable(name))
         if not any(
@@ -43,8 +44,8 @@ class Application:
             self.outlines = self._refreshed(database, survey)
 
     def text(self, path: str) -> str:
-        """Empty if there is no such file."""
-        return str(self._workspace.text(path)) if (self._workspace.root / path).is_file() else ""
+        """With its secrets masked. Empty if there is no such file."""
+        return self._workspace.read(path)[0] if (self._workspace.root / path).is_file() else ""
 
     def calls_in(self, path: str) -> Iterator[Call]:
         return calls(parsed(self.text(path)))

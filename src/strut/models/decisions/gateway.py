@@ -27,6 +27,7 @@ class DecisionGateway:
         if (engine := self._engine) is None or context.run.state.escalation:
             raise DecisionsOff(f"The Decision Plane is off: {self._off_because or 'this turn is on the cloud tier'}.")
         _require_bounded(state, questions)
+        state = context.run.secrets.masker.text(state)
 
         async def act() -> Outcome:
             try:

@@ -9,7 +9,7 @@ from functools import cache
 
 from strut.base.errors import Refused
 from strut.base.progress import Report, ignore
-from strut.base.secrets import without_keys
+from strut.base.secrets.environment import without_own_keys
 from strut.base.settings import Settings, own_settings
 from strut.models.messages import Reply, Request
 from strut.models.provider import Provider, Show, Traits
@@ -65,7 +65,7 @@ def _complete(task: tuple[_Named, str | None, Request]) -> Reply:
             f"A worker would send your text to {destination}, where another would not. Give them all the same endpoint."
         )
     reply = asyncio.run(complete(_provider(named)))
-    return reply.but(text=without_keys(reply.text))
+    return reply.but(text=without_own_keys(reply.text))
 
 
 @cache

@@ -16,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from strut.base.errors import InputError, Refused, StrutError, Timeout
 from strut.base.secrets import SHORTEST_KEY, redact
+from strut.base.secrets.environment import UNTAGGED
 from strut.base.settings import McpServer
 from strut.base.text import encodable, one_line
 
@@ -50,8 +51,8 @@ class Connection:
     def scrubbed(self, text: str) -> str:
         """Less the secrets that the server was given, should it echo them."""
         for secret in self._secrets:
-            text = text.replace(secret, "[secret]")
-        return redact(encodable(text))
+            text = text.replace(secret, UNTAGGED)
+        return encodable(text)
 
     async def close(self) -> None:
         holder, self._holder, self._ready = self._holder, None, None
@@ -93,7 +94,7 @@ class Connection:
             except Exception as error:  # noqa: BLE001 - a server's failure is no failure of Strut's
                 if not ready.done():
                     log.seek(0)
-                    said = one_line(self.scrubbed(log.read(1_000_000)))[-LAST_WORDS:]
+                    said = one_line(redact(self.scrubbed(log.read(1_000_000))))[-LAST_WORDS:]
                     ready.set_exception(
                         Refused(f"The MCP server {self._name} did not start: {said or self._reason(error)}")
                     )
@@ -122,4 +123,4 @@ class Connection:
     def _reason(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        return one_line(self.scrubbed(str(error)))[:LAST_WORDS] or type(error).__name__
+        return one_line(redact(self.scrubbed(str(error))))[:LAST_WORDS] or type(error).__name__

@@ -19,6 +19,7 @@ from strut.base.settings import McpServer
 from strut.base.text import one_line
 from strut.journal import CallContext
 from strut.tool_gateway import Capability, Contract, Risk, Tool
+from strut.tool_gateway.tool import Masks
 from strut.tools.files import READ_CHARACTERS
 from strut.tools.remote.connection import Connection
 
@@ -39,6 +40,7 @@ class Returned(Data):
 class RemoteTool(Tool[Arguments, Returned]):
     input = Arguments
     output = Returned
+    masks = Masks.REFUSED
 
     def __init__(self, prefix: str, listed: mcp.Tool, server: McpServer, connection: Connection) -> None:
         self.name = re.sub(r"[^\w-]", "_", prefix + listed.name, flags=re.ASCII)[:64]
@@ -73,9 +75,10 @@ class RemoteTool(Tool[Arguments, Returned]):
     async def run(self, arguments: Arguments, context: CallContext) -> Returned:
         scrubbed = self._connection.scrubbed
         result = await self._connection.call(self._listed.name, arguments.model_extra or {}, context.idempotency_key)
-        data = scrubbed(json.dumps(result.structured_content, ensure_ascii=False))
+        masker = context.run.secrets.masker
+        data = scrubbed(json.dumps(masker.data(result.structured_content), ensure_ascii=False))
         parts = (getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content)
-        text = scrubbed("\n".join(parts)) or (data if result.structured_content else "")
+        text = scrubbed(masker.text("\n".join(parts))) or (data if result.structured_content else "")
         if len(text) > (room := context.harness[READ_CHARACTERS]):
             text = f"{text[:room]}\n[It goes on for {len(text) - room:,} characters.]"
         if result.is_error:

@@ -1,0 +1,27 @@
+"""The keys that this process was given in its environment."""
+
+import os
+import re
+
+KEY_VARIABLES = (
+    *("OPENAI_API_KEY", "OLLAMA_API_KEY", "HF_TOKEN"),
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+)
+SHORTEST_KEY = 8
+UNTAGGED = "[secret:masked]"
+"""A mask that says nothing of its value, and that no edit can resolve."""
+
+_PLUGIN_KEY = re.compile(r"STRUT_\w+_(?:KEY|SECRET|PASSWORD|TOKEN)")
+
+
+def own_keys() -> frozenset[str]:
+    variables = (*KEY_VARIABLES, *filter(_PLUGIN_KEY.fullmatch, os.environ))
+    keys = (os.environ.get(variable, "").strip() for variable in variables)
+    return frozenset(key for key in keys if len(key) >= SHORTEST_KEY)
+
+
+def without_own_keys(text: str) -> str:
+    """For a worker, whose keys the run's own process does not know, and so could not mask."""
+    for key in own_keys():
+        text = text.replace(key, UNTAGGED)
+    return text
