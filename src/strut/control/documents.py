@@ -9,6 +9,8 @@ from pydantic import BeforeValidator
 
 from strut.base.errors import InputError
 from strut.base.folders import short_path
+from strut.base.nesting import TooComplex
+from strut.base.yaml_loaders import SafeLoader
 from strut.knowledge.decoding import decode
 from strut.knowledge.documents import Unreadable
 
@@ -47,14 +49,14 @@ def _load(text: str, origin: str) -> Any:
     if len(text) > LONGEST_FILE:
         raise InputError(f"{origin} is longer than the limit of {LONGEST_FILE:,} characters.")
     try:
-        waiting = [document := yaml.safe_load(text)]
+        waiting = [document := yaml.load(text, SafeLoader)]
         for _ in range(MOST_PARTS):
             if not waiting:
                 return json.loads(json.dumps(document, default=str, skipkeys=True))
             part = waiting.pop()
             waiting += part.values() if isinstance(part, dict) else part if isinstance(part, list | tuple) else ()
-    except (yaml.YAMLError, ValueError) as error:
+    except TooComplex as cause:
+        raise InputError(f"{origin} {cause}.") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from None
-    except RecursionError:
-        raise InputError(f"{origin} is nested too deeply.") from None
     raise InputError(f"{origin} has more than the limit of {MOST_PARTS:,} parts, once its aliases are expanded.")

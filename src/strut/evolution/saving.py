@@ -13,6 +13,7 @@ from strut import Answer, Strut
 from strut.base.errors import InputError
 from strut.base.folders import STATE, write_whole
 from strut.base.text import listed
+from strut.base.yaml_loaders import SafeLoader
 from strut.evolution.materials import Materials, write
 from strut.evolution.suite import NAMES, file_of, read_suite
 from strut.knowledge.decoding import decode
@@ -97,7 +98,7 @@ def _appended(before: str, case: dict[str, Any], *, is_yaml: bool) -> str:
     if not is_yaml:
         return f"{head}{json.dumps(case, ensure_ascii=False)}\n"
     lines = yaml.safe_dump([case], sort_keys=False, allow_unicode=True, width=120).splitlines(keepends=True)
-    if (top := yaml.compose(head, yaml.SafeLoader)) is None:
+    if (top := yaml.compose(head, SafeLoader)) is None:
         return head + "".join(lines)
     cases = (
         next(value for key, value in top.value if key.value == "cases") if isinstance(top, yaml.MappingNode) else top

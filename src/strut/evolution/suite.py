@@ -13,6 +13,8 @@ from pydantic import ValidationError
 from strut.base.data import explain
 from strut.base.errors import InputError
 from strut.base.folders import short_path
+from strut.base.nesting import TooComplex
+from strut.base.yaml_loaders import SafeLoader
 from strut.evolution.cases import KEYS, Case, Spec
 from strut.evolution.materials import Materials
 from strut.knowledge.decoding import decode
@@ -82,7 +84,7 @@ def file_of(path: Path) -> Path:
 
 def _yaml(file: Path) -> Iterator[Written]:
     """A list of cases, or `cases` beside `defaults`, which each case takes as far as they are for its kind."""
-    loader = yaml.SafeLoader(_text(file))
+    loader = SafeLoader(_text(file))
     try:
         top = loader.get_single_node()
         parts = {key.value: value for key, value in top.value} if isinstance(top, yaml.MappingNode) else {"cases": top}
@@ -103,7 +105,9 @@ def _yaml(file: Path) -> Iterator[Written]:
         raise InputError(
             f"{_place(file, error.problem_mark.line + 1 if error.problem_mark else 1)}: {error.problem}."
         ) from None
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
+    except TooComplex as cause:
+        raise InputError(f"{short_path(str(file))} {cause}.") from None
+    except (yaml.YAMLError, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{short_path(str(file))} is not valid YAML: {error}.") from None
 
 

@@ -6,7 +6,20 @@ About documents: their `aspects`, which `where` filters on, and their `mentions`
 The `shelf` reads documents by identity, and `phrasing` finds conditions on aspects in ordinary words.
 """
 
-from strut.knowledge.base import KnowledgeBase
+from typing import TYPE_CHECKING
+
 from strut.knowledge.results import CatalogEntry, Hit, Indexed, Link, Origin, Passage, Skipped
 
+if TYPE_CHECKING:
+    from strut.knowledge.base import KnowledgeBase
+
 __all__ = ["CatalogEntry", "Hit", "Indexed", "KnowledgeBase", "Link", "Origin", "Passage", "Skipped"]
+
+
+def __getattr__(name: str) -> object:
+    """It loads on first use, so that a process which only reads files starts quickly."""
+    if name != "KnowledgeBase":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from strut.knowledge.base import KnowledgeBase
+
+    return KnowledgeBase

@@ -96,7 +96,7 @@ def _flattened(fields: Mapping[str, object], depth: int) -> Iterator[tuple[str, 
     for name, value in fields.items():
         if not isinstance(value, dict):
             yield str(name), [_text(item) for item in value[:MOST_VALUES]] if isinstance(value, list) else _text(value)
-        elif depth:
+        elif depth and len(name) <= SHORT_VALUE:  # it is repeated in every key under it
             prefix = "" if name == "metadata" else f"{name}."
             yield from ((prefix + inner, part) for inner, part in _flattened(value, depth - 1))
 

@@ -10,10 +10,22 @@ Cut = Literal["", "start", "end", "both"]
 """Where a text begins or ends in mid-sentence: one too long for a chunk, or one that runs over a page."""
 Lines = tuple[int, int]
 """The first and the last, counted from 1."""
+FREE_CHARACTERS = 250_000
 
 
 class Unreadable(Exception):
     """The rest of this file is skipped. The message says why."""
+
+
+class TextLimit(NamedTuple):
+    """How much text a file may yield. Compression and repeated headers can make it far more than the file's size."""
+
+    size: int
+    times: int
+
+    def check(self, characters: float) -> None:
+        if characters > FREE_CHARACTERS + self.times * self.size:
+            raise Unreadable(f"its text expands past the limit of {self.times} times the file's size")
 
 
 class Problem(NamedTuple):

@@ -22,6 +22,7 @@ from strut.knowledge import segments
 from strut.knowledge.corpora import Corpus
 from strut.knowledge.freshness import settled_signature, signature
 from strut.knowledge.intake import Parsed, Piece, Read, has_records, holds_any, parse, read_documents
+from strut.knowledge.readers import prepare_to_read
 from strut.knowledge.results import Indexed, Skipped
 from strut.knowledge.store import Batch, FileRecord, NewChunk, Store
 from strut.knowledge.terms import gist
@@ -72,12 +73,14 @@ class Indexer:
     def __init__(self, corpus: Corpus, store: Store) -> None:
         self._corpus = corpus
         self._store = store
-        self._known: dict[str, FileRecord] = {}
+        self._known = store.files(corpus.name)
         self._counts: Counter[str] = Counter()
         self._task = _Task()
         entries = list(walk(corpus))
         self.found = [entry for entry in entries if isinstance(entry, Found)]
         self.skipped = [entry for entry in entries if isinstance(entry, Skipped)]
+        # The embedder loads next, which hides the time that this takes.
+        prepare_to_read((file.path, file.status.st_size) for file in self.found if not self._looks_unchanged(file))
 
     def leave_out(self, path: Path, reason: str) -> None:
         """Skip a file or folder that the walk found."""

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from strut.base.capped import MEGABYTE
 from strut.base.git import GitError, git_program, is_repository, repository_of
 from strut.base.ignores import INSTALLED, Ignores
 from strut.base.secrets import is_secret
 from strut.base.text import encodable
 from strut.knowledge.corpora import Corpus
-from strut.knowledge.readers import MEGABYTE, format_of
+from strut.knowledge.readers import format_of
 from strut.knowledge.results import Skipped
 
 DEEPEST = 64

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from strut.base.nesting import load_toml
 from strut.syntax.languages import language_of
 from strut.syntax.source import Source
 
@@ -42,7 +42,7 @@ def _faults(name: str, text: str) -> Iterator[Fault]:
         with warnings.catch_warnings(action="ignore"):
             compile(text, "", "exec", dont_inherit=True)
     elif name.endswith((".json", ".toml")):
-        (json if name.endswith(".json") else tomllib).loads(text)
+        (json.loads if name.endswith(".json") else load_toml)(text)
     elif language := language_of(name):
         source = Source(language, text)
         for node in _innermost(source.root) if source.root.has_error else ():

@@ -1,5 +1,6 @@
 """One row for each language that Strut can parse. Grammars ship in wheels, and load on first use."""
 
+import re
 import time
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,13 @@ SECONDS_PER_FILE = 3
 SHORT_BYTES, SHORT_LINES = 100_000, 2000
 """Such a file can't stall a grammar for long, and is parsed unwatched, which is quicker."""
 
+_INDENTATION = re.compile(rb"[\n\r\f]((?:[ \t]|\\\r?\n|[-?:](?=\s))++)")
+_MARKER = re.compile(rb"[-?:]|$")
+
+
+class TooDeep(TimeoutError):
+    """The file would crash its grammar. Callers treat it as they do one that stalls it."""
+
 
 @dataclass(frozen=True)
 class Language:
@@ -21,6 +29,8 @@ class Language:
     """One with no dot is a file's whole name."""
     grammar: str
     """`module:function`, less the `tree_sitter_` that every module's name starts with."""
+    most_indents: int | None = None
+    """The grammar keeps its open indents in a buffer of fixed size, and writes past its end if there are too many."""
 
     @property
     def family(self) -> str:
@@ -35,6 +45,8 @@ class Language:
         """Raises `TimeoutError` on the rare input, such as thousands of comments in a row, that stalls a grammar."""
         from tree_sitter import Parser
 
+        if self.most_indents and _indents(source) > self.most_indents:
+            raise TooDeep(f"it has more than {self.most_indents} levels of indentation")
         if len(source) < SHORT_BYTES and source.count(b"\n") < SHORT_LINES:
             return Parser(self.compiled).parse(source).root_node
         deadline = time.thread_time() + SECONDS_PER_FILE
@@ -49,8 +61,14 @@ class Language:
         return Parser(_load(self.grammar)).parse(source, tree).root_node
 
 
+def _indents(source: bytes) -> int:
+    """At how many columns a line's text begins, or a marker of YAML before it. No fewer than the levels that nest."""
+    starts = {start.replace(b"\t", b" " * 8) for start in set(_INDENTATION.findall(b"\n" + source))}
+    return len({marker.start() for start in starts for marker in _MARKER.finditer(start)})
+
+
 LANGUAGES = [
-    Language("python", ".py .pyi", "python:language"),
+    Language("python", ".py .pyi", "python:language", most_indents=300),
     Language("javascript", ".js .mjs .cjs .jsx", "javascript:language"),
     Language("typescript", ".ts .mts .cts", "typescript:language_typescript"),
     Language("typescript", ".tsx", "typescript:language_tsx"),
@@ -66,7 +84,7 @@ LANGUAGES = [
     Language("dart", ".dart", "dart:language"),
     Language("ruby", ".rb .rake .gemspec gemfile rakefile", "ruby:language"),
     Language("shell", ".sh .bash", "bash:language"),
-    Language("yaml", ".yml .yaml", "yaml:language"),
+    Language("yaml", ".yml .yaml", "yaml:language", most_indents=120),
     Language("dockerfile", ".dockerfile dockerfile containerfile", "containerfile:language"),
 ]
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}

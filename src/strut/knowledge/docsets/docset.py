@@ -12,7 +12,10 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from strut.base.database import Database
-from strut.base.progress import Progress, Report
+from strut.base.errors import InputError
+from strut.base.progress import Notice, Progress, Report
+from strut.base.text import one_line
+from strut.knowledge.documents import Unreadable
 from strut.knowledge.terms import terms
 
 if TYPE_CHECKING:
@@ -48,7 +51,7 @@ class DocsetInfo:
     entries: int
     pages: int
     skipped: int
-    """Entries whose page is missing."""
+    """Entries whose page is missing, or past a limit."""
     attribution: str
     preferred: bool = False
 
@@ -84,21 +87,28 @@ class Docset:
         for entry in source.entries:
             page, _, anchor = entry["path"].partition("#")
             listed[page if page in source.pages else unquote(page)].append((unquote(anchor), entry))
-        credit = ""
+        credit, read = "", []
         with self._database.write() as connection:
             for done, (path, html) in enumerate(source.pages.items(), 1):
-                page_ = page_of(html, {anchor: entry["name"] for anchor, entry in listed[path] if anchor})
+                try:
+                    page_ = page_of(html, {anchor: entry["name"] for anchor, entry in listed[path] if anchor})
+                except Unreadable as cause:
+                    report(Notice(f"The page {one_line(path)} is left out: {cause}."))
+                    continue
+                read.append(path)
                 _store(connection, path, page_, listed[path])
                 credit = credit or page_.attribution
                 report(Progress(f"Reading {source.slug}", done, len(source.pages)))
-            stored, about = sum(len(listed[path]) for path in source.pages), source.about
+            if not read:
+                raise InputError(f"No page of {source.slug} can be read. Nothing was changed.")
+            stored, about = sum(len(listed[path]) for path in read), source.about
             version = str(about.get("release") or about.get("version") or "")
             info = DocsetInfo(
                 source.slug,
                 str(about.get("name") or source.slug),
                 version,
                 stored,
-                len(source.pages),
+                len(read),
                 len(source.entries) - stored,
                 credit,
             )

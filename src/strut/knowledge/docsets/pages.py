@@ -9,11 +9,16 @@ from typing import Any, NamedTuple
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
+from strut.base.capped import Stopped, call_capped
+from strut.knowledge.documents import TextLimit, Unreadable
+from strut.knowledge.readers import caps_for
+
 _HEADING = re.compile("h[1-6]")
 # While the page is converted, each place is held by its number between two private characters.
 _OPEN, _CLOSE = "\U000f0000", "\U000f0001"
 _PLACE = re.compile(f"{_OPEN}(\\d+){_CLOSE}")
 BELOW_HEADINGS = 7
+MOST_EXPANSION = 20
 
 
 class Mark(NamedTuple):
@@ -33,7 +38,18 @@ class Page:
 
 
 def page_of(html: str, entries: Mapping[str, str]) -> Page:
-    """`entries` has the name of each entry on the page, by its anchor."""
+    """`entries` has the name of each entry on the page, by its anchor. A page past a limit raises `Unreadable`."""
+    try:
+        page = call_capped(caps_for(len(html)), _converted, html, entries)
+    except Stopped as cause:
+        raise Unreadable(f"reading it {cause}") from None
+    except RecursionError:
+        raise Unreadable("nested too deeply") from None
+    TextLimit(len(html) + sum(map(len, entries.values())), MOST_EXPANSION).check(sum(map(len, page.lines)))
+    return page
+
+
+def _converted(html: str, entries: Mapping[str, str]) -> Page:
     with warnings.catch_warnings(action="ignore"):
         soup = BeautifulSoup(html.replace(_OPEN, "").replace("\r\n", "\n"), "html.parser")
     for unseen in soup.find_all(["script", "style", "svg", "nav", "template"]):

@@ -18,6 +18,8 @@ from strut.knowledge.documents import Unreadable
 
 CATALOGUE, DOCUMENTS = "https://devdocs.io", "https://documents.devdocs.io"
 LARGEST_FILE = 500_000_000
+FREE_BYTES = 10_000_000
+MOST_EXPANSION = 100
 SLUG = re.compile(r"\w[\w.~+-]{0,99}", re.ASCII)
 
 
@@ -80,8 +82,12 @@ def _download(client: httpx.Client, url: str, report: Report) -> Any:
     try:
         with client.stream("GET", url) as response:
             size = int(response.raise_for_status().headers.get("content-length", 0))
+            if "," in response.headers.get("content-encoding", ""):
+                raise ValueError("it is compressed more than once")
             for piece in response.iter_bytes():
                 data += piece
+                if len(data) > FREE_BYTES + MOST_EXPANSION * response.num_bytes_downloaded:
+                    raise ValueError(f"it unpacks to more than the limit of {MOST_EXPANSION} times its size")
                 if len(data) > LARGEST_FILE:
                     raise DownloadError(redact(f"{url} is larger than the limit of {LARGEST_FILE // 10**6} MB."))
                 report(Progress(f"Downloading {url.rpartition('/')[2]}", response.num_bytes_downloaded, size, "bytes"))

@@ -1,15 +1,29 @@
-"""One reader for each kind of file. A reader is a pure function from bytes to documents and problems."""
+"""One reader for each kind of file. A reader is a pure function from bytes to documents and problems.
 
-from collections.abc import Iterator
+A file that could cost far more than its size is read in another process, under caps that grow with its size.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 from typing import Literal
 
+from strut.base.capped import MEGABYTE, Caps, Stopped, call_capped, start_early
 from strut.knowledge.documents import Document, Problem, Unreadable
 from strut.syntax.languages import LANGUAGES
 
-MEGABYTE = 1_000_000
+LARGEST_READ_IN_PLACE = 100_000
+"""Bytes of text. Up to here the readers' own limits bound the cost, and a few notes need not wait for a process."""
+FREE_SECONDS = 5
+SECONDS_PER_MEGABYTE = 100
+FREE_MEGABYTES = 400
+MEMORY = 1000
+"""How many times its own size a file may take in memory. The densest honest ones that were tried take half to two thirds of that."""
+
+
+def caps_for(size: int, memory: int = MEMORY) -> Caps:
+    return Caps(FREE_SECONDS + SECONDS_PER_MEGABYTE * size / MEGABYTE, FREE_MEGABYTES + memory * size / MEGABYTE)
 
 
 @dataclass(frozen=True)
@@ -20,12 +34,31 @@ class Format:
     """The module here whose `read(data, path)` does the work. It is imported on first use."""
     endings: str
     megabytes: int
+    is_risky: bool = False
+    """Even a small file can run away or crash: it is compressed, or a parser in C reads it."""
+    memory: int = MEMORY
 
     def read(self, data: bytes, path: PurePath) -> Iterator[Document | Problem]:
+        if not self.is_capped(len(data)):
+            yield from self._read(data, path)
+            return
+        try:
+            yield from call_capped(caps_for(len(data), self.memory), self._read_all, data, path)
+        except Stopped as cause:
+            raise Unreadable(f"reading it {cause}") from None
+
+    def is_capped(self, size: int) -> bool:
+        """Records never are: they come as a stream, since there may be gigabytes of them."""
+        return self.family != "records" and (self.is_risky or size > LARGEST_READ_IN_PLACE)
+
+    def _read_all(self, data: bytes, path: PurePath) -> list[Document | Problem]:
+        return list(self._read(data, path))
+
+    def _read(self, data: bytes, path: PurePath) -> Iterator[Document | Problem]:
         reader = import_module(f"{__name__}.{self.module}")
         try:
             yield from reader.read(data, path)
-        except Unreadable:
+        except (Unreadable, MemoryError):
             raise
         except RecursionError:
             raise Unreadable("nested too deeply") from None
@@ -45,12 +78,12 @@ FORMATS = [
     Format("rst", "prose", "rst", ".rst .rest", 20),
     Format("text", "prose", "text", ".txt .text .adoc .org", 20),
     Format("html", "prose", "html", ".html .htm .xhtml", 50),
-    Format("pdf", "prose", "pdf", ".pdf", 500),
-    Format("docx", "prose", "docx", ".docx", 200),
+    Format("pdf", "prose", "pdf", ".pdf", 500, is_risky=True, memory=200),
+    Format("docx", "prose", "docx", ".docx", 200, is_risky=True, memory=2000),
     Format("notebook", "prose", "notebook", ".ipynb", 100),
     Format("jsonl", "records", "jsonl", ".jsonl .ndjson", 2000),
     Format("csv", "records", "delimited", ".csv .tsv", 2000),
-    *(Format(language.name, "code", "code", language.suffixes, 2) for language in LANGUAGES),
+    *(Format(language.name, "code", "code", language.suffixes, 2, is_risky=True) for language in LANGUAGES),
     Format("code", "code", "code", _UNPARSED_CODE, 2),
 ]
 _BY_ENDING = {ending: format_ for format_ in FORMATS for ending in format_.endings.split()}
@@ -62,3 +95,10 @@ def format_of(path: PurePath) -> Format | None:
     if path.suffix or name.startswith("."):
         return _BY_ENDING.get(path.suffix.lower())
     return _BY_ENDING.get(name, _BY_ENDING[".txt"])
+
+
+def prepare_to_read(files: Iterable[tuple[PurePath, int]]) -> None:
+    """Start the other process now, if any of these files, each with its size, will need it."""
+    formats = {format_ for path, size in files if (format_ := format_of(path)) and format_.is_capped(size)}
+    if formats:
+        start_early({f"{__name__}.{format_.module}" for format_ in formats})

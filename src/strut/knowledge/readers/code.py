@@ -10,7 +10,7 @@ from strut.knowledge.readers.outline import Outline, shortened
 from strut.knowledge.readers.text import paragraphs
 from strut.syntax.definitions import Definition, definitions
 from strut.syntax.imports import imports
-from strut.syntax.languages import language_of
+from strut.syntax.languages import TooDeep, language_of
 
 MINIFIED_LINE = 1000
 SMALL_ENOUGH = 600
@@ -29,6 +29,8 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
         try:
             tree = language.parse(outline.text.encode())
             members, imported = definitions(tree), imports(tree, language.name)
+        except TooDeep:
+            yield Problem("nested too deeply to parse, so it is cut at blank lines")
         except TimeoutError:
             yield Problem("too slow to parse, so it is cut at blank lines")
     _add(outline, (), members, 0, len(outline.lines))

@@ -9,10 +9,12 @@ from pathlib import PurePath
 
 from strut.knowledge import values
 from strut.knowledge.decoding import decode_lines
-from strut.knowledge.documents import Document, Lines, Problem, Unreadable
+from strut.knowledge.documents import Document, Lines, Problem, TextLimit, Unreadable
 from strut.knowledge.readers.records import LONGEST_RECORD, Records
 
 SAMPLE_ROWS = 2000
+MOST_EXPANSION = 300
+"""A survey with long questions for column names, and digits for answers, comes to about 100."""
 DELIMITERS = ",;\t|"
 
 _NOT_DATA = re.compile(r"sep=.?|```\w*")
@@ -33,7 +35,11 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     start = _header_at(sample)
     header = sample[start][0]
     names = _column_names(header)
-    columns = [[cells[index] for cells, _ in sample[start + 1 :] if index < len(cells)] for index in range(len(names))]
+    columns: list[list[str]] = [[] for _ in names]
+    for cells, _ in sample[start + 1 :]:
+        for column, cell in zip(columns, cells, strict=False):
+            column.append(cell)
+    _check_expansion(data, delimiter, names)
     readers = [values.column_reader(column, decimal_comma=delimiter == ";") for column in columns]
     for name, column, reader in zip(names, columns, readers, strict=True):
         yield from _doubts(name, [reader(cell) for cell in column if cell])
@@ -46,6 +52,13 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
             yield Problem(f"line {lines[0]} is a total, and is left out")
         elif cells != header and not all(_UNIT.fullmatch(cell) for cell in cells if cell):
             yield records.document(_record(names, readers, cells), lines)
+
+
+def _check_expansion(data: bytes, delimiter: str, names: Sequence[str]) -> None:
+    """Every record is written out with its column names. This comes first, so that no table is indexed in part."""
+    if max(map(len, names)) > MOST_EXPANSION:
+        rows = (zip(names, cells, strict=False) for cells, _ in _rows(data, delimiter))
+        TextLimit(len(data), MOST_EXPANSION).check(sum(len(name) for row in rows for name, cell in row if cell))
 
 
 def _doubts(name: str, cells: Sequence[str]) -> Iterator[Problem]:

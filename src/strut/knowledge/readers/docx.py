@@ -7,11 +7,12 @@ from pathlib import PurePath
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
-from strut.knowledge.documents import Document, Unreadable
-from strut.knowledge.readers import MEGABYTE
+from strut.base.capped import MEGABYTE
+from strut.knowledge.documents import Document, TextLimit, Unreadable
 from strut.knowledge.readers.outline import Transcript, shortened
 
 LARGEST_PART = 100 * MEGABYTE
+MOST_EXPANSION = 200
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _CHARACTERS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "p": "\n"}
 _NOT_TEXT = {"del", "moveFrom", "Fallback", "pPr"}
@@ -26,7 +27,8 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
     names = {_attribute(style, "styleId"): _value(style, "name").lower() for style in styles}
     elements = list(_blocks(body))
     captions = _captions(elements, names)
-    transcript = Transcript()
+    used_as_captions = set(captions.values())
+    transcript = Transcript(limit=TextLimit(len(data), MOST_EXPANSION))
     lead: tuple[str, ...] = ()
     for number, element in enumerate(elements, 1):
         style, text, lines = _style(element, names), _text(element), (number, number)
@@ -37,7 +39,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
             transcript.heading(level, text, lines)
         elif style.startswith("list") or element.find("{*}pPr/{*}numPr") is not None:
             transcript.add("prose", text, lines, lead)
-        elif element not in captions.values() and not style.startswith("toc"):
+        elif element not in used_as_captions and not style.startswith("toc"):
             transcript.add("code" if "code" in style else "prose", text, lines)
             lead = (shortened(text.strip()[:-1]),) if text.strip().endswith(":") else ()
     transcript.enter(2, "Notes")
@@ -109,9 +111,11 @@ def _cells(row: Element) -> Iterator[str]:
 def _captions(elements: list[Element], names: dict[str, str]) -> dict[Element, Element]:
     """For each table, the caption just above it, or else just below."""
     captions: dict[Element, Element] = {}
+    taken: set[Element] = set()
     for index, element in enumerate(elements):
         for near in [*elements[index - 1 : index], *elements[index + 1 : index + 2]] if _tag(element) == "tbl" else []:
             is_caption = _style(near, names) == "caption" or re.match(r"Table \d+[.:]", _text(near))
-            if is_caption and near not in captions.values():
-                captions.setdefault(element, near)
+            if is_caption and near not in taken and element not in captions:
+                captions[element] = near
+                taken.add(near)
     return captions

@@ -1,12 +1,12 @@
 """Metadata at the top of a text file: YAML, TOML, or the header of a mail, as PEPs have."""
 
 import re
-import tomllib
-from contextlib import suppress
 from typing import NamedTuple
 
 import yaml
 
+from strut.base.nesting import TooComplex, load_toml
+from strut.base.yaml_loaders import TextLoader
 from strut.knowledge.documents import Unreadable
 
 LONGEST = 100_000
@@ -46,7 +46,12 @@ def _mail_header(text: str) -> FrontMatter:
 
 def _parse(body: str, *, toml: bool) -> dict[str, object]:
     """Values stay as written, so that `no` is not false nor `1.10` a float. Invalid YAML is read line by line."""
-    with suppress(yaml.YAMLError, ValueError):
-        if isinstance(parsed := tomllib.loads(body) if toml else yaml.load(body, yaml.BaseLoader), dict):
-            return parsed
+    try:
+        parsed = load_toml(body) if toml else yaml.load(body, TextLoader)
+    except TooComplex as cause:
+        raise Unreadable(f"its front matter {cause}") from None
+    except (yaml.YAMLError, ValueError):
+        parsed = None
+    if isinstance(parsed, dict):
+        return parsed
     return {key: " ".join(value.split()).strip("\"'") for key, value in _FIELD.findall(body)}

@@ -9,11 +9,14 @@ from html.parser import HTMLParser
 from pathlib import PurePath
 
 from strut.knowledge.decoding import decode
-from strut.knowledge.documents import Document, Lines, Unreadable
+from strut.knowledge.documents import Document, Lines, TextLimit, Unreadable
 from strut.knowledge.readers.outline import Transcript, shortened
 
 DEEPEST_TABLE = 100
 WIDEST_SPAN = 100
+MOST_EXPANSION = 20
+FREE_CELLS = 100_000
+CELLS_PER_BYTE = 5
 LONGEST_CELL = 1000
 """A cell with more text than this lays out a page, and is no part of a table of data."""
 
@@ -29,7 +32,7 @@ _METADATA = {"author", "description", "keywords", "date", "status", "category"}
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
-    parser = _Parser()
+    parser = _Parser(len(data))
     parser.feed(_without_open_ends(decode(data, _declared(data))))
     parser.close()
     yield parser.document()
@@ -66,8 +69,10 @@ class _Table:
         self.header_cells.append(0)
         self.target = None
 
-    def new_cell(self, *, is_header: bool, columns: int, rows: int) -> None:
+    def new_cell(self, *, is_header: bool, columns: int, rows: int) -> int:
+        """Returns how many places of the row that filled."""
         cells = self.rows[-1][0]
+        before = len(cells)
         while (above := self.spanning.get(len(cells))) and above[1] >= len(self.rows):
             cells.append(above[0])
         self.target = []
@@ -75,12 +80,15 @@ class _Table:
             self.spanning[len(cells)] = (self.target, len(self.rows) + rows - 1)
             cells.append(self.target if is_header or not column else [])
         self.header_cells[-1] += is_header
+        return len(cells) - before
 
 
 class _Parser(HTMLParser):
-    def __init__(self) -> None:
+    def __init__(self, size: int) -> None:
         super().__init__()
-        self._transcript = Transcript()
+        self._transcript = Transcript(limit=TextLimit(size, MOST_EXPANSION))
+        self._most_cells = FREE_CELLS + CELLS_PER_BYTE * size
+        self._cells = 0
         self._fields: dict[str, object] = {}
         self._hyperlinks: list[str] = []
         self._unseen: list[str] = []
@@ -175,10 +183,16 @@ class _Parser(HTMLParser):
             table.new_row(self.getpos()[0])
         if tag != "tr":
             columns, rows = (_span(attributes.get(name, "")) for name in ("colspan", "rowspan"))
-            table.new_cell(is_header=tag == "th", columns=columns, rows=rows)
+            self._cells += table.new_cell(is_header=tag == "th", columns=columns, rows=rows)
+            if self._cells > self._most_cells:
+                raise Unreadable(f"its tables span more than the limit of {self._most_cells:,} cells")
 
     def _end_table(self) -> None:
         table = self._tables.pop()
+        # A cell that spans is one list in many places, so it is measured once, and before it is written out in each.
+        places = [cell for cells, _ in table.rows for cell in cells if cell]
+        sizes = {key: sum(map(len, cell)) for key, cell in {id(cell): cell for cell in places}.items()}
+        self._transcript.expect(sum(sizes[id(cell)] for cell in places))
         ends = [line - 1 for _, line in table.rows[1:]] + [self.getpos()[0]]
         rows = [
             (["".join(cell) for cell in cells], (line, max(line, end)))

@@ -23,7 +23,9 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
                 if not isinstance(record, dict):
                     raise ValueError("another kind of value")
                 yield records.document(record, (number, number))
-            except (ValueError, RecursionError) as error:
+            except RecursionError:
+                yield Problem(f"line {number} is nested too deeply")
+            except ValueError as error:
                 yield Problem(f"line {number} is not a JSON object ({getattr(error, 'msg', error)})")
 
 

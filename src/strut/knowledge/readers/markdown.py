@@ -1,24 +1,52 @@
 """Markdown: CommonMark with tables and front matter. Each block keeps what introduces it."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import PurePath
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from strut.base.capped import MEGABYTE
 from strut.knowledge.chunking import EXCERPT_CHARACTERS
 from strut.knowledge.decoding import decode
-from strut.knowledge.documents import Document, Kind
+from strut.knowledge.documents import Document, Kind, Unreadable
 from strut.knowledge.markup import plain
 from strut.knowledge.readers.front_matter import front_matter
 from strut.knowledge.readers.outline import Leads, Outline, lead_of, shortened
 
 LONGEST_LABEL_WORDS = 6
 LONGEST_THOUGHT_NODES = 12
+FREE_SECONDS = 2
+SECONDS_PER_MEGABYTE = 40
+
+
+def _table_without_cells(state: StateBlock, first: int, last: int, silent: bool) -> bool:
+    """Only a table's lines are used. The parser would make three tokens for each cell, even those that a row leaves out."""
+    push, unused = state.push, Token("", "", 0)
+    vars(state)["push"] = lambda kind, tag, nesting: push(kind, tag, nesting) if tag == "table" else unused
+    try:
+        return table(state, first, last, silent)
+    finally:
+        del vars(state)["push"]
+
+
+def _watch_the_time(state: StateBlock, first: int, last: int, silent: bool) -> bool:
+    """A rule that matches nothing. The parser is slow on some quotes and lists, and a small file has no process to stop."""
+    if time.thread_time() - state.env["began"] > (
+        seconds := FREE_SECONDS + SECONDS_PER_MEGABYTE * len(state.src) / MEGABYTE
+    ):
+        raise Unreadable(f"reading it takes more than the limit of {seconds:,.0f} seconds")
+    return False
+
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+_PARSER.block.ruler.at("table", _table_without_cells, {"alt": ["paragraph", "reference"]})
+_PARSER.block.ruler.before("table", "time", _watch_the_time, {"alt": ["paragraph", "reference", "blockquote", "list"]})
 _HYPERLINK = re.compile(r"(?<=\])\(<?([^()\s<>]+)|^ {0,3}\[[^\]\n]+\]: *<?([^\s>]+)|\[\[([^\[\]|#\n]+)", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|(?:[-*+]|\d{1,9}[.)])\s))*")
 _ALL_BOLD = re.compile(r"\*\*[^*\n]+\*\*(?: \([^\n]*\))?")
@@ -36,7 +64,8 @@ def parse(text: str) -> Document:
     outline = Outline(text, front.title)
     walker = _Walker(outline)
     walker.add("code", 0, front.height)
-    walker.walk(Node(_PARSER.parse("\n".join([""] * front.height + outline.lines[front.height :]))).children, ())
+    body = "\n".join([""] * front.height + outline.lines[front.height :])
+    walker.walk(Node(_PARSER.parse(body, {"began": time.thread_time()})).children, ())
     walker.catch_up(len(outline.lines))
     prose = (block for block in outline.blocks if block.kind != "code")
     links = ["".join(found) for block in prose for found in _HYPERLINK.findall(text[block.start : block.end])]

@@ -1,11 +1,11 @@
 """Two ways for a reader to build a document, both keeping track of the headings above each block."""
 
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import accumulate, chain, repeat
 from typing import Any
 
 from strut.knowledge.decoding import normalise
-from strut.knowledge.documents import Block, Document, Kind, Lines
+from strut.knowledge.documents import Block, Document, Kind, Lines, TextLimit
 from strut.knowledge.markup import plain
 from strut.knowledge.sentences import sentences
 
@@ -75,8 +75,9 @@ class Outline(_Builder):
 class Transcript(_Builder):
     """For a document whose text is extracted, a block at a time. Set `page` as it changes."""
 
-    def __init__(self, title: str = "") -> None:
+    def __init__(self, title: str = "", limit: TextLimit | None = None) -> None:
         super().__init__(_tidy(title))
+        self._limit = limit
         self.page: int | None = None
         self._parts: list[str] = []
         self._size = 0
@@ -88,9 +89,15 @@ class Transcript(_Builder):
 
     def add(self, kind: Kind, text: str, lines: Lines, leads: Leads = ()) -> None:
         if text := normalise(text).strip():
+            self.expect(len(text))
             self.blocks.append(Block(self._size, self._size + len(text), lines, kind, self.headings, leads, self.page))
             self._parts.append(text)
             self._size += len(text) + 1
+
+    def expect(self, characters: int) -> None:
+        """Refuse the file now if this much more text would pass its limit."""
+        if self._limit:
+            self._limit.check(self._size + characters)
 
     def table(self, caption: str, rows: Sequence[tuple[Sequence[str], Lines]], *, headed: bool = True) -> None:
         """Each row is written out with its column names, under the caption, so that it can stand alone."""
@@ -101,7 +108,7 @@ class Transcript(_Builder):
             self.enter(CAPTION_LEVEL, caption)
             self.add("prose", caption, rows[0][1])
         for cells, lines in rows[bool(header) :]:
-            named = zip_longest(header, map(_tidy, cells), fillvalue="")
+            named = [(name, _tidy(cell)) for name, cell in zip(chain(header, repeat("")), cells, strict=False) if cell]
             pairs = [f"{name}: {cell}" if name else cell for name, cell in named if cell]
             self.add("row", (": " if len(cells) == 2 and not header else "; ").join(pairs).replace(":: ", ": "), lines)
         if caption:

@@ -3,35 +3,36 @@
 import ctypes
 import math
 import re
-import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import PurePath
+from statistics import median
 
 import pypdfium2
 from pypdfium2 import raw
 
-from strut.knowledge.documents import Document, Problem, Unreadable
+from strut.knowledge.documents import Document, Problem, TextLimit, Unreadable
 from strut.knowledge.readers.pdf_layout import Fragment, reading_order
 from strut.knowledge.readers.pdf_structure import transcribe
 
 MOST_PAGES = 10_000
+MOST_EXPANSION = 30
+SAMPLED_PAGES = 20
 WIDEST_SPACE = 0.9
 """In ems. A wider gap lies between columns or cells."""
 
 _BOLD = re.compile(rb"bold|black|heavy|medi|demi|cmbx|sfbx|cmb10", re.IGNORECASE)
 _HYPHEN_MARKS = str.maketrans({"\x02": "\u00ad", "\ufffe": "\u00ad"})
 _LIGATURES = re.compile("[\ufb00-\ufb06]")
-_pdfium = threading.Lock()
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
-    with _pdfium, closing(_open(data)) as pdf:
+    with closing(_open(data)) as pdf:
         if len(pdf) > MOST_PAGES:
             raise Unreadable(f"it has more than the limit of {MOST_PAGES:,} pages")
-        pages = [reading_order(_fragments(pdf, number)) for number in range(len(pdf))]
+        pages = [reading_order(fragments) for fragments in _pages(pdf, TextLimit(len(data), MOST_EXPANSION))]
         pictured = [str(number + 1) for number, lines in enumerate(pages) if not lines and not _is_blank(pdf, number)]
         metadata = pdf.get_metadata_dict(skip_empty=True)
     if not any(pages):
@@ -50,6 +51,24 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
         raise Unreadable(
             "encrypted, and needs a password" if is_locked else "damaged, truncated or not a PDF"
         ) from None
+
+
+def _pages(pdf: pypdfium2.PdfDocument, limit: TextLimit) -> Iterator[list[Fragment]]:
+    """Thousands of pages can share one stream of text. A sample from all through the file shows that early."""
+    sampled = range(0, len(pdf), len(pdf) // SAMPLED_PAGES) if len(pdf) > 5 * SAMPLED_PAGES else ()
+    sample = {number: _fragments(pdf, number) for number in sampled}
+    if sample:
+        limit.check(median(map(_characters, sample.values())) * len(pdf) / 2)
+    total = 0
+    for number in range(len(pdf)):
+        fragments = sample.pop(number) if number in sample else _fragments(pdf, number)
+        total += _characters(fragments)
+        limit.check(total)
+        yield fragments
+
+
+def _characters(fragments: list[Fragment]) -> int:
+    return sum(len(fragment.text) for fragment in fragments)
 
 
 def _fragments(pdf: pypdfium2.PdfDocument, number: int) -> list[Fragment]:
