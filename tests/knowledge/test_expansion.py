@@ -74,6 +74,12 @@ def test_toml_that_nests_too_deeply_is_refused(kind):
     assert "nested too deeply" in faults("a.toml", TOML[kind])[0].message
 
 
+@pytest.mark.parametrize("kind", TOML)
+def test_settings_that_nest_too_deeply_are_refused(kind, cli, tmp_path):
+    write(tmp_path, {"config/strut/config.toml": TOML[kind]})
+    assert "nested too deeply" in cli("search", "x").error
+
+
 FILES = {
     "text.docx": (lambda: docx(paragraph("a " * 4_000_000)), "200 times"),
     "header.docx": (lambda: docx(word_table("word " * 20_000, "x" * 5000)), "200 times"),

@@ -1,6 +1,5 @@
 """A workspace's own harness entries, in `.strut/harness.toml`."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from strut.base.errors import InputError, Refused, StorageError
 from strut.base.folders import STATE, write_whole
 from strut.base.harness import FILE, Value
+from strut.base.nesting import load_toml
 from strut.base.trust import Trust
 
 VERSION = 1
@@ -17,7 +17,7 @@ def promoted(workspace: Path) -> dict[str, Value]:
     if not ((file := workspace / STATE / FILE).is_file() and Trust(workspace).counts(file)):
         return {}
     try:
-        stored = tomllib.loads(file.read_text("utf-8-sig"))
+        stored = load_toml(file.read_text("utf-8-sig"))
         if stored.get("version", VERSION) > VERSION:
             raise StorageError(
                 f"{file} has format {stored['version']}, and this Strut reads up to {VERSION}. Upgrade Strut."

@@ -5,7 +5,6 @@ import math
 import os
 import re
 import shlex
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from strut.base.budget import Limits
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_whole
 from strut.base.harness_file import flattened
+from strut.base.nesting import TooComplex, load_toml
 from strut.base.stricter import STRICTER
 from strut.base.trust import Trust
 
@@ -322,8 +322,10 @@ def _given_in(file: Path) -> list[Given]:
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
+        return load_toml(file.read_text("utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except TooComplex as cause:
+        raise InputError(f"{file} {cause}.") from None
+    except ValueError as error:
         raise InputError(f"{file} is not valid UTF-8 TOML: {error}.") from None

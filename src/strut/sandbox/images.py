@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import json
 import shutil
-import tomllib
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -14,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from strut.base.errors import NotApproved, Refused, StrutError
+from strut.base.nesting import load_toml
 from strut.base.progress import Approval, Approve, Notice, Report
 from strut.base.text import one_line
 from strut.sandbox import containers
@@ -125,7 +125,7 @@ async def build(engine: str, workspace: Path, visible: Iterable[str], report: Re
 def _declared(pyproject: Path) -> list[str]:
     """Its dependencies, with those for tests and development."""
     with suppress(ValueError, AttributeError, TypeError):
-        document = tomllib.loads(pyproject.read_text("utf-8-sig"))
+        document = load_toml(pyproject.read_text("utf-8-sig"))
         project = document.get("project", {})
         groups = project.get("optional-dependencies", {}) | document.get("dependency-groups", {})
         extra = (each for name in ("dev", "test", "tests", "testing") for each in groups.get(name, ()))
