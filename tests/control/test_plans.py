@@ -103,9 +103,10 @@ def test_eight_independent_steps_are_all_under_way_at_once(context):
         (
             "a: &a [x, x, x]\n"
             + "".join(f"{chr(98 + n)}: &{chr(98 + n)} [{f'*{chr(97 + n)}, ' * 9}]\n" for n in range(12)),
-            "parts",
+            "aliases that expand",
         ),
-        ("steps: &loop [*loop]", "parts"),
+        ("steps: &loop [*loop]", "never ends"),
+        (f"a: &a [{'x,' * 300}]\nb: [{'*a,' * 200}]", "parts"),
         ("[" * 5000, "nested too deeply|not valid YAML"),
         ("#" * 300_000, "longer than"),
         ("version: 2\nsteps: []", "Upgrade Strut"),

@@ -2,6 +2,7 @@ import io
 import json
 import random
 import zipfile
+from pathlib import PurePath
 
 import docx
 import pytest
@@ -11,6 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from strut.knowledge.aspects import aspects_of
 from strut.knowledge.intake import read_documents
+from strut.knowledge.readers import code
 from tests.support.files import write
 
 
@@ -223,8 +225,8 @@ def test_code_is_cut_at_definitions_with_their_comments(suffix):
 def test_code_that_stalls_its_grammar_is_still_read(monkeypatch):
     monkeypatch.setattr("strut.syntax.languages.SECONDS_PER_FILE", 0)
     monkeypatch.setattr("strut.syntax.languages.SHORT_LINES", 0)
-    (document,), (problem,) = read("a.py", "def f():\n    pass\n")
-    assert (len(document.blocks), "too slow" in problem) == (1, True)
+    problem, document = code.read(b"def f():\n    pass\n", PurePath("a.py"))
+    assert (len(document.blocks), "too slow" in problem.reason) == (1, True)
 
 
 def test_each_line_of_json_is_a_document_and_a_bad_line_stops_nothing():
