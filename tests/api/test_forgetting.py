@@ -207,6 +207,27 @@ def test_a_file_is_erased_after_the_workspace_has_moved(office, tmp_path, monkey
     assert stored(moved) == []
 
 
+def test_other_files_stay_though_the_workspace_was_once_in_a_folder_with_the_forgotten_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(old := write(tmp_path / "hr/project", {"hr/pay.md": SALARY, "food/lunch.md": LUNCH}))
+    with Strut(old, model="none") as strut:
+        strut.ask("What is the salary of the director?", "hr")
+        soup = strut.ask("When is soup served?", "food")
+    monkeypatch.chdir(moved := old.rename(tmp_path / "moved"))
+    with Strut(moved, model="none") as strut:
+        strut.forget_files("hr", yes=True)
+        assert (stored(moved), runs_of(strut)) == ([], {soup.run})
+
+
+def test_of_files_from_one_template_only_the_renamed_one_counts_as_a_former_name(workspace, strut):
+    template = "This letter confirms that the yearly pay of the person below is {} before tax, as agreed in writing."
+    write(workspace, {f"hr/{name}.md": template.format(name) for name in (SECRET, "deleted", "staying")})
+    strut.ask("What is the yearly pay?", "hr")
+    (workspace / "hr/deleted.md").unlink()
+    (workspace / f"hr/{SECRET}.md").rename(workspace / "letter.md")
+    assert strut.forget_files("letter.md", yes=True).documents == 1
+    assert stored(workspace) == []
+
+
 def test_records_and_files_outside_the_workspace_are_erased(workspace, strut, tmp_path):
     write(
         tmp_path / "data", {"staff [1].csv": f"id,name,team\n{TITLE},{SECRET},{ASPECT}\nb,Bo,{ASPECT}\n", "a.md": LUNCH}

@@ -51,7 +51,7 @@ class Forgetting:
             raise InputError(f"There is no corpus {name!r}. This workspace has {listed(list(known)) or 'none'}.")
         async with self.stores.history.turn(self._report):
             documents = await in_thread(partial(self._forget_corpus, name, known[name].paths), self._report)
-        targets = Targets(known[name].paths, self.stores.workspace, ())
+        targets = Targets(known[name].paths, self.stores.workspace)
         way = f"`strut forget {_as_arguments(targets.paths)}`"
         if others := [
             each.name for each in known.values() if each.name != name and any(map(targets.overlaps, each.paths))
@@ -181,7 +181,7 @@ class Forgetting:
 
 def _find(stores: Stores, paths: list[Path]) -> _Findings:
     corpora = stores.knowledge.corpora.all()
-    targets = Targets(paths, stores.workspace, corpora.values())
+    targets = Targets(paths, stores.workspace, corpora.values(), stores.knowledge.eraser.moved_from(stores.workspace))
     tracing = Tracing(targets, stores.knowledge, stores.journal, stores.history)
     verdicts = tracing.verdicts()
     if stores.is_in_use:

@@ -37,7 +37,10 @@ class Forgotten(Data):
         parts = [counted(number, noun) for noun, number in (counts | {"run": len(self.runs)}).items() if number]
         parts += [f"the corpus {name}" for name in self.corpora]
         names = listed([short_path(path) for path in self.paths])
-        lines = [one_line(f"{verb} {names}: {listed(parts) or 'no document, citation or run holds that text'}.")]
+        summary = (
+            f"{verb} {names}: {listed(parts)}." if parts else f"No document, citation or run holds the text of {names}."
+        )
+        lines = [one_line(summary)]
         for certain, heading in (
             (True, "Runs that hold its text:"),
             (False, "Runs that may hold it, erased to be safe:"),

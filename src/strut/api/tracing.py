@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
@@ -25,6 +26,8 @@ SHORTEST_CODE = 8
 """Of a word with both letters and digits, such as a password, which is telling by itself."""
 SAME_TEXT = 0.8
 """The share of a passage's phrases that another file must have, to count as having the passage."""
+MOST_PHRASES, SMALLEST_SAMPLE = 1_000_000, 8
+"""When many indexed files are missing, a sample of each passage's phrases is compared, to bound the memory."""
 
 _WORD = re.compile(r"[^\W_]+")
 _SHELL_WORD = re.compile(r"""[^\s'"`;|&<>(),=:]+""")
@@ -103,7 +106,7 @@ class Tracing:
                 clues[run] |= words | phrases
                 if words and call.at <= self._named.unchanged_since:
                     found[run] = Verdict("has output from a time when the file's text is not known", False)
-        own = self._only_in(self.targets, set().union(*clues.values()), lambda text: _phrases(text) | _words(text))
+        own, _ = self._look_up(self.targets, set().union(*clues.values()), lambda text: _phrases(text) | _words(text))
         return found | {run: Verdict("has words that are in it", False) for run in runs if clues[run] & own}
 
     def _unexplained(self, call: OpaqueCall) -> tuple[set[str], set[str]]:
@@ -124,13 +127,17 @@ class Tracing:
 
         reads = {(str(self._root / name), text) for each in self._sources.values() for name, text in each.reads}
         texts = chain(self._knowledge.eraser.texts(is_missing), (read for read in reads if is_missing(read[0])))
-        passages = [(path, phrases) for path, text in texts if (phrases := _phrases(text))]
-        own = self._only_in(self._named, set().union(*(phrases for _, phrases in passages)), _phrases)
-        found = {path for path, phrases in passages if len(phrases & own) >= SAME_TEXT * len(phrases)}
+        passages = list(texts)
+        size = max(MOST_PHRASES // (len(passages) or 1), SMALLEST_SAMPLE)
+        samples = [(path, set(sorted(_phrases(text), key=_checksum)[:size])) for path, text in passages]
+        own, shared = self._look_up(self._named, set().union(*(sample for _, sample in samples)), _phrases)
+        found = {path for path, sample in samples if len(sample & own) >= max(1, SAME_TEXT * len(sample - shared))}
         return sorted(found | self._knowledge.eraser.former_names(self._named.covers))
 
-    def _only_in(self, targets: Targets, clues: set[str], clues_of: Callable[[str], set[str]]) -> set[str]:
-        """The clues that some version of the targets has, and no other indexed file that still exists."""
+    def _look_up(
+        self, targets: Targets, clues: set[str], clues_of: Callable[[str], set[str]]
+    ) -> tuple[set[str], set[str]]:
+        """Of the clues that some version of the targets has: those that no other indexed file has, and the rest."""
 
         def among(wanted: set[str], texts: Iterable[str]) -> set[str]:
             return {clue for text in (texts if wanted else ()) for clue in clues_of(text) & wanted}
@@ -140,7 +147,8 @@ class Tracing:
 
         reads = (text for each in self._sources.values() for name, text in each.reads if targets.covers(name))
         found = among(clues, chain(targets.texts(), stored(targets.covers), reads))
-        return found - among(found, stored(lambda path: not targets.covers(path) and self._exists(path)))
+        shared = among(found, stored(lambda path: not targets.covers(path) and self._exists(path)))
+        return found - shared, shared
 
     def _with_dependants(self, found: dict[str, Verdict]) -> dict[str, Verdict]:
         """A follow-up has the text of the run before it. A run and its undo hold the same versions of files."""
@@ -170,6 +178,10 @@ def _shell_words(text: str) -> set[str]:
     return {word for word in words if word.strip()}
 
 
+def _checksum(phrase: str) -> int:
+    return zlib.crc32(phrase.encode())
+
+
 def _words(text: str) -> set[str]:
     return {word for word in _WORD.findall(text.casefold()) if len(word) >= SHORTEST_WORD} - STOP_WORDS
 
@@ -177,4 +189,5 @@ def _words(text: str) -> set[str]:
 def _phrases(text: str) -> set[str]:
     words = _WORD.findall(text.casefold())
     codes = {word for word in words if len(word) >= SHORTEST_CODE and not (word.isalpha() or word.isdigit())}
-    return codes.union(map(" ".join, zip(*(words[start:] for start in range(WORDS_IN_A_PHRASE)), strict=False)))
+    length = max(2, min(WORDS_IN_A_PHRASE, len(words)))
+    return codes.union(map(" ".join, zip(*(words[start:] for start in range(length)), strict=False)))

@@ -95,7 +95,10 @@ class KnowledgeBase:
             is_new = corpus.name not in self.corpora.all()
             indexer = Indexer(corpus, self._store)
             for path in self.corpora.excluded():
-                indexer.leave_out(path, f"forgotten, until you run `strut index {shlex.quote(short_path(str(path)))}`")
+                command = f"`strut index {shlex.quote(short_path(str(path)))}`"
+                if is_new and all(own.is_relative_to(path) for own in corpus.paths):
+                    raise InputError(f"You had Strut forget {path}. To read it again, run {command}.")
+                indexer.leave_out(path, f"forgotten, until you run {command}")
             if is_new and not indexer.found:
                 raise _nothing_to_read(corpus, indexer.skipped)
             embedder = self.embedder(report)

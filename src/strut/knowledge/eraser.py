@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.database import Database
@@ -47,6 +48,17 @@ class Eraser:
                 rows = connection.execute(query, (corpus, file)).fetchall()
             yield from ((path, text) for (text,) in rows)
         yield from ((passage["path"], passage["text"]) for passage in self._cited(wanted))
+
+    def moved_from(self, workspace: Path) -> set[str]:
+        """Where the workspace was before, as far as the paths of cited chunks show."""
+        roots = {name: corpus.root for name, corpus in self._corpora.all().items()}
+        folders = set()
+        for passage in self._cited(lambda path: not path.startswith(f"{workspace}/")):
+            if (root := roots.get(passage["corpus"])) and root.is_relative_to(workspace):
+                ending = f"/{root.relative_to(workspace) / passage['document']}"
+                if passage["path"].endswith(ending):
+                    folders.add(passage["path"].removesuffix(ending))
+        return folders
 
     def copies(self, wanted: Wanted) -> set[str]:
         """The other indexed files that have a whole chunk in common with those."""

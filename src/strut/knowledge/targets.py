@@ -16,26 +16,32 @@ LARGEST_READ = 50_000_000
 
 
 class Targets:
-    """`paths` are absolute, and need not exist."""
+    """`paths` are absolute, and need not exist. `moved_from` has the known earlier locations of the workspace."""
 
-    def __init__(self, paths: Iterable[Path], workspace: Path, corpora: Collection[Corpus]) -> None:
+    def __init__(
+        self, paths: Iterable[Path], workspace: Path, corpora: Collection[Corpus] = (), moved_from: Collection[str] = ()
+    ) -> None:
         self.paths = sorted(set(paths))
         self.workspace = workspace
         self._corpora = corpora
+        self._moved_from = [_as_folder(folder) for folder in moved_from]
         self._prefixes = tuple(map(_as_folder, self.paths))
         self._homes = tuple(map(_as_folder, [workspace, *(corpus.root for corpus in corpora)]))
         inside = (path.relative_to(workspace) for path in self.paths if path.is_relative_to(workspace))
         self._endings = [_as_folder("/" / path) for path in inside]
 
     def plus(self, paths: Iterable[str]) -> "Targets":
-        return Targets([*self.paths, *map(Path, paths)], self.workspace, self._corpora)
+        return Targets([*self.paths, *map(Path, paths)], self.workspace, self._corpora, self._moved_from)
 
     def covers(self, path: str) -> bool:
         """Whether a stored path, absolute or relative to the workspace, is one of them or lies in one."""
         full = _as_folder(os.path.normpath(f"{self.workspace}/{path}" if not path.startswith("/") else path))
         if full.startswith(self._prefixes):
             return True
-        # A path in no known folder may have been stored before the workspace was moved or copied.
+        earlier = [full[len(folder) - 1 :] for folder in self._moved_from if full.startswith(folder)]
+        if earlier and not full.startswith(self._homes[0]):
+            return any(name.startswith(ending) for name in earlier for ending in self._endings)
+        # A path in no known folder may also have been stored before the workspace was moved or copied.
         return not full.startswith(self._homes) and any(ending in full for ending in self._endings)
 
     def overlaps(self, path: Path) -> bool:
