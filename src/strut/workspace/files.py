@@ -2,8 +2,6 @@
 
 import difflib
 import hashlib
-import os
-import stat
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +9,10 @@ from pathlib import Path
 from strut.base.errors import InputError, Refused
 from strut.base.secrets.masking import Masker, masker_for
 from strut.base.secrets.private_keys import is_private_key
+from strut.workspace import swap
 from strut.workspace.paths import readable, writable
 from strut.workspace.text import Text
+from strut.workspace.versions import NOTHING, Version
 
 LARGEST_FILE = 20_000_000
 ABSENT = "absent"
@@ -46,23 +46,6 @@ class Change:
 
 def digest(data: bytes | None) -> str:
     return ABSENT if data is None else hashlib.sha256(data).hexdigest()
-
-
-def draft_of(path: Path) -> Path:
-    """Always the same, so that one which a crash left can be found."""
-    return path.with_name(f".strut-{digest(os.fsencode(path.name))[:12]}")
-
-
-def write_draft(path: Path, data: bytes, mode: int | None) -> Path:
-    """On disk, and ready to take the file's place. With no mode, it has a new file's."""
-    (draft := draft_of(path)).unlink(missing_ok=True)
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600), "wb") as file:  # noqa: PTH123
-        file.write(data)
-        file.flush()
-        if mode is not None:
-            os.fchmod(file.fileno(), mode)
-        os.fsync(file.fileno())
-    return draft
 
 
 class Workspace:
@@ -113,17 +96,23 @@ class Workspace:
     def apply(self, change: Change) -> None:
         """A reader, or a crash, meets the old bytes or the new. The mode stays."""
         path = writable(self.root, change.name)
-        if change.after is None:
-            self.require_unchanged(change)
-            return path.unlink(missing_ok=True)
+        self.require_unchanged(change)
         path.parent.mkdir(parents=True, exist_ok=True)
-        is_new = change.before is None or not path.exists()
-        try:
-            draft = write_draft(path, change.after, None if is_new else stat.S_IMODE(path.stat().st_mode))
-            self.require_unchanged(change)
-            draft.replace(path)
-        finally:
-            draft_of(path).unlink(missing_ok=True)
+        old = NOTHING if change.before is None else Version.of(path.lstat().st_mode, change.before)
+        with swap.parent_of(self.root, path.relative_to(self.root).as_posix()) as (folder, name):
+            try:
+                swap.discard_draft(folder, name)
+                if change.after is not None:
+                    swap.write(folder, swap.draft_name(name), old.mode or None, change.after)
+                    swap.replace(folder, name, old)
+                elif old != NOTHING:
+                    swap.remove(folder, name, old)
+            except OSError as error:
+                if error.strerror in {swap.CHANGED, swap.BEING_WRITTEN}:
+                    raise Refused(f"{change.name} was not changed: {error.strerror}. Read it again.") from None
+                raise OSError(error.errno, error.strerror, str(path)) from None
+            finally:
+                swap.discard_draft(folder, name)
 
     def require_unchanged(self, change: Change) -> None:
         if self._bytes(writable(self.root, change.name), change.name) != change.before:

@@ -202,6 +202,8 @@ class History:
             self._close_swaps(effect, [*removed, *self._outcomes(others)])
         else:
             if kind == ALL_OR_NONE:
+                for delta in intended:
+                    self._recover(delta)
                 self._take_back_if_partial([delta for delta in intended if not delta.is_of_folder])
             self._close(effect, list(self._outcomes(intended)))
 

@@ -50,15 +50,17 @@ def draft_name(name: str) -> str:
     return f".strut-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}"
 
 
-def write(folder: int | None, name: str, mode: int, data: bytes, *, modified: int | None = None) -> None:
-    """Create a file or a link. Given no time of modification, it is new work, and is synced to the disk."""
-    if stat.S_ISLNK(mode):
+def write(folder: int | None, name: str, mode: int | None, data: bytes, *, modified: int | None = None) -> None:
+    """Create a file or a link. With no mode it has a new file's. With no time it is new work, and is synced to the disk."""
+    if mode and stat.S_ISLNK(mode):
         os.symlink(data, name, dir_fd=folder)
     else:
-        with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb") as file:  # noqa: PTH123
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+        with open(os.open(name, flags, 0o600 if mode else 0o666, dir_fd=folder), "wb") as file:  # noqa: PTH123
             file.write(data)
             file.flush()
-            os.fchmod(file.fileno(), stat.S_IMODE(mode))
+            if mode:
+                os.fchmod(file.fileno(), stat.S_IMODE(mode))
             if modified is None:
                 os.fsync(file.fileno())
     if modified is not None:
@@ -107,8 +109,9 @@ def recover(folder: int, name: str, expected: Version, new: Version) -> bool:
 
 
 def discard_draft(folder: int, name: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(draft_name(name), dir_fd=folder)
+    # On a read-only disk, even a name that is not there can't be unlinked.
+    if os.access(draft := draft_name(name), os.F_OK, dir_fd=folder, follow_symlinks=False):
+        os.unlink(draft, dir_fd=folder)
 
 
 def _require(folder: int, name: str, expected: Version) -> None:

@@ -47,7 +47,11 @@ class Sync:
 
     def step(self) -> None:
         began = time.time_ns()
-        changes = {name: stamp for name, stamp in self._scan().items() if name not in self.command.users}
+        changes = {
+            name: stamp
+            for name, stamp in self._scan().items()
+            if name not in self.command.users and not self._is_from_before(name, stamp)
+        }
         planted = self._forbidden(changes).keys()
         ready = {
             name: stamp
@@ -66,17 +70,18 @@ class Sync:
         if planted := self._forbidden(changes := self._scan()):
             self.notes += disarm(self._copy.root, planted)
             changes = self._scan()
-        failed = command.apply(changes, began)
+        own = {name: stamp for name, stamp in changes.items() if not self._is_from_before(name, stamp)}
+        failed = command.apply(own, began)
         for name in command.applied_early - failed.keys():
             if look(self._copy.workspace, name)[0] != self._copy.version(name):
                 failed[name] = BOTH_CHANGED
         for name, reason in sorted(failed.items()):
             command.set_aside(name, reason)
-        for name, _, version in command.deltas:
-            if not version.is_saved:
-                self._copy.drop(name)
+        for name in (large := [name for name, _, version in command.deltas if not version.is_saved]):
+            self._copy.drop(name)
         self._finish_linked() if self._layout.is_unguarded else self._check_disposable()
-        self._copy.save()
+        is_agreed = all(doubtful(self._copy.in_copy.get(name)) == doubtful(stamp) for name, stamp in changes.items())
+        self._copy.save(is_tidy=is_agreed and not (failed or large or self._layout.is_unguarded))
 
     def _scan(self) -> Changes:
         changes = self._copy.in_copy.changes(scan(self._copy.root, unlock=self.command.has_ended))
@@ -84,6 +89,11 @@ class Sync:
             # A command can't remove a mount point, so something else is removing files.
             raise StorageError(f"The command's copy of the workspace, {self._copy.root}, was deleted. Run it again.")
         return {name: stamp for name, stamp in changes.items() if name not in self._layout.mounted}
+
+    def _is_from_before(self, name: str, stamp: Stamp | None) -> bool:
+        """Whether something wrote into this file of the copy before the command began."""
+        known = self._copy.in_copy.get(name)
+        return bool(stamp and known and stamp[4] == known[4] != 0 and stamp[3] < self._copy.refreshed_at)
 
     def _forbidden(self, changes: Changes) -> dict[str, str]:
         return forbidden(self.command.created(changes), self._layout.survey, self._layout.cover)

@@ -62,7 +62,7 @@ class Delta(NamedTuple):
 def look(root: Path, name: str) -> tuple[Version, bytes]:
     """What is there now, and its content. Beyond a link there is nothing."""
     try:
-        return read(f"{root}/{name}") if is_reachable(root, name) else (NOTHING, b"")
+        return read(f"{root}/{name}") if _is_reachable(root, name) else (NOTHING, b"")
     except (FileNotFoundError, NotADirectoryError):
         return NOTHING, b""
     except PermissionError:
@@ -83,9 +83,9 @@ def read(path: str, folder: int | None = None) -> tuple[Version, bytes]:
     return Version(status.st_mode, UNSAVED), b""
 
 
-def is_reachable(root: Path, name: str) -> bool:
-    folders = (root / each for each in parents(name))
-    return all(not folder.is_symlink() and folder.is_dir() for folder in folders)
+def _is_reachable(root: Path, name: str) -> bool:
+    """Raises `OSError` if a folder on the way is missing."""
+    return all(stat.S_ISDIR(os.lstat(f"{root}/{folder[:-1]}").st_mode) for folder in parents(name))
 
 
 def save(connection: sqlite3.Connection, version: Version, data: bytes) -> Version:

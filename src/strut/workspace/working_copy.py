@@ -20,7 +20,7 @@ from strut.base.progress import Progress, Report
 from strut.workspace import swap
 from strut.workspace.cover import Cover
 from strut.workspace.survey import Listing, Stamp, Survey, is_within, list_folder, stamp_of
-from strut.workspace.versions import NOTHING, UNSAVED, Version, read
+from strut.workspace.versions import NOTHING, UNSAVED, Version, look, read
 
 FORMAT = 1
 COPYING = "Copying the files for the sandbox"
@@ -116,7 +116,10 @@ class WorkingCopy:
         self.in_workspace, self.in_copy = Stamps(), Stamps()
         self._versions: dict[str, tuple[int, str]] = {}
         self._record = home / "stamps"
+        self._tidy = home / "tidy"
         self._has_news = False
+        self.refreshed_at = 0
+        """By the file system's clock. Whatever was written in the copy before that is not the command's work."""
         with suppress(OSError, EOFError, ValueError, TypeError):
             version, *stored = marshal.loads(self._record.read_bytes())
             if version == FORMAT:
@@ -135,18 +138,26 @@ class WorkingCopy:
         else:
             self._versions[name] = (version.mode, version.digest)
 
-    def save(self) -> None:
-        """A record that is out of date does no harm, since its stamps no longer match."""
+    def save(self, *, is_tidy: bool) -> None:
+        """`is_tidy` says that the copy holds nothing but what is agreed. A record that is out of date does no harm."""
         if self._has_news:
             draft = self._record.with_suffix(".new")
             draft.write_bytes(marshal.dumps((FORMAT, self.in_workspace.tree, self.in_copy.tree, self._versions), 2))
             draft.replace(self._record)
+        if is_tidy:
+            self._tidy.touch()
 
     def refresh(self, layout: Layout, report: Report) -> None:
         """Make the copy the same as the workspace. No command is running."""
         self.root.mkdir(exist_ok=True)
-        present, wanted = Stamps(scan(self.root, unlock=True)), Stamps(layout.tree)
-        names = sorted(self.in_workspace.changes(wanted.tree) | self.in_copy.changes(present.tree))
+        present = self.in_copy if self._is_as_it_was_left() else Stamps(scan(self.root, unlock=True))
+        self._tidy.unlink(missing_ok=True)
+        self.refreshed_at = self._tidy.parent.stat().st_ctime_ns
+        wanted, stale = Stamps(layout.tree), self.in_copy.changes(present.tree)
+        changed = self.in_workspace.changes(wanted.tree).items()
+        names = sorted(
+            {*stale, *(name for name, stamp in changed if name in stale or not self._renew(name, stamp, layout))}
+        )
         for name in reversed(names):
             old, new = present.get(name), wanted.get(name)
             if old and not stat.S_ISDIR(old[0]):
@@ -169,6 +180,23 @@ class WorkingCopy:
         with suppress(OSError):
             path = self.root / name
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+
+    def _is_as_it_was_left(self) -> bool:
+        """Judged by its folders alone, which saves a third of a command's cost."""
+        with suppress(OSError):
+            left, folders = self._tidy.stat().st_mtime_ns, self.in_copy.tree
+            return bool(folders) and all(os.lstat(f"{self.root}/{folder}").st_ctime_ns < left for folder in folders)
+        return False
+
+    def _renew(self, name: str, stamp: Stamp | None, layout: Layout) -> bool:
+        """Note a file's new stamp if its content is the same, which is cheaper than to copy it again."""
+        known, version = self.in_workspace.get(name), self.version(name)
+        if not (stamp and known and known[:3] == stamp[:3]) or name in layout.mounted or layout.is_linked(name):
+            return False
+        if not version.is_saved or look(self.workspace, name)[0] != version:
+            return False
+        self.agree(name, version, reliable(stamp, layout.survey.began), self.in_copy.get(name))
+        return True
 
     def _copy_in(self, name: str, stamp: Stamp, layout: Layout) -> None:
         source, target, mode = f"{self.workspace}/{name}", f"{self.root}/{name}", stamp[0]
