@@ -32,7 +32,6 @@ SECRET, TITLE, ASPECT = WORDS = ("quixotrying", "zebulonians", "xanthippes")
 SALARY = f"---\nowner: {ASPECT}\n---\n# Pay of the {TITLE}\n\nThe salary of the director is {SECRET} a year.\n"
 LUNCH = "# Lunch\n\nThe canteen serves soup on Mondays.\n"
 OTHERS = {f"hr/rule-{number}.md": f"# Rule {number}\n\nDesk {number} is by the window.\n" for number in range(8)}
-SNAPSHOT = pytest.mark.xfail(reason="undo.db still holds a snapshot of the whole workspace")
 
 
 @pytest.fixture(autouse=True)
@@ -253,7 +252,6 @@ READERS = {
 }
 
 
-@SNAPSHOT
 @pytest.mark.parametrize("is_deleted", [False, True])
 def test_every_way_in_which_an_agent_met_the_text_is_erased(office, agents, is_deleted):
     write(office, {"show.sh": "cat hr/pay.md"})
@@ -289,7 +287,6 @@ def test_output_of_unknown_origin_is_erased_only_if_the_files_text_at_the_time_i
     assert not run.certain
 
 
-@SNAPSHOT
 def test_an_undo_goes_with_its_run_and_commands_that_wrote_the_file_leave_the_ledger(workspace, sandboxed, strut):
     strut.exec(f"echo {SECRET} > pay.txt")
     strut.undo()
@@ -298,7 +295,6 @@ def test_an_undo_goes_with_its_run_and_commands_that_wrote_the_file_leave_the_le
     assert (stored(workspace), strut.runs()) == ([], [])
 
 
-@SNAPSHOT
 def test_the_ledger_loses_a_command_to_a_prune_only_after_a_corpus_is_forgotten(office, sandboxed, strut):
     strut.index("hr")
     strut.exec("echo walrus")

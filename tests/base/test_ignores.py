@@ -12,6 +12,7 @@ from strut.knowledge.corpora import Corpus
 from strut.knowledge.walk import Found, walk
 from strut.workspace import Survey
 from tests.support.files import write
+from tests.support.repositories import git
 
 
 @pytest.fixture(autouse=True)
@@ -19,11 +20,6 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.delenv("GIT_CONFIG_GLOBAL", raising=False)
-
-
-def git(folder, *arguments):
-    settings = ["-c", "user.name=a", "-c", "user.email=a@b.test", "-c", "protocol.file.allow=always"]
-    return subprocess.run(["git", *settings, *arguments], cwd=folder, check=True, capture_output=True).stdout
 
 
 def repository(folder, files, tracked=()):

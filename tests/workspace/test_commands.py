@@ -8,6 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -120,6 +121,22 @@ def test_the_copy_holds_no_secret_and_goes_with_its_workspace(sandboxed, workspa
     shutil.rmtree(other)
     strut.exec("true")
     assert not list(user_copies().rglob("theirs"))
+
+
+def test_the_copy_of_a_workspace_on_another_volume_stays_there_and_a_clones_own_is_not_used(
+    sandboxed, workspace, tmp_path, monkeypatch, cli
+):
+    outside = write(tmp_path / "outside", {"precious": "1"})
+    (workspace / ".strut/copy-0123456789abcdef").mkdir(parents=True)
+    (workspace / ".strut/copy-0123456789abcdef/files").symlink_to(outside)
+    write(workspace, {"a": "1"})
+    with TemporaryDirectory(dir="/dev/shm") as cache:
+        monkeypatch.setenv("XDG_CACHE_HOME", cache)
+        assert (cli("exec", "cat a").out, list(user_copies().iterdir())) == ("1", [])
+    assert (texts(outside), [path.read_text() for path in workspace.glob(".strut/copy-*/files/a")]) == (
+        {"precious": "1"},
+        ["1"],
+    )
 
 
 def test_a_link_in_the_copy_leads_no_file_in_or_out(backend, workspace, tmp_path, strut):

@@ -22,7 +22,6 @@ from strut.knowledge.eraser import UNFINISHED
 from strut.workspace import History
 
 _HASH = re.compile(r"[0-9a-f]{64}")
-_RUN_NAME = re.compile(r"[\w-]+")
 
 
 @dataclass(frozen=True)
@@ -75,8 +74,7 @@ class Stores:
         if runs:
             self.journal.remove(runs)
         Checkpoint(self.journal.folder).mend(self.journal)
-        gone = set(self.history.runs()) - self.runs()
-        self.history.forget([run for run in gone if _RUN_NAME.fullmatch(run)])
+        self.history.forget({*runs, *self.history.runs()} - self.runs())
 
     def index_missing_corpora(self, report: Report, leaving: Collection[str] = ()) -> None:
         """Only the index says whose an extracted aspect is. If it was deleted, other corpora would lose theirs."""

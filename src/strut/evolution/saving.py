@@ -71,7 +71,7 @@ def _of_task(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
         shutil.copytree(
             strut.workspace / STATE,
             Path(copy, STATE),
-            ignore=shutil.ignore_patterns("index.db*", "servers", "copy", "*.lock", "locks"),
+            ignore=shutil.ignore_patterns("index.db*", "servers", "copy-*", "*.lock", "locks"),
         )
         with Strut(copy, model="none") as past:
             can_undo = any(each.run == run and each.can_undo for each in past.runs())

@@ -25,7 +25,9 @@ MIGRATIONS = [
     CREATE INDEX events_by_run ON events (run);
     CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
     CREATE TABLE replies (request TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID
-    """
+    """,
+    # Version 2 has the same tables. Its events have masks and fields that an earlier release would misread.
+    "",
 ]
 _RUN_ID = "(SELECT id FROM runs WHERE name = ?)"
 

@@ -7,6 +7,7 @@ workspace, the copy is in `.strut`, so that files never leave an encrypted disk.
 import fcntl
 import hashlib
 import os
+import secrets
 import shutil
 import stat
 import time
@@ -15,6 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from strut.base.folders import user_copies
+from strut.base.trust import signed
 
 UNUSED_DAYS = 14
 OWNER = "owner"
@@ -25,11 +27,7 @@ OWNER = "owner"
 def using_copy(state: Path) -> Iterator[Path]:
     """The folder for the copy of the workspace that has this state folder."""
     _delete_abandoned()
-    home = state / "copy"
-    with suppress(OSError):
-        user_copies().mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
-        if user_copies().stat().st_dev == state.stat().st_dev and os.access(user_copies(), os.W_OK):
-            home = _in_cache(state)
+    home = _in_cache(state) if _cache_is_beside(state) else _in_state(state)
     home.mkdir(stat.S_IRWXU, exist_ok=True)
     with (home / OWNER).open("wb", buffering=0) as owner:
         fcntl.flock(owner, fcntl.LOCK_EX)
@@ -38,9 +36,24 @@ def using_copy(state: Path) -> Iterator[Path]:
 
 
 def delete_copy(state: Path) -> None:
-    for home in (_in_cache(state), state / "copy"):
+    for home in (_in_cache(state), *state.glob("copy-*")):
         _delete(home)
     _delete_abandoned()
+
+
+def _cache_is_beside(state: Path) -> bool:
+    with suppress(OSError):
+        user_copies().mkdir(stat.S_IRWXU, parents=True, exist_ok=True)
+        return user_copies().stat().st_dev == state.stat().st_dev and os.access(user_copies(), os.W_OK)
+    return False
+
+
+def _in_state(state: Path) -> Path:
+    """Its name can't be guessed, so that a clone can't bring a copy of its own, with links that lead elsewhere."""
+    home = state / f"copy-{signed('copy', state.stat().st_ino)[:16] or secrets.token_hex(8)}"
+    for other in set(state.glob("copy-*")) - {home}:
+        _delete(other)
+    return home
 
 
 def _in_cache(state: Path) -> Path:

@@ -135,9 +135,9 @@ class History:
     def forget(self, runs: Collection[str]) -> None:
         """With what they set aside, the contents that no other run needs, and the copy that commands run on."""
         delete_copy(self.folder)
-        for run in runs:
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self.folder / SET_ASIDE / run)
+        for folder in self.folder.glob(f"{SET_ASIDE}/*"):
+            if folder.name in runs:
+                shutil.rmtree(folder)
         among = "(SELECT value FROM json_each(?))"
         with self._database.write() as connection:
             connection.execute(f"DELETE FROM effects WHERE run IN {among}", (json.dumps([*runs]),))
