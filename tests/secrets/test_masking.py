@@ -27,6 +27,16 @@ SETTINGS = [
     ("compose.yml", "environment:\n  POSTGRES_PASSWORD: ${DB_PASSWORD:-@@}"),
     ("pod.yaml", 'env:\n  - name: DB_PASSWORD\n    value: "@@"'),
     ("pod.yaml", "env:\n  - name: DB_PASSWORD\n    value: @@"),
+    ("a.yml", "mail:\n  user: app\n  pass: @@"),
+    ("a.yml", "jwt:\n  secret: @@"),
+    ("a.yml", "a: 1\nno_reply_password: @@"),
+    ("a.yml", "a: 1\nNEXT_AUTH_SECRET: @@"),
+    ("compose.yml", "environment: [POSTGRES_PASSWORD=@@, TZ=UTC]"),
+    ("compose.yml", "command: redis-server --requirepass @@"),
+    ("a.ini", "[db]\nPassword = @@"),
+    ("a.xml", "<name>db.password</name><value>@@</value>"),
+    ("a.cs", 'var login = "Server=db;Uid=sa;Pwd=@@;";'),
+    ("a.go", 'dsn := "app:@@@tcp(db:3306)/shop"'),
     ("a.toml", '[db]\npassword = "@@"'),
     ("a.ini", "[db]\nuser = app\npassword = @@"),
     ("a.ini", "[db]\nuser=app\npasswd=@@"),
@@ -109,7 +119,11 @@ ORDINARY = [
     "Reset your password: open Settings, then Security.",
     "password: the user's password, as typed",
     'token = "identifier"\npad_token = "<pad>"\nmax_tokens = 4096\ncache_key = "user2024profile"',
-    "secret: tls-certificate\nsecretName: db-password",
+    "secret:\n  secretName: db-password",
+    "password_hash: 5f4dcc3b5aa765d61d8327deb882cf99\nnext_page_token: abc123xyz9",
+    "The password is hashed with argon2id, and the secret is AES-256 encrypted.",
+    "def ask\n  password = gets_noecho\n  password\nend",
+    "a = 1\npassword = var.db_password",
     "PWD=/home/user1234/project",
     "commit " + hashlib.sha1(b"").hexdigest(),
     "chash:" + hashlib.sha256(b"").hexdigest() + ":10-20",
@@ -144,6 +158,13 @@ def test_a_password_is_masked_in_each_format_however_a_command_shows_it(password
         "machine example.com login me password @@",
         "**Password:** @@",
         "Log in with password: @@.",
+        "The admin password is `@@`.",
+        "| password | @@ |",
+        "DB_PASSWORD_ADMIN=@@",
+        'password = """\n@@\n"""',
+        '{"password":\n  "@@"}',
+        "<key>password</key>\n<string>@@</string>",
+        "kind: Secret\ndata:\n  db: @@\n---\nkind: ConfigMap\ndata:\n  db: shop2024x",
         'dsn = "host=db password=@@ port=5"',
         "title: a; password: @@; port: 5",
     ],
@@ -153,7 +174,16 @@ def test_a_password_that_is_no_word_is_masked_with_nothing_around_it(line):
 
 
 @pytest.mark.parametrize(
-    "password", ["correct horse battery staple", "p@ss:w/rd#1", "48151623", "pässwörd7", "a(b)c.d$9"]
+    "password",
+    [
+        "correct horse battery staple",
+        "p@ss:w/rd#1",
+        "48151623",
+        "SuperSecret",
+        "my secret pass 42",
+        "pässwörd7",
+        "a(b)c.d$9",
+    ],
 )
 def test_a_password_with_spaces_or_symbols_is_masked_whole(password):
     for template in ("db:\n  user: app\n  password: @@\n", '[db]\npassword = "@@"\n', "[db]\npassword = @@\n"):
@@ -240,3 +270,14 @@ def test_masking_keeps_lines_and_can_be_taken_back_exactly(pieces, path, seed):
     assert masked.count("\n") == text.count("\n")
     assert unmasked(masked, found) == text
     assert Masker().text(masked, path) == masked
+
+
+def test_a_password_in_yaml_is_masked_when_cat_has_joined_its_file_to_code():
+    shown = "import os\nprint(os.name)\ndb:\n  password: my.own.word\ndef f():\n"
+    assert starred(Masker().text(shown)) == shown.replace("my.own.word", "***")
+
+
+@pytest.mark.parametrize("piece", ["a", "A1", "eyJa.", "sk-", "://a:", "a@tcp(", "curl ", "password:", "-", " "])
+def test_a_secret_is_found_after_one_piece_repeated_so_often_that_backtracking_would_never_end(piece):
+    before = private_key()[0].partition("\n")[0] + "\n!" + piece * (300_000 // len(piece))
+    assert starred(Masker().text(f"{before}\n\n!\npassword: {PASSWORD}")).endswith("\npassword: ***")

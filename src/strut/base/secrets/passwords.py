@@ -8,17 +8,18 @@ import re
 import string
 from collections.abc import Iterator
 
+from strut.base.secrets.logins import find_logins
 from strut.base.secrets.surroundings import Kind, Surroundings
 from strut.base.secrets.tokens import Span
 from strut.base.secrets.values import (
-    HARMLESS,
     QUALIFIERS,
     Secrecy,
+    is_no_variable,
     is_secret_value,
     is_stand_in,
     looks_random,
+    names_a_secret,
     secrecy_of,
-    words_of,
 )
 
 LONGEST_VALUE = 4096
@@ -28,7 +29,8 @@ SHORTEST_BARE = 4
 
 _NAME_CHARACTERS = f"{string.ascii_letters}{string.digits}_.-"
 _NAME_END = re.compile(
-    r"(?:p(?:ass(?:word|wd|phrase)?|wd?)|secret|token|key|auth(?:orization)?|credentials?|identified by)"
+    r"(?:passw(?:or)?d|secret|api_key)(?:[_-][a-z0-9]{1,20}){1,3}(?![a-z0-9_])"
+    r"|(?:p(?:ass(?:word|wd|phrase)?|wd?)|secret|token|key|auth(?:orization)?|credentials?|identified by)"
     rf"(?:[_.-]?(?:{'|'.join(QUALIFIERS)}|\d{{1,2}}))?(?![a-z0-9_])"
 )
 _QUOTE = r"""\\{0,3}["'`]"""
@@ -60,27 +62,28 @@ _NAMED_VALUE = re.compile(
     re.VERBOSE,
 )
 _ELEMENT = re.compile(
-    r"""["']?(?:[ ][^<>\n]{0,100})?>\s{0,80}(?:<value>)?(?:<!\[CDATA\[)?([^<>\n]{1,512}?)(?:\]\]>)?\s{0,80}</"""
+    r"""(?:</(?:name|key)>\s{0,80}<(?:value|string)>|["']?(?:[ ][^<>\n]{0,100})?>\s{0,80}(?:<value>)?)"""
+    r"""(?:<!\[CDATA\[)?([^<>\n]{1,512}?)(?:\]\]>)?\s{0,80}</"""
 )
 _DEFAULT = re.compile(r"""["'](?:,[ ]?(?:default=)?|\)[ ]\{[ ]|[\])][ ](?:\|\||\?\?|or)[ ])|[ ](?:\|\||\?\?)[ ]""")
 _TAKES_DEFAULT = re.compile(
     r"""(?:define|getenv|environ\.get|setdefault|ENV\.fetch|env|setProperty)\([ ]?["']$|ENV\[["']$"""
 )
 _SQL = re.compile(r"\b(?:(?:create|alter) (?:user|role)|grant) ", re.IGNORECASE)
+_SCALAR = re.compile(r"""["']?[ ]?[:=][ ]?["']?([^\s"']{1,200})[^\n]{0,200}""")
 _SPACES = re.compile(r"[ \t]+")
 _EXPRESSION = re.compile(
     r"""[&*!@$(\[{]*(?:new[ ]|await[ ])?[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*(?:[!?]?[(\[]|<[A-Za-z]+[>,<]|[ ][|=+?])
-    |[@$]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+)+[!?,;)]*$|[(\[{]|&'?[a-z]+\b""",
+    |[@$]?[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+)+[!?,;)]*$|(?=\w*_)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$
+    |[(\[{]|&'?[a-z]+\b""",
     re.VERBOSE,
 )
-_VARIABLE = re.compile(r"[@$&*]?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[!?]?")
-_NAMED_FOR_A_SECRET = re.compile(r"[A-Za-z_][\w.]*(?:Token|Key|Types?|Handle|_(?:token|key|password|secret))")
 _ODD_END = re.compile(r"^\S*[(\[]\S*[^\s)\],;(\[]$")
-_TYPE = re.compile(r"(?:[A-Z][a-z]+)*(?:Str|String|Type|Key|Bytes|Token|Secret|Field|Password)")
-_URL_PASSWORD = re.compile(r"""://[^\s:/"'<>]{0,200}:([^\s/"<>\\]{1,512})@[\w\[${]""")
-_CURL_LOGIN = re.compile(r""" (?:-u|--user) ["']?[\w.@-]+:([^\s"'\\]+)""")
-_MYSQL_LOGIN = re.compile(r""" -p["']?([^\s"'\\]{4,})""")
-_LOGINS = (("curl ", _CURL_LOGIN), ("mysql ", _MYSQL_LOGIN), ("mysqldump ", _MYSQL_LOGIN))
+_TYPE = re.compile(r"(?:[A-Z][a-z]+)*(?:Str|String|Type|Bytes|Field|(?P<or_a_password>Key|Token|Secret|Password))")
+_ON_NEXT_LINE = re.compile(
+    r"""(?:\"{3}|'{3})\r?\n([^\n]{1,512}?)\r?\n?(?:\"{3}|'{3})|\r?\n[ \t]+"([^"\n]{1,512})"(?![ ]?:)"""
+)
+_TOLD = re.compile(r"(?:is|was|\|)[ ]+[`\"']?")
 
 
 def find_passwords(text: str, kind: Kind) -> Iterator[Span]:
@@ -92,17 +95,7 @@ def find_passwords(text: str, kind: Kind) -> Iterator[Span]:
             for span in _Setting(text, *ending.span(), surroundings).secrets():
                 done = span[1]
                 yield span
-    yield from _logins(text)
-
-
-def _logins(text: str) -> Iterator[Span]:
-    matches = list(_URL_PASSWORD.finditer(text)) if "://" in text else []
-    for program, pattern in _LOGINS:
-        for line in re.finditer(f"{program}[^\n]*", text) if program in text else ():
-            matches += pattern.finditer(text, *line.span())
-    for match in matches:
-        if match[1].lower() not in HARMLESS and not is_stand_in(match[1]):
-            yield match.span(1)
+    yield from find_logins(text)
 
 
 class _Setting:
@@ -117,7 +110,7 @@ class _Setting:
         self._start += text[self._start] == "-" != text[self._start + 1]
         self._text, self._end, self._surroundings = text, end, surroundings
         self._name = text[self._start : end]
-        is_directive = self._name.upper() in {"IDENTIFIED BY", "REQUIREPASS", "MASTERAUTH"}
+        is_directive = self._name.upper().lstrip("-") in {"IDENTIFIED BY", "REQUIREPASS", "MASTERAUTH"}
         self._secrecy = Secrecy.CERTAIN if is_directive else secrecy_of(self._name)
 
     def secrets(self) -> Iterator[Span]:
@@ -127,12 +120,16 @@ class _Setting:
         window = text[max(0, self._start - LONGEST_PREFIX) : self._start]
         self._prefix = window.rpartition("\n")[2].rpartition("\\n")[2]
         self._line_start = self._start - len(self._prefix)
+        if self._secrecy is Secrecy.POSSIBLE and self._is_known_setting():
+            self._secrecy = Secrecy.CERTAIN
         if pair := _NAMED_VALUE.match(text, end):
             if self._prefix.lower().rstrip("\\\"' :=").endswith(("name", "key")):
                 yield from self._quoted(pair.end()) or self._rest_of_line(pair.end(), "configuration")
         elif assignment := _ASSIGNMENT.match(text, end):
             yield from self._assigned(assignment)
-        elif (element := _ELEMENT.match(text, end)) and self._prefix.endswith(("<", ":", 'name="', 'key="')):
+        elif (element := _ELEMENT.match(text, end)) and self._prefix.endswith(
+            ("<", ":", 'name="', 'key="', "<name>", "<key>")
+        ):
             yield from self._checked(*element.span(1)) if "<input" not in self._prefix else ()
         elif default := _DEFAULT.match(text, end):
             if _TAKES_DEFAULT.search(self._prefix) or self._name.startswith("process.env."):
@@ -140,12 +137,24 @@ class _Setting:
         elif spaces := _SPACES.match(text, end):
             yield from self._after_space(spaces.end())
 
+    def _is_known_setting(self) -> bool:
+        """In code, `secret` or `token` could be anything. In configuration or a connection string it is what it says."""
+        name = self._name.lower().rpartition(".")[2]
+        if name not in {"pass", "pwd", "secret", "token"} or not (setting := _SCALAR.match(self._text, self._end)):
+            return False
+        if name == "pwd" and self._prefix.endswith(";"):
+            return True
+        is_long_enough = len(setting[1]) >= (16 if name == "token" else 6) and not self._name.isupper()
+        return is_long_enough and self._surroundings.kind(self._line_start, setting.end()) == "configuration"
+
     def _assigned(self, assignment: re.Match[str]) -> list[Span]:
         start, operator = assignment.end(), assignment["operator"]
         if operator == " :" and "?" in self._prefix:
             return []
         if self._closes_string(assignment):
             return []
+        if (below := _ON_NEXT_LINE.match(self._text, start)) and (below[1] or assignment["closed"]):
+            return self._checked(*below.span(1 if below[1] else 2))
         if (quoted := self._quoted(start)) is not None:
             return quoted
         if assignment["typed"]:
@@ -197,26 +206,32 @@ class _Setting:
             return [] if value[0] in "[{|>" else self._checked(start, start + len(value.removesuffix(",")))
         if _SCHEME.match(value):
             return self._word(start)
-        has_brackets_by_chance = kind == "configuration" and value[0].isalnum() and _ODD_END.search(value)
-        if (
-            (_EXPRESSION.match(value) and not has_brackets_by_chance)
-            or _TYPE.fullmatch(value)
-            or len(value) < SHORTEST_BARE
-        ):
+        if len(value) < SHORTEST_BARE or self._is_code(value, kind):
             return []
         first_word = value.split()[0]
         if kind == "code" or value.endswith((",", ";")):
             is_code = self._surroundings.named_kind(self._line_start) == "code" and "#" not in self._prefix
-            return self._word(start) if _is_no_variable(first_word, is_code=is_code) else []
-        is_prose = self._name.istitle() or kind == "unknown"
+            return self._word(start) if is_no_variable(first_word, is_code=is_code) else []
+        is_label = self._name.istitle() and self._text[self._end] in ":*"
+        is_prose = is_label or kind == "unknown"
         if " " in value:
-            if _is_no_variable(first_word) and is_prose:
+            if is_no_variable(first_word) and is_prose:
                 return self._word(start)
             return [] if is_prose else self._checked(*rest.span())
         is_plain = value.replace("_", "").rstrip(".").isalpha()
-        if is_plain and (self._name.istitle() or (kind == "unknown" and _names_a_secret(value))):
+        if is_plain and (is_label or (kind == "unknown" and names_a_secret(value))):
             return self._checked(*rest.span()) if looks_random(value) else []
         return self._checked(*rest.span())
+
+    def _is_code(self, value: str, kind: Kind) -> bool:
+        """A type or an expression. Among other settings, a password may look a little like one by chance."""
+        if type_name := _TYPE.fullmatch(value):
+            return kind != "configuration" or not type_name["or_a_password"]
+        if kind == "configuration" and value[0].isalnum():
+            is_dotted_yaml = self._text[self._end] == ":" and value.replace(".", "").replace("_", "").isalnum()
+            if is_dotted_yaml or _ODD_END.search(value):
+                return False
+        return _EXPRESSION.match(value) is not None
 
     def _inline(self, start: int, operator: str) -> list[Span]:
         """Among other things on its line: in a command, a URL, a connection string, a call or a sentence."""
@@ -225,27 +240,28 @@ class _Setting:
             return []
         is_tight = operator == "=" and start == self._end + 1
         is_option = self._name.startswith("-") or self._prefix.endswith((";", "?", "&"))
-        is_variable = self._name.isupper() and self._text[word.end() : word.end() + 1] not in {",", ")"}
+        is_variable = self._name.isupper() and "(" not in self._prefix
         kind = self._surroundings.named_kind(self._line_start)
         if word[0].isupper() and word[0].replace("_", "").isalpha():
             return []
         if (is_tight and (is_option or is_variable)) or (kind == "configuration" and "#" not in self._prefix):
             return self._word(start)
-        return self._word(start) if _is_no_variable(word[0], is_code=kind == "code") else []
+        return self._word(start) if is_no_variable(word[0], is_code=kind == "code") else []
 
     def _after_space(self, start: int) -> list[Span]:
-        """An option, a statement of SQL, or a directive of a Dockerfile, of Redis or of `.netrc`."""
+        """An option, a sentence, a statement of SQL, or a directive of a Dockerfile, of Redis or of `.netrc`."""
         if self._secrecy is not Secrecy.CERTAIN and not self._name.startswith("--"):
             return []
-        is_directive = self._name.lower() in {"requirepass", "masterauth"} or self._prefix.endswith("ENV ")
+        is_directive = self._name.lower().lstrip("-") in {"requirepass", "masterauth"} or self._prefix.endswith("ENV ")
         is_statement = self._name in {"PASSWORD", "IDENTIFIED BY"} or _SQL.search(self._prefix) is not None
         is_alone = _LINE_PREFIX.fullmatch(self._prefix) is not None
         is_option = self._name.startswith("--")
         if (is_directive or is_statement or is_option or is_alone) and (quoted := self._quoted(start)) is not None:
             return quoted
+        start = told.end() if (told := _TOLD.match(self._text, start)) else start
         word = _WORD.match(self._text, start)
-        is_login = is_option or is_alone or " login " in self._prefix
-        if word and (is_directive or (is_login and word[0][0] != "-" and _is_no_variable(word[0]))):
+        is_login = told or is_option or is_alone or " login " in self._prefix
+        if word and (is_directive or (is_login and word[0][0] != "-" and is_no_variable(word[0]))):
             return self._word(start) if not _EXPRESSION.match(word[0]) else []
         return []
 
@@ -254,7 +270,7 @@ class _Setting:
         spans, position = [], opening.end()
         is_scalar = bool(opening[0].strip())
         while (line := _BLOCK_LINE.match(self._text, position)) and len(line[1]) > len(self._prefix):
-            if line[2].endswith(":") or not (is_scalar or _is_no_variable(line[2])) or _EXPRESSION.match(line[2]):
+            if line[2].endswith(":") or not (is_scalar or is_no_variable(line[2])) or _EXPRESSION.match(line[2]):
                 break
             spans += self._quoted(line.start(2)) or self._checked(*line.span(2))
             position = line.end()
@@ -270,26 +286,3 @@ class _Setting:
     def _checked(self, start: int, end: int) -> list[Span]:
         start = scheme.end() if (scheme := _SCHEME.match(self._text, start, end)) else start
         return [(start, end)] if is_secret_value(self._name, self._text[start:end], self._secrecy) else []
-
-
-def _names_a_secret(identifier: str) -> bool:
-    words = words_of(identifier)
-    return len(words) > 1 and not {"password", "pw", "pwd", "secret", "token", "key", "value"}.isdisjoint(words)
-
-
-def _is_no_variable(word: str, *, is_code: bool = False) -> bool:
-    """Whether a word is too odd for a variable, a number or a part of a sentence."""
-    word = word.rstrip(".,;:)]}")
-    if _NAMED_FOR_A_SECRET.fullmatch(word):
-        return False
-    if _VARIABLE.fullmatch(word):
-        digits = sum(map(str.isdigit, word))
-        is_name = is_code or "_" in word or "." in word or (digits == 1 and word[-1].isdigit() and _is_numbered(word))
-        return looks_random(word, 6) and (not is_name or (digits > 3 and looks_random(word, 12)))
-    has_symbol = not set(word).isdisjoint("!@#$%^&*+")
-    has_letter = any(map(str.isalpha, word))
-    return len(word) >= 6 and has_letter and (looks_random(word, 6) or (has_symbol and any(map(str.isdigit, word))))
-
-
-def _is_numbered(word: str) -> bool:
-    return any(stem in word.lower() for stem in ("pass", "pwd", "secret", "token", "key", "arg", "value"))

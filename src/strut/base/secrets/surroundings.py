@@ -16,13 +16,15 @@ NEAR = 300
 
 _GREP_PREFIX = re.compile(r"([\w./-]+\.\w+|[\w./-]*\.env[\w.]*)(?::\d+:|-\d+-|:)")
 _FILE_HEADER = re.compile(r"\n(?:\+\+\+ b/|--- a/|==> )(\S+)")
+_LINE_NUMBER = re.compile(r"^(?:[+-]|(?:[\w./-]+[:-])?\d+[:-]| *\d+\t)", re.MULTILINE)
 _CODE = re.compile(
-    r"""^[\d\t :+-]*(?:(?:def|class|function|func|fn|import|return|const|let|var|if|for|interface|struct|async|pub)\ [\w({]
-    |(?:self|this)\.|[\w.]+\ :?=\ [\w.]+[(\[]|[\w.]+\(|\"{3}|Args:)|(?:[;(]|\)\ ?[:{]|\w,)$
+    r"""^[ \t]*(?:(?:def|class|function|func|fn|import|return|const|let|var|if|for|interface|struct|async|pub)\ [\w({]
+    |(?:self|this)\.|[\w.]+\ :?=\ [\w.]+[(\[]|[\w.]+\(|\"{3}|Args:|end$)|(?:[;(]|\)\ ?[:{]|\w,)$
     |:\ (?:str|int|bool|float|bytes|Any|Final|Incomplete|\.\.\.)(?![\w-])""",
     re.MULTILINE | re.VERBOSE,
 )
-_SETTING = re.compile(r"^[\d\t :+-]*(?:\[[\w .:-]+\]$|[\w.-]+(?::$|: \S|=| = \S))", re.MULTILINE)
+_YAML = re.compile(r"^[ \t]*(?!(?:else|try|finally|default|public|private):)[a-z][\w-]*:(?: [a-z0-9][\w.-]*)?$")
+_SETTING = re.compile(r"^[ \t-]*(?:\[[\w .:-]+\]$|[\w.-]+(?::$|: \S|=| = \S))", re.MULTILINE)
 
 
 def kind_of_file(path: str) -> Kind:
@@ -51,8 +53,13 @@ class Surroundings:
         """Failing a name, by the lines around it."""
         if (named := self.named_kind(line_start)) != "unknown":
             return named
-        before = self._text[max(0, line_start - NEAR) : line_start].split("\n")[-5:]
-        near = "\n".join([*before, *self._text[line_end : line_end + NEAR].split("\n")[:4]])
+        before = _lines(self._text[max(0, line_start - NEAR) : line_start])[-5:]
+        after = _lines(self._text[line_end : line_end + NEAR])[:4]
+        # Files that `cat` has joined change their kind from one line to the next.
+        above = "".join(before[-2:-1])
+        if _YAML.search(above) and not _CODE.search(above):
+            return "configuration"
+        near = "\n".join([*before, *after])
         if _CODE.search(near):
             return "code"
         return "configuration" if _SETTING.search(near) else "unknown"
@@ -61,3 +68,8 @@ class Surroundings:
     def _headers(self) -> tuple[list[int], list[str]]:
         headers = list(_FILE_HEADER.finditer(f"\n{self._text}"))
         return [header.start() for header in headers], [header[1] for header in headers]
+
+
+def _lines(text: str) -> list[str]:
+    """Without what `grep`, `cat -n` or a diff has put before each."""
+    return _LINE_NUMBER.sub("", text.replace("\r", "")).split("\n")

@@ -24,9 +24,16 @@ HARMLESS = frozenset(
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ACTIONS = frozenset(
-    "forgot reset change invalid wrong incorrect missing show hide enter existing pull is has use require no".split()
+    "forgot reset change invalid wrong incorrect missing show hide enter existing pull is has use require".split()
 )
-_PUBLIC = frozenset("public pub publishable page next continuation csrf xsrf cancel sync gpg cache idempotency".split())
+_PUBLIC = frozenset({"public", "pub", "publishable"})
+_NOT_SECRET = frozenset("page next continuation csrf xsrf cancel sync gpg cache idempotency".split())
+"""Kinds of tokens and keys."""
+_ABOUT = frozenset(
+    """hash hashed digest id ids arn name file path dir url uri field label type algorithm hasher encoder version format policy
+    regex pattern length expiry ref sha md error message prompt hint template""".split()
+)
+"""After `password`, such a word shows that the value only says something about one."""
 _OWNERS = {
     "key": "api secret access private auth encryption signing master account app client service license",
     "token": "access auth api oauth refresh bot secret private bearer personal",
@@ -40,7 +47,9 @@ _REFERENCE = re.compile(
     re.VERBOSE,
 )
 _PLACEHOLDER = re.compile(
-    r"^(?:[\W_]+|x+)$|x{6}|\*{3}|\.{3}|…|^(?:your|insert|replace)[\W_]|[\W_]here$|^\w+:$", re.IGNORECASE
+    r"^(?:[\W_]+|x+)$|(?:^|[\W_])x{4,}(?:[\W_]|$)|x{12}|"
+    r"^(?:bytes|u?int)\d+$|\*{3}|\.{3}(?!\w{5})|…|^(?:your|insert|replace)[\W_]|[\W_]here$|^\w+:$",
+    re.IGNORECASE,
 )
 _SENTENCE = re.compile(
     r"\b(?:the|an?|of|to|for|is|are|be|if|or|and|not|in|with|your|must|pass\w*|secret|token|key)\b|[.:!?]$|\b(?:str|None)\b",
@@ -48,6 +57,8 @@ _SENTENCE = re.compile(
 )
 _MIXED_RUN = re.compile(r"[A-Za-z0-9]+")
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
+_VARIABLE = re.compile(r"[@$&*]?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*[!?]?")
+_NAMED_FOR_A_SECRET = re.compile(r"[A-Za-z_][\w.]*(?:Token|Key|Auth|Types?|Handle|_(?:token|key|password|secret))")
 _COIN_ADDRESS = re.compile(r"0x[0-9A-Fa-f]{40}")
 _HOLDER = re.compile(r"(?:[A-Z]+_)+(?:PASSWORD|SECRET|TOKEN|KEY)|[Xx]-[A-Za-z-]+")
 
@@ -61,14 +72,17 @@ def secrecy_of(name: str) -> Secrecy:
     words = words_of(name)
     while len(words) > 1 and (words[-1] in QUALIFIERS or words[-1] == "b"):
         words.pop()
-    if not words or not _PUBLIC.isdisjoint(words):
+    if not words or (not _PUBLIC.isdisjoint(words) and "password" not in words):
         return Secrecy.NONE
     if words[-1] in {"auth", "authorization", "credential", "credentials"}:
         return Secrecy.POSSIBLE
     if not (parts := _LAST_WORD.fullmatch(words[-1])):
-        return Secrecy.NONE
+        is_qualified = re.search(r"\b(?:password|passwd|secret|api key) ", " ".join(words)) and _ABOUT.isdisjoint(words)
+        return Secrecy.POSSIBLE if is_qualified else Secrecy.NONE
     owner, word = parts[1] or "".join(words[-2:-1]), parts[2]
-    if not _ACTIONS.isdisjoint(words):
+    if word in {"token", "key"} and owner in _NOT_SECRET:
+        return Secrecy.NONE
+    if not _ACTIONS.isdisjoint([words[0], owner]):
         return Secrecy.POSSIBLE
     if word in {"password", "passwd", "passphrase"} or (word == "secret" and (owner or name.isupper())):
         return Secrecy.CERTAIN
@@ -86,11 +100,21 @@ def is_secret_value(name: str, value: str, secrecy: Secrecy) -> bool:
         is_random = looks_random(value, 6 if re.search("pass|pw|secret", name, re.IGNORECASE) else 8)
         return secrecy is Secrecy.POSSIBLE and is_random and not _COIN_ADDRESS.fullmatch(value)
     if " " in value:
-        is_label = value[0].isupper() and not any(map(str.isdigit, value))
-        return not (is_label or _SENTENCE.search(value) or value != value.strip() or not value.isascii())
+        return _is_passphrase(value)
     own, named = "".join(words_of(value)), "".join(words_of(name))
     names_itself = not any(map(str.isdigit, value)) and own and (own in named or _HOLDER.fullmatch(value))
     return not names_itself
+
+
+def _is_passphrase(value: str) -> bool:
+    """Rather than a label or a description, as in a file of translations or a docstring."""
+    words = value.split()
+    if value != value.strip() or not value.isascii():
+        return False
+    if len(words) <= 4 and words[-1][-1].isdigit() and not {"least", "most", "of", "to"}.intersection(words):
+        return True
+    is_label = value[0].isupper() and (len(words) < 3 or not value.istitle())
+    return not (is_label or _SENTENCE.search(value))
 
 
 def is_stand_in(value: str) -> bool:
@@ -107,3 +131,26 @@ def looks_random(value: str, shortest: int = 8) -> bool:
     if any(len(run) >= shortest for run in mixed) or (len(mixed) >= 3 and len(value) >= 12):
         return True
     return any(len(run) >= 16 and len(_CASE_CHANGE.findall(run)) * 5 > len(run) for run in runs)
+
+
+def names_a_secret(identifier: str) -> bool:
+    words = words_of(identifier)
+    return len(words) > 1 and not {"password", "pw", "pwd", "secret", "token", "key", "value"}.isdisjoint(words)
+
+
+def is_no_variable(word: str, *, is_code: bool = False) -> bool:
+    """Whether a word is too odd for a variable, a number or a part of a sentence."""
+    word = word.rstrip(".,;:)]}")
+    if _NAMED_FOR_A_SECRET.fullmatch(word):
+        return False
+    if _VARIABLE.fullmatch(word):
+        digits = sum(map(str.isdigit, word))
+        is_name = is_code or "_" in word or "." in word or (digits == 1 and word[-1].isdigit() and _is_numbered(word))
+        return looks_random(word, 6) and (not is_name or (digits > 3 and looks_random(word, 12)))
+    has_symbol = not set(word).isdisjoint("!@#$%^&*+")
+    has_letter = any(map(str.isalpha, word))
+    return len(word) >= 6 and has_letter and (looks_random(word, 6) or (has_symbol and any(map(str.isdigit, word))))
+
+
+def _is_numbered(word: str) -> bool:
+    return any(stem in word.lower() for stem in ("pass", "pwd", "secret", "token", "key", "arg", "value"))
