@@ -25,7 +25,10 @@ T = TypeVar("T")
 MASK = re.compile(r"\[secret:(?:[0-9a-f]{8}|masked)\]")
 SHORTEST_TEXT = 6
 MOST_REPEATED = 100
-LONGEST_CACHED = 20_000
+SHORT_TEXT, LONGEST_CACHED = 200, 20_000
+
+_MAY_HOLD_ONE = re.compile(r"pass|pw|secret|token|key|auth|cred|identified|private|curl|mysql|@|[\w+/-]{20}")
+"""One search clears a short text, of which a table's rows have very many."""
 
 
 class Masker:
@@ -51,8 +54,9 @@ class Masker:
         """Where the secrets are, in order. `path` names the text's file, which tells code from configuration."""
         if len(text) < SHORTEST_TEXT:
             return []
-        detect = _detect if len(text) > LONGEST_CACHED else _detect_cached
-        found = [*detect(text, kind_of_file(path)), *_occurrences(text, self.values)]
+        found = list(_occurrences(text, self.values)) if self.values else []
+        if len(text) > SHORT_TEXT or _MAY_HOLD_ONE.search(text.lower()):
+            found += (_detect if len(text) > LONGEST_CACHED else _detect_cached)(text, kind_of_file(path))
         return _outside_masks(text, _merged(found)) if found else []
 
     def text(self, text: str, path: str = "", found: dict[str, str] | None = None) -> str:
@@ -69,14 +73,16 @@ class Masker:
             spans = self.spans(value, path)
             if not spans and (secrecy := secrecy_of(name)) and "\n" not in value:
                 spans = [(0, len(value))] if is_secret_value(name, value, secrecy) else []
-            return self.replaced(value, spans, found)
+            return self.replaced(value, spans, found) if spans else value
         if isinstance(value, dict):
             own_path = value["path"] if isinstance(value.get("path"), str) else ""
-            masked = {
-                key: part if _is_opaque(key, value) else self._data(part, str(key), own_path, found)
-                for key, part in value.items()
-            }
-            return value if all(masked[key] is part for key, part in value.items()) else masked
+            changed = {}
+            for key, part in value.items():
+                if isinstance(part, int) or _is_opaque(key, value):
+                    continue
+                if (masked := self._data(part, str(key), own_path, found)) is not part:
+                    changed[key] = masked
+            return value | changed if changed else value
         if isinstance(value, list | tuple):
             # In a command's arguments, an option names the one after it.
             names = (part if isinstance(part, str) and part.startswith("--") else "" for part in ("", *value))

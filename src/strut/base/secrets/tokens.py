@@ -43,7 +43,7 @@ MOST_STARTS = 8
 """A rule's time can grow with the square of the places where a token could start, so it is tried at only so many."""
 
 _NOT_WORDS = re.compile(r"[A-Za-z0-9]{16}|[A-Z]\d|\d[A-Z]|[a-z][A-Z]{2}")
-_HASH = re.compile(r"[0-9a-f]+")
+_HASH_OR_WORD = re.compile(r"[0-9a-f]+|[a-z]+")
 _RUN_END = re.compile(r"[\w.+/=:-]*", re.ASCII)
 _TOKEN_END = re.compile(r"[\w-]*", re.ASCII)
 _START = re.compile(r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D))[A-Za-z0-9]")
@@ -55,7 +55,7 @@ def find_tokens(text: str) -> Iterator[Span]:
     """Rules run only around long words, so the time is linear, and most runs never load them."""
     done = 0
     for start, end in long_runs(text, "_-", SHORTEST_TOKEN):
-        if start < done or _HASH.fullmatch(text, start, end) or not _NOT_WORDS.search(text, start, end):
+        if start < done or _HASH_OR_WORD.fullmatch(text, start, end) or not _NOT_WORDS.search(text, start, end):
             continue
         first, done = max(done, start - _LOOK_BACK), max(end, _end(_RUN_END, text, end, start + LONGEST_TOKEN))
         yield from _tokens_in(text, first, min(done, start + LONGEST_TOKEN))
