@@ -33,6 +33,7 @@ def apply(root: Path, deltas: Iterable[Delta], write_draft: WriteDraft, log: Log
     applied, wanted = Applied(), sorted(deltas)
     with _folders_unlocked(root, wanted, applied):
         for stage in filter(None, _stages(wanted)):
+            _keep_what_has_not_arrived(stage, wanted, applied.failed)
             with log(stage) if log else _unlogged(root) as done:
                 for delta in stage:
                     try:
@@ -78,6 +79,14 @@ def _stages(deltas: Sequence[Delta]) -> list[list[Delta]]:
     ]
 
 
+def _keep_what_has_not_arrived(stage: Sequence[Delta], deltas: Sequence[Delta], failed: dict[str, str]) -> None:
+    """A file that moves does not leave if its new place could not be reached."""
+    missing = {new.digest for name, _, new in deltas if failed.get(name) not in {None, swap.CHANGED}}
+    for name, old, _ in filter(is_file_removal, stage):
+        if old.digest in missing:
+            failed[name] = "it could not be moved to its new place"
+
+
 def _apply_one(root: Path, delta: Delta, write_draft: WriteDraft) -> None:
     with swap.parent_of(root, delta.name) as (folder, name):
         if is_file_removal(delta):
@@ -92,7 +101,7 @@ def _apply_one(root: Path, delta: Delta, write_draft: WriteDraft) -> None:
             finally:
                 swap.discard_draft(folder, name)
         elif delta.before == NOTHING:
-            os.mkdir(name, stat.S_IRWXU, dir_fd=folder)
+            os.mkdir(name, stat.S_IMODE(delta.after.mode) | stat.S_IRWXU, dir_fd=folder)
 
 
 @contextmanager

@@ -101,10 +101,13 @@ def remove(folder: int, name: str, expected: Version) -> None:
 def recover(folder: int, name: str, expected: Version, new: Version) -> bool:
     """After a crash: whether a draft is left, once a version that was moved away and not yet compared is put back."""
     draft = draft_name(name)
-    found = _version(folder, draft)
-    if found not in {NOTHING, expected} and expected.is_saved and _version(folder, name).content == new.content:
-        os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
-        return False
+    found, data = _read(folder, draft)
+    if found not in {NOTHING, expected} and expected != NOTHING and expected.is_saved:
+        now, whole = _read(folder, name)
+        # The file can have the new content with no swap, and a draft that was cut short is then the start of it.
+        if now.content == new.content and (now == NOTHING or not whole.startswith(data)):
+            os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+            return False
     return found != NOTHING
 
 
@@ -120,15 +123,15 @@ def _require(folder: int, name: str, expected: Version) -> None:
         return
     if stat.S_ISREG(expected.mode) and _is_being_written(folder, name):
         raise OSError(errno.EBUSY, BEING_WRITTEN)
-    if _version(folder, name) != expected:
+    if _read(folder, name)[0] != expected:
         raise OSError(errno.EEXIST, CHANGED)
 
 
-def _version(folder: int, name: str) -> Version:
+def _read(folder: int, name: str) -> tuple[Version, bytes]:
     try:
-        return read(name, folder)[0]
+        return read(name, folder)
     except FileNotFoundError:
-        return NOTHING
+        return NOTHING, b""
 
 
 def _is_being_written(folder: int, name: str) -> bool:

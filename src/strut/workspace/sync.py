@@ -115,10 +115,11 @@ class Sync:
                 self.command.set_aside(name, BOTH_CHANGED)
             if (stamp is None) != (new == NOTHING) or not new.is_saved:
                 continue
-            if new == old:
-                copy.agree(name, old, reliable(stamp, now.survey.began), copy.in_copy.get(name))
-            else:
+            if new != old:
                 wanted.append(Delta(name, old, new))
+            # A file that was only touched is left for the next command, whose copy then gets its new time.
+            elif not (stamp and (known := copy.in_workspace.get(name))) or stamp[2] == known[2]:
+                copy.agree(name, old, reliable(stamp, now.survey.began), copy.in_copy.get(name))
         for name, _, version in apply(copy.root, wanted, partial(copy_draft, copy.workspace, changes)).done:
             stamp = None if version == NOTHING else changes[name]
             copy.agree(name, version, reliable(stamp, now.survey.began), doubtful(stamp))

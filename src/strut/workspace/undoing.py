@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from pathlib import Path
 
 from strut.workspace import swap
 from strut.workspace.applying import apply, respelled
 from strut.workspace.branches import branches_of, switches
 from strut.workspace.history import Effect, History
 from strut.workspace.survey import parents
-from strut.workspace.versions import NOTHING, Delta, look
+from strut.workspace.versions import NOTHING, Delta, Version, look
 
 NOT_SAVED = "it was too large to save, or was changed after a crash"
 LOST = "it is gone, and was too large to save"
@@ -80,7 +81,14 @@ def _plan(history: History, effects: Sequence[Effect], *, is_saving: bool) -> tu
             wanted.append(Delta(name, history.save(now, data) if is_saving else now, before))
         elif now != before and not Delta(name, before, after).is_of_folder:
             kept[name] = swap.CHANGED
-    return wanted, kept
+    return [*wanted, *_missing_folders(history.root, wanted)], kept
+
+
+def _missing_folders(root: Path, wanted: Sequence[Delta]) -> list[Delta]:
+    """Those that files are to go back into. A folder that the run emptied is soon tidied away, as git does."""
+    needed = {folder[:-1] for name, _, new in wanted if new.digest for folder in parents(name)}
+    missing = (name for name in needed - {delta.name for delta in wanted} if look(root, name)[0] == NOTHING)
+    return [Delta(name, NOTHING, Version(root.stat().st_mode)) for name in missing]
 
 
 def _is_lost(delta: Delta) -> bool:
