@@ -62,6 +62,10 @@ def test_acting_in_home_takes_approval_and_a_run_says_where_it_works(words, home
     assert (result.status, f"Working in {home / 'project'}\n" in result.err) == (0, True)
 
 
+def test_what_changes_no_file_needs_no_approval_in_home(home, cli):
+    assert [cli(*words).status for words in (("trade", "halt"), ("tool", "list_files", "--model", "none"))] == [0, 0]
+
+
 def test_no_run_reads_or_changes_struts_own_settings_trust_or_caches(backend, home):
     write(home, {"dotfiles/config/strut/config.toml": "# mine", "linked.toml": "# mine"})
     (home / ".config").symlink_to("dotfiles/config")

@@ -43,8 +43,6 @@ from strut.tools.undo import UndoInput
 Asked = TypeVar("Asked", bound=Data)
 Result = Answer | Outcome | Undone
 
-CHANGING_FILES = frozenset({Capability.WRITE, Capability.SHELL})
-
 
 class RunStopped(StrutError):
     """A run ended before it was complete. `result` holds what it had, and the run can be resumed."""
@@ -206,7 +204,7 @@ class Runs:
             return False
         tools = self.tools
         used = filter(None, (tools.get(canonical(step["tool"])) for step in plan["steps"]))
-        return any(tool.name in {"delegate", "ask"} or tool.contract.capabilities & CHANGING_FILES for tool in used)
+        return any(tool.name in {"delegate", "ask"} or _can_change_files(tool) for tool in used)
 
     async def _ask(self, check: Callable[[Approve], None], *, yes: bool) -> None:
         await in_thread(lambda report: check(agreeing(self._approve) if yes else self._approve), self._watch)
@@ -255,6 +253,10 @@ class Runs:
                 ):
                     return name
         return None
+
+
+def _can_change_files(tool: Tool[Any, Any]) -> bool:
+    return "changes" in tool.output.model_fields or Capability.SHELL in tool.contract.capabilities
 
 
 def _checked(kind: type[Asked], asked: Mapping[str, object]) -> Asked:
