@@ -60,7 +60,10 @@ def project(cli, workspace, agents, monkeypatch):
     write(workspace, PROJECT)
     (workspace / ".venv/bin/pytest").chmod(0o755)
     monkeypatch.setenv("STRUT_MODEL", "none")
-    monkeypatch.setenv("HOME", str(write(workspace.with_name("home"), PROJECT)))
+    (home := workspace.with_name("home")).mkdir()
+    for folder in ("notes", "papers", "rfcs"):
+        (home / folder).symlink_to(workspace / folder)
+    monkeypatch.setenv("HOME", str(home))
     agents.script = acting({"Fix": [edit("state", "broken", "mended"), "Done."], "Now": ["Done."]})
     cli("exec", "touch made")
     answer = cli("ask", "How many entries does the cache hold?", "rfcs", "docs", "--json").json
