@@ -61,7 +61,7 @@ def test_code_around_a_private_key_can_be_read_in_part_and_edited(strut, workspa
     assert strut.tool("grep", {"pattern": body[1][:10].replace("+", ".")})["total"] == 0
 
 
-def test_a_mask_is_never_written_and_moves_no_secret(strut, file, workspace, sandboxed):
+def test_a_mask_is_never_written_and_moves_no_secret(strut, file, workspace, backend):
     mask = mask_in(read(strut))
     attempts = [
         ("edit_file", {"path": "other.yml", "old": "x", "new": mask}, "no secret of this file"),

@@ -37,16 +37,18 @@ def test_a_task_about_passwords_gets_its_file_masked_and_can_change_it(cli, agen
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_planted_secret_reaches_the_model_or_the_stores(cli, agents, workspace, seed):
+def test_no_planted_secret_reaches_the_model_or_the_stores(cli, agents, backend, workspace, seed):
     chance = random.Random(seed)
     in_yaml, in_code, in_env, in_notes, old = (f"{noise(12, 10 * seed + n)}4k" for n in range(5))
     token, (key, body) = chance.choice(list(tokens(seed).values())), private_key(seed=seed)
     git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
-    write(workspace, {"db.ini": f"[db]\npassword = {old}\n"})
-    for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "First"]):
+    deleted = f"{noise(24, seed + 50)}Zq4"
+    write(workspace, {"db.ini": f"[db]\npassword = {old}\n", ".env": f"MAILER={deleted}\n"})
+    for command in (["init", "-q"], ["add", "-Af"], ["commit", "-qm", "First"]):
         subprocess.run([*git, *command], check=True)
     files = {
         "db.ini": "[db]\n",
+        ".env": "",
         "config/database.yml": f"db:\n  user: app\n  password: {in_yaml}\n",
         "settings.py": f'DB_PASSWORD = "{in_code}"\nCI = "{token}"\n\n\ndef connect(password="{in_code}"):\n    pass\n',
         "api/.env": f"SERVICE={in_env}\n",
@@ -68,6 +70,7 @@ def test_no_planted_secret_reaches_the_model_or_the_stores(cli, agents, workspac
             shell,
             ["cat *.* config/*", "grep -rn . --exclude-dir=.git .", "git diff", "git log -p", "tail -n 4 deploy_key"],
         ),
+        shell("git show HEAD:.env"),
         shell("sed -n 3,4p deploy_key; cp settings.py copy.py"),
     ]
     chance.shuffle(calls)
@@ -76,13 +79,15 @@ def test_no_planted_secret_reaches_the_model_or_the_stores(cli, agents, workspac
     )
     assert cli("do", "Check the database password in settings.py", "--verify", "cat server.log").status == 0
     seen = starred("\n".join(results(agents.requests[-1])))
-    for wanted in ("password: ***", "-password = ***", "refused *** today", 'CI = "***"', "def connect"):
+    # The container's image has no git.
+    from_git = ("-password = ***", "MAILER=***") if backend == "bwrap" else ()
+    for wanted in ("password: ***", "refused *** today", 'CI = "***"', "def connect", *from_git):
         assert wanted in seen
     assert "There is no tool" not in seen
-    assert not leaked([in_yaml, in_code, in_env, in_notes, old, token, *body], agents, workspace)
+    assert not leaked([in_yaml, in_code, in_env, in_notes, old, deleted, token, *body], agents, workspace)
 
 
-def test_a_typed_command_runs_with_its_real_secret_and_the_ledger_has_a_mask(cli, sandboxed, workspace):
+def test_a_typed_command_runs_with_its_real_secret_and_the_ledger_has_a_mask(cli, backend, workspace):
     token = tokens()["github"]
     assert cli("exec", "--", "sh", "-c", f'echo "$2" {token} > out', "sh", "--password", "swordfish").status == 0
     assert (workspace / "out").read_text() == f"swordfish {token}\n"
@@ -91,7 +96,7 @@ def test_a_typed_command_runs_with_its_real_secret_and_the_ledger_has_a_mask(cli
     assert "swordfish" not in ledger
 
 
-def test_a_secret_in_a_task_can_be_written_to_a_file_but_not_run(cli, agents, workspace):
+def test_a_secret_in_a_task_can_be_written_to_a_file_but_not_run(cli, agents, backend, workspace):
     token = tokens()["github"]
 
     def script(request):

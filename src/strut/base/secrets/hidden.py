@@ -13,10 +13,10 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from strut.base.ignores import INSTALLED
-from strut.base.secrets.names import secrets_among
+from strut.base.secrets.names import is_secret_name, secrets_among
 from strut.base.secrets.passwords import find_passwords
 from strut.base.secrets.private_keys import find_private_keys
-from strut.base.secrets.tokens import find_tokens
+from strut.base.secrets.tokens import Span, find_tokens
 from strut.base.secrets.values import HARMLESS, Secrecy, is_stand_in, looks_random, secrecy_of, words_of
 
 LARGEST_FILE = 2_000_000
@@ -52,6 +52,11 @@ _ADDRESS = re.compile(
 _PGPASS = re.compile(r"^(?:[^:\n]*:){4}(.+)$", re.MULTILINE)
 _NETRC = re.compile(r"\bpassword\s+(\S+)")
 _URL_SECRET = re.compile(r"://([^\s:/@]{16,})@")
+_DIFF_HEADER = re.compile(r"^diff --git a/(.+) b/(.+)$", re.MULTILINE)
+_DIFF_LINE = re.compile(r"^(?!\+\+\+ |--- )[ +-](.+)$", re.MULTILINE)
+_VARIABLE_LINE = re.compile(
+    r"""^(?:[+-]|[\w./:~^-]{1,200}:)?(?:export )?([A-Z][A-Z0-9_]+)=["']?([\w+/=.-]{20,512})["']?\r?$""", re.MULTILINE
+)
 
 
 class _Folder(NamedTuple):
@@ -149,6 +154,24 @@ def secrets_in(text: str, file_name: str) -> set[str]:
     values = {value for value in found if _is_worth_masking(value) and (value not in ordinary or looks_random(value))}
     spellings = {spelled for value in values for spelled in (quote(value, safe=""), json.dumps(value)[1:-1])}
     return values | spellings | _key_lines(text)
+
+
+def find_old_values(text: str) -> Iterator[Span]:
+    """Git's history has values that no hidden file has now. A diff names their file, and `git show` does not."""
+    headers = list(_DIFF_HEADER.finditer(text)) if "diff --git " in text else []
+    for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
+        if name := next(filter(is_secret_name, (path.rpartition("/")[2] for path in header.groups())), None):
+            for line in _DIFF_LINE.finditer(text, header.end(), end):
+                for value in secrets_in(line[1], name) if len(line[1]) <= LARGEST_KEY else ():
+                    if (start := text.find(value, *line.span(1))) >= 0 and (
+                        value != line[1].strip() or looks_random(value)
+                    ):
+                        yield start, start + len(value)
+    for line in _VARIABLE_LINE.finditer(text) if "=" in text else ():
+        name, value = line.groups()
+        has_both_cases = value not in {value.lower(), value.upper()}
+        if has_both_cases and looks_random(value, 16) and _is_opaque(name, value) and "PUBLI" not in name:
+            yield line.span(2)
 
 
 def _settings(text: str) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from strut.base.secrets.environment import UNTAGGED, own_keys
-from strut.base.secrets.hidden import HiddenValues
+from strut.base.secrets.hidden import HiddenValues, find_old_values
 from strut.base.secrets.passwords import find_passwords
 from strut.base.secrets.private_keys import find_private_keys
 from strut.base.secrets.surroundings import Kind, kind_of_file
@@ -27,7 +27,9 @@ SHORTEST_TEXT = 6
 MOST_REPEATED = 100
 SHORT_TEXT, LONGEST_CACHED = 200, 20_000
 
-_MAY_HOLD_ONE = re.compile(r"pass|pw|secret|token|key|auth|cred|identified|private|curl|mysql|@|[\w+/-]{20}")
+_MAY_HOLD_ONE = re.compile(
+    r"pass|pw|secret|token|key|auth|cred|identified|private|pepper|curl|mysql|maria|mongo|redis|sqlcmd|login|@|[\w+/-]{20}"
+)
 """One search clears a short text, of which a table's rows have very many."""
 
 
@@ -142,7 +144,7 @@ def _is_opaque(key: object, owner: Mapping[Any, Any]) -> bool:
 
 
 def _detect(text: str, kind: Kind) -> tuple[Span, ...]:
-    passwords = list(find_passwords(text, kind))
+    passwords = [*find_passwords(text, kind), *find_old_values(text)]
     # A password is as secret in a comment or a command further on.
     repeated = list(dict.fromkeys(filter(looks_random, (text[start:end] for start, end in passwords))))
     return (*find_private_keys(text), *find_tokens(text), *passwords, *_occurrences(text, repeated[:MOST_REPEATED]))

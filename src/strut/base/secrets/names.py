@@ -61,6 +61,11 @@ def is_secret(path: Path) -> bool:
     return False
 
 
+def is_secret_name(name: str) -> bool:
+    """By the name alone, for a file that may no longer exist."""
+    return not name.lower().endswith(_NEVER_SECRET) and _secret_file().match(name.lower()) is not None
+
+
 def secrets_among(folder: str, names: Collection[str]) -> list[str]:
     """The hidden ones among a folder's entries. One search of all the names clears most folders."""
     own_name = folder.rstrip("/").rpartition("/")[2].lower()

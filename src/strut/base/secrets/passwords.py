@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from strut.base.secrets.logins import find_logins
 from strut.base.secrets.surroundings import Kind, Surroundings
+from strut.base.secrets.tables import find_in_tables
 from strut.base.secrets.tokens import Span
 from strut.base.secrets.values import (
     QUALIFIERS,
@@ -30,14 +31,14 @@ SHORTEST_BARE = 4
 _NAME_CHARACTERS = f"{string.ascii_letters}{string.digits}_.-"
 _NAME_END = re.compile(
     r"(?:passw(?:or)?d|secret|api_key)(?:[_-][a-z0-9]{1,20}){1,3}(?![a-z0-9_])"
-    r"|(?:p(?:ass(?:word|wd|phrase)?|wd?)|secret|token|key|auth(?:orization)?|credentials?|identified by)"
+    r"|(?:p(?:ass(?:word|wd|phrase)?|wd?)|secret|pepper|token|key|auth(?:orization)?|credentials?|identified by)"
     rf"(?:[_.-]?(?:{'|'.join(QUALIFIERS)}|\d{{1,2}}))?(?![a-z0-9_])"
 )
 _QUOTE = r"""\\{0,3}["'`]"""
 _ASSIGNMENT = re.compile(
     rf"""(?P<closed>{_QUOTE})?\]?\*{{0,2}}
     (?P<typed>[ ]?:[ ]?&?(?:str|[Ss]tring|SecretStr|Final|Optional\[str\]|str[ ]\|[ ]None)(?=[ ]=[ ]))?
-    (?P<operator>[ \t]{{0,40}}(?::=|=>|\?=|=(?![=~])|:-|:(?!:)))(?:\*\*(?=[ ]))?[ \t]{{0,40}}(?:&[a-z_]+[ ])?""",
+    (?P<operator>[ \t]{{0,40}}(?::=|=>|\?=|\|\|=|=(?![=~])|:-|:(?!:)))(?:\*\*(?=[ ]))?[ \t]{{0,40}}(?:&[a-z_]+[ ])?""",
     re.VERBOSE,
 )
 _QUOTED = re.compile(
@@ -69,6 +70,12 @@ _DEFAULT = re.compile(r"""["'](?:,[ ]?(?:default=)?|\)[ ]\{[ ]|[\])][ ](?:\|\||\
 _TAKES_DEFAULT = re.compile(
     r"""(?:define|getenv|environ\.get|setdefault|ENV\.fetch|env|setProperty)\([ ]?["']$|ENV\[["']$"""
 )
+_FALLBACK = re.compile(
+    r"""(?:<%=[ ]?)?[\w.]*(?i:env)[\w.]*(?:(?:[(\[]["'][\w.]+["'][\])])?[ ](?:\|\||\?\?|or)[ ]|\(["'][\w.]+["'],[ ]?(?:default=)?)"""
+)
+_SHELL_FALLBACK = re.compile(r"""["']?\$\{[\w.]+(?::[-=]?|-)(?![?+])""")
+_NEXT_ARGUMENT = re.compile(r"""["'],\s{0,80}(?=["'][^-])|["']?\r?\n[\w./:+-]{0,200}[ \t\d]+-[ ](?!["']?-)""")
+_VARIABLE_DEFAULT = re.compile(r""""[ ]\{[^{}]{0,400}?\sdefault[ ]+=[ ]""")
 _SQL = re.compile(r"\b(?:(?:create|alter) (?:user|role)|grant) ", re.IGNORECASE)
 _SCALAR = re.compile(r"""["']?[ ]?[:=][ ]?["']?([^\s"']{1,200})[^\n]{0,200}""")
 _SPACES = re.compile(r"[ \t]+")
@@ -83,6 +90,7 @@ _TYPE = re.compile(r"(?:[A-Z][a-z]+)*(?:Str|String|Type|Bytes|Field|(?P<or_a_pas
 _ON_NEXT_LINE = re.compile(
     r"""(?:\"{3}|'{3})\r?\n([^\n]{1,512}?)\r?\n?(?:\"{3}|'{3})|\r?\n[ \t]+"([^"\n]{1,512})"(?![ ]?:)"""
 )
+_IN_BRACKETS = re.compile(r"""\(\r?\n[\w./:+-]{0,200}[ \t\d]+(?=["'][^\s"']+["']\r?\n)""")
 _TOLD = re.compile(r"(?:is|was|\|)[ ]+[`\"']?")
 
 
@@ -96,6 +104,7 @@ def find_passwords(text: str, kind: Kind) -> Iterator[Span]:
                 done = span[1]
                 yield span
     yield from find_logins(text)
+    yield from find_in_tables(text)
 
 
 class _Setting:
@@ -116,15 +125,20 @@ class _Setting:
     def secrets(self) -> Iterator[Span]:
         if self._secrecy is Secrecy.NONE:
             return
-        text, end = self._text, self._end
-        window = text[max(0, self._start - LONGEST_PREFIX) : self._start]
+        window = self._text[max(0, self._start - LONGEST_PREFIX) : self._start]
         self._prefix = window.rpartition("\n")[2].rpartition("\\n")[2]
         self._line_start = self._start - len(self._prefix)
         if self._secrecy is Secrecy.POSSIBLE and self._is_known_setting():
             self._secrecy = Secrecy.CERTAIN
+        yield from self._values()
+
+    def _values(self) -> Iterator[Span]:
+        text, end = self._text, self._end
         if pair := _NAMED_VALUE.match(text, end):
             if self._prefix.lower().rstrip("\\\"' :=").endswith(("name", "key")):
                 yield from self._quoted(pair.end()) or self._rest_of_line(pair.end(), "configuration")
+        elif (apart := self._set_apart()) is not None:
+            yield from apart
         elif assignment := _ASSIGNMENT.match(text, end):
             yield from self._assigned(assignment)
         elif (element := _ELEMENT.match(text, end)) and self._prefix.endswith(
@@ -136,6 +150,15 @@ class _Setting:
                 yield from self._quoted(default.end()) or ()
         elif spaces := _SPACES.match(text, end):
             yield from self._after_space(spaces.end())
+
+    def _set_apart(self) -> list[Span] | None:
+        """The next of a command's arguments in a list, or the default of a Terraform variable. `None` if it is neither."""
+        if self._name.startswith("--") and (argument := _NEXT_ARGUMENT.match(self._text, self._end)):
+            defines_option = "(" in self._prefix and "[" not in self._prefix
+            return [] if defines_option else self._quoted(argument.end()) or self._word(argument.end())
+        if self._prefix.endswith('variable "') and (default := _VARIABLE_DEFAULT.match(self._text, self._end)):
+            return self._quoted(default.end())
+        return None
 
     def _is_known_setting(self) -> bool:
         """In code, `secret` or `token` could be anything. In configuration or a connection string it is what it says."""
@@ -155,12 +178,13 @@ class _Setting:
             return []
         if (below := _ON_NEXT_LINE.match(self._text, start)) and (below[1] or assignment["closed"]):
             return self._checked(*below.span(1 if below[1] else 2))
-        if (quoted := self._quoted(start)) is not None:
-            return quoted
+        if (written := self._written_out(start)) is not None:
+            return written
         if assignment["typed"]:
             return []
         if self._prefix.endswith("${"):
-            return self._word(start) if operator in {":-", ":", ":="} else []
+            is_default = operator in {":-", ":", ":="} and not self._text.startswith(("?", "+"), start)
+            return self._word(start) if is_default else []
         if not _LINE_PREFIX.fullmatch(self._prefix) or self._name.startswith("-"):
             return self._inline(start, operator)
         if operator == ":" and (block := _BLOCK_START.match(self._text, start)):
@@ -168,6 +192,14 @@ class _Setting:
         if self._prefix.endswith(("'", '"')) and not assignment["closed"]:
             return self._inline(start, operator)
         return self._bare(start, operator)
+
+    def _written_out(self, start: int) -> list[Span] | None:
+        """A string, or the fallback for a variable of the environment. `None` if neither starts there."""
+        if fallback := _SHELL_FALLBACK.match(self._text, start):
+            return self._word(fallback.end())
+        if lead := _FALLBACK.match(self._text, start) or _IN_BRACKETS.match(self._text, start):
+            return self._quoted(lead.end()) or []
+        return self._quoted(start)
 
     def _closes_string(self, assignment: re.Match[str]) -> bool:
         """As in `input("Password: ")`, where the quote that follows the name opens nothing."""

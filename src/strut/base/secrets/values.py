@@ -76,6 +76,8 @@ def secrecy_of(name: str) -> Secrecy:
         return Secrecy.NONE
     if words[-1] in {"auth", "authorization", "credential", "credentials"}:
         return Secrecy.POSSIBLE
+    if words[-1] == "pepper":
+        return Secrecy.POSSIBLE
     if not (parts := _LAST_WORD.fullmatch(words[-1])):
         is_qualified = re.search(r"\b(?:password|passwd|secret|api key) ", " ".join(words)) and _ABOUT.isdisjoint(words)
         return Secrecy.POSSIBLE if is_qualified else Secrecy.NONE
