@@ -57,6 +57,11 @@ def call_capped(caps: Caps, function: Callable[..., T], *arguments: object) -> T
     return result
 
 
+def is_capped() -> bool:
+    """Whether this is the other process."""
+    return signal.getitimer(signal.ITIMER_PROF)[0] > 0
+
+
 def start_early(modules: Iterable[str]) -> None:
     """Have a process start and import these modules meanwhile, so that the first call need not wait."""
     if not _idle:

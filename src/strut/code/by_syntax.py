@@ -190,7 +190,10 @@ class BySyntax:
 
     def _uses(self, path: str, name: str) -> list[Place]:
         source = self._source(path)
-        return [Place(path, *source.start(node), name, text=source.line_of(node)) for node in source.uses(name)]
+        try:
+            return [Place(path, *source.start(node), name, text=source.line_of(node)) for node in source.uses(name)]
+        except TimeoutError:
+            raise Refused(f"{path} has {name} in it, and can't be parsed within the limits.") from None
 
     def _renamed(self, path: str, old: str, new: str) -> Change:
         text = self._workspace.text(path)

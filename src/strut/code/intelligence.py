@@ -211,7 +211,7 @@ class Code:
         except Refused as refusal:
             raise Refused(f"{refusal} {why}") from None
         except TimeoutError:
-            raise InputError(f"A file takes too long to parse. {why}") from None
+            raise InputError(f"A file can't be parsed within the limits. {why}") from None
 
     async def _served(
         self, about: Spot | str, work: Callable[[ByServer], Awaitable[T]], report: Report

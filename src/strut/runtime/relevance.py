@@ -89,7 +89,11 @@ def _pieces(file: str, text: str) -> Iterator[Piece]:
     if not (language := language_of(file)):
         return
     lines = text.split("\n")
-    for start, end, around, name in _spans(definitions(language.parse(text.encode())), 0, len(lines), ()):
+    try:
+        tree = language.parse(text.encode())
+    except TimeoutError:
+        return
+    for start, end, around, name in _spans(definitions(tree), 0, len(lines), ()):
         if filled := [at for at in range(start, min(end, len(lines))) if lines[at].strip()]:
             own = "\n".join(lines[filled[0] : filled[-1] + 1])
             yield Piece(file, (filled[0] + 1, filled[-1] + 1), name, " ".join(around or _CONSTANT.findall(own)), own)

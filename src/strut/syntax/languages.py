@@ -7,12 +7,15 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from strut.base.capped import Caps, Stopped, call_capped, is_capped
+
 if TYPE_CHECKING:
     import tree_sitter
 
 SECONDS_PER_FILE = 3
+TRIAL_MEGABYTES = 1000
 SHORT_BYTES, SHORT_LINES = 100_000, 2000
-"""Such a file can't stall a grammar for long, and is parsed unwatched, which is quicker."""
+"""Under a cap, such a file is parsed with no deadline of its own, which is quicker."""
 
 _INDENTATION = re.compile(rb"[\n\r\f]((?:[ \t]|\\\r?\n|[-?:](?=\s))++)")
 _MARKER = re.compile(rb"[-?:]|$")
@@ -42,11 +45,20 @@ class Language:
         return _load(self.grammar)
 
     def parse(self, source: bytes) -> "tree_sitter.Node":
-        """Raises `TimeoutError` on the rare input, such as thousands of comments in a row, that stalls a grammar."""
+        """Raises `TimeoutError` on the rare input, such as thousands of comments in a row, that stalls a grammar.
+
+        A grammar can also crash, and a tree can't leave its process. So the text is first tried in one that is capped.
+        """
         from tree_sitter import Parser
 
         if self.most_indents and _indents(source) > self.most_indents:
             raise TooDeep(f"it has more than {self.most_indents} levels of indentation")
+        if not is_capped():
+            try:
+                call_capped(Caps(SECONDS_PER_FILE, TRIAL_MEGABYTES), _try_parsing, self.grammar, source)
+            except Stopped as cause:
+                raise TimeoutError(f"parsing it {cause}") from None
+            return Parser(self.compiled).parse(source).root_node
         if len(source) < SHORT_BYTES and source.count(b"\n") < SHORT_LINES:
             return Parser(self.compiled).parse(source).root_node
         deadline = time.thread_time() + SECONDS_PER_FILE
@@ -59,6 +71,12 @@ class Language:
             raise TimeoutError
         # A tree that was read through a callback would go back to it for each node's text.
         return Parser(_load(self.grammar)).parse(source, tree).root_node
+
+
+def _try_parsing(grammar: str, source: bytes) -> None:
+    from tree_sitter import Parser
+
+    Parser(_load(grammar)).parse(source)
 
 
 def _indents(source: bytes) -> int:

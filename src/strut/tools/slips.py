@@ -66,7 +66,10 @@ def _refuse_displacing(name: str, before: str, after: str, old: str, new: str) -
     language = language_of(name)
     taken, given = (re.findall(r"\w+", each)[:500] for each in (old, new))
     if language and "\n" in old.strip() and SequenceMatcher(None, taken, given).ratio() < 0.5:
-        had, has = (set(_names(definitions(language.parse(each.encode())))) for each in (before, after))
+        try:
+            had, has = (set(_names(definitions(language.parse(each.encode())))) for each in (before, after))
+        except TimeoutError:
+            return
         if had - has and has - had:
             raise Broken(f"it would remove {listed(sorted(had - has))}. Keep that, and add {listed(sorted(has - had))}")
 
