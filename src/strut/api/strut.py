@@ -78,6 +78,7 @@ class Strut(Parts):
             raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
         if limit < 1:
             raise InputError("The limit must be 1 or more.")
+        self._indexed().rebuild_after_upgrade(self._watch)
         with self._indexed().searching(
             as_list(corpus), encodable(where or ""), self._harness.checked(), self._watch
         ) as searcher:

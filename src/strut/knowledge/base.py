@@ -88,6 +88,30 @@ class KnowledgeBase:
 
     def index(self, corpus: Corpus, report: Report, *, reread: bool = False) -> Indexed:
         """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
+        return self._index_each([corpus], report, reread=reread)[0]
+
+    def rebuild_after_upgrade(self, report: Report) -> None:
+        """Index every corpus again if another release, which read files differently, made the index."""
+        if (recipe := self._store.fact("recipe")) and recipe.split()[0] != str(READING):
+            self.refresh(list(self.corpora.all().values()), report)
+
+    def _index_each(self, corpora: Sequence[Corpus], report: Report, *, reread: bool) -> list[Indexed]:
+        """A rebuild empties the whole index, so the corpora that were not asked for are then indexed too."""
+        recipe = self._store.fact("recipe")
+        try:
+            indexed = [self._index(corpus, report, reread=reread) for corpus in corpora]
+        except InputError:
+            self._refill(recipe, (), report)
+            raise
+        self._refill(recipe, corpora, report)
+        return indexed
+
+    def _refill(self, old_recipe: str | None, done: Sequence[Corpus], report: Report) -> None:
+        if old_recipe and old_recipe != self._store.fact("recipe"):
+            names = {corpus.name for corpus in done}
+            self.refresh([corpus for name, corpus in self.corpora.all().items() if name not in names], report)
+
+    def _index(self, corpus: Corpus, report: Report, *, reread: bool) -> Indexed:
         from strut.knowledge.indexer import Indexer
 
         workers = self.workers()
@@ -124,7 +148,7 @@ class KnowledgeBase:
         for corpus in corpora:
             if corpus not in present:
                 report(Notice(f"{corpus.paths[0]} is missing, so the corpus {corpus.name} stays as last indexed."))
-        return [self.index(corpus, report, reread=reread) for corpus in present]
+        return self._index_each(present, report, reread=reread)
 
     @contextmanager
     def searching(self, names: Sequence[str], where: str, harness: Harness, report: Report) -> Iterator[Searcher]:
