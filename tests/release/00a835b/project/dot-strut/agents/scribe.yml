@@ -1,0 +1,3 @@
+description: writes the notes
+tools: [read_file, edit_file]
+instructions: Be brief.
