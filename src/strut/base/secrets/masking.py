@@ -25,7 +25,7 @@ T = TypeVar("T")
 MASK = re.compile(r"\[secret:(?:[0-9a-f]{8}|masked)\]")
 SHORTEST_TEXT = 6
 MOST_REPEATED = 100
-SHORT_TEXT, LONGEST_CACHED = 200, 20_000
+SHORT_TEXT, LONG_TEXT = 200, 20_000
 
 _MAY_HOLD_ONE = re.compile(
     r"pass|pw|secret|token|key|auth|cred|identified|private|pepper|curl|mysql|maria|mongo|redis|sqlcmd|login|@|[\w+/-]{20}"
@@ -58,7 +58,7 @@ class Masker:
             return []
         found = list(_occurrences(text, self.values)) if self.values else []
         if len(text) > SHORT_TEXT or _MAY_HOLD_ONE.search(text.lower()):
-            found += (_detect if len(text) > LONGEST_CACHED else _detect_cached)(text, kind_of_file(path))
+            found += (_detect_long if len(text) > LONG_TEXT else _detect_short)(text, kind_of_file(path))
         return _outside_masks(text, _merged(found)) if found else []
 
     def text(self, text: str, path: str = "", found: dict[str, str] | None = None) -> str:
@@ -150,8 +150,10 @@ def _detect(text: str, kind: Kind) -> tuple[Span, ...]:
     return (*find_private_keys(text), *find_tokens(text), *passwords, *_occurrences(text, repeated[:MOST_REPEATED]))
 
 
-_detect_cached = lru_cache(2048)(_detect)
+_detect_short = lru_cache(2048)(_detect)
 """Each request to a model repeats the conversation so far."""
+_detect_long = lru_cache(2)(_detect)
+"""A long file is read a part at a time, and masked whole each time."""
 
 
 def _occurrences(text: str, values: Iterable[str]) -> Iterator[Span]:
