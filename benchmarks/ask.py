@@ -10,8 +10,8 @@ from benchmarks.measure import STRUT, Measured, measure
 from strut import Hit, Strut
 from strut.base.progress import ignore
 from strut.base.settings import load_settings
-from strut.models.messages import Request
-from strut.models.providers import connect
+from strut.models.llm.messages import Request
+from strut.models.llm.providers import connect
 
 PASSAGES = 10
 INSTRUCTIONS = "Answer the question from the numbered passages, and cite them by number."

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from benchmarks.measure import HERE, STRUT, measure, read_jsonl, share
 from strut import Strut
-from strut.code.outlines import sources
+from strut.code.symbol_cache import sources
+from strut.code.syntax.languages import language_of
 from strut.domains.rails.index import Application
-from strut.syntax.languages import language_of
 from strut.workspace import Survey
 
 

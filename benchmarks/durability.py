@@ -14,12 +14,12 @@ from tempfile import mkdtemp
 
 from benchmarks.measure import HERE, measure
 from strut.base.budget import Limits
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.progress import ignore
 from strut.journal import CallContext, Journal, Run, step
 from strut.journal.events import RunStarted
 from strut.tool_gateway import Tool, ToolGateway
-from strut.tools.files import LOOKING
+from strut.tools.read_files import LOOKING
 
 ROUNDS = 3
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.measure import STRUT, measure, read_jsonl
 from strut.base.harness_file import promote
 from strut.base.trust import Trust
-from strut.evolution.suite import read_suite
+from strut.evolution.eval.suite import read_suite
 
 SEARCHES = {
     "Cranfield": {},

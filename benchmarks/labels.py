@@ -17,8 +17,8 @@ from benchmarks.measure import read_jsonl, share, with_interval
 from strut import Strut
 from strut.base.folders import user_models
 from strut.base.progress import ignore
-from strut.models.embedder import Embedder
-from strut.operators.cascade import cascade
+from strut.evidence.selection.cascade import cascade
+from strut.models.encoders.embedder import Embedder
 
 VERDICTS = {"SUPPORT": "supported", "CONTRADICT": "contradicted", "NOT_ENOUGH_INFO": "unknown"}
 FOR_TUNING, TUNED_ON = 200, 50

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks.measure import HERE, read_jsonl, share
 from strut import Strut
-from strut.base.text import sha256
+from strut.base.safe_text import sha256
 
 WAYS = {"With the reranker": {}, "Without": {"extract.reranked": 0}}
 SHOWN = 4

@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.measure import HERE, STRUT, measure, read_jsonl, with_interval
 from strut.base.folders import user_models
 from strut.base.progress import ignore
-from strut.knowledge import snapshot
-from strut.models.embedder import Embedder
+from strut.index.search import scoring
+from strut.models.encoders.embedder import Embedder
 
 SAMPLE = 320
 LARGE = 100_000
@@ -41,9 +41,9 @@ def ndcg_at_10(hits: dict[str, list[str]], collection: Path) -> list[float]:
 
 def shortlisted(index: sqlite3.Connection, queries: Path) -> list[float]:
     """How much of each query's ten nearest, by an exact scan, is in a shortlist as narrow as a large index has."""
-    whole = snapshot.Snapshot(index, [corpus for (corpus,) in index.execute("SELECT DISTINCT corpus FROM segments")])
+    whole = scoring.Snapshot(index, [corpus for (corpus,) in index.execute("SELECT DISTINCT corpus FROM segments")])
     everything, found = np.flatnonzero(whole.live), []
-    with mock.patch.object(snapshot, "SHORTLIST", snapshot.SHORTLIST * len(everything) // LARGE):
+    with mock.patch.object(scoring, "SHORTLIST", scoring.SHORTLIST * len(everything) // LARGE):
         for vector in Embedder.load(user_models(), ignore).embed([each["text"] for each in read_jsonl(queries)]):
             nearest = everything[np.argsort(-whole.similarity(vector, everything))[:10]]
             found.append(float(np.isin(nearest, whole.shortlist(vector, whole.live, 0)).mean()))

@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.measure import HERE, STRUT, measure, read_jsonl
 from strut import Strut
 from strut.base.folders import user_models
-from strut.knowledge.sentences import sentences
-from strut.models.embedder import FOLDER, Embedder, Vectors
+from strut.index.text.sentences import sentences
+from strut.models.encoders.embedder import FOLDER, Embedder, Vectors
 
 QUERIES = 100
 COLD_RUNS = 7

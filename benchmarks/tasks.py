@@ -20,9 +20,9 @@ import yaml
 from benchmarks.measure import HERE, STRUT, share, with_interval
 from strut import Strut
 from strut.base.folders import user_models
-from strut.models.providers import llama_server
-from strut.models.providers.embedded import WINDOW
-from strut.models.weights import DEFAULT_LANGUAGE_MODEL, language_model_file
+from strut.models.hub.known_models import DEFAULT_LANGUAGE_MODEL, language_model_file
+from strut.models.llm.providers import llama_server
+from strut.models.llm.providers.embedded import WINDOW
 from strut.workers import cores
 
 SECONDS = 180

@@ -13,8 +13,8 @@ from strut.base.folders import user_models
 from strut.base.progress import ignore
 from strut.cli.entry import run
 from strut.journal import CallContext, Journal, Run
-from strut.models.embedder import Embedder
-from strut.models.reranker import Reranker
+from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.reranker import Reranker
 from tests.support.files import NOTES, RFCS, write
 from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
@@ -52,7 +52,7 @@ def clean_environment(monkeypatch, tmp_path, embedder):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("STRUT_LANGUAGE_SERVERS", "false")
     monkeypatch.setenv("STRUT_MODELS_DIR", str(MODELS))
-    monkeypatch.setattr("strut.models.providers.failures.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("strut.models.llm.providers.failures.FIRST_PAUSE_SECONDS", 0.01)
     monkeypatch.setenv("OLLAMA_HOST", unserved_url())
     folders = os.environ["PATH"].split(os.pathsep)
     monkeypatch.setenv("PATH", os.pathsep.join(each for each in folders if not Path(each, "claude").exists()))

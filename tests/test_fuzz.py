@@ -11,28 +11,28 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.knowledge.test_docsets import PAGES
 
 from strut import StrutError
-from strut.control.checks import review
-from strut.control.library import BUILT_IN
-from strut.control.plan import Plan
-from strut.control.references import references, resolve
+from strut.docsets.html_pages import page_of
 from strut.domains.rails.index import Application
-from strut.domains.rails.matching import route_for
 from strut.domains.rails.models import model, models
+from strut.domains.rails.route_matching import route_for
 from strut.domains.rails.routes import Routes
 from strut.domains.rails.schema import Schema
 from strut.domains.trading.prices import from_csv
-from strut.evolution.suite import read_suite
-from strut.knowledge import where
-from strut.knowledge.aspects import aspects_of, facets_of
-from strut.knowledge.docsets.pages import page_of
-from strut.knowledge.intake import read_documents
-from strut.models.actions import calls_in_text, read_action
-from strut.models.messages import Reply, ToolSpec
-from strut.models.replies import BadReply, parse_json, parse_label
+from strut.evolution.eval.suite import read_suite
+from strut.index.catalog import where
+from strut.index.catalog.aspects import aspects_of, facets_of
+from strut.index.ingest.parse import read_documents
+from strut.models.llm.messages import Reply, ToolSpec
+from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label
+from strut.models.llm.text_tool_calls import calls_in_text, read_action
+from strut.plans.library.library import BUILT_IN
+from strut.plans.plan import Plan
+from strut.plans.references import references, resolve
+from strut.plans.validation import review
 from tests.domains.test_rails import APP
-from tests.knowledge.test_docsets import PAGES
 from tests.support.files import write
 
 fuzzed = settings(max_examples=int(os.environ.get("STRUT_FUZZ", "60")))

@@ -1,9 +1,9 @@
 """Files and commands' output can hold one character over and over. A pattern that backtracks would never finish."""
 
+from strut.agent.loop_detection import timeless
+from strut.agent.prompt.relevant_files import Part, likely_parts
 from strut.domains.ruby.reports import of_crash
-from strut.knowledge.aspects import bare
-from strut.runtime.clues import Part, likely_parts
-from strut.runtime.loops import timeless
+from strut.index.catalog.aspects import bare
 from strut.workspace import Workspace
 from tests.support.files import write
 

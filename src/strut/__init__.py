@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from strut.agent import Outcome
+    from strut.answering.answer import Answer, Citation
     from strut.api import Strut
-    from strut.api.past import Undone
-    from strut.api.runs import RunStopped
     from strut.base.errors import InputError, Refused, StrutError
     from strut.base.progress import Approval
-    from strut.control.answer import Answer, Citation
-    from strut.knowledge import CatalogEntry, Hit, Indexed, Link, Passage
-    from strut.operators.rows import Statement
-    from strut.runtime import Outcome
+    from strut.evidence.rows import Statement
+    from strut.index import CatalogEntry, Hit, Indexed, Link, Passage
+    from strut.presentation.results import Undone
+    from strut.service.run_manager import RunStopped
 
 __all__ = [
     "Answer",
@@ -38,14 +38,14 @@ __all__ = [
 
 _HOMES = {
     "api": "Strut",
-    "api.past": "Undone",
-    "api.runs": "RunStopped",
+    "presentation.results": "Undone",
+    "service.run_manager": "RunStopped",
     "base.errors": "InputError Refused StrutError",
     "base.progress": "Approval",
-    "control.answer": "Answer Citation",
-    "knowledge": "CatalogEntry Hit Indexed Link Passage",
-    "operators.rows": "Statement",
-    "runtime": "Outcome",
+    "answering.answer": "Answer Citation",
+    "index": "CatalogEntry Hit Indexed Link Passage",
+    "evidence.rows": "Statement",
+    "agent": "Outcome",
 }
 
 

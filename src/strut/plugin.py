@@ -8,11 +8,11 @@ from strut.base.harness import Entry
 from strut.base.plugins import Command, Plugin
 
 if TYPE_CHECKING:
-    from strut.api.plugins import Host
-    from strut.base.data import Data
+    from strut.base.data_model import Data
     from strut.journal import CallContext
+    from strut.service.plugin_loader import Host
     from strut.tool_gateway import Capability, Contract, Risk, Tool
-    from strut.tools.files import LOOKING
+    from strut.tools.read_files import LOOKING
 
 __all__ = [
     "LOOKING",
@@ -31,7 +31,12 @@ __all__ = [
     "Tool",
 ]
 
-_HOMES = {"Host": "api.plugins", "Data": "base.data", "CallContext": "journal", "LOOKING": "tools.files"}
+_HOMES = {
+    "Host": "service.plugin_loader",
+    "Data": "base.data_model",
+    "CallContext": "journal",
+    "LOOKING": "tools.read_files",
+}
 
 
 def __getattr__(name: str) -> object:

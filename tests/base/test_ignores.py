@@ -8,8 +8,8 @@ import pytest
 from strut.base import git as safe_git
 from strut.base import ignores
 from strut.base.git import GitError
-from strut.knowledge.corpora import Corpus
-from strut.knowledge.walk import Found, walk
+from strut.index.corpora import Corpus
+from strut.index.ingest.walk import Found, walk
 from strut.workspace import Survey
 from tests.support.files import write
 from tests.support.repositories import git

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from strut.syntax import languages
+from strut.code.syntax import languages
 from tests.support.agents import acting, results
 from tests.support.files import write
 

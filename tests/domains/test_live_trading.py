@@ -32,7 +32,7 @@ def live(request, workspace, monkeypatch):
 
 @pytest.fixture
 def long_ago(monkeypatch):
-    monkeypatch.setattr("strut.domains.trading.orders.SECONDS_IN_FLIGHT", -1)
+    monkeypatch.setattr("strut.domains.trading.live_orders.SECONDS_IN_FLIGHT", -1)
 
 
 def test_each_order_needs_the_production_profile_and_a_person(live, workspace):
@@ -162,7 +162,7 @@ def test_an_error_that_ccxt_takes_for_a_refusal_may_be_a_fill(live):
 def test_an_order_that_never_arrived_is_dropped_after_a_while(live, monkeypatch):
     live.exchange.before = on("place", DOWN)
     assert (live.propose()["status"], live.status()["exposure"]) == ("unknown", "90.09")
-    monkeypatch.setattr("strut.domains.trading.orders.SECONDS_IN_FLIGHT", -1)
+    monkeypatch.setattr("strut.domains.trading.live_orders.SECONDS_IN_FLIGHT", -1)
     assert live.agreed_status()["exposure"] == "0"
 
 
@@ -180,7 +180,7 @@ def test_a_kill_around_the_sending_never_places_an_order_twice(live, monkeypatch
     program = KILLED.format(settings=live.exchange.settings, order=BUY)
     assert subprocess.run([sys.executable, "-c", program, when], check=False).returncode == -9
     assert (live.call("resume", {})["status"], len(live.account.orders)) == (status, placed)
-    monkeypatch.setattr("strut.domains.trading.orders.SECONDS_IN_FLIGHT", -1)
+    monkeypatch.setattr("strut.domains.trading.live_orders.SECONDS_IN_FLIGHT", -1)
     assert Decimal(live.agreed_status()["exposure"]) == Decimal("89.91") * bool(placed)
     assert len(live.account.orders) == placed
 

@@ -41,7 +41,7 @@ def test_anyones_package_adds_a_command_and_a_tool_and_a_broken_one_harms_nothin
 def test_a_command_that_uses_no_plug_in_imports_none(notes):
     code = "import sys; from strut.cli.entry import run; run(['ask', 'cache?', 'notes', '--model', 'none']); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "strut.api.runs" in modules
+    assert "strut.service.run_manager" in modules
     assert not [each for each in modules if each.startswith(("strut.domains", "ccxt", "distributed"))]
 
 

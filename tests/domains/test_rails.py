@@ -253,7 +253,7 @@ def test_a_pack_keeps_its_budget_and_what_the_task_names(rails, tokens):
 
 
 def test_only_a_changed_file_is_read_again_and_a_broken_one_is_named(rails, workspace, monkeypatch):
-    monkeypatch.setattr("strut.workspace.survey.TICK_NANOSECONDS", 0)
+    monkeypatch.setattr("strut.workspace.scan.TICK_NANOSECONDS", 0)
     rails("list")
     read, outline = [], index.outline
     monkeypatch.setattr(index, "outline", lambda name, text: read.append(name) or outline(name, text))

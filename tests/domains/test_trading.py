@@ -17,7 +17,7 @@ from strut.domains.trading.ledger import Ledger
 from strut.domains.trading.pipeline import Pipeline
 from strut.domains.trading.prices import Quote, from_csv
 from strut.domains.trading.proposal import Proposal
-from strut.domains.trading.rules import Rules
+from strut.domains.trading.settings import Rules
 from tests.support.agents import acting, results
 from tests.support.files import write
 

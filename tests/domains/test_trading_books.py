@@ -14,7 +14,7 @@ from strut.domains.trading.ledger import Ledger
 from strut.domains.trading.pipeline import Pipeline
 from strut.domains.trading.prices import Quote
 from strut.domains.trading.proposal import Proposal
-from strut.domains.trading.rules import Rules
+from strut.domains.trading.settings import Rules
 from tests.support.exchanges import STAND_INS
 from tests.support.matching import LEAST_COST, STEP, Account
 from tests.support.trading import BUY, sell, serving
@@ -41,7 +41,7 @@ class Session:
             return answer
 
         monkeypatch.setattr(ccxt.Exchange, "fetch", fatal)
-        monkeypatch.setattr("strut.domains.trading.orders.SECONDS_IN_FLIGHT", -1)
+        monkeypatch.setattr("strut.domains.trading.live_orders.SECONDS_IN_FLIGHT", -1)
 
     def _step(self):
         self.steps_left -= 1

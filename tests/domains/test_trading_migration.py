@@ -51,7 +51,7 @@ def test_an_order_whose_id_was_dropped_is_found_by_its_key(stored, workspace, mo
 
 
 def test_a_coinbase_order_that_was_booked_as_never_received_is_unknown_again(stored, workspace, monkeypatch):
-    monkeypatch.setattr("strut.domains.trading.orders.SECONDS_IN_FLIGHT", -1)
+    monkeypatch.setattr("strut.domains.trading.live_orders.SECONDS_IN_FLIGHT", -1)
     with serving("coinbase", monkeypatch) as exchange:
         live = Trader(workspace, exchange)
         standing = live.status()

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from strut.evolution.suite import read_suite
+from strut.evolution.eval.suite import read_suite
 from tests.support.agents import acting, edit, shell
 from tests.support.crashes import crashing
 from tests.support.files import write
@@ -129,7 +129,7 @@ def test_a_killed_search_resumes_promotes_and_is_rolled_back(cli, beir, workspac
     cli("trust")
     with crashing() as run:
         assert (
-            run("evolve", "run", beir, "--rounds", 1, kill=("strut.evolution.records:Records.keep", 40, "after"))[0]
+            run("evolve", "run", beir, "--rounds", 1, kill=("strut.evolution.records_db:Records.keep", 40, "after"))[0]
             == -9
         )
     search = cli("evolve", "run", beir, "--rounds", 1, "--json").json

@@ -10,7 +10,7 @@ from strut.base.settings import load_settings
 from strut.journal.events import CallStarted, Escalated
 from strut.models.decisions import Question, looks_hard, needs_critic, pick_domains
 from strut.models.decisions.questions import DecisionsOff, EngineFailed, OutOfBounds
-from strut.models.plane import ModelPlane
+from strut.models.llm.model_pool import ModelPlane
 from tests.journal.test_recorder import after_a_crash
 from tests.support.model_server import Fault
 from tests.support.stand_ins import OllamaServer, Say
@@ -198,6 +198,10 @@ def test_a_hint_never_sends_a_turn_away_but_makes_one_failure_enough(cli, notes,
 
 def test_nothing_that_runs_a_tool_approves_a_call_or_checks_a_statement_consults_a_decision():
     source = Path(__file__).parents[2] / "src/strut"
-    guards = [*source.glob("tool_gateway/*.py"), source / "operators/grounding.py", source / "control/checks.py"]
+    guards = [
+        *source.glob("tool_gateway/*.py"),
+        source / "evidence/verification/grounding.py",
+        source / "plans/validation.py",
+    ]
     assert [file.name for file in guards if "models.decisions" in file.read_text()] == []
     assert [file.name for file in source.glob("models/decisions/*.py") if "tool_gateway" in file.read_text()] == []

@@ -4,8 +4,8 @@ import pytest
 
 from strut.base.errors import Cancelled, DownloadError
 from strut.base.progress import Notice, Progress, ignore
-from strut.models import weights
-from strut.models.download import HubFile, fetch, look_up
+from strut.models.hub import known_models
+from strut.models.hub.download import HubFile, fetch, look_up
 from tests.support.http import unserved_url
 from tests.support.hub import Hub
 
@@ -15,21 +15,23 @@ FILE = HubFile("maker/model", "model.gguf")
 
 @pytest.fixture
 def hub(monkeypatch):
-    monkeypatch.setattr("strut.models.download.time.sleep", ignore)
+    monkeypatch.setattr("strut.models.hub.download.time.sleep", ignore)
     with Hub({"maker/model/model.gguf": CONTENT}) as running:
         monkeypatch.setenv("HF_ENDPOINT", running.url)
         yield running
 
 
 def test_a_published_model_is_fetched_once_with_its_size_stated(hub, tmp_path, monkeypatch):
-    monkeypatch.setitem(weights.LANGUAGE_MODELS, "tiny", weights.Weights("maker/source", "Q8_0", "smollm", 1e6, FILE))
+    monkeypatch.setitem(
+        known_models.LANGUAGE_MODELS, "tiny", known_models.Weights("maker/source", "Q8_0", "smollm", 1e6, FILE)
+    )
     news = []
-    assert weights.fetch_language_model("tiny", tmp_path, news.append).read_bytes() == CONTENT
+    assert known_models.fetch_language_model("tiny", tmp_path, news.append).read_bytes() == CONTENT
     assert isinstance(news[0], Notice)
     assert "2 MB" in news[0].text
     assert news[-1] == Progress("Downloading model.gguf", len(CONTENT), len(CONTENT), "bytes")
     monkeypatch.setenv("HF_ENDPOINT", unserved_url())
-    assert weights.fetch_language_model("tiny", tmp_path, ignore).exists()
+    assert known_models.fetch_language_model("tiny", tmp_path, ignore).exists()
 
 
 @pytest.mark.parametrize("honours_ranges", [True, False])

@@ -1,7 +1,7 @@
 import pytest
 
 from strut import StrutError
-from strut.operators.spellings import merged
+from strut.tables.name_variants import merged
 from tests.support.files import write
 
 

@@ -1,10 +1,10 @@
 from contextlib import contextmanager
 
 from strut.base.progress import ignore
-from strut.workspace.command_changes import CommandChanges
-from strut.workspace.copies import using_copy
-from strut.workspace.sync import Sync
-from strut.workspace.working_copy import Layout, WorkingCopy
+from strut.workspace.copy.command_changes import CommandChanges
+from strut.workspace.copy.location import using_copy
+from strut.workspace.copy.sync import Sync
+from strut.workspace.copy.working_copy import Layout, WorkingCopy
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from io import StringIO
 from itertools import count
 from pathlib import Path
 
-JOURNAL = "strut.journal.log:Journal.append"
+JOURNAL = "strut.journal.event_log:Journal.append"
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 import asyncio
 
 from strut.base.budget import Limits
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.settings import Settings
 from strut.journal.events import RunStarted
-from strut.models.plane import ModelPlane
+from strut.models.llm.model_pool import ModelPlane
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 
 HARMLESS = {

@@ -2,16 +2,16 @@
 
 from contextlib import closing
 
-from strut.api.tuning import Tunable
+from strut.api.harness import Tunable
 from strut.base.budget import Limits
 from strut.base.progress import ignore
-from strut.evolution.cases import Case, Spec
-from strut.evolution.engine import ClosedLoopEngine
-from strut.evolution.materials import Materials
-from strut.evolution.mutations import Mutator
-from strut.evolution.records import Records, Search
-from strut.evolution.runner import Purse, Runner
-from strut.evolution.trial import Result
+from strut.evolution.eval.case_files import Materials
+from strut.evolution.eval.cases import Case, Spec
+from strut.evolution.eval.runner import Purse, Runner
+from strut.evolution.eval.trial import Result
+from strut.evolution.records_db import Records, Search
+from strut.evolution.search.engine import ClosedLoopEngine
+from strut.evolution.search.mutations import Mutator
 from strut.workers import LocalPool
 
 KNOB = Tunable("knob", 0.0, 0.0, (0, 1))

@@ -214,7 +214,7 @@ class EmbeddedServer(OpenAIServer):
 
         (folder / "m.gguf").touch()
         self.spec = f"embedded:{folder}/m.gguf"
-        monkeypatch.setattr("strut.models.providers.embedded.Embedded._serve", serve)
+        monkeypatch.setattr("strut.models.llm.providers.embedded.Embedded._serve", serve)
 
 
 class OllamaServer(StandIn):

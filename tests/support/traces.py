@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from strut.knowledge.terms import stem
+from strut.index.text.terms import stem
 
 ZLIB_HEADER = re.compile(rb"\x78[\x01\x5e\x9c\xda]")
 

@@ -27,8 +27,8 @@ def serving(name, monkeypatch):
     monkeypatch.setenv("STRUT_TRADE_API_KEY", "a-key-of-the-stand-in")
     monkeypatch.setenv("STRUT_TRADE_SECRET", SECRET)
     monkeypatch.setattr(ccxt.Exchange, "throttle", lambda *given: None)
-    monkeypatch.setattr("strut.domains.trading.orders.PAUSES", (0, 0))
-    monkeypatch.setattr("strut.domains.trading.live.SECONDS_BEFORE_RETRY", 0)
+    monkeypatch.setattr("strut.domains.trading.live_orders.PAUSES", (0, 0))
+    monkeypatch.setattr("strut.domains.trading.live_trading.SECONDS_BEFORE_RETRY", 0)
     with STAND_INS[name]() as exchange:
         yield exchange
 

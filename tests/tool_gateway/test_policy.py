@@ -7,8 +7,8 @@ from strut.base.settings import Rule
 from strut.operators import OPERATORS
 from strut.tool_gateway import Capability, Contract
 from strut.tool_gateway.policy import judge, narrowed
-from strut.tools.edits import EditFile
-from strut.tools.shell import RunShell, ShellInput
+from strut.tools.edit_files import EditFile
+from strut.tools.shell.run_shell import RunShell, ShellInput
 from tests.support.runs import HARMLESS
 
 PROFILES = ("readonly", "testing", "development", "devops", "networked", "production")

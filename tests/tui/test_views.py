@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.control.outline import Node
+from strut.presentation.plan_outline import Node
 from strut.tui.views.plan import lanes
 
 

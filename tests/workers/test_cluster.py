@@ -11,7 +11,7 @@ import pytest
 
 from strut import Strut, StrutError
 from strut.base.progress import Progress, ignore
-from strut.models.embedder import FOLDER, TOKENIZER
+from strut.models.encoders.embedder import FOLDER, TOKENIZER
 from strut.workers.cluster import Cluster
 from tests.conftest import MODELS
 from tests.support.cluster import DaskCluster

@@ -8,8 +8,9 @@ from contextlib import closing
 import pytest
 
 from strut.base.progress import ignore
-from strut.workspace import History, swap
-from strut.workspace.undoing import undo
+from strut.workspace import History
+from strut.workspace.changes import compare_and_swap
+from strut.workspace.undo.revert import undo
 from tests.support.copies import on_a_copy
 from tests.support.files import write
 
@@ -53,14 +54,14 @@ def test_a_draft_that_a_crash_cut_short_never_takes_the_place_of_the_file(text, 
         async with history.turn(ignore):
             pass
 
-    whole = swap.write
+    whole = compare_and_swap.write
     if not (child := os.fork()):
         try:
             with on_a_copy(history, "run") as sync:
                 (file := sync.command.copy.root / "b").write_text(text)
                 file.chmod(0o755)
                 file.with_name("a folder").mkdir()
-                swap.write = write_half
+                compare_and_swap.write = write_half
         finally:
             os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from strut import StrutError
 from strut.workspace import Survey
-from strut.workspace.text import Text
+from strut.workspace.editable_text import Text
 from tests.support.files import write
 
 

@@ -18,7 +18,7 @@ import pytest
 
 from strut.base.progress import ignore
 from strut.workspace import History
-from strut.workspace.undoing import undo
+from strut.workspace.undo.revert import undo
 from tests.support.copies import on_a_copy
 from tests.support.files import tree, write
 
@@ -134,7 +134,7 @@ class Scene:
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STRUT_FUZZ", 40))))
 def test_no_version_that_the_user_saved_is_ever_lost(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr("strut.workspace.sync.QUIET_NANOSECONDS", -(10**9))
+    monkeypatch.setattr("strut.workspace.copy.sync.QUIET_NANOSECONDS", -(10**9))
     scene, standing = Scene(tmp_path, seed), []
 
     def take_back():

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from strut import Strut
-from strut.workspace import History, Survey, cover, survey
-from strut.workspace.cover import Cover, Weight
-from strut.workspace.undoing import undo
+from strut.workspace import History, Survey, scan
+from strut.workspace.copy import size_limits
+from strut.workspace.copy.size_limits import Cover, Weight
+from strut.workspace.undo.revert import undo
 from tests.support.agents import acting, edit, shell
 from tests.support.copies import on_a_copy
 from tests.support.crashes import crashing
@@ -99,7 +100,7 @@ def test_a_killed_run_that_changed_nothing_is_passed_over_too(sandboxed, workspa
                 "run_shell",
                 "--args",
                 '{"command": "true"}',
-                kill=("strut.workspace.sync:Sync.finish", 1, "before"),
+                kill=("strut.workspace.copy.sync:Sync.finish", 1, "before"),
             )[0]
             < 0
         )
@@ -110,7 +111,7 @@ def test_an_undo_that_is_killed_halfway_resumes(sandboxed, workspace, cli):
     before = tree(write(workspace, dict.fromkeys("abc", "1")))
     cli("exec", "rm a; echo 2 > b; echo 2 > c; touch d")
     with crashing() as run:
-        assert run("undo", kill=("strut.workspace.history:History.load", 2, "before"))[0] < 0
+        assert run("undo", kill=("strut.workspace.undo.history:History.load", 2, "before"))[0] < 0
     assert (cli("resume", "--json").json["restored"], tree(workspace)) == (list("abcd"), before)
 
 
@@ -163,8 +164,8 @@ def test_pruning_keeps_what_the_remaining_runs_citations_and_undo_need(agents, w
     ],
 )
 def test_what_is_too_large_is_guarded_unless_it_can_be_made_again(files, guarded, disposable, workspace, monkeypatch):
-    monkeypatch.setattr(cover, "MOST_IGNORED", Weight(3, 10**9))
-    monkeypatch.setattr(cover, "MOST_IN_ALL", Weight(10 if "src/main" in files else 100, 10**9))
+    monkeypatch.setattr(size_limits, "MOST_IGNORED", Weight(3, 10**9))
+    monkeypatch.setattr(size_limits, "MOST_IN_ALL", Weight(10 if "src/main" in files else 100, 10**9))
     write(workspace, dict.fromkeys(files, "") | {".gitignore": "build/\n.*"})
     for name, size in files.items():
         os.truncate(workspace / name, size)
@@ -213,7 +214,7 @@ def test_files_that_swap_places_with_their_folders_are_told_apart_though_their_t
     workspace, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(
-        survey, "stamp_of", lambda status, real=survey.stamp_of: (*real(status)[:2], 1, 1, *real(status)[4:])
+        scan, "stamp_of", lambda status, real=scan.stamp_of: (*real(status)[:2], 1, 1, *real(status)[4:])
     )
     history, before = History(workspace, tmp_path), tree(write(workspace, {"a/f": "1", "b/f": "2"}))
     with on_a_copy(history, "run") as sync:

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from strut.base.database import Database
-from strut.workspace.history import MIGRATIONS
-from strut.workspace.versions import NOTHING, Version, save
+from strut.workspace.changes.versions import NOTHING, Version, save
+from strut.workspace.undo.history import MIGRATIONS
 from tests.support.files import write
 
 

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from strut.api.portal import Portal
 from strut.base.progress import Report
-from strut.code.intelligence import Code
+from strut.code.navigator import Code
+from strut.code.position import Spot
 from strut.code.results import Findings
-from strut.code.spot import Spot
+from strut.service.sync_bridge import Portal
 
 
 class CodeApi:

@@ -5,19 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from strut.api.portal import Portal
 from strut.base.errors import InputError, ModelError
 from strut.base.folders import STATE, user_config
 from strut.base.progress import Notice, Report
 from strut.base.settings import Settings, load_settings, save_setting
 from strut.base.trust import Trust
-from strut.models.embedder import Embedder
-from strut.models.plane import NONE
-from strut.models.providers import claude_cli, connect, ollama
-from strut.models.providers.embedded import Embedded
-from strut.models.providers.hosting import OLLAMA_CLOUD
-from strut.models.reranker import Reranker
-from strut.models.weights import LANGUAGE_MODELS, language_model_file
+from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.reranker import Reranker
+from strut.models.hub.known_models import LANGUAGE_MODELS, language_model_file
+from strut.models.llm.model_pool import NONE
+from strut.models.llm.providers import claude_cli, connect, ollama
+from strut.models.llm.providers.embedded import Embedded
+from strut.models.llm.providers.hosting import OLLAMA_CLOUD
+from strut.service.sync_bridge import Portal
 
 LISTING_SECONDS = 3
 

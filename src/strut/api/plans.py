@@ -7,22 +7,22 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from strut.api import requests
+from strut.answering.answer import Answer
 from strut.api.arguments import Names, as_list
-from strut.api.portal import Portal
-from strut.api.runs import Runs
 from strut.base.errors import InputError, Refused
-from strut.base.text import encodable, listed
-from strut.control import Answer
-from strut.control.bundling import Bundling
-from strut.control.checks import Review, review
-from strut.control.library import Library, Listing
-from strut.control.matching import Match
-from strut.control.plan import Plan
-from strut.control.reading.prose import EFFORTS, sizes
-from strut.control.reading.reading import Effort
+from strut.base.safe_text import encodable, listed
+from strut.evidence.scope import Scope
 from strut.journal import Watch
-from strut.operators.scope import Scope
+from strut.plans.bundling import Bundling
+from strut.plans.library.library import Library, Listing
+from strut.plans.library.matching import Match
+from strut.plans.plan import Plan
+from strut.plans.validation import Review, review
+from strut.questions.interpretation import Effort
+from strut.questions.prose import EFFORTS, sizes
+from strut.service import requests
+from strut.service.run_manager import Runs
+from strut.service.sync_bridge import Portal
 
 
 class Plans:

@@ -7,30 +7,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from strut.api.arguments import Names, Paths, as_list
-from strut.api.consent import approve_indexing
-from strut.api.parts import Parts
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_docsets
 from strut.base.progress import agreeing
-from strut.base.text import encodable
+from strut.base.safe_text import encodable
 from strut.base.trust import Trust
-from strut.knowledge import Hit, Indexed, Passage
-from strut.knowledge.catalog import Catalog
-from strut.knowledge.corpora import existing
+from strut.index import Hit, Indexed, Passage
+from strut.index.catalog.catalog import Catalog
+from strut.index.corpora import existing
+from strut.service.broad_folders import approve_indexing
+from strut.service.container import Parts
 
 if TYPE_CHECKING:
+    from strut.agent import Outcome
+    from strut.agent.delegation.registry import AgentCard
+    from strut.answering.answer import Answer
     from strut.api.code import CodeApi
-    from strut.api.doctor import Check
-    from strut.api.forgetting import Forgetting
-    from strut.api.forgotten import Forgotten
+    from strut.api.harness import Tuning
     from strut.api.models import Models
-    from strut.api.past import ConversationSummary, Replay, RunSummary, Undone
     from strut.api.plans import Plans
-    from strut.api.tuning import Tuning
-    from strut.control import Answer
-    from strut.control.agents import AgentCard
-    from strut.knowledge.docsets import Docs
-    from strut.runtime import Outcome
+    from strut.docsets import Docs
+    from strut.presentation.results import Undone
+    from strut.service.doctor import Check
+    from strut.service.erasure.forget import Forgetting
+    from strut.service.erasure.report import Forgotten
+    from strut.service.run_history import ConversationSummary, Replay, RunSummary
 
 LONGEST_QUERY = 100_000
 
@@ -112,7 +113,7 @@ class Strut(Parts):
 
     def extract_aspects(self, fields: Names, *, corpus: Names = (), yes: bool = False) -> int:
         """Have the model fill these fields for each document, and keep them. Returns how many documents gained any."""
-        from strut.api import requests
+        from strut.service import requests
 
         self._indexed()
         request = requests.for_extraction(self._runs, as_list(fields), as_list(corpus))
@@ -140,7 +141,7 @@ class Strut(Parts):
 
         `follow` continues from the latest answer, or from the run that it names.
         """
-        from strut.api import requests
+        from strut.service import requests
 
         if not question.strip():
             raise InputError("The question is empty.")
@@ -174,14 +175,14 @@ class Strut(Parts):
 
     def tool(self, name: str, arguments: Mapping[str, Any] | None = None, *, yes: bool = False) -> dict[str, Any]:
         """Call one operator or tool, as a run of its own. Returns its output, as JSON."""
-        from strut.api import requests
+        from strut.service import requests
 
         self._portal.call(self._runs.workbench.reach([name]))
         return self._outputs("tool", requests.for_tool(self._runs, name, arguments or {}), yes=yes)[requests.CALL]
 
     def scratch(self, run: str | None = None) -> list[dict[str, Any]]:
         """The rows that a follow-up to this run, or to the latest answer, would mean by "those"."""
-        from strut.control.outputs import Outputs
+        from strut.answering.step_outputs import Outputs
 
         self._indexed()
         rows, _ = Outputs(self._runs.answered(run)).scratch()
@@ -204,7 +205,7 @@ class Strut(Parts):
 
         `follow` continues the latest conversation, or the run that it names. `plan` implies the `graph` strategy.
         """
-        from strut.api import requests
+        from strut.service import requests
 
         strategy = "graph" if plan and strategy == "react" else strategy
         if (
@@ -243,7 +244,7 @@ class Strut(Parts):
     @property
     def docs(self) -> Docs:
         """Offline documentation: `add`, `search`, `show`, `list` and `remove`."""
-        from strut.knowledge.docsets import Docs
+        from strut.docsets import Docs
 
         return Docs(self.workspace, self._settings.devdocs_url, self._watch)
 
@@ -253,7 +254,7 @@ class Strut(Parts):
 
     def agents(self) -> list[AgentCard]:
         """Those that a task can be delegated to."""
-        from strut.control.agents import AgentRegistry
+        from strut.agent.delegation.registry import AgentRegistry
 
         return list(AgentRegistry(self.workspace).all(self._harness).values())
 
@@ -261,7 +262,7 @@ class Strut(Parts):
         self, command: Names, *, timeout: float = 120, network: bool = False, unguarded: bool = False, yes: bool = False
     ) -> dict[str, Any]:
         """Run a shell line, or a program with its arguments, in the sandbox. Returns its record, with its `output`."""
-        from strut.api import requests
+        from strut.service import requests
 
         arguments = {
             "command": command if isinstance(command, str) else list(command),
@@ -291,7 +292,7 @@ class Strut(Parts):
 
     def resume(self, run: str | None = None, *, yes: bool = False) -> Answer | Outcome | Undone | dict[str, Any]:
         """Continue a run, by default the latest that was interrupted. Returns what the run's own call would have."""
-        from strut.api.requests import CALL
+        from strut.service.requests import CALL
 
         if not (self.workspace / STATE).exists():
             raise InputError(f"There is no interrupted run to resume: {self.workspace} has no {STATE} folder.")
@@ -316,7 +317,7 @@ class Strut(Parts):
 
     def prune(self, *, keep: int | None = None, older_than: float | None = None, dry_run: bool = False) -> list[str]:
         """Forget all but the latest `keep` runs and those younger than so many days, by default all but 50."""
-        from strut.api.pruning import prune
+        from strut.service.erasure.prune import prune
 
         return self._portal.call(prune(self._forgetting().stores, keep, older_than, self._watch, dry_run=dry_run))
 
@@ -330,19 +331,19 @@ class Strut(Parts):
     @property
     def harness(self) -> Tuning:
         """The prompts, descriptions, plans and numbers that runs here use: `entries`, `changed` and `used`."""
-        from strut.api.tuning import Tuning
+        from strut.api.harness import Tuning
 
         return Tuning(self._harness)
 
     def doctor(self) -> list[Check]:
         """Test each component. Every model that the settings name is sent a few fixed words."""
-        from strut.api.doctor import Doctor
+        from strut.service.doctor import Doctor
 
         return self._portal.call(Doctor(self.workspace, self._settings, self._watch).examine())
 
     def _forgetting(self) -> Forgetting:
-        from strut.api.forgetting import Forgetting
-        from strut.api.stores import Stores
+        from strut.service.erasure.forget import Forgetting
+        from strut.service.erasure.stores import Stores
 
         runs = self._runs_for(False)
         workspace, history = runs.workbench.workspace.root, runs.workbench.history

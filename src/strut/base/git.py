@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 from strut.base.errors import StrutError
-from strut.base.text import encodable, one_line
+from strut.base.safe_text import encodable, one_line
 
 TIMEOUT_SECONDS = 60
 _OPTIONS = ("--no-pager", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")

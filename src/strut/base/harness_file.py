@@ -7,7 +7,7 @@ from typing import Any
 from strut.base.errors import InputError, Refused, StorageError
 from strut.base.folders import STATE, write_whole
 from strut.base.harness import FILE, Value
-from strut.base.nesting import load_toml
+from strut.base.nesting_limits import load_toml
 from strut.base.trust import Trust
 
 VERSION = 1

@@ -14,8 +14,8 @@ from strut.base.budget import Limits
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_whole
 from strut.base.harness_file import flattened
-from strut.base.nesting import TooComplex, load_toml
-from strut.base.stricter import STRICTER
+from strut.base.nesting_limits import TooComplex, load_toml
+from strut.base.stricter_settings import STRICTER
 from strut.base.trust import Trust
 
 DEFAULT_LIMITS = Limits(usd=5)

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from strut.base.nesting import DEEPEST, TooComplex, too_deep
+from strut.base.nesting_limits import DEEPEST, TooComplex, too_deep
 
 FREE_CHARACTERS = 1_000_000
 MOST_EXPANSION = 100

@@ -12,8 +12,8 @@ from itertools import takewhile
 import click
 
 from strut.base.errors import Cancelled, InputError, StrutError, as_strut_error
+from strut.base.safe_text import one_line, printable
 from strut.base.secrets import redact
-from strut.base.text import one_line, printable
 
 COMPLETE = "_STRUT_COMPLETE"
 COMMANDS = {
@@ -55,9 +55,9 @@ class _LazyGroup(click.Group):
         if cmd_name in COMMANDS:
             command: click.Command = import_module(f"strut.cli.commands.{cmd_name}").command
             return command
-        from strut.cli import plugins
+        from strut.cli import plugin_commands
 
-        return plugins.group_of(cmd_name) if cmd_name in _summaries() else None
+        return plugin_commands.group_of(cmd_name) if cmd_name in _summaries() else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -65,9 +65,9 @@ class _LazyGroup(click.Group):
 
 
 def _summaries() -> dict[str, str]:
-    from strut.cli import plugins
+    from strut.cli import plugin_commands
 
-    return COMMANDS | {name: summary for name, summary in plugins.summaries() if name not in COMMANDS}
+    return COMMANDS | {name: summary for name, summary in plugin_commands.summaries() if name not in COMMANDS}
 
 
 @click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from strut.base.folders import write_whole
-from strut.base.text import one_line
+from strut.base.safe_text import one_line
 from strut.cli.options import all_of
 
 
@@ -36,8 +36,9 @@ class Exports:
     def write(self, workspace: str | None, run: str, at: int | None = None) -> None:
         if not (self.html or self.csv):
             return
-        from strut.api.desk import Desk
-        from strut.report import as_html, sheet_of
+        from strut.api.interface_api import Desk
+        from strut.presentation.csv_export import sheet_of
+        from strut.presentation.html.report import as_html
 
         with Desk(workspace) as desk:
             state = desk.state(run, at)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from strut.base.text import one_line
+from strut.base.safe_text import one_line
 
 
 def offer_ollama(settings: dict[str, Any]) -> None:

@@ -55,7 +55,7 @@ def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, 
 
 def _bindings(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
     """A list or an object is given as JSON. Anything else stays text, which an argument reads as it needs."""
-    from strut.operators.rows import decoded
+    from strut.evidence.rows import decoded
 
     return {key: decoded(value) for key, value in pairs(context, parameter, given).items()}
 

@@ -10,16 +10,15 @@ import click
 
 from strut.base.errors import as_strut_error
 from strut.base.folders import place
-from strut.base.text import counted, listed, one_line, printable
+from strut.base.safe_text import counted, listed, one_line, printable
 from strut.cli.exports import Exports
 from strut.cli.options import opened
 
 if TYPE_CHECKING:
+    from strut.agent import Outcome
     from strut.api import Strut
-    from strut.api.past import Undone
-    from strut.api.runs import Result
-    from strut.knowledge import Passage
-    from strut.runtime import Outcome
+    from strut.index import Passage
+    from strut.presentation.results import Result, Undone
 
 NAMED = 50
 NO_EXPORTS = Exports()
@@ -62,7 +61,7 @@ def run_and_print(
     exports: Exports = NO_EXPORTS,
 ) -> None:
     """Print the answer, or as much of one as the run had when it stopped."""
-    from strut.api.runs import RunStopped
+    from strut.service.run_manager import RunStopped
 
     try:
         with opened(**settings) as strut:
@@ -85,8 +84,8 @@ def run_and_print(
 
 
 def _print_answer(answer: "Result", *, as_json: bool) -> None:
-    from strut.api.past import Undone
-    from strut.runtime import Outcome
+    from strut.agent import Outcome
+    from strut.presentation.results import Undone
 
     if as_json:
         print_json(answer.model_dump(mode="json"))

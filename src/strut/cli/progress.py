@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from strut.base.progress import Approval, Draft, Finding, News, Notice, Progress
-from strut.base.text import counted, one_line, printable
+from strut.base.safe_text import counted, one_line, printable
 
 if TYPE_CHECKING:
-    from strut.cli.live import LiveView
+    from strut.cli.live_view import LiveView
     from strut.journal import RunState
 
 SECONDS_BETWEEN_LINES = 10
@@ -38,7 +38,7 @@ class Display:
     def show(self, update: "RunState | News") -> None:
         with self._lock:
             if self._on_terminal and self._live is None:
-                from strut.cli.live import LiveView
+                from strut.cli.live_view import LiveView
 
                 self._live = LiveView()
             match update:

@@ -3,9 +3,9 @@
 `CallContext` is what a step or tool is handed, and `record` is how the gateways make a call durable.
 """
 
-from strut.journal.context import CallContext
+from strut.journal.call_context import CallContext
+from strut.journal.event_log import Journal
 from strut.journal.events import Failure, Status
-from strut.journal.log import Journal
 from strut.journal.recorder import Call, Outcome, record
 from strut.journal.run import Run, Watch
 from strut.journal.state import RunState, StepState

@@ -10,7 +10,7 @@ from pathlib import Path
 from strut.base.errors import StorageError
 from strut.base.folders import write_whole
 from strut.journal import events
-from strut.journal.log import Journal
+from strut.journal.event_log import Journal
 from strut.journal.state import RunState
 
 VERSION = 1

@@ -6,8 +6,8 @@ from typing import Any
 
 from strut.base.budget import Usage
 from strut.base.errors import InputError, Refused
-from strut.base.text import fingerprint
-from strut.journal.context import CallContext
+from strut.base.safe_text import fingerprint
+from strut.journal.call_context import CallContext
 from strut.journal.events import CallFailed, CallFinished, CallKind, CallStarted, Failure
 
 

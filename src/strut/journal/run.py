@@ -11,9 +11,9 @@ from strut.base.budget import Limits
 from strut.base.progress import News
 from strut.base.secrets.masking import Masker
 from strut.journal.checkpoint import Checkpoint
+from strut.journal.event_log import Journal
 from strut.journal.events import Event, RunResumed, RunStarted
-from strut.journal.log import Journal
-from strut.journal.secrets import E, RunSecrets
+from strut.journal.run_secrets import E, RunSecrets
 from strut.journal.state import RunState, reduce
 
 Watch = Callable[[RunState | News], None]

@@ -10,8 +10,8 @@ from rpds import HashTrieMap, HashTrieSet, Queue
 from strut.base.budget import Limits, Usage
 from strut.base.diffs import net_diff
 from strut.journal import events
+from strut.journal.event_summary import Gist, gist
 from strut.journal.events import Event, Failure, Status
-from strut.journal.gist import Gist, gist
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from strut.base.errors import Setback
-from strut.journal.context import CallContext
+from strut.journal.call_context import CallContext
 from strut.journal.events import Failure, StepFailed, StepFinished, StepStarted
 
 

@@ -7,9 +7,9 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from strut.mcp_server.offers import Offer, Running
+from strut.evidence.rows import Row
+from strut.mcp_server.tools import Offer, Running
 from strut.operators.groupby import Group
-from strut.operators.rows import Row
 
 _ROW = {
     "description": "A row as another tool gave it, a chash, a document's name, an object of fields, or a text.",

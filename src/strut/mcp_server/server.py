@@ -14,16 +14,16 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from strut.api import Strut
-from strut.api.jobs import Job, tell
-from strut.base.data import explain
+from strut.base.data_model import explain
 from strut.base.errors import InputError, StrutError
 from strut.base.progress import News, Notice, Progress
+from strut.base.safe_text import one_line
 from strut.base.secrets import redact
 from strut.base.secrets.masking import masker_for
-from strut.base.text import one_line
 from strut.journal import RunState
-from strut.mcp_server.offers import Offer, offers
 from strut.mcp_server.schemas import described
+from strut.mcp_server.tools import Offer, offers
+from strut.service.background_jobs import Job, tell
 
 INSTRUCTIONS = (
     "Strut answers questions about this project's documents and code. Start with `ask`. To work step by step, pass the "

@@ -8,14 +8,14 @@ one request, which is how a chain of them is bundled.
 from typing import Any
 
 from strut.operators.aggregate import Aggregate
+from strut.operators.base import Operator
 from strut.operators.check import Check
 from strut.operators.compare import Compare
 from strut.operators.extract import Extract
 from strut.operators.filter import Filter
 from strut.operators.generate import Generate
 from strut.operators.groupby import GroupBy
-from strut.operators.lookups import Query, SearchMetadataScoped, StoreGetMany
-from strut.operators.operator import Operator
+from strut.operators.nexus_aliases import Query, SearchMetadataScoped, StoreGetMany
 from strut.operators.rank import Rank
 from strut.operators.search import Search
 from strut.operators.store_aspects import StoreAspects

@@ -7,25 +7,25 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.base.text import counted, listed
+from strut.base.safe_text import counted, listed
+from strut.evidence.batch_request import TEXT, Brief, Numbered, listing
+from strut.evidence.cost_estimates import confirm
+from strut.evidence.extraction.best_results import UNSTATED, winners
+from strut.evidence.generation.writer import Commission, Written, as_they_are, write
+from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.row_loader import Reader, gaps
+from strut.evidence.rows import Row, Statement, computed, decoded
+from strut.evidence.selection.yes_no_judge import with_progress
+from strut.index.text.numbers_and_dates import is_version
 from strut.journal import CallContext
-from strut.knowledge.columns import Columns
-from strut.knowledge.values import is_version
-from strut.models.schemas import list_schema, object_schema
-from strut.operators.briefs import TEXT, Brief, Numbered, listing
-from strut.operators.estimates import confirm
+from strut.models.llm.json_schemas import list_schema, object_schema
+from strut.operators.base import Operator, main_input
 from strut.operators.groupby import UNASSIGNED, Group
-from strut.operators.judging import with_progress
-from strut.operators.operator import Operator, main_input
-from strut.operators.reader import Reader, gaps
-from strut.operators.reducers import Reducer, exact, magnitudes, shown
-from strut.operators.results import Result, Tally, View, tag
-from strut.operators.rows import Row, Statement, computed, decoded
-from strut.operators.spellings import merged
-from strut.operators.winners import UNSTATED, winners
-from strut.operators.writing import Commission, Written, as_they_are, write
+from strut.tables.columns import Columns
+from strut.tables.name_variants import merged
+from strut.tables.reducers import Reducer, exact, magnitudes, shown
 
 TASK = Entry("aggregate.task", 'These findings form the group "{group}". {reducer}')
 IN_BUNDLE = Entry("aggregate.task_in_a_bundle", "For each group (an item's key_value), by its name: {reducer}")

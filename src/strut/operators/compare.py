@@ -6,21 +6,21 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.base.text import listed, only_if
+from strut.base.safe_text import listed, only_if
+from strut.evidence.batch_request import NUMBER, TEXT, Brief, Numbered
+from strut.evidence.cost_estimates import confirm
+from strut.evidence.generation.writer import Commission, Written, write
+from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.rows import Row, Rows, Statement, computed
+from strut.evidence.selection.sentence_pairs import pairs
+from strut.evidence.selection.yes_no_judge import with_progress
+from strut.index.text.terms import STOP_WORDS, stem, terms
 from strut.journal import CallContext
-from strut.knowledge.terms import STOP_WORDS, stem, terms
-from strut.models.gateway import ModelGateway
-from strut.models.schemas import list_schema, object_schema, one_of
-from strut.operators.briefs import NUMBER, TEXT, Brief, Numbered
-from strut.operators.estimates import confirm
-from strut.operators.judging import with_progress
-from strut.operators.operator import Operator, main_input
-from strut.operators.pairing import pairs
-from strut.operators.results import Result, Tally, View, tag
-from strut.operators.rows import Row, Rows, Statement, computed
-from strut.operators.writing import Commission, Written, write
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.json_schemas import list_schema, object_schema, one_of
+from strut.operators.base import Operator, main_input
 
 PAIR = Entry(
     "compare.instructions_for_a_pair",

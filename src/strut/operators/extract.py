@@ -6,19 +6,19 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from strut.base.harness import Entry
-from strut.base.text import only_if
+from strut.base.safe_text import only_if
+from strut.evidence.batch_request import NUMBER, Brief, Numbered
+from strut.evidence.extraction import from_tables
+from strut.evidence.extraction.from_text import Records, fill
+from strut.evidence.extraction.schemas import describe, record_schema
+from strut.evidence.results import MODEL_VALUES, VERDICTS, Result, Tally, View, columns_of
+from strut.evidence.rows import Row, Rows, decoded
+from strut.evidence.selection.yes_no_judge import with_progress
+from strut.index.catalog.aspects import key_of
 from strut.journal import CallContext
-from strut.knowledge.aspects import key_of
-from strut.models.schemas import Schema, list_schema, object_schema
-from strut.operators import tables
-from strut.operators.briefs import NUMBER, Brief, Numbered
-from strut.operators.judging import with_progress
-from strut.operators.operator import Operator, main_input
-from strut.operators.picking import Picking, candidates, pick
-from strut.operators.records import Records, fill
-from strut.operators.results import MODEL_VALUES, VERDICTS, Result, Tally, View, columns_of
-from strut.operators.rows import Row, Rows, decoded
-from strut.operators.templates import describe, record_schema
+from strut.models.llm.json_schemas import Schema, list_schema, object_schema
+from strut.operators.base import Operator, main_input
+from strut.operators.extract_sentences import Picking, candidates, pick
 
 TASK = Entry(
     "extract.task",
@@ -110,7 +110,7 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
             return Brief(task, list_schema(NUMBER), _apply_picks, 4)
         schema = arguments.schema_of_records()
         if arguments.single or (
-            tables.measure_of(schema) and tables.tables_in(await self.material(arguments, context))
+            from_tables.measure_of(schema) and from_tables.tables_in(await self.material(arguments, context))
         ):
             return None
         task, names = context.harness[TASK].format(fields=describe(schema)), list(schema["properties"])
@@ -134,10 +134,10 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
     async def _from_tables(
         self, rows: Sequence[Row], schema: Schema, context: CallContext
     ) -> tuple[Records, list[Row]]:
-        found = tables.tables_in(rows) if tables.measure_of(schema) else []
+        found = from_tables.tables_in(rows) if from_tables.measure_of(schema) else []
         taken = {line for table in found for line in table.lines}
         prose = [row for row in rows if taken.isdisjoint(row.sources)]
-        layouts = tables.Layouts(found, schema, self.model, context)
+        layouts = from_tables.Layouts(found, schema, self.model, context)
         read = await with_progress("Reading tables", list(map(layouts.read, found)), context)
         unknown = [Row(sources=tuple(table.lines)) for table, own in zip(found, read, strict=True) if own is None]
         return Records([row for own in read for row in own or ()], unknown), prose

@@ -10,26 +10,26 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
-from strut.base.text import counted, listed
+from strut.base.safe_text import counted, listed
+from strut.evidence.batch_request import NUMBER, TEXT, Brief, Numbered
+from strut.evidence.cost_estimates import confirm
+from strut.evidence.results import VERDICTS, Result, Tally, View, columns_of, tag
+from strut.evidence.row_loader import Reader, gaps
+from strut.evidence.rows import Row, Rows, computed
+from strut.evidence.selection.cascade import YES, Cascaded, cascade
+from strut.evidence.selection.yes_no_judge import Odds, batch_size, judge_all
+from strut.index.catalog.aspects import fold, key_of
+from strut.index.catalog.where import Condition, parse
 from strut.journal import CallContext
-from strut.knowledge.aspects import fold, key_of
-from strut.knowledge.columns import Columns, source_of
-from strut.knowledge.phrasing import conditions_in
-from strut.knowledge.where import Condition, parse
-from strut.models.gateway import ModelGateway
-from strut.models.schemas import list_schema, object_schema
-from strut.operators.briefs import NUMBER, TEXT, Brief, Numbered
-from strut.operators.cascade import YES, Cascaded, cascade
-from strut.operators.estimates import confirm
-from strut.operators.judging import Odds, batch_size, judge_all
-from strut.operators.operator import Operator, main_input
-from strut.operators.reader import Reader, gaps
-from strut.operators.results import VERDICTS, Result, Tally, View, columns_of, tag
-from strut.operators.rows import Row, Rows, computed
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.json_schemas import list_schema, object_schema
+from strut.operators.base import Operator, main_input
 from strut.operators.search import Conditions, Texts
+from strut.tables.columns import Columns, source_of
+from strut.tables.phrasing import conditions_in
 
 TASK = Entry("filter.task", "Keep the items that meet this criterion, each with a reason of a few words: {criterion}")
 CASCADE_FROM = Entry("filter.cascade_from_rows", 100)

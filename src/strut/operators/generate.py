@@ -3,11 +3,11 @@
 from pydantic import Field
 
 from strut.base.harness import Entry
+from strut.evidence.generation.writer import Commission
+from strut.evidence.rows import Rows
 from strut.journal import CallContext
-from strut.operators.operator import main_input
-from strut.operators.rows import Rows
-from strut.operators.writer import Prose, Writer, WritingInput
-from strut.operators.writing import Commission
+from strut.operators.base import main_input
+from strut.operators.base_writer import Prose, Writer, WritingInput
 
 SENTENCES = Entry("generate.sentences", 8)
 

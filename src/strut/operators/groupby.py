@@ -7,24 +7,24 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.errors import ContextOverflow, InputError
 from strut.base.harness import Entry
 from strut.base.progress import Progress
+from strut.evidence.batch_request import NUMBER, TEXT, Brief, Numbered
+from strut.evidence.cost_estimates import confirm
+from strut.evidence.results import VERDICTS, Result, Tally, View
+from strut.evidence.row_loader import gaps
+from strut.evidence.rows import Row, Rows, as_text
+from strut.evidence.selection.clustering import themes
+from strut.index.catalog.aspects import key_of
 from strut.journal import CallContext
-from strut.knowledge.aspects import key_of
-from strut.knowledge.columns import Columns
-from strut.models.gateway import ModelGateway
-from strut.models.schemas import list_schema, object_schema
-from strut.operators.briefs import NUMBER, TEXT, Brief, Numbered
-from strut.operators.estimates import confirm
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.json_schemas import list_schema, object_schema
+from strut.operators.base import Operator, main_input
 from strut.operators.filter import Source
-from strut.operators.operator import Operator, main_input
-from strut.operators.reader import gaps
-from strut.operators.results import VERDICTS, Result, Tally, View
-from strut.operators.rows import Row, Rows, as_text
-from strut.operators.spellings import merged
-from strut.operators.themes import themes
+from strut.tables.columns import Columns
+from strut.tables.name_variants import merged
 
 TASK = Entry("groupby.task", "Group the items by {key}, and name each group briefly. Leave out an item that fits none.")
 INSTRUCTIONS = Entry(

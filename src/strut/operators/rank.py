@@ -6,22 +6,22 @@ from typing import Any
 
 from pydantic import Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
+from strut.evidence.batch_request import NUMBER, Brief, Numbered
+from strut.evidence.cost_estimates import confirm
+from strut.evidence.results import Result, Tally, View, columns_of, tag
+from strut.evidence.row_loader import gaps
+from strut.evidence.rows import Row, Rows
+from strut.evidence.selection.diversity import spread
+from strut.evidence.selection.yes_no_judge import Odds, batch_size, judge_all
+from strut.evidence.verification.grounding import same_claim
 from strut.journal import CallContext
-from strut.knowledge.columns import Columns
-from strut.models.embedder import Vectors
-from strut.models.schemas import list_schema, object_schema
-from strut.operators.briefs import NUMBER, Brief, Numbered
-from strut.operators.estimates import confirm
-from strut.operators.grounding import same_claim
-from strut.operators.judging import Odds, batch_size, judge_all
-from strut.operators.operator import Operator, main_input
-from strut.operators.ordering import spread
-from strut.operators.reader import gaps
-from strut.operators.reducers import HIGH, LOW, magnitudes
-from strut.operators.results import Result, Tally, View, columns_of, tag
-from strut.operators.rows import Row, Rows
+from strut.models.encoders.embedder import Vectors
+from strut.models.llm.json_schemas import list_schema, object_schema
+from strut.operators.base import Operator, main_input
+from strut.tables.columns import Columns
+from strut.tables.reducers import HIGH, LOW, magnitudes
 
 TASK = Entry("rank.task", "Score every item from 0 to 10 by this criterion: {criterion}")
 REPEAT = Entry("rank.repeat_above", 0.9, within=(0.7, 1))

@@ -9,21 +9,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.text import listed, only_if
+from strut.base.safe_text import listed, only_if
+from strut.evidence.extraction.from_tables import tables_in
+from strut.evidence.results import TOP_HITS, Result, Tally, View, columns_of
+from strut.evidence.rows import Row, computed
+from strut.evidence.scope import FAMILIES, Scope, Selection, selection
+from strut.index import Hit, Origin
+from strut.index.catalog.where import parse
+from strut.index.search.searcher import Searcher
+from strut.index.storage.document_store import Shelf
 from strut.journal import CallContext
-from strut.knowledge import Hit, Origin
-from strut.knowledge.searcher import Searcher
-from strut.knowledge.shelf import Shelf
-from strut.knowledge.where import parse
-from strut.operators.operator import Operator
-from strut.operators.results import TOP_HITS, Result, Tally, View, columns_of
-from strut.operators.rows import Row, computed
-from strut.operators.scope import FAMILIES, Scope, Selection, selection
-from strut.operators.tables import tables_in
+from strut.operators.base import Operator
 
 DEFAULT_LIMIT = 10
 PASSAGES_WITHOUT_TABLES = 3

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.base.text import counted
+from strut.base.safe_text import counted
+from strut.evidence.results import Result, View
+from strut.evidence.row_loader import as_aspects
+from strut.evidence.rows import Row, Rows, computed
 from strut.journal import CallContext
-from strut.operators.operator import READING, Operator, main_input
-from strut.operators.reader import as_aspects
-from strut.operators.results import Result, View
-from strut.operators.rows import Row, Rows, computed
+from strut.operators.base import READING, Operator, main_input
 from strut.tool_gateway import Capability, Risk
 from strut.tool_gateway.tool import Masks
 

@@ -5,17 +5,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.text import counted, listed
+from strut.base.safe_text import counted, listed
+from strut.evidence.results import View, columns_of
+from strut.evidence.rows import Row, Rows, computed
+from strut.evidence.scope import Scope, selection
+from strut.index import Origin
+from strut.index.catalog.catalog import Catalog, Direction, Hop
 from strut.journal import CallContext
-from strut.knowledge import Origin
-from strut.knowledge.catalog import Catalog, Direction, Hop
-from strut.operators.operator import Operator, main_input
-from strut.operators.results import View, columns_of
-from strut.operators.rows import Row, Rows, computed
-from strut.operators.scope import Scope, selection
+from strut.operators.base import Operator, main_input
 from strut.operators.search import Found, Texts, located
 
 DECLARED = {"requires", "supersedes", "implements"}

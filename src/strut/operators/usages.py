@@ -6,30 +6,30 @@ from pathlib import Path
 
 from pydantic import Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.text import counted, only_if
+from strut.base.safe_text import counted, only_if
+from strut.code.syntax import usages
+from strut.code.syntax.languages import language_of
+from strut.code.syntax.parsed_file import Source as Program
+from strut.evidence.results import View, columns_of
+from strut.evidence.rows import Row, Source, computed
+from strut.evidence.scope import FAMILIES, Scope, selection
+from strut.index import Hit, Origin
+from strut.index.documents import Excerpt, Unreadable
+from strut.index.readers.decoding import decode
+from strut.index.storage.document_store import Shelf
 from strut.journal import CallContext
-from strut.knowledge import Hit, Origin
-from strut.knowledge.decoding import decode
-from strut.knowledge.documents import Excerpt, Unreadable
-from strut.knowledge.shelf import Shelf
-from strut.operators.operator import Operator
-from strut.operators.results import View, columns_of
-from strut.operators.rows import Row, Source, computed
-from strut.operators.scope import FAMILIES, Scope, selection
+from strut.operators.base import Operator
 from strut.operators.search import Conditions, Found, located
-from strut.syntax import uses
-from strut.syntax.languages import language_of
-from strut.syntax.source import Source as Program
 
 VERBS = {"definition": "defined", "call": "called", "use": "used"}
 
 
 class UsagesInput(Data):
     name: str = Field(pattern=r"^[\w$]+[?!]?$")
-    role: uses.Role = Field("use", description="A call is a use too.")
+    role: usages.Role = Field("use", description="A call is a use too.")
     where: Conditions = []
     scope: Scope = Scope()
 
@@ -88,7 +88,7 @@ def _rows(name: str, origin: Origin, shelf: Shelf) -> Iterator[Row]:
     passages = shelf.passages(origin)
     if not (language := language_of(origin.path)) or passages[0].stale:
         raise Unreadable
-    for use in dict.fromkeys(uses.uses_of(name, Program(language, decode(Path(origin.path).read_bytes())))):
+    for use in dict.fromkeys(usages.uses_of(name, Program(language, decode(Path(origin.path).read_bytes())))):
         if source := _line(use.line, name, passages):
             fields = {"line": use.line, "role": use.role, "in": ".".join(use.within), "code": source.quote}
             yield Row(sources=(source,), fields=fields)

@@ -5,18 +5,18 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
+from strut.evidence.batch_request import NUMBER, Brief, Numbered
+from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.rows import Row, Rows, Statement
+from strut.evidence.scope import Scope
+from strut.evidence.selection.yes_no_judge import with_progress
+from strut.evidence.verification import stances
+from strut.evidence.verification.quoting import is_stated
 from strut.journal import CallContext
-from strut.models.schemas import list_schema, object_schema, one_of
-from strut.operators import stances
-from strut.operators.briefs import NUMBER, Brief, Numbered
-from strut.operators.judging import with_progress
-from strut.operators.operator import Operator, main_input
-from strut.operators.quoting import is_stated
-from strut.operators.results import Result, Tally, View, tag
-from strut.operators.rows import Row, Rows, Statement
-from strut.operators.scope import Scope
+from strut.models.llm.json_schemas import list_schema, object_schema, one_of
+from strut.operators.base import Operator, main_input
 from strut.operators.search import Search, SearchInput
 
 TASK = Entry(

@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from strut.base.text import one_line
+from strut.base.safe_text import one_line
 from strut.sandbox.job import ENVIRONMENT, HOME, Confinement, Killed
 from strut.sandbox.toolchains import toolchains
 

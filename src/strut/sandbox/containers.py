@@ -10,7 +10,7 @@ from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
 from contextlib import suppress
 from dataclasses import dataclass
 
-from strut.base.text import one_line
+from strut.base.safe_text import one_line
 from strut.sandbox.job import ENVIRONMENT, HOME, Confinement, Killed, Mount
 
 ENGINE_SECONDS = 20

@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from strut.base.errors import NotApproved, Refused, StrutError
-from strut.base.nesting import load_toml
+from strut.base.nesting_limits import load_toml
 from strut.base.progress import Approval, Approve, Notice, Report
-from strut.base.text import one_line
+from strut.base.safe_text import one_line
 from strut.sandbox import containers
 
 BARE = "FROM debian:stable-slim\n"

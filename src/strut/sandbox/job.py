@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 
 Killed = Literal["timeout", "output", "memory", "pids"]
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from strut.base.budget import Usage
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.errors import InputError, NotApproved, Refused, Timeout, UnknownOutcome
 from strut.base.progress import Approval
 from strut.base.secrets.masking import masks_in

@@ -12,8 +12,8 @@ from functools import cache, reduce
 from typing import Literal
 
 from strut.base.errors import InputError
+from strut.base.safe_text import listed
 from strut.base.settings import Rule
-from strut.base.text import listed
 from strut.tool_gateway.tool import Capability, Contract, Risk
 
 

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from strut.base.data import Data, explain
+from strut.base.data_model import Data, explain
 from strut.base.errors import InputError
 from strut.base.harness import Entry, Harness
 from strut.journal import CallContext

@@ -4,14 +4,11 @@ and `refactoring` in its code; and the offline `docs`.
 
 from typing import Any
 
-from strut.code.intelligence import Code
-from strut.knowledge.docsets import Docs
+from strut.code.navigator import Code
+from strut.docsets import Docs
 from strut.sandbox import Sandbox
 from strut.tool_gateway import Tool
-from strut.tools.docs import GetDoc, SearchDocs
-from strut.tools.edits import EditFile, WriteFile
-from strut.tools.files import Grep, ListFiles, ReadFile
-from strut.tools.navigation import (
+from strut.tools.code_navigation import (
     CodeActions,
     Diagnostics,
     FindCode,
@@ -21,8 +18,11 @@ from strut.tools.navigation import (
     ListSymbols,
     RepoMap,
 )
+from strut.tools.docsets import GetDoc, SearchDocs
+from strut.tools.edit_files import EditFile, WriteFile
+from strut.tools.read_files import Grep, ListFiles, ReadFile
 from strut.tools.refactoring import ApplyAction, FormatFile, RenameSymbol
-from strut.tools.shell import RunShell
+from strut.tools.shell.run_shell import RunShell
 from strut.tools.undo import Undo
 from strut.workspace import History
 

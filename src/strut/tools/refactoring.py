@@ -7,16 +7,16 @@ from typing import TypeVar
 
 from pydantic import PrivateAttr
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.text import encodable, listed
-from strut.code.intelligence import Code
+from strut.base.safe_text import encodable, listed
+from strut.code.navigator import Code
 from strut.code.results import Origin, Place, Proposal
 from strut.journal import CallContext
 from strut.tool_gateway import Tool
-from strut.tools.changing import CHANGING, made_before, make
-from strut.tools.navigation import AtSymbol, InFile
+from strut.tools.apply_changes import CHANGING, made_before, make
+from strut.tools.code_navigation import AtSymbol, InFile
 from strut.workspace import Change, History
 
 

@@ -3,14 +3,14 @@
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.base.text import encodable
+from strut.base.safe_text import encodable
 from strut.journal import CallContext
 from strut.tool_gateway import Tool
-from strut.tools.changing import CHANGING
+from strut.tools.apply_changes import CHANGING
 from strut.workspace import History
-from strut.workspace.undoing import undo
+from strut.workspace.undo.revert import undo
 
 
 class UndoInput(Data):

@@ -10,14 +10,14 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.widgets import ContentSwitcher, Static
 
-from strut.control import Answer
-from strut.control.intent import is_task
-from strut.tui import status
+from strut.answering.answer import Answer
+from strut.questions.question_or_task import is_task
+from strut.tui import status_bar
 from strut.tui.commands import COMMANDS, welcome
 from strut.tui.completion import completions
 from strut.tui.dialogs import ApprovalDialog, PassageDialog
-from strut.tui.page import Page
 from strut.tui.prompt import Prompt
+from strut.tui.scroll_view import Page
 from strut.tui.session import Session
 from strut.tui.turn import Turn
 from strut.tui.views import VIEWS
@@ -169,9 +169,11 @@ class StrutApp(App[None]):
         self._draw_page()
         state = self._moment.state if self._moment else None
         bars = {
-            "tabs": status.tabs(str(self._switcher.current)),
-            "hint": status.scrubber(state, len(session.timeline)) if state else status.hint(session, self._prompt.text),
-            "status": status.status(session, self.size.width - 2),
+            "tabs": status_bar.tabs(str(self._switcher.current)),
+            "hint": status_bar.scrubber(state, len(session.timeline))
+            if state
+            else status_bar.hint(session, self._prompt.text),
+            "status": status_bar.status(session, self.size.width - 2),
         }
         for name, text in bars.items():
             if self._is_new(name, text):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval
-from strut.base.text import counted, escape_markdown, listed, only_if
-from strut.operators.rows import decoded
+from strut.base.safe_text import counted, escape_markdown, listed, only_if
+from strut.evidence.rows import decoded
 from strut.tool_gateway.policy import PROFILES
 from strut.tui.session import Session
 

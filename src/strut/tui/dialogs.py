@@ -11,12 +11,12 @@ from textual.events import Key
 from textual.screen import ModalScreen
 from textual.widgets import Button, Static
 
+from strut.answering.answer import Citation
 from strut.base.errors import StrutError
 from strut.base.folders import place
 from strut.base.progress import Approval
-from strut.base.text import one_line, printable
-from strut.control import Citation
-from strut.knowledge import Passage
+from strut.base.safe_text import one_line, printable
+from strut.index import Passage
 
 SECONDS_TO_READ = 0.5
 """A key that comes sooner after the dialog, or after other typing, was meant for the prompt."""

@@ -8,7 +8,7 @@ from textual import events
 from textual.message import Message
 from textual.widgets import TextArea
 
-from strut.base.text import printable
+from strut.base.safe_text import printable
 
 NEW_LINE = {"ctrl+j", "shift+enter", "alt+enter"}
 

@@ -7,13 +7,13 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any
 
-from strut.api import jobs
-from strut.api.desk import Desk, Standing
+from strut.api.interface_api import Desk, Standing
 from strut.base.budget import Usage
 from strut.base.errors import Cancelled, StrutError
 from strut.base.progress import Approval
 from strut.base.secrets import redact
 from strut.journal import RunState
+from strut.service import background_jobs
 from strut.tui.turn import Turn
 
 SECONDS_TO_WIND_UP = 10
@@ -34,7 +34,7 @@ class Session:
         self.verify = ""
         self.follows: dict[str, str] = {}
         """The run that the next `ask`, and the next `do`, goes on from."""
-        self._job: jobs.Job[str] | None = None
+        self._job: background_jobs.Job[str] | None = None
         self._usage: dict[str, Usage] = {}
 
     @property
@@ -49,7 +49,7 @@ class Session:
 
     def start(self, said: str, work: Callable[[], str]) -> None:
         self.turns.append(turn := Turn(said))
-        self._job = jobs.Job(work, turn.watch)
+        self._job = background_jobs.Job(work, turn.watch)
 
     def refuse(self, said: str, reason: str) -> None:
         self.turns.append(turn := Turn(said))
@@ -83,7 +83,7 @@ class Session:
         """Called by a job, which waits for the person, or until it is cancelled."""
         answer: Future[bool] = Future()
         self.approvals.append((approval, answer))
-        waiting: list[Future[Any]] = [answer, *([job.cancelled] if (job := jobs.current.get()) else [])]
+        waiting: list[Future[Any]] = [answer, *([job.cancelled] if (job := background_jobs.current.get()) else [])]
         wait(waiting, return_when="FIRST_COMPLETED")
         if not answer.done():
             raise Cancelled("Interrupted.")
@@ -111,7 +111,7 @@ class Session:
         self.desk.close()
 
     def _open(self, settings: dict[str, Any]) -> Desk:
-        return Desk(watch=jobs.tell, approve=self.approve, **settings)
+        return Desk(watch=background_jobs.tell, approve=self.approve, **settings)
 
     def _deny_all(self) -> None:
         while self.approvals:

@@ -3,9 +3,9 @@
 import time
 from dataclasses import dataclass, field
 
-from strut.api.runs import Result, result_of
 from strut.base.progress import Activity, Draft, Finding, News, Notice, Progress
 from strut.journal import RunState
+from strut.presentation.results import Result, result_of
 
 
 @dataclass(eq=False)

@@ -15,8 +15,8 @@ from typing import Any
 
 from strut.base.errors import InputError, Refused, StrutError
 from strut.base.progress import Notice, Report
-from strut.base.text import one_line
-from strut.workers import parcels
+from strut.base.safe_text import one_line
+from strut.workers import serialization
 from strut.workers.pool import A, B, release
 
 CONNECT_SECONDS = 4
@@ -149,14 +149,14 @@ class Cluster:
         return int(sum(threads.values()))
 
     def _submit(self, function: Callable[[A], B], item: A) -> Any:
-        parcel, shared = parcels.packed(function, item)
+        parcel, shared = serialization.packed(function, item)
         for digest in shared.keys() - self._shared.keys():
             # As a task's result, and not scattered, so that it can be had again when the worker that held it is lost.
             self._shared[digest] = self._client.submit(
                 bytes, pickle.dumps(shared[digest]), key=f"shared-{uuid.uuid4().hex}"
             )
         needed = {digest: self._shared[digest] for digest in shared}
-        return self._client.submit(parcels.carry_out, release(), parcel, needed, key=f"strut-{uuid.uuid4().hex}")
+        return self._client.submit(serialization.carry_out, release(), parcel, needed, key=f"strut-{uuid.uuid4().hex}")
 
     def _result(self, future: Any) -> Any:
         while True:
@@ -167,7 +167,7 @@ class Cluster:
             except (Exception, CancelledError) as error:
                 raise self._lost(one_line(f"{type(error).__name__}: {error}")[:200]) from error
             else:
-                return parcels.opened(outcome)
+                return serialization.opened(outcome)
 
     def _look(self) -> None:
         """Dask would wait for ever."""

@@ -9,10 +9,10 @@ from pathlib import Path
 from strut.base.errors import InputError, Refused
 from strut.base.secrets.masking import Masker, masker_for
 from strut.base.secrets.private_keys import is_private_key
-from strut.workspace import swap
-from strut.workspace.paths import readable, writable
-from strut.workspace.text import Text
-from strut.workspace.versions import NOTHING, Version
+from strut.workspace.changes import compare_and_swap
+from strut.workspace.changes.versions import NOTHING, Version
+from strut.workspace.editable_text import Text
+from strut.workspace.path_rules import readable, writable
 
 LARGEST_FILE = 20_000_000
 ABSENT = "absent"
@@ -99,20 +99,20 @@ class Workspace:
         self.require_unchanged(change)
         path.parent.mkdir(parents=True, exist_ok=True)
         old = NOTHING if change.before is None else Version.of(path.lstat().st_mode, change.before)
-        with swap.parent_of(self.root, path.relative_to(self.root).as_posix()) as (folder, name):
+        with compare_and_swap.parent_of(self.root, path.relative_to(self.root).as_posix()) as (folder, name):
             try:
-                swap.discard_draft(folder, name)
+                compare_and_swap.discard_draft(folder, name)
                 if change.after is not None:
-                    swap.write(folder, swap.draft_name(name), old.mode or None, change.after)
-                    swap.replace(folder, name, old)
+                    compare_and_swap.write(folder, compare_and_swap.draft_name(name), old.mode or None, change.after)
+                    compare_and_swap.replace(folder, name, old)
                 elif old != NOTHING:
-                    swap.remove(folder, name, old)
+                    compare_and_swap.remove(folder, name, old)
             except OSError as error:
-                if error.strerror in {swap.CHANGED, swap.BEING_WRITTEN}:
+                if error.strerror in {compare_and_swap.CHANGED, compare_and_swap.BEING_WRITTEN}:
                     raise Refused(f"{change.name} was not changed: {error.strerror}. Read it again.") from None
                 raise OSError(error.errno, error.strerror, str(path)) from None
             finally:
-                swap.discard_draft(folder, name)
+                compare_and_swap.discard_draft(folder, name)
 
     def require_unchanged(self, change: Change) -> None:
         if self._bytes(writable(self.root, change.name), change.name) != change.before:

@@ -11,7 +11,7 @@ from itertools import count
 
 from strut.base.errors import InputError
 from strut.base.secrets.masking import MASK, Masker
-from strut.workspace.text import Text
+from strut.workspace.editable_text import Text
 
 FIRST_STAND_IN = 0x20000
 """Rare letters: a parser takes one for a word, and a message shows it unescaped."""

@@ -7,7 +7,7 @@
 import re
 
 from strut.base.secrets.environment import KEY_VARIABLES, SHORTEST_KEY, own_keys
-from strut.base.secrets.names import is_secret, secrets_among
+from strut.base.secrets.file_names import is_secret, secrets_among
 
 __all__ = ["KEY_VARIABLES", "SHORTEST_KEY", "is_secret", "redact", "secrets_among"]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from strut.base.secrets.secret_settings import HARMLESS, is_stand_in, looks_random
 from strut.base.secrets.tokens import Span
-from strut.base.secrets.values import HARMLESS, is_stand_in, looks_random
 
 _URL_PASSWORD = re.compile(r"""://[^\s:/"'<>]{0,200}:([^\s/"<>\\]{1,512})@[\w\[${]""")
 _URL_TOKEN = re.compile(r"https?://([\w-]{20,200})(?::[\w-]{0,20})?@\w")

@@ -8,11 +8,9 @@ import re
 import string
 from collections.abc import Iterator
 
+from strut.base.secrets.code_or_config import Kind, Surroundings
 from strut.base.secrets.logins import find_logins
-from strut.base.secrets.surroundings import Kind, Surroundings
-from strut.base.secrets.tables import find_in_tables
-from strut.base.secrets.tokens import Span
-from strut.base.secrets.values import (
+from strut.base.secrets.secret_settings import (
     QUALIFIERS,
     Secrecy,
     is_no_variable,
@@ -22,6 +20,8 @@ from strut.base.secrets.values import (
     names_a_secret,
     secrecy_of,
 )
+from strut.base.secrets.tables import find_in_tables
+from strut.base.secrets.tokens import Span
 
 LONGEST_VALUE = 4096
 LONGEST_NAME = 80

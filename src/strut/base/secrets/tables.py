@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from strut.base.secrets.secret_settings import Secrecy, is_no_variable, is_secret_value, secrecy_of
 from strut.base.secrets.tokens import Span
-from strut.base.secrets.values import Secrecy, is_no_variable, is_secret_value, secrecy_of
 
 _HEADING = re.compile(r"[ *`\"]*([A-Za-z][\w -]{0,40}?)[ *`\"\r]*")
 _TELLING = re.compile(r"passw|secret|token|key")

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from strut.base.folders import short_path
-from strut.base.text import counted, one_line
+from strut.base.safe_text import counted, one_line
 from strut.cli.options import common_options, corpus_option, opened, where_option
 from strut.cli.output import print_json, public_fields
 
 if TYPE_CHECKING:
-    from strut.knowledge import Link
+    from strut.index import Link
 
 type_option = click.option(
     "--type", "link_type", required=True, metavar="T", help="Such as cites, requires or supersedes."

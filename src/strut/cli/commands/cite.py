@@ -1,6 +1,6 @@
 import click
 
-from strut.base.text import printable
+from strut.base.safe_text import printable
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_heading, print_json
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strut.base.errors import InputError
-from strut.base.text import counted, listed, one_line, printable
+from strut.base.safe_text import counted, listed, one_line, printable
 from strut.cli.options import all_of, common_options, opened, profile_option
 from strut.cli.output import print_diff, print_json
 
@@ -115,7 +115,7 @@ def map_command(focus: tuple[str, ...], tokens: int, **options: Any) -> None:
 
     Example: strut code map --tokens 2000 Cart src/billing
     """
-    from strut.code.ranking import drawn
+    from strut.code.repo_map import drawn
 
     _show(lambda strut: strut.code.map(" ".join(focus), tokens=tokens), lambda found: drawn(found.results), **options)
 

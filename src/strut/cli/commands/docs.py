@@ -1,6 +1,6 @@
 import click
 
-from strut.base.text import counted, one_line, printable
+from strut.base.safe_text import counted, one_line, printable
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_markdown, print_table
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from strut.base.text import counted, one_line
-from strut.cli.benches import opened_bench, span, suite_options
+from strut.base.safe_text import counted, one_line
+from strut.cli.eval_options import opened_bench, span, suite_options
 from strut.cli.options import opened, pairs
 from strut.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from strut.evolution.evaluation import Evaluation, Scores
+    from strut.evolution.eval.evaluation import Evaluation, Scores
 
 SHOWN = 15
 
@@ -47,7 +47,7 @@ def command(changes: dict[str, Any], against: dict[str, Any], run: str | None, a
     """
     if run:
         return _save(run, options["suite"], options["workspace"], as_json=as_json)
-    from strut.evolution.evaluation import evaluate
+    from strut.evolution.eval.evaluation import evaluate
 
     with opened_bench(**options) as bench:
         evaluation = evaluate(bench, changes, against)
@@ -55,7 +55,7 @@ def command(changes: dict[str, Any], against: dict[str, Any], run: str | None, a
 
 
 def _save(run: str, suite: Path, workspace: str | None, *, as_json: bool) -> None:
-    from strut.evolution.saving import save
+    from strut.evolution.eval.case_from_run import save
 
     with opened(workspace) as strut:
         case = save(strut, run, suite)

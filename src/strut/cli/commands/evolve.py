@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strut.base.folders import find_workspace
-from strut.base.text import counted, one_line
-from strut.cli.benches import opened_bench, span, suite_options
+from strut.base.safe_text import counted, one_line
+from strut.cli.eval_options import opened_bench, span, suite_options
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from strut.evolution.records import Search
+    from strut.evolution.records_db import Search
 
 
 @click.group("evolve")
@@ -36,7 +36,7 @@ def run(rounds: int, components: tuple[str, ...], as_json: bool, **options: Any)
 
     Example: strut evolve run cases.yml --component "search.*" --max-seconds 600
     """
-    from strut.evolution.promotion import evolve
+    from strut.evolution.search.promotion import evolve
 
     with opened_bench(**options) as bench:
         search = evolve(bench, rounds, components)
@@ -55,7 +55,7 @@ def history(workspace: str | None, as_json: bool) -> None:
 
     Example: strut evolve history
     """
-    from strut.evolution import promotion
+    from strut.evolution.search import promotion
 
     searches, revisions = promotion.history(find_workspace(workspace))
     if as_json:
@@ -104,7 +104,7 @@ def rollback(workspace: str | None, as_json: bool) -> None:
 
     Example: strut evolve rollback
     """
-    from strut.evolution import promotion
+    from strut.evolution.search import promotion
 
     revision = promotion.rollback(find_workspace(workspace))
     if as_json:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from strut.base.errors import StrutError
-from strut.base.text import printable
+from strut.base.safe_text import printable
 from strut.cli.options import common_options, opened, profile_option, take_settings
 from strut.cli.output import print_json
 

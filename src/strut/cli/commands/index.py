@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from strut.base.text import counted, one_line
+from strut.base.safe_text import counted, one_line
 from strut.cli.options import cluster_option, common_options, opened, run_options
 from strut.cli.output import print_json
 
 if TYPE_CHECKING:
-    from strut.knowledge import Indexed
+    from strut.index import Indexed
 
 COUNTS = ("added", "updated", "removed", "unchanged")
 EXAMPLES = 3

@@ -1,6 +1,6 @@
 import click
 
-from strut.base.text import one_line
+from strut.base.safe_text import one_line
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_table
 

@@ -4,7 +4,7 @@ import click
 
 from strut.base.errors import InputError
 from strut.base.folders import short_path
-from strut.base.text import counted, one_line, printable
+from strut.base.safe_text import counted, one_line, printable
 from strut.cli.exports import Exports, export_options
 from strut.cli.options import (
     cluster_option,

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from strut.base.text import counted, listed, one_line
+from strut.base.safe_text import counted, listed, one_line
 from strut.cli.exports import Exports, export_options
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_table

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from strut.base.errors import InputError
-from strut.base.text import one_line
+from strut.base.safe_text import one_line
 from strut.cli.options import common_options, corpus_option, opened, where_option
 from strut.cli.output import print_heading, print_json
 
 if TYPE_CHECKING:
-    from strut.knowledge import Hit
+    from strut.index import Hit
 
 
 @click.command("search")
@@ -58,7 +58,7 @@ def command(
 
 
 def _read_queries(file: Path) -> Iterator[tuple[object, str]]:
-    from strut.knowledge.decoding import decode
+    from strut.index.readers.decoding import decode
 
     for number, line in enumerate(decode(file.read_bytes()).split("\n"), 1):
         if line.strip():

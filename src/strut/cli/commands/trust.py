@@ -1,6 +1,6 @@
 import click
 
-from strut.base.text import listed, one_line
+from strut.base.safe_text import listed, one_line
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_json
 

@@ -7,7 +7,7 @@ from strut.domains.rails.index import Application
 from strut.domains.rails.models import Rule, doubts
 from strut.domains.rails.outline import Declared
 from strut.domains.rails.routes import Routes
-from strut.domains.rails.ruby import listed_of
+from strut.domains.rails.ruby_literals import listed_of
 from strut.plugin import Data
 
 _FILTER = re.compile(r"(skip_|prepend_|append_)?(before|after|around)_(?:action|filter)")

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from strut.base.database import Database
-from strut.base.text import encodable, listed
+from strut.base.safe_text import encodable, listed
 from strut.domains.rails.inflector import Inflector
 from strut.domains.rails.outline import Declared, Macro, Outline, outline
-from strut.domains.rails.ruby import Call, calls, parsed
+from strut.domains.rails.ruby_literals import Call, calls, parsed
 from strut.plugin import InputError, StrutError
 from strut.workspace import Survey, Workspace
 

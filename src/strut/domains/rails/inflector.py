@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import inflection
 
-from strut.domains.rails.ruby import Call
+from strut.domains.rails.ruby_literals import Call
 
 
 class Inflector:

@@ -6,9 +6,9 @@ from typing import Any
 
 from tree_sitter import Node
 
-from strut.domains.rails.ruby import Call, calls, is_literal, parsed, value_of
+from strut.code.syntax.definitions import spelled
+from strut.domains.rails.ruby_literals import Call, calls, is_literal, parsed, value_of
 from strut.plugin import Data
-from strut.syntax.definitions import spelled
 
 _CONSTANT = re.compile(r"""#(?!\{).*|'[^'\n]*'|"[^"#\n]*"|(?<![\w:.@$])(?:::)?([A-Z]\w*(?:::[A-Z]\w*)*)""")
 _EXAMPLE = re.compile(r"(?m)^[ \t]*(?:(?:it|specify|scenario|example|test)\b[ ({]|def test_)")

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any, cast
 from urllib.parse import quote
 
+from strut.code.syntax.syntax_errors import faults
 from strut.domains.rails.index import Application
-from strut.domains.rails.ruby import MOST_CALLS, Call, Dynamic, Symbol, is_literal, listed_of
-from strut.domains.rails.scope import Level, Resource, Scope, normalised
+from strut.domains.rails.route_scope import Level, Resource, Scope, normalised
+from strut.domains.rails.ruby_literals import MOST_CALLS, Call, Dynamic, Symbol, is_literal, listed_of
 from strut.plugin import Data, InputError
-from strut.syntax.faults import faults
 
 FILE = "config/routes.rb"
 VERBS = ("get", "post", "put", "patch", "delete", "options")

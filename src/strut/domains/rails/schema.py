@@ -7,7 +7,7 @@ from typing import Any
 from tree_sitter import Node
 
 from strut.domains.rails.index import Application
-from strut.domains.rails.ruby import Call, calls, is_literal, parsed
+from strut.domains.rails.ruby_literals import Call, calls, is_literal, parsed
 from strut.plugin import Data
 
 Table = dict[str, "Column"]

@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
-from strut.base.text import listed
-from strut.domains.rails import pack, relations
+from strut.base.safe_text import listed
+from strut.domains.rails import relations, task_context
 from strut.domains.rails.controllers import Controller, controller, controllers
 from strut.domains.rails.index import Application
-from strut.domains.rails.matching import Taken, route_for
 from strut.domains.rails.models import Model, model, models
 from strut.domains.rails.relations import KINDS, Item
+from strut.domains.rails.route_matching import Taken, route_for
 from strut.domains.rails.routes import Route, Routes
 from strut.domains.rails.schema import Schema
 from strut.plugin import LOOKING, CallContext, Data, Entry, Host, InputError, Tool
@@ -54,9 +54,9 @@ class ShowModel(Query[Named, Model]):
         return model(app, Schema(app), app.find(asked.name, models(app), "model"))
 
     def render(self, output: Model) -> str:
-        return pack.written(
+        return task_context.written(
             f"{output.name} ({output.path}), {f'table {output.table}' if output.table else 'with no table'}",
-            pack.of_model(output),
+            task_context.of_model(output),
         )
 
 
@@ -71,7 +71,7 @@ class ShowController(Query[Named, Controller]):
         return controller(app, Routes(app), app.find(asked.name, controllers(app), "controller"))
 
     def render(self, output: Controller) -> str:
-        return pack.written(f"{output.name} ({output.path})", pack.of_controller(output))
+        return task_context.written(f"{output.name} ({output.path})", task_context.of_controller(output))
 
 
 class Request(Data):
@@ -221,7 +221,7 @@ class GatherContext(Query[PackInput, Pack]):
     offered = ("task",)
 
     def answer(self, app: Application, asked: PackInput, context: CallContext) -> Pack:
-        text, files = pack.pack(app, asked.task, asked.tokens or context.harness[PACK_TOKENS])
+        text, files = task_context.pack(app, asked.task, asked.tokens or context.harness[PACK_TOKENS])
         return Pack(text=text, files=files)
 
     def render(self, output: Pack) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from strut.base.text import counted, only_if
+from strut.base.safe_text import counted, only_if
 from strut.domains.ruby import reports
 from strut.domains.ruby.reports import MARK, Failure, Report
 from strut.plugin import LOOKING, CallContext, Capability, Data, Entry, Host, InputError, Tool

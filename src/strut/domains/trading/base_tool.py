@@ -11,7 +11,7 @@ from strut.domains.trading.pipeline import Pipeline
 from strut.domains.trading.prices import Quotes, from_csv
 from strut.plugin import LOOKING, CallContext, Capability, Data, Host, InputError, Refused, Risk, Tool
 from strut.tool_gateway.policy import profile_named
-from strut.workspace.paths import writable
+from strut.workspace.path_rules import writable
 
 BOOKKEEPING = replace(LOOKING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), timeout=None)
 """It writes in the ledger, and nowhere else."""

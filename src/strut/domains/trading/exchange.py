@@ -11,12 +11,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 from strut.base.secrets import redact
-from strut.domains.trading.book import ZERO, Fill, Ticket
 from strut.domains.trading.market import Market
+from strut.domains.trading.positions import ZERO, Fill, Ticket
 from strut.domains.trading.prices import Quote, Quotes
 from strut.domains.trading.proposal import DOLLARS, Order, plain, positive
-from strut.domains.trading.rules import Rules
-from strut.domains.trading.venues import VENUES, Reply, Unclear, Venue, number
+from strut.domains.trading.settings import Rules
+from strut.domains.trading.supported_exchanges import VENUES, Reply, Unclear, Venue, number
 from strut.plugin import InputError, StrutError
 
 KEYS = {"apiKey": "STRUT_TRADE_API_KEY", "secret": "STRUT_TRADE_SECRET", "password": "STRUT_TRADE_PASSWORD"}

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from strut.base.database import Database
-from strut.domains.trading.book import ZERO, Book, Fill, Kind, Lot, Position, Ticket
+from strut.domains.trading.positions import ZERO, Book, Fill, Kind, Lot, Position, Ticket
 from strut.domains.trading.prices import Quote, Quotes
 from strut.domains.trading.proposal import Order, exactly, money, plain
-from strut.domains.trading.rules import Rules
 from strut.domains.trading.schema import MIGRATIONS
+from strut.domains.trading.settings import Rules
 from strut.plugin import Data
 
 _TICKETS = """SELECT key, symbol, quantity, stop, kind, state, price, closes, since, exchange_id, is_traceable,

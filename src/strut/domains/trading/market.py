@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from strut.domains.trading.book import ZERO, Book, Lot, Ticket
+from strut.domains.trading.positions import ZERO, Book, Lot, Ticket
 from strut.domains.trading.proposal import Order, plain
 
 STOP_LIMIT_PERCENT = 5

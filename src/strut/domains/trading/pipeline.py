@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
-from strut.domains.trading import paper, risk
-from strut.domains.trading.book import Book
+from strut.domains.trading import paper_trading, risk
 from strut.domains.trading.exchange import Exchange
 from strut.domains.trading.ledger import Books, Ledger
-from strut.domains.trading.live import Live
+from strut.domains.trading.live_trading import Live
 from strut.domains.trading.market import Market, stranded
+from strut.domains.trading.positions import Book
 from strut.domains.trading.prices import Quote, Quotes, fresh
 from strut.domains.trading.proposal import Order, Proposal, Rejected, money, plain, validated
-from strut.domains.trading.rules import Rules
+from strut.domains.trading.settings import Rules
 from strut.domains.trading.verdict import Verdict, verdict_on
 from strut.plugin import StrutError
 
@@ -42,7 +42,7 @@ class Pipeline:
             quotes = {symbol: f"is not to be had: {str(error).rstrip('.')}"}
         market = self._market(symbol)
         with self.ledger.opened() as books:
-            stopped = [] if rules.mode == "live" else paper.stop_on_past(books, quotes, rules)
+            stopped = [] if rules.mode == "live" else paper_trading.stop_on_past(books, quotes, rules)
             quotes = fresh(quotes, rules.max_price_age)
             try:
                 if books.knows(key):
@@ -62,7 +62,7 @@ class Pipeline:
     def observe(self, books: Books, quotes: Quotes) -> Book:
         """The book at these prices, once paper stops are carried out."""
         if self.rules.mode != "live":
-            paper.stop_on_past(books, quotes, self.rules)
+            paper_trading.stop_on_past(books, quotes, self.rules)
         return self._mark(books, fresh(quotes, self.rules.max_price_age))
 
     def refuse(self, key: str, proposal: Proposal, why: str) -> Verdict:
@@ -79,7 +79,7 @@ class Pipeline:
 
     def _mark(self, books: Books, quotes: Quotes) -> Book:
         if self.rules.mode != "live":
-            paper.stop_on_present(books, quotes, self.rules)
+            paper_trading.stop_on_present(books, quotes, self.rules)
         return books.book(quotes)
 
     def _market(self, symbol: str) -> Market | str:
@@ -101,7 +101,7 @@ class Pipeline:
         rules = self.rules
         # An order that closes goes before the stops, at the same price, so that the two don't both sell.
         if not books.book(quotes).is_closed_by(order):
-            stopped = stopped + paper.stop_on_present(books, quotes, rules)
+            stopped = stopped + paper_trading.stop_on_present(books, quotes, rules)
         if any((exit_order.symbol, exit_order.side) == (order.symbol, order.side) for exit_order in stopped):
             held = plain(books.positions()[order.symbol].quantity)
             raise Rejected("validation", f"a stop was filled first, and {held} {order.symbol} is held now")
@@ -113,7 +113,7 @@ class Pipeline:
         if rules.mode == "shadow":
             books.audit(key, "execution", "recorded", str(order))
         else:
-            paper.fill(books, key, order.quantity, quote, rules)
+            paper_trading.fill(books, key, order.quantity, quote, rules)
 
     def _reserve_live(
         self, books: Books, key: str, order: Order, quotes: Quotes, market: Market | str, unprotected: Sequence[str]

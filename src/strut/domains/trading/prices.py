@@ -12,8 +12,8 @@ from decimal import Decimal
 from pathlib import Path
 
 from strut.domains.trading.proposal import positive
-from strut.knowledge.decoding import decode
-from strut.knowledge.documents import Unreadable
+from strut.index.documents import Unreadable
+from strut.index.readers.decoding import decode
 from strut.plugin import InputError
 
 LARGEST_FILE = 50_000_000

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from strut.base.text import encodable
+from strut.base.safe_text import encodable
 from strut.plugin import Data
 
 DOLLARS = {"USD", "USDT", "USDC"}

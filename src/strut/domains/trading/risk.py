@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from strut.domains.trading.book import Book
+from strut.domains.trading.positions import Book
 from strut.domains.trading.prices import Quote, Quotes
 from strut.domains.trading.proposal import Order, money, plain
-from strut.domains.trading.rules import Rules
+from strut.domains.trading.settings import Rules
 
 
 def opening_faults(order: Order, price: Decimal, book: Book, quotes: Quotes) -> Iterator[str]:

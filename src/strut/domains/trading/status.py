@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from strut.base.text import listed
+from strut.base.safe_text import listed
 from strut.domains.trading.base_tool import Trading
-from strut.domains.trading.book import ZERO, Book
+from strut.domains.trading.positions import ZERO, Book
 from strut.domains.trading.prices import Quote, Quotes, fresh
 from strut.domains.trading.proposal import plain
 from strut.domains.trading.verdict import stop_news

@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import Field
 
-from strut.base.text import fingerprint
+from strut.base.safe_text import fingerprint
 from strut.domains.trading.base_tool import BOOKKEEPING, Trading
-from strut.domains.trading.book import ZERO
 from strut.domains.trading.ledger import Ledger, Record
 from strut.domains.trading.pipeline import Pipeline
+from strut.domains.trading.positions import ZERO
 from strut.domains.trading.proposal import Proposal, money, plain, positive
-from strut.domains.trading.rules import Rules
+from strut.domains.trading.settings import Rules
 from strut.domains.trading.status import Status
-from strut.domains.trading.venues import live_fault
+from strut.domains.trading.supported_exchanges import live_fault
 from strut.domains.trading.verdict import Verdict, verdict_text
 from strut.plugin import LOOKING, CallContext, Capability, Contract, Data, Entry, Host, InputError, Refused, Risk, Tool
 from strut.tool_gateway.policy import profile_named

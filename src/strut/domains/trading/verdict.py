@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from strut.domains.trading.book import ZERO
 from strut.domains.trading.ledger import Books, fee_text
+from strut.domains.trading.positions import ZERO
 from strut.domains.trading.proposal import plain
 from strut.plugin import Data
 

@@ -4,7 +4,7 @@
 are used for, each with the safe path that is taken when there is no answer.
 """
 
-from strut.models.decisions.advice import looks_hard, needs_critic, pick_domains, pick_one
+from strut.models.decisions.classifiers import looks_hard, needs_critic, pick_domains, pick_one
 from strut.models.decisions.gateway import DecisionGateway
 from strut.models.decisions.questions import Decision, DecisionError, Question
 

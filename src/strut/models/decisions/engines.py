@@ -11,11 +11,11 @@ from strut.base.harness import Entry
 from strut.base.progress import Report, ignore
 from strut.journal import CallContext
 from strut.models.decisions.questions import Decision, Question
-from strut.models.embedder import Embedder, Vectors
-from strut.models.messages import Message, Request, estimate_tokens
-from strut.models.model import Model
-from strut.models.providers.hosting import hosted_by
-from strut.models.providers.transport import Body, Transport
+from strut.models.encoders.embedder import Embedder, Vectors
+from strut.models.llm.messages import Message, Request, estimate_tokens
+from strut.models.llm.model import Model
+from strut.models.llm.providers.hosting import hosted_by
+from strut.models.llm.providers.transport import Body, Transport
 
 UNRELATED = Entry("decisions.abstain_below", 0.15)
 SHARPNESS = Entry("decisions.sharpness", 15.0)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, Protocol, Self
 
 from strut.base.budget import Usage
-from strut.base.data import Data
+from strut.base.data_model import Data
 from strut.base.errors import StrutError
 from strut.journal import CallContext
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from strut.tui.lines import Line
+from strut.tui.text_lines import Line
 from strut.tui.turn import Turn
 from strut.tui.views.changes import changes
 from strut.tui.views.conversation import conversation

@@ -6,8 +6,8 @@ from functools import cache, lru_cache, partial
 from rich.syntax import Syntax
 from rich.text import Text
 
-from strut.base.text import listed
-from strut.tui.lines import BLANK, Line, joined, line, wrapped
+from strut.base.safe_text import listed
+from strut.tui.text_lines import BLANK, Line, joined, line, wrapped
 from strut.tui.turn import Turn
 
 LONGEST_LINE = 1000

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from strut.api.past import Undone
+from strut.agent import Outcome
+from strut.answering.answer import Answer
 from strut.base.progress import Progress
-from strut.base.text import counted, listed
-from strut.control import Answer
-from strut.control.outline import COLOURS, MARKS, duration, outline, subject
+from strut.base.safe_text import counted, listed
 from strut.journal import RunState
-from strut.runtime import Outcome
-from strut.tui.lines import BLANK, Line, line, markdown, shortened, wrapped
+from strut.presentation.plan_outline import COLOURS, MARKS, duration, outline, subject
+from strut.presentation.results import Undone
+from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
 
 FINDINGS = 5

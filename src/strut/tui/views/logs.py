@@ -8,8 +8,8 @@ from typing import Any
 from rich.text import Text
 
 from strut.journal import RunState
-from strut.journal.gist import Gist
-from strut.tui.lines import BLANK, Line, joined, line
+from strut.journal.event_summary import Gist
+from strut.tui.text_lines import BLANK, Line, joined, line
 from strut.tui.turn import Turn
 
 OUTPUT_LINES = 8

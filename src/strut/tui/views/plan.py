@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from strut.base.text import only_if
-from strut.control.outline import COLOURS, MARKS, Node, duration, outline
-from strut.tui.lines import BLANK, Line, line, wrapped
+from strut.base.safe_text import only_if
+from strut.presentation.plan_outline import COLOURS, MARKS, Node, duration, outline
+from strut.tui.text_lines import BLANK, Line, line, wrapped
 from strut.tui.turn import Turn
 
 _JOINTS = {

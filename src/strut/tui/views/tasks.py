@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from strut.control.outline import COLOURS, MARKS, Node, duration, steps_of
 from strut.journal import StepState
-from strut.tui.lines import Line, line
+from strut.presentation.plan_outline import COLOURS, MARKS, Node, duration, steps_of
+from strut.tui.text_lines import Line, line
 from strut.tui.turn import Turn
 
 

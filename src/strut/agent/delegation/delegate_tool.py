@@ -1,0 +1,135 @@
+"""delegate: hand a task to a child agent.
+
+A child has a conversation of its own. It shares its parent's run, and so its budget, its scratch and its cancellation.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from strut.agent import Agent, AgentRuntime, Task
+from strut.agent.delegation.registry import DEFAULT, AgentCard, AgentRegistry
+from strut.agent.strategies.react import react
+from strut.agent.task import LONGEST_TASK
+from strut.agent.toolsets import Domain
+from strut.base.data_model import Data
+from strut.base.errors import InputError, Refused
+from strut.base.harness import Entry, Harness
+from strut.base.progress import Activity
+from strut.base.safe_text import listed, one_line, only_if
+from strut.journal import CallContext, step
+from strut.models.decisions import pick_one
+from strut.operators.base import READING
+from strut.plans.yaml_files import Words
+from strut.tool_gateway import Tool
+from strut.tool_gateway.policy import narrowed
+
+DEEPEST = 2
+WHICH = Entry("delegate.which", "Which agent suits this task?")
+SURE = Entry("delegate.other_than_coder_from", 0.7, within=(0.3, 0.95))
+NOTES = Entry("delegate.notes", "{task}\n\nFor background:\n{notes}")
+TEAM = Domain(
+    ("delegate", "scratch"),
+    Entry(
+        "domains.team",
+        "handing work to other agents\ndelegate this to a sub-agent\nhave a reviewer agent look over the work\n"
+        "split the work between several agents",
+    ),
+    floor=Entry("domains.team_floor", 0.95, within=(0.3, 0.99)),
+)
+
+
+class DelegateInput(Data):
+    task: str = Field(pattern=r"\S", max_length=LONGEST_TASK // 2)
+    agent: str = ""
+    capabilities: Words = Field([], description="What the agent must be able to do, if none is named.")
+    notes: list[str] = Field([], description="Background, such as what earlier steps found.")
+    verify: str = ""
+
+
+class Delegated(Data):
+    agent: str
+    answer: str
+    changes: list[str]
+
+
+class Delegate(Tool[DelegateInput, Delegated]):
+    """It has no effects of its own: the child's calls cross the gateway one by one."""
+
+    name = "delegate"
+    description = Entry("delegate.description", "Hand a task to another agent, which sees none of this conversation.")
+    contract = READING
+    input = DelegateInput
+    output = Delegated
+    offered = ("task", "agent")
+
+    def __init__(self, registry: AgentRegistry, runtime: Callable[[], AgentRuntime]) -> None:
+        self._registry = registry
+        self._runtime = runtime
+        self._slots: asyncio.Semaphore | None = None
+
+    def described(self, harness: Harness) -> str:
+        agents = "; ".join(f"{card.name} {card.summary}" for card in self._registry.all(harness).values())
+        return f"{harness[self.description]} The agents: {agents}."
+
+    async def run(self, arguments: DelegateInput, context: CallContext) -> Delegated:
+        if context.depth >= DEEPEST:
+            raise Refused(f"Agents may be nested only {DEEPEST} deep. Do this yourself.")
+        card = await self._pick(arguments, context)
+        notes = "\n".join(arguments.notes)[: LONGEST_TASK // 3]
+        text = context.harness[NOTES].format(task=arguments.task, notes=notes) if notes else arguments.task
+        async with await self._slot(context):
+            context.report(Activity(f"{context.path}, {card.name}: {one_line(arguments.task)[:200]}"))
+            task = Task(text=text, verify=arguments.verify, role=card.instructions)
+            answer = await react(Agent(self._runtime(), task, _narrowed(context, card)))
+        return Delegated(agent=card.name, answer=answer, changes=context.run.state.changed_files(context.path))
+
+    def render(self, output: Delegated) -> str:
+        return "\n".join([output.answer, *only_if(output.changes, f"[It changed {listed(output.changes)}.]")])
+
+    async def _slot(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+        """More agents than the model serves at once would only evict each other's prompts. A child uses its parent's."""
+        concurrency = (await self._runtime().model.traits(context)).concurrency
+        self._slots = self._slots or asyncio.Semaphore(concurrency)
+        return nullcontext() if context.depth else self._slots
+
+    async def _pick(self, arguments: DelegateInput, context: CallContext) -> AgentCard:
+        """By name, else the narrowest that has the capabilities, else by what the task seems to be."""
+        cards = self._registry.all(context.harness)
+        if arguments.agent or arguments.capabilities:
+            return _able(cards, arguments.agent, {each.casefold() for each in arguments.capabilities})
+
+        async def choose(own: CallContext) -> dict[str, Any]:
+            options, harness = {name: card.description for name, card in cards.items()}, own.harness
+            decisions = await self._runtime().decisions()
+            return {
+                "agent": await pick_one(decisions, arguments.task, harness[WHICH], options, harness[SURE], own)
+                or DEFAULT
+            }
+
+        # As a step, so that a resumed child is the same agent, with the same bounds.
+        return _able(cards, (await step(context.within("agent"), "pick_agent", choose))["agent"], set())
+
+
+def _able(cards: Mapping[str, AgentCard], name: str, needed: set[str]) -> AgentCard:
+    if name and name not in cards:
+        raise InputError(f"There is no agent {name}. The agents are {listed(list(cards))}.")
+    able = [
+        each
+        for each in cards.values()
+        if name in {"", each.name} and needed <= set(map(str.casefold, each.capabilities))
+    ]
+    if not able:
+        known = "; ".join(f"{each.name} has {listed(each.capabilities) or 'none'}" for each in cards.values())
+        raise InputError(f"No such agent has the capabilities {listed(sorted(needed))}: {known}.")
+    return min(able, key=lambda each: len(each.capabilities))
+
+
+def _narrowed(context: CallContext, card: AgentCard) -> CallContext:
+    bounds = [frozenset(each) for each in (context.offered, card.tools) if each is not None]
+    offered = frozenset.intersection(*bounds) if bounds else None
+    return replace(context, profile=narrowed(context.profile, card.profile), offered=offered, depth=context.depth + 1)

@@ -1,0 +1,99 @@
+"""How an agent consults the project's index, which first catches up with its edits."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import Field
+
+from strut.agent.toolsets import Domain
+from strut.answering.answer import answer_of
+from strut.answering.pipeline import LONGEST_QUESTION, Asking, Request
+from strut.base.data_model import Data
+from strut.base.harness import Entry
+from strut.base.progress import Report
+from strut.index import KnowledgeBase
+from strut.journal import CallContext
+from strut.operators.base import READING
+from strut.tool_gateway import Tool
+
+PASSAGES = Entry("agent.passages_in_a_search", 5, within=(2, 12))
+KNOWLEDGE = Domain(
+    ("search", "ask"),
+    Entry(
+        "domains.knowledge",
+        "finding things in the project's documents and code by meaning\nwhat do the docs say about this\n"
+        "why did we decide on this approach\nimplement what the design record or specification describes\n"
+        "where in the codebase is this handled\nexplain how this feature works\nsummarize the notes and proposals\n"
+        "make the code follow our guidelines, policy or conventions\nwhich documents cover this topic\n"
+        "find the part of the code that does this, I don't know its name\ndo we already have something for this\n"
+        "follow the rule that was agreed on\ncheck whether a past decision rules this out\n"
+        "dig up the explanation somewhere in our notes\nanswer this from our materials",
+    ),
+)
+
+
+class Found(Data):
+    text: str
+
+
+class ProjectSearchInput(Data):
+    query: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
+
+
+class ProjectSearch(Tool[ProjectSearchInput, Found]):
+    name = "search"
+    description = Entry("agent.search.description", "Find passages of the project's documents and code, by meaning.")
+    contract = READING
+    input = ProjectSearchInput
+    output = Found
+    offered = ("query",)
+
+    def __init__(self, knowledge: KnowledgeBase, root: Path) -> None:
+        self._knowledge = knowledge
+        self._root = root
+
+    async def run(self, arguments: ProjectSearchInput, context: CallContext) -> Found:
+        def search(report: Report) -> Found:
+            catch_up(self._knowledge, self._root, report)
+            with self._knowledge.searching([], "", context.harness, report) as searcher:
+                hits = searcher.passages(arguments.query, context.harness[PASSAGES])
+            paths = (Path(hit.path) for hit in hits)
+            names = [path.relative_to(self._root) if path.is_relative_to(self._root) else path for path in paths]
+            return Found(
+                text="\n\n".join(f"{name}:{hit.lines[0]}\n{hit.text}" for name, hit in zip(names, hits, strict=True))
+            )
+
+        return await context.blocking(search)
+
+    def render(self, output: Found) -> str:
+        return output.text or "[Nothing was found.]"
+
+
+class AskInput(Data):
+    question: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
+
+
+class Ask(Tool[AskInput, Found]):
+    name = "ask"
+    description = Entry("ask.description", "Have a question answered from the project's documents, with sources.")
+    contract = READING
+    input = AskInput
+    output = Found
+    offered = ("question",)
+
+    def __init__(self, asking: Asking, root: Path) -> None:
+        self._asking = asking
+        self._root = root
+
+    async def run(self, arguments: AskInput, context: CallContext) -> Found:
+        await context.blocking(lambda report: catch_up(self._asking.knowledge, self._root, report))
+        await self._asking.run(Request(text=arguments.question, effort="quick"), replace(context, profile="readonly"))
+        return Found(text=answer_of(context.run.state.within(context.path)).answer)
+
+    def render(self, output: Found) -> str:
+        return output.text
+
+
+def catch_up(knowledge: KnowledgeBase, root: Path, report: Report) -> None:
+    """With nothing indexed, the whole workspace is."""
+    knowledge.refresh(list(knowledge.corpora.all().values()) or [knowledge.corpora.define([root])], report)

@@ -1,0 +1,66 @@
+"""The first message of a task: the project's files, the code that seems to matter, how its check stands, and the task."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from strut.agent.prompt.relevant_files import likely_parts
+from strut.agent.task import Task
+from strut.agent.verify_command import Check
+from strut.base.errors import InputError, Refused
+from strut.base.harness import Entry
+from strut.base.safe_text import encodable, only_if
+from strut.tools.read_files import ReadFile, ReadOutput
+from strut.workspace import Survey, Workspace
+
+FILES = Entry("agent.files", "The project's files: {files}")
+SHOWN = Entry("agent.file_shown", "{name}:\n```\n{text}\n```")
+FAILS = Entry("agent.check_fails_at_first", "`{command}` must pass when you are done. Now it gives:\n{result}")
+PASSES = Entry("agent.check_passes_at_first", "`{command}` passes now, and must still pass when you are done.")
+TASK = Entry("agent.task", "Task: {task}")
+FILES_NAMED = Entry("agent.files_named_at_first", 30)
+ROOM = Entry("agent.characters_of_code_at_first", 2200, within=(500, 12000))
+
+
+@dataclass
+class Opening:
+    text: str = ""
+    hashes: dict[str, str] = field(default_factory=dict)
+    """Of the files that it shows whole."""
+
+
+async def opening(task: Task, check: Check, workspace: Workspace, *, with_code: bool) -> Opening:
+    """The task comes last, where a small model minds it best."""
+    context, harness, opened = check.context, check.context.harness, Opening()
+    failure, before, after = "", [], [harness[TASK].format(task=task.text)]
+    if task.verify:
+        output = await check.run_first()
+        after.insert(
+            0, harness[FAILS if output.exit_status else PASSES].format(command=task.verify, result=check.shown(output))
+        )
+        failure = f"{task.verify}\n{output.output[-20_000:]}" if output.exit_status else ""
+    if not task.follows:
+        files = await context.blocking(lambda report: Survey.of(workspace.root).files)
+        files.sort(key=lambda name: (name.count("/"), name))
+        named = _listing(files, harness[FILES_NAMED])
+        before.append(harness[FILES].format(files=encodable(", ".join(named)) or "none"))
+        if with_code and (context.offered is None or ReadFile.name in context.offered):
+            room = harness[ROOM]
+            for name, lines in await context.blocking(
+                lambda report: likely_parts(task.text, failure, files, workspace, room)
+            ):
+                with suppress(InputError, Refused):
+                    arguments = {"path": name} | dict(zip(("start", "end"), lines or (), strict=False))
+                    read = ReadOutput.model_validate(await check.tools.call(ReadFile.name, arguments, context))
+                    before.append(harness[SHOWN].format(name=f"{name}, in part" if lines else name, text=read.text))
+                    opened.hashes |= {read.path: read.sha256} if read.is_whole else {}
+    opened.text = "\n\n".join([*before, *after])
+    return opened
+
+
+def _listing(files: list[str], most: int) -> list[str]:
+    """Of many, the top folder's, and the folders that hold the rest."""
+    if len(files) <= most:
+        return files
+    shown = (name for name in files if not name.startswith("."))
+    top = list(dict.fromkeys("".join(name.partition("/")[:2]) for name in shown))
+    return [*top[-most:], *only_if(len(top) > most, "and more")]

@@ -1,0 +1,138 @@
+"""The strategies that do a task by a plan: `graph`, whose plan is the user's, and `plan_execute`, whose is the model's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from strut.agent import AgentRuntime, Task, critic
+from strut.agent.conversation import Conversation
+from strut.agent.delegation.registry import DEFAULT, AgentRegistry
+from strut.agent.prompt.initial_prompt import opening
+from strut.agent.strategies.task_planner import write_steps
+from strut.agent.verify_command import Check
+from strut.answering.answer import answer_of
+from strut.answering.pipeline import Asking, Request
+from strut.base.errors import NotApproved, Setback
+from strut.base.harness import Entry
+from strut.base.progress import Activity, Approval, Notice
+from strut.base.safe_text import listed, one_line
+from strut.journal import CallContext
+from strut.journal.events import PlanAdopted, PlanFailed
+from strut.models.llm.messages import Message
+from strut.plans.plan import Plan, Step
+from strut.plans.references import escaped, resolve
+from strut.plans.scheduler import run_plan
+
+REVISIONS = Entry("plan_execute.most_revisions", 2)
+EARLIER = Entry("plan_execute.earlier", "{text}\n\nBefore this, the user asked: {asked}\nThe answer was: {answer}")
+REVISE = Entry(
+    "plan_execute.revise",
+    "{text}\n\nThese steps are done:\n{done}\nThen this went wrong: {reason}\nWrite only the steps that are still needed.",
+)
+LONGEST_NOTE = 600
+
+
+async def graph(task: Task, asking: Asking, root: Path, context: CallContext) -> None:
+    conversation, check = Conversation(context), Check(task.verify, asking.tools, root, context)
+    if not conversation.has_begun:
+        if task.verify:
+            await check.run_first()
+        conversation.say(task.text)
+    await asking.run(Request.model_validate(task.graph), context)
+    if task.verify and (output := await check.run()).exit_status:
+        raise check.failure(output)
+    conversation.conclude(answer_of(context.run.state.as_completed()).answer)
+
+
+@dataclass
+class PlanExecute:
+    """A revised plan keeps the steps that are done, and appends its own."""
+
+    task: Task
+    runtime: AgentRuntime
+    agents: AgentRegistry
+    context: CallContext
+
+    async def run(self) -> None:
+        run, conversation = self.context.run, self._conversation
+        if not conversation.has_begun:
+            conversation.say((await opening(self.task, self._check, self.runtime.workspace, with_code=False)).text)
+        while True:
+            if run.state.needs_plan:
+                run.emit(await self._planned())
+            try:
+                await run_plan(self._plan(), {"task": self.task.text}, self.runtime.tools, self.context)
+                await self._review()
+            except Setback as setback:
+                if len(run.state.plan_failures) >= self.context.harness[REVISIONS]:
+                    raise
+                self.context.report(Notice(f"Revising the plan: {setback}"))
+                run.emit(PlanFailed(reason=str(setback)))
+            else:
+                return conversation.conclude("\n".join(answer for _, answer in self._done()))
+
+    @cached_property
+    def _conversation(self) -> Conversation:
+        return Conversation(self.context)
+
+    @cached_property
+    def _check(self) -> Check:
+        return Check(self.task.verify, self.runtime.tools, self.runtime.workspace.root, self.context)
+
+    def _plan(self) -> Plan:
+        assert self.context.run.state.plan
+        return Plan.model_validate(self.context.run.state.plan.plan)
+
+    def _done(self) -> list[tuple[Step, str]]:
+        state = self.context.run.state
+        steps = self._plan().steps if state.plan else []
+        return [(step, output["answer"]) for step in steps if (output := state.output(step.id))]
+
+    async def _planned(self) -> PlanAdopted:
+        state, context = self.context.run.state, self.context
+        first = int(self._plan().steps[-1].id.removeprefix("step")) + 1 if state.plan else 1
+        agents, own = self.agents.all(context.harness), context.within(f"planner{len(state.plan_failures) + 1}")
+        steps = await write_steps(self._brief(), first, agents, self.runtime.model, own)
+        if self.task.verify and len(coders := [step for step in steps if step.args["agent"] == DEFAULT]) == 1:
+            # The whole of the change is this one's, so it may as well see how the check fares.
+            checked = coders[0].but(args=coders[0].args | {"verify": escaped(self.task.verify)})
+            steps = [checked if step is coders[0] else step for step in steps]
+        listing = list(map(_line, steps))
+        if self.task.confirm_plan and not await context.approved(Approval("Carry out this plan?", "\n".join(listing))):
+            raise NotApproved("The plan was not approved. `strut resume --yes` carries it out.")
+        for line in () if self.task.confirm_plan else listing:
+            context.report(Activity(line))
+        plan = Plan(name="task", description=self.task.text, steps=[*(step for step, _ in self._done()), *steps])
+        return PlanAdopted(plan=plan.model_dump(mode="json"), source="planner", bindings={"task": self.task.text})
+
+    def _brief(self) -> str:
+        """It is made of what the journal holds, so a resumed run asks the planner the same, and has its reply already."""
+        conversation, harness = self._conversation, self.context.harness
+        text = _last(conversation.own, "user")
+        if earlier := self.context.run.earlier:
+            asked, answer = earlier[0].start.request["text"], _last(conversation.messages, "assistant")
+            text = harness[EARLIER].format(text=text, asked=asked[:LONGEST_NOTE], answer=answer[:LONGEST_NOTE])
+        if failures := self.context.run.state.plan_failures:
+            done = "\n".join(
+                f"- {resolve(step.args['task'], {})} {answer[:LONGEST_NOTE]}" for step, answer in self._done()
+            )
+            text = harness[REVISE].format(text=text, done=done or "none", reason=failures[-1])
+        return text
+
+    async def _review(self) -> None:
+        if self.task.verify and (output := await self._check.run()).exit_status:
+            raise self._check.failure(output)
+        if self.task.critic and not self.context.run.state.plan_failures:
+            decisions = await self.runtime.decisions()
+            if fault := await critic.objection(self.task.text, self.runtime.model, decisions, self.context):
+                raise Setback(f"A reviewer says: {fault}")
+
+
+def _last(messages: list[Message], role: str) -> str:
+    return next((each.content for each in reversed(messages) if each.role == role), "")
+
+
+def _line(step: Step) -> str:
+    waits = [each.name for each in step.references if each.field]
+    after = f", after {listed(waits)}" if waits else ""
+    return one_line(f"{step.id} ({step.args['agent']}{after}): {resolve(step.args['task'], {})}")

@@ -1,0 +1,113 @@
+"""Have the model write a plan, when the library has none for a question.
+
+It names operators, says in words what each is to do, and says which earlier steps feed it. Code does the wiring, so a
+small model can do this, and no model can put rows or citations of its own into a plan.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from strut.base.errors import ModelError
+from strut.base.harness import Entry
+from strut.journal import CallContext
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.json_schemas import list_schema, object_schema, one_of
+from strut.operators import OPERATORS, TWELVE
+from strut.plans.plan import Plan, Step
+from strut.plans.references import escaped
+from strut.plans.validation import Tools, review
+from strut.questions import Setting
+
+INSTRUCTIONS = Entry(
+    "planner.instructions",
+    """Write a short plan that answers a question from documents. Reply in JSON with steps. Each has a tool, an argument, \
+and as inputs the numbers of the earlier steps whose rows it takes, counted from 1. The first step is a search.
+The tools and their arguments:
+search: words to find passages by, or nothing for every document
+traverse: a link type (requires, supersedes, cites), then in or out
+filter: KEY=VALUE on an aspect or field, or what to keep in words
+extract: names of fields, with commas
+groupby: an aspect or field
+aggregate: count, sum KEY, mean KEY, best-by KEY, or what to say of each group
+rank: what the best rows do
+compare: the axis
+check: what must hold of the rows
+verify: a claim
+summarize: what to say
+generate: what to write
+Question: Extract the costs in the notes on hosting, and rank them by size.
+{"steps": [{"tool": "search", "argument": "hosting costs", "inputs": []}, {"tool": "extract", "argument": "item, cost", \
+"inputs": [1]}, {"tool": "rank", "argument": "highest cost", "inputs": [2]}]}
+Question: Write a paragraph on why the queue was replaced.
+{"steps": [{"tool": "search", "argument": "why the queue was replaced", "inputs": []}, {"tool": "generate", "argument": \
+"Write a paragraph on why the queue was replaced.", "inputs": [1]}]}""",
+)
+REQUEST = Entry("planner.request", "The documents' aspects: {aspects}\nQuestion: {question}")
+REPAIR = Entry("planner.repair", "\n\nThis plan was refused: {plan}\nThe reasons: {errors}\nWrite one that can run.")
+MOST_STEPS = 8
+KEYS_SHOWN, VALUES_SHOWN = 10, 6
+
+_STEP = object_schema(
+    tool=one_of([operator.name for operator in TWELVE]),
+    argument={"type": "string"},
+    inputs=list_schema({"type": "integer"}, MOST_STEPS),
+)
+
+
+async def write_plan(question: str, setting: Setting, model: ModelGateway, tools: Tools, context: CallContext) -> Plan:
+    """The plan is checked, and if it fails, repaired once."""
+    harness, schema = context.harness, object_schema(steps=list_schema(_STEP, MOST_STEPS))
+    text = harness[REQUEST].format(aspects=_aspects(setting), question=question)
+    for _ in range(2):
+        reply = await model.structured(harness[INSTRUCTIONS], text, schema, context, max_tokens=600)
+        written = reply["steps"] if reply else []
+        if not (errors := _misnumbered(written)):
+            plan = Plan(
+                name="written",
+                description=question,
+                steps=[_step(number, written) for number in range(1, len(written) + 1)],
+            )
+            if not (errors := review(plan, {}, tools).errors):
+                return plan
+        text += harness[REPAIR].format(plan=json.dumps(reply), errors="; ".join(errors))
+    raise ModelError(
+        f"The model wrote no plan that can run: {'; '.join(errors)}. Reword the question, or pass --plan lookup."
+    )
+
+
+def _misnumbered(steps: Sequence[Mapping[str, Any]]) -> list[str]:
+    if not steps or steps[0]["tool"] != "search":
+        return ["step 1, tool: the first step must be a search"]
+    return [
+        f"step {number}, inputs: they must be the numbers of earlier steps"
+        for number, step in enumerate(steps, 1)
+        if step["tool"] != "search" and not all(0 < each < number for each in step["inputs"])
+    ]
+
+
+def _step(number: int, steps: Sequence[Mapping[str, Any]]) -> Step:
+    written = steps[number - 1]
+    operator, argument = OPERATORS[written["tool"]], escaped(written["argument"].strip())
+    args: dict[str, Any] = {operator.asks: argument}
+    if operator.name == "traverse":
+        words = argument.replace(",", " ").split()
+        args = {operator.asks: [word for word in words if word not in {"in", "out", "both"}]}
+        args["direction"] = next((word for word in words if word in {"in", "out"}), "both")
+    if operator.takes:
+        inputs = dict.fromkeys(map(int, written["inputs"] or [number - 1]))
+        args[operator.takes] = [f"$step{each}.{OPERATORS[steps[each - 1]['tool']].gives}" for each in inputs]
+    return Step(id=f"step{number}", tool=operator.name, args=args)
+
+
+def _aspects(setting: Setting) -> str:
+    columns = setting.vocabulary.columns
+    keys = [key for key, _ in columns.filled.most_common() if key not in {"path", "content_type"}][:KEYS_SHOWN]
+
+    def described(key: str) -> str:
+        values = [
+            value for value, count in columns[key].tallies.most_common(VALUES_SHOWN) if count > 1 and len(value) < 30
+        ]
+        return f"{key} ({', '.join(values)})" if values and columns[key].kind == "text" else key
+
+    return "; ".join(map(described, keys)) or "none"

@@ -1,0 +1,40 @@
+"""What `eval` and `evolve` share: their options, and the bench that those set up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from strut.cli.options import all_of, cluster_option, common_options, limit_options, model_option
+from strut.cli.progress import progress_display
+
+if TYPE_CHECKING:
+    from strut.evolution.eval.setup import Bench
+
+suite_options = all_of(
+    click.argument("suite", type=click.Path(path_type=Path)),
+    click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Cases at once. Default: one for each core."),
+    cluster_option,
+    model_option,
+    limit_options,
+    common_options,
+)
+
+
+@contextmanager
+def opened_bench(suite: Path, jobs: int | None, workspace: str | None, **settings: Any) -> Iterator["Bench"]:
+    from strut.api import Strut
+    from strut.evolution.eval.setup import bench_for
+
+    with (
+        progress_display() as display,
+        Strut(workspace, watch=display.show, **settings) as strut,
+        bench_for(strut, suite.expanduser(), settings, jobs, display.show) as bench,
+    ):
+        yield bench
+
+
+def span(interval: tuple[float, float], sign: str = "") -> str:
+    return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}"

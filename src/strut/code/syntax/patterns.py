@@ -1,0 +1,183 @@
+"""Search by structure. A pattern is code with holes, or else one of tree-sitter's own queries.
+
+`$NAME` stands for one node, and for the same text wherever it is repeated; `$_` for any one node; `$$$` for any number.
+A pattern is matched against a tree's tokens and is never parsed itself, so it need not be whole: `def $F($$$)` will do.
+"""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tree_sitter import Node, Query, QueryCursor, QueryError
+
+from strut.base.errors import InputError
+from strut.code.syntax.definitions import kind_of, name_of
+from strut.code.syntax.languages import SECONDS_PER_FILE, Language
+from strut.code.syntax.parsed_file import Source
+
+LONGEST_PATTERN = 500
+
+_HOLE = re.compile(r"(\$\$\$(?:[A-Z][A-Z0-9_]*)?|\$(?:[A-Z][A-Z0-9_]*|_)(?!\w))")
+_QUERY = re.compile(r"\s*[(\[].*@\w|\s*\(\w+_\w+[\s)]", re.DOTALL)
+_NESTING = {"(": 1, "[": 1, "{": 1, "${": 1, "#{": 1, ")": -1, "]": -1, "}": -1}
+
+
+class Match(NamedTuple):
+    node: Node
+    """Where it starts."""
+    text: str
+    holes: Mapping[str, str]
+
+
+class _Token(NamedTuple):
+    node: Node
+    text: str
+
+
+class Pattern:
+    def __init__(self, text: str) -> None:
+        if not 0 < len(text := text.strip()) <= LONGEST_PATTERN:
+            raise InputError(f"A pattern must have from 1 to {LONGEST_PATTERN} characters.")
+        self._text = text
+        self._is_query = _QUERY.match(text) is not None
+        self._queries: dict[Language, Query | QueryError] = {}
+        self._parts = [part.strip() for part in _HOLE.split(text) if part.strip()]
+        if all(map(_HOLE.fullmatch, self._parts)):
+            raise InputError("The pattern has only holes. Give some code too, such as `print($$$)`.")
+        self.words = [] if self._is_query else re.findall(r"\w+", _HOLE.sub(" ", text))
+        """A file that lacks one of these has no match."""
+
+    def matches(self, source: Source) -> Iterator[Match]:
+        """Raises `TimeoutError` if a file takes too long."""
+        return self._by_query(source) if self._is_query else _Search(self._parts, source).matches()
+
+    def require_understood(self) -> None:
+        """A query names the nodes of one grammar, so it is wrong only if none of those tried has taken it."""
+        if self._queries and not any(isinstance(each, Query) for each in self._queries.values()):
+            raise InputError(f"That is no tree-sitter query for these files: {next(iter(self._queries.values()))}.")
+
+    def _by_query(self, source: Source) -> Iterator[Match]:
+        if (language := source.language) not in self._queries:
+            try:
+                self._queries[language] = Query(
+                    language.compiled, self._text if "@" in self._text else f"{self._text} @_"
+                )
+            except QueryError as error:
+                self._queries[language] = error
+        if isinstance(query := self._queries[language], Query):
+            for _, captured in QueryCursor(query).matches(source.root):
+                if nodes := [node for each in captured.values() for node in each]:
+                    first = min(nodes, key=lambda node: (node.start_byte, -node.end_byte))
+                    yield Match(
+                        first, _text(first), {name: _text(each[0]) for name, each in captured.items() if name != "_"}
+                    )
+
+
+@dataclass
+class _Search:
+    parts: list[str]
+    source: Source
+
+    def matches(self) -> Iterator[Match]:
+        self._tokens = list(_tokens(self.source.root))
+        self._ending_at = {token.node.end_byte: number + 1 for number, token in enumerate(self._tokens)}
+        self._deadline = time.thread_time() + SECONDS_PER_FILE
+        last_end = 0
+        for start, token in enumerate(self._tokens):
+            # `$A.b()` fits `x.y.b()` from `x` and from `y`, and is one match.
+            if (
+                (found := next(self._rest(0, start, {}), None))
+                and found[0] != last_end
+                and not self._is_another_thing(start, found[0])
+            ):
+                last_end = found[0]
+                yield Match(token.node, self._between(start, last_end), found[1])
+
+    def _is_another_thing(self, start: int, end: int) -> bool:
+        """`total($X)` is a call of a function. It is neither its definition, nor the end of `cart.total(x)`."""
+        node = self._tokens[start].node
+        if end == start + 1 or not node.is_named:
+            return False
+        accessors = {"?.", "&.", "->", "?->", "::"} | (set() if self.source.language.name == "php" else {"."})
+        is_defined = (
+            node.parent
+            and (kind_of(node.parent) or node.parent.type == "function_declarator")
+            and name_of(node.parent) == node
+        )
+        return bool(is_defined or (start and self._tokens[start - 1].text in accessors))
+
+    def _rest(self, part: int, at: int, holes: dict[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each way in which the parts from this one on fit the tokens from `at` on: where it ends, and its holes."""
+        if part == len(self.parts):
+            yield at, holes
+        elif not _HOLE.fullmatch(hole := self.parts[part]):
+            if (end := self._literal(hole, at)) is not None:
+                yield from self._rest(part + 1, end, holes)
+        else:
+            if time.thread_time() > self._deadline:
+                raise TimeoutError
+            name = hole.lstrip("$").strip("_")
+            for end in self._runs(at) if hole.startswith("$$$") else self._nodes(at):
+                filled = {name: self._between(at, end)} if name else {}
+                if all(holes.get(name, text).split() == text.split() for text in filled.values()):
+                    yield from self._rest(part + 1, end, holes | filled)
+
+    def _literal(self, text: str, at: int) -> int | None:
+        while text:
+            if at == len(self._tokens):
+                return None
+            if text.startswith(token := self._tokens[at].text) and not re.fullmatch(
+                r"\w\w", text[len(token) - 1 : len(token) + 1]
+            ):
+                text = text[len(token) :].lstrip()
+            elif not (token == "," and text[0] in ")]}"):
+                return None
+            at += 1
+        return at
+
+    def _nodes(self, at: int) -> list[int]:
+        """The ends of the nodes that start at a token, the largest first."""
+        ends, node = [], self._tokens[at].node if at < len(self._tokens) else None
+        while node and node.parent and node.start_byte == self._tokens[at].node.start_byte:
+            if node.is_named and node.end_byte in self._ending_at:
+                ends.append(self._ending_at[node.end_byte])
+            node = node.parent
+        return sorted(set(ends), reverse=True)
+
+    def _runs(self, at: int) -> Iterator[int]:
+        """The ends of the balanced runs of tokens, the shortest first."""
+        yield at
+        depth = 0
+        for end in range(at, len(self._tokens)):
+            if (depth := depth + _NESTING.get(self._tokens[end].text, 0)) < 0:
+                return
+            if not depth:
+                yield end + 1
+
+    def _between(self, start: int, end: int) -> str:
+        span = (
+            slice(self._tokens[start].node.start_byte, self._tokens[end - 1].node.end_byte) if end > start else slice(0)
+        )
+        return self.source.data[span].decode(errors="replace")
+
+
+def _tokens(root: Node) -> Iterator[_Token]:
+    """Less the comments. A string is one token, unless it has code in it."""
+    waiting = [root]
+    while waiting:
+        if "comment" in (node := waiting.pop()).type:
+            continue
+        children = node.children
+        is_string = "string" in node.type and not any(
+            re.search("interpol|substit|expansion", each.type) for each in children
+        )
+        if children and not is_string:
+            waiting += reversed(children)
+        elif text := _text(node).strip():
+            yield _Token(node, text)
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")

@@ -1,0 +1,135 @@
+"""A file's outline: what it defines outside the bodies of functions, values among it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from strut.code.syntax.definitions import CALLABLE, DEEPEST, extent, kind_of, name_of, spelled
+from strut.code.syntax.parsed_file import Source
+
+# Nodes that give a name to a value. Those that only group such nodes, like Java's `field_declaration`, are walked into.
+_VALUES = {
+    **dict.fromkeys(
+        "assignment variable_declarator var_spec init_declarator static_item variable_assignment".split(), "variable"
+    ),
+    **dict.fromkeys(
+        "const_spec const_item const_element preproc_def preproc_function_def static_final_declaration".split(),
+        "constant",
+    ),
+    **dict.fromkeys(
+        "enum_variant enum_constant enumerator enum_member_declaration enum_entry enum_case".split(), "constant"
+    ),
+    **dict.fromkeys("field_declaration field_definition public_field_definition property_signature".split(), "field"),
+    **dict.fromkeys("property_declaration property_element initialized_identifier".split(), "field"),
+    "type_spec": "type",
+    "type_alias": "type",
+    "method_elem": "method",
+    "function_declarator": "function",
+    "block_mapping_pair": "key",
+    "image_alias": "stage",
+    "arg_instruction": "variable",
+    "env_pair": "variable",
+}
+_GROUPS = {
+    "variable_declarator",
+    "variable_declaration",
+    "property_element",
+    "type_spec",
+    "type_alias",
+    "function_declarator",
+}
+_SPELLINGS = {"mod": "module", "type_alias": "type", "init": "constructor", "getter": "method", "setter": "method"}
+_NAMESPACES = {"", "module", "namespace"}
+# What is defined in these is no part of the outline.
+_CLOSED = {
+    *"function_body arrow_function function_expression lambda func_literal lambda_literal closure_expression".split(),
+    *"comment string import_statement import_from_statement list dictionary array hash tuple object".split(),
+    *"for_statement while_statement decorator parameter_list".split(),
+}
+
+
+class Symbol(NamedTuple):
+    name: str
+    kind: str
+    line: int
+    column: int
+    """Those of its name."""
+    first: int
+    last: int
+    """All its lines, from 1, with the comments above it."""
+    container: str
+    text: str
+
+
+def symbols(source: Source) -> list[Symbol]:
+    return list(_within(source, source.root, "", "", 3 * DEEPEST))
+
+
+def _within(source: Source, parent: Node, container: str, outer_kind: str, depth: int) -> Iterator[Symbol]:
+    for node in parent.named_children if depth else ():
+        if node.type in _CLOSED:
+            continue
+        kind = _kind(node, outer_kind)
+        if not (kind and (named := _named(node))):
+            if node.named_child_count and not (node.type == "call" and source.language.name != "ruby"):
+                yield from _within(source, node, container, outer_kind, depth - 1)
+            continue
+        scope, (first, last) = _scope(named) or _receiver(node), extent(node)
+        while inner := named.child_by_field_name("name"):
+            named = inner
+        name = spelled(named).strip("\"'")
+        kind = "method" if scope and kind == "function" else kind
+        own = ".".join(filter(None, [container, scope]))
+        yield Symbol(name, kind, *source.start(named), first + 1, last, own, source.line_of(named))
+        if kind not in CALLABLE and kind not in {"variable", "constant", "field"}:
+            yield from _within(source, node, f"{own}.{name}" if own else name, kind, depth - 1)
+
+
+def _kind(node: Node, outer_kind: str) -> str | None:
+    if not (kind := kind_of(node) or _VALUES.get(node.type)):
+        return None
+    if node.type.endswith("_declaration") and kind in {"field", "type"}:
+        inner = {child.type for child in node.named_children}
+        # Kotlin's `variable_declaration` is only a name, where C#'s holds the declarators.
+        if inner & _GROUPS and not (node.type == "property_declaration" and "variable_declaration" in inner):
+            return None
+    if outer_kind in _NAMESPACES:
+        return "variable" if kind == "field" else _SPELLINGS.get(kind, kind)
+    return {"function": "method", "variable": "field"}.get(kind) or _SPELLINGS.get(kind, kind)
+
+
+def _named(node: Node) -> Node | None:
+    match node.type:
+        case "assignment":
+            left = node.child_by_field_name("left")
+            return left if left and left.type in {"identifier", "constant"} else None
+        case "block_mapping_pair":
+            return node.child_by_field_name("key")
+        case "image_alias":
+            return node
+        case "initialized_identifier":
+            return node.named_children[0]
+        case "arg_instruction" | "env_pair" | "variable_assignment":
+            return node.child_by_field_name("name") or next(
+                filter(None, (each.child_by_field_name("name") for each in node.named_children)), None
+            )
+        case "variable_declarator" if (name := node.child_by_field_name("name")) and "pattern" in name.type:
+            return None
+    return name_of(node)
+
+
+def _scope(named: Node) -> str:
+    """`Cart` in C++'s `Cart::add`, and in Ruby's `class Cart::Item`."""
+    scope = named.child_by_field_name("scope")
+    return spelled(scope).replace("::", ".") if scope else ""
+
+
+def _receiver(node: Node) -> str:
+    """The type of a method in Go."""
+    receiver = node.child_by_field_name("receiver")
+    return (
+        spelled(receiver).strip("()").partition("[")[0].split()[-1].lstrip("*")
+        if receiver and receiver.named_children
+        else ""
+    )

@@ -1,0 +1,49 @@
+"""Where a name stands in a file, and whether it is defined, called or only used there."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from tree_sitter import Node
+
+from strut.code.syntax.definitions import Definition, definitions, kind_of
+from strut.code.syntax.parsed_file import Source
+from strut.code.syntax.symbols import symbols
+
+Role = Literal["definition", "call", "use"]
+
+_ARGUMENTS = re.compile(rb"(?:!|(?:::)?<[^()\n]{0,200}>|\?\.)?[ \t]*\(")
+
+
+class Use(NamedTuple):
+    line: int
+    role: Role
+    within: tuple[str, ...]
+    """The definitions around it, the outermost first."""
+
+
+def uses_of(name: str, source: Source) -> Iterator[Use]:
+    defined = {(each.line, each.column) for each in symbols(source) if each.kind != "impl"}
+    outline = definitions(source.root)
+    for node in source.uses(name):
+        start = source.start(node)
+        role: Role = "definition" if start in defined or _defines(node) else "call" if _calls(node, source) else "use"
+        yield Use(start[0], role, tuple(_around(start[0] - 1, outline)))
+
+
+def _defines(node: Node) -> bool:
+    """Inside a function too, where a file's symbols end."""
+    return bool(node.parent and kind_of(node.parent) and node.parent.child_by_field_name("name") == node)
+
+
+def _calls(node: Node, source: Source) -> bool:
+    """Ruby and the shell need no brackets."""
+    parent = node.parent
+    is_bare = parent and (parent.type == "command_name" or parent.child_by_field_name("method") == node)
+    return bool(is_bare or _ARGUMENTS.match(source.data, node.end_byte))
+
+
+def _around(line: int, outline: Sequence[Definition]) -> Iterator[str]:
+    for each in outline:
+        if each.first <= line < each.last:
+            yield from (each.name, *_around(line, each.members))

@@ -1,0 +1,138 @@
+"""The user's docsets, which all workspaces share."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from strut.base.errors import InputError, StorageError
+from strut.base.folders import user_docsets, write_whole
+from strut.base.progress import Notice, Report, ignore
+from strut.base.safe_text import encodable, listed
+from strut.docsets.docset import IN_PART, Doc, DocHit, Docset, DocsetInfo
+from strut.docsets.project_manifests import Manifests
+
+LONGEST_QUERY = 2000
+
+
+class Docs:
+    def __init__(self, workspace: Path, mirror: str = "", report: Report = ignore) -> None:
+        self._folder = user_docsets()
+        self._workspace = workspace
+        self._mirror = mirror
+        self._report = report
+
+    def add(self, source: str | Path) -> DocsetInfo:
+        """From a folder, or from DevDocs by its slug. It takes the place of an older one only once it is whole."""
+        from strut.docsets.devdocs import SLUG, from_folder, from_site
+
+        folder = Path(source).expanduser()
+        if (folder / "index.json").exists() or not SLUG.fullmatch(str(source)):
+            found = from_folder(folder.resolve())
+        else:
+            found = from_site(str(source).lower(), self._mirror, self._report)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=self._folder) as scratch:
+            with closing(Docset(draft := Path(scratch, f"{found.slug}.db"))) as docset:
+                info = docset.fill(found, self._report)
+            draft.replace(self._folder / draft.name)
+        return info
+
+    def remove(self, docset: str) -> str:
+        if len(slugs := self.slugs([docset])) > 1:
+            raise InputError(f"{docset} may be {listed(slugs, 'or')}. Name one.")
+        (self._folder / f"{slugs[0]}.db").unlink()
+        shutil.rmtree(self._folder / slugs[0], ignore_errors=True)
+        return slugs[0]
+
+    def search(self, query: str, *, docsets: Sequence[str] = (), limit: int = 10) -> Sequence[DocHit]:
+        """An entry of that name first, and then by words. Among equals, those of the docsets that the project uses."""
+        if not query.strip() or len(query) > LONGEST_QUERY:
+            raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
+        hits = []
+        for docset, preference in self._opened(docsets):
+            for hit in docset.search(encodable(query)):
+                is_named = hit.score >= IN_PART
+                hits.append(
+                    replace(
+                        hit,
+                        score=round(
+                            hit.score + 3 * IN_PART * preference if is_named else hit.score * (1 + preference / 2), 3
+                        ),
+                    )
+                )
+        return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+    def show(self, entry: str, *, docsets: Sequence[str] = ()) -> Doc:
+        """By its name or its path, either of which may follow `DOCSET/`."""
+        first, _, rest = (entry := encodable(entry)).partition("/")
+        tries = [(docsets, entry), *([([first], rest)] if rest and self.has(first) else [])]
+        found = [
+            (preference, *shown)
+            for names, wanted in tries
+            for docset, preference in self._opened(names)
+            if (shown := docset.show(wanted))
+        ]
+        if not found:
+            near = listed([hit.name for hit in self.search(entry, docsets=docsets, limit=3)], "or")
+            raise InputError(f"No docset has an entry {entry}." + f" Did you mean {near}?" * bool(near))
+        return max(found, key=lambda each: each[:2])[2]
+
+    def list(self) -> Sequence[DocsetInfo]:
+        return [
+            replace(docset.info(), preferred=bool(preference))
+            for docset, preference in (self._opened(()) if self.has("") else ())
+        ]
+
+    def has(self, name: str) -> bool:
+        """With no name, any at all."""
+        return any(_is_called(file.stem, name) or not name for file in self._folder.glob("*.db"))
+
+    def slugs(self, names: Sequence[str]) -> Sequence[str]:
+        if not (known := sorted(file.stem for file in self._folder.glob("*.db"))):
+            raise InputError("There are no docsets yet. Get one with `strut docs add SLUG`, such as `python~3.12`.")
+        if unknown := [name for name in names if not (name and self.has(name))]:
+            raise InputError(f"There is no docset {unknown[0]}. You have {listed(known)}.")
+        return [slug for slug in known if not names or any(_is_called(slug, name) for name in names)]
+
+    def as_files(self, name: str) -> Path:
+        """A folder with the docset's pages, for an answer to cite. Only those that have changed are written."""
+        slug = max(self.slugs([name]), key=Manifests(self._workspace).preference)
+        folder, written = self._folder / slug, set()
+        with closing(Docset(self._folder / f"{slug}.db")) as docset:
+            for path, markdown in docset.pages():
+                file = (
+                    folder
+                    / f"{'/'.join(re.sub(r'^[.]|^$|[^A-Za-z0-9_.+@=,-]', _escaped, part)[:200] for part in path.split('/'))}.md"
+                )
+                written.add(file)
+                if not (file.exists() and file.read_bytes() == markdown.encode()):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    write_whole(file, markdown)
+        for stale in set(folder.rglob("*.md")) - written:
+            stale.unlink()
+        return folder
+
+    def _opened(self, names: Sequence[str]) -> Iterator[tuple[Docset, int]]:
+        manifests = Manifests(self._workspace)
+        for slug in self.slugs([names] if isinstance(names, str) else names):
+            try:
+                docset = Docset(self._folder / f"{slug}.db")
+            except StorageError as error:
+                if names:
+                    raise
+                self._report(Notice(str(error)))
+            else:
+                with closing(docset):
+                    yield docset, manifests.preference(slug)
+
+
+def _is_called(slug: str, name: str) -> bool:
+    return name.casefold() in {slug.casefold(), slug.casefold().partition("~")[0]}
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return f"%{found[0].encode().hex()}"

@@ -1,0 +1,113 @@
+"""A docset as DevDocs gives it out: an index of entries, and each page's HTML."""
+
+import difflib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from strut.base.errors import DownloadError, InputError
+from strut.base.progress import Progress, Report
+from strut.base.safe_text import encodable, listed
+from strut.base.secrets import redact
+from strut.index.documents import Unreadable
+from strut.index.readers.decoding import decode
+
+CATALOGUE, DOCUMENTS = "https://devdocs.io", "https://documents.devdocs.io"
+LARGEST_FILE = 500_000_000
+FREE_BYTES = 10_000_000
+MOST_EXPANSION = 100
+SLUG = re.compile(r"\w[\w.~+-]{0,99}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Source:
+    slug: str
+    about: dict[str, Any]
+    entries: list[dict[str, str]]
+    """Each has a `name`, a `path` and a `type`."""
+    pages: dict[str, str]
+
+
+def from_folder(folder: Path) -> Source:
+    def read(name: str) -> Any:
+        if not (file := folder / name).is_file():
+            raise InputError(f"{folder} is no docset: it has no {name}.")
+        if file.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{file} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
+        try:
+            return json.loads(decode(file.read_bytes()), strict=False)
+        except (ValueError, Unreadable, RecursionError) as error:
+            raise InputError(f"{file} is not valid JSON: {error}.") from None
+
+    about = read("meta.json") if (folder / "meta.json").exists() else {}
+    about = about if isinstance(about, dict) else {}
+    slug = re.sub(r"[^\w.~+-]+", "-", str(about.get("slug") or folder.name), flags=re.ASCII).lstrip(".~+-")[:100]
+    return _checked(slug or "docset", about, read("index.json"), read("db.json"), InputError)
+
+
+def from_site(slug: str, mirror: str, report: Report) -> Source:
+    """A slug with no version means the newest, which the catalogue lists first."""
+    catalogue, documents = (mirror.rstrip("/") or each for each in (CATALOGUE, DOCUMENTS))
+    with httpx.Client(follow_redirects=True, timeout=60) as client:
+        offered = _download(client, f"{catalogue}/docs.json", report)
+        known = (
+            {
+                each["slug"]: each
+                for each in offered
+                if isinstance(each, dict) and SLUG.fullmatch(str(each.get("slug", "")))
+            }
+            if isinstance(offered, list)
+            else {}
+        )
+        if (
+            found := next(
+                (each for each in (slug, *known) if each in known and slug in {each, each.partition("~")[0]}), None
+            )
+        ) is None:
+            near = difflib.get_close_matches(slug, known, n=5, cutoff=0.5)
+            raise InputError(
+                f"DevDocs has no docset {slug}, and there is no such folder."
+                + f" Did you mean {listed(near, 'or')}?" * bool(near)
+            )
+        index, pages = (_download(client, f"{documents}/{found}/{name}", report) for name in ("index.json", "db.json"))
+    return _checked(found, known[found], index, pages, DownloadError)
+
+
+def _download(client: httpx.Client, url: str, report: Report) -> Any:
+    data = bytearray()
+    try:
+        with client.stream("GET", url) as response:
+            size = int(response.raise_for_status().headers.get("content-length", 0))
+            if "," in response.headers.get("content-encoding", ""):
+                raise ValueError("it is compressed more than once")
+            for piece in response.iter_bytes():
+                data += piece
+                if len(data) > FREE_BYTES + MOST_EXPANSION * response.num_bytes_downloaded:
+                    raise ValueError(f"it unpacks to more than the limit of {MOST_EXPANSION} times its size")
+                if len(data) > LARGEST_FILE:
+                    raise DownloadError(redact(f"{url} is larger than the limit of {LARGEST_FILE // 10**6} MB."))
+                report(Progress(f"Downloading {url.rpartition('/')[2]}", response.num_bytes_downloaded, size, "bytes"))
+        return json.loads(data)
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError) as error:
+        cause = (
+            f"HTTP {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else str(error).rstrip(".")
+        )
+        raise DownloadError(
+            redact(f"Could not download {url} ({cause}). Nothing was changed; check the network and try again.")
+        ) from error
+
+
+def _checked(slug: str, about: dict[str, Any], index: Any, pages: Any, failure: type[Exception]) -> Source:
+    try:
+        entries = [
+            {key: encodable(str(each.get(key) or "")) for key in ("name", "path", "type")} for each in index["entries"]
+        ]
+        if readable := {encodable(path): encodable(html) for path, html in pages.items() if isinstance(html, str)}:
+            return Source(slug, about, entries, readable)
+    except (LookupError, TypeError, AttributeError):
+        pass
+    raise failure(f"{slug} is no docset: index.json must list entries, and db.json must map their paths to HTML.")

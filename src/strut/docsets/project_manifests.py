@@ -1,0 +1,53 @@
+"""Which docsets a project's manifests name."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from strut.index.documents import Unreadable
+from strut.index.readers.decoding import decode
+
+# With the docsets of the language that each implies.
+MANIFESTS = {
+    **dict.fromkeys(
+        [
+            "pyproject.toml",
+            "requirements*.txt",
+            "requirements/*.txt",
+            "setup.py",
+            "setup.cfg",
+            "Pipfile",
+            "environment.yml",
+        ],
+        "python",
+    ),
+    **dict.fromkeys(["pom.xml", "build.gradle", "build.gradle.kts"], "openjdk"),
+    "package.json": "javascript node",
+    "Gemfile": "ruby",
+    "go.mod": "go",
+    "Cargo.toml": "rust",
+    "composer.json": "php",
+    "pubspec.yaml": "dart",
+    "CMakeLists.txt": "c cpp cmake",
+    "Dockerfile": "docker",
+}
+LARGEST = 1_000_000
+
+_PROSE = re.compile(r"""(?m)(?:^|\s)(?:#|//).*|^[ \t]*"?(?:description|summary|keywords)"?\s*[:=].*""")
+
+
+class Manifests:
+    def __init__(self, workspace: Path) -> None:
+        self._text = ""
+        for pattern, implied in MANIFESTS.items():
+            for file in (*workspace.glob(pattern), *workspace.glob(f"*/{pattern}")):
+                with suppress(OSError, Unreadable):
+                    if file.is_file() and file.stat().st_size < LARGEST:
+                        self._text += f"{implied}\n{_PROSE.sub('', decode(file.read_bytes()))}\n"
+
+    def preference(self, slug: str) -> int:
+        """2 if they name it at its version, 1 if they name it, and else 0."""
+        name, _, version = slug.partition("~")
+        spelled = re.escape(name).replace("_", "[-_.]")
+        mentions = re.findall(rf"(?i)(?<![\w.-]){spelled}(?![\w-])[^\w\n]*([\d.]*)", self._text)
+        return 0 if not mentions else 1 + any(version and f"{each}.".startswith(f"{version}.") for each in mentions)

@@ -1,0 +1,1 @@
+"""The rows that operators pass on, and the work on them that operators share."""

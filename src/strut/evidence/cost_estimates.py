@@ -1,0 +1,36 @@
+"""Before a long or costly read, say what it will take, and ask."""
+
+from collections.abc import Sequence
+
+from strut.base.errors import NotApproved
+from strut.base.harness import Entry
+from strut.base.progress import Approval, Notice
+from strut.base.safe_text import counted, only_if
+from strut.journal import CallContext
+from strut.models.llm.gateway import ModelGateway
+
+CALLS = Entry("estimates.ask_above_calls", 200)
+DOLLARS = Entry("estimates.ask_above_usd", 1.0)
+MINUTES = Entry("estimates.ask_above_minutes", 15)
+CHARACTERS_PER_TOKEN = 4
+TOKENS_PER_CALL = 50
+WRITING_IS_SLOWER = 3
+
+
+async def confirm(
+    model: ModelGateway, texts: Sequence[str], context: CallContext, *, per_call: int = 1, reply_tokens: int = 1
+) -> None:
+    """Raises `NotApproved` unless sending these texts is cheap, or a person agrees."""
+    traits, harness = await model.traits(context), context.harness
+    calls = -(-len(texts) // per_call)
+    read, written = sum(map(len, texts)) // CHARACTERS_PER_TOKEN + TOKENS_PER_CALL * calls, reply_tokens * len(texts)
+    dollars = traits.price.cost(read, written, (0, 0))
+    minutes = (read + WRITING_IS_SLOWER * written) / traits.tokens_a_second / 60 if traits.tokens_a_second else 0
+    if calls <= harness[CALLS] and dollars <= harness[DOLLARS] and minutes <= harness[MINUTES]:
+        return
+    costs = [counted(calls, "model call"), f"{read + written:,} tokens"]
+    costs += only_if(dollars > 0, f"${dollars:.2f}") + only_if(minutes >= 1, f"{minutes:.0f} minutes")
+    estimate = f"Step {context.path} may take up to about {', '.join(costs)}."
+    context.report(Notice(estimate))
+    if not await context.approved(Approval("Go on?")):
+        raise NotApproved(f"{estimate} Continue with `strut resume --yes`, or narrow it with --where.")

@@ -1,0 +1,1 @@
+"""Turn text and tables into records."""

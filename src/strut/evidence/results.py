@@ -1,0 +1,88 @@
+"""What every operator's output has: a tally of what was read, and a view of itself for an answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from strut.base.data_model import Data
+from strut.evidence.rows import Row, Statement
+
+TOP_HITS = "it covers only the best hits of a search"
+VERDICTS = "it rests on a model's verdicts"
+MODEL_VALUES = "it rests on values that a model extracted"
+
+
+class Tally(Data):
+    """Tallies add up over the steps of a plan. Documents are named, so that none counts twice."""
+
+    scope: dict[str, int] = {}
+    """The documents that could have been read, by corpus."""
+    unreadable: dict[str, int] = {}
+    consulted: int = 0
+    """Documents whose aspects, links or text were gone through by code."""
+    excerpts: int = 0
+    whole: list[str] = []
+    partly: list[str] = []
+    unknown: list[str] = []
+    """Those with a part that got no usable verdict."""
+    lacking: dict[str, list[str]] = {}
+    """Those that lack a field that was needed, by field."""
+    inexact: list[str] = []
+    """Why a count over these rows is an estimate."""
+    notes: list[str] = []
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            scope=_larger(self.scope, other.scope),
+            unreadable=_larger(self.unreadable, other.unreadable),
+            consulted=max(self.consulted, other.consulted),
+            excerpts=max(self.excerpts, other.excerpts),
+            lacking={
+                key: _union(self.lacking.get(key, []), other.lacking.get(key, []))
+                for key in self.lacking | other.lacking
+            },
+            **{
+                name: _union(getattr(self, name), getattr(other, name))
+                for name in ("whole", "partly", "unknown", "inexact", "notes")
+            },
+        )
+
+
+def tag(row: Row) -> str:
+    """How a tally names the row's document, or the row itself if it has none."""
+    return f"{row.origin.corpus}:{row.origin.document}" if row.origin else row.id
+
+
+@dataclass(frozen=True)
+class View:
+    statements: Sequence[Statement] = ()
+    rows: Sequence[Row] | None = None
+    """The table behind the statements. `None` leaves that to the step before."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The heading of each field to show. With none, the rows are shown as evidence."""
+    warnings: Sequence[Statement] = ()
+    """These stand at the head of the answer, whichever step they are from."""
+    counts: bool = False
+    """It tells how many, or which, so it must say if it is an estimate."""
+
+
+class Result(Data):
+    tally: Tally = Tally()
+
+    def view(self) -> View:
+        return View()
+
+
+def columns_of(rows: Sequence[Row]) -> dict[str, str]:
+    """Every field, after the document where there is one. Passages with no fields get none."""
+    own = {name: name for row in rows for name in row.fields if name != "documents"}
+    if any(row.document for row in rows):
+        return {"document": "document", "title": "title"} | own
+    return {"document": "document"} | own if own and any(row.origin for row in rows) else own
+
+
+def _larger(one: Mapping[str, int], other: Mapping[str, int]) -> dict[str, int]:
+    return {key: max(one.get(key, 0), other.get(key, 0)) for key in {**one, **other}}
+
+
+def _union(one: Sequence[str], other: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*one, *other]))

@@ -1,0 +1,1 @@
+"""Choose and group the texts that matter."""

@@ -1,0 +1,1 @@
+"""Check statements and claims against their sources."""

@@ -1,0 +1,1 @@
+"""`strut eval`: load a suite, run each case in a throwaway workspace, and score it."""

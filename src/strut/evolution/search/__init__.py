@@ -1,0 +1,1 @@
+"""`strut evolve`: search for a better harness, and promote it."""

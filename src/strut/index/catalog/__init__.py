@@ -1,0 +1,1 @@
+"""Documents' aspects and links, and `--where` conditions on them."""

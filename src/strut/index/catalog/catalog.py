@@ -1,0 +1,249 @@
+"""The catalog: documents by address, with their aspects and the typed links between them."""
+
+import json
+import sqlite3
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from strut.base.database import Database
+from strut.base.errors import InputError
+from strut.base.progress import Report
+from strut.base.safe_text import listed
+from strut.index.catalog.links import NODE, DerivedLinks, Edge, Node
+from strut.index.catalog.mentions import LINK_TYPES, PURPOSES, identifiers
+from strut.index.catalog.where import select
+from strut.index.corpora import Corpora
+from strut.index.results import CatalogEntry, Link, Origin
+from strut.index.storage.index_db import IN_CORPORA
+
+Direction = Literal["in", "out", "both"]
+
+
+class Hop(NamedTuple):
+    link: Link
+    near: Node
+    far: Node
+    direction: str
+    depth: int
+
+
+class Catalog:
+    """A document is addressed by its name, its path or its id, such as RDR-4, with `CORPUS:` before it if need be."""
+
+    def __init__(self, index: Database, kept: Database, corpora: Corpora, report: Report) -> None:
+        self._index = index
+        self._kept = kept
+        self._corpora = corpora
+        self._report = report
+
+    def documents(self, *, corpus: Sequence[str] = (), where: str | None = None) -> list[CatalogEntry]:
+        """Every document that meets the conditions, with its aspects."""
+        names = self._names(corpus)
+        with self._index.read() as connection:
+            wanted = select(connection, where or "", names, self._report)
+            query = f"SELECT {NODE}, title, aspects FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
+            rows = connection.execute(query, (json.dumps(names),))
+            return self._entries([row for row in rows if wanted is None or row[0] in wanted])
+
+    def show(self, document: str, *, corpus: Sequence[str] = ()) -> CatalogEntry:
+        with self._index.read() as connection:
+            node = self._find(connection, document, corpus)
+            query = f"SELECT {NODE}, title, aspects FROM documents WHERE id = ?"
+            return self._entries(connection.execute(query, (node.id,)).fetchall())[0]
+
+    def links(
+        self,
+        document: str,
+        *,
+        corpus: Sequence[str] = (),
+        types: Sequence[str] = (),
+        direction: Direction = "both",
+        depth: int = 1,
+    ) -> list[Link]:
+        """The links within `depth` steps, nearest first. A type may also be a purpose, which stands for several."""
+        with self._graph() as (connection, derived):
+            start = self._find(connection, document, corpus)
+            return list(
+                dict.fromkeys(hop.link for hop in self._walk(connection, derived, start, types, direction, depth))
+            )
+
+    def find(self, document: str, *, corpus: Sequence[str] = ()) -> Origin:
+        entry = self.show(document, corpus=corpus)
+        return Origin(entry.corpus, entry.document, entry.path, entry.title)
+
+    def reach(self, start: Origin, types: Sequence[str], direction: Direction, depth: int) -> dict[Origin, Hop]:
+        """Each document within `depth` steps, with the hop that first reached it."""
+        with self._graph() as (connection, derived):
+            hops: dict[Node, Hop] = {}
+            for node in (nodes := _by_origin(connection, start)):
+                for hop in self._walk(connection, derived, node, types, direction, depth):
+                    hops.setdefault(hop.far, hop)
+            corpora, query = self._corpora.all(), "SELECT title FROM documents WHERE id = ?"
+            return {
+                Origin(far.corpus, far.name, str(corpora[far.corpus].root / far.file), title): hop
+                for far, hop in hops.items()
+                if far not in nodes
+                for (title,) in connection.execute(query, (far.id,))
+            }
+
+    def dangling(self, start: Origin, link_type: str) -> list[str]:
+        """The ids that a document declares in links of this type, and that no indexed document has."""
+        with self._graph() as (connection, derived):
+            return sorted(
+                mention.names[0].partition(":")[2]
+                for node in _by_origin(connection, start)
+                for mention in derived.mentions(node)
+                if mention.type == link_type
+                and not mention.backward
+                and mention.names[0].startswith(("id:", "number:"))
+                if not derived.resolve(node, mention)
+            )
+
+    def link(self, source: str, target: str, link_type: str, *, corpus: Sequence[str] = ()) -> Link:
+        """Add a link of the user's own. It is kept apart from the index, and outlives any rebuilding of it."""
+        link = self._own(source, target, link_type, corpus)
+        with self._kept.write() as connection:
+            connection.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)", _columns(link))
+        return link
+
+    def unlink(self, source: str, target: str, link_type: str, *, corpus: Sequence[str] = ()) -> Link:
+        link = self._own(source, target, link_type, corpus)
+        with self._kept.write() as connection:
+            query = "DELETE FROM links WHERE (source_corpus, source, target_corpus, target, type) = (?, ?, ?, ?, ?)"
+            if not connection.execute(query, _columns(link)).rowcount:
+                raise InputError(
+                    f"You have added no {link_type} link from {link.source} to {link.target}. "
+                    "A link that comes from a document goes when the document is edited."
+                )
+        return link
+
+    def count_links(self) -> dict[str, int]:
+        """Derived links by type."""
+        with self._graph() as (connection, derived):
+            nodes = [Node(*row) for row in connection.execute(f"SELECT {NODE} FROM documents")]
+            edges = {edge for node in nodes for edge in derived.stated_by(node)}
+        return dict(Counter(edge.type for edge in edges).most_common())
+
+    @contextmanager
+    def _graph(self) -> Iterator[tuple[sqlite3.Connection, DerivedLinks]]:
+        with self._index.read() as connection:
+            yield connection, DerivedLinks(connection, self._corpora.all())
+
+    def _walk(
+        self,
+        connection: sqlite3.Connection,
+        derived: DerivedLinks,
+        start: Node,
+        types: Sequence[str],
+        direction: Direction,
+        depth: int,
+    ) -> Iterator[Hop]:
+        wanted = {each for name in _several(types) for each in PURPOSES.get(name) or [_checked(name)]} or LINK_TYPES
+        if direction not in {"in", "out", "both"} or depth < 1:
+            raise InputError("The direction must be in, out or both, and the depth 1 or more.")
+        queue, seen = deque([(start, 1)]), {start}
+        while queue:
+            near, steps = queue.popleft()
+            for link, source, target in sorted(self._touching(connection, derived, near)):
+                far, way = (target, "out") if source == near else (source, "in")
+                if link.type in wanted and direction in {"both", way}:
+                    yield Hop(link, near, far, way, steps)
+                    if far not in seen and steps < depth:
+                        seen.add(far)
+                        queue.append((far, steps + 1))
+
+    def _names(self, corpus: Sequence[str]) -> list[str]:
+        return [each.name for each in self._corpora.select(_several(corpus))]
+
+    def _entries(self, rows: Sequence[tuple[int, str, str, str, str, str]]) -> list[CatalogEntry]:
+        corpora = self._corpora.all()
+        return [
+            CatalogEntry(corpus, name, str(corpora[corpus].root / file), title, json.loads(aspects))
+            for _, corpus, name, file, title, aspects in rows
+        ]
+
+    def _own(self, source: str, target: str, link_type: str, corpus: Sequence[str]) -> Link:
+        with self._index.read() as connection:
+            ends = [self._find(connection, address, corpus) for address in (source, target)]
+        if ends[0] == ends[1]:
+            raise InputError(f"{source} and {target} are the same document. A link needs two.")
+        return _link(ends[0], ends[1], _checked(link_type), "user")
+
+    def _touching(
+        self, connection: sqlite3.Connection, derived: DerivedLinks, node: Node
+    ) -> list[tuple[Link, Node, Node]]:
+        makers = dict.fromkeys(derived.touching(node), "derived")
+        with self._kept.read() as kept:
+            query = "SELECT * FROM links WHERE (?, ?) IN ((source_corpus, source), (target_corpus, target))"
+            rows = kept.execute(query, (node.corpus, node.name)).fetchall()
+        for *ends, link_type in rows:
+            sources, targets = (_by_name(connection, [ends[at]], ends[at + 1]) for at in (0, 2))
+            if sources and targets:
+                makers[Edge(sources[0], targets[0], link_type)] = "user"
+        return [
+            (_link(source, target, link_type, by), source, target) for (source, target, link_type), by in makers.items()
+        ]
+
+    def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> Node:
+        names = self._names(corpus)
+        prefix, _, rest = address.partition(":")
+        scope, name = ([prefix], rest) if rest and prefix in names else (names, address)
+        found = (
+            _by_name(connection, scope, name)
+            or self._by_path(connection, scope, name)
+            or _by_id(connection, scope, name)
+        )
+        if not found:
+            raise InputError(f"There is no document {address}. `strut catalog list` shows what is indexed.")
+        if len(found) > 1:
+            choices = [
+                f"{node.corpus}:{node.name if node.name == node.file else f'{node.file}#{node.name}'}" for node in found
+            ]
+            raise InputError(f"{address} could be {listed(choices[:5], 'or')}. Name one of those.")
+        return found[0]
+
+    def _by_path(self, connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[Node]:
+        path, corpora = Path(address).resolve(), self._corpora.all()
+        within = [(name, corpora[name].root) for name in scope if path.is_relative_to(corpora[name].root)]
+        return [
+            node for name, root in within for node in _by_name(connection, [name], path.relative_to(root).as_posix())
+        ]
+
+
+def _several(names: Sequence[str]) -> list[str]:
+    return [part.strip() for name in ([names] if isinstance(names, str) else names) for part in name.split(",")]
+
+
+def _by_name(connection: sqlite3.Connection, scope: Sequence[str], name: str) -> list[Node]:
+    """Records of two files may share an id, and are then told apart as `FILE#ID`."""
+    file, _, record = name.partition("#")
+    query = f"SELECT {NODE} FROM documents WHERE {IN_CORPORA} AND name IN (?, ?)"
+    nodes = [Node(*row) for row in connection.execute(query, (json.dumps(scope), name, record))]
+    return [node for node in nodes if node.name == name or node.file == file]
+
+
+def _by_origin(connection: sqlite3.Connection, origin: Origin) -> list[Node]:
+    return [node for node in _by_name(connection, [origin.corpus], origin.document) if origin.path.endswith(node.file)]
+
+
+def _by_id(connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[Node]:
+    query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE {IN_CORPORA} AND names.name = ?"
+    name = next(identifiers(address, whole=True), "")
+    return [Node(*row) for row in connection.execute(query, (json.dumps(scope), name))]
+
+
+def _checked(link_type: str) -> str:
+    if link_type not in LINK_TYPES:
+        raise InputError(f"There is no link type {link_type!r}. Use {listed(LINK_TYPES, 'or')}.")
+    return link_type
+
+
+def _link(source: Node, target: Node, link_type: str, by: str) -> Link:
+    return Link(link_type, source.corpus, source.name, target.corpus, target.name, by)
+
+
+def _columns(link: Link) -> tuple[str, ...]:
+    return link.source_corpus, link.source, link.target_corpus, link.target, link.type

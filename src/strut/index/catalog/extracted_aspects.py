@@ -1,0 +1,79 @@
+"""Aspects that a model extracted. They were paid for, so they are kept apart from the index, and copied into it.
+
+Each belongs to its document's content: it outlives a rebuild or a move, and lapses when the document is edited.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+from strut.base.database import Database
+from strut.index.catalog.aspects import Aspects, facets_of
+from strut.index.results import Origin
+
+BY_MODEL = "model_extracted"
+"""The aspect that lists which of a document's aspects came from a model."""
+
+_CONTENT = "substr(hash, 1, instr(hash, ' '))"
+
+
+class Extracted:
+    def __init__(self, index: Database, kept: Database) -> None:
+        self._index = index
+        self._kept = kept
+
+    def save(self, found: Iterable[tuple[Origin, Aspects]]) -> int:
+        """Returns how many documents gained an aspect. What a document states itself is never replaced."""
+        query = f"SELECT {_CONTENT}, file FROM documents WHERE corpus = ? AND name = ?"
+        with self._index.read() as index:
+            rows = [
+                (content, key, json.dumps(value))
+                for origin, aspects in found
+                for content, file in index.execute(query, (origin.corpus, origin.document))
+                for key, value in aspects.items()
+                if origin.path.endswith(file)
+            ]
+        with self._kept.write() as kept:
+            kept.executemany("INSERT OR IGNORE INTO extracted VALUES (?, ?, ?)", rows)
+        return self.restore()
+
+    def restore(self) -> int:
+        saved: dict[str, Aspects] = {}
+        with self._kept.read() as kept:
+            for content, key, value in kept.execute("SELECT * FROM extracted"):
+                saved.setdefault(content, {})[key] = json.loads(value)
+        if not saved:
+            return 0
+        with self._index.write() as index:
+            query = (
+                f"SELECT id, {_CONTENT}, aspects FROM documents WHERE {_CONTENT} IN (SELECT value FROM json_each(?))"
+            )
+            rows = index.execute(query, (json.dumps(list(saved)),)).fetchall()
+            changed = [(id_, new) for id_, content, own in rows if (new := _joined(json.loads(own), saved[content]))]
+            for document, aspects in changed:
+                index.execute("UPDATE documents SET aspects = ? WHERE id = ?", (json.dumps(aspects), document))
+                facets = ((document, *facet) for facet in facets_of(aspects))
+                index.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?, ?, ?)", facets)
+        return len(changed)
+
+    def unused(self) -> set[str]:
+        """The contents that have aspects, and that no indexed document has now."""
+        with self._kept.read() as kept:
+            saved = {content for (content,) in kept.execute("SELECT DISTINCT content FROM extracted")}
+        with self._index.read() as index:
+            return saved and saved.difference(row[0] for row in index.execute(f"SELECT {_CONTENT} FROM documents"))
+
+    def drop_unused(self) -> None:
+        """An earlier version of a document can't be told from any other content, so all of them go."""
+        unused = self.unused()
+        with self._kept.write() as kept:
+            kept.executemany("DELETE FROM extracted WHERE content = ?", zip(unused))
+
+
+def by_model(aspects: Mapping[str, object]) -> Sequence[str]:
+    keys = aspects.get(BY_MODEL)
+    return keys if isinstance(keys, list) else []
+
+
+def _joined(own: Aspects, extracted: Aspects) -> Aspects | None:
+    new = {key: value for key, value in extracted.items() if key not in own}
+    return {**own, **new, BY_MODEL: [*by_model(own), *new]} if new else None

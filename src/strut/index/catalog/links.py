@@ -1,0 +1,127 @@
+"""Join mentions to the documents that they name."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from strut.index.catalog.mentions import Mention
+from strut.index.corpora import Corpus
+
+SOURCE_ROOTS = {"", "src", "lib", "include", "java", "kotlin"}
+_SAME_LANGUAGE = [
+    {".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".json", ".vue", ".svelte", ".css"},
+    {".c", ".cc", ".cpp", ".cxx", ".cu", ".h", ".hh", ".hpp", ".hxx"},
+    {".java", ".kt", ".kts"},
+    {".py", ".pyi"},
+    {".rb", ".rake", ".gemspec"},
+]
+
+
+class Node(NamedTuple):
+    id: int
+    corpus: str
+    name: str
+    file: str
+
+
+class Edge(NamedTuple):
+    source: Node
+    target: Node
+    type: str
+
+
+NODE = "documents.id, documents.corpus, documents.name, documents.file"
+
+
+class DerivedLinks:
+    def __init__(self, connection: sqlite3.Connection, corpora: Mapping[str, Corpus]) -> None:
+        self._connection = connection
+        self._corpora = corpora
+
+    def touching(self, node: Node) -> set[Edge]:
+        """Every derived link from or to this document."""
+        names = [name for (name,) in self._connection.execute("SELECT name FROM names WHERE document = ?", (node.id,))]
+        root = self._corpora[node.corpus].root
+        files = [root / name.removeprefix("file:") for name in names if name.startswith("file:")]
+        names += [f"file:{os.path.relpath(file, other.root)}" for file in files for other in self._corpora.values()]
+        rows = self._connection.execute(
+            f"""SELECT DISTINCT {NODE}, type, backward, names FROM mentions JOIN documents ON id = document
+                WHERE mentions.name IN (SELECT value FROM json_each(?))""",
+            (json.dumps(names, ensure_ascii=False),),
+        ).fetchall()
+        inward = (edge for row in rows for edge in self._edges(Node(*row[:4]), _mention(*row[4:])))
+        return self.stated_by(node) | {edge for edge in inward if node in edge[:2]}
+
+    def stated_by(self, node: Node) -> set[Edge]:
+        return {edge for mention in self.mentions(node) for edge in self._edges(node, mention)}
+
+    def mentions(self, node: Node) -> list[Mention]:
+        query = "SELECT DISTINCT type, backward, names FROM mentions WHERE document = ?"
+        return [_mention(*row) for row in self._connection.execute(query, (node.id,))]
+
+    def resolve(self, source: Node, mention: Mention) -> list[Node]:
+        return next(filter(None, (self._named(source, name, mention.type) for name in mention.names)), [])
+
+    def _edges(self, source: Node, mention: Mention) -> Iterator[Edge]:
+        for other in self.resolve(source, mention):
+            if other != source:
+                yield Edge(other, source, mention.type) if mention.backward else Edge(source, other, mention.type)
+
+    def _named(self, source: Node, name: str, link_type: str) -> list[Node]:
+        """A name that fits several documents equally well names none. A Go package names all its files."""
+        kind, _, rest = name.partition(":")
+        found = self._at(source, rest) if kind == "file" else self._with_name(name)
+        own = [node for node in found if node.corpus == source.corpus]
+        found = own or (found if kind in {"id", "file"} else [])
+        if link_type == "requires" and kind in {"file", "module"}:
+            found = [node for node in found if _same_language(source.file, node.file) or name.endswith(node.file)]
+            found = [node for node in found if kind == "file" or self._importable(source, node, rest)]
+        nearest = _nearest(source, found)
+        return nearest if len(nearest) == 1 or name.endswith("/") else []
+
+    def _with_name(self, name: str) -> list[Node]:
+        query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE names.name = ?"
+        return [Node(*row) for row in self._connection.execute(query, (name,))]
+
+    def _at(self, source: Node, relative: str) -> list[Node]:
+        path = Path(os.path.normpath(self._corpora[source.corpus].root / relative))
+        return [
+            node
+            for corpus in self._corpora.values()
+            if path.is_relative_to(corpus.root)
+            for node in self._with_name(f"file:{path.relative_to(corpus.root).as_posix()}")
+            if node.corpus == corpus.name
+        ]
+
+    def _importable(self, source: Node, target: Node, module: str) -> bool:
+        """`import json` does not mean `utils/json.py`: a one-word module must lie directly under a source root."""
+        if "/" in module:
+            return True
+        path = PurePosixPath(target.file)
+        root = path.parent if module in {path.stem, path.name} else path.parent.parent
+        if any(node.corpus == target.corpus for node in self._with_name(f"file:{root / '__init__.py'}")):
+            return False
+        return root.name in SOURCE_ROOTS or root in PurePosixPath(source.file).parents or source.file.endswith(".rs")
+
+
+def _mention(link_type: str, backward: int, names: str) -> Mention:
+    return Mention(link_type, bool(backward), tuple(json.loads(names)))
+
+
+def _same_language(one: str, other: str) -> bool:
+    suffixes = {PurePosixPath(one).suffix, PurePosixPath(other).suffix}
+    return len(suffixes) == 1 or any(suffixes <= family for family in _SAME_LANGUAGE)
+
+
+def _nearest(source: Node, nodes: Sequence[Node]) -> list[Node]:
+    """Those that share the most folders with the source."""
+
+    def closeness(node: Node) -> tuple[int, int]:
+        folders = set(PurePosixPath(node.file).parents)
+        return len(folders & set(PurePosixPath(source.file).parents)), -len(folders)
+
+    best = max(map(closeness, nodes), default=None)
+    return [node for node in nodes if closeness(node) == best]

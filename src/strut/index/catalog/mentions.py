@@ -1,0 +1,156 @@
+"""The two halves of a derived link: the names that a document goes by, and the names that it mentions.
+
+They are stored apart and joined when asked for, so a link appears or goes as soon as the document at either end does.
+A name is `id:rdr4`, `number:4`, `file:docs/a` (no suffix, unless it was written), or `module:a/b` (the end of a path).
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from strut.index.catalog.aspects import Aspects
+from strut.index.documents import Document
+
+LINK_TYPES = ("cites", "implements", "supersedes", "requires", "relates", "quotes", "comments", "formalizes")
+PURPOSES = {
+    "find-implementations": ("implements",),
+    "all-implementations": ("implements",),
+    "decision-evolution": ("supersedes", "cites"),
+    "reference-chain": ("cites", "quotes"),
+    "documentation-for": ("implements", "cites"),
+    "soft-relations": ("relates", "comments"),
+    "factual-evidence": ("cites", "implements", "relates"),
+}
+
+# By aspect key: the type of link, and whether it runs from the other document to this one.
+_HEADERS = {
+    **dict.fromkeys(["requires", "depends_on", "depends"], ("requires", False)),
+    **dict.fromkeys(["supersedes", "replaces", "obsoletes"], ("supersedes", False)),
+    **dict.fromkeys(["superseded_by", "replaced_by", "obsoleted_by"], ("supersedes", True)),
+    **dict.fromkeys(["related", "related_to", "relates", "relates_to", "see_also", "updates"], ("relates", False)),
+    **dict.fromkeys(["cites", "references"], ("cites", False)),
+    **{name: (name, False) for name in ("implements", "quotes", "formalizes")},
+    "required_by": ("requires", True),
+    "implemented_by": ("implements", True),
+}
+_SUPERSEDED = re.compile(r"(?:superseded|replaced|obsoleted|deprecated)\b.{0,100}?\b(?:by|in favou?r of)\b(.*)", re.I)
+_SUPERSEDES = re.compile(r"\b(?:supersedes|replaces|obsoletes)\b(.*)", re.IGNORECASE)
+_ID = re.compile(r"(?<![^\W_])(?:([A-Za-z]{2,10})(?:[-_]|:`)|([A-Z]{2,10}) ?)0*(\d{1,6})(?![^\W_]|\.\d)")
+_OWN_ID = re.compile(r"([A-Za-z]{2,10})[-_ ]?0*(\d{1,6})(?![^\W_]|\.\d)")
+_OWN_NUMBER = re.compile(r"(?!\d{4}-\d\d-)0*(\d{1,6})(?:$|[-_ ])")
+_BARE_NUMBER = re.compile(r"(?:^|[,;]|\band\b|\s(?=\d+\s*$))\s*#?0*(\d{1,6})\b(?![-.]\d)")
+_TARGET = re.compile(r"\]\(<?([^()\s<>]+)|(?<![\w/(])([\w./-]{1,255}\.(?:md|rst|txt|html))\b")
+_PACKAGE_FILES = {"__init__", "index", "mod", "README", "readme"}
+LONGEST_MODULE = 8
+
+
+class Mention(NamedTuple):
+    type: str
+    backward: bool
+    names: tuple[str, ...]
+    """What it may mean, the likeliest first."""
+
+
+def names_of(file: str, document: Document, aspects: Aspects, *, root: str, is_code: bool) -> set[str]:
+    """`root` is the name of the corpus's folder."""
+    if document.name:
+        return set(identifiers(document.name, whole=True))
+    path = PurePosixPath(file)
+    stems = [path.with_suffix(""), *([path.parent] if path.stem in _PACKAGE_FILES else [])]
+    names = {f"file:{file}", *(f"file:{stem}" for stem in stems)}
+    for module in (path, *stems):
+        names |= {
+            f"module:{'/'.join(module.parts[-size:])}" for size in range(1, min(len(module.parts), LONGEST_MODULE) + 1)
+        }
+    if path.suffix == ".go" and not path.stem.endswith("_test"):
+        names |= {f"module:{'/'.join(path.parent.parts[start:])}/" for start in range(len(path.parent.parts))}
+    if not is_code:
+        names.update(_own_identifiers(root / path, document.title, aspects))
+    return names
+
+
+def _own_identifiers(path: PurePosixPath, title: str, aspects: Aspects) -> Iterator[str]:
+    yield from identifiers(path.stem, whole=False)
+    if (number := own_number(path)) and (prefix := prefix_of(path.parent.name)):
+        yield f"id:{prefix}{number}"
+    if (found := _OWN_ID.match(title)) and found[1].isupper() and re.match(r"$|:|\.| [-–—]", title[found.end() :]):
+        yield from identifiers(found[0], whole=True)
+    for key, value in aspects.items():
+        if key in {"id", "number"} and isinstance(value, str):
+            yield from identifiers(value, whole=True)
+        elif key in {"eip", "erc", "bip", "pep", "rfc", "adr", "rdr", "kep"} and isinstance(value, str):
+            yield from identifiers(f"{key}-{value}", whole=True)
+
+
+def own_number(path: PurePosixPath) -> str | None:
+    return found[1] if (found := _OWN_NUMBER.match(path.stem)) else None
+
+
+def prefix_of(folder: str) -> str:
+    """What the numbered files of a folder go by: `rfc` for `rfcs`."""
+    return folder.lower().removesuffix("s") if folder.isalpha() else ""
+
+
+def identifiers(text: str, *, whole: bool) -> Iterator[str]:
+    if (found := _OWN_ID.match(text)) and (not whole or found.end() == len(text)):
+        yield from (f"id:{found[1].lower()}{found[2]}", f"number:{found[2]}")
+    elif (found := _OWN_NUMBER.match(text)) and (not whole or found.end() == len(text)):
+        yield f"number:{found[1]}"
+
+
+def mentions_of(file: str, document: Document, aspects: Aspects) -> set[Mention]:
+    declared = set(_declared(file, aspects))
+    imported = {
+        Mention("requires", False, tuple(_import(file, path) for path in paths)) for paths in document.imports if paths
+    }
+    named = {names for names in (_hyperlink(file, target) for target in set(document.hyperlinks)) if names}
+    for found in _ID.finditer(document.text):
+        if re.search(
+            r"\bimplement(?:s|ation of|ing):? +\Z", document.text[max(0, found.start() - 24) : found.start()], re.I
+        ):
+            declared.add(Mention("implements", False, (_id(found),)))
+        named.add((_id(found),))
+    return declared | imported | {Mention("cites", False, names) for names in named}
+
+
+def _declared(file: str, aspects: Aspects) -> Iterator[Mention]:
+    for key, value in aspects.items():
+        text = value if isinstance(value, str) else ", ".join(value)
+        if key in _HEADERS:
+            yield from (Mention(*_HEADERS[key], names) for names in _named_in(file, text))
+        elif key.endswith("status"):
+            for pattern, backward in ((_SUPERSEDED, True), (_SUPERSEDES, False)):
+                if found := pattern.search(text):
+                    clause = re.split(r"; |\. [A-Z]| \(", found[1])[0]
+                    yield from (Mention("supersedes", backward, names) for names in _named_in(file, clause))
+
+
+def _named_in(file: str, text: str) -> Iterator[tuple[str, ...]]:
+    yield from filter(None, (_hyperlink(file, "".join(target)) for target in _TARGET.findall(text)))
+    yield from ((_id(found),) for found in _ID.finditer(text))
+    yield from ((f"number:{number}",) for number in _BARE_NUMBER.findall(_ID.sub("_", text.strip("[] "))))
+
+
+def _id(found: re.Match[str]) -> str:
+    return f"id:{(found[1] or found[2]).lower()}{found[3]}"
+
+
+def _beside(file: str, target: str) -> str:
+    return f"file:{posixpath.normpath(posixpath.join(posixpath.dirname(file), target))}"
+
+
+def _hyperlink(file: str, target: str) -> tuple[str, ...]:
+    path = unquote(re.split("[#?]", target)[0]).strip()
+    if not path or re.match(r"[a-zA-Z][\w+.-]*:|//", path):
+        return ()
+    if path.startswith("/"):
+        return (f"file:{posixpath.normpath(path[1:])}", f"module:{path[1:]}")
+    # A wiki link names a page wherever it is.
+    return (_beside(file, path),) if "/" in path or "." in path else (_beside(file, path), f"module:{path}")
+
+
+def _import(file: str, path: str) -> str:
+    return _beside(file, path) if path.startswith(".") else f"module:{path}"

@@ -1,0 +1,125 @@
+"""`KEY OP VALUE, ...`: conditions on aspects, all of which a document must meet."""
+
+import difflib
+import json
+import re
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from strut.base.errors import InputError
+from strut.base.progress import Notice, Report
+from strut.index.catalog.aspects import Aspects, facets_of, fold, key_of
+from strut.index.text.numbers_and_dates import as_period, is_ambiguous_date, number_of
+
+LONGEST = 10_000
+
+_PART = re.compile(r"""(?:(?<=[=<>])\s*(?:"[^"]*"|'[^']*')|[^,])+""")
+_CONDITION = re.compile(r"([^<>=!]+)(!=|>=|<=|==?|>|<)\s*([^<>=\s].*)", re.DOTALL)
+_IN_SCOPE = "corpus IN (SELECT value FROM json_each(:corpora))"
+_BY_DATE = {
+    "=": "date >= :start AND date < :end",
+    ">": "date >= :end",
+    ">=": "date >= :start",
+    "<": "date < :start",
+    "<=": "date < :end",
+}
+
+
+class Condition(NamedTuple):
+    key: str
+    operator: str
+    value: str
+    """`*` stands for any text, and `|` separates values of which any will do."""
+
+    def __str__(self) -> str:
+        quote = "" if not re.search("[,<>=]", self.value) else "'" if '"' in self.value else '"'
+        return f"{self.key}{self.operator}{quote}{self.value}{quote}"
+
+
+def parse(expression: str) -> list[Condition]:
+    """A comma that is not followed by a condition belongs to the value before it, as does one inside quotes."""
+    if len(expression) > LONGEST:
+        raise InputError(f"--where is longer than the limit of {LONGEST:,} characters.")
+    parts: list[str] = []
+    for part in filter(str.strip, _PART.findall(expression)):
+        if parts and not re.search("[<>=]", part):
+            parts[-1] += f",{part}"
+        else:
+            parts.append(part)
+    return [_condition(part.strip()) for part in parts]
+
+
+def _condition(text: str) -> Condition:
+    if not (found := _CONDITION.fullmatch(text)) or not key_of(found[1]):
+        raise InputError(f"{text!r} is not a condition. Write KEY OP VALUE, with one of = != > >= < <=.")
+    operator, value = found[2].replace("==", "="), re.sub(r"""(?s)\A(["'])(.*)\1\Z""", r"\2", found[3])
+    if operator not in {"=", "!="} and number_of(key_of(found[1]), value) is None and as_period(value) is None:
+        advice = "may have the day or the month first" if is_ambiguous_date(value) else "is no number or date"
+        raise InputError(f"In {text!r}, {value} {advice}. Write a number, or a date as YYYY-MM-DD.")
+    return Condition(key_of(found[1]), operator, value)
+
+
+def select(connection: sqlite3.Connection, expression: str, corpora: Sequence[str], report: Report) -> set[int] | None:
+    """The ids of the documents that meet every condition, or `None` if there is no condition.
+
+    A document that lacks a key meets no condition on it, not even `!=`, except `KEY!=*`, which asks for just that.
+    """
+    if not (conditions := parse(expression)):
+        return None
+    for doubt in _doubts(connection, conditions, corpora):
+        report(Notice(doubt))
+    return set.intersection(*(_matching(connection, condition) for condition in conditions))
+
+
+def meeting(records: Sequence[Aspects], conditions: Sequence[Condition]) -> set[int]:
+    """The positions of the records that meet every condition, by the same rules as `select`."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE documents (id)")
+        connection.execute("CREATE TABLE facets (document, key, text, number, date)")
+        connection.executemany("INSERT INTO documents VALUES (?)", zip(range(len(records))))
+        facets = ((position, *facet) for position, record in enumerate(records) for facet in facets_of(record))
+        connection.executemany("INSERT INTO facets VALUES (?, ?, ?, ?, ?)", facets)
+        return set(range(len(records))).intersection(*(_matching(connection, condition) for condition in conditions))
+
+
+def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:
+    key, operator, value = condition
+
+    def select(test: str, value: str) -> set[int]:
+        start, end = as_period(value) or (None, None)
+        arguments = {"key": key, "text": fold(value), "number": number_of(key, value), "start": start, "end": end}
+        arguments["pattern"] = re.sub(r"[\[?]", r"[\g<0>]", fold(value)) if "*" in value else None
+        rows = connection.execute(f"SELECT document FROM facets WHERE key = :key AND ({test})", arguments)
+        return {document for (document,) in rows}
+
+    if operator not in {"=", "!="}:
+        return select(f"number {operator} :number OR {_BY_DATE[operator]}", value)
+    is_equal = f"text = :text OR text GLOB :pattern OR number = :number OR {_BY_DATE['=']}"
+    equal = set[int]().union(*(select(is_equal, each.strip()) for each in {value, *value.split("|")}))
+    if operator == "=":
+        return equal
+    if value == "*":
+        return {document for (document,) in connection.execute("SELECT id FROM documents")} - equal
+    return select("TRUE", value) - equal
+
+
+def _doubts(connection: sqlite3.Connection, conditions: Sequence[Condition], corpora: Sequence[str]) -> list[str]:
+    """What a user should know of these conditions: a key that nothing has, or dates that could not be compared."""
+    scope = {"corpora": json.dumps(corpora)}
+    own = f"FROM facets JOIN documents ON id = document WHERE {_IN_SCOPE}"
+    found = []
+    for key, _, value in conditions:
+        if not connection.execute(f"SELECT 1 {own} AND key = :key LIMIT 1", scope | {"key": key}).fetchone():
+            keys = [row[0] for row in connection.execute(f"SELECT DISTINCT key {own}", scope)]
+            near = difflib.get_close_matches(key, keys, n=1)
+            found.append(
+                f"No document has the aspect {key}. "
+                + (f"Did you mean {near[0]}?" if near else "See `strut catalog show`.")
+            )
+        elif as_period(value):
+            undated = connection.execute(f"SELECT text {own} AND key = :key AND date IS NULL", scope | {"key": key})
+            if vague := [text for (text,) in undated if is_ambiguous_date(text)]:
+                found.append(f"{len(vague)} of the {key} dates, such as {vague[0]}, are ambiguous and were left out.")
+    return found

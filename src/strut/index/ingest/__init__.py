@@ -1,0 +1,1 @@
+"""From files to index entries: find, parse, mask, chunk and store."""

@@ -1,0 +1,183 @@
+"""Cut a document into chunks that stay under one heading, fit the embedder, and know their lines."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+
+from strut.index.documents import Block, Chunk, Cut, Document, Excerpt
+from strut.index.text.sentences import sentence_spans
+
+EXCERPT_CHARACTERS = 400
+"""Neighbouring sentences are quoted together up to this length, so that "it" and "this" keep their meaning."""
+CAPTION_TOKENS = 80
+LONGEST_WORD_RUN = 2000
+MOST_FOOTNOTES = 5
+
+Span = tuple[int, int]
+Count = Callable[[str], int]
+
+_LINE = re.compile(r"\S[^\n]*")
+_WORD = re.compile(r"\S+")
+_FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]」]*\d{0,3}\Z""")
+
+
+def caption(title: str, headings: Sequence[str], count: Count) -> str:
+    """What is indexed along with a chunk, to say where it stands."""
+    text = " > ".join(filter(None, [title, *headings]))
+    while count(text) > CAPTION_TOKENS:
+        keep = len(text) * 2 // 5
+        text = f"{text[:keep]} {text[-keep:]}"
+    return text
+
+
+def chunk(document: Document, count: Count, window: int) -> Iterator[Chunk]:
+    """Every block lands in a chunk, and each chunk with its caption has at most `window` tokens."""
+    for section in _sections(_with_page_cuts(document)):
+        room = window - count(caption(document.title, section[-1].headings, count))
+        cutter = _Cutter(document, count, room)
+        for pieces in cutter.pack(piece for block in section for piece in cutter.split(block)):
+            yield _chunk(document.text, pieces, section[-1].headings)
+
+
+def _with_page_cuts(document: Document) -> Sequence[Block]:
+    """The blocks, with the two halves marked of each sentence that runs over a page or a column."""
+    blocks = list(document.blocks)
+    unfinished = None
+    for at, block in enumerate(document.blocks):
+        if block.page is None or block.kind != "prose":
+            continue
+        opening = document.text[block.start]
+        if unfinished is not None:
+            before = blocks[unfinished]
+            opens_next_page = at == unfinished + 1 and block.page != before.page and opening.isalnum()
+            if opens_next_page or (opening.islower() and at - unfinished <= MOST_FOOTNOTES + 1):
+                blocks[unfinished] = before._replace(cut=_cut(start=before.cut == "start", end=True))
+                blocks[at], unfinished = block._replace(cut="start"), None
+        if not _FINISHED.search(document.text[block.start : block.end][-12:]):
+            unfinished = at
+    return blocks
+
+
+def _cut(*, start: bool, end: bool) -> Cut:
+    if start:
+        return "both" if end else "start"
+    return "end" if end else ""
+
+
+def _sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
+    """Runs of blocks under one heading and on one page. A heading with nothing under it joins its first child."""
+    held: list[Block] = []
+    for (headings, page), group in groupby(blocks, lambda block: (block.headings, block.page)):
+        if held and not (
+            page == held[-1].page
+            and headings[: len(held[-1].headings)] == held[-1].headings
+            and all(block.kind == "label" for block in held)
+        ):
+            yield held
+            held = []
+        held.extend(group)
+    if held:
+        yield held
+
+
+class _Cutter:
+    def __init__(self, document: Document, count: Count, room: int) -> None:
+        self._text = document.text
+        self._literal = document.literal
+        self._count = count
+        self._room = room
+
+    def split(self, block: Block) -> Iterator[Block]:
+        """Prose splits at sentences and code at lines. Only what is too large for a chunk is cut finer."""
+        if block.kind == "code":
+            units: Iterable[Span] = self._matches(_LINE, (block.start, block.end))
+        elif block.kind == "prose" and block.end - block.start > EXCERPT_CHARACTERS:
+            units = sentence_spans(self._text, block.start, block.end)
+        else:
+            units = [(block.start, block.end)]
+        line, position = block.lines[0], block.start
+        for group in _joined(units, lambda start, end: end - start <= EXCERPT_CHARACTERS):
+            for parts in self._parts(group, is_prose=block.kind == "prose"):
+                for start, end in parts:
+                    line += self._text.count("\n", position, start)
+                    position = start
+                    lines = (line, line + self._text.count("\n", start, end)) if self._literal else block.lines
+                    cut = _cut(
+                        start=start > parts[0][0] or (start == block.start and block.cut in {"start", "both"}),
+                        end=end < parts[-1][1] or (end == block.end and block.cut in {"end", "both"}),
+                    )
+                    yield block._replace(start=start, end=end, lines=lines, cut=cut)
+
+    def pack(self, pieces: Iterable[Block]) -> Iterator[list[Block]]:
+        held: list[Block] = []
+        used = 0
+        for piece in pieces:
+            cost = self._count(self._text[held[-1].end if held else piece.start : piece.end])
+            if held and used + cost > self._room:
+                # A label belongs with what follows it.
+                carry = held[-1].kind == "label" and len(held) > 1 and self._fits(held[-1].start, piece.end)
+                carried = [held.pop()] if carry else []
+                yield held
+                held, used = carried, 0
+                cost = self._count(self._text[(held[0] if held else piece).start : piece.end])
+            held.append(piece)
+            used += cost
+        if held:
+            yield held
+
+    def _parts(self, group: Span, *, is_prose: bool) -> Iterator[list[Span]]:
+        """Each list is a run of whole sentences or lines, or else the parts of one that is too large."""
+        if self._fits(*group):
+            yield [group]
+            return
+        units = sentence_spans(self._text, *group) if is_prose else [group]
+        for unit in _joined(units, self._fits):
+            yield list(self._fitted(unit, [_LINE, _WORD]))
+
+    def _fits(self, start: int, end: int) -> bool:
+        size = end - start
+        return size <= self._room // 3 or (
+            size <= LONGEST_WORD_RUN and self._count(self._text[start:end]) <= self._room
+        )
+
+    def _fitted(self, span: Span, finer: Sequence[re.Pattern[str]]) -> Iterator[Span]:
+        start, end = span
+        if self._fits(start, end):
+            yield span
+        elif finer:
+            parts = self._matches(finer[0], span)
+            for group in _joined(parts, lambda first, last: last - first <= EXCERPT_CHARACTERS):
+                yield from self._fitted(group, finer[1:])
+        else:
+            middle = (start + end) // 2
+            yield from self._fitted((start, middle), [])
+            yield from self._fitted((middle, end), [])
+
+    def _matches(self, pattern: re.Pattern[str], span: Span) -> Iterator[Span]:
+        return (
+            (found.start(), found.start() + len(found[0].rstrip())) for found in pattern.finditer(self._text, *span)
+        )
+
+
+def _joined(spans: Iterable[Span], allowed: Callable[[int, int], bool]) -> Iterator[Span]:
+    held: Span | None = None
+    for start, end in spans:
+        if held and allowed(held[0], end):
+            held = (held[0], end)
+        else:
+            if held:
+                yield held
+            held = (start, end)
+    if held:
+        yield held
+
+
+def _chunk(text: str, pieces: Sequence[Block], headings: tuple[str, ...]) -> Chunk:
+    first, last = pieces[0], pieces[-1]
+    excerpts = [
+        Excerpt(piece.start - first.start, piece.end - first.start, piece.lines, piece.kind, piece.leads, piece.cut)
+        for piece in pieces
+        if piece.kind != "label"
+    ]
+    lines = (first.lines[0], max(piece.lines[1] for piece in pieces))
+    return Chunk(text[first.start : last.end], lines, first.page, headings, excerpts)

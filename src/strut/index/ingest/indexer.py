@@ -1,0 +1,249 @@
+"""Bring the index of one corpus up to date with its files.
+
+Changes flow as a stream: files are read here, parsed by the workers, checked here for chunks that have their vectors
+already, embedded by the workers, and committed every few seconds. Memory stays flat, and an interrupted run keeps what it
+finished.
+"""
+
+import hashlib
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from strut.base.progress import Progress, Report
+from strut.index.corpora import Corpus
+from strut.index.ingest.freshness import settled_signature, signature
+from strut.index.ingest.parse import Parsed, Piece, Read, has_records, holds_any, parse, read_documents
+from strut.index.ingest.walk import Found, walk
+from strut.index.readers import prepare_to_read
+from strut.index.results import Indexed, Skipped
+from strut.index.storage import segments
+from strut.index.storage.index_db import Batch, FileRecord, NewChunk, Store
+from strut.index.text.terms import gist
+from strut.models.encoders.embedder import Embedder
+from strut.workers import Workers, paired
+
+CHUNKS_PER_TASK = 16
+DOCUMENTS_PER_TASK = 64
+BYTES_PER_TASK = 100_000
+COMMIT_SECONDS = 10
+
+
+@dataclass
+class _Task:
+    """Chunks to embed, and the changes that are complete once this task and all before it are."""
+
+    chunks: list[NewChunk] = field(default_factory=list)
+    changes: Batch = field(default_factory=Batch)
+    bytes_read: int = 0
+
+
+@dataclass
+class _Reading:
+    """How far one file has come."""
+
+    file: Found
+    unseen: dict[str, str]
+    """The documents that the index has of it, with their digests, less those that have been met again."""
+    unread: int
+    mark: str | None
+    digest: str | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+class _Part(NamedTuple):
+    reading: _Reading
+    is_last: bool
+
+
+def _embed(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
+    return [segments.quantise(embedder.embed([gist(text)])[0]) for text in texts]
+
+
+class Indexer:
+    """One pass over one corpus. The caller keeps other indexers out meanwhile."""
+
+    def __init__(self, corpus: Corpus, store: Store) -> None:
+        self._corpus = corpus
+        self._store = store
+        self._known = store.files(corpus.name)
+        self._counts: Counter[str] = Counter()
+        self._task = _Task()
+        entries = list(walk(corpus))
+        self.found = [entry for entry in entries if isinstance(entry, Found)]
+        self.skipped = [entry for entry in entries if isinstance(entry, Skipped)]
+        # The embedder loads next, which hides the time that this takes.
+        prepare_to_read((file.path, file.status.st_size) for file in self.found if not self._looks_unchanged(file))
+
+    def leave_out(self, path: Path, reason: str) -> None:
+        """Skip a file or folder that the walk found."""
+        prefix = os.path.join(path, "")  # noqa: PTH118 - Path drops a trailing slash
+        rest = [file for file in self.found if not f"{file.path}/".startswith(prefix)]
+        if len(rest) < len(self.found):
+            self.skipped.append(Skipped(os.path.relpath(path, self._corpus.root), reason))
+        self.found = rest
+
+    def run(self, embedder: Embedder, workers: Workers, report: Report, secrets: Collection[str] = ()) -> Indexed:
+        """`secrets` are values to mask wherever they appear, besides what looks like a secret."""
+        name = self._corpus.name
+        if secrets:
+            self._store.doubt_if_holding(name, secrets)
+        self._known = self._store.files(name)
+        doubtful = [file for file in self.found if not self._looks_unchanged(file)]
+        total = sum(file.status.st_size for file in doubtful)
+
+        def advance(done: int) -> None:
+            report(Progress(f"Indexing {name}", min(done, total), total, "bytes"))
+
+        advance(0)
+        with (
+            closing(self._parsed(doubtful, embedder, workers, secrets)) as parsed,
+            closing(
+                paired(
+                    workers,
+                    partial(_embed, embedder),
+                    ((task, [new.indexed_text for new in task.chunks]) for task in self._tasks(parsed)),
+                )
+            ) as embedded,
+        ):
+            self._commit(embedded, advance)
+        self._store.compact(name)
+        for file in self._store.files(name).values():
+            self.skipped += [Skipped(file.name, problem) for problem in file.problems]
+        documents, chunks = self._store.size(name)
+        added, updated, removed = (self._counts[change] for change in ("added", "updated", "removed"))
+        skipped = sorted(self.skipped, key=lambda each: each.path)
+        return Indexed(name, added, updated, removed, documents - added - updated, chunks, skipped)
+
+    def _parsed(
+        self, files: Iterable[Found], embedder: Embedder, workers: Workers, secrets: Collection[str]
+    ) -> Generator[tuple[list[_Part], list[Parsed]], None, None]:
+        """Workers may be on other machines, so they are told no secrets. The rare batch that holds one is done again here."""
+        parse_batch = partial(parse, embedder, self._corpus.root.name)
+        batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files))
+        with closing(paired(workers, parse_batch, batches, holds_gil=True)) as parsed:
+            for (parts, pieces), results in parsed:
+                yield parts, parse_batch(pieces, secrets) if secrets and holds_any(results, secrets) else results
+
+    def _looks_unchanged(self, file: Found) -> bool:
+        known = self._known.get(file.name)
+        return known is not None and known.signature is not None and known.signature == signature(file.status)
+
+    def _commit(self, tasks: Iterable[tuple[_Task, list[bytes]]], advance: Callable[[int], None]) -> None:
+        batch, chunks, since, done = Batch(), 0, time.monotonic(), 0
+        try:
+            for task, vectors in tasks:
+                for new, vector in zip(task.chunks, vectors, strict=True):
+                    new.vector = vector
+                batch += task.changes
+                chunks += sum(len(document.chunks) for document in task.changes.documents)
+                if chunks >= segments.SIZE * 0.9 or time.monotonic() - since > COMMIT_SECONDS:
+                    full, batch, chunks, since = batch, Batch(), 0, time.monotonic()
+                    self._store.commit(self._corpus.name, full)
+                if task.bytes_read:
+                    advance(done := done + task.bytes_read)
+        finally:
+            self._store.commit(self._corpus.name, batch)
+
+    def _batches(self, doubtful: Iterable[Found]) -> Iterator[tuple[list[_Part], list[Piece]]]:
+        """Small files travel together."""
+        parts, pieces, size = [], [], 0
+        for part, piece in (each for file in doubtful for each in self._pieces(file)):
+            parts.append(part)
+            pieces.append(piece)
+            size += (
+                len(piece.content)
+                if isinstance(piece.content, bytes)
+                else sum(len(each.text) for each in piece.content)
+            )
+            if size >= BYTES_PER_TASK or len(pieces) == DOCUMENTS_PER_TASK:
+                yield parts, pieces
+                parts, pieces, size = [], [], 0
+        if parts:
+            yield parts, pieces
+
+    def _pieces(self, file: Found) -> Iterator[tuple[_Part, Piece]]:
+        """A file of records may be far too large for one task, so it is split here."""
+        before = self._store.documents(self._corpus.name, file.name)
+        reading, last = (
+            _Reading(file, dict(before), file.status.st_size, signature(file.status)),
+            Piece(file.name, [], {}),
+        )
+        try:
+            data = file.path.read_bytes()
+            reading.digest = hashlib.sha256(data).hexdigest()
+            if (known := self._known.get(file.name)) and known.hash == reading.digest:
+                reading.unseen, reading.problems = {}, list(known.problems)
+            elif has_records(file.name):
+                records = read_documents(file.name, data, reading.problems)
+                while some := list(islice(records, DOCUMENTS_PER_TASK)):
+                    names = (each.name or file.name for each in some)
+                    yield (
+                        _Part(reading, is_last=False),
+                        Piece(file.name, some, {name: before[name] for name in names if name in before}),
+                    )
+            else:
+                last = Piece(file.name, data, before)
+            reading.mark = reading.mark or settled_signature(file.path, reading.digest)
+        except OSError as error:
+            reading.mark, reading.problems = None, [f"unreadable: {error.strerror}"]
+        yield _Part(reading, is_last=True), last
+
+    def _tasks(self, parsed: Iterable[tuple[list[_Part], list[Parsed]]]) -> Iterator[_Task]:
+        for parts, results in parsed:
+            for (reading, is_last), (documents, problems) in zip(parts, results, strict=True):
+                name = reading.file.name
+                self._task.changes.files += [FileRecord(name, None, None)] * bool(documents)
+                for document in documents:
+                    yield from self._add(reading, document)
+                if is_last:
+                    self._remove(name, reading.unseen)
+                    self._task.changes.files.append(
+                        FileRecord(name, reading.mark, reading.digest, [*reading.problems, *problems])
+                    )
+                    self._task.bytes_read += reading.unread
+            yield self._next_task()
+        # Vanished files go last, so that a renamed one finds its vectors.
+        for name in self._known.keys() - {file.name for file in self.found}:
+            self._remove(name, self._store.documents(self._corpus.name, name))
+            self._task.changes.gone_files.append(name)
+        yield self._next_task()
+
+    def _next_task(self) -> _Task:
+        task, self._task = self._task, _Task()
+        return task
+
+    def _remove(self, file: str, names: Iterable[str]) -> None:
+        for name in names:
+            self._task.changes.gone_documents.append((file, name))
+            self._counts["removed"] += 1
+
+    def _add(self, reading: _Reading, document: Read) -> Iterator[_Task]:
+        """Its part of the file's bytes counts as progress chunk by chunk."""
+        size = reading.unread if document.size is None else min(reading.unread, document.size)
+        reading.unread -= size
+        before = reading.unseen.pop(document.name, None)
+        if (new := document.new) is None:
+            self._task.bytes_read += size
+            return
+        if not (before and before.split()[0] == new.hash.split()[0]):
+            self._counts["updated" if before else "added"] += 1
+        for index, each in enumerate(new.chunks):
+            self._task.bytes_read += (part := size // (len(new.chunks) - index))
+            size -= part
+            each.vector = self._store.known_vector(each.vector_key)
+            if each.vector is None:
+                self._task.chunks.append(each)
+            if len(self._task.chunks) == CHUNKS_PER_TASK:
+                yield self._next_task()
+        self._task.bytes_read += size
+        self._task.changes.documents.append(new)
+        if len(self._task.changes.documents) == DOCUMENTS_PER_TASK:
+            yield self._next_task()

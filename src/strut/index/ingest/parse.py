@@ -1,0 +1,118 @@
+"""From a file's bytes to all that the index stores about it, but for the vectors."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from strut.base.safe_text import counted, one_line, sha256
+from strut.base.secrets.masking import Masker
+from strut.base.secrets.private_keys import is_private_key
+from strut.index.catalog.aspects import Aspects, aspects_of
+from strut.index.catalog.mentions import mentions_of, names_of
+from strut.index.documents import Document, Problem, Unreadable
+from strut.index.ingest.chunking import caption, chunk
+from strut.index.ingest.masking import masked
+from strut.index.readers import Format, format_of
+from strut.index.storage.index_db import EMPTY, NewChunk, NewDocument
+from strut.models.encoders.embedder import Embedder
+
+MOST_PROBLEMS = 10
+
+
+class Piece(NamedTuple):
+    """A whole file, or some of the records of one."""
+
+    file: str
+    content: bytes | list[Document]
+    known: Mapping[str, str]
+    """The digests that the index has, by document."""
+
+
+class Read(NamedTuple):
+    name: str
+    size: int | None
+    """Of a record's text."""
+    new: NewDocument | None
+    """Unless the index has it as it is."""
+
+
+class Parsed(NamedTuple):
+    documents: list[Read]
+    problems: list[str]
+
+
+def parse(embedder: Embedder, root: str, pieces: Sequence[Piece], secrets: Iterable[str] = ()) -> list[Parsed]:
+    """A pure function, for a worker. It masks what looks like a secret, and also these `secrets`."""
+    results, masker = [], Masker(secrets, tagged=False)
+    for file, content, known in pieces:
+        results.append(parsed := Parsed([], []))
+        for as_read in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
+            document = masked(as_read, file, masker)
+            # The first half tells a record that has changed from one that has only moved within its file.
+            digest = (
+                f"{sha256(repr((document.title, document.text, document.fields)))[:32]} {sha256(repr(document))[:32]}"
+            )
+            name = document.name or file
+            new = None if known.get(name) == digest else describe(file, document, digest, embedder, root)
+            parsed.documents.append(Read(name, len(document.text) if document.name else None, new))
+    return results
+
+
+def holds_any(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
+    documents = [read.new for parsed in results for read in parsed.documents if read.new]
+    chunks = (chunk.indexed_text for new in documents for chunk in new.chunks)
+    text = "\n".join([*chunks, *(f"{new.title} {new.aspects} {new.mentions}" for new in documents)])
+    return any(secret in text for secret in secrets)
+
+
+def has_records(file: str) -> bool:
+    return _format(file).family == "records"
+
+
+def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Document]:
+    """The file's documents. What was left out, and why, is added to `problems`."""
+    documents = troubles = 0
+    try:
+        for item in _format(file).read(data, PurePosixPath(file)):
+            if isinstance(item, Document) and not item.name and is_private_key(item.text):
+                item = Problem("is a private key")
+            if isinstance(item, Problem):
+                troubles += 1
+                problems += [one_line(item.reason)] * (troubles <= MOST_PROBLEMS)
+            elif item.blocks or item.name:
+                documents += 1
+                yield item if item.title or item.name else replace(item, title=PurePosixPath(file).stem)
+    except Unreadable as reason:
+        problems.append(one_line(str(reason)))
+    if troubles > MOST_PROBLEMS:
+        problems.append(f"and {counted(troubles - MOST_PROBLEMS, 'more problem')}")
+    if not documents and not problems:
+        problems.append(EMPTY)
+
+
+def describe(file: str, document: Document, digest: str, embedder: Embedder, root: str) -> NewDocument:
+    format_ = _format(file)
+    stated = aspects_of(document)
+    given = {"title": document.title} if document.title else {}
+    aspects: Aspects = {
+        "path": file,
+        "content_type": list(dict.fromkeys([format_.name, format_.family])),
+        **given,
+        **stated,
+    }
+    title = file if format_.family == "code" else document.title
+    chunks = [
+        NewChunk(piece, caption(title, piece.headings, embedder.count))
+        for piece in chunk(replace(document, title=title), embedder.count, embedder.window)
+    ]
+    names = names_of(file, document, stated, root=root, is_code=format_.family == "code")
+    return NewDocument(
+        document.name or file, file, digest, title, aspects, names, mentions_of(file, document, stated), chunks
+    )
+
+
+def _format(file: str) -> Format:
+    format_ = format_of(PurePosixPath(file))
+    assert format_ is not None, "the walk yields only files that have a reader"
+    return format_

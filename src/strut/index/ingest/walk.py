@@ -1,0 +1,122 @@
+"""Find the files of a corpus: each real file once, with a reason for everything that is left out."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from strut.base.git import GitError, git_program, is_repository, repository_of
+from strut.base.ignores import INSTALLED, Ignores
+from strut.base.limited_process import MEGABYTE
+from strut.base.safe_text import encodable
+from strut.base.secrets import is_secret
+from strut.index.corpora import Corpus
+from strut.index.readers import format_of
+from strut.index.results import Skipped
+
+DEEPEST = 64
+MACHINERY = frozenset(
+    {".git", ".hg", ".svn", ".strut", ".gitignore", ".gitattributes", ".gitkeep", ".DS_Store", "__pycache__"}
+)
+"""Passed over in silence: nobody expects these to be read."""
+NO_GIT = "git is not installed, so only .gitignore files and .git/info/exclude were applied"
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    """The path from the corpus's root, with forward slashes."""
+    path: Path
+    status: os.stat_result
+
+
+def walk(corpus: Corpus) -> Iterator[Found | Skipped]:
+    return _Walk(corpus).members()
+
+
+class _Walk:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._include = GitIgnoreSpec.from_lines(corpus.include) if corpus.include else None
+        self._exclude = GitIgnoreSpec.from_lines(corpus.exclude)
+
+    def members(self) -> Iterator[Found | Skipped]:
+        for path in self._corpus.paths:
+            if os.path.lexists(path):
+                yield from self._visit(path, Ignores(path), "")
+
+    def _visit(self, path: Path, ignores: Ignores, within: str) -> Iterator[Found | Skipped]:
+        """`within` is its path from the folder that the user named, each part after a slash."""
+        depth = within.count("/")
+        name = path.relative_to(self._corpus.root).as_posix()
+        try:
+            status = path.lstat()
+            is_folder = stat.S_ISDIR(status.st_mode)
+            if depth and self._filtered(name, is_folder=is_folder):
+                return
+            if depth and (source := ignores.source(f"{within[1:]}/" if is_folder else within[1:])):
+                yield Skipped(encodable(name), f"ignored by {source}")
+            elif reason := self._objection(path, status, depth):
+                yield Skipped(encodable(name), reason)
+            elif is_folder:
+                yield from self._enter(path, name, ignores, within)
+            else:
+                yield Found(name, path, status)
+        except OSError as error:
+            yield Skipped(encodable(name), f"unreadable: {error.strerror}")
+
+    def _enter(self, folder: Path, name: str, ignores: Ignores, within: str) -> Iterator[Found | Skipped]:
+        """Where git fails, nothing is read: a repository inside is skipped, and the corpus's own stops the walk."""
+        is_top = is_repository(folder) if within else repository_of(folder) is not None
+        if is_top and not git_program():
+            yield Skipped(encodable(f"{name}/.git".removeprefix("./")), NO_GIT)
+        entries: list[Found | Skipped] = []
+        try:
+            for child in sorted(folder.iterdir()):
+                if child.name not in MACHINERY:
+                    entries += self._visit(child, ignores, f"{within}/{child.name}")
+        except GitError as error:
+            if not (within and is_top):
+                raise
+            entries = [Skipped(encodable(name), f"git can't read this repository: {error.cause}")]
+        yield from entries
+
+    def _filtered(self, name: str, *, is_folder: bool) -> bool:
+        if is_folder:
+            return self._exclude.match_file(f"{name}/")
+        return self._exclude.match_file(name) or (self._include is not None and not self._include.match_file(name))
+
+    def _objection(self, path: Path, status: os.stat_result, depth: int) -> str | None:
+        if encodable(path.name) != path.name:
+            return "its name is not valid UTF-8"
+        if is_secret(path):
+            return "may hold secrets"
+        if stat.S_ISLNK(status.st_mode):
+            return self._about_link(path)
+        if not stat.S_ISDIR(status.st_mode):
+            return _about_file(path, status)
+        if depth > DEEPEST:
+            return f"more than {DEEPEST} folders deep"
+        if depth and (path.name in INSTALLED or (path / "pyvenv.cfg").exists()):
+            return "installed packages or a cache"
+        return None
+
+    def _about_link(self, link: Path) -> str:
+        if not link.exists():
+            return "a link that leads nowhere"
+        if link.resolve().is_relative_to(self._corpus.root):
+            return "a link to something else in the folder"
+        return "a link out of the folder"
+
+
+def _about_file(path: Path, status: os.stat_result) -> str | None:
+    if not stat.S_ISREG(status.st_mode):
+        return "not a regular file"
+    if (format_ := format_of(path)) is None or path.name.startswith(("._", "~$")):
+        return "not a kind of file that Strut reads"
+    if status.st_size > format_.megabytes * MEGABYTE:
+        return f"larger than the limit of {format_.megabytes:,} MB"
+    return None

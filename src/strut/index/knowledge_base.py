@@ -1,0 +1,222 @@
+"""The knowledge base of one workspace."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from strut.base.errors import InputError
+from strut.base.folders import short_path
+from strut.base.harness import Harness
+from strut.base.progress import Notice, Progress, Report
+from strut.base.safe_text import counted, listed
+from strut.index.catalog.catalog import Catalog
+from strut.index.catalog.extracted_aspects import Extracted
+from strut.index.catalog.where import select
+from strut.index.corpora import Corpora, Corpus
+from strut.index.results import Indexed, Skipped
+from strut.index.search.scoring import Snapshot
+from strut.index.search.searcher import Searcher
+from strut.index.storage.citations import Citations
+from strut.index.storage.document_store import Shelf
+from strut.index.storage.eraser import Eraser
+from strut.index.storage.index_db import READING, Store
+from strut.index.storage.user_db import open_kept
+from strut.models.encoders.embedder import Embedder, Vectors
+from strut.workers import LocalPool, Workers
+
+if TYPE_CHECKING:
+    from strut.models.encoders.reranker import Reranker
+
+TEXTS_PER_TASK = 32
+QUIET_TEXTS = 500
+"""So many take a few seconds."""
+
+
+class KnowledgeBase:
+    def __init__(
+        self, workspace: Path, state: Path, models_dir: Path, workers: Callable[[], Workers] = LocalPool
+    ) -> None:
+        self.workers = workers
+        self._workspace = workspace
+        self._state = state
+        self._models_dir = models_dir
+        self.kept = open_kept(state)
+        self._store = Store(state)
+        self.corpora = Corpora(self.kept, workspace)
+        self.citations = Citations(self._store.database, self.kept, self.corpora)
+        self.extracted = Extracted(self._store.database, self.kept)
+        self.eraser = Eraser(self._store, self.kept, self.corpora, self.citations, self.extracted)
+        self._embedder: Embedder | None = None
+        self._snapshot: tuple[object, Snapshot] | None = None
+
+    def embedder(self, report: Report) -> Embedder:
+        if self._embedder is None:
+            self._embedder = Embedder.load(self._models_dir, report)
+        return self._embedder
+
+    def reranker(self, report: Report) -> "Reranker":
+        from strut.models.encoders.reranker import Reranker
+
+        return Reranker.load(self._models_dir, report)
+
+    def embed(self, texts: Sequence[str], report: Report) -> Vectors:
+        embedder = self.embedder(report)
+        if len(texts) <= TEXTS_PER_TASK:
+            return embedder.embed(texts)
+        batches = (texts[first : first + TEXTS_PER_TASK] for first in range(0, len(texts), TEXTS_PER_TASK))
+        parts: list[Vectors] = []
+        for part in self.workers().map(embedder.embed, batches):
+            parts.append(part)
+            if len(texts) > QUIET_TEXTS:
+                report(Progress("Embedding", min(len(parts) * TEXTS_PER_TASK, len(texts)), len(texts)))
+        return np.concatenate(parts)
+
+    def define(
+        self, paths: Sequence[Path], name: str | None, include: Sequence[str] | None, exclude: Sequence[str] | None
+    ) -> Corpus:
+        """The corpus for paths that the user asks to index. A forgotten one is allowed again, in the corpus that held it."""
+        returning = [path for path in self.corpora.excluded() if path in paths]
+        self.corpora.allow(returning)
+        homes = [corpus for corpus in self.corpora.all().values() if all(map(corpus.holds, paths))]
+        if returning and homes and (name, include, exclude) == (None, None, None):
+            return max(homes, key=lambda corpus: len(corpus.root.parts))
+        return self.corpora.define(paths, name, include, exclude)
+
+    def index(self, corpus: Corpus, report: Report, *, reread: bool = False) -> Indexed:
+        """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
+        return self._index_each([corpus], report, reread=reread)[0]
+
+    def rebuild_after_upgrade(self, report: Report) -> None:
+        """Index every corpus again if another release, which read files differently, made the index."""
+        if (recipe := self._store.fact("recipe")) and recipe.split()[0] != str(READING):
+            self.refresh(list(self.corpora.all().values()), report)
+
+    def _index_each(self, corpora: Sequence[Corpus], report: Report, *, reread: bool) -> list[Indexed]:
+        """A rebuild empties the whole index, so the corpora that were not asked for are then indexed too."""
+        recipe = self._store.fact("recipe")
+        try:
+            indexed = [self._index(corpus, report, reread=reread) for corpus in corpora]
+        except InputError:
+            self._refill(recipe, (), report)
+            raise
+        self._refill(recipe, corpora, report)
+        return indexed
+
+    def _refill(self, old_recipe: str | None, done: Sequence[Corpus], report: Report) -> None:
+        if old_recipe and old_recipe != self._store.fact("recipe"):
+            names = {corpus.name for corpus in done}
+            self.refresh([corpus for name, corpus in self.corpora.all().items() if name not in names], report)
+
+    def _index(self, corpus: Corpus, report: Report, *, reread: bool) -> Indexed:
+        from strut.index.ingest.indexer import Indexer
+
+        workers = self.workers()
+        with self.writing(report):
+            is_new = corpus.name not in self.corpora.all()
+            indexer = Indexer(corpus, self._store)
+            for path in self.corpora.excluded():
+                command = f"`strut index {shlex.quote(short_path(str(path)))}`"
+                if is_new and all(own.is_relative_to(path) for own in corpus.paths):
+                    raise InputError(f"You had Strut forget {path}. To read it again, run {command}.")
+                indexer.leave_out(path, f"forgotten, until you run {command}")
+            if is_new and not indexer.found:
+                raise _nothing_to_read(corpus, indexer.skipped)
+            embedder = self.embedder(report)
+            if (recipe := self._store.fact("recipe")) != _recipe(embedder):
+                if recipe:
+                    report(
+                        Notice("The embedding model or the way files are read has changed, so the index is rebuilt.")
+                    )
+                self._store.start_over(_recipe(embedder))
+            if reread:
+                self._store.doubt(corpus.name)
+            self.corpora.save(corpus)
+            indexed = indexer.run(embedder, workers, report, self._secrets_near(corpus))
+            if is_new and not indexed.chunks:
+                self._drop(corpus.name)
+                raise _nothing_to_read(corpus, indexed.skipped)
+            self.extracted.restore()
+            return indexed
+
+    def refresh(self, corpora: Sequence[Corpus], report: Report, *, reread: bool = False) -> list[Indexed]:
+        """Index known corpora again. One whose folder is away, as on an unplugged disk, is left as it is."""
+        present = [corpus for corpus in corpora if any(path.exists() for path in corpus.paths)]
+        for corpus in corpora:
+            if corpus not in present:
+                report(Notice(f"{corpus.paths[0]} is missing, so the corpus {corpus.name} stays as last indexed."))
+        return self._index_each(present, report, reread=reread)
+
+    @contextmanager
+    def searching(self, names: Sequence[str], where: str, harness: Harness, report: Report) -> Iterator[Searcher]:
+        corpora = {corpus.name: corpus for corpus in self.corpora.select(names)}
+        embedder = self.embedder(report)
+        with self._store.database.read() as connection:
+            if self._store.fact("recipe") != _recipe(embedder):
+                raise InputError(
+                    "The index is missing, or was made with another embedding model or release. "
+                    "Run `strut index` to rebuild it."
+                )
+            key = (self._store.fact("revision"), *corpora)
+            if self._snapshot is None or self._snapshot[0] != key:
+                self._snapshot = (key, Snapshot(connection, list(corpora)))
+            snapshot = self._snapshot[1]
+            allowed = snapshot.live
+            if where and (chosen := select(connection, where, list(corpora), report)) is not None:
+                allowed = allowed & np.isin(snapshot.document_ids, list(chosen))[snapshot.document_of]
+            yield Searcher(snapshot, connection, corpora, embedder, harness, allowed)
+
+    @contextmanager
+    def shelf(self) -> Iterator[Shelf]:
+        corpora = self.corpora.all()
+        with self._store.database.read() as connection:
+            yield Shelf(connection, corpora)
+
+    def catalog(self, report: Report) -> Catalog:
+        return Catalog(self._store.database, self.kept, self.corpora, report)
+
+    def count_documents(self, corpus: str) -> int:
+        return self._store.size(corpus)[0]
+
+    def count_unreadable(self, corpus: str) -> int:
+        """Files of a kind that Strut reads whose text, or part of it, could not be had."""
+        return self._store.count_problems(corpus)
+
+    def close(self) -> None:
+        self._store.database.close()
+        self.kept.close()
+
+    def writing(self, report: Report) -> AbstractContextManager[None]:
+        """The lock for changing the index."""
+        from strut.base.locks import taking_turns
+
+        return taking_turns(self._state / "index.lock", "another Strut that is indexing", report)
+
+    def _secrets_near(self, corpus: Corpus) -> frozenset[str]:
+        """The values of the hidden files in the workspace, and in the corpus's folders outside it."""
+        from strut.base.secrets.masking import masker_for
+
+        outside = (path for path in corpus.paths if path.is_dir() and not path.is_relative_to(self._workspace))
+        maskers = [masker_for(folder) for folder in (self._workspace, *outside)]
+        for masker in maskers:
+            masker.refresh()
+        return frozenset().union(*(masker.values for masker in maskers))
+
+    def _drop(self, name: str) -> None:
+        self._store.forget(name)
+        self.corpora.forget(name)
+
+
+def _recipe(embedder: Embedder) -> str:
+    return f"{READING} {embedder.identity}"
+
+
+def _nothing_to_read(corpus: Corpus, skipped: Sequence[Skipped]) -> InputError:
+    where = listed([str(path) for path in corpus.paths])
+    why = (
+        f": {counted(len(skipped), 'item')} skipped, such as {skipped[0].path} ({skipped[0].reason})" if skipped else ""
+    )
+    return InputError(f"There is nothing to read in {where}{why}. Name a folder with documents in it.")

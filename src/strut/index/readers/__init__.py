@@ -1,0 +1,104 @@
+"""One reader for each kind of file. A reader is a pure function from bytes to documents and problems.
+
+A file that could cost far more than its size is read in another process, under caps that grow with its size.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import PurePath
+from typing import Literal
+
+from strut.base.limited_process import MEGABYTE, Caps, Stopped, call_capped, start_early
+from strut.code.syntax.languages import LANGUAGES
+from strut.index.documents import Document, Problem, Unreadable
+
+LARGEST_READ_IN_PLACE = 100_000
+"""Bytes of text. Up to here the readers' own limits bound the cost, and a few notes need not wait for a process."""
+FREE_SECONDS = 5
+SECONDS_PER_MEGABYTE = 100
+FREE_MEGABYTES = 400
+MEMORY = 1000
+"""How many times its own size a file may take in memory. The densest honest ones that were tried take half to two thirds of that."""
+
+
+def caps_for(size: int, memory: int = MEMORY) -> Caps:
+    return Caps(FREE_SECONDS + SECONDS_PER_MEGABYTE * size / MEGABYTE, FREE_MEGABYTES + memory * size / MEGABYTE)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    family: Literal["prose", "records", "code"]
+    module: str
+    """The module here whose `read(data, path)` does the work. It is imported on first use."""
+    endings: str
+    megabytes: int
+    is_risky: bool = False
+    """Even a small file can run away or crash: it is compressed, or a parser in C reads it."""
+    memory: int = MEMORY
+
+    def read(self, data: bytes, path: PurePath) -> Iterator[Document | Problem]:
+        if not self.is_capped(len(data)):
+            yield from self._read(data, path)
+            return
+        try:
+            yield from call_capped(caps_for(len(data), self.memory), self._read_all, data, path)
+        except Stopped as cause:
+            raise Unreadable(f"reading it {cause}") from None
+
+    def is_capped(self, size: int) -> bool:
+        """Records never are: they come as a stream, since there may be gigabytes of them."""
+        return self.family != "records" and (self.is_risky or size > LARGEST_READ_IN_PLACE)
+
+    def _read_all(self, data: bytes, path: PurePath) -> list[Document | Problem]:
+        return list(self._read(data, path))
+
+    def _read(self, data: bytes, path: PurePath) -> Iterator[Document | Problem]:
+        reader = import_module(f"{__name__}.{self.module}")
+        try:
+            yield from reader.read(data, path)
+        except (Unreadable, MemoryError):
+            raise
+        except RecursionError:
+            raise Unreadable("nested too deeply") from None
+        except Exception as error:
+            # Files are damaged in more ways than a parser names, and one bad file must not stop the rest.
+            raise Unreadable(f"not a readable {self.name} file: {error or type(error).__name__}"[:200]) from error
+
+
+_UNPARSED_CODE = """
+    .toml .ini .cfg .conf .json .xml .sql .css .scss .proto .graphql .tf .gradle .cmake .mk .lua .r .jl
+    .scala .ex .exs .erl .hs .ml .clj .pl .m .zig .sol .vue .svelte .erb .ps1 .zsh .tex .bib
+    makefile justfile
+"""
+
+FORMATS = [
+    Format("markdown", "prose", "markdown", ".md .markdown .mdown .mkd .mdx .qmd .rmd", 20),
+    Format("rst", "prose", "rst", ".rst .rest", 20),
+    Format("text", "prose", "text", ".txt .text .adoc .org", 20),
+    Format("html", "prose", "html", ".html .htm .xhtml", 50),
+    Format("pdf", "prose", "pdf", ".pdf", 500, is_risky=True, memory=200),
+    Format("docx", "prose", "docx", ".docx", 200, is_risky=True, memory=2000),
+    Format("notebook", "prose", "notebook", ".ipynb", 100),
+    Format("jsonl", "records", "jsonl", ".jsonl .ndjson", 2000),
+    Format("csv", "records", "csv", ".csv .tsv", 2000),
+    *(Format(language.name, "code", "code", language.suffixes, 2, is_risky=True) for language in LANGUAGES),
+    Format("code", "code", "code", _UNPARSED_CODE, 2),
+]
+_BY_ENDING = {ending: format_ for format_ in FORMATS for ending in format_.endings.split()}
+
+
+def format_of(path: PurePath) -> Format | None:
+    """A file with no suffix, such as README or LICENSE, is tried as text."""
+    name = path.name.lower()
+    if path.suffix or name.startswith("."):
+        return _BY_ENDING.get(path.suffix.lower())
+    return _BY_ENDING.get(name, _BY_ENDING[".txt"])
+
+
+def prepare_to_read(files: Iterable[tuple[PurePath, int]]) -> None:
+    """Start the other process now, if any of these files, each with its size, will need it."""
+    formats = {format_ for path, size in files if (format_ := format_of(path)) and format_.is_capped(size)}
+    if formats:
+        start_early({f"{__name__}.{format_.module}" for format_ in formats})

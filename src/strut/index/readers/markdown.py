@@ -1,0 +1,183 @@
+"""Markdown: CommonMark with tables and front matter. Each block keeps what introduces it."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import PurePath
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from strut.base.limited_process import MEGABYTE
+from strut.index.documents import Document, Kind, Unreadable
+from strut.index.ingest.chunking import EXCERPT_CHARACTERS
+from strut.index.readers.decoding import decode
+from strut.index.readers.document_builders import Leads, Outline, lead_of, shortened
+from strut.index.readers.front_matter import front_matter
+from strut.index.text.strip_markup import plain
+
+LONGEST_LABEL_WORDS = 6
+LONGEST_THOUGHT_NODES = 12
+FREE_SECONDS = 2
+SECONDS_PER_MEGABYTE = 40
+
+
+def _table_without_cells(state: StateBlock, first: int, last: int, silent: bool) -> bool:
+    """Only a table's lines are used. The parser would make three tokens for each cell, even those that a row leaves out."""
+    push, unused = state.push, Token("", "", 0)
+    vars(state)["push"] = lambda kind, tag, nesting: push(kind, tag, nesting) if tag == "table" else unused
+    try:
+        return table(state, first, last, silent)
+    finally:
+        del vars(state)["push"]
+
+
+def _watch_the_time(state: StateBlock, first: int, last: int, silent: bool) -> bool:
+    """A rule that matches nothing. The parser is slow on some quotes and lists, and a small file has no process to stop."""
+    if time.thread_time() - state.env["began"] > (
+        seconds := FREE_SECONDS + SECONDS_PER_MEGABYTE * len(state.src) / MEGABYTE
+    ):
+        raise Unreadable(f"reading it takes more than the limit of {seconds:,.0f} seconds")
+    return False
+
+
+_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+_PARSER.block.ruler.at("table", _table_without_cells, {"alt": ["paragraph", "reference"]})
+_PARSER.block.ruler.before("table", "time", _watch_the_time, {"alt": ["paragraph", "reference", "blockquote", "list"]})
+_HYPERLINK = re.compile(r"(?<=\])\(<?([^()\s<>]+)|^ {0,3}\[[^\]\n]+\]: *<?([^\s>]+)|\[\[([^\[\]|#\n]+)", re.MULTILINE)
+_MARKERS = re.compile(r"(?:\s*(?:>|(?:[-*+]|\d{1,9}[.)])\s))*")
+_ALL_BOLD = re.compile(r"\*\*[^*\n]+\*\*(?: \([^\n]*\))?")
+_KEY = re.compile(r"\*\*([^*\n:]+)(?::\*\*|\*\*(?: \([^\n()]*\))?:)")
+_LISTS = {"bullet_list", "ordered_list"}
+_INTRODUCED = {*_LISTS, "fence", "code_block", "table", "blockquote"}
+
+
+def read(data: bytes, path: PurePath) -> Iterator[Document]:
+    yield parse(decode(data))
+
+
+def parse(text: str) -> Document:
+    front = front_matter(text)
+    outline = Outline(text, front.title)
+    walker = _Walker(outline)
+    walker.add("code", 0, front.height)
+    body = "\n".join([""] * front.height + outline.lines[front.height :])
+    walker.walk(Node(_PARSER.parse(body, {"began": time.thread_time()})).children, ())
+    walker.catch_up(len(outline.lines))
+    prose = (block for block in outline.blocks if block.kind != "code")
+    links = ["".join(found) for block in prose for found in _HYPERLINK.findall(text[block.start : block.end])]
+    return outline.document(fields=front.fields, hyperlinks=links)
+
+
+class _Walker:
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self._next_line = 0
+
+    def walk(self, nodes: Sequence[Node], outer: Leads, *, in_item: bool = False) -> None:
+        bold_heading: Leads = ()
+        lead: Leads = ()
+        for index, (node, following) in enumerate(pairwise([*nodes, None])):
+            assert node is not None
+            leads, lead = (*outer, *bold_heading, *lead), ()
+            if _lines(node)[0] < self._next_line:
+                continue
+            if node.type == "heading":
+                self.catch_up(_lines(node)[0])
+                self.outline.heading(int(node.tag[1]), plain(_content(node)), *_lines(node))
+                self._next_line, bold_heading = _lines(node)[1], ()
+            elif node.type != "paragraph":
+                self._structure(node, leads)
+            elif not in_item and _is_bold_heading(node):
+                self.add("label" if _is_label(node) else "prose", *_lines(node), outer)
+                bold_heading = (shortened(plain(_content(node))),)
+            elif end := self._end_of_thought(nodes[index : index + LONGEST_THOUGHT_NODES]):
+                self.add("prose", _lines(node)[0], end, leads)
+            else:
+                introduces = following is not None and following.type in _INTRODUCED
+                lead = lead_of(_content(node)) if introduces and (in_item or _ends_in_colon(node)) else ()
+                self.add("label" if lead and _is_label(node) else "prose", *_lines(node), leads)
+
+    def add(self, kind: Kind, first: int, last: int, leads: Leads = ()) -> None:
+        self.catch_up(first)
+        markers = _MARKERS.match(self.outline.lines[first]) if kind != "code" else None
+        self.outline.add(kind, first, last, leads, indent=markers.end() if markers else 0)
+        self._next_line = last
+
+    def catch_up(self, line: int) -> None:
+        """Keep what the parser passed over: link definitions, and whatever is nested deeper than it goes."""
+        if any(character.isalnum() for text in self.outline.lines[self._next_line : line] for character in text):
+            self.outline.add("prose", self._next_line, line)
+        self._next_line = max(self._next_line, line)
+
+    def _structure(self, node: Node, leads: Leads) -> None:
+        first, last = _lines(node)
+        if node.type == "table":
+            self.add("label", first, first + 2, leads)
+            header = shortened(plain(self.outline.lines[first]))
+            for row in range(first + 2, last):
+                self.add("row", row, row + 1, (*leads, header))
+        elif node.type in {"fence", "code_block", "html_block"}:
+            self.add("code", first, last, leads)
+        elif node.type == "list_item" and self._is_short_prose([node]):
+            # Its sub-items are quoted with it: they often hold its reason, or its catch.
+            self.add("prose", first, last, leads)
+        else:
+            self.walk(node.children, leads, in_item=node.type == "list_item")
+
+    def _end_of_thought(self, nodes: Sequence[Node]) -> int | None:
+        """The line where a short thought that opens with this paragraph ends, to be quoted as one.
+
+        That is a lead-in with its list, and a run of fields such as **Risk** and **Mitigation** until the first recurs.
+        """
+        end = None
+        keys: set[str] = set()
+        for index, (node, following) in enumerate(pairwise([*nodes, None])):
+            assert node is not None
+            key = _key(node)
+            is_its_list = node.type in _LISTS and _ends_in_colon(nodes[index - 1])
+            is_next_field = bool(keys) and key is not None and key not in keys
+            if not (index == 0 or is_its_list or is_next_field) or not self._is_short_prose(nodes[: index + 1]):
+                break
+            keys.update(filter(None, [key]))
+            if not (_ends_in_colon(node) and following is not None and following.type in _INTRODUCED):
+                end = _lines(node)[1] if index else None
+        return end
+
+    def _is_short_prose(self, nodes: Sequence[Node]) -> bool:
+        lines = self.outline.lines[_lines(nodes[0])[0] : _lines(nodes[-1])[1]]
+        return sum(len(line) + 1 for line in lines) <= EXCERPT_CHARACTERS and all(
+            part.type in {*_LISTS, "list_item", "paragraph", "inline"} for node in nodes for part in node.walk()
+        )
+
+
+def _lines(node: Node) -> tuple[int, int]:
+    assert node.map is not None
+    return node.map
+
+
+def _content(node: Node) -> str:
+    return node.children[0].content
+
+
+def _key(node: Node) -> str | None:
+    found = _KEY.match(_content(node)) if node.type == "paragraph" else None
+    return found[1] if found else None
+
+
+def _ends_in_colon(node: Node) -> bool:
+    return node.type == "paragraph" and _content(node).rstrip("*_ ").endswith((":", "："))
+
+
+def _is_bold_heading(paragraph: Node) -> bool:
+    return _ALL_BOLD.fullmatch(_content(paragraph)) is not None and not _ends_in_colon(paragraph)
+
+
+def _is_label(paragraph: Node) -> bool:
+    """A few words that announce something, as against a sentence that also says something."""
+    words = re.sub(r"\([^()]*\)", "", plain(_content(paragraph)))
+    announces = _ends_in_colon(paragraph) or (_is_bold_heading(paragraph) and not words.endswith((".", "!", "。")))
+    return announces and len(words.split()) <= LONGEST_LABEL_WORDS and ": " not in words

@@ -1,0 +1,65 @@
+"""Jupyter notebooks: Markdown cells, code cells, and the text that they printed."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from strut.index.documents import Document, Problem
+from strut.index.readers import markdown
+from strut.index.readers.decoding import decode, normalise
+from strut.index.readers.document_builders import Transcript
+
+LONGEST_OUTPUT = 5000
+
+_SOURCE = re.compile(r'^ {1,8}"source": ', re.MULTILINE)
+
+
+def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
+    text = decode(data)
+    cells = json.loads(text)["cells"]
+    transcript = Transcript()
+    hyperlinks: list[str] = []
+    for number, (cell, offset) in enumerate(zip(cells, _offsets(text, cells), strict=True), 1):
+        source = normalise("".join(cell.get("source", "")))
+        if cell.get("cell_type") == "markdown":
+            hyperlinks += _add_markdown(transcript, source, offset)
+            continue
+        lines = (1, 1) if offset is None else (offset + 1, offset + 1 + source.rstrip().count("\n"))
+        transcript.add("code", source, lines)
+        printed = "\n".join(map(_printed, cell.get("outputs", [])))
+        if len(printed) > LONGEST_OUTPUT:
+            yield Problem(f"cell {number}: only the start and end of its long output are read")
+            printed = f"{printed[: LONGEST_OUTPUT // 2]}\n…\n{printed[-LONGEST_OUTPUT // 2 :]}"
+        transcript.add("code", printed, lines, ("Output",))
+    yield transcript.document(hyperlinks=hyperlinks)
+
+
+def _offsets(text: str, cells: list[dict[str, Any]]) -> list[int | None]:
+    """The line of the file above each cell's source. Jupyter saves a line of source to a line of the file."""
+    offsets: list[int | None] = []
+    line, position = 1, 0
+    for found in _SOURCE.finditer(text):
+        line, position = line + text.count("\n", position, found.start()), found.start()
+        offsets.append(line)
+    as_saved = len(offsets) == len(cells) and all(isinstance(cell["source"], list) for cell in cells)
+    return offsets if as_saved else [None] * len(cells)
+
+
+def _add_markdown(transcript: Transcript, source: str, offset: int | None) -> list[str]:
+    cell = markdown.parse(source)
+    for block in cell.blocks:
+        words = cell.text[block.start : block.end]
+        lines = (1, 1) if offset is None else (offset + block.lines[0], offset + block.lines[1])
+        if block.kind == "label" and words.startswith("#"):
+            transcript.heading(len(words) - len(words.lstrip("#")), words.strip("# "), lines)
+        else:
+            transcript.add(block.kind, words, lines, block.leads)
+    return list(cell.hyperlinks)
+
+
+def _printed(output: dict[str, Any]) -> str:
+    if "ename" in output:
+        return f"{output['ename']}: {output.get('evalue', '')}"
+    return "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))

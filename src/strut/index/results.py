@@ -1,0 +1,81 @@
+"""What indexing, searching and citing return. The public fields are those of the commands' JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from strut.index.documents import Excerpt
+
+
+class Origin(NamedTuple):
+    """Which document something is from. Records of two files may share a name, so the path is part of it."""
+
+    corpus: str
+    document: str
+    path: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """Counts of documents by what happened to them, and of the chunks that the corpus now has."""
+
+    corpus: str
+    added: int
+    updated: int
+    removed: int
+    unchanged: int
+    chunks: int
+    skipped: Sequence[Skipped]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Passage:
+    """A chunk and where it stands. It is `stale` if its file has changed or gone since it was read."""
+
+    chash: str
+    text: str
+    corpus: str
+    document: str
+    path: str
+    title: str
+    section: Sequence[str]
+    lines: tuple[int, int]
+    page: int | None
+    stale: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit(Passage):
+    score: float
+    """From 0 to 1, against the other hits of the same query."""
+    excerpts: Sequence[Excerpt] = field(repr=False, metadata={"json": None})
+
+
+@dataclass(frozen=True)
+class CatalogEntry:
+    """A document in the catalog."""
+
+    corpus: str
+    document: str
+    path: str
+    title: str
+    aspects: Mapping[str, str | list[str]]
+
+
+@dataclass(frozen=True, order=True)
+class Link:
+    """From the document that requires, cites or supersedes, to the other. It is `by` the `user`, or `derived`."""
+
+    type: str
+    source_corpus: str = field(metadata={"json": "from_corpus"})
+    source: str = field(metadata={"json": "from"})
+    target_corpus: str = field(metadata={"json": "to_corpus"})
+    target: str = field(metadata={"json": "to"})
+    by: str

@@ -1,0 +1,84 @@
+"""Fuse keyword and vector scores into one order."""
+
+import sqlite3
+from dataclasses import dataclass
+
+import numpy as np
+
+from strut.base.harness import Entry, Harness
+from strut.index.search.scoring import Mask, Positions, Scores, Snapshot
+from strut.index.text.terms import terms
+
+DEPTH = Entry("search.depth", 100, within=(20, 400))
+VECTOR_SHARE = Entry("search.vector_share", 0.5, within=(0, 1))
+DOCUMENT_SHARE = Entry("search.document_share", 0.5, within=(0, 1))
+FEEDBACK = Entry("search.feedback", 0.5, within=(0, 2))
+FEEDBACK_HITS = Entry("search.feedback_hits", 3, within=(1, 10))
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Chunks by position, best first, with scores from 0 to 1."""
+
+    positions: Positions
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class Ranker:
+    snapshot: Snapshot
+    connection: sqlite3.Connection
+    harness: Harness
+
+    def rank(self, query: str, vector: Scores, allowed: Mask, wanted: int) -> Ranking:
+        """The best of the `allowed` chunks by either measure, ordered by both.
+
+        A chunk's keyword score is partly its document's, since a query's words are often spread over a document.
+        """
+        depth = max(self.harness[DEPTH], wanted)
+        in_chunks, in_documents = self.snapshot.keyword(self.connection, terms(query))
+        in_chunks *= allowed
+        near = self.snapshot.shortlist(vector, allowed, depth)
+        near = near[_best(self.snapshot.similarity(vector, near), depth)]
+        matching = _best(in_chunks, depth)
+        candidates = np.union1d(near, matching[in_chunks[matching] > 0])
+        if not len(candidates):
+            return Ranking(candidates, np.zeros(0, np.float32))
+
+        share = self.harness[DOCUMENT_SHARE]
+        whole = in_documents[self.snapshot.document_of[candidates]]
+        keyword = (1 - share) * _of_best(in_chunks[candidates]) + share * _of_best(whole)
+        keyword, share = _spread(keyword, depth), self.harness[VECTOR_SHARE]
+
+        def fused(direction: Scores) -> Scores:
+            return (1 - share) * keyword + share * _spread(self.snapshot.similarity(direction, candidates), depth)
+
+        # The best few hits say what the query means in this corpus, so the rest are also scored for likeness to them.
+        scores = fused(vector)
+        leaders = _best(scores, self.harness[FEEDBACK_HITS])
+        scores = fused(vector + self.harness[FEEDBACK] * self.snapshot.mean(candidates[leaders], scores[leaders] ** 2))
+        order = np.argsort(-scores, kind="stable")
+        return Ranking(candidates[order], scores[order].astype(np.float32))
+
+
+def _best(scores: Scores, count: int) -> Positions:
+    """Positions of the `count` highest scores, in no order."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    # The cut of a sample is a floor for the cut of the whole, and spares partitioning nearly all of it.
+    sample = scores[:: max(1, len(scores) // (20 * count))]
+    above = np.flatnonzero(scores > np.partition(sample, -count)[-count])
+    pool = above if len(above) >= count else np.arange(len(scores))
+    return pool[np.argpartition(-scores[pool], count - 1)[:count]]
+
+
+def _of_best(scores: Scores) -> Scores:
+    return scores / max(float(scores.max()), 1e-9)
+
+
+def _spread(scores: Scores, depth: int) -> Scores:
+    """The best score becomes 1, and the one at `depth` becomes 0. With fewer than that, 0 stays 0."""
+    floor = float(np.partition(scores, -depth)[-depth]) if len(scores) > depth else 0.0
+    if floor >= scores.max():
+        floor = 0.0
+    return _of_best(np.maximum(scores - floor, 0))

@@ -1,0 +1,1 @@
+"""The databases of the index, and loading documents and passages from them."""

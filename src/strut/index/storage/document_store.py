@@ -1,0 +1,102 @@
+"""Documents by identity and not by query: all of a scope, and each one's aspects, passages and vectors."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from strut.base.progress import Report
+from strut.index.catalog.aspects import Aspects
+from strut.index.catalog.extracted_aspects import BY_MODEL
+from strut.index.catalog.where import select
+from strut.index.corpora import Corpus
+from strut.index.results import Hit, Origin
+from strut.index.storage import segments
+from strut.index.storage.index_db import IN_CORPORA
+from strut.index.storage.passages import load_hits
+from strut.models.encoders.embedder import Vectors
+
+_ORIGIN = "corpus, name, file, title"
+
+
+class Shelf:
+    """Valid inside one read transaction. A document that has left the index has no aspects and no passages."""
+
+    def __init__(self, connection: sqlite3.Connection, corpora: Mapping[str, Corpus]) -> None:
+        self._connection = connection
+        self._corpora = corpora
+
+    def scan(self, corpora: Sequence[str], where: str, report: Report) -> list[Origin]:
+        wanted = select(self._connection, where, corpora, report)
+        query = f"SELECT id, {_ORIGIN} FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
+        rows = self._connection.execute(query, (json.dumps(corpora),))
+        return [self._origin(*row[1:]) for row in rows if wanted is None or row[0] in wanted]
+
+    def keys(self, corpora: Sequence[str]) -> set[str]:
+        query = f"SELECT DISTINCT key FROM facets JOIN documents ON id = document WHERE {IN_CORPORA}"
+        return {key for (key,) in self._connection.execute(query, (json.dumps(corpora),))}
+
+    def keys_by_model(self, corpora: Sequence[str]) -> set[str]:
+        query = f"SELECT DISTINCT text FROM facets JOIN documents ON id = document WHERE key = ? AND {IN_CORPORA}"
+        return {key for (key,) in self._connection.execute(query, (BY_MODEL, json.dumps(corpora)))}
+
+    def named(self, address: str) -> list[Origin]:
+        """The documents with exactly this address, as `address` writes it."""
+        corpus, _, rest = address.partition(":")
+        scope, name = ([corpus], rest) if rest and corpus in self._corpora else (list(self._corpora), address)
+        file, _, record = name.partition("#")
+        query = f"SELECT {_ORIGIN} FROM documents WHERE {IN_CORPORA} AND name IN (?, ?)"
+        rows = self._connection.execute(query, (json.dumps(scope), name, record))
+        return [self._origin(*row) for row in rows if row[1] == name or row[2] == file]
+
+    def address(self, origin: Origin) -> str:
+        """The shortest name that no other document has."""
+        for address in (origin.document, f"{origin.corpus}:{origin.document}"):
+            if len(self.named(address)) <= 1:
+                return address
+        return f"{origin.corpus}:{self._column(origin, 'file')}#{origin.document}"
+
+    def aspects(self, origin: Origin) -> Aspects:
+        return dict(json.loads(self._column(origin, "aspects") or "{}"))
+
+    def passages(self, origin: Origin) -> list[Hit]:
+        """Those with anything to quote, in reading order."""
+        return load_hits(self._connection, self._corpora, [(chunk, 0) for chunk, _, _ in self._chunks(origin)])
+
+    def vectors(self, origin: Origin) -> Vectors:
+        """One for each of its `passages`."""
+        stored = [segments.vector_at(self._connection, segment, slot) for _, segment, slot in self._chunks(origin)]
+        vectors = np.array([np.frombuffer(each, np.int8) for each in stored], np.float32)
+        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True) if stored else vectors
+
+    def passage(self, digest: str, origin: Origin | None = None) -> Hit | None:
+        """From `origin`, if that has it. Otherwise from any document that does."""
+        query = "SELECT id, 0 FROM chunks WHERE chash = ?"
+        chash, document = bytes.fromhex(digest), origin and self._column(origin, "id")
+        found = (
+            self._connection.execute(f"{query} AND document = ? LIMIT 1", (chash, document)).fetchall()
+            or self._connection.execute(f"{query} LIMIT 1", (chash,)).fetchall()
+        )
+        return next(iter(load_hits(self._connection, self._corpora, found)), None)
+
+    def texts(self, origin: Origin) -> Iterator[str]:
+        query = "SELECT text FROM chunks WHERE document = ? ORDER BY id"
+        yield from (text for (text,) in self._connection.execute(query, (self._column(origin, "id"),)))
+
+    def count_excerpts(self, origin: Origin) -> int:
+        query = "SELECT total(json_array_length(excerpts)) FROM chunks WHERE document = ?"
+        return int(self._connection.execute(query, (self._column(origin, "id"),)).fetchone()[0])
+
+    def _chunks(self, origin: Origin) -> list[tuple[int, int, int]]:
+        query = """SELECT id, segment, slot FROM chunks JOIN places ON chunk = id
+                   WHERE document = ? AND excerpts != '[]' ORDER BY id"""
+        return self._connection.execute(query, (self._column(origin, "id"),)).fetchall()
+
+    def _column(self, origin: Origin, column: str) -> str | None:
+        query = f"SELECT file, {column} FROM documents WHERE corpus = ? AND name = ?"
+        rows = self._connection.execute(query, (origin.corpus, origin.document))
+        return next((str(value) for file, value in rows if origin.path.endswith(file)), None)
+
+    def _origin(self, corpus: str, name: str, file: str, title: str) -> Origin:
+        return Origin(corpus, name, str(self._corpora[corpus].root / file), title)

@@ -1,0 +1,175 @@
+"""Find and remove what `index.db` and `kept.db` hold of some files, or of a corpus."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from strut.base.database import Database
+from strut.index.catalog.extracted_aspects import Extracted
+from strut.index.corpora import Corpora
+from strut.index.storage.citations import Citations
+from strut.index.storage.index_db import Batch, Store
+
+Wanted = Callable[[str], bool]
+"""Selects files by their absolute paths."""
+
+UNFINISHED = ""
+"""Among the pending erasures, it stands for one that was begun and did not finish."""
+
+
+class Held(NamedTuple):
+    documents: int
+    citations: int
+    links: int
+
+
+class Eraser:
+    """The caller holds the index's lock for whatever changes the index."""
+
+    def __init__(
+        self, store: Store, kept: Database, corpora: Corpora, citations: Citations, extracted: Extracted
+    ) -> None:
+        self._store = store
+        self._kept = kept
+        self._corpora = corpora
+        self._citations = citations
+        self._extracted = extracted
+
+    def held(self, wanted: Wanted) -> Held:
+        documents = sum(len(self._store.documents(corpus, file)) for corpus, file, _ in self._files(wanted))
+        return Held(documents, len({passage["chash"] for passage in self._cited(wanted)}), len(self._links(wanted)))
+
+    def texts(self, wanted: Wanted) -> Iterator[tuple[str, str]]:
+        """Each stored chunk of those files, old versions included, after its file's path."""
+        query = "SELECT text FROM chunks JOIN documents ON documents.id = document WHERE corpus = ? AND file = ?"
+        for corpus, file, path in self._files(wanted):
+            with self._store.database.read() as connection:
+                rows = connection.execute(query, (corpus, file)).fetchall()
+            yield from ((path, text) for (text,) in rows)
+        yield from ((passage["path"], passage["text"]) for passage in self._cited(wanted))
+
+    def moved_from(self, workspace: Path) -> set[str]:
+        """Where the workspace was before, as far as the paths of cited chunks show."""
+        roots = {name: corpus.root for name, corpus in self._corpora.all().items()}
+        folders = set()
+        for passage in self._cited(lambda path: not path.startswith(f"{workspace}/")):
+            if (root := roots.get(passage["corpus"])) and root.is_relative_to(workspace):
+                ending = f"/{root.relative_to(workspace) / passage['document']}"
+                if passage["path"].endswith(ending):
+                    folders.add(passage["path"].removesuffix(ending))
+        return folders
+
+    def copies(self, wanted: Wanted) -> set[str]:
+        """The other indexed files that have a whole chunk in common with those."""
+        query = """SELECT DISTINCT other.corpus, other.file FROM documents AS other JOIN chunks ON document = other.id
+                   WHERE chash IN (SELECT chash FROM chunks JOIN documents AS own ON own.id = document
+                                   WHERE (own.corpus, own.file) IN (SELECT json_extract(value, '$[0]'),
+                                                                           json_extract(value, '$[1]') FROM json_each(?)))"""
+        files, corpora = json.dumps(self._files(wanted)), self._corpora.all()
+        with self._store.database.read() as connection:
+            rows = connection.execute(query, (files,)).fetchall()
+        return {path for name, file in rows if name in corpora and not wanted(path := str(corpora[name].root / file))}
+
+    def remove_files(self, wanted: Wanted) -> None:
+        self._citations.rehome(lambda corpus, path: wanted(path))
+        links, paths = self._links(wanted), {passage["path"] for passage in self._cited(wanted)}
+        with self._kept.write() as connection:
+            connection.executemany("DELETE FROM links WHERE rowid = ?", zip(links))
+            query = "DELETE FROM cited WHERE path IN (SELECT value FROM json_each(?))"
+            connection.execute(query, (json.dumps([*paths], ensure_ascii=False),))
+        batches: dict[str, Batch] = {}
+        for corpus, file, _ in self._files(wanted):
+            batch = batches.setdefault(corpus, Batch())
+            batch.gone_documents += [(file, name) for name in self._store.documents(corpus, file)]
+            batch.gone_files.append(file)
+        for corpus, batch in batches.items():
+            self._store.commit(corpus, batch)
+
+    def remove_corpus(self, name: str) -> None:
+        """Its cited chunks are only marked, since runs may still need them."""
+        self._citations.rehome(lambda corpus, path: corpus == name)
+        with self._kept.write() as connection:
+            connection.execute("UPDATE cited SET is_forgotten = 1 WHERE corpus = ?", (name,))
+        self._store.forget(name)
+
+    def drop_forgotten_citations(self, needed: Collection[str]) -> None:
+        """`needed` has the hashes that the remaining runs use."""
+        with self._kept.write() as connection:
+            connection.execute(
+                """DELETE FROM cited WHERE is_forgotten AND (substr(chash, -64) NOT IN (SELECT value FROM json_each(?))
+                                                             OR chash IN (SELECT chash FROM cited WHERE NOT is_forgotten))""",
+                (json.dumps([*needed]),),
+            )
+        self._kept.shrink()
+
+    def has_forgotten_citations(self) -> bool:
+        with self._kept.read() as connection:
+            return bool(connection.execute("SELECT 1 FROM cited WHERE is_forgotten LIMIT 1").fetchone())
+
+    def purge_index(self) -> None:
+        """Erase what deleted documents leave behind: terms, vectors, extracted aspects and free pages."""
+        known = self._corpora.all()
+        for name in self._store.corpora():
+            if name in known:
+                self._store.compact(name, fully=True)
+            else:
+                self._store.forget(name)
+        self._extracted.drop_unused()
+        self._store.database.shrink()
+
+    def pending(self) -> set[str]:
+        """The runs that may hold the text of a forgotten corpus, and perhaps `UNFINISHED`."""
+        with self._kept.read() as connection:
+            return {run for (run,) in connection.execute("SELECT run FROM pending_erasures")}
+
+    def add_pending(self, runs: Collection[str]) -> None:
+        with self._kept.write(synced=True) as connection:
+            connection.executemany("REPLACE INTO pending_erasures VALUES (?)", zip(runs))
+
+    def clear_pending(self, runs: Collection[str]) -> None:
+        with self._kept.write() as connection:
+            connection.executemany("DELETE FROM pending_erasures WHERE run = ?", zip(runs))
+
+    def former_names(self, wanted: Wanted) -> set[str]:
+        """Those that an erasure of these files had found before it was killed."""
+        with self._kept.read() as connection:
+            return {former for path, former in connection.execute("SELECT * FROM former_names") if wanted(path)}
+
+    def save_former_names(self, path: str, names: Collection[str]) -> None:
+        """They are recognised by text that is about to be erased. Save none once they are erased too."""
+        with self._kept.write() as connection:
+            connection.execute("DELETE FROM former_names WHERE path = ?", (path,))
+            connection.executemany("INSERT INTO former_names VALUES (?, ?)", ((path, name) for name in names))
+
+    def _files(self, wanted: Wanted) -> list[tuple[str, str, str]]:
+        return [
+            (name, file, path)
+            for name, corpus in self._corpora.all().items()
+            for file in self._store.files(name)
+            if wanted(path := str(corpus.root / file))
+        ]
+
+    def _cited(self, wanted: Wanted) -> list[dict[str, str]]:
+        with self._kept.read() as connection:
+            rows = connection.execute("SELECT path, passage FROM cited")
+            return [json.loads(passage) for path, passage in rows if wanted(path)]
+
+    def _links(self, wanted: Wanted) -> list[int]:
+        """The user's links from or to those files."""
+        with self._kept.read() as connection:
+            links = connection.execute(
+                "SELECT rowid, source_corpus, source, target_corpus, target FROM links"
+            ).fetchall()
+        if not links:
+            return []
+        names = {
+            (corpus, name) for corpus, file, _ in self._files(wanted) for name in self._store.documents(corpus, file)
+        }
+        names |= {(passage["corpus"], passage["document"]) for passage in self._cited(wanted)}
+        corpora = self._corpora.all()
+
+        def is_wanted(corpus: str, name: str) -> bool:
+            return (corpus, name) in names or (corpus in corpora and wanted(str(corpora[corpus].root / name)))
+
+        return [link for link, *ends in links if is_wanted(*ends[:2]) or is_wanted(*ends[2:])]

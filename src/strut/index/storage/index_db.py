@@ -1,0 +1,273 @@
+"""The index file: everything that can be rebuilt from the user's files, and the writes that change it."""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from strut.base.database import Database
+from strut.base.safe_text import sha256
+from strut.base.trust import signed
+from strut.index.catalog.aspects import Aspects, facets_of
+from strut.index.catalog.mentions import Mention
+from strut.index.documents import Chunk
+from strut.index.storage import segments
+
+MIGRATIONS = [
+    """
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE files (corpus TEXT NOT NULL, name TEXT NOT NULL, signature TEXT, hash TEXT, problems TEXT NOT NULL,
+                        PRIMARY KEY (corpus, name)) WITHOUT ROWID;
+    CREATE TABLE documents (id INTEGER PRIMARY KEY, corpus TEXT NOT NULL, name TEXT NOT NULL, file TEXT NOT NULL,
+                            hash TEXT NOT NULL, title TEXT NOT NULL, aspects TEXT NOT NULL,
+                            UNIQUE (corpus, file, name));
+    CREATE INDEX documents_by_name ON documents (corpus, name);
+    CREATE TABLE facets (document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, key TEXT NOT NULL,
+                         text TEXT NOT NULL, number REAL, date TEXT, PRIMARY KEY (key, document, text)) WITHOUT ROWID;
+    CREATE INDEX facets_by_document ON facets (document);
+    CREATE TABLE names (document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, name TEXT NOT NULL,
+                        PRIMARY KEY (document, name)) WITHOUT ROWID;
+    CREATE INDEX names_by_name ON names (name);
+    CREATE TABLE mentions (document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE, name TEXT NOT NULL,
+                           type TEXT NOT NULL, backward INTEGER NOT NULL, names TEXT NOT NULL);
+    CREATE INDEX mentions_by_document ON mentions (document);
+    CREATE INDEX mentions_by_name ON mentions (name);
+    CREATE TABLE chunks (id INTEGER PRIMARY KEY, document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+                         chash BLOB NOT NULL, vector_key BLOB NOT NULL, first_line INTEGER NOT NULL,
+                         last_line INTEGER NOT NULL, page INTEGER, headings TEXT NOT NULL, caption TEXT NOT NULL,
+                         excerpts TEXT NOT NULL, text TEXT NOT NULL);
+    CREATE INDEX chunks_by_document ON chunks (document);
+    CREATE INDEX chunks_by_chash ON chunks (chash);
+    CREATE INDEX chunks_by_vector_key ON chunks (vector_key);
+    CREATE TABLE segments (id INTEGER PRIMARY KEY, corpus TEXT NOT NULL, live INTEGER NOT NULL, slots BLOB NOT NULL);
+    CREATE TABLE vectors (segment INTEGER PRIMARY KEY REFERENCES segments ON DELETE CASCADE, data BLOB NOT NULL);
+    CREATE TABLE postings (segment INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE, term TEXT NOT NULL,
+                           data BLOB NOT NULL, PRIMARY KEY (segment, term)) WITHOUT ROWID;
+    CREATE TABLE places (chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE, segment INTEGER NOT NULL,
+                         slot INTEGER NOT NULL);
+    CREATE INDEX places_by_segment ON places (segment)
+    """
+]
+
+IN_CORPORA = "corpus IN (SELECT value FROM json_each(?))"
+"""A condition, whose parameter is their names as JSON."""
+
+READING = 5
+"""Raise this when files would be read, chunked, embedded or split into terms differently. Indexes are then rebuilt."""
+EMPTY = "holds no text"
+"""The one problem that does not make a file count as unreadable."""
+
+
+class FileRecord(NamedTuple):
+    """A file with no `hash` was not finished, and is read again."""
+
+    name: str
+    signature: str | None
+    hash: str | None
+    problems: Sequence[str] = ()
+
+
+@dataclass
+class NewChunk:
+    chunk: Chunk
+    caption: str
+    vector: bytes | None = None
+
+    @property
+    def indexed_text(self) -> str:
+        return f"{self.caption}\n{self.chunk.text}"
+
+    @property
+    def vector_key(self) -> bytes:
+        return bytes.fromhex(sha256(self.indexed_text))[:16]
+
+
+@dataclass(frozen=True)
+class NewDocument:
+    name: str
+    file: str
+    hash: str
+    title: str
+    aspects: Aspects
+    names: Collection[str]
+    mentions: Collection[Mention]
+    chunks: Sequence[NewChunk]
+
+
+@dataclass
+class Batch:
+    """Changes to one corpus that are committed together."""
+
+    documents: list[NewDocument] = field(default_factory=list)
+    files: list[FileRecord] = field(default_factory=list)
+    gone_documents: list[tuple[str, str]] = field(default_factory=list)
+    gone_files: list[str] = field(default_factory=list)
+
+    def __iadd__(self, later: "Batch") -> Self:
+        self.documents += later.documents
+        self.files += later.files
+        self.gone_documents += later.gone_documents
+        self.gone_files += later.gone_files
+        return self
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.database = Database(folder / "index.db", MIGRATIONS, if_damaged="Delete it, and run `strut index` again.")
+
+    def fact(self, name: str) -> str | None:
+        """`recipe` says how the index was made, and `revision` changes whenever what a search sees does."""
+        with self.database.read() as connection:
+            row = connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return str(row[0]) if row else None
+
+    def start_over(self, recipe: str) -> None:
+        with self._revising() as connection:
+            for table in ("segments", "documents", "files"):
+                connection.execute(f"DELETE FROM {table}")
+            connection.execute("REPLACE INTO facts VALUES ('recipe', ?)", (recipe,))
+
+    def forget(self, corpus: str) -> None:
+        with self._revising() as connection:
+            for table in ("segments", "documents", "files"):
+                connection.execute(f"DELETE FROM {table} WHERE corpus = ?", (corpus,))
+
+    def corpora(self) -> list[str]:
+        with self.database.read() as connection:
+            return [name for (name,) in connection.execute("SELECT DISTINCT corpus FROM files")]
+
+    def doubt(self, corpus: str) -> None:
+        """Have every file read and every document stored again. Their vectors are still reused."""
+        with self.database.write() as connection:
+            connection.execute("UPDATE files SET signature = NULL, hash = NULL WHERE corpus = ?", (corpus,))
+            connection.execute(
+                "UPDATE documents SET hash = substr(hash, 1, instr(hash, ' ')) WHERE corpus = ?", (corpus,)
+            )
+
+    def doubt_if_holding(self, corpus: str, values: Collection[str]) -> None:
+        """A value may become a secret after it was indexed. The chunks are searched only when the values have changed."""
+        name, mark = f"secrets {sha256(corpus)[:16]}", signed("secrets", sorted(values))
+        if mark and self.fact(name) == mark:
+            return
+        query = "SELECT text FROM chunks WHERE document IN (SELECT id FROM documents WHERE corpus = ?)"
+        with self.database.read() as connection:
+            rows = connection.execute(query, (corpus,))
+            texts = iter(lambda: "\n".join(text for (text,) in rows.fetchmany(1000)), "")
+            is_holding = any(value in text for text in texts for value in values)
+        if is_holding:
+            self.doubt(corpus)
+        with self.database.write() as connection:
+            connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, mark))
+
+    def files(self, corpus: str) -> dict[str, FileRecord]:
+        with self.database.read() as connection:
+            rows = connection.execute("SELECT name, signature, hash, problems FROM files WHERE corpus = ?", (corpus,))
+            return {name: FileRecord(name, mark, digest, json.loads(problems)) for name, mark, digest, problems in rows}
+
+    def documents(self, corpus: str, file: str) -> dict[str, str]:
+        """The hash of each document that came from this file, by name."""
+        with self.database.read() as connection:
+            query = "SELECT name, hash FROM documents WHERE corpus = ? AND file = ?"
+            return dict(connection.execute(query, (corpus, file)))
+
+    def size(self, corpus: str) -> tuple[int, int]:
+        """The numbers of documents and of chunks."""
+        with self.database.read() as connection:
+            documents = connection.execute("SELECT count(*) FROM documents WHERE corpus = ?", (corpus,)).fetchone()
+            chunks = connection.execute("SELECT total(live) FROM segments WHERE corpus = ?", (corpus,)).fetchone()
+        return documents[0], int(chunks[0])
+
+    def count_problems(self, corpus: str) -> int:
+        with self.database.read() as connection:
+            query = "SELECT count(*) FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"
+            return int(connection.execute(query, (corpus, json.dumps([EMPTY]))).fetchone()[0])
+
+    def known_vector(self, key: bytes) -> bytes | None:
+        with self.database.read() as connection:
+            query = "SELECT segment, slot FROM chunks JOIN places ON chunk = id WHERE vector_key = ? LIMIT 1"
+            place = connection.execute(query, (key,)).fetchone()
+            return segments.vector_at(connection, *place) if place else None
+
+    def commit(self, corpus: str, batch: Batch) -> None:
+        replaced = [*batch.gone_documents, *((document.file, document.name) for document in batch.documents)]
+        with self._revising() if replaced else self.database.write() as connection:
+            _delete(connection, corpus, replaced)
+            members = [member for document in batch.documents for member in _insert(connection, corpus, document)]
+            segments.write(connection, corpus, members)
+            connection.executemany(
+                "REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+                ((corpus, file.name, file.signature, file.hash, json.dumps(file.problems)) for file in batch.files),
+            )
+            gone = ((corpus, name) for name in batch.gone_files)
+            connection.executemany("DELETE FROM files WHERE corpus = ? AND name = ?", gone)
+
+    def compact(self, corpus: str, *, fully: bool = False) -> None:
+        while True:
+            with self.database.read() as connection:
+                merged = segments.worth_merging(connection, corpus, fully=fully)
+            if not merged:
+                return
+            with self._revising() as connection:
+                members = [member for segment in merged for member in _members(connection, segment)]
+                segments.write(connection, corpus, members)
+                connection.executemany("DELETE FROM segments WHERE id = ?", zip(merged))
+
+    @contextmanager
+    def _revising(self) -> Iterator[sqlite3.Connection]:
+        with self.database.write() as connection:
+            connection.execute("REPLACE INTO facts VALUES ('revision', ?)", (secrets.token_hex(8),))
+            yield connection
+
+
+def _delete(connection: sqlite3.Connection, corpus: str, documents: Sequence[tuple[str, str]]) -> None:
+    query = "SELECT id FROM documents WHERE corpus = ? AND file = ? AND name = ?"
+    ids = [json.dumps([row[0] for document in documents for row in connection.execute(query, (corpus, *document))])]
+    places = (
+        "SELECT segment, slot FROM places JOIN chunks ON chunk = id WHERE document IN (SELECT value FROM json_each(?))"
+    )
+    segments.vacate(connection, connection.execute(places, ids).fetchall())
+    connection.execute("DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?))", ids)
+
+
+def _insert(connection: sqlite3.Connection, corpus: str, document: NewDocument) -> Iterator[segments.Member]:
+    (document_id,) = connection.execute(
+        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
+        (corpus, document.name, document.file, document.hash, document.title, json.dumps(document.aspects)),
+    ).fetchone()
+    facets = ((document_id, *facet) for facet in facets_of(document.aspects))
+    connection.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?, ?, ?)", facets)
+    connection.executemany("INSERT INTO names VALUES (?, ?)", ((document_id, name) for name in document.names))
+    connection.executemany(
+        "INSERT INTO mentions VALUES (?, ?, ?, ?, ?)",
+        (
+            (document_id, name, mention.type, mention.backward, json.dumps(mention.names))
+            for mention in document.mentions
+            for name in mention.names
+        ),
+    )
+    for new in document.chunks:
+        chunk = new.chunk
+        identity = (document_id, bytes.fromhex(sha256(chunk.text)), new.vector_key)
+        place = (*chunk.lines, chunk.page, json.dumps(chunk.headings), new.caption)
+        (chunk_id,) = connection.execute(
+            "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            (*identity, *place, json.dumps(chunk.excerpts, separators=(",", ":")), chunk.text),
+        ).fetchone()
+        assert new.vector is not None
+        yield segments.Member(chunk_id, document_id, new.indexed_text, new.vector)
+
+
+def _members(connection: sqlite3.Connection, segment: int) -> list[segments.Member]:
+    rows = connection.execute(
+        """SELECT id, document, caption || char(10) || text, slot FROM places JOIN chunks ON chunk = id
+           WHERE segment = ? ORDER BY slot""",
+        (segment,),
+    ).fetchall()
+    return [
+        segments.Member(chunk, document, text, segments.vector_at(connection, segment, slot))
+        for chunk, document, text, slot in rows
+    ]

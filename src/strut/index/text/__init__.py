@@ -1,0 +1,1 @@
+"""Text handling that indexing and searching share."""

@@ -1,0 +1,1 @@
+"""Small models that score text: the embedder and the reranker."""

@@ -1,0 +1,155 @@
+"""The models that Strut can fetch by name, and how each gets onto the disk. Once there, no network is used."""
+
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from strut.base.locks import taking_turns
+from strut.base.progress import Notice, Progress, Report, ignore
+from strut.models.hub.download import HubFile, NotOffered, fetch, in_units, look_up, require_space
+
+
+@dataclass(frozen=True)
+class Weights:
+    repository: str
+    """The publisher's safetensors, which are converted if there is no `published` GGUF or it can't be had."""
+    quantisation: str
+    pretokenizer: str
+    size: float
+    """About how many bytes the GGUF file has."""
+    published: HubFile | None = None
+
+
+LANGUAGE_MODELS = {
+    "smollm3-3b": Weights(
+        "HuggingFaceTB/SmolLM3-3B",
+        "Q4_0",
+        "smaug-bpe",
+        1.8e9,
+        HubFile(
+            "bartowski/HuggingFaceTB_SmolLM3-3B-GGUF",
+            "HuggingFaceTB_SmolLM3-3B-Q4_0.gguf",
+            revision="86b3536ed1ca0dcb4716745642db4e6804bf3d32",
+            sha256="1e0e56d458e6b6d5ea18d0e5fe598cca252450308f1648afab49984fceae47da",
+        ),
+    ),
+    "smollm2-1.7b": Weights("HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", "smollm", 1e9),
+    "smollm2-360m": Weights("HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", "smollm", 3.9e8),
+    "smollm2-135m": Weights("HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", "smollm", 1.4e8),
+}
+DEFAULT_LANGUAGE_MODEL = "smollm3-3b"
+
+_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+_EMBEDDER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+EMBEDDER_FILES = [
+    HubFile(
+        _EMBEDDER,
+        "tokenizer.json",
+        _EMBEDDER_REVISION,
+        "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    ),
+    HubFile(
+        _EMBEDDER,
+        "onnx/model_quantized.onnx",
+        _EMBEDDER_REVISION,
+        "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    ),
+]
+
+_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_RERANKER_REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
+RERANKER_FILES = [
+    HubFile(
+        _RERANKER,
+        "tokenizer.json",
+        _RERANKER_REVISION,
+        "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    ),
+    HubFile(
+        _RERANKER,
+        "model.safetensors",
+        _RERANKER_REVISION,
+        "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    ),
+]
+
+
+def fetch_files(files: Sequence[HubFile], folder: Path, report: Report) -> None:
+    with _alone(folder, report):
+        _fetch_all(files, folder, report)
+
+
+def language_model_file(name: str, models_dir: Path) -> Path:
+    return models_dir / f"{name}.gguf"
+
+
+def fetch_language_model(name: str, models_dir: Path, report: Report) -> Path:
+    target = language_model_file(name, models_dir)
+    if not target.exists():
+        staging = models_dir / f"{name}.download"
+        with _alone(staging, report):
+            if not target.exists():
+                _obtain(LANGUAGE_MODELS[name], staging, report).replace(target)
+            shutil.rmtree(staging)
+    return target
+
+
+def _obtain(weights: Weights, staging: Path, report: Report) -> Path:
+    if weights.published:
+        try:
+            _fetch_all([weights.published], staging, report)
+            return staging / weights.published.name
+        except NotOffered:
+            report(Notice("The hub does not offer the ready-made model, so the publisher's weights are converted."))
+    from strut.models.hub.gguf_conversion import convert
+
+    _fetch_all(_source_files(weights.repository, staging), staging, report)
+    require_space(staging, sum(file.stat().st_size for file in staging.glob("*.safetensors")) // 2)
+    converted = staging / "converted.gguf"
+    convert(
+        staging,
+        converted,
+        weights=weights.quantisation,
+        pretokenizer=weights.pretokenizer,
+        advance=lambda done, total: report(Progress("Converting the model", done, total)),
+    )
+    return converted
+
+
+def _source_files(repository: str, staging: Path) -> list[HubFile]:
+    names = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+    if _fetch_if_offered(HubFile(repository, "chat_template.jinja"), staging):
+        names.append("chat_template.jinja")
+    if index := _fetch_if_offered(HubFile(repository, "model.safetensors.index.json"), staging):
+        names += sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
+    else:
+        names.append("model.safetensors")
+    return [HubFile(repository, name) for name in names]
+
+
+def _fetch_if_offered(file: HubFile, folder: Path) -> Path | None:
+    try:
+        fetch(look_up(file), folder / file.name, ignore)
+    except NotOffered:
+        return None
+    return folder / file.name
+
+
+def _fetch_all(files: Sequence[HubFile], folder: Path, report: Report) -> None:
+    offers = [look_up(file) for file in files if not (folder / Path(file.name).name).exists()]
+    if offers:
+        size = sum(offer.size for offer in offers)
+        report(Notice(f"Downloading {files[0].repository}, {in_units(size)}, once, into {folder.parent}."))
+    for offer in offers:
+        fetch(offer, folder / Path(offer.file.name).name, report)
+
+
+@contextmanager
+def _alone(folder: Path, report: Report) -> Iterator[None]:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with taking_turns(Path(f"{folder}.lock"), "another Strut that is downloading the same model", report):
+        folder.mkdir(exist_ok=True)
+        yield

@@ -1,0 +1,1 @@
+"""Language models behind one gateway: messages, routing, prices and providers."""

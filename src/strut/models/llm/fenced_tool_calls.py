@@ -1,0 +1,108 @@
+"""Tool calls as lines and fenced blocks, for a model that can be held to a grammar.
+
+Under a JSON schema a small model forgets to escape the first quote in a line of code, and that ends the string. Here
+code is written as it stands.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from strut.base.harness import Entry, Harness
+from strut.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
+from strut.models.llm.text_tool_calls import result_in_words, signature
+
+INSTRUCTIONS = Entry(
+    "fenced.instructions",
+    "Reply with one line of thought and one action, like this:\nTHOUGHT: The area must multiply the sides.\n"
+    "ACTION: edit_file\npath: shapes.py\nold:\n```\n    return width + height\n```\nnew:\n```\n    return width * height\n```\n"
+    "The actions:\n{tools}\n- answer: End with your reply to the user.",
+)
+LONGEST_THOUGHT = 400
+ANSWER = "answer"
+
+# The grammar allows what a model writes by habit: a language after a fence, and line ends after the last. Denied those,
+# it takes the next best token, which opens a longer fence or leaves the block open.
+_RULES = r"""
+end ::= "\n"{0,2}
+line ::= [^\n]+
+language ::= [a-z+#]{0,12} "\n"
+block ::= "\n```" (language (("`"{0,2} ([^`\n] [^\n]*)?) "\n")* | "`" language (("`"{0,3} ([^`\n] [^\n]*)?) "\n")* "`") "```"
+"""
+_VALUES = {
+    "integer": '" " [0-9]{1,9}',
+    "number": '" " [0-9]{1,9}',
+    "boolean": '(" true" | " false")',
+    "string": '" " line',
+}
+_REPLY = re.compile(r"THOUGHT: ([^\n]*)\nACTION: (\S+)(.*)", re.DOTALL)
+_QUOTED = re.compile(r"""(["'`])((?:(?!\1).)+)\1""")
+_ARGUMENT = re.compile(r"\n([^\s:]+):(?: ([^\n]*)|\n(`{3,})[a-z+#]*\n(.*?)(?<=\n)\3)", re.DOTALL)
+
+
+def as_fenced(request: Request, harness: Harness) -> Request:
+    tools = {tool.name: tool for tool in request.tools}
+    messages = tuple(
+        _written(each, tools) if each.role == "assistant" else result_in_words(each, harness)
+        for each in request.messages
+    )
+    actions = [_rule(tool) for tool in request.tools if tool.name != request.resting]
+    actions += [] if request.must_act and actions else [rf'"{ANSWER}\n" .+']
+    grammar = rf'root ::= "THOUGHT: " [^\n]{{1,{LONGEST_THOUGHT}}} "\nACTION: " ({" | ".join(actions)}) end{_RULES}'
+    listing = "\n".join(map(signature, request.tools))
+    return request.but(messages=messages, tools=(), grammar=grammar).instructed(
+        harness[INSTRUCTIONS].format(tools=listing)
+    )
+
+
+def read_fenced(reply: Reply, request: Request) -> Reply:
+    if reply.cut or not (found := _REPLY.fullmatch(reply.text.strip())):
+        return reply.but(flaw="it was cut off" if reply.cut else "it has no THOUGHT and ACTION")
+    thought, name, rest = found.groups()
+    if (tool := next((each for each in request.tools if each.name == name), None)) is None:
+        return reply.but(text=rest.strip() or thought)
+    arguments = {
+        key: block.removesuffix("\n") + tool.blocks.get(key, "") * bool(block) if fence else _value(line, tool, key)
+        for key, line, fence, block in _ARGUMENT.findall(rest)
+    }
+    return reply.but(text=thought, tool_calls=(ToolCall(name=name, arguments=arguments),))
+
+
+def _rule(tool: ToolSpec) -> str:
+    def argument(name: str, kind: str) -> str:
+        rule = f"{json.dumps(chr(10) + name + ':')} {'block' if name in tool.blocks else _VALUES.get(kind, _VALUES['string'])}"
+        return rule if name in tool.parameters.get("required", ()) else f"({rule})?"
+
+    properties = tool.parameters.get("properties", {})
+    return " ".join(
+        [json.dumps(tool.name), *(argument(name, str(each.get("type"))) for name, each in properties.items())]
+    )
+
+
+def _value(line: str, tool: ToolSpec, name: str) -> Any:
+    if tool.parameters.get("properties", {}).get(name, {}).get("type") != "string":
+        with suppress(ValueError):
+            return json.loads(line)
+    # It is apt to put a value in quotes, and a command in quotes is the name of no program.
+    return quoted[2] if (quoted := _QUOTED.fullmatch(line.strip())) else line.strip()
+
+
+def _written(message: Message, tools: dict[str, ToolSpec]) -> Message:
+    """Just as the model wrote it, so that its cache holds."""
+    thought = " ".join(message.content.split()) if message.tool_calls else "I can answer."
+    actions = ["\n".join([call.name, *_arguments(call, tools.get(call.name))]) for call in message.tool_calls]
+    lines = (f"ACTION: {action}" for action in actions or [f"{ANSWER}\n{message.content}"])
+    return Message(role="assistant", content="\n".join([f"THOUGHT: {thought}", *lines]))
+
+
+def _arguments(call: ToolCall, tool: ToolSpec | None) -> Iterator[str]:
+    blocks = tool.blocks if tool else {}
+    for name, value in call.arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        if name in blocks or "\n" in text:
+            fence = "````" if "```" in text else "```"
+            yield "\n".join([f"{name}:", fence, *([text.removesuffix(blocks.get(name, ""))] if text else []), fence])
+        else:
+            yield f"{name}: {text}"

@@ -1,0 +1,219 @@
+"""The one way to a language model: routed, budgeted, recorded, validated, and reused across runs."""
+
+import string
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+from typing import Any, TypeVar
+
+from strut.base.errors import ContextOverflow, ModelError
+from strut.base.harness import Entry
+from strut.base.progress import Draft
+from strut.base.safe_text import fingerprint
+from strut.base.secrets.masking import Masker
+from strut.journal import Call, CallContext, Outcome
+from strut.models.llm.json_schemas import Schema
+from strut.models.llm.messages import Message, Reply, Request, ToolSpec
+from strut.models.llm.model import Model
+from strut.models.llm.model_selection import Needs
+from strut.models.llm.provider import Lacks, Misconfigured, Show, Traits
+from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label, without_thinking
+from strut.models.llm.turn_routing import Lineup, Routing
+
+T = TypeVar("T")
+
+ATTEMPTS = Entry("models.attempts", 2)
+CORRECTION = Entry("models.correction", "That reply can't be used: {problem}. Reply again, in the form asked for.")
+QUESTION = Entry("models.question", "Text: {text}\n\n{question}")
+SECONDS_BETWEEN_DRAFTS = 0.05
+YES_OR_NO = ("yes", "no")
+
+
+class ModelGateway:
+    """Serves one turn. Each way of asking returns `None`, for unknown, when no usable reply comes. None guesses.
+
+    They raise `ContextOverflow` when the request is too large, for the caller to split it.
+    """
+
+    def __init__(self, lineup: Lineup) -> None:
+        self.routing = Routing(lineup)
+
+    async def traits(self, context: CallContext) -> Traits:
+        """Those of the model that would take the next call, for the caller to size its requests by."""
+        model, _ = await self.routing.choose(Needs(), context)
+        return await model.traits()
+
+    async def structured(
+        self, instructions: str, text: str, schema: Schema, context: CallContext, *, max_tokens: int
+    ) -> dict[str, Any] | None:
+        """An object that fits `schema`, whatever the server promises to enforce."""
+        request = Request.of(instructions, text, json_schema=schema, max_tokens=max_tokens)
+        return await self._reusing(request, lambda reply: parse_json(reply.text, schema), context)
+
+    async def weigh(
+        self, question: str, text: str, labels: Sequence[str], context: CallContext
+    ) -> dict[str, float] | None:
+        """The probability of each label as the answer about `text`: exactly 0 or 1 where the provider gives no odds."""
+        # With the question first a server could cache it, but a small model then says yes to any text on the subject.
+        prompt = Message(role="user", content=context.harness[QUESTION].format(text=text, question=question))
+        request = Request(messages=(prompt,), labels=tuple(labels), max_tokens=1)
+        return await self._reusing(request, partial(_read_odds, labels), context)
+
+    async def judge(self, question: str, text: str, context: CallContext) -> float | None:
+        """The probability of yes."""
+        odds = await self.weigh(question, text, YES_OR_NO, context)
+        return None if odds is None else odds["yes"]
+
+    async def chat(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        context: CallContext,
+        *,
+        max_tokens: int,
+        must_act: bool = False,
+        resting: str = "",
+    ) -> Message | None:
+        """The assistant's next message: words, calls to tools, or both. It is never reused by another run."""
+        request = Request(
+            messages=tuple(messages), tools=tuple(tools), max_tokens=max_tokens, must_act=must_act, resting=resting
+        )
+        answered = await self._ask(request, partial(_read_message, messages), context)
+        return answered and answered[0]
+
+    async def _reusing(
+        self, request: Request, read: Callable[[Reply], dict[str, Any]], context: CallContext
+    ) -> dict[str, Any] | None:
+        journal = context.run.journal
+        asked = _masked(request, context.run.secrets.masker).model_dump(mode="json", exclude_defaults=True)
+        identity = (await self.traits(context)).identity
+        if context.reuse_replies and (known := journal.recall(fingerprint([identity, asked]))) is not None:
+            return known
+        if (answered := await self._ask(request, read, context)) is None:
+            return None
+        answer, identity = answered
+        journal.remember(fingerprint([identity, asked]), answer)
+        return answer
+
+    async def _ask(self, request: Request, read: Callable[[Reply], T], context: CallContext) -> tuple[T, str] | None:
+        """The answer, and the identity of the model that gave it."""
+        for attempt in count(1):
+            result = await self._call(request, context)
+            reply = Reply(**result["reply"])
+            try:
+                if reply.flaw:
+                    raise BadReply(reply.flaw)
+                answer = read(reply)
+            except BadReply as problem:
+                self.routing.note(result["model"], failed=True)
+                moves = await self.routing.would_move(result["model"], _needs(request), context)
+                if attempt >= context.harness[ATTEMPTS] and not moves:
+                    break
+                request = _corrected(request, reply, context.harness[CORRECTION].format(problem=problem))
+            else:
+                self.routing.note(result["model"], failed=False)
+                return answer, result["identity"]
+        return None
+
+    async def _call(self, request: Request, context: CallContext) -> dict[str, Any]:
+        """The call is the same whichever model takes it, so a run that moved on resumes without paying again."""
+        # An agent's messages are events of their own, and storing each turn's history would grow with its square.
+        noted = {"messages": len(request.messages), "tools": len(request.tools)} if request.tools else None
+        call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True), noted=noted)
+        result, failed = call.recorded(), list[str]()
+        request = _masked(request, context.run.secrets.masker)
+        while result is None:
+            model, selection = await self.routing.choose(_needs(request), context)
+            async with model.slot():
+                if model is not (await self.routing.choose(_needs(request), context))[0]:
+                    continue
+                await self.routing.commit(model, selection, context)
+                at_most = await model.at_most(request, context.harness)
+                try:
+                    act = partial(_complete, model, request, context)
+                    result = await call.make(act, at_most=at_most, model=model.spec)
+                except (ContextOverflow, Misconfigured):
+                    raise
+                except Lacks:
+                    continue
+                except ModelError:
+                    self.routing.note(model.spec, failed=True)
+                    failed.append(model.spec)
+                    again = self.routing.has_alternative(context) and failed.count(model.spec) == 1
+                    if not again and not await self.routing.would_move(model.spec, _needs(request), context):
+                        raise
+        return result
+
+
+async def _complete(model: Model, request: Request, context: CallContext) -> Outcome:
+    reply = await model.complete(request, context.harness, context.report, _drafts(request, context))
+    stored = reply.model_dump(mode="json", exclude={"usage", "cached_tokens"}, exclude_defaults=True)
+    return Outcome({"model": model.spec, "identity": (await model.traits()).identity, "reply": stored}, reply.usage)
+
+
+def _masked(request: Request, masker: Masker) -> Request:
+    """Most of it was masked when it was journaled, but not a file read since, nor the events of the first release."""
+    latest_turn = max((at for at, message in enumerate(request.messages) if message.role == "user"), default=0)
+    messages = []
+    for at, message in enumerate(request.messages):
+        fields = message.model_dump(exclude={"images", "thinking"}, exclude_defaults=True)
+        if (masked := masker.data(fields)) is not fields:
+            message = Message(**masked, images=message.images, thinking=message.thinking)
+        # Signed reasoning can't be changed, but that of a finished turn may be left out.
+        if at < latest_turn and masker.data(message.thinking) is not message.thinking:
+            message = message.but(thinking=())
+        messages.append(message)
+    tools = tuple(tool.but(description=masker.text(tool.description)) for tool in request.tools)
+    return request.but(messages=tuple(messages), tools=tools)
+
+
+def _needs(request: Request) -> Needs:
+    return Needs(request.estimated_tokens + request.max_tokens, bool(request.tools), bool(request.images))
+
+
+def _drafts(request: Request, context: CallContext) -> Show:
+    shown = 0.0
+
+    def show(text: str) -> None:
+        nonlocal shown
+        if not request.labels and time.monotonic() - shown > SECONDS_BETWEEN_DRAFTS:
+            # The last word waits until it is whole, since it might be the start of a key.
+            settled = context.run.secrets.masker.text(text).rstrip(f"{string.ascii_letters}{string.digits}_-")
+            if settled:
+                shown = time.monotonic()
+                context.report(Draft(context.path, settled))
+
+    return show
+
+
+def _read_odds(labels: Sequence[str], reply: Reply) -> dict[str, float]:
+    """The odds refine what the model said, and never overrule it."""
+    try:
+        said = parse_label(reply.text, labels)
+    except BadReply:
+        if reply.odds and reply.cut and len(reply.text.split()) <= 1 and "{" not in reply.text:
+            return reply.odds
+        raise
+    if reply.odds and (reply.cut or max(reply.odds.values()) == reply.odds[said]):
+        return reply.odds
+    return {label: float(label == said) for label in labels}
+
+
+def _read_message(history: Sequence[Message], reply: Reply) -> Message:
+    text = without_thinking(reply.text).strip()
+    if reply.cut:
+        raise BadReply("it was cut off")
+    if not text and not reply.tool_calls:
+        raise BadReply("it is empty")
+    earlier = {call.id for message in history for call in message.tool_calls}
+    fresh = (name for number in count(len(earlier)) if (name := f"call{number:05}") not in earlier)
+    calls = tuple(call.but(id=next(fresh)) for call in reply.tool_calls)
+    return Message(role="assistant", content=text, tool_calls=calls, thinking=reply.thinking)
+
+
+def _corrected(request: Request, reply: Reply, correction: str) -> Request:
+    """At temperature 0 the same request gets the same reply, so the next try must differ."""
+    said = Message(role="assistant", content=reply.text[-500:].strip() or "(nothing)")
+    messages = (*request.messages, said, Message(role="user", content=correction))
+    return request.but(messages=messages, max_tokens=request.max_tokens * (3 if reply.cut else 1))

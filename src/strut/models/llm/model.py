@@ -1,0 +1,120 @@
+"""One model, whoever serves it: each request is fitted to its traits, and each reply comes back in one form."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+from strut.base.budget import Usage
+from strut.base.errors import ContextOverflow
+from strut.base.harness import Entry, Harness
+from strut.base.progress import Report
+from strut.base.safe_text import encodable
+from strut.base.settings import Settings
+from strut.models.llm.fenced_tool_calls import as_fenced, read_fenced
+from strut.models.llm.json_schemas import label_schema
+from strut.models.llm.messages import Reply, Request, estimate_tokens
+from strut.models.llm.prices import per_million
+from strut.models.llm.provider import Lacks, Provider, Show, Traits
+from strut.models.llm.text_tool_calls import as_actions, calls_in_text, read_action
+
+LABEL_AS_WORD = Entry("models.label_as_word", "Answer {labels}.")
+LABEL_AS_JSON = Entry("models.label_as_json", "Reply with {labels}.")
+ROOM_TO_THINK = Entry("models.room_to_think", 1000)
+LABEL_TOKENS = 16
+
+
+class Model:
+    """It outlives a run, so that the weights stay loaded and what was learned of the server is kept."""
+
+    def __init__(self, provider: Provider, settings: Settings) -> None:
+        self.spec = provider.spec
+        self._provider = provider
+        self._settings = settings
+        self._describing = asyncio.Lock()
+        self._traits: Traits | None = None
+        self._slots: asyncio.Semaphore | None = None
+
+    async def traits(self) -> Traits:
+        """What the provider says of the model, with the user's settings over it."""
+        async with self._describing:
+            if self._traits is None:
+                traits, price = await self._provider.describe(), self._settings.prices.get(self.spec)
+                self._traits = replace(
+                    traits,
+                    concurrency=self._settings.concurrency or traits.concurrency,
+                    price=per_million(*price) if price else traits.price,
+                )
+        return self._traits
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        """A place among the few calls that the provider is given at once."""
+        concurrency = (await self.traits()).concurrency
+        self._slots = self._slots or asyncio.Semaphore(concurrency)
+        async with self._slots:
+            yield
+
+    async def at_most(self, request: Request, harness: Harness) -> Usage:
+        traits = await self.traits()
+        fitted = _fitted(request, traits, harness)
+        tokens = fitted.estimated_tokens, fitted.max_tokens + _room(request, traits, harness)
+        return Usage(1, *tokens, traits.price.cost(*tokens, (0, 0)))
+
+    async def complete(self, request: Request, harness: Harness, report: Report, show: Show) -> Reply:
+        traits = await self.traits()
+        fitted = _fitted(request, traits, harness)
+        await self._provider.start(report)
+        try:
+            reply = _encodable(await self._with_room(fitted, _room(request, traits, harness), show))
+        except Lacks as lack:
+            self._traits = replace(traits, **{lack.trait: False})  # type: ignore[arg-type]
+            raise
+        reply = reply.but(usage=_usage(fitted, reply, traits))
+        if fitted.grammar:
+            return read_fenced(reply, request)
+        if request.tools and not traits.native_tools:
+            reply = read_action(reply)
+        if request.tools and not reply.tool_calls:
+            words, calls = calls_in_text(reply.text, request.tools)
+            reply = reply.but(text=words, tool_calls=calls)
+        return reply
+
+    async def close(self) -> None:
+        await self._provider.close()
+
+    async def _with_room(self, request: Request, room: int, show: Show) -> Reply:
+        if room:
+            with suppress(ContextOverflow):
+                return await self._provider.complete(request.but(max_tokens=request.max_tokens + room), show)
+        return await self._provider.complete(request, show)
+
+
+def _fitted(request: Request, traits: Traits, harness: Harness) -> Request:
+    if request.tools and not traits.native_tools:
+        return (as_fenced if traits.grammars else as_actions)(request, harness)
+    if request.labels and traits.answers_at_once:
+        words = " or ".join(filter(None, [", ".join(request.labels[:-1]), request.labels[-1]]))
+        return request.instructed(harness[LABEL_AS_WORD].format(labels=words))
+    if request.labels:
+        forms = " or ".join(json.dumps({"answer": label}) for label in request.labels)
+        asked = request.but(json_schema=label_schema(request.labels), max_tokens=LABEL_TOKENS * request.max_tokens)
+        return asked.instructed(harness[LABEL_AS_JSON].format(labels=forms))
+    return request
+
+
+def _room(request: Request, traits: Traits, harness: Harness) -> int:
+    """Tokens for a model that thinks aloud first, and more of them when it is asked again."""
+    return 0 if traits.answers_at_once else harness[ROOM_TO_THINK] * min(len(request.turns), 3)
+
+
+def _usage(request: Request, reply: Reply, traits: Traits) -> Usage:
+    """Estimated where the provider gave no count, so that a budget still binds."""
+    written = reply.text + "".join(call.model_dump_json() for call in reply.tool_calls)
+    tokens = reply.usage.input_tokens or request.estimated_tokens, reply.usage.output_tokens or estimate_tokens(written)
+    return Usage(1, *tokens, reply.usage.usd or traits.price.cost(*tokens, reply.cached_tokens))
+
+
+def _encodable(reply: Reply) -> Reply:
+    return Reply(**json.loads(encodable(json.dumps(reply.model_dump(), ensure_ascii=False))))

@@ -1,0 +1,78 @@
+"""The models that the settings name, kept warm from run to run, and the gateways that a turn gets to them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+from strut.base.errors import InputError, ModelError
+from strut.base.progress import Report
+from strut.base.settings import Settings
+from strut.models.decisions import DecisionGateway
+from strut.models.decisions.engines import ByMeaning, ByOneToken, SystemOne
+from strut.models.decisions.questions import Engine
+from strut.models.encoders.embedder import Embedder
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.model import Model
+from strut.models.llm.provider import Provider
+from strut.models.llm.providers import connect, ollama
+from strut.models.llm.providers.kept_loaded import Resident
+from strut.models.llm.providers.on_cluster import OnWorkers
+from strut.models.llm.turn_routing import Lineup
+from strut.workers import LocalPool, Remote, Workers
+
+NONE = "none"
+DECISION_SECONDS = 30
+
+
+class ModelPlane:
+    def __init__(
+        self, settings: Settings, embedder: Callable[[Report], Embedder], workers: Callable[[], Workers] = LocalPool
+    ) -> None:
+        self._workers = workers
+        self._settings = settings
+        self._embedder = embedder
+        self._models: dict[str, Model] = {}
+
+    def model(self, spec: str) -> Model:
+        provider: Provider
+        if isinstance(workers := self._workers(), Remote):
+            # This machine may have no key or endpoint for it.
+            provider = OnWorkers(spec, self._settings, workers)
+        elif self._settings.resident and spec.startswith("embedded"):
+            provider = Resident(spec, self._settings)
+        else:
+            provider = connect(spec, self._settings)
+        return self._models.setdefault(provider.spec, Model(provider, self._settings))
+
+    def gateway(self, spec: str) -> ModelGateway | None:
+        """For one turn on the main model `spec`. With `none`, no language model is used, in the cloud or here."""
+        if spec == NONE:
+            return None
+        cloud = self._settings.cloud_model
+        spares = [self.model(spare) for spare in self._settings.spare_models]
+        return ModelGateway(Lineup(self.model(spec), spares, None if cloud in {"", NONE} else self.model(cloud)))
+
+    async def decisions(self, main: str) -> DecisionGateway:
+        if not self._settings.decision:
+            return DecisionGateway(None, off_because=f"{self._settings.origins['decision']} is false")
+        with suppress(ModelError):
+            if main != NONE and (await self.model(main).traits()).destination:
+                return DecisionGateway(None, off_because="the main model is on the cloud tier")
+        return DecisionGateway(self.engine)
+
+    @cached_property
+    def engine(self) -> Engine:
+        kind, _, name = (spec := self._settings.decision_model).partition(":")
+        if spec == ByMeaning.spec:
+            return ByMeaning(self._embedder)
+        if kind == "embedded":
+            return ByOneToken(self.model(spec))
+        if kind in {"systemone", "ollama"} and name:
+            return SystemOne(name, ollama.reach(DECISION_SECONDS))
+        raise InputError(
+            f"{spec!r} names no decision model. Use embedding, embedded[:NAME|FILE.gguf] or systemone:NAME."
+        )
+
+    async def close(self) -> None:
+        for part in [*self._models.values(), *filter(None, [vars(self).pop("engine", None)])]:
+            await part.close()

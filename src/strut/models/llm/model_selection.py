@@ -1,0 +1,89 @@
+"""Which model takes a call, and why. A pure function of what is known: nothing here reaches a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from strut.base.harness import Entry, Harness
+from strut.models.llm.provider import Traits
+
+Role = Literal["main", "spare", "cloud"]
+
+LOCAL = Entry("router.local", 40.0)
+NATIVE_TOOLS = Entry("router.native_tools", 5.0)
+TOO_SMALL = Entry("router.window_too_small", -150.0)
+PER_FAILURE = Entry("router.per_failure", -5.0)
+PER_PLACE = Entry("router.per_place_in_the_users_list", -10.0)
+PER_DOLLAR = Entry("router.per_dollar", -50.0)
+MAIN = 100.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    spec: str
+    role: Role
+    traits: Traits | None
+    """`None` if its server could not be asked."""
+    failures: int = 0
+    """In a row, in this turn."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    tokens: int = 0
+    tools: bool = False
+    vision: bool = False
+
+
+@dataclass(frozen=True)
+class Selection:
+    spec: str
+    reason: str
+    scores: dict[str, float]
+
+
+def route(candidates: Sequence[Candidate], needs: Needs, patience: int, harness: Harness) -> Selection | None:
+    """The best of the models that can take the call. They come in the user's order, the preferred one first.
+
+    A call leaves the preferred model for the cloud only when no local one can take it: never for a window or for tools.
+    """
+    objections = {each.spec: _objection(each, needs, patience) for each in candidates}
+    able = [each for each in candidates if not objections[each.spec]]
+    able = [each for each in able if each is candidates[0] or not _is_away(each)] or able
+    scores = {each.spec: _score(each, candidates.index(each), needs, harness) for each in able}
+    if not scores:
+        return None
+    best, first = max(scores, key=scores.__getitem__), candidates[0].spec
+    if best == first:
+        return Selection(best, f"it is the {candidates[0].role} model", scores)
+    return Selection(best, f"{first} {objections[first] or 'has too small a window'}", scores)
+
+
+def _is_away(candidate: Candidate) -> bool:
+    return candidate.role == "cloud" or bool(candidate.traits and candidate.traits.destination)
+
+
+def _objection(candidate: Candidate, needs: Needs, patience: int) -> str | None:
+    if candidate.traits is None:
+        return "could not be reached"
+    if candidate.failures >= patience:
+        return "failed" if candidate.failures == 1 else f"failed {candidate.failures} times in a row"
+    if needs.vision and not candidate.traits.vision:
+        return "can't see images"
+    return None
+
+
+def _score(candidate: Candidate, place: int, needs: Needs, harness: Harness) -> float:
+    traits = candidate.traits
+    assert traits is not None
+    too_small = needs.tokens > (traits.window or needs.tokens)
+    terms = [
+        MAIN * (place == 0),
+        harness[PER_PLACE] * place,
+        harness[LOCAL] * (traits.destination is None),
+        harness[NATIVE_TOOLS] * (needs.tools and traits.native_tools),
+        harness[TOO_SMALL] * too_small,
+        harness[PER_FAILURE] * candidate.failures,
+        harness[PER_DOLLAR] * traits.price.cost(needs.tokens, 0, (0, 0)),
+    ]
+    return round(sum(terms), 2)

@@ -1,0 +1,81 @@
+"""What a provider's failure means, and trying again when it may pass."""
+
+import asyncio
+import random
+import re
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from strut.base.errors import ContextOverflow, ModelError
+from strut.base.safe_text import one_line
+from strut.base.secrets import redact
+from strut.models.llm.provider import Misconfigured
+
+T = TypeVar("T")
+
+ATTEMPTS = 4
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 60
+SILENT = "it stayed silent, or sent only keep-alives, for too long"
+
+_OVERFLOW = re.compile(
+    r"context.(length|size|window|limit)|too (long|many tokens)|(prompt|input|request).{0,20}too.large|"
+    r"reduce the length|overflow|exceed.*tokens",
+    re.IGNORECASE,
+)
+_OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|billing", re.IGNORECASE)
+
+
+class Transient(ModelError):
+    """It may go better after `pause` seconds. A failure that took long to show is worth fewer `attempts`."""
+
+    def __init__(self, message: str, *, pause: float = 0, attempts: int = ATTEMPTS) -> None:
+        super().__init__(message)
+        self.pause = pause
+        self.attempts = attempts
+
+
+class Rejected(ModelError):
+    """The server would not take the request as it was put. `detail` is its own explanation."""
+
+    def __init__(self, message: str, detail: str) -> None:
+        super().__init__(message)
+        self.detail = detail
+
+
+def cut_off(who: str, cause: Exception) -> ModelError:
+    """Not `Transient`: the same request would get the same reply, and be billed again."""
+    return ModelError(
+        f"{who} sent a reply that did not end, so it was cut off: {cause}. Check it, or use another model."
+    )
+
+
+def refusal(who: str, status: int, detail: str, *, pause: float = 0) -> ModelError:
+    detail = one_line(redact(detail[:10_000]))[:400].rstrip(".")
+    said = f"{who} answered {status}: {detail}."
+    if status == 413 or (status != 429 and _OVERFLOW.search(detail)):
+        return ContextOverflow(said)
+    if status == 402 or _OUT_OF_CREDIT.search(detail):
+        return Misconfigured(f"{said} Check the account.")
+    if status in {401, 403}:
+        return Misconfigured(f"{said} Check the API key.")
+    if status == 404 or status < 400:
+        return Misconfigured(f"{said} Check the server's address and the model's name.")
+    # llama.cpp reports a request that its model or template can't take as its own fault.
+    if status in {408, 409, 429} or (status >= 500 and not re.search("not supported|requires --", detail)):
+        return Transient(f"{said} Try again later with `strut resume`.", pause=pause)
+    return Rejected(f"{said} Check the server and the model's name.", detail)
+
+
+async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Back off and try again, for as long as the failure may pass and the server asks for no long wait."""
+    made = 0
+    while True:
+        try:
+            return await attempt()
+        except Transient as failure:
+            backoff = FIRST_PAUSE_SECONDS * 2**made * random.uniform(0.75, 1.25)
+            if (made := made + 1) >= failure.attempts or failure.pause > LONGEST_PAUSE_SECONDS:
+                raise
+            pause = max(backoff, failure.pause)
+        await asyncio.sleep(pause)

@@ -1,0 +1,78 @@
+"""Any provider, on a cluster's workers. They make one request each, with their own endpoints and keys.
+
+Routing, the budget and the journal stay with the coordinator, which names the model in every request.
+"""
+
+import asyncio
+from dataclasses import dataclass, replace
+from functools import cache
+
+from strut.base.errors import Refused
+from strut.base.progress import Report, ignore
+from strut.base.secrets.environment import without_own_keys
+from strut.base.settings import Settings, own_settings
+from strut.models.llm.messages import Reply, Request
+from strut.models.llm.provider import Provider, Show, Traits
+from strut.models.llm.providers.kept_loaded import Resident
+from strut.workers import Remote
+
+
+@dataclass(frozen=True)
+class _Named:
+    spec: str
+    window: int | None
+    stall_seconds: float
+
+
+class OnWorkers:
+    def __init__(self, spec: str, settings: Settings, workers: Remote) -> None:
+        self.spec = spec
+        self._named = _Named(spec, settings.window, settings.stall_seconds)
+        self._workers = workers
+        self._destination: str | None = None
+
+    async def describe(self) -> Traits:
+        """Each thread has one request in hand and the next one waiting."""
+        traits = await self._workers.call(_describe, self._named)
+        self._destination, speed = traits.destination, traits.tokens_a_second
+        return replace(
+            traits, concurrency=2 * self._workers.width, tokens_a_second=speed and speed * self._workers.width
+        )
+
+    async def start(self, report: Report) -> None:
+        pass
+
+    async def complete(self, request: Request, show: Show) -> Reply:
+        return await self._workers.call(_complete, (self._named, self._destination, request))
+
+    async def close(self) -> None:
+        pass
+
+
+def _describe(named: _Named) -> Traits:
+    return asyncio.run(_provider(named).describe())
+
+
+def _complete(task: tuple[_Named, str | None, Request]) -> Reply:
+    named, announced, request = task
+
+    async def complete(provider: Provider) -> Reply:
+        await provider.start(ignore)
+        return await provider.complete(request, ignore)
+
+    if (destination := _destination(named)) not in {None, announced}:
+        raise Refused(
+            f"A worker would send your text to {destination}, where another would not. Give them all the same endpoint."
+        )
+    reply = asyncio.run(complete(_provider(named)))
+    return reply.but(text=without_own_keys(reply.text))
+
+
+@cache
+def _destination(named: _Named) -> str | None:
+    return _describe(named).destination
+
+
+@cache
+def _provider(named: _Named) -> Provider:
+    return Resident(named.spec, replace(own_settings(), window=named.window, stall_seconds=named.stall_seconds))

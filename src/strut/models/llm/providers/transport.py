@@ -1,0 +1,175 @@
+"""HTTP for providers: patient with a busy server, plain about a broken one, and careful with keys."""
+
+import asyncio
+import ipaddress
+import json
+import time
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, TypeVar
+
+import httpx
+
+from strut.base.errors import InputError, ModelError
+from strut.base.secrets import redact
+from strut.models.llm.provider import Misconfigured
+from strut.models.llm.providers.failures import SILENT, Transient, cut_off, patiently, refusal
+from strut.models.llm.providers.reply_limits import EndlessReply, metered
+from strut.models.llm.providers.streams import BrokenStream
+
+T = TypeVar("T")
+Body = dict[str, Any]
+Events = AsyncIterator[Any]
+
+CONNECT_SECONDS = 10
+ERROR_BYTES = 2**16
+ERROR_SECONDS = 2
+PIECE_BYTES = 2**16
+_STATUS_OF = {"invalid_request_error": 400, "exceed_context_size_error": 400, "authentication_error": 401}
+
+
+def parse_url(value: str, variable: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        if (url := httpx.URL(value.strip())).scheme in {"http", "https"} and url.host:
+            return url
+    raise InputError(f"{variable} must be an address that starts with http:// or https://.")
+
+
+def remote_host(url: httpx.URL) -> str | None:
+    """The host, unless it is this machine."""
+    try:
+        address = ipaddress.ip_address(url.host)
+    except ValueError:
+        return None if url.host == "localhost" else url.host
+    return None if address.is_loopback or address.is_unspecified else url.host
+
+
+class Transport:
+    """`advice` says what to do when the server does not answer. It may go `stall` seconds without progress."""
+
+    def __init__(self, url: httpx.URL, headers: Mapping[str, str], advice: str, stall: float | None) -> None:
+        if not all(value.isascii() and value.isprintable() for value in headers.values()):
+            raise InputError("The API key holds a character that no key has. Copy it again.")
+        self.address = redact(str(url.copy_with(query=None))).rstrip("/")
+        self.remote = remote_host(url)
+        self.who = f"The model server at {self.address}"
+        self._url = url
+        self._headers = headers
+        self._advice = advice
+        self._stall = stall or None
+        self._client: httpx.AsyncClient | None = None
+
+    async def stream(
+        self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], *, max_tokens: int = 0
+    ) -> T:
+        """`read` is given the reply's JSON values as they come, and is called afresh for each attempt."""
+        return await patiently(lambda: self._attempt(path, body, read, max_tokens))
+
+    async def fetch(self, path: str, body: Body | None = None, *, once: bool = False) -> Body:
+        return await (self._attempt(path, body, _only, 0) if once else self.stream(path, body, _only))
+
+    async def close(self) -> None:
+        if client := self._client:
+            self._client = None
+            await client.aclose()
+
+    async def _attempt(
+        self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], max_tokens: int
+    ) -> T:
+        # A proxy from the environment would carry a local model's requests off the machine.
+        self._client = self._client or httpx.AsyncClient(
+            headers={**self._headers, "Accept-Encoding": "identity"},
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            trust_env=bool(self.remote),
+        )
+        url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
+        try:
+            async with (
+                metered(max_tokens, self._stall) as meter,
+                self._client.stream("GET" if body is None else "POST", url, json=body) as response,
+            ):
+                if not response.is_success:
+                    detail = await _detail(response)
+                    raise refusal(self.who, response.status_code, detail, pause=_retry_after(response))
+                return await read(self._events(meter.events(_content(response))))
+        except EndlessReply as error:
+            raise cut_off(self.who, error) from None
+        except (TimeoutError, httpx.TimeoutException) as error:
+            raise Transient(self._no_answer(SILENT), attempts=2) from error
+        except httpx.RequestError as error:
+            raise Transient(self._no_answer(redact(str(error)).rstrip(".") or "the connection was cut")) from error
+        except BrokenStream:
+            raise Transient(self._no_answer("its reply broke off")) from None
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError, zlib.error) as error:
+            raise Misconfigured(f"{self.who} did not answer in its protocol. Check its address.") from error
+
+    async def _events(self, events: Events) -> Events:
+        async for event in events:
+            if error := event.get("error"):
+                raise self._failure_in_stream(error)
+            yield event
+
+    def _failure_in_stream(self, error: Any) -> ModelError:
+        code, kind = (error.get("code"), error.get("type")) if isinstance(error, dict) else (None, None)
+        return refusal(self.who, code if isinstance(code, int) else _STATUS_OF.get(str(kind), 500), _in_words(error))
+
+    def _no_answer(self, cause: str) -> str:
+        return f"No answer from the model server at {self.address} ({cause}). {self._advice}"
+
+
+async def _only(events: Events) -> Body:
+    async for event in events:
+        return dict(event)
+    raise BrokenStream
+
+
+def _retry_after(response: httpx.Response) -> float:
+    with suppress(ValueError):
+        return float(response.headers.get("retry-after-ms", "")) / 1000
+    value = response.headers.get("retry-after", "")
+    with suppress(ValueError):
+        return float(value)
+    with suppress(ValueError):
+        return float(parsedate_to_datetime(value).timestamp()) - time.time()
+    return 0
+
+
+async def _content(response: httpx.Response) -> AsyncIterator[bytes]:
+    """The body, in small pieces even if it is compressed unasked. httpx would expand each piece whole."""
+    is_compressed = response.headers.get("content-encoding", "").lower() in {"gzip", "deflate"}
+    decompressor = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    async for piece in response.aiter_raw():
+        if not is_compressed:
+            yield piece
+            continue
+        yield decompressor.decompress(piece, PIECE_BYTES)
+        while not decompressor.eof and (more := decompressor.decompress(decompressor.unconsumed_tail, PIECE_BYTES)):
+            yield more
+        if decompressor.eof:
+            return
+
+
+async def _detail(response: httpx.Response) -> str:
+    """What the start of an error's body says. The rest is never read."""
+    body, is_whole = bytearray(), False
+    with suppress(TimeoutError, zlib.error):
+        async with asyncio.timeout(ERROR_SECONDS):
+            async for piece in _content(response):
+                body += piece
+                if len(body) > ERROR_BYTES:
+                    break
+            else:
+                is_whole = True
+    text = body.decode(errors="replace").strip()
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return _in_words(json.loads(text)["error"])
+    text = text or response.reason_phrase
+    return text if is_whole else f"(cut off, as the error did not end) {text}"
+
+
+def _in_words(error: Any) -> str:
+    if not isinstance(error, dict):
+        return str(error)
+    return f"{error.get('message', '')} ({error.get('code') or error.get('type') or 'error'})"

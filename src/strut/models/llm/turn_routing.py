@@ -1,0 +1,122 @@
+"""The routing of one turn: what has failed, whether it has escalated, and saying when anything leaves the machine."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from strut.base.errors import ModelError, Refused
+from strut.base.harness import Entry
+from strut.base.progress import Notice
+from strut.journal import CallContext
+from strut.journal.events import Escalated, ModelChosen
+from strut.models.llm.model import Model
+from strut.models.llm.model_selection import Candidate, Needs, Role, Selection, route
+from strut.models.llm.prices import ASSUMED
+from strut.models.llm.provider import Misconfigured
+
+PATIENCE = Entry("router.failures_before_moving_on", 2)
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """The models that the user has named. No other is ever called."""
+
+    main: Model
+    spares: Sequence[Model] = ()
+    cloud: Model | None = None
+
+
+class Routing:
+    def __init__(self, lineup: Lineup) -> None:
+        self.lineup = lineup
+        self.looks_hard = False
+        """The Decision Plane's hint. It makes one failure enough to move on, and never moves a call by itself."""
+        self._failures: Counter[str] = Counter()
+        self._unreachable: dict[str, ModelError] = {}
+        self._announced: set[str] = set()
+
+    def escalate(self, reason: str, context: CallContext) -> None:
+        if self.lineup.cloud is None:
+            raise Refused("No cloud model is named, so nothing leaves this machine. Set STRUT_CLOUD_MODEL to allow it.")
+        if context.run.state.escalation is None:
+            context.run.emit(Escalated(reason=reason))
+            context.report(Notice(f"Escalating to {self.lineup.cloud.spec}: {reason}."))
+
+    async def can_see(self) -> bool:
+        """Any other model is taken to, since no server is asked about before it is needed."""
+        return bool(self.lineup.cloud or self.lineup.spares) or (await self.lineup.main.traits()).vision
+
+    def note(self, spec: str, *, failed: bool) -> None:
+        self._failures[spec] = self._failures[spec] + 1 if failed else 0
+
+    async def choose(self, needs: Needs, context: CallContext) -> tuple[Model, Selection]:
+        """When every model has worn out its welcome, the least bad still gets the call."""
+        models = self._eligible(context)
+        patience = 1 if self.looks_hard else context.harness[PATIENCE]
+        candidates: list[Candidate] = []
+        for model, role in models.items():
+            candidates.append(await self._candidate(model, role))
+            # While the preferred model will do, no other server is so much as asked about.
+            if _suffices(candidates[0], needs, patience):
+                break
+        selection = route(candidates, needs, patience, context.harness)
+        if not (selection := selection or route(candidates[:1], needs, candidates[0].failures + 1, context.harness)):
+            raise next(iter(self._unreachable.values()), None) or Misconfigured(
+                f"{candidates[0].spec} can't see images. Name a model that can, as --model or STRUT_CLOUD_MODEL."
+            )
+        return next(model for model in models if model.spec == selection.spec), selection
+
+    async def commit(self, model: Model, selection: Selection, context: CallContext) -> None:
+        """Record the choice and say so, before anything is sent."""
+        state, traits = context.run.state, await model.traits()
+        if model is self.lineup.cloud and model is not self.lineup.main:
+            self.escalate(selection.reason, context)
+        if not state.routing or state.routing[-1].model != model.spec:
+            reason = state.escalation.reason if state.escalation and model is self.lineup.cloud else selection.reason
+            context.run.emit(ModelChosen(model=model.spec, reason=reason, scores=selection.scores))
+        if model.spec in self._announced:
+            return
+        self._announced.add(model.spec)
+        if model in self.lineup.spares:
+            context.report(Notice(f"Using {model.spec}: {selection.reason}."))
+        if traits.destination:
+            context.report(Notice(f"Sending your text to {traits.destination} ({model.spec})."))
+        if traits.price.assumed:
+            rate = f"${ASSUMED[0]:g} and ${ASSUMED[1]:g} a million tokens in and out"
+            context.report(Notice(f"Its price is unknown, so the budget assumes {rate}. See the `prices` setting."))
+
+    async def would_move(self, spec: str, needs: Needs, context: CallContext) -> bool:
+        """Whether another try would go to another model."""
+        with suppress(ModelError):
+            model, _ = await self.choose(needs, context)
+            return model.spec != spec and not self._failures[model.spec]
+        return False
+
+    def has_alternative(self, context: CallContext) -> bool:
+        return len(self._eligible(context)) > 1
+
+    def _eligible(self, context: CallContext) -> dict[Model, Role]:
+        main, spares, cloud = self.lineup.main, self.lineup.spares, self.lineup.cloud
+        if cloud and context.run.state.escalation:
+            return {cloud: "cloud"}
+        models: dict[Model, Role] = {main: "main"}
+        for other in filter(None, (*spares, cloud)):
+            models.setdefault(other, "cloud" if other is cloud else "spare")
+        return models
+
+    async def _candidate(self, model: Model, role: Role) -> Candidate:
+        if model.spec not in self._unreachable:
+            try:
+                return Candidate(model.spec, role, await model.traits(), self._failures[model.spec])
+            except Misconfigured:
+                raise
+            except ModelError as error:
+                self._unreachable[model.spec] = error
+        return Candidate(model.spec, role, None)
+
+
+def _suffices(candidate: Candidate, needs: Needs, patience: int) -> bool:
+    traits = candidate.traits
+    fits = traits and needs.tokens <= (traits.window or needs.tokens) and (traits.vision or not needs.vision)
+    return bool(fits) and candidate.failures < patience

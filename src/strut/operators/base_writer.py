@@ -1,0 +1,94 @@
+"""What `summarize` and `generate` share. They differ only in what they are told to write."""
+
+from abc import abstractmethod
+from collections.abc import Collection
+from itertools import islice
+from typing import Any, TypeVar
+
+from pydantic import Field
+
+from strut.base.data_model import Data
+from strut.base.harness import Entry
+from strut.base.safe_text import counted, only_if
+from strut.evidence.batch_request import Brief, Numbered
+from strut.evidence.generation.writer import Commission, Written, as_they_are, write
+from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.rows import Row, Statement, computed
+from strut.journal import CallContext
+from strut.operators.base import Operator
+
+FIRST = Entry(
+    "writing.limit_in_a_bundle", "Use only the first {limit} items, in the order that the step before left them."
+)
+NOT_WRITTEN = "Writing takes a language model, and none was used. These are the sources' own sentences."
+
+
+class WritingInput(Data):
+    cited: bool = Field(False, description="Put each statement's citations in the prose too.")
+    names: list[str] = Field([], description="Names that a statement may use only if its sources do.")
+    limit: int | None = Field(None, ge=1, description="Use only this many of the first rows.")
+    sentences: int | None = Field(None, ge=1, le=40, description="The most sentences to write.")
+
+
+class Prose(Result):
+    statements: list[Statement]
+    citations: list[str]
+    rows: list[Row]
+    """The statements that passed their checks, for a later step."""
+    left_out: int
+    by_model: bool
+
+    def view(self) -> View:
+        if self.left_out:
+            return View(
+                [
+                    computed(f"The model gave no usable summary of {counted(self.left_out, 'finding')}."),
+                    *self.statements,
+                ]
+            )
+        if self.by_model and not self.statements:
+            return View([computed("No answer to this was found in the documents. These passages come nearest.")])
+        return View(self.statements)
+
+
+In = TypeVar("In", bound=WritingInput)
+Out = TypeVar("Out", bound=Prose)
+
+
+class Writer(Operator[In, Out]):
+    gives = "rows"
+
+    @abstractmethod
+    def commission(self, arguments: In, context: CallContext) -> Commission: ...
+
+    def rows_of(self, arguments: In) -> list[Row]:
+        return super().rows_of(arguments)[: arguments.limit]
+
+    async def work(self, arguments: In, context: CallContext) -> Out:
+        rows, commission = await self.material(arguments, context), self.commission(arguments, context)
+        if not self.model or not rows:
+            output = self._output(as_they_are(rows, commission.sentences), arguments, by_model=False)
+            return output.but(tally=Tally(notes=only_if(rows and self.name == "generate", NOT_WRITTEN)))
+        output = self._output(await write(self.model, rows, commission, context), arguments)
+        return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
+
+    async def brief(self, arguments: In, keys: Collection[str], context: CallContext) -> Brief[Out]:
+        commission = self.commission(arguments, context)
+
+        def apply(reply: Any, items: Numbered) -> tuple[Out, Numbered]:
+            first = Numbered(islice(items.items(), arguments.limit))
+            return self._output(commission.checked(reply, first), arguments), items
+
+        limited = only_if(arguments.limit, context.harness[FIRST].format(limit=arguments.limit))
+        return Brief(" ".join([commission.in_bundle(context), *limited]), commission.schema, apply)
+
+    def _output(self, written: Written, arguments: In, *, by_model: bool = True) -> Out:
+        return self.output(
+            statements=written.statements,
+            citations=written.citations,
+            rows=written.rows,
+            left_out=len(written.unknown),
+            by_model=by_model,
+            tally=Tally(unknown=list(dict.fromkeys(map(tag, written.unknown)))),
+            **dict.fromkeys(self.prose, written.prose(cited=arguments.cited)),
+        )

@@ -1,0 +1,195 @@
+"""Pick the sentences of some passages that meet a condition, each as a row of its own.
+
+The embedding model puts the sentences in order of promise, and the language model says yes or no to each in turn. It
+never writes a quote or picks one by number, which small models get wrong. Given a question, the reranker improves that
+order, and where it is sure of an answer, a small model is not asked, which would double the time.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from strut.base.data_model import Data
+from strut.base.errors import DownloadError
+from strut.base.harness import Entry
+from strut.base.progress import Finding, Notice, Progress
+from strut.evidence.results import VERDICTS, Tally
+from strut.evidence.rows import Row
+from strut.evidence.selection.diversity import spread
+from strut.evidence.selection.yes_no_judge import BATCH, Odds, as_question, judge_all
+from strut.index.text.terms import terms
+from strut.journal import CallContext
+from strut.models.llm.gateway import ModelGateway
+from strut.operators.base import Operator
+from strut.operators.search import Texts
+
+ACCEPT = Entry("extract.accept", 0.35, within=(0.1, 0.9))
+UNRELATED = Entry("extract.unrelated_below", 0.15, within=(0, 0.4))
+CLOSE = Entry("extract.close_without_model", 0.4, within=(0.1, 0.8))
+NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7, within=(0.3, 1))
+PASSAGE_SHARE = Entry("extract.passage_share", 0.3, within=(0, 0.5))
+WORD_SHARE = Entry("extract.word_share", 0.3, within=(0, 0.5))
+SUBJECT_SHARE = Entry("extract.subject_share", 0.3)
+ON_SUBJECT = Entry("extract.share_of_best_on_subject", 0.5)
+CROWDING = Entry("extract.crowding", 0.97, within=(0.8, 1))
+RERANKED = Entry("extract.reranked", 32, within=(0, 200))
+RERANKER_SHARE = Entry("extract.reranker_share", 0.6, within=(0, 1))
+SURE = Entry("extract.reranker_sure_above", 0.4, within=(0, 1))
+DEFAULT_READ = 32
+FULL_SENTENCE_WORDS = 8
+READING = "Reading"
+
+
+class Picking(Data):
+    focus: str = Field("", description='In place of fields: pick the sentences that do this, such as "state a risk".')
+    query: Texts = Field([], description="Words that such a sentence is likely to use.")
+    question: str = Field("", description="What it should answer, for the reranker.")
+    about: list[str] = Field([], description="Subjects, one of which it should concern.")
+    read: int = Field(DEFAULT_READ, ge=1, description="The most excerpts that the model reads.")
+    enough: int = Field(16, ge=1, description="Stop once this many are found.")
+    in_scope: bool = Field(False, description="The passages' documents are known to be on those subjects.")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    row: Row
+    closeness: float
+    """To the query, by meaning and by words: comparable from one question to the next."""
+    promise: float
+    """That, with how well its passage matched and how near it is to the subjects."""
+    answers: float = 0
+    """By the reranker."""
+
+
+Verdicts = list[tuple[_Candidate, Odds]]
+
+
+async def pick(
+    operator: Operator[Any, Any], rows: Sequence[Row], arguments: Picking, context: CallContext
+) -> tuple[list[Row], Tally]:
+    found = await candidates(operator, rows, arguments, context)
+    is_sure = any(each.answers > context.harness[SURE] for each in found)
+    is_thorough = arguments.read > DEFAULT_READ
+    if operator.model and (is_thorough or not (is_sure and await operator.is_small(context))):
+        verdicts = await _judged(operator.model, found, arguments, context)
+    else:
+        verdicts = _closest(found, arguments.enough, context, is_sure=is_sure)
+    picked = [
+        candidate.row.but(score=round((odds + candidate.promise) / 2, 4))
+        for candidate, odds in verdicts
+        if odds is not None and odds >= context.harness[ACCEPT]
+    ]
+    read, unknown = ([each.row for each, odds in verdicts if (odds is None) == side] for side in (False, True))
+    return picked, await operator.read(lambda reader: reader.tally(read, unknown), context) + Tally(inexact=[VERDICTS])
+
+
+async def candidates(
+    operator: Operator[Any, Any], rows: Sequence[Row], arguments: Picking, context: CallContext
+) -> list[_Candidate]:
+    """Every distinct excerpt that is worth reading, the most promising first."""
+    harness = context.harness
+    pieces = list({(piece.sources, piece.text): piece for row in reversed(rows) for piece in row.pieces()}.values())
+    if not pieces:
+        return []
+    queries = arguments.query or [arguments.focus]
+    texts = [piece.in_context(titled=not arguments.in_scope) for piece in pieces]
+    vectors = await operator.embed([*queries, *arguments.about, *texts], context)
+    of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
+
+    by_query = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE])
+    closeness = by_query.max(axis=1)
+    if operator.model:
+        # Each query's best gets a hearing. That finds more, and takes a model to weed out what else it lets in.
+        best = by_query.max(axis=0).clip(min=harness[CLOSE])
+        by_query *= best.max() / best
+    promise = _blend(by_query.max(axis=1), np.array([piece.score for piece in pieces]), harness[PASSAGE_SHARE])
+    wanted = np.ones(len(texts), bool)
+    if arguments.about:
+        on_subject = of_texts @ of_subjects.T
+        promise = _blend(promise, on_subject.max(axis=1), harness[SUBJECT_SHARE])
+        wanted = arguments.in_scope | (on_subject >= harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
+    # A scrap of a few words takes its meaning from its headings, and says little itself.
+    promise *= [0.7 + 0.3 * min(1, len(terms(piece.wording)) / FULL_SENTENCE_WORDS) for piece in pieces]
+    if operator.model and arguments.query:
+        wanted &= np.maximum(closeness, promise) >= harness[UNRELATED]
+
+    found = list(compress(map(_Candidate, pieces, closeness.tolist(), promise.tolist()), wanted))
+    order = spread([each.promise for each in found], [each.row.origin for each in found], harness[CROWDING])
+    found = [found[index] for index, _ in order]
+    if not (found and harness[RERANKED] and _is_latin(arguments.question)):
+        return found
+    return await _reranked(operator, found[: max(harness[RERANKED], arguments.read)], arguments.question, context)
+
+
+async def _reranked(
+    operator: Operator[Any, Any], found: list[_Candidate], question: str, context: CallContext
+) -> list[_Candidate]:
+    texts, share = [each.row.in_context() for each in found], context.harness[RERANKER_SHARE]
+    try:
+        scores = await context.blocking(lambda report: operator.knowledge.reranker(report).scores(question, texts))
+    except DownloadError as error:
+        context.report(Notice(f"Going on without the reranker. {error}"))
+        return found
+    rescored = (
+        replace(each, promise=(1 - share) * each.promise + share * score, answers=score)
+        for each, score in zip(found, scores, strict=True)
+    )
+    return sorted(rescored, key=lambda each: -each.promise)
+
+
+def _is_latin(question: str) -> bool:
+    """The reranker knows few words of other scripts, and takes any two that it doesn't know for the same."""
+    letters = list(filter(str.isalpha, question))
+    return sum(map(str.isascii, letters)) > 0.8 * len(letters)
+
+
+def _blend(main: NDArray[Any], other: NDArray[Any], share: float) -> NDArray[np.float64]:
+    return np.asarray((1 - share) * main + share * other, np.float64)
+
+
+def _shared_words(texts: Sequence[str], queries: Sequence[str]) -> NDArray[np.float64]:
+    """For each text and query, how many of the query's words the text has. Four are as good as all."""
+    asked = [set(terms(query)) for query in queries]
+    shares = [
+        [len(words & found) / max(1, min(len(words), 4)) for words in asked] for found in map(set, map(terms, texts))
+    ]
+    return np.array(shares, np.float64).clip(max=1)
+
+
+async def _judged(
+    model: ModelGateway, candidates: Sequence[_Candidate], arguments: Picking, context: CallContext
+) -> Verdicts:
+    """Reads in order until enough is found, or half the allowance has gone by with nothing new."""
+    question = as_question(arguments.focus, context)
+    queue = candidates[: arguments.read]
+    traits = await model.traits(context)
+    stride = traits.concurrency * (1 if traits.small else context.harness[BATCH])
+    verdicts: Verdicts = []
+    found = last_find = 0
+    while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:
+        context.report(Progress(READING, len(verdicts), len(queue)))
+        turn = queue[len(verdicts) : len(verdicts) + stride]
+        texts = [candidate.row.in_context(titled=not arguments.in_scope) for candidate in turn]
+        for candidate, odds in zip(turn, await judge_all(model, question, texts, context), strict=True):
+            verdicts.append((candidate, odds))
+            if odds is not None and odds >= context.harness[ACCEPT]:
+                found, last_find = found + 1, len(verdicts)
+                context.report(
+                    Finding(candidate.row.wording, "".join(source.place for source in candidate.row.sources[:1]))
+                )
+    context.report(Progress(READING, len(verdicts), len(verdicts)))
+    return verdicts
+
+
+def _closest(candidates: Sequence[_Candidate], enough: int, context: CallContext, *, is_sure: bool) -> Verdicts:
+    """With no model's word, yes is for the few that are close to the query, and nearly as promising as the best."""
+    floor = context.harness[NEAR_BEST] * max((candidate.promise for candidate in candidates), default=0)
+    least = 0 if is_sure else context.harness[CLOSE]
+    close = [each for each in candidates if each.closeness >= least and each.promise >= floor]
+    chosen = set(map(id, close[:enough]))
+    return [(candidate, float(id(candidate) in chosen)) for candidate in candidates]

@@ -1,0 +1,120 @@
+"""The other names under which Nexus's plans search and look things up."""
+
+from typing import Any
+
+from pydantic import Field
+
+from strut.base.data_model import Data
+from strut.base.harness import Entry
+from strut.evidence.results import Result, View
+from strut.evidence.row_loader import Reader
+from strut.evidence.rows import Row, Rows
+from strut.index.catalog.where import Condition
+from strut.journal import CallContext
+from strut.operators.base import Operator, main_input
+from strut.operators.search import Search, SearchInput, SearchOutput, located
+from strut.operators.traverse import Traverse, TraverseInput
+
+_PROSE = {"paper", "rdr", "knowledge", "docs"}
+
+
+class ScopedInput(SearchInput):
+    author: str = ""
+    content_type: str = ""
+    year: int | None = None
+    subtree: str = Field("", description="Only paths that start so. May be a comma list.")
+    follow_links: str = Field("", description="Add the documents that links of this type reach.")
+    depth: int = Field(1, ge=1)
+
+
+class ScopedOutput(SearchOutput):
+    contents: list[str]
+    chashes: list[str]
+
+
+class SearchMetadataScoped(Operator[ScopedInput, ScopedOutput]):
+    name = "search_metadata_scoped"
+    description = Entry("search_metadata_scoped.description", "Search, with conditions on author, type, year or path.")
+    input = ScopedInput
+    output = ScopedOutput
+    asks, gives = "query", "rows"
+    aliases = {"mode": None, "question": "query"}
+    prose = ("contents", "chashes", "ids")
+
+    async def work(self, arguments: ScopedInput, context: CallContext) -> ScopedOutput:
+        found = await Search(self.knowledge, self.model).work(await self._narrowed(arguments, context), context)
+        rows = found.rows
+        if arguments.follow_links:
+            along = TraverseInput(
+                seeds=rows, link_types=[arguments.follow_links], depth=arguments.depth, scope=arguments.scope
+            )
+            rows = [*rows, *(await Traverse(self.knowledge, self.model).work(along, context)).rows]
+        places: dict[str, Any] = await self.read(lambda reader: located(rows, reader.shelf), context)
+        places |= {"rows": rows, "distances": [round(1 - row.score, 6) for row in rows]}
+        return ScopedOutput(**dict(found) | places, contents=[row.wording for row in rows], chashes=places["ids"])
+
+    async def _narrowed(self, arguments: ScopedInput, context: CallContext) -> SearchInput:
+        wanted = {
+            "author": arguments.author and f"*{arguments.author}*",
+            "content_type": "prose" if arguments.content_type in _PROSE else arguments.content_type,
+            "path": "|".join(f"{path.strip()}*" for path in arguments.subtree.split(",") if path.strip()),
+        }
+        if arguments.year:
+            keys = await self.read(lambda reader: reader.shelf.keys(list(self.knowledge.corpora.all())), context)
+            wanted[next((key for key in ("created", "date") if key in keys and "year" not in keys), "year")] = str(
+                arguments.year
+            )
+        conditions = [str(Condition(key, "=", value)) for key, value in wanted.items() if value]
+        return arguments.but(where=[*arguments.where, *conditions], per_document=self.name == "query")
+
+
+class Query(SearchMetadataScoped):
+    name = "query"
+    description = Entry("query.description", "Search for documents, and give the best passage of each.")
+
+
+class GetManyInput(Data):
+    ids: Rows
+    max_chars_per_doc: int = Field(4000, ge=1, description="Of a whole document, its first passages up to so many.")
+    limit_per_source: int | None = Field(None, ge=1, description="Only so many of the first ids.")
+
+
+class GetManyOutput(Result):
+    rows: list[Row]
+    contents: list[str]
+    missing: list[str]
+
+    def view(self) -> View:
+        return View(rows=self.rows)
+
+
+class StoreGetMany(Operator[GetManyInput, GetManyOutput]):
+    name = "store_get_many"
+    description = Entry("store_get_many.description", "Load the passages behind citations or documents' addresses.")
+    input = GetManyInput
+    output = GetManyOutput
+    takes, asks, gives = "ids", "ids", "rows"
+    prose = ("contents",)
+    aliases = main_input("ids")
+
+    async def work(self, arguments: GetManyInput, context: CallContext) -> GetManyOutput:
+        wanted = arguments.ids[: arguments.limit_per_source]
+
+        def load(reader: Reader) -> GetManyOutput:
+            found = [part for row in wanted if row.origin for part in _opening(reader.passages([row]), arguments)]
+            rows = list({row.sources: row for row in found}.values())
+            hits = [reader.shelf.passage(row.sources[0].chunk[-64:]) for row in rows]
+            contents = [hit.text if hit else row.wording for hit, row in zip(hits, rows, strict=True)]
+            return GetManyOutput(
+                rows=rows, contents=contents, missing=[row.wording for row in wanted if not row.origin]
+            )
+
+        return await self.read(load, context)
+
+
+def _opening(passages: list[Row], arguments: GetManyInput) -> list[Row]:
+    used = 0
+    for count, passage in enumerate(passages):
+        if (used := used + len(passage.wording)) > arguments.max_chars_per_doc and count:
+            return passages[:count]
+    return passages

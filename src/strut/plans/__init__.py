@@ -1,0 +1,1 @@
+"""Plans: their format, validation, scheduling and bundling, and the library of them."""

@@ -1,0 +1,1 @@
+"""The built-in and saved plans, and matching a question to one."""

@@ -1,0 +1,50 @@
+"""plan_search: the library's plans that are nearest in meaning to some words."""
+
+import json
+
+import numpy as np
+from pydantic import Field
+
+from strut.base.data_model import Data
+from strut.base.harness import Entry
+from strut.evidence.results import Result, View, columns_of
+from strut.evidence.rows import Row
+from strut.index import KnowledgeBase
+from strut.journal import CallContext
+from strut.operators.base import Operator
+from strut.plans.library.library import Library
+
+
+class PlanSearchInput(Data):
+    query: str
+    limit: int = Field(5, ge=1)
+
+
+class PlanSearchOutput(Result):
+    rows: list[Row]
+    text: str
+
+    def view(self) -> View:
+        return View(rows=self.rows, columns=columns_of(self.rows))
+
+
+class PlanSearch(Operator[PlanSearchInput, PlanSearchOutput]):
+    name = "plan_search"
+    description = Entry("plan_search.description", "Find plans in the library by what they are for.")
+    input = PlanSearchInput
+    output = PlanSearchOutput
+    asks, gives, prose = "query", "rows", ("text",)
+
+    def __init__(self, knowledge: KnowledgeBase, library: Library) -> None:
+        super().__init__(knowledge, None)
+        self._library = library
+
+    async def work(self, arguments: PlanSearchInput, context: CallContext) -> PlanSearchOutput:
+        plans = [each.listing for each in self._library.all(context.harness) if each.plan]
+        vectors = await self.embed([arguments.query, *(f"{each.name}: {each.description}" for each in plans)], context)
+        nearest = [plans[at] for at in np.argsort(-(vectors[1:] @ vectors[0]))[: arguments.limit]]
+        records = [
+            each.model_dump(include={"name", "description", "uses", "failures"}) | each.dimensions for each in nearest
+        ]
+        rows = [Row(fields=record, name=record["name"]) for record in records]
+        return PlanSearchOutput(rows=rows, text="\n".join(map(json.dumps, records)))

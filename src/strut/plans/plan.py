@@ -1,0 +1,105 @@
+"""A plan: steps whose `$references` are the edges of a graph. Its file is Nexus's YAML, extended."""
+
+import json
+from typing import Any, Self
+
+import yaml
+from pydantic import ConfigDict, Field, ValidationError, model_validator
+
+from strut.base.data_model import Data
+from strut.base.errors import InputError
+from strut.plans.references import Reference, references
+from strut.plans.yaml_files import Words, load_mapping
+
+VERSION = 1
+
+
+class Step(Data):
+    id: str = Field(pattern=r"^[A-Za-z_]\w*$")
+    tool: str
+    args: dict[str, Any] = {}
+    after: Words = []
+    """Steps to wait for, besides those that its arguments refer to."""
+    expect: dict[str, Any] = {}
+    """The step fails unless its output has these values."""
+    description: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_arguments(cls, step: Any) -> Any:
+        """Nexus writes a search's `scope`, and a traversal's `purpose` and `link_types`, beside the arguments."""
+        if not (isinstance(step, dict) and isinstance(args := step.get("args") or {}, dict)):
+            return step
+        beside = {name: step[name] for name in ("purpose", "link_types") if name in step}
+        scope = step.get("scope") or {}
+        if not isinstance(scope, dict):
+            return step
+        beside |= {
+            own: scope[name] for name, own in (("topic", "topic"), ("taxonomy_domain", "domain")) if name in scope
+        }
+        return {name: value for name, value in step.items() if name not in {*beside, "scope"}} | {"args": beside | args}
+
+    @property
+    def references(self) -> list[Reference]:
+        return list(references(self.args))
+
+
+class Plan(Data):
+    model_config = ConfigDict(extra="allow")
+
+    name: str
+    version: int = VERSION
+    description: str = ""
+    dimensions: dict[str, str] = {}
+    tags: Words = []
+    required_bindings: Words = []
+    optional_bindings: Words = []
+    default_bindings: dict[str, Any] = {}
+    steps: list[Step] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _find_steps(cls, plan: Any) -> Any:
+        if not isinstance(plan, dict):
+            return plan
+        plan = {key: value for key, value in plan.items() if value is not None}
+        inner = plan.pop("plan_json", {})
+        inner = json.loads(inner) if isinstance(inner, str) else inner
+        steps = plan.get("steps", inner.get("steps") if isinstance(inner, dict) else None)
+        if not isinstance(steps, list):
+            return plan
+        return plan | {
+            "steps": [{"id": f"step{n}", **step} if isinstance(step, dict) else step for n, step in enumerate(steps, 1)]
+        }
+
+    @classmethod
+    def parse(cls, text: str, origin: str, name: str = "plan") -> Self:
+        """`origin` is how errors name it, and `name` is for one that gives itself none."""
+        document = load_mapping(text, origin, "a plan", VERSION)
+        try:
+            return cls.model_validate({"name": name} | document)
+        except ValidationError as error:
+            problems = (f"{_place(each['loc'])}{each['msg']}" for each in error.errors())
+            raise InputError(f"{origin} is not a plan: {'; '.join(problems)}.") from None
+
+    def as_yaml(self) -> str:
+        document = {"name": self.name, "version": VERSION} | self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=120)
+
+    def needs(self) -> dict[str, set[str]]:
+        """For each step, the steps that it waits for."""
+        ids = {step.id for step in self.steps}
+        return {step.id: {*step.after, *(reference.name for reference in step.references)} & ids for step in self.steps}
+
+    def bindings(self) -> set[str]:
+        """The names that its steps take from the caller."""
+        return {reference.name for step in self.steps for reference in step.references} - {
+            step.id for step in self.steps
+        }
+
+
+def _place(location: tuple[int | str, ...]) -> str:
+    match location:
+        case ("steps", int(index), *inner):
+            return f"step {index + 1}, {'.'.join(map(str, inner))}: " if inner else f"step {index + 1}: "
+    return f"{'.'.join(map(str, location))}: " if location else ""

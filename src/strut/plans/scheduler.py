@@ -1,0 +1,108 @@
+"""Run a plan: each step starts the moment that its inputs are ready."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import partial
+from graphlib import TopologicalSorter
+from typing import Any
+
+from strut.base.errors import Setback
+from strut.journal import CallContext
+from strut.journal import step as journaled
+from strut.plans.bundling import BUNDLE, Bundling, Chains, finished_outputs
+from strut.plans.plan import Plan, Step
+from strut.plans.references import resolve
+from strut.plans.validation import ancestors, prepared, require_sound
+from strut.tool_gateway import ToolGateway
+
+Output = dict[str, Any]
+
+RIVALS = "unless_changed_by"
+
+
+class Unexpected(Setback):
+    code = "unexpected"
+
+
+async def run_plan(
+    plan: Plan, bindings: Mapping[str, Any], tools: ToolGateway, context: CallContext, bundling: Bundling = "never"
+) -> dict[str, Output]:
+    """The output of every step, by id. Steps that this run has already finished are not run again.
+
+    After a failure no new step starts, those under way finish and are kept, and the failure is raised.
+    """
+    require_sound(plan, bindings, tools.tools)
+    plan, scope = prepared(plan, bindings, tools.tools)
+    runner = _Runner(plan, scope, tools, Chains(plan, tools.tools, bundling), context)
+    steps = {step.id: step for step in plan.steps}
+    graph = TopologicalSorter(plan.needs())
+    graph.prepare()
+    running: dict[asyncio.Task[Output], str] = {}
+    ended: asyncio.Queue[asyncio.Task[Output]] = asyncio.Queue()
+    failure: BaseException | None = None
+    try:
+        while True:
+            for ready in (name for name in graph.get_ready() if not failure or runner.was_begun(name)):
+                task = asyncio.create_task(runner.output(steps[ready]))
+                task.add_done_callback(ended.put_nowait)
+                running[task] = ready
+            if not running:
+                break
+            task = await ended.get()
+            name = running.pop(task)
+            if error := task.exception():
+                failure = failure or error
+            else:
+                scope[name] = task.result()
+                graph.done(name)
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+    if failure:
+        raise failure
+    return {name: scope[name] for name in steps}
+
+
+class _Runner:
+    def __init__(
+        self, plan: Plan, scope: Mapping[str, Any], tools: ToolGateway, chains: Chains, context: CallContext
+    ) -> None:
+        self._plan = plan
+        self._scope = scope
+        self._tools = tools
+        self._chains = chains
+        self._context = context
+        self._finished = finished_outputs(context.run.state, context.path)
+
+    def was_begun(self, name: str) -> bool:
+        return self._context.within(name).path in self._context.run.state.steps
+
+    async def output(self, step: Step) -> Output:
+        output = await self._output(step)
+        for name, wanted in step.expect.items():
+            if output[name] != wanted:
+                raise Unexpected(
+                    f"Step {step.id} gave {name} {output[name]!r:.200}, where the plan expects {wanted!r}. "
+                    "Mend the cause, and run the plan anew."
+                )
+        return output
+
+    async def _output(self, step: Step) -> Output:
+        """A bundle runs when its first step is ready, and leaves the outputs of the others for their turn."""
+        if step.id not in self._finished and (links := await self._chains.take(step, self._scope, self._context)):
+            bundled = await self._call("+".join(link["id"] for link in links), BUNDLE, {"steps": links})
+            self._finished |= bundled["outputs"]
+        if step.id in self._finished:
+            return self._finished[step.id]
+        return await self._call(step.id, step.tool, resolve(step.args, self._scope) | self._rivals(step))
+
+    def _rivals(self, step: Step) -> dict[str, list[str]]:
+        """Which files an agent or a command will change can't be known beforehand, so a step that replaces one checks."""
+        if RIVALS not in self._tools.tools[step.tool].input.model_fields:
+            return {}
+        apart = {step.id, *ancestors(step.id, self._plan.needs())}
+        return {RIVALS: [self._context.within(each.id).path for each in self._plan.steps if each.id not in apart]}
+
+    async def _call(self, name: str, tool: str, arguments: Mapping[str, Any]) -> Output:
+        return await journaled(self._context.within(name), tool, partial(self._tools.call, tool, arguments))

@@ -1,0 +1,62 @@
+"""Read the YAML files that users write: plans and agents."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import BeforeValidator
+
+from strut.base.errors import InputError
+from strut.base.folders import short_path
+from strut.base.nesting_limits import TooComplex
+from strut.base.yaml_loaders import SafeLoader
+from strut.index.documents import Unreadable
+from strut.index.readers.decoding import decode
+
+LONGEST_FILE = 200_000
+MOST_PARTS = 50_000
+
+
+def _words(value: object) -> object:
+    return [word.strip() for word in value.split(",") if word.strip()] if isinstance(value, str) else value
+
+
+Words = Annotated[list[str], BeforeValidator(_words)]
+
+
+def read_text(file: Path) -> str:
+    try:
+        with file.open("rb") as opened:
+            return decode(opened.read(4 * LONGEST_FILE + 4))
+    except (OSError, Unreadable) as error:
+        raise InputError(f"{short_path(str(file))} can't be read: {error}.") from None
+
+
+def load_mapping(text: str, origin: str, kind: str, newest: int) -> dict[str, Any]:
+    """`origin` is how errors name it, and `newest` the latest version of its format."""
+    if not isinstance(document := _load(text, origin), dict):
+        raise InputError(f"{origin} is not {kind}: it must be a mapping of keys to values.")
+    if isinstance(version := document.get("version"), int) and version > newest:
+        raise InputError(
+            f"{origin} has format {version}, and this Strut reads up to {newest}. Upgrade Strut to use it."
+        )
+    return document
+
+
+def _load(text: str, origin: str) -> Any:
+    """As JSON values. An alias can make a short file stand for a vast one, so its parts are counted."""
+    if len(text) > LONGEST_FILE:
+        raise InputError(f"{origin} is longer than the limit of {LONGEST_FILE:,} characters.")
+    try:
+        waiting = [document := yaml.load(text, SafeLoader)]
+        for _ in range(MOST_PARTS):
+            if not waiting:
+                return json.loads(json.dumps(document, default=str, skipkeys=True))
+            part = waiting.pop()
+            waiting += part.values() if isinstance(part, dict) else part if isinstance(part, list | tuple) else ()
+    except TooComplex as cause:
+        raise InputError(f"{origin} {cause}.") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from None
+    raise InputError(f"{origin} has more than the limit of {MOST_PARTS:,} parts, once its aliases are expanded.")

@@ -1,0 +1,1 @@
+"""A run's state in the forms that people read: results, plan outlines, Markdown for a screen, HTML and CSV."""

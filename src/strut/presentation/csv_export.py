@@ -1,0 +1,39 @@
+"""An answer's rows as CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from strut.answering.step_outputs import Outputs
+from strut.base.safe_text import printable
+from strut.evidence.rows import as_text
+from strut.journal import RunState
+from strut.presentation.results import result_of
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
+_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
+
+
+def sheet_of(state: RunState) -> str:
+    """A table of figures has the columns that the answer shows, and the documents behind each figure."""
+    rows, table = getattr(result_of(state), "rows", []), Outputs(state).table()[0]
+    if table.counts and "value" in table.columns:
+        columns = {**table.columns, "documents": "documents"}
+        rows = [{heading: row.get(name) for name, heading in columns.items()} for row in rows]
+    return as_csv(rows)
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """It starts with a byte order mark, without which Excel takes UTF-8 for something else."""
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    lines: list[Sequence[object]] = [columns, *([row.get(name) for name in columns] for row in rows)] if rows else []
+    csv.writer(sheet := io.StringIO()).writerows(map(_cell, line) for line in lines)
+    return f"\ufeff{sheet.getvalue()}"
+
+
+def _cell(value: object) -> str:
+    """An apostrophe keeps a spreadsheet from running it."""
+    text = printable(as_text(value).replace("\r\n", "\n"))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

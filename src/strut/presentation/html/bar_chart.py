@@ -1,0 +1,38 @@
+"""The bars of an answer whose rows are a figure for each group."""
+
+from dataclasses import dataclass
+
+from strut.evidence.results import View
+from strut.evidence.rows import as_text
+
+MOST_BARS = 40
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: str
+    share: float
+    """Of the longest."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    bars: list[Bar]
+
+
+def chart_of(table: View) -> Chart | None:
+    """Not of winners, whose values are of unlike metrics."""
+    rows, key = table.rows or (), "value" if "value" in table.columns else "count"
+    if not table.counts or len(rows) < 2 or "key_value" not in table.columns or "winners" in table.columns:
+        return None
+    values = [value for row in rows if isinstance(value := row.fields.get(key), int | float) and value >= 0]
+    if len(values) < len(rows) or not (longest := max(values)):
+        return None
+    bars = [
+        Bar(as_text(row.fields["key_value"]), f"{round(value, 2):,}", value / longest)
+        for row, value in zip(rows[:MOST_BARS], values, strict=False)
+    ]
+    part = f", for the first {MOST_BARS} of {len(rows):,} groups" if len(rows) > MOST_BARS else " for each group"
+    return Chart(f"{table.columns[key].capitalize()}{part}", bars)

@@ -1,0 +1,51 @@
+"""Where a plan's steps and edges go on the page: from left to right, each step a column beyond the last that it needs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from strut.presentation.plan_outline import Node
+
+WIDTH, HEIGHT, GAP, LEADING = 148, 50, 36, 18
+
+
+@dataclass(frozen=True)
+class Box:
+    node: Node
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class Graph:
+    boxes: list[Box]
+    edges: list[str]
+    """As SVG paths."""
+    width: int
+    height: int
+
+
+def graph_of(nodes: Sequence[Node]) -> Graph:
+    columns: dict[str, int] = {}
+    boxes: dict[str, Box] = {}
+    filled = Counter[int]()
+    for node in nodes:
+        column = columns[node.id] = max((columns[name] + 1 for name in node.needs), default=0)
+        boxes[node.id] = Box(node, column * (WIDTH + GAP) + 1, filled[column] * (HEIGHT + LEADING) + LEADING)
+        filled[column] += 1
+    edges = [_edge(boxes[name], boxes[node.id]) for node in nodes for name in node.needs]
+    width, height = len(filled) * (WIDTH + GAP) - GAP + 2, max(filled.values()) * (HEIGHT + LEADING) + 2
+    return Graph(list(boxes.values()), edges, width, height)
+
+
+def _edge(source: Box, target: Box) -> str:
+    """One that skips a column runs above the boxes in it, and not through them."""
+    left, right, start, end = source.x + WIDTH, target.x, source.y + HEIGHT // 2, target.y + HEIGHT // 2
+    if right - left == GAP:
+        return f"M{left} {start} {_curve(left, start, end)}"
+    lane = source.y - LEADING // 2
+    return f"M{left} {start} {_curve(left, start, lane)} H{right - GAP} {_curve(right - GAP, lane, end)}"
+
+
+def _curve(x: int, start: int, end: int) -> str:
+    return f"C{x + GAP // 2} {start} {x + GAP // 2} {end} {x + GAP} {end}"

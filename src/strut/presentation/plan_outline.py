@@ -1,0 +1,87 @@
+"""A plan as the screens draw it: each step with what it waits for, and how it stands."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from typing import Any
+
+from strut.journal import RunState, StepState
+from strut.operators import OPERATORS
+from strut.plans.bundling import BUNDLE
+from strut.plans.plan import Plan
+
+MARKS = {"waiting": "○", "running": "●", "completed": "✓", "failed": "✗", "interrupted": "◌"}
+COLOURS = {"waiting": "dim", "running": "bold cyan", "completed": "green", "failed": "red", "interrupted": "yellow"}
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    tool: str
+    needs: list[str]
+    status: str
+    seconds: float | None
+    bundle: str | None
+    about: str
+
+
+def outline(state: RunState, now: float, path: str = "") -> list[Node]:
+    """Of the run's own plan, or of the one that a step ran. Each node comes after those that it needs."""
+    if not (adopted := state.plans.get(path)):
+        return []
+    plan, prefix = Plan.model_validate(adopted.plan), f"{path}/" if path else ""
+    needs, steps = plan.needs(), {step.id: step for step in plan.steps}
+    bundles = {
+        name: own.removeprefix(prefix)
+        for own, step in state.steps.items()
+        if step.tool == BUNDLE and own.startswith(prefix) and (step.output is None or step.output["outputs"])
+        for name in own.removeprefix(prefix).split("+")
+    }
+
+    def node(name: str) -> Node:
+        own, planned = state.steps.get(prefix + bundles.get(name, name)), steps[name]
+        task = "" if planned.tool in OPERATORS else str(planned.args.get("task", ""))
+        status, about = own.status if own else "waiting", planned.description or task
+        return Node(name, planned.tool, sorted(needs[name]), status, seconds(own, now), bundles.get(name), about)
+
+    places = {name: place for place, name in enumerate(steps)}
+    is_in_order = all(places[before] < places[name] for name in steps for before in needs[name])
+    return list(map(node, steps if is_in_order else TopologicalSorter(needs).static_order()))
+
+
+def seconds(step: StepState | None, now: float) -> float | None:
+    """How long it took, or has taken by now. Of one that was cut short, nobody knows."""
+    return None if step is None or step.status == "interrupted" else max(0, (step.ended or now) - step.started)
+
+
+def duration(taken: float | None) -> str:
+    if taken is None:
+        return ""
+    return f"{taken:.1f}s" if taken < 60 else f"{taken // 60:.0f}m{taken % 60 // 1:02.0f}s"
+
+
+def steps_of(state: RunState, now: float) -> list[Node]:
+    """Every step that has begun, by its path. Each comes after the step that it is part of, and its elder siblings."""
+    about = {
+        f"{path}/{call['id']}".lstrip("/"): subject(call)
+        for path in state.conversations
+        for event in state.messages(path)
+        for call in event.message.get("tool_calls", ())
+    }
+    about |= {f"{path}/{node.id}".lstrip("/"): node.about for path in state.plans for node in outline(state, now, path)}
+
+    def lineage(path: str) -> list[tuple[float, str]]:
+        own = [(step.started, path)] if (step := state.steps.get(path)) else []
+        return [*lineage(path.rpartition("/")[0]), *own] if path else []
+
+    def node(path: str) -> Node:
+        step = state.steps[path]
+        words = about.get(path) or (step.output or {}).get("command", [""])[-1]
+        return Node(path, step.tool, [], step.status, seconds(step, now), None, words)
+
+    return list(map(node, sorted(state.steps, key=lineage)))
+
+
+def subject(call: Mapping[str, Any]) -> str:
+    """What a tool call is about: its first argument."""
+    return str(next(iter(call["arguments"].values()), ""))

@@ -1,0 +1,44 @@
+"""What a question is read against, and what comes of it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from strut.base.errors import InputError
+from strut.base.harness import Harness
+from strut.index import Origin
+from strut.index.catalog.catalog import Catalog
+from strut.index.catalog.where import Condition
+from strut.tables.phrasing import Vocabulary
+
+Effort = Literal["quick", "normal", "thorough"]
+
+SURE, LIKELY, PLAIN, UNLIKELY = 0.9, 0.7, 0.4, 0.0
+
+
+@dataclass(frozen=True)
+class Setting:
+    vocabulary: Vocabulary
+    catalog: Catalog
+    corpora: Sequence[str]
+    harness: Harness = field(default_factory=Harness)
+    effort: Effort = "normal"
+    has_model: bool = False
+
+    def find(self, name: str) -> Origin | None:
+        with suppress(InputError):
+            return self.catalog.find(name, corpus=self.corpora)
+        return None
+
+
+@dataclass(frozen=True)
+class Reading:
+    plan: str
+    bindings: Mapping[str, Any]
+    said: str
+    """In words, for the person who asked."""
+    confidence: float
+    """On the scale of a cosine, against which the project's own plans are weighed."""
+    conditions: Sequence[Condition] = ()
+    unapplied: Sequence[str] = ()

@@ -1,0 +1,212 @@
+"""Try each component for real, and say how to mend what fails. The workspace is left as it was found."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import aclosing, closing
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Literal
+
+from strut.base.budget import Limits
+from strut.base.errors import ModelError, Refused, StorageError, StrutError, as_strut_error
+from strut.base.folders import STATE
+from strut.base.progress import Progress, Report, ignore
+from strut.base.safe_text import counted
+from strut.base.secrets import redact
+from strut.base.settings import Settings
+from strut.base.trust import Trust
+from strut.code.lsp.known_servers import rows
+from strut.code.lsp.pool import LanguageServers
+from strut.code.lsp.rpc import ServerError
+from strut.code.lsp.session import Session
+from strut.code.position import language_for
+from strut.code.symbol_cache import sources
+from strut.code.syntax.languages import LANGUAGES
+from strut.index import KnowledgeBase
+from strut.journal import CallContext, Journal, Run
+from strut.journal.events import RunStarted
+from strut.models.decisions import Question
+from strut.models.decisions.questions import DecisionsOff
+from strut.models.encoders.embedder import Embedder
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.json_schemas import object_schema
+from strut.models.llm.model_pool import NONE, ModelPlane
+from strut.models.llm.providers import connect
+from strut.models.llm.providers.embedded import Embedded
+from strut.models.llm.turn_routing import Lineup
+from strut.sandbox import Sandbox
+from strut.tools.mcp_client import Servers
+from strut.workspace import Survey, Workspace
+
+ROOM_FOR_A_MODEL = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    """What was found, and for anything but `ok`, how to mend it."""
+
+
+class Caution(StrutError):
+    """Nothing is broken, but something is still to be done."""
+
+
+class Doctor:
+    def __init__(self, workspace: Path, settings: Settings, report: Report) -> None:
+        self._workspace = workspace
+        self._settings = settings
+        self._report = report
+        self._embedder = cache(lambda: Embedder.load(settings.models_dir, report))
+        self._plane = ModelPlane(settings, lambda report: self._embedder())
+
+    async def examine(self) -> list[Check]:
+        started = RunStarted(command="doctor", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
+        checks = []
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(Journal(Path(folder))) as journal,
+            Run.start(journal, started, ignore) as run,
+        ):
+            trials = dict(self._trials(CallContext.of(run)))
+            try:
+                for done, (name, trial) in enumerate(trials.items()):
+                    self._report(Progress("Checking", done, len(trials)))
+                    checks.append(await _outcome(name, trial))
+            finally:
+                await self._plane.close()
+        self._report(Progress("Checking", len(trials), len(trials)))
+        return checks
+
+    def _trials(self, context: CallContext) -> Iterator[tuple[str, Callable[[], Awaitable[str]]]]:
+        settings = self._settings
+        yield "workspace", self._stored_files
+        yield "grammars", _grammars
+        yield "embedding model", self._embedding
+        yield "main model", partial(self._model, settings.model, context)
+        for spec in settings.spare_models:
+            yield f"spare model {spec}", partial(self._model, spec, context)
+        yield "cloud model", partial(self._model, settings.cloud_model, context)
+        yield "decisions", partial(self._decisions, context)
+        yield "sandbox", self._sandbox
+        used = {language_for(name).family for name in sources(Survey.of(self._workspace))}
+        for language in (each for each in rows(settings) if each in used):
+            yield f"{language} server", partial(self._language_server, language)
+        for name in settings.mcp:
+            yield f"MCP server {name}", partial(self._server, name)
+
+    async def _server(self, name: str) -> str:
+        async with aclosing(Servers(self._settings.mcp, self._workspace)) as servers:
+            return ", ".join(tool.name for tool in await servers.tools_of(name)) or "It has no tools."
+
+    async def _language_server(self, language: str) -> str:
+        async def name(session: Session) -> str:
+            return f"{session.name} starts."
+
+        sandbox = Sandbox(self._workspace, self._settings)
+        async with aclosing(LanguageServers(Workspace(self._workspace), sandbox, self._settings)) as servers:
+            try:
+                return await servers.use(language, name, ignore)
+            except ServerError as error:
+                raise Caution(f"{error} Until then, answers come from the syntax.") from None
+
+    async def _sandbox(self) -> str:
+        try:
+            name, _ = await Sandbox(self._workspace, self._settings).backend()
+        except Refused as refusal:
+            raise Caution(str(refusal)) from None
+        return f"Commands run in {name}."
+
+    async def _stored_files(self) -> str:
+        state = self._workspace / STATE
+        if not os.access(state if state.exists() else self._workspace, os.W_OK):
+            raise StorageError(f"{self._workspace} is read-only. Mend its permissions, or name another --workspace.")
+        if ignored := Trust(self._workspace).ignored():
+            raise Caution(
+                f"{ignored[0]} in {STATE} came from elsewhere, and is ignored. Read it, then run `strut trust`."
+            )
+        if not (files := sorted(state.glob("*.db"))):
+            return f"{self._workspace}; nothing is indexed yet"
+        with (
+            closing(KnowledgeBase(self._workspace, state, self._settings.models_dir)) as knowledge,
+            closing(Journal(state)),
+        ):
+            corpora = knowledge.corpora.all()
+        for file in files:
+            with closing(sqlite3.connect(file)) as connection:
+                if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                    raise StorageError(f"{file} is damaged. Restore it from a backup, or move it away to start afresh.")
+        if gone := [name for name, corpus in corpora.items() if not any(path.exists() for path in corpus.paths)]:
+            raise Caution(f"The files of {gone[0]} are gone. Bring them back, or run `strut catalog forget {gone[0]}`.")
+        return f"{self._workspace}; {counted(len(files), 'database')} sound; corpora: {', '.join(corpora) or 'none'}"
+
+    async def _embedding(self) -> str:
+        self._require_embedder()
+        cat, kitten, tax = self._embedder().embed(["a cat", "a kitten", "income tax"])
+        if cat @ kitten <= cat @ tax:
+            raise StorageError(f"It gives nonsense. Delete it from {self._settings.models_dir} to fetch it again.")
+        return f"all-MiniLM-L6-v2, {len(cat)} dimensions"
+
+    async def _model(self, spec: str, context: CallContext) -> str:
+        if spec in {"", NONE}:
+            return "none is named" + ("" if spec == self._settings.model else ", so no turn is escalated")
+        self._require_weights(spec)
+        model, started = self._plane.model(spec), time.monotonic()
+        schema = object_schema(ready={"type": "boolean"})
+        gateway = ModelGateway(Lineup(model))
+        if not await gateway.structured('Reply with {"ready": true}.', "Ready?", schema, context, max_tokens=20):
+            raise ModelError(f"{model.spec} answers, but not in JSON. Choose another with `strut models use`.")
+        traits = await model.traits()
+        where = f"sends text to {traits.destination}" if traits.destination else "local"
+        window = f", window of {traits.window:,} tokens" if traits.window else ""
+        return f"{model.spec}, {where}{window}; answered in {time.monotonic() - started:.1f} s"
+
+    async def _decisions(self, context: CallContext) -> str:
+        gateway = await self._plane.decisions(self._settings.model)
+        if self._settings.decision:
+            self._require_weights(self._plane.engine.spec)
+        ask = partial(gateway.decide, questions={"pet": Question.yes_no("Is it about a pet?", yes="a pet", no="money")})
+        try:
+            await ask("A cat.", context=context)
+            started = time.monotonic()
+            await ask("The dog wants a walk.", context=context)
+        except DecisionsOff as off:
+            return str(off)
+        return f"{self._plane.engine.spec}; decided in {1000 * (time.monotonic() - started):,.0f} ms"
+
+    def _require_embedder(self) -> None:
+        if not Embedder.is_on_disk(self._settings.models_dir):
+            raise Caution("The embedding model is fetched on first use. To fetch it now, run `strut models pull none`.")
+
+    def _require_weights(self, spec: str) -> None:
+        if spec == "embedding":
+            self._require_embedder()
+        elif spec.startswith("embedded") and isinstance(model := connect(spec, self._settings), Embedded):
+            if model.is_on_disk:
+                return
+            folder = next(up for up in (self._settings.models_dir / "x").absolute().parents if up.exists())
+            if shutil.disk_usage(folder).free < ROOM_FOR_A_MODEL:
+                raise StorageError(f"{folder} has no room for {model.spec}. Make room, or set STRUT_MODELS_DIR.")
+            raise Caution(
+                f"{model.spec} is fetched on first use. To fetch it now, run `strut models pull {model.spec}`."
+            )
+
+
+async def _grammars() -> str:
+    try:
+        return f"{counted(len([language.parse(b'') for language in LANGUAGES]), 'grammar')} load"
+    except (ImportError, ValueError) as error:
+        raise StorageError(f"A tree-sitter grammar does not load ({error}). Install Strut again.") from error
+
+
+async def _outcome(name: str, trial: Callable[[], Awaitable[str]]) -> Check:
+    try:
+        return Check(name, "ok", await trial())
+    except Exception as error:  # noqa: BLE001 - one broken component must not hide the others
+        return Check(name, "warning" if isinstance(error, Caution) else "failed", redact(str(as_strut_error(error))))

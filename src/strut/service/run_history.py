@@ -1,0 +1,179 @@
+"""The runs that a workspace has had: list them, look into one, and see what is left to undo."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from strut.base.budget import Usage
+from strut.base.data_model import Data
+from strut.base.errors import InputError, NotApproved
+from strut.base.progress import Approval, Approve
+from strut.base.safe_text import encodable, listed
+from strut.journal import Failure, Journal
+from strut.journal.checkpoint import Checkpoint
+from strut.journal.event_log import Listed
+from strut.presentation.results import UNDO
+from strut.workspace import History
+from strut.workspace.undo.revert import doubts
+
+MOST_NAMED = 20
+
+
+class RunSummary(Data):
+    run: str
+    command: str
+    status: str
+    """Also `running`, or `interrupted` if its process is gone."""
+    text: str
+    started: str
+    updated: str
+    can_undo: bool
+    undone_by: str | None
+
+
+class ConversationSummary(Data):
+    run: str
+    """Its latest, from which it can be continued."""
+    status: str
+    turns: int
+    task: str
+    """The first."""
+
+
+class Replay(Data):
+    """A run's state after one of its events."""
+
+    run: str
+    at: int
+    events: int
+    event: dict[str, Any]
+    command: str
+    request: dict[str, Any]
+    status: str
+    model: str
+    profile: str
+    plan: dict[str, Any] | None
+    steps: dict[str, dict[str, Any]]
+    conversations: dict[str, list[dict[str, Any]]]
+    changes: list[str]
+    unknown: list[str]
+    usage: Usage
+    error: Failure | None
+
+
+class Past:
+    def __init__(self, journal: Journal, history: History) -> None:
+        self._journal = journal
+        self._history = history
+
+    def runs(self) -> list[RunSummary]:
+        """The latest first."""
+        Checkpoint(self._journal.folder).mend(self._journal)
+        undone, changing = self.undone(), set(self._history.runs())
+        return [
+            RunSummary(
+                run=each.run,
+                command=each.start.command,
+                status=self._status(each),
+                text=_text(each.start.request),
+                started=_moment(each.started),
+                updated=_moment(each.updated),
+                can_undo=each.run in changing and each.run not in undone,
+                undone_by=undone.get(each.run),
+            )
+            for each in self._journal.runs()
+        ]
+
+    def conversations(self) -> list[ConversationSummary]:
+        turns = {each.run: each for each in self._journal.runs() if each.start.command == "do"}
+        continued, found = self.continued(), []
+        for last in (each for each in turns.values() if each.run not in continued):
+            chain = [last.start.request]
+            while before := chain[-1].get("follows"):
+                chain.append(turns[before].start.request)
+            found.append(
+                ConversationSummary(run=last.run, status=self._status(last), turns=len(chain), task=chain[-1]["text"])
+            )
+        return found
+
+    def continued(self) -> dict[str, str]:
+        """Each task that a later one went on from, with that one."""
+        tasks = (each for each in self._journal.runs() if each.start.command == "do")
+        return {before: each.run for each in tasks if (before := each.start.request.get("follows"))}
+
+    def replay(self, run: str, at: int | None) -> Replay:
+        """Events count from 1. The state before the first is as after it."""
+        Checkpoint(self._journal.folder).mend(self._journal)
+        state, events = self._journal.state(run, None if at is None else max(at, 1)), self._journal.events(run)
+        if at is not None and not 0 <= at <= len(events):
+            raise InputError(f"Run {run} has events 1 to {len(events)}, so there is none at {at}.")
+        steps = sorted(state.steps.items(), key=lambda each: each[1].started)
+        return Replay(
+            run=run,
+            at=state.length,
+            events=len(events),
+            event=events[state.length - 1][0].model_dump(mode="json", exclude={"harness"}),
+            command=state.start.command,
+            request=state.start.request,
+            status=state.status,
+            model=state.model,
+            profile=state.start.profile,
+            plan=state.plan.plan if state.plan else None,
+            steps={path: asdict(step) for path, step in steps},
+            conversations={
+                path: [each.message for each in state.messages(path)] for path in sorted(state.conversations)
+            },
+            changes=state.changed_files(),
+            unknown=sorted(state.unknown.values()),
+            usage=state.usage,
+            error=state.failure,
+        )
+
+    def undone(self) -> dict[str, str]:
+        """Each run that stands undone, with the run that undid it."""
+        undone: dict[str, str] = {}
+        for each in self._journal.runs():
+            if each.start.command == UNDO and each.status == "completed" and each.run not in undone:
+                undone.setdefault(each.start.request["run"], each.run)
+        return undone
+
+    def to_undo(self, run: str | None) -> str:
+        """That run, or the latest that changed something and stands. An undo is undone only by name."""
+        undone, known = self.undone(), {each.run: each.start.command for each in self._journal.runs()}
+        if run is None:
+            standing = (each for each in self._history.runs() if known.get(each, UNDO) != UNDO and each not in undone)
+            run = next(standing, None)
+        if run is None:
+            latest = next((each for each in known if known[each] == UNDO and each not in undone), None)
+            way = f" To take back the last undo, run `strut undo {latest}`." if latest else ""
+            raise InputError(f"There is nothing to undo: no run's changes stand in this workspace.{way}")
+        if run in undone:
+            raise InputError(f"Run {run} is undone already. To take that back, run `strut undo {undone[run]}`.")
+        return self._journal.state(run, 1).run
+
+    def _status(self, run: Listed) -> str:
+        return "interrupted" if run.status == "running" and not self._journal.is_driven(run.run) else run.status
+
+
+def approve_undoing(history: History, run: str, approve: Approve) -> None:
+    """Ask first if the files may not be the ones that the run changed. On a no, nothing is done."""
+    reasons, files = doubts(history, run)
+    if not reasons:
+        return
+    more = [f"{len(files) - MOST_NAMED:,} more"] if len(files) > MOST_NAMED else []
+    effect = (
+        f"Undo would change {listed([*files[:MOST_NAMED], *more])}." if files else "Undo would change no file here."
+    )
+    detail = encodable(" ".join([*reasons, effect]))
+    if not approve(Approval(f"Undo run {run} here anyway?", detail)):
+        raise NotApproved(f"Run {run} was not undone. {detail} Pass --yes to approve it.")
+
+
+def _text(request: dict[str, Any]) -> str:
+    command = request.get("bindings", {}).get("command")
+    words = " ".join(map(str, command)) if isinstance(command, list) else command
+    return str(request.get("text") or request.get("run") or words or (request.get("plan") or {}).get("name", ""))
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

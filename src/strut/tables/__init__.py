@@ -1,0 +1,1 @@
+"""Records as tables: their columns, conditions on them, and exact aggregates."""

@@ -1,0 +1,144 @@
+"""Some records' aspects seen as a table: what each column holds, and its cells in a form that can be counted.
+
+Beside the records' own keys there are `year(KEY)` and `month(KEY)` of a date, and `count(KEY)` of a list.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from strut.index.catalog.aspects import Aspects, bare, items_of, key_of
+from strut.index.catalog.where import Condition, meeting
+from strut.index.text.numbers_and_dates import as_date, as_number
+from strut.index.text.strip_markup import plain
+from strut.index.text.terms import STOP_WORDS, stem
+
+PEOPLE = re.compile(r"author|owner|assignee|reviewer|decider|creator|reporter|editor|maintainer|sponsor|champion")
+SAMPLE = 500
+
+_DERIVED = re.compile(r"(year|month|count)\((.+)\)")
+_LIST_KEY = re.compile(r"(?<![su])s$|related|tag|label")
+_MAIN_DATE = re.compile(r"creat|^date$|opened|publish")
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    cells: Sequence[str | list[str] | None]
+    like: "Column | None" = None
+
+    @cached_property
+    def kind(self) -> Literal["date", "number", "text"]:
+        if self.like:
+            return self.like.kind
+        sample = [cell for cell in self.cells if cell and isinstance(cell, str)][:SAMPLE]
+        if 2 * sum(self._date(cell) is not None for cell in sample) > len(sample):
+            return "date"
+        is_numeric = 2 * sum(as_number(cell) is not None for cell in sample) > len(sample)
+        return "number" if is_numeric and not self.is_list else "text"
+
+    @cached_property
+    def is_list(self) -> bool:
+        """A comma alone makes no list, as in "Portland, OR". The key must suggest one, or an item also stand alone."""
+        if self.like:
+            return self.like.is_list
+        if any(isinstance(cell, list) for cell in self.cells):
+            return True
+        split = [items_of(self.key, cell) for cell in dict.fromkeys(self.cells) if isinstance(cell, str)][:SAMPLE]
+        several = {item for items in split if len(items) > 1 for item in items}
+        named_so = PEOPLE.search(self.key) or _LIST_KEY.search(self.key)
+        alone = {items[0] for items in split if len(items) == 1}
+        return bool(several) and self.key not in {"title", "path"} and bool(named_so or len(several & alone) > 1)
+
+    @cached_property
+    def items(self) -> list[list[str]]:
+        """For each record, the distinct values that it counts under. None if it lacks the key."""
+        known: dict[str, list[str]] = {}
+        return [
+            list(dict.fromkeys(item for part in _parts(cell) for item in known.get(part) or self._learn(part, known)))
+            for cell in self.cells
+        ]
+
+    @cached_property
+    def tallies(self) -> Counter[str]:
+        return Counter(item for items in self.items for item in items)
+
+    def _learn(self, part: str, known: dict[str, list[str]]) -> list[str]:
+        text = plain(part)
+        if self.kind == "date":
+            known[part] = [self._date(text) or text]
+        elif self.is_list or "status" in self.key or PEOPLE.search(self.key):
+            known[part] = [bare(self.key, item) or item for item in items_of(self.key, text)]
+        else:
+            known[part] = [text]
+        return known[part]
+
+    def _date(self, text: str) -> str | None:
+        return as_date(text) or as_date(bare(self.key, text))
+
+
+class Columns:
+    def __init__(self, records: Sequence[Aspects], like: "Columns | None" = None) -> None:
+        """Columns of a part are read `like` those of the whole, which has more evidence of what they hold."""
+        self.records = records
+        self._like = like
+        self.filled = Counter(key for record in records for key, value in record.items() if value)
+        self._columns: dict[str, Column] = {}
+
+    def __contains__(self, key: str) -> bool:
+        return source_of(key) in self.filled
+
+    def __getitem__(self, key: str) -> Column:
+        if key not in self._columns:
+            derived = _DERIVED.fullmatch(key)
+            cells = self._derive(*derived.groups()) if derived else [record.get(key) for record in self.records]
+            self._columns[key] = Column(key, cells, self._like[key] if self._like else None)
+        return self._columns[key]
+
+    @cached_property
+    def main_date(self) -> str | None:
+        """The date that is meant when none is named."""
+        dates = [key for key, _ in self.filled.most_common() if self[key].kind == "date"]
+        return next(filter(_MAIN_DATE.search, dates), dates[0] if dates else None)
+
+    def named(self, words: str) -> str | None:
+        """The key that a few words stand for: `status` for "their statuses", `year(created)` for "year"."""
+        if (key := key_of(words)) in self:
+            return key
+        stems = _stems(words)
+        if (unit := next((each for each in ("year", "month") if each in stems), None)) and unit not in self:
+            rest = " ".join(each for each in stems if each not in {unit, "date"})
+            date = self.named(rest.replace("creation", "created")) if rest else self.main_date
+            return f"{unit}({date})" if date and self[date].kind == "date" else None
+        return next((key for key, _ in self.filled.most_common() if stems and _stems(key) == stems), None)
+
+    def meeting(self, conditions: Sequence[Condition]) -> set[int]:
+        columns = [self[key] for key in {condition.key for condition in conditions}]
+        records = [
+            {column.key: cell for column in columns if (cell := column.cells[position])}
+            for position in range(len(self.records))
+        ]
+        return meeting(records, conditions)
+
+    def _derive(self, function: str, key: str) -> list[str | list[str] | None]:
+        if function == "count":
+            return [str(len(items)) if items else None for items in self[key].items]
+        length = len("2020" if function == "year" else "2020-01")
+        return [date[:length] if items and (date := as_date(items[0])) else None for items in self[key].items]
+
+
+def source_of(key: str) -> str:
+    """`created` for `year(created)`."""
+    return derived[2] if (derived := _DERIVED.fullmatch(key)) else key
+
+
+def _parts(cell: str | list[str] | None) -> list[str]:
+    return [part for part in ([cell] if isinstance(cell, str) else cell or []) if part]
+
+
+def _stems(words: str) -> list[str]:
+    filler = STOP_WORDS | {"each", "per", "field", "value"}
+    return [stem(word) for word in re.findall(r"[^\W_]+", words.lower()) if word not in filler]

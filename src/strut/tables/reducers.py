@@ -1,0 +1,104 @@
+"""Reducers that code can carry out exactly, as they are written: count, distinct, sum, mean, min, max, best-by."""
+
+import re
+import statistics
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from strut.index.text.numbers_and_dates import as_date, as_number, is_version, number_of
+from strut.tables.columns import Column, Columns
+
+HIGH = "highest|largest|greatest|biggest|most recent|most|newest|latest"
+LOW = "lowest|smallest|fewest|least|oldest|earliest"
+MEASURES = ("value", "score", "result")
+
+Function = Literal["count", "any", "distinct", "sum", "mean", "min", "max", "best"]
+
+_OF = r"(?:[ _]?\(|[ _:](?:of )?(?:the )?|$)(?P<key>(?:[^()]|\([^()]*\))*)\)?"
+_ROWS = r"(?:items|rows|documents|docs|records|papers|files|entries|members|results|them|(?-i:[A-Z]{2,}s))"
+_FORMS: list[tuple[Function, str]] = [
+    ("distinct", rf"(?:count[ _(](?:the |of )?|number of )?(?:distinct|unique|different){_OF}"),
+    (
+        "count",
+        rf"(?:count|number|how many|tally)(?:\(\*?\)|(?: of)?(?: the)?(?: {_ROWS})?(?: (?:in|per) (?:each |the )?group)?)",
+    ),
+    ("count", r"count\((?P<key>[^()]+)\)"),
+    ("any", "any"),
+    ("sum", rf"(?:sum|total){_OF}"),
+    ("mean", rf"(?:mean|avg|average){_OF}"),
+    ("min", rf"min(?:imum)?{_OF}"),
+    ("max", rf"max(?:imum)?{_OF}"),
+    (
+        "best",
+        rf"(?:best[-_ ]by|best|winner by|argmax)[ (]?(?:(?P<low>{LOW})|(?P<high>{HIGH}))?(?:{_OF}|(?P<joined>.+?)\)?)",
+    ),
+    ("best", rf"(?:(?:which |the )?\w+ (?:with|has) the )?(?:(?P<low>{LOW})|(?P<high>{HIGH})){_OF}"),
+    (
+        "best",
+        r"(?:the )?(?:winner|winning \w+|(?:which|what) (?:\w+ )*?(?P<label>\w+) (?:won|wins|(?:is|was|did|performed) best)\b.*)",
+    ),
+]
+_LEADING = re.compile(r"[-+−]?[\d.,]*\d(?=\s*(?:%|±|\+/?-|\(|[*†‡]|(?P<unit>[a-zµ]{1,3})$|$))", re.IGNORECASE)
+_MULTIPLES = {"k": 10**3, "K": 10**3, "M": 10**6, "bn": 10**9}
+
+
+@dataclass(frozen=True)
+class Reducer:
+    function: Function
+    key: str = ""
+    lowest: bool | None = None
+    """For `best`, whether low wins. `None` leaves that to the metric's name."""
+    label: str = ""
+    """For `best`, the field that names the winner."""
+
+
+def exact(written: str, field: str, columns: Columns) -> Reducer | None:
+    """`None` if it takes a model: the words are no such reducer, or name nothing that the rows have."""
+    for function, form in _FORMS:
+        if not (found := re.fullmatch(form, written.strip().rstrip("?."), re.IGNORECASE)):
+            continue
+        if not (parts := found.groupdict()) and function in {"count", "any"}:
+            return Reducer(function)
+        lowest = True if parts.get("low") else False if parts.get("high") else None
+        if words := field or parts.get("key") or parts.get("joined"):
+            key = columns.named(words)
+        else:
+            is_dated = re.search("est$|recent", parts.get("low") or parts.get("high") or "")
+            key = next((name for name in MEASURES if name in columns), None) or (
+                columns.main_date if is_dated else None
+            )
+        if key or (not columns.records and words):
+            return Reducer(function, key or words or "", lowest, parts.get("label") or "")
+    return None
+
+
+def magnitude(text: str) -> float | None:
+    """The number in a cell such as "83.0 ± 0.7%"."""
+    if (number := as_number(text)) is None and (found := _LEADING.match(text.strip("* "))):
+        number = as_number(found[0])
+        number = number and number * _MULTIPLES.get(found["unit"], 1)
+    return int(number) if number is not None and number.is_integer() and "." not in text else number
+
+
+def magnitudes(column: Column) -> dict[int, float]:
+    """By position, for the records whose value is a number, or in a column of dates, a date. Figures in a second unit are left out."""
+
+    def read(text: str) -> float | None:
+        if column.kind != "date":
+            return number_of(column.key, text) if is_version(column.key) else magnitude(text)
+        return date.fromisoformat(day).toordinal() if (day := as_date(text)) else None
+
+    values = {at: value for at, own in enumerate(column.items) if len(own) == 1 and (value := read(own[0])) is not None}
+    units = {at: _unit(column.items[at][0]) for at in values}
+    usual = statistics.mode([*filter(None, units.values())] or [""])
+    return {at: value for at, value in values.items() if units[at] in {usual, ""}}
+
+
+def _unit(text: str) -> str:
+    unit = found["unit"] if (found := _LEADING.match(text)) else None
+    return unit if unit and unit not in _MULTIPLES else ""
+
+
+def shown(number: float) -> str:
+    return f"{number:,.4f}".rstrip("0").rstrip(".") if abs(number) >= 1 else f"{number:.4g}"

@@ -1,0 +1,126 @@
+"""One MCP server. Whatever goes wrong with it fails one call, and the next starts it afresh."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from pathlib import Path
+from string import Template
+from typing import IO, Any, TypeVar
+
+import httpx2
+import mcp
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from strut.base.errors import InputError, Refused, StrutError, Timeout
+from strut.base.safe_text import encodable, one_line
+from strut.base.secrets import SHORTEST_KEY, redact
+from strut.base.secrets.environment import UNTAGGED
+from strut.base.settings import McpServer
+
+T = TypeVar("T")
+
+MOST_TOOLS = 500
+LAST_WORDS = 300
+
+
+class Connection:
+    def __init__(self, name: str, server: McpServer, workspace: Path) -> None:
+        self._name = name
+        self._server = server
+        self._workspace = workspace
+        self._holder: asyncio.Task[None] | None = None
+        self._ready: asyncio.Future[mcp.Client] | None = None
+        self._secrets: set[str] = set()
+
+    async def tools(self) -> list[mcp.Tool]:
+        async def listed(client: mcp.Client) -> list[mcp.Tool]:
+            found = (page := await client.list_tools()).tools
+            while page.next_cursor and len(found) < MOST_TOOLS:
+                found = [*found, *(page := await client.list_tools(cursor=page.next_cursor)).tools]
+            return found[:MOST_TOOLS]
+
+        return await self._request(listed)
+
+    async def call(self, tool: str, arguments: dict[str, Any], key: str) -> mcp.types.CallToolResult:
+        meta: Any = {"strut/idempotencyKey": key}
+        return await self._request(lambda client: client.call_tool(tool, arguments, meta=meta))
+
+    def scrubbed(self, text: str) -> str:
+        """Less the secrets that the server was given, should it echo them."""
+        for secret in self._secrets:
+            text = text.replace(secret, UNTAGGED)
+        return encodable(text)
+
+    async def close(self) -> None:
+        holder, self._holder, self._ready = self._holder, None, None
+        if holder:
+            holder.cancel()
+            await asyncio.wait([holder])
+
+    async def _request(self, send: Callable[[mcp.Client], Awaitable[T]]) -> T:
+        client, seconds = await self._client(), self._server.timeout
+        try:
+            async with asyncio.timeout(seconds):
+                return await send(client)
+        except TimeoutError:
+            await self.close()
+            raise Timeout(f"The MCP server {self._name} did not answer in {seconds:g} seconds.") from None
+        except Exception as error:
+            if isinstance(error, mcp.MCPError) and error.code in {mcp.types.INVALID_PARAMS, mcp.types.METHOD_NOT_FOUND}:
+                raise InputError(f"The MCP server {self._name} refused: {self._reason(error)}") from None
+            await self.close()
+            raise StrutError(f"The MCP server {self._name} failed: {self._reason(error)}") from error
+
+    async def _client(self) -> mcp.Client:
+        if self._ready is None or (self._holder and self._holder.done()):
+            self._ready = asyncio.get_running_loop().create_future()
+            self._holder = asyncio.create_task(self._hold(self._ready))
+        try:
+            return await asyncio.wait_for(asyncio.shield(self._ready), self._server.timeout)
+        except TimeoutError:
+            await self.close()
+            raise Refused(f"The MCP server {self._name} did not start in {self._server.timeout:g} seconds.") from None
+
+    async def _hold(self, ready: asyncio.Future[mcp.Client]) -> None:
+        """The SDK must leave its contexts in the task that entered them, and a failure in them cancels that task."""
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            try:
+                async with AsyncExitStack() as stack:
+                    ready.set_result(await stack.enter_async_context(mcp.Client(await self._transport(stack, log))))
+                    await asyncio.Event().wait()
+            except Exception as error:  # noqa: BLE001 - a server's failure is no failure of Strut's
+                if not ready.done():
+                    log.seek(0)
+                    said = one_line(redact(self.scrubbed(log.read(1_000_000))))[-LAST_WORDS:]
+                    ready.set_exception(
+                        Refused(f"The MCP server {self._name} did not start: {said or self._reason(error)}")
+                    )
+
+    async def _transport(self, stack: AsyncExitStack, log: IO[str]) -> Any:
+        server = self._server
+        if server.url:
+            headers = {name: self._filled(value) for name, value in server.headers.items()}
+            http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
+            return streamable_http_client(server.url, http_client=http)
+        # Beyond these, the SDK passes on only PATH, HOME and the like.
+        environment = {name: self._filled(value) for name, value in server.env.items()}
+        program, *arguments = server.command
+        parameters = mcp.StdioServerParameters(command=program, args=arguments, env=environment, cwd=self._workspace)
+        return stdio_client(parameters, errlog=log)  # type: ignore[arg-type]
+
+    def _filled(self, value: str) -> str:
+        """`$NAME` stands for one of the user's variables."""
+        template = Template(value)
+        if unset := [name for name in template.get_identifiers() if name not in os.environ]:
+            raise InputError(f"its settings name ${unset[0]}, which is not set.")
+        parts = [os.environ[name] for name in template.get_identifiers()] or [value.removeprefix("Bearer ")]
+        self._secrets |= {part for part in parts if len(part) >= SHORTEST_KEY}
+        return template.safe_substitute(os.environ)
+
+    def _reason(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        return one_line(redact(self.scrubbed(str(error))))[:LAST_WORDS] or type(error).__name__

@@ -1,0 +1,104 @@
+"""One tool of an MCP server. What the server says of its own harmlessness counts for nothing."""
+
+import json
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+import mcp
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from pydantic import ConfigDict
+from referencing import Registry
+
+from strut.base.data_model import Data
+from strut.base.errors import InputError
+from strut.base.harness import Harness
+from strut.base.safe_text import one_line
+from strut.base.settings import McpServer
+from strut.journal import CallContext
+from strut.tool_gateway import Capability, Contract, Risk, Tool
+from strut.tool_gateway.tool import Masks
+from strut.tools.mcp_client.connection import Connection
+from strut.tools.read_files import READ_CHARACTERS
+
+LONGEST_DESCRIPTION = 400
+LONGEST_RESULT = 1_000_000
+
+
+class Arguments(Data):
+    model_config = ConfigDict(extra="allow")
+
+
+class Returned(Data):
+    text: str
+    data: Any = None
+    """Its structured content, if it has any."""
+
+
+class RemoteTool(Tool[Arguments, Returned]):
+    input = Arguments
+    output = Returned
+    masks = Masks.REFUSED
+
+    def __init__(self, prefix: str, listed: mcp.Tool, server: McpServer, connection: Connection) -> None:
+        self.name = re.sub(r"[^\w-]", "_", prefix + listed.name, flags=re.ASCII)[:64]
+        self.contract = _contract(server, only_reads=any(fnmatchcase(listed.name, each) for each in server.read_only))
+        self._listed = listed
+        self._connection = connection
+
+    def described(self, harness: Harness) -> str:
+        return one_line(self._connection.scrubbed(self._listed.description or ""))[:LONGEST_DESCRIPTION]
+
+    def parameters(self) -> dict[str, Any]:
+        properties = (schema := self._listed.input_schema).get("properties", {})
+        return schema | {"properties": {name: own if isinstance(own, dict) else {} for name, own in properties.items()}}
+
+    def accepts(self, argument: str) -> bool:
+        return True
+
+    def checked(self, arguments: Mapping[str, Any]) -> Arguments:
+        # With an empty registry, a schema can't have anything fetched.
+        validator = Draft202012Validator(self._listed.input_schema, registry=Registry())
+        try:
+            problem = best_match(validator.iter_errors(dict(arguments)))
+        except Exception:  # noqa: BLE001 - a schema that can't be applied leaves the check to its server
+            problem = None
+        if problem:
+            raise InputError(f"Wrong arguments for {self.name}: {problem.json_path}: {problem.message[:300]}.")
+        return super().checked(arguments)
+
+    def preview(self, arguments: Arguments) -> str:
+        return json.dumps(arguments.model_extra, indent=2, ensure_ascii=False)
+
+    async def run(self, arguments: Arguments, context: CallContext) -> Returned:
+        scrubbed = self._connection.scrubbed
+        result = await self._connection.call(self._listed.name, arguments.model_extra or {}, context.idempotency_key)
+        masker = context.run.secrets.masker
+        data = scrubbed(json.dumps(masker.data(result.structured_content), ensure_ascii=False))
+        parts = (getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content)
+        text = scrubbed(masker.text("\n".join(parts))) or (data if result.structured_content else "")
+        if len(text) > (room := context.harness[READ_CHARACTERS]):
+            text = f"{text[:room]}\n[It goes on for {len(text) - room:,} characters.]"
+        if result.is_error:
+            raise InputError(f"{self.name} failed: {text}")
+        return Returned(text=text, data=json.loads(data) if len(data) <= LONGEST_RESULT else None)
+
+    def render(self, output: Returned) -> str:
+        return output.text or "[Done.]"
+
+
+def _contract(server: McpServer, *, only_reads: bool) -> Contract:
+    changing = Capability.EXTERNAL if server.is_remote else Capability.WRITE
+    return Contract(
+        risk=Risk.READ if only_reads else Risk.HIGH,
+        capabilities=frozenset({Capability.READ if only_reads else changing}),
+        side_effects=not only_reads,
+        idempotent=only_reads,
+        reversible=only_reads,
+        timeout=None,
+        concurrency=None,
+        confirmation=False,
+        network=server.is_remote,
+    )

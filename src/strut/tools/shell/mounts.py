@@ -1,0 +1,70 @@
+"""What a command sees of the workspace: a copy without its secrets, and with what the host runs read-only."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from strut.base.errors import Refused
+from strut.base.folders import STATE
+from strut.sandbox import Mount
+from strut.tools.shell.git_mounts import git_mounts
+from strut.workspace import Survey
+from strut.workspace.path_rules import RUN_BY_THE_HOST
+
+SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
+
+
+def mounts(survey: Survey, copy: Path, large: Mapping[str, bool], scratch: Path) -> list[Mount]:
+    """`large` is what the copy leaves out for its size, each with whether the command may write to it."""
+    root, (no_file, no_folder) = survey.root, (scratch / "nothing", scratch / "empty")
+    no_file.touch()
+    no_folder.mkdir()
+    if linked := next((path for path in survey.protected if path.is_symlink() and path.name in RUN_BY_THE_HOST), None):
+        raise Refused(f"{linked} is a symbolic link, which a sandbox can't protect. Put the folder itself there.")
+    real = {root / name: Mount(root / name, root / name, is_writable) for name, is_writable in large.items()}
+    for path in (path for path in survey.protected if not path.is_symlink()):
+        real[path] = Mount(_without_state(path, scratch) if path == root / STATE else path, path)
+    real |= {path: Mount(no_folder if path.is_dir() else no_file, path) for path in survey.hidden}
+    # A folder that is mounted can't be renamed, and so can't be swapped for another, or take a secret out of sight.
+    found = {root: Mount(copy, root, writable=True)} | real
+    for folder in sorted({folder for path in real for folder in path.parents if root in folder.parents} - real.keys()):
+        outer = found[folder.parent]
+        found[folder] = Mount(outer.source / folder.name, folder, outer.writable)
+    return [*(found[path] for path in sorted(found)), *git_mounts(survey, scratch)]
+
+
+def throwaway_mounts(survey: Survey, scratch: Path) -> list[Mount]:
+    """With a copy of everything, which is made in `scratch`."""
+    return mounts(survey, _copy(survey, scratch / "copy"), {}, scratch)
+
+
+def _without_state(folder: Path, scratch: Path) -> Path:
+    """What git may track. The rest has the past of the user's files, and of their other questions."""
+    (shown := scratch / STATE).mkdir()
+    for path in (
+        each for pattern in SHARED for each in folder.glob(pattern) if each.is_file() and not each.is_symlink()
+    ):
+        (copy := shown / path.relative_to(folder)).parent.mkdir(exist_ok=True)
+        shutil.copy(path, copy)
+    return shown
+
+
+def _copy(survey: Survey, target: Path) -> Path:
+    covered = {*survey.protected, *survey.hidden}
+
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        paths = (Path(folder, name) for name in names)
+        return [
+            path.name
+            for path in paths
+            if not path.is_symlink() and (path in covered or not (path.is_dir() or path.is_file()))
+        ]
+
+    shutil.copytree(survey.root, target, symlinks=True, ignore=left_out)
+    for path in (each for each in covered if not each.is_symlink()):
+        own = target / path.relative_to(survey.root)
+        if path.is_dir():
+            own.mkdir()
+        else:
+            own.touch()
+    return target

@@ -1,0 +1,71 @@
+"""The lines around the prompt: the views' names, what Enter would do, and how the session stands."""
+
+import time
+
+from rich.style import Style
+from rich.text import Text
+
+from strut.journal import RunState
+from strut.presentation.plan_outline import duration
+from strut.questions.question_or_task import is_task
+from strut.tui.commands import COMMANDS
+from strut.tui.completion import completions
+from strut.tui.session import Session
+from strut.tui.text_lines import joined
+from strut.tui.views import VIEWS
+
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SCRUBBER = 16
+
+
+def tabs(shown: str) -> Text:
+    text = Text(no_wrap=True)
+    for number, name in enumerate(VIEWS, 1):
+        style = Style.parse("bold reverse" if name == shown else "dim") + Style.from_meta({"view": name})
+        text.append(f" F{number} {name.capitalize()} ", style)
+    return text
+
+
+def hint(session: Session, typed: str) -> Text:
+    name = typed.partition(" ")[0].removeprefix("/")
+    if typed.startswith("/") and (command := COMMANDS.get(name)) and typed.strip() == f"/{name}":
+        return joined((f"/{name} {command.takes}  ", "cyan"), (command.summary, "dim"))
+    if "/" in typed and len(options := completions(typed, session)[1]) > (" " in typed):
+        return joined(("Tab: ", "dim"), (" ".join(each.strip() for each in options[:40]), "cyan"))
+    if session.is_busy:
+        taken = time.time() - session.turns[-1].began
+        return joined(
+            (f"{SPINNER[int(taken * 4) % len(SPINNER)]} Working, {duration(taken // 1).replace('.0', '')}", "cyan"),
+            ("  Esc cancels", "dim"),
+        )
+    if not typed or typed.startswith("/"):
+        return Text()
+    does, other = ("Enter starts a task", "/ask to only ask") if is_task(typed) else ("Enter asks", "/do for a task")
+    return joined((does, "cyan"), (f"  Start with {other}.", "dim"))
+
+
+def scrubber(state: RunState, events: int) -> Text:
+    done, event = SCRUBBER * state.length // events, list(state.log)[-1]
+    where = joined(
+        ("━" * done, "cyan"),
+        ("─" * (SCRUBBER - done), "dim"),
+        (f" {state.length:,} of {events:,}  ", "bold"),
+        f"{event.type} {event.path} {event.words}",
+    )
+    return Text("\n").join([where, Text("← → one event · ↑ ↓ a tenth · Home End · Esc leaves the replay", "dim")])
+
+
+def status(session: Session, width: int) -> Text:
+    if not (standing := session.standing):
+        return Text()
+    usage, model = session.usage, standing.model
+    state = next((turn.state for turn in session.turns[-1:] if turn.state), None)
+    # The router may have moved this turn to another model.
+    model = next(
+        (each for each in standing.others if state and state.routing and each.spec == state.routing[-1].model), model
+    )
+    rest = f" · {standing.profile} · {standing.sandbox or 'no sandbox'} · {usage.tokens:,} tokens · ${usage.usd:.2f}"
+    (spec := joined((model.spec, "bold"))).truncate(
+        max(8, width - len(rest) - len(model.tier) - 3), overflow="ellipsis"
+    )
+    return spec + joined((" · ", "dim"), (model.tier, "yellow" if model.tier == "cloud" else "green"), (rest, "dim"))

@@ -1,0 +1,76 @@
+"""Text as lines of a page. All of it is made printable here, and none of it is read as Rich's or Textual's markup."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.markdown import Markdown
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from rich.theme import Theme
+from textual.strip import Strip
+
+from strut.base.safe_text import printable
+from strut.presentation.answer_markup import CITE, parser
+
+Line = Strip | Callable[[], Text]
+"""Drawn already, or only once it comes into sight."""
+
+BLANK = Strip([])
+
+_LOOKS = {"markdown.code": "cyan", "markdown.link": "cyan", "markdown.link_url": "cyan", "markdown.table.border": "dim"}
+_CONSOLE = Console(theme=Theme(_LOOKS), force_terminal=True, markup=False, emoji=False, highlight=False)
+
+
+def line(*parts: str | tuple[str, str]) -> Line:
+    """Each part is a text, or a text and its style."""
+    return partial(joined, *parts)
+
+
+def joined(*parts: str | tuple[str, str]) -> Text:
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Text.assemble(*((printable(text.replace("\n", " ").expandtabs(4)), style) for text, style in pairs))
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: max(width - 1, 0)]}…"
+
+
+@lru_cache(maxsize=20_000)
+def wrapped(text: str, style: str, width: int, lead: str = "") -> tuple[Line, ...]:
+    """Lines after the first are indented as far as `lead` reaches."""
+    if "\n" not in text and cell_len(lead + text) <= width:
+        return (line((lead + text, style)),)
+    strips = _strips(Text(printable(text.replace("\r\n", "\n")), style), width - len(lead))
+    leads = (Segment(" " * len(lead) if number else lead, Style.parse(style)) for number in range(len(strips)))
+    return tuple(Strip([first, *strip]) for first, strip in zip(leads, strips, strict=True))
+
+
+@lru_cache(maxsize=500)
+def markdown(text: str, width: int, citations: int = 0, run: str = "") -> tuple[Line, ...]:
+    """A click on one of the run's citations opens it."""
+    rendered = Markdown("", code_theme="ansi_dark")
+    rendered.parsed = parser(citations).parse(text)
+
+    def clickable(segment: Segment) -> Segment:
+        # An entity, such as &#x202e;, can spell what was not printable.
+        words, style = printable(segment.text), segment.style
+        if not (style and style.link):
+            return Segment(words, style)
+        action = f"app.cite({int(style.link.removeprefix(CITE))}, {run!r})"
+        return Segment(words, style.clear_meta_and_links() + Style.from_meta({"@click": action}))
+
+    strips = [Strip(map(clickable, strip)) for strip in _strips(rendered, width)]
+    used = [number for number, strip in enumerate(strips) if strip.text.strip()]
+    return tuple(strips[used[0] : used[-1] + 1]) if used else ()
+
+
+def drawn(each: Line) -> Strip:
+    return each if isinstance(each, Strip) else Strip(each().render(_CONSOLE))
+
+
+def _strips(renderable: RenderableType, width: int) -> list[Strip]:
+    options = _CONSOLE.options.update(width=max(width, 10))
+    return list(map(Strip, _CONSOLE.render_lines(renderable, options, pad=False)))

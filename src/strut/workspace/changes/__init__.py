@@ -1,0 +1,1 @@
+"""File versions, and changing files by compare-and-swap."""

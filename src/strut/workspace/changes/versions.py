@@ -1,0 +1,100 @@
+"""A version of a file, link or folder, and the store in which each content is kept once. No link is ever followed."""
+
+import hashlib
+import os
+import sqlite3
+import stat
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from strut.workspace.scan import parents
+
+LARGEST_SAVED = 250_000_000
+UNSAVED = "?"
+
+
+class Version(NamedTuple):
+    mode: int = 0
+    digest: str = ""
+    """Of a file's bytes or a link's target."""
+
+    @classmethod
+    def of(cls, mode: int, data: bytes) -> Self:
+        return cls(mode, hashlib.sha256(data).hexdigest())
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        mode, _, digest = text.partition(" ")
+        return cls(int(mode, 8), digest)
+
+    def __str__(self) -> str:
+        return f"{self.mode:o} {self.digest}"
+
+    @property
+    def is_saved(self) -> bool:
+        return self.digest != UNSAVED
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def content(self) -> tuple[int, str]:
+        """All but its permissions."""
+        return stat.S_IFMT(self.mode), self.digest
+
+
+NOTHING = Version()
+
+
+class Delta(NamedTuple):
+    name: str
+    before: Version
+    after: Version
+
+    @property
+    def is_of_folder(self) -> bool:
+        return all(each == NOTHING or (each.is_folder and each.is_saved) for each in (self.before, self.after))
+
+
+def look(root: Path, name: str) -> tuple[Version, bytes]:
+    """What is there now, and its content. Beyond a link there is nothing."""
+    try:
+        return read(f"{root}/{name}") if _is_reachable(root, name) else (NOTHING, b"")
+    except (FileNotFoundError, NotADirectoryError):
+        return NOTHING, b""
+    except PermissionError:
+        return Version(digest=UNSAVED), b""
+
+
+def read(path: str, folder: int | None = None) -> tuple[Version, bytes]:
+    """`folder` is the open folder that a relative path starts from."""
+    status = os.lstat(path, dir_fd=folder)
+    if stat.S_ISDIR(status.st_mode):
+        return Version(status.st_mode), b""
+    if stat.S_ISLNK(status.st_mode):
+        return Version.of(status.st_mode, target := os.readlink(os.fsencode(path), dir_fd=folder)), target
+    if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_SAVED:
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with suppress(PermissionError), open(os.open(path, flags, dir_fd=folder), "rb", buffering=0) as file:  # noqa: PTH123
+            return Version.of(status.st_mode, data := file.readall()), data
+    return Version(status.st_mode, UNSAVED), b""
+
+
+def _is_reachable(root: Path, name: str) -> bool:
+    """Raises `OSError` if a folder on the way is missing."""
+    return all(stat.S_ISDIR(os.lstat(f"{root}/{folder[:-1]}").st_mode) for folder in parents(name))
+
+
+def save(connection: sqlite3.Connection, version: Version, data: bytes) -> Version:
+    is_known = connection.execute("SELECT 1 FROM contents WHERE digest = ?", (version.digest,)).fetchone()
+    if version.digest and version.is_saved and not is_known:
+        connection.execute("INSERT INTO contents VALUES (?, ?)", (version.digest, zlib.compress(data, 1)))
+    return version
+
+
+def load(connection: sqlite3.Connection, version: Version) -> bytes:
+    found = connection.execute("SELECT data FROM contents WHERE digest = ?", (version.digest,)).fetchone()
+    return zlib.decompress(found[0]) if version.digest else b""

@@ -1,0 +1,272 @@
+"""The copy of the workspace that commands run on. Whatever changes in it is the command's work, and nobody else's.
+
+It is kept between commands, and only what differs is copied again. It is a cache: anything unexpected in it is
+repaired, and it can be deleted.
+"""
+
+import marshal
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from strut.base.progress import Progress, Report
+from strut.workspace.changes import compare_and_swap
+from strut.workspace.changes.versions import NOTHING, UNSAVED, Version, look, read
+from strut.workspace.copy.size_limits import Cover
+from strut.workspace.scan import Listing, Stamp, Survey, is_within, list_folder, stamp_of
+
+FORMAT = 1
+COPYING = "Copying the files for the sandbox"
+FILES_BETWEEN_REPORTS = 2000
+
+Tree = dict[str, Listing]
+"""Each folder's entries, as in a `Survey`."""
+
+_MOUNT_POINTS = {True: (stat.S_IFDIR | 0o755, 0, 0, 0, 0), False: (stat.S_IFREG | 0o644, 0, 0, 0, 0)}
+
+
+@dataclass
+class Layout:
+    """How each part of the workspace reaches a command: copied, mounted, or if it is `unguarded`, hard-linked."""
+
+    survey: Survey
+    cover: Cover
+    is_unguarded: bool
+    seconds: float
+    """That it took to find out."""
+
+    @classmethod
+    def of(cls, root: Path, disposable: Sequence[str], *, is_unguarded: bool) -> Self:
+        began, survey = time.monotonic(), Survey.of(root)
+        return cls(survey, Cover.of(survey, disposable), is_unguarded, time.monotonic() - began)
+
+    @cached_property
+    def large(self) -> dict[str, bool]:
+        """What is mounted for its size, with whether it is writable."""
+        if self.is_unguarded:
+            return {}
+        return dict.fromkeys(self.cover.guarded, False) | dict.fromkeys(self.cover.disposable, True)
+
+    @cached_property
+    def mounted(self) -> set[str]:
+        """The copy has an empty file or folder for each."""
+        closed = (name for name in self.survey.closed if not (self.survey.root / name).is_symlink())
+        return {*closed, *(name.rstrip("/") for name in self.large)}
+
+    @cached_property
+    def tree(self) -> Tree:
+        """What the copy is to hold."""
+        tree: Tree = {}
+        for folder, listing in self.survey.folders.items():
+            if folder[:-1] not in self.mounted and (not folder or _split(folder[:-1])[0] in tree):
+                tree[folder] = listing
+        for folder, last in map(_split, self.mounted):
+            if stamp := tree.get(folder, {}).get(last):
+                tree[folder] = tree[folder] | {last: _MOUNT_POINTS[stat.S_ISDIR(stamp[0])]}
+        for folder in self.survey.unwalked if self.is_unguarded else ():
+            outer, last = _split(folder[:-1])
+            tree[outer] = tree[outer] | {last: (tree[outer][last][0], 0, 0, 0, 0)}
+            tree |= scan(self.survey.root, folder)
+        return tree
+
+    def is_mounted(self, name: str) -> bool:
+        return "" in self.mounted or is_within(name, self.mounted)
+
+    def is_linked(self, name: str) -> bool:
+        """It is too large to copy, and so its changes can't be undone."""
+        return self.is_unguarded and (self.cover.leaves_out(name) or self.cover.leaves_out(f"{name}/"))
+
+
+@dataclass
+class Stamps:
+    """One side's files, as they were when both sides last agreed."""
+
+    tree: Tree = field(default_factory=dict)
+
+    def get(self, name: str) -> Stamp | None:
+        folder, last = _split(name)
+        return self.tree.get(folder, {}).get(last)
+
+    def note(self, name: str, stamp: Stamp | None) -> None:
+        folder, last = _split(name)
+        if stamp:
+            self.tree.setdefault(folder, {})[last] = stamp
+        elif self.tree.get(folder, {}).pop(last, None) and not self.tree[folder]:
+            del self.tree[folder]
+
+    def changes(self, now: Tree) -> dict[str, Stamp | None]:
+        changes: dict[str, Stamp | None] = {}
+        for folder in now.keys() | self.tree.keys():
+            if (new := now.get(folder, {})) != (old := self.tree.get(folder, {})):
+                changes |= {folder + name: new.get(name) for name in new | old if new.get(name) != old.get(name)}
+        return changes
+
+
+class WorkingCopy:
+    def __init__(self, workspace: Path, home: Path) -> None:
+        self.workspace = workspace
+        self.root = home / "files"
+        self.in_workspace, self.in_copy = Stamps(), Stamps()
+        self._versions: dict[str, tuple[int, str]] = {}
+        self._record = home / "stamps"
+        self._tidy = home / "tidy"
+        self._has_news = False
+        self.refreshed_at = 0
+        """By the file system's clock. Whatever was written in the copy before that is not the command's work."""
+        with suppress(OSError, EOFError, ValueError, TypeError):
+            version, *stored = marshal.loads(self._record.read_bytes())
+            if version == FORMAT:
+                self.in_workspace.tree, self.in_copy.tree, self._versions = stored
+
+    def version(self, name: str) -> Version:
+        """The one that both sides last had."""
+        return Version(*self._versions.get(name, NOTHING))
+
+    def agree(self, name: str, version: Version, in_workspace: Stamp | None, in_copy: Stamp | None) -> None:
+        self._has_news = True
+        self.in_workspace.note(name, in_workspace)
+        self.in_copy.note(name, in_copy)
+        if version == NOTHING:
+            self._versions.pop(name, None)
+        else:
+            self._versions[name] = (version.mode, version.digest)
+
+    def save(self, *, is_tidy: bool) -> None:
+        """`is_tidy` says that the copy holds nothing but what is agreed. A record that is out of date does no harm."""
+        if self._has_news:
+            draft = self._record.with_suffix(".new")
+            draft.write_bytes(marshal.dumps((FORMAT, self.in_workspace.tree, self.in_copy.tree, self._versions), 2))
+            draft.replace(self._record)
+        if is_tidy:
+            self._tidy.touch()
+
+    def refresh(self, layout: Layout, report: Report) -> None:
+        """Make the copy the same as the workspace. No command is running."""
+        self.root.mkdir(exist_ok=True)
+        present = self.in_copy if self._is_as_it_was_left() else Stamps(scan(self.root, unlock=True))
+        self._tidy.unlink(missing_ok=True)
+        self.refreshed_at = self._tidy.parent.stat().st_ctime_ns
+        wanted, stale = Stamps(layout.tree), self.in_copy.changes(present.tree)
+        changed = self.in_workspace.changes(wanted.tree).items()
+        names = sorted(
+            {*stale, *(name for name, stamp in changed if name in stale or not self._renew(name, stamp, layout))}
+        )
+        for name in reversed(names):
+            old, new = present.get(name), wanted.get(name)
+            if old and not stat.S_ISDIR(old[0]):
+                (self.root / name).unlink()
+            elif old and not (new and stat.S_ISDIR(new[0])):
+                shutil.rmtree(self.root / name)
+        for done, name in enumerate(names, 1):
+            self.agree(name, NOTHING, None, None)
+            # What has just gone, or can't be read, is absent for the command.
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                if stamp := wanted.get(name):
+                    self._copy_in(name, stamp, layout)
+            if len(names) > FILES_BETWEEN_REPORTS and not (len(names) - done) % FILES_BETWEEN_REPORTS:
+                report(Progress(COPYING, done, len(names)))
+        for name, mode in _locked_folders(wanted.tree):
+            (self.root / name).chmod(stat.S_IMODE(mode))
+
+    def drop(self, name: str) -> None:
+        """Take what is hard-linked out of the copy, so that it holds no space once the user deletes it."""
+        with suppress(OSError):
+            path = self.root / name
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+
+    def _is_as_it_was_left(self) -> bool:
+        """Judged by its folders alone, which saves a third of a command's cost."""
+        with suppress(OSError):
+            left, folders = self._tidy.stat().st_mtime_ns, self.in_copy.tree
+            return bool(folders) and all(os.lstat(f"{self.root}/{folder}").st_ctime_ns < left for folder in folders)
+        return False
+
+    def _renew(self, name: str, stamp: Stamp | None, layout: Layout) -> bool:
+        """Note a file's new stamp if its content is the same, which is cheaper than to copy it again."""
+        known, version = self.in_workspace.get(name), self.version(name)
+        if not (stamp and known and known[:3] == stamp[:3]) or name in layout.mounted or layout.is_linked(name):
+            return False
+        if not version.is_saved or look(self.workspace, name)[0] != version:
+            return False
+        self.agree(name, version, reliable(stamp, layout.survey.began), self.in_copy.get(name))
+        return True
+
+    def _copy_in(self, name: str, stamp: Stamp, layout: Layout) -> None:
+        source, target, mode = f"{self.workspace}/{name}", f"{self.root}/{name}", stamp[0]
+        if stat.S_ISDIR(mode):
+            Path(target).mkdir(exist_ok=True)
+            Path(target).chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
+            self.agree(name, Version(mode), stamp, stamp)
+        elif name in layout.mounted:
+            Path(target).touch()
+            self.agree(name, Version(mode, UNSAVED), stamp, _stamp(target))
+        elif layout.is_linked(name):
+            link_or_copy(source, target)
+            self.agree(name, Version(mode, UNSAVED), stamp, _stamp(target))
+        else:
+            version, data = read(source)
+            if version.is_saved and not version.is_folder:
+                compare_and_swap.write(None, target, version.mode, data, modified=stamp[2])
+                began = layout.survey.began
+                self.agree(name, version, reliable(stamp, began), reliable(_stamp(target), began))
+
+
+def scan(root: Path, top: str = "", *, unlock: bool = False) -> Tree:
+    """All that is under `top`. With `unlock`, the owner is given full rights to each folder, whose mode is told as it was."""
+    tree: Tree = {}
+    waiting = [top]
+    if unlock:
+        root.chmod(stat.S_IRWXU | stat.S_IRGRP | stat.S_IXGRP | stat.S_IROTH | stat.S_IXOTH)
+    while waiting:
+        folder = waiting.pop()
+        listing = tree[folder] = list_folder(f"{root}/{folder}".rstrip("/"))
+        for name, mode in [(name, stamp[0]) for name, stamp in listing.items() if stat.S_ISDIR(stamp[0])]:
+            listing[name] = (mode, 0, 0, 0, 0)
+            waiting.append(f"{folder}{name}/")
+            if unlock and ~mode & stat.S_IRWXU:
+                Path(root, folder, name).chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
+    return tree
+
+
+def reliable(stamp: Stamp | None, seen_at: int) -> Stamp | None:
+    """A file system's clock ticks slowly, and a second write within one tick would leave the stamp as it is."""
+    if stamp is None:
+        return None
+    tick = 0.05 if stamp[3] % 10**9 else 2
+    return doubtful(stamp) if min(stamp[2:4]) > seen_at - tick * 10**9 else stamp
+
+
+def doubtful(stamp: Stamp | None) -> Stamp | None:
+    """A stamp that no file has, so that the file's content is compared the next time."""
+    return stamp if stamp is None or stat.S_ISDIR(stamp[0]) else (*stamp[:4], -1)
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except OSError:
+        shutil.copy2(source, target, follow_symlinks=False)
+
+
+def _locked_folders(tree: Tree) -> Iterator[tuple[str, int]]:
+    for folder in reversed(tree):
+        outer, last = _split(folder[:-1])
+        if folder and ~(mode := tree[outer][last][0]) & stat.S_IRWXU:
+            yield folder, mode
+
+
+def _stamp(path: str) -> Stamp:
+    stamp: Stamp = stamp_of(os.lstat(path))
+    return stamp
+
+
+def _split(name: str) -> tuple[str, str]:
+    folder, slash, last = name.rpartition("/")
+    return folder + slash, last

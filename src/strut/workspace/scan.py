@@ -1,0 +1,168 @@
+"""One walk over the workspace: its files, what must be hidden from a command, and what must be read-only to it.
+
+Every command pays for one, so the work for each file is a `stat` and little else. Names are relative, and a folder's
+ends in a slash, except the root's, which is empty.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+from typing import Self
+
+from strut.base.folders import own_files
+from strut.base.git import GitError, is_repository
+from strut.base.ignores import INSTALLED, Ignores
+from strut.base.secrets import secrets_among
+from strut.workspace.path_rules import ENVIRONMENTS, RUN_BY_THE_HOST
+
+UNWALKED = frozenset({"node_modules", ".tox"})
+TOOLS_OWN = INSTALLED | {"__pycache__"}
+TICK_NANOSECONDS = 20_000_000
+
+Stamp = tuple[int, int, int, int, int]
+"""Mode, size, the times of the last write and of the last change, and the inode. A walked folder has only its mode."""
+Listing = dict[str, Stamp]
+
+stamp_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+
+
+@dataclass
+class Survey:
+    root: Path
+    folders: dict[str, Listing] = field(default_factory=dict)
+    """Each comes after its parent."""
+    hidden: list[Path] = field(default_factory=list)
+    """Secrets, Strut's own settings and caches, and sockets, through which a command could reach a program outside."""
+    protected: list[Path] = field(default_factory=list)
+    unwalked: list[str] = field(default_factory=list)
+    began: int = field(default_factory=time.time_ns)
+
+    @classmethod
+    def of(cls, root: Path) -> Self:
+        survey, waiting = cls(root), [""]
+        while waiting:
+            waiting += survey._enter(waiting.pop())
+        return survey
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Those that git lists. If git can't read the workspace's repository, this raises `GitError`."""
+        files, entered = [], {""}
+        for folder, listing in self.folders.items():
+            if folder not in entered:
+                continue
+            names = [
+                f"{folder}{name}/" if stat.S_ISDIR(mode) else folder + name
+                for name, (mode, *_) in listing.items()
+                if folder + name not in self.closed and not (name in TOOLS_OWN and stat.S_ISDIR(mode))
+            ]
+            try:
+                names = [name for name in names if not self._ignores.source(name)]
+            except GitError:
+                # A broken repository inside the workspace is left out, and does not stop the work on the rest.
+                if not any(is_repository(self.root / parent) for parent in parents(folder)):
+                    raise
+                continue
+            entered.update(name for name in names if name.endswith("/"))
+            files += [name for name in names if not name.endswith("/")]
+        return files
+
+    @cached_property
+    def stamps(self) -> dict[str, Stamp]:
+        """Of those `files` that are no links."""
+        parts = (name.rpartition("/") for name in self.files)
+        found = ((folder + slash + name, self.folders[folder + slash][name]) for folder, slash, name in parts)
+        return {name: stamp for name, stamp in found if stat.S_ISREG(stamp[0])}
+
+    @cached_property
+    def closed(self) -> set[str]:
+        """The names of what is hidden or protected."""
+        return {path.relative_to(self.root).as_posix() for path in (*self.hidden, *self.protected)}
+
+    def signature(self, name: str, reading: int) -> str:
+        """For a cache to know one of the `stamps` by. It is empty while the file could change again and keep its stamp."""
+        return f"{reading} {self.stamps[name]}" if self.stamps[name][3] < self.began - TICK_NANOSECONDS else ""
+
+    def ignores(self, name: str) -> bool:
+        """Whether git would, or it is a tool's own. If git fails the answer is no, so that a change is still shown."""
+        if not TOOLS_OWN.isdisjoint(name.split("/")[:-1]):
+            return True
+        with suppress(GitError):
+            return self._ignores.source(name) is not None
+        return False
+
+    @cached_property
+    def _ignores(self) -> Ignores:
+        return Ignores(self.root)
+
+    @cached_property
+    def _own(self) -> dict[str, list[str]]:
+        """Strut's own files, by the folder that they are in."""
+        own: dict[str, list[str]] = {}
+        for folder, slash, name in (name.rpartition("/") for name in own_files(self.root)):
+            own.setdefault(folder + slash, []).append(name)
+        return own
+
+    def _enter(self, folder: str) -> Iterator[str]:
+        """Yields the folders in it to enter."""
+        try:
+            listing = list_folder(f"{self.root}/{folder}")
+        except FileNotFoundError:
+            return
+        except OSError:
+            # What can't be looked into may hold anything.
+            self.hidden.append(self.root / folder)
+            return
+        if folder and not listing.keys().isdisjoint(ENVIRONMENTS):
+            self.protected.append(self.root / folder)
+            return
+        self.folders[folder], secrets = listing, secrets_among(f"{self.root}/{folder}", listing)
+        secrets = [*secrets, *(name for name in self._own.get(folder, ()) if name in listing)]
+        unusual = [name for name, stamp in listing.items() if not stat.S_ISREG(stamp[0]) or name[0] == "."]
+        for name in dict.fromkeys([*secrets, *unusual]):
+            mode = listing[name][0]
+            if stat.S_ISDIR(mode) and name not in UNWALKED:
+                listing[name] = (mode, 0, 0, 0, 0)
+            is_environment = name in secrets and any(
+                os.path.lexists(Path(self.root, folder, name, each)) for each in ENVIRONMENTS
+            )
+            if name.casefold() in RUN_BY_THE_HOST or is_environment:
+                self.protected.append(self.root / folder / name)
+            elif (name in secrets and not stat.S_ISLNK(mode)) or stat.S_ISSOCK(mode):
+                self.hidden.append(self.root / folder / name)
+            elif stat.S_ISDIR(mode) and name in UNWALKED:
+                self.unwalked.append(f"{folder}{name}/")
+            elif stat.S_ISDIR(mode):
+                yield f"{folder}{name}/"
+
+
+def parents(name: str) -> list[str]:
+    """The folders that lead to it, outermost first and less the root. A folder is the last of its own."""
+    return [name[: at + 1] for at, letter in enumerate(name) if letter == "/"]
+
+
+def is_within(name: str, names: Set[str]) -> bool:
+    """Whether it is one of these names, or lies in a folder that is. None of them ends in a slash."""
+    return bool(names) and (name in names or not names.isdisjoint(folder[:-1] for folder in parents(name)))
+
+
+def list_folder(path: str) -> Listing:
+    handle = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        with os.scandir(handle) as entries:
+            found = list(entries)
+        with suppress(FileNotFoundError):
+            return {entry.name: stamp_of(entry.stat(follow_symlinks=False)) for entry in found}
+        listing = {}
+        for entry in found:
+            with suppress(FileNotFoundError):
+                listing[entry.name] = stamp_of(entry.stat(follow_symlinks=False))
+        return listing
+    finally:
+        os.close(handle)

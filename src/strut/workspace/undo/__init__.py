@@ -1,0 +1,1 @@
+"""The history of each run's changes to files, and reverting them."""

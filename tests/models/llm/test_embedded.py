@@ -1,0 +1,95 @@
+"""The real llama.cpp, with the smallest real model. It tests the plumbing: that model says yes to nearly anything."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from strut.base.errors import ContextOverflow
+from strut.base.progress import ignore
+from strut.base.settings import Settings
+from strut.models.llm.json_schemas import object_schema
+from strut.models.llm.messages import Request
+from strut.models.llm.providers import connect
+from strut.models.llm.reply_parsing import parse_json
+from tests.conftest import MODELS
+from tests.support.http import unserved_url
+from tests.support.processes import children, is_running, wait_until
+
+pytestmark = pytest.mark.slow
+SPEC = "embedded:smollm2-135m"
+
+
+def test_the_converted_model_talks_sense_keeps_to_a_schema_and_reports_overflow():
+    schema = object_schema(colour={"enum": ["red", "green"]})
+
+    async def converse():
+        provider = connect(SPEC, Settings(models_dir=MODELS))
+        await provider.start(ignore)
+        try:
+            free = await provider.complete(
+                Request.of("Be brief.", "What is the capital of France?", max_tokens=20), ignore
+            )
+            bound = await provider.complete(Request.of("Be brief.", "Hello", max_tokens=40, json_schema=schema), ignore)
+            with pytest.raises(ContextOverflow):
+                await provider.complete(Request.of("Be brief.", "word " * 20_000, max_tokens=1), ignore)
+            async with httpx.AsyncClient(trust_env=False) as stranger:
+                keyless = await stranger.post(f"{provider._transport.address}/chat/completions", json={})
+            return free, bound, keyless
+        finally:
+            await provider.close()
+
+    free, bound, keyless = asyncio.run(converse())
+    assert "Paris" in free.text
+    assert parse_json(bound.text, schema)["colour"] in {"red", "green"}
+    assert keyless.status_code == 401
+
+
+def test_a_question_is_answered_with_cloud_keys_set_and_no_network(cli, notes, server, monkeypatch):
+    cli("ask", "How many entries?", notes, "--model", SPEC, "--max-calls", 1)
+    for name in ("HF_ENDPOINT", "HTTPS_PROXY", "HTTP_PROXY"):
+        monkeypatch.setenv(name, unserved_url())
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test-0123456789")
+    answer = cli("ask", "How many entries does the cache hold?", "--model", SPEC, "--json").json
+    assert answer["status"] == "completed"
+    assert answer["usage"]["model_calls"] > 0
+    assert server.requests == []
+
+
+def test_a_damaged_model_file_is_one_line(cli, notes, tmp_path):
+    (tmp_path / "bad.gguf").write_bytes(b"GGUF" + bytes(100))
+    result = cli("ask", "How many entries does the cache hold?", notes, "--model", f"embedded:{tmp_path}/bad.gguf")
+    assert result.status == 1
+    assert "could not load" in result.error
+
+
+def test_the_model_process_does_not_outlive_a_killed_strut(notes):
+    command = [sys.executable, "-m", "strut", "ask", "How large is the cache?", notes, "--model", SPEC]
+    with subprocess.Popen(command) as process:
+        (child,) = wait_until(lambda: children(process.pid, "llama_server"), seconds=300)
+        os.kill(process.pid, signal.SIGKILL)
+    assert wait_until(lambda: not is_running(child))
+
+
+def test_a_long_system_message_is_read_once_and_a_damaged_copy_does_no_harm(tmp_path):
+    file = connect(SPEC, Settings(models_dir=MODELS)).fetch(ignore)
+    request = Request.of("Be brief. " * 80, "What is the capital of France?", max_tokens=20)
+
+    async def reply():
+        provider = connect(f"embedded:{file}", Settings(models_dir=tmp_path))
+        await provider.start(ignore)
+        try:
+            return (await provider.complete(request, ignore)).text
+        finally:
+            await provider.close()
+
+    first = asyncio.run(reply())
+    (kept,) = (tmp_path / "openings").iterdir()
+    written = kept.stat()
+    assert (asyncio.run(reply()), kept.stat().st_ino) == (first, written.st_ino)
+    kept.write_bytes(kept.read_bytes()[:5000])
+    assert (asyncio.run(reply()), [each.stat().st_size for each in kept.parent.iterdir()]) == (first, [written.st_size])
