@@ -19,7 +19,7 @@ from strut.base.settings import Settings
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.encoders.embedder import Embedder
-from strut.models.llm.model_pool import NONE, ModelPlane
+from strut.models.llm.model_pool import NONE, ModelPool
 from strut.models.llm.providers import prompt_cache
 from strut.service.workspace_services import DOMAINS
 
@@ -47,7 +47,7 @@ def opening(work: Path) -> list[dict[str, str]]:
 
 async def _domains(cases: str, work: Path) -> list[dict[str, str]]:
     embedder = Embedder.load(user_models(), ignore)
-    decisions = await ModelPlane(Settings(), lambda report: embedder).decisions(NONE)
+    decisions = await ModelPool(Settings(), lambda report: embedder).decisions(NONE)
     started = RunStarted(command="benchmark", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
     kept, spared, seconds = [], [], []
     with closing(Journal(work)) as journal, Run.start(journal, started, ignore) as run:

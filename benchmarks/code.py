@@ -13,7 +13,7 @@ from strut import Strut
 from strut.code.symbol_cache import sources
 from strut.code.syntax.languages import language_of
 from strut.domains.rails.index import Application
-from strut.workspace import Survey
+from strut.workspace import WorkspaceScan
 
 
 def _copied(project: Path, scratch: Path) -> Path:
@@ -30,7 +30,7 @@ def _parsing_alone(files: list[Path]) -> dict[str, str]:
 
 def mapping(repository: Path, scratch: Path) -> list[dict[str, str]]:
     copy = _copied(repository, scratch)
-    files = [copy / name for name in sources(Survey.of(copy)) if not name.endswith((".yml", ".yaml"))]
+    files = [copy / name for name in sources(WorkspaceScan.of(copy)) if not name.endswith((".yml", ".yaml"))]
     row = _parsing_alone(files)
     for name in ("First map", "Again", "After an edit"):
         row[name] = f"{measure(*STRUT, 'code', 'map', '--workspace', copy).seconds:.2f} s"

@@ -41,7 +41,7 @@ def ndcg_at_10(hits: dict[str, list[str]], collection: Path) -> list[float]:
 
 def shortlisted(index: sqlite3.Connection, queries: Path) -> list[float]:
     """How much of each query's ten nearest, by an exact scan, is in a shortlist as narrow as a large index has."""
-    whole = scoring.Snapshot(index, [corpus for (corpus,) in index.execute("SELECT DISTINCT corpus FROM segments")])
+    whole = scoring.ChunkScorer(index, [corpus for (corpus,) in index.execute("SELECT DISTINCT corpus FROM segments")])
     everything, found = np.flatnonzero(whole.live), []
     with mock.patch.object(scoring, "SHORTLIST", scoring.SHORTLIST * len(everything) // LARGE):
         for vector in Embedder.load(user_models(), ignore).embed([each["text"] for each in read_jsonl(queries)]):

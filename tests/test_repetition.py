@@ -1,7 +1,7 @@
 """Files and commands' output can hold one character over and over. A pattern that backtracks would never finish."""
 
-from strut.agent.loop_detection import timeless
-from strut.agent.prompt.relevant_files import Part, likely_parts
+from strut.agent.loop_detection import strip_durations
+from strut.agent.prompt.relevant_files import FileExcerpt, likely_parts
 from strut.domains.ruby.reports import of_crash
 from strut.index.catalog.aspects import bare
 from strut.workspace import Workspace
@@ -11,7 +11,7 @@ MANY = 400_000
 
 
 def test_a_duration_is_taken_out_after_a_long_number():
-    assert timeless(f"{'1' * MANY} passed in 0.25s") == f"{'1' * MANY} passed in "
+    assert strip_durations(f"{'1' * MANY} passed in 0.25s") == f"{'1' * MANY} passed in "
 
 
 def test_a_value_loses_its_qualifier_after_many_spaces():
@@ -21,7 +21,7 @@ def test_a_value_loses_its_qualifier_after_many_spaces():
 def test_a_file_is_found_in_a_failure_that_prints_a_blob(workspace):
     write(workspace, {"cart.py": "total = 1\n"})
     failure = f"{'a' * MANY}\ncart.py:1"
-    assert likely_parts("Mend it", failure, ["cart.py"], Workspace(workspace), 1000) == [Part("cart.py", None)]
+    assert likely_parts("Mend it", failure, ["cart.py"], Workspace(workspace), 1000) == [FileExcerpt("cart.py", None)]
 
 
 def test_a_ruby_frame_is_found_after_a_line_of_many_words():

@@ -1,4 +1,4 @@
-from strut.agent.prompt.relevant_files import Part, likely_parts
+from strut.agent.prompt.relevant_files import FileExcerpt, likely_parts
 from strut.workspace import Workspace
 from tests.support.files import write
 
@@ -15,14 +15,17 @@ def parts(workspace, clues, room=200, task="Fix it"):
 
 
 def test_a_failing_test_leads_to_the_code_behind_it_and_is_not_shown_itself(workspace):
-    assert parts(workspace, "FAIL tests/test_pay.py") == [Part("shop/wages.py", None), Part("shop/clock.py", None)]
-    assert parts(workspace, "FAIL tests/test_pay.py", room=35) == [Part("shop/wages.py", None)]
+    assert parts(workspace, "FAIL tests/test_pay.py") == [
+        FileExcerpt("shop/wages.py", None),
+        FileExcerpt("shop/clock.py", None),
+    ]
+    assert parts(workspace, "FAIL tests/test_pay.py", room=35) == [FileExcerpt("shop/wages.py", None)]
 
 
 def test_of_a_long_file_only_what_is_named_or_pointed_into_is_shown(workspace):
-    assert parts(workspace, 'File "shop/other.py", line 22') == [Part("shop/other.py", (21, 22))]
-    assert parts(workspace, "", task="rule7 is wrong") == [Part("shop/other.py", (15, 16))]
+    assert parts(workspace, 'File "shop/other.py", line 22') == [FileExcerpt("shop/other.py", (21, 22))]
+    assert parts(workspace, "", task="rule7 is wrong") == [FileExcerpt("shop/other.py", (15, 16))]
 
 
 def test_a_task_that_names_nothing_finds_its_code_by_its_words(workspace):
-    assert parts(workspace, "", task="Allow 9 retries") == [Part("shop/other.py", (201, 202))]
+    assert parts(workspace, "", task="Allow 9 retries") == [FileExcerpt("shop/other.py", (201, 202))]

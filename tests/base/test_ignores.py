@@ -9,8 +9,8 @@ from strut.base import git as safe_git
 from strut.base import ignores
 from strut.base.git import GitError
 from strut.index.corpora import Corpus
-from strut.index.ingest.walk import Found, walk
-from strut.workspace import Survey
+from strut.index.ingest.walk import CorpusFile, walk
+from strut.workspace import WorkspaceScan
 from tests.support.files import write
 from tests.support.repositories import git
 
@@ -36,13 +36,13 @@ def texts(*names):
 
 def listed(folder):
     """What would be indexed, which must be what the agent's tools see."""
-    indexed = sorted(entry.name for entry in walk(Corpus("c", folder)) if isinstance(entry, Found))
-    assert indexed == sorted(name for name in Survey.of(folder).files if name.endswith((".md", ".txt")))
+    indexed = sorted(entry.name for entry in walk(Corpus("c", folder)) if isinstance(entry, CorpusFile))
+    assert indexed == sorted(name for name in WorkspaceScan.of(folder).files if name.endswith((".md", ".txt")))
     return indexed
 
 
 def skipped(folder):
-    return {entry.path: entry.reason for entry in walk(Corpus("c", folder)) if not isinstance(entry, Found)}
+    return {entry.path: entry.reason for entry in walk(Corpus("c", folder)) if not isinstance(entry, CorpusFile)}
 
 
 @pytest.mark.parametrize("is_repository", [True, False])
@@ -123,7 +123,7 @@ def test_deleted_files_and_folders_have_answers_too(tmp_path):
     folder = repository(tmp_path / "p", files, ["kept.log", "out/kept.md"])
     (folder / "kept.log").unlink()
     (folder / "link").symlink_to("data")
-    survey = Survey.of(folder)
+    survey = WorkspaceScan.of(folder)
     ignored = ["gone.log", "build/", "build/deep/x", "out/x", "data/x", "a/__pycache__/x"]
     others = ["", "kept.log", "gone.md", "out/", "data/", "link/x", "gone/", "gone/x"]
     assert [name for name in ignored + others if survey.ignores(name)] == ignored
@@ -177,9 +177,9 @@ def test_nothing_is_read_from_a_repository_that_git_cannot_read(file, cause, str
     with pytest.raises(GitError, match=cause):
         strut.index(folder)
     with pytest.raises(GitError, match=cause):
-        _ = Survey.of(folder).files
+        _ = WorkspaceScan.of(folder).files
     assert len(strut.search("text")) == 1
-    assert (listed(workspace), Survey.of(folder).ignores("b.md")) == (["c.md"], False)
+    assert (listed(workspace), WorkspaceScan.of(folder).ignores("b.md")) == (["c.md"], False)
     assert cause in skipped(workspace)["p"]
 
 
@@ -189,7 +189,7 @@ def test_git_that_never_answers_is_stopped_once(tmp_path, monkeypatch):
     monkeypatch.setattr(safe_git, "TIMEOUT_SECONDS", 0.2)
     with pytest.raises(GitError, match="no answer"):
         skipped(folder)
-    survey = Survey.of(folder)
+    survey = WorkspaceScan.of(folder)
     assert not survey.ignores("a.md")
     monkeypatch.setattr(safe_git, "start_git", None)
     assert not survey.ignores("b.md")
@@ -237,5 +237,5 @@ def test_the_files_are_those_that_git_lists(seed, tmp_path, monkeypatch):
     assert listed(root) == expected
     for name in files:
         (root / name).unlink()
-    survey = Survey.of(root)
+    survey = WorkspaceScan.of(root)
     assert sorted(name for name in files if not survey.ignores(name)) == expected

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from strut import StrutError
 from strut.code.syntax.languages import LANGUAGES, language_of
-from strut.code.syntax.parsed_file import Source
+from strut.code.syntax.parsed_file import ParsedFile
 from strut.code.syntax.patterns import Pattern
 from strut.code.syntax.symbols import symbols
 from tests.support.crashes import crashing
@@ -27,7 +27,7 @@ def places(found):
 
 
 def matched(pattern, text, name="a.py"):
-    return [each.text for each in Pattern(pattern).matches(Source(language_of(name), text))]
+    return [each.text for each in Pattern(pattern).matches(ParsedFile(language_of(name), text))]
 
 
 def test_there_is_a_sample_of_every_language():
@@ -85,7 +85,7 @@ def test_patterns(pattern, text, found):
 )
 def test_no_pattern_and_no_damage_gives_anything_but_a_result_or_a_clear_error(pattern, name, cut, junk):
     text = SAMPLES[name][:cut] + junk + SAMPLES[name][cut + 3 :]
-    assert all(each.first <= each.line for each in symbols(Source(language_of(name), text)))
+    assert all(each.first <= each.line for each in symbols(ParsedFile(language_of(name), text)))
     try:
         found = matched(pattern, text, name)
     except StrutError:

@@ -129,7 +129,14 @@ def test_a_killed_search_resumes_promotes_and_is_rolled_back(cli, beir, workspac
     cli("trust")
     with crashing() as run:
         assert (
-            run("evolve", "run", beir, "--rounds", 1, kill=("strut.evolution.records_db:Records.keep", 40, "after"))[0]
+            run(
+                "evolve",
+                "run",
+                beir,
+                "--rounds",
+                1,
+                kill=("strut.evolution.records_db:EvolutionDatabase.keep", 40, "after"),
+            )[0]
             == -9
         )
     search = cli("evolve", "run", beir, "--rounds", 1, "--json").json

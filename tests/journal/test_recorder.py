@@ -6,7 +6,7 @@ import pytest
 from strut.base.budget import Limits, Usage
 from strut.base.errors import BudgetExhausted
 from strut.base.progress import ignore
-from strut.journal import CallContext, Outcome, Run, record
+from strut.journal import CallContext, CallResult, Run, record
 from tests.support.runs import started
 
 
@@ -20,7 +20,7 @@ def counter():
 
     async def act():
         await asyncio.sleep(0)
-        return Outcome({"n": next(numbers)}, Usage(model_calls=1))
+        return CallResult({"n": next(numbers)}, Usage(model_calls=1))
 
     return act
 

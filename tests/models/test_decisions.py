@@ -10,7 +10,7 @@ from strut.base.settings import load_settings
 from strut.journal.events import CallStarted, Escalated
 from strut.models.decisions import Question, looks_hard, needs_critic, pick_domains
 from strut.models.decisions.questions import DecisionsOff, EngineFailed, OutOfBounds
-from strut.models.llm.model_pool import ModelPlane
+from strut.models.llm.model_pool import ModelPool
 from tests.journal.test_recorder import after_a_crash
 from tests.support.model_server import Fault
 from tests.support.stand_ins import OllamaServer, Say
@@ -28,7 +28,7 @@ COMPLAINT = "I am outraged: you charged me twice, and I want a refund."
 def with_decisions(embedder, workspace):
     def run(work, main="embedded", **options):
         async def go():
-            plane = ModelPlane(load_settings(workspace, options), lambda report: embedder)
+            plane = ModelPool(load_settings(workspace, options), lambda report: embedder)
             try:
                 return await work(await plane.decisions(main))
             finally:

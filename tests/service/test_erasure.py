@@ -16,7 +16,7 @@ from strut.base.progress import ignore
 from strut.code import symbol_cache
 from strut.domains.rails import index as rails_index
 from strut.evolution import records_db
-from strut.evolution.eval.trial import Result
+from strut.evolution.eval.trial import TrialResult
 from strut.index.storage import user_db
 from strut.journal import Journal, Run
 from strut.service.erasure import caches
@@ -318,11 +318,11 @@ def test_caches_and_notes_of_evaluations_are_erased(workspace, tmp_path, how):
         rails_index.Application(workspace, workspace / ".strut")
         write(workspace / ".strut/servers/go/cache", {"module": SECRET}).chmod(0o500)
         write(models, {"openings/saved": SECRET})
-        with closing(records_db.Records(workspace)) as evaluations:
-            evaluations.keep("work", "trial", Result(score=0.5, fault=SECRET, trace=SECRET))
+        with closing(records_db.EvolutionDatabase(workspace)) as evaluations:
+            evaluations.keep("work", "trial", TrialResult(score=0.5, fault=SECRET, trace=SECRET))
             notes = dict.fromkeys(["after", "diagnosis", "hypothesis"], SECRET)
             candidate = records_db.Candidate(number=1, round=1, parent=0, component="a", before="b", **notes)
-            search = records_db.Search(suite="s", started="now", candidates=[candidate], changes={"a": SECRET})
+            search = records_db.HarnessSearch(suite="s", started="now", candidates=[candidate], changes={"a": SECRET})
             evaluations.begin("work", search)
             assert stored(workspace) == [
                 "evolution.db",

@@ -5,7 +5,7 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.settings import Settings
 from strut.journal.events import RunStarted
-from strut.models.llm.model_pool import ModelPlane
+from strut.models.llm.model_pool import ModelPool
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 
 HARMLESS = {
@@ -56,7 +56,7 @@ def using(work, spec="openai:m", **settings):
     """The result of `work(gateway)`, for a turn whose main model is `spec`."""
 
     async def run():
-        plane = ModelPlane(Settings(**settings), embedder=None)
+        plane = ModelPool(Settings(**settings), embedder=None)
         try:
             return await work(plane.gateway(spec))
         finally:

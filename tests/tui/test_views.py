@@ -1,12 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.presentation.plan_outline import Node
+from strut.presentation.plan_outline import OutlineNode
 from strut.tui.views.plan import lanes
 
 
 def drawn(needs):
-    nodes = [Node(name, "", list(own), "waiting", None, None, "") for name, own in needs.items()]
+    nodes = [OutlineNode(name, "", list(own), "waiting", None, None, "") for name, own in needs.items()]
     return [f"{before}{node.id}{after}".rstrip() for node, (_, before, after) in zip(nodes, lanes(nodes), strict=True)]
 
 

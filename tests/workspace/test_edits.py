@@ -6,8 +6,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from strut import StrutError
-from strut.workspace import Survey
-from strut.workspace.editable_text import Text
+from strut.workspace import WorkspaceScan
+from strut.workspace.editable_text import EditableText
 from tests.support.files import write
 
 
@@ -39,13 +39,13 @@ LINES = st.lists(st.sampled_from(["a", "b", "é", " ", "\n", "\r\n"]), max_size=
 @given(LINES, LINES, LINES, LINES)
 def test_any_edit_gives_the_text_asked_for_and_leaves_the_bytes_around_it(before, old, after, new):
     text, old_text, new_text = (
-        Text(f"{before}<{old}>{after}"),
+        EditableText(f"{before}<{old}>{after}"),
         f"<{old}>".replace("\r\n", "\n"),
         new.replace("\r\n", "\n"),
     )
     assume(old_text != new_text)
     edited = text.replaced(old_text, new_text)
-    assert str(Text.of(edited)) == str(text).replace(old_text, new_text)
+    assert str(EditableText.of(edited)) == str(text).replace(old_text, new_text)
     assert (edited.startswith(before.encode()), edited.endswith(after.encode())) == (True, True)
 
 
@@ -129,7 +129,7 @@ def test_a_folder_that_cannot_be_entered_is_hidden_and_the_rest_is_still_guarded
         return opening(path, *flags)
 
     monkeypatch.setattr(os, "open", refusing)
-    survey = Survey.of(workspace)
+    survey = WorkspaceScan.of(workspace)
     assert (sorted(path.name for path in survey.hidden), survey.protected, list(survey.files)) == (
         [".env", "locked"],
         [workspace / ".git"],

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from strut import Strut
-from strut.workspace import History, Survey, scan
+from strut.workspace import History, WorkspaceScan, scan
 from strut.workspace.copy import size_limits
-from strut.workspace.copy.size_limits import Cover, Weight
+from strut.workspace.copy.size_limits import LargePaths, Weight
 from strut.workspace.undo.revert import undo
 from tests.support.agents import acting, edit, shell
 from tests.support.copies import on_a_copy
@@ -169,7 +169,7 @@ def test_what_is_too_large_is_guarded_unless_it_can_be_made_again(files, guarded
     write(workspace, dict.fromkeys(files, "") | {".gitignore": "build/\n.*"})
     for name, size in files.items():
         os.truncate(workspace / name, size)
-    assert Cover.of(Survey.of(workspace), ["out"]) == Cover(frozenset(guarded), frozenset(disposable))
+    assert LargePaths.of(WorkspaceScan.of(workspace), ["out"]) == LargePaths(frozenset(guarded), frozenset(disposable))
 
 
 NAMES = st.sampled_from(["a", "b", "a/a", "a/b", "b/a", "a/a/a"]).map(shlex.quote)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from strut.agent import critic, loop_detection
 from strut.agent.conversation import Conversation
-from strut.agent.prompt.context_window import MOST_TOKENS, Context
+from strut.agent.prompt.context_window import MOST_TOKENS, ContextWindow
 from strut.agent.prompt.initial_prompt import opening
 from strut.agent.task import Task
-from strut.agent.tool_caller import Result, Toolbox
-from strut.agent.toolsets import Domain, domains_for
-from strut.agent.verify_command import Check
-from strut.base.errors import BudgetExhausted, ContextOverflow, Unusable
+from strut.agent.tool_caller import ToolCaller, ToolResult
+from strut.agent.toolsets import Toolset, domains_for
+from strut.agent.verify_command import VerifyCommand
+from strut.base.errors import BudgetExhausted, ContextOverflow, UnusableReply
 from strut.base.harness import Entry
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway
@@ -44,7 +44,7 @@ class AgentRuntime:
 
     model: ModelGateway
     tools: ToolGateway
-    domains: Mapping[str, Domain]
+    domains: Mapping[str, Toolset]
     workspace: Workspace
     decisions: Callable[[], Awaitable[DecisionGateway]]
 
@@ -57,9 +57,9 @@ class Agent:
         self._task = task
         self._call = context
         self.conversation = Conversation(context)
-        self._toolbox = Toolbox(runtime.tools, runtime.domains, self.conversation, runtime.workspace, context)
-        self._context = Context(self.conversation, runtime.workspace, task.role, context)
-        self._check = Check(task.verify, runtime.tools, runtime.workspace.root, context)
+        self._toolbox = ToolCaller(runtime.tools, runtime.domains, self.conversation, runtime.workspace, context)
+        self._context = ContextWindow(self.conversation, runtime.workspace, task.role, context)
+        self._check = VerifyCommand(task.verify, runtime.tools, runtime.workspace.root, context)
 
     @property
     def has_answered(self) -> bool:
@@ -100,7 +100,9 @@ class Agent:
             except ContextOverflow:
                 room = self._context.tokens(tools) * 2 // 3
         if reply is None:
-            raise Unusable("The model gave no usable reply. Try again with `strut resume`, or with another --model.")
+            raise UnusableReply(
+                "The model gave no usable reply. Try again with `strut resume`, or with another --model."
+            )
         self.conversation.add(self.conversation.with_own_ids(reply))
 
     async def act(self, call: ToolCall) -> None:
@@ -111,7 +113,7 @@ class Agent:
             return
         result = await self._toolbox.call(call, careful=is_small)
         if result.images and not await self._runtime.model.routing.can_see():
-            result = Result(self._call.harness[BLIND])
+            result = ToolResult(self._call.harness[BLIND])
         content, is_last = result.content, self.conversation.unanswered() == [call]
         if result.changed_files and is_last and self._check.is_cheap:
             content = f"{content}\n{await self._check_again()}"
@@ -161,7 +163,7 @@ class Agent:
         is_same = (
             before
             and before.exit_status
-            and loop_detection.timeless(before.output) == loop_detection.timeless(output.output)
+            and loop_detection.strip_durations(before.output) == loop_detection.strip_durations(output.output)
         )
         said = NOW_PASSES if not output.exit_status else FAILS_AS_BEFORE if is_same else NOW_FAILS
         return self._call.harness[said].format(command=self._task.verify, result=self._check.shown(output))

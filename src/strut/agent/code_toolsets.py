@@ -1,9 +1,9 @@
 """When the tools for code and for documentation are shown."""
 
-from strut.agent.toolsets import Cue, Domain
+from strut.agent.toolsets import Cue, Toolset
 from strut.base.harness import Entry
 
-NAVIGATION = Domain(
+NAVIGATION = Toolset(
     ("find_definition", "find_references", "hover", "list_symbols", "diagnostics", "find_code", "repo_map"),
     Entry(
         "domains.code",
@@ -14,7 +14,7 @@ NAVIGATION = Domain(
     ),
     floor=Entry("domains.code_floor", 0.75, within=(0.3, 0.99)),
 )
-REFACTORING = Domain(
+REFACTORING = Toolset(
     ("rename_symbol", "code_actions", "apply_action", "format_file"),
     Entry(
         "domains.refactor",
@@ -28,7 +28,7 @@ REFACTORING = Domain(
         Entry("domains.refactor_hint", "Begin with the action rename_symbol, which changes every use at once."),
     ),
 )
-DOCS = Domain(
+DOCS = Toolset(
     ("search_docs", "get_doc"),
     Entry(
         "domains.docs",

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from strut.agent.toolsets import Domain
+from strut.agent.toolsets import Toolset
 from strut.answering.answer import answer_of
-from strut.answering.pipeline import LONGEST_QUESTION, Asking, Request
+from strut.answering.pipeline import LONGEST_QUESTION, AnswerPipeline, AnswerRequest
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
@@ -17,7 +17,7 @@ from strut.operators.base import READING
 from strut.tool_gateway import Tool
 
 PASSAGES = Entry("agent.passages_in_a_search", 5, within=(2, 12))
-KNOWLEDGE = Domain(
+KNOWLEDGE = Toolset(
     ("search", "ask"),
     Entry(
         "domains.knowledge",
@@ -32,7 +32,7 @@ KNOWLEDGE = Domain(
 )
 
 
-class Found(Data):
+class TextResult(Data):
     text: str
 
 
@@ -40,32 +40,32 @@ class ProjectSearchInput(Data):
     query: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
 
 
-class ProjectSearch(Tool[ProjectSearchInput, Found]):
+class ProjectSearch(Tool[ProjectSearchInput, TextResult]):
     name = "search"
     description = Entry("agent.search.description", "Find passages of the project's documents and code, by meaning.")
     contract = READING
     input = ProjectSearchInput
-    output = Found
+    output = TextResult
     offered = ("query",)
 
     def __init__(self, knowledge: KnowledgeBase, root: Path) -> None:
         self._knowledge = knowledge
         self._root = root
 
-    async def run(self, arguments: ProjectSearchInput, context: CallContext) -> Found:
-        def search(report: Report) -> Found:
+    async def run(self, arguments: ProjectSearchInput, context: CallContext) -> TextResult:
+        def search(report: Report) -> TextResult:
             catch_up(self._knowledge, self._root, report)
             with self._knowledge.searching([], "", context.harness, report) as searcher:
                 hits = searcher.passages(arguments.query, context.harness[PASSAGES])
             paths = (Path(hit.path) for hit in hits)
             names = [path.relative_to(self._root) if path.is_relative_to(self._root) else path for path in paths]
-            return Found(
+            return TextResult(
                 text="\n\n".join(f"{name}:{hit.lines[0]}\n{hit.text}" for name, hit in zip(names, hits, strict=True))
             )
 
         return await context.blocking(search)
 
-    def render(self, output: Found) -> str:
+    def render(self, output: TextResult) -> str:
         return output.text or "[Nothing was found.]"
 
 
@@ -73,24 +73,26 @@ class AskInput(Data):
     question: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
 
 
-class Ask(Tool[AskInput, Found]):
+class Ask(Tool[AskInput, TextResult]):
     name = "ask"
     description = Entry("ask.description", "Have a question answered from the project's documents, with sources.")
     contract = READING
     input = AskInput
-    output = Found
+    output = TextResult
     offered = ("question",)
 
-    def __init__(self, asking: Asking, root: Path) -> None:
+    def __init__(self, asking: AnswerPipeline, root: Path) -> None:
         self._asking = asking
         self._root = root
 
-    async def run(self, arguments: AskInput, context: CallContext) -> Found:
+    async def run(self, arguments: AskInput, context: CallContext) -> TextResult:
         await context.blocking(lambda report: catch_up(self._asking.knowledge, self._root, report))
-        await self._asking.run(Request(text=arguments.question, effort="quick"), replace(context, profile="readonly"))
-        return Found(text=answer_of(context.run.state.within(context.path)).answer)
+        await self._asking.run(
+            AnswerRequest(text=arguments.question, effort="quick"), replace(context, profile="readonly")
+        )
+        return TextResult(text=answer_of(context.run.state.within(context.path)).answer)
 
-    def render(self, output: Found) -> str:
+    def render(self, output: TextResult) -> str:
         return output.text
 
 

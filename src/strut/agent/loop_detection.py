@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from strut.base.errors import Setback
+from strut.base.errors import StepFailure
 from strut.base.safe_text import fingerprint
 from strut.models.llm.messages import Message
 
@@ -12,7 +12,7 @@ LONGEST_CYCLE = 6
 ROUNDS = 3
 
 
-class Stuck(Setback):
+class Stuck(StepFailure):
     code = "stuck"
 
 
@@ -20,7 +20,7 @@ def rounds(messages: Sequence[Message], most: int) -> int:
     """How often the latest calls have come round with the same results, in whatever order. A new result is progress."""
     latest = [message for message in messages if message.answers][-LONGEST_CYCLE * most :]
     steps = [
-        fingerprint([each.answers.name, each.answers.arguments, timeless(each.content)])
+        fingerprint([each.answers.name, each.answers.arguments, strip_durations(each.content)])
         for each in latest
         if each.answers
     ]
@@ -29,6 +29,6 @@ def rounds(messages: Sequence[Message], most: int) -> int:
     return 1 + max(Counter(since_news).values(), default=0)
 
 
-def timeless(result: str) -> str:
+def strip_durations(result: str) -> str:
     """A test run that differs only in how long it took is the same result."""
     return re.sub(r"(?<!\d)\d++(?:\.\d++)? ?m?s(?:ec(?:ond)?s?)?\b", "", result)

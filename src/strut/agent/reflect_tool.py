@@ -6,7 +6,7 @@ from string import Formatter
 from pydantic import Field
 
 from strut.base.data_model import Data
-from strut.base.errors import InputError, Setback
+from strut.base.errors import InputError, StepFailure
 from strut.base.harness import Entry, slots_of
 from strut.base.safe_text import listed, only_if
 from strut.journal import CallContext
@@ -79,7 +79,7 @@ class Reflect(Tool[ReflectInput, Reflection]):
         if (
             reply := await self._model.structured(INSTRUCTIONS, "\n\n".join(parts), schema, context, max_tokens=room)
         ) is None:
-            raise Setback("The model gave no usable reply.")
+            raise StepFailure("The model gave no usable reply.")
         return Reflection(**reply | {"new_prompt": _with_slots_restored(reply["new_prompt"], arguments)})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from strut.agent.toolsets import Domain
+from strut.agent.toolsets import Toolset
 from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
@@ -56,7 +56,7 @@ class OpenTools(Tool[OpenInput, Steered]):
     output = Steered
     offered = ("domain",)
 
-    def __init__(self, domains: Mapping[str, Domain]) -> None:
+    def __init__(self, domains: Mapping[str, Toolset]) -> None:
         self._domains = domains
 
     async def run(self, arguments: OpenInput, context: CallContext) -> Steered:

@@ -8,7 +8,7 @@ from typing import Any
 
 from strut.agent.conversation import Conversation
 from strut.agent.steering_tools import OpenTools
-from strut.agent.toolsets import Domain
+from strut.agent.toolsets import Toolset
 from strut.base.errors import (
     BudgetExhausted,
     Cancelled,
@@ -35,18 +35,18 @@ UNKNOWN = "This was interrupted, and its outcome is unknown. It was not repeated
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     content: str
     remembered: Mapping[str, Any] = field(default_factory=dict)
     changed_files: bool = False
     images: tuple[Image, ...] = ()
 
 
-class Toolbox:
+class ToolCaller:
     def __init__(
         self,
         gateway: ToolGateway,
-        domains: Mapping[str, Domain],
+        domains: Mapping[str, Toolset],
         conversation: Conversation,
         workspace: Workspace,
         context: CallContext,
@@ -83,10 +83,10 @@ class Toolbox:
                 return self._workspace.name(str(call.arguments["path"]))
         return None
 
-    async def call(self, call: ToolCall, *, careful: bool) -> Result:
+    async def call(self, call: ToolCall, *, careful: bool) -> ToolResult:
         context = self._context.within(call.id)
         if any(name.startswith(f"{context.path}:") for name in context.run.state.unknown):
-            return Result(f"Error: {UNKNOWN}")
+            return ToolResult(f"Error: {UNKNOWN}")
         indent = "  " * context.depth
         context.report(
             Activity(f"{indent}→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}")
@@ -97,9 +97,9 @@ class Toolbox:
             raise
         except (StrutError, OSError) as error:
             context.report(Activity(f"{indent}  {(content := f'Error: {as_strut_error(error)}')[:300]}"))
-            return Result(content)
+            return ToolResult(content)
 
-    async def _call(self, call: ToolCall, supplied: Mapping[str, Any], context: CallContext) -> Result:
+    async def _call(self, call: ToolCall, supplied: Mapping[str, Any], context: CallContext) -> ToolResult:
         await self._load()
         if (tool := self._offered.get(call.name)) is None:
             raise InputError(
@@ -118,7 +118,7 @@ class Toolbox:
             remembered["whole"] = output.get("is_whole", True if "content" in arguments else None)
         typed = tool.output.model_validate(output)
         images = tuple(value for _, value in typed if isinstance(value, Image))
-        return Result(tool.render(typed), remembered, bool(output.get("changes")), images)
+        return ToolResult(tool.render(typed), remembered, bool(output.get("changes")), images)
 
     def _expected(self, tool: Tool[Any, Any], arguments: Mapping[str, Any]) -> dict[str, str]:
         """The runtime, not the model, remembers what a file held. One not read whole may be edited, but not replaced."""

@@ -23,7 +23,7 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class Domain:
+class Toolset:
     tools: Sequence[str]
     needed_for: Entry[str] | str
     """A description, and then an example of such a task on each line."""
@@ -38,7 +38,7 @@ class Domain:
 
 
 async def domains_for(
-    task: str, domains: Mapping[str, Domain], decisions: DecisionGateway, context: CallContext
+    task: str, domains: Mapping[str, Toolset], decisions: DecisionGateway, context: CallContext
 ) -> list[str]:
     """With no decision, all that cost nothing to open."""
     needs = {name: domain.need(context.harness) for name, domain in domains.items()}

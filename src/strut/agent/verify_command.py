@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
-from strut.base.errors import Setback, StrutError
+from strut.base.errors import StepFailure, StrutError
 from strut.base.harness import Entry
 from strut.base.progress import Activity
 from strut.base.safe_text import one_line
@@ -23,7 +23,7 @@ _ORNAMENT = re.compile(r"^[\s=~^_-]*\n|[=_-]{8,}", re.MULTILINE)
 _NO_RUNNER = re.compile(r"python[\d.]*: No module named (?:pytest|nose2?|tox|mypy|ruff|pip|coverage)\b")
 
 
-class Unverified(Setback):
+class Unverified(StepFailure):
     code = "unverified"
 
 
@@ -32,7 +32,7 @@ class BrokenEnvironment(StrutError):
 
 
 @dataclass(frozen=True)
-class Check:
+class VerifyCommand:
     command: str
     tools: ToolGateway
     root: Path

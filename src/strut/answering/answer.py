@@ -5,7 +5,7 @@ from typing import Any
 
 from strut.answering.coverage import Coverage, coverage_of, notes_on
 from strut.answering.markdown import as_markdown, plan_as_markdown
-from strut.answering.step_outputs import Outputs
+from strut.answering.step_outputs import StepOutputs
 from strut.answering.step_summary import deeds
 from strut.base.budget import Usage
 from strut.base.data_model import Data
@@ -80,7 +80,7 @@ class Answer(Data):
 
 
 def answer_of(state: RunState) -> Answer:
-    outputs = Outputs(state)
+    outputs = StepOutputs(state)
     table, cited = outputs.table()
     rows, tally = table.rows or (), outputs.tally(list(outputs.results))
     findings = [] if table.columns else [statement for row in rows for statement in quoted(row)]
@@ -143,7 +143,7 @@ def _reading(state: RunState, table: View) -> str:
     return state.plan.reading if state.plan and table.counts else ""
 
 
-def _summary(outputs: Outputs) -> PlanSummary | None:
+def _summary(outputs: StepOutputs) -> PlanSummary | None:
     if not (adopted := outputs.state.plan):
         return None
     inside = {step: name for name, members in bundles(outputs.state).items() for step in members}

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from strut.answering.step_outputs import Outputs
+from strut.answering.step_outputs import StepOutputs
 from strut.evidence.scope import Scope
 from strut.journal import RunState
 from strut.plans.validation import SCOPE
@@ -24,7 +24,7 @@ def follow(question: str, scope: Scope, before: RunState, *, named: bool) -> tup
 
     `named` says that the caller has named corpora. Otherwise the conversation stays in those that it was in.
     """
-    rows, inexact = Outputs(before).scratch()
+    rows, inexact = StepOutputs(before).scratch()
     earlier = Scope.model_validate(before.plan.bindings.get(SCOPE, {}) if before.plan else {})
     if not named and earlier.corpora:
         scope = scope.but(corpora=earlier.corpora, where=scope.where or earlier.where)

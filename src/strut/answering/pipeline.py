@@ -13,7 +13,7 @@ from strut.base.errors import BudgetExhausted, InputError, ModelError, NotApprov
 from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import counted, listed
-from strut.evidence.row_loader import Reader
+from strut.evidence.row_loader import RowLoader
 from strut.evidence.rows import Row
 from strut.evidence.scope import Scope
 from strut.index import KnowledgeBase
@@ -25,11 +25,11 @@ from strut.operators import OPERATORS
 from strut.plans.bundling import Bundling
 from strut.plans.library.bindings import absent_from
 from strut.plans.library.library import Library
-from strut.plans.library.matching import Match, Matcher
+from strut.plans.library.matching import Matcher, PlanMatch
 from strut.plans.plan import Plan
 from strut.plans.scheduler import run_plan
 from strut.plans.validation import SCOPE, require_sound
-from strut.questions import Setting
+from strut.questions import QuestionContext
 from strut.questions.interpretation import Effort
 from strut.questions.named_corpora import named_corpora
 from strut.tables.phrasing import Vocabulary
@@ -38,7 +38,7 @@ from strut.tool_gateway import ToolGateway, canonical
 LONGEST_QUESTION = 4000
 
 
-class Request(Data):
+class AnswerRequest(Data):
     """What the user asked for, as the journal keeps it: a question, a plan, or both."""
 
     text: str = Field("", max_length=LONGEST_QUESTION)
@@ -61,13 +61,13 @@ class Request(Data):
 
 
 @dataclass(frozen=True)
-class Asking:
+class AnswerPipeline:
     knowledge: KnowledgeBase
     library: Library
     tools: ToolGateway
     model: ModelGateway | None
 
-    async def run(self, request: Request, context: CallContext) -> None:
+    async def run(self, request: AnswerRequest, context: CallContext) -> None:
         """Starts or continues: a run that has adopted its plan goes straight back to it."""
         run = context.run
         if (adopted := run.state.plans.get(context.path)) is None:
@@ -90,9 +90,11 @@ class Asking:
             # Words are known from all of the corpora, so that a value that the scope lacks still counts as none.
             rows = [Row(document=origin) for origin in shelf.scan(scope.corpora, "", report)]
             vocabulary = Vocabulary(
-                Reader(shelf).columns([*rows, *(row for row in scope.among or () if row.fields)]), scope.corpora
+                RowLoader(shelf).columns([*rows, *(row for row in scope.among or () if row.fields)]), scope.corpora
             )
-        setting = Setting(vocabulary, self.knowledge.catalog(report), scope.corpora, harness, effort, bool(self.model))
+        setting = QuestionContext(
+            vocabulary, self.knowledge.catalog(report), scope.corpora, harness, effort, bool(self.model)
+        )
         others = [name for name in self.knowledge.corpora.all() if name not in scope.corpora]
         return Matcher(text, setting, self.knowledge.embedder(report), others)
 
@@ -101,7 +103,7 @@ class Asking:
         if state.start.command not in {"tool", "exec", "index"}:
             self.library.count(state.run, plan, failed=failed)
 
-    async def _adopt(self, request: Request, context: CallContext) -> PlanAdopted:
+    async def _adopt(self, request: AnswerRequest, context: CallContext) -> PlanAdopted:
         scope = Scope(corpora=await context.blocking(partial(self._refresh, request)), where=request.where)
         inherited: dict[str, Any] = {}
         is_open = len(scope.corpora) > 1 and not request.follows
@@ -138,7 +140,9 @@ class Asking:
         among += f", in {listed(named)}" if named else ""
         return adopted.but(reading=match.reading + among, unapplied=match.unapplied)
 
-    async def _choose(self, request: Request, matcher: Matcher, context: CallContext) -> tuple[Plan, str, Match]:
+    async def _choose(
+        self, request: AnswerRequest, matcher: Matcher, context: CallContext
+    ) -> tuple[Plan, str, PlanMatch]:
         """The plan, its source, and how the question is bound to it."""
         if named := request.plan:
             return named, request.source, await context.blocking(lambda report: matcher.named(named))
@@ -156,9 +160,9 @@ class Asking:
         plan = await write_plan(request.text, matcher.setting, self.model, self.tools.tools, context.within("planner"))
         unapplied = absent_from(plan, matcher.readings[0].conditions)
         reading = "a plan that the model wrote, which `strut plan save` keeps"
-        return plan, "planner", Match(name=plan.name, score=0, reading=reading, bindings={}, unapplied=unapplied)
+        return plan, "planner", PlanMatch(name=plan.name, score=0, reading=reading, bindings={}, unapplied=unapplied)
 
-    def _refresh(self, request: Request, report: Report) -> list[str]:
+    def _refresh(self, request: AnswerRequest, report: Report) -> list[str]:
         corpora = self.knowledge.corpora
         is_read = not request.plan or reads_index(request.plan)
         if not (request.text or request.paths or request.corpora or (is_read and corpora.all())):

@@ -17,7 +17,7 @@ from strut.operators import OPERATORS, TWELVE
 from strut.plans.plan import Plan, Step
 from strut.plans.references import escaped
 from strut.plans.validation import Tools, review
-from strut.questions import Setting
+from strut.questions import QuestionContext
 
 INSTRUCTIONS = Entry(
     "planner.instructions",
@@ -55,7 +55,9 @@ _STEP = object_schema(
 )
 
 
-async def write_plan(question: str, setting: Setting, model: ModelGateway, tools: Tools, context: CallContext) -> Plan:
+async def write_plan(
+    question: str, setting: QuestionContext, model: ModelGateway, tools: Tools, context: CallContext
+) -> Plan:
     """The plan is checked, and if it fails, repaired once."""
     harness, schema = context.harness, object_schema(steps=list_schema(_STEP, MOST_STEPS))
     text = harness[REQUEST].format(aspects=_aspects(setting), question=question)
@@ -100,7 +102,7 @@ def _step(number: int, steps: Sequence[Mapping[str, Any]]) -> Step:
     return Step(id=f"step{number}", tool=operator.name, args=args)
 
 
-def _aspects(setting: Setting) -> str:
+def _aspects(setting: QuestionContext) -> str:
     columns = setting.vocabulary.columns
     keys = [key for key, _ in columns.filled.most_common() if key not in {"path", "content_type"}][:KEYS_SHOWN]
 

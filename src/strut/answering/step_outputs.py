@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from strut.evidence.results import Result, Tally, View
+from strut.evidence.results import OperatorOutput, Tally, View
 from strut.evidence.rows import Row, Source, Statement
 from strut.journal import RunState
 from strut.operators import OPERATORS
@@ -19,7 +19,7 @@ _KINDS = {name: operator.output for name, operator in OPERATORS.items()} | {Plan
 
 
 @dataclass(frozen=True)
-class Outputs:
+class StepOutputs:
     state: RunState
 
     @cached_property
@@ -31,7 +31,7 @@ class Outputs:
         return {step.id: canonical(step.tool) for step in self.plan.steps} if self.plan else {}
 
     @cached_property
-    def results(self) -> dict[str, Result]:
+    def results(self) -> dict[str, OperatorOutput]:
         """In the plan's order. A tool that is no operator has none."""
         finished = finished_outputs(self.state)
         return {

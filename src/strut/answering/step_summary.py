@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from strut.answering.step_outputs import Outputs
+from strut.answering.step_outputs import StepOutputs
 from strut.base.safe_text import escape_markdown, listed, one_line
 from strut.plans.bundling import finished_outputs
 
 LAST_WORDS = 300
 
 
-def deeds(outputs: Outputs) -> list[str]:
+def deeds(outputs: StepOutputs) -> list[str]:
     finished = finished_outputs(outputs.state)
     return [
         "- " + escape_markdown(f"{name}: {' '.join(_said(tool, finished[name])) or f'Called {tool}.'}")

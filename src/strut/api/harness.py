@@ -11,23 +11,23 @@ from strut.base.plugins import installed, plugin_named
 
 
 @dataclass(frozen=True)
-class Tunable:
+class HarnessEntryInfo:
     name: str
     value: Value
     default: Value
     within: tuple[float, float] | None
 
 
-class Tuning:
+class HarnessApi:
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
 
-    def entries(self) -> list[Tunable]:
+    def entries(self) -> list[HarnessEntryInfo]:
         """Budgets, and the thresholds at which a person is asked, are not among them."""
         _declare_all()
         values = self._harness.checked().spelled_out()
         return [
-            Tunable(name, values[name], each.default, each.within)
+            HarnessEntryInfo(name, values[name], each.default, each.within)
             for name, each in sorted(DECLARED.items())
             if each.within or isinstance(each.default, str)
         ]

@@ -18,7 +18,7 @@ from strut.tool_gateway.policy import simplified
 
 
 @dataclass(frozen=True)
-class Standing:
+class WorkspaceStatus:
     model: ModelInfo
     others: list[ModelInfo]
     """The other models that are at hand."""
@@ -27,15 +27,15 @@ class Standing:
     interrupted: RunSummary | None
 
 
-class Desk(Strut):
-    def standing(self) -> Standing:
+class InterfaceApi(Strut):
+    def standing(self) -> WorkspaceStatus:
         """Nothing is stored or downloaded."""
         profile = simplified(self._settings.profile)
         models, sandbox = self.models.list(), None
         with suppress(Refused):
             sandbox, _ = self._portal.call(Sandbox(self.workspace, self._settings).backend())
         unfinished = self._runs_for(False).latest_unfinished()
-        return Standing(
+        return WorkspaceStatus(
             model=next((each for each in models if each.role == "main"), ModelInfo(NONE, "local", True)),
             others=[each for each in models if each.role != "main"],
             profile=profile,

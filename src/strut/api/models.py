@@ -17,7 +17,7 @@ from strut.models.llm.model_pool import NONE
 from strut.models.llm.providers import claude_cli, connect, ollama
 from strut.models.llm.providers.embedded import Embedded
 from strut.models.llm.providers.hosting import OLLAMA_CLOUD
-from strut.service.sync_bridge import Portal
+from strut.service.sync_bridge import SyncBridge
 
 LISTING_SECONDS = 3
 
@@ -36,7 +36,7 @@ class ModelInfo:
 
 
 class Models:
-    def __init__(self, workspace: Path, settings: Settings, portal: Portal, report: Report) -> None:
+    def __init__(self, workspace: Path, settings: Settings, portal: SyncBridge, report: Report) -> None:
         self._workspace = workspace
         self._settings = settings
         self._portal = portal

@@ -14,21 +14,21 @@ from strut.base.safe_text import encodable, listed
 from strut.evidence.scope import Scope
 from strut.journal import Watch
 from strut.plans.bundling import Bundling
-from strut.plans.library.library import Library, Listing
-from strut.plans.library.matching import Match
+from strut.plans.library.library import Library, PlanInfo
+from strut.plans.library.matching import PlanMatch
 from strut.plans.plan import Plan
-from strut.plans.validation import Review, review
+from strut.plans.validation import ValidationResult, review
 from strut.questions.interpretation import Effort
 from strut.questions.prose import EFFORTS, sizes
 from strut.service import requests
-from strut.service.run_manager import Runs
-from strut.service.sync_bridge import Portal
+from strut.service.run_manager import RunManager
+from strut.service.sync_bridge import SyncBridge
 
 
 class Plans:
     """A plan is named as `list` has it, or by the path of its file."""
 
-    def __init__(self, runs: Callable[[bool], Runs], portal: Portal, watch: Watch) -> None:
+    def __init__(self, runs: Callable[[bool], RunManager], portal: SyncBridge, watch: Watch) -> None:
         """`runs` is told whether anything will be stored."""
         self._runs = runs
         self._portal = portal
@@ -38,25 +38,25 @@ class Plans:
     def _library(self) -> Library:
         return self._runs(False).library
 
-    def list(self) -> builtins.list[Listing]:
+    def list(self) -> builtins.list[PlanInfo]:
         return [each.listing for each in self._library.all(self._runs(False).harness)]
 
     def show(self, plan: str | Path) -> Plan:
         return self._library.find(str(plan), self._runs(False).harness)[0]
 
-    def check(self, plan: str | Path) -> Review:
+    def check(self, plan: str | Path) -> ValidationResult:
         try:
             found, origin, _ = self._library.find(str(plan), self._runs(False).harness)
             self._portal.call(self._runs(False).reach(found))
         except (InputError, Refused) as error:
-            return Review(ok=False, errors=[str(error)], warnings=[])
+            return ValidationResult(ok=False, errors=[str(error)], warnings=[])
         checked = review(found, None, self._runs(False).tools)
         errors, warnings = ([f"{origin}: {each}" for each in own] for own in (checked.errors, checked.warnings))
         return checked.but(errors=errors, warnings=warnings)
 
     def match(
         self, question: str, *, corpus: Names = (), dimensions: Mapping[str, str] | None = None
-    ) -> builtins.list[Match]:
+    ) -> builtins.list[PlanMatch]:
         """The plans that `ask` would weigh. It chooses the first, unless that is `passed_over`."""
         asking = self._runs(False).asking()
         corpora = asking.knowledge.corpora

@@ -16,19 +16,19 @@ from strut.index import Hit, Indexed, Passage
 from strut.index.catalog.catalog import Catalog
 from strut.index.corpora import existing
 from strut.service.broad_folders import approve_indexing
-from strut.service.container import Parts
+from strut.service.container import Container
 
 if TYPE_CHECKING:
     from strut.agent import Outcome
     from strut.agent.delegation.registry import AgentCard
     from strut.answering.answer import Answer
     from strut.api.code import CodeApi
-    from strut.api.harness import Tuning
+    from strut.api.harness import HarnessApi
     from strut.api.models import Models
     from strut.api.plans import Plans
     from strut.docsets import Docs
     from strut.presentation.results import Undone
-    from strut.service.doctor import Check
+    from strut.service.doctor import HealthCheck
     from strut.service.erasure.forget import Forgetting
     from strut.service.erasure.report import Forgotten
     from strut.service.run_history import ConversationSummary, Replay, RunSummary
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 LONGEST_QUERY = 100_000
 
 
-class Strut(Parts):
+class Strut(Container):
     """Use it in a `with` block, or call `close`. Failures raise `StrutError`.
 
     `settings` are those of `config.toml`, such as `model="none"`, and override it. `watch` is called with progress,
@@ -182,10 +182,10 @@ class Strut(Parts):
 
     def scratch(self, run: str | None = None) -> list[dict[str, Any]]:
         """The rows that a follow-up to this run, or to the latest answer, would mean by "those"."""
-        from strut.answering.step_outputs import Outputs
+        from strut.answering.step_outputs import StepOutputs
 
         self._indexed()
-        rows, _ = Outputs(self._runs.answered(run)).scratch()
+        rows, _ = StepOutputs(self._runs.answered(run)).scratch()
         return [row.model_dump(mode="json") for row in rows]
 
     def do(
@@ -275,10 +275,12 @@ class Strut(Parts):
     def build_sandbox(self, *, yes: bool = False) -> str:
         """Make the image that containers run, unless it is there already. Returns its tag."""
         from strut.sandbox import images
-        from strut.workspace import Survey
+        from strut.workspace import WorkspaceScan
 
         root, approve = self.workspace, agreeing(self._approve) if yes else self._approve
-        building = images.ensure(root, self._settings.sandbox, lambda: Survey.of(root).files, approve, self._watch)
+        building = images.ensure(
+            root, self._settings.sandbox, lambda: WorkspaceScan.of(root).files, approve, self._watch
+        )
         return self._portal.call(building)
 
     def trust(self, *, revoke: bool = False) -> list[str]:
@@ -329,13 +331,13 @@ class Strut(Parts):
         return Models(self.workspace, self._settings, self._portal, self._watch)
 
     @property
-    def harness(self) -> Tuning:
+    def harness(self) -> HarnessApi:
         """The prompts, descriptions, plans and numbers that runs here use: `entries`, `changed` and `used`."""
-        from strut.api.harness import Tuning
+        from strut.api.harness import HarnessApi
 
-        return Tuning(self._harness)
+        return HarnessApi(self._harness)
 
-    def doctor(self) -> list[Check]:
+    def doctor(self) -> list[HealthCheck]:
         """Test each component. Every model that the settings name is sent a few fixed words."""
         from strut.service.doctor import Doctor
 

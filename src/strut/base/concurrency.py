@@ -9,7 +9,7 @@ from contextvars import copy_context
 from typing import Any, TypeVar
 
 from strut.base.errors import Cancelled
-from strut.base.progress import News, Report
+from strut.base.progress import ProgressUpdate, Report
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ async def in_thread(work: Callable[[Report], T], report: Report) -> T:
     cancelled = threading.Event()
     outcome: Future[T] = Future()
 
-    def checked_report(news: News) -> None:
+    def checked_report(news: ProgressUpdate) -> None:
         if cancelled.is_set():
             raise Cancelled("Interrupted.")
         report(news)

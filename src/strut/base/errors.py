@@ -39,7 +39,7 @@ class ModelError(StrutError):
     code = "model"
 
 
-class Unusable(ModelError):
+class UnusableReply(ModelError):
     """The model answers, but with nothing that can be used."""
 
     code = "unusable_reply"
@@ -61,7 +61,7 @@ class NotApproved(Refused):
     """A person's yes was needed, and not given."""
 
 
-class Setback(StrutError):
+class StepFailure(StrutError):
     """The work was tried in earnest, and went wrong. Trying it again as it is would go the same way."""
 
 

@@ -26,7 +26,7 @@ def taking_turns(path: Path, holder: str, report: Report) -> Iterator[None]:
         lock.release()
 
 
-class Turns:
+class ProcessLock:
     """For tasks too, which wait in order and can be cancelled meanwhile."""
 
     def __init__(self, path: Path, holder: str) -> None:

@@ -51,8 +51,8 @@ class Approval:
 
 
 Approve = Callable[[Approval], bool]
-News = Progress | Notice | Finding | Draft
-Report = Callable[[News], None]
+ProgressUpdate = Progress | Notice | Finding | Draft
+Report = Callable[[ProgressUpdate], None]
 
 
 def deny(approval: Approval) -> bool:

@@ -11,7 +11,7 @@ from strut.cli.options import all_of, cluster_option, common_options, limit_opti
 from strut.cli.progress import progress_display
 
 if TYPE_CHECKING:
-    from strut.evolution.eval.setup import Bench
+    from strut.evolution.eval.setup import EvalSetup
 
 suite_options = all_of(
     click.argument("suite", type=click.Path(path_type=Path)),
@@ -24,7 +24,7 @@ suite_options = all_of(
 
 
 @contextmanager
-def opened_bench(suite: Path, jobs: int | None, workspace: str | None, **settings: Any) -> Iterator["Bench"]:
+def opened_bench(suite: Path, jobs: int | None, workspace: str | None, **settings: Any) -> Iterator["EvalSetup"]:
     from strut.api import Strut
     from strut.evolution.eval.setup import bench_for
 

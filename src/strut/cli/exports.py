@@ -36,11 +36,11 @@ class Exports:
     def write(self, workspace: str | None, run: str, at: int | None = None) -> None:
         if not (self.html or self.csv):
             return
-        from strut.api.interface_api import Desk
+        from strut.api.interface_api import InterfaceApi
         from strut.presentation.csv_export import sheet_of
         from strut.presentation.html.report import as_html
 
-        with Desk(workspace) as desk:
+        with InterfaceApi(workspace) as desk:
             state = desk.state(run, at)
             if self.html:
                 write_whole(self.html, as_html(state, desk.cite))

@@ -48,7 +48,7 @@ def _command(plugin: str, record: Command) -> click.Command:
 
 
 def _run(plugin: str, record: Command, /, *, as_json: bool, yes: bool, **typed: Any) -> None:
-    from strut.api.interface_api import Desk
+    from strut.api.interface_api import InterfaceApi
     from strut.cli.options import take_settings
     from strut.cli.output import print_json
     from strut.cli.progress import progress_display
@@ -59,7 +59,7 @@ def _run(plugin: str, record: Command, /, *, as_json: bool, yes: bool, **typed: 
     )
     with (
         progress_display() as display,
-        Desk(watch=display.show, approve=display.approve, model="none", **settings) as desk,
+        InterfaceApi(watch=display.show, approve=display.approve, model="none", **settings) as desk,
     ):
         text = desk.rendered(tool, output := desk.tool(tool, arguments, yes=yes))
     if as_json:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from strut.base.progress import Approval, Draft, Finding, News, Notice, Progress
+from strut.base.progress import Approval, Draft, Finding, Notice, Progress, ProgressUpdate
 from strut.base.safe_text import counted, one_line, printable
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Display:
         self._said: set[str] = set()
         self._last_line: dict[str, float] = {}
 
-    def show(self, update: "RunState | News") -> None:
+    def show(self, update: "RunState | ProgressUpdate") -> None:
         with self._lock:
             if self._on_terminal and self._live is None:
                 from strut.cli.live_view import LiveView

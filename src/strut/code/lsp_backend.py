@@ -11,10 +11,10 @@ from strut.base.safe_text import encodable, listed, one_line
 from strut.code.lsp.capabilities import SYMBOL_KINDS
 from strut.code.lsp.edits import changes_of
 from strut.code.lsp.positions import Lines, Position
-from strut.code.lsp.rpc import Declined, ServerError
-from strut.code.lsp.session import MOST_OPEN, Session
-from strut.code.position import WORD, Spot
-from strut.code.results import SEVERITIES, Place
+from strut.code.lsp.rpc import RequestRejected, ServerError
+from strut.code.lsp.session import MOST_OPEN, LspSession
+from strut.code.position import WORD, SymbolPosition
+from strut.code.results import SEVERITIES, Location
 from strut.code.syntax.parsed_file import LONGEST_LINE
 from strut.workspace import Change
 
@@ -26,10 +26,10 @@ _CALLED = {"function", "method", "constructor"}
 
 
 @dataclass
-class ByServer:
+class LspBackend:
     """For one question. `notes` gathers what its answer should be read with."""
 
-    session: Session
+    session: LspSession
     notes: list[str] = field(default_factory=list)
     _lines: dict[str, Lines] = field(default_factory=dict)
 
@@ -48,11 +48,11 @@ class ByServer:
         for name in odd[: MOST_OPEN - 1] if session.offers("documentSymbol") else ():
             await session.ask("textDocument/documentSymbol", session.about(name))
 
-    async def definition(self, spot: Spot) -> list[Place]:
+    async def definition(self, spot: SymbolPosition) -> list[Location]:
         found = await self._at("definition", spot) or []
         return self._places([found] if isinstance(found, Mapping) else found, spot.name)
 
-    async def references(self, spot: Spot) -> list[Place]:
+    async def references(self, spot: SymbolPosition) -> list[Location]:
         """With the definition, which some servers leave out however they are asked."""
         found = self._places(await self._at("references", spot, context={"includeDeclaration": True}) or [], spot.name)
         here = self._place(spot.path, self._text(spot.path).position(spot.line, spot.column), spot.name)
@@ -61,30 +61,30 @@ class ByServer:
             key=lambda each: (each.path, each.line, each.column),
         )
 
-    async def hover(self, spot: Spot) -> list[Place]:
+    async def hover(self, spot: SymbolPosition) -> list[Location]:
         contents = (await self._at("hover", spot) or {}).get("contents") or []
         parts = (
             each if isinstance(each, str) else each["value"]
             for each in (contents if isinstance(contents, list) else [contents])
         )
         text = encodable("\n\n".join(filter(None, parts)).strip())
-        return [Place(spot.path, spot.line, spot.column, spot.name, text=text)] if text else []
+        return [Location(spot.path, spot.line, spot.column, spot.name, text=text)] if text else []
 
-    async def symbols(self, path: str) -> list[Place]:
+    async def symbols(self, path: str) -> list[Location]:
         found = self._symbols(await self._about("documentSymbol", path) or [], path, "")
         return sorted(found, key=lambda each: (each.line, each.column))
 
-    async def search(self, query: str) -> list[Place]:
+    async def search(self, query: str) -> list[Location]:
         await self._ready("workspaceSymbol")
         found = self._symbols(await self.session.ask("workspace/symbol", {"query": query}) or [], "", "")
         return [each for each in found if not each.path.startswith("/") and "://" not in each.path]
 
-    async def diagnostics(self, path: str, seconds: float | None = None) -> list[Place]:
+    async def diagnostics(self, path: str, seconds: float | None = None) -> list[Location]:
         found = await self.session.diagnostics(path, seconds or self.session.row.timeout * 0.8)
         if found is None:
             raise ServerError(f"{self.session.name} has not said what is wrong with {path}.")
         places = (
-            Place(
+            Location(
                 path,
                 *self._text(path).place(each["range"]["start"]),
                 str(each.get("code") or each.get("source") or ""),
@@ -95,10 +95,10 @@ class ByServer:
         )
         return sorted(set(places), key=lambda each: (each.line, each.column, each.text))
 
-    async def rename(self, spot: Spot, new: str) -> list[Change]:
+    async def rename(self, spot: SymbolPosition, new: str) -> list[Change]:
         try:
             proposal = await self._at("rename", spot, newName=new)
-        except Declined as declined:
+        except RequestRejected as declined:
             raise Refused(f"{spot.name} was not renamed. {declined}") from None
         if self.notes:
             raise Refused(f"{spot.name} was not renamed, since some of its uses could be missed. {self.notes[0]}")
@@ -106,13 +106,13 @@ class ByServer:
             raise InputError(f"{self.session.name} finds nothing to rename at {spot.path}:{spot.line}:{spot.column}.")
         return changes
 
-    async def actions(self, spot: Spot) -> list[Place]:
+    async def actions(self, spot: SymbolPosition) -> list[Location]:
         return [
-            Place(spot.path, spot.line, spot.column, one_line(each["title"]), each.get("kind", ""))
+            Location(spot.path, spot.line, spot.column, one_line(each["title"]), each.get("kind", ""))
             for each in await self._actions(spot)
         ]
 
-    async def act(self, spot: Spot, title: str) -> list[Change]:
+    async def act(self, spot: SymbolPosition, title: str) -> list[Change]:
         """The action of that title, or the one whose title has those words."""
         titled = {one_line(each["title"]): each for each in await self._actions(spot)}
         meant = [title] if title in titled else [each for each in titled if title.casefold() in each.casefold()]
@@ -139,7 +139,7 @@ class ByServer:
         edits = await self._about("formatting", path, "documentFormatting", options=options)
         return changes_of(self.session, [{"changes": {self.session.uri(path): edits or []}}])
 
-    async def _actions(self, spot: Spot) -> list[Json]:
+    async def _actions(self, spot: SymbolPosition) -> list[Json]:
         """For the faults on the spot's line, and for the spot itself."""
         known = await self.session.diagnostics(spot.path, self.session.row.timeout / 3) or []
         here = [
@@ -154,7 +154,7 @@ class ByServer:
             }
         return list(found.values())
 
-    async def _at(self, method: str, spot: Spot, **params: Any) -> Any:
+    async def _at(self, method: str, spot: SymbolPosition, **params: Any) -> Any:
         return await self._about(
             method, spot.path, position=self.session.open(spot.path).position(spot.line, spot.column), **params
         )
@@ -170,14 +170,14 @@ class ByServer:
         if not self.session.offers(capability):
             raise ServerError(f"{self.session.name} does not offer {re.sub('(?=[A-Z])', ' ', capability).lower()}.")
 
-    def _places(self, locations: Sequence[Json], name: str) -> list[Place]:
+    def _places(self, locations: Sequence[Json], name: str) -> list[Location]:
         starts = (
             (each.get("targetUri") or each["uri"], (each.get("targetSelectionRange") or each["range"])["start"])
             for each in locations
         )
         return list(dict.fromkeys(self._place(self.session.name_of(uri), start, name) for uri, start in starts))
 
-    def _place(self, path: str, start: Position, name: str, **more: Any) -> Place:
+    def _place(self, path: str, start: Position, name: str, **more: Any) -> Location:
         """Some servers point at the start of a declaration or of its comment, and not at its name."""
         lines = self._text(path)
         line, column = lines.place(start) if lines.text else (start["line"] + 1, start["character"] + 1)
@@ -188,9 +188,9 @@ class ByServer:
             if word[0] == name and not lines.line(number).lstrip().startswith(("//", "/*", "* ", "# "))
         )
         line, column = next(words, (line, column))
-        return Place(encodable(path), line, column, name, text=lines.line(line).strip()[:LONGEST_LINE], **more)
+        return Location(encodable(path), line, column, name, text=lines.line(line).strip()[:LONGEST_LINE], **more)
 
-    def _symbols(self, found: Sequence[Json], path: str, container: str) -> Iterator[Place]:
+    def _symbols(self, found: Sequence[Json], path: str, container: str) -> Iterator[Location]:
         for each in found:
             where = each.get("location", each)
             own = self.session.name_of(where["uri"]) if "uri" in where else path

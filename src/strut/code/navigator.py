@@ -15,12 +15,12 @@ from strut.base.safe_text import counted, listed, only_if
 from strut.base.settings import Settings
 from strut.code.lsp.pool import LanguageServers
 from strut.code.lsp.rpc import ServerError
-from strut.code.lsp.session import Session
-from strut.code.lsp_backend import ByServer
-from strut.code.position import Spot, language_for
-from strut.code.results import Findings, Origin, Place, Proposal
+from strut.code.lsp.session import LspSession
+from strut.code.lsp_backend import LspBackend
+from strut.code.position import SymbolPosition, language_for
+from strut.code.results import CodeResults, Location, Origin, ProposedEdit
 from strut.code.syntax.languages import language_of
-from strut.code.syntax_backend import BySyntax, faults_in
+from strut.code.syntax_backend import SyntaxBackend, faults_in
 from strut.sandbox import Sandbox
 from strut.workspace import Change, Workspace
 
@@ -31,19 +31,19 @@ SECONDS_AROUND_AN_EDIT = 8
 FEWEST_TOKENS, MOST_TOKENS = 50, 100_000
 
 
-class Code:
+class CodeNavigator:
     def __init__(self, workspace: Workspace, sandbox: Sandbox, settings: Settings, state: Callable[[], Path]) -> None:
         self.workspace = workspace
         self.sandbox = sandbox
         self.servers = LanguageServers(workspace, sandbox, settings)
-        self._syntax = BySyntax(workspace, state)
-        self._late: set[asyncio.Future[list[Place] | None]] = set()
+        self._syntax = SyntaxBackend(workspace, state)
+        self._late: set[asyncio.Future[list[Location] | None]] = set()
 
-    async def spot(self, path: str, line: int | None, column: int | None, name: str, report: Report) -> Spot:
+    async def spot(self, path: str, line: int | None, column: int | None, name: str, report: Report) -> SymbolPosition:
         """Where the name is defined, if there is no line or the name is not on it. A model guesses at lines."""
         if line is not None:
             with suppress(*[InputError] * bool(name and column is None)):
-                return Spot.at(self.workspace, path, line, column, name)
+                return SymbolPosition.at(self.workspace, path, line, column, name)
         found = (await self.named(name, path, report)).results
         if len(found) != 1:
             places = listed([f"{each.path}:{each.line}" for each in found[:8]])
@@ -52,18 +52,18 @@ class Code:
                 if found
                 else f"Nothing here defines {name}. Give a file and a line where it is used."
             )
-        return Spot.at(self.workspace, found[0].path, found[0].line, found[0].column)
+        return SymbolPosition.at(self.workspace, found[0].path, found[0].line, found[0].column)
 
-    async def named(self, name: str, path: str, report: Report) -> Findings:
+    async def named(self, name: str, path: str, report: Report) -> CodeResults:
         """The definitions of a name. Those in `path` alone, if it has any."""
         if not name.strip():
             raise InputError("Give a name, or a file and a line.")
         like = path and self.workspace.name(path)
         found = await in_thread(lambda report: self._syntax.named(name, report, like=like), report)
-        return Findings("syntax", [each for each in found if each.path == like] or found)
+        return CodeResults("syntax", [each for each in found if each.path == like] or found)
 
-    async def definition(self, spot: Spot, report: Report) -> Findings:
-        return Findings(
+    async def definition(self, spot: SymbolPosition, report: Report) -> CodeResults:
+        return CodeResults(
             *await self._either(
                 spot,
                 lambda server: server.definition(spot),
@@ -72,61 +72,61 @@ class Code:
             )
         )
 
-    async def references(self, spot: Spot, report: Report) -> Findings:
-        return Findings(
+    async def references(self, spot: SymbolPosition, report: Report) -> CodeResults:
+        return CodeResults(
             *await self._either(
                 spot, lambda server: server.references(spot), lambda report: self._syntax.references(spot), report
             )
         )
 
-    async def hover(self, spot: Spot, report: Report) -> Findings:
-        return Findings(
+    async def hover(self, spot: SymbolPosition, report: Report) -> CodeResults:
+        return CodeResults(
             *await self._either(
                 spot.path, lambda server: server.hover(spot), lambda report: self._syntax.hover(spot, report), report
             )
         )
 
-    async def symbols(self, path: str, report: Report) -> Findings:
+    async def symbols(self, path: str, report: Report) -> CodeResults:
         path = self._existing(path)
-        return Findings(
+        return CodeResults(
             *await self._either(
                 path, lambda server: server.symbols(path), lambda report: self._syntax.symbols(path), report
             )
         )
 
-    async def diagnostics(self, path: str, report: Report) -> Findings:
+    async def diagnostics(self, path: str, report: Report) -> CodeResults:
         path = self._existing(path)
         if path.endswith((".json", ".toml")):
-            return Findings("syntax", self._syntax.diagnostics(path))
-        return Findings(
+            return CodeResults("syntax", self._syntax.diagnostics(path))
+        return CodeResults(
             *await self._either(
                 path, lambda server: server.diagnostics(path), lambda report: self._syntax.diagnostics(path), report
             )
         )
 
-    async def search(self, query: str, report: Report) -> Findings:
+    async def search(self, query: str, report: Report) -> CodeResults:
         """Symbols of the whole workspace. The syntax finds which language has them, and that one's server is asked."""
         if not (query := query.strip()):
             raise InputError("The query is empty.")
         found = await in_thread(lambda report: self._syntax.search(query, report), report)
         if len({language_for(each.path).family for each in found}) == 1:
-            spot = Spot(found[0].path, found[0].line, found[0].column, found[0].name)
+            spot = SymbolPosition(found[0].path, found[0].line, found[0].column, found[0].name)
             source, served, notes = await self._either(
                 spot, lambda server: server.search(query), lambda report: found, report
             )
             if served:
-                return Findings(source, served, notes)
-        return Findings("syntax", found)
+                return CodeResults(source, served, notes)
+        return CodeResults("syntax", found)
 
-    async def find(self, pattern: str, under: str, report: Report) -> Findings:
-        return Findings("syntax", await in_thread(lambda report: self._syntax.find(pattern, under, report), report))
+    async def find(self, pattern: str, under: str, report: Report) -> CodeResults:
+        return CodeResults("syntax", await in_thread(lambda report: self._syntax.find(pattern, under, report), report))
 
-    async def map(self, focus: str, tokens: int, report: Report) -> Findings:
+    async def map(self, focus: str, tokens: int, report: Report) -> CodeResults:
         if not FEWEST_TOKENS <= tokens <= MOST_TOKENS:
             raise InputError(f"A map may have from {FEWEST_TOKENS} to {MOST_TOKENS:,} tokens.")
-        return Findings("syntax", await in_thread(lambda report: self._syntax.map(focus, tokens, report), report))
+        return CodeResults("syntax", await in_thread(lambda report: self._syntax.map(focus, tokens, report), report))
 
-    async def rename(self, spot: Spot, new: str, report: Report) -> Proposal:
+    async def rename(self, spot: SymbolPosition, new: str, report: Report) -> ProposedEdit:
         if not re.fullmatch(r"[^\W\d][\w$]*[?!]?|[$#][\w$]+", new) or new == spot.name:
             raise InputError(f"{new!r} is {'its name already' if new == spot.name else 'not a name'}.")
         source, changes, notes = await self._either(
@@ -138,7 +138,7 @@ class Code:
             lambda report: [each for each in self._syntax.references(spot) if each.path not in touched], report
         )
         others = listed(list(dict.fromkeys(each.path for each in left))[:5])
-        return Proposal(
+        return ProposedEdit(
             source,
             changes,
             [
@@ -148,24 +148,24 @@ class Code:
             ],
         )
 
-    async def actions(self, spot: Spot, report: Report) -> Findings:
-        return Findings("lsp", *await self._served(spot.path, lambda server: server.actions(spot), report))
+    async def actions(self, spot: SymbolPosition, report: Report) -> CodeResults:
+        return CodeResults("lsp", *await self._served(spot.path, lambda server: server.actions(spot), report))
 
-    async def act(self, spot: Spot, title: str, report: Report) -> Proposal:
-        return Proposal("lsp", *await self._served(spot.path, lambda server: server.act(spot, title), report))
+    async def act(self, spot: SymbolPosition, title: str, report: Report) -> ProposedEdit:
+        return ProposedEdit("lsp", *await self._served(spot.path, lambda server: server.act(spot, title), report))
 
-    async def format(self, path: str, report: Report) -> Proposal:
+    async def format(self, path: str, report: Report) -> ProposedEdit:
         path = self._existing(path)
-        return Proposal("lsp", *await self._served(path, lambda server: server.format(path), report))
+        return ProposedEdit("lsp", *await self._served(path, lambda server: server.format(path), report))
 
-    async def watch(self, change: Change, report: Report) -> Callable[[], Awaitable[Findings]]:
+    async def watch(self, change: Change, report: Report) -> Callable[[], Awaitable[CodeResults]]:
         """Call it before an edit. Afterwards, what it returns gives the errors and warnings that the edit brought."""
         served = [] if change.before is None else await self._soon(change.name, report)
 
-        async def brought() -> Findings:
+        async def brought() -> CodeResults:
             if served is not None and (now := await self._soon(change.name, report)) is not None:
-                return Findings("lsp", _new(served, now))
-            return Findings("syntax", _new(*_faults_around(change)))
+                return CodeResults("lsp", _new(served, now))
+            return CodeResults("syntax", _new(*_faults_around(change)))
 
         return brought
 
@@ -176,10 +176,10 @@ class Code:
         await self.servers.aclose()
         self._syntax.close()
 
-    async def _soon(self, path: str, report: Report) -> list[Place] | None:
+    async def _soon(self, path: str, report: Report) -> list[Location] | None:
         """A server that is slow to start goes on starting, and serves a later edit."""
 
-        async def served() -> list[Place] | None:
+        async def served() -> list[Location] | None:
             with suppress(ServerError, InputError, Refused):
                 return (
                     await self._served(
@@ -197,8 +197,8 @@ class Code:
 
     async def _either(
         self,
-        about: Spot | str,
-        by_server: Callable[[ByServer], Awaitable[T]],
+        about: SymbolPosition | str,
+        by_server: Callable[[LspBackend], Awaitable[T]],
         by_syntax: Callable[[Report], T],
         report: Report,
     ) -> tuple[Origin, T, Sequence[str]]:
@@ -214,13 +214,13 @@ class Code:
             raise InputError(f"A file can't be parsed within the limits. {why}") from None
 
     async def _served(
-        self, about: Spot | str, work: Callable[[ByServer], Awaitable[T]], report: Report
+        self, about: SymbolPosition | str, work: Callable[[LspBackend], Awaitable[T]], report: Report
     ) -> tuple[T, Sequence[str]]:
         """A question `about` a spot may lead to any file that has its name."""
 
-        async def ask(session: Session) -> tuple[T, Sequence[str]]:
-            server = ByServer(session)
-            if isinstance(about, Spot) and about.name:
+        async def ask(session: LspSession) -> tuple[T, Sequence[str]]:
+            server = LspBackend(session)
+            if isinstance(about, SymbolPosition) and about.name:
                 await server.introduce(await asyncio.to_thread(self._syntax.holding, [about.name], about.path))
             return await work(server), server.notes
 
@@ -236,12 +236,12 @@ class Code:
                 raise Refused(f"{why}: {broken[0]}.")
 
 
-def _faults_around(change: Change) -> tuple[list[Place], list[Place]]:
+def _faults_around(change: Change) -> tuple[list[Location], list[Location]]:
     before, after = (faults_in(change.name, text) if text else [] for text in change.texts)
     return before, after
 
 
-def _new(before: Sequence[Place], after: Sequence[Place]) -> list[Place]:
+def _new(before: Sequence[Location], after: Sequence[Location]) -> list[Location]:
     """Lines move, so a diagnostic is known by what it says."""
     known, new = Counter((each.name, each.text) for each in before), []
     for each in after:

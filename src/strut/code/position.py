@@ -20,7 +20,7 @@ _WORDS = {
 
 
 @dataclass(frozen=True)
-class Spot:
+class SymbolPosition:
     path: str
     line: int
     column: int

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from strut.code.results import Place
+from strut.code.results import Location
 from strut.code.symbol_cache import Names, hashed, mapped
 from strut.code.syntax.symbols import Symbol
 
@@ -30,7 +30,7 @@ Scores = NDArray[np.float64]
 
 def ranked_map(
     files: Mapping[str, Names], symbols_of: Callable[[str], list[Symbol]], focus: str, tokens: int
-) -> list[Place]:
+) -> list[Location]:
     """`focus` has names or paths that matter now. The result is in the order in which it is shown."""
     paths, symbols = sorted(files), cache(lambda path: mapped(symbols_of(path)))
     if not any(each.defined for each in files.values()):
@@ -54,20 +54,22 @@ def ranked_map(
     return [_place(path, each) for path, found in chosen.items() for each in sorted(found, key=lambda each: each.line)]
 
 
-def drawn(places: Sequence[Place]) -> str:
+def drawn(places: Sequence[Location]) -> str:
     lines = []
     for number, place in enumerate(places):
         lines += [place.path] * (not number or places[number - 1].path != place.path) + [_line(place)]
     return "\n".join(lines)
 
 
-def _line(place: Place) -> str:
+def _line(place: Location) -> str:
     return f"{' ' * (1 + bool(place.container) + place.container.count('.'))}{place.line} {place.text}"
 
 
-def _place(path: str, symbol: Symbol) -> Place:
+def _place(path: str, symbol: Symbol) -> Location:
     signature = symbol.text[:LONGEST_SIGNATURE].partition(" {")[0].rstrip(":{ ")
-    return Place(path, symbol.line, symbol.column, symbol.name, symbol.kind, symbol.container, symbol.last, signature)
+    return Location(
+        path, symbol.line, symbol.column, symbol.name, symbol.kind, symbol.container, symbol.last, signature
+    )
 
 
 def _plainness(symbol: Symbol, focus: str) -> float:

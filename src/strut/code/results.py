@@ -10,7 +10,7 @@ Origin = Literal["lsp", "syntax"]
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     """Lines and characters count from 1. `path` is absolute only outside the workspace."""
 
     path: str
@@ -30,14 +30,14 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Findings:
+class CodeResults:
     source: Origin
-    results: Sequence[Place]
+    results: Sequence[Location]
     notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Proposal:
+class ProposedEdit:
     """Changes that are not yet made."""
 
     source: Origin

@@ -14,9 +14,9 @@ from strut.base.database import Database
 from strut.base.errors import StrutError
 from strut.base.progress import Progress, Report
 from strut.code.syntax.languages import language_of
-from strut.code.syntax.parsed_file import LONGEST_LINE, Source
+from strut.code.syntax.parsed_file import LONGEST_LINE, ParsedFile
 from strut.code.syntax.symbols import Symbol, symbols
-from strut.workspace import Survey, Workspace
+from strut.workspace import Workspace, WorkspaceScan
 
 MIGRATIONS = [
     "CREATE TABLE files (name BLOB PRIMARY KEY, stamp TEXT NOT NULL, defined BLOB NOT NULL, used BLOB NOT NULL, symbols TEXT NOT NULL)"
@@ -50,7 +50,7 @@ def hashed(name: str) -> int:
     return zlib.crc32(name.rstrip("?!").encode(errors="replace"))
 
 
-def sources(survey: Survey) -> list[str]:
+def sources(survey: WorkspaceScan) -> list[str]:
     return sorted(
         name
         for name, stamp in survey.stamps.items()
@@ -58,14 +58,14 @@ def sources(survey: Survey) -> list[str]:
     )
 
 
-class Outlines:
+class SymbolCache:
     def __init__(self, workspace: Workspace, state: Path) -> None:
         self._workspace = workspace
         self._database = Database(
             state / "symbols.db", MIGRATIONS, if_damaged="Delete it. It is made again when needed."
         )
 
-    def refresh(self, survey: Survey, names: Iterable[str], report: Report) -> None:
+    def refresh(self, survey: WorkspaceScan, names: Iterable[str], report: Report) -> None:
         with self._database.read() as connection:
             known = {os.fsdecode(name): stamp for name, stamp in connection.execute("SELECT name, stamp FROM files")}
         stale = [name for name in names if known.get(name) != (survey.signature(name, READING) or "unsettled")]
@@ -95,7 +95,7 @@ class Outlines:
     def close(self) -> None:
         self._database.close()
 
-    def _store(self, survey: Survey, names: list[str]) -> None:
+    def _store(self, survey: WorkspaceScan, names: list[str]) -> None:
         rows = []
         for name in names:
             found, used = self._read(name)
@@ -116,7 +116,7 @@ class Outlines:
         with suppress(StrutError, OSError):
             if language := language_of(name):
                 text = str(self._workspace.text(name))
-                return self._masked(symbols(Source(language, text)), text, name), array(
+                return self._masked(symbols(ParsedFile(language, text)), text, name), array(
                     "I", map(hashed, set(_USE.findall(text)))
                 )
         return [], array("I")

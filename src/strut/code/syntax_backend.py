@@ -10,14 +10,14 @@ from pathlib import Path
 from strut.base.errors import InputError, Refused, StrutError
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import counted
-from strut.code.position import WORD, Spot, language_for, last_part
-from strut.code.results import Place
-from strut.code.symbol_cache import Outlines, sources
-from strut.code.syntax.parsed_file import Source
+from strut.code.position import WORD, SymbolPosition, language_for, last_part
+from strut.code.results import Location
+from strut.code.symbol_cache import SymbolCache, sources
+from strut.code.syntax.parsed_file import ParsedFile
 from strut.code.syntax.patterns import Pattern
 from strut.code.syntax.symbols import Symbol, symbols
 from strut.code.syntax.syntax_errors import faults
-from strut.workspace import Change, Survey, Workspace
+from strut.workspace import Change, Workspace, WorkspaceScan
 
 HOVER_LINES = 20
 LONGEST_MATCH = 500
@@ -25,12 +25,12 @@ LONGEST_MATCH = 500
 _DOCSTRING = re.compile(r"""(?s).*?:[ \t]*\n\s*[ru]?("{3}|'{3}).*?\1""")
 
 
-class BySyntax:
+class SyntaxBackend:
     def __init__(self, workspace: Workspace, state: Callable[[], Path]) -> None:
         self._workspace = workspace
         self._state = state
 
-    def definition(self, spot: Spot, report: Report) -> list[Place]:
+    def definition(self, spot: SymbolPosition, report: Report) -> list[Location]:
         """The first use of a name in the function around the spot, if nothing defines it; else the nearest definitions."""
         source = self._source(spot.path)
         own = symbols(source)
@@ -43,7 +43,7 @@ class BySyntax:
             return [local]
         return [each for each in found if each.path == spot.path] or found
 
-    def named(self, name: str, report: Report, *, like: str = "") -> list[Place]:
+    def named(self, name: str, report: Report, *, like: str = "") -> list[Location]:
         """The definitions of a name, which may be given with its container. Those nearest to the file `like` come first."""
         word = last_part(name)
         container = re.findall(r"\w+", name.partition("(")[0].strip().removesuffix(word))[-1:]
@@ -58,10 +58,10 @@ class BySyntax:
         ]
         return sorted(found, key=lambda each: (each.kind == "key", -len(os.path.commonpath([each.path, like]))))
 
-    def references(self, spot: Spot) -> list[Place]:
+    def references(self, spot: SymbolPosition) -> list[Location]:
         return [place for path in self.holding([_name(spot)], spot.path) for place in self._uses(path, spot.name)]
 
-    def hover(self, spot: Spot, report: Report) -> list[Place]:
+    def hover(self, spot: SymbolPosition, report: Report) -> list[Location]:
         """The head of the definition, with its comment or docstring."""
         for place in self.definition(spot, report)[:1]:
             lines = str(self._workspace.text(place.path)).split("\n")
@@ -75,24 +75,24 @@ class BySyntax:
                 else [lines[place.line - 1]]
             )
             text = "\n".join([*lines[first - 1 : place.line - 1][-HOVER_LINES:], *head[:HOVER_LINES]])
-            return [Place(spot.path, spot.line, spot.column, spot.name, place.kind, place.container, text=text)]
+            return [Location(spot.path, spot.line, spot.column, spot.name, place.kind, place.container, text=text)]
         return []
 
-    def symbols(self, path: str) -> list[Place]:
+    def symbols(self, path: str) -> list[Location]:
         return [_place(path, each) for each in symbols(self._source(path))]
 
-    def search(self, query: str, report: Report) -> list[Place]:
+    def search(self, query: str, report: Report) -> list[Location]:
         """The symbols whose names hold the query, whatever its case. Whole names come first."""
-        found = self._symbols_in(sources(Survey.of(self._workspace.root)), report)
+        found = self._symbols_in(sources(WorkspaceScan.of(self._workspace.root)), report)
         return sorted(
             (each for each in found if query.casefold() in each.name.casefold()),
             key=lambda each: (each.kind == "key", each.name != query, len(each.name)),
         )
 
-    def diagnostics(self, path: str) -> list[Place]:
+    def diagnostics(self, path: str) -> list[Location]:
         return faults_in(path, str(self._workspace.text(path)))
 
-    def find(self, text: str, under: str, report: Report) -> list[Place]:
+    def find(self, text: str, under: str, report: Report) -> list[Location]:
         pattern, prefix, found = Pattern(text), self._workspace.name(under), []
         if not (self._workspace.root / prefix).exists():
             raise InputError(f"There is no folder or file {under}.")
@@ -102,7 +102,7 @@ class BySyntax:
                     name = holes.get("name") or next(iter(WORD.findall(matched[:LONGEST_MATCH])), "")
                     line, column = source.start(node)
                     found.append(
-                        Place(
+                        Location(
                             path, line, column, name, end_line=line + matched.count("\n"), text=matched[:LONGEST_MATCH]
                         )
                     )
@@ -111,7 +111,7 @@ class BySyntax:
         pattern.require_understood()
         return found
 
-    def rename(self, spot: Spot, new: str, report: Report) -> list[Change]:
+    def rename(self, spot: SymbolPosition, new: str, report: Report) -> list[Change]:
         """Only what is defined once and at the top of a file, where a name is the least likely to mean something else."""
         defined = self.named(_name(spot), report, like=spot.path)
         if len(defined) != 1 or defined[0].container or defined != self.definition(spot, report):
@@ -121,7 +121,7 @@ class BySyntax:
                 else "is no top-level name of this project"
             )
             raise Refused(f"{spot.name} {why}, so only a language server can rename it.")
-        if taken := self.references(Spot(spot.path, 1, 1, new)):
+        if taken := self.references(SymbolPosition(spot.path, 1, 1, new)):
             raise Refused(
                 f"{new} is already used, at {taken[0].path}:{taken[0].line}. Only a language server can tell whether that matters."
             )
@@ -137,10 +137,10 @@ class BySyntax:
             raise Refused(f"Only a language server can tell whether {spot.name} at {doubt} is the same thing.")
         return [self._renamed(path, spot.name, new) for path in dict.fromkeys(each.path for each in uses)]
 
-    def map(self, focus: str, tokens: int, report: Report) -> list[Place]:
+    def map(self, focus: str, tokens: int, report: Report) -> list[Location]:
         from strut.code.repo_map import ranked_map
 
-        survey = Survey.of(self._workspace.root)
+        survey = WorkspaceScan.of(self._workspace.root)
         self._outlines.refresh(
             survey, programs := [each for each in sources(survey) if not each.endswith((".yml", ".yaml"))], report
         )
@@ -152,7 +152,9 @@ class BySyntax:
     def holding(self, words: Sequence[str], like: str = "", under: str = ".") -> list[str]:
         """The source files with all these words in them. With `like`, those in that file's language."""
         root, family = self._workspace.root, like and language_for(like).family
-        names = [name for name in sources(Survey.of(root)) if under in {".", name} or name.startswith(f"{under}/")]
+        names = [
+            name for name in sources(WorkspaceScan.of(root)) if under in {".", name} or name.startswith(f"{under}/")
+        ]
         names = [
             name for name in dict.fromkeys([*filter(None, [like]), *names]) if family in {"", language_for(name).family}
         ]
@@ -163,8 +165,8 @@ class BySyntax:
             outlines.close()
 
     @cached_property
-    def _outlines(self) -> Outlines:
-        return Outlines(self._workspace, self._state())
+    def _outlines(self) -> SymbolCache:
+        return SymbolCache(self._workspace, self._state())
 
     def _holds(self, path: str, words: Sequence[str]) -> bool:
         with suppress(StrutError, OSError):
@@ -175,11 +177,11 @@ class BySyntax:
                 return all(word in text for word in words)
         return False
 
-    def _source(self, path: str) -> Source:
-        return Source(language_for(path), str(self._workspace.text(path)))
+    def _source(self, path: str) -> ParsedFile:
+        return ParsedFile(language_for(path), str(self._workspace.text(path)))
 
-    def _symbols_in(self, paths: Sequence[str], report: Report) -> Iterator[Place]:
-        survey = Survey.of(self._workspace.root)
+    def _symbols_in(self, paths: Sequence[str], report: Report) -> Iterator[Location]:
+        survey = WorkspaceScan.of(self._workspace.root)
         self._outlines.refresh(survey, [path for path in paths if path in survey.stamps], report)
         for path in paths:
             yield from (
@@ -188,10 +190,10 @@ class BySyntax:
                 else self.symbols(path)
             )
 
-    def _uses(self, path: str, name: str) -> list[Place]:
+    def _uses(self, path: str, name: str) -> list[Location]:
         source = self._source(path)
         try:
-            return [Place(path, *source.start(node), name, text=source.line_of(node)) for node in source.uses(name)]
+            return [Location(path, *source.start(node), name, text=source.line_of(node)) for node in source.uses(name)]
         except TimeoutError:
             raise Refused(f"{path} has {name} in it, and can't be parsed within the limits.") from None
 
@@ -204,21 +206,25 @@ class BySyntax:
         return Change(path, change.before, text.encoded("\n".join(lines)))
 
 
-def faults_in(path: str, text: str) -> list[Place]:
-    return [Place(path, line, column, "syntax", "error", text=message) for line, column, message in faults(path, text)]
+def faults_in(path: str, text: str) -> list[Location]:
+    return [
+        Location(path, line, column, "syntax", "error", text=message) for line, column, message in faults(path, text)
+    ]
 
 
-def _name(spot: Spot) -> str:
+def _name(spot: SymbolPosition) -> str:
     if not spot.name:
         raise InputError(f"There is no name at {spot.path}:{spot.line}:{spot.column}.")
     return spot.name
 
 
-def _place(path: str, symbol: Symbol) -> Place:
-    return Place(path, symbol.line, symbol.column, symbol.name, symbol.kind, symbol.container, symbol.last, symbol.text)
+def _place(path: str, symbol: Symbol) -> Location:
+    return Location(
+        path, symbol.line, symbol.column, symbol.name, symbol.kind, symbol.container, symbol.last, symbol.text
+    )
 
 
-def _local(source: Source, own: Sequence[Symbol], spot: Spot, *, is_defined: bool) -> Place | None:
+def _local(source: ParsedFile, own: Sequence[Symbol], spot: SymbolPosition, *, is_defined: bool) -> Location | None:
     """Where the name is a parameter or is assigned, or, if nothing defines it, where the file first has it."""
     around = [
         each
@@ -237,11 +243,11 @@ def _local(source: Source, own: Sequence[Symbol], spot: Spot, *, is_defined: boo
         and start != (around[-1].line, around[-1].column)
     )
     for node, start in [*bound, *([] if is_defined else uses)][:1]:
-        return Place(spot.path, *start, spot.name, "variable", text=source.line_of(node))
+        return Location(spot.path, *start, spot.name, "variable", text=source.line_of(node))
     return None
 
 
-def _doubts(path: str, source: Source, name: str, home: str) -> Iterator[str]:
+def _doubts(path: str, source: ParsedFile, name: str, home: str) -> Iterator[str]:
     """Where a name may be a member of something else, a key, a symbol or another kind of thing. `module.name` is none."""
     module = re.escape(Path(home).stem.encode(errors="replace"))
     for found in re.finditer(rb"(?<!\w)%s(?!\w)" % re.escape(name.encode()), source.data):

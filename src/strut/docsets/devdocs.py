@@ -24,7 +24,7 @@ SLUG = re.compile(r"\w[\w.~+-]{0,99}", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Source:
+class DevDocsSource:
     slug: str
     about: dict[str, Any]
     entries: list[dict[str, str]]
@@ -32,7 +32,7 @@ class Source:
     pages: dict[str, str]
 
 
-def from_folder(folder: Path) -> Source:
+def from_folder(folder: Path) -> DevDocsSource:
     def read(name: str) -> Any:
         if not (file := folder / name).is_file():
             raise InputError(f"{folder} is no docset: it has no {name}.")
@@ -49,7 +49,7 @@ def from_folder(folder: Path) -> Source:
     return _checked(slug or "docset", about, read("index.json"), read("db.json"), InputError)
 
 
-def from_site(slug: str, mirror: str, report: Report) -> Source:
+def from_site(slug: str, mirror: str, report: Report) -> DevDocsSource:
     """A slug with no version means the newest, which the catalogue lists first."""
     catalogue, documents = (mirror.rstrip("/") or each for each in (CATALOGUE, DOCUMENTS))
     with httpx.Client(follow_redirects=True, timeout=60) as client:
@@ -101,13 +101,13 @@ def _download(client: httpx.Client, url: str, report: Report) -> Any:
         ) from error
 
 
-def _checked(slug: str, about: dict[str, Any], index: Any, pages: Any, failure: type[Exception]) -> Source:
+def _checked(slug: str, about: dict[str, Any], index: Any, pages: Any, failure: type[Exception]) -> DevDocsSource:
     try:
         entries = [
             {key: encodable(str(each.get(key) or "")) for key in ("name", "path", "type")} for each in index["entries"]
         ]
         if readable := {encodable(path): encodable(html) for path, html in pages.items() if isinstance(html, str)}:
-            return Source(slug, about, entries, readable)
+            return DevDocsSource(slug, about, entries, readable)
     except (LookupError, TypeError, AttributeError):
         pass
     raise failure(f"{slug} is no docset: index.json must list entries, and db.json must map their paths to HTML.")

@@ -19,7 +19,7 @@ from strut.index.documents import Unreadable
 from strut.index.text.terms import terms
 
 if TYPE_CHECKING:
-    from strut.docsets.devdocs import Source
+    from strut.docsets.devdocs import DevDocsSource
     from strut.docsets.html_pages import Page
 
 MIGRATIONS = [
@@ -80,7 +80,7 @@ class Docset:
         self.slug = file.name.removesuffix(".db")
         self._database = Database(file, MIGRATIONS, if_damaged=f"Add it again, or run `strut docs remove {self.slug}`.")
 
-    def fill(self, source: "Source", report: Report) -> DocsetInfo:
+    def fill(self, source: "DevDocsSource", report: Report) -> DocsetInfo:
         from strut.docsets.html_pages import page_of
 
         listed: defaultdict[str, list[tuple[str, dict[str, str]]]] = defaultdict(list)
@@ -167,7 +167,7 @@ def _store(
     connection: sqlite3.Connection, path: str, page: "Page", entries: Sequence[tuple[str, dict[str, str]]]
 ) -> None:
     """An entry runs to the next mark of its level. It is found by the words before the very next mark."""
-    from strut.docsets.html_pages import Mark
+    from strut.docsets.html_pages import PageAnchor
 
     known = {anchor for mark in page.marks for anchor in mark.anchors}
     title = next(
@@ -183,7 +183,7 @@ def _store(
         if (has_title := bool(page.marks and page.marks[0].level == 1 and not page.marks[0].line))
         else ()
     )
-    marks = [Mark(0, 0, title, ("", *opening)), *page.marks[has_title:], Mark(len(page.lines), 0, "", ())]
+    marks = [PageAnchor(0, 0, title, ("", *opening)), *page.marks[has_title:], PageAnchor(len(page.lines), 0, "", ())]
     for number, (mark, following) in enumerate(pairwise(marks)):
         end = next(marks[later].line for later in range(number + 1, len(marks)) if marks[later].level <= mark.level)
         own = [entry for anchor in mark.anchors for entry in by_anchor[anchor]]

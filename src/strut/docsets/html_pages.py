@@ -21,7 +21,7 @@ BELOW_HEADINGS = 7
 MOST_EXPANSION = 20
 
 
-class Mark(NamedTuple):
+class PageAnchor(NamedTuple):
     line: int
     """From 0."""
     level: int
@@ -33,7 +33,7 @@ class Mark(NamedTuple):
 @dataclass(frozen=True)
 class Page:
     lines: list[str]
-    marks: list[Mark]
+    marks: list[PageAnchor]
     attribution: str
 
 
@@ -71,17 +71,17 @@ def _converted(html: str, entries: Mapping[str, str]) -> Page:
     return Page([*lines, *(["", attribution] if attribution else [])], marks, attribution)
 
 
-def _hold_places(soup: BeautifulSoup, entries: Mapping[str, str]) -> list[Mark]:
+def _hold_places(soup: BeautifulSoup, entries: Mapping[str, str]) -> list[PageAnchor]:
     anchors: dict[int, list[str]] = {}
     for tag in soup.find_all(lambda tag: (tag.get("id") or tag.get("name")) in entries):
         anchors.setdefault(id(_start_of(tag)), []).append(str(tag.get("id") or tag.get("name")))
-    held: list[Mark] = []
+    held: list[PageAnchor] = []
     for tag in soup.find_all(lambda tag: id(tag) in anchors or _HEADING.fullmatch(tag.name) is not None):
         own, is_heading = anchors.get(id(tag), []), _HEADING.fullmatch(tag.name)
         level = int(tag.name[1]) if is_heading else BELOW_HEADINGS + len(tag.find_parents("dl"))
         title = " ".join(tag.get_text().split()).rstrip("¶ ") if is_heading else entries[own[0]]
         place = f"{_OPEN}{len(held)}{_CLOSE}"
-        held.append(Mark(0, level, title, tuple(own)))
+        held.append(PageAnchor(0, level, title, tuple(own)))
         if tag.name == "dt":
             # A signature alone does not say whose it is.
             tag.insert_before(heading := soup.new_tag(f"h{min(6, level - BELOW_HEADINGS + 2)}"))

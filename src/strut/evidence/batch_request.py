@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.results import Result
+from strut.evidence.results import OperatorOutput
 from strut.evidence.rows import Row
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -19,7 +19,7 @@ from strut.models.llm.json_schemas import Schema, object_schema
 from strut.models.llm.messages import estimate_tokens
 from strut.models.llm.reply_parsing import BadReply
 
-Out = TypeVar("Out", bound=Result, covariant=True)
+Out = TypeVar("Out", bound=OperatorOutput, covariant=True)
 
 INSTRUCTIONS = Entry(
     "briefs.instructions",
@@ -33,7 +33,7 @@ NUMBER: Schema = {"type": "integer"}
 TEXT: Schema = {"type": "string"}
 
 
-class NotAtOnce(Exception):
+class BatchRejected(Exception):
     """The work takes several calls after all. The message says why."""
 
 
@@ -43,7 +43,7 @@ class Numbered(dict[int, Row]):
 
 
 @dataclass(frozen=True)
-class Brief(Generic[Out]):
+class BatchStep(Generic[Out]):
     task: str
     schema: Schema
     apply: Callable[[Any, Numbered], tuple[Out, Mapping[int, Row]]]
@@ -58,27 +58,27 @@ def listing(rows: Sequence[Row]) -> str:
 
 
 async def dispatch(
-    model: ModelGateway, rows: Sequence[Row], briefs: Sequence[Brief[Out]], context: CallContext
+    model: ModelGateway, rows: Sequence[Row], briefs: Sequence[BatchStep[Out]], context: CallContext
 ) -> list[Out]:
-    """An output for each brief. Raises `NotAtOnce` if the request is too large, or the reply fails a check."""
+    """An output for each brief. Raises `BatchRejected` if the request is too large, or the reply fails a check."""
     steps = {f"step{number}": brief for number, brief in enumerate(briefs, 1)}
     text = "\n\n".join([listing(rows), *(f"{name}: {brief.task}" for name, brief in steps.items())])
     room = sum(600 + brief.tokens_per_item * len(rows) for brief in briefs)
     room, window = min(room, MOST_REPLY_TOKENS), (await model.traits(context)).window
     if len(text) > MOST_CHARACTERS or (window and estimate_tokens(text) + room > window):
-        raise NotAtOnce("the request is too large")
+        raise BatchRejected("the request is too large")
     await confirm(model, [text], context, reply_tokens=room // 4)
     schema = object_schema({name: brief.schema for name, brief in steps.items()})
     outputs, items = [], dict(enumerate(rows, 1))
     try:
         if not (reply := await model.structured(context.harness[INSTRUCTIONS], text, schema, context, max_tokens=room)):
-            raise NotAtOnce("the reply could not be read")
+            raise BatchRejected("the reply could not be read")
         for name, brief in steps.items():
             output, left = brief.apply(reply[name], Numbered(items))
             outputs.append(output)
             items = dict(left)
     except ContextOverflow:
-        raise NotAtOnce("the request is too large") from None
+        raise BatchRejected("the request is too large") from None
     except BadReply as flaw:
-        raise NotAtOnce(f"the reply failed a check ({flaw})") from None
+        raise BatchRejected(f"the reply failed a check ({flaw})") from None
     return outputs

@@ -65,7 +65,7 @@ class View:
     """It tells how many, or which, so it must say if it is an estimate."""
 
 
-class Result(Data):
+class OperatorOutput(Data):
     tally: Tally = Tally()
 
     def view(self) -> View:

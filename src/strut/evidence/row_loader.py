@@ -18,7 +18,7 @@ from strut.index import Hit
 from strut.index.catalog.aspects import Aspects, key_of
 from strut.index.catalog.catalog import Catalog
 from strut.index.catalog.extracted_aspects import by_model
-from strut.index.storage.document_store import Shelf
+from strut.index.storage.document_store import DocumentStore
 from strut.models.encoders.embedder import Vectors
 from strut.tables.columns import Columns, source_of
 
@@ -27,8 +27,8 @@ _ID_OR_FILE = re.compile(r"(?:[\w-]{1,100}:)?(?:[A-Za-z]{2,10}-\d{1,6}|[A-Z]{2,1
 LONGEST_ADDRESS = 1000
 
 
-class Reader:
-    def __init__(self, shelf: Shelf) -> None:
+class RowLoader:
+    def __init__(self, shelf: DocumentStore) -> None:
         self.shelf = shelf
 
     def identified(self, rows: Sequence[Row], catalog: Catalog) -> list[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from strut.base.data_model import Data
-from strut.base.progress import News, Notice
+from strut.base.progress import Notice, ProgressUpdate
 from strut.base.safe_text import only_if
 from strut.evidence.results import MODEL_VALUES, Tally
 from strut.evidence.rows import Rows
@@ -30,13 +30,13 @@ class Scope(Data):
 
 
 @dataclass(frozen=True)
-class Selection:
+class SelectedDocuments:
     corpora: list[str]
     where: str
     notes: list[str]
     inexact: list[str]
 
-    def hear(self, news: News) -> None:
+    def hear(self, news: ProgressUpdate) -> None:
         """Doubts about the conditions belong in the answer."""
         if isinstance(news, Notice):
             self.notes.append(news.text)
@@ -46,7 +46,7 @@ class Selection:
         return Tally(scope=documents, unreadable=unreadable, notes=self.notes, inexact=self.inexact)
 
 
-def selection(knowledge: KnowledgeBase, scope: Scope, corpus: Sequence[str], where: Sequence[str]) -> Selection:
+def selection(knowledge: KnowledgeBase, scope: Scope, corpus: Sequence[str], where: Sequence[str]) -> SelectedDocuments:
     """A name that is no corpus may be a family of them, or `FAMILY__NAME`, as in Nexus's plans."""
     known = knowledge.corpora.all()
     names = [part.strip() for name in corpus for part in name.split(",") if part.strip()]
@@ -66,7 +66,7 @@ def selection(knowledge: KnowledgeBase, scope: Scope, corpus: Sequence[str], whe
     notes = [f"No document has the aspect {each.key}, so {each} excluded nothing." for each in idle]
     if not corpora:
         notes.append(f"The plan reads {', '.join(names)}, which is outside what you asked about.")
-    return Selection(
+    return SelectedDocuments(
         corpora,
         ",".join(str(each) for each in conditions if each not in idle),
         notes,

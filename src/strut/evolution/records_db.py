@@ -11,7 +11,7 @@ from strut.base.data_model import Data
 from strut.base.database import Database
 from strut.base.harness import Value
 from strut.base.trust import Trust
-from strut.evolution.eval.trial import Result
+from strut.evolution.eval.trial import TrialResult
 
 MIGRATIONS = [
     """
@@ -41,7 +41,7 @@ class Candidate(Data):
     detail: str = ""
 
 
-class Search(Data):
+class HarnessSearch(Data):
     search: int = 0
     suite: str
     started: str
@@ -82,7 +82,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-class Records:
+class EvolutionDatabase:
     """`work` names an evaluation or a search by all that bears on it, so that the same command takes it up again."""
 
     def __init__(self, workspace: Path) -> None:
@@ -91,13 +91,14 @@ class Records:
             self.folder / "evolution.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away."
         )
 
-    def results(self, work: str, trials: Iterable[str]) -> dict[str, Result]:
+    def results(self, work: str, trials: Iterable[str]) -> dict[str, TrialResult]:
         query = "SELECT trial, json FROM results WHERE work = ? AND trial IN (SELECT value FROM json_each(?))"
         return {
-            trial: Result.model_validate_json(text) for trial, text in self._rows(query, work, json.dumps(list(trials)))
+            trial: TrialResult.model_validate_json(text)
+            for trial, text in self._rows(query, work, json.dumps(list(trials)))
         }
 
-    def keep(self, work: str, trial: str, result: Result) -> None:
+    def keep(self, work: str, trial: str, result: TrialResult) -> None:
         self._write("REPLACE INTO results VALUES (?, ?, ?)", work, trial, result.model_dump_json(exclude_defaults=True))
 
     def finish(self, work: str) -> None:
@@ -105,18 +106,18 @@ class Records:
             self._write("DELETE FROM results WHERE work = ?", work)
             self._write("UPDATE searches SET work = NULL WHERE work = ?", work)
 
-    def begin(self, work: str, search: Search) -> Search:
+    def begin(self, work: str, search: HarnessSearch) -> HarnessSearch:
         """The one that was left unfinished, or else this."""
         self._write("INSERT OR IGNORE INTO searches (work, json) VALUES (?, ?)", work, search.model_dump_json())
         ((number, text),) = self._rows("SELECT id, json FROM searches WHERE work = ?", work)
-        return Search.model_validate_json(text).but(search=number)
+        return HarnessSearch.model_validate_json(text).but(search=number)
 
-    def save(self, search: Search) -> None:
+    def save(self, search: HarnessSearch) -> None:
         self._write("UPDATE searches SET json = ? WHERE id = ?", search.model_dump_json(), search.search)
 
-    def searches(self) -> list[Search]:
+    def searches(self) -> list[HarnessSearch]:
         return [
-            Search.model_validate_json(text).but(search=number)
+            HarnessSearch.model_validate_json(text).but(search=number)
             for number, text in self._rows("SELECT id, json FROM searches ORDER BY id")
         ]
 

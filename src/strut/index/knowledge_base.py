@@ -14,16 +14,16 @@ from strut.base.harness import Harness
 from strut.base.progress import Notice, Progress, Report
 from strut.base.safe_text import counted, listed
 from strut.index.catalog.catalog import Catalog
-from strut.index.catalog.extracted_aspects import Extracted
+from strut.index.catalog.extracted_aspects import ExtractedAspects
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora, Corpus
 from strut.index.results import Indexed, Skipped
-from strut.index.search.scoring import Snapshot
+from strut.index.search.scoring import ChunkScorer
 from strut.index.search.searcher import Searcher
 from strut.index.storage.citations import Citations
-from strut.index.storage.document_store import Shelf
+from strut.index.storage.document_store import DocumentStore
 from strut.index.storage.eraser import Eraser
-from strut.index.storage.index_db import READING, Store
+from strut.index.storage.index_db import READING, IndexDatabase
 from strut.index.storage.user_db import open_kept
 from strut.models.encoders.embedder import Embedder, Vectors
 from strut.workers import LocalPool, Workers
@@ -45,13 +45,13 @@ class KnowledgeBase:
         self._state = state
         self._models_dir = models_dir
         self.kept = open_kept(state)
-        self._store = Store(state)
+        self._store = IndexDatabase(state)
         self.corpora = Corpora(self.kept, workspace)
         self.citations = Citations(self._store.database, self.kept, self.corpora)
-        self.extracted = Extracted(self._store.database, self.kept)
+        self.extracted = ExtractedAspects(self._store.database, self.kept)
         self.eraser = Eraser(self._store, self.kept, self.corpora, self.citations, self.extracted)
         self._embedder: Embedder | None = None
-        self._snapshot: tuple[object, Snapshot] | None = None
+        self._snapshot: tuple[object, ChunkScorer] | None = None
 
     def embedder(self, report: Report) -> Embedder:
         if self._embedder is None:
@@ -162,7 +162,7 @@ class KnowledgeBase:
                 )
             key = (self._store.fact("revision"), *corpora)
             if self._snapshot is None or self._snapshot[0] != key:
-                self._snapshot = (key, Snapshot(connection, list(corpora)))
+                self._snapshot = (key, ChunkScorer(connection, list(corpora)))
             snapshot = self._snapshot[1]
             allowed = snapshot.live
             if where and (chosen := select(connection, where, list(corpora), report)) is not None:
@@ -170,10 +170,10 @@ class KnowledgeBase:
             yield Searcher(snapshot, connection, corpora, embedder, harness, allowed)
 
     @contextmanager
-    def shelf(self) -> Iterator[Shelf]:
+    def shelf(self) -> Iterator[DocumentStore]:
         corpora = self.corpora.all()
         with self._store.database.read() as connection:
-            yield Shelf(connection, corpora)
+            yield DocumentStore(connection, corpora)
 
     def catalog(self, report: Report) -> Catalog:
         return Catalog(self._store.database, self.kept, self.corpora, report)

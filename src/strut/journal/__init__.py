@@ -6,7 +6,7 @@
 from strut.journal.call_context import CallContext
 from strut.journal.event_log import Journal
 from strut.journal.events import Failure, Status
-from strut.journal.recorder import Call, Outcome, record
+from strut.journal.recorder import Call, CallResult, record
 from strut.journal.run import Run, Watch
 from strut.journal.state import RunState, StepState
 from strut.journal.steps import step
@@ -14,9 +14,9 @@ from strut.journal.steps import step
 __all__ = [
     "Call",
     "CallContext",
+    "CallResult",
     "Failure",
     "Journal",
-    "Outcome",
     "Run",
     "RunState",
     "Status",

@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 
 from strut.base.concurrency import in_thread
 from strut.base.harness import Harness
-from strut.base.progress import Approval, Approve, News, Report, deny
+from strut.base.progress import Approval, Approve, ProgressUpdate, Report, deny
 from strut.journal.budget import Budget
 from strut.journal.run import Run
 
@@ -49,7 +49,7 @@ class CallContext:
         """The context of a step inside this one: a longer path, the same budget."""
         return replace(self, path=f"{self.path}/{step}" if self.path else step)
 
-    def report(self, news: News) -> None:
+    def report(self, news: ProgressUpdate) -> None:
         self.run.watch(news)
 
     async def approved(self, approval: Approval) -> bool:

@@ -37,7 +37,7 @@ def _events() -> TypeAdapter[Event]:
     return TypeAdapter(Event)
 
 
-class Listed(NamedTuple):
+class RunListing(NamedTuple):
     run: str
     start: RunStarted
     status: str
@@ -81,7 +81,7 @@ class Journal:
             case _:
                 raise InputError(f"This workspace has no run {run}. `strut runs` lists those that it has.")
 
-    def runs(self) -> Iterator[Listed]:
+    def runs(self) -> Iterator[RunListing]:
         """The one with the latest event first. One with no end is `running`, even if its process is gone."""
         query = """SELECT name, first.body, coalesce(json_extract(last.body, '$.status'), 'running'), first.at, last.at
                    FROM runs JOIN events AS first ON first.id = (SELECT min(id) FROM events WHERE run = runs.id)
@@ -92,7 +92,7 @@ class Journal:
         for name, body, *rest in rows:
             with self._database.read() as connection:
                 start = RunStarted.model_validate(unpack(connection, body))
-            yield Listed(name, start, *rest)
+            yield RunListing(name, start, *rest)
 
     @contextmanager
     def driving(self, run: str, patience: float = 0.5) -> Iterator[None]:

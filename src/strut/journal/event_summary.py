@@ -8,17 +8,17 @@ from strut.journal.events import Event
 LONGEST = 300
 
 
-class Gist(NamedTuple):
+class EventSummary(NamedTuple):
     at: float
     type: str
     path: str
     words: str
 
 
-def gist(event: Event, at: float) -> Gist:
+def summarize_event(event: Event, at: float) -> EventSummary:
     path = getattr(event, "path", "") or getattr(event, "call", "").partition(":")[0]
     words = _words(event)[:LONGEST]
-    return Gist(at, event.type, path, "" if words == path else words)
+    return EventSummary(at, event.type, path, "" if words == path else words)
 
 
 def _words(event: Event) -> str:  # noqa: C901 - a case for each event

@@ -12,12 +12,12 @@ from strut.journal.events import CallFailed, CallFinished, CallKind, CallStarted
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallResult:
     result: dict[str, Any]
     usage: Usage = field(default_factory=Usage)
 
 
-Act = Callable[[], Awaitable[Outcome]]
+Act = Callable[[], Awaitable[CallResult]]
 
 
 class Call:

@@ -8,7 +8,7 @@ from functools import cached_property
 from secrets import token_hex
 
 from strut.base.budget import Limits
-from strut.base.progress import News
+from strut.base.progress import ProgressUpdate
 from strut.base.secrets.masking import Masker
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.event_log import Journal
@@ -16,7 +16,7 @@ from strut.journal.events import Event, RunResumed, RunStarted
 from strut.journal.run_secrets import E, RunSecrets
 from strut.journal.state import RunState, reduce
 
-Watch = Callable[[RunState | News], None]
+Watch = Callable[[RunState | ProgressUpdate], None]
 
 
 class Run:

@@ -10,7 +10,7 @@ from rpds import HashTrieMap, HashTrieSet, Queue
 from strut.base.budget import Limits, Usage
 from strut.base.diffs import net_diff
 from strut.journal import events
-from strut.journal.event_summary import Gist, gist
+from strut.journal.event_summary import EventSummary, summarize_event
 from strut.journal.events import Event, Failure, Status
 
 
@@ -66,7 +66,7 @@ class RunState:
     failure: Failure | None = None
     endings: int = 0
     """How often it has ended. A crash is no ending."""
-    log: Queue[Gist] = field(default_factory=Queue)
+    log: Queue[EventSummary] = field(default_factory=Queue)
     at: float = 0
     """The time of its latest event."""
     length: int = 1
@@ -74,7 +74,7 @@ class RunState:
 
     @classmethod
     def initial(cls, run: str, start: events.RunStarted, at: float) -> RunState:
-        return cls(run, start, start.model, start.limits, log=Queue([gist(start, at)]), at=at)
+        return cls(run, start, start.model, start.limits, log=Queue([summarize_event(start, at)]), at=at)
 
     @property
     def plan(self) -> events.PlanAdopted | None:
@@ -105,7 +105,7 @@ class RunState:
 
 
 def reduce(state: RunState, event: Event, at: float) -> RunState:
-    log = state.log.enqueue(gist(event, at))
+    log = state.log.enqueue(summarize_event(event, at))
     return replace(state, log=log, at=at, length=state.length + 1, **_changes(state, event, at))
 
 

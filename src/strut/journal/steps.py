@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from strut.base.errors import Setback
+from strut.base.errors import StepFailure
 from strut.journal.call_context import CallContext
 from strut.journal.events import Failure, StepFailed, StepFinished, StepStarted
 
@@ -15,12 +15,12 @@ async def step(
     if (finished := run.state.output(path)) is not None:
         return finished
     if setback := run.state.setbacks.get(path):
-        (again := Setback(setback.message)).code = setback.code
+        (again := StepFailure(setback.message)).code = setback.code
         raise again
     run.emit(StepStarted(path=path, tool=tool))
     try:
         output = await work(context)
     except Exception as error:
-        run.emit(StepFailed(path=path, failure=Failure.of(error), stands=isinstance(error, Setback)))
+        run.emit(StepFailed(path=path, failure=Failure.of(error), stands=isinstance(error, StepFailure)))
         raise
     return run.emit(StepFinished(path=path, output=output)).output

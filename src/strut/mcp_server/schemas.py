@@ -8,7 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from strut.evidence.rows import Row
-from strut.mcp_server.tools import Offer, Running
+from strut.mcp_server.tools import McpTool, Running
 from strut.operators.groupby import Group
 
 _ROW = {
@@ -29,7 +29,7 @@ class _Lean(GenerateJsonSchema):
         return False
 
 
-def described(offer: Offer) -> types.Tool:
+def described(offer: McpTool) -> types.Tool:
     arguments = offer.input.model_json_schema(schema_generator=_Lean)
     if offer.is_operator:
         arguments["properties"]["yes"] = {"type": "boolean", "description": Running.model_fields["yes"].description}

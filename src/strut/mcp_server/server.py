@@ -16,14 +16,14 @@ from pydantic_core import to_jsonable_python
 from strut.api import Strut
 from strut.base.data_model import explain
 from strut.base.errors import InputError, StrutError
-from strut.base.progress import News, Notice, Progress
+from strut.base.progress import Notice, Progress, ProgressUpdate
 from strut.base.safe_text import one_line
 from strut.base.secrets import redact
 from strut.base.secrets.masking import masker_for
 from strut.journal import RunState
 from strut.mcp_server.schemas import described
-from strut.mcp_server.tools import Offer, offers
-from strut.service.background_jobs import Job, tell
+from strut.mcp_server.tools import McpTool, offers
+from strut.service.background_jobs import BackgroundJob, tell
 
 INSTRUCTIONS = (
     "Strut answers questions about this project's documents and code. Start with `ask`. To work step by step, pass the "
@@ -79,9 +79,9 @@ class _Service:
         text = output["answer"] if offer.name == "ask" else json.dumps(output, ensure_ascii=False)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=output)
 
-    async def _attend(self, offer: Offer, arguments: dict[str, Any], context: ServerRequestContext[Any]) -> object:
+    async def _attend(self, offer: McpTool, arguments: dict[str, Any], context: ServerRequestContext[Any]) -> object:
         latest: list[str] = []
-        job = Job(
+        job = BackgroundJob(
             lambda: offer.call(self._strut, arguments), lambda update: latest.extend(filter(None, [_said(update)]))
         )
         self._going.add(outcome := asyncio.wrap_future(job.outcome))
@@ -103,14 +103,14 @@ class _Service:
         self._going.discard(outcome)
 
 
-def _checked(offer: Offer, arguments: dict[str, Any]) -> dict[str, Any]:
+def _checked(offer: McpTool, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
         return arguments if offer.is_operator else dict(offer.input.model_validate(arguments))
     except ValidationError as error:
         raise InputError(f"Wrong arguments for {offer.name}: {explain(error)}.") from None
 
 
-def _said(update: RunState | News) -> str:
+def _said(update: RunState | ProgressUpdate) -> str:
     match update:
         case Notice(text):
             return text

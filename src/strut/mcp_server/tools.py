@@ -14,14 +14,14 @@ from strut.base.data_model import Data
 from strut.base.harness import Harness
 from strut.index import CatalogEntry, Link, Passage
 from strut.operators import TWELVE
-from strut.plans.library.library import Listing
-from strut.plans.library.matching import Match
-from strut.plans.validation import Review
+from strut.plans.library.library import PlanInfo
+from strut.plans.library.matching import PlanMatch
+from strut.plans.validation import ValidationResult
 from strut.workspace.path_rules import readable
 
 
 @dataclass(frozen=True)
-class Offer:
+class McpTool:
     name: str
     description: str
     input: type[Data]
@@ -46,7 +46,7 @@ class Running(Among):
     yes: bool = Field(False, description="Go ahead with a long or costly scan. Otherwise its estimate is returned.")
 
 
-class Question(Running):
+class QuestionInput(Running):
     question: str
     paths: list[str] = Field([], description="Folders or files in the workspace, to index first and answer from.")
 
@@ -71,7 +71,7 @@ class Linking(InCorpora):
     link_type: str
 
 
-class Page(Among):
+class PageInput(Among):
     offset: int = Field(0, ge=0)
     limit: int = Field(100, ge=1)
 
@@ -105,12 +105,12 @@ class Links(Data):
     links: list[Link]
 
 
-class Plans(Data):
-    plans: list[Listing]
+class PlanList(Data):
+    plans: list[PlanInfo]
 
 
 class Matches(Data):
-    matches: list[Match]
+    matches: list[PlanMatch]
 
 
 class PlanText(Data):
@@ -141,27 +141,27 @@ def _plan(strut: Strut, given: dict[str, Any]) -> str | Path:
 
 
 _OWN = [
-    Offer(
+    McpTool(
         "ask",
         "Answer a question from the project's documents and code, with checked citations. Counts and breakdowns are "
         "over the whole corpus, and the answer says how much was read.",
-        Question,
+        QuestionInput,
         Answer,
         _ask,
     ),
-    Offer("cite", "The whole passage behind a citation.", Cited, Passage, lambda strut, given: strut.cite(**given)),
-    Offer("catalog_list", "The indexed documents, with their aspects.", Page, Documents, _documents),
-    Offer(
+    McpTool("cite", "The whole passage behind a citation.", Cited, Passage, lambda strut, given: strut.cite(**given)),
+    McpTool("catalog_list", "The indexed documents, with their aspects.", PageInput, Documents, _documents),
+    McpTool(
         "catalog_show", "One document's aspects.", Named, CatalogEntry, lambda strut, given: strut.catalog.show(**given)
     ),
-    Offer(
+    McpTool(
         "catalog_links",
         "The typed links from and to a document.",
         Walk,
         Links,
         lambda strut, given: Links(links=strut.catalog.links(**given)),
     ),
-    Offer(
+    McpTool(
         "catalog_link",
         "Add a link between two documents.",
         Linking,
@@ -169,7 +169,7 @@ _OWN = [
         lambda strut, given: strut.catalog.link(**given),
         only_reads=False,
     ),
-    Offer(
+    McpTool(
         "catalog_unlink",
         "Remove a link that was added.",
         Linking,
@@ -177,36 +177,36 @@ _OWN = [
         lambda strut, given: strut.catalog.unlink(**given),
         only_reads=False,
     ),
-    Offer("plan_list", "The plan library.", Data, Plans, lambda strut, given: Plans(plans=strut.plans.list())),
-    Offer(
+    McpTool("plan_list", "The plan library.", Data, PlanList, lambda strut, given: PlanList(plans=strut.plans.list())),
+    McpTool(
         "plan_show",
         "A plan's steps and bindings.",
         PlanName,
         PlanText,
         lambda strut, given: PlanText(yaml=strut.plans.show(_plan(strut, given)).as_yaml()),
     ),
-    Offer(
+    McpTool(
         "plan_match",
         "How a question is read, and which plans fit it.",
         Asked,
         Matches,
         lambda strut, given: Matches(matches=strut.plans.match(**given)),
     ),
-    Offer(
+    McpTool(
         "plan_check",
         "Find what is wrong with a plan, without running it.",
         PlanName,
-        Review,
+        ValidationResult,
         lambda strut, given: strut.plans.check(_plan(strut, given)),
     ),
-    Offer(
+    McpTool(
         "plan_run",
         "Run a plan on what is indexed.",
         PlanRun,
         Answer,
         lambda strut, given: strut.plans.run(_plan(strut, given), **given),
     ),
-    Offer(
+    McpTool(
         "plan_save",
         "Keep the plan of an answer in the library.",
         Saving,
@@ -214,7 +214,7 @@ _OWN = [
         lambda strut, given: Saved(file=str(strut.plans.save(**given))),
         only_reads=False,
     ),
-    Offer(
+    McpTool(
         "scratch",
         "The rows that an answer selected, ready to pass to an operator.",
         OfRun,
@@ -224,10 +224,10 @@ _OWN = [
 ]
 
 
-def offers() -> Iterator[Offer]:
+def offers() -> Iterator[McpTool]:
     yield from _OWN
     for each in TWELVE:
-        yield Offer(
+        yield McpTool(
             each.name,
             Harness()[each.description],
             each.input,

@@ -10,12 +10,12 @@ from pydantic import BeforeValidator, Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
-from strut.evidence.batch_request import TEXT, Brief, Numbered, listing
+from strut.evidence.batch_request import TEXT, BatchStep, Numbered, listing
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.extraction.best_results import UNSTATED, winners
-from strut.evidence.generation.writer import Commission, Written, as_they_are, write
-from strut.evidence.results import Result, Tally, View, tag
-from strut.evidence.row_loader import Reader, gaps
+from strut.evidence.generation.writer import GeneratedText, WritingTask, as_they_are, write
+from strut.evidence.results import OperatorOutput, Tally, View, tag
+from strut.evidence.row_loader import RowLoader, gaps
 from strut.evidence.rows import Row, Statement, computed, decoded
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.index.text.numbers_and_dates import is_version
@@ -59,7 +59,7 @@ class AggregateInput(Data):
     sentences: int = Field(2, ge=1, le=20)
 
 
-class AggregateOutput(Result):
+class AggregateOutput(OperatorOutput):
     aggregates: list[Row]
     """Each has `key_value`, `summary`, `value` if the reducer is exact, and the `documents` behind it."""
     statements: list[Statement]
@@ -113,12 +113,12 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
 
     async def brief(
         self, arguments: AggregateInput, keys: Collection[str], context: CallContext
-    ) -> Brief[AggregateOutput] | None:
+    ) -> BatchStep[AggregateOutput] | None:
         columns = await self.read(lambda reader: reader.columns([*self.rows_of(arguments), Row()]), context)
         columns.filled.update(keys)
         if _reducer(arguments, columns):
             return None
-        commission = Commission(context.harness[IN_BUNDLE].format(reducer=arguments.reducer), arguments.sentences)
+        commission = WritingTask(context.harness[IN_BUNDLE].format(reducer=arguments.reducer), arguments.sentences)
 
         def apply(reply: Any, items: Numbered) -> tuple[AggregateOutput, Numbered]:
             members: dict[str, dict[int, Row]] = {}
@@ -128,7 +128,7 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
             written = [
                 commission.checked(said[name.casefold()], Numbered(own))
                 if name.casefold() in said
-                else Written(unknown=list(own.values()))
+                else GeneratedText(unknown=list(own.values()))
                 for name, own in members.items()
             ]
             return _in_words(
@@ -136,25 +136,25 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
             ), items
 
         schema = list_schema(object_schema(group=TEXT, statements=commission.schema))
-        return Brief(commission.in_bundle(context), schema, apply, 40)
+        return BatchStep(commission.in_bundle(context), schema, apply, 40)
 
     async def _material(self, rows: Sequence[Row], arguments: AggregateInput, context: CallContext) -> list[Row]:
         return await self.digests(rows, arguments.reducer, context)
 
     async def _write(
         self, group: Group, rows: Sequence[Row], arguments: AggregateInput, context: CallContext
-    ) -> Written:
+    ) -> GeneratedText:
         if not self.model:
             return as_they_are(rows, 1)
         task = context.harness[TASK].format(group=group.key_value, reducer=arguments.reducer)
-        return await write(self.model, rows, Commission(task, arguments.sentences), context, confirmed=True)
+        return await write(self.model, rows, WritingTask(task, arguments.sentences), context, confirmed=True)
 
 
 def _reducer(arguments: AggregateInput, columns: Columns) -> Reducer | None:
     return None if arguments.source == "llm" else exact(arguments.reducer, arguments.aspect_field, columns)
 
 
-def _by_code(arguments: AggregateInput, reader: Reader) -> AggregateOutput | None:
+def _by_code(arguments: AggregateInput, reader: RowLoader) -> AggregateOutput | None:
     rows = [row for group in arguments.groups for row in group.items]
     columns = reader.columns(rows)
     if not (reducer := _reducer(arguments, columns)):
@@ -262,7 +262,7 @@ def _say(
         yield computed(f"{counted(*_count(unique))}, in {counted(len(named), 'group')}.{several}")
 
 
-def _in_words(groups: Sequence[Group], written: Sequence[Written]) -> AggregateOutput:
+def _in_words(groups: Sequence[Group], written: Sequence[GeneratedText]) -> AggregateOutput:
     rows, statements = [], list[Statement]()
     for group, own in zip(groups, written, strict=True):
         fields = {

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.evidence.batch_request import Brief, NotAtOnce, dispatch
-from strut.evidence.results import Result
-from strut.evidence.row_loader import Reader
+from strut.evidence.batch_request import BatchRejected, BatchStep, dispatch
+from strut.evidence.results import OperatorOutput
+from strut.evidence.row_loader import RowLoader
 from strut.evidence.rows import Row
 from strut.evidence.selection.yes_no_judge import as_question
 from strut.index import KnowledgeBase
@@ -19,7 +19,7 @@ from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import In
 
 T = TypeVar("T")
-Out = TypeVar("Out", bound=Result)
+Out = TypeVar("Out", bound=OperatorOutput)
 
 SMALL_DIGEST = Entry("operators.words_of_a_document_for_a_small_model", 110, within=(40, 400))
 LARGE_DIGEST = Entry("operators.words_of_a_document", 1200)
@@ -63,7 +63,7 @@ class Operator(Tool[In, Out]):
     @abstractmethod
     async def work(self, arguments: In, context: CallContext) -> Out: ...
 
-    async def brief(self, arguments: In, keys: Collection[str], context: CallContext) -> Brief[Out] | None:
+    async def brief(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out] | None:
         """The work as one part of a single request. `None` if code can do it, given rows with these `keys`."""
         return None
 
@@ -77,7 +77,7 @@ class Operator(Tool[In, Out]):
     async def loaded(self, arguments: In, context: CallContext) -> In:
         catalog = self.knowledge.catalog(context.report)
 
-        def load(reader: Reader, data: Data) -> Any:
+        def load(reader: RowLoader, data: Data) -> Any:
             changes: dict[str, object] = {}
             for name, value in data:
                 if value and isinstance(value, list) and isinstance(value[0], Data):
@@ -110,7 +110,7 @@ class Operator(Tool[In, Out]):
             return None
         try:
             (output,) = await dispatch(self.model, rows, [brief], context)
-        except NotAtOnce:
+        except BatchRejected:
             return None
         return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
 
@@ -129,10 +129,10 @@ class Operator(Tool[In, Out]):
         of_digests = any(row.document for row in rows) and await self.is_small(context)
         return as_question(criterion, context, of_digests=of_digests)
 
-    async def read(self, work: Callable[[Reader], T], context: CallContext) -> T:
+    async def read(self, work: Callable[[RowLoader], T], context: CallContext) -> T:
         def on_shelf(report: object) -> T:
             with self.knowledge.shelf() as shelf:
-                return work(Reader(shelf))
+                return work(RowLoader(shelf))
 
         return await context.blocking(on_shelf)
 

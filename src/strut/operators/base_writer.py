@@ -10,9 +10,9 @@ from pydantic import Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import counted, only_if
-from strut.evidence.batch_request import Brief, Numbered
-from strut.evidence.generation.writer import Commission, Written, as_they_are, write
-from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.batch_request import BatchStep, Numbered
+from strut.evidence.generation.writer import GeneratedText, WritingTask, as_they_are, write
+from strut.evidence.results import OperatorOutput, Tally, View, tag
 from strut.evidence.rows import Row, Statement, computed
 from strut.journal import CallContext
 from strut.operators.base import Operator
@@ -30,7 +30,7 @@ class WritingInput(Data):
     sentences: int | None = Field(None, ge=1, le=40, description="The most sentences to write.")
 
 
-class Prose(Result):
+class Prose(OperatorOutput):
     statements: list[Statement]
     citations: list[str]
     rows: list[Row]
@@ -59,7 +59,7 @@ class Writer(Operator[In, Out]):
     gives = "rows"
 
     @abstractmethod
-    def commission(self, arguments: In, context: CallContext) -> Commission: ...
+    def commission(self, arguments: In, context: CallContext) -> WritingTask: ...
 
     def rows_of(self, arguments: In) -> list[Row]:
         return super().rows_of(arguments)[: arguments.limit]
@@ -72,7 +72,7 @@ class Writer(Operator[In, Out]):
         output = self._output(await write(self.model, rows, commission, context), arguments)
         return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
 
-    async def brief(self, arguments: In, keys: Collection[str], context: CallContext) -> Brief[Out]:
+    async def brief(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out]:
         commission = self.commission(arguments, context)
 
         def apply(reply: Any, items: Numbered) -> tuple[Out, Numbered]:
@@ -80,9 +80,9 @@ class Writer(Operator[In, Out]):
             return self._output(commission.checked(reply, first), arguments), items
 
         limited = only_if(arguments.limit, context.harness[FIRST].format(limit=arguments.limit))
-        return Brief(" ".join([commission.in_bundle(context), *limited]), commission.schema, apply)
+        return BatchStep(" ".join([commission.in_bundle(context), *limited]), commission.schema, apply)
 
-    def _output(self, written: Written, arguments: In, *, by_model: bool = True) -> Out:
+    def _output(self, written: GeneratedText, arguments: In, *, by_model: bool = True) -> Out:
         return self.output(
             statements=written.statements,
             citations=written.citations,

@@ -8,9 +8,9 @@ from pydantic import Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import only_if
-from strut.evidence.batch_request import NUMBER, Brief, Numbered
+from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.results import OperatorOutput, Tally, View, tag
 from strut.evidence.rows import Row, Rows, Statement
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.evidence.verification import stances
@@ -37,7 +37,7 @@ class Evidence(Data):
     citations: list[str]
 
 
-class CheckOutput(Result):
+class CheckOutput(OperatorOutput):
     ok: bool
     """Something supports it, nothing contradicts it, and every item got a verdict."""
     reason: str
@@ -78,7 +78,7 @@ class Check(Operator[CheckInput, CheckOutput]):
     async def material(self, arguments: CheckInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.check_instruction, context)
 
-    async def brief(self, arguments: CheckInput, keys: Collection[str], context: CallContext) -> Brief[CheckOutput]:
+    async def brief(self, arguments: CheckInput, keys: Collection[str], context: CallContext) -> BatchStep[CheckOutput]:
         def apply(reply: Any, items: Numbered) -> tuple[CheckOutput, Numbered]:
             roles = {each["item"]: each["role"] for each in reply["roles"]}
             judged = [(items[number], role) for number, role in roles.items()]
@@ -86,7 +86,7 @@ class Check(Operator[CheckInput, CheckOutput]):
 
         role = object_schema(item=NUMBER, role=one_of(list(stances.ROLES.values())))
         schema = object_schema(roles=list_schema(role), holds={"type": "boolean"})
-        return Brief(context.harness[TASK].format(instruction=arguments.check_instruction), schema, apply, 16)
+        return BatchStep(context.harness[TASK].format(instruction=arguments.check_instruction), schema, apply, 16)
 
     async def _nearest(self, row: Row, claim: str, context: CallContext) -> Row:
         if len(pieces := row.pieces()) <= context.harness[stances.PIECES]:

@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import listed, only_if
-from strut.evidence.batch_request import NUMBER, TEXT, Brief, Numbered
+from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.generation.writer import Commission, Written, write
-from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.generation.writer import GeneratedText, WritingTask, write
+from strut.evidence.results import OperatorOutput, Tally, View, tag
 from strut.evidence.rows import Row, Rows, Statement, computed
 from strut.evidence.selection.sentence_pairs import pairs
 from strut.evidence.selection.yes_no_judge import with_progress
@@ -58,7 +58,7 @@ class CompareInput(Data):
         return self
 
 
-class CompareOutput(Result):
+class CompareOutput(OperatorOutput):
     comparison: str
     matrix: list[Row]
     """For each pair: `axis`, `relation`, the sides `a` and `b`, and what each says."""
@@ -91,12 +91,14 @@ class Compare(Operator[CompareInput, CompareOutput]):
             return output
         paired = await self._paired(await self.material(arguments, context), arguments, context)
         if not self.model:
-            return _output([_cell(a, b, _common_words(a, b), "unknown") for a, b in paired], Written())
+            return _output([_cell(a, b, _common_words(a, b), "unknown") for a, b in paired], GeneratedText())
         await confirm(self.model, [a.in_context() + b.in_context() for a, b in paired], context, reply_tokens=20)
         cells = await with_progress("Comparing", [_relate(self.model, a, b, context) for a, b in paired], context)
         related = [pair for pair, cell in zip(paired, cells, strict=True) if cell.fields["relation"] != "unrelated"]
         rows = list({id(row): row for pair in related for row in pair}.values())
-        written = await write(self.model, rows, _commission(rows, arguments, context), context) if rows else Written()
+        written = (
+            await write(self.model, rows, _commission(rows, arguments, context), context) if rows else GeneratedText()
+        )
         unknown = [
             row
             for pair, cell in zip(paired, cells, strict=True)
@@ -124,7 +126,9 @@ class Compare(Operator[CompareInput, CompareOutput]):
             for piece in ([row] if row.fields else row.pieces())
         ]
 
-    async def brief(self, arguments: CompareInput, keys: Collection[str], context: CallContext) -> Brief[CompareOutput]:
+    async def brief(
+        self, arguments: CompareInput, keys: Collection[str], context: CallContext
+    ) -> BatchStep[CompareOutput]:
         commission = _commission([], arguments, context)
 
         def apply(reply: Any, items: Numbered) -> tuple[CompareOutput, Numbered]:
@@ -139,7 +143,7 @@ class Compare(Operator[CompareInput, CompareOutput]):
 
         pair = object_schema(axis=TEXT, a=NUMBER, b=NUMBER, relation=RELATION)
         task = f"{context.harness[TASK].format(focus=_on(arguments))} {commission.in_bundle(context)}"
-        return Brief(task, object_schema(pairs=list_schema(pair), statements=commission.schema), apply, 10)
+        return BatchStep(task, object_schema(pairs=list_schema(pair), statements=commission.schema), apply, 10)
 
     async def _paired(
         self, rows: Sequence[Row], arguments: CompareInput, context: CallContext
@@ -196,12 +200,12 @@ def _on(arguments: CompareInput) -> str:
     return f" on {arguments.focus}" if arguments.focus else ""
 
 
-def _commission(rows: Sequence[Row], arguments: CompareInput, context: CallContext) -> Commission:
+def _commission(rows: Sequence[Row], arguments: CompareInput, context: CallContext) -> WritingTask:
     sides = listed(list(dict.fromkeys(map(_side, rows)))[:8]) or "the sides"
-    return Commission(context.harness[SYNTHESIS].format(sides=sides, focus=_on(arguments)), 3)
+    return WritingTask(context.harness[SYNTHESIS].format(sides=sides, focus=_on(arguments)), 3)
 
 
-def _output(cells: Sequence[Row], written: Written) -> CompareOutput:
+def _output(cells: Sequence[Row], written: GeneratedText) -> CompareOutput:
     matrix = [cell for cell in cells if cell.fields["relation"] != "unrelated"]
     judged = [cell.fields for cell in matrix if cell.fields["relation"] != "unknown" and cell.fields["axis"]]
     shared = list(dict.fromkeys(cell["axis"] for cell in judged))

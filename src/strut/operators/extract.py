@@ -7,11 +7,11 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from strut.base.harness import Entry
 from strut.base.safe_text import only_if
-from strut.evidence.batch_request import NUMBER, Brief, Numbered
+from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.extraction import from_tables
-from strut.evidence.extraction.from_text import Records, fill
+from strut.evidence.extraction.from_text import RecordExtractor, fill
 from strut.evidence.extraction.schemas import describe, record_schema
-from strut.evidence.results import MODEL_VALUES, VERDICTS, Result, Tally, View, columns_of
+from strut.evidence.results import MODEL_VALUES, VERDICTS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.rows import Row, Rows, decoded
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.index.catalog.aspects import key_of
@@ -55,7 +55,7 @@ class ExtractInput(Picking):
         return record_schema(self.fields, self.template)
 
 
-class ExtractOutput(Result):
+class ExtractOutput(OperatorOutput):
     extractions: list[Row]
 
     def view(self) -> View:
@@ -77,7 +77,9 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
         schema = arguments.schema_of_records()
         stated, rest = await self._from_aspects(arguments, schema, context)
         rows = await self.material(arguments.but(inputs=rest), context)
-        found, prose = await self._from_tables(rows, schema, context) if not arguments.single else (Records(), rows)
+        found, prose = (
+            await self._from_tables(rows, schema, context) if not arguments.single else (RecordExtractor(), rows)
+        )
         if self.model:
             found += await fill(self.model, prose, schema, 1 if arguments.single else None, context)
         else:
@@ -104,10 +106,10 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
 
     async def brief(
         self, arguments: ExtractInput, keys: Collection[str], context: CallContext
-    ) -> Brief[ExtractOutput] | None:
+    ) -> BatchStep[ExtractOutput] | None:
         if arguments.focus:
             task = context.harness[PICK_TASK].format(focus=arguments.focus, enough=arguments.enough)
-            return Brief(task, list_schema(NUMBER), _apply_picks, 4)
+            return BatchStep(task, list_schema(NUMBER), _apply_picks, 4)
         schema = arguments.schema_of_records()
         if arguments.single or (
             from_tables.measure_of(schema) and from_tables.tables_in(await self.material(arguments, context))
@@ -115,7 +117,7 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
             return None
         task, names = context.harness[TASK].format(fields=describe(schema)), list(schema["properties"])
         wanted = list_schema(object_schema(item=NUMBER, record=schema))
-        return Brief(task, wanted, _apply_records, 60 * len(names), adds=list(map(key_of, names)))
+        return BatchStep(task, wanted, _apply_records, 60 * len(names), adds=list(map(key_of, names)))
 
     async def _from_aspects(
         self, arguments: ExtractInput, schema: Schema, context: CallContext
@@ -133,14 +135,14 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
 
     async def _from_tables(
         self, rows: Sequence[Row], schema: Schema, context: CallContext
-    ) -> tuple[Records, list[Row]]:
+    ) -> tuple[RecordExtractor, list[Row]]:
         found = from_tables.tables_in(rows) if from_tables.measure_of(schema) else []
         taken = {line for table in found for line in table.lines}
         prose = [row for row in rows if taken.isdisjoint(row.sources)]
         layouts = from_tables.Layouts(found, schema, self.model, context)
         read = await with_progress("Reading tables", list(map(layouts.read, found)), context)
         unknown = [Row(sources=tuple(table.lines)) for table, own in zip(found, read, strict=True) if own is None]
-        return Records([row for own in read for row in own or ()], unknown), prose
+        return RecordExtractor([row for own in read for row in own or ()], unknown), prose
 
 
 def _apply_picks(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, Row]]:
@@ -149,6 +151,6 @@ def _apply_picks(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, 
 
 
 def _apply_records(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, Row]]:
-    found = Records()
+    found = RecordExtractor()
     numbered = {number: found.add(each["record"], items[each["item"]]) for number, each in enumerate(reply, 1)}
     return ExtractOutput(extractions=found.rows, tally=Tally(notes=found.notes, inexact=[MODEL_VALUES])), numbered

@@ -14,10 +14,10 @@ from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
-from strut.evidence.batch_request import NUMBER, TEXT, Brief, Numbered
+from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.results import VERDICTS, Result, Tally, View, columns_of, tag
-from strut.evidence.row_loader import Reader, gaps
+from strut.evidence.results import VERDICTS, OperatorOutput, Tally, View, columns_of, tag
+from strut.evidence.row_loader import RowLoader, gaps
 from strut.evidence.rows import Row, Rows, computed
 from strut.evidence.selection.cascade import YES, Cascaded, cascade
 from strut.evidence.selection.yes_no_judge import Odds, batch_size, judge_all
@@ -59,7 +59,7 @@ class Rationale(Data):
     reason: str
 
 
-class FilterOutput(Result):
+class FilterOutput(OperatorOutput):
     items: list[Row]
     rationale: list[Rationale]
     """For every row that came in."""
@@ -106,7 +106,7 @@ class Filter(Operator[FilterInput, FilterOutput]):
 
     async def brief(
         self, arguments: FilterInput, keys: Collection[str], context: CallContext
-    ) -> Brief[FilterOutput] | None:
+    ) -> BatchStep[FilterOutput] | None:
         columns = await self.read(lambda reader: reader.columns(arguments.items), context)
         columns.filled.update(keys)
         if (
@@ -127,7 +127,7 @@ class Filter(Operator[FilterInput, FilterOutput]):
             return FilterOutput(items=list(kept.values()), rationale=rationale, tally=Tally(inexact=[VERDICTS])), kept
 
         task = context.harness[TASK].format(criterion=arguments.criterion)
-        return Brief(task, list_schema(object_schema(item=NUMBER, reason=TEXT)), apply, 30)
+        return BatchStep(task, list_schema(object_schema(item=NUMBER, reason=TEXT)), apply, 30)
 
     async def _by_model(self, arguments: FilterInput, sifting: _Sifting, context: CallContext) -> None:
         if not self.model:
@@ -167,7 +167,7 @@ class Filter(Operator[FilterInput, FilterOutput]):
         return await cascade(query[0], vectors, arguments.recall, judge)
 
 
-def _by_code(arguments: FilterInput, reader: Reader) -> tuple[_Sifting, bool]:
+def _by_code(arguments: FilterInput, reader: RowLoader) -> tuple[_Sifting, bool]:
     """Also says whether that settled the criterion."""
     columns, sifting = reader.columns(arguments.items), _Sifting(dict(enumerate(arguments.items)))
     exact = _exactly(arguments, columns)
@@ -226,7 +226,7 @@ def _is_literal(condition: Condition, columns: Columns) -> bool:
     return condition.key in columns and (not is_compound or bool(columns.meeting([condition._replace(operator="=")])))
 
 
-def _mentions(reader: Reader, row: Row, phrase: str) -> bool:
+def _mentions(reader: RowLoader, row: Row, phrase: str) -> bool:
     start, end = (
         edge if re.match(_SPACED, phrase[at]) else ""
         for at, edge in ((0, f"(?<!{_SPACED})"), (-1, f"(?:e?s)?(?!{_SPACED})"))

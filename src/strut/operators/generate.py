@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from strut.base.harness import Entry
-from strut.evidence.generation.writer import Commission
+from strut.evidence.generation.writer import WritingTask
 from strut.evidence.rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
@@ -30,5 +30,5 @@ class Generate(Writer[GenerateInput, GenerateOutput]):
     takes, asks, prose = "context", "template", ("output", "text")
     aliases = main_input("context", with_citations="cited", outline="template", instruction="template")
 
-    def commission(self, arguments: GenerateInput, context: CallContext) -> Commission:
-        return Commission(arguments.template, arguments.sentences or context.harness[SENTENCES], arguments.names)
+    def commission(self, arguments: GenerateInput, context: CallContext) -> WritingTask:
+        return WritingTask(arguments.template, arguments.sentences or context.harness[SENTENCES], arguments.names)

@@ -11,9 +11,9 @@ from strut.base.data_model import Data
 from strut.base.errors import ContextOverflow, InputError
 from strut.base.harness import Entry
 from strut.base.progress import Progress
-from strut.evidence.batch_request import NUMBER, TEXT, Brief, Numbered
+from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.results import VERDICTS, Result, Tally, View
+from strut.evidence.results import VERDICTS, OperatorOutput, Tally, View
 from strut.evidence.row_loader import gaps
 from strut.evidence.rows import Row, Rows, as_text
 from strut.evidence.selection.clustering import themes
@@ -50,7 +50,7 @@ class GroupByInput(Data):
     aspect_field: str = ""
 
 
-class GroupByOutput(Result):
+class GroupByOutput(OperatorOutput):
     groups: list[Group]
     """The largest first, or in order of time. A row with several values is in several."""
 
@@ -89,13 +89,13 @@ class GroupBy(Operator[GroupByInput, GroupByOutput]):
 
     async def brief(
         self, arguments: GroupByInput, keys: Collection[str], context: CallContext
-    ) -> Brief[GroupByOutput] | None:
+    ) -> BatchStep[GroupByOutput] | None:
         columns = await self.read(lambda reader: reader.columns(arguments.items), context)
         columns.filled.update(keys)
         if _keys(arguments, columns):
             return None
         schema = list_schema(object_schema(name=TEXT, items=list_schema(NUMBER)))
-        return Brief(context.harness[TASK].format(key=arguments.key), schema, partial(_apply, arguments.key), 12)
+        return BatchStep(context.harness[TASK].format(key=arguments.key), schema, partial(_apply, arguments.key), 12)
 
     async def _in_turn(self, model: ModelGateway, arguments: GroupByInput, context: CallContext) -> GroupByOutput:
         """Each call is shown the groups so far, so that like rows get one name."""

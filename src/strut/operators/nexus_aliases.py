@@ -6,8 +6,8 @@ from pydantic import Field
 
 from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.evidence.results import Result, View
-from strut.evidence.row_loader import Reader
+from strut.evidence.results import OperatorOutput, View
+from strut.evidence.row_loader import RowLoader
 from strut.evidence.rows import Row, Rows
 from strut.index.catalog.where import Condition
 from strut.journal import CallContext
@@ -79,7 +79,7 @@ class GetManyInput(Data):
     limit_per_source: int | None = Field(None, ge=1, description="Only so many of the first ids.")
 
 
-class GetManyOutput(Result):
+class GetManyOutput(OperatorOutput):
     rows: list[Row]
     contents: list[str]
     missing: list[str]
@@ -100,7 +100,7 @@ class StoreGetMany(Operator[GetManyInput, GetManyOutput]):
     async def work(self, arguments: GetManyInput, context: CallContext) -> GetManyOutput:
         wanted = arguments.ids[: arguments.limit_per_source]
 
-        def load(reader: Reader) -> GetManyOutput:
+        def load(reader: RowLoader) -> GetManyOutput:
             found = [part for row in wanted if row.origin for part in _opening(reader.passages([row]), arguments)]
             rows = list({row.sources: row for row in found}.values())
             hits = [reader.shelf.passage(row.sources[0].chunk[-64:]) for row in rows]

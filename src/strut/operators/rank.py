@@ -8,9 +8,9 @@ from pydantic import Field
 
 from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.evidence.batch_request import NUMBER, Brief, Numbered
+from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.results import Result, Tally, View, columns_of, tag
+from strut.evidence.results import OperatorOutput, Tally, View, columns_of, tag
 from strut.evidence.row_loader import gaps
 from strut.evidence.rows import Row, Rows
 from strut.evidence.selection.diversity import spread
@@ -40,7 +40,7 @@ class RankInput(Data):
     settled: bool = Field(False, description="Their scores stand, unless there is a large model to better them.")
 
 
-class RankOutput(Result):
+class RankOutput(OperatorOutput):
     ranked: list[Row]
 
     def view(self) -> View:
@@ -85,7 +85,7 @@ class Rank(Operator[RankInput, RankOutput]):
 
     async def brief(
         self, arguments: RankInput, keys: Collection[str], context: CallContext
-    ) -> Brief[RankOutput] | None:
+    ) -> BatchStep[RankOutput] | None:
         columns = await self.read(lambda reader: reader.columns(arguments.items), context)
         found = _BY_FIELD.fullmatch(arguments.criterion.strip())
         if _field(arguments.criterion, columns) or (found and found["key"] in keys):
@@ -97,7 +97,7 @@ class Rank(Operator[RankInput, RankOutput]):
             )
 
         schema = list_schema(object_schema(item=NUMBER, score={"type": "integer", "enum": list(range(11))}))
-        return Brief(context.harness[TASK].format(criterion=arguments.criterion), schema, apply, 14)
+        return BatchStep(context.harness[TASK].format(criterion=arguments.criterion), schema, apply, 14)
 
 
 def _ordered(

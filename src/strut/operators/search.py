@@ -15,13 +15,13 @@ from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import listed, only_if
 from strut.evidence.extraction.from_tables import tables_in
-from strut.evidence.results import TOP_HITS, Result, Tally, View, columns_of
+from strut.evidence.results import TOP_HITS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.rows import Row, computed
-from strut.evidence.scope import FAMILIES, Scope, Selection, selection
+from strut.evidence.scope import FAMILIES, Scope, SelectedDocuments, selection
 from strut.index import Hit, Origin
 from strut.index.catalog.where import parse
 from strut.index.search.searcher import Searcher
-from strut.index.storage.document_store import Shelf
+from strut.index.storage.document_store import DocumentStore
 from strut.journal import CallContext
 from strut.operators.base import Operator
 
@@ -67,7 +67,7 @@ class SearchInput(Data):
     scope: Scope = Scope()
 
 
-class Found(Result):
+class Found(OperatorOutput):
     rows: list[Row]
     ids: list[str]
     """A passage's citation, or a whole document's address."""
@@ -79,7 +79,7 @@ class Found(Result):
         return View(rows=self.rows, columns=columns_of(self.rows))
 
 
-def located(rows: Sequence[Row], shelf: Shelf) -> dict[str, Any]:
+def located(rows: Sequence[Row], shelf: DocumentStore) -> dict[str, Any]:
     """The rows' `ids`, `tumblers`, `collections` and `count`."""
     origins = [row.origin for row in rows if row.origin]
     addresses = {origin: shelf.address(origin) for origin in set(origins)}
@@ -127,7 +127,7 @@ class Search(Operator[SearchInput, SearchOutput]):
             distances = [round(1 - row.score, 6) for row in rows]
             return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, shelf))
 
-    def _scan(self, arguments: SearchInput, chosen: Selection) -> tuple[list[Row], Tally]:
+    def _scan(self, arguments: SearchInput, chosen: SelectedDocuments) -> tuple[list[Row], Tally]:
         with self.knowledge.shelf() as shelf:
             origins = shelf.scan(chosen.corpora, chosen.where, chosen.hear)
         rows = [Row(document=origin) for origin in origins]
@@ -142,7 +142,7 @@ class Search(Operator[SearchInput, SearchOutput]):
         return page, tally + Tally(consulted=len({row.origin for row in page} - {None}), inexact=inexact)
 
     def _search(
-        self, arguments: SearchInput, chosen: Selection, context: CallContext
+        self, arguments: SearchInput, chosen: SelectedDocuments, context: CallContext
     ) -> tuple[list[Row], list[str], Tally]:
         catalog = self.knowledge.catalog(chosen.hear)
         preferred = [catalog.find(name, corpus=chosen.corpora) for name in arguments.prefer]

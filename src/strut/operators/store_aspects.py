@@ -5,7 +5,7 @@ from dataclasses import replace
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import counted
-from strut.evidence.results import Result, View
+from strut.evidence.results import OperatorOutput, View
 from strut.evidence.row_loader import as_aspects
 from strut.evidence.rows import Row, Rows, computed
 from strut.journal import CallContext
@@ -18,7 +18,7 @@ class StoreAspectsInput(Data):
     items: Rows
 
 
-class StoreAspectsOutput(Result):
+class StoreAspectsOutput(OperatorOutput):
     rows: list[Row]
     stored: int
     """Documents that gained an aspect."""

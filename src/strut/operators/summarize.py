@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from strut.base.harness import Entry
-from strut.evidence.generation.writer import Commission
+from strut.evidence.generation.writer import WritingTask
 from strut.evidence.rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
@@ -45,6 +45,6 @@ class Summarize(Writer[SummarizeInput, SummarizeOutput]):
     async def loaded(self, arguments: SummarizeInput, context: CallContext) -> SummarizeInput:
         return await super().loaded(arguments.but(cited=arguments.cited or arguments.mode == "evidence"), context)
 
-    def commission(self, arguments: SummarizeInput, context: CallContext) -> Commission:
+    def commission(self, arguments: SummarizeInput, context: CallContext) -> WritingTask:
         task, sentences = MODES[arguments.mode]
-        return Commission(arguments.task or context.harness[task], arguments.sentences or sentences, arguments.names)
+        return WritingTask(arguments.task or context.harness[task], arguments.sentences or sentences, arguments.names)

@@ -12,14 +12,14 @@ from strut.base.progress import Report
 from strut.base.safe_text import counted, only_if
 from strut.code.syntax import usages
 from strut.code.syntax.languages import language_of
-from strut.code.syntax.parsed_file import Source as Program
+from strut.code.syntax.parsed_file import ParsedFile as Program
 from strut.evidence.results import View, columns_of
 from strut.evidence.rows import Row, Source, computed
 from strut.evidence.scope import FAMILIES, Scope, selection
 from strut.index import Hit, Origin
 from strut.index.documents import Excerpt, Unreadable
 from strut.index.readers.decoding import decode
-from strut.index.storage.document_store import Shelf
+from strut.index.storage.document_store import DocumentStore
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.operators.search import Conditions, Found, located
@@ -84,7 +84,7 @@ class Usages(Operator[UsagesInput, UsagesOutput]):
         )
 
 
-def _rows(name: str, origin: Origin, shelf: Shelf) -> Iterator[Row]:
+def _rows(name: str, origin: Origin, shelf: DocumentStore) -> Iterator[Row]:
     passages = shelf.passages(origin)
     if not (language := language_of(origin.path)) or passages[0].stale:
         raise Unreadable

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.evidence.batch_request import NUMBER, Brief, Numbered
-from strut.evidence.results import Result, Tally, View, tag
+from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
+from strut.evidence.results import OperatorOutput, Tally, View, tag
 from strut.evidence.rows import Row, Rows, Statement
 from strut.evidence.scope import Scope
 from strut.evidence.selection.yes_no_judge import with_progress
@@ -36,7 +36,7 @@ class VerifyInput(Data):
     scope: Scope = Scope()
 
 
-class VerifyOutput(Result):
+class VerifyOutput(OperatorOutput):
     verified: bool
     verdict: Verdict
     confidence: float
@@ -73,7 +73,9 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
     async def material(self, arguments: VerifyInput, context: CallContext) -> list[Row]:
         return [piece for row in await super().material(arguments, context) for piece in row.pieces()]
 
-    async def brief(self, arguments: VerifyInput, keys: Collection[str], context: CallContext) -> Brief[VerifyOutput]:
+    async def brief(
+        self, arguments: VerifyInput, keys: Collection[str], context: CallContext
+    ) -> BatchStep[VerifyOutput]:
         def apply(reply: Any, items: Numbered) -> tuple[VerifyOutput, Numbered]:
             rows = [items[number] for number in dict.fromkeys(reply["items"])]
             return _output(
@@ -82,7 +84,7 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
 
         verdict, confidence = one_of([*VERDICTS.values(), "unknown"]), {"type": "integer", "enum": list(range(11))}
         schema = object_schema(verdict=verdict, confidence=confidence, items=list_schema(NUMBER))
-        return Brief(context.harness[TASK].format(claim=arguments.claim), schema, apply)
+        return BatchStep(context.harness[TASK].format(claim=arguments.claim), schema, apply)
 
     async def _in_turn(self, arguments: VerifyInput, context: CallContext) -> VerifyOutput:
         claim, rows = arguments.claim, await self._nearest(arguments, context)

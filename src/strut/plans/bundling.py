@@ -11,7 +11,7 @@ from typing import Any, Literal
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Notice
-from strut.evidence.batch_request import Brief, NotAtOnce, dispatch
+from strut.evidence.batch_request import BatchRejected, BatchStep, dispatch
 from strut.journal import CallContext, RunState
 from strut.operators.base import READING, Operator
 from strut.plans.plan import Plan, Step
@@ -24,7 +24,7 @@ Bundling = Literal["auto", "always", "never"]
 BUNDLE = "bundle"
 
 
-class Link(Data):
+class ChainStep(Data):
     id: str
     tool: str
     args: dict[str, Any]
@@ -32,7 +32,7 @@ class Link(Data):
 
 
 class BundleInput(Data):
-    steps: list[Link]
+    steps: list[ChainStep]
 
 
 class BundleOutput(Data):
@@ -51,12 +51,12 @@ class Bundle(Tool[BundleInput, BundleOutput]):
     def __init__(self, operators: Mapping[str, Operator[Any, Any]]) -> None:
         self._operators = operators
 
-    async def briefs(self, links: Sequence[Link], context: CallContext) -> list[Brief[Any]]:
+    async def briefs(self, links: Sequence[ChainStep], context: CallContext) -> list[BatchStep[Any]]:
         """For as many of the first links as need a model."""
         head = self._operators[links[0].tool]
         rows = head.rows_of(await head.loaded(head.checked(links[0].args), context))
         keys = set((await head.read(lambda reader: reader.columns(rows), context)).filled)
-        briefs: list[Brief[Any]] = []
+        briefs: list[BatchStep[Any]] = []
         for link in links:
             operator = self._operators[link.tool]
             if not (
@@ -76,7 +76,7 @@ class Bundle(Tool[BundleInput, BundleOutput]):
             return BundleOutput(outputs={})
         try:
             outputs = await dispatch(head.model, rows, await self.briefs(links, context), context)
-        except NotAtOnce as why:
+        except BatchRejected as why:
             context.report(Notice(f"The steps of {context.path} run one by one, since as one call {why}."))
             return BundleOutput(outputs={})
         outputs[-1] = outputs[-1].but(
@@ -112,10 +112,10 @@ class Chains:
         """The links of the bundle that starts at this step, or none. No step is offered twice."""
         if not (isinstance(self._bundle, Bundle) and step.id in self._next and await self._pays(step, context)):
             return []
-        links = [Link(id=step.id, tool=step.tool, args=resolve(step.args, scope))]
+        links = [ChainStep(id=step.id, tool=step.tool, args=resolve(step.args, scope))]
         while later := self._next.get(links[-1].id):
             arguments: dict[str, Any] = later.args | {str(self._operators[later.id].takes): []}
-            links.append(Link(id=later.id, tool=later.tool, args=resolve(arguments, scope)))
+            links.append(ChainStep(id=later.id, tool=later.tool, args=resolve(arguments, scope)))
         links = links[: len(await self._bundle.briefs(links, context))]
         for link in links:
             self._next.pop(link.id, None)

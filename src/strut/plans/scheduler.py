@@ -6,7 +6,7 @@ from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
 
-from strut.base.errors import Setback
+from strut.base.errors import StepFailure
 from strut.journal import CallContext
 from strut.journal import step as journaled
 from strut.plans.bundling import BUNDLE, Bundling, Chains, finished_outputs
@@ -20,7 +20,7 @@ Output = dict[str, Any]
 RIVALS = "unless_changed_by"
 
 
-class Unexpected(Setback):
+class UnmetExpectation(StepFailure):
     code = "unexpected"
 
 
@@ -82,7 +82,7 @@ class _Runner:
         output = await self._output(step)
         for name, wanted in step.expect.items():
             if output[name] != wanted:
-                raise Unexpected(
+                raise UnmetExpectation(
                     f"Step {step.id} gave {name} {output[name]!r:.200}, where the plan expects {wanted!r}. "
                     "Mend the cause, and run the plan anew."
                 )

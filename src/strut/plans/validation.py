@@ -23,13 +23,13 @@ SCOPE = "_scope"
 """The binding that holds the caller's bounds. Every step that finds documents is given it."""
 
 
-class Review(Data):
+class ValidationResult(Data):
     ok: bool
     errors: list[str]
     warnings: list[str]
 
 
-def review(plan: Plan, bindings: Mapping[str, Any] | None, tools: Tools) -> Review:
+def review(plan: Plan, bindings: Mapping[str, Any] | None, tools: Tools) -> ValidationResult:
     """With no `bindings`, those that the plan declares are taken to come later."""
     tools = {name: tool for name, tool in tools.items() if not tool.is_internal}
     later = (
@@ -37,7 +37,7 @@ def review(plan: Plan, bindings: Mapping[str, Any] | None, tools: Tools) -> Revi
     )
     runnable, given = prepared(plan, bindings or {}, tools, later)
     errors = list(_errors(runnable, given, later, tools))
-    return Review(ok=not errors, errors=errors, warnings=list(_warnings(plan, bindings or {}, tools)))
+    return ValidationResult(ok=not errors, errors=errors, warnings=list(_warnings(plan, bindings or {}, tools)))
 
 
 def require_sound(plan: Plan, bindings: Mapping[str, Any], tools: Tools, origin: str = "") -> list[str]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from strut.answering.step_outputs import Outputs
+from strut.answering.step_outputs import StepOutputs
 from strut.base.safe_text import printable
 from strut.evidence.rows import as_text
 from strut.journal import RunState
@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
 
 def sheet_of(state: RunState) -> str:
     """A table of figures has the columns that the answer shows, and the documents behind each figure."""
-    rows, table = getattr(result_of(state), "rows", []), Outputs(state).table()[0]
+    rows, table = getattr(result_of(state), "rows", []), StepOutputs(state).table()[0]
     if table.counts and "value" in table.columns:
         columns = {**table.columns, "documents": "documents"}
         rows = [{heading: row.get(name) for name, heading in columns.items()} for row in rows]

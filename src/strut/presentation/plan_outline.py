@@ -15,7 +15,7 @@ COLOURS = {"waiting": "dim", "running": "bold cyan", "completed": "green", "fail
 
 
 @dataclass(frozen=True)
-class Node:
+class OutlineNode:
     id: str
     tool: str
     needs: list[str]
@@ -25,7 +25,7 @@ class Node:
     about: str
 
 
-def outline(state: RunState, now: float, path: str = "") -> list[Node]:
+def outline(state: RunState, now: float, path: str = "") -> list[OutlineNode]:
     """Of the run's own plan, or of the one that a step ran. Each node comes after those that it needs."""
     if not (adopted := state.plans.get(path)):
         return []
@@ -38,11 +38,11 @@ def outline(state: RunState, now: float, path: str = "") -> list[Node]:
         for name in own.removeprefix(prefix).split("+")
     }
 
-    def node(name: str) -> Node:
+    def node(name: str) -> OutlineNode:
         own, planned = state.steps.get(prefix + bundles.get(name, name)), steps[name]
         task = "" if planned.tool in OPERATORS else str(planned.args.get("task", ""))
         status, about = own.status if own else "waiting", planned.description or task
-        return Node(name, planned.tool, sorted(needs[name]), status, seconds(own, now), bundles.get(name), about)
+        return OutlineNode(name, planned.tool, sorted(needs[name]), status, seconds(own, now), bundles.get(name), about)
 
     places = {name: place for place, name in enumerate(steps)}
     is_in_order = all(places[before] < places[name] for name in steps for before in needs[name])
@@ -60,7 +60,7 @@ def duration(taken: float | None) -> str:
     return f"{taken:.1f}s" if taken < 60 else f"{taken // 60:.0f}m{taken % 60 // 1:02.0f}s"
 
 
-def steps_of(state: RunState, now: float) -> list[Node]:
+def steps_of(state: RunState, now: float) -> list[OutlineNode]:
     """Every step that has begun, by its path. Each comes after the step that it is part of, and its elder siblings."""
     about = {
         f"{path}/{call['id']}".lstrip("/"): subject(call)
@@ -74,10 +74,10 @@ def steps_of(state: RunState, now: float) -> list[Node]:
         own = [(step.started, path)] if (step := state.steps.get(path)) else []
         return [*lineage(path.rpartition("/")[0]), *own] if path else []
 
-    def node(path: str) -> Node:
+    def node(path: str) -> OutlineNode:
         step = state.steps[path]
         words = about.get(path) or (step.output or {}).get("command", [""])[-1]
-        return Node(path, step.tool, [], step.status, seconds(step, now), None, words)
+        return OutlineNode(path, step.tool, [], step.status, seconds(step, now), None, words)
 
     return list(map(node, sorted(state.steps, key=lineage)))
 

@@ -6,14 +6,14 @@ text, by way of `topics`.
 
 from strut.questions.code_names import read_name
 from strut.questions.exact import read_exactly
-from strut.questions.interpretation import Reading, Setting
+from strut.questions.interpretation import Interpretation, QuestionContext
 from strut.questions.named_documents import read_documents
 from strut.questions.prose import read_prose
 
-__all__ = ["Reading", "Setting", "read"]
+__all__ = ["Interpretation", "QuestionContext", "read"]
 
 
-def read(question: str, setting: Setting) -> list[Reading]:
+def read(question: str, setting: QuestionContext) -> list[Interpretation]:
     """Every way in which it can be read, the likeliest first."""
     narrow = (reader(question, setting) for reader in (read_exactly, read_name, read_documents))
     readings = [*filter(None, narrow), *read_prose(question, setting)]

@@ -3,7 +3,7 @@
 import re
 
 from strut.operators.usages import VERBS
-from strut.questions.interpretation import SURE, Reading, Setting
+from strut.questions.interpretation import SURE, Interpretation, QuestionContext
 
 _KIND = r"(?:function|method|class|constant|variable|macro|type|struct)"
 _NAME = (
@@ -28,7 +28,7 @@ _QUESTIONS = [
 ]
 
 
-def read_name(question: str, setting: Setting) -> Reading | None:
+def read_name(question: str, setting: QuestionContext) -> Interpretation | None:
     """ "Where is Redis used?" asks about a subject. A name must look like code, unless only code can be meant."""
     if "code" not in setting.vocabulary.columns["content_type"].tallies:
         return None
@@ -40,5 +40,5 @@ def read_name(question: str, setting: Setting) -> Reading | None:
             is_called = role == "call" and not re.search(rf"\bthe {re.escape(found['written'])}", question, re.I)
             if not is_file and (is_marked or is_called or (role != "use" and is_compound)):
                 said = f"find where the name {found['name']} is {VERBS[role]}"
-                return Reading("usages", {"name": found["name"], "role": role}, said, SURE + 0.01)
+                return Interpretation("usages", {"name": found["name"], "role": role}, said, SURE + 0.01)
     return None

@@ -7,9 +7,9 @@ from typing import Any
 from strut.base.safe_text import listed
 from strut.index import Origin
 from strut.index.catalog.where import Condition
-from strut.questions.interpretation import Setting
-from strut.questions.links import WORDS, Link, take_link
-from strut.tables.phrasing import Skeleton, take_conditions
+from strut.questions.interpretation import QuestionContext
+from strut.questions.links import WORDS, LinkPhrase, take_link
+from strut.tables.phrasing import TaggedQuestion, take_conditions
 from strut.tables.phrasing.conditions import is_negated
 from strut.tables.phrasing.tagged_question import TAKEN
 
@@ -36,10 +36,10 @@ _BASE = r"(?:percent(?:age)?|share|fraction|proportion|%) of (?:\S+ )*?(?:are|is
 _ANY_LINK = r"(?P<key>KEY) (?:(?P<none>nothing|no)|something|anything|any|another|others?|some|an?)(?: other| else)?"
 
 
-class Selection:
+class DocumentSelection:
     """Takes from the skeleton what it understands."""
 
-    def __init__(self, skeleton: Skeleton, setting: Setting) -> None:
+    def __init__(self, skeleton: TaggedQuestion, setting: QuestionContext) -> None:
         self._skeleton = skeleton
         self._setting = setting
         self.unless: list[str] = []
@@ -145,7 +145,7 @@ class Selection:
                     self.named.append(origin)
                 self._skeleton.take(found)
 
-    def _settle(self, link: Link) -> None:
+    def _settle(self, link: LinkPhrase) -> None:
         """What a traversal can't say is said of the aspect that declares the links, if there is one."""
         setting = self._setting
         is_declared = link.type in setting.vocabulary.columns and link.direction == "in" and link.depth == 1

@@ -2,10 +2,10 @@
 
 import re
 
-from strut.questions.document_selection import Selection
-from strut.questions.interpretation import LIKELY, SURE, Reading, Setting
+from strut.questions.document_selection import DocumentSelection
+from strut.questions.interpretation import LIKELY, SURE, Interpretation, QuestionContext
 from strut.questions.result_shapes import Shape, take_shape
-from strut.tables.phrasing import Skeleton
+from strut.tables.phrasing import TaggedQuestion
 
 ALONG_LINKS = {"list": "linked", "ranking": "linked", "count": "linked-count", "breakdown": "linked-breakdown"}
 
@@ -14,11 +14,11 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\s+[–—-]\s+|;\s+")
 _CUE = re.compile(r"\b(?:how many|which|what|who|when|list|count|number|break|by|per|each|not|most|total)\b", re.I)
 
 
-def read_exactly(question: str, setting: Setting) -> Reading | None:
+def read_exactly(question: str, setting: QuestionContext) -> Interpretation | None:
     asked, asides = _apart(question, setting)
-    skeleton = Skeleton(asked, setting.vocabulary)
+    skeleton = TaggedQuestion(asked, setting.vocabulary)
     names_documents = _names_documents(skeleton)
-    selection = Selection(skeleton, setting)
+    selection = DocumentSelection(skeleton, setting)
     shape = take_shape(skeleton, one_document=bool(selection.named), linked=bool(selection.link))
     if shape and shape.is_count and shape.is_explicit and names_documents:
         selection.take_clause()
@@ -36,7 +36,7 @@ def read_exactly(question: str, setting: Setting) -> Reading | None:
     shown = shape.show
     if shape.plan in {"list", "ranking"}:
         shown = list(dict.fromkeys([*shown, *(each.key for each in selection.conditions)]))
-    return Reading(
+    return Interpretation(
         plan=ALONG_LINKS[shape.plan] if selection.link else shape.plan,
         bindings=selection.bindings() | shape.bindings | ({"show": shown} if shown else {}),
         said=f"{shape.said} {selection}",
@@ -46,11 +46,11 @@ def read_exactly(question: str, setting: Setting) -> Reading | None:
     )
 
 
-def _apart(question: str, setting: Setting) -> tuple[str, list[str]]:
+def _apart(question: str, setting: QuestionContext) -> tuple[str, list[str]]:
     """The question, and apart from it the sentences that ask nothing and name nothing, such as "This is for a slide"."""
     asked, asides = [], []
     for part in _SENTENCE_BREAK.split(question.strip()):
-        skeleton = Skeleton(part, setting.vocabulary)
+        skeleton = TaggedQuestion(part, setting.vocabulary)
         if _CUE.search(part) or skeleton.find("VALUE|KEY|DATE|NUMBER|ID|QUOTE"):
             asked.append(part)
         elif skeleton.leftovers():
@@ -58,7 +58,7 @@ def _apart(question: str, setting: Setting) -> tuple[str, list[str]]:
     return (" ; ".join(asked), asides) if asked else (question, [])
 
 
-def _names_documents(skeleton: Skeleton) -> bool:
+def _names_documents(skeleton: TaggedQuestion) -> bool:
     """Whether what is asked for is surely documents, as "RFCs" and "drafts" are and "entries" need not be."""
     counted = skeleton.find(r"(?:how many|number of) (?P<what>(?:\S+ ){0,2}?(?:DOCS|VALUE)|\S+)")
     nouns = skeleton.marks_in(counted["what"] if counted else skeleton.text, "DOCS")
@@ -66,7 +66,7 @@ def _names_documents(skeleton: Skeleton) -> bool:
     return bool(by_value) or any(not _EVERYDAY_NOUNS.match(noun.text) for noun in nouns)
 
 
-def _fits(shape: Shape, selection: Selection, leftovers: list[str], names_documents: bool) -> bool:
+def _fits(shape: Shape, selection: DocumentSelection, leftovers: list[str], names_documents: bool) -> bool:
     """Words that are left over mostly mean that the text is asked about, and not the catalog."""
     is_list, words_left = shape.plan == "list", len(" ".join(leftovers).split())
     if is_list and selection.criterion:

@@ -18,7 +18,7 @@ SURE, LIKELY, PLAIN, UNLIKELY = 0.9, 0.7, 0.4, 0.0
 
 
 @dataclass(frozen=True)
-class Setting:
+class QuestionContext:
     vocabulary: Vocabulary
     catalog: Catalog
     corpora: Sequence[str]
@@ -33,7 +33,7 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     plan: str
     bindings: Mapping[str, Any]
     said: str

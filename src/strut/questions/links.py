@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from strut.questions.interpretation import Setting
+from strut.questions.interpretation import QuestionContext
 from strut.tables.phrasing.conditions import NOT, is_negated
-from strut.tables.phrasing.tagged_question import Mark, Skeleton
+from strut.tables.phrasing.tagged_question import Tag, TaggedQuestion
 
 DEEPEST = 100
 FURTHEST = 14
@@ -66,7 +66,7 @@ _LISTS = r"lists?|has|have|declares?|names?|states?|gives?"
 
 
 @dataclass(frozen=True)
-class Link:
+class LinkPhrase:
     type: str
     seeds: list[str]
     """As the question names them."""
@@ -82,7 +82,7 @@ class Link:
         return f"{way}, directly or not" if self.depth > 1 else way
 
 
-def take_link(skeleton: Skeleton, setting: Setting) -> Link | None:
+def take_link(skeleton: TaggedQuestion, setting: QuestionContext) -> LinkPhrase | None:
     """The link to or from named documents. With none named, a link word becomes the aspect that declares it."""
     for kind, words in WORDS.items():
         anything = "|".join(f"(?P<{name}>{pattern})" for name, pattern in reversed(words._asdict().items()))
@@ -95,7 +95,7 @@ def take_link(skeleton: Skeleton, setting: Setting) -> Link | None:
     return None
 
 
-def _named_near(skeleton: Skeleton, word: re.Match[str]) -> re.Match[str] | None:
+def _named_near(skeleton: TaggedQuestion, word: re.Match[str]) -> re.Match[str] | None:
     """A bare number counts as a document only right beside the link word."""
     series = list(skeleton.each(rf"(?<!> or )(?<!> and )(?<!> , ){_SERIES}"))
 
@@ -115,14 +115,14 @@ def _named_near(skeleton: Skeleton, word: re.Match[str]) -> re.Match[str] | None
     return subject or min(named, key=lambda found: (len(between(found).split()), -found.start()), default=None)
 
 
-def _is_subject(word: re.Match[str], named: re.Match[str], skeleton: Skeleton) -> bool:
+def _is_subject(word: re.Match[str], named: re.Match[str], skeleton: TaggedQuestion) -> bool:
     """What a document says about dependencies is in its text, and only code imports."""
     if re.search(r" says? (?:about|on|of|regarding) (?:\S+ )?$", skeleton.text[: word.start()]):
         return True
     return word[0].startswith("import") and not re.search(r"\w ?\. ?[a-z]", skeleton.wording(named[0]))
 
 
-def _is_meant(kind: str, named: re.Match[str], skeleton: Skeleton, setting: Setting) -> bool:
+def _is_meant(kind: str, named: re.Match[str], skeleton: TaggedQuestion, setting: QuestionContext) -> bool:
     """ "What does RFC-4 require?" asks about its text, unless the documents have such links."""
     if kind in skeleton.vocabulary.columns or skeleton.find("DOCS"):
         return True
@@ -132,7 +132,7 @@ def _is_meant(kind: str, named: re.Match[str], skeleton: Skeleton, setting: Sett
     return any(setting.catalog.reach(origin, [kind], "both", 1) for origin in origins)
 
 
-def _take(kind: str, word: re.Match[str], named: re.Match[str], skeleton: Skeleton) -> Link:
+def _take(kind: str, word: re.Match[str], named: re.Match[str], skeleton: TaggedQuestion) -> LinkPhrase:
     direction = _direction(skeleton.text, word, named)
     shared = skeleton.take(skeleton.find(r"both|in common|common|shared?"))
     joined = "and" in named[0].split() and direction == "in"
@@ -158,7 +158,7 @@ def _take(kind: str, word: re.Match[str], named: re.Match[str], skeleton: Skelet
     others = [
         skeleton.marks[name].value for name in (excluded[0].split() if excluded else ()) if name in skeleton.marks
     ]
-    return Link(kind, seeds, direction, DEEPEST if deep else 1, bool(shared or joined), negated, others)
+    return LinkPhrase(kind, seeds, direction, DEEPEST if deep else 1, bool(shared or joined), negated, others)
 
 
 def _direction(text: str, word: re.Match[str], named: re.Match[str]) -> Literal["in", "out"]:
@@ -180,7 +180,7 @@ def _direction(text: str, word: re.Match[str], named: re.Match[str]) -> Literal[
     return "out"
 
 
-def _as_aspect(kind: str, words: Words, skeleton: Skeleton) -> None:
+def _as_aspect(kind: str, words: Words, skeleton: TaggedQuestion) -> None:
     """What is most required is the commonest value of `requires`. What requires most has the longest."""
     often = r"(?:(?:common|frequent|wide|heavi)(?:ly)? |often |popular |listed )"
     commonest = (
@@ -191,7 +191,7 @@ def _as_aspect(kind: str, words: Words, skeleton: Skeleton) -> None:
         rf"|in the most (?:\S+ ){{0,3}}(?:{words.noun}|requires)"
     )
     if found := skeleton.find(commonest):
-        skeleton.mark(found, "KEY", Mark(skeleton.wording(found[0]), "commonest", kind))
+        skeleton.mark(found, "KEY", Tag(skeleton.wording(found[0]), "commonest", kind))
         skeleton.take(skeleton.find(r"shows? up|shows"))
     while found := skeleton.find(rf"{words.verb}|{words.noun}"):
-        skeleton.mark(found, "KEY", Mark(found[0], key=kind))
+        skeleton.mark(found, "KEY", Tag(found[0], key=kind))

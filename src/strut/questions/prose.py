@@ -9,10 +9,10 @@ from strut.base.harness import Entry, Harness
 from strut.base.safe_text import listed, only_if
 from strut.index.catalog.where import Condition
 from strut.index.text.terms import stem
-from strut.questions.interpretation import LIKELY, PLAIN, SURE, UNLIKELY, Effort, Reading, Setting
+from strut.questions.interpretation import LIKELY, PLAIN, SURE, UNLIKELY, Effort, Interpretation, QuestionContext
 from strut.questions.named_documents import named_documents, preferred, without
 from strut.questions.topics import COMPARING, content_words, topics_of
-from strut.tables.phrasing import Skeleton, take_conditions
+from strut.tables.phrasing import TaggedQuestion, take_conditions
 from strut.tables.phrasing.tagged_question import TAKEN
 from strut.tables.phrasing.vocabulary import NOUNS, words_of
 
@@ -72,9 +72,9 @@ _STEPS = re.compile(
 )
 
 
-def read_prose(question: str, setting: Setting) -> list[Reading]:
+def read_prose(question: str, setting: QuestionContext) -> list[Interpretation]:
     question, conditions = _without_conditions(" ".join(question.split()), setting)
-    readers: list[Callable[[str, Setting], Iterator[Reading]]] = [
+    readers: list[Callable[[str, QuestionContext], Iterator[Interpretation]]] = [
         _claim,
         _winner,
         _comparison,
@@ -91,12 +91,12 @@ def read_prose(question: str, setting: Setting) -> list[Reading]:
     ]
 
 
-def _without_conditions(question: str, setting: Setting) -> tuple[str, list[Condition]]:
+def _without_conditions(question: str, setting: QuestionContext) -> tuple[str, list[Condition]]:
     """Only what stands right beside a word for the documents is a condition here: "the Final RFCs from 2020"."""
-    skeleton = Skeleton(question, setting.vocabulary)
+    skeleton = TaggedQuestion(question, setting.vocabulary)
     after = r"(?: (?:KEY )?(?:from|in|since|before|after) DATE| (?:KEY )?by VALUE| (?:with|in) KEY VALUE)*"
     for found in skeleton.each(rf"(?:(?:non|VALUE|DATE) )*DOCS{after}"):
-        part = Skeleton(skeleton.wording(found[0]), setting.vocabulary)
+        part = TaggedQuestion(skeleton.wording(found[0]), setting.vocabulary)
         if (conditions := take_conditions(part)) and not part.leftovers():
             noun = skeleton.marks_in(found[0], "DOCS")[0].text
             words = r"\W+".join(map(re.escape, re.findall(r"\w+", skeleton.wording(found[0]).replace(TAKEN, ""))))
@@ -108,11 +108,11 @@ def sizes(effort: Effort, harness: Harness) -> dict[str, int]:
     return {size: harness[entry] for size, entry in EFFORTS[effort].items()}
 
 
-def _size(name: str, setting: Setting) -> int:
+def _size(name: str, setting: QuestionContext) -> int:
     return sizes(setting.effort, setting.harness)[name]
 
 
-def _subject(question: str, idle: str, setting: Setting) -> str:
+def _subject(question: str, idle: str, setting: QuestionContext) -> str:
     nouns = {
         *map(stem, NOUNS),
         *setting.vocabulary.nouns,
@@ -122,14 +122,14 @@ def _subject(question: str, idle: str, setting: Setting) -> str:
     return " ".join(word for word in words if not nouns.issuperset(map(stem, words_of(word))))
 
 
-def _claim(question: str, setting: Setting) -> Iterator[Reading]:
+def _claim(question: str, setting: QuestionContext) -> Iterator[Interpretation]:
     found = _CLAIM.fullmatch(question)
     claim = found["claim"].strip('"“”') if found else question
     bindings = {"claim": claim, "prefer": preferred(claim, setting), "documents": _size("documents", setting) // 2}
-    yield Reading("claim-check", bindings, f"check the claim “{claim}”", SURE + 0.01 if found else UNLIKELY)
+    yield Interpretation("claim-check", bindings, f"check the claim “{claim}”", SURE + 0.01 if found else UNLIKELY)
 
 
-def _winner(question: str, setting: Setting) -> Iterator[Reading]:
+def _winner(question: str, setting: QuestionContext) -> Iterator[Interpretation]:
     if not ((each := _EACH.search(question)) and re.search(_WINS, question, re.IGNORECASE)):
         return
     names = (found["name"].lower() for found in _CONTENDER.finditer(question))
@@ -148,12 +148,12 @@ def _winner(question: str, setting: Setting) -> Iterator[Reading]:
         "reducer": " ".join(filter(None, ["best-by", order, "value"])),
         "documents": _size("passages", setting),
     }
-    yield Reading(
+    yield Interpretation(
         "winner", bindings, f"for each {group}, the best {contender} by {metric or 'each metric'}", LIKELY + 0.01
     )
 
 
-def _comparison(question: str, setting: Setting) -> Iterator[Reading]:
+def _comparison(question: str, setting: QuestionContext) -> Iterator[Interpretation]:
     asked, names = words_of(question), {name: set(words_of(name)) for name in setting.corpora}
     own = {
         name: words - set[str]().union(*(names[other] for other in names if other != name))
@@ -185,7 +185,7 @@ def _comparison(question: str, setting: Setting) -> Iterator[Reading]:
         "passages": _size("passages", setting),
         "axes": _size("documents", setting),
     }
-    yield Reading(
+    yield Interpretation(
         "comparison",
         bindings,
         f"compare {sides[0]} with {sides[1]}{f' on {listed(topics)}' * bool(focus)}",
@@ -193,7 +193,7 @@ def _comparison(question: str, setting: Setting) -> Iterator[Reading]:
     )
 
 
-def _themes(question: str, setting: Setting) -> Iterator[Reading]:
+def _themes(question: str, setting: QuestionContext) -> Iterator[Interpretation]:
     subject = _subject(
         question,
         rf"{_THEMES.pattern}|\b(?:recur\w*|run|through|emerge|corpus|all|covered|collection|come up)\b",
@@ -201,19 +201,19 @@ def _themes(question: str, setting: Setting) -> Iterator[Reading]:
     )
     bindings: dict[str, Any] = {"query": subject, "passages": 2 * _size("passages", setting)} if subject else {}
     said = f"find the themes of {f'the passages on {subject}' if subject else 'the documents'}"
-    yield Reading("themes", bindings, said, LIKELY + 0.01 if _THEMES.search(question) else UNLIKELY)
+    yield Interpretation("themes", bindings, said, LIKELY + 0.01 if _THEMES.search(question) else UNLIKELY)
 
 
-def _history(question: str, setting: Setting) -> Iterator[Reading]:
+def _history(question: str, setting: QuestionContext) -> Iterator[Interpretation]:
     if named := list(named_documents(question, setting).values()):
         bindings = {"seeds": [f"{origin.corpus}:{origin.document}" for origin in named], "question": question}
         said = (
             f"follow what {listed([origin.document for origin in named])} replaced, what replaced it and what cites it"
         )
-        yield Reading("history", bindings, said, LIKELY + 0.01 if _HISTORY.search(question) else UNLIKELY)
+        yield Interpretation("history", bindings, said, LIKELY + 0.01 if _HISTORY.search(question) else UNLIKELY)
 
 
-def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
+def _evidence(question: str, setting: QuestionContext) -> Iterator[Interpretation]:
     harness, prefer = setting.harness, preferred(question, setting)
     rest = without(prefer, question)
     read = topics_of(rest if content_words(rest) else question, harness)
@@ -237,7 +237,7 @@ def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
         entries = {"focus": STATES_OF if read.subjects else STATES, "criterion": WEIGHTY, "task": SHARED}
         prompts = {name: harness[entry].format(**words) for name, entry in entries.items()}
         bindings = {**common, **prompts, "about": read.subjects or read.topics, "in_scope": not read.subjects}
-        yield Reading(
+        yield Interpretation(
             "survey",
             bindings,
             f"find what states {read.meaning.partition(' (')[0]}{only}",
@@ -249,7 +249,7 @@ def _evidence(question: str, setting: Setting) -> Iterator[Reading]:
     }
     # What is asked for in steps is a task for the planner.
     confidence = UNLIKELY if setting.has_model and _STEPS.search(question) else PLAIN
-    yield Reading(
+    yield Interpretation(
         "lookup",
         {**common, **prompts, "question": question, "enough": _size("findings", setting)},
         f"look the answer up{within}",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from strut.base.safe_text import listed
-from strut.tables.phrasing import Skeleton
+from strut.tables.phrasing import TaggedQuestion
 from strut.tables.phrasing.tagged_question import TAKEN
 
 _COUNT = (
@@ -57,7 +57,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class _Asked:
-    skeleton: Skeleton
+    skeleton: TaggedQuestion
     keys: list[str]
     """Those that the question names and no condition used, in order."""
     all_keys: list[str]
@@ -67,7 +67,7 @@ class _Asked:
     one_document: bool
 
 
-def take_shape(skeleton: Skeleton, *, one_document: bool, linked: bool) -> Shape | None:
+def take_shape(skeleton: TaggedQuestion, *, one_document: bool, linked: bool) -> Shape | None:
     asked = _survey(skeleton, one_document)
     rules: list[Callable[[_Asked], Shape | None]] = [_of_one, _figure, _top_group, _top_document, _breakdown, _count]
     shape = next(filter(None, (rule(asked) for rule in rules)), None) or _list(asked, linked)
@@ -83,7 +83,7 @@ def _is_used(key: str, shape: Shape | None) -> bool:
     return bool(shape and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", f"{shape.bindings} {shape.show}"))
 
 
-def _survey(skeleton: Skeleton, one_document: bool) -> _Asked:
+def _survey(skeleton: TaggedQuestion, one_document: bool) -> _Asked:
     vocabulary = skeleton.vocabulary
     marks = [(found.start(), skeleton.marks[found[0]]) for found in skeleton.each("KEY")]
     named = [(at, mark.key) for at, mark in marks if not (mark.is_verb and mark.key == vocabulary.person)]
@@ -147,7 +147,7 @@ def _figure(asked: _Asked) -> Shape | None:
     return Shape("count", f"the {reducer} of", {"reducer": reducer})
 
 
-def _how_many(skeleton: Skeleton) -> int:
+def _how_many(skeleton: TaggedQuestion) -> int:
     found = skeleton.take(skeleton.find(r"(?:top|which|the|first|last|me|list) (?P<number>NUMBER)"), "number")
     return max(1, int(float(skeleton.marks[found["number"]].value))) if found else 1
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from strut.base.safe_text import one_line
-from strut.sandbox.job import ENVIRONMENT, HOME, Confinement, Killed
+from strut.sandbox.job import ENVIRONMENT, HOME, Killed, SandboxBackend
 from strut.sandbox.toolchains import toolchains
 
 WATCH_SECONDS = 0.025
@@ -46,7 +46,7 @@ async def problem() -> str | None:
 
 
 @dataclass
-class Bubble(Confinement):
+class BubblewrapSandbox(SandboxBackend):
     async def start(self) -> Process:
         self.unenforced = [
             "memory: the total is watched, and can be passed for a moment",

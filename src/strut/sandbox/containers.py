@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from strut.base.safe_text import one_line
-from strut.sandbox.job import ENVIRONMENT, HOME, Confinement, Killed, Mount
+from strut.sandbox.job import ENVIRONMENT, HOME, Killed, Mount, SandboxBackend
 
 ENGINE_SECONDS = 20
 # The engine keeps a container going when its client dies. This outlives Strut, sees the pipe close, and removes it,
@@ -47,7 +47,7 @@ async def remove_all(engine: str, run: str) -> None:
 
 
 @dataclass
-class Container(Confinement):
+class Container(SandboxBackend):
     engine: str = "docker"
 
     async def start(self) -> Process:

@@ -80,7 +80,7 @@ class Execution(Data):
 
 
 @dataclass
-class Confinement(ABC):
+class SandboxBackend(ABC):
     """One command's sandbox."""
 
     job: Job

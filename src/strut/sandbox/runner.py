@@ -18,14 +18,14 @@ from strut.base.folders import STATE
 from strut.base.secrets.masking import masker_for
 from strut.base.settings import Settings
 from strut.sandbox import bubblewrap, containers, images
-from strut.sandbox.job import Bounds, Confinement, Execution, Job, Killed
+from strut.sandbox.job import Bounds, Execution, Job, Killed, SandboxBackend
 
 MOST_OUTPUT = 2 * 2**20
 GRACE_SECONDS = 1
 BACKENDS = ("docker", "podman", "bwrap")
 LEDGER = "shell-executions.jsonl"
 
-Confine = Callable[[Job, Bounds, str, Path], Confinement]
+Confine = Callable[[Job, Bounds, str, Path], SandboxBackend]
 
 
 class Sandbox:
@@ -48,7 +48,9 @@ class Sandbox:
             else:
                 self._chosen = (
                     name,
-                    bubblewrap.Bubble if name == "bwrap" else partial(containers.Container, engine=name, image=image),
+                    bubblewrap.BubblewrapSandbox
+                    if name == "bwrap"
+                    else partial(containers.Container, engine=name, image=image),
                 )
                 break
         if self._chosen is None:
@@ -99,7 +101,7 @@ class Sandbox:
         if problem := await bubblewrap.problem():
             raise Refused(problem)
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
-            bubble = bubblewrap.Bubble(replace(job, is_server=True), self._bounds, "server", Path(scratch))
+            bubble = bubblewrap.BubblewrapSandbox(replace(job, is_server=True), self._bounds, "server", Path(scratch))
             watching = asyncio.ensure_future(bubble.watch(process := await bubble.start()))
             try:
                 yield process
@@ -124,7 +126,7 @@ class Sandbox:
             os.close(ledger)
 
 
-async def _attend(confinement: Confinement, process: Process, output: bytearray) -> Killed | None:
+async def _attend(confinement: SandboxBackend, process: Process, output: bytearray) -> Killed | None:
     """Until the command ends by itself, or must be ended."""
     tasks = [asyncio.ensure_future(each) for each in (_collect(process, output), confinement.watch(process))]
     try:
@@ -147,7 +149,7 @@ async def _collect(process: Process, output: bytearray) -> Killed | None:
     return None
 
 
-async def _end(confinement: Confinement, process: Process) -> None:
+async def _end(confinement: SandboxBackend, process: Process) -> None:
     """Asks first, and then kills. What is still printed is thrown away, or a full pipe would hold the end up."""
 
     async def drain() -> None:

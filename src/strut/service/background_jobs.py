@@ -7,15 +7,15 @@ from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
 from strut.base.errors import Cancelled, as_strut_error
-from strut.base.progress import News
+from strut.base.progress import ProgressUpdate
 from strut.journal import RunState, Watch
 
 T = TypeVar("T")
 
-current: ContextVar["Job[Any] | None"] = ContextVar("job", default=None)
+current: ContextVar["BackgroundJob[Any] | None"] = ContextVar("job", default=None)
 
 
-class Job(Generic[T]):
+class BackgroundJob(Generic[T]):
     """Its `Strut` must have been given `tell` as its `watch`. `outcome` fails only with a `StrutError`."""
 
     def __init__(self, work: Callable[[], T], watch: Watch) -> None:
@@ -31,7 +31,7 @@ class Job(Generic[T]):
         if not self.cancelled.done():
             self.cancelled.set_result(None)
 
-    def tell(self, update: RunState | News) -> None:
+    def tell(self, update: RunState | ProgressUpdate) -> None:
         # Work outside the event loop, such as indexing, can be stopped only where it reports.
         if self.cancelled.done() and threading.current_thread() is self._thread:
             raise Cancelled("Interrupted.")
@@ -47,7 +47,7 @@ class Job(Generic[T]):
             self.outcome.set_exception(as_strut_error(error))
 
 
-def tell(update: RunState | News) -> None:
+def tell(update: RunState | ProgressUpdate) -> None:
     """Pass it to the watcher of the job that it comes from."""
     if job := current.get():
         job.tell(update)

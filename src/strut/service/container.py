@@ -23,9 +23,9 @@ from strut.index.corpora import NOTHING_INDEXED
 from strut.workers import Workers, workers_for
 
 if TYPE_CHECKING:
-    from strut.code.navigator import Code
-    from strut.service.run_manager import Runs
-    from strut.service.sync_bridge import Portal
+    from strut.code.navigator import CodeNavigator
+    from strut.service.run_manager import RunManager
+    from strut.service.sync_bridge import SyncBridge
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ class _Part(cached_property[T]):
         return part
 
 
-class Parts:
+class Container:
     """Each is opened on first use, so that a search does not pay for the machinery of runs."""
 
     def __init__(
@@ -77,7 +77,7 @@ class Parts:
     def __exit__(self, *failure: object) -> None:
         self.close()
 
-    def _runs_for(self, storing: bool) -> Runs:
+    def _runs_for(self, storing: bool) -> RunManager:
         """A mere look at plans leaves no `.strut` behind either."""
         return self._runs if storing or (self.workspace / STATE).exists() else self._blank._runs
 
@@ -113,32 +113,34 @@ class Parts:
         return Harness(promoted(self.workspace) | dict(self._settings.harness))
 
     @_Part
-    def _code(self) -> Code:
-        from strut.code.navigator import Code
+    def _code(self) -> CodeNavigator:
+        from strut.code.navigator import CodeNavigator
         from strut.sandbox import Sandbox
         from strut.workspace import Workspace
 
-        return Code(
+        return CodeNavigator(
             Workspace(self.workspace), Sandbox(self.workspace, self._settings), self._settings, lambda: self._state
         )
 
     @_Part
-    def _runs(self) -> Runs:
-        from strut.service.run_manager import Runs
+    def _runs(self) -> RunManager:
+        from strut.service.run_manager import RunManager
 
-        return Runs(self._code, self._state, self._knowledge, self._settings, self._harness, self._watch, self._approve)
+        return RunManager(
+            self._code, self._state, self._knowledge, self._settings, self._harness, self._watch, self._approve
+        )
 
     @_Part
-    def _blank(self) -> Parts:
+    def _blank(self) -> Container:
         from tempfile import TemporaryDirectory
 
         self._blank_folder = TemporaryDirectory()
-        blank = Parts(self._blank_folder.name)
+        blank = Container(self._blank_folder.name)
         blank._settings = replace(self._settings, cluster="")
         return blank
 
     @_Part
-    def _portal(self) -> Portal:
-        from strut.service.sync_bridge import Portal
+    def _portal(self) -> SyncBridge:
+        from strut.service.sync_bridge import SyncBridge
 
-        return Portal()
+        return SyncBridge()

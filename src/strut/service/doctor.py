@@ -23,7 +23,7 @@ from strut.base.trust import Trust
 from strut.code.lsp.known_servers import rows
 from strut.code.lsp.pool import LanguageServers
 from strut.code.lsp.rpc import ServerError
-from strut.code.lsp.session import Session
+from strut.code.lsp.session import LspSession
 from strut.code.position import language_for
 from strut.code.symbol_cache import sources
 from strut.code.syntax.languages import LANGUAGES
@@ -35,26 +35,26 @@ from strut.models.decisions.questions import DecisionsOff
 from strut.models.encoders.embedder import Embedder
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import object_schema
-from strut.models.llm.model_pool import NONE, ModelPlane
+from strut.models.llm.model_pool import NONE, ModelPool
 from strut.models.llm.providers import connect
 from strut.models.llm.providers.embedded import Embedded
-from strut.models.llm.turn_routing import Lineup
+from strut.models.llm.turn_routing import ModelSet
 from strut.sandbox import Sandbox
 from strut.tools.mcp_client import Servers
-from strut.workspace import Survey, Workspace
+from strut.workspace import Workspace, WorkspaceScan
 
 ROOM_FOR_A_MODEL = 2 * 10**9
 
 
 @dataclass(frozen=True)
-class Check:
+class HealthCheck:
     name: str
     status: Literal["ok", "warning", "failed"]
     detail: str
     """What was found, and for anything but `ok`, how to mend it."""
 
 
-class Caution(StrutError):
+class HealthWarning(StrutError):
     """Nothing is broken, but something is still to be done."""
 
 
@@ -64,9 +64,9 @@ class Doctor:
         self._settings = settings
         self._report = report
         self._embedder = cache(lambda: Embedder.load(settings.models_dir, report))
-        self._plane = ModelPlane(settings, lambda report: self._embedder())
+        self._plane = ModelPool(settings, lambda report: self._embedder())
 
-    async def examine(self) -> list[Check]:
+    async def examine(self) -> list[HealthCheck]:
         started = RunStarted(command="doctor", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
         checks = []
         with (
@@ -95,7 +95,7 @@ class Doctor:
         yield "cloud model", partial(self._model, settings.cloud_model, context)
         yield "decisions", partial(self._decisions, context)
         yield "sandbox", self._sandbox
-        used = {language_for(name).family for name in sources(Survey.of(self._workspace))}
+        used = {language_for(name).family for name in sources(WorkspaceScan.of(self._workspace))}
         for language in (each for each in rows(settings) if each in used):
             yield f"{language} server", partial(self._language_server, language)
         for name in settings.mcp:
@@ -106,7 +106,7 @@ class Doctor:
             return ", ".join(tool.name for tool in await servers.tools_of(name)) or "It has no tools."
 
     async def _language_server(self, language: str) -> str:
-        async def name(session: Session) -> str:
+        async def name(session: LspSession) -> str:
             return f"{session.name} starts."
 
         sandbox = Sandbox(self._workspace, self._settings)
@@ -114,13 +114,13 @@ class Doctor:
             try:
                 return await servers.use(language, name, ignore)
             except ServerError as error:
-                raise Caution(f"{error} Until then, answers come from the syntax.") from None
+                raise HealthWarning(f"{error} Until then, answers come from the syntax.") from None
 
     async def _sandbox(self) -> str:
         try:
             name, _ = await Sandbox(self._workspace, self._settings).backend()
         except Refused as refusal:
-            raise Caution(str(refusal)) from None
+            raise HealthWarning(str(refusal)) from None
         return f"Commands run in {name}."
 
     async def _stored_files(self) -> str:
@@ -128,7 +128,7 @@ class Doctor:
         if not os.access(state if state.exists() else self._workspace, os.W_OK):
             raise StorageError(f"{self._workspace} is read-only. Mend its permissions, or name another --workspace.")
         if ignored := Trust(self._workspace).ignored():
-            raise Caution(
+            raise HealthWarning(
                 f"{ignored[0]} in {STATE} came from elsewhere, and is ignored. Read it, then run `strut trust`."
             )
         if not (files := sorted(state.glob("*.db"))):
@@ -143,7 +143,9 @@ class Doctor:
                 if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                     raise StorageError(f"{file} is damaged. Restore it from a backup, or move it away to start afresh.")
         if gone := [name for name, corpus in corpora.items() if not any(path.exists() for path in corpus.paths)]:
-            raise Caution(f"The files of {gone[0]} are gone. Bring them back, or run `strut catalog forget {gone[0]}`.")
+            raise HealthWarning(
+                f"The files of {gone[0]} are gone. Bring them back, or run `strut catalog forget {gone[0]}`."
+            )
         return f"{self._workspace}; {counted(len(files), 'database')} sound; corpora: {', '.join(corpora) or 'none'}"
 
     async def _embedding(self) -> str:
@@ -159,7 +161,7 @@ class Doctor:
         self._require_weights(spec)
         model, started = self._plane.model(spec), time.monotonic()
         schema = object_schema(ready={"type": "boolean"})
-        gateway = ModelGateway(Lineup(model))
+        gateway = ModelGateway(ModelSet(model))
         if not await gateway.structured('Reply with {"ready": true}.', "Ready?", schema, context, max_tokens=20):
             raise ModelError(f"{model.spec} answers, but not in JSON. Choose another with `strut models use`.")
         traits = await model.traits()
@@ -182,7 +184,9 @@ class Doctor:
 
     def _require_embedder(self) -> None:
         if not Embedder.is_on_disk(self._settings.models_dir):
-            raise Caution("The embedding model is fetched on first use. To fetch it now, run `strut models pull none`.")
+            raise HealthWarning(
+                "The embedding model is fetched on first use. To fetch it now, run `strut models pull none`."
+            )
 
     def _require_weights(self, spec: str) -> None:
         if spec == "embedding":
@@ -193,7 +197,7 @@ class Doctor:
             folder = next(up for up in (self._settings.models_dir / "x").absolute().parents if up.exists())
             if shutil.disk_usage(folder).free < ROOM_FOR_A_MODEL:
                 raise StorageError(f"{folder} has no room for {model.spec}. Make room, or set STRUT_MODELS_DIR.")
-            raise Caution(
+            raise HealthWarning(
                 f"{model.spec} is fetched on first use. To fetch it now, run `strut models pull {model.spec}`."
             )
 
@@ -205,8 +209,10 @@ async def _grammars() -> str:
         raise StorageError(f"A tree-sitter grammar does not load ({error}). Install Strut again.") from error
 
 
-async def _outcome(name: str, trial: Callable[[], Awaitable[str]]) -> Check:
+async def _outcome(name: str, trial: Callable[[], Awaitable[str]]) -> HealthCheck:
     try:
-        return Check(name, "ok", await trial())
+        return HealthCheck(name, "ok", await trial())
     except Exception as error:  # noqa: BLE001 - one broken component must not hide the others
-        return Check(name, "warning" if isinstance(error, Caution) else "failed", redact(str(as_strut_error(error))))
+        return HealthCheck(
+            name, "warning" if isinstance(error, HealthWarning) else "failed", redact(str(as_strut_error(error)))
+        )

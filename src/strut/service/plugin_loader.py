@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from strut.agent.toolsets import Domain
+from strut.agent.toolsets import Toolset
 from strut.base.errors import Refused, StrutError
 from strut.base.folders import STATE
 from strut.base.plugins import broken, installed, plugin_named
@@ -46,7 +46,7 @@ class Host:
         return await step(own, tool, partial(self._gateway.call, tool, arguments))
 
 
-class Plugins:
+class PluginLoader:
     def __init__(self, workspace: Path, state: Path, settings: Settings, built_in: Tools, report: Report) -> None:
         self._workspace = workspace
         self._state = state
@@ -60,14 +60,14 @@ class Plugins:
     def known(self) -> Tools:
         return [tool for own in self._tools.values() for tool in own]
 
-    def domains(self) -> dict[str, Domain]:
+    def domains(self) -> dict[str, Toolset]:
         """Of those that apply here. One that is broken is left out."""
         found = {}
         for name in installed():
             try:
                 if (plugin := plugin_named(name)).applies(self._workspace, self._settings.plugins.get(name, {})):
                     need = "\n".join([plugin.summary.rstrip("."), *plugin.examples])
-                    found[name] = Domain((), need, load=partial(self._offered, name))
+                    found[name] = Toolset((), need, load=partial(self._offered, name))
             except StrutError as error:
                 self._report(Notice(str(error)))
         return found

@@ -11,7 +11,7 @@ from strut.base.safe_text import encodable, listed
 from strut.index.catalog.where import parse
 from strut.plans.plan import Plan, Step
 from strut.plans.validation import require_sound
-from strut.service.run_manager import Runs
+from strut.service.run_manager import RunManager
 from strut.tool_gateway import canonical
 
 Request = dict[str, Any]
@@ -26,7 +26,7 @@ EXTRACTION = [
 
 
 def for_plan(
-    runs: Runs, plan: str | Path | None, corpora: Sequence[str], where: str | None, follow: bool | str
+    runs: RunManager, plan: str | Path | None, corpora: Sequence[str], where: str | None, follow: bool | str
 ) -> Request:
     parse(where or "")
     request: Request = {"corpora": corpora, "where": encodable(where or "")}
@@ -37,7 +37,7 @@ def for_plan(
     return request
 
 
-def for_tool(runs: Runs, name: str, arguments: Mapping[str, Any]) -> Request:
+def for_tool(runs: RunManager, name: str, arguments: Mapping[str, Any]) -> Request:
     tools = {tool.name: tool for tool in runs.tools.values() if not tool.is_internal}
     if (tool := tools.get(canonical(name))) is None:
         raise InputError(f"There is no tool {name}. The tools are {listed(sorted(tools))}.")
@@ -50,14 +50,14 @@ def for_tool(runs: Runs, name: str, arguments: Mapping[str, Any]) -> Request:
     return {"plan": Plan(name=tool.name, steps=[step]), "bindings": bindings}
 
 
-def for_extraction(runs: Runs, fields: Sequence[str], corpora: Sequence[str]) -> Request:
+def for_extraction(runs: RunManager, fields: Sequence[str], corpora: Sequence[str]) -> Request:
     if runs.model() is None:
         raise InputError("Extracting aspects takes a language model. Name one with --model.")
     plan = Plan(name="extract-aspects", steps=EXTRACTION)
     return {"plan": plan, "bindings": {"fields": ",".join(fields)}, "corpora": corpora}
 
 
-async def for_graph(runs: Runs, task: str, plan: str | Path | None, bindings: Mapping[str, Any]) -> Request:
+async def for_graph(runs: RunManager, task: str, plan: str | Path | None, bindings: Mapping[str, Any]) -> Request:
     """With no `plan`, the task names one. A plan that uses `$task` is given the task's words."""
     if not plan and " " in task.strip() and not task.endswith((".yml", ".yaml")):
         raise InputError(

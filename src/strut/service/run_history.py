@@ -11,7 +11,7 @@ from strut.base.progress import Approval, Approve
 from strut.base.safe_text import encodable, listed
 from strut.journal import Failure, Journal
 from strut.journal.checkpoint import Checkpoint
-from strut.journal.event_log import Listed
+from strut.journal.event_log import RunListing
 from strut.presentation.results import UNDO
 from strut.workspace import History
 from strut.workspace.undo.revert import doubts
@@ -61,7 +61,7 @@ class Replay(Data):
     error: Failure | None
 
 
-class Past:
+class RunHistory:
     def __init__(self, journal: Journal, history: History) -> None:
         self._journal = journal
         self._history = history
@@ -151,7 +151,7 @@ class Past:
             raise InputError(f"Run {run} is undone already. To take that back, run `strut undo {undone[run]}`.")
         return self._journal.state(run, 1).run
 
-    def _status(self, run: Listed) -> str:
+    def _status(self, run: RunListing) -> str:
         return "interrupted" if run.status == "running" and not self._journal.is_driven(run.run) else run.status
 
 

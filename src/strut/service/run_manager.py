@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from strut.agent import Outcome, Task, outcome_of
 from strut.agent.reflect_tool import Reflect
 from strut.answering.answer import Answer, answer_of
-from strut.answering.pipeline import Asking, Request
+from strut.answering.pipeline import AnswerPipeline, AnswerRequest
 from strut.base.concurrency import in_thread
 from strut.base.data_model import Data, explain
 from strut.base.errors import InputError, StrutError
@@ -18,26 +18,26 @@ from strut.base.harness import Harness
 from strut.base.progress import Approve, Notice, agreeing
 from strut.base.safe_text import listed
 from strut.base.settings import Settings
-from strut.code.navigator import Code
+from strut.code.navigator import CodeNavigator
 from strut.index import KnowledgeBase
 from strut.journal import CallContext, Journal, Run, RunState, Watch, step
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.events import RunStarted
 from strut.models.decisions import looks_hard
 from strut.models.llm.gateway import ModelGateway
-from strut.models.llm.model_pool import NONE, ModelPlane
+from strut.models.llm.model_pool import NONE, ModelPool
 from strut.operators import OPERATORS
 from strut.plans.bundling import Bundle
 from strut.plans.library.library import Library
 from strut.plans.library.search_tool import PlanSearch
 from strut.plans.plan import Plan
-from strut.plans.scheduler import Unexpected
+from strut.plans.scheduler import UnmetExpectation
 from strut.plans.validation import require_sound
 from strut.presentation.results import UNDO, Result, Undone, result_of
 from strut.service.broad_folders import approve_acting
 from strut.service.run_driver import drive
-from strut.service.run_history import Past, approve_undoing
-from strut.service.workspace_services import NEEDS_MODEL, STRATEGIES, Crew, Workbench
+from strut.service.run_history import RunHistory, approve_undoing
+from strut.service.workspace_services import NEEDS_MODEL, STRATEGIES, RunToolset, WorkspaceServices
 from strut.tool_gateway import Capability, Tool, ToolGateway
 from strut.tool_gateway.policy import profile_named, simplified
 from strut.tool_gateway.tool import canonical
@@ -57,10 +57,10 @@ class RunStopped(StrutError):
         self.__cause__ = cause
 
 
-class Runs:
+class RunManager:
     def __init__(
         self,
-        code: Code,
+        code: CodeNavigator,
         state: Path,
         knowledge: KnowledgeBase,
         settings: Settings,
@@ -71,14 +71,14 @@ class Runs:
         self.harness = harness.checked()
         self.journal = Journal(state)
         self.library = Library(code.workspace.root, knowledge.kept)
-        self.workbench = Workbench(code, state, settings, watch)
-        self.past = Past(self.journal, self.workbench.history)
+        self.workbench = WorkspaceServices(code, state, settings, watch)
+        self.past = RunHistory(self.journal, self.workbench.history)
         self.knowledge = knowledge
         self._settings = settings
         self._watch = watch
         self._approve = approve
         self._may_act = False
-        self._models = ModelPlane(settings, knowledge.embedder, knowledge.workers)
+        self._models = ModelPool(settings, knowledge.embedder, knowledge.workers)
 
     def model(self) -> ModelGateway | None:
         return self._models.gateway(self._settings.model)
@@ -88,10 +88,10 @@ class Runs:
         """Those that a plan may name, to be looked at. Each run calls its own, which have its model."""
         return self._crew(None).asking.tools.tools
 
-    def asking(self) -> Asking:
+    def asking(self) -> AnswerPipeline:
         return self._crew(self.model()).asking
 
-    def _crew(self, model: ModelGateway | None) -> Crew:
+    def _crew(self, model: ModelGateway | None) -> RunToolset:
         operators = {name: operator(self.knowledge, model) for name, operator in OPERATORS.items()}
         tools = [
             *operators.values(),
@@ -101,14 +101,14 @@ class Runs:
             *self.workbench.tools,
             *self.workbench.reached,
         ]
-        reading = Asking(self.knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
-        return Crew(self.workbench, reading, partial(self._models.decisions, _spec(model)))
+        reading = AnswerPipeline(self.knowledge, self.library, ToolGateway(tools, self._settings.rules), model)
+        return RunToolset(self.workbench, reading, partial(self._models.decisions, _spec(model)))
 
     async def reach(self, plan: Plan | None) -> None:
         await self.workbench.reach([step.tool for step in (plan.steps if plan else ())])
 
     async def start(self, command: str, asked: Mapping[str, object], *, yes: bool) -> Answer:
-        request = _checked(Request, asked)
+        request = _checked(AnswerRequest, asked)
         await self.reach(request.plan)
         if request.plan and not (request.text or request.follows):
             require_sound(request.plan, request.bindings, self.tools, request.origin)
@@ -221,7 +221,7 @@ class Runs:
             raise RunStopped(result_of(run.state), error)
         return run.state
 
-    async def _work(self, crew: Crew, context: CallContext) -> None:
+    async def _work(self, crew: RunToolset, context: CallContext) -> None:
         start, model = context.run.state.start, crew.asking.model
         if model and (text := start.request.get("text")) and model.routing.has_alternative(context):
             model.routing.looks_hard = await looks_hard(await crew.decisions(), text, context)
@@ -231,7 +231,7 @@ class Runs:
         elif start.command == UNDO:
             await step(context.within(UNDO), UNDO, partial(crew.asking.tools.call, UNDO, start.request))
         else:
-            await crew.asking.run(Request.model_validate(start.request), context)
+            await crew.asking.run(AnswerRequest.model_validate(start.request), context)
 
     async def _settle(self, run: str) -> None:
         """Whether a command that a crash cut short changed anything is known only once the turn is taken."""
@@ -250,9 +250,9 @@ class Runs:
         for name, start, status, *_ in self.journal.runs():
             if status != "completed" and start.command != "exec" and name not in over:
                 failure = self.journal.state(name).failure
-                if not (failure and failure.code in {InputError.code, Unexpected.code}) and not self.journal.is_driven(
-                    name
-                ):
+                if not (
+                    failure and failure.code in {InputError.code, UnmetExpectation.code}
+                ) and not self.journal.is_driven(name):
                     return name
         return None
 

@@ -11,7 +11,7 @@ from strut.service import background_jobs
 T = TypeVar("T")
 
 
-class Portal:
+class SyncBridge:
     """An event loop on a thread of its own: it works beside a notebook's loop, and keeps a model warm between calls."""
 
     def __init__(self) -> None:

@@ -15,16 +15,16 @@ from strut.agent.index_tools import KNOWLEDGE, Ask, ProjectSearch
 from strut.agent.steering_tools import EscalateTask, OpenTools
 from strut.agent.strategies.planned import PlanExecute, graph
 from strut.agent.strategies.react import react
-from strut.agent.toolsets import Domain
-from strut.answering.pipeline import Asking
+from strut.agent.toolsets import Toolset
+from strut.answering.pipeline import AnswerPipeline
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.settings import Settings
-from strut.code.navigator import Code
+from strut.code.navigator import CodeNavigator
 from strut.docsets import Docs
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway
-from strut.service.plugin_loader import Plugins
+from strut.service.plugin_loader import PluginLoader
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tools import workspace_tools
 from strut.tools.mcp_client import Servers
@@ -34,10 +34,10 @@ DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM, "code": NAVIGATION, "refactor":
 NEEDS_MODEL = "A task takes a language model. Name one with --model."
 
 
-class Workbench:
+class WorkspaceServices:
     """What outlasts a run."""
 
-    def __init__(self, code: Code, state: Path, settings: Settings, report: Report) -> None:
+    def __init__(self, code: CodeNavigator, state: Path, settings: Settings, report: Report) -> None:
         self.workspace = code.workspace
         self.docs = Docs(self.workspace.root)
         self.history = History(self.workspace.root, state, settings.disposable)
@@ -46,9 +46,9 @@ class Workbench:
         self.tools = workspace_tools(code, self.history, self.sandbox, self.docs)
         self.rules = settings.rules
         self.servers = Servers(settings.mcp, self.workspace.root)
-        self.plugins = Plugins(self.workspace.root, state, settings, self.tools, report)
+        self.plugins = PluginLoader(self.workspace.root, state, settings, self.tools, report)
         self.domains = DOMAINS | {
-            f"mcp_{name}": Domain((), server.description or name, load=partial(self.servers.tools_of, name))
+            f"mcp_{name}": Toolset((), server.description or name, load=partial(self.servers.tools_of, name))
             for name, server in settings.mcp.items()
         }
 
@@ -68,16 +68,16 @@ class Workbench:
 
 
 @dataclass
-class Crew:
+class RunToolset:
     """The agents of one run. A plan runs them as steps, and they run plans by `ask`."""
 
-    bench: Workbench
-    reading: Asking
+    bench: WorkspaceServices
+    reading: AnswerPipeline
     """It has the operators and the workspace's tools, and no agents."""
     decisions: Callable[[], Awaitable[DecisionGateway]]
 
     @cached_property
-    def asking(self) -> Asking:
+    def asking(self) -> AnswerPipeline:
         tools = [*self.reading.tools.tools.values(), self._delegate, Ask(self.reading, self.bench.workspace.root)]
         return replace(self.reading, tools=ToolGateway(tools, self.bench.rules))
 
@@ -104,7 +104,7 @@ class Crew:
         return Delegate(self.bench.agents, lambda: self.runtime)
 
 
-STRATEGIES: dict[str, Callable[[Task, Crew, CallContext], Awaitable[object]]] = {
+STRATEGIES: dict[str, Callable[[Task, RunToolset, CallContext], Awaitable[object]]] = {
     "react": lambda task, crew, context: react(Agent(crew.runtime, task, context)),
     "plan_execute": lambda task, crew, context: PlanExecute(task, crew.runtime, crew.bench.agents, context).run(),
     "graph": lambda task, crew, context: graph(task, crew.asking, crew.bench.workspace.root, context),

@@ -13,7 +13,7 @@ from strut.base.errors import InputError, NotApproved, Refused, Timeout, Unknown
 from strut.base.progress import Approval
 from strut.base.secrets.masking import masks_in
 from strut.base.settings import Rule
-from strut.journal import Call, CallContext, Outcome
+from strut.journal import Call, CallContext, CallResult
 from strut.journal.events import PolicyDecided
 from strut.tool_gateway.policy import Verdict, judge
 from strut.tool_gateway.tool import Capability, Masks, Tool, canonical
@@ -91,7 +91,7 @@ class ToolGateway:
             )
             raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. {way}.")
 
-    async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> Outcome:
+    async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> CallResult:
         try:
             async with asyncio.timeout(tool.contract.timeout) as clock:
                 output = await tool.run(arguments, context)
@@ -101,7 +101,7 @@ class ToolGateway:
             raise Timeout(f"{tool.name} did not finish in {tool.contract.timeout:g} seconds.") from None
         if tool.contract.side_effects:
             context.run.secrets.masker.refresh()
-        return Outcome(tool.output.model_validate(output).model_dump(mode="json"))
+        return CallResult(tool.output.model_validate(output).model_dump(mode="json"))
 
 
 def _unmasked(tool: Tool[Any, Any], arguments: Mapping[str, Any], context: CallContext) -> Mapping[str, Any]:

@@ -4,7 +4,7 @@ and `refactoring` in its code; and the offline `docs`.
 
 from typing import Any
 
-from strut.code.navigator import Code
+from strut.code.navigator import CodeNavigator
 from strut.docsets import Docs
 from strut.sandbox import Sandbox
 from strut.tool_gateway import Tool
@@ -27,7 +27,7 @@ from strut.tools.undo import Undo
 from strut.workspace import History
 
 
-def workspace_tools(code: Code, history: History, sandbox: Sandbox, docs: Docs) -> list[Tool[Any, Any]]:
+def workspace_tools(code: CodeNavigator, history: History, sandbox: Sandbox, docs: Docs) -> list[Tool[Any, Any]]:
     return [
         ReadFile(code.workspace),
         EditFile(code, history),

@@ -9,9 +9,9 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import encodable, only_if
-from strut.code.navigator import Code
-from strut.code.position import Spot
-from strut.code.results import Findings, Origin, Place
+from strut.code.navigator import CodeNavigator
+from strut.code.position import SymbolPosition
+from strut.code.results import CodeResults, Location, Origin
 from strut.journal import CallContext
 from strut.tool_gateway.tool import In
 from strut.tools.read_files import LOOKING, MATCHES, FileTool
@@ -22,7 +22,7 @@ LONGEST_TEXT = 1500
 
 class Places(Data):
     source: Origin
-    results: list[Place]
+    results: list[Location]
     total: int
     notes: list[str]
 
@@ -33,7 +33,7 @@ class AtSymbol(Data):
     line: int | None = None
     column: int | None = None
 
-    async def spot(self, code: Code, report: Report) -> Spot:
+    async def spot(self, code: CodeNavigator, report: Report) -> SymbolPosition:
         return await code.spot(self.path, self.line if self.path else None, self.column, self.name, report)
 
 
@@ -46,12 +46,12 @@ class Navigating(FileTool[In, Places]):
     output = Places
     is_cut = True
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: CodeNavigator) -> None:
         super().__init__(code.workspace)
         self.code = code
 
     @abstractmethod
-    async def look(self, arguments: In, context: CallContext) -> Findings: ...
+    async def look(self, arguments: In, context: CallContext) -> CodeResults: ...
 
     async def run(self, arguments: In, context: CallContext) -> Places:
         found = await self.look(arguments, context)
@@ -86,7 +86,7 @@ class FindDefinition(Navigating[AtSymbol]):
     offered = ("name", "path", "line")
     needed = ("name",)
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
+    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         if not (arguments.path and arguments.line):
             return await self.code.named(arguments.name, arguments.path, context.report)
         return await self.code.definition(await arguments.spot(self.code, context.report), context.report)
@@ -99,7 +99,7 @@ class FindReferences(Navigating[AtSymbol]):
     offered = ("name", "path", "line")
     needed = ("name",)
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
+    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         return await self.code.references(await arguments.spot(self.code, context.report), context.report)
 
 
@@ -110,7 +110,7 @@ class Hover(Navigating[AtSymbol]):
     offered = ("name", "path", "line")
     needed = ("name",)
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
+    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         return await self.code.hover(await arguments.spot(self.code, context.report), context.report)
 
 
@@ -125,7 +125,7 @@ class ListSymbols(Navigating[SymbolsInput]):
     input = SymbolsInput
     offered = ("path", "query")
 
-    async def look(self, arguments: SymbolsInput, context: CallContext) -> Findings:
+    async def look(self, arguments: SymbolsInput, context: CallContext) -> CodeResults:
         if not arguments.path or (self.workspace.root / arguments.path).is_dir():
             return await self.code.search(arguments.query, context.report)
         found = await self.code.symbols(arguments.path, context.report)
@@ -140,7 +140,7 @@ class Diagnostics(Navigating[InFile]):
     input = InFile
     offered = ("path",)
 
-    async def look(self, arguments: InFile, context: CallContext) -> Findings:
+    async def look(self, arguments: InFile, context: CallContext) -> CodeResults:
         return await self.code.diagnostics(arguments.path, context.report)
 
 
@@ -150,7 +150,7 @@ class CodeActions(Navigating[AtSymbol]):
     input = AtSymbol
     offered = needed = ("path", "line")
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> Findings:
+    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         return await self.code.actions(await arguments.spot(self.code, context.report), context.report)
 
 
@@ -167,7 +167,7 @@ class FindCode(Navigating[FindInput]):
     input = FindInput
     offered = ("pattern", "path")
 
-    async def look(self, arguments: FindInput, context: CallContext) -> Findings:
+    async def look(self, arguments: FindInput, context: CallContext) -> CodeResults:
         return await self.code.find(arguments.pattern, arguments.path, context.report)
 
 
@@ -183,7 +183,7 @@ class RepoMap(Navigating[MapInput]):
     offered = ("focus",)
     is_cut = False
 
-    async def look(self, arguments: MapInput, context: CallContext) -> Findings:
+    async def look(self, arguments: MapInput, context: CallContext) -> CodeResults:
         return await self.code.map(arguments.focus, arguments.tokens or context.harness[MAP_TOKENS], context.report)
 
     def render(self, output: Places) -> str:

@@ -12,15 +12,15 @@ from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.safe_text import only_if
 from strut.base.secrets.masking import MASK
-from strut.code.navigator import Code
-from strut.code.results import Findings
+from strut.code.navigator import CodeNavigator
+from strut.code.results import CodeResults
 from strut.journal import CallContext
 from strut.tool_gateway.tool import In, Masks
 from strut.tools.apply_changes import CHANGING, made_before, make
 from strut.tools.edit_repair import replaced_with_care, well_formed
 from strut.tools.read_files import FileTool
 from strut.workspace import Change, History
-from strut.workspace.editable_text import Text
+from strut.workspace.editable_text import EditableText
 from strut.workspace.files import digest
 from strut.workspace.masked_edits import MaskedFile
 
@@ -38,7 +38,7 @@ class Changed(Data):
     sha256: str
     changes: list[str]
     diff: str
-    diagnostics: Findings | None = None
+    diagnostics: CodeResults | None = None
     """The errors and warnings that the edit brought."""
 
 
@@ -47,7 +47,7 @@ class Editing(FileTool[In, Changed]):
     output = Changed
     masks = Masks.RESOLVED
 
-    def __init__(self, code: Code, history: History) -> None:
+    def __init__(self, code: CodeNavigator, history: History) -> None:
         super().__init__(code.workspace)
         self._code = code
         self._history = history
@@ -56,12 +56,12 @@ class Editing(FileTool[In, Changed]):
     def change(self, arguments: In) -> Change: ...
 
     def prepare(
-        self, arguments: Changing, old: str, new: str, edit: Callable[[Text, str, str], bytes], *, create: bool
+        self, arguments: Changing, old: str, new: str, edit: Callable[[EditableText, str, str], bytes], *, create: bool
     ) -> Change:
         if mask := MASK.search(arguments.path):
             raise InputError(f"{mask[0]} is a mask, and can't be a part of a file's name.")
 
-        def patch(text: Text) -> bytes:
+        def patch(text: EditableText) -> bytes:
             return MaskedFile(text, arguments.path, self.workspace.masker).edited(old, new, edit)
 
         return self.workspace.prepare(arguments.path, arguments.sha256, patch, create=create)
@@ -117,7 +117,7 @@ class EditFile(Editing[EditInput]):
     blocks = {"old": "", "new": ""}
 
     def change(self, arguments: EditInput) -> Change:
-        replaced = partial(replaced_with_care, arguments.path) if arguments.careful else Text.replaced
+        replaced = partial(replaced_with_care, arguments.path) if arguments.careful else EditableText.replaced
         return self.prepare(arguments, arguments.old, arguments.new, replaced, create=False)
 
 
@@ -136,7 +136,7 @@ class WriteFile(Editing[WriteInput]):
     blocks = {"content": "\n"}
 
     def change(self, arguments: WriteInput) -> Change:
-        def rewritten(text: Text, old: str, content: str) -> bytes:
+        def rewritten(text: EditableText, old: str, content: str) -> bytes:
             after = text.rewritten(content)
             return well_formed(arguments.path, text, after) if arguments.careful else after
 

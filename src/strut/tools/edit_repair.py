@@ -12,7 +12,7 @@ from strut.base.safe_text import listed
 from strut.code.syntax.definitions import Definition, definitions
 from strut.code.syntax.languages import language_of
 from strut.code.syntax.syntax_errors import faults
-from strut.workspace.editable_text import Text
+from strut.workspace.editable_text import EditableText
 
 SHORT_FILE = 1500
 """In characters. A small model that has misplaced its lines does so again, unless it writes those around them too."""
@@ -22,18 +22,18 @@ class Broken(InputError):
     pass
 
 
-def well_formed(name: str, before: Text, after: bytes) -> bytes:
+def well_formed(name: str, before: EditableText, after: bytes) -> bytes:
     """`after`, unless it breaks a file that parsed."""
-    if (found := faults(name, text := str(Text.of(after)))) and not faults(name, str(before)):
+    if (found := faults(name, text := str(EditableText.of(after)))) and not faults(name, str(before)):
         line = "".join(text.split("\n")[found[0].line - 1 : found[0].line])
         raise Broken(f"it would no longer parse: {found[0].message}, at {line.strip()[:200]!r}")
     return after
 
 
-def replaced_with_care(name: str, text: Text, old: str, new: str) -> bytes:
+def replaced_with_care(name: str, text: EditableText, old: str, new: str) -> bytes:
     try:
         after = _fitted(name, text, old, new)
-        _refuse_displacing(name, str(text), str(Text.of(after)), old, new)
+        _refuse_displacing(name, str(text), str(EditableText.of(after)), old, new)
     except Broken as slip:
         is_short = len(str(text)) <= SHORT_FILE
         way = "Use write_file to write the whole file anew" if is_short else "Give the whole function as old and as new"
@@ -41,7 +41,7 @@ def replaced_with_care(name: str, text: Text, old: str, new: str) -> bytes:
     return after
 
 
-def _fitted(name: str, text: Text, old: str, new: str) -> bytes:
+def _fitted(name: str, text: EditableText, old: str, new: str) -> bytes:
     """As given, or else with the indentation and the lines that the file has there."""
     try:
         return well_formed(name, text, text.replaced(old, new))

@@ -19,7 +19,7 @@ from strut.models.llm.messages import Image
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import In, Out
 from strut.tools.images import is_picture, picture_of
-from strut.workspace import Survey, Workspace
+from strut.workspace import Workspace, WorkspaceScan
 from strut.workspace.files import digest as digest_of
 
 READ_CHARACTERS = Entry("tools.characters_in_a_read", 12_000)
@@ -54,7 +54,7 @@ class FileTool(Tool[In, Out]):
 
     def under(self, path: str) -> list[str]:
         """The files that git would not ignore, in a folder or that match a glob."""
-        prefix, names = self.workspace.name(path), Survey.of(self.workspace.root).files
+        prefix, names = self.workspace.name(path), WorkspaceScan.of(self.workspace.root).files
         found = [
             name
             for name in names

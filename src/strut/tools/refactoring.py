@@ -11,8 +11,8 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import encodable, listed
-from strut.code.navigator import Code
-from strut.code.results import Origin, Place, Proposal
+from strut.code.navigator import CodeNavigator
+from strut.code.results import Location, Origin, ProposedEdit
 from strut.journal import CallContext
 from strut.tool_gateway import Tool
 from strut.tools.apply_changes import CHANGING, made_before, make
@@ -21,7 +21,7 @@ from strut.workspace import Change, History
 
 
 class Proposing(Data):
-    _proposal: Proposal = PrivateAttr(Proposal("lsp", ()))
+    _proposal: ProposedEdit = PrivateAttr(ProposedEdit("lsp", ()))
     _is_made: bool = PrivateAttr(False)
 
 
@@ -30,7 +30,7 @@ In = TypeVar("In", bound=Proposing)
 
 class Refactored(Data):
     source: Origin
-    results: list[Place]
+    results: list[Location]
     """The first changed line of each file."""
     notes: list[str]
     changes: list[str]
@@ -41,17 +41,17 @@ class Refactoring(Tool[In, Refactored]):
     contract = replace(CHANGING, timeout=None)
     output = Refactored
 
-    def __init__(self, code: Code, history: History) -> None:
+    def __init__(self, code: CodeNavigator, history: History) -> None:
         self.code = code
         self._history = history
 
     @abstractmethod
-    async def propose(self, arguments: In, report: Report) -> Proposal: ...
+    async def propose(self, arguments: In, report: Report) -> ProposedEdit: ...
 
     async def prepared(self, arguments: In, context: CallContext) -> In:
         async with self.turn(context):
             made = await made_before(self._history, context)
-        arguments._proposal = Proposal("lsp", made) if made else await self.propose(arguments, context.report)
+        arguments._proposal = ProposedEdit("lsp", made) if made else await self.propose(arguments, context.report)
         arguments._is_made = bool(made)
         return arguments
 
@@ -92,7 +92,7 @@ class RenameSymbol(Refactoring[RenameInput]):
     offered = ("name", "new_name", "path", "line")
     needed = ("name",)
 
-    async def propose(self, arguments: RenameInput, report: Report) -> Proposal:
+    async def propose(self, arguments: RenameInput, report: Report) -> ProposedEdit:
         return await self.code.rename(await arguments.spot(self.code, report), arguments.new_name, report)
 
 
@@ -106,7 +106,7 @@ class ApplyAction(Refactoring[ActionInput]):
     input = ActionInput
     offered = needed = ("path", "line", "title")
 
-    async def propose(self, arguments: ActionInput, report: Report) -> Proposal:
+    async def propose(self, arguments: ActionInput, report: Report) -> ProposedEdit:
         return await self.code.act(await arguments.spot(self.code, report), arguments.title, report)
 
 
@@ -120,11 +120,11 @@ class FormatFile(Refactoring[FormatInput]):
     input = FormatInput
     offered = ("path",)
 
-    async def propose(self, arguments: FormatInput, report: Report) -> Proposal:
+    async def propose(self, arguments: FormatInput, report: Report) -> ProposedEdit:
         return await self.code.format(arguments.path, report)
 
 
-def _first_difference(change: Change, name: str) -> Place:
+def _first_difference(change: Change, name: str) -> Location:
     before, after = (text.split("\n") for text in change.texts)
     line = next((number for number, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), 0)
-    return Place(encodable(change.name), line + 1, max(0, after[line].find(name)) + 1, name)
+    return Location(encodable(change.name), line + 1, max(0, after[line].find(name)) + 1, name)

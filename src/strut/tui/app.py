@@ -17,7 +17,7 @@ from strut.tui.commands import COMMANDS, welcome
 from strut.tui.completion import completions
 from strut.tui.dialogs import ApprovalDialog, PassageDialog
 from strut.tui.prompt import Prompt
-from strut.tui.scroll_view import Page
+from strut.tui.scroll_view import ScrollPage
 from strut.tui.session import Session
 from strut.tui.turn import Turn
 from strut.tui.views import VIEWS
@@ -50,7 +50,7 @@ class StrutApp(App[None]):
         super().__init__()
         self.session = Session(workspace, **settings)
         self._prompt = Prompt(self.session.history, lambda before: completions(before, self.session))
-        self._pages = {name: Page(name, sideways=name in UNWRAPPED) for name in VIEWS}
+        self._pages = {name: ScrollPage(name, sideways=name in UNWRAPPED) for name in VIEWS}
         self._switcher = ContentSwitcher(*self._pages.values(), initial="conversation")
         self._bars = {name: Static(id=name) for name in ("tabs", "hint", "status")}
         self._moment: Turn | None = None
@@ -74,7 +74,7 @@ class StrutApp(App[None]):
 
     def on_key(self, event: events.Key) -> None:
         """Typing belongs to the prompt, also after a click on a page."""
-        if isinstance(self.focused, Page) and event.is_printable and not self._moment:
+        if isinstance(self.focused, ScrollPage) and event.is_printable and not self._moment:
             self._prompt.focus()
             self._prompt.insert(event.character or "")
 
@@ -153,7 +153,7 @@ class StrutApp(App[None]):
             self.notify(f"The citations are 1 to {len(citations)}." if citations else "No answer here has citations.")
 
     @property
-    def _page(self) -> Page:
+    def _page(self) -> ScrollPage:
         return self._pages[str(self._switcher.current)]
 
     @property

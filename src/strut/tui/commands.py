@@ -20,7 +20,7 @@ KEYS = (
 
 
 @dataclass(frozen=True)
-class Command:
+class SlashCommand:
     takes: str
     summary: str
     run: Callable[[Session, str], str] | None = None
@@ -155,22 +155,22 @@ def _help(session: Session, _: str) -> str:
 
 
 COMMANDS = {
-    "ask": Command("QUESTION", "Answer from what is indexed.", _ask),
-    "do": Command("TASK", "Have the agent make a change.", _do),
-    "cite": Command("N", "Open a citation. A click does too."),
-    "verify": Command("[COMMAND]", "Set the check that tasks must pass.", _verify),
-    "plan": Command("[NAME KEY=VALUE…]", "List the plans, or run one.", _plan),
-    "resume": Command("[RUN]", "Continue an interrupted run.", _resume),
-    "replay": Command("[RUN]", "Step back and forth through a run.", _replay),
-    "undo": Command("[RUN]", "Put back what a run changed.", _undo),
-    "runs": Command("", "List the latest runs.", _runs),
-    "model": Command("[SPEC]", "List the models, or choose one.", _model),
-    "profile": Command("[NAME]", "Choose what the agent may do.", _profile),
-    "index": Command("[PATH…]", "Index these, or refresh the index.", _index),
-    "doctor": Command("", "Test each component.", _doctor),
-    "clear": Command("", "Start a new conversation."),
-    "help": Command("", "Show this.", _help),
-    "quit": Command("", "Leave."),
+    "ask": SlashCommand("QUESTION", "Answer from what is indexed.", _ask),
+    "do": SlashCommand("TASK", "Have the agent make a change.", _do),
+    "cite": SlashCommand("N", "Open a citation. A click does too."),
+    "verify": SlashCommand("[COMMAND]", "Set the check that tasks must pass.", _verify),
+    "plan": SlashCommand("[NAME KEY=VALUE…]", "List the plans, or run one.", _plan),
+    "resume": SlashCommand("[RUN]", "Continue an interrupted run.", _resume),
+    "replay": SlashCommand("[RUN]", "Step back and forth through a run.", _replay),
+    "undo": SlashCommand("[RUN]", "Put back what a run changed.", _undo),
+    "runs": SlashCommand("", "List the latest runs.", _runs),
+    "model": SlashCommand("[SPEC]", "List the models, or choose one.", _model),
+    "profile": SlashCommand("[NAME]", "Choose what the agent may do.", _profile),
+    "index": SlashCommand("[PATH…]", "Index these, or refresh the index.", _index),
+    "doctor": SlashCommand("", "Test each component.", _doctor),
+    "clear": SlashCommand("", "Start a new conversation."),
+    "help": SlashCommand("", "Show this.", _help),
+    "quit": SlashCommand("", "Leave."),
 }
 
 

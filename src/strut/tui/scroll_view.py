@@ -9,7 +9,7 @@ from textual.strip import Strip
 from strut.tui.text_lines import BLANK, Line, drawn
 
 
-class Page(ScrollView):
+class ScrollPage(ScrollView):
     def __init__(self, name: str, *, sideways: bool) -> None:
         """`sideways`, it scrolls as far as the widest line that has come into sight."""
         super().__init__(id=name)

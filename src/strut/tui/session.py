@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any
 
-from strut.api.interface_api import Desk, Standing
+from strut.api.interface_api import InterfaceApi, WorkspaceStatus
 from strut.base.budget import Usage
 from strut.base.errors import Cancelled, StrutError
 from strut.base.progress import Approval
@@ -25,7 +25,7 @@ class Session:
     def __init__(self, workspace: str | None, **settings: Any) -> None:
         self._settings = {"workspace": workspace, **settings}
         self.desk = self._open(self._settings)
-        self.standing: Standing | None = None
+        self.standing: WorkspaceStatus | None = None
         self.turns: list[Turn] = []
         self.history: list[str] = []
         self.approvals: deque[tuple[Approval, Future[bool]]] = deque()
@@ -34,7 +34,7 @@ class Session:
         self.verify = ""
         self.follows: dict[str, str] = {}
         """The run that the next `ask`, and the next `do`, goes on from."""
-        self._job: background_jobs.Job[str] | None = None
+        self._job: background_jobs.BackgroundJob[str] | None = None
         self._usage: dict[str, Usage] = {}
 
     @property
@@ -49,7 +49,7 @@ class Session:
 
     def start(self, said: str, work: Callable[[], str]) -> None:
         self.turns.append(turn := Turn(said))
-        self._job = background_jobs.Job(work, turn.watch)
+        self._job = background_jobs.BackgroundJob(work, turn.watch)
 
     def refuse(self, said: str, reason: str) -> None:
         self.turns.append(turn := Turn(said))
@@ -89,7 +89,7 @@ class Session:
             raise Cancelled("Interrupted.")
         return answer.result()
 
-    def change(self, **settings: str) -> Standing:
+    def change(self, **settings: str) -> WorkspaceStatus:
         """If the new settings are wrong, the old ones stay."""
         desk = self._open(wanted := self._settings | settings)
         try:
@@ -110,8 +110,8 @@ class Session:
                 self._job.outcome.result(SECONDS_TO_WIND_UP)
         self.desk.close()
 
-    def _open(self, settings: dict[str, Any]) -> Desk:
-        return Desk(watch=background_jobs.tell, approve=self.approve, **settings)
+    def _open(self, settings: dict[str, Any]) -> InterfaceApi:
+        return InterfaceApi(watch=background_jobs.tell, approve=self.approve, **settings)
 
     def _deny_all(self) -> None:
         while self.approvals:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from strut.base.progress import Activity, Draft, Finding, News, Notice, Progress
+from strut.base.progress import Activity, Draft, Finding, Notice, Progress, ProgressUpdate
 from strut.journal import RunState
 from strut.presentation.results import Result, result_of
 
@@ -37,7 +37,7 @@ class Turn:
     def now(self) -> float:
         return self.state.at if self.state and self.is_over else time.time()
 
-    def watch(self, update: RunState | News) -> None:
+    def watch(self, update: RunState | ProgressUpdate) -> None:
         match update:
             case Activity():
                 return

@@ -11,7 +11,7 @@ they replaced and their git `branches`, and `undoing` puts those back. `upgrade`
 """
 
 from strut.workspace.files import Change, Workspace
-from strut.workspace.scan import Survey
+from strut.workspace.scan import WorkspaceScan
 from strut.workspace.undo.history import History
 
-__all__ = ["Change", "History", "Survey", "Workspace"]
+__all__ = ["Change", "History", "Workspace", "WorkspaceScan"]

@@ -13,7 +13,7 @@ _LINE_END = re.compile(r"\r?\n")
 
 
 @dataclass(frozen=True)
-class Text:
+class EditableText:
     raw: str
     """With its own line ends."""
     encoding: str = "utf-8"

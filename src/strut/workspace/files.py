@@ -11,7 +11,7 @@ from strut.base.secrets.masking import Masker, masker_for
 from strut.base.secrets.private_keys import is_private_key
 from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.versions import NOTHING, Version
-from strut.workspace.editable_text import Text
+from strut.workspace.editable_text import EditableText
 from strut.workspace.path_rules import readable, writable
 
 LARGEST_FILE = 20_000_000
@@ -27,7 +27,7 @@ class Change:
 
     @property
     def texts(self) -> tuple[str, str]:
-        return str(Text.of(self.before or b"")), str(Text.of(self.after or b""))
+        return str(EditableText.of(self.before or b"")), str(EditableText.of(self.after or b""))
 
     @property
     def diff(self) -> str:
@@ -67,10 +67,10 @@ class Workspace:
             raise InputError(f"There is no file {given}.")
         return data
 
-    def text(self, given: str) -> Text:
+    def text(self, given: str) -> EditableText:
         data = self.data(given)
         try:
-            return Text.of(data)
+            return EditableText.of(data)
         except InputError as error:
             raise InputError(f"{given} can't be read: {error}.") from None
 
@@ -79,7 +79,9 @@ class Workspace:
         data = self._bytes(writable(self.root, given), given)
         return Change(self.name(given), data, data)
 
-    def prepare(self, given: str, expected: str | None, patch: Callable[[Text], bytes], *, create: bool) -> Change:
+    def prepare(
+        self, given: str, expected: str | None, patch: Callable[[EditableText], bytes], *, create: bool
+    ) -> Change:
         """Nothing is written yet. `expected` is the hash that the caller last saw, if it is to be held to one."""
         before = self._bytes(writable(self.root, given), given)
         if before is None and not create:
@@ -89,7 +91,7 @@ class Workspace:
         if before is not None and expected not in {None, digest(before)}:
             raise Refused(f"{given} has changed since it was read. Read it again.")
         try:
-            return Change(self.name(given), before, patch(Text.of(before or b"")))
+            return Change(self.name(given), before, patch(EditableText.of(before or b"")))
         except InputError as error:
             raise InputError(f"{given} was not changed: {error}") from None
 

@@ -11,7 +11,7 @@ from itertools import count
 
 from strut.base.errors import InputError
 from strut.base.secrets.masking import MASK, Masker
-from strut.workspace.editable_text import Text
+from strut.workspace.editable_text import EditableText
 
 FIRST_STAND_IN = 0x20000
 """Rare letters: a parser takes one for a word, and a message shows it unescaped."""
@@ -20,10 +20,10 @@ _MASK_OR_PART = re.compile(rf"{MASK.pattern}|\[secret:(?:[0-9a-f]{{4,}}|masked)"
 
 
 class MaskedFile:
-    def __init__(self, text: Text, name: str, masker: Masker) -> None:
+    def __init__(self, text: EditableText, name: str, masker: Masker) -> None:
         self._text, self._name, self._masker = text, name, masker
 
-    def edited(self, old: str, new: str, edit: Callable[[Text, str, str], bytes]) -> bytes:
+    def edited(self, old: str, new: str, edit: Callable[[EditableText, str, str], bytes]) -> bytes:
         """`edit` is given the text, `old` and `new`, each with stand-ins for its secrets."""
         raw = self._text.raw
         spans = self._masker.spans(raw, self._name)
@@ -36,7 +36,7 @@ class MaskedFile:
         self._values: dict[str, str] = {}
         self._masker.text(raw, found=self._values)
         self._values |= {self._masker.mask_of(value): value for value in self._stand_ins}
-        shown = Text(self._shown(0, len(raw), spans))
+        shown = EditableText(self._shown(0, len(raw), spans))
         old_shown = self._with_stand_ins(old)
         if old_shown not in str(shown):
             old_shown = self._as_typed(old_shown, spans)

@@ -33,7 +33,7 @@ stamp_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_in
 
 
 @dataclass
-class Survey:
+class WorkspaceScan:
     root: Path
     folders: dict[str, Listing] = field(default_factory=dict)
     """Each comes after its parent."""

@@ -4,7 +4,7 @@ import pytest
 
 from strut.base.secrets import is_secret
 from strut.base.secrets.masking import masker_for
-from strut.workspace import Survey
+from strut.workspace import WorkspaceScan
 from tests.support.fake_secrets import PASSWORD, noise, private_key, starred
 from tests.support.files import write
 
@@ -22,7 +22,7 @@ VISIBLE = """
 
 def test_stores_of_secrets_are_hidden_and_source_code_is_not(workspace):
     write(workspace, dict.fromkeys([*HIDDEN, *VISIBLE, ".ssh/config"], "x"))
-    survey = Survey.of(workspace)
+    survey = WorkspaceScan.of(workspace)
     assert sorted(str(path.relative_to(workspace)) for path in survey.hidden) == sorted([*HIDDEN, ".ssh"])
     assert sorted(survey.files) == sorted(VISIBLE)
     assert [name for name in (*HIDDEN, *VISIBLE) if is_secret(workspace / name)] == HIDDEN

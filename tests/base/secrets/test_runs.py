@@ -9,7 +9,7 @@ from strut import Strut, StrutError
 from strut.base.budget import Usage
 from strut.base.progress import ignore
 from strut.base.safe_text import fingerprint
-from strut.journal import CallContext, Outcome, Run, record
+from strut.journal import CallContext, CallResult, Run, record
 from strut.journal.events import CallFinished, MessageAdded
 from tests.support.agents import acting, edit, results, shell
 from tests.support.fake_secrets import PASSWORD, mask_in, noise, private_key, starred, stored, tokens
@@ -133,7 +133,7 @@ def test_a_resumed_run_refuses_a_command_whose_secret_it_no_longer_has(cli, agen
 
 
 async def act():
-    return Outcome({"made": True})
+    return CallResult({"made": True})
 
 
 def resumed(context):

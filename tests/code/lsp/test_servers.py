@@ -9,7 +9,7 @@ from strut import StrutError
 from strut.code.lsp.edits import edited
 from strut.code.lsp.positions import Lines
 from strut.workspace import Workspace
-from strut.workspace.editable_text import Text
+from strut.workspace.editable_text import EditableText
 from tests.support.files import write
 
 USE = ("b.py", 2, 14)
@@ -37,7 +37,7 @@ def test_every_place_comes_back_from_a_servers_units(text, encoding, end):
 
 @given(TEXT, st.sampled_from(["\n", "\r\n"]), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.randoms())
 def test_edits_in_any_order_change_only_what_they_name(text, end, encoding, random):
-    own = Text.of(f"\n{text}".replace("\n", end).encode(encoding))
+    own = EditableText.of(f"\n{text}".replace("\n", end).encode(encoding))
     lines = Lines(own.raw)
     edits = [
         {

@@ -7,8 +7,8 @@ import pytest
 from strut.base.errors import InputError
 from strut.base.settings import Settings
 from strut.models.decisions.questions import DecisionsOff
-from strut.models.llm.model_pool import ModelPlane
-from strut.models.llm.model_selection import Candidate, Needs, route
+from strut.models.llm.model_pool import ModelPool
+from strut.models.llm.model_selection import CandidateModel, Needs, route
 from tests.support.runs import using
 from tests.support.stand_ins import Say
 
@@ -102,14 +102,14 @@ def test_a_run_through_a_proxy_says_so_and_is_charged(stand_in, cli, notes):
 
 def test_a_proxied_spare_is_not_chosen_for_its_window(stand_in, context):
     stand_in("openai")
-    main = Candidate("main", "main", using(lambda gateway: gateway.traits(context), window=100))
-    spare = Candidate("spare", "spare", traits("openai:gemini-2.5-flash", context))
+    main = CandidateModel("main", "main", using(lambda gateway: gateway.traits(context), window=100))
+    spare = CandidateModel("spare", "spare", traits("openai:gemini-2.5-flash", context))
     assert route([main, spare], Needs(tokens=1000), 2, context.harness).spec == "main"
 
 
 def test_decisions_are_off_behind_a_proxy_and_never_go_through_one(stand_in, context):
     stand_in("openai")
-    plane = ModelPlane(Settings(decision_model="systemone:claude-haiku-4-5"), embedder=None)
+    plane = ModelPool(Settings(decision_model="systemone:claude-haiku-4-5"), embedder=None)
     with pytest.raises(DecisionsOff, match="cloud tier"):
         asyncio.run(asyncio.run(plane.decisions("openai:claude-sonnet-4-5")).decide("A task", {}, context))
     with pytest.raises(InputError, match="on this machine only"):

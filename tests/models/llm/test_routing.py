@@ -7,7 +7,7 @@ from strut.base.harness import Harness
 from strut.base.progress import ignore
 from strut.journal import CallContext, Run
 from strut.models.llm.messages import Image, Message
-from strut.models.llm.model_selection import Candidate, Needs, route
+from strut.models.llm.model_selection import CandidateModel, Needs, route
 from strut.models.llm.prices import per_million
 from strut.models.llm.provider import Traits
 from tests.support.http import unserved_url
@@ -26,7 +26,7 @@ HISTORY = [
 
 
 def spare(name, traits=LOCAL, **changes):
-    return Candidate(name, "spare", replace(traits, **changes))
+    return CandidateModel(name, "spare", replace(traits, **changes))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def spare(name, traits=LOCAL, **changes):
     ],
 )
 def test_the_router_chooses_and_says_why(failures, spares, needs, chosen, reason):
-    candidates = [Candidate("main", "main", LOCAL, failures), *spares, Candidate("cloud", "cloud", AWAY)]
+    candidates = [CandidateModel("main", "main", LOCAL, failures), *spares, CandidateModel("cloud", "cloud", AWAY)]
     selection = route(candidates, needs, 2, Harness())
     assert (selection.spec, selection.reason) == (chosen, reason)
 

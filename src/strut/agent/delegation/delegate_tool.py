@@ -15,7 +15,7 @@ from strut.agent import Agent, AgentRuntime, Task
 from strut.agent.delegation.registry import DEFAULT, AgentCard, AgentRegistry
 from strut.agent.strategies.react import react
 from strut.agent.task import LONGEST_TASK
-from strut.agent.toolsets import Domain
+from strut.agent.toolsets import Toolset
 from strut.base.data_model import Data
 from strut.base.errors import InputError, Refused
 from strut.base.harness import Entry, Harness
@@ -32,7 +32,7 @@ DEEPEST = 2
 WHICH = Entry("delegate.which", "Which agent suits this task?")
 SURE = Entry("delegate.other_than_coder_from", 0.7, within=(0.3, 0.95))
 NOTES = Entry("delegate.notes", "{task}\n\nFor background:\n{notes}")
-TEAM = Domain(
+TEAM = Toolset(
     ("delegate", "scratch"),
     Entry(
         "domains.team",

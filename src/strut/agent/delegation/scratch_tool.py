@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from strut.agent.index_tools import Found
+from strut.agent.index_tools import TextResult
 from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
@@ -23,15 +23,15 @@ class ScratchInput(Data):
     step: str = ""
 
 
-class Scratch(Tool[ScratchInput, Found]):
+class Scratch(Tool[ScratchInput, TextResult]):
     name = "scratch"
     description = Entry("scratch.description", "List what earlier steps and agents found, or read one step's findings.")
     contract = LOOKING
     input = ScratchInput
-    output = Found
+    output = TextResult
     offered = ("step",)
 
-    async def run(self, arguments: ScratchInput, context: CallContext) -> Found:
+    async def run(self, arguments: ScratchInput, context: CallContext) -> TextResult:
         found: dict[str, StepState] = {
             path: step
             for state in (*reversed(context.run.earlier), context.run.state)
@@ -40,13 +40,13 @@ class Scratch(Tool[ScratchInput, Found]):
         }
         if not arguments.step:
             lines = [f"{path} ({step.tool}): {one_line(_text(step.output))[:GIST]}" for path, step in found.items()]
-            return Found(text="\n".join(lines[-LISTED:]))
+            return TextResult(text="\n".join(lines[-LISTED:]))
         if arguments.step not in found:
             raise InputError(f"There is no finished step {arguments.step}. Call scratch with none to list them.")
         text, room = _text(found[arguments.step].output), context.harness[READ_CHARACTERS]
-        return Found(text=text if len(text) <= room else f"{text[:room]}\n[It goes on.]")
+        return TextResult(text=text if len(text) <= room else f"{text[:room]}\n[It goes on.]")
 
-    def render(self, output: Found) -> str:
+    def render(self, output: TextResult) -> str:
         return output.text or "[Nothing yet.]"
 
 

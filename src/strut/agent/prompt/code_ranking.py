@@ -20,7 +20,7 @@ _CONSTANT = re.compile(r"^[\w #]{0,40}?\b([A-Z][A-Z_\d]{2,80})(?: *[:=]| +[\w\"(
 Names = tuple[str, ...]
 
 
-class Piece(NamedTuple):
+class CodeSection(NamedTuple):
     file: str
     lines: tuple[int, int]
     """The first and the last."""
@@ -48,13 +48,13 @@ def matches(task: str, texts: Sequence[str]) -> list[float]:
     return [score / best for score in scores]
 
 
-def ranked(task: str, failure: str, texts: Mapping[str, str]) -> list[tuple[float, Piece]]:
+def ranked(task: str, failure: str, texts: Mapping[str, str]) -> list[tuple[float, CodeSection]]:
     """The best first. `failure` is what the check printed."""
     pieces = [piece for file, text in texts.items() for piece in _pieces(file, text)]
     names, words = Counter(piece.name for piece in pieces), set(re.findall(r"\w+", task))
     pointed = {file: _lines_pointed_at(file, failure + task) for file in texts}
 
-    def hints(piece: Piece) -> float:
+    def hints(piece: CodeSection) -> float:
         first, last = piece.lines
         is_named = piece.name in words and (names[piece.name] == 1 or "_" in piece.name.strip("_"))
         return (
@@ -70,7 +70,7 @@ def ranked(task: str, failure: str, texts: Mapping[str, str]) -> list[tuple[floa
     return sorted(zip(scores, pieces, strict=True), key=lambda pair: -pair[0])
 
 
-def _by_name(task: str, pieces: Sequence[Piece]) -> list[float]:
+def _by_name(task: str, pieces: Sequence[CodeSection]) -> list[float]:
     """Names cut words short: `BoolParam` is what "boolean parameters" speaks of."""
     beginnings = {word[:end] for word in terms(task) for end in range(min(4, max(len(word), 3)), len(word) + 1)}
     shared = [beginnings.intersection(terms(piece.within)) for piece in pieces]
@@ -84,7 +84,7 @@ def _lines_pointed_at(file: str, text: str) -> list[int]:
     return list(map(int, re.findall(rf'{re.escape(PurePosixPath(file).name)}(?::|", line )(\d{{1,9}})', text)))
 
 
-def _pieces(file: str, text: str) -> Iterator[Piece]:
+def _pieces(file: str, text: str) -> Iterator[CodeSection]:
     """The innermost definitions, and the statements between them."""
     if not (language := language_of(file)):
         return
@@ -96,7 +96,9 @@ def _pieces(file: str, text: str) -> Iterator[Piece]:
     for start, end, around, name in _spans(definitions(tree), 0, len(lines), ()):
         if filled := [at for at in range(start, min(end, len(lines))) if lines[at].strip()]:
             own = "\n".join(lines[filled[0] : filled[-1] + 1])
-            yield Piece(file, (filled[0] + 1, filled[-1] + 1), name, " ".join(around or _CONSTANT.findall(own)), own)
+            yield CodeSection(
+                file, (filled[0] + 1, filled[-1] + 1), name, " ".join(around or _CONSTANT.findall(own)), own
+            )
 
 
 def _spans(found: Sequence[Definition], start: int, end: int, around: Names) -> Iterator[tuple[int, int, Names, str]]:

@@ -31,7 +31,7 @@ LONGEST_GUIDANCE = 8000
 LINE = 160
 
 
-class Context:
+class ContextWindow:
     def __init__(self, conversation: Conversation, workspace: Workspace, role: str, call: CallContext) -> None:
         self._conversation = conversation
         self._call = call

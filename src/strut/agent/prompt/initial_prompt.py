@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from strut.agent.prompt.relevant_files import likely_parts
 from strut.agent.task import Task
-from strut.agent.verify_command import Check
+from strut.agent.verify_command import VerifyCommand
 from strut.base.errors import InputError, Refused
 from strut.base.harness import Entry
 from strut.base.safe_text import encodable, only_if
 from strut.tools.read_files import ReadFile, ReadOutput
-from strut.workspace import Survey, Workspace
+from strut.workspace import Workspace, WorkspaceScan
 
 FILES = Entry("agent.files", "The project's files: {files}")
 SHOWN = Entry("agent.file_shown", "{name}:\n```\n{text}\n```")
@@ -22,15 +22,15 @@ ROOM = Entry("agent.characters_of_code_at_first", 2200, within=(500, 12000))
 
 
 @dataclass
-class Opening:
+class InitialPrompt:
     text: str = ""
     hashes: dict[str, str] = field(default_factory=dict)
     """Of the files that it shows whole."""
 
 
-async def opening(task: Task, check: Check, workspace: Workspace, *, with_code: bool) -> Opening:
+async def opening(task: Task, check: VerifyCommand, workspace: Workspace, *, with_code: bool) -> InitialPrompt:
     """The task comes last, where a small model minds it best."""
-    context, harness, opened = check.context, check.context.harness, Opening()
+    context, harness, opened = check.context, check.context.harness, InitialPrompt()
     failure, before, after = "", [], [harness[TASK].format(task=task.text)]
     if task.verify:
         output = await check.run_first()
@@ -39,7 +39,7 @@ async def opening(task: Task, check: Check, workspace: Workspace, *, with_code: 
         )
         failure = f"{task.verify}\n{output.output[-20_000:]}" if output.exit_status else ""
     if not task.follows:
-        files = await context.blocking(lambda report: Survey.of(workspace.root).files)
+        files = await context.blocking(lambda report: WorkspaceScan.of(workspace.root).files)
         files.sort(key=lambda name: (name.count("/"), name))
         named = _listing(files, harness[FILES_NAMED])
         before.append(harness[FILES].format(files=encodable(", ".join(named)) or "none"))

@@ -25,34 +25,34 @@ SHORT_FILE, LONGEST_FILE = 800, 500_000
 SHORTEST_NAME = 3
 
 
-class Part(NamedTuple):
+class FileExcerpt(NamedTuple):
     name: str
     lines: tuple[int, int] | None
     """The first and the last, unless it is the whole file."""
 
 
-def likely_parts(task: str, failure: str, files: Sequence[str], workspace: Workspace, room: int) -> list[Part]:
+def likely_parts(task: str, failure: str, files: Sequence[str], workspace: Workspace, room: int) -> list[FileExcerpt]:
     """In `room` characters. Whole files if those that the clues lead to fit, and otherwise the best parts of any."""
     led_to = dict(_led_to(f"{task}\n{failure}", files, workspace))
     if led_to and sum(map(len, led_to.values())) <= room:
-        return [Part(name, None) for name in led_to]
+        return [FileExcerpt(name, None) for name in led_to]
     own = [name for name in files if language_of(name) and not is_test(name) and not name.startswith(ASIDE)]
     code = dict(_read(own[:MOST_SEARCHED], workspace))
     scores = dict(zip(code, matches(task, list(code.values())), strict=True))
     best = sorted(filter(scores.__getitem__, code), key=lambda name: -scores[name])[:MOST_OPENED]
     texts = led_to | {name: code[name] for name in best}
-    pieces, parts = ranked(task, failure, texts), list[Part]()
+    pieces, parts = ranked(task, failure, texts), list[FileExcerpt]()
     for piece in (piece for score, piece in pieces if score and score >= NEAR_BEST * pieces[0][0]):
         is_short = len(texts[piece.file]) <= min(room, SHORT_FILE)
         size = len(texts[piece.file] if is_short else piece.text)
-        if size <= room and Part(piece.file, None) not in parts and len(parts) < MOST_PARTS:
+        if size <= room and FileExcerpt(piece.file, None) not in parts and len(parts) < MOST_PARTS:
             room -= size
             # The best comes last, where a small model minds it most.
-            parts.insert(0, Part(piece.file, None if is_short else piece.lines))
+            parts.insert(0, FileExcerpt(piece.file, None if is_short else piece.lines))
     for name, text in led_to.items() if not parts else ():
         if len(text) <= room:
             room -= len(text)
-            parts.append(Part(name, None))
+            parts.append(FileExcerpt(name, None))
     return parts
 
 

@@ -9,10 +9,10 @@ from strut.agent.conversation import Conversation
 from strut.agent.delegation.registry import DEFAULT, AgentRegistry
 from strut.agent.prompt.initial_prompt import opening
 from strut.agent.strategies.task_planner import write_steps
-from strut.agent.verify_command import Check
+from strut.agent.verify_command import VerifyCommand
 from strut.answering.answer import answer_of
-from strut.answering.pipeline import Asking, Request
-from strut.base.errors import NotApproved, Setback
+from strut.answering.pipeline import AnswerPipeline, AnswerRequest
+from strut.base.errors import NotApproved, StepFailure
 from strut.base.harness import Entry
 from strut.base.progress import Activity, Approval, Notice
 from strut.base.safe_text import listed, one_line
@@ -32,13 +32,13 @@ REVISE = Entry(
 LONGEST_NOTE = 600
 
 
-async def graph(task: Task, asking: Asking, root: Path, context: CallContext) -> None:
-    conversation, check = Conversation(context), Check(task.verify, asking.tools, root, context)
+async def graph(task: Task, asking: AnswerPipeline, root: Path, context: CallContext) -> None:
+    conversation, check = Conversation(context), VerifyCommand(task.verify, asking.tools, root, context)
     if not conversation.has_begun:
         if task.verify:
             await check.run_first()
         conversation.say(task.text)
-    await asking.run(Request.model_validate(task.graph), context)
+    await asking.run(AnswerRequest.model_validate(task.graph), context)
     if task.verify and (output := await check.run()).exit_status:
         raise check.failure(output)
     conversation.conclude(answer_of(context.run.state.as_completed()).answer)
@@ -63,7 +63,7 @@ class PlanExecute:
             try:
                 await run_plan(self._plan(), {"task": self.task.text}, self.runtime.tools, self.context)
                 await self._review()
-            except Setback as setback:
+            except StepFailure as setback:
                 if len(run.state.plan_failures) >= self.context.harness[REVISIONS]:
                     raise
                 self.context.report(Notice(f"Revising the plan: {setback}"))
@@ -76,8 +76,8 @@ class PlanExecute:
         return Conversation(self.context)
 
     @cached_property
-    def _check(self) -> Check:
-        return Check(self.task.verify, self.runtime.tools, self.runtime.workspace.root, self.context)
+    def _check(self) -> VerifyCommand:
+        return VerifyCommand(self.task.verify, self.runtime.tools, self.runtime.workspace.root, self.context)
 
     def _plan(self) -> Plan:
         assert self.context.run.state.plan
@@ -125,7 +125,7 @@ class PlanExecute:
         if self.task.critic and not self.context.run.state.plan_failures:
             decisions = await self.runtime.decisions()
             if fault := await critic.objection(self.task.text, self.runtime.model, decisions, self.context):
-                raise Setback(f"A reviewer says: {fault}")
+                raise StepFailure(f"A reviewer says: {fault}")
 
 
 def _last(messages: list[Message], role: str) -> str:

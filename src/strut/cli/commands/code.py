@@ -12,7 +12,7 @@ from strut.cli.output import print_diff, print_json
 
 if TYPE_CHECKING:
     from strut.api import Strut
-    from strut.code.results import Findings
+    from strut.code.results import CodeResults
 
 position = click.argument("position", metavar="FILE:LINE:COLUMN")
 changing = all_of(profile_option, click.option("--yes", is_flag=True, help="Answer yes to approvals."), common_options)
@@ -185,11 +185,11 @@ def _file(strut: "Strut", given: str) -> str:
     return str(here.relative_to(strut.workspace)) if here.is_relative_to(strut.workspace) and here.exists() else given
 
 
-def _lines(found: "Findings") -> str:
+def _lines(found: "CodeResults") -> str:
     return "\n".join(one_line(str(each)) for each in found.results)
 
 
-def _outline(found: "Findings") -> str:
+def _outline(found: "CodeResults") -> str:
     return "\n".join(
         f"{each.line:>5}  {'  ' * len(list(filter(None, each.container.split('.'))))}{each.kind} {each.name}"
         for each in found.results
@@ -197,7 +197,11 @@ def _outline(found: "Findings") -> str:
 
 
 def _show(
-    ask: Callable[["Strut"], "Findings"], drawn: Callable[["Findings"], str] = _lines, *, as_json: bool, **settings: Any
+    ask: Callable[["Strut"], "CodeResults"],
+    drawn: Callable[["CodeResults"], str] = _lines,
+    *,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     with opened(**settings) as strut:
         found = ask(strut)

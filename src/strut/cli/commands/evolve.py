@@ -10,7 +10,7 @@ from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from strut.evolution.records_db import Search
+    from strut.evolution.records_db import HarnessSearch
 
 
 @click.group("evolve")
@@ -140,7 +140,7 @@ def harness(glob: str, workspace: str | None, as_json: bool) -> None:
         print_table([("Entry", "", "Range", "Value"), *rows])
 
 
-def _outcome(search: "Search") -> str:
+def _outcome(search: "HarnessSearch") -> str:
     if search.status != "completed":
         return "It did not finish. The same command goes on with it."
     scores = (

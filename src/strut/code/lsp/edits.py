@@ -6,12 +6,12 @@ from typing import Any
 
 from strut.base.errors import InputError, Refused
 from strut.code.lsp.positions import Lines
-from strut.code.lsp.session import Session
+from strut.code.lsp.session import LspSession
 from strut.workspace import Change
-from strut.workspace.editable_text import Text
+from strut.workspace.editable_text import EditableText
 
 
-def changes_of(session: Session, proposals: Iterable[Mapping[str, Any]]) -> list[Change]:
+def changes_of(session: LspSession, proposals: Iterable[Mapping[str, Any]]) -> list[Change]:
     """`proposals` are `WorkspaceEdit`s. One file that may not be written refuses them all."""
     draft = _Draft(session)
     for proposal in proposals:
@@ -23,7 +23,7 @@ def changes_of(session: Session, proposals: Iterable[Mapping[str, Any]]) -> list
     return [change for change in draft.changes.values() if change.before != change.after]
 
 
-def edited(lines: Lines, edits: Sequence[Mapping[str, Any]], text: Text) -> bytes:
+def edited(lines: Lines, edits: Sequence[Mapping[str, Any]], text: EditableText) -> bytes:
     """Each edit's range is of the text before any of them. New lines end as the file's do."""
     spans = [
         (lines.offset(each["range"]["start"]), lines.offset(each["range"]["end"]), each["newText"]) for each in edits
@@ -38,7 +38,7 @@ def edited(lines: Lines, edits: Sequence[Mapping[str, Any]], text: Text) -> byte
 
 
 class _Draft:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: LspSession) -> None:
         self._session = session
         self.changes: dict[str, Change] = {}
 
@@ -56,7 +56,7 @@ class _Draft:
             case _:
                 change = self._now(uri := operation["textDocument"]["uri"])
                 try:
-                    text = Text.of(change.after or b"")
+                    text = EditableText.of(change.after or b"")
                     self._set(uri, edited(self._session.lines(text.raw), operation["edits"], text))
                 except InputError as error:
                     raise InputError(f"{change.name} can't be changed: {error}.") from None

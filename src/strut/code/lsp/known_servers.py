@@ -9,7 +9,7 @@ from strut.base.settings import Settings
 
 
 @dataclass(frozen=True)
-class Row:
+class ServerSpec:
     commands: tuple[tuple[str, ...], ...]
     """The first that starts is used."""
     install: str
@@ -42,7 +42,7 @@ def _plain_c(files: Collection[str]) -> Mapping[str, Any]:
 _JAVA = {"java": {"import": {"generatesMetadataFilesAtProjectRoot": False}}}
 
 ROWS = {
-    "python": Row(
+    "python": ServerSpec(
         _either(
             "basedpyright-langserver --stdio",
             "pyright-langserver --stdio",
@@ -53,27 +53,27 @@ ROWS = {
         "pipx install ty",
         needs=("node",),
     ),
-    "typescript": Row(
+    "typescript": ServerSpec(
         _either("typescript-language-server --stdio", "tsc --lsp --stdio"),
         "npm install --global typescript",
         needs=("node",),
         knows_only_open_files=True,
     ),
-    "go": Row(_either("gopls"), "go install golang.org/x/tools/gopls@latest", needs=("go",)),
-    "rust": Row(
+    "go": ServerSpec(_either("gopls"), "go install golang.org/x/tools/gopls@latest", needs=("go",)),
+    "rust": ServerSpec(
         _either("rust-analyzer"),
         "rustup component add rust-analyzer rust-src",
         needs=("cargo", "rustc", "rustfmt"),
         says_when_ready=True,
         timeout=90,
     ),
-    "cpp": Row(
+    "cpp": ServerSpec(
         _either("clangd", *(f"clangd-{version}" for version in range(24, 13, -1))),
         "apt install clangd",
         options_for=_plain_c,
         knows_only_open_files=True,
     ),
-    "java": Row(
+    "java": ServerSpec(
         _either("jdtls"),
         "conda install -c conda-forge jdtls",
         needs=("java",),
@@ -82,32 +82,36 @@ ROWS = {
         says_when_ready=True,
         timeout=90,
     ),
-    "csharp": Row(
+    "csharp": ServerSpec(
         _either("OmniSharp -lsp", "omnisharp -lsp", "csharp-ls"),
         "dotnet tool install --global csharp-ls",
         needs=("dotnet",),
         timeout=90,
     ),
-    "kotlin": Row(
+    "kotlin": ServerSpec(
         _either("kotlin-language-server"),
         "conda install -c conda-forge kotlin-language-server openjdk=21",
         needs=("java",),
         timeout=90,
     ),
-    "dart": Row(_either("dart language-server"), "install the Dart SDK, which has it", is_silent_when_clean=True),
-    "ruby": Row(_either("ruby-lsp", "solargraph stdio"), "gem install ruby-lsp", needs=("ruby",)),
-    "php": Row(_either("intelephense --stdio"), "npm install --global intelephense", needs=("node",)),
-    "swift": Row(
+    "dart": ServerSpec(
+        _either("dart language-server"), "install the Dart SDK, which has it", is_silent_when_clean=True
+    ),
+    "ruby": ServerSpec(_either("ruby-lsp", "solargraph stdio"), "gem install ruby-lsp", needs=("ruby",)),
+    "php": ServerSpec(_either("intelephense --stdio"), "npm install --global intelephense", needs=("node",)),
+    "swift": ServerSpec(
         _either("sourcekit-lsp"), "install the Swift toolchain, which has sourcekit-lsp", needs=("swift",), timeout=90
     ),
-    "yaml": Row(_either("yaml-language-server --stdio"), "npm install --global yaml-language-server", needs=("node",)),
-    "dockerfile": Row(
+    "yaml": ServerSpec(
+        _either("yaml-language-server --stdio"), "npm install --global yaml-language-server", needs=("node",)
+    ),
+    "dockerfile": ServerSpec(
         _either("docker-langserver --stdio"), "npm install --global dockerfile-language-server-nodejs", needs=("node",)
     ),
 }
 
 
-def rows(settings: Settings) -> dict[str, Row]:
+def rows(settings: Settings) -> dict[str, ServerSpec]:
     """With the user's changes. A language whose server is turned off has none."""
     if strays := settings.lsp.keys() - ROWS.keys():
         raise InputError(f"{settings.origins['lsp']} names {min(strays)}, but the languages are {', '.join(ROWS)}.")

@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 from strut.base.folders import STATE
 from strut.base.trust import Trust
-from strut.code.lsp.known_servers import Row
+from strut.code.lsp.known_servers import ServerSpec
 from strut.sandbox import Job, Mount, Sandbox
 from strut.sandbox.job import HOME
-from strut.workspace import Survey
+from strut.workspace import WorkspaceScan
 
 OWN_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
 
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
-class Way(NamedTuple):
+class LaunchOption(NamedTuple):
     """One way to start a server."""
 
     name: str
@@ -37,18 +37,18 @@ class Launcher:
         self._root = root
         self._sandbox = sandbox
 
-    def installed(self, row: Row) -> list[tuple[str, ...]]:
+    def installed(self, row: ServerSpec) -> list[tuple[str, ...]]:
         """Every one on the path, since the first may be a version manager's stand-in for one that is not there."""
         found = ((path, *arguments) for program, *arguments in row.commands for path in self._find(program))
         return list({os.path.realpath(each[0]): each for each in list(found)[::-1]}.values())[::-1]
 
-    def ways(self, language: str, row: Row) -> Iterator[Way]:
+    def ways(self, language: str, row: ServerSpec) -> Iterator[LaunchOption]:
         for command in self.installed(row):
             name = Path(command[0]).name
             if row.sandbox:
-                yield Way(name, self._sandboxed(language, command, row), is_sandboxed=True)
+                yield LaunchOption(name, self._sandboxed(language, command, row), is_sandboxed=True)
             if Trust(self._root).is_granted:
-                yield Way(name, self._on_the_host(command), is_sandboxed=False)
+                yield LaunchOption(name, self._on_the_host(command), is_sandboxed=False)
 
     def _find(self, program: str) -> list[str]:
         if "/" in program:
@@ -57,9 +57,9 @@ class Launcher:
         return list(filter(None, (shutil.which(program, path=folder) for folder in folders)))
 
     @asynccontextmanager
-    async def _sandboxed(self, language: str, command: Sequence[str], row: Row) -> AsyncIterator[Process]:
+    async def _sandboxed(self, language: str, command: Sequence[str], row: ServerSpec) -> AsyncIterator[Process]:
         """It can read the workspace but for its secrets, and write only to a home of its own."""
-        root, survey = self._root, await asyncio.to_thread(Survey.of, self._root)
+        root, survey = self._root, await asyncio.to_thread(WorkspaceScan.of, self._root)
         helpers = (shutil.which(each, path=Path(command[0]).parent) or shutil.which(each) for each in row.needs)
         # What a repository's own links lead to is not for it to choose.
         programs = [Path(each) for each in (command[0], *helpers) if each and not Path(each).is_relative_to(root)]

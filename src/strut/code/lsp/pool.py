@@ -11,12 +11,12 @@ from typing import TypeVar
 from strut.base.errors import Refused
 from strut.base.progress import Activity, Report
 from strut.base.settings import Settings
-from strut.code.lsp.known_servers import Row, rows
-from strut.code.lsp.launch import Launcher, Way
-from strut.code.lsp.rpc import Gone, ServerError
-from strut.code.lsp.session import Session
+from strut.code.lsp.known_servers import ServerSpec, rows
+from strut.code.lsp.launch import Launcher, LaunchOption
+from strut.code.lsp.rpc import ServerError, ServerExited
+from strut.code.lsp.session import LspSession
 from strut.sandbox import Sandbox
-from strut.workspace import Survey, Workspace
+from strut.workspace import Workspace, WorkspaceScan
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ REST_SECONDS = 120
 class _Slot:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     stack: AsyncExitStack = field(default_factory=AsyncExitStack)
-    session: Session | None = None
+    session: LspSession | None = None
     failure: tuple[ServerError, float] | None = None
 
     async def clear(self) -> None:
@@ -43,7 +43,7 @@ class LanguageServers:
         self._workspace = workspace
         self._slots: defaultdict[str, _Slot] = defaultdict(_Slot)
 
-    async def use(self, language: str, work: Callable[[Session], Awaitable[T]], report: Report) -> T:
+    async def use(self, language: str, work: Callable[[LspSession], Awaitable[T]], report: Report) -> T:
         """Do some work with a server that has caught up with the files. Raises `ServerError`, in a bounded time."""
         if (row := self.rows.get(language)) is None:
             raise ServerError(f"No language server for {language} is turned on.")
@@ -54,7 +54,7 @@ class LanguageServers:
                 session = await self._running(slot, language, row, report)
                 try:
                     return await _bounded(session, work(session))
-                except (Gone, _Broken) as error:
+                except (ServerExited, _Broken) as error:
                     await slot.clear()
                     if is_last_try or isinstance(error, _Broken):
                         slot.failure = error, time.monotonic() + REST_SECONDS
@@ -64,9 +64,9 @@ class LanguageServers:
     async def aclose(self) -> None:
         await asyncio.gather(*(slot.clear() for slot in self._slots.values()))
 
-    async def _running(self, slot: _Slot, language: str, row: Row, report: Report) -> Session:
+    async def _running(self, slot: _Slot, language: str, row: ServerSpec, report: Report) -> LspSession:
         if slot.session:
-            slot.session.catch_up((await asyncio.to_thread(Survey.of, self._workspace.root)).stamps)
+            slot.session.catch_up((await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)).stamps)
             return slot.session
         if not self.launcher.installed(row):
             raise ServerError(f"No language server for {language} is installed. To get one: {row.install}.")
@@ -92,9 +92,9 @@ class LanguageServers:
         slot.failure = failure, time.monotonic() + REST_SECONDS
         raise failure
 
-    async def _start(self, stack: AsyncExitStack, way: Way, row: Row) -> Session:
-        stamps = (await asyncio.to_thread(Survey.of, self._workspace.root)).stamps
-        session = Session(way.name, row, await stack.enter_async_context(way.start), self._workspace)
+    async def _start(self, stack: AsyncExitStack, way: LaunchOption, row: ServerSpec) -> LspSession:
+        stamps = (await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)).stamps
+        session = LspSession(way.name, row, await stack.enter_async_context(way.start), self._workspace)
         stack.push_async_callback(session.end)
         await _bounded(session, session.begin(stamps, is_sandboxed=way.is_sandboxed))
         return session
@@ -104,7 +104,7 @@ class _Broken(ServerError):
     """To start it again would not help."""
 
 
-async def _bounded(session: Session, work: Awaitable[T]) -> T:
+async def _bounded(session: LspSession, work: Awaitable[T]) -> T:
     try:
         return await asyncio.wait_for(work, session.row.timeout)
     except TimeoutError:

@@ -26,17 +26,17 @@ class ServerError(StrutError):
     code = "language_server"
 
 
-class Gone(ServerError):
+class ServerExited(ServerError):
     """Its process has ended."""
 
 
-class Declined(ServerError):
+class RequestRejected(ServerError):
     """It answered with an error."""
 
     number = 0
 
 
-class Connection:
+class RpcConnection:
     def __init__(self, name: str, process: Process, handle: Callable[[str, Any], Any]) -> None:
         """`handle` is given the server's notifications and requests, and returns the answer to the latter."""
         self._name = name
@@ -45,7 +45,7 @@ class Connection:
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[Any]] = {}
         self._last_words = b""
-        self.ending: Gone | None = None
+        self.ending: ServerExited | None = None
         self._listening = asyncio.ensure_future(self._listen())
         self._reading = asyncio.ensure_future(self._read())
 
@@ -102,7 +102,9 @@ class Connection:
                 self._send({"id": message["id"], "result": result})
         elif (answer := self._pending.get(message.get("id", 0))) and not answer.done():
             if error := message.get("error"):
-                declined = Declined(f"{self._name} says: {one_line(str(error.get('message')))[:300].rstrip('.')}.")
+                declined = RequestRejected(
+                    f"{self._name} says: {one_line(str(error.get('message')))[:300].rstrip('.')}."
+                )
                 declined.number = error.get("code", 0)
                 answer.set_exception(declined)
             else:
@@ -114,7 +116,7 @@ class Connection:
                 self._last_words = (self._last_words + piece)[-20_000:]
 
     def _end(self, how: str) -> None:
-        self.ending = self.ending or Gone(f"{self._name} {how}.")
+        self.ending = self.ending or ServerExited(f"{self._name} {how}.")
         for answer in self._pending.values():
             if not answer.done():
                 answer.set_exception(self.ending)

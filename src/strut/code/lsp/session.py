@@ -15,9 +15,9 @@ from strut.base.errors import StrutError
 from strut.base.safe_text import one_line
 from strut.base.secrets import redact
 from strut.code.lsp.capabilities import CAPABILITIES
-from strut.code.lsp.known_servers import Row
+from strut.code.lsp.known_servers import ServerSpec
 from strut.code.lsp.positions import Lines
-from strut.code.lsp.rpc import OUTDATED, Connection, Declined
+from strut.code.lsp.rpc import OUTDATED, RequestRejected, RpcConnection
 from strut.code.syntax.languages import language_of
 from strut.workspace import Workspace
 from strut.workspace.scan import Stamp, stamp_of
@@ -37,8 +37,8 @@ class _Document:
     """The server has published its diagnostics for this version."""
 
 
-class Session:
-    def __init__(self, name: str, row: Row, process: Process, workspace: Workspace) -> None:
+class LspSession:
+    def __init__(self, name: str, row: ServerSpec, process: Process, workspace: Workspace) -> None:
         self.name = name
         self.row = row
         self.workspace = workspace
@@ -47,7 +47,7 @@ class Session:
         """The last error that it logged."""
         self.asked_edits: list[dict[str, Any]] = []
         """What the server has asked to have applied. It is told yes, and the caller does it."""
-        self.connection = Connection(name, process, self._hear)
+        self.connection = RpcConnection(name, process, self._hear)
         self._documents: dict[str, _Document] = {}
         self._published: dict[str, list[dict[str, Any]]] = {}
         self._stamps: Mapping[str, Stamp] = {}
@@ -134,7 +134,7 @@ class Session:
         while True:
             try:
                 return await self.connection.request(method, params)
-            except Declined as declined:
+            except RequestRejected as declined:
                 if declined.number not in OUTDATED:
                     raise
                 await asyncio.sleep(QUIET_SECONDS)

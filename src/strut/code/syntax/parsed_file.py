@@ -12,7 +12,7 @@ from strut.code.syntax.languages import Language
 LONGEST_LINE = 200
 
 
-class Source:
+class ParsedFile:
     def __init__(self, language: Language, text: str) -> None:
         self.language = language
         # Some grammars take a last line with no end for a fault.

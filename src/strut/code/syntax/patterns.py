@@ -15,7 +15,7 @@ from tree_sitter import Node, Query, QueryCursor, QueryError
 from strut.base.errors import InputError
 from strut.code.syntax.definitions import kind_of, name_of
 from strut.code.syntax.languages import SECONDS_PER_FILE, Language
-from strut.code.syntax.parsed_file import Source
+from strut.code.syntax.parsed_file import ParsedFile
 
 LONGEST_PATTERN = 500
 
@@ -24,7 +24,7 @@ _QUERY = re.compile(r"\s*[(\[].*@\w|\s*\(\w+_\w+[\s)]", re.DOTALL)
 _NESTING = {"(": 1, "[": 1, "{": 1, "${": 1, "#{": 1, ")": -1, "]": -1, "}": -1}
 
 
-class Match(NamedTuple):
+class PatternMatch(NamedTuple):
     node: Node
     """Where it starts."""
     text: str
@@ -49,7 +49,7 @@ class Pattern:
         self.words = [] if self._is_query else re.findall(r"\w+", _HOLE.sub(" ", text))
         """A file that lacks one of these has no match."""
 
-    def matches(self, source: Source) -> Iterator[Match]:
+    def matches(self, source: ParsedFile) -> Iterator[PatternMatch]:
         """Raises `TimeoutError` if a file takes too long."""
         return self._by_query(source) if self._is_query else _Search(self._parts, source).matches()
 
@@ -58,7 +58,7 @@ class Pattern:
         if self._queries and not any(isinstance(each, Query) for each in self._queries.values()):
             raise InputError(f"That is no tree-sitter query for these files: {next(iter(self._queries.values()))}.")
 
-    def _by_query(self, source: Source) -> Iterator[Match]:
+    def _by_query(self, source: ParsedFile) -> Iterator[PatternMatch]:
         if (language := source.language) not in self._queries:
             try:
                 self._queries[language] = Query(
@@ -70,7 +70,7 @@ class Pattern:
             for _, captured in QueryCursor(query).matches(source.root):
                 if nodes := [node for each in captured.values() for node in each]:
                     first = min(nodes, key=lambda node: (node.start_byte, -node.end_byte))
-                    yield Match(
+                    yield PatternMatch(
                         first, _text(first), {name: _text(each[0]) for name, each in captured.items() if name != "_"}
                     )
 
@@ -78,9 +78,9 @@ class Pattern:
 @dataclass
 class _Search:
     parts: list[str]
-    source: Source
+    source: ParsedFile
 
-    def matches(self) -> Iterator[Match]:
+    def matches(self) -> Iterator[PatternMatch]:
         self._tokens = list(_tokens(self.source.root))
         self._ending_at = {token.node.end_byte: number + 1 for number, token in enumerate(self._tokens)}
         self._deadline = time.thread_time() + SECONDS_PER_FILE
@@ -93,7 +93,7 @@ class _Search:
                 and not self._is_another_thing(start, found[0])
             ):
                 last_end = found[0]
-                yield Match(token.node, self._between(start, last_end), found[1])
+                yield PatternMatch(token.node, self._between(start, last_end), found[1])
 
     def _is_another_thing(self, start: int, end: int) -> bool:
         """`total($X)` is a call of a function. It is neither its definition, nor the end of `cart.total(x)`."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from strut.code.syntax.definitions import CALLABLE, DEEPEST, extent, kind_of, name_of, spelled
-from strut.code.syntax.parsed_file import Source
+from strut.code.syntax.parsed_file import ParsedFile
 
 # Nodes that give a name to a value. Those that only group such nodes, like Java's `field_declaration`, are walked into.
 _VALUES = {
@@ -62,11 +62,11 @@ class Symbol(NamedTuple):
     text: str
 
 
-def symbols(source: Source) -> list[Symbol]:
+def symbols(source: ParsedFile) -> list[Symbol]:
     return list(_within(source, source.root, "", "", 3 * DEEPEST))
 
 
-def _within(source: Source, parent: Node, container: str, outer_kind: str, depth: int) -> Iterator[Symbol]:
+def _within(source: ParsedFile, parent: Node, container: str, outer_kind: str, depth: int) -> Iterator[Symbol]:
     for node in parent.named_children if depth else ():
         if node.type in _CLOSED:
             continue

@@ -12,31 +12,35 @@ from tree_sitter import Node
 
 from strut.base.nesting_limits import load_toml
 from strut.code.syntax.languages import language_of
-from strut.code.syntax.parsed_file import Source
+from strut.code.syntax.parsed_file import ParsedFile
 
 MOST_FAULTS = 20
 
 
-class Fault(NamedTuple):
+class ParseError(NamedTuple):
     line: int
     column: int
     message: str
 
 
-def faults(name: str, text: str) -> list[Fault]:
+def faults(name: str, text: str) -> list[ParseError]:
     """None if Strut can't parse this kind of file."""
     with suppress(TimeoutError, RecursionError, MemoryError):
         try:
             return list(islice(_faults(name, text), MOST_FAULTS))
         except SyntaxError as error:
-            return [Fault(error.lineno or 1, error.offset or 1, error.msg)]
+            return [ParseError(error.lineno or 1, error.offset or 1, error.msg)]
         except ValueError as error:
             place = re.search(r"(?:: | \(at )line (\d+),? column (\d+).*", message := str(error))
-            return [Fault(int(place[1]), int(place[2]), message[: place.start()]) if place else Fault(1, 1, message)]
+            return [
+                ParseError(int(place[1]), int(place[2]), message[: place.start()])
+                if place
+                else ParseError(1, 1, message)
+            ]
     return []
 
 
-def _faults(name: str, text: str) -> Iterator[Fault]:
+def _faults(name: str, text: str) -> Iterator[ParseError]:
     # Python's grammar in tree-sitter takes wrong indentation in its stride.
     if name.endswith(".py"):
         with warnings.catch_warnings(action="ignore"):
@@ -44,9 +48,9 @@ def _faults(name: str, text: str) -> Iterator[Fault]:
     elif name.endswith((".json", ".toml")):
         (json.loads if name.endswith(".json") else load_toml)(text)
     elif language := language_of(name):
-        source = Source(language, text)
+        source = ParsedFile(language, text)
         for node in _innermost(source.root) if source.root.has_error else ():
-            yield Fault(*source.start(node), f"missing {node.type}" if node.is_missing else "invalid syntax")
+            yield ParseError(*source.start(node), f"missing {node.type}" if node.is_missing else "invalid syntax")
 
 
 def _innermost(node: Node) -> Iterator[Node]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from tree_sitter import Node
 
 from strut.code.syntax.definitions import Definition, definitions, kind_of
-from strut.code.syntax.parsed_file import Source
+from strut.code.syntax.parsed_file import ParsedFile
 from strut.code.syntax.symbols import symbols
 
 Role = Literal["definition", "call", "use"]
@@ -15,20 +15,20 @@ Role = Literal["definition", "call", "use"]
 _ARGUMENTS = re.compile(rb"(?:!|(?:::)?<[^()\n]{0,200}>|\?\.)?[ \t]*\(")
 
 
-class Use(NamedTuple):
+class NameUsage(NamedTuple):
     line: int
     role: Role
     within: tuple[str, ...]
     """The definitions around it, the outermost first."""
 
 
-def uses_of(name: str, source: Source) -> Iterator[Use]:
+def uses_of(name: str, source: ParsedFile) -> Iterator[NameUsage]:
     defined = {(each.line, each.column) for each in symbols(source) if each.kind != "impl"}
     outline = definitions(source.root)
     for node in source.uses(name):
         start = source.start(node)
         role: Role = "definition" if start in defined or _defines(node) else "call" if _calls(node, source) else "use"
-        yield Use(start[0], role, tuple(_around(start[0] - 1, outline)))
+        yield NameUsage(start[0], role, tuple(_around(start[0] - 1, outline)))
 
 
 def _defines(node: Node) -> bool:
@@ -36,7 +36,7 @@ def _defines(node: Node) -> bool:
     return bool(node.parent and kind_of(node.parent) and node.parent.child_by_field_name("name") == node)
 
 
-def _calls(node: Node, source: Source) -> bool:
+def _calls(node: Node, source: ParsedFile) -> bool:
     """Ruby and the shell need no brackets."""
     parent = node.parent
     is_bare = parent and (parent.type == "command_name" or parent.child_by_field_name("method") == node)

@@ -14,7 +14,7 @@ from strut.domains.rails.inflector import Inflector
 from strut.domains.rails.outline import Declared, Macro, Outline, outline
 from strut.domains.rails.ruby_literals import Call, calls, parsed
 from strut.plugin import InputError, StrutError
-from strut.workspace import Survey, Workspace
+from strut.workspace import Workspace, WorkspaceScan
 
 MIGRATIONS = ["CREATE TABLE files (name BLOB PRIMARY KEY, stamp TEXT NOT NULL, outline TEXT NOT NULL)"]
 READING = 2
@@ -30,7 +30,7 @@ class Application:
     def __init__(self, root: Path, state: Path) -> None:
         self._workspace = Workspace(root)
         self._workspace.masker.refresh()
-        survey = Survey.of(self._workspace.root)
+        survey = WorkspaceScan.of(self._workspace.root)
         self.files = sorted(name for name in survey.stamps if name == encodable(name))
         if not any(
             name == "config/routes.rb" or name.startswith(("app/models/", "app/controllers/")) for name in self.files
@@ -119,7 +119,7 @@ class Application:
             + f" {listed(broken[:3])} could not be parsed." * bool(broken)
         )
 
-    def _refreshed(self, database: Database, survey: Survey) -> dict[str, Outline]:
+    def _refreshed(self, database: Database, survey: WorkspaceScan) -> dict[str, Outline]:
         stamps = {
             name: survey.signature(name, READING)
             for name in self.files

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from strut.code.syntax.definitions import spelled
 from strut.code.syntax.languages import language_of
-from strut.code.syntax.parsed_file import Source
+from strut.code.syntax.parsed_file import ParsedFile
 from strut.plugin import InputError
 
 MOST_CALLS = 100_000
@@ -78,7 +78,7 @@ class Call:
 def parsed(text: str) -> Node:
     language = language_of(".rb")
     assert language
-    return Source(language, text).root
+    return ParsedFile(language, text).root
 
 
 def is_literal(value: object) -> bool:

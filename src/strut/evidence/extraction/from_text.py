@@ -31,12 +31,12 @@ SOURCES_PER_RECORD = 2
 
 
 @dataclass
-class Records:
+class RecordExtractor:
     rows: list[Row] = field(default_factory=list)
     unknown: list[Row] = field(default_factory=list)
     dropped: int = 0
 
-    def __iadd__(self, other: "Records") -> "Records":
+    def __iadd__(self, other: "RecordExtractor") -> "RecordExtractor":
         self.rows += other.rows
         self.unknown += other.unknown
         self.dropped += other.dropped
@@ -68,14 +68,14 @@ class Records:
 
 async def fill(
     model: ModelGateway, rows: Sequence[Row], schema: Schema, most: int | None, context: CallContext
-) -> Records:
+) -> RecordExtractor:
     """`most` bounds the records from one row."""
     size = await batch_size(model, context)
     reply_tokens = TOKENS_PER_FIELD // 3 * len(schema["properties"])
     await confirm(model, [row.in_context() for row in rows], context, per_call=size, reply_tokens=reply_tokens)
     most = most or (context.harness[MOST_FOR_SMALL] if size == 1 else None)
     calls = [_fill(model, rows[first : first + size], schema, most, context) for first in range(0, len(rows), size)]
-    found = Records()
+    found = RecordExtractor()
     for part in await with_progress("Extracting", calls, context):
         found += part
     return found
@@ -83,8 +83,8 @@ async def fill(
 
 async def _fill(
     model: ModelGateway, rows: Sequence[Row], schema: Schema, most: int | None, context: CallContext
-) -> Records:
-    text, found = listing(rows), Records()
+) -> RecordExtractor:
+    text, found = listing(rows), RecordExtractor()
     wanted = object_schema({str(number): list_schema(schema, most) for number in range(1, len(rows) + 1)})
     room = TOKENS_PER_FIELD * len(schema["properties"]) * len(rows) * (most or 2) + (
         0 if most else estimate_tokens(text)

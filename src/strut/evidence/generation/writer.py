@@ -38,15 +38,15 @@ TOKENS_PER_SENTENCE = 110
 
 
 @dataclass
-class Written:
+class GeneratedText:
     statements: list[Statement] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     """The statements that passed their checks, with their sources."""
     unknown: list[Row] = field(default_factory=list)
     """Rows left out because the model gave no usable reply about them."""
 
-    def __add__(self, other: "Written") -> "Written":
-        return Written(self.statements + other.statements, self.rows + other.rows, self.unknown + other.unknown)
+    def __add__(self, other: "GeneratedText") -> "GeneratedText":
+        return GeneratedText(self.statements + other.statements, self.rows + other.rows, self.unknown + other.unknown)
 
     @property
     def citations(self) -> list[str]:
@@ -61,7 +61,7 @@ class Written:
 
 
 @dataclass(frozen=True)
-class Commission:
+class WritingTask:
     task: str
     sentences: int
     names: Sequence[str] = ()
@@ -75,9 +75,9 @@ class Commission:
     def in_bundle(self, context: CallContext) -> str:
         return context.harness[IN_BUNDLE].format(task=self.task, sentences=self.sentences)
 
-    def checked(self, reply: Any, items: Numbered) -> Written:
+    def checked(self, reply: Any, items: Numbered) -> GeneratedText:
         rows, positions = list(items.values()), {number: at for at, number in enumerate(items, 1)}
-        written = Written()
+        written = GeneratedText()
         for each in (each for each in reply if each["text"].strip()):
             # A number that an earlier step dropped is as wrong as one that never was.
             numbers = [
@@ -97,10 +97,10 @@ def _finished(text: str) -> str:
     return " ".join(whole) if whole and last[-1:].isalpha() and len(last.split()) > 8 else text
 
 
-def as_they_are(rows: Sequence[Row], sentences: int) -> Written:
+def as_they_are(rows: Sequence[Row], sentences: int) -> GeneratedText:
     """With no model: the first sentence or two of each of the first rows."""
     openings = [row if row.text or row.fields else _opening(row) for row in rows[:sentences]]
-    return Written([statement for row in openings for statement in quoted(row)], openings)
+    return GeneratedText([statement for row in openings for statement in quoted(row)], openings)
 
 
 def _opening(row: Row) -> Row:
@@ -109,25 +109,27 @@ def _opening(row: Row) -> Row:
 
 
 async def write(
-    model: ModelGateway, rows: Sequence[Row], commission: Commission, context: CallContext, *, confirmed: bool = False
-) -> Written:
+    model: ModelGateway, rows: Sequence[Row], commission: WritingTask, context: CallContext, *, confirmed: bool = False
+) -> GeneratedText:
     traits = await model.traits(context)
     room = context.harness[SMALL_BATCH] if traits.small else MOST_CHARACTERS // 4
     room = min(room, (traits.window or 2 * room) // 2)
     batches = list(_batches(rows, room))
     if not confirmed:
         await confirm(model, list(map(listing, batches)), context, reply_tokens=40 * commission.sentences)
-    set_aside = Written()
+    set_aside = GeneratedText()
     while True:
         calls = [_write(model, batch, commission, context) for batch in batches]
         parts = await (with_progress("Condensing", calls, context) if len(calls) > 1 else together(calls))
         pieces = [piece for part in parts for piece in part]
-        written = sum(pieces, Written())
+        written = sum(pieces, GeneratedText())
         batches = list(_batches(written.rows, room))
         if len(pieces) == 1 or len(written.rows) <= commission.sentences or len(written.rows) >= len(rows):
             return written + set_aside
         rows = written.rows
-        set_aside += Written([each for each in written.statements if each.kind == "unsupported"], [], written.unknown)
+        set_aside += GeneratedText(
+            [each for each in written.statements if each.kind == "unsupported"], [], written.unknown
+        )
 
 
 def _batches(rows: Sequence[Row], room: int) -> Iterator[list[Row]]:
@@ -145,8 +147,8 @@ def _batches(rows: Sequence[Row], room: int) -> Iterator[list[Row]]:
 
 
 async def _write(
-    model: ModelGateway, rows: Sequence[Row], commission: Commission, context: CallContext
-) -> list[Written]:
+    model: ModelGateway, rows: Sequence[Row], commission: WritingTask, context: CallContext
+) -> list[GeneratedText]:
     """One piece, or more if the rows overflowed the window."""
     try:
         reply = await model.structured(
@@ -162,5 +164,7 @@ async def _write(
             return [piece for half in halves for piece in await _write(model, half, commission, context)]
         reply = None
     return [
-        commission.checked(reply["statements"], Numbered(enumerate(rows, 1))) if reply else Written(unknown=list(rows))
+        commission.checked(reply["statements"], Numbered(enumerate(rows, 1)))
+        if reply
+        else GeneratedText(unknown=list(rows))
     ]

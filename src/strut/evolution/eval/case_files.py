@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from strut.base.errors import InputError
 from strut.base.secrets import is_secret
 from strut.workers import Shared
-from strut.workspace import Survey
+from strut.workspace import WorkspaceScan
 
 LARGEST = 500_000_000
 
@@ -22,7 +22,7 @@ class File(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Materials(Shared):
+class CaseFiles(Shared):
     files: Mapping[str, File]
 
     @classmethod
@@ -57,7 +57,9 @@ def is_inside(name: str) -> bool:
 
 def _under(name: str, source: Path) -> Iterator[tuple[str, Path]]:
     if source.is_dir():
-        yield from ((str(PurePosixPath(name, each)), source / each) for each in Survey.of(source.resolve()).stamps)
+        yield from (
+            (str(PurePosixPath(name, each)), source / each) for each in WorkspaceScan.of(source.resolve()).stamps
+        )
     elif source.is_file() and not is_secret(source):
         yield name, source
     else:

@@ -14,7 +14,7 @@ from strut.base.errors import InputError
 from strut.base.folders import STATE, write_whole
 from strut.base.safe_text import listed
 from strut.base.yaml_loaders import SafeLoader
-from strut.evolution.eval.case_files import Materials, write
+from strut.evolution.eval.case_files import CaseFiles, write
 from strut.evolution.eval.suite import NAMES, file_of, read_suite
 from strut.index.readers.decoding import decode
 from strut.workspace.path_rules import is_test
@@ -63,7 +63,7 @@ def _of_task(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
     """Its project is the workspace with the run undone. The tests are as the run left them."""
     if not (verify := (replay := strut.replay(run)).request["verify"]):
         raise InputError(f"Run {run} had no --verify command, so nothing could grade it.")
-    after = Materials.of({".": strut.workspace}).files
+    after = CaseFiles.of({".": strut.workspace}).files
     with TemporaryDirectory(prefix="strut-case-") as copy:
         write(after, Path(copy))
         for name in after:
@@ -77,7 +77,7 @@ def _of_task(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
             can_undo = any(each.run == run and each.can_undo for each in past.runs())
             if kept := [name for name in past.undo(run, yes=True).kept if name in replay.changes] if can_undo else []:
                 raise InputError(f"{listed(kept[:3])} changed after run {run}, so its project can't be had as it was.")
-        before = Materials.of({".": Path(copy)}).files
+        before = CaseFiles.of({".": Path(copy)}).files
     projects = folder.resolve() / "projects"
     write(
         {name: file for name, file in before.items() if not (strut.workspace / name).is_relative_to(projects)},

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from strut.base.data_model import Data
 from strut.base.safe_text import fingerprint, listed
-from strut.evolution.eval.case_files import Materials, is_inside
+from strut.evolution.eval.case_files import CaseFiles, is_inside
 
 Kind = Literal["search", "ask", "do"]
 Texts = Annotated[list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
@@ -100,7 +100,7 @@ class Spec(Data):
 @dataclass(frozen=True)
 class Case:
     spec: Spec
-    materials: Materials
+    materials: CaseFiles
     plan: str = ""
     """The text of its plan, if that is a file."""
 

@@ -9,8 +9,8 @@ from strut.base.data_model import Data
 from strut.base.safe_text import counted
 from strut.evolution import statistics
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.setup import Bench, gains_of, require_sound
-from strut.evolution.eval.trial import Result
+from strut.evolution.eval.setup import EvalSetup, gains_of, require_sound
+from strut.evolution.eval.trial import TrialResult
 
 
 class Scored(Data):
@@ -33,7 +33,7 @@ class Scores(Data):
     cases: list[Scored]
 
     @classmethod
-    def of(cls, cases: Sequence[Case], results: Sequence[Result], **more: Any) -> Self:
+    def of(cls, cases: Sequence[Case], results: Sequence[TrialResult], **more: Any) -> Self:
         scores, usage = [each.score for each in results], sum((each.usage for each in results), Usage())
         scored = [
             Scored(
@@ -58,7 +58,7 @@ class Scores(Data):
         )
 
 
-class Rival(Scores):
+class Comparison(Scores):
     changes: dict[str, Any]
     gain: float
     """Over the first."""
@@ -70,11 +70,11 @@ class Rival(Scores):
 
 
 class Evaluation(Scores):
-    against: Rival | None = None
+    against: Comparison | None = None
     note: str = ""
 
 
-def evaluate(bench: Bench, changes: Mapping[str, Any], against: Mapping[str, Any]) -> Evaluation:
+def evaluate(bench: EvalSetup, changes: Mapping[str, Any], against: Mapping[str, Any]) -> Evaluation:
     """`against` is made over `changes`."""
     cases, variants = (
         bench.cases,
@@ -95,7 +95,7 @@ def evaluate(bench: Bench, changes: Mapping[str, Any], against: Mapping[str, Any
         return Evaluation.of(cases, results[0], note=note)
     gains = gains_of(cases, *results)
     p = min(1, 2 * min(statistics.p_of_gain(gains), statistics.p_of_gain([-each for each in gains])))
-    rival = Rival.of(
+    rival = Comparison.of(
         cases,
         results[1],
         changes=dict(against),

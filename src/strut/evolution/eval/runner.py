@@ -13,8 +13,8 @@ from strut.base.progress import Progress, Report
 from strut.base.safe_text import fingerprint
 from strut.evolution.eval import trial
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.trial import OF_THE_MACHINE, Result, Trial
-from strut.evolution.records_db import Records
+from strut.evolution.eval.trial import OF_THE_MACHINE, Trial, TrialResult
+from strut.evolution.records_db import EvolutionDatabase
 from strut.workers import Workers
 
 Settings = Mapping[str, Any]
@@ -22,7 +22,7 @@ SEARCHES_IN_A_WAVE = 200
 
 
 @dataclass
-class Purse:
+class SharedBudget:
     limits: Limits
     usage: Usage = field(default_factory=Usage)
     seconds_before: float = 0
@@ -61,16 +61,16 @@ class Purse:
 
 
 @dataclass
-class Runner:
+class CaseRunner:
     work: str
-    records: Records
+    records: EvolutionDatabase
     workers: Workers
-    purse: Purse
+    purse: SharedBudget
     report: Report
-    attempt: Callable[[Trial], Result] = trial.run
+    attempt: Callable[[Trial], TrialResult] = trial.run
     on_spending: Callable[[], object] = lambda: None
 
-    def run(self, cases: Sequence[Case], settings: Settings, task: str, *, is_final: bool = False) -> list[Result]:
+    def run(self, cases: Sequence[Case], settings: Settings, task: str, *, is_final: bool = False) -> list[TrialResult]:
         """A failure of the machine or of a model's server is not kept, and so is tried again, unless this `is_final`."""
         variant = fingerprint(settings)
         keys = [fingerprint([case.key, variant]) for case in cases]
@@ -104,7 +104,7 @@ class Runner:
                     self.report(Progress(task, len(known), len(set(keys))))
         return [known[key] for key in keys]
 
-    def probe(self, case: Case, settings: Settings) -> Result:
+    def probe(self, case: Case, settings: Settings) -> TrialResult:
         """Afresh, whatever is known of it."""
         (result,) = self.workers.map(
             self.attempt, [Trial(case, {**settings, **self.purse.share(1)}, self.purse.deadline)]
@@ -112,7 +112,7 @@ class Runner:
         self._pay(result)
         return result
 
-    def _pay(self, result: Result) -> None:
+    def _pay(self, result: TrialResult) -> None:
         if result.usage.model_calls:
             self.purse.usage += result.usage
             self.on_spending()

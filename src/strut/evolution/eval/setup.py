@@ -15,25 +15,25 @@ from strut.base.progress import Notice, Report
 from strut.base.safe_text import fingerprint
 from strut.base.settings import load_settings, portable
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.runner import Purse, Runner, Settings
+from strut.evolution.eval.runner import CaseRunner, Settings, SharedBudget
 from strut.evolution.eval.suite import read_suite
-from strut.evolution.eval.trial import OF_THE_MACHINE, Result
-from strut.evolution.records_db import Records
+from strut.evolution.eval.trial import OF_THE_MACHINE, TrialResult
+from strut.evolution.records_db import EvolutionDatabase
 from strut.workers import Workers, release, workers_for
 
 NOT_FOR_A_CASE = ("max_", "mcp", "plugins", "cluster")
 
 
 @dataclass
-class Bench:
+class EvalSetup:
     strut: Strut
     suite: Path
     cases: Sequence[Case]
     settings: Settings
     """For each case's own `Strut`, with the harness in force."""
-    records: Records
+    records: EvolutionDatabase
     workers: Workers
-    purse: Purse
+    purse: SharedBudget
     report: Report
 
     def changed(self, changes: Mapping[str, Any]) -> Settings:
@@ -59,16 +59,16 @@ class Bench:
         }
 
     @contextmanager
-    def running(self, *what: object) -> Iterator[Runner]:
+    def running(self, *what: object) -> Iterator[CaseRunner]:
         work = fingerprint([release(), [case.key for case in self.cases], *what])
         with taking_turns(self.records.folder / "evolution.lock", "another evaluation in this workspace", self.report):
-            yield Runner(work, self.records, self.workers, self.purse, self.report)
+            yield CaseRunner(work, self.records, self.workers, self.purse, self.report)
 
 
 @contextmanager
 def bench_for(
     strut: Strut, suite: Path, options: Mapping[str, object], jobs: int | None, report: Report
-) -> Iterator[Bench]:
+) -> Iterator[EvalSetup]:
     require_trusted(strut.workspace)
     for name in strut.harness.changed().keys() - {each.name for each in strut.harness.entries()}:
         report(Notice(f"The harness has no entry {name}, so its value has no effect."))
@@ -82,13 +82,13 @@ def bench_for(
     # The embedded model takes every core by itself.
     is_serial = own.model.startswith("embedded") and any(case.spec.kind != "search" for case in cases)
     with (
-        closing(Records(strut.workspace)) as records,
+        closing(EvolutionDatabase(strut.workspace)) as records,
         workers_for(own, report, jobs or (1 if is_serial else None)) as workers,
     ):
-        yield Bench(strut, suite, cases, settings, records, workers, Purse(own.limits()), report)
+        yield EvalSetup(strut, suite, cases, settings, records, workers, SharedBudget(own.limits()), report)
 
 
-def require_sound(results: Sequence[Result]) -> None:
+def require_sound(results: Sequence[TrialResult]) -> None:
     """A score that a server's outage has lowered, or a wrong setting, must not pass for a measurement."""
     if len(faults := {(each.error, each.fault) for each in results}) == 1 and min(faults)[0] == InputError.code:
         raise InputError(results[0].fault)
@@ -98,7 +98,7 @@ def require_sound(results: Sequence[Result]) -> None:
         )
 
 
-def gains_of(cases: Sequence[Case], before: Sequence[Result], after: Sequence[Result]) -> list[float]:
+def gains_of(cases: Sequence[Case], before: Sequence[TrialResult], after: Sequence[TrialResult]) -> list[float]:
     """One for each question: to ask it twice is no more evidence than to ask it once."""
     paired: dict[str, list[float]] = {}
     for case, first, second in zip(cases, before, after, strict=True):

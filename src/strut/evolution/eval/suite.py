@@ -15,7 +15,7 @@ from strut.base.errors import InputError
 from strut.base.folders import short_path
 from strut.base.nesting_limits import TooComplex
 from strut.base.yaml_loaders import SafeLoader
-from strut.evolution.eval.case_files import Materials
+from strut.evolution.eval.case_files import CaseFiles
 from strut.evolution.eval.cases import KEYS, Case, Spec
 from strut.index.catalog.where import parse
 from strut.index.documents import Unreadable
@@ -35,7 +35,7 @@ def read_suite(path: Path) -> list[Case]:
     else:
         folder, written = file.parent, _records(file) if file.suffix in {".jsonl", ".ndjson"} else _yaml(file)
     materials = cache(
-        lambda *sources: Materials.of({name: folder / Path(given).expanduser() for name, given in sources})
+        lambda *sources: CaseFiles.of({name: folder / Path(given).expanduser() for name, given in sources})
     )
     cases: dict[str, Case] = {}
     for number, (place, given) in enumerate(written, 1):

@@ -27,7 +27,7 @@ from strut.base.safe_text import listed, one_line
 from strut.base.secrets import redact
 from strut.base.trust import SEAL, Trust
 from strut.evolution.eval import graders
-from strut.evolution.eval.case_files import File, Materials, write
+from strut.evolution.eval.case_files import CaseFiles, File, write
 from strut.evolution.eval.cases import Case, Spec
 from strut.evolution.eval.graders import Grade
 from strut.service.run_history import Replay
@@ -43,7 +43,7 @@ OF_THE_MACHINE = {"model", "download", "storage", NO_SANDBOX}
 _preparing = threading.Lock()
 
 
-class Result(Data):
+class TrialResult(Data):
     score: float
     fault: str = ""
     error: str | None = None
@@ -65,19 +65,19 @@ class Trial:
     deadline: float = math.inf
 
 
-def run(trial: Trial) -> Result:
+def run(trial: Trial) -> TrialResult:
     """Whatever goes wrong is a score of 0."""
     if (left := trial.deadline - time.time()) <= 0:
-        return Result(score=0, is_cut_short=True)
+        return TrialResult(score=0, is_cut_short=True)
     settings = {**trial.settings, "max_seconds": left if left < math.inf else None}
     try:
         return {"search": _search, "ask": _ask, "do": _do}[trial.case.spec.kind](trial.case, settings)
     except Exception as cause:  # noqa: BLE001 - a candidate that crashes must stop nothing
         error = as_strut_error(cause)
-        return Result(score=0, fault=one_line(redact(str(error))), error=error.code)
+        return TrialResult(score=0, fault=one_line(redact(str(error))), error=error.code)
 
 
-def _search(case: Case, settings: Mapping[str, Any]) -> Result:
+def _search(case: Case, settings: Mapping[str, Any]) -> TrialResult:
     """A search changes nothing, so those of one corpus share its workspace."""
     with _preparing:
         strut = _searcher(
@@ -87,10 +87,10 @@ def _search(case: Case, settings: Mapping[str, Any]) -> Result:
     started = time.perf_counter()
     hits = strut.search(case.spec.text, where=case.spec.where, limit=graders.DEPTH, documents=True)
     score, fault = graders.of_ranking([hit.document for hit in hits], case.spec.relevant)
-    return Result(score=score, fault=fault, seconds=time.perf_counter() - started, used=strut.harness.used())
+    return TrialResult(score=score, fault=fault, seconds=time.perf_counter() - started, used=strut.harness.used())
 
 
-def _ask(case: Case, settings: Mapping[str, Any]) -> Result:
+def _ask(case: Case, settings: Mapping[str, Any]) -> TrialResult:
     spec = case.spec
     with _preparing:
         indexed = _indexed(case.materials, settings)
@@ -114,7 +114,7 @@ def _ask(case: Case, settings: Mapping[str, Any]) -> Result:
     return seen.result
 
 
-def _do(case: Case, settings: Mapping[str, Any]) -> Result:
+def _do(case: Case, settings: Mapping[str, Any]) -> TrialResult:
     """Whatever the agent says, and however its run ends, it is its files that are graded."""
     spec, files = case.spec, {**case.materials.files, **_as_files(case.spec.files)}
     with _scratch() as folder, _scratch() as clean:
@@ -128,7 +128,9 @@ def _do(case: Case, settings: Mapping[str, Any]) -> Result:
         return _checked(seen.result, clean, spec, settings, dropped)
 
 
-def _checked(result: Result, folder: Path, spec: Spec, settings: Mapping[str, Any], dropped: list[str]) -> Result:
+def _checked(
+    result: TrialResult, folder: Path, spec: Spec, settings: Mapping[str, Any], dropped: list[str]
+) -> TrialResult:
     left = (settings["max_seconds"] or math.inf) - result.seconds
     unlimited = {name: each for name, each in settings.items() if not name.startswith(("max_", "profile"))}
     with Strut(folder, profile="development", **unlimited) as grader:
@@ -182,18 +184,18 @@ def _would_shadow(name: str) -> bool:
 @dataclass
 class _Seen:
     grade: Grade
-    result: Result
+    result: TrialResult
 
 
 @contextmanager
 def _observed(strut: Strut) -> Iterator[_Seen]:
     """Around one run. What it cost and how it went are read from its journal."""
-    seen, started, error = _Seen(Grade(0), Result(score=0)), time.perf_counter(), None
+    seen, started, error = _Seen(Grade(0), TrialResult(score=0)), time.perf_counter(), None
     try:
         yield seen
     except StrutError as failure:
         seen.grade, error = Grade(0, one_line(redact(str(failure)))), failure.code
-    seen.result = Result(
+    seen.result = TrialResult(
         score=seen.grade.score,
         fault=seen.grade.fault,
         error=error,
@@ -229,7 +231,7 @@ def _trace(strut: Strut, replay: Replay) -> str:
     return "\n".join(one_line(line)[: SHOWN + 50] for line in lines[-LAST_MESSAGES:])
 
 
-def _indexed(materials: Materials, settings: Mapping[str, Any]) -> Path:
+def _indexed(materials: CaseFiles, settings: Mapping[str, Any]) -> Path:
     """A workspace with them indexed, made once in a process."""
     if not (done := _shelf() / f"{materials.digest}.done").exists():
         shutil.rmtree(folder := done.with_suffix(""), ignore_errors=True)

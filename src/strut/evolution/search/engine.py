@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from strut.api.harness import Tunable
+from strut.api.harness import HarnessEntryInfo
 from strut.base.errors import BudgetExhausted, StrutError
 from strut.base.harness import Value
 from strut.base.progress import Notice
 from strut.base.safe_text import counted, one_line
 from strut.evolution import statistics
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.runner import Runner, Settings
+from strut.evolution.eval.runner import CaseRunner, Settings
 from strut.evolution.eval.setup import gains_of, require_sound
-from strut.evolution.eval.trial import OF_THE_MACHINE, Result
-from strut.evolution.records_db import Candidate, Search
+from strut.evolution.eval.trial import OF_THE_MACHINE, TrialResult
+from strut.evolution.records_db import Candidate, HarnessSearch
 from strut.evolution.search.mutations import Failure, Mutation, Mutator, suspects
 
 MOST_TOKENS = 1.25
@@ -30,15 +30,15 @@ SCREENING = 6
 
 @dataclass
 class ClosedLoopEngine:
-    search: Search
+    search: HarnessSearch
     cases: Sequence[Case]
     settings: Settings
-    runner: Runner
-    entries: Sequence[Tunable]
+    runner: CaseRunner
+    entries: Sequence[HarnessEntryInfo]
     objection: Callable[[str, Value], str | None]
     mutator: Mutator
 
-    def run(self, rounds: int, components: Sequence[str] = ()) -> Search:
+    def run(self, rounds: int, components: Sequence[str] = ()) -> HarnessSearch:
         """The result says whether its `changes` have earned promotion. Nothing is promoted here."""
         self._training, self._held_out = (
             [case for case in self.cases if case.is_held_out == side] for side in (False, True)
@@ -142,7 +142,7 @@ class ClosedLoopEngine:
                 Notice(f"{task} = {one_line(str(candidate.after))[:80]} scores {candidate.score:.3f} in the search.")
             )
 
-    def _test(self, changes: Mapping[str, Value]) -> Search:
+    def _test(self, changes: Mapping[str, Value]) -> HarnessSearch:
         before = self._scores(self._held_out, {}, "Held-out cases: the baseline")
         if not changes:
             why = (
@@ -203,7 +203,7 @@ class ClosedLoopEngine:
         results = zip(self._training, self._scores(self._training, self._changes(number), "Observing"), strict=True)
         return sorted((each for each in results if each[1].score < 1), key=lambda each: each[1].score)
 
-    def _scores(self, cases: Sequence[Case], changes: Mapping[str, Value], task: str) -> list[Result]:
+    def _scores(self, cases: Sequence[Case], changes: Mapping[str, Value], task: str) -> list[TrialResult]:
         """If cases can't be run with the baseline either, that is an outage. Otherwise they are the candidate's failures."""
         settings = {**self.settings, "harness": {**self.settings["harness"], **changes}}
         results = self.runner.run(cases, settings, task)
@@ -212,7 +212,7 @@ class ClosedLoopEngine:
             return self.runner.run(cases, settings, task, is_final=True)
         return results
 
-    def _note(self, **changes: Any) -> Search:
+    def _note(self, **changes: Any) -> HarnessSearch:
         self.search = self.search.but(
             usage=self.runner.purse.usage, seconds=round(self.runner.purse.seconds, 1), **changes
         )
@@ -220,9 +220,9 @@ class ClosedLoopEngine:
         return self.search
 
 
-def _mean(results: Sequence[Result]) -> float:
+def _mean(results: Sequence[TrialResult]) -> float:
     return fmean(each.score for each in results)
 
 
-def _tokens(results: Sequence[Result]) -> int:
+def _tokens(results: Sequence[TrialResult]) -> int:
     return sum(each.usage.tokens for each in results)

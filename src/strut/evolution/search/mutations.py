@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from strut.api.harness import Tunable
+from strut.api.harness import HarnessEntryInfo
 from strut.base.harness import Value
 from strut.base.safe_text import counted
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.trial import Result
+from strut.evolution.eval.trial import TrialResult
 from strut.evolution.records_db import Candidate
 
 FAILURES_SHOWN = 3
 TRIED_SHOWN = 2
 SHOWN = 400
 
-Failure = tuple[Case, Result]
+Failure = tuple[Case, TrialResult]
 Reflect = Callable[[Mapping[str, Any]], Mapping[str, str]]
 
 
@@ -28,8 +28,8 @@ class Mutation(NamedTuple):
 
 
 def suspects(
-    entries: Sequence[Tunable], failures: Sequence[Failure], globs: Sequence[str], *, has_model: bool
-) -> list[Tunable]:
+    entries: Sequence[HarnessEntryInfo], failures: Sequence[Failure], globs: Sequence[str], *, has_model: bool
+) -> list[HarnessEntryInfo]:
     """The entries that had a part in a failure. First come those that are not at their default, then the cheap to try."""
     share = Counter(name for _, result in failures for name in result.used)
     wanted = [
@@ -51,7 +51,7 @@ class Mutator:
     reflect: Reflect
 
     def mutations(
-        self, entry: Tunable, value: Value, failures: Sequence[Failure], earlier: Sequence[Candidate]
+        self, entry: HarnessEntryInfo, value: Value, failures: Sequence[Failure], earlier: Sequence[Candidate]
     ) -> Iterator[Mutation]:
         """`earlier` has this search's candidates for the same entry."""
         visits = len({each.round for each in earlier})
@@ -67,7 +67,7 @@ class Mutator:
             )
 
     def _rewritten(
-        self, entry: Tunable, text: str, failures: Sequence[Failure], earlier: Sequence[Candidate], visits: int
+        self, entry: HarnessEntryInfo, text: str, failures: Sequence[Failure], earlier: Sequence[Candidate], visits: int
     ) -> Mutation:
         """Each visit is shown other failures."""
         shown = [
@@ -80,7 +80,7 @@ class Mutator:
         return Mutation(reply["new_prompt"], reply["diagnosis"], reply["hypothesis"])
 
 
-def _numbers(entry: Tunable, value: float, visits: int) -> list[float]:
+def _numbers(entry: HarnessEntryInfo, value: float, visits: int) -> list[float]:
     """First across its range, and then ever nearer to where it stands."""
     assert entry.within
     low, high = entry.within

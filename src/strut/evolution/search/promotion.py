@@ -13,13 +13,13 @@ from strut.base.errors import BudgetExhausted, InputError
 from strut.base.folders import STATE
 from strut.base.harness_file import promote, promoted, require_trusted
 from strut.base.safe_text import listed
-from strut.evolution.eval.setup import Bench
-from strut.evolution.records_db import Records, Revision, Search, now
+from strut.evolution.eval.setup import EvalSetup
+from strut.evolution.records_db import EvolutionDatabase, HarnessSearch, Revision, now
 from strut.evolution.search.engine import ClosedLoopEngine
 from strut.evolution.search.mutations import Mutator
 
 
-def evolve(bench: Bench, rounds: int, components: Sequence[str]) -> Search:
+def evolve(bench: EvalSetup, rounds: int, components: Sequence[str]) -> HarnessSearch:
     workspace, tuning, records = bench.strut.workspace, bench.strut.harness, bench.records
     entries, in_file = tuning.entries(), promoted(workspace)
     if unknown := [glob for glob in components if not any(fnmatchcase(each.name, glob) for each in entries)]:
@@ -29,7 +29,7 @@ def evolve(bench: Bench, rounds: int, components: Sequence[str]) -> Search:
     # An entry that the settings give would hide whatever was promoted for it.
     entries = [each for each in entries if tuning.changed().get(each.name) == in_file.get(each.name)]
     with bench.running(bench.settings, rounds, components) as runner:
-        search = records.begin(runner.work, Search(suite=str(bench.suite.resolve()), started=now()))
+        search = records.begin(runner.work, HarnessSearch(suite=str(bench.suite.resolve()), started=now()))
         bench.purse.usage, bench.purse.seconds_before = search.usage, search.seconds
         engine = ClosedLoopEngine(
             search, bench.cases, bench.settings, runner, entries, tuning.objection, Mutator(partial(_reflect, bench))
@@ -52,10 +52,10 @@ def evolve(bench: Bench, rounds: int, components: Sequence[str]) -> Search:
     return search
 
 
-def history(workspace: Path) -> tuple[list[Search], list[Revision]]:
+def history(workspace: Path) -> tuple[list[HarnessSearch], list[Revision]]:
     if not (workspace / STATE).exists():
         return [], []
-    with closing(Records(workspace)) as records:
+    with closing(EvolutionDatabase(workspace)) as records:
         return records.searches(), records.revisions()
 
 
@@ -73,14 +73,14 @@ def rollback(workspace: Path) -> Revision:
     entries = {name: value for name, value in replaced.items() if name not in own} | {
         name: last.replaced[name] for name in own & last.replaced.keys()
     }
-    with closing(Records(workspace)) as records:
+    with closing(EvolutionDatabase(workspace)) as records:
         revision = Revision(at=now(), search=None, entries=entries, replaced=replaced, undoes=last.revision)
         revision = revision.but(revision=records.revise(revision))
     promote(workspace, revision.entries, revision.revision)
     return revision
 
 
-def _reflect(bench: Bench, arguments: Mapping[str, Any]) -> Mapping[str, str]:
+def _reflect(bench: EvalSetup, arguments: Mapping[str, Any]) -> Mapping[str, str]:
     """With the default harness, and paid for from the search's budget."""
     settings = {**bench.settings, "harness": {}, **bench.purse.share(1)}
     with TemporaryDirectory(prefix="strut-case-") as folder, Strut(folder, **settings) as strut:

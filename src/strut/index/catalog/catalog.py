@@ -12,7 +12,7 @@ from strut.base.database import Database
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.safe_text import listed
-from strut.index.catalog.links import NODE, DerivedLinks, Edge, Node
+from strut.index.catalog.links import NODE, DerivedLinks, Edge, LinkNode
 from strut.index.catalog.mentions import LINK_TYPES, PURPOSES, identifiers
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora
@@ -24,8 +24,8 @@ Direction = Literal["in", "out", "both"]
 
 class Hop(NamedTuple):
     link: Link
-    near: Node
-    far: Node
+    near: LinkNode
+    far: LinkNode
     direction: str
     depth: int
 
@@ -77,7 +77,7 @@ class Catalog:
     def reach(self, start: Origin, types: Sequence[str], direction: Direction, depth: int) -> dict[Origin, Hop]:
         """Each document within `depth` steps, with the hop that first reached it."""
         with self._graph() as (connection, derived):
-            hops: dict[Node, Hop] = {}
+            hops: dict[LinkNode, Hop] = {}
             for node in (nodes := _by_origin(connection, start)):
                 for hop in self._walk(connection, derived, node, types, direction, depth):
                     hops.setdefault(hop.far, hop)
@@ -123,7 +123,7 @@ class Catalog:
     def count_links(self) -> dict[str, int]:
         """Derived links by type."""
         with self._graph() as (connection, derived):
-            nodes = [Node(*row) for row in connection.execute(f"SELECT {NODE} FROM documents")]
+            nodes = [LinkNode(*row) for row in connection.execute(f"SELECT {NODE} FROM documents")]
             edges = {edge for node in nodes for edge in derived.stated_by(node)}
         return dict(Counter(edge.type for edge in edges).most_common())
 
@@ -136,7 +136,7 @@ class Catalog:
         self,
         connection: sqlite3.Connection,
         derived: DerivedLinks,
-        start: Node,
+        start: LinkNode,
         types: Sequence[str],
         direction: Direction,
         depth: int,
@@ -173,8 +173,8 @@ class Catalog:
         return _link(ends[0], ends[1], _checked(link_type), "user")
 
     def _touching(
-        self, connection: sqlite3.Connection, derived: DerivedLinks, node: Node
-    ) -> list[tuple[Link, Node, Node]]:
+        self, connection: sqlite3.Connection, derived: DerivedLinks, node: LinkNode
+    ) -> list[tuple[Link, LinkNode, LinkNode]]:
         makers = dict.fromkeys(derived.touching(node), "derived")
         with self._kept.read() as kept:
             query = "SELECT * FROM links WHERE (?, ?) IN ((source_corpus, source), (target_corpus, target))"
@@ -187,7 +187,7 @@ class Catalog:
             (_link(source, target, link_type, by), source, target) for (source, target, link_type), by in makers.items()
         ]
 
-    def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> Node:
+    def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> LinkNode:
         names = self._names(corpus)
         prefix, _, rest = address.partition(":")
         scope, name = ([prefix], rest) if rest and prefix in names else (names, address)
@@ -205,7 +205,7 @@ class Catalog:
             raise InputError(f"{address} could be {listed(choices[:5], 'or')}. Name one of those.")
         return found[0]
 
-    def _by_path(self, connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[Node]:
+    def _by_path(self, connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[LinkNode]:
         path, corpora = Path(address).resolve(), self._corpora.all()
         within = [(name, corpora[name].root) for name in scope if path.is_relative_to(corpora[name].root)]
         return [
@@ -217,22 +217,22 @@ def _several(names: Sequence[str]) -> list[str]:
     return [part.strip() for name in ([names] if isinstance(names, str) else names) for part in name.split(",")]
 
 
-def _by_name(connection: sqlite3.Connection, scope: Sequence[str], name: str) -> list[Node]:
+def _by_name(connection: sqlite3.Connection, scope: Sequence[str], name: str) -> list[LinkNode]:
     """Records of two files may share an id, and are then told apart as `FILE#ID`."""
     file, _, record = name.partition("#")
     query = f"SELECT {NODE} FROM documents WHERE {IN_CORPORA} AND name IN (?, ?)"
-    nodes = [Node(*row) for row in connection.execute(query, (json.dumps(scope), name, record))]
+    nodes = [LinkNode(*row) for row in connection.execute(query, (json.dumps(scope), name, record))]
     return [node for node in nodes if node.name == name or node.file == file]
 
 
-def _by_origin(connection: sqlite3.Connection, origin: Origin) -> list[Node]:
+def _by_origin(connection: sqlite3.Connection, origin: Origin) -> list[LinkNode]:
     return [node for node in _by_name(connection, [origin.corpus], origin.document) if origin.path.endswith(node.file)]
 
 
-def _by_id(connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[Node]:
+def _by_id(connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[LinkNode]:
     query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE {IN_CORPORA} AND names.name = ?"
     name = next(identifiers(address, whole=True), "")
-    return [Node(*row) for row in connection.execute(query, (json.dumps(scope), name))]
+    return [LinkNode(*row) for row in connection.execute(query, (json.dumps(scope), name))]
 
 
 def _checked(link_type: str) -> str:
@@ -241,7 +241,7 @@ def _checked(link_type: str) -> str:
     return link_type
 
 
-def _link(source: Node, target: Node, link_type: str, by: str) -> Link:
+def _link(source: LinkNode, target: LinkNode, link_type: str, by: str) -> Link:
     return Link(link_type, source.corpus, source.name, target.corpus, target.name, by)
 
 

@@ -16,7 +16,7 @@ BY_MODEL = "model_extracted"
 _CONTENT = "substr(hash, 1, instr(hash, ' '))"
 
 
-class Extracted:
+class ExtractedAspects:
     def __init__(self, index: Database, kept: Database) -> None:
         self._index = index
         self._kept = kept

@@ -20,7 +20,7 @@ _SAME_LANGUAGE = [
 ]
 
 
-class Node(NamedTuple):
+class LinkNode(NamedTuple):
     id: int
     corpus: str
     name: str
@@ -28,8 +28,8 @@ class Node(NamedTuple):
 
 
 class Edge(NamedTuple):
-    source: Node
-    target: Node
+    source: LinkNode
+    target: LinkNode
     type: str
 
 
@@ -41,7 +41,7 @@ class DerivedLinks:
         self._connection = connection
         self._corpora = corpora
 
-    def touching(self, node: Node) -> set[Edge]:
+    def touching(self, node: LinkNode) -> set[Edge]:
         """Every derived link from or to this document."""
         names = [name for (name,) in self._connection.execute("SELECT name FROM names WHERE document = ?", (node.id,))]
         root = self._corpora[node.corpus].root
@@ -52,25 +52,25 @@ class DerivedLinks:
                 WHERE mentions.name IN (SELECT value FROM json_each(?))""",
             (json.dumps(names, ensure_ascii=False),),
         ).fetchall()
-        inward = (edge for row in rows for edge in self._edges(Node(*row[:4]), _mention(*row[4:])))
+        inward = (edge for row in rows for edge in self._edges(LinkNode(*row[:4]), _mention(*row[4:])))
         return self.stated_by(node) | {edge for edge in inward if node in edge[:2]}
 
-    def stated_by(self, node: Node) -> set[Edge]:
+    def stated_by(self, node: LinkNode) -> set[Edge]:
         return {edge for mention in self.mentions(node) for edge in self._edges(node, mention)}
 
-    def mentions(self, node: Node) -> list[Mention]:
+    def mentions(self, node: LinkNode) -> list[Mention]:
         query = "SELECT DISTINCT type, backward, names FROM mentions WHERE document = ?"
         return [_mention(*row) for row in self._connection.execute(query, (node.id,))]
 
-    def resolve(self, source: Node, mention: Mention) -> list[Node]:
+    def resolve(self, source: LinkNode, mention: Mention) -> list[LinkNode]:
         return next(filter(None, (self._named(source, name, mention.type) for name in mention.names)), [])
 
-    def _edges(self, source: Node, mention: Mention) -> Iterator[Edge]:
+    def _edges(self, source: LinkNode, mention: Mention) -> Iterator[Edge]:
         for other in self.resolve(source, mention):
             if other != source:
                 yield Edge(other, source, mention.type) if mention.backward else Edge(source, other, mention.type)
 
-    def _named(self, source: Node, name: str, link_type: str) -> list[Node]:
+    def _named(self, source: LinkNode, name: str, link_type: str) -> list[LinkNode]:
         """A name that fits several documents equally well names none. A Go package names all its files."""
         kind, _, rest = name.partition(":")
         found = self._at(source, rest) if kind == "file" else self._with_name(name)
@@ -82,11 +82,11 @@ class DerivedLinks:
         nearest = _nearest(source, found)
         return nearest if len(nearest) == 1 or name.endswith("/") else []
 
-    def _with_name(self, name: str) -> list[Node]:
+    def _with_name(self, name: str) -> list[LinkNode]:
         query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE names.name = ?"
-        return [Node(*row) for row in self._connection.execute(query, (name,))]
+        return [LinkNode(*row) for row in self._connection.execute(query, (name,))]
 
-    def _at(self, source: Node, relative: str) -> list[Node]:
+    def _at(self, source: LinkNode, relative: str) -> list[LinkNode]:
         path = Path(os.path.normpath(self._corpora[source.corpus].root / relative))
         return [
             node
@@ -96,7 +96,7 @@ class DerivedLinks:
             if node.corpus == corpus.name
         ]
 
-    def _importable(self, source: Node, target: Node, module: str) -> bool:
+    def _importable(self, source: LinkNode, target: LinkNode, module: str) -> bool:
         """`import json` does not mean `utils/json.py`: a one-word module must lie directly under a source root."""
         if "/" in module:
             return True
@@ -116,10 +116,10 @@ def _same_language(one: str, other: str) -> bool:
     return len(suffixes) == 1 or any(suffixes <= family for family in _SAME_LANGUAGE)
 
 
-def _nearest(source: Node, nodes: Sequence[Node]) -> list[Node]:
+def _nearest(source: LinkNode, nodes: Sequence[LinkNode]) -> list[LinkNode]:
     """Those that share the most folders with the source."""
 
-    def closeness(node: Node) -> tuple[int, int]:
+    def closeness(node: LinkNode) -> tuple[int, int]:
         folders = set(PurePosixPath(node.file).parents)
         return len(folders & set(PurePosixPath(source.file).parents)), -len(folders)
 

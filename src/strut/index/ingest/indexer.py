@@ -20,12 +20,12 @@ from typing import NamedTuple
 from strut.base.progress import Progress, Report
 from strut.index.corpora import Corpus
 from strut.index.ingest.freshness import settled_signature, signature
-from strut.index.ingest.parse import Parsed, Piece, Read, has_records, holds_any, parse, read_documents
-from strut.index.ingest.walk import Found, walk
+from strut.index.ingest.parse import Parsed, ParsedChunk, Read, has_records, holds_any, parse, read_documents
+from strut.index.ingest.walk import CorpusFile, walk
 from strut.index.readers import prepare_to_read
 from strut.index.results import Indexed, Skipped
 from strut.index.storage import segments
-from strut.index.storage.index_db import Batch, FileRecord, NewChunk, Store
+from strut.index.storage.index_db import Batch, FileRecord, IndexDatabase, NewChunk
 from strut.index.text.terms import gist
 from strut.models.encoders.embedder import Embedder
 from strut.workers import Workers, paired
@@ -49,7 +49,7 @@ class _Task:
 class _Reading:
     """How far one file has come."""
 
-    file: Found
+    file: CorpusFile
     unseen: dict[str, str]
     """The documents that the index has of it, with their digests, less those that have been met again."""
     unread: int
@@ -70,14 +70,14 @@ def _embed(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
 class Indexer:
     """One pass over one corpus. The caller keeps other indexers out meanwhile."""
 
-    def __init__(self, corpus: Corpus, store: Store) -> None:
+    def __init__(self, corpus: Corpus, store: IndexDatabase) -> None:
         self._corpus = corpus
         self._store = store
         self._known = store.files(corpus.name)
         self._counts: Counter[str] = Counter()
         self._task = _Task()
         entries = list(walk(corpus))
-        self.found = [entry for entry in entries if isinstance(entry, Found)]
+        self.found = [entry for entry in entries if isinstance(entry, CorpusFile)]
         self.skipped = [entry for entry in entries if isinstance(entry, Skipped)]
         # The embedder loads next, which hides the time that this takes.
         prepare_to_read((file.path, file.status.st_size) for file in self.found if not self._looks_unchanged(file))
@@ -123,7 +123,7 @@ class Indexer:
         return Indexed(name, added, updated, removed, documents - added - updated, chunks, skipped)
 
     def _parsed(
-        self, files: Iterable[Found], embedder: Embedder, workers: Workers, secrets: Collection[str]
+        self, files: Iterable[CorpusFile], embedder: Embedder, workers: Workers, secrets: Collection[str]
     ) -> Generator[tuple[list[_Part], list[Parsed]], None, None]:
         """Workers may be on other machines, so they are told no secrets. The rare batch that holds one is done again here."""
         parse_batch = partial(parse, embedder, self._corpus.root.name)
@@ -132,7 +132,7 @@ class Indexer:
             for (parts, pieces), results in parsed:
                 yield parts, parse_batch(pieces, secrets) if secrets and holds_any(results, secrets) else results
 
-    def _looks_unchanged(self, file: Found) -> bool:
+    def _looks_unchanged(self, file: CorpusFile) -> bool:
         known = self._known.get(file.name)
         return known is not None and known.signature is not None and known.signature == signature(file.status)
 
@@ -152,7 +152,7 @@ class Indexer:
         finally:
             self._store.commit(self._corpus.name, batch)
 
-    def _batches(self, doubtful: Iterable[Found]) -> Iterator[tuple[list[_Part], list[Piece]]]:
+    def _batches(self, doubtful: Iterable[CorpusFile]) -> Iterator[tuple[list[_Part], list[ParsedChunk]]]:
         """Small files travel together."""
         parts, pieces, size = [], [], 0
         for part, piece in (each for file in doubtful for each in self._pieces(file)):
@@ -169,12 +169,12 @@ class Indexer:
         if parts:
             yield parts, pieces
 
-    def _pieces(self, file: Found) -> Iterator[tuple[_Part, Piece]]:
+    def _pieces(self, file: CorpusFile) -> Iterator[tuple[_Part, ParsedChunk]]:
         """A file of records may be far too large for one task, so it is split here."""
         before = self._store.documents(self._corpus.name, file.name)
         reading, last = (
             _Reading(file, dict(before), file.status.st_size, signature(file.status)),
-            Piece(file.name, [], {}),
+            ParsedChunk(file.name, [], {}),
         )
         try:
             data = file.path.read_bytes()
@@ -187,10 +187,10 @@ class Indexer:
                     names = (each.name or file.name for each in some)
                     yield (
                         _Part(reading, is_last=False),
-                        Piece(file.name, some, {name: before[name] for name in names if name in before}),
+                        ParsedChunk(file.name, some, {name: before[name] for name in names if name in before}),
                     )
             else:
-                last = Piece(file.name, data, before)
+                last = ParsedChunk(file.name, data, before)
             reading.mark = reading.mark or settled_signature(file.path, reading.digest)
         except OSError as error:
             reading.mark, reading.problems = None, [f"unreadable: {error.strerror}"]

@@ -20,7 +20,7 @@ from strut.models.encoders.embedder import Embedder
 MOST_PROBLEMS = 10
 
 
-class Piece(NamedTuple):
+class ParsedChunk(NamedTuple):
     """A whole file, or some of the records of one."""
 
     file: str
@@ -42,7 +42,7 @@ class Parsed(NamedTuple):
     problems: list[str]
 
 
-def parse(embedder: Embedder, root: str, pieces: Sequence[Piece], secrets: Iterable[str] = ()) -> list[Parsed]:
+def parse(embedder: Embedder, root: str, pieces: Sequence[ParsedChunk], secrets: Iterable[str] = ()) -> list[Parsed]:
     """A pure function, for a worker. It masks what looks like a secret, and also these `secrets`."""
     results, masker = [], Masker(secrets, tagged=False)
     for file, content, known in pieces:

@@ -26,14 +26,14 @@ NO_GIT = "git is not installed, so only .gitignore files and .git/info/exclude w
 
 
 @dataclass(frozen=True)
-class Found:
+class CorpusFile:
     name: str
     """The path from the corpus's root, with forward slashes."""
     path: Path
     status: os.stat_result
 
 
-def walk(corpus: Corpus) -> Iterator[Found | Skipped]:
+def walk(corpus: Corpus) -> Iterator[CorpusFile | Skipped]:
     return _Walk(corpus).members()
 
 
@@ -43,12 +43,12 @@ class _Walk:
         self._include = GitIgnoreSpec.from_lines(corpus.include) if corpus.include else None
         self._exclude = GitIgnoreSpec.from_lines(corpus.exclude)
 
-    def members(self) -> Iterator[Found | Skipped]:
+    def members(self) -> Iterator[CorpusFile | Skipped]:
         for path in self._corpus.paths:
             if os.path.lexists(path):
                 yield from self._visit(path, Ignores(path), "")
 
-    def _visit(self, path: Path, ignores: Ignores, within: str) -> Iterator[Found | Skipped]:
+    def _visit(self, path: Path, ignores: Ignores, within: str) -> Iterator[CorpusFile | Skipped]:
         """`within` is its path from the folder that the user named, each part after a slash."""
         depth = within.count("/")
         name = path.relative_to(self._corpus.root).as_posix()
@@ -64,16 +64,16 @@ class _Walk:
             elif is_folder:
                 yield from self._enter(path, name, ignores, within)
             else:
-                yield Found(name, path, status)
+                yield CorpusFile(name, path, status)
         except OSError as error:
             yield Skipped(encodable(name), f"unreadable: {error.strerror}")
 
-    def _enter(self, folder: Path, name: str, ignores: Ignores, within: str) -> Iterator[Found | Skipped]:
+    def _enter(self, folder: Path, name: str, ignores: Ignores, within: str) -> Iterator[CorpusFile | Skipped]:
         """Where git fails, nothing is read: a repository inside is skipped, and the corpus's own stops the walk."""
         is_top = is_repository(folder) if within else repository_of(folder) is not None
         if is_top and not git_program():
             yield Skipped(encodable(f"{name}/.git".removeprefix("./")), NO_GIT)
-        entries: list[Found | Skipped] = []
+        entries: list[CorpusFile | Skipped] = []
         try:
             for child in sorted(folder.iterdir()):
                 if child.name not in MACHINERY:

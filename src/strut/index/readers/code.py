@@ -9,7 +9,7 @@ from strut.code.syntax.imports import imports
 from strut.code.syntax.languages import TooDeep, language_of
 from strut.index.documents import Document, Problem, Unreadable
 from strut.index.readers.decoding import decode
-from strut.index.readers.document_builders import Outline, shortened
+from strut.index.readers.document_builders import OutlineBuilder, shortened
 from strut.index.readers.text import paragraphs
 
 MINIFIED_LINE = 1000
@@ -20,7 +20,7 @@ _GENERATED = re.compile(r"[-.]lock\.(?:json|ya?ml)$|\.min\.\w+$")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
-    outline = Outline(decode(data))
+    outline = OutlineBuilder(decode(data))
     if _GENERATED.search(path.name) or len(outline.text) > max(5, len(outline.lines)) * MINIFIED_LINE:
         raise Unreadable("generated or minified")
     members: Sequence[Definition] = ()
@@ -37,7 +37,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     yield outline.document(imports=imported)
 
 
-def _add(outline: Outline, names: tuple[str, ...], members: Sequence[Definition], first: int, last: int) -> None:
+def _add(outline: OutlineBuilder, names: tuple[str, ...], members: Sequence[Definition], first: int, last: int) -> None:
     for member in members:
         start, end = max(member.first, first), min(member.last, last)
         if start < end:
@@ -48,7 +48,7 @@ def _add(outline: Outline, names: tuple[str, ...], members: Sequence[Definition]
     _add_lines(outline, names, first, last)
 
 
-def _add_lines(outline: Outline, names: tuple[str, ...], first: int, last: int) -> None:
+def _add_lines(outline: OutlineBuilder, names: tuple[str, ...], first: int, last: int) -> None:
     lines = outline.lines[first:last]
     # A closing brace on its own stays with the member before it, and is not worth a chunk.
     if re.search(r"\w", re.sub(r"\bend\b", "", "".join(lines))) or len(outline.headings) <= len(names):

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from strut.index.documents import Document, Lines, Problem, TextLimit, Unreadable
 from strut.index.readers.decoding import decode_lines
-from strut.index.readers.records import LONGEST_RECORD, Records
+from strut.index.readers.records import LONGEST_RECORD, RecordReader
 from strut.index.text import numbers_and_dates
 
 SAMPLE_ROWS = 2000
@@ -44,7 +44,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     for name, column, reader in zip(names, columns, readers, strict=True):
         yield from _doubts(name, [reader(cell) for cell in column if cell])
 
-    records = Records(path)
+    records = RecordReader(path)
     for cells, lines in islice(_rows(data, delimiter), start + 1, None):
         if any(cells[len(names) :]):
             yield Problem(f"line {lines[0]} has {len(cells)} cells under {len(names)} column names")

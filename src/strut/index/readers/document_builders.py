@@ -43,7 +43,7 @@ class _Builder:
         self.headings = tuple(words for _, words in self._levels if words)
 
 
-class Outline(_Builder):
+class OutlineBuilder(_Builder):
     """For a document that is the file's own text. Lines are counted from 0 here, and `last` is excluded."""
 
     def __init__(self, text: str, title: str = "") -> None:

@@ -7,13 +7,13 @@ from pathlib import PurePath
 
 from strut.index.documents import Document, Problem
 from strut.index.readers.decoding import decode, decode_lines
-from strut.index.readers.records import LONGEST_RECORD, Records
+from strut.index.readers.records import LONGEST_RECORD, RecordReader
 
 _ITEM = re.compile(r"[^\s,\]]")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
-    records = Records(path)
+    records = RecordReader(path)
     for number, line in _as_array(data) or enumerate(decode_lines(data), 1):
         if len(line) > LONGEST_RECORD:
             yield Problem(f"line {number} is longer than the limit of {LONGEST_RECORD:,} characters")

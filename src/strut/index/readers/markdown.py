@@ -15,7 +15,7 @@ from strut.base.limited_process import MEGABYTE
 from strut.index.documents import Document, Kind, Unreadable
 from strut.index.ingest.chunking import EXCERPT_CHARACTERS
 from strut.index.readers.decoding import decode
-from strut.index.readers.document_builders import Leads, Outline, lead_of, shortened
+from strut.index.readers.document_builders import Leads, OutlineBuilder, lead_of, shortened
 from strut.index.readers.front_matter import front_matter
 from strut.index.text.strip_markup import plain
 
@@ -61,7 +61,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
 
 def parse(text: str) -> Document:
     front = front_matter(text)
-    outline = Outline(text, front.title)
+    outline = OutlineBuilder(text, front.title)
     walker = _Walker(outline)
     walker.add("code", 0, front.height)
     body = "\n".join([""] * front.height + outline.lines[front.height :])
@@ -73,7 +73,7 @@ def parse(text: str) -> Document:
 
 
 class _Walker:
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: OutlineBuilder) -> None:
         self.outline = outline
         self._next_line = 0
 

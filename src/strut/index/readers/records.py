@@ -14,7 +14,7 @@ TEXT_FIELDS = ("text", "body", "content", "contents", "abstract", "description",
 LONGEST_RECORD = 20_000_000
 
 
-class Records:
+class RecordReader:
     """The records of one file. One with no id is addressed by its number, and a repeated id by its occurrence."""
 
     def __init__(self, path: PurePath) -> None:

@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from strut.index.documents import Document
 from strut.index.readers.decoding import decode
-from strut.index.readers.document_builders import Outline, shortened
-from strut.index.readers.text import Prose
+from strut.index.readers.document_builders import OutlineBuilder, shortened
+from strut.index.readers.text import ProseReader
 from strut.index.text.strip_markup import cells, plain
 
 _CODE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode|doctest|testcode|math|raw|toctree|literalinclude)::")
@@ -22,7 +22,7 @@ Span = tuple[int, int]
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
-    prose = Prose(decode(data))
+    prose = ProseReader(decode(data))
     outline, lines = prose.outline, prose.outline.lines
     code_beyond: int | None = None
     table_end = 0
@@ -46,7 +46,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
     yield prose.document([page or target for page, target in _REFERENCE.findall(outline.text)])
 
 
-def _table(outline: Outline, first: int, last: int) -> int:
+def _table(outline: OutlineBuilder, first: int, last: int) -> int:
     """Add the table that starts at this paragraph, if one does, and return the line after it."""
     lines = outline.lines
     if opening := _LIST_TABLE.match(lines[first]):
@@ -72,7 +72,7 @@ def _table(outline: Outline, first: int, last: int) -> int:
     return last
 
 
-def _add_rows(outline: Outline, rows: Sequence[Span], headed: bool, caption: str = "") -> None:
+def _add_rows(outline: OutlineBuilder, rows: Sequence[Span], headed: bool, caption: str = "") -> None:
     """Each has the header as its last lead, in the form that Markdown gives it."""
     leads = [shortened(caption)] if caption else []
     if headed and len(rows) > 1:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from strut.index.documents import Document
 from strut.index.readers.decoding import decode
-from strut.index.readers.document_builders import LONGEST_LABEL, Leads, Outline, lead_of
+from strut.index.readers.document_builders import LONGEST_LABEL, Leads, OutlineBuilder, lead_of
 from strut.index.readers.front_matter import front_matter
 from strut.index.text.strip_markup import plain
 
@@ -16,16 +16,16 @@ _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?=\S)")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
-    prose = Prose(decode(data))
+    prose = ProseReader(decode(data))
     for first, last in prose.paragraphs():
         prose.add(first, last)
     yield prose.document()
 
 
-class Prose:
+class ProseReader:
     def __init__(self, text: str) -> None:
         self._front = front_matter(text)
-        self.outline = Outline(text, self._front.title)
+        self.outline = OutlineBuilder(text, self._front.title)
         self.outline.add("code", 0, self._front.height)
         self._styles: list[str] = []
         self._lead: Leads = ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from strut.base.harness import Entry, Harness
-from strut.index.search.scoring import Mask, Positions, Scores, Snapshot
+from strut.index.search.scoring import ChunkScorer, Mask, Positions, Scores
 from strut.index.text.terms import terms
 
 DEPTH = Entry("search.depth", 100, within=(20, 400))
@@ -26,7 +26,7 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Ranker:
-    snapshot: Snapshot
+    snapshot: ChunkScorer
     connection: sqlite3.Connection
     harness: Harness
 

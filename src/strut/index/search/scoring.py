@@ -33,7 +33,7 @@ class _Weights(NamedTuple):
     in_documents: Scores
 
 
-class Snapshot:
+class ChunkScorer:
     def __init__(self, connection: sqlite3.Connection, corpora: Sequence[str]) -> None:
         query = "SELECT id, slots FROM segments WHERE corpus IN (SELECT value FROM json_each(?)) ORDER BY id"
         rows = connection.execute(query, (json.dumps(corpora),)).fetchall()

@@ -12,7 +12,7 @@ from strut.base.harness import Entry, Harness
 from strut.index.corpora import Corpus
 from strut.index.results import Hit, Origin
 from strut.index.search.rank_fusion import Ranker, Ranking
-from strut.index.search.scoring import Mask, Snapshot
+from strut.index.search.scoring import ChunkScorer, Mask
 from strut.index.storage.passages import load_hits
 from strut.index.text.terms import terms
 from strut.models.encoders.embedder import Embedder
@@ -28,7 +28,7 @@ CROWDING = Entry("survey.crowding", 0.95, within=(0.7, 1))
 class Searcher:
     """Valid inside one read transaction, so that scores and chunks are of the same revision."""
 
-    snapshot: Snapshot
+    snapshot: ChunkScorer
     connection: sqlite3.Connection
     corpora: Mapping[str, Corpus]
     embedder: Embedder

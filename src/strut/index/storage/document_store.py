@@ -20,7 +20,7 @@ from strut.models.encoders.embedder import Vectors
 _ORIGIN = "corpus, name, file, title"
 
 
-class Shelf:
+class DocumentStore:
     """Valid inside one read transaction. A document that has left the index has no aspects and no passages."""
 
     def __init__(self, connection: sqlite3.Connection, corpora: Mapping[str, Corpus]) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.database import Database
-from strut.index.catalog.extracted_aspects import Extracted
+from strut.index.catalog.extracted_aspects import ExtractedAspects
 from strut.index.corpora import Corpora
 from strut.index.storage.citations import Citations
-from strut.index.storage.index_db import Batch, Store
+from strut.index.storage.index_db import Batch, IndexDatabase
 
 Wanted = Callable[[str], bool]
 """Selects files by their absolute paths."""
@@ -18,7 +18,7 @@ UNFINISHED = ""
 """Among the pending erasures, it stands for one that was begun and did not finish."""
 
 
-class Held(NamedTuple):
+class StoredTraces(NamedTuple):
     documents: int
     citations: int
     links: int
@@ -28,7 +28,7 @@ class Eraser:
     """The caller holds the index's lock for whatever changes the index."""
 
     def __init__(
-        self, store: Store, kept: Database, corpora: Corpora, citations: Citations, extracted: Extracted
+        self, store: IndexDatabase, kept: Database, corpora: Corpora, citations: Citations, extracted: ExtractedAspects
     ) -> None:
         self._store = store
         self._kept = kept
@@ -36,9 +36,11 @@ class Eraser:
         self._citations = citations
         self._extracted = extracted
 
-    def held(self, wanted: Wanted) -> Held:
+    def held(self, wanted: Wanted) -> StoredTraces:
         documents = sum(len(self._store.documents(corpus, file)) for corpus, file, _ in self._files(wanted))
-        return Held(documents, len({passage["chash"] for passage in self._cited(wanted)}), len(self._links(wanted)))
+        return StoredTraces(
+            documents, len({passage["chash"] for passage in self._cited(wanted)}), len(self._links(wanted))
+        )
 
     def texts(self, wanted: Wanted) -> Iterator[tuple[str, str]]:
         """Each stored chunk of those files, old versions included, after its file's path."""

@@ -115,7 +115,7 @@ class Batch:
         return self
 
 
-class Store:
+class IndexDatabase:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / "index.db", MIGRATIONS, if_damaged="Delete it, and run `strut index` again.")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from strut.base.errors import DownloadError, InputError, ModelError, StorageError
-from strut.journal import CallContext, Outcome, record
+from strut.journal import CallContext, CallResult, record
 from strut.models.decisions.questions import (
     MOST_BYTES,
     MOST_OPTIONS,
@@ -29,12 +29,12 @@ class DecisionGateway:
         _require_bounded(state, questions)
         state = context.run.secrets.masker.text(state)
 
-        async def act() -> Outcome:
+        async def act() -> CallResult:
             try:
                 decisions, usage = await engine.decide(state, questions, context)
             except (ModelError, DownloadError, StorageError, InputError) as error:
                 raise EngineFailed(f"The decision model {engine.spec} failed. {error}") from error
-            return Outcome({name: _checked(decisions.get(name), each) for name, each in questions.items()}, usage)
+            return CallResult({name: _checked(decisions.get(name), each) for name, each in questions.items()}, usage)
 
         asked = {name: question.model_dump() for name, question in questions.items()}
         request = {"engine": engine.spec, "state": state, "questions": asked}

@@ -24,7 +24,7 @@ LEAST_BYTES = 2**16
 """In each `TIMEOUT_SECONDS`. A slower download counts as stalled."""
 
 
-class NotOffered(DownloadError):
+class NotOnHub(DownloadError):
     """The hub answered, and does not give out this file."""
 
 
@@ -42,13 +42,13 @@ class HubFile:
 
 
 @dataclass(frozen=True)
-class Offer:
+class RemoteFileInfo:
     file: HubFile
     size: int
     etag: str
 
 
-def look_up(file: HubFile) -> Offer:
+def look_up(file: HubFile) -> RemoteFileInfo:
     """Ask the hub for a file's size and version, without fetching it."""
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in {"1", "true", "yes", "on"}:
         raise DownloadError(f"{file.repository} is not on disk and HF_HUB_OFFLINE is set. Unset it to download.")
@@ -63,10 +63,10 @@ def look_up(file: HubFile) -> Offer:
     sizes = [hop.headers.get("x-linked-size", "") for hop in (*response.history, response)]
     if not (size := next(filter(str.isdecimal, [response.headers.get("content-length", ""), *sizes]), None)):
         raise DownloadError(redact(f"The hub does not state the size of {file.url}. Check HF_ENDPOINT."))
-    return Offer(file, int(size), etag)
+    return RemoteFileInfo(file, int(size), etag)
 
 
-def fetch(offer: Offer, target: Path, report: Report) -> None:
+def fetch(offer: RemoteFileInfo, target: Path, report: Report) -> None:
     """`target` appears only when it is complete. The caller keeps other processes away from it."""
     partial = target.with_name(f"{target.name}.{offer.etag[:16]}.part")
     partial.touch()
@@ -113,7 +113,7 @@ def _skip_redirect_body(response: httpx.Response) -> None:
         response.stream = httpx.ByteStream(b"")
 
 
-def _continue(offer: Offer, partial: Path, report: Report) -> None:
+def _continue(offer: RemoteFileInfo, partial: Path, report: Report) -> None:
     have = partial.stat().st_size
     if have >= offer.size:
         return
@@ -141,7 +141,7 @@ def _without_stalls(pieces: Iterator[bytes]) -> Iterator[bytes]:
             raise httpx.ReadTimeout("it has all but stopped")
 
 
-def _intact(offer: Offer, partial: Path) -> bool:
+def _intact(offer: RemoteFileInfo, partial: Path) -> bool:
     if partial.stat().st_size != offer.size:
         return False
     expected = offer.file.sha256 or offer.etag
@@ -154,7 +154,7 @@ def _intact(offer: Offer, partial: Path) -> bool:
 def _failure(file: HubFile, error: Exception) -> DownloadError:
     status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
     cause = f"HTTP {status}" if status else str(error).rstrip(".") or type(error).__name__
-    kind = NotOffered if status in {401, 403, 404} else DownloadError
+    kind = NotOnHub if status in {401, 403, 404} else DownloadError
     return kind(
         redact(f"Could not download {file.url} ({cause}). ")
         + "Check the network or HF_ENDPOINT and run the command again; the download continues where it stopped."

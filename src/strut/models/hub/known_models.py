@@ -9,7 +9,7 @@ from pathlib import Path
 
 from strut.base.locks import taking_turns
 from strut.base.progress import Notice, Progress, Report, ignore
-from strut.models.hub.download import HubFile, NotOffered, fetch, in_units, look_up, require_space
+from strut.models.hub.download import HubFile, NotOnHub, fetch, in_units, look_up, require_space
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _obtain(weights: Weights, staging: Path, report: Report) -> Path:
         try:
             _fetch_all([weights.published], staging, report)
             return staging / weights.published.name
-        except NotOffered:
+        except NotOnHub:
             report(Notice("The hub does not offer the ready-made model, so the publisher's weights are converted."))
     from strut.models.hub.gguf_conversion import convert
 
@@ -133,7 +133,7 @@ def _source_files(repository: str, staging: Path) -> list[HubFile]:
 def _fetch_if_offered(file: HubFile, folder: Path) -> Path | None:
     try:
         fetch(look_up(file), folder / file.name, ignore)
-    except NotOffered:
+    except NotOnHub:
         return None
     return folder / file.name
 

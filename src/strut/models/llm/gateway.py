@@ -12,14 +12,14 @@ from strut.base.harness import Entry
 from strut.base.progress import Draft
 from strut.base.safe_text import fingerprint
 from strut.base.secrets.masking import Masker
-from strut.journal import Call, CallContext, Outcome
+from strut.journal import Call, CallContext, CallResult
 from strut.models.llm.json_schemas import Schema
 from strut.models.llm.messages import Message, Reply, Request, ToolSpec
 from strut.models.llm.model import Model
 from strut.models.llm.model_selection import Needs
-from strut.models.llm.provider import Lacks, Misconfigured, Show, Traits
+from strut.models.llm.provider import Misconfigured, Show, Traits, UnsupportedCapability
 from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label, without_thinking
-from strut.models.llm.turn_routing import Lineup, Routing
+from strut.models.llm.turn_routing import ModelSet, TurnRouting
 
 T = TypeVar("T")
 
@@ -36,8 +36,8 @@ class ModelGateway:
     They raise `ContextOverflow` when the request is too large, for the caller to split it.
     """
 
-    def __init__(self, lineup: Lineup) -> None:
-        self.routing = Routing(lineup)
+    def __init__(self, lineup: ModelSet) -> None:
+        self.routing = TurnRouting(lineup)
 
     async def traits(self, context: CallContext) -> Traits:
         """Those of the model that would take the next call, for the caller to size its requests by."""
@@ -135,7 +135,7 @@ class ModelGateway:
                     result = await call.make(act, at_most=at_most, model=model.spec)
                 except (ContextOverflow, Misconfigured):
                     raise
-                except Lacks:
+                except UnsupportedCapability:
                     continue
                 except ModelError:
                     self.routing.note(model.spec, failed=True)
@@ -146,10 +146,10 @@ class ModelGateway:
         return result
 
 
-async def _complete(model: Model, request: Request, context: CallContext) -> Outcome:
+async def _complete(model: Model, request: Request, context: CallContext) -> CallResult:
     reply = await model.complete(request, context.harness, context.report, _drafts(request, context))
     stored = reply.model_dump(mode="json", exclude={"usage", "cached_tokens"}, exclude_defaults=True)
-    return Outcome({"model": model.spec, "identity": (await model.traits()).identity, "reply": stored}, reply.usage)
+    return CallResult({"model": model.spec, "identity": (await model.traits()).identity, "reply": stored}, reply.usage)
 
 
 def _masked(request: Request, masker: Masker) -> Request:

@@ -16,7 +16,7 @@ from strut.models.llm.fenced_tool_calls import as_fenced, read_fenced
 from strut.models.llm.json_schemas import label_schema
 from strut.models.llm.messages import Reply, Request, estimate_tokens
 from strut.models.llm.prices import per_million
-from strut.models.llm.provider import Lacks, Provider, Show, Traits
+from strut.models.llm.provider import Provider, Show, Traits, UnsupportedCapability
 from strut.models.llm.text_tool_calls import as_actions, calls_in_text, read_action
 
 LABEL_AS_WORD = Entry("models.label_as_word", "Answer {labels}.")
@@ -68,7 +68,7 @@ class Model:
         await self._provider.start(report)
         try:
             reply = _encodable(await self._with_room(fitted, _room(request, traits, harness), show))
-        except Lacks as lack:
+        except UnsupportedCapability as lack:
             self._traits = replace(traits, **{lack.trait: False})  # type: ignore[arg-type]
             raise
         reply = reply.but(usage=_usage(fitted, reply, traits))

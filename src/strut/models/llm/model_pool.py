@@ -17,14 +17,14 @@ from strut.models.llm.provider import Provider
 from strut.models.llm.providers import connect, ollama
 from strut.models.llm.providers.kept_loaded import Resident
 from strut.models.llm.providers.on_cluster import OnWorkers
-from strut.models.llm.turn_routing import Lineup
+from strut.models.llm.turn_routing import ModelSet
 from strut.workers import LocalPool, Remote, Workers
 
 NONE = "none"
 DECISION_SECONDS = 30
 
 
-class ModelPlane:
+class ModelPool:
     def __init__(
         self, settings: Settings, embedder: Callable[[Report], Embedder], workers: Callable[[], Workers] = LocalPool
     ) -> None:
@@ -50,7 +50,7 @@ class ModelPlane:
             return None
         cloud = self._settings.cloud_model
         spares = [self.model(spare) for spare in self._settings.spare_models]
-        return ModelGateway(Lineup(self.model(spec), spares, None if cloud in {"", NONE} else self.model(cloud)))
+        return ModelGateway(ModelSet(self.model(spec), spares, None if cloud in {"", NONE} else self.model(cloud)))
 
     async def decisions(self, main: str) -> DecisionGateway:
         if not self._settings.decision:

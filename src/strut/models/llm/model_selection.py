@@ -19,7 +19,7 @@ MAIN = 100.0
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateModel:
     spec: str
     role: Role
     traits: Traits | None
@@ -36,13 +36,13 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Selection:
+class ModelChoice:
     spec: str
     reason: str
     scores: dict[str, float]
 
 
-def route(candidates: Sequence[Candidate], needs: Needs, patience: int, harness: Harness) -> Selection | None:
+def route(candidates: Sequence[CandidateModel], needs: Needs, patience: int, harness: Harness) -> ModelChoice | None:
     """The best of the models that can take the call. They come in the user's order, the preferred one first.
 
     A call leaves the preferred model for the cloud only when no local one can take it: never for a window or for tools.
@@ -55,15 +55,15 @@ def route(candidates: Sequence[Candidate], needs: Needs, patience: int, harness:
         return None
     best, first = max(scores, key=scores.__getitem__), candidates[0].spec
     if best == first:
-        return Selection(best, f"it is the {candidates[0].role} model", scores)
-    return Selection(best, f"{first} {objections[first] or 'has too small a window'}", scores)
+        return ModelChoice(best, f"it is the {candidates[0].role} model", scores)
+    return ModelChoice(best, f"{first} {objections[first] or 'has too small a window'}", scores)
 
 
-def _is_away(candidate: Candidate) -> bool:
+def _is_away(candidate: CandidateModel) -> bool:
     return candidate.role == "cloud" or bool(candidate.traits and candidate.traits.destination)
 
 
-def _objection(candidate: Candidate, needs: Needs, patience: int) -> str | None:
+def _objection(candidate: CandidateModel, needs: Needs, patience: int) -> str | None:
     if candidate.traits is None:
         return "could not be reached"
     if candidate.failures >= patience:
@@ -73,7 +73,7 @@ def _objection(candidate: Candidate, needs: Needs, patience: int) -> str | None:
     return None
 
 
-def _score(candidate: Candidate, place: int, needs: Needs, harness: Harness) -> float:
+def _score(candidate: CandidateModel, place: int, needs: Needs, harness: Harness) -> float:
     traits = candidate.traits
     assert traits is not None
     too_small = needs.tokens > (traits.window or needs.tokens)

@@ -17,7 +17,7 @@ class Price:
 
 
 @dataclass(frozen=True)
-class Listing:
+class PriceListing:
     price: Price
     window: int | None
 
@@ -30,7 +30,7 @@ FREE = per_million(0, 0)
 UNKNOWN = per_million(*ASSUMED, assumed=True)
 
 
-def look_up(name: str, vendor: str, address: str = "unknown") -> Listing | None:
+def look_up(name: str, vendor: str, address: str = "unknown") -> PriceListing | None:
     """The model as the service at `address` lists it, or else as `vendor` does."""
     import genai_prices
 
@@ -47,5 +47,5 @@ def look_up(name: str, vendor: str, address: str = "unknown") -> Listing | None:
     for attempt in (partial(price, provider_api_url=address), partial(price, provider_id=vendor)):
         with suppress(LookupError):
             found = attempt()
-            return Listing(Price(cost), found.model.context_window)
+            return PriceListing(Price(cost), found.model.context_window)
     return None

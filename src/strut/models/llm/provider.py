@@ -37,7 +37,7 @@ class Traits:
     """Each call has seconds of overhead, however little it asks."""
 
 
-class Lacks(ModelError):
+class UnsupportedCapability(ModelError):
     """The model turned out not to have something that its traits promised."""
 
     def __init__(self, trait: Literal["native_tools", "vision"], message: str) -> None:

@@ -11,7 +11,7 @@ from strut.base.progress import Notice
 from strut.journal import CallContext
 from strut.journal.events import Escalated, ModelChosen
 from strut.models.llm.model import Model
-from strut.models.llm.model_selection import Candidate, Needs, Role, Selection, route
+from strut.models.llm.model_selection import CandidateModel, ModelChoice, Needs, Role, route
 from strut.models.llm.prices import ASSUMED
 from strut.models.llm.provider import Misconfigured
 
@@ -19,7 +19,7 @@ PATIENCE = Entry("router.failures_before_moving_on", 2)
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ModelSet:
     """The models that the user has named. No other is ever called."""
 
     main: Model
@@ -27,8 +27,8 @@ class Lineup:
     cloud: Model | None = None
 
 
-class Routing:
-    def __init__(self, lineup: Lineup) -> None:
+class TurnRouting:
+    def __init__(self, lineup: ModelSet) -> None:
         self.lineup = lineup
         self.looks_hard = False
         """The Decision Plane's hint. It makes one failure enough to move on, and never moves a call by itself."""
@@ -50,11 +50,11 @@ class Routing:
     def note(self, spec: str, *, failed: bool) -> None:
         self._failures[spec] = self._failures[spec] + 1 if failed else 0
 
-    async def choose(self, needs: Needs, context: CallContext) -> tuple[Model, Selection]:
+    async def choose(self, needs: Needs, context: CallContext) -> tuple[Model, ModelChoice]:
         """When every model has worn out its welcome, the least bad still gets the call."""
         models = self._eligible(context)
         patience = 1 if self.looks_hard else context.harness[PATIENCE]
-        candidates: list[Candidate] = []
+        candidates: list[CandidateModel] = []
         for model, role in models.items():
             candidates.append(await self._candidate(model, role))
             # While the preferred model will do, no other server is so much as asked about.
@@ -67,7 +67,7 @@ class Routing:
             )
         return next(model for model in models if model.spec == selection.spec), selection
 
-    async def commit(self, model: Model, selection: Selection, context: CallContext) -> None:
+    async def commit(self, model: Model, selection: ModelChoice, context: CallContext) -> None:
         """Record the choice and say so, before anything is sent."""
         state, traits = context.run.state, await model.traits()
         if model is self.lineup.cloud and model is not self.lineup.main:
@@ -105,18 +105,18 @@ class Routing:
             models.setdefault(other, "cloud" if other is cloud else "spare")
         return models
 
-    async def _candidate(self, model: Model, role: Role) -> Candidate:
+    async def _candidate(self, model: Model, role: Role) -> CandidateModel:
         if model.spec not in self._unreachable:
             try:
-                return Candidate(model.spec, role, await model.traits(), self._failures[model.spec])
+                return CandidateModel(model.spec, role, await model.traits(), self._failures[model.spec])
             except Misconfigured:
                 raise
             except ModelError as error:
                 self._unreachable[model.spec] = error
-        return Candidate(model.spec, role, None)
+        return CandidateModel(model.spec, role, None)
 
 
-def _suffices(candidate: Candidate, needs: Needs, patience: int) -> bool:
+def _suffices(candidate: CandidateModel, needs: Needs, patience: int) -> bool:
     traits = candidate.traits
     fits = traits and needs.tokens <= (traits.window or needs.tokens) and (traits.vision or not needs.vision)
     return bool(fits) and candidate.failures < patience

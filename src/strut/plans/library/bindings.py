@@ -8,7 +8,7 @@ from typing import Any
 from strut.index.catalog.aspects import key_of
 from strut.index.catalog.where import Condition
 from strut.plans.plan import Plan
-from strut.questions import Reading, Setting
+from strut.questions import Interpretation, QuestionContext
 from strut.questions.topics import content_words
 
 QUESTION = ("question", "intent", "prompt", "task")
@@ -31,7 +31,7 @@ class Bound:
         return ", ".join([f"run the plan {name}", *(f"{key}: {value}" for key, value in self.bindings.items())])
 
 
-def bind(plan: Plan, question: str, readings: Sequence[Reading], setting: Setting) -> Bound:
+def bind(plan: Plan, question: str, readings: Sequence[Interpretation], setting: QuestionContext) -> Bound:
     conditions, subject = readings[0].conditions, " ".join(content_words(question)) or question
     values = {condition.key: condition.value for condition in conditions if condition.operator == "="}
     known = {name: value for each in reversed(readings) for name, value in each.bindings.items() if name in PARTICULARS}

@@ -29,7 +29,7 @@ SAVED = "saved"
 _NAME = re.compile(r"[^\W_][\w.-]{0,79}")
 
 
-class Listing(Data):
+class PlanInfo(Data):
     name: str
     source: Literal["built-in", "project"]
     description: str = ""
@@ -42,8 +42,8 @@ class Listing(Data):
 
 
 @dataclass(frozen=True)
-class Shelved:
-    listing: Listing
+class LibraryPlan:
+    listing: PlanInfo
     plan: Plan | None
 
     @property
@@ -57,7 +57,7 @@ class Library:
         self._folder = workspace / STATE / "plans"
         self._kept = kept
 
-    def all(self, harness: Harness) -> list[Shelved]:
+    def all(self, harness: Harness) -> list[LibraryPlan]:
         """The project's first. One of them hides a built-in plan of the same name only from `find`."""
         built_in = [
             self._shelved(name, Plan.parse(harness[entry], entry.name), None) for name, entry in BUILT_IN.items()
@@ -109,7 +109,7 @@ class Library:
         with self._kept.write() as connection:
             connection.execute("REPLACE INTO plan_runs VALUES (?, ?, ?)", (run, _identity(plan), failed))
 
-    def _named(self, name: str, harness: Harness) -> Shelved:
+    def _named(self, name: str, harness: Harness) -> LibraryPlan:
         every = self.all(harness)
         found = [each for each in every if each.listing.name == name] or [
             each for each in every if each.listing.file and Path(each.listing.file).stem == name
@@ -118,7 +118,7 @@ class Library:
             raise InputError(f"There is no plan {name}. The plans are {listed([each.listing.name for each in every])}.")
         return found[0]
 
-    def _own(self) -> Iterator[Shelved]:
+    def _own(self) -> Iterator[LibraryPlan]:
         """A plan goes by the name that it gives itself, or by its file's if another has taken that."""
         taken, trust = set[str](), Trust(self._workspace)
         for file in sorted(file for pattern in ("*.yml", "*.yaml") for file in self._folder.glob(pattern)):
@@ -129,16 +129,16 @@ class Library:
                     )
                 plan = read_plan(file)
             except InputError as error:
-                yield Shelved(Listing(name=file.stem, source="project", file=str(file), error=str(error)), None)
+                yield LibraryPlan(PlanInfo(name=file.stem, source="project", file=str(file), error=str(error)), None)
             else:
                 yield self._shelved(file.stem if plan.name in taken else plan.name, plan, file)
                 taken.add(plan.name)
 
-    def _shelved(self, name: str, plan: Plan, file: Path | None) -> Shelved:
+    def _shelved(self, name: str, plan: Plan, file: Path | None) -> LibraryPlan:
         with self._kept.read() as connection:
             query = "SELECT count(*), total(failed) FROM plan_runs WHERE plan = ?"
             uses, failures = connection.execute(query, (_identity(plan),)).fetchone()
-        listing = Listing(
+        listing = PlanInfo(
             name=name,
             source="project" if file else "built-in",
             description=" ".join(plan.description.split()),
@@ -147,7 +147,7 @@ class Library:
             uses=uses,
             failures=failures,
         )
-        return Shelved(listing, plan)
+        return LibraryPlan(listing, plan)
 
 
 def read_plan(file: Path) -> Plan:

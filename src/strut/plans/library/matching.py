@@ -14,10 +14,10 @@ from strut.evidence.scope import Scope
 from strut.models.encoders.embedder import Embedder
 from strut.plans.library import near_misses
 from strut.plans.library.bindings import Bound, bind
-from strut.plans.library.library import SAVED, Listing, Shelved
+from strut.plans.library.library import SAVED, LibraryPlan, PlanInfo
 from strut.plans.plan import Plan
 from strut.plans.validation import SCOPE
-from strut.questions import Reading, Setting, read
+from strut.questions import Interpretation, QuestionContext, read
 
 FLOOR = Entry("matching.floor", 0.4, within=(0.2, 0.7))
 SAVED_FLOOR = Entry("matching.floor_for_a_saved_run", 0.55, within=(0.3, 0.9))
@@ -25,7 +25,7 @@ OWN_CORPUS = Entry("matching.bonus_for_own_corpus", 1.15)
 FAILURES = 3
 
 
-class Match(Data):
+class PlanMatch(Data):
     name: str
     score: float
     reading: str
@@ -38,15 +38,15 @@ class Match(Data):
 @dataclass(frozen=True)
 class Matcher:
     question: str
-    setting: Setting
+    setting: QuestionContext
     embedder: Embedder
     other_corpora: Sequence[str] = ()
 
     @cached_property
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[Interpretation]:
         return read(self.question, self.setting)
 
-    def ranked(self, plans: Sequence[Shelved], dimensions: Mapping[str, str]) -> list[tuple[Match, Plan]]:
+    def ranked(self, plans: Sequence[LibraryPlan], dimensions: Mapping[str, str]) -> list[tuple[PlanMatch, Plan]]:
         """Those that can be chosen come first, the best at the head."""
         found = []
         for listing, plan in ((each.listing, each.plan) for each in plans if each.plan):
@@ -55,20 +55,20 @@ class Matcher:
                 found.append((match.but(passed_over=objection), plan))
         return sorted(found, key=lambda pair: (bool(pair[0].passed_over), -pair[0].score))
 
-    def named(self, plan: Plan) -> Match:
+    def named(self, plan: Plan) -> PlanMatch:
         """A plan that the user chose, with what the question gives it."""
         if (match := self._built_in(plan)) and plan.bindings().issuperset(match.bindings):
             return match
         return _match(plan.name, 1, bind(plan, self.question, self.readings, self.setting))
 
-    def _built_in(self, plan: Plan) -> Match | None:
+    def _built_in(self, plan: Plan) -> PlanMatch | None:
         for reading in self.readings:
             if reading.plan == plan.name:
                 parts = {"bindings": reading.bindings, "unapplied": reading.unapplied}
-                return Match(name=plan.name, score=reading.confidence, reading=reading.said, **parts)
+                return PlanMatch(name=plan.name, score=reading.confidence, reading=reading.said, **parts)
         return None
 
-    def _own(self, listing: Listing, plan: Plan) -> Match:
+    def _own(self, listing: PlanInfo, plan: Plan) -> PlanMatch:
         asked, setting = self.readings[0], self.setting
         question, description = self.embedder.embed([self.question, plan.description or plan.name])
         in_scope = not set(plan.tags).isdisjoint(setting.corpora)
@@ -91,7 +91,7 @@ class Matcher:
             reasons.insert(0, "it is tagged for another corpus")
         return _match(listing.name, score, bound).but(passed_over=next(iter(reasons), None))
 
-    def _objections(self, match: Match, plan: Plan, dimensions: Mapping[str, str]) -> Iterator[str]:
+    def _objections(self, match: PlanMatch, plan: Plan, dimensions: Mapping[str, str]) -> Iterator[str]:
         for key, value in dimensions.items():
             if plan.dimensions.get(key) != value:
                 yield f"it lacks the dimension {key}={value}"
@@ -101,5 +101,7 @@ class Matcher:
             yield "it is not near enough"
 
 
-def _match(name: str, score: float, bound: Bound) -> Match:
-    return Match(name=name, score=score, reading=bound.said(name), bindings=bound.bindings, unapplied=bound.unapplied)
+def _match(name: str, score: float, bound: Bound) -> PlanMatch:
+    return PlanMatch(
+        name=name, score=score, reading=bound.said(name), bindings=bound.bindings, unapplied=bound.unapplied
+    )

@@ -9,10 +9,10 @@ from strut.base.errors import InputError
 from strut.evidence.verification.claims import parse
 from strut.index.catalog.aspects import key_of
 from strut.plans.library.bindings import ALSO_KNOWN_AS, PARTICULARS
-from strut.questions import Reading, Setting, read
+from strut.questions import Interpretation, QuestionContext, read
 
 
-def from_saved(description: str, question: str, asked: Reading, setting: Setting) -> Iterator[str]:
+def from_saved(description: str, question: str, asked: Interpretation, setting: QuestionContext) -> Iterator[str]:
     """A saved run has the bindings of one question, so nothing that matters may differ."""
     saved, theirs, ours = _reading(description, asked, setting), parse(description), parse(question)
     is_of_text = "query" in asked.bindings or "criterion" in asked.bindings
@@ -26,7 +26,7 @@ def from_saved(description: str, question: str, asked: Reading, setting: Setting
 
 
 def from_written(
-    description: str, bound: Collection[str], question: str, asked: Reading, setting: Setting
+    description: str, bound: Collection[str], question: str, asked: Interpretation, setting: QuestionContext
 ) -> Iterator[str]:
     """What the description says otherwise than the question, unless a binding takes the question's word for it."""
     described = _reading(description, asked, setting)
@@ -44,7 +44,7 @@ def from_written(
             yield f"it is for {condition}"
 
 
-def _reading(description: str, otherwise: Reading, setting: Setting) -> Reading:
+def _reading(description: str, otherwise: Interpretation, setting: QuestionContext) -> Interpretation:
     try:
         return read(description, setting)[0] if description.strip() else otherwise
     except InputError:

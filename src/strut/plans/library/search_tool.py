@@ -7,7 +7,7 @@ from pydantic import Field
 
 from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.evidence.results import Result, View, columns_of
+from strut.evidence.results import OperatorOutput, View, columns_of
 from strut.evidence.rows import Row
 from strut.index import KnowledgeBase
 from strut.journal import CallContext
@@ -20,7 +20,7 @@ class PlanSearchInput(Data):
     limit: int = Field(5, ge=1)
 
 
-class PlanSearchOutput(Result):
+class PlanSearchOutput(OperatorOutput):
     rows: list[Row]
     text: str
 

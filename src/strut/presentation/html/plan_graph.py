@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from strut.presentation.plan_outline import Node
+from strut.presentation.plan_outline import OutlineNode
 
 WIDTH, HEIGHT, GAP, LEADING = 148, 50, 36, 18
 
 
 @dataclass(frozen=True)
 class Box:
-    node: Node
+    node: OutlineNode
     x: int
     y: int
 
@@ -25,7 +25,7 @@ class Graph:
     height: int
 
 
-def graph_of(nodes: Sequence[Node]) -> Graph:
+def graph_of(nodes: Sequence[OutlineNode]) -> Graph:
     columns: dict[str, int] = {}
     boxes: dict[str, Box] = {}
     filled = Counter[int]()

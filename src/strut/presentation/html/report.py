@@ -11,7 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from strut.answering.answer import Answer, Citation
-from strut.answering.step_outputs import Outputs
+from strut.answering.step_outputs import StepOutputs
 from strut.base.errors import InputError
 from strut.base.folders import place
 from strut.base.safe_text import counted, printable
@@ -46,7 +46,7 @@ def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
         when=f"{datetime.fromtimestamp(state.at, UTC):%Y-%m-%d %H:%M} UTC",
         answer=Markup(parser(len(citations)).render(getattr(result, "answer", ""))),
         warnings=getattr(result, "warnings", ()),
-        chart=chart_of(Outputs(state).table()[0]) if rows else None,
+        chart=chart_of(StepOutputs(state).table()[0]) if rows else None,
         sheet=base64.b64encode(sheet_of(state).encode()).decode() if rows else "",
         passages=list(_passages(citations, cite)),
         graph=plan_graph.graph_of(nodes) if nodes else None,

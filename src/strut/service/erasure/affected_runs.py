@@ -33,12 +33,12 @@ _WORD = re.compile(r"[^\W_]+")
 _SHELL_WORD = re.compile(r"""[^\s'"`;|&<>(),=:]+""")
 
 
-class Verdict(NamedTuple):
+class RunVerdict(NamedTuple):
     reason: str
     certain: bool
 
 
-class Tracing:
+class AffectedRuns:
     """`former_names` are missing files whose stored text the targets have, as after a rename. They count as targets."""
 
     def __init__(self, targets: Targets, knowledge: KnowledgeBase, journal: Journal, history: History) -> None:
@@ -52,28 +52,28 @@ class Tracing:
         self.former_names = self._former_names()
         self.targets = targets.plus(self.former_names)
 
-    def verdicts(self) -> dict[str, Verdict]:
+    def verdicts(self) -> dict[str, RunVerdict]:
         """By run, for those that must go."""
         changed = set(self._history.runs())
         found = {run: verdict for run in self._sources if (verdict := self._by_name(run, has_changes=run in changed))}
         found |= self._by_content({run: sources for run, sources in self._sources.items() if run not in found})
         return self._with_dependants(found)
 
-    def _by_name(self, run: str, *, has_changes: bool) -> Verdict | None:
+    def _by_name(self, run: str, *, has_changes: bool) -> RunVerdict | None:
         sources, covers = self._sources[run], self.targets.covers
         if has_changes and any(covers(delta.name) for delta in self._history.of_run(run) if not delta.is_of_folder):
-            return Verdict("changed it", True)
+            return RunVerdict("changed it", True)
         if any(map(covers, sources.paths)):
-            return Verdict("read it", True)
+            return RunVerdict("read it", True)
         words = {word for call in sources.calls for word in _shell_words(call.arguments)}
         if any(covers(word) for word in words if word.startswith(str(self._root)) or not word.startswith("/")):
-            return Verdict("ran a command or tool that names it", True)
+            return RunVerdict("ran a command or tool that names it", True)
         if pattern := next(filter(self._could_mean_a_target, sorted(words)), None):
-            return Verdict(f"ran a command or tool on {pattern}, which may include it", False)
+            return RunVerdict(f"ran a command or tool on {pattern}, which may include it", False)
         if sources.had_agent and covers(GUIDANCE_FILE):
-            return Verdict(f"every agent is shown {GUIDANCE_FILE}", False)
+            return RunVerdict(f"every agent is shown {GUIDANCE_FILE}", False)
         if sources.had_planner and self._in_scope(sources):
-            return Verdict("its plan was written from the aspects of the whole corpus", False)
+            return RunVerdict("its plan was written from the aspects of the whole corpus", False)
         return None
 
     def _could_mean_a_target(self, word: str) -> bool:
@@ -94,7 +94,7 @@ class Tracing:
             name not in known or any(map(self.targets.overlaps, known[name].paths)) for name in sources.corpora
         )
 
-    def _by_content(self, runs: Mapping[str, RunSources]) -> dict[str, Verdict]:
+    def _by_content(self, runs: Mapping[str, RunSources]) -> dict[str, RunVerdict]:
         """For text with no named source. Any word counts in a tool's output, and only phrases in what people wrote."""
         found, clues = {}, {}
         is_in_sandbox = self.targets.overlaps(self._root)
@@ -105,9 +105,9 @@ class Tracing:
                 words, phrases = self._unexplained(call)
                 clues[run] |= words | phrases
                 if words and call.at <= self._named.unchanged_since:
-                    found[run] = Verdict("has output from a time when the file's text is not known", False)
+                    found[run] = RunVerdict("has output from a time when the file's text is not known", False)
         own, _ = self._look_up(self.targets, set().union(*clues.values()), lambda text: _phrases(text) | _words(text))
-        return found | {run: Verdict("has words that are in it", False) for run in runs if clues[run] & own}
+        return found | {run: RunVerdict("has words that are in it", False) for run in runs if clues[run] & own}
 
     def _unexplained(self, call: OpaqueCall) -> tuple[set[str], set[str]]:
         """The words and phrases of its output, less names of files, its arguments, and the files that those name."""
@@ -150,7 +150,7 @@ class Tracing:
         shared = among(found, stored(lambda path: not targets.covers(path) and self._exists(path)))
         return found - shared, shared
 
-    def _with_dependants(self, found: dict[str, Verdict]) -> dict[str, Verdict]:
+    def _with_dependants(self, found: dict[str, RunVerdict]) -> dict[str, RunVerdict]:
         """A follow-up has the text of the run before it. A run and its undo hold the same versions of files."""
         dependants: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         for run, start in self._starts.items():
@@ -163,7 +163,7 @@ class Tracing:
         for run in waiting:
             for dependant, reason in dependants[run]:
                 if dependant not in found:
-                    found[dependant] = Verdict(reason, found[run].certain)
+                    found[dependant] = RunVerdict(reason, found[run].certain)
                     waiting.append(dependant)
         return found
 

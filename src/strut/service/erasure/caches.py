@@ -11,7 +11,7 @@ from typing import Any
 
 from strut.base.database import Database
 from strut.base.folders import STATE
-from strut.models.llm.providers.prompt_cache import Openings
+from strut.models.llm.providers.prompt_cache import PromptCache
 from strut.sandbox.runner import LEDGER
 
 # Packages above this one own these files, so the formats that are understood here are named by number.
@@ -44,7 +44,7 @@ def clear_server_caches(workspace: Path) -> None:
 
 
 def clear_prompt_caches(models_dir: Path) -> None:
-    for file in Openings(models_dir).folder.glob("*"):
+    for file in PromptCache(models_dir).folder.glob("*"):
         file.unlink(missing_ok=True)
 
 

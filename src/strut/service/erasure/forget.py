@@ -14,13 +14,13 @@ from strut.base.errors import InputError, NotApproved, Refused, StorageError
 from strut.base.folders import short_path
 from strut.base.progress import Approval, Approve, Notice, Report
 from strut.base.safe_text import counted, encodable, listed
-from strut.index.storage.eraser import UNFINISHED, Held
+from strut.index.storage.eraser import UNFINISHED, StoredTraces
 from strut.index.storage.forgotten_paths import Targets
-from strut.service.erasure.affected_runs import Tracing
+from strut.service.erasure.affected_runs import AffectedRuns
 from strut.service.erasure.caches import EVOLUTION
 from strut.service.erasure.report import Forgotten, ForgottenRun
 from strut.service.erasure.stores import Stores
-from strut.service.run_history import Past
+from strut.service.run_history import RunHistory
 
 SECONDS_FOR_RUNS_TO_END = 10
 NAMED = 5
@@ -34,7 +34,7 @@ class _Findings:
     targets: Targets
     """With their former names."""
     former_names: list[str]
-    held: Held
+    held: StoredTraces
     corpora: list[str]
     runs: list[ForgottenRun]
 
@@ -182,11 +182,12 @@ class Forgetting:
 def _find(stores: Stores, paths: list[Path]) -> _Findings:
     corpora = stores.knowledge.corpora.all()
     targets = Targets(paths, stores.workspace, corpora.values(), stores.knowledge.eraser.moved_from(stores.workspace))
-    tracing = Tracing(targets, stores.knowledge, stores.journal, stores.history)
+    tracing = AffectedRuns(targets, stores.knowledge, stores.journal, stores.history)
     verdicts = tracing.verdicts()
     if stores.is_in_use:
         summaries = [
-            (each.run, each.command, each.text, each.can_undo) for each in Past(stores.journal, stores.history).runs()
+            (each.run, each.command, each.text, each.can_undo)
+            for each in RunHistory(stores.journal, stores.history).runs()
         ]
     else:
         where = f"(in {short_path(str(stores.journal.folder))}, which is not in use)"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from strut.index.catalog.where import Condition
-from strut.tables.phrasing.tagged_question import Skeleton
+from strut.tables.phrasing.tagged_question import TaggedQuestion
 
 
 class Placed(NamedTuple):
@@ -13,7 +13,7 @@ class Placed(NamedTuple):
     condition: Condition
 
 
-def combined(found: Sequence[Placed], skeleton: Skeleton) -> list[Condition]:
+def combined(found: Sequence[Placed], skeleton: TaggedQuestion) -> list[Condition]:
     """Those that must hold. Where the question offers a choice between keys, it goes in `skeleton.either`."""
     columns = skeleton.vocabulary.columns
     sides = _sides(found, skeleton, "or")
@@ -37,7 +37,7 @@ def combined(found: Sequence[Placed], skeleton: Skeleton) -> list[Condition]:
     return list(dict.fromkeys(rest))
 
 
-def _sides(found: Sequence[Placed], skeleton: Skeleton, joint: str) -> list[list[Placed]]:
+def _sides(found: Sequence[Placed], skeleton: TaggedQuestion, joint: str) -> list[list[Placed]]:
     """The conditions between one such word and the next. A word that has some on both sides is taken."""
     places = sorted(each.at for each in found)
     words = [word for word in skeleton.each(joint) if places and places[0] < word.start() < places[-1]]

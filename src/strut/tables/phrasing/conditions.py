@@ -7,7 +7,7 @@ from strut.index.catalog.where import Condition
 from strut.index.text.numbers_and_dates import number_of
 from strut.tables.columns import PEOPLE, Column, source_of
 from strut.tables.phrasing.and_or import Placed, combined
-from strut.tables.phrasing.tagged_question import TAKEN, Mark, Skeleton
+from strut.tables.phrasing.tagged_question import TAKEN, Tag, TaggedQuestion
 from strut.tables.phrasing.vocabulary import FILLER
 
 NOT = (
@@ -35,8 +35,8 @@ _NTH = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _BOOLEANS = {"true", "false", "yes", "no"}
 
 
-def take_conditions(skeleton: Skeleton) -> list[Condition]:
-    rules: list[Callable[[Skeleton], Iterator[Condition]]] = [_texts, _numbers, _dates, _values, _presence]
+def take_conditions(skeleton: TaggedQuestion) -> list[Condition]:
+    rules: list[Callable[[TaggedQuestion], Iterator[Condition]]] = [_texts, _numbers, _dates, _values, _presence]
     skeleton.unread += [
         skeleton.wording(each[0]) for each in skeleton.each(r"(?:not|never)(?: \S+){0,3} both(?: \S+){1,3}")
     ]
@@ -53,7 +53,7 @@ def take_conditions(skeleton: Skeleton) -> list[Condition]:
     return conditions
 
 
-def is_negated(skeleton: Skeleton, found: re.Match[str]) -> bool:
+def is_negated(skeleton: TaggedQuestion, found: re.Match[str]) -> bool:
     """Whether a negation governs the match, with nothing of weight between. The negation is then taken."""
     for negation in skeleton.each(rf"(?:{NOT})"):
         between = skeleton.text[negation.end() : found.start()].split()
@@ -75,7 +75,7 @@ def _operator(found: re.Match[str]) -> str:
     return "="
 
 
-def _compared(skeleton: Skeleton, found: re.Match[str], key: str, marks: list[Mark]) -> Iterator[Condition]:
+def _compared(skeleton: TaggedQuestion, found: re.Match[str], key: str, marks: list[Tag]) -> Iterator[Condition]:
     values, operator = [mark.value for mark in marks], _operator(found)
     is_range = len(values) == 2 and (found["range"] or found["joint"] not in {"and", "or", ",", "nor"})
     if is_range and re.search(rf"(?:{NOT})(?: \S+){{0,2}} $", skeleton.text[: found.start()]):
@@ -97,7 +97,7 @@ def _series(mark: str) -> str:
     return rf"(?:(?P<range>between) )?{_COMPARED}{marks}{_ONWARD}(?: inclusive(?:ly)?)?"
 
 
-def _numbers(skeleton: Skeleton) -> Iterator[Condition]:
+def _numbers(skeleton: TaggedQuestion) -> Iterator[Condition]:
     columns, vocabulary = skeleton.vocabulary.columns, skeleton.vocabulary
     own_number = next((key for key in (*sorted(vocabulary.prefixes), "number", "id") if key in columns), None)
     amount = _series("NUMBER|DATE")
@@ -123,7 +123,7 @@ def _numbers(skeleton: Skeleton) -> Iterator[Condition]:
             yield Condition(f"count({key})", "=" if found["one"] else ">", "1")
 
 
-def _bounds(skeleton: Skeleton, found: re.Match[str], key: str, marks: list[Mark]) -> Iterator[Condition]:
+def _bounds(skeleton: TaggedQuestion, found: re.Match[str], key: str, marks: list[Tag]) -> Iterator[Condition]:
     """A second bound has no key of its own: "size over 10 and under 100"."""
     yield from _compared(skeleton, found, key, marks)
     for second in skeleton.each(rf"(?<={TAKEN} )(?:and|but|or) (?P<bound>{_series('NUMBER')})(?! KEY)"):
@@ -133,7 +133,7 @@ def _bounds(skeleton: Skeleton, found: re.Match[str], key: str, marks: list[Mark
             yield from _compared(skeleton, bound, key, skeleton.marks_in(bound["marks"], "NUMBER"))
 
 
-def _dates(skeleton: Skeleton) -> Iterator[Condition]:
+def _dates(skeleton: TaggedQuestion) -> Iterator[Condition]:
     columns = skeleton.vocabulary.columns
     for found in skeleton.each(
         r"(?:(?P<nth>first|second|third|fourth|last) (?P<part>half|quarter)|(?P<short>h[12]|q[1-4]))(?: of)? (?P<year>DATE)"
@@ -163,13 +163,13 @@ def _dates(skeleton: Skeleton) -> Iterator[Condition]:
             )
 
 
-def _texts(skeleton: Skeleton) -> Iterator[Condition]:
+def _texts(skeleton: TaggedQuestion) -> Iterator[Condition]:
     """Words inside a value, and values that no document has."""
     has = r"contain(?:s|ing)?|includ(?:es?|ing)|mention(?:s|ing)?|has|have|with"
     word = r"(?:the (?:word|phrase|term) )?(?P<word>QUOTE|VALUE|[a-z0-9]+)"
     for rule in (rf"(?P<key>KEY) (?:{has}) {word}", rf"(?:{has}) {word} in (?:the|their|its) (?P<key>KEY)"):
         for found in skeleton.each(rule):
-            key, mark = skeleton.marks[found["key"]].key, skeleton.marks.get(found["word"], Mark("", found["word"]))
+            key, mark = skeleton.marks[found["key"]].key, skeleton.marks.get(found["word"], Tag("", found["word"]))
             if (
                 skeleton.vocabulary.columns[key].kind == "text"
                 and found["word"] not in FILLER
@@ -187,7 +187,7 @@ def _texts(skeleton: Skeleton) -> Iterator[Condition]:
         )
 
 
-def _values(skeleton: Skeleton) -> Iterator[Condition]:
+def _values(skeleton: TaggedQuestion) -> Iterator[Condition]:
     named = {mark.key for mark in skeleton.marks_in(skeleton.text, "KEY")}
     joint = (
         rf"(?:(?:,|or|and|nor|/|vs \.|vs|versus|than|compared (?:to|with)) )+(?:(?:in|by|as|under|of|still) )*{ARTICLE}"
@@ -220,7 +220,7 @@ def _values(skeleton: Skeleton) -> Iterator[Condition]:
             skeleton.take(skeleton.find("involved|credited|credit|contributed?|worked|one of|NUMBER(?= of the)"))
 
 
-def _presence(skeleton: Skeleton) -> Iterator[Condition]:
+def _presence(skeleton: TaggedQuestion) -> Iterator[Condition]:
     after_subject = r"(?:(?<=> )|(?<=not )|(?<=that )|(?<=many ))"
     states = rf"{after_subject}(?:specif(?:y|ies)|declares?|lists?|includes?|gives?|states?|sets?|carry|provides?)"
     has = rf"(?P<lacks>no|without|missing|lack(?:s|ing)?|omits?)|with|have|has|having|{states}"

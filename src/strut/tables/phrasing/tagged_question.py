@@ -52,7 +52,7 @@ _SIGNS = frozenset("?.,;:!()/<>=%") | {"<=", ">=", "!="}
 
 
 @dataclass(frozen=True)
-class Mark:
+class Tag:
     text: str
     """As the question has it."""
     value: str = ""
@@ -66,10 +66,10 @@ class Mark:
         return bool(re.search(r"(?:ed|written|wr[io]te)$", self.text.lower()))
 
 
-class Skeleton:
+class TaggedQuestion:
     def __init__(self, question: str, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self.marks: dict[str, Mark] = {}
+        self.marks: dict[str, Tag] = {}
         self.used_keys: set[str] = set()
         self.last_taken = 0
         self.either: list[str] = []
@@ -105,11 +105,11 @@ class Skeleton:
             self.text = self.text[:start] + blank + self.text[end:]
         return found
 
-    def mark(self, found: re.Match[str], kind: str, mark: Mark) -> None:
+    def mark(self, found: re.Match[str], kind: str, mark: Tag) -> None:
         self.marks[name := f"<{_KINDS[kind]}{len(self.marks)}>"] = mark
         self.text = self.text[: found.start()] + name + self.text[found.end() :]
 
-    def marks_in(self, text: str, kind: str) -> list[Mark]:
+    def marks_in(self, text: str, kind: str) -> list[Tag]:
         return [self.marks[name] for name in re.findall(rf"<{_KINDS[kind]}\d+>", text)]
 
     def wording(self, text: str) -> str:
@@ -148,7 +148,7 @@ class Skeleton:
                 yield name
             at += length
 
-    def _mark_at(self, at: int) -> tuple[str, int, Mark | None]:
+    def _mark_at(self, at: int) -> tuple[str, int, Tag | None]:
         """The longest reading wins, and among those the first."""
         found = [*self._literals(at), *self._names(at)]
         return max(found, key=lambda each: each[1], default=("", 1, None))
@@ -156,43 +156,43 @@ class Skeleton:
     def _text(self, at: int, length: int) -> str:
         return self._tokens[at].string[self._tokens[at].start() : self._tokens[at + length - 1].end()]
 
-    def _literals(self, at: int) -> Iterator[tuple[str, int, Mark | None]]:
+    def _literals(self, at: int) -> Iterator[tuple[str, int, Tag | None]]:
         token, word, vocabulary = self._tokens[at], self._words[at], self.vocabulary
         text, following = token[0], self._tokens[at + 1 : at + 2]
         if token["quote"]:
             rivals = vocabulary.value(words_of(text) or [""])
-            yield ("VALUE", 1, _value(text, rivals)) if rivals else ("QUOTE", 1, Mark(text, text[1:-1]))
+            yield ("VALUE", 1, _value(text, rivals)) if rivals else ("QUOTE", 1, Tag(text, text[1:-1]))
         elif token["day"] or token["month"]:
-            yield ("DATE", 1, Mark(text, period)) if (period := _period(text)) else ("QUOTE", 1, Mark(text, text))
+            yield ("DATE", 1, Tag(text, period)) if (period := _period(text)) else ("QUOTE", 1, Tag(text, text))
         elif token["file"] or any(re.fullmatch(rf"{prefix}\d+", word) for prefix in vocabulary.prefixes):
-            yield "ID", 1, Mark(text, text)
+            yield "ID", 1, Tag(text, text)
         elif token["handle"] and vocabulary.person:
             yield "VALUE", 1, _value(text, [(vocabulary.person, f"*{text})*|*{text}")])
         elif text in vocabulary.numbers and not _AMOUNT_FOLLOWS.search(" ".join(self._words[max(at - 3, 0) : at])):
-            yield "ID", 1, Mark(text, text)
+            yield "ID", 1, Tag(text, text)
         elif token["number"] or word in _COUNTS:
             is_year = re.fullmatch(r"(?:19|20)\d\d", text)
-            yield "DATE" if is_year else "NUMBER", 1, Mark(text, _COUNTS.get(word) or text.replace(",", ""))
+            yield "DATE" if is_year else "NUMBER", 1, Tag(text, _COUNTS.get(word) or text.replace(",", ""))
         elif following and following[0]["number"]:
             yield from self._numbered(at, following[0][0])
         elif word in {"this", "last"} and self._words[at + 1 : at + 2] == ["year"]:
-            yield "DATE", 2, Mark(self._text(at, 2), str(date.today().year - (word == "last")))
+            yield "DATE", 2, Tag(self._text(at, 2), str(date.today().year - (word == "last")))
 
-    def _numbered(self, at: int, number: str) -> Iterator[tuple[str, int, Mark | None]]:
+    def _numbered(self, at: int, number: str) -> Iterator[tuple[str, int, Tag | None]]:
         """A word and a number, as in "Python 3.8" or "RFC 12"."""
         word, text, vocabulary = self._words[at], self._text(at, 2), self.vocabulary
         if key := vocabulary.versions.get(word):
-            yield "NUMBER", 2, Mark(text, number, key)
+            yield "NUMBER", 2, Tag(text, number, key)
         elif _is_id(text, word in vocabulary.prefixes) and not vocabulary.value([word, number]):
-            yield "ID", 2, Mark(text, f"{self._tokens[at][0]}-{number}" if word in vocabulary.prefixes else number)
+            yield "ID", 2, Tag(text, f"{self._tokens[at][0]}-{number}" if word in vocabulary.prefixes else number)
 
-    def _names(self, at: int) -> Iterator[tuple[str, int, Mark | None]]:
+    def _names(self, at: int) -> Iterator[tuple[str, int, Tag | None]]:
         word, vocabulary = self._words[at], self.vocabulary
         key = vocabulary.keys.get((stem(self._words[at - 1]),)) if at else None
         if key and len(text := self._text(at, 1)) < 3 and text.isupper() and text in vocabulary.columns[key].tallies:
             yield "VALUE", 1, _value(text, [(key, text)])
         if stem(word) in vocabulary.nouns or word == "ones":
-            yield "DOCS", 1, Mark(self._text(at, 1))
+            yield "DOCS", 1, Tag(self._text(at, 1))
         if (
             word not in FILLER
             and len(word) > 2
@@ -204,21 +204,21 @@ class Skeleton:
             if word not in _SIGNS and self._words[at + length - 1] not in _SIGNS:
                 yield from self._phrase(at, length)
         if (key := vocabulary.synonyms.get(word)) and word != "own" and (word != "creation" or self._is_of_time(at)):
-            yield "KEY", 1, Mark(self._text(at, 1), key=key)
+            yield "KEY", 1, Tag(self._text(at, 1), key=key)
 
     def _is_of_time(self, at: int) -> bool:
         """As a field is named in "creation date" and "year of creation", and not in "index creation"."""
         near = " ".join(self._words[max(at - 2, 0) : at + 2])
         return bool(re.search(rf"\b(?:(?:{_TIME} of|by) creation|creation {_TIME})\b", near))
 
-    def _phrase(self, at: int, length: int) -> Iterator[tuple[str, int, Mark | None]]:
+    def _phrase(self, at: int, length: int) -> Iterator[tuple[str, int, Tag | None]]:
         words, text = [each for each in self._words[at : at + length] if each not in _SIGNS], self._text(at, length)
         key = self.vocabulary.keys.get(tuple(map(stem, words)))
         is_filler, rivals = FILLER.issuperset(words), self.vocabulary.value(words)
         # "Rejected" is a status, though a few documents may have a field called "Rejection".
         key = key if key and (not rivals or self.vocabulary.is_common(key)) else None
         if key and not LINK_WORD.fullmatch(key.partition("_")[0]) and (not is_filler or stem(words[0]) == stem(key)):
-            yield "KEY", length, Mark(text, key=key)
+            yield "KEY", length, Tag(text, key=key)
         # "Superseded" may be a status, but "superseded by RFC-4" is a link.
         is_link = LINK_WORD.fullmatch(text.lower()) and any(
             each["number"] or each["file"] for each in self._tokens[at : at + 4]
@@ -245,8 +245,8 @@ def _is_id(text: str, has_known_prefix: bool) -> bool:
     return bool(found and (has_known_prefix or (found[1].isupper() and len(found[1]) > 1 and found[2] == "-")))
 
 
-def _value(text: str, rivals: Sequence[tuple[str, str]]) -> Mark:
-    return Mark(text, rivals[0][1], rivals[0][0], rivals)
+def _value(text: str, rivals: Sequence[tuple[str, str]]) -> Tag:
+    return Tag(text, rivals[0][1], rivals[0][0], rivals)
 
 
 def _period(text: str) -> str | None:

@@ -26,7 +26,7 @@ MOST_TOOLS = 500
 LAST_WORDS = 300
 
 
-class Connection:
+class McpConnection:
     def __init__(self, name: str, server: McpServer, workspace: Path) -> None:
         self._name = name
         self._server = server

@@ -8,14 +8,14 @@ from strut.base.settings import McpServer
 from strut.tool_gateway import Tool
 
 if TYPE_CHECKING:
-    from strut.tools.mcp_client.connection import Connection
+    from strut.tools.mcp_client.connection import McpConnection
 
 
 class Servers:
     def __init__(self, named: Mapping[str, McpServer], workspace: Path) -> None:
         self.named = named
         self._workspace = workspace
-        self._connections: dict[str, Connection] = {}
+        self._connections: dict[str, McpConnection] = {}
         self._tools: dict[str, list[Tool[Any, Any]]] = {}
 
     @property
@@ -24,12 +24,12 @@ class Servers:
 
     async def tools_of(self, name: str) -> list[Tool[Any, Any]]:
         """Each is called `mcp_SERVER_TOOL`."""
-        from strut.tools.mcp_client.connection import Connection
+        from strut.tools.mcp_client.connection import McpConnection
         from strut.tools.mcp_client.tool import RemoteTool
 
         if name not in self._tools:
             server = self.named[name]
-            connection = self._connections.setdefault(name, Connection(name, server, self._workspace))
+            connection = self._connections.setdefault(name, McpConnection(name, server, self._workspace))
             self._tools[name] = [
                 RemoteTool(f"mcp_{name}_", each, server, connection) for each in await connection.tools()
             ]

@@ -20,7 +20,7 @@ from strut.base.settings import McpServer
 from strut.journal import CallContext
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import Masks
-from strut.tools.mcp_client.connection import Connection
+from strut.tools.mcp_client.connection import McpConnection
 from strut.tools.read_files import READ_CHARACTERS
 
 LONGEST_DESCRIPTION = 400
@@ -42,7 +42,7 @@ class RemoteTool(Tool[Arguments, Returned]):
     output = Returned
     masks = Masks.REFUSED
 
-    def __init__(self, prefix: str, listed: mcp.Tool, server: McpServer, connection: Connection) -> None:
+    def __init__(self, prefix: str, listed: mcp.Tool, server: McpServer, connection: McpConnection) -> None:
         self.name = re.sub(r"[^\w-]", "_", prefix + listed.name, flags=re.ASCII)[:64]
         self.contract = _contract(server, only_reads=any(fnmatchcase(listed.name, each) for each in server.read_only))
         self._listed = listed

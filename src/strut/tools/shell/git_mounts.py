@@ -11,18 +11,18 @@ from pathlib import Path
 from strut.base.git import GitError, repository_of, run_git
 from strut.base.secrets import redact
 from strut.sandbox import Mount
-from strut.workspace import Survey
+from strut.workspace import WorkspaceScan
 
 _CREDENTIAL = re.compile(r"^[^\S\n]*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
 # A copied file has its size and time, but another inode. Git would read each one again, and some commands call it changed.
 _FOR_A_COPY = "\n[core]\n\tcheckStat = minimal\n\ttrustctime = false\n"
 
 
-def git_mounts(survey: Survey, scratch: Path) -> list[Mount]:
+def git_mounts(survey: WorkspaceScan, scratch: Path) -> list[Mount]:
     return [*_settings(survey, scratch), *_indexes(survey, scratch)]
 
 
-def _settings(survey: Survey, scratch: Path) -> Iterator[Mount]:
+def _settings(survey: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
     """A remote's address may have a password in it."""
     folders = [path for path in survey.protected if path.name == ".git"]
     files = (
@@ -38,7 +38,7 @@ def _settings(survey: Survey, scratch: Path) -> Iterator[Mount]:
         yield Mount(copy, file)
 
 
-def _indexes(survey: Survey, scratch: Path) -> Iterator[Mount]:
+def _indexes(survey: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
     """A hidden file looks empty. Git is told that it is unchanged, or `git diff` would print all that it had."""
     hidden: defaultdict[Path, list[str]] = defaultdict(list)
     for path in survey.hidden:

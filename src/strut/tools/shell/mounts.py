@@ -8,13 +8,13 @@ from strut.base.errors import Refused
 from strut.base.folders import STATE
 from strut.sandbox import Mount
 from strut.tools.shell.git_mounts import git_mounts
-from strut.workspace import Survey
+from strut.workspace import WorkspaceScan
 from strut.workspace.path_rules import RUN_BY_THE_HOST
 
 SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
 
 
-def mounts(survey: Survey, copy: Path, large: Mapping[str, bool], scratch: Path) -> list[Mount]:
+def mounts(survey: WorkspaceScan, copy: Path, large: Mapping[str, bool], scratch: Path) -> list[Mount]:
     """`large` is what the copy leaves out for its size, each with whether the command may write to it."""
     root, (no_file, no_folder) = survey.root, (scratch / "nothing", scratch / "empty")
     no_file.touch()
@@ -33,7 +33,7 @@ def mounts(survey: Survey, copy: Path, large: Mapping[str, bool], scratch: Path)
     return [*(found[path] for path in sorted(found)), *git_mounts(survey, scratch)]
 
 
-def throwaway_mounts(survey: Survey, scratch: Path) -> list[Mount]:
+def throwaway_mounts(survey: WorkspaceScan, scratch: Path) -> list[Mount]:
     """With a copy of everything, which is made in `scratch`."""
     return mounts(survey, _copy(survey, scratch / "copy"), {}, scratch)
 
@@ -49,7 +49,7 @@ def _without_state(folder: Path, scratch: Path) -> Path:
     return shown
 
 
-def _copy(survey: Survey, target: Path) -> Path:
+def _copy(survey: WorkspaceScan, target: Path) -> Path:
     covered = {*survey.protected, *survey.hidden}
 
     def left_out(folder: str, names: list[str]) -> list[str]:

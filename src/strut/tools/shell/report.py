@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from strut.base.safe_text import encodable, listed
 from strut.base.secrets import is_secret
-from strut.workspace import Survey
+from strut.workspace import WorkspaceScan
 from strut.workspace.changes.versions import NOTHING, look
 from strut.workspace.copy.command_changes import CommandChanges
 from strut.workspace.path_rules import ENVIRONMENTS
@@ -29,7 +29,7 @@ def changed_files(command: CommandChanges) -> tuple[list[str], str]:
     history, deltas = command.history, net_changes(command.deltas)[0]
     paths = (PurePath(delta.name) for delta in deltas if delta.before == NOTHING)
     left_out = {*_new_secrets(command), *(path.parent.as_posix() for path in paths if path.name in ENVIRONMENTS)}
-    ignores = Survey(history.root).ignores
+    ignores = WorkspaceScan(history.root).ignores
     shown = sorted(
         delta for delta in deltas if not (delta.is_of_folder or is_within(delta.name, left_out) or ignores(delta.name))
     )

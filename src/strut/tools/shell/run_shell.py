@@ -22,7 +22,7 @@ from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.policy import profile_named
 from strut.tools.shell.mounts import mounts, throwaway_mounts
 from strut.tools.shell.report import changed_files, conflict_warnings, notes_on_files
-from strut.workspace import History, Survey
+from strut.workspace import History, WorkspaceScan
 from strut.workspace.copy.command_changes import CommandChanges
 from strut.workspace.copy.location import using_copy
 from strut.workspace.copy.sync import Sync
@@ -116,7 +116,7 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         if profile_named(context.profile).keeps_changes:
             with using_copy(self._history.folder) as home:
                 return await self._run_on_copy(arguments, home, context)
-        survey = await context.blocking(lambda report: Survey.of(self._history.root))
+        survey = await context.blocking(lambda report: WorkspaceScan.of(self._history.root))
         output = await self._execute(arguments, partial(throwaway_mounts, survey), context)
         return output.but(notes=[*output.notes, f"Under the {context.profile} profile, no change to a file is kept."])
 

@@ -8,7 +8,7 @@ from typing import Any
 from rich.text import Text
 
 from strut.journal import RunState
-from strut.journal.event_summary import Gist
+from strut.journal.event_summary import EventSummary
 from strut.tui.text_lines import BLANK, Line, joined, line
 from strut.tui.turn import Turn
 
@@ -31,7 +31,7 @@ def _events(state: RunState) -> Iterator[Line]:
             yield from _execution(output)
 
 
-def _event(number: int, each: Gist) -> Text:
+def _event(number: int, each: EventSummary) -> Text:
     style = "red" if each.type.endswith("failed") else _STYLES.get(each.type.partition("_")[0], "")
     when = time.strftime("%H:%M:%S", time.localtime(each.at))
     return joined(

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from strut.base.safe_text import only_if
-from strut.presentation.plan_outline import COLOURS, MARKS, Node, duration, outline
+from strut.presentation.plan_outline import COLOURS, MARKS, OutlineNode, duration, outline
 from strut.tui.text_lines import BLANK, Line, line, wrapped
 from strut.tui.turn import Turn
 
@@ -39,7 +39,7 @@ def plan(turns: Sequence[Turn], width: int) -> list[Line]:
     return lines
 
 
-def _graph(nodes: Sequence[Node]) -> Iterator[Line]:
+def _graph(nodes: Sequence[OutlineNode]) -> Iterator[Line]:
     rows = list(lanes(nodes))
     widest = max(len(before + after) for _, before, after in rows)
     names, tools = (max(len(getattr(node, part)) for node in nodes) for part in ("id", "tool"))
@@ -58,7 +58,7 @@ def _graph(nodes: Sequence[Node]) -> Iterator[Line]:
         )
 
 
-def lanes(nodes: Sequence[Node]) -> Iterator[tuple[str, str, str]]:
+def lanes(nodes: Sequence[OutlineNode]) -> Iterator[tuple[str, str, str]]:
     """For each node: the lanes above it, and what is to the left and to the right of its mark.
 
     A step holds a lane until the last step that needs it.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from strut.journal import StepState
-from strut.presentation.plan_outline import COLOURS, MARKS, Node, duration, steps_of
+from strut.presentation.plan_outline import COLOURS, MARKS, OutlineNode, duration, steps_of
 from strut.tui.text_lines import Line, line
 from strut.tui.turn import Turn
 
@@ -15,7 +15,7 @@ def tasks(turns: Sequence[Turn], width: int) -> list[Line]:
     return [_step(node, state.steps[node.id]) for node in steps_of(state, turn.now)]
 
 
-def _step(node: Node, step: StepState) -> Line:
+def _step(node: OutlineNode, step: StepState) -> Line:
     output = step.output or {}
     agent = f" ({output['agent']})" if node.tool == "delegate" and output else ""
     trouble = (

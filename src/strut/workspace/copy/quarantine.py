@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from strut.workspace.copy.size_limits import CACHE_TAG, Cover
+from strut.workspace.copy.size_limits import CACHE_TAG, LargePaths
 from strut.workspace.path_rules import ENVIRONMENTS, RUN_BY_THE_HOST
-from strut.workspace.scan import Survey
+from strut.workspace.scan import WorkspaceScan
 
 
-def forbidden(created: Iterable[str], before: Survey, cover: Cover) -> dict[str, str]:
+def forbidden(created: Iterable[str], before: WorkspaceScan, cover: LargePaths) -> dict[str, str]:
     """Those of the new names, each with its reason."""
     reasons = {}
     for name in created:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple, Self
 
 from strut.workspace.files import LARGEST_FILE
-from strut.workspace.scan import Survey, parents
+from strut.workspace.scan import WorkspaceScan, parents
 
 CACHE_TAG = "CACHEDIR.TAG"
 """By this, Cargo, mypy and others mark a folder as theirs to rebuild."""
@@ -28,12 +28,12 @@ MOST_IN_ALL = Weight(100_000, 1_000_000_000)
 
 
 @dataclass(frozen=True)
-class Cover:
+class LargePaths:
     guarded: frozenset[str]
     disposable: frozenset[str]
 
     @classmethod
-    def of(cls, survey: Survey, disposable: Sequence[str] = ()) -> Self:
+    def of(cls, survey: WorkspaceScan, disposable: Sequence[str] = ()) -> Self:
         """`disposable` are the user's globs, of names or of paths."""
         branches: defaultdict[str, list[_Branch]] = defaultdict(list)
         for folder in reversed(survey.folders):
@@ -63,7 +63,7 @@ class _Branch(NamedTuple):
     """With whether each is a cache."""
 
 
-def _weigh(survey: Survey, folder: str, branches: list[_Branch]) -> _Branch:
+def _weigh(survey: WorkspaceScan, folder: str, branches: list[_Branch]) -> _Branch:
     listing = survey.folders[folder]
     sizes = [stamp[1] for stamp in listing.values()]
     own = Weight(len(sizes), sum(sizes))

@@ -19,15 +19,15 @@ from typing import Self
 from strut.base.progress import Progress, Report
 from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.versions import NOTHING, UNSAVED, Version, look, read
-from strut.workspace.copy.size_limits import Cover
-from strut.workspace.scan import Listing, Stamp, Survey, is_within, list_folder, stamp_of
+from strut.workspace.copy.size_limits import LargePaths
+from strut.workspace.scan import Listing, Stamp, WorkspaceScan, is_within, list_folder, stamp_of
 
 FORMAT = 1
 COPYING = "Copying the files for the sandbox"
 FILES_BETWEEN_REPORTS = 2000
 
 Tree = dict[str, Listing]
-"""Each folder's entries, as in a `Survey`."""
+"""Each folder's entries, as in a `WorkspaceScan`."""
 
 _MOUNT_POINTS = {True: (stat.S_IFDIR | 0o755, 0, 0, 0, 0), False: (stat.S_IFREG | 0o644, 0, 0, 0, 0)}
 
@@ -36,16 +36,16 @@ _MOUNT_POINTS = {True: (stat.S_IFDIR | 0o755, 0, 0, 0, 0), False: (stat.S_IFREG 
 class Layout:
     """How each part of the workspace reaches a command: copied, mounted, or if it is `unguarded`, hard-linked."""
 
-    survey: Survey
-    cover: Cover
+    survey: WorkspaceScan
+    cover: LargePaths
     is_unguarded: bool
     seconds: float
     """That it took to find out."""
 
     @classmethod
     def of(cls, root: Path, disposable: Sequence[str], *, is_unguarded: bool) -> Self:
-        began, survey = time.monotonic(), Survey.of(root)
-        return cls(survey, Cover.of(survey, disposable), is_unguarded, time.monotonic() - began)
+        began, survey = time.monotonic(), WorkspaceScan.of(root)
+        return cls(survey, LargePaths.of(survey, disposable), is_unguarded, time.monotonic() - began)
 
     @cached_property
     def large(self) -> dict[str, bool]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.database import Database
-from strut.base.locks import Turns
+from strut.base.locks import ProcessLock
 from strut.base.progress import Report
 from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.apply import apply, discard_drafts, is_file_removal
@@ -58,7 +58,7 @@ class History:
         self.root = root
         self.folder = folder
         self.disposable = disposable
-        self._turns = Turns(folder / "workspace.lock", "another run, which is changing the workspace")
+        self._turns = ProcessLock(folder / "workspace.lock", "another run, which is changing the workspace")
 
     @asynccontextmanager
     async def turn(self, report: Report) -> AsyncIterator[None]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, look
-from strut.workspace.scan import Survey, is_within, stamp_of
+from strut.workspace.scan import WorkspaceScan, is_within, stamp_of
 
 TO_VERSION_2 = """
     ALTER TABLE effects ADD COLUMN branches TEXT;
@@ -32,7 +32,7 @@ def changes_since_snapshot(connection: sqlite3.Connection, root: Path, state: Pa
         for name, (_, version) in json.loads(entries).items()
     }
     connection.execute("DELETE FROM folders")
-    survey, unsaved = Survey.of(root), {name for name, version in snapshot.items() if not version.is_saved}
+    survey, unsaved = WorkspaceScan.of(root), {name for name, version in snapshot.items() if not version.is_saved}
     crashed = marker.stat().st_mtime_ns if (marker := state / "crashed").exists() else 0
     present = {folder + name for folder, listing in survey.folders.items() for name in listing}
     for name in sorted(snapshot.keys() | present):

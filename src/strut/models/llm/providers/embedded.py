@@ -30,7 +30,7 @@ from strut.models.hub.known_models import (
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.provider import Show, Traits
 from strut.models.llm.providers.openai import ChatCompletions
-from strut.models.llm.providers.prompt_cache import Openings
+from strut.models.llm.providers.prompt_cache import PromptCache
 from strut.models.llm.providers.transport import Transport
 from strut.workers import cores
 
@@ -52,7 +52,7 @@ class Embedded:
         self._starting = asyncio.Lock()
         self._process: Process | None = None
         self._transport: Transport | None = None
-        self._openings = Openings(settings.models_dir)
+        self._openings = PromptCache(settings.models_dir)
         self._unused: httpx.AsyncClient | None = None
         """For the server, until it has had a request."""
 

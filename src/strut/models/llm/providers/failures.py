@@ -35,7 +35,7 @@ class Transient(ModelError):
         self.attempts = attempts
 
 
-class Rejected(ModelError):
+class RequestRefused(ModelError):
     """The server would not take the request as it was put. `detail` is its own explanation."""
 
     def __init__(self, message: str, detail: str) -> None:
@@ -64,7 +64,7 @@ def refusal(who: str, status: int, detail: str, *, pause: float = 0) -> ModelErr
     # llama.cpp reports a request that its model or template can't take as its own fault.
     if status in {408, 409, 429} or (status >= 500 and not re.search("not supported|requires --", detail)):
         return Transient(f"{said} Try again later with `strut resume`.", pause=pause)
-    return Rejected(f"{said} Check the server and the model's name.", detail)
+    return RequestRefused(f"{said} Check the server and the model's name.", detail)
 
 
 async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:

@@ -101,7 +101,7 @@ def hosting_of(name: str, address: str, remote: str | None, protocol_vendor: str
     return Hosting(destination, bool(is_small(name)), listing.price, listing.window)
 
 
-def _listing(name: str, address: str, protocol_vendor: str) -> prices.Listing | None:
+def _listing(name: str, address: str, protocol_vendor: str) -> prices.PriceListing | None:
     listing = prices.look_up(name, protocol_vendor, address)
     for service, model in filter(None, [_route(name), _family(name)]):
         # One vendor writes 4.5 where another writes 4-5.

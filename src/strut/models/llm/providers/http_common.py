@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from strut.models.llm.messages import Reply, Request, ToolSpec
-from strut.models.llm.provider import Lacks
-from strut.models.llm.providers.failures import Rejected
+from strut.models.llm.provider import UnsupportedCapability
+from strut.models.llm.providers.failures import RequestRefused
 from strut.models.llm.providers.transport import Body
 from strut.models.llm.reply_parsing import Token
 from strut.models.llm.text_tool_calls import parse_call
@@ -35,11 +35,11 @@ class Concessions:
             made = set(self.made)
             try:
                 return await send()
-            except Rejected as refused:
+            except RequestRefused as refused:
                 if request.tools and _NO_TOOLS.search(refused.detail):
-                    raise Lacks("native_tools", str(refused)) from refused
+                    raise UnsupportedCapability("native_tools", str(refused)) from refused
                 if request.images and _NO_VISION.search(refused.detail):
-                    raise Lacks("vision", str(refused)) from refused
+                    raise UnsupportedCapability("vision", str(refused)) from refused
                 named = {name for name, pattern in self._options.items() if re.search(pattern, refused.detail, re.I)}
                 if not named - made:
                     raise

@@ -22,7 +22,7 @@ SHORTEST = 600
 KEPT = 4
 
 
-class Openings:
+class PromptCache:
     """They only save time, so a failure to keep or load one is no error."""
 
     def __init__(self, models_dir: Path) -> None:
