@@ -6,7 +6,7 @@ import pytest
 from strut.base.settings import Rule
 from strut.operators import OPERATORS
 from strut.tool_gateway import Capability, Contract
-from strut.tool_gateway.policy import judge, narrowed
+from strut.tool_gateway.policy import check_policy, narrow_profile
 from strut.tools.edit_files import EditFile
 from strut.tools.shell.run_shell import RunShell, ShellInput
 from tests.support.runs import HARMLESS
@@ -40,7 +40,7 @@ def test_every_profile_against_every_tool(strut):
     contracts["run_shell, with the network"] = tools["run_shell"].contract_for(ShellInput(command="x", network=True))
     contracts["run_shell, unguarded"] = tools["run_shell"].contract_for(ShellInput(command="x", unguarded=True))
     assert {
-        name: " ".join(judge(name, each, "", profile).action for profile in PROFILES)
+        name: " ".join(check_policy(name, each, "", profile).action for profile in PROFILES)
         for name, each in contracts.items()
     } == EXPECTED
 
@@ -50,7 +50,9 @@ def test_every_profile_against_every_tool(strut):
 )
 def test_a_rule_that_allows_a_command_does_not_cover_what_is_chained_to_it(command):
     rules = [Rule("allow", "run_shell", "ls*")]
-    assert [judge("run_shell", RunShell.contract, each, "production", rules).action for each in ("ls -l", command)] == [
+    assert [
+        check_policy("run_shell", RunShell.contract, each, "production", rules).action for each in ("ls -l", command)
+    ] == [
         "allow",
         "ask",
     ]
@@ -58,9 +60,9 @@ def test_a_rule_that_allows_a_command_does_not_cover_what_is_chained_to_it(comma
 
 def test_a_denial_covers_any_part_and_no_rule_lifts_a_profiles_or_spares_a_payment():
     rules = [Rule("deny", match="git push*"), Rule("allow")]
-    assert judge("run_shell", RunShell.contract, "cd a && 'git'  push -f", "development", rules).rule == "rule 1"
-    assert judge("run_shell", RunShell.contract, "ls", "readonly", rules).action == "deny"
-    assert judge("pay", PAYMENT, "", "production", rules).action == "ask"
+    assert check_policy("run_shell", RunShell.contract, "cd a && 'git'  push -f", "development", rules).rule == "rule 1"
+    assert check_policy("run_shell", RunShell.contract, "ls", "readonly", rules).action == "deny"
+    assert check_policy("pay", PAYMENT, "", "production", rules).action == "ask"
 
 
 @pytest.mark.parametrize("parent", PROFILES)
@@ -68,7 +70,8 @@ def test_a_child_is_never_allowed_more_than_its_parent_or_its_own_profile(parent
     strictness = ["allow", "ask", "deny"].index
     for child, contract in product(PROFILES, (EditFile.contract, RunShell.contract, EXTERNAL, PAYMENT)):
         *bounds, own = (
-            strictness(judge("t", contract, "", each).action) for each in (parent, child, narrowed(parent, child))
+            strictness(check_policy("t", contract, "", each).action)
+            for each in (parent, child, narrow_profile(parent, child))
         )
         assert own >= max(bounds)
-    assert narrowed(parent, None) == narrowed(parent, parent) == parent
+    assert narrow_profile(parent, None) == narrow_profile(parent, parent) == parent

@@ -23,7 +23,7 @@ from strut.base.safe_text import listed, one_line, only_if
 from strut.journal import CallContext, step
 from strut.models.llm.messages import Image, ToolCall, ToolSpec
 from strut.tool_gateway import Tool, ToolGateway
-from strut.tool_gateway.policy import judge, profile_named
+from strut.tool_gateway.policy import check_policy, profile_named
 from strut.tool_gateway.tool import Masks
 from strut.tools.shell.report import GUARDED
 from strut.tools.shell.run_shell import RunShell
@@ -68,12 +68,12 @@ class ToolCaller:
         return [
             ToolSpec(
                 name=name,
-                description=" ".join([tool.described(harness), *only_if(name == OpenTools.name, *more)]),
+                description=" ".join([tool.describe(harness), *only_if(name == OpenTools.name, *more)]),
                 parameters=self._parameters(tool),
-                blocks=dict(tool.blocks),
+                blocks=dict(tool.code_arguments),
             )
             for name, tool in self._offered.items()
-            if name not in hidden and judge(name, tool.contract, "", self._context.profile).action != "deny"
+            if name not in hidden and check_policy(name, tool.contract, "", self._context.profile).action != "deny"
         ]
 
     def edited_by(self, call: ToolCall) -> str | None:

@@ -33,7 +33,7 @@ from strut.questions import QuestionContext
 from strut.questions.interpretation import Effort
 from strut.questions.named_corpora import named_corpora
 from strut.tables.phrasing import Vocabulary
-from strut.tool_gateway import ToolGateway, canonical
+from strut.tool_gateway import ToolGateway, canonical_name
 
 LONGEST_QUESTION = 4000
 
@@ -178,4 +178,4 @@ class AnswerPipeline:
 
 
 def reads_index(plan: Plan) -> bool:
-    return any(canonical(step.tool) in OPERATORS for step in plan.steps)
+    return any(canonical_name(step.tool) in OPERATORS for step in plan.steps)

@@ -11,7 +11,7 @@ from strut.operators import OPERATORS
 from strut.plans.bundling import finished_outputs
 from strut.plans.library.search_tool import PlanSearch
 from strut.plans.plan import Plan
-from strut.tool_gateway import canonical
+from strut.tool_gateway import canonical_name
 
 RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
 
@@ -28,7 +28,7 @@ class StepOutputs:
 
     @cached_property
     def tools(self) -> dict[str, str]:
-        return {step.id: canonical(step.tool) for step in self.plan.steps} if self.plan else {}
+        return {step.id: canonical_name(step.tool) for step in self.plan.steps} if self.plan else {}
 
     @cached_property
     def results(self) -> dict[str, OperatorOutput]:

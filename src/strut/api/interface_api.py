@@ -14,7 +14,7 @@ from strut.journal.state import reduce
 from strut.models.llm.model_pool import NONE
 from strut.sandbox import Sandbox
 from strut.service.run_history import RunSummary
-from strut.tool_gateway.policy import simplified
+from strut.tool_gateway.policy import simplify_profile
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class WorkspaceStatus:
 class InterfaceApi(Strut):
     def standing(self) -> WorkspaceStatus:
         """Nothing is stored or downloaded."""
-        profile = simplified(self._settings.profile)
+        profile = simplify_profile(self._settings.profile)
         models, sandbox = self.models.list(), None
         with suppress(Refused):
             sandbox, _ = self._portal.call(Sandbox(self.workspace, self._settings).backend())

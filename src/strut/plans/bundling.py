@@ -54,14 +54,14 @@ class Bundle(Tool[BundleInput, BundleOutput]):
     async def briefs(self, links: Sequence[ChainStep], context: CallContext) -> list[BatchStep[Any]]:
         """For as many of the first links as need a model."""
         head = self._operators[links[0].tool]
-        rows = head.rows_of(await head.loaded(head.checked(links[0].args), context))
+        rows = head.rows_of(await head.loaded(head.validate_arguments(links[0].args), context))
         keys = set((await head.read(lambda reader: reader.columns(rows), context)).filled)
         briefs: list[BatchStep[Any]] = []
         for link in links:
             operator = self._operators[link.tool]
             if not (
                 brief := await operator.brief(
-                    await operator.loaded(operator.checked(link.args), context), keys, context
+                    await operator.loaded(operator.validate_arguments(link.args), context), keys, context
                 )
             ):
                 break
@@ -71,7 +71,7 @@ class Bundle(Tool[BundleInput, BundleOutput]):
 
     async def run(self, arguments: BundleInput, context: CallContext) -> BundleOutput:
         links, head = arguments.steps, self._operators[arguments.steps[0].tool]
-        rows = await head.material(await head.loaded(head.checked(links[0].args), context), context)
+        rows = await head.material(await head.loaded(head.validate_arguments(links[0].args), context), context)
         if not (head.model and rows):
             return BundleOutput(outputs={})
         try:

@@ -15,7 +15,7 @@ from strut.base.errors import InputError
 from strut.operators.base import Operator
 from strut.plans.plan import Plan, Step
 from strut.plans.references import references, resolve
-from strut.tool_gateway import Tool, canonical
+from strut.tool_gateway import Tool, canonical_name
 
 Tools = Mapping[str, Tool[Any, Any]]
 
@@ -56,7 +56,7 @@ def prepared(
     """
     given = dict.fromkeys(set(plan.optional_bindings) - set(later)) | plan.default_bindings | dict(bindings)
     unset = {f"${name}" for name, value in given.items() if value is None}
-    producers = {step.id: tools.get(canonical(step.tool)) for step in plan.steps}
+    producers = {step.id: tools.get(canonical_name(step.tool)) for step in plan.steps}
 
     def prepare(step: Step) -> Step:
         if (tool := producers[step.id]) is None:
@@ -64,7 +64,7 @@ def prepared(
         fields = tool.input.model_fields
         args = {
             name: value
-            for name, value in tool.spelled(step.args).items()
+            for name, value in tool.resolve_aliases(step.args).items()
             if tool.accepts(name) and str(value) not in unset
         }
         for name in (name for name in args if "Row" in _kind(tool, name)):
@@ -202,8 +202,8 @@ def _warnings(plan: Plan, bindings: Mapping[str, Any], tools: Tools) -> Iterator
     )
     used = {name for needed in plan.needs().values() for name in needed}
     for step in plan.steps:
-        if tool := tools.get(canonical(step.tool)):
-            for name in (name for name in tool.spelled(step.args) if not tool.accepts(name)):
+        if tool := tools.get(canonical_name(step.tool)):
+            for name in (name for name in tool.resolve_aliases(step.args) if not tool.accepts(name)):
                 yield f"step {step.id}, {name}: {tool.name} has no such argument, so it is ignored{_near(name, tool.input.model_fields)}"
         if isinstance(tool, Operator) and step.id not in used and step is not plan.steps[-1]:
             yield f"step {step.id}: no step uses its output"

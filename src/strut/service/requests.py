@@ -12,7 +12,7 @@ from strut.index.catalog.where import parse
 from strut.plans.plan import Plan, Step
 from strut.plans.validation import require_sound
 from strut.service.run_manager import RunManager
-from strut.tool_gateway import canonical
+from strut.tool_gateway import canonical_name
 
 Request = dict[str, Any]
 
@@ -39,11 +39,11 @@ def for_plan(
 
 def for_tool(runs: RunManager, name: str, arguments: Mapping[str, Any]) -> Request:
     tools = {tool.name: tool for tool in runs.tools.values() if not tool.is_internal}
-    if (tool := tools.get(canonical(name))) is None:
+    if (tool := tools.get(canonical_name(name))) is None:
         raise InputError(f"There is no tool {name}. The tools are {listed(sorted(tools))}.")
-    tool.checked(arguments)
+    tool.validate_arguments(arguments)
     # Each argument is a binding, so that a dollar sign in it stays text.
-    given = tool.spelled(arguments)
+    given = tool.resolve_aliases(arguments)
     names = {key: key if re.fullmatch(r"[A-Za-z_]\w*", key) else f"_{at}" for at, key in enumerate(given)}
     step = Step(id=CALL, tool=tool.name, args={key: f"${name}" for key, name in names.items()})
     bindings = {names[key]: value for key, value in given.items()}

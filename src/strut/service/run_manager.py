@@ -39,8 +39,8 @@ from strut.service.run_driver import drive
 from strut.service.run_history import RunHistory, approve_undoing
 from strut.service.workspace_services import NEEDS_MODEL, STRATEGIES, RunToolset, WorkspaceServices
 from strut.tool_gateway import Capability, Tool, ToolGateway
-from strut.tool_gateway.policy import profile_named, simplified
-from strut.tool_gateway.tool import canonical
+from strut.tool_gateway.policy import profile_named, simplify_profile
+from strut.tool_gateway.tool import canonical_name
 from strut.tools.undo import UndoInput
 
 Asked = TypeVar("Asked", bound=Data)
@@ -173,7 +173,7 @@ class RunManager:
 
     async def _start(self, command: str, request: Data, model: ModelGateway | None, *, yes: bool) -> RunState:
         """A question may only read, and an undo may write, whatever the profile."""
-        profile = simplified(self._settings.profile)
+        profile = simplify_profile(self._settings.profile)
         if command in {"ask", "plan"}:
             self.knowledge.workers()
         started = RunStarted(
@@ -205,7 +205,7 @@ class RunManager:
         if start.command == "ask" or not (plan := start.request.get("plan")):
             return False
         tools = self.tools
-        used = filter(None, (tools.get(canonical(step["tool"])) for step in plan["steps"]))
+        used = filter(None, (tools.get(canonical_name(step["tool"])) for step in plan["steps"]))
         return any(tool.name in {"delegate", "ask"} or _can_change_files(tool) for tool in used)
 
     async def _ask(self, check: Callable[[Approve], None], *, yes: bool) -> None:

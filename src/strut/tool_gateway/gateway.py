@@ -15,8 +15,8 @@ from strut.base.secrets.masking import masks_in
 from strut.base.settings import Rule
 from strut.journal import Call, CallContext, CallResult
 from strut.journal.events import PolicyDecided
-from strut.tool_gateway.policy import Verdict, judge
-from strut.tool_gateway.tool import Capability, Masks, Tool, canonical
+from strut.tool_gateway.policy import Verdict, check_policy
+from strut.tool_gateway.tool import Capability, Masks, Tool, canonical_name
 
 IN_DOUBT = Verdict("ask", "unknown-outcome")
 
@@ -32,19 +32,19 @@ class ToolGateway:
 
     async def call(self, name: str, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
         """The tool's output as JSON. A resumed run gets the recorded output, and the tool does not run again."""
-        if (tool := self.tools.get(canonical(name))) is None:
+        if (tool := self.tools.get(canonical_name(name))) is None:
             raise InputError(f"There is no tool {name}. The tools are {', '.join(sorted(self.tools))}.")
-        checked = tool.checked(arguments)
+        checked = tool.validate_arguments(arguments)
         given = checked.model_dump(mode="json", exclude_unset=True)
         call = Call(context, "tool", {"tool": tool.name, "arguments": given})
         if (known := call.recorded()) is not None:
             return known
         if tool.masks is not Masks.STORED and masks_in(arguments):
-            checked = tool.checked(_unmasked(tool, arguments, context))
+            checked = tool.validate_arguments(_unmasked(tool, arguments, context))
         context.run.secrets.masker.refresh()
         context = replace(context, idempotency_key=call.key)
-        if judge(tool.name, tool.contract_for(checked), "", context.profile).action != "deny":
-            checked = await tool.prepared(checked, context)
+        if check_policy(tool.name, tool.contract_for(checked), "", context.profile).action != "deny":
+            checked = await tool.prepare_arguments(checked, context)
         effect = (
             ""
             if tool.contract_for(checked).idempotent
@@ -52,7 +52,7 @@ class ToolGateway:
         )
         await self._authorise(tool, checked, effect, context, is_resumed=call.was_begun and not effect)
         act = partial(self._execute, tool, checked, context)
-        async with tool.slots, tool.turn(context):
+        async with tool.semaphore, tool.lock(context):
             return await call.make(act, at_most=Usage(), effect=effect)
 
     async def _authorise(
@@ -60,7 +60,7 @@ class ToolGateway:
     ) -> None:
         """A call that goes on after a crash had its yes before it, unless it moves money."""
         contract = tool.contract_for(arguments)
-        verdict = judge(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
+        verdict = check_policy(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
         if effect and verdict.action != "deny" and context.run.is_in_doubt(effect):
             verdict = IN_DOUBT
         question = (

@@ -61,18 +61,18 @@ def profile_named(name: str) -> Profile:
     )
 
 
-def narrowed(name: str, by: str | None) -> str:
+def narrow_profile(name: str, by: str | None) -> str:
     """The name of the profile that allows only what both do."""
     both = f"{name}+{by or name}"
     return next(each for each in (name, by or name, both) if profile_named(each) == profile_named(both))
 
 
-def simplified(name: str) -> str:
+def simplify_profile(name: str) -> str:
     """Without the parts that take nothing away."""
-    return reduce(narrowed, name.split("+"), name.partition("+")[0])
+    return reduce(narrow_profile, name.split("+"), name.partition("+")[0])
 
 
-def judge(tool: str, contract: Contract, subject: str, profile: str, rules: Sequence[Rule] = ()) -> Verdict:
+def check_policy(tool: str, contract: Contract, subject: str, profile: str, rules: Sequence[Rule] = ()) -> Verdict:
     """`subject` is the command or the path that the call is about."""
     return next(_chain(tool, contract, subject, profile, rules))
 

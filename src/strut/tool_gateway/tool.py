@@ -81,13 +81,13 @@ class Tool(ABC, Generic[In, Out]):
     """Other names for arguments. One that maps to `None` is accepted and has no effect."""
     offered: tuple[str, ...] = ()
     """The arguments that a model is shown."""
-    needed: tuple[str, ...] = ()
+    required_arguments: tuple[str, ...] = ()
     """Those that a model must give, though other callers need not."""
-    blocks: Mapping[str, str] = {}
+    code_arguments: Mapping[str, str] = {}
     """Those of them that are code, each with how its last line ends."""
 
     @cached_property
-    def slots(self) -> AbstractAsyncContextManager[None]:
+    def semaphore(self) -> AbstractAsyncContextManager[None]:
         """Its contract's concurrency, shared by every gateway and run that has this tool."""
         return asyncio.Semaphore(self.contract.concurrency) if self.contract.concurrency else nullcontext()
 
@@ -97,7 +97,7 @@ class Tool(ABC, Generic[In, Out]):
         acts = contract.side_effects or contract.network or Capability.SHELL in contract.capabilities
         return Masks.REFUSED if acts else Masks.PASSED
 
-    def described(self, harness: Harness) -> str:
+    def describe(self, harness: Harness) -> str:
         return harness[self.description]
 
     def parameters(self) -> dict[str, Any]:
@@ -106,7 +106,9 @@ class Tool(ABC, Generic[In, Out]):
         return {
             "type": "object",
             "properties": {name: _bare(schema["properties"][name], schema.get("$defs", {})) for name in self.offered},
-            "required": [name for name in self.offered if name in (*schema.get("required", ()), *self.needed)],
+            "required": [
+                name for name in self.offered if name in (*schema.get("required", ()), *self.required_arguments)
+            ],
             "additionalProperties": False,
         }
 
@@ -120,7 +122,7 @@ class Tool(ABC, Generic[In, Out]):
         """What the user's rules match: a command, or a path on each line."""
         return ""
 
-    async def prepared(self, arguments: In, context: CallContext) -> In:
+    async def prepare_arguments(self, arguments: In, context: CallContext) -> In:
         """With whatever must be looked up before the call can be judged or shown. This has no effects."""
         return arguments
 
@@ -128,7 +130,7 @@ class Tool(ABC, Generic[In, Out]):
         """Exactly what would be done, for a person to approve."""
         return arguments.model_dump_json(exclude_unset=True)
 
-    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+    def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         """What a call must wait for. Its intent is journaled only once it has that, so waiting leaves nothing in doubt."""
         return nullcontext()
 
@@ -136,13 +138,13 @@ class Tool(ABC, Generic[In, Out]):
         """The output as a model is shown it."""
         return output.model_dump_json()
 
-    def spelled(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    def resolve_aliases(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments under their own names."""
         return {own: value for name, value in arguments.items() if (own := self.aliases.get(name, name))}
 
-    def checked(self, arguments: Mapping[str, Any]) -> In:
+    def validate_arguments(self, arguments: Mapping[str, Any]) -> In:
         try:
-            return self.input.model_validate(self.spelled(arguments))
+            return self.input.model_validate(self.resolve_aliases(arguments))
         except ValidationError as error:
             raise InputError(f"Wrong arguments for {self.name}: {explain(error)}.") from None
 
@@ -151,7 +153,7 @@ class Tool(ABC, Generic[In, Out]):
         """Do the work. Only the gateway calls this. `InputError` and `Refused` mean that nothing was done."""
 
 
-def canonical(name: str) -> str:
+def canonical_name(name: str) -> str:
     """Nexus's plans write `mcp__server__operator_rank` for `rank`."""
     return re.sub(r"^(?:mcp__.+__)?(?:operator_)?", "", name)
 

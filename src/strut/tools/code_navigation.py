@@ -84,7 +84,7 @@ class FindDefinition(Navigating[AtSymbol]):
     description = Entry("find_definition.description", "Find where a name is defined.")
     input = AtSymbol
     offered = ("name", "path", "line")
-    needed = ("name",)
+    required_arguments = ("name",)
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         if not (arguments.path and arguments.line):
@@ -97,7 +97,7 @@ class FindReferences(Navigating[AtSymbol]):
     description = Entry("find_references.description", "Find where a name is used.")
     input = AtSymbol
     offered = ("name", "path", "line")
-    needed = ("name",)
+    required_arguments = ("name",)
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         return await self.code.references(await arguments.spot(self.code, context.report), context.report)
@@ -108,7 +108,7 @@ class Hover(Navigating[AtSymbol]):
     description = Entry("hover.description", "Get a name's type and documentation.")
     input = AtSymbol
     offered = ("name", "path", "line")
-    needed = ("name",)
+    required_arguments = ("name",)
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         return await self.code.hover(await arguments.spot(self.code, context.report), context.report)
@@ -148,7 +148,7 @@ class CodeActions(Navigating[AtSymbol]):
     name = "code_actions"
     description = Entry("code_actions.description", "List the fixes on offer for a line.")
     input = AtSymbol
-    offered = needed = ("path", "line")
+    offered = required_arguments = ("path", "line")
 
     async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
         return await self.code.actions(await arguments.spot(self.code, context.report), context.report)

@@ -69,7 +69,7 @@ class Editing(FileTool[In, Changed]):
     def preview(self, arguments: In) -> str:
         return self.change(arguments).diff
 
-    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+    def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         return self._history.turn(context.report)
 
     async def run(self, arguments: In, context: CallContext) -> Changed:
@@ -114,7 +114,7 @@ class EditFile(Editing[EditInput]):
     )
     input = EditInput
     offered = ("path", "old", "new")
-    blocks = {"old": "", "new": ""}
+    code_arguments = {"old": "", "new": ""}
 
     def change(self, arguments: EditInput) -> Change:
         replaced = partial(replaced_with_care, arguments.path) if arguments.careful else EditableText.replaced
@@ -133,7 +133,7 @@ class WriteFile(Editing[WriteInput]):
     description = Entry("write_file.description", "Create a file, or replace the whole of one.")
     input = WriteInput
     offered = ("path", "content")
-    blocks = {"content": "\n"}
+    code_arguments = {"content": "\n"}
 
     def change(self, arguments: WriteInput) -> Change:
         def rewritten(text: EditableText, old: str, content: str) -> bytes:

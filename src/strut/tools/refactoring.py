@@ -48,8 +48,8 @@ class Refactoring(Tool[In, Refactored]):
     @abstractmethod
     async def propose(self, arguments: In, report: Report) -> ProposedEdit: ...
 
-    async def prepared(self, arguments: In, context: CallContext) -> In:
-        async with self.turn(context):
+    async def prepare_arguments(self, arguments: In, context: CallContext) -> In:
+        async with self.lock(context):
             made = await made_before(self._history, context)
         arguments._proposal = ProposedEdit("lsp", made) if made else await self.propose(arguments, context.report)
         arguments._is_made = bool(made)
@@ -61,7 +61,7 @@ class Refactoring(Tool[In, Refactored]):
     def preview(self, arguments: In) -> str:
         return "\n".join(change.diff for change in arguments._proposal.changes)
 
-    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+    def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         return self._history.turn(context.report)
 
     async def run(self, arguments: In, context: CallContext) -> Refactored:
@@ -90,7 +90,7 @@ class RenameSymbol(Refactoring[RenameInput]):
     description = Entry("rename_symbol.description", "Rename a symbol wherever it is used.")
     input = RenameInput
     offered = ("name", "new_name", "path", "line")
-    needed = ("name",)
+    required_arguments = ("name",)
 
     async def propose(self, arguments: RenameInput, report: Report) -> ProposedEdit:
         return await self.code.rename(await arguments.spot(self.code, report), arguments.new_name, report)
@@ -104,7 +104,7 @@ class ApplyAction(Refactoring[ActionInput]):
     name = "apply_action"
     description = Entry("apply_action.description", "Apply one of a line's code_actions.")
     input = ActionInput
-    offered = needed = ("path", "line", "title")
+    offered = required_arguments = ("path", "line", "title")
 
     async def propose(self, arguments: ActionInput, report: Report) -> ProposedEdit:
         return await self.code.act(await arguments.spot(self.code, report), arguments.title, report)

@@ -33,7 +33,7 @@ class Undo(Tool[UndoInput, UndoOutput]):
     def __init__(self, history: History) -> None:
         self._history = history
 
-    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+    def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         return self._history.turn(context.report)
 
     async def run(self, arguments: UndoInput, context: CallContext) -> UndoOutput:

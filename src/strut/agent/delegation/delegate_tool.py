@@ -26,7 +26,7 @@ from strut.models.decisions import pick_one
 from strut.operators.base import READING
 from strut.plans.yaml_files import Words
 from strut.tool_gateway import Tool
-from strut.tool_gateway.policy import narrowed
+from strut.tool_gateway.policy import narrow_profile
 
 DEEPEST = 2
 WHICH = Entry("delegate.which", "Which agent suits this task?")
@@ -72,7 +72,7 @@ class Delegate(Tool[DelegateInput, Delegated]):
         self._runtime = runtime
         self._slots: asyncio.Semaphore | None = None
 
-    def described(self, harness: Harness) -> str:
+    def describe(self, harness: Harness) -> str:
         agents = "; ".join(f"{card.name} {card.summary}" for card in self._registry.all(harness).values())
         return f"{harness[self.description]} The agents: {agents}."
 
@@ -132,4 +132,6 @@ def _able(cards: Mapping[str, AgentCard], name: str, needed: set[str]) -> AgentC
 def _narrowed(context: CallContext, card: AgentCard) -> CallContext:
     bounds = [frozenset(each) for each in (context.offered, card.tools) if each is not None]
     offered = frozenset.intersection(*bounds) if bounds else None
-    return replace(context, profile=narrowed(context.profile, card.profile), offered=offered, depth=context.depth + 1)
+    return replace(
+        context, profile=narrow_profile(context.profile, card.profile), offered=offered, depth=context.depth + 1
+    )

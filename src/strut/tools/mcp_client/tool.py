@@ -48,7 +48,7 @@ class RemoteTool(Tool[Arguments, Returned]):
         self._listed = listed
         self._connection = connection
 
-    def described(self, harness: Harness) -> str:
+    def describe(self, harness: Harness) -> str:
         return one_line(self._connection.scrubbed(self._listed.description or ""))[:LONGEST_DESCRIPTION]
 
     def parameters(self) -> dict[str, Any]:
@@ -58,7 +58,7 @@ class RemoteTool(Tool[Arguments, Returned]):
     def accepts(self, argument: str) -> bool:
         return True
 
-    def checked(self, arguments: Mapping[str, Any]) -> Arguments:
+    def validate_arguments(self, arguments: Mapping[str, Any]) -> Arguments:
         # With an empty registry, a schema can't have anything fetched.
         validator = Draft202012Validator(self._listed.input_schema, registry=Registry())
         try:
@@ -67,7 +67,7 @@ class RemoteTool(Tool[Arguments, Returned]):
             problem = None
         if problem:
             raise InputError(f"Wrong arguments for {self.name}: {problem.json_path}: {problem.message[:300]}.")
-        return super().checked(arguments)
+        return super().validate_arguments(arguments)
 
     def preview(self, arguments: Arguments) -> str:
         return json.dumps(arguments.model_extra, indent=2, ensure_ascii=False)

@@ -107,7 +107,7 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         warnings = [*only_if(arguments.network, NETWORKED), *only_if(arguments.unguarded, UNGUARDED)]
         return "\n".join([f"$ {self.subject(arguments)}", *warnings])
 
-    def turn(self, context: CallContext) -> AbstractAsyncContextManager[None]:
+    def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         keeps_changes = profile_named(context.profile).keeps_changes
         return self._history.turn(context.report) if keeps_changes else nullcontext()
 
