@@ -10,9 +10,9 @@ from pathlib import Path
 
 from benchmarks.measure import HERE, STRUT, measure, read_jsonl, share
 from strut import Strut
-from strut.code.symbol_cache import sources
+from strut.code.symbol_cache import source_files
 from strut.code.syntax.languages import language_of
-from strut.domains.rails.index import Application
+from strut.domains.rails.application import Application
 from strut.workspace import WorkspaceScan
 
 
@@ -30,7 +30,7 @@ def _parsing_alone(files: list[Path]) -> dict[str, str]:
 
 def mapping(repository: Path, scratch: Path) -> list[dict[str, str]]:
     copy = _copied(repository, scratch)
-    files = [copy / name for name in sources(WorkspaceScan.of(copy)) if not name.endswith((".yml", ".yaml"))]
+    files = [copy / name for name in source_files(WorkspaceScan.of(copy)) if not name.endswith((".yml", ".yaml"))]
     row = _parsing_alone(files)
     for name in ("First map", "Again", "After an edit"):
         row[name] = f"{measure(*STRUT, 'code', 'map', '--workspace', copy).seconds:.2f} s"

@@ -15,7 +15,7 @@ from tests.knowledge.test_docsets import PAGES
 
 from strut import StrutError
 from strut.docsets.html_pages import page_of
-from strut.domains.rails.index import Application
+from strut.domains.rails.application import Application
 from strut.domains.rails.models import model, models
 from strut.domains.rails.route_matching import route_for
 from strut.domains.rails.routes import Routes

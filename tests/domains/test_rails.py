@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from strut.domains.rails import index
+from strut.domains.rails import application
 from tests.support.agents import acting, results, tools_of
 from tests.support.files import write
 
@@ -255,8 +255,8 @@ def test_a_pack_keeps_its_budget_and_what_the_task_names(rails, tokens):
 def test_only_a_changed_file_is_read_again_and_a_broken_one_is_named(rails, workspace, monkeypatch):
     monkeypatch.setattr("strut.workspace.scan.TICK_NANOSECONDS", 0)
     rails("list")
-    read, outline = [], index.outline
-    monkeypatch.setattr(index, "outline", lambda name, text: read.append(name) or outline(name, text))
+    read, outline = [], application.outline
+    monkeypatch.setattr(application, "outline", lambda name, text: read.append(name) or outline(name, text))
     (workspace / "app/models/user.rb").write_bytes(
         "class User < ApplicationRecord\r\n  has_one :café\r\n  def (\r\nend".encode("utf-8-sig")
     )

@@ -9,7 +9,7 @@ import yaml
 
 from strut.base.errors import InputError
 from strut.base.yaml_loaders import SafeLoader, TextLoader
-from strut.code.syntax.syntax_errors import faults
+from strut.code.syntax.syntax_errors import find_syntax_errors
 from strut.evolution.eval.suite import read_suite
 from strut.index import readers
 from strut.index.ingest.parse import read_documents
@@ -71,7 +71,7 @@ def test_ordinary_yaml_is_read_as_the_library_reads_it():
 def test_toml_that_nests_too_deeply_is_refused(kind):
     documents, (problem,) = read("a.md", f"+++\nx = 1\n{TOML[kind]}\n+++\nHello.\n")
     assert (documents, "nested too deeply" in problem) == ([], True)
-    assert "nested too deeply" in faults("a.toml", TOML[kind])[0].message
+    assert "nested too deeply" in find_syntax_errors("a.toml", TOML[kind])[0].message
 
 
 @pytest.mark.parametrize("kind", TOML)

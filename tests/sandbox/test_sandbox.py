@@ -190,7 +190,14 @@ def test_resuming_first_stops_a_container_that_outlived_its_run_and_no_other(ima
     monkeypatch.setenv("STRUT_SANDBOX_IMAGE", image)
     write(workspace, {"p.yml": "steps: [{tool: run_shell, args: {command: 'true'}}]"})
     with crashing() as crash:
-        crash("plan", "run", "p.yml", "--model", "none", kill=("strut.sandbox.containers:Container.start", 1, "before"))
+        crash(
+            "plan",
+            "run",
+            "p.yml",
+            "--model",
+            "none",
+            kill=("strut.sandbox.containers:ContainerSandbox.start", 1, "before"),
+        )
     labels = [f"--label=strut={name}" for name in (cli("runs", "--json").json["runs"][0]["run"], "another")]
     started = [
         docker("run", "--detach", "--rm", "--network=none", each, image, *nap.split(), text=True).stdout.strip()

@@ -14,7 +14,7 @@ from strut.base.budget import Limits
 from strut.base.database import Database
 from strut.base.progress import ignore
 from strut.code import symbol_cache
-from strut.domains.rails import index as rails_index
+from strut.domains.rails import application as rails_index
 from strut.evolution import records_db
 from strut.evolution.eval.trial import TrialResult
 from strut.index.storage import user_db

@@ -26,12 +26,12 @@ suite_options = all_of(
 @contextmanager
 def opened_bench(suite: Path, jobs: int | None, workspace: str | None, **settings: Any) -> Iterator["EvalSetup"]:
     from strut.api import Strut
-    from strut.evolution.eval.setup import bench_for
+    from strut.evolution.eval.setup import open_eval_setup
 
     with (
         progress_display() as display,
         Strut(workspace, watch=display.show, **settings) as strut,
-        bench_for(strut, suite.expanduser(), settings, jobs, display.show) as bench,
+        open_eval_setup(strut, suite.expanduser(), settings, jobs, display.show) as bench,
     ):
         yield bench
 

@@ -112,7 +112,7 @@ class LspBackend:
             for each in await self._actions(spot)
         ]
 
-    async def act(self, spot: SymbolPosition, title: str) -> list[Change]:
+    async def apply_action(self, spot: SymbolPosition, title: str) -> list[Change]:
         """The action of that title, or the one whose title has those words."""
         titled = {one_line(each["title"]): each for each in await self._actions(spot)}
         meant = [title] if title in titled else [each for each in titled if title.casefold() in each.casefold()]

@@ -39,7 +39,9 @@ class CodeNavigator:
         self._syntax = SyntaxBackend(workspace, state)
         self._late: set[asyncio.Future[list[Location] | None]] = set()
 
-    async def spot(self, path: str, line: int | None, column: int | None, name: str, report: Report) -> SymbolPosition:
+    async def locate(
+        self, path: str, line: int | None, column: int | None, name: str, report: Report
+    ) -> SymbolPosition:
         """Where the name is defined, if there is no line or the name is not on it. A model guesses at lines."""
         if line is not None:
             with suppress(*[InputError] * bool(name and column is None)):
@@ -151,14 +153,16 @@ class CodeNavigator:
     async def actions(self, spot: SymbolPosition, report: Report) -> CodeResults:
         return CodeResults("lsp", *await self._served(spot.path, lambda server: server.actions(spot), report))
 
-    async def act(self, spot: SymbolPosition, title: str, report: Report) -> ProposedEdit:
-        return ProposedEdit("lsp", *await self._served(spot.path, lambda server: server.act(spot, title), report))
+    async def apply_action(self, spot: SymbolPosition, title: str, report: Report) -> ProposedEdit:
+        return ProposedEdit(
+            "lsp", *await self._served(spot.path, lambda server: server.apply_action(spot, title), report)
+        )
 
     async def format(self, path: str, report: Report) -> ProposedEdit:
         path = self._existing(path)
         return ProposedEdit("lsp", *await self._served(path, lambda server: server.format(path), report))
 
-    async def watch(self, change: Change, report: Report) -> Callable[[], Awaitable[CodeResults]]:
+    async def watch_edit(self, change: Change, report: Report) -> Callable[[], Awaitable[CodeResults]]:
         """Call it before an edit. Afterwards, what it returns gives the errors and warnings that the edit brought."""
         served = [] if change.before is None else await self._soon(change.name, report)
 

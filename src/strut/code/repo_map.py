@@ -54,7 +54,7 @@ def ranked_map(
     return [_place(path, each) for path, found in chosen.items() for each in sorted(found, key=lambda each: each.line)]
 
 
-def drawn(places: Sequence[Location]) -> str:
+def render_map(places: Sequence[Location]) -> str:
     lines = []
     for number, place in enumerate(places):
         lines += [place.path] * (not number or places[number - 1].path != place.path) + [_line(place)]

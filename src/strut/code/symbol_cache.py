@@ -50,7 +50,7 @@ def hashed(name: str) -> int:
     return zlib.crc32(name.rstrip("?!").encode(errors="replace"))
 
 
-def sources(survey: WorkspaceScan) -> list[str]:
+def source_files(survey: WorkspaceScan) -> list[str]:
     return sorted(
         name
         for name, stamp in survey.stamps.items()

@@ -12,11 +12,11 @@ from strut.base.progress import Notice, Report
 from strut.base.safe_text import counted
 from strut.code.position import WORD, SymbolPosition, language_for, last_part
 from strut.code.results import Location
-from strut.code.symbol_cache import SymbolCache, sources
+from strut.code.symbol_cache import SymbolCache, source_files
 from strut.code.syntax.parsed_file import ParsedFile
 from strut.code.syntax.patterns import Pattern
 from strut.code.syntax.symbols import Symbol, symbols
-from strut.code.syntax.syntax_errors import faults
+from strut.code.syntax.syntax_errors import find_syntax_errors
 from strut.workspace import Change, Workspace, WorkspaceScan
 
 HOVER_LINES = 20
@@ -83,7 +83,7 @@ class SyntaxBackend:
 
     def search(self, query: str, report: Report) -> list[Location]:
         """The symbols whose names hold the query, whatever its case. Whole names come first."""
-        found = self._symbols_in(sources(WorkspaceScan.of(self._workspace.root)), report)
+        found = self._symbols_in(source_files(WorkspaceScan.of(self._workspace.root)), report)
         return sorted(
             (each for each in found if query.casefold() in each.name.casefold()),
             key=lambda each: (each.kind == "key", each.name != query, len(each.name)),
@@ -142,7 +142,7 @@ class SyntaxBackend:
 
         survey = WorkspaceScan.of(self._workspace.root)
         self._outlines.refresh(
-            survey, programs := [each for each in sources(survey) if not each.endswith((".yml", ".yaml"))], report
+            survey, programs := [each for each in source_files(survey) if not each.endswith((".yml", ".yaml"))], report
         )
         names = self._outlines.names()
         return ranked_map(
@@ -153,7 +153,9 @@ class SyntaxBackend:
         """The source files with all these words in them. With `like`, those in that file's language."""
         root, family = self._workspace.root, like and language_for(like).family
         names = [
-            name for name in sources(WorkspaceScan.of(root)) if under in {".", name} or name.startswith(f"{under}/")
+            name
+            for name in source_files(WorkspaceScan.of(root))
+            if under in {".", name} or name.startswith(f"{under}/")
         ]
         names = [
             name for name in dict.fromkeys([*filter(None, [like]), *names]) if family in {"", language_for(name).family}
@@ -208,7 +210,8 @@ class SyntaxBackend:
 
 def faults_in(path: str, text: str) -> list[Location]:
     return [
-        Location(path, line, column, "syntax", "error", text=message) for line, column, message in faults(path, text)
+        Location(path, line, column, "syntax", "error", text=message)
+        for line, column, message in find_syntax_errors(path, text)
     ]
 
 

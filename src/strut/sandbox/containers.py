@@ -47,7 +47,7 @@ async def remove_all(engine: str, run: str) -> None:
 
 
 @dataclass
-class Container(SandboxBackend):
+class ContainerSandbox(SandboxBackend):
     engine: str = "docker"
 
     async def start(self) -> Process:

@@ -50,7 +50,7 @@ class Sandbox:
                     name,
                     bubblewrap.BubblewrapSandbox
                     if name == "bwrap"
-                    else partial(containers.Container, engine=name, image=image),
+                    else partial(containers.ContainerSandbox, engine=name, image=image),
                 )
                 break
         if self._chosen is None:

@@ -20,12 +20,12 @@ from strut.base.safe_text import counted
 from strut.base.secrets import redact
 from strut.base.settings import Settings
 from strut.base.trust import Trust
-from strut.code.lsp.known_servers import rows
+from strut.code.lsp.known_servers import server_specs
 from strut.code.lsp.pool import LanguageServers
 from strut.code.lsp.rpc import ServerError
 from strut.code.lsp.session import LspSession
 from strut.code.position import language_for
-from strut.code.symbol_cache import sources
+from strut.code.symbol_cache import source_files
 from strut.code.syntax.languages import LANGUAGES
 from strut.index import KnowledgeBase
 from strut.journal import CallContext, Journal, Run
@@ -95,8 +95,8 @@ class Doctor:
         yield "cloud model", partial(self._model, settings.cloud_model, context)
         yield "decisions", partial(self._decisions, context)
         yield "sandbox", self._sandbox
-        used = {language_for(name).family for name in sources(WorkspaceScan.of(self._workspace))}
-        for language in (each for each in rows(settings) if each in used):
+        used = {language_for(name).family for name in source_files(WorkspaceScan.of(self._workspace))}
+        for language in (each for each in server_specs(settings) if each in used):
             yield f"{language} server", partial(self._language_server, language)
         for name in settings.mcp:
             yield f"MCP server {name}", partial(self._server, name)

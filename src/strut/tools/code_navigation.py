@@ -34,7 +34,7 @@ class AtSymbol(Data):
     column: int | None = None
 
     async def spot(self, code: CodeNavigator, report: Report) -> SymbolPosition:
-        return await code.spot(self.path, self.line if self.path else None, self.column, self.name, report)
+        return await code.locate(self.path, self.line if self.path else None, self.column, self.name, report)
 
 
 class InFile(Data):
@@ -187,6 +187,6 @@ class RepoMap(Navigating[MapInput]):
         return await self.code.map(arguments.focus, arguments.tokens or context.harness[MAP_TOKENS], context.report)
 
     def render(self, output: Places) -> str:
-        from strut.code.repo_map import drawn
+        from strut.code.repo_map import render_map
 
-        return drawn(output.results) or "[No definitions.]"
+        return render_map(output.results) or "[No definitions.]"

@@ -76,7 +76,7 @@ class Editing(FileTool[In, Changed]):
         if made := await made_before(self._history, context):
             change, brought = made[0], None
         else:
-            check = await self._code.watch(change := self.change(arguments), context.report)
+            check = await self._code.watch_edit(change := self.change(arguments), context.report)
             make([change], self.workspace, self._history, context)
             brought = await check()
         changes = [] if change.before == change.after else [change.name]

@@ -11,7 +11,7 @@ from strut.base.errors import InputError
 from strut.base.safe_text import listed
 from strut.code.syntax.definitions import Definition, definitions
 from strut.code.syntax.languages import language_of
-from strut.code.syntax.syntax_errors import faults
+from strut.code.syntax.syntax_errors import find_syntax_errors
 from strut.workspace.editable_text import EditableText
 
 SHORT_FILE = 1500
@@ -24,7 +24,9 @@ class Broken(InputError):
 
 def well_formed(name: str, before: EditableText, after: bytes) -> bytes:
     """`after`, unless it breaks a file that parsed."""
-    if (found := faults(name, text := str(EditableText.of(after)))) and not faults(name, str(before)):
+    if (found := find_syntax_errors(name, text := str(EditableText.of(after)))) and not find_syntax_errors(
+        name, str(before)
+    ):
         line = "".join(text.split("\n")[found[0].line - 1 : found[0].line])
         raise Broken(f"it would no longer parse: {found[0].message}, at {line.strip()[:200]!r}")
     return after

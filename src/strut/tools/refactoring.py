@@ -107,7 +107,7 @@ class ApplyAction(Refactoring[ActionInput]):
     offered = required_arguments = ("path", "line", "title")
 
     async def propose(self, arguments: ActionInput, report: Report) -> ProposedEdit:
-        return await self.code.act(await arguments.spot(self.code, report), arguments.title, report)
+        return await self.code.apply_action(await arguments.spot(self.code, report), arguments.title, report)
 
 
 class FormatInput(InFile, Proposing):

@@ -115,9 +115,11 @@ def map_command(focus: tuple[str, ...], tokens: int, **options: Any) -> None:
 
     Example: strut code map --tokens 2000 Cart src/billing
     """
-    from strut.code.repo_map import drawn
+    from strut.code.repo_map import render_map
 
-    _show(lambda strut: strut.code.map(" ".join(focus), tokens=tokens), lambda found: drawn(found.results), **options)
+    _show(
+        lambda strut: strut.code.map(" ".join(focus), tokens=tokens), lambda found: render_map(found.results), **options
+    )
 
 
 @command.command()

@@ -111,7 +111,7 @@ ROWS = {
 }
 
 
-def rows(settings: Settings) -> dict[str, ServerSpec]:
+def server_specs(settings: Settings) -> dict[str, ServerSpec]:
     """With the user's changes. A language whose server is turned off has none."""
     if strays := settings.lsp.keys() - ROWS.keys():
         raise InputError(f"{settings.origins['lsp']} names {min(strays)}, but the languages are {', '.join(ROWS)}.")

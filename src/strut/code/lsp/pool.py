@@ -11,7 +11,7 @@ from typing import TypeVar
 from strut.base.errors import Refused
 from strut.base.progress import Activity, Report
 from strut.base.settings import Settings
-from strut.code.lsp.known_servers import ServerSpec, rows
+from strut.code.lsp.known_servers import ServerSpec, server_specs
 from strut.code.lsp.launch import Launcher, LaunchOption
 from strut.code.lsp.rpc import ServerError, ServerExited
 from strut.code.lsp.session import LspSession
@@ -38,7 +38,7 @@ class _Slot:
 
 class LanguageServers:
     def __init__(self, workspace: Workspace, sandbox: Sandbox, settings: Settings) -> None:
-        self.rows = rows(settings)
+        self.rows = server_specs(settings)
         self.launcher = Launcher(workspace.root, sandbox)
         self._workspace = workspace
         self._slots: defaultdict[str, _Slot] = defaultdict(_Slot)

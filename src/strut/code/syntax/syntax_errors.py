@@ -23,7 +23,7 @@ class ParseError(NamedTuple):
     message: str
 
 
-def faults(name: str, text: str) -> list[ParseError]:
+def find_syntax_errors(name: str, text: str) -> list[ParseError]:
     """None if Strut can't parse this kind of file."""
     with suppress(TimeoutError, RecursionError, MemoryError):
         try:

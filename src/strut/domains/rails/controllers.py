@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from strut.domains.rails.index import Application
+from strut.domains.rails.application import Application
 from strut.domains.rails.models import Rule, doubts
 from strut.domains.rails.outline import Declared
 from strut.domains.rails.routes import Routes

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
-from strut.domains.rails.index import Application
+from strut.domains.rails.application import Application
 from strut.domains.rails.outline import Declared, Macro
 from strut.domains.rails.schema import Column, Schema
 from strut.plugin import Data

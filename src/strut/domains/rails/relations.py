@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 
+from strut.domains.rails.application import Application, is_spec
 from strut.domains.rails.controllers import controllers
-from strut.domains.rails.index import Application, is_spec
 from strut.domains.rails.models import associations, models, table_of
 from strut.domains.rails.outline import Declared
 from strut.domains.rails.schema import Schema, migrations, operations

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any, cast
 from urllib.parse import quote
 
-from strut.code.syntax.syntax_errors import faults
-from strut.domains.rails.index import Application
+from strut.code.syntax.syntax_errors import find_syntax_errors
+from strut.domains.rails.application import Application
 from strut.domains.rails.route_scope import Level, Resource, Scope, normalised
 from strut.domains.rails.ruby_literals import MOST_CALLS, Call, Dynamic, Symbol, is_literal, listed_of
 from strut.plugin import Data, InputError
@@ -97,7 +97,7 @@ class Routes:
                 self._give_up(call)
 
     def _note_faults(self, path: str) -> None:
-        for fault in faults(path, self._app.text(path))[:1]:
+        for fault in find_syntax_errors(path, self._app.text(path))[:1]:
             self.unknown.append((len(self.all), f"{path}:{fault.line}: what does not parse there"))
 
     def _give_up(self, call: Call) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from strut.domains.rails.index import Application
+from strut.domains.rails.application import Application
 from strut.domains.rails.ruby_literals import Call, calls, is_literal, parsed
 from strut.plugin import Data
 

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from strut.base.safe_text import only_if
+from strut.domains.rails.application import Application
 from strut.domains.rails.controllers import Controller, controller, controllers
-from strut.domains.rails.index import Application
 from strut.domains.rails.models import Model, model, models
 from strut.domains.rails.outline import Declared
 from strut.domains.rails.relations import specs

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from strut.base.safe_text import listed
 from strut.domains.rails import relations, task_context
+from strut.domains.rails.application import Application
 from strut.domains.rails.controllers import Controller, controller, controllers
-from strut.domains.rails.index import Application
 from strut.domains.rails.models import Model, model, models
 from strut.domains.rails.relations import KINDS, Item
 from strut.domains.rails.route_matching import Taken, route_for

@@ -66,7 +66,7 @@ class EvalSetup:
 
 
 @contextmanager
-def bench_for(
+def open_eval_setup(
     strut: Strut, suite: Path, options: Mapping[str, object], jobs: int | None, report: Report
 ) -> Iterator[EvalSetup]:
     require_trusted(strut.workspace)
