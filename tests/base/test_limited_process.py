@@ -6,10 +6,10 @@ import pytest
 
 from strut.base import limited_process
 from strut.base.errors import StrutError
-from strut.base.limited_process import Caps, Stopped, call_capped
+from strut.base.limited_process import ProcessLimits, Stopped, call_limited
 from tests.support.files import write
 
-CAPS = Caps(seconds=1, megabytes=100)
+CAPS = ProcessLimits(seconds=1, megabytes=100)
 
 
 @pytest.fixture(autouse=True)
@@ -18,11 +18,11 @@ def no_idle_process():
 
 
 def test_results_and_errors_come_back_from_one_other_process():
-    process = call_capped(CAPS, os.getpid)
-    call_capped(CAPS, print, "noise", "on its output")
+    process = call_limited(CAPS, os.getpid)
+    call_limited(CAPS, print, "noise", "on its output")
     with pytest.raises(ValueError, match="invalid literal"):
-        call_capped(CAPS, int, "x")
-    assert call_capped(CAPS, os.getpid) == process != os.getpid()
+        call_limited(CAPS, int, "x")
+    assert call_limited(CAPS, os.getpid) == process != os.getpid()
 
 
 @pytest.mark.parametrize(
@@ -36,28 +36,28 @@ def test_results_and_errors_come_back_from_one_other_process():
     ],
 )
 def test_a_call_that_runs_away_or_crashes_is_stopped_and_the_next_one_works(code, cause):
-    process = call_capped(CAPS, os.getpid)
+    process = call_limited(CAPS, os.getpid)
     with pytest.raises(Stopped, match=cause):
-        call_capped(CAPS._replace(seconds=1 if "seconds" in cause else 30), exec, code)
+        call_limited(CAPS._replace(seconds=1 if "seconds" in cause else 30), exec, code)
     with pytest.raises(ProcessLookupError):
         os.kill(process, 0)
-    assert call_capped(CAPS, abs, -1) == 1
+    assert call_limited(CAPS, abs, -1) == 1
 
 
 def test_waiting_does_not_use_up_the_time():
-    assert call_capped(CAPS._replace(seconds=0.1), time.sleep, 0.3) is None
+    assert call_limited(CAPS._replace(seconds=0.1), time.sleep, 0.3) is None
 
 
 def test_a_process_that_died_while_idle_is_replaced():
-    os.kill(process := call_capped(CAPS, os.getpid), signal.SIGKILL)
+    os.kill(process := call_limited(CAPS, os.getpid), signal.SIGKILL)
     os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
-    assert call_capped(CAPS, os.getpid) != process
+    assert call_limited(CAPS, os.getpid) != process
 
 
 def test_it_imports_nothing_from_the_current_folder(workspace, monkeypatch):
     write(workspace, {"pickle.py": "raise SystemExit"})
     monkeypatch.syspath_prepend("")
-    assert call_capped(CAPS, abs, -1) == 1
+    assert call_limited(CAPS, abs, -1) == 1
 
 
 def test_a_process_that_cannot_start_is_not_blamed_on_the_call():

@@ -225,7 +225,7 @@ def test_code_is_cut_at_definitions_with_their_comments(suffix):
 def test_code_that_stalls_its_grammar_is_still_read(monkeypatch):
     monkeypatch.setattr("strut.code.syntax.languages.SECONDS_PER_FILE", 0)
     monkeypatch.setattr("strut.code.syntax.languages.SHORT_LINES", 0)
-    monkeypatch.setattr("strut.code.syntax.languages.is_capped", lambda: True)
+    monkeypatch.setattr("strut.code.syntax.languages.is_limited", lambda: True)
     problem, document = code.read(b"def f():\n    pass\n", PurePath("a.py"))
     assert (len(document.blocks), "too slow" in problem.reason) == (1, True)
 

@@ -86,7 +86,7 @@ class AnswerPipeline:
         self._count(plan, run.state, failed=False)
 
     def matcher(self, text: str, scope: Scope, effort: Effort, harness: Harness, report: Report) -> Matcher:
-        with self.knowledge.shelf() as shelf:
+        with self.knowledge.document_store() as shelf:
             # Words are known from all of the corpora, so that a value that the scope lacks still counts as none.
             rows = [Row(document=origin) for origin in shelf.scan(scope.corpora, "", report)]
             vocabulary = Vocabulary(

@@ -25,7 +25,7 @@ class HarnessApi:
     def entries(self) -> list[HarnessEntryInfo]:
         """Budgets, and the thresholds at which a person is asked, are not among them."""
         _declare_all()
-        values = self._harness.checked().spelled_out()
+        values = self._harness.checked().all_values()
         return [
             HarnessEntryInfo(name, values[name], each.default, each.within)
             for name, each in sorted(DECLARED.items())

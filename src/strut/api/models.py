@@ -69,7 +69,7 @@ class Models:
         file, trust = self._workspace / STATE / "config.toml" if project else user_config(), Trust(self._workspace)
         if project:
             trust.seal()
-            if file.exists() and not trust.counts(file):
+            if file.exists() and not trust.accepts(file):
                 raise InputError(f"{file} came from elsewhere. Read it, and then run `strut trust`.")
         if project and file.is_symlink():
             raise InputError(f"{file} is a symbolic link, which Strut won't write through. Remove the link.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from strut.api.arguments import Names, Paths, as_list
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_docsets
-from strut.base.progress import agreeing
+from strut.base.progress import auto_approve
 from strut.base.safe_text import encodable
 from strut.base.trust import Trust
 from strut.index import Hit, Indexed, Passage
@@ -59,7 +59,7 @@ class Strut(Container):
         `reread` reads every file again, changed or not. `yes` approves a folder as broad as the home folder.
         """
         found = [existing(path) for path in as_list(paths)]
-        approve_indexing(found, self.corpora, agreeing(self._approve) if yes else self._approve)
+        approve_indexing(found, self.corpora, auto_approve(self._approve) if yes else self._approve)
         knowledge = self._knowledge if found else self._indexed()
         if not found:
             if include or exclude:
@@ -108,7 +108,7 @@ class Strut(Container):
         """Erase the text of files or folders from every store, with the runs that hold it. They need not exist any more."""
         if not (self.workspace / STATE).exists():
             raise InputError(f"Nothing is stored in {self.workspace}. Name another workspace with --workspace.")
-        approve = agreeing(self._approve) if yes else self._approve
+        approve = auto_approve(self._approve) if yes else self._approve
         return self._portal.call(self._forgetting().files(as_list(paths), approve, dry_run=dry_run))
 
     def extract_aspects(self, fields: Names, *, corpus: Names = (), yes: bool = False) -> int:
@@ -151,7 +151,7 @@ class Strut(Container):
         if not paths:
             self._indexed()
         found = [existing(path) for path in paths]
-        approve_indexing(found, self.corpora, agreeing(self._approve) if yes else self._approve)
+        approve_indexing(found, self.corpora, auto_approve(self._approve) if yes else self._approve)
         request = {
             "text": encodable(question),
             "paths": list(map(str, found)),
@@ -277,7 +277,7 @@ class Strut(Container):
         from strut.sandbox import images
         from strut.workspace import WorkspaceScan
 
-        root, approve = self.workspace, agreeing(self._approve) if yes else self._approve
+        root, approve = self.workspace, auto_approve(self._approve) if yes else self._approve
         building = images.ensure(
             root, self._settings.sandbox, lambda: WorkspaceScan.of(root).files, approve, self._watch
         )

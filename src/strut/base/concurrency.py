@@ -16,7 +16,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 2
 
 
-async def together(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def gather_all(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Results in order. After a failure the others still finish, so that nothing already paid for is thrown away."""
     outcomes = await asyncio.gather(*coroutines, return_exceptions=True)
     results: list[T] = []

@@ -104,18 +104,18 @@ def user_copies() -> Path:
     return platformdirs.user_cache_path("strut") / "copies"
 
 
-def own_folders() -> list[Path]:
+def strut_folders() -> list[Path]:
     return [user_config().parent, user_copies().parent, user_docsets().parent]
 
 
-def own_files(workspace: Path) -> set[str]:
+def strut_files(workspace: Path) -> set[str]:
     """The names in a workspace that hold Strut's settings, trust or caches, or are links that lead there."""
     settings = user_config()
     files = (
         *(settings.with_name(name) for name in (settings.name, "trust.json", "seal.key")),
         workspace / STATE / settings.name,
     )
-    paths = [*files, *own_folders()]
+    paths = [*files, *strut_folders()]
     links = (step for path in paths for step in (path, *path.parents) if step.is_symlink())
     places = {*(Path(os.path.realpath(path)) for path in paths), *(link.parent.resolve() / link.name for link in links)}
     return {place.relative_to(workspace).as_posix() for place in places if workspace in place.parents}
@@ -125,7 +125,7 @@ def user_docsets() -> Path:
     return platformdirs.user_data_path("strut") / "docsets"
 
 
-def write_whole(file: Path, text: str) -> None:
+def write_atomically(file: Path, text: str) -> None:
     """A reader, or a crash, meets the old content or the new. A link to the file and its mode stay as they are."""
     file = file.resolve()
     draft = file.with_name(f".{file.name}.{threading.get_native_id()}")

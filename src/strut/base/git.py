@@ -89,11 +89,11 @@ def run_git(repository: Path, *arguments: str, allowed: tuple[int, ...] = (0,), 
         finally:
             process.kill()
     if process.returncode not in allowed:
-        raise failed(repository, errors)
+        raise git_error(repository, errors)
     return output
 
 
-def failed(repository: Path, errors: bytes) -> GitError:
+def git_error(repository: Path, errors: bytes) -> GitError:
     return GitError(repository, one_line(errors.decode(errors="replace"))[-300:].rstrip(".") or "it gave no reason")
 
 

@@ -68,7 +68,7 @@ class Harness:
                 )
         return self
 
-    def spelled_out(self) -> dict[str, Value]:
+    def all_values(self) -> dict[str, Value]:
         """Every declared entry, for a run to record: it then resumes the same after the defaults change."""
         return dict(sorted(({name: entry.default for name, entry in DECLARED.items()} | dict(self.values)).items()))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from strut.base.errors import InputError, Refused, StorageError
-from strut.base.folders import STATE, write_whole
+from strut.base.folders import STATE, write_atomically
 from strut.base.harness import FILE, Value
 from strut.base.nesting_limits import load_toml
 from strut.base.trust import Trust
@@ -14,7 +14,7 @@ VERSION = 1
 
 
 def promoted(workspace: Path) -> dict[str, Value]:
-    if not ((file := workspace / STATE / FILE).is_file() and Trust(workspace).counts(file)):
+    if not ((file := workspace / STATE / FILE).is_file() and Trust(workspace).accepts(file)):
         return {}
     try:
         stored = load_toml(file.read_text("utf-8-sig"))
@@ -31,7 +31,7 @@ def promoted(workspace: Path) -> dict[str, Value]:
 
 def require_trusted(workspace: Path) -> None:
     """One that is ignored must be neither measured without nor written over."""
-    if (file := workspace / STATE / FILE).is_file() and not Trust(workspace).counts(file):
+    if (file := workspace / STATE / FILE).is_file() and not Trust(workspace).accepts(file):
         raise Refused(
             f"{file} came from elsewhere, or has changed since it was trusted. Read it, and run `strut trust`."
         )
@@ -45,7 +45,7 @@ def promote(workspace: Path, values: Mapping[str, Value], revision: int) -> None
         for name, value in sorted(values.items())
     }
     text = tomlkit.dumps({"version": VERSION, "revision": revision, "entries": entries})
-    write_whole(
+    write_atomically(
         file := workspace / STATE / FILE, f"# What differs from Strut's defaults. See `strut evolve history`.\n{text}"
     )
     Trust(workspace).grant(only=file)

@@ -207,7 +207,7 @@ class _Checker:
             else:
                 answer += (part := os.read(process.stdout.fileno(), 65536))
             if not part:
-                raise git.failed(top, errors + process.stderr.read())
+                raise git.git_error(top, errors + process.stderr.read())
         return answer
 
 

@@ -28,7 +28,7 @@ LARGEST_IDLE_MEGABYTES = 150
 """A process that has grown past this is ended after its call, which gives the memory back."""
 
 
-class Caps(NamedTuple):
+class ProcessLimits(NamedTuple):
     seconds: float
     """Of processor time, so that neither a busy machine nor a sleeping one uses it up."""
     megabytes: float
@@ -38,7 +38,7 @@ class Stopped(Exception):
     """The call passed a cap or crashed. The message says which, and follows a subject such as "reading it"."""
 
 
-def call_capped(caps: Caps, function: Callable[..., T], *arguments: object) -> T:
+def call_limited(caps: ProcessLimits, function: Callable[..., T], *arguments: object) -> T:
     """The function, its arguments and its result must be fit to pickle. What it raises is raised here."""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / MEGABYTE
     caps = caps._replace(megabytes=min(caps.megabytes, memory * 3 / 4))
@@ -57,7 +57,7 @@ def call_capped(caps: Caps, function: Callable[..., T], *arguments: object) -> T
     return result
 
 
-def is_capped() -> bool:
+def is_limited() -> bool:
     """Whether this is the other process."""
     return signal.getitimer(signal.ITIMER_PROF)[0] > 0
 
@@ -85,7 +85,9 @@ class _Child:
         self._requests, self._replies = self.process.stdin, self.process.stdout
         self._has_started = False
 
-    def call(self, caps: Caps, function: Callable[..., T], arguments: tuple[object, ...]) -> tuple[T, Exception | None]:
+    def call(
+        self, caps: ProcessLimits, function: Callable[..., T], arguments: tuple[object, ...]
+    ) -> tuple[T, Exception | None]:
         # A failure to start is no fault of the file, and must not be recorded as one.
         if not self._has_started and self._replies.read(1) != b"+":
             raise StrutError(f"{sys.executable} could not start a process to read files in. Install Strut again.")
@@ -155,7 +157,7 @@ def serve() -> None:
         replies.flush()
 
 
-def _reply(caps: Caps, function: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
+def _reply(caps: ProcessLimits, function: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
     # This looser bound on memory holds even if the process that watches has been killed.
     with suppress(ValueError, OSError):
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]

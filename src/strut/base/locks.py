@@ -13,7 +13,7 @@ SECONDS_BETWEEN_TRIES = 0.02
 
 
 @contextmanager
-def taking_turns(path: Path, holder: str, report: Report) -> Iterator[None]:
+def file_lock(path: Path, holder: str, report: Report) -> Iterator[None]:
     lock = FileLock(path)
     try:
         lock.acquire(blocking=False)

@@ -59,9 +59,9 @@ def plugin_named(name: str) -> Plugin:
         if not isinstance(plugin := installed()[name].load(), Plugin):
             raise TypeError(f"{installed()[name].value} is no Plugin")
     except Exception as error:
-        raise broken(name, error) from error
+        raise plugin_error(name, error) from error
     return plugin
 
 
-def broken(name: str, error: Exception) -> StrutError:
+def plugin_error(name: str, error: Exception) -> StrutError:
     return StrutError(f"The plug-in {name} does not load ({type(error).__name__}: {error}). Mend it, or uninstall it.")

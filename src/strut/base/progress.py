@@ -60,7 +60,7 @@ def deny(approval: Approval) -> bool:
     return False
 
 
-def agreeing(person: Approve) -> Approve:
+def auto_approve(person: Approve) -> Approve:
     """The `Approve` of `--yes`."""
     return lambda approval: not approval.in_person or person(approval)
 

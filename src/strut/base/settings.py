@@ -12,7 +12,7 @@ from typing import Any
 
 from strut.base.budget import Limits
 from strut.base.errors import InputError
-from strut.base.folders import STATE, user_config, user_models, write_whole
+from strut.base.folders import STATE, user_config, user_models, write_atomically
 from strut.base.harness_file import flattened
 from strut.base.nesting_limits import TooComplex, load_toml
 from strut.base.stricter_settings import STRICTER
@@ -261,12 +261,12 @@ def _parsed(origin: str, name: str, value: object) -> Any:
         raise InputError(f"{origin} {error}{'' if name == 'mcp' else f', but is {value!r}'}.") from None
 
 
-def own_settings() -> Settings:
+def machine_settings() -> Settings:
     """Those of this machine, for a worker, which has no workspace."""
     return load_settings(Path(os.devnull), {})
 
 
-def portable(workspace: Path, options: Mapping[str, object]) -> dict[str, Any]:
+def portable_settings(workspace: Path, options: Mapping[str, object]) -> dict[str, Any]:
     """The workspace's settings and the options, as given, for another workspace to start from."""
     given: dict[str, Any] = {}
     for origin, name, value in _weakest_first(workspace, options):
@@ -283,14 +283,14 @@ def save_setting(file: Path, name: str, value: str) -> None:
     document = tomlkit.parse(file.read_bytes().decode("utf-8-sig")) if file.exists() else tomlkit.document()
     document[name] = value
     file.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(file, tomlkit.dumps(document))
+    write_atomically(file, tomlkit.dumps(document))
 
 
 def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[Given]:
     yield from (users := _given_in(user_config()))
     file = workspace / STATE / "config.toml"
     if file.is_file():
-        yield from _given_in(file) if Trust(workspace).counts(file) else _tightening(_given_in(file), users)
+        yield from _given_in(file) if Trust(workspace).accepts(file) else _tightening(_given_in(file), users)
     for name in _PARSERS:
         if variable := os.environ.get(f"STRUT_{name.upper()}"):
             yield f"STRUT_{name.upper()}", name, variable
@@ -312,7 +312,7 @@ def _tightening(untrusted: list[Given], users: list[Given]) -> Iterator[Given]:
 def untrusted_plugins(workspace: Path) -> set[str]:
     """Those whose table in the workspace's file does not count."""
     file = workspace / STATE / "config.toml"
-    tables = _read(file).get("plugins") if file.is_file() and not Trust(workspace).counts(file) else None
+    tables = _read(file).get("plugins") if file.is_file() and not Trust(workspace).accepts(file) else None
     return set(tables) if isinstance(tables, dict) else set()
 
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from strut.base.errors import StorageError
-from strut.base.folders import STATE, state_folder, user_config, write_whole
+from strut.base.folders import STATE, state_folder, user_config, write_atomically
 
 VERSION = 1
 SEAL = "seal"
@@ -32,7 +32,7 @@ class Trust:
         self._folder = workspace / STATE
         self._grants = user_config().with_name("trust.json")
 
-    def counts(self, file: Path) -> bool:
+    def accepts(self, file: Path) -> bool:
         name = file.relative_to(self._folder).as_posix()
         return name not in self._foreign or self._granted.get(name) == _content(file)
 
@@ -46,13 +46,15 @@ class Trust:
         names = (
             name for name in self._foreign if name.endswith((".toml", ".yml", ".yaml", ".db")) and "local-" not in name
         )
-        return sorted(name for name in names if (self._folder / name).exists() and not self.counts(self._folder / name))
+        return sorted(
+            name for name in names if (self._folder / name).exists() and not self.accepts(self._folder / name)
+        )
 
     def databases(self) -> Path:
         """The folder to keep them in. If a stranger's are in `.strut`, new ones are begun apart from those."""
         self.seal()
         spare = self._folder / f"local-{self._sealed['token'][:12]}"
-        if spare.exists() or not all(self.counts(self._folder / name) for name in self._foreign if _is_database(name)):
+        if spare.exists() or not all(self.accepts(self._folder / name) for name in self._foreign if _is_database(name)):
             spare.mkdir(exist_ok=True)
             return spare
         return self._folder
@@ -78,7 +80,7 @@ class Trust:
         if not self._sealed:
             token, file = secrets.token_hex(16), self._folder / SEAL
             seal = {"version": VERSION, "token": token, "found": self._present()}
-            write_whole(file, json.dumps(seal | {"place": self._place(), "mark": signed(token, seal["found"])}))
+            write_atomically(file, json.dumps(seal | {"place": self._place(), "mark": signed(token, seal["found"])}))
             vars(self).pop("_sealed")
 
     def grant(self, only: Path | None = None) -> list[str]:
@@ -151,7 +153,7 @@ class Trust:
         store = self._store()
         store["workspaces"][str(self._workspace)] = grants
         self._grants.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(self._grants, json.dumps(store, indent=1))
+        write_atomically(self._grants, json.dumps(store, indent=1))
 
 
 def _is_database(name: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from strut.base.folders import write_whole
+from strut.base.folders import write_atomically
 from strut.base.safe_text import one_line
 from strut.cli.options import all_of
 
@@ -43,8 +43,8 @@ class Exports:
         with InterfaceApi(workspace) as desk:
             state = desk.state(run, at)
             if self.html:
-                write_whole(self.html, as_html(state, desk.cite))
+                write_atomically(self.html, as_html(state, desk.cite))
             if self.csv:
-                write_whole(self.csv, sheet_of(state))
+                write_atomically(self.csv, sheet_of(state))
         for file in filter(None, (self.html, self.csv)):
             click.echo(one_line(f"Wrote {file}."), err=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from strut.base.errors import InputError, StorageError
-from strut.base.folders import user_docsets, write_whole
+from strut.base.folders import user_docsets, write_atomically
 from strut.base.progress import Notice, Report, ignore
 from strut.base.safe_text import encodable, listed
 from strut.docsets.docset import IN_PART, Doc, DocHit, Docset, DocsetInfo
@@ -111,7 +111,7 @@ class Docs:
                 written.add(file)
                 if not (file.exists() and file.read_bytes() == markdown.encode()):
                     file.parent.mkdir(parents=True, exist_ok=True)
-                    write_whole(file, markdown)
+                    write_atomically(file, markdown)
         for stale in set(folder.rglob("*.md")) - written:
             stale.unlink()
         return folder

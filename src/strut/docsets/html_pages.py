@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
-from strut.base.limited_process import Stopped, call_capped
+from strut.base.limited_process import Stopped, call_limited
 from strut.index.documents import TextLimit, Unreadable
 from strut.index.readers import caps_for
 
@@ -40,7 +40,7 @@ class Page:
 def page_of(html: str, entries: Mapping[str, str]) -> Page:
     """`entries` has the name of each entry on the page, by its anchor. A page past a limit raises `Unreadable`."""
     try:
-        page = call_capped(caps_for(len(html)), _converted, html, entries)
+        page = call_limited(caps_for(len(html)), _converted, html, entries)
     except Stopped as cause:
         raise Unreadable(f"reading it {cause}") from None
     except RecursionError:

@@ -59,7 +59,7 @@ def selection(knowledge: KnowledgeBase, scope: Scope, corpus: Sequence[str], whe
     corpora = [each.name for each in chosen if not scope.corpora or each.name in scope.corpora]
 
     conditions = [condition for expression in (scope.where, *where) for condition in parse(expression)]
-    with knowledge.shelf() as shelf:
+    with knowledge.document_store() as shelf:
         keys = shelf.keys(corpora) if any(each.operator == "!=" for each in conditions) else set()
         by_model = shelf.keys_by_model(corpora) & {each.key for each in conditions}
     idle = [each for each in conditions if each.operator == "!=" and each.key not in keys]

@@ -30,7 +30,7 @@ class Corpus:
     def paths(self) -> list[Path]:
         return [self.root / member for member in self.members]
 
-    def holds(self, path: Path) -> bool:
+    def contains(self, path: Path) -> bool:
         """Whether it lies in one of the corpus's folders, whatever the patterns say."""
         return any(path.is_relative_to(own) for own in self.paths)
 

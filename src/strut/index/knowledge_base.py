@@ -23,8 +23,8 @@ from strut.index.search.searcher import Searcher
 from strut.index.storage.citations import Citations
 from strut.index.storage.document_store import DocumentStore
 from strut.index.storage.eraser import Eraser
-from strut.index.storage.index_db import READING, IndexDatabase
-from strut.index.storage.user_db import open_kept
+from strut.index.storage.index_db import READER_VERSION, IndexDatabase
+from strut.index.storage.user_db import open_user_db
 from strut.models.encoders.embedder import Embedder, Vectors
 from strut.workers import LocalPool, Workers
 
@@ -44,12 +44,12 @@ class KnowledgeBase:
         self._workspace = workspace
         self._state = state
         self._models_dir = models_dir
-        self.kept = open_kept(state)
+        self.user_db = open_user_db(state)
         self._store = IndexDatabase(state)
-        self.corpora = Corpora(self.kept, workspace)
-        self.citations = Citations(self._store.database, self.kept, self.corpora)
-        self.extracted = ExtractedAspects(self._store.database, self.kept)
-        self.eraser = Eraser(self._store, self.kept, self.corpora, self.citations, self.extracted)
+        self.corpora = Corpora(self.user_db, workspace)
+        self.citations = Citations(self._store.database, self.user_db, self.corpora)
+        self.extracted = ExtractedAspects(self._store.database, self.user_db)
+        self.eraser = Eraser(self._store, self.user_db, self.corpora, self.citations, self.extracted)
         self._embedder: Embedder | None = None
         self._snapshot: tuple[object, ChunkScorer] | None = None
 
@@ -81,7 +81,7 @@ class KnowledgeBase:
         """The corpus for paths that the user asks to index. A forgotten one is allowed again, in the corpus that held it."""
         returning = [path for path in self.corpora.excluded() if path in paths]
         self.corpora.allow(returning)
-        homes = [corpus for corpus in self.corpora.all().values() if all(map(corpus.holds, paths))]
+        homes = [corpus for corpus in self.corpora.all().values() if all(map(corpus.contains, paths))]
         if returning and homes and (name, include, exclude) == (None, None, None):
             return max(homes, key=lambda corpus: len(corpus.root.parts))
         return self.corpora.define(paths, name, include, exclude)
@@ -92,7 +92,7 @@ class KnowledgeBase:
 
     def rebuild_after_upgrade(self, report: Report) -> None:
         """Index every corpus again if another release, which read files differently, made the index."""
-        if (recipe := self._store.fact("recipe")) and recipe.split()[0] != str(READING):
+        if (recipe := self._store.fact("recipe")) and recipe.split()[0] != str(READER_VERSION):
             self.refresh(list(self.corpora.all().values()), report)
 
     def _index_each(self, corpora: Sequence[Corpus], report: Report, *, reread: bool) -> list[Indexed]:
@@ -133,7 +133,7 @@ class KnowledgeBase:
                     )
                 self._store.start_over(_recipe(embedder))
             if reread:
-                self._store.doubt(corpus.name)
+                self._store.invalidate(corpus.name)
             self.corpora.save(corpus)
             indexed = indexer.run(embedder, workers, report, self._secrets_near(corpus))
             if is_new and not indexed.chunks:
@@ -170,13 +170,13 @@ class KnowledgeBase:
             yield Searcher(snapshot, connection, corpora, embedder, harness, allowed)
 
     @contextmanager
-    def shelf(self) -> Iterator[DocumentStore]:
+    def document_store(self) -> Iterator[DocumentStore]:
         corpora = self.corpora.all()
         with self._store.database.read() as connection:
             yield DocumentStore(connection, corpora)
 
     def catalog(self, report: Report) -> Catalog:
-        return Catalog(self._store.database, self.kept, self.corpora, report)
+        return Catalog(self._store.database, self.user_db, self.corpora, report)
 
     def count_documents(self, corpus: str) -> int:
         return self._store.size(corpus)[0]
@@ -187,13 +187,13 @@ class KnowledgeBase:
 
     def close(self) -> None:
         self._store.database.close()
-        self.kept.close()
+        self.user_db.close()
 
     def writing(self, report: Report) -> AbstractContextManager[None]:
         """The lock for changing the index."""
-        from strut.base.locks import taking_turns
+        from strut.base.locks import file_lock
 
-        return taking_turns(self._state / "index.lock", "another Strut that is indexing", report)
+        return file_lock(self._state / "index.lock", "another Strut that is indexing", report)
 
     def _secrets_near(self, corpus: Corpus) -> frozenset[str]:
         """The values of the hidden files in the workspace, and in the corpus's folders outside it."""
@@ -211,7 +211,7 @@ class KnowledgeBase:
 
 
 def _recipe(embedder: Embedder) -> str:
-    return f"{READING} {embedder.identity}"
+    return f"{READER_VERSION} {embedder.identity}"
 
 
 def _nothing_to_read(corpus: Corpus, skipped: Sequence[Skipped]) -> InputError:

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from strut.base.errors import StorageError
-from strut.base.folders import write_whole
+from strut.base.folders import write_atomically
 from strut.journal import events
 from strut.journal.event_log import Journal
 from strut.journal.state import RunState
@@ -49,7 +49,7 @@ class Checkpoint:
             "usage": asdict(state.usage),
         }
         with suppress(OSError):
-            write_whole(self._file, json.dumps(standing, indent=1) + "\n")
+            write_atomically(self._file, json.dumps(standing, indent=1) + "\n")
 
     def mend(self, journal: Journal) -> None:
         """Write it anew, unless it names the latest run."""

@@ -99,7 +99,7 @@ class Operator(Tool[In, Out]):
             for source in row.sources
         }:
             hits = await self.read(lambda reader: [reader.shelf.passage(*each) for each in chunks], context)
-            self.knowledge.citations.keep(filter(None, hits))
+            self.knowledge.citations.save(filter(None, hits))
         return output
 
     async def at_once(self, arguments: In, context: CallContext) -> Out | None:
@@ -131,7 +131,7 @@ class Operator(Tool[In, Out]):
 
     async def read(self, work: Callable[[RowLoader], T], context: CallContext) -> T:
         def on_shelf(report: object) -> T:
-            with self.knowledge.shelf() as shelf:
+            with self.knowledge.document_store() as shelf:
                 return work(RowLoader(shelf))
 
         return await context.blocking(on_shelf)

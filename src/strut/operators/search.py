@@ -123,12 +123,12 @@ class Search(Operator[SearchInput, SearchOutput]):
             rows, absent, tally = self._search(arguments, chosen, context)
         elif chosen.corpora:
             rows, tally = self._scan(arguments, chosen)
-        with self.knowledge.shelf() as shelf:
+        with self.knowledge.document_store() as shelf:
             distances = [round(1 - row.score, 6) for row in rows]
             return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, shelf))
 
     def _scan(self, arguments: SearchInput, chosen: SelectedDocuments) -> tuple[list[Row], Tally]:
-        with self.knowledge.shelf() as shelf:
+        with self.knowledge.document_store() as shelf:
             origins = shelf.scan(chosen.corpora, chosen.where, chosen.hear)
         rows = [Row(document=origin) for origin in origins]
         if arguments.scope.among is not None:
@@ -167,7 +167,7 @@ class Search(Operator[SearchInput, SearchOutput]):
 
     def _tables(self, hit: Hit, searcher: Searcher, arguments: SearchInput) -> list[Hit]:
         origin = Origin(hit.corpus, hit.document, hit.path, hit.title)
-        with self.knowledge.shelf() as shelf:
+        with self.knowledge.document_store() as shelf:
             passages = shelf.passages(origin)
         lines = {line.chunk for table in tables_in(list(map(Row.of, passages))) for line in table.lines}
         tables = [each for each in passages if each.chash in lines]
@@ -205,7 +205,7 @@ def _find(searcher: Searcher, arguments: SearchInput, limit: int) -> list[Hit]:
         if once:
             return searcher.documents(query, limit)
         if arguments.topic:
-            return searcher.survey(arguments.topic, query, arguments.documents, limit)
+            return searcher.passages_in_topics(arguments.topic, query, arguments.documents, limit)
         return searcher.passages(query, limit)
 
     distinct: dict[tuple[str, str, str], Hit] = {}

@@ -68,7 +68,7 @@ class Traverse(Operator[TraverseInput, TraverseOutput]):
                 note for seed in seeds for kind in DECLARED & set(types) for note in _dangling(catalog, seed, kind)
             )
 
-        with self.knowledge.shelf() as shelf:
+        with self.knowledge.document_store() as shelf:
             allowed = set(shelf.scan(chosen.corpora, chosen.where, chosen.hear))
             if (among := arguments.scope.origins) is not None:
                 allowed &= among

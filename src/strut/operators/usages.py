@@ -58,7 +58,7 @@ class Usages(Operator[UsagesInput, UsagesOutput]):
         )
         found: list[Row] = []
         unread: list[str] = []
-        with self.knowledge.shelf() as shelf:
+        with self.knowledge.document_store() as shelf:
             origins = shelf.scan(chosen.corpora, chosen.where, chosen.hear)
             for origin in (each for each in origins if any(name in text for text in shelf.texts(each))):
                 try:

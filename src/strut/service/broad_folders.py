@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from strut.base.errors import NotApproved, Refused
-from strut.base.folders import STATE, broad_kind, own_folders
+from strut.base.folders import STATE, broad_kind, strut_folders
 from strut.base.progress import Approval, Approve
 
 
@@ -18,7 +18,7 @@ def approve_indexing(paths: Iterable[Path], corpora: Callable[[], Mapping[str, l
 
 
 def approve_acting(workspace: Path, approve: Approve) -> None:
-    if STATE in workspace.parts or any(workspace.is_relative_to(folder.resolve()) for folder in own_folders()):
+    if STATE in workspace.parts or any(workspace.is_relative_to(folder.resolve()) for folder in strut_folders()):
         raise Refused(f"{workspace} holds Strut's own files, which no run may change. Run this in a project's folder.")
     if kind := broad_kind(workspace):
         fact = f"The workspace, {workspace}, is {kind}. The run could read and change anything in it."

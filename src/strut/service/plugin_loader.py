@@ -13,7 +13,7 @@ from pydantic_core import to_jsonable_python
 from strut.agent.toolsets import Toolset
 from strut.base.errors import Refused, StrutError
 from strut.base.folders import STATE
-from strut.base.plugins import broken, installed, plugin_named
+from strut.base.plugins import installed, plugin_error, plugin_named
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import fingerprint
 from strut.base.settings import Settings, untrusted_plugins
@@ -92,7 +92,7 @@ class PluginLoader:
             except StrutError:
                 raise
             except Exception as error:
-                raise broken(name, error) from error
+                raise plugin_error(name, error) from error
             can_spend = any(Capability.MONEY in tool.contract.capabilities for tool in tools)
             if can_spend and name in untrusted_plugins(self._workspace):
                 raise Refused(

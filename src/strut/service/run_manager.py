@@ -15,7 +15,7 @@ from strut.base.concurrency import in_thread
 from strut.base.data_model import Data, explain
 from strut.base.errors import InputError, StrutError
 from strut.base.harness import Harness
-from strut.base.progress import Approve, Notice, agreeing
+from strut.base.progress import Approve, Notice, auto_approve
 from strut.base.safe_text import listed
 from strut.base.settings import Settings
 from strut.code.navigator import CodeNavigator
@@ -70,7 +70,7 @@ class RunManager:
     ) -> None:
         self.harness = harness.checked()
         self.journal = Journal(state)
-        self.library = Library(code.workspace.root, knowledge.kept)
+        self.library = Library(code.workspace.root, knowledge.user_db)
         self.workbench = WorkspaceServices(code, state, settings, watch)
         self.past = RunHistory(self.journal, self.workbench.history)
         self.knowledge = knowledge
@@ -182,7 +182,7 @@ class RunManager:
             model=_spec(model),
             profile={"ask": "readonly", UNDO: "development"}.get(command, profile),
             limits=self._settings.limits(),
-            harness=self.harness.checked().spelled_out(),
+            harness=self.harness.checked().all_values(),
         )
         await self._announce(started, yes=yes)
         with Run.start(self.journal, started, self._watch, self.workbench.workspace.masker) as run:
@@ -209,10 +209,10 @@ class RunManager:
         return any(tool.name in {"delegate", "ask"} or _can_change_files(tool) for tool in used)
 
     async def _ask(self, check: Callable[[Approve], None], *, yes: bool) -> None:
-        await in_thread(lambda report: check(agreeing(self._approve) if yes else self._approve), self._watch)
+        await in_thread(lambda report: check(auto_approve(self._approve) if yes else self._approve), self._watch)
 
     async def _drive(self, run: Run, model: ModelGateway | None, *, yes: bool) -> RunState:
-        asked, approve = run.state.start.request, agreeing(self._approve) if yes else self._approve
+        asked, approve = run.state.start.request, auto_approve(self._approve) if yes else self._approve
         context = CallContext.of(
             run, reuse_replies=asked.get("reuse_replies", True), approve=approve, read=self.harness.read
         )

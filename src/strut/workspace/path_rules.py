@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from strut.base.errors import InputError, Refused
-from strut.base.folders import STATE, own_files
+from strut.base.folders import STATE, strut_files
 from strut.base.secrets import is_secret
 
 RUN_BY_THE_HOST = frozenset({".git", ".hg", ".svn", STATE})
@@ -44,7 +44,7 @@ def writable(root: Path, name: str) -> Path:
         raise Refused(f"{name} is a link that leads nowhere.")
     if guarded := next(filter(is_protected, _from(root, path)), None):
         raise Refused(f"{guarded.relative_to(root)} is read-only: what is in it runs outside the sandbox.")
-    own = {each.casefold() for each in own_files(root)}
+    own = {each.casefold() for each in strut_files(root)}
     if any(each.relative_to(root).as_posix().casefold() in own for each in _from(root, path)):
         raise Refused(f"{name} is one of Strut's own files, which no run may change.")
     return path

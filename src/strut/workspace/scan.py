@@ -15,7 +15,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
-from strut.base.folders import own_files
+from strut.base.folders import strut_files
 from strut.base.git import GitError, is_repository
 from strut.base.ignores import INSTALLED, Ignores
 from strut.base.secrets import secrets_among
@@ -105,7 +105,7 @@ class WorkspaceScan:
     def _own(self) -> dict[str, list[str]]:
         """Strut's own files, by the folder that they are in."""
         own: dict[str, list[str]] = {}
-        for folder, slash, name in (name.rpartition("/") for name in own_files(self.root)):
+        for folder, slash, name in (name.rpartition("/") for name in strut_files(self.root)):
             own.setdefault(folder + slash, []).append(name)
         return own
 

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from strut.base.concurrency import together
+from strut.base.concurrency import gather_all
 from strut.base.errors import ContextOverflow, ModelError
 from strut.base.progress import Draft
 from strut.journal import Journal
@@ -248,7 +248,7 @@ def test_calls_run_side_by_side_up_to_the_bound(provider, context):
     pair = threading.Barrier(2)
     provider.replies = [lambda seen: (pair.wait(20), time.sleep(0.05), Say("hello"))[2]]
     using(
-        lambda model: together(model.chat(OPENING, (), context, max_tokens=9) for _ in range(6)),
+        lambda model: gather_all(model.chat(OPENING, (), context, max_tokens=9) for _ in range(6)),
         provider.spec,
         concurrency=2,
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from strut.code.syntax.definitions import Definition, definitions
 from strut.code.syntax.languages import language_of
+from strut.index.search.bm25 import length_norm, term_weight
 from strut.index.text.terms import terms
 
 NAMED, POINTED_INTO, IN_A_NAMED_FILE = 1.0, 0.3, 0.2
@@ -39,7 +40,7 @@ def matches(task: str, texts: Sequence[str]) -> list[float]:
     usual = max(USUAL_CHARACTERS, sum(map(len, texts)) / max(len(texts), 1))
     scores = [
         sum(
-            math.log(1 + len(texts) / spread[stem]) * count / (count + 0.6 + 0.6 * len(text) / usual)
+            term_weight(math.log(1 + len(texts) / spread[stem]), count, length_norm(len(text), usual, k1=1.2, b=0.5))
             for stem, count in own.items()
         )
         for text, own in zip(texts, counts, strict=True)

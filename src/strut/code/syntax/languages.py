@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from strut.base.limited_process import Caps, Stopped, call_capped, is_capped
+from strut.base.limited_process import ProcessLimits, Stopped, call_limited, is_limited
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -53,9 +53,9 @@ class Language:
 
         if self.most_indents and _indents(source) > self.most_indents:
             raise TooDeep(f"it has more than {self.most_indents} levels of indentation")
-        if not is_capped():
+        if not is_limited():
             try:
-                call_capped(Caps(SECONDS_PER_FILE, TRIAL_MEGABYTES), _try_parsing, self.grammar, source)
+                call_limited(ProcessLimits(SECONDS_PER_FILE, TRIAL_MEGABYTES), _try_parsing, self.grammar, source)
             except Stopped as cause:
                 raise TimeoutError(f"parsing it {cause}") from None
             return Parser(self.compiled).parse(source).root_node

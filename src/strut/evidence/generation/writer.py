@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from strut.base.concurrency import together
+from strut.base.concurrency import gather_all
 from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.evidence.batch_request import MOST_CHARACTERS, NUMBER, TEXT, Numbered, listing
@@ -120,7 +120,7 @@ async def write(
     set_aside = GeneratedText()
     while True:
         calls = [_write(model, batch, commission, context) for batch in batches]
-        parts = await (with_progress("Condensing", calls, context) if len(calls) > 1 else together(calls))
+        parts = await (with_progress("Condensing", calls, context) if len(calls) > 1 else gather_all(calls))
         pieces = [piece for part in parts for piece in part]
         written = sum(pieces, GeneratedText())
         batches = list(_batches(written.rows, room))

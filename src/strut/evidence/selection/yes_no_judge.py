@@ -4,7 +4,7 @@ import re
 from collections.abc import Coroutine, Sequence
 from typing import Any, TypeVar
 
-from strut.base.concurrency import together
+from strut.base.concurrency import gather_all
 from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.base.progress import Progress
@@ -62,7 +62,7 @@ async def with_progress(task: str, calls: Sequence[Coroutine[Any, Any, T]], cont
         return result
 
     context.report(Progress(task, 0, len(calls)))
-    return await together(map(counting, calls))
+    return await gather_all(map(counting, calls))
 
 
 async def judge_all(
@@ -72,7 +72,7 @@ async def judge_all(
     size = await batch_size(model, context)
     batches = [texts[first : first + size] for first in range(0, len(texts), size)]
     calls = [_judge(model, question, batch, context) for batch in batches]
-    judged = await (with_progress(task, calls, context) if task else together(calls))
+    judged = await (with_progress(task, calls, context) if task else gather_all(calls))
     return [odds for batch in judged for odds in batch]
 
 

@@ -11,7 +11,7 @@ import yaml
 
 from strut import Answer, Strut
 from strut.base.errors import InputError
-from strut.base.folders import STATE, write_whole
+from strut.base.folders import STATE, write_atomically
 from strut.base.safe_text import listed
 from strut.base.yaml_loaders import SafeLoader
 from strut.evolution.eval.case_files import CaseFiles, write
@@ -37,7 +37,7 @@ def save(strut: Strut, run: str, suite: Path) -> dict[str, Any]:
     case = {"id": run} | (_of_task if replay.command == "do" else _of_question)(strut, run, file.parent)
     file.parent.mkdir(parents=True, exist_ok=True)
     end = "\r\n" if before and b"\r" in file.read_bytes() else "\n"
-    write_whole(file, _appended(before, case, is_yaml=file.suffix != ".jsonl").replace("\n", end))
+    write_atomically(file, _appended(before, case, is_yaml=file.suffix != ".jsonl").replace("\n", end))
     return case
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from strut.api import Strut
 from strut.base.errors import InputError, StrutError
 from strut.base.harness_file import require_trusted
-from strut.base.locks import taking_turns
+from strut.base.locks import file_lock
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import fingerprint
-from strut.base.settings import load_settings, portable
+from strut.base.settings import load_settings, portable_settings
 from strut.evolution.eval.cases import Case
 from strut.evolution.eval.runner import CaseRunner, Settings, SharedBudget
 from strut.evolution.eval.suite import read_suite
@@ -61,7 +61,7 @@ class EvalSetup:
     @contextmanager
     def running(self, *what: object) -> Iterator[CaseRunner]:
         work = fingerprint([release(), [case.key for case in self.cases], *what])
-        with taking_turns(self.records.folder / "evolution.lock", "another evaluation in this workspace", self.report):
+        with file_lock(self.records.folder / "evolution.lock", "another evaluation in this workspace", self.report):
             yield CaseRunner(work, self.records, self.workers, self.purse, self.report)
 
 
@@ -74,7 +74,9 @@ def open_eval_setup(
         report(Notice(f"The harness has no entry {name}, so its value has no effect."))
     cases, own = read_suite(suite), load_settings(strut.workspace, options)
     given = {
-        name: value for name, value in portable(strut.workspace, options).items() if not name.startswith(NOT_FOR_A_CASE)
+        name: value
+        for name, value in portable_settings(strut.workspace, options).items()
+        if not name.startswith(NOT_FOR_A_CASE)
     }
     if own.cluster:
         given.pop("models_dir", None)

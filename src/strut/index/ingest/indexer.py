@@ -26,7 +26,7 @@ from strut.index.readers import prepare_to_read
 from strut.index.results import Indexed, Skipped
 from strut.index.storage import segments
 from strut.index.storage.index_db import Batch, FileRecord, IndexDatabase, NewChunk
-from strut.index.text.terms import gist
+from strut.index.text.terms import content_words
 from strut.models.encoders.embedder import Embedder
 from strut.workers import Workers, paired
 
@@ -64,7 +64,7 @@ class _Part(NamedTuple):
 
 
 def _embed(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
-    return [segments.quantise(embedder.embed([gist(text)])[0]) for text in texts]
+    return [segments.quantise(embedder.embed([content_words(text)])[0]) for text in texts]
 
 
 class Indexer:

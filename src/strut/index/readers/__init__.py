@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import Literal
 
-from strut.base.limited_process import MEGABYTE, Caps, Stopped, call_capped, start_early
+from strut.base.limited_process import MEGABYTE, ProcessLimits, Stopped, call_limited, start_early
 from strut.code.syntax.languages import LANGUAGES
 from strut.index.documents import Document, Problem, Unreadable
 
@@ -22,8 +22,10 @@ MEMORY = 1000
 """How many times its own size a file may take in memory. The densest honest ones that were tried take half to two thirds of that."""
 
 
-def caps_for(size: int, memory: int = MEMORY) -> Caps:
-    return Caps(FREE_SECONDS + SECONDS_PER_MEGABYTE * size / MEGABYTE, FREE_MEGABYTES + memory * size / MEGABYTE)
+def caps_for(size: int, memory: int = MEMORY) -> ProcessLimits:
+    return ProcessLimits(
+        FREE_SECONDS + SECONDS_PER_MEGABYTE * size / MEGABYTE, FREE_MEGABYTES + memory * size / MEGABYTE
+    )
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Format:
             yield from self._read(data, path)
             return
         try:
-            yield from call_capped(caps_for(len(data), self.memory), self._read_all, data, path)
+            yield from call_limited(caps_for(len(data), self.memory), self._read_all, data, path)
         except Stopped as cause:
             raise Unreadable(f"reading it {cause}") from None
 

@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from strut.index.search.bm25 import length_norm, term_weight
 from strut.index.storage.segments import POSTING, SLOT
 
 Scores = NDArray[np.float32]
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-K1, B = 1.5, 0.75
 SHORTLIST = 3_000
 MOST_CACHED_POSTINGS = 8_000_000
 
@@ -140,9 +140,9 @@ class ChunkScorer:
 
 def _length_norms(lengths: NDArray[np.number], population: int) -> Scores:
     mean = max(float(lengths.sum()) / max(population, 1), 1)
-    return (K1 * (1 - B + B * lengths / mean)).astype(np.float32)
+    return length_norm(lengths, mean).astype(np.float32)
 
 
 def _bm25(counts: Scores, norms: Scores, population: int) -> Scores:
-    rarity = np.log1p((population - len(counts) + 0.5) / (len(counts) + 0.5))
-    return (np.float32(rarity) * counts / (counts + norms)).astype(np.float32)
+    idf = float(np.log1p((population - len(counts) + 0.5) / (len(counts) + 0.5)))
+    return term_weight(idf, counts, norms)

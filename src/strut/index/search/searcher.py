@@ -50,7 +50,7 @@ class Searcher:
                 return self._hits(Ranking(ranking.positions[best], ranking.scores[best]))
             wanted *= 4
 
-    def survey(self, topics: Sequence[str], aspect: str, documents: int, limit: int) -> list[Hit]:
+    def passages_in_topics(self, topics: Sequence[str], aspect: str, documents: int, limit: int) -> list[Hit]:
         """Passages on `aspect` inside the documents that are about any of the `topics`.
 
         A section on trade-offs seldom repeats its document's subject, so one query for both finds neither.

@@ -21,7 +21,7 @@ class Citations:
         self._kept = kept
         self._corpora = corpora
 
-    def keep(self, passages: Iterable[Passage]) -> None:
+    def save(self, passages: Iterable[Passage]) -> None:
         """Save these apart from the index, so that they resolve whatever becomes of their files."""
         with self._kept.write() as connection:
             rows = ((each.chash, each.corpus, each.path, json.dumps(vars(_bare(each)))) for each in passages)
@@ -32,7 +32,7 @@ class Citations:
         with self._kept.read() as connection:
             guessed = connection.execute("SELECT chash, corpus, path FROM cited WHERE place_is_guessed").fetchall()
         copies = [copy for chash, *place in guessed if is_leaving(*place) for copy in self._indexed(chash[-64:])]
-        self.keep(copy for copy in copies if not is_leaving(copy.corpus, copy.path))
+        self.save(copy for copy in copies if not is_leaving(copy.corpus, copy.path))
 
     def resolve(self, citation: str) -> Passage:
         """The whole chunk, where it was cited if it is still there. The hash may be cut to eight digits or more."""

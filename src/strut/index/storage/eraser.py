@@ -36,7 +36,7 @@ class Eraser:
         self._citations = citations
         self._extracted = extracted
 
-    def held(self, wanted: Wanted) -> StoredTraces:
+    def traces(self, wanted: Wanted) -> StoredTraces:
         documents = sum(len(self._store.documents(corpus, file)) for corpus, file, _ in self._files(wanted))
         return StoredTraces(
             documents, len({passage["chash"] for passage in self._cited(wanted)}), len(self._links(wanted))

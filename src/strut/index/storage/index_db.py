@@ -56,7 +56,7 @@ MIGRATIONS = [
 IN_CORPORA = "corpus IN (SELECT value FROM json_each(?))"
 """A condition, whose parameter is their names as JSON."""
 
-READING = 5
+READER_VERSION = 5
 """Raise this when files would be read, chunked, embedded or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
 """The one problem that does not make a file count as unreadable."""
@@ -140,7 +140,7 @@ class IndexDatabase:
         with self.database.read() as connection:
             return [name for (name,) in connection.execute("SELECT DISTINCT corpus FROM files")]
 
-    def doubt(self, corpus: str) -> None:
+    def invalidate(self, corpus: str) -> None:
         """Have every file read and every document stored again. Their vectors are still reused."""
         with self.database.write() as connection:
             connection.execute("UPDATE files SET signature = NULL, hash = NULL WHERE corpus = ?", (corpus,))
@@ -159,7 +159,7 @@ class IndexDatabase:
             texts = iter(lambda: "\n".join(text for (text,) in rows.fetchmany(1000)), "")
             is_holding = any(value in text for text in texts for value in values)
         if is_holding:
-            self.doubt(corpus)
+            self.invalidate(corpus)
         with self.database.write() as connection:
             connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, mark))
 

@@ -34,7 +34,7 @@ MIGRATIONS = [
 ]
 
 
-def open_kept(folder: Path) -> Database:
+def open_user_db(folder: Path) -> Database:
     return Database(
         folder / "kept.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away to start afresh."
     )

@@ -39,7 +39,7 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_terms_of, _TOKEN.findall(text))))
 
 
-def gist(text: str) -> str:
+def content_words(text: str) -> str:
     """Each word once, without punctuation or glue. This is about half as many tokens, and searches as well by meaning."""
     return " ".join(dict.fromkeys(word for word in _PLAIN_WORD.findall(text.lower()) if word not in _GLUE)) or text
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from strut.base.errors import Refused, StorageError
 from strut.base.progress import Report, ignore
-from strut.base.settings import own_settings
+from strut.base.settings import machine_settings
 
 Vectors = NDArray[np.float32]
 
@@ -94,7 +94,7 @@ def _loaded(folder: Path, *stamps: int) -> Embedder:
 
 def _the_same(identity: str) -> Embedder:
     with _loading:
-        own = Embedder.load(folder := own_settings().models_dir, ignore)
+        own = Embedder.load(folder := machine_settings().models_dir, ignore)
     if own.identity != identity:
         raise Refused(
             f"A worker has another embedding model, in {folder / FOLDER}. Give it the same files as this machine has."

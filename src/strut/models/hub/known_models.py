@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from strut.base.locks import taking_turns
+from strut.base.locks import file_lock
 from strut.base.progress import Notice, Progress, Report, ignore
 from strut.models.hub.download import HubFile, NotOnHub, fetch, in_units, look_up, require_space
 
@@ -150,6 +150,6 @@ def _fetch_all(files: Sequence[HubFile], folder: Path, report: Report) -> None:
 @contextmanager
 def _alone(folder: Path, report: Report) -> Iterator[None]:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with taking_turns(Path(f"{folder}.lock"), "another Strut that is downloading the same model", report):
+    with file_lock(Path(f"{folder}.lock"), "another Strut that is downloading the same model", report):
         folder.mkdir(exist_ok=True)
         yield

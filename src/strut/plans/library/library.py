@@ -10,7 +10,7 @@ from typing import Literal
 from strut.base.data_model import Data
 from strut.base.database import Database
 from strut.base.errors import InputError
-from strut.base.folders import STATE, short_path, write_whole
+from strut.base.folders import STATE, short_path, write_atomically
 from strut.base.harness import Entry, Harness
 from strut.base.safe_text import fingerprint, listed
 from strut.base.trust import Trust
@@ -94,7 +94,7 @@ class Library:
             default_bindings=plan.default_bindings | bindings | ({SCOPE: scope} if scope else {}),
         )
         self._folder.mkdir(exist_ok=True)
-        write_whole(file := self._folder / f"{name}.yml", saved.as_yaml())
+        write_atomically(file := self._folder / f"{name}.yml", saved.as_yaml())
         Trust(self._workspace).grant(only=file)
         return file
 
@@ -123,7 +123,7 @@ class Library:
         taken, trust = set[str](), Trust(self._workspace)
         for file in sorted(file for pattern in ("*.yml", "*.yaml") for file in self._folder.glob(pattern)):
             try:
-                if not trust.counts(file):
+                if not trust.accepts(file):
                     raise InputError(
                         f"{short_path(str(file))} came from elsewhere. Read it, and then run `strut trust`."
                     )

@@ -113,7 +113,7 @@ class Forgetting:
         corpora = [corpus for name, corpus in self.stores.knowledge.corpora.all().items() if name not in own.corpora]
         # A path in a corpus whose whole folder is missing may be on a disk that is not plugged in.
         away = [corpus for corpus in corpora if not corpus.root.exists()]
-        excluded = [path for path in paths if os.path.lexists(path) or any(corpus.holds(path) for corpus in away)]
+        excluded = [path for path in paths if os.path.lexists(path) or any(corpus.contains(path) for corpus in away)]
         return Forgotten(
             paths=list(map(str, paths)),
             dry_run=True,
@@ -198,7 +198,7 @@ def _find(stores: Stores, paths: list[Path]) -> _Findings:
         if run in verdicts
     ]
     whole = [name for name, corpus in corpora.items() if all(targets.covers(str(path)) for path in corpus.paths)]
-    held = stores.knowledge.eraser.held(tracing.targets.covers)
+    held = stores.knowledge.eraser.traces(tracing.targets.covers)
     return _Findings(str(paths[0]), tracing.targets, tracing.former_names, held, whole, runs)
 
 

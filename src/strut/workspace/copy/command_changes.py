@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from strut.base.folders import own_files
+from strut.base.folders import strut_files
 from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.apply import apply, respelled
 from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, look, read
@@ -53,7 +53,7 @@ class CommandChanges:
         """Returns those that could not be applied, each with its reason."""
         if not changes:
             return {}
-        wanted, failed, own = [], {}, own_files(self.history.root)
+        wanted, failed, own = [], {}, strut_files(self.history.root)
         renamed = respelled(self.created(changes), (name for name, stamp in changes.items() if stamp is None))
         with self.history.transaction():
             for name, stamp in changes.items():

@@ -10,7 +10,7 @@ from functools import cache
 from strut.base.errors import Refused
 from strut.base.progress import Report, ignore
 from strut.base.secrets.environment import without_own_keys
-from strut.base.settings import Settings, own_settings
+from strut.base.settings import Settings, machine_settings
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.provider import Provider, Show, Traits
 from strut.models.llm.providers.kept_loaded import Resident
@@ -75,4 +75,4 @@ def _destination(named: _Named) -> str | None:
 
 @cache
 def _provider(named: _Named) -> Provider:
-    return Resident(named.spec, replace(own_settings(), window=named.window, stall_seconds=named.stall_seconds))
+    return Resident(named.spec, replace(machine_settings(), window=named.window, stall_seconds=named.stall_seconds))
