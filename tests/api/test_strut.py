@@ -51,7 +51,7 @@ def test_a_run_that_stops_raises_with_its_answer(workspace, notes, server):
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "pydantic", "rich", "asyncio"}),
-        (["search", "cache"], {"pydantic", "httpx", "rich", "asyncio"}),
+        (["search", "cache"], {"pydantic", "httpx2", "rich", "asyncio"}),
     ],
 )
 def test_light_commands_load_no_heavy_library(strut, notes, arguments, unwanted):

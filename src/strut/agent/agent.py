@@ -82,7 +82,7 @@ class Agent:
         """Add the model's next message."""
         self._mind_progress()
         model, tools = self._runtime.model, await self._toolbox.specs()
-        window = (await model.traits(self._call)).window or self._call.harness[MOST_TOKENS]
+        window = (await model.profile(self._call)).window or self._call.harness[MOST_TOKENS]
         reply_tokens = min(self._call.harness[REPLY_TOKENS], window // 4)
         room = window - reply_tokens
         while True:
@@ -107,7 +107,7 @@ class Agent:
 
     async def act(self, call: ToolCall) -> None:
         """Make the call, and add its one result. After an edit that says how the check stands, which saves a turn."""
-        is_small = (await self._runtime.model.traits(self._call)).small
+        is_small = (await self._runtime.model.profile(self._call)).small
         if is_small and self._would_bend_a_test(call):
             self.conversation.add(Message(role="tool", content=self._call.harness[NOT_THE_TEST], answers=call))
             return

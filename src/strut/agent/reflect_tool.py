@@ -69,7 +69,7 @@ class Reflect(Tool[ReflectInput, Reflection]):
             ),
         ]
         members: dict[str, Schema] = {name: {"type": "string"} for name in Reflection.model_fields}
-        if slots and (await self._model.traits(context)).grammars:
+        if slots and (await self._model.profile(context)).grammars:
             # Left to itself, a small model fills the slots in from the cases.
             members["new_prompt"]["pattern"] = (
                 f"^{BETWEEN_SLOTS}{''.join(re.escape(each) + BETWEEN_SLOTS for each in slots)}$"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 
 from strut.base.errors import DownloadError, InputError
 from strut.base.progress import Progress, Report
@@ -52,7 +52,7 @@ def from_folder(folder: Path) -> DevDocsSource:
 def from_site(slug: str, mirror: str, report: Report) -> DevDocsSource:
     """A slug with no version means the newest, which the catalogue lists first."""
     catalogue, documents = (mirror.rstrip("/") or each for each in (CATALOGUE, DOCUMENTS))
-    with httpx.Client(follow_redirects=True, timeout=60) as client:
+    with httpx2.Client(follow_redirects=True, timeout=60) as client:
         offered = _download(client, f"{catalogue}/docs.json", report)
         known = (
             {
@@ -77,7 +77,7 @@ def from_site(slug: str, mirror: str, report: Report) -> DevDocsSource:
     return _checked(found, known[found], index, pages, DownloadError)
 
 
-def _download(client: httpx.Client, url: str, report: Report) -> Any:
+def _download(client: httpx2.Client, url: str, report: Report) -> Any:
     data = bytearray()
     try:
         with client.stream("GET", url) as response:
@@ -92,9 +92,11 @@ def _download(client: httpx.Client, url: str, report: Report) -> Any:
                     raise DownloadError(redact(f"{url} is larger than the limit of {LARGEST_FILE // 10**6} MB."))
                 report(Progress(f"Downloading {url.rpartition('/')[2]}", response.num_bytes_downloaded, size, "bytes"))
         return json.loads(data)
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, RecursionError) as error:
         cause = (
-            f"HTTP {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else str(error).rstrip(".")
+            f"HTTP {error.response.status_code}"
+            if isinstance(error, httpx2.HTTPStatusError)
+            else str(error).rstrip(".")
         )
         raise DownloadError(
             redact(f"Could not download {url} ({cause}). Nothing was changed; check the network and try again.")

@@ -64,7 +64,7 @@ async def dispatch(
     steps = {f"step{number}": brief for number, brief in enumerate(briefs, 1)}
     text = "\n\n".join([listing(rows), *(f"{name}: {brief.task}" for name, brief in steps.items())])
     room = sum(600 + brief.tokens_per_item * len(rows) for brief in briefs)
-    room, window = min(room, MOST_REPLY_TOKENS), (await model.traits(context)).window
+    room, window = min(room, MOST_REPLY_TOKENS), (await model.profile(context)).window
     if len(text) > MOST_CHARACTERS or (window and estimate_tokens(text) + room > window):
         raise BatchRejected("the request is too large")
     await confirm(model, [text], context, reply_tokens=room // 4)

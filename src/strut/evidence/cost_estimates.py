@@ -21,11 +21,11 @@ async def confirm(
     model: ModelGateway, texts: Sequence[str], context: CallContext, *, per_call: int = 1, reply_tokens: int = 1
 ) -> None:
     """Raises `NotApproved` unless sending these texts is cheap, or a person agrees."""
-    traits, harness = await model.traits(context), context.harness
+    profile, harness = await model.profile(context), context.harness
     calls = -(-len(texts) // per_call)
     read, written = sum(map(len, texts)) // CHARACTERS_PER_TOKEN + TOKENS_PER_CALL * calls, reply_tokens * len(texts)
-    dollars = traits.price.cost(read, written, (0, 0))
-    minutes = (read + WRITING_IS_SLOWER * written) / traits.tokens_a_second / 60 if traits.tokens_a_second else 0
+    dollars = profile.price.cost(read, written, (0, 0))
+    minutes = (read + WRITING_IS_SLOWER * written) / profile.tokens_a_second / 60 if profile.tokens_a_second else 0
     if calls <= harness[CALLS] and dollars <= harness[DOLLARS] and minutes <= harness[MINUTES]:
         return
     costs = [counted(calls, "model call"), f"{read + written:,} tokens"]

@@ -58,7 +58,7 @@ class Operator(Tool[In, Out]):
         self.model = model
 
     async def run(self, arguments: In, context: CallContext) -> Out:
-        return await self.kept(await self.work(await self.loaded(arguments, context), context), context)
+        return await self.persist_citations(await self.work(await self.loaded(arguments, context), context), context)
 
     @abstractmethod
     async def work(self, arguments: In, context: CallContext) -> Out: ...
@@ -90,7 +90,7 @@ class Operator(Tool[In, Out]):
         loaded: In = await self.read(lambda reader: load(reader, arguments), context)
         return loaded
 
-    async def kept(self, output: Out, context: CallContext) -> Out:
+    async def persist_citations(self, output: Out, context: CallContext) -> Out:
         """The chunks that an output cites are saved, so that they resolve whatever becomes of their files."""
         rows = [row for row in getattr(output, self.gives) if isinstance(row, Row)]
         if chunks := {
@@ -115,7 +115,7 @@ class Operator(Tool[In, Out]):
         return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
 
     async def is_small(self, context: CallContext) -> bool:
-        return not self.model or (await self.model.traits(context)).small
+        return not self.model or (await self.model.profile(context)).small
 
     async def digests(self, rows: Sequence[Row], query: str, context: CallContext) -> list[Row]:
         """Each row whole, but of a long document only as much as suits the model."""

@@ -167,8 +167,8 @@ async def _judged(
     """Reads in order until enough is found, or half the allowance has gone by with nothing new."""
     question = as_question(arguments.focus, context)
     queue = candidates[: arguments.read]
-    traits = await model.traits(context)
-    stride = traits.concurrency * (1 if traits.small else context.harness[BATCH])
+    profile = await model.profile(context)
+    stride = profile.concurrency * (1 if profile.small else context.harness[BATCH])
     verdicts: Verdicts = []
     found = last_find = 0
     while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:

@@ -83,7 +83,8 @@ class Bundle(Tool[BundleInput, BundleOutput]):
             tally=outputs[-1].tally + await head.read(lambda reader: reader.tally(rows), context)
         )
         kept = [
-            await self._operators[link.tool].kept(output, context) for link, output in zip(links, outputs, strict=True)
+            await self._operators[link.tool].persist_citations(output, context)
+            for link, output in zip(links, outputs, strict=True)
         ]
         return BundleOutput(
             outputs={link.id: each.model_dump(mode="json") for link, each in zip(links, kept, strict=True)}
@@ -124,8 +125,8 @@ class Chains:
     async def _pays(self, step: Step, context: CallContext) -> bool:
         if self._bundling == "never" or not (model := self._operators[step.id].model):
             return False
-        traits = await model.traits(context)
-        return self._bundling == "always" or (traits.costly_dispatch and not traits.small)
+        profile = await model.profile(context)
+        return self._bundling == "always" or (profile.costly_dispatch and not profile.small)
 
     def _takes_rows_of(self, step: Step, before: str) -> bool:
         if not ((operator := self._operators.get(step.id)) and (producer := self._operators.get(before))):

@@ -164,9 +164,9 @@ class Doctor:
         gateway = ModelGateway(ModelSet(model))
         if not await gateway.structured('Reply with {"ready": true}.', "Ready?", schema, context, max_tokens=20):
             raise ModelError(f"{model.spec} answers, but not in JSON. Choose another with `strut models use`.")
-        traits = await model.traits()
-        where = f"sends text to {traits.destination}" if traits.destination else "local"
-        window = f", window of {traits.window:,} tokens" if traits.window else ""
+        profile = await model.profile()
+        where = f"sends text to {profile.destination}" if profile.destination else "local"
+        window = f", window of {profile.window:,} tokens" if profile.window else ""
         return f"{model.spec}, {where}{window}; answered in {time.monotonic() - started:.1f} s"
 
     async def _decisions(self, context: CallContext) -> str:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import pytest
 
 from strut.base.errors import ContextOverflow
@@ -37,7 +37,7 @@ def test_the_converted_model_talks_sense_keeps_to_a_schema_and_reports_overflow(
             bound = await provider.complete(Request.of("Be brief.", "Hello", max_tokens=40, json_schema=schema), ignore)
             with pytest.raises(ContextOverflow):
                 await provider.complete(Request.of("Be brief.", "word " * 20_000, max_tokens=1), ignore)
-            async with httpx.AsyncClient(trust_env=False) as stranger:
+            async with httpx2.AsyncClient(trust_env=False) as stranger:
                 keyless = await stranger.post(f"{provider._transport.address}/chat/completions", json={})
             return free, bound, keyless
         finally:

@@ -15,8 +15,8 @@ from tests.support.stand_ins import Say
 ASSUMED = 15
 
 
-def traits(spec, context):
-    return using(lambda gateway: gateway.traits(context), spec)
+def profile(spec, context):
+    return using(lambda gateway: gateway.profile(context), spec)
 
 
 @pytest.mark.parametrize("protocol", ["openai", "anthropic"])
@@ -51,7 +51,7 @@ def traits(spec, context):
 )
 def test_a_hosted_model_is_cloud_large_and_priced(stand_in, context, protocol, name, destination, usd_a_million):
     stand_in(protocol)
-    found = traits(f"{protocol}:{name}", context)
+    found = profile(f"{protocol}:{name}", context)
     price = found.price.cost(1000, 0, (0, 0)) * 1000
     assert (found.destination, found.small, price > 0) == (destination, False, True)
     assert found.price.assumed == (usd_a_million == ASSUMED)
@@ -68,7 +68,7 @@ def test_a_hosted_model_is_cloud_large_and_priced(stand_in, context, protocol, n
 )
 def test_open_weights_on_loopback_are_local_and_free(stand_in, context, protocol, name):
     stand_in(protocol)
-    found = traits(f"{protocol}:{name}", context)
+    found = profile(f"{protocol}:{name}", context)
     assert (found.destination, found.price.cost(1000, 1000, (0, 0))) == (None, 0)
 
 
@@ -84,7 +84,7 @@ def test_ollama_tells_a_renamed_local_model_by_its_parameters(stand_in, context,
     served = stand_in("ollama")
     served.models.append({"name": name, "details": details})
     served.shown["details"] = details
-    found = traits(f"ollama:{name}", context)
+    found = profile(f"ollama:{name}", context)
     assert (found.destination, found.small) == (destination, False)
     assert (found.price.cost(1000, 0, (0, 0)) > 0) == bool(destination)
     (row,) = [line for line in cli("models", "list").out.splitlines() if f"ollama:{name}" in line]
@@ -102,8 +102,8 @@ def test_a_run_through_a_proxy_says_so_and_is_charged(stand_in, cli, notes):
 
 def test_a_proxied_spare_is_not_chosen_for_its_window(stand_in, context):
     stand_in("openai")
-    main = CandidateModel("main", "main", using(lambda gateway: gateway.traits(context), window=100))
-    spare = CandidateModel("spare", "spare", traits("openai:gemini-2.5-flash", context))
+    main = CandidateModel("main", "main", using(lambda gateway: gateway.profile(context), window=100))
+    spare = CandidateModel("spare", "spare", profile("openai:gemini-2.5-flash", context))
     assert route([main, spare], Needs(tokens=1000), 2, context.harness).spec == "main"
 
 

@@ -20,8 +20,8 @@ def say(text, context, spec, **settings):
     return using(lambda gateway: gateway.chat(messages, (), context, max_tokens=9), spec, **settings)
 
 
-def traits(spec, context, **settings):
-    return using(lambda gateway: gateway.traits(context), spec, **settings)
+def profile(spec, context, **settings):
+    return using(lambda gateway: gateway.profile(context), spec, **settings)
 
 
 @given(
@@ -74,9 +74,9 @@ def test_ollamas_window_holds_the_prompt_and_doubles_on_overflow_up_to_the_limit
 def test_ollamas_cloud_models_are_cloud_under_any_name(stand_in, context, name, shown):
     served = stand_in("ollama")
     served.models.append({"name": name})
-    assert traits("ollama:m", context).destination is None
+    assert profile("ollama:m", context).destination is None
     served.shown |= shown
-    assert traits(f"ollama:{name}", context).destination == "ollama.com"
+    assert profile(f"ollama:{name}", context).destination == "ollama.com"
 
 
 def test_a_model_that_ollama_lacks_comes_with_the_command_that_gets_it(stand_in, context):
@@ -97,9 +97,9 @@ def test_a_model_that_ollama_lacks_comes_with_the_command_that_gets_it(stand_in,
 )
 def test_where_a_model_runs_and_what_it_costs(monkeypatch, context, address, name, destination, usd):
     monkeypatch.setenv("OPENAI_BASE_URL", address)
-    found = traits(f"openai:{name}", context)
+    found = profile(f"openai:{name}", context)
     assert (found.destination, found.price.cost(10**6, 10**6, (0, 0))) == (destination, pytest.approx(usd))
-    assert traits(f"openai:{name}", context, prices={f"openai:{name}": (1, 2)}).price.cost(10**6, 10**6, (0, 0)) == 3
+    assert profile(f"openai:{name}", context, prices={f"openai:{name}": (1, 2)}).price.cost(10**6, 10**6, (0, 0)) == 3
 
 
 def test_anthropics_cached_tokens_are_priced_apart(stand_in, context):

@@ -9,13 +9,15 @@ from strut.journal import CallContext, Run
 from strut.models.llm.messages import Image, Message
 from strut.models.llm.model_selection import CandidateModel, Needs, route
 from strut.models.llm.prices import per_million
-from strut.models.llm.provider import Traits
+from strut.models.llm.provider import ModelProfile
 from tests.support.http import unserved_url
 from tests.support.model_server import Fault
 from tests.support.runs import started, using
 from tests.support.stand_ins import Say
 
-LOCAL = Traits(identity="", destination=None, small=True, concurrency=1, window=1000, native_tools=False, vision=False)
+LOCAL = ModelProfile(
+    identity="", destination=None, small=True, concurrency=1, window=1000, native_tools=False, vision=False
+)
 AWAY = replace(LOCAL, destination="far", window=10**6, native_tools=True, vision=True)
 QUESTION = "How many entries does the cache hold?"
 HISTORY = [
@@ -25,8 +27,8 @@ HISTORY = [
 ]
 
 
-def spare(name, traits=LOCAL, **changes):
-    return CandidateModel(name, "spare", replace(traits, **changes))
+def spare(name, profile=LOCAL, **changes):
+    return CandidateModel(name, "spare", replace(profile, **changes))
 
 
 @pytest.mark.parametrize(

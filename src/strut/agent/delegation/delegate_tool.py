@@ -93,7 +93,7 @@ class Delegate(Tool[DelegateInput, Delegated]):
 
     async def _slot(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         """More agents than the model serves at once would only evict each other's prompts. A child uses its parent's."""
-        concurrency = (await self._runtime().model.traits(context)).concurrency
+        concurrency = (await self._runtime().model.profile(context)).concurrency
         self._slots = self._slots or asyncio.Semaphore(concurrency)
         return nullcontext() if context.depth else self._slots
 

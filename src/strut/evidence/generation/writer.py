@@ -111,9 +111,9 @@ def _opening(row: Row) -> Row:
 async def write(
     model: ModelGateway, rows: Sequence[Row], commission: WritingTask, context: CallContext, *, confirmed: bool = False
 ) -> GeneratedText:
-    traits = await model.traits(context)
-    room = context.harness[SMALL_BATCH] if traits.small else MOST_CHARACTERS // 4
-    room = min(room, (traits.window or 2 * room) // 2)
+    profile = await model.profile(context)
+    room = context.harness[SMALL_BATCH] if profile.small else MOST_CHARACTERS // 4
+    room = min(room, (profile.window or 2 * room) // 2)
     batches = list(_batches(rows, room))
     if not confirmed:
         await confirm(model, list(map(listing, batches)), context, reply_tokens=40 * commission.sentences)

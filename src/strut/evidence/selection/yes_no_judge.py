@@ -49,7 +49,7 @@ def as_question(criterion: str, context: CallContext, *, of_digests: bool = Fals
 
 
 async def batch_size(model: ModelGateway, context: CallContext) -> int:
-    return 1 if (await model.traits(context)).small else context.harness[BATCH]
+    return 1 if (await model.profile(context)).small else context.harness[BATCH]
 
 
 async def with_progress(task: str, calls: Sequence[Coroutine[Any, Any, T]], context: CallContext) -> list[T]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from strut.base.errors import DownloadError
 from strut.base.progress import Progress, Report
@@ -55,7 +55,7 @@ def look_up(file: HubFile) -> RemoteFileInfo:
     try:
         with _client() as client:
             response = client.head(file.url).raise_for_status()
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise _failure(file, error) from error
     # The hub describes a large file on its redirect, and the store behind that has tags of its own.
     linked = [hop.headers["x-linked-etag"] for hop in (*response.history, response) if "x-linked-etag" in hop.headers]
@@ -75,7 +75,7 @@ def fetch(offer: RemoteFileInfo, target: Path, report: Report) -> None:
         try:
             _continue(offer, partial, report)
             break
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             if attempt == ATTEMPTS:
                 raise _failure(offer.file, error) from error
             time.sleep(attempt / 2)
@@ -97,8 +97,8 @@ def in_units(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
-def _client() -> httpx.Client:
-    return httpx.Client(
+def _client() -> httpx2.Client:
+    return httpx2.Client(
         follow_redirects=True,
         timeout=TIMEOUT_SECONDS,
         headers={"Accept-Encoding": "identity"},
@@ -106,11 +106,11 @@ def _client() -> httpx.Client:
     )
 
 
-def _skip_redirect_body(response: httpx.Response) -> None:
-    """httpx would read it into memory, however long it is."""
-    if response.has_redirect_location and isinstance(response.stream, httpx.SyncByteStream):
+def _skip_redirect_body(response: httpx2.Response) -> None:
+    """httpx2 would read it into memory, however long it is."""
+    if response.has_redirect_location and isinstance(response.stream, httpx2.SyncByteStream):
         response.stream.close()
-        response.stream = httpx.ByteStream(b"")
+        response.stream = httpx2.ByteStream(b"")
 
 
 def _continue(offer: RemoteFileInfo, partial: Path, report: Report) -> None:
@@ -120,7 +120,7 @@ def _continue(offer: RemoteFileInfo, partial: Path, report: Report) -> None:
     headers = {"Range": f"bytes={have}-"} if have else {}
     with _client() as client, client.stream("GET", offer.file.url, headers=headers) as response:
         response.raise_for_status()
-        with partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
+        with partial.open("ab" if response.status_code == httpx2.codes.PARTIAL_CONTENT else "wb") as file:
             for piece in _without_stalls(response.iter_raw()):
                 file.write(piece)
                 if file.tell() > offer.size:
@@ -138,7 +138,7 @@ def _without_stalls(pieces: Iterator[bytes]) -> Iterator[bytes]:
         if received >= LEAST_BYTES:
             since, received = time.monotonic(), 0
         elif time.monotonic() - since > TIMEOUT_SECONDS:
-            raise httpx.ReadTimeout("it has all but stopped")
+            raise httpx2.ReadTimeout("it has all but stopped")
 
 
 def _intact(offer: RemoteFileInfo, partial: Path) -> bool:
@@ -152,7 +152,7 @@ def _intact(offer: RemoteFileInfo, partial: Path) -> bool:
 
 
 def _failure(file: HubFile, error: Exception) -> DownloadError:
-    status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+    status = error.response.status_code if isinstance(error, httpx2.HTTPStatusError) else None
     cause = f"HTTP {status}" if status else str(error).rstrip(".") or type(error).__name__
     kind = NotOnHub if status in {401, 403, 404} else DownloadError
     return kind(

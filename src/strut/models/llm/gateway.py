@@ -17,7 +17,7 @@ from strut.models.llm.json_schemas import Schema
 from strut.models.llm.messages import Message, Reply, Request, ToolSpec
 from strut.models.llm.model import Model
 from strut.models.llm.model_selection import Needs
-from strut.models.llm.provider import Misconfigured, Show, Traits, UnsupportedCapability
+from strut.models.llm.provider import Misconfigured, ModelProfile, Show, UnsupportedCapability
 from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label, without_thinking
 from strut.models.llm.turn_routing import ModelSet, TurnRouting
 
@@ -39,10 +39,10 @@ class ModelGateway:
     def __init__(self, lineup: ModelSet) -> None:
         self.routing = TurnRouting(lineup)
 
-    async def traits(self, context: CallContext) -> Traits:
+    async def profile(self, context: CallContext) -> ModelProfile:
         """Those of the model that would take the next call, for the caller to size its requests by."""
         model, _ = await self.routing.choose(Needs(), context)
-        return await model.traits()
+        return await model.profile()
 
     async def structured(
         self, instructions: str, text: str, schema: Schema, context: CallContext, *, max_tokens: int
@@ -87,7 +87,7 @@ class ModelGateway:
     ) -> dict[str, Any] | None:
         journal = context.run.journal
         asked = _masked(request, context.run.secrets.masker).model_dump(mode="json", exclude_defaults=True)
-        identity = (await self.traits(context)).identity
+        identity = (await self.profile(context)).identity
         if context.reuse_replies and (known := journal.recall(fingerprint([identity, asked]))) is not None:
             return known
         if (answered := await self._ask(request, read, context)) is None:
@@ -149,7 +149,7 @@ class ModelGateway:
 async def _complete(model: Model, request: Request, context: CallContext) -> CallResult:
     reply = await model.complete(request, context.harness, context.report, _drafts(request, context))
     stored = reply.model_dump(mode="json", exclude={"usage", "cached_tokens"}, exclude_defaults=True)
-    return CallResult({"model": model.spec, "identity": (await model.traits()).identity, "reply": stored}, reply.usage)
+    return CallResult({"model": model.spec, "identity": (await model.profile()).identity, "reply": stored}, reply.usage)
 
 
 def _masked(request: Request, masker: Masker) -> Request:

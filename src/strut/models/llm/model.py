@@ -1,4 +1,4 @@
-"""One model, whoever serves it: each request is fitted to its traits, and each reply comes back in one form."""
+"""One model, whoever serves it: each request is fitted to its profile, and each reply comes back in one form."""
 
 import asyncio
 import json
@@ -16,7 +16,7 @@ from strut.models.llm.fenced_tool_calls import as_fenced, read_fenced
 from strut.models.llm.json_schemas import label_schema
 from strut.models.llm.messages import Reply, Request, estimate_tokens
 from strut.models.llm.prices import per_million
-from strut.models.llm.provider import Provider, Show, Traits, UnsupportedCapability
+from strut.models.llm.provider import ModelProfile, Provider, Show, UnsupportedCapability
 from strut.models.llm.text_tool_calls import as_actions, calls_in_text, read_action
 
 LABEL_AS_WORD = Entry("models.label_as_word", "Answer {labels}.")
@@ -33,48 +33,48 @@ class Model:
         self._provider = provider
         self._settings = settings
         self._describing = asyncio.Lock()
-        self._traits: Traits | None = None
+        self._profile: ModelProfile | None = None
         self._slots: asyncio.Semaphore | None = None
 
-    async def traits(self) -> Traits:
+    async def profile(self) -> ModelProfile:
         """What the provider says of the model, with the user's settings over it."""
         async with self._describing:
-            if self._traits is None:
-                traits, price = await self._provider.describe(), self._settings.prices.get(self.spec)
-                self._traits = replace(
-                    traits,
-                    concurrency=self._settings.concurrency or traits.concurrency,
-                    price=per_million(*price) if price else traits.price,
+            if self._profile is None:
+                profile, price = await self._provider.describe(), self._settings.prices.get(self.spec)
+                self._profile = replace(
+                    profile,
+                    concurrency=self._settings.concurrency or profile.concurrency,
+                    price=per_million(*price) if price else profile.price,
                 )
-        return self._traits
+        return self._profile
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
         """A place among the few calls that the provider is given at once."""
-        concurrency = (await self.traits()).concurrency
+        concurrency = (await self.profile()).concurrency
         self._slots = self._slots or asyncio.Semaphore(concurrency)
         async with self._slots:
             yield
 
     async def at_most(self, request: Request, harness: Harness) -> Usage:
-        traits = await self.traits()
-        fitted = _fitted(request, traits, harness)
-        tokens = fitted.estimated_tokens, fitted.max_tokens + _room(request, traits, harness)
-        return Usage(1, *tokens, traits.price.cost(*tokens, (0, 0)))
+        profile = await self.profile()
+        fitted = _fitted(request, profile, harness)
+        tokens = fitted.estimated_tokens, fitted.max_tokens + _room(request, profile, harness)
+        return Usage(1, *tokens, profile.price.cost(*tokens, (0, 0)))
 
     async def complete(self, request: Request, harness: Harness, report: Report, show: Show) -> Reply:
-        traits = await self.traits()
-        fitted = _fitted(request, traits, harness)
+        profile = await self.profile()
+        fitted = _fitted(request, profile, harness)
         await self._provider.start(report)
         try:
-            reply = _encodable(await self._with_room(fitted, _room(request, traits, harness), show))
+            reply = _encodable(await self._with_room(fitted, _room(request, profile, harness), show))
         except UnsupportedCapability as lack:
-            self._traits = replace(traits, **{lack.trait: False})  # type: ignore[arg-type]
+            self._profile = replace(profile, **{lack.trait: False})  # type: ignore[arg-type]
             raise
-        reply = reply.but(usage=_usage(fitted, reply, traits))
+        reply = reply.but(usage=_usage(fitted, reply, profile))
         if fitted.grammar:
             return read_fenced(reply, request)
-        if request.tools and not traits.native_tools:
+        if request.tools and not profile.native_tools:
             reply = read_action(reply)
         if request.tools and not reply.tool_calls:
             words, calls = calls_in_text(reply.text, request.tools)
@@ -91,10 +91,10 @@ class Model:
         return await self._provider.complete(request, show)
 
 
-def _fitted(request: Request, traits: Traits, harness: Harness) -> Request:
-    if request.tools and not traits.native_tools:
-        return (as_fenced if traits.grammars else as_actions)(request, harness)
-    if request.labels and traits.answers_at_once:
+def _fitted(request: Request, profile: ModelProfile, harness: Harness) -> Request:
+    if request.tools and not profile.native_tools:
+        return (as_fenced if profile.grammars else as_actions)(request, harness)
+    if request.labels and profile.answers_at_once:
         words = " or ".join(filter(None, [", ".join(request.labels[:-1]), request.labels[-1]]))
         return request.instructed(harness[LABEL_AS_WORD].format(labels=words))
     if request.labels:
@@ -104,16 +104,16 @@ def _fitted(request: Request, traits: Traits, harness: Harness) -> Request:
     return request
 
 
-def _room(request: Request, traits: Traits, harness: Harness) -> int:
+def _room(request: Request, profile: ModelProfile, harness: Harness) -> int:
     """Tokens for a model that thinks aloud first, and more of them when it is asked again."""
-    return 0 if traits.answers_at_once else harness[ROOM_TO_THINK] * min(len(request.turns), 3)
+    return 0 if profile.answers_at_once else harness[ROOM_TO_THINK] * min(len(request.turns), 3)
 
 
-def _usage(request: Request, reply: Reply, traits: Traits) -> Usage:
+def _usage(request: Request, reply: Reply, profile: ModelProfile) -> Usage:
     """Estimated where the provider gave no count, so that a budget still binds."""
     written = reply.text + "".join(call.model_dump_json() for call in reply.tool_calls)
     tokens = reply.usage.input_tokens or request.estimated_tokens, reply.usage.output_tokens or estimate_tokens(written)
-    return Usage(1, *tokens, reply.usage.usd or traits.price.cost(*tokens, reply.cached_tokens))
+    return Usage(1, *tokens, reply.usage.usd or profile.price.cost(*tokens, reply.cached_tokens))
 
 
 def _encodable(reply: Reply) -> Reply:

@@ -56,7 +56,7 @@ class ModelPool:
         if not self._settings.decision:
             return DecisionGateway(None, off_because=f"{self._settings.origins['decision']} is false")
         with suppress(ModelError):
-            if main != NONE and (await self.model(main).traits()).destination:
+            if main != NONE and (await self.model(main).profile()).destination:
                 return DecisionGateway(None, off_because="the main model is on the cloud tier")
         return DecisionGateway(self.engine)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from strut.base.harness import Entry, Harness
-from strut.models.llm.provider import Traits
+from strut.models.llm.provider import ModelProfile
 
 Role = Literal["main", "spare", "cloud"]
 
@@ -22,7 +22,7 @@ MAIN = 100.0
 class CandidateModel:
     spec: str
     role: Role
-    traits: Traits | None
+    profile: ModelProfile | None
     """`None` if its server could not be asked."""
     failures: int = 0
     """In a row, in this turn."""
@@ -60,30 +60,30 @@ def route(candidates: Sequence[CandidateModel], needs: Needs, patience: int, har
 
 
 def _is_away(candidate: CandidateModel) -> bool:
-    return candidate.role == "cloud" or bool(candidate.traits and candidate.traits.destination)
+    return candidate.role == "cloud" or bool(candidate.profile and candidate.profile.destination)
 
 
 def _objection(candidate: CandidateModel, needs: Needs, patience: int) -> str | None:
-    if candidate.traits is None:
+    if candidate.profile is None:
         return "could not be reached"
     if candidate.failures >= patience:
         return "failed" if candidate.failures == 1 else f"failed {candidate.failures} times in a row"
-    if needs.vision and not candidate.traits.vision:
+    if needs.vision and not candidate.profile.vision:
         return "can't see images"
     return None
 
 
 def _score(candidate: CandidateModel, place: int, needs: Needs, harness: Harness) -> float:
-    traits = candidate.traits
-    assert traits is not None
-    too_small = needs.tokens > (traits.window or needs.tokens)
+    profile = candidate.profile
+    assert profile is not None
+    too_small = needs.tokens > (profile.window or needs.tokens)
     terms = [
         MAIN * (place == 0),
         harness[PER_PLACE] * place,
-        harness[LOCAL] * (traits.destination is None),
-        harness[NATIVE_TOOLS] * (needs.tools and traits.native_tools),
+        harness[LOCAL] * (profile.destination is None),
+        harness[NATIVE_TOOLS] * (needs.tools and profile.native_tools),
         harness[TOO_SMALL] * too_small,
         harness[PER_FAILURE] * candidate.failures,
-        harness[PER_DOLLAR] * traits.price.cost(needs.tokens, 0, (0, 0)),
+        harness[PER_DOLLAR] * profile.price.cost(needs.tokens, 0, (0, 0)),
     ]
     return round(sum(terms), 2)

@@ -14,7 +14,7 @@ Show = Callable[[str], None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Traits:
+class ModelProfile:
     identity: str
     """Differs whenever the same request could get another reply."""
     destination: str | None
@@ -38,7 +38,7 @@ class Traits:
 
 
 class UnsupportedCapability(ModelError):
-    """The model turned out not to have something that its traits promised."""
+    """The model turned out not to have something that its profile promised."""
 
     def __init__(self, trait: Literal["native_tools", "vision"], message: str) -> None:
         super().__init__(message)
@@ -53,7 +53,7 @@ class Provider(Protocol):
     spec: str
     """How the user names the model."""
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         """May ask the server about the model. Loads nothing, and sends nothing of the user's."""
 
     async def start(self, report: Report) -> None:

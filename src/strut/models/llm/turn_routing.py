@@ -45,7 +45,7 @@ class TurnRouting:
 
     async def can_see(self) -> bool:
         """Any other model is taken to, since no server is asked about before it is needed."""
-        return bool(self.lineup.cloud or self.lineup.spares) or (await self.lineup.main.traits()).vision
+        return bool(self.lineup.cloud or self.lineup.spares) or (await self.lineup.main.profile()).vision
 
     def note(self, spec: str, *, failed: bool) -> None:
         self._failures[spec] = self._failures[spec] + 1 if failed else 0
@@ -69,7 +69,7 @@ class TurnRouting:
 
     async def commit(self, model: Model, selection: ModelChoice, context: CallContext) -> None:
         """Record the choice and say so, before anything is sent."""
-        state, traits = context.run.state, await model.traits()
+        state, profile = context.run.state, await model.profile()
         if model is self.lineup.cloud and model is not self.lineup.main:
             self.escalate(selection.reason, context)
         if not state.routing or state.routing[-1].model != model.spec:
@@ -80,9 +80,9 @@ class TurnRouting:
         self._announced.add(model.spec)
         if model in self.lineup.spares:
             context.report(Notice(f"Using {model.spec}: {selection.reason}."))
-        if traits.destination:
-            context.report(Notice(f"Sending your text to {traits.destination} ({model.spec})."))
-        if traits.price.assumed:
+        if profile.destination:
+            context.report(Notice(f"Sending your text to {profile.destination} ({model.spec})."))
+        if profile.price.assumed:
             rate = f"${ASSUMED[0]:g} and ${ASSUMED[1]:g} a million tokens in and out"
             context.report(Notice(f"Its price is unknown, so the budget assumes {rate}. See the `prices` setting."))
 
@@ -108,7 +108,7 @@ class TurnRouting:
     async def _candidate(self, model: Model, role: Role) -> CandidateModel:
         if model.spec not in self._unreachable:
             try:
-                return CandidateModel(model.spec, role, await model.traits(), self._failures[model.spec])
+                return CandidateModel(model.spec, role, await model.profile(), self._failures[model.spec])
             except Misconfigured:
                 raise
             except ModelError as error:
@@ -117,6 +117,6 @@ class TurnRouting:
 
 
 def _suffices(candidate: CandidateModel, needs: Needs, patience: int) -> bool:
-    traits = candidate.traits
-    fits = traits and needs.tokens <= (traits.window or needs.tokens) and (traits.vision or not needs.vision)
+    profile = candidate.profile
+    fits = profile and needs.tokens <= (profile.window or needs.tokens) and (profile.vision or not needs.vision)
     return bool(fits) and candidate.failures < patience

@@ -11,7 +11,7 @@ from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.json_schemas import unbounded
 from strut.models.llm.messages import Image, Message, Reply, Request
-from strut.models.llm.provider import Show, Traits
+from strut.models.llm.provider import ModelProfile, Show
 from strut.models.llm.providers import http_common
 from strut.models.llm.providers.hosting import hosting_of
 from strut.models.llm.providers.streams import BrokenStream
@@ -44,9 +44,9 @@ class Anthropic:
         self._transport = Transport(url, headers, "Check the network and ANTHROPIC_BASE_URL.", settings.stall_seconds)
         self._concessions = http_common.Concessions(OPTIONS)
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         hosting = hosting_of(self._name, self._transport.address, self._transport.remote, "anthropic")
-        return Traits(
+        return ModelProfile(
             identity=f"{self._transport.address} {self._name}",
             destination=hosting.destination,
             small=hosting.small,

@@ -19,7 +19,7 @@ from strut.base.secrets import KEY_VARIABLES
 from strut.base.settings import Settings
 from strut.models.llm import prices
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import Misconfigured, Show, Traits
+from strut.models.llm.provider import Misconfigured, ModelProfile, Show
 from strut.models.llm.providers.anthropic import image_block, usage_of
 from strut.models.llm.providers.failures import SILENT, Transient, cut_off, patiently, refusal
 from strut.models.llm.providers.http_common import schema_in_words
@@ -61,10 +61,10 @@ class ClaudeCli:
         self._checking = asyncio.Lock()
         self._is_checked = False
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         """The price only sizes a reservation. The program itself reports what each call cost."""
         listing = prices.look_up(self._name, "anthropic") if self._name else None
-        return Traits(
+        return ModelProfile(
             identity=self.spec,
             destination="Anthropic",
             small=False,

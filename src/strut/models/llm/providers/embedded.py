@@ -14,7 +14,7 @@ from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from strut.base.concurrency import in_thread
 from strut.base.errors import InputError, ModelError
@@ -28,7 +28,7 @@ from strut.models.hub.known_models import (
     language_model_file,
 )
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import Show, Traits
+from strut.models.llm.provider import ModelProfile, Show
 from strut.models.llm.providers.openai import ChatCompletions
 from strut.models.llm.providers.prompt_cache import PromptCache
 from strut.models.llm.providers.transport import Transport
@@ -53,13 +53,13 @@ class Embedded:
         self._process: Process | None = None
         self._transport: Transport | None = None
         self._openings = PromptCache(settings.models_dir)
-        self._unused: httpx.AsyncClient | None = None
+        self._unused: httpx2.AsyncClient | None = None
         """For the server, until it has had a request."""
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         status = self._model.stat() if isinstance(self._model, Path) else None
         size = status.st_size if status else LANGUAGE_MODELS[str(self._model)].size
-        return Traits(
+        return ModelProfile(
             identity=f"{self._model} {status.st_size} {status.st_mtime_ns}" if status else str(self._model),
             destination=None,
             small=True,
@@ -83,8 +83,8 @@ class Embedded:
             key = secrets.token_urlsafe()
             address, headers = await self._serve(file, key), {"Authorization": f"Bearer {key}"}
             advice = "The embedded model stopped, perhaps for lack of memory. Continue with `strut resume`."
-            self._transport = Transport(httpx.URL(f"{address}/v1"), headers, advice, self._stall)
-            self._unused = httpx.AsyncClient(base_url=address, headers=headers, trust_env=False, timeout=60)
+            self._transport = Transport(httpx2.URL(f"{address}/v1"), headers, advice, self._stall)
+            self._unused = httpx2.AsyncClient(base_url=address, headers=headers, trust_env=False, timeout=60)
             report(Progress(LOADING, 1, 1))
 
     async def complete(self, request: Request, show: Show) -> Reply:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import Provider, Show, Traits
+from strut.models.llm.provider import ModelProfile, Provider, Show
 from strut.models.llm.providers import connect
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class Resident:
             self._provider, self._loop = _opened(spec, settings.models_dir, settings.window, settings.stall_seconds)
         self.spec = self._provider.spec
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         return await self._there(self._provider.describe())
 
     async def start(self, report: Report) -> None:

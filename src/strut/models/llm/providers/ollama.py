@@ -4,7 +4,7 @@ import os
 import re
 from functools import partial
 
-import httpx
+import httpx2
 
 from strut.base.budget import Usage
 from strut.base.errors import ContextOverflow
@@ -12,7 +12,7 @@ from strut.base.progress import Progress, Report
 from strut.base.settings import Settings
 from strut.models.llm.messages import Message, Reply, Request
 from strut.models.llm.prices import FREE
-from strut.models.llm.provider import Misconfigured, Show, Traits
+from strut.models.llm.provider import Misconfigured, ModelProfile, Show
 from strut.models.llm.providers import http_common
 from strut.models.llm.providers.hosting import OLLAMA_CLOUD, hosted_by, hosting_of
 from strut.models.llm.providers.streams import BrokenStream
@@ -33,7 +33,7 @@ def relayed_to(name: str, described: Body) -> str | None:
     by_name = hosted_by(name)
     if has_weights and by_name != OLLAMA_CLOUD:
         by_name = None
-    return httpx.URL(described.get("remote_host") or "").host or by_name
+    return httpx2.URL(described.get("remote_host") or "").host or by_name
 
 
 def reach(stall: float) -> Transport:
@@ -72,7 +72,7 @@ class Ollama:
         self._window = 0
         self._thinks = self._enforces_schemas = False
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         try:
             shown = await self._transport.fetch("api/show", {"model": self._name})
         except Misconfigured as error:
@@ -89,7 +89,7 @@ class Ollama:
         self._largest = min(lengths, default=self._largest) if hosted else min([self._largest, *lengths])
         self._thinks, self._enforces_schemas = "thinking" in abilities, not hosted
         small = http_common.is_small(f"{(shown.get('details') or {}).get('parameter_size', '')} {self._name}")
-        return Traits(
+        return ModelProfile(
             identity=f"{self._transport.address} {self._name} {shown.get('modified_at', '')}",
             destination=relayed or remote,
             small=not hosted if small is None else small,

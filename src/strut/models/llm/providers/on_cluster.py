@@ -12,7 +12,7 @@ from strut.base.progress import Report, ignore
 from strut.base.secrets.environment import without_own_keys
 from strut.base.settings import Settings, machine_settings
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import Provider, Show, Traits
+from strut.models.llm.provider import ModelProfile, Provider, Show
 from strut.models.llm.providers.kept_loaded import Resident
 from strut.workers import Remote
 
@@ -31,12 +31,12 @@ class OnWorkers:
         self._workers = workers
         self._destination: str | None = None
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         """Each thread has one request in hand and the next one waiting."""
-        traits = await self._workers.call(_describe, self._named)
-        self._destination, speed = traits.destination, traits.tokens_a_second
+        profile = await self._workers.call(_describe, self._named)
+        self._destination, speed = profile.destination, profile.tokens_a_second
         return replace(
-            traits, concurrency=2 * self._workers.width, tokens_a_second=speed and speed * self._workers.width
+            profile, concurrency=2 * self._workers.width, tokens_a_second=speed and speed * self._workers.width
         )
 
     async def start(self, report: Report) -> None:
@@ -49,7 +49,7 @@ class OnWorkers:
         pass
 
 
-def _describe(named: _Named) -> Traits:
+def _describe(named: _Named) -> ModelProfile:
     return asyncio.run(_provider(named).describe())
 
 

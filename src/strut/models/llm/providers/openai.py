@@ -13,7 +13,7 @@ from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.json_schemas import is_strict
 from strut.models.llm.messages import Image, Message, Reply, Request
-from strut.models.llm.provider import Show, Traits
+from strut.models.llm.provider import ModelProfile, Show
 from strut.models.llm.providers import http_common
 from strut.models.llm.providers.hosting import hosting_of
 from strut.models.llm.providers.streams import BrokenStream
@@ -44,10 +44,10 @@ class OpenAI:
         self._transport = Transport(url, headers, "Start it, or check OPENAI_BASE_URL.", settings.stall_seconds)
         self._chat = ChatCompletions(self._transport, {"model": name})
 
-    async def describe(self) -> Traits:
+    async def describe(self) -> ModelProfile:
         """The protocol tells nothing of a model, so it is taken to have tools and vision until it refuses them."""
         hosting = hosting_of(self._name, self._transport.address, self._transport.remote, "openai")
-        return Traits(
+        return ModelProfile(
             identity=f"{self._transport.address} {self._name}",
             destination=hosting.destination,
             small=hosting.small,

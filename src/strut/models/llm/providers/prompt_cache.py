@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from strut.base.safe_text import fingerprint
 from strut.models.llm.messages import Request
@@ -36,7 +36,7 @@ class PromptCache:
         return ""
 
     async def load(
-        self, request: Request, model: str, server: httpx.AsyncClient, read: Callable[[Request], Awaitable[object]]
+        self, request: Request, model: str, server: httpx2.AsyncClient, read: Callable[[Request], Awaitable[object]]
     ) -> None:
         """Have a server that has read nothing yet hold this request's system message."""
         first = request.messages[0]
@@ -44,7 +44,7 @@ class PromptCache:
             return
         # Chat templates put the day before the system message.
         key = fingerprint([model, date.today().isoformat(), first.content])[:32]
-        with suppress(OSError, httpx.HTTPError):
+        with suppress(OSError, httpx2.HTTPError):
             if (file := await asyncio.to_thread(self._intact, key)) and await _slot(server, "restore", file):
                 return
             await read(Request.of(first.content, "", max_tokens=1))
@@ -75,6 +75,6 @@ def _suffix(file: Path) -> str:
         return f".{hashlib.file_digest(opened, 'sha256').hexdigest()[:16]}"
 
 
-async def _slot(server: httpx.AsyncClient, action: str, file: Path) -> bool:
+async def _slot(server: httpx2.AsyncClient, action: str, file: Path) -> bool:
     async with server.stream("POST", "/slots/0", params={"action": action}, json={"filename": file.name}) as response:
         return response.is_success

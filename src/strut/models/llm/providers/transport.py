@@ -10,7 +10,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
-import httpx
+import httpx2
 
 from strut.base.errors import InputError, ModelError
 from strut.base.secrets import redact
@@ -30,14 +30,14 @@ PIECE_BYTES = 2**16
 _STATUS_OF = {"invalid_request_error": 400, "exceed_context_size_error": 400, "authentication_error": 401}
 
 
-def parse_url(value: str, variable: str) -> httpx.URL:
-    with suppress(httpx.InvalidURL):
-        if (url := httpx.URL(value.strip())).scheme in {"http", "https"} and url.host:
+def parse_url(value: str, variable: str) -> httpx2.URL:
+    with suppress(httpx2.InvalidURL):
+        if (url := httpx2.URL(value.strip())).scheme in {"http", "https"} and url.host:
             return url
     raise InputError(f"{variable} must be an address that starts with http:// or https://.")
 
 
-def remote_host(url: httpx.URL) -> str | None:
+def remote_host(url: httpx2.URL) -> str | None:
     """The host, unless it is this machine."""
     try:
         address = ipaddress.ip_address(url.host)
@@ -49,7 +49,7 @@ def remote_host(url: httpx.URL) -> str | None:
 class Transport:
     """`advice` says what to do when the server does not answer. It may go `stall` seconds without progress."""
 
-    def __init__(self, url: httpx.URL, headers: Mapping[str, str], advice: str, stall: float | None) -> None:
+    def __init__(self, url: httpx2.URL, headers: Mapping[str, str], advice: str, stall: float | None) -> None:
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise InputError("The API key holds a character that no key has. Copy it again.")
         self.address = redact(str(url.copy_with(query=None))).rstrip("/")
@@ -59,7 +59,7 @@ class Transport:
         self._headers = headers
         self._advice = advice
         self._stall = stall or None
-        self._client: httpx.AsyncClient | None = None
+        self._client: httpx2.AsyncClient | None = None
 
     async def stream(
         self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], *, max_tokens: int = 0
@@ -79,9 +79,9 @@ class Transport:
         self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], max_tokens: int
     ) -> T:
         # A proxy from the environment would carry a local model's requests off the machine.
-        self._client = self._client or httpx.AsyncClient(
+        self._client = self._client or httpx2.AsyncClient(
             headers={**self._headers, "Accept-Encoding": "identity"},
-            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             trust_env=bool(self.remote),
         )
         url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
@@ -96,9 +96,9 @@ class Transport:
                 return await read(self._events(meter.events(_content(response))))
         except EndlessReply as error:
             raise cut_off(self.who, error) from None
-        except (TimeoutError, httpx.TimeoutException) as error:
+        except (TimeoutError, httpx2.TimeoutException) as error:
             raise Transient(self._no_answer(SILENT), attempts=2) from error
-        except httpx.RequestError as error:
+        except httpx2.RequestError as error:
             raise Transient(self._no_answer(redact(str(error)).rstrip(".") or "the connection was cut")) from error
         except BrokenStream:
             raise Transient(self._no_answer("its reply broke off")) from None
@@ -125,7 +125,7 @@ async def _only(events: Events) -> Body:
     raise BrokenStream
 
 
-def _retry_after(response: httpx.Response) -> float:
+def _retry_after(response: httpx2.Response) -> float:
     with suppress(ValueError):
         return float(response.headers.get("retry-after-ms", "")) / 1000
     value = response.headers.get("retry-after", "")
@@ -136,8 +136,8 @@ def _retry_after(response: httpx.Response) -> float:
     return 0
 
 
-async def _content(response: httpx.Response) -> AsyncIterator[bytes]:
-    """The body, in small pieces even if it is compressed unasked. httpx would expand each piece whole."""
+async def _content(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """The body, in small pieces even if it is compressed unasked. httpx2 would expand each piece whole."""
     is_compressed = response.headers.get("content-encoding", "").lower() in {"gzip", "deflate"}
     decompressor = zlib.decompressobj(zlib.MAX_WBITS | 32)
     async for piece in response.aiter_raw():
@@ -151,7 +151,7 @@ async def _content(response: httpx.Response) -> AsyncIterator[bytes]:
             return
 
 
-async def _detail(response: httpx.Response) -> str:
+async def _detail(response: httpx2.Response) -> str:
     """What the start of an error's body says. The rest is never read."""
     body, is_whole = bytearray(), False
     with suppress(TimeoutError, zlib.error):
