@@ -80,7 +80,7 @@ class AgentRegistry:
 
     def _files(self) -> Iterator[Path]:
         yield from _yaml_in(user_config().with_name("agents"))
-        yield from filter(Trust(self._workspace).counts, _yaml_in(self._workspace / STATE / "agents"))
+        yield from filter(Trust(self._workspace).accepts, _yaml_in(self._workspace / STATE / "agents"))
 
 
 def _yaml_in(folder: Path) -> list[Path]:
