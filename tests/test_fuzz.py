@@ -31,7 +31,7 @@ from strut.models.llm.text_tool_calls import calls_in_text, read_action
 from strut.plans.library.library import BUILT_IN
 from strut.plans.plan import Plan
 from strut.plans.references import references, resolve
-from strut.plans.validation import review
+from strut.plans.validation import validate
 from tests.domains.test_rails import APP
 from tests.support.files import write
 
@@ -93,7 +93,7 @@ def tools(strut):
 @given(damaged(*(each.default for each in BUILT_IN.values())))
 def test_plans(tools, text):
     with suppress(StrutError):
-        checked = review(plan := Plan.parse(text, "p"), None, tools)
+        checked = validate(plan := Plan.parse(text, "p"), None, tools)
         assert checked.ok == (not checked.errors)
         assert Plan.parse(plan.as_yaml(), "p").needs() == plan.needs()
 

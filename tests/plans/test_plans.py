@@ -9,7 +9,7 @@ from strut.base.errors import InputError
 from strut.plans.plan import Plan
 from strut.plans.references import resolve
 from strut.plans.scheduler import run_plan
-from strut.plans.validation import prepared, review
+from strut.plans.validation import prepare_plan, validate
 from strut.tool_gateway import ToolGateway
 from tests.support.runs import Add
 
@@ -87,7 +87,7 @@ def test_a_missing_binding_is_named(context):
 
 def test_an_unset_optional_binding_leaves_its_argument_out_and_is_nothing_inside_a_text():
     step = {"tool": "add", "args": {"numbers": "$maybe"}}
-    plan, bindings = prepared(Plan(name="p", optional_bindings=["maybe"], steps=[step]), {}, {"add": Add()})
+    plan, bindings = prepare_plan(Plan(name="p", optional_bindings=["maybe"], steps=[step]), {}, {"add": Add()})
     assert (plan.steps[0].args, resolve("<$maybe>", bindings)) == ({}, "<>")
 
 
@@ -139,7 +139,7 @@ def test_any_yaml_is_refused_clearly_or_is_a_plan_that_survives_saving(document)
     else:
         refusal = "p.yml"
         assert Plan.parse(plan.as_yaml(), "p.yml") == plan
-        assert (found := review(plan, None, {"add": Add()})).ok == (not found.errors)
+        assert (found := validate(plan, None, {"add": Add()})).ok == (not found.errors)
     assert refusal.startswith("p.yml")
 
 

@@ -28,7 +28,7 @@ from strut.plans.library.library import Library
 from strut.plans.library.matching import Matcher, PlanMatch
 from strut.plans.plan import Plan
 from strut.plans.scheduler import run_plan
-from strut.plans.validation import SCOPE, require_sound
+from strut.plans.validation import SCOPE, require_valid
 from strut.questions import QuestionContext
 from strut.questions.interpretation import Effort
 from strut.questions.named_corpora import named_corpora
@@ -130,7 +130,7 @@ class AnswerPipeline:
                 corpora=scope.corpora if is_named else own.corpora,
             )
             bindings[SCOPE] = scope.model_dump(mode="json", exclude_defaults=True)
-        warnings = require_sound(plan, bindings, self.tools.tools, request.origin)
+        warnings = require_valid(plan, bindings, self.tools.tools, request.origin)
         for warning in warnings if request.origin else ():
             context.report(Notice(f"{request.origin}: {warning}."))
         adopted = PlanAdopted(path=context.path, plan=plan.model_dump(mode="json"), source=source, bindings=bindings)

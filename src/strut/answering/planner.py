@@ -16,7 +16,7 @@ from strut.models.llm.json_schemas import list_schema, object_schema, one_of
 from strut.operators import OPERATORS, TWELVE
 from strut.plans.plan import Plan, Step
 from strut.plans.references import escaped
-from strut.plans.validation import Tools, review
+from strut.plans.validation import Tools, validate
 from strut.questions import QuestionContext
 
 INSTRUCTIONS = Entry(
@@ -70,7 +70,7 @@ async def write_plan(
                 description=question,
                 steps=[_step(number, written) for number in range(1, len(written) + 1)],
             )
-            if not (errors := review(plan, {}, tools).errors):
+            if not (errors := validate(plan, {}, tools).errors):
                 return plan
         text += harness[REPAIR].format(plan=json.dumps(reply), errors="; ".join(errors))
     raise ModelError(

@@ -17,7 +17,7 @@ from strut.plans.bundling import Bundling
 from strut.plans.library.library import Library, PlanInfo
 from strut.plans.library.matching import PlanMatch
 from strut.plans.plan import Plan
-from strut.plans.validation import ValidationResult, review
+from strut.plans.validation import ValidationResult, validate
 from strut.questions.interpretation import Effort
 from strut.questions.prose import EFFORTS, sizes
 from strut.service import requests
@@ -50,7 +50,7 @@ class Plans:
             self._portal.call(self._runs(False).reach(found))
         except (InputError, Refused) as error:
             return ValidationResult(ok=False, errors=[str(error)], warnings=[])
-        checked = review(found, None, self._runs(False).tools)
+        checked = validate(found, None, self._runs(False).tools)
         errors, warnings = ([f"{origin}: {each}" for each in own] for own in (checked.errors, checked.warnings))
         return checked.but(errors=errors, warnings=warnings)
 

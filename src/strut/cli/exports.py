@@ -37,7 +37,7 @@ class Exports:
         if not (self.html or self.csv):
             return
         from strut.api.interface_api import InterfaceApi
-        from strut.presentation.csv_export import sheet_of
+        from strut.presentation.csv_export import export_csv
         from strut.presentation.html.report import as_html
 
         with InterfaceApi(workspace) as desk:
@@ -45,6 +45,6 @@ class Exports:
             if self.html:
                 write_atomically(self.html, as_html(state, desk.cite))
             if self.csv:
-                write_atomically(self.csv, sheet_of(state))
+                write_atomically(self.csv, export_csv(state))
         for file in filter(None, (self.html, self.csv)):
             click.echo(one_line(f"Wrote {file}."), err=True)

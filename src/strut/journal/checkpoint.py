@@ -51,7 +51,7 @@ class Checkpoint:
         with suppress(OSError):
             write_atomically(self._file, json.dumps(standing, indent=1) + "\n")
 
-    def mend(self, journal: Journal) -> None:
+    def refresh(self, journal: Journal) -> None:
         """Write it anew, unless it names the latest run."""
         try:
             found = json.loads(self._file.read_bytes())

@@ -95,12 +95,12 @@ class Journal:
             yield RunListing(name, start, *rest)
 
     @contextmanager
-    def driving(self, run: str, patience: float = 0.5) -> Iterator[None]:
+    def lock(self, run: str, timeout: float = 0.5) -> Iterator[None]:
         """Be the one process that appends to this run. The claim ends with the process, however that ends."""
         self._locks.mkdir(exist_ok=True)
         lock = FileLock(self._locks / run, thread_local=False)
         try:
-            lock.acquire(timeout=patience)
+            lock.acquire(timeout=timeout)
         except Timeout:
             raise Refused(f"Run {run} is still going in another process. Wait for it, or stop it first.") from None
         try:
@@ -108,9 +108,9 @@ class Journal:
         finally:
             lock.release()
 
-    def is_driven(self, run: str) -> bool:
+    def is_locked(self, run: str) -> bool:
         try:
-            with self.driving(run, patience=0):
+            with self.lock(run, timeout=0):
                 return False
         except Refused:
             return True
@@ -133,12 +133,12 @@ class Journal:
             connection.execute(query, (json.dumps([*requests]),))
         self.remove(())
 
-    def recall(self, request: str) -> dict[str, Any] | None:
+    def cached_reply(self, request: str) -> dict[str, Any] | None:
         with self._database.read() as connection:
             row = connection.execute("SELECT body FROM replies WHERE request = ?", (request,)).fetchone()
             return None if row is None else dict(unpack(connection, row[0]))
 
-    def remember(self, request: str, reply: dict[str, Any]) -> None:
+    def cache_reply(self, request: str, reply: dict[str, Any]) -> None:
         with self._database.write() as connection:
             connection.execute("REPLACE INTO replies VALUES (?, ?)", (request, pack(connection, reply)))
 

@@ -12,16 +12,16 @@ class EventSummary(NamedTuple):
     at: float
     type: str
     path: str
-    words: str
+    text: str
 
 
 def summarize_event(event: Event, at: float) -> EventSummary:
     path = getattr(event, "path", "") or getattr(event, "call", "").partition(":")[0]
-    words = _words(event)[:LONGEST]
-    return EventSummary(at, event.type, path, "" if words == path else words)
+    text = _text(event)[:LONGEST]
+    return EventSummary(at, event.type, path, "" if text == path else text)
 
 
-def _words(event: Event) -> str:  # noqa: C901 - a case for each event
+def _text(event: Event) -> str:  # noqa: C901 - a case for each event
     match event:
         case events.RunStarted():
             return f"{event.command} {event.request.get('text', '')}"

@@ -24,14 +24,19 @@ class Call:
     """One call of a run, known by its step, its request and its occurrence among identical requests."""
 
     def __init__(
-        self, context: CallContext, kind: CallKind, request: dict[str, Any], *, noted: dict[str, Any] | None = None
+        self,
+        context: CallContext,
+        kind: CallKind,
+        request: dict[str, Any],
+        *,
+        stored_request: dict[str, Any] | None = None,
     ) -> None:
-        """`noted` is stored in place of a request that the journal already holds in other events."""
+        """`stored_request` is stored in place of a request that the journal already holds in other events."""
         self._context = context
         self._kind = kind
         # A name that came from a secret would let guesses be tested, and could not be found again from the journal.
         masked = context.run.secrets.masker.data(request)
-        self._request = noted or masked
+        self._request = stored_request or masked
         name = f"{context.path}:{fingerprint([kind, masked])[:24]}"
         occurrence = context.run.next_occurrence(name)
         self._name = f"{name}:{occurrence}"
@@ -46,7 +51,7 @@ class Call:
         return fingerprint([self._context.run.state.run, self._name])[:32]
 
     @property
-    def was_begun(self) -> bool:
+    def was_started(self) -> bool:
         return isinstance(self._context.run.state.calls.get(self._name), CallStarted)
 
     def recorded(self) -> dict[str, Any] | None:

@@ -38,7 +38,7 @@ class Run:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{token_hex(3)}"
         secrets = RunSecrets(masker or Masker())
         started = secrets.masked(started)
-        with journal.driving(name):
+        with journal.lock(name):
             journal.append(name, started, at := time.time())
             run = cls(journal, RunState.initial(name, started, at), watch, secrets)
             run._show(started)
@@ -49,7 +49,7 @@ class Run:
     def resume(
         cls, journal: Journal, name: str, model: str, limits: Limits, watch: Watch, masker: Masker | None = None
     ) -> Iterator["Run"]:
-        with journal.driving(name):
+        with journal.lock(name):
             run = cls(journal, journal.state(name), watch, RunSecrets(masker or Masker()))
             run.emit(RunResumed(model=model, limits=limits))
             yield run
@@ -70,7 +70,7 @@ class Run:
             states.append(self.journal.state(before))
         return states[1:]
 
-    def is_in_doubt(self, effect: str) -> bool:
+    def has_unknown_outcome(self, effect: str) -> bool:
         """Whether this was begun before, here or earlier in the conversation, and its outcome is unknown."""
         crashed = (state.effects for state in self.earlier)
         unknown = (state.unknown for state in (self.state, *self.earlier))

@@ -1,6 +1,5 @@
 """A plan: steps whose `$references` are the edges of a graph. Its file is Nexus's YAML, extended."""
 
-import json
 from typing import Any, Self
 
 import yaml
@@ -8,8 +7,9 @@ from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from strut.base.data_model import Data
 from strut.base.errors import InputError
+from strut.plans.nexus_format import translate_plan, translate_step
 from strut.plans.references import Reference, references
-from strut.plans.yaml_files import Words, load_mapping
+from strut.plans.yaml_files import CommaList, load_mapping
 
 VERSION = 1
 
@@ -18,7 +18,7 @@ class Step(Data):
     id: str = Field(pattern=r"^[A-Za-z_]\w*$")
     tool: str
     args: dict[str, Any] = {}
-    after: Words = []
+    after: CommaList = []
     """Steps to wait for, besides those that its arguments refer to."""
     expect: dict[str, Any] = {}
     """The step fails unless its output has these values."""
@@ -26,18 +26,8 @@ class Step(Data):
 
     @model_validator(mode="before")
     @classmethod
-    def _gather_arguments(cls, step: Any) -> Any:
-        """Nexus writes a search's `scope`, and a traversal's `purpose` and `link_types`, beside the arguments."""
-        if not (isinstance(step, dict) and isinstance(args := step.get("args") or {}, dict)):
-            return step
-        beside = {name: step[name] for name in ("purpose", "link_types") if name in step}
-        scope = step.get("scope") or {}
-        if not isinstance(scope, dict):
-            return step
-        beside |= {
-            own: scope[name] for name, own in (("topic", "topic"), ("taxonomy_domain", "domain")) if name in scope
-        }
-        return {name: value for name, value in step.items() if name not in {*beside, "scope"}} | {"args": beside | args}
+    def _from_nexus(cls, step: Any) -> Any:
+        return translate_step(step) if isinstance(step, dict) else step
 
     @property
     def references(self) -> list[Reference]:
@@ -51,26 +41,16 @@ class Plan(Data):
     version: int = VERSION
     description: str = ""
     dimensions: dict[str, str] = {}
-    tags: Words = []
-    required_bindings: Words = []
-    optional_bindings: Words = []
+    tags: CommaList = []
+    required_bindings: CommaList = []
+    optional_bindings: CommaList = []
     default_bindings: dict[str, Any] = {}
     steps: list[Step] = Field(min_length=1)
 
     @model_validator(mode="before")
     @classmethod
-    def _find_steps(cls, plan: Any) -> Any:
-        if not isinstance(plan, dict):
-            return plan
-        plan = {key: value for key, value in plan.items() if value is not None}
-        inner = plan.pop("plan_json", {})
-        inner = json.loads(inner) if isinstance(inner, str) else inner
-        steps = plan.get("steps", inner.get("steps") if isinstance(inner, dict) else None)
-        if not isinstance(steps, list):
-            return plan
-        return plan | {
-            "steps": [{"id": f"step{n}", **step} if isinstance(step, dict) else step for n, step in enumerate(steps, 1)]
-        }
+    def _from_nexus(cls, plan: Any) -> Any:
+        return translate_plan(plan) if isinstance(plan, dict) else plan
 
     @classmethod
     def parse(cls, text: str, origin: str, name: str = "plan") -> Self:

@@ -12,7 +12,7 @@ from strut.journal import step as journaled
 from strut.plans.bundling import BUNDLE, Bundling, Chains, finished_outputs
 from strut.plans.plan import Plan, Step
 from strut.plans.references import resolve
-from strut.plans.validation import ancestors, prepared, require_sound
+from strut.plans.validation import ancestors, prepare_plan, require_valid
 from strut.tool_gateway import ToolGateway
 
 Output = dict[str, Any]
@@ -31,8 +31,8 @@ async def run_plan(
 
     After a failure no new step starts, those under way finish and are kept, and the failure is raised.
     """
-    require_sound(plan, bindings, tools.tools)
-    plan, scope = prepared(plan, bindings, tools.tools)
+    require_valid(plan, bindings, tools.tools)
+    plan, scope = prepare_plan(plan, bindings, tools.tools)
     runner = _Runner(plan, scope, tools, Chains(plan, tools.tools, bundling), context)
     steps = {step.id: step for step in plan.steps}
     graph = TopologicalSorter(plan.needs())
@@ -42,7 +42,7 @@ async def run_plan(
     failure: BaseException | None = None
     try:
         while True:
-            for ready in (name for name in graph.get_ready() if not failure or runner.was_begun(name)):
+            for ready in (name for name in graph.get_ready() if not failure or runner.was_started(name)):
                 task = asyncio.create_task(runner.output(steps[ready]))
                 task.add_done_callback(ended.put_nowait)
                 running[task] = ready
@@ -75,7 +75,7 @@ class _Runner:
         self._context = context
         self._finished = finished_outputs(context.run.state, context.path)
 
-    def was_begun(self, name: str) -> bool:
+    def was_started(self, name: str) -> bool:
         return self._context.within(name).path in self._context.run.state.steps
 
     async def output(self, step: Step) -> Output:

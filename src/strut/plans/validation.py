@@ -29,25 +29,25 @@ class ValidationResult(Data):
     warnings: list[str]
 
 
-def review(plan: Plan, bindings: Mapping[str, Any] | None, tools: Tools) -> ValidationResult:
+def validate(plan: Plan, bindings: Mapping[str, Any] | None, tools: Tools) -> ValidationResult:
     """With no `bindings`, those that the plan declares are taken to come later."""
     tools = {name: tool for name, tool in tools.items() if not tool.is_internal}
     later = (
         {*plan.required_bindings, *plan.optional_bindings} - plan.default_bindings.keys() if bindings is None else set()
     )
-    runnable, given = prepared(plan, bindings or {}, tools, later)
+    runnable, given = prepare_plan(plan, bindings or {}, tools, later)
     errors = list(_errors(runnable, given, later, tools))
     return ValidationResult(ok=not errors, errors=errors, warnings=list(_warnings(plan, bindings or {}, tools)))
 
 
-def require_sound(plan: Plan, bindings: Mapping[str, Any], tools: Tools, origin: str = "") -> list[str]:
+def require_valid(plan: Plan, bindings: Mapping[str, Any], tools: Tools, origin: str = "") -> list[str]:
     """Returns the warnings."""
-    if (found := review(plan, bindings, tools)).errors:
+    if (found := validate(plan, bindings, tools)).errors:
         raise InputError(f"{origin or f'The plan {plan.name}'} can't run: {'; '.join(found.errors)}.")
     return found.warnings
 
 
-def prepared(
+def prepare_plan(
     plan: Plan, bindings: Mapping[str, Any], tools: Tools, later: Collection[str] = ()
 ) -> tuple[Plan, dict[str, Any]]:
     """The plan as it runs, and all of its bindings.

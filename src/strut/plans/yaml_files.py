@@ -22,7 +22,7 @@ def _words(value: object) -> object:
     return [word.strip() for word in value.split(",") if word.strip()] if isinstance(value, str) else value
 
 
-Words = Annotated[list[str], BeforeValidator(_words)]
+CommaList = Annotated[list[str], BeforeValidator(_words)]
 
 
 def read_text(file: Path) -> str:

@@ -11,7 +11,7 @@ CITE = "#cite-"
 _MARKS = re.compile(r"\[(\d{1,6}(?:, \d{1,6})*)\]")
 
 
-def parser(citations: int = 0) -> MarkdownIt:
+def answer_parser(citations: int = 0) -> MarkdownIt:
     markdown = (
         MarkdownIt("commonmark", {"html": False}).enable("table").disable(["link", "image", "autolink", "reference"])
     )

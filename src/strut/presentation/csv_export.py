@@ -16,7 +16,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|\t")
 _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
 
 
-def sheet_of(state: RunState) -> str:
+def export_csv(state: RunState) -> str:
     """A table of figures has the columns that the answer shows, and the documents behind each figure."""
     rows, table = getattr(result_of(state), "rows", []), StepOutputs(state).table()[0]
     if table.counts and "value" in table.columns:

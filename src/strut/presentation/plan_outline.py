@@ -60,10 +60,10 @@ def duration(taken: float | None) -> str:
     return f"{taken:.1f}s" if taken < 60 else f"{taken // 60:.0f}m{taken % 60 // 1:02.0f}s"
 
 
-def steps_of(state: RunState, now: float) -> list[OutlineNode]:
+def started_steps(state: RunState, now: float) -> list[OutlineNode]:
     """Every step that has begun, by its path. Each comes after the step that it is part of, and its elder siblings."""
     about = {
-        f"{path}/{call['id']}".lstrip("/"): subject(call)
+        f"{path}/{call['id']}".lstrip("/"): call_subject(call)
         for path in state.conversations
         for event in state.messages(path)
         for call in event.message.get("tool_calls", ())
@@ -82,6 +82,6 @@ def steps_of(state: RunState, now: float) -> list[OutlineNode]:
     return list(map(node, sorted(state.steps, key=lineage)))
 
 
-def subject(call: Mapping[str, Any]) -> str:
+def call_subject(call: Mapping[str, Any]) -> str:
     """What a tool call is about: its first argument."""
     return str(next(iter(call["arguments"].values()), ""))

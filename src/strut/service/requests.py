@@ -10,7 +10,7 @@ from strut.base.errors import InputError
 from strut.base.safe_text import encodable, listed
 from strut.index.catalog.where import parse
 from strut.plans.plan import Plan, Step
-from strut.plans.validation import require_sound
+from strut.plans.validation import require_valid
 from strut.service.run_manager import RunManager
 from strut.tool_gateway import canonical_name
 
@@ -66,7 +66,7 @@ async def for_graph(runs: RunManager, task: str, plan: str | Path | None, bindin
     found, origin, source = runs.library.find(str(plan or task), runs.harness)
     bindings = ({"task": task} if plan and "task" in found.bindings() else {}) | dict(bindings)
     await runs.reach(found)
-    require_sound(found, bindings, runs.tools, origin)
+    require_valid(found, bindings, runs.tools, origin)
     # As for an agent's `search`: with nothing indexed, the whole workspace is.
     paths = [str(runs.workbench.workspace.root)] if reads_index(found) and not runs.knowledge.corpora.all() else []
     return {

@@ -68,7 +68,7 @@ class RunHistory:
 
     def runs(self) -> list[RunSummary]:
         """The latest first."""
-        Checkpoint(self._journal.folder).mend(self._journal)
+        Checkpoint(self._journal.folder).refresh(self._journal)
         undone, changing = self.undone(), set(self._history.runs())
         return [
             RunSummary(
@@ -103,7 +103,7 @@ class RunHistory:
 
     def replay(self, run: str, at: int | None) -> Replay:
         """Events count from 1. The state before the first is as after it."""
-        Checkpoint(self._journal.folder).mend(self._journal)
+        Checkpoint(self._journal.folder).refresh(self._journal)
         state, events = self._journal.state(run, None if at is None else max(at, 1)), self._journal.events(run)
         if at is not None and not 0 <= at <= len(events):
             raise InputError(f"Run {run} has events 1 to {len(events)}, so there is none at {at}.")
@@ -152,7 +152,7 @@ class RunHistory:
         return self._journal.state(run, 1).run
 
     def _status(self, run: RunListing) -> str:
-        return "interrupted" if run.status == "running" and not self._journal.is_driven(run.run) else run.status
+        return "interrupted" if run.status == "running" and not self._journal.is_locked(run.run) else run.status
 
 
 def approve_undoing(history: History, run: str, approve: Approve) -> None:

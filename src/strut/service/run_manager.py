@@ -32,7 +32,7 @@ from strut.plans.library.library import Library
 from strut.plans.library.search_tool import PlanSearch
 from strut.plans.plan import Plan
 from strut.plans.scheduler import UnmetExpectation
-from strut.plans.validation import require_sound
+from strut.plans.validation import require_valid
 from strut.presentation.results import UNDO, Result, Undone, result_of
 from strut.service.broad_folders import approve_acting
 from strut.service.run_driver import drive
@@ -111,14 +111,14 @@ class RunManager:
         request = _checked(AnswerRequest, asked)
         await self.reach(request.plan)
         if request.plan and not (request.text or request.follows):
-            require_sound(request.plan, request.bindings, self.tools, request.origin)
+            require_valid(request.plan, request.bindings, self.tools, request.origin)
         return answer_of(await self._start(command, request, None if command == "exec" else self.model(), yes=yes))
 
     async def do(self, asked: Mapping[str, object], *, yes: bool) -> Outcome:
         if (task := _checked(Task, asked)).strategy not in STRATEGIES:
             raise InputError(f"There is no strategy {task.strategy}. Use {listed(list(STRATEGIES), 'or')}.")
         if task.follows:
-            with self.journal.driving(task.follows):
+            with self.journal.lock(task.follows):
                 await self._stop_survivors(before := self.journal.state(task.follows))
             task = task.but(changed_before=sorted({*before.start.request["changed_before"], *before.changed_files()}))
         if (model := self.model()) is None and not task.graph:
@@ -127,12 +127,12 @@ class RunManager:
 
     async def undo(self, name: str | None, *, yes: bool) -> Undone:
         await self._settle(self.past.to_undo(name))
-        with self.journal.driving(name := self.past.to_undo(name)):
+        with self.journal.lock(name := self.past.to_undo(name)):
             await self._ask(partial(approve_undoing, self.workbench.history, name), yes=yes)
             return Undone.of(await self._start(UNDO, UndoInput(run=name), None, yes=True))
 
     async def resume(self, name: str | None, model_spec: str | None, *, yes: bool) -> Result:
-        Checkpoint(self.journal.folder).mend(self.journal)
+        Checkpoint(self.journal.folder).refresh(self.journal)
         if not (name := name or self.latest_unfinished()):
             raise InputError("This workspace has no interrupted run to resume.")
         state = self.journal.state(name)
@@ -235,7 +235,7 @@ class RunManager:
 
     async def _settle(self, run: str) -> None:
         """Whether a command that a crash cut short changed anything is known only once the turn is taken."""
-        with self.journal.driving(run):
+        with self.journal.lock(run):
             await self._stop_survivors(self.journal.state(run))
             async with self.workbench.history.turn(self._watch):
                 pass
@@ -252,7 +252,7 @@ class RunManager:
                 failure = self.journal.state(name).failure
                 if not (
                     failure and failure.code in {InputError.code, UnmetExpectation.code}
-                ) and not self.journal.is_driven(name):
+                ) and not self.journal.is_locked(name):
                     return name
         return None
 

@@ -50,7 +50,7 @@ class ToolGateway:
             if tool.contract_for(checked).idempotent
             else f"{tool.name} {tool.subject(checked) or json.dumps(given, sort_keys=True)}"
         )
-        await self._authorise(tool, checked, effect, context, is_resumed=call.was_begun and not effect)
+        await self._authorise(tool, checked, effect, context, is_resumed=call.was_started and not effect)
         act = partial(self._execute, tool, checked, context)
         async with tool.semaphore, tool.lock(context):
             return await call.make(act, at_most=Usage(), effect=effect)
@@ -61,7 +61,7 @@ class ToolGateway:
         """A call that goes on after a crash had its yes before it, unless it moves money."""
         contract = tool.contract_for(arguments)
         verdict = check_policy(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
-        if effect and verdict.action != "deny" and context.run.is_in_doubt(effect):
+        if effect and verdict.action != "deny" and context.run.has_unknown_outcome(effect):
             verdict = IN_DOUBT
         question = (
             "This was cut short before, and may have taken effect. Do it again?"

@@ -50,7 +50,7 @@ def scrubber(state: RunState, events: int) -> Text:
         ("━" * done, "cyan"),
         ("─" * (SCRUBBER - done), "dim"),
         (f" {state.length:,} of {events:,}  ", "bold"),
-        f"{event.type} {event.path} {event.words}",
+        f"{event.type} {event.path} {event.text}",
     )
     return Text("\n").join([where, Text("← → one event · ↑ ↓ a tenth · Home End · Esc leaves the replay", "dim")])
 

@@ -13,7 +13,7 @@ from rich.theme import Theme
 from textual.strip import Strip
 
 from strut.base.safe_text import printable
-from strut.presentation.answer_markup import CITE, parser
+from strut.presentation.answer_markup import CITE, answer_parser
 
 Line = Strip | Callable[[], Text]
 """Drawn already, or only once it comes into sight."""
@@ -52,7 +52,7 @@ def wrapped(text: str, style: str, width: int, lead: str = "") -> tuple[Line, ..
 def markdown(text: str, width: int, citations: int = 0, run: str = "") -> tuple[Line, ...]:
     """A click on one of the run's citations opens it."""
     rendered = Markdown("", code_theme="ansi_dark")
-    rendered.parsed = parser(citations).parse(text)
+    rendered.parsed = answer_parser(citations).parse(text)
 
     def clickable(segment: Segment) -> Segment:
         # An entity, such as &#x202e;, can spell what was not printable.

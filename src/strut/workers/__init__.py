@@ -5,9 +5,9 @@ from contextlib import closing, contextmanager
 
 from strut.base.progress import Report
 from strut.base.settings import Settings
-from strut.workers.pool import LocalPool, Remote, Shared, Workers, cores, paired, release
+from strut.workers.pool import LocalPool, Remote, Shared, Workers, cores, map_with_keys, release
 
-__all__ = ["LocalPool", "Remote", "Shared", "Workers", "cores", "paired", "release", "workers_for"]
+__all__ = ["LocalPool", "Remote", "Shared", "Workers", "cores", "map_with_keys", "release", "workers_for"]
 
 
 @contextmanager

@@ -44,7 +44,7 @@ class Remote(Workers, Protocol):
     async def call(self, function: Callable[[A], B], item: A) -> B: ...
 
 
-def paired(
+def map_with_keys(
     workers: Workers, function: Callable[[A], B], pairs: Iterable[tuple[K, A]], *, holds_gil: bool = False
 ) -> Generator[tuple[K, B], None, None]:
     """As `map` over the second of each pair. The first stays here, and comes back beside the result."""

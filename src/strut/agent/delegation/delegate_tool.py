@@ -24,7 +24,7 @@ from strut.base.safe_text import listed, one_line, only_if
 from strut.journal import CallContext, step
 from strut.models.decisions import pick_one
 from strut.operators.base import READING
-from strut.plans.yaml_files import Words
+from strut.plans.yaml_files import CommaList
 from strut.tool_gateway import Tool
 from strut.tool_gateway.policy import narrow_profile
 
@@ -46,7 +46,7 @@ TEAM = Toolset(
 class DelegateInput(Data):
     task: str = Field(pattern=r"\S", max_length=LONGEST_TASK // 2)
     agent: str = ""
-    capabilities: Words = Field([], description="What the agent must be able to do, if none is named.")
+    capabilities: CommaList = Field([], description="What the agent must be able to do, if none is named.")
     notes: list[str] = Field([], description="Background, such as what earlier steps found.")
     verify: str = ""
 

@@ -10,7 +10,7 @@ from strut.base.errors import InputError
 from strut.base.folders import STATE, short_path, user_config
 from strut.base.harness import Entry, Harness
 from strut.base.trust import Trust
-from strut.plans.yaml_files import Words, load_mapping, read_text
+from strut.plans.yaml_files import CommaList, load_mapping, read_text
 from strut.tool_gateway.policy import profile_named
 
 VERSION = 1
@@ -24,9 +24,9 @@ class AgentCard(Data):
     version: int = VERSION
     description: str = Field(pattern=r"\S")
     """Further lines are examples of tasks for it."""
-    capabilities: Words = []
+    capabilities: CommaList = []
     profile: str | None = None
-    tools: Words | None = None
+    tools: CommaList | None = None
     instructions: str = ""
     file: str | None = None
 

@@ -28,7 +28,7 @@ from strut.index.storage import segments
 from strut.index.storage.index_db import Batch, FileRecord, IndexDatabase, NewChunk
 from strut.index.text.terms import content_words
 from strut.models.encoders.embedder import Embedder
-from strut.workers import Workers, paired
+from strut.workers import Workers, map_with_keys
 
 CHUNKS_PER_TASK = 16
 DOCUMENTS_PER_TASK = 64
@@ -106,7 +106,7 @@ class Indexer:
         with (
             closing(self._parsed(doubtful, embedder, workers, secrets)) as parsed,
             closing(
-                paired(
+                map_with_keys(
                     workers,
                     partial(_embed, embedder),
                     ((task, [new.indexed_text for new in task.chunks]) for task in self._tasks(parsed)),
@@ -128,7 +128,7 @@ class Indexer:
         """Workers may be on other machines, so they are told no secrets. The rare batch that holds one is done again here."""
         parse_batch = partial(parse, embedder, self._corpus.root.name)
         batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files))
-        with closing(paired(workers, parse_batch, batches, holds_gil=True)) as parsed:
+        with closing(map_with_keys(workers, parse_batch, batches, holds_gil=True)) as parsed:
             for (parts, pieces), results in parsed:
                 yield parts, parse_batch(pieces, secrets) if secrets and holds_any(results, secrets) else results
 

@@ -88,12 +88,12 @@ class ModelGateway:
         journal = context.run.journal
         asked = _masked(request, context.run.secrets.masker).model_dump(mode="json", exclude_defaults=True)
         identity = (await self.profile(context)).identity
-        if context.reuse_replies and (known := journal.recall(fingerprint([identity, asked]))) is not None:
+        if context.reuse_replies and (known := journal.cached_reply(fingerprint([identity, asked]))) is not None:
             return known
         if (answered := await self._ask(request, read, context)) is None:
             return None
         answer, identity = answered
-        journal.remember(fingerprint([identity, asked]), answer)
+        journal.cache_reply(fingerprint([identity, asked]), answer)
         return answer
 
     async def _ask(self, request: Request, read: Callable[[Reply], T], context: CallContext) -> tuple[T, str] | None:
@@ -120,7 +120,7 @@ class ModelGateway:
         """The call is the same whichever model takes it, so a run that moved on resumes without paying again."""
         # An agent's messages are events of their own, and storing each turn's history would grow with its square.
         noted = {"messages": len(request.messages), "tools": len(request.tools)} if request.tools else None
-        call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True), noted=noted)
+        call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True), stored_request=noted)
         result, failed = call.recorded(), list[str]()
         request = _masked(request, context.run.secrets.masker)
         while result is None:

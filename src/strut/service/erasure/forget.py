@@ -161,7 +161,7 @@ class Forgetting:
 
     def _going(self) -> list[str]:
         journal = self.stores.journal
-        return [each.run for each in journal.runs() if each.status == "running" and journal.is_driven(each.run)]
+        return [each.run for each in journal.runs() if each.status == "running" and journal.is_locked(each.run)]
 
     async def _wait_for_runs(self) -> None:
         deadline = time.monotonic() + SECONDS_FOR_RUNS_TO_END

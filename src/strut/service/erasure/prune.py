@@ -42,7 +42,7 @@ def _prunable(journal: Journal, keep: int, cutoff: float) -> list[str]:
     staying = [
         each.run
         for number, each in enumerate(runs.values())
-        if number < keep or each.updated > cutoff or journal.is_driven(each.run)
+        if number < keep or each.updated > cutoff or journal.is_locked(each.run)
     ]
     for run in staying:
         staying += needs[run] if runs.pop(run, None) else []

@@ -73,7 +73,7 @@ class Stores:
     def remove_runs(self, runs: Collection[str]) -> None:
         if runs:
             self.journal.remove(runs)
-        Checkpoint(self.journal.folder).mend(self.journal)
+        Checkpoint(self.journal.folder).refresh(self.journal)
         self.history.forget({*runs, *self.history.runs()} - self.runs())
 
     def index_missing_corpora(self, report: Report, leaving: Collection[str] = ()) -> None:

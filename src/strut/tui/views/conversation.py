@@ -9,7 +9,7 @@ from strut.answering.answer import Answer
 from strut.base.progress import Progress
 from strut.base.safe_text import counted, listed
 from strut.journal import RunState
-from strut.presentation.plan_outline import COLOURS, MARKS, duration, outline, subject
+from strut.presentation.plan_outline import COLOURS, MARKS, call_subject, duration, outline
 from strut.presentation.results import Undone
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
@@ -60,7 +60,7 @@ def _message(message: dict[str, Any], width: int) -> Iterator[Line]:
     if calls := message.get("tool_calls"):
         yield from wrapped(content.strip(), "italic", width, "  ") if content.strip() else ()
         yield from (
-            line((f"  → {call['name']} ", "cyan"), shortened(subject(call), width - len(call["name"]) - 5))
+            line((f"  → {call['name']} ", "cyan"), shortened(call_subject(call), width - len(call["name"]) - 5))
             for call in calls
         )
     elif message["role"] != "assistant":

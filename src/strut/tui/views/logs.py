@@ -38,7 +38,7 @@ def _event(number: int, each: EventSummary) -> Text:
         (f"{number:5} {when} ", "dim"),
         (f"{each.type:15}", style),
         (f"{each.path} " * bool(each.path), "dim"),
-        each.words,
+        each.text,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from strut.journal import StepState
-from strut.presentation.plan_outline import COLOURS, MARKS, OutlineNode, duration, steps_of
+from strut.presentation.plan_outline import COLOURS, MARKS, OutlineNode, duration, started_steps
 from strut.tui.text_lines import Line, line
 from strut.tui.turn import Turn
 
@@ -12,7 +12,7 @@ def tasks(turns: Sequence[Turn], width: int) -> list[Line]:
     turn = next((turn for turn in reversed(turns) if turn.state), None)
     if not (turn and (state := turn.state) and state.steps):
         return [line(("A run's steps and child agents are listed here.", "dim"))]
-    return [_step(node, state.steps[node.id]) for node in steps_of(state, turn.now)]
+    return [_step(node, state.steps[node.id]) for node in started_steps(state, turn.now)]
 
 
 def _step(node: OutlineNode, step: StepState) -> Line:
