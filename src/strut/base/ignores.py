@@ -17,7 +17,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from strut.base import git
 
 INSTALLED = frozenset({"node_modules", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__MACOSX"})
-QUESTIONS_BEFORE_LISTING = 50
+QUESTIONS_BEFORE_LISTING = 500
 """A few names are quickest to ask about one by one. For more, git's whole list is quicker."""
 ANY_NAME = "\0"
 """No file has this name, so only a pattern such as `data/*` matches it."""

@@ -14,6 +14,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from strut.workspace.changes.versions import NOTHING, Version, read
@@ -45,6 +46,7 @@ def parent_of(root: Path, name: str) -> Iterator[tuple[int, str]]:
         os.close(folder)
 
 
+@lru_cache(1)
 def draft_name(name: str) -> str:
     """Where a file's new version waits, and its old one goes. It is always the same, so it can be found after a crash."""
     return f".strut-{hashlib.sha256(os.fsencode(name)).hexdigest()[:12]}"
@@ -138,14 +140,18 @@ def _is_being_written(folder: int, name: str) -> bool:
     """A database or a log would go on being written after it was replaced. Linux refuses a read lease on such a file."""
     if sys.platform != "linux":
         return False
+    file = None
     try:
-        with open(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb") as file:  # noqa: PTH123
-            # A lease that is broken sends a signal, and the usual one would end this process.
-            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        file = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+        # A lease that is broken sends a signal, and the usual one would end this process.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
     except OSError as error:
         return error.errno == errno.EAGAIN
+    finally:
+        if file is not None:
+            os.close(file)
     return False
 
 

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from strut.workspace.copy.working_copy import Layout, WorkingCopy, doubtful, lin
 from strut.workspace.scan import Stamp, is_within, stamp_of
 from strut.workspace.undo.history import History
 
+MAX_CACHED_BYTES = 32_000_000
 BOTH_CHANGED = "it was changed outside the command meanwhile"
 STRUTS_OWN = "it is one of Strut's own files"
 
@@ -45,6 +47,9 @@ class CommandChanges:
     users: set[str] = field(default_factory=set)
     """What has been changed in the workspace since the command began."""
     applied_early: set[str] = field(default_factory=set)
+    _contents: dict[str, bytes] = field(default_factory=dict)
+    """Files that were read to hash them, kept until they are applied."""
+    _cached_bytes: int = 0
 
     def created(self, changes: Changes) -> list[str]:
         return [name for name, stamp in changes.items() if stamp and self.copy.version(name) == NOTHING]
@@ -68,9 +73,11 @@ class CommandChanges:
                     failed[name] = str(error.strerror)
         log = partial(self.history.applying, self.run, self.call)
         applied = apply(self.history.root, filter(None, wanted), partial(self._write_draft, changes), log)
+        self._contents.clear()
+        self._cached_bytes = 0
         for name, _, version in applied.done:
             stamp = None if version == NOTHING else changes[name]
-            self.copy.agree(name, version, doubtful(stamp), reliable(stamp, seen_at))
+            self.copy.agree(name, version, self._stamp_in_workspace(name, stamp), self._reliable(stamp, seen_at))
         self.deltas += applied.done
         if not self.has_ended:
             self.applied_early.update(delta.name for delta in applied.done)
@@ -143,10 +150,25 @@ class CommandChanges:
         if self.has_ended and not stamp[0] & stat.S_IRUSR:
             (self.copy.root / name).chmod(stat.S_IMODE(stamp[0]) | stat.S_IRUSR)
         with compare_and_swap.parent_of(self.copy.root, name) as (folder, last):
-            version = read(last, folder)[0]
+            version, data = read(last, folder)
         if stat.S_IFMT(version.mode) != stat.S_IFMT(stamp[0]) or not (version.is_saved or self.has_ended):
             raise OSError(errno.EBUSY, compare_and_swap.BEING_WRITTEN)
+        if self._cached_bytes + len(data) <= MAX_CACHED_BYTES:
+            self._contents[name] = data
+            self._cached_bytes += len(data)
         return version._replace(mode=stamp[0])
+
+    def _reliable(self, stamp: Stamp | None, seen_at: int) -> Stamp | None:
+        """Once the command has ended, nothing writes to the copy before the next one starts."""
+        return reliable(stamp, time.time_ns() if self.has_ended else seen_at)
+
+    def _stamp_in_workspace(self, name: str, in_copy: Stamp | None) -> Stamp | None:
+        """The stamp of a file that was just applied. If its size or time differs, the user has saved it since."""
+        with suppress(OSError):
+            if in_copy and stat.S_ISREG(in_copy[0]):
+                now, stamp = time.time_ns(), stamp_of(os.lstat(f"{self.history.root}/{name}"))
+                return reliable(stamp, now) if stamp[:3] == in_copy[:3] else doubtful(in_copy)
+        return doubtful(in_copy)
 
     def _pass_on_time(self, name: str, stamp: Stamp) -> None:
         """For `touch`, and the tools that go by a file's time."""
@@ -155,7 +177,9 @@ class CommandChanges:
                 os.utime(last, ns=(stamp[2], stamp[2]), dir_fd=folder, follow_symlinks=False)
 
     def _write_draft(self, changes: Changes, delta: Delta, folder: int, draft: str) -> None:
-        if delta.after.is_saved:
+        if delta.after.is_saved and delta.name in self._contents and (stamp := changes[delta.name]):
+            compare_and_swap.write(folder, draft, delta.after.mode, self._contents[delta.name], modified=stamp[2])
+        elif delta.after.is_saved:
             copy_draft(self.copy.root, changes, delta, folder, draft)
         else:
             link_or_copy(self.copy.root / delta.name, (self.history.root / delta.name).with_name(draft))
