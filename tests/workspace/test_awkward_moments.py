@@ -51,7 +51,7 @@ def test_a_draft_that_a_crash_cut_short_never_takes_the_place_of_the_file(text, 
         os.kill(os.getpid(), signal.SIGKILL)
 
     async def settle():
-        async with history.turn(ignore):
+        async with history.lock(ignore):
             pass
 
     whole = compare_and_swap.write

@@ -94,7 +94,7 @@ class Scene:
 
         async def locked():
             with closing(History(self.root, self.state)) as history:
-                async with history.turn(ignore):
+                async with history.lock(ignore):
                     work(history)
 
         seed = self.chance.random()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from strut import Strut
 from strut.workspace import History, WorkspaceScan, scan
 from strut.workspace.copy import size_limits
-from strut.workspace.copy.size_limits import LargePaths, Weight
+from strut.workspace.copy.size_limits import LargePaths, Size
 from strut.workspace.undo.revert import undo
 from tests.support.agents import acting, edit, shell
 from tests.support.copies import on_a_copy
@@ -164,8 +164,8 @@ def test_pruning_keeps_what_the_remaining_runs_citations_and_undo_need(agents, w
     ],
 )
 def test_what_is_too_large_is_guarded_unless_it_can_be_made_again(files, guarded, disposable, workspace, monkeypatch):
-    monkeypatch.setattr(size_limits, "MOST_IGNORED", Weight(3, 10**9))
-    monkeypatch.setattr(size_limits, "MOST_IN_ALL", Weight(10 if "src/main" in files else 100, 10**9))
+    monkeypatch.setattr(size_limits, "MAX_IGNORED", Size(3, 10**9))
+    monkeypatch.setattr(size_limits, "MAX_TOTAL", Size(10 if "src/main" in files else 100, 10**9))
     write(workspace, dict.fromkeys(files, "") | {".gitignore": "build/\n.*"})
     for name, size in files.items():
         os.truncate(workspace / name, size)

@@ -14,7 +14,7 @@ from strut.journal.checkpoint import Checkpoint
 from strut.journal.event_log import RunListing
 from strut.presentation.results import UNDO
 from strut.workspace import History
-from strut.workspace.undo.revert import doubts
+from strut.workspace.undo.revert import reasons_to_ask
 
 MOST_NAMED = 20
 
@@ -157,7 +157,7 @@ class RunHistory:
 
 def approve_undoing(history: History, run: str, approve: Approve) -> None:
     """Ask first if the files may not be the ones that the run changed. On a no, nothing is done."""
-    reasons, files = doubts(history, run)
+    reasons, files = reasons_to_ask(history, run)
     if not reasons:
         return
     more = [f"{len(files) - MOST_NAMED:,} more"] if len(files) > MOST_NAMED else []

@@ -237,7 +237,7 @@ class RunManager:
         """Whether a command that a crash cut short changed anything is known only once the turn is taken."""
         with self.journal.lock(run):
             await self._stop_survivors(self.journal.state(run))
-            async with self.workbench.history.turn(self._watch):
+            async with self.workbench.history.lock(self._watch):
                 pass
 
     async def _stop_survivors(self, state: RunState) -> None:

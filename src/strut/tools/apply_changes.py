@@ -10,7 +10,7 @@ from strut.journal import CallContext
 from strut.tool_gateway import Capability, Risk
 from strut.tools.read_files import LOOKING
 from strut.workspace import Change, History, Workspace
-from strut.workspace.changes.versions import NOTHING, Delta, Version, look
+from strut.workspace.changes.versions import NOTHING, Delta, Version, read_in
 from strut.workspace.scan import parents
 
 CHANGING = replace(LOOKING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
@@ -46,4 +46,4 @@ def _intended(change: Change, history: History) -> Iterator[Delta]:
         if not (history.root / folder).exists():
             yield Delta(folder[:-1], NOTHING, Version(stat.S_IFDIR))
     after = NOTHING if change.after is None else history.save(Version.of(stat.S_IFREG, change.after), change.after)
-    yield Delta(change.name, history.save(*look(history.root, change.name)), after)
+    yield Delta(change.name, history.save(*read_in(history.root, change.name)), after)

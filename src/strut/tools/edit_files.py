@@ -70,7 +70,7 @@ class Editing(FileTool[In, Changed]):
         return self.change(arguments).diff
 
     def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
-        return self._history.turn(context.report)
+        return self._history.lock(context.report)
 
     async def run(self, arguments: In, context: CallContext) -> Changed:
         if made := await made_before(self._history, context):

@@ -62,7 +62,7 @@ class Refactoring(Tool[In, Refactored]):
         return "\n".join(change.diff for change in arguments._proposal.changes)
 
     def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
-        return self._history.turn(context.report)
+        return self._history.lock(context.report)
 
     async def run(self, arguments: In, context: CallContext) -> Refactored:
         proposal = arguments._proposal

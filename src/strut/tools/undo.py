@@ -34,7 +34,7 @@ class Undo(Tool[UndoInput, UndoOutput]):
         self._history = history
 
     def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
-        return self._history.turn(context.report)
+        return self._history.lock(context.report)
 
     async def run(self, arguments: UndoInput, context: CallContext) -> UndoOutput:
         kept = undo(self._history, arguments.run, own := context.run.state.run, context.idempotency_key)

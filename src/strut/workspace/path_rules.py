@@ -8,9 +8,9 @@ from strut.base.errors import InputError, Refused
 from strut.base.folders import STATE, strut_files
 from strut.base.secrets import is_secret
 
-RUN_BY_THE_HOST = frozenset({".git", ".hg", ".svn", STATE})
+HOST_CONTROL_FOLDERS = frozenset({".git", ".hg", ".svn", STATE})
 """What is in these is obeyed outside the sandbox, so nothing inside it may change them."""
-ENVIRONMENTS = ("pyvenv.cfg", "conda-meta")
+ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)(?:test_[^/]*|conftest\.py|pytest\.ini|tox\.ini|tests?\.\w+|check\.sh)$|[._](?:test|spec)\.\w+$|Tests?\.\w+$"
@@ -22,7 +22,9 @@ def is_test(name: str) -> bool:
 
 
 def is_protected(path: Path) -> bool:
-    return path.name.casefold() in RUN_BY_THE_HOST or any(os.path.lexists(path / name) for name in ENVIRONMENTS)
+    return path.name.casefold() in HOST_CONTROL_FOLDERS or any(
+        os.path.lexists(path / name) for name in ENVIRONMENT_MARKERS
+    )
 
 
 def readable(root: Path, name: str) -> Path:

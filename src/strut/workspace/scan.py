@@ -19,7 +19,7 @@ from strut.base.folders import strut_files
 from strut.base.git import GitError, is_repository
 from strut.base.ignores import INSTALLED, Ignores
 from strut.base.secrets import secrets_among
-from strut.workspace.path_rules import ENVIRONMENTS, RUN_BY_THE_HOST
+from strut.workspace.path_rules import ENVIRONMENT_MARKERS, HOST_CONTROL_FOLDERS
 
 UNWALKED = frozenset({"node_modules", ".tox"})
 TOOLS_OWN = INSTALLED | {"__pycache__"}
@@ -119,7 +119,7 @@ class WorkspaceScan:
             # What can't be looked into may hold anything.
             self.hidden.append(self.root / folder)
             return
-        if folder and not listing.keys().isdisjoint(ENVIRONMENTS):
+        if folder and not listing.keys().isdisjoint(ENVIRONMENT_MARKERS):
             self.protected.append(self.root / folder)
             return
         self.folders[folder], secrets = listing, secrets_among(f"{self.root}/{folder}", listing)
@@ -130,9 +130,9 @@ class WorkspaceScan:
             if stat.S_ISDIR(mode) and name not in UNWALKED:
                 listing[name] = (mode, 0, 0, 0, 0)
             is_environment = name in secrets and any(
-                os.path.lexists(Path(self.root, folder, name, each)) for each in ENVIRONMENTS
+                os.path.lexists(Path(self.root, folder, name, each)) for each in ENVIRONMENT_MARKERS
             )
-            if name.casefold() in RUN_BY_THE_HOST or is_environment:
+            if name.casefold() in HOST_CONTROL_FOLDERS or is_environment:
                 self.protected.append(self.root / folder / name)
             elif (name in secrets and not stat.S_ISLNK(mode)) or stat.S_ISSOCK(mode):
                 self.hidden.append(self.root / folder / name)

@@ -49,7 +49,7 @@ class Forgetting:
         """Returns how many documents it had. What its runs need stays until they are pruned."""
         if name not in (known := self.stores.knowledge.corpora.all()):
             raise InputError(f"There is no corpus {name!r}. This workspace has {listed(list(known)) or 'none'}.")
-        async with self.stores.history.turn(self._report):
+        async with self.stores.history.lock(self._report):
             documents = await in_thread(partial(self._forget_corpus, name, known[name].paths), self._report)
         targets = Targets(known[name].paths, self.stores.workspace)
         way = f"`strut forget {_as_arguments(targets.paths)}`"
@@ -76,7 +76,7 @@ class Forgetting:
                 "see what would go with --dry-run, and then pass --yes."
             )
         await self._wait_for_runs()
-        async with self.stores.history.turn(self._report):
+        async with self.stores.history.lock(self._report):
             await in_thread(partial(self._erase_files, paths, plan), self._report)
         self._raise_failure()
         return plan.but(dry_run=False)

@@ -24,7 +24,7 @@ async def prune(
     runs = _prunable(stores.journal, keep, cutoff)
     if dry_run or not (runs or stores.has_text_to_erase()):
         return runs
-    async with stores.history.turn(report):
+    async with stores.history.lock(report):
         runs = _prunable(stores.journal, keep, cutoff)
         await in_thread(lambda report: stores.prune(runs, report), report)
     return runs

@@ -26,7 +26,7 @@ _HASH = re.compile(r"[0-9a-f]{64}")
 
 @dataclass(frozen=True)
 class Stores:
-    """Callers that erase hold the workspace's lock, `history.turn`."""
+    """Callers that erase hold the workspace's lock, `history.lock`."""
 
     workspace: Path
     models_dir: Path

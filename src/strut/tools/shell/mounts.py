@@ -9,7 +9,7 @@ from strut.base.folders import STATE
 from strut.sandbox import Mount
 from strut.tools.shell.git_mounts import git_mounts
 from strut.workspace import WorkspaceScan
-from strut.workspace.path_rules import RUN_BY_THE_HOST
+from strut.workspace.path_rules import HOST_CONTROL_FOLDERS
 
 SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
 
@@ -19,7 +19,9 @@ def mounts(survey: WorkspaceScan, copy: Path, large: Mapping[str, bool], scratch
     root, (no_file, no_folder) = survey.root, (scratch / "nothing", scratch / "empty")
     no_file.touch()
     no_folder.mkdir()
-    if linked := next((path for path in survey.protected if path.is_symlink() and path.name in RUN_BY_THE_HOST), None):
+    if linked := next(
+        (path for path in survey.protected if path.is_symlink() and path.name in HOST_CONTROL_FOLDERS), None
+    ):
         raise Refused(f"{linked} is a symbolic link, which a sandbox can't protect. Put the folder itself there.")
     real = {root / name: Mount(root / name, root / name, is_writable) for name, is_writable in large.items()}
     for path in (path for path in survey.protected if not path.is_symlink()):

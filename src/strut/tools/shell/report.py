@@ -7,9 +7,9 @@ from pathlib import PurePath
 from strut.base.safe_text import encodable, listed
 from strut.base.secrets import is_secret
 from strut.workspace import WorkspaceScan
-from strut.workspace.changes.versions import NOTHING, look
+from strut.workspace.changes.versions import NOTHING, read_in
 from strut.workspace.copy.command_changes import CommandChanges
-from strut.workspace.path_rules import ENVIRONMENTS
+from strut.workspace.path_rules import ENVIRONMENT_MARKERS
 from strut.workspace.scan import is_within
 from strut.workspace.undo.diffs import LARGEST_FILE, MOST_FILES, diff_of
 from strut.workspace.undo.revert import net_changes
@@ -28,7 +28,7 @@ def changed_files(command: CommandChanges) -> tuple[list[str], str]:
     """Their names and a diff, without what git ignores, secrets and new environments."""
     history, deltas = command.history, net_changes(command.deltas)[0]
     paths = (PurePath(delta.name) for delta in deltas if delta.before == NOTHING)
-    left_out = {*_new_secrets(command), *(path.parent.as_posix() for path in paths if path.name in ENVIRONMENTS)}
+    left_out = {*_new_secrets(command), *(path.parent.as_posix() for path in paths if path.name in ENVIRONMENT_MARKERS)}
     ignores = WorkspaceScan(history.root).ignores
     shown = sorted(
         delta for delta in deltas if not (delta.is_of_folder or is_within(delta.name, left_out) or ignores(delta.name))
@@ -36,7 +36,7 @@ def changed_files(command: CommandChanges) -> tuple[list[str], str]:
     readable = []
     for delta in shown[:MOST_FILES]:
         with suppress(OSError):
-            version, data = look(command.copy.root, delta.name)
+            version, data = read_in(command.copy.root, delta.name)
             if version == delta.after and len(data) <= LARGEST_FILE:
                 history.save(version, data)
                 readable.append(delta)

@@ -109,7 +109,7 @@ class RunShell(Tool[ShellInput, ShellOutput]):
 
     def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         keeps_changes = profile_named(context.profile).keeps_changes
-        return self._history.turn(context.report) if keeps_changes else nullcontext()
+        return self._history.lock(context.report) if keeps_changes else nullcontext()
 
     async def run(self, arguments: ShellInput, context: CallContext) -> ShellOutput:
         await self._sandbox.backend()

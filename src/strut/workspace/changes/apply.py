@@ -52,7 +52,7 @@ def is_file_removal(delta: Delta) -> bool:
     return delta.after == NOTHING and not delta.before.is_folder
 
 
-def respelled(created: Iterable[str], removed: Iterable[str]) -> set[str]:
+def case_renames(created: Iterable[str], removed: Iterable[str]) -> set[str]:
     """The new names that differ from a removed one only in case. Many file systems take the two for one file."""
     gone = {name.casefold() for name in removed}
     return {name for name in created if name.casefold() in gone}
@@ -69,7 +69,7 @@ def _stages(deltas: Sequence[Delta]) -> list[list[Delta]]:
     retyped = {name for name, old, new in deltas if NOTHING not in (old, new) and old.is_folder != new.is_folder}
     going = [Delta(name, old, NOTHING) for name, old, new in deltas if new == NOTHING or name in retyped]
     coming = [Delta(name, NOTHING if name in retyped else old, new) for name, old, new in deltas if new != NOTHING]
-    blocked = respelled((delta.name for delta in coming), (delta.name for delta in going))
+    blocked = case_renames((delta.name for delta in coming), (delta.name for delta in going))
     waiting = {delta.name for delta in coming if is_within(delta.name, blocked)}
     return [
         [delta for delta in coming if delta.name not in waiting],

@@ -59,7 +59,7 @@ class Delta(NamedTuple):
         return all(each == NOTHING or (each.is_folder and each.is_saved) for each in (self.before, self.after))
 
 
-def look(root: Path, name: str) -> tuple[Version, bytes]:
+def read_in(root: Path, name: str) -> tuple[Version, bytes]:
     """What is there now, and its content. Beyond a link there is nothing."""
     try:
         return read(f"{root}/{name}") if _is_reachable(root, name) else (NOTHING, b"")

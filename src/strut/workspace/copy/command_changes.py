@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from strut.base.folders import strut_files
 from strut.workspace.changes import compare_and_swap
-from strut.workspace.changes.apply import apply, respelled
-from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, look, read
-from strut.workspace.copy.working_copy import Layout, WorkingCopy, doubtful, link_or_copy, reliable
+from strut.workspace.changes.apply import apply, case_renames
+from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, read, read_in
+from strut.workspace.copy.working_copy import Layout, WorkingCopy, invalidated, invalidated_if_recent, link_or_copy
 from strut.workspace.scan import Stamp, is_within, stamp_of
 from strut.workspace.undo.history import History
 
@@ -59,7 +59,7 @@ class CommandChanges:
         if not changes:
             return {}
         wanted, failed, own = [], {}, strut_files(self.history.root)
-        renamed = respelled(self.created(changes), (name for name, stamp in changes.items() if stamp is None))
+        renamed = case_renames(self.created(changes), (name for name, stamp in changes.items() if stamp is None))
         with self.history.transaction():
             for name, stamp in changes.items():
                 try:
@@ -109,15 +109,15 @@ class CommandChanges:
         if stamp and stat.S_IFMT(stamp[0]) not in {stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK}:
             return None
         old, new = self.copy.version(name), self._version_in_copy(name, stamp)
-        now, data = (NOTHING, b"") if is_renamed else look(self.history.root, name)
+        now, data = (NOTHING, b"") if is_renamed else read_in(self.history.root, name)
         if new == old and new.is_saved:
             if stamp and now == old:
                 self._pass_on_time(name, stamp)
-            self.copy.agree(name, old, self.copy.in_workspace.get(name), reliable(stamp, seen_at))
+            self.copy.agree(name, old, self.copy.in_workspace.get(name), invalidated_if_recent(stamp, seen_at))
             return None
         if (now == new and new.is_saved) or (now != old and now.is_folder and new.is_folder):
             self.users.add(name)
-            self.copy.agree(name, new, doubtful(stamp), reliable(stamp, seen_at))
+            self.copy.agree(name, new, invalidated(stamp), invalidated_if_recent(stamp, seen_at))
             return None
         if name in self.users or now != old:
             raise OSError(errno.EEXIST, BOTH_CHANGED)
@@ -160,15 +160,15 @@ class CommandChanges:
 
     def _reliable(self, stamp: Stamp | None, seen_at: int) -> Stamp | None:
         """Once the command has ended, nothing writes to the copy before the next one starts."""
-        return reliable(stamp, time.time_ns() if self.has_ended else seen_at)
+        return invalidated_if_recent(stamp, time.time_ns() if self.has_ended else seen_at)
 
     def _stamp_in_workspace(self, name: str, in_copy: Stamp | None) -> Stamp | None:
         """The stamp of a file that was just applied. If its size or time differs, the user has saved it since."""
         with suppress(OSError):
             if in_copy and stat.S_ISREG(in_copy[0]):
                 now, stamp = time.time_ns(), stamp_of(os.lstat(f"{self.history.root}/{name}"))
-                return reliable(stamp, now) if stamp[:3] == in_copy[:3] else doubtful(in_copy)
-        return doubtful(in_copy)
+                return invalidated_if_recent(stamp, now) if stamp[:3] == in_copy[:3] else invalidated(in_copy)
+        return invalidated(in_copy)
 
     def _pass_on_time(self, name: str, stamp: Stamp) -> None:
         """For `touch`, and the tools that go by a file's time."""

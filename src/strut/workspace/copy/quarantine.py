@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from strut.workspace.copy.size_limits import CACHE_TAG, LargePaths
-from strut.workspace.path_rules import ENVIRONMENTS, RUN_BY_THE_HOST
+from strut.workspace.path_rules import ENVIRONMENT_MARKERS, HOST_CONTROL_FOLDERS
 from strut.workspace.scan import WorkspaceScan
 
 
@@ -15,16 +15,16 @@ def forbidden(created: Iterable[str], before: WorkspaceScan, cover: LargePaths) 
     reasons = {}
     for name in created:
         folder, slash, last = name.rpartition("/")
-        if last.casefold() in RUN_BY_THE_HOST:
+        if last.casefold() in HOST_CONTROL_FOLDERS:
             reasons[name] = "the host would obey it"
-        elif folder and last in ENVIRONMENTS and _holds(f"{folder}/", (*before.closed, *cover.guarded)):
+        elif folder and last in ENVIRONMENT_MARKERS and _holds(f"{folder}/", (*before.closed, *cover.guarded)):
             reasons[name] = "it would uncover what is in its folder"
         elif folder and last == CACHE_TAG and _holds(folder + slash, cover.guarded):
             reasons[name] = "it would have what can't be undone pass for a cache"
     return reasons
 
 
-def disarm(root: Path, reasons: dict[str, str]) -> list[str]:
+def quarantine(root: Path, reasons: dict[str, str]) -> list[str]:
     """Rename them, so that nothing is lost. Returns a note on each."""
     notes = []
     for name in sorted(reasons, reverse=True):

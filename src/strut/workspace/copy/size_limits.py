@@ -11,20 +11,20 @@ from strut.workspace.scan import WorkspaceScan, parents
 
 CACHE_TAG = "CACHEDIR.TAG"
 """By this, Cargo, mypy and others mark a folder as theirs to rebuild."""
-MOST_NAMED = 20
+MAX_PER_FOLDER = 20
 """In one folder. With more, it is the folder that is too large."""
 
 
-class Weight(NamedTuple):
+class Size(NamedTuple):
     files: int
     bytes: int
 
-    def over(self, limit: "Weight") -> float:
+    def over(self, limit: "Size") -> float:
         return max(self.files / limit.files, self.bytes / limit.bytes)
 
 
-MOST_IGNORED = Weight(2000, 50_000_000)
-MOST_IN_ALL = Weight(100_000, 1_000_000_000)
+MAX_IGNORED = Size(2000, 50_000_000)
+MAX_TOTAL = Size(100_000, 1_000_000_000)
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class LargePaths:
         for folder in reversed(survey.folders):
             branch = _weigh(survey, folder, branches.pop(folder, []))
             is_cache = folder and (CACHE_TAG in survey.folders[folder] or _is_named(folder, disposable))
-            if is_cache and (branch.left_out or branch.whole.over(MOST_IGNORED) > 1):
-                branch = branch._replace(covered=Weight(0, 0), left_out={folder: True})
+            if is_cache and (branch.left_out or branch.whole.over(MAX_IGNORED) > 1):
+                branch = branch._replace(covered=Size(0, 0), left_out={folder: True})
             branches[_above(folder)].append(branch)
         left_out = {name: is_cache for branch in branches[""] for name, is_cache in branch.left_out.items()}
         left_out |= {name: name.endswith(".tox/") for name in survey.unwalked}
@@ -57,8 +57,8 @@ class LargePaths:
 
 class _Branch(NamedTuple):
     folder: str
-    whole: Weight
-    covered: Weight
+    whole: Size
+    covered: Size
     left_out: dict[str, bool]
     """With whether each is a cache."""
 
@@ -66,8 +66,8 @@ class _Branch(NamedTuple):
 def _weigh(survey: WorkspaceScan, folder: str, branches: list[_Branch]) -> _Branch:
     listing = survey.folders[folder]
     sizes = [stamp[1] for stamp in listing.values()]
-    own = Weight(len(sizes), sum(sizes))
-    if not branches and own.bytes <= LARGEST_FILE and own.over(MOST_IGNORED) <= 1 and own.over(MOST_IN_ALL) <= 1:
+    own = Size(len(sizes), sum(sizes))
+    if not branches and own.bytes <= LARGEST_FILE and own.over(MAX_IGNORED) <= 1 and own.over(MAX_TOTAL) <= 1:
         return _Branch(folder, own, own, {})
     large = (
         {name: stamp[1] for name, stamp in listing.items() if stamp[1] > LARGEST_FILE}
@@ -75,22 +75,22 @@ def _weigh(survey: WorkspaceScan, folder: str, branches: list[_Branch]) -> _Bran
         else {}
     )
     whole = _total([own, *(each.whole for each in branches)])
-    covered = _total([Weight(own.files, own.bytes - sum(large.values())), *(each.covered for each in branches)])
+    covered = _total([Size(own.files, own.bytes - sum(large.values())), *(each.covered for each in branches)])
     left_out = {folder + name: False for name in large if folder + name not in survey.closed}
-    for each in sorted(branches, key=lambda each: -each.covered.over(MOST_IN_ALL)):
-        if covered.over(MOST_IN_ALL) > 1:
-            covered = Weight(covered.files - each.covered.files, covered.bytes - each.covered.bytes)
+    for each in sorted(branches, key=lambda each: -each.covered.over(MAX_TOTAL)):
+        if covered.over(MAX_TOTAL) > 1:
+            covered = Size(covered.files - each.covered.files, covered.bytes - each.covered.bytes)
             left_out[each.folder] = False
         else:
             left_out |= each.left_out
-    is_ignored = whole.over(MOST_IGNORED) > 1 and survey.ignores(folder)
-    if is_ignored or covered.over(MOST_IN_ALL) > 1 or sum(_above(name) == folder for name in left_out) > MOST_NAMED:
-        return _Branch(folder, whole, Weight(0, 0), {folder: False})
+    is_ignored = whole.over(MAX_IGNORED) > 1 and survey.ignores(folder)
+    if is_ignored or covered.over(MAX_TOTAL) > 1 or sum(_above(name) == folder for name in left_out) > MAX_PER_FOLDER:
+        return _Branch(folder, whole, Size(0, 0), {folder: False})
     return _Branch(folder, whole, covered, left_out)
 
 
-def _total(weights: list[Weight]) -> Weight:
-    return Weight(*map(sum, zip(*weights, strict=True))) if len(weights) > 1 else weights[0]
+def _total(weights: list[Size]) -> Size:
+    return Size(*map(sum, zip(*weights, strict=True))) if len(weights) > 1 else weights[0]
 
 
 def _above(name: str) -> str:

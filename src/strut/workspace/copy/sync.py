@@ -12,10 +12,10 @@ from functools import partial
 
 from strut.base.errors import StorageError
 from strut.workspace.changes.apply import apply
-from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, look
+from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, read_in
 from strut.workspace.copy.command_changes import BOTH_CHANGED, Changes, CommandChanges, copy_draft
-from strut.workspace.copy.quarantine import disarm, forbidden
-from strut.workspace.copy.working_copy import Layout, doubtful, reliable, scan
+from strut.workspace.copy.quarantine import forbidden, quarantine
+from strut.workspace.copy.working_copy import Layout, invalidated, invalidated_if_recent, scan
 from strut.workspace.files import LARGEST_FILE
 from strut.workspace.scan import Stamp, is_within, parents
 
@@ -68,19 +68,21 @@ class Sync:
         command, began = self.command, time.time_ns()
         command.has_ended = True
         if planted := self._forbidden(changes := self._scan()):
-            self.notes += disarm(self._copy.root, planted)
+            self.notes += quarantine(self._copy.root, planted)
             changes = self._scan()
         own = {name: stamp for name, stamp in changes.items() if not self._is_from_before(name, stamp)}
         failed = command.apply(own, began)
         for name in command.applied_early - failed.keys():
-            if look(self._copy.workspace, name)[0] != self._copy.version(name):
+            if read_in(self._copy.workspace, name)[0] != self._copy.version(name):
                 failed[name] = BOTH_CHANGED
         for name, reason in sorted(failed.items()):
             command.set_aside(name, reason)
         for name in (large := [name for name, _, version in command.deltas if not version.is_saved]):
             self._copy.drop(name)
         self._finish_linked() if self._layout.is_unguarded else self._check_disposable()
-        is_agreed = all(doubtful(self._copy.in_copy.get(name)) == doubtful(stamp) for name, stamp in changes.items())
+        is_agreed = all(
+            invalidated(self._copy.in_copy.get(name)) == invalidated(stamp) for name, stamp in changes.items()
+        )
         self._copy.save(is_tidy=is_agreed and not (failed or large or self._layout.is_unguarded))
 
     def _scan(self) -> Changes:
@@ -107,7 +109,7 @@ class Sync:
         for name, stamp in changes.items():
             if self._layout.is_mounted(name) or self._layout.is_linked(name) or now.is_mounted(name):
                 continue
-            old, new = copy.version(name), look(copy.workspace, name)[0]
+            old, new = copy.version(name), read_in(copy.workspace, name)[0]
             if new != old:
                 self.command.users.add(name)
             if new != old and name in self.command.applied_early:
@@ -119,10 +121,10 @@ class Sync:
                 wanted.append(Delta(name, old, new))
             # A file that was only touched is left for the next command, whose copy then gets its new time.
             elif not (stamp and (known := copy.in_workspace.get(name))) or stamp[2] == known[2]:
-                copy.agree(name, old, reliable(stamp, now.survey.began), copy.in_copy.get(name))
+                copy.agree(name, old, invalidated_if_recent(stamp, now.survey.began), copy.in_copy.get(name))
         for name, _, version in apply(copy.root, wanted, partial(copy_draft, copy.workspace, changes)).done:
             stamp = None if version == NOTHING else changes[name]
-            copy.agree(name, version, reliable(stamp, now.survey.began), doubtful(stamp))
+            copy.agree(name, version, invalidated_if_recent(stamp, now.survey.began), invalidated(stamp))
 
     def _finish_linked(self) -> None:
         """Undo is to name a large folder that changed, in place of the many files in it."""
@@ -141,7 +143,7 @@ class Sync:
                 names = (folder + name for folder, listing in scan(survey.root, top).items() for name in listing)
                 planted = forbidden(names, survey, cover)
                 new = {name: why for name, why in planted.items() if not is_within(name, survey.closed)}
-                self.notes += disarm(survey.root, new)
+                self.notes += quarantine(survey.root, new)
 
 
 def _is_busy(stamp: Stamp | None, now: int) -> bool:

@@ -18,7 +18,7 @@ from typing import Self
 
 from strut.base.progress import Progress, Report
 from strut.workspace.changes import compare_and_swap
-from strut.workspace.changes.versions import NOTHING, UNSAVED, Version, look, read
+from strut.workspace.changes.versions import NOTHING, UNSAVED, Version, read, read_in
 from strut.workspace.copy.size_limits import LargePaths
 from strut.workspace.scan import Listing, Stamp, WorkspaceScan, is_within, list_folder, stamp_of
 
@@ -193,9 +193,9 @@ class WorkingCopy:
         known, version = self.in_workspace.get(name), self.version(name)
         if not (stamp and known and known[:3] == stamp[:3]) or name in layout.mounted or layout.is_linked(name):
             return False
-        if not version.is_saved or look(self.workspace, name)[0] != version:
+        if not version.is_saved or read_in(self.workspace, name)[0] != version:
             return False
-        self.agree(name, version, reliable(stamp, layout.survey.began), self.in_copy.get(name))
+        self.agree(name, version, invalidated_if_recent(stamp, layout.survey.began), self.in_copy.get(name))
         return True
 
     def _copy_in(self, name: str, stamp: Stamp, layout: Layout) -> None:
@@ -215,7 +215,9 @@ class WorkingCopy:
             if version.is_saved and not version.is_folder:
                 compare_and_swap.write(None, target, version.mode, data, modified=stamp[2])
                 began = layout.survey.began
-                self.agree(name, version, reliable(stamp, began), reliable(_stamp(target), began))
+                self.agree(
+                    name, version, invalidated_if_recent(stamp, began), invalidated_if_recent(_stamp(target), began)
+                )
 
 
 def scan(root: Path, top: str = "", *, unlock: bool = False) -> Tree:
@@ -235,15 +237,15 @@ def scan(root: Path, top: str = "", *, unlock: bool = False) -> Tree:
     return tree
 
 
-def reliable(stamp: Stamp | None, seen_at: int) -> Stamp | None:
+def invalidated_if_recent(stamp: Stamp | None, seen_at: int) -> Stamp | None:
     """A file system's clock ticks slowly, and a second write within one tick would leave the stamp as it is."""
     if stamp is None:
         return None
     tick = 0.05 if stamp[3] % 10**9 else 2
-    return doubtful(stamp) if min(stamp[2:4]) > seen_at - tick * 10**9 else stamp
+    return invalidated(stamp) if min(stamp[2:4]) > seen_at - tick * 10**9 else stamp
 
 
-def doubtful(stamp: Stamp | None) -> Stamp | None:
+def invalidated(stamp: Stamp | None) -> Stamp | None:
     """A stamp that no file has, so that the file's content is compared the next time."""
     return stamp if stamp is None or stat.S_ISDIR(stamp[0]) else (*stamp[:4], -1)
 

@@ -18,7 +18,7 @@ from strut.base.locks import ProcessLock
 from strut.base.progress import Report
 from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.apply import apply, discard_drafts, is_file_removal
-from strut.workspace.changes.versions import UNSAVED, Delta, Version, load, look, save
+from strut.workspace.changes.versions import UNSAVED, Delta, Version, load, read_in, save
 from strut.workspace.copy.location import delete_copy
 from strut.workspace.undo import migration
 from strut.workspace.undo.git_branches import branches_of
@@ -52,17 +52,17 @@ class Effect(NamedTuple):
 
 
 class History:
-    """Whatever changes the workspace, or this, holds the `turn`."""
+    """Whatever changes the workspace, or this, holds the `lock`."""
 
     def __init__(self, root: Path, folder: Path, disposable: Sequence[str] = ()) -> None:
         self.root = root
         self.folder = folder
         self.disposable = disposable
-        self._turns = ProcessLock(folder / "workspace.lock", "another run, which is changing the workspace")
+        self._lock = ProcessLock(folder / "workspace.lock", "another run, which is changing the workspace")
 
     @asynccontextmanager
-    async def turn(self, report: Report) -> AsyncIterator[None]:
-        async with self._turns.take(report):
+    async def lock(self, report: Report) -> AsyncIterator[None]:
+        async with self._lock.take(report):
             with self._database.read() as connection:
                 found = connection.execute("SELECT id, open FROM effects WHERE open IS NOT NULL").fetchall()
             for effect, kind in found:
@@ -217,12 +217,12 @@ class History:
         """By their hashes. A file that is neither as it was nor as it was to be has an outcome that is unknown."""
         discard_drafts(self.root, intended)
         for name, before, after in intended:
-            if (now := look(self.root, name)[0]) != before:
+            if (now := read_in(self.root, name)[0]) != before:
                 yield Delta(name, before, now if now.content == after.content else Version(now.mode, UNSAVED))
 
     def _take_back_if_partial(self, intended: Sequence[Delta]) -> None:
         """A file that is neither as it was nor as it was to be has been changed since, and is left."""
-        found = [(delta, look(self.root, delta.name)[0]) for delta in intended]
+        found = [(delta, read_in(self.root, delta.name)[0]) for delta in intended]
         if any(now.content == delta.before.content != delta.after.content for delta, now in found):
             made = [Delta(name, now, before) for (name, before, after), now in found if now.content == after.content]
             apply(self.root, (delta for delta in made if delta.before != delta.after), self.write_draft)

@@ -11,7 +11,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, look
+from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, read_in
 from strut.workspace.scan import WorkspaceScan, is_within, stamp_of
 
 TO_VERSION_2 = """
@@ -38,6 +38,6 @@ def changes_since_snapshot(connection: sqlite3.Connection, root: Path, state: Pa
     for name in sorted(snapshot.keys() | present):
         if is_within(name, unsaved) or name in survey.closed:
             continue
-        if (now := look(root, name)[0]) != (before := snapshot.get(name, NOTHING)):
+        if (now := read_in(root, name)[0]) != (before := snapshot.get(name, NOTHING)):
             is_later = now != NOTHING and not stat.S_ISDIR(now.mode) and stamp_of((root / name).lstat())[3] > crashed
             yield Delta(name, before, Version(now.mode, UNSAVED) if is_later else now)

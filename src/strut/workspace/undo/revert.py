@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from strut.workspace.changes import compare_and_swap
-from strut.workspace.changes.apply import apply, respelled
-from strut.workspace.changes.versions import NOTHING, Delta, Version, look
+from strut.workspace.changes.apply import apply, case_renames
+from strut.workspace.changes.versions import NOTHING, Delta, Version, read_in
 from strut.workspace.scan import parents
 from strut.workspace.undo.git_branches import branches_of, switches
 from strut.workspace.undo.history import Effect, History
@@ -28,7 +28,7 @@ def undo(history: History, run: str, by: str, call: str) -> dict[str, str]:
     return {name: why for name, why in kept.items() if kept.keys().isdisjoint(each[:-1] for each in parents(name))}
 
 
-def doubts(history: History, run: str) -> tuple[list[str], list[str]]:
+def reasons_to_ask(history: History, run: str) -> tuple[list[str], list[str]]:
     """The reasons to ask before this run is undone, and if there are any, the files that would change."""
     effects = history.effects(run)
     reasons = [UNSURE for effect in effects if not effect.is_sure]
@@ -66,7 +66,7 @@ def _plan(history: History, effects: Sequence[Effect], *, is_saving: bool) -> tu
         for delta in effect.deltas
         if delta.before == NOTHING and not delta.is_of_folder
     }
-    renamed = respelled(
+    renamed = case_renames(
         (delta.name for delta in changes if delta.after == NOTHING),
         (delta.name for delta in changes if delta.before == NOTHING),
     )
@@ -74,7 +74,7 @@ def _plan(history: History, effects: Sequence[Effect], *, is_saving: bool) -> tu
         if not (before.is_saved and after.is_saved):
             kept[name] = LOST if after == NOTHING else NOT_SAVED
             continue
-        now, data = (NOTHING, b"") if name in renamed else look(history.root, name)
+        now, data = (NOTHING, b"") if name in renamed else read_in(history.root, name)
         if now == after and name in remains:
             kept[name] = MAY_HOLD_IT
         elif now == after:
@@ -87,7 +87,7 @@ def _plan(history: History, effects: Sequence[Effect], *, is_saving: bool) -> tu
 def _missing_folders(root: Path, wanted: Sequence[Delta]) -> list[Delta]:
     """Those that files are to go back into. A folder that the run emptied is soon tidied away, as git does."""
     needed = {folder[:-1] for name, _, new in wanted if new.digest for folder in parents(name)}
-    missing = (name for name in needed - {delta.name for delta in wanted} if look(root, name)[0] == NOTHING)
+    missing = (name for name in needed - {delta.name for delta in wanted} if read_in(root, name)[0] == NOTHING)
     return [Delta(name, NOTHING, Version(root.stat().st_mode)) for name in missing]
 
 
