@@ -26,6 +26,7 @@ from strut.plans.bundling import Bundling
 from strut.plans.library.bindings import absent_from
 from strut.plans.library.library import Library
 from strut.plans.library.matching import Matcher, PlanMatch
+from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
 from strut.plans.scheduler import run_plan
 from strut.plans.validation import SCOPE, require_valid
@@ -33,7 +34,7 @@ from strut.questions import QuestionContext
 from strut.questions.interpretation import Effort
 from strut.questions.named_corpora import named_corpora
 from strut.tables.phrasing import Vocabulary
-from strut.tool_gateway import ToolGateway, canonical_name
+from strut.tool_gateway import ToolGateway
 
 LONGEST_QUESTION = 4000
 

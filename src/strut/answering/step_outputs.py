@@ -10,8 +10,8 @@ from strut.journal import RunState
 from strut.operators import OPERATORS
 from strut.plans.bundling import finished_outputs
 from strut.plans.library.search_tool import PlanSearch
+from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
-from strut.tool_gateway import canonical_name
 
 RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
 

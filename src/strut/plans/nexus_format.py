@@ -13,7 +13,7 @@ _STEP_ARGUMENTS = ("purpose", "link_types")
 _SCOPE_ARGUMENTS = {"topic": "topic", "taxonomy_domain": "domain"}
 
 
-def tool_name(name: str) -> str:
+def canonical_name(name: str) -> str:
     """Strut's name for a tool: `mcp__server__operator_rank` is `rank`."""
     return _TOOL_PREFIX.sub("", name)
 

@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.operators.base import Operator
+from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan, Step
 from strut.plans.references import references, resolve
-from strut.tool_gateway import Tool, canonical_name
+from strut.tool_gateway import Tool
 
 Tools = Mapping[str, Tool[Any, Any]]
 

@@ -9,10 +9,10 @@ from strut.answering.pipeline import reads_index
 from strut.base.errors import InputError
 from strut.base.safe_text import encodable, listed
 from strut.index.catalog.where import parse
+from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan, Step
 from strut.plans.validation import require_valid
 from strut.service.run_manager import RunManager
-from strut.tool_gateway import canonical_name
 
 Request = dict[str, Any]
 

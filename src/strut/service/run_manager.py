@@ -30,6 +30,7 @@ from strut.operators import OPERATORS
 from strut.plans.bundling import Bundle
 from strut.plans.library.library import Library
 from strut.plans.library.search_tool import PlanSearch
+from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
 from strut.plans.scheduler import UnmetExpectation
 from strut.plans.validation import require_valid
@@ -40,7 +41,6 @@ from strut.service.run_history import RunHistory, approve_undoing
 from strut.service.workspace_services import NEEDS_MODEL, STRATEGIES, RunToolset, WorkspaceServices
 from strut.tool_gateway import Capability, Tool, ToolGateway
 from strut.tool_gateway.policy import profile_named, simplify_profile
-from strut.tool_gateway.tool import canonical_name
 from strut.tools.undo import UndoInput
 
 Asked = TypeVar("Asked", bound=Data)

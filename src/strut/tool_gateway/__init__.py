@@ -1,6 +1,6 @@
 """Everything callable is a `Tool`, and every call to one crosses the `ToolGateway`."""
 
 from strut.tool_gateway.gateway import ToolGateway
-from strut.tool_gateway.tool import Capability, Contract, Risk, Tool, canonical_name
+from strut.tool_gateway.tool import Capability, Contract, Risk, Tool
 
-__all__ = ["Capability", "Contract", "Risk", "Tool", "ToolGateway", "canonical_name"]
+__all__ = ["Capability", "Contract", "Risk", "Tool", "ToolGateway"]

@@ -16,7 +16,7 @@ from strut.base.settings import Rule
 from strut.journal import Call, CallContext, CallResult
 from strut.journal.events import PolicyDecided
 from strut.tool_gateway.policy import Verdict, check_policy
-from strut.tool_gateway.tool import Capability, Masks, Tool, canonical_name
+from strut.tool_gateway.tool import Capability, Masks, Tool
 
 IN_DOUBT = Verdict("ask", "unknown-outcome")
 
@@ -32,7 +32,7 @@ class ToolGateway:
 
     async def call(self, name: str, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
         """The tool's output as JSON. A resumed run gets the recorded output, and the tool does not run again."""
-        if (tool := self.tools.get(canonical_name(name))) is None:
+        if (tool := self.tools.get(name)) is None:
             raise InputError(f"There is no tool {name}. The tools are {', '.join(sorted(self.tools))}.")
         checked = tool.validate_arguments(arguments)
         given = checked.model_dump(mode="json", exclude_unset=True)

@@ -1,7 +1,6 @@
 """A tool: typed input and output, a contract, and an async body."""
 
 import asyncio
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -151,11 +150,6 @@ class Tool(ABC, Generic[In, Out]):
     @abstractmethod
     async def run(self, arguments: In, context: CallContext) -> Out:
         """Do the work. Only the gateway calls this. `InputError` and `Refused` mean that nothing was done."""
-
-
-def canonical_name(name: str) -> str:
-    """Nexus's plans write `mcp__server__operator_rank` for `rank`."""
-    return re.sub(r"^(?:mcp__.+__)?(?:operator_)?", "", name)
 
 
 @lru_cache(256)
