@@ -7,7 +7,7 @@ import threading
 
 import mcp
 
-from strut.operators import TWELVE
+from strut.operators import CORE_OPERATORS
 from tests.support.files import write
 from tests.support.processes import wait_until
 
@@ -59,7 +59,7 @@ def test_a_client_asks_cites_and_walks_the_catalog_and_the_plans(rfcs, notes):
 def test_the_twelve_operators_are_typed_and_take_each_others_rows(rfcs):
     async def talk(client):
         tools, call = {tool.name: tool for tool in (await client.list_tools()).tools}, calling(client)
-        assert {each.name for each in TWELVE} < tools.keys()
+        assert {each.name for each in CORE_OPERATORS} < tools.keys()
         assert all(tool.description and tool.output_schema["properties"] for tool in tools.values())
         found = await call("search", corpus="rfcs")
         groups = await call("groupby", items=found["rows"], key="type")

@@ -13,7 +13,7 @@ from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.index import KnowledgeBase
 from strut.journal import CallContext
-from strut.operators.base import READING
+from strut.operators.base import READ_ONLY
 from strut.tool_gateway import Tool
 
 PASSAGES = Entry("agent.passages_in_a_search", 5, within=(2, 12))
@@ -43,7 +43,7 @@ class ProjectSearchInput(Data):
 class ProjectSearch(Tool[ProjectSearchInput, TextResult]):
     name = "search"
     description = Entry("agent.search.description", "Find passages of the project's documents and code, by meaning.")
-    contract = READING
+    contract = READ_ONLY
     input = ProjectSearchInput
     output = TextResult
     offered = ("query",)
@@ -76,7 +76,7 @@ class AskInput(Data):
 class Ask(Tool[AskInput, TextResult]):
     name = "ask"
     description = Entry("ask.description", "Have a question answered from the project's documents, with sources.")
-    contract = READING
+    contract = READ_ONLY
     input = AskInput
     output = TextResult
     offered = ("question",)

@@ -13,7 +13,7 @@ from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import Schema, object_schema
 from strut.models.llm.messages import estimate_tokens
-from strut.operators.base import READING
+from strut.operators.base import READ_ONLY
 from strut.tool_gateway import Tool
 
 # These are no harness entries, so that a search can't rewrite the words that it searches with.
@@ -43,7 +43,7 @@ class Reflection(Data):
 class Reflect(Tool[ReflectInput, Reflection]):
     name = "reflect"
     description = Entry("reflect.description", "Rewrite a prompt in the light of cases that failed.")
-    contract = READING
+    contract = READ_ONLY
     input = ReflectInput
     output = Reflection
 

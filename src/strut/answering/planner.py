@@ -13,7 +13,7 @@ from strut.base.harness import Entry
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import list_schema, object_schema, one_of
-from strut.operators import OPERATORS, TWELVE
+from strut.operators import CORE_OPERATORS, OPERATORS
 from strut.plans.plan import Plan, Step
 from strut.plans.references import escaped
 from strut.plans.validation import Tools, validate
@@ -49,7 +49,7 @@ MOST_STEPS = 8
 KEYS_SHOWN, VALUES_SHOWN = 10, 6
 
 _STEP = object_schema(
-    tool=one_of([operator.name for operator in TWELVE]),
+    tool=one_of([operator.name for operator in CORE_OPERATORS]),
     argument={"type": "string"},
     inputs=list_schema({"type": "integer"}, MOST_STEPS),
 )
@@ -91,14 +91,16 @@ def _misnumbered(steps: Sequence[Mapping[str, Any]]) -> list[str]:
 def _step(number: int, steps: Sequence[Mapping[str, Any]]) -> Step:
     written = steps[number - 1]
     operator, argument = OPERATORS[written["tool"]], escaped(written["argument"].strip())
-    args: dict[str, Any] = {operator.asks: argument}
+    args: dict[str, Any] = {operator.task_argument: argument}
     if operator.name == "traverse":
         words = argument.replace(",", " ").split()
-        args = {operator.asks: [word for word in words if word not in {"in", "out", "both"}]}
+        args = {operator.task_argument: [word for word in words if word not in {"in", "out", "both"}]}
         args["direction"] = next((word for word in words if word in {"in", "out"}), "both")
-    if operator.takes:
+    if operator.rows_argument:
         inputs = dict.fromkeys(map(int, written["inputs"] or [number - 1]))
-        args[operator.takes] = [f"$step{each}.{OPERATORS[steps[each - 1]['tool']].gives}" for each in inputs]
+        args[operator.rows_argument] = [
+            f"$step{each}.{OPERATORS[steps[each - 1]['tool']].rows_output}" for each in inputs
+        ]
     return Step(id=f"step{number}", tool=operator.name, args=args)
 
 

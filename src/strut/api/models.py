@@ -124,7 +124,7 @@ def _embedded(settings: Settings) -> list[ModelInfo]:
 async def _on_ollama() -> list[ModelInfo]:
     found = []
     with suppress(ModelError, InputError, LookupError, TypeError):
-        transport = ollama.reach(LISTING_SECONDS)
+        transport = ollama.transport(LISTING_SECONDS)
         try:
             for model in await ollama.installed(transport) if transport.remote != OLLAMA_CLOUD else []:
                 away = transport.remote or ollama.relayed_to(model["name"], model)

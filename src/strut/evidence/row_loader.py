@@ -28,12 +28,12 @@ LONGEST_ADDRESS = 1000
 
 
 class RowLoader:
-    def __init__(self, shelf: DocumentStore) -> None:
-        self.shelf = shelf
+    def __init__(self, store: DocumentStore) -> None:
+        self.store = store
 
     def identified(self, rows: Sequence[Row], catalog: Catalog) -> list[Row]:
         """A caller's row that names or repeats something indexed becomes that. The others are named by position."""
-        passage = cache(self.shelf.passage)
+        passage = cache(self.store.passage)
         return [
             _with_indexed_quotes(row, passage) if row.origin or row.name else self._identify(row, str(at), catalog)
             for at, row in enumerate(rows, 1)
@@ -44,7 +44,7 @@ class RowLoader:
         return [
             passage
             for row in rows
-            for passage in (map(Row.of, self.shelf.passages(row.document)) if row.document else [row])
+            for passage in (map(Row.of, self.store.passages(row.document)) if row.document else [row])
         ]
 
     def digest(self, row: Row, query: Vectors, words: int) -> Row:
@@ -54,7 +54,7 @@ class RowLoader:
         """
         if not row.document or not (passages := self.passages([row])):
             return row
-        likeness = self.shelf.vectors(row.document) @ query
+        likeness = self.store.vectors(row.document) @ query
         nearest = np.argsort(-likeness, kind="stable")
         in_order = [source for passage in passages for source in passage.sources]
         opening = _within(in_order, words // 2)
@@ -64,13 +64,13 @@ class RowLoader:
 
     def columns(self, rows: Sequence[Row]) -> Columns:
         """Each row's own fields, over the aspects of its document."""
-        aspects = {origin: self.shelf.aspects(origin) for origin in {row.origin for row in rows} if origin}
+        aspects = {origin: self.store.aspects(origin) for origin in {row.origin for row in rows} if origin}
         return Columns([(aspects[row.origin] if row.origin else {}) | as_aspects(row.fields) for row in rows])
 
     def tally(self, read: Iterable[Row], unknown: Iterable[Row] = ()) -> Tally:
         sources = dict.fromkeys(source for row in read for source in row.sources)
         whole: dict[str, bool] = {
-            tag(Row(document=origin)): count >= self.shelf.count_excerpts(origin)
+            tag(Row(document=origin)): count >= self.store.count_excerpts(origin)
             for origin, count in Counter(source.origin for source in sources).items()
         }
         return Tally(
@@ -83,15 +83,15 @@ class RowLoader:
     def _identify(self, row: Row, position: str, catalog: Catalog) -> Row:
         text = row.text or as_text(row.fields.get("chash"))
         if cited := _CHASH.fullmatch(text):
-            if (hit := self.shelf.passage(cited[1])) is None:
+            if (hit := self.store.passage(cited[1])) is None:
                 raise InputError(f"No indexed passage has the hash {cited[1]}. Search again for a current one.")
             passage = Row.of(hit)
             spanned = tuple(source for source in passage.sources if source.chash.endswith(cited[2] or ""))
             return passage.but(sources=spanned or passage.sources)
-        if text and (hit := self.shelf.passage(sha256(encodable(text)))) and hit.excerpts:
+        if text and (hit := self.store.passage(sha256(encodable(text)))) and hit.excerpts:
             return Row.of(hit)
         address = encodable(text or as_text(row.fields.get("document")))
-        if 0 < len(address) < LONGEST_ADDRESS and len(named := self.shelf.named(address)) == 1:
+        if 0 < len(address) < LONGEST_ADDRESS and len(named := self.store.named(address)) == 1:
             return Row(document=named[0], fields=row.fields)
         if _ID_OR_FILE.fullmatch(address):
             with suppress(InputError):

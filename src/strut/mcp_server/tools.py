@@ -13,7 +13,7 @@ from strut.api import Strut
 from strut.base.data_model import Data
 from strut.base.harness import Harness
 from strut.index import CatalogEntry, Link, Passage
-from strut.operators import TWELVE
+from strut.operators import CORE_OPERATORS
 from strut.plans.library.library import PlanInfo
 from strut.plans.library.matching import PlanMatch
 from strut.plans.validation import ValidationResult
@@ -226,7 +226,7 @@ _OWN = [
 
 def offers() -> Iterator[McpTool]:
     yield from _OWN
-    for each in TWELVE:
+    for each in CORE_OPERATORS:
         yield McpTool(
             each.name,
             Harness()[each.description],

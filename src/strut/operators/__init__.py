@@ -24,9 +24,9 @@ from strut.operators.traverse import Traverse
 from strut.operators.usages import Usages
 from strut.operators.verify import Verify
 
-TWELVE: list[type[Operator[Any, Any]]] = [
+CORE_OPERATORS: list[type[Operator[Any, Any]]] = [
     *(Search, Traverse, Extract, Rank, Compare, Summarize),
     *(Generate, Check, Verify, Filter, GroupBy, Aggregate),
 ]
 _OTHERS: list[type[Operator[Any, Any]]] = [Query, SearchMetadataScoped, StoreGetMany, StoreAspects, Usages]
-OPERATORS = {operator.name: operator for operator in TWELVE + _OTHERS}
+OPERATORS = {operator.name: operator for operator in CORE_OPERATORS + _OTHERS}

@@ -82,10 +82,10 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
     description = Entry("aggregate.description", "Reduce each group, or all the rows, to one row.")
     input = AggregateInput
     output = AggregateOutput
-    takes, asks, gives = "groups", "reducer", "aggregates"
+    rows_argument, task_argument, rows_output = "groups", "reducer", "aggregates"
     aliases = main_input("groups")
 
-    def rows_of(self, arguments: AggregateInput) -> list[Row]:
+    def input_rows(self, arguments: AggregateInput) -> list[Row]:
         return [
             row.having(key_value=group.key_value)
             for group in arguments.groups
@@ -93,7 +93,7 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
         ]
 
     async def work(self, arguments: AggregateInput, context: CallContext) -> AggregateOutput:
-        if output := await self.read(partial(_by_code, arguments), context):
+        if output := await self.index.read(partial(_by_code, arguments), context):
             return output
         if output := await self.at_once(arguments, context):
             return output
@@ -105,16 +105,16 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
         output = _in_words(groups, await with_progress("Reducing", calls, context))
         return output.but(
             tally=output.tally
-            + await self.read(lambda reader: reader.tally(row for rows in material for row in rows), context)
+            + await self.index.read(lambda reader: reader.tally(row for rows in material for row in rows), context)
         )
 
-    async def material(self, arguments: AggregateInput, context: CallContext) -> list[Row]:
-        return await self._material(self.rows_of(arguments), arguments, context)
+    async def rows_to_read(self, arguments: AggregateInput, context: CallContext) -> list[Row]:
+        return await self._material(self.input_rows(arguments), arguments, context)
 
-    async def brief(
+    async def batch_step(
         self, arguments: AggregateInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[AggregateOutput] | None:
-        columns = await self.read(lambda reader: reader.columns([*self.rows_of(arguments), Row()]), context)
+        columns = await self.index.read(lambda reader: reader.columns([*self.input_rows(arguments), Row()]), context)
         columns.filled.update(keys)
         if _reducer(arguments, columns):
             return None

@@ -56,23 +56,23 @@ Out = TypeVar("Out", bound=Prose)
 
 
 class Writer(Operator[In, Out]):
-    gives = "rows"
+    rows_output = "rows"
 
     @abstractmethod
     def commission(self, arguments: In, context: CallContext) -> WritingTask: ...
 
-    def rows_of(self, arguments: In) -> list[Row]:
-        return super().rows_of(arguments)[: arguments.limit]
+    def input_rows(self, arguments: In) -> list[Row]:
+        return super().input_rows(arguments)[: arguments.limit]
 
     async def work(self, arguments: In, context: CallContext) -> Out:
-        rows, commission = await self.material(arguments, context), self.commission(arguments, context)
+        rows, commission = await self.rows_to_read(arguments, context), self.commission(arguments, context)
         if not self.model or not rows:
             output = self._output(as_they_are(rows, commission.sentences), arguments, by_model=False)
             return output.but(tally=Tally(notes=only_if(rows and self.name == "generate", NOT_WRITTEN)))
         output = self._output(await write(self.model, rows, commission, context), arguments)
-        return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
+        return output.but(tally=output.tally + await self.index.tally(rows, context))
 
-    async def brief(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out]:
+    async def batch_step(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out]:
         commission = self.commission(arguments, context)
 
         def apply(reply: Any, items: Numbered) -> tuple[Out, Numbered]:
@@ -90,5 +90,5 @@ class Writer(Operator[In, Out]):
             left_out=len(written.unknown),
             by_model=by_model,
             tally=Tally(unknown=list(dict.fromkeys(map(tag, written.unknown)))),
-            **dict.fromkeys(self.prose, written.prose(cited=arguments.cited)),
+            **dict.fromkeys(self.text_outputs, written.prose(cited=arguments.cited)),
         )

@@ -57,14 +57,14 @@ class Check(Operator[CheckInput, CheckOutput]):
     description = Entry("check.description", "Pass or fail items against a condition, with a reason and quotes.")
     input = CheckInput
     output = CheckOutput
-    takes, asks, gives = "items", "check_instruction", "rows"
+    rows_argument, task_argument, rows_output = "items", "check_instruction", "rows"
     aliases = main_input("items", condition="check_instruction", criterion="check_instruction")
 
     async def work(self, arguments: CheckInput, context: CallContext) -> CheckOutput:
         if output := await self.at_once(arguments, context):
             return output
         claim = arguments.check_instruction
-        rows = [await self._nearest(row, claim, context) for row in await self.material(arguments, context)]
+        rows = [await self._nearest(row, claim, context) for row in await self.rows_to_read(arguments, context)]
         if not self.model:
             return _output([], rows)
         await confirm(self.model, [row.in_context() for row in rows], context)
@@ -73,12 +73,14 @@ class Check(Operator[CheckInput, CheckOutput]):
         )
         judged = [(row, stance.role) for row, stance in zip(rows, found, strict=True) if stance]
         output = _output(judged, [row for row, stance in zip(rows, found, strict=True) if not stance])
-        return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
+        return output.but(tally=output.tally + await self.index.tally(rows, context))
 
-    async def material(self, arguments: CheckInput, context: CallContext) -> list[Row]:
+    async def rows_to_read(self, arguments: CheckInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.check_instruction, context)
 
-    async def brief(self, arguments: CheckInput, keys: Collection[str], context: CallContext) -> BatchStep[CheckOutput]:
+    async def batch_step(
+        self, arguments: CheckInput, keys: Collection[str], context: CallContext
+    ) -> BatchStep[CheckOutput]:
         def apply(reply: Any, items: Numbered) -> tuple[CheckOutput, Numbered]:
             roles = {each["item"]: each["role"] for each in reply["roles"]}
             judged = [(items[number], role) for number, role in roles.items()]
@@ -91,7 +93,7 @@ class Check(Operator[CheckInput, CheckOutput]):
     async def _nearest(self, row: Row, claim: str, context: CallContext) -> Row:
         if len(pieces := row.pieces()) <= context.harness[stances.PIECES]:
             return row
-        vectors = await self.embed([claim, *(piece.wording for piece in pieces)], context)
+        vectors = await self.index.embed([claim, *(piece.wording for piece in pieces)], context)
         best = stances.nearest(
             pieces, stances.closeness(claim, pieces, vectors, context), context.harness[stances.PIECES]
         )

@@ -82,14 +82,14 @@ class Compare(Operator[CompareInput, CompareOutput]):
     description = Entry("compare.description", "Show where documents, or two sets of rows, agree and differ.")
     input = CompareInput
     output = CompareOutput
-    takes, asks, gives = "items", "focus", "matrix"
-    prose = ("comparison",)
+    rows_argument, task_argument, rows_output = "items", "focus", "matrix"
+    text_outputs = ("comparison",)
     aliases = main_input("items", criterion="focus", axis="focus")
 
     async def work(self, arguments: CompareInput, context: CallContext) -> CompareOutput:
         if output := await self.at_once(arguments, context):
             return output
-        paired = await self._paired(await self.material(arguments, context), arguments, context)
+        paired = await self._paired(await self.rows_to_read(arguments, context), arguments, context)
         if not self.model:
             return _output([_cell(a, b, _common_words(a, b), "unknown") for a, b in paired], GeneratedText())
         await confirm(self.model, [a.in_context() + b.in_context() for a, b in paired], context, reply_tokens=20)
@@ -105,14 +105,18 @@ class Compare(Operator[CompareInput, CompareOutput]):
             for row in pair
             if cell.fields["relation"] == "unknown"
         ]
-        tally = await self.read(lambda reader: reader.tally([row for pair in paired for row in pair], unknown), context)
+        tally = await self.index.read(
+            lambda reader: reader.tally([row for pair in paired for row in pair], unknown), context
+        )
         output = _output(cells, written)
         return output.but(tally=output.tally + tally)
 
-    async def material(self, arguments: CompareInput, context: CallContext) -> list[Row]:
+    async def rows_to_read(self, arguments: CompareInput, context: CallContext) -> list[Row]:
         """Sentences, each with its `side`."""
         sides = [(arguments.label_a, arguments.items_a), (arguments.label_b, arguments.items_b), ("", arguments.items)]
-        loaded = await self.read(lambda reader: [(label, reader.passages(rows)) for label, rows in sides], context)
+        loaded = await self.index.read(
+            lambda reader: [(label, reader.passages(rows)) for label, rows in sides], context
+        )
         one_document = len({row.origin for row in arguments.items}) == 1
         several_corpora = len({row.origin.corpus for row in arguments.items if row.origin}) > 1
 
@@ -126,7 +130,7 @@ class Compare(Operator[CompareInput, CompareOutput]):
             for piece in ([row] if row.fields else row.pieces())
         ]
 
-    async def brief(
+    async def batch_step(
         self, arguments: CompareInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[CompareOutput]:
         commission = _commission([], arguments, context)
@@ -153,7 +157,9 @@ class Compare(Operator[CompareInput, CompareOutput]):
             sides.setdefault(row.fields["side"], []).append(at)
         if len(sides) < 2:
             return []
-        focus, vectors = np.split(await self.embed([arguments.focus, *(row.wording for row in rows)], context), [1])
+        focus, vectors = np.split(
+            await self.index.embed([arguments.focus, *(row.wording for row in rows)], context), [1]
+        )
         # Scraps and code are alike in any two projects, and say little.
         says = [
             min(1, len(terms(row.wording)) / FULL_SENTENCE_TERMS) - any(each.kind != "prose" for each in row.sources)

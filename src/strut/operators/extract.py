@@ -67,16 +67,16 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
     description = Entry("extract.description", "Pull records with the given fields out of passages or documents.")
     input = ExtractInput
     output = ExtractOutput
-    takes, asks, gives = "inputs", "fields", "extractions"
+    rows_argument, task_argument, rows_output = "inputs", "fields", "extractions"
     aliases = main_input("inputs", schema="template")
 
     async def work(self, arguments: ExtractInput, context: CallContext) -> ExtractOutput:
         if arguments.focus:
-            picked, tally = await pick(self, await super().material(arguments, context), arguments, context)
+            picked, tally = await pick(self, await super().rows_to_read(arguments, context), arguments, context)
             return ExtractOutput(extractions=picked, tally=tally)
         schema = arguments.schema_of_records()
         stated, rest = await self._from_aspects(arguments, schema, context)
-        rows = await self.material(arguments.but(inputs=rest), context)
+        rows = await self.rows_to_read(arguments.but(inputs=rest), context)
         found, prose = (
             await self._from_tables(rows, schema, context) if not arguments.single else (RecordExtractor(), rows)
         )
@@ -88,23 +88,23 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
             prose and not self.model, "Extracting from prose takes a language model, and none was used."
         )
         unread = set(map(id, found.unknown))
-        tally = await self.read(
+        tally = await self.index.read(
             lambda reader: reader.tally([row for row in rows if id(row) not in unread], found.unknown), context
         )
         tally += Tally(notes=notes, inexact=only_if(rows and self.model, MODEL_VALUES))
         return ExtractOutput(extractions=[*stated, *found.rows], tally=tally)
 
-    async def material(self, arguments: ExtractInput, context: CallContext) -> list[Row]:
+    async def rows_to_read(self, arguments: ExtractInput, context: CallContext) -> list[Row]:
         if arguments.single:
             return await self.digests(arguments.inputs, describe(arguments.schema_of_records()), context)
-        rows = await super().material(arguments, context)
+        rows = await super().rows_to_read(arguments, context)
         if not arguments.focus:
             return rows
         return [each.row.but(score=each.promise) for each in await candidates(self, rows, arguments, context)][
             : arguments.read
         ]
 
-    async def brief(
+    async def batch_step(
         self, arguments: ExtractInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[ExtractOutput] | None:
         if arguments.focus:
@@ -112,7 +112,7 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
             return BatchStep(task, list_schema(NUMBER), _apply_picks, 4)
         schema = arguments.schema_of_records()
         if arguments.single or (
-            from_tables.measure_of(schema) and from_tables.tables_in(await self.material(arguments, context))
+            from_tables.measure_of(schema) and from_tables.tables_in(await self.rows_to_read(arguments, context))
         ):
             return None
         task, names = context.harness[TASK].format(fields=describe(schema)), list(schema["properties"])
@@ -123,7 +123,7 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
         self, arguments: ExtractInput, schema: Schema, context: CallContext
     ) -> tuple[list[Row], list[Row]]:
         """The records of whole documents that state every field themselves, and the rows that are left."""
-        records = (await self.read(lambda reader: reader.columns(arguments.inputs), context)).records
+        records = (await self.index.columns(arguments.inputs, context)).records
         stated, rest = [], []
         for row, record in zip(arguments.inputs, records, strict=True):
             fields = {name: record.get(key_of(name)) for name in schema["properties"]}

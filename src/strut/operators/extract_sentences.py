@@ -85,7 +85,7 @@ async def pick(
         if odds is not None and odds >= context.harness[ACCEPT]
     ]
     read, unknown = ([each.row for each, odds in verdicts if (odds is None) == side] for side in (False, True))
-    return picked, await operator.read(lambda reader: reader.tally(read, unknown), context) + Tally(inexact=[VERDICTS])
+    return picked, await operator.index.tally(read, context, unknown) + Tally(inexact=[VERDICTS])
 
 
 async def candidates(
@@ -98,7 +98,7 @@ async def candidates(
         return []
     queries = arguments.query or [arguments.focus]
     texts = [piece.in_context(titled=not arguments.in_scope) for piece in pieces]
-    vectors = await operator.embed([*queries, *arguments.about, *texts], context)
+    vectors = await operator.index.embed([*queries, *arguments.about, *texts], context)
     of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
 
     by_query = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE])

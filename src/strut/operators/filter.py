@@ -90,24 +90,24 @@ class Filter(Operator[FilterInput, FilterOutput]):
     description = Entry("filter.description", "Keep the rows that meet a criterion.")
     input = FilterInput
     output = FilterOutput
-    takes, asks, gives = "items", "criterion", "items"
+    rows_argument, task_argument, rows_output = "items", "criterion", "items"
     aliases = main_input("items", predicate="criterion")
 
     async def work(self, arguments: FilterInput, context: CallContext) -> FilterOutput:
-        sifting, is_done = await self.read(partial(_by_code, arguments), context)
+        sifting, is_done = await self.index.read(partial(_by_code, arguments), context)
         if not is_done and sifting.left:
             await self._by_model(arguments, sifting, context)
         reasons = (sifting.reasons.get(position, "there is no condition") for position in range(len(arguments.items)))
         rationale = [Rationale(id=row.id, reason=reason) for row, reason in zip(arguments.items, reasons, strict=True)]
         return FilterOutput(items=list(sifting.left.values()), rationale=rationale, tally=sifting.tally)
 
-    async def material(self, arguments: FilterInput, context: CallContext) -> list[Row]:
+    async def rows_to_read(self, arguments: FilterInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.criterion, context)
 
-    async def brief(
+    async def batch_step(
         self, arguments: FilterInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[FilterOutput] | None:
-        columns = await self.read(lambda reader: reader.columns(arguments.items), context)
+        columns = await self.index.columns(arguments.items, context)
         columns.filled.update(keys)
         if (
             arguments.where
@@ -138,9 +138,7 @@ class Filter(Operator[FilterInput, FilterOutput]):
         judged = await self._judge(self.model, arguments, rows, context)
         read = [row for at, row in enumerate(rows) if at not in judged.by_embedding]
         unknown = [row for row, odds in zip(rows, judged.odds, strict=True) if odds is None]
-        sifting.tally += await self.read(lambda reader: reader.tally(read, unknown), context) + Tally(
-            inexact=[VERDICTS]
-        )
+        sifting.tally += await self.index.tally(read, context, unknown) + Tally(inexact=[VERDICTS])
         if judged.by_embedding:
             share = f"{len(judged.by_embedding):,} of {counted(len(rows), 'row')}"
             note = f"The embedding model decided {share}, with thresholds set on a sample for a recall of {arguments.recall:.0%}."
@@ -163,7 +161,7 @@ class Filter(Operator[FilterInput, FilterOutput]):
 
         if arguments.recall == 1 or len(rows) < context.harness[CASCADE_FROM]:
             return Cascaded(await judge(range(len(rows))), set())
-        query, vectors = np.split(await self.embed([arguments.criterion, *texts], context), [1])
+        query, vectors = np.split(await self.index.embed([arguments.criterion, *texts], context), [1])
         return await cascade(query[0], vectors, arguments.recall, judge)
 
 
@@ -234,7 +232,7 @@ def _mentions(reader: RowLoader, row: Row, phrase: str) -> bool:
     # A question loses its hyphens on the way here, and a text breaks its lines anywhere.
     words = re.sub(r"(?<=\w)(?:\\[ -])+(?=\w)", r"[\\s_‐-]+", re.escape(fold(phrase))).replace(r"\ ", r"\s*")
     pattern = re.compile(start + words + end)
-    texts = [row.document.title, *reader.shelf.texts(row.document)] if row.document else [row.in_context()]
+    texts = [row.document.title, *reader.store.texts(row.document)] if row.document else [row.in_context()]
     return any(pattern.search(fold(text)) for text in texts)
 
 

@@ -27,7 +27,7 @@ class Generate(Writer[GenerateInput, GenerateOutput]):
     description = Entry("generate.description", "Write what an instruction asks for, from rows and with citations.")
     input = GenerateInput
     output = GenerateOutput
-    takes, asks, prose = "context", "template", ("output", "text")
+    rows_argument, task_argument, text_outputs = "context", "template", ("output", "text")
     aliases = main_input("context", with_citations="cited", outline="template", instruction="template")
 
     def commission(self, arguments: GenerateInput, context: CallContext) -> WritingTask:

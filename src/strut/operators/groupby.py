@@ -64,33 +64,33 @@ class GroupBy(Operator[GroupByInput, GroupByOutput]):
     description = Entry("groupby.description", "Put rows in groups by a field, an aspect or a key in words.")
     input = GroupByInput
     output = GroupByOutput
-    takes, asks, gives = "items", "key", "groups"
+    rows_argument, task_argument, rows_output = "items", "key", "groups"
     aliases = main_input("items", by="key")
 
     async def work(self, arguments: GroupByInput, context: CallContext) -> GroupByOutput:
-        rows, columns = arguments.items, await self.read(lambda reader: reader.columns(arguments.items), context)
+        rows, columns = arguments.items, await self.index.columns(arguments.items, context)
         if not rows:
             return GroupByOutput(groups=[])
         if keys := _keys(arguments, columns):
             return await context.blocking(lambda report: _by_fields(rows, keys, columns))
         if arguments.key.lower() in THEMES:
-            read = await self.material(arguments, context)
+            read = await self.rows_to_read(arguments, context)
             texts = [
                 " ".join([row.wording, *(source.wording for source in row.sources if row.document)]) for row in read
             ]
-            members = themes(texts, await self.embed(texts, context))
+            members = themes(texts, await self.index.embed(texts, context))
             return _output(rows, members, Tally(inexact=["its groups are clusters by the embedding model"]))
         if not self.model:
             return _output(rows, {}, gaps(rows, columns, [key_of(arguments.key)]))
         return await self.at_once(arguments, context) or await self._in_turn(self.model, arguments, context)
 
-    async def material(self, arguments: GroupByInput, context: CallContext) -> list[Row]:
+    async def rows_to_read(self, arguments: GroupByInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.key, context)
 
-    async def brief(
+    async def batch_step(
         self, arguments: GroupByInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[GroupByOutput] | None:
-        columns = await self.read(lambda reader: reader.columns(arguments.items), context)
+        columns = await self.index.columns(arguments.items, context)
         columns.filled.update(keys)
         if _keys(arguments, columns):
             return None
@@ -99,7 +99,7 @@ class GroupBy(Operator[GroupByInput, GroupByOutput]):
 
     async def _in_turn(self, model: ModelGateway, arguments: GroupByInput, context: CallContext) -> GroupByOutput:
         """Each call is shown the groups so far, so that like rows get one name."""
-        rows, harness = await self.material(arguments, context), context.harness
+        rows, harness = await self.rows_to_read(arguments, context), context.harness
         await confirm(model, [row.in_context() for row in rows], context, reply_tokens=10)
         names: dict[int, str] = {}
         unknown = []
@@ -118,7 +118,7 @@ class GroupBy(Operator[GroupByInput, GroupByOutput]):
             elif name := reply["group"].strip():
                 names[at] = name
         context.report(Progress("Grouping", len(rows), len(rows)))
-        tally = await self.read(lambda reader: reader.tally(rows, unknown), context)
+        tally = await self.index.tally(rows, context, unknown)
         return _output(rows, _members(names, arguments.key), tally + Tally(inexact=[VERDICTS]))
 
 

@@ -37,9 +37,9 @@ class SearchMetadataScoped(Operator[ScopedInput, ScopedOutput]):
     description = Entry("search_metadata_scoped.description", "Search, with conditions on author, type, year or path.")
     input = ScopedInput
     output = ScopedOutput
-    asks, gives = "query", "rows"
+    task_argument, rows_output = "query", "rows"
     aliases = {"mode": None, "question": "query"}
-    prose = ("contents", "chashes", "ids")
+    text_outputs = ("contents", "chashes", "ids")
 
     async def work(self, arguments: ScopedInput, context: CallContext) -> ScopedOutput:
         found = await Search(self.knowledge, self.model).work(await self._narrowed(arguments, context), context)
@@ -49,7 +49,7 @@ class SearchMetadataScoped(Operator[ScopedInput, ScopedOutput]):
                 seeds=rows, link_types=[arguments.follow_links], depth=arguments.depth, scope=arguments.scope
             )
             rows = [*rows, *(await Traverse(self.knowledge, self.model).work(along, context)).rows]
-        places: dict[str, Any] = await self.read(lambda reader: located(rows, reader.shelf), context)
+        places: dict[str, Any] = await self.index.read(lambda reader: located(rows, reader.store), context)
         places |= {"rows": rows, "distances": [round(1 - row.score, 6) for row in rows]}
         return ScopedOutput(**dict(found) | places, contents=[row.wording for row in rows], chashes=places["ids"])
 
@@ -60,7 +60,7 @@ class SearchMetadataScoped(Operator[ScopedInput, ScopedOutput]):
             "path": "|".join(f"{path.strip()}*" for path in arguments.subtree.split(",") if path.strip()),
         }
         if arguments.year:
-            keys = await self.read(lambda reader: reader.shelf.keys(list(self.knowledge.corpora.all())), context)
+            keys = await self.index.read(lambda reader: reader.store.keys(list(self.knowledge.corpora.all())), context)
             wanted[next((key for key in ("created", "date") if key in keys and "year" not in keys), "year")] = str(
                 arguments.year
             )
@@ -93,8 +93,8 @@ class StoreGetMany(Operator[GetManyInput, GetManyOutput]):
     description = Entry("store_get_many.description", "Load the passages behind citations or documents' addresses.")
     input = GetManyInput
     output = GetManyOutput
-    takes, asks, gives = "ids", "ids", "rows"
-    prose = ("contents",)
+    rows_argument, task_argument, rows_output = "ids", "ids", "rows"
+    text_outputs = ("contents",)
     aliases = main_input("ids")
 
     async def work(self, arguments: GetManyInput, context: CallContext) -> GetManyOutput:
@@ -103,13 +103,13 @@ class StoreGetMany(Operator[GetManyInput, GetManyOutput]):
         def load(reader: RowLoader) -> GetManyOutput:
             found = [part for row in wanted if row.origin for part in _opening(reader.passages([row]), arguments)]
             rows = list({row.sources: row for row in found}.values())
-            hits = [reader.shelf.passage(row.sources[0].chunk[-64:]) for row in rows]
+            hits = [reader.store.passage(row.sources[0].chunk[-64:]) for row in rows]
             contents = [hit.text if hit else row.wording for hit, row in zip(hits, rows, strict=True)]
             return GetManyOutput(
                 rows=rows, contents=contents, missing=[row.wording for row in wanted if not row.origin]
             )
 
-        return await self.read(load, context)
+        return await self.index.read(load, context)
 
 
 def _opening(passages: list[Row], arguments: GetManyInput) -> list[Row]:

@@ -53,14 +53,14 @@ class Rank(Operator[RankInput, RankOutput]):
     description = Entry("rank.description", "Order rows by a criterion, and score them.")
     input = RankInput
     output = RankOutput
-    takes, asks, gives = "items", "criterion", "ranked"
+    rows_argument, task_argument, rows_output = "items", "criterion", "ranked"
     aliases = main_input("items")
 
     async def work(self, arguments: RankInput, context: CallContext) -> RankOutput:
-        columns = await self.read(lambda reader: reader.columns(arguments.items), context)
+        columns = await self.index.columns(arguments.items, context)
         if exact := _field(arguments.criterion, columns):
             return _by_field(arguments, columns, *exact)
-        rows = await self.material(arguments, context)
+        rows = await self.rows_to_read(arguments, context)
         fits: Sequence[Odds]
         if arguments.settled and await self.is_small(context):
             fits = [row.score for row in rows]
@@ -71,22 +71,22 @@ class Rank(Operator[RankInput, RankOutput]):
                 self.model, await self.question(arguments.criterion, rows, context), texts, context, "Ranking"
             )
         else:
-            vectors = await self.embed([arguments.criterion, *(row.wording for row in rows)], context)
+            vectors = await self.index.embed([arguments.criterion, *(row.wording for row in rows)], context)
             fits = (vectors[1:] @ vectors[0]).clip(min=0).tolist()
         output, _ = _ordered(dict(enumerate(rows)), dict(enumerate(fits)), arguments, context)
-        return output.but(tally=output.tally + await self.read(lambda reader: reader.tally(rows), context))
+        return output.but(tally=output.tally + await self.index.tally(rows, context))
 
-    async def material(self, arguments: RankInput, context: CallContext) -> list[Row]:
+    async def rows_to_read(self, arguments: RankInput, context: CallContext) -> list[Row]:
         rows = await self.digests(arguments.items, arguments.criterion, context)
         if not (arguments.varied and rows):
             return rows
         rows.sort(key=lambda row: -row.score)
-        return _distinct(rows, await self.embed([row.wording for row in rows], context), context.harness[REPEAT])
+        return _distinct(rows, await self.index.embed([row.wording for row in rows], context), context.harness[REPEAT])
 
-    async def brief(
+    async def batch_step(
         self, arguments: RankInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[RankOutput] | None:
-        columns = await self.read(lambda reader: reader.columns(arguments.items), context)
+        columns = await self.index.columns(arguments.items, context)
         found = _BY_FIELD.fullmatch(arguments.criterion.strip())
         if _field(arguments.criterion, columns) or (found and found["key"] in keys):
             return None

@@ -107,8 +107,8 @@ class Search(Operator[SearchInput, SearchOutput]):
     )
     input = SearchInput
     output = SearchOutput
-    asks, gives = "query", "rows"
-    prose = ("ids",)
+    task_argument, rows_output = "query", "rows"
+    text_outputs = ("ids",)
     aliases = {"mode": None}
 
     async def work(self, arguments: SearchInput, context: CallContext) -> SearchOutput:

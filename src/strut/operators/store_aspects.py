@@ -9,7 +9,7 @@ from strut.evidence.results import OperatorOutput, View
 from strut.evidence.row_loader import as_aspects
 from strut.evidence.rows import Row, Rows, computed
 from strut.journal import CallContext
-from strut.operators.base import READING, Operator, main_input
+from strut.operators.base import READ_ONLY, Operator, main_input
 from strut.tool_gateway import Capability, Risk
 from strut.tool_gateway.tool import Masks
 
@@ -30,11 +30,11 @@ class StoreAspectsOutput(OperatorOutput):
 class StoreAspects(Operator[StoreAspectsInput, StoreAspectsOutput]):
     name = "store_aspects"
     description = Entry("store_aspects.description", "Keep the fields of rows as aspects of their documents.")
-    contract = replace(READING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
+    contract = replace(READ_ONLY, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
     masks = Masks.STORED
     input = StoreAspectsInput
     output = StoreAspectsOutput
-    takes, asks, gives = "items", "items", "rows"
+    rows_argument, task_argument, rows_output = "items", "items", "rows"
     aliases = main_input("items")
 
     async def work(self, arguments: StoreAspectsInput, context: CallContext) -> StoreAspectsOutput:

@@ -39,11 +39,11 @@ class Summarize(Writer[SummarizeInput, SummarizeOutput]):
     description = Entry("summarize.description", "Condense rows into checked, cited sentences.")
     input = SummarizeInput
     output = SummarizeOutput
-    takes, asks, prose = "content", "task", ("summary",)
+    rows_argument, task_argument, text_outputs = "content", "task", ("summary",)
     aliases = main_input("content", with_citations="cited")
 
-    async def loaded(self, arguments: SummarizeInput, context: CallContext) -> SummarizeInput:
-        return await super().loaded(arguments.but(cited=arguments.cited or arguments.mode == "evidence"), context)
+    async def resolve_rows(self, arguments: SummarizeInput, context: CallContext) -> SummarizeInput:
+        return await super().resolve_rows(arguments.but(cited=arguments.cited or arguments.mode == "evidence"), context)
 
     def commission(self, arguments: SummarizeInput, context: CallContext) -> WritingTask:
         task, sentences = MODES[arguments.mode]

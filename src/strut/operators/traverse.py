@@ -45,8 +45,8 @@ class Traverse(Operator[TraverseInput, TraverseOutput]):
     )
     input = TraverseInput
     output = TraverseOutput
-    takes, asks, gives = "seeds", "link_types", "rows"
-    prose = ("ids",)
+    rows_argument, task_argument, rows_output = "seeds", "link_types", "rows"
+    text_outputs = ("ids",)
     aliases = main_input("seeds", link_type="link_types")
 
     async def work(self, arguments: TraverseInput, context: CallContext) -> TraverseOutput:

@@ -46,7 +46,7 @@ class Usages(Operator[UsagesInput, UsagesOutput]):
     description = Entry("usages.description", "List where the code defines, calls or uses a name.")
     input = UsagesInput
     output = UsagesOutput
-    asks, gives = "name", "rows"
+    task_argument, rows_output = "name", "rows"
 
     async def work(self, arguments: UsagesInput, context: CallContext) -> UsagesOutput:
         return await context.blocking(partial(self._work, arguments))

@@ -55,10 +55,10 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
     description = Entry("verify.description", "Say whether evidence supports or contradicts a claim, and how surely.")
     input = VerifyInput
     output = VerifyOutput
-    takes, asks, gives = "evidence", "claim", "rows"
+    rows_argument, task_argument, rows_output = "evidence", "claim", "rows"
     aliases = main_input("evidence")
 
-    def rows_of(self, arguments: VerifyInput) -> list[Row]:
+    def input_rows(self, arguments: VerifyInput) -> list[Row]:
         return arguments.evidence or []
 
     async def work(self, arguments: VerifyInput, context: CallContext) -> VerifyOutput:
@@ -70,10 +70,10 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
         output = await self.at_once(arguments, context) or await self._in_turn(arguments, context)
         return output.but(tally=output.tally + searched)
 
-    async def material(self, arguments: VerifyInput, context: CallContext) -> list[Row]:
-        return [piece for row in await super().material(arguments, context) for piece in row.pieces()]
+    async def rows_to_read(self, arguments: VerifyInput, context: CallContext) -> list[Row]:
+        return [piece for row in await super().rows_to_read(arguments, context) for piece in row.pieces()]
 
-    async def brief(
+    async def batch_step(
         self, arguments: VerifyInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[VerifyOutput]:
         def apply(reply: Any, items: Numbered) -> tuple[VerifyOutput, Numbered]:
@@ -102,15 +102,15 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
         found = await with_progress(
             "Verifying", [stances.stance(self.model, claim, row, context) for row in rows], context
         )
-        tally = await self.read(lambda reader: reader.tally(rows), context)
+        tally = await self.index.tally(rows, context)
         tally = tally.but(unknown=[tag(row) for row, stance in zip(rows, found, strict=True) if stance is None])
         return _weighed([(row, stance) for row, stance in zip(rows, found, strict=True) if stance]).but(tally=tally)
 
     async def _nearest(self, arguments: VerifyInput, context: CallContext) -> list[Row]:
         """Of each document or text, the few sentences nearest the claim."""
-        if not (pieces := await self.material(arguments, context)):
+        if not (pieces := await self.rows_to_read(arguments, context)):
             return []
-        vectors = await self.embed([arguments.claim, *(piece.wording for piece in pieces)], context)
+        vectors = await self.index.embed([arguments.claim, *(piece.wording for piece in pieces)], context)
         scores = stances.closeness(arguments.claim, pieces, vectors, context)
         places: dict[str, list[int]] = {}
         for at, piece in enumerate(pieces):

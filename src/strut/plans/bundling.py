@@ -13,7 +13,7 @@ from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.evidence.batch_request import BatchRejected, BatchStep, dispatch
 from strut.journal import CallContext, RunState
-from strut.operators.base import READING, Operator
+from strut.operators.base import READ_ONLY, Operator
 from strut.plans.plan import Plan, Step
 from strut.plans.references import resolve
 from strut.plans.validation import Tools
@@ -43,7 +43,7 @@ class BundleOutput(Data):
 class Bundle(Tool[BundleInput, BundleOutput]):
     name = BUNDLE
     description = Entry("bundle.description", "Do a chain of operators in one model call. The scheduler calls this.")
-    contract = READING
+    contract = READ_ONLY
     input = BundleInput
     output = BundleOutput
     is_internal = True
@@ -54,14 +54,14 @@ class Bundle(Tool[BundleInput, BundleOutput]):
     async def briefs(self, links: Sequence[ChainStep], context: CallContext) -> list[BatchStep[Any]]:
         """For as many of the first links as need a model."""
         head = self._operators[links[0].tool]
-        rows = head.rows_of(await head.loaded(head.validate_arguments(links[0].args), context))
-        keys = set((await head.read(lambda reader: reader.columns(rows), context)).filled)
+        rows = head.input_rows(await head.resolve_rows(head.validate_arguments(links[0].args), context))
+        keys = set((await head.index.columns(rows, context)).filled)
         briefs: list[BatchStep[Any]] = []
         for link in links:
             operator = self._operators[link.tool]
             if not (
-                brief := await operator.brief(
-                    await operator.loaded(operator.validate_arguments(link.args), context), keys, context
+                brief := await operator.batch_step(
+                    await operator.resolve_rows(operator.validate_arguments(link.args), context), keys, context
                 )
             ):
                 break
@@ -71,7 +71,9 @@ class Bundle(Tool[BundleInput, BundleOutput]):
 
     async def run(self, arguments: BundleInput, context: CallContext) -> BundleOutput:
         links, head = arguments.steps, self._operators[arguments.steps[0].tool]
-        rows = await head.material(await head.loaded(head.validate_arguments(links[0].args), context), context)
+        rows = await head.rows_to_read(
+            await head.resolve_rows(head.validate_arguments(links[0].args), context), context
+        )
         if not (head.model and rows):
             return BundleOutput(outputs={})
         try:
@@ -79,9 +81,7 @@ class Bundle(Tool[BundleInput, BundleOutput]):
         except BatchRejected as why:
             context.report(Notice(f"The steps of {context.path} run one by one, since as one call {why}."))
             return BundleOutput(outputs={})
-        outputs[-1] = outputs[-1].but(
-            tally=outputs[-1].tally + await head.read(lambda reader: reader.tally(rows), context)
-        )
+        outputs[-1] = outputs[-1].but(tally=outputs[-1].tally + await head.index.tally(rows, context))
         kept = [
             await self._operators[link.tool].persist_citations(output, context)
             for link, output in zip(links, outputs, strict=True)
@@ -115,7 +115,7 @@ class Chains:
             return []
         links = [ChainStep(id=step.id, tool=step.tool, args=resolve(step.args, scope))]
         while later := self._next.get(links[-1].id):
-            arguments: dict[str, Any] = later.args | {str(self._operators[later.id].takes): []}
+            arguments: dict[str, Any] = later.args | {str(self._operators[later.id].rows_argument): []}
             links.append(ChainStep(id=later.id, tool=later.tool, args=resolve(arguments, scope)))
         links = links[: len(await self._bundle.briefs(links, context))]
         for link in links:
@@ -131,8 +131,8 @@ class Chains:
     def _takes_rows_of(self, step: Step, before: str) -> bool:
         if not ((operator := self._operators.get(step.id)) and (producer := self._operators.get(before))):
             return False
-        rows = f"${before}.{producer.gives}"
-        return step.args.get(operator.takes or "") in (rows, [rows])
+        rows = f"${before}.{producer.rows_output}"
+        return step.args.get(operator.rows_argument or "") in (rows, [rows])
 
 
 def bundles(state: RunState, within: str = "") -> dict[str, dict[str, dict[str, Any]]]:

@@ -86,9 +86,9 @@ def _with_provenance(value: Any, producers: Mapping[str, Tool[Any, Any] | None])
         if (
             value == str(reference)
             and isinstance(producer, Operator)
-            and reference.field in {None, "rows", *producer.prose}
+            and reference.field in {None, "rows", *producer.text_outputs}
         ):
-            return f"${reference.name}.{producer.gives}"
+            return f"${reference.name}.{producer.rows_output}"
     return value
 
 

@@ -269,4 +269,4 @@ def _checked(kind: type[Asked], asked: Mapping[str, object]) -> Asked:
 
 
 def _spec(model: ModelGateway | None) -> str:
-    return model.routing.lineup.main.spec if model else NONE
+    return model.routing.models.main.spec if model else NONE

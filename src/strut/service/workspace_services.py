@@ -95,7 +95,7 @@ class RunToolset:
             Scratch(),
             OpenTools(domains),
         ]
-        if model.routing.lineup.cloud not in {None, model.routing.lineup.main}:
+        if model.routing.models.cloud not in {None, model.routing.models.main}:
             tools.append(EscalateTask(model))
         return AgentRuntime(model, ToolGateway(tools, bench.rules), domains, bench.workspace, self.decisions)
 

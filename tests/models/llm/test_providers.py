@@ -56,7 +56,7 @@ def test_a_stream_gives_the_same_values_wherever_it_is_split(sent, frame, cuts):
 )
 def test_ollama_host_is_read_as_ollama_reads_it(monkeypatch, value, address):
     monkeypatch.setenv("OLLAMA_HOST", value)
-    assert ollama.reach(1).address == address
+    assert ollama.transport(1).address == address
 
 
 def test_ollamas_window_holds_the_prompt_and_doubles_on_overflow_up_to_the_limit(stand_in, context):

@@ -9,7 +9,7 @@ from strut.journal import CallContext, Run
 from strut.models.llm.messages import Image, Message
 from strut.models.llm.model_selection import CandidateModel, Needs, route
 from strut.models.llm.prices import per_million
-from strut.models.llm.provider import ModelProfile
+from strut.models.llm.profile import ModelProfile
 from tests.support.http import unserved_url
 from tests.support.model_server import Fault
 from tests.support.runs import started, using

@@ -23,7 +23,7 @@ from strut.base.progress import Activity
 from strut.base.safe_text import listed, one_line, only_if
 from strut.journal import CallContext, step
 from strut.models.decisions import pick_one
-from strut.operators.base import READING
+from strut.operators.base import READ_ONLY
 from strut.plans.yaml_files import CommaList
 from strut.tool_gateway import Tool
 from strut.tool_gateway.policy import narrow_profile
@@ -62,7 +62,7 @@ class Delegate(Tool[DelegateInput, Delegated]):
 
     name = "delegate"
     description = Entry("delegate.description", "Hand a task to another agent, which sees none of this conversation.")
-    contract = READING
+    contract = READ_ONLY
     input = DelegateInput
     output = Delegated
     offered = ("task", "agent")

@@ -17,7 +17,8 @@ from strut.models.llm.json_schemas import Schema
 from strut.models.llm.messages import Message, Reply, Request, ToolSpec
 from strut.models.llm.model import Model
 from strut.models.llm.model_selection import Needs
-from strut.models.llm.provider import Misconfigured, ModelProfile, Show, UnsupportedCapability
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Misconfigured, Show, UnsupportedCapability
 from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label, without_thinking
 from strut.models.llm.turn_routing import ModelSet, TurnRouting
 
@@ -36,8 +37,8 @@ class ModelGateway:
     They raise `ContextOverflow` when the request is too large, for the caller to split it.
     """
 
-    def __init__(self, lineup: ModelSet) -> None:
-        self.routing = TurnRouting(lineup)
+    def __init__(self, model_set: ModelSet) -> None:
+        self.routing = TurnRouting(model_set)
 
     async def profile(self, context: CallContext) -> ModelProfile:
         """Those of the model that would take the next call, for the caller to size its requests by."""

@@ -16,7 +16,8 @@ from strut.models.llm.fenced_tool_calls import as_fenced, read_fenced
 from strut.models.llm.json_schemas import label_schema
 from strut.models.llm.messages import Reply, Request, estimate_tokens
 from strut.models.llm.prices import per_million
-from strut.models.llm.provider import ModelProfile, Provider, Show, UnsupportedCapability
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Provider, Show, UnsupportedCapability
 from strut.models.llm.text_tool_calls import as_actions, calls_in_text, read_action
 
 LABEL_AS_WORD = Entry("models.label_as_word", "Answer {labels}.")

@@ -68,7 +68,7 @@ class ModelPool:
         if kind == "embedded":
             return ByOneToken(self.model(spec))
         if kind in {"systemone", "ollama"} and name:
-            return SystemOne(name, ollama.reach(DECISION_SECONDS))
+            return SystemOne(name, ollama.transport(DECISION_SECONDS))
         raise InputError(
             f"{spec!r} names no decision model. Use embedding, embedded[:NAME|FILE.gguf] or systemone:NAME."
         )

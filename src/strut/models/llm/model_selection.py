@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from strut.base.harness import Entry, Harness
-from strut.models.llm.provider import ModelProfile
+from strut.models.llm.profile import ModelProfile
 
 Role = Literal["main", "spare", "cloud"]
 

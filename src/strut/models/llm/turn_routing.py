@@ -28,8 +28,8 @@ class ModelSet:
 
 
 class TurnRouting:
-    def __init__(self, lineup: ModelSet) -> None:
-        self.lineup = lineup
+    def __init__(self, model_set: ModelSet) -> None:
+        self.models = model_set
         self.looks_hard = False
         """The Decision Plane's hint. It makes one failure enough to move on, and never moves a call by itself."""
         self._failures: Counter[str] = Counter()
@@ -37,15 +37,15 @@ class TurnRouting:
         self._announced: set[str] = set()
 
     def escalate(self, reason: str, context: CallContext) -> None:
-        if self.lineup.cloud is None:
+        if self.models.cloud is None:
             raise Refused("No cloud model is named, so nothing leaves this machine. Set STRUT_CLOUD_MODEL to allow it.")
         if context.run.state.escalation is None:
             context.run.emit(Escalated(reason=reason))
-            context.report(Notice(f"Escalating to {self.lineup.cloud.spec}: {reason}."))
+            context.report(Notice(f"Escalating to {self.models.cloud.spec}: {reason}."))
 
     async def can_see(self) -> bool:
         """Any other model is taken to, since no server is asked about before it is needed."""
-        return bool(self.lineup.cloud or self.lineup.spares) or (await self.lineup.main.profile()).vision
+        return bool(self.models.cloud or self.models.spares) or (await self.models.main.profile()).vision
 
     def note(self, spec: str, *, failed: bool) -> None:
         self._failures[spec] = self._failures[spec] + 1 if failed else 0
@@ -70,15 +70,15 @@ class TurnRouting:
     async def commit(self, model: Model, selection: ModelChoice, context: CallContext) -> None:
         """Record the choice and say so, before anything is sent."""
         state, profile = context.run.state, await model.profile()
-        if model is self.lineup.cloud and model is not self.lineup.main:
+        if model is self.models.cloud and model is not self.models.main:
             self.escalate(selection.reason, context)
         if not state.routing or state.routing[-1].model != model.spec:
-            reason = state.escalation.reason if state.escalation and model is self.lineup.cloud else selection.reason
+            reason = state.escalation.reason if state.escalation and model is self.models.cloud else selection.reason
             context.run.emit(ModelChosen(model=model.spec, reason=reason, scores=selection.scores))
         if model.spec in self._announced:
             return
         self._announced.add(model.spec)
-        if model in self.lineup.spares:
+        if model in self.models.spares:
             context.report(Notice(f"Using {model.spec}: {selection.reason}."))
         if profile.destination:
             context.report(Notice(f"Sending your text to {profile.destination} ({model.spec})."))
@@ -97,7 +97,7 @@ class TurnRouting:
         return len(self._eligible(context)) > 1
 
     def _eligible(self, context: CallContext) -> dict[Model, Role]:
-        main, spares, cloud = self.lineup.main, self.lineup.spares, self.lineup.cloud
+        main, spares, cloud = self.models.main, self.models.spares, self.models.cloud
         if cloud and context.run.state.escalation:
             return {cloud: "cloud"}
         models: dict[Model, Role] = {main: "main"}

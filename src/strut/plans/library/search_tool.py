@@ -41,7 +41,9 @@ class PlanSearch(Operator[PlanSearchInput, PlanSearchOutput]):
 
     async def work(self, arguments: PlanSearchInput, context: CallContext) -> PlanSearchOutput:
         plans = [each.listing for each in self._library.all(context.harness) if each.plan]
-        vectors = await self.embed([arguments.query, *(f"{each.name}: {each.description}" for each in plans)], context)
+        vectors = await self.index.embed(
+            [arguments.query, *(f"{each.name}: {each.description}" for each in plans)], context
+        )
         nearest = [plans[at] for at in np.argsort(-(vectors[1:] @ vectors[0]))[: arguments.limit]]
         records = [
             each.model_dump(include={"name", "description", "uses", "failures"}) | each.dimensions for each in nearest

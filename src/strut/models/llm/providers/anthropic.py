@@ -11,7 +11,8 @@ from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.json_schemas import unbounded
 from strut.models.llm.messages import Image, Message, Reply, Request
-from strut.models.llm.provider import ModelProfile, Show
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Show
 from strut.models.llm.providers import http_common
 from strut.models.llm.providers.hosting import hosting_of
 from strut.models.llm.providers.streams import BrokenStream

@@ -19,7 +19,8 @@ from strut.base.secrets import KEY_VARIABLES
 from strut.base.settings import Settings
 from strut.models.llm import prices
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import Misconfigured, ModelProfile, Show
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Misconfigured, Show
 from strut.models.llm.providers.anthropic import image_block, usage_of
 from strut.models.llm.providers.failures import SILENT, Transient, cut_off, patiently, refusal
 from strut.models.llm.providers.http_common import schema_in_words

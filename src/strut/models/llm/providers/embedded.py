@@ -28,7 +28,8 @@ from strut.models.hub.known_models import (
     language_model_file,
 )
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import ModelProfile, Show
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Show
 from strut.models.llm.providers.openai import ChatCompletions
 from strut.models.llm.providers.prompt_cache import PromptCache
 from strut.models.llm.providers.transport import Transport

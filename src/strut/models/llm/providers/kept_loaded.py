@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import ModelProfile, Provider, Show
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers import connect
 
 T = TypeVar("T")

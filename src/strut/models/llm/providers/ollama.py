@@ -12,7 +12,8 @@ from strut.base.progress import Progress, Report
 from strut.base.settings import Settings
 from strut.models.llm.messages import Message, Reply, Request
 from strut.models.llm.prices import FREE
-from strut.models.llm.provider import Misconfigured, ModelProfile, Show
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Misconfigured, Show
 from strut.models.llm.providers import http_common
 from strut.models.llm.providers.hosting import OLLAMA_CLOUD, hosted_by, hosting_of
 from strut.models.llm.providers.streams import BrokenStream
@@ -36,7 +37,7 @@ def relayed_to(name: str, described: Body) -> str | None:
     return httpx2.URL(described.get("remote_host") or "").host or by_name
 
 
-def reach(stall: float) -> Transport:
+def transport(stall: float) -> Transport:
     """`OLLAMA_HOST` is read as Ollama reads it: the scheme, the host and the port may each be left out."""
     value = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'")
     if value == OLLAMA_CLOUD:
@@ -51,9 +52,9 @@ def reach(stall: float) -> Transport:
     return Transport(url, headers, "Start it with `ollama serve`, or check OLLAMA_HOST.", stall)
 
 
-async def installed(transport: Transport) -> list[Body]:
+async def installed(server: Transport) -> list[Body]:
     """Its models, as `/api/tags` describes them, less those that only embed."""
-    listed = (await transport.fetch("api/tags", once=True)).get("models") or []
+    listed = (await server.fetch("api/tags", once=True)).get("models") or []
     return [
         model
         for model in listed
@@ -66,7 +67,7 @@ class Ollama:
     def __init__(self, name: str, settings: Settings) -> None:
         self.spec = f"ollama:{name}"
         self._name = name
-        self._transport = reach(settings.stall_seconds)
+        self._transport = transport(settings.stall_seconds)
         self._concessions = http_common.Concessions(OPTIONS)
         self._largest = settings.window or LARGEST_WINDOW
         self._window = 0

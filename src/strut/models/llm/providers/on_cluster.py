@@ -12,7 +12,8 @@ from strut.base.progress import Report, ignore
 from strut.base.secrets.environment import without_own_keys
 from strut.base.settings import Settings, machine_settings
 from strut.models.llm.messages import Reply, Request
-from strut.models.llm.provider import ModelProfile, Provider, Show
+from strut.models.llm.profile import ModelProfile
+from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers.kept_loaded import Resident
 from strut.workers import Remote
 

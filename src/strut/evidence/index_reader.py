@@ -1,0 +1,35 @@
+"""Async access to the index, for operators and their backends. The work runs on a thread."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from strut.evidence.results import Tally
+from strut.evidence.row_loader import RowLoader
+from strut.evidence.rows import Row
+from strut.index import KnowledgeBase
+from strut.journal import CallContext
+from strut.models.encoders.embedder import Vectors
+from strut.tables.columns import Columns
+
+T = TypeVar("T")
+
+
+class IndexReader:
+    def __init__(self, knowledge: KnowledgeBase) -> None:
+        self.knowledge = knowledge
+
+    async def read(self, work: Callable[[RowLoader], T], context: CallContext) -> T:
+        def with_store(report: object) -> T:
+            with self.knowledge.document_store() as store:
+                return work(RowLoader(store))
+
+        return await context.blocking(with_store)
+
+    async def embed(self, texts: Sequence[str], context: CallContext) -> Vectors:
+        return await context.blocking(lambda report: self.knowledge.embed(texts, report))
+
+    async def columns(self, rows: Sequence[Row], context: CallContext) -> Columns:
+        return await self.read(lambda loader: loader.columns(rows), context)
+
+    async def tally(self, read: Iterable[Row], context: CallContext, unknown: Iterable[Row] = ()) -> Tally:
+        return await self.read(lambda loader: loader.tally(read, unknown), context)
