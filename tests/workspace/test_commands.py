@@ -150,6 +150,13 @@ def test_a_link_in_the_copy_leads_no_file_in_or_out(backend, workspace, tmp_path
     assert (texts(outside), (workspace / "d/f").read_text()) == ({"f": "private"}, "mine")
 
 
+def test_a_pipe_that_a_command_leaves_is_named_and_is_gone_for_the_next(backend, workspace, strut):
+    assert strut.exec("mkfifo pipe")["warnings"] == [
+        "The command's change to pipe was not kept: it is a pipe or a socket."
+    ]
+    assert strut.exec("ls")["output"] == ""
+
+
 def test_times_are_kept_both_ways_so_that_builds_see_what_changed(backend, workspace, strut):
     write(workspace, dict.fromkeys("ab", "1"))
     os.utime(workspace / "a", (10**9, 10**9))

@@ -1,13 +1,7 @@
-"""The user's files, as an agent may touch them.
+"""Safe access to the user's files.
 
-`paths` confines every access, `text` changes only the bytes that an edit names, and `files` makes an edit. A `survey`
-says what a command must not see or change, and `cover` what is too large to copy.
-
-A command runs on a `working_copy`, which lives among the `copies`. `sync` keeps that in step with the workspace, and
-`command_changes` takes the command's work out of it, once `disarming` has renamed what the host would obey.
-
-Files change by `applying` deltas, each with a `swap`. The `history` has each run's deltas, with the `versions` that
-they replaced and their git `branches`, and `undoing` puts those back. `upgrade` opens an older history.
+`files` reads and edits them, within the `path_rules`. `scan` lists them, with what a command must not see or change.
+`copy` is the copy that commands run on, `changes` applies changes safely, and `undo` records and reverts them.
 """
 
 from strut.workspace.files import Change, Workspace

@@ -54,7 +54,7 @@ class Workspace:
         self.masker = masker_for(self.root)
 
     def name(self, given: str) -> str:
-        """The one name of a file, however it was spelled."""
+        """The canonical name of a file, relative to the root."""
         return readable(self.root, given).relative_to(self.root).as_posix()
 
     def read(self, given: str) -> tuple[str, str]:
@@ -75,7 +75,7 @@ class Workspace:
             raise InputError(f"{given} can't be read: {error}.") from None
 
     def untouched(self, given: str) -> Change:
-        """A change that is yet to be given its `after`."""
+        """A change that leaves the file as it is, for the caller to give an `after`."""
         data = self._bytes(writable(self.root, given), given)
         return Change(self.name(given), data, data)
 
@@ -96,7 +96,7 @@ class Workspace:
             raise InputError(f"{given} was not changed: {error}") from None
 
     def apply(self, change: Change) -> None:
-        """A reader, or a crash, meets the old bytes or the new. The mode stays."""
+        """Write the change atomically. The file keeps its mode."""
         path = writable(self.root, change.name)
         self.require_unchanged(change)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from strut.base.folders import STATE, strut_files
 from strut.base.secrets import is_secret
 
 HOST_CONTROL_FOLDERS = frozenset({".git", ".hg", ".svn", STATE})
-"""What is in these is obeyed outside the sandbox, so nothing inside it may change them."""
+"""Programs outside the sandbox run the hooks and settings in these, so no run may change them."""
 ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 _TEST_FILE = re.compile(
@@ -34,8 +34,8 @@ def readable(root: Path, name: str) -> Path:
     given = root / name
     if not (path := Path(os.path.realpath(given))).is_relative_to(root):
         raise Refused(f"{name} is outside the workspace, or is a link that leads out of it.")
-    for each in (given, *_from(root, path)):
-        if is_secret(each) or each == root / STATE or (each.name == "config" and ".git" in each.parts):
+    for part in (given, *_parts_below(root, path)):
+        if is_secret(part) or part == root / STATE or (part.name == "config" and ".git" in part.parts):
             raise Refused(f"{name} may hold secrets, so it is hidden.")
     return path
 
@@ -44,13 +44,14 @@ def writable(root: Path, name: str) -> Path:
     path = readable(root, name)
     if (root / name).is_symlink() and not path.exists():
         raise Refused(f"{name} is a link that leads nowhere.")
-    if guarded := next(filter(is_protected, _from(root, path)), None):
-        raise Refused(f"{guarded.relative_to(root)} is read-only: what is in it runs outside the sandbox.")
-    own = {each.casefold() for each in strut_files(root)}
-    if any(each.relative_to(root).as_posix().casefold() in own for each in _from(root, path)):
+    if protected := next(filter(is_protected, _parts_below(root, path)), None):
+        raise Refused(f"{protected.relative_to(root)} is read-only: what is in it runs outside the sandbox.")
+    forbidden = {file.casefold() for file in strut_files(root)}
+    if any(part.relative_to(root).as_posix().casefold() in forbidden for part in _parts_below(root, path)):
         raise Refused(f"{name} is one of Strut's own files, which no run may change.")
     return path
 
 
-def _from(root: Path, path: Path) -> list[Path]:
-    return [each for each in (*reversed(path.parents), path) if each != root and each.is_relative_to(root)]
+def _parts_below(root: Path, path: Path) -> list[Path]:
+    """The path and its parents below the root, outermost first."""
+    return [part for part in (*reversed(path.parents), path) if part != root and part.is_relative_to(root)]

@@ -1,6 +1,6 @@
-"""One walk over the workspace: its files, what must be hidden from a command, and what must be read-only to it.
+"""List the workspace's files, and find which of them a command must not see or change.
 
-Every command pays for one, so the work for each file is a `stat` and little else. Names are relative, and a folder's
+Every command needs a scan, so the work for each file is a `stat` and little else. Names are relative, and a folder's
 ends in a slash, except the root's, which is empty.
 """
 
@@ -22,7 +22,7 @@ from strut.base.secrets import secrets_among
 from strut.workspace.path_rules import ENVIRONMENT_MARKERS, HOST_CONTROL_FOLDERS
 
 UNWALKED = frozenset({"node_modules", ".tox"})
-TOOLS_OWN = INSTALLED | {"__pycache__"}
+TOOL_FOLDERS = INSTALLED | {"__pycache__"}
 TICK_NANOSECONDS = 20_000_000
 
 Stamp = tuple[int, int, int, int, int]
@@ -36,7 +36,7 @@ stamp_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_in
 class WorkspaceScan:
     root: Path
     folders: dict[str, Listing] = field(default_factory=dict)
-    """Each comes after its parent."""
+    """A folder comes after its parent."""
     hidden: list[Path] = field(default_factory=list)
     """Secrets, Strut's own settings and caches, and sockets, through which a command could reach a program outside."""
     protected: list[Path] = field(default_factory=list)
@@ -45,14 +45,14 @@ class WorkspaceScan:
 
     @classmethod
     def of(cls, root: Path) -> Self:
-        survey, waiting = cls(root), [""]
+        scan, waiting = cls(root), [""]
         while waiting:
-            waiting += survey._enter(waiting.pop())
-        return survey
+            waiting += scan._enter(waiting.pop())
+        return scan
 
     @cached_property
     def files(self) -> list[str]:
-        """Those that git lists. If git can't read the workspace's repository, this raises `GitError`."""
+        """The files that git lists. If git can't read the workspace's repository, this raises `GitError`."""
         files, entered = [], {""}
         for folder, listing in self.folders.items():
             if folder not in entered:
@@ -60,7 +60,7 @@ class WorkspaceScan:
             names = [
                 f"{folder}{name}/" if stat.S_ISDIR(mode) else folder + name
                 for name, (mode, *_) in listing.items()
-                if folder + name not in self.closed and not (name in TOOLS_OWN and stat.S_ISDIR(mode))
+                if folder + name not in self.closed and not (name in TOOL_FOLDERS and stat.S_ISDIR(mode))
             ]
             try:
                 names = [name for name in names if not self._ignores.source(name)]
@@ -75,23 +75,23 @@ class WorkspaceScan:
 
     @cached_property
     def stamps(self) -> dict[str, Stamp]:
-        """Of those `files` that are no links."""
+        """The stamps of the regular files among `files`."""
         parts = (name.rpartition("/") for name in self.files)
-        found = ((folder + slash + name, self.folders[folder + slash][name]) for folder, slash, name in parts)
-        return {name: stamp for name, stamp in found if stat.S_ISREG(stamp[0])}
+        stamps = ((folder + slash + name, self.folders[folder + slash][name]) for folder, slash, name in parts)
+        return {name: stamp for name, stamp in stamps if stat.S_ISREG(stamp[0])}
 
     @cached_property
     def closed(self) -> set[str]:
         """The names of what is hidden or protected."""
         return {path.relative_to(self.root).as_posix() for path in (*self.hidden, *self.protected)}
 
-    def signature(self, name: str, reading: int) -> str:
-        """For a cache to know one of the `stamps` by. It is empty while the file could change again and keep its stamp."""
-        return f"{reading} {self.stamps[name]}" if self.stamps[name][3] < self.began - TICK_NANOSECONDS else ""
+    def signature(self, name: str, version: int) -> str:
+        """A cache key for a file and a format version. It is empty if the file is so recent that its stamp could repeat."""
+        return f"{version} {self.stamps[name]}" if self.stamps[name][3] < self.began - TICK_NANOSECONDS else ""
 
     def ignores(self, name: str) -> bool:
-        """Whether git would, or it is a tool's own. If git fails the answer is no, so that a change is still shown."""
-        if not TOOLS_OWN.isdisjoint(name.split("/")[:-1]):
+        """Whether git ignores it, or it is in a tool's folder. False if git fails, so that a change is still shown."""
+        if not TOOL_FOLDERS.isdisjoint(name.split("/")[:-1]):
             return True
         with suppress(GitError):
             return self._ignores.source(name) is not None
@@ -102,15 +102,15 @@ class WorkspaceScan:
         return Ignores(self.root)
 
     @cached_property
-    def _own(self) -> dict[str, list[str]]:
+    def _strut_files(self) -> dict[str, list[str]]:
         """Strut's own files, by the folder that they are in."""
-        own: dict[str, list[str]] = {}
+        by_folder: dict[str, list[str]] = {}
         for folder, slash, name in (name.rpartition("/") for name in strut_files(self.root)):
-            own.setdefault(folder + slash, []).append(name)
-        return own
+            by_folder.setdefault(folder + slash, []).append(name)
+        return by_folder
 
     def _enter(self, folder: str) -> Iterator[str]:
-        """Yields the folders in it to enter."""
+        """Record one folder, and yield the subfolders to scan next."""
         try:
             listing = list_folder(f"{self.root}/{folder}")
         except FileNotFoundError:
@@ -123,14 +123,14 @@ class WorkspaceScan:
             self.protected.append(self.root / folder)
             return
         self.folders[folder], secrets = listing, secrets_among(f"{self.root}/{folder}", listing)
-        secrets = [*secrets, *(name for name in self._own.get(folder, ()) if name in listing)]
+        secrets = [*secrets, *(name for name in self._strut_files.get(folder, ()) if name in listing)]
         unusual = [name for name, stamp in listing.items() if not stat.S_ISREG(stamp[0]) or name[0] == "."]
         for name in dict.fromkeys([*secrets, *unusual]):
             mode = listing[name][0]
             if stat.S_ISDIR(mode) and name not in UNWALKED:
                 listing[name] = (mode, 0, 0, 0, 0)
             is_environment = name in secrets and any(
-                os.path.lexists(Path(self.root, folder, name, each)) for each in ENVIRONMENT_MARKERS
+                os.path.lexists(Path(self.root, folder, name, marker)) for marker in ENVIRONMENT_MARKERS
             )
             if name.casefold() in HOST_CONTROL_FOLDERS or is_environment:
                 self.protected.append(self.root / folder / name)
@@ -143,7 +143,7 @@ class WorkspaceScan:
 
 
 def parents(name: str) -> list[str]:
-    """The folders that lead to it, outermost first and less the root. A folder is the last of its own."""
+    """The folders in a name, outermost first and without the root. For `a/b/` these are `a/` and `a/b/`."""
     return [name[: at + 1] for at, letter in enumerate(name) if letter == "/"]
 
 
@@ -155,12 +155,12 @@ def is_within(name: str, names: Set[str]) -> bool:
 def list_folder(path: str) -> Listing:
     handle = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        with os.scandir(handle) as entries:
-            found = list(entries)
+        with os.scandir(handle) as iterator:
+            entries = list(iterator)
         with suppress(FileNotFoundError):
-            return {entry.name: stamp_of(entry.stat(follow_symlinks=False)) for entry in found}
+            return {entry.name: stamp_of(entry.stat(follow_symlinks=False)) for entry in entries}
         listing = {}
-        for entry in found:
+        for entry in entries:
             with suppress(FileNotFoundError):
                 listing[entry.name] = stamp_of(entry.stat(follow_symlinks=False))
         return listing

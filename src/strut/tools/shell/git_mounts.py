@@ -18,13 +18,13 @@ _CREDENTIAL = re.compile(r"^[^\S\n]*(?:extraheader|password|\w*token)\s*=.*$", r
 _FOR_A_COPY = "\n[core]\n\tcheckStat = minimal\n\ttrustctime = false\n"
 
 
-def git_mounts(survey: WorkspaceScan, scratch: Path) -> list[Mount]:
-    return [*_settings(survey, scratch), *_indexes(survey, scratch)]
+def git_mounts(scan: WorkspaceScan, scratch: Path) -> list[Mount]:
+    return [*_settings(scan, scratch), *_indexes(scan, scratch)]
 
 
-def _settings(survey: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
+def _settings(scan: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
     """A remote's address may have a password in it."""
-    folders = [path for path in survey.protected if path.name == ".git"]
+    folders = [path for path in scan.protected if path.name == ".git"]
     files = (
         file
         for folder in folders
@@ -38,11 +38,11 @@ def _settings(survey: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
         yield Mount(copy, file)
 
 
-def _indexes(survey: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
+def _indexes(scan: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
     """A hidden file looks empty. Git is told that it is unchanged, or `git diff` would print all that it had."""
     hidden: defaultdict[Path, list[str]] = defaultdict(list)
-    for path in survey.hidden:
-        if (repository := repository_of(path.parent)) and repository.is_relative_to(survey.root):
+    for path in scan.hidden:
+        if (repository := repository_of(path.parent)) and repository.is_relative_to(scan.root):
             hidden[repository].append(f":(literal){path.relative_to(repository)}")
     for number, (repository, names) in enumerate(hidden.items()):
         # Where the host's git can't read the repository, what a command prints is still masked.
@@ -50,7 +50,7 @@ def _indexes(survey: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
             if not (tracked := run_git(repository, "ls-files", "-z", "--", *names).split(b"\0")[:-1]):
                 continue
             index = (repository / os.fsdecode(run_git(repository, "rev-parse", "--git-path", "index")[:-1])).resolve()
-            if index.is_relative_to(survey.root):
+            if index.is_relative_to(scan.root):
                 shutil.copyfile(index, copy := scratch / f"index-{number}")
                 # With no time, the index has no entry that git would doubt, and read through a filter on the host.
                 os.utime(copy, (0, 0))

@@ -14,45 +14,44 @@ from strut.workspace.path_rules import HOST_CONTROL_FOLDERS
 SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
 
 
-def mounts(survey: WorkspaceScan, copy: Path, large: Mapping[str, bool], scratch: Path) -> list[Mount]:
+def mounts(scan: WorkspaceScan, copy: Path, large: Mapping[str, bool], scratch: Path) -> list[Mount]:
     """`large` is what the copy leaves out for its size, each with whether the command may write to it."""
-    root, (no_file, no_folder) = survey.root, (scratch / "nothing", scratch / "empty")
+    root, (no_file, no_folder) = scan.root, (scratch / "nothing", scratch / "empty")
     no_file.touch()
     no_folder.mkdir()
     if linked := next(
-        (path for path in survey.protected if path.is_symlink() and path.name in HOST_CONTROL_FOLDERS), None
+        (path for path in scan.protected if path.is_symlink() and path.name in HOST_CONTROL_FOLDERS), None
     ):
         raise Refused(f"{linked} is a symbolic link, which a sandbox can't protect. Put the folder itself there.")
     real = {root / name: Mount(root / name, root / name, is_writable) for name, is_writable in large.items()}
-    for path in (path for path in survey.protected if not path.is_symlink()):
+    for path in (path for path in scan.protected if not path.is_symlink()):
         real[path] = Mount(_without_state(path, scratch) if path == root / STATE else path, path)
-    real |= {path: Mount(no_folder if path.is_dir() else no_file, path) for path in survey.hidden}
+    real |= {path: Mount(no_folder if path.is_dir() else no_file, path) for path in scan.hidden}
     # A folder that is mounted can't be renamed, and so can't be swapped for another, or take a secret out of sight.
-    found = {root: Mount(copy, root, writable=True)} | real
+    by_target = {root: Mount(copy, root, writable=True)} | real
     for folder in sorted({folder for path in real for folder in path.parents if root in folder.parents} - real.keys()):
-        outer = found[folder.parent]
-        found[folder] = Mount(outer.source / folder.name, folder, outer.writable)
-    return [*(found[path] for path in sorted(found)), *git_mounts(survey, scratch)]
+        outer = by_target[folder.parent]
+        by_target[folder] = Mount(outer.source / folder.name, folder, outer.writable)
+    return [*(by_target[path] for path in sorted(by_target)), *git_mounts(scan, scratch)]
 
 
-def throwaway_mounts(survey: WorkspaceScan, scratch: Path) -> list[Mount]:
+def throwaway_mounts(scan: WorkspaceScan, scratch: Path) -> list[Mount]:
     """With a copy of everything, which is made in `scratch`."""
-    return mounts(survey, _copy(survey, scratch / "copy"), {}, scratch)
+    return mounts(scan, _copy(scan, scratch / "copy"), {}, scratch)
 
 
 def _without_state(folder: Path, scratch: Path) -> Path:
-    """What git may track. The rest has the past of the user's files, and of their other questions."""
+    """A copy of `.strut` with only what git may track. The rest holds old versions of files, and earlier runs."""
     (shown := scratch / STATE).mkdir()
-    for path in (
-        each for pattern in SHARED for each in folder.glob(pattern) if each.is_file() and not each.is_symlink()
-    ):
-        (copy := shown / path.relative_to(folder)).parent.mkdir(exist_ok=True)
-        shutil.copy(path, copy)
+    for path in (file for pattern in SHARED for file in folder.glob(pattern)):
+        if path.is_file() and not path.is_symlink():
+            (copy := shown / path.relative_to(folder)).parent.mkdir(exist_ok=True)
+            shutil.copy(path, copy)
     return shown
 
 
-def _copy(survey: WorkspaceScan, target: Path) -> Path:
-    covered = {*survey.protected, *survey.hidden}
+def _copy(scan: WorkspaceScan, target: Path) -> Path:
+    covered = {*scan.protected, *scan.hidden}
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         paths = (Path(folder, name) for name in names)
@@ -62,11 +61,11 @@ def _copy(survey: WorkspaceScan, target: Path) -> Path:
             if not path.is_symlink() and (path in covered or not (path.is_dir() or path.is_file()))
         ]
 
-    shutil.copytree(survey.root, target, symlinks=True, ignore=left_out)
-    for path in (each for each in covered if not each.is_symlink()):
-        own = target / path.relative_to(survey.root)
+    shutil.copytree(scan.root, target, symlinks=True, ignore=left_out)
+    for path in (path for path in covered if not path.is_symlink()):
+        mount_point = target / path.relative_to(scan.root)
         if path.is_dir():
-            own.mkdir()
+            mount_point.mkdir()
         else:
-            own.touch()
+            mount_point.touch()
     return target

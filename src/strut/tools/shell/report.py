@@ -11,10 +11,10 @@ from strut.workspace.changes.versions import NOTHING, read_in
 from strut.workspace.copy.command_changes import CommandChanges
 from strut.workspace.path_rules import ENVIRONMENT_MARKERS
 from strut.workspace.scan import is_within
-from strut.workspace.undo.diffs import LARGEST_FILE, MOST_FILES, diff_of
+from strut.workspace.undo.diffs import LARGEST_FILE, MAX_FILES, diff_of
 from strut.workspace.undo.revert import net_changes
 
-MOST_NAMED = 10
+MAX_NAMED = 10
 GUARDED = "What is too large to undo is read-only, unless a command asks for approval with unguarded"
 DISPOSABLE = (
     "A large cache can be emptied, but only a command that asks for approval with unguarded can remove its folder"
@@ -34,7 +34,7 @@ def changed_files(command: CommandChanges) -> tuple[list[str], str]:
         delta for delta in deltas if not (delta.is_of_folder or is_within(delta.name, left_out) or ignores(delta.name))
     )
     readable = []
-    for delta in shown[:MOST_FILES]:
+    for delta in shown[:MAX_FILES]:
         with suppress(OSError):
             version, data = read_in(command.copy.root, delta.name)
             if version == delta.after and len(data) <= LARGEST_FILE:
@@ -45,21 +45,21 @@ def changed_files(command: CommandChanges) -> tuple[list[str], str]:
 
 def conflict_warnings(command: CommandChanges) -> list[str]:
     root, warnings = command.history.root, []
-    for name, (reason, set_aside) in sorted(command.conflicts.items())[:MOST_NAMED]:
+    for name, (reason, set_aside) in sorted(command.conflicts.items())[:MAX_NAMED]:
         where = f" The command's version is in {set_aside.relative_to(root)}." if set_aside else ""
         warnings.append(f"The command's change to {name} was not kept: {reason}.{where}")
-    if (more := len(command.conflicts) - MOST_NAMED) > 0:
+    if (more := len(command.conflicts) - MAX_NAMED) > 0:
         folder = command.history.set_aside_folder(command.run, command.call).relative_to(root)
         warnings.append(f"The same goes for {more:,} more. The command's versions are in {folder}.")
     return list(map(encodable, warnings))
 
 
 def notes_on_files(command: CommandChanges, output: str) -> list[str]:
-    notes = [f"{name} was made, and is hidden as a secret." for name in _new_secrets(command)[:MOST_NAMED]]
+    notes = [f"{name} was made, and is hidden as a secret." for name in _new_secrets(command)[:MAX_NAMED]]
     for is_writable, sign, note in ((False, _MET_A_GUARD, GUARDED), (True, _MET_A_MOUNT, DISPOSABLE)):
-        names = sorted(name for name, own in command.layout.large.items() if own == is_writable)
+        names = sorted(name for name, writable in command.layout.large.items() if writable == is_writable)
         if names and sign.search(output):
-            notes.append(f"{note}: {listed([name or 'the whole workspace' for name in names[:MOST_NAMED]])}.")
+            notes.append(f"{note}: {listed([name or 'the whole workspace' for name in names[:MAX_NAMED]])}.")
     return notes
 
 

@@ -116,8 +116,8 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         if profile_named(context.profile).keeps_changes:
             with using_copy(self._history.folder) as home:
                 return await self._run_on_copy(arguments, home, context)
-        survey = await context.blocking(lambda report: WorkspaceScan.of(self._history.root))
-        output = await self._execute(arguments, partial(throwaway_mounts, survey), context)
+        scan = await context.blocking(lambda report: WorkspaceScan.of(self._history.root))
+        output = await self._execute(arguments, partial(throwaway_mounts, scan), context)
         return output.but(notes=[*output.notes, f"Under the {context.profile} profile, no change to a file is kept."])
 
     async def _run_on_copy(self, arguments: ShellInput, home: Path, context: CallContext) -> ShellOutput:
@@ -129,7 +129,7 @@ class RunShell(Tool[ShellInput, ShellOutput]):
             return CommandChanges(copy, layout, history, context.run.state.run, context.idempotency_key)
 
         command = await context.blocking(prepare)
-        sync, seen = Sync(command), partial(mounts, command.layout.survey, command.copy.root, command.layout.large)
+        sync, seen = Sync(command), partial(mounts, command.layout.scan, command.copy.root, command.layout.large)
         async with alongside(sync.follow):
             output = await self._execute(arguments, seen, context)
         changes, diff = await context.blocking(lambda report: changed_files(command)) if command.deltas else ([], "")

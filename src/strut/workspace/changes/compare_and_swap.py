@@ -73,14 +73,14 @@ def replace(folder: int, name: str, expected: Version) -> None:
     """Put the draft in the place of `name`, or raise `OSError`. The caller discards what is left under the draft's name."""
     draft = draft_name(name)
     _require(folder, name, expected)
-    own = _identity(folder, draft)
+    draft_identity = _identity(folder, draft)
     if not _rename(folder, draft, name, _NO_REPLACE if expected == NOTHING else _EXCHANGE) or expected == NOTHING:
         return
     try:
         _require(folder, draft, expected)
     except OSError:
         _rename(folder, draft, name, _EXCHANGE)
-        if _identity(folder, draft) != own:
+        if _identity(folder, draft) != draft_identity:
             # It was saved once more meanwhile, and that is the latest version.
             os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
         raise
@@ -103,14 +103,14 @@ def remove(folder: int, name: str, expected: Version) -> None:
 def recover(folder: int, name: str, expected: Version, new: Version) -> bool:
     """After a crash: whether a draft is left, once a version that was moved away and not yet compared is put back."""
     draft = draft_name(name)
-    found, data = _read(folder, draft)
-    if found not in {NOTHING, expected} and expected != NOTHING and expected.is_saved:
+    leftover, data = _read(folder, draft)
+    if leftover not in {NOTHING, expected} and expected != NOTHING and expected.is_saved:
         now, whole = _read(folder, name)
         # The file can have the new content with no swap, and a draft that was cut short is then the start of it.
         if now.content == new.content and (now == NOTHING or not whole.startswith(data)):
             os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
             return False
-    return found != NOTHING
+    return leftover != NOTHING
 
 
 def discard_draft(folder: int, name: str) -> None:

@@ -42,7 +42,7 @@ class Version(NamedTuple):
 
     @property
     def content(self) -> tuple[int, str]:
-        """All but its permissions."""
+        """Its type and digest, without its permissions."""
         return stat.S_IFMT(self.mode), self.digest
 
 
@@ -56,11 +56,11 @@ class Delta(NamedTuple):
 
     @property
     def is_of_folder(self) -> bool:
-        return all(each == NOTHING or (each.is_folder and each.is_saved) for each in (self.before, self.after))
+        return all(side == NOTHING or (side.is_folder and side.is_saved) for side in (self.before, self.after))
 
 
 def read_in(root: Path, name: str) -> tuple[Version, bytes]:
-    """What is there now, and its content. Beyond a link there is nothing."""
+    """The current version of a file under `root`, and its content. A path through a link counts as missing."""
     try:
         return read(f"{root}/{name}") if _is_reachable(root, name) else (NOTHING, b"")
     except (FileNotFoundError, NotADirectoryError):
@@ -96,5 +96,5 @@ def save(connection: sqlite3.Connection, version: Version, data: bytes) -> Versi
 
 
 def load(connection: sqlite3.Connection, version: Version) -> bytes:
-    found = connection.execute("SELECT data FROM contents WHERE digest = ?", (version.digest,)).fetchone()
-    return zlib.decompress(found[0]) if version.digest else b""
+    row = connection.execute("SELECT data FROM contents WHERE digest = ?", (version.digest,)).fetchone()
+    return zlib.decompress(row[0]) if version.digest else b""

@@ -44,7 +44,7 @@ class CommandChanges:
     """Until then, the command can swap any part of the copy for a link, so only open folders are safe to use."""
     deltas: list[Delta] = field(default_factory=list)
     conflicts: dict[str, Conflict] = field(default_factory=dict)
-    users: set[str] = field(default_factory=set)
+    changed_by_user: set[str] = field(default_factory=set)
     """What has been changed in the workspace since the command began."""
     applied_early: set[str] = field(default_factory=set)
     _contents: dict[str, bytes] = field(default_factory=dict)
@@ -58,12 +58,12 @@ class CommandChanges:
         """Returns those that could not be applied, each with its reason."""
         if not changes:
             return {}
-        wanted, failed, own = [], {}, strut_files(self.history.root)
+        wanted, failed, forbidden = [], {}, strut_files(self.history.root)
         renamed = case_renames(self.created(changes), (name for name, stamp in changes.items() if stamp is None))
         with self.history.transaction():
             for name, stamp in changes.items():
                 try:
-                    if is_within(name, own):
+                    if is_within(name, forbidden):
                         raise OSError(errno.EPERM, STRUTS_OWN)
                     if self.layout.is_linked(name):
                         wanted.append(self._linked_change(name, stamp))
@@ -77,7 +77,7 @@ class CommandChanges:
         self._cached_bytes = 0
         for name, _, version in applied.done:
             stamp = None if version == NOTHING else changes[name]
-            self.copy.agree(name, version, self._stamp_in_workspace(name, stamp), self._reliable(stamp, seen_at))
+            self.copy.mark_synced(name, version, self._stamp_in_workspace(name, stamp), self._reliable(stamp, seen_at))
         self.deltas += applied.done
         if not self.has_ended:
             self.applied_early.update(delta.name for delta in applied.done)
@@ -107,19 +107,19 @@ class CommandChanges:
     def _copied_change(self, name: str, stamp: Stamp | None, seen_at: int, *, is_renamed: bool) -> Delta | None:
         """What is still to be done to this name in the workspace. Raises `OSError` if it may not be."""
         if stamp and stat.S_IFMT(stamp[0]) not in {stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK}:
-            return None
+            raise OSError(errno.EINVAL, "it is a pipe or a socket")
         old, new = self.copy.version(name), self._version_in_copy(name, stamp)
         now, data = (NOTHING, b"") if is_renamed else read_in(self.history.root, name)
         if new == old and new.is_saved:
             if stamp and now == old:
                 self._pass_on_time(name, stamp)
-            self.copy.agree(name, old, self.copy.in_workspace.get(name), invalidated_if_recent(stamp, seen_at))
+            self.copy.mark_synced(name, old, self.copy.in_workspace.get(name), invalidated_if_recent(stamp, seen_at))
             return None
         if (now == new and new.is_saved) or (now != old and now.is_folder and new.is_folder):
-            self.users.add(name)
-            self.copy.agree(name, new, invalidated(stamp), invalidated_if_recent(stamp, seen_at))
+            self.changed_by_user.add(name)
+            self.copy.mark_synced(name, new, invalidated(stamp), invalidated_if_recent(stamp, seen_at))
             return None
-        if name in self.users or now != old:
+        if name in self.changed_by_user or now != old:
             raise OSError(errno.EEXIST, BOTH_CHANGED)
         # Undo goes back to before the command, and needs none of the versions in between.
         if name not in self.applied_early:
@@ -172,7 +172,7 @@ class CommandChanges:
 
     def _pass_on_time(self, name: str, stamp: Stamp) -> None:
         """For `touch`, and the tools that go by a file's time."""
-        if (known := self.copy.in_copy.get(name)) and known[2] != stamp[2] and name not in self.users:
+        if (known := self.copy.in_copy.get(name)) and known[2] != stamp[2] and name not in self.changed_by_user:
             with suppress(OSError), compare_and_swap.parent_of(self.history.root, name) as (folder, last):
                 os.utime(last, ns=(stamp[2], stamp[2]), dir_fd=folder, follow_symlinks=False)
 

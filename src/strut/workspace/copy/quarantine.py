@@ -1,4 +1,4 @@
-"""What a command must not create: a folder that the host would obey, or a mark that would lift a guard for the next."""
+"""Rename what a command must not create: `.git` and `.strut` folders, and marker files that would lift a protection."""
 
 import secrets
 from collections.abc import Iterable
@@ -10,16 +10,16 @@ from strut.workspace.path_rules import ENVIRONMENT_MARKERS, HOST_CONTROL_FOLDERS
 from strut.workspace.scan import WorkspaceScan
 
 
-def forbidden(created: Iterable[str], before: WorkspaceScan, cover: LargePaths) -> dict[str, str]:
-    """Those of the new names, each with its reason."""
+def forbidden(created: Iterable[str], before: WorkspaceScan, large_paths: LargePaths) -> dict[str, str]:
+    """The new names that are not allowed, each with the reason."""
     reasons = {}
     for name in created:
         folder, slash, last = name.rpartition("/")
         if last.casefold() in HOST_CONTROL_FOLDERS:
             reasons[name] = "the host would obey it"
-        elif folder and last in ENVIRONMENT_MARKERS and _holds(f"{folder}/", (*before.closed, *cover.guarded)):
+        elif folder and last in ENVIRONMENT_MARKERS and _holds(f"{folder}/", (*before.closed, *large_paths.guarded)):
             reasons[name] = "it would uncover what is in its folder"
-        elif folder and last == CACHE_TAG and _holds(folder + slash, cover.guarded):
+        elif folder and last == CACHE_TAG and _holds(folder + slash, large_paths.guarded):
             reasons[name] = "it would have what can't be undone pass for a cache"
     return reasons
 

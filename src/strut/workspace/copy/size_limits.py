@@ -1,4 +1,4 @@
-"""What is too large for undo to save. It is guarded from commands instead, unless it can be made again."""
+"""Find the files and folders that are too large to copy. They are read-only ("guarded") to commands, unless disposable."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,16 +10,16 @@ from strut.workspace.files import LARGEST_FILE
 from strut.workspace.scan import WorkspaceScan, parents
 
 CACHE_TAG = "CACHEDIR.TAG"
-"""By this, Cargo, mypy and others mark a folder as theirs to rebuild."""
+"""Cargo, mypy and other tools put this file in a folder that they can rebuild."""
 MAX_PER_FOLDER = 20
-"""In one folder. With more, it is the folder that is too large."""
+"""A folder with more large entries than this is left out as a whole."""
 
 
 class Size(NamedTuple):
     files: int
     bytes: int
 
-    def over(self, limit: "Size") -> float:
+    def share_of(self, limit: "Size") -> float:
         return max(self.files / limit.files, self.bytes / limit.bytes)
 
 
@@ -33,75 +33,81 @@ class LargePaths:
     disposable: frozenset[str]
 
     @classmethod
-    def of(cls, survey: WorkspaceScan, disposable: Sequence[str] = ()) -> Self:
+    def of(cls, scan: WorkspaceScan, disposable: Sequence[str] = ()) -> Self:
         """`disposable` are the user's globs, of names or of paths."""
-        branches: defaultdict[str, list[_Branch]] = defaultdict(list)
-        for folder in reversed(survey.folders):
-            branch = _weigh(survey, folder, branches.pop(folder, []))
-            is_cache = folder and (CACHE_TAG in survey.folders[folder] or _is_named(folder, disposable))
-            if is_cache and (branch.left_out or branch.whole.over(MAX_IGNORED) > 1):
-                branch = branch._replace(covered=Size(0, 0), left_out={folder: True})
-            branches[_above(folder)].append(branch)
-        left_out = {name: is_cache for branch in branches[""] for name, is_cache in branch.left_out.items()}
-        left_out |= {name: name.endswith(".tox/") for name in survey.unwalked}
-        spare = {name for name, is_cache in left_out.items() if is_cache or _is_named(name, disposable)}
-        guarded = (name for name in left_out.keys() - spare if left_out.keys().isdisjoint(_outside(name)))
-        return cls(frozenset(guarded), frozenset(spare))
+        subtrees: defaultdict[str, list[_Subtree]] = defaultdict(list)
+        for folder in reversed(scan.folders):
+            subtree = _measure(scan, folder, subtrees.pop(folder, []))
+            is_cache = folder and (CACHE_TAG in scan.folders[folder] or _matches(folder, disposable))
+            if is_cache and (subtree.left_out or subtree.whole.share_of(MAX_IGNORED) > 1):
+                subtree = subtree._replace(copied=Size(0, 0), left_out={folder: True})
+            subtrees[_parent(folder)].append(subtree)
+        left_out = {name: is_cache for subtree in subtrees[""] for name, is_cache in subtree.left_out.items()}
+        left_out |= {name: name.endswith(".tox/") for name in scan.unwalked}
+        rebuildable = {name for name, is_cache in left_out.items() if is_cache or _matches(name, disposable)}
+        guarded = (name for name in left_out.keys() - rebuildable if left_out.keys().isdisjoint(_ancestors(name)))
+        return cls(frozenset(guarded), frozenset(rebuildable))
 
     def leaves_out(self, name: str) -> bool:
-        return any(each in self.guarded or each in self.disposable for each in (name, *_outside(name)))
-
-    def is_in_a_cache(self, name: str) -> bool:
-        return not self.disposable.isdisjoint(parents(name))
+        return any(path in self.guarded or path in self.disposable for path in (name, *_ancestors(name)))
 
 
-class _Branch(NamedTuple):
+class _Subtree(NamedTuple):
     folder: str
     whole: Size
-    covered: Size
+    copied: Size
     left_out: dict[str, bool]
-    """With whether each is a cache."""
+    """For child name, whether it is a cache."""
 
 
-def _weigh(survey: WorkspaceScan, folder: str, branches: list[_Branch]) -> _Branch:
-    listing = survey.folders[folder]
+def _measure(scan: WorkspaceScan, folder: str, subtrees: list[_Subtree]) -> _Subtree:
+    listing = scan.folders[folder]
     sizes = [stamp[1] for stamp in listing.values()]
-    own = Size(len(sizes), sum(sizes))
-    if not branches and own.bytes <= LARGEST_FILE and own.over(MAX_IGNORED) <= 1 and own.over(MAX_TOTAL) <= 1:
-        return _Branch(folder, own, own, {})
+    direct = Size(len(sizes), sum(sizes))
+    if (
+        not subtrees
+        and direct.bytes <= LARGEST_FILE
+        and direct.share_of(MAX_IGNORED) <= 1
+        and direct.share_of(MAX_TOTAL) <= 1
+    ):
+        return _Subtree(folder, direct, direct, {})
     large = (
         {name: stamp[1] for name, stamp in listing.items() if stamp[1] > LARGEST_FILE}
-        if own.bytes > LARGEST_FILE
+        if direct.bytes > LARGEST_FILE
         else {}
     )
-    whole = _total([own, *(each.whole for each in branches)])
-    covered = _total([Size(own.files, own.bytes - sum(large.values())), *(each.covered for each in branches)])
-    left_out = {folder + name: False for name in large if folder + name not in survey.closed}
-    for each in sorted(branches, key=lambda each: -each.covered.over(MAX_TOTAL)):
-        if covered.over(MAX_TOTAL) > 1:
-            covered = Size(covered.files - each.covered.files, covered.bytes - each.covered.bytes)
-            left_out[each.folder] = False
+    whole = _total([direct, *(child.whole for child in subtrees)])
+    copied = _total([Size(direct.files, direct.bytes - sum(large.values())), *(child.copied for child in subtrees)])
+    left_out = {folder + name: False for name in large if folder + name not in scan.closed}
+    for child in sorted(subtrees, key=lambda child: -child.copied.share_of(MAX_TOTAL)):
+        if copied.share_of(MAX_TOTAL) > 1:
+            copied = Size(copied.files - child.copied.files, copied.bytes - child.copied.bytes)
+            left_out[child.folder] = False
         else:
-            left_out |= each.left_out
-    is_ignored = whole.over(MAX_IGNORED) > 1 and survey.ignores(folder)
-    if is_ignored or covered.over(MAX_TOTAL) > 1 or sum(_above(name) == folder for name in left_out) > MAX_PER_FOLDER:
-        return _Branch(folder, whole, Size(0, 0), {folder: False})
-    return _Branch(folder, whole, covered, left_out)
+            left_out |= child.left_out
+    is_ignored = whole.share_of(MAX_IGNORED) > 1 and scan.ignores(folder)
+    if (
+        is_ignored
+        or copied.share_of(MAX_TOTAL) > 1
+        or sum(_parent(name) == folder for name in left_out) > MAX_PER_FOLDER
+    ):
+        return _Subtree(folder, whole, Size(0, 0), {folder: False})
+    return _Subtree(folder, whole, copied, left_out)
 
 
-def _total(weights: list[Size]) -> Size:
-    return Size(*map(sum, zip(*weights, strict=True))) if len(weights) > 1 else weights[0]
+def _total(sizes: list[Size]) -> Size:
+    return Size(*map(sum, zip(*sizes, strict=True))) if len(sizes) > 1 else sizes[0]
 
 
-def _above(name: str) -> str:
+def _parent(name: str) -> str:
     return name[: name.rstrip("/").rfind("/") + 1]
 
 
-def _outside(name: str) -> list[str]:
-    """The folders around it, the root among them."""
+def _ancestors(name: str) -> list[str]:
+    """The folders that contain it, including the root."""
     return ["", *parents(name.rstrip("/"))] if name else []
 
 
-def _is_named(name: str, globs: Sequence[str]) -> bool:
+def _matches(name: str, globs: Sequence[str]) -> bool:
     path = name.rstrip("/")
-    return any(fnmatchcase(each, glob.strip("/")) for glob in globs for each in (path, path.rpartition("/")[2]))
+    return any(fnmatchcase(form, glob.strip("/")) for glob in globs for form in (path, path.rpartition("/")[2]))

@@ -15,7 +15,7 @@ from strut.workspace.changes.apply import apply
 from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, read_in
 from strut.workspace.copy.command_changes import BOTH_CHANGED, Changes, CommandChanges, copy_draft
 from strut.workspace.copy.quarantine import forbidden, quarantine
-from strut.workspace.copy.working_copy import Layout, invalidated, invalidated_if_recent, scan
+from strut.workspace.copy.working_copy import Layout, invalidated, invalidated_if_recent, list_tree
 from strut.workspace.files import LARGEST_FILE
 from strut.workspace.scan import Stamp, is_within, parents
 
@@ -49,8 +49,8 @@ class Sync:
         began = time.time_ns()
         changes = {
             name: stamp
-            for name, stamp in self._scan().items()
-            if name not in self.command.users and not self._is_from_before(name, stamp)
+            for name, stamp in self._copy_changes().items()
+            if name not in self.command.changed_by_user and not self._is_from_before(name, stamp)
         }
         planted = self._forbidden(changes).keys()
         ready = {
@@ -67,11 +67,11 @@ class Sync:
     def finish(self) -> None:
         command, began = self.command, time.time_ns()
         command.has_ended = True
-        if planted := self._forbidden(changes := self._scan()):
+        if planted := self._forbidden(changes := self._copy_changes()):
             self.notes += quarantine(self._copy.root, planted)
-            changes = self._scan()
-        own = {name: stamp for name, stamp in changes.items() if not self._is_from_before(name, stamp)}
-        failed = command.apply(own, began)
+            changes = self._copy_changes()
+        by_command = {name: stamp for name, stamp in changes.items() if not self._is_from_before(name, stamp)}
+        failed = command.apply(by_command, began)
         for name in command.applied_early - failed.keys():
             if read_in(self._copy.workspace, name)[0] != self._copy.version(name):
                 failed[name] = BOTH_CHANGED
@@ -80,13 +80,13 @@ class Sync:
         for name in (large := [name for name, _, version in command.deltas if not version.is_saved]):
             self._copy.drop(name)
         self._finish_linked() if self._layout.is_unguarded else self._check_disposable()
-        is_agreed = all(
+        is_synced = all(
             invalidated(self._copy.in_copy.get(name)) == invalidated(stamp) for name, stamp in changes.items()
         )
-        self._copy.save(is_tidy=is_agreed and not (failed or large or self._layout.is_unguarded))
+        self._copy.save(is_tidy=is_synced and not (failed or large or self._layout.is_unguarded))
 
-    def _scan(self) -> Changes:
-        changes = self._copy.in_copy.changes(scan(self._copy.root, unlock=self.command.has_ended))
+    def _copy_changes(self) -> Changes:
+        changes = self._copy.in_copy.changes(list_tree(self._copy.root, unlock=self.command.has_ended))
         if any(name in changes and changes[name] is None for name in self._layout.mounted):
             # A command can't remove a mount point, so something else is removing files.
             raise StorageError(f"The command's copy of the workspace, {self._copy.root}, was deleted. Run it again.")
@@ -98,7 +98,7 @@ class Sync:
         return bool(stamp and known and stamp[4] == known[4] != 0 and stamp[3] < self._copy.refreshed_at)
 
     def _forbidden(self, changes: Changes) -> dict[str, str]:
-        return forbidden(self.command.created(changes), self._layout.survey, self._layout.cover)
+        return forbidden(self.command.created(changes), self._layout.scan, self._layout.large_paths)
 
     def _changes_kind(self, name: str, stamp: Stamp) -> bool:
         return (old := self._copy.version(name)) != NOTHING and old.is_folder != stat.S_ISDIR(stamp[0])
@@ -111,7 +111,7 @@ class Sync:
                 continue
             old, new = copy.version(name), read_in(copy.workspace, name)[0]
             if new != old:
-                self.command.users.add(name)
+                self.command.changed_by_user.add(name)
             if new != old and name in self.command.applied_early:
                 self.command.applied_early.remove(name)
                 self.command.set_aside(name, BOTH_CHANGED)
@@ -121,14 +121,14 @@ class Sync:
                 wanted.append(Delta(name, old, new))
             # A file that was only touched is left for the next command, whose copy then gets its new time.
             elif not (stamp and (known := copy.in_workspace.get(name))) or stamp[2] == known[2]:
-                copy.agree(name, old, invalidated_if_recent(stamp, now.survey.began), copy.in_copy.get(name))
+                copy.mark_synced(name, old, invalidated_if_recent(stamp, now.scan.began), copy.in_copy.get(name))
         for name, _, version in apply(copy.root, wanted, partial(copy_draft, copy.workspace, changes)).done:
             stamp = None if version == NOTHING else changes[name]
-            copy.agree(name, version, invalidated_if_recent(stamp, now.survey.began), invalidated(stamp))
+            copy.mark_synced(name, version, invalidated_if_recent(stamp, now.scan.began), invalidated(stamp))
 
     def _finish_linked(self) -> None:
         """Undo is to name a large folder that changed, in place of the many files in it."""
-        command, large = self.command, self._layout.cover.guarded | self._layout.cover.disposable
+        command, large = self.command, self._layout.large_paths.guarded | self._layout.large_paths.disposable
         changed, unsaved = {delta.name for delta in command.deltas}, Version(stat.S_IFDIR, UNSAVED)
         folders = {folder[:-1] for name in changed for folder in parents(name) if folder in large} - changed
         command.history.record(command.run, command.call, [Delta(name, unsaved, unsaved) for name in sorted(folders)])
@@ -137,13 +137,13 @@ class Sync:
 
     def _check_disposable(self) -> None:
         """The command wrote straight into these folders."""
-        survey, cover = self._layout.survey, self._layout.cover
-        for top in cover.disposable & survey.folders.keys():
+        scan, large_paths = self._layout.scan, self._layout.large_paths
+        for top in large_paths.disposable & scan.folders.keys():
             with suppress(OSError):
-                names = (folder + name for folder, listing in scan(survey.root, top).items() for name in listing)
-                planted = forbidden(names, survey, cover)
-                new = {name: why for name, why in planted.items() if not is_within(name, survey.closed)}
-                self.notes += quarantine(survey.root, new)
+                names = (folder + name for folder, listing in list_tree(scan.root, top).items() for name in listing)
+                planted = forbidden(names, scan, large_paths)
+                new = {name: why for name, why in planted.items() if not is_within(name, scan.closed)}
+                self.notes += quarantine(scan.root, new)
 
 
 def _is_busy(stamp: Stamp | None, now: int) -> bool:

@@ -36,44 +36,44 @@ _MOUNT_POINTS = {True: (stat.S_IFDIR | 0o755, 0, 0, 0, 0), False: (stat.S_IFREG 
 class Layout:
     """How each part of the workspace reaches a command: copied, mounted, or if it is `unguarded`, hard-linked."""
 
-    survey: WorkspaceScan
-    cover: LargePaths
+    scan: WorkspaceScan
+    large_paths: LargePaths
     is_unguarded: bool
     seconds: float
-    """That it took to find out."""
+    """How long the scan took."""
 
     @classmethod
     def of(cls, root: Path, disposable: Sequence[str], *, is_unguarded: bool) -> Self:
-        began, survey = time.monotonic(), WorkspaceScan.of(root)
-        return cls(survey, LargePaths.of(survey, disposable), is_unguarded, time.monotonic() - began)
+        began, scan = time.monotonic(), WorkspaceScan.of(root)
+        return cls(scan, LargePaths.of(scan, disposable), is_unguarded, time.monotonic() - began)
 
     @cached_property
     def large(self) -> dict[str, bool]:
         """What is mounted for its size, with whether it is writable."""
         if self.is_unguarded:
             return {}
-        return dict.fromkeys(self.cover.guarded, False) | dict.fromkeys(self.cover.disposable, True)
+        return dict.fromkeys(self.large_paths.guarded, False) | dict.fromkeys(self.large_paths.disposable, True)
 
     @cached_property
     def mounted(self) -> set[str]:
         """The copy has an empty file or folder for each."""
-        closed = (name for name in self.survey.closed if not (self.survey.root / name).is_symlink())
+        closed = (name for name in self.scan.closed if not (self.scan.root / name).is_symlink())
         return {*closed, *(name.rstrip("/") for name in self.large)}
 
     @cached_property
     def tree(self) -> Tree:
         """What the copy is to hold."""
         tree: Tree = {}
-        for folder, listing in self.survey.folders.items():
+        for folder, listing in self.scan.folders.items():
             if folder[:-1] not in self.mounted and (not folder or _split(folder[:-1])[0] in tree):
                 tree[folder] = listing
         for folder, last in map(_split, self.mounted):
             if stamp := tree.get(folder, {}).get(last):
                 tree[folder] = tree[folder] | {last: _MOUNT_POINTS[stat.S_ISDIR(stamp[0])]}
-        for folder in self.survey.unwalked if self.is_unguarded else ():
+        for folder in self.scan.unwalked if self.is_unguarded else ():
             outer, last = _split(folder[:-1])
             tree[outer] = tree[outer] | {last: (tree[outer][last][0], 0, 0, 0, 0)}
-            tree |= scan(self.survey.root, folder)
+            tree |= list_tree(self.scan.root, folder)
         return tree
 
     def is_mounted(self, name: str) -> bool:
@@ -81,12 +81,12 @@ class Layout:
 
     def is_linked(self, name: str) -> bool:
         """It is too large to copy, and so its changes can't be undone."""
-        return self.is_unguarded and (self.cover.leaves_out(name) or self.cover.leaves_out(f"{name}/"))
+        return self.is_unguarded and (self.large_paths.leaves_out(name) or self.large_paths.leaves_out(f"{name}/"))
 
 
 @dataclass
 class Stamps:
-    """One side's files, as they were when both sides last agreed."""
+    """One side's files, as they were at the last sync."""
 
     tree: Tree = field(default_factory=dict)
 
@@ -117,7 +117,7 @@ class WorkingCopy:
         self._versions: dict[str, tuple[int, str]] = {}
         self._record = home / "stamps"
         self._tidy = home / "tidy"
-        self._has_news = False
+        self._is_modified = False
         self.refreshed_at = 0
         """By the file system's clock. Whatever was written in the copy before that is not the command's work."""
         with suppress(OSError, EOFError, ValueError, TypeError):
@@ -126,11 +126,11 @@ class WorkingCopy:
                 self.in_workspace.tree, self.in_copy.tree, self._versions = stored
 
     def version(self, name: str) -> Version:
-        """The one that both sides last had."""
+        """The version at the last sync."""
         return Version(*self._versions.get(name, NOTHING))
 
-    def agree(self, name: str, version: Version, in_workspace: Stamp | None, in_copy: Stamp | None) -> None:
-        self._has_news = True
+    def mark_synced(self, name: str, version: Version, in_workspace: Stamp | None, in_copy: Stamp | None) -> None:
+        self._is_modified = True
         self.in_workspace.note(name, in_workspace)
         self.in_copy.note(name, in_copy)
         if version == NOTHING:
@@ -139,8 +139,8 @@ class WorkingCopy:
             self._versions[name] = (version.mode, version.digest)
 
     def save(self, *, is_tidy: bool) -> None:
-        """`is_tidy` says that the copy holds nothing but what is agreed. A record that is out of date does no harm."""
-        if self._has_news:
+        """`is_tidy` says that the copy holds only synced files. A record that is out of date does no harm."""
+        if self._is_modified:
             draft = self._record.with_suffix(".new")
             draft.write_bytes(marshal.dumps((FORMAT, self.in_workspace.tree, self.in_copy.tree, self._versions), 2))
             draft.replace(self._record)
@@ -150,7 +150,7 @@ class WorkingCopy:
     def refresh(self, layout: Layout, report: Report) -> None:
         """Make the copy the same as the workspace. No command is running."""
         self.root.mkdir(exist_ok=True)
-        present = self.in_copy if self._is_as_it_was_left() else Stamps(scan(self.root, unlock=True))
+        present = self.in_copy if self._is_as_it_was_left() else Stamps(list_tree(self.root, unlock=True))
         self._tidy.unlink(missing_ok=True)
         self.refreshed_at = self._tidy.parent.stat().st_ctime_ns
         wanted, stale = Stamps(layout.tree), self.in_copy.changes(present.tree)
@@ -165,7 +165,7 @@ class WorkingCopy:
             elif old and not (new and stat.S_ISDIR(new[0])):
                 shutil.rmtree(self.root / name)
         for done, name in enumerate(names, 1):
-            self.agree(name, NOTHING, None, None)
+            self.mark_synced(name, NOTHING, None, None)
             # What has just gone, or can't be read, is absent for the command.
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 if stamp := wanted.get(name):
@@ -195,7 +195,7 @@ class WorkingCopy:
             return False
         if not version.is_saved or read_in(self.workspace, name)[0] != version:
             return False
-        self.agree(name, version, invalidated_if_recent(stamp, layout.survey.began), self.in_copy.get(name))
+        self.mark_synced(name, version, invalidated_if_recent(stamp, layout.scan.began), self.in_copy.get(name))
         return True
 
     def _copy_in(self, name: str, stamp: Stamp, layout: Layout) -> None:
@@ -203,24 +203,24 @@ class WorkingCopy:
         if stat.S_ISDIR(mode):
             Path(target).mkdir(exist_ok=True)
             Path(target).chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
-            self.agree(name, Version(mode), stamp, stamp)
+            self.mark_synced(name, Version(mode), stamp, stamp)
         elif name in layout.mounted:
             Path(target).touch()
-            self.agree(name, Version(mode, UNSAVED), stamp, _stamp(target))
+            self.mark_synced(name, Version(mode, UNSAVED), stamp, _stamp(target))
         elif layout.is_linked(name):
             link_or_copy(source, target)
-            self.agree(name, Version(mode, UNSAVED), stamp, _stamp(target))
+            self.mark_synced(name, Version(mode, UNSAVED), stamp, _stamp(target))
         else:
             version, data = read(source)
             if version.is_saved and not version.is_folder:
                 compare_and_swap.write(None, target, version.mode, data, modified=stamp[2])
-                began = layout.survey.began
-                self.agree(
+                began = layout.scan.began
+                self.mark_synced(
                     name, version, invalidated_if_recent(stamp, began), invalidated_if_recent(_stamp(target), began)
                 )
 
 
-def scan(root: Path, top: str = "", *, unlock: bool = False) -> Tree:
+def list_tree(root: Path, top: str = "", *, unlock: bool = False) -> Tree:
     """All that is under `top`. With `unlock`, the owner is given full rights to each folder, whose mode is told as it was."""
     tree: Tree = {}
     waiting = [top]

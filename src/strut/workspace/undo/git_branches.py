@@ -12,8 +12,8 @@ def branches_of(root: Path, names: Iterable[str]) -> dict[str, str]:
     """For each repository that holds one of these files, by its folder. The workspace's own has the empty name."""
     folders = {folder for name in names for folder in parents(name)}
     repositories = {folder: root / folder for folder in folders if is_repository(root / folder)}
-    if own := repository_of(root):
-        repositories[""] = own
+    if enclosing := repository_of(root):
+        repositories[""] = enclosing
     return {folder: _branch(path) for folder, path in repositories.items()}
 
 

@@ -1,6 +1,6 @@
-"""What each run did to the workspace's files, with all that it takes to put them back.
+"""`undo.db`: each run's changes to files, and the contents needed to undo them.
 
-An effect is written down, synced, before it takes place. One that a crash left open is settled by whoever next takes
+An effect is recorded and synced to disk before it takes place. One that a crash left open is settled by whoever next takes
 the lock on the workspace.
 """
 
@@ -40,7 +40,7 @@ MIGRATIONS = [
     migration.TO_VERSION_2,
 ]
 ALL_OR_NONE, SWAPS, TIDYING = "all or none", "swaps", "tidying"
-"""What an effect is `open` as: a tool's edits; a stage of `applying`; one whose removed files are yet to be discarded."""
+"""What an effect is `open` as: a tool's edits; a stage of `apply`; one whose removed files are yet to be discarded."""
 
 
 class Effect(NamedTuple):
@@ -48,7 +48,7 @@ class Effect(NamedTuple):
     deltas: list[Delta]
     branches: dict[str, str] | None
     is_sure: bool
-    """That every change in it is the run's."""
+    """Whether every change in it is known to be the run's."""
 
 
 class History:
@@ -64,8 +64,8 @@ class History:
     async def lock(self, report: Report) -> AsyncIterator[None]:
         async with self._lock.take(report):
             with self._database.read() as connection:
-                found = connection.execute("SELECT id, open FROM effects WHERE open IS NOT NULL").fetchall()
-            for effect, kind in found:
+                unfinished = connection.execute("SELECT id, open FROM effects WHERE open IS NOT NULL").fetchall()
+            for effect, kind in unfinished:
                 self._settle(effect, kind)
             yield
 
@@ -80,7 +80,7 @@ class History:
 
     @contextmanager
     def applying(self, run: str, call: str, intended: Sequence[Delta]) -> Iterator[list[Delta]]:
-        """The log of one stage of `applying.apply`. What the changes replace is saved."""
+        """The log of one stage of `apply`. What the changes replace is saved."""
         effect, done = self._open(run, call, SWAPS, intended), list[Delta]()
         try:
             yield done
@@ -127,14 +127,14 @@ class History:
             ]
 
     def runs(self) -> list[str]:
-        """Those that changed anything, or may have, the latest first."""
+        """The runs that changed a file, or may have, latest first."""
         if not (self.folder / FILE).exists():
             return []
         with self._database.read() as connection:
             return [run for (run,) in connection.execute("SELECT run FROM effects GROUP BY run ORDER BY max(id) DESC")]
 
     def forget(self, runs: Collection[str]) -> None:
-        """With what they set aside, the contents that no other run needs, and the copy that commands run on."""
+        """Remove these runs, the files that they set aside, the contents that no other run needs, and the copy that commands run on."""
         delete_copy(self.folder)
         for folder in self.folder.glob(f"{SET_ASIDE}/*"):
             if folder.name in runs:
@@ -205,7 +205,7 @@ class History:
             if kind == ALL_OR_NONE:
                 for delta in intended:
                     self._recover(delta)
-                self._take_back_if_partial([delta for delta in intended if not delta.is_of_folder])
+                self._revert_if_partial([delta for delta in intended if not delta.is_of_folder])
             self._close(effect, list(self._outcomes(intended)))
 
     def _recover(self, delta: Delta) -> bool:
@@ -214,15 +214,15 @@ class History:
         return False
 
     def _outcomes(self, intended: Sequence[Delta]) -> Iterator[Delta]:
-        """By their hashes. A file that is neither as it was nor as it was to be has an outcome that is unknown."""
+        """The changes that took place, judged by hashes. A file that matches neither version has an unknown outcome."""
         discard_drafts(self.root, intended)
         for name, before, after in intended:
             if (now := read_in(self.root, name)[0]) != before:
                 yield Delta(name, before, now if now.content == after.content else Version(now.mode, UNSAVED))
 
-    def _take_back_if_partial(self, intended: Sequence[Delta]) -> None:
+    def _revert_if_partial(self, intended: Sequence[Delta]) -> None:
         """A file that is neither as it was nor as it was to be has been changed since, and is left."""
-        found = [(delta, read_in(self.root, delta.name)[0]) for delta in intended]
-        if any(now.content == delta.before.content != delta.after.content for delta, now in found):
-            made = [Delta(name, now, before) for (name, before, after), now in found if now.content == after.content]
+        current = [(delta, read_in(self.root, delta.name)[0]) for delta in intended]
+        if any(now.content == delta.before.content != delta.after.content for delta, now in current):
+            made = [Delta(name, now, before) for (name, before, after), now in current if now.content == after.content]
             apply(self.root, (delta for delta in made if delta.before != delta.after), self.write_draft)

@@ -32,11 +32,11 @@ def changes_since_snapshot(connection: sqlite3.Connection, root: Path, state: Pa
         for name, (_, version) in json.loads(entries).items()
     }
     connection.execute("DELETE FROM folders")
-    survey, unsaved = WorkspaceScan.of(root), {name for name, version in snapshot.items() if not version.is_saved}
+    scan, unsaved = WorkspaceScan.of(root), {name for name, version in snapshot.items() if not version.is_saved}
     crashed = marker.stat().st_mtime_ns if (marker := state / "crashed").exists() else 0
-    present = {folder + name for folder, listing in survey.folders.items() for name in listing}
+    present = {folder + name for folder, listing in scan.folders.items() for name in listing}
     for name in sorted(snapshot.keys() | present):
-        if is_within(name, unsaved) or name in survey.closed:
+        if is_within(name, unsaved) or name in scan.closed:
             continue
         if (now := read_in(root, name)[0]) != (before := snapshot.get(name, NOTHING)):
             is_later = now != NOTHING and not stat.S_ISDIR(now.mode) and stamp_of((root / name).lstat())[3] > crashed

@@ -25,7 +25,7 @@ def undo(history: History, run: str, by: str, call: str) -> dict[str, str]:
     failed = apply(history.root, wanted, history.write_draft, partial(history.applying, by, call)).failed
     folders = {delta.name for delta in wanted if delta.is_of_folder}
     kept |= {name: why for name, why in failed.items() if name not in folders}
-    return {name: why for name, why in kept.items() if kept.keys().isdisjoint(each[:-1] for each in parents(name))}
+    return {name: why for name, why in kept.items() if kept.keys().isdisjoint(folder[:-1] for folder in parents(name))}
 
 
 def reasons_to_ask(history: History, run: str) -> tuple[list[str], list[str]]:
