@@ -33,7 +33,7 @@ class PlanSearch(Operator[PlanSearchInput, PlanSearchOutput]):
     description = Entry("plan_search.description", "Find plans in the library by what they are for.")
     input = PlanSearchInput
     output = PlanSearchOutput
-    asks, gives, prose = "query", "rows", ("text",)
+    task_argument, rows_output, text_outputs = "query", "rows", ("text",)
 
     def __init__(self, knowledge: KnowledgeBase, library: Library) -> None:
         super().__init__(knowledge, None)
