@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.measure import HERE, STRUT, read_jsonl, share
 from strut import RunStopped, Strut
-from strut.agent.toolsets import domains_for
+from strut.agent.toolsets import select_toolsets
 from strut.base.budget import Limits
 from strut.base.folders import user_models
 from strut.base.progress import ignore
@@ -53,7 +53,7 @@ async def _domains(cases: str, work: Path) -> list[dict[str, str]]:
     with closing(Journal(work)) as journal, Run.start(journal, started, ignore) as run:
         for case in read_jsonl(HERE / "requests" / f"{cases}.jsonl"):
             before = time.perf_counter()
-            picked = await domains_for(case["request"], DOMAINS, decisions, CallContext.of(run))
+            picked = await select_toolsets(case["request"], DOMAINS, decisions, CallContext.of(run))
             seconds.append(time.perf_counter() - before)
             kept += [name in picked for name in case["needs"]]
             spared += [] if case["needs"] else [not picked]

@@ -1,10 +1,14 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from strut import RunStopped, Strut
+from strut.agent.agent import STILL_FAILS
+from strut.base.harness import DECLARED
+from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.messages import estimate_tokens
 from tests.support.agents import acting, edit
 from tests.support.files import write
@@ -306,3 +310,21 @@ def test_a_small_models_edit_is_indented_to_fit_and_may_not_break_the_syntax(cli
     agents.script = acting({"Add": turns})
     assert "would no longer parse: '(' was never closed" in cli("do", "Add one", "--json").json["answer"]
     assert (workspace / "a.py").read_text() == "def f(x):\n    x += 1\n    return x\n"
+
+
+def test_only_an_edit_that_failed_blocks_the_next_one(cli, agents, workspace, monkeypatch):
+    blocked, chat = [], ModelGateway.chat
+    monkeypatch.setattr(ModelGateway, "chat", lambda *args, **kw: blocked.append(kw["resting"]) or chat(*args, **kw))
+    write(workspace, {"greet.sh": "echo helo\n", "tests/check.sh": 'test "$(sh greet.sh)" = hello\n'})
+    turns = [edit("tests/check.sh", "hello", "helo"), edit("greet.sh", "absent", "x"), READ, FIX, "Done."]
+    agents.script = acting({"Fix": turns})
+    assert cli("do", "Fix it", "--verify", CHECK).status == 0
+    assert blocked == ["", "", "edit_file", "", ""]
+
+
+def test_a_warning_about_repeats_is_not_counted_as_a_failed_check(cli, agents, workspace, monkeypatch):
+    monkeypatch.setitem(DECLARED, STILL_FAILS.name, SimpleNamespace(default="{command} fails: {result}"))
+    write(workspace, {"greet.sh": "echo helo\n"})
+    agents.script = acting({"": [READ, READ, READ, "Done."]})
+    outcome = cli("do", "Fix it", "--verify", "false", "--json").json
+    assert (outcome["error"]["code"], outcome["usage"]["model_calls"]) == ("unverified", 6)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from strut.base.plugins import installed
+from tests.support.agents import acting
 from tests.support.files import write
 
 
@@ -89,6 +90,8 @@ def test_each_call_that_a_plug_in_makes_gets_its_own_result(strut, workspace, tm
 
 
 @pytest.mark.usefixtures("site")
-def test_a_field_that_the_runtime_would_misread_is_refused(cli, tmp_path):
-    write(tmp_path / "site", {"words_tools.py": TWICE.format(field="opened")})
-    assert "words_count has a field opened" in cli("tool", "words_count").error
+def test_a_field_named_like_one_of_a_built_in_tool_means_nothing_to_the_agent(cli, agents, tmp_path):
+    write(tmp_path / "site", {"words_tools.py": TWICE.format(field="sha256")})
+    turns = [("open_tools", {"domain": "words"}), ("words_count", {}), lambda seen: seen[-1]]
+    agents.script = acting({"Count": turns})
+    assert cli("do", "Count them", "--json").json["answer"] == '{"sha256":[]}'

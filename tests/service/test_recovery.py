@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from strut import Strut
-from strut.agent.agent import TURNS
+from strut.agent.loop_detection import MAX_TURNS
 from strut.base.harness import DECLARED
 from strut.journal import Journal
 from strut.journal.events import CallStarted
@@ -272,7 +272,7 @@ def test_a_long_conversation_grows_the_journal_linearly(agents, workspace, monke
             assert strut.do("Read on").usage.model_calls == turns
         return (folder / ".strut/journal.db").stat().st_size
 
-    monkeypatch.setitem(DECLARED, TURNS.name, SimpleNamespace(default=1000))
+    monkeypatch.setitem(DECLARED, MAX_TURNS.name, SimpleNamespace(default=1000))
     assert size(1000) < 4.2 * size(250)
 
 

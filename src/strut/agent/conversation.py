@@ -1,10 +1,11 @@
-"""A conversation: the messages of this run, after those of the runs that it continues. All are read from the journal."""
+"""An agent's messages, read from the journal: those of the runs that this one continues, and then its own."""
 
 from typing import Any
 
+from strut.base.harness import Entry
 from strut.base.safe_text import encodable
 from strut.journal import CallContext
-from strut.journal.events import Compacted, MessageAdded
+from strut.journal.events import Compacted, MessageAdded, MessageKind
 from strut.models.llm.messages import Message, ToolCall
 
 NOT_RUN = "[The run ended before this had a result. It may or may not have taken effect.]"
@@ -12,8 +13,8 @@ NOT_RUN = "[The run ended before this had a result. It may or may not have taken
 
 class Conversation:
     def __init__(self, context: CallContext) -> None:
-        """A child agent's is its own, and continues none."""
-        self._run, self._path = context.run, context.path
+        """A child agent has a separate conversation, which inherits nothing."""
+        self._run, self._path, self._harness = context.run, context.path, context.harness
         earlier = [] if context.path else context.run.earlier
         self._inherited = [event for state in reversed(earlier) for event in state.messages()]
         self._inherited_compaction = next(filter(None, (state.compactions.get("") for state in earlier)), None)
@@ -22,12 +23,23 @@ class Conversation:
 
     @property
     def has_begun(self) -> bool:
-        return any(message.role == "user" for message in self.own)
+        return any(message.role == "user" for message in self.own_messages)
 
     @property
-    def own(self) -> list[Message]:
-        """This run's."""
+    def own_messages(self) -> list[Message]:
+        """The messages of this run alone."""
         return self.messages[len(self._inherited) :]
+
+    @property
+    def turns(self) -> int:
+        return sum(message.role == "assistant" for message in self.own_messages)
+
+    def count(self, kind: MessageKind) -> int:
+        return sum(event.kind == kind for event in self.events[len(self._inherited) :])
+
+    def limit(self, entry: Entry[int]) -> int:
+        """A run that ended and was resumed gets the allowance again. One that crashed has only what was left."""
+        return self._harness[entry] * (1 + self._run.state.endings)
 
     @property
     def compaction(self) -> Compacted | None:
@@ -35,7 +47,7 @@ class Conversation:
 
     @property
     def hashes(self) -> dict[str, str]:
-        """Of each file as the model last saw it."""
+        """The hash of each file as the model last saw it."""
         return {name: digest for event in self.events for name, digest in event.hashes.items()}
 
     def has_seen_all_of(self, name: str) -> bool:
@@ -45,7 +57,7 @@ class Conversation:
 
     @property
     def opened(self) -> set[str]:
-        return {domain for event in self.events for domain in event.opened}
+        return {toolset for event in self.events for toolset in event.opened}
 
     def unanswered(self) -> list[ToolCall]:
         answered = set[str]()
@@ -55,27 +67,26 @@ class Conversation:
             answered.add(message.answers.id)
         return []
 
-    def with_own_ids(self, reply: Message) -> Message:
-        """A call's id names its step. The gateway sees only what is left after compaction, and would give one twice."""
+    def with_unique_call_ids(self, reply: Message) -> Message:
+        """A call's id names its step. The gateway sees only what is left after compaction, so its ids may repeat."""
         first = sum(len(message.tool_calls) for message in self.messages)
         return reply.but(tool_calls=tuple(call.but(id=f"call{n:05}") for n, call in enumerate(reply.tool_calls, first)))
 
-    def add(self, message: Message, **remembered: Any) -> None:
+    def add(self, message: Message, **facts: Any) -> None:
+        """`facts` are further fields of `MessageAdded`."""
         message = message.but(content=encodable(message.content))
-        event = MessageAdded(
-            path=self._path, message=message.model_dump(mode="json", exclude_defaults=True), **remembered
-        )
+        event = MessageAdded(path=self._path, message=message.model_dump(mode="json", exclude_defaults=True), **facts)
         stored = self._run.emit(event)
         self.events.append(stored)
         self.messages.append(message if stored is event else Message.model_validate(stored.message))
 
-    def say(self, text: str, **remembered: Any) -> None:
+    def add_user(self, text: str, **facts: Any) -> None:
         """Every call must have one result before the user speaks again, or a server refuses the conversation."""
         for call in self.unanswered():
             self.add(Message(role="tool", content=NOT_RUN, answers=call))
-        self.add(Message(role="user", content=text), **remembered)
+        self.add(Message(role="user", content=text), **facts)
 
     def conclude(self, answer: str) -> None:
-        """With an answer that code has put together."""
+        """End with an answer that code has put together, unless the model has answered."""
         if self.messages[-1].role != "assistant":
             self.add(Message(role="assistant", content=answer or "Done."))

@@ -1,34 +1,46 @@
-"""Notice an agent that goes round without getting anywhere."""
+"""Stop an agent that repeats itself, or that has used up its turns."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-from strut.base.errors import StepFailure
+from strut.agent.conversation import Conversation
+from strut.base.errors import BudgetExhausted, StepFailure
+from strut.base.harness import Entry
 from strut.base.safe_text import fingerprint
+from strut.journal import CallContext
 from strut.models.llm.messages import Message
 
+LOOPING = Entry("agent.looping", "You keep making the same calls, with the same results. Do something else, or answer.")
+MAX_TURNS = Entry("agent.most_turns", 100)
 LONGEST_CYCLE = 6
-ROUNDS = 3
+REPEATS_BEFORE_WARNING = 3
 
 
 class Stuck(StepFailure):
     code = "stuck"
 
 
-def rounds(messages: Sequence[Message], most: int) -> int:
-    """How often the latest calls have come round with the same results, in whatever order. A new result is progress."""
-    latest = [message for message in messages if message.answers][-LONGEST_CYCLE * most :]
-    steps = [
-        fingerprint([each.answers.name, each.answers.arguments, strip_durations(each.content)])
-        for each in latest
-        if each.answers
-    ]
+def require_progress(conversation: Conversation, context: CallContext) -> None:
+    """An agent that repeats its calls gets one warning, and is then stopped."""
+    if conversation.turns >= conversation.limit(MAX_TURNS):
+        raise BudgetExhausted(f"The agent has taken {conversation.turns} turns. Continue with `strut resume`.")
+    messages, allowed = conversation.own_messages, REPEATS_BEFORE_WARNING + context.run.state.endings
+    repeats = _repeats(messages, allowed + 1) if messages[-1].answers else 0
+    if repeats > allowed:
+        raise Stuck("The agent was stopped: it kept making the same calls, with the same results.")
+    if repeats >= REPEATS_BEFORE_WARNING:
+        conversation.add_user(context.harness[LOOPING])
 
-    since_news = steps[max(map(steps.index, steps), default=0) + 1 :]
-    return 1 + max(Counter(since_news).values(), default=0)
+
+def _repeats(messages: Sequence[Message], limit: int) -> int:
+    """How often the latest calls were made with the same results, in any order. A new result is progress."""
+    results = [(message.answers, message.content) for message in messages if message.answers][-LONGEST_CYCLE * limit :]
+    steps = [fingerprint([call.name, call.arguments, strip_durations(content)]) for call, content in results]
+    since_progress = steps[max(map(steps.index, steps), default=0) + 1 :]
+    return 1 + max(Counter(since_progress).values(), default=0)
 
 
 def strip_durations(result: str) -> str:
-    """A test run that differs only in how long it took is the same result."""
+    """Remove times such as `0.3s`, so that two test runs that differ only in speed compare equal."""
     return re.sub(r"(?<!\d)\d++(?:\.\d++)? ?m?s(?:ec(?:ond)?s?)?\b", "", result)

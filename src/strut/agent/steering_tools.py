@@ -1,4 +1,4 @@
-"""The tools by which a model steers its own run."""
+"""escalate_task and open_tools: the tools with which a model steers its own run."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +16,7 @@ from strut.tools.read_files import LOOKING
 STEERING = replace(LOOKING, capabilities=frozenset({Capability.MODEL}))
 
 
-class Steered(Data):
+class SteeringOutput(Data):
     said: str
     opened: list[str] = []
 
@@ -25,22 +25,22 @@ class EscalateInput(Data):
     reason: str
 
 
-class EscalateTask(Tool[EscalateInput, Steered]):
+class EscalateTask(Tool[EscalateInput, SteeringOutput]):
     name = "escalate_task"
     description = Entry("escalate_task.description", "Hand the task to a stronger model, if it is beyond you.")
     contract = STEERING
     input = EscalateInput
-    output = Steered
+    output = SteeringOutput
     offered = ("reason",)
 
     def __init__(self, model: ModelGateway) -> None:
         self._model = model
 
-    async def run(self, arguments: EscalateInput, context: CallContext) -> Steered:
+    async def run(self, arguments: EscalateInput, context: CallContext) -> SteeringOutput:
         self._model.routing.escalate(f"the model asked ({one_line(arguments.reason)[:200]})", context)
-        return Steered(said="You are now the stronger model. Go on with the task.")
+        return SteeringOutput(said="You are now the stronger model. Go on with the task.")
 
-    def render(self, output: Steered) -> str:
+    def render(self, output: SteeringOutput) -> str:
         return output.said
 
 
@@ -48,23 +48,23 @@ class OpenInput(Data):
     domain: str
 
 
-class OpenTools(Tool[OpenInput, Steered]):
+class OpenTools(Tool[OpenInput, SteeringOutput]):
     name = "open_tools"
     description = Entry("open_tools.description", "Get more tools, by domain:")
     contract = replace(STEERING, timeout=None)
     input = OpenInput
-    output = Steered
+    output = SteeringOutput
     offered = ("domain",)
 
-    def __init__(self, domains: Mapping[str, Toolset]) -> None:
-        self._domains = domains
+    def __init__(self, toolsets: Mapping[str, Toolset]) -> None:
+        self._toolsets = toolsets
 
-    async def run(self, arguments: OpenInput, context: CallContext) -> Steered:
-        if arguments.domain not in self._domains:
-            raise InputError(f"There is no domain {arguments.domain}. The domains are {listed(list(self._domains))}.")
-        if load := self._domains[arguments.domain].load:
+    async def run(self, arguments: OpenInput, context: CallContext) -> SteeringOutput:
+        if arguments.domain not in self._toolsets:
+            raise InputError(f"There is no domain {arguments.domain}. The domains are {listed(list(self._toolsets))}.")
+        if load := self._toolsets[arguments.domain].load:
             await load()
-        return Steered(said=f"You now have the {arguments.domain} tools.", opened=[arguments.domain])
+        return SteeringOutput(said=f"You now have the {arguments.domain} tools.", opened=[arguments.domain])
 
-    def render(self, output: Steered) -> str:
+    def render(self, output: SteeringOutput) -> str:
         return output.said

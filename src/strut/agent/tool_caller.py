@@ -1,4 +1,4 @@
-"""The tools that a model is shown, and its calls to them. A failure goes back to it as a result that it can act on."""
+"""List the tools that a model may use, and run its calls. A failure goes back to the model as the call's result."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from strut.agent.conversation import Conversation
-from strut.agent.steering_tools import OpenTools
+from strut.agent.steering_tools import OpenTools, SteeringOutput
 from strut.agent.toolsets import Toolset
+from strut.base.data_model import Data
 from strut.base.errors import (
     BudgetExhausted,
     Cancelled,
@@ -25,19 +26,21 @@ from strut.models.llm.messages import Image, ToolCall, ToolSpec
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tool_gateway.policy import check_policy, profile_named
 from strut.tool_gateway.tool import Masks
+from strut.tools.edit_files import EditOutput, EditTool, WriteFile
+from strut.tools.read_files import ReadOutput
 from strut.tools.shell.report import GUARDED
 from strut.tools.shell.run_shell import RunShell
 from strut.workspace import Workspace
 from strut.workspace.files import ABSENT
 
-CAREFUL = "careful"
 UNKNOWN = "This was interrupted, and its outcome is unknown. It was not repeated. Look at what it did before you go on."
 
 
 @dataclass(frozen=True)
 class ToolResult:
     content: str
-    remembered: Mapping[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """Fields for the message's `MessageAdded` event."""
     changed_files: bool = False
     images: tuple[Image, ...] = ()
 
@@ -46,13 +49,13 @@ class ToolCaller:
     def __init__(
         self,
         gateway: ToolGateway,
-        domains: Mapping[str, Toolset],
+        toolsets: Mapping[str, Toolset],
         conversation: Conversation,
         workspace: Workspace,
         context: CallContext,
     ) -> None:
         self._gateway = gateway
-        self._domains = domains
+        self._toolsets = toolsets
         self._conversation = conversation
         self._workspace = workspace
         self._context = context
@@ -61,14 +64,16 @@ class ToolCaller:
 
     async def specs(self) -> list[ToolSpec]:
         await self._load()
-        closed = {name: domain for name, domain in self._domains.items() if name not in self._opened}
-        hidden = {tool for domain in closed.values() for tool in domain.tools} | (set() if closed else {OpenTools.name})
+        closed = {name: toolset for name, toolset in self._toolsets.items() if name not in self._opened}
+        hidden = {tool for toolset in closed.values() for tool in toolset.tools} | (
+            set() if closed else {OpenTools.name}
+        )
         harness = self._context.harness
-        more = [f"{name} ({domain.need(harness).splitlines()[0]})" for name, domain in closed.items()]
+        openable = [f"{name} ({toolset.describe(harness).splitlines()[0]})" for name, toolset in closed.items()]
         return [
             ToolSpec(
                 name=name,
-                description=" ".join([tool.describe(harness), *only_if(name == OpenTools.name, *more)]),
+                description=" ".join([tool.describe(harness), *only_if(name == OpenTools.name, *openable)]),
                 parameters=self._parameters(tool),
                 blocks=dict(tool.code_arguments),
             )
@@ -76,59 +81,59 @@ class ToolCaller:
             if name not in hidden and check_policy(name, tool.contract, "", self._context.profile).action != "deny"
         ]
 
-    def edited_by(self, call: ToolCall) -> str | None:
-        """The file that the call would edit."""
+    def edited_file(self, call: ToolCall) -> str | None:
+        """The file that the call would edit, if any."""
         with suppress(StrutError, KeyError):
-            if CAREFUL in self._offered[call.name].input.model_fields:
+            if isinstance(self._offered[call.name], EditTool):
                 return self._workspace.name(str(call.arguments["path"]))
         return None
 
-    async def call(self, call: ToolCall, *, careful: bool) -> ToolResult:
+    async def call(self, call: ToolCall, *, repair_edits: bool) -> ToolResult:
         context = self._context.within(call.id)
         if any(name.startswith(f"{context.path}:") for name in context.run.state.unknown):
-            return ToolResult(f"Error: {UNKNOWN}")
+            return ToolResult(f"Error: {UNKNOWN}", {"kind": "tool_error"})
         indent = "  " * context.depth
         context.report(
             Activity(f"{indent}→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}")
         )
         try:
-            return await self._call(call, {CAREFUL: True} if careful and self.edited_by(call) else {}, context)
+            return await self._call(call, context, careful=repair_edits and bool(self.edited_file(call)))
         except (BudgetExhausted, Cancelled, ModelError, StorageError):
             raise
         except (StrutError, OSError) as error:
-            context.report(Activity(f"{indent}  {(content := f'Error: {as_strut_error(error)}')[:300]}"))
-            return ToolResult(content)
+            content = f"Error: {as_strut_error(error)}"
+            context.report(Activity(f"{indent}  {content[:300]}"))
+            return ToolResult(content, {"kind": "tool_error"})
 
-    async def _call(self, call: ToolCall, supplied: Mapping[str, Any], context: CallContext) -> ToolResult:
+    async def _call(self, call: ToolCall, context: CallContext, *, careful: bool) -> ToolResult:
         await self._load()
         if (tool := self._offered.get(call.name)) is None:
             raise InputError(
-                f"There is no tool {call.name}. The tools are {listed([each.name for each in await self.specs()])}."
+                f"There is no tool {call.name}. The tools are {listed([spec.name for spec in await self.specs()])}."
             )
-        if tool.offered and (strays := sorted(call.arguments.keys() - set(tool.offered))):
-            raise InputError(f"{call.name} has no argument {listed(strays)}. It takes {listed(tool.offered)}.")
+        if tool.offered and (unknown := sorted(call.arguments.keys() - set(tool.offered))):
+            raise InputError(f"{call.name} has no argument {listed(unknown)}. It takes {listed(tool.offered)}.")
         arguments = {name: value for name, value in call.arguments.items() if value is not None}
         if tool.masks in {Masks.REFUSED, Masks.RESOLVED}:
             context.run.secrets.require_usable_by_model(arguments, in_a_file=tool.masks is Masks.RESOLVED)
-        arguments |= {**self._expected(tool, arguments), **supplied}
-        output = await step(context, call.name, partial(self._gateway.call, call.name, arguments))
-        remembered: dict[str, Any] = {"opened": output.get("opened", [])}
-        if "sha256" in output:
-            remembered["hashes"] = {output["path"]: output["sha256"]}
-            remembered["whole"] = output.get("is_whole", True if "content" in arguments else None)
-        typed = tool.output.model_validate(output)
-        images = tuple(value for _, value in typed if isinstance(value, Image))
-        return ToolResult(tool.render(typed), remembered, bool(output.get("changes")), images)
+        if isinstance(tool, EditTool) and (digest := self._expected_hash(tool, str(arguments.get("path")))):
+            arguments["sha256"] = digest
+        if careful:
+            arguments["careful"] = True
+        data = await step(context, call.name, partial(self._gateway.call, call.name, arguments))
+        output = tool.output.model_validate(data)
+        images = tuple(value for _, value in output if isinstance(value, Image))
+        # `changes` is a field that any tool may have, a plug-in's too.
+        return ToolResult(tool.render(output), _facts(tool, output), bool(data.get("changes")), images)
 
-    def _expected(self, tool: Tool[Any, Any], arguments: Mapping[str, Any]) -> dict[str, str]:
-        """The runtime, not the model, remembers what a file held. One not read whole may be edited, but not replaced."""
-        if "sha256" in tool.input.model_fields:
-            with suppress(StrutError):
-                seen = self._conversation.hashes.get(name := self._workspace.name(str(arguments.get("path"))))
-                if "content" in arguments and not self._conversation.has_seen_all_of(name):
-                    return {"sha256": ABSENT}
-                return {"sha256": seen} if seen else {}
-        return {}
+    def _expected_hash(self, tool: Tool[Any, Any], path: str) -> str | None:
+        """The file's hash as the model last saw it. A file that it has not read whole may be edited, but not replaced."""
+        with suppress(StrutError):
+            name = self._workspace.name(path)
+            if isinstance(tool, WriteFile) and not self._conversation.has_seen_all_of(name):
+                return ABSENT
+            return self._conversation.hashes.get(name)
+        return None
 
     def _may_use(self, name: str) -> bool:
         return self._context.offered is None or name in self._context.offered
@@ -137,19 +142,20 @@ class ToolCaller:
     def _opened(self) -> set[str]:
         """An agent with a list of tools has them all from the start."""
         if (offered := self._context.offered) is None:
-            return self._conversation.opened & self._domains.keys()
+            return self._conversation.opened & self._toolsets.keys()
         return {
             name
-            for name, domain in self._domains.items()
-            if not domain.load or any(tool.startswith(f"{name}_") for tool in offered)
+            for name, toolset in self._toolsets.items()
+            if not toolset.load or any(tool.startswith(f"{name}_") for tool in offered)
         }
 
     async def _load(self) -> None:
-        """The task goes on without a server that won't start."""
+        """Load the tools of newly opened toolsets. The task goes on without a server that fails to start."""
         for name in sorted(self._opened - self._loaded):
             self._loaded.add(name)
+            load = self._toolsets[name].load
             try:
-                tools = await load() if (load := self._domains[name].load) else ()
+                tools = await load() if load else ()
             except StrutError as error:
                 self._context.report(Notice(str(error)))
             else:
@@ -159,10 +165,24 @@ class ToolCaller:
     def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:
         schema = tool.parameters()
         if isinstance(tool, RunShell):
-            # Few tasks meet a guard, so the way past one is shown only then.
+            # Few commands meet a guard on large files, so `unguarded` is shown only after one has.
             is_shown = {
                 "network": profile_named(self._context.profile).network,
-                "unguarded": any(GUARDED in each.content for each in self._conversation.own),
+                "unguarded": any(GUARDED in message.content for message in self._conversation.own_messages),
             }
-            schema["properties"] = {name: own for name, own in schema["properties"].items() if is_shown.get(name, True)}
+            schema["properties"] = {
+                name: kind for name, kind in schema["properties"].items() if is_shown.get(name, True)
+            }
         return schema
+
+
+def _facts(tool: Tool[Any, Any], output: Data) -> dict[str, Any]:
+    """What the conversation must remember of a tool's output."""
+    match output:
+        case ReadOutput():
+            return {"hashes": {output.path: output.sha256}, "whole": output.is_whole}
+        case EditOutput():
+            return {"hashes": {output.path: output.sha256}, "whole": True if isinstance(tool, WriteFile) else None}
+        case SteeringOutput():
+            return {"opened": output.opened}
+    return {}

@@ -13,10 +13,11 @@ from strut.tool_gateway import Tool
 
 @dataclass(frozen=True)
 class Cue:
-    """Words that open a domain with no decision, since a task's own names can drown them. The model gets the hint."""
+    """Words in a task that always open a toolset, since the names in a task can mislead the selection."""
 
     pattern: str
     hint: Entry[str]
+    """Added to the first message."""
 
     def is_in(self, task: str) -> bool:
         return bool(re.search(self.pattern, task, re.IGNORECASE))
@@ -28,20 +29,20 @@ class Toolset:
     needed_for: Entry[str] | str
     """A description, and then an example of such a task on each line."""
     floor: Entry[float] | None = None
-    """The odds from which it is shown, if any task can be done without it."""
+    """The lowest probability at which it is shown, for a toolset that no task strictly needs."""
     load: Callable[[], Awaitable[Sequence[Tool[Any, Any]]]] | None = None
-    """Its tools, if a server must be started to know them. Their names start with the domain's."""
+    """Gets its tools, if a server must be started to know them. Their names start with the toolset's."""
     cue: Cue | None = None
 
-    def need(self, harness: Harness) -> str:
+    def describe(self, harness: Harness) -> str:
         return self.needed_for if isinstance(self.needed_for, str) else harness[self.needed_for]
 
 
-async def domains_for(
-    task: str, domains: Mapping[str, Toolset], decisions: DecisionGateway, context: CallContext
+async def select_toolsets(
+    task: str, toolsets: Mapping[str, Toolset], decisions: DecisionGateway, context: CallContext
 ) -> list[str]:
-    """With no decision, all that cost nothing to open."""
-    needs = {name: domain.need(context.harness) for name, domain in domains.items()}
-    floors = {name: context.harness[domain.floor] for name, domain in domains.items() if domain.floor}
+    """The toolsets that the task seems to need. If that can't be decided, all that need no loading."""
+    needs = {name: toolset.describe(context.harness) for name, toolset in toolsets.items()}
+    floors = {name: context.harness[toolset.floor] for name, toolset in toolsets.items() if toolset.floor}
     picked = await pick_domains(decisions, task, needs, context, floors)
-    return [name for name in domains if not domains[name].load] if picked is None else picked
+    return [name for name in toolsets if not toolsets[name].load] if picked is None else picked

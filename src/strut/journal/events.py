@@ -16,6 +16,7 @@ from strut.base.secrets import redact
 
 Status = Literal["completed", "failed", "cancelled", "budget_exhausted", "timeout"]
 CallKind = Literal["model", "tool", "decision"]
+MessageKind = Literal["tool_error", "test_edit_refused", "check_failed", "objection"]
 
 
 class Failure(Data):
@@ -104,6 +105,7 @@ class MessageAdded(Data):
     """Whether it has seen all of them. `None` if this tells nothing new of that."""
     opened: list[str] = []
     """Tool domains that are shown from here on."""
+    kind: MessageKind | None = None
 
 
 class Compacted(Data):

@@ -9,7 +9,7 @@ from strut.journal.events import Event, Failure, RunStarted
 
 E = TypeVar("E", bound=Event)
 
-OWN_FIELDS = frozenset({"type", "call", "path", "tool", "model", "harness", "hashes", "opened", "scores"})
+OWN_FIELDS = frozenset({"type", "kind", "call", "path", "tool", "model", "harness", "hashes", "opened", "scores"})
 """Fields of events that Strut fills in, and finds things by."""
 
 

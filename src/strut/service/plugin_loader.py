@@ -22,9 +22,6 @@ from strut.tool_gateway import Capability, Tool, ToolGateway
 
 Tools = Sequence[Tool[Any, Any]]
 
-RESERVED = {"sha256", "opened", "careful"}
-"""The runtime fills in or reads these fields of any tool."""
-
 
 @dataclass(frozen=True)
 class Host:
@@ -113,7 +110,5 @@ class PluginLoader:
 def _require_fit(tool: Tool[Any, Any], plugin: str, gateway: ToolGateway) -> None:
     if not tool.name.startswith(f"{plugin}_") or tool.name in gateway.tools:
         raise ValueError(f"{tool.name} must be a new name that starts with {plugin}_")
-    if taken := RESERVED & {*tool.input.model_fields, *tool.output.model_fields}:
-        raise ValueError(f"{tool.name} has a field {min(taken)}, a name that Strut keeps for itself")
     if (changes := tool.output.model_fields.get("changes")) and changes.annotation != list[str]:
         raise ValueError(f"the changes of {tool.name} must be a list[str], of the files that it changed")

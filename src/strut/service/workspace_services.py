@@ -14,7 +14,6 @@ from strut.agent.delegation.scratch_tool import Scratch
 from strut.agent.index_tools import KNOWLEDGE, Ask, ProjectSearch
 from strut.agent.steering_tools import EscalateTask, OpenTools
 from strut.agent.strategies.planned import PlanExecute, graph
-from strut.agent.strategies.react import react
 from strut.agent.toolsets import Toolset
 from strut.answering.pipeline import AnswerPipeline
 from strut.base.errors import InputError
@@ -105,7 +104,7 @@ class RunToolset:
 
 
 STRATEGIES: dict[str, Callable[[Task, RunToolset, CallContext], Awaitable[object]]] = {
-    "react": lambda task, crew, context: react(Agent(crew.runtime, task, context)),
+    "react": lambda task, crew, context: Agent(crew.runtime, task, context).run(),
     "plan_execute": lambda task, crew, context: PlanExecute(task, crew.runtime, crew.bench.agents, context).run(),
     "graph": lambda task, crew, context: graph(task, crew.asking, crew.bench.workspace.root, context),
 }

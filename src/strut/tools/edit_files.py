@@ -33,7 +33,7 @@ class Changing(Data):
     careful: bool = Field(False, description="Mend the indentation, and refuse a change that breaks the file's syntax.")
 
 
-class Changed(Data):
+class EditOutput(Data):
     path: str
     sha256: str
     changes: list[str]
@@ -42,9 +42,9 @@ class Changed(Data):
     """The errors and warnings that the edit brought."""
 
 
-class Editing(FileTool[In, Changed]):
+class EditTool(FileTool[In, EditOutput]):
     contract = CHANGING
-    output = Changed
+    output = EditOutput
     masks = Masks.RESOLVED
 
     def __init__(self, code: CodeNavigator, history: History) -> None:
@@ -72,7 +72,7 @@ class Editing(FileTool[In, Changed]):
     def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
         return self._history.lock(context.report)
 
-    async def run(self, arguments: In, context: CallContext) -> Changed:
+    async def run(self, arguments: In, context: CallContext) -> EditOutput:
         if made := await made_before(self._history, context):
             change, brought = made[0], None
         else:
@@ -80,7 +80,7 @@ class Editing(FileTool[In, Changed]):
             make([change], self.workspace, self._history, context)
             brought = await check()
         changes = [] if change.before == change.after else [change.name]
-        return Changed(
+        return EditOutput(
             path=change.name,
             sha256=digest(change.after),
             changes=changes,
@@ -88,7 +88,7 @@ class Editing(FileTool[In, Changed]):
             diagnostics=brought,
         )
 
-    def render(self, output: Changed) -> str:
+    def render(self, output: EditOutput) -> str:
         if not output.changes:
             return f"{output.path} already had this content."
         new = output.diagnostics.results if output.diagnostics else ()
@@ -107,7 +107,7 @@ class EditInput(Changing):
     new: str
 
 
-class EditFile(Editing[EditInput]):
+class EditFile(EditTool[EditInput]):
     name = "edit_file"
     description = Entry(
         "edit_file.description", "In a file, replace the exact text old, which must stand once, with new."
@@ -128,7 +128,7 @@ class WriteInput(Changing):
     )
 
 
-class WriteFile(Editing[WriteInput]):
+class WriteFile(EditTool[WriteInput]):
     name = "write_file"
     description = Entry("write_file.description", "Create a file, or replace the whole of one.")
     input = WriteInput
@@ -142,7 +142,7 @@ class WriteFile(Editing[WriteInput]):
 
         return self.prepare(arguments, "", arguments.content, rewritten, create=True)
 
-    async def run(self, arguments: WriteInput, context: CallContext) -> Changed:
+    async def run(self, arguments: WriteInput, context: CallContext) -> EditOutput:
         name, rivals = self.workspace.name(arguments.path), tuple(f"{each}/" for each in arguments.unless_changed_by)
         for each in context.run.state.changes if rivals else ():
             if name in each.files and f"{each.step}/".startswith(rivals):

@@ -13,7 +13,6 @@ from pydantic import Field
 
 from strut.agent import Agent, AgentRuntime, Task
 from strut.agent.delegation.registry import DEFAULT, AgentCard, AgentRegistry
-from strut.agent.strategies.react import react
 from strut.agent.task import LONGEST_TASK
 from strut.agent.toolsets import Toolset
 from strut.base.data_model import Data
@@ -85,7 +84,7 @@ class Delegate(Tool[DelegateInput, Delegated]):
         async with await self._slot(context):
             context.report(Activity(f"{context.path}, {card.name}: {one_line(arguments.task)[:200]}"))
             task = Task(text=text, verify=arguments.verify, role=card.instructions)
-            answer = await react(Agent(self._runtime(), task, _narrowed(context, card)))
+            answer = await Agent(self._runtime(), task, _narrowed(context, card)).run()
         return Delegated(agent=card.name, answer=answer, changes=context.run.state.changed_files(context.path))
 
     def render(self, output: Delegated) -> str:

@@ -26,7 +26,7 @@ INSTRUCTIONS = Entry(
 )
 GUIDANCE = Entry("agent.guidance", "The project's own notes for agents:\n{notes}")
 EARLIER = Entry("agent.earlier", "The conversation so far is too long to show. In short:\n{account}")
-MOST_TOKENS = Entry("agent.most_tokens_of_context", 60_000)
+MAX_CONTEXT_TOKENS = Entry("agent.most_tokens_of_context", 60_000)
 LONGEST_GUIDANCE = 8000
 LINE = 160
 
@@ -52,7 +52,7 @@ class ContextWindow:
 
     def fit(self, tools: Sequence[ToolSpec], room: int) -> None:
         """If the request would pass `room` tokens, shrink it to half of what there is for the history."""
-        room = min(room, self._call.harness[MOST_TOKENS])
+        room = min(room, self._call.harness[MAX_CONTEXT_TOKENS])
         if self.tokens(tools) <= room:
             return
         history, before = self._conversation.messages, self._conversation.compaction

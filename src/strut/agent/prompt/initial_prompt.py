@@ -28,14 +28,14 @@ class InitialPrompt:
     """Of the files that it shows whole."""
 
 
-async def opening(task: Task, check: VerifyCommand, workspace: Workspace, *, with_code: bool) -> InitialPrompt:
+async def initial_prompt(task: Task, check: VerifyCommand, workspace: Workspace, *, with_code: bool) -> InitialPrompt:
     """The task comes last, where a small model minds it best."""
     context, harness, opened = check.context, check.context.harness, InitialPrompt()
     failure, before, after = "", [], [harness[TASK].format(task=task.text)]
     if task.verify:
         output = await check.run_first()
         after.insert(
-            0, harness[FAILS if output.exit_status else PASSES].format(command=task.verify, result=check.shown(output))
+            0, harness[FAILS if output.exit_status else PASSES].format(command=task.verify, result=check.render(output))
         )
         failure = f"{task.verify}\n{output.output[-20_000:]}" if output.exit_status else ""
     if not task.follows:

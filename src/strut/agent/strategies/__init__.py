@@ -1,1 +1,1 @@
-"""The order in which an agent works: one call after another, or by a plan."""
+"""The strategies that do a task by a plan. The default strategy, `react`, is `Agent.run`."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from strut.agent import AgentRuntime, Task, critic
 from strut.agent.conversation import Conversation
 from strut.agent.delegation.registry import DEFAULT, AgentRegistry
-from strut.agent.prompt.initial_prompt import opening
+from strut.agent.prompt.initial_prompt import initial_prompt
 from strut.agent.strategies.task_planner import write_steps
 from strut.agent.verify_command import VerifyCommand
 from strut.answering.answer import answer_of
@@ -37,7 +37,7 @@ async def graph(task: Task, asking: AnswerPipeline, root: Path, context: CallCon
     if not conversation.has_begun:
         if task.verify:
             await check.run_first()
-        conversation.say(task.text)
+        conversation.add_user(task.text)
     await asking.run(AnswerRequest.model_validate(task.graph), context)
     if task.verify and (output := await check.run()).exit_status:
         raise check.failure(output)
@@ -56,7 +56,9 @@ class PlanExecute:
     async def run(self) -> None:
         run, conversation = self.context.run, self._conversation
         if not conversation.has_begun:
-            conversation.say((await opening(self.task, self._check, self.runtime.workspace, with_code=False)).text)
+            conversation.add_user(
+                (await initial_prompt(self.task, self._check, self.runtime.workspace, with_code=False)).text
+            )
         while True:
             if run.state.needs_plan:
                 run.emit(await self._planned())
@@ -108,7 +110,7 @@ class PlanExecute:
     def _brief(self) -> str:
         """It is made of what the journal holds, so a resumed run asks the planner the same, and has its reply already."""
         conversation, harness = self._conversation, self.context.harness
-        text = _last(conversation.own, "user")
+        text = _last(conversation.own_messages, "user")
         if earlier := self.context.run.earlier:
             asked, answer = earlier[0].start.request["text"], _last(conversation.messages, "assistant")
             text = harness[EARLIER].format(text=text, asked=asked[:LONGEST_NOTE], answer=answer[:LONGEST_NOTE])

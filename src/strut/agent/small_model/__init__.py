@@ -1,0 +1,1 @@
+"""Guards against the mistakes that small models make, as one `GuardPolicy`."""
