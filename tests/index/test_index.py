@@ -102,9 +102,8 @@ def test_merging_segments_changes_no_result(strut, workspace, tmp_path):
         NOTE.replace("\n", "\r").encode(),
         NOTE.replace("costs", "costs\0").encode(),
         unicodedata.normalize("NFD", NOTE).encode(),
-        NOTE[:10].encode() + NOTE[10:].encode("cp1252"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_a_file_reads_the_same_however_it_was_saved(strut, workspace, saved):
     strut.index(write(workspace / "d", {"a.md": saved}))
@@ -119,6 +118,9 @@ def test_a_file_reads_the_same_however_it_was_saved(strut, workspace, saved):
         ("キャッシュは十件の記録を保持し、毎晩サーバーが空いているときに消去されます。", "shift_jis"),
         ("缓存可以保存十条记录，并且在每天晚上服务器空闲的时候清空。", "gbk"),
         ("Größe: “fünf” – ação", "cp1252"),
+        ("It’s 5°C, and it costs 5 €.", "cp1252"),
+        ("Pamięć podręczna przechowuje dziesięć wpisów i jest czyszczona każdej nocy.", "cp1250"),
+        ("Önbellek on kayıt tutar ve her gece boşaltılır, değişiklik yapılmaz.", "cp1254"),
     ],
 )
 def test_legacy_encodings_are_recognised(strut, workspace, text, encoding):

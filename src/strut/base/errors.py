@@ -90,6 +90,10 @@ class Cancelled(StrutError):
     exit_status = 130
 
 
+class Unreadable(Exception):
+    """A file, or the rest of it, can't be read as text. The message is the reason, without the file's name."""
+
+
 def as_strut_error(error: BaseException) -> StrutError:
     """Give any failure a one-line message and a code. The original stays attached as the cause."""
     if isinstance(error, StrutError):

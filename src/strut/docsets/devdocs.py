@@ -9,12 +9,11 @@ from typing import Any
 
 import httpx2
 
-from strut.base.errors import DownloadError, InputError
+from strut.base.decoding import decode
+from strut.base.errors import DownloadError, InputError, Unreadable
 from strut.base.progress import Progress, Report
 from strut.base.safe_text import encodable, listed
 from strut.base.secrets import redact
-from strut.index.documents import Unreadable
-from strut.index.readers.decoding import decode
 
 CATALOGUE, DOCUMENTS = "https://devdocs.io", "https://documents.devdocs.io"
 LARGEST_FILE = 500_000_000

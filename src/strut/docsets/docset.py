@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from strut.base.database import Database
-from strut.base.errors import InputError
+from strut.base.errors import InputError, Unreadable
 from strut.base.progress import Notice, Progress, Report
 from strut.base.safe_text import one_line
-from strut.index.documents import Unreadable
 from strut.index.text.terms import terms
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 
+from strut.base.errors import Unreadable
 from strut.base.limited_process import Stopped, call_limited
-from strut.index.documents import TextLimit, Unreadable
+from strut.index.documents import TextLimit
 from strut.index.readers import caps_for
 
 _HEADING = re.compile("h[1-6]")

@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from strut.index.documents import Unreadable
-from strut.index.readers.decoding import decode
+from strut.base.decoding import decode
+from strut.base.errors import Unreadable
 
 # With the docsets of the language that each implies.
 MANIFESTS = {

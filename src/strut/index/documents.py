@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from strut.base.errors import Unreadable
+
 Kind = Literal["prose", "code", "row", "label"]
 """A `label` is a heading or the like. It can be found, but states nothing that could be cited."""
 Cut = Literal["", "start", "end", "both"]
@@ -11,10 +13,6 @@ Cut = Literal["", "start", "end", "both"]
 Lines = tuple[int, int]
 """The first and the last, counted from 1."""
 FREE_CHARACTERS = 250_000
-
-
-class Unreadable(Exception):
-    """The rest of this file is skipped. The message says why."""
 
 
 class TextLimit(NamedTuple):

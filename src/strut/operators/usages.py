@@ -7,6 +7,8 @@ from pathlib import Path
 from pydantic import Field
 
 from strut.base.data_model import Data
+from strut.base.decoding import decode
+from strut.base.errors import Unreadable
 from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import counted, only_if
@@ -17,8 +19,7 @@ from strut.evidence.results import View, columns_of
 from strut.evidence.rows import Row, Source, computed
 from strut.evidence.scope import FAMILIES, Scope, selection
 from strut.index import Hit, Origin
-from strut.index.documents import Excerpt, Unreadable
-from strut.index.readers.decoding import decode
+from strut.index.documents import Excerpt
 from strut.index.storage.document_store import DocumentStore
 from strut.journal import CallContext
 from strut.operators.base import Operator

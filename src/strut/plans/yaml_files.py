@@ -7,12 +7,11 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BeforeValidator
 
-from strut.base.errors import InputError
+from strut.base.decoding import decode
+from strut.base.errors import InputError, Unreadable
 from strut.base.folders import short_path
 from strut.base.nesting_limits import TooComplex
 from strut.base.yaml_loaders import SafeLoader
-from strut.index.documents import Unreadable
-from strut.index.readers.decoding import decode
 
 LONGEST_FILE = 200_000
 MOST_PARTS = 50_000

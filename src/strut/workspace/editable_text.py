@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from strut.base.decoding import detect_encoding
 from strut.base.errors import InputError
 
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -22,10 +23,9 @@ class EditableText:
     @classmethod
     def of(cls, data: bytes) -> Self:
         mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-        encoding, body = _MARKS.get(mark, "utf-8"), data.removeprefix(mark)
-        try:
-            raw = body.decode(encoding)
-        except UnicodeDecodeError:
+        encoding, body = _MARKS.get(mark) or detect_encoding(data) or "utf-8", data.removeprefix(mark)
+        raw = body.decode(encoding, "replace")
+        if raw.encode(encoding, "replace") != body:
             # Latin-1 maps every byte to a character and back.
             raw, encoding = body.decode("latin-1"), "latin-1"
         if "\0" in raw:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from strut.base.decoding import detect_encoding
 from strut.base.ignores import INSTALLED
 from strut.base.secrets.file_names import is_secret_name, secrets_among
 from strut.base.secrets.passwords import find_passwords
@@ -120,8 +121,8 @@ class HiddenValues:
                 return known[1]
             if stat.S_ISREG(status.st_mode) and status.st_size <= (LARGEST_FILE if is_hidden else LARGEST_KEY):
                 data = Path(path).read_bytes()
-                is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-                text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r\n", "\n")
+                text = data.decode(detect_encoding(data) or "utf-8", "replace")
+                text = text.removeprefix("\ufeff").replace("\r\n", "\n")
                 values = secrets_in(text, Path(path).name) if is_hidden else _key_lines(text)
                 if time.time_ns() - status.st_ctime_ns > SETTLED_NANOSECONDS:
                     self._files[path] = stamp, values

@@ -58,7 +58,7 @@ def command(
 
 
 def _read_queries(file: Path) -> Iterator[tuple[object, str]]:
-    from strut.index.readers.decoding import decode
+    from strut.base.decoding import decode
 
     for number, line in enumerate(decode(file.read_bytes()).split("\n"), 1):
         if line.strip():

@@ -18,8 +18,8 @@ LARGEST_PROPOSAL = 100_000
 
 def _from_file(typed: dict[str, Any]) -> dict[str, Any]:
     """Numbers stay text, so that none passes through a float."""
-    from strut.index.documents import Unreadable
-    from strut.index.readers.decoding import decode
+    from strut.base.decoding import decode
+    from strut.base.errors import Unreadable
 
     if not (file := Path(typed.pop("file")).expanduser()).exists() or file.is_dir():
         raise InputError(f"There is no file {file}.")

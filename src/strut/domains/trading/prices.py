@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
+from strut.base.decoding import decode
+from strut.base.errors import Unreadable
 from strut.domains.trading.proposal import positive
-from strut.index.documents import Unreadable
-from strut.index.readers.decoding import decode
 from strut.plugin import InputError
 
 LARGEST_FILE = 50_000_000

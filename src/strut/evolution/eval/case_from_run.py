@@ -10,13 +10,13 @@ from typing import Any, cast
 import yaml
 
 from strut import Answer, Strut
+from strut.base.decoding import decode
 from strut.base.errors import InputError
 from strut.base.folders import STATE, write_atomically
 from strut.base.safe_text import listed
 from strut.base.yaml_loaders import SafeLoader
 from strut.evolution.eval.case_files import CaseFiles, write
 from strut.evolution.eval.suite import NAMES, file_of, read_suite
-from strut.index.readers.decoding import decode
 from strut.workspace.path_rules import is_test
 
 _BOOKKEEPING = {"rank", "score", "chash", "lines", "section", "text", "corpus", "page"}

@@ -11,15 +11,14 @@ import yaml
 from pydantic import ValidationError
 
 from strut.base.data_model import explain
-from strut.base.errors import InputError
+from strut.base.decoding import decode
+from strut.base.errors import InputError, Unreadable
 from strut.base.folders import short_path
 from strut.base.nesting_limits import TooComplex
 from strut.base.yaml_loaders import SafeLoader
 from strut.evolution.eval.case_files import CaseFiles
 from strut.evolution.eval.cases import KEYS, Case, Spec
 from strut.index.catalog.where import parse
-from strut.index.documents import Unreadable
-from strut.index.readers.decoding import decode
 
 LARGEST_FILE = 100_000_000
 NAMES = ("suite.yml", "suite.yaml", "suite.jsonl", "cases.yml", "cases.jsonl")

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from strut.base.decoding import normalise
 from strut.index.documents import Block, Document
-from strut.index.readers.decoding import normalise
 from strut.index.text.numbers_and_dates import as_date, as_number, number_of
 from strut.index.text.strip_markup import plain
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from strut.base.errors import Unreadable
 from strut.base.safe_text import counted, one_line, sha256
 from strut.base.secrets.masking import Masker
 from strut.base.secrets.private_keys import is_private_key
 from strut.index.catalog.aspects import Aspects, aspects_of
 from strut.index.catalog.mentions import mentions_of, names_of
-from strut.index.documents import Document, Problem, Unreadable
+from strut.index.documents import Document, Problem
 from strut.index.ingest.chunking import caption, chunk
 from strut.index.ingest.masking import masked
 from strut.index.readers import Format, format_of

@@ -9,9 +9,10 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import Literal
 
+from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE, ProcessLimits, Stopped, call_limited, start_early
 from strut.code.syntax.languages import LANGUAGES
-from strut.index.documents import Document, Problem, Unreadable
+from strut.index.documents import Document, Problem
 
 LARGEST_READ_IN_PLACE = 100_000
 """Bytes of text. Up to here the readers' own limits bound the cost, and a few notes need not wait for a process."""

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
+from strut.base.decoding import decode
+from strut.base.errors import Unreadable
 from strut.code.syntax.definitions import Definition, definitions
 from strut.code.syntax.imports import imports
 from strut.code.syntax.languages import TooDeep, language_of
-from strut.index.documents import Document, Problem, Unreadable
-from strut.index.readers.decoding import decode
+from strut.index.documents import Document, Problem
 from strut.index.readers.document_builders import OutlineBuilder, shortened
 from strut.index.readers.text import paragraphs
 

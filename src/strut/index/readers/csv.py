@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import PurePath
 
-from strut.index.documents import Document, Lines, Problem, TextLimit, Unreadable
-from strut.index.readers.decoding import decode_lines
+from strut.base.decoding import decode_lines
+from strut.base.errors import Unreadable
+from strut.index.documents import Document, Lines, Problem, TextLimit
 from strut.index.readers.records import LONGEST_RECORD, RecordReader
 from strut.index.text import numbers_and_dates
 

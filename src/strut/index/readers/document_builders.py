@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate, chain, repeat
 from typing import Any
 
+from strut.base.decoding import normalise
 from strut.index.documents import Block, Document, Kind, Lines, TextLimit
-from strut.index.readers.decoding import normalise
 from strut.index.text.sentences import sentences
 from strut.index.text.strip_markup import plain
 

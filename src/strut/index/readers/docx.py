@@ -7,8 +7,9 @@ from pathlib import PurePath
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
+from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE
-from strut.index.documents import Document, TextLimit, Unreadable
+from strut.index.documents import Document, TextLimit
 from strut.index.readers.document_builders import Transcript, shortened
 
 LARGEST_PART = 100 * MEGABYTE

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import yaml
 
+from strut.base.errors import Unreadable
 from strut.base.nesting_limits import TooComplex, load_toml
 from strut.base.yaml_loaders import TextLoader
-from strut.index.documents import Unreadable
 
 LONGEST = 100_000
 

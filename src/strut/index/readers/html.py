@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from pathlib import PurePath
 
+from strut.base.decoding import decode
 from strut.index.documents import Document, Lines, TextLimit, Unreadable
-from strut.index.readers.decoding import decode
 from strut.index.readers.document_builders import Transcript, shortened
 
 DEEPEST_TABLE = 100

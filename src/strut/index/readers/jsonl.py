@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from strut.base.decoding import decode, decode_lines
 from strut.index.documents import Document, Problem
-from strut.index.readers.decoding import decode, decode_lines
 from strut.index.readers.records import LONGEST_RECORD, RecordReader
 
 _ITEM = re.compile(r"[^\s,\]]")

@@ -11,10 +11,11 @@ from markdown_it.rules_block import StateBlock, table
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from strut.base.decoding import decode
+from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE
-from strut.index.documents import Document, Kind, Unreadable
+from strut.index.documents import Document, Kind
 from strut.index.ingest.chunking import EXCERPT_CHARACTERS
-from strut.index.readers.decoding import decode
 from strut.index.readers.document_builders import Leads, OutlineBuilder, lead_of, shortened
 from strut.index.readers.front_matter import front_matter
 from strut.index.text.strip_markup import plain

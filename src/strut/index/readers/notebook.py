@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
+from strut.base.decoding import decode, normalise
 from strut.index.documents import Document, Problem
 from strut.index.readers import markdown
-from strut.index.readers.decoding import decode, normalise
 from strut.index.readers.document_builders import Transcript
 
 LONGEST_OUTPUT = 5000

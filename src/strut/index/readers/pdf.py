@@ -13,7 +13,8 @@ from statistics import median
 import pypdfium2
 from pypdfium2 import raw
 
-from strut.index.documents import Document, Problem, TextLimit, Unreadable
+from strut.base.errors import Unreadable
+from strut.index.documents import Document, Problem, TextLimit
 from strut.index.readers.pdf_layout import Fragment, reading_order
 from strut.index.readers.pdf_structure import transcribe
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import PurePath
 
+from strut.base.decoding import normalise
 from strut.index.documents import Document, Lines
-from strut.index.readers.decoding import normalise
 from strut.index.readers.document_builders import Transcript
 
 ID_FIELDS = ("_id", "id")

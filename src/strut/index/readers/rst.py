@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import PurePath
 
+from strut.base.decoding import decode
 from strut.index.documents import Document
-from strut.index.readers.decoding import decode
 from strut.index.readers.document_builders import OutlineBuilder, shortened
 from strut.index.readers.text import ProseReader
 from strut.index.text.strip_markup import cells, plain

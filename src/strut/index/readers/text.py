@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from pathlib import PurePath
 
+from strut.base.decoding import decode
 from strut.index.documents import Document
-from strut.index.readers.decoding import decode
 from strut.index.readers.document_builders import LONGEST_LABEL, Leads, OutlineBuilder, lead_of
 from strut.index.readers.front_matter import front_matter
 from strut.index.text.strip_markup import plain

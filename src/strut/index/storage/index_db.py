@@ -56,7 +56,7 @@ MIGRATIONS = [
 IN_CORPORA = "corpus IN (SELECT value FROM json_each(?))"
 """A condition, whose parameter is their names as JSON."""
 
-READER_VERSION = 5
+READER_VERSION = 6
 """Raise this when files would be read, chunked, embedded or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
 """The one problem that does not make a file count as unreadable."""

@@ -1,0 +1,56 @@
+"""Turn a file's bytes into text, so that it gives the same words however it was saved."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO, StringIO, TextIOWrapper
+
+from strut.base.errors import Unreadable
+from strut.base.safe_text import encodable
+
+PIECE_SIZE = 1_000_000
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+def detect_encoding(data: bytes) -> str | None:
+    """The name of the Python codec for these bytes, or `None` if they are not text."""
+    # Small UTF-8 files are the usual case, and loading chardet takes longer than most commands do.
+    if len(data) <= PIECE_SIZE and b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            data.decode()
+            return "utf-8"
+    import chardet
+
+    # With the DOS and Mac code pages as candidates too, short Western text is misread twice as often.
+    era = chardet.EncodingEra.MODERN_WEB
+    detected = chardet.detect(data, encoding_era=era, max_bytes=len(data), compat_names=False)
+    return "utf-8" if detected["encoding"] == "ascii" else detected["encoding"]
+
+
+def decode(data: bytes, declared: str | None = None) -> str:
+    """Normalised text, or `Unreadable` for binary data. Unicode wins over a `declared` encoding, which may be stale."""
+    return normalise(_open(data, declared).read())
+
+
+def decode_lines(data: bytes) -> Iterator[str]:
+    """The lines of `decode(data)` with their ends, without holding them all in memory."""
+    stream = _open(data)
+    while piece := stream.read(PIECE_SIZE) + stream.readline():
+        yield from StringIO(normalise(piece))
+
+
+def normalise(text: str) -> str:
+    """Use line feeds and composed accents. Remove NULs, byte-order marks, terminal colours and lone surrogates."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
+    text = _COLOUR.sub("", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
+
+
+def _open(data: bytes, declared: str | None = None) -> TextIOWrapper:
+    if (encoding := detect_encoding(data)) is None:
+        raise Unreadable("binary file")
+    return TextIOWrapper(
+        BytesIO(data), declared if declared and not encoding.startswith("utf") else encoding, "replace"
+    )
