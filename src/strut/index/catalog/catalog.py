@@ -5,15 +5,15 @@ import sqlite3
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from strut.base.database import Database
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.safe_text import listed
+from strut.index.catalog.addresses import by_name, by_origin, origin_of, resolve_address
 from strut.index.catalog.links import NODE, DerivedLinks, Edge, LinkNode
-from strut.index.catalog.mentions import LINK_TYPES, PURPOSES, identifiers
+from strut.index.catalog.mentions import LINK_TYPES, PURPOSES
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora
 from strut.index.results import CatalogEntry, Link, Origin
@@ -78,23 +78,19 @@ class Catalog:
         """Each document within `depth` steps, with the hop that first reached it."""
         with self._graph() as (connection, derived):
             hops: dict[LinkNode, Hop] = {}
-            for node in (nodes := _by_origin(connection, start)):
+            nodes = by_origin(connection, start)
+            for node in nodes:
                 for hop in self._walk(connection, derived, node, types, direction, depth):
                     hops.setdefault(hop.far, hop)
-            corpora, query = self._corpora.all(), "SELECT title FROM documents WHERE id = ?"
-            return {
-                Origin(far.corpus, far.name, str(corpora[far.corpus].root / far.file), title): hop
-                for far, hop in hops.items()
-                if far not in nodes
-                for (title,) in connection.execute(query, (far.id,))
-            }
+            corpora = self._corpora.all()
+            return {origin_of(connection, corpora, far): hop for far, hop in hops.items() if far not in nodes}
 
     def dangling(self, start: Origin, link_type: str) -> list[str]:
         """The ids that a document declares in links of this type, and that no indexed document has."""
         with self._graph() as (connection, derived):
             return sorted(
                 mention.names[0].partition(":")[2]
-                for node in _by_origin(connection, start)
+                for node in by_origin(connection, start)
                 for mention in derived.mentions(node)
                 if mention.type == link_type
                 and not mention.backward
@@ -180,7 +176,7 @@ class Catalog:
             query = "SELECT * FROM links WHERE (?, ?) IN ((source_corpus, source), (target_corpus, target))"
             rows = kept.execute(query, (node.corpus, node.name)).fetchall()
         for *ends, link_type in rows:
-            sources, targets = (_by_name(connection, [ends[at]], ends[at + 1]) for at in (0, 2))
+            sources, targets = (by_name(connection, [ends[at]], ends[at + 1]) for at in (0, 2))
             if sources and targets:
                 makers[Edge(sources[0], targets[0], link_type)] = "user"
         return [
@@ -188,14 +184,8 @@ class Catalog:
         ]
 
     def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> LinkNode:
-        names = self._names(corpus)
-        prefix, _, rest = address.partition(":")
-        scope, name = ([prefix], rest) if rest and prefix in names else (names, address)
-        found = (
-            _by_name(connection, scope, name)
-            or self._by_path(connection, scope, name)
-            or _by_id(connection, scope, name)
-        )
+        corpora = {chosen.name: chosen for chosen in self._corpora.select(_several(corpus))}
+        found = resolve_address(connection, corpora, address)
         if not found:
             raise InputError(f"There is no document {address}. `strut catalog list` shows what is indexed.")
         if len(found) > 1:
@@ -205,34 +195,9 @@ class Catalog:
             raise InputError(f"{address} could be {listed(choices[:5], 'or')}. Name one of those.")
         return found[0]
 
-    def _by_path(self, connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[LinkNode]:
-        path, corpora = Path(address).resolve(), self._corpora.all()
-        within = [(name, corpora[name].root) for name in scope if path.is_relative_to(corpora[name].root)]
-        return [
-            node for name, root in within for node in _by_name(connection, [name], path.relative_to(root).as_posix())
-        ]
-
 
 def _several(names: Sequence[str]) -> list[str]:
     return [part.strip() for name in ([names] if isinstance(names, str) else names) for part in name.split(",")]
-
-
-def _by_name(connection: sqlite3.Connection, scope: Sequence[str], name: str) -> list[LinkNode]:
-    """Records of two files may share an id, and are then told apart as `FILE#ID`."""
-    file, _, record = name.partition("#")
-    query = f"SELECT {NODE} FROM documents WHERE {IN_CORPORA} AND name IN (?, ?)"
-    nodes = [LinkNode(*row) for row in connection.execute(query, (json.dumps(scope), name, record))]
-    return [node for node in nodes if node.name == name or node.file == file]
-
-
-def _by_origin(connection: sqlite3.Connection, origin: Origin) -> list[LinkNode]:
-    return [node for node in _by_name(connection, [origin.corpus], origin.document) if origin.path.endswith(node.file)]
-
-
-def _by_id(connection: sqlite3.Connection, scope: Sequence[str], address: str) -> list[LinkNode]:
-    query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE {IN_CORPORA} AND names.name = ?"
-    name = next(identifiers(address, whole=True), "")
-    return [LinkNode(*row) for row in connection.execute(query, (json.dumps(scope), name))]
 
 
 def _checked(link_type: str) -> str:

@@ -9,7 +9,8 @@ from html.parser import HTMLParser
 from pathlib import PurePath
 
 from strut.base.decoding import decode
-from strut.index.documents import Document, Lines, TextLimit, Unreadable
+from strut.base.errors import Unreadable
+from strut.index.documents import Document, Lines, TextLimit
 from strut.index.readers.document_builders import Transcript, shortened
 
 DEEPEST_TABLE = 100

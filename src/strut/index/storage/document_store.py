@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from strut.base.progress import Report
+from strut.index.catalog.addresses import origin_of, resolve_address
 from strut.index.catalog.aspects import Aspects
 from strut.index.catalog.extracted_aspects import BY_MODEL
 from strut.index.catalog.where import select
@@ -16,8 +17,6 @@ from strut.index.storage import segments
 from strut.index.storage.index_db import IN_CORPORA
 from strut.index.storage.passages import load_hits
 from strut.models.encoders.embedder import Vectors
-
-_ORIGIN = "corpus, name, file, title"
 
 
 class DocumentStore:
@@ -29,7 +28,7 @@ class DocumentStore:
 
     def scan(self, corpora: Sequence[str], where: str, report: Report) -> list[Origin]:
         wanted = select(self._connection, where, corpora, report)
-        query = f"SELECT id, {_ORIGIN} FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
+        query = f"SELECT id, corpus, name, file, title FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
         rows = self._connection.execute(query, (json.dumps(corpora),))
         return [self._origin(*row[1:]) for row in rows if wanted is None or row[0] in wanted]
 
@@ -43,12 +42,8 @@ class DocumentStore:
 
     def named(self, address: str) -> list[Origin]:
         """The documents with exactly this address, as `address` writes it."""
-        corpus, _, rest = address.partition(":")
-        scope, name = ([corpus], rest) if rest and corpus in self._corpora else (list(self._corpora), address)
-        file, _, record = name.partition("#")
-        query = f"SELECT {_ORIGIN} FROM documents WHERE {IN_CORPORA} AND name IN (?, ?)"
-        rows = self._connection.execute(query, (json.dumps(scope), name, record))
-        return [self._origin(*row) for row in rows if row[1] == name or row[2] == file]
+        nodes = resolve_address(self._connection, self._corpora, address, exact=True)
+        return [origin_of(self._connection, self._corpora, node) for node in nodes]
 
     def address(self, origin: Origin) -> str:
         """The shortest name that no other document has."""
