@@ -1,5 +1,5 @@
-"""What is where in a workspace's code.
+"""Navigate and refactor the code in a workspace.
 
-`Code` answers from a language server where there is one (`by_server`), and else from the syntax alone (`by_syntax`).
-A `spot` is the place that is asked about. `outlines` keeps each file's symbols, and `ranking` makes the map of them.
+`navigator` answers from a language server (`lsp_backend`, on `lsp/`), or without one from the syntax
+(`syntax_backend`, on `syntax/`). `symbol_cache` stores each file's symbols, and `repo_map` ranks them.
 """

@@ -1,18 +1,19 @@
-"""Answers from a language server, as places."""
+"""Answer code queries with a language server."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from strut.base.errors import InputError, Refused, StrutError
 from strut.base.safe_text import encodable, listed, one_line
 from strut.code.lsp.capabilities import SYMBOL_KINDS
-from strut.code.lsp.edits import changes_of
-from strut.code.lsp.positions import Lines, Position
+from strut.code.lsp.line_index import LineIndex, Position
 from strut.code.lsp.rpc import RequestRejected, ServerError
 from strut.code.lsp.session import MOST_OPEN, LspSession
+from strut.code.lsp.workspace_edits import to_changes
 from strut.code.position import WORD, SymbolPosition
 from strut.code.results import SEVERITIES, Location
 from strut.code.syntax.parsed_file import LONGEST_LINE
@@ -22,162 +23,157 @@ Json = Mapping[str, Any]
 
 LONGEST_PREAMBLE = 100
 
-_CALLED = {"function", "method", "constructor"}
+_CALLABLE = {"function", "method", "constructor"}
 
 
 @dataclass
 class LspBackend:
-    """For one question. `notes` gathers what its answer should be read with."""
+    """Serves one query. `notes` collects warnings to show with the answer."""
 
     session: LspSession
     notes: list[str] = field(default_factory=list)
-    _lines: dict[str, Lines] = field(default_factory=dict)
+    _lines: dict[str, LineIndex] = field(default_factory=dict)
 
-    async def introduce(self, holders: Sequence[str]) -> None:
-        """Open those of the files with a name in them that the server would miss, or would misread from the disk."""
+    async def open_files(self, paths: Sequence[str]) -> None:
+        """Open those of `paths` that the server would miss, or would decode wrongly from the disk."""
         session = self.session
-        odd = [
-            name for name in holders if session.row.knows_only_open_files or not session.workspace.text(name).is_plain
-        ]
-        if len(odd) >= MOST_OPEN:
+        needs_all = session.spec.knows_only_open_files
+        unseen = [name for name in paths if needs_all or not session.workspace.text(name).is_plain]
+        if len(unseen) >= MOST_OPEN:
             self.notes.append(
-                f"Without build files, {session.name} sees only {MOST_OPEN - 1} of the {len(odd):,} files that have this name."
+                f"Without build files, {session.name} sees only {MOST_OPEN - 1} of the {len(unseen):,} files that have this name."
             )
-        for name in odd[: MOST_OPEN - 1]:
+        for name in unseen[: MOST_OPEN - 1]:
             session.open(name)
-        for name in odd[: MOST_OPEN - 1] if session.offers("documentSymbol") else ():
-            await session.ask("textDocument/documentSymbol", session.about(name))
+        for name in unseen[: MOST_OPEN - 1] if session.supports("documentSymbol") else ():
+            await session.ask("textDocument/documentSymbol", session.document_params(name))
 
-    async def definition(self, spot: SymbolPosition) -> list[Location]:
-        found = await self._at("definition", spot) or []
-        return self._places([found] if isinstance(found, Mapping) else found, spot.name)
+    async def definition(self, target: SymbolPosition) -> list[Location]:
+        reply = await self._request_at("definition", target) or []
+        return self._locations([reply] if isinstance(reply, Mapping) else reply, target.name)
 
-    async def references(self, spot: SymbolPosition) -> list[Location]:
-        """With the definition, which some servers leave out however they are asked."""
-        found = self._places(await self._at("references", spot, context={"includeDeclaration": True}) or [], spot.name)
-        here = self._place(spot.path, self._text(spot.path).position(spot.line, spot.column), spot.name)
-        return sorted(
-            {*found, *(await self.definition(spot) or [here] * bool(found))},
-            key=lambda each: (each.path, each.line, each.column),
+    async def references(self, target: SymbolPosition) -> list[Location]:
+        """Includes the definition, which some servers always leave out."""
+        uses = self._locations(
+            await self._request_at("references", target, context={"includeDeclaration": True}) or [], target.name
         )
+        here = self._location(target.path, self._text(target.path).position(target.line, target.column), target.name)
+        definitions = await self.definition(target) or ([here] if uses else [])
+        return sorted({*uses, *definitions}, key=attrgetter("path", "line", "column"))
 
-    async def hover(self, spot: SymbolPosition) -> list[Location]:
-        contents = (await self._at("hover", spot) or {}).get("contents") or []
-        parts = (
-            each if isinstance(each, str) else each["value"]
-            for each in (contents if isinstance(contents, list) else [contents])
-        )
+    async def hover(self, target: SymbolPosition) -> list[Location]:
+        contents = (await self._request_at("hover", target) or {}).get("contents") or []
+        items = contents if isinstance(contents, list) else [contents]
+        parts = (item if isinstance(item, str) else item["value"] for item in items)
         text = encodable("\n\n".join(filter(None, parts)).strip())
-        return [Location(spot.path, spot.line, spot.column, spot.name, text=text)] if text else []
+        return [Location(target.path, target.line, target.column, target.name, text=text)] if text else []
 
     async def symbols(self, path: str) -> list[Location]:
-        found = self._symbols(await self._about("documentSymbol", path) or [], path, "")
-        return sorted(found, key=lambda each: (each.line, each.column))
+        symbols = self._symbols(await self._request("documentSymbol", path) or [], path, "")
+        return sorted(symbols, key=attrgetter("line", "column"))
 
     async def search(self, query: str) -> list[Location]:
         await self._ready("workspaceSymbol")
-        found = self._symbols(await self.session.ask("workspace/symbol", {"query": query}) or [], "", "")
-        return [each for each in found if not each.path.startswith("/") and "://" not in each.path]
+        symbols = self._symbols(await self.session.ask("workspace/symbol", {"query": query}) or [], "", "")
+        return [symbol for symbol in symbols if not symbol.path.startswith("/") and "://" not in symbol.path]
 
     async def diagnostics(self, path: str, seconds: float | None = None) -> list[Location]:
-        found = await self.session.diagnostics(path, seconds or self.session.row.timeout * 0.8)
-        if found is None:
+        reported = await self.session.diagnostics(path, seconds or self.session.spec.timeout * 0.8)
+        if reported is None:
             raise ServerError(f"{self.session.name} has not said what is wrong with {path}.")
-        places = (
+        locations = (
             Location(
                 path,
-                *self._text(path).place(each["range"]["start"]),
-                str(each.get("code") or each.get("source") or ""),
-                SEVERITIES[(each.get("severity") or 1) - 1],
-                text=one_line(each["message"]),
+                *self._text(path).place(item["range"]["start"]),
+                str(item.get("code") or item.get("source") or ""),
+                SEVERITIES[(item.get("severity") or 1) - 1],
+                text=one_line(item["message"]),
             )
-            for each in found
+            for item in reported
         )
-        return sorted(set(places), key=lambda each: (each.line, each.column, each.text))
+        return sorted(set(locations), key=attrgetter("line", "column", "text"))
 
-    async def rename(self, spot: SymbolPosition, new: str) -> list[Change]:
+    async def rename(self, target: SymbolPosition, new: str) -> list[Change]:
         try:
-            proposal = await self._at("rename", spot, newName=new)
-        except RequestRejected as declined:
-            raise Refused(f"{spot.name} was not renamed. {declined}") from None
+            proposal = await self._request_at("rename", target, newName=new)
+        except RequestRejected as rejection:
+            raise Refused(f"{target.name} was not renamed. {rejection}") from None
         if self.notes:
-            raise Refused(f"{spot.name} was not renamed, since some of its uses could be missed. {self.notes[0]}")
-        if not (changes := changes_of(self.session, [proposal or {}])):
-            raise InputError(f"{self.session.name} finds nothing to rename at {spot.path}:{spot.line}:{spot.column}.")
+            raise Refused(f"{target.name} was not renamed, since some of its uses could be missed. {self.notes[0]}")
+        if not (changes := to_changes(self.session, [proposal or {}])):
+            raise InputError(
+                f"{self.session.name} finds nothing to rename at {target.path}:{target.line}:{target.column}."
+            )
         return changes
 
-    async def actions(self, spot: SymbolPosition) -> list[Location]:
+    async def actions(self, target: SymbolPosition) -> list[Location]:
         return [
-            Location(spot.path, spot.line, spot.column, one_line(each["title"]), each.get("kind", ""))
-            for each in await self._actions(spot)
+            Location(target.path, target.line, target.column, one_line(action["title"]), action.get("kind", ""))
+            for action in await self._actions(target)
         ]
 
-    async def apply_action(self, spot: SymbolPosition, title: str) -> list[Change]:
-        """The action of that title, or the one whose title has those words."""
-        titled = {one_line(each["title"]): each for each in await self._actions(spot)}
-        meant = [title] if title in titled else [each for each in titled if title.casefold() in each.casefold()]
-        if len(meant) != 1:
+    async def apply_action(self, target: SymbolPosition, title: str) -> list[Change]:
+        """Run the code action with this title, or the only one whose title contains it."""
+        by_title = {one_line(action["title"]): action for action in await self._actions(target)}
+        matches = [title] if title in by_title else [name for name in by_title if title.casefold() in name.casefold()]
+        if len(matches) != 1:
             raise InputError(
-                f"Name one of the actions at {spot.path}:{spot.line}: {listed(list(map(repr, titled)), 'or') or 'it has none'}."
+                f"Name one of the actions at {target.path}:{target.line}: {listed(list(map(repr, by_title)), 'or') or 'it has none'}."
             )
-        action, session = titled[meant[0]], self.session
+        action, session = by_title[matches[0]], self.session
         if "data" in action and not action.get("edit"):
             action = await session.ask("codeAction/resolve", action)
-        session.asked_edits.clear()
+        session.requested_edits.clear()
         command = action if isinstance(action.get("command"), str) else action.get("command")
         if command and not action.get("edit"):
-            await session.ask(
-                "workspace/executeCommand", {"command": command["command"], "arguments": command.get("arguments", [])}
-            )
+            params = {"command": command["command"], "arguments": command.get("arguments", [])}
+            await session.ask("workspace/executeCommand", params)
             await session.settled(1)
-        return changes_of(session, [action.get("edit") or {}, *session.asked_edits])
+        return to_changes(session, [action.get("edit") or {}, *session.requested_edits])
 
     async def format(self, path: str) -> list[Change]:
         text = self.session.open(path).text
-        indent = min((len(each) for each in re.findall(r"(?m)^ {2,}(?=[^\s*])", text)), default=4)
+        indent = min((len(spaces) for spaces in re.findall(r"(?m)^ {2,}(?=[^\s*])", text)), default=4)
         options = {"tabSize": indent, "insertSpaces": "\n\t" not in text}
-        edits = await self._about("formatting", path, "documentFormatting", options=options)
-        return changes_of(self.session, [{"changes": {self.session.uri(path): edits or []}}])
+        edits = await self._request("formatting", path, "documentFormatting", options=options)
+        return to_changes(self.session, [{"changes": {self.session.uri(path): edits or []}}])
 
-    async def _actions(self, spot: SymbolPosition) -> list[Json]:
-        """For the faults on the spot's line, and for the spot itself."""
-        known = await self.session.diagnostics(spot.path, self.session.row.timeout / 3) or []
+    async def _actions(self, target: SymbolPosition) -> list[Json]:
+        """The code actions for the diagnostics on the position's line, and for the position itself."""
+        known = await self.session.diagnostics(target.path, self.session.spec.timeout / 3) or []
         here = [
-            each for each in known if each["range"]["start"]["line"] < spot.line <= each["range"]["end"]["line"] + 1
+            item for item in known if item["range"]["start"]["line"] < target.line <= item["range"]["end"]["line"] + 1
         ]
-        position = self._text(spot.path).position(spot.line, spot.column)
-        found: dict[str, Json] = {}
-        for span, about in [*((each["range"], [each]) for each in here), ({"start": position, "end": position}, [])]:
-            offered = await self._about("codeAction", spot.path, range=span, context={"diagnostics": about}) or []
-            found |= {
-                each["title"]: each for each in offered if not each.get("disabled") and each["title"] not in found
-            }
-        return list(found.values())
+        position = self._text(target.path).position(target.line, target.column)
+        actions: dict[str, Json] = {}
+        for span, about in [*((item["range"], [item]) for item in here), ({"start": position, "end": position}, [])]:
+            offered = await self._request("codeAction", target.path, range=span, context={"diagnostics": about}) or []
+            actions |= {new["title"]: new for new in offered if not new.get("disabled") and new["title"] not in actions}
+        return list(actions.values())
 
-    async def _at(self, method: str, spot: SymbolPosition, **params: Any) -> Any:
-        return await self._about(
-            method, spot.path, position=self.session.open(spot.path).position(spot.line, spot.column), **params
-        )
+    async def _request_at(self, method: str, target: SymbolPosition, **params: Any) -> Any:
+        position = self.session.open(target.path).position(target.line, target.column)
+        return await self._request(method, target.path, position=position, **params)
 
-    async def _about(self, method: str, path: str, capability: str = "", **params: object) -> Any:
+    async def _request(self, method: str, path: str, capability: str = "", **params: object) -> Any:
         self.session.open(path)
         await self._ready(capability or method)
-        return await self.session.ask(f"textDocument/{method}", self.session.about(path) | params)
+        return await self.session.ask(f"textDocument/{method}", self.session.document_params(path) | params)
 
     async def _ready(self, capability: str) -> None:
-        if not await self.session.settled(self.session.row.timeout * 0.7) and not self.notes:
+        if not await self.session.settled(self.session.spec.timeout * 0.7) and not self.notes:
             self.notes.append(f"{self.session.name} is still reading the project, so this may not be all.")
-        if not self.session.offers(capability):
+        if not self.session.supports(capability):
             raise ServerError(f"{self.session.name} does not offer {re.sub('(?=[A-Z])', ' ', capability).lower()}.")
 
-    def _places(self, locations: Sequence[Json], name: str) -> list[Location]:
+    def _locations(self, locations: Sequence[Json], name: str) -> list[Location]:
         starts = (
-            (each.get("targetUri") or each["uri"], (each.get("targetSelectionRange") or each["range"])["start"])
-            for each in locations
+            (link.get("targetUri") or link["uri"], (link.get("targetSelectionRange") or link["range"])["start"])
+            for link in locations
         )
-        return list(dict.fromkeys(self._place(self.session.name_of(uri), start, name) for uri, start in starts))
+        return list(dict.fromkeys(self._location(self.session.name_of(uri), start, name) for uri, start in starts))
 
-    def _place(self, path: str, start: Position, name: str, **more: Any) -> Location:
+    def _location(self, path: str, start: Position, name: str, **more: Any) -> Location:
         """Some servers point at the start of a declaration or of its comment, and not at its name."""
         lines = self._text(path)
         line, column = lines.place(start) if lines.text else (start["line"] + 1, start["character"] + 1)
@@ -190,34 +186,28 @@ class LspBackend:
         line, column = next(words, (line, column))
         return Location(encodable(path), line, column, name, text=lines.line(line).strip()[:LONGEST_LINE], **more)
 
-    def _symbols(self, found: Sequence[Json], path: str, container: str) -> Iterator[Location]:
-        for each in found:
-            where = each.get("location", each)
-            own = self.session.name_of(where["uri"]) if "uri" in where else path
+    def _symbols(self, symbols: Sequence[Json], path: str, container: str) -> Iterator[Location]:
+        for symbol in symbols:
+            where = symbol.get("location", symbol)
+            file = self.session.name_of(where["uri"]) if "uri" in where else path
             if not (whole := where.get("range")):
                 continue
-            kind = SYMBOL_KINDS[each["kind"] - 1] if 0 < each["kind"] <= len(SYMBOL_KINDS) else ""
+            kind = SYMBOL_KINDS[symbol["kind"] - 1] if 0 < symbol["kind"] <= len(SYMBOL_KINDS) else ""
             # Go's `(*Cart).add`, C++'s `Cart::add` and Java's `add(int)` are all `add`.
-            *scope, name = (
-                re.split(r"\.|::", re.sub(r"^\(\*?(.*?)\)(?=\.)", r"\1", each["name"]).partition("(")[0])
-                if kind in _CALLED
-                else [each["name"]]
-            )
-            within = ".".join(filter(None, [container or each.get("containerName"), *scope]))
-            name = one_line(name or each["name"])
-            yield self._place(
-                own,
-                each.get("selectionRange", whole)["start"],
-                name,
-                kind=kind,
-                container=one_line(within),
-                end_line=whole["end"]["line"] + 1,
-            )
-            if kind not in _CALLED:
-                yield from self._symbols(each.get("children") or [], own, ".".join(filter(None, [within, name])))
+            full = symbol["name"]
+            if kind in _CALLABLE:
+                *scope, name = re.split(r"\.|::", re.sub(r"^\(\*?(.*?)\)(?=\.)", r"\1", full).partition("(")[0])
+            else:
+                scope, name = [], full
+            within = ".".join(filter(None, [container or symbol.get("containerName"), *scope]))
+            name = one_line(name or full)
+            start, end_line = symbol.get("selectionRange", whole)["start"], whole["end"]["line"] + 1
+            yield self._location(file, start, name, kind=kind, container=one_line(within), end_line=end_line)
+            if kind not in _CALLABLE:
+                yield from self._symbols(symbol.get("children") or [], file, ".".join(filter(None, [within, name])))
 
-    def _text(self, path: str) -> Lines:
-        """Empty for a file that the file tools may not read: a server is no way round that."""
+    def _text(self, path: str) -> LineIndex:
+        """Empty for a file that the file tools may not read, so that a server can't be used to read it."""
         if path not in self._lines:
             self._lines[path] = self.session.lines("")
             with suppress(StrutError, OSError):

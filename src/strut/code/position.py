@@ -1,4 +1,4 @@
-"""The place in a file that a question is about."""
+"""The position of the symbol that a code query is about."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Self
 
 from strut.base.errors import InputError
 from strut.base.safe_text import counted
-from strut.code.lsp.positions import Lines
+from strut.code.lsp.line_index import LineIndex
 from strut.code.syntax.languages import Language, language_of
 from strut.workspace import Workspace
 
@@ -25,27 +25,26 @@ class SymbolPosition:
     line: int
     column: int
     name: str
-    """The word that stands there, if any."""
+    """The word at that position, if any."""
 
     @classmethod
     def at(cls, workspace: Workspace, path: str, line: int, column: int | None = None, name: str = "") -> Self:
-        """By its column, or by the name that stands on the line, or else where the line's text starts."""
-        lines = Lines(workspace.text(path).raw.removesuffix("\n").removesuffix("\r"))
+        """Use the column if given, else where `name` appears on the line, else where the line's text starts."""
+        lines = LineIndex(workspace.text(path).raw.removesuffix("\n").removesuffix("\r"))
         if not 1 <= line <= len(lines):
             raise InputError(f"{path} has {counted(len(lines), 'line')}, so there is no line {line}.")
         text = lines.line(line)
         if column is None and name:
-            if not (found := re.search(rf"(?<!\w){re.escape(name := last_part(name))}(?!\w)", text)):
+            if not (match := re.search(rf"(?<!\w){re.escape(name := last_part(name))}(?!\w)", text)):
                 raise InputError(f"{name} is not on line {line} of {path}, which is {text.strip()[:200]!r}.")
-            column = found.start() + 1
+            column = match.start() + 1
         elif column is None:
             column = len(text) - len(text.lstrip()) + 1
         if not 1 <= column <= len(text) + 1:
-            raise InputError(
-                f"Line {line} of {path} has {counted(len(text), 'character')}, so there is no column {column}."
-            )
+            length = counted(len(text), "character")
+            raise InputError(f"Line {line} of {path} has {length}, so there is no column {column}.")
         words = _WORDS.get(language.family, WORD) if (language := language_of(path)) else WORD
-        word = next((each for each in words.finditer(text) if each.start() < column <= each.end() + 1), None)
+        word = next((span for span in words.finditer(text) if span.start() < column <= span.end() + 1), None)
         return cls(workspace.name(path), line, word.start() + 1 if word else column, word[0] if word else "")
 
 

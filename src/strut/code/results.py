@@ -1,9 +1,10 @@
-"""What a question about code gives."""
+"""The results of code queries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
+from strut.code.syntax.symbols import Symbol
 from strut.workspace import Change
 
 Origin = Literal["lsp", "syntax"]
@@ -24,9 +25,14 @@ class Location:
     text: str = ""
     """The line itself, or what is said about it."""
 
+    @classmethod
+    def of(cls, path: str, symbol: Symbol) -> Self:
+        name, kind, line, column, _, last, container, text = symbol
+        return cls(path, line, column, name, kind, container, last, text)
+
     def __str__(self) -> str:
-        is_message = self.kind in SEVERITIES
-        return f"{self.path}:{self.line}:{self.column}: {f'{self.kind}: ' * is_message}{self.text or self.name}"
+        severity = f"{self.kind}: " if self.kind in SEVERITIES else ""
+        return f"{self.path}:{self.line}:{self.column}: {severity}{self.text or self.name}"
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class CodeResults:
 
 @dataclass(frozen=True)
 class ProposedEdit:
-    """Changes that are not yet made."""
+    """Changes that have not been applied yet."""
 
     source: Origin
     changes: Sequence[Change]

@@ -1,11 +1,10 @@
-"""Run one command with no network, bounded resources, and nothing of the machine but the workspace.
+"""Run a command with no network, limited resources, and access only to the workspace.
 
-`runner` is the same for every back end: the output ceiling, the timeout, escalating kills and the ledger. `containers` and
-`bubblewrap` each turn a `job` into a command line. `images` builds what containers run, and `toolchains` finds what
-bubblewrap mounts.
+`runner` enforces the timeout and the output limit, and logs each execution. `containers` and `bubblewrap` are the
+backends that run a `job`. `images` builds container images, and `toolchains` finds what bubblewrap mounts.
 """
 
-from strut.sandbox.job import Bounds, Execution, Job, Mount
+from strut.sandbox.job import Execution, Job, Mount, ResourceLimits
 from strut.sandbox.runner import Sandbox
 
-__all__ = ["Bounds", "Execution", "Job", "Mount", "Sandbox"]
+__all__ = ["Execution", "Job", "Mount", "ResourceLimits", "Sandbox"]

@@ -1,7 +1,6 @@
-"""Each command in namespaces of its own, on the machine's programs, read-only.
+"""The bubblewrap backend: each command runs in its own namespaces, with this machine's programs mounted read-only.
 
-bubblewrap has no limits of its own. Each process is bounded by the kernel's resource limits, and all of them together
-by watching them many times a second.
+bubblewrap sets no limits. The kernel limits each process, and Strut polls their total many times a second.
 """
 
 import asyncio
@@ -15,23 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from strut.base.safe_text import one_line
-from strut.sandbox.job import ENVIRONMENT, HOME, Killed, SandboxBackend
+from strut.sandbox.job import ENVIRONMENT, HOME, KillReason, SandboxBackend
 from strut.sandbox.toolchains import toolchains
 
 WATCH_SECONDS = 0.025
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/var/lib/gems")
-SETTINGS = (
-    "alternatives",
-    "ld.so.*",
-    "localtime",
-    "ssl/certs",
-    "ssl/openssl.cnf",
-    "pki/ca-trust",
-    "java*",
-    "python3*",
-    "mime.types",
-)
-NETWORK_SETTINGS = ("resolv.conf", "nsswitch.conf")
+ETC_FILES = "alternatives ld.so.* localtime ssl/certs ssl/openssl.cnf pki/ca-trust java* python3* mime.types".split()
+ETC_NETWORK_FILES = ("resolv.conf", "nsswitch.conf")
 ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 
 
@@ -39,10 +28,10 @@ async def problem() -> str | None:
     if missing := next((name for name in ("bwrap", "prlimit", "taskset") if not shutil.which(name)), None):
         return f"{missing} is not installed"
     process = await asyncio.create_subprocess_exec(
-        "bwrap", *ISOLATION, *_system(), "true", stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
+        "bwrap", *ISOLATION, *_system_mounts(), "true", stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
     )
-    said, _ = await process.communicate()
-    return f"bwrap is not working ({one_line(said.decode(errors='replace'))[:120]})" if process.returncode else None
+    output, _ = await process.communicate()
+    return f"bwrap is not working ({one_line(output.decode(errors='replace'))[:120]})" if process.returncode else None
 
 
 @dataclass
@@ -55,9 +44,9 @@ class BubblewrapSandbox(SandboxBackend):
         if os.getuid() == 0:
             self.unenforced.append("pids: for root the count is watched, and can be passed for a moment")
         self.cpu_seconds, self.peak_memory_mb, self.peak_pids = 0, 0, 0
-        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: self.bounds.cpus]))
-        # These stand above the watched bounds, so that a command is ended for a stated reason and does not just fail.
-        limits = (f"--data={2 * self.bounds.memory_mb * 2**20}", f"--nproc={2 * self.bounds.pids}", "--core=0")
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: self.limits.cpus]))
+        # These are above the polled limits, so that a command is killed with a stated reason instead of just failing.
+        limits = (f"--data={2 * self.limits.memory_mb * 2**20}", f"--nproc={2 * self.limits.pids}", "--core=0")
         arguments = await asyncio.to_thread(lambda: list(self._arguments()))
         return await asyncio.create_subprocess_exec(
             *(str(shutil.which("taskset")), "--cpu-list", cores, str(shutil.which("bwrap")), *arguments),
@@ -69,59 +58,58 @@ class BubblewrapSandbox(SandboxBackend):
             start_new_session=True,
         )
 
-    async def watch(self, process: Process) -> Killed:
+    async def watch(self, process: Process) -> KillReason:
         while True:
             await asyncio.sleep(1 if self.job.is_server else WATCH_SECONDS)
             tasks = megabytes = seconds = 0.0
-            for pid in _family(process.pid):
+            for pid in _process_tree(process.pid):
                 with suppress(OSError, IndexError):
                     own_tasks, own_megabytes, own_seconds = _usage(pid)
                     tasks, megabytes, seconds = tasks + own_tasks, megabytes + own_megabytes, seconds + own_seconds
             self.cpu_seconds = round(max(self.cpu_seconds or 0, seconds), 2)
             self.peak_memory_mb = round(max(self.peak_memory_mb or 0, megabytes), 1)
             self.peak_pids = max(self.peak_pids or 0, int(tasks))
-            if megabytes > self.bounds.memory_mb or tasks > self.bounds.pids:
+            if megabytes > self.limits.memory_mb or tasks > self.limits.pids:
                 await self.stop(process, at_once=True)
-                return "memory" if megabytes > self.bounds.memory_mb else "pids"
+                return "memory" if megabytes > self.limits.memory_mb else "pids"
 
     async def stop(self, process: Process, *, at_once: bool) -> None:
-        """The first two are bubblewrap's own. When the second dies, the kernel kills all in its namespace."""
-        family = _family(process.pid) if process.returncode is None else []
-        for pid in (family[1:2] or family) if at_once else family[2:]:
+        """The first two processes are bubblewrap's. When the second dies, the kernel kills everything in its namespace."""
+        pids = _process_tree(process.pid) if process.returncode is None else []
+        for pid in (pids[1:2] or pids) if at_once else pids[2:]:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL if at_once else signal.SIGTERM)
 
-    async def finish(self, process: Process) -> Killed | None:
+    async def finish(self, process: Process) -> KillReason | None:
         return None
 
     def _arguments(self) -> Iterator[str]:
-        job, found = self.job, toolchains(self.job.folder, self.job.programs)
-        yield from (*ISOLATION, *(["--share-net"] if job.network else []), "--hostname", "sandbox", *_system())
+        job, tools = self.job, toolchains(self.job.folder, self.job.programs)
+        yield from (*ISOLATION, *(["--share-net"] if job.network else []), "--hostname", "sandbox", *_system_mounts())
         yield from ("--proc", "/proc", "--dev", "/dev")
         for target in (HOME, "/dev/shm"):
-            (own := self.scratch / Path(target).name).mkdir()
-            yield from ("--bind", str(job.home if job.home and target == HOME else own), target)
+            folder = self.scratch / Path(target).name
+            folder.mkdir()
+            yield from ("--bind", str(job.home if job.home and target == HOME else folder), target)
         for name, text in _accounts().items():
             (self.scratch / name).write_text(text)
             yield from ("--ro-bind", str(self.scratch / name), f"/etc/{name}")
-        settings = (*SETTINGS, *(NETWORK_SETTINGS if job.network else ()))
-        for path in (*(path for pattern in settings for path in Path("/etc").glob(pattern)), *found.folders):
+        settings = (*ETC_FILES, *(ETC_NETWORK_FILES if job.network else ()))
+        for path in (*(path for pattern in settings for path in Path("/etc").glob(pattern)), *tools.folders):
             yield from ("--ro-bind-try", str(path), str(path))
         for mount in job.mounts:
             yield from ("--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target))
-        for name, value in {**ENVIRONMENT, **found.environment, **job.variables}.items():
+        for name, value in {**ENVIRONMENT, **tools.environment, **job.variables}.items():
             yield from ("--setenv", name, value)
         yield from ("--remount-ro", "/", "--chdir", str(job.folder))
 
 
-def _system() -> Iterator[str]:
+def _system_mounts() -> Iterator[str]:
     for folder in map(Path, SYSTEM):
-        if folder.exists():
-            yield from (
-                ("--symlink", str(folder.readlink()), str(folder))
-                if folder.is_symlink()
-                else ("--ro-bind", str(folder), str(folder))
-            )
+        if folder.exists() and folder.is_symlink():
+            yield from ("--symlink", str(folder.readlink()), str(folder))
+        elif folder.exists():
+            yield from ("--ro-bind", str(folder), str(folder))
 
 
 def _accounts() -> dict[str, str]:
@@ -132,18 +120,18 @@ def _accounts() -> dict[str, str]:
     }
 
 
-def _family(root: int) -> list[int]:
-    """A process and its descendants, the elder first. An orphan is adopted inside its namespace, so none escapes."""
-    family = [root]
-    for pid in family:
+def _process_tree(root: int) -> list[int]:
+    """A process and its descendants, parents first. Orphans are adopted inside the namespace, so none is missed."""
+    pids = [root]
+    for pid in pids:
         with suppress(OSError):
             for task in Path(f"/proc/{pid}/task").iterdir():
-                family += map(int, (task / "children").read_text().split())
-    return family
+                pids += map(int, (task / "children").read_text().split())
+    return pids
 
 
 def _usage(pid: int) -> tuple[int, float, float]:
-    """Threads, megabytes of its own in memory, and CPU seconds with those of its children that have ended."""
+    """A process's threads, private megabytes in memory, and CPU seconds including those of finished children."""
     status = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
     _, resident, shared, *_ = map(int, Path(f"/proc/{pid}/statm").read_bytes().split())
     return (

@@ -1,4 +1,4 @@
-"""What is to be run, what a back end must do to run it, and the record of how it went."""
+"""A command to run, the interface of a sandbox backend, and the record of an execution."""
 
 from abc import ABC, abstractmethod
 from asyncio.subprocess import Process
@@ -9,7 +9,7 @@ from typing import Literal
 
 from strut.base.data_model import Data
 
-Killed = Literal["timeout", "output", "memory", "pids"]
+KillReason = Literal["timeout", "output", "memory", "pids"]
 
 HOME = "/tmp"
 ENVIRONMENT = {
@@ -20,11 +20,11 @@ ENVIRONMENT = {
     "NO_COLOR": "1",
     "PYTHONDONTWRITEBYTECODE": "1",
 }
-"""Python would otherwise take a file for unchanged if an edit keeps its size and falls in the same second."""
+"""No bytecode is cached: Python would miss an edit that keeps a file's size and happens in the same second."""
 
 
 @dataclass(frozen=True)
-class Bounds:
+class ResourceLimits:
     memory_mb: int
     cpus: int
     pids: int
@@ -42,21 +42,21 @@ class Job:
     command: Sequence[str]
     folder: Path
     mounts: Sequence[Mount]
-    """Later ones lie over earlier ones."""
+    """Later mounts hide earlier ones."""
     timeout: float
     network: bool = False
     run: str = ""
     programs: Sequence[Path] = ()
-    """Those of the machine that it needs, beside the project's own toolchains."""
+    """Programs of this machine that it needs, besides the project's toolchains."""
     variables: Mapping[str, str] = field(default_factory=dict)
     home: Path | None = None
-    """A folder that outlasts it, for its caches."""
+    """A home folder that is kept afterwards, for caches."""
     is_server: bool = False
-    """It lives long, and is talked to through its standard streams."""
+    """It keeps running, and communicates through its standard streams."""
 
 
 class Execution(Data):
-    """A line of the ledger. What a back end can't tell is null."""
+    """One line of the execution log. A value that the backend can't measure is null."""
 
     version: int = 1
     run: str
@@ -69,14 +69,14 @@ class Execution(Data):
     network: Literal["none", "on"]
     limits: dict[str, float]
     unenforced: list[str]
-    """The bounds that this back end can't enforce in full here."""
+    """The limits that this backend can't fully enforce on this machine."""
     seconds: float
     cpu_seconds: float | None
     peak_memory_mb: float | None
     peak_pids: int | None
     output_bytes: int
     exit_status: int
-    killed: Killed | None
+    killed: KillReason | None
 
 
 @dataclass
@@ -84,7 +84,7 @@ class SandboxBackend(ABC):
     """One command's sandbox."""
 
     job: Job
-    bounds: Bounds
+    limits: ResourceLimits
     name: str
     scratch: Path
     """An empty folder that is removed afterwards."""
@@ -96,15 +96,15 @@ class SandboxBackend(ABC):
 
     @abstractmethod
     async def start(self) -> Process:
-        """A command's output and errors share one pipe. From here on it ends with Strut, however that ends."""
+        """Start the command, with output and errors on one pipe. It never outlives Strut, even after a crash."""
 
     @abstractmethod
-    async def watch(self, process: Process) -> Killed:
-        """Returns only if the command passes a bound that the kernel does not hold it to."""
+    async def watch(self, process: Process) -> KillReason:
+        """Return only when the command exceeds a limit that the kernel does not enforce."""
 
     @abstractmethod
     async def stop(self, process: Process, *, at_once: bool) -> None: ...
 
     @abstractmethod
-    async def finish(self, process: Process) -> Killed | None:
-        """Leave nothing behind, and say whether the kernel ended the command."""
+    async def finish(self, process: Process) -> KillReason | None:
+        """Clean up, and return the reason if the kernel killed the command."""

@@ -1,4 +1,4 @@
-"""Choose a back end, run a job in it to its end, and write it in the ledger."""
+"""Choose a sandbox backend, run a job in it, and log the execution."""
 
 import asyncio
 import os
@@ -18,76 +18,71 @@ from strut.base.folders import STATE
 from strut.base.secrets.masking import masker_for
 from strut.base.settings import Settings
 from strut.sandbox import bubblewrap, containers, images
-from strut.sandbox.job import Bounds, Execution, Job, Killed, SandboxBackend
+from strut.sandbox.job import Execution, Job, KillReason, ResourceLimits, SandboxBackend
 
 MOST_OUTPUT = 2 * 2**20
 GRACE_SECONDS = 1
 BACKENDS = ("docker", "podman", "bwrap")
 LEDGER = "shell-executions.jsonl"
 
-Confine = Callable[[Job, Bounds, str, Path], SandboxBackend]
+BackendFactory = Callable[[Job, ResourceLimits, str, Path], SandboxBackend]
 
 
 class Sandbox:
     def __init__(self, workspace: Path, settings: Settings) -> None:
         self._workspace = workspace
         self._settings = settings
-        self._bounds = Bounds(
-            settings.sandbox_memory_mb, min(settings.sandbox_cpus, os.cpu_count() or 1), settings.sandbox_pids
-        )
-        self._chosen: tuple[str, Confine] | None = None
+        cpus = min(settings.sandbox_cpus, os.cpu_count() or 1)
+        self._limits = ResourceLimits(settings.sandbox_memory_mb, cpus, settings.sandbox_pids)
+        self._chosen: tuple[str, BackendFactory] | None = None
 
-    async def backend(self) -> tuple[str, Confine]:
-        """The first that works here. With none, it refuses: nothing ever runs outside a sandbox."""
+    async def backend(self) -> tuple[str, BackendFactory]:
+        """The first backend that works here. Raises `Refused` if none does: nothing runs outside a sandbox."""
         if (wanted := self._settings.sandbox) not in {"auto", *BACKENDS}:
             raise InputError(f"There is no sandbox {wanted!r}. Set STRUT_SANDBOX to auto, docker, podman or bwrap.")
+        if self._chosen:
+            return self._chosen
         image, problems = self._settings.sandbox_image or images.tag(self._workspace), []
-        for name in () if self._chosen else BACKENDS if wanted == "auto" else [wanted]:
+        for name in BACKENDS if wanted == "auto" else [wanted]:
             if problem := await (bubblewrap.problem() if name == "bwrap" else containers.problem(name, image)):
                 problems.append(problem)
-            else:
-                self._chosen = (
-                    name,
-                    bubblewrap.BubblewrapSandbox
-                    if name == "bwrap"
-                    else partial(containers.ContainerSandbox, engine=name, image=image),
-                )
-                break
-        if self._chosen is None:
-            raise Refused(
-                f"There is no sandbox to run commands in: {'; '.join(problems)}. "
-                "Install bubblewrap (Linux), or start Docker or Podman and run `strut sandbox build`."
-            )
-        return self._chosen
+                continue
+            container = partial(containers.ContainerSandbox, engine=name, image=image)
+            self._chosen = name, bubblewrap.BubblewrapSandbox if name == "bwrap" else container
+            return self._chosen
+        raise Refused(
+            f"There is no sandbox to run commands in: {'; '.join(problems)}. "
+            "Install bubblewrap (Linux), or start Docker or Podman and run `strut sandbox build`."
+        )
 
     async def run(self, job: Job, call: str) -> tuple[Execution, str]:
-        """The record, and the output. A cancelled command is ended and recorded too."""
-        backend, confine = await self.backend()
+        """Return the execution record and the output. A cancelled command is stopped and recorded too."""
+        backend, make_sandbox = await self.backend()
         at, started, output = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic(), bytearray()
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
-            confinement = confine(job, self._bounds, f"strut-{secrets.token_hex(6)}", Path(scratch))
-            process, killed = await confinement.start(), None
+            sandbox = make_sandbox(job, self._limits, f"strut-{secrets.token_hex(6)}", Path(scratch))
+            process, killed = await sandbox.start(), None
             try:
-                killed = await _attend(confinement, process, output)
+                killed = await _supervise(sandbox, process, output)
             finally:
-                await _end(confinement, process)
-                by_kernel = await confinement.finish(process)
+                await _terminate(sandbox, process)
+                by_kernel = await sandbox.finish(process)
                 status = await process.wait()
                 execution = Execution(
                     run=job.run,
                     call=call,
                     at=at,
                     backend=backend,
-                    container=confinement.name,
-                    image=confinement.image,
+                    container=sandbox.name,
+                    image=sandbox.image,
                     command=masker_for(self._workspace).data(list(job.command)),
                     network="on" if job.network else "none",
-                    limits=asdict(self._bounds) | {"seconds": job.timeout, "output_bytes": MOST_OUTPUT},
-                    unenforced=confinement.unenforced,
+                    limits=asdict(self._limits) | {"seconds": job.timeout, "output_bytes": MOST_OUTPUT},
+                    unenforced=sandbox.unenforced,
                     seconds=round(time.monotonic() - started, 3),
-                    cpu_seconds=confinement.cpu_seconds,
-                    peak_memory_mb=confinement.peak_memory_mb,
-                    peak_pids=confinement.peak_pids,
+                    cpu_seconds=sandbox.cpu_seconds,
+                    peak_memory_mb=sandbox.peak_memory_mb,
+                    peak_pids=sandbox.peak_pids,
                     output_bytes=len(output),
                     exit_status=128 - status if status < 0 else status or (137 if killed else 0),
                     killed=killed or by_kernel,
@@ -97,40 +92,39 @@ class Sandbox:
 
     @asynccontextmanager
     async def serve(self, job: Job) -> AsyncIterator[Process]:
-        """A process with streams, until the block ends. It is one of this machine's programs, so it takes bubblewrap."""
+        """Run a server until the block ends. It is a program of this machine, so it needs bubblewrap."""
         if problem := await bubblewrap.problem():
             raise Refused(problem)
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
-            bubble = bubblewrap.BubblewrapSandbox(replace(job, is_server=True), self._bounds, "server", Path(scratch))
-            watching = asyncio.ensure_future(bubble.watch(process := await bubble.start()))
+            sandbox = bubblewrap.BubblewrapSandbox(replace(job, is_server=True), self._limits, "server", Path(scratch))
+            watching = asyncio.ensure_future(sandbox.watch(process := await sandbox.start()))
             try:
                 yield process
             finally:
                 watching.cancel()
-                await bubble.stop(process, at_once=True)
+                await sandbox.stop(process, at_once=True)
                 await process.communicate()
 
     async def stop_survivors(self, run: str) -> None:
-        """A container can outlive even its guard. Nothing outlives bubblewrap."""
+        """Remove a run's containers, which can outlive even their guard process. Nothing outlives bubblewrap."""
         for engine in ("docker", "podman"):
             if self._settings.sandbox in {"auto", engine}:
                 await containers.remove_all(engine, run)
 
     def _record(self, execution: Execution) -> None:
-        ledger = os.open(
-            self._workspace / STATE / LEDGER, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o600
-        )
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
+        ledger = os.open(self._workspace / STATE / LEDGER, flags, 0o600)
         try:
             os.write(ledger, f"{execution.model_dump_json()}\n".encode())
         finally:
             os.close(ledger)
 
 
-async def _attend(confinement: SandboxBackend, process: Process, output: bytearray) -> Killed | None:
-    """Until the command ends by itself, or must be ended."""
-    tasks = [asyncio.ensure_future(each) for each in (_collect(process, output), confinement.watch(process))]
+async def _supervise(sandbox: SandboxBackend, process: Process, output: bytearray) -> KillReason | None:
+    """Collect output until the command exits or exceeds a limit."""
+    tasks = [asyncio.ensure_future(work) for work in (_collect(process, output), sandbox.watch(process))]
     try:
-        done, _ = await asyncio.wait(tasks, timeout=confinement.job.timeout, return_when=asyncio.FIRST_COMPLETED)
+        done, _ = await asyncio.wait(tasks, timeout=sandbox.job.timeout, return_when=asyncio.FIRST_COMPLETED)
         return done.pop().result() if done else "timeout"
     finally:
         for task in tasks:
@@ -138,7 +132,7 @@ async def _attend(confinement: SandboxBackend, process: Process, output: bytearr
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _collect(process: Process, output: bytearray) -> Killed | None:
+async def _collect(process: Process, output: bytearray) -> KillReason | None:
     assert process.stdout
     while piece := await process.stdout.read(2**16):
         is_over = len(output) + len(piece) > MOST_OUTPUT
@@ -149,8 +143,8 @@ async def _collect(process: Process, output: bytearray) -> Killed | None:
     return None
 
 
-async def _end(confinement: SandboxBackend, process: Process) -> None:
-    """Asks first, and then kills. What is still printed is thrown away, or a full pipe would hold the end up."""
+async def _terminate(sandbox: SandboxBackend, process: Process) -> None:
+    """Ask the command to stop, then kill it. Further output is discarded, since a full pipe would block it."""
 
     async def drain() -> None:
         while process.stdout and await process.stdout.read(2**16):
@@ -160,8 +154,8 @@ async def _end(confinement: SandboxBackend, process: Process) -> None:
     if process.returncode is not None:
         return await drain()
     draining = asyncio.ensure_future(drain())
-    await confinement.stop(process, at_once=False)
+    await sandbox.stop(process, at_once=False)
     with suppress(TimeoutError):
         return await asyncio.wait_for(asyncio.shield(draining), GRACE_SECONDS)
-    await confinement.stop(process, at_once=True)
+    await sandbox.stop(process, at_once=True)
     return await draining

@@ -1,4 +1,4 @@
-"""The compilers and interpreters that a project uses, wherever they are installed, and nothing else around them."""
+"""Find the compilers and interpreters that a project uses, so that only their folders are mounted."""
 
 import os
 import re
@@ -40,63 +40,59 @@ class Toolchains:
         return self.variables | {"PATH": ":".join(dict.fromkeys([*map(str, self.programs), *SYSTEM_PATH]))}
 
     def add(self, prefix: Path, workspace: Path) -> None:
-        """A folder that holds the home or the workspace holds more than a toolchain."""
+        """Add an installation, unless it contains the home folder or the workspace."""
         private = (Path.home(), Path.home() / ".local", workspace)
-        if not any(each.is_relative_to(prefix.resolve()) for each in private):
+        if not any(folder.is_relative_to(prefix.resolve()) for folder in private):
             self.programs.append(prefix / "bin")
             if not (prefix.is_relative_to(workspace) or prefix.is_relative_to("/usr")):
                 self.folders.append(prefix)
 
     def add_program(self, program: Path, workspace: Path) -> None:
-        """With the installation that it is part of. A folder such as `~/.cargo` is none, and has credentials in it."""
+        """Add a program with its installation. A folder such as `~/.cargo` is not one, and holds credentials."""
         for path in dict.fromkeys([program, program.resolve()]):
             prefix, known = path.parent.parent, len(self.programs)
             if any((prefix / sign).is_dir() for sign in ("lib", "libexec")):
-                for each in (prefix, *_base_python(prefix)):
-                    self.add(each, workspace)
+                for folder in (prefix, *_base_python(prefix)):
+                    self.add(folder, workspace)
             if len(self.programs) == known:
                 self.programs.append(path.parent)
-                self.folders += (
-                    []
-                    if any(path.is_relative_to(each) for each in (*self.folders, *map(Path, SYSTEM_PATH)))
-                    else [path]
-                )
+                if not any(path.is_relative_to(folder) for folder in (*self.folders, *map(Path, SYSTEM_PATH))):
+                    self.folders.append(path)
 
 
 def toolchains(workspace: Path, programs: Sequence[Path] = ()) -> Toolchains:
-    found = Toolchains()
+    tools = Toolchains()
     for prefix in _pythons(workspace):
-        found.add(prefix, workspace)
+        tools.add(prefix, workspace)
     for marker, (program, sign) in PROGRAMS.items():
         path = shutil.which(program) if (workspace / marker).exists() else None
         if path and ((prefix := Path(path).resolve().parent.parent) / sign).exists():
-            found.add(prefix, workspace)
+            tools.add(prefix, workspace)
     for marker, caches in CACHES.items():
         for variable, (usual, *parts) in caches.items() if (workspace / marker).exists() else ():
             home = Path(os.environ.get(variable, usual)).expanduser()
-            found.variables[variable] = str(home)
-            found.folders += [home / part for part in parts]
-            found.programs += [home / part for part in parts if part == "bin"]
-    for each in programs:
-        found.add_program(each, workspace)
+            tools.variables[variable] = str(home)
+            tools.folders += [home / part for part in parts]
+            tools.programs += [home / part for part in parts if part == "bin"]
+    for extra in programs:
+        tools.add_program(extra, workspace)
     if (workspace / "node_modules/.bin").is_dir():
-        found.programs.insert(0, workspace / "node_modules/.bin")
-    return found
+        tools.programs.insert(0, workspace / "node_modules/.bin")
+    return tools
 
 
 def _pythons(workspace: Path) -> Iterator[Path]:
-    """The project's own environment or else the user's, and the installation that it is built on."""
-    own = next(
-        (folder for name in (".venv", "venv", "env") if ((folder := workspace / name) / "pyvenv.cfg").is_file()), None
-    )
-    if own and not own.is_symlink():
-        yield from (own, *_base_python(own))
+    """The project's virtual environment, or else the user's Python, and the installation it is based on."""
+    folders = (workspace / name for name in (".venv", "venv", "env"))
+    venv = next((folder for folder in folders if (folder / "pyvenv.cfg").is_file()), None)
+    if venv and not venv.is_symlink():
+        yield from (venv, *_base_python(venv))
     elif (program := shutil.which("python3")) and not Path(program).is_relative_to(workspace):
         yield from _prefixes(program)
 
 
 def _base_python(environment: Path) -> list[Path]:
-    """A repository can write `pyvenv.cfg`, so what that names must prove to be Python."""
+    """The installation that `pyvenv.cfg` names, if it really is Python: a repository can write that file."""
     text = file.read_text(errors="replace") if (file := environment / "pyvenv.cfg").is_file() else ""
     base = Path(home[1].strip()).parent if (home := re.search(r"^home *= *(.+)$", text, re.MULTILINE)) else None
     is_python = base and base.is_absolute() and any(base.glob("lib/python3*/os.py"))
@@ -105,11 +101,11 @@ def _base_python(environment: Path) -> list[Path]:
 
 @cache
 def _prefixes(python: str) -> list[Path]:
-    """It is asked, since what is on the path may be a version manager's shim."""
+    """Ask the interpreter, since the program on the path may be a version manager's shim."""
     with suppress(OSError, subprocess.SubprocessError):
         code = "import sys; print(sys.prefix); print(sys.base_prefix)"
-        said = subprocess.run(
+        result = subprocess.run(
             [python, "-I", "-c", code], cwd="/", capture_output=True, text=True, timeout=20, check=True
         )
-        return list(dict.fromkeys(map(Path, said.stdout.splitlines())))
+        return list(dict.fromkeys(map(Path, result.stdout.splitlines())))
     return []

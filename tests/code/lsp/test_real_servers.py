@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from strut import Strut
-from strut.code.lsp.known_servers import ROWS
+from strut.code.lsp.known_servers import SERVERS
 from strut.code.lsp.launch import Launcher
 from tests.support.files import write
 from tests.support.projects import PROJECTS, place_of
@@ -33,9 +33,9 @@ def served(workspace, sandboxed, monkeypatch):
         if project.language == "python":
             program, *arguments = server.split()
             lsp = {"python": {"command": [str(Path(sys.executable).with_name(program)), *arguments]}}
-        elif not Launcher(workspace, None).installed(ROWS[project.language]):
+        elif not Launcher(workspace, None).installed(SERVERS[project.language]):
             pytest.skip(f"{server} is not installed")
-        elif project.language == "rust" and not any(map(starts, Launcher(workspace, None).installed(ROWS["rust"]))):
+        elif project.language == "rust" and not any(map(starts, Launcher(workspace, None).installed(SERVERS["rust"]))):
             pytest.skip("rustup's rust-analyzer is only a stand-in until its component is added")
         write(workspace, project.files | (files or {}))
         if project.language == "kotlin":

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strut import StrutError
-from strut.code.lsp.edits import edited
-from strut.code.lsp.positions import Lines
+from strut.code.lsp.line_index import LineIndex
+from strut.code.lsp.workspace_edits import apply_text_edits
 from strut.workspace import Workspace
 from strut.workspace.editable_text import EditableText
 from tests.support.files import write
@@ -28,7 +28,7 @@ def sources(workspace):
 
 @given(TEXT, st.sampled_from(["utf-8", "utf-16", "utf-32"]), st.sampled_from(["\n", "\r\n"]))
 def test_every_place_comes_back_from_a_servers_units(text, encoding, end):
-    lines = Lines(raw := text.replace("\n", end), encoding)
+    lines = LineIndex(raw := text.replace("\n", end), encoding)
     for number, line in enumerate(text.split("\n"), 1):
         for column, letter in enumerate(line, 1):
             assert lines.place(position := lines.position(number, column)) == (number, column)
@@ -38,7 +38,7 @@ def test_every_place_comes_back_from_a_servers_units(text, encoding, end):
 @given(TEXT, st.sampled_from(["\n", "\r\n"]), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.randoms())
 def test_edits_in_any_order_change_only_what_they_name(text, end, encoding, random):
     own = EditableText.of(f"\n{text}".replace("\n", end).encode(encoding))
-    lines = Lines(own.raw)
+    lines = LineIndex(own.raw)
     edits = [
         {
             "range": {"start": lines.position(number, column), "end": lines.position(number, column + 1)},
@@ -49,7 +49,7 @@ def test_edits_in_any_order_change_only_what_they_name(text, end, encoding, rand
         if letter == "a"
     ]
     random.shuffle(edits)
-    assert edited(lines, edits, own) == f"\n{text}".replace("a", "x\ny").replace("\n", end).encode(encoding)
+    assert apply_text_edits(lines, edits, own) == f"\n{text}".replace("a", "x\ny").replace("\n", end).encode(encoding)
 
 
 def test_columns_count_characters_after_emoji_and_cjk(stood_in):

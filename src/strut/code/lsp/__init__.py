@@ -1,6 +1,5 @@
 """A client of the Language Server Protocol.
 
-`table` has a row for each language. `launch` starts a row's program where it may run, `rpc` carries the messages, a
-`session` keeps one server in step with the files, and the `pool` shares the sessions. `positions` and `edits` turn what
-a server says into places and changes.
+`known_servers` lists the servers, `launch` starts one, `rpc` carries its messages, `session` keeps it in sync with the
+files, and `pool` shares the sessions. `line_index` and `workspace_edits` convert a server's positions and edits.
 """

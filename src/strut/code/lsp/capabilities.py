@@ -1,4 +1,4 @@
-"""What Strut tells a server that it can do."""
+"""The client capabilities that Strut announces to a language server."""
 
 from typing import Any
 

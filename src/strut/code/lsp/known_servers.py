@@ -1,4 +1,4 @@
-"""One row for each language: the servers to try, and what they need."""
+"""The language servers that Strut tries for each language, and what they need."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,10 +18,10 @@ class ServerSpec:
     options: Mapping[str, Any] = field(default_factory=dict)
     """Its `initializationOptions`."""
     options_for: Callable[[Collection[str]], Mapping[str, Any]] = lambda files: {}
-    """More of those, by the project's files."""
+    """More options, chosen from the project's file names."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     knows_only_open_files: bool = False
-    """Unless the project has build files that many lack."""
+    """True of a server that needs build files, which many projects lack, to find the other files."""
     says_when_ready: bool = False
     is_silent_when_clean: bool = False
     """It publishes no diagnostics for a file that has none."""
@@ -29,21 +29,21 @@ class ServerSpec:
     sandbox: bool = True
 
 
-def _either(*commands: str) -> tuple[tuple[str, ...], ...]:
+def _commands(*commands: str) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(command.split()) for command in commands)
 
 
 def _plain_c(files: Collection[str]) -> Mapping[str, Any]:
-    """clangd takes a header for C++, and would then see no link between it and the C that includes it."""
+    """clangd treats a header as C++, and would then not connect it with the C files that include it."""
     is_cpp = any(name.endswith((".cc", ".cpp", ".cxx", ".hpp", ".hh", ".cu")) for name in files)
     return {} if is_cpp else {"fallbackFlags": ["-xc"]}
 
 
 _JAVA = {"java": {"import": {"generatesMetadataFilesAtProjectRoot": False}}}
 
-ROWS = {
+SERVERS = {
     "python": ServerSpec(
-        _either(
+        _commands(
             "basedpyright-langserver --stdio",
             "pyright-langserver --stdio",
             "ty server",
@@ -54,27 +54,27 @@ ROWS = {
         needs=("node",),
     ),
     "typescript": ServerSpec(
-        _either("typescript-language-server --stdio", "tsc --lsp --stdio"),
+        _commands("typescript-language-server --stdio", "tsc --lsp --stdio"),
         "npm install --global typescript",
         needs=("node",),
         knows_only_open_files=True,
     ),
-    "go": ServerSpec(_either("gopls"), "go install golang.org/x/tools/gopls@latest", needs=("go",)),
+    "go": ServerSpec(_commands("gopls"), "go install golang.org/x/tools/gopls@latest", needs=("go",)),
     "rust": ServerSpec(
-        _either("rust-analyzer"),
+        _commands("rust-analyzer"),
         "rustup component add rust-analyzer rust-src",
         needs=("cargo", "rustc", "rustfmt"),
         says_when_ready=True,
         timeout=90,
     ),
     "cpp": ServerSpec(
-        _either("clangd", *(f"clangd-{version}" for version in range(24, 13, -1))),
+        _commands("clangd", *(f"clangd-{version}" for version in range(24, 13, -1))),
         "apt install clangd",
         options_for=_plain_c,
         knows_only_open_files=True,
     ),
     "java": ServerSpec(
-        _either("jdtls"),
+        _commands("jdtls"),
         "conda install -c conda-forge jdtls",
         needs=("java",),
         options={"settings": _JAVA},
@@ -83,48 +83,50 @@ ROWS = {
         timeout=90,
     ),
     "csharp": ServerSpec(
-        _either("OmniSharp -lsp", "omnisharp -lsp", "csharp-ls"),
+        _commands("OmniSharp -lsp", "omnisharp -lsp", "csharp-ls"),
         "dotnet tool install --global csharp-ls",
         needs=("dotnet",),
         timeout=90,
     ),
     "kotlin": ServerSpec(
-        _either("kotlin-language-server"),
+        _commands("kotlin-language-server"),
         "conda install -c conda-forge kotlin-language-server openjdk=21",
         needs=("java",),
         timeout=90,
     ),
     "dart": ServerSpec(
-        _either("dart language-server"), "install the Dart SDK, which has it", is_silent_when_clean=True
+        _commands("dart language-server"), "install the Dart SDK, which has it", is_silent_when_clean=True
     ),
-    "ruby": ServerSpec(_either("ruby-lsp", "solargraph stdio"), "gem install ruby-lsp", needs=("ruby",)),
-    "php": ServerSpec(_either("intelephense --stdio"), "npm install --global intelephense", needs=("node",)),
+    "ruby": ServerSpec(_commands("ruby-lsp", "solargraph stdio"), "gem install ruby-lsp", needs=("ruby",)),
+    "php": ServerSpec(_commands("intelephense --stdio"), "npm install --global intelephense", needs=("node",)),
     "swift": ServerSpec(
-        _either("sourcekit-lsp"), "install the Swift toolchain, which has sourcekit-lsp", needs=("swift",), timeout=90
+        _commands("sourcekit-lsp"), "install the Swift toolchain, which has sourcekit-lsp", needs=("swift",), timeout=90
     ),
     "yaml": ServerSpec(
-        _either("yaml-language-server --stdio"), "npm install --global yaml-language-server", needs=("node",)
+        _commands("yaml-language-server --stdio"), "npm install --global yaml-language-server", needs=("node",)
     ),
     "dockerfile": ServerSpec(
-        _either("docker-langserver --stdio"), "npm install --global dockerfile-language-server-nodejs", needs=("node",)
+        _commands("docker-langserver --stdio"),
+        "npm install --global dockerfile-language-server-nodejs",
+        needs=("node",),
     ),
 }
 
 
 def server_specs(settings: Settings) -> dict[str, ServerSpec]:
-    """With the user's changes. A language whose server is turned off has none."""
-    if strays := settings.lsp.keys() - ROWS.keys():
-        raise InputError(f"{settings.origins['lsp']} names {min(strays)}, but the languages are {', '.join(ROWS)}.")
-    found = dict(ROWS)
-    for name, own in settings.lsp.items():
-        row = ROWS[name]
-        found[name] = replace(
-            row,
-            commands=row.commands if own.command is None else tuple(filter(None, [own.command])),
-            options={**row.options, **own.options},
-            settings={**row.settings, **own.settings},
-            says_when_ready=row.says_when_ready and own.command is None,
-            timeout=own.timeout or row.timeout,
-            sandbox=own.sandbox,
+    """The servers with the user's settings applied, without those that are turned off."""
+    if unknown := settings.lsp.keys() - SERVERS.keys():
+        raise InputError(f"{settings.origins['lsp']} names {min(unknown)}, but the languages are {', '.join(SERVERS)}.")
+    specs = dict(SERVERS)
+    for name, custom in settings.lsp.items():
+        spec = SERVERS[name]
+        specs[name] = replace(
+            spec,
+            commands=spec.commands if custom.command is None else tuple(filter(None, [custom.command])),
+            options={**spec.options, **custom.options},
+            settings={**spec.settings, **custom.settings},
+            says_when_ready=spec.says_when_ready and custom.command is None,
+            timeout=custom.timeout or spec.timeout,
+            sandbox=custom.sandbox,
         )
-    return {name: row for name, row in found.items() if row.commands and settings.language_servers}
+    return {name: spec for name, spec in specs.items() if spec.commands and settings.language_servers}

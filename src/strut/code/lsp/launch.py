@@ -1,4 +1,4 @@
-"""Start a server's program. It runs the repository's code, so that is in the sandbox, or else only with trust."""
+"""Start a language server. It runs the repository's code, so outside the sandbox it needs `strut trust`."""
 
 import asyncio
 import os
@@ -19,14 +19,12 @@ from strut.sandbox import Job, Mount, Sandbox
 from strut.sandbox.job import HOME
 from strut.workspace import WorkspaceScan
 
-OWN_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
+PROJECT_BIN_FOLDERS = (".venv/bin", "venv/bin", "node_modules/.bin")
 
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
 class LaunchOption(NamedTuple):
-    """One way to start a server."""
-
     name: str
     start: AbstractAsyncContextManager[Process]
     is_sandboxed: bool
@@ -37,47 +35,46 @@ class Launcher:
         self._root = root
         self._sandbox = sandbox
 
-    def installed(self, row: ServerSpec) -> list[tuple[str, ...]]:
-        """Every one on the path, since the first may be a version manager's stand-in for one that is not there."""
-        found = ((path, *arguments) for program, *arguments in row.commands for path in self._find(program))
-        return list({os.path.realpath(each[0]): each for each in list(found)[::-1]}.values())[::-1]
+    def installed(self, spec: ServerSpec) -> list[tuple[str, ...]]:
+        """Every match on the path, since the first may be a version manager's shim for a missing program."""
+        commands: dict[str, tuple[str, ...]] = {}
+        for program, *arguments in spec.commands:
+            for path in self._find(program):
+                commands.setdefault(os.path.realpath(path), (path, *arguments))
+        return list(commands.values())
 
-    def ways(self, language: str, row: ServerSpec) -> Iterator[LaunchOption]:
-        for command in self.installed(row):
+    def launch_options(self, language: str, spec: ServerSpec) -> Iterator[LaunchOption]:
+        for command in self.installed(spec):
             name = Path(command[0]).name
-            if row.sandbox:
-                yield LaunchOption(name, self._sandboxed(language, command, row), is_sandboxed=True)
+            if spec.sandbox:
+                yield LaunchOption(name, self._sandboxed(language, command, spec), is_sandboxed=True)
             if Trust(self._root).is_granted:
-                yield LaunchOption(name, self._on_the_host(command), is_sandboxed=False)
+                yield LaunchOption(name, self._unsandboxed(command), is_sandboxed=False)
 
     def _find(self, program: str) -> list[str]:
         if "/" in program:
             return list(filter(None, [shutil.which(self._root / Path(program).expanduser())]))
-        folders = [*(str(self._root / each) for each in OWN_PROGRAMS), *filter(os.path.isabs, os.get_exec_path())]
+        folders = [
+            *(str(self._root / name) for name in PROJECT_BIN_FOLDERS),
+            *filter(os.path.isabs, os.get_exec_path()),
+        ]
         return list(filter(None, (shutil.which(program, path=folder) for folder in folders)))
 
     @asynccontextmanager
-    async def _sandboxed(self, language: str, command: Sequence[str], row: ServerSpec) -> AsyncIterator[Process]:
-        """It can read the workspace but for its secrets, and write only to a home of its own."""
-        root, survey = self._root, await asyncio.to_thread(WorkspaceScan.of, self._root)
-        helpers = (shutil.which(each, path=Path(command[0]).parent) or shutil.which(each) for each in row.needs)
-        # What a repository's own links lead to is not for it to choose.
-        programs = [Path(each) for each in (command[0], *helpers) if each and not Path(each).is_relative_to(root)]
+    async def _sandboxed(self, language: str, command: Sequence[str], spec: ServerSpec) -> AsyncIterator[Process]:
+        """The server can read the workspace, except its secrets, and can write only to its own home folder."""
+        root, scan = self._root, await asyncio.to_thread(WorkspaceScan.of, self._root)
+        helpers = (shutil.which(name, path=Path(command[0]).parent) or shutil.which(name) for name in spec.needs)
+        # A program inside the repository could be a link to anything, so it is never mounted.
+        programs = [Path(path) for path in (command[0], *helpers) if path and not Path(path).is_relative_to(root)]
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
             (no_file := Path(scratch, "nothing")).touch()
             (no_folder := Path(scratch, "empty")).mkdir()
-            hidden = [*survey.hidden, *(each for each in survey.protected if each.name in {".git", STATE})]
-            covers = [Mount(no_folder if path.is_dir() else no_file, path) for path in hidden if not path.is_symlink()]
-            variables = _of_conda(command[0]) | {"CARGO_TARGET_DIR": f"{HOME}/target", "GOTOOLCHAIN": "local"}
-            job = Job(
-                command,
-                root,
-                [Mount(root, root), *covers],
-                0,
-                programs=programs,
-                variables=variables,
-                home=self._home(language),
-            )
+            hidden = [*scan.hidden, *(path for path in scan.protected if path.name in {".git", STATE})]
+            masks = [Mount(no_folder if path.is_dir() else no_file, path) for path in hidden if not path.is_symlink()]
+            variables = _conda_variables(command[0]) | {"CARGO_TARGET_DIR": f"{HOME}/target", "GOTOOLCHAIN": "local"}
+            mounts = [Mount(root, root), *masks]
+            job = Job(command, root, mounts, 0, programs=programs, variables=variables, home=self._home(language))
             async with self._sandbox.serve(job) as process:
                 yield process
 
@@ -89,15 +86,15 @@ class Launcher:
         return home
 
     @asynccontextmanager
-    async def _on_the_host(self, command: Sequence[str]) -> AsyncIterator[Process]:
-        kept = {name: value for name, value in os.environ.items() if not _SECRET_VARIABLE.search(name)}
+    async def _unsandboxed(self, command: Sequence[str]) -> AsyncIterator[Process]:
+        variables = {name: value for name, value in os.environ.items() if not _SECRET_VARIABLE.search(name)}
         process = await asyncio.create_subprocess_exec(
             *command,
             stdin=PIPE,
             stdout=PIPE,
             stderr=PIPE,
             cwd=self._root,
-            env=kept | _of_conda(command[0]),
+            env=variables | _conda_variables(command[0]),
             start_new_session=True,
         )
         try:
@@ -108,8 +105,8 @@ class Launcher:
             await process.communicate()
 
 
-def _of_conda(program: str) -> dict[str, str]:
-    """Its wrappers expect their environment to have been activated."""
+def _conda_variables(program: str) -> dict[str, str]:
+    """The variables that activating the program's conda environment would set. Its wrappers need them."""
     if not ((prefix := Path(program).parent.parent) / "conda-meta").is_dir():
         return {}
     folders = {"CONDA_PREFIX": prefix, "JAVA_HOME": prefix / "lib/jvm", "DOTNET_ROOT": prefix / "lib/dotnet"}

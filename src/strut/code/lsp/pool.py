@@ -1,4 +1,4 @@
-"""The workspace's servers. Each starts when it is first needed, is shared, starts again after a crash, and ends with Strut."""
+"""The workspace's language servers: started on first use, shared, restarted after a crash, stopped with Strut."""
 
 import asyncio
 import time
@@ -20,13 +20,13 @@ from strut.workspace import Workspace, WorkspaceScan
 
 T = TypeVar("T")
 
-REST_SECONDS = 120
-"""A server that would not start, or hung, or crashed twice running, is left alone for this long."""
+RETRY_AFTER_SECONDS = 120
+"""How long to wait before trying again a server that did not start, hung, or crashed twice in a row."""
 
 
 @dataclass
 class _Slot:
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     stack: AsyncExitStack = field(default_factory=AsyncExitStack)
     session: LspSession | None = None
     failure: tuple[ServerError, float] | None = None
@@ -38,77 +38,77 @@ class _Slot:
 
 class LanguageServers:
     def __init__(self, workspace: Workspace, sandbox: Sandbox, settings: Settings) -> None:
-        self.rows = server_specs(settings)
+        self.specs = server_specs(settings)
         self.launcher = Launcher(workspace.root, sandbox)
         self._workspace = workspace
         self._slots: defaultdict[str, _Slot] = defaultdict(_Slot)
 
     async def use(self, language: str, work: Callable[[LspSession], Awaitable[T]], report: Report) -> T:
-        """Do some work with a server that has caught up with the files. Raises `ServerError`, in a bounded time."""
-        if (row := self.rows.get(language)) is None:
+        """Call `work` with a server that is in sync with the files. Raises `ServerError` if it fails or times out."""
+        if (spec := self.specs.get(language)) is None:
             raise ServerError(f"No language server for {language} is turned on.")
-        async with (slot := self._slots[language]).turn:
+        async with (slot := self._slots[language]).lock:
             if slot.failure and time.monotonic() < slot.failure[1]:
                 raise slot.failure[0]
             for is_last_try in (False, True):
-                session = await self._running(slot, language, row, report)
+                session = await self._running(slot, language, spec, report)
                 try:
-                    return await _bounded(session, work(session))
-                except (ServerExited, _Broken) as error:
+                    return await _with_timeout(session, work(session))
+                except (ServerExited, _PermanentError) as error:
                     await slot.clear()
-                    if is_last_try or isinstance(error, _Broken):
-                        slot.failure = error, time.monotonic() + REST_SECONDS
+                    if is_last_try or isinstance(error, _PermanentError):
+                        slot.failure = error, time.monotonic() + RETRY_AFTER_SECONDS
                         raise
         raise AssertionError("the last try returns or raises")
 
     async def aclose(self) -> None:
         await asyncio.gather(*(slot.clear() for slot in self._slots.values()))
 
-    async def _running(self, slot: _Slot, language: str, row: ServerSpec, report: Report) -> LspSession:
+    async def _running(self, slot: _Slot, language: str, spec: ServerSpec, report: Report) -> LspSession:
         if slot.session:
-            slot.session.catch_up((await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)).stamps)
+            slot.session.sync((await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)).stamps)
             return slot.session
-        if not self.launcher.installed(row):
-            raise ServerError(f"No language server for {language} is installed. To get one: {row.install}.")
+        if not self.launcher.installed(spec):
+            raise ServerError(f"No language server for {language} is installed. To get one: {spec.install}.")
         failure: ServerError = ServerError(
             f"The server for {language} runs outside the sandbox only after `strut trust`."
         )
-        for way in self.launcher.ways(language, row):
-            report(Activity(f"Starting {way.name}."))
+        for option in self.launcher.launch_options(language, spec):
+            report(Activity(f"Starting {option.name}."))
             try:
-                slot.session = await self._start(slot.stack, way, row)
+                slot.session = await self._start(slot.stack, option, spec)
                 return slot.session
             except Refused as refusal:
                 failure = ServerError(
-                    f"{way.name} would run this repository's code, and {refusal}. Run `strut trust` to allow it."
+                    f"{option.name} would run this repository's code, and {refusal}. Run `strut trust` to allow it."
                 )
             except ServerError as error:
                 failure = error
             except OSError as error:
-                failure = ServerError(f"{way.name} can't be started: {error.strerror}.")
+                failure = ServerError(f"{option.name} can't be started: {error.strerror}.")
             finally:
                 if not slot.session:
                     await slot.clear()
-        slot.failure = failure, time.monotonic() + REST_SECONDS
+        slot.failure = failure, time.monotonic() + RETRY_AFTER_SECONDS
         raise failure
 
-    async def _start(self, stack: AsyncExitStack, way: LaunchOption, row: ServerSpec) -> LspSession:
+    async def _start(self, stack: AsyncExitStack, option: LaunchOption, spec: ServerSpec) -> LspSession:
         stamps = (await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)).stamps
-        session = LspSession(way.name, row, await stack.enter_async_context(way.start), self._workspace)
+        session = LspSession(option.name, spec, await stack.enter_async_context(option.start), self._workspace)
         stack.push_async_callback(session.end)
-        await _bounded(session, session.begin(stamps, is_sandboxed=way.is_sandboxed))
+        await _with_timeout(session, session.begin(stamps, is_sandboxed=option.is_sandboxed))
         return session
 
 
-class _Broken(ServerError):
-    """To start it again would not help."""
+class _PermanentError(ServerError):
+    """A failure that a restart would not fix."""
 
 
-async def _bounded(session: LspSession, work: Awaitable[T]) -> T:
+async def _with_timeout(session: LspSession, work: Awaitable[T]) -> T:
     try:
-        return await asyncio.wait_for(work, session.row.timeout)
+        return await asyncio.wait_for(work, session.spec.timeout)
     except TimeoutError:
-        said = f" ({session.complaint})" if session.complaint else ""
-        raise _Broken(f"{session.name} gave no answer in {session.row.timeout:g} seconds{said}.") from None
+        detail = f" ({session.last_error})" if session.last_error else ""
+        raise _PermanentError(f"{session.name} gave no answer in {session.spec.timeout:g} seconds{detail}.") from None
     except (LookupError, TypeError, AttributeError) as error:
-        raise _Broken(f"{session.name} gave an answer that Strut can't read.") from error
+        raise _PermanentError(f"{session.name} gave an answer that Strut can't read.") from error

@@ -1,4 +1,4 @@
-"""JSON-RPC over a process's standard streams. Once the process ends or talks nonsense, every request fails at once."""
+"""JSON-RPC over a process's standard streams. If it exits or sends invalid data, all requests fail at once."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from strut.base.secrets import redact
 
 LARGEST_MESSAGE = 100_000_000
 OUTDATED = {-32800, -32801, -32802}
-"""The codes by which a server says that a request met a change, and may be sent again."""
+"""Error codes that mean the files changed during the request, so it can be sent again."""
 
 _STACK_FRAME = re.compile(r"(?m)^(?:\s|#\d|<async).*")
 
@@ -27,31 +27,31 @@ class ServerError(StrutError):
 
 
 class ServerExited(ServerError):
-    """Its process has ended."""
+    """The server's process has ended."""
 
 
 class RequestRejected(ServerError):
-    """It answered with an error."""
+    """The server answered with an error."""
 
     number = 0
 
 
 class RpcConnection:
     def __init__(self, name: str, process: Process, handle: Callable[[str, Any], Any]) -> None:
-        """`handle` is given the server's notifications and requests, and returns the answer to the latter."""
+        """`handle` receives the server's notifications and requests, and returns the reply to a request."""
         self._name = name
         self._process = process
         self._handle = handle
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[Any]] = {}
-        self._last_words = b""
-        self.ending: ServerExited | None = None
-        self._listening = asyncio.ensure_future(self._listen())
+        self._stderr_tail = b""
+        self.exit_error: ServerExited | None = None
+        self._listening = asyncio.ensure_future(self._read_stderr())
         self._reading = asyncio.ensure_future(self._read())
 
     async def request(self, method: str, params: object) -> Any:
-        if self.ending:
-            raise self.ending
+        if self.exit_error:
+            raise self.exit_error
         self._pending[number := next(self._ids)] = answer = asyncio.get_running_loop().create_future()
         self._send({"id": number, "method": method, "params": params})
         try:
@@ -73,9 +73,8 @@ class RpcConnection:
     def _send(self, message: dict[str, object]) -> None:
         assert self._process.stdin
         if not self._process.stdin.is_closing():
-            body = json.dumps(
-                {"jsonrpc": "2.0"} | {key: part for key, part in message.items() if part is not None or key == "result"}
-            )
+            fields = {key: value for key, value in message.items() if value is not None or key == "result"}
+            body = json.dumps({"jsonrpc": "2.0"} | fields)
             self._process.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
 
     async def _read(self) -> None:
@@ -83,15 +82,15 @@ class RpcConnection:
         assert stream
         try:
             while True:
-                # Whatever a start-up script prints before the first header is passed over.
+                # Whatever a start-up script prints before the first header is skipped.
                 header = re.search(rb"(?i)content-length: *(\d{1,12})", await stream.readuntil(b"\r\n\r\n"))
                 if not header or int(header[1]) > LARGEST_MESSAGE:
                     raise ValueError
                 self._receive(json.loads((await stream.readexactly(int(header[1]))).decode(errors="replace")))
         except asyncio.IncompleteReadError:
             await asyncio.wait([self._listening], timeout=1)
-            said = one_line(redact(_STACK_FRAME.sub("", self._last_words.decode(errors="replace"))))[-200:]
-            self._end(f"ended ({said})" if said else "ended")
+            detail = one_line(redact(_STACK_FRAME.sub("", self._stderr_tail.decode(errors="replace"))))[-200:]
+            self._end(f"ended ({detail})" if detail else "ended")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, asyncio.LimitOverrunError):
             self._end("sent something that is not the Language Server Protocol")
 
@@ -102,21 +101,20 @@ class RpcConnection:
                 self._send({"id": message["id"], "result": result})
         elif (answer := self._pending.get(message.get("id", 0))) and not answer.done():
             if error := message.get("error"):
-                declined = RequestRejected(
-                    f"{self._name} says: {one_line(str(error.get('message')))[:300].rstrip('.')}."
-                )
-                declined.number = error.get("code", 0)
-                answer.set_exception(declined)
+                reason = one_line(str(error.get("message")))[:300].rstrip(".")
+                rejection = RequestRejected(f"{self._name} says: {reason}.")
+                rejection.number = error.get("code", 0)
+                answer.set_exception(rejection)
             else:
                 answer.set_result(message.get("result"))
 
-    async def _listen(self) -> None:
+    async def _read_stderr(self) -> None:
         with suppress(OSError):
             while self._process.stderr and (piece := await self._process.stderr.read(2**16)):
-                self._last_words = (self._last_words + piece)[-20_000:]
+                self._stderr_tail = (self._stderr_tail + piece)[-20_000:]
 
     def _end(self, how: str) -> None:
-        self.ending = self.ending or ServerExited(f"{self._name} {how}.")
+        self.exit_error = self.exit_error or ServerExited(f"{self._name} {how}.")
         for answer in self._pending.values():
             if not answer.done():
-                answer.set_exception(self.ending)
+                answer.set_exception(self.exit_error)

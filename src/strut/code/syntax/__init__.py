@@ -1,5 +1,5 @@
-"""Source code by its syntax, with tree-sitter. Nothing here runs the code, or needs a server.
+"""Read source code with tree-sitter. Nothing here runs the code or needs a server.
 
-`languages` has the grammars. In one file: its `definitions`, its `symbols` with their uses, its `imports`, its `faults`,
-and what matches a `pattern`.
+`languages` has the grammars. For a `parsed_file`, the other modules find its `definitions`, `symbols`, `usages`,
+`imports` and `syntax_errors`, and the matches of `patterns`.
 """

@@ -30,7 +30,7 @@ IDENTIFIER = re.compile("identifier|^name$|constant|^word$|operator_name|destruc
 
 @dataclass(frozen=True)
 class Definition:
-    """Lines count from 0, and `last` is excluded. They take in the comments and decorators just above."""
+    """Lines count from 0, `last` is excluded, and they include the comments and decorators just above."""
 
     name: str
     first: int
@@ -47,7 +47,7 @@ def _within(parent: Node, depth: int) -> Iterator[Definition]:
     for node in parent.named_children if depth else ():
         if (kind := kind_of(node)) and (name := name_of(node)):
             members = () if kind in CALLABLE else tuple(_within(node, depth - 1))
-            yield Definition(spelled(name), *extent(node), members)
+            yield Definition(text_of(name), *extent(node), members)
         elif node.type != "function_body" and (node.type in _WRAPPERS or _last_line(node) > _line(node) + 1):
             yield from _within(node, depth - 1)
 
@@ -76,7 +76,7 @@ def name_of(node: Node) -> Node | None:
 
 
 def extent(node: Node) -> tuple[int, int]:
-    """Its lines, as a `Definition` counts them."""
+    """The node's lines, counted as in `Definition`."""
     while (parent := node.parent) and parent.type in _WRAPPERS:
         node = parent
     # Dart puts a function's body beside its signature.
@@ -84,14 +84,14 @@ def extent(node: Node) -> tuple[int, int]:
     return _first_line(node), _last_line(after if is_apart and after else node)
 
 
-def spelled(node: Node) -> str:
+def text_of(node: Node) -> str:
     return " ".join((node.text or b"").decode(errors="replace").split())
 
 
 @cache
 def _kind(type_: str) -> str | None:
-    found = _DEFINITION.fullmatch(type_)
-    return _BARE_DEFINITIONS.get(type_) or (found and found[1])
+    match = _DEFINITION.fullmatch(type_)
+    return _BARE_DEFINITIONS.get(type_) or (match and match[1])
 
 
 def _line(node: Node) -> int:

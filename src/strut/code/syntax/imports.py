@@ -11,14 +11,15 @@ from tree_sitter import Node
 DEEPEST = 4
 
 _IMPORT = re.compile(r"import|include|require|^use_declaration|namespace_use_declaration|mod_item|export_statement")
+_SCRIPT_IMPORT = re.compile(r"""(?:(?:import|export)\b[^;=("']*?(?:from)?\s*|(?:require|import)\()["'](\.[^"']*)""")
 _QUOTED = re.compile(r"""["'<]([^"'<>\s]+)["'>]""")
 _SUFFIX = re.compile(r"\.(?:[cm]?[jt]sx?|h|hh|hpp|hxx|dart|php|rb)$")
 
 
 def imports(root: Node, language: str) -> list[tuple[str, ...]]:
-    """For each import, the paths that it may mean, the likeliest first."""
+    """For each import, the paths that it may refer to, the most likely first."""
     read = _READERS.get(language)
-    return [meanings for statement in _statements(root, DEEPEST) for meanings in read(statement)] if read else []
+    return [paths for statement in _statements(root, DEEPEST) for paths in read(statement)] if read else []
 
 
 def _statements(parent: Node, depth: int) -> Iterator[str]:
@@ -32,45 +33,44 @@ def _statements(parent: Node, depth: int) -> Iterator[str]:
 
 def _python(statement: str) -> Iterator[tuple[str, ...]]:
     statement = re.sub(r"#.*|(?<!\s)\s++as\s+\w+", "", statement)
-    if found := re.match(r"from\s+(\.*)([\w.]*)\s+import(.*)", statement, re.DOTALL):
-        module = "/".join(filter(None, ["." * bool(found[1]), *[".."] * (len(found[1]) - 1), *found[2].split(".")]))
-        yield from ((f"{module}/{name}", module) for name in re.findall(r"\w+|\*", found[3]))
+    if match := re.match(r"from\s+(\.*)([\w.]*)\s+import(.*)", statement, re.DOTALL):
+        relative = [".", *[".."] * (len(match[1]) - 1)] if match[1] else []
+        module = "/".join(filter(None, [*relative, *match[2].split(".")]))
+        yield from ((f"{module}/{name}", module) for name in re.findall(r"\w+|\*", match[3]))
     else:
         yield from ((module.replace(".", "/"),) for module in re.findall(r"[\w.]+", statement)[1:])
 
 
 def _script(statement: str) -> Iterator[tuple[str, ...]]:
-    if found := re.match(
-        r"""(?:(?:import|export)\b[^;=("']*?(?:from)?\s*|(?:require|import)\()["'](\.[^"']*)""", statement
-    ):
-        yield (_SUFFIX.sub("", found[1]),)
+    if match := _SCRIPT_IMPORT.match(statement):
+        yield (_SUFFIX.sub("", match[1]),)
 
 
 def _quoted(statement: str) -> Iterator[tuple[str, ...]]:
     """C includes, Dart imports, Ruby and PHP requires: beside the file, or else under a source root."""
-    if found := _QUOTED.search(statement):
-        path = _SUFFIX.sub("", re.sub(r"^package:\w+/", "", found[1])).lstrip("/")
+    if match := _QUOTED.search(statement):
+        path = _SUFFIX.sub("", re.sub(r"^package:\w+/", "", match[1])).lstrip("/")
         if statement.startswith("#"):
-            path = found[1]
+            path = match[1]
         yield (path,) if re.match(r"require[ (]+['\"]\w|#\s*include\s*<", statement) else (f"./{path}", path)
 
 
 def _dotted(statement: str) -> Iterator[tuple[str, ...]]:
-    if found := re.match(r"(?:import|use)\s+(?:static\s+)?\\?([\w.\\]+)", statement):
-        parts = re.split(r"[.\\]", found[1].rstrip("."))
+    if match := re.match(r"(?:import|use)\s+(?:static\s+)?\\?([\w.\\]+)", statement):
+        parts = re.split(r"[.\\]", match[1].rstrip("."))
         # PHP maps the first part of a namespace to a folder of any name.
-        yield "/".join(parts), "/".join(parts[1:] if "\\" in found[1] else parts[:-1])
+        yield "/".join(parts), "/".join(parts[1:] if "\\" in match[1] else parts[:-1])
     else:
         yield from _quoted(statement)
 
 
 def _rust(statement: str) -> Iterator[tuple[str, ...]]:
-    if found := re.search(r"\bmod\s+(\w+)\s*;\Z", statement):
-        yield f"./{found[1]}", found[1]
-    elif found := re.search(r"\buse\s+(crate|super)::([\w:]*)(?:\{(.*)\})?", statement, re.DOTALL):
-        for member in (found[3] or "").split(","):
-            parts = re.findall(r"\w+", f"{found[2]} {member}")
-            start = "./" if found[1] == "super" else ""
+    if match := re.search(r"\bmod\s+(\w+)\s*;\Z", statement):
+        yield f"./{match[1]}", match[1]
+    elif match := re.search(r"\buse\s+(crate|super)::([\w:]*)(?:\{(.*)\})?", statement, re.DOTALL):
+        for member in (match[3] or "").split(","):
+            parts = re.findall(r"\w+", f"{match[2]} {member}")
+            start = "./" if match[1] == "super" else ""
             yield tuple(start + "/".join(parts[:end]) for end in range(len(parts), 0, -1))
 
 
@@ -78,9 +78,8 @@ def _go(statement: str) -> Iterator[tuple[str, ...]]:
     """A package is a folder. The start of its path names the module, and is not on disk."""
     for path in _QUOTED.findall(statement):
         parts = path.split("/")
-        yield (
-            tuple("/".join(parts[start:]) + "/" for start in range(1, len(parts))) if "." in parts[0] else (f"{path}/",)
-        )
+        tails = tuple("/".join(parts[start:]) + "/" for start in range(1, len(parts)))
+        yield tails if "." in parts[0] else (f"{path}/",)
 
 
 _READERS: dict[str, Callable[[str], Iterator[tuple[str, ...]]]] = {

@@ -1,4 +1,4 @@
-"""One row for each language that Strut can parse. Grammars ship in wheels, and load on first use."""
+"""The languages that Strut can parse. Grammars ship in wheels, and load on first use."""
 
 import re
 import time
@@ -15,23 +15,23 @@ if TYPE_CHECKING:
 SECONDS_PER_FILE = 3
 TRIAL_MEGABYTES = 1000
 SHORT_BYTES, SHORT_LINES = 100_000, 2000
-"""Under a cap, such a file is parsed with no deadline of its own, which is quicker."""
+"""In a process with resource limits, a smaller file is parsed without its own deadline, which is faster."""
 
 _INDENTATION = re.compile(rb"[\n\r\f]((?:[ \t]|\\\r?\n|[-?:](?=\s))++)")
 _MARKER = re.compile(rb"[-?:]|$")
 
 
 class TooDeep(TimeoutError):
-    """The file would crash its grammar. Callers treat it as they do one that stalls it."""
+    """The file is nested deeply enough to crash its grammar. Callers treat this as a timeout."""
 
 
 @dataclass(frozen=True)
 class Language:
     name: str
     suffixes: str
-    """One with no dot is a file's whole name."""
+    """Separated by spaces. One without a dot is a whole file name."""
     grammar: str
-    """`module:function`, less the `tree_sitter_` that every module's name starts with."""
+    """`module:function`, without the module's `tree_sitter_` prefix."""
     most_indents: int | None = None
     """The grammar keeps its open indents in a buffer of fixed size, and writes past its end if there are too many."""
 
@@ -66,11 +66,11 @@ class Language:
         def read(offset: int, point: object) -> bytes:
             return source[offset : offset + 4096] if time.thread_time() < deadline else b""
 
-        tree = Parser(_load(self.grammar)).parse(read)
+        tree = Parser(self.compiled).parse(read)
         if time.thread_time() >= deadline:
             raise TimeoutError
         # A tree that was read through a callback would go back to it for each node's text.
-        return Parser(_load(self.grammar)).parse(source, tree).root_node
+        return Parser(self.compiled).parse(source, tree).root_node
 
 
 def _try_parsing(grammar: str, source: bytes) -> None:
@@ -80,7 +80,7 @@ def _try_parsing(grammar: str, source: bytes) -> None:
 
 
 def _indents(source: bytes) -> int:
-    """At how many columns a line's text begins, or a marker of YAML before it. No fewer than the levels that nest."""
+    """The number of different columns at which a line's text or a YAML marker starts: a bound on the nesting."""
     starts = {start.replace(b"\t", b" " * 8) for start in set(_INDENTATION.findall(b"\n" + source))}
     return len({marker.start() for start in starts for marker in _MARKER.finditer(start)})
 

@@ -15,7 +15,7 @@ LONGEST_LINE = 200
 class ParsedFile:
     def __init__(self, language: Language, text: str) -> None:
         self.language = language
-        # Some grammars take a last line with no end for a fault.
+        # Some grammars report an error if the last line has no line ending.
         self.data = text.encode(errors="replace") + b"\n" * (not text.endswith("\n"))
 
     @cached_property
@@ -29,19 +29,15 @@ class ParsedFile:
 
     def line_of(self, node: Node) -> str:
         start = node.start_byte - min(node.start_point[1], 4 * LONGEST_LINE)
-        return (
-            self.data[start : start + 8 * LONGEST_LINE]
-            .partition(b"\n")[0]
-            .decode(errors="ignore")
-            .strip()[:LONGEST_LINE]
-        )
+        line = self.data[start : start + 8 * LONGEST_LINE].partition(b"\n")[0]
+        return line.decode(errors="ignore").strip()[:LONGEST_LINE]
 
     def uses(self, name: str) -> Iterator[Node]:
-        """Wherever the name stands as a name, and not inside a comment or a string."""
+        """The nodes where the name appears as an identifier, not inside a comment or a string."""
         word = name.encode(errors="replace")
-        for found in re.finditer(re.escape(word), self.data):
-            node = self.root.named_descendant_for_byte_range(*found.span())
-            if node and node.byte_range == found.span() and _is_name(node):
+        for match in re.finditer(re.escape(word), self.data):
+            node = self.root.named_descendant_for_byte_range(*match.span())
+            if node and node.byte_range == match.span() and _is_name(node):
                 yield node
 
 
@@ -50,14 +46,7 @@ def _is_name(node: Node) -> bool:
 
 
 _OTHER_NAMES = {
-    "variable_name",
-    "string_scalar",
-    "anchor_name",
-    "alias_name",
-    "image_alias",
-    "image_name",
-    "variable",
-    "unquoted_string",
-    "instance_variable",
-    "class_variable",
+    *"variable variable_name instance_variable class_variable".split(),
+    *"string_scalar anchor_name alias_name".split(),  # YAML
+    *"image_alias image_name unquoted_string".split(),  # Dockerfile
 }

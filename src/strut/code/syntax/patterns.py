@@ -1,6 +1,6 @@
 """Search by structure. A pattern is code with holes, or else one of tree-sitter's own queries.
 
-`$NAME` stands for one node, and for the same text wherever it is repeated; `$_` for any one node; `$$$` for any number.
+`$NAME` matches one node, with the same text wherever it is repeated. `$_` matches any one node, `$$$` any number.
 A pattern is matched against a tree's tokens and is never parsed itself, so it need not be whole: `def $F($$$)` will do.
 """
 
@@ -21,6 +21,7 @@ LONGEST_PATTERN = 500
 
 _HOLE = re.compile(r"(\$\$\$(?:[A-Z][A-Z0-9_]*)?|\$(?:[A-Z][A-Z0-9_]*|_)(?!\w))")
 _QUERY = re.compile(r"\s*[(\[].*@\w|\s*\(\w+_\w+[\s)]", re.DOTALL)
+_INTERPOLATION = re.compile("interpol|substit|expansion")
 _NESTING = {"(": 1, "[": 1, "{": 1, "${": 1, "#{": 1, ")": -1, "]": -1, "}": -1}
 
 
@@ -54,25 +55,23 @@ class Pattern:
         return self._by_query(source) if self._is_query else _Search(self._parts, source).matches()
 
     def require_understood(self) -> None:
-        """A query names the nodes of one grammar, so it is wrong only if none of those tried has taken it."""
-        if self._queries and not any(isinstance(each, Query) for each in self._queries.values()):
+        """Raise `InputError` if the pattern is a query that no grammar tried so far accepts."""
+        if self._queries and not any(isinstance(query, Query) for query in self._queries.values()):
             raise InputError(f"That is no tree-sitter query for these files: {next(iter(self._queries.values()))}.")
 
     def _by_query(self, source: ParsedFile) -> Iterator[PatternMatch]:
         if (language := source.language) not in self._queries:
             try:
-                self._queries[language] = Query(
-                    language.compiled, self._text if "@" in self._text else f"{self._text} @_"
-                )
+                text = self._text if "@" in self._text else f"{self._text} @_"
+                self._queries[language] = Query(language.compiled, text)
             except QueryError as error:
                 self._queries[language] = error
         if isinstance(query := self._queries[language], Query):
             for _, captured in QueryCursor(query).matches(source.root):
-                if nodes := [node for each in captured.values() for node in each]:
+                if nodes := [node for group in captured.values() for node in group]:
                     first = min(nodes, key=lambda node: (node.start_byte, -node.end_byte))
-                    yield PatternMatch(
-                        first, _text(first), {name: _text(each[0]) for name, each in captured.items() if name != "_"}
-                    )
+                    holes = {name: _text(group[0]) for name, group in captured.items() if name != "_"}
+                    yield PatternMatch(first, _text(first), holes)
 
 
 @dataclass
@@ -87,29 +86,24 @@ class _Search:
         last_end = 0
         for start, token in enumerate(self._tokens):
             # `$A.b()` fits `x.y.b()` from `x` and from `y`, and is one match.
-            if (
-                (found := next(self._rest(0, start, {}), None))
-                and found[0] != last_end
-                and not self._is_another_thing(start, found[0])
-            ):
-                last_end = found[0]
-                yield PatternMatch(token.node, self._between(start, last_end), found[1])
+            end, holes = next(self._rest(0, start, {}), (last_end, {}))
+            if end != last_end and not self._is_false_match(start, end):
+                last_end = end
+                yield PatternMatch(token.node, self._between(start, end), holes)
 
-    def _is_another_thing(self, start: int, end: int) -> bool:
+    def _is_false_match(self, start: int, end: int) -> bool:
         """`total($X)` is a call of a function. It is neither its definition, nor the end of `cart.total(x)`."""
         node = self._tokens[start].node
         if end == start + 1 or not node.is_named:
             return False
         accessors = {"?.", "&.", "->", "?->", "::"} | (set() if self.source.language.name == "php" else {"."})
-        is_defined = (
-            node.parent
-            and (kind_of(node.parent) or node.parent.type == "function_declarator")
-            and name_of(node.parent) == node
-        )
-        return bool(is_defined or (start and self._tokens[start - 1].text in accessors))
+        parent = node.parent
+        if parent and (kind_of(parent) or parent.type == "function_declarator") and name_of(parent) == node:
+            return True
+        return start > 0 and self._tokens[start - 1].text in accessors
 
     def _rest(self, part: int, at: int, holes: dict[str, str]) -> Iterator[tuple[int, dict[str, str]]]:
-        """Each way in which the parts from this one on fit the tokens from `at` on: where it ends, and its holes."""
+        """Each way that the parts from `part` on match the tokens from `at` on, as its end and its filled holes."""
         if part == len(self.parts):
             yield at, holes
         elif not _HOLE.fullmatch(hole := self.parts[part]):
@@ -128,9 +122,8 @@ class _Search:
         while text:
             if at == len(self._tokens):
                 return None
-            if text.startswith(token := self._tokens[at].text) and not re.fullmatch(
-                r"\w\w", text[len(token) - 1 : len(token) + 1]
-            ):
+            token = self._tokens[at].text
+            if text.startswith(token) and not re.fullmatch(r"\w\w", text[len(token) - 1 : len(token) + 1]):
                 text = text[len(token) :].lstrip()
             elif not (token == "," and text[0] in ")]}"):
                 return None
@@ -157,22 +150,20 @@ class _Search:
                 yield end + 1
 
     def _between(self, start: int, end: int) -> str:
-        span = (
-            slice(self._tokens[start].node.start_byte, self._tokens[end - 1].node.end_byte) if end > start else slice(0)
-        )
+        if end <= start:
+            return ""
+        span = slice(self._tokens[start].node.start_byte, self._tokens[end - 1].node.end_byte)
         return self.source.data[span].decode(errors="replace")
 
 
 def _tokens(root: Node) -> Iterator[_Token]:
-    """Less the comments. A string is one token, unless it has code in it."""
+    """The tokens without comments. A string is one token, unless it has code in it."""
     waiting = [root]
     while waiting:
         if "comment" in (node := waiting.pop()).type:
             continue
         children = node.children
-        is_string = "string" in node.type and not any(
-            re.search("interpol|substit|expansion", each.type) for each in children
-        )
+        is_string = "string" in node.type and not any(_INTERPOLATION.search(child.type) for child in children)
         if children and not is_string:
             waiting += reversed(children)
         elif text := _text(node).strip():

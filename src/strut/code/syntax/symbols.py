@@ -1,11 +1,11 @@
-"""A file's outline: what it defines outside the bodies of functions, values among it."""
+"""A file's outline: the types, functions and values that it defines outside function bodies."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from strut.code.syntax.definitions import CALLABLE, DEEPEST, extent, kind_of, name_of, spelled
+from strut.code.syntax.definitions import CALLABLE, DEEPEST, extent, kind_of, name_of, text_of
 from strut.code.syntax.parsed_file import ParsedFile
 
 # Nodes that give a name to a value. Those that only group such nodes, like Java's `field_declaration`, are walked into.
@@ -39,10 +39,10 @@ _GROUPS = {
     "type_alias",
     "function_declarator",
 }
-_SPELLINGS = {"mod": "module", "type_alias": "type", "init": "constructor", "getter": "method", "setter": "method"}
+_KIND_ALIASES = {"mod": "module", "type_alias": "type", "init": "constructor", "getter": "method", "setter": "method"}
 _NAMESPACES = {"", "module", "namespace"}
-# What is defined in these is no part of the outline.
-_CLOSED = {
+# What is defined in these is not part of the outline.
+_SKIPPED = {
     *"function_body arrow_function function_expression lambda func_literal lambda_literal closure_expression".split(),
     *"comment string import_statement import_from_statement list dictionary array hash tuple object".split(),
     *"for_statement while_statement decorator parameter_list".split(),
@@ -54,10 +54,10 @@ class Symbol(NamedTuple):
     kind: str
     line: int
     column: int
-    """Those of its name."""
+    """`line` and `column` are where its name starts."""
     first: int
     last: int
-    """All its lines, from 1, with the comments above it."""
+    """`first` and `last` count from 1, and include the comments above it."""
     container: str
     text: str
 
@@ -68,22 +68,22 @@ def symbols(source: ParsedFile) -> list[Symbol]:
 
 def _within(source: ParsedFile, parent: Node, container: str, outer_kind: str, depth: int) -> Iterator[Symbol]:
     for node in parent.named_children if depth else ():
-        if node.type in _CLOSED:
+        if node.type in _SKIPPED:
             continue
         kind = _kind(node, outer_kind)
-        if not (kind and (named := _named(node))):
+        if not (kind and (named := _name_node(node))):
             if node.named_child_count and not (node.type == "call" and source.language.name != "ruby"):
                 yield from _within(source, node, container, outer_kind, depth - 1)
             continue
         scope, (first, last) = _scope(named) or _receiver(node), extent(node)
         while inner := named.child_by_field_name("name"):
             named = inner
-        name = spelled(named).strip("\"'")
+        name = text_of(named).strip("\"'")
         kind = "method" if scope and kind == "function" else kind
-        own = ".".join(filter(None, [container, scope]))
-        yield Symbol(name, kind, *source.start(named), first + 1, last, own, source.line_of(named))
+        owner = ".".join(filter(None, [container, scope]))
+        yield Symbol(name, kind, *source.start(named), first + 1, last, owner, source.line_of(named))
         if kind not in CALLABLE and kind not in {"variable", "constant", "field"}:
-            yield from _within(source, node, f"{own}.{name}" if own else name, kind, depth - 1)
+            yield from _within(source, node, f"{owner}.{name}" if owner else name, kind, depth - 1)
 
 
 def _kind(node: Node, outer_kind: str) -> str | None:
@@ -95,11 +95,11 @@ def _kind(node: Node, outer_kind: str) -> str | None:
         if inner & _GROUPS and not (node.type == "property_declaration" and "variable_declaration" in inner):
             return None
     if outer_kind in _NAMESPACES:
-        return "variable" if kind == "field" else _SPELLINGS.get(kind, kind)
-    return {"function": "method", "variable": "field"}.get(kind) or _SPELLINGS.get(kind, kind)
+        return "variable" if kind == "field" else _KIND_ALIASES.get(kind, kind)
+    return {"function": "method", "variable": "field"}.get(kind) or _KIND_ALIASES.get(kind, kind)
 
 
-def _named(node: Node) -> Node | None:
+def _name_node(node: Node) -> Node | None:
     match node.type:
         case "assignment":
             left = node.child_by_field_name("left")
@@ -111,9 +111,8 @@ def _named(node: Node) -> Node | None:
         case "initialized_identifier":
             return node.named_children[0]
         case "arg_instruction" | "env_pair" | "variable_assignment":
-            return node.child_by_field_name("name") or next(
-                filter(None, (each.child_by_field_name("name") for each in node.named_children)), None
-            )
+            names = (child.child_by_field_name("name") for child in (node, *node.named_children))
+            return next(filter(None, names), None)
         case "variable_declarator" if (name := node.child_by_field_name("name")) and "pattern" in name.type:
             return None
     return name_of(node)
@@ -122,14 +121,12 @@ def _named(node: Node) -> Node | None:
 def _scope(named: Node) -> str:
     """`Cart` in C++'s `Cart::add`, and in Ruby's `class Cart::Item`."""
     scope = named.child_by_field_name("scope")
-    return spelled(scope).replace("::", ".") if scope else ""
+    return text_of(scope).replace("::", ".") if scope else ""
 
 
 def _receiver(node: Node) -> str:
     """The type of a method in Go."""
     receiver = node.child_by_field_name("receiver")
-    return (
-        spelled(receiver).strip("()").partition("[")[0].split()[-1].lstrip("*")
-        if receiver and receiver.named_children
-        else ""
-    )
+    if not receiver or not receiver.named_children:
+        return ""
+    return text_of(receiver).strip("()").partition("[")[0].split()[-1].lstrip("*")

@@ -1,4 +1,4 @@
-"""Where a file does not parse."""
+"""Find the syntax errors in a file."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from strut.base.nesting_limits import load_toml
 from strut.code.syntax.languages import language_of
 from strut.code.syntax.parsed_file import ParsedFile
 
-MOST_FAULTS = 20
+MOST_ERRORS = 20
 
 
 class ParseError(NamedTuple):
@@ -24,24 +24,21 @@ class ParseError(NamedTuple):
 
 
 def find_syntax_errors(name: str, text: str) -> list[ParseError]:
-    """None if Strut can't parse this kind of file."""
+    """Empty if Strut can't parse this kind of file."""
     with suppress(TimeoutError, RecursionError, MemoryError):
         try:
-            return list(islice(_faults(name, text), MOST_FAULTS))
+            return list(islice(_errors(name, text), MOST_ERRORS))
         except SyntaxError as error:
             return [ParseError(error.lineno or 1, error.offset or 1, error.msg)]
         except ValueError as error:
-            place = re.search(r"(?:: | \(at )line (\d+),? column (\d+).*", message := str(error))
-            return [
-                ParseError(int(place[1]), int(place[2]), message[: place.start()])
-                if place
-                else ParseError(1, 1, message)
-            ]
+            if place := re.search(r"(?:: | \(at )line (\d+),? column (\d+).*", str(error)):
+                return [ParseError(int(place[1]), int(place[2]), str(error)[: place.start()])]
+            return [ParseError(1, 1, str(error))]
     return []
 
 
-def _faults(name: str, text: str) -> Iterator[ParseError]:
-    # Python's grammar in tree-sitter takes wrong indentation in its stride.
+def _errors(name: str, text: str) -> Iterator[ParseError]:
+    # Python's grammar in tree-sitter accepts wrong indentation.
     if name.endswith(".py"):
         with warnings.catch_warnings(action="ignore"):
             compile(text, "", "exec", dont_inherit=True)

@@ -1,4 +1,4 @@
-"""Where a name stands in a file, and whether it is defined, called or only used there."""
+"""Find where a name appears in a file, and whether it is defined, called or only used there."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ class NameUsage(NamedTuple):
 
 
 def uses_of(name: str, source: ParsedFile) -> Iterator[NameUsage]:
-    defined = {(each.line, each.column) for each in symbols(source) if each.kind != "impl"}
+    defined = {(symbol.line, symbol.column) for symbol in symbols(source) if symbol.kind != "impl"}
     outline = definitions(source.root)
     for node in source.uses(name):
         start = source.start(node)
@@ -32,7 +32,7 @@ def uses_of(name: str, source: ParsedFile) -> Iterator[NameUsage]:
 
 
 def _defines(node: Node) -> bool:
-    """Inside a function too, where a file's symbols end."""
+    """This also finds definitions inside a function, which a file's symbols leave out."""
     return bool(node.parent and kind_of(node.parent) and node.parent.child_by_field_name("name") == node)
 
 
@@ -44,6 +44,6 @@ def _calls(node: Node, source: ParsedFile) -> bool:
 
 
 def _around(line: int, outline: Sequence[Definition]) -> Iterator[str]:
-    for each in outline:
-        if each.first <= line < each.last:
-            yield from (each.name, *_around(line, each.members))
+    for definition in outline:
+        if definition.first <= line < definition.last:
+            yield from (definition.name, *_around(line, definition.members))

@@ -6,7 +6,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from strut.code.syntax.definitions import spelled
+from strut.code.syntax.definitions import text_of
 from strut.domains.rails.ruby_literals import Call, calls, is_literal, parsed, value_of
 from strut.plugin import Data
 
@@ -87,11 +87,11 @@ def _declared(path: str, parent: Node, outer: str) -> Iterator[Declared]:
         if node.type == "ERROR":
             yield from _declared(path, node, outer)
         elif node.type in {"class", "module"} and (named := node.child_by_field_name("name")):
-            name = own[2:] if (own := spelled(named)).startswith("::") else f"{outer}::{own}" if outer else own
+            name = own[2:] if (own := text_of(named)).startswith("::") else f"{outer}::{own}" if outer else own
             body, superclass = node.child_by_field_name("body"), node.child_by_field_name("superclass")
             yield Declared(
                 name=name,
-                superclass=spelled(superclass).lstrip("< ") if superclass else "",
+                superclass=text_of(superclass).lstrip("< ") if superclass else "",
                 is_module=node.type == "module",
                 path=path,
                 line=node.start_point[0] + 1,
@@ -131,13 +131,13 @@ def _methods(body: Node) -> Iterator[Method]:
     is_public = True
     hidden = {word for call in calls(body) if call.name in {"private", "protected"} for word in call.words}
     for node in body.named_children:
-        if node.type == "identifier" and spelled(node) in {"private", "protected", "public"}:
-            is_public = spelled(node) == "public"
+        if node.type == "identifier" and text_of(node) in {"private", "protected", "public"}:
+            is_public = text_of(node) == "public"
         elif node.type in {"method", "singleton_method"} and (named := node.child_by_field_name("name")):
             inner = node.child_by_field_name("body")
             statements = [] if inner is None else inner.named_children if inner.type == "body_statement" else [inner]
             value = value_of(statements[0], {}) if len(statements) == 1 else None
-            name, of_class = spelled(named), node.type == "singleton_method"
+            name, of_class = text_of(named), node.type == "singleton_method"
             yield Method(
                 name=name,
                 line=node.start_point[0] + 1,

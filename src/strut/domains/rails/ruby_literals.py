@@ -7,7 +7,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from strut.code.syntax.definitions import spelled
+from strut.code.syntax.definitions import text_of
 from strut.code.syntax.languages import language_of
 from strut.code.syntax.parsed_file import ParsedFile
 from strut.plugin import InputError
@@ -101,11 +101,11 @@ def calls(parent: Node, known: Mapping[str, Any] | None = None, condition: str =
     known = dict(known or {})
     for node in parent.named_children:
         if node.type == "assignment" and (left := _field(node, "left")).type != "call":
-            known[spelled(left)] = value_of(_field(node, "right"), known)
+            known[text_of(left)] = value_of(_field(node, "right"), known)
         elif node.type in _BRANCHES:
             test = node.child_by_field_name("condition")
             said = (
-                f"{'unless' if 'unless' in node.type else 'if'} {spelled(test)}" if test else condition or "in a case"
+                f"{'unless' if 'unless' in node.type else 'if'} {text_of(test)}" if test else condition or "in a case"
             )
             yield from (each for each in calls(node, known, said[:100]) if each.node != test)
         elif node.type in _BODIES:
@@ -118,7 +118,7 @@ def value_of(node: Node, known: Mapping[str, Any]) -> Any:  # noqa: C901 - a kin
     parts = [each for each in node.named_children if each.type != "comment"]
     match node.type:
         case "simple_symbol" | "hash_key_symbol":
-            return Symbol(spelled(node).lstrip(":"))
+            return Symbol(text_of(node).lstrip(":"))
         case "string" | "bare_string" | "bare_symbol" | "delimited_symbol" | "regex":
             pieces = [
                 value_of(each.named_children[0], known)
@@ -126,7 +126,7 @@ def value_of(node: Node, known: Mapping[str, Any]) -> Any:  # noqa: C901 - a kin
                 else (each.text or b"").decode(errors="replace")
                 for each in parts
             ]
-            if node.type == "regex" and (flags := re.sub("[^imx]", "", spelled(node.children[-1])).replace("m", "s")):
+            if node.type == "regex" and (flags := re.sub("[^imx]", "", text_of(node.children[-1])).replace("m", "s")):
                 pieces = [f"(?{flags}:", *pieces, "\n)" if "x" in flags else ")"]
             if all(isinstance(each, str | int) and not isinstance(each, Dynamic) for each in pieces):
                 return (Regexp if node.type == "regex" else Symbol if "symbol" in node.type else str)(
@@ -138,30 +138,30 @@ def value_of(node: Node, known: Mapping[str, Any]) -> Any:  # noqa: C901 - a kin
             return _options(parts, known)
         case "true" | "false" | "nil":
             return {"true": True, "false": False}.get(node.type)
-        case "integer" if (digits := spelled(node).replace("_", "")).isdecimal() and len(digits) < 30:
+        case "integer" if (digits := text_of(node).replace("_", "")).isdecimal() and len(digits) < 30:
             return int(digits)
-        case "identifier" | "constant" if spelled(node) in known:
-            return known[spelled(node)]
+        case "identifier" | "constant" if text_of(node) in known:
+            return known[text_of(node)]
         case "splat_argument" | "hash_splat_argument" | "parenthesized_statements" if len(parts) == 1:
             return value_of(parts[0], known)
-        case "call" if (receiver := node.child_by_field_name("receiver")) and spelled(_field(node, "method")) in {
+        case "call" if (receiver := node.child_by_field_name("receiver")) and text_of(_field(node, "method")) in {
             "freeze",
             "to_s",
             "to_sym",
         }:
             return value_of(receiver, known)
-    return Dynamic(spelled(node)[:200])
+    return Dynamic(text_of(node)[:200])
 
 
 def _call(node: Node, known: Mapping[str, Any], condition: str) -> Call:
     if node.type == "identifier":
-        return Call(spelled(node), "", [], {}, node, known, condition)
+        return Call(text_of(node), "", [], {}, node, known, condition)
     target = _field(node, "left") if node.type == "assignment" else node
-    receiver, method = target.child_by_field_name("receiver"), spelled(_field(target, "method"))
+    receiver, method = target.child_by_field_name("receiver"), text_of(_field(target, "method"))
     if node.type == "assignment":
         return Call(
             f"{method}=",
-            spelled(receiver) if receiver else "",
+            text_of(receiver) if receiver else "",
             [value_of(_field(node, "right"), known)],
             {},
             node,
@@ -177,7 +177,7 @@ def _call(node: Node, known: Mapping[str, Any], condition: str) -> Call:
         value_of(each, known) for each in given if each.type not in {"pair", "hash_splat_argument", "block_argument"}
     ]
     options = (arguments.pop() if arguments and isinstance(arguments[-1], dict) else {}) | _options(given, known)
-    return Call(method, spelled(receiver) if receiver else "", arguments, options, node, known, condition)
+    return Call(method, text_of(receiver) if receiver else "", arguments, options, node, known, condition)
 
 
 def _options(nodes: list[Node], known: Mapping[str, Any]) -> dict[str, Any]:
@@ -209,7 +209,7 @@ def _unrolled(call: Call) -> Iterator[Call]:
 
 def _parameters(block: Node) -> list[str]:
     parameters = block.child_by_field_name("parameters")
-    return [spelled(each) for each in parameters.named_children] if parameters else []
+    return [text_of(each) for each in parameters.named_children] if parameters else []
 
 
 def _field(node: Node, name: str) -> Node:

@@ -1,4 +1,4 @@
-"""Strut counts lines and characters from 1. A server counts from 0, and most count UTF-16 code units."""
+"""Convert positions. Strut counts lines and characters from 1; a server counts from 0, usually in UTF-16 units."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from functools import cached_property
 Position = Mapping[str, int]
 
 
-class Lines:
+class LineIndex:
     def __init__(self, text: str, encoding: str = "utf-16") -> None:
         self.text = text
         self._codec, self._width = {"utf-8": ("utf-8", 1), "utf-32": ("utf-32-le", 4)}.get(encoding, ("utf-16-le", 2))
@@ -16,15 +16,15 @@ class Lines:
         return len(self._starts)
 
     def line(self, number: int) -> str:
-        """Less its end. There is nothing beyond the last."""
-        start, end = (self._start(each) for each in (number - 1, number))
+        """The line without its ending, or an empty string past the last line."""
+        start, end = (self._start(index) for index in (number - 1, number))
         return self.text[start:end].rstrip("\r\n")
 
     def position(self, line: int, column: int) -> Position:
         return {"line": line - 1, "character": len(self.line(line)[: column - 1].encode(self._codec)) // self._width}
 
     def place(self, position: Position) -> tuple[int, int]:
-        """A position beyond the end of its line is at that end."""
+        """The line and column. A position past the end of its line is moved to that end."""
         before = self.line(position["line"] + 1).encode(self._codec)[: max(0, position["character"]) * self._width]
         return position["line"] + 1, len(before.decode(self._codec, "ignore")) + 1
 
