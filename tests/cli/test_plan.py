@@ -64,7 +64,7 @@ def test_a_plan_in_nexus_format_runs_with_its_aliases_and_keeps_its_citations(cl
     assert (answer["status"], answer["plan"]["source"], len(answer["outputs"])) == ("completed", "file", 8)
     assert "[chash:" in answer["outputs"]["step8"]["text"]
     assert [each["document"] for each in answer["citations"]][:1] == ["rfc-101.md"]
-    assert all(word in result.err for word in ("ttl is no key", "rerank: search has no such", "step4: no step uses"))
+    assert all(word in result.err for word in ("unknown key ttl", "rerank: search has no such", "step4: no step uses"))
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_saved_run_answers_its_own_question_and_none_of_its_near_misses(cli, r
     ):
         assert chosen(f"Which {near}?") == "linked"
     assert "already a plan" in cli("plan", "save", "--name", "mine").error
-    assert "can't name a plan" in cli("plan", "save", "--name", "../x").error
+    assert "not a valid plan name" in cli("plan", "save", "--name", "../x").error
     assert "built in" in cli("plan", "delete", "count").error
     assert cli("plan", "delete", "mine").status == 0
     assert chosen("Which Final RFCs require RFC-101?") == "linked"
@@ -198,7 +198,7 @@ def test_on_a_miss_the_model_writes_a_plan_which_is_repaired_once_and_can_be_sav
 
 def test_a_planner_that_fails_twice_runs_nothing_and_one_that_drops_a_condition_is_reported(cli, rfcs, server):
     server.script = replying(steps=steps(("search", "", []), ("summarize", "", [5])))
-    assert "no plan that can run" in cli("ask", "How many drafts?", "--replan", "--model", "openai:m").error
+    assert "did not write a valid plan" in cli("ask", "How many drafts?", "--replan", "--model", "openai:m").error
     assert len(server.requests) == 2
     server.script = replying(steps=steps(("search", "", []), ("aggregate", "count", [1])))
     assert cli("ask", "How many RFCs are Final?", "--replan", "--model", "openai:m", "--json").json["unapplied"] == [

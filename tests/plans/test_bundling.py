@@ -75,7 +75,7 @@ def test_a_reply_that_fails_its_checks_falls_back_to_single_steps_and_says_why(r
     reports = []
     answer = run("openai:large-70b", bundle="always", settings={"watch": reports.append})
     assert (
-        Notice(f"The steps of facts+kept+ranked+said run one by one, since as one call the reply {cause}.") in reports
+        Notice(f"The steps of facts+kept+ranked+said run one by one. As a single call, the reply {cause}.") in reports
     )
     assert (bundled(answer), len(answer.outputs), len(answer.rows)) == ([], 5, 1)
     assert [asked_for(request)[0] for request in server.requests][-4:] == ["1", "answer", "answer", "statements"]
@@ -86,7 +86,7 @@ def test_too_much_text_is_never_sent_as_a_bundle(run, server):
     plan = f"default_bindings: {{t: {texts}}}\nsteps:\n- {{tool: rank, args: {{items: [{'$t, ' * 70}], criterion: size, limit: 1}}}}\n"
     plan, reports = plan + "- {tool: summarize, args: {content: $step1.ranked}}", []
     answer = run("openai:large-70b", plan, bundle="always", settings={"watch": reports.append})
-    assert Notice("The steps of step1+step2 run one by one, since as one call the request is too large.") in reports
+    assert Notice("The steps of step1+step2 run one by one. As a single call, the request is too large.") in reports
     assert bundled(answer) == []
     assert not any("step1" in asked_for(request) for request in server.requests)
 

@@ -114,7 +114,7 @@ def test_a_cluster_that_is_empty_or_has_a_stranger_or_is_lost_gives_a_clear_erro
     shutil.copytree(MODELS / FOLDER, other := tmp_path / "models" / FOLDER)
     (other / TOKENIZER).write_text((other / TOKENIZER).read_text() + " ")
     monkeypatch.setattr("strut.workers.cluster.FIRST_WORKER_SECONDS", 0.2)
-    monkeypatch.setattr("strut.workers.cluster.DESERTED_SECONDS", 0)
+    monkeypatch.setattr("strut.workers.cluster.NO_WORKERS_SECONDS", 0)
     with DaskCluster(tmp_path).add(0) as cluster:
         index = ("index", notes, "--cluster", cluster.address)
         assert "has no workers" in cli(*index).error
@@ -170,8 +170,8 @@ def test_what_is_no_cluster(cli, notes, monkeypatch):
     assert "can't be reached" in cli("index", notes, "--cluster", unserved_url().replace("http", "tcp")).error
     with socket.create_server(("127.0.0.1", 0)) as mute:
         assert "can't be reached" in cli("index", notes, "--cluster", f"127.0.0.1:{mute.getsockname()[1]}").error
-    assert "names no cluster" in cli("index", notes, "--cluster", "local:0").error
+    assert "not a cluster address" in cli("index", notes, "--cluster", "local:0").error
     # With no Dask, nothing could be connected to even if the address were let through.
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "in the clear" in cli("index", notes, "--cluster", "tcp://scheduler.invalid:8786").error
+    assert "sent unencrypted" in cli("index", notes, "--cluster", "tcp://scheduler.invalid:8786").error
     assert "cluster extra" in cli("ask", "Why?", notes, "--cluster", "local:2", "--model", "none").error

@@ -1,4 +1,4 @@
-"""How much of the documents an answer rests on."""
+"""How many documents an answer is based on, and the notes that tell the reader so."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,9 +16,9 @@ class Coverage(Data):
     read_partly: int = 0
     unreadable: int = 0
     unknown: int = 0
-    """Those that lacked a field, or had a part that got no usable verdict."""
+    """Documents that lacked a field, or had a part that the model could not judge."""
     lacking: int = 0
-    """Of those, the ones that lacked a field."""
+    """The `unknown` documents that lacked a field."""
 
 
 def coverage_of(tally: Tally, rows: Sequence[Row]) -> Coverage:

@@ -1,4 +1,4 @@
-"""Answer a question, or run a given plan: bring the corpora up to date, adopt a plan, run it, and count how it fared."""
+"""Answer a question or run a given plan: update the index, choose a plan, run it, and record whether it failed."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -23,7 +23,7 @@ from strut.journal.events import PlanAdopted
 from strut.models.llm.gateway import ModelGateway
 from strut.operators import OPERATORS
 from strut.plans.bundling import Bundling
-from strut.plans.library.bindings import absent_from
+from strut.plans.library.bindings import missing_conditions
 from strut.plans.library.library import Library
 from strut.plans.library.matching import Matcher, PlanMatch
 from strut.plans.nexus_format import canonical_name
@@ -40,20 +40,20 @@ LONGEST_QUESTION = 4000
 
 
 class AnswerRequest(Data):
-    """What the user asked for, as the journal keeps it: a question, a plan, or both."""
+    """What the user asked for, as the journal stores it: a question, a plan, or both."""
 
     text: str = Field("", max_length=LONGEST_QUESTION)
     plan: Plan | None = None
     source: str = "library"
     origin: str = ""
-    """How errors name the plan."""
+    """The plan's name in error messages."""
     bindings: dict[str, Any] = {}
     dimensions: dict[str, str] = {}
     paths: list[str] = []
     corpora: list[str] = []
     where: str = ""
     follows: str | None = None
-    """The run before it in a conversation."""
+    """The previous run in the conversation."""
     effort: Effort = "normal"
     bundle: Bundling = "auto"
     replan: bool = False
@@ -69,7 +69,7 @@ class AnswerPipeline:
     model: ModelGateway | None
 
     async def run(self, request: AnswerRequest, context: CallContext) -> None:
-        """Starts or continues: a run that has adopted its plan goes straight back to it."""
+        """Start or resume. A run that has already chosen its plan continues with that plan."""
         run = context.run
         if (adopted := run.state.plans.get(context.path)) is None:
             run.emit(adopted := await self._adopt(request, context))
@@ -79,7 +79,7 @@ class AnswerPipeline:
         try:
             await run_plan(plan, adopted.bindings, self.tools, context, request.bundle)
         except (ModelError, BudgetExhausted, NotApproved):
-            # A server that is down, a spent budget or a person's no is no fault of the plan.
+            # A model error, a spent budget or a denied approval does not count against the plan.
             raise
         except Exception:
             self._count(plan, run.state, failed=True)
@@ -87,32 +87,32 @@ class AnswerPipeline:
         self._count(plan, run.state, failed=False)
 
     def matcher(self, text: str, scope: Scope, effort: Effort, harness: Harness, report: Report) -> Matcher:
-        with self.knowledge.document_store() as shelf:
-            # Words are known from all of the corpora, so that a value that the scope lacks still counts as none.
-            rows = [Row(document=origin) for origin in shelf.scan(scope.corpora, "", report)]
+        with self.knowledge.document_store() as store:
+            # Ignore `scope.where` here, so that a value that it filters out is still recognised, and counts as zero.
+            rows = [Row(document=origin) for origin in store.scan(scope.corpora, "", report)]
             vocabulary = Vocabulary(
-                RowLoader(shelf).columns([*rows, *(row for row in scope.among or () if row.fields)]), scope.corpora
+                RowLoader(store).columns([*rows, *(row for row in scope.among or () if row.fields)]), scope.corpora
             )
-        setting = QuestionContext(
+        question_context = QuestionContext(
             vocabulary, self.knowledge.catalog(report), scope.corpora, harness, effort, bool(self.model)
         )
         others = [name for name in self.knowledge.corpora.all() if name not in scope.corpora]
-        return Matcher(text, setting, self.knowledge.embedder(report), others)
+        return Matcher(text, question_context, self.knowledge.embedder(report), others)
 
     def _count(self, plan: Plan, state: RunState, *, failed: bool) -> None:
-        """The plan that carries a single call is not the library's."""
+        """These commands make up a plan for one call. It is not in the library, so it is not counted."""
         if state.start.command not in {"tool", "exec", "index"}:
             self.library.count(state.run, plan, failed=failed)
 
     async def _adopt(self, request: AnswerRequest, context: CallContext) -> PlanAdopted:
         scope = Scope(corpora=await context.blocking(partial(self._refresh, request)), where=request.where)
         inherited: dict[str, Any] = {}
-        is_open = len(scope.corpora) > 1 and not request.follows
-        if named := named_corpora(request.text, scope.corpora) if is_open else []:
+        named = named_corpora(request.text, scope.corpora) if len(scope.corpora) > 1 and not request.follows else []
+        if named:
             scope = scope.but(corpora=named)
         if request.follows:
-            before = context.run.journal.state(request.follows)
-            scope, inherited = follow(request.text, scope, before, named=bool(request.corpora or request.paths))
+            previous = context.run.journal.state(request.follows)
+            scope, inherited = follow(request.text, scope, previous, named=bool(request.corpora or request.paths))
         if request.plan and not request.text:
             plan, source, match = request.plan, request.source, None
         else:
@@ -124,11 +124,11 @@ class AnswerPipeline:
         bindings = {name: value for name, value in inherited.items() if name in plan.bindings()}
         bindings |= (match.bindings if match else {}) | request.bindings
         if request.text or request.corpora or request.paths or request.where:
-            own = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
-            is_named = request.corpora or request.paths or named or not own.corpora
+            plan_scope = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
+            is_named = request.corpora or request.paths or named or not plan_scope.corpora
             scope = scope.but(
-                where=",".join(filter(None, [scope.where, own.where])),
-                corpora=scope.corpora if is_named else own.corpora,
+                where=",".join(filter(None, [scope.where, plan_scope.where])),
+                corpora=scope.corpora if is_named else plan_scope.corpora,
             )
             bindings[SCOPE] = scope.model_dump(mode="json", exclude_defaults=True)
         warnings = require_valid(plan, bindings, self.tools.tools, request.origin)
@@ -144,29 +144,32 @@ class AnswerPipeline:
     async def _choose(
         self, request: AnswerRequest, matcher: Matcher, context: CallContext
     ) -> tuple[Plan, str, PlanMatch]:
-        """The plan, its source, and how the question is bound to it."""
+        """The plan, its source, and the bindings that the question gives it."""
         if named := request.plan:
             return named, request.source, await context.blocking(lambda report: matcher.named(named))
         plans = [] if request.replan else self.library.all(context.harness)
-        for broken in filter(None, (each.listing.error for each in plans)):
-            context.report(Notice(broken))
+        for error in filter(None, (entry.listing.error for entry in plans)):
+            context.report(Notice(error))
         for match, plan in await context.blocking(lambda report: matcher.ranked(plans, request.dimensions)):
             if not match.passed_over:
                 return plan, "library", match
         if not self.model and request.dimensions and plans:
-            known = sorted({f"{key}={value}" for each in plans for key, value in each.listing.dimensions.items()})
-            raise InputError(f"No plan for this question has those dimensions. The library has {listed(known)}.")
+            known = sorted({f"{key}={value}" for entry in plans for key, value in entry.listing.dimensions.items()})
+            raise InputError(
+                f"No plan matched the question and those dimensions. The library's dimensions are {listed(known)}."
+            )
         if not self.model:
-            raise InputError("No plan in the library is to be used, and writing one takes a language model.")
-        plan = await write_plan(request.text, matcher.setting, self.model, self.tools.tools, context.within("planner"))
-        unapplied = absent_from(plan, matcher.readings[0].conditions)
+            cause = "--replan was given" if request.replan else "No plan matched the question"
+            raise InputError(f"{cause}, and writing a plan needs a language model. Choose one with --model.")
+        plan = await write_plan(request.text, matcher.context, self.model, self.tools.tools, context.within("planner"))
+        unapplied = missing_conditions(plan, matcher.readings[0].conditions)
         reading = "a plan that the model wrote, which `strut plan save` keeps"
         return plan, "planner", PlanMatch(name=plan.name, score=0, reading=reading, bindings={}, unapplied=unapplied)
 
     def _refresh(self, request: AnswerRequest, report: Report) -> list[str]:
         corpora = self.knowledge.corpora
-        is_read = not request.plan or reads_index(request.plan)
-        if not (request.text or request.paths or request.corpora or (is_read and corpora.all())):
+        uses_index = not request.plan or reads_index(request.plan)
+        if not (request.text or request.paths or request.corpora or (uses_index and corpora.all())):
             return []
         named = corpora.select(request.corpora) if request.corpora or not request.paths else []
         indexed = [self.knowledge.index(corpora.define([existing(path)]), report) for path in request.paths]
@@ -174,7 +177,7 @@ class AnswerPipeline:
         for result in indexed:
             if result.skipped and (result.added or result.updated):
                 count = counted(len(result.skipped), "item")
-                report(Notice(f"Skipped {count} in {result.corpus}. `strut index` says which, and why."))
+                report(Notice(f"Skipped {count} in {result.corpus}. Run `strut index` to see the reasons."))
         return sorted({result.corpus for result in indexed} | {corpus.name for corpus in named})
 
 

@@ -1,7 +1,7 @@
-"""Have the model write a plan, when the library has none for a question.
+"""Have the model write a plan when no plan in the library matches a question.
 
-It names operators, says in words what each is to do, and says which earlier steps feed it. Code does the wiring, so a
-small model can do this, and no model can put rows or citations of its own into a plan.
+The model only names operators, gives each one argument, and says which earlier steps feed it. Code builds the references,
+so a small model can do this, and no model can put rows or citations of its own into a plan.
 """
 
 import json
@@ -45,46 +45,45 @@ Question: Write a paragraph on why the queue was replaced.
 )
 REQUEST = Entry("planner.request", "The documents' aspects: {aspects}\nQuestion: {question}")
 REPAIR = Entry("planner.repair", "\n\nThis plan was refused: {plan}\nThe reasons: {errors}\nWrite one that can run.")
-MOST_STEPS = 8
+MAX_STEPS = 8
 KEYS_SHOWN, VALUES_SHOWN = 10, 6
 
 _STEP = object_schema(
     tool=one_of([operator.name for operator in CORE_OPERATORS]),
     argument={"type": "string"},
-    inputs=list_schema({"type": "integer"}, MOST_STEPS),
+    inputs=list_schema({"type": "integer"}, MAX_STEPS),
 )
 
 
 async def write_plan(
-    question: str, setting: QuestionContext, model: ModelGateway, tools: Tools, context: CallContext
+    question: str, question_context: QuestionContext, model: ModelGateway, tools: Tools, context: CallContext
 ) -> Plan:
-    """The plan is checked, and if it fails, repaired once."""
-    harness, schema = context.harness, object_schema(steps=list_schema(_STEP, MOST_STEPS))
-    text = harness[REQUEST].format(aspects=_aspects(setting), question=question)
+    """If the plan is not valid, the model gets one chance to fix it."""
+    harness, schema = context.harness, object_schema(steps=list_schema(_STEP, MAX_STEPS))
+    text = harness[REQUEST].format(aspects=_aspects(question_context), question=question)
     for _ in range(2):
         reply = await model.structured(harness[INSTRUCTIONS], text, schema, context, max_tokens=600)
         written = reply["steps"] if reply else []
-        if not (errors := _misnumbered(written)):
-            plan = Plan(
-                name="written",
-                description=question,
-                steps=[_step(number, written) for number in range(1, len(written) + 1)],
-            )
-            if not (errors := validate(plan, {}, tools).errors):
+        errors = _numbering_errors(written)
+        if not errors:
+            steps = [_step(number, written) for number in range(1, len(written) + 1)]
+            plan = Plan(name="written", description=question, steps=steps)
+            errors = validate(plan, {}, tools).errors
+            if not errors:
                 return plan
         text += harness[REPAIR].format(plan=json.dumps(reply), errors="; ".join(errors))
     raise ModelError(
-        f"The model wrote no plan that can run: {'; '.join(errors)}. Reword the question, or pass --plan lookup."
+        f"The model did not write a valid plan: {'; '.join(errors)}. Reword the question, or pass --plan lookup."
     )
 
 
-def _misnumbered(steps: Sequence[Mapping[str, Any]]) -> list[str]:
+def _numbering_errors(steps: Sequence[Mapping[str, Any]]) -> list[str]:
     if not steps or steps[0]["tool"] != "search":
         return ["step 1, tool: the first step must be a search"]
     return [
         f"step {number}, inputs: they must be the numbers of earlier steps"
         for number, step in enumerate(steps, 1)
-        if step["tool"] != "search" and not all(0 < each < number for each in step["inputs"])
+        if step["tool"] != "search" and not all(0 < earlier < number for earlier in step["inputs"])
     ]
 
 
@@ -98,20 +97,17 @@ def _step(number: int, steps: Sequence[Mapping[str, Any]]) -> Step:
         args["direction"] = next((word for word in words if word in {"in", "out"}), "both")
     if operator.rows_argument:
         inputs = dict.fromkeys(map(int, written["inputs"] or [number - 1]))
-        args[operator.rows_argument] = [
-            f"$step{each}.{OPERATORS[steps[each - 1]['tool']].rows_output}" for each in inputs
-        ]
+        args[operator.rows_argument] = [f"$step{n}.{OPERATORS[steps[n - 1]['tool']].rows_output}" for n in inputs]
     return Step(id=f"step{number}", tool=operator.name, args=args)
 
 
-def _aspects(setting: QuestionContext) -> str:
-    columns = setting.vocabulary.columns
+def _aspects(question_context: QuestionContext) -> str:
+    columns = question_context.vocabulary.columns
     keys = [key for key, _ in columns.filled.most_common() if key not in {"path", "content_type"}][:KEYS_SHOWN]
 
-    def described(key: str) -> str:
-        values = [
-            value for value, count in columns[key].tallies.most_common(VALUES_SHOWN) if count > 1 and len(value) < 30
-        ]
+    def describe(key: str) -> str:
+        commonest = columns[key].tallies.most_common(VALUES_SHOWN)
+        values = [value for value, count in commonest if count > 1 and len(value) < 30]
         return f"{key} ({', '.join(values)})" if values and columns[key].kind == "text" else key
 
-    return "; ".join(map(described, keys)) or "none"
+    return "; ".join(map(describe, keys)) or "none"

@@ -1,4 +1,4 @@
-"""A run's finished steps as typed results, and which of them the answer is made from."""
+"""The typed results of a run's finished steps, and which of them make up the answer."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from strut.plans.plan import Plan
 
 RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
 
-_KINDS = {name: operator.output for name, operator in OPERATORS.items()} | {PlanSearch.name: PlanSearch.output}
+_OUTPUT_TYPES = {name: operator.output for name, operator in OPERATORS.items()} | {PlanSearch.name: PlanSearch.output}
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ class StepOutputs:
 
     @cached_property
     def results(self) -> dict[str, OperatorOutput]:
-        """In the plan's order. A tool that is no operator has none."""
+        """In the plan's order. Only operators have results."""
         finished = finished_outputs(self.state)
         return {
-            name: _KINDS[tool].model_validate(finished[name])
+            name: _OUTPUT_TYPES[tool].model_validate(finished[name])
             for name, tool in self.tools.items()
-            if name in finished and tool in _KINDS
+            if name in finished and tool in _OUTPUT_TYPES
         }
 
     @cached_property
@@ -45,18 +45,18 @@ class StepOutputs:
         return {name: result.view() for name, result in self.results.items()}
 
     @cached_property
-    def ends(self) -> list[str]:
-        """The operators whose output no other uses, the plan's last at the head."""
-        operators = [name for name, tool in self.tools.items() if tool in _KINDS]
+    def final_steps(self) -> list[str]:
+        """The operators whose output no other operator uses, last step first."""
+        operators = [name for name, tool in self.tools.items() if tool in _OUTPUT_TYPES]
         used = {name for operator in operators for name in self._needs[operator]}
         return [name for name in reversed(operators) if name not in used]
 
     def lineage(self, end: str) -> list[str]:
         """The finished steps that lead to this one, itself included, nearest first."""
-        found = [end]
-        for name in found:
-            found += [each for each in self.tools if each in self._needs[name] and each not in found]
-        return [name for name in found if name in self.results]
+        steps = [end]
+        for name in steps:
+            steps += [needed for needed in self.tools if needed in self._needs[name] and needed not in steps]
+        return [name for name in steps if name in self.results]
 
     def _up_to_table(self, end: str) -> Iterator[str]:
         """The lineage as far as the first step that has rows to show."""
@@ -66,12 +66,12 @@ class StepOutputs:
                 return
 
     def table(self) -> tuple[View, list[Source]]:
-        """The last rows that there are to show, with what is said of them, and the sources that that cites."""
-        steps = list(self._up_to_table(self.ends[0])) if self.ends else []
+        """The last rows to show, with the plan's statements and warnings, and the sources that the statements cite."""
+        steps = list(self._up_to_table(self.final_steps[0])) if self.final_steps else []
         view = replace(
             self.views[steps[-1]] if steps else View(),
-            statements=list(self._said()),
-            warnings=[warning for each in self.views.values() for warning in each.warnings],
+            statements=list(self._statements()),
+            warnings=[warning for step_view in self.views.values() for warning in step_view.warnings],
         )
         rows = (
             row
@@ -80,46 +80,43 @@ class StepOutputs:
         )
         known = {source.chash: source for row in rows for source in row.sources}
         cited = [known[chash] for statement in view.statements for chash in statement.citations if chash in known]
-        # Of passages that no step has sifted, only what was cited is evidence.
+        # If no step filtered the retrieved passages, only the cited ones count as evidence.
         if cited and steps and self.tools[steps[-1]] in RETRIEVAL:
             view = replace(view, rows=[Row(sources=(source,)) for source in dict.fromkeys(cited)], columns={})
         return view, cited
 
-    def _said(self) -> Iterator[Statement]:
-        """Where a plan has several ends that say something, each is under its step's name."""
-        ends = {
-            end: [each for name in reversed(list(self._up_to_table(end))) for each in self.views[name].statements]
-            for end in reversed(self.ends)
-            if end == self.ends[0] or self.tools[end] != "traverse"
+    def _statements(self) -> Iterator[Statement]:
+        """If several final steps have statements, each statement gets its step's name as a heading."""
+        by_step = {
+            end: [item for name in reversed(list(self._up_to_table(end))) for item in self.views[name].statements]
+            for end in reversed(self.final_steps)
+            if end == self.final_steps[0] or self.tools[end] != "traverse"
         }
-        several = sum(map(bool, ends.values())) > 1
-        for end, statements in ends.items():
-            yield from (each.but(heading=each.heading or end) if several else each for each in statements)
+        several = sum(map(bool, by_step.values())) > 1
+        for end, statements in by_step.items():
+            yield from (item.but(heading=item.heading or end) if several else item for item in statements)
 
     def tally(self, steps: list[str]) -> Tally:
         return sum((result.tally for name, result in self.results.items() if name in steps), Tally())
 
     def scratch(self) -> tuple[list[Row], list[str]]:
-        """The rows that a follow-up means by "those", and why a count over them is an estimate.
+        """The rows that "those" means in a follow-up, and the reasons why a count of them is an estimate.
 
-        They are the last that were selected: what was counted or summarized, and not the count or the summary.
+        These are the last rows selected: the ones that were counted or summarized, not the count or the summary.
         """
-        lineage = self.lineage(self.ends[0]) if self.ends else []
-        for name in lineage:
-            result, tool = self.results[name], self.tools[name]
-            if tool == "aggregate" and len(rows := result.view().rows or ()) == 1 and len(lineage) > 1:
-                members, counted = set(rows[0].fields["documents"]), self._selected(lineage)
-                return [row for row in counted if not row.origin or row.origin.document in members], self.tally(
-                    lineage
-                ).inexact
-        return self._selected(lineage), self.tally(lineage).inexact
-
-    def _selected(self, lineage: list[str]) -> list[Row]:
+        lineage = self.lineage(self.final_steps[0]) if self.final_steps else []
         views = (self.views[name] for name in lineage if self.tools[name] not in {"aggregate", "groupby"})
-        return next((list(view.rows) for view in views if view.rows is not None), [])
+        rows = next((list(view.rows) for view in views if view.rows is not None), [])
+        for name in lineage:
+            totals = self.views[name].rows or ()
+            if self.tools[name] == "aggregate" and len(totals) == 1 and len(lineage) > 1:
+                members = set(totals[0].fields["documents"])
+                rows = [row for row in rows if not row.origin or row.origin.document in members]
+                break
+        return rows, self.tally(lineage).inexact
 
     @cached_property
     def _needs(self) -> dict[str, set[str]]:
-        """A step that only waits for another makes no use of it."""
+        """The steps whose output each step uses. `after` does not count."""
         steps = self.plan.steps if self.plan else []
-        return {step.id: {each.name for each in step.references} & self.tools.keys() for step in steps}
+        return {step.id: {reference.name for reference in step.references} & self.tools.keys() for step in steps}

@@ -1,32 +1,40 @@
-"""What the steps of a plan did that are no operators: its edits, commands and agents, as Markdown."""
+"""Summarize a plan's edits, commands, questions and agents as a Markdown list."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from strut.answering.content import AnswerContent
+from strut.answering.markdown import format_statement
 from strut.answering.step_outputs import StepOutputs
 from strut.base.safe_text import escape_markdown, listed, one_line
 from strut.plans.bundling import finished_outputs
 
-LAST_WORDS = 300
+OUTPUT_TAIL = 300
 
 
-def deeds(outputs: StepOutputs) -> list[str]:
-    finished = finished_outputs(outputs.state)
-    return [
-        "- " + escape_markdown(f"{name}: {' '.join(_said(tool, finished[name])) or f'Called {tool}.'}")
-        for name, tool in outputs.tools.items()
-        if name in finished and name not in outputs.results
-    ]
+def summarize_actions(outputs: StepOutputs) -> str:
+    """One line for each finished step that is not an operator."""
+    finished, lines = finished_outputs(outputs.state), []
+    for name, tool in outputs.tools.items():
+        if name in finished and name not in outputs.results:
+            summary = escape_markdown(" ".join(_sentences(finished[name])))
+            if tool == "ask":
+                summary = _first_statement(AnswerContent.of(StepOutputs(outputs.state.within(name))))
+            lines.append(f"- {escape_markdown(name)}: {summary or escape_markdown(f'Called {tool}.')}")
+    return "\n".join(lines)
 
 
-def _said(tool: str, output: Mapping[str, Any]) -> Iterator[str]:
-    if tool == "ask":
-        yield re.sub(r" \*\(inferred from .*?\)\*| \[[\d, ]+\]", "", output["text"].partition("\n")[0])
+def _first_statement(content: AnswerContent) -> str:
+    """Without citation marks, since the outer answer does not list these sources."""
+    statements = content.lead or content.findings or content.notes
+    return format_statement(statements[0], content.sources, numbers={}) if statements else ""
+
+
+def _sentences(output: Mapping[str, Any]) -> Iterator[str]:
     if answer := output.get("answer"):
         yield answer
     if {"exit_status", "output"} <= output.keys():
         yield f"Exit status {output['exit_status']}."
-        yield one_line(output["output"])[-LAST_WORDS:]
+        yield one_line(output["output"])[-OUTPUT_TAIL:]
     if changes := output.get("changes"):
         yield f"Changed {listed(changes)}."

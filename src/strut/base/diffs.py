@@ -1,4 +1,8 @@
-"""Make one unified diff of several that followed each other, with no sight of the files."""
+"""Combine consecutive unified diffs into one, without the files.
+
+The journal holds only each edit's masked diff. Whole versions are in the undo history, which has real secrets and may be
+deleted, so a run's diff can't be computed from them.
+"""
 
 import difflib
 import re
@@ -11,7 +15,7 @@ _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 @dataclass
 class _Line:
     text: str | None = None
-    """Unknown until a hunk shows it."""
+    """None until a hunk shows it."""
 
 
 @dataclass
@@ -33,15 +37,16 @@ class _File:
 
     def diff(self) -> str:
         old, new = (
-            [f"\0{id(each)}" if each.text is None else each.text for each in own] for own in (self.before, self.after)
+            [f"\0{id(line)}" if line.text is None else line.text for line in lines]
+            for lines in (self.before, self.after)
         )
         if "\0" in (diff := "\n".join(difflib.unified_diff(old, new, self.source, self.target, lineterm=""))):
-            raise ValueError("it takes a line that no hunk showed")
+            raise ValueError("the diff needs a line that no hunk showed")
         return diff
 
 
 def net_diff(diffs: Sequence[str]) -> str:
-    """What they come to, file by file. If that can't be told, all of them, in order."""
+    """The net change to each file. If the diffs do not follow from each other, all of them in order."""
     files: dict[str, _File] = {}
     try:
         for diff in diffs:
@@ -62,13 +67,15 @@ def _read(lines: Iterator[str], files: dict[str, _File]) -> None:
             old, new = _sides(lines, int(hunk[1] or 1), int(hunk[3] or 1))
             file.apply(int(hunk[2]) - bool(new), old, new)
         elif line:
-            raise ValueError("it is no unified diff")
+            raise ValueError("not a unified diff")
 
 
 def _sides(lines: Iterator[str], old_count: int, new_count: int) -> tuple[list[str], list[str]]:
     old, new = list[str](), list[str]()
     while len(old) < old_count or len(new) < new_count:
         line = next(lines)
-        old += [line[1:]] * (line[:1] != "+")
-        new += [line[1:]] * (line[:1] != "-")
+        if not line.startswith("+"):
+            old.append(line[1:])
+        if not line.startswith("-"):
+            new.append(line[1:])
     return old, new

@@ -1,6 +1,6 @@
-"""The only state of a run: frozen events, the log that stores them, and the fold that reads them.
+"""The only state of a run: immutable events, the log that stores them, and the `RunState` that is computed from them.
 
-`CallContext` is what a step or tool is handed, and `record` is how the gateways make a call durable.
+Every step and tool receives a `CallContext`. The gateways use `record` and `Call` to journal each call.
 """
 
 from strut.journal.call_context import CallContext

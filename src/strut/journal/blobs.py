@@ -1,7 +1,7 @@
 """Store each large part of a JSON value once, however many events repeat it.
 
-A part that is large is moved to the `blobs` table, and `{"#": id}` stands in its place. Keys of the value's own that
-start with `#` gain another, so that no data is mistaken for such a reference.
+A large part moves to the `blobs` table, and `{"#": id}` replaces it. A real key that starts with `#` gets a second `#`,
+so that data is never mistaken for a reference.
 """
 
 import hashlib
@@ -37,7 +37,7 @@ def unpack(connection: sqlite3.Connection, packed: str | bytes) -> Any:
 
 
 def sweep(connection: sqlite3.Connection, roots: Iterable[tuple[str]]) -> None:
-    """Delete the parts that none of these packed values leads to."""
+    """Delete the blobs that none of these packed values refers to, directly or indirectly."""
     waiting = [int(number) for (packed,) in roots for number in _REFERENCE.findall(packed)]
     reached: set[int] = set()
     while waiting:
@@ -57,8 +57,8 @@ def _pack_part(connection: sqlite3.Connection, value: Any) -> str:
     if len(packed) <= INLINE_LIMIT:
         return packed
     digest = hashlib.sha256(data := packed.encode()).digest()
-    found = connection.execute("SELECT id FROM blobs WHERE hash = ?", (digest,)).fetchone()
-    if found is None:
+    row = connection.execute("SELECT id FROM blobs WHERE hash = ?", (digest,)).fetchone()
+    if row is None:
         insert = "INSERT INTO blobs (hash, data) VALUES (?, ?) RETURNING id"
-        found = connection.execute(insert, (digest, zlib.compress(data))).fetchone()
-    return f'{{"#":{found[0]}}}'
+        row = connection.execute(insert, (digest, zlib.compress(data))).fetchone()
+    return f'{{"#":{row[0]}}}'

@@ -1,4 +1,4 @@
-"""What every step, tool and model call is handed."""
+"""`CallContext`: the run, budget, policy and step path that every step, tool and model call receives."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class CallContext:
-    """Cancellation is asyncio's own: cancelling a task cancels all that it awaits, `blocking` work included."""
+    """To cancel, cancel the asyncio task. That cancels everything it awaits, including `blocking` work."""
 
     run: Run
     budget: Budget
@@ -25,32 +25,26 @@ class CallContext:
     reuse_replies: bool = True
     approve: Approve = deny
     idempotency_key: str = ""
-    """Of the tool call under way."""
+    """The key of the current tool call."""
     offered: frozenset[str] | None = None
-    """The only tools that an agent here may use, if its parents have narrowed them."""
+    """The only tools that an agent may use here, if a parent agent has restricted them."""
     depth: int = 0
-    """Of delegation."""
+    """How many levels of delegation deep this is."""
 
     @classmethod
     def of(cls, run: Run, *, reuse_replies: bool = True, approve: Approve = deny, read: set[str] | None = None) -> Self:
-        """`read` gathers the names of the harness entries that the run uses."""
+        """`read` collects the names of the harness entries that the run uses."""
         start = run.state.start
         budget = Budget(run.state.limits, spent=lambda: run.state.usage)
-        return cls(
-            run,
-            budget,
-            Harness(start.harness, set() if read is None else read),
-            start.profile,
-            reuse_replies=reuse_replies,
-            approve=approve,
-        )
+        harness = Harness(start.harness, set() if read is None else read)
+        return cls(run, budget, harness, start.profile, reuse_replies=reuse_replies, approve=approve)
 
     def within(self, step: str) -> Self:
         """The context of a step inside this one: a longer path, the same budget."""
         return replace(self, path=f"{self.path}/{step}" if self.path else step)
 
-    def report(self, news: ProgressUpdate) -> None:
-        self.run.watch(news)
+    def report(self, update: ProgressUpdate) -> None:
+        self.run.watch(update)
 
     async def approved(self, approval: Approval) -> bool:
         return await self.blocking(lambda report: bool(self.approve(approval)))

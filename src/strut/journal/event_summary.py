@@ -1,11 +1,11 @@
-"""An event in a few words, for a log that people read."""
+"""A one-line summary of an event, for the logs that people read."""
 
 from typing import NamedTuple, assert_never
 
 from strut.journal import events
 from strut.journal.events import Event
 
-LONGEST = 300
+MAX_CHARACTERS = 300
 
 
 class EventSummary(NamedTuple):
@@ -17,7 +17,7 @@ class EventSummary(NamedTuple):
 
 def summarize_event(event: Event, at: float) -> EventSummary:
     path = getattr(event, "path", "") or getattr(event, "call", "").partition(":")[0]
-    text = _text(event)[:LONGEST]
+    text = _text(event)[:MAX_CHARACTERS]
     return EventSummary(at, event.type, path, "" if text == path else text)
 
 
@@ -36,8 +36,8 @@ def _text(event: Event) -> str:  # noqa: C901 - a case for each event
         case events.PolicyDecided():
             return f"{event.tool}: {'approved' if event.approved else event.action} ({event.rule})"
         case events.MessageAdded():
-            said = str(event.message.get("content") or "calls a tool" * ("tool_calls" in event.message))
-            return f"{event.message.get('role')}: {said[:LONGEST]}"
+            content = str(event.message.get("content") or ("calls a tool" if "tool_calls" in event.message else ""))
+            return f"{event.message.get('role')}: {content[:MAX_CHARACTERS]}"
         case events.Compacted():
             return f"the first {event.messages} messages"
         case events.StepStarted():

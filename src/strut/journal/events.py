@@ -1,7 +1,7 @@
-"""Everything that can happen in a run.
+"""The events that can happen in a run.
 
-These are a stored format. A field at its default is not stored, so a field may be added with one. Any other change,
-also of a default, needs a migration in `log`.
+These are a stored format. A field at its default is not stored, so a new field with a default is safe to add. Any other
+change, including a changed default, needs a migration in `event_log`.
 """
 
 from typing import Annotated, Any, Literal, Self
@@ -48,7 +48,7 @@ class RunResumed(Data):
 class PlanAdopted(Data):
     type: Literal["plan_adopted"] = "plan_adopted"
     path: str = ""
-    """Of the step that runs it, if it is not the run's own plan."""
+    """The step that runs this plan. Empty for the run's own plan."""
     plan: dict[str, Any]
     source: str
     bindings: dict[str, Any]
@@ -59,14 +59,14 @@ class PlanAdopted(Data):
 
 
 class PlanFailed(Data):
-    """The run's plan did not do its task, and a revised one is to take its place."""
+    """The run's plan failed, and a revised plan will replace it."""
 
     type: Literal["plan_failed"] = "plan_failed"
     reason: str
 
 
 class ModelChosen(Data):
-    """The router moved to a model, and why. `scores` has each model that it weighed."""
+    """The router switched to a model. `scores` has each model that it considered."""
 
     type: Literal["model_chosen"] = "model_chosen"
     model: str
@@ -75,7 +75,7 @@ class ModelChosen(Data):
 
 
 class Escalated(Data):
-    """The rest of this turn belongs to the cloud model."""
+    """The cloud model handles the rest of this turn."""
 
     type: Literal["escalated"] = "escalated"
     reason: str
@@ -93,23 +93,23 @@ class PolicyDecided(Data):
 
 
 class MessageAdded(Data):
-    """To an agent's conversation. A tool's result comes with what the runtime must remember of it."""
+    """A message in an agent's conversation. A tool's result also has what the agent must remember about it."""
 
     type: Literal["message_added"] = "message_added"
     path: str = ""
-    """Of the step whose agent this is, if it is not the run's own."""
+    """The step that runs this agent. Empty for the run's own agent."""
     message: dict[str, Any]
     hashes: dict[str, str] = {}
-    """Of the files that the model has now seen."""
+    """The hashes of the files that the model has now seen."""
     whole: bool | None = None
-    """Whether it has seen all of them. `None` if this tells nothing new of that."""
+    """Whether the model has seen those files in full. `None` if this message does not change that."""
     opened: list[str] = []
-    """Tool domains that are shown from here on."""
+    """Toolsets that the model is offered from now on."""
     kind: MessageKind | None = None
 
 
 class Compacted(Data):
-    """The model is no longer sent the conversation's first so many messages, but this account of them."""
+    """From now on the model is sent the summary in `account` in place of the first `messages` messages."""
 
     type: Literal["compacted"] = "compacted"
     path: str = ""
@@ -134,11 +134,11 @@ class StepFailed(Data):
     path: str
     failure: Failure
     stands: bool = False
-    """It was a setback, which a crash is no reason to try again."""
+    """The step itself failed (`StepFailure`), so resuming after a crash does not retry it."""
 
 
 class CallStarted(Data):
-    """The intent. `call` names the step path, the request's hash and its occurrence among identical requests."""
+    """A call is about to be made. `call` joins the step's path, the request's hash and its occurrence number."""
 
     type: Literal["call_started"] = "call_started"
     call: str
@@ -147,11 +147,11 @@ class CallStarted(Data):
     idempotent: bool
     model: str | None = None
     effect: str = ""
-    """What it does, if that must not be done twice. Two calls that do the same have the same."""
+    """Describes a side effect that must not happen twice. Calls that do the same thing have the same text."""
 
 
 class CallFinished(Data):
-    """A tool that changes files names them in its result's `changes`, and shows how in its `diff`."""
+    """A tool that changes files lists them in its result's `changes`, and gives their `diff`."""
 
     type: Literal["call_finished"] = "call_finished"
     call: str

@@ -1,4 +1,4 @@
-"""Log the intent, act, log the outcome. Every gateway makes every call through here."""
+"""Journal a call before and after it is made, so that a resumed run reuses its result. All gateways use this."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -21,20 +21,19 @@ Act = Callable[[], Awaitable[CallResult]]
 
 
 class Call:
-    """One call of a run, known by its step, its request and its occurrence among identical requests."""
+    """One call of a run, identified by its step, its request and its occurrence among identical requests."""
 
     def __init__(
         self,
         context: CallContext,
         kind: CallKind,
         request: dict[str, Any],
-        *,
         stored_request: dict[str, Any] | None = None,
     ) -> None:
         """`stored_request` is stored in place of a request that the journal already holds in other events."""
         self._context = context
         self._kind = kind
-        # A name that came from a secret would let guesses be tested, and could not be found again from the journal.
+        # Hash the masked request: a secret's hash would let guesses be tested, and can't be recomputed from the journal.
         masked = context.run.secrets.masker.data(request)
         self._request = stored_request or masked
         name = f"{context.path}:{fingerprint([kind, masked])[:24]}"
@@ -47,7 +46,7 @@ class Call:
 
     @property
     def key(self) -> str:
-        """The same when the call is repeated after a crash, and for no other call."""
+        """An idempotency key: unique to this call, and the same when the call is repeated after a crash."""
         return fingerprint([self._context.run.state.run, self._name])[:32]
 
     @property
@@ -55,14 +54,14 @@ class Call:
         return isinstance(self._context.run.state.calls.get(self._name), CallStarted)
 
     def recorded(self) -> dict[str, Any] | None:
-        """The result that the run already has."""
-        known = self._context.run.state.calls.get(self._name)
-        return known.result if isinstance(known, CallFinished) else None
+        """The call's result, if the journal already has it."""
+        event = self._context.run.state.calls.get(self._name)
+        return event.result if isinstance(event, CallFinished) else None
 
     async def make(self, act: Act, *, at_most: Usage, effect: str = "", model: str | None = None) -> dict[str, Any]:
-        """After a failure the call may be made again, on another model too, and is still the same call.
+        """Make the call and journal its outcome. After a failure it can be made again, even on another model.
 
-        `effect` says what it does, if that must not be done twice. Such an act refuses before it has done anything.
+        `effect` describes a side effect that must not happen twice. `act` must raise `InputError` or `Refused` only before it.
         """
         run, name = self._context.run, self._name
         started = CallStarted(
@@ -73,7 +72,7 @@ class Call:
             try:
                 outcome = await act()
             except Exception as error:
-                # Any other failure says nothing sure about an effect, so the intent of one stays open.
+                # After any other error the side effect may have happened, so its outcome stays unknown.
                 if not effect or isinstance(error, InputError | Refused):
                     run.emit(CallFailed(call=name, failure=Failure.of(error)))
                 raise
@@ -84,7 +83,7 @@ class Call:
 async def record(
     context: CallContext, kind: CallKind, request: dict[str, Any], act: Act, *, at_most: Usage
 ) -> dict[str, Any]:
-    """The result that this run already has for a call without effects, or else that of `act`, which alone costs anything."""
+    """Make a call that has no side effects, or return its result for free if the journal already has it."""
     call = Call(context, kind, request)
-    known = call.recorded()
-    return await call.make(act, at_most=at_most) if known is None else known
+    result = call.recorded()
+    return await call.make(act, at_most=at_most) if result is None else result

@@ -1,4 +1,4 @@
-"""A run that this process is driving."""
+"""`Run`: a run that this process is executing, and the only way to add events to it."""
 
 import time
 from collections import Counter
@@ -20,7 +20,7 @@ Watch = Callable[[RunState | ProgressUpdate], None]
 
 
 class Run:
-    """Masks each event, appends it to the journal, then folds it into `state`, then shows that to the watcher."""
+    """Masks each event's secrets, appends it to the journal, updates `state`, and notifies the watcher."""
 
     def __init__(self, journal: Journal, state: RunState, watch: Watch, secrets: RunSecrets | None = None) -> None:
         self.journal = journal
@@ -41,7 +41,7 @@ class Run:
         with journal.lock(name):
             journal.append(name, started, at := time.time())
             run = cls(journal, RunState.initial(name, started, at), watch, secrets)
-            run._show(started)
+            run._notify(started)
             yield run
 
     @classmethod
@@ -55,11 +55,11 @@ class Run:
             yield run
 
     def emit(self, event: E, *, synced: bool = False) -> E:
-        """Returns the event as it was stored, which is what a resumed run will find."""
+        """Returns the event as it was stored, which is what a resumed run will read."""
         at, event = time.time(), self.secrets.masked(event)
         self.journal.append(self.state.run, event, at, synced=synced)
         self.state = reduce(self.state, event, at)
-        self._show(event)
+        self._notify(event)
         return event
 
     @cached_property
@@ -71,17 +71,17 @@ class Run:
         return states[1:]
 
     def has_unknown_outcome(self, effect: str) -> bool:
-        """Whether this was begun before, here or earlier in the conversation, and its outcome is unknown."""
+        """Whether this side effect was started before, in this run or its conversation, and never got an outcome."""
         crashed = (state.effects for state in self.earlier)
         unknown = (state.unknown for state in (self.state, *self.earlier))
-        masked = self.secrets.masker.text
-        return masked(effect) in {masked(begun) for effects in (*unknown, *crashed) for begun in effects.values()}
+        mask = self.secrets.masker.text
+        return mask(effect) in {mask(started) for effects in (*unknown, *crashed) for started in effects.values()}
 
     def next_occurrence(self, request: str) -> int:
-        """Counts from 1 in each process, so a resumed step meets its recorded calls again in order."""
+        """Counts from 1 in each process, so that a resumed step finds its recorded calls in the same order."""
         self._occurrences[request] += 1
         return self._occurrences[request]
 
-    def _show(self, event: Event) -> None:
+    def _notify(self, event: Event) -> None:
         self._checkpoint.follow(self.state, event)
         self.watch(self.state)

@@ -1,4 +1,4 @@
-"""A run's secrets. Its events hold masks, and the values that a tool may still need are kept in memory alone."""
+"""Mask the secrets in a run's events. The real values that a tool may still need are held only in memory."""
 
 from typing import Any, TypeVar
 
@@ -9,12 +9,12 @@ from strut.journal.events import Event, Failure, RunStarted
 
 E = TypeVar("E", bound=Event)
 
-OWN_FIELDS = frozenset({"type", "kind", "call", "path", "tool", "model", "harness", "hashes", "opened", "scores"})
-"""Fields of events that Strut fills in, and finds things by."""
+UNMASKED_FIELDS = frozenset({"type", "kind", "call", "path", "tool", "model", "harness", "hashes", "opened", "scores"})
+"""Event fields that Strut fills in itself and uses as keys."""
 
 
 class RunSecrets:
-    """Only a secret that the user typed, or that a model wrote, is ever put back. One that a tool read never is."""
+    """Only secrets that the user typed or a model wrote can be restored. A secret that a tool read never is."""
 
     def __init__(self, masker: Masker) -> None:
         self.masker = masker
@@ -24,15 +24,15 @@ class RunSecrets:
         masker.refresh()
 
     def masked(self, event: E) -> E:
-        found = self._typed if isinstance(event, RunStarted) else None
+        typed = self._typed if isinstance(event, RunStarted) else None
         changes: dict[str, Any] = {}
         for name, value in vars(event).items():
             if isinstance(value, Failure):
                 changes[name] = value.but(message=self.masker.text(value.message))
-            elif name not in OWN_FIELDS and (masked := self.masker.data(value, found)) is not value:
+            elif name not in UNMASKED_FIELDS and (masked := self.masker.data(value, typed)) is not value:
                 changes[name] = masked
-        if found:
-            self.masker.learn(filter(looks_random, found.values()))
+        if typed:
+            self.masker.learn(filter(looks_random, typed.values()))
             self._in_task.update(masks_in(changes.get("request", {}).get("text")))
         return event.but(**changes) if changes else event  # type: ignore[return-value]
 
@@ -41,11 +41,11 @@ class RunSecrets:
         return self.masker.data(result, self._written)
 
     def restored(self, arguments: Any) -> Any:
-        """The arguments of a call, as they were typed or written. Any other mask stays."""
+        """A call's arguments with typed and model-written secrets restored. Other masks stay."""
         return unmasked(arguments, self._typed | self._written)
 
     def require_usable_by_model(self, arguments: Any, *, in_a_file: bool) -> None:
-        """A model may put a secret from its task into a file. It may not run one, which could print it in any form."""
+        """A model may write a secret from its task to a file, but not use it in a command, which could print it encoded."""
         for mask in masks_in(arguments):
             if mask in self._typed and mask not in self._written and not (in_a_file and mask in self._in_task):
                 raise Refused(

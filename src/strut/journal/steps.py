@@ -1,4 +1,4 @@
-"""Make some work a step of its run: its start and its end are journaled, and once finished it is not done again."""
+"""Run work as a step: its start and end are journaled, and a resumed run skips it once it has finished."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -14,9 +14,10 @@ async def step(
     run, path = context.run, context.path
     if (finished := run.state.output(path)) is not None:
         return finished
-    if setback := run.state.setbacks.get(path):
-        (again := StepFailure(setback.message)).code = setback.code
-        raise again
+    if failure := run.state.step_failures.get(path):
+        recorded = StepFailure(failure.message)
+        recorded.code = failure.code
+        raise recorded
     run.emit(StepStarted(path=path, tool=tool))
     try:
         output = await work(context)

@@ -1,7 +1,7 @@
-"""Run a chain of model operators as one dispatch, where each dispatch is costly.
+"""Run a chain of operators as one model call, for models where each call is costly.
 
-A step joins the one before it if it takes that step's rows and nothing else needs them. A step that code can do exactly
-ends the chain. If the request is too large or the reply fails a check, the steps run one by one.
+A step joins the previous one if it takes that step's rows and no other step needs them. A step that needs no model ends
+the chain. If the request is too large or the reply fails a check, the steps run one by one.
 """
 
 from collections import Counter
@@ -28,7 +28,7 @@ class ChainStep(Data):
     id: str
     tool: str
     args: dict[str, Any]
-    """After the first link, with no rows."""
+    """Only the first step's arguments include rows."""
 
 
 class BundleInput(Data):
@@ -37,7 +37,7 @@ class BundleInput(Data):
 
 class BundleOutput(Data):
     outputs: dict[str, dict[str, Any]]
-    """By step. None at all means that the steps are to run one by one."""
+    """By step id. Empty if the steps must run one by one instead."""
 
 
 class Bundle(Tool[BundleInput, BundleOutput]):
@@ -51,48 +51,44 @@ class Bundle(Tool[BundleInput, BundleOutput]):
     def __init__(self, operators: Mapping[str, Operator[Any, Any]]) -> None:
         self._operators = operators
 
-    async def briefs(self, links: Sequence[ChainStep], context: CallContext) -> list[BatchStep[Any]]:
-        """For as many of the first links as need a model."""
-        head = self._operators[links[0].tool]
-        rows = head.input_rows(await head.resolve_rows(head.validate_arguments(links[0].args), context))
-        keys = set((await head.index.columns(rows, context)).filled)
-        briefs: list[BatchStep[Any]] = []
-        for link in links:
-            operator = self._operators[link.tool]
-            if not (
-                brief := await operator.batch_step(
-                    await operator.resolve_rows(operator.validate_arguments(link.args), context), keys, context
-                )
-            ):
+    async def batch_steps(self, steps: Sequence[ChainStep], context: CallContext) -> list[BatchStep[Any]]:
+        """Describe the steps for one request, up to the first step that needs no model."""
+        first = self._operators[steps[0].tool]
+        rows = first.input_rows(await first.resolve_rows(first.validate_arguments(steps[0].args), context))
+        keys = set((await first.index.columns(rows, context)).filled)
+        batch: list[BatchStep[Any]] = []
+        for step in steps:
+            operator = self._operators[step.tool]
+            arguments = await operator.resolve_rows(operator.validate_arguments(step.args), context)
+            batch_step = await operator.batch_step(arguments, keys, context)
+            if not batch_step:
                 break
-            briefs.append(brief)
-            keys |= set(brief.adds)
-        return briefs
+            batch.append(batch_step)
+            keys |= set(batch_step.adds)
+        return batch
 
     async def run(self, arguments: BundleInput, context: CallContext) -> BundleOutput:
-        links, head = arguments.steps, self._operators[arguments.steps[0].tool]
-        rows = await head.rows_to_read(
-            await head.resolve_rows(head.validate_arguments(links[0].args), context), context
-        )
-        if not (head.model and rows):
+        steps, first = arguments.steps, self._operators[arguments.steps[0].tool]
+        first_arguments = await first.resolve_rows(first.validate_arguments(steps[0].args), context)
+        rows = await first.rows_to_read(first_arguments, context)
+        if not (first.model and rows):
             return BundleOutput(outputs={})
         try:
-            outputs = await dispatch(head.model, rows, await self.briefs(links, context), context)
-        except BatchRejected as why:
-            context.report(Notice(f"The steps of {context.path} run one by one, since as one call {why}."))
+            outputs = await dispatch(first.model, rows, await self.batch_steps(steps, context), context)
+        except BatchRejected as reason:
+            context.report(Notice(f"The steps of {context.path} run one by one. As a single call, {reason}."))
             return BundleOutput(outputs={})
-        outputs[-1] = outputs[-1].but(tally=outputs[-1].tally + await head.index.tally(rows, context))
-        kept = [
-            await self._operators[link.tool].persist_citations(output, context)
-            for link, output in zip(links, outputs, strict=True)
-        ]
-        return BundleOutput(
-            outputs={link.id: each.model_dump(mode="json") for link, each in zip(links, kept, strict=True)}
-        )
+        tally = await first.index.tally(rows, context)
+        outputs[-1] = outputs[-1].but(tally=outputs[-1].tally + tally)
+        by_step = {}
+        for step, output in zip(steps, outputs, strict=True):
+            persisted = await self._operators[step.tool].persist_citations(output, context)
+            by_step[step.id] = persisted.model_dump(mode="json")
+        return BundleOutput(outputs=by_step)
 
 
 class Chains:
-    """The steps of one prepared plan that could be bundled."""
+    """Finds the chains of steps in a prepared plan that can be bundled."""
 
     def __init__(self, plan: Plan, tools: Tools, bundling: Bundling) -> None:
         self._bundling = bundling
@@ -101,56 +97,56 @@ class Chains:
         needs = plan.needs()
         users = Counter(name for needed in needs.values() for name in needed)
         self._next = {
-            before: step
+            previous: step
             for step in plan.steps
-            for before in needs[step.id]
-            if sum(each.name in needs for each in step.references) == users[before] == 1
-            and needs[step.id] == {before}
-            and self._takes_rows_of(step, before)
+            for previous in needs[step.id]
+            if sum(reference.name in needs for reference in step.references) == users[previous] == 1
+            and needs[step.id] == {previous}
+            and self._takes_rows_of(step, previous)
         }
 
     async def take(self, step: Step, scope: Mapping[str, Any], context: CallContext) -> list[dict[str, Any]]:
-        """The links of the bundle that starts at this step, or none. No step is offered twice."""
-        if not (isinstance(self._bundle, Bundle) and step.id in self._next and await self._pays(step, context)):
+        """The bundle that starts at this step, or an empty list. A step is never returned twice."""
+        if not (isinstance(self._bundle, Bundle) and step.id in self._next and await self._is_worth_it(step, context)):
             return []
-        links = [ChainStep(id=step.id, tool=step.tool, args=resolve(step.args, scope))]
-        while later := self._next.get(links[-1].id):
-            arguments: dict[str, Any] = later.args | {str(self._operators[later.id].rows_argument): []}
-            links.append(ChainStep(id=later.id, tool=later.tool, args=resolve(arguments, scope)))
-        links = links[: len(await self._bundle.briefs(links, context))]
-        for link in links:
-            self._next.pop(link.id, None)
-        return [dict(link) for link in links] if len(links) > 1 else []
+        chain = [ChainStep(id=step.id, tool=step.tool, args=resolve(step.args, scope))]
+        while following := self._next.get(chain[-1].id):
+            arguments: dict[str, Any] = following.args | {str(self._operators[following.id].rows_argument): []}
+            chain.append(ChainStep(id=following.id, tool=following.tool, args=resolve(arguments, scope)))
+        chain = chain[: len(await self._bundle.batch_steps(chain, context))]
+        for member in chain:
+            self._next.pop(member.id, None)
+        return [dict(member) for member in chain] if len(chain) > 1 else []
 
-    async def _pays(self, step: Step, context: CallContext) -> bool:
+    async def _is_worth_it(self, step: Step, context: CallContext) -> bool:
         if self._bundling == "never" or not (model := self._operators[step.id].model):
             return False
         profile = await model.profile(context)
         return self._bundling == "always" or (profile.costly_dispatch and not profile.small)
 
-    def _takes_rows_of(self, step: Step, before: str) -> bool:
-        if not ((operator := self._operators.get(step.id)) and (producer := self._operators.get(before))):
+    def _takes_rows_of(self, step: Step, previous: str) -> bool:
+        if not ((operator := self._operators.get(step.id)) and (producer := self._operators.get(previous))):
             return False
-        rows = f"${before}.{producer.rows_output}"
+        rows = f"${previous}.{producer.rows_output}"
         return step.args.get(operator.rows_argument or "") in (rows, [rows])
 
 
 def bundles(state: RunState, within: str = "") -> dict[str, dict[str, dict[str, Any]]]:
-    """The outputs inside each bundle that held up, by the bundle's name."""
-    own = _steps(state, within)
-    return {name: output["outputs"] for name, (tool, output) in own.items() if tool == BUNDLE and output["outputs"]}
+    """The outputs of each successful bundle's steps, by the bundle's name."""
+    steps = _finished_steps(state, within)
+    return {name: output["outputs"] for name, (tool, output) in steps.items() if tool == BUNDLE and output["outputs"]}
 
 
 def finished_outputs(state: RunState, within: str = "") -> dict[str, dict[str, Any]]:
     """The output of each finished step of one plan, bundled or not."""
-    alone = {name: output for name, (tool, output) in _steps(state, within).items() if tool != BUNDLE}
-    return alone | {name: output for inner in bundles(state, within).values() for name, output in inner.items()}
+    unbundled = {name: output for name, (tool, output) in _finished_steps(state, within).items() if tool != BUNDLE}
+    return unbundled | {name: output for inner in bundles(state, within).values() for name, output in inner.items()}
 
 
-def _steps(state: RunState, within: str) -> dict[str, tuple[str, dict[str, Any]]]:
-    places = ((path.rpartition("/"), step) for path, step in state.steps.items())
-    return {
-        name: (step.tool, step.output)
-        for (parent, _, name), step in places
-        if parent == within and step.output is not None
-    }
+def _finished_steps(state: RunState, within: str) -> dict[str, tuple[str, dict[str, Any]]]:
+    steps = {}
+    for path, step in state.steps.items():
+        parent, _, name = path.rpartition("/")
+        if parent == within and step.output is not None:
+            steps[name] = (step.tool, step.output)
+    return steps

@@ -1,4 +1,4 @@
-"""A plan: steps whose `$references` are the edges of a graph. Its file is Nexus's YAML, extended."""
+"""`Plan` and `Step`: a graph of tool calls whose edges are `$references`, and how it is read from and written to YAML."""
 
 from typing import Any, Self
 
@@ -54,12 +54,12 @@ class Plan(Data):
 
     @classmethod
     def parse(cls, text: str, origin: str, name: str = "plan") -> Self:
-        """`origin` is how errors name it, and `name` is for one that gives itself none."""
+        """`origin` names the source in errors. `name` is used if the plan has no name of its own."""
         document = load_mapping(text, origin, "a plan", VERSION)
         try:
             return cls.model_validate({"name": name} | document)
         except ValidationError as error:
-            problems = (f"{_place(each['loc'])}{each['msg']}" for each in error.errors())
+            problems = (f"{_location(problem['loc'])}{problem['msg']}" for problem in error.errors())
             raise InputError(f"{origin} is not a plan: {'; '.join(problems)}.") from None
 
     def as_yaml(self) -> str:
@@ -72,13 +72,12 @@ class Plan(Data):
         return {step.id: {*step.after, *(reference.name for reference in step.references)} & ids for step in self.steps}
 
     def bindings(self) -> set[str]:
-        """The names that its steps take from the caller."""
-        return {reference.name for step in self.steps for reference in step.references} - {
-            step.id for step in self.steps
-        }
+        """The names that the steps take from the caller."""
+        referenced = {reference.name for step in self.steps for reference in step.references}
+        return referenced - {step.id for step in self.steps}
 
 
-def _place(location: tuple[int | str, ...]) -> str:
+def _location(location: tuple[int | str, ...]) -> str:
     match location:
         case ("steps", int(index), *inner):
             return f"step {index + 1}, {'.'.join(map(str, inner))}: " if inner else f"step {index + 1}: "

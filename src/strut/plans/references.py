@@ -1,4 +1,4 @@
-"""`$name` is a binding, `$step.field` is a step's output, and `$$` is a dollar sign."""
+"""Find and fill in references: `$name` is a binding, `$step.field` is a step's output, and `$$` is a dollar sign."""
 
 import json
 import re
@@ -20,42 +20,43 @@ class Reference(NamedTuple):
 
 def references(value: Any) -> Iterator[Reference]:
     if isinstance(value, str):
-        yield from (Reference(found[1], found[2]) for found in _REFERENCE.finditer(value) if found[1])
+        yield from (Reference(match[1], match[2]) for match in _REFERENCE.finditer(value) if match[1])
     elif isinstance(value, list | dict):
         for part in value.values() if isinstance(value, dict) else value:
             yield from references(part)
 
 
 def resolve(value: Any, scope: Mapping[str, Any]) -> Any:
-    """Fill in the references, once: a dollar sign in what they bring stays text.
+    """Fill in the references once: a dollar sign in a referenced value stays text.
 
-    One that is a whole value keeps its type, and in a list, a list that it brings is spliced in.
+    A reference that is a whole value keeps its type. Inside a list, a referenced list is spliced in.
     """
     if isinstance(value, dict):
         return {key: resolve(part, scope) for key, part in value.items()}
     if isinstance(value, list):
-        parts = ((part, resolve(part, scope)) for part in value)
-        return [
-            item for part, new in parts for item in (new if isinstance(part, str) and isinstance(new, list) else [new])
-        ]
+        items = []
+        for part in value:
+            resolved = resolve(part, scope)
+            items += resolved if isinstance(part, str) and isinstance(resolved, list) else [resolved]
+        return items
     if not isinstance(value, str):
         return value
     if whole := _REFERENCE.fullmatch(value):
         return _look_up(whole, scope)
-    return _REFERENCE.sub(lambda found: _as_text(_look_up(found, scope)), value)
+    return _REFERENCE.sub(lambda match: _as_text(_look_up(match, scope)), value)
 
 
-def _look_up(found: re.Match[str], scope: Mapping[str, Any]) -> Any:
-    if not found[1]:
+def _look_up(match: re.Match[str], scope: Mapping[str, Any]) -> Any:
+    if not match[1]:
         return "$"
     try:
-        return scope[found[1]][found[2]] if found[2] else scope[found[1]]
+        return scope[match[1]][match[2]] if match[2] else scope[match[1]]
     except (KeyError, TypeError):
-        raise InputError(f"{found[0]} has no value. Write $$ for a dollar sign.") from None
+        raise InputError(f"{match[0]} has no value. Write $$ for a dollar sign.") from None
 
 
 def escaped(text: str) -> str:
-    """What `resolve` turns back into this text."""
+    """Escape dollar signs, so that `resolve` returns this text unchanged."""
     return text.replace("$", "$$")
 
 

@@ -1,4 +1,4 @@
-"""Run a plan: each step starts the moment that its inputs are ready."""
+"""Run a plan, starting each step as soon as its inputs are ready."""
 
 import asyncio
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Any
 
 from strut.base.errors import StepFailure
 from strut.journal import CallContext
-from strut.journal import step as journaled
+from strut.journal import step as run_step
 from strut.plans.bundling import BUNDLE, Bundling, Chains, finished_outputs
 from strut.plans.plan import Plan, Step
 from strut.plans.references import resolve
@@ -17,7 +17,7 @@ from strut.tool_gateway import ToolGateway
 
 Output = dict[str, Any]
 
-RIVALS = "unless_changed_by"
+UNLESS_CHANGED_BY = "unless_changed_by"
 
 
 class UnmetExpectation(StepFailure):
@@ -29,7 +29,7 @@ async def run_plan(
 ) -> dict[str, Output]:
     """The output of every step, by id. Steps that this run has already finished are not run again.
 
-    After a failure no new step starts, those under way finish and are kept, and the failure is raised.
+    After a failure no new step starts. Running steps finish and are recorded, and then the failure is raised.
     """
     require_valid(plan, bindings, tools.tools)
     plan, scope = prepare_plan(plan, bindings, tools.tools)
@@ -80,29 +80,33 @@ class _Runner:
 
     async def output(self, step: Step) -> Output:
         output = await self._output(step)
-        for name, wanted in step.expect.items():
-            if output[name] != wanted:
+        for name, expected in step.expect.items():
+            if output[name] != expected:
                 raise UnmetExpectation(
-                    f"Step {step.id} gave {name} {output[name]!r:.200}, where the plan expects {wanted!r}. "
-                    "Mend the cause, and run the plan anew."
+                    f"Step {step.id} gave {name} {output[name]!r:.200}, where the plan expects {expected!r}. "
+                    "Fix the cause, and run the plan again."
                 )
         return output
 
     async def _output(self, step: Step) -> Output:
-        """A bundle runs when its first step is ready, and leaves the outputs of the others for their turn."""
-        if step.id not in self._finished and (links := await self._chains.take(step, self._scope, self._context)):
-            bundled = await self._call("+".join(link["id"] for link in links), BUNDLE, {"steps": links})
+        """A bundle runs when its first step is ready. Its later steps then find their outputs in `_finished`."""
+        if step.id not in self._finished and (chain := await self._chains.take(step, self._scope, self._context)):
+            bundled = await self._call("+".join(member["id"] for member in chain), BUNDLE, {"steps": chain})
             self._finished |= bundled["outputs"]
         if step.id in self._finished:
             return self._finished[step.id]
-        return await self._call(step.id, step.tool, resolve(step.args, self._scope) | self._rivals(step))
+        return await self._call(step.id, step.tool, resolve(step.args, self._scope) | self._conflict_check(step))
 
-    def _rivals(self, step: Step) -> dict[str, list[str]]:
-        """Which files an agent or a command will change can't be known beforehand, so a step that replaces one checks."""
-        if RIVALS not in self._tools.tools[step.tool].input.model_fields:
+    def _conflict_check(self, step: Step) -> dict[str, list[str]]:
+        """Tell a step that overwrites a file which steps it does not wait for: they may have changed that file."""
+        if UNLESS_CHANGED_BY not in self._tools.tools[step.tool].input.model_fields:
             return {}
-        apart = {step.id, *ancestors(step.id, self._plan.needs())}
-        return {RIVALS: [self._context.within(each.id).path for each in self._plan.steps if each.id not in apart]}
+        earlier = {step.id, *ancestors(step.id, self._plan.needs())}
+        return {
+            UNLESS_CHANGED_BY: [
+                self._context.within(other.id).path for other in self._plan.steps if other.id not in earlier
+            ]
+        }
 
     async def _call(self, name: str, tool: str, arguments: Mapping[str, Any]) -> Output:
-        return await journaled(self._context.within(name), tool, partial(self._tools.call, tool, arguments))
+        return await run_step(self._context.within(name), tool, partial(self._tools.call, tool, arguments))

@@ -13,27 +13,27 @@ from strut.base.folders import short_path
 from strut.base.nesting_limits import TooComplex
 from strut.base.yaml_loaders import SafeLoader
 
-LONGEST_FILE = 200_000
-MOST_PARTS = 50_000
+MAX_CHARACTERS = 200_000
+MAX_VALUES = 50_000
 
 
-def _words(value: object) -> object:
+def _split_commas(value: object) -> object:
     return [word.strip() for word in value.split(",") if word.strip()] if isinstance(value, str) else value
 
 
-CommaList = Annotated[list[str], BeforeValidator(_words)]
+CommaList = Annotated[list[str], BeforeValidator(_split_commas)]
 
 
 def read_text(file: Path) -> str:
     try:
         with file.open("rb") as opened:
-            return decode(opened.read(4 * LONGEST_FILE + 4))
+            return decode(opened.read(4 * MAX_CHARACTERS + 4))
     except (OSError, Unreadable) as error:
         raise InputError(f"{short_path(str(file))} can't be read: {error}.") from None
 
 
 def load_mapping(text: str, origin: str, kind: str, newest: int) -> dict[str, Any]:
-    """`origin` is how errors name it, and `newest` the latest version of its format."""
+    """`origin` names the source in errors. `newest` is the latest format version that can be read."""
     if not isinstance(document := _load(text, origin), dict):
         raise InputError(f"{origin} is not {kind}: it must be a mapping of keys to values.")
     if isinstance(version := document.get("version"), int) and version > newest:
@@ -44,12 +44,12 @@ def load_mapping(text: str, origin: str, kind: str, newest: int) -> dict[str, An
 
 
 def _load(text: str, origin: str) -> Any:
-    """As JSON values. An alias can make a short file stand for a vast one, so its parts are counted."""
-    if len(text) > LONGEST_FILE:
-        raise InputError(f"{origin} is longer than the limit of {LONGEST_FILE:,} characters.")
+    """Parse YAML into JSON values. They are counted, because aliases can expand a short file enormously."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{origin} is longer than the limit of {MAX_CHARACTERS:,} characters.")
     try:
         waiting = [document := yaml.load(text, SafeLoader)]
-        for _ in range(MOST_PARTS):
+        for _ in range(MAX_VALUES):
             if not waiting:
                 return json.loads(json.dumps(document, default=str, skipkeys=True))
             part = waiting.pop()
@@ -58,4 +58,4 @@ def _load(text: str, origin: str) -> Any:
         raise InputError(f"{origin} {cause}.") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from None
-    raise InputError(f"{origin} has more than the limit of {MOST_PARTS:,} parts, once its aliases are expanded.")
+    raise InputError(f"{origin} has more than the limit of {MAX_VALUES:,} parts, once its aliases are expanded.")

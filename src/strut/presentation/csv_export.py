@@ -1,4 +1,4 @@
-"""An answer's rows as CSV."""
+"""Export an answer's rows as CSV."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?")
 
 
 def export_csv(state: RunState) -> str:
-    """A table of figures has the columns that the answer shows, and the documents behind each figure."""
+    """A table of figures gets the columns that the answer shows, and the documents behind each figure."""
     rows, table = getattr(result_of(state), "rows", []), StepOutputs(state).table()[0]
     if table.counts and "value" in table.columns:
         columns = {**table.columns, "documents": "documents"}
@@ -26,7 +26,7 @@ def export_csv(state: RunState) -> str:
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """It starts with a byte order mark, without which Excel takes UTF-8 for something else."""
+    """The text starts with a byte order mark, which Excel needs to recognise UTF-8."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
     lines: list[Sequence[object]] = [columns, *([row.get(name) for name in columns] for row in rows)] if rows else []
     csv.writer(sheet := io.StringIO()).writerows(map(_cell, line) for line in lines)
@@ -34,6 +34,6 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _cell(value: object) -> str:
-    """An apostrophe keeps a spreadsheet from running it."""
+    """A leading apostrophe stops a spreadsheet from running the text as a formula."""
     text = printable(as_text(value).replace("\r\n", "\n"))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

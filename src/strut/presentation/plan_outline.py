@@ -1,4 +1,4 @@
-"""A plan as the screens draw it: each step with what it waits for, and how it stands."""
+"""A plan's steps for display: what each waits for, its status and its duration."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,31 +26,33 @@ class OutlineNode:
 
 
 def outline(state: RunState, now: float, path: str = "") -> list[OutlineNode]:
-    """Of the run's own plan, or of the one that a step ran. Each node comes after those that it needs."""
+    """The run's plan, or the plan that the step at `path` ran. Each node comes after the nodes that it needs."""
     if not (adopted := state.plans.get(path)):
         return []
     plan, prefix = Plan.model_validate(adopted.plan), f"{path}/" if path else ""
     needs, steps = plan.needs(), {step.id: step for step in plan.steps}
     bundles = {
-        name: own.removeprefix(prefix)
-        for own, step in state.steps.items()
-        if step.tool == BUNDLE and own.startswith(prefix) and (step.output is None or step.output["outputs"])
-        for name in own.removeprefix(prefix).split("+")
+        name: bundle.removeprefix(prefix)
+        for bundle, step in state.steps.items()
+        if step.tool == BUNDLE and bundle.startswith(prefix) and (step.output is None or step.output["outputs"])
+        for name in bundle.removeprefix(prefix).split("+")
     }
 
     def node(name: str) -> OutlineNode:
-        own, planned = state.steps.get(prefix + bundles.get(name, name)), steps[name]
+        step, planned = state.steps.get(prefix + bundles.get(name, name)), steps[name]
         task = "" if planned.tool in OPERATORS else str(planned.args.get("task", ""))
-        status, about = own.status if own else "waiting", planned.description or task
-        return OutlineNode(name, planned.tool, sorted(needs[name]), status, seconds(own, now), bundles.get(name), about)
+        status, about = step.status if step else "waiting", planned.description or task
+        return OutlineNode(
+            name, planned.tool, sorted(needs[name]), status, seconds(step, now), bundles.get(name), about
+        )
 
-    places = {name: place for place, name in enumerate(steps)}
-    is_in_order = all(places[before] < places[name] for name in steps for before in needs[name])
+    positions = {name: position for position, name in enumerate(steps)}
+    is_in_order = all(positions[before] < positions[name] for name in steps for before in needs[name])
     return list(map(node, steps if is_in_order else TopologicalSorter(needs).static_order()))
 
 
 def seconds(step: StepState | None, now: float) -> float | None:
-    """How long it took, or has taken by now. Of one that was cut short, nobody knows."""
+    """How long a step took, or has taken so far. None if it has not started or was interrupted."""
     return None if step is None or step.status == "interrupted" else max(0, (step.ended or now) - step.started)
 
 
@@ -61,7 +63,7 @@ def duration(taken: float | None) -> str:
 
 
 def started_steps(state: RunState, now: float) -> list[OutlineNode]:
-    """Every step that has begun, by its path. Each comes after the step that it is part of, and its elder siblings."""
+    """Every step that has started, as a flattened tree: parents before children, and siblings by start time."""
     about = {
         f"{path}/{call['id']}".lstrip("/"): call_subject(call)
         for path in state.conversations
@@ -71,17 +73,17 @@ def started_steps(state: RunState, now: float) -> list[OutlineNode]:
     about |= {f"{path}/{node.id}".lstrip("/"): node.about for path in state.plans for node in outline(state, now, path)}
 
     def lineage(path: str) -> list[tuple[float, str]]:
-        own = [(step.started, path)] if (step := state.steps.get(path)) else []
-        return [*lineage(path.rpartition("/")[0]), *own] if path else []
+        key = [(step.started, path)] if (step := state.steps.get(path)) else []
+        return [*lineage(path.rpartition("/")[0]), *key] if path else []
 
     def node(path: str) -> OutlineNode:
         step = state.steps[path]
-        words = about.get(path) or (step.output or {}).get("command", [""])[-1]
-        return OutlineNode(path, step.tool, [], step.status, seconds(step, now), None, words)
+        description = about.get(path) or (step.output or {}).get("command", [""])[-1]
+        return OutlineNode(path, step.tool, [], step.status, seconds(step, now), None, description)
 
     return list(map(node, sorted(state.steps, key=lineage)))
 
 
 def call_subject(call: Mapping[str, Any]) -> str:
-    """What a tool call is about: its first argument."""
+    """A tool call's first argument, which says what the call is about."""
     return str(next(iter(call["arguments"].values()), ""))

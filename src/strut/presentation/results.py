@@ -17,7 +17,7 @@ class Undone(Data):
     restored: list[str]
     kept: list[str]
     reasons: dict[str, str]
-    """Why each was kept."""
+    """Why each file in `kept` was not restored."""
     error: Failure | None
 
     @classmethod

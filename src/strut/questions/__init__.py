@@ -1,7 +1,6 @@
-"""Read a question, with no model, into a built-in plan and its bindings. The rules are for English.
+"""Interpret an English question, by rules and with no model, as a built-in plan and its bindings.
 
-`exact` reads what aspects and `links` can answer, and `names` what the code's syntax can. `prose` reads what takes the
-text, by way of `topics`.
+`exact` handles questions that metadata and links can answer, `code_names` those about code, and `prose` the rest.
 """
 
 from strut.questions.code_names import read_name
@@ -14,7 +13,7 @@ __all__ = ["Interpretation", "QuestionContext", "read"]
 
 
 def read(question: str, setting: QuestionContext) -> list[Interpretation]:
-    """Every way in which it can be read, the likeliest first."""
+    """Every possible interpretation of the question, the likeliest first."""
     narrow = (reader(question, setting) for reader in (read_exactly, read_name, read_documents))
     readings = [*filter(None, narrow), *read_prose(question, setting)]
     return sorted(readings, key=lambda reading: -reading.confidence)

@@ -1,4 +1,4 @@
-"""Questions about a name in the code: where it is defined, and what calls it or uses it."""
+"""Interpret questions about a name in the code: where it is defined, and what calls or uses it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Which documents a question means: by links, by aspects, by words that they mention, and by what they are about."""
+"""Find which documents a question selects: by links, by metadata, by words that they mention, or by topic."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Questions that aspects and links answer: how many, which, for each, the most, and a fact about one document."""
+"""Interpret questions that metadata and links answer exactly: counts, lists, breakdowns, rankings and single facts."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a question is read against, and what comes of it."""
+"""`Interpretation`, one way to understand a question, and the `QuestionContext` that it is interpreted in."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

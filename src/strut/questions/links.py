@@ -1,4 +1,4 @@
-"""What a question says about links, and which way they run: "requires X" and "required by X" are opposites."""
+"""Find the links that a question mentions, and their direction: "requires X" and "required by X" are opposites."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The documents that a question names, and the questions that are about them whole: a summary, or a comparison."""
+"""Interpret questions that name documents and ask to summarize or compare them."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Questions that take the documents' text: a lookup, a survey, a claim, a comparison, a winner, themes, a history."""
+"""Interpret questions that need the documents' text: lookups, surveys, claims, comparisons, themes and histories."""
 
 import re
 from collections.abc import Callable, Iterator

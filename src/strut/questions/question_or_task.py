@@ -1,4 +1,4 @@
-"""Whether some words ask a question or set a task. In doubt they ask, since that changes nothing."""
+"""Decide whether a request is a question or a task. An unclear one counts as a question, which changes nothing."""
 
 import re
 

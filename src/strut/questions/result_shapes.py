@@ -1,4 +1,4 @@
-"""What a question wants of the documents that it selects: a count, a list, a breakdown, a figure, or the top one."""
+"""Find the kind of result that a question wants: a count, a list, a breakdown, a figure, or the top document."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Where pure functions run: the `Workers` protocol, and the local `pool` and the Dask `cluster` that fill it."""
+"""Run pure functions in parallel: the `Workers` protocol, with a local thread `pool` and a Dask `cluster` behind it."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,7 +12,7 @@ __all__ = ["LocalPool", "Remote", "Shared", "Workers", "cores", "map_with_keys",
 
 @contextmanager
 def workers_for(settings: Settings, report: Report, width: int | None = None) -> Iterator[Workers]:
-    """The cluster that the settings name, or else a local pool of that width."""
+    """The cluster named in the settings, or else a local pool of `width` threads."""
     if not settings.cluster:
         yield LocalPool(width)
         return

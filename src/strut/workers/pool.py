@@ -1,11 +1,11 @@
-"""Map a function over a stream, in parallel and in order, with a bounded amount in flight."""
+"""The `Workers` protocol and a local thread pool: map a function over a stream in parallel, keeping its order."""
 
 import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -17,7 +17,7 @@ K = TypeVar("K")
 
 
 class Shared(ABC):
-    """Something large that many items have in common. It goes to each worker once."""
+    """A large value that many items have in common. It is sent to each worker once."""
 
     @property
     @abstractmethod
@@ -25,7 +25,7 @@ class Shared(ABC):
 
 
 class Workers(Protocol):
-    """A function must be pure, and it and its items must be fit to pickle: it may run elsewhere, and more than once."""
+    """Functions must be pure, and they and their items picklable: they may run elsewhere, and more than once."""
 
     @property
     def width(self) -> int:
@@ -39,7 +39,7 @@ class Workers(Protocol):
 
 @runtime_checkable
 class Remote(Workers, Protocol):
-    """Workers in other processes, which are worth a request to a model too."""
+    """Workers in other processes, which can also run model requests."""
 
     async def call(self, function: Callable[[A], B], item: A) -> B: ...
 
@@ -47,28 +47,39 @@ class Remote(Workers, Protocol):
 def map_with_keys(
     workers: Workers, function: Callable[[A], B], pairs: Iterable[tuple[K, A]], *, holds_gil: bool = False
 ) -> Generator[tuple[K, B], None, None]:
-    """As `map` over the second of each pair. The first stays here, and comes back beside the result."""
-    kept: deque[K] = deque()
+    """Map over the second item of each pair. The keys are not sent to workers, and come back with the results."""
+    keys: deque[K] = deque()
 
     def items() -> Iterator[A]:
         for key, item in pairs:
-            kept.append(key)
+            keys.append(key)
             yield item
 
     with closing(workers.map(function, items(), holds_gil=holds_gil)) as results:
         for result in results:
-            yield kept.popleft(), result
+            yield keys.popleft(), result
 
 
 @cache
 def release() -> str:
-    """The version, with a hash of the code: what runs under one is not to be mixed with what ran under another."""
+    """Strut's version with a hash of its code, to detect a worker or a stored result from different code."""
     from importlib.metadata import version
 
     code, hashed = Path(__file__).parents[1], hashlib.sha256()
     for file in sorted([*code.rglob("*.py"), *code.rglob("*.yml")]):
         hashed.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return f"{version('strut-agent')}+{hashed.hexdigest()[:8]}"
+
+
+def in_order(submit: Callable[[A], K], items: Iterable[A], workers: Workers) -> Generator[K, None, None]:
+    """Submit items a few ahead of the workers, and yield their futures in order."""
+    pending: deque[K] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) > 4 * workers.width:
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()
 
 
 def cores() -> int:
@@ -87,14 +98,9 @@ class LocalPool:
         if holds_gil:
             yield from map(function, items)
             return
-        pending: deque[Future[B]] = deque()
         pool = ThreadPoolExecutor(self.width)
         try:
-            for item in items:
-                pending.append(pool.submit(function, item))
-                if len(pending) > 4 * self.width:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+            for future in in_order(lambda item: pool.submit(function, item), items, self):
+                yield future.result()
         finally:
             pool.shutdown(cancel_futures=True)

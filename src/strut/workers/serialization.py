@@ -1,4 +1,4 @@
-"""A task as it travels. It is opened only on a worker, and only once that has proved to run the same Strut."""
+"""Serialize tasks and results for a cluster. A worker unpickles a task only if it runs the same release of Strut."""
 
 import io
 import pickle
@@ -12,40 +12,38 @@ from strut.workers import pool
 from strut.workers.pool import Shared
 
 
-def packed(function: Callable[[Any], Any], item: object) -> tuple[bytes, dict[str, Shared]]:
-    """With what it shares with others, which is left out of it."""
+def pack_task(function: Callable[[Any], Any], item: object) -> tuple[bytes, dict[str, Shared]]:
+    """The pickled task, and the `Shared` values that were left out of it, by digest."""
     shared: dict[str, Shared] = {}
 
     class Packer(pickle.Pickler):
         def persistent_id(self, value: object) -> str | None:
             return shared.setdefault(value.digest, value).digest if isinstance(value, Shared) else None
 
-    Packer(parcel := io.BytesIO()).dump((function, item))
-    return parcel.getvalue(), shared
+    Packer(payload := io.BytesIO()).dump((function, item))
+    return payload.getvalue(), shared
 
 
-def opened(outcome: bytes) -> Any:
+def unpack_result(outcome: bytes) -> Any:
     result, error = pickle.loads(outcome)
     if error:
         raise error
     return result
 
 
-def carry_out(release: str, parcel: bytes, shared: dict[str, bytes]) -> bytes:
-    """A failure is a result too, so that Dask does not log it with the user's text. No key of this worker's is in it."""
+def run_task(release: str, payload: bytes, shared: dict[str, bytes]) -> bytes:
+    """Runs on a worker. Errors are redacted and returned, not raised, so that Dask does not log the user's text."""
     import cloudpickle
 
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, digest: str) -> object:
-            return _unshared(shared[digest])
+            return _load_shared(shared[digest])
 
     outcome: tuple[object, StrutError | None]
     try:
         if release != pool.release():
-            raise Refused(
-                f"A worker has Strut {pool.release()}, and this is {release}. Install the same on all of them."
-            )
-        function, item = Unpacker(io.BytesIO(parcel)).load()
+            raise Refused(f"A worker has Strut {pool.release()}, and this is {release}. Install one version on all.")
+        function, item = Unpacker(io.BytesIO(payload)).load()
         outcome = function(item), None
     except Exception as cause:  # noqa: BLE001 - handed to the coordinator
         error = as_strut_error(cause)
@@ -55,5 +53,5 @@ def carry_out(release: str, parcel: bytes, shared: dict[str, bytes]) -> bytes:
 
 
 @lru_cache(maxsize=4)
-def _unshared(data: bytes) -> object:
+def _load_shared(data: bytes) -> object:
     return pickle.loads(data)

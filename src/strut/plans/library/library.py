@@ -1,4 +1,4 @@
-"""The plan library: the built-in plans, the project's own in `.strut/plans`, and how each has fared."""
+"""The plan library: the built-in plans, the project's plans in `.strut/plans`, and how often entry has run and failed."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ BUILT_IN = {
     for file in sorted((resources.files(__package__) / "builtin").iterdir(), key=str)
 }
 SAVED = "saved"
-"""The tag of a plan that was saved from a run, whose bindings are those of one question."""
+"""The tag of a plan that was saved from a run, and so has the bindings of one question."""
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,79}")
 
@@ -52,40 +52,39 @@ class LibraryPlan:
 
 
 class Library:
-    def __init__(self, workspace: Path, kept: Database) -> None:
+    def __init__(self, workspace: Path, database: Database) -> None:
         self._workspace = workspace
         self._folder = workspace / STATE / "plans"
-        self._kept = kept
+        self._database = database
 
     def all(self, harness: Harness) -> list[LibraryPlan]:
-        """The project's first. One of them hides a built-in plan of the same name only from `find`."""
+        """The project's plans first, then the built-in ones, even where names repeat."""
         built_in = [
-            self._shelved(name, Plan.parse(harness[entry], entry.name), None) for name, entry in BUILT_IN.items()
+            self._with_statistics(name, Plan.parse(harness[entry], entry.name), None)
+            for name, entry in BUILT_IN.items()
         ]
-        return [*self._own(), *built_in]
+        return [*self._project_plans(), *built_in]
 
     def find(self, name: str, harness: Harness) -> tuple[Plan, str, str]:
-        """By name or by path: the plan, how errors name it, and its source."""
+        """Find a plan by name or path. Returns the plan, its name for errors, and its source."""
         if (path := Path(name).expanduser()).is_file() or path.suffix in {".yml", ".yaml", ".json"}:
             return read_plan(path), name, "file"
-        shelved = self._named(name, harness)
-        if shelved.plan is None:
-            raise InputError(shelved.listing.error)
-        return shelved.plan, shelved.origin, "library"
+        entry = self._named(name, harness)
+        if entry.plan is None:
+            raise InputError(entry.listing.error)
+        return entry.plan, entry.origin, "library"
 
     def save(self, state: RunState, name: str) -> Path:
-        """A run's plan, with the run's bindings as defaults and its question as the description."""
+        """Save a run's plan, with the run's bindings as defaults and its question as the description."""
         if not _NAME.fullmatch(name):
-            raise InputError(f"{name!r} can't name a plan. Use letters, digits, hyphens and underscores.")
-        if name in {each.listing.name for each in self.all(Harness())}:
+            raise InputError(f"{name!r} is not a valid plan name. Use letters, digits, hyphens and underscores.")
+        if name in {entry.listing.name for entry in self.all(Harness())}:
             raise InputError(f"There is already a plan {name}. Choose another name, or delete that one first.")
         if state.plan is None:
             raise InputError(f"Run {state.run} ended before it had a plan.")
         plan, bindings = Plan.model_validate(state.plan.plan), dict(state.plan.bindings)
         if "among" in (scope := bindings.pop(SCOPE, {})):
-            raise InputError(
-                f"Run {state.run} was a follow-up, on the rows of another. Ask it whole, and save that run."
-            )
+            raise InputError(f"Run {state.run} was a follow-up. Ask the question in full, and save that run.")
         saved = plan.but(
             name=name,
             description=state.start.request.get("text") or plan.description,
@@ -105,37 +104,37 @@ class Library:
         return Path(file)
 
     def count(self, run: str, plan: Plan, *, failed: bool) -> None:
-        """A resumed run counts once, as it last ended. A plan that is edited starts afresh."""
-        with self._kept.write() as connection:
+        """Record a run of the plan. A resumed run counts once, by its last result. Editing a plan resets its counts."""
+        with self._database.write() as connection:
             connection.execute("REPLACE INTO plan_runs VALUES (?, ?, ?)", (run, _identity(plan), failed))
 
     def _named(self, name: str, harness: Harness) -> LibraryPlan:
-        every = self.all(harness)
-        found = [each for each in every if each.listing.name == name] or [
-            each for each in every if each.listing.file and Path(each.listing.file).stem == name
+        entries = self.all(harness)
+        matches = [entry for entry in entries if entry.listing.name == name] or [
+            entry for entry in entries if entry.listing.file and Path(entry.listing.file).stem == name
         ]
-        if not found:
-            raise InputError(f"There is no plan {name}. The plans are {listed([each.listing.name for each in every])}.")
-        return found[0]
+        if not matches:
+            raise InputError(
+                f"There is no plan {name}. The plans are {listed([entry.listing.name for entry in entries])}."
+            )
+        return matches[0]
 
-    def _own(self) -> Iterator[LibraryPlan]:
-        """A plan goes by the name that it gives itself, or by its file's if another has taken that."""
+    def _project_plans(self) -> Iterator[LibraryPlan]:
+        """A plan is listed under its `name`, or under its file's name if another plan already has that name."""
         taken, trust = set[str](), Trust(self._workspace)
         for file in sorted(file for pattern in ("*.yml", "*.yaml") for file in self._folder.glob(pattern)):
             try:
                 if not trust.accepts(file):
-                    raise InputError(
-                        f"{short_path(str(file))} came from elsewhere. Read it, and then run `strut trust`."
-                    )
+                    raise InputError(f"{short_path(str(file))} is not trusted yet. Read it, then run `strut trust`.")
                 plan = read_plan(file)
             except InputError as error:
                 yield LibraryPlan(PlanInfo(name=file.stem, source="project", file=str(file), error=str(error)), None)
             else:
-                yield self._shelved(file.stem if plan.name in taken else plan.name, plan, file)
+                yield self._with_statistics(file.stem if plan.name in taken else plan.name, plan, file)
                 taken.add(plan.name)
 
-    def _shelved(self, name: str, plan: Plan, file: Path | None) -> LibraryPlan:
-        with self._kept.read() as connection:
+    def _with_statistics(self, name: str, plan: Plan, file: Path | None) -> LibraryPlan:
+        with self._database.read() as connection:
             query = "SELECT count(*), total(failed) FROM plan_runs WHERE plan = ?"
             uses, failures = connection.execute(query, (_identity(plan),)).fetchone()
         listing = PlanInfo(

@@ -1,9 +1,10 @@
-"""Choose a plan for a question, by dimensions, meaning and scope.
+"""Choose a plan for a question, by its dimensions, its meaning and the corpora in scope.
 
-A built-in plan is scored by how surely the question reads as its shape, and a project's by how near its description is.
+A built-in plan scores the confidence of the question's interpretation. A project's plan scores the similarity of its
+description to the question.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from strut.base.harness import Entry
 from strut.evidence.scope import Scope
 from strut.models.encoders.embedder import Embedder
 from strut.plans.library import near_misses
-from strut.plans.library.bindings import Bound, bind
+from strut.plans.library.bindings import FilledBindings, bind
 from strut.plans.library.library import SAVED, LibraryPlan, PlanInfo
 from strut.plans.plan import Plan
 from strut.plans.validation import SCOPE
@@ -22,7 +23,7 @@ from strut.questions import Interpretation, QuestionContext, read
 FLOOR = Entry("matching.floor", 0.4, within=(0.2, 0.7))
 SAVED_FLOOR = Entry("matching.floor_for_a_saved_run", 0.55, within=(0.3, 0.9))
 OWN_CORPUS = Entry("matching.bonus_for_own_corpus", 1.15)
-FAILURES = 3
+MAX_FAILURES = 3
 
 
 class PlanMatch(Data):
@@ -32,34 +33,34 @@ class PlanMatch(Data):
     bindings: dict[str, Any]
     unapplied: list[str]
     passed_over: str | None = None
-    """Why it is not chosen, whatever its score."""
+    """Why the plan was rejected, whatever its score."""
 
 
 @dataclass(frozen=True)
 class Matcher:
     question: str
-    setting: QuestionContext
+    context: QuestionContext
     embedder: Embedder
     other_corpora: Sequence[str] = ()
 
     @cached_property
     def readings(self) -> list[Interpretation]:
-        return read(self.question, self.setting)
+        return read(self.question, self.context)
 
     def ranked(self, plans: Sequence[LibraryPlan], dimensions: Mapping[str, str]) -> list[tuple[PlanMatch, Plan]]:
-        """Those that can be chosen come first, the best at the head."""
-        found = []
-        for listing, plan in ((each.listing, each.plan) for each in plans if each.plan):
-            if match := (self._own(listing, plan) if listing.source == "project" else self._built_in(plan)):
-                objection = next(self._objections(match, plan, dimensions), None)
-                found.append((match.but(passed_over=objection), plan))
-        return sorted(found, key=lambda pair: (bool(pair[0].passed_over), -pair[0].score))
+        """Best first, with rejected plans last."""
+        matches = []
+        for info, plan in ((entry.listing, entry.plan) for entry in plans if entry.plan):
+            match = self._project_plan(info, plan) if info.source == "project" else self._built_in(plan)
+            if match:
+                matches.append((match.but(passed_over=self._rejection(match, plan, dimensions)), plan))
+        return sorted(matches, key=lambda pair: (bool(pair[0].passed_over), -pair[0].score))
 
     def named(self, plan: Plan) -> PlanMatch:
-        """A plan that the user chose, with what the question gives it."""
+        """Fill the bindings of a plan that the user chose."""
         if (match := self._built_in(plan)) and plan.bindings().issuperset(match.bindings):
             return match
-        return _match(plan.name, 1, bind(plan, self.question, self.readings, self.setting))
+        return _match(plan.name, 1, bind(plan, self.question, self.readings, self.context))
 
     def _built_in(self, plan: Plan) -> PlanMatch | None:
         for reading in self.readings:
@@ -68,40 +69,40 @@ class Matcher:
                 return PlanMatch(name=plan.name, score=reading.confidence, reading=reading.said, **parts)
         return None
 
-    def _own(self, listing: PlanInfo, plan: Plan) -> PlanMatch:
-        asked, setting = self.readings[0], self.setting
+    def _project_plan(self, info: PlanInfo, plan: Plan) -> PlanMatch:
+        asked, context = self.readings[0], self.context
         question, description = self.embedder.embed([self.question, plan.description or plan.name])
-        in_scope = not set(plan.tags).isdisjoint(setting.corpora)
-        score = round(float(question @ description) * (setting.harness[OWN_CORPUS] if in_scope else 1), 3)
+        in_scope = not set(plan.tags).isdisjoint(context.corpora)
+        score = round(float(question @ description) * (context.harness[OWN_CORPUS] if in_scope else 1), 3)
         if SAVED in plan.tags:
-            bound = Bound({}, list(asked.unapplied))
-            reasons = list(near_misses.from_saved(plan.description, self.question, asked, setting))
-            own = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
-            if own.where or (own.corpora and set(own.corpora) != set(setting.corpora)):
+            bound = FilledBindings({}, list(asked.unapplied))
+            reasons = list(near_misses.of_saved_plan(plan.description, self.question, asked, context))
+            saved_scope = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
+            if saved_scope.where or (saved_scope.corpora and set(saved_scope.corpora) != set(context.corpora)):
                 reasons.append("it was saved for other documents")
         else:
-            bound = bind(plan, self.question, self.readings, setting)
+            bound = bind(plan, self.question, self.readings, context)
             given = {*bound.bindings, *plan.default_bindings}
             reasons = [f"the question does not supply {name}" for name in plan.required_bindings if name not in given]
-            reasons += [f"it has no place for {condition}" for condition in bound.unapplied]
-            reasons += near_misses.from_written(plan.description, bound.bindings, self.question, asked, setting)
-        if listing.failures == listing.uses >= FAILURES:
-            reasons.insert(0, f"it has failed {listing.failures} times, and never succeeded")
+            reasons += [f"it can't apply the condition {condition}" for condition in bound.unapplied]
+            reasons += near_misses.of_written_plan(plan.description, bound.bindings, self.question, asked, context)
+        if info.failures == info.uses >= MAX_FAILURES:
+            reasons.insert(0, f"it has failed {info.failures} times, and never succeeded")
         if not in_scope and not set(plan.tags).isdisjoint(self.other_corpora):
             reasons.insert(0, "it is tagged for another corpus")
-        return _match(listing.name, score, bound).but(passed_over=next(iter(reasons), None))
+        return _match(info.name, score, bound).but(passed_over=next(iter(reasons), None))
 
-    def _objections(self, match: PlanMatch, plan: Plan, dimensions: Mapping[str, str]) -> Iterator[str]:
+    def _rejection(self, match: PlanMatch, plan: Plan, dimensions: Mapping[str, str]) -> str | None:
         for key, value in dimensions.items():
             if plan.dimensions.get(key) != value:
-                yield f"it lacks the dimension {key}={value}"
-        if match.passed_over:
-            yield match.passed_over
-        if not dimensions and match.score < self.setting.harness[SAVED_FLOOR if SAVED in plan.tags else FLOOR]:
-            yield "it is not near enough"
+                return f"it lacks the dimension {key}={value}"
+        if match.passed_over or dimensions:
+            return match.passed_over
+        floor = self.context.harness[SAVED_FLOOR if SAVED in plan.tags else FLOOR]
+        return "its score is too low" if match.score < floor else None
 
 
-def _match(name: str, score: float, bound: Bound) -> PlanMatch:
+def _match(name: str, score: float, bound: FilledBindings) -> PlanMatch:
     return PlanMatch(
-        name=name, score=score, reading=bound.said(name), bindings=bound.bindings, unapplied=bound.unapplied
+        name=name, score=score, reading=bound.describe(name), bindings=bound.bindings, unapplied=bound.unapplied
     )

@@ -1,6 +1,6 @@
-"""Tell a plan's description from a question that is only like it.
+"""Reject a plan whose description resembles a question but asks something else.
 
-Nearness in meaning can't tell "requires" from "required by", or "is" from "is not". The two readings can.
+Embeddings can't tell "requires" from "required by", or "is" from "is not", so both texts are parsed and compared.
 """
 
 from collections.abc import Collection, Iterator
@@ -8,44 +8,44 @@ from collections.abc import Collection, Iterator
 from strut.base.errors import InputError
 from strut.evidence.verification.claims import parse
 from strut.index.catalog.aspects import key_of
-from strut.plans.library.bindings import ALSO_KNOWN_AS, PARTICULARS
+from strut.plans.library.bindings import MEANING_BINDINGS, SYNONYMS
 from strut.questions import Interpretation, QuestionContext, read
 
 
-def from_saved(description: str, question: str, asked: Interpretation, setting: QuestionContext) -> Iterator[str]:
-    """A saved run has the bindings of one question, so nothing that matters may differ."""
-    saved, theirs, ours = _reading(description, asked, setting), parse(description), parse(question)
-    is_of_text = "query" in asked.bindings or "criterion" in asked.bindings
+def of_saved_plan(description: str, question: str, asked: Interpretation, context: QuestionContext) -> Iterator[str]:
+    """A plan saved from a run has the bindings of one question, so nothing that matters may differ."""
+    saved, saved_text, asked_text = _interpret(description, asked, context), parse(description), parse(question)
+    reads_text = "query" in asked.bindings or "criterion" in asked.bindings
     if (
-        (saved.plan, set(saved.conditions), set(theirs.figures))
-        != (asked.plan, set(asked.conditions), set(ours.figures))
-        or any(saved.bindings.get(name) != asked.bindings.get(name) for name in PARTICULARS)
-        or (is_of_text and set(theirs.words) != set(ours.words))
+        (saved.plan, set(saved.conditions), set(saved_text.figures))
+        != (asked.plan, set(asked.conditions), set(asked_text.figures))
+        or any(saved.bindings.get(name) != asked.bindings.get(name) for name in MEANING_BINDINGS)
+        or (reads_text and set(saved_text.words) != set(asked_text.words))
     ):
         yield f"it was saved for another question: {description}"
 
 
-def from_written(
-    description: str, bound: Collection[str], question: str, asked: Interpretation, setting: QuestionContext
+def of_written_plan(
+    description: str, bound: Collection[str], question: str, asked: Interpretation, context: QuestionContext
 ) -> Iterator[str]:
-    """What the description says otherwise than the question, unless a binding takes the question's word for it."""
-    described = _reading(description, asked, setting)
-    filled = {ALSO_KNOWN_AS.get(name, key_of(name)) for name in bound}
-    for name in sorted(PARTICULARS - filled):
-        if (own := described.bindings.get(name)) and (wanted := asked.bindings.get(name)) and own != wanted:
-            yield f"its {name} is {own}, and the question's {wanted}"
+    """Where the description and the question differ, except in what a binding takes from the question."""
+    described = _interpret(description, asked, context)
+    filled = {SYNONYMS.get(name, key_of(name)) for name in bound}
+    for name in sorted(MEANING_BINDINGS - filled):
+        if (in_plan := described.bindings.get(name)) and (wanted := asked.bindings.get(name)) and in_plan != wanted:
+            yield f"its {name} is {in_plan}, but the question's is {wanted}"
     if "where" in filled:
         return
-    denies, is_denied = bool(parse(description).negations), bool(parse(question).negations)
-    if denies != is_denied and (is_denied or described.conditions):
+    plan_negates, question_negates = bool(parse(description).negations), bool(parse(question).negations)
+    if plan_negates != question_negates and (question_negates or described.conditions):
         yield "it differs from the question in a negation"
     for condition in described.conditions if asked.conditions else ():
         if condition not in asked.conditions and condition.key not in filled:
             yield f"it is for {condition}"
 
 
-def _reading(description: str, otherwise: Interpretation, setting: QuestionContext) -> Interpretation:
+def _interpret(description: str, default: Interpretation, context: QuestionContext) -> Interpretation:
     try:
-        return read(description, setting)[0] if description.strip() else otherwise
+        return read(description, context)[0] if description.strip() else default
     except InputError:
-        return otherwise
+        return default

@@ -1,4 +1,4 @@
-"""plan_search: the library's plans that are nearest in meaning to some words."""
+"""The `plan_search` tool: find the library's plans that are closest in meaning to a query."""
 
 import json
 
@@ -40,13 +40,12 @@ class PlanSearch(Operator[PlanSearchInput, PlanSearchOutput]):
         self._library = library
 
     async def work(self, arguments: PlanSearchInput, context: CallContext) -> PlanSearchOutput:
-        plans = [each.listing for each in self._library.all(context.harness) if each.plan]
-        vectors = await self.index.embed(
-            [arguments.query, *(f"{each.name}: {each.description}" for each in plans)], context
-        )
-        nearest = [plans[at] for at in np.argsort(-(vectors[1:] @ vectors[0]))[: arguments.limit]]
+        plans = [entry.listing for entry in self._library.all(context.harness) if entry.plan]
+        texts = [arguments.query, *(f"{plan.name}: {plan.description}" for plan in plans)]
+        vectors = await self.index.embed(texts, context)
+        nearest = [plans[index] for index in np.argsort(-(vectors[1:] @ vectors[0]))[: arguments.limit]]
         records = [
-            each.model_dump(include={"name", "description", "uses", "failures"}) | each.dimensions for each in nearest
+            plan.model_dump(include={"name", "description", "uses", "failures"}) | plan.dimensions for plan in nearest
         ]
         rows = [Row(fields=record, name=record["name"]) for record in records]
         return PlanSearchOutput(rows=rows, text="\n".join(map(json.dumps, records)))

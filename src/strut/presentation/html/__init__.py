@@ -1,4 +1,4 @@
-"""A run as one HTML `page` that needs nothing else, with its plan as a `graph` and its counts as a `chart`."""
+"""A run as one self-contained HTML page, with its plan as a graph and its counts as a bar chart."""
 
 from strut.presentation.html.report import as_html
 

@@ -1,11 +1,11 @@
-"""The bars of an answer whose rows are a figure for each group."""
+"""Bar chart data for an answer that has one figure per group."""
 
 from dataclasses import dataclass
 
 from strut.evidence.results import View
 from strut.evidence.rows import as_text
 
-MOST_BARS = 40
+MAX_BARS = 40
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Bar:
     label: str
     value: str
     share: float
-    """Of the longest."""
+    """The bar's length as a fraction of the longest."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Chart:
 
 
 def chart_of(table: View) -> Chart | None:
-    """Not of winners, whose values are of unlike metrics."""
+    """None if the rows can't be compared, as with winners, whose values come from different metrics."""
     rows, key = table.rows or (), "value" if "value" in table.columns else "count"
     if not table.counts or len(rows) < 2 or "key_value" not in table.columns or "winners" in table.columns:
         return None
@@ -32,7 +32,7 @@ def chart_of(table: View) -> Chart | None:
         return None
     bars = [
         Bar(as_text(row.fields["key_value"]), f"{round(value, 2):,}", value / longest)
-        for row, value in zip(rows[:MOST_BARS], values, strict=False)
+        for row, value in zip(rows[:MAX_BARS], values, strict=False)
     ]
-    part = f", for the first {MOST_BARS} of {len(rows):,} groups" if len(rows) > MOST_BARS else " for each group"
+    part = f", for the first {MAX_BARS} of {len(rows):,} groups" if len(rows) > MAX_BARS else " for each group"
     return Chart(f"{table.columns[key].capitalize()}{part}", bars)

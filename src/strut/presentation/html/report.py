@@ -1,4 +1,4 @@
-"""The page itself. It has no script, and its own policy forbids it any request."""
+"""Render a run as an HTML page. The page has no script, and its content security policy forbids all requests."""
 
 import base64
 import hashlib
@@ -24,11 +24,11 @@ from strut.presentation.html.bar_chart import chart_of
 from strut.presentation.plan_outline import MARKS, duration, outline, started_steps
 from strut.presentation.results import result_of
 
-MOST_STEPS = 500
+MAX_STEPS = 500
 
 
 @dataclass(frozen=True)
-class Shown:
+class CitedPassage:
     place: str
     citation: Citation
     parts: tuple[str, str, str]
@@ -36,15 +36,12 @@ class Shown:
 
 
 def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
-    result, own = result_of(state), files(__package__)
+    result, assets = result_of(state), files(__package__)
     citations, rows = (result.citations, result.rows) if isinstance(result, Answer) else ([], [])
-    style, nodes, steps = (
-        (own / "report.css").read_text("utf-8"),
-        outline(state, state.at),
-        started_steps(state, state.at),
-    )
+    style = (assets / "report.css").read_text("utf-8")
+    nodes, steps = outline(state, state.at), started_steps(state, state.at)
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    page = jinja.from_string((own / "report.html").read_text("utf-8")).render(
+    page = jinja.from_string((assets / "report.html").read_text("utf-8")).render(
         state=state,
         title=state.start.request.get("text") or (state.plan.plan["name"] if state.plan else state.start.command),
         when=f"{datetime.fromtimestamp(state.at, UTC):%Y-%m-%d %H:%M} UTC",
@@ -55,8 +52,8 @@ def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
         passages=list(_passages(citations, cite)),
         graph=plan_graph.graph_of(nodes) if nodes else None,
         box=(plan_graph.WIDTH, plan_graph.HEIGHT),
-        steps=steps[:MOST_STEPS] if len(steps) > len(nodes) else [],
-        more_steps=max(0, len(steps) - MOST_STEPS),
+        steps=steps[:MAX_STEPS] if len(steps) > len(nodes) else [],
+        more_steps=max(0, len(steps) - MAX_STEPS),
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         marks=MARKS,
@@ -66,11 +63,11 @@ def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
     return printable(page.replace("\r\n", "\n"))
 
 
-def _passages(citations: list[Citation], cite: Callable[[str], Passage]) -> Iterator[Shown]:
-    for each in citations:
-        where = place(each.path, each.lines[0], each.page)
+def _passages(citations: list[Citation], cite: Callable[[str], Passage]) -> Iterator[CitedPassage]:
+    for citation in citations:
+        where = place(citation.path, citation.lines[0], citation.page)
         try:
-            passage = cite(each.chash)
-            yield Shown(where, each, each.within(passage.text), passage.stale)
+            passage = cite(citation.chash)
+            yield CitedPassage(where, citation, citation.within(passage.text), passage.stale)
         except InputError:
-            yield Shown(where, each, ("", each.quote, ""), stale=True)
+            yield CitedPassage(where, citation, ("", citation.quote, ""), stale=True)
