@@ -66,7 +66,7 @@ class Session:
         with self.ledger.opened() as books:
             book = books.book({"BTC/USDT": Quote(account.price, time.time())})
         held, covered = account.balances["BTC"], sum(quantity for _, quantity in account.stops)
-        assert (live.review().faults, book.pending) == ([], [])
+        assert (live.review().problems, book.pending) == ([], [])
         assert book.position("BTC/USDT").quantity == held
         assert abs(book.result - account.result) < Decimal("1e-9")
         assert 0 <= held - covered < LEAST_COST / account.price * Decimal("1.5") + STEP

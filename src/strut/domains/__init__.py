@@ -1,1 +1,1 @@
-"""The plug-ins that come with Strut: `rails`, `ruby` and `trading`. Nothing imports them but their entry points."""
+"""The plug-ins that come with Strut: `rails`, `ruby` and `trading`. They are loaded only through entry points."""

@@ -1,8 +1,7 @@
-"""A Rails application, read without Ruby.
+"""Read a Rails application without running Ruby.
 
-`ruby` reads literals and calls, and `outline` the classes of a file, which the `index` keeps. On those stand `models`
-with the `schema`, `controllers`, and `relations` between classes. `routes` are drawn by a `scope`, and `matching` finds
-the one for a path. A `pack` is what a task needs of all that.
+`ruby_literals` and `outline` parse one file, and `application` holds all of them. `models`, `schema`, `controllers`,
+`routes` and `relations` answer queries, which `tools` offers. `task_context` summarizes what a task needs.
 """
 
 from strut.plugin import Command, Plugin
@@ -30,7 +29,9 @@ PLUGIN = Plugin(
             ["name"],
         ),
         Command(
-            "route", "Show the route that takes a request.\n\nExample: strut rails route GET /users/7", ["verb", "path"]
+            "route",
+            "Show the route that matches a request.\n\nExample: strut rails route GET /users/7",
+            ["verb", "path"],
         ),
         Command(
             "routes", "List the routes, in order of precedence.\n\nExample: strut rails routes users", ["containing?"]
@@ -39,14 +40,14 @@ PLUGIN = Plugin(
         Command("dependants", "List what depends on a class.\n\nExample: strut rails dependants User", ["name"]),
         Command(
             "list",
-            "List the models, jobs, gems or the like, or count each kind.\n\nExample: strut rails list jobs",
+            "List one kind of thing, such as models, jobs or gems, or count each kind.\n\nExample: strut rails list jobs",
             ["kind?"],
         ),
         Command(
             "context",
-            "Gather what a task needs to know.\n\nExample: strut rails context 'let users hide a story'",
+            "Summarize the classes that a task is about.\n\nExample: strut rails context 'let users hide a story'",
             ["task"],
-            {"tokens": "Its budget. Default: 1200."},
+            {"tokens": "The most tokens to print. Default: 1200."},
         ),
     ),
 )

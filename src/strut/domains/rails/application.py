@@ -1,4 +1,4 @@
-"""The outlines of an application's files. Only a file that has changed is read again."""
+"""The classes of a Rails application. File outlines are cached, so only changed files are parsed again."""
 
 import os
 import re
@@ -11,141 +11,124 @@ from pathlib import Path
 from strut.base.database import Database
 from strut.base.safe_text import encodable, listed
 from strut.domains.rails.inflector import Inflector
-from strut.domains.rails.outline import Declared, Macro, Outline, outline
-from strut.domains.rails.ruby_literals import Call, calls, parsed
+from strut.domains.rails.outline import FileOutline, Macro, RubyClass, outline
+from strut.domains.rails.ruby_literals import RubyCall, calls, parsed
 from strut.plugin import InputError, StrutError
 from strut.workspace import Workspace, WorkspaceScan
 
 MIGRATIONS = ["CREATE TABLE files (name BLOB PRIMARY KEY, stamp TEXT NOT NULL, outline TEXT NOT NULL)"]
-READING = 2
-"""Raise it when files give other outlines than before."""
+PARSER_VERSION = 2
+"""Increase this when the same file would give a different outline."""
 LARGEST_FILE = 2_000_000
 
-_READ = re.compile(r"(?!vendor/|tmp/|db/|config/).*\.(?:rb|rake|erb|haml|slim|jbuilder|builder)")
+_SOURCE_FILE = re.compile(r"(?!vendor/|tmp/|db/|config/).*\.(?:rb|rake|erb|haml|slim|jbuilder|builder)")
 
 
 class Application:
-    """As it is at one moment."""
+    """A snapshot of the application's files."""
 
     def __init__(self, root: Path, state: Path) -> None:
         self._workspace = Workspace(root)
         self._workspace.masker.refresh()
-        survey = WorkspaceScan.of(self._workspace.root)
-        self.files = sorted(name for name in survey.stamps if name == encodable(name))
-        if not any(
-            name == "config/routes.rb" or name.startswith(("app/models/", "app/controllers/")) for name in self.files
-        ):
+        scan = WorkspaceScan.of(self._workspace.root)
+        self.files = sorted(name for name in scan.stamps if name == encodable(name))
+        has_classes = any(name.startswith(("app/models/", "app/controllers/")) for name in self.files)
+        if not has_classes and "config/routes.rb" not in self.files:
             raise InputError(
                 f"{root} is no Rails application: it has no config/routes.rb, models or controllers. Name one with --workspace."
             )
-        with closing(
-            Database(state / "rails.db", MIGRATIONS, if_damaged="Delete it. It is made again when needed.")
-        ) as database:
-            self.outlines = self._refreshed(database, survey)
+        database = Database(state / "rails.db", MIGRATIONS, if_damaged="Delete it. It is made again when needed.")
+        with closing(database):
+            self.outlines = self._load_outlines(database, scan)
 
     def text(self, path: str) -> str:
-        """With its secrets masked. Empty if there is no such file."""
+        """The file's text with secrets masked. Empty if there is no such file."""
         return self._workspace.read(path)[0] if (self._workspace.root / path).is_file() else ""
 
-    def calls_in(self, path: str) -> Iterator[Call]:
+    def calls_in(self, path: str) -> Iterator[RubyCall]:
         return calls(parsed(self.text(path)))
 
     @cached_property
     def inflector(self) -> Inflector:
-        return Inflector(
-            inner for call in self.calls_in("config/initializers/inflections.rb") for inner in call.inner()
-        )
+        blocks = self.calls_in("config/initializers/inflections.rb")
+        return Inflector(call for block in blocks for call in block.inner())
 
     @cached_property
-    def classes(self) -> Mapping[str, Declared]:
-        """Outside the tests. One that is opened in several files has all that they give it, and the place of the fullest."""
-        merged: dict[str, Declared] = {}
-        found = [each for path, own in self.outlines.items() if not is_spec(path) for each in own.declared]
-        for each in sorted(found, key=lambda each: (not each.superclass, -len(each.macros) - len(each.methods))):
-            first = merged.get(each.name)
-            merged[each.name] = (
-                first.but(macros=[*first.macros, *each.macros], methods=[*first.methods, *each.methods])
-                if first
-                else each
-            )
+    def classes(self) -> Mapping[str, RubyClass]:
+        """The classes outside the tests. One defined in several files is merged, at its largest definition."""
+        merged: dict[str, RubyClass] = {}
+        parts = [part for path, file in self.outlines.items() if not is_spec(path) for part in file.declared]
+        for part in sorted(parts, key=lambda part: (not part.superclass, -len(part.macros) - len(part.methods))):
+            if first := merged.get(part.name):
+                part = first.but(macros=[*first.macros, *part.macros], methods=[*first.methods, *part.methods])
+            merged[part.name] = part
         return dict(sorted(merged.items()))
 
-    def resolved(self, name: str, within: str) -> Declared | None:
-        """As Ruby looks a constant up: from the innermost namespace outward."""
+    def resolve(self, name: str, within: str) -> RubyClass | None:
+        """Look up a constant as Ruby does: from the innermost namespace outward."""
         scopes = [] if name.startswith("::") else within.split("::")
         tries = ("::".join([*scopes[:end], name.removeprefix("::")]) for end in range(len(scopes), -1, -1))
-        return next((self.classes[each] for each in tries if each in self.classes), None)
+        return next((self.classes[full] for full in tries if full in self.classes), None)
 
-    def ancestors(self, declared: Declared) -> list[Declared]:
-        """Itself, and then its superclasses as far as the application defines them."""
-        line = [declared]
-        while (above := self.resolved(line[-1].superclass, line[-1].name.rpartition("::")[0])) and above not in line:
-            line.append(above)
-        return line
+    def ancestors(self, declared: RubyClass) -> list[RubyClass]:
+        """The class, then those of its superclasses that the application defines."""
+        chain = [declared]
+        while (
+            parent := self.resolve(chain[-1].superclass, chain[-1].name.rpartition("::")[0])
+        ) and parent not in chain:
+            chain.append(parent)
+        return chain
 
-    def macros(self, declared: Declared) -> list[tuple[Macro, Declared]]:
-        """In the order in which they run, each with the class or concern that has it."""
+    def macros(self, declared: RubyClass) -> list[tuple[Macro, RubyClass]]:
+        """The class's macros in the order they run, each with the class or concern that declares it."""
         seen: set[str] = set()
 
-        def of(owner: Declared) -> Iterator[tuple[Macro, Declared]]:
+        def of(owner: RubyClass) -> Iterator[tuple[Macro, RubyClass]]:
             seen.add(owner.name)
             for macro in owner.macros:
                 yield macro, owner
                 for word in macro.words if macro.name in {"include", "prepend"} else ():
-                    if (concern := self.resolved(word, owner.name)) and concern.name not in seen:
+                    if (concern := self.resolve(word, owner.name)) and concern.name not in seen:
                         yield from of(concern)
 
         return [pair for owner in reversed(self.ancestors(declared)) for pair in of(owner)]
 
-    def find(self, name: str, among: Mapping[str, Declared], kind: str) -> Declared:
-        """Whatever its case and underscores, and with or without its namespace, its plural, or the `kind` at its end."""
-        wanted = {
-            _key(each) + ending
-            for each in (name, self.inflector.singular(name), self.inflector.plural(name))
-            for ending in ("", kind)
-        }
+    def find(self, name: str, among: Mapping[str, RubyClass], kind: str) -> RubyClass:
+        """Find a class by a loose name: any case, underscores, namespace, plural, or `kind` as a suffix."""
+        forms = (name, self.inflector.singular(name), self.inflector.plural(name))
+        wanted = {_key(form) + ending for form in forms for ending in ("", kind)}
         exact = {_key(name), _key(name) + kind}
         for keys, parts in ((exact, 0), (wanted, 0), (wanted, 1)):
-            found = [own for own in among if _key("::".join(own.split("::")[-parts:])) in keys]
-            if len(found) == 1 or name in found:
-                return among[name if name in found else found[0]]
-            if found:
-                raise InputError(f"{name} may be {listed(found, 'or')}. Name one.")
-        broken = [path for path, own in self.outlines.items() if own.has_errors]
-        near = get_close_matches(name, among, cutoff=0.5)
-        raise InputError(
-            f"The application has no {kind} {name}."
-            + f" Did you mean {listed(near, 'or')}?" * bool(near)
-            + f" {listed(broken[:3])} could not be parsed." * bool(broken)
-        )
+            matches = [full for full in among if _key("::".join(full.split("::")[-parts:])) in keys]
+            if len(matches) == 1 or name in matches:
+                return among[name if name in matches else matches[0]]
+            if matches:
+                raise InputError(f"{name} may be {listed(matches, 'or')}. Name one.")
+        message = f"The application has no {kind} {name}."
+        if near := get_close_matches(name, among, cutoff=0.5):
+            message += f" Did you mean {listed(near, 'or')}?"
+        if broken := [path for path, file in self.outlines.items() if file.has_errors]:
+            message += f" {listed(broken[:3])} could not be parsed."
+        raise InputError(message)
 
-    def _refreshed(self, database: Database, survey: WorkspaceScan) -> dict[str, Outline]:
-        stamps = {
-            name: survey.signature(name, READING)
-            for name in self.files
-            if _READ.fullmatch(name) and survey.stamps[name][1] <= LARGEST_FILE
-        }
+    def _load_outlines(self, database: Database, scan: WorkspaceScan) -> dict[str, FileOutline]:
+        names = (name for name in self.files if _SOURCE_FILE.fullmatch(name) and scan.stamps[name][1] <= LARGEST_FILE)
+        stamps = {name: scan.signature(name, PARSER_VERSION) for name in names}
         with database.read() as connection:
-            kept = {os.fsdecode(name): rest for name, *rest in connection.execute("SELECT * FROM files")}
-        fresh = {
-            name: self._outline(name)
-            for name, stamp in stamps.items()
-            if not stamp or kept.get(name, [None])[0] != stamp
-        }
+            cached = {os.fsdecode(name): rest for name, *rest in connection.execute("SELECT * FROM files")}
+        stale = (name for name, stamp in stamps.items() if not stamp or cached.get(name, [None])[0] != stamp)
+        fresh = {name: self._outline(name) for name in stale}
+        deleted = [(os.fsencode(name),) for name in cached.keys() - stamps.keys()]
+        rows = [(os.fsencode(name), stamps[name], file.model_dump_json()) for name, file in fresh.items()]
         with database.write() as connection:
-            connection.executemany(
-                "DELETE FROM files WHERE name = ?", ((os.fsencode(name),) for name in kept.keys() - stamps.keys())
-            )
-            connection.executemany(
-                "REPLACE INTO files VALUES (?, ?, ?)",
-                ((os.fsencode(name), stamps[name], own.model_dump_json()) for name, own in fresh.items()),
-            )
-        return {name: fresh.get(name) or Outline.model_validate_json(kept[name][1]) for name in stamps}
+            connection.executemany("DELETE FROM files WHERE name = ?", deleted)
+            connection.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
+        return {name: fresh.get(name) or FileOutline.model_validate_json(cached[name][1]) for name in stamps}
 
-    def _outline(self, name: str) -> Outline:
+    def _outline(self, name: str) -> FileOutline:
         with suppress(StrutError, OSError, RecursionError):
             return outline(name, self.text(name))
-        return Outline(has_errors=True)
+        return FileOutline(has_errors=True)
 
 
 def is_spec(path: str) -> bool:

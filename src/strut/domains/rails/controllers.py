@@ -1,13 +1,13 @@
-"""A controller: its actions, and for each the filters that run, the routes that lead to it and its views."""
+"""A controller's actions, each with the filters that run, the routes that lead to it, and its views."""
 
 import re
 from collections.abc import Mapping
 
 from strut.domains.rails.application import Application
-from strut.domains.rails.models import Rule, doubts
-from strut.domains.rails.outline import Declared
+from strut.domains.rails.models import RailsRule, unknown_parts
+from strut.domains.rails.outline import RubyClass
 from strut.domains.rails.routes import Routes
-from strut.domains.rails.ruby_literals import listed_of
+from strut.domains.rails.ruby_literals import flatten
 from strut.plugin import Data
 
 _FILTER = re.compile(r"(skip_|prepend_|append_)?(before|after|around)_(?:action|filter)")
@@ -27,65 +27,65 @@ class Controller(Data):
     path: str
     superclass: str
     actions: list[Action]
-    filters: list[Rule]
+    filters: list[RailsRule]
     views: list[str]
     concerns: list[str]
     unknown: list[str]
 
 
-def controllers(app: Application) -> Mapping[str, Declared]:
-    return {name: each for name, each in app.classes.items() if name.endswith("Controller") and not each.is_module}
+def controllers(app: Application) -> Mapping[str, RubyClass]:
+    return {name: cls for name, cls in app.classes.items() if name.endswith("Controller") and not cls.is_module}
 
 
-def controller(app: Application, routes: Routes, declared: Declared) -> Controller:
+def controller(app: Application, routes: Routes, declared: RubyClass) -> Controller:
     short, macros = app.inflector.underscored(declared.name.removesuffix("Controller")), app.macros(declared)
-    filters = [Rule.of(*each) for each in macros if _FILTER.fullmatch(each[0].name)]
+    filters = [RailsRule.of(*pair) for pair in macros if _FILTER.fullmatch(pair[0].name)]
     views = [name for name in app.files if name.rpartition("/")[0] == f"app/views/{short}"]
-    routed = [each for each in routes.all if each.controller == short]
-    lines = {each.name: each.line for each in declared.methods if each.is_public and not each.of_class}
-    inherited = {
-        each.name
-        for owner in {*(owner.name for _, owner in macros), *(each.name for each in app.ancestors(declared))}
-        for each in app.classes[owner].methods
-    }
+    routed = [route for route in routes.all if route.controller == short]
+    lines = {method.name: method.line for method in declared.methods if method.is_public and not method.of_class}
+    owners = {*(owner.name for _, owner in macros), *(parent.name for parent in app.ancestors(declared))}
+    inherited = {method.name for owner in owners for method in app.classes[owner].methods}
 
     def action(name: str) -> Action:
-        leading = [f"{each.verb} {each.path.removesuffix('(.:format)')}" for each in routed if each.action == name]
+        leading = [f"{route.verb} {route.path.removesuffix('(.:format)')}" for route in routed if route.action == name]
         return Action(
             name=name,
             line=lines.get(name),
-            filters=_running(filters, name),
+            filters=_filter_chain(filters, name),
             routes=leading,
-            views=[each for each in views if each.rpartition("/")[2].partition(".")[0] == name],
+            views=[view for view in views if view.rpartition("/")[2].partition(".")[0] == name],
         )
 
-    actions = map(action, dict.fromkeys([*lines, *(each.action or "" for each in routed)]))
+    actions = map(action, dict.fromkeys([*lines, *(route.action or "" for route in routed)]))
     return Controller(
         name=declared.name,
         path=declared.path,
         superclass=declared.superclass,
-        actions=[each for each in actions if each.line or each.views or each.name in inherited],
+        actions=[entry for entry in actions if entry.line or entry.views or entry.name in inherited],
         filters=filters,
         views=views,
         concerns=[word for macro, _ in macros if macro.name == "include" for word in macro.words],
-        unknown=list(doubts(app, declared)),
+        unknown=list(unknown_parts(app, declared)),
     )
 
 
-def _running(filters: list[Rule], action: str) -> list[str]:
-    """One that has an `if` is marked so. To declare a filter again replaces it."""
+def _filter_chain(filters: list[RailsRule], action: str) -> list[str]:
+    """The filters that run for an action, with conditional ones marked. Declaring a filter again replaces it."""
     chain: dict[tuple[str, str], bool] = {}
     for rule in filters:
         options, kind = rule.options, rule.macro.split("_")[-2]
-        applies = ("only" not in options or action in listed_of(options["only"])) and action not in listed_of(
-            options.get("except")
-        )
-        is_doubtful = bool(options.keys() & {"if", "unless"})
+        is_listed = "only" not in options or action in flatten(options["only"])
+        applies = is_listed and action not in flatten(options.get("except"))
+        is_conditional = bool(options.keys() & {"if", "unless"})
         for key in ((kind, name) for name in rule.names or [f"block at line {rule.line}"]):
-            if rule.macro.startswith("skip_") and applies and is_doubtful and key in chain:
+            if rule.macro.startswith("skip_") and applies and is_conditional and key in chain:
                 chain[key] = True
             elif applies or not rule.macro.startswith("skip_"):
                 chain.pop(key, None)
             if applies and not rule.macro.startswith("skip_"):
-                chain = {key: is_doubtful} | chain if rule.macro.startswith("prepend_") else chain | {key: is_doubtful}
-    return [name + " (perhaps)" * is_doubtful for (_, name), is_doubtful in chain.items()]
+                chain = (
+                    {key: is_conditional} | chain
+                    if rule.macro.startswith("prepend_")
+                    else chain | {key: is_conditional}
+                )
+    return [f"{name} (perhaps)" if is_conditional else name for (_, name), is_conditional in chain.items()]

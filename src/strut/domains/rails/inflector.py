@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import inflection
 
-from strut.domains.rails.ruby_literals import Call
+from strut.domains.rails.ruby_literals import RubyCall
 
 
 class Inflector:
-    def __init__(self, own: Iterable[Call] = ()) -> None:
+    def __init__(self, rules: Iterable[RubyCall] = ()) -> None:
         self._plurals: dict[str, str] = {}
         self._acronyms: list[str] = []
-        for call in own:
+        for call in rules:
             if call.name == "irregular" and len(call.words) == 2:
                 self._plurals[call.words[0]] = call.words[1]
             elif call.name == "uncountable":
@@ -27,8 +27,8 @@ class Inflector:
 
     def singular(self, name: str) -> str:
         head, mark, last = name.rpartition("_")
-        found = next((one for one, many in self._plurals.items() if last in {one, many}), None)
-        return head + mark + found if found else inflection.singularize(name)
+        singular = next((one for one, many in self._plurals.items() if last in {one, many}), None)
+        return head + mark + singular if singular else inflection.singularize(name)
 
     def underscored(self, name: str) -> str:
         for acronym in self._acronyms:
@@ -36,7 +36,8 @@ class Inflector:
         return inflection.underscore(name.replace("::", "/"))
 
     def camelized(self, name: str) -> str:
-        own = {each.lower(): each for each in self._acronyms}
+        acronyms = {word.lower(): word for word in self._acronyms}
         return "::".join(
-            "".join(own.get(word, word[:1].upper() + word[1:]) for word in part.split("_")) for part in name.split("/")
+            "".join(acronyms.get(word, word[:1].upper() + word[1:]) for word in part.split("_"))
+            for part in name.split("/")
         )

@@ -7,7 +7,7 @@ from typing import Any
 from tree_sitter import Node
 
 from strut.code.syntax.definitions import text_of
-from strut.domains.rails.ruby_literals import Call, calls, is_literal, parsed, value_of
+from strut.domains.rails.ruby_literals import RubyCall, calls, is_literal, parsed, value_of
 from strut.plugin import Data
 
 _CONSTANT = re.compile(r"""#(?!\{).*|'[^'\n]*'|"[^"#\n]*"|(?<![\w:.@$])(?:::)?([A-Z]\w*(?:::[A-Z]\w*)*)""")
@@ -34,10 +34,10 @@ class Method(Data):
     is_public: bool
     of_class: bool
     returns: str | None
-    """If that is all it does, and it is a literal."""
+    """The literal that the method returns, if that is all it does."""
 
 
-class Declared(Data):
+class RubyClass(Data):
     name: str
     superclass: str
     is_module: bool
@@ -47,33 +47,33 @@ class Declared(Data):
     methods: list[Method]
 
     def named(self, *names: str) -> list[Macro]:
-        return [each for each in self.macros if each.name in names]
+        return [macro for macro in self.macros if macro.name in names]
 
 
-class Outline(Data):
-    declared: list[Declared] = []
+class FileOutline(Data):
+    declared: list[RubyClass] = []
     constants: dict[str, int] = {}
-    """With the line of each one's first use."""
+    """The line of each constant's first use."""
     describes: list[str] = []
     examples: int = 0
     has_errors: bool = False
 
 
-def outline(path: str, text: str) -> Outline:
+def outline(path: str, text: str) -> FileOutline:
     constants: dict[str, int] = {}
     for number, line in enumerate(text.split("\n"), 1):
         for name in filter(None, _CONSTANT.findall(line[:2000])):
             constants.setdefault(name, number)
     if not path.endswith(".rb"):
-        return Outline(constants=constants)
+        return FileOutline(constants=constants)
     root = parsed(text)
     declared = list(_declared(path, root, ""))
     if root.has_error:
         # One method that is half written can hide its class, whose macros stand above the methods.
         head = re.split(r"(?m)^[ \t]*def ", text, maxsplit=1)[0]
-        mended = (list(_declared(path, parsed(head + "\nend" * ends), "")) for ends in range(1, 5))
-        declared = max([declared, *mended], key=len)
-    return Outline(
+        repaired = (list(_declared(path, parsed(head + "\nend" * ends), "")) for ends in range(1, 5))
+        declared = max([declared, *repaired], key=len)
+    return FileOutline(
         declared=declared,
         constants=constants,
         describes=_DESCRIBED.findall(text),
@@ -82,14 +82,15 @@ def outline(path: str, text: str) -> Outline:
     )
 
 
-def _declared(path: str, parent: Node, outer: str) -> Iterator[Declared]:
+def _declared(path: str, parent: Node, outer: str) -> Iterator[RubyClass]:
     for node in parent.named_children:
         if node.type == "ERROR":
             yield from _declared(path, node, outer)
         elif node.type in {"class", "module"} and (named := node.child_by_field_name("name")):
-            name = own[2:] if (own := text_of(named)).startswith("::") else f"{outer}::{own}" if outer else own
+            name = text_of(named)
+            name = f"{outer}::{name}" if outer and not name.startswith("::") else name.removeprefix("::")
             body, superclass = node.child_by_field_name("body"), node.child_by_field_name("superclass")
-            yield Declared(
+            yield RubyClass(
                 name=name,
                 superclass=text_of(superclass).lstrip("< ") if superclass else "",
                 is_module=node.type == "module",
@@ -101,21 +102,18 @@ def _declared(path: str, parent: Node, outer: str) -> Iterator[Declared]:
             yield from _declared(path, body, name) if body else ()
 
 
-def _macros(found: Iterator[Call], shared: Mapping[str, Any]) -> Iterator[Macro]:
-    for call in found:
+def _macros(statements: Iterator[RubyCall], shared: Mapping[str, Any]) -> Iterator[Macro]:
+    for call in statements:
         if call.name in {"included", "prepended", "with_options", "concerning"}:
             yield from _macros(call.inner(), {**shared, **call.options})
         elif call.name not in {"private", "protected", "public"}:
-            is_loop = call.name.startswith("each") and call.receiver
-            is_dynamic = bool(
-                is_loop
-                or (call.arguments and not is_literal(call.arguments[0]) and not isinstance(call.arguments[0], list))
+            is_loop = call.name.startswith("each") and bool(call.receiver)
+            is_dynamic = is_loop or any(
+                not (is_literal(first) or isinstance(first, list)) for first in call.arguments[:1]
             )
-            words = (
-                [str(each).removeprefix("::") for each in call.arguments]
-                if call.name in {"include", "prepend", "abstract_class="}
-                else call.words
-            )
+            words = call.words
+            if call.name in {"include", "prepend", "abstract_class="}:
+                words = [str(argument).removeprefix("::") for argument in call.arguments]
             yield Macro(
                 name=call.name,
                 words=words,

@@ -1,4 +1,4 @@
-"""Where in `routes.rb` a route is drawn, and what that makes of its path, its controller and its name."""
+"""The scope of a route in `routes.rb`, and how it changes the route's path, controller and name."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from strut.domains.rails.ruby_literals import Regexp, is_literal
 
 Level = Literal["", "resources", "resource", "collection", "member", "new", "nested", "root"]
 CANONICAL = {"index", "create", "new", "show", "update", "destroy"}
+_REQUEST_CONSTRAINTS = {"", "subdomain", "domain", "host", "ip", "protocol", "port"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Resource:
 
 
 @dataclass(frozen=True)
-class Scope:
+class RouteScope:
     level: Level = ""
     path: str = ""
     module: str = ""
@@ -38,59 +39,44 @@ class Scope:
     shallow_path: str = ""
     shallow_name: str = ""
     resources: tuple[Resource, ...] = ()
-    """Those around it, the innermost last."""
+    """The enclosing resources, the innermost last."""
     options: Mapping[str, Any] = field(default_factory=dict)
-    """Those that its routes inherit, such as `controller` and `format`."""
+    """The options that its routes inherit, such as `controller` and `format`."""
     requirements: Mapping[str, str] = field(default_factory=dict)
     conditions: tuple[str, ...] = ()
     """What else a request must meet, which a path alone can't show."""
 
     def entered(self, given: Mapping[str, Any]) -> Self:
-        own = dict(given)
-        if self.level != "nested":
-            own = {
-                f"shallow_{key}": own[name] for name, key in (("path", "path"), ("as", "prefix")) if name in own
-            } | own
-        limits = own.pop("constraints", {})
-        limits = {name: own.pop(name) for name in given if isinstance(given[name], Regexp)} | (
-            limits if isinstance(limits, dict) else {"": limits}
-        )
-        limits |= {
-            name: Regexp("|".join(map(re.escape, each)))
-            for name, each in limits.items()
-            if isinstance(each, list) and all(map(is_literal, each))
-        }
-        of_request = {
-            name: each
-            for name, each in limits.items()
-            if name in {"", "subdomain", "domain", "host", "ip", "protocol", "port"}
-            or not (isinstance(each, Regexp) or is_literal(each))
-        }
+        """The scope inside a block with these options."""
+        options = dict(given)
+        for name, shallow in (("path", "shallow_path"), ("as", "shallow_prefix")):
+            if name in given and self.level != "nested":
+                options.setdefault(shallow, given[name])
+        constraints = options.pop("constraints", {})
+        if not isinstance(constraints, dict):
+            constraints = {"": constraints}
+        constraints = {name: options.pop(name) for name in given if isinstance(given[name], Regexp)} | constraints
+        requirements, conditions = dict(self.requirements), list(self.conditions)
+        for name, value in constraints.items():
+            if isinstance(value, list) and all(map(is_literal, value)):
+                value = Regexp("|".join(map(re.escape, value)))
+            if name in _REQUEST_CONSTRAINTS or not (isinstance(value, Regexp) or is_literal(value)):
+                conditions.append(f"{name} {value}".strip())
+            else:
+                requirements[name] = value if isinstance(value, Regexp) else re.escape(value)
+        for name in ("path_names", "defaults"):
+            if isinstance(options.get(name), dict):
+                options[name] = {**self.options.get(name, {}), **options[name]}
         return replace(
             self,
-            path=_under(self.path, own.pop("path", None)),
-            shallow_path=_under(self.shallow_path, own.pop("shallow_path", None)),
-            module="/".join(filter(None, [self.module, own.pop("module", None)])),
-            name=_joined(self.name, own.pop("as", None)),
-            shallow_name=_joined(self.shallow_name, own.pop("shallow_prefix", None)),
-            requirements={
-                **self.requirements,
-                **{
-                    name: each if isinstance(each, Regexp) else re.escape(each)
-                    for name, each in limits.items()
-                    if name not in of_request
-                },
-            },
-            conditions=(*self.conditions, *(f"{name} {each}".strip() for name, each in of_request.items())),
-            options={
-                **self.options,
-                **own,
-                **{
-                    name: {**self.options.get(name, {}), **own[name]}
-                    for name in ("path_names", "defaults")
-                    if isinstance(own.get(name), dict)
-                },
-            },
+            path=_under(self.path, options.pop("path", None)),
+            shallow_path=_under(self.shallow_path, options.pop("shallow_path", None)),
+            module="/".join(filter(None, [self.module, options.pop("module", None)])),
+            name=_joined(self.name, options.pop("as", None)),
+            shallow_name=_joined(self.shallow_name, options.pop("shallow_prefix", None)),
+            requirements=requirements,
+            conditions=tuple(conditions),
+            options={**self.options, **options},
         )
 
     @property
@@ -103,15 +89,10 @@ class Scope:
         if level in {"member", "nested"} and resource.is_shallow and not resource.is_singular:
             base = replace(base, path=self.shallow_path, name=self.shallow_name)
         if level != "nested":
-            tail = {"member": resource.member_path, "new": f"{resource.path}/{self.segment('new')}"}.get(
-                level, resource.path
-            )
-            return replace(base, path=_under(base.path, tail))
-        inherited = (
-            {resource.nested_param: Regexp(self.requirements[resource.param])}
-            if resource.param in self.requirements
-            else {}
-        )
+            tails = {"member": resource.member_path, "new": f"{resource.path}/{self.segment('new')}"}
+            return replace(base, path=_under(base.path, tails.get(level, resource.path)))
+        pattern = self.requirements.get(resource.param)
+        inherited = {} if pattern is None else {resource.nested_param: Regexp(pattern)}
         path = resource.path if resource.is_singular else f"{resource.path}/:{resource.nested_param}"
         return base.entered({"path": path, "as": resource.member_name, "constraints": inherited})
 
@@ -123,18 +104,18 @@ class Scope:
 
     def route_name(self, given: str | None, action: str | None) -> str:
         word = given or (None if self.is_canonical(action) else action) or ""
-        own = normalised(word.replace("-", "_"))[1:].replace("/", "_")
+        part = normalised(word.replace("-", "_"))[1:].replace("/", "_")
         if self.resources and not (given or action):
             return ""
         one, many = (self.resources[-1].member_name, self.resources[-1].collection_name) if self.resources else ("", "")
         orders = {
-            "nested": (self.name, own),
-            "collection": (own, self.name, many),
-            "new": (own, "new", self.name, one),
-            "member": (own, self.name, one),
-            "root": (self.name, many, own),
+            "nested": (self.name, part),
+            "collection": (part, self.name, many),
+            "new": (part, "new", self.name, one),
+            "member": (part, self.name, one),
+            "root": (self.name, many, part),
         }
-        return _joined(*orders.get(self.level, (self.name, one, own)))
+        return _joined(*orders.get(self.level, (self.name, one, part)))
 
 
 def normalised(path: str) -> str:

@@ -1,4 +1,4 @@
-"""The tables: from `db/schema.rb`, or else `db/structure.sql`, or else by going through the migrations."""
+"""An application's tables: from `db/schema.rb`, or else `db/structure.sql`, or else by replaying the migrations."""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +7,10 @@ from typing import Any
 from tree_sitter import Node
 
 from strut.domains.rails.application import Application
-from strut.domains.rails.ruby_literals import Call, calls, is_literal, parsed
+from strut.domains.rails.ruby_literals import RubyCall, calls, is_literal, parsed
 from strut.plugin import Data
 
-Table = dict[str, "Column"]
+DbTable = dict[str, "DbColumn"]
 
 _NO_COLUMN = {"index", "foreign_key", "check_constraint", "unique_constraint", "exclusion_constraint", "remove_index"}
 _SQL_TABLE = re.compile(
@@ -29,7 +29,7 @@ _SQL_TYPES = {
 }
 
 
-class Column(Data):
+class DbColumn(Data):
     name: str
     type: str
     null: bool = True
@@ -38,30 +38,30 @@ class Column(Data):
 
 class Schema:
     def __init__(self, app: Application) -> None:
-        self.tables: dict[str, Table] = {}
+        self.tables: dict[str, DbTable] = {}
         self._app = app
         dumps = [name for name in app.files if re.fullmatch(r"db/(?:\w+_)?schema\.rb", name)]
-        self.source = (
-            "db/schema.rb" if dumps else "db/structure.sql" if "db/structure.sql" in app.files else "db/migrate"
-        )
-        if self.source == "db/structure.sql":
+        self.source = "db/schema.rb" if dumps else "db/migrate"
+        if not dumps and "db/structure.sql" in app.files:
+            self.source = "db/structure.sql"
             self.tables = {name: dict(_from_sql(body)) for name, body in _SQL_TABLE.findall(app.text(self.source))}
         elif dumps:
             for call in (inner for path in dumps for outer in app.calls_in(path) for inner in outer.inner()):
                 self._run(call)
         else:
-            for call in (each for path in migrations(app) for each in operations(app, path)):
+            for call in (step for path in migrations(app) for step in operations(app, path)):
                 self._run(call)
 
-    def _run(self, call: Call) -> None:
+    def _run(self, call: RubyCall) -> None:
         name, *rest = call.words or [""]
         match call.name, rest:
             case "create_table", _:
                 kind, key = call.options.get("id", "integer"), call.options.get("primary_key", "id")
-                has_key = kind is not False and is_literal(key)
-                self.tables[name] = (
-                    {key: Column(name=key, type=kind if is_literal(kind) else "integer", null=False)} if has_key else {}
-                )
+                self.tables[name] = {}
+                if kind is not False and is_literal(key):
+                    self.tables[name][key] = DbColumn(
+                        name=key, type=kind if is_literal(kind) else "integer", null=False
+                    )
                 self._change(name, call)
             case "change_table", _:
                 self._change(name, call)
@@ -72,15 +72,14 @@ class Schema:
             case _ if name in self.tables and (short := _IN_A_TABLE.get(call.name)):
                 self._alter(self.tables[name], short, rest, call.options)
 
-    def _change(self, name: str, block: Call) -> None:
+    def _change(self, name: str, block: RubyCall) -> None:
         for call in block.inner():
             self._alter(self.tables.setdefault(name, {}), call.name, call.words, call.options)
 
-    def _alter(self, table: Table, how: str, words: list[str], options: dict[str, Any]) -> None:  # noqa: C901 - a way to a branch
+    def _alter(self, table: DbTable, how: str, words: list[str], options: dict[str, Any]) -> None:  # noqa: C901 - one branch for each operation
         def add(name: str, kind: str) -> None:
-            table[name] = Column(
-                name=name, type=kind, null=options.get("null") is not False, default=options.get("default")
-            )
+            null = options.get("null") is not False
+            table[name] = DbColumn(name=name, type=kind, null=null, default=options.get("default"))
 
         if how == "timestamps":
             how, words, options = "datetime", ["created_at", "updated_at"], {"null": False} | options
@@ -89,17 +88,15 @@ class Schema:
         if how == "rename" and len(words) == 2 and words[0] in table:
             table[words[1]] = table.pop(words[0]).but(name=words[1])
         elif how in {"remove", "remove_one", "remove_references"}:
-            for name in (
-                [f"{words[0]}_id", f"{words[0]}_type"]
-                if how == "remove_references" and words
-                else words[: 1 if how == "remove_one" else None]
-            ):
+            if how == "remove_references" and words:
+                words = [f"{words[0]}_id", f"{words[0]}_type"]
+            for name in words[:1] if how == "remove_one" else words:
                 table.pop(name, None)
         elif how in {"references", "belongs_to"}:
-            for name, ending in (
-                (word, ending) for word in words for ending in ["type"] * bool(options.get("polymorphic")) + ["id"]
-            ):
-                add(f"{name}_{ending}", "string" if ending == "type" else str(options.get("type", "bigint")))
+            for name in words:
+                if options.get("polymorphic"):
+                    add(f"{name}_type", "string")
+                add(f"{name}_id", str(options.get("type", "bigint")))
         elif how not in _NO_COLUMN and not how.startswith(("change_", "rename")):
             for name in words:
                 add(name, how)
@@ -120,31 +117,22 @@ def migrations(app: Application) -> list[str]:
     return [name for name in app.files if re.fullmatch(r"db/migrate/\d+_\w+\.rb", name)]
 
 
-def operations(app: Application, migration: str) -> Iterator[Call]:
-    """What it does on its way up."""
+def operations(app: Application, migration: str) -> Iterator[RubyCall]:
+    """The calls in a migration's `change` or `up` method."""
 
-    def within(node: Node) -> Iterator[Call]:
+    def within(node: Node) -> Iterator[RubyCall]:
         for child in node.named_children:
+            name = child.child_by_field_name("name")
             if child.type in {"class", "body_statement"}:
                 yield from within(child)
-            elif (
-                child.type.endswith("method")
-                and (name := child.child_by_field_name("name"))
-                and name.text in {b"change", b"up"}
-            ):
+            elif child.type.endswith("method") and name and name.text in {b"change", b"up"}:
                 yield from calls(child.child_by_field_name("body") or name)
 
     return within(parsed(app.text(migration)))
 
 
-def _from_sql(body: str) -> Iterator[tuple[str, Column]]:
+def _from_sql(body: str) -> Iterator[tuple[str, DbColumn]]:
     for part in re.sub(r"'[^']*'|\([^()]*\)", "", body).split(","):
-        if found := _SQL_COLUMN.match(part):
-            yield (
-                found[1],
-                Column(
-                    name=found[1],
-                    type=_SQL_TYPES.get(kind := found[2].lower(), kind),
-                    null="NOT NULL" not in part.upper(),
-                ),
-            )
+        if match := _SQL_COLUMN.match(part):
+            name, kind = match[1], match[2].lower()
+            yield name, DbColumn(name=name, type=_SQL_TYPES.get(kind, kind), null="NOT NULL" not in part.upper())

@@ -1,4 +1,4 @@
-"""Models and controllers in few words, and the pack of those that a task is about."""
+"""Summarize models and controllers, and choose those that a task is about."""
 
 import math
 import re
@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from strut.base.safe_text import only_if
 from strut.domains.rails.application import Application
 from strut.domains.rails.controllers import Controller, controller, controllers
-from strut.domains.rails.models import Model, model, models
-from strut.domains.rails.outline import Declared
+from strut.domains.rails.models import RailsModel, model, models
+from strut.domains.rails.outline import RubyClass
 from strut.domains.rails.relations import specs
 from strut.domains.rails.routes import Routes
 from strut.domains.rails.schema import Schema
@@ -21,123 +21,99 @@ MOST_CLASSES = 6
 Section = tuple[str, list[str]]
 
 
-def of_model(found: Model) -> list[Section]:
+def model_sections(cls: RailsModel) -> list[Section]:
+    associations = [
+        f"{link.macro} {link.name}" + (f" through {link.options['through']}" if "through" in link.options else "")
+        for link in cls.associations
+    ]
     return [
-        ("columns", [f"{each.name}:{each.type}" for each in found.columns]),
-        (
-            "associations",
-            [
-                " ".join(
-                    [
-                        each.macro,
-                        each.name,
-                        *only_if("through" in each.options, f"through {each.options.get('through')}"),
-                    ]
-                )
-                for each in found.associations
-            ],
-        ),
-        ("validations", list(map(str, found.validations))),
-        ("callbacks", list(map(str, found.callbacks))),
-        *((name, getattr(found, name)) for name in ("scopes", "enums", "concerns", "methods")),
-        ("not known without running it", found.unknown),
+        ("columns", [f"{column.name}:{column.type}" for column in cls.columns]),
+        ("associations", associations),
+        ("validations", list(map(str, cls.validations))),
+        ("callbacks", list(map(str, cls.callbacks))),
+        *((name, getattr(cls, name)) for name in ("scopes", "enums", "concerns", "methods")),
+        ("not known without running it", cls.unknown),
     ]
 
 
-def of_controller(found: Controller) -> list[Section]:
+def controller_sections(cls: Controller) -> list[Section]:
     actions = [
-        f"{each.name}{f':{each.line}' * bool(each.line)} ({', '.join(each.routes[:2]) or 'no route'})"
-        for each in found.actions
+        f"{action.name}{f':{action.line}' if action.line else ''} ({', '.join(action.routes[:2]) or 'no route'})"
+        for action in cls.actions
     ]
-    views = [each.removeprefix("app/views/") for each in found.views]
+    views = [view.removeprefix("app/views/") for view in cls.views]
     return [
         ("actions", actions),
-        ("filters", list(map(str, found.filters))),
+        ("filters", list(map(str, cls.filters))),
         ("views", views),
-        ("not known without running it", found.unknown),
+        ("not known without running it", cls.unknown),
     ]
 
 
-def written(head: str, sections: Iterable[Section]) -> str:
+def render_sections(head: str, sections: Iterable[Section]) -> str:
     return "\n".join([head, *(f"  {name}: {'; '.join(items)}" for name, items in sections if items)])
 
 
 def pack(app: Application, task: str, tokens: int) -> tuple[str, list[str]]:
-    """The text, and the files that it stands for. What shares a word with the task is the last to be cut."""
+    """The summary, and the files it covers. Items that share a word with the task are cut last."""
     words, schema, routes = set(terms(task)), Schema(app), Routes(app)
     chosen = _relevant(app, words)
     room, texts = tokens * CHARACTERS_IN_A_TOKEN, []
     for number, (score, declared) in enumerate(chosen):
         head = f"{declared.name} ({declared.path})"
         if declared.name in controllers(app):
-            sections = of_controller(controller(app, routes, declared))
+            sections = controller_sections(controller(app, routes, declared))
         elif declared.name in models(app):
-            sections = of_model(model(app, schema, declared))
+            sections = model_sections(model(app, schema, declared))
         else:
-            sections = [("methods", [each.name for each in declared.methods if each.is_public])]
-        sections.append(("specs", [each.path for each in specs(app, declared) if each.name == "describes it"]))
-        if len(text := _fitted(head, sections, words, room * score / sum(each for each, _ in chosen[number:]))) < room:
+            sections = [("methods", [method.name for method in declared.methods if method.is_public])]
+        sections.append(("specs", [spec.path for spec in specs(app, declared) if spec.name == "describes it"]))
+        text = _fitted(head, sections, words, room * score / sum(rest for rest, _ in chosen[number:]))
+        if len(text) < room:
             texts.append(text)
             room -= len(text) + 1
     return "\n".join(texts), [declared.path for _, declared in chosen]
 
 
-def _relevant(app: Application, words: set[str]) -> list[tuple[float, Declared]]:
-    """By the words of a class's name, and less so of its members. A word counts for more the fewer classes have it."""
-    classes = [each for each in app.classes.values() if each.methods or each.macros]
-    names = [set(terms(re.sub("_controller$|[_/]", " ", app.inflector.underscored(each.name)))) for each in classes]
-    members = [
-        set(
-            terms(
-                " ".join(
-                    [*(own.name for own in each.methods), *(word for macro in each.macros for word in macro.words[:1])]
-                )
-            )
-        )
-        for each in classes
-    ]
-    spread = Counter(word for own, more in zip(names, members, strict=True) for word in own | more)
-    weight = {word: math.log(1 + len(classes) / spread[word]) for word in words & spread.keys()}
+def _relevant(app: Application, words: set[str]) -> list[tuple[float, RubyClass]]:
+    """Score classes by the words in their names, and less by those in their members. Rare words count more."""
+    classes = [cls for cls in app.classes.values() if cls.methods or cls.macros]
+    names = [set(terms(re.sub("_controller$|[_/]", " ", app.inflector.underscored(cls.name)))) for cls in classes]
+    members = []
+    for cls in classes:
+        targets = (word for macro in cls.macros for word in macro.words[:1])
+        members.append(set(terms(" ".join([*(method.name for method in cls.methods), *targets]))))
+    frequency = Counter(word for named, more in zip(names, members, strict=True) for word in named | more)
+    weight = {word: math.log(1 + len(classes) / frequency[word]) for word in words & frequency.keys()}
     scores = [
-        3 * sum(weight[word] for word in words & own) * len(words & own) / max(len(own), 1)
-        + sum(weight[word] for word in words & more - own)
-        for own, more in zip(names, members, strict=True)
+        3 * sum(weight[word] for word in words & named) * len(words & named) / max(len(named), 1)
+        + sum(weight[word] for word in words & more - named)
+        for named, more in zip(names, members, strict=True)
     ]
-    best = sorted(zip(scores, classes, strict=True), key=lambda each: -each[0])[:MOST_CLASSES]
-    return [each for each in best if each[0] > best[0][0] / 3]
+    best = sorted(zip(scores, classes, strict=True), key=lambda pair: -pair[0])[:MOST_CLASSES]
+    return [pair for pair in best if pair[0] > best[0][0] / 3]
 
 
 def _fitted(head: str, sections: list[Section], words: set[str], room: float) -> str:
     shared = {item: words.intersection(terms(item)) for _, items in sections for item in items}
-    spread = Counter(word for own in shared.values() for word in own)
+    frequency = Counter(word for common in shared.values() for word in common)
 
     def ranked() -> Iterator[tuple[float, int, str, str]]:
         for order, (name, items) in enumerate(sections):
             for number, item in enumerate(items):
-                yield (
-                    -(name == "specs") - sum(1 / spread[word] for word in shared[item]),
-                    number * (1 + order),
-                    name,
-                    item,
-                )
+                relevance = (name == "specs") + sum(1 / frequency[word] for word in shared[item])
+                yield -relevance, number * (1 + order), name, item
 
-    kept: dict[str, set[str]] = {}
+    chosen: dict[str, set[str]] = {}
     room -= len(head)
     for *_, name, item in sorted(ranked()):
-        if (cost := len(item) + 2 + (name not in kept) * (len(name) + 16)) <= room:
-            kept.setdefault(name, set()).add(item)
+        cost = len(item) + 2 + (0 if name in chosen else len(name) + 16)
+        if cost <= room:
+            chosen.setdefault(name, set()).add(item)
             room -= cost
-    return written(
-        head,
-        (
-            (
-                name,
-                [
-                    *(each for each in items if each in kept[name]),
-                    *only_if(more := len(set(items) - kept[name]), f"+{more} more"),
-                ],
-            )
-            for name, items in sections
-            if name in kept
-        ),
-    )
+    shown = []
+    for name, items in sections:
+        if name in chosen:
+            more = len(set(items) - chosen[name])
+            shown.append((name, [item for item in items if item in chosen[name]] + only_if(more, f"+{more} more")))
+    return render_sections(head, shown)

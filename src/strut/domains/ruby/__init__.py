@@ -1,4 +1,4 @@
-"""RSpec, Minitest and RuboCop in the sandbox. `tools` runs them, and `reports` reads what they say."""
+"""Run RSpec, Minitest and RuboCop in the sandbox. `tools` runs them, and `reports` parses their output."""
 
 from typing import Any
 

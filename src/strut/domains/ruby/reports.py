@@ -1,4 +1,4 @@
-"""From what a runner printed to its failures, each at its file and line."""
+"""Parse a runner's output into failures, each with its file and line."""
 
 import json
 import re
@@ -20,78 +20,70 @@ _RESULT = re.compile(
 )
 
 
-class Failure(Data):
+class RunnerFailure(Data):
     path: str | None
     line: int | None
     name: str
     message: str
 
 
-class Report(NamedTuple):
+class RunnerReport(NamedTuple):
     total: int
     skipped: int
-    failures: list[Failure]
+    failures: list[RunnerFailure]
 
 
-def of_rspec(output: str, root: str) -> Report | None:
+def of_rspec(output: str, root: str) -> RunnerReport | None:
     if (report := _json(output)) is None:
         return None
     failures = []
-    for each in report["examples"]:
-        error = each["exception"]
-        own = [frame for frame in error.get("backtrace") or () if each["file_path"].removeprefix("./") in frame]
-        failures.append(
-            _failure(
-                each["full_description"],
-                f"{error['class']}: {error['message']}".removeprefix("RSpec::Expectations::ExpectationNotMetError: "),
-                [*own, f"{each['file_path']}:{each['line_number']}"],
-                root,
-            )
-        )
+    for item in report["examples"]:
+        error = item["exception"]
+        in_spec = [frame for frame in error.get("backtrace") or () if item["file_path"].removeprefix("./") in frame]
+        message = f"{error['class']}: {error['message']}".removeprefix("RSpec::Expectations::ExpectationNotMetError: ")
+        frames = [*in_spec, f"{item['file_path']}:{item['line_number']}"]
+        failures.append(_failure(item["full_description"], message, frames, root))
     if report["summary"].get("errors_outside_of_examples_count"):
         failures += [
             _failure("Outside the examples", text, [text.partition("Failure/Error")[2], text], root)
             for text in report.get("messages", ())
             if "error occurred" in text
         ]
-    return Report(report["summary"]["example_count"], report["summary"]["pending_count"], failures)
+    return RunnerReport(report["summary"]["example_count"], report["summary"]["pending_count"], failures)
 
 
-def of_minitest(output: str, root: str) -> Report | None:
-    """It has no format but its text."""
+def of_minitest(output: str, root: str) -> RunnerReport | None:
+    """Minitest has no machine-readable format, so its text is parsed."""
     if not (summaries := _SUMMARY.findall(output)):
         return None
     total, failed, raised, skipped = map(int, summaries[-1])
-    found = _RESULT.findall(output)[-(failed + raised) :] if failed + raised else []
-    return Report(
-        total,
-        skipped,
-        [
-            _failure(name, _TRACE.sub("", text), [f"{path}:{line}", *_TRACE.findall(text)], root)
-            for name, path, line, text in found
-        ],
-    )
+    results = _RESULT.findall(output)[-(failed + raised) :] if failed + raised else []
+    failures = [
+        _failure(name, _TRACE.sub("", text), [f"{path}:{line}", *_TRACE.findall(text)], root)
+        for name, path, line, text in results
+    ]
+    return RunnerReport(total, skipped, failures)
 
 
-def of_rubocop(output: str, root: str) -> Report | None:
+def of_rubocop(output: str, root: str) -> RunnerReport | None:
     if (report := _json(output)) is None:
         return None
     failures = [
-        Failure(
+        RunnerFailure(
             path=file["path"],
-            line=each["location"]["line"],
-            name=each["cop_name"],
-            message=each["message"].removeprefix(f"{each['cop_name']}: "),
+            line=item["location"]["line"],
+            name=item["cop_name"],
+            message=item["message"].removeprefix(f"{item['cop_name']}: "),
         )
         for file in report["files"]
-        for each in file["offenses"]
-        if not each["corrected"]
+        for item in file["offenses"]
+        if not item["corrected"]
     ]
-    return Report(report["summary"]["inspected_file_count"], 0, failures)
+    return RunnerReport(report["summary"]["inspected_file_count"], 0, failures)
 
 
-def of_crash(output: str, root: str) -> Failure:
-    """A runner that ended before its report, as when a file does not parse."""
+def of_crash(output: str, root: str) -> RunnerFailure:
+    """The failure of a runner that exited before its report, as when a file has a syntax error."""
     return _failure("It ended without a report", output.partition(MARK)[0].strip()[-LONGEST_MESSAGE:], [output], root)
 
 
@@ -102,12 +94,14 @@ def _json(output: str) -> Any:
         return None
 
 
-def _failure(name: str, message: str, traces: Sequence[str], root: str) -> Failure:
-    path, line = next(_own_frames(traces, root), (None, None))
-    return Failure(path=path, line=line, name=name, message=message.strip().replace(f"{root}/", "")[:LONGEST_MESSAGE])
+def _failure(name: str, message: str, traces: Sequence[str], root: str) -> RunnerFailure:
+    path, line = next(_project_frames(traces, root), (None, None))
+    return RunnerFailure(
+        path=path, line=line, name=name, message=message.strip().replace(f"{root}/", "")[:LONGEST_MESSAGE]
+    )
 
 
-def _own_frames(traces: Sequence[str], root: str) -> Iterator[tuple[str, int]]:
+def _project_frames(traces: Sequence[str], root: str) -> Iterator[tuple[str, int]]:
     for trace in traces:
         for path, line in _FRAME.findall(re.sub(r"(?m)(?:^|(?<=\s))(?:# |from )", "", trace.replace(f"{root}/", "./"))):
             if not (path := path.rpartition("./")[2]).startswith(("/", "vendor/", "<")) and " /" not in path:

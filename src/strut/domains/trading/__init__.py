@@ -1,9 +1,8 @@
-"""Trading, in which a model can only propose.
+"""Trading, in which a model can only propose orders.
 
-The `pipeline` takes a `proposal` through validation, the `risk` engine and the execution policy to a `verdict`, with an
-audit record at each stage. The `ledger` stores those and the `book`, in the `schema`'s tables. `paper` fills orders and
-stops from `prices`. `live` keeps stop orders that fit the `market`, and follows its `orders` at the `exchange`, which
-must be one of the `venues`. The `rules` are the user's settings.
+The `pipeline` takes a `proposal` through validation, the `risk` engine and the policy to a `trade_result`, with an
+audit record at each stage. The `ledger` stores those and the `positions`. `paper_trading` fills orders from `prices`.
+`live_trading` sends them to an `exchange`, one of the `supported_exchanges`, and keeps stop orders there.
 """
 
 import json
@@ -16,34 +15,32 @@ FIELDS = {"id", "symbol", "side", "quantity", "stop", "leverage", "reason"}
 LARGEST_PROPOSAL = 100_000
 
 
-def _from_file(typed: dict[str, Any]) -> dict[str, Any]:
+def _from_file(arguments: dict[str, Any]) -> dict[str, Any]:
     """Numbers stay text, so that none passes through a float."""
     from strut.base.decoding import decode
     from strut.base.errors import Unreadable
 
-    if not (file := Path(typed.pop("file")).expanduser()).exists() or file.is_dir():
+    if not (file := Path(arguments.pop("file")).expanduser()).exists() or file.is_dir():
         raise InputError(f"There is no file {file}.")
     try:
         with file.open("rb") as opened:
-            given = json.loads(
-                decode(opened.read(LARGEST_PROPOSAL)), parse_float=str, parse_int=str, parse_constant=str
-            )
+            text = decode(opened.read(LARGEST_PROPOSAL))
+        given = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
     except (ValueError, RecursionError, Unreadable) as error:
         raise InputError(f"{file} is not valid JSON: {error}.") from None
     if not isinstance(given, dict):
         raise InputError(f"{file} must hold one object, with a symbol, a side, a quantity and a stop.")
-    return (
-        _with_prices(typed)
-        | {name: given[name] for name in given.keys() & FIELDS}
-        | {"ignored": sorted(given.keys() - FIELDS)}
+    fields = {name: given[name] for name in given.keys() & FIELDS}
+    return _with_prices(arguments) | fields | {"ignored": sorted(given.keys() - FIELDS)}
+
+
+def _with_prices(arguments: dict[str, Any]) -> dict[str, Any]:
+    return arguments | (
+        {"prices": str(Path(arguments["prices"]).expanduser().absolute())} if "prices" in arguments else {}
     )
 
 
-def _with_prices(typed: dict[str, Any]) -> dict[str, Any]:
-    return typed | ({"prices": str(Path(typed["prices"]).expanduser().absolute())} if "prices" in typed else {})
-
-
-_PRICES = {"prices": "A CSV file with the columns symbol and price, and perhaps time."}
+_PRICES = {"prices": "A CSV file with the columns symbol and price, and optionally time."}
 
 PLUGIN = Plugin(
     summary="Propose trades, which code checks against your limits.",
@@ -53,7 +50,7 @@ PLUGIN = Plugin(
     commands=(
         Command(
             "propose",
-            "Put the proposal in FILE, {symbol, side, quantity, stop}, through the pipeline.\n\n"
+            "Check and place the order in FILE, a JSON object with symbol, side, quantity and stop.\n\n"
             "Example: strut trade propose order.json --prices prices.csv",
             ["file"],
             _PRICES,
@@ -70,10 +67,10 @@ PLUGIN = Plugin(
         ),
         Command(
             "write-off",
-            "Take SYMBOL off the books, when you have closed it at the exchange yourself. This asks you.\n\n"
+            "Record SYMBOL as closed, after you closed it at the exchange yourself. Needs your approval.\n\n"
             "Example: strut trade write-off BTC/USDT --price 64000",
             ["symbol"],
-            {"price": "At which it was closed. Default: the last known price."},
+            {"price": "The price at which it was closed. Default: the last known price."},
         ),
         Command(
             "audit",
@@ -83,9 +80,9 @@ PLUGIN = Plugin(
         ),
         Command(
             "halt",
-            "Throw the kill switch: from now on orders may only close positions.\n\nExample: strut trade halt",
+            "Turn on the kill switch: from now on orders may only close positions.\n\nExample: strut trade halt",
             ["reason?"],
         ),
-        Command("release", "Release the kill switch. This asks you.\n\nExample: strut trade release"),
+        Command("release", "Turn off the kill switch. Needs your approval.\n\nExample: strut trade release"),
     ),
 )

@@ -1,4 +1,4 @@
-"""What the trading tools share: where prices come from, and looking after live stop orders."""
+"""The base class of the trading tools: it finds prices, and checks and repairs live stop orders."""
 
 import os
 from collections.abc import Callable, Collection
@@ -14,13 +14,13 @@ from strut.tool_gateway.policy import profile_named
 from strut.workspace.path_rules import writable
 
 BOOKKEEPING = replace(LOOKING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), timeout=None)
-"""It writes in the ledger, and nowhere else."""
+"""The contract of a tool that writes only to the ledger."""
 
 In = TypeVar("In", bound=Data)
 Out = TypeVar("Out", bound=Data)
 
 
-class Trading(Tool[In, Out]):
+class TradingTool(Tool[In, Out]):
     contract = BOOKKEEPING
 
     def __init__(self, host: Host, pipeline: Pipeline) -> None:
@@ -28,14 +28,14 @@ class Trading(Tool[In, Out]):
         self.pipeline = pipeline
 
     def prices(self, given: str, context: CallContext) -> Callable[[Collection[str]], Quotes]:
-        """A file that a person has named for this call, or else what the settings name."""
+        """Read prices from the file given for this call, or else from the source in the settings."""
         rules, root = self.pipeline.rules, self.host.workspace
 
         def quotes(symbols: Collection[str]) -> Quotes:
             if rules.mode != "live" and given:
                 return from_csv(Path(given))
             if rules.mode != "live" and rules.prices:
-                return from_csv(_out_of_reach(root, rules.prices))
+                return from_csv(_protected_file(root, rules.prices))
             if not rules.exchange:
                 raise InputError("give --prices, or name prices or an exchange under [plugins.trade]")
             if not profile_named(context.profile).network:
@@ -52,36 +52,36 @@ class Trading(Tool[In, Out]):
         if self.is_online(context):
             await context.blocking(lambda report: self.pipeline.live.reconcile())
 
-    async def repair(self, context: CallContext, but: str = "") -> list[str]:
-        """Offer to put the live stop orders right, for every symbol `but` one. Returns what is still wrong with them."""
+    async def repair(self, context: CallContext, skip: str = "") -> list[str]:
+        """Offer to repair the live stop orders of every symbol except `skip`. Returns the problems that remain."""
         if not self.is_online(context):
             return []
         review = await context.blocking(lambda report: self.pipeline.live.review())
-        if not review.repairs.keys() - {but} or Capability.MONEY not in profile_named(context.profile).grants:
-            return review.faults
-        for symbol in sorted(review.repairs.keys() - {but}):
+        if not review.repairs.keys() - {skip} or Capability.MONEY not in profile_named(context.profile).grants:
+            return review.problems
+        for symbol in sorted(review.repairs.keys() - {skip}):
             with suppress(Refused):
                 await self.host.call("trade_protect", {"symbol": symbol, "steps": review.repairs[symbol]}, context)
-        return await self.faults(context)
+        return await self.problems(context)
 
-    async def faults(self, context: CallContext) -> list[str]:
+    async def problems(self, context: CallContext) -> list[str]:
         if not self.is_online(context):
             return []
-        return (await context.blocking(lambda report: self.pipeline.live.review())).faults
+        return (await context.blocking(lambda report: self.pipeline.live.review())).problems
 
     def last_record(self) -> int:
-        with self.pipeline.ledger.opened() as books:
-            return books.last_record()
+        with self.pipeline.ledger.opened() as tx:
+            return tx.last_record()
 
-    def news(self, since: int, faults: list[str]) -> dict[str, list[str]]:
-        """The fields of an output that say what stops have done since that audit record."""
-        with self.pipeline.ledger.opened() as books:
-            warnings = books.stop_records("failed", since) + faults
-            return {"stopped": books.stop_records("filled", since), "warnings": warnings}
+    def stop_fields(self, since: int, problems: list[str]) -> dict[str, list[str]]:
+        """The output fields that report what stops have done since audit record `since`."""
+        with self.pipeline.ledger.opened() as tx:
+            warnings = tx.stop_records("failed", since) + problems
+            return {"stopped": tx.stop_records("filled", since), "warnings": warnings}
 
 
-def _out_of_reach(root: Path, name: str) -> Path:
-    """A file that an agent could write would be a way for it to set its own prices."""
+def _protected_file(root: Path, name: str) -> Path:
+    """Refuse a price file that an agent could write, since it could then set its own prices."""
     try:
         writable(root, str(file := root / Path(name).expanduser()))
     except Refused:

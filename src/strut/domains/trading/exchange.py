@@ -24,14 +24,14 @@ FINAL = {"closed", "canceled", "expired", "rejected"}
 
 
 class Declined(Exception):
-    """The exchange has surely not taken the order."""
+    """The exchange definitely did not accept the order."""
 
 
 @dataclass(frozen=True)
-class Progress:
+class OrderProgress:
     is_final: bool
     fill: Fill
-    """All of it so far."""
+    """The total so far."""
     note: str = ""
 
 
@@ -43,24 +43,24 @@ class Exchange:
         try:
             markets = self._client.load_markets()
         except self._ccxt.BaseError as error:
-            raise StrutError(f"{self._rules.exchange} gave no prices ({_said(error)}).") from None
+            raise StrutError(f"{self._rules.exchange} gave no prices ({_describe(error)}).") from None
         return {symbol: self._quote(symbol) for symbol in symbols if markets.get(symbol, {}).get("spot")}
 
     def market(self, symbol: str) -> Market:
         """Raises `StrutError` if no order could be placed in it now."""
         name = self._rules.exchange
         try:
-            listing, fault = self._client.load_markets().get(symbol), self._venue.account_fault()
+            listing, problem = self._client.load_markets().get(symbol), self._venue.account_problem()
         except self._ccxt.BaseError as error:
-            raise StrutError(f"{name} can't be reached ({_said(error)})") from None
-        if fault:
-            raise InputError(f"live trading is refused on {name}: {fault}")
+            raise StrutError(f"{name} can't be reached ({_describe(error)})") from None
+        if problem:
+            raise InputError(f"live trading is refused on {name}: {problem}")
         if not listing or not listing["spot"]:
             raise InputError(f"the symbol {symbol} is unknown: {name} has no such pair")
         return self._venue.market(listing)
 
     def place(self, ticket: Ticket, market: Market) -> Reply | None:
-        """A purchase has a limit, and is filled at once or cancelled. `None` if it is unknown whether it was taken."""
+        """A purchase has a limit, and is filled at once or cancelled. `None` if the outcome is unknown."""
         venue, order, limit = self._venue, ticket.order, None
         params = {venue.key_name: ticket.key, **venue.order_params}
         if ticket.kind == "stop":
@@ -77,7 +77,7 @@ class Exchange:
             )
         except Exception as error:  # noqa: BLE001 - an answer that ccxt can't read may be to an order that was taken
             if self._is_refusal(error):
-                raise Declined(_said(error)) from None
+                raise Declined(_describe(error)) from None
             return None
         return reply
 
@@ -92,17 +92,17 @@ class Exchange:
             return None
 
     def cancel(self, ticket: Ticket) -> None:
-        """Only looking it up tells whether it was cancelled, or filled first."""
+        """Only a later lookup tells whether the order was cancelled, or filled first."""
         with suppress(Exception):
             self._client.cancel_order(ticket.exchange_id, ticket.order.symbol, dict(self._venue.stop_params))
 
-    def progress(self, reply: Reply, order: Order) -> Progress | None:
+    def progress(self, reply: Reply, order: Order) -> OrderProgress | None:
         """`None` unless the reply tells the status, the quantity, the cost and the fees."""
         if not reply.get("id") or not reply.get("status") or reply.get("filled") is None:
             return None
         is_final, quantity = reply["status"] in FINAL, number(reply["filled"])
         if not quantity:
-            return Progress(is_final, Fill())
+            return OrderProgress(is_final, Fill())
         try:
             cost, fees = self._venue.cost(reply), self._venue.fees(reply, order)
         except (Unclear, self._ccxt.BaseError, LookupError, TypeError, ArithmeticError):
@@ -116,7 +116,7 @@ class Exchange:
         if unpriced := [coin for coin in fees if not prices[coin]]:
             fee += cost * self._rules.fee_percent / 100
             note = f"; {unpriced[0]} has no price, so fee_percent was used for its worth"
-        return Progress(is_final, Fill(quantity, price, cost, fees, fee), note)
+        return OrderProgress(is_final, Fill(quantity, price, cost, fees, fee), note)
 
     def _price_of(self, coin: str, currency: str) -> Decimal:
         """Zero if it has none."""
@@ -129,11 +129,13 @@ class Exchange:
         try:
             return _quote(self._client.fetch_ticker(symbol))
         except self._ccxt.BaseError as error:
-            return f"is not to be had: {self._rules.exchange} gave none ({_said(error)})"
+            return f"is not to be had: {self._rules.exchange} gave none ({_describe(error)})"
 
     def _is_refusal(self, error: Exception) -> bool:
         ccxt = self._ccxt
-        if isinstance(error, ccxt.DuplicateOrderId | ccxt.OrderNotFound) or re.search(self._venue.doubt, str(error)):
+        if isinstance(error, ccxt.DuplicateOrderId | ccxt.OrderNotFound) or re.search(
+            self._venue.false_refusal, str(error)
+        ):
             return False
         refusals = (
             *(ccxt.InvalidOrder, ccxt.InsufficientFunds, ccxt.BadRequest, ccxt.OperationRejected),
@@ -157,11 +159,7 @@ class Exchange:
         rules = self._rules
         if rules.exchange not in self._ccxt.exchanges:
             raise InputError(f"ccxt knows no exchange {rules.exchange}.")
-        keys = {
-            name: os.environ[variable]
-            for name, variable in KEYS.items()
-            if variable in os.environ and rules.mode == "live"
-        }
+        keys = {name: os.environ[key] for name, key in KEYS.items() if key in os.environ and rules.mode == "live"}
         venue = VENUES.get(rules.exchange)
         options = {**(venue.options if venue else {}), **rules.exchange_options, "maxRetriesOnFailure": 0}
         client = getattr(self._ccxt, rules.exchange)(
@@ -170,7 +168,7 @@ class Exchange:
         if venue and not venue.needs_currencies:
             client.has["fetchCurrencies"] = False
         if rules.exchange_url:
-            client.urls["api"] = _moved(client.urls["api"], rules.exchange_url.rstrip("/"))
+            client.urls["api"] = _with_host(client.urls["api"], rules.exchange_url.rstrip("/"))
         return client
 
     @cached_property
@@ -180,19 +178,18 @@ class Exchange:
 
 def _quote(ticker: Mapping[str, Any]) -> Quote | str:
     try:
-        return Quote(
-            positive(str(ticker.get("last"))), ticker["timestamp"] / 1000 if ticker.get("timestamp") else time.time()
-        )
+        at = ticker["timestamp"] / 1000 if ticker.get("timestamp") else time.time()
+        return Quote(positive(str(ticker.get("last"))), at)
     except ValueError as error:
         return str(error)
 
 
-def _moved(urls: Any, base: str) -> Any:
+def _with_host(urls: Any, base: str) -> Any:
     if isinstance(urls, dict):
-        return {name: _moved(each, base) for name, each in urls.items()}
+        return {name: _with_host(url, base) for name, url in urls.items()}
     return re.sub(r"^\w+://[^/]+", lambda _: base, urls) if isinstance(urls, str) else urls
 
 
-def _said(error: Exception) -> str:
-    """A request's address has its signature in it."""
+def _describe(error: Exception) -> str:
+    """The error's text without query strings, which contain the request's signature."""
     return redact(f"{type(error).__name__}: {re.sub(r'[?][^ ]*', '', str(error))}")[:200]

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from strut.base.database import Database
+from strut.domains.trading.migrations import MIGRATIONS
 from strut.domains.trading.positions import ZERO, Book, Fill, Kind, Lot, Position, Ticket
 from strut.domains.trading.prices import Quote, Quotes
 from strut.domains.trading.proposal import Order, exactly, money, plain
-from strut.domains.trading.schema import MIGRATIONS
 from strut.domains.trading.settings import Rules
 from strut.plugin import Data
 
@@ -24,7 +24,7 @@ _TICKETS = """SELECT key, symbol, quantity, stop, kind, state, price, closes, si
                      filled, cost, fees, fee FROM orders"""
 
 
-class Record(Data):
+class AuditRecord(Data):
     at: str
     order: str
     stage: str
@@ -35,27 +35,26 @@ class Record(Data):
 class Ledger:
     def __init__(self, state: Path, rules: Rules) -> None:
         self.folder = state
-        self._database = Database(
-            state / "trading.db", MIGRATIONS, if_damaged="Restore it from a backup before you trade."
-        )
+        advice = "Restore it from a backup before you trade."
+        self._database = Database(state / "trading.db", MIGRATIONS, if_damaged=advice)
         self._rules = rules
 
     @contextmanager
-    def opened(self) -> Iterator["Books"]:
-        """One process at a time, all or nothing, and on disk before it returns."""
+    def opened(self) -> Iterator["Transaction"]:
+        """A transaction: exclusive, atomic, and on disk before the block ends."""
         with self._database.write(synced=True) as connection, exactly():
-            yield Books(connection, self._rules)
+            yield Transaction(connection, self._rules)
 
     def book(self) -> Book:
         """At the last known prices."""
-        with self.opened() as books:
-            return books.book({})
+        with self.opened() as tx:
+            return tx.book({})
 
     def close(self) -> None:
         self._database.close()
 
 
-class Books:
+class Transaction:
     def __init__(self, connection: sqlite3.Connection, rules: Rules) -> None:
         self._run = connection.execute
         self._rules = rules
@@ -66,10 +65,8 @@ class Books:
         today = self._open_day()
         for symbol in self.positions():
             if isinstance(quote := quotes.get(symbol), Quote):
-                self._run(
-                    "UPDATE symbols SET mark = ? WHERE account = ? AND symbol = ?",
-                    (str(quote.price), self._account, symbol),
-                )
+                query = "UPDATE symbols SET mark = ? WHERE account = ? AND symbol = ?"
+                self._run(query, (str(quote.price), self._account, symbol))
         opening, halt = self._run("SELECT opening, halt FROM days WHERE account = ? AND day = ?", today).fetchone()
         query = f"{_TICKETS} WHERE account = ? AND state IN ('reserved', 'sent', 'open') ORDER BY rowid"
         book = Book(self.positions(), [_ticket(*row) for row in self._run(query, (self._account,))], Decimal(opening))
@@ -77,8 +74,8 @@ class Books:
             loss, limit = money(book.daily_loss), money(self._rules.max_daily_loss)
             halt = f"trading is halted until midnight UTC: the daily loss reached {loss}, and its limit is {limit}"
             self._run("UPDATE days SET halt = ? WHERE account = ? AND day = ?", (halt, *today))
-        thrown = self._run("SELECT 'the kill switch is on: ' || reason FROM switch").fetchone()
-        return replace(book, halt=thrown[0] if thrown else halt)
+        switch = self._run("SELECT 'the kill switch is on: ' || reason FROM switch").fetchone()
+        return replace(book, halt=switch[0] if switch else halt)
 
     def positions(self) -> dict[str, Position]:
         lots = defaultdict(list)
@@ -104,7 +101,7 @@ class Books:
         return self.ticket(key)
 
     def move(self, key: str, before: str, after: str) -> bool:
-        """Whether it was in that state. Of two who try, one alone is told yes."""
+        """Change the order's state if it is `before`, and return whether it was. Only one of two callers succeeds."""
         query = "UPDATE orders SET state = ?, since = coalesce(?, since) WHERE key = ? AND state = ?"
         return bool(self._run(query, (after, time.time() if before == "reserved" else None, key, before)).rowcount)
 
@@ -113,13 +110,12 @@ class Books:
             self.audit(key, stage, verdict, why)
 
     def identify(self, key: str, exchange_id: str) -> None:
-        if self._run(
-            "UPDATE orders SET exchange_id = ? WHERE key = ? AND exchange_id IS NULL", (exchange_id, key)
-        ).rowcount:
+        query = "UPDATE orders SET exchange_id = ? WHERE key = ? AND exchange_id IS NULL"
+        if self._run(query, (exchange_id, key)).rowcount:
             self.audit(key, "execution", "accepted", f"the exchange's id for it is {exchange_id}")
 
     def fill(self, key: str, total: Fill, at: float, note: str = "") -> None:
-        """`total` is all that the order has filled so far. What was booked before is not booked again."""
+        """`total` is everything the order has filled so far. Only the new part is recorded."""
         ticket = self.ticket(key)
         if total.quantity <= ticket.fill.quantity:
             return
@@ -140,7 +136,7 @@ class Books:
             self.audit(key, "stop", "filled", f"the stop at {plain(order.stop or ZERO)} {verb} {detail}")
 
     def write_off(self, symbol: str, price: Decimal) -> None:
-        """Close a position in the books alone."""
+        """Close a position in the ledger only, without trading."""
         self._open_day()
         position = self.positions()[symbol]
         self._store(symbol, Position((), position.cash + position.quantity * price, price))
@@ -155,12 +151,12 @@ class Books:
     def audit(self, key: str, stage: str, verdict: str, detail: str = "") -> None:
         self._run("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", (_now(), key, stage, verdict, detail))
 
-    def records(self, limit: int, key: str | None = None) -> Sequence[Record]:
+    def records(self, limit: int, key: str | None = None) -> Sequence[AuditRecord]:
         query = (
             "SELECT at, key, stage, verdict, detail FROM audit WHERE key = coalesce(?, key) ORDER BY id DESC LIMIT ?"
         )
         rows = self._run(query, (key, limit)).fetchall()
-        return [Record(**dict(zip(Record.model_fields, row, strict=True))) for row in reversed(rows)]
+        return [AuditRecord(**dict(zip(AuditRecord.model_fields, row, strict=True))) for row in reversed(rows)]
 
     def last_record(self) -> int:
         return int(self._run("SELECT coalesce(max(id), 0) FROM audit").fetchone()[0])
@@ -181,9 +177,8 @@ class Books:
         self._run("REPLACE INTO symbols VALUES (?, ?, ?, ?)", (*owner, str(position.cash), str(position.mark)))
         self._run("DELETE FROM lots WHERE account = ? AND symbol = ?", owner)
         for lot in position.lots:
-            self._run(
-                "INSERT INTO lots VALUES (NULL, ?, ?, ?, ?, ?)", (*owner, str(lot.quantity), str(lot.stop), lot.since)
-            )
+            values = (*owner, str(lot.quantity), str(lot.stop), lot.since)
+            self._run("INSERT INTO lots VALUES (NULL, ?, ?, ?, ?, ?)", values)
 
 
 def fee_text(worth: str, fees: dict[str, str]) -> str:

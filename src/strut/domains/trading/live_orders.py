@@ -1,4 +1,4 @@
-"""Follow live orders from sending to their outcome. One is marked as sent, on disk, before it is, and is then only looked up."""
+"""Follow live orders to their outcome. An order is stored as sent before it is sent, and is never sent twice."""
 
 import time
 
@@ -25,13 +25,13 @@ class LiveOrders:
         self._exchange = exchange
 
     def place(self, ticket: Ticket, market: Market) -> Ticket:
-        """Send one that is marked as sent, and wait a little for its outcome."""
+        """Send an order that is stored as sent, and wait briefly for its outcome."""
         try:
             if reply := self._exchange.place(ticket, market):
                 self._record(ticket, reply)
         except Declined as declined:
-            with self._ledger.opened() as books:
-                books.drop(ticket.key, "sent", "execution", f"the exchange declined it ({declined})")
+            with self._ledger.opened() as tx:
+                tx.drop(ticket.key, "sent", "execution", f"the exchange declined it ({declined})")
         return self._wait(ticket.key, {"sent"})
 
     def cancel(self, ticket: Ticket) -> None:
@@ -44,12 +44,12 @@ class LiveOrders:
         age = time.time() - ticket.since
         reply = self._exchange.find(ticket) if ticket.is_traceable else None
         if reply == "absent":
-            with self._ledger.opened() as books:
+            with self._ledger.opened() as tx:
                 if ticket.exchange_id:
                     # The exchange took it, so it may have been filled, whatever the exchange has forgotten since.
-                    books.move(ticket.key, "open", "sent")
+                    tx.move(ticket.key, "open", "sent")
                 elif age > SECONDS_IN_FLIGHT:
-                    books.drop(ticket.key, "sent", "execution", "it never reached the exchange")
+                    tx.drop(ticket.key, "sent", "execution", "it never reached the exchange")
         elif reply:
             self._record(ticket, reply)
 
@@ -65,27 +65,27 @@ class LiveOrders:
     def _record(self, ticket: Ticket, reply: Reply) -> None:
         key = ticket.key
         if reply.get("id") and not ticket.exchange_id:
-            with self._ledger.opened() as books:
-                books.identify(key, reply["id"])
+            with self._ledger.opened() as tx:
+                tx.identify(key, reply["id"])
         progress = self._exchange.progress(reply, ticket.order)
         if not progress or not (progress.is_final or ticket.kind == "stop"):
             return
-        with self._ledger.opened() as books:
-            books.fill(key, progress.fill, time.time(), progress.note)
-            ticket = books.ticket(key)
+        with self._ledger.opened() as tx:
+            tx.fill(key, progress.fill, time.time(), progress.note)
+            ticket = tx.ticket(key)
             if not progress.is_final:
-                if books.move(key, "sent", "open"):
-                    books.audit(key, "stop", "placed", str(ticket))
+                if tx.move(key, "sent", "open"):
+                    tx.audit(key, "stop", "placed", str(ticket))
             elif ticket.fill.quantity:
-                books.move(key, ticket.state, "filled")
+                tx.move(key, ticket.state, "filled")
             elif ticket.state == "open":
-                books.drop(key, "open", "stop", str(ticket), "cancelled")
+                tx.drop(key, "open", "stop", str(ticket), "cancelled")
             else:
                 why = "the exchange ended it" if ticket.closes else "the exchange could not fill it at that price"
-                books.drop(key, "sent", "execution", why)
+                tx.drop(key, "sent", "execution", why)
             # The fill may have brought the day's loss to its limit.
-            books.book({})
+            tx.book({})
 
     def _ticket(self, key: str) -> Ticket:
-        with self._ledger.opened() as books:
-            return books.ticket(key)
+        with self._ledger.opened() as tx:
+            return tx.ticket(key)

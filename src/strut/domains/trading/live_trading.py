@@ -10,14 +10,14 @@ from uuid import uuid4
 from filelock import FileLock
 
 from strut.domains.trading.exchange import Exchange
-from strut.domains.trading.ledger import Books, Ledger
+from strut.domains.trading.ledger import Ledger, Transaction
 from strut.domains.trading.live_orders import LiveOrders
 from strut.domains.trading.market import Market, plan_stops
 from strut.domains.trading.positions import ZERO, Book, Kind, Ticket
 from strut.domains.trading.prices import Quote, fresh
 from strut.domains.trading.proposal import Order, exactly, plain
 from strut.domains.trading.settings import Rules
-from strut.domains.trading.supported_exchanges import live_fault
+from strut.domains.trading.supported_exchanges import live_refusal
 from strut.plugin import StrutError
 
 SECONDS_BEFORE_RETRY = 1.0
@@ -25,16 +25,16 @@ SECONDS_BEFORE_RETRY = 1.0
 
 
 @dataclass
-class Review:
+class StopReview:
     """How the stop orders at the exchange differ from the positions."""
 
     repairs: dict[str, list[str]] = field(default_factory=dict)
     """By symbol, what `protect` would do."""
-    faults: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
     """What is wrong, whether or not it can be repaired."""
 
 
-class Live:
+class LiveTrading:
     def __init__(self, rules: Rules, ledger: Ledger, exchange: Exchange) -> None:
         self._rules = rules
         self._ledger = ledger
@@ -48,24 +48,24 @@ class Live:
             yield
 
     def reconcile(self) -> None:
-        """Book what the exchange has done since the last look. This sends no order. Those that nobody approved lapse."""
+        """Record what the exchange has done since the last check, and expire unapproved orders. Sends no order."""
         with self.locked():
             for ticket in self._ledger.book().tickets:
                 if ticket.state != "reserved":
-                    if not live_fault(self._rules.exchange):
+                    if not live_refusal(self._rules.exchange):
                         self._orders.look_up(ticket)
                 elif time.time() - ticket.since > self._rules.max_price_age:
                     self.withdraw(ticket.key, "nobody said yes in time")
 
     def withdraw(self, key: str, why: str, stage: str = "policy") -> None:
-        with self._ledger.opened() as books:
-            books.drop(key, "reserved", stage, why)
+        with self._ledger.opened() as tx:
+            tx.drop(key, "reserved", stage, why)
 
     def send(self, key: str) -> None:
-        """Only with a person's approval, which covers the stop orders of that symbol too."""
+        """Call only after the user's approval, which also covers that symbol's stop orders."""
         with self.locked():
-            with self._ledger.opened() as books:
-                ticket = books.ticket(key)
+            with self._ledger.opened() as tx:
+                ticket = tx.ticket(key)
             try:
                 market = self._exchange.market(ticket.order.symbol)
             except StrutError as error:
@@ -77,46 +77,45 @@ class Live:
             self._warn_of_dust(key)
 
     def protect(self, symbol: str) -> None:
-        """Only with a person's approval. Make the stop orders match the position, and sell what can have none."""
+        """Call only after the user's approval. Make the stop orders match the position, and sell what can't have one."""
         with self.locked(), suppress(StrutError):
             self._protect(symbol, self._exchange.market(symbol))
 
-    def review(self) -> Review:
+    def review(self) -> StopReview:
         with self.locked():
-            book, review = self._ledger.book(), Review()
+            book, review = self._ledger.book(), StopReview()
             for symbol in sorted({*book.held, *(ticket.order.symbol for ticket in book.tickets)}):
-                if fault := live_fault(self._rules.exchange):
-                    review.faults.append(f"{symbol} has no stop order, so close it at the exchange ({fault})")
+                if problem := live_refusal(self._rules.exchange):
+                    review.problems.append(f"{symbol} has no stop order, so close it at the exchange ({problem})")
                 elif book.position(symbol).lots or book.stops(symbol):
                     self._review(book, symbol, review)
             for ticket in book.pending:
                 if ticket.state == "sent" and not ticket.is_traceable:
-                    review.faults.append(f"the order to {ticket} can't be looked up, so look for it at the exchange")
+                    review.problems.append(f"the order to {ticket} can't be looked up, so look for it at the exchange")
             return review
 
-    def _review(self, book: Book, symbol: str, review: Review) -> None:
+    def _review(self, book: Book, symbol: str, review: StopReview) -> None:
         try:
             market = self._exchange.market(symbol)
         except StrutError as error:
-            review.faults.append(f"the stop orders of {symbol} can't be checked: {str(error).rstrip('.')}")
+            review.problems.append(f"the stop orders of {symbol} can't be checked: {str(error).rstrip('.')}")
             return
         price = self._price(symbol)
         plan, repairs = plan_stops(book, symbol, market, price), []
         if book.position(symbol).quantity < 0:
-            review.faults.append(f"{symbol} is short, and has no stop order: buy it back")
+            review.problems.append(f"{symbol} is short, and has no stop order: buy it back")
         for ticket in book.stops(symbol):
             if ticket.state == "sent":
-                review.faults.append(f"the exchange has not confirmed the order to {ticket}")
+                review.problems.append(f"the exchange has not confirmed the order to {ticket}")
             elif ticket in plan.cancel:
                 is_passed = price and price <= (ticket.order.stop or ZERO)
                 why = "the price has passed it" if is_passed else "the position has changed"
-                review.faults.append(f"the order to {ticket} is still open, though {why}")
-                repairs.append(
-                    f"cancel the order to {ticket}, and {'sell at the market' if is_passed else 'resize it'}"
-                )
+                review.problems.append(f"the order to {ticket} is still open, though {why}")
+                action = "sell at the market" if is_passed else "resize it"
+                repairs.append(f"cancel the order to {ticket}, and {action}")
         for stop, quantity in plan.missing.items():
             amount = f"{plain(quantity)} {symbol}"
-            review.faults.append(f"{amount} has no order for its stop at {plain(stop)}")
+            review.problems.append(f"{amount} has no order for its stop at {plain(stop)}")
             if price and price <= stop:
                 repairs.append(f"sell {amount} at the market, since the price has passed its stop at {plain(stop)}")
             elif market.takes_stop(quantity, stop, price):
@@ -132,30 +131,30 @@ class Live:
         if ticket.closes:
             # The exchange sets aside the coins of a stop order, so they must be freed first.
             self._cancel_stops(order.symbol, market, self._price(order.symbol), abs(order.quantity))
-        with self._ledger.opened() as books:
-            if why := self._why_not(books, ticket, held):
-                books.drop(key, "reserved", "policy", why)
-            if not books.move(key, "reserved", "sent"):
+        with self._ledger.opened() as tx:
+            if why := self._why_not(tx, ticket, held):
+                tx.drop(key, "reserved", "policy", why)
+            if not tx.move(key, "reserved", "sent"):
                 return
-            books.audit(key, "policy", "passed", "a person said yes")
-            books.audit(key, "execution", "sent", str(ticket))
+            tx.audit(key, "policy", "passed", "a person said yes")
+            tx.audit(key, "execution", "sent", str(ticket))
         self._orders.place(ticket, market)
 
     def _warn_of_dust(self, key: str) -> None:
         """A purchase that was filled only in part may be too little for any order."""
-        with self._ledger.opened() as books:
-            ticket, book = books.ticket(key), books.book({})
+        with self._ledger.opened() as tx:
+            ticket, book = tx.ticket(key), tx.book({})
             order = ticket.order
             if ticket.closes or not ticket.fill.quantity or not ticket.unfilled or not order.stop:
                 return
             is_held = any(lot.stop == order.stop for lot in book.position(order.symbol).lots)
             if is_held and not any((stop.order.stop or ZERO) <= order.stop for stop in book.stops(order.symbol)):
                 amount = f"{plain(ticket.fill.quantity)} {order.symbol}"
-                books.audit(key, "stop", "failed", f"only {amount} was filled, and it has no stop order")
+                tx.audit(key, "stop", "failed", f"only {amount} was filled, and it has no stop order")
 
-    def _why_not(self, books: Books, ticket: Ticket, held_before: Decimal) -> str:
-        """While the person decided, the price has aged, trading may have been halted, and a stop may have been filled."""
-        book, order = books.book({}), ticket.order
+    def _why_not(self, tx: Transaction, ticket: Ticket, held_before: Decimal) -> str:
+        """Why the order may no longer be sent. While the user decided, prices, limits and stops may have changed."""
+        book, order = tx.book({}), ticket.order
         if not ticket.closes:
             is_stale = time.time() - ticket.since > self._rules.max_price_age
             return book.halt or ("the price is stale by now" if is_stale else "")
@@ -193,14 +192,14 @@ class Live:
             self._orders.cancel(ticket)
 
     def _place(self, order: Order, kind: Kind, market: Market) -> Ticket:
-        with self._ledger.opened() as books:
-            ticket = books.add(uuid4().hex, order, order.stop or ZERO, "sent", closes=True, kind=kind)
-            books.audit(ticket.key, "stop", "sent", f"{ticket}{', at the market' if kind == 'exit' else ''}")
+        with self._ledger.opened() as tx:
+            ticket = tx.add(uuid4().hex, order, order.stop or ZERO, "sent", closes=True, kind=kind)
+            tx.audit(ticket.key, "stop", "sent", f"{ticket}{', at the market' if kind == 'exit' else ''}")
         return self._orders.place(ticket, market)
 
     def _warn(self, ticket: Ticket, what: str) -> None:
-        with self._ledger.opened() as books:
-            books.audit(ticket.key, "stop", "failed", f"{what}: {books.records(1, ticket.key)[0].detail}")
+        with self._ledger.opened() as tx:
+            tx.audit(ticket.key, "stop", "failed", f"{what}: {tx.records(1, ticket.key)[0].detail}")
 
     def _price(self, symbol: str) -> Decimal | None:
         quote = fresh(self._exchange.quotes([symbol]), self._rules.max_price_age).get(symbol)

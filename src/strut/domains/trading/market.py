@@ -51,7 +51,7 @@ class Market:
     def minimum(self) -> str:
         return f"a quantity of {plain(max(self.step, self.least_quantity))}, worth {plain(self.least_cost)}"
 
-    def stop_faults(self, order: Order, price: Decimal, book: Book) -> Iterator[str]:
+    def stop_problems(self, order: Order, price: Decimal, book: Book) -> Iterator[str]:
         """Why the stop of this purchase could not be placed."""
         assert order.stop
         lowest = self.stop_limit(order.stop) or order.stop

@@ -92,7 +92,7 @@ class Position:
 
 @dataclass(frozen=True)
 class Ticket:
-    """An order as the ledger has it."""
+    """An order as stored in the ledger."""
 
     key: str
     order: Order
@@ -144,7 +144,7 @@ class Book:
 
     @property
     def result(self) -> Decimal:
-        return sum((each.cash + each.quantity * each.mark for each in self.positions.values()), ZERO)
+        return sum((held.cash + held.quantity * held.mark for held in self.positions.values()), ZERO)
 
     @property
     def daily_loss(self) -> Decimal:
@@ -153,8 +153,10 @@ class Book:
     @property
     def exposure(self) -> Decimal:
         """A pending order that opens counts as filled, and one that closes as not."""
-        held = sum((abs(each.quantity) * each.mark for each in self.positions.values()), ZERO)
-        return held + sum((abs(each.order.quantity) * each.price for each in self.pending if not each.closes), ZERO)
+        held = sum((abs(entry.quantity) * entry.mark for entry in self.positions.values()), ZERO)
+        return held + sum(
+            (abs(ticket.order.quantity) * ticket.price for ticket in self.pending if not ticket.closes), ZERO
+        )
 
     def closable(self, order: Order) -> Decimal:
         """How much of the position an order on this side could close, beside those that are already closing it."""

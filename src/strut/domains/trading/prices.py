@@ -1,4 +1,4 @@
-"""Prices from a CSV file. One with no time of its own is as old as the file."""
+"""Read prices from a CSV file. A price without a time is as old as the file."""
 
 import csv
 import re
@@ -49,15 +49,11 @@ def from_csv(file: Path) -> Quotes:
         raise InputError(f"There is no price file {file} of at most {LARGEST_FILE // 10**6} MB.")
     written = file.stat().st_mtime
     try:
-        lines = [
-            line
-            for line in decode(file.read_bytes()).split("\n")
-            if line.strip() and not line.lower().startswith("sep=")
-        ]
+        lines = decode(file.read_bytes()).split("\n")
+        lines = [line for line in lines if line.strip() and not line.lower().startswith("sep=")]
         delimiter = max(",;\t", key="".join(lines[:1]).count)
-        header, *rows = [
-            [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        ] or [[]]
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        header, *rows = [[cell.strip() for cell in row] for row in reader] or [[]]
     except (csv.Error, Unreadable) as error:
         raise InputError(f"{file} is not a CSV file: {error}.") from None
     if not {"symbol", "price"} <= set(names := [name.lower() for name in header]):
@@ -67,11 +63,9 @@ def from_csv(file: Path) -> Quotes:
     for cells in rows:
         row = dict(zip(names, cells, strict=False))
         # An unquoted 1,234.50 is two cells, and must not be read as 1.
-        quote = (
-            "has more cells than the header"
-            if any(cells[len(names) :])
-            else _quote(row, written, has_decimal_comma=delimiter == ";")
-        )
+        quote: Quote | str = "has more cells than the header"
+        if not any(cells[len(names) :]):
+            quote = _quote(row, written, has_decimal_comma=delimiter == ";")
         before = quotes.get(symbol := row.get("symbol", "").upper())
         if not (isinstance(before, Quote) and isinstance(quote, Quote) and before.at > quote.at):
             quotes[symbol] = quote
@@ -100,7 +94,7 @@ def _quote(row: Mapping[str, str], written: float, *, has_decimal_comma: bool) -
 
 
 def _ungrouped(text: str, *, has_decimal_comma: bool) -> str:
-    """A wrong guess would be a thousand times off, so there is none."""
+    """Remove thousands separators. An ambiguous one is an error: a wrong guess would be 1,000 times off."""
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}" if has_decimal_comma else r"[1-9]\d{0,2},\d{3}", text):
         raise ValueError(f"is {text!r}, where the mark may be for thousands or for decimals")
     if re.fullmatch(r"\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:,\d{3}){2,}", text):

@@ -1,4 +1,4 @@
-"""What is proposed, and the first stage: whether that is an order at all."""
+"""A proposed trade, its validation into an order, and exact decimal numbers."""
 
 import re
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Rejected(Exception):
 
 
 class Proposal(Data):
-    """Anything is let in as text, so that a wrong proposal is rejected on the record and does not just fail."""
+    """Every field accepts any text, so that a wrong proposal is rejected with an audit record."""
 
     symbol: str = ""
     side: str = ""

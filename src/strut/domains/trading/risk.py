@@ -9,8 +9,8 @@ from strut.domains.trading.proposal import Order, money, plain
 from strut.domains.trading.settings import Rules
 
 
-def opening_faults(order: Order, price: Decimal, book: Book, quotes: Quotes) -> Iterator[str]:
-    """Why an order that opens a position can't be judged at all."""
+def opening_problems(order: Order, price: Decimal, book: Book, quotes: Quotes) -> Iterator[str]:
+    """Why an order that opens a position can't be checked against the limits."""
     for ticket in book.pending:
         if ticket.closes and (ticket.order.symbol, ticket.order.side) == (order.symbol, order.side):
             yield f"the order {ticket.key} is closing this position already, and its outcome is not yet known"
@@ -25,12 +25,12 @@ def opening_faults(order: Order, price: Decimal, book: Book, quotes: Quotes) -> 
             yield f"the day's loss can't be told: {symbol} is held, and its price {quote}"
 
 
-def breaches(order: Order, price: Decimal, book: Book, rules: Rules, *, dearest: Decimal) -> Iterator[str]:
-    """`dearest` is the highest price at which it may be filled. An order that only closes breaches nothing."""
+def breaches(order: Order, price: Decimal, book: Book, rules: Rules, *, worst: Decimal) -> Iterator[str]:
+    """The limits that the order would break if filled at `worst`. An order that only closes breaks none."""
     if book.is_closed_by(order):
         return
-    value, closed = abs(order.quantity) * dearest, book.closable(order) * price
-    # What it turns round no longer counts.
+    value, closed = abs(order.quantity) * worst, book.closable(order) * price
+    # The part of a position that the order reverses no longer counts.
     exposure = book.exposure + value - 2 * closed
     equity = rules.capital + book.result - value * rules.fee_percent / 100
     if book.halt:

@@ -34,7 +34,7 @@ class Venue(ABC):
     stop_params: Mapping[str, Any] = {}
     refusal = "(?!)"
     """Matches the errors that surely mean "not taken", though ccxt has no class for them."""
-    doubt = "(?!)"
+    false_refusal = "(?!)"
     """Matches those that ccxt takes for a refusal, though the order may have been taken."""
 
     def __init__(self, client: Any) -> None:
@@ -51,7 +51,7 @@ class Venue(ABC):
             stop_type="market",
         )
 
-    def account_fault(self) -> str:
+    def account_problem(self) -> str:
         return ""
 
     @abstractmethod
@@ -112,9 +112,9 @@ class Bybit(Venue):
     # ccxt's stopLossPrice would add fields that are for contracts. A tpslOrder sets its coins aside.
     trigger_name = "triggerPrice"
     stop_params = {"orderFilter": "tpslOrder"}
-    doubt = r'"retCode": ?170146\b'  # "Order creation timeout"
+    false_refusal = r'"retCode": ?170146\b'  # "Order creation timeout"
 
-    def account_fault(self) -> str:
+    def account_problem(self) -> str:
         """In a classic account, a stop becomes another order when it is triggered."""
         return "" if any(self.client.is_unified_enabled()) else "it needs a unified trading account"
 
@@ -201,7 +201,7 @@ class Kraken(Venue):
 VENUES: Mapping[str, type[Venue]] = {"binance": Binance, "bybit": Bybit, "coinbase": Coinbase, "kraken": Kraken}
 
 
-def live_fault(exchange: str) -> str:
+def live_refusal(exchange: str) -> str:
     """Why there is no live trading on it, if there is none."""
     if exchange in VENUES:
         return ""

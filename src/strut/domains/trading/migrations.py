@@ -1,4 +1,4 @@
-"""The versions of `trading.db`. Amounts are stored as text, and never pass through a float."""
+"""The schema versions of `trading.db`. Amounts are stored as text, and never pass through a float."""
 
 MIGRATIONS = [
     """

@@ -1,13 +1,13 @@
-"""The tool that shows the positions, once it has carried out or booked their stops."""
+"""The `trade_status` tool: carry out or record stops, then show the positions."""
 
 from dataclasses import replace
 
 from strut.base.safe_text import listed
-from strut.domains.trading.base_tool import Trading
+from strut.domains.trading.base_tool import TradingTool
 from strut.domains.trading.positions import ZERO, Book
 from strut.domains.trading.prices import Quote, Quotes, fresh
 from strut.domains.trading.proposal import plain
-from strut.domains.trading.verdict import stop_news
+from strut.domains.trading.trade_result import stop_lines
 from strut.plugin import LOOKING, CallContext, Data, Entry, StrutError
 from strut.tool_gateway.policy import profile_named
 
@@ -22,7 +22,7 @@ class HeldLot(Data):
     stop: str
 
 
-class Held(Data):
+class HeldPosition(Data):
     symbol: str
     quantity: str
     price: str
@@ -37,9 +37,9 @@ class Held(Data):
     """How much of it is too little for any order there."""
 
 
-class Standing(Data):
+class AccountStatus(Data):
     mode: str
-    positions: list[Held]
+    positions: list[HeldPosition]
     unsettled: list[str]
     exposure: str
     equity: str
@@ -51,36 +51,36 @@ class Standing(Data):
     advice: str | None = None
 
 
-class Status(Trading[StatusInput, Standing]):
+class ShowStatus(TradingTool[StatusInput, AccountStatus]):
     name = "trade_status"
     description = Entry(
         "trade_status.description", "Show the positions, the exposure and the day's loss, and a symbol's price."
     )
     contract = replace(LOOKING, timeout=None)
     input = StatusInput
-    output = Standing
+    output = AccountStatus
     offered = ("symbol",)
 
-    async def run(self, arguments: StatusInput, context: CallContext) -> Standing:
+    async def run(self, arguments: StatusInput, context: CallContext) -> AccountStatus:
         since = self.last_record()
         await self.reconcile(context)
-        faults = await self.repair(context)
-        standing = await context.blocking(lambda report: self._standing(arguments, context, faults))
-        return standing.but(**self.news(since, faults), advice=self._advice(standing, faults, context))
+        problems = await self.repair(context)
+        status = await context.blocking(lambda report: self._status(arguments, context, problems))
+        return status.but(**self.stop_fields(since, problems), advice=self._advice(status, problems, context))
 
-    def render(self, output: Standing) -> str:
+    def render(self, output: AccountStatus) -> str:
         lines = [
             *map(_line, output.positions),
             f"{output.mode.capitalize()}: exposure {output.exposure}, equity {output.equity}, loss today {output.daily_loss}.",
             output.unsettled and f"Unsettled: {listed(output.unsettled)}.",
             output.halted and f"Only closing is allowed: {output.halted}.",
             output.quote,
-            *stop_news(output.stopped, output.warnings),
+            *stop_lines(output.stopped, output.warnings),
             output.advice,
         ]
         return "\n".join(str(line) for line in lines if line)
 
-    def _standing(self, arguments: StatusInput, context: CallContext, faults: list[str]) -> Standing:
+    def _status(self, arguments: StatusInput, context: CallContext, problems: list[str]) -> AccountStatus:
         pipeline, rules, symbol = self.pipeline, self.pipeline.rules, arguments.symbol.upper()
         wanted = {*pipeline.ledger.book().held, symbol} - {""}
         has_file = rules.mode != "live" and (arguments.prices or rules.prices)
@@ -89,15 +89,15 @@ class Status(Trading[StatusInput, Standing]):
             try:
                 quotes = self.prices(arguments.prices, context)(wanted)
             except StrutError:
-                # The faults say that the exchange is out of reach, and the books are still worth showing.
-                if not faults:
+                # The problems already say that the exchange can't be reached, and the positions are still worth showing.
+                if not problems:
                     raise
-        is_checked = self.is_online(context) and not faults
-        with pipeline.ledger.opened() as books:
-            book, quotes = pipeline.observe(books, quotes), fresh(quotes, rules.max_price_age)
+        is_checked = self.is_online(context) and not problems
+        with pipeline.ledger.opened() as tx:
+            book, quotes = pipeline.observe(tx, quotes), fresh(quotes, rules.max_price_age)
             quote = quotes.get(symbol, "is unknown")
             price = quote if isinstance(quote, str) else f"is {plain(quote.price)}"
-            return Standing(
+            return AccountStatus(
                 mode=rules.mode,
                 positions=[self._held(book, name, quotes, is_checked=is_checked) for name in book.held],
                 unsettled=[f"{ticket} ({ticket.key})" for ticket in book.tickets if ticket.state != "open"],
@@ -108,12 +108,12 @@ class Status(Trading[StatusInput, Standing]):
                 quote=f"The price of {symbol} {price}." if symbol else None,
             )
 
-    def _held(self, book: Book, symbol: str, quotes: Quotes, *, is_checked: bool) -> Held:
+    def _held(self, book: Book, symbol: str, quotes: Quotes, *, is_checked: bool) -> HeldPosition:
         position = book.positions[symbol]
         nearest = max(position.lots, key=lambda lot: lot.stop.copy_sign(lot.quantity))
         protected = sum((ticket.unfilled for ticket in book.stops(symbol) if ticket.state == "open"), ZERO)
         is_settled = is_checked and not any(ticket.order.symbol == symbol for ticket in book.pending)
-        return Held(
+        return HeldPosition(
             symbol=symbol,
             quantity=plain(position.quantity),
             price=plain(position.mark),
@@ -125,22 +125,22 @@ class Status(Trading[StatusInput, Standing]):
             dust=plain(position.quantity - protected) if is_settled and position.quantity != protected else None,
         )
 
-    def _advice(self, standing: Standing, faults: list[str], context: CallContext) -> str | None:
+    def _advice(self, status: AccountStatus, problems: list[str], context: CallContext) -> str | None:
         command = "`strut trade status --profile production`"
-        if faults:
+        if problems:
             return (
                 f"To repair stop orders, run {command} at a terminal. "
                 "If you have closed a position at the exchange yourself, run `strut trade write-off SYMBOL`."
             )
-        if standing.mode == "live":
-            is_behind = (standing.positions or standing.unsettled) and not self.is_online(context)
+        if status.mode == "live":
+            is_behind = (status.positions or status.unsettled) and not self.is_online(context)
             return f"The exchange was not asked, so a stop may have been filled. Run {command}." if is_behind else None
-        if stale := [held.symbol for held in standing.positions if held.is_stale]:
+        if stale := [held.symbol for held in status.positions if held.is_stale]:
             return f"Without a fresh price, the stops of {listed(stale)} were not checked. Give --prices."
         return None
 
 
-def _line(held: Held) -> str:
+def _line(held: HeldPosition) -> str:
     line = f"{held.quantity} {held.symbol} at {held.price}{' (last known)' if held.is_stale else ''}"
     if len({lot.stop for lot in held.lots}) > 1:
         line += f", stops {listed([f'{lot.stop} for {lot.quantity}' for lot in held.lots])}"

@@ -1,8 +1,8 @@
-"""What became of a proposal, and how that is put to a person."""
+"""The result of a proposal, and its text for the user."""
 
 from typing import Literal
 
-from strut.domains.trading.ledger import Books, fee_text
+from strut.domains.trading.ledger import Transaction, fee_text
 from strut.domains.trading.positions import ZERO
 from strut.domains.trading.proposal import plain
 from strut.plugin import Data
@@ -10,7 +10,7 @@ from strut.plugin import Data
 Status = Literal["filled", "recorded", "rejected", "unknown"]
 
 
-class Verdict(Data):
+class TradeResult(Data):
     status: Status
     stage: str
     reasons: list[str] = []
@@ -34,23 +34,23 @@ class Verdict(Data):
     warnings: list[str] = []
 
 
-def verdict_on(books: Books, key: str, mode: str) -> Verdict | None:
+def result_of(tx: Transaction, key: str, mode: str) -> TradeResult | None:
     """`None` while it waits for approval."""
-    ticket = books.ticket(key)
-    verdict = Verdict(status="recorded", stage="execution", order=key, mode=mode, exchange_order=ticket.exchange_id)
+    ticket = tx.ticket(key)
+    result = TradeResult(status="recorded", stage="execution", order=key, mode=mode, exchange_order=ticket.exchange_id)
     match ticket.state:
         case "reserved":
             return None
         case "sent":
             risk = "what it sells has no stop order" if ticket.closes else "it counts as exposure and has no stop order"
             reason = f"the exchange has not said what became of it, so {risk} until `strut trade status --profile production` finds out"
-            return verdict.but(status="unknown", reasons=[reason])
+            return result.but(status="unknown", reasons=[reason])
         case "rejected":
-            last = books.records(1, key)[0]
-            return verdict.but(status="rejected", stage=last.stage, reasons=[last.detail])
+            last = tx.records(1, key)[0]
+            return result.but(status="rejected", stage=last.stage, reasons=[last.detail])
     fill, order = ticket.fill, ticket.order
-    stops = books.book({}).stops(order.symbol) if mode == "live" else []
-    return verdict.but(
+    stops = tx.book({}).stops(order.symbol) if mode == "live" else []
+    return result.but(
         status=ticket.state,
         filled=plain(fill.quantity),
         price=plain(fill.price),
@@ -63,19 +63,19 @@ def verdict_on(books: Books, key: str, mode: str) -> Verdict | None:
     )
 
 
-def verdict_text(verdict: Verdict) -> str:
-    if verdict.reasons:
-        lines = [f"{verdict.status.capitalize()} at {verdict.stage}: {'; '.join(verdict.reasons)}."]
-    elif verdict.status == "recorded":
-        lines = [f"Recorded at {verdict.price}, in shadow. Nothing was traded."]
+def result_text(result: TradeResult) -> str:
+    if result.reasons:
+        lines = [f"{result.status.capitalize()} at {result.stage}: {'; '.join(result.reasons)}."]
+    elif result.status == "recorded":
+        lines = [f"Recorded at {result.price}, in shadow. Nothing was traded."]
     else:
-        net = f" You received {verdict.received}." if verdict.received not in {None, verdict.filled} else ""
-        fee = fee_text(verdict.fee, verdict.fees)
-        lines = [f"Filled ({verdict.mode}): {verdict.filled} at {verdict.price}, for a fee of {fee}.{net}"]
-    if verdict.stop_orders:
-        lines.append(f"Stop orders at the exchange: {', '.join(verdict.stop_orders)}.")
-    return "\n".join([*lines, *stop_news(verdict.stopped, verdict.warnings)])
+        net = f" You received {result.received}." if result.received not in {None, result.filled} else ""
+        fee = fee_text(result.fee, result.fees)
+        lines = [f"Filled ({result.mode}): {result.filled} at {result.price}, for a fee of {fee}.{net}"]
+    if result.stop_orders:
+        lines.append(f"Stop orders at the exchange: {', '.join(result.stop_orders)}.")
+    return "\n".join([*lines, *stop_lines(result.stopped, result.warnings)])
 
 
-def stop_news(stopped: list[str], warnings: list[str]) -> list[str]:
+def stop_lines(stopped: list[str], warnings: list[str]) -> list[str]:
     return [*(f"Warning: {line}." for line in warnings), *(f"{line[0].upper()}{line[1:]}." for line in stopped)]
