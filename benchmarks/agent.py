@@ -21,7 +21,7 @@ from strut.journal.events import RunStarted
 from strut.models.encoders.embedder import Embedder
 from strut.models.llm.model_pool import NONE, ModelPool
 from strut.models.llm.providers import prompt_cache
-from strut.service.workspace_services import DOMAINS
+from strut.service.run_toolset import DOMAINS
 
 ROUNDS = 15
 

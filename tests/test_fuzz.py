@@ -86,7 +86,7 @@ def damaged(draw, *sound):
 
 @pytest.fixture
 def tools(strut):
-    return strut._runs.tools
+    return strut._service.container.services.tools
 
 
 @fuzzed

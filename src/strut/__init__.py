@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from strut.base.progress import Approval
     from strut.evidence.rows import Statement
     from strut.index import CatalogEntry, Hit, Indexed, Link, Passage
-    from strut.presentation.results import Undone
-    from strut.service.run_manager import RunStopped
+    from strut.presentation.undo_result import Undone
+    from strut.service.run_driver import RunStopped
 
 __all__ = [
     "Answer",
@@ -38,8 +38,8 @@ __all__ = [
 
 _HOMES = {
     "api": "Strut",
-    "presentation.results": "Undone",
-    "service.run_manager": "RunStopped",
+    "presentation.undo_result": "Undone",
+    "service.run_driver": "RunStopped",
     "base.errors": "InputError Refused StrutError",
     "base.progress": "Approval",
     "answering.answer": "Answer Citation",

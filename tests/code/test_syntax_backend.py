@@ -197,7 +197,7 @@ def test_a_rename_that_a_crash_cuts_short_is_made_once_or_not_at_all(cli, worksp
 
 def test_a_model_must_name_the_symbol_and_may_be_wrong_about_its_line(strut, workspace):
     write(workspace, {"a.py": "def total(): pass\n"})
-    assert strut._runs.tools["rename_symbol"].parameters()["required"] == ["name", "new_name"]
+    assert strut._service.container.services.tools["rename_symbol"].parameters()["required"] == ["name", "new_name"]
     assert strut.tool("rename_symbol", {"name": "total", "new_name": "subtotal", "path": "a.py", "line": 5})[
         "changes"
     ] == ["a.py"]

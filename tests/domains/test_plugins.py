@@ -84,7 +84,7 @@ def test_each_call_that_a_plug_in_makes_gets_its_own_result(strut, workspace, tm
     write(workspace, {"a": "one", "b": "two"})
     output = strut.tool("words_count", {"the-paths": ["a", "b", "a"]})
     assert output == strut.resume(strut.runs()[0].run) == {"texts": ["one", "two", "one"]}
-    assert strut._runs.tools["words_count"].parameters()["properties"] == {
+    assert strut._service.container.services.tools["words_count"].parameters()["properties"] == {
         "unit": {"type": "string", "enum": ["words"]}
     }
 

@@ -178,7 +178,7 @@ def test_the_model_rewrites_a_prompt_from_failures_that_are_not_held_out(cli, st
     assert set(shown := re.findall(r"tax \d+", " ".join(reflections))).isdisjoint(held_out)
     assert shown
     run = cli("plan", "run", "f.yml", "--set", 'items=["tax"]', "--json").json
-    assert (run["rows"], strut._runs.journal.state(run["run"]).start.harness["judging.other"]) == (
+    assert (run["rows"], strut._service.container.journal.state(run["run"]).start.harness["judging.other"]) == (
         [],
         "Truly {criterion}?",
     )

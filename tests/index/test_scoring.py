@@ -17,7 +17,7 @@ TOPICS = ["rivers", "engines", "violins", "taxes", "bread", "planets", "chess", 
 def searcher(strut, workspace):
     rows = [f"{a}{b}{c},On {a} and {b} and also {c}" for a in TOPICS for b in TOPICS for c in TOPICS[:4]]
     strut.index(write(workspace / "d", {"a.csv": "\n".join(["id,text", *rows])}))
-    with strut._knowledge.searching([], "", Harness(), ignore) as opened:
+    with strut._service.container.knowledge.searching([], "", Harness(), ignore) as opened:
         yield opened
 
 

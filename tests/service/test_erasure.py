@@ -81,7 +81,7 @@ def test_forgetting_a_corpus_and_pruning_erase_it_while_another_strut_is_open(of
 
 
 def save_aspect(strut, corpus, document, key, value):
-    strut._knowledge.extracted.save([(strut.catalog.find(document, corpus=[corpus]), {key: value})])
+    strut._service.container.knowledge.extracted.save([(strut.catalog.find(document, corpus=[corpus]), {key: value})])
 
 
 def test_a_citation_opens_while_its_corpus_or_its_run_remains(office, strut):
@@ -456,7 +456,7 @@ def test_released_citations_open_and_a_corpus_that_the_release_forgot_is_erased_
         soup = strut.ask("When is soup served?", "food").citations[0].chash
         (office / "food/lunch.md").unlink()
         strut.index()
-        strut._knowledge._drop("hr")
+        strut._service.container.knowledge._drop("hr")
         strut.prune(keep=0)
     as_released(office)
     assert "kept.db" in stored(office)

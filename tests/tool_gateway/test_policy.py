@@ -32,7 +32,7 @@ PAYMENT = replace(EXTERNAL, capabilities=frozenset({Capability.EXTERNAL, Capabil
 
 
 def test_every_profile_against_every_tool(strut):
-    tools = strut._runs.tools
+    tools = strut._service.container.services.tools
     contracts = {name: tool.contract for name, tool in tools.items()} | {
         "an external mutation": EXTERNAL,
         "a payment": PAYMENT,

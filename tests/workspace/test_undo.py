@@ -120,7 +120,7 @@ def test_only_what_a_command_replaces_is_saved_and_a_small_file_that_grows_large
 ):
     before = tree(write(workspace, {".env": "TOKEN=1", "grows": "small"}))
     strut.exec("head -c 21000000 /dev/zero | tee grows > big")
-    with strut._runs.workbench.history._database.read() as connection:
+    with strut._service.container.undo_history._database.read() as connection:
         assert connection.execute("SELECT count(*) FROM contents").fetchone() == (1,)
     assert (strut.undo().kept, tree(workspace)) == ([], before)
 

@@ -1,4 +1,4 @@
-"""The public Python API: the `Strut` class, over the `parts` that it is made of."""
+"""The public Python API: `Strut`, a blocking facade over the service."""
 
 from strut.api.strut import Strut
 

@@ -1,58 +1,60 @@
-"""The workspace's code, from Python. A look costs no run. A change is one, and so can be undone."""
+"""`Strut.code`: find things in the workspace's code, and change it. A change is a run, so it can be undone."""
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
+from strut.api.facade import Facade
 from strut.base.progress import Report
 from strut.code.navigator import CodeNavigator
 from strut.code.position import SymbolPosition
 from strut.code.results import CodeResults
-from strut.service.sync_bridge import SyncBridge
+from strut.service.container import Container
+from strut.service.requests.base import Caller, Request
+from strut.service.requests.runs import CallTool
 
 
-class CodeApi:
+class CodeQuery(Request[CodeResults]):
+    read: Callable[[CodeNavigator, Report], Awaitable[CodeResults]]
+
+    async def execute(self, container: Container, caller: Caller) -> CodeResults:
+        return await self.read(container.code, caller.watch)
+
+
+class CodeApi(Facade):
     """A path is relative to the workspace. Lines and characters count from 1."""
 
-    def __init__(
-        self, code: CodeNavigator, portal: SyncBridge, report: Report, tool: Callable[..., dict[str, Any]]
-    ) -> None:
-        self._code = code
-        self._portal = portal
-        self._report = report
-        self._tool = tool
-
     def definition(self, path: str | Path, line: int, column: int) -> CodeResults:
-        return self._at(self._code.definition, path, line, column)
+        return self._at(CodeNavigator.definition, path, line, column)
 
     def references(self, path: str | Path, line: int, column: int) -> CodeResults:
-        return self._at(self._code.references, path, line, column)
+        return self._at(CodeNavigator.references, path, line, column)
 
     def hover(self, path: str | Path, line: int, column: int) -> CodeResults:
-        return self._at(self._code.hover, path, line, column)
+        return self._at(CodeNavigator.hover, path, line, column)
 
     def actions(self, path: str | Path, line: int, column: int) -> CodeResults:
-        return self._at(self._code.actions, path, line, column)
+        return self._at(CodeNavigator.actions, path, line, column)
 
     def named(self, name: str) -> CodeResults:
         """The definitions of a name, such as `add` or `Cart.add`."""
-        return self._portal.call(self._code.named(name, "", self._report))
+        return self.call(CodeQuery(lambda code, report: code.named(name, "", report)))
 
     def symbols(self, path: str | Path) -> CodeResults:
-        return self._portal.call(self._code.symbols(str(path), self._report))
+        return self.call(CodeQuery(lambda code, report: code.symbols(str(path), report)))
 
     def search(self, query: str) -> CodeResults:
         """The workspace's symbols whose names hold the query."""
-        return self._portal.call(self._code.search(query, self._report))
+        return self.call(CodeQuery(lambda code, report: code.search(query, report)))
 
     def diagnostics(self, path: str | Path) -> CodeResults:
-        return self._portal.call(self._code.diagnostics(str(path), self._report))
+        return self.call(CodeQuery(lambda code, report: code.diagnostics(str(path), report)))
 
     def find(self, pattern: str, path: str | Path = ".") -> CodeResults:
-        return self._portal.call(self._code.find(pattern, str(path), self._report))
+        return self.call(CodeQuery(lambda code, report: code.find(pattern, str(path), report)))
 
     def map(self, focus: str = "", *, tokens: int = 1000) -> CodeResults:
-        return self._portal.call(self._code.map(focus, tokens, self._report))
+        return self.call(CodeQuery(lambda code, report: code.map(focus, tokens, report)))
 
     def rename(self, path: str | Path, line: int, column: int, name: str, *, yes: bool = False) -> dict[str, Any]:
         return self._tool(
@@ -66,10 +68,11 @@ class CodeApi:
     def format(self, path: str | Path, *, yes: bool = False) -> dict[str, Any]:
         return self._tool("format_file", {"path": str(path)}, yes=yes)
 
-    def _at(
-        self, ask: Callable[[SymbolPosition, Report], Awaitable[CodeResults]], path: str | Path, line: int, column: int
-    ) -> CodeResults:
-        async def asked() -> CodeResults:
-            return await ask(SymbolPosition.at(self._code.workspace, str(path), line, column), self._report)
+    def _tool(self, name: str, arguments: dict[str, Any], *, yes: bool) -> dict[str, Any]:
+        return self.call(CallTool(name, arguments, yes=yes))
 
-        return self._portal.call(asked())
+    def _at(self, find: Callable[..., Awaitable[CodeResults]], path: str | Path, line: int, column: int) -> CodeResults:
+        def read(code: CodeNavigator, report: Report) -> Awaitable[CodeResults]:
+            return find(code, SymbolPosition.at(code.workspace, str(path), line, column), report)
+
+        return self.call(CodeQuery(read))

@@ -58,7 +58,7 @@ class HarnessApi:
 
 
 def _declare_all() -> None:
-    import_module("strut.service.run_manager")
+    import_module("strut.service.run_toolset")
     for name in installed():
         with suppress(Exception):  # A broken plug-in is reported where it is used.
             pkgutil.resolve_name(plugin_named(name).tools)

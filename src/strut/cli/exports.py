@@ -36,14 +36,16 @@ class Exports:
     def write(self, workspace: str | None, run: str, at: int | None = None) -> None:
         if not (self.html or self.csv):
             return
-        from strut.api.interface_api import InterfaceApi
+        from strut.api import Strut
         from strut.presentation.csv_export import export_csv
         from strut.presentation.html.report import as_html
+        from strut.service.requests.base import Query
 
-        with InterfaceApi(workspace) as desk:
-            state = desk.state(run, at)
+        with Strut(workspace) as strut:
+            length = None if at is None else max(at, 1)
+            state = strut.call(Query(lambda container, report: container.for_reading().journal.state(run, length)))
             if self.html:
-                write_atomically(self.html, as_html(state, desk.cite))
+                write_atomically(self.html, as_html(state, strut.cite))
             if self.csv:
                 write_atomically(self.csv, export_csv(state))
         for file in filter(None, (self.html, self.csv)):

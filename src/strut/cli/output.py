@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from strut.agent import Outcome
     from strut.api import Strut
     from strut.index import Passage
-    from strut.presentation.results import Result, Undone
+    from strut.presentation.results import Result
+    from strut.presentation.undo_result import Undone
 
 NAMED = 50
 NO_EXPORTS = Exports()
@@ -61,7 +62,7 @@ def run_and_print(
     exports: Exports = NO_EXPORTS,
 ) -> None:
     """Print the answer, or as much of one as the run had when it stopped."""
-    from strut.service.run_manager import RunStopped
+    from strut.service.run_driver import RunStopped
 
     try:
         with opened(**settings) as strut:
@@ -84,17 +85,19 @@ def run_and_print(
 
 
 def _print_answer(answer: "Result", *, as_json: bool) -> None:
-    from strut.agent import Outcome
-    from strut.presentation.results import Undone
+    from strut.presentation.undo_result import Undone
 
     if as_json:
         print_json(answer.model_dump(mode="json"))
-    elif isinstance(answer, Outcome):
-        _print_outcome(answer)
     elif isinstance(answer, Undone):
         _print_undone(answer)
     else:
-        print_markdown(answer.answer)
+        from strut.agent import Outcome  # Only here, so that `strut undo` does not load the agent.
+
+        if isinstance(answer, Outcome):
+            _print_outcome(answer)
+        else:
+            print_markdown(answer.answer)
 
 
 def print_markdown(text: str) -> None:

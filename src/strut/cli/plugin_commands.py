@@ -48,23 +48,20 @@ def _command(plugin: str, record: Command) -> click.Command:
 
 
 def _run(plugin: str, record: Command, /, *, as_json: bool, yes: bool, **typed: Any) -> None:
-    from strut.api.interface_api import InterfaceApi
-    from strut.cli.options import take_settings
+    from strut.cli.options import opened, take_settings
     from strut.cli.output import print_json
-    from strut.cli.progress import progress_display
+    from strut.service.requests.base import Query
 
-    settings, tool = take_settings(typed), f"{plugin}_{record.name.replace('-', '_')}"
+    settings, name = take_settings(typed), f"{plugin}_{record.name.replace('-', '_')}"
     arguments = record.prepare(
         {name: list(value) if isinstance(value, tuple) else value for name, value in typed.items() if value is not None}
     )
-    with (
-        progress_display() as display,
-        InterfaceApi(watch=display.show, approve=display.approve, model="none", **settings) as desk,
-    ):
-        text = desk.rendered(tool, output := desk.tool(tool, arguments, yes=yes))
+    with opened(model="none", **settings) as strut:
+        output = strut.tool(name, arguments, yes=yes)
+        tool = strut.call(Query(lambda container, report: container.services.tools[name]))
     if as_json:
         print_json(output)
     else:
-        click.echo(printable(text))
+        click.echo(printable(tool.render(tool.output.model_validate(output))))
     if record.has_failed(output):
         raise click.exceptions.Exit(1)

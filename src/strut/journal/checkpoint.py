@@ -59,7 +59,7 @@ class Checkpoint:
                 raise StorageError(f"{self._file} has format {found['version']}. Upgrade Strut, or delete the file.")
         except (OSError, ValueError, LookupError, TypeError):
             found = {}
-        if (latest := next(journal.runs(), None)) is None:
+        if (latest := next(iter(journal.runs(limit=1)), None)) is None:
             self._file.unlink(missing_ok=True)
         elif (found.get("run"), found.get("status")) != (latest.run, latest.status):
             self.write(journal.state(latest.run))

@@ -39,10 +39,12 @@ def _events() -> TypeAdapter[Event]:
 
 class RunListing(NamedTuple):
     run: str
-    start: RunStarted
+    command: str
     status: str
     started: float
     updated: float
+    packed_request: str
+    """`Journal.request` unpacks it."""
 
 
 class Journal:
@@ -81,18 +83,26 @@ class Journal:
             case _:
                 raise InputError(f"This workspace has no run {run}. `strut runs` lists those that it has.")
 
-    def runs(self) -> Iterator[RunListing]:
+    def runs(self, command: str | None = None, limit: int | None = None) -> list[RunListing]:
         """The one with the latest event first. One with no end is `running`, even if its process is gone."""
-        query = """SELECT name, first.body, coalesce(json_extract(last.body, '$.status'), 'running'), first.at, last.at
+        query = """SELECT name, json_extract(first.body, '$.command') AS command,
+                          coalesce(json_extract(last.body, '$.status'), 'running'), first.at, last.at,
+                          json_extract(first.body, '$.request')
                    FROM runs JOIN events AS first ON first.id = (SELECT min(id) FROM events WHERE run = runs.id)
                    JOIN events AS last ON last.id = (SELECT max(id) FROM events WHERE run = runs.id)
-                   ORDER BY last.id DESC"""
+                   WHERE :command IS NULL OR command = :command ORDER BY last.id DESC LIMIT :limit"""
         with self._database.read() as connection:
-            rows = connection.execute(query).fetchall()
-        for name, body, *rest in rows:
-            with self._database.read() as connection:
-                start = RunStarted.model_validate(unpack(connection, body))
-            yield RunListing(name, start, *rest)
+            rows = connection.execute(query, {"command": command, "limit": -1 if limit is None else min(limit, 2**62)})
+            return list(map(RunListing._make, rows))
+
+    def request(self, listing: RunListing) -> dict[str, Any]:
+        """What the run was asked to do."""
+        with self._database.read() as connection:
+            return dict(unpack(connection, listing.packed_request))
+
+    def count_runs(self) -> int:
+        with self._database.read() as connection:
+            return int(connection.execute("SELECT count(*) FROM runs").fetchone()[0])
 
     @contextmanager
     def lock(self, run: str, timeout: float = 0.5) -> Iterator[None]:

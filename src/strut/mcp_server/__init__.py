@@ -1,4 +1,4 @@
-"""Strut as an MCP server: `offers` says what its tools are, and `server` serves them."""
+"""Strut as an MCP server: `tools` lists its tools, `schemas` describes them, and `server` serves them."""
 
 from strut.mcp_server.server import serve
 

@@ -1,4 +1,4 @@
-"""An offer as MCP describes a tool."""
+"""Describe a tool to an MCP client."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from strut.evidence.rows import Row
-from strut.mcp_server.tools import McpTool, Running
+from strut.mcp_server.tools import McpTool, RunInput
 from strut.operators.groupby import Group
 
 _ROW = {
@@ -17,8 +17,8 @@ _ROW = {
 }
 
 
-class _Lean(GenerateJsonSchema):
-    """A client's model reads these, so a row is what a caller may pass, and not how it is kept."""
+class _ShortSchema(GenerateJsonSchema):
+    """A client's model reads these, so a row is what a caller may pass, and not how it is stored."""
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         return (
@@ -29,16 +29,16 @@ class _Lean(GenerateJsonSchema):
         return False
 
 
-def described(offer: McpTool) -> types.Tool:
-    arguments = offer.input.model_json_schema(schema_generator=_Lean)
-    if offer.is_operator:
-        arguments["properties"]["yes"] = {"type": "boolean", "description": Running.model_fields["yes"].description}
+def describe(tool: McpTool) -> types.Tool:
+    arguments = tool.input.model_json_schema(schema_generator=_ShortSchema)
+    if tool.is_operator:
+        arguments["properties"]["yes"] = {"type": "boolean", "description": RunInput.model_fields["yes"].description}
     return types.Tool(
-        name=offer.name,
-        description=offer.description,
+        name=tool.name,
+        description=tool.description,
         input_schema=arguments,
-        output_schema=TypeAdapter(offer.output).json_schema(mode="serialization", schema_generator=_Lean),
+        output_schema=TypeAdapter(tool.output).json_schema(mode="serialization", schema_generator=_ShortSchema),
         annotations=types.ToolAnnotations(
-            read_only_hint=offer.only_reads, destructive_hint=False, open_world_hint=False
+            read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=False
         ),
     )

@@ -1,7 +1,8 @@
-"""Serve the offers on standard input and output. Calls run side by side, each as a job that its client can cancel."""
+"""Serve the tools on standard input and output. Calls run side by side, and the client can cancel each."""
 
 import asyncio
 import json
+from contextlib import closing
 from importlib.metadata import version
 from itertools import count
 from typing import Any
@@ -13,7 +14,6 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from strut.api import Strut
 from strut.base.data_model import explain
 from strut.base.errors import InputError, StrutError
 from strut.base.progress import Notice, Progress, ProgressUpdate
@@ -21,29 +21,31 @@ from strut.base.safe_text import one_line
 from strut.base.secrets import redact
 from strut.base.secrets.masking import masker_for
 from strut.journal import RunState
-from strut.mcp_server.schemas import described
-from strut.mcp_server.tools import McpTool, offers
-from strut.service.background_jobs import BackgroundJob, tell
+from strut.mcp_server.schemas import describe
+from strut.mcp_server.tools import McpTool, all_tools
+from strut.service.handle import ApprovalEvent, Handle
+from strut.service.requests.base import Request
+from strut.service.service import Service
 
 INSTRUCTIONS = (
     "Strut answers questions about this project's documents and code. Start with `ask`. To work step by step, pass the "
     "rows that one operator gives to the next, unchanged, and their citations go with them."
 )
 SECONDS_BETWEEN_REPORTS = 0.25
-SECONDS_TO_WIND_UP = 10
+SECONDS_TO_CLEAN_UP = 10
 
 
 def serve(workspace: str | None, **settings: Any) -> None:
     """Until the client closes standard input."""
-    with Strut(workspace, watch=tell, **settings) as strut:
-        asyncio.run(_Service(strut).run())
+    with closing(Service(workspace, **settings)) as service:
+        asyncio.run(_McpServer(service).run())
 
 
-class _Service:
-    def __init__(self, strut: Strut) -> None:
-        self._strut = strut
-        self._offers = {offer.name: offer for offer in offers()}
-        self._going: set[asyncio.Future[Any]] = set()
+class _McpServer:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._tools = {tool.name: tool for tool in all_tools()}
+        self._running: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
         server: Server[Any] = Server(
@@ -55,62 +57,67 @@ class _Service:
         )
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
-        if self._going:
-            await asyncio.wait(self._going, timeout=SECONDS_TO_WIND_UP)
+        if self._running:
+            await asyncio.wait(self._running, timeout=SECONDS_TO_CLEAN_UP)
 
     async def _list(self, context: ServerRequestContext[Any], page: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(map(described, self._offers.values())))
+        return types.ListToolsResult(tools=list(map(describe, self._tools.values())))
 
     async def _call(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         """A failure is a result, so that the client's model can act on it."""
         try:
-            if (offer := self._offers.get(call.name)) is None:
+            if (tool := self._tools.get(call.name)) is None:
                 raise InputError(f"There is no tool {call.name}.")
-            output = to_jsonable_python(await self._attend(offer, _checked(offer, call.arguments or {}), context))
+            request = tool.request(_checked(tool, call.arguments or {}))
+            output = to_jsonable_python(tool.wrap(await self._run(request, context)))
         except StrutError as error:
             text = one_line(redact(str(error))).replace("Pass --yes", "Call again with yes")
             return types.CallToolResult(content=[types.TextContent(text=f"{error.code}: {text}")], is_error=True)
-        # Not all of it has been through a run: a search, or a chunk that the first release kept.
-        masker = masker_for(self._strut.workspace)
+        # Output that no run has masked, such as an old stored chunk, may hold secrets.
+        masker = masker_for(self._service.workspace)
         await asyncio.to_thread(masker.refresh)
         output = masker.data(output)
-        text = output["answer"] if offer.name == "ask" else json.dumps(output, ensure_ascii=False)
+        text = output["answer"] if tool.name == "ask" else json.dumps(output, ensure_ascii=False)
         return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=output)
 
-    async def _attend(self, offer: McpTool, arguments: dict[str, Any], context: ServerRequestContext[Any]) -> object:
-        latest: list[str] = []
-        job = BackgroundJob(
-            lambda: offer.call(self._strut, arguments), lambda update: latest.extend(filter(None, [_said(update)]))
-        )
-        self._going.add(outcome := asyncio.wrap_future(job.outcome))
-        outcome.add_done_callback(self._forget)
+    async def _run(self, request: Request[Any], context: ServerRequestContext[Any]) -> object:
+        handle, messages = self._service.start(request), list[str]()
+        reading = asyncio.create_task(_read_events(handle, messages))
+        self._running.add(reading)
+        reading.add_done_callback(self._running.discard)
         try:
             for number in count(1):
-                await asyncio.wait([outcome], timeout=SECONDS_BETWEEN_REPORTS)
-                if latest:
-                    await context.session.report_progress(number, message=one_line(redact(latest[-1])))
-                    latest.clear()
-                if outcome.done():
+                await asyncio.wait([reading], timeout=SECONDS_BETWEEN_REPORTS)
+                if messages:
+                    latest = messages[-1]
+                    messages.clear()
+                    await context.session.report_progress(number, message=one_line(redact(latest)))
+                if reading.done():
                     break
         finally:
-            job.cancel()
-        return outcome.result()
-
-    def _forget(self, outcome: asyncio.Future[Any]) -> None:
-        outcome.exception()
-        self._going.discard(outcome)
+            handle.cancel()
+        return await handle.result()
 
 
-def _checked(offer: McpTool, arguments: dict[str, Any]) -> dict[str, Any]:
+async def _read_events(handle: Handle[Any], messages: list[str]) -> None:
+    """Nobody is there to ask, so every approval is denied."""
+    async for event in handle.events():
+        if isinstance(event, ApprovalEvent):
+            event.answer(False)
+        elif message := _progress_message(event):
+            messages.append(message)
+
+
+def _checked(tool: McpTool, arguments: dict[str, Any]) -> dict[str, Any]:
     try:
-        return arguments if offer.is_operator else dict(offer.input.model_validate(arguments))
+        return arguments if tool.is_operator else dict(tool.input.model_validate(arguments))
     except ValidationError as error:
-        raise InputError(f"Wrong arguments for {offer.name}: {explain(error)}.") from None
+        raise InputError(f"Wrong arguments for {tool.name}: {explain(error)}.") from None
 
 
-def _said(update: RunState | ProgressUpdate) -> str:
+def _progress_message(update: RunState | ProgressUpdate) -> str:
     match update:
         case Notice(text):
             return text

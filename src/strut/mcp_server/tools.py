@@ -3,20 +3,25 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from strut.answering.answer import Answer
-from strut.api import Strut
 from strut.base.data_model import Data
 from strut.base.harness import Harness
 from strut.index import CatalogEntry, Link, Passage
+from strut.index.catalog.catalog import Catalog
 from strut.operators import CORE_OPERATORS
 from strut.plans.library.library import PlanInfo
 from strut.plans.library.matching import PlanMatch
 from strut.plans.validation import ValidationResult
+from strut.service.container import Container
+from strut.service.requests import plans
+from strut.service.requests.base import Caller, Query, Request
+from strut.service.requests.history import ScratchRows
+from strut.service.requests.index import Cite
+from strut.service.requests.runs import Ask, CallTool, RunPlan
 from strut.workspace.path_rules import readable
 
 
@@ -26,27 +31,29 @@ class McpTool:
     description: str
     input: type[Data]
     output: type
-    call: Callable[[Strut, dict[str, Any]], object]
+    request: Callable[[dict[str, Any]], Request[Any]]
+    wrap: Callable[[Any], object] = lambda result: result
+    """Makes the output from the request's result."""
     only_reads: bool = True
     is_operator: bool = False
     """It checks its own arguments, and knows their aliases."""
 
 
-class InCorpora(Data):
+class CorpusInput(Data):
     corpus: list[str] = Field([], description="Only these corpora. Default: all that are indexed.")
 
 
-class Among(InCorpora):
+class FilterInput(CorpusInput):
     where: str | None = Field(None, description="Only documents with such aspects: status=Final,created>=2020.")
 
 
-class Running(Among):
+class RunInput(FilterInput):
     follow: str = Field("", description="The run of an earlier answer, whose rows “those” then means.")
     effort: Literal["quick", "normal", "thorough"] = "normal"
     yes: bool = Field(False, description="Go ahead with a long or costly scan. Otherwise its estimate is returned.")
 
 
-class QuestionInput(Running):
+class QuestionInput(RunInput):
     question: str
     paths: list[str] = Field([], description="Folders or files in the workspace, to index first and answer from.")
 
@@ -55,7 +62,7 @@ class Cited(Data):
     chash: str
 
 
-class Named(InCorpora):
+class Named(CorpusInput):
     document: str = Field(description="Its name, path or id.")
 
 
@@ -65,13 +72,13 @@ class Walk(Named):
     depth: int = Field(1, ge=1)
 
 
-class Linking(InCorpora):
+class Linking(CorpusInput):
     source: str
     target: str
     link_type: str
 
 
-class PageInput(Among):
+class PageInput(FilterInput):
     offset: int = Field(0, ge=0)
     limit: int = Field(100, ge=1)
 
@@ -80,11 +87,11 @@ class PlanName(Data):
     plan: str = Field(description="A name from plan_list, or a plan file in the workspace.")
 
 
-class PlanRun(PlanName, Running):
+class PlanRun(PlanName, RunInput):
     bindings: dict[str, Any] = {}
 
 
-class Asked(InCorpora):
+class Asked(CorpusInput):
     question: str
 
 
@@ -125,48 +132,62 @@ class Rows(Data):
     rows: list[dict[str, Any]]
 
 
-def _ask(strut: Strut, given: dict[str, Any]) -> Answer:
-    return strut.ask(paths=[readable(strut.workspace, path) for path in given.pop("paths")], **given)
+class _AskInWorkspace(Request[Answer]):
+    given: dict[str, Any]
+
+    async def execute(self, container: Container, caller: Caller) -> Answer:
+        paths: Any = [readable(container.workspace, path) for path in self.given["paths"]]
+        return await Ask(**self.given | {"paths": paths}).submit(container, caller)
 
 
-def _documents(strut: Strut, given: dict[str, Any]) -> Documents:
-    found = strut.catalog.documents(corpus=given["corpus"], where=given["where"])
-    return Documents(documents=found[given["offset"] :][: given["limit"]], total=len(found))
+class _WithPlan(Request[Any]):
+    """A request whose plan is in the library, or is a file in the workspace."""
+
+    request: Callable[..., Request[Any]]
+    given: dict[str, Any]
+
+    async def execute(self, container: Container, caller: Caller) -> Any:
+        plan = self.given["plan"]
+        if plan not in {known.name for known in await plans.ListPlans().submit(container, caller)}:
+            plan = readable(container.workspace, plan)
+        return await self.request(**self.given | {"plan": plan}).submit(container, caller)
 
 
-def _plan(strut: Strut, given: dict[str, Any]) -> str | Path:
-    """Takes it out of what is given."""
-    plan: str = given.pop("plan")
-    return plan if plan in {each.name for each in strut.plans.list()} else readable(strut.workspace, plan)
+def _on_catalog(method: Callable[..., object]) -> Callable[[dict[str, Any]], Request[Any]]:
+    return lambda given: Query(lambda container, report: method(container.indexed().catalog(report), **given))
 
 
-_OWN = [
+def _page(catalog: Catalog, corpus: list[str], where: str | None, offset: int, limit: int) -> Documents:
+    documents = catalog.documents(corpus=corpus, where=where)
+    return Documents(documents=documents[offset:][:limit], total=len(documents))
+
+
+_TOOLS = [
     McpTool(
         "ask",
         "Answer a question from the project's documents and code, with checked citations. Counts and breakdowns are "
         "over the whole corpus, and the answer says how much was read.",
         QuestionInput,
         Answer,
-        _ask,
+        _AskInWorkspace,
     ),
-    McpTool("cite", "The whole passage behind a citation.", Cited, Passage, lambda strut, given: strut.cite(**given)),
-    McpTool("catalog_list", "The indexed documents, with their aspects.", PageInput, Documents, _documents),
-    McpTool(
-        "catalog_show", "One document's aspects.", Named, CatalogEntry, lambda strut, given: strut.catalog.show(**given)
-    ),
+    McpTool("cite", "The whole passage behind a citation.", Cited, Passage, lambda given: Cite(**given)),
+    McpTool("catalog_list", "The indexed documents, with their aspects.", PageInput, Documents, _on_catalog(_page)),
+    McpTool("catalog_show", "One document's aspects.", Named, CatalogEntry, _on_catalog(Catalog.show)),
     McpTool(
         "catalog_links",
         "The typed links from and to a document.",
         Walk,
         Links,
-        lambda strut, given: Links(links=strut.catalog.links(**given)),
+        _on_catalog(Catalog.links),
+        lambda links: Links(links=links),
     ),
     McpTool(
         "catalog_link",
         "Add a link between two documents.",
         Linking,
         Link,
-        lambda strut, given: strut.catalog.link(**given),
+        _on_catalog(Catalog.link),
         only_reads=False,
     ),
     McpTool(
@@ -174,44 +195,54 @@ _OWN = [
         "Remove a link that was added.",
         Linking,
         Link,
-        lambda strut, given: strut.catalog.unlink(**given),
+        _on_catalog(Catalog.unlink),
         only_reads=False,
     ),
-    McpTool("plan_list", "The plan library.", Data, PlanList, lambda strut, given: PlanList(plans=strut.plans.list())),
+    McpTool(
+        "plan_list",
+        "The plan library.",
+        Data,
+        PlanList,
+        lambda given: plans.ListPlans(),
+        lambda plans: PlanList(plans=plans),
+    ),
     McpTool(
         "plan_show",
         "A plan's steps and bindings.",
         PlanName,
         PlanText,
-        lambda strut, given: PlanText(yaml=strut.plans.show(_plan(strut, given)).as_yaml()),
+        partial(_WithPlan, plans.ShowPlan),
+        lambda plan: PlanText(yaml=plan.as_yaml()),
     ),
     McpTool(
         "plan_match",
         "How a question is read, and which plans fit it.",
         Asked,
         Matches,
-        lambda strut, given: Matches(matches=strut.plans.match(**given)),
+        lambda given: plans.MatchPlans(**given),
+        lambda matches: Matches(matches=matches),
     ),
     McpTool(
         "plan_check",
         "Find what is wrong with a plan, without running it.",
         PlanName,
         ValidationResult,
-        lambda strut, given: strut.plans.check(_plan(strut, given)),
+        partial(_WithPlan, plans.CheckPlan),
     ),
     McpTool(
         "plan_run",
         "Run a plan on what is indexed.",
         PlanRun,
         Answer,
-        lambda strut, given: strut.plans.run(_plan(strut, given), **given),
+        partial(_WithPlan, RunPlan),
     ),
     McpTool(
         "plan_save",
         "Keep the plan of an answer in the library.",
         Saving,
         Saved,
-        lambda strut, given: Saved(file=str(strut.plans.save(**given))),
+        lambda given: plans.SavePlan(**given),
+        lambda file: Saved(file=str(file)),
         only_reads=False,
     ),
     McpTool(
@@ -219,23 +250,18 @@ _OWN = [
         "The rows that an answer selected, ready to pass to an operator.",
         OfRun,
         Rows,
-        lambda strut, given: Rows(rows=strut.scratch(**given)),
+        lambda given: ScratchRows(**given),
+        lambda rows: Rows(rows=rows),
     ),
 ]
 
 
-def offers() -> Iterator[McpTool]:
-    yield from _OWN
-    for each in CORE_OPERATORS:
-        yield McpTool(
-            each.name,
-            Harness()[each.description],
-            each.input,
-            each.output,
-            partial(_operator, each.name),
-            is_operator=True,
-        )
+def all_tools() -> Iterator[McpTool]:
+    yield from _TOOLS
+    for operator in CORE_OPERATORS:
+        description, request = Harness()[operator.description], partial(_call_operator, operator.name)
+        yield McpTool(operator.name, description, operator.input, operator.output, request, is_operator=True)
 
 
-def _operator(name: str, strut: Strut, given: dict[str, Any]) -> dict[str, Any]:
-    return strut.tool(name, {key: given[key] for key in given.keys() - {"yes"}}, yes=given.get("yes") is True)
+def _call_operator(name: str, given: dict[str, Any]) -> CallTool:
+    return CallTool(name, {key: given[key] for key in given.keys() - {"yes"}}, yes=given.get("yes") is True)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from strut.base.concurrency import in_thread
 from strut.base.errors import NotApproved, Refused, StrutError
 from strut.base.nesting_limits import load_toml
 from strut.base.progress import Approval, Approve, Notice, Report
@@ -71,7 +72,8 @@ async def ensure(
     """Return the image's tag, after building it if no image exists for the same recipe."""
     engine = await running_engine(setting)
     if await containers.problem(engine, tag(root)):
-        if not approve(Approval("Build this image, with the network?", recipe(root).dockerfile)):
+        approval = Approval("Build this image, with the network?", recipe(root).dockerfile)
+        if not await in_thread(lambda report: approve(approval), report):
             raise NotApproved("Building an image uses the network, which needs your approval. Pass --yes.")
         await build(engine, root, visible(), report)
     return tag(root)

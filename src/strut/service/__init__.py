@@ -1,1 +1,5 @@
-"""The core under every interface: it opens a workspace's parts, and starts, resumes and lists runs."""
+"""The async service under every interface.
+
+An interface gives the `service` one of the `requests`, and gets a `handle`. Requests work on the parts in the
+`container`, and those that are runs go through the `run_manager`.
+"""

@@ -1,37 +1,41 @@
-"""The composition root: what a `Strut` is made of, and how that is opened and closed."""
+"""The parts of an open workspace. Each is imported and opened on first use, so that light commands start fast."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from strut.base.errors import InputError
 from strut.base.folders import STATE, find_workspace
 from strut.base.harness import Harness
 from strut.base.harness_file import promoted
-from strut.base.progress import Approve, Notice, deny, ignore
+from strut.base.progress import Notice, ProgressUpdate, Report
 from strut.base.safe_text import listed
 from strut.base.settings import load_settings
 from strut.base.trust import Trust
-from strut.index import KnowledgeBase
-from strut.index.corpora import NOTHING_INDEXED
-from strut.workers import Workers, workers_for
 
 if TYPE_CHECKING:
     from strut.code.navigator import CodeNavigator
+    from strut.index import KnowledgeBase
+    from strut.journal import Journal
+    from strut.sandbox import Sandbox
+    from strut.service.run_history import RunHistory
     from strut.service.run_manager import RunManager
-    from strut.service.sync_bridge import SyncBridge
+    from strut.service.run_toolset import WorkspaceServices
+    from strut.workers import Workers
+    from strut.workspace import History, Workspace
 
 T = TypeVar("T")
 
 
 class _Part(cached_property[T]):
-    """Opened once, however many threads come for it."""
+    """A cached property that is opened once, even if several threads ask for it together."""
 
     _opening = threading.RLock()
 
@@ -42,105 +46,136 @@ class _Part(cached_property[T]):
 
 
 class Container:
-    """Each is opened on first use, so that a search does not pay for the machinery of runs."""
-
-    def __init__(
-        self,
-        workspace: str | Path | None = None,
-        *,
-        watch: Callable[[Any], None] = ignore,
-        approve: Approve = deny,
-        **settings: object,
-    ) -> None:
+    def __init__(self, workspace: str | Path | None, settings: Mapping[str, object]) -> None:
         self.workspace = find_workspace(workspace)
-        self._settings = load_settings(self.workspace, settings)
-        self._chosen_model = self._settings.model if settings.get("model") else None
-        self._watch = watch
-        self._approve = approve
+        self.settings = load_settings(self.workspace, settings)
+        self.model_override = self.settings.model if settings.get("model") else None
+        self.async_parts: list[CodeNavigator | WorkspaceServices] = []
+        """The service closes these on its loop, before it calls `close`."""
+        self._watchers: list[Report] = []
+        self._closing = ExitStack()
 
     def close(self) -> None:
-        opened = vars(self)
-        if runs := opened.pop("_runs", None):
-            self._portal.call(runs.close())
-        if code := opened.pop("_code", None):
-            self._portal.call(code.aclose())
-        for name in ("_portal", "_knowledge", "_blank", "_leaving"):
-            if part := opened.pop(name, None):
-                part.close()
-        opened.pop("_workers", None)
-        if folder := opened.pop("_blank_folder", None):
-            folder.cleanup()
+        self._closing.close()
+        for name, attribute in vars(Container).items():
+            if isinstance(attribute, _Part):
+                vars(self).pop(name, None)
 
-    def __enter__(self) -> Self:
-        return self
+    @property
+    def has_state(self) -> bool:
+        return (self.workspace / STATE).exists()
 
-    def __exit__(self, *failure: object) -> None:
-        self.close()
+    def for_reading(self) -> Container:
+        """Reading must not create `.strut`, which marks a folder as a workspace, so an empty stand-in may be used."""
+        return self if self.has_state else self._empty
 
-    def _runs_for(self, storing: bool) -> RunManager:
-        """A mere look at plans leaves no `.strut` behind either."""
-        return self._runs if storing or (self.workspace / STATE).exists() else self._blank._runs
+    def indexed(self) -> KnowledgeBase:
+        """The index, for calls that need something in it."""
+        from strut.index.corpora import NOTHING_INDEXED
 
-    def _indexed(self) -> KnowledgeBase:
-        """For calls that only read. They leave no `.strut` behind, which would mark a stray folder as a workspace."""
-        if not (self.workspace / STATE).exists():
+        if not self.has_state:
             raise InputError(NOTHING_INDEXED)
-        return self._knowledge
+        return self.knowledge
+
+    def corpora(self) -> dict[str, list[Path]]:
+        return {name: corpus.paths for name, corpus in self.knowledge.corpora.all().items()} if self.has_state else {}
+
+    @contextmanager
+    def watched_by(self, watch: Report) -> Iterator[None]:
+        self._watchers.append(watch)
+        try:
+            yield
+        finally:
+            self._watchers.remove(watch)
+
+    def _broadcast(self, update: ProgressUpdate) -> None:
+        """News about the workspace itself goes to every request under way."""
+        for watch in list(self._watchers):
+            watch(update)
 
     @_Part
-    def _state(self) -> Path:
-        folder = (trust := Trust(self.workspace)).databases()
+    def state(self) -> Path:
+        trust = Trust(self.workspace)
+        folder = trust.databases()
         if ignored := trust.ignored():
-            self._watch(
-                Notice(
-                    f"Ignoring {listed(ignored)} in {STATE}, which came from elsewhere, until you run `strut trust`."
-                    + (" Settings that allow less than your own still apply." if "config.toml" in ignored else "")
-                )
-            )
+            text = f"Ignoring {listed(ignored)} in {STATE}, which came from elsewhere, until you run `strut trust`."
+            if "config.toml" in ignored:
+                text += " Settings that allow less than your own still apply."
+            self._broadcast(Notice(text))
         return folder
 
     @_Part
-    def _knowledge(self) -> KnowledgeBase:
-        return KnowledgeBase(self.workspace, self._state, self._settings.models_dir, lambda: self._workers)
+    def harness(self) -> Harness:
+        return Harness(promoted(self.workspace) | dict(self.settings.harness))
+
+    @_Part
+    def journal(self) -> Journal:
+        from strut.journal import Journal
+
+        return self._closing.enter_context(closing(Journal(self.state)))
+
+    @_Part
+    def undo_history(self) -> History:
+        from strut.workspace import History
+
+        return self._closing.enter_context(closing(History(self.workspace, self.state, self.settings.disposable)))
+
+    @_Part
+    def run_history(self) -> RunHistory:
+        from strut.service.run_history import RunHistory
+
+        return RunHistory(self.journal, self.undo_history)
+
+    @_Part
+    def files(self) -> Workspace:
+        from strut.workspace import Workspace
+
+        return Workspace(self.workspace)
+
+    @_Part
+    def sandbox(self) -> Sandbox:
+        from strut.sandbox import Sandbox
+
+        return Sandbox(self.workspace, self.settings)
+
+    @_Part
+    def knowledge(self) -> KnowledgeBase:
+        from strut.index import KnowledgeBase
+
+        knowledge = KnowledgeBase(self.workspace, self.state, self.settings.models_dir, lambda: self._workers)
+        return self._closing.enter_context(closing(knowledge))
+
+    @_Part
+    def code(self) -> CodeNavigator:
+        from strut.code.navigator import CodeNavigator
+
+        code = CodeNavigator(self.files, self.sandbox, self.settings, lambda: self.state)
+        self.async_parts.append(code)
+        return code
+
+    @_Part
+    def services(self) -> WorkspaceServices:
+        from strut.service.run_toolset import WorkspaceServices
+
+        services = WorkspaceServices(self)
+        self.async_parts.append(services)
+        return services
+
+    @_Part
+    def runs(self) -> RunManager:
+        from strut.service.run_manager import RunManager
+
+        return RunManager(self)
 
     @_Part
     def _workers(self) -> Workers:
-        self._leaving = ExitStack()
-        return self._leaving.enter_context(workers_for(self._settings, self._watch))
+        from strut.workers import workers_for
+
+        return self._closing.enter_context(workers_for(self.settings, self._broadcast))
 
     @_Part
-    def _harness(self) -> Harness:
-        return Harness(promoted(self.workspace) | dict(self._settings.harness))
-
-    @_Part
-    def _code(self) -> CodeNavigator:
-        from strut.code.navigator import CodeNavigator
-        from strut.sandbox import Sandbox
-        from strut.workspace import Workspace
-
-        return CodeNavigator(
-            Workspace(self.workspace), Sandbox(self.workspace, self._settings), self._settings, lambda: self._state
-        )
-
-    @_Part
-    def _runs(self) -> RunManager:
-        from strut.service.run_manager import RunManager
-
-        return RunManager(
-            self._code, self._state, self._knowledge, self._settings, self._harness, self._watch, self._approve
-        )
-
-    @_Part
-    def _blank(self) -> Container:
-        from tempfile import TemporaryDirectory
-
-        self._blank_folder = TemporaryDirectory()
-        blank = Container(self._blank_folder.name)
-        blank._settings = replace(self._settings, cluster="")
-        return blank
-
-    @_Part
-    def _portal(self) -> SyncBridge:
-        from strut.service.sync_bridge import SyncBridge
-
-        return SyncBridge()
+    def _empty(self) -> Container:
+        empty = Container(self._closing.enter_context(TemporaryDirectory()), {})
+        empty.settings = replace(self.settings, cluster="")
+        empty.async_parts = self.async_parts
+        return self._closing.enter_context(closing(empty))

@@ -44,12 +44,11 @@ class Host:
 
 
 class PluginLoader:
-    def __init__(self, workspace: Path, state: Path, settings: Settings, built_in: Tools, report: Report) -> None:
+    def __init__(self, workspace: Path, state: Path, settings: Settings, built_in: Tools) -> None:
         self._workspace = workspace
         self._state = state
         self._settings = settings
         self._built_in = built_in
-        self._report = report
         self._tools: dict[str, Tools] = {}
         self._closing = ExitStack()
 
@@ -57,7 +56,7 @@ class PluginLoader:
     def known(self) -> Tools:
         return [tool for own in self._tools.values() for tool in own]
 
-    def domains(self) -> dict[str, Toolset]:
+    def domains(self, report: Report) -> dict[str, Toolset]:
         """Of those that apply here. One that is broken is left out."""
         found = {}
         for name in installed():
@@ -66,10 +65,10 @@ class PluginLoader:
                     need = "\n".join([plugin.summary.rstrip("."), *plugin.examples])
                     found[name] = Toolset((), need, load=partial(self._offered, name))
             except StrutError as error:
-                self._report(Notice(str(error)))
+                report(Notice(str(error)))
         return found
 
-    def reach(self, tools: Iterable[str]) -> None:
+    def load(self, tools: Iterable[str]) -> None:
         """Make known whichever of these tools are a plug-in's."""
         strangers = set(tools) - {tool.name for tool in self._built_in}
         for name in {tool.partition("_")[0] for tool in strangers if "_" in tool}:

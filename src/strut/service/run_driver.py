@@ -2,10 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable
+from typing import TYPE_CHECKING
 
 from strut.base.errors import BudgetExhausted, Cancelled, StrutError, Timeout, as_strut_error
 from strut.journal import CallContext, Failure, Status
 from strut.journal.events import RunFinished
+
+if TYPE_CHECKING:
+    from strut.presentation.results import Result
 
 _STATUSES: dict[type[StrutError], Status] = {
     Cancelled: "cancelled",
@@ -14,8 +18,19 @@ _STATUSES: dict[type[StrutError], Status] = {
 }
 
 
-async def drive(work: Awaitable[None], context: CallContext) -> StrutError | None:
-    """Returns what stopped the run, if anything did. Cancelling the task is one such end, and is not raised."""
+class RunStopped(StrutError):
+    """A run ended before it was complete. `result` holds what it had, and the run can be resumed."""
+
+    def __init__(self, result: "Result", cause: StrutError) -> None:
+        super().__init__(result.error.message if result.error else str(cause))
+        self.result = result
+        self.code = cause.code
+        self.exit_status = cause.exit_status
+        self.__cause__ = cause
+
+
+async def drive(work: Awaitable[None], context: CallContext) -> None:
+    """Raises `RunStopped` if the work fails, runs out of time or is cancelled."""
     run, seconds = context.run, context.budget.limits.seconds
     resume = f"strut resume {run.state.run}"
     try:
@@ -28,6 +43,8 @@ async def drive(work: Awaitable[None], context: CallContext) -> StrutError | Non
         error = Timeout(late) if clock.expired() else as_strut_error(cause)
     else:
         run.emit(RunFinished(status="completed"))
-        return None
+        return
     run.emit(RunFinished(status=_STATUSES.get(type(error), "failed"), failure=Failure.of(error)))
-    return error
+    from strut.presentation.results import result_of
+
+    raise RunStopped(result_of(run.state), error)

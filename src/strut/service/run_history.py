@@ -9,10 +9,10 @@ from strut.base.data_model import Data
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval, Approve
 from strut.base.safe_text import encodable, listed
-from strut.journal import Failure, Journal
+from strut.journal import Failure, Journal, RunState
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.event_log import RunListing
-from strut.presentation.results import UNDO
+from strut.presentation.undo_result import UNDO
 from strut.workspace import History
 from strut.workspace.undo.revert import reasons_to_ask
 
@@ -66,40 +66,50 @@ class RunHistory:
         self._journal = journal
         self._history = history
 
-    def runs(self) -> list[RunSummary]:
+    def runs(self, limit: int | None = None) -> list[RunSummary]:
         """The latest first."""
         Checkpoint(self._journal.folder).refresh(self._journal)
-        undone, changing = self.undone(), set(self._history.runs())
+        undone, with_changes = self.undone(), set(self._history.runs())
         return [
             RunSummary(
-                run=each.run,
-                command=each.start.command,
-                status=self._status(each),
-                text=_text(each.start.request),
-                started=_moment(each.started),
-                updated=_moment(each.updated),
-                can_undo=each.run in changing and each.run not in undone,
-                undone_by=undone.get(each.run),
+                run=listing.run,
+                command=listing.command,
+                status=self._status(listing),
+                text=_text(self._journal.request(listing)),
+                started=_moment(listing.started),
+                updated=_moment(listing.updated),
+                can_undo=listing.run in with_changes and listing.run not in undone,
+                undone_by=undone.get(listing.run),
             )
-            for each in self._journal.runs()
+            for listing in self._journal.runs(limit=limit)
         ]
 
     def conversations(self) -> list[ConversationSummary]:
-        turns = {each.run: each for each in self._journal.runs() if each.start.command == "do"}
-        continued, found = self.continued(), []
-        for last in (each for each in turns.values() if each.run not in continued):
-            chain = [last.start.request]
+        tasks, continued, summaries = self._journal.runs("do"), self.continued(), []
+        requests = {task.run: self._journal.request(task) for task in tasks}
+        for last in (task for task in tasks if task.run not in continued):
+            chain = [requests[last.run]]
             while before := chain[-1].get("follows"):
-                chain.append(turns[before].start.request)
-            found.append(
+                chain.append(requests[before])
+            summaries.append(
                 ConversationSummary(run=last.run, status=self._status(last), turns=len(chain), task=chain[-1]["text"])
             )
-        return found
+        return summaries
 
     def continued(self) -> dict[str, str]:
-        """Each task that a later one went on from, with that one."""
-        tasks = (each for each in self._journal.runs() if each.start.command == "do")
-        return {before: each.run for each in tasks if (before := each.start.request.get("follows"))}
+        """Maps each task that was continued to the task that continued it."""
+        followed = {task.run: self._journal.request(task).get("follows") for task in self._journal.runs("do")}
+        return {before: run for run, before in followed.items() if before}
+
+    def answered(self, run: str | None) -> RunState:
+        """That run, or the latest that gave an answer."""
+        if run:
+            return self._journal.state(run)
+        for listing in self._journal.runs():
+            is_answer = listing.status == "completed" and listing.command in {"ask", "plan"}
+            if is_answer and not self._journal.request(listing).get("dry_run"):
+                return self._journal.state(listing.run)
+        raise InputError("This workspace has no earlier answer. Ask a question first.")
 
     def replay(self, run: str, at: int | None) -> Replay:
         """Events count from 1. The state before the first is as after it."""
@@ -130,16 +140,16 @@ class RunHistory:
         )
 
     def undone(self) -> dict[str, str]:
-        """Each run that stands undone, with the run that undid it."""
+        """Maps each run that is undone now to the run that undid it."""
         undone: dict[str, str] = {}
-        for each in self._journal.runs():
-            if each.start.command == UNDO and each.status == "completed" and each.run not in undone:
-                undone.setdefault(each.start.request["run"], each.run)
+        for undo in self._journal.runs(UNDO):
+            if undo.status == "completed" and undo.run not in undone:
+                undone.setdefault(self._journal.request(undo)["run"], undo.run)
         return undone
 
     def to_undo(self, run: str | None) -> str:
         """That run, or the latest that changed something and stands. An undo is undone only by name."""
-        undone, known = self.undone(), {each.run: each.start.command for each in self._journal.runs()}
+        undone, known = self.undone(), {listing.run: listing.command for listing in self._journal.runs()}
         if run is None:
             standing = (each for each in self._history.runs() if known.get(each, UNDO) != UNDO and each not in undone)
             run = next(standing, None)

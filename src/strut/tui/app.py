@@ -1,7 +1,6 @@
 """The screen. It looks at the session ten times a second, and draws the view in sight if anything has changed."""
 
 import re
-from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
@@ -12,6 +11,7 @@ from textual.widgets import ContentSwitcher, Static
 
 from strut.answering.answer import Answer
 from strut.questions.question_or_task import is_task
+from strut.service.handle import ApprovalEvent
 from strut.tui import status_bar
 from strut.tui.commands import COMMANDS, welcome
 from strut.tui.completion import completions
@@ -61,12 +61,12 @@ class StrutApp(App[None]):
         yield from (self._bars["tabs"], self._switcher, self._bars["hint"], self._prompt, self._bars["status"])
 
     def on_mount(self) -> None:
-        self.session.start("", partial(welcome, self.session))
+        self.session.start("", welcome(self.session))
         self._prompt.focus()
         self.set_interval(SECONDS_BETWEEN_LOOKS, self._look)
 
-    def on_unmount(self) -> None:
-        self.session.close()
+    async def on_unmount(self) -> None:
+        await self.session.close()
 
     def on_click(self, event: events.Click) -> None:
         if name := event.style.meta.get("view"):
@@ -95,7 +95,7 @@ class StrutApp(App[None]):
         elif name == "clear":
             session.clear()
         elif (command := COMMANDS.get(name)) and command.run:
-            session.start(text, partial(command.run, session, rest))
+            session.start(text, command.run(session, rest))
         else:
             session.refuse(text, f"There is no command /{name}. /help lists them.")
         if name != "cite":
@@ -148,7 +148,7 @@ class StrutApp(App[None]):
         answers = (turn.result for turn in reversed(self._turns) if isinstance(turn.result, Answer))
         citations = next((each.citations for each in answers if each.citations and run in {"", each.run}), [])
         if 1 <= number <= len(citations):
-            self.push_screen(PassageDialog(citations, number, self.session.desk.cite))
+            self.push_screen(PassageDialog(citations, number, self.session.cite))
         else:
             self.notify(f"The citations are 1 to {len(citations)}." if citations else "No answer here has citations.")
 
@@ -198,11 +198,11 @@ class StrutApp(App[None]):
             if not self.session.is_busy:
                 self.screen.dismiss(False)
         elif self.session.approvals:
-            approval, answer = self.session.approvals.popleft()
-            self.push_screen(ApprovalDialog(approval), partial(self._answered, answer))
+            event = self.session.approvals.popleft()
+            self.push_screen(ApprovalDialog(event.approval), partial(self._answered, event))
 
-    def _answered(self, answer: Future[bool], choice: bool | None) -> None:
+    def _answered(self, event: ApprovalEvent, choice: bool | None) -> None:
         if choice is None:
             self.session.cancel()
         else:
-            answer.set_result(choice)
+            event.answer(choice)

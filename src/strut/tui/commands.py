@@ -1,14 +1,21 @@
-"""What the prompt can be told. A command runs as a job, and returns what it has to say as Markdown."""
+"""What the prompt can be told. A command returns what it has to say as Markdown."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval
 from strut.base.safe_text import counted, escape_markdown, listed, only_if
 from strut.evidence.rows import decoded
+from strut.service.requests.history import ListRuns, Timeline
+from strut.service.requests.index import Index, ListCorpora
+from strut.service.requests.models import ListModels
+from strut.service.requests.plans import ListPlans
+from strut.service.requests.runs import Ask, Do, Resume, RunPlan, Undo
+from strut.service.requests.workspace import CheckHealth, GetStatus
 from strut.tool_gateway.policy import PROFILES
 from strut.tui.session import Session
 
@@ -23,15 +30,19 @@ KEYS = (
 class SlashCommand:
     takes: str
     summary: str
-    run: Callable[[Session, str], str] | None = None
+    run: Callable[[Session, str], Coroutine[Any, Any, str]] | None = None
     """With none, it concerns only the screen."""
 
 
-def welcome(session: Session) -> str:
-    standing = session.standing = session.desk.standing()
-    past = (each.text for each in session.desk.runs() if each.command in {"ask", "do"})
+async def welcome(session: Session) -> str:
+    standing = session.standing = await session.run(GetStatus())
+    past = (each.text for each in await session.run(ListRuns()) if each.command in {"ask", "do"})
     session.history[:0] = reversed(list(dict.fromkeys(past))[:HISTORY])
-    corpora, model, name = list(session.desk.corpora()), standing.model, escape_markdown(session.desk.workspace.name)
+    corpora, model, name = (
+        list(await session.run(ListCorpora())),
+        standing.model,
+        escape_markdown(session.service.workspace.name),
+    )
     lines = [
         f"**Strut**, in {name}. Ask a question or describe a change. `/help` lists the commands.",
         f"Indexed: {escape_markdown(listed(corpora))}."
@@ -52,86 +63,87 @@ def welcome(session: Session) -> str:
     return "\n\n".join(lines)
 
 
-def _ask(session: Session, question: str) -> str:
-    desk, paths = session.desk, []
-    if question and not desk.corpora():
-        if not session.approve(Approval("Nothing is indexed yet. Index this folder?", str(desk.workspace))):
+async def _ask(session: Session, question: str) -> str:
+    workspace, paths = session.service.workspace, []
+    if question and not await session.run(ListCorpora()):
+        if not await session.approve(Approval("Nothing is indexed yet. Index this folder?", str(workspace))):
             raise NotApproved("Nothing is indexed. Name a folder with `/index FOLDER`.")
-        paths = [desk.workspace]
-    desk.ask(question, paths, follow=session.follows.get("ask", False))
+        paths = [workspace]
+    await session.run(Ask(question, paths, follow=session.follows.get("ask", False)))
     return ""
 
 
-def _do(session: Session, task: str) -> str:
+async def _do(session: Session, task: str) -> str:
     if not task:
         raise InputError("Say what is to be done: /do TASK.")
-    session.desk.do(task, verify=session.verify, follow=session.follows.get("do", False))
+    await session.run(Do(task, verify=session.verify, follow=session.follows.get("do", False)))
     return ""
 
 
-def _verify(session: Session, command: str) -> str:
+async def _verify(session: Session, command: str) -> str:
     session.verify = command
     return escape_markdown(
         f"A task now counts as done only if this passes: {command}" if command else "Tasks have no check."
     )
 
 
-def _plan(session: Session, line: str) -> str:
+async def _plan(session: Session, line: str) -> str:
     if not line:
-        rows = [(each.name, each.error or each.description) for each in session.desk.plans.list()]
+        rows = [(each.name, each.error or each.description) for each in await session.run(ListPlans())]
         return f"{_table(('plan', 'what it answers'), rows)}\n\nRun one with `/plan NAME KEY=VALUE`."
     name, *pairs = _words(line)
     if wrong := [pair for pair in pairs if "=" not in pair]:
         raise InputError(f"{wrong[0]!r} is not KEY=VALUE. For example: /plan breakdown key=status")
-    session.desk.plans.run(name, {key: decoded(value) for key, _, value in (pair.partition("=") for pair in pairs)})
+    await session.run(RunPlan(name, {key: decoded(value) for key, _, value in (pair.partition("=") for pair in pairs)}))
     return ""
 
 
-def _resume(session: Session, run: str) -> str:
-    session.desk.resume(run or None)
+async def _resume(session: Session, run: str) -> str:
+    await session.run(Resume(run or None))
     return "" if session.turns[-1].state else f"Run {run} is complete already. `/replay {run}` shows it."
 
 
-def _undo(session: Session, run: str) -> str:
-    session.desk.undo(run or None)
+async def _undo(session: Session, run: str) -> str:
+    await session.run(Undo(run or None))
     return ""
 
 
-def _replay(session: Session, run: str) -> str:
-    session.timeline = session.desk.timeline(run or None)
+async def _replay(session: Session, run: str) -> str:
+    session.timeline = await session.run(Timeline(run or None))
     return f"Replayed run {session.timeline[0].run}, which has {counted(len(session.timeline), 'event')}."
 
 
-def _runs(session: Session, _: str) -> str:
+async def _runs(session: Session, _: str) -> str:
     rows = [
-        (each.run, "undone" if each.undone_by else each.status, each.text[:60]) for each in session.desk.runs()[:20]
+        (each.run, "undone" if each.undone_by else each.status, each.text[:60])
+        for each in await session.run(ListRuns(limit=20))
     ]
     return _table(("run", "status", "what"), rows) if rows else "There are no runs yet."
 
 
-def _model(session: Session, spec: str) -> str:
+async def _model(session: Session, spec: str) -> str:
     if spec:
-        model = session.change(model=spec).model
+        model = (await session.change(model=spec)).model
         where = "Text is sent to it, away from this machine." if model.tier == "cloud" else "It is local."
         return (
             escape_markdown(f"The model is {model.spec} until you quit. {where}")
             + " `strut models use` keeps a choice."
         )
-    rows = [(each.spec, each.role or "", each.tier, each.note) for each in session.desk.models.list()]
+    rows = [(each.spec, each.role or "", each.tier, each.note) for each in await session.run(ListModels())]
     return f"{_table(('model', 'role', 'tier', ''), rows)}\n\nChoose one with `/model SPEC`, or `/model none`."
 
 
-def _profile(session: Session, name: str) -> str:
+async def _profile(session: Session, name: str) -> str:
     if name:
-        return f"The profile is {escape_markdown(session.change(profile=name).profile)} until you quit."
+        return f"The profile is {escape_markdown((await session.change(profile=name)).profile)} until you quit."
     return f"Choose {listed(list(PROFILES), 'or')} with `/profile NAME`."
 
 
-def _index(session: Session, line: str) -> str:
-    desk = session.desk
-    paths = [desk.workspace / Path(word).expanduser() for word in _words(line)]
+async def _index(session: Session, line: str) -> str:
+    workspace = session.service.workspace
+    paths = [workspace / path.expanduser() for path in map(Path, _words(line))]
     lines = []
-    for each in desk.index(paths or ([] if desk.corpora() else [desk.workspace])):
+    for each in await session.run(Index(paths or ([] if await session.run(ListCorpora()) else [workspace]))):
         counts = (
             f"{each.added:,} added, {each.updated:,} updated, {each.removed:,} removed, {each.unchanged:,} unchanged"
         )
@@ -141,15 +153,15 @@ def _index(session: Session, line: str) -> str:
     return "  \n".join(map(escape_markdown, lines))
 
 
-def _doctor(session: Session, _: str) -> str:
+async def _doctor(session: Session, _: str) -> str:
     marks = {"ok": "✓", "warning": "!", "failed": "✗"}
+    checks = await session.run(CheckHealth())
     return "  \n".join(
-        f"{marks[each.status]} **{escape_markdown(each.name)}**: {escape_markdown(each.detail)}"
-        for each in session.desk.doctor()
+        f"{marks[each.status]} **{escape_markdown(each.name)}**: {escape_markdown(each.detail)}" for each in checks
     )
 
 
-def _help(session: Session, _: str) -> str:
+async def _help(session: Session, _: str) -> str:
     rows = [(f"/{name} {each.takes}", each.summary) for name, each in COMMANDS.items()]
     return f"{_table(('command', ''), rows)}\n\n{KEYS}"
 

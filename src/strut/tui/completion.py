@@ -22,7 +22,7 @@ def completions(before: str, session: Session) -> tuple[str, list[str]]:
     elif before == f"/model {word}":
         options = ["none", *(each.spec for each in ([standing.model, *standing.others] if standing else []))]
     else:
-        options = _paths(word, session.desk.workspace)
+        options = _paths(word, session.service.workspace)
     return word, [each for each in dict.fromkeys(options) if each.startswith(word)]
 
 

@@ -1,20 +1,25 @@
-"""What the screen shows and acts on: the workspace, the turns so far, and the one job that may be under way."""
+"""What the screen shows and acts on: the workspace, the turns so far, and the one command that may be under way."""
 
+import asyncio
 import re
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from contextlib import suppress
-from typing import Any
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
-from strut.api.interface_api import InterfaceApi, WorkspaceStatus
 from strut.base.budget import Usage
-from strut.base.errors import Cancelled, StrutError
-from strut.base.progress import Approval
+from strut.base.errors import StrutError, as_strut_error
+from strut.base.progress import Approval, deny, ignore
 from strut.base.secrets import redact
+from strut.index import Passage
 from strut.journal import RunState
-from strut.service import background_jobs
+from strut.service.handle import ApprovalEvent, Handle
+from strut.service.requests.base import Caller, Request
+from strut.service.requests.index import Cite
+from strut.service.requests.workspace import GetStatus, WorkspaceStatus
+from strut.service.service import Service
 from strut.tui.turn import Turn
+
+T = TypeVar("T")
 
 SECONDS_TO_WIND_UP = 10
 
@@ -24,17 +29,18 @@ _OWN_COMMAND = re.compile(r"`strut (resume|undo|index|doctor|replay)\b")
 class Session:
     def __init__(self, workspace: str | None, **settings: Any) -> None:
         self._settings = {"workspace": workspace, **settings}
-        self.desk = self._open(self._settings)
+        self.service = Service(**self._settings)
         self.standing: WorkspaceStatus | None = None
         self.turns: list[Turn] = []
         self.history: list[str] = []
-        self.approvals: deque[tuple[Approval, Future[bool]]] = deque()
+        self.approvals: deque[ApprovalEvent] = deque()
         self.timeline: list[RunState] = []
         """Of the run that is being replayed."""
         self.verify = ""
         self.follows: dict[str, str] = {}
         """The run that the next `ask`, and the next `do`, goes on from."""
-        self._job: background_jobs.BackgroundJob[str] | None = None
+        self._job: asyncio.Task[str] | None = None
+        self._handle: Handle[Any] | None = None
         self._usage: dict[str, Usage] = {}
 
     @property
@@ -47,9 +53,26 @@ class Session:
         self._usage |= {turn.state.run: turn.state.usage for turn in self.turns if turn.state}
         return sum(self._usage.values(), Usage())
 
-    def start(self, said: str, work: Callable[[], str]) -> None:
-        self.turns.append(turn := Turn(said))
-        self._job = background_jobs.BackgroundJob(work, turn.watch)
+    def start(self, said: str, command: Coroutine[Any, Any, str]) -> None:
+        self.turns.append(Turn(said))
+        self._job = asyncio.create_task(command)
+
+    async def run(self, request: Request[T], service: Service | None = None) -> T:
+        """Run a request for the command under way. Its events go to the latest turn."""
+        turn, handle = self.turns[-1], (service or self.service).start(request)
+        self._handle = handle
+        try:
+            async for event in handle.events():
+                if isinstance(event, ApprovalEvent):
+                    self.approvals.append(event)
+                else:
+                    turn.watch(event)
+        finally:
+            self._handle = None
+        return await handle.result()
+
+    def cite(self, chash: str) -> Passage:
+        return self.service.call(Cite(chash), Caller(ignore, deny))
 
     def refuse(self, said: str, reason: str) -> None:
         self.turns.append(turn := Turn(said))
@@ -57,13 +80,16 @@ class Session:
 
     def settle(self) -> None:
         """Take in the job's outcome, if it has one by now."""
-        if not (self._job and self._job.outcome.done()):
+        if not (self._job and self._job.done()):
             return
-        turn, outcome, self._job = self.turns[-1], self._job.outcome, None
-        self._deny_all()
+        turn, outcome, self._job = self.turns[-1], self._job, None
+        self.approvals.clear()
         try:
             turn.end(reply=outcome.result())
-        except StrutError as error:
+        except asyncio.CancelledError:
+            turn.end(error="Interrupted.")
+        except Exception as cause:  # noqa: BLE001 - shown in the turn
+            error = as_strut_error(cause)
             turn.end(error=_OWN_COMMAND.sub(r"`/\1", redact(str(error))).replace(" Pass --yes to approve it.", ""))
         if state := turn.state:
             if state.start.command == "undo":
@@ -76,43 +102,31 @@ class Session:
         self.turns, self.follows = [], {}
 
     def cancel(self) -> None:
-        if self._job:
+        if self._handle:
+            self._handle.cancel()
+        elif self._job:
             self._job.cancel()
 
-    def approve(self, approval: Approval) -> bool:
-        """Called by a job, which waits for the person, or until it is cancelled."""
-        answer: Future[bool] = Future()
-        self.approvals.append((approval, answer))
-        waiting: list[Future[Any]] = [answer, *([job.cancelled] if (job := background_jobs.current.get()) else [])]
-        wait(waiting, return_when="FIRST_COMPLETED")
-        if not answer.done():
-            raise Cancelled("Interrupted.")
-        return answer.result()
+    async def approve(self, approval: Approval) -> bool:
+        self.approvals.append(event := ApprovalEvent(approval))
+        return await asyncio.wrap_future(event.decision)
 
-    def change(self, **settings: str) -> WorkspaceStatus:
+    async def change(self, **settings: str) -> WorkspaceStatus:
         """If the new settings are wrong, the old ones stay."""
-        desk = self._open(wanted := self._settings | settings)
+        wanted = self._settings | settings
+        unused = service = Service(**wanted)
         try:
-            standing = desk.standing()
-            if "model" in settings and not standing.model.ready and standing.model.note != "not downloaded":
-                raise StrutError(standing.model.note)
-        except BaseException:
-            desk.close()
-            raise
-        before, self.desk, self.standing, self._settings = self.desk, desk, standing, wanted
-        before.close()
-        return standing
+            status = await self.run(GetStatus(), service)
+            if "model" in settings and not status.model.ready and status.model.note != "not downloaded":
+                raise StrutError(status.model.note)
+            unused, self.service, self.standing, self._settings = self.service, service, status, wanted
+        finally:
+            await asyncio.to_thread(unused.close)
+        return status
 
-    def close(self) -> None:
+    async def close(self) -> None:
         self.cancel()
         if self._job:
-            with suppress(StrutError, TimeoutError):
-                self._job.outcome.result(SECONDS_TO_WIND_UP)
-        self.desk.close()
-
-    def _open(self, settings: dict[str, Any]) -> InterfaceApi:
-        return InterfaceApi(watch=background_jobs.tell, approve=self.approve, **settings)
-
-    def _deny_all(self) -> None:
-        while self.approvals:
-            self.approvals.popleft()[1].set_result(False)
+            await asyncio.wait([self._job], timeout=SECONDS_TO_WIND_UP)
+            self.settle()
+        self.service.close()

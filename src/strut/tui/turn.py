@@ -10,8 +10,6 @@ from strut.presentation.results import Result, result_of
 
 @dataclass(eq=False)
 class Turn:
-    """A job's thread writes it and the screen reads it, so each change is one assignment or one append."""
-
     said: str
     state: RunState | None = None
     notices: list[str] = field(default_factory=list)

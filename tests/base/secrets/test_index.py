@@ -59,7 +59,7 @@ def test_a_value_that_becomes_a_secret_leaves_the_index_at_the_next_refresh(stru
 def test_a_chunk_that_the_first_release_kept_is_masked_for_an_mcp_client(strut, notes):
     strut.index(notes)
     old = replace(strut.search("cache")[0], chash=f"chash:{'a' * 64}", text=f"password: {PASSWORD}")
-    strut._knowledge.citations.save([old])
+    strut._service.container.knowledge.citations.save([old])
 
     async def talk(client):
         assert MASK.fullmatch((await calling(client)("cite", chash=old.chash))["text"].removeprefix("password: "))

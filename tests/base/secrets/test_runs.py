@@ -161,9 +161,9 @@ def test_a_conversation_that_the_first_release_stored_is_masked_on_its_way_to_th
     with Strut(workspace) as strut:
         with pytest.raises(StrutError):
             strut.do("Go")
-        journal = strut._runs.journal
+        journal = strut._service.container.journal
         old = MessageAdded(message={"role": "user", "content": f"db:\n  password: {PASSWORD}"})
-        journal.append(next(journal.runs()).run, old, 0)
+        journal.append(journal.runs()[0].run, old, 0)
         agents.script = acting({"": ["Done."]})
         strut.resume()
     assert "password: ***" in starred(json.dumps(agents.requests[-1]))

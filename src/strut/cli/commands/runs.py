@@ -2,6 +2,7 @@ import click
 
 from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_table
+from strut.service.requests.base import Query
 
 
 @click.command("runs")
@@ -15,14 +16,15 @@ def command(limit: int | None, workspace: str | None, as_json: bool) -> None:
     Example: strut runs --limit 5
     """
     with opened(workspace) as strut:
-        found = strut.runs()
+        runs = strut.runs(limit=limit or (None if as_json else 20))
+        total = strut.call(Query(lambda container, report: container.for_reading().journal.count_runs()))
     if as_json:
-        return print_json({"runs": [each.model_dump() for each in found[:limit]]})
+        return print_json({"runs": [each.model_dump() for each in runs]})
     rows = [
         (each.run, each.command, each.status, "undone" if each.undone_by else "yes" * each.can_undo, each.text[:50])
-        for each in found[: limit or 20]
+        for each in runs
     ]
     print_table([("run", "command", "status", "changes", "what"), *rows])
-    if len(found) > len(rows):
-        click.echo(f"And {len(found) - len(rows):,} earlier.")
+    if total > len(rows):
+        click.echo(f"And {total - len(rows):,} earlier.")
     return None

@@ -16,7 +16,7 @@ from strut.index import KnowledgeBase
 from strut.index.storage.forgotten_paths import Targets, texts_of
 from strut.index.text.terms import STOP_WORDS
 from strut.journal import Journal
-from strut.presentation.results import UNDO
+from strut.presentation.undo_result import UNDO
 from strut.service.erasure.run_sources import GUIDANCE_FILE, SHELL, OpaqueCall, RunSources, sources_of
 from strut.workspace import History
 
@@ -47,7 +47,7 @@ class AffectedRuns:
         self._history = history
         self._root = targets.workspace
         self._exists = cache(os.path.lexists)
-        self._starts = {listed.run: listed.start for listed in journal.runs()}
+        self._starts = {listed.run: journal.state(listed.run, 1).start for listed in journal.runs()}
         self._sources = {run: sources_of(journal, run) for run in self._starts}
         self.former_names = self._former_names()
         self.targets = targets.plus(self.former_names)

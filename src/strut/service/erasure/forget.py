@@ -191,7 +191,7 @@ def _find(stores: Stores, paths: list[Path]) -> _Findings:
         ]
     else:
         where = f"(in {short_path(str(stores.journal.folder))}, which is not in use)"
-        summaries = [(each.run, each.start.command, where, False) for each in stores.journal.runs()]
+        summaries = [(each.run, each.command, where, False) for each in stores.journal.runs()]
     runs = [
         ForgottenRun(run=run, command=command, text=text, can_undo=can_undo, **verdicts[run]._asdict())
         for run, command, text, can_undo in summaries

@@ -6,12 +6,11 @@ from collections import defaultdict
 from strut.base.concurrency import in_thread
 from strut.base.errors import InputError
 from strut.base.progress import Report
-from strut.base.safe_text import only_if
 from strut.journal import Journal
-from strut.presentation.results import UNDO
+from strut.presentation.undo_result import UNDO
 from strut.service.erasure.stores import Stores
 
-KEPT_BY_DEFAULT = 50
+DEFAULT_KEEP = 50
 
 
 async def prune(
@@ -19,7 +18,7 @@ async def prune(
 ) -> list[str]:
     if min(keep or 0, older_than_days or 0) < 0:
         raise InputError("A number of runs or of days can't be negative.")
-    keep = (KEPT_BY_DEFAULT if older_than_days is None else 0) if keep is None else keep
+    keep = (DEFAULT_KEEP if older_than_days is None else 0) if keep is None else keep
     cutoff = time.time() - (older_than_days or 0) * 86400
     runs = _prunable(stores.journal, keep, cutoff)
     if dry_run or not (runs or stores.has_text_to_erase()):
@@ -31,19 +30,22 @@ async def prune(
 
 
 def _prunable(journal: Journal, keep: int, cutoff: float) -> list[str]:
-    """A run that is going stays. One that stays keeps those that it continues or is undoing, and its own undos."""
-    runs = {each.run: each for each in journal.runs()}
+    """A run under way is kept. A kept run also keeps the runs that it continues or is undoing, and its own undos."""
+    runs = {listing.run: listing for listing in journal.runs()}
     needs: defaultdict[str, list[str]] = defaultdict(list)
-    for each in runs.values():
-        needs[each.run].append(each.start.request.get("follows") or "")
-        if each.start.command == UNDO:
-            needs[target := each.start.request["run"]].append(each.run)
-            needs[each.run] += only_if(each.status != "completed", target)
-    staying = [
-        each.run
-        for number, each in enumerate(runs.values())
-        if number < keep or each.updated > cutoff or journal.is_locked(each.run)
+    for listing in runs.values():
+        request = journal.request(listing)
+        needs[listing.run].append(request.get("follows") or "")
+        if listing.command == UNDO:
+            needs[request["run"]].append(listing.run)
+            if listing.status != "completed":
+                needs[listing.run].append(request["run"])
+    kept = [
+        listing.run
+        for number, listing in enumerate(runs.values())
+        if number < keep or listing.updated > cutoff or journal.is_locked(listing.run)
     ]
-    for run in staying:
-        staying += needs[run] if runs.pop(run, None) else []
+    for run in kept:
+        if runs.pop(run, None):
+            kept += needs[run]
     return list(runs)

@@ -10,7 +10,7 @@ from strut.base.progress import Progress
 from strut.base.safe_text import counted, listed
 from strut.journal import RunState
 from strut.presentation.plan_outline import COLOURS, MARKS, call_subject, duration, outline
-from strut.presentation.results import Undone
+from strut.presentation.undo_result import Undone
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
 

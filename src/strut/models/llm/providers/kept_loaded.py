@@ -1,20 +1,16 @@
 """A provider that outlives any one `Strut`, on a loop of its own, so that its model is loaded once in a process."""
 
-import asyncio
 import threading
-from collections.abc import Coroutine
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
 
+from strut.base.loop_thread import LoopThread
 from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers import connect
-
-T = TypeVar("T")
 
 _opening = threading.Lock()
 
@@ -26,25 +22,19 @@ class Resident:
         self.spec = self._provider.spec
 
     async def describe(self) -> ModelProfile:
-        return await self._there(self._provider.describe())
+        return await self._loop.run(self._provider.describe())
 
     async def start(self, report: Report) -> None:
-        await self._there(self._provider.start(report))
+        await self._loop.run(self._provider.start(report))
 
     async def complete(self, request: Request, show: Show) -> Reply:
-        return await self._there(self._provider.complete(request, show))
+        return await self._loop.run(self._provider.complete(request, show))
 
     async def close(self) -> None:
         """It ends with the process."""
 
-    async def _there(self, work: Coroutine[Any, Any, T]) -> T:
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._loop))
-
 
 @cache
-def _opened(
-    spec: str, models_dir: Path, window: int | None, stall_seconds: float
-) -> tuple[Provider, asyncio.AbstractEventLoop]:
+def _opened(spec: str, models_dir: Path, window: int | None, stall_seconds: float) -> tuple[Provider, LoopThread]:
     provider = connect(spec, Settings(models_dir=models_dir, window=window, stall_seconds=stall_seconds))
-    threading.Thread(target=(loop := asyncio.new_event_loop()).run_forever, name="strut-model", daemon=True).start()
-    return provider, loop
+    return provider, LoopThread("strut-model")

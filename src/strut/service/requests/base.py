@@ -1,0 +1,82 @@
+"""The base classes of requests, and the caller that a request reports to."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar, dataclass_transform
+
+from strut.base.progress import Approve, Report, auto_approve
+
+if TYPE_CHECKING:
+    from strut.journal import Watch
+    from strut.service.container import Container
+
+T = TypeVar("T")
+Item = TypeVar("Item", bound=str | Path)
+
+Names = str | Sequence[str]
+Paths = str | Path | Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Both are called from any thread. `approve` may block, so it is never called on the service's loop."""
+
+    watch: Watch
+    approve: Approve
+
+    async def in_thread(self, work: Callable[[Report], T]) -> T:
+        """Run blocking work off the loop. If the request is cancelled, the work stops when it next reports."""
+        from strut.base.concurrency import in_thread
+
+        return await in_thread(work, self.watch)
+
+    async def check(self, check: Callable[[Approve], None]) -> None:
+        """Run a check that may ask for approval."""
+        await self.in_thread(lambda report: check(self.approve))
+
+
+@dataclass_transform(frozen_default=True)
+class Request(ABC, Generic[T]):
+    """A request whose result is a `T`. Each subclass is a frozen dataclass."""
+
+    yes = False
+    """Approvals are given beforehand. A request that may need them makes this a field."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(frozen=True, eq=False)(cls)
+
+    async def submit(self, container: Container, caller: Caller) -> T:
+        """Execute it, with its `yes` applied."""
+        return await self.execute(container, Caller(caller.watch, auto_approve(caller.approve)) if self.yes else caller)
+
+    @abstractmethod
+    async def execute(self, container: Container, caller: Caller) -> T: ...
+
+
+class BlockingRequest(Request[T]):
+    """A request that is plain blocking work, and needs no approval."""
+
+    async def execute(self, container: Container, caller: Caller) -> T:
+        return await caller.in_thread(lambda report: self.work(container, report))
+
+    @abstractmethod
+    def work(self, container: Container, report: Report) -> T: ...
+
+
+class Query(BlockingRequest[T]):
+    """Any short call on the workspace's parts."""
+
+    read: Callable[[Container, Report], T]
+
+    def work(self, container: Container, report: Report) -> T:
+        return self.read(container, report)
+
+
+def as_list(given: Item | Sequence[Item]) -> list[Item]:
+    """A field that takes several names or paths also takes a single one."""
+    return list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]

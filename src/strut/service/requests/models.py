@@ -1,0 +1,154 @@
+"""Requests that list, fetch and choose models."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass, replace
+from pathlib import Path
+
+from strut.base.errors import InputError, ModelError
+from strut.base.folders import STATE, user_config
+from strut.base.progress import Notice, Report
+from strut.base.settings import Settings, load_settings, save_setting
+from strut.base.trust import Trust
+from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.reranker import Reranker
+from strut.models.hub.known_models import LANGUAGE_MODELS, language_model_file
+from strut.models.llm.model_pool import NONE
+from strut.models.llm.providers import claude_cli, connect, ollama
+from strut.models.llm.providers.embedded import Embedded
+from strut.models.llm.providers.hosting import OLLAMA_CLOUD
+from strut.service.container import Container
+from strut.service.requests.base import BlockingRequest, Caller, Request
+
+LISTING_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    spec: str
+    tier: str
+    """`local` or `cloud`."""
+    ready: bool
+    """It is on disk or on its server, and has the key that it needs."""
+    role: str | None = None
+    """`main`, `spare` or `cloud`, if the settings name it."""
+    size: int | None = None
+    note: str = ""
+
+
+class ListModels(Request[list[ModelInfo]]):
+    """The models that the settings name, then the others that are available. No remote service is called."""
+
+    async def execute(self, container: Container, caller: Caller) -> list[ModelInfo]:
+        settings = container.settings
+        available = {model.spec: model for model in [*_embedded(settings), *await _on_ollama()]}
+        if shutil.which(claude_cli.PROGRAM):
+            available["claude-cli"] = ModelInfo("claude-cli", "cloud", True)
+        spares = ((spec, "spare") for spec in settings.spare_models)
+        roles = [(settings.model, "main"), *spares, (settings.cloud_model, "cloud")]
+        named = [await _named(spec, role, available, settings) for spec, role in roles if spec not in {"", NONE}]
+        return [*named, *available.values()]
+
+
+class ListLocalAlternatives(Request[list[ModelInfo]]):
+    """Ollama's local models, if the user has chosen no model and the default is not downloaded yet."""
+
+    async def execute(self, container: Container, caller: Caller) -> list[ModelInfo]:
+        if "model" in container.settings.origins or Embedded("", container.settings).is_on_disk:
+            return []
+        return [model for model in await _on_ollama() if model.tier == "local"]
+
+
+class PullModel(Request[str]):
+    """Fetch a model, by default the main one, with the embedder and the reranker. Then no network is needed."""
+
+    spec: str | None = None
+
+    async def execute(self, container: Container, caller: Caller) -> str:
+        settings = container.settings
+        spec = _in_full(self.spec or settings.model)
+        provider = None if spec == NONE else connect(spec, settings)
+        if not isinstance(provider, Embedded | ollama.Ollama | None):
+            raise InputError(
+                f"{spec} runs on a server that Strut can't fetch models for. Pull an embedded or ollama one."
+            )
+        await caller.in_thread(lambda report: Embedder.load(settings.models_dir, report))
+        await caller.in_thread(lambda report: Reranker.load(settings.models_dir, report))
+        if isinstance(provider, Embedded):
+            await caller.in_thread(provider.fetch)
+        elif provider:
+            try:
+                await provider.pull(caller.watch)
+            finally:
+                await provider.close()
+        return provider.spec if provider else spec
+
+
+class UseModel(BlockingRequest[Path]):
+    """Save `spec` as the main model, or as the `cloud` one, for the user or this `project`. Returns the file."""
+
+    spec: str
+    _: KW_ONLY
+    cloud: bool = False
+    project: bool = False
+
+    def work(self, container: Container, report: Report) -> Path:
+        spec = self.spec if self.spec == NONE else connect(_in_full(self.spec), container.settings).spec
+        name, trust = "cloud_model" if self.cloud else "model", Trust(container.workspace)
+        file = container.workspace / STATE / "config.toml" if self.project else user_config()
+        if self.project:
+            trust.seal()
+            if file.exists() and not trust.accepts(file):
+                raise InputError(f"{file} came from elsewhere. Read it, and then run `strut trust`.")
+        if self.project and file.is_symlink():
+            raise InputError(f"{file} is a symbolic link, which Strut won't write through. Remove the link.")
+        save_setting(file, name, spec)
+        if self.project:
+            trust.grant(only=file)
+        if getattr(now := load_settings(container.workspace, {}), name) != spec:
+            report(Notice(f"Saved, but {now.origins[name]} overrides it with {getattr(now, name)}."))
+        return file
+
+
+def _in_full(spec: str) -> str:
+    return f"embedded:{spec}" if spec in LANGUAGE_MODELS or (spec.endswith(".gguf") and ":" not in spec) else spec
+
+
+def _embedded(settings: Settings) -> list[ModelInfo]:
+    files = {f"embedded:{name}": language_model_file(name, settings.models_dir) for name in LANGUAGE_MODELS}
+    return [
+        ModelInfo(spec, "local", True, size=file.stat().st_size)
+        if file.exists()
+        else ModelInfo(spec, "local", False, note="not downloaded")
+        for spec, file in files.items()
+    ]
+
+
+async def _on_ollama() -> list[ModelInfo]:
+    models = []
+    with suppress(ModelError, InputError, LookupError, TypeError):
+        transport = ollama.transport(LISTING_SECONDS)
+        try:
+            for model in await ollama.installed(transport) if transport.remote != OLLAMA_CLOUD else []:
+                remote = transport.remote or ollama.relayed_to(model["name"], model)
+                models.append(
+                    ModelInfo(f"ollama:{model['name']}", "cloud" if remote else "local", True, size=model.get("size"))
+                )
+        finally:
+            await transport.close()
+    return models
+
+
+async def _named(spec: str, role: str, available: dict[str, ModelInfo], settings: Settings) -> ModelInfo:
+    try:
+        provider = connect(spec, settings)
+        known = available.pop(provider.spec, None) or available.pop(f"{provider.spec}:latest", None)
+        try:
+            info = known or ModelInfo(
+                provider.spec, "cloud" if (await provider.describe()).destination else "local", True
+            )
+        finally:
+            await provider.close()
+    except (InputError, ModelError) as error:
+        info = ModelInfo(spec, "local" if spec.startswith(("embedded", "ollama")) else "cloud", False, note=str(error))
+    return replace(info, role=role)

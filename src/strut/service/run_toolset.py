@@ -1,0 +1,148 @@
+"""Build the tools, the answer pipeline and the agent runtime of a run. Importing this loads every operator."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from strut.agent import Agent, AgentRuntime, Task
+from strut.agent.code_toolsets import DOCS, NAVIGATION, REFACTORING
+from strut.agent.delegation.delegate_tool import TEAM, Delegate
+from strut.agent.delegation.registry import AgentRegistry
+from strut.agent.delegation.scratch_tool import Scratch
+from strut.agent.index_tools import KNOWLEDGE, Ask, ProjectSearch
+from strut.agent.reflect_tool import Reflect
+from strut.agent.steering_tools import EscalateTask, OpenTools
+from strut.agent.strategies.planned import PlanExecute, graph
+from strut.agent.toolsets import Toolset
+from strut.answering.pipeline import AnswerPipeline, AnswerRequest
+from strut.base.errors import InputError
+from strut.base.progress import Report, ignore
+from strut.docsets import Docs
+from strut.journal import CallContext
+from strut.models.decisions import looks_hard
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.model_pool import NONE, ModelPool
+from strut.operators import OPERATORS
+from strut.plans.bundling import Bundle
+from strut.plans.library.library import Library
+from strut.plans.library.search_tool import PlanSearch
+from strut.plans.plan import Plan
+from strut.service.container import Container
+from strut.service.plugin_loader import PluginLoader
+from strut.tool_gateway import Tool, ToolGateway
+from strut.tools import workspace_tools
+from strut.tools.mcp_client import Servers
+
+DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM, "code": NAVIGATION, "refactor": REFACTORING}
+NEEDS_MODEL = "A task takes a language model. Name one with --model."
+
+
+class WorkspaceServices:
+    """The models, plans, tools and servers that all runs of a workspace share."""
+
+    def __init__(self, container: Container) -> None:
+        root, settings, knowledge = container.workspace, container.settings, container.knowledge
+        self.container = container
+        self.harness = container.harness.checked()
+        self.library = Library(root, knowledge.user_db)
+        self.models = ModelPool(settings, knowledge.embedder, knowledge.workers)
+        self.docs = Docs(root)
+        self.agents = AgentRegistry(root)
+        self.built_in = workspace_tools(container.code, container.undo_history, container.sandbox, self.docs)
+        self.servers = Servers(settings.mcp, root)
+        self.plugins = PluginLoader(root, container.state, settings, self.built_in)
+        self.domains = DOMAINS | {
+            f"mcp_{name}": Toolset((), server.description or name, load=partial(self.servers.tools_of, name))
+            for name, server in settings.mcp.items()
+        }
+
+    def model(self) -> ModelGateway | None:
+        return self.models.gateway(self.container.settings.model)
+
+    def toolset(self, model: ModelGateway | None, report: Report = ignore) -> "RunToolset":
+        return RunToolset(self, model, report)
+
+    @property
+    def tools(self) -> Mapping[str, Tool[Any, Any]]:
+        """The tools that a plan may name, for reading their contracts. They have no model."""
+        return self.toolset(None).pipeline.tools.tools
+
+    def find_plan(self, plan: str | Path) -> tuple[Plan, str, str]:
+        """The plan, how errors name it, and its source."""
+        return self.library.find(str(plan), self.harness)
+
+    async def load_tools(self, names: Iterable[str]) -> None:
+        """Load the plug-ins and start the MCP servers that these tools belong to."""
+        names = list(names)
+        self.plugins.load(names)
+        await self.servers.reach(names)
+
+    async def aclose(self) -> None:
+        await self.models.close()
+        await self.servers.aclose()
+        self.plugins.close()
+
+
+class RunToolset:
+    """The tools of one run, bound to its model. A plan runs agents by `delegate`, and an agent runs plans by `ask`."""
+
+    def __init__(self, services: WorkspaceServices, model: ModelGateway | None, report: Report) -> None:
+        self.services = services
+        self.model = model
+        self.model_spec = model.routing.models.main.spec if model else NONE
+        self._report = report
+        self._decisions = partial(services.models.decisions, self.model_spec)
+        container, knowledge = services.container, services.container.knowledge
+        operators = {name: operator(knowledge, model) for name, operator in OPERATORS.items()}
+        tools = [
+            *operators.values(),
+            PlanSearch(knowledge, services.library),
+            Bundle(operators),
+            Reflect(model),
+            *services.built_in,
+            *services.servers.known,
+            *services.plugins.known,
+        ]
+        inner = AnswerPipeline(knowledge, services.library, ToolGateway(tools, container.settings.rules), model)
+        self._ask, self._delegate = Ask(inner, container.workspace), Delegate(services.agents, lambda: self.runtime)
+        self.pipeline = replace(inner, tools=ToolGateway([*tools, self._delegate, self._ask], container.settings.rules))
+
+    @cached_property
+    def runtime(self) -> AgentRuntime:
+        if (model := self.model) is None:
+            raise InputError(NEEDS_MODEL)
+        services, container = self.services, self.services.container
+        has_docs = services.docs.has("")
+        domains = services.plugins.domains(self._report) | services.domains | ({"docs": DOCS} if has_docs else {})
+        tools = [
+            *(tool for tool in services.built_in if has_docs or tool.name not in DOCS.tools),
+            ProjectSearch(container.knowledge, container.workspace),
+            self._ask,
+            self._delegate,
+            Scratch(),
+            OpenTools(domains),
+        ]
+        if model.routing.models.cloud not in {None, model.routing.models.main}:
+            tools.append(EscalateTask(model))
+        gateway = ToolGateway(tools, container.settings.rules)
+        return AgentRuntime(model, gateway, domains, container.files, self._decisions)
+
+    async def work(self, context: CallContext) -> None:
+        """Do, or continue, what the run's request asks for."""
+        start, model = context.run.state.start, self.model
+        if model and (text := start.request.get("text")) and model.routing.has_alternative(context):
+            model.routing.looks_hard = await looks_hard(await self._decisions(), text, context)
+        if start.command == "do":
+            task = Task.model_validate(start.request)
+            await STRATEGIES[task.strategy](task, self, context)
+        else:
+            await self.pipeline.run(AnswerRequest.model_validate(start.request), context)
+
+
+STRATEGIES: dict[str, Callable[[Task, RunToolset, CallContext], Awaitable[object]]] = {
+    "react": lambda task, tools, context: Agent(tools.runtime, task, context).run(),
+    "plan_execute": lambda task, tools, context: PlanExecute(task, tools.runtime, tools.services.agents, context).run(),
+    "graph": lambda task, tools, context: graph(task, tools.pipeline, tools.services.container.workspace, context),
+}
