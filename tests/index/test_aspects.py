@@ -94,7 +94,7 @@ def test_a_mistyped_key_or_condition_is_pointed_out(cli, workspace):
     assert (typo.json["hits"], "Did you mean status?" in typo.err) == ([], True)
     for where, message in {
         "status": "not a condition",
-        "size>big": "no number or date",
+        "size>big": "not a number or a date",
         "created>1/2/2020": "month first",
     }.items():
         result = cli("search", "x", "--where", where)

@@ -66,7 +66,7 @@ def test_a_users_link_survives_edits_and_a_rebuild(cli, records, workspace):
     assert links(cli, "rfc-3.md", "--type", "relates") == [("rfc-1.md", "relates", "rfc-3.md")]
     assert cli("catalog", "unlink", *link).status == 0
     assert links(cli, "rfc-3.md", "--type", "relates") == []
-    assert "added no relates link" in cli("catalog", "unlink", *link).error
+    assert "not added a relates link" in cli("catalog", "unlink", *link).error
 
 
 def test_a_wrong_address_or_type_says_what_would_do(cli, records, workspace):

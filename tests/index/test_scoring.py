@@ -26,7 +26,7 @@ def test_keyword_scores_are_bm25_as_the_textbook_has_it(searcher):
     mean, query = sum(text.total() for text in texts) / len(texts), terms("rivers chess")
 
     def bm25(text):
-        norm = scoring.K1 * (1 - scoring.B + scoring.B * text.total() / mean)
+        norm = 1.5 * (0.25 + 0.75 * text.total() / mean)
         having = {term: sum(term in other for other in texts) for term in query}
         return sum(
             math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) * text[term] / (text[term] + norm)

@@ -1,4 +1,4 @@
-"""What every layer needs: errors, settings, budgets, the harness, safe text and safe storage.
+"""What every layer needs: errors, settings, budgets, the harness, trust, secrets, decoding, git and SQLite.
 
-Only `data` imports a heavy library, so every command can afford the rest.
+Only `data_model` (pydantic) and `yaml_loaders` import a heavy library, so any command can import the rest quickly.
 """

@@ -1,4 +1,4 @@
-"""Run coroutines side by side, and blocking work beside them."""
+"""Run coroutines concurrently, and blocking work in threads."""
 
 import asyncio
 import threading
@@ -54,10 +54,10 @@ async def in_thread(work: Callable[[Report], T], report: Report) -> T:
     cancelled = threading.Event()
     outcome: Future[T] = Future()
 
-    def checked_report(news: ProgressUpdate) -> None:
+    def checked_report(update: ProgressUpdate) -> None:
         if cancelled.is_set():
             raise Cancelled("Interrupted.")
-        report(news)
+        report(update)
 
     def run() -> None:
         try:

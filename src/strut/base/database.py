@@ -22,7 +22,7 @@ class Database:
         self.path = path
         self._if_damaged = if_damaged
         self._lock = threading.RLock()
-        with self._explained():
+        with self._as_storage_errors():
             self._connection = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             try:
                 if isinstance(migrations, int):
@@ -42,7 +42,7 @@ class Database:
 
     @contextmanager
     def write(self, *, synced: bool = False) -> Iterator[sqlite3.Connection]:
-        """All or nothing. Any commit survives a crash of the process; a `synced` one survives a power cut too."""
+        """A transaction. Any commit survives a crash of the process; a `synced` one survives a power cut too."""
         with self._lock:
             if synced:
                 self._connection.execute("PRAGMA synchronous = FULL")
@@ -54,8 +54,8 @@ class Database:
                     self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def shrink(self) -> None:
-        """Give the space of what was deleted back to the disk, and leave none of it in the file or its log."""
-        with self._lock, self._explained():
+        """Free the space of deleted rows, and leave no trace of them in the file or its log."""
+        with self._lock, self._as_storage_errors():
             self._connection.execute("VACUUM")
             deadline = time.monotonic() + BUSY_SECONDS
             # SQLite waits for readers here, but not for another process's checkpoint.
@@ -68,8 +68,8 @@ class Database:
                 time.sleep(0.05)
 
     def seal(self) -> None:
-        """Leave all of it in the one file, on disk, so that the file can be moved."""
-        with self._lock, self._explained():
+        """Merge the write-ahead log into the file and flush it to disk, so that the file can be moved."""
+        with self._lock, self._as_storage_errors():
             self._connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_mode = DELETE")
 
     def close(self) -> None:
@@ -78,7 +78,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._explained():
+        with self._lock, self._as_storage_errors():
             if self._connection.in_transaction:
                 yield self._connection
                 return
@@ -117,7 +117,7 @@ class Database:
                 time.sleep(0.01)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_storage_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.OperationalError as error:

@@ -1,4 +1,4 @@
-"""Failures that a user can act on. Each message is one line that names the cause and the way out."""
+"""Errors that a user can act on. Each message is one line that names the cause and what to do."""
 
 
 class StrutError(Exception):
@@ -7,10 +7,10 @@ class StrutError(Exception):
     code = "failed"
     exit_status = 1
     is_printed = False
-    """A command has put it in its own JSON already."""
+    """The command has already printed it as part of its JSON output."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        """It comes back from a worker as it was, whatever its class is made from."""
+        """Pickle without calling `__init__`, whose arguments differ between subclasses."""
         return type(self).__new__, (type(self), *self.args), vars(self)
 
 
@@ -58,15 +58,15 @@ class Refused(StrutError):
 
 
 class NotApproved(Refused):
-    """A person's yes was needed, and not given."""
+    """The call needed the user's approval, and did not get it."""
 
 
 class StepFailure(StrutError):
-    """The work was tried in earnest, and went wrong. Trying it again as it is would go the same way."""
+    """A step ran and failed. Retrying it unchanged would fail in the same way."""
 
 
 class UnknownOutcome(StrutError):
-    """An effect was cut short, and may or may not have taken place."""
+    """A side effect was interrupted, and may or may not have happened."""
 
     code = "unknown_outcome"
 
@@ -100,7 +100,7 @@ def as_strut_error(error: BaseException) -> StrutError:
         return error
     if isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
-        wrapped: StrutError = StorageError(f"{where}{error.strerror}. Mend that, then try again.")
+        wrapped: StrutError = StorageError(f"{where}{error.strerror}. Fix that, then try again.")
     else:
         wrapped = StrutError(f"Unexpected {type(error).__name__}: {error}. Run with --debug for the traceback.")
     wrapped.__cause__ = error

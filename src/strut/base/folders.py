@@ -1,4 +1,4 @@
-"""Where things live: the workspace, its private state, and the user's own folders."""
+"""Locate the workspace, its `.strut` folder, and the user's config, cache and data folders."""
 
 import os
 import threading
@@ -10,36 +10,12 @@ import platformdirs
 from strut.base.errors import InputError
 
 STATE = ".strut"
-_IN_HOME = (
-    "Desktop",
-    "Documents",
-    "Downloads",
-    "Library",
-    "Dropbox",
-    "OneDrive*",
-    ".config",
-    ".local",
-    ".cache",
-    ".ssh",
-)
-_SYSTEM_FOLDERS = (
-    *(
-        "/etc",
-        "/usr",
-        "/usr/local",
-        "/var",
-        "/opt",
-        "/srv",
-        "/tmp",
-        "/var/tmp",
-        "/dev/shm",
-        "/root",
-        "/home",
-        "/home/*",
-    ),
-    *("/mnt", "/media", "/media/*", "/mnt/?", "/mnt/?/Users", "/mnt/?/Users/*"),
-    *("/Users", "/Users/*", "/Volumes", "/Volumes/*", "/private", "/private/*"),
-)
+_IN_HOME = "Desktop Documents Downloads Library Dropbox OneDrive* .config .local .cache .ssh".split()
+_SYSTEM_FOLDERS = """
+    /etc /usr /usr/local /var /opt /srv /tmp /var/tmp /dev/shm /root /home /home/*
+    /mnt /media /media/* /mnt/? /mnt/?/Users /mnt/?/Users/*
+    /Users /Users/* /Volumes /Volumes/* /private /private/*
+""".split()
 _IGNORE_STATE = "*\n!config.toml\n!harness.toml\n!plans/\n!plans/*.yml\n!agents/\n!agents/*.yml\n"
 
 
@@ -57,7 +33,7 @@ def find_workspace(chosen: str | Path | None) -> Path:
 
 
 def broad_kind(folder: Path) -> str | None:
-    """What a folder is, if it is one that holds many unrelated things, and so is no project. The path is resolved."""
+    """Describe a resolved folder that is too broad to be a project, such as the home folder. Otherwise `None`."""
     home = Path.home().resolve()
     if folder == home:
         return "your home folder"
@@ -72,7 +48,7 @@ def broad_kind(folder: Path) -> str | None:
 
 
 def _user_folders() -> list[Path]:
-    """By the names that they have in the user's language."""
+    """Desktop, Documents and Downloads, under their names in the user's language."""
     folders = (platformdirs.user_desktop_path, platformdirs.user_documents_path, platformdirs.user_downloads_path)
     return [folder().resolve() for folder in folders]
 
@@ -126,7 +102,7 @@ def user_docsets() -> Path:
 
 
 def write_atomically(file: Path, text: str) -> None:
-    """A reader, or a crash, meets the old content or the new. A link to the file and its mode stay as they are."""
+    """Write so that readers see the old content or the new, even after a crash. Links and the mode are kept."""
     file = file.resolve()
     draft = file.with_name(f".{file.name}.{threading.get_native_id()}")
     try:

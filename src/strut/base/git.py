@@ -1,4 +1,4 @@
-"""Ask git about a repository that may be anyone's, without running a program that its settings name.
+"""Run read-only git commands on an untrusted repository, without running any program that its config names.
 
 That holds for commands that read the index, refs and objects, such as `ls-files`, `check-ignore` and `rev-parse`. Do not
 run `status`, `diff` or `add` from here: they pass files through filters, which no option turns off.
@@ -36,7 +36,7 @@ class GitError(StrutError):
 
 
 def git_program() -> str | None:
-    """A relative entry of PATH is passed over, since it could find a `git` that came with the repository."""
+    """Find git. Relative entries of PATH are skipped, since they could find a `git` inside the repository."""
     folders = [folder for folder in os.get_exec_path() if folder.startswith("/")]
     return shutil.which("git", path=os.pathsep.join(folders))
 

@@ -20,7 +20,7 @@ FILE = "harness.toml"
 LONGEST_TEXT = 20_000
 
 DECLARED: dict[str, "Entry[Any]"] = {}
-"""By the modules that have been imported so far."""
+"""The entries declared by the modules that have been imported so far."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Entry(Generic[V]):
             raise ValueError(f"harness entry {self.name} is declared twice")
 
     def objection(self, value: object) -> str | None:
-        """Why it can't have this value."""
+        """The reason why the value is not allowed for this entry, or `None` if it is."""
         if isinstance(self.default, str):
-            return _about_text(self.default, value)
+            return _text_problem(self.default, value)
         if self.within is None:
             return "is fixed"
         low, high = self.within
@@ -54,7 +54,7 @@ class Harness:
 
     values: Mapping[str, Value] = field(default_factory=dict)
     read: set[str] = field(default_factory=set, compare=False)
-    """The entries that have been asked for, and so have had a part in what was done."""
+    """The names of the entries that have been read, and so may have affected the run."""
 
     def __getitem__(self, entry: Entry[V]) -> V:
         self.read.add(entry.name)
@@ -64,7 +64,7 @@ class Harness:
         for name in self.values.keys() & DECLARED.keys():
             if objection := DECLARED[name].objection(self.values[name]):
                 raise InputError(
-                    f"The harness entry {name} {objection}. Mend it in {STATE}/{FILE}, or wherever it is set."
+                    f"The harness entry {name} {objection}. Fix it in {STATE}/{FILE}, or wherever it is set."
                 )
         return self
 
@@ -73,17 +73,17 @@ class Harness:
         return dict(sorted(({name: entry.default for name, entry in DECLARED.items()} | dict(self.values)).items()))
 
 
-def _about_text(default: str, value: object) -> str | None:
+def _text_problem(default: str, value: object) -> str | None:
     if not isinstance(value, str) or not value.strip() or len(value) > LONGEST_TEXT:
         return f"must be a text of at most {LONGEST_TEXT:,} characters"
     if (slots := slots_of(default)) and slots_of(value) != slots:
-        return f"must have {', '.join(f'{{{each}}}' for each in sorted(slots))}, and nothing else in braces"
+        return f"must have {', '.join(f'{{{slot}}}' for slot in sorted(slots))}, and nothing else in braces"
     return None
 
 
 def slots_of(template: str) -> set[str] | None:
-    """`None` if it is no template."""
+    """The names of a template's placeholders, or `None` if the text is not a valid template."""
     with suppress(ValueError):
-        found = {f"{name}{spec}{how or ''}" for _, name, spec, how in Formatter().parse(template) if name is not None}
-        return found if all(re.fullmatch(r"\w+", name) for name in found) else None
+        slots = {f"{name}{spec}{how or ''}" for _, name, spec, how in Formatter().parse(template) if name is not None}
+        return slots if all(re.fullmatch(r"\w+", name) for name in slots) else None
     return None

@@ -1,4 +1,4 @@
-"""A workspace's own harness entries, in `.strut/harness.toml`."""
+"""Read and write `.strut/harness.toml`, the workspace's overrides of harness entries."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,15 +22,15 @@ def promoted(workspace: Path) -> dict[str, Value]:
             raise StorageError(
                 f"{file} has format {stored['version']}, and this Strut reads up to {VERSION}. Upgrade Strut."
             )
-        if strays := stored.keys() - {"version", "revision", "entries"}:
-            raise ValueError(f"{min(strays)} must stand under [entries]")
+        if unknown_keys := stored.keys() - {"version", "revision", "entries"}:
+            raise ValueError(f"{min(unknown_keys)} must be under [entries]")
         return flattened(stored.get("entries", {}))
     except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{file} can't be read ({error}). Mend it, or delete it to have the defaults.") from None
+        raise InputError(f"{file} can't be read ({error}). Fix it, or delete it to use the defaults.") from None
 
 
 def require_trusted(workspace: Path) -> None:
-    """One that is ignored must be neither measured without nor written over."""
+    """Refuse an untrusted file: evaluations would ignore it, and a promotion would overwrite it."""
     if (file := workspace / STATE / FILE).is_file() and not Trust(workspace).accepts(file):
         raise Refused(
             f"{file} came from elsewhere, or has changed since it was trusted. Read it, and run `strut trust`."
@@ -45,14 +45,13 @@ def promote(workspace: Path, values: Mapping[str, Value], revision: int) -> None
         for name, value in sorted(values.items())
     }
     text = tomlkit.dumps({"version": VERSION, "revision": revision, "entries": entries})
-    write_atomically(
-        file := workspace / STATE / FILE, f"# What differs from Strut's defaults. See `strut evolve history`.\n{text}"
-    )
+    file = workspace / STATE / FILE
+    write_atomically(file, f"# What differs from Strut's defaults. See `strut evolve history`.\n{text}")
     Trust(workspace).grant(only=file)
 
 
 def flattened(table: Mapping[str, Any]) -> dict[str, Value]:
-    """TOML makes tables of a name with dots, unless it is quoted."""
+    """Join nested tables into dotted names, since TOML reads an unquoted `a.b` as a table."""
     nested = {
         f"{name}.{inner}": value
         for name, part in table.items()

@@ -1,4 +1,4 @@
-"""Which files git would leave out of its list: asked of git in a repository, and read from `.gitignore` elsewhere."""
+"""Tell which files git ignores: by asking git in a repository, and from `.gitignore` files elsewhere."""
 
 import os
 import re
@@ -87,7 +87,7 @@ def _parent(name: str) -> str:
 
 
 class _Fixed(NamedTuple):
-    """One answer for everything in a folder."""
+    """Rules that give the same answer for everything in a folder."""
 
     answer: str | None
 
@@ -110,7 +110,7 @@ class _Repository:
         self._failure: str | None = None
 
     def source(self, path: str) -> str | None:
-        """Git that has failed is not asked again, since each try may take until the timeout."""
+        """After git has failed once it is not run again, since each try may last until the timeout."""
         if self._failure is not None:
             raise git.GitError(self._top, self._failure)
         try:

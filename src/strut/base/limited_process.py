@@ -1,4 +1,4 @@
-"""Call a pure function in another process, under a cap on its memory and its processor time.
+"""Call a pure function in a child process, with limits on its memory and CPU time.
 
 This is for parsers of files that anyone may have written. One that runs away or crashes takes only that process with it.
 Processes are used again, so only the first call pays for a start.
@@ -30,21 +30,21 @@ LARGEST_IDLE_MEGABYTES = 150
 
 class ProcessLimits(NamedTuple):
     seconds: float
-    """Of processor time, so that neither a busy machine nor a sleeping one uses it up."""
+    """CPU time, so that neither a busy machine nor a sleeping one uses it up."""
     megabytes: float
 
 
 class Stopped(Exception):
-    """The call passed a cap or crashed. The message says which, and follows a subject such as "reading it"."""
+    """The call exceeded a limit or crashed. The message says which, and follows a subject such as "reading it"."""
 
 
-def call_limited(caps: ProcessLimits, function: Callable[..., T], *arguments: object) -> T:
-    """The function, its arguments and its result must be fit to pickle. What it raises is raised here."""
+def call_limited(limits: ProcessLimits, function: Callable[..., T], *arguments: object) -> T:
+    """The function, its arguments and its result must be picklable. Its exceptions are raised here."""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / MEGABYTE
-    caps = caps._replace(megabytes=min(caps.megabytes, memory * 3 / 4))
+    limits = limits._replace(megabytes=min(limits.megabytes, memory * 3 / 4))
     child = _idle_child() or _Child()
     try:
-        result, error = child.call(caps, function, arguments)
+        result, error = child.call(limits, function, arguments)
     except BaseException:
         child.stop()
         raise
@@ -58,7 +58,7 @@ def call_limited(caps: ProcessLimits, function: Callable[..., T], *arguments: ob
 
 
 def is_limited() -> bool:
-    """Whether this is the other process."""
+    """Whether this code is running in the child process."""
     return signal.getitimer(signal.ITIMER_PROF)[0] > 0
 
 
@@ -73,7 +73,7 @@ class _Child:
         # It imports from where this process does, and never from the current folder, which may be anyone's.
         path = os.pathsep.join(folder for folder in sys.path if folder.startswith("/"))
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {__name__} as capped; capped.serve()", *modules],
+            [sys.executable, "-P", "-c", f"import {__name__} as child; child.serve()", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -86,32 +86,32 @@ class _Child:
         self._has_started = False
 
     def call(
-        self, caps: ProcessLimits, function: Callable[..., T], arguments: tuple[object, ...]
+        self, limits: ProcessLimits, function: Callable[..., T], arguments: tuple[object, ...]
     ) -> tuple[T, Exception | None]:
         # A failure to start is no fault of the file, and must not be recorded as one.
         if not self._has_started and self._replies.read(1) != b"+":
             raise StrutError(f"{sys.executable} could not start a process to read files in. Install Strut again.")
         self._has_started = True
-        too_large = Stopped(f"needs more than the limit of {caps.megabytes:,.0f} MB of memory")
+        too_large = Stopped(f"needs more than the limit of {limits.megabytes:,.0f} MB of memory")
         waiting = select.poll()
         waiting.register(self._replies, select.POLLIN)
         try:
-            pickle.dump((caps, function, arguments), self._requests)
+            pickle.dump((limits, function, arguments), self._requests)
             self._requests.flush()
             while not waiting.poll(POLL_MILLISECONDS):
-                if self.megabytes() > caps.megabytes:
+                if self.megabytes() > limits.megabytes:
                     raise too_large
             result, error = pickle.load(self._replies)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
             if (status := self.process.wait()) == -signal.SIGPROF:
-                raise Stopped(f"takes more than the limit of {caps.seconds:,.0f} seconds") from None
+                raise Stopped(f"takes more than the limit of {limits.seconds:,.0f} seconds") from None
             raise Stopped(f"crashed ({signal.strsignal(-status) if status < 0 else f'status {status}'})") from None
         if isinstance(error, MemoryError):
             raise too_large
         return result, error
 
     def megabytes(self) -> float:
-        """What it has in memory now. It is watched from here, since macOS enforces no limit on memory."""
+        """The child's resident memory. The parent watches it, since macOS enforces no memory limit."""
         with suppress(OSError, ValueError):
             if sys.platform == "linux":
                 pages = Path(f"/proc/{self.process.pid}/statm").read_bytes().split()[1]
@@ -143,7 +143,7 @@ def _stop_idle() -> None:
 
 
 def serve() -> None:
-    """The other process's loop. It ends when its input closes."""
+    """The child's main loop. It ends when its input closes."""
     requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -157,12 +157,12 @@ def serve() -> None:
         replies.flush()
 
 
-def _reply(caps: ProcessLimits, function: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
+def _reply(limits: ProcessLimits, function: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
     # This looser bound on memory holds even if the process that watches has been killed.
     with suppress(ValueError, OSError):
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        resource.setrlimit(resource.RLIMIT_DATA, (int(4 * caps.megabytes * MEGABYTE), hard))
-    signal.setitimer(signal.ITIMER_PROF, caps.seconds)
+        resource.setrlimit(resource.RLIMIT_DATA, (int(4 * limits.megabytes * MEGABYTE), hard))
+    signal.setitimer(signal.ITIMER_PROF, limits.seconds)
     try:
         return pickle.dumps((function(*arguments), None))
     except Exception as error:  # noqa: BLE001 - raised in the caller

@@ -1,4 +1,4 @@
-"""Let processes take turns. A lock ends with its process, however that ends."""
+"""File locks between processes. A lock is released when its process ends, even by a crash."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
@@ -27,7 +27,7 @@ def file_lock(path: Path, holder: str, report: Report) -> Iterator[None]:
 
 
 class ProcessLock:
-    """For tasks too, which wait in order and can be cancelled meanwhile."""
+    """A file lock for async tasks. They wait in order, and can be cancelled while they wait."""
 
     def __init__(self, path: Path, holder: str) -> None:
         self._among_tasks = asyncio.Lock()

@@ -1,4 +1,4 @@
-"""How deep structured text may nest, and TOML read under that limit."""
+"""The limit on the nesting depth of structured text, and a TOML loader that enforces it."""
 
 import re
 import tomllib
@@ -19,7 +19,7 @@ def too_deep() -> TooComplex:
 
 
 def load_toml(text: str) -> dict[str, Any]:
-    """It raises only `ValueError`: `TooComplex`, or what the parser says of invalid text."""
+    """Parse TOML. It raises only `ValueError`: `TooComplex`, or the parser's error for invalid text."""
     if _LONG_KEY.search(text):
         raise too_deep()
     try:

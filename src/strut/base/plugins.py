@@ -1,4 +1,4 @@
-"""How a package adds tools and commands. Its declaration is all that is imported until one of them is used."""
+"""Declare and load plug-ins. Only the declaration is imported until one of its tools or commands is used."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -22,11 +22,11 @@ class Command:
     name: str
     help: str
     arguments: Sequence[str] = ()
-    """The tool's, by position. `name?` may be left out, and `name...` takes any number."""
+    """The tool's positional arguments. `name?` is optional, and `name...` takes any number."""
     options: Mapping[str, str] = field(default_factory=dict)
-    """The tool's, by name, each with its help. `name!` is a flag."""
+    """The tool's options, each with its help text. `name!` is a flag."""
     prepare: Callable[[dict[str, Any]], dict[str, Any]] = dict
-    """From what was typed to the tool's arguments."""
+    """Converts the command line's values to the tool's arguments."""
     has_failed: Callable[[dict[str, Any]], bool] = lambda output: False
     """Whether the exit status is to be 1."""
 
@@ -38,30 +38,27 @@ class Plugin:
     """`module:function`. It is given a `Host`, and returns tools whose names start with the plug-in's and `_`."""
     commands: Sequence[Command] = ()
     examples: Sequence[str] = ()
-    """Of tasks that need the tools. An agent is shown them when its task is like these."""
+    """Examples of tasks that need the tools. An agent is offered the tools when its task is like these."""
     applies: Callable[[Path, Mapping[str, Any]], bool] = lambda workspace, settings: True
-    """Whether agents in this workspace are to know of it."""
+    """Whether to offer the plug-in to agents in this workspace."""
 
 
 @cache
 def installed() -> Mapping[str, "EntryPoint"]:
     from importlib.metadata import entry_points
 
-    return {
-        each.name: each
-        for each in sorted(entry_points(group=GROUP), key=lambda each: each.name)
-        if re.fullmatch("[a-z][a-z0-9]*", each.name)
-    }
+    entries = sorted(entry_points(group=GROUP), key=lambda entry: entry.name)
+    return {entry.name: entry for entry in entries if re.fullmatch("[a-z][a-z0-9]*", entry.name)}
 
 
 def plugin_named(name: str) -> Plugin:
     try:
         if not isinstance(plugin := installed()[name].load(), Plugin):
-            raise TypeError(f"{installed()[name].value} is no Plugin")
+            raise TypeError(f"{installed()[name].value} is not a Plugin")
     except Exception as error:
         raise plugin_error(name, error) from error
     return plugin
 
 
 def plugin_error(name: str, error: Exception) -> StrutError:
-    return StrutError(f"The plug-in {name} does not load ({type(error).__name__}: {error}). Mend it, or uninstall it.")
+    return StrutError(f"The plug-in {name} does not load ({type(error).__name__}: {error}). Fix it, or uninstall it.")

@@ -1,4 +1,4 @@
-"""News for the screen that is not worth storing."""
+"""Progress updates and approval requests for the user interface. They are not stored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,12 +21,12 @@ class Notice:
 
 
 class Activity(Notice):
-    """It tells nothing that the run's state does not, so a screen that draws the state can leave it out."""
+    """A notice that only repeats the run's state. An interface that draws the state can leave it out."""
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Evidence, the moment it is found."""
+    """A piece of evidence, reported as soon as it is found."""
 
     text: str
     place: str
@@ -34,7 +34,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Draft:
-    """All that a model has written so far in one step. It starts over if the call does."""
+    """The text that a model has written so far in one step. It restarts if the call is retried."""
 
     step: str
     text: str
@@ -42,12 +42,12 @@ class Draft:
 
 @dataclass(frozen=True)
 class Approval:
-    """Something that needs a person's yes."""
+    """A request for the user's approval."""
 
     question: str
     detail: str = ""
     in_person: bool = False
-    """A yes that was given beforehand, for whatever may come, does not cover it."""
+    """If true, approval given in advance (`--yes`) does not apply."""
 
 
 Approve = Callable[[Approval], bool]
@@ -56,14 +56,14 @@ Report = Callable[[ProgressUpdate], None]
 
 
 def deny(approval: Approval) -> bool:
-    """The `Approve` of callers with nobody to ask."""
+    """Refuse every request. For callers with no user to ask."""
     return False
 
 
-def auto_approve(person: Approve) -> Approve:
-    """The `Approve` of `--yes`."""
-    return lambda approval: not approval.in_person or person(approval)
+def auto_approve(ask_user: Approve) -> Approve:
+    """Approve every request, except those that must be put to the user in person."""
+    return lambda approval: not approval.in_person or ask_user(approval)
 
 
-def ignore(news: object) -> None:
-    """The `Report` of callers with no screen."""
+def ignore(update: object) -> None:
+    """Discard the update. For callers with no user interface."""

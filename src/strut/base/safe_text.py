@@ -1,4 +1,4 @@
-"""Keep other people's text inert wherever it is shown."""
+"""Make untrusted text safe for terminals and Markdown, and small helpers to format and hash text."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
 def printable(text: str) -> str:
-    """Replace whatever a terminal would obey rather than show."""
+    """Replace control characters that a terminal would act on."""
     return _UNPRINTABLE.sub("\ufffd", text)
 
 

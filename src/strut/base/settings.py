@@ -20,13 +20,13 @@ from strut.base.trust import Trust
 
 DEFAULT_LIMITS = Limits(usd=5)
 
-Given = tuple[str, str, object]
-"""Where a setting was made, its name, and its value as it was written."""
+RawSetting = tuple[str, str, object]
+"""A setting's origin, its name, and its value before parsing."""
 
 
 @dataclass(frozen=True)
 class Rule:
-    """One of the user's own rules of policy. `tool` and `match` are globs, of a tool's name and of its command or path."""
+    """A policy rule. `tool` is a glob for the tool's name, and `match` one for its command or path."""
 
     action: str
     tool: str = "*"
@@ -54,7 +54,7 @@ class McpServer:
 
 @dataclass(frozen=True)
 class LanguageServer:
-    """The user's own row for a language. An empty `command` turns its server off."""
+    """The user's settings for one language server. An empty `command` turns it off."""
 
     command: tuple[str, ...] | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -96,7 +96,7 @@ def _positive(value: object) -> int:
 
 def _rules(value: object) -> tuple[Rule, ...]:
     try:
-        rules = tuple(Rule(**{key: _text(part) for key, part in dict(each).items()}) for each in value)  # type: ignore[attr-defined]
+        rules = tuple(Rule(**{key: _text(part) for key, part in dict(table).items()}) for table in value)  # type: ignore[attr-defined]
     except (TypeError, ValueError):
         rules = (Rule(""),)
     if any(rule.action not in {"allow", "ask", "deny"} for rule in rules):
@@ -129,18 +129,18 @@ def _table(value: object) -> dict[str, Any]:
 
 
 def _tables(value: object) -> dict[str, dict[str, Any]]:
-    return {name: _table(each) for name, each in _table(value).items()}
+    return {name: _table(table) for name, table in _table(value).items()}
 
 
 def _variables(value: object) -> dict[str, str]:
-    return {name: _text(each) for name, each in _table(value).items()}
+    return {name: _text(text) for name, text in _table(value).items()}
 
 
 def _command(value: object) -> tuple[str, ...]:
     return tuple(map(_text, value) if isinstance(value, list | tuple) else shlex.split(_text(value)))
 
 
-_OF_A_SERVER: dict[str, Callable[[object], Any]] = {
+_MCP_PARSERS: dict[str, Callable[[object], Any]] = {
     "command": _command,
     "url": _text,
     "env": _variables,
@@ -151,7 +151,7 @@ _OF_A_SERVER: dict[str, Callable[[object], Any]] = {
 }
 
 
-_OF_A_LANGUAGE: dict[str, Callable[[object], Any]] = {
+_LSP_PARSERS: dict[str, Callable[[object], Any]] = {
     "command": _command,
     "options": _table,
     "settings": _table,
@@ -160,11 +160,11 @@ _OF_A_LANGUAGE: dict[str, Callable[[object], Any]] = {
 }
 
 
-def _row(name: str, table: object, parsers: Mapping[str, Callable[[object], Any]]) -> dict[str, Any]:
-    if strays := _table(table).keys() - parsers.keys():
-        raise ValueError(f"gives {name} the key {min(strays)}, but the keys are {', '.join(parsers)}")
+def _parse_table(name: str, table: object, parsers: Mapping[str, Callable[[object], Any]]) -> dict[str, Any]:
+    if unknown_keys := _table(table).keys() - parsers.keys():
+        raise ValueError(f"gives {name} the key {min(unknown_keys)}, but the keys are {', '.join(parsers)}")
     try:
-        return {key: parsers[key](each) for key, each in _table(table).items()}
+        return {key: parsers[key](value) for key, value in _table(table).items()}
     except ValueError as error:
         raise ValueError(f"gives {name} a value that {error}") from None
 
@@ -174,14 +174,14 @@ def _servers(value: object) -> dict[str, McpServer]:
     for name, table in _table(value).items():
         if not re.fullmatch("[A-Za-z0-9-]{1,24}", name):
             raise ValueError(f"names a server {name!r}, but a name is up to 24 letters, digits and hyphens")
-        servers[name] = McpServer(**_row(name, table, _OF_A_SERVER))
+        servers[name] = McpServer(**_parse_table(name, table, _MCP_PARSERS))
         if bool(servers[name].command) == bool(servers[name].url):
             raise ValueError(f"must give {name} either a command or a url")
     return servers
 
 
 def _languages(value: object) -> dict[str, LanguageServer]:
-    return {name: LanguageServer(**_row(name, table, _OF_A_LANGUAGE)) for name, table in _table(value).items()}
+    return {name: LanguageServer(**_parse_table(name, table, _LSP_PARSERS)) for name, table in _table(value).items()}
 
 
 @dataclass(frozen=True)
@@ -222,9 +222,14 @@ class Settings:
 
     def limits(self, over: Limits = DEFAULT_LIMITS) -> Limits:
         """`over`, with the limits that are set here in place of its own."""
-        own = {"calls": self.max_calls, "tokens": self.max_tokens, "usd": self.max_usd, "seconds": self.max_seconds}
-        made: dict[str, Any] = {name: limit for name, limit in own.items() if limit is not None}
-        return replace(over, **made)
+        configured = {
+            "calls": self.max_calls,
+            "tokens": self.max_tokens,
+            "usd": self.max_usd,
+            "seconds": self.max_seconds,
+        }
+        overrides: dict[str, Any] = {name: limit for name, limit in configured.items() if limit is not None}
+        return replace(over, **overrides)
 
 
 _PARSERS = {setting.name: setting.metadata["parse"] for setting in fields(Settings) if setting.metadata}
@@ -244,7 +249,7 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             parsed = values.get(name, {}) | parsed
         elif name == "plugins":
             before = values.get(name, {})
-            parsed = before | {plugin: before.get(plugin, {}) | own for plugin, own in parsed.items()}
+            parsed = before | {plugin: before.get(plugin, {}) | table for plugin, table in parsed.items()}
         values[name], origins[name] = parsed, origin
     return Settings(**values, origins=origins)
 
@@ -262,7 +267,7 @@ def _parsed(origin: str, name: str, value: object) -> Any:
 
 
 def machine_settings() -> Settings:
-    """Those of this machine, for a worker, which has no workspace."""
+    """The settings without any workspace file, for a worker."""
     return load_settings(Path(os.devnull), {})
 
 
@@ -286,11 +291,11 @@ def save_setting(file: Path, name: str, value: str) -> None:
     write_atomically(file, tomlkit.dumps(document))
 
 
-def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[Given]:
-    yield from (users := _given_in(user_config()))
+def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[RawSetting]:
+    yield from (users := _raw_settings(user_config()))
     file = workspace / STATE / "config.toml"
     if file.is_file():
-        yield from _given_in(file) if Trust(workspace).accepts(file) else _tightening(_given_in(file), users)
+        yield from _raw_settings(file) if Trust(workspace).accepts(file) else _stricter_only(_raw_settings(file), users)
     for name in _PARSERS:
         if variable := os.environ.get(f"STRUT_{name.upper()}"):
             yield f"STRUT_{name.upper()}", name, variable
@@ -299,10 +304,10 @@ def _weakest_first(workspace: Path, options: Mapping[str, object]) -> Iterator[G
             yield name, name, str(option) if isinstance(option, Path) else option
 
 
-def _tightening(untrusted: list[Given], users: list[Given]) -> Iterator[Given]:
-    """Only what allows less than the user's own settings do."""
-    own = {name: _parsed(origin, name, value) for origin, name, value in users}
-    current = replace(Settings(max_usd=DEFAULT_LIMITS.usd), **own)
+def _stricter_only(untrusted: list[RawSetting], users: list[RawSetting]) -> Iterator[RawSetting]:
+    """The untrusted settings that are stricter than the user's own."""
+    user_values = {name: _parsed(origin, name, value) for origin, name, value in users}
+    current = replace(Settings(max_usd=DEFAULT_LIMITS.usd), **user_values)
     for origin, name, value in untrusted:
         if name in STRICTER:
             stricter = STRICTER[name](getattr(current, name), _parsed(origin, name, value))
@@ -310,13 +315,13 @@ def _tightening(untrusted: list[Given], users: list[Given]) -> Iterator[Given]:
 
 
 def untrusted_plugins(workspace: Path) -> set[str]:
-    """Those whose table in the workspace's file does not count."""
+    """The plug-ins whose settings are ignored because the workspace's file is not trusted."""
     file = workspace / STATE / "config.toml"
     tables = _read(file).get("plugins") if file.is_file() and not Trust(workspace).accepts(file) else None
     return set(tables) if isinstance(tables, dict) else set()
 
 
-def _given_in(file: Path) -> list[Given]:
+def _raw_settings(file: Path) -> list[RawSetting]:
     return [(f"{name} in {file}", name, value) for name, value in _read(file).items()]
 
 

@@ -12,30 +12,30 @@ from typing import Any
 _ON_THIS_MACHINE = re.compile(r"none|embedded(?::[\w.-]+(?<!\.gguf))?|ollama:(?!.*cloud).+", re.IGNORECASE)
 
 
-def _both_profiles(own: str, theirs: str) -> str:
-    return f"{own}+{theirs}"
+def _both_profiles(user: str, project: str) -> str:
+    return f"{user}+{project}"
 
 
-def _restricting_rules(own: object, theirs: Sequence[Any]) -> list[dict[str, str]]:
-    return [asdict(rule) for rule in theirs if rule.action != "allow"]
+def _restricting_rules(user: object, project: Sequence[Any]) -> list[dict[str, str]]:
+    return [asdict(rule) for rule in project if rule.action != "allow"]
 
 
-def _lower(own: float | None, theirs: float) -> float | None:
-    return theirs if own is None or theirs < own else None
+def _lower(user: float | None, project: float) -> float | None:
+    return project if user is None or project < user else None
 
 
-def _only_off(own: object, theirs: Any) -> Any:
-    return None if theirs else theirs
+def _only_off(user: object, project: Any) -> Any:
+    return None if project else project
 
 
-def _fewer(own: Sequence[str], theirs: Sequence[str]) -> list[str]:
-    return [name for name in own if name in theirs]
+def _fewer(user: Sequence[str], project: Sequence[str]) -> list[str]:
+    return [name for name in user if name in project]
 
 
-def _more_private(own: str, theirs: str) -> str | None:
+def _more_private(user: str, project: str) -> str | None:
     """A project that keeps its files from hosted models still does."""
-    is_stricter = theirs == "none" or (_ON_THIS_MACHINE.fullmatch(theirs) and not _ON_THIS_MACHINE.fullmatch(own))
-    return theirs if is_stricter else None
+    is_stricter = project == "none" or (_ON_THIS_MACHINE.fullmatch(project) and not _ON_THIS_MACHINE.fullmatch(user))
+    return project if is_stricter else None
 
 
 STRICTER: dict[str, Callable[[Any, Any], object]] = {

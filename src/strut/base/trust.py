@@ -1,4 +1,4 @@
-"""What came with a clone in `.strut` counts for nothing until the user trusts it.
+"""Files in `.strut` that came with a clone are ignored until the user trusts them.
 
 A file came from elsewhere if git tracks it, or if it was in the folder before Strut first sealed that on this machine.
 Trust is kept in the user's own folder. For settings and plans it is tied to their content.
@@ -23,7 +23,7 @@ from strut.base.folders import STATE, state_folder, user_config, write_atomicall
 VERSION = 1
 SEAL = "seal"
 CODE = ".."
-"""Among the grants, it stands for the workspace's own code."""
+"""The key in the grants for trust in the workspace's code."""
 
 
 class Trust:
@@ -42,7 +42,7 @@ class Trust:
         return CODE in self._granted
 
     def ignored(self) -> list[str]:
-        """The settings, plans and databases that don't count."""
+        """The settings, plans and databases that are ignored because they are not trusted."""
         names = (
             name for name in self._foreign if name.endswith((".toml", ".yml", ".yaml", ".db")) and "local-" not in name
         )
@@ -51,7 +51,7 @@ class Trust:
         )
 
     def databases(self) -> Path:
-        """The folder to keep them in. If a stranger's are in `.strut`, new ones are begun apart from those."""
+        """The folder for the databases. If `.strut` has untrusted ones, new ones go in a subfolder."""
         self.seal()
         spare = self._folder / f"local-{self._sealed['token'][:12]}"
         if spare.exists() or not all(self.accepts(self._folder / name) for name in self._foreign if _is_database(name)):
@@ -60,15 +60,15 @@ class Trust:
         return self._folder
 
     def seal(self) -> None:
-        """Note what is in the folder, before anything is added to it."""
-        with self._turn():
+        """Record which files are in `.strut`, before Strut adds any."""
+        with self._locked():
             vars(self).pop("_sealed", None)
             self._seal()
         vars(self).pop("_foreign", None)
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """Two processes that begin at once must not take each other's files for a stranger's."""
+    def _locked(self) -> Iterator[None]:
+        """Lock the folder, so that two processes that start together don't treat each other's files as foreign."""
         folder = os.open(state_folder(self._workspace), os.O_RDONLY)
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)
@@ -86,8 +86,8 @@ class Trust:
     def grant(self, only: Path | None = None) -> list[str]:
         """Trust what is there now, or one file that the user has just had written."""
         names = [only.relative_to(self._folder).as_posix()] if only else sorted(self._foreign)
-        own = {name: _content(self._folder / name) for name in names}
-        self._save(self._granted | own | ({} if only else {CODE: "code"}))
+        digests = {name: _content(self._folder / name) for name in names}
+        self._save(self._granted | digests | ({} if only else {CODE: "code"}))
         return names
 
     def revoke(self) -> None:
@@ -97,14 +97,12 @@ class Trust:
     def _foreign(self) -> set[str]:
         if not self._folder.is_dir():
             return set()
-        return {*(self._sealed["found"] if self._sealed else self._present()), *(self._tracked or ())} - {
-            SEAL,
-            ".gitignore",
-        }
+        at_first_use = self._sealed["found"] if self._sealed else self._present()
+        return {*at_first_use, *(self._tracked or ())} - {SEAL, ".gitignore"}
 
     @cached_property
     def _sealed(self) -> dict[str, Any]:
-        """A seal holds in the folder where it was made, and in any copy that its maker opens."""
+        """The seal, if it is valid: it was made in this folder, or was signed by this user."""
         with suppress(OSError, ValueError, KeyError, TypeError):
             seal = dict(json.loads((self._folder / SEAL).read_text()))
             is_ours = seal["mark"] and seal["mark"] == signed(seal["token"], seal["found"])
@@ -114,13 +112,12 @@ class Trust:
 
     @cached_property
     def _tracked(self) -> list[str] | None:
-        """`None` outside a repository."""
+        """The files in `.strut` that git tracks, or `None` outside a repository."""
         command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", "ls-files", "-z"]
         if any((folder / ".git").exists() for folder in self._folder.parents):
             with suppress(OSError):
-                if not (
-                    listed := subprocess.run(command, cwd=self._folder, capture_output=True, check=False)
-                ).returncode:
+                listed = subprocess.run(command, cwd=self._folder, capture_output=True, check=False)
+                if listed.returncode == 0:
                     return listed.stdout.decode(errors="replace").split("\0")[:-1]
         return None
 
@@ -132,9 +129,8 @@ class Trust:
         files = (*self._folder.glob("*"), *self._folder.glob("plans/*"), *self._folder.glob("agents/*"))
         names = sorted(file.relative_to(self._folder).as_posix() for file in files if not file.is_dir())
         # In a repository, settings and plans that git does not track, with no state beside them, were written here.
-        return (
-            [] if self._tracked is not None and not any(name == SEAL or _is_database(name) for name in names) else names
-        )
+        has_state = any(name == SEAL or _is_database(name) for name in names)
+        return names if has_state or self._tracked is None else []
 
     def _place(self) -> str:
         return hashlib.sha256(f"{self._workspace} {self._folder.stat().st_ino}".encode(errors="replace")).hexdigest()
@@ -167,8 +163,8 @@ def _content(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else "absent"
 
 
-def signed(token: str, found: object) -> str:
-    """Empty if the user's folder can't hold a key."""
+def signed(token: str, content: object) -> str:
+    """An HMAC of the arguments under the user's key. Empty if the key can't be stored."""
     file = user_config().with_name("seal.key")
     try:
         if not file.exists():
@@ -176,10 +172,7 @@ def signed(token: str, found: object) -> str:
             with suppress(FileExistsError), file.open("x") as new:
                 file.chmod(0o600)
                 new.write(secrets.token_hex(32))
-        return (
-            hmac.new(key, json.dumps([token, found]).encode(), "sha256").hexdigest()
-            if (key := file.read_bytes())
-            else ""
-        )
+        key = file.read_bytes()
+        return hmac.new(key, json.dumps([token, content]).encode(), "sha256").hexdigest() if key else ""
     except OSError:
         return ""

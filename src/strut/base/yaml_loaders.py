@@ -1,4 +1,4 @@
-"""Loaders for YAML that anyone may have written. They raise `TooComplex` before any value is built.
+"""Loaders for untrusted YAML. They raise `TooComplex` before any value is built.
 
 A few lines of aliases can stand for gigabytes, so each node's expanded size is added up as it is read.
 """
@@ -58,7 +58,7 @@ class SafeLoader(yaml.SafeLoader):
 
 
 class TextLoader(SafeLoader):
-    """Every value stays the text that it was written as, and tags are passed over."""
+    """Loads every scalar as a string, and ignores tags."""
 
     yaml_implicit_resolvers = {}
     yaml_constructors = {}

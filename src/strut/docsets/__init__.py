@@ -1,7 +1,7 @@
-"""Offline documentation, from DevDocs.
+"""Offline library documentation, from DevDocs.
 
-`sources` reads a docset from a folder or the site, `pages` makes Markdown of its HTML, and a `docset` is one SQLite file
-of that. The `collection` has all of the user's, and prefers those that a project's `manifests` name.
+`devdocs` loads a docset from a folder or the site, `html_pages` converts its HTML to Markdown, and `docset` stores that
+in one SQLite file. `collection` manages the user's docsets, and prefers those that `project_manifests` finds in use.
 """
 
 from strut.docsets.collection import Docs

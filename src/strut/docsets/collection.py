@@ -26,18 +26,18 @@ class Docs:
         self._report = report
 
     def add(self, source: str | Path) -> DocsetInfo:
-        """From a folder, or from DevDocs by its slug. It takes the place of an older one only once it is whole."""
+        """Add a docset from a folder, or from DevDocs by its slug. It replaces an older copy only once it is complete."""
         from strut.docsets.devdocs import SLUG, from_folder, from_site
 
         folder = Path(source).expanduser()
         if (folder / "index.json").exists() or not SLUG.fullmatch(str(source)):
-            found = from_folder(folder.resolve())
+            loaded = from_folder(folder.resolve())
         else:
-            found = from_site(str(source).lower(), self._mirror, self._report)
+            loaded = from_site(str(source).lower(), self._mirror, self._report)
         self._folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=self._folder) as scratch:
-            with closing(Docset(draft := Path(scratch, f"{found.slug}.db"))) as docset:
-                info = docset.fill(found, self._report)
+            with closing(Docset(draft := Path(scratch, f"{loaded.slug}.db"))) as docset:
+                info = docset.fill(loaded, self._report)
             draft.replace(self._folder / draft.name)
         return info
 
@@ -49,37 +49,32 @@ class Docs:
         return slugs[0]
 
     def search(self, query: str, *, docsets: Sequence[str] = (), limit: int = 10) -> Sequence[DocHit]:
-        """An entry of that name first, and then by words. Among equals, those of the docsets that the project uses."""
+        """Entries with that name come first, then keyword matches. Docsets that the project uses are preferred."""
         if not query.strip() or len(query) > LONGEST_QUERY:
             raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
         hits = []
         for docset, preference in self._opened(docsets):
             for hit in docset.search(encodable(query)):
                 is_named = hit.score >= IN_PART
-                hits.append(
-                    replace(
-                        hit,
-                        score=round(
-                            hit.score + 3 * IN_PART * preference if is_named else hit.score * (1 + preference / 2), 3
-                        ),
-                    )
-                )
+                score = hit.score + 3 * IN_PART * preference if is_named else hit.score * (1 + preference / 2)
+                hits.append(replace(hit, score=round(score, 3)))
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
     def show(self, entry: str, *, docsets: Sequence[str] = ()) -> Doc:
-        """By its name or its path, either of which may follow `DOCSET/`."""
+        """Find an entry by its name or its path, either of which may follow `DOCSET/`."""
         first, _, rest = (entry := encodable(entry)).partition("/")
         tries = [(docsets, entry), *([([first], rest)] if rest and self.has(first) else [])]
-        found = [
+        matches = [
             (preference, *shown)
             for names, wanted in tries
             for docset, preference in self._opened(names)
             if (shown := docset.show(wanted))
         ]
-        if not found:
+        if not matches:
             near = listed([hit.name for hit in self.search(entry, docsets=docsets, limit=3)], "or")
-            raise InputError(f"No docset has an entry {entry}." + f" Did you mean {near}?" * bool(near))
-        return max(found, key=lambda each: each[:2])[2]
+            hint = f" Did you mean {near}?" if near else ""
+            raise InputError(f"No docset has an entry {entry}.{hint}")
+        return max(matches, key=lambda match: match[:2])[2]
 
     def list(self) -> Sequence[DocsetInfo]:
         return [
@@ -88,7 +83,7 @@ class Docs:
         ]
 
     def has(self, name: str) -> bool:
-        """With no name, any at all."""
+        """Whether the docset is installed. An empty name matches any docset."""
         return any(_is_called(file.stem, name) or not name for file in self._folder.glob("*.db"))
 
     def slugs(self, names: Sequence[str]) -> Sequence[str]:
@@ -104,10 +99,8 @@ class Docs:
         folder, written = self._folder / slug, set()
         with closing(Docset(self._folder / f"{slug}.db")) as docset:
             for path, markdown in docset.pages():
-                file = (
-                    folder
-                    / f"{'/'.join(re.sub(r'^[.]|^$|[^A-Za-z0-9_.+@=,-]', _escaped, part)[:200] for part in path.split('/'))}.md"
-                )
+                parts = (re.sub(r"^[.]|^$|[^A-Za-z0-9_.+@=,-]", _escaped, part)[:200] for part in path.split("/"))
+                file = folder / f"{'/'.join(parts)}.md"
                 written.add(file)
                 if not (file.exists() and file.read_bytes() == markdown.encode()):
                     file.parent.mkdir(parents=True, exist_ok=True)
@@ -134,5 +127,5 @@ def _is_called(slug: str, name: str) -> bool:
     return name.casefold() in {slug.casefold(), slug.casefold().partition("~")[0]}
 
 
-def _escaped(found: re.Match[str]) -> str:
-    return f"%{found[0].encode().hex()}"
+def _escaped(match: re.Match[str]) -> str:
+    return f"%{match[0].encode().hex()}"

@@ -1,4 +1,4 @@
-"""A docset as DevDocs gives it out: an index of entries, and each page's HTML."""
+"""Load a DevDocs docset, an index of entries and each page's HTML, from a folder or the site."""
 
 import difflib
 import json
@@ -34,7 +34,7 @@ class DevDocsSource:
 def from_folder(folder: Path) -> DevDocsSource:
     def read(name: str) -> Any:
         if not (file := folder / name).is_file():
-            raise InputError(f"{folder} is no docset: it has no {name}.")
+            raise InputError(f"{folder} is not a docset: it has no {name}.")
         if file.stat().st_size > LARGEST_FILE:
             raise InputError(f"{file} is larger than the limit of {LARGEST_FILE // 10**6} MB.")
         try:
@@ -50,30 +50,18 @@ def from_folder(folder: Path) -> DevDocsSource:
 
 def from_site(slug: str, mirror: str, report: Report) -> DevDocsSource:
     """A slug with no version means the newest, which the catalogue lists first."""
-    catalogue, documents = (mirror.rstrip("/") or each for each in (CATALOGUE, DOCUMENTS))
+    catalogue, documents = (mirror.rstrip("/") or site for site in (CATALOGUE, DOCUMENTS))
     with httpx2.Client(follow_redirects=True, timeout=60) as client:
         offered = _download(client, f"{catalogue}/docs.json", report)
-        known = (
-            {
-                each["slug"]: each
-                for each in offered
-                if isinstance(each, dict) and SLUG.fullmatch(str(each.get("slug", "")))
-            }
-            if isinstance(offered, list)
-            else {}
-        )
-        if (
-            found := next(
-                (each for each in (slug, *known) if each in known and slug in {each, each.partition("~")[0]}), None
-            )
-        ) is None:
+        items = [item for item in offered if isinstance(item, dict)] if isinstance(offered, list) else []
+        known = {item["slug"]: item for item in items if SLUG.fullmatch(str(item.get("slug", "")))}
+        chosen = slug if slug in known else next((name for name in known if name.partition("~")[0] == slug), None)
+        if chosen is None:
             near = difflib.get_close_matches(slug, known, n=5, cutoff=0.5)
-            raise InputError(
-                f"DevDocs has no docset {slug}, and there is no such folder."
-                + f" Did you mean {listed(near, 'or')}?" * bool(near)
-            )
-        index, pages = (_download(client, f"{documents}/{found}/{name}", report) for name in ("index.json", "db.json"))
-    return _checked(found, known[found], index, pages, DownloadError)
+            hint = f" Did you mean {listed(near, 'or')}?" if near else ""
+            raise InputError(f"DevDocs has no docset {slug}, and there is no such folder.{hint}")
+        index, pages = (_download(client, f"{documents}/{chosen}/{name}", report) for name in ("index.json", "db.json"))
+    return _checked(chosen, known[chosen], index, pages, DownloadError)
 
 
 def _download(client: httpx2.Client, url: str, report: Report) -> Any:
@@ -92,11 +80,9 @@ def _download(client: httpx2.Client, url: str, report: Report) -> Any:
                 report(Progress(f"Downloading {url.rpartition('/')[2]}", response.num_bytes_downloaded, size, "bytes"))
         return json.loads(data)
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, RecursionError) as error:
-        cause = (
-            f"HTTP {error.response.status_code}"
-            if isinstance(error, httpx2.HTTPStatusError)
-            else str(error).rstrip(".")
-        )
+        cause = str(error).rstrip(".")
+        if isinstance(error, httpx2.HTTPStatusError):
+            cause = f"HTTP {error.response.status_code}"
         raise DownloadError(
             redact(f"Could not download {url} ({cause}). Nothing was changed; check the network and try again.")
         ) from error
@@ -105,10 +91,11 @@ def _download(client: httpx2.Client, url: str, report: Report) -> Any:
 def _checked(slug: str, about: dict[str, Any], index: Any, pages: Any, failure: type[Exception]) -> DevDocsSource:
     try:
         entries = [
-            {key: encodable(str(each.get(key) or "")) for key in ("name", "path", "type")} for each in index["entries"]
+            {key: encodable(str(entry.get(key) or "")) for key in ("name", "path", "type")}
+            for entry in index["entries"]
         ]
         if readable := {encodable(path): encodable(html) for path, html in pages.items() if isinstance(html, str)}:
             return DevDocsSource(slug, about, entries, readable)
     except (LookupError, TypeError, AttributeError):
         pass
-    raise failure(f"{slug} is no docset: index.json must list entries, and db.json must map their paths to HTML.")
+    raise failure(f"{slug} is not a docset: index.json must list entries, and db.json must map their paths to HTML.")

@@ -34,12 +34,12 @@ MIGRATIONS = [
     """
 ]
 WEIGHTS = "3.0, 1.5, 1.0"
-"""Of a section's name, its page's title and its text."""
+"""BM25 weights of a section's name, its page's title and its text."""
 MOST_TERMS = 64
 CANDIDATES = 50
 EXCERPT = 240
 EXACTLY, WHOLLY, IN_PART = 3000.0, 2000.0, 1000.0
-"""Scores of a name, above any by words: letter for letter, but for case and brackets, and its last parts only."""
+"""Scores for a name match, above any keyword score: exact, ignoring case and brackets, and by its last parts."""
 
 
 @dataclass(frozen=True)
@@ -117,9 +117,8 @@ class Docset:
 
     def info(self) -> DocsetInfo:
         with self._database.read() as connection:
-            return replace(
-                DocsetInfo(**json.loads(connection.execute("SELECT json FROM about").fetchone()[0])), docset=self.slug
-            )
+            (about,) = connection.execute("SELECT json FROM about").fetchone()
+        return replace(DocsetInfo(**json.loads(about)), docset=self.slug)
 
     def search(self, query: str) -> list[DocHit]:
         with self._database.read() as connection:
@@ -133,22 +132,19 @@ class Docset:
                     "SELECT name, path, type, page, first, last FROM parts WHERE id = ?", (part,)
                 ).fetchone()
                 if page not in pages:
-                    pages[page] = (
-                        connection.execute("SELECT markdown FROM pages WHERE path = ?", (page,))
-                        .fetchone()[0]
-                        .split("\n")
-                    )
+                    (markdown,) = connection.execute("SELECT markdown FROM pages WHERE path = ?", (page,)).fetchone()
+                    pages[page] = markdown.split("\n")
                 hits.append(DocHit(self.slug, name, path, type_, scores[part], _excerpt(pages[page][first:last])))
         return hits
 
     def show(self, wanted: str) -> tuple[float, Doc] | None:
-        """By its path, or else by its name. With how well that fits."""
+        """Find an entry by its path, or else by its name. The score of the match comes first."""
         query = "SELECT name, parts.path, markdown, first, last, attribution FROM parts JOIN pages ON pages.path = page WHERE id = ?"
         with self._database.read() as connection:
             at_path = connection.execute(
                 "SELECT id, ? FROM parts WHERE path = ? ORDER BY first - last", (EXACTLY, wanted)
             ).fetchall()
-            for part, score in at_path[:1] or sorted(_by_name(connection, wanted), key=lambda each: -each[1])[:1]:
+            for part, score in at_path[:1] or sorted(_by_name(connection, wanted), key=lambda match: -match[1])[:1]:
                 name, path, markdown, first, last, attribution = connection.execute(query, (part,)).fetchone()
                 text = "\n".join(markdown.split("\n")[first:last]).removesuffix(attribution).strip("\n")
                 return score, Doc(self.slug, name, path, text, attribution)
@@ -177,21 +173,18 @@ def _store(
     for anchor, entry in entries:
         by_anchor[anchor if anchor in known else ""].append(entry)
     # The page itself takes the place of its first heading.
-    opening = (
-        page.marks[0].anchors
-        if (has_title := bool(page.marks and page.marks[0].level == 1 and not page.marks[0].line))
-        else ()
-    )
+    has_title = bool(page.marks and page.marks[0].level == 1 and not page.marks[0].line)
+    opening = page.marks[0].anchors if has_title else ()
     marks = [PageAnchor(0, 0, title, ("", *opening)), *page.marks[has_title:], PageAnchor(len(page.lines), 0, "", ())]
     for number, (mark, following) in enumerate(pairwise(marks)):
         end = next(marks[later].line for later in range(number + 1, len(marks)) if marks[later].level <= mark.level)
-        own = [entry for anchor in mark.anchors for entry in by_anchor[anchor]]
+        section_entries = [entry for anchor in mark.anchors for entry in by_anchor[anchor]]
         section = {
             "name": mark.title,
             "path": f"{path}#{'-'.join(re.findall(r'[a-z0-9_]+', mark.title.lower()))}" if number else path,
             "type": title,
         }
-        for entry in own or [section]:
+        for entry in section_entries or [section]:
             row = (entry["name"], entry["path"], entry["type"], path, mark.line, max(end, mark.line + 1))
             part = connection.execute("INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
             texts = (entry["name"], title, "\n".join(page.lines[mark.line : following.line]))
@@ -201,7 +194,7 @@ def _store(
             )
             connection.executemany(
                 "INSERT INTO names VALUES (?, ?, ?)",
-                ((key, part, is_whole) for key, is_whole in (_keys(entry).items() if own else ())),
+                ((key, part, is_whole) for key, is_whole in (_keys(entry).items() if section_entries else ())),
             )
 
 
@@ -213,16 +206,16 @@ def _keys(entry: dict[str, str]) -> dict[str, bool]:
     """`Flask.route()` is also `flask.Flask.route` by its anchor, and `route` in part."""
     name, anchor = _key(entry["name"]), _key(unquote(entry["path"].partition("#")[2]))
     whole = [name, *([anchor] if anchor.endswith(f".{name}") else [])]
-    tails = (each[mark.end() :] for each in whole for mark in re.finditer(r"\.|::|#|\\", each))
+    tails = (full_name[mark.end() :] for full_name in whole for mark in re.finditer(r"\.|::|#|\\", full_name))
     return dict.fromkeys(filter(None, tails), False) | dict.fromkeys(whole, True)
 
 
 def _by_name(connection: sqlite3.Connection, query: str) -> Iterator[tuple[int, float]]:
-    found = connection.execute(
+    rows = connection.execute(
         "SELECT id, name, is_whole FROM names JOIN parts ON id = part WHERE key = ? ORDER BY length(name) LIMIT ?",
         (_key(query), CANDIDATES),
     )
-    for part, name, is_whole in found.fetchall():
+    for part, name, is_whole in rows.fetchall():
         is_same_case = name.partition("(")[0].endswith(query.strip().partition("(")[0])
         yield part, EXACTLY if name == query.strip() else (WHOLLY if is_whole else IN_PART) + 500 * is_same_case
 
@@ -230,11 +223,11 @@ def _by_name(connection: sqlite3.Connection, query: str) -> Iterator[tuple[int, 
 def _by_words(connection: sqlite3.Connection, query: str) -> Iterator[tuple[int, float]]:
     if not (words := list(dict.fromkeys(terms(query)))[:MOST_TERMS]):
         return
-    found = connection.execute(
+    rows = connection.execute(
         f"SELECT rowid, -bm25(words, {WEIGHTS}) AS score FROM words WHERE words MATCH ? ORDER BY score DESC LIMIT ?",
         (" OR ".join(f'"{word}"' for word in words), CANDIDATES),
     )
-    yield from found.fetchall()
+    yield from rows.fetchall()
 
 
 def _excerpt(lines: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from markdownify import ATX, MarkdownConverter
 from strut.base.errors import Unreadable
 from strut.base.limited_process import Stopped, call_limited
 from strut.index.documents import TextLimit
-from strut.index.readers import caps_for
+from strut.index.readers import limits_for
 
 _HEADING = re.compile("h[1-6]")
 # While the page is converted, each place is held by its number between two private characters.
@@ -41,7 +41,7 @@ class Page:
 def page_of(html: str, entries: Mapping[str, str]) -> Page:
     """`entries` has the name of each entry on the page, by its anchor. A page past a limit raises `Unreadable`."""
     try:
-        page = call_limited(caps_for(len(html)), _converted, html, entries)
+        page = call_limited(limits_for(len(html)), _converted, html, entries)
     except Stopped as cause:
         raise Unreadable(f"reading it {cause}") from None
     except RecursionError:
@@ -56,7 +56,7 @@ def _converted(html: str, entries: Mapping[str, str]) -> Page:
     for unseen in soup.find_all(["script", "style", "svg", "nav", "template"]):
         unseen.decompose()
     # A table of Markdown can't hold a block of code.
-    for table in (each for each in soup.find_all("table") if each.find("pre")):
+    for table in (element for element in soup.find_all("table") if element.find("pre")):
         for part in (table, *table.find_all(["thead", "tbody", "tr", "td", "th"])):
             part.name = "div"
     credit = soup.find(class_="_attribution")
@@ -78,11 +78,11 @@ def _hold_places(soup: BeautifulSoup, entries: Mapping[str, str]) -> list[PageAn
         anchors.setdefault(id(_start_of(tag)), []).append(str(tag.get("id") or tag.get("name")))
     held: list[PageAnchor] = []
     for tag in soup.find_all(lambda tag: id(tag) in anchors or _HEADING.fullmatch(tag.name) is not None):
-        own, is_heading = anchors.get(id(tag), []), _HEADING.fullmatch(tag.name)
+        tag_anchors, is_heading = anchors.get(id(tag), []), _HEADING.fullmatch(tag.name)
         level = int(tag.name[1]) if is_heading else BELOW_HEADINGS + len(tag.find_parents("dl"))
-        title = " ".join(tag.get_text().split()).rstrip("¶ ") if is_heading else entries[own[0]]
+        title = " ".join(tag.get_text().split()).rstrip("¶ ") if is_heading else entries[tag_anchors[0]]
         place = f"{_OPEN}{len(held)}{_CLOSE}"
-        held.append(PageAnchor(0, level, title, tuple(own)))
+        held.append(PageAnchor(0, level, title, tuple(tag_anchors)))
         if tag.name == "dt":
             # A signature alone does not say whose it is.
             tag.insert_before(heading := soup.new_tag(f"h{min(6, level - BELOW_HEADINGS + 2)}"))

@@ -1,4 +1,4 @@
-"""Which docsets a project's manifests name."""
+"""Tell which docsets a project uses, from manifests such as `pyproject.toml` and `package.json`."""
 
 import re
 from contextlib import suppress
@@ -9,18 +9,8 @@ from strut.base.errors import Unreadable
 
 # With the docsets of the language that each implies.
 MANIFESTS = {
-    **dict.fromkeys(
-        [
-            "pyproject.toml",
-            "requirements*.txt",
-            "requirements/*.txt",
-            "setup.py",
-            "setup.cfg",
-            "Pipfile",
-            "environment.yml",
-        ],
-        "python",
-    ),
+    **dict.fromkeys(["pyproject.toml", "requirements*.txt", "requirements/*.txt", "setup.py", "setup.cfg"], "python"),
+    **dict.fromkeys(["Pipfile", "environment.yml"], "python"),
     **dict.fromkeys(["pom.xml", "build.gradle", "build.gradle.kts"], "openjdk"),
     "package.json": "javascript node",
     "Gemfile": "ruby",
@@ -48,6 +38,10 @@ class Manifests:
     def preference(self, slug: str) -> int:
         """2 if they name it at its version, 1 if they name it, and else 0."""
         name, _, version = slug.partition("~")
-        spelled = re.escape(name).replace("_", "[-_.]")
-        mentions = re.findall(rf"(?i)(?<![\w.-]){spelled}(?![\w-])[^\w\n]*([\d.]*)", self._text)
-        return 0 if not mentions else 1 + any(version and f"{each}.".startswith(f"{version}.") for each in mentions)
+        pattern = re.escape(name).replace("_", "[-_.]")
+        mentions = re.findall(rf"(?i)(?<![\w.-]){pattern}(?![\w-])[^\w\n]*([\d.]*)", self._text)
+        return (
+            0
+            if not mentions
+            else 1 + any(version and f"{mentioned}.".startswith(f"{version}.") for mentioned in mentions)
+        )

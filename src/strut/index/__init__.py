@@ -1,9 +1,7 @@
-"""What Strut knows about your files.
+"""Index the user's files and search them. `KnowledgeBase` is the entry point.
 
-In: `walk` finds files, `readers` turn them into documents, `chunking` cuts those up, and `indexer` writes the `store`.
-Out: a `snapshot` scores chunks, `ranking` fuses the scores, `searcher` returns hits, and `citations` resolves them.
-About documents: their `aspects`, which `where` filters on, and their `mentions`, which the `catalog` shows as links.
-The `shelf` reads documents by identity, and `phrasing` finds conditions on aspects in ordinary words.
+`ingest` finds and chunks files, which `readers` parse. `storage` has the databases, `search` ranks chunks, `catalog` has
+documents' aspects and links, and `text` has helpers for terms, sentences, numbers and dates.
 """
 
 from typing import TYPE_CHECKING
@@ -17,7 +15,7 @@ __all__ = ["CatalogEntry", "Hit", "Indexed", "KnowledgeBase", "Link", "Origin", 
 
 
 def __getattr__(name: str) -> object:
-    """It loads on first use, so that a process which only reads files starts quickly."""
+    """Import `KnowledgeBase` on first use, so that a process that only parses files starts quickly."""
     if name != "KnowledgeBase":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from strut.index.knowledge_base import KnowledgeBase

@@ -1,4 +1,4 @@
-"""A corpus is a name for some folders or files. It remembers its root, and no two roots share a name by accident."""
+"""Corpora: named sets of folders or files to index, and the paths that the user has excluded."""
 
 import json
 import os
@@ -32,7 +32,7 @@ class Corpus:
 
     def contains(self, path: Path) -> bool:
         """Whether it lies in one of the corpus's folders, whatever the patterns say."""
-        return any(path.is_relative_to(own) for own in self.paths)
+        return any(path.is_relative_to(member) for member in self.paths)
 
 
 def existing(path: str | Path) -> Path:
@@ -44,12 +44,12 @@ def existing(path: str | Path) -> Path:
 
 
 class Corpora:
-    def __init__(self, kept: Database, workspace: Path) -> None:
-        self._kept = kept
+    def __init__(self, user_db: Database, workspace: Path) -> None:
+        self._user_db = user_db
         self._workspace = workspace
 
     def all(self) -> dict[str, Corpus]:
-        with self._kept.read() as connection:
+        with self._user_db.read() as connection:
             rows = connection.execute("SELECT name, definition FROM corpora ORDER BY name").fetchall()
         return {name: self._load(name, json.loads(definition)) for name, definition in rows}
 
@@ -79,17 +79,15 @@ class Corpora:
             same = (corpus.name for corpus in known.values() if corpus.paths == paths)
             name = next(same, None) or next(free for free in _names_for(paths[0]) if free not in {*known, ALL})
         elif name == ALL or name != _as_name(name):
-            raise InputError(f"{name!r} can't name a corpus. Use a name other than `all`, without commas.")
+            raise InputError(f"{name!r} is not a valid corpus name. Use a name other than `all`, without commas.")
         before = known.get(name, Corpus(name, root, members))
         if not all(any(old.is_relative_to(new) for new in paths) for old in before.paths if old.exists()):
             raise InputError(
                 f"The corpus {name} already holds {listed([str(path) for path in before.paths])}. "
-                "Name that too, to add to the corpus, or choose another --corpus."
+                "To add to it, give those paths too. Otherwise choose another --corpus."
             )
-        include, exclude = (
-            before.include if include is None else include,
-            before.exclude if exclude is None else exclude,
-        )
+        include = before.include if include is None else include
+        exclude = before.exclude if exclude is None else exclude
         return replace(before, root=root, members=members, include=tuple(include), exclude=tuple(exclude))
 
     def save(self, corpus: Corpus) -> None:
@@ -99,24 +97,24 @@ class Corpora:
             "include": corpus.include,
             "exclude": corpus.exclude,
         }
-        with self._kept.write() as connection:
+        with self._user_db.write() as connection:
             connection.execute("REPLACE INTO corpora VALUES (?, ?)", (corpus.name, json.dumps(definition)))
 
     def forget(self, name: str) -> None:
-        with self._kept.write() as connection:
+        with self._user_db.write() as connection:
             connection.execute("DELETE FROM corpora WHERE name = ?", (name,))
 
     def excluded(self) -> list[Path]:
         """The forgotten files and folders, which no corpus reads."""
-        with self._kept.read() as connection:
+        with self._user_db.read() as connection:
             return [self._workspace / path for (path,) in connection.execute("SELECT path FROM excluded")]
 
     def exclude(self, paths: Sequence[Path]) -> None:
-        with self._kept.write(synced=True) as connection:
+        with self._user_db.write(synced=True) as connection:
             connection.executemany("REPLACE INTO excluded VALUES (?)", zip(map(self._stored, paths)))
 
     def allow(self, paths: Sequence[Path]) -> None:
-        with self._kept.write() as connection:
+        with self._user_db.write() as connection:
             connection.executemany("DELETE FROM excluded WHERE path = ?", zip(map(self._stored, paths)))
 
     def _stored(self, path: Path) -> str:

@@ -1,4 +1,4 @@
-"""What a reader makes of a file, and what the index makes of that."""
+"""The data types of indexing: documents and their blocks, and the chunks and excerpts made from them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The knowledge base of one workspace."""
+"""The entry point to one workspace's index: indexing, search, the catalog and citations."""
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 TEXTS_PER_TASK = 32
 QUIET_TEXTS = 500
-"""So many take a few seconds."""
+"""Embedding up to this many texts takes a few seconds, and shows no progress."""
 
 
 class KnowledgeBase:
@@ -120,8 +120,8 @@ class KnowledgeBase:
             indexer = Indexer(corpus, self._store)
             for path in self.corpora.excluded():
                 command = f"`strut index {shlex.quote(short_path(str(path)))}`"
-                if is_new and all(own.is_relative_to(path) for own in corpus.paths):
-                    raise InputError(f"You had Strut forget {path}. To read it again, run {command}.")
+                if is_new and all(member.is_relative_to(path) for member in corpus.paths):
+                    raise InputError(f"{path} was removed with `strut forget`. To read it again, run {command}.")
                 indexer.leave_out(path, f"forgotten, until you run {command}")
             if is_new and not indexer.found:
                 raise _nothing_to_read(corpus, indexer.skipped)
@@ -143,7 +143,7 @@ class KnowledgeBase:
             return indexed
 
     def refresh(self, corpora: Sequence[Corpus], report: Report, *, reread: bool = False) -> list[Indexed]:
-        """Index known corpora again. One whose folder is away, as on an unplugged disk, is left as it is."""
+        """Index known corpora again. One whose folder is missing, as on an unplugged disk, is left as it is."""
         present = [corpus for corpus in corpora if any(path.exists() for path in corpus.paths)]
         for corpus in corpora:
             if corpus not in present:
@@ -182,7 +182,7 @@ class KnowledgeBase:
         return self._store.size(corpus)[0]
 
     def count_unreadable(self, corpus: str) -> int:
-        """Files of a kind that Strut reads whose text, or part of it, could not be had."""
+        """The number of files in a supported format that could not be read, or only in part."""
         return self._store.count_problems(corpus)
 
     def close(self) -> None:

@@ -37,7 +37,7 @@ class Indexed:
 
 @dataclass(frozen=True, kw_only=True)
 class Passage:
-    """A chunk and where it stands. It is `stale` if its file has changed or gone since it was read."""
+    """A chunk and its location. It is `stale` if its file has changed or been deleted since it was indexed."""
 
     chash: str
     text: str

@@ -1,4 +1,4 @@
-"""Some records' aspects seen as a table: what each column holds, and its cells in a form that can be counted.
+"""Records' aspects as a table: the type of each column, and its cells in a form that can be counted.
 
 Beside the records' own keys there are `year(KEY)` and `month(KEY)` of a date, and `count(KEY)` of a list.
 """
@@ -109,8 +109,8 @@ class Columns:
         if (key := key_of(words)) in self:
             return key
         stems = _stems(words)
-        if (unit := next((each for each in ("year", "month") if each in stems), None)) and unit not in self:
-            rest = " ".join(each for each in stems if each not in {unit, "date"})
+        if (unit := next((word for word in ("year", "month") if word in stems), None)) and unit not in self:
+            rest = " ".join(word for word in stems if word not in {unit, "date"})
             date = self.named(rest.replace("creation", "created")) if rest else self.main_date
             return f"{unit}({date})" if date and self[date].kind == "date" else None
         return next((key for key, _ in self.filled.most_common() if stems and _stems(key) == stems), None)

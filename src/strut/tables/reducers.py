@@ -1,4 +1,4 @@
-"""Reducers that code can carry out exactly, as they are written: count, distinct, sum, mean, min, max, best-by."""
+"""Parse the aggregates that need no model (count, distinct, sum, mean, min, max, best-by), and read numbers in cells."""
 
 import re
 import statistics
@@ -56,9 +56,9 @@ class Reducer:
 def exact(written: str, field: str, columns: Columns) -> Reducer | None:
     """`None` if it takes a model: the words are no such reducer, or name nothing that the rows have."""
     for function, form in _FORMS:
-        if not (found := re.fullmatch(form, written.strip().rstrip("?."), re.IGNORECASE)):
+        if not (match := re.fullmatch(form, written.strip().rstrip("?."), re.IGNORECASE)):
             continue
-        if not (parts := found.groupdict()) and function in {"count", "any"}:
+        if not (parts := match.groupdict()) and function in {"count", "any"}:
             return Reducer(function)
         lowest = True if parts.get("low") else False if parts.get("high") else None
         if words := field or parts.get("key") or parts.get("joined"):
@@ -75,9 +75,9 @@ def exact(written: str, field: str, columns: Columns) -> Reducer | None:
 
 def magnitude(text: str) -> float | None:
     """The number in a cell such as "83.0 ± 0.7%"."""
-    if (number := as_number(text)) is None and (found := _LEADING.match(text.strip("* "))):
-        number = as_number(found[0])
-        number = number and number * _MULTIPLES.get(found["unit"], 1)
+    if (number := as_number(text)) is None and (match := _LEADING.match(text.strip("* "))):
+        number = as_number(match[0])
+        number = number and number * _MULTIPLES.get(match["unit"], 1)
     return int(number) if number is not None and number.is_integer() and "." not in text else number
 
 
@@ -89,14 +89,16 @@ def magnitudes(column: Column) -> dict[int, float]:
             return number_of(column.key, text) if is_version(column.key) else magnitude(text)
         return date.fromisoformat(day).toordinal() if (day := as_date(text)) else None
 
-    values = {at: value for at, own in enumerate(column.items) if len(own) == 1 and (value := read(own[0])) is not None}
+    values = {
+        at: value for at, items in enumerate(column.items) if len(items) == 1 and (value := read(items[0])) is not None
+    }
     units = {at: _unit(column.items[at][0]) for at in values}
     usual = statistics.mode([*filter(None, units.values())] or [""])
     return {at: value for at, value in values.items() if units[at] in {usual, ""}}
 
 
 def _unit(text: str) -> str:
-    unit = found["unit"] if (found := _LEADING.match(text)) else None
+    unit = match["unit"] if (match := _LEADING.match(text)) else None
     return unit if unit and unit not in _MULTIPLES else ""
 
 

@@ -1,7 +1,7 @@
-"""Keeps secrets from models, the journal and the index.
+"""Keep secrets out of prompts, the journal and the index.
 
-`names` says which files are hidden. `masking` replaces secrets in any text, as found by `tokens` and `private_keys`
-(by shape), `passwords` (by the setting's name) and `hidden` (by value).
+`file_names` says which files are hidden. `masking` replaces the secrets in a text, which are found by shape (`tokens`,
+`private_keys`), by the setting's name (`passwords`, `tables`), by position (`logins`) and by value (`hidden_files`).
 """
 
 import re
@@ -15,7 +15,7 @@ _URL_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 
 
 def redact(message: str) -> str:
-    """For an error, in which a server may echo a key or a URL may hold a login."""
+    """Mask the secrets in an error message, where a server may echo a key or a URL may hold a login."""
     # Every command imports this module, and most never need the rules.
     from strut.base.secrets.masking import Masker
 

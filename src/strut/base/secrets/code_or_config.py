@@ -50,7 +50,7 @@ class Surroundings:
         return kind_of_file(names[count - 1]) if (count := bisect(starts, line_start)) else "unknown"
 
     def kind(self, line_start: int, line_end: int) -> Kind:
-        """Failing a name, by the lines around it."""
+        """The kind by the file's name or, if that is unknown, by the nearby lines."""
         if (named := self.named_kind(line_start)) != "unknown":
             return named
         before = _lines(self._text[max(0, line_start - NEAR) : line_start])[-5:]
@@ -71,5 +71,5 @@ class Surroundings:
 
 
 def _lines(text: str) -> list[str]:
-    """Without what `grep`, `cat -n` or a diff has put before each."""
+    """The lines, without the prefixes that `grep`, `cat -n` or a diff adds."""
     return _LINE_NUMBER.sub("", text.replace("\r", "")).split("\n")

@@ -21,7 +21,7 @@ def own_keys() -> frozenset[str]:
 
 
 def without_own_keys(text: str) -> str:
-    """For a worker, whose keys the run's own process does not know, and so could not mask."""
+    """Mask this process's keys. A worker must do so itself, since the run's process does not know them."""
     for key in own_keys():
         text = text.replace(key, UNTAGGED)
     return text

@@ -17,7 +17,7 @@ from strut.base.ignores import INSTALLED
 from strut.base.secrets.file_names import is_secret_name, secrets_among
 from strut.base.secrets.passwords import find_passwords
 from strut.base.secrets.private_keys import find_private_keys
-from strut.base.secrets.secret_settings import HARMLESS, Secrecy, is_stand_in, looks_random, secrecy_of, words_of
+from strut.base.secrets.secret_settings import HARMLESS, Secrecy, is_placeholder, looks_random, secrecy_of, words_of
 from strut.base.secrets.tokens import Span, find_tokens
 
 LARGEST_FILE = 2_000_000
@@ -68,7 +68,7 @@ class _Folder(NamedTuple):
 
 
 class HiddenValues:
-    """Looking again costs a `stat` for each folder and each hidden file, and reads only what has changed."""
+    """Reads the secret values under a folder. A repeated read costs one `stat` per folder and hidden file."""
 
     def __init__(self, root: Path) -> None:
         self._root = str(root)
@@ -142,25 +142,26 @@ def secrets_in(text: str, file_name: str) -> set[str]:
         named.add(text.strip())
     plain, ordinary = set(), set()
     for name, value in _settings(text) if file_name != "config" else ():
-        if secrecy_of(name) is not Secrecy.NONE or not {"key", "salt", "pepper", "seed"}.isdisjoint(
-            words_of(name)[-1:]
-        ):
+        is_key_like = not {"key", "salt", "pepper", "seed"}.isdisjoint(words_of(name)[-1:])
+        if is_key_like or secrecy_of(name) is not Secrecy.NONE:
             named.update([] if _ADDRESS.fullmatch(value) and secrecy_of(name) is not Secrecy.CERTAIN else [value])
         elif _is_opaque(name, value):
             plain.add(value)
         else:
             ordinary.add(value)
-    found = named | (plain if len(plain) <= MOST_PLAIN_VALUES else set())
+    candidates = named | (plain if len(plain) <= MOST_PLAIN_VALUES else set())
     # A password that is also the user's name, or the database's, is all over the project.
-    values = {value for value in found if _is_worth_masking(value) and (value not in ordinary or looks_random(value))}
-    spellings = {spelled for value in values for spelled in (quote(value, safe=""), json.dumps(value)[1:-1])}
-    return values | spellings | _key_lines(text)
+    values = {
+        value for value in candidates if _is_worth_masking(value) and (value not in ordinary or looks_random(value))
+    }
+    variants = {variant for value in values for variant in (quote(value, safe=""), json.dumps(value)[1:-1])}
+    return values | variants | _key_lines(text)
 
 
 def find_old_values(text: str) -> Iterator[Span]:
-    """Git's history has values that no hidden file has now. A diff names their file, and `git show` does not."""
+    """Find secrets in git's output that no hidden file has now. A diff names their file; `git show` does not."""
     headers = list(_DIFF_HEADER.finditer(text)) if "diff --git " in text else []
-    for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
+    for header, end in zip(headers, [*(following.start() for following in headers[1:]), len(text)], strict=False):
         if name := next(filter(is_secret_name, (path.rpartition("/")[2] for path in header.groups())), None):
             for line in _DIFF_LINE.finditer(text, header.end(), end):
                 for value in secrets_in(line[1], name) if len(line[1]) <= LARGEST_KEY else ():
@@ -195,7 +196,7 @@ def _is_worth_masking(value: str) -> bool:
     is_word = value.isalpha() and (value.islower() or value.istitle())
     if len(value) < SHORTEST_VALUE + 2 * (is_word or value.isdigit()) or "\ufffd" in value:
         return False
-    return value.lower() not in HARMLESS | COMMON and not is_stand_in(value) and value[0] not in "{["
+    return value.lower() not in HARMLESS | COMMON and not is_placeholder(value) and value[0] not in "{["
 
 
 def _key_lines(text: str) -> set[str]:

@@ -1,10 +1,10 @@
-"""Passwords that are known by their place rather than by a name: in a URL, a command or a Kubernetes Secret."""
+"""Find passwords by their position: in a URL, a command or a Kubernetes Secret."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from strut.base.secrets.secret_settings import HARMLESS, is_stand_in, looks_random
+from strut.base.secrets.secret_settings import HARMLESS, is_placeholder, looks_random
 from strut.base.secrets.tokens import Span
 
 _URL_PASSWORD = re.compile(r"""://[^\s:/"'<>]{0,200}:([^\s/"<>\\]{1,512})@[\w\[${]""")
@@ -39,7 +39,7 @@ _ENTRY = re.compile(r"""^[+-]? +[\w.-]+: +["']?([^\s"'|>][^\r\n"']{3,})""", re.M
 
 def find_logins(text: str) -> Iterator[Span]:
     for match in _candidates(text):
-        if match[1].lower() not in HARMLESS and not is_stand_in(match[1]):
+        if match[1].lower() not in HARMLESS and not is_placeholder(match[1]):
             yield match.span(1)
 
 

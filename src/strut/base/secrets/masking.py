@@ -30,7 +30,7 @@ SHORT_TEXT, LONG_TEXT = 200, 20_000
 _MAY_HOLD_ONE = re.compile(
     r"pass|pw|secret|token|key|auth|cred|identified|private|pepper|curl|mysql|maria|mongo|redis|sqlcmd|login|@|[\w+/-]{20}"
 )
-"""One search clears a short text, of which a table's rows have very many."""
+"""A quick test that rules out most short texts, such as the many rows of a table."""
 
 
 class Masker:
@@ -56,13 +56,13 @@ class Masker:
         """Where the secrets are, in order. `path` names the text's file, which tells code from configuration."""
         if len(text) < SHORTEST_TEXT:
             return []
-        found = list(_occurrences(text, self.values)) if self.values else []
+        spans = list(_occurrences(text, self.values)) if self.values else []
         if len(text) > SHORT_TEXT or _MAY_HOLD_ONE.search(text.lower()):
-            found += (_detect_long if len(text) > LONG_TEXT else _detect_short)(text, kind_of_file(path))
-        return _outside_masks(text, _merged(found)) if found else []
+            spans += (_detect_long if len(text) > LONG_TEXT else _detect_short)(text, kind_of_file(path))
+        return _outside_masks(text, _merged(spans)) if spans else []
 
     def text(self, text: str, path: str = "", found: dict[str, str] | None = None) -> str:
-        """`found` gains the value of each mask."""
+        """Mask the text. If `found` is given, each mask is added to it with its value."""
         return self.replaced(text, self.spans(text, path), found)
 
     def data(self, value: T, found: dict[str, str] | None = None) -> T:
@@ -77,12 +77,12 @@ class Masker:
                 spans = [(0, len(value))] if is_secret_value(name, value, secrecy) else []
             return self.replaced(value, spans, found) if spans else value
         if isinstance(value, dict):
-            own_path = value["path"] if isinstance(value.get("path"), str) else ""
+            inner_path = value["path"] if isinstance(value.get("path"), str) else ""
             changed = {}
             for key, part in value.items():
                 if isinstance(part, int) or _is_opaque(key, value):
                     continue
-                if (masked := self._data(part, str(key), own_path, found)) is not part:
+                if (masked := self._data(part, str(key), inner_path, found)) is not part:
                     changed[key] = masked
             return value | changed if changed else value
         if isinstance(value, list | tuple):
@@ -122,7 +122,7 @@ def masker_for(root: Path) -> Masker:
 
 
 def masks_in(value: object) -> list[str]:
-    """In any string of a JSON value."""
+    """The masks in all the strings of a JSON value."""
     if isinstance(value, str):
         return MASK.findall(value)
     parts = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
@@ -179,7 +179,7 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
 
 
 def _outside_masks(text: str, spans: list[Span]) -> list[Span]:
-    """Masking twice changes nothing."""
+    """Drop the spans that overlap an existing mask, so that masking twice changes nothing."""
     if "[secret:" not in text:
         return spans
     reach = len("[secret:00000000]") - 1
@@ -195,7 +195,7 @@ def _outside_masks(text: str, spans: list[Span]) -> list[Span]:
 
 @cache
 def _tag_key() -> bytes:
-    """If the user's folder can't hold a key, masks hold for this process alone."""
+    """The key for masks' tags. If it can't be stored, masks are valid only in this process."""
     from strut.base.trust import signed
 
     return (signed("masks", None) or secrets.token_hex()).encode()

@@ -14,8 +14,8 @@ from strut.base.secrets.secret_settings import (
     QUALIFIERS,
     Secrecy,
     is_no_variable,
+    is_placeholder,
     is_secret_value,
-    is_stand_in,
     looks_random,
     names_a_secret,
     secrecy_of,
@@ -313,7 +313,7 @@ class _Setting:
         word = _WORD.match(self._text, start)
         if not word or len(word[0]) < SHORTEST_BARE or self._text.startswith(("${", "$(", "{"), start):
             return []
-        return [] if is_stand_in(word[0]) else self._checked(start, start + len(word[0].rstrip(".")))
+        return [] if is_placeholder(word[0]) else self._checked(start, start + len(word[0].rstrip(".")))
 
     def _checked(self, start: int, end: int) -> list[Span]:
         start = scheme.end() if (scheme := _SCHEME.match(self._text, start, end)) else start

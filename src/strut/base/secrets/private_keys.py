@@ -1,4 +1,4 @@
-"""The lines of private keys, whole or cut. Each line is a secret of its own, so masking keeps line numbers."""
+"""Find the lines of whole or partial private keys. Each line is masked separately, so line numbers are kept."""
 
 import re
 from collections.abc import Iterator
@@ -84,7 +84,7 @@ def _lines_before(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def _stray_lines(text: str, start: int, end: int) -> Iterator[Span]:
-    """With no marker in sight: lines of mixed Base64, as wide as OpenSSL and OpenSSH write them."""
+    """Find key lines with no BEGIN or END marker: mixed Base64, as wide as OpenSSL and OpenSSH write it."""
     done = start
     for first, _ in long_runs(text[start:end], "+/", 64):
         is_escaped = text.startswith("\\n", max(0, start + first - 1))

@@ -74,9 +74,7 @@ def secrecy_of(name: str) -> Secrecy:
         words.pop()
     if not words or (not _PUBLIC.isdisjoint(words) and "password" not in words):
         return Secrecy.NONE
-    if words[-1] in {"auth", "authorization", "credential", "credentials"}:
-        return Secrecy.POSSIBLE
-    if words[-1] == "pepper":
+    if words[-1] in {"auth", "authorization", "credential", "credentials", "pepper"}:
         return Secrecy.POSSIBLE
     if not (parts := _LAST_WORD.fullmatch(words[-1])):
         is_qualified = re.search(r"\b(?:password|passwd|secret|api key) ", " ".join(words)) and _ABOUT.isdisjoint(words)
@@ -95,21 +93,25 @@ def secrecy_of(name: str) -> Secrecy:
 
 
 def is_secret_value(name: str, value: str, secrecy: Secrecy) -> bool:
-    """For a value that is known to be written out, and not to be an expression."""
-    if len(value) < 3 or value.lower().removesuffix("?") in HARMLESS or is_stand_in(value):
+    """Whether a literal value, not an expression, is a secret when it is assigned to this name."""
+    if len(value) < 3 or value.lower().removesuffix("?") in HARMLESS or is_placeholder(value):
         return False
     if secrecy is not Secrecy.CERTAIN:
         is_random = looks_random(value, 6 if re.search("pass|pw|secret", name, re.IGNORECASE) else 8)
         return secrecy is Secrecy.POSSIBLE and is_random and not _COIN_ADDRESS.fullmatch(value)
     if " " in value:
         return _is_passphrase(value)
-    own, named = "".join(words_of(value)), "".join(words_of(name))
-    names_itself = not any(map(str.isdigit, value)) and own and (own in named or _HOLDER.fullmatch(value))
+    value_letters, name_letters = "".join(words_of(value)), "".join(words_of(name))
+    names_itself = (
+        not any(map(str.isdigit, value))
+        and value_letters
+        and (value_letters in name_letters or _HOLDER.fullmatch(value))
+    )
     return not names_itself
 
 
 def _is_passphrase(value: str) -> bool:
-    """Rather than a label or a description, as in a file of translations or a docstring."""
+    """Whether words are a passphrase, and not a label or description as in a translation file or docstring."""
     words = value.split()
     if value != value.strip() or not value.isascii():
         return False
@@ -119,13 +121,13 @@ def _is_passphrase(value: str) -> bool:
     return not (is_label or _SENTENCE.search(value))
 
 
-def is_stand_in(value: str) -> bool:
-    """A reference to a value that is kept elsewhere, or a blank to fill in."""
+def is_placeholder(value: str) -> bool:
+    """Whether the value is a placeholder, or a reference to a value that is stored elsewhere."""
     return bool(_REFERENCE.search(value) or _PLACEHOLDER.search(value))
 
 
 def looks_random(value: str, shortest: int = 8) -> bool:
-    """Letters and digits run together, as they do in no word, host name or version."""
+    """Whether letters and digits are mixed as they are in no word, host name or version."""
     if " " in value:
         return False
     runs = _MIXED_RUN.findall(value[:200])

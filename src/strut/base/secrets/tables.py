@@ -1,4 +1,4 @@
-"""Passwords in a column of a table, as Markdown has it, a database's shell prints it, or a CSV file holds it."""
+"""Find passwords in a column of a Markdown table, a database shell's output or a CSV file."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A document's aspects: the facts that it states about itself, found with no model.
+"""Extract a document's aspects (its metadata, such as status, author and date) without a model.
 
 They come from its format's own fields, from `Key: value` lines at its head or under a heading such as Metadata, and
 from a short value under its own heading. The first statement of a key stands. Code is never a source.
@@ -54,12 +54,12 @@ def fold(value: str) -> str:
 
 
 def aspects_of(document: Document) -> Aspects:
-    found: Aspects = {}
+    aspects: Aspects = {}
     stated = () if document.name else _stated(document)
     for name, value in islice((*islice(_flattened(document.fields, DEEPEST), MOST_KEYS), *stated), MOST_KEYS):
         if value and (key := key_of(name)):
-            found.setdefault(key, value)
-    return found
+            aspects.setdefault(key, value)
+    return aspects
 
 
 def facets_of(aspects: Aspects) -> set[Facet]:
@@ -114,7 +114,7 @@ def _stated(document: Document) -> Iterator[tuple[str, str]]:
         (headings, [block for block in blocks if block.kind != "label" or document.text[block.end - 1] in ":*"])
         for headings, blocks in groupby(document.blocks, lambda block: block.headings)
     ]
-    for number, (headings, blocks) in enumerate(each for each in sections if each[1]):
+    for number, (headings, blocks) in enumerate(section for section in sections if section[1]):
         if number == 0 or not headings or _METADATA_HEADING.fullmatch(headings[-1]):
             yield from _fields(document, blocks)
     for headings, blocks in sections:
@@ -127,10 +127,10 @@ def _fields(document: Document, blocks: Sequence[Block]) -> Iterator[tuple[str, 
     for block in blocks:
         fields: list[list[str]] = []
         for line in document.text[block.start : block.end].split("\n") if block.kind != "code" else []:
-            found = _FIELD.fullmatch(line.rstrip(" \\"))
-            key = found and (found["key"] or found["cell_key"])
-            if found and key and len(key.split()) <= LONGEST_KEY_WORDS:
-                fields.append([key, found["value"] or found["cell"] or ""])
+            match = _FIELD.fullmatch(line.rstrip(" \\"))
+            key = match and (match["key"] or match["cell_key"])
+            if match and key and len(key.split()) <= LONGEST_KEY_WORDS:
+                fields.append([key, match["value"] or match["cell"] or ""])
             elif not fields:
                 break
             elif item := re.sub(r"^\s*[-*+] ", ", ", line).strip():

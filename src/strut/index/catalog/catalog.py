@@ -33,9 +33,9 @@ class Hop(NamedTuple):
 class Catalog:
     """A document is addressed by its name, its path or its id, such as RDR-4, with `CORPUS:` before it if need be."""
 
-    def __init__(self, index: Database, kept: Database, corpora: Corpora, report: Report) -> None:
+    def __init__(self, index: Database, user_db: Database, corpora: Corpora, report: Report) -> None:
         self._index = index
-        self._kept = kept
+        self._user_db = user_db
         self._corpora = corpora
         self._report = report
 
@@ -99,20 +99,20 @@ class Catalog:
             )
 
     def link(self, source: str, target: str, link_type: str, *, corpus: Sequence[str] = ()) -> Link:
-        """Add a link of the user's own. It is kept apart from the index, and outlives any rebuilding of it."""
-        link = self._own(source, target, link_type, corpus)
-        with self._kept.write() as connection:
+        """Add a link by hand. It is stored outside the index, so it survives a rebuild."""
+        link = self._user_link(source, target, link_type, corpus)
+        with self._user_db.write() as connection:
             connection.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?, ?)", _columns(link))
         return link
 
     def unlink(self, source: str, target: str, link_type: str, *, corpus: Sequence[str] = ()) -> Link:
-        link = self._own(source, target, link_type, corpus)
-        with self._kept.write() as connection:
+        link = self._user_link(source, target, link_type, corpus)
+        with self._user_db.write() as connection:
             query = "DELETE FROM links WHERE (source_corpus, source, target_corpus, target, type) = (?, ?, ?, ?, ?)"
             if not connection.execute(query, _columns(link)).rowcount:
                 raise InputError(
-                    f"You have added no {link_type} link from {link.source} to {link.target}. "
-                    "A link that comes from a document goes when the document is edited."
+                    f"You have not added a {link_type} link from {link.source} to {link.target}. "
+                    "To remove a link that a document states, edit the document."
                 )
         return link
 
@@ -137,7 +137,9 @@ class Catalog:
         direction: Direction,
         depth: int,
     ) -> Iterator[Hop]:
-        wanted = {each for name in _several(types) for each in PURPOSES.get(name) or [_checked(name)]} or LINK_TYPES
+        wanted = {
+            link_type for name in _several(types) for link_type in PURPOSES.get(name) or [_checked(name)]
+        } or LINK_TYPES
         if direction not in {"in", "out", "both"} or depth < 1:
             raise InputError("The direction must be in, out or both, and the depth 1 or more.")
         queue, seen = deque([(start, 1)]), {start}
@@ -152,7 +154,7 @@ class Catalog:
                         queue.append((far, steps + 1))
 
     def _names(self, corpus: Sequence[str]) -> list[str]:
-        return [each.name for each in self._corpora.select(_several(corpus))]
+        return [chosen.name for chosen in self._corpora.select(_several(corpus))]
 
     def _entries(self, rows: Sequence[tuple[int, str, str, str, str, str]]) -> list[CatalogEntry]:
         corpora = self._corpora.all()
@@ -161,7 +163,7 @@ class Catalog:
             for _, corpus, name, file, title, aspects in rows
         ]
 
-    def _own(self, source: str, target: str, link_type: str, corpus: Sequence[str]) -> Link:
+    def _user_link(self, source: str, target: str, link_type: str, corpus: Sequence[str]) -> Link:
         with self._index.read() as connection:
             ends = [self._find(connection, address, corpus) for address in (source, target)]
         if ends[0] == ends[1]:
@@ -172,9 +174,9 @@ class Catalog:
         self, connection: sqlite3.Connection, derived: DerivedLinks, node: LinkNode
     ) -> list[tuple[Link, LinkNode, LinkNode]]:
         makers = dict.fromkeys(derived.touching(node), "derived")
-        with self._kept.read() as kept:
+        with self._user_db.read() as user_db:
             query = "SELECT * FROM links WHERE (?, ?) IN ((source_corpus, source), (target_corpus, target))"
-            rows = kept.execute(query, (node.corpus, node.name)).fetchall()
+            rows = user_db.execute(query, (node.corpus, node.name)).fetchall()
         for *ends, link_type in rows:
             sources, targets = (by_name(connection, [ends[at]], ends[at + 1]) for at in (0, 2))
             if sources and targets:
@@ -185,15 +187,15 @@ class Catalog:
 
     def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> LinkNode:
         corpora = {chosen.name: chosen for chosen in self._corpora.select(_several(corpus))}
-        found = resolve_address(connection, corpora, address)
-        if not found:
+        nodes = resolve_address(connection, corpora, address)
+        if not nodes:
             raise InputError(f"There is no document {address}. `strut catalog list` shows what is indexed.")
-        if len(found) > 1:
+        if len(nodes) > 1:
             choices = [
-                f"{node.corpus}:{node.name if node.name == node.file else f'{node.file}#{node.name}'}" for node in found
+                f"{node.corpus}:{node.name if node.name == node.file else f'{node.file}#{node.name}'}" for node in nodes
             ]
             raise InputError(f"{address} could be {listed(choices[:5], 'or')}. Name one of those.")
-        return found[0]
+        return nodes[0]
 
 
 def _several(names: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Aspects that a model extracted. They were paid for, so they are kept apart from the index, and copied into it.
+"""Aspects that a model extracted. They cost model calls, so they are stored outside the index, and copied into it.
 
 Each belongs to its document's content: it outlives a rebuild or a move, and lapses when the document is edited.
 """
@@ -17,29 +17,29 @@ _CONTENT = "substr(hash, 1, instr(hash, ' '))"
 
 
 class ExtractedAspects:
-    def __init__(self, index: Database, kept: Database) -> None:
+    def __init__(self, index: Database, user_db: Database) -> None:
         self._index = index
-        self._kept = kept
+        self._user_db = user_db
 
-    def save(self, found: Iterable[tuple[Origin, Aspects]]) -> int:
-        """Returns how many documents gained an aspect. What a document states itself is never replaced."""
+    def save(self, extracted: Iterable[tuple[Origin, Aspects]]) -> int:
+        """Store the aspects, and return how many documents gained one. A document's own aspects are never replaced."""
         query = f"SELECT {_CONTENT}, file FROM documents WHERE corpus = ? AND name = ?"
         with self._index.read() as index:
             rows = [
                 (content, key, json.dumps(value))
-                for origin, aspects in found
+                for origin, aspects in extracted
                 for content, file in index.execute(query, (origin.corpus, origin.document))
                 for key, value in aspects.items()
                 if origin.path.endswith(file)
             ]
-        with self._kept.write() as kept:
-            kept.executemany("INSERT OR IGNORE INTO extracted VALUES (?, ?, ?)", rows)
+        with self._user_db.write() as user_db:
+            user_db.executemany("INSERT OR IGNORE INTO extracted VALUES (?, ?, ?)", rows)
         return self.restore()
 
     def restore(self) -> int:
         saved: dict[str, Aspects] = {}
-        with self._kept.read() as kept:
-            for content, key, value in kept.execute("SELECT * FROM extracted"):
+        with self._user_db.read() as user_db:
+            for content, key, value in user_db.execute("SELECT * FROM extracted"):
                 saved.setdefault(content, {})[key] = json.loads(value)
         if not saved:
             return 0
@@ -48,7 +48,9 @@ class ExtractedAspects:
                 f"SELECT id, {_CONTENT}, aspects FROM documents WHERE {_CONTENT} IN (SELECT value FROM json_each(?))"
             )
             rows = index.execute(query, (json.dumps(list(saved)),)).fetchall()
-            changed = [(id_, new) for id_, content, own in rows if (new := _joined(json.loads(own), saved[content]))]
+            changed = [
+                (id_, new) for id_, content, stored in rows if (new := _joined(json.loads(stored), saved[content]))
+            ]
             for document, aspects in changed:
                 index.execute("UPDATE documents SET aspects = ? WHERE id = ?", (json.dumps(aspects), document))
                 facets = ((document, *facet) for facet in facets_of(aspects))
@@ -57,16 +59,16 @@ class ExtractedAspects:
 
     def unused(self) -> set[str]:
         """The contents that have aspects, and that no indexed document has now."""
-        with self._kept.read() as kept:
-            saved = {content for (content,) in kept.execute("SELECT DISTINCT content FROM extracted")}
+        with self._user_db.read() as user_db:
+            saved = {content for (content,) in user_db.execute("SELECT DISTINCT content FROM extracted")}
         with self._index.read() as index:
             return saved and saved.difference(row[0] for row in index.execute(f"SELECT {_CONTENT} FROM documents"))
 
     def drop_unused(self) -> None:
         """An earlier version of a document can't be told from any other content, so all of them go."""
         unused = self.unused()
-        with self._kept.write() as kept:
-            kept.executemany("DELETE FROM extracted WHERE content = ?", zip(unused))
+        with self._user_db.write() as user_db:
+            user_db.executemany("DELETE FROM extracted WHERE content = ?", zip(unused))
 
 
 def by_model(aspects: Mapping[str, object]) -> Sequence[str]:
@@ -74,6 +76,6 @@ def by_model(aspects: Mapping[str, object]) -> Sequence[str]:
     return keys if isinstance(keys, list) else []
 
 
-def _joined(own: Aspects, extracted: Aspects) -> Aspects | None:
-    new = {key: value for key, value in extracted.items() if key not in own}
-    return {**own, **new, BY_MODEL: [*by_model(own), *new]} if new else None
+def _joined(stated: Aspects, extracted: Aspects) -> Aspects | None:
+    new = {key: value for key, value in extracted.items() if key not in stated}
+    return {**stated, **new, BY_MODEL: [*by_model(stated), *new]} if new else None

@@ -1,4 +1,4 @@
-"""Join mentions to the documents that they name."""
+"""Derive links between documents by resolving the names that they mention."""
 
 import json
 import os
@@ -73,13 +73,13 @@ class DerivedLinks:
     def _named(self, source: LinkNode, name: str, link_type: str) -> list[LinkNode]:
         """A name that fits several documents equally well names none. A Go package names all its files."""
         kind, _, rest = name.partition(":")
-        found = self._at(source, rest) if kind == "file" else self._with_name(name)
-        own = [node for node in found if node.corpus == source.corpus]
-        found = own or (found if kind in {"id", "file"} else [])
+        nodes = self._at(source, rest) if kind == "file" else self._with_name(name)
+        same_corpus = [node for node in nodes if node.corpus == source.corpus]
+        nodes = same_corpus or (nodes if kind in {"id", "file"} else [])
         if link_type == "requires" and kind in {"file", "module"}:
-            found = [node for node in found if _same_language(source.file, node.file) or name.endswith(node.file)]
-            found = [node for node in found if kind == "file" or self._importable(source, node, rest)]
-        nearest = _nearest(source, found)
+            nodes = [node for node in nodes if _same_language(source.file, node.file) or name.endswith(node.file)]
+            nodes = [node for node in nodes if kind == "file" or self._importable(source, node, rest)]
+        nearest = _nearest(source, nodes)
         return nearest if len(nearest) == 1 or name.endswith("/") else []
 
     def _with_name(self, name: str) -> list[LinkNode]:
@@ -117,7 +117,7 @@ def _same_language(one: str, other: str) -> bool:
 
 
 def _nearest(source: LinkNode, nodes: Sequence[LinkNode]) -> list[LinkNode]:
-    """Those that share the most folders with the source."""
+    """The nodes that share the most folders with the source."""
 
     def closeness(node: LinkNode) -> tuple[int, int]:
         folders = set(PurePosixPath(node.file).parents)

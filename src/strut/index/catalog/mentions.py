@@ -51,7 +51,7 @@ class Mention(NamedTuple):
     type: str
     backward: bool
     names: tuple[str, ...]
-    """What it may mean, the likeliest first."""
+    """The names that it may refer to, the likeliest first."""
 
 
 def names_of(file: str, document: Document, aspects: Aspects, *, root: str, is_code: bool) -> set[str]:
@@ -76,8 +76,8 @@ def _own_identifiers(path: PurePosixPath, title: str, aspects: Aspects) -> Itera
     yield from identifiers(path.stem, whole=False)
     if (number := own_number(path)) and (prefix := prefix_of(path.parent.name)):
         yield f"id:{prefix}{number}"
-    if (found := _OWN_ID.match(title)) and found[1].isupper() and re.match(r"$|:|\.| [-–—]", title[found.end() :]):
-        yield from identifiers(found[0], whole=True)
+    if (match := _OWN_ID.match(title)) and match[1].isupper() and re.match(r"$|:|\.| [-–—]", title[match.end() :]):
+        yield from identifiers(match[0], whole=True)
     for key, value in aspects.items():
         if key in {"id", "number"} and isinstance(value, str):
             yield from identifiers(value, whole=True)
@@ -86,19 +86,19 @@ def _own_identifiers(path: PurePosixPath, title: str, aspects: Aspects) -> Itera
 
 
 def own_number(path: PurePosixPath) -> str | None:
-    return found[1] if (found := _OWN_NUMBER.match(path.stem)) else None
+    return match[1] if (match := _OWN_NUMBER.match(path.stem)) else None
 
 
 def prefix_of(folder: str) -> str:
-    """What the numbered files of a folder go by: `rfc` for `rfcs`."""
+    """The id prefix for the numbered files of a folder: `rfc` for `rfcs`."""
     return folder.lower().removesuffix("s") if folder.isalpha() else ""
 
 
 def identifiers(text: str, *, whole: bool) -> Iterator[str]:
-    if (found := _OWN_ID.match(text)) and (not whole or found.end() == len(text)):
-        yield from (f"id:{found[1].lower()}{found[2]}", f"number:{found[2]}")
-    elif (found := _OWN_NUMBER.match(text)) and (not whole or found.end() == len(text)):
-        yield f"number:{found[1]}"
+    if (match := _OWN_ID.match(text)) and (not whole or match.end() == len(text)):
+        yield from (f"id:{match[1].lower()}{match[2]}", f"number:{match[2]}")
+    elif (match := _OWN_NUMBER.match(text)) and (not whole or match.end() == len(text)):
+        yield f"number:{match[1]}"
 
 
 def mentions_of(file: str, document: Document, aspects: Aspects) -> set[Mention]:
@@ -107,12 +107,12 @@ def mentions_of(file: str, document: Document, aspects: Aspects) -> set[Mention]
         Mention("requires", False, tuple(_import(file, path) for path in paths)) for paths in document.imports if paths
     }
     named = {names for names in (_hyperlink(file, target) for target in set(document.hyperlinks)) if names}
-    for found in _ID.finditer(document.text):
+    for match in _ID.finditer(document.text):
         if re.search(
-            r"\bimplement(?:s|ation of|ing):? +\Z", document.text[max(0, found.start() - 24) : found.start()], re.I
+            r"\bimplement(?:s|ation of|ing):? +\Z", document.text[max(0, match.start() - 24) : match.start()], re.I
         ):
-            declared.add(Mention("implements", False, (_id(found),)))
-        named.add((_id(found),))
+            declared.add(Mention("implements", False, (_id(match),)))
+        named.add((_id(match),))
     return declared | imported | {Mention("cites", False, names) for names in named}
 
 
@@ -123,19 +123,19 @@ def _declared(file: str, aspects: Aspects) -> Iterator[Mention]:
             yield from (Mention(*_HEADERS[key], names) for names in _named_in(file, text))
         elif key.endswith("status"):
             for pattern, backward in ((_SUPERSEDED, True), (_SUPERSEDES, False)):
-                if found := pattern.search(text):
-                    clause = re.split(r"; |\. [A-Z]| \(", found[1])[0]
+                if match := pattern.search(text):
+                    clause = re.split(r"; |\. [A-Z]| \(", match[1])[0]
                     yield from (Mention("supersedes", backward, names) for names in _named_in(file, clause))
 
 
 def _named_in(file: str, text: str) -> Iterator[tuple[str, ...]]:
     yield from filter(None, (_hyperlink(file, "".join(target)) for target in _TARGET.findall(text)))
-    yield from ((_id(found),) for found in _ID.finditer(text))
+    yield from ((_id(match),) for match in _ID.finditer(text))
     yield from ((f"number:{number}",) for number in _BARE_NUMBER.findall(_ID.sub("_", text.strip("[] "))))
 
 
-def _id(found: re.Match[str]) -> str:
-    return f"id:{(found[1] or found[2]).lower()}{found[3]}"
+def _id(match: re.Match[str]) -> str:
+    return f"id:{(match[1] or match[2]).lower()}{match[3]}"
 
 
 def _beside(file: str, target: str) -> str:

@@ -1,4 +1,4 @@
-"""`KEY OP VALUE, ...`: conditions on aspects, all of which a document must meet."""
+"""Parse and evaluate `--where`: conditions on aspects, written `KEY OP VALUE, ...`, which must all hold."""
 
 import difflib
 import json
@@ -52,13 +52,13 @@ def parse(expression: str) -> list[Condition]:
 
 
 def _condition(text: str) -> Condition:
-    if not (found := _CONDITION.fullmatch(text)) or not key_of(found[1]):
+    if not (match := _CONDITION.fullmatch(text)) or not key_of(match[1]):
         raise InputError(f"{text!r} is not a condition. Write KEY OP VALUE, with one of = != > >= < <=.")
-    operator, value = found[2].replace("==", "="), re.sub(r"""(?s)\A(["'])(.*)\1\Z""", r"\2", found[3])
-    if operator not in {"=", "!="} and number_of(key_of(found[1]), value) is None and as_period(value) is None:
-        advice = "may have the day or the month first" if is_ambiguous_date(value) else "is no number or date"
+    operator, value = match[2].replace("==", "="), re.sub(r"""(?s)\A(["'])(.*)\1\Z""", r"\2", match[3])
+    if operator not in {"=", "!="} and number_of(key_of(match[1]), value) is None and as_period(value) is None:
+        advice = "may have the day or the month first" if is_ambiguous_date(value) else "is not a number or a date"
         raise InputError(f"In {text!r}, {value} {advice}. Write a number, or a date as YYYY-MM-DD.")
-    return Condition(key_of(found[1]), operator, value)
+    return Condition(key_of(match[1]), operator, value)
 
 
 def select(connection: sqlite3.Connection, expression: str, corpora: Sequence[str], report: Report) -> set[int] | None:
@@ -68,8 +68,8 @@ def select(connection: sqlite3.Connection, expression: str, corpora: Sequence[st
     """
     if not (conditions := parse(expression)):
         return None
-    for doubt in _doubts(connection, conditions, corpora):
-        report(Notice(doubt))
+    for warning in _warnings(connection, conditions, corpora):
+        report(Notice(warning))
     return set.intersection(*(_matching(connection, condition) for condition in conditions))
 
 
@@ -97,7 +97,7 @@ def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:
     if operator not in {"=", "!="}:
         return select(f"number {operator} :number OR {_BY_DATE[operator]}", value)
     is_equal = f"text = :text OR text GLOB :pattern OR number = :number OR {_BY_DATE['=']}"
-    equal = set[int]().union(*(select(is_equal, each.strip()) for each in {value, *value.split("|")}))
+    equal = set[int]().union(*(select(is_equal, choice.strip()) for choice in {value, *value.split("|")}))
     if operator == "=":
         return equal
     if value == "*":
@@ -105,21 +105,25 @@ def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:
     return select("TRUE", value) - equal
 
 
-def _doubts(connection: sqlite3.Connection, conditions: Sequence[Condition], corpora: Sequence[str]) -> list[str]:
-    """What a user should know of these conditions: a key that nothing has, or dates that could not be compared."""
+def _warnings(connection: sqlite3.Connection, conditions: Sequence[Condition], corpora: Sequence[str]) -> list[str]:
+    """Warnings about the conditions: a key that no document has, or dates that can't be compared."""
     scope = {"corpora": json.dumps(corpora)}
-    own = f"FROM facets JOIN documents ON id = document WHERE {_IN_SCOPE}"
-    found = []
+    in_scope = f"FROM facets JOIN documents ON id = document WHERE {_IN_SCOPE}"
+    warnings = []
     for key, _, value in conditions:
-        if not connection.execute(f"SELECT 1 {own} AND key = :key LIMIT 1", scope | {"key": key}).fetchone():
-            keys = [row[0] for row in connection.execute(f"SELECT DISTINCT key {own}", scope)]
+        if not connection.execute(f"SELECT 1 {in_scope} AND key = :key LIMIT 1", scope | {"key": key}).fetchone():
+            keys = [row[0] for row in connection.execute(f"SELECT DISTINCT key {in_scope}", scope)]
             near = difflib.get_close_matches(key, keys, n=1)
-            found.append(
+            warnings.append(
                 f"No document has the aspect {key}. "
                 + (f"Did you mean {near[0]}?" if near else "See `strut catalog show`.")
             )
         elif as_period(value):
-            undated = connection.execute(f"SELECT text {own} AND key = :key AND date IS NULL", scope | {"key": key})
+            undated = connection.execute(
+                f"SELECT text {in_scope} AND key = :key AND date IS NULL", scope | {"key": key}
+            )
             if vague := [text for (text,) in undated if is_ambiguous_date(text)]:
-                found.append(f"{len(vague)} of the {key} dates, such as {vague[0]}, are ambiguous and were left out.")
-    return found
+                warnings.append(
+                    f"{len(vague)} of the {key} dates, such as {vague[0]}, are ambiguous and were left out."
+                )
+    return warnings

@@ -22,7 +22,7 @@ _FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]」]*\d{0,3}\Z""")
 
 
 def caption(title: str, headings: Sequence[str], count: Count) -> str:
-    """What is indexed along with a chunk, to say where it stands."""
+    """The title and headings that are indexed with a chunk, to give its context."""
     text = " > ".join(filter(None, [title, *headings]))
     while count(text) > CAPTION_TOKENS:
         keep = len(text) * 2 // 5
@@ -66,18 +66,18 @@ def _cut(*, start: bool, end: bool) -> Cut:
 
 def _sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
     """Runs of blocks under one heading and on one page. A heading with nothing under it joins its first child."""
-    held: list[Block] = []
+    pending: list[Block] = []
     for (headings, page), group in groupby(blocks, lambda block: (block.headings, block.page)):
-        if held and not (
-            page == held[-1].page
-            and headings[: len(held[-1].headings)] == held[-1].headings
-            and all(block.kind == "label" for block in held)
+        if pending and not (
+            page == pending[-1].page
+            and headings[: len(pending[-1].headings)] == pending[-1].headings
+            and all(block.kind == "label" for block in pending)
         ):
-            yield held
-            held = []
-        held.extend(group)
-    if held:
-        yield held
+            yield pending
+            pending = []
+        pending.extend(group)
+    if pending:
+        yield pending
 
 
 class _Cutter:
@@ -109,21 +109,21 @@ class _Cutter:
                     yield block._replace(start=start, end=end, lines=lines, cut=cut)
 
     def pack(self, pieces: Iterable[Block]) -> Iterator[list[Block]]:
-        held: list[Block] = []
+        pending: list[Block] = []
         used = 0
         for piece in pieces:
-            cost = self._count(self._text[held[-1].end if held else piece.start : piece.end])
-            if held and used + cost > self._room:
+            cost = self._count(self._text[pending[-1].end if pending else piece.start : piece.end])
+            if pending and used + cost > self._room:
                 # A label belongs with what follows it.
-                carry = held[-1].kind == "label" and len(held) > 1 and self._fits(held[-1].start, piece.end)
-                carried = [held.pop()] if carry else []
-                yield held
-                held, used = carried, 0
-                cost = self._count(self._text[(held[0] if held else piece).start : piece.end])
-            held.append(piece)
+                carry = pending[-1].kind == "label" and len(pending) > 1 and self._fits(pending[-1].start, piece.end)
+                carried = [pending.pop()] if carry else []
+                yield pending
+                pending, used = carried, 0
+                cost = self._count(self._text[(pending[0] if pending else piece).start : piece.end])
+            pending.append(piece)
             used += cost
-        if held:
-            yield held
+        if pending:
+            yield pending
 
     def _parts(self, group: Span, *, is_prose: bool) -> Iterator[list[Span]]:
         """Each list is a run of whole sentences or lines, or else the parts of one that is too large."""
@@ -155,21 +155,21 @@ class _Cutter:
 
     def _matches(self, pattern: re.Pattern[str], span: Span) -> Iterator[Span]:
         return (
-            (found.start(), found.start() + len(found[0].rstrip())) for found in pattern.finditer(self._text, *span)
+            (match.start(), match.start() + len(match[0].rstrip())) for match in pattern.finditer(self._text, *span)
         )
 
 
 def _joined(spans: Iterable[Span], allowed: Callable[[int, int], bool]) -> Iterator[Span]:
-    held: Span | None = None
+    pending: Span | None = None
     for start, end in spans:
-        if held and allowed(held[0], end):
-            held = (held[0], end)
+        if pending and allowed(pending[0], end):
+            pending = (pending[0], end)
         else:
-            if held:
-                yield held
-            held = (start, end)
-    if held:
-        yield held
+            if pending:
+                yield pending
+            pending = (start, end)
+    if pending:
+        yield pending
 
 
 def _chunk(text: str, pieces: Sequence[Block], headings: tuple[str, ...]) -> Chunk:

@@ -1,4 +1,4 @@
-"""Tell whether a file is still what was indexed, reading it only when its status leaves doubt."""
+"""Tell whether a file has changed since it was indexed. It is read only if its size and times can't tell."""
 
 import hashlib
 import os
@@ -20,22 +20,22 @@ def signature(status: os.stat_result) -> str | None:
 def settled_signature(path: Path, known_hash: str) -> str | None:
     """For a file that was too new when it was read: its signature now, if it has aged and is still the same."""
     with suppress(OSError):
-        if (mark := signature(path.stat())) and _hash(path) == known_hash:
-            return mark
+        if (current_signature := signature(path.stat())) and _hash(path) == known_hash:
+            return current_signature
     return None
 
 
 def is_current(path: Path, known_signature: str | None, known_hash: str | None) -> bool:
     try:
-        if (mark := signature(path.stat())) is None:
+        if (current_signature := signature(path.stat())) is None:
             return _hash(path) == known_hash
-        return mark == known_signature or _settled_hash(path, mark) == known_hash
+        return current_signature == known_signature or _settled_hash(path, current_signature) == known_hash
     except OSError:
         return False
 
 
 @lru_cache(maxsize=1024)
-def _settled_hash(path: Path, mark: str) -> str:
+def _settled_hash(path: Path, current_signature: str) -> str:
     return _hash(path)
 
 

@@ -13,14 +13,22 @@ from collections.abc import Callable, Collection, Generator, Iterable, Iterator,
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.progress import Progress, Report
 from strut.index.corpora import Corpus
 from strut.index.ingest.freshness import settled_signature, signature
-from strut.index.ingest.parse import Parsed, ParsedChunk, Read, has_records, holds_any, parse, read_documents
+from strut.index.ingest.parse import (
+    FilePart,
+    Parsed,
+    ParsedDocument,
+    contains_secrets,
+    has_records,
+    parse,
+    read_documents,
+)
 from strut.index.ingest.walk import CorpusFile, walk
 from strut.index.readers import prepare_to_read
 from strut.index.results import Indexed, Skipped
@@ -46,20 +54,20 @@ class _Task:
 
 
 @dataclass
-class _Reading:
-    """How far one file has come."""
+class _FileState:
+    """The state of one file while it is being indexed."""
 
     file: CorpusFile
     unseen: dict[str, str]
-    """The documents that the index has of it, with their digests, less those that have been met again."""
+    """The digests of the file's indexed documents that this pass has not seen yet."""
     unread: int
-    mark: str | None
+    signature: str | None
     digest: str | None = None
     problems: list[str] = field(default_factory=list)
 
 
 class _Part(NamedTuple):
-    reading: _Reading
+    state: _FileState
     is_last: bool
 
 
@@ -94,43 +102,36 @@ class Indexer:
         """`secrets` are values to mask wherever they appear, besides what looks like a secret."""
         name = self._corpus.name
         if secrets:
-            self._store.doubt_if_holding(name, secrets)
+            self._store.invalidate_if_contains(name, secrets)
         self._known = self._store.files(name)
-        doubtful = [file for file in self.found if not self._looks_unchanged(file)]
-        total = sum(file.status.st_size for file in doubtful)
+        changed = [file for file in self.found if not self._looks_unchanged(file)]
+        total = sum(file.status.st_size for file in changed)
 
         def advance(done: int) -> None:
             report(Progress(f"Indexing {name}", min(done, total), total, "bytes"))
 
         advance(0)
-        with (
-            closing(self._parsed(doubtful, embedder, workers, secrets)) as parsed,
-            closing(
-                map_with_keys(
-                    workers,
-                    partial(_embed, embedder),
-                    ((task, [new.indexed_text for new in task.chunks]) for task in self._tasks(parsed)),
-                )
-            ) as embedded,
-        ):
-            self._commit(embedded, advance)
+        with closing(self._parsed(changed, embedder, workers, secrets)) as parsed:
+            texts = ((task, [new.indexed_text for new in task.chunks]) for task in self._tasks(parsed))
+            with closing(map_with_keys(workers, partial(_embed, embedder), texts)) as embedded:
+                self._commit(embedded, advance)
         self._store.compact(name)
         for file in self._store.files(name).values():
             self.skipped += [Skipped(file.name, problem) for problem in file.problems]
         documents, chunks = self._store.size(name)
         added, updated, removed = (self._counts[change] for change in ("added", "updated", "removed"))
-        skipped = sorted(self.skipped, key=lambda each: each.path)
+        skipped = sorted(self.skipped, key=lambda item: item.path)
         return Indexed(name, added, updated, removed, documents - added - updated, chunks, skipped)
 
     def _parsed(
         self, files: Iterable[CorpusFile], embedder: Embedder, workers: Workers, secrets: Collection[str]
     ) -> Generator[tuple[list[_Part], list[Parsed]], None, None]:
-        """Workers may be on other machines, so they are told no secrets. The rare batch that holds one is done again here."""
+        """Parse in the workers. They may be remote, so they get no secrets; a batch that holds one is redone here."""
         parse_batch = partial(parse, embedder, self._corpus.root.name)
         batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files))
         with closing(map_with_keys(workers, parse_batch, batches, holds_gil=True)) as parsed:
             for (parts, pieces), results in parsed:
-                yield parts, parse_batch(pieces, secrets) if secrets and holds_any(results, secrets) else results
+                yield parts, parse_batch(pieces, secrets) if secrets and contains_secrets(results, secrets) else results
 
     def _looks_unchanged(self, file: CorpusFile) -> bool:
         known = self._known.get(file.name)
@@ -152,63 +153,57 @@ class Indexer:
         finally:
             self._store.commit(self._corpus.name, batch)
 
-    def _batches(self, doubtful: Iterable[CorpusFile]) -> Iterator[tuple[list[_Part], list[ParsedChunk]]]:
-        """Small files travel together."""
+    def _batches(self, files: Iterable[CorpusFile]) -> Iterator[tuple[list[_Part], list[FilePart]]]:
+        """Group small files into one task."""
         parts, pieces, size = [], [], 0
-        for part, piece in (each for file in doubtful for each in self._pieces(file)):
+        for part, piece in chain.from_iterable(map(self._pieces, files)):
             parts.append(part)
             pieces.append(piece)
-            size += (
-                len(piece.content)
-                if isinstance(piece.content, bytes)
-                else sum(len(each.text) for each in piece.content)
-            )
+            content = piece.content
+            size += len(content) if isinstance(content, bytes) else sum(len(record.text) for record in content)
             if size >= BYTES_PER_TASK or len(pieces) == DOCUMENTS_PER_TASK:
                 yield parts, pieces
                 parts, pieces, size = [], [], 0
         if parts:
             yield parts, pieces
 
-    def _pieces(self, file: CorpusFile) -> Iterator[tuple[_Part, ParsedChunk]]:
+    def _pieces(self, file: CorpusFile) -> Iterator[tuple[_Part, FilePart]]:
         """A file of records may be far too large for one task, so it is split here."""
         before = self._store.documents(self._corpus.name, file.name)
-        reading, last = (
-            _Reading(file, dict(before), file.status.st_size, signature(file.status)),
-            ParsedChunk(file.name, [], {}),
-        )
+        state = _FileState(file, dict(before), file.status.st_size, signature(file.status))
+        last = FilePart(file.name, [], {})
         try:
             data = file.path.read_bytes()
-            reading.digest = hashlib.sha256(data).hexdigest()
-            if (known := self._known.get(file.name)) and known.hash == reading.digest:
-                reading.unseen, reading.problems = {}, list(known.problems)
+            state.digest = hashlib.sha256(data).hexdigest()
+            if (known := self._known.get(file.name)) and known.hash == state.digest:
+                state.unseen, state.problems = {}, list(known.problems)
             elif has_records(file.name):
-                records = read_documents(file.name, data, reading.problems)
-                while some := list(islice(records, DOCUMENTS_PER_TASK)):
-                    names = (each.name or file.name for each in some)
-                    yield (
-                        _Part(reading, is_last=False),
-                        ParsedChunk(file.name, some, {name: before[name] for name in names if name in before}),
-                    )
+                records = read_documents(file.name, data, state.problems)
+                while group := list(islice(records, DOCUMENTS_PER_TASK)):
+                    names = (record.name or file.name for record in group)
+                    digests = {name: before[name] for name in names if name in before}
+                    yield _Part(state, is_last=False), FilePart(file.name, group, digests)
             else:
-                last = ParsedChunk(file.name, data, before)
-            reading.mark = reading.mark or settled_signature(file.path, reading.digest)
+                last = FilePart(file.name, data, before)
+            state.signature = state.signature or settled_signature(file.path, state.digest)
         except OSError as error:
-            reading.mark, reading.problems = None, [f"unreadable: {error.strerror}"]
-        yield _Part(reading, is_last=True), last
+            state.signature, state.problems = None, [f"unreadable: {error.strerror}"]
+        yield _Part(state, is_last=True), last
 
     def _tasks(self, parsed: Iterable[tuple[list[_Part], list[Parsed]]]) -> Iterator[_Task]:
         for parts, results in parsed:
-            for (reading, is_last), (documents, problems) in zip(parts, results, strict=True):
-                name = reading.file.name
-                self._task.changes.files += [FileRecord(name, None, None)] * bool(documents)
+            for (state, is_last), (documents, problems) in zip(parts, results, strict=True):
+                name = state.file.name
+                if documents:
+                    self._task.changes.files.append(FileRecord(name, None, None))
                 for document in documents:
-                    yield from self._add(reading, document)
+                    yield from self._add(state, document)
                 if is_last:
-                    self._remove(name, reading.unseen)
+                    self._remove(name, state.unseen)
                     self._task.changes.files.append(
-                        FileRecord(name, reading.mark, reading.digest, [*reading.problems, *problems])
+                        FileRecord(name, state.signature, state.digest, [*state.problems, *problems])
                     )
-                    self._task.bytes_read += reading.unread
+                    self._task.bytes_read += state.unread
             yield self._next_task()
         # Vanished files go last, so that a renamed one finds its vectors.
         for name in self._known.keys() - {file.name for file in self.found}:
@@ -225,22 +220,22 @@ class Indexer:
             self._task.changes.gone_documents.append((file, name))
             self._counts["removed"] += 1
 
-    def _add(self, reading: _Reading, document: Read) -> Iterator[_Task]:
-        """Its part of the file's bytes counts as progress chunk by chunk."""
-        size = reading.unread if document.size is None else min(reading.unread, document.size)
-        reading.unread -= size
-        before = reading.unseen.pop(document.name, None)
+    def _add(self, state: _FileState, document: ParsedDocument) -> Iterator[_Task]:
+        """Queue the document's chunks for embedding. Each counts for its share of the file in the progress."""
+        size = state.unread if document.size is None else min(state.unread, document.size)
+        state.unread -= size
+        before = state.unseen.pop(document.name, None)
         if (new := document.new) is None:
             self._task.bytes_read += size
             return
         if not (before and before.split()[0] == new.hash.split()[0]):
             self._counts["updated" if before else "added"] += 1
-        for index, each in enumerate(new.chunks):
+        for index, chunk in enumerate(new.chunks):
             self._task.bytes_read += (part := size // (len(new.chunks) - index))
             size -= part
-            each.vector = self._store.known_vector(each.vector_key)
-            if each.vector is None:
-                self._task.chunks.append(each)
+            chunk.vector = self._store.known_vector(chunk.vector_key)
+            if chunk.vector is None:
+                self._task.chunks.append(chunk)
             if len(self._task.chunks) == CHUNKS_PER_TASK:
                 yield self._next_task()
         self._task.bytes_read += size

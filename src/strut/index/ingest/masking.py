@@ -1,4 +1,4 @@
-"""A document with its secrets masked, before any of it is chunked, embedded or stored."""
+"""Mask a document's secrets before it is chunked, embedded or stored."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -67,7 +67,7 @@ def _masked_values(before: Any, after: Any) -> list[str]:
 
 
 def _label(label: str, masker: Masker) -> str:
-    """A long label has been cut, perhaps in the middle of a secret."""
+    """Mask a heading or lead. A long one has been shortened, perhaps in the middle of a secret."""
     label = masker.text(label)
     if label.endswith("…"):
         for start in range(len(label) - SHORTEST_CUT):

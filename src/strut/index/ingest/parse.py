@@ -1,4 +1,4 @@
-"""From a file's bytes to all that the index stores about it, but for the vectors."""
+"""Turn a file's bytes into everything that the index stores about it, except the vectors."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ from strut.models.encoders.embedder import Embedder
 MOST_PROBLEMS = 10
 
 
-class ParsedChunk(NamedTuple):
+class FilePart(NamedTuple):
     """A whole file, or some of the records of one."""
 
     file: str
@@ -30,20 +30,20 @@ class ParsedChunk(NamedTuple):
     """The digests that the index has, by document."""
 
 
-class Read(NamedTuple):
+class ParsedDocument(NamedTuple):
     name: str
     size: int | None
-    """Of a record's text."""
+    """The length of a record's text."""
     new: NewDocument | None
-    """Unless the index has it as it is."""
+    """`None` if the document is unchanged."""
 
 
 class Parsed(NamedTuple):
-    documents: list[Read]
+    documents: list[ParsedDocument]
     problems: list[str]
 
 
-def parse(embedder: Embedder, root: str, pieces: Sequence[ParsedChunk], secrets: Iterable[str] = ()) -> list[Parsed]:
+def parse(embedder: Embedder, root: str, pieces: Sequence[FilePart], secrets: Iterable[str] = ()) -> list[Parsed]:
     """A pure function, for a worker. It masks what looks like a secret, and also these `secrets`."""
     results, masker = [], Masker(secrets, tagged=False)
     for file, content, known in pieces:
@@ -56,11 +56,11 @@ def parse(embedder: Embedder, root: str, pieces: Sequence[ParsedChunk], secrets:
             )
             name = document.name or file
             new = None if known.get(name) == digest else describe(file, document, digest, embedder, root)
-            parsed.documents.append(Read(name, len(document.text) if document.name else None, new))
+            parsed.documents.append(ParsedDocument(name, len(document.text) if document.name else None, new))
     return results
 
 
-def holds_any(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
+def contains_secrets(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
     documents = [read.new for parsed in results for read in parsed.documents if read.new]
     chunks = (chunk.indexed_text for new in documents for chunk in new.chunks)
     text = "\n".join([*chunks, *(f"{new.title} {new.aspects} {new.mentions}" for new in documents)])
@@ -73,21 +73,22 @@ def has_records(file: str) -> bool:
 
 def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Document]:
     """The file's documents. What was left out, and why, is added to `problems`."""
-    documents = troubles = 0
+    documents = problem_count = 0
     try:
         for item in _format(file).read(data, PurePosixPath(file)):
             if isinstance(item, Document) and not item.name and is_private_key(item.text):
                 item = Problem("is a private key")
             if isinstance(item, Problem):
-                troubles += 1
-                problems += [one_line(item.reason)] * (troubles <= MOST_PROBLEMS)
+                problem_count += 1
+                if problem_count <= MOST_PROBLEMS:
+                    problems.append(one_line(item.reason))
             elif item.blocks or item.name:
                 documents += 1
                 yield item if item.title or item.name else replace(item, title=PurePosixPath(file).stem)
     except Unreadable as reason:
         problems.append(one_line(str(reason)))
-    if troubles > MOST_PROBLEMS:
-        problems.append(f"and {counted(troubles - MOST_PROBLEMS, 'more problem')}")
+    if problem_count > MOST_PROBLEMS:
+        problems.append(f"and {counted(problem_count - MOST_PROBLEMS, 'more problem')}")
     if not documents and not problems:
         problems.append(EMPTY)
 

@@ -18,10 +18,10 @@ from strut.index.readers import format_of
 from strut.index.results import Skipped
 
 DEEPEST = 64
-MACHINERY = frozenset(
+ALWAYS_SKIPPED = frozenset(
     {".git", ".hg", ".svn", ".strut", ".gitignore", ".gitattributes", ".gitkeep", ".DS_Store", "__pycache__"}
 )
-"""Passed over in silence: nobody expects these to be read."""
+"""Skipped without a report, since nobody expects them to be read."""
 NO_GIT = "git is not installed, so only .gitignore files and .git/info/exclude were applied"
 
 
@@ -59,7 +59,7 @@ class _Walk:
                 return
             if depth and (source := ignores.source(f"{within[1:]}/" if is_folder else within[1:])):
                 yield Skipped(encodable(name), f"ignored by {source}")
-            elif reason := self._objection(path, status, depth):
+            elif reason := self._reason_to_skip(path, status, depth):
                 yield Skipped(encodable(name), reason)
             elif is_folder:
                 yield from self._enter(path, name, ignores, within)
@@ -76,7 +76,7 @@ class _Walk:
         entries: list[CorpusFile | Skipped] = []
         try:
             for child in sorted(folder.iterdir()):
-                if child.name not in MACHINERY:
+                if child.name not in ALWAYS_SKIPPED:
                     entries += self._visit(child, ignores, f"{within}/{child.name}")
         except GitError as error:
             if not (within and is_top):
@@ -89,22 +89,22 @@ class _Walk:
             return self._exclude.match_file(f"{name}/")
         return self._exclude.match_file(name) or (self._include is not None and not self._include.match_file(name))
 
-    def _objection(self, path: Path, status: os.stat_result, depth: int) -> str | None:
+    def _reason_to_skip(self, path: Path, status: os.stat_result, depth: int) -> str | None:
         if encodable(path.name) != path.name:
             return "its name is not valid UTF-8"
         if is_secret(path):
             return "may hold secrets"
         if stat.S_ISLNK(status.st_mode):
-            return self._about_link(path)
+            return self._reason_for_link(path)
         if not stat.S_ISDIR(status.st_mode):
-            return _about_file(path, status)
+            return _reason_to_skip_file(path, status)
         if depth > DEEPEST:
             return f"more than {DEEPEST} folders deep"
         if depth and (path.name in INSTALLED or (path / "pyvenv.cfg").exists()):
             return "installed packages or a cache"
         return None
 
-    def _about_link(self, link: Path) -> str:
+    def _reason_for_link(self, link: Path) -> str:
         if not link.exists():
             return "a link that leads nowhere"
         if link.resolve().is_relative_to(self._corpus.root):
@@ -112,7 +112,7 @@ class _Walk:
         return "a link out of the folder"
 
 
-def _about_file(path: Path, status: os.stat_result) -> str | None:
+def _reason_to_skip_file(path: Path, status: os.stat_result) -> str | None:
     if not stat.S_ISREG(status.st_mode):
         return "not a regular file"
     if (format_ := format_of(path)) is None or path.name.startswith(("._", "~$")):

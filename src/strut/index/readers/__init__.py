@@ -20,10 +20,10 @@ FREE_SECONDS = 5
 SECONDS_PER_MEGABYTE = 100
 FREE_MEGABYTES = 400
 MEMORY = 1000
-"""How many times its own size a file may take in memory. The densest honest ones that were tried take half to two thirds of that."""
+"""How many times its size a file may take in memory. The densest real files tried take up to two thirds of this."""
 
 
-def caps_for(size: int, memory: int = MEMORY) -> ProcessLimits:
+def limits_for(size: int, memory: int = MEMORY) -> ProcessLimits:
     return ProcessLimits(
         FREE_SECONDS + SECONDS_PER_MEGABYTE * size / MEGABYTE, FREE_MEGABYTES + memory * size / MEGABYTE
     )
@@ -42,16 +42,16 @@ class Format:
     memory: int = MEMORY
 
     def read(self, data: bytes, path: PurePath) -> Iterator[Document | Problem]:
-        if not self.is_capped(len(data)):
+        if not self.is_limited(len(data)):
             yield from self._read(data, path)
             return
         try:
-            yield from call_limited(caps_for(len(data), self.memory), self._read_all, data, path)
+            yield from call_limited(limits_for(len(data), self.memory), self._read_all, data, path)
         except Stopped as cause:
             raise Unreadable(f"reading it {cause}") from None
 
-    def is_capped(self, size: int) -> bool:
-        """Records never are: they come as a stream, since there may be gigabytes of them."""
+    def is_limited(self, size: int) -> bool:
+        """Whether the file is read in a limited process. Records never are: they are streamed, as they may be gigabytes."""
         return self.family != "records" and (self.is_risky or size > LARGEST_READ_IN_PLACE)
 
     def _read_all(self, data: bytes, path: PurePath) -> list[Document | Problem]:
@@ -101,7 +101,7 @@ def format_of(path: PurePath) -> Format | None:
 
 
 def prepare_to_read(files: Iterable[tuple[PurePath, int]]) -> None:
-    """Start the other process now, if any of these files, each with its size, will need it."""
-    formats = {format_ for path, size in files if (format_ := format_of(path)) and format_.is_capped(size)}
+    """Start the child process now if any of these files, given with their sizes, will need it."""
+    formats = {format_ for path, size in files if (format_ := format_of(path)) and format_.is_limited(size)}
     if formats:
         start_early({f"{__name__}.{format_.module}" for format_ in formats})

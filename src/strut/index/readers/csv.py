@@ -1,4 +1,4 @@
-"""CSV and TSV as spreadsheets save them: any delimiter, a title above the header, and the local way with numbers."""
+"""Read CSV and TSV as spreadsheets save them: any delimiter, a title above the header, and local number formats."""
 
 import csv
 import re
@@ -29,7 +29,7 @@ Row = tuple[list[str], Lines]
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
-    delimiter = max(DELIMITERS, key=lambda each: _regularity(data, each))
+    delimiter = max(DELIMITERS, key=lambda candidate: _regularity(data, candidate))
     sample = list(islice(_rows(data, delimiter), SAMPLE_ROWS))
     if not sample:
         return

@@ -1,4 +1,4 @@
-"""Two ways for a reader to build a document, both keeping track of the headings above each block."""
+"""Two builders that readers use to make a `Document`. Both track the headings above each block."""
 
 from collections.abc import Sequence
 from itertools import accumulate, chain, repeat

@@ -24,7 +24,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
         raise Unreadable("encrypted, or in the old .doc format")
     with ZipFile(BytesIO(data)) as archive:
         body, styles, footnotes, endnotes = (_part(archive, f"word/{name}.xml") for name in _PARTS)
-        properties = {_tag(each): each.text for each in _part(archive, "docProps/core.xml") if each.text}
+        properties = {_tag(element): element.text for element in _part(archive, "docProps/core.xml") if element.text}
     names = {_attribute(style, "styleId"): _value(style, "name").lower() for style in styles}
     elements = list(_blocks(body))
     captions = _captions(elements, names)
@@ -71,8 +71,8 @@ def _attribute(element: Element, name: str) -> str:
 
 
 def _value(parent: Element, path: str) -> str:
-    found = parent.find("/".join(f"{{*}}{step}" for step in path.split("/")))
-    return "" if found is None else _attribute(found, "val")
+    element = parent.find("/".join(f"{{*}}{step}" for step in path.split("/")))
+    return "" if element is None else _attribute(element, "val")
 
 
 def _blocks(parent: Element) -> Iterator[Element]:
@@ -97,8 +97,8 @@ def _style(element: Element, names: dict[str, str]) -> str:
 
 def _level(paragraph: Element, style: str) -> int | None:
     """The title is level 1, so Word's first level is 2."""
-    if found := re.fullmatch(r"heading ?(\d)", style):
-        return int(found[1]) + 1
+    if match := re.fullmatch(r"heading ?(\d)", style):
+        return int(match[1]) + 1
     outline = _value(paragraph, "pPr/outlineLvl")
     return 1 if style == "title" else int(outline) + 2 if outline in set("012345678") else None
 

@@ -39,7 +39,7 @@ def front_matter(text: str) -> FrontMatter:
 
 def _mail_header(text: str) -> FrontMatter:
     """Only with a title. Any other such lines are text, in which `aspects` finds the fields."""
-    header = found[0] if (found := _MAIL_HEADER.match(text[:LONGEST])) else ""
+    header = match[0] if (match := _MAIL_HEADER.match(text[:LONGEST])) else ""
     front = FrontMatter({key: " ".join(value.split()) for key, value in _FIELD.findall(header)}, header.count("\n"))
     return front if front.title else FrontMatter({})
 

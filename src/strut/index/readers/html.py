@@ -49,8 +49,8 @@ def _without_open_ends(text: str) -> str:
 
 def _declared(data: bytes) -> str | None:
     with suppress(LookupError):
-        if found := _CHARSET.search(data[:2048]):
-            name = codecs.lookup(found[1].decode()).name
+        if match := _CHARSET.search(data[:2048]):
+            name = codecs.lookup(match[1].decode()).name
             return None if name.startswith(("utf", "ascii", "iso8859-1")) else name
     return None
 
@@ -201,7 +201,7 @@ class _Parser(HTMLParser):
         ]
         if any(len(cell) > LONGEST_CELL for cells, _ in rows for cell in cells):
             for paragraph, lines in (
-                (each, lines) for cells, lines in rows for each in "\u2029".join(cells).split("\u2029")
+                (paragraph, lines) for cells, lines in rows for paragraph in "\u2029".join(cells).split("\u2029")
             ):
                 self._transcript.add("prose", " ".join(paragraph.split()), lines)
         else:

@@ -165,8 +165,8 @@ def _content(node: Node) -> str:
 
 
 def _key(node: Node) -> str | None:
-    found = _KEY.match(_content(node)) if node.type == "paragraph" else None
-    return found[1] if found else None
+    match = _KEY.match(_content(node)) if node.type == "paragraph" else None
+    return match[1] if match else None
 
 
 def _ends_in_colon(node: Node) -> bool:

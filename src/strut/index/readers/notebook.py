@@ -40,8 +40,8 @@ def _offsets(text: str, cells: list[dict[str, Any]]) -> list[int | None]:
     """The line of the file above each cell's source. Jupyter saves a line of source to a line of the file."""
     offsets: list[int | None] = []
     line, position = 1, 0
-    for found in _SOURCE.finditer(text):
-        line, position = line + text.count("\n", position, found.start()), found.start()
+    for match in _SOURCE.finditer(text):
+        line, position = line + text.count("\n", position, match.start()), match.start()
         offsets.append(line)
     as_saved = len(offsets) == len(cells) and all(isinstance(cell["source"], list) for cell in cells)
     return offsets if as_saved else [None] * len(cells)

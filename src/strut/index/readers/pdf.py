@@ -128,7 +128,7 @@ class _Characters:
 
     def _finished(self, fragment: Fragment, last: int) -> Fragment:
         text = fragment.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        fragment.text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+        fragment.text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
         fragment.bold = fragment.bold and self._is_bold(last)
         return fragment
 

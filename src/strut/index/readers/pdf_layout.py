@@ -1,4 +1,4 @@
-"""Put the text of a page in reading order from where it stands, since the order in the file can be any."""
+"""Put the text of a PDF page in reading order by its position, since the file may store it in any order."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -48,8 +48,8 @@ def reading_order(fragments: Sequence[Fragment], splits: int = MOST_SPLITS) -> l
         if spans:
             lines += _rows(members)
         else:
-            lines += reading_order([each for each in members if each.left < gutter], splits - 1)
-            lines += reading_order([each for each in members if each.left >= gutter], splits - 1)
+            lines += reading_order([member for member in members if member.left < gutter], splits - 1)
+            lines += reading_order([member for member in members if member.left >= gutter], splits - 1)
     return lines
 
 
@@ -60,8 +60,8 @@ def _rows(fragments: Sequence[Fragment]) -> list[Line]:
             rows[-1].append(fragment)
         else:
             rows.append([fragment])
-    lines = (list(_joined(sorted(row, key=lambda each: each.left))) for row in rows)
-    return [[part for each in line for part in _figures_apart(each)] for line in lines]
+    lines = (list(_joined(sorted(row, key=lambda piece: piece.left))) for row in rows)
+    return [[part for piece in line for part in _figures_apart(piece)] for line in lines]
 
 
 def _figures_apart(fragment: Fragment) -> Iterator[Fragment]:
@@ -95,7 +95,7 @@ def _joined(row: Line) -> Iterator[Fragment]:
         size = max(held.size, fragment.size)
         if (gap := fragment.left - held.right) < 0.7 * size:
             text = held.text + " " * (abs(gap) > 0.12 * size) + fragment.text
-            main = max(held, fragment, key=lambda each: len(each.text))
+            main = max(held, fragment, key=lambda part: len(part.text))
             held = replace(
                 main, text=text, left=held.left, right=max(held.right, fragment.right), bold=held.bold and fragment.bold
             )
@@ -116,7 +116,7 @@ def _gutter(fragments: Sequence[Fragment]) -> float | None:
     prose = list(filter(_is_prose, fragments))
     if len(prose) < 4:
         return None
-    lefts, rights, tops = np.array([(each.left, each.right, each.top) for each in prose]).T
+    lefts, rights, tops = np.array([(piece.left, piece.right, piece.top) for piece in prose]).T
     start, width = lefts.min(), rights.max() - lefts.min()
     candidates = np.unique(np.floor(lefts[(lefts > start + 0.2 * width) & (lefts < start + 0.8 * width)]) - 1)
     best, best_score = None, 0.0
@@ -136,7 +136,7 @@ def _less_label(row: Line) -> Line:
     """Words with nothing but figures after them name a row of a table, however many they are."""
     return (
         row[1:]
-        if all(_FIGURE.search(each.text[:12]) or len(each.text) < 4 for each in row[1:]) and _FIGURE.search(row[1].text)
+        if all(_FIGURE.search(cell.text[:12]) or len(cell.text) < 4 for cell in row[1:]) and _FIGURE.search(row[1].text)
         else row
     )
 
@@ -144,7 +144,7 @@ def _less_label(row: Line) -> Line:
 def _spanning(rows: Sequence[Line], gutter: float) -> list[bool]:
     """Rows that cross the gutter, and runs of rows with cells and no prose on both sides of it."""
     crossing = [
-        any(each.left < gutter - each.size / 2 and each.right > gutter + each.size / 2 for each in row) for row in rows
+        any(cell.left < gutter - cell.size / 2 and cell.right > gutter + cell.size / 2 for cell in row) for row in rows
     ]
     cells = [
         len(row) > 2 and row[0].left < gutter < row[-1].left and not any(map(_is_prose, _less_label(row)))

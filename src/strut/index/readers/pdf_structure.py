@@ -1,4 +1,4 @@
-"""Tell headings, paragraphs and tables among the lines of a PDF. Lines are counted on each page, in reading order."""
+"""Find headings, paragraphs and tables among the lines of a PDF. Lines are counted on each page, in reading order."""
 
 import re
 from collections import Counter
@@ -36,7 +36,7 @@ class _Part:
 
     def points_to_pages(self, pages: int) -> bool:
         """It is of a table of contents or an index, which has all the words and states nothing."""
-        numbers = [int(found[1] or 0) for line in self.lines if (found := _LEADER.search(_text(line)))]
+        numbers = [int(match[1] or 0) for line in self.lines if (match := _LEADER.search(_text(line)))]
         return 2 * len(numbers) >= len(self.lines) and max(numbers) <= pages
 
 
@@ -59,7 +59,7 @@ def transcribe(pages: Sequence[list[Line]]) -> Transcript:
                     rows = [(cells, (part.first + first + at,) * 2) for at, cells in cells_of(block)]
                     transcript.table(caption, rows, headed=has_header(block))
             elif part.kind == "heading" and index not in captions.values():
-                sizes_here = (_size(line) for each in parts for line in each.lines)
+                sizes_here = (_size(line) for other in parts for line in other.lines)
                 is_title = transcript.page == 1 and _size(part.lines[0]) == max(sizes_here) > 1.2 * body
                 transcript.heading(1 if is_title else _level(part, body, numbered), part.text, part.span)
             elif part.kind == "paragraph" and index not in captions.values():
@@ -80,16 +80,21 @@ def _without_margins(pages: Sequence[list[Line]]) -> Iterator[list[Line]]:
     edges = [[edge(page, key=lambda line: line[0].top) for edge in (min, max) if page] for page in pages]
     # What a page of a few lines repeats may be all that it has to say.
     is_full = [len(page) > 3 for page in pages]
-    repeats = Counter(shape for own in compress(edges, is_full) for shape in set(map(_shape, own)))
+    repeats = Counter(shape for edge_lines in compress(edges, is_full) for shape in set(map(_shape, edge_lines)))
     # A header that names its chapter changes too often for that, but its number keeps step with the page's.
     repeats.update(
-        shape for at, own in compress(enumerate(edges), is_full) for shape in {_step(line, at) for line in own} if shape
+        shape
+        for at, edge_lines in compress(enumerate(edges), is_full)
+        for shape in {_step(line, at) for line in edge_lines}
+        if shape
     )
-    for at, (page, own) in enumerate(zip(pages, edges, strict=True)):
+    for at, (page, edge_lines) in enumerate(zip(pages, edges, strict=True)):
         running = [
-            line for line in own if max(repeats[_shape(line)], repeats[_step(line, at)]) >= max(3, len(pages) / 3)
+            line
+            for line in edge_lines
+            if max(repeats[_shape(line)], repeats[_step(line, at)]) >= max(3, len(pages) / 3)
         ]
-        dropped = running + [line for line in own if is_full[at] and _PAGE_NUMBER.fullmatch(_text(line))]
+        dropped = running + [line for line in edge_lines if is_full[at] and _PAGE_NUMBER.fullmatch(_text(line))]
         yield [line for line in page if not any(line is other for other in dropped)]
 
 
@@ -100,7 +105,7 @@ def _shape(line: Line) -> str:
 
 def _step(line: Line, page: int) -> str:
     """How far a number that stands apart at one end of the line is from the page's own."""
-    ends = (each.text.strip() for each in (line[0], line[-1]) if len(line) > 1)
+    ends = (fragment.text.strip() for fragment in (line[0], line[-1]) if len(line) > 1)
     return next((f"{int(end) - page:+} at {line[0].top:.0f}" for end in ends if re.fullmatch("[0-9]{1,4}", end)), "")
 
 
@@ -126,7 +131,7 @@ def _parts(lines: list[Line], body: float) -> Iterator[_Part]:
 
 def _is_heading(line: Line, body: float) -> bool:
     text = _text(line)
-    stands_out = _size(line) > 1.12 * body or (all(each.bold for each in line) and _size(line) > 0.95 * body)
+    stands_out = _size(line) > 1.12 * body or (all(fragment.bold for fragment in line) and _size(line) > 0.95 * body)
     stands_out = stands_out or (text.isupper() and _NUMBERED.match(text) is not None)
     is_words = sum(map(str.isalpha, text)) > max(2, len(text.lstrip("0123456789. ")) / 2)
     return (
@@ -155,10 +160,10 @@ def _continues(held: _Part, part: _Part) -> bool:
 
 def _levels_by_size(parts: Iterable[_Part]) -> dict[float, int]:
     """The level that numbered headings of each size most often have."""
-    found = (
+    numbered = (
         (part, _NUMBERED.match(part.text)) for part in parts if part.kind == "heading" and not _LEADER.search(part.text)
     )
-    counts = Counter((_size(part.lines[0]), 2 + number[1].count(".")) for part, number in found if number)
+    counts = Counter((_size(part.lines[0]), 2 + number[1].count(".")) for part, number in numbered if number)
     return dict(pair for pair, _ in reversed(counts.most_common()))
 
 

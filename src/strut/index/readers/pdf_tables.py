@@ -60,7 +60,7 @@ def cells_of(lines: Sequence[Line]) -> list[tuple[int, list[str]]]:
             rows[-1][1].append(cells)
         else:
             rows.append((at, [cells]))
-    return [(at, [unwrap(filter(None, parts)) for parts in zip(*own, strict=True)]) for at, own in rows]
+    return [(at, [unwrap(filter(None, parts)) for parts in zip(*row_lines, strict=True)]) for at, row_lines in rows]
 
 
 def has_header(lines: Sequence[Line]) -> bool:

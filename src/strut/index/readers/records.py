@@ -1,4 +1,4 @@
-"""A record, from a line of JSON or a row of a table, as a document of its own."""
+"""Turn a record (a line of JSON or a row of a table) into a document."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Some corpora at one revision of the index, in memory, scoring every chunk at once.
+"""Score every chunk of some corpora by keywords (BM25) and by vectors, from an in-memory copy of one index revision.
 
 Chunks and documents are numbered by position here. A deleted chunk still has a position, and is not `live`.
 """
@@ -95,7 +95,7 @@ class ChunkScorer:
 
     @cached_property
     def _signs(self) -> tuple[Scores, NDArray[np.uint64]]:
-        """A bit to a dimension, taken about the corpus's centre: what all its chunks share tells none apart."""
+        """The corpus's centre, and one sign bit per dimension relative to it, for a fast approximate search."""
         centre = np.rint(self._vectors[:: 1 + len(self._vectors) // 1000].mean(axis=0)).astype(np.int8)
         blocks = [self._vectors[first : first + 4096] for first in range(0, len(self._vectors), 4096)]
         bits = np.concatenate([np.packbits(block > centre, axis=1) for block in blocks])

@@ -74,9 +74,9 @@ class Searcher:
 
         # Each further passage of one document counts for less, so that a long one does not crowd out the rest.
         for document in chosen:
-            own = np.flatnonzero(inside & (owner == document))
-            own = own[np.argsort(-scores[own], kind="stable")]
-            scores[own] *= about[document] * self.harness[CROWDING] ** np.arange(len(own))
+            chunks = np.flatnonzero(inside & (owner == document))
+            chunks = chunks[np.argsort(-scores[chunks], kind="stable")]
+            scores[chunks] *= about[document] * self.harness[CROWDING] ** np.arange(len(chunks))
         positions = np.flatnonzero(inside)
         best = positions[np.argsort(-scores[positions], kind="stable")][:limit]
         return self._hits(Ranking(best, scores[best]))
@@ -91,7 +91,7 @@ class Searcher:
         return replace(self, allowed=self.allowed & np.isin(self.snapshot.document_ids, ids)[self.snapshot.document_of])
 
     def count_documents(self) -> dict[str, int]:
-        """By corpus."""
+        """The number of searchable documents in each corpus."""
         ids = self.snapshot.document_ids[np.unique(self.snapshot.document_of[self.allowed])].tolist()
         query = "SELECT corpus, count(*) FROM documents WHERE id IN (SELECT value FROM json_each(?)) GROUP BY corpus"
         return dict(self.connection.execute(query, (json.dumps(ids),)))
@@ -103,16 +103,18 @@ class Searcher:
     def _about(self, topic: str, ranking: Ranking, most: int) -> dict[int, float]:
         """Documents that are about a topic, with 1 for the best: their title says so, or several passages do."""
         top = self.harness[PASSAGES_PER_DOCUMENT]
-        own: defaultdict[int, list[float]] = defaultdict(list)
+        chunk_scores: defaultdict[int, list[float]] = defaultdict(list)
         for document, score in zip(self.snapshot.document_of[ranking.positions].tolist(), ranking.scores, strict=True):
-            own[document].append(float(score))
+            chunk_scores[document].append(float(score))
         sizes = np.bincount(self.snapshot.document_of)
-        by_passages = {document: sum(own[document][:top]) / min(top, int(sizes[document])) for document in own}
+        by_passages = {
+            document: sum(chunk_scores[document][:top]) / min(top, int(sizes[document])) for document in chunk_scores
+        }
         likely = sorted(by_passages, key=lambda document: -by_passages[document])[:most]
         vectors = self.embedder.embed([topic, *map(self._title, likely)])
         scores = {
-            each: by_passages[each] + max(0, float(title @ vectors[0]))
-            for each, title in zip(likely, vectors[1:], strict=True)
+            document: by_passages[document] + max(0, float(title @ vectors[0]))
+            for document, title in zip(likely, vectors[1:], strict=True)
         }
         best = max([*scores.values(), 1e-9])
         return {document: score / best for document, score in scores.items() if score >= self.harness[ON_TOPIC] * best}

@@ -16,20 +16,22 @@ MOST_COPIES = 50
 
 
 class Citations:
-    def __init__(self, index: Database, kept: Database, corpora: Corpora) -> None:
+    def __init__(self, index: Database, user_db: Database, corpora: Corpora) -> None:
         self._index = index
-        self._kept = kept
+        self._user_db = user_db
         self._corpora = corpora
 
     def save(self, passages: Iterable[Passage]) -> None:
-        """Save these apart from the index, so that they resolve whatever becomes of their files."""
-        with self._kept.write() as connection:
-            rows = ((each.chash, each.corpus, each.path, json.dumps(vars(_bare(each)))) for each in passages)
+        """Store passages outside the index, so that citations resolve after their files change or are deleted."""
+        with self._user_db.write() as connection:
+            rows = (
+                (passage.chash, passage.corpus, passage.path, json.dumps(vars(_bare(passage)))) for passage in passages
+            )
             connection.executemany("REPLACE INTO cited (chash, corpus, path, passage) VALUES (?, ?, ?, ?)", rows)
 
-    def rehome(self, is_leaving: Callable[[str, str], bool]) -> None:
-        """Before a corpus or path goes, save under another place each chunk that may have been cited there instead."""
-        with self._kept.read() as connection:
+    def relocate(self, is_leaving: Callable[[str, str], bool]) -> None:
+        """Before a corpus or path is removed, save each chunk whose cited location was a guess under its other locations."""
+        with self._user_db.read() as connection:
             guessed = connection.execute("SELECT chash, corpus, path FROM cited WHERE place_is_guessed").fetchall()
         copies = [copy for chash, *place in guessed if is_leaving(*place) for copy in self._indexed(chash[-64:])]
         self.save(copy for copy in copies if not is_leaving(copy.corpus, copy.path))
@@ -57,11 +59,11 @@ class Citations:
         bounds = [bytes.fromhex(prefix.ljust(64, digit)) for digit in "0f"]
         with self._index.read() as connection:
             query = "SELECT id, 0 FROM chunks WHERE chash BETWEEN ? AND ? LIMIT ?"
-            found = connection.execute(query, (*bounds, MOST_COPIES)).fetchall()
-            return [_bare(hit) for hit in load_hits(connection, self._corpora.all(), found)]
+            rows = connection.execute(query, (*bounds, MOST_COPIES)).fetchall()
+            return [_bare(hit) for hit in load_hits(connection, self._corpora.all(), rows)]
 
     def _cited(self, prefix: str) -> list[Passage]:
-        with self._kept.read() as connection:
+        with self._user_db.read() as connection:
             query = "SELECT passage FROM cited WHERE chash GLOB ? ORDER BY rowid DESC"
             rows = connection.execute(query, (f"chash:{prefix}*",)).fetchall()
         saved = [Passage(**json.loads(row)) for (row,) in rows]

@@ -1,4 +1,4 @@
-"""Documents by identity and not by query: all of a scope, and each one's aspects, passages and vectors."""
+"""Load indexed documents by name or scope, with their aspects, passages and vectors."""
 
 import json
 import sqlite3
@@ -56,24 +56,24 @@ class DocumentStore:
         return dict(json.loads(self._column(origin, "aspects") or "{}"))
 
     def passages(self, origin: Origin) -> list[Hit]:
-        """Those with anything to quote, in reading order."""
+        """The document's passages that have text to quote, in reading order."""
         return load_hits(self._connection, self._corpora, [(chunk, 0) for chunk, _, _ in self._chunks(origin)])
 
     def vectors(self, origin: Origin) -> Vectors:
-        """One for each of its `passages`."""
+        """One vector for each of the document's `passages`."""
         stored = [segments.vector_at(self._connection, segment, slot) for _, segment, slot in self._chunks(origin)]
-        vectors = np.array([np.frombuffer(each, np.int8) for each in stored], np.float32)
+        vectors = np.array([np.frombuffer(vector, np.int8) for vector in stored], np.float32)
         return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True) if stored else vectors
 
     def passage(self, digest: str, origin: Origin | None = None) -> Hit | None:
-        """From `origin`, if that has it. Otherwise from any document that does."""
+        """The passage with this hash: from `origin` if it is there, otherwise from any document."""
         query = "SELECT id, 0 FROM chunks WHERE chash = ?"
         chash, document = bytes.fromhex(digest), origin and self._column(origin, "id")
-        found = (
+        rows = (
             self._connection.execute(f"{query} AND document = ? LIMIT 1", (chash, document)).fetchall()
             or self._connection.execute(f"{query} LIMIT 1", (chash,)).fetchall()
         )
-        return next(iter(load_hits(self._connection, self._corpora, found)), None)
+        return next(iter(load_hits(self._connection, self._corpora, rows)), None)
 
     def texts(self, origin: Origin) -> Iterator[str]:
         query = "SELECT text FROM chunks WHERE document = ? ORDER BY id"

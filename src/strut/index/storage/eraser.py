@@ -15,7 +15,7 @@ Wanted = Callable[[str], bool]
 """Selects files by their absolute paths."""
 
 UNFINISHED = ""
-"""Among the pending erasures, it stands for one that was begun and did not finish."""
+"""In the pending erasures, this marks an erasure that started and did not finish."""
 
 
 class StoredTraces(NamedTuple):
@@ -28,10 +28,15 @@ class Eraser:
     """The caller holds the index's lock for whatever changes the index."""
 
     def __init__(
-        self, store: IndexDatabase, kept: Database, corpora: Corpora, citations: Citations, extracted: ExtractedAspects
+        self,
+        store: IndexDatabase,
+        user_db: Database,
+        corpora: Corpora,
+        citations: Citations,
+        extracted: ExtractedAspects,
     ) -> None:
         self._store = store
-        self._kept = kept
+        self._user_db = user_db
         self._corpora = corpora
         self._citations = citations
         self._extracted = extracted
@@ -74,9 +79,9 @@ class Eraser:
         return {path for name, file in rows if name in corpora and not wanted(path := str(corpora[name].root / file))}
 
     def remove_files(self, wanted: Wanted) -> None:
-        self._citations.rehome(lambda corpus, path: wanted(path))
+        self._citations.relocate(lambda corpus, path: wanted(path))
         links, paths = self._links(wanted), {passage["path"] for passage in self._cited(wanted)}
-        with self._kept.write() as connection:
+        with self._user_db.write() as connection:
             connection.executemany("DELETE FROM links WHERE rowid = ?", zip(links))
             query = "DELETE FROM cited WHERE path IN (SELECT value FROM json_each(?))"
             connection.execute(query, (json.dumps([*paths], ensure_ascii=False),))
@@ -90,23 +95,23 @@ class Eraser:
 
     def remove_corpus(self, name: str) -> None:
         """Its cited chunks are only marked, since runs may still need them."""
-        self._citations.rehome(lambda corpus, path: corpus == name)
-        with self._kept.write() as connection:
+        self._citations.relocate(lambda corpus, path: corpus == name)
+        with self._user_db.write() as connection:
             connection.execute("UPDATE cited SET is_forgotten = 1 WHERE corpus = ?", (name,))
         self._store.forget(name)
 
     def drop_forgotten_citations(self, needed: Collection[str]) -> None:
         """`needed` has the hashes that the remaining runs use."""
-        with self._kept.write() as connection:
+        with self._user_db.write() as connection:
             connection.execute(
                 """DELETE FROM cited WHERE is_forgotten AND (substr(chash, -64) NOT IN (SELECT value FROM json_each(?))
                                                              OR chash IN (SELECT chash FROM cited WHERE NOT is_forgotten))""",
                 (json.dumps([*needed]),),
             )
-        self._kept.shrink()
+        self._user_db.shrink()
 
     def has_forgotten_citations(self) -> bool:
-        with self._kept.read() as connection:
+        with self._user_db.read() as connection:
             return bool(connection.execute("SELECT 1 FROM cited WHERE is_forgotten LIMIT 1").fetchone())
 
     def purge_index(self) -> None:
@@ -122,25 +127,25 @@ class Eraser:
 
     def pending(self) -> set[str]:
         """The runs that may hold the text of a forgotten corpus, and perhaps `UNFINISHED`."""
-        with self._kept.read() as connection:
+        with self._user_db.read() as connection:
             return {run for (run,) in connection.execute("SELECT run FROM pending_erasures")}
 
     def add_pending(self, runs: Collection[str]) -> None:
-        with self._kept.write(synced=True) as connection:
+        with self._user_db.write(synced=True) as connection:
             connection.executemany("REPLACE INTO pending_erasures VALUES (?)", zip(runs))
 
     def clear_pending(self, runs: Collection[str]) -> None:
-        with self._kept.write() as connection:
+        with self._user_db.write() as connection:
             connection.executemany("DELETE FROM pending_erasures WHERE run = ?", zip(runs))
 
     def former_names(self, wanted: Wanted) -> set[str]:
-        """Those that an erasure of these files had found before it was killed."""
-        with self._kept.read() as connection:
+        """The files' earlier names, as found by an erasure that was interrupted."""
+        with self._user_db.read() as connection:
             return {former for path, former in connection.execute("SELECT * FROM former_names") if wanted(path)}
 
     def save_former_names(self, path: str, names: Collection[str]) -> None:
-        """They are recognised by text that is about to be erased. Save none once they are erased too."""
-        with self._kept.write() as connection:
+        """Save a file's earlier names before the text that identifies them is erased. Pass none to clear them."""
+        with self._user_db.write() as connection:
             connection.execute("DELETE FROM former_names WHERE path = ?", (path,))
             connection.executemany("INSERT INTO former_names VALUES (?, ?)", ((path, name) for name in names))
 
@@ -153,13 +158,13 @@ class Eraser:
         ]
 
     def _cited(self, wanted: Wanted) -> list[dict[str, str]]:
-        with self._kept.read() as connection:
+        with self._user_db.read() as connection:
             rows = connection.execute("SELECT path, passage FROM cited")
             return [json.loads(passage) for path, passage in rows if wanted(path)]
 
     def _links(self, wanted: Wanted) -> list[int]:
         """The user's links from or to those files."""
-        with self._kept.read() as connection:
+        with self._user_db.read() as connection:
             links = connection.execute(
                 "SELECT rowid, source_corpus, source, target_corpus, target FROM links"
             ).fetchall()

@@ -46,7 +46,7 @@ class Targets:
 
     def overlaps(self, path: Path) -> bool:
         """Whether it lies in one of them, or one of them lies in it."""
-        return any(path.is_relative_to(own) or own.is_relative_to(path) for own in self.paths)
+        return any(path.is_relative_to(target) or target.is_relative_to(path) for target in self.paths)
 
     @cached_property
     def unchanged_since(self) -> float:
@@ -58,7 +58,7 @@ class Targets:
         return max(status.st_ctime if status.st_size <= LARGEST_READ else math.inf for status in statuses)
 
     def texts(self) -> Iterator[str]:
-        """What the files say now."""
+        """The current text of the files."""
         for path in self._entries():
             yield from texts_of(path)
 

@@ -1,4 +1,4 @@
-"""The index file: everything that can be rebuilt from the user's files, and the writes that change it."""
+"""`index.db`: the schema and the writes for everything that can be rebuilt from the user's files."""
 
 import json
 import secrets
@@ -141,15 +141,15 @@ class IndexDatabase:
             return [name for (name,) in connection.execute("SELECT DISTINCT corpus FROM files")]
 
     def invalidate(self, corpus: str) -> None:
-        """Have every file read and every document stored again. Their vectors are still reused."""
+        """Make the next pass read every file and store every document again. Their vectors are still reused."""
         with self.database.write() as connection:
             connection.execute("UPDATE files SET signature = NULL, hash = NULL WHERE corpus = ?", (corpus,))
             connection.execute(
                 "UPDATE documents SET hash = substr(hash, 1, instr(hash, ' ')) WHERE corpus = ?", (corpus,)
             )
 
-    def doubt_if_holding(self, corpus: str, values: Collection[str]) -> None:
-        """A value may become a secret after it was indexed. The chunks are searched only when the values have changed."""
+    def invalidate_if_contains(self, corpus: str, values: Collection[str]) -> None:
+        """Invalidate the corpus if its chunks contain a secret value. They are searched only when the values change."""
         name, mark = f"secrets {sha256(corpus)[:16]}", signed("secrets", sorted(values))
         if mark and self.fact(name) == mark:
             return
@@ -208,7 +208,7 @@ class IndexDatabase:
     def compact(self, corpus: str, *, fully: bool = False) -> None:
         while True:
             with self.database.read() as connection:
-                merged = segments.worth_merging(connection, corpus, fully=fully)
+                merged = segments.segments_to_merge(connection, corpus, fully=fully)
             if not merged:
                 return
             with self._revising() as connection:

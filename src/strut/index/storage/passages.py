@@ -1,4 +1,4 @@
-"""Load chunks from the index with where they stand, and whether their files still say so."""
+"""Load chunks from the index as hits, with their location and whether their file has changed since."""
 
 import json
 import sqlite3

@@ -2,7 +2,7 @@
 
 A search reads a few large blobs instead of a row for each chunk. Segments live in the same SQLite file as the chunks
 and change in the same transaction, so the two agree after any crash. A chunk's place in its segment is its slot.
-Deleting a chunk zeroes its slot's document; `worth_merging` finds the segments to rewrite.
+Deleting a chunk zeroes its slot's document; `segments_to_merge` finds the segments to rewrite.
 """
 
 import sqlite3
@@ -30,7 +30,7 @@ class Member(NamedTuple):
 
 
 def quantise(vector: NDArray[np.float32]) -> bytes:
-    """One byte to a dimension. A slot's `scale` brings it back to unit length."""
+    """Convert a vector to one byte per dimension. A slot's `scale` restores its unit length."""
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
 
 
@@ -84,7 +84,7 @@ def vector_at(connection: sqlite3.Connection, segment: int, slot: int) -> bytes:
         return blob.read(width)
 
 
-def worth_merging(connection: sqlite3.Connection, corpus: str, *, fully: bool = False) -> list[int]:
+def segments_to_merge(connection: sqlite3.Connection, corpus: str, *, fully: bool = False) -> list[int]:
     """The next few segments to rewrite as one: those a quarter empty, and small ones once there are many.
 
     `fully` takes each that has an empty slot, since the terms and the vector of a deleted chunk are still in it.

@@ -1,4 +1,4 @@
-"""The file for knowledge that can't be rebuilt from the user's files, apart from the index that can."""
+"""`kept.db`: the data that can't be rebuilt from the user's files, such as corpora, citations and added links."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Numbers and dates as people write them. Where a spelling could mean two things, nothing is guessed."""
+"""Parse numbers and dates as people write them. An ambiguous spelling is never guessed."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -26,13 +26,13 @@ EXACT_DIGITS = 15
 
 
 def as_number(text: str, *, decimal_comma: bool = False) -> float | None:
-    found = _AMOUNT.fullmatch(" ".join(text.split())) if len(text) < 40 else None
-    if not found or not (_COMMA if decimal_comma else _POINT).fullmatch(digits := found["digits"].strip()):
+    match = _AMOUNT.fullmatch(" ".join(text.split())) if len(text) < 40 else None
+    if not match or not (_COMMA if decimal_comma else _POINT).fullmatch(digits := match["digits"].strip()):
         return None
-    if (found["sign"] == "(") != (found["end"] == ")") or (digits.isdigit() and len(digits) > EXACT_DIGITS):
+    if (match["sign"] == "(") != (match["end"] == ")") or (digits.isdigit() and len(digits) > EXACT_DIGITS):
         return None
     number = float(re.sub(r"[.' ]" if decimal_comma else r"[,' ]", "", digits).replace(",", "."))
-    return -number if found["sign"] not in "+" or found["late"] or found["end"] else number
+    return -number if match["sign"] not in "+" or match["late"] or match["end"] else number
 
 
 def is_version(key: str) -> bool:
@@ -40,9 +40,9 @@ def is_version(key: str) -> bool:
 
 
 def number_of(key: str, text: str) -> float | None:
-    """What a value is compared by. Version 3.10 is not 3.1, and comes after 3.9."""
-    if is_version(key) and (found := _VERSION.fullmatch(text)):
-        return sum(int(part or 0) / 1000.0**place for place, part in enumerate(found.groups()))
+    """The number by which a value is compared. Version 3.10 is not 3.1, and comes after 3.9."""
+    if is_version(key) and (match := _VERSION.fullmatch(text)):
+        return sum(int(part or 0) / 1000.0**place for place, part in enumerate(match.groups()))
     return as_number(text)
 
 
@@ -50,17 +50,17 @@ def as_date(text: str, *, day_first: bool | None = None) -> str | None:
     """In ISO form, without the time of day. A date with dots has its day first, wherever that spelling is used."""
     if len(text) > 50:
         return None
-    if found := _YEAR_FIRST.fullmatch(text):
-        return _iso(*found.groups())
-    if found := _YEAR_LAST.fullmatch(text):
-        one, separator, other, year = found.groups()
+    if match := _YEAR_FIRST.fullmatch(text):
+        return _iso(*match.groups())
+    if match := _YEAR_LAST.fullmatch(text):
+        one, separator, other, year = match.groups()
         orders = {True: _iso(year, other, one), False: _iso(year, one, other)}
         possible = set(filter(None, orders.values()))
         order = True if separator == "." else day_first
         return orders[order] if order is not None else possible.pop() if len(possible) == 1 else None
-    if found := next(filter(None, (pattern.fullmatch(text) for pattern in _NAMED)), None):
-        months = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(found["month"].lower())]
-        return _iso(found["year"], str(months[0]), found["day"]) if months else None
+    if match := next(filter(None, (pattern.fullmatch(text) for pattern in _NAMED)), None):
+        months = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(match["month"].lower())]
+        return _iso(match["year"], str(months[0]), match["day"]) if months else None
     return None
 
 

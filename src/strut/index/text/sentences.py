@@ -1,4 +1,4 @@
-"""Sentence boundaries."""
+"""Split text into sentences."""
 
 import re
 from collections.abc import Iterator
@@ -28,8 +28,8 @@ def sentences(text: str) -> list[str]:
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
-    found = _LAST_WORD.search(text, max(start, stop.start() - 12), stop.start())
-    word = found[0] if found else ""
+    match = _LAST_WORD.search(text, max(start, stop.start() - 12), stop.start())
+    word = match[0] if match else ""
     is_initial = len(word.rpartition(".")[2]) == 1 and word[-1].isalpha()
     is_list_number = word.isdigit() and text[max(start, stop.start() - 12) : stop.start()].strip("*_ ").isdigit()
     if word.lower() in _ABBREVIATIONS or is_initial or is_list_number or word.endswith("."):

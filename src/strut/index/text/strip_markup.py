@@ -1,4 +1,4 @@
-"""What Markdown or reStructuredText says, without its marks."""
+"""Remove Markdown and reStructuredText markup from text."""
 
 import re
 from itertools import zip_longest
@@ -20,13 +20,13 @@ _BAR = re.compile(r"(?<!\\)\|")
 def plain(text: str) -> str:
     """One line, without emphasis, link targets or bullets. Code keeps a backtick at each end."""
     joined = _LINE_START.sub(
-        lambda found: f"{found['colon']} " if found["colon"] else " " if found["item"] is None else " – ", text
+        lambda match: f"{match['colon']} " if match["colon"] else " " if match["item"] is None else " – ", text
     )
     return _EDGES.sub("", " ".join(_INLINE.sub(_unmarked, joined).split()))
 
 
 def cells(row: str) -> list[str]:
-    """Those of a table's row, which are set apart by bars, as the items of a list, or by spaces."""
+    """Split a table row into cells, which are separated by bars, list bullets or runs of spaces."""
     if (row := row.strip()).startswith("* -"):
         parts = re.split(r"\n *-(?= |$)", row.removeprefix("* -"), flags=re.MULTILINE)
     elif row.startswith("|") or ("|" in row and not re.search(r"[^\s|] {2,}[^\s|]", row)):
@@ -37,11 +37,11 @@ def cells(row: str) -> list[str]:
     return [plain(part).replace("\\|", "|") for part in parts]
 
 
-def _unmarked(found: re.Match[str]) -> str:
-    if found["literal"]:
-        return f"`{found['literal']}`"
-    if found["series"]:
-        return f"{found['series'].upper()} {found['number']}"
-    if found["role"]:
-        return re.sub(r"(?<=\s)<[^<>]*>\Z", "", found["role"]).strip()
-    return found["code"] or _INLINE.sub(_unmarked, found["link"] or found["stressed"] or "")
+def _unmarked(match: re.Match[str]) -> str:
+    if match["literal"]:
+        return f"`{match['literal']}`"
+    if match["series"]:
+        return f"{match['series'].upper()} {match['number']}"
+    if match["role"]:
+        return re.sub(r"(?<=\s)<[^<>]*>\Z", "", match["role"]).strip()
+    return match["code"] or _INLINE.sub(_unmarked, match["link"] or match["stressed"] or "")

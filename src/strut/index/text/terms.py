@@ -1,4 +1,4 @@
-"""Text to keyword terms, for prose, identifiers and CJK alike. There is no query syntax, so no query is malformed."""
+"""Split prose, identifiers and CJK text into keyword terms. There is no query syntax, so no query is malformed."""
 
 import re
 import threading
@@ -40,7 +40,7 @@ def terms(text: str) -> list[str]:
 
 
 def content_words(text: str) -> str:
-    """Each word once, without punctuation or glue. This is about half as many tokens, and searches as well by meaning."""
+    """Each word once, without punctuation or function words. It has half the tokens, and embeds as well for search."""
     return " ".join(dict.fromkeys(word for word in _PLAIN_WORD.findall(text.lower()) if word not in _GLUE)) or text
 
 

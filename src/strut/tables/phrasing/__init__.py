@@ -1,7 +1,7 @@
-"""Conditions on aspects, read from ordinary English with no model.
+"""Read conditions on aspects from an English question, without a model.
 
-A `skeleton` marks the words that the corpus gives a meaning: its keys, their values, ids, dates. Rules in `conditions`
-then take from it what they understand. What no rule took is left over, for the caller to report.
+`tagged_question` tags the words that the corpus's `vocabulary` knows: keys, values, ids and dates. The rules in
+`conditions` turn tags into conditions, and `and_or` combines them. Words that no rule used are left for the caller.
 """
 
 from strut.index.catalog.where import Condition

@@ -1,4 +1,4 @@
-"""How the conditions of a question go together. All must hold, except across an "or"."""
+"""Combine a question's conditions. All must hold, except those joined by "or"."""
 
 from bisect import bisect
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The rules that take conditions from a skeleton: on dates, on numbers, on having a key, and on values."""
+"""Rules that read conditions from a tagged question: on dates, on numbers, on having a key, and on values."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""The words that one set of documents gives a meaning: what they are called, their keys, and those keys' values."""
+"""The vocabulary of a set of documents: what they are called, their keys, and those keys' values."""
 
 import re
 import unicodedata
