@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.measure import HERE, STRUT
 from strut import Strut
-from strut.operators.extract_sentences import READING
+from strut.evidence.selection.sentence_picking import READING
 
 EVENTS = 10_000
 EVENTS_A_STEP = 4

@@ -25,7 +25,7 @@ async def confirm(
     calls = -(-len(texts) // per_call)
     read, written = sum(map(len, texts)) // CHARACTERS_PER_TOKEN + TOKENS_PER_CALL * calls, reply_tokens * len(texts)
     dollars = profile.price.cost(read, written, (0, 0))
-    minutes = (read + WRITING_IS_SLOWER * written) / profile.tokens_a_second / 60 if profile.tokens_a_second else 0
+    minutes = (read + WRITING_IS_SLOWER * written) / profile.tokens_per_second / 60 if profile.tokens_per_second else 0
     if calls <= harness[CALLS] and dollars <= harness[DOLLARS] and minutes <= harness[MINUTES]:
         return
     costs = [counted(calls, "model call"), f"{read + written:,} tokens"]

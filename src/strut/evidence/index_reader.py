@@ -9,6 +9,7 @@ from strut.evidence.rows import Row
 from strut.index import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.encoders.embedder import Vectors
+from strut.models.llm.profile import Budgets
 from strut.tables.columns import Columns
 
 T = TypeVar("T")
@@ -30,6 +31,14 @@ class IndexReader:
 
     async def columns(self, rows: Sequence[Row], context: CallContext) -> Columns:
         return await self.read(lambda loader: loader.columns(rows), context)
+
+    async def digests(self, rows: Sequence[Row], query: str, budgets: Budgets, context: CallContext) -> list[Row]:
+        """The rows, with each whole document cut down to its opening and the parts nearest the query."""
+        if not any(row.document for row in rows):
+            return list(rows)
+        (vector,) = await self.embed([query], context)
+        words = budgets.words_per_document
+        return await self.read(lambda loader: [loader.digest(row, vector, words) for row in rows], context)
 
     async def tally(self, read: Iterable[Row], context: CallContext, unknown: Iterable[Row] = ()) -> Tally:
         return await self.read(lambda loader: loader.tally(read, unknown), context)

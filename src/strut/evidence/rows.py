@@ -257,6 +257,11 @@ def decoded(value: Any) -> Any:
     return value
 
 
+def _texts(value: object) -> object:
+    parts = [value] if isinstance(value, str) else [] if value is None else value
+    return [part for part in parts if not isinstance(part, str) or part.strip()] if isinstance(parts, list) else parts
+
+
 def _rows_in(value: Any) -> Iterator[Row]:
     if isinstance(value, list | tuple):
         yield from (row for part in value for row in _rows_in(part))
@@ -266,6 +271,8 @@ def _rows_in(value: Any) -> Iterator[Row]:
         yield Row.given(value)
 
 
+Texts = Annotated[list[str], BeforeValidator(_texts)]
+"""An argument that takes one text or a list. Blank texts are dropped."""
 Rows = Annotated[list[Row], BeforeValidator(lambda value: list(_rows_in(decoded(value))))]
 """An argument that takes rows, groups, citations, documents' addresses, objects or texts: one, or a list."""
 

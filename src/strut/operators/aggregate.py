@@ -10,14 +10,12 @@ from pydantic import BeforeValidator, Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
-from strut.evidence.batch_request import TEXT, BatchStep, Numbered, listing
-from strut.evidence.cost_estimates import confirm
+from strut.evidence.batch_request import TEXT, BatchStep, Numbered
 from strut.evidence.extraction.best_results import UNSTATED, winners
-from strut.evidence.generation.writer import GeneratedText, WritingTask, as_they_are, write
+from strut.evidence.generation.writer import GeneratedText, WritingTask
 from strut.evidence.results import OperatorOutput, Tally, View, tag
 from strut.evidence.row_loader import RowLoader, gaps
 from strut.evidence.rows import Row, Statement, computed, decoded
-from strut.evidence.selection.yes_no_judge import with_progress
 from strut.index.text.numbers_and_dates import is_version
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema
@@ -95,26 +93,24 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
     async def work(self, arguments: AggregateInput, context: CallContext) -> AggregateOutput:
         if output := await self.index.read(partial(_by_code, arguments), context):
             return output
-        if output := await self.at_once(arguments, context):
+        if output := await self.in_one_request(arguments, context):
             return output
-        groups = [group for group in arguments.groups if group.items]
-        material = [await self._material(group.items[: arguments.limit], arguments, context) for group in groups]
-        if self.model:
-            await confirm(self.model, list(map(listing, material)), context, reply_tokens=50 * arguments.sentences)
-        calls = [self._write(group, rows, arguments, context) for group, rows in zip(groups, material, strict=True)]
-        output = _in_words(groups, await with_progress("Reducing", calls, context))
-        return output.but(
-            tally=output.tally
-            + await self.index.read(lambda reader: reader.tally(row for rows in material for row in rows), context)
-        )
+        groups, jobs = [group for group in arguments.groups if group.items], []
+        for group in groups:
+            rows = await self.digests(group.items[: arguments.limit], arguments.reducer, context)
+            task = context.harness[TASK].format(group=group.key_value, reducer=arguments.reducer)
+            jobs.append((rows, WritingTask(task, arguments.sentences, rows_to_quote=1)))
+        output = _in_words(groups, await (await self.backends(context)).writer.write_each(jobs, context))
+        tally = await self.index.tally([row for rows, _ in jobs for row in rows], context)
+        return output.but(tally=output.tally + tally)
 
     async def rows_to_read(self, arguments: AggregateInput, context: CallContext) -> list[Row]:
-        return await self._material(self.input_rows(arguments), arguments, context)
+        return await self.digests(self.input_rows(arguments), arguments.reducer, context)
 
     async def batch_step(
         self, arguments: AggregateInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[AggregateOutput] | None:
-        columns = await self.index.read(lambda reader: reader.columns([*self.input_rows(arguments), Row()]), context)
+        columns = await self.index.columns([*self.input_rows(arguments), Row()], context)
         columns.filled.update(keys)
         if _reducer(arguments, columns):
             return None
@@ -137,17 +133,6 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
 
         schema = list_schema(object_schema(group=TEXT, statements=commission.schema))
         return BatchStep(commission.in_bundle(context), schema, apply, 40)
-
-    async def _material(self, rows: Sequence[Row], arguments: AggregateInput, context: CallContext) -> list[Row]:
-        return await self.digests(rows, arguments.reducer, context)
-
-    async def _write(
-        self, group: Group, rows: Sequence[Row], arguments: AggregateInput, context: CallContext
-    ) -> GeneratedText:
-        if not self.model:
-            return as_they_are(rows, 1)
-        task = context.harness[TASK].format(group=group.key_value, reducer=arguments.reducer)
-        return await write(self.model, rows, WritingTask(task, arguments.sentences), context, confirmed=True)
 
 
 def _reducer(arguments: AggregateInput, columns: Columns) -> Reducer | None:

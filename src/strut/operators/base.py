@@ -5,13 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 from strut.base.data_model import Data
-from strut.base.harness import Entry
+from strut.evidence.backends import Backends, choose_backends
 from strut.evidence.batch_request import BatchRejected, BatchStep, dispatch
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.results import OperatorOutput
 from strut.evidence.row_loader import RowLoader
 from strut.evidence.rows import Row
-from strut.evidence.selection.yes_no_judge import as_question
 from strut.index import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -19,9 +18,6 @@ from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import In
 
 Out = TypeVar("Out", bound=OperatorOutput)
-
-SMALL_DIGEST = Entry("operators.words_of_a_document_for_a_small_model", 110, within=(40, 400))
-LARGE_DIGEST = Entry("operators.words_of_a_document", 1200)
 
 READ_ONLY = Contract(
     risk=Risk.READ,
@@ -104,33 +100,23 @@ class Operator(Tool[In, Out]):
             self.knowledge.citations.save(filter(None, hits))
         return output
 
-    async def at_once(self, arguments: In, context: CallContext) -> Out | None:
-        """The whole of the work in one call, if the model is large, the rows fit, and its reply holds up."""
-        if (
-            await self.is_small(context)
-            or not self.model
-            or not (brief := await self.batch_step(arguments, (), context))
-        ):
-            return None
-        if not (rows := await self.rows_to_read(arguments, context)):
+    async def backends(self, context: CallContext) -> Backends:
+        return await choose_backends(self.model, self.index, context)
+
+    async def in_one_request(self, arguments: In, context: CallContext) -> Out | None:
+        """Do all the work in one model call. `None` if the model can't, the rows don't fit, or the reply fails a check."""
+        model = (await self.backends(context)).batch_model
+        step = await self.batch_step(arguments, (), context) if model else None
+        rows = await self.rows_to_read(arguments, context) if step else []
+        if not (model and step and rows):
             return None
         try:
-            (output,) = await dispatch(self.model, rows, [brief], context)
+            (output,) = await dispatch(model, rows, [step], context)
         except BatchRejected:
             return None
         return output.but(tally=output.tally + await self.index.tally(rows, context))
 
-    async def is_small(self, context: CallContext) -> bool:
-        return not self.model or (await self.model.profile(context)).small
-
     async def digests(self, rows: Sequence[Row], query: str, context: CallContext) -> list[Row]:
-        """Each row whole, but of a long document only as much as suits the model."""
         if not any(row.document for row in rows):
             return list(rows)
-        words = context.harness[SMALL_DIGEST if await self.is_small(context) else LARGE_DIGEST]
-        (vector,) = await self.index.embed([query], context)
-        return await self.index.read(lambda reader: [reader.digest(row, vector, words) for row in rows], context)
-
-    async def question(self, criterion: str, rows: Sequence[Row], context: CallContext) -> str:
-        of_digests = any(row.document for row in rows) and await self.is_small(context)
-        return as_question(criterion, context, of_digests=of_digests)
+        return await self.index.digests(rows, query, (await self.backends(context)).budgets, context)

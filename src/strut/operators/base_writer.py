@@ -11,7 +11,7 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import counted, only_if
 from strut.evidence.batch_request import BatchStep, Numbered
-from strut.evidence.generation.writer import GeneratedText, WritingTask, as_they_are, write
+from strut.evidence.generation.writer import GeneratedText, WritingTask
 from strut.evidence.results import OperatorOutput, Tally, View, tag
 from strut.evidence.rows import Row, Statement, computed
 from strut.journal import CallContext
@@ -55,7 +55,7 @@ In = TypeVar("In", bound=WritingInput)
 Out = TypeVar("Out", bound=Prose)
 
 
-class Writer(Operator[In, Out]):
+class WritingOperator(Operator[In, Out]):
     rows_output = "rows"
 
     @abstractmethod
@@ -66,10 +66,10 @@ class Writer(Operator[In, Out]):
 
     async def work(self, arguments: In, context: CallContext) -> Out:
         rows, commission = await self.rows_to_read(arguments, context), self.commission(arguments, context)
-        if not self.model or not rows:
-            output = self._output(as_they_are(rows, commission.sentences), arguments, by_model=False)
+        written = await (await self.backends(context)).writer.write(rows, commission, context)
+        output = self._output(written, arguments)
+        if written.is_quoted:
             return output.but(tally=Tally(notes=only_if(rows and self.name == "generate", NOT_WRITTEN)))
-        output = self._output(await write(self.model, rows, commission, context), arguments)
         return output.but(tally=output.tally + await self.index.tally(rows, context))
 
     async def batch_step(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out]:
@@ -82,13 +82,13 @@ class Writer(Operator[In, Out]):
         limited = only_if(arguments.limit, context.harness[FIRST].format(limit=arguments.limit))
         return BatchStep(" ".join([commission.in_bundle(context), *limited]), commission.schema, apply)
 
-    def _output(self, written: GeneratedText, arguments: In, *, by_model: bool = True) -> Out:
+    def _output(self, written: GeneratedText, arguments: In) -> Out:
         return self.output(
             statements=written.statements,
             citations=written.citations,
             rows=written.rows,
             left_out=len(written.unknown),
-            by_model=by_model,
+            by_model=not written.is_quoted,
             tally=Tally(unknown=list(dict.fromkeys(map(tag, written.unknown)))),
             **dict.fromkeys(self.text_outputs, written.prose(cited=arguments.cited)),
         )

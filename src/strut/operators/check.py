@@ -9,11 +9,10 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import only_if
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
-from strut.evidence.cost_estimates import confirm
 from strut.evidence.results import OperatorOutput, Tally, View, tag
 from strut.evidence.rows import Row, Rows, Statement
-from strut.evidence.selection.yes_no_judge import with_progress
-from strut.evidence.verification import stances
+from strut.evidence.verification import nearest_text
+from strut.evidence.verification.entailment import ROLES, Role
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema, one_of
 from strut.operators.base import Operator, main_input
@@ -33,7 +32,7 @@ class CheckInput(Data):
 class Evidence(Data):
     item_id: str
     quote: str
-    role: stances.Role
+    role: Role
     citations: list[str]
 
 
@@ -61,19 +60,14 @@ class Check(Operator[CheckInput, CheckOutput]):
     aliases = main_input("items", condition="check_instruction", criterion="check_instruction")
 
     async def work(self, arguments: CheckInput, context: CallContext) -> CheckOutput:
-        if output := await self.at_once(arguments, context):
+        if output := await self.in_one_request(arguments, context):
             return output
         claim = arguments.check_instruction
         rows = [await self._nearest(row, claim, context) for row in await self.rows_to_read(arguments, context)]
-        if not self.model:
-            return _output([], rows)
-        await confirm(self.model, [row.in_context() for row in rows], context)
-        found = await with_progress(
-            "Checking", [stances.stance(self.model, claim, row, context) for row in rows], context
-        )
-        judged = [(row, stance.role) for row, stance in zip(rows, found, strict=True) if stance]
-        output = _output(judged, [row for row, stance in zip(rows, found, strict=True) if not stance])
-        return output.but(tally=output.tally + await self.index.tally(rows, context))
+        stances, tally = await (await self.backends(context)).entailment.stances(claim, rows, context)
+        judged = [(row, stance.role) for row, stance in zip(rows, stances, strict=True) if stance]
+        output = _output(judged, [row for row, stance in zip(rows, stances, strict=True) if not stance])
+        return output.but(tally=output.tally + tally)
 
     async def rows_to_read(self, arguments: CheckInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.check_instruction, context)
@@ -86,22 +80,22 @@ class Check(Operator[CheckInput, CheckOutput]):
             judged = [(items[number], role) for number, role in roles.items()]
             return _output(judged, [row for number, row in items.items() if number not in roles], reply["holds"]), items
 
-        role = object_schema(item=NUMBER, role=one_of(list(stances.ROLES.values())))
+        role = object_schema(item=NUMBER, role=one_of(list(ROLES.values())))
         schema = object_schema(roles=list_schema(role), holds={"type": "boolean"})
         return BatchStep(context.harness[TASK].format(instruction=arguments.check_instruction), schema, apply, 16)
 
     async def _nearest(self, row: Row, claim: str, context: CallContext) -> Row:
-        if len(pieces := row.pieces()) <= context.harness[stances.PIECES]:
+        if len(pieces := row.pieces()) <= context.harness[nearest_text.PIECES]:
             return row
         vectors = await self.index.embed([claim, *(piece.wording for piece in pieces)], context)
-        best = stances.nearest(
-            pieces, stances.closeness(claim, pieces, vectors, context), context.harness[stances.PIECES]
+        best = nearest_text.nearest(
+            pieces, nearest_text.closeness(claim, pieces, vectors, context), context.harness[nearest_text.PIECES]
         )
         return row.but(sources=best.sources, text=best.text)
 
 
-def _output(judged: Sequence[tuple[Row, stances.Role]], unjudged: Sequence[Row], holds: bool = True) -> CheckOutput:
-    counts = {role: sum(each == role for _, each in judged) for role in stances.ROLES.values()}
+def _output(judged: Sequence[tuple[Row, Role]], unjudged: Sequence[Row], holds: bool = True) -> CheckOutput:
+    counts = {role: sum(each == role for _, each in judged) for role in ROLES.values()}
     ok = holds and counts["supports"] > 0 and not counts["contradicts"] and not unjudged
     parts = [f"{counts['supports']} for", f"{counts['contradicts']} against", f"{counts['neutral']} neutral"]
     parts += only_if(unjudged, f"{len(unjudged)} with no verdict")
@@ -116,6 +110,6 @@ def _output(judged: Sequence[tuple[Row, stances.Role]], unjudged: Sequence[Row],
     )
 
 
-def _evidence(row: Row, role: stances.Role) -> Evidence:
+def _evidence(row: Row, role: Role) -> Evidence:
     quote = " … ".join(source.quote for source in row.sources) or row.wording
     return Evidence(item_id=row.id, quote=quote, role=role, citations=[source.chash for source in row.sources])

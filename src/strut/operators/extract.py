@@ -1,24 +1,22 @@
 """extract: records in the caller's schema, from prose (`records`) or tables of figures (`tables`). Or sentences (`picking`)."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from strut.base.harness import Entry
-from strut.base.safe_text import only_if
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.extraction import from_tables
-from strut.evidence.extraction.from_text import RecordExtractor, fill
+from strut.evidence.extraction.from_text import Records
 from strut.evidence.extraction.schemas import describe, record_schema
 from strut.evidence.results import MODEL_VALUES, VERDICTS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.rows import Row, Rows, decoded
-from strut.evidence.selection.yes_no_judge import with_progress
+from strut.evidence.selection.sentence_picking import Picking, accepted
 from strut.index.catalog.aspects import key_of
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import Schema, list_schema, object_schema
 from strut.operators.base import Operator, main_input
-from strut.operators.extract_sentences import Picking, candidates, pick
 
 TASK = Entry(
     "extract.task",
@@ -72,27 +70,15 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
 
     async def work(self, arguments: ExtractInput, context: CallContext) -> ExtractOutput:
         if arguments.focus:
-            picked, tally = await pick(self, await super().rows_to_read(arguments, context), arguments, context)
-            return ExtractOutput(extractions=picked, tally=tally)
+            return await self._pick_sentences(arguments, context)
         schema = arguments.schema_of_records()
         stated, rest = await self._from_aspects(arguments, schema, context)
         rows = await self.rows_to_read(arguments.but(inputs=rest), context)
-        found, prose = (
-            await self._from_tables(rows, schema, context) if not arguments.single else (RecordExtractor(), rows)
-        )
-        if self.model:
-            found += await fill(self.model, prose, schema, 1 if arguments.single else None, context)
-        else:
-            found.unknown += prose
-        notes = found.notes + only_if(
-            prose and not self.model, "Extracting from prose takes a language model, and none was used."
-        )
-        unread = set(map(id, found.unknown))
-        tally = await self.index.read(
-            lambda reader: reader.tally([row for row in rows if id(row) not in unread], found.unknown), context
-        )
-        tally += Tally(notes=notes, inexact=only_if(rows and self.model, MODEL_VALUES))
-        return ExtractOutput(extractions=[*stated, *found.rows], tally=tally)
+        extractor = (await self.backends(context)).extractor
+        records = await extractor.extract(rows, schema, context, single=arguments.single)
+        unread = set(map(id, records.unknown))
+        tally = await self.index.tally([row for row in rows if id(row) not in unread], context, records.unknown)
+        return ExtractOutput(extractions=[*stated, *records.rows], tally=tally + records.tally)
 
     async def rows_to_read(self, arguments: ExtractInput, context: CallContext) -> list[Row]:
         if arguments.single:
@@ -100,9 +86,8 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
         rows = await super().rows_to_read(arguments, context)
         if not arguments.focus:
             return rows
-        return [each.row.but(score=each.promise) for each in await candidates(self, rows, arguments, context)][
-            : arguments.read
-        ]
+        candidates = await (await self.backends(context)).relevance.shortlist(rows, arguments, context)
+        return [candidate.row.but(score=candidate.promise) for candidate in candidates[: arguments.read]]
 
     async def batch_step(
         self, arguments: ExtractInput, keys: Collection[str], context: CallContext
@@ -133,16 +118,13 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
                 rest.append(row)
         return stated, rest
 
-    async def _from_tables(
-        self, rows: Sequence[Row], schema: Schema, context: CallContext
-    ) -> tuple[RecordExtractor, list[Row]]:
-        found = from_tables.tables_in(rows) if from_tables.measure_of(schema) else []
-        taken = {line for table in found for line in table.lines}
-        prose = [row for row in rows if taken.isdisjoint(row.sources)]
-        layouts = from_tables.Layouts(found, schema, self.model, context)
-        read = await with_progress("Reading tables", list(map(layouts.read, found)), context)
-        unknown = [Row(sources=tuple(table.lines)) for table, own in zip(found, read, strict=True) if own is None]
-        return RecordExtractor([row for own in read for row in own or ()], unknown), prose
+    async def _pick_sentences(self, arguments: ExtractInput, context: CallContext) -> ExtractOutput:
+        rows, relevance = await super().rows_to_read(arguments, context), (await self.backends(context)).relevance
+        verdicts = await relevance.pick(await relevance.shortlist(rows, arguments, context), arguments, context)
+        read = [candidate.row for candidate, odds in verdicts if odds is not None]
+        unknown = [candidate.row for candidate, odds in verdicts if odds is None]
+        tally = await self.index.tally(read, context, unknown) + Tally(inexact=[VERDICTS])
+        return ExtractOutput(extractions=accepted(verdicts, context), tally=tally)
 
 
 def _apply_picks(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, Row]]:
@@ -151,6 +133,6 @@ def _apply_picks(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, 
 
 
 def _apply_records(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, Row]]:
-    found = RecordExtractor()
+    found = Records()
     numbered = {number: found.add(each["record"], items[each["item"]]) for number, each in enumerate(reply, 1)}
     return ExtractOutput(extractions=found.rows, tally=Tally(notes=found.notes, inexact=[MODEL_VALUES])), numbered

@@ -1,13 +1,12 @@
 """filter: the rows that meet a criterion. Conditions on fields and aspects are exact; only the rest takes a model."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-import numpy as np
 from pydantic import Field
 
 from strut.base.data_model import Data
@@ -15,24 +14,19 @@ from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
-from strut.evidence.cost_estimates import confirm
-from strut.evidence.results import VERDICTS, OperatorOutput, Tally, View, columns_of, tag
+from strut.evidence.results import VERDICTS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.row_loader import RowLoader, gaps
-from strut.evidence.rows import Row, Rows, computed
-from strut.evidence.selection.cascade import YES, Cascaded, cascade
-from strut.evidence.selection.yes_no_judge import Odds, batch_size, judge_all
+from strut.evidence.rows import Row, Rows, Texts, computed
 from strut.index.catalog.aspects import fold, key_of
 from strut.index.catalog.where import Condition, parse
 from strut.journal import CallContext
-from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input
-from strut.operators.search import Conditions, Texts
+from strut.operators.search import Conditions
 from strut.tables.columns import Columns, source_of
 from strut.tables.phrasing import conditions_in
 
 TASK = Entry("filter.task", "Keep the items that meet this criterion, each with a reason of a few words: {criterion}")
-CASCADE_FROM = Entry("filter.cascade_from_rows", 100)
 
 _AND = re.compile(r"(?<!\s)\s++(?:and|&&?)\s+(?=[\w()]+\s*(?:[<>=]|!=))", re.IGNORECASE)
 _SPACED = r"[^\W\u0e00-\uffff]"
@@ -96,7 +90,11 @@ class Filter(Operator[FilterInput, FilterOutput]):
     async def work(self, arguments: FilterInput, context: CallContext) -> FilterOutput:
         sifting, is_done = await self.index.read(partial(_by_code, arguments), context)
         if not is_done and sifting.left:
-            await self._by_model(arguments, sifting, context)
+            relevance, positions = (await self.backends(context)).relevance, list(sifting.left)
+            judged = await relevance.judge(arguments.criterion, list(sifting.left.values()), arguments.recall, context)
+            sifting.left = {positions[at]: row for at, row in judged.matches.items()}
+            sifting.reasons.update(zip(positions, judged.reasons, strict=True))
+            sifting.tally += judged.tally
         reasons = (sifting.reasons.get(position, "there is no condition") for position in range(len(arguments.items)))
         rationale = [Rationale(id=row.id, reason=reason) for row, reason in zip(arguments.items, reasons, strict=True)]
         return FilterOutput(items=list(sifting.left.values()), rationale=rationale, tally=sifting.tally)
@@ -128,41 +126,6 @@ class Filter(Operator[FilterInput, FilterOutput]):
 
         task = context.harness[TASK].format(criterion=arguments.criterion)
         return BatchStep(task, list_schema(object_schema(item=NUMBER, reason=TEXT)), apply, 30)
-
-    async def _by_model(self, arguments: FilterInput, sifting: _Sifting, context: CallContext) -> None:
-        if not self.model:
-            note = f"Judging “{arguments.criterion}” takes a language model, and none was used."
-            sifting.tally += Tally(unknown=list(map(tag, sifting.left.values())), notes=[note], inexact=[VERDICTS])
-            return sifting.keep((), "", "no verdict: there is no language model")
-        rows = await self.digests(list(sifting.left.values()), arguments.criterion, context)
-        judged = await self._judge(self.model, arguments, rows, context)
-        read = [row for at, row in enumerate(rows) if at not in judged.by_embedding]
-        unknown = [row for row, odds in zip(rows, judged.odds, strict=True) if odds is None]
-        sifting.tally += await self.index.tally(read, context, unknown) + Tally(inexact=[VERDICTS])
-        if judged.by_embedding:
-            share = f"{len(judged.by_embedding):,} of {counted(len(rows), 'row')}"
-            note = f"The embedding model decided {share}, with thresholds set on a sample for a recall of {arguments.recall:.0%}."
-            sifting.tally += Tally(notes=[note])
-        positions, sifting.left = list(sifting.left), {}
-        for at, (position, row, odds) in enumerate(zip(positions, rows, judged.odds, strict=True)):
-            sifting.reasons[position] = _reason(odds, by_embedding=at in judged.by_embedding)
-            if odds is not None and odds >= YES:
-                sifting.left[position] = row.but(score=round(odds, 4))
-        return None
-
-    async def _judge(
-        self, model: ModelGateway, arguments: FilterInput, rows: Sequence[Row], context: CallContext
-    ) -> Cascaded:
-        question, texts = await self.question(arguments.criterion, rows, context), [row.in_context() for row in rows]
-        await confirm(model, texts, context, per_call=await batch_size(model, context))
-
-        async def judge(positions: Sequence[int]) -> list[Odds]:
-            return await judge_all(model, question, [texts[position] for position in positions], context, "Filtering")
-
-        if arguments.recall == 1 or len(rows) < context.harness[CASCADE_FROM]:
-            return Cascaded(await judge(range(len(rows))), set())
-        query, vectors = np.split(await self.index.embed([arguments.criterion, *texts], context), [1])
-        return await cascade(query[0], vectors, arguments.recall, judge)
 
 
 def _by_code(arguments: FilterInput, reader: RowLoader) -> tuple[_Sifting, bool]:
@@ -234,10 +197,3 @@ def _mentions(reader: RowLoader, row: Row, phrase: str) -> bool:
     pattern = re.compile(start + words + end)
     texts = [row.document.title, *reader.store.texts(row.document)] if row.document else [row.in_context()]
     return any(pattern.search(fold(text)) for text in texts)
-
-
-def _reason(odds: Odds, *, by_embedding: bool) -> str:
-    if odds is None:
-        return "no verdict: the model's reply was unusable"
-    answer = "yes" if odds >= YES else "no"
-    return f"a clear {answer} by the embedding model" if by_embedding else f"the model said {answer} ({odds:.2f})"

@@ -7,7 +7,7 @@ from strut.evidence.generation.writer import WritingTask
 from strut.evidence.rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
-from strut.operators.base_writer import Prose, Writer, WritingInput
+from strut.operators.base_writer import Prose, WritingInput, WritingOperator
 
 SENTENCES = Entry("generate.sentences", 8)
 
@@ -22,7 +22,7 @@ class GenerateOutput(Prose):
     text: str
 
 
-class Generate(Writer[GenerateInput, GenerateOutput]):
+class Generate(WritingOperator[GenerateInput, GenerateOutput]):
     name = "generate"
     description = Entry("generate.description", "Write what an instruction asks for, from rows and with citations.")
     input = GenerateInput

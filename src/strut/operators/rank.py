@@ -9,12 +9,11 @@ from pydantic import Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
-from strut.evidence.cost_estimates import confirm
 from strut.evidence.results import OperatorOutput, Tally, View, columns_of, tag
 from strut.evidence.row_loader import gaps
 from strut.evidence.rows import Row, Rows
 from strut.evidence.selection.diversity import spread
-from strut.evidence.selection.yes_no_judge import Odds, batch_size, judge_all
+from strut.evidence.selection.yes_no_judge import Odds
 from strut.evidence.verification.grounding import same_claim
 from strut.journal import CallContext
 from strut.models.encoders.embedder import Vectors
@@ -61,18 +60,8 @@ class Rank(Operator[RankInput, RankOutput]):
         if exact := _field(arguments.criterion, columns):
             return _by_field(arguments, columns, *exact)
         rows = await self.rows_to_read(arguments, context)
-        fits: Sequence[Odds]
-        if arguments.settled and await self.is_small(context):
-            fits = [row.score for row in rows]
-        elif self.model:
-            texts = [row.in_context() for row in rows]
-            await confirm(self.model, texts, context, per_call=await batch_size(self.model, context))
-            fits = await judge_all(
-                self.model, await self.question(arguments.criterion, rows, context), texts, context, "Ranking"
-            )
-        else:
-            vectors = await self.index.embed([arguments.criterion, *(row.wording for row in rows)], context)
-            fits = (vectors[1:] @ vectors[0]).clip(min=0).tolist()
+        relevance = (await self.backends(context)).relevance
+        fits = await relevance.score(arguments.criterion, rows, context, settled=arguments.settled)
         output, _ = _ordered(dict(enumerate(rows)), dict(enumerate(fits)), arguments, context)
         return output.but(tally=output.tally + await self.index.tally(rows, context))
 

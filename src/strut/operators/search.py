@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, zip_longest
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from strut.base.data_model import Data
 from strut.base.errors import InputError
@@ -16,7 +16,7 @@ from strut.base.progress import Report
 from strut.base.safe_text import listed, only_if
 from strut.evidence.extraction.from_tables import tables_in
 from strut.evidence.results import TOP_HITS, OperatorOutput, Tally, View, columns_of
-from strut.evidence.rows import Row, computed
+from strut.evidence.rows import Row, Texts, computed
 from strut.evidence.scope import FAMILIES, Scope, SelectedDocuments, selection
 from strut.index import Hit, Origin
 from strut.index.catalog.where import parse
@@ -31,11 +31,6 @@ OTHERS_SHARE = Entry("search.share_of_passages_beside_the_preferred", 0.25)
 OTHERS_WEIGHT = Entry("search.weight_beside_the_preferred", 0.5)
 
 
-def _texts(value: object) -> object:
-    parts = [value] if isinstance(value, str) else [] if value is None else value
-    return [part for part in parts if not isinstance(part, str) or part.strip()] if isinstance(parts, list) else parts
-
-
 def _readable(expressions: list[str]) -> list[str]:
     try:
         for expression in expressions:
@@ -45,7 +40,6 @@ def _readable(expressions: list[str]) -> list[str]:
     return expressions
 
 
-Texts = Annotated[list[str], BeforeValidator(_texts)]
 Conditions = Annotated[Texts, AfterValidator(_readable)]
 
 

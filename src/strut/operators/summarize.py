@@ -9,7 +9,7 @@ from strut.evidence.generation.writer import WritingTask
 from strut.evidence.rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
-from strut.operators.base_writer import Prose, Writer, WritingInput
+from strut.operators.base_writer import Prose, WritingInput, WritingOperator
 
 MODES = {
     "short": (Entry("summarize.short", "Summarize the findings."), 3),
@@ -34,7 +34,7 @@ class SummarizeOutput(Prose):
     summary: str
 
 
-class Summarize(Writer[SummarizeInput, SummarizeOutput]):
+class Summarize(WritingOperator[SummarizeInput, SummarizeOutput]):
     name = "summarize"
     description = Entry("summarize.description", "Condense rows into checked, cited sentences.")
     input = SummarizeInput

@@ -10,13 +10,13 @@ from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import counted, listed
 from strut.evidence.results import View, columns_of
-from strut.evidence.rows import Row, Rows, computed
+from strut.evidence.rows import Row, Rows, Texts, computed
 from strut.evidence.scope import Scope, selection
 from strut.index import Origin
 from strut.index.catalog.catalog import Catalog, Direction, Hop
 from strut.journal import CallContext
 from strut.operators.base import Operator, main_input
-from strut.operators.search import Found, Texts, located
+from strut.operators.search import Found, located
 
 DECLARED = {"requires", "supersedes", "implements"}
 """Links of these types are stated on purpose, so one that leads nowhere is worth a word."""

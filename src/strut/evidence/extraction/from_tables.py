@@ -9,8 +9,10 @@ from typing import Any
 
 from strut.base.harness import Entry
 from strut.evidence.extraction import metrics
+from strut.evidence.extraction.from_text import Records
 from strut.evidence.extraction.schemas import type_of
 from strut.evidence.rows import Row, Source
+from strut.evidence.selection.yes_no_judge import with_progress
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -86,7 +88,20 @@ def tables_in(rows: Sequence[Row]) -> list[Table]:
     return [table for blocks in found.values() for table in map(Table, blocks) if table.figures]
 
 
-class Layouts:
+async def read_tables(
+    model: ModelGateway | None, rows: Sequence[Row], schema: Schema, context: CallContext
+) -> tuple[Records, Sequence[Row]]:
+    """The records in the rows' tables of figures, and the rows that are not part of one."""
+    tables = tables_in(rows) if measure_of(schema) else []
+    reader = _TableReader(tables, schema, model, context)
+    results = await with_progress("Reading tables", list(map(reader.read, tables)), context)
+    unknown = [Row(sources=tuple(table.lines)) for table, result in zip(tables, results, strict=True) if result is None]
+    lines = {line for table in tables for line in table.lines}
+    prose = [row for row in rows if lines.isdisjoint(row.sources)]
+    return Records([row for result in results for row in result or ()], unknown), prose
+
+
+class _TableReader:
     """Reads tables into one schema. What one table's headings show, such as that Cora is a dataset, holds for the rest."""
 
     def __init__(

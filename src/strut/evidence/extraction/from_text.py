@@ -10,8 +10,9 @@ from strut.base.safe_text import counted, only_if
 from strut.evidence.batch_request import listing
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.extraction.schemas import describe
+from strut.evidence.results import Tally
 from strut.evidence.rows import Row, as_text
-from strut.evidence.selection.yes_no_judge import batch_size, with_progress
+from strut.evidence.selection.yes_no_judge import with_progress
 from strut.evidence.verification.grounding import invents
 from strut.index.text.terms import terms
 from strut.journal import CallContext
@@ -25,18 +26,19 @@ INSTRUCTIONS = Entry(
     "number to a list of the records that its text states, with these fields: {fields}. Keep values short and in the "
     "text's own words. Use null for what the text does not say, and an empty list if it states no record.",
 )
-MOST_FOR_SMALL = Entry("records.most_from_one_text_for_a_small_model", 6)
 TOKENS_PER_FIELD = 40
 SOURCES_PER_RECORD = 2
 
 
 @dataclass
-class RecordExtractor:
+class Records:
     rows: list[Row] = field(default_factory=list)
     unknown: list[Row] = field(default_factory=list)
     dropped: int = 0
+    tally: Tally = field(default_factory=Tally)
+    """What the answer must say about how these were extracted."""
 
-    def __iadd__(self, other: "RecordExtractor") -> "RecordExtractor":
+    def __iadd__(self, other: "Records") -> "Records":
         self.rows += other.rows
         self.unknown += other.unknown
         self.dropped += other.dropped
@@ -68,14 +70,14 @@ class RecordExtractor:
 
 async def fill(
     model: ModelGateway, rows: Sequence[Row], schema: Schema, most: int | None, context: CallContext
-) -> RecordExtractor:
+) -> Records:
     """`most` bounds the records from one row."""
-    size = await batch_size(model, context)
+    budgets = await model.budgets(context)
+    size, most = budgets.texts_per_call, most or budgets.records_per_text
     reply_tokens = TOKENS_PER_FIELD // 3 * len(schema["properties"])
     await confirm(model, [row.in_context() for row in rows], context, per_call=size, reply_tokens=reply_tokens)
-    most = most or (context.harness[MOST_FOR_SMALL] if size == 1 else None)
     calls = [_fill(model, rows[first : first + size], schema, most, context) for first in range(0, len(rows), size)]
-    found = RecordExtractor()
+    found = Records()
     for part in await with_progress("Extracting", calls, context):
         found += part
     return found
@@ -83,8 +85,8 @@ async def fill(
 
 async def _fill(
     model: ModelGateway, rows: Sequence[Row], schema: Schema, most: int | None, context: CallContext
-) -> RecordExtractor:
-    text, found = listing(rows), RecordExtractor()
+) -> Records:
+    text, found = listing(rows), Records()
     wanted = object_schema({str(number): list_schema(schema, most) for number in range(1, len(rows) + 1)})
     room = TOKENS_PER_FIELD * len(schema["properties"]) * len(rows) * (most or 2) + (
         0 if most else estimate_tokens(text)

@@ -1,16 +1,13 @@
-"""Have a model write a few sentences over rows, each checked against the rows that it names.
-
-Rows that don't fit one call are reduced in a tree: each batch is condensed, and then what was written of them.
-"""
+"""The `Writer` protocol, which writes statements from rows and checks each against them, and its implementations."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from strut.base.concurrency import gather_all
 from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
-from strut.evidence.batch_request import MOST_CHARACTERS, NUMBER, TEXT, Numbered, listing
+from strut.evidence.batch_request import NUMBER, TEXT, Numbered, listing
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.rows import Row, Statement
 from strut.evidence.selection.yes_no_judge import with_progress
@@ -33,7 +30,6 @@ IN_BUNDLE = Entry(
     "{task}\nWrite up to {sentences} statements of one sentence each, with as findings the numbers of all the items "
     "that it rests on.",
 )
-SMALL_BATCH = Entry("writing.tokens_in_a_batch_for_a_small_model", 2000)
 TOKENS_PER_SENTENCE = 110
 
 
@@ -44,6 +40,8 @@ class GeneratedText:
     """The statements that passed their checks, with their sources."""
     unknown: list[Row] = field(default_factory=list)
     """Rows left out because the model gave no usable reply about them."""
+    is_quoted: bool = False
+    """No model wrote it."""
 
     def __add__(self, other: "GeneratedText") -> "GeneratedText":
         return GeneratedText(self.statements + other.statements, self.rows + other.rows, self.unknown + other.unknown)
@@ -66,6 +64,8 @@ class WritingTask:
     sentences: int
     names: Sequence[str] = ()
     """Names that a statement may use only if its sources do."""
+    rows_to_quote: int | None = None
+    """How many rows are quoted if there is no model to write. By default, one for each sentence."""
 
     @property
     def schema(self) -> Schema:
@@ -91,16 +91,55 @@ class WritingTask:
         return written
 
 
+Job = tuple[Sequence[Row], WritingTask]
+
+
+class Writer(Protocol):
+    async def write(self, rows: Sequence[Row], task: WritingTask, context: CallContext) -> GeneratedText: ...
+
+    async def write_each(self, jobs: Sequence[Job], context: CallContext) -> list[GeneratedText]:
+        """Several texts, with one cost estimate for all of them."""
+
+
+class QuotingWriter:
+    """Needs no language model. It quotes the first sentence or two of the first rows."""
+
+    async def write(self, rows: Sequence[Row], task: WritingTask, context: CallContext) -> GeneratedText:
+        return _quote(rows, task)
+
+    async def write_each(self, jobs: Sequence[Job], context: CallContext) -> list[GeneratedText]:
+        return [_quote(rows, task) for rows, task in jobs]
+
+
+@dataclass
+class ModelWriter:
+    """Rows that don't fit one call are reduced in a tree: each batch is condensed, and then the results are."""
+
+    model: ModelGateway
+
+    async def write(self, rows: Sequence[Row], task: WritingTask, context: CallContext) -> GeneratedText:
+        if not rows:
+            return _quote(rows, task)
+        batches = _batches(rows, (await self.model.budgets(context)).tokens_to_write_from)
+        await confirm(self.model, list(map(listing, batches)), context, reply_tokens=40 * task.sentences)
+        return await _reduce(self.model, rows, task, context)
+
+    async def write_each(self, jobs: Sequence[Job], context: CallContext) -> list[GeneratedText]:
+        sentences = max((task.sentences for _, task in jobs), default=0)
+        await confirm(self.model, [listing(rows) for rows, _ in jobs], context, reply_tokens=50 * sentences)
+        return await with_progress("Reducing", [_reduce(self.model, *job, context) for job in jobs], context)
+
+
 def _finished(text: str) -> str:
     """A small model opens a quotation with the mark that ends its JSON string. What it had finished stands."""
     *whole, last = split_sentences(text) or [text]
     return " ".join(whole) if whole and last[-1:].isalpha() and len(last.split()) > 8 else text
 
 
-def as_they_are(rows: Sequence[Row], sentences: int) -> GeneratedText:
-    """With no model: the first sentence or two of each of the first rows."""
-    openings = [row if row.text or row.fields else _opening(row) for row in rows[:sentences]]
-    return GeneratedText([statement for row in openings for statement in quoted(row)], openings)
+def _quote(rows: Sequence[Row], task: WritingTask) -> GeneratedText:
+    count = task.sentences if task.rows_to_quote is None else task.rows_to_quote
+    openings = [row if row.text or row.fields else _opening(row) for row in rows[:count]]
+    return GeneratedText([statement for row in openings for statement in quoted(row)], openings, is_quoted=True)
 
 
 def _opening(row: Row) -> Row:
@@ -108,22 +147,16 @@ def _opening(row: Row) -> Row:
     return min(row.pieces(), key=lambda piece: any(source.kind != "prose" for source in piece.sources))
 
 
-async def write(
-    model: ModelGateway, rows: Sequence[Row], commission: WritingTask, context: CallContext, *, confirmed: bool = False
+async def _reduce(
+    model: ModelGateway, rows: Sequence[Row], commission: WritingTask, context: CallContext
 ) -> GeneratedText:
-    profile = await model.profile(context)
-    room = context.harness[SMALL_BATCH] if profile.small else MOST_CHARACTERS // 4
-    room = min(room, (profile.window or 2 * room) // 2)
-    batches = list(_batches(rows, room))
-    if not confirmed:
-        await confirm(model, list(map(listing, batches)), context, reply_tokens=40 * commission.sentences)
+    room = (await model.budgets(context)).tokens_to_write_from
     set_aside = GeneratedText()
     while True:
-        calls = [_write(model, batch, commission, context) for batch in batches]
+        calls = [_write(model, batch, commission, context) for batch in _batches(rows, room)]
         parts = await (with_progress("Condensing", calls, context) if len(calls) > 1 else gather_all(calls))
         pieces = [piece for part in parts for piece in part]
         written = sum(pieces, GeneratedText())
-        batches = list(_batches(written.rows, room))
         if len(pieces) == 1 or len(written.rows) <= commission.sentences or len(written.rows) >= len(rows):
             return written + set_aside
         rows = written.rows

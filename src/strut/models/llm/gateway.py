@@ -17,7 +17,7 @@ from strut.models.llm.json_schemas import Schema
 from strut.models.llm.messages import Message, Reply, Request, ToolSpec
 from strut.models.llm.model import Model
 from strut.models.llm.model_selection import Needs
-from strut.models.llm.profile import ModelProfile
+from strut.models.llm.profile import Budgets, ModelProfile
 from strut.models.llm.provider import Misconfigured, Show, UnsupportedCapability
 from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label, without_thinking
 from strut.models.llm.turn_routing import ModelSet, TurnRouting
@@ -44,6 +44,9 @@ class ModelGateway:
         """Those of the model that would take the next call, for the caller to size its requests by."""
         model, _ = await self.routing.choose(Needs(), context)
         return await model.profile()
+
+    async def budgets(self, context: CallContext) -> Budgets:
+        return (await self.profile(context)).budgets(context.harness)
 
     async def structured(
         self, instructions: str, text: str, schema: Schema, context: CallContext, *, max_tokens: int

@@ -95,7 +95,7 @@ class Model:
 def _fitted(request: Request, profile: ModelProfile, harness: Harness) -> Request:
     if request.tools and not profile.native_tools:
         return (as_fenced if profile.grammars else as_actions)(request, harness)
-    if request.labels and profile.answers_at_once:
+    if request.labels and not profile.may_reason:
         words = " or ".join(filter(None, [", ".join(request.labels[:-1]), request.labels[-1]]))
         return request.instructed(harness[LABEL_AS_WORD].format(labels=words))
     if request.labels:
@@ -107,7 +107,7 @@ def _fitted(request: Request, profile: ModelProfile, harness: Harness) -> Reques
 
 def _room(request: Request, profile: ModelProfile, harness: Harness) -> int:
     """Tokens for a model that thinks aloud first, and more of them when it is asked again."""
-    return 0 if profile.answers_at_once else harness[ROOM_TO_THINK] * min(len(request.turns), 3)
+    return harness[ROOM_TO_THINK] * min(len(request.turns), 3) if profile.may_reason else 0
 
 
 def _usage(request: Request, reply: Reply, profile: ModelProfile) -> Usage:

@@ -1,8 +1,16 @@
-"""What is known about a model."""
+"""What is known about a model, and how much work it is given at once."""
 
 from dataclasses import dataclass
 
+from strut.base.harness import Entry, Harness
 from strut.models.llm.prices import FREE, Price
+
+BATCH = Entry("judging.batch", 16, within=(1, 32))
+SMALL_DIGEST = Entry("operators.words_of_a_document_for_a_small_model", 110, within=(40, 400))
+LARGE_DIGEST = Entry("operators.words_of_a_document", 1200)
+SMALL_RECORDS = Entry("records.most_from_one_text_for_a_small_model", 6)
+SMALL_WRITING_TOKENS = Entry("writing.tokens_in_a_batch_for_a_small_model", 2000)
+LARGE_WRITING_TOKENS = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,20 +18,49 @@ class ModelProfile:
     identity: str
     """Differs whenever the same request could get another reply."""
     destination: str | None
-    """Where requests go, if they leave this machine. Such a model is of the cloud tier."""
+    """Where requests go, if they leave this machine. Such a model is in the cloud tier."""
     small: bool
-    """Loses track of several items in one prompt, so it is given one at a time."""
+    """Loses track of several items in one prompt."""
     concurrency: int
     window: int | None
-    """Tokens in and out, where known."""
+    """Tokens in and out, if known."""
     native_tools: bool
     vision: bool
     price: Price = FREE
     grammars: bool = False
-    """Can be held to one in llama.cpp's GBNF."""
-    answers_at_once: bool = False
-    """Never thinks aloud first, so its first token is its verdict."""
-    tokens_a_second: float | None = None
-    """About how fast it reads, where that is known and slow enough to matter."""
+    """Its output can be constrained by a llama.cpp GBNF grammar."""
+    may_reason: bool = True
+    """May think before it answers. If not, its first token is its verdict."""
+    tokens_per_second: float | None = None
+    """About how fast it reads, if that is known and slow enough to matter."""
     costly_dispatch: bool = False
     """Each call has seconds of overhead, however little it asks."""
+
+    def budgets(self, harness: Harness) -> "Budgets":
+        return Budgets(harness, self.small, self.window)
+
+
+@dataclass(frozen=True)
+class Budgets:
+    """How much goes into one call. These are properties because the harness records which entries a run used."""
+
+    harness: Harness
+    small: bool = True
+    window: int | None = None
+
+    @property
+    def texts_per_call(self) -> int:
+        return 1 if self.small else self.harness[BATCH]
+
+    @property
+    def words_per_document(self) -> int:
+        return self.harness[SMALL_DIGEST if self.small else LARGE_DIGEST]
+
+    @property
+    def records_per_text(self) -> int | None:
+        return self.harness[SMALL_RECORDS] if self.texts_per_call == 1 else None
+
+    @property
+    def tokens_to_write_from(self) -> int:
+        tokens = self.harness[SMALL_WRITING_TOKENS] if self.small else LARGE_WRITING_TOKENS
+        return min(tokens, self.window // 2) if self.window else tokens

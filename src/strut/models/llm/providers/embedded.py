@@ -69,8 +69,8 @@ class Embedded:
             native_tools=False,
             vision=False,
             grammars=True,
-            answers_at_once=True,
-            tokens_a_second=cores() * BYTES_A_CORE_SECOND / max(size, 1),
+            may_reason=False,
+            tokens_per_second=cores() * BYTES_A_CORE_SECOND / max(size, 1),
         )
 
     async def start(self, report: Report) -> None:

@@ -35,9 +35,9 @@ class OnWorkers:
     async def describe(self) -> ModelProfile:
         """Each thread has one request in hand and the next one waiting."""
         profile = await self._workers.call(_describe, self._named)
-        self._destination, speed = profile.destination, profile.tokens_a_second
+        self._destination, speed = profile.destination, profile.tokens_per_second
         return replace(
-            profile, concurrency=2 * self._workers.width, tokens_a_second=speed and speed * self._workers.width
+            profile, concurrency=2 * self._workers.width, tokens_per_second=speed and speed * self._workers.width
         )
 
     async def start(self, report: Report) -> None:

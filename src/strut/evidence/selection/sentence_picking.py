@@ -18,15 +18,13 @@ from strut.base.data_model import Data
 from strut.base.errors import DownloadError
 from strut.base.harness import Entry
 from strut.base.progress import Finding, Notice, Progress
-from strut.evidence.results import VERDICTS, Tally
-from strut.evidence.rows import Row
+from strut.evidence.index_reader import IndexReader
+from strut.evidence.rows import Row, Texts
 from strut.evidence.selection.diversity import spread
-from strut.evidence.selection.yes_no_judge import BATCH, Odds, as_question, judge_all
+from strut.evidence.selection.yes_no_judge import Odds, as_question, judge_all
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
-from strut.operators.base import Operator
-from strut.operators.search import Texts
 
 ACCEPT = Entry("extract.accept", 0.35, within=(0.1, 0.9))
 UNRELATED = Entry("extract.unrelated_below", 0.15, within=(0, 0.4))
@@ -56,7 +54,7 @@ class Picking(Data):
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Candidate:
     row: Row
     closeness: float
     """To the query, by meaning and by words: comparable from one question to the next."""
@@ -66,44 +64,37 @@ class _Candidate:
     """By the reranker."""
 
 
-Verdicts = list[tuple[_Candidate, Odds]]
+Verdicts = list[tuple[Candidate, Odds]]
 
 
-async def pick(
-    operator: Operator[Any, Any], rows: Sequence[Row], arguments: Picking, context: CallContext
-) -> tuple[list[Row], Tally]:
-    found = await candidates(operator, rows, arguments, context)
-    is_sure = any(each.answers > context.harness[SURE] for each in found)
-    is_thorough = arguments.read > DEFAULT_READ
-    if operator.model and (is_thorough or not (is_sure and await operator.is_small(context))):
-        verdicts = await _judged(operator.model, found, arguments, context)
-    else:
-        verdicts = _closest(found, arguments.enough, context, is_sure=is_sure)
-    picked = [
+def accepted(verdicts: Verdicts, context: CallContext) -> list[Row]:
+    return [
         candidate.row.but(score=round((odds + candidate.promise) / 2, 4))
         for candidate, odds in verdicts
         if odds is not None and odds >= context.harness[ACCEPT]
     ]
-    read, unknown = ([each.row for each, odds in verdicts if (odds is None) == side] for side in (False, True))
-    return picked, await operator.index.tally(read, context, unknown) + Tally(inexact=[VERDICTS])
 
 
-async def candidates(
-    operator: Operator[Any, Any], rows: Sequence[Row], arguments: Picking, context: CallContext
-) -> list[_Candidate]:
-    """Every distinct excerpt that is worth reading, the most promising first."""
+def reranker_is_sure(candidates: Sequence[Candidate], context: CallContext) -> bool:
+    return any(candidate.answers > context.harness[SURE] for candidate in candidates)
+
+
+async def shortlist(
+    index: IndexReader, rows: Sequence[Row], arguments: Picking, context: CallContext, *, wide: bool
+) -> list[Candidate]:
+    """Every distinct excerpt that is worth reading, the most promising first. A `wide` list is for a model to check."""
     harness = context.harness
     pieces = list({(piece.sources, piece.text): piece for row in reversed(rows) for piece in row.pieces()}.values())
     if not pieces:
         return []
     queries = arguments.query or [arguments.focus]
     texts = [piece.in_context(titled=not arguments.in_scope) for piece in pieces]
-    vectors = await operator.index.embed([*queries, *arguments.about, *texts], context)
+    vectors = await index.embed([*queries, *arguments.about, *texts], context)
     of_queries, of_subjects, of_texts = np.split(vectors, [len(queries), len(queries) + len(arguments.about)])
 
     by_query = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE])
     closeness = by_query.max(axis=1)
-    if operator.model:
+    if wide:
         # Each query's best gets a hearing. That finds more, and takes a model to weed out what else it lets in.
         best = by_query.max(axis=0).clip(min=harness[CLOSE])
         by_query *= best.max() / best
@@ -115,23 +106,21 @@ async def candidates(
         wanted = arguments.in_scope | (on_subject >= harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
     # A scrap of a few words takes its meaning from its headings, and says little itself.
     promise *= [0.7 + 0.3 * min(1, len(terms(piece.wording)) / FULL_SENTENCE_WORDS) for piece in pieces]
-    if operator.model and arguments.query:
+    if wide and arguments.query:
         wanted &= np.maximum(closeness, promise) >= harness[UNRELATED]
 
-    found = list(compress(map(_Candidate, pieces, closeness.tolist(), promise.tolist()), wanted))
+    found = list(compress(map(Candidate, pieces, closeness.tolist(), promise.tolist()), wanted))
     order = spread([each.promise for each in found], [each.row.origin for each in found], harness[CROWDING])
-    found = [found[index] for index, _ in order]
+    found = [found[position] for position, _ in order]
     if not (found and harness[RERANKED] and _is_latin(arguments.question)):
         return found
-    return await _reranked(operator, found[: max(harness[RERANKED], arguments.read)], arguments.question, context)
+    return await _reranked(index, found[: max(harness[RERANKED], arguments.read)], arguments.question, context)
 
 
-async def _reranked(
-    operator: Operator[Any, Any], found: list[_Candidate], question: str, context: CallContext
-) -> list[_Candidate]:
+async def _reranked(index: IndexReader, found: list[Candidate], question: str, context: CallContext) -> list[Candidate]:
     texts, share = [each.row.in_context() for each in found], context.harness[RERANKER_SHARE]
     try:
-        scores = await context.blocking(lambda report: operator.knowledge.reranker(report).scores(question, texts))
+        scores = await context.blocking(lambda report: index.knowledge.reranker(report).scores(question, texts))
     except DownloadError as error:
         context.report(Notice(f"Going on without the reranker. {error}"))
         return found
@@ -161,14 +150,14 @@ def _shared_words(texts: Sequence[str], queries: Sequence[str]) -> NDArray[np.fl
     return np.array(shares, np.float64).clip(max=1)
 
 
-async def _judged(
-    model: ModelGateway, candidates: Sequence[_Candidate], arguments: Picking, context: CallContext
+async def pick_by_model(
+    model: ModelGateway, candidates: Sequence[Candidate], arguments: Picking, context: CallContext
 ) -> Verdicts:
     """Reads in order until enough is found, or half the allowance has gone by with nothing new."""
     question = as_question(arguments.focus, context)
     queue = candidates[: arguments.read]
     profile = await model.profile(context)
-    stride = profile.concurrency * (1 if profile.small else context.harness[BATCH])
+    stride = profile.concurrency * profile.budgets(context.harness).texts_per_call
     verdicts: Verdicts = []
     found = last_find = 0
     while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:
@@ -186,10 +175,10 @@ async def _judged(
     return verdicts
 
 
-def _closest(candidates: Sequence[_Candidate], enough: int, context: CallContext, *, is_sure: bool) -> Verdicts:
+def pick_closest(candidates: Sequence[Candidate], enough: int, context: CallContext) -> Verdicts:
     """With no model's word, yes is for the few that are close to the query, and nearly as promising as the best."""
     floor = context.harness[NEAR_BEST] * max((candidate.promise for candidate in candidates), default=0)
-    least = 0 if is_sure else context.harness[CLOSE]
+    least = 0 if reranker_is_sure(candidates, context) else context.harness[CLOSE]
     close = [each for each in candidates if each.closeness >= least and each.promise >= floor]
     chosen = set(map(id, close[:enough]))
     return [(candidate, float(id(candidate) in chosen)) for candidate in candidates]

@@ -1,0 +1,45 @@
+"""Choose how relevance, entailment, extraction and writing are done: with no language model, a small one or a large one.
+
+This is the only place that decides. Operators call the protocols.
+"""
+
+from dataclasses import dataclass
+
+from strut.evidence.extraction.extractor import Extractor, ModelExtractor, TableExtractor
+from strut.evidence.generation.writer import ModelWriter, QuotingWriter, Writer
+from strut.evidence.index_reader import IndexReader
+from strut.evidence.selection.relevance import EmbeddingRelevance, ModelRelevance, Relevance, SmallModelRelevance
+from strut.evidence.verification.entailment import Entailment, ModelEntailment, VerbatimEntailment
+from strut.journal import CallContext
+from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.profile import Budgets
+
+
+@dataclass(frozen=True)
+class Backends:
+    budgets: Budgets
+    relevance: Relevance
+    entailment: Entailment
+    extractor: Extractor
+    writer: Writer
+    batch_model: ModelGateway | None = None
+    """A model that can do all of an operator's work in one request."""
+
+
+async def choose_backends(model: ModelGateway | None, index: IndexReader, context: CallContext) -> Backends:
+    """This may contact the model's server, so call it only for work that code cannot do exactly."""
+    if model is None:
+        budgets = Budgets(context.harness)
+        return Backends(
+            budgets, EmbeddingRelevance(index), VerbatimEntailment(), TableExtractor(index), QuotingWriter()
+        )
+    budgets = await model.budgets(context)
+    relevance = SmallModelRelevance if budgets.small else ModelRelevance
+    return Backends(
+        budgets,
+        relevance(model, index),
+        ModelEntailment(model, index),
+        ModelExtractor(model, index),
+        ModelWriter(model),
+        batch_model=None if budgets.small else model,
+    )
