@@ -17,6 +17,10 @@ def test_an_accent_at_the_end_of_a_large_file_is_read(encoding):
     assert list(decode_lines(data)) == text.splitlines(keepends=True)
 
 
+def test_a_large_log_with_terminal_colours_is_text():
+    assert decode(b"\x1b[31mERROR\x1b[0m no disk\n" * 50_000) == "ERROR no disk\n" * 50_000
+
+
 def test_an_edit_to_a_file_in_a_legacy_encoding_is_written_in_that_encoding():
     edited = EditableText.of(RUSSIAN.encode("cp1251")).replaced("десять", "двадцать")
     assert edited == RUSSIAN.replace("десять", "двадцать").encode("cp1251")

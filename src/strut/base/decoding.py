@@ -16,17 +16,18 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 def detect_encoding(data: bytes) -> str | None:
     """The name of the Python codec for these bytes, or `None` if they are not text."""
-    # Small UTF-8 files are the usual case, and loading chardet takes longer than most commands do.
-    if len(data) <= PIECE_SIZE and b"\0" not in data:
+    # Valid UTF-8 needs no detection. Loading chardet takes 0.1 s, and it takes a log with terminal colours for binary.
+    if b"\0" not in data:
         with suppress(UnicodeDecodeError):
-            data.decode()
+            stream = TextIOWrapper(BytesIO(data), "utf-8")
+            while stream.read(PIECE_SIZE):
+                pass
             return "utf-8"
     import chardet
 
-    # With the DOS and Mac code pages as candidates too, short Western text is misread twice as often.
+    # With the DOS and Mac code pages as candidates too, short Western text is misread more often.
     era = chardet.EncodingEra.MODERN_WEB
-    detected = chardet.detect(data, encoding_era=era, max_bytes=len(data), compat_names=False)
-    return "utf-8" if detected["encoding"] == "ascii" else detected["encoding"]
+    return chardet.detect(data, encoding_era=era, max_bytes=len(data), compat_names=False)["encoding"]
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
