@@ -1,4 +1,4 @@
-"""When the tools for code and for documentation are shown."""
+"""The toolsets for navigating code, refactoring, and looking up documentation."""
 
 from strut.agent.toolsets import Cue, Toolset
 from strut.base.harness import Entry

@@ -16,7 +16,7 @@ CRITIC = Entry(
 
 
 async def objection(task: str, model: ModelGateway, decisions: DecisionGateway, context: CallContext) -> str:
-    """What the critic finds wrong, if the change is worth its look."""
+    """The fault that the critic finds. Empty if it finds none, or if the change needs no review."""
     diff, context = context.run.state.diff, context.within("critic")
     if not diff or not await needs_critic(decisions, f"{task}\n{diff}", context):
         return ""

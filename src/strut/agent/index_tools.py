@@ -1,4 +1,4 @@
-"""How an agent consults the project's index, which first catches up with its edits."""
+"""search and ask: an agent's tools for the project's index. Both first update the index with the agent's edits."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from strut.base.progress import Report
 from strut.index import KnowledgeBase
 from strut.journal import CallContext
 from strut.operators.base import READ_ONLY
-from strut.tool_gateway import Tool
+from strut.tool_gateway.tool import In, Tool
 
 PASSAGES = Entry("agent.passages_in_a_search", 5, within=(2, 12))
 KNOWLEDGE = Toolset(
@@ -36,17 +36,25 @@ class TextResult(Data):
     text: str
 
 
+class TextTool(Tool[In, TextResult]):
+    output = TextResult
+    if_empty = ""
+
+    def render(self, output: TextResult) -> str:
+        return output.text or self.if_empty
+
+
 class ProjectSearchInput(Data):
     query: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
 
 
-class ProjectSearch(Tool[ProjectSearchInput, TextResult]):
+class ProjectSearch(TextTool[ProjectSearchInput]):
     name = "search"
     description = Entry("agent.search.description", "Find passages of the project's documents and code, by meaning.")
     contract = READ_ONLY
     input = ProjectSearchInput
-    output = TextResult
     offered = ("query",)
+    if_empty = "[Nothing was found.]"
 
     def __init__(self, knowledge: KnowledgeBase, root: Path) -> None:
         self._knowledge = knowledge
@@ -54,48 +62,39 @@ class ProjectSearch(Tool[ProjectSearchInput, TextResult]):
 
     async def run(self, arguments: ProjectSearchInput, context: CallContext) -> TextResult:
         def search(report: Report) -> TextResult:
-            catch_up(self._knowledge, self._root, report)
+            _refresh_index(self._knowledge, self._root, report)
             with self._knowledge.searching([], "", context.harness, report) as searcher:
                 hits = searcher.passages(arguments.query, context.harness[PASSAGES])
             paths = (Path(hit.path) for hit in hits)
             names = [path.relative_to(self._root) if path.is_relative_to(self._root) else path for path in paths]
-            return TextResult(
-                text="\n\n".join(f"{name}:{hit.lines[0]}\n{hit.text}" for name, hit in zip(names, hits, strict=True))
-            )
+            passages = (f"{name}:{hit.lines[0]}\n{hit.text}" for name, hit in zip(names, hits, strict=True))
+            return TextResult(text="\n\n".join(passages))
 
         return await context.blocking(search)
-
-    def render(self, output: TextResult) -> str:
-        return output.text or "[Nothing was found.]"
 
 
 class AskInput(Data):
     question: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
 
 
-class Ask(Tool[AskInput, TextResult]):
+class Ask(TextTool[AskInput]):
     name = "ask"
     description = Entry("ask.description", "Have a question answered from the project's documents, with sources.")
     contract = READ_ONLY
     input = AskInput
-    output = TextResult
     offered = ("question",)
 
-    def __init__(self, asking: AnswerPipeline, root: Path) -> None:
-        self._asking = asking
+    def __init__(self, pipeline: AnswerPipeline, root: Path) -> None:
+        self._pipeline = pipeline
         self._root = root
 
     async def run(self, arguments: AskInput, context: CallContext) -> TextResult:
-        await context.blocking(lambda report: catch_up(self._asking.knowledge, self._root, report))
-        await self._asking.run(
-            AnswerRequest(text=arguments.question, effort="quick"), replace(context, profile="readonly")
-        )
+        await context.blocking(lambda report: _refresh_index(self._pipeline.knowledge, self._root, report))
+        request = AnswerRequest(text=arguments.question, effort="quick")
+        await self._pipeline.run(request, replace(context, profile="readonly"))
         return TextResult(text=answer_of(context.run.state.within(context.path)).answer)
 
-    def render(self, output: TextResult) -> str:
-        return output.text
 
-
-def catch_up(knowledge: KnowledgeBase, root: Path, report: Report) -> None:
-    """With nothing indexed, the whole workspace is."""
+def _refresh_index(knowledge: KnowledgeBase, root: Path, report: Report) -> None:
+    """Update every corpus. If there is none, index the whole workspace."""
     knowledge.refresh(list(knowledge.corpora.all().values()) or [knowledge.corpora.define([root])], report)

@@ -1,4 +1,4 @@
-"""What an agent is to do."""
+"""The task that an agent is given."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ LONGEST_TASK = 100_000
 
 
 class Task(Data):
-    """As the journal keeps it."""
+    """Stored in the journal as the run's request."""
 
     text: str = Field(pattern=r"\S", max_length=LONGEST_TASK)
     strategy: str = "react"
@@ -18,7 +18,7 @@ class Task(Data):
     critic: bool = False
     follows: str | None = None
     changed_before: list[str] = []
-    """By the earlier runs of its conversation."""
+    """The files that earlier runs of its conversation changed."""
     role: str = ""
     """A child agent's own instructions."""
     confirm_plan: bool = False

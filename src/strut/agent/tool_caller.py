@@ -92,12 +92,10 @@ class ToolCaller:
         context = self._context.within(call.id)
         if any(name.startswith(f"{context.path}:") for name in context.run.state.unknown):
             return ToolResult(f"Error: {UNKNOWN}", {"kind": "tool_error"})
-        indent = "  " * context.depth
-        context.report(
-            Activity(f"{indent}→ {call.name} {one_line(str(next(iter(call.arguments.values()), '')))[:100]}")
-        )
+        indent, subject = "  " * context.depth, one_line(str(next(iter(call.arguments.values()), "")))
+        context.report(Activity(f"{indent}→ {call.name} {subject[:100]}"))
         try:
-            return await self._call(call, context, careful=repair_edits and bool(self.edited_file(call)))
+            return await self._call(call, repair_edits, context)
         except (BudgetExhausted, Cancelled, ModelError, StorageError):
             raise
         except (StrutError, OSError) as error:
@@ -105,35 +103,30 @@ class ToolCaller:
             context.report(Activity(f"{indent}  {content[:300]}"))
             return ToolResult(content, {"kind": "tool_error"})
 
-    async def _call(self, call: ToolCall, context: CallContext, *, careful: bool) -> ToolResult:
+    async def _call(self, call: ToolCall, repair_edits: bool, context: CallContext) -> ToolResult:
         await self._load()
         if (tool := self._offered.get(call.name)) is None:
-            raise InputError(
-                f"There is no tool {call.name}. The tools are {listed([spec.name for spec in await self.specs()])}."
-            )
+            names = [spec.name for spec in await self.specs()]
+            raise InputError(f"There is no tool {call.name}. The tools are {listed(names)}.")
         if tool.offered and (unknown := sorted(call.arguments.keys() - set(tool.offered))):
             raise InputError(f"{call.name} has no argument {listed(unknown)}. It takes {listed(tool.offered)}.")
         arguments = {name: value for name, value in call.arguments.items() if value is not None}
         if tool.masks in {Masks.REFUSED, Masks.RESOLVED}:
             context.run.secrets.require_usable_by_model(arguments, in_a_file=tool.masks is Masks.RESOLVED)
-        if isinstance(tool, EditTool) and (digest := self._expected_hash(tool, str(arguments.get("path")))):
-            arguments["sha256"] = digest
-        if careful:
-            arguments["careful"] = True
+        if file := self.edited_file(call):
+            arguments |= self._edit_arguments(tool, file, repair_edits)
         data = await step(context, call.name, partial(self._gateway.call, call.name, arguments))
         output = tool.output.model_validate(data)
         images = tuple(value for _, value in output if isinstance(value, Image))
         # `changes` is a field that any tool may have, a plug-in's too.
         return ToolResult(tool.render(output), _facts(tool, output), bool(data.get("changes")), images)
 
-    def _expected_hash(self, tool: Tool[Any, Any], path: str) -> str | None:
-        """The file's hash as the model last saw it. A file that it has not read whole may be edited, but not replaced."""
-        with suppress(StrutError):
-            name = self._workspace.name(path)
-            if isinstance(tool, WriteFile) and not self._conversation.has_seen_all_of(name):
-                return ABSENT
-            return self._conversation.hashes.get(name)
-        return None
+    def _edit_arguments(self, tool: Tool[Any, Any], file: str, repair_edits: bool) -> dict[str, Any]:
+        """An edit must find the file as the model last saw it. One that it has not read whole may not be replaced."""
+        digest = self._conversation.hashes.get(file)
+        if isinstance(tool, WriteFile) and not self._conversation.has_seen_all_of(file):
+            digest = ABSENT
+        return ({"sha256": digest} if digest else {}) | ({"careful": True} if repair_edits else {})
 
     def _may_use(self, name: str) -> bool:
         return self._context.offered is None or name in self._context.offered

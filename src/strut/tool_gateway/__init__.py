@@ -1,4 +1,4 @@
-"""Everything callable is a `Tool`, and every call to one crosses the `ToolGateway`."""
+"""The `Tool` base class, the permission policy, and the `ToolGateway` that every tool call goes through."""
 
 from strut.tool_gateway.gateway import ToolGateway
 from strut.tool_gateway.tool import Capability, Contract, Risk, Tool

@@ -1,6 +1,6 @@
-"""Whether a call may run. The first rule of the chain that applies decides, and the journal has its name.
+"""Permission profiles, and the policy that allows a tool call, denies it, or asks for approval.
 
-What a profile denies, no rule of the user's and no approval allows.
+The first rule that applies decides, and the journal records its name. No user rule or approval overrides a profile.
 """
 
 import re
@@ -50,8 +50,8 @@ class Verdict:
 @cache
 def profile_named(name: str) -> Profile:
     """Several names joined by `+` allow only what each of them does."""
-    if wrong := [part for part in name.split("+") if part not in PROFILES]:
-        raise InputError(f"There is no profile {wrong[0]}. Choose {listed(list(PROFILES), 'or')}.")
+    if unknown := [part for part in name.split("+") if part not in PROFILES]:
+        raise InputError(f"There is no profile {unknown[0]}. Choose {listed(list(PROFILES), 'or')}.")
     parts = [PROFILES[part] for part in name.split("+")]
     return Profile(
         frozenset.intersection(*(part.grants for part in parts)),
@@ -64,11 +64,11 @@ def profile_named(name: str) -> Profile:
 def narrow_profile(name: str, by: str | None) -> str:
     """The name of the profile that allows only what both do."""
     both = f"{name}+{by or name}"
-    return next(each for each in (name, by or name, both) if profile_named(each) == profile_named(both))
+    return next(option for option in (name, by or name, both) if profile_named(option) == profile_named(both))
 
 
 def simplify_profile(name: str) -> str:
-    """Without the parts that take nothing away."""
+    """Remove the parts of a `+` name that restrict nothing further."""
     return reduce(narrow_profile, name.split("+"), name.partition("+")[0])
 
 
@@ -77,7 +77,7 @@ def check_policy(tool: str, contract: Contract, subject: str, profile: str, rule
     return next(_chain(tool, contract, subject, profile, rules))
 
 
-def _chain(tool: str, contract: Contract, subject: str, name: str, rules: Sequence[Rule]) -> Iterator[Verdict]:  # noqa: C901 - a rule to a branch
+def _chain(tool: str, contract: Contract, subject: str, name: str, rules: Sequence[Rule]) -> Iterator[Verdict]:  # noqa: C901 - one branch for each rule
     profile = profile_named(name)
     if missing := sorted(contract.capabilities - profile.grants):
         yield Verdict("deny", "capability", f"the {name} profile does not grant {listed(missing)}")
@@ -85,27 +85,24 @@ def _chain(tool: str, contract: Contract, subject: str, name: str, rules: Sequen
         yield Verdict("deny", "side-effects", f"the {name} profile allows no side effects")
     if contract.network and not profile.network:
         yield Verdict("deny", "network", f"the {name} profile allows no network")
-    own = {rule.action: number for number, rule in enumerate(rules, 1) if _covers(rule, tool, contract, subject)}
-    if "deny" in own:
-        yield Verdict("deny", f"rule {own['deny']}", f"your rule {own['deny']} denies it")
+    matched = {rule.action: number for number, rule in enumerate(rules, 1) if _covers(rule, tool, contract, subject)}
+    if "deny" in matched:
+        yield Verdict("deny", f"rule {matched['deny']}", f"your rule {matched['deny']} denies it")
     if Capability.MONEY in contract.capabilities:
         yield Verdict("ask", "money", "it moves money")
     if contract.confirmation:
         yield Verdict("ask", "confirmation", "it needs a person's approval each time")
-    if "ask" in own:
-        yield Verdict("ask", f"rule {own['ask']}", f"your rule {own['ask']} asks for approval")
-    if "allow" in own:
-        yield Verdict("allow", f"rule {own['allow']}")
+    if "ask" in matched:
+        yield Verdict("ask", f"rule {matched['ask']}", f"your rule {matched['ask']} asks for approval")
+    if "allow" in matched:
+        yield Verdict("allow", f"rule {matched['allow']}")
     if contract.network or Capability.EXTERNAL in contract.capabilities:
         yield Verdict("ask", "outside", "it reaches outside this machine")
     if contract.risk >= Risk.HIGH:
         yield Verdict("ask", "risk", "it needs a person's approval")
     if contract.side_effects and (profile.mutations_ask or not contract.reversible):
-        yield Verdict(
-            "ask",
-            "mutation",
-            f"the {name} profile asks before each change" if contract.reversible else "its effect can't be undone",
-        )
+        reason = f"the {name} profile asks before each change" if contract.reversible else "its effect can't be undone"
+        yield Verdict("ask", "mutation", reason)
     yield Verdict("allow", "default")
 
 

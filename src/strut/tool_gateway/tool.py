@@ -1,4 +1,4 @@
-"""A tool: typed input and output, a contract, and an async body."""
+"""The base class of tools: typed input and output, a contract that says what it may do, and an async body."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -39,7 +39,7 @@ class Capability(StrEnum):
 
 
 class Masks(StrEnum):
-    """What becomes of a secret's mask in a tool's arguments, once what the user typed and a model wrote is put back."""
+    """How a tool treats a secret's mask that is left in its arguments after known secrets have been restored."""
 
     PASSED = auto()
     """The tool only reads, and takes a mask as text."""
@@ -48,7 +48,7 @@ class Masks(StrEnum):
     RESOLVED = auto()
     """The tool edits a file, and keeps the values of that file's own masks."""
     STORED = auto()
-    """The tool writes to Strut's own stores, so nothing is put back."""
+    """The tool writes to Strut's own stores, so no secret is restored."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,20 +81,20 @@ class Tool(ABC, Generic[In, Out]):
     offered: tuple[str, ...] = ()
     """The arguments that a model is shown."""
     required_arguments: tuple[str, ...] = ()
-    """Those that a model must give, though other callers need not."""
+    """Offered arguments that a model must give, though other callers need not."""
     code_arguments: Mapping[str, str] = {}
-    """Those of them that are code, each with how its last line ends."""
+    """Offered arguments that hold code, each with the ending of its last line."""
 
     @cached_property
     def semaphore(self) -> AbstractAsyncContextManager[None]:
-        """Its contract's concurrency, shared by every gateway and run that has this tool."""
+        """Enforces the contract's concurrency. It is shared by every gateway and run that has this tool."""
         return asyncio.Semaphore(self.contract.concurrency) if self.contract.concurrency else nullcontext()
 
     @property
     def masks(self) -> Masks:
         contract = self.contract
-        acts = contract.side_effects or contract.network or Capability.SHELL in contract.capabilities
-        return Masks.REFUSED if acts else Masks.PASSED
+        has_effects = contract.side_effects or contract.network or Capability.SHELL in contract.capabilities
+        return Masks.REFUSED if has_effects else Masks.PASSED
 
     def describe(self, harness: Harness) -> str:
         return harness[self.description]
@@ -104,7 +104,9 @@ class Tool(ABC, Generic[In, Out]):
         schema = _schema(self.input)
         return {
             "type": "object",
-            "properties": {name: _bare(schema["properties"][name], schema.get("$defs", {})) for name in self.offered},
+            "properties": {
+                name: _types_only(schema["properties"][name], schema.get("$defs", {})) for name in self.offered
+            },
             "required": [
                 name for name in self.offered if name in (*schema.get("required", ()), *self.required_arguments)
             ],
@@ -122,7 +124,7 @@ class Tool(ABC, Generic[In, Out]):
         return ""
 
     async def prepare_arguments(self, arguments: In, context: CallContext) -> In:
-        """With whatever must be looked up before the call can be judged or shown. This has no effects."""
+        """Look up what the policy and the preview need to know. This must have no side effects."""
         return arguments
 
     def preview(self, arguments: In) -> str:
@@ -130,7 +132,7 @@ class Tool(ABC, Generic[In, Out]):
         return arguments.model_dump_json(exclude_unset=True)
 
     def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
-        """What a call must wait for. Its intent is journaled only once it has that, so waiting leaves nothing in doubt."""
+        """Held during a call. The call is journaled only once it has the lock, so a crash while waiting is harmless."""
         return nullcontext()
 
     def render(self, output: Out) -> str:
@@ -138,8 +140,8 @@ class Tool(ABC, Generic[In, Out]):
         return output.model_dump_json()
 
     def resolve_aliases(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments under their own names."""
-        return {own: value for name, value in arguments.items() if (own := self.aliases.get(name, name))}
+        """The arguments with each alias replaced by the real name."""
+        return {real: value for name, value in arguments.items() if (real := self.aliases.get(name, name))}
 
     def validate_arguments(self, arguments: Mapping[str, Any]) -> In:
         try:
@@ -154,18 +156,18 @@ class Tool(ABC, Generic[In, Out]):
 
 @lru_cache(256)
 def _schema(shape: type[Data]) -> Mapping[str, Any]:
-    """An agent needs each tool's at every turn, and pydantic would build it anew."""
+    """Cached, since an agent needs it at every turn and pydantic builds it each time."""
     return shape.model_json_schema()
 
 
-def _bare(part: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
-    """Of a union, the first type. A type that holds itself is spelled out once."""
+def _types_only(part: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
+    """Reduce a schema to its types. A union becomes its first type, and a recursive type is expanded once."""
     part = part.get("anyOf", [part])[0]
     if name := part.get("$ref", "").rpartition("/")[2]:
-        return _bare(definitions[name], {**definitions, name: {"type": "object"}})
-    bare = {key: part[key] for key in ("type", "enum", "required") if key in part}
+        return _types_only(definitions[name], {**definitions, name: {"type": "object"}})
+    reduced = {key: part[key] for key in ("type", "enum", "required") if key in part}
     if part.get("items"):
-        bare["items"] = _bare(part["items"], definitions)
+        reduced["items"] = _types_only(part["items"], definitions)
     if "properties" in part:
-        bare["properties"] = {name: _bare(each, definitions) for name, each in part["properties"].items()}
-    return bare
+        reduced["properties"] = {name: _types_only(member, definitions) for name, member in part["properties"].items()}
+    return reduced

@@ -1,4 +1,7 @@
-"""The tools that find their way in code. A model names a symbol and its line, since it can't count columns."""
+"""Tools that navigate code: definitions, references, types and outlines.
+
+A model names a symbol and its line, since it can't count columns.
+"""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -8,150 +11,139 @@ from pydantic import Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.base.safe_text import encodable, only_if
+from strut.base.safe_text import encodable
 from strut.code.navigator import CodeNavigator
 from strut.code.position import SymbolPosition
 from strut.code.results import CodeResults, Location, Origin
 from strut.journal import CallContext
 from strut.tool_gateway.tool import In
-from strut.tools.read_files import LOOKING, MATCHES, FileTool
+from strut.tools.read_files import LOOKING, MAX_MATCHES, FileTool
 
 MAP_TOKENS = Entry("tools.tokens_in_a_map", 1000)
 LONGEST_TEXT = 1500
 
 
-class Places(Data):
+class Locations(Data):
     source: Origin
     results: list[Location]
     total: int
     notes: list[str]
 
 
-class AtSymbol(Data):
+class SymbolInput(Data):
     name: str = ""
     path: str = ""
     line: int | None = None
     column: int | None = None
 
-    async def spot(self, code: CodeNavigator, report: Report) -> SymbolPosition:
+    async def position(self, code: CodeNavigator, report: Report) -> SymbolPosition:
         return await code.locate(self.path, self.line if self.path else None, self.column, self.name, report)
 
 
-class InFile(Data):
+class PathInput(Data):
     path: str
 
 
-class Navigating(FileTool[In, Places]):
+class NavigationTool(FileTool[In, Locations]):
     contract = replace(LOOKING, timeout=None)
-    output = Places
-    is_cut = True
+    output = Locations
+    limits_results = True
 
     def __init__(self, code: CodeNavigator) -> None:
         super().__init__(code.workspace)
         self.code = code
 
     @abstractmethod
-    async def look(self, arguments: In, context: CallContext) -> CodeResults: ...
+    async def look_up(self, arguments: In, context: CallContext) -> CodeResults: ...
 
-    async def run(self, arguments: In, context: CallContext) -> Places:
-        found = await self.look(arguments, context)
-        kept = found.results[: context.harness[MATCHES] if self.is_cut else None]
+    async def run(self, arguments: In, context: CallContext) -> Locations:
+        result = await self.look_up(arguments, context)
+        locations = result.results[: context.harness[MAX_MATCHES] if self.limits_results else None]
         masked = self.workspace.masker.text
         shown = [
-            replace(place, path=encodable(place.path), text=masked(place.text, place.path)[:LONGEST_TEXT])
-            for place in kept
+            replace(location, path=encodable(location.path), text=masked(location.text, location.path)[:LONGEST_TEXT])
+            for location in locations
         ]
-        return Places(source=found.source, results=shown, total=len(found.results), notes=list(found.notes))
+        return Locations(source=result.source, results=shown, total=len(result.results), notes=list(result.notes))
 
-    def render(self, output: Places) -> str:
-        more = output.total - len(output.results)
-        origin = (
-            "[From the syntax alone.]"
-            if output.source == "syntax"
-            else " ".join(["[From the language server.]", *output.notes])
-        )
-        return "\n".join(
-            [
-                *(map(str, output.results) if output.total else ["[None.]"]),
-                *only_if(more, f"[And {more:,} more.]"),
-                origin,
-            ]
-        )
+    def render(self, output: Locations) -> str:
+        lines = list(map(str, output.results)) if output.total else ["[None.]"]
+        if output.total > len(output.results):
+            lines.append(f"[And {output.total - len(output.results):,} more.]")
+        if output.source == "syntax":
+            return "\n".join([*lines, "[From the syntax alone.]"])
+        return "\n".join([*lines, " ".join(["[From the language server.]", *output.notes])])
 
 
-class FindDefinition(Navigating[AtSymbol]):
+class SymbolTool(NavigationTool[SymbolInput]):
+    input = SymbolInput
+    offered = ("name", "path", "line")
+    required_arguments = ("name",)
+
+
+class FindDefinition(SymbolTool):
     name = "find_definition"
     description = Entry("find_definition.description", "Find where a name is defined.")
-    input = AtSymbol
-    offered = ("name", "path", "line")
-    required_arguments = ("name",)
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
+    async def look_up(self, arguments: SymbolInput, context: CallContext) -> CodeResults:
         if not (arguments.path and arguments.line):
             return await self.code.named(arguments.name, arguments.path, context.report)
-        return await self.code.definition(await arguments.spot(self.code, context.report), context.report)
+        return await self.code.definition(await arguments.position(self.code, context.report), context.report)
 
 
-class FindReferences(Navigating[AtSymbol]):
+class FindReferences(SymbolTool):
     name = "find_references"
     description = Entry("find_references.description", "Find where a name is used.")
-    input = AtSymbol
-    offered = ("name", "path", "line")
-    required_arguments = ("name",)
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
-        return await self.code.references(await arguments.spot(self.code, context.report), context.report)
+    async def look_up(self, arguments: SymbolInput, context: CallContext) -> CodeResults:
+        return await self.code.references(await arguments.position(self.code, context.report), context.report)
 
 
-class Hover(Navigating[AtSymbol]):
+class Hover(SymbolTool):
     name = "hover"
     description = Entry("hover.description", "Get a name's type and documentation.")
-    input = AtSymbol
-    offered = ("name", "path", "line")
-    required_arguments = ("name",)
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
-        return await self.code.hover(await arguments.spot(self.code, context.report), context.report)
+    async def look_up(self, arguments: SymbolInput, context: CallContext) -> CodeResults:
+        return await self.code.hover(await arguments.position(self.code, context.report), context.report)
 
 
-class SymbolsInput(Data):
+class ListSymbolsInput(Data):
     path: str = ""
     query: str = ""
 
 
-class ListSymbols(Navigating[SymbolsInput]):
+class ListSymbols(NavigationTool[ListSymbolsInput]):
     name = "list_symbols"
     description = Entry("list_symbols.description", "Outline a file, or find symbols by name.")
-    input = SymbolsInput
+    input = ListSymbolsInput
     offered = ("path", "query")
 
-    async def look(self, arguments: SymbolsInput, context: CallContext) -> CodeResults:
+    async def look_up(self, arguments: ListSymbolsInput, context: CallContext) -> CodeResults:
         if not arguments.path or (self.workspace.root / arguments.path).is_dir():
             return await self.code.search(arguments.query, context.report)
-        found = await self.code.symbols(arguments.path, context.report)
-        return replace(
-            found, results=[each for each in found.results if arguments.query.casefold() in each.name.casefold()]
-        )
+        result = await self.code.symbols(arguments.path, context.report)
+        query = arguments.query.casefold()
+        return replace(result, results=[symbol for symbol in result.results if query in symbol.name.casefold()])
 
 
-class Diagnostics(Navigating[InFile]):
+class Diagnostics(NavigationTool[PathInput]):
     name = "diagnostics"
     description = Entry("diagnostics.description", "List a file's errors and warnings.")
-    input = InFile
+    input = PathInput
     offered = ("path",)
 
-    async def look(self, arguments: InFile, context: CallContext) -> CodeResults:
+    async def look_up(self, arguments: PathInput, context: CallContext) -> CodeResults:
         return await self.code.diagnostics(arguments.path, context.report)
 
 
-class CodeActions(Navigating[AtSymbol]):
+class CodeActions(NavigationTool[SymbolInput]):
     name = "code_actions"
     description = Entry("code_actions.description", "List the fixes on offer for a line.")
-    input = AtSymbol
+    input = SymbolInput
     offered = required_arguments = ("path", "line")
 
-    async def look(self, arguments: AtSymbol, context: CallContext) -> CodeResults:
-        return await self.code.actions(await arguments.spot(self.code, context.report), context.report)
+    async def look_up(self, arguments: SymbolInput, context: CallContext) -> CodeResults:
+        return await self.code.actions(await arguments.position(self.code, context.report), context.report)
 
 
 class FindInput(Data):
@@ -159,7 +151,7 @@ class FindInput(Data):
     path: str = "."
 
 
-class FindCode(Navigating[FindInput]):
+class FindCode(NavigationTool[FindInput]):
     name = "find_code"
     description = Entry(
         "find_code.description", "Find code by its shape, as in log($X, $$$): $X is one node, $$$ any number."
@@ -167,7 +159,7 @@ class FindCode(Navigating[FindInput]):
     input = FindInput
     offered = ("pattern", "path")
 
-    async def look(self, arguments: FindInput, context: CallContext) -> CodeResults:
+    async def look_up(self, arguments: FindInput, context: CallContext) -> CodeResults:
         return await self.code.find(arguments.pattern, arguments.path, context.report)
 
 
@@ -176,17 +168,17 @@ class MapInput(Data):
     tokens: int | None = None
 
 
-class RepoMap(Navigating[MapInput]):
+class RepoMap(NavigationTool[MapInput]):
     name = "repo_map"
     description = Entry("repo_map.description", "List the project's main definitions.")
     input = MapInput
     offered = ("focus",)
-    is_cut = False
+    limits_results = False
 
-    async def look(self, arguments: MapInput, context: CallContext) -> CodeResults:
+    async def look_up(self, arguments: MapInput, context: CallContext) -> CodeResults:
         return await self.code.map(arguments.focus, arguments.tokens or context.harness[MAP_TOKENS], context.report)
 
-    def render(self, output: Places) -> str:
+    def render(self, output: Locations) -> str:
         from strut.code.repo_map import render_map
 
         return render_map(output.results) or "[No definitions.]"

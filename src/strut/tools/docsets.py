@@ -18,7 +18,7 @@ HITS = Entry("tools.docs_listed", 5)
 CHARACTERS = Entry("tools.characters_in_a_doc", 4000)
 
 
-class Consulting(Tool[In, Out]):
+class DocsTool(Tool[In, Out]):
     contract = LOOKING
 
     def __init__(self, docs: Docs) -> None:
@@ -34,7 +34,7 @@ class DocHits(Data):
     hits: list[DocHit]
 
 
-class SearchDocs(Consulting[DocsQuery, DocHits]):
+class SearchDocs(DocsTool[DocsQuery, DocHits]):
     name = "search_docs"
     description = Entry(
         "search_docs.description", "Search the documentation of libraries and languages, by name or in words."
@@ -45,17 +45,12 @@ class SearchDocs(Consulting[DocsQuery, DocHits]):
 
     async def run(self, arguments: DocsQuery, context: CallContext) -> DocHits:
         docsets, limit = only_if(arguments.docset, arguments.docset), context.harness[HITS]
-        return DocHits(
-            hits=list(
-                await context.blocking(lambda report: self.docs.search(arguments.query, docsets=docsets, limit=limit))
-            )
-        )
+        hits = await context.blocking(lambda report: self.docs.search(arguments.query, docsets=docsets, limit=limit))
+        return DocHits(hits=list(hits))
 
     def render(self, output: DocHits) -> str:
-        return (
-            "\n".join(f"{hit.name} ({hit.docset}/{hit.path}): {hit.text}" for hit in output.hits)
-            or "[Nothing was found.]"
-        )
+        lines = (f"{hit.name} ({hit.docset}/{hit.path}): {hit.text}" for hit in output.hits)
+        return "\n".join(lines) or "[Nothing was found.]"
 
 
 class DocRequest(Data):
@@ -70,7 +65,7 @@ class DocPart(Data):
     parts: int
 
 
-class GetDoc(Consulting[DocRequest, DocPart]):
+class GetDoc(DocsTool[DocRequest, DocPart]):
     name = "get_doc"
     description = Entry("get_doc.description", "Read an entry of that documentation, by its name or path.")
     input = DocRequest
@@ -79,10 +74,10 @@ class GetDoc(Consulting[DocRequest, DocPart]):
     aliases = {"name": "entry", "path": "entry"}
 
     async def run(self, arguments: DocRequest, context: CallContext) -> DocPart:
-        doc = await context.blocking(
-            lambda report: self.docs.show(arguments.entry, docsets=only_if(arguments.docset, arguments.docset))
-        )
-        if arguments.part > len(parts := _cut(doc.text, context.harness[CHARACTERS])):
+        docsets = only_if(arguments.docset, arguments.docset)
+        doc = await context.blocking(lambda report: self.docs.show(arguments.entry, docsets=docsets))
+        parts = _split(doc.text, context.harness[CHARACTERS])
+        if arguments.part > len(parts):
             raise InputError(f"{doc.name} has only {len(parts)} parts.")
         return DocPart(doc=replace(doc, text=parts[arguments.part - 1]), part=arguments.part, parts=len(parts))
 
@@ -90,8 +85,8 @@ class GetDoc(Consulting[DocRequest, DocPart]):
         return "\n".join([output.doc.text, *only_if(output.parts > 1, f"[Part {output.part} of {output.parts}.]")])
 
 
-def _cut(markdown: str, size: int) -> list[str]:
-    """Between paragraphs, and inside a block of code only if that is itself too long."""
+def _split(markdown: str, size: int) -> list[str]:
+    """Split between paragraphs, and inside a code block only if the block itself is too long."""
     parts, is_in_code = [""], False
     for paragraph in markdown.split("\n\n"):
         if parts[-1] and len(parts[-1]) + len(paragraph) > size * (1 + is_in_code):

@@ -1,8 +1,7 @@
-"""edit_file and write_file."""
+"""edit_file and write_file: replace a part of a file, or all of it."""
 
 from abc import abstractmethod
 from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
 from functools import partial
 
 from pydantic import Field
@@ -10,16 +9,13 @@ from pydantic import Field
 from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
-from strut.base.safe_text import only_if
 from strut.base.secrets.masking import MASK
-from strut.code.navigator import CodeNavigator
 from strut.code.results import CodeResults
 from strut.journal import CallContext
 from strut.tool_gateway.tool import In, Masks
-from strut.tools.apply_changes import CHANGING, made_before, make
-from strut.tools.edit_repair import replaced_with_care, well_formed
-from strut.tools.read_files import FileTool
-from strut.workspace import Change, History
+from strut.tools.edit_repair import replace_with_repair, require_valid_syntax
+from strut.tools.file_changing_tool import FileChangingTool
+from strut.workspace import Change
 from strut.workspace.editable_text import EditableText
 from strut.workspace.files import digest
 from strut.workspace.masked_edits import MaskedFile
@@ -27,10 +23,10 @@ from strut.workspace.masked_edits import MaskedFile
 DIAGNOSTICS_SHOWN = 5
 
 
-class Changing(Data):
+class BaseEditInput(Data):
     path: str
     sha256: str | None = Field(None, description="Of the file as it was read, or `absent`. The runtime supplies this.")
-    careful: bool = Field(False, description="Mend the indentation, and refuse a change that breaks the file's syntax.")
+    careful: bool = Field(False, description="Fix the indentation, and refuse a change that breaks the file's syntax.")
 
 
 class EditOutput(Data):
@@ -39,24 +35,24 @@ class EditOutput(Data):
     changes: list[str]
     diff: str
     diagnostics: CodeResults | None = None
-    """The errors and warnings that the edit brought."""
+    """The errors and warnings that the edit introduced."""
 
 
-class EditTool(FileTool[In, EditOutput]):
-    contract = CHANGING
+class EditTool(FileChangingTool[In, EditOutput]):
     output = EditOutput
     masks = Masks.RESOLVED
-
-    def __init__(self, code: CodeNavigator, history: History) -> None:
-        super().__init__(code.workspace)
-        self._code = code
-        self._history = history
 
     @abstractmethod
     def change(self, arguments: In) -> Change: ...
 
     def prepare(
-        self, arguments: Changing, old: str, new: str, edit: Callable[[EditableText, str, str], bytes], *, create: bool
+        self,
+        arguments: BaseEditInput,
+        old: str,
+        new: str,
+        edit: Callable[[EditableText, str, str], bytes],
+        *,
+        create: bool,
     ) -> Change:
         if mask := MASK.search(arguments.path):
             raise InputError(f"{mask[0]} is a mask, and can't be a part of a file's name.")
@@ -69,40 +65,34 @@ class EditTool(FileTool[In, EditOutput]):
     def preview(self, arguments: In) -> str:
         return self.change(arguments).diff
 
-    def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
-        return self._history.lock(context.report)
-
     async def run(self, arguments: In, context: CallContext) -> EditOutput:
-        if made := await made_before(self._history, context):
-            change, brought = made[0], None
+        if applied := await self.already_applied(context):
+            change, diagnostics = applied[0], None
         else:
-            check = await self._code.watch_edit(change := self.change(arguments), context.report)
-            make([change], self.workspace, self._history, context)
-            brought = await check()
+            change = self.change(arguments)
+            check = await self.code.watch_edit(change, context.report)
+            self.apply([change], context)
+            diagnostics = await check()
         changes = [] if change.before == change.after else [change.name]
         return EditOutput(
             path=change.name,
             sha256=digest(change.after),
             changes=changes,
             diff=change.masked_diff(self.workspace.masker),
-            diagnostics=brought,
+            diagnostics=diagnostics,
         )
 
     def render(self, output: EditOutput) -> str:
         if not output.changes:
             return f"{output.path} already had this content."
         new = output.diagnostics.results if output.diagnostics else ()
-        more = len(new) - DIAGNOSTICS_SHOWN
-        return "\n".join(
-            [
-                f"Changed {output.path}.{' That brought:' * bool(new)}",
-                *map(str, new[:DIAGNOSTICS_SHOWN]),
-                *only_if(more > 0, f"[And {more:,} more.]"),
-            ]
-        )
+        lines = [f"Changed {output.path}.{' That brought:' if new else ''}", *map(str, new[:DIAGNOSTICS_SHOWN])]
+        if len(new) > DIAGNOSTICS_SHOWN:
+            lines.append(f"[And {len(new) - DIAGNOSTICS_SHOWN:,} more.]")
+        return "\n".join(lines)
 
 
-class EditInput(Changing):
+class EditInput(BaseEditInput):
     old: str
     new: str
 
@@ -117,11 +107,11 @@ class EditFile(EditTool[EditInput]):
     code_arguments = {"old": "", "new": ""}
 
     def change(self, arguments: EditInput) -> Change:
-        replaced = partial(replaced_with_care, arguments.path) if arguments.careful else EditableText.replaced
+        replaced = partial(replace_with_repair, arguments.path) if arguments.careful else EditableText.replaced
         return self.prepare(arguments, arguments.old, arguments.new, replaced, create=False)
 
 
-class WriteInput(Changing):
+class WriteInput(BaseEditInput):
     content: str
     unless_changed_by: list[str] = Field(
         [], description="Steps whose work on the file would be lost. A plan supplies these."
@@ -138,15 +128,18 @@ class WriteFile(EditTool[WriteInput]):
     def change(self, arguments: WriteInput) -> Change:
         def rewritten(text: EditableText, old: str, content: str) -> bytes:
             after = text.rewritten(content)
-            return well_formed(arguments.path, text, after) if arguments.careful else after
+            return require_valid_syntax(arguments.path, text, after) if arguments.careful else after
 
         return self.prepare(arguments, "", arguments.content, rewritten, create=True)
 
     async def run(self, arguments: WriteInput, context: CallContext) -> EditOutput:
-        name, rivals = self.workspace.name(arguments.path), tuple(f"{each}/" for each in arguments.unless_changed_by)
-        for each in context.run.state.changes if rivals else ():
-            if name in each.files and f"{each.step}/".startswith(rivals):
+        name, other_steps = (
+            self.workspace.name(arguments.path),
+            tuple(f"{step}/" for step in arguments.unless_changed_by),
+        )
+        for earlier in context.run.state.changes if other_steps else ():
+            if name in earlier.files and f"{earlier.step}/".startswith(other_steps):
                 raise InputError(
-                    f"Step {context.path} would replace {name}, which {each.step} has changed. Put it `after` that step."
+                    f"Step {context.path} would replace {name}, which {earlier.step} has changed. Put it `after` that step."
                 )
         return await super().run(arguments, context)

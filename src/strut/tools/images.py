@@ -1,4 +1,4 @@
-"""A picture in the workspace, for a model that sees."""
+"""Load an image file for a model with vision."""
 
 import base64
 import re
@@ -7,11 +7,11 @@ from typing import Any
 from strut.base.errors import InputError
 from strut.models.llm.messages import Image
 
-LARGEST = 3_750_000
+MAX_BYTES = 3_750_000
 """In base64 that is 5 MB, the most that Anthropic takes."""
 
 _NAME = re.compile(r"\.(?:png|jpe?g|gif|webp)$", re.IGNORECASE)
-_STARTS: dict[Any, bytes] = {
+_SIGNATURES: dict[Any, bytes] = {
     "image/png": rb"\x89PNG\r\n",
     "image/jpeg": rb"\xff\xd8\xff",
     "image/gif": rb"GIF8[79]a",
@@ -19,15 +19,15 @@ _STARTS: dict[Any, bytes] = {
 }
 
 
-def is_picture(name: str) -> bool:
+def is_image(name: str) -> bool:
     return bool(_NAME.search(name))
 
 
-def picture_of(data: bytes, name: str) -> Image:
-    """Its type is what its bytes say, whatever its name."""
-    if len(data) > LARGEST:
-        raise InputError(f"{name} is larger than the limit for a picture, {LARGEST / 1e6:g} MB.")
-    for media_type, start in _STARTS.items():
-        if re.match(start, data, re.DOTALL):
+def load_image(data: bytes, name: str) -> Image:
+    """The type is taken from the file's first bytes, not from its name."""
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{name} is larger than the limit for a picture, {MAX_BYTES / 1e6:g} MB.")
+    for media_type, signature in _SIGNATURES.items():
+        if re.match(signature, data, re.DOTALL):
             return Image(media_type=media_type, base64=base64.b64encode(data).decode())
     raise InputError(f"{name} is no PNG, JPEG, GIF or WebP picture.")

@@ -1,9 +1,10 @@
 """read_file, list_files and grep. Each says when it has left something out, and how to get the rest."""
 
+from bisect import bisect_right
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 import regex
 from pydantic import Field
@@ -18,13 +19,13 @@ from strut.journal import CallContext
 from strut.models.llm.messages import Image
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import In, Out
-from strut.tools.images import is_picture, picture_of
+from strut.tools.images import is_image, load_image
 from strut.workspace import Workspace, WorkspaceScan
 from strut.workspace.files import digest as digest_of
 
 READ_CHARACTERS = Entry("tools.characters_in_a_read", 12_000)
-LISTED = Entry("tools.files_listed", 200)
-MATCHES = Entry("tools.matches_shown", 60)
+MAX_FILES_LISTED = Entry("tools.files_listed", 200)
+MAX_MATCHES = Entry("tools.matches_shown", 60)
 LONGEST_MATCH = 200
 SECONDS_FOR_A_LINE = 1
 
@@ -52,17 +53,17 @@ class FileTool(Tool[In, Out]):
     def subject(self, arguments: In) -> str:
         return self.workspace.name(getattr(arguments, "path", "."))
 
-    def under(self, path: str) -> list[str]:
+    def files_under(self, path: str) -> list[str]:
         """The files that git would not ignore, in a folder or that match a glob."""
         prefix, names = self.workspace.name(path), WorkspaceScan.of(self.workspace.root).files
-        found = [
+        matching = [
             name
             for name in names
             if prefix in {".", name} or name.startswith(f"{prefix}/") or fnmatchcase(name, prefix)
         ]
-        if not found and not (self.workspace.root / prefix).exists():
+        if not matching and not (self.workspace.root / prefix).exists():
             raise InputError(f"There is no folder or file {path}.")
-        return sorted(found, key=lambda name: (name.count("/"), name))
+        return sorted(matching, key=lambda name: (name.count("/"), name))
 
 
 class ReadInput(Data):
@@ -91,8 +92,8 @@ class ReadFile(FileTool[ReadInput, ReadOutput]):
     offered = ("path", "start", "end")
 
     async def run(self, arguments: ReadInput, context: CallContext) -> ReadOutput:
-        if is_picture(name := self.workspace.name(arguments.path)):
-            image = picture_of(data := self.workspace.data(arguments.path), arguments.path)
+        if is_image(name := self.workspace.name(arguments.path)):
+            image = load_image(data := self.workspace.data(arguments.path), arguments.path)
             return ReadOutput(
                 path=name,
                 text="[A picture.]",
@@ -106,9 +107,7 @@ class ReadFile(FileTool[ReadInput, ReadOutput]):
         lines, first, room = text.removesuffix("\n").split("\n"), arguments.start or 1, context.harness[READ_CHARACTERS]
         if not (wanted := lines[first - 1 : arguments.end]):
             raise InputError(f"{arguments.path} has {counted(len(lines), 'line')}, and none is in that range.")
-        count = max(
-            1, sum(1 for _ in takewhile(lambda used: used <= room, accumulate(len(line) + 1 for line in wanted)))
-        )
+        count = max(1, bisect_right(list(accumulate(len(line) + 1 for line in wanted)), room))
         given = "\n".join(wanted[:count])
         return ReadOutput(
             path=name,
@@ -143,8 +142,8 @@ class ListFiles(FileTool[ListInput, ListOutput]):
     offered = ("path",)
 
     async def run(self, arguments: ListInput, context: CallContext) -> ListOutput:
-        names = await context.blocking(lambda report: self.under(arguments.path))
-        return ListOutput(files=list(map(encodable, names[: context.harness[LISTED]])), total=len(names))
+        names = await context.blocking(lambda report: self.files_under(arguments.path))
+        return ListOutput(files=list(map(encodable, names[: context.harness[MAX_FILES_LISTED]])), total=len(names))
 
     def render(self, output: ListOutput) -> str:
         more = output.total - len(output.files)
@@ -175,40 +174,36 @@ class Grep(FileTool[GrepInput, GrepOutput]):
     offered = ("pattern", "path")
 
     async def run(self, arguments: GrepInput, context: CallContext) -> GrepOutput:
-        return await context.blocking(partial(self._find, arguments, context.harness[MATCHES]))
+        return await context.blocking(partial(self._find, arguments, context.harness[MAX_MATCHES]))
 
     def render(self, output: GrepOutput) -> str:
-        more, lines = (
-            output.total - len(output.matches),
-            (f"{each.path}:{each.line}: {each.text}" for each in output.matches),
-        )
-        return (
-            "\n".join([*lines, *only_if(more, f"[And {more:,} more. Narrow the pattern or the path.]")])
-            or "[No match.]"
-        )
+        lines = [f"{match.path}:{match.line}: {match.text}" for match in output.matches]
+        if output.total > len(lines):
+            lines.append(f"[And {output.total - len(lines):,} more. Narrow the pattern or the path.]")
+        return "\n".join(lines) or "[No match.]"
 
-    def _find(self, arguments: GrepInput, most: int, report: Report) -> GrepOutput:
-        """Lines are matched as they are shown, so no pattern can probe a secret. A mask finds its value's places."""
-        wanted = (
-            self.workspace.masker.text(arguments.pattern)
-            if regex.fullmatch(_ONE_WORD, arguments.pattern)
-            else arguments.pattern
-        )
+    def _find(self, arguments: GrepInput, limit: int, report: Report) -> GrepOutput:
+        """Lines are matched as they are shown, so no pattern can probe a secret. A mask matches where its value is."""
+        wanted = arguments.pattern
+        if regex.fullmatch(_ONE_WORD, wanted):
+            wanted = self.workspace.masker.text(wanted)
         try:
             pattern = regex.compile(MASK.sub(lambda mask: regex.escape(mask[0]), wanted))
         except regex.error:
-            # Such as `total(`, which can only be meant as it stands.
+            # Such as `total(`, which can only be meant literally.
             pattern = regex.compile(regex.escape(wanted))
         matches: list[GrepMatch] = []
         total = 0
         is_named = (self.workspace.root / arguments.path).is_file()
-        for name in [self.workspace.name(arguments.path)] if is_named else self.under(arguments.path):
+        for name in [self.workspace.name(arguments.path)] if is_named else self.files_under(arguments.path):
             text = ""
             with suppress(*() if is_named else (StrutError, OSError)):
                 text, _ = self.workspace.read(name)
             for number, line in enumerate(text.split("\n"), 1):
-                if _matches(pattern, line) and (total := total + 1) <= most:
-                    matches.append(GrepMatch(path=encodable(name), line=number, text=line[:LONGEST_MATCH]))
+                if _matches(pattern, line):
+                    total += 1
+                    if total <= limit:
+                        matches.append(GrepMatch(path=encodable(name), line=number, text=line[:LONGEST_MATCH]))
         return GrepOutput(matches=matches, total=total)
 
 

@@ -1,7 +1,6 @@
-"""The tools that change several places at once. Their changes are worked out first, so that policy sees each file."""
+"""rename_symbol, apply_action and format_file. Their changes are computed first, so that the policy sees each file."""
 
 from abc import abstractmethod
-from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,24 +10,22 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import encodable, listed
-from strut.code.navigator import CodeNavigator
 from strut.code.results import Location, Origin, ProposedEdit
 from strut.journal import CallContext
-from strut.tool_gateway import Tool
-from strut.tools.apply_changes import CHANGING, made_before, make
-from strut.tools.code_navigation import AtSymbol, InFile
-from strut.workspace import Change, History
+from strut.tools.code_navigation import PathInput, SymbolInput
+from strut.tools.file_changing_tool import EDITING, FileChangingTool
+from strut.workspace import Change
 
 
-class Proposing(Data):
+class RefactorInput(Data):
     _proposal: ProposedEdit = PrivateAttr(ProposedEdit("lsp", ()))
-    _is_made: bool = PrivateAttr(False)
+    _is_applied: bool = PrivateAttr(False)
 
 
-In = TypeVar("In", bound=Proposing)
+In = TypeVar("In", bound=RefactorInput)
 
 
-class Refactored(Data):
+class RefactorOutput(Data):
     source: Origin
     results: list[Location]
     """The first changed line of each file."""
@@ -37,22 +34,18 @@ class Refactored(Data):
     diff: str
 
 
-class Refactoring(Tool[In, Refactored]):
-    contract = replace(CHANGING, timeout=None)
-    output = Refactored
-
-    def __init__(self, code: CodeNavigator, history: History) -> None:
-        self.code = code
-        self._history = history
+class RefactorTool(FileChangingTool[In, RefactorOutput]):
+    contract = replace(EDITING, timeout=None)
+    output = RefactorOutput
 
     @abstractmethod
     async def propose(self, arguments: In, report: Report) -> ProposedEdit: ...
 
     async def prepare_arguments(self, arguments: In, context: CallContext) -> In:
         async with self.lock(context):
-            made = await made_before(self._history, context)
-        arguments._proposal = ProposedEdit("lsp", made) if made else await self.propose(arguments, context.report)
-        arguments._is_made = bool(made)
+            applied = await self.already_applied(context)
+        arguments._proposal = ProposedEdit("lsp", applied) if applied else await self.propose(arguments, context.report)
+        arguments._is_applied = bool(applied)
         return arguments
 
     def subject(self, arguments: In) -> str:
@@ -61,31 +54,28 @@ class Refactoring(Tool[In, Refactored]):
     def preview(self, arguments: In) -> str:
         return "\n".join(change.diff for change in arguments._proposal.changes)
 
-    def lock(self, context: CallContext) -> AbstractAsyncContextManager[None]:
-        return self._history.lock(context.report)
-
-    async def run(self, arguments: In, context: CallContext) -> Refactored:
+    async def run(self, arguments: In, context: CallContext) -> RefactorOutput:
         proposal = arguments._proposal
-        if not arguments._is_made:
-            make(proposal.changes, self.code.workspace, self._history, context)
+        if not arguments._is_applied:
+            self.apply(proposal.changes, context)
         results = [_first_difference(change, getattr(arguments, "new_name", "")) for change in proposal.changes]
-        return Refactored(
+        return RefactorOutput(
             source=proposal.source,
             results=results,
             notes=list(proposal.notes),
-            changes=[each.path for each in results],
-            diff=encodable("\n".join(change.masked_diff(self.code.workspace.masker) for change in proposal.changes)),
+            changes=[result.path for result in results],
+            diff=encodable("\n".join(change.masked_diff(self.workspace.masker) for change in proposal.changes)),
         )
 
-    def render(self, output: Refactored) -> str:
+    def render(self, output: RefactorOutput) -> str:
         return " ".join([f"Changed {listed(output.changes) or 'nothing'}.", *output.notes])
 
 
-class RenameInput(AtSymbol, Proposing):
+class RenameInput(SymbolInput, RefactorInput):
     new_name: str
 
 
-class RenameSymbol(Refactoring[RenameInput]):
+class RenameSymbol(RefactorTool[RenameInput]):
     name = "rename_symbol"
     description = Entry("rename_symbol.description", "Rename a symbol wherever it is used.")
     input = RenameInput
@@ -93,28 +83,28 @@ class RenameSymbol(Refactoring[RenameInput]):
     required_arguments = ("name",)
 
     async def propose(self, arguments: RenameInput, report: Report) -> ProposedEdit:
-        return await self.code.rename(await arguments.spot(self.code, report), arguments.new_name, report)
+        return await self.code.rename(await arguments.position(self.code, report), arguments.new_name, report)
 
 
-class ActionInput(AtSymbol, Proposing):
+class ActionInput(SymbolInput, RefactorInput):
     title: str
 
 
-class ApplyAction(Refactoring[ActionInput]):
+class ApplyAction(RefactorTool[ActionInput]):
     name = "apply_action"
     description = Entry("apply_action.description", "Apply one of a line's code_actions.")
     input = ActionInput
     offered = required_arguments = ("path", "line", "title")
 
     async def propose(self, arguments: ActionInput, report: Report) -> ProposedEdit:
-        return await self.code.apply_action(await arguments.spot(self.code, report), arguments.title, report)
+        return await self.code.apply_action(await arguments.position(self.code, report), arguments.title, report)
 
 
-class FormatInput(InFile, Proposing):
+class FormatInput(PathInput, RefactorInput):
     pass
 
 
-class FormatFile(Refactoring[FormatInput]):
+class FormatFile(RefactorTool[FormatInput]):
     name = "format_file"
     description = Entry("format_file.description", "Format a file.")
     input = FormatInput

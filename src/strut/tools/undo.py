@@ -8,7 +8,7 @@ from strut.base.harness import Entry
 from strut.base.safe_text import encodable
 from strut.journal import CallContext
 from strut.tool_gateway import Tool
-from strut.tools.apply_changes import CHANGING
+from strut.tools.file_changing_tool import EDITING
 from strut.workspace import History
 from strut.workspace.undo.revert import undo
 
@@ -25,7 +25,7 @@ class UndoOutput(Data):
 class Undo(Tool[UndoInput, UndoOutput]):
     name = "undo"
     description = Entry("undo.description", "Put back what a run changed.")
-    contract = replace(CHANGING, timeout=None)
+    contract = replace(EDITING, timeout=None)
     input = UndoInput
     output = UndoOutput
     is_internal = True
@@ -37,8 +37,9 @@ class Undo(Tool[UndoInput, UndoOutput]):
         return self._history.lock(context.report)
 
     async def run(self, arguments: UndoInput, context: CallContext) -> UndoOutput:
-        kept = undo(self._history, arguments.run, own := context.run.state.run, context.idempotency_key)
-        restored = {each.name for each in self._history.of_run(own) if not each.is_of_folder} - kept.keys()
+        this_run = context.run.state.run
+        kept = undo(self._history, arguments.run, this_run, context.idempotency_key)
+        restored = {delta.name for delta in self._history.of_run(this_run) if not delta.is_of_folder} - kept.keys()
         return UndoOutput(
             changes=sorted(map(encodable, restored)), kept={encodable(name): kept[name] for name in sorted(kept)}
         )

@@ -27,9 +27,9 @@ from strut.plans.yaml_files import CommaList
 from strut.tool_gateway import Tool
 from strut.tool_gateway.policy import narrow_profile
 
-DEEPEST = 2
-WHICH = Entry("delegate.which", "Which agent suits this task?")
-SURE = Entry("delegate.other_than_coder_from", 0.7, within=(0.3, 0.95))
+MAX_DEPTH = 2
+WHICH_AGENT = Entry("delegate.which", "Which agent suits this task?")
+MIN_CONFIDENCE = Entry("delegate.other_than_coder_from", 0.7, within=(0.3, 0.95))
 NOTES = Entry("delegate.notes", "{task}\n\nFor background:\n{notes}")
 TEAM = Toolset(
     ("delegate", "scratch"),
@@ -50,20 +50,20 @@ class DelegateInput(Data):
     verify: str = ""
 
 
-class Delegated(Data):
+class DelegateOutput(Data):
     agent: str
     answer: str
     changes: list[str]
 
 
-class Delegate(Tool[DelegateInput, Delegated]):
-    """It has no effects of its own: the child's calls cross the gateway one by one."""
+class Delegate(Tool[DelegateInput, DelegateOutput]):
+    """It has no effects of its own: the child's calls go through the gateway one by one."""
 
     name = "delegate"
     description = Entry("delegate.description", "Hand a task to another agent, which sees none of this conversation.")
     contract = READ_ONLY
     input = DelegateInput
-    output = Delegated
+    output = DelegateOutput
     offered = ("task", "agent")
 
     def __init__(self, registry: AgentRegistry, runtime: Callable[[], AgentRuntime]) -> None:
@@ -75,61 +75,58 @@ class Delegate(Tool[DelegateInput, Delegated]):
         agents = "; ".join(f"{card.name} {card.summary}" for card in self._registry.all(harness).values())
         return f"{harness[self.description]} The agents: {agents}."
 
-    async def run(self, arguments: DelegateInput, context: CallContext) -> Delegated:
-        if context.depth >= DEEPEST:
-            raise Refused(f"Agents may be nested only {DEEPEST} deep. Do this yourself.")
+    async def run(self, arguments: DelegateInput, context: CallContext) -> DelegateOutput:
+        if context.depth >= MAX_DEPTH:
+            raise Refused(f"Agents may be nested only {MAX_DEPTH} deep. Do this yourself.")
         card = await self._pick(arguments, context)
         notes = "\n".join(arguments.notes)[: LONGEST_TASK // 3]
         text = context.harness[NOTES].format(task=arguments.task, notes=notes) if notes else arguments.task
         async with await self._slot(context):
             context.report(Activity(f"{context.path}, {card.name}: {one_line(arguments.task)[:200]}"))
             task = Task(text=text, verify=arguments.verify, role=card.instructions)
-            answer = await Agent(self._runtime(), task, _narrowed(context, card)).run()
-        return Delegated(agent=card.name, answer=answer, changes=context.run.state.changed_files(context.path))
+            answer = await Agent(self._runtime(), task, _child_context(context, card)).run()
+        return DelegateOutput(agent=card.name, answer=answer, changes=context.run.state.changed_files(context.path))
 
-    def render(self, output: Delegated) -> str:
+    def render(self, output: DelegateOutput) -> str:
         return "\n".join([output.answer, *only_if(output.changes, f"[It changed {listed(output.changes)}.]")])
 
     async def _slot(self, context: CallContext) -> AbstractAsyncContextManager[None]:
-        """More agents than the model serves at once would only evict each other's prompts. A child uses its parent's."""
+        """More agents than the model serves at once would evict each other's cached prompts. A child uses its parent's slot."""
         concurrency = (await self._runtime().model.profile(context)).concurrency
         self._slots = self._slots or asyncio.Semaphore(concurrency)
         return nullcontext() if context.depth else self._slots
 
     async def _pick(self, arguments: DelegateInput, context: CallContext) -> AgentCard:
-        """By name, else the narrowest that has the capabilities, else by what the task seems to be."""
+        """Choose by name, or else by capabilities, or else by what the task seems to be."""
         cards = self._registry.all(context.harness)
         if arguments.agent or arguments.capabilities:
-            return _able(cards, arguments.agent, {each.casefold() for each in arguments.capabilities})
+            return _narrowest_agent(cards, arguments.agent, set(map(str.casefold, arguments.capabilities)))
 
-        async def choose(own: CallContext) -> dict[str, Any]:
-            options, harness = {name: card.description for name, card in cards.items()}, own.harness
+        async def choose(step_context: CallContext) -> dict[str, Any]:
+            options, harness = {name: card.description for name, card in cards.items()}, step_context.harness
             decisions = await self._runtime().decisions()
-            return {
-                "agent": await pick_one(decisions, arguments.task, harness[WHICH], options, harness[SURE], own)
-                or DEFAULT
-            }
+            agent = await pick_one(
+                decisions, arguments.task, harness[WHICH_AGENT], options, harness[MIN_CONFIDENCE], step_context
+            )
+            return {"agent": agent or DEFAULT}
 
         # As a step, so that a resumed child is the same agent, with the same bounds.
-        return _able(cards, (await step(context.within("agent"), "pick_agent", choose))["agent"], set())
+        return _narrowest_agent(cards, (await step(context.within("agent"), "pick_agent", choose))["agent"], set())
 
 
-def _able(cards: Mapping[str, AgentCard], name: str, needed: set[str]) -> AgentCard:
+def _narrowest_agent(cards: Mapping[str, AgentCard], name: str, needed: set[str]) -> AgentCard:
     if name and name not in cards:
         raise InputError(f"There is no agent {name}. The agents are {listed(list(cards))}.")
-    able = [
-        each
-        for each in cards.values()
-        if name in {"", each.name} and needed <= set(map(str.casefold, each.capabilities))
-    ]
+    candidates = [cards[name]] if name else cards.values()
+    able = [card for card in candidates if needed <= set(map(str.casefold, card.capabilities))]
     if not able:
-        known = "; ".join(f"{each.name} has {listed(each.capabilities) or 'none'}" for each in cards.values())
+        known = "; ".join(f"{card.name} has {listed(card.capabilities) or 'none'}" for card in cards.values())
         raise InputError(f"No such agent has the capabilities {listed(sorted(needed))}: {known}.")
-    return min(able, key=lambda each: len(each.capabilities))
+    return min(able, key=lambda card: len(card.capabilities))
 
 
-def _narrowed(context: CallContext, card: AgentCard) -> CallContext:
-    bounds = [frozenset(each) for each in (context.offered, card.tools) if each is not None]
+def _child_context(context: CallContext, card: AgentCard) -> CallContext:
+    bounds = [frozenset(tools) for tools in (context.offered, card.tools) if tools is not None]
     offered = frozenset.intersection(*bounds) if bounds else None
     return replace(
         context, profile=narrow_profile(context.profile, card.profile), offered=offered, depth=context.depth + 1

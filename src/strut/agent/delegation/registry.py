@@ -18,7 +18,7 @@ DEFAULT = "coder"
 
 
 class AgentCard(Data):
-    """Its profile and its tools can only narrow those of whoever delegates to it."""
+    """An agent's definition. Its profile and tools can only narrow those of the agent that delegates to it."""
 
     name: str = Field(pattern=r"^[^\W_][\w.-]{0,79}$")
     version: int = VERSION
@@ -74,8 +74,11 @@ class AgentRegistry:
         self._workspace = workspace
 
     def all(self, harness: Harness) -> dict[str, AgentCard]:
-        """The project's hide the user's, which hide those built in."""
-        built_in = (card.but(description=harness[said], instructions=harness[told]) for said, told, card in _BUILT_IN)
+        """The project's agents override the user's, which override the built-in ones."""
+        built_in = (
+            card.but(description=harness[description], instructions=harness[instructions])
+            for description, instructions, card in _BUILT_IN
+        )
         return {card.name: card for card in (*built_in, *map(_read, self._files()))}
 
     def _files(self) -> Iterator[Path]:

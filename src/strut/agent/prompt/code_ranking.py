@@ -1,4 +1,4 @@
-"""The parts of a project's code that have most to do with a task's words, with no index and no model."""
+"""Rank the sections of source files by how well they match a task, with no index and no model."""
 
 import math
 import re
@@ -12,8 +12,8 @@ from strut.code.syntax.languages import language_of
 from strut.index.search.bm25 import length_norm, term_weight
 from strut.index.text.terms import terms
 
-NAMED, POINTED_INTO, IN_A_NAMED_FILE = 1.0, 0.3, 0.2
-"""What each adds to the score of a part, where 1 is that of the best match by its text, or by its name."""
+NAMED_IN_TASK, IN_TRACEBACK, IN_NAMED_FILE = 1.0, 0.3, 0.2
+"""Bonuses to a section's score. The best match by text scores 1, and so does the best match by name."""
 USUAL_CHARACTERS = 600
 
 _CONSTANT = re.compile(r"^[\w #]{0,40}?\b([A-Z][A-Z_\d]{2,80})(?: *[:=]| +[\w\"(])", re.MULTILINE)
@@ -24,59 +24,64 @@ Names = tuple[str, ...]
 class CodeSection(NamedTuple):
     file: str
     lines: tuple[int, int]
-    """The first and the last."""
+    """The first and the last line."""
     name: str
-    """That of a definition. What lies between two has none."""
+    """The definition's name. Code between definitions has none."""
     within: str
-    """The names of the definitions that it is in, its own too. Outside any, those of its constants."""
+    """Its own name and those of the definitions around it. At the top level, the names of its constants."""
     text: str
 
 
-def matches(task: str, texts: Sequence[str]) -> list[float]:
-    """BM25, from 0 to 1. A stem is sought inside words too, and so inside names."""
+def bm25_scores(task: str, texts: Sequence[str]) -> list[float]:
+    """BM25, from 0 to 1. A stem also matches inside a word, and so inside an identifier."""
     lowered, stems = [text.lower() for text in texts], {term for term in terms(task) if len(term) > 2 or term.isdigit()}
     counts = [{stem: count for stem in stems if (count := text.count(stem))} for text in lowered]
-    spread = Counter(stem for own in counts for stem in own)
-    usual = max(USUAL_CHARACTERS, sum(map(len, texts)) / max(len(texts), 1))
+    frequency = Counter(stem for in_text in counts for stem in in_text)
+    mean_length = max(USUAL_CHARACTERS, sum(map(len, texts)) / max(len(texts), 1))
     scores = [
         sum(
-            term_weight(math.log(1 + len(texts) / spread[stem]), count, length_norm(len(text), usual, k1=1.2, b=0.5))
-            for stem, count in own.items()
+            term_weight(
+                math.log(1 + len(texts) / frequency[stem]), count, length_norm(len(text), mean_length, k1=1.2, b=0.5)
+            )
+            for stem, count in in_text.items()
         )
-        for text, own in zip(texts, counts, strict=True)
+        for text, in_text in zip(texts, counts, strict=True)
     ]
-    best = max(scores, default=0) or 1
-    return [score / best for score in scores]
+    return _normalized(scores)
 
 
-def ranked(task: str, failure: str, texts: Mapping[str, str]) -> list[tuple[float, CodeSection]]:
+def rank_sections(task: str, failure: str, texts: Mapping[str, str]) -> list[tuple[float, CodeSection]]:
     """The best first. `failure` is what the check printed."""
-    pieces = [piece for file, text in texts.items() for piece in _pieces(file, text)]
-    names, words = Counter(piece.name for piece in pieces), set(re.findall(r"\w+", task))
+    sections = [section for file, text in texts.items() for section in _sections(file, text)]
+    names, words = Counter(section.name for section in sections), set(re.findall(r"\w+", task))
     pointed = {file: _lines_pointed_at(file, failure + task) for file in texts}
 
-    def hints(piece: CodeSection) -> float:
-        first, last = piece.lines
-        is_named = piece.name in words and (names[piece.name] == 1 or "_" in piece.name.strip("_"))
+    def bonus(section: CodeSection) -> float:
+        first, last = section.lines
+        is_named = section.name in words and (names[section.name] == 1 or "_" in section.name.strip("_"))
         return (
-            NAMED * is_named
-            + POINTED_INTO * any(first <= line <= last for line in pointed[piece.file])
-            + IN_A_NAMED_FILE * (PurePosixPath(piece.file).name in task)
+            NAMED_IN_TASK * is_named
+            + IN_TRACEBACK * any(first <= line <= last for line in pointed[section.file])
+            + IN_NAMED_FILE * (PurePosixPath(section.file).name in task)
         )
 
     # A task opens with a verb, such as "raise" or "return", that means something else in code.
     subject = re.sub(r"^[A-Z][a-z]+ (?=(?:the|an?|all) )", "", task)
-    by_text, by_name = matches(subject, [each.text for each in pieces]), _by_name(subject, pieces)
-    scores = (text + name + hints(piece) for text, name, piece in zip(by_text, by_name, pieces, strict=True))
-    return sorted(zip(scores, pieces, strict=True), key=lambda pair: -pair[0])
+    by_text, by_name = bm25_scores(subject, [section.text for section in sections]), _by_name(subject, sections)
+    scores = (text + name + bonus(section) for text, name, section in zip(by_text, by_name, sections, strict=True))
+    return sorted(zip(scores, sections, strict=True), key=lambda pair: -pair[0])
 
 
-def _by_name(task: str, pieces: Sequence[CodeSection]) -> list[float]:
-    """Names cut words short: `BoolParam` is what "boolean parameters" speaks of."""
+def _by_name(task: str, sections: Sequence[CodeSection]) -> list[float]:
+    """Names abbreviate words, so prefixes count: `BoolParam` matches "boolean parameters"."""
     beginnings = {word[:end] for word in terms(task) for end in range(min(4, max(len(word), 3)), len(word) + 1)}
-    shared = [beginnings.intersection(terms(piece.within)) for piece in pieces]
-    spread = Counter(word for own in shared for word in own)
-    scores = [sum(math.log(1 + len(pieces) / spread[word]) for word in own) for own in shared]
+    shared = [beginnings.intersection(terms(section.within)) for section in sections]
+    frequency = Counter(word for words in shared for word in words)
+    scores = [sum(math.log(1 + len(sections) / frequency[word]) for word in words) for words in shared]
+    return _normalized(scores)
+
+
+def _normalized(scores: Sequence[float]) -> list[float]:
     best = max(scores, default=0) or 1
     return [score / best for score in scores]
 
@@ -85,7 +90,7 @@ def _lines_pointed_at(file: str, text: str) -> list[int]:
     return list(map(int, re.findall(rf'{re.escape(PurePosixPath(file).name)}(?::|", line )(\d{{1,9}})', text)))
 
 
-def _pieces(file: str, text: str) -> Iterator[CodeSection]:
+def _sections(file: str, text: str) -> Iterator[CodeSection]:
     """The innermost definitions, and the statements between them."""
     if not (language := language_of(file)):
         return
@@ -96,17 +101,18 @@ def _pieces(file: str, text: str) -> Iterator[CodeSection]:
         return
     for start, end, around, name in _spans(definitions(tree), 0, len(lines), ()):
         if filled := [at for at in range(start, min(end, len(lines))) if lines[at].strip()]:
-            own = "\n".join(lines[filled[0] : filled[-1] + 1])
-            yield CodeSection(
-                file, (filled[0] + 1, filled[-1] + 1), name, " ".join(around or _CONSTANT.findall(own)), own
-            )
+            code = "\n".join(lines[filled[0] : filled[-1] + 1])
+            within = " ".join(around or _CONSTANT.findall(code))
+            yield CodeSection(file, (filled[0] + 1, filled[-1] + 1), name, within, code)
 
 
-def _spans(found: Sequence[Definition], start: int, end: int, around: Names) -> Iterator[tuple[int, int, Names, str]]:
-    """The first is the head of the definition that they are all in, and has its name."""
+def _spans(
+    siblings: Sequence[Definition], start: int, end: int, around: Names
+) -> Iterator[tuple[int, int, Names, str]]:
+    """Line ranges. The first is the head of the enclosing definition, and has its name."""
     name = "".join(around[-1:])
-    for each in found:
-        yield start, each.first, around, name
-        yield from _spans(each.members, each.first, each.last, (*around, each.name))
-        start, name = each.last, ""
+    for definition in siblings:
+        yield start, definition.first, around, name
+        yield from _spans(definition.members, definition.first, definition.last, (*around, definition.name))
+        start, name = definition.last, ""
     yield start, end, around, name

@@ -1,4 +1,4 @@
-"""The first message of a task: the project's files, the code that seems to matter, how its check stands, and the task."""
+"""The first message of a task: the project's files, the code that seems to matter, the check's result, and the task."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,30 +13,29 @@ from strut.tools.read_files import ReadFile, ReadOutput
 from strut.workspace import Workspace, WorkspaceScan
 
 FILES = Entry("agent.files", "The project's files: {files}")
-SHOWN = Entry("agent.file_shown", "{name}:\n```\n{text}\n```")
+FILE_SHOWN = Entry("agent.file_shown", "{name}:\n```\n{text}\n```")
 FAILS = Entry("agent.check_fails_at_first", "`{command}` must pass when you are done. Now it gives:\n{result}")
 PASSES = Entry("agent.check_passes_at_first", "`{command}` passes now, and must still pass when you are done.")
 TASK = Entry("agent.task", "Task: {task}")
 FILES_NAMED = Entry("agent.files_named_at_first", 30)
-ROOM = Entry("agent.characters_of_code_at_first", 2200, within=(500, 12000))
+CODE_CHARACTERS = Entry("agent.characters_of_code_at_first", 2200, within=(500, 12000))
 
 
 @dataclass
 class InitialPrompt:
     text: str = ""
     hashes: dict[str, str] = field(default_factory=dict)
-    """Of the files that it shows whole."""
+    """The hashes of the files that it shows whole."""
 
 
 async def initial_prompt(task: Task, check: VerifyCommand, workspace: Workspace, *, with_code: bool) -> InitialPrompt:
-    """The task comes last, where a small model minds it best."""
-    context, harness, opened = check.context, check.context.harness, InitialPrompt()
+    """The task comes last, where a small model pays most attention."""
+    context, harness, prompt = check.context, check.context.harness, InitialPrompt()
     failure, before, after = "", [], [harness[TASK].format(task=task.text)]
     if task.verify:
         output = await check.run_first()
-        after.insert(
-            0, harness[FAILS if output.exit_status else PASSES].format(command=task.verify, result=check.render(output))
-        )
+        template = FAILS if output.exit_status else PASSES
+        after.insert(0, harness[template].format(command=task.verify, result=check.render(output)))
         failure = f"{task.verify}\n{output.output[-20_000:]}" if output.exit_status else ""
     if not task.follows:
         files = await context.blocking(lambda report: WorkspaceScan.of(workspace.root).files)
@@ -44,23 +43,24 @@ async def initial_prompt(task: Task, check: VerifyCommand, workspace: Workspace,
         named = _listing(files, harness[FILES_NAMED])
         before.append(harness[FILES].format(files=encodable(", ".join(named)) or "none"))
         if with_code and (context.offered is None or ReadFile.name in context.offered):
-            room = harness[ROOM]
-            for name, lines in await context.blocking(
-                lambda report: likely_parts(task.text, failure, files, workspace, room)
-            ):
+            room = harness[CODE_CHARACTERS]
+            excerpts = await context.blocking(lambda report: likely_parts(task.text, failure, files, workspace, room))
+            for name, lines in excerpts:
                 with suppress(InputError, Refused):
                     arguments = {"path": name} | dict(zip(("start", "end"), lines or (), strict=False))
                     read = ReadOutput.model_validate(await check.tools.call(ReadFile.name, arguments, context))
-                    before.append(harness[SHOWN].format(name=f"{name}, in part" if lines else name, text=read.text))
-                    opened.hashes |= {read.path: read.sha256} if read.is_whole else {}
-    opened.text = "\n\n".join([*before, *after])
-    return opened
+                    before.append(
+                        harness[FILE_SHOWN].format(name=f"{name}, in part" if lines else name, text=read.text)
+                    )
+                    prompt.hashes |= {read.path: read.sha256} if read.is_whole else {}
+    prompt.text = "\n\n".join([*before, *after])
+    return prompt
 
 
-def _listing(files: list[str], most: int) -> list[str]:
-    """Of many, the top folder's, and the folders that hold the rest."""
-    if len(files) <= most:
+def _listing(files: list[str], limit: int) -> list[str]:
+    """If there are too many files, only the top-level files and folders."""
+    if len(files) <= limit:
         return files
     shown = (name for name in files if not name.startswith("."))
     top = list(dict.fromkeys("".join(name.partition("/")[:2]) for name in shown))
-    return [*top[-most:], *only_if(len(top) > most, "and more")]
+    return [*top[-limit:], *only_if(len(top) > limit, "and more")]

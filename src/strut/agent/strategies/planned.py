@@ -1,7 +1,5 @@
-"""The strategies that do a task by a plan: `graph`, whose plan is the user's, and `plan_execute`, whose is the model's."""
+"""Two strategies: `graph` runs the user's plan, and `plan_execute` has the model write one."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from strut.agent import AgentRuntime, Task, critic
@@ -32,54 +30,47 @@ REVISE = Entry(
 LONGEST_NOTE = 600
 
 
-async def graph(task: Task, asking: AnswerPipeline, root: Path, context: CallContext) -> None:
-    conversation, check = Conversation(context), VerifyCommand(task.verify, asking.tools, root, context)
+async def graph(task: Task, pipeline: AnswerPipeline, root: Path, context: CallContext) -> None:
+    conversation, check = Conversation(context), VerifyCommand(task.verify, pipeline.tools, root, context)
     if not conversation.has_begun:
         if task.verify:
             await check.run_first()
         conversation.add_user(task.text)
-    await asking.run(AnswerRequest.model_validate(task.graph), context)
+    await pipeline.run(AnswerRequest.model_validate(task.graph), context)
     if task.verify and (output := await check.run()).exit_status:
         raise check.failure(output)
     conversation.conclude(answer_of(context.run.state.as_completed()).answer)
 
 
-@dataclass
 class PlanExecute:
     """A revised plan keeps the steps that are done, and appends its own."""
 
-    task: Task
-    runtime: AgentRuntime
-    agents: AgentRegistry
-    context: CallContext
+    def __init__(self, task: Task, runtime: AgentRuntime, agents: AgentRegistry, context: CallContext) -> None:
+        self.task = task
+        self.runtime = runtime
+        self.agents = agents
+        self.context = context
+        self._conversation = Conversation(context)
+        self._check = VerifyCommand(task.verify, runtime.tools, runtime.workspace.root, context)
 
     async def run(self) -> None:
         run, conversation = self.context.run, self._conversation
         if not conversation.has_begun:
-            conversation.add_user(
-                (await initial_prompt(self.task, self._check, self.runtime.workspace, with_code=False)).text
-            )
+            prompt = await initial_prompt(self.task, self._check, self.runtime.workspace, with_code=False)
+            conversation.add_user(prompt.text)
         while True:
             if run.state.needs_plan:
-                run.emit(await self._planned())
+                run.emit(await self._write_plan())
             try:
                 await run_plan(self._plan(), {"task": self.task.text}, self.runtime.tools, self.context)
                 await self._review()
-            except StepFailure as setback:
+            except StepFailure as failure:
                 if len(run.state.plan_failures) >= self.context.harness[REVISIONS]:
                     raise
-                self.context.report(Notice(f"Revising the plan: {setback}"))
-                run.emit(PlanFailed(reason=str(setback)))
+                self.context.report(Notice(f"Revising the plan: {failure}"))
+                run.emit(PlanFailed(reason=str(failure)))
             else:
                 return conversation.conclude("\n".join(answer for _, answer in self._done()))
-
-    @cached_property
-    def _conversation(self) -> Conversation:
-        return Conversation(self.context)
-
-    @cached_property
-    def _check(self) -> VerifyCommand:
-        return VerifyCommand(self.task.verify, self.runtime.tools, self.runtime.workspace.root, self.context)
 
     def _plan(self) -> Plan:
         assert self.context.run.state.plan
@@ -90,35 +81,37 @@ class PlanExecute:
         steps = self._plan().steps if state.plan else []
         return [(step, output["answer"]) for step in steps if (output := state.output(step.id))]
 
-    async def _planned(self) -> PlanAdopted:
+    async def _write_plan(self) -> PlanAdopted:
         state, context = self.context.run.state, self.context
         first = int(self._plan().steps[-1].id.removeprefix("step")) + 1 if state.plan else 1
-        agents, own = self.agents.all(context.harness), context.within(f"planner{len(state.plan_failures) + 1}")
-        steps = await write_steps(self._brief(), first, agents, self.runtime.model, own)
+        agents, planner_context = (
+            self.agents.all(context.harness),
+            context.within(f"planner{len(state.plan_failures) + 1}"),
+        )
+        steps = await write_steps(self._planner_input(), first, agents, self.runtime.model, planner_context)
         if self.task.verify and len(coders := [step for step in steps if step.args["agent"] == DEFAULT]) == 1:
-            # The whole of the change is this one's, so it may as well see how the check fares.
+            # This agent makes the whole change, so it should see the check's results.
             checked = coders[0].but(args=coders[0].args | {"verify": escaped(self.task.verify)})
             steps = [checked if step is coders[0] else step for step in steps]
-        listing = list(map(_line, steps))
+        listing = list(map(_describe, steps))
         if self.task.confirm_plan and not await context.approved(Approval("Carry out this plan?", "\n".join(listing))):
             raise NotApproved("The plan was not approved. `strut resume --yes` carries it out.")
-        for line in () if self.task.confirm_plan else listing:
-            context.report(Activity(line))
+        if not self.task.confirm_plan:
+            for line in listing:
+                context.report(Activity(line))
         plan = Plan(name="task", description=self.task.text, steps=[*(step for step, _ in self._done()), *steps])
         return PlanAdopted(plan=plan.model_dump(mode="json"), source="planner", bindings={"task": self.task.text})
 
-    def _brief(self) -> str:
-        """It is made of what the journal holds, so a resumed run asks the planner the same, and has its reply already."""
+    def _planner_input(self) -> str:
+        """Built only from the journal, so that a resumed run sends the same request and reuses the recorded reply."""
         conversation, harness = self._conversation, self.context.harness
         text = _last(conversation.own_messages, "user")
         if earlier := self.context.run.earlier:
             asked, answer = earlier[0].start.request["text"], _last(conversation.messages, "assistant")
             text = harness[EARLIER].format(text=text, asked=asked[:LONGEST_NOTE], answer=answer[:LONGEST_NOTE])
         if failures := self.context.run.state.plan_failures:
-            done = "\n".join(
-                f"- {resolve(step.args['task'], {})} {answer[:LONGEST_NOTE]}" for step, answer in self._done()
-            )
-            text = harness[REVISE].format(text=text, done=done or "none", reason=failures[-1])
+            done = [f"- {resolve(step.args['task'], {})} {answer[:LONGEST_NOTE]}" for step, answer in self._done()]
+            text = harness[REVISE].format(text=text, done="\n".join(done) or "none", reason=failures[-1])
         return text
 
     async def _review(self) -> None:
@@ -131,10 +124,10 @@ class PlanExecute:
 
 
 def _last(messages: list[Message], role: str) -> str:
-    return next((each.content for each in reversed(messages) if each.role == role), "")
+    return next((message.content for message in reversed(messages) if message.role == role), "")
 
 
-def _line(step: Step) -> str:
-    waits = [each.name for each in step.references if each.field]
+def _describe(step: Step) -> str:
+    waits = [reference.name for reference in step.references if reference.field]
     after = f", after {listed(waits)}" if waits else ""
     return one_line(f"{step.id} ({step.args['agent']}{after}): {resolve(step.args['task'], {})}")

@@ -1,4 +1,4 @@
-"""Have the model split a task into steps for agents. It says what each is to do and what it waits for; code wires them."""
+"""Have the model split a task into steps for agents. It gives each step's task and order; code builds the plan."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -24,34 +24,38 @@ Task: Add a timeout option to the client, and mention it in the guide.
 {{"steps": [{{"task": "Add a timeout option to the client in client.py.", "agent": "coder", "after": []}}, \
 {{"task": "Describe the client's new timeout option in guide.md.", "agent": "coder", "after": [1]}}]}}""",
 )
-WHOLE = Entry("task_planner.whole_task", "Yours is one step of this task: $task")
-MOST_STEPS = 8
+WHOLE_TASK = Entry("task_planner.whole_task", "Yours is one step of this task: $task")
+MAX_STEPS = 8
 
 
 async def write_steps(
     text: str, first: int, agents: Mapping[str, AgentCard], model: ModelGateway, context: CallContext
 ) -> list[Step]:
-    """Their ids are numbered on from `first`. Each is told what the steps that it waits for have answered."""
+    """The steps are numbered from `first`. Each is told what the steps that it waits for have answered."""
     step = object_schema(
-        task={"type": "string"}, agent=one_of(list(agents)), after=list_schema({"type": "integer"}, MOST_STEPS)
+        task={"type": "string"}, agent=one_of(list(agents)), after=list_schema({"type": "integer"}, MAX_STEPS)
     )
     listing = "\n".join(f"{card.name}: {card.summary}" for card in agents.values())
     reply = await model.structured(
         context.harness[INSTRUCTIONS].format(agents=listing),
         text,
-        object_schema(steps=list_schema(step, MOST_STEPS)),
+        object_schema(steps=list_schema(step, MAX_STEPS)),
         replace(context, reuse_replies=False),
         max_tokens=800,
     )
-    written: Sequence[Mapping[str, Any]] = reply["steps"] if reply else []
-    if not written or not all(each["task"].strip() for each in written):
+    drafts: Sequence[Mapping[str, Any]] = reply["steps"] if reply else []
+    if not drafts or not all(draft["task"].strip() for draft in drafts):
         raise ModelError("The model wrote no usable plan. Reword the task, or pass --strategy react.")
 
-    def wired(number: int, each: Mapping[str, Any]) -> Step:
+    def to_step(number: int, draft: Mapping[str, Any]) -> Step:
         answers = [
-            f"$step{first + int(before) - 1}.answer" for before in sorted(set(each["after"])) if 0 < before < number
+            f"$step{first + int(before) - 1}.answer" for before in sorted(set(draft["after"])) if 0 < before < number
         ]
-        args = {"task": escaped(each["task"]), "agent": each["agent"], "notes": [context.harness[WHOLE], *answers]}
+        args = {
+            "task": escaped(draft["task"]),
+            "agent": draft["agent"],
+            "notes": [context.harness[WHOLE_TASK], *answers],
+        }
         return Step(id=f"step{first + number - 1}", tool=Delegate.name, args=args)
 
-    return [wired(number, each) for number, each in enumerate(written, 1)]
+    return [to_step(number, draft) for number, draft in enumerate(drafts, 1)]

@@ -1,4 +1,4 @@
-"""One MCP server. Whatever goes wrong with it fails one call, and the next starts it afresh."""
+"""The connection to one MCP server. Any problem fails only one call, and the next call restarts the server."""
 
 import asyncio
 import os
@@ -22,8 +22,8 @@ from strut.base.settings import McpServer
 
 T = TypeVar("T")
 
-MOST_TOOLS = 500
-LAST_WORDS = 300
+MAX_TOOLS = 500
+MAX_ERROR_LENGTH = 300
 
 
 class McpConnection:
@@ -36,20 +36,22 @@ class McpConnection:
         self._secrets: set[str] = set()
 
     async def tools(self) -> list[mcp.Tool]:
-        async def listed(client: mcp.Client) -> list[mcp.Tool]:
-            found = (page := await client.list_tools()).tools
-            while page.next_cursor and len(found) < MOST_TOOLS:
-                found = [*found, *(page := await client.list_tools(cursor=page.next_cursor)).tools]
-            return found[:MOST_TOOLS]
+        async def list_all(client: mcp.Client) -> list[mcp.Tool]:
+            page = await client.list_tools()
+            tools = list(page.tools)
+            while page.next_cursor and len(tools) < MAX_TOOLS:
+                page = await client.list_tools(cursor=page.next_cursor)
+                tools += page.tools
+            return tools[:MAX_TOOLS]
 
-        return await self._request(listed)
+        return await self._request(list_all)
 
     async def call(self, tool: str, arguments: dict[str, Any], key: str) -> mcp.types.CallToolResult:
         meta: Any = {"strut/idempotencyKey": key}
         return await self._request(lambda client: client.call_tool(tool, arguments, meta=meta))
 
-    def scrubbed(self, text: str) -> str:
-        """Less the secrets that the server was given, should it echo them."""
+    def scrub(self, text: str) -> str:
+        """Remove the secrets that the server was given, in case it echoes them."""
         for secret in self._secrets:
             text = text.replace(secret, UNTAGGED)
         return encodable(text)
@@ -91,28 +93,28 @@ class McpConnection:
                 async with AsyncExitStack() as stack:
                     ready.set_result(await stack.enter_async_context(mcp.Client(await self._transport(stack, log))))
                     await asyncio.Event().wait()
-            except Exception as error:  # noqa: BLE001 - a server's failure is no failure of Strut's
+            except Exception as error:  # noqa: BLE001 - a server may fail in any way
                 if not ready.done():
                     log.seek(0)
-                    said = one_line(redact(self.scrubbed(log.read(1_000_000))))[-LAST_WORDS:]
+                    logged = one_line(redact(self.scrub(log.read(1_000_000))))[-MAX_ERROR_LENGTH:]
                     ready.set_exception(
-                        Refused(f"The MCP server {self._name} did not start: {said or self._reason(error)}")
+                        Refused(f"The MCP server {self._name} did not start: {logged or self._reason(error)}")
                     )
 
     async def _transport(self, stack: AsyncExitStack, log: IO[str]) -> Any:
         server = self._server
         if server.url:
-            headers = {name: self._filled(value) for name, value in server.headers.items()}
+            headers = {name: self._expand(value) for name, value in server.headers.items()}
             http = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=None))
             return streamable_http_client(server.url, http_client=http)
         # Beyond these, the SDK passes on only PATH, HOME and the like.
-        environment = {name: self._filled(value) for name, value in server.env.items()}
+        environment = {name: self._expand(value) for name, value in server.env.items()}
         program, *arguments = server.command
         parameters = mcp.StdioServerParameters(command=program, args=arguments, env=environment, cwd=self._workspace)
         return stdio_client(parameters, errlog=log)  # type: ignore[arg-type]
 
-    def _filled(self, value: str) -> str:
-        """`$NAME` stands for one of the user's variables."""
+    def _expand(self, value: str) -> str:
+        """Replace each `$NAME` with the user's environment variable."""
         template = Template(value)
         if unset := [name for name in template.get_identifiers() if name not in os.environ]:
             raise InputError(f"its settings name ${unset[0]}, which is not set.")
@@ -123,4 +125,4 @@ class McpConnection:
     def _reason(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        return one_line(redact(self.scrubbed(str(error))))[:LAST_WORDS] or type(error).__name__
+        return one_line(redact(self.scrub(str(error))))[:MAX_ERROR_LENGTH] or type(error).__name__

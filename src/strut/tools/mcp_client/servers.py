@@ -1,4 +1,4 @@
-"""The servers that the settings name, and those of their tools that are known so far."""
+"""The configured MCP servers, each started on first use, and their tools."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,7 +20,7 @@ class Servers:
 
     @property
     def known(self) -> list[Tool[Any, Any]]:
-        return [tool for own in self._tools.values() for tool in own]
+        return [tool for tools in self._tools.values() for tool in tools]
 
     async def tools_of(self, name: str) -> list[Tool[Any, Any]]:
         """Each is called `mcp_SERVER_TOOL`."""
@@ -31,12 +31,12 @@ class Servers:
             server = self.named[name]
             connection = self._connections.setdefault(name, McpConnection(name, server, self._workspace))
             self._tools[name] = [
-                RemoteTool(f"mcp_{name}_", each, server, connection) for each in await connection.tools()
+                RemoteTool(f"mcp_{name}_", tool, server, connection) for tool in await connection.tools()
             ]
         return self._tools[name]
 
     async def reach(self, tools: Iterable[str]) -> None:
-        """Make known whichever of these tools are a server's."""
+        """Start the servers that these tools belong to."""
         for name in {name for tool in tools for name in self.named if tool.startswith(f"mcp_{name}_")}:
             await self.tools_of(name)
 
