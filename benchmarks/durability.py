@@ -18,8 +18,7 @@ from strut.base.data_model import Data
 from strut.base.progress import ignore
 from strut.journal import CallContext, Journal, Run, step
 from strut.journal.events import RunStarted
-from strut.tool_gateway import Tool, ToolGateway
-from strut.tools.read_files import LOOKING
+from strut.tool_gateway import LOOKING, Tool, ToolGateway
 
 ROUNDS = 3
 

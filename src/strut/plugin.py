@@ -11,8 +11,7 @@ if TYPE_CHECKING:
     from strut.base.data_model import Data
     from strut.journal import CallContext
     from strut.service.plugin_loader import Host
-    from strut.tool_gateway import Capability, Contract, Risk, Tool
-    from strut.tools.read_files import LOOKING
+    from strut.tool_gateway import LOOKING, Capability, Contract, Risk, Tool
 
 __all__ = [
     "LOOKING",
@@ -35,7 +34,6 @@ _HOMES = {
     "Host": "service.plugin_loader",
     "Data": "base.data_model",
     "CallContext": "journal",
-    "LOOKING": "tools.read_files",
 }
 
 

@@ -115,9 +115,8 @@ class Agent:
         content = result.content
         if result.changed_files and self._conversation.unanswered() == [call] and self._check.is_cheap:
             content += f"\n{await self._check.report_after_edit()}"
-        self._conversation.add(
-            Message(role="tool", content=content, answers=call, images=result.images), **result.facts
-        )
+        message = Message(role="tool", content=content, answers=call, images=result.images)
+        self._conversation.add(message, **result.facts)
 
     async def _accept_answer(self) -> bool:
         """Run the check, and the critic until it has objected once. If either rejects the answer, tell the model why."""
@@ -137,6 +136,5 @@ class Agent:
 
     async def _policy(self) -> GuardPolicy:
         """The guards for the model that now has the task, which changes if the task is escalated."""
-        return GuardPolicy(
-            await self._runtime.model.profile(self._context), self._task, self._conversation, self._check
-        )
+        profile = await self._runtime.model.profile(self._context)
+        return GuardPolicy(profile, self._task, self._conversation, self._check)

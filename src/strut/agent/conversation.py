@@ -51,9 +51,8 @@ class Conversation:
         return {name: digest for event in self.events for name, digest in event.hashes.items()}
 
     def has_seen_all_of(self, name: str) -> bool:
-        return next(
-            (event.whole for event in reversed(self.events) if name in event.hashes and event.whole is not None), False
-        )
+        known = [event.whole for event in self.events if name in event.hashes and event.whole is not None]
+        return bool(known and known[-1])
 
     @property
     def opened(self) -> set[str]:

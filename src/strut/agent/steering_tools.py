@@ -10,8 +10,7 @@ from strut.base.harness import Entry
 from strut.base.safe_text import listed, one_line
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
-from strut.tool_gateway import Capability, Tool
-from strut.tools.read_files import LOOKING
+from strut.tool_gateway import LOOKING, Capability, Tool
 
 STEERING = replace(LOOKING, capabilities=frozenset({Capability.MODEL}))
 

@@ -65,9 +65,9 @@ class ToolCaller:
     async def specs(self) -> list[ToolSpec]:
         await self._load()
         closed = {name: toolset for name, toolset in self._toolsets.items() if name not in self._opened}
-        hidden = {tool for toolset in closed.values() for tool in toolset.tools} | (
-            set() if closed else {OpenTools.name}
-        )
+        hidden = {tool for toolset in closed.values() for tool in toolset.tools}
+        if not closed:
+            hidden.add(OpenTools.name)
         harness = self._context.harness
         openable = [f"{name} ({toolset.describe(harness).splitlines()[0]})" for name, toolset in closed.items()]
         return [
@@ -158,14 +158,11 @@ class ToolCaller:
     def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:
         schema = tool.parameters()
         if isinstance(tool, RunShell):
+            if not profile_named(self._context.profile).network:
+                del schema["properties"]["network"]
             # Few commands meet a guard on large files, so `unguarded` is shown only after one has.
-            is_shown = {
-                "network": profile_named(self._context.profile).network,
-                "unguarded": any(GUARDED in message.content for message in self._conversation.own_messages),
-            }
-            schema["properties"] = {
-                name: kind for name, kind in schema["properties"].items() if is_shown.get(name, True)
-            }
+            if not any(GUARDED in message.content for message in self._conversation.own_messages):
+                del schema["properties"]["unguarded"]
         return schema
 
 

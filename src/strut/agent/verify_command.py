@@ -45,10 +45,9 @@ class VerifyCommand:
     async def run(self) -> ShellOutput:
         """Each time is a new step, so a resumed run checks again."""
         arguments = {"command": self.command, "timeout": TIMEOUT_SECONDS, "repeatable": True}
-        step_context = self.context.within(f"verify-{len(self._earlier_steps()) + 1}")
-        output = ShellOutput.model_validate(
-            await step(step_context, RunShell.name, partial(self.tools.call, RunShell.name, arguments))
-        )
+        context = self.context.within(f"verify-{len(self._earlier_steps()) + 1}")
+        run_shell = partial(self.tools.call, RunShell.name, arguments)
+        output = ShellOutput.model_validate(await step(context, RunShell.name, run_shell))
         self.context.report(Activity(f"`{self.command}` {'fails' if output.exit_status else 'passes'}."))
         return output
 
@@ -92,19 +91,16 @@ class VerifyCommand:
 
     def render(self, output: ShellOutput) -> str:
         """The output for a model, without separator lines and the workspace's path. Its start matters most."""
-        text, room = (
-            _SEPARATOR.sub("", output.output.replace(f"{self.root}/", "")).strip(),
-            self.context.harness[CHARACTERS_SHOWN],
-        )
+        text = _SEPARATOR.sub("", output.output.replace(f"{self.root}/", "")).strip()
+        room = self.context.harness[CHARACTERS_SHOWN]
         if len(text) > room:
             head, tail = text[: room * 3 // 4].rpartition("\n")[0], text[-(room // 4) :].partition("\n")[2]
             text = f"{head}\n[Run it to see the rest.]\n{tail}" if head and tail else text[-room:]
         return self.tools.tools[RunShell.name].render(output.but(output=text))
 
     def failure(self, output: ShellOutput) -> Unverified:
-        return Unverified(
-            f"`{self.command}` still fails: {one_line(output.output)[-200:] or f'its exit status is {output.exit_status}.'}"
-        )
+        reason = one_line(output.output)[-200:] or f"its exit status is {output.exit_status}."
+        return Unverified(f"`{self.command}` still fails: {reason}")
 
     def _earlier_steps(self) -> list[str]:
         paths = (self.context.within(f"verify-{number}").path for number in count(1))

@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum, auto
 from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
@@ -66,6 +66,21 @@ class Contract:
     """Calls at once. A tool that waits on other tools must have `None`, or it could starve them."""
     confirmation: bool
     network: bool
+
+
+LOOKING = Contract(
+    risk=Risk.READ,
+    capabilities=frozenset({Capability.READ}),
+    side_effects=False,
+    idempotent=True,
+    reversible=True,
+    timeout=120,
+    concurrency=None,
+    confirmation=False,
+    network=False,
+)
+EDITING = replace(LOOKING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
+"""An edit is idempotent: the file's hash tells whether an interrupted edit took place."""
 
 
 class Tool(ABC, Generic[In, Out]):

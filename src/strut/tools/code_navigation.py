@@ -16,8 +16,9 @@ from strut.code.navigator import CodeNavigator
 from strut.code.position import SymbolPosition
 from strut.code.results import CodeResults, Location, Origin
 from strut.journal import CallContext
+from strut.tool_gateway import LOOKING
 from strut.tool_gateway.tool import In
-from strut.tools.read_files import LOOKING, MAX_MATCHES, FileTool
+from strut.tools.read_files import MAX_MATCHES, FileTool
 
 MAP_TOKENS = Entry("tools.tokens_in_a_map", 1000)
 LONGEST_TEXT = 1500
@@ -58,11 +59,11 @@ class NavigationTool(FileTool[In, Locations]):
 
     async def run(self, arguments: In, context: CallContext) -> Locations:
         result = await self.look_up(arguments, context)
-        locations = result.results[: context.harness[MAX_MATCHES] if self.limits_results else None]
-        masked = self.workspace.masker.text
+        limit = context.harness[MAX_MATCHES] if self.limits_results else None
+        mask = self.workspace.masker.text
         shown = [
-            replace(location, path=encodable(location.path), text=masked(location.text, location.path)[:LONGEST_TEXT])
-            for location in locations
+            replace(location, path=encodable(location.path), text=mask(location.text, location.path)[:LONGEST_TEXT])
+            for location in result.results[:limit]
         ]
         return Locations(source=result.source, results=shown, total=len(result.results), notes=list(result.notes))
 

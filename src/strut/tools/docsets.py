@@ -10,9 +10,8 @@ from strut.base.harness import Entry
 from strut.base.safe_text import only_if
 from strut.docsets import Doc, DocHit, Docs
 from strut.journal import CallContext
-from strut.tool_gateway import Tool
+from strut.tool_gateway import LOOKING, Tool
 from strut.tool_gateway.tool import In, Out
-from strut.tools.read_files import LOOKING
 
 HITS = Entry("tools.docs_listed", 5)
 CHARACTERS = Entry("tools.characters_in_a_doc", 4000)

@@ -133,11 +133,9 @@ class WriteFile(EditTool[WriteInput]):
         return self.prepare(arguments, "", arguments.content, rewritten, create=True)
 
     async def run(self, arguments: WriteInput, context: CallContext) -> EditOutput:
-        name, other_steps = (
-            self.workspace.name(arguments.path),
-            tuple(f"{step}/" for step in arguments.unless_changed_by),
-        )
-        for earlier in context.run.state.changes if other_steps else ():
+        name = self.workspace.name(arguments.path)
+        other_steps = tuple(f"{step}/" for step in arguments.unless_changed_by)
+        for earlier in context.run.state.changes:
             if name in earlier.files and f"{earlier.step}/".startswith(other_steps):
                 raise InputError(
                     f"Step {context.path} would replace {name}, which {earlier.step} has changed. Put it `after` that step."

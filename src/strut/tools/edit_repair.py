@@ -37,10 +37,9 @@ def replace_with_repair(name: str, text: EditableText, old: str, new: str) -> by
         after = _replace_flexibly(name, text, old, new)
         _refuse_overwriting(name, str(text), str(EditableText.of(after)), old, new)
     except BrokenEdit as error:
-        is_short = len(str(text)) <= SHORT_FILE
-        advice = (
-            "Use write_file to write the whole file anew" if is_short else "Give the whole function as old and as new"
-        )
+        advice = "Give the whole function as old and as new"
+        if len(str(text)) <= SHORT_FILE:
+            advice = "Use write_file to write the whole file anew"
         raise BrokenEdit(f"{error}. {advice}") from None
     return after
 
@@ -70,10 +69,9 @@ def _refuse_overwriting(name: str, before: str, after: str, old: str, new: str) 
             had, has = (set(_names(definitions(language.parse(part.encode())))) for part in (before, after))
         except TimeoutError:
             return
-        if had - has and has - had:
-            raise BrokenEdit(
-                f"it would remove {listed(sorted(had - has))}. Keep that, and add {listed(sorted(has - had))}"
-            )
+        removed, added = sorted(had - has), sorted(has - had)
+        if removed and added:
+            raise BrokenEdit(f"it would remove {listed(removed)}. Keep that, and add {listed(added)}")
 
 
 def _names(siblings: Sequence[Definition]) -> Iterator[str]:

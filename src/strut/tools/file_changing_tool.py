@@ -3,21 +3,17 @@
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
 
 from strut.base.errors import UnknownOutcome
 from strut.base.progress import Approval
 from strut.code.navigator import CodeNavigator
 from strut.journal import CallContext
-from strut.tool_gateway import Capability, Risk
+from strut.tool_gateway import EDITING
 from strut.tool_gateway.tool import In, Out
-from strut.tools.read_files import LOOKING, FileTool
+from strut.tools.read_files import FileTool
 from strut.workspace import Change, History
 from strut.workspace.changes.versions import NOTHING, Delta, Version, read_in
 from strut.workspace.scan import parents
-
-EDITING = replace(LOOKING, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
-"""An edit is idempotent: the file's hash tells whether an interrupted edit took place."""
 
 
 class FileChangingTool(FileTool[In, Out]):
@@ -42,13 +38,10 @@ class FileChangingTool(FileTool[In, Out]):
 
     async def already_applied(self, context: CallContext) -> list[Change]:
         """The changes that this same call applied before a crash."""
-        applied = {
-            delta.name: delta for delta in self._history.of_call(context.idempotency_key) if not delta.is_of_folder
-        }.values()
-        if uncertain := next((delta.name for delta in applied if not delta.after.is_saved), None):
-            problem = (
-                f"An edit of {uncertain} was cut short, and the file has changed since, so its outcome is unknown."
-            )
+        deltas = self._history.of_call(context.idempotency_key)
+        applied = {delta.name: delta for delta in deltas if not delta.is_of_folder}.values()
+        if file := next((delta.name for delta in applied if not delta.after.is_saved), None):
+            problem = f"An edit of {file} was cut short, and the file has changed since, so its outcome is unknown."
             if not await context.approved(Approval("Make the edit again?", problem)):
                 raise UnknownOutcome(f"{problem} To make it again, resume with --yes.")
             return []

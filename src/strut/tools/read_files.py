@@ -17,7 +17,7 @@ from strut.base.safe_text import counted, encodable, only_if
 from strut.base.secrets.masking import MASK
 from strut.journal import CallContext
 from strut.models.llm.messages import Image
-from strut.tool_gateway import Capability, Contract, Risk, Tool
+from strut.tool_gateway import LOOKING, Tool
 from strut.tool_gateway.tool import In, Out
 from strut.tools.images import is_image, load_image
 from strut.workspace import Workspace, WorkspaceScan
@@ -30,18 +30,6 @@ LONGEST_MATCH = 200
 SECONDS_FOR_A_LINE = 1
 
 _ONE_WORD = r"[\w.:/+=-]+"
-
-LOOKING = Contract(
-    risk=Risk.READ,
-    capabilities=frozenset({Capability.READ}),
-    side_effects=False,
-    idempotent=True,
-    reversible=True,
-    timeout=120,
-    concurrency=None,
-    confirmation=False,
-    network=False,
-)
 
 
 class FileTool(Tool[In, Out]):

@@ -12,8 +12,9 @@ from strut.base.progress import Report
 from strut.base.safe_text import encodable, listed
 from strut.code.results import Location, Origin, ProposedEdit
 from strut.journal import CallContext
+from strut.tool_gateway import EDITING
 from strut.tools.code_navigation import PathInput, SymbolInput
-from strut.tools.file_changing_tool import EDITING, FileChangingTool
+from strut.tools.file_changing_tool import FileChangingTool
 from strut.workspace import Change
 
 

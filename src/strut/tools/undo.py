@@ -7,8 +7,7 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import encodable
 from strut.journal import CallContext
-from strut.tool_gateway import Tool
-from strut.tools.file_changing_tool import EDITING
+from strut.tool_gateway import EDITING, Tool
 from strut.workspace import History
 from strut.workspace.undo.revert import undo
 

@@ -102,12 +102,11 @@ class Delegate(Tool[DelegateInput, DelegateOutput]):
         if arguments.agent or arguments.capabilities:
             return _narrowest_agent(cards, arguments.agent, set(map(str.casefold, arguments.capabilities)))
 
-        async def choose(step_context: CallContext) -> dict[str, Any]:
-            options, harness = {name: card.description for name, card in cards.items()}, step_context.harness
+        async def choose(context: CallContext) -> dict[str, Any]:
+            options = {name: card.description for name, card in cards.items()}
+            question, confidence = context.harness[WHICH_AGENT], context.harness[MIN_CONFIDENCE]
             decisions = await self._runtime().decisions()
-            agent = await pick_one(
-                decisions, arguments.task, harness[WHICH_AGENT], options, harness[MIN_CONFIDENCE], step_context
-            )
+            agent = await pick_one(decisions, arguments.task, question, options, confidence, context)
             return {"agent": agent or DEFAULT}
 
         # As a step, so that a resumed child is the same agent, with the same bounds.
@@ -128,6 +127,5 @@ def _narrowest_agent(cards: Mapping[str, AgentCard], name: str, needed: set[str]
 def _child_context(context: CallContext, card: AgentCard) -> CallContext:
     bounds = [frozenset(tools) for tools in (context.offered, card.tools) if tools is not None]
     offered = frozenset.intersection(*bounds) if bounds else None
-    return replace(
-        context, profile=narrow_profile(context.profile, card.profile), offered=offered, depth=context.depth + 1
-    )
+    profile = narrow_profile(context.profile, card.profile)
+    return replace(context, profile=profile, offered=offered, depth=context.depth + 1)

@@ -10,7 +10,8 @@ from strut.base.harness import Entry
 from strut.base.safe_text import one_line
 from strut.journal import CallContext, StepState
 from strut.operators import OPERATORS
-from strut.tools.read_files import LOOKING, READ_CHARACTERS
+from strut.tool_gateway import LOOKING
+from strut.tools.read_files import READ_CHARACTERS
 
 MAX_LISTED = 40
 PREVIEW_LENGTH = 100
@@ -49,9 +50,8 @@ class Scratch(TextTool[ScratchInput]):
 
 
 def _text(output: Any) -> str:
-    return str(
-        output.get("answer") or output.get("text") or json.dumps(_without_bookkeeping(output), ensure_ascii=False)
-    )
+    text = output.get("answer") or output.get("text")
+    return str(text) if text else json.dumps(_without_bookkeeping(output), ensure_ascii=False)
 
 
 def _without_bookkeeping(value: Any) -> Any:

@@ -38,15 +38,11 @@ def bm25_scores(task: str, texts: Sequence[str]) -> list[float]:
     counts = [{stem: count for stem in stems if (count := text.count(stem))} for text in lowered]
     frequency = Counter(stem for in_text in counts for stem in in_text)
     mean_length = max(USUAL_CHARACTERS, sum(map(len, texts)) / max(len(texts), 1))
-    scores = [
-        sum(
-            term_weight(
-                math.log(1 + len(texts) / frequency[stem]), count, length_norm(len(text), mean_length, k1=1.2, b=0.5)
-            )
-            for stem, count in in_text.items()
-        )
-        for text, in_text in zip(texts, counts, strict=True)
-    ]
+    idf = {stem: math.log(1 + len(texts) / count) for stem, count in frequency.items()}
+    scores = []
+    for text, in_text in zip(texts, counts, strict=True):
+        norm = length_norm(len(text), mean_length, k1=1.2, b=0.5)
+        scores.append(sum(term_weight(idf[stem], count, norm) for stem, count in in_text.items()))
     return _normalized(scores)
 
 

@@ -35,10 +35,8 @@ class ContextWindow:
     def __init__(self, conversation: Conversation, workspace: Workspace, role: str, context: CallContext) -> None:
         self._conversation = conversation
         self._context = context
-        self._system = Message(
-            role="system",
-            content="\n\n".join([context.harness[INSTRUCTIONS], *only_if(role, role), *self._guidance(workspace)]),
-        )
+        instructions = [context.harness[INSTRUCTIONS], *only_if(role, role), *self._guidance(workspace)]
+        self._system = Message(role="system", content="\n\n".join(instructions))
 
     def messages(self) -> list[Message]:
         history, compaction = self._conversation.messages, self._conversation.compaction

@@ -49,9 +49,8 @@ async def initial_prompt(task: Task, check: VerifyCommand, workspace: Workspace,
                 with suppress(InputError, Refused):
                     arguments = {"path": name} | dict(zip(("start", "end"), lines or (), strict=False))
                     read = ReadOutput.model_validate(await check.tools.call(ReadFile.name, arguments, context))
-                    before.append(
-                        harness[FILE_SHOWN].format(name=f"{name}, in part" if lines else name, text=read.text)
-                    )
+                    title = f"{name}, in part" if lines else name
+                    before.append(harness[FILE_SHOWN].format(name=title, text=read.text))
                     prompt.hashes |= {read.path: read.sha256} if read.is_whole else {}
     prompt.text = "\n\n".join([*before, *after])
     return prompt

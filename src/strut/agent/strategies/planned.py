@@ -84,12 +84,11 @@ class PlanExecute:
     async def _write_plan(self) -> PlanAdopted:
         state, context = self.context.run.state, self.context
         first = int(self._plan().steps[-1].id.removeprefix("step")) + 1 if state.plan else 1
-        agents, planner_context = (
-            self.agents.all(context.harness),
-            context.within(f"planner{len(state.plan_failures) + 1}"),
-        )
+        agents = self.agents.all(context.harness)
+        planner_context = context.within(f"planner{len(state.plan_failures) + 1}")
         steps = await write_steps(self._planner_input(), first, agents, self.runtime.model, planner_context)
-        if self.task.verify and len(coders := [step for step in steps if step.args["agent"] == DEFAULT]) == 1:
+        coders = [step for step in steps if step.args["agent"] == DEFAULT]
+        if self.task.verify and len(coders) == 1:
             # This agent makes the whole change, so it should see the check's results.
             checked = coders[0].but(args=coders[0].args | {"verify": escaped(self.task.verify)})
             steps = [checked if step is coders[0] else step for step in steps]

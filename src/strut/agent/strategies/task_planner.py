@@ -48,14 +48,9 @@ async def write_steps(
         raise ModelError("The model wrote no usable plan. Reword the task, or pass --strategy react.")
 
     def to_step(number: int, draft: Mapping[str, Any]) -> Step:
-        answers = [
-            f"$step{first + int(before) - 1}.answer" for before in sorted(set(draft["after"])) if 0 < before < number
-        ]
-        args = {
-            "task": escaped(draft["task"]),
-            "agent": draft["agent"],
-            "notes": [context.harness[WHOLE_TASK], *answers],
-        }
+        earlier = [int(before) for before in sorted(set(draft["after"])) if 0 < before < number]
+        notes = [context.harness[WHOLE_TASK], *(f"$step{first + before - 1}.answer" for before in earlier)]
+        args = {"task": escaped(draft["task"]), "agent": draft["agent"], "notes": notes}
         return Step(id=f"step{first + number - 1}", tool=Delegate.name, args=args)
 
     return [to_step(number, draft) for number, draft in enumerate(drafts, 1)]

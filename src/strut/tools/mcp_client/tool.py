@@ -19,10 +19,10 @@ from strut.base.harness import Harness
 from strut.base.safe_text import one_line
 from strut.base.settings import McpServer
 from strut.journal import CallContext
-from strut.tool_gateway import Capability, Contract, Risk, Tool
+from strut.tool_gateway import LOOKING, Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import Masks
 from strut.tools.mcp_client.connection import McpConnection
-from strut.tools.read_files import LOOKING, READ_CHARACTERS
+from strut.tools.read_files import READ_CHARACTERS
 
 LONGEST_DESCRIPTION = 400
 LONGEST_RESULT = 1_000_000
