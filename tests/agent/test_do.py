@@ -328,3 +328,11 @@ def test_a_warning_about_repeats_is_not_counted_as_a_failed_check(cli, agents, w
     agents.script = acting({"": [READ, READ, READ, "Done."]})
     outcome = cli("do", "Fix it", "--verify", "false", "--json").json
     assert (outcome["error"]["code"], outcome["usage"]["model_calls"]) == ("unverified", 6)
+
+
+def test_a_large_models_edit_is_made_as_given_and_it_is_told_of_the_errors(cli, agents, workspace, monkeypatch):
+    monkeypatch.setenv("STRUT_MODEL", "openai:large-70b")
+    write(workspace, {"a.py": "def f(x):\n    return x\n"})
+    agents.script = acting({"Add": [edit("a.py", "return x", "return (x"), lambda seen: seen[0]]})
+    assert cli("do", "Add one", "--json").json["answer"].startswith("Changed a.py. That brought:\na.py:2")
+    assert (workspace / "a.py").read_text() == "def f(x):\n    return (x\n"
