@@ -52,6 +52,6 @@ def normalise(text: str) -> str:
 def _open(data: bytes, declared: str | None = None) -> TextIOWrapper:
     if (encoding := detect_encoding(data)) is None:
         raise Unreadable("binary file")
-    return TextIOWrapper(
-        BytesIO(data), declared if declared and not encoding.startswith("utf") else encoding, "replace"
-    )
+    if declared and not encoding.startswith("utf"):
+        encoding = declared
+    return TextIOWrapper(BytesIO(data), encoding, "replace")

@@ -87,11 +87,8 @@ def strut_folders() -> list[Path]:
 def strut_files(workspace: Path) -> set[str]:
     """The names in a workspace that hold Strut's settings, trust or caches, or are links that lead there."""
     settings = user_config()
-    files = (
-        *(settings.with_name(name) for name in (settings.name, "trust.json", "seal.key")),
-        workspace / STATE / settings.name,
-    )
-    paths = [*files, *strut_folders()]
+    files = [settings, settings.with_name("trust.json"), settings.with_name("seal.key")]
+    paths = [*files, workspace / STATE / settings.name, *strut_folders()]
     links = (step for path in paths for step in (path, *path.parents) if step.is_symlink())
     places = {*(Path(os.path.realpath(path)) for path in paths), *(link.parent.resolve() / link.name for link in links)}
     return {place.relative_to(workspace).as_posix() for place in places if workspace in place.parents}

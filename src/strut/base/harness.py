@@ -43,9 +43,8 @@ class Entry(Generic[V]):
         low, high = self.within
         is_number = type(value) is int or (type(value) is float and isinstance(self.default, float))
         kind = "number" if isinstance(self.default, float) else "whole number"
-        return (
-            None if is_number and low <= cast("float", value) <= high else f"must be a {kind} from {low:g} to {high:g}"
-        )
+        is_valid = is_number and low <= cast("float", value) <= high
+        return None if is_valid else f"must be a {kind} from {low:g} to {high:g}"
 
 
 @dataclass(frozen=True)

@@ -269,9 +269,8 @@ def _read_patterns(folder: Path, source: str) -> tuple[_Pattern, ...]:
             pattern = GitIgnoreSpecPattern(text)
             if pattern.regex is not None:
                 prefix = len(str(folder).rstrip("/")) + 1
-                patterns.append(
-                    _Pattern(pattern.regex, bool(pattern.include), is_for_folders, "/" in text, prefix, source)
-                )
+                ignores, is_anchored = bool(pattern.include), "/" in text
+                patterns.append(_Pattern(pattern.regex, ignores, is_for_folders, is_anchored, prefix, source))
     return tuple(patterns)
 
 

@@ -47,9 +47,8 @@ class McpServer:
 
     @property
     def is_remote(self) -> bool:
-        return bool(self.url) and not re.match(
-            r"https?://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?(?:/|$)", self.url
-        )
+        loopback = r"https?://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?(?:/|$)"
+        return bool(self.url) and not re.match(loopback, self.url)
 
 
 @dataclass(frozen=True)
@@ -222,13 +221,8 @@ class Settings:
 
     def limits(self, over: Limits = DEFAULT_LIMITS) -> Limits:
         """`over`, with the limits that are set here in place of its own."""
-        configured = {
-            "calls": self.max_calls,
-            "tokens": self.max_tokens,
-            "usd": self.max_usd,
-            "seconds": self.max_seconds,
-        }
-        overrides: dict[str, Any] = {name: limit for name, limit in configured.items() if limit is not None}
+        configured = Limits(self.max_calls, self.max_tokens, self.max_usd, self.max_seconds)
+        overrides = {name: limit for name, limit in vars(configured).items() if limit is not None}
         return replace(over, **overrides)
 
 

@@ -43,12 +43,9 @@ class Trust:
 
     def ignored(self) -> list[str]:
         """The settings, plans and databases that are ignored because they are not trusted."""
-        names = (
-            name for name in self._foreign if name.endswith((".toml", ".yml", ".yaml", ".db")) and "local-" not in name
-        )
-        return sorted(
-            name for name in names if (self._folder / name).exists() and not self.accepts(self._folder / name)
-        )
+        files = {name: self._folder / name for name in self._foreign if "local-" not in name}
+        names = (name for name in files if name.endswith((".toml", ".yml", ".yaml", ".db")))
+        return sorted(name for name in names if files[name].exists() and not self.accepts(files[name]))
 
     def databases(self) -> Path:
         """The folder for the databases. If `.strut` has untrusted ones, new ones go in a subfolder."""

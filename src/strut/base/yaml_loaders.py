@@ -45,9 +45,8 @@ class SafeLoader(yaml.SafeLoader):
     def _measure(self, node: yaml.Node) -> tuple[int, int]:
         if isinstance(node, yaml.ScalarNode):
             return NODE_CHARACTERS + len(node.value), 1
-        children = (
-            [child for pair in node.value for child in pair] if isinstance(node, yaml.MappingNode) else node.value
-        )
+        is_mapping = isinstance(node, yaml.MappingNode)
+        children = [child for pair in node.value for child in pair] if is_mapping else node.value
         size = NODE_CHARACTERS + sum(self._measures[child][0] for child in children)
         height = 1 + max((self._measures[child][1] for child in children), default=0)
         if size > self._largest:

@@ -102,15 +102,8 @@ class Docset:
                 raise InputError(f"No page of {source.slug} can be read. Nothing was changed.")
             stored, about = sum(len(listed[path]) for path in read), source.about
             version = str(about.get("release") or about.get("version") or "")
-            info = DocsetInfo(
-                source.slug,
-                str(about.get("name") or source.slug),
-                version,
-                stored,
-                len(read),
-                len(source.entries) - stored,
-                credit,
-            )
+            name, skipped = str(about.get("name") or source.slug), len(source.entries) - stored
+            info = DocsetInfo(source.slug, name, version, stored, len(read), skipped, credit)
             connection.execute("INSERT INTO about VALUES (?)", (json.dumps(vars(info)),))
         self._database.seal()
         return info
@@ -165,9 +158,8 @@ def _store(
     from strut.docsets.html_pages import PageAnchor
 
     known = {anchor for mark in page.marks for anchor in mark.anchors}
-    title = next(
-        (entry["name"] for anchor, entry in entries if not anchor), page.marks[0].title if page.marks else path
-    )
+    page_names = (entry["name"] for anchor, entry in entries if not anchor)
+    title = next(page_names, page.marks[0].title if page.marks else path)
     connection.execute("INSERT INTO pages VALUES (?, ?, ?, ?)", (path, title, "\n".join(page.lines), page.attribution))
     by_anchor = defaultdict(list)
     for anchor, entry in entries:
@@ -188,14 +180,11 @@ def _store(
             row = (entry["name"], entry["path"], entry["type"], path, mark.line, max(end, mark.line + 1))
             part = connection.execute("INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
             texts = (entry["name"], title, "\n".join(page.lines[mark.line : following.line]))
-            connection.execute(
-                "INSERT INTO words (rowid, name, title, body) VALUES (?, ?, ?, ?)",
-                (part, *(" ".join(terms(text)) for text in texts)),
-            )
-            connection.executemany(
-                "INSERT INTO names VALUES (?, ?, ?)",
-                ((key, part, is_whole) for key, is_whole in (_keys(entry).items() if section_entries else ())),
-            )
+            words = (" ".join(terms(text)) for text in texts)
+            connection.execute("INSERT INTO words (rowid, name, title, body) VALUES (?, ?, ?, ?)", (part, *words))
+            if section_entries:
+                names = ((key, part, is_whole) for key, is_whole in _keys(entry).items())
+                connection.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
 
 
 def _key(name: str) -> str:

@@ -40,8 +40,6 @@ class Manifests:
         name, _, version = slug.partition("~")
         pattern = re.escape(name).replace("_", "[-_.]")
         mentions = re.findall(rf"(?i)(?<![\w.-]){pattern}(?![\w-])[^\w\n]*([\d.]*)", self._text)
-        return (
-            0
-            if not mentions
-            else 1 + any(version and f"{mentioned}.".startswith(f"{version}.") for mentioned in mentions)
-        )
+        if version and any(f"{mentioned}.".startswith(f"{version}.") for mentioned in mentions):
+            return 2
+        return 1 if mentions else 0

@@ -216,7 +216,7 @@ def _recipe(embedder: Embedder) -> str:
 
 def _nothing_to_read(corpus: Corpus, skipped: Sequence[Skipped]) -> InputError:
     where = listed([str(path) for path in corpus.paths])
-    why = (
-        f": {counted(len(skipped), 'item')} skipped, such as {skipped[0].path} ({skipped[0].reason})" if skipped else ""
-    )
+    why = ""
+    if skipped:
+        why = f": {counted(len(skipped), 'item')} skipped, such as {skipped[0].path} ({skipped[0].reason})"
     return InputError(f"There is nothing to read in {where}{why}. Name a folder with documents in it.")

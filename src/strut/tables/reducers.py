@@ -65,9 +65,8 @@ def exact(written: str, field: str, columns: Columns) -> Reducer | None:
             key = columns.named(words)
         else:
             is_dated = re.search("est$|recent", parts.get("low") or parts.get("high") or "")
-            key = next((name for name in MEASURES if name in columns), None) or (
-                columns.main_date if is_dated else None
-            )
+            default = columns.main_date if is_dated else None
+            key = next((name for name in MEASURES if name in columns), default)
         if key or (not columns.records and words):
             return Reducer(function, key or words or "", lowest, parts.get("label") or "")
     return None
@@ -89,9 +88,8 @@ def magnitudes(column: Column) -> dict[int, float]:
             return number_of(column.key, text) if is_version(column.key) else magnitude(text)
         return date.fromisoformat(day).toordinal() if (day := as_date(text)) else None
 
-    values = {
-        at: value for at, items in enumerate(column.items) if len(items) == 1 and (value := read(items[0])) is not None
-    }
+    cells = ((at, read(items[0])) for at, items in enumerate(column.items) if len(items) == 1)
+    values = {at: value for at, value in cells if value is not None}
     units = {at: _unit(column.items[at][0]) for at in values}
     usual = statistics.mode([*filter(None, units.values())] or [""])
     return {at: value for at, value in values.items() if units[at] in {usual, ""}}

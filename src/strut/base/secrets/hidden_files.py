@@ -151,9 +151,8 @@ def secrets_in(text: str, file_name: str) -> set[str]:
             ordinary.add(value)
     candidates = named | (plain if len(plain) <= MOST_PLAIN_VALUES else set())
     # A password that is also the user's name, or the database's, is all over the project.
-    values = {
-        value for value in candidates if _is_worth_masking(value) and (value not in ordinary or looks_random(value))
-    }
+    candidates = {value for value in candidates if value not in ordinary or looks_random(value)}
+    values = set(filter(_is_worth_masking, candidates))
     variants = {variant for value in values for variant in (quote(value, safe=""), json.dumps(value)[1:-1])}
     return values | variants | _key_lines(text)
 
@@ -165,9 +164,8 @@ def find_old_values(text: str) -> Iterator[Span]:
         if name := next(filter(is_secret_name, (path.rpartition("/")[2] for path in header.groups())), None):
             for line in _DIFF_LINE.finditer(text, header.end(), end):
                 for value in secrets_in(line[1], name) if len(line[1]) <= LARGEST_KEY else ():
-                    if (start := text.find(value, *line.span(1))) >= 0 and (
-                        value != line[1].strip() or looks_random(value)
-                    ):
+                    start = text.find(value, *line.span(1))
+                    if start >= 0 and (value != line[1].strip() or looks_random(value)):
                         yield start, start + len(value)
     for line in _VARIABLE_LINE.finditer(text) if "=" in text else ():
         name, value = line.groups()

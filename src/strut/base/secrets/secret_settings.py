@@ -102,12 +102,8 @@ def is_secret_value(name: str, value: str, secrecy: Secrecy) -> bool:
     if " " in value:
         return _is_passphrase(value)
     value_letters, name_letters = "".join(words_of(value)), "".join(words_of(name))
-    names_itself = (
-        not any(map(str.isdigit, value))
-        and value_letters
-        and (value_letters in name_letters or _HOLDER.fullmatch(value))
-    )
-    return not names_itself
+    repeats_name = value_letters and (value_letters in name_letters or _HOLDER.fullmatch(value))
+    return any(map(str.isdigit, value)) or not repeats_name
 
 
 def _is_passphrase(value: str) -> bool:

@@ -143,11 +143,8 @@ def _short_value(document: Document, heading: str, blocks: Sequence[Block]) -> s
     """A sentence is text, not a value, except where a status is expected."""
     first = blocks[0]
     value, is_status = document.text[first.start : first.end], "status" in heading.lower()
-    if (
-        first.kind == "code"
-        or len(heading.split()) > LONGEST_KEY_WORDS
-        or len(plain(value)) > SHORT_VALUE * (1 + is_status)
-    ):
+    longest = 2 * SHORT_VALUE if is_status else SHORT_VALUE
+    if first.kind == "code" or len(heading.split()) > LONGEST_KEY_WORDS or len(plain(value)) > longest:
         return None
     is_sentence = value.endswith((".", ":", "?", "!")) and len(value.split()) > LONGEST_KEY_WORDS
     return value if is_status or (len(blocks) == 1 and not is_sentence) else None

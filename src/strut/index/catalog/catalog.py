@@ -66,9 +66,8 @@ class Catalog:
         """The links within `depth` steps, nearest first. A type may also be a purpose, which stands for several."""
         with self._graph() as (connection, derived):
             start = self._find(connection, document, corpus)
-            return list(
-                dict.fromkeys(hop.link for hop in self._walk(connection, derived, start, types, direction, depth))
-            )
+            hops = self._walk(connection, derived, start, types, direction, depth)
+            return list(dict.fromkeys(hop.link for hop in hops))
 
     def find(self, document: str, *, corpus: Sequence[str] = ()) -> Origin:
         entry = self.show(document, corpus=corpus)
@@ -137,9 +136,7 @@ class Catalog:
         direction: Direction,
         depth: int,
     ) -> Iterator[Hop]:
-        wanted = {
-            link_type for name in _several(types) for link_type in PURPOSES.get(name) or [_checked(name)]
-        } or LINK_TYPES
+        wanted = {kind for name in _several(types) for kind in PURPOSES.get(name) or [_checked(name)]} or LINK_TYPES
         if direction not in {"in", "out", "both"} or depth < 1:
             raise InputError("The direction must be in, out or both, and the depth 1 or more.")
         queue, seen = deque([(start, 1)]), {start}
@@ -181,9 +178,7 @@ class Catalog:
             sources, targets = (by_name(connection, [ends[at]], ends[at + 1]) for at in (0, 2))
             if sources and targets:
                 makers[Edge(sources[0], targets[0], link_type)] = "user"
-        return [
-            (_link(source, target, link_type, by), source, target) for (source, target, link_type), by in makers.items()
-        ]
+        return [(_link(*edge, by), edge.source, edge.target) for edge, by in makers.items()]
 
     def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> LinkNode:
         corpora = {chosen.name: chosen for chosen in self._corpora.select(_several(corpus))}

@@ -44,13 +44,11 @@ class ExtractedAspects:
         if not saved:
             return 0
         with self._index.write() as index:
-            query = (
-                f"SELECT id, {_CONTENT}, aspects FROM documents WHERE {_CONTENT} IN (SELECT value FROM json_each(?))"
-            )
+            is_saved = f"{_CONTENT} IN (SELECT value FROM json_each(?))"
+            query = f"SELECT id, {_CONTENT}, aspects FROM documents WHERE {is_saved}"
             rows = index.execute(query, (json.dumps(list(saved)),)).fetchall()
-            changed = [
-                (id_, new) for id_, content, stored in rows if (new := _joined(json.loads(stored), saved[content]))
-            ]
+            joined = ((id_, _joined(json.loads(stored), saved[content])) for id_, content, stored in rows)
+            changed = [(document, aspects) for document, aspects in joined if aspects]
             for document, aspects in changed:
                 index.execute("UPDATE documents SET aspects = ? WHERE id = ?", (json.dumps(aspects), document))
                 facets = ((document, *facet) for facet in facets_of(aspects))

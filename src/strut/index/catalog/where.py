@@ -114,14 +114,11 @@ def _warnings(connection: sqlite3.Connection, conditions: Sequence[Condition], c
         if not connection.execute(f"SELECT 1 {in_scope} AND key = :key LIMIT 1", scope | {"key": key}).fetchone():
             keys = [row[0] for row in connection.execute(f"SELECT DISTINCT key {in_scope}", scope)]
             near = difflib.get_close_matches(key, keys, n=1)
-            warnings.append(
-                f"No document has the aspect {key}. "
-                + (f"Did you mean {near[0]}?" if near else "See `strut catalog show`.")
-            )
+            hint = f"Did you mean {near[0]}?" if near else "See `strut catalog show`."
+            warnings.append(f"No document has the aspect {key}. {hint}")
         elif as_period(value):
-            undated = connection.execute(
-                f"SELECT text {in_scope} AND key = :key AND date IS NULL", scope | {"key": key}
-            )
+            query = f"SELECT text {in_scope} AND key = :key AND date IS NULL"
+            undated = connection.execute(query, scope | {"key": key})
             if vague := [text for (text,) in undated if is_ambiguous_date(text)]:
                 warnings.append(
                     f"{len(vague)} of the {key} dates, such as {vague[0]}, are ambiguous and were left out."

@@ -136,9 +136,8 @@ class _Cutter:
 
     def _fits(self, start: int, end: int) -> bool:
         size = end - start
-        return size <= self._room // 3 or (
-            size <= LONGEST_WORD_RUN and self._count(self._text[start:end]) <= self._room
-        )
+        is_surely_small = size <= self._room // 3
+        return is_surely_small or (size <= LONGEST_WORD_RUN and self._count(self._text[start:end]) <= self._room)
 
     def _fitted(self, span: Span, finer: Sequence[re.Pattern[str]]) -> Iterator[Span]:
         start, end = span
@@ -154,9 +153,8 @@ class _Cutter:
             yield from self._fitted((middle, end), [])
 
     def _matches(self, pattern: re.Pattern[str], span: Span) -> Iterator[Span]:
-        return (
-            (match.start(), match.start() + len(match[0].rstrip())) for match in pattern.finditer(self._text, *span)
-        )
+        for match in pattern.finditer(self._text, *span):
+            yield match.start(), match.start() + len(match[0].rstrip())
 
 
 def _joined(spans: Iterable[Span], allowed: Callable[[int, int], bool]) -> Iterator[Span]:

@@ -200,9 +200,8 @@ class Indexer:
                     yield from self._add(state, document)
                 if is_last:
                     self._remove(name, state.unseen)
-                    self._task.changes.files.append(
-                        FileRecord(name, state.signature, state.digest, [*state.problems, *problems])
-                    )
+                    record = FileRecord(name, state.signature, state.digest, [*state.problems, *problems])
+                    self._task.changes.files.append(record)
                     self._task.bytes_read += state.unread
             yield self._next_task()
         # Vanished files go last, so that a renamed one finds its vectors.

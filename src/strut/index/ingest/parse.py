@@ -51,9 +51,8 @@ def parse(embedder: Embedder, root: str, pieces: Sequence[FilePart], secrets: It
         for as_read in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
             document = masked(as_read, file, masker)
             # The first half tells a record that has changed from one that has only moved within its file.
-            digest = (
-                f"{sha256(repr((document.title, document.text, document.fields)))[:32]} {sha256(repr(document))[:32]}"
-            )
+            content_hash = sha256(repr((document.title, document.text, document.fields)))
+            digest = f"{content_hash[:32]} {sha256(repr(document))[:32]}"
             name = document.name or file
             new = None if known.get(name) == digest else describe(file, document, digest, embedder, root)
             parsed.documents.append(ParsedDocument(name, len(document.text) if document.name else None, new))
@@ -109,9 +108,8 @@ def describe(file: str, document: Document, digest: str, embedder: Embedder, roo
         for piece in chunk(replace(document, title=title), embedder.count, embedder.window)
     ]
     names = names_of(file, document, stated, root=root, is_code=format_.family == "code")
-    return NewDocument(
-        document.name or file, file, digest, title, aspects, names, mentions_of(file, document, stated), chunks
-    )
+    mentions = mentions_of(file, document, stated)
+    return NewDocument(document.name or file, file, digest, title, aspects, names, mentions, chunks)
 
 
 def _format(file: str) -> Format:

@@ -24,9 +24,8 @@ MEMORY = 1000
 
 
 def limits_for(size: int, memory: int = MEMORY) -> ProcessLimits:
-    return ProcessLimits(
-        FREE_SECONDS + SECONDS_PER_MEGABYTE * size / MEGABYTE, FREE_MEGABYTES + memory * size / MEGABYTE
-    )
+    megabytes = size / MEGABYTE
+    return ProcessLimits(FREE_SECONDS + SECONDS_PER_MEGABYTE * megabytes, FREE_MEGABYTES + memory * megabytes)
 
 
 @dataclass(frozen=True)

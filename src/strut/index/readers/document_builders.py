@@ -64,9 +64,8 @@ class OutlineBuilder(_Builder):
             skipped = len(raw) - len(raw.lstrip())
             line = first + 1 + raw.count("\n", 0, skipped)
             start += skipped
-            self.blocks.append(
-                Block(start, start + len(body), (line, line + body.count("\n")), kind, self.headings, leads)
-            )
+            line_range = (line, line + body.count("\n"))
+            self.blocks.append(Block(start, start + len(body), line_range, kind, self.headings, leads))
 
     def document(self, **more: Any) -> Document:
         return Document(self.text, self.blocks, self.title, **more)

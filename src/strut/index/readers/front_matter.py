@@ -22,9 +22,8 @@ class FrontMatter(NamedTuple):
 
     @property
     def title(self) -> str:
-        return next(
-            (value for key, value in self.fields.items() if key.lower() == "title" and isinstance(value, str)), ""
-        )
+        titles = (value for key, value in self.fields.items() if key.lower() == "title" and isinstance(value, str))
+        return next(titles, "")
 
 
 def front_matter(text: str) -> FrontMatter:

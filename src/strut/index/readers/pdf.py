@@ -99,7 +99,7 @@ class _Characters:
         self._rect = raw.FS_RECTF()
 
     def fragments(self) -> Iterator[Fragment]:
-        held: Fragment | None = None
+        current: Fragment | None = None
         spaced = False
         for index in range(self._count):
             character = chr(min(raw.FPDFText_GetUnicode(self._handle, index), 0x10FFFF)).translate(_HYPHEN_MARKS)
@@ -108,23 +108,21 @@ class _Characters:
                 continue
             left, top, right, bottom = self._box(index)
             if (
-                held
-                and held.top < (top + bottom) / 2 < held.bottom + held.size / 4
-                and (-held.size < left - held.right < WIDEST_SPACE * held.size)
+                current
+                and current.top < (top + bottom) / 2 < current.bottom + current.size / 4
+                and (-current.size < left - current.right < WIDEST_SPACE * current.size)
             ):
-                held.text += " " * spaced + character
-                held.right = max(held.right, right)
+                current.text += " " * spaced + character
+                current.right = max(current.right, right)
                 last = index
             elif self._turns(index) == self._upright:
-                if held:
-                    yield self._finished(held, last)
-                held, last = (
-                    Fragment(character, left, top, right, bottom, self._size(index), self._is_bold(index)),
-                    index,
-                )
+                if current:
+                    yield self._finished(current, last)
+                current = Fragment(character, left, top, right, bottom, self._size(index), self._is_bold(index))
+                last = index
             spaced = False
-        if held:
-            yield self._finished(held, last)
+        if current:
+            yield self._finished(current, last)
 
     def _finished(self, fragment: Fragment, last: int) -> Fragment:
         text = fragment.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -90,25 +90,28 @@ def _middle(fragment: Fragment) -> float:
 
 
 def _joined(row: Line) -> Iterator[Fragment]:
-    held = row[0]
+    current = row[0]
     for fragment in row[1:]:
-        size = max(held.size, fragment.size)
-        if (gap := fragment.left - held.right) < 0.7 * size:
-            text = held.text + " " * (abs(gap) > 0.12 * size) + fragment.text
-            main = max(held, fragment, key=lambda part: len(part.text))
-            held = replace(
-                main, text=text, left=held.left, right=max(held.right, fragment.right), bold=held.bold and fragment.bold
+        size = max(current.size, fragment.size)
+        if (gap := fragment.left - current.right) < 0.7 * size:
+            text = current.text + " " * (abs(gap) > 0.12 * size) + fragment.text
+            main = max(current, fragment, key=lambda part: len(part.text))
+            current = replace(
+                main,
+                text=text,
+                left=current.left,
+                right=max(current.right, fragment.right),
+                bold=current.bold and fragment.bold,
             )
         else:
-            yield held
-            held = fragment
-    yield held
+            yield current
+            current = fragment
+    yield current
 
 
 def _is_prose(fragment: Fragment) -> bool:
-    return fragment.right - fragment.left > 9 * fragment.size and (
-        fragment.text.count(" ") >= PROSE_WORDS - 1 or not fragment.text.isascii()
-    )
+    has_words = fragment.text.count(" ") >= PROSE_WORDS - 1 or not fragment.text.isascii()
+    return has_words and fragment.right - fragment.left > 9 * fragment.size
 
 
 def _gutter(fragments: Sequence[Fragment]) -> float | None:
@@ -132,13 +135,10 @@ def _gutter(fragments: Sequence[Fragment]) -> float | None:
     return best
 
 
-def _less_label(row: Line) -> Line:
+def _without_label(row: Line) -> Line:
     """Words with nothing but figures after them name a row of a table, however many they are."""
-    return (
-        row[1:]
-        if all(_FIGURE.search(cell.text[:12]) or len(cell.text) < 4 for cell in row[1:]) and _FIGURE.search(row[1].text)
-        else row
-    )
+    are_figures = all(_FIGURE.search(cell.text[:12]) or len(cell.text) < 4 for cell in row[1:])
+    return row[1:] if are_figures and _FIGURE.search(row[1].text) else row
 
 
 def _spanning(rows: Sequence[Line], gutter: float) -> list[bool]:
@@ -147,7 +147,7 @@ def _spanning(rows: Sequence[Line], gutter: float) -> list[bool]:
         any(cell.left < gutter - cell.size / 2 and cell.right > gutter + cell.size / 2 for cell in row) for row in rows
     ]
     cells = [
-        len(row) > 2 and row[0].left < gutter < row[-1].left and not any(map(_is_prose, _less_label(row)))
+        len(row) > 2 and row[0].left < gutter < row[-1].left and not any(map(_is_prose, _without_label(row)))
         for row in rows
     ]
     either = [False, *map(any, zip(crossing, cells, strict=True)), False]

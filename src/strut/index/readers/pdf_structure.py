@@ -89,11 +89,8 @@ def _without_margins(pages: Sequence[list[Line]]) -> Iterator[list[Line]]:
         if shape
     )
     for at, (page, edge_lines) in enumerate(zip(pages, edges, strict=True)):
-        running = [
-            line
-            for line in edge_lines
-            if max(repeats[_shape(line)], repeats[_step(line, at)]) >= max(3, len(pages) / 3)
-        ]
+        often = max(3, len(pages) / 3)
+        running = [line for line in edge_lines if max(repeats[_shape(line)], repeats[_step(line, at)]) >= often]
         dropped = running + [line for line in edge_lines if is_full[at] and _PAGE_NUMBER.fullmatch(_text(line))]
         yield [line for line in page if not any(line is other for other in dropped)]
 
@@ -110,23 +107,23 @@ def _step(line: Line, page: int) -> str:
 
 
 def _parts(lines: list[Line], body: float) -> Iterator[_Part]:
-    held: _Part | None = None
+    current: _Part | None = None
     at = 0
     while at < len(lines):
         height = table_height(lines, at)
         kind: Literal["heading", "paragraph", "table"] = "heading" if _is_heading(lines[at], body) else "paragraph"
         part = _Part("table" if height else kind, lines[at : at + (height or 1)], at + 1)
         at += len(part.lines)
-        if held and part.kind != "table" and held.kind != "table" and _continues(held, part):
-            held.lines += part.lines
-            if len(held.lines) > 3 or held.kind != part.kind:
-                held.kind = "paragraph"
+        if current and part.kind != "table" and current.kind != "table" and _continues(current, part):
+            current.lines += part.lines
+            if len(current.lines) > 3 or current.kind != part.kind:
+                current.kind = "paragraph"
         else:
-            if held:
-                yield held
-            held = part
-    if held:
-        yield held
+            if current:
+                yield current
+            current = part
+    if current:
+        yield current
 
 
 def _is_heading(line: Line, body: float) -> bool:
@@ -134,24 +131,23 @@ def _is_heading(line: Line, body: float) -> bool:
     stands_out = _size(line) > 1.12 * body or (all(fragment.bold for fragment in line) and _size(line) > 0.95 * body)
     stands_out = stands_out or (text.isupper() and _NUMBERED.match(text) is not None)
     is_words = sum(map(str.isalpha, text)) > max(2, len(text.lstrip("0123456789. ")) / 2)
-    return (
-        stands_out and is_words and len(line) <= 2 and text.count(" ") < LONGEST_HEADING_WORDS and text[-1] not in ".,;"
-    )
+    is_short = len(line) <= 2 and text.count(" ") < LONGEST_HEADING_WORDS
+    return stands_out and is_words and is_short and text[-1] not in ".,;"
 
 
-def _continues(held: _Part, part: _Part) -> bool:
-    above, line = held.lines[-1], part.lines[0]
+def _continues(current: _Part, part: _Part) -> bool:
+    above, line = current.lines[-1], part.lines[0]
     size, text, before = _size(line), _text(line), _text(above)
     step = line[0].top - above[0].top
     mid_sentence = text[0].islower() and before[-1] not in ".!?:"
     if abs(size - _size(above)) > 0.15 * size or _BULLET.match(text) or (CAPTION.match(text) and step > 1.5 * size):
         return mid_sentence and abs(step) < 1.6 * size
-    if held.kind != part.kind or (part.kind == "heading" and _NUMBERED.match(text)):
+    if current.kind != part.kind or (part.kind == "heading" and _NUMBERED.match(text)):
         return mid_sentence and 0 < step < 1.6 * size
     if mid_sentence:
         return step < 2.6 * size
     usual = min(
-        (after[0].top - one[0].top for one, after in pairwise(held.lines[-3:]) if after[0].top > one[0].top),
+        (after[0].top - one[0].top for one, after in pairwise(current.lines[-3:]) if after[0].top > one[0].top),
         default=1.4 * size,
     )
     is_indented = line[0].left > above[0].left + size / 2 and before[-1] in ".!?:"
@@ -160,9 +156,8 @@ def _continues(held: _Part, part: _Part) -> bool:
 
 def _levels_by_size(parts: Iterable[_Part]) -> dict[float, int]:
     """The level that numbered headings of each size most often have."""
-    numbered = (
-        (part, _NUMBERED.match(part.text)) for part in parts if part.kind == "heading" and not _LEADER.search(part.text)
-    )
+    headings = (part for part in parts if part.kind == "heading" and not _LEADER.search(part.text))
+    numbered = ((part, _NUMBERED.match(part.text)) for part in headings)
     counts = Counter((_size(part.lines[0]), 2 + number[1].count(".")) for part, number in numbered if number)
     return dict(pair for pair, _ in reversed(counts.most_common()))
 

@@ -81,9 +81,8 @@ def _header_height(lines: Sequence[Line]) -> int:
     height = next((at for at, line in enumerate(lines[:4]) if any(_is_figure(cell.text) for cell in line[1:])), 1)
     above, widest = lines[:height], max(map(len, lines))
     is_sparse = sum(len(line) == widest for line in above) <= 1
-    runs_on = all(cell.bold for line in above for cell in line) or any(
-        cell.text[0] == "(" for line in above[1:] for cell in line
-    )
+    is_bold = all(cell.bold for line in above for cell in line)
+    runs_on = is_bold or any(cell.text[0] == "(" for line in above[1:] for cell in line)
     return max(1, height) if is_sparse or runs_on else 1
 
 

@@ -33,7 +33,7 @@ class RecordReader:
         for paragraph in normalise(text).split("\n\n"):
             transcript.add("prose", paragraph, lines)
         others = [
-            f"{key}: {_spelled(value)}"
+            f"{key}: {_as_text(value)}"
             for key, value in fields.items()
             if key.lower() not in ID_FIELDS and value != title and not (text and key == "metadata")
         ]
@@ -50,12 +50,12 @@ class RecordReader:
 def _take(fields: dict[str, object], names: tuple[str, ...], *, keep: bool = False) -> str:
     keys = {key.lower(): key for key, value in fields.items() if not isinstance(value, dict)}
     key = next((keys[name] for name in names if name in keys), None)
-    return "" if key is None else _spelled(fields[key] if keep else fields.pop(key))
+    return "" if key is None else _as_text(fields[key] if keep else fields.pop(key))
 
 
-def _spelled(value: object) -> str:
+def _as_text(value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(map(_spelled, value))
+        return ", ".join(map(_as_text, value))
     if isinstance(value, dict):
-        return ", ".join(f"{key} {_spelled(part)}" for key, part in value.items())
+        return ", ".join(f"{key} {_as_text(part)}" for key, part in value.items())
     return str(value).lower() if isinstance(value, bool) else str(value).strip()

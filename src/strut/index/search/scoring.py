@@ -60,9 +60,8 @@ class ChunkScorer:
         for term, repeats in Counter(terms).items():
             weights = self._weights.get(term) or self._weigh(connection, term)
             np.add.at(chunks, weights.chunks, weights.in_chunks * repeats if repeats > 1 else weights.in_chunks)
-            np.add.at(
-                documents, weights.documents, weights.in_documents * repeats if repeats > 1 else weights.in_documents
-            )
+            in_documents = weights.in_documents * repeats if repeats > 1 else weights.in_documents
+            np.add.at(documents, weights.documents, in_documents)
         return chunks, documents
 
     def similarity(self, vector: Scores, positions: Positions) -> Scores:

@@ -107,9 +107,8 @@ class Searcher:
         for document, score in zip(self.snapshot.document_of[ranking.positions].tolist(), ranking.scores, strict=True):
             chunk_scores[document].append(float(score))
         sizes = np.bincount(self.snapshot.document_of)
-        by_passages = {
-            document: sum(chunk_scores[document][:top]) / min(top, int(sizes[document])) for document in chunk_scores
-        }
+        totals = {document: sum(ranked[:top]) for document, ranked in chunk_scores.items()}
+        by_passages = {document: total / min(top, int(sizes[document])) for document, total in totals.items()}
         likely = sorted(by_passages, key=lambda document: -by_passages[document])[:most]
         vectors = self.embedder.embed([topic, *map(self._title, likely)])
         scores = {

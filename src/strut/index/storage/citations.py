@@ -24,9 +24,7 @@ class Citations:
     def save(self, passages: Iterable[Passage]) -> None:
         """Store passages outside the index, so that citations resolve after their files change or are deleted."""
         with self._user_db.write() as connection:
-            rows = (
-                (passage.chash, passage.corpus, passage.path, json.dumps(vars(_bare(passage)))) for passage in passages
-            )
+            rows = ((hit.chash, hit.corpus, hit.path, json.dumps(vars(_bare(hit)))) for hit in passages)
             connection.executemany("REPLACE INTO cited (chash, corpus, path, passage) VALUES (?, ?, ?, ?)", rows)
 
     def relocate(self, is_leaving: Callable[[str, str], bool]) -> None:

@@ -43,9 +43,8 @@ class Eraser:
 
     def traces(self, wanted: Wanted) -> StoredTraces:
         documents = sum(len(self._store.documents(corpus, file)) for corpus, file, _ in self._files(wanted))
-        return StoredTraces(
-            documents, len({passage["chash"] for passage in self._cited(wanted)}), len(self._links(wanted))
-        )
+        citations = {passage["chash"] for passage in self._cited(wanted)}
+        return StoredTraces(documents, len(citations), len(self._links(wanted)))
 
     def texts(self, wanted: Wanted) -> Iterator[tuple[str, str]]:
         """Each stored chunk of those files, old versions included, after its file's path."""
@@ -165,14 +164,12 @@ class Eraser:
     def _links(self, wanted: Wanted) -> list[int]:
         """The user's links from or to those files."""
         with self._user_db.read() as connection:
-            links = connection.execute(
-                "SELECT rowid, source_corpus, source, target_corpus, target FROM links"
-            ).fetchall()
+            query = "SELECT rowid, source_corpus, source, target_corpus, target FROM links"
+            links = connection.execute(query).fetchall()
         if not links:
             return []
-        names = {
-            (corpus, name) for corpus, file, _ in self._files(wanted) for name in self._store.documents(corpus, file)
-        }
+        files = self._files(wanted)
+        names = {(corpus, name) for corpus, file, _ in files for name in self._store.documents(corpus, file)}
         names |= {(passage["corpus"], passage["document"]) for passage in self._cited(wanted)}
         corpora = self._corpora.all()
 

@@ -198,10 +198,8 @@ class IndexDatabase:
             _delete(connection, corpus, replaced)
             members = [member for document in batch.documents for member in _insert(connection, corpus, document)]
             segments.write(connection, corpus, members)
-            connection.executemany(
-                "REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-                ((corpus, file.name, file.signature, file.hash, json.dumps(file.problems)) for file in batch.files),
-            )
+            files = ((corpus, file.name, file.signature, file.hash, json.dumps(file.problems)) for file in batch.files)
+            connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", files)
             gone = ((corpus, name) for name in batch.gone_files)
             connection.executemany("DELETE FROM files WHERE corpus = ? AND name = ?", gone)
 
@@ -241,14 +239,10 @@ def _insert(connection: sqlite3.Connection, corpus: str, document: NewDocument) 
     facets = ((document_id, *facet) for facet in facets_of(document.aspects))
     connection.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?, ?, ?)", facets)
     connection.executemany("INSERT INTO names VALUES (?, ?)", ((document_id, name) for name in document.names))
-    connection.executemany(
-        "INSERT INTO mentions VALUES (?, ?, ?, ?, ?)",
-        (
-            (document_id, name, mention.type, mention.backward, json.dumps(mention.names))
-            for mention in document.mentions
-            for name in mention.names
-        ),
-    )
+    for mention in document.mentions:
+        rest = (mention.type, mention.backward, json.dumps(mention.names))
+        rows = ((document_id, name, *rest) for name in mention.names)
+        connection.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?)", rows)
     for new in document.chunks:
         chunk = new.chunk
         identity = (document_id, bytes.fromhex(sha256(chunk.text)), new.vector_key)

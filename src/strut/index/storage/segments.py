@@ -53,14 +53,10 @@ def _write_one(connection: sqlite3.Connection, corpus: str, members: Sequence[Me
     insert = "INSERT INTO segments (corpus, live, slots) VALUES (?, ?, ?)"
     segment = connection.execute(insert, (corpus, len(members), slots.tobytes())).lastrowid
     connection.execute("INSERT INTO vectors VALUES (?, ?)", (segment, vectors))
-    connection.executemany(
-        "INSERT INTO postings VALUES (?, ?, ?)",
-        ((segment, term, np.array(postings[term], "<u2").tobytes()) for term in sorted(postings)),
-    )
-    connection.executemany(
-        "INSERT OR REPLACE INTO places VALUES (?, ?, ?)",
-        ((member.chunk, segment, slot) for slot, member in enumerate(members)),
-    )
+    rows = ((segment, term, np.array(postings[term], "<u2").tobytes()) for term in sorted(postings))
+    connection.executemany("INSERT INTO postings VALUES (?, ?, ?)", rows)
+    places = ((member.chunk, segment, slot) for slot, member in enumerate(members))
+    connection.executemany("INSERT OR REPLACE INTO places VALUES (?, ?, ?)", places)
 
 
 def vacate(connection: sqlite3.Connection, places: Sequence[tuple[int, int]]) -> None:

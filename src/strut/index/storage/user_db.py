@@ -35,6 +35,5 @@ MIGRATIONS = [
 
 
 def open_user_db(folder: Path) -> Database:
-    return Database(
-        folder / "kept.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away to start afresh."
-    )
+    advice = "Restore it from a backup, or move it away to start afresh."
+    return Database(folder / "kept.db", MIGRATIONS, if_damaged=advice)

@@ -77,9 +77,8 @@ def is_ambiguous_date(text: str) -> bool:
 def column_reader(cells: Sequence[str], *, decimal_comma: bool) -> Callable[[str], str]:
     """Rewrites a column's numbers or dates in a form that has one meaning, taking its other cells as evidence."""
     cells = [cell for cell in cells if cell[:1] and not cell[0].isalpha()]
-    by_point, by_comma = (
-        sum(as_number(cell, decimal_comma=comma) is not None for cell in cells) for comma in (False, True)
-    )
+    by_point = sum(as_number(cell) is not None for cell in cells)
+    by_comma = sum(as_number(cell, decimal_comma=True) is not None for cell in cells)
     by_month, by_day = (sum(as_date(cell, day_first=order) is not None for cell in cells) for order in (False, True))
     day_first = None if by_day == by_month else by_day > by_month
     decimal_comma = decimal_comma if by_comma == by_point else by_comma > by_point
