@@ -167,7 +167,7 @@ def test_a_docsets_page_that_is_past_a_limit_is_named_and_the_rest_is_added(cli,
     result = cli("docs", "add", folder)
     assert "deep is left out: nested too deeply" in result.err
     assert "wide is left out: its text expands" in result.err
-    assert "1 page. The pages of 2 more are missing" in result.out
+    assert "1 page. The pages of 2 more entries are missing" in result.out
 
 
 @pytest.mark.parametrize(("times", "cause"), [(1, "100 times its size"), (2, "more than once")])

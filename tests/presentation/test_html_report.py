@@ -81,7 +81,7 @@ def test_a_replay_shows_a_task_as_it_stood_at_an_event(cli, agents, opened):
 
 
 def test_a_file_that_cannot_be_written_is_refused_before_the_run(cli, rfcs, strut):
-    assert "no folder" in cli("ask", "How many rfcs are there?", "--html", "missing/report.html").error
+    assert "not a writable folder" in cli("ask", "How many rfcs are there?", "--html", "missing/report.html").error
     assert strut.runs() == []
 
 

@@ -133,7 +133,7 @@ def test_the_prompt_works_while_a_model_does_and_escape_cancels_until_resumed(co
         await user.enters("Fix the sum", "Esc cancels")
         await user.until(lambda: agents.requests)
         await user.press(*"next", "enter")
-        await user.sees("next", "still at work")
+        await user.sees("next", "still working")
         await user.press("escape")
         await user.sees("`/resume")
         released.set()

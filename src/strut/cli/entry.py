@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and turns every failure into one line and an exit status."""
+"""The entry point: finds the command, and turns every failure into a one-line message and an exit status."""
 
 import io
 import json
@@ -22,28 +22,28 @@ COMMANDS = {
     "plan": "List, check, run and save plans.",
     "tool": "Call one operator or tool.",
     "resume": "Continue an interrupted run.",
-    "undo": "Put back the files that a run changed.",
+    "undo": "Restore the files that a run changed.",
     "runs": "List the workspace's runs.",
     "replay": "Show a run's state at any of its events.",
-    "prune": "Forget old runs.",
+    "prune": "Delete old runs.",
     "forget": "Erase a file or folder from everything that Strut has stored.",
     "agents": "List the agents that a task can be delegated to.",
     "conversations": "List the agent's conversations.",
     "exec": "Run a command in the sandbox.",
-    "index": "Read folders or files into the index.",
+    "index": "Add folders or files to the index.",
     "search": "Find passages by keywords and meaning.",
     "cite": "Show the passage behind a citation.",
     "catalog": "List documents, their aspects and their links.",
-    "code": "Find definitions, references and faults in code, and rename in it.",
-    "docs": "Keep and search libraries' documentation, offline.",
+    "code": "Find definitions, references and errors in code, and rename symbols.",
+    "docs": "Download library documentation, and search it offline.",
     "eval": "Score Strut on your own cases, or compare two models or settings.",
-    "evolve": "Search for better prompts and numbers, and keep them if the evidence says so.",
-    "models": "See, fetch and choose models.",
-    "sandbox": "Build the image that containers run.",
-    "trust": "Let the settings, plans and state that came with a clone count.",
+    "evolve": "Tune prompts and parameters on your own cases.",
+    "models": "List, download and choose models.",
+    "sandbox": "Build the sandbox's container image.",
+    "trust": "Trust the settings and plans in a cloned .strut folder.",
     "mcp": "Serve questions, operators and plans to an MCP client.",
-    "completion": "Print the script for a shell's completion.",
-    "doctor": "Test each component, and say how to mend what is missing.",
+    "completion": "Print a shell's tab-completion script.",
+    "doctor": "Check each component, and say how to fix any problem.",
 }
 
 
@@ -72,9 +72,9 @@ def _summaries() -> dict[str, str]:
 
 @click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="strut-agent", prog_name="strut")
-@click.option("--workspace", metavar="DIR", help="For the terminal UI, as are --model and --profile.")
-@click.option("--model", metavar="SPEC")
-@click.option("--profile", metavar="P")
+@click.option("--workspace", metavar="DIR", help="The project folder for the terminal UI.")
+@click.option("--model", metavar="SPEC", help="The model for the terminal UI.")
+@click.option("--profile", metavar="P", help="The permission profile for the terminal UI.")
 @click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure.")
 @click.pass_context
 def strut(context: click.Context, /, **settings: str | None) -> None:
@@ -108,25 +108,24 @@ def main() -> None:
 def run(arguments: Sequence[str]) -> int:
     options = list(takewhile(lambda argument: argument != "--", arguments))
     try:
-        with strut.make_context(
-            "strut", list(arguments), color=False if os.environ.get("NO_COLOR") else None
-        ) as context:
+        colour = False if os.environ.get("NO_COLOR") else None
+        with strut.make_context("strut", list(arguments), color=colour) as context:
             strut.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001 - the last stop for every failure
+    except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001 - every failure is reported here
         if "--debug" in options:
             print(printable(redact("".join(traceback.format_exception(cause)))), file=sys.stderr)
-        return _report(_understood(cause), as_json="--json" in options)
+        return _report(_as_error(cause), as_json="--json" in options)
     return 0
 
 
-def _understood(cause: BaseException) -> StrutError:
+def _as_error(cause: BaseException) -> StrutError:
     if isinstance(cause, KeyboardInterrupt | click.Abort):
-        return Cancelled("Interrupted. What was finished is kept; run the command again to continue.")
+        return Cancelled("Interrupted. Finished work is saved; run the command again to continue.")
     if isinstance(cause, click.UsageError):
         return InputError(f"{cause.format_message()} See `{cause.ctx.command_path if cause.ctx else 'strut'} --help`.")
     return as_strut_error(cause)

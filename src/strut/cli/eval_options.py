@@ -1,4 +1,4 @@
-"""What `eval` and `evolve` share: their options, and the bench that those set up."""
+"""The options that `eval` and `evolve` share, and the evaluation setup that they configure."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 suite_options = all_of(
     click.argument("suite", type=click.Path(path_type=Path)),
-    click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Cases at once. Default: one for each core."),
+    click.option(
+        "--jobs", type=click.IntRange(1, 256), metavar="N", help="Cases to run at once. Default: one per core."
+    ),
     cluster_option,
     model_option,
     limit_options,
@@ -24,17 +26,17 @@ suite_options = all_of(
 
 
 @contextmanager
-def opened_bench(suite: Path, jobs: int | None, workspace: str | None, **settings: Any) -> Iterator["EvalSetup"]:
+def open_evaluation(suite: Path, jobs: int | None, workspace: str | None, **settings: Any) -> Iterator["EvalSetup"]:
     from strut.api import Strut
     from strut.evolution.eval.setup import open_eval_setup
 
     with (
         progress_display() as display,
         Strut(workspace, watch=display.show, **settings) as strut,
-        open_eval_setup(strut, suite.expanduser(), settings, jobs, display.show) as bench,
+        open_eval_setup(strut, suite.expanduser(), settings, jobs, display.show) as setup,
     ):
-        yield bench
+        yield setup
 
 
-def span(interval: tuple[float, float], sign: str = "") -> str:
+def format_interval(interval: tuple[float, float], sign: str = "") -> str:
     return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}"

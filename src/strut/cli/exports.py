@@ -1,4 +1,4 @@
-"""--html and --csv."""
+"""The `--html` and `--csv` options, which write a run to files."""
 
 import os
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from strut.cli.options import all_of
 
 
 def _writable(context: click.Context, parameter: click.Parameter, file: Path | None) -> Path | None:
-    """Found out before the run, and not after it."""
+    """Check the path before the run, so that the run's work is not lost."""
     if file and not (file.resolve().parent.is_dir() and os.access(file.resolve().parent, os.W_OK)):
-        raise click.BadParameter(f"{file.parent} is no folder that can be written to.")
+        raise click.BadParameter(f"{file.parent} is not a writable folder.")
     if file and file.exists() and not file.is_file():
         raise click.BadParameter(f"{file} is not a regular file.")
     return file
@@ -23,8 +23,8 @@ def _writable(context: click.Context, parameter: click.Parameter, file: Path | N
 
 _FILE: dict[str, Any] = {"type": click.Path(dir_okay=False, path_type=Path), "metavar": "FILE", "callback": _writable}
 export_options = all_of(
-    click.option("--html", help="Also write the run as one page that needs nothing else.", **_FILE),
-    click.option("--csv", help="Also write the answer's rows.", **_FILE),
+    click.option("--html", help="Also write the run as a self-contained HTML page.", **_FILE),
+    click.option("--csv", help="Also write the answer's rows as CSV.", **_FILE),
 )
 
 

@@ -1,4 +1,4 @@
-"""Spare a person who already has Ollama a download of gigabytes."""
+"""On the first run, offer a model that Ollama already has, to avoid a large download."""
 
 import sys
 from typing import Any
@@ -9,7 +9,7 @@ from strut.base.safe_text import one_line
 
 
 def offer_ollama(settings: dict[str, Any]) -> None:
-    """Either answer is saved as the user's model, so this is asked once."""
+    """The choice is saved as the user's model, so this is asked only once."""
     from strut.api import Strut
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
@@ -23,6 +23,6 @@ def offer_ollama(settings: dict[str, Any]) -> None:
         for number, model in enumerate(offered, 1):
             click.echo(f"  {number}. {one_line(model.spec)} ({(model.size or 0) / 1e9:.1f} GB)", err=True)
         click.echo("  0. Download Strut's own", err=True)
-        number = click.prompt("Which", type=click.IntRange(0, len(offered)), default=0, err=True)
+        number = click.prompt("Which model", type=click.IntRange(0, len(offered)), default=0, err=True)
         file = strut.models.use(offered[number - 1].spec if number else "embedded")
         click.echo(f"Saved in {file}. Change it with `strut models use`.", err=True)

@@ -1,4 +1,4 @@
-"""The part of the terminal that is redrawn: the plan's steps, and a bar for each task under way."""
+"""The part of the terminal that is redrawn: the plan's steps, and a progress bar for each running task."""
 
 import time
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class LiveView:
             console=self._console,
         )
         self._tasks: dict[str, bars.TaskID] = {}
-        # Drawing is slow beside the model's threads, which stall when they lose a core.
+        # Redraw rarely: the model's threads stall when drawing takes one of their cores.
         self._live = Live(
             console=self._console,
             get_renderable=self._draw,

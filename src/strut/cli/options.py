@@ -24,8 +24,8 @@ def all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 common_options = all_of(
-    click.option("--workspace", metavar="DIR", help="Default: the nearest folder upward with .strut or .git."),
-    click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else, on standard output."),
+    click.option("--workspace", metavar="DIR", help="The project. Default: the nearest folder with .strut or .git."),
+    click.option("--json", "as_json", is_flag=True, help="Print only JSON on standard output."),
     click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure."),
 )
 model_option = click.option(
@@ -35,79 +35,75 @@ model_option = click.option(
 )
 limit_options = all_of(
     click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after this many model calls."),
-    click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="Stop before passing this many tokens."),
-    click.option(
-        "--max-usd", type=click.FloatRange(min=0), metavar="N", help="Stop before passing this cost. Default: 5."
-    ),
-    click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after this long."),
+    click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="Use at most this many tokens."),
+    click.option("--max-usd", type=click.FloatRange(min=0), metavar="N", help="Spend at most this much. Default: 5."),
+    click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after N seconds."),
 )
 cluster_option = click.option(
-    "--cluster", metavar="ADDRESS", help="Spread the work over a Dask scheduler's workers, or over local:N."
+    "--cluster", metavar="ADDRESS", help="Run on a Dask cluster: its scheduler's address, or local:N."
 )
-run_options = all_of(model_option, limit_options, click.option("--yes", is_flag=True, help="Answer yes to approvals."))
+run_options = all_of(
+    model_option, limit_options, click.option("--yes", is_flag=True, help="Approve actions without asking.")
+)
 
 
 def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if wrong := [each for each in given if not each.partition("=")[0].strip() or "=" not in each]:
-        raise click.BadParameter(f"{wrong[0]!r} is not KEY=VALUE.")
-    return {key.strip(): value for key, _, value in (each.partition("=") for each in given)}
+    if malformed := [pair for pair in given if not pair.partition("=")[0].strip() or "=" not in pair]:
+        raise click.BadParameter(f"{malformed[0]!r} is not KEY=VALUE.")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in given)}
 
 
 def _bindings(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
-    """A list or an object is given as JSON. Anything else stays text, which an argument reads as it needs."""
+    """Lists and objects are given as JSON. Anything else stays text, and each argument converts it as needed."""
     from strut.evidence.rows import decoded
 
     return {key: decoded(value) for key, value in pairs(context, parameter, given).items()}
 
 
 dimension_option = click.option(
-    "--dimension", "dimensions", multiple=True, metavar="KEY=VALUE", callback=pairs, help="Only plans that have this."
+    "--dimension", "dimensions", multiple=True, metavar="KEY=VALUE", callback=pairs, help="Only plans with this value."
 )
 bindings_option = click.option(
-    "--set", "bindings", multiple=True, metavar="KEY=VALUE", callback=_bindings, help="Give the plan a binding."
+    "--set", "bindings", multiple=True, metavar="KEY=VALUE", callback=_bindings, help="Set an input of the plan."
 )
 plan_options = all_of(
     bindings_option,
-    click.option("--continue", "follow", is_flag=True, help="Follow on from the latest answer, and its rows."),
+    click.option("--continue", "follow", is_flag=True, help="Follow up on the latest answer and its rows."),
     click.option(
         "--effort",
         type=click.Choice(["quick", "normal", "thorough"]),
         default="normal",
-        help="Trade time for how much is read.",
+        help="How much to read. More takes longer. Default: normal.",
     ),
     click.option(
         "--bundle",
         type=click.Choice(["auto", "always", "never"]),
         default="auto",
-        help="Do a chain of model operators in one call.",
+        help="Whether to combine consecutive model steps into one call. Default: auto.",
     ),
-    click.option("--dry-run", is_flag=True, help="Show the plan, and run none of it."),
-    click.option(
-        "--no-cache",
-        "cache",
-        flag_value=False,
-        default=True,
-        help="Ask the model again, whatever it replied in earlier runs.",
-    ),
+    click.option("--dry-run", is_flag=True, help="Show the plan without running it."),
+    click.option("--no-cache", "cache", flag_value=False, default=True, help="Don't reuse earlier model replies."),
 )
 SETTINGS = ("workspace", "model", "profile", "cluster", "max_calls", "max_tokens", "max_usd", "max_seconds")
 
 
 def take_settings(options: dict[str, Any]) -> dict[str, Any]:
-    """Takes out those that configure the `Strut`, and leaves those of the call."""
+    """Remove and return the options that configure `Strut`, leaving those for the call itself."""
     return {name: options.pop(name) for name in SETTINGS if name in options}
 
 
 profile_option = click.option(
-    "--profile", metavar="P", help="readonly, testing, development (the default), devops, networked or production."
+    "--profile",
+    metavar="P",
+    help="Permissions: readonly, testing, development (the default), devops, networked or production.",
 )
-where_option = click.option("--where", metavar="EXPR", help="Only documents like this: status=Final,created>=2020.")
-corpus_option = click.option("--corpus", multiple=True, metavar="NAME", help="Only this corpus. May be repeated.")
+where_option = click.option("--where", metavar="EXPR", help="Only matching documents: status=Final,created>=2020.")
+corpus_option = click.option("--corpus", multiple=True, metavar="NAME", help="Only this corpus. Repeatable.")
 
 
 @contextmanager
 def opened(workspace: str | None, **settings: object) -> Iterator["Strut"]:
-    """Progress is on screen while this is open, so print results after it."""
+    """Progress is shown while this is open, so print results after it closes."""
     from strut.api import Strut
 
     with (

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from strut.presentation.results import Result
     from strut.presentation.undo_result import Undone
 
-NAMED = 50
+MAX_FILES_NAMED = 50
 NO_EXPORTS = Exports()
 
 
@@ -29,19 +29,23 @@ def print_json(value: object) -> None:
     print(json.dumps(value, default=public_fields))
 
 
+def print_result(data: object, text: str, *, as_json: bool) -> None:
+    click.echo(json.dumps(data, default=public_fields) if as_json else text)
+
+
 def print_data(output: dict[str, Any], *, as_json: bool) -> None:
-    """That of one tool."""
+    """Print one tool's output."""
     print(json.dumps({"ok": True, "data": output}) if as_json else json.dumps(output, indent=2))
 
 
 def public_fields(result: Any) -> dict[str, Any]:
-    """A result's fields, under their JSON names where they have others."""
+    """A result's fields, under their JSON names."""
     names = {field.metadata.get("json", field.name): field.name for field in fields(result)}
     return {public: getattr(result, name) for public, name in names.items() if public}
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    """Aligned columns under the first row, which is their heading."""
+    """Print aligned columns. The first row is the heading."""
     cells = [[one_line(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
@@ -61,7 +65,7 @@ def run_and_print(
     as_json: bool,
     exports: Exports = NO_EXPORTS,
 ) -> None:
-    """Print the answer, or as much of one as the run had when it stopped."""
+    """Print the run's result, or its partial result if it stopped early."""
     from strut.service.run_driver import RunStopped
 
     try:
@@ -80,7 +84,8 @@ def run_and_print(
     try:
         exports.write(settings["workspace"], answer.run)
     except OSError as cause:
-        (error := as_strut_error(cause)).is_printed = True
+        error = as_strut_error(cause)
+        error.is_printed = True
         raise error from cause
 
 
@@ -125,9 +130,9 @@ def _print_outcome(outcome: "Outcome") -> None:
 
 
 def _print_undone(undone: "Undone") -> None:
-    for name in undone.restored[:NAMED]:
+    for name in undone.restored[:MAX_FILES_NAMED]:
         click.echo(one_line(f"Reverted {name}"))
-    for name in undone.kept[:NAMED]:
+    for name in undone.kept[:MAX_FILES_NAMED]:
         click.secho(one_line(f"Kept {name}: {undone.reasons[name]}."), fg="yellow")
     counts = f"{counted(len(undone.restored), 'file')} reverted and {len(undone.kept):,} kept"
-    click.echo(f"Undid {undone.undone}: {counts}. To take that back, run `strut undo {undone.run}`.")
+    click.echo(f"Undid {undone.undone}: {counts}. To reverse this, run `strut undo {undone.run}`.")

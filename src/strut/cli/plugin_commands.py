@@ -1,4 +1,4 @@
-"""Make commands of a plug-in's records."""
+"""Turn a plug-in's `Command` definitions into command-line commands."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -17,51 +17,50 @@ def summaries() -> Iterator[tuple[str, str]]:
             if (plugin := plugin_named(name)).commands:
                 yield name, plugin.summary
         except StrutError:
-            yield name, "A plug-in that does not load."
+            yield name, "This plug-in failed to load."
 
 
 def group_of(name: str) -> click.Group:
     plugin = plugin_named(name)
-    examples = (each.help.partition("Example:")[2] for each in plugin.commands)
-    described = "\n\nExample:".join([plugin.summary, *list(filter(None, examples))[:1]])
-    return click.Group(name, [_command(name, each) for each in plugin.commands], help=described)
+    examples = (command.help.partition("Example:")[2] for command in plugin.commands)
+    description = "\n\nExample:".join([plugin.summary, *list(filter(None, examples))[:1]])
+    return click.Group(name, [_command(name, command) for command in plugin.commands], help=description)
 
 
-def _command(plugin: str, record: Command) -> click.Command:
+def _command(plugin: str, definition: Command) -> click.Command:
     from strut.cli.options import common_options, profile_option
 
     parameters: list[click.Parameter] = [
         *(
-            click.Argument([each.rstrip("?.")], required=each[-1] not in "?.", nargs=-1 if each.endswith("...") else 1)
-            for each in record.arguments
+            click.Argument([spec.rstrip("?.")], required=spec[-1] not in "?.", nargs=-1 if spec.endswith("...") else 1)
+            for spec in definition.arguments
         ),
         *(
             click.Option([f"--{name.rstrip('!').replace('_', '-')}"], is_flag=name.endswith("!"), help=text)
-            for name, text in record.options.items()
+            for name, text in definition.options.items()
         ),
-        click.Option(["--yes"], is_flag=True, help="Answer yes to approvals."),
+        click.Option(["--yes"], is_flag=True, help="Approve actions without asking."),
     ]
-    command = click.Command(record.name, params=parameters, callback=partial(_run, plugin, record), help=record.help)
+    command = click.Command(
+        definition.name, params=parameters, callback=partial(_run, plugin, definition), help=definition.help
+    )
     for add_options in (profile_option, common_options):
         add_options(command)
     return command
 
 
-def _run(plugin: str, record: Command, /, *, as_json: bool, yes: bool, **typed: Any) -> None:
+def _run(plugin: str, definition: Command, /, *, as_json: bool, yes: bool, **typed: Any) -> None:
     from strut.cli.options import opened, take_settings
-    from strut.cli.output import print_json
+    from strut.cli.output import print_result
     from strut.service.requests.base import Query
 
-    settings, name = take_settings(typed), f"{plugin}_{record.name.replace('-', '_')}"
-    arguments = record.prepare(
+    settings, name = take_settings(typed), f"{plugin}_{definition.name.replace('-', '_')}"
+    arguments = definition.prepare(
         {name: list(value) if isinstance(value, tuple) else value for name, value in typed.items() if value is not None}
     )
     with opened(model="none", **settings) as strut:
         output = strut.tool(name, arguments, yes=yes)
         tool = strut.call(Query(lambda container, report: container.services.tools[name]))
-    if as_json:
-        print_json(output)
-    else:
-        click.echo(printable(tool.render(tool.output.model_validate(output))))
-    if record.has_failed(output):
+    print_result(output, printable(tool.render(tool.output.model_validate(output))), as_json=as_json)
+    if definition.has_failed(output):
         raise click.exceptions.Exit(1)

@@ -1,4 +1,4 @@
-"""Progress on standard error: plain lines that stay, and on a terminal, live bars beneath them."""
+"""Show progress on standard error: plain lines, and on a terminal, live bars below them."""
 
 import sys
 import threading
@@ -32,7 +32,7 @@ class Display:
         self._asking = threading.Lock()
         self._live: LiveView | None = None
         self._on_terminal = sys.stderr.isatty()
-        self._said: set[str] = set()
+        self._printed: set[str] = set()
         self._last_line: dict[str, float] = {}
 
     def show(self, update: "RunState | ProgressUpdate") -> None:
@@ -43,9 +43,9 @@ class Display:
                 self._live = LiveView()
             match update:
                 case Notice(text):
-                    self._say(text)
+                    self._print(text)
                 case Finding(text, place):
-                    self._say(f"  + {text}", place)
+                    self._print(f"  + {text}", place)
                 case Progress():
                     self._advance(update)
                 case Draft(_, text):
@@ -55,7 +55,7 @@ class Display:
                     self._follow(update)
 
     def approve(self, approval: Approval) -> bool:
-        """With no terminal, the answer is no. Nothing else is drawn while the question stands."""
+        """Without a terminal, the answer is no. Drawing pauses until the user answers."""
         if not (self._on_terminal and sys.stdin.isatty()):
             return False
         with self._asking:
@@ -81,7 +81,7 @@ class Display:
             elif self._live:
                 self._live.open()
 
-    def _say(self, text: str, place: str = "") -> None:
+    def _print(self, text: str, place: str = "") -> None:
         if self._live:
             self._live.say(one_line(text), one_line(place))
         else:
@@ -95,15 +95,15 @@ class Display:
             and time.monotonic() - self._last_line.setdefault(progress.task, time.monotonic()) > SECONDS_BETWEEN_LINES
         ):
             self._last_line[progress.task] = time.monotonic()
-            self._say(f"{progress.task}: {progress.done / max(progress.total, 1):.0%}")
+            self._print(f"{progress.task}: {progress.done / max(progress.total, 1):.0%}")
 
     def _follow(self, state: "RunState") -> None:
         if self._live:
             self._live.state, self._live.draft = state, ""
         for line in _milestones(state):
-            if line not in self._said:
-                self._said.add(line)
-                self._say(line)
+            if line not in self._printed:
+                self._printed.add(line)
+                self._print(line)
 
 
 def _milestones(state: "RunState") -> Iterator[str]:
@@ -114,7 +114,7 @@ def _milestones(state: "RunState") -> Iterator[str]:
     steps = adopted.plan["steps"]
     yield f"Plan {adopted.plan['name']}: {' → '.join(step['tool'] for step in steps)} (model: {state.model})"
     for step in steps:
-        found = state.output(step["id"]) if step["tool"] == "search" else None
-        if found and found["tally"]["inexact"] and (documents := list(dict.fromkeys(found["tumblers"]))):
+        output = state.output(step["id"]) if step["tool"] == "search" else None
+        if output and output["tally"]["inexact"] and (documents := list(dict.fromkeys(output["tumblers"]))):
             more = f" and {len(documents) - 6} more" if len(documents) > 6 else ""
-            yield f"Found {counted(len(found['ids']), 'passage')} in {', '.join(documents[:6])}{more}"
+            yield f"Found {counted(len(output['ids']), 'passage')} in {', '.join(documents[:6])}{more}"

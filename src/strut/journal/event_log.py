@@ -1,4 +1,4 @@
-"""The append-only log of events, and the model replies that later runs may reuse."""
+"""`Journal`: the append-only log of events in SQLite, and the cache of model replies."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -52,7 +52,7 @@ class Journal:
         self.folder = folder
         self._locks = folder / "locks"
         self._database = Database(
-            folder / "journal.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away to start afresh."
+            folder / "journal.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away to start again."
         )
 
     def append(self, run: str, event: Event, at: float, *, synced: bool = False) -> None:
@@ -63,7 +63,7 @@ class Journal:
             connection.execute(f"INSERT INTO events (run, at, body) VALUES ({_RUN_ID}, ?, ?)", (run, at, body))
 
     def events(self, run: str, length: int | None = None) -> list[tuple[Event, float]]:
-        """The first so many, or all."""
+        """The run's first `length` events, or all of them, with their times."""
         query = f"SELECT body, at FROM events WHERE run = {_RUN_ID} ORDER BY id LIMIT ?"
         with self._database.read() as connection:
             rows = connection.execute(query, (run, -1 if length is None else min(length, 2**62)))
@@ -73,7 +73,7 @@ class Journal:
                 raise StorageError(f"Run {run} needs a newer Strut, or is damaged: {explain(error)}.") from error
 
     def state(self, run: str, length: int | None = None) -> RunState:
-        """After so many of its events, or all of them."""
+        """The run's state after its first `length` events, or after all of them."""
         match self.events(run, length):
             case [(RunStarted() as start, began), *rest]:
                 state = RunState.initial(run, start, began)
@@ -81,10 +81,10 @@ class Journal:
                     state = reduce(state, event, at)
                 return state
             case _:
-                raise InputError(f"This workspace has no run {run}. `strut runs` lists those that it has.")
+                raise InputError(f"This workspace has no run {run}. List its runs with `strut runs`.")
 
     def runs(self, command: str | None = None, limit: int | None = None) -> list[RunListing]:
-        """The one with the latest event first. One with no end is `running`, even if its process is gone."""
+        """Most recently updated first. A run that never ended is `running`, even if its process is gone."""
         query = """SELECT name, json_extract(first.body, '$.command') AS command,
                           coalesce(json_extract(last.body, '$.status'), 'running'), first.at, last.at,
                           json_extract(first.body, '$.request')
@@ -106,13 +106,13 @@ class Journal:
 
     @contextmanager
     def lock(self, run: str, timeout: float = 0.5) -> Iterator[None]:
-        """Be the one process that appends to this run. The claim ends with the process, however that ends."""
+        """Make this the only process that appends to the run. The lock is released if the process dies."""
         self._locks.mkdir(exist_ok=True)
         lock = FileLock(self._locks / run, thread_local=False)
         try:
             lock.acquire(timeout=timeout)
         except Timeout:
-            raise Refused(f"Run {run} is still going in another process. Wait for it, or stop it first.") from None
+            raise Refused(f"Run {run} is still running in another process. Wait for it, or stop it first.") from None
         try:
             yield
         finally:
@@ -126,7 +126,7 @@ class Journal:
             return True
 
     def remove(self, runs: Collection[str]) -> None:
-        """With what they alone refer to. Reusable replies stay."""
+        """Delete these runs, and the blobs that only they use. Cached replies are kept."""
         with self._database.write() as connection:
             for run in runs:
                 connection.execute(f"DELETE FROM events WHERE run = {_RUN_ID}", (run,))
@@ -137,7 +137,7 @@ class Journal:
         self._database.shrink()
 
     def keep_only_replies(self, requests: Collection[str]) -> None:
-        """Erase every other reusable reply."""
+        """Erase every cached reply except those to these requests."""
         with self._database.write() as connection:
             query = "DELETE FROM replies WHERE request NOT IN (SELECT value FROM json_each(?))"
             connection.execute(query, (json.dumps([*requests]),))

@@ -1,7 +1,7 @@
 """The terminal UI.
 
-The `session` carries out `commands` through the service, and each `turn` keeps its events. The `views` turn those into
-lines, a `page` shows the lines that are in sight, and the `app` holds the pages, the `prompt` and the `dialogs`.
+The `session` runs `commands`, and each `turn` collects what its command reports. The `views` turn that into lines,
+`scroll_view` draws the visible ones, and the `app` holds the views, the `prompt` and the `dialogs`.
 """
 
 from strut.tui.app import StrutApp

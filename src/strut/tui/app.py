@@ -1,4 +1,4 @@
-"""The screen. It looks at the session ten times a second, and draws the view in sight if anything has changed."""
+"""The Textual application. It polls the session ten times a second, and redraws the current view if anything changed."""
 
 import re
 from functools import partial
@@ -23,8 +23,8 @@ from strut.tui.turn import Turn
 from strut.tui.views import VIEWS
 from strut.tui.views.conversation import closing_length
 
-SECONDS_BETWEEN_LOOKS = 0.1
-WIDEST_PROSE = 120
+POLL_SECONDS = 0.1
+MAX_TEXT_WIDTH = 120
 UNWRAPPED = {"plan", "tasks", "changes", "logs"}
 
 _COMMAND = re.compile(r"/([a-z]*)(?:\s+(.*))?", re.DOTALL)
@@ -40,9 +40,9 @@ class StrutApp(App[None]):
         _key("shift+tab", "next_view"),
         *(_key("pageup", "page(-1)"), _key("pagedown", "page(1)")),
         *(_key("shift+left", "pan(-1)"), _key("shift+right", "pan(1)")),
-        *(_key("left", "travel(-1, 0)"), _key("right", "travel(1, 0)")),
-        *(_key("up", "travel(-1, -0.1)"), _key("down", "travel(1, 0.1)")),
-        *(_key("home", "travel(0, -1)"), _key("end", "travel(0, 1)")),
+        *(_key("left", "seek(-1, 0)"), _key("right", "seek(1, 0)")),
+        *(_key("up", "seek(-1, -0.1)"), _key("down", "seek(1, 0.1)")),
+        *(_key("home", "seek(0, -1)"), _key("end", "seek(0, 1)")),
         *(_key("escape", "stop"), _key("ctrl+c", "interrupt"), _key("ctrl+d", "quit")),
     ]
 
@@ -53,8 +53,8 @@ class StrutApp(App[None]):
         self._pages = {name: ScrollPage(name, sideways=name in UNWRAPPED) for name in VIEWS}
         self._switcher = ContentSwitcher(*self._pages.values(), initial="conversation")
         self._bars = {name: Static(id=name) for name in ("tabs", "hint", "status")}
-        self._moment: Turn | None = None
-        """Of the replay."""
+        self._replayed: Turn | None = None
+        """The state that a replay is showing."""
         self._drawn: dict[str, object] = {}
 
     def compose(self) -> ComposeResult:
@@ -63,7 +63,7 @@ class StrutApp(App[None]):
     def on_mount(self) -> None:
         self.session.start("", welcome(self.session))
         self._prompt.focus()
-        self.set_interval(SECONDS_BETWEEN_LOOKS, self._look)
+        self.set_interval(POLL_SECONDS, self._poll)
 
     async def on_unmount(self) -> None:
         await self.session.close()
@@ -73,19 +73,19 @@ class StrutApp(App[None]):
             self.action_view(name)
 
     def on_key(self, event: events.Key) -> None:
-        """Typing belongs to the prompt, also after a click on a page."""
-        if isinstance(self.focused, ScrollPage) and event.is_printable and not self._moment:
+        """Typing goes to the prompt, even after a click on a page."""
+        if isinstance(self.focused, ScrollPage) and event.is_printable and not self._replayed:
             self._prompt.focus()
             self._prompt.insert(event.character or "")
 
     def on_prompt_entered(self, entered: Prompt.Entered) -> None:
         session, text = self.session, entered.text
-        found = _COMMAND.fullmatch(text)
-        name, rest = (found[1], found[2] or "") if found else ("do" if is_task(text) else "ask", text)
+        match = _COMMAND.fullmatch(text)
+        name, rest = (match[1], match[2] or "") if match else ("do" if is_task(text) else "ask", text)
         if not text:
             return
         if session.is_busy and name not in {"quit", "cite"}:
-            self.notify("Strut is still at work. Esc cancels that.", timeout=3)
+            self.notify("Strut is still working. Press Esc to cancel.", timeout=3)
             return
         self._prompt.accept()
         if name == "quit":
@@ -103,14 +103,14 @@ class StrutApp(App[None]):
             self._page.scroll_end(animate=False, immediate=True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """A dialog has the keys to itself, and the arrows are the prompt's except in a replay."""
+        """An open dialog gets all keys. The arrow keys belong to the prompt, except in a replay."""
         is_free = len(self.screen_stack) == 1
-        applies = {"travel": self._moment is not None, "pan": self._switcher.current in UNWRAPPED}
+        applies = {"seek": self._replayed is not None, "pan": self._switcher.current in UNWRAPPED}
         return action == "quit" or (is_free and applies.get(action, True))
 
     def action_view(self, name: str) -> None:
         self._switcher.current = name
-        self.call_after_refresh(self._look)
+        self.call_after_refresh(self._poll)
 
     def action_next_view(self) -> None:
         names = list(VIEWS)
@@ -120,23 +120,26 @@ class StrutApp(App[None]):
         self._page.scroll_relative(y=pages * (self._page.size.height - 2), animate=False)
 
     def action_pan(self, halves: int) -> None:
-        self._page.scroll_relative(x=halves * self._page.room // 2, animate=False)
+        self._page.scroll_relative(x=halves * self._page.content_width // 2, animate=False)
 
-    def action_travel(self, events: int, share: float) -> None:
-        timeline, now = self.session.timeline, self._moment.state.length if self._moment and self._moment.state else 0
+    def action_seek(self, events: int, share: float) -> None:
+        timeline, now = (
+            self.session.timeline,
+            self._replayed.state.length if self._replayed and self._replayed.state else 0,
+        )
         wanted = now + (int(share * len(timeline)) or events)
-        self._moment = Turn.of(timeline[min(max(wanted, 1), len(timeline)) - 1])
+        self._replayed = Turn.of(timeline[min(max(wanted, 1), len(timeline)) - 1])
         self._prompt.display = False
-        self._look()
+        self._poll()
 
     def action_stop(self) -> None:
-        if self._moment:
-            self.session.timeline, self._moment, self._prompt.display = [], None, True
+        if self._replayed:
+            self.session.timeline, self._replayed, self._prompt.display = [], None, True
         self.session.cancel()
         self._prompt.focus()
 
     def action_interrupt(self) -> None:
-        if self.session.is_busy or self._moment:
+        if self.session.is_busy or self._replayed:
             self.action_stop()
         elif self._prompt.text:
             self._prompt.clear()
@@ -144,13 +147,15 @@ class StrutApp(App[None]):
             self.notify("Ctrl+D quits.", timeout=2)
 
     def action_cite(self, number: int, run: str = "") -> None:
-        """Of that run's answer, or of the latest that has any."""
+        """Open a citation of that run's answer, or of the latest answer that has citations."""
         answers = (turn.result for turn in reversed(self._turns) if isinstance(turn.result, Answer))
-        citations = next((each.citations for each in answers if each.citations and run in {"", each.run}), [])
+        citations = next((answer.citations for answer in answers if answer.citations and run in {"", answer.run}), [])
         if 1 <= number <= len(citations):
             self.push_screen(PassageDialog(citations, number, self.session.cite))
         else:
-            self.notify(f"The citations are 1 to {len(citations)}." if citations else "No answer here has citations.")
+            self.notify(
+                f"Choose a citation from 1 to {len(citations)}." if citations else "No answer here has citations."
+            )
 
     @property
     def _page(self) -> ScrollPage:
@@ -158,16 +163,16 @@ class StrutApp(App[None]):
 
     @property
     def _turns(self) -> list[Turn]:
-        return [self._moment] if self._moment else self.session.turns
+        return [self._replayed] if self._replayed else self.session.turns
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         session = self.session
-        session.settle()
-        if session.timeline and not (self._moment or session.is_busy):
-            self.action_travel(0, 1)
+        session.collect_result()
+        if session.timeline and not (self._replayed or session.is_busy):
+            self.action_seek(0, 1)
         self._ask_for_approval()
         self._draw_page()
-        state = self._moment.state if self._moment else None
+        state = self._replayed.state if self._replayed else None
         bars = {
             "tabs": status_bar.tabs(str(self._switcher.current)),
             "hint": status_bar.scrubber(state, len(session.timeline))
@@ -182,10 +187,12 @@ class StrutApp(App[None]):
     def _draw_page(self) -> None:
         page, name, turns = self._page, str(self._switcher.current), self._turns
         clock = int(turns[-1].now) if turns and not turns[-1].is_over else 0
-        if page.room and self._is_new(name, (page.room, clock, [(turn, turn.version) for turn in turns])):
-            lines = VIEWS[name](turns, width := min(page.room - 1, WIDEST_PROSE))
-            # A long answer is read from its start.
-            is_answered = name == "conversation" and turns and turns[-1].is_over and not self._moment
+        if page.content_width and self._is_new(
+            name, (page.content_width, clock, [(turn, turn.version) for turn in turns])
+        ):
+            lines = VIEWS[name](turns, width := min(page.content_width - 1, MAX_TEXT_WIDTH))
+            # Keep the start of a long answer in view.
+            is_answered = name == "conversation" and turns and turns[-1].is_over and not self._replayed
             keep = len(lines) - closing_length(turns[-1], width) if is_answered else None
             page.show(lines, keep=keep)
 

@@ -1,4 +1,4 @@
-"""What the prompt can be told. A command returns what it has to say as Markdown."""
+"""The slash commands. Each runs in the background, and returns its reply as Markdown."""
 
 import shlex
 from collections.abc import Callable, Coroutine, Sequence
@@ -28,38 +28,35 @@ KEYS = (
 
 @dataclass(frozen=True)
 class SlashCommand:
-    takes: str
+    usage: str
     summary: str
     run: Callable[[Session, str], Coroutine[Any, Any, str]] | None = None
-    """With none, it concerns only the screen."""
+    """None if the app handles the command itself."""
 
 
 async def welcome(session: Session) -> str:
-    standing = session.standing = await session.run(GetStatus())
-    past = (each.text for each in await session.run(ListRuns()) if each.command in {"ask", "do"})
+    status = session.status = await session.run(GetStatus())
+    past = (item.text for item in await session.run(ListRuns()) if item.command in {"ask", "do"})
     session.history[:0] = reversed(list(dict.fromkeys(past))[:HISTORY])
-    corpora, model, name = (
-        list(await session.run(ListCorpora())),
-        standing.model,
-        escape_markdown(session.service.workspace.name),
-    )
+    corpora, model = list(await session.run(ListCorpora())), status.model
+    name = escape_markdown(session.service.workspace.name)
     lines = [
         f"**Strut**, in {name}. Ask a question or describe a change. `/help` lists the commands.",
         f"Indexed: {escape_markdown(listed(corpora))}."
         if corpora
-        else "Nothing is indexed yet. `/index FOLDER` reads a folder, or just ask, and Strut offers to read all of this one.",
+        else "Nothing is indexed yet. Use `/index FOLDER`, or ask a question and Strut will offer to index this folder.",
     ]
     if model.note == "not downloaded":
-        ready = [f"`/model {each.spec}`" for each in standing.others if each.ready and each.tier == "local"][:3]
+        ready = [f"`/model {item.spec}`" for item in status.others if item.ready and item.tier == "local"][:3]
         lines.append(
-            "The first answer downloads Strut's own model, 1.8 GB, which then runs on this machine. To go without, use "
+            "The first answer downloads Strut's own model, 1.8 GB, which then runs on this machine. To avoid that, use "
             f"{listed([*ready, '`/model none`'], 'or')}. With none, counts and quotes still work."
         )
     elif not model.ready:
         lines.append(f"{escape_markdown(f'{model.spec} is not ready: {model.note}')} `/model` lists the others.")
-    lines += only_if(not standing.sandbox, "There is no sandbox, so no command can run. `/doctor` says how to get one.")
-    if run := standing.interrupted:
-        lines.append(f"**A run was interrupted:** {escape_markdown(run.text[:200])}  \n`/resume` goes on with it.")
+    lines += only_if(not status.sandbox, "There is no sandbox, so no command can run. `/doctor` says how to get one.")
+    if run := status.interrupted:
+        lines.append(f"**A run was interrupted:** {escape_markdown(run.text[:200])}  \n`/resume` continues it.")
     return "\n\n".join(lines)
 
 
@@ -75,7 +72,7 @@ async def _ask(session: Session, question: str) -> str:
 
 async def _do(session: Session, task: str) -> str:
     if not task:
-        raise InputError("Say what is to be done: /do TASK.")
+        raise InputError("Describe the task: /do TASK.")
     await session.run(Do(task, verify=session.verify, follow=session.follows.get("do", False)))
     return ""
 
@@ -83,15 +80,17 @@ async def _do(session: Session, task: str) -> str:
 async def _verify(session: Session, command: str) -> str:
     session.verify = command
     return escape_markdown(
-        f"A task now counts as done only if this passes: {command}" if command else "Tasks have no check."
+        f"A task now counts as done only if this passes: {command}"
+        if command
+        else "Tasks no longer have to pass a check."
     )
 
 
 async def _plan(session: Session, line: str) -> str:
     if not line:
-        rows = [(each.name, each.error or each.description) for each in await session.run(ListPlans())]
+        rows = [(plan.name, plan.error or plan.description) for plan in await session.run(ListPlans())]
         return f"{_table(('plan', 'what it answers'), rows)}\n\nRun one with `/plan NAME KEY=VALUE`."
-    name, *pairs = _words(line)
+    name, *pairs = _split_arguments(line)
     if wrong := [pair for pair in pairs if "=" not in pair]:
         raise InputError(f"{wrong[0]!r} is not KEY=VALUE. For example: /plan breakdown key=status")
     await session.run(RunPlan(name, {key: decoded(value) for key, _, value in (pair.partition("=") for pair in pairs)}))
@@ -100,7 +99,7 @@ async def _plan(session: Session, line: str) -> str:
 
 async def _resume(session: Session, run: str) -> str:
     await session.run(Resume(run or None))
-    return "" if session.turns[-1].state else f"Run {run} is complete already. `/replay {run}` shows it."
+    return "" if session.turns[-1].state else f"Run {run} has already finished. `/replay {run}` shows it."
 
 
 async def _undo(session: Session, run: str) -> str:
@@ -115,8 +114,8 @@ async def _replay(session: Session, run: str) -> str:
 
 async def _runs(session: Session, _: str) -> str:
     rows = [
-        (each.run, "undone" if each.undone_by else each.status, each.text[:60])
-        for each in await session.run(ListRuns(limit=20))
+        (run.run, "undone" if run.undone_by else run.status, run.text[:60])
+        for run in await session.run(ListRuns(limit=20))
     ]
     return _table(("run", "status", "what"), rows) if rows else "There are no runs yet."
 
@@ -124,12 +123,9 @@ async def _runs(session: Session, _: str) -> str:
 async def _model(session: Session, spec: str) -> str:
     if spec:
         model = (await session.change(model=spec)).model
-        where = "Text is sent to it, away from this machine." if model.tier == "cloud" else "It is local."
-        return (
-            escape_markdown(f"The model is {model.spec} until you quit. {where}")
-            + " `strut models use` keeps a choice."
-        )
-    rows = [(each.spec, each.role or "", each.tier, each.note) for each in await session.run(ListModels())]
+        where = "Your text will leave this machine." if model.tier == "cloud" else "It is local."
+        return escape_markdown(f"The model is {model.spec} until you quit. {where}") + " `strut models use` saves it."
+    rows = [(info.spec, info.role or "", info.tier, info.note) for info in await session.run(ListModels())]
     return f"{_table(('model', 'role', 'tier', ''), rows)}\n\nChoose one with `/model SPEC`, or `/model none`."
 
 
@@ -141,15 +137,13 @@ async def _profile(session: Session, name: str) -> str:
 
 async def _index(session: Session, line: str) -> str:
     workspace = session.service.workspace
-    paths = [workspace / path.expanduser() for path in map(Path, _words(line))]
+    paths = [workspace / path.expanduser() for path in map(Path, _split_arguments(line))]
     lines = []
-    for each in await session.run(Index(paths or ([] if await session.run(ListCorpora()) else [workspace]))):
-        counts = (
-            f"{each.added:,} added, {each.updated:,} updated, {each.removed:,} removed, {each.unchanged:,} unchanged"
-        )
-        lines.append(f"{each.corpus}: {counts}; {counted(each.chunks, 'chunk')}.")
-        lines += [f"Skipped {skipped.path}: {skipped.reason}" for skipped in each.skipped[:5]]
-        lines += only_if(len(each.skipped) > 5, f"And {len(each.skipped) - 5:,} more were skipped.")
+    for result in await session.run(Index(paths or ([] if await session.run(ListCorpora()) else [workspace]))):
+        counts = f"{result.added:,} added, {result.updated:,} updated, {result.removed:,} removed, {result.unchanged:,} unchanged"
+        lines.append(f"{result.corpus}: {counts}; {counted(result.chunks, 'chunk')}.")
+        lines += [f"Skipped {skipped.path}: {skipped.reason}" for skipped in result.skipped[:5]]
+        lines += only_if(len(result.skipped) > 5, f"And {len(result.skipped) - 5:,} more were skipped.")
     return "  \n".join(map(escape_markdown, lines))
 
 
@@ -157,40 +151,40 @@ async def _doctor(session: Session, _: str) -> str:
     marks = {"ok": "✓", "warning": "!", "failed": "✗"}
     checks = await session.run(CheckHealth())
     return "  \n".join(
-        f"{marks[each.status]} **{escape_markdown(each.name)}**: {escape_markdown(each.detail)}" for each in checks
+        f"{marks[check.status]} **{escape_markdown(check.name)}**: {escape_markdown(check.detail)}" for check in checks
     )
 
 
 async def _help(session: Session, _: str) -> str:
-    rows = [(f"/{name} {each.takes}", each.summary) for name, each in COMMANDS.items()]
+    rows = [(f"/{name} {command.usage}", command.summary) for name, command in COMMANDS.items()]
     return f"{_table(('command', ''), rows)}\n\n{KEYS}"
 
 
 COMMANDS = {
     "ask": SlashCommand("QUESTION", "Answer from what is indexed.", _ask),
     "do": SlashCommand("TASK", "Have the agent make a change.", _do),
-    "cite": SlashCommand("N", "Open a citation. A click does too."),
+    "cite": SlashCommand("N", "Open a citation. You can also click on it."),
     "verify": SlashCommand("[COMMAND]", "Set the check that tasks must pass.", _verify),
     "plan": SlashCommand("[NAME KEY=VALUE…]", "List the plans, or run one.", _plan),
     "resume": SlashCommand("[RUN]", "Continue an interrupted run.", _resume),
     "replay": SlashCommand("[RUN]", "Step back and forth through a run.", _replay),
-    "undo": SlashCommand("[RUN]", "Put back what a run changed.", _undo),
+    "undo": SlashCommand("[RUN]", "Restore the files that a run changed.", _undo),
     "runs": SlashCommand("", "List the latest runs.", _runs),
     "model": SlashCommand("[SPEC]", "List the models, or choose one.", _model),
     "profile": SlashCommand("[NAME]", "Choose what the agent may do.", _profile),
-    "index": SlashCommand("[PATH…]", "Index these, or refresh the index.", _index),
-    "doctor": SlashCommand("", "Test each component.", _doctor),
+    "index": SlashCommand("[PATH…]", "Index paths, or refresh the index.", _index),
+    "doctor": SlashCommand("", "Check each component.", _doctor),
     "clear": SlashCommand("", "Start a new conversation."),
-    "help": SlashCommand("", "Show this.", _help),
-    "quit": SlashCommand("", "Leave."),
+    "help": SlashCommand("", "Show this list.", _help),
+    "quit": SlashCommand("", "Quit Strut."),
 }
 
 
-def _words(line: str) -> list[str]:
+def _split_arguments(line: str) -> list[str]:
     try:
         return shlex.split(line)
     except ValueError as error:
-        raise InputError(f"That can't be split into words: {error}.") from None
+        raise InputError(f"The arguments can't be parsed: {error}.") from None
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,4 +1,4 @@
-"""What the word before the cursor could become."""
+"""Tab completion of commands, profiles, models and paths."""
 
 import os
 import re
@@ -13,17 +13,17 @@ _LAST_WORD = re.compile(r"(?:\\.|[^\s\\])*\Z")
 
 
 def completions(before: str, session: Session) -> tuple[str, list[str]]:
-    """The word, and the longer words that start with it."""
-    word, standing = next(_LAST_WORD.finditer(before[-1000:]))[0], session.standing
+    """The word before the cursor, and its possible completions."""
+    word, status = next(_LAST_WORD.finditer(before[-1000:]))[0], session.status
     if before == word and word.startswith("/"):
         options = [f"/{name} " for name in COMMANDS]
     elif before == f"/profile {word}":
         options = list(PROFILES)
     elif before == f"/model {word}":
-        options = ["none", *(each.spec for each in ([standing.model, *standing.others] if standing else []))]
+        options = ["none", *(option.spec for option in ([status.model, *status.others] if status else []))]
     else:
         options = _paths(word, session.service.workspace)
-    return word, [each for each in dict.fromkeys(options) if each.startswith(word)]
+    return word, [option for option in dict.fromkeys(options) if option.startswith(word)]
 
 
 def _paths(word: str, workspace: Path) -> list[str]:
@@ -33,8 +33,8 @@ def _paths(word: str, workspace: Path) -> list[str]:
         os.scandir(workspace / Path(folder + slash).expanduser()) as entries,
     ):
         return sorted(
-            f"{folder}{slash}{each.name}{'/' * each.is_dir()}".replace(" ", "\\ ")
-            for each in entries
-            if each.name.startswith(start) and each.name.isprintable() and (start or not each.name.startswith("."))
+            f"{folder}{slash}{entry.name}{'/' if entry.is_dir() else ''}".replace(" ", "\\ ")
+            for entry in entries
+            if entry.name.startswith(start) and entry.name.isprintable() and (start or not entry.name.startswith("."))
         )
     return []

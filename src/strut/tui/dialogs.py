@@ -1,4 +1,4 @@
-"""What opens over the views: an approval, and the passage behind a citation."""
+"""The dialogs: one asks for approval, and one shows the passage behind a citation."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -19,20 +19,20 @@ from strut.base.safe_text import one_line, printable
 from strut.index import Passage
 
 SECONDS_TO_READ = 0.5
-"""A key that comes sooner after the dialog, or after other typing, was meant for the prompt."""
+"""A key pressed sooner than this after the dialog opens, or after other typing, was meant for the prompt."""
 
 _DIFF = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class ApprovalDialog(ModalScreen[bool | None]):
-    """Its answer is `None` if the whole run is to stop."""
+    """Returns `None` if the user stops the whole run."""
 
     AUTO_FOCUS = "VerticalScroll"
 
     def __init__(self, approval: Approval) -> None:
         super().__init__()
         self._approval = approval
-        self._disturbed = time.monotonic()
+        self._last_typed = time.monotonic()
 
     def compose(self) -> ComposeResult:
         rows, is_diff = printable(self._approval.detail).split("\n"), self._approval.detail.startswith("--- ")
@@ -46,11 +46,13 @@ class ApprovalDialog(ModalScreen[bool | None]):
                 yield Button("Stop the run (Esc)", id="escape", compact=True)
 
     def on_key(self, event: Key) -> None:
-        if event.key == "escape" or (event.key in {"y", "n"} and time.monotonic() - self._disturbed >= SECONDS_TO_READ):
+        if event.key == "escape" or (
+            event.key in {"y", "n"} and time.monotonic() - self._last_typed >= SECONDS_TO_READ
+        ):
             event.stop()
             self._answer(event.key)
         elif event.is_printable:
-            self._disturbed = time.monotonic()
+            self._last_typed = time.monotonic()
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self._answer(str(event.button.id))
@@ -94,7 +96,7 @@ class PassageDialog(ModalScreen[None]):
         before, quote, after = (printable(part.replace("\r\n", "\n")) for part in parts)
         heading = Text.assemble(
             (one_line(f"[{self._number}] {place(citation.path, citation.lines[0], citation.page)}"), "bold cyan"),
-            ("  The file has changed since." * is_stale, "yellow"),
+            ("  The file has changed since." if is_stale else "", "yellow"),
             (f"\n{one_line(' › '.join(citation.section))}".rstrip(), "dim"),
         )
         self.query_one("#heading", Static).update(heading)

@@ -1,4 +1,4 @@
-"""The one input."""
+"""The input box, with history and tab completion."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,14 +18,14 @@ class Prompt(TextArea):
     class Entered(Message):
         text: str
 
-    def __init__(self, past: list[str], complete: Callable[[str], tuple[str, list[str]]]) -> None:
+    def __init__(self, history: list[str], complete: Callable[[str], tuple[str, list[str]]]) -> None:
         super().__init__(
             placeholder="Ask a question, describe a change, or type / for commands", highlight_cursor_line=False
         )
         self.cursor_blink = False
-        self._past = past
+        self._history = history
         self._complete = complete
-        self._back = 0
+        self._steps_back = 0
         self._unsent = ""
 
     @property
@@ -33,10 +33,10 @@ class Prompt(TextArea):
         return self.get_text_range((0, 0), self.cursor_location)
 
     def accept(self) -> None:
-        """What was entered goes into the history."""
-        if self._past[-1:] != [self.text.strip()]:
-            self._past.append(self.text.strip())
-        self._back = 0
+        """Add the text to the history, and clear the box."""
+        if self._history[-1:] != [self.text.strip()]:
+            self._history.append(self.text.strip())
+        self._steps_back = 0
         self.clear()
 
     def on_key(self, event: events.Key) -> None:
@@ -47,7 +47,7 @@ class Prompt(TextArea):
             self.insert("\n")
         elif event.key == "tab":
             word, options = self._complete(self.before_cursor)
-            self.insert(commonprefix(options).removeprefix(word))  # noqa: RUF071 - by character is what is wanted
+            self.insert(commonprefix(options).removeprefix(word))  # noqa: RUF071 - a prefix by character is intended
         elif event.key == "up" and row == 0:
             self._recall(1)
         elif event.key == "down" and row == self.document.line_count - 1:
@@ -61,9 +61,9 @@ class Prompt(TextArea):
         event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
 
     def _recall(self, steps: int) -> None:
-        if not 0 <= self._back + steps <= len(self._past):
+        if not 0 <= self._steps_back + steps <= len(self._history):
             return
-        self._unsent = self._unsent if self._back else self.text
-        self._back += steps
-        self.text = printable(self._past[-self._back]) if self._back else self._unsent
+        self._unsent = self._unsent if self._steps_back else self.text
+        self._steps_back += steps
+        self.text = printable(self._history[-self._steps_back]) if self._steps_back else self._unsent
         self.move_cursor(self.document.end)

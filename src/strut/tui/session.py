@@ -1,4 +1,4 @@
-"""What the screen shows and acts on: the workspace, the turns so far, and the one command that may be under way."""
+"""The state behind the screen: the workspace, the turns so far, and the running command, if any."""
 
 import asyncio
 import re
@@ -21,7 +21,7 @@ from strut.tui.turn import Turn
 
 T = TypeVar("T")
 
-SECONDS_TO_WIND_UP = 10
+SHUTDOWN_SECONDS = 10
 
 _OWN_COMMAND = re.compile(r"`strut (resume|undo|index|doctor|replay)\b")
 
@@ -30,15 +30,15 @@ class Session:
     def __init__(self, workspace: str | None, **settings: Any) -> None:
         self._settings = {"workspace": workspace, **settings}
         self.service = Service(**self._settings)
-        self.standing: WorkspaceStatus | None = None
+        self.status: WorkspaceStatus | None = None
         self.turns: list[Turn] = []
         self.history: list[str] = []
         self.approvals: deque[ApprovalEvent] = deque()
         self.timeline: list[RunState] = []
-        """Of the run that is being replayed."""
+        """Each state of the run that is being replayed."""
         self.verify = ""
         self.follows: dict[str, str] = {}
-        """The run that the next `ask`, and the next `do`, goes on from."""
+        """The runs that the next `ask` and the next `do` continue from."""
         self._job: asyncio.Task[str] | None = None
         self._handle: Handle[Any] | None = None
         self._usage: dict[str, Usage] = {}
@@ -49,16 +49,16 @@ class Session:
 
     @property
     def usage(self) -> Usage:
-        """Of the runs that were made or resumed here."""
+        """The total for the runs that were started or resumed in this session."""
         self._usage |= {turn.state.run: turn.state.usage for turn in self.turns if turn.state}
         return sum(self._usage.values(), Usage())
 
-    def start(self, said: str, command: Coroutine[Any, Any, str]) -> None:
-        self.turns.append(Turn(said))
+    def start(self, entered: str, command: Coroutine[Any, Any, str]) -> None:
+        self.turns.append(Turn(entered))
         self._job = asyncio.create_task(command)
 
     async def run(self, request: Request[T], service: Service | None = None) -> T:
-        """Run a request for the command under way. Its events go to the latest turn."""
+        """Run a request for the current command. Its events go to the latest turn."""
         turn, handle = self.turns[-1], (service or self.service).start(request)
         self._handle = handle
         try:
@@ -74,12 +74,12 @@ class Session:
     def cite(self, chash: str) -> Passage:
         return self.service.call(Cite(chash), Caller(ignore, deny))
 
-    def refuse(self, said: str, reason: str) -> None:
-        self.turns.append(turn := Turn(said))
+    def refuse(self, entered: str, reason: str) -> None:
+        self.turns.append(turn := Turn(entered))
         turn.end(error=reason)
 
-    def settle(self) -> None:
-        """Take in the job's outcome, if it has one by now."""
+    def collect_result(self) -> None:
+        """If the running command has finished, end its turn with the result."""
         if not (self._job and self._job.done()):
             return
         turn, outcome, self._job = self.turns[-1], self._job, None
@@ -93,7 +93,7 @@ class Session:
             turn.end(error=_OWN_COMMAND.sub(r"`/\1", redact(str(error))).replace(" Pass --yes to approve it.", ""))
         if state := turn.state:
             if state.start.command == "undo":
-                # The agent would take its edits to be there still.
+                # Otherwise the agent would believe that its edits are still there.
                 self.follows.pop("do", None)
             elif state.start.command == "do" or state.status == "completed":
                 self.follows["do" if state.start.command == "do" else "ask"] = state.run
@@ -112,14 +112,14 @@ class Session:
         return await asyncio.wrap_future(event.decision)
 
     async def change(self, **settings: str) -> WorkspaceStatus:
-        """If the new settings are wrong, the old ones stay."""
+        """Apply new settings. If they are not valid, the old ones stay."""
         wanted = self._settings | settings
         unused = service = Service(**wanted)
         try:
             status = await self.run(GetStatus(), service)
             if "model" in settings and not status.model.ready and status.model.note != "not downloaded":
                 raise StrutError(status.model.note)
-            unused, self.service, self.standing, self._settings = self.service, service, status, wanted
+            unused, self.service, self.status, self._settings = self.service, service, status, wanted
         finally:
             await asyncio.to_thread(unused.close)
         return status
@@ -127,6 +127,6 @@ class Session:
     async def close(self) -> None:
         self.cancel()
         if self._job:
-            await asyncio.wait([self._job], timeout=SECONDS_TO_WIND_UP)
-            self.settle()
+            await asyncio.wait([self._job], timeout=SHUTDOWN_SECONDS)
+            self.collect_result()
         self.service.close()

@@ -1,4 +1,4 @@
-"""The lines around the prompt: the views' names, what Enter would do, and how the session stands."""
+"""The lines around the prompt: the views' tabs, a hint about what Enter will do, and the session's status."""
 
 import time
 
@@ -15,7 +15,7 @@ from strut.tui.text_lines import joined
 from strut.tui.views import VIEWS
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-SCRUBBER = 16
+SCRUBBER_WIDTH = 16
 
 
 def tabs(shown: str) -> Text:
@@ -29,9 +29,9 @@ def tabs(shown: str) -> Text:
 def hint(session: Session, typed: str) -> Text:
     name = typed.partition(" ")[0].removeprefix("/")
     if typed.startswith("/") and (command := COMMANDS.get(name)) and typed.strip() == f"/{name}":
-        return joined((f"/{name} {command.takes}  ", "cyan"), (command.summary, "dim"))
+        return joined((f"/{name} {command.usage}  ", "cyan"), (command.summary, "dim"))
     if "/" in typed and len(options := completions(typed, session)[1]) > (" " in typed):
-        return joined(("Tab: ", "dim"), (" ".join(each.strip() for each in options[:40]), "cyan"))
+        return joined(("Tab: ", "dim"), (" ".join(option.strip() for option in options[:40]), "cyan"))
     if session.is_busy:
         taken = time.time() - session.turns[-1].began
         return joined(
@@ -40,15 +40,15 @@ def hint(session: Session, typed: str) -> Text:
         )
     if not typed or typed.startswith("/"):
         return Text()
-    does, other = ("Enter starts a task", "/ask to only ask") if is_task(typed) else ("Enter asks", "/do for a task")
-    return joined((does, "cyan"), (f"  Start with {other}.", "dim"))
+    action, other = ("Enter starts a task", "/ask to only ask") if is_task(typed) else ("Enter asks", "/do for a task")
+    return joined((action, "cyan"), (f"  Start with {other}.", "dim"))
 
 
 def scrubber(state: RunState, events: int) -> Text:
-    done, event = SCRUBBER * state.length // events, list(state.log)[-1]
+    done, event = SCRUBBER_WIDTH * state.length // events, list(state.log)[-1]
     where = joined(
         ("━" * done, "cyan"),
-        ("─" * (SCRUBBER - done), "dim"),
+        ("─" * (SCRUBBER_WIDTH - done), "dim"),
         (f" {state.length:,} of {events:,}  ", "bold"),
         f"{event.type} {event.path} {event.text}",
     )
@@ -56,16 +56,16 @@ def scrubber(state: RunState, events: int) -> Text:
 
 
 def status(session: Session, width: int) -> Text:
-    if not (standing := session.standing):
+    if not (workspace := session.status):
         return Text()
-    usage, model = session.usage, standing.model
+    usage, model = session.usage, workspace.model
     state = next((turn.state for turn in session.turns[-1:] if turn.state), None)
     # The router may have moved this turn to another model.
     model = next(
-        (each for each in standing.others if state and state.routing and each.spec == state.routing[-1].model), model
+        (other for other in workspace.others if state and state.routing and other.spec == state.routing[-1].model),
+        model,
     )
-    rest = f" · {standing.profile} · {standing.sandbox or 'no sandbox'} · {usage.tokens:,} tokens · ${usage.usd:.2f}"
-    (spec := joined((model.spec, "bold"))).truncate(
-        max(8, width - len(rest) - len(model.tier) - 3), overflow="ellipsis"
-    )
+    rest = f" · {workspace.profile} · {workspace.sandbox or 'no sandbox'} · {usage.tokens:,} tokens · ${usage.usd:.2f}"
+    spec = joined((model.spec, "bold"))
+    spec.truncate(max(8, width - len(rest) - len(model.tier) - 3), overflow="ellipsis")
     return spec + joined((" · ", "dim"), (model.tier, "yellow" if model.tier == "cloud" else "green"), (rest, "dim"))

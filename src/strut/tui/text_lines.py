@@ -1,4 +1,4 @@
-"""Text as lines of a page. All of it is made printable here, and none of it is read as Rich's or Textual's markup."""
+"""Turn text into a page's lines. Control characters are removed here, and nothing is parsed as Rich or Textual markup."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -16,12 +16,17 @@ from strut.base.safe_text import printable
 from strut.presentation.answer_markup import CITE, answer_parser
 
 Line = Strip | Callable[[], Text]
-"""Drawn already, or only once it comes into sight."""
+"""Either already rendered, or rendered when it becomes visible."""
 
 BLANK = Strip([])
 
-_LOOKS = {"markdown.code": "cyan", "markdown.link": "cyan", "markdown.link_url": "cyan", "markdown.table.border": "dim"}
-_CONSOLE = Console(theme=Theme(_LOOKS), force_terminal=True, markup=False, emoji=False, highlight=False)
+_STYLES = {
+    "markdown.code": "cyan",
+    "markdown.link": "cyan",
+    "markdown.link_url": "cyan",
+    "markdown.table.border": "dim",
+}
+_CONSOLE = Console(theme=Theme(_STYLES), force_terminal=True, markup=False, emoji=False, highlight=False)
 
 
 def line(*parts: str | tuple[str, str]) -> Line:
@@ -40,7 +45,7 @@ def shortened(text: str, width: int) -> str:
 
 @lru_cache(maxsize=20_000)
 def wrapped(text: str, style: str, width: int, lead: str = "") -> tuple[Line, ...]:
-    """Lines after the first are indented as far as `lead` reaches."""
+    """Lines after the first are indented by the width of `lead`."""
     if "\n" not in text and cell_len(lead + text) <= width:
         return (line((lead + text, style)),)
     strips = _strips(Text(printable(text.replace("\r\n", "\n")), style), width - len(lead))
@@ -55,20 +60,20 @@ def markdown(text: str, width: int, citations: int = 0, run: str = "") -> tuple[
     rendered.parsed = answer_parser(citations).parse(text)
 
     def clickable(segment: Segment) -> Segment:
-        # An entity, such as &#x202e;, can spell what was not printable.
-        words, style = printable(segment.text), segment.style
+        # An entity, such as &#x202e;, can decode to a control character.
+        content, style = printable(segment.text), segment.style
         if not (style and style.link):
-            return Segment(words, style)
+            return Segment(content, style)
         action = f"app.cite({int(style.link.removeprefix(CITE))}, {run!r})"
-        return Segment(words, style.clear_meta_and_links() + Style.from_meta({"@click": action}))
+        return Segment(content, style.clear_meta_and_links() + Style.from_meta({"@click": action}))
 
     strips = [Strip(map(clickable, strip)) for strip in _strips(rendered, width)]
     used = [number for number, strip in enumerate(strips) if strip.text.strip()]
     return tuple(strips[used[0] : used[-1] + 1]) if used else ()
 
 
-def drawn(each: Line) -> Strip:
-    return each if isinstance(each, Strip) else Strip(each().render(_CONSOLE))
+def to_strip(item: Line) -> Strip:
+    return item if isinstance(item, Strip) else Strip(item().render(_CONSOLE))
 
 
 def _strips(renderable: RenderableType, width: int) -> list[Strip]:

@@ -1,4 +1,4 @@
-"""One thing that the user entered, and all that has come of it."""
+"""`Turn`: one thing that the user entered, and its progress and result."""
 
 import time
 from dataclasses import dataclass, field
@@ -10,14 +10,14 @@ from strut.presentation.results import Result, result_of
 
 @dataclass(eq=False)
 class Turn:
-    said: str
+    entered: str
     state: RunState | None = None
     notices: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     progress: dict[str, Progress] = field(default_factory=dict)
     draft: str = ""
     reply: str = ""
-    """A command's, as Markdown."""
+    """A slash command's reply, as Markdown."""
     error: str = ""
     result: Result | None = None
     is_over: bool = False
@@ -26,7 +26,7 @@ class Turn:
 
     @classmethod
     def of(cls, state: RunState) -> "Turn":
-        """A moment of a past run."""
+        """A turn that shows one state of a past run."""
         turn = cls(state.start.request.get("text") or state.start.command, state)
         turn.end(error=state.failure.message if state.failure else "")
         return turn
@@ -45,7 +45,7 @@ class Turn:
                 self.findings.append(update)
             case Progress():
                 tasks = self.progress | {update.task: update}
-                self.progress = {task: each for task, each in tasks.items() if each.done < each.total}
+                self.progress = {task: item for task, item in tasks.items() if item.done < item.total}
             case Draft(_, text):
                 self.draft = text
             case _:

@@ -1,1 +1,1 @@
-"""One module for each command. Each defines `command`, and has a row in `entry.COMMANDS`."""
+"""One module for each command. Each defines `command`, and is listed in `entry.COMMANDS`."""

@@ -22,8 +22,8 @@ from strut.cli.output import run_and_print
 @click.argument("paths", nargs=-1)
 @corpus_option
 @where_option
-@click.option("--plan", metavar="NAME", help="Use this plan, or plan file.")
-@click.option("--replan", is_flag=True, help="Have the model write a plan, whatever the library has.")
+@click.option("--plan", metavar="NAME", help="Use this plan, given by name or as a file.")
+@click.option("--replan", is_flag=True, help="Have the model write a new plan, even if one matches.")
 @dimension_option
 @plan_options
 @export_options

@@ -6,22 +6,22 @@ import click
 from strut.base.folders import short_path
 from strut.base.safe_text import counted, one_line
 from strut.cli.options import common_options, corpus_option, opened, where_option
-from strut.cli.output import print_json, public_fields
+from strut.cli.output import print_json, print_result, public_fields
 
 if TYPE_CHECKING:
     from strut.index import Link
 
 type_option = click.option(
-    "--type", "link_type", required=True, metavar="T", help="Such as cites, requires or supersedes."
+    "--type", "link_type", required=True, metavar="T", help="The link's type, such as cites, requires or supersedes."
 )
 
 
 @click.group("catalog", invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """Documents, their aspects, and the typed links between them.
+    """List documents, their aspects (metadata fields), and the links between them.
 
-    A DOCUMENT is a name as search shows it, a path, or an id such as RDR-4. Write CORPUS:DOCUMENT if two share one.
+    A DOCUMENT is a name from search, a path, or an id such as RDR-4. If it is ambiguous, write CORPUS:DOCUMENT.
 
     Example: strut catalog links RDR-4 --type requires --direction in
     """
@@ -34,7 +34,7 @@ def command(context: click.Context) -> None:
 @where_option
 @common_options
 def list_documents(corpus: tuple[str, ...], where: str | None, workspace: str | None, as_json: bool) -> None:
-    """List every document, or those that meet --where.
+    """List every document, or those that match --where.
 
     Example: strut catalog list --where status=Final
     """
@@ -58,22 +58,24 @@ def show(document: str, corpus: tuple[str, ...], workspace: str | None, as_json:
     Example: strut catalog show RDR-4
     """
     with opened(workspace) as strut:
-        entry, found = strut.catalog.show(document, corpus=corpus), strut.catalog.links(document, corpus=corpus)
+        entry, edges = strut.catalog.show(document, corpus=corpus), strut.catalog.links(document, corpus=corpus)
     if as_json:
-        print_json(public_fields(entry) | {"links": found})
+        print_json(public_fields(entry) | {"links": edges})
         return
     click.secho(one_line(f"{entry.title} ({short_path(entry.path)})"), bold=True)
     for key, value in entry.aspects.items():
         click.echo("  " + one_line(f"{key}: {value if isinstance(value, str) else ', '.join(value)}"))
     click.echo()
-    _describe(found)
+    _describe(edges)
 
 
 @command.command()
 @click.argument("document")
-@click.option("--type", "--purpose", "types", multiple=True, metavar="T", help="A type or a purpose. May be repeated.")
+@click.option(
+    "--type", "--purpose", "types", multiple=True, metavar="T", help="Only this link type or purpose. Repeatable."
+)
 @click.option("--direction", type=click.Choice(["in", "out", "both"]), default="both", help="Default: both.")
-@click.option("--depth", type=click.IntRange(min=1), default=1, metavar="N", help="Steps to follow. Default: 1.")
+@click.option("--depth", type=click.IntRange(min=1), default=1, metavar="N", help="Links to follow. Default: 1.")
 @corpus_option
 @common_options
 def links(
@@ -90,8 +92,8 @@ def links(
     Example: strut catalog links RDR-4 --type requires --depth 2
     """
     with opened(workspace) as strut:
-        found = strut.catalog.links(document, corpus=corpus, types=types, direction=direction, depth=depth)
-    _print_links(found, as_json=as_json)
+        edges = strut.catalog.links(document, corpus=corpus, types=types, direction=direction, depth=depth)
+    _print_links(edges, as_json=as_json)
 
 
 @command.command()
@@ -103,7 +105,7 @@ def links(
 def link(
     source: str, target: str, link_type: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool
 ) -> None:
-    """Add a link of your own. It survives any re-index.
+    """Add a link of your own. Re-indexing keeps it.
 
     Example: strut catalog link RDR-4 RDR-9 --type implements
     """
@@ -133,53 +135,48 @@ def unlink(
 @command.command()
 @common_options
 def setup(workspace: str | None, as_json: bool) -> None:
-    """Read every file again, and derive its aspects and links afresh.
+    """Read every file again, and rebuild its aspects and links.
 
     Example: strut catalog setup
     """
     with opened(workspace) as strut:
-        documents = sum(each.added + each.updated + each.unchanged for each in strut.index(reread=True))
+        documents = sum(result.added + result.updated + result.unchanged for result in strut.index(reread=True))
         counts, plans = strut.catalog.count_links(), len(strut.plans.list())
-    if as_json:
-        print_json({"documents": documents, "links": counts, "plans": plans})
-    else:
-        by_type = "".join(f"\n  {name}: {count:,}" for name, count in counts.items())
-        click.echo(
-            f"{counted(documents, 'document')}, {counted(plans, 'plan')}, {counted(sum(counts.values()), 'derived link')}{by_type}"
-        )
+    by_type = "".join(f"\n  {name}: {count:,}" for name, count in counts.items())
+    total = counted(sum(counts.values()), "derived link")
+    text = f"{counted(documents, 'document')}, {counted(plans, 'plan')}, {total}{by_type}"
+    print_result({"documents": documents, "links": counts, "plans": plans}, text, as_json=as_json)
 
 
 @command.command()
 @click.argument("corpus")
 @common_options
 def forget(corpus: str, workspace: str | None, as_json: bool) -> None:
-    """Take a corpus out of the index. Its files and your links stay.
+    """Remove a corpus from the index. Its files and your links are kept.
 
-    Runs that read it keep its text, and their citations, until you prune them. `strut forget` does both at once.
+    Runs that read it keep its text and citations until you prune them. `strut forget` erases those too.
 
     Example: strut catalog forget docs
     """
     with opened(workspace) as strut:
         removed = strut.forget(corpus)
+    text = f"Forgot {one_line(corpus)}: {counted(removed, 'document')}."
+    print_result({"corpus": corpus, "removed": removed}, text, as_json=as_json)
+
+
+def _print_links(edges: Sequence["Link"], *, as_json: bool, prefix: str = "") -> None:
     if as_json:
-        print_json({"corpus": corpus, "removed": removed})
+        print_json({"links": edges})
     else:
-        click.echo(f"Forgot {one_line(corpus)}: {counted(removed, 'document')}.")
+        _describe(edges, prefix)
 
 
-def _print_links(found: Sequence["Link"], *, as_json: bool, prefix: str = "") -> None:
-    if as_json:
-        print_json({"links": found})
-    else:
-        _describe(found, prefix)
-
-
-def _describe(found: Sequence["Link"], prefix: str = "") -> None:
-    for each in found:
-        across = each.source_corpus != each.target_corpus
-        source = f"{each.source_corpus}:" * across + each.source
-        target = f"{each.target_corpus}:" * across + each.target
-        mine = " (yours)" if each.by == "user" else ""
-        click.echo(f"{prefix}{one_line(source)} {click.style(each.type, fg='cyan')} {one_line(target)}{mine}")
-    if not found:
+def _describe(edges: Sequence["Link"], prefix: str = "") -> None:
+    for edge in edges:
+        source, target = edge.source, edge.target
+        if edge.source_corpus != edge.target_corpus:
+            source, target = f"{edge.source_corpus}:{source}", f"{edge.target_corpus}:{target}"
+        owner = " (yours)" if edge.by == "user" else ""
+        click.echo(f"{prefix}{one_line(source)} {click.style(edge.type, fg='cyan')} {one_line(target)}{owner}")
+    if not edges:
         click.echo("No links.")

@@ -9,7 +9,7 @@ from strut.cli.output import print_heading, print_json
 @click.argument("chash")
 @common_options
 def command(chash: str, workspace: str | None, as_json: bool) -> None:
-    """Show the passage that CHASH names, even if its file has changed since.
+    """Show the passage behind the citation CHASH, even if its file has changed since.
 
     Example: strut cite chash:9f86d081884c7d65
     """

@@ -15,16 +15,18 @@ if TYPE_CHECKING:
     from strut.code.results import CodeResults
 
 position = click.argument("position", metavar="FILE:LINE:COLUMN")
-changing = all_of(profile_option, click.option("--yes", is_flag=True, help="Answer yes to approvals."), common_options)
+change_options = all_of(
+    profile_option, click.option("--yes", is_flag=True, help="Approve actions without asking."), common_options
+)
 
 _POSITION = re.compile(r"(.+):(-?\d{1,12}):(-?\d{1,12}):?", re.DOTALL)
 
 
 @click.group("code")
 def command() -> None:
-    """Find your way in code, by a language server or else by its syntax.
+    """Navigate and refactor code, using a language server if there is one, and otherwise the syntax.
 
-    Lines and characters count from 1. A name that is defined once, such as Cart.add, can stand for a position.
+    Lines and columns count from 1. In place of a position, you can give a name that is defined once: Cart.add.
 
     Example: strut code references src/cart.py:12:9
     """
@@ -40,7 +42,10 @@ def definition(position: str, **options: Any) -> None:
     """
     is_name = not _POSITION.fullmatch(position) and _is_name(position)
     _show(
-        lambda strut: strut.code.named(position) if is_name else strut.code.definition(*_at(strut, position)), **options
+        lambda strut: (
+            strut.code.named(position) if is_name else strut.code.definition(*_parse_position(strut, position))
+        ),
+        **options,
     )
 
 
@@ -52,7 +57,7 @@ def references(position: str, **options: Any) -> None:
 
     Example: strut code references Cart.add
     """
-    _show(lambda strut: strut.code.references(*_at(strut, position)), **options)
+    _show(lambda strut: strut.code.references(*_parse_position(strut, position)), **options)
 
 
 @command.command()
@@ -63,7 +68,11 @@ def hover(position: str, **options: Any) -> None:
 
     Example: strut code hover src/cart.py:12:9
     """
-    _show(lambda strut: strut.code.hover(*_at(strut, position)), lambda found: found.results[0].text, **options)
+    _show(
+        lambda strut: strut.code.hover(*_parse_position(strut, position)),
+        lambda output: output.results[0].text,
+        **options,
+    )
 
 
 @command.command()
@@ -71,7 +80,7 @@ def hover(position: str, **options: Any) -> None:
 @click.option("--query", metavar="TEXT", help="Search the whole workspace for symbols with this in their name.")
 @common_options
 def symbols(file: str | None, query: str | None, **options: Any) -> None:
-    """Outline FILE.
+    """List the classes, functions and other symbols in FILE.
 
     Example: strut code symbols src/cart.py
     """
@@ -99,7 +108,7 @@ def diagnostics(file: str, **options: Any) -> None:
 @click.argument("path", required=False)
 @common_options
 def find(pattern: str, path: str | None, **options: Any) -> None:
-    """Find code by its shape. In PATTERN, $X is any one node and $$$ any number. A tree-sitter query will do too.
+    """Find code by its structure. In PATTERN, $X matches one node and $$$ any number. A tree-sitter query also works.
 
     Example: strut code find 'log.warn($MESSAGE, $$$)' src
     """
@@ -108,36 +117,38 @@ def find(pattern: str, path: str | None, **options: Any) -> None:
 
 @command.command("map")
 @click.argument("focus", nargs=-1)
-@click.option("--tokens", default=1000, metavar="N", help="Its budget. Default: 1000.")
+@click.option("--tokens", default=1000, metavar="N", help="The size of the map. Default: 1000.")
 @common_options
 def map_command(focus: tuple[str, ...], tokens: int, **options: Any) -> None:
-    """List the definitions that the repository leans on most, or those around the names and paths in FOCUS.
+    """List the repository's most used definitions, or those related to the names and paths in FOCUS.
 
     Example: strut code map --tokens 2000 Cart src/billing
     """
     from strut.code.repo_map import render_map
 
     _show(
-        lambda strut: strut.code.map(" ".join(focus), tokens=tokens), lambda found: render_map(found.results), **options
+        lambda strut: strut.code.map(" ".join(focus), tokens=tokens),
+        lambda output: render_map(output.results),
+        **options,
     )
 
 
 @command.command()
 @position
 @click.argument("name")
-@changing
+@change_options
 def rename(position: str, name: str, yes: bool, **options: Any) -> None:
-    """Rename what is at a position to NAME, in all its files or in none. `strut undo` takes it back.
+    """Rename the symbol at a position to NAME. Either every file is changed or none is. `strut undo` reverts it.
 
     Example: strut code rename src/cart.py:12:9 subtotal
     """
-    _change(lambda strut: strut.code.rename(*_at(strut, position), name, yes=yes), **options)
+    _change(lambda strut: strut.code.rename(*_parse_position(strut, position), name, yes=yes), **options)
 
 
 @command.command()
 @position
 @click.option("--apply", "title", metavar="TITLE", help="Apply the action with these words in its title.")
-@changing
+@change_options
 def actions(position: str, title: str | None, yes: bool, **options: Any) -> None:
     """List the fixes and refactorings that the language server offers at a position.
 
@@ -145,17 +156,17 @@ def actions(position: str, title: str | None, yes: bool, **options: Any) -> None
     """
     if title is None:
         _show(
-            lambda strut: strut.code.actions(*_at(strut, position)),
-            lambda found: "\n".join(each.name for each in found.results),
+            lambda strut: strut.code.actions(*_parse_position(strut, position)),
+            lambda output: "\n".join(item.name for item in output.results),
             **options,
         )
     else:
-        _change(lambda strut: strut.code.apply(*_at(strut, position), title, yes=yes), **options)
+        _change(lambda strut: strut.code.apply(*_parse_position(strut, position), title, yes=yes), **options)
 
 
 @command.command("format")
 @click.argument("file")
-@changing
+@change_options
 def format_command(file: str, yes: bool, **options: Any) -> None:
     """Have the language server format FILE.
 
@@ -168,68 +179,60 @@ def _is_name(given: str) -> bool:
     return re.fullmatch(r"[\w$]+(?:(?:\.|::|#)[\w$]+)*[?!]?", given) is not None and not Path(given).exists()
 
 
-def _at(strut: "Strut", given: str) -> tuple[str, int, int]:
+def _parse_position(strut: "Strut", given: str) -> tuple[str, int, int]:
     if parts := _POSITION.fullmatch(given):
         return _file(strut, parts[1]), int(parts[2]), int(parts[3])
-    if len(found := strut.code.named(given).results if _is_name(given) else ()) != 1:
-        places = listed([f"{each.path}:{each.line}:{each.column}" for each in found[:8]], "or")
-        raise InputError(
-            f"{given} may be {places}. Name one."
-            if found
-            else f"{given} is neither FILE:LINE:COLUMN nor a name that is defined here."
-        )
-    return found[0].path, found[0].line, found[0].column
+    definitions = strut.code.named(given).results if _is_name(given) else ()
+    if not definitions:
+        raise InputError(f"{given} is neither FILE:LINE:COLUMN nor a name that is defined here.")
+    if len(definitions) > 1:
+        places = listed([f"{item.path}:{item.line}:{item.column}" for item in definitions[:8]], "or")
+        raise InputError(f"{given} is ambiguous. Use {places}.")
+    return definitions[0].path, definitions[0].line, definitions[0].column
 
 
 def _file(strut: "Strut", given: str) -> str:
-    """From the current folder if that is in the workspace and has it, and else from the workspace."""
+    """Resolve a path from the current folder if the file is there and in the workspace, otherwise from the workspace."""
     here = Path(given).absolute()
     return str(here.relative_to(strut.workspace)) if here.is_relative_to(strut.workspace) and here.exists() else given
 
 
-def _lines(found: "CodeResults") -> str:
-    return "\n".join(one_line(str(each)) for each in found.results)
+def _lines(output: "CodeResults") -> str:
+    return "\n".join(one_line(str(item)) for item in output.results)
 
 
-def _outline(found: "CodeResults") -> str:
+def _outline(output: "CodeResults") -> str:
     return "\n".join(
-        f"{each.line:>5}  {'  ' * len(list(filter(None, each.container.split('.'))))}{each.kind} {each.name}"
-        for each in found.results
+        f"{item.line:>5}  {'  ' * len(list(filter(None, item.container.split('.'))))}{item.kind} {item.name}"
+        for item in output.results
     )
 
 
 def _show(
     ask: Callable[["Strut"], "CodeResults"],
-    drawn: Callable[["CodeResults"], str] = _lines,
+    render: Callable[["CodeResults"], str] = _lines,
     *,
     as_json: bool,
     **settings: Any,
 ) -> None:
     with opened(**settings) as strut:
-        found = ask(strut)
+        output = ask(strut)
     if as_json:
-        print_json(found)
+        print_json(output)
         return
-    if found.results:
-        click.echo(printable(drawn(found)))
-    origin = "the language server" if found.source == "lsp" else "the syntax"
-    click.secho(
-        one_line(" ".join([f"{counted(len(found.results), 'result')}, from {origin}.", *found.notes])),
-        dim=True,
-        err=True,
-    )
+    if output.results:
+        click.echo(printable(render(output)))
+    origin = "the language server" if output.source == "lsp" else "the syntax"
+    summary = f"{counted(len(output.results), 'result')}, from {origin}."
+    click.secho(one_line(" ".join([summary, *output.notes])), dim=True, err=True)
 
 
 def _change(make: Callable[["Strut"], dict[str, Any]], *, as_json: bool, **settings: Any) -> None:
     with opened(**settings) as strut:
-        made = make(strut)
+        result = make(strut)
     if as_json:
-        print_json(made)
+        print_json(result)
         return
-    print_diff(made["diff"])
-    said = (
-        f"Changed {counted(len(made['changes']), 'file')}. `strut undo` takes that back."
-        if made["changes"]
-        else "Nothing needed changing."
-    )
-    click.echo(one_line(" ".join([said, *made["notes"]])))
+    print_diff(result["diff"])
+    changed = f"Changed {counted(len(result['changes']), 'file')}. `strut undo` reverts that."
+    click.echo(one_line(" ".join([changed if result["changes"] else "Nothing needed changing.", *result["notes"]])))

@@ -3,7 +3,7 @@ from click.shell_completion import get_completion_class
 
 from strut.cli.entry import COMPLETE
 from strut.cli.options import common_options
-from strut.cli.output import print_json
+from strut.cli.output import print_result
 
 
 @click.command("completion")
@@ -11,14 +11,11 @@ from strut.cli.output import print_json
 @common_options
 @click.pass_context
 def command(context: click.Context, shell: str, workspace: str | None, as_json: bool) -> None:
-    """Print the script that completes Strut's commands and options in SHELL.
+    """Print the tab-completion script for SHELL.
 
     Example: eval "$(strut completion bash)"
     """
     completion = get_completion_class(shell)
     assert completion
     script = completion(context.find_root().command, {}, "strut", COMPLETE).source()
-    if as_json:
-        print_json({"script": script})
-    else:
-        click.echo(script)
+    print_result({"script": script}, script, as_json=as_json)

@@ -9,14 +9,14 @@ from strut.cli.output import run_and_print
 
 @click.command("do")
 @click.argument("task")
-@click.option("--verify", metavar="COMMAND", help="Runs first, and must pass for the task to count as done.")
+@click.option("--verify", metavar="COMMAND", help="A check that must pass at the end. It also runs first.")
 @click.option("--strategy", default="react", metavar="NAME", help="react (the default), plan_execute or graph.")
-@click.option("--plan", metavar="PLAN", help="For graph: a plan's name or file. Default: TASK names it.")
+@click.option("--plan", metavar="PLAN", help="For graph: a plan's name or file. Default: the plan named TASK.")
 @bindings_option
-@click.option("--confirm-plan", is_flag=True, help="For plan_execute: ask before each plan is carried out.")
+@click.option("--confirm-plan", is_flag=True, help="For plan_execute: ask before running each plan.")
 @click.option("--critic", is_flag=True, help="Have the model review a change that could alter behaviour.")
-@click.option("--continue", "follow", is_flag=True, help="Go on with the latest conversation.")
-@click.option("--conversation", metavar="RUN", help="Go on with the conversation that this run ended.")
+@click.option("--continue", "follow", is_flag=True, help="Continue the latest conversation.")
+@click.option("--conversation", metavar="RUN", help="Continue the conversation from this run.")
 @profile_option
 @run_options
 @common_options

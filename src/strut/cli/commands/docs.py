@@ -2,16 +2,14 @@ import click
 
 from strut.base.safe_text import counted, one_line, printable
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_json, print_markdown, print_table
+from strut.cli.output import print_json, print_markdown, print_result, print_table
 
-docset_option = click.option(
-    "--docset", "docsets", multiple=True, metavar="NAME", help="Only this docset. May be repeated."
-)
+docset_option = click.option("--docset", "docsets", multiple=True, metavar="NAME", help="Only this docset. Repeatable.")
 
 
 @click.group("docs")
 def command() -> None:
-    """Keep the documentation of libraries and languages from DevDocs, and search it with no network.
+    """Download the documentation of libraries and languages from DevDocs, and search it offline.
 
     Example: strut docs add python~3.12
     """
@@ -27,15 +25,9 @@ def add(source: str, workspace: str | None, as_json: bool) -> None:
     """
     with opened(workspace) as strut:
         info = strut.docs.add(source)
-    if as_json:
-        print_json(info)
-    else:
-        skipped = f" The pages of {info.skipped:,} more are missing." if info.skipped else ""
-        click.echo(
-            one_line(
-                f"Added {info.docset}: {info.entries:,} entries on {counted(info.pages, 'page')}.{skipped} {info.attribution}"
-            )
-        )
+    skipped = f" The pages of {info.skipped:,} more entries are missing." if info.skipped else ""
+    size = f"{info.entries:,} entries on {counted(info.pages, 'page')}"
+    print_result(info, one_line(f"Added {info.docset}: {size}.{skipped} {info.attribution}"), as_json=as_json)
 
 
 @command.command()
@@ -44,7 +36,7 @@ def add(source: str, workspace: str | None, as_json: bool) -> None:
 @click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="Hits to return. Default: 10.")
 @common_options
 def search(query: str, docsets: tuple[str, ...], limit: int, workspace: str | None, as_json: bool) -> None:
-    """Find entries by their name, or by words. The docsets that this project's manifests name come first.
+    """Search the docsets by name or by keywords. Those for this project's dependencies come first.
 
     Example: strut docs search "limit the size of uploads"
     """
@@ -54,9 +46,8 @@ def search(query: str, docsets: tuple[str, ...], limit: int, workspace: str | No
         print_json({"hits": hits})
         return
     for hit in hits:
-        click.echo(
-            f"{click.style(one_line(hit.name), fg='cyan', bold=True)}  {click.style(one_line(f'{hit.docset}/{hit.path}'), dim=True)}"
-        )
+        click.secho(f"{one_line(hit.name)}  ", fg="cyan", bold=True, nl=False)
+        click.secho(one_line(f"{hit.docset}/{hit.path}"), dim=True)
         click.echo(f"  {one_line(hit.text)[:160]}")
     if not hits:
         click.echo("No hits.")
@@ -92,12 +83,8 @@ def list_docsets(workspace: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"docsets": docsets})
     elif docsets:
-        print_table(
-            [
-                ("Docset", "Version", "Entries", "This project"),
-                *((each.docset, each.version, each.entries, "uses it" * each.preferred) for each in docsets),
-            ]
-        )
+        rows = [(info.docset, info.version, info.entries, "uses it" if info.preferred else "") for info in docsets]
+        print_table([("Docset", "Version", "Entries", "This project"), *rows])
     else:
         click.echo("There are no docsets yet. Get one with `strut docs add SLUG`.")
 
@@ -112,7 +99,4 @@ def remove(docset: str, workspace: str | None, as_json: bool) -> None:
     """
     with opened(workspace) as strut:
         slug = strut.docs.remove(docset)
-    if as_json:
-        print_json({"removed": slug})
-    else:
-        click.echo(f"Removed {slug}.")
+    print_result({"removed": slug}, f"Removed {slug}.", as_json=as_json)

@@ -11,20 +11,20 @@ _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", 
 @model_option
 @common_options
 def command(model: str | None, workspace: str | None, as_json: bool) -> None:
-    """Test each component, and say how to mend what is missing.
+    """Check each component, and say how to fix any problem.
 
-    Each model that the settings name is sent a few fixed words. Nothing is downloaded.
+    Each configured model is sent a short test message. Nothing is downloaded.
 
     Example: strut doctor --model ollama:qwen3:8b
     """
     with opened(workspace, model=model) as strut:
         checks = strut.doctor()
-    sound = all(check.status != "failed" for check in checks)
+    is_healthy = all(check.status != "failed" for check in checks)
     if as_json:
-        print_json({"ok": sound, "checks": checks})
+        print_json({"ok": is_healthy, "checks": checks})
     else:
         for check in checks:
             mark, colour = _MARKS[check.status]
             click.echo(f"{click.style(mark, fg=colour)} {one_line(f'{check.name}: {check.detail}')}")
-    if not sound:
+    if not is_healthy:
         raise click.exceptions.Exit(1)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strut.base.safe_text import counted, one_line
-from strut.cli.eval_options import opened_bench, span, suite_options
+from strut.cli.eval_options import format_interval, open_evaluation, suite_options
 from strut.cli.options import opened, pairs
-from strut.cli.output import print_json, print_table
+from strut.cli.output import print_json, print_result, print_table
 
 if TYPE_CHECKING:
     from strut.evolution.eval.evaluation import Evaluation, Scores
@@ -31,17 +31,17 @@ def _changes(context: click.Context, parameter: click.Parameter, given: tuple[st
     multiple=True,
     metavar="KEY=VALUE",
     callback=_changes,
-    help="A setting, harness.NAME=VALUE or harness=default.",
+    help="Change a setting. Also takes harness.NAME=VALUE and harness=default.",
 )
 @click.option(
-    "--against", multiple=True, metavar="KEY=VALUE", callback=_changes, help="Run again with this changed, and compare."
+    "--against", multiple=True, metavar="KEY=VALUE", callback=_changes, help="Also run with this change, and compare."
 )
-@click.option("--save", "run", metavar="RUN", help="Add a past run to SUITE as a case, and run nothing.")
+@click.option("--save", "run", metavar="RUN", help="Add a past run to SUITE as a case, without evaluating.")
 @suite_options
 def command(changes: dict[str, Any], against: dict[str, Any], run: str | None, as_json: bool, **options: Any) -> None:
     """Score Strut on SUITE: a YAML or JSONL file of cases, or a folder in the BEIR layout.
 
-    If it is interrupted, the same command goes on where it was. A budget is for all the cases together.
+    After an interruption, run the same command to continue. The --max limits apply to all cases together.
 
     Example: strut eval cases.yml --against model=ollama:qwen3:8b
     """
@@ -49,8 +49,8 @@ def command(changes: dict[str, Any], against: dict[str, Any], run: str | None, a
         return _save(run, options["suite"], options["workspace"], as_json=as_json)
     from strut.evolution.eval.evaluation import evaluate
 
-    with opened_bench(**options) as bench:
-        evaluation = evaluate(bench, changes, against)
+    with open_evaluation(**options) as setup:
+        evaluation = evaluate(setup, changes, against)
     return print_json(evaluation.model_dump(mode="json")) if as_json else _describe(evaluation)
 
 
@@ -59,44 +59,32 @@ def _save(run: str, suite: Path, workspace: str | None, *, as_json: bool) -> Non
 
     with opened(workspace) as strut:
         case = save(strut, run, suite)
-    if as_json:
-        print_json({"case": case})
-    else:
-        click.echo(
-            one_line(f"Added {run} to {suite}. It expects what the run gave, so read it, and correct what was wrong.")
-        )
+    text = one_line(f"Added {run} to {suite}. The case expects that run's result, so check that it is right.")
+    print_result({"case": case}, text, as_json=as_json)
 
 
 def _describe(evaluation: "Evaluation") -> None:
-    rows: list[tuple[object, ...]]
-    if rival := evaluation.against:
-        moved = sorted(
-            (pair for pair in zip(evaluation.cases, rival.cases, strict=True) if pair[0].score != pair[1].score),
+    if comparison := evaluation.against:
+        differing = sorted(
+            (pair for pair in zip(evaluation.cases, comparison.cases, strict=True) if pair[0].score != pair[1].score),
             key=lambda pair: -abs(pair[0].score - pair[1].score),
         )
-        rows = [
-            ("Case", "First", "Second"),
-            *((first.id, f"{first.score:.2f}", f"{second.score:.2f}") for first, second in moved),
-        ]
+        heading = ("Case", "First", "Second")
+        rows = [(first.id, f"{first.score:.2f}", f"{second.score:.2f}") for first, second in differing]
     else:
-        failed = sorted((each for each in evaluation.cases if each.score < 1), key=lambda each: each.score)
-        rows = [
-            ("Case", "Score", "What was wrong"),
-            *((each.id, f"{each.score:.2f}", each.fault[:160]) for each in failed),
-        ]
-    if rows[1:]:
-        print_table(rows[: SHOWN + 1])
-        click.echo(f"and {len(rows) - 1 - SHOWN:,} more (--json lists all)\n" * (len(rows) > SHOWN + 1))
-    click.echo(_summary("First" if rival else "Score", evaluation))
-    if rival:
+        failed = sorted((case for case in evaluation.cases if case.score < 1), key=lambda case: case.score)
+        heading = ("Case", "Score", "What was wrong")
+        rows = [(case.id, f"{case.score:.2f}", case.fault[:160]) for case in failed]
+    if rows:
+        print_table([heading, *rows[:SHOWN]])
+        click.echo(f"and {len(rows) - SHOWN:,} more (--json lists all)\n" if len(rows) > SHOWN else "")
+    click.echo(_summary("First" if comparison else "Score", evaluation))
+    if comparison:
+        changes = ", ".join(f"{name}={value}" for name, value in comparison.changes.items())
+        click.echo(_summary(one_line(f"Second ({changes})"), comparison))
         click.echo(
-            _summary(
-                one_line(f"Second ({', '.join(f'{name}={value}' for name, value in rival.changes.items())})"), rival
-            )
-        )
-        click.echo(
-            f"Gain: {rival.gain:+.3f} ({span(rival.gain_interval, '+')}), p = {rival.p:.2g}; "
-            f"better on {rival.better}, worse on {rival.worse}."
+            f"Gain: {comparison.gain:+.3f} ({format_interval(comparison.gain_interval, '+')}), p = {comparison.p:.2g}; "
+            f"better on {comparison.better}, worse on {comparison.worse}."
         )
     if evaluation.note:
         click.echo(evaluation.note)
@@ -104,4 +92,4 @@ def _describe(evaluation: "Evaluation") -> None:
 
 def _summary(name: str, scores: "Scores") -> str:
     cost = f"{counted(scores.tokens, 'token')}, {scores.seconds:,.1f} s"
-    return f"{name}: {scores.score:.3f} ({span(scores.interval)}) on {counted(len(scores.cases), 'case')}; {cost}."
+    return f"{name}: {scores.score:.3f} ({format_interval(scores.interval)}) on {counted(len(scores.cases), 'case')}; {cost}."

@@ -1,13 +1,15 @@
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from strut.base.data_model import Data
 from strut.base.folders import find_workspace
 from strut.base.safe_text import counted, one_line
-from strut.cli.eval_options import opened_bench, span, suite_options
+from strut.cli.eval_options import format_interval, open_evaluation, suite_options
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_json, print_table
+from strut.cli.output import print_json, print_result, print_table
 
 if TYPE_CHECKING:
     from strut.evolution.records_db import HarnessSearch
@@ -15,43 +17,41 @@ if TYPE_CHECKING:
 
 @click.group("evolve")
 def command() -> None:
-    """Search for better prompts and numbers on your own cases. A change is kept only if held-out cases bear it out.
+    """Tune Strut's prompts and parameters (its harness) on your cases. A change is kept only if it helps on held-out cases.
 
     Example: strut evolve run cases.yml --rounds 12
     """
 
 
 @command.command()
+@click.option("--rounds", type=click.IntRange(0, 1000), default=10, metavar="N", help="Changes to try. Default: 10.")
 @click.option(
-    "--rounds", type=click.IntRange(0, 1000), default=10, metavar="N", help="Each changes one entry. Default: 10."
-)
-@click.option(
-    "--component", "components", multiple=True, metavar="GLOB", help="Only entries named like this. May be repeated."
+    "--component", "components", multiple=True, metavar="GLOB", help="Only tune entries that match. Repeatable."
 )
 @suite_options
 def run(rounds: int, components: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search on half of SUITE, and test the best candidate on the other half.
 
-    If it is interrupted, the same command goes on where it was. A budget is for the whole search.
+    After an interruption, run the same command to continue. The --max limits apply to the whole search.
 
     Example: strut evolve run cases.yml --component "search.*" --max-seconds 600
     """
     from strut.evolution.search.promotion import evolve
 
-    with opened_bench(**options) as bench:
-        search = evolve(bench, rounds, components)
+    with open_evaluation(**options) as setup:
+        search = evolve(setup, rounds, components)
     if as_json:
         print_json(search.model_dump(mode="json"))
         return
     for name, value in search.changes.items():
         click.echo(one_line(f"{name} = {value}"))
-    click.echo(_outcome(search) + " `strut evolve rollback` takes it back." * search.promoted)
+    click.echo(_outcome(search) + (" `strut evolve rollback` reverts it." if search.promoted else ""))
 
 
 @command.command()
 @common_options
 def history(workspace: str | None, as_json: bool) -> None:
-    """List the searches, with each candidate's lineage, change and score, and the revisions of the harness.
+    """List past searches, with each candidate's parent, change and score, and the harness's revisions.
 
     Example: strut evolve history
     """
@@ -59,93 +59,78 @@ def history(workspace: str | None, as_json: bool) -> None:
 
     searches, revisions = promotion.history(find_workspace(workspace))
     if as_json:
-        print_json(
-            {
-                "searches": [each.model_dump(mode="json") for each in searches],
-                "revisions": [each.model_dump(mode="json") for each in revisions],
-            }
-        )
+        lists: dict[str, Sequence[Data]] = {"searches": searches, "revisions": revisions}
+        print_json({name: [record.model_dump(mode="json") for record in records] for name, records in lists.items()})
         return
     for search in searches:
         click.secho(one_line(f"Search {search.search}, {search.started}, on {search.suite}"), bold=True)
         rows = [
             (
-                each.number,
-                each.parent,
-                each.component,
-                f"{one_line(str(each.before))[:30]} → {one_line(str(each.after))[:60]}",
-                "" if each.score is None else f"{each.score:.3f}",
-                f"{each.verdict}{f': it {each.detail}' * bool(each.detail)}",
+                candidate.number,
+                candidate.parent,
+                candidate.component,
+                f"{one_line(str(candidate.before))[:30]} → {one_line(str(candidate.after))[:60]}",
+                "" if candidate.score is None else f"{candidate.score:.3f}",
+                f"{candidate.verdict}: it {candidate.detail}" if candidate.detail else candidate.verdict,
             )
-            for each in search.candidates
+            for candidate in search.candidates
         ]
         if rows:
-            print_table(
-                [
-                    ("No.", "From", "Entry", "Change", "Score", ""),
-                    (0, "", "", "the baseline", f"{search.training_score:.3f}", ""),
-                    *rows,
-                ]
-            )
+            baseline = (0, "", "", "the baseline", f"{search.training_score:.3f}", "")
+            print_table([("No.", "From", "Entry", "Change", "Score", ""), baseline, *rows])
         click.echo(f"{_outcome(search)}\n")
-    for each in revisions:
-        click.echo(
-            f"Revision {each.revision}, {each.at}: "
-            + (f"promoted by search {each.search}" if each.search else f"rolls back revision {each.undoes}")
-        )
+    for revision in revisions:
+        cause = f"promoted by search {revision.search}" if revision.search else f"rolls back revision {revision.undoes}"
+        click.echo(f"Revision {revision.revision}, {revision.at}: {cause}")
     if not searches:
-        click.echo("There has been no search in this workspace.")
+        click.echo("This workspace has no searches yet. Start one with `strut evolve run`.")
 
 
 @command.command()
 @common_options
 def rollback(workspace: str | None, as_json: bool) -> None:
-    """Take back the latest promotion that still stands.
+    """Revert the latest promoted change that is still in effect.
 
     Example: strut evolve rollback
     """
     from strut.evolution.search import promotion
 
     revision = promotion.rollback(find_workspace(workspace))
-    if as_json:
-        print_json(revision.model_dump(mode="json"))
-    else:
-        click.echo(
-            f"Rolled back revision {revision.undoes}. The harness now differs from the defaults in {len(revision.entries)} of its entries."
-        )
+    text = f"Rolled back revision {revision.undoes}. Entries not at their default: {len(revision.entries)}."
+    print_result(revision.model_dump(mode="json"), text, as_json=as_json)
 
 
 @command.command()
 @click.argument("glob", default="*")
 @common_options
 def harness(glob: str, workspace: str | None, as_json: bool) -> None:
-    """List the entries that can be tuned, or those named like GLOB, with their values here.
+    """List the entries that can be tuned, or those that match GLOB, with their current values.
 
     Example: strut evolve harness "search.*"
     """
     with opened(workspace) as strut:
-        entries = [each for each in strut.harness.entries() if fnmatchcase(each.name, glob)]
+        entries = [entry for entry in strut.harness.entries() if fnmatchcase(entry.name, glob)]
     if as_json:
         print_json({"entries": entries})
     else:
         rows = (
             (
-                each.name,
-                "changed" * (each.value != each.default),
-                "{:g} to {:g}".format(*each.within) if each.within else "",
-                one_line(str(each.value))[:70],
+                entry.name,
+                "changed" if entry.value != entry.default else "",
+                "{:g} to {:g}".format(*entry.within) if entry.within else "",
+                one_line(str(entry.value))[:70],
             )
-            for each in entries
+            for entry in entries
         )
         print_table([("Entry", "", "Range", "Value"), *rows])
 
 
 def _outcome(search: "HarnessSearch") -> str:
     if search.status != "completed":
-        return "It did not finish. The same command goes on with it."
+        return "It did not finish. Run the same command to continue."
     scores = (
         f"On {counted(search.held_out, 'held-out case')}: {search.baseline:.3f} → {search.candidate:.3f} "
-        f"(gain {span(search.interval, '+')}). "
+        f"(gain {format_interval(search.interval, '+')}). "
         if search.interval
         else ""
     )

@@ -10,14 +10,14 @@ from strut.cli.output import print_json
 
 @click.command("exec", context_settings={"allow_interspersed_args": False})
 @click.argument("words", nargs=-1, required=True, metavar="COMMAND...")
-@click.option("--timeout", type=float, default=120, metavar="S", help="Default: 120. At most 1800.")
-@click.option("--network", is_flag=True, help="Give it the network, if the profile allows that and you approve.")
-@click.option("--unguarded", is_flag=True, help="Let it change what is too large to undo, if you approve.")
-@click.option("--yes", is_flag=True, help="Answer yes to approvals.")
+@click.option("--timeout", type=float, default=120, metavar="S", help="In seconds. Default: 120. At most 1800.")
+@click.option("--network", is_flag=True, help="Allow network access, if the profile permits and you approve.")
+@click.option("--unguarded", is_flag=True, help="Allow changes to files too large to undo, if you approve.")
+@click.option("--yes", is_flag=True, help="Approve actions without asking.")
 @profile_option
 @common_options
 def command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Run COMMAND in the sandbox, as the agent would. One word alone is a line for sh.
+    """Run COMMAND in the sandbox, as the agent would. A single argument is run as a shell line.
 
     Example: strut exec -- pytest -q
     """

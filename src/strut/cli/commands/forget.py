@@ -7,11 +7,11 @@ from strut.cli.output import print_json
 
 @click.command("forget")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option("--dry-run", is_flag=True, help="Say what would be erased, and erase nothing.")
-@click.option("--yes", is_flag=True, help="Don't ask first. Needed when there is no terminal.")
+@click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
+@click.option("--yes", is_flag=True, help="Don't ask for confirmation. Required when there is no terminal.")
 @common_options
 def command(paths: tuple[str, ...], dry_run: bool, yes: bool, workspace: str | None, as_json: bool) -> None:
-    """Erase the text of files or folders from everything that Strut has stored, with the runs that hold it.
+    """Erase the text of files or folders from everything that Strut has stored, including the runs that hold it.
 
     A PATH need not exist any more. Your files are not touched, and stay out of the index until you name them in
     `strut index`.
@@ -25,4 +25,4 @@ def command(paths: tuple[str, ...], dry_run: bool, yes: bool, workspace: str | N
     elif dry_run or yes:
         click.echo(forgotten.describe("Would erase" if dry_run else "Erased"))
     else:
-        click.echo(f"Erased, with {counted(len(forgotten.runs), 'run')}.")
+        click.echo(f"Erased, including {counted(len(forgotten.runs), 'run')}.")

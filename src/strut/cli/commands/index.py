@@ -17,10 +17,10 @@ EXAMPLES = 3
 
 @click.command("index")
 @click.argument("paths", nargs=-1)
-@click.option("--corpus", metavar="NAME", help="One corpus for all the paths. Default: one each, named after it.")
-@click.option("--include", multiple=True, metavar="GLOB", help="Only files that match. May be repeated.")
-@click.option("--exclude", multiple=True, metavar="GLOB", help="No files that match. May be repeated.")
-@click.option("--extract", metavar="FIELDS", help="Have the model fill these fields of each document, and keep them.")
+@click.option("--corpus", metavar="NAME", help="Put all paths in this corpus. Default: one corpus for each path.")
+@click.option("--include", multiple=True, metavar="GLOB", help="Only files that match. Repeatable.")
+@click.option("--exclude", multiple=True, metavar="GLOB", help="Skip files that match. Repeatable.")
+@click.option("--extract", metavar="FIELDS", help="Have the model extract and store these fields of each document.")
 @cluster_option
 @run_options
 @common_options
@@ -40,14 +40,16 @@ def command(
     """
     with opened(**settings) as strut:
         results = strut.index(paths, corpus=corpus, include=include or None, exclude=exclude or None, yes=yes)
-        gained = strut.extract_aspects(extract, corpus=[each.corpus for each in results], yes=yes) if extract else None
+        extracted = (
+            strut.extract_aspects(extract, corpus=[result.corpus for result in results], yes=yes) if extract else None
+        )
     if as_json:
-        print_json(_combined(results) | ({} if gained is None else {"extracted": gained}))
+        print_json(_combined(results) | ({} if extracted is None else {"extracted": extracted}))
     else:
         for result in results:
             _describe(result)
-        if gained is not None:
-            click.echo(f"Stored new aspects of {counted(gained, 'document')}.")
+        if extracted is not None:
+            click.echo(f"Stored new aspects of {counted(extracted, 'document')}.")
 
 
 def _combined(results: Sequence["Indexed"]) -> dict[str, object]:
@@ -61,7 +63,7 @@ def _combined(results: Sequence["Indexed"]) -> dict[str, object]:
 def _describe(result: "Indexed") -> None:
     changes = ", ".join(f"{getattr(result, name):,} {name}" for name in COUNTS)
     click.echo(f"{one_line(result.corpus)}: {changes}; {counted(result.chunks, 'chunk')}")
-    for reason, group in groupby(sorted(result.skipped, key=lambda each: each.reason), lambda each: each.reason):
+    for reason, group in groupby(sorted(result.skipped, key=lambda item: item.reason), lambda item: item.reason):
         paths = [skipped.path for skipped in group]
         more = f" and {len(paths) - EXAMPLES:,} more (--json lists all)" if len(paths) > EXAMPLES else ""
         click.echo("  " + one_line(f"skipped {', '.join(paths[:EXAMPLES])}{more}: {reason}"))

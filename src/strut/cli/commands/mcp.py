@@ -12,7 +12,7 @@ from strut.cli.options import common_options, limit_options, model_option
 def command(as_json: bool, **settings: Any) -> None:
     """Serve ask, the operators, the catalog and the plans to an MCP client, on standard input and output.
 
-    It runs under the readonly profile: a client can change no file, and run no command.
+    It runs under the readonly profile: a client can't change files or run commands.
 
     Example: claude mcp add strut -- strut mcp
     """

@@ -2,13 +2,13 @@ import click
 
 from strut.base.safe_text import one_line
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_json, print_table
+from strut.cli.output import print_json, print_result, print_table
 
 
 @click.group("models", invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """See, fetch and choose models.
+    """List, download and choose models.
 
     Example: strut models use ollama:qwen3:8b
     """
@@ -19,7 +19,7 @@ def command(context: click.Context) -> None:
 @command.command("list")
 @common_options
 def list_models(workspace: str | None, as_json: bool) -> None:
-    """List the models in use, and the others at hand.
+    """List the models in use, and the others that are available.
 
     Example: strut models list
     """
@@ -28,8 +28,10 @@ def list_models(workspace: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"models": models})
         return
-    sizes = [f"{each.size / 1e9:.1f} GB" if each.size else "" for each in models]
-    rows = [(each.spec, each.role or "", each.tier, size, each.note) for each, size in zip(models, sizes, strict=True)]
+    sizes = [f"{model.size / 1e9:.1f} GB" if model.size else "" for model in models]
+    rows = [
+        (model.spec, model.role or "", model.tier, size, model.note) for model, size in zip(models, sizes, strict=True)
+    ]
     print_table([("MODEL", "ROLE", "TIER", "SIZE", ""), *rows])
 
 
@@ -37,21 +39,19 @@ def list_models(workspace: str | None, as_json: bool) -> None:
 @click.argument("spec", required=False)
 @common_options
 def pull(spec: str | None, workspace: str | None, as_json: bool) -> None:
-    """Fetch an embedded or Ollama model, by default the main one, and the embedding model.
+    """Download an embedded or Ollama model (by default your main model), and the embedding model.
 
     Example: strut models pull
     """
     with opened(workspace) as strut:
         pulled = strut.models.pull(spec)
-    if as_json:
-        print_json({"model": pulled})
-    else:
-        click.echo(one_line(f"{'The embedding model' if pulled == 'none' else pulled} is ready."))
+    text = one_line(f"{'The embedding model' if pulled == 'none' else pulled} is ready.")
+    print_result({"model": pulled}, text, as_json=as_json)
 
 
 @command.command()
 @click.argument("spec")
-@click.option("--cloud", is_flag=True, help="As the model that a turn may escalate to. `none` takes that back.")
+@click.option("--cloud", is_flag=True, help="Set the cloud model that hard turns escalate to. `none` unsets it.")
 @click.option("--project", is_flag=True, help="For this workspace only.")
 @common_options
 def use(spec: str, cloud: bool, project: bool, workspace: str | None, as_json: bool) -> None:
@@ -61,7 +61,5 @@ def use(spec: str, cloud: bool, project: bool, workspace: str | None, as_json: b
     """
     with opened(workspace) as strut:
         file = strut.models.use(spec, cloud=cloud, project=project)
-    if as_json:
-        print_json({"model": spec, "file": str(file)})
-    else:
-        click.echo(one_line(f"The {'cloud' if cloud else 'main'} model is now {spec}, in {file}."))
+    text = one_line(f"The {'cloud' if cloud else 'main'} model is now {spec}. Saved in {file}.")
+    print_result({"model": spec, "file": str(file)}, text, as_json=as_json)

@@ -19,13 +19,13 @@ from strut.cli.options import (
     take_settings,
     where_option,
 )
-from strut.cli.output import print_json, print_table, run_and_print
+from strut.cli.output import print_json, print_result, print_table, run_and_print
 
 
 @click.group("plan", invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """The plans that questions run: built in, and your project's in .strut/plans.
+    """Manage the plans that answer questions: the built-in ones, and your project's in .strut/plans.
 
     A PLAN is a name from `strut plan list`, or the path of a plan file.
 
@@ -45,9 +45,9 @@ def list_plans(workspace: str | None, as_json: bool) -> None:
     with opened(workspace) as strut:
         plans = strut.plans.list()
     if as_json:
-        print_json({"plans": [each.model_dump() for each in plans]})
+        print_json({"plans": [plan.model_dump() for plan in plans]})
     else:
-        rows = [(each.name, each.source, each.uses, each.failures, each.error or each.description) for each in plans]
+        rows = [(plan.name, plan.source, plan.uses, plan.failures, plan.error or plan.description) for plan in plans]
         print_table([("plan", "source", "uses", "failures", "description"), *rows])
 
 
@@ -55,16 +55,13 @@ def list_plans(workspace: str | None, as_json: bool) -> None:
 @click.argument("plan")
 @common_options
 def show(plan: str, workspace: str | None, as_json: bool) -> None:
-    """Print PLAN as YAML, to read or to copy.
+    """Print PLAN as YAML.
 
     Example: strut plan show breakdown
     """
     with opened(workspace) as strut:
-        found = strut.plans.show(plan)
-    if as_json:
-        print_json(found.model_dump(mode="json"))
-    else:
-        click.echo(printable(found.as_yaml()), nl=False)
+        loaded = strut.plans.show(plan)
+    print_result(loaded.model_dump(mode="json"), printable(loaded.as_yaml()).removesuffix("\n"), as_json=as_json)
 
 
 @command.command()
@@ -74,7 +71,7 @@ def show(plan: str, workspace: str | None, as_json: bool) -> None:
 @model_option
 @common_options
 def match(question: str, corpus: tuple[str, ...], dimensions: dict[str, str], as_json: bool, **settings: Any) -> None:
-    """Show how QUESTION is read, and which plan `ask` would choose.
+    """Show how QUESTION is understood, and which plan `ask` would choose.
 
     Example: strut plan match "How many are final?"
     """
@@ -82,10 +79,10 @@ def match(question: str, corpus: tuple[str, ...], dimensions: dict[str, str], as
         matches = strut.plans.match(question, corpus=corpus, dimensions=dimensions)
     chosen = matches[0].name if matches and not matches[0].passed_over else None
     if as_json:
-        print_json({"plan": chosen, "matches": [each.model_dump() for each in matches]})
+        print_json({"plan": chosen, "matches": [item.model_dump() for item in matches]})
         return
-    click.echo(one_line(f"Chosen: {chosen}" if chosen else "No plan fits, so the model would write one."))
-    rows = [(each.name, f"{each.score:.2f}", each.passed_over or each.reading) for each in matches if each.score]
+    click.echo(one_line(f"Chosen: {chosen}" if chosen else "No plan matched, so the model would write one."))
+    rows = [(item.name, f"{item.score:.2f}", item.passed_over or item.reading) for item in matches if item.score]
     print_table([("plan", "score", "reading"), *rows])
 
 
@@ -93,19 +90,20 @@ def match(question: str, corpus: tuple[str, ...], dimensions: dict[str, str], as
 @click.argument("plan")
 @common_options
 def check(plan: str, workspace: str | None, as_json: bool) -> None:
-    """Find what is wrong with PLAN, without running it.
+    """Check PLAN for errors, without running it.
 
     Example: strut plan check review.yml
     """
     with opened(workspace) as strut:
-        review = strut.plans.check(plan)
-    if as_json:
-        print_json(review.model_dump())
-    else:
-        lines = [*(f"error: {each}" for each in review.errors), *(f"warning: {each}" for each in review.warnings)]
-        click.echo("\n".join(map(one_line, lines + ["The plan can run."] * review.ok)))
-    if not review.ok:
-        error = InputError(f"{plan} has {counted(len(review.errors), 'error')}.")
+        result = strut.plans.check(plan)
+    lines = [
+        *(f"error: {problem}" for problem in result.errors),
+        *(f"warning: {problem}" for problem in result.warnings),
+    ]
+    text = "\n".join(map(one_line, [*lines, "The plan can run."] if result.ok else lines))
+    print_result(result.model_dump(), text, as_json=as_json)
+    if not result.ok:
+        error = InputError(f"{plan} has {counted(len(result.errors), 'error')}.")
         error.is_printed = True
         raise error
 
@@ -134,16 +132,13 @@ def run(plan: str, as_json: bool, **options: Any) -> None:
 @click.option("--name", required=True, help="What to call the plan.")
 @common_options
 def save(run: str | None, name: str, workspace: str | None, as_json: bool) -> None:
-    """Keep the plan of RUN, or of the latest answer, in .strut/plans.
+    """Save the plan of RUN, or of the latest answer, in .strut/plans.
 
     Example: strut plan save --name weekly
     """
     with opened(workspace) as strut:
         file = strut.plans.save(name, run=run)
-    if as_json:
-        print_json({"plan": name, "file": str(file)})
-    else:
-        click.echo(one_line(f"Saved in {short_path(str(file))}."))
+    print_result({"plan": name, "file": str(file)}, one_line(f"Saved in {short_path(str(file))}."), as_json=as_json)
 
 
 @command.command()
@@ -156,7 +151,4 @@ def delete(name: str, workspace: str | None, as_json: bool) -> None:
     """
     with opened(workspace) as strut:
         file = strut.plans.delete(name)
-    if as_json:
-        print_json({"plan": name, "file": str(file)})
-    else:
-        click.echo(one_line(f"Deleted {short_path(str(file))}."))
+    print_result({"plan": name, "file": str(file)}, one_line(f"Deleted {short_path(str(file))}."), as_json=as_json)

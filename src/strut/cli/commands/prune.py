@@ -2,18 +2,18 @@ import click
 
 from strut.base.safe_text import counted
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_json
+from strut.cli.output import print_result
 
 
 @click.command("prune")
 @click.option(
     "--keep", type=click.IntRange(min=0), metavar="N", help="Keep the latest N. Default: 50, if no age is given."
 )
-@click.option("--older-than", type=click.FloatRange(min=0), metavar="DAYS", help="Keep those that are younger.")
-@click.option("--dry-run", is_flag=True, help="Name them, and remove none.")
+@click.option("--older-than", type=click.FloatRange(min=0), metavar="DAYS", help="Only remove runs older than this.")
+@click.option("--dry-run", is_flag=True, help="Only list the runs that would be removed.")
 @common_options
 def command(keep: int | None, older_than: float | None, dry_run: bool, workspace: str | None, as_json: bool) -> None:
-    """Forget old runs, and the files saved to undo them.
+    """Delete old runs, and the files saved to undo them.
 
     Every citation still opens, unless you have forgotten its corpus and no remaining run uses it.
 
@@ -21,14 +21,6 @@ def command(keep: int | None, older_than: float | None, dry_run: bool, workspace
     """
     with opened(workspace) as strut:
         removed = strut.prune(keep=keep, older_than=older_than, dry_run=dry_run)
-    if as_json:
-        print_json({"removed": removed})
-    else:
-        click.echo(
-            "\n".join(
-                [
-                    *(removed if dry_run else ()),
-                    f"{'Would remove' if dry_run else 'Removed'} {counted(len(removed), 'run')}.",
-                ]
-            )
-        )
+    count = counted(len(removed), "run")
+    text = "\n".join([*removed, f"Would remove {count}."]) if dry_run else f"Removed {count}."
+    print_result({"removed": removed}, text, as_json=as_json)

@@ -14,7 +14,7 @@ WIDTH = 110
 
 @click.command("replay")
 @click.argument("run")
-@click.option("--at", type=int, metavar="N", help="After this event, counted from 1. Default: the last.")
+@click.option("--at", type=int, metavar="N", help="The event's number, from 1. Default: the last.")
 @export_options
 @common_options
 def command(run: str, at: int | None, workspace: str | None, as_json: bool, **files: Any) -> None:
@@ -39,7 +39,7 @@ def command(run: str, at: int | None, workspace: str | None, as_json: bool, **fi
     for path, messages in state.conversations.items():
         click.secho(f"\n{one_line(path) or 'conversation'}, {counted(len(messages), 'message')}", bold=True)
         for message in messages[-MESSAGES_SHOWN:]:
-            click.echo(f"{message['role']:>9}  {_gist(message)[:WIDTH]}")
+            click.echo(f"{message['role']:>9}  {_summarize(message)[:WIDTH]}")
     ending = [
         f"Changed {listed(state.changes)}." if state.changes else "",
         *(f"The outcome of `{effect}` is unknown." for effect in state.unknown),
@@ -50,7 +50,7 @@ def command(run: str, at: int | None, workspace: str | None, as_json: bool, **fi
     return None
 
 
-def _gist(message: dict[str, Any]) -> str:
+def _summarize(message: dict[str, Any]) -> str:
     calls = (
         f"→ {call['name']} {json.dumps(call['arguments'], ensure_ascii=False)}"
         for call in message.get("tool_calls", ())

@@ -19,10 +19,10 @@ def command(limit: int | None, workspace: str | None, as_json: bool) -> None:
         runs = strut.runs(limit=limit or (None if as_json else 20))
         total = strut.call(Query(lambda container, report: container.for_reading().journal.count_runs()))
     if as_json:
-        return print_json({"runs": [each.model_dump() for each in runs]})
+        return print_json({"runs": [run.model_dump() for run in runs]})
     rows = [
-        (each.run, each.command, each.status, "undone" if each.undone_by else "yes" * each.can_undo, each.text[:50])
-        for each in runs
+        (run.run, run.command, run.status, "undone" if run.undone_by else "yes" if run.can_undo else "", run.text[:50])
+        for run in runs
     ]
     print_table([("run", "command", "status", "changes", "what"), *rows])
     if total > len(rows):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @corpus_option
 @where_option
 @click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="Hits to return. Default: 10.")
-@click.option("--documents", is_flag=True, help="Each document once, by its best passage.")
+@click.option("--documents", is_flag=True, help="Show only the best passage of each document.")
 @common_options
 def command(
     query: str | None,

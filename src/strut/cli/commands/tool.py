@@ -16,7 +16,7 @@ from strut.cli.output import print_data
     "arguments",
     default="{}",
     metavar="JSON",
-    help="Its arguments, as an object. - reads them from standard input.",
+    help="The arguments as a JSON object, or - to read them from standard input.",
 )
 @profile_option
 @cluster_option

@@ -6,10 +6,10 @@ from strut.cli.output import print_json
 
 
 @click.command("trust")
-@click.option("--revoke", is_flag=True, help="Take the trust back.")
+@click.option("--revoke", is_flag=True, help="Stop trusting them.")
 @common_options
 def command(revoke: bool, workspace: str | None, as_json: bool) -> None:
-    """Let what came with a clone in .strut count: its settings, rules, plans and runs. Read them first.
+    """Trust the settings, rules, plans and runs in a cloned or copied .strut folder. Read them first.
 
     Example: strut trust
     """
@@ -18,6 +18,6 @@ def command(revoke: bool, workspace: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"trusted": files})
     elif revoke:
-        click.echo("What came from elsewhere no longer counts.")
+        click.echo("Files in .strut that came from elsewhere are no longer trusted.")
     else:
-        click.echo(one_line(f"Trusted {listed(files)}.") if files else "Nothing in .strut came from elsewhere.")
+        click.echo(one_line(f"Trusted {listed(files)}.") if files else "No file in .strut needs to be trusted.")

@@ -6,10 +6,10 @@ from strut.cli.output import run_and_print
 
 @click.command("undo")
 @click.argument("run", required=False)
-@click.option("--yes", is_flag=True, help="Undo even on another git branch than the run's.")
+@click.option("--yes", is_flag=True, help="Undo even if the run was on another git branch.")
 @common_options
 def command(run: str | None, yes: bool, workspace: str | None, as_json: bool) -> None:
-    """Put back the files that RUN changed, or the latest run that changed any. What has changed since is kept.
+    """Restore the files that RUN changed (by default the latest run that changed any). Later changes are kept.
 
     Example: strut undo
     """

@@ -1,4 +1,4 @@
-"""The diff of each edit and command."""
+"""The Changes view: the diff of each edit and command."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
@@ -19,9 +19,9 @@ def changes(turns: Sequence[Turn], width: int) -> list[Line]:
     lines: list[Line] = []
     for turn in turns:
         if turn.state and turn.state.changes:
-            lines += [line((f"› {turn.said}", "bold")), BLANK]
-            for each in turn.state.changes:
-                lines += diff_lines(each.diff) or wrapped(f"Changed {listed(each.files[:50])}.", "", width)
+            lines += [line((f"› {turn.entered}", "bold")), BLANK]
+            for change in turn.state.changes:
+                lines += diff_lines(change.diff) or wrapped(f"Changed {listed(change.files[:50])}.", "", width)
                 lines.append(BLANK)
     return lines or [line(("No file has been changed.", "dim"))]
 
@@ -36,10 +36,8 @@ def _diff(rows: list[str]) -> Iterator[Line]:
     for before, row, after in zip(["", *rows], rows, [*rows[1:], ""], strict=False):
         if row.startswith("+++ ") and before.startswith("--- "):
             name = (before if row.endswith("/dev/null") else row)[6:]
-            yield line(
-                (name, "bold underline"),
-                ("  deleted" * row.endswith("/dev/null") + "  new" * before.endswith("/dev/null"), "dim"),
-            )
+            label = "  deleted" if row.endswith("/dev/null") else "  new" if before.endswith("/dev/null") else ""
+            yield line((name, "bold underline"), (label, "dim"))
         elif row.startswith("@@"):
             yield line((row, "dim cyan"))
         elif not (row.startswith("--- ") and after.startswith("+++ ")):
@@ -48,8 +46,10 @@ def _diff(rows: list[str]) -> Iterator[Line]:
 
 def _code(name: str, row: str) -> Text:
     sign, background = _SIGNS.get(row[:1], ("", ""))
-    (code := _highlighter(name).highlight(joined(row[1:]).plain)).rstrip()
-    (text := joined((row[:1], sign)) + code).stylize(background)
+    code = _highlighter(name).highlight(joined(row[1:]).plain)
+    code.rstrip()
+    text = joined((row[:1], sign)) + code
+    text.stylize(background)
     return text
 
 

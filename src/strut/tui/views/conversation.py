@@ -1,4 +1,4 @@
-"""What was said and done, turn by turn."""
+"""The Conversation view: each turn's request, activity and result."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,16 +14,16 @@ from strut.presentation.undo_result import Undone
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
 
-FINDINGS = 5
+MAX_FINDINGS = 5
 RESULT_LINES = 2
-DRAFT = 4000
-NAMED = 20
-BAR = 20
+DRAFT_CHARACTERS = 4000
+MAX_FILES_NAMED = 20
+BAR_WIDTH = 20
 LEAD_IN = 3
 
 
 def conversation(turns: Sequence[Turn], width: int) -> list[Line]:
-    return [each for turn in turns for each in (_ended(turn, width) if turn.is_over else _turn(turn, width))][1:]
+    return [row for turn in turns for row in (_finished_turn(turn, width) if turn.is_over else _turn(turn, width))][1:]
 
 
 def closing_length(turn: Turn, width: int) -> int:
@@ -32,25 +32,25 @@ def closing_length(turn: Turn, width: int) -> int:
 
 
 @lru_cache(maxsize=1000)
-def _ended(turn: Turn, width: int) -> tuple[Line, ...]:
+def _finished_turn(turn: Turn, width: int) -> tuple[Line, ...]:
     return tuple(_turn(turn, width))
 
 
 def _turn(turn: Turn, width: int) -> Iterator[Line]:
-    if turn.said:
-        yield from (BLANK, *wrapped(turn.said, "bold", width, "› "))
+    if turn.entered:
+        yield from (BLANK, *wrapped(turn.entered, "bold", width, "› "))
     for notice in turn.notices:
         yield from wrapped(notice, "dim", width, "  ")
     if turn.state:
-        yield from _doings(turn.state, turn.now, width)
-    closing = list(_closing(turn, width) if turn.is_over else _under_way(turn, width))
+        yield from _activity(turn.state, turn.now, width)
+    closing = list(_closing(turn, width) if turn.is_over else _in_progress(turn, width))
     yield from [BLANK, *closing] if closing and turn.is_over else closing
 
 
-def _doings(state: RunState, now: float, width: int) -> Iterator[Line]:
+def _activity(state: RunState, now: float, width: int) -> Iterator[Line]:
     for node in outline(state, now):
-        words = " ".join(filter(None, [node.tool, node.about, duration(node.seconds)]))
-        yield line((f"  {MARKS[node.status]} ", COLOURS[node.status]), (words, "dim"))
+        label = " ".join(filter(None, [node.tool, node.about, duration(node.seconds)]))
+        yield line((f"  {MARKS[node.status]} ", COLOURS[node.status]), (label, "dim"))
     for event in state.messages()[1:]:
         yield from _message(event.message, width)
 
@@ -66,29 +66,29 @@ def _message(message: dict[str, Any], width: int) -> Iterator[Line]:
     elif message["role"] != "assistant":
         first = content.split("\n", RESULT_LINES)
         style = "red" if content.startswith("Error: ") else "yellow" if message["role"] == "user" else "dim"
-        for each in filter(str.strip, first[:RESULT_LINES]):
-            yield from wrapped(shortened(each, width - 4 if style == "dim" else 3 * width), style, width, "    ")
+        for row in filter(str.strip, first[:RESULT_LINES]):
+            yield from wrapped(shortened(row, width - 4 if style == "dim" else 3 * width), style, width, "    ")
 
 
-def _under_way(turn: Turn, width: int) -> Iterator[Line]:
-    yield from (line(("  + ", "green"), shortened(each.text, width - 4)) for each in turn.findings[-FINDINGS:])
+def _in_progress(turn: Turn, width: int) -> Iterator[Line]:
+    yield from (
+        line(("  + ", "green"), shortened(finding.text, width - 4)) for finding in turn.findings[-MAX_FINDINGS:]
+    )
     yield from map(_bar, turn.progress.values())
     if (draft := turn.draft.lstrip()).startswith("{"):
         yield line((f"  {' '.join(draft[-width:].split())[4 - width :]}", "dim italic"))
     elif draft.startswith("THOUGHT: ") and "\nACTION: answer\n" not in draft:
-        yield from wrapped(draft.removeprefix("THOUGHT: ")[-DRAFT:], "dim italic", width, "  ")
+        yield from wrapped(draft.removeprefix("THOUGHT: ")[-DRAFT_CHARACTERS:], "dim italic", width, "  ")
     elif draft:
-        yield from (BLANK, *markdown(draft.rpartition("\nACTION: answer\n")[2][-DRAFT:], width))
+        yield from (BLANK, *markdown(draft.rpartition("\nACTION: answer\n")[2][-DRAFT_CHARACTERS:], width))
 
 
 def _bar(progress: Progress) -> Line:
-    done = BAR * progress.done // progress.total
-    amount = (
-        f"{progress.done / 1e6:,.0f} of {progress.total / 1e6:,.0f} MB"
-        if progress.unit == "bytes"
-        else f"{progress.done:,} of {progress.total:,}"
-    )
-    return line(f"  {progress.task} ", ("━" * done, "cyan"), ("─" * (BAR - done), "dim"), f" {amount}")
+    done = BAR_WIDTH * progress.done // progress.total
+    amount = f"{progress.done:,} of {progress.total:,}"
+    if progress.unit == "bytes":
+        amount = f"{progress.done / 1e6:,.0f} of {progress.total / 1e6:,.0f} MB"
+    return line(f"  {progress.task} ", ("━" * done, "cyan"), ("─" * (BAR_WIDTH - done), "dim"), f" {amount}")
 
 
 def _closing(turn: Turn, width: int) -> Iterator[Line]:
@@ -98,10 +98,12 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
         case Outcome():
             yield from _outcome(result, width)
         case Undone() if result.status == "completed":
-            yield from (line(f"Reverted {name}") for name in result.restored[:NAMED])
-            yield from (line((f"Kept {name}: {result.reasons[name]}.", "yellow")) for name in result.kept[:NAMED])
-            said = f"{counted(len(result.restored), 'file')} reverted. /undo {result.run} takes that back."
-            yield from wrapped(said, "dim", width)
+            yield from (line(f"Reverted {name}") for name in result.restored[:MAX_FILES_NAMED])
+            yield from (
+                line((f"Kept {name}: {result.reasons[name]}.", "yellow")) for name in result.kept[:MAX_FILES_NAMED]
+            )
+            summary = f"{counted(len(result.restored), 'file')} reverted. /undo {result.run} reverses this."
+            yield from wrapped(summary, "dim", width)
     yield from markdown(turn.reply, width)
     yield from wrapped(turn.error, "red", width) if turn.error else ()
 
@@ -112,7 +114,7 @@ def _outcome(outcome: Outcome, width: int) -> Iterator[Line]:
         yield from [BLANK] if outcome.changes or outcome.verified or outcome.warnings else ()
     if outcome.changes:
         names = listed(outcome.changes) if len(outcome.changes) <= 5 else counted(len(outcome.changes), "file")
-        yield from wrapped(f"Changed {names}. F4 shows how, and /undo puts it back.", "green", width)
+        yield from wrapped(f"Changed {names}. F4 shows the diff, and /undo reverts it.", "green", width)
     if outcome.verified:
         yield line(("The check passes.", "green"))
     for warning in outcome.warnings:

@@ -1,4 +1,4 @@
-"""Every event, and under each command's end, its record and the last of its output."""
+"""The Logs view: every event, and for each shell command its result and the end of its output."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -20,26 +20,22 @@ _STYLES = {"run": "bold", "step": "cyan", "policy": "yellow", "plan": "magenta"}
 
 def logs(turns: Sequence[Turn], width: int) -> list[Line]:
     states = {turn.state.run: turn.state for turn in turns if turn.state}
-    lines = [each for state in states.values() for each in (BLANK, line((f"Run {state.run}", "bold")), *_events(state))]
+    lines = [row for state in states.values() for row in (BLANK, line((f"Run {state.run}", "bold")), *_events(state))]
     return lines[1:] or [line(("A run's events and commands are listed here.", "dim"))]
 
 
 def _events(state: RunState) -> Iterator[Line]:
-    for number, each in enumerate(state.log, 1):
-        yield partial(_event, number, each)
-        if each.type == "step_finished" and "exit_status" in (output := state.output(each.path) or {}):
+    for number, event in enumerate(state.log, 1):
+        yield partial(_event, number, event)
+        if event.type == "step_finished" and "exit_status" in (output := state.output(event.path) or {}):
             yield from _execution(output)
 
 
-def _event(number: int, each: EventSummary) -> Text:
-    style = "red" if each.type.endswith("failed") else _STYLES.get(each.type.partition("_")[0], "")
-    when = time.strftime("%H:%M:%S", time.localtime(each.at))
-    return joined(
-        (f"{number:5} {when} ", "dim"),
-        (f"{each.type:15}", style),
-        (f"{each.path} " * bool(each.path), "dim"),
-        each.text,
-    )
+def _event(number: int, event: EventSummary) -> Text:
+    style = "red" if event.type.endswith("failed") else _STYLES.get(event.type.partition("_")[0], "")
+    when = time.strftime("%H:%M:%S", time.localtime(event.at))
+    path = f"{event.path} " if event.path else ""
+    return joined((f"{number:5} {when} ", "dim"), (f"{event.type:15}", style), (path, "dim"), event.text)
 
 
 def _execution(record: dict[str, Any]) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""The latest run's plans, each as a graph in which a step's line is joined to those of the steps that it needs."""
+"""The Plan view: the latest run's plans, each drawn as a graph of steps and their dependencies."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -27,13 +27,10 @@ def plan(turns: Sequence[Turn], width: int) -> list[Line]:
         return [line((why, "dim"))]
     lines: list[Line] = []
     for path, adopted in sorted(state.plans.items()):
-        lines.append(
-            line((adopted.plan["name"], "bold"), (f"  from the {adopted.source}{f', in {path}' * bool(path)}", "dim"))
-        )
-        for note in [
-            *only_if(adopted.reading, f"Read as: {adopted.reading}"),
-            *(f"Not applied: {each}" for each in adopted.unapplied),
-        ]:
+        where = f", in {path}" if path else ""
+        lines.append(line((adopted.plan["name"], "bold"), (f"  from the {adopted.source}{where}", "dim")))
+        unapplied = [f"Not applied: {condition}" for condition in adopted.unapplied]
+        for note in [*only_if(adopted.reading, f"Read as: {adopted.reading}"), *unapplied]:
             lines += wrapped(note, "dim", width)
         lines += [BLANK, *_graph(outline(state, turn.now, path)), BLANK]
     return lines
@@ -70,11 +67,11 @@ def lanes(nodes: Sequence[OutlineNode]) -> Iterator[tuple[str, str, str]]:
         users.subtract(node.needs)
         joined = {lane for lane, name in held.items() if name in node.needs}
         held = {lane: name for lane, name in held.items() if users[name]}
-        own = min(joined - held.keys() or set(range(len(held) + 1)) - held.keys())
-        first, last, cells = min({own, *joined}), max({own, *joined}), ""
+        node_lane = min(joined - held.keys() or set(range(len(held) + 1)) - held.keys())
+        first, last, cells = min({node_lane, *joined}), max({node_lane, *joined}), ""
         for lane in range(max({last, *held}) + 1):
             side = "left" if lane == first else "right" if lane == last else "within"
             plain = "│" if lane in held else "─" if first < lane < last else " "
             cells += (_JOINTS[side, lane in held] if lane in joined else plain) + ("─" if first <= lane < last else " ")
-        yield above, cells[: own * 2], cells[own * 2 + 1 :]
-        held |= {own: node.id} if users[node.id] else {}
+        yield above, cells[: node_lane * 2], cells[node_lane * 2 + 1 :]
+        held |= {node_lane: node.id} if users[node.id] else {}

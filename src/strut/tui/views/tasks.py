@@ -1,4 +1,4 @@
-"""The latest run's steps, with those of each child agent beneath it."""
+"""The Tasks view: the latest run's steps, with each child agent's steps below it."""
 
 from collections.abc import Sequence
 
@@ -18,17 +18,11 @@ def tasks(turns: Sequence[Turn], width: int) -> list[Line]:
 def _step(node: OutlineNode, step: StepState) -> Line:
     output = step.output or {}
     agent = f" ({output['agent']})" if node.tool == "delegate" and output else ""
-    trouble = (
-        step.failure.message
-        if step.failure
-        else f"exit status {status}"
-        if (status := output.get("exit_status"))
-        else ""
-    )
+    problem = f"exit status {output['exit_status']}" if output.get("exit_status") else ""
     return line(
         (f"{duration(node.seconds):>6} ", "dim"),
         (f"{'  ' * node.id.count('/')}{MARKS[node.status]} ", COLOURS[node.status]),
         (f"{node.tool}{agent}  ", "bold"),
         node.about[:200],
-        (f"  {trouble}", "red"),
+        (f"  {step.failure.message if step.failure else problem}", "red"),
     )
