@@ -20,6 +20,7 @@ from benchmarks import (
     evolution,
     faces,
     labels,
+    light,
     lookups,
     questions,
     retrieval,
@@ -184,6 +185,15 @@ def commands_command(baseline: str, image: str | None) -> None:
     print_table(_in_scratch(lambda work: list(commands.compare(baseline, image, work))))
 
 
+@main.command("light")
+@click.option("--baseline", default="00a835b", metavar="COMMIT")
+@click.option("--runs", "sizes", default=[2, 2000], multiple=True, help="How many runs are stored. May be repeated.")
+@click.option("--rounds", default=7)
+def light_command(baseline: str, sizes: list[int], rounds: int) -> None:
+    """The CPU time of `runs`, `exec` and `undo`, beside an earlier commit."""
+    print_table(_in_scratch(lambda work: list(light.compare(baseline, sizes, rounds, work))))
+
+
 @main.command("durability")
 def durability_command() -> None:
     """Journaled steps beside DBOS and LangGraph."""
@@ -256,6 +266,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "trials": [],
         "durability": [],
         "commands": [],
+        "light": [],
         "faces": [],
         "domains": [],
         "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],

@@ -1,0 +1,26 @@
+import subprocess
+import sys
+
+import pytest
+
+from strut.journal import event_log
+
+HEAVY = {"numpy", "onnxruntime", "strut.operators", "strut.agent", "strut.answering", "strut.models.llm"}
+
+
+@pytest.mark.parametrize("arguments", [["runs"], ["undo"], ["exec", "echo x > b.txt"]], ids=lambda words: words[0])
+def test_runs_undo_and_exec_import_neither_numpy_nor_the_operators(strut, arguments):
+    strut.tool("write_file", {"path": "a.txt", "content": "text\n"})
+    script = f"import sys; from strut.cli.entry import run; assert run({arguments}) == 0; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
+    assert "strut.journal" in modules
+    assert not HEAVY.intersection(modules)
+
+
+def test_listing_the_latest_runs_unpacks_no_others(strut, cli, monkeypatch):
+    for number in range(6):
+        strut.tool("write_file", {"path": f"{number}.txt", "content": "text\n"})
+    unpack, unpacked = event_log.unpack, []
+    monkeypatch.setattr(event_log, "unpack", lambda *arguments: unpacked.append(arguments) or unpack(*arguments))
+    assert "And 4 earlier." in cli("runs", "--limit", "2").out
+    assert len(unpacked) == 2
