@@ -11,7 +11,7 @@ from benchmarks.measure import HERE, share
 
 def kills() -> list[dict[str, str]]:
     """The baseline is the same run, unbroken."""
-    counts = _counted("api/test_recovery.py", "every_journal_boundary", r"(\w+): (\d+) kill points, (\d+) of them")
+    counts = _counted("service/test_recovery.py", "every_journal_boundary", r"(\w+): (\d+) kill points, (\d+) of them")
     return [
         {
             "Strategy": f"`{strategy}`",

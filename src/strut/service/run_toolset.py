@@ -32,7 +32,7 @@ from strut.plans.plan import Plan
 from strut.service.container import Container
 from strut.service.plugin_loader import PluginLoader
 from strut.tool_gateway import Tool, ToolGateway
-from strut.tools import workspace_tools
+from strut.tools.built_in import workspace_tools
 from strut.tools.mcp_client import Servers
 
 DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM, "code": NAVIGATION, "refactor": REFACTORING}
@@ -67,7 +67,7 @@ class WorkspaceServices:
     @property
     def tools(self) -> Mapping[str, Tool[Any, Any]]:
         """The tools that a plan may name, for reading their contracts. They have no model."""
-        return self.toolset(None).pipeline.tools.tools
+        return self.toolset(None).registry.tools
 
     def find_plan(self, plan: str | Path) -> tuple[Plan, str, str]:
         """The plan, how errors name it, and its source."""
@@ -86,7 +86,7 @@ class WorkspaceServices:
 
 
 class RunToolset:
-    """The tools of one run, bound to its model. A plan runs agents by `delegate`, and an agent runs plans by `ask`."""
+    """The registry of one run's tools, bound to its model. Plans see all of it, and agents a selection."""
 
     def __init__(self, services: WorkspaceServices, model: ModelGateway | None, report: Report) -> None:
         self.services = services
@@ -105,9 +105,11 @@ class RunToolset:
             *services.servers.known,
             *services.plugins.known,
         ]
-        inner = AnswerPipeline(knowledge, services.library, ToolGateway(tools, container.settings.rules), model)
-        self._ask, self._delegate = Ask(inner, container.workspace), Delegate(services.agents, lambda: self.runtime)
-        self.pipeline = replace(inner, tools=ToolGateway([*tools, self._delegate, self._ask], container.settings.rules))
+        self.registry = ToolGateway(tools, container.settings.rules)
+        # The plans that `ask` runs can't call `ask` or `delegate`, which could go on for ever.
+        inner = AnswerPipeline(knowledge, services.library, self.registry.select(self.registry.tools), model)
+        self.registry.register([Delegate(services.agents, lambda: self.runtime), Ask(inner, container.workspace)])
+        self.pipeline = replace(inner, tools=self.registry)
 
     @cached_property
     def runtime(self) -> AgentRuntime:
@@ -116,17 +118,12 @@ class RunToolset:
         services, container = self.services, self.services.container
         has_docs = services.docs.has("")
         domains = services.plugins.domains(self._report) | services.domains | ({"docs": DOCS} if has_docs else {})
-        tools = [
-            *(tool for tool in services.built_in if has_docs or tool.name not in DOCS.tools),
-            ProjectSearch(container.knowledge, container.workspace),
-            self._ask,
-            self._delegate,
-            Scratch(),
-            OpenTools(domains),
-        ]
+        built_in = [tool.name for tool in services.built_in if has_docs or tool.name not in DOCS.tools]
+        gateway = self.registry.select([*built_in, "search", "ask", "delegate"])
+        # An agent's `search` returns text to read, in place of the operator's rows. Models know both by that name.
+        gateway.register([ProjectSearch(container.knowledge, container.workspace), Scratch(), OpenTools(domains)])
         if model.routing.models.cloud not in {None, model.routing.models.main}:
-            tools.append(EscalateTask(model))
-        gateway = ToolGateway(tools, container.settings.rules)
+            gateway.register([EscalateTask(model)])
         return AgentRuntime(model, gateway, domains, container.files, self._decisions)
 
     async def work(self, context: CallContext) -> None:

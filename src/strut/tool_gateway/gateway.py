@@ -28,6 +28,10 @@ class ToolGateway:
     def register(self, tools: Iterable[Tool[Any, Any]]) -> None:
         self.tools |= {tool.name: tool for tool in tools}
 
+    def select(self, names: Iterable[str]) -> "ToolGateway":
+        """A gateway to only these tools, in this order, under the same rules."""
+        return ToolGateway((self.tools[name] for name in names), self._rules)
+
     async def call(self, name: str, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
         """The tool's output as JSON. A resumed run gets the recorded output, and the tool does not run again."""
         if (tool := self.tools.get(name)) is None:
