@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import tomllib
 from dataclasses import fields
 from pathlib import Path
 
@@ -128,3 +129,19 @@ def test_the_reference_has_every_command_and_setting():
         )
     ] == []
     assert [each.name for each in fields(Settings) if each.metadata and f"`{each.name}`" not in text] == []
+
+
+def test_the_architecture_page_matches_the_tree_and_the_enforced_layers():
+    page, source = (ROOT / "docs/architecture.md").read_text(), ROOT / "src/strut"
+    layers = [re.split(" {3,}", line)[0].split() for line in page.split("```")[1].strip().splitlines()]
+    present = [path.name for path in source.iterdir() if path.name[0] != "_" and path.name != "py.typed"]
+    assert sorted(name for layer in layers for name in layer) == sorted(present)
+    enforced = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"][0]["layers"]
+    assert [" | ".join(layer).removesuffix(".py") for layer in layers] == enforced
+    named = re.findall(r"`([a-z_]+(?:[./][a-z_]+)+)`", page)
+    paths = {
+        name: source / name.removesuffix(".py").replace(".", "/")
+        for name in named
+        if re.split("[./]", name)[0] in present
+    }
+    assert [name for name, path in paths.items() if not (path.exists() or path.with_suffix(".py").exists())] == []
