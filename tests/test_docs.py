@@ -8,11 +8,11 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from tests.knowledge.test_docsets import PAGES, Site, docset
 
 from strut.base.settings import Settings
 from strut.cli.entry import strut as entry
 from tests.cli.test_entry import commands
+from tests.docsets.test_docsets import PAGES, Site, docset
 from tests.domains.test_rails import APP
 from tests.support.agents import acting, edit
 from tests.support.files import NOTES, rfc, write

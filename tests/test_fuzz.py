@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.knowledge.test_docsets import PAGES
 
 from strut import StrutError
 from strut.docsets.html_pages import page_of
@@ -32,6 +31,7 @@ from strut.plans.library.library import BUILT_IN
 from strut.plans.plan import Plan
 from strut.plans.references import references, resolve
 from strut.plans.validation import validate
+from tests.docsets.test_docsets import PAGES
 from tests.domains.test_rails import APP
 from tests.support.files import write
 

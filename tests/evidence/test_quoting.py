@@ -5,13 +5,13 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.operators.test_grounding import CACHE, row
 
 from strut.evidence.rows import Row
 from strut.evidence.verification.grounding import check, invents
 from strut.evidence.verification.quoting import is_stated, quoted
 from strut.index.ingest.chunking import chunk
 from strut.index.readers.document_builders import Transcript
+from tests.evidence.test_grounding import CACHE, row
 from tests.support.files import write
 
 MOVE = "In 2021 the team migrated from Postgres to SQLite to cut costs."
