@@ -12,6 +12,7 @@ from tests.support.http import LoopbackServer
 from tests.support.model_server import Fault
 
 KEY = "sk-stand-in-0123456789"
+EVENTS = "text/event-stream; charset=utf-8"
 
 
 @dataclass
@@ -76,6 +77,7 @@ class StandIn(LoopbackServer):
 
     native_tools = vision = True
     fenced = False
+    stream_type = EVENTS
     overflow = Fault(400, "This model's maximum context length is 4096 tokens. Please reduce the length.")
 
     def __init__(self):
@@ -127,13 +129,13 @@ class StandIn(LoopbackServer):
 
     def send(self, exchange, events, status=200, headers=None):
         exchange.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        exchange.begin(status, headers or {})
         data = "".join(events).encode()
+        exchange.begin(status, {"Content-Type": "application/json" if data[:1] == b"{" else EVENTS} | (headers or {}))
         for start in range(0, len(data), self.split):
             exchange.wfile.write(data[start : start + self.split])
 
     def send_raw(self, exchange, raw):
-        exchange.begin(raw.status, raw.headers)
+        exchange.begin(raw.status, {"Content-Type": self.stream_type} | raw.headers)
         for piece in raw.pieces:
             exchange.wfile.write(piece)
             if self.released.wait(raw.pause):
@@ -219,6 +221,7 @@ class EmbeddedServer(OpenAIServer):
 
 class OllamaServer(StandIn):
     spec = "ollama:m"
+    stream_type = "application/x-ndjson"
     overflow = Fault(400, "the input length exceeds the context length")
 
     def __init__(self):

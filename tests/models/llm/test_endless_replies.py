@@ -95,13 +95,24 @@ def test_endless_white_space_counts_as_tokens(kind, provider, chat):
         chat()
 
 
-@pytest.mark.parametrize(
-    ("opening", "piece"),
-    [(b"data: ", BLOCK), (b'{"choices": [\n', b'"' + BLOCK + b'",\n'), (b"", b": ping\n\n" * 999), (b"", b"\n" * 9999)],
-    ids=["one line", "one value", "comments", "blank lines"],
-)
-def test_a_flood_with_no_text_is_cut_off(provider, chat, opening, piece):
+@pytest.mark.parametrize("flood", ["one line", "one value", "keep-alives", "blank lines"])
+def test_a_flood_with_no_text_is_cut_off(kind, provider, chat, flood):
+    is_lines = kind in {"ollama", "claude-cli"}
+    opening, piece = {
+        "one line": (b"data: ", BLOCK),
+        "one value": (b'{"choices": [', b'"' + BLOCK + b'",') if is_lines else (b"", b"data: " + BLOCK + b"\n"),
+        "keep-alives": (b"", (event(kind, "answer", "") if is_lines else b": ping\n\n") * 999),
+        "blank lines": (b"", b"\n" * 9999),
+    }[flood]
     provider.replies = [Raw(chain([opening], repeat(piece)))]
+    with pytest.raises(ModelError, match=r"cut off: .* no complete piece of text"):
+        chat()
+
+
+@pytest.mark.parametrize("kind", ["openai"])
+def test_an_endless_reply_that_is_not_streamed_is_cut_off(provider, chat):
+    pieces = chain([b'{"choices": [\n'], repeat(b'"' + BLOCK + b'",\n'))
+    provider.replies = [Raw(pieces, headers={"Content-Type": "application/json"})]
     with pytest.raises(ModelError, match=r"cut off: .* no complete piece of text"):
         chat()
 

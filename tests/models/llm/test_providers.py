@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import httpx2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,9 +11,9 @@ from hypothesis import strategies as st
 from strut.base.errors import ContextOverflow, ModelError
 from strut.models.llm.messages import Message
 from strut.models.llm.providers import ollama
-from strut.models.llm.providers.streams import values
+from strut.models.llm.providers.streams import json_lines, server_sent_events
 from tests.support.runs import using
-from tests.support.stand_ins import Say
+from tests.support.stand_ins import EVENTS, Say
 
 
 def say(text, context, spec, **settings):
@@ -37,7 +38,9 @@ def test_a_stream_gives_the_same_values_wherever_it_is_split(sent, frame, cuts):
             yield data[start:end]
 
     async def read():
-        return [value async for value in values(pieces())]
+        response = httpx2.Response(200, headers={"Content-Type": EVENTS}, request=httpx2.Request("GET", "/"))
+        values = server_sent_events(pieces(), response) if "data:" in frame else json_lines(pieces())
+        return [value async for value in values]
 
     assert asyncio.run(read()) == sent
 

@@ -33,8 +33,10 @@ class Provider(Protocol):
 
     async def start(self, report: Report) -> None:
         """Get ready for a request. Cheap once it has been done."""
+        return
 
     async def complete(self, request: Request, show: Show) -> Reply:
         """Raises `ContextOverflow` rather than let any of the request be cut. Stops at once if cancelled."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        return

@@ -7,16 +7,15 @@ from itertools import groupby
 
 from strut.base.budget import Usage
 from strut.base.errors import ContextOverflow, InputError
-from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.json_schemas import unbounded
 from strut.models.llm.messages import Image, Message, Reply, Request
 from strut.models.llm.profile import ModelProfile
-from strut.models.llm.provider import Show
+from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers import http_common
-from strut.models.llm.providers.hosting import hosting_of
-from strut.models.llm.providers.streams import BrokenStream
-from strut.models.llm.providers.transport import Body, Events, Transport, parse_url
+from strut.models.llm.providers.hosting import served_profile
+from strut.models.llm.providers.streams import BrokenStream, Events
+from strut.models.llm.providers.transport import Body, Transport, parse_url
 
 OFFICIAL_URL = "https://api.anthropic.com"
 VERSION = "2023-06-01"
@@ -33,7 +32,7 @@ _GROWS = {
 }
 
 
-class Anthropic:
+class Anthropic(Provider):
     def __init__(self, name: str, settings: Settings) -> None:
         url = parse_url(os.environ.get("ANTHROPIC_BASE_URL") or OFFICIAL_URL, "ANTHROPIC_BASE_URL")
         key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
@@ -43,37 +42,20 @@ class Anthropic:
         self.spec = f"anthropic:{name}"
         self._name = name
         self._transport = Transport(url, headers, "Check the network and ANTHROPIC_BASE_URL.", settings.stall_seconds)
-        self._concessions = http_common.Concessions(OPTIONS)
+        self._endpoint = http_common.ChatEndpoint(self._transport, "v1/messages", OPTIONS)
 
     async def describe(self) -> ModelProfile:
-        hosting = hosting_of(self._name, self._transport.address, self._transport.remote, "anthropic")
-        return ModelProfile(
-            identity=f"{self._transport.address} {self._name}",
-            destination=hosting.destination,
-            small=hosting.small,
-            concurrency=4,
-            window=hosting.window,
-            native_tools=True,
-            vision=True,
-            price=hosting.price,
-        )
-
-    async def start(self, report: Report) -> None:
-        """The server is someone else's to start."""
+        return served_profile(self._name, self._transport, "anthropic")
 
     async def complete(self, request: Request, show: Show) -> Reply:
-        read = partial(_read, show)
-        return await self._concessions.seek(
-            request,
-            lambda: self._transport.stream("v1/messages", self._body(request), read, max_tokens=request.max_tokens),
-        )
+        return await self._endpoint.send(request, self._body, partial(_read, show))
 
     async def close(self) -> None:
         await self._transport.close()
 
     def _body(self, request: Request) -> Body:
-        spared = self._concessions.made
-        if "output_config" in spared:
+        dropped = self._endpoint.dropped
+        if "output_config" in dropped:
             request = http_common.schema_in_words(request)
         turns = groupby(request.turns, lambda message: "assistant" if message.role == "assistant" else "user")
         messages = [{"role": role, "content": [part for each in run for part in _blocks(each)]} for role, run in turns]
@@ -90,7 +72,7 @@ class Anthropic:
             ]
             # Only a conversation is sent again with more at its end, and writing to the cache costs extra.
             body["cache_control"] = {"type": "ephemeral"}
-        return {name: value for name, value in body.items() if name not in spared}
+        return body
 
 
 def image_block(image: Image) -> Body:

@@ -20,12 +20,12 @@ from strut.base.settings import Settings
 from strut.models.llm import prices
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.profile import ModelProfile
-from strut.models.llm.provider import Misconfigured, Show
+from strut.models.llm.provider import Misconfigured, Provider, Show
 from strut.models.llm.providers.anthropic import image_block, usage_of
 from strut.models.llm.providers.failures import SILENT, Transient, cut_off, patiently, refusal
 from strut.models.llm.providers.http_common import schema_in_words
 from strut.models.llm.providers.reply_limits import MOST_BYTES_WITHOUT_PROGRESS, EndlessReply, metered
-from strut.models.llm.providers.streams import BrokenStream
+from strut.models.llm.providers.streams import BrokenStream, json_lines
 
 PROGRAM = "claude"
 WINDOW = 200_000
@@ -49,7 +49,7 @@ COMPLAINT_BYTES = 2000
 EXIT_SECONDS = 2
 
 
-class ClaudeCli:
+class ClaudeCli(Provider):
     def __init__(self, name: str, settings: Settings) -> None:
         if not (program := shutil.which(PROGRAM)):
             raise InputError("claude-cli needs the `claude` program on PATH. Install Claude Code, and log in.")
@@ -90,9 +90,6 @@ class ClaudeCli:
     async def complete(self, request: Request, show: Show) -> Reply:
         return await patiently(lambda: self._attempt(request, show))
 
-    async def close(self) -> None:
-        """No process outlives its call."""
-
     async def _version(self) -> tuple[int, ...]:
         """Empty if the program does not tell."""
         printed = b""
@@ -113,7 +110,7 @@ class ClaudeCli:
                 self._running(*self._command(request)) as (output, complaint),
                 metered(max(request.max_tokens, REPLY_TOKENS), self._stall) as meter,
             ):
-                return _reply(await _result(meter.events(output), show))
+                return _reply(await _result(meter.events(json_lines(meter.chunks(output))), show))
         except EndlessReply as error:
             raise cut_off("`claude`", error) from None
         except TimeoutError:

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from strut.models.llm.messages import Reply, Request, ToolSpec
 from strut.models.llm.provider import UnsupportedCapability
 from strut.models.llm.providers.failures import RequestRefused
-from strut.models.llm.providers.transport import Body
+from strut.models.llm.providers.transport import Body, Reader, Transport
 from strut.models.llm.reply_parsing import Token
 from strut.models.llm.text_tool_calls import parse_call
 
@@ -22,28 +23,30 @@ _NO_VISION = re.compile(
 )
 
 
-class Concessions:
-    """Servers of one protocol differ in what they accept. One that names an option in its refusal is spared it."""
+class ChatEndpoint:
+    """Sends chat requests. Servers differ in what they accept, so an option that one refuses by name is dropped."""
 
-    def __init__(self, options: Mapping[str, str]) -> None:
+    def __init__(self, transport: Transport, path: str, options: Mapping[str, str], *, lines: bool = False) -> None:
         """`options` has a pattern for each, to look for in a refusal."""
+        self._stream = partial(transport.stream, path, lines=lines)
         self._options = options
-        self.made: set[str] = set()
+        self.dropped: set[str] = set()
 
-    async def seek(self, request: Request, send: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def send(self, request: Request, body_of: Callable[[Request], Body], read: Reader[Reply]) -> Reply:
         while True:
-            made = set(self.made)
+            dropped = set(self.dropped)
+            body = {name: value for name, value in body_of(request).items() if name not in dropped}
             try:
-                return await send()
+                return await self._stream(body, read, max_tokens=request.max_tokens)
             except RequestRefused as refused:
                 if request.tools and _NO_TOOLS.search(refused.detail):
                     raise UnsupportedCapability("native_tools", str(refused)) from refused
                 if request.images and _NO_VISION.search(refused.detail):
                     raise UnsupportedCapability("vision", str(refused)) from refused
                 named = {name for name, pattern in self._options.items() if re.search(pattern, refused.detail, re.I)}
-                if not named - made:
+                if not named - dropped:
                     raise
-                self.made |= named
+                self.dropped |= named
 
 
 def is_small(name: str) -> bool | None:
@@ -64,17 +67,11 @@ def functions(tools: Sequence[ToolSpec]) -> list[Body]:
 
 
 def tokens_of(entries: Iterable[Body] | None) -> list[Token]:
-    return [
-        Token(
-            entry["token"],
-            [
-                (each["token"], each["logprob"])
-                for each in entry.get("top_logprobs") or []
-                if each["logprob"] is not None
-            ],
-        )
-        for entry in entries or []
-    ]
+    tokens = []
+    for entry in entries or []:
+        known = [other for other in entry.get("top_logprobs") or [] if other["logprob"] is not None]
+        tokens.append(Token(entry["token"], [(other["token"], other["logprob"]) for other in known]))
+    return tokens
 
 
 def with_calls(reply: Reply, calls: Iterable[tuple[Any, Any]]) -> Reply:

@@ -13,11 +13,11 @@ from strut.base.settings import Settings
 from strut.models.llm.messages import Message, Reply, Request
 from strut.models.llm.prices import FREE
 from strut.models.llm.profile import ModelProfile
-from strut.models.llm.provider import Misconfigured, Show
+from strut.models.llm.provider import Misconfigured, Provider, Show
 from strut.models.llm.providers import http_common
 from strut.models.llm.providers.hosting import OLLAMA_CLOUD, hosted_by, hosting_of
-from strut.models.llm.providers.streams import BrokenStream
-from strut.models.llm.providers.transport import Body, Events, Transport, parse_url
+from strut.models.llm.providers.streams import BrokenStream, Events
+from strut.models.llm.providers.transport import Body, Transport, parse_url
 from strut.models.llm.reply_parsing import Token, odds_of
 
 PORT = 11434
@@ -63,12 +63,12 @@ async def installed(server: Transport) -> list[Body]:
     ]
 
 
-class Ollama:
+class Ollama(Provider):
     def __init__(self, name: str, settings: Settings) -> None:
         self.spec = f"ollama:{name}"
         self._name = name
         self._transport = transport(settings.stall_seconds)
-        self._concessions = http_common.Concessions(OPTIONS)
+        self._endpoint = http_common.ChatEndpoint(self._transport, "api/chat", OPTIONS, lines=True)
         self._largest = settings.window or LARGEST_WINDOW
         self._window = 0
         self._thinks = self._enforces_schemas = False
@@ -101,9 +101,6 @@ class Ollama:
             price=price,
         )
 
-    async def start(self, report: Report) -> None:
-        """Ollama loads the model itself."""
-
     async def complete(self, request: Request, show: Show) -> Reply:
         """The window only grows, and by doubling, since Ollama loads the model again each time that it changes."""
         needed = request.estimated_tokens + request.max_tokens
@@ -112,12 +109,7 @@ class Ollama:
             window = min(max(self._window, FIRST_WINDOW, 1 << (needed - 1).bit_length()), self._largest)
             self._window = window
             try:
-                return await self._concessions.seek(
-                    request,
-                    lambda: self._transport.stream(
-                        "api/chat", self._body(request), read, max_tokens=request.max_tokens
-                    ),
-                )
+                return await self._endpoint.send(request, self._body, read)
             except ContextOverflow:
                 if window >= self._largest:
                     raise
@@ -133,14 +125,14 @@ class Ollama:
                     return
             raise BrokenStream
 
-        await self._transport.stream("api/pull", {"model": self._name}, follow)
+        await self._transport.stream("api/pull", {"model": self._name}, follow, lines=True)
 
     async def close(self) -> None:
         await self._transport.close()
 
     def _body(self, request: Request) -> Body:
-        spared = self._concessions.made
-        if "format" in spared or not self._enforces_schemas:
+        dropped = self._endpoint.dropped
+        if "format" in dropped or not self._enforces_schemas:
             request = http_common.schema_in_words(request)
         body: Body = {
             "model": self._name,
@@ -154,11 +146,11 @@ class Ollama:
             body["format"] = request.json_schema
         if request.tools:
             body["tools"] = http_common.functions(request.tools)
-        if request.labels and "logprobs" not in spared:
+        if request.labels and "logprobs" not in dropped:
             body |= {"logprobs": True, "top_logprobs": http_common.TOP_TOKENS}
         if self._thinks:
             body["think"] = False
-        return {name: value for name, value in body.items() if name not in spared}
+        return body
 
 
 def _message(message: Message) -> Body:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from strut.base.errors import Refused
-from strut.base.progress import Report, ignore
+from strut.base.progress import ignore
 from strut.base.secrets.environment import without_own_keys
 from strut.base.settings import Settings, machine_settings
 from strut.models.llm.messages import Reply, Request
@@ -25,7 +25,7 @@ class _Named:
     stall_seconds: float
 
 
-class OnWorkers:
+class OnWorkers(Provider):
     def __init__(self, spec: str, settings: Settings, workers: Remote) -> None:
         self.spec = spec
         self._named = _Named(spec, settings.window, settings.stall_seconds)
@@ -40,14 +40,8 @@ class OnWorkers:
             profile, concurrency=2 * self._workers.width, tokens_per_second=speed and speed * self._workers.width
         )
 
-    async def start(self, report: Report) -> None:
-        pass
-
     async def complete(self, request: Request, show: Show) -> Reply:
         return await self._workers.call(_complete, (self._named, self._destination, request))
-
-    async def close(self) -> None:
-        pass
 
 
 def _describe(named: _Named) -> ModelProfile:

@@ -9,16 +9,15 @@ from itertools import groupby
 
 from strut.base.budget import Usage
 from strut.base.errors import ContextOverflow, InputError
-from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.llm.json_schemas import is_strict
-from strut.models.llm.messages import Image, Message, Reply, Request
+from strut.models.llm.messages import Image, Message, Reply, Request, ToolCall
 from strut.models.llm.profile import ModelProfile
-from strut.models.llm.provider import Show
+from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers import http_common
-from strut.models.llm.providers.hosting import hosting_of
-from strut.models.llm.providers.streams import BrokenStream
-from strut.models.llm.providers.transport import Body, Events, Transport, parse_url
+from strut.models.llm.providers.hosting import served_profile
+from strut.models.llm.providers.streams import BrokenStream, Events
+from strut.models.llm.providers.transport import Body, Transport, parse_url
 from strut.models.llm.reply_parsing import Token, odds_of
 
 OFFICIAL_URL = "https://api.openai.com/v1"
@@ -32,7 +31,7 @@ OPTIONS = {
 }
 
 
-class OpenAI:
+class OpenAI(Provider):
     def __init__(self, name: str, settings: Settings) -> None:
         url = parse_url(os.environ.get("OPENAI_BASE_URL") or OFFICIAL_URL, "OPENAI_BASE_URL")
         key = os.environ.get("OPENAI_API_KEY", "").strip()
@@ -46,21 +45,7 @@ class OpenAI:
         self._chat = ChatCompletions(self._transport, {"model": name})
 
     async def describe(self) -> ModelProfile:
-        """The protocol tells nothing of a model, so it is taken to have tools and vision until it refuses them."""
-        hosting = hosting_of(self._name, self._transport.address, self._transport.remote, "openai")
-        return ModelProfile(
-            identity=f"{self._transport.address} {self._name}",
-            destination=hosting.destination,
-            small=hosting.small,
-            concurrency=4,
-            window=hosting.window or self._window,
-            native_tools=True,
-            vision=True,
-            price=hosting.price,
-        )
-
-    async def start(self, report: Report) -> None:
-        """The server is someone else's to start."""
+        return served_profile(self._name, self._transport, "openai", self._window)
 
     async def complete(self, request: Request, show: Show) -> Reply:
         return await self._chat.complete(request, show)
@@ -73,25 +58,18 @@ class ChatCompletions:
     """The protocol. `constant` goes into every request."""
 
     def __init__(self, transport: Transport, constant: Body) -> None:
-        self._transport = transport
         self._constant = constant
-        self._concessions = http_common.Concessions(OPTIONS)
+        self._endpoint = http_common.ChatEndpoint(transport, "chat/completions", OPTIONS)
 
     async def complete(self, request: Request, show: Show) -> Reply:
-        read = partial(_read, request, show)
-        return await self._concessions.seek(
-            request,
-            lambda: self._transport.stream(
-                "chat/completions", self._body(request), read, max_tokens=request.max_tokens
-            ),
-        )
+        return await self._endpoint.send(request, self._body, partial(_read, request, show))
 
     def _body(self, request: Request) -> Body:
-        spared = self._concessions.made
-        if "response_format" in spared:
+        dropped = self._endpoint.dropped
+        if "response_format" in dropped:
             request = http_common.schema_in_words(request)
         body: Body = {"max_tokens": request.max_tokens, "temperature": 0}
-        if "max_tokens" in spared:
+        if "max_tokens" in dropped:
             body["max_completion_tokens"] = request.max_tokens
         if request.json_schema:
             schema = {"name": "reply", "strict": is_strict(request.json_schema), "schema": request.json_schema}
@@ -100,12 +78,11 @@ class ChatCompletions:
             body["grammar"] = request.grammar
         if request.tools:
             body["tools"] = http_common.functions(request.tools)
-        if request.labels and "logprobs" not in spared:
+        if request.labels and "logprobs" not in dropped:
             body |= {"logprobs": True, "top_logprobs": http_common.TOP_TOKENS}
-        if not request.labels and "stream" not in spared:
+        if not request.labels and "stream" not in dropped:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
-        kept = {name: value for name, value in body.items() if name not in spared}
-        return {**self._constant, "messages": list(_messages(request.messages)), **kept}
+        return {**self._constant, "messages": list(_messages(request.messages)), **body}
 
 
 def _messages(messages: Sequence[Message]) -> Iterator[Body]:
@@ -124,15 +101,13 @@ def _message(message: Message) -> Body:
     if message.images:
         body["content"] = [{"type": "text", "text": message.content}, *map(_image, message.images)]
     if message.tool_calls:
-        body["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": json.dumps(call.arguments)},
-            }
-            for call in message.tool_calls
-        ]
+        body["tool_calls"] = list(map(_tool_call, message.tool_calls))
     return body
+
+
+def _tool_call(call: ToolCall) -> Body:
+    function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+    return {"id": call.id, "type": "function", "function": function}
 
 
 def _image(image: Image) -> Body:

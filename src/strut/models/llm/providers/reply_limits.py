@@ -8,8 +8,6 @@ from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from strut.models.llm.providers.streams import values
-
 MOST_BYTES = 64 * 2**20
 MOST_BYTES_WITHOUT_PROGRESS = 8 * 2**20
 MOST_LINES_WITHOUT_PROGRESS = 250_000
@@ -30,7 +28,7 @@ class EndlessReply(Exception):
 
 
 class Meter:
-    """Measures one reply as it is read."""
+    """Measures one reply as it is read, and raises `EndlessReply` as soon as it passes a limit."""
 
     def __init__(self, max_tokens: int, stall: float | None, deadline: asyncio.Timeout) -> None:
         self._max_tokens = max_tokens
@@ -40,27 +38,27 @@ class Meter:
         self._answer_tokens = self._reasoning_tokens = 0.0
         self._download: list[Any] = [None] * len(_DOWNLOAD_FIELDS)
 
-    async def events(self, pieces: AsyncIterable[bytes]) -> AsyncIterator[Any]:
-        """The reply's JSON values. Raises `EndlessReply` as soon as it passes a limit."""
-        async for event in values(self._counted(pieces)):
+    async def events(self, events: AsyncIterable[Any]) -> AsyncIterator[Any]:
+        """Pass on the reply's JSON values, which must be parsed from `chunks`."""
+        async for event in events:
             if self._count_tokens(event) or self._advances_download(event):
                 self._idle_bytes = self._idle_lines = 0
                 if self._stall and not self._deadline.expired():
                     self._deadline.reschedule(asyncio.get_running_loop().time() + self._stall)
             yield event
 
-    async def _counted(self, pieces: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
-        async for piece in pieces:
-            self._bytes += len(piece)
-            self._idle_bytes += len(piece)
-            self._idle_lines += piece.count(b"\n")
+    async def chunks(self, chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+        async for chunk in chunks:
+            self._bytes += len(chunk)
+            self._idle_bytes += len(chunk)
+            self._idle_lines += chunk.count(b"\n")
             if self._bytes > MOST_BYTES:
                 raise EndlessReply(f"it passed {MOST_BYTES // 2**20} MiB")
             if self._idle_bytes > MOST_BYTES_WITHOUT_PROGRESS:
                 raise EndlessReply(f"{MOST_BYTES_WITHOUT_PROGRESS // 2**20} MiB came with no complete piece of text")
             if self._idle_lines > MOST_LINES_WITHOUT_PROGRESS:
                 raise EndlessReply(f"{MOST_LINES_WITHOUT_PROGRESS:,} lines came with no complete piece of text")
-            yield piece
+            yield chunk
 
     def _count_tokens(self, event: Any) -> bool:
         """Whether the event has any. A reply that ends with the event that passes a limit is still accepted."""

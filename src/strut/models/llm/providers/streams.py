@@ -1,57 +1,47 @@
-"""Bytes to JSON values, however they are split: server-sent events, a value to a line, or one value in all."""
+"""Read a reply's body as JSON values: server-sent events, one value on each line, or a single value."""
 
 import json
 from collections.abc import AsyncIterable, AsyncIterator
 from typing import Any
 
+import httpx2
+
+Chunks = AsyncIterable[bytes]
+Events = AsyncIterator[Any]
+
 
 class BrokenStream(Exception):
-    """It ended before the reply did."""
+    """The stream ended, or stopped being JSON, before the reply was complete."""
 
 
-async def values(pieces: AsyncIterable[bytes]) -> AsyncIterator[Any]:
-    """The framing is told from the content, since servers label it carelessly. Raises `ValueError` if it is not JSON."""
-    pending: list[bytes] = []
-    is_events = None
-    async for line in _lines(pieces):
-        if is_events is None and line:
-            is_events = line.startswith((b"data:", b"event:", b"id:", b"retry:", b":"))
-        data = (line[5:].strip() if line.startswith(b"data:") else b"") if is_events else line
-        if data and data != b"[DONE]":
-            pending.append(data)
-        if pending and (not line if is_events else len(pending) == 1 and line.endswith(b"}")):
-            try:
-                value, pending = _parse(pending), []
-            except ValueError:
-                if is_events:
-                    raise BrokenStream from None
-            else:
-                yield value
-    if pending:
-        yield _parse_last(pending, is_events=bool(is_events))
+async def server_sent_events(chunks: Chunks, response: httpx2.Response) -> Events:
+    headers = {"Content-Type": response.headers["Content-Type"]}
+    body = httpx2.Response(200, headers=headers, content=chunks, request=response.request)
+    async for event in httpx2.EventSource(body, max_event_size=None):
+        if event.data and event.data != "[DONE]":
+            yield _parse(event.data.encode())
 
 
-def _parse_last(lines: list[bytes], *, is_events: bool) -> Any:
+async def json_lines(chunks: Chunks) -> Events:
+    """Only a line feed ends a line. httpx2 also splits at U+2028 and its like, which a JSON string may contain."""
+    line = bytearray()
+    async for chunk in chunks:
+        *endings, rest = chunk.split(b"\n")
+        for ending in endings:
+            if (complete := line + ending).strip():
+                yield _parse(complete)
+            line.clear()
+        line += rest
+    if line.strip():
+        yield _parse(line)
+
+
+async def single_json(chunks: Chunks) -> Events:
+    yield json.loads(b"".join([chunk async for chunk in chunks]).decode(errors="replace"))
+
+
+def _parse(data: bytes | bytearray) -> Any:
     try:
-        return _parse(lines)
+        return json.loads(data.decode(errors="replace"))
     except ValueError:
-        if is_events or lines[0].startswith(b"{"):
-            raise BrokenStream from None
-        raise
-
-
-def _parse(lines: list[bytes]) -> Any:
-    return json.loads(b"\n".join(lines).decode(errors="replace"))
-
-
-async def _lines(pieces: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
-    """Split as bytes: text may hold U+2028 and its like, which end a line for Python and not for JSON."""
-    rest = bytearray()
-    async for piece in pieces:
-        *ends, last = piece.split(b"\n")
-        for end in ends:
-            yield bytes(rest + end).rstrip(b"\r")
-            rest.clear()
-        rest += last
-    if rest:
-        yield bytes(rest).rstrip(b"\r")
+        raise BrokenStream from None

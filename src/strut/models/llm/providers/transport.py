@@ -4,8 +4,7 @@ import asyncio
 import ipaddress
 import json
 import time
-import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
@@ -17,16 +16,15 @@ from strut.base.secrets import redact
 from strut.models.llm.provider import Misconfigured
 from strut.models.llm.providers.failures import SILENT, Transient, cut_off, patiently, refusal
 from strut.models.llm.providers.reply_limits import EndlessReply, metered
-from strut.models.llm.providers.streams import BrokenStream
+from strut.models.llm.providers.streams import BrokenStream, Chunks, Events, json_lines, server_sent_events, single_json
 
 T = TypeVar("T")
 Body = dict[str, Any]
-Events = AsyncIterator[Any]
+Reader = Callable[[Events], Awaitable[T]]
 
 CONNECT_SECONDS = 10
 ERROR_BYTES = 2**16
 ERROR_SECONDS = 2
-PIECE_BYTES = 2**16
 _STATUS_OF = {"invalid_request_error": 400, "exceed_context_size_error": 400, "authentication_error": 401}
 
 
@@ -62,10 +60,10 @@ class Transport:
         self._client: httpx2.AsyncClient | None = None
 
     async def stream(
-        self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], *, max_tokens: int = 0
+        self, path: str, body: Body | None, read: Reader[T], *, max_tokens: int = 0, lines: bool = False
     ) -> T:
-        """`read` is given the reply's JSON values as they come, and is called afresh for each attempt."""
-        return await patiently(lambda: self._attempt(path, body, read, max_tokens))
+        """`read` gets the reply's JSON values as they come, once for each attempt. With `lines`, each line is one."""
+        return await patiently(lambda: self._attempt(path, body, read, max_tokens, lines=lines))
 
     async def fetch(self, path: str, body: Body | None = None, *, once: bool = False) -> Body:
         return await (self._attempt(path, body, _only, 0) if once else self.stream(path, body, _only))
@@ -76,7 +74,7 @@ class Transport:
             await client.aclose()
 
     async def _attempt(
-        self, path: str, body: Body | None, read: Callable[[Events], Awaitable[T]], max_tokens: int
+        self, path: str, body: Body | None, read: Reader[T], max_tokens: int, *, lines: bool = False
     ) -> T:
         # A proxy from the environment would carry a local model's requests off the machine.
         self._client = self._client or httpx2.AsyncClient(
@@ -93,7 +91,8 @@ class Transport:
                 if not response.is_success:
                     detail = await _detail(response)
                     raise refusal(self.who, response.status_code, detail, pause=_retry_after(response))
-                return await read(self._events(meter.events(_content(response))))
+                values = _values(response, meter.chunks(response.aiter_bytes()), lines=lines)
+                return await read(self._events(meter.events(values)))
         except EndlessReply as error:
             raise cut_off(self.who, error) from None
         except (TimeoutError, httpx2.TimeoutException) as error:
@@ -102,7 +101,7 @@ class Transport:
             raise Transient(self._no_answer(redact(str(error)).rstrip(".") or "the connection was cut")) from error
         except BrokenStream:
             raise Transient(self._no_answer("its reply broke off")) from None
-        except (LookupError, TypeError, AttributeError, ValueError, RecursionError, zlib.error) as error:
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
             raise Misconfigured(f"{self.who} did not answer in its protocol. Check its address.") from error
 
     async def _events(self, events: Events) -> Events:
@@ -136,27 +135,18 @@ def _retry_after(response: httpx2.Response) -> float:
     return 0
 
 
-async def _content(response: httpx2.Response) -> AsyncIterator[bytes]:
-    """The body, in small pieces even if it is compressed unasked. httpx2 would expand each piece whole."""
-    is_compressed = response.headers.get("content-encoding", "").lower() in {"gzip", "deflate"}
-    decompressor = zlib.decompressobj(zlib.MAX_WBITS | 32)
-    async for piece in response.aiter_raw():
-        if not is_compressed:
-            yield piece
-            continue
-        yield decompressor.decompress(piece, PIECE_BYTES)
-        while not decompressor.eof and (more := decompressor.decompress(decompressor.unconsumed_tail, PIECE_BYTES)):
-            yield more
-        if decompressor.eof:
-            return
+def _values(response: httpx2.Response, chunks: Chunks, *, lines: bool) -> Events:
+    if response.headers.get("Content-Type", "").lower().startswith("text/event-stream"):
+        return server_sent_events(chunks, response)
+    return json_lines(chunks) if lines else single_json(chunks)
 
 
 async def _detail(response: httpx2.Response) -> str:
     """What the start of an error's body says. The rest is never read."""
     body, is_whole = bytearray(), False
-    with suppress(TimeoutError, zlib.error):
+    with suppress(TimeoutError, httpx2.DecodingError):
         async with asyncio.timeout(ERROR_SECONDS):
-            async for piece in _content(response):
+            async for piece in response.aiter_bytes():
                 body += piece
                 if len(body) > ERROR_BYTES:
                     break
