@@ -65,3 +65,10 @@ def test_no_color_takes_the_colour_out_of_a_terminal(notes):
 def test_with_no_terminal_the_bare_command_prints_its_help(cli):
     assert "Commands:" in cli().out
     assert cli("--version").out.startswith("strut, version ")
+
+
+@pytest.mark.parametrize("group", ["catalog", "code", "docs", "evolve", "models", "plan", "sandbox", "ruby"])
+def test_a_group_with_no_subcommand_prints_its_help_with_no_summary_cut_off(group, cli):
+    result = cli(group)
+    assert (result.status, result.out, result.err) == (0, cli(group, "--help").out, "")
+    assert "...\n" not in result.out.partition("Commands:")[2]

@@ -34,7 +34,6 @@ class PlanStep(Data):
     id: str
     tool: str
     bundle: str | None = None
-    """The bundle that the step ran in."""
 
 
 class PlanSummary(Data):
@@ -68,7 +67,6 @@ class Answer(Data):
     unapplied: list[str]
     """What the question says that the plan did not apply."""
     changes: list[str]
-    """The files that its steps changed."""
     plan: PlanSummary | None
     usage: Usage
     error: Failure | None

@@ -56,26 +56,19 @@ def plan_as_markdown(adopted: PlanAdopted) -> str:
     return "\n\n".join([escape_markdown(" ".join(opening)), "\n".join(lines)])
 
 
+def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """The cells must already be escaped with `escape_markdown`."""
+    lines = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in (headings, ["---"] * len(headings), *rows))
+    return "\n".join(f"| {line} |" for line in lines)
+
+
 def _table(rows: Sequence[Row], columns: Mapping[str, str], numbers: Mapping[Source, int]) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
-    def cell(value: object) -> str:
-        return escape_markdown(as_text(value)).replace("|", "\\|")
-
-    cited = any(row.sources for row in rows)
-    lines = [
-        line([*map(cell, columns.values()), *only_if(cited, "sources")]),
-        line(["---"] * (len(columns) + cited)),
-    ]
+    has_sources, body = any(row.sources for row in rows), []
     for row in rows:
         values = {"score": row.score} | (row.origin._asdict() if row.origin else {}) | row.fields
-        lines.append(
-            line(
-                [*(cell(values.get(name)) for name in columns), *only_if(cited, _citation_marks(row.sources, numbers))]
-            )
-        )
-    return "\n".join(lines)
+        cells = [escape_markdown(as_text(values.get(name))) for name in columns]
+        body.append(cells + only_if(has_sources, _citation_marks(row.sources, numbers)))
+    return markdown_table([*map(escape_markdown, columns.values()), *only_if(has_sources, "sources")], body)
 
 
 def _citation_marks(sources: Sequence[Source], numbers: Mapping[Source, int]) -> str:
@@ -88,9 +81,7 @@ def _source_list(numbers: Mapping[Source, int]) -> str:
     places: dict[str, list[Source]] = {}
     for source in numbers:
         places.setdefault(source.place, []).append(source)
-    return "  \n".join(
-        f"{_citation_marks(sources, numbers)} {escape_markdown(place)}" for place, sources in places.items()
-    )
+    return "  \n".join(f"{_citation_marks(group, numbers)} {escape_markdown(place)}" for place, group in places.items())
 
 
 def format_statement(statement: Statement, sources: Iterable[Source], numbers: Mapping[Source, int]) -> str:
@@ -106,12 +97,10 @@ def format_statement(statement: Statement, sources: Iterable[Source], numbers: M
     match statement.kind:
         case "cited" | "computed":
             return f"{text} {marks}".strip()
+        case "inferred" if cited and not marks:
+            return f"{text} *(inferred)*"
         case "inferred":
-            return (
-                f"{text} *(inferred from {marks or 'the given rows'})*"
-                if numbers or not cited
-                else f"{text} *(inferred)*"
-            )
+            return f"{text} *(inferred from {marks or 'the given rows'})*"
         case "unsupported":
             return f"**Unsupported** ({escape_markdown(statement.reason or '')}): {text}"
 

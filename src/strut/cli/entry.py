@@ -52,12 +52,16 @@ class _LazyGroup(click.Group):
         return list(_summaries())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command | None
         if cmd_name in COMMANDS:
-            command: click.Command = import_module(f"strut.cli.commands.{cmd_name}").command
-            return command
-        from strut.cli import plugin_commands
+            command = import_module(f"strut.cli.commands.{cmd_name}").command
+        else:
+            from strut.cli import plugin_commands
 
-        return plugin_commands.group_of(cmd_name) if cmd_name in _summaries() else None
+            command = plugin_commands.group_of(cmd_name) if cmd_name in _summaries() else None
+        for subcommand in getattr(command, "commands", {}).values():
+            subcommand.short_help = subcommand.get_short_help_str(limit=200)  # Wrap it, instead of cutting it off.
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -114,6 +118,8 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as bare_group:
+        click.echo(bare_group.format_message())
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Exception, KeyboardInterrupt) as cause:  # noqa: BLE001 - every failure is reported here

@@ -111,7 +111,7 @@ def reduce(state: RunState, event: Event, at: float) -> RunState:
     return replace(state, log=log, at=at, length=state.length + 1, **_updated_fields(state, event, at))
 
 
-def _updated_fields(state: RunState, event: Event, at: float) -> dict[str, Any]:  # noqa: C901 - a case for change event
+def _updated_fields(state: RunState, event: Event, at: float) -> dict[str, Any]:  # noqa: C901 - a case for each event
     match event:
         case events.RunStarted() | events.PolicyDecided():
             return {}

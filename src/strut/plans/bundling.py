@@ -51,16 +51,19 @@ class Bundle(Tool[BundleInput, BundleOutput]):
     def __init__(self, operators: Mapping[str, Operator[Any, Any]]) -> None:
         self._operators = operators
 
+    async def _arguments(self, step: ChainStep, context: CallContext) -> Any:
+        operator = self._operators[step.tool]
+        return await operator.resolve_rows(operator.validate_arguments(step.args), context)
+
     async def batch_steps(self, steps: Sequence[ChainStep], context: CallContext) -> list[BatchStep[Any]]:
         """Describe the steps for one request, up to the first step that needs no model."""
         first = self._operators[steps[0].tool]
-        rows = first.input_rows(await first.resolve_rows(first.validate_arguments(steps[0].args), context))
+        rows = first.input_rows(await self._arguments(steps[0], context))
         keys = set((await first.index.columns(rows, context)).filled)
         batch: list[BatchStep[Any]] = []
         for step in steps:
-            operator = self._operators[step.tool]
-            arguments = await operator.resolve_rows(operator.validate_arguments(step.args), context)
-            batch_step = await operator.batch_step(arguments, keys, context)
+            arguments = await self._arguments(step, context)
+            batch_step = await self._operators[step.tool].batch_step(arguments, keys, context)
             if not batch_step:
                 break
             batch.append(batch_step)
@@ -69,8 +72,7 @@ class Bundle(Tool[BundleInput, BundleOutput]):
 
     async def run(self, arguments: BundleInput, context: CallContext) -> BundleOutput:
         steps, first = arguments.steps, self._operators[arguments.steps[0].tool]
-        first_arguments = await first.resolve_rows(first.validate_arguments(steps[0].args), context)
-        rows = await first.rows_to_read(first_arguments, context)
+        rows = await first.rows_to_read(await self._arguments(steps[0], context), context)
         if not (first.model and rows):
             return BundleOutput(outputs={})
         try:

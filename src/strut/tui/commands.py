@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from strut.answering.markdown import markdown_table
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval
 from strut.base.safe_text import counted, escape_markdown, listed, only_if
@@ -188,5 +189,4 @@ def _split_arguments(line: str) -> list[str]:
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    cells = [[escape_markdown(cell).replace("|", "\\|") for cell in row] for row in (headings, *rows)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (cells[0], ["---"] * len(headings), *cells[1:]))
+    return markdown_table(headings, [list(map(escape_markdown, row)) for row in rows])

@@ -5,28 +5,29 @@ import click
 
 from strut.base.folders import short_path
 from strut.base.safe_text import counted, one_line
-from strut.cli.options import common_options, corpus_option, opened, where_option
+from strut.cli.options import all_of, common_options, corpus_option, opened, where_option
 from strut.cli.output import print_json, print_result, public_fields
 
 if TYPE_CHECKING:
     from strut.index import Link
 
-type_option = click.option(
-    "--type", "link_type", required=True, metavar="T", help="The link's type, such as cites, requires or supersedes."
+link_options = all_of(
+    click.argument("source", metavar="FROM"),
+    click.argument("target", metavar="TO"),
+    click.option("--type", "link_type", required=True, metavar="T", help="Such as cites, requires or supersedes."),
+    corpus_option,
+    common_options,
 )
 
 
-@click.group("catalog", invoke_without_command=True)
-@click.pass_context
-def command(context: click.Context) -> None:
+@click.group("catalog")
+def command() -> None:
     """List documents, their aspects (metadata fields), and the links between them.
 
     A DOCUMENT is a name from search, a path, or an id such as RDR-4. If it is ambiguous, write CORPUS:DOCUMENT.
 
     Example: strut catalog links RDR-4 --type requires --direction in
     """
-    if context.invoked_subcommand is None:
-        click.echo(context.get_help())
 
 
 @command.command("list")
@@ -97,11 +98,7 @@ def links(
 
 
 @command.command()
-@click.argument("source", metavar="FROM")
-@click.argument("target", metavar="TO")
-@type_option
-@corpus_option
-@common_options
+@link_options
 def link(
     source: str, target: str, link_type: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool
 ) -> None:
@@ -115,11 +112,7 @@ def link(
 
 
 @command.command()
-@click.argument("source", metavar="FROM")
-@click.argument("target", metavar="TO")
-@type_option
-@corpus_option
-@common_options
+@link_options
 def unlink(
     source: str, target: str, link_type: str, corpus: tuple[str, ...], workspace: str | None, as_json: bool
 ) -> None:

@@ -5,15 +5,12 @@ from strut.cli.options import common_options, opened
 from strut.cli.output import print_json, print_result, print_table
 
 
-@click.group("models", invoke_without_command=True)
-@click.pass_context
-def command(context: click.Context) -> None:
+@click.group("models")
+def command() -> None:
     """List, download and choose models.
 
     Example: strut models use ollama:qwen3:8b
     """
-    if context.invoked_subcommand is None:
-        click.echo(context.get_help())
 
 
 @command.command("list")

@@ -22,17 +22,14 @@ from strut.cli.options import (
 from strut.cli.output import print_json, print_result, print_table, run_and_print
 
 
-@click.group("plan", invoke_without_command=True)
-@click.pass_context
-def command(context: click.Context) -> None:
+@click.group("plan")
+def command() -> None:
     """Manage the plans that answer questions: the built-in ones, and your project's in .strut/plans.
 
     A PLAN is a name from `strut plan list`, or the path of a plan file.
 
     Example: strut plan run breakdown --set key=status
     """
-    if context.invoked_subcommand is None:
-        click.echo(context.get_help())
 
 
 @command.command("list")

@@ -27,9 +27,6 @@ class FilledBindings:
     unapplied: list[str]
     """The question's conditions that the plan can't apply."""
 
-    def describe(self, name: str) -> str:
-        return ", ".join([f"run the plan {name}", *(f"{key}: {value}" for key, value in self.bindings.items())])
-
 
 def bind(plan: Plan, question: str, readings: Sequence[Interpretation], context: QuestionContext) -> FilledBindings:
     conditions, subject = readings[0].conditions, " ".join(content_words(question)) or question

@@ -1,4 +1,4 @@
-"""The plan library: the built-in plans, the project's plans in `.strut/plans`, and how often entry has run and failed."""
+"""The plan library: the built-in plans, the project's plans in `.strut/plans`, and how often each has run and failed."""
 
 import re
 from collections.abc import Iterator
@@ -46,10 +46,6 @@ class LibraryPlan:
     listing: PlanInfo
     plan: Plan | None
 
-    @property
-    def origin(self) -> str:
-        return short_path(self.listing.file) if self.listing.file else f"The plan {self.listing.name}"
-
 
 class Library:
     def __init__(self, workspace: Path, database: Database) -> None:
@@ -59,11 +55,8 @@ class Library:
 
     def all(self, harness: Harness) -> list[LibraryPlan]:
         """The project's plans first, then the built-in ones, even where names repeat."""
-        built_in = [
-            self._with_statistics(name, Plan.parse(harness[entry], entry.name), None)
-            for name, entry in BUILT_IN.items()
-        ]
-        return [*self._project_plans(), *built_in]
+        built_in = {name: Plan.parse(harness[entry], entry.name) for name, entry in BUILT_IN.items()}
+        return [*self._project_plans(), *(self._with_statistics(name, plan, None) for name, plan in built_in.items())]
 
     def find(self, name: str, harness: Harness) -> tuple[Plan, str, str]:
         """Find a plan by name or path. Returns the plan, its name for errors, and its source."""
@@ -72,7 +65,8 @@ class Library:
         entry = self._named(name, harness)
         if entry.plan is None:
             raise InputError(entry.listing.error)
-        return entry.plan, entry.origin, "library"
+        file = entry.listing.file
+        return entry.plan, short_path(file) if file else f"The plan {entry.listing.name}", "library"
 
     def save(self, state: RunState, name: str) -> Path:
         """Save a run's plan, with the run's bindings as defaults and its question as the description."""
@@ -110,14 +104,11 @@ class Library:
 
     def _named(self, name: str, harness: Harness) -> LibraryPlan:
         entries = self.all(harness)
-        matches = [entry for entry in entries if entry.listing.name == name] or [
-            entry for entry in entries if entry.listing.file and Path(entry.listing.file).stem == name
-        ]
-        if not matches:
-            raise InputError(
-                f"There is no plan {name}. The plans are {listed([entry.listing.name for entry in entries])}."
-            )
-        return matches[0]
+        names = [entry.listing.name for entry in entries]
+        stems = [Path(entry.listing.file).stem if entry.listing.file else None for entry in entries]
+        if name not in names and name not in stems:
+            raise InputError(f"There is no plan {name}. The plans are {listed(names)}.")
+        return entries[names.index(name) if name in names else stems.index(name)]
 
     def _project_plans(self) -> Iterator[LibraryPlan]:
         """A plan is listed under its `name`, or under its file's name if another plan already has that name."""

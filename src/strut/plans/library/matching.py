@@ -103,6 +103,5 @@ class Matcher:
 
 
 def _match(name: str, score: float, bound: FilledBindings) -> PlanMatch:
-    return PlanMatch(
-        name=name, score=score, reading=bound.describe(name), bindings=bound.bindings, unapplied=bound.unapplied
-    )
+    reading = ", ".join([f"run the plan {name}", *(f"{key}: {value}" for key, value in bound.bindings.items())])
+    return PlanMatch(name=name, score=score, reading=reading, bindings=bound.bindings, unapplied=bound.unapplied)
