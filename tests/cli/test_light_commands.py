@@ -24,3 +24,12 @@ def test_listing_the_latest_runs_unpacks_no_others(strut, cli, monkeypatch):
     monkeypatch.setattr(event_log, "unpack", lambda *arguments: unpacked.append(arguments) or unpack(*arguments))
     assert "And 4 earlier." in cli("runs", "--limit", "2").out
     assert len(unpacked) == 2
+
+
+def test_an_exec_that_was_not_approved_can_be_resumed_and_replayed(sandboxed, workspace, cli):
+    assert "not approved" in cli("exec", "--profile", "production", "echo '$x' > a.txt").error
+    run = cli("runs", "--json").json["runs"][0]["run"]
+    assert cli("resume", run, "--yes", "--json").json["data"]["exit_status"] == 0
+    assert (workspace / "a.txt").read_text() == "$x\n"
+    replay = cli("replay", run, "--json").json
+    assert (replay["plan"]["name"], replay["status"], replay["changes"]) == ("run_shell", "completed", ["a.txt"])

@@ -238,4 +238,4 @@ def test_pruning_keeps_the_undo_of_a_run_that_stays(agents, workspace, cli):
     cli("undo")
     cli("do", "Go", "--continue")
     assert cli("prune", "--keep", 1, "--json").json["removed"] == []
-    assert "undone already" in cli("undo", first).error
+    assert "already undone" in cli("undo", first).error

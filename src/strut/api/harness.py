@@ -1,4 +1,4 @@
-"""The harness, from outside: what can be tuned, to what, and what has had a part in the work so far."""
+"""`Strut.harness`: the entries that can be tuned, their allowed values, and those that runs have read."""
 
 import pkgutil
 from contextlib import suppress
@@ -27,9 +27,9 @@ class HarnessApi:
         _declare_all()
         values = self._harness.checked().all_values()
         return [
-            HarnessEntryInfo(name, values[name], each.default, each.within)
-            for name, each in sorted(DECLARED.items())
-            if each.within or isinstance(each.default, str)
+            HarnessEntryInfo(name, values[name], entry.default, entry.within)
+            for name, entry in sorted(DECLARED.items())
+            if entry.within or isinstance(entry.default, str)
         ]
 
     def changed(self) -> dict[str, Value]:
@@ -53,7 +53,7 @@ class HarnessApi:
                 {step.tool for step in Plan.parse(str(text), name).steps} for text in (DECLARED[name].default, value)
             )
         except InputError as error:
-            return f"is no plan: {error}"
+            return f"is not a valid plan: {error}"
         return f"may not call {min(after - before)}" if after - before else None
 
 

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns every failure into a one-line message and an exit status."""
 
+import gc
 import io
 import json
 import os
@@ -106,7 +107,9 @@ def main() -> None:
         from click.shell_completion import shell_complete
 
         sys.exit(shell_complete(strut, {}, "strut", COMPLETE, instruction))
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Collecting every object at exit would take a tenth of a light command's time.
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

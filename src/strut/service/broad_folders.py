@@ -1,4 +1,4 @@
-"""Ask before indexing, or acting in, a folder that is no project: the home folder, the root and their like."""
+"""Ask before indexing, or acting in, a folder that is too broad to be a project, such as the home folder or the root."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from strut.base.progress import Approval, Approve
 
 
 def approve_indexing(paths: Iterable[Path], corpora: Callable[[], Mapping[str, list[Path]]], approve: Approve) -> None:
-    """A folder that is a corpus already was approved then."""
+    """A folder that is already a corpus needs no new approval."""
     for path in paths:
         if (kind := broad_kind(path)) and not any(path in known for known in corpora().values()):
             fact = f"{path} is {kind}."

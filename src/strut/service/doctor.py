@@ -1,4 +1,4 @@
-"""Try each component for real, and say how to mend what fails. The workspace is left as it was found."""
+"""Test each component, and say how to fix what fails. The workspace is not changed."""
 
 import os
 import shutil
@@ -43,7 +43,7 @@ from strut.sandbox import Sandbox
 from strut.tools.mcp_client import Servers
 from strut.workspace import Workspace, WorkspaceScan
 
-ROOM_FOR_A_MODEL = 2 * 10**9
+MODEL_BYTES = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class HealthCheck:
     name: str
     status: Literal["ok", "warning", "failed"]
     detail: str
-    """What was found, and for anything but `ok`, how to mend it."""
+    """What was found, and for anything but `ok`, how to fix it."""
 
 
 class HealthWarning(StrutError):
@@ -64,7 +64,7 @@ class Doctor:
         self._settings = settings
         self._report = report
         self._embedder = cache(lambda: Embedder.load(settings.models_dir, report))
-        self._plane = ModelPool(settings, lambda report: self._embedder())
+        self._models = ModelPool(settings, lambda report: self._embedder())
 
     async def examine(self) -> list[HealthCheck]:
         started = RunStarted(command="doctor", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
@@ -74,17 +74,17 @@ class Doctor:
             closing(Journal(Path(folder))) as journal,
             Run.start(journal, started, ignore) as run,
         ):
-            trials = dict(self._trials(CallContext.of(run)))
+            tests = dict(self._tests(CallContext.of(run)))
             try:
-                for done, (name, trial) in enumerate(trials.items()):
-                    self._report(Progress("Checking", done, len(trials)))
-                    checks.append(await _outcome(name, trial))
+                for done, (name, test) in enumerate(tests.items()):
+                    self._report(Progress("Checking", done, len(tests)))
+                    checks.append(await _outcome(name, test))
             finally:
-                await self._plane.close()
-        self._report(Progress("Checking", len(trials), len(trials)))
+                await self._models.close()
+        self._report(Progress("Checking", len(tests), len(tests)))
         return checks
 
-    def _trials(self, context: CallContext) -> Iterator[tuple[str, Callable[[], Awaitable[str]]]]:
+    def _tests(self, context: CallContext) -> Iterator[tuple[str, Callable[[], Awaitable[str]]]]:
         settings = self._settings
         yield "workspace", self._stored_files
         yield "grammars", _grammars
@@ -96,7 +96,7 @@ class Doctor:
         yield "decisions", partial(self._decisions, context)
         yield "sandbox", self._sandbox
         used = {language_for(name).family for name in source_files(WorkspaceScan.of(self._workspace))}
-        for language in (each for each in server_specs(settings) if each in used):
+        for language in (name for name in server_specs(settings) if name in used):
             yield f"{language} server", partial(self._language_server, language)
         for name in settings.mcp:
             yield f"MCP server {name}", partial(self._server, name)
@@ -126,7 +126,7 @@ class Doctor:
     async def _stored_files(self) -> str:
         state = self._workspace / STATE
         if not os.access(state if state.exists() else self._workspace, os.W_OK):
-            raise StorageError(f"{self._workspace} is read-only. Mend its permissions, or name another --workspace.")
+            raise StorageError(f"{self._workspace} is read-only. Fix its permissions, or name another --workspace.")
         if ignored := Trust(self._workspace).ignored():
             raise HealthWarning(
                 f"{ignored[0]} in {STATE} came from elsewhere, and is ignored. Read it, then run `strut trust`."
@@ -141,25 +141,25 @@ class Doctor:
         for file in files:
             with closing(sqlite3.connect(file)) as connection:
                 if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                    raise StorageError(f"{file} is damaged. Restore it from a backup, or move it away to start afresh.")
+                    raise StorageError(f"{file} is damaged. Restore it from a backup, or move it away to start again.")
         if gone := [name for name, corpus in corpora.items() if not any(path.exists() for path in corpus.paths)]:
             raise HealthWarning(
                 f"The files of {gone[0]} are gone. Bring them back, or run `strut catalog forget {gone[0]}`."
             )
-        return f"{self._workspace}; {counted(len(files), 'database')} sound; corpora: {', '.join(corpora) or 'none'}"
+        return f"{self._workspace}; {counted(len(files), 'database')} intact; corpora: {', '.join(corpora) or 'none'}"
 
     async def _embedding(self) -> str:
         self._require_embedder()
         cat, kitten, tax = self._embedder().embed(["a cat", "a kitten", "income tax"])
         if cat @ kitten <= cat @ tax:
-            raise StorageError(f"It gives nonsense. Delete it from {self._settings.models_dir} to fetch it again.")
+            raise StorageError(f"It gives wrong results. Delete it from {self._settings.models_dir} to fetch it again.")
         return f"all-MiniLM-L6-v2, {len(cat)} dimensions"
 
     async def _model(self, spec: str, context: CallContext) -> str:
         if spec in {"", NONE}:
             return "none is named" + ("" if spec == self._settings.model else ", so no turn is escalated")
         self._require_weights(spec)
-        model, started = self._plane.model(spec), time.monotonic()
+        model, started = self._models.model(spec), time.monotonic()
         schema = object_schema(ready={"type": "boolean"})
         gateway = ModelGateway(ModelSet(model))
         if not await gateway.structured('Reply with {"ready": true}.', "Ready?", schema, context, max_tokens=20):
@@ -170,9 +170,9 @@ class Doctor:
         return f"{model.spec}, {where}{window}; answered in {time.monotonic() - started:.1f} s"
 
     async def _decisions(self, context: CallContext) -> str:
-        gateway = await self._plane.decisions(self._settings.model)
+        gateway = await self._models.decisions(self._settings.model)
         if self._settings.decision:
-            self._require_weights(self._plane.engine.spec)
+            self._require_weights(self._models.engine.spec)
         ask = partial(gateway.decide, questions={"pet": Question.yes_no("Is it about a pet?", yes="a pet", no="money")})
         try:
             await ask("A cat.", context=context)
@@ -180,7 +180,7 @@ class Doctor:
             await ask("The dog wants a walk.", context=context)
         except DecisionsOff as off:
             return str(off)
-        return f"{self._plane.engine.spec}; decided in {1000 * (time.monotonic() - started):,.0f} ms"
+        return f"{self._models.engine.spec}; decided in {1000 * (time.monotonic() - started):,.0f} ms"
 
     def _require_embedder(self) -> None:
         if not Embedder.is_on_disk(self._settings.models_dir):
@@ -194,8 +194,8 @@ class Doctor:
         elif spec.startswith("embedded") and isinstance(model := connect(spec, self._settings), Embedded):
             if model.is_on_disk:
                 return
-            folder = next(up for up in (self._settings.models_dir / "x").absolute().parents if up.exists())
-            if shutil.disk_usage(folder).free < ROOM_FOR_A_MODEL:
+            folder = next(path for path in (self._settings.models_dir / "x").absolute().parents if path.exists())
+            if shutil.disk_usage(folder).free < MODEL_BYTES:
                 raise StorageError(f"{folder} has no room for {model.spec}. Make room, or set STRUT_MODELS_DIR.")
             raise HealthWarning(
                 f"{model.spec} is fetched on first use. To fetch it now, run `strut models pull {model.spec}`."
@@ -209,9 +209,9 @@ async def _grammars() -> str:
         raise StorageError(f"A tree-sitter grammar does not load ({error}). Install Strut again.") from error
 
 
-async def _outcome(name: str, trial: Callable[[], Awaitable[str]]) -> HealthCheck:
+async def _outcome(name: str, test: Callable[[], Awaitable[str]]) -> HealthCheck:
     try:
-        return HealthCheck(name, "ok", await trial())
+        return HealthCheck(name, "ok", await test())
     except Exception as error:  # noqa: BLE001 - one broken component must not hide the others
         return HealthCheck(
             name, "warning" if isinstance(error, HealthWarning) else "failed", redact(str(as_strut_error(error)))

@@ -1,4 +1,4 @@
-"""The installed plug-ins, and those of their tools that are loaded so far."""
+"""Load the tools of installed plug-ins when they are first needed."""
 
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -37,10 +37,10 @@ class Host:
     _gateway: ToolGateway
 
     async def call(self, tool: str, arguments: Mapping[str, Any], context: CallContext) -> dict[str, Any]:
-        """One of the workspace's tools or of the plug-in's own, through policy and the journal like any call."""
+        """Call one of the workspace's tools or the plug-in's. Policy and the journal apply as to any call."""
         name = f"{tool}-{fingerprint(to_jsonable_python(dict(arguments), fallback=str))[:8]}"
-        own = context.within(f"{name}-{context.run.next_occurrence(f'{context.path}/{name}')}")
-        return await step(own, tool, partial(self._gateway.call, tool, arguments))
+        inner = context.within(f"{name}-{context.run.next_occurrence(f'{context.path}/{name}')}")
+        return await step(inner, tool, partial(self._gateway.call, tool, arguments))
 
 
 class PluginLoader:
@@ -54,24 +54,24 @@ class PluginLoader:
 
     @property
     def known(self) -> Tools:
-        return [tool for own in self._tools.values() for tool in own]
+        return [tool for tools in self._tools.values() for tool in tools]
 
     def domains(self, report: Report) -> dict[str, Toolset]:
-        """Of those that apply here. One that is broken is left out."""
-        found = {}
+        """The toolset of each plug-in that applies to this workspace. A broken plug-in is left out."""
+        toolsets = {}
         for name in installed():
             try:
                 if (plugin := plugin_named(name)).applies(self._workspace, self._settings.plugins.get(name, {})):
                     need = "\n".join([plugin.summary.rstrip("."), *plugin.examples])
-                    found[name] = Toolset((), need, load=partial(self._offered, name))
+                    toolsets[name] = Toolset((), need, load=partial(self._offered, name))
             except StrutError as error:
                 report(Notice(str(error)))
-        return found
+        return toolsets
 
     def load(self, tools: Iterable[str]) -> None:
-        """Make known whichever of these tools are a plug-in's."""
-        strangers = set(tools) - {tool.name for tool in self._built_in}
-        for name in {tool.partition("_")[0] for tool in strangers if "_" in tool}:
+        """Load the plug-ins that these tools belong to."""
+        unknown = set(tools) - {tool.name for tool in self._built_in}
+        for name in {tool.partition("_")[0] for tool in unknown if "_" in tool}:
             if name in installed():
                 self.tools_of(name)
 
@@ -84,7 +84,7 @@ class PluginLoader:
             try:
                 tools = list(pkgutil.resolve_name(plugin_named(name).tools)(host))
                 for tool in tools:
-                    _require_fit(tool, name, gateway)
+                    _validate_tool(tool, name, gateway)
             except StrutError:
                 raise
             except Exception as error:
@@ -106,7 +106,7 @@ class PluginLoader:
         return [tool for tool in self.tools_of(name) if tool.offered]
 
 
-def _require_fit(tool: Tool[Any, Any], plugin: str, gateway: ToolGateway) -> None:
+def _validate_tool(tool: Tool[Any, Any], plugin: str, gateway: ToolGateway) -> None:
     if not tool.name.startswith(f"{plugin}_") or tool.name in gateway.tools:
         raise ValueError(f"{tool.name} must be a new name that starts with {plugin}_")
     if (changes := tool.output.model_fields.get("changes")) and changes.annotation != list[str]:

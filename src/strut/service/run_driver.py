@@ -1,4 +1,4 @@
-"""Carry a run to its end, and record how it ended."""
+"""Await a run's work within its time limit, and record how it ended."""
 
 import asyncio
 from collections.abc import Awaitable

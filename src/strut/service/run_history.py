@@ -1,4 +1,4 @@
-"""The runs that a workspace has had: list them, look into one, and see what is left to undo."""
+"""List a workspace's runs, replay one, and find the run to undo."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ from strut.presentation.undo_result import UNDO
 from strut.workspace import History
 from strut.workspace.undo.revert import reasons_to_ask
 
-MOST_NAMED = 20
+MAX_FILES_NAMED = 20
 
 
 class RunSummary(Data):
@@ -33,11 +33,11 @@ class RunSummary(Data):
 
 class ConversationSummary(Data):
     run: str
-    """Its latest, from which it can be continued."""
+    """The latest run, from which the conversation continues."""
     status: str
     turns: int
     task: str
-    """The first."""
+    """The first task."""
 
 
 class Replay(Data):
@@ -76,8 +76,8 @@ class RunHistory:
                 command=listing.command,
                 status=self._status(listing),
                 text=_text(self._journal.request(listing)),
-                started=_moment(listing.started),
-                updated=_moment(listing.updated),
+                started=_timestamp(listing.started),
+                updated=_timestamp(listing.updated),
                 can_undo=listing.run in with_changes and listing.run not in undone,
                 undone_by=undone.get(listing.run),
             )
@@ -117,7 +117,7 @@ class RunHistory:
         state, events = self._journal.state(run, None if at is None else max(at, 1)), self._journal.events(run)
         if at is not None and not 0 <= at <= len(events):
             raise InputError(f"Run {run} has events 1 to {len(events)}, so there is none at {at}.")
-        steps = sorted(state.steps.items(), key=lambda each: each[1].started)
+        steps = sorted(state.steps.items(), key=lambda item: item[1].started)
         return Replay(
             run=run,
             at=state.length,
@@ -131,7 +131,7 @@ class RunHistory:
             plan=state.plan.plan if state.plan else None,
             steps={path: asdict(step) for path, step in steps},
             conversations={
-                path: [each.message for each in state.messages(path)] for path in sorted(state.conversations)
+                path: [added.message for added in state.messages(path)] for path in sorted(state.conversations)
             },
             changes=state.changed_files(),
             unknown=sorted(state.unknown.values()),
@@ -148,17 +148,17 @@ class RunHistory:
         return undone
 
     def to_undo(self, run: str | None) -> str:
-        """That run, or the latest that changed something and stands. An undo is undone only by name."""
-        undone, known = self.undone(), {listing.run: listing.command for listing in self._journal.runs()}
+        """That run, or the latest whose changes are not undone. An undo is undone only by name."""
+        undone = self.undone()
+        commands = {listing.run: listing.command for listing in self._journal.runs() if listing.run not in undone}
         if run is None:
-            standing = (each for each in self._history.runs() if known.get(each, UNDO) != UNDO and each not in undone)
-            run = next(standing, None)
+            run = next((name for name in self._history.runs() if commands.get(name, UNDO) != UNDO), None)
         if run is None:
-            latest = next((each for each in known if known[each] == UNDO and each not in undone), None)
-            way = f" To take back the last undo, run `strut undo {latest}`." if latest else ""
-            raise InputError(f"There is nothing to undo: no run's changes stand in this workspace.{way}")
+            last_undo = next((name for name, command in commands.items() if command == UNDO), None)
+            hint = f" To take back the last undo, run `strut undo {last_undo}`." if last_undo else ""
+            raise InputError(f"There is nothing to undo: no run has changes left in this workspace.{hint}")
         if run in undone:
-            raise InputError(f"Run {run} is undone already. To take that back, run `strut undo {undone[run]}`.")
+            raise InputError(f"Run {run} is already undone. To take that back, run `strut undo {undone[run]}`.")
         return self._journal.state(run, 1).run
 
     def _status(self, run: RunListing) -> str:
@@ -166,13 +166,15 @@ class RunHistory:
 
 
 def approve_undoing(history: History, run: str, approve: Approve) -> None:
-    """Ask first if the files may not be the ones that the run changed. On a no, nothing is done."""
+    """Ask first if the files may not be the ones that the run changed."""
     reasons, files = reasons_to_ask(history, run)
     if not reasons:
         return
-    more = [f"{len(files) - MOST_NAMED:,} more"] if len(files) > MOST_NAMED else []
+    more = [f"{len(files) - MAX_FILES_NAMED:,} more"] if len(files) > MAX_FILES_NAMED else []
     effect = (
-        f"Undo would change {listed([*files[:MOST_NAMED], *more])}." if files else "Undo would change no file here."
+        f"Undo would change {listed([*files[:MAX_FILES_NAMED], *more])}."
+        if files
+        else "Undo would change no file here."
     )
     detail = encodable(" ".join([*reasons, effect]))
     if not approve(Approval(f"Undo run {run} here anyway?", detail)):
@@ -185,5 +187,5 @@ def _text(request: dict[str, Any]) -> str:
     return str(request.get("text") or request.get("run") or words or (request.get("plan") or {}).get("name", ""))
 
 
-def _moment(seconds: float) -> str:
+def _timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

@@ -150,9 +150,9 @@ class RunManager:
     async def _continue(self, state: RunState, caller: Caller) -> RunState:
         start, container, services = state.start, self._container, self._container.services
         if undo := self._history.undone().get(state.run):
-            raise InputError(f"Run {state.run} was undone. To go on with it, first run `strut undo {undo}`.")
+            raise InputError(f"Run {state.run} was undone. To continue it, first run `strut undo {undo}`.")
         if later := self._history.continued().get(state.run):
-            raise InputError(f"Run {later} has gone on with the conversation of {state.run}. Resume or continue that.")
+            raise InputError(f"Run {later} has continued the conversation of {state.run}. Resume or continue that.")
         if plan := (start.request.get("graph") or start.request).get("plan"):
             await services.load_tools(step.tool for step in Plan.model_validate(plan).steps)
         if start.command == UNDO:
@@ -234,4 +234,4 @@ def _validated(kind: type[Model], fields: Fields) -> Model:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:
-        raise InputError(f"That can't be run: {explain(error)}.") from None
+        raise InputError(f"The request is not valid: {explain(error)}.") from None

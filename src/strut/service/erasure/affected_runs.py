@@ -23,10 +23,10 @@ from strut.workspace import History
 WORDS_IN_A_PHRASE = 5
 SHORTEST_WORD = 4
 SHORTEST_CODE = 8
-"""Of a word with both letters and digits, such as a password, which is telling by itself."""
+"""Of a word with both letters and digits, such as a password, which identifies a text by itself."""
 SAME_TEXT = 0.8
 """The share of a passage's phrases that another file must have, to count as having the passage."""
-MOST_PHRASES, SMALLEST_SAMPLE = 1_000_000, 8
+MAX_PHRASES, SMALLEST_SAMPLE = 1_000_000, 8
 """When many indexed files are missing, a sample of each passage's phrases is compared, to bound the memory."""
 
 _WORD = re.compile(r"[^\W_]+")
@@ -53,11 +53,13 @@ class AffectedRuns:
         self.targets = targets.plus(self.former_names)
 
     def verdicts(self) -> dict[str, RunVerdict]:
-        """By run, for those that must go."""
+        """The verdict on each run that must be erased."""
         changed = set(self._history.runs())
-        found = {run: verdict for run in self._sources if (verdict := self._by_name(run, has_changes=run in changed))}
-        found |= self._by_content({run: sources for run, sources in self._sources.items() if run not in found})
-        return self._with_dependants(found)
+        verdicts = {
+            run: verdict for run in self._sources if (verdict := self._by_name(run, has_changes=run in changed))
+        }
+        verdicts |= self._by_content({run: sources for run, sources in self._sources.items() if run not in verdicts})
+        return self._with_dependants(verdicts)
 
     def _by_name(self, run: str, *, has_changes: bool) -> RunVerdict | None:
         sources, covers = self._sources[run], self.targets.covers
@@ -80,10 +82,10 @@ class AffectedRuns:
         """A folder above one, a glob for one, or its name as seen from another folder."""
         parts = Path(word.removeprefix(f"{self._root}/")).parts
         for path in (path for path in self.targets.paths if path.is_relative_to(self._root)):
-            own = path.relative_to(self._root).parts
-            starts = [0] if self._exists(self._root / word) else range(len(own))
+            target_parts = path.relative_to(self._root).parts
+            starts = [0] if self._exists(self._root / word) else range(len(target_parts))
             for start in starts:
-                pairs = list(zip(own[start:], parts, strict=False))
+                pairs = list(zip(target_parts[start:], parts, strict=False))
                 if pairs and all(fnmatchcase(name, pattern) for name, pattern in pairs):
                     return True
         return False
@@ -96,7 +98,7 @@ class AffectedRuns:
 
     def _by_content(self, runs: Mapping[str, RunSources]) -> dict[str, RunVerdict]:
         """For text with no named source. Any word counts in a tool's output, and only phrases in what people wrote."""
-        found, clues = {}, {}
+        verdicts, clues = {}, {}
         is_in_sandbox = self.targets.overlaps(self._root)
         for run, sources in runs.items():
             texts = [*sources.other_texts, *(call.arguments for call in sources.calls)]
@@ -105,9 +107,11 @@ class AffectedRuns:
                 words, phrases = self._unexplained(call)
                 clues[run] |= words | phrases
                 if words and call.at <= self._named.unchanged_since:
-                    found[run] = RunVerdict("has output from a time when the file's text is not known", False)
-        own, _ = self._look_up(self.targets, set().union(*clues.values()), lambda text: _phrases(text) | _words(text))
-        return found | {run: RunVerdict("has words that are in it", False) for run in runs if clues[run] & own}
+                    verdicts[run] = RunVerdict("has output from a time when the file's text is not known", False)
+        unique, _ = self._look_up(
+            self.targets, set().union(*clues.values()), lambda text: _phrases(text) | _words(text)
+        )
+        return verdicts | {run: RunVerdict("has words that are in it", False) for run in runs if clues[run] & unique}
 
     def _unexplained(self, call: OpaqueCall) -> tuple[set[str], set[str]]:
         """The words and phrases of its output, less names of files, its arguments, and the files that those name."""
@@ -125,14 +129,14 @@ class AffectedRuns:
         def is_missing(path: str) -> bool:
             return not self._named.covers(path) and not self._exists(path)
 
-        reads = {(str(self._root / name), text) for each in self._sources.values() for name, text in each.reads}
+        reads = {(str(self._root / name), text) for run in self._sources.values() for name, text in run.reads}
         texts = chain(self._knowledge.eraser.texts(is_missing), (read for read in reads if is_missing(read[0])))
         passages = list(texts)
-        size = max(MOST_PHRASES // (len(passages) or 1), SMALLEST_SAMPLE)
+        size = max(MAX_PHRASES // (len(passages) or 1), SMALLEST_SAMPLE)
         samples = [(path, set(sorted(_phrases(text), key=_checksum)[:size])) for path, text in passages]
-        own, shared = self._look_up(self._named, set().union(*(sample for _, sample in samples)), _phrases)
-        found = {path for path, sample in samples if len(sample & own) >= max(1, SAME_TEXT * len(sample - shared))}
-        return sorted(found | self._knowledge.eraser.former_names(self._named.covers))
+        unique, shared = self._look_up(self._named, set().union(*(sample for _, sample in samples)), _phrases)
+        names = {path for path, sample in samples if len(sample & unique) >= max(1, SAME_TEXT * len(sample - shared))}
+        return sorted(names | self._knowledge.eraser.former_names(self._named.covers))
 
     def _look_up(
         self, targets: Targets, clues: set[str], clues_of: Callable[[str], set[str]]
@@ -145,12 +149,12 @@ class AffectedRuns:
         def stored(wanted: Callable[[str], bool]) -> Iterator[str]:
             yield from (text for _, text in self._knowledge.eraser.texts(wanted))
 
-        reads = (text for each in self._sources.values() for name, text in each.reads if targets.covers(name))
-        found = among(clues, chain(targets.texts(), stored(targets.covers), reads))
-        shared = among(found, stored(lambda path: not targets.covers(path) and self._exists(path)))
-        return found - shared, shared
+        reads = (text for run in self._sources.values() for name, text in run.reads if targets.covers(name))
+        present = among(clues, chain(targets.texts(), stored(targets.covers), reads))
+        shared = among(present, stored(lambda path: not targets.covers(path) and self._exists(path)))
+        return present - shared, shared
 
-    def _with_dependants(self, found: dict[str, RunVerdict]) -> dict[str, RunVerdict]:
+    def _with_dependants(self, verdicts: dict[str, RunVerdict]) -> dict[str, RunVerdict]:
         """A follow-up has the text of the run before it. A run and its undo hold the same versions of files."""
         dependants: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
         for run, start in self._starts.items():
@@ -159,13 +163,13 @@ class AffectedRuns:
             if start.command == UNDO and (undone := start.request["run"]) in self._starts:
                 dependants[undone].append((run, f"undoes {undone}"))
                 dependants[run].append((undone, f"was undone by {run}"))
-        waiting = list(found)
+        waiting = list(verdicts)
         for run in waiting:
             for dependant, reason in dependants[run]:
-                if dependant not in found:
-                    found[dependant] = RunVerdict(reason, found[run].certain)
+                if dependant not in verdicts:
+                    verdicts[dependant] = RunVerdict(reason, verdicts[run].certain)
                     waiting.append(dependant)
-        return found
+        return verdicts
 
 
 def _shell_words(text: str) -> set[str]:

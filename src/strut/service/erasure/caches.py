@@ -61,7 +61,7 @@ def clear_evaluation_notes(folder: Path) -> None:
                 candidate.update(_erased(candidate, ("diagnosis", "hypothesis", "before", "after")))
             if not search["promoted"]:
                 search["changes"].update(_erased(search["changes"], search["changes"]))
-            # A search can't go on without its prompts, so the next one starts afresh.
+            # A search can't continue without its prompts, so the next one starts from the beginning.
             row = (None if has_prompts else work, json.dumps(search), number)
             connection.execute("UPDATE searches SET work = ?, json = ? WHERE id = ?", row)
 

@@ -18,12 +18,12 @@ from strut.index.storage.eraser import UNFINISHED, StoredTraces
 from strut.index.storage.forgotten_paths import Targets
 from strut.service.erasure.affected_runs import AffectedRuns
 from strut.service.erasure.caches import EVOLUTION
-from strut.service.erasure.report import Forgotten, ForgottenRun
+from strut.service.erasure.forget_report import Forgotten, ForgottenRun
 from strut.service.erasure.stores import Stores
 from strut.service.run_history import RunHistory
 
 SECONDS_FOR_RUNS_TO_END = 10
-NAMED = 5
+MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Findings:
     targets: Targets
     """With their former names."""
     former_names: list[str]
-    held: StoredTraces
+    traces: StoredTraces
     corpora: list[str]
     runs: list[ForgottenRun]
 
@@ -52,13 +52,12 @@ class Forgetting:
         async with self.stores.history.lock(self._report):
             documents = await in_thread(partial(self._forget_corpus, name, known[name].paths), self._report)
         targets = Targets(known[name].paths, self.stores.workspace)
-        way = f"`strut forget {_as_arguments(targets.paths)}`"
-        if others := [
-            each.name for each in known.values() if each.name != name and any(map(targets.overlaps, each.paths))
-        ]:
-            self._report(Notice(f"Some of its files are also in {listed(others)}. {way} erases them everywhere."))
+        command = f"`strut forget {_as_arguments(targets.paths)}`"
+        others = [other for other in known if other != name and any(map(targets.overlaps, known[other].paths))]
+        if others:
+            self._report(Notice(f"Some of its files are also in {listed(others)}. {command} erases them everywhere."))
         elif self.stores.runs():
-            self._report(Notice(f"Runs that read it keep its text until you prune them. {way} erases those now."))
+            self._report(Notice(f"Runs that read it keep its text until you prune them. {command} erases those now."))
         self._raise_failure()
         return documents
 
@@ -99,7 +98,7 @@ class Forgetting:
         stores = self.stores
         stores.index_missing_corpora(report, leaving=plan.corpora)
         with stores.knowledge.writing(report):
-            self._require_no_run_going()
+            self._require_none_running()
             findings = _find(stores, paths)
             if {run.run for run in findings.runs} - {run.run for run in plan.runs}:
                 raise Refused("Nothing was erased: another run has used these files meanwhile. Run the command again.")
@@ -108,33 +107,37 @@ class Forgetting:
             _erase(stores, findings)
 
     def _plan(self, paths: list[Path]) -> Forgotten:
-        found = [own := _find(self.stores, paths)]
-        self._in_unused_folders(lambda unused: found.append(_find(unused, paths)))
-        corpora = [corpus for name, corpus in self.stores.knowledge.corpora.all().items() if name not in own.corpora]
+        all_findings = [in_use := _find(self.stores, paths)]
+        self._in_unused_folders(lambda unused: all_findings.append(_find(unused, paths)))
+        corpora = [corpus for name, corpus in self.stores.knowledge.corpora.all().items() if name not in in_use.corpora]
         # A path in a corpus whose whole folder is missing may be on a disk that is not plugged in.
-        away = [corpus for corpus in corpora if not corpus.root.exists()]
-        excluded = [path for path in paths if os.path.lexists(path) or any(corpus.contains(path) for corpus in away)]
+        unmounted = [corpus for corpus in corpora if not corpus.root.exists()]
+        excluded = [
+            path for path in paths if os.path.lexists(path) or any(corpus.contains(path) for corpus in unmounted)
+        ]
         return Forgotten(
             paths=list(map(str, paths)),
             dry_run=True,
-            documents=sum(each.held.documents for each in found),
-            citations=sum(each.held.citations for each in found),
-            links=sum(each.held.links for each in found),
-            corpora=own.corpora,
-            runs=[run for each in found for run in each.runs],
+            documents=sum(findings.traces.documents for findings in all_findings),
+            citations=sum(findings.traces.citations for findings in all_findings),
+            links=sum(findings.traces.links for findings in all_findings),
+            corpora=in_use.corpora,
+            runs=[run for findings in all_findings for run in findings.runs],
             excluded=list(map(str, excluded)),
-            notes=self._notes(paths, excluded, found),
+            notes=self._notes(paths, excluded, all_findings),
         )
 
-    def _notes(self, paths: list[Path], excluded: list[Path], found: list[_Findings]) -> list[str]:
+    def _notes(self, paths: list[Path], excluded: list[Path], all_findings: list[_Findings]) -> list[str]:
         notes = []
-        if not excluded and not any(any(each.held) or any(run.certain for run in each.runs) for each in found):
+        if not excluded and not any(
+            any(findings.traces) or any(run.certain for run in findings.runs) for findings in all_findings
+        ):
             notes.append(
                 f"Nothing is stored under the name {_as_arguments(paths)}, and it does not exist. Check the path."
             )
-        if former := sorted({name for each in found for name in each.former_names}):
+        if former := sorted({name for findings in all_findings for name in findings.former_names}):
             notes.append(f"Included as an earlier name or a deleted copy, since the text is the same: {_some(former)}.")
-        if copies := sorted(self.stores.knowledge.eraser.copies(found[0].targets.covers)):
+        if copies := sorted(self.stores.knowledge.eraser.copies(all_findings[0].targets.covers)):
             notes.append(f"Some of the same text stays indexed, because other files have it too: {_some(copies)}.")
         notes.append("Caches, and the commands and saved model replies of removed runs, are cleared too.")
         if (self.stores.journal.folder / EVOLUTION).exists():
@@ -159,22 +162,22 @@ class Forgetting:
         if self._failures:
             raise StorageError(f"A store that is not in use may still hold the text. {self._failures[0]}")
 
-    def _going(self) -> list[str]:
+    def _running(self) -> list[str]:
         journal = self.stores.journal
-        return [each.run for each in journal.runs() if each.status == "running" and journal.is_locked(each.run)]
+        return [run.run for run in journal.runs() if run.status == "running" and journal.is_locked(run.run)]
 
     async def _wait_for_runs(self) -> None:
         deadline = time.monotonic() + SECONDS_FOR_RUNS_TO_END
-        if going := self._going():
-            self._report(Notice(f"Waiting for run {going[0]} to end."))
-        while self._going() and time.monotonic() < deadline:  # noqa: ASYNC110 - another process can't set an event
+        if running := self._running():
+            self._report(Notice(f"Waiting for run {running[0]} to end."))
+        while self._running() and time.monotonic() < deadline:  # noqa: ASYNC110 - another process can't set an event
             await asyncio.sleep(0.1)
-        self._require_no_run_going()
+        self._require_none_running()
 
-    def _require_no_run_going(self) -> None:
-        if going := self._going():
+    def _require_none_running(self) -> None:
+        if running := self._running():
             raise Refused(
-                f"Nothing was erased: run {going[0]} is still going, and could store the text again. "
+                f"Nothing was erased: run {running[0]} is still going, and could store the text again. "
                 "Wait for it or stop it, and run this command again."
             )
 
@@ -182,24 +185,23 @@ class Forgetting:
 def _find(stores: Stores, paths: list[Path]) -> _Findings:
     corpora = stores.knowledge.corpora.all()
     targets = Targets(paths, stores.workspace, corpora.values(), stores.knowledge.eraser.moved_from(stores.workspace))
-    tracing = AffectedRuns(targets, stores.knowledge, stores.journal, stores.history)
-    verdicts = tracing.verdicts()
+    affected = AffectedRuns(targets, stores.knowledge, stores.journal, stores.history)
+    verdicts = affected.verdicts()
     if stores.is_in_use:
         summaries = [
-            (each.run, each.command, each.text, each.can_undo)
-            for each in RunHistory(stores.journal, stores.history).runs()
+            (run.run, run.command, run.text, run.can_undo) for run in RunHistory(stores.journal, stores.history).runs()
         ]
     else:
         where = f"(in {short_path(str(stores.journal.folder))}, which is not in use)"
-        summaries = [(each.run, each.command, where, False) for each in stores.journal.runs()]
+        summaries = [(run.run, run.command, where, False) for run in stores.journal.runs()]
     runs = [
         ForgottenRun(run=run, command=command, text=text, can_undo=can_undo, **verdicts[run]._asdict())
         for run, command, text, can_undo in summaries
         if run in verdicts
     ]
-    whole = [name for name, corpus in corpora.items() if all(targets.covers(str(path)) for path in corpus.paths)]
-    held = stores.knowledge.eraser.traces(tracing.targets.covers)
-    return _Findings(str(paths[0]), tracing.targets, tracing.former_names, held, whole, runs)
+    covered = [name for name, corpus in corpora.items() if all(targets.covers(str(path)) for path in corpus.paths)]
+    traces = stores.knowledge.eraser.traces(affected.targets.covers)
+    return _Findings(str(paths[0]), affected.targets, affected.former_names, traces, covered, runs)
 
 
 def _erase(stores: Stores, findings: _Findings) -> None:
@@ -229,5 +231,5 @@ def _as_arguments(paths: Sequence[Path]) -> str:
 
 
 def _some(paths: Sequence[str]) -> str:
-    more = [f"{len(paths) - NAMED:,} more"] if len(paths) > NAMED else []
-    return listed([*map(short_path, paths[:NAMED]), *more])
+    more = [f"{len(paths) - MAX_NAMED:,} more"] if len(paths) > MAX_NAMED else []
+    return listed([*map(short_path, paths[:MAX_NAMED]), *more])

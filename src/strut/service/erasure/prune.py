@@ -1,4 +1,4 @@
-"""Remove old runs, and with them whatever only they still held of a forgotten corpus."""
+"""Remove old runs, and any text of a forgotten corpus that only those runs still held."""
 
 import time
 from collections import defaultdict

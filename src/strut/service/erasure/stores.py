@@ -36,13 +36,13 @@ class Stores:
     is_in_use: bool = True
 
     def unused_folders(self) -> list[Path]:
-        """Other state folders with databases: Strut starts afresh in `local-*` if it finds some from elsewhere."""
+        """Other state folders with databases: Strut starts again in `local-*` if it finds some from elsewhere."""
         folders = [top := self.workspace / STATE, *sorted(top.glob("local-*"))]
         return [folder for folder in folders if folder != self.journal.folder and any(folder.glob("*.db"))]
 
     @contextmanager
     def open_unused(self, folder: Path) -> Iterator["Stores"]:
-        """They may be a stranger's, so nothing in them is acted on: not a crashed edit, nor a corpus's folders."""
+        """They may come from someone else, so nothing in them is acted on: not a crashed edit, nor a corpus's folders."""
         if link := next((entry for entry in folder.iterdir() if entry.is_symlink() and folder.name != STATE), None):
             raise StorageError(f"{link} is a symbolic link, which Strut won't write through. Remove the link.")
         with ExitStack() as stack:
@@ -97,9 +97,9 @@ class Stores:
         hashes: set[str] = set()
         replies: set[str] = set()
         for run in remaining:
-            happened = [event for event, _ in self.journal.events(run)]
-            replies.update(_reply_keys(happened))
-            hashes.update(digest for event in happened for digest in _HASH.findall(repr(event)))
+            run_events = [event for event, _ in self.journal.events(run)]
+            replies.update(_reply_keys(run_events))
+            hashes.update(digest for event in run_events for digest in _HASH.findall(repr(event)))
         self.journal.keep_only_replies(replies)
         if self.is_in_use:
             caches.clear_commands(self.workspace, self.runs)
@@ -108,10 +108,10 @@ class Stores:
         self.knowledge.eraser.clear_pending(self.knowledge.eraser.pending() - remaining)
 
 
-def _reply_keys(happened: list[events.Event]) -> Iterator[str]:
+def _reply_keys(run_events: list[events.Event]) -> Iterator[str]:
     """The keys under which the model gateway has saved this run's replies for reuse."""
     requests = {}
-    for event in happened:
+    for event in run_events:
         if isinstance(event, events.CallStarted) and event.kind == "model":
             requests[event.call] = event.request
         elif isinstance(event, events.CallFinished) and event.call in requests:

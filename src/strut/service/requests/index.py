@@ -18,7 +18,7 @@ from strut.service.requests.base import BlockingRequest, Caller, Names, Paths, R
 if TYPE_CHECKING:
     from strut.index import Hit, Indexed, Passage
     from strut.service.erasure.forget import Forgetting
-    from strut.service.erasure.report import Forgotten
+    from strut.service.erasure.forget_report import Forgotten
 
 LONGEST_QUERY = 100_000
 

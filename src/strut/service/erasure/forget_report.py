@@ -4,7 +4,7 @@ from strut.base.data_model import Data
 from strut.base.folders import short_path
 from strut.base.safe_text import counted, listed, one_line
 
-SHOWN = 60
+MAX_TEXT = 60
 
 
 class ForgottenRun(Data):
@@ -54,6 +54,6 @@ class Forgotten(Data):
 
 def _line(run: ForgottenRun) -> str:
     text = one_line(run.text)
-    text = text if len(text) <= SHOWN else f"{text[: SHOWN - 1]}…"
+    text = text if len(text) <= MAX_TEXT else f"{text[: MAX_TEXT - 1]}…"
     undo = "; its undo history goes too" if run.can_undo else ""
     return f"  {one_line(run.run)}  {one_line(run.command)}  {text}\n      {one_line(run.reason)}{undo}"
