@@ -69,11 +69,11 @@ cases:
         (
             "s.yml",
             "- {search: a, paths: ., relevant: x}\n\n- ask: b\n  paths: .\n",
-            "s.yml, line 3: nothing says what is right",
+            "s.yml, line 3: it has no expected result",
         ),
         ("s.yml", "- search: a\n  relevnt: x\n", "s.yml, line 1: relevnt"),
         ("s.yml", "- search: a\n  relevant: [x\n- b", "s.yml, line 3"),
-        ("s.yml", "- {do: a, check: b, files: {../x: y}}", "../x is no path inside"),
+        ("s.yml", "- {do: a, check: b, files: {../x: y}}", "../x is not a path inside"),
         ("s.yml", "# nothing", "has no cases"),
         (
             "s.jsonl",

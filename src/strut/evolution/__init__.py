@@ -1,6 +1,5 @@
-"""Evaluate Strut on the user's own cases, and change its harness only when the evidence says so.
+"""Evaluate Strut on the user's own cases, and change its harness only when the evidence supports it.
 
-A `suite` has `cases`, with their `materials`. Each is put through a `trial` and its `graders`, by the `runner`, and
-`evaluation` reports on them with `statistics`. The `engine` searches with `mutations`, and `records` keeps what it tried.
-`saving` makes a case of a past run. All of it drives Strut through the public API alone.
+`eval/` scores a suite, and `search/` looks for a better harness. `records_db` stores the progress of both, and
+`statistics` has the tests and intervals. All of it uses Strut through the public API only.
 """

@@ -1,4 +1,4 @@
-"""What evaluations have finished so far, what searches have tried and found, and each harness that was in force."""
+"""`evolution.db`: the results of unfinished evaluations, the history of searches, and the harness revisions."""
 
 import json
 from collections.abc import Collection, Iterable
@@ -47,7 +47,7 @@ class HarnessSearch(Data):
     started: str
     status: Literal["unfinished", "completed", "budget_exhausted"] = "unfinished"
     rounds: int = 0
-    """Whose candidates have been made."""
+    """How many rounds have had their candidates made."""
     candidates: list[Candidate] = []
     usage: Usage = Usage()
     seconds: float = 0
@@ -59,7 +59,7 @@ class HarnessSearch(Data):
     baseline: float | None = None
     candidate: float | None = None
     interval: tuple[float, float] | None = None
-    """Of the gain. It and the two scores are on the held-out cases."""
+    """The interval of the gain. It and the two scores above are measured on the held-out cases."""
     p: float | None = None
     alpha: float | None = None
     tokens: tuple[int, int] | None = None
@@ -83,20 +83,17 @@ def now() -> str:
 
 
 class EvolutionDatabase:
-    """`work` names an evaluation or a search by all that bears on it, so that the same command takes it up again."""
+    """`work` is a hash of an evaluation's or a search's inputs, so that the same command resumes it."""
 
     def __init__(self, workspace: Path) -> None:
         self.folder = Trust(workspace).databases()
-        self._database = Database(
-            self.folder / "evolution.db", MIGRATIONS, if_damaged="Restore it from a backup, or move it away."
-        )
+        advice = "Restore it from a backup, or move it away."
+        self._database = Database(self.folder / "evolution.db", MIGRATIONS, if_damaged=advice)
 
     def results(self, work: str, trials: Iterable[str]) -> dict[str, TrialResult]:
         query = "SELECT trial, json FROM results WHERE work = ? AND trial IN (SELECT value FROM json_each(?))"
-        return {
-            trial: TrialResult.model_validate_json(text)
-            for trial, text in self._rows(query, work, json.dumps(list(trials)))
-        }
+        rows = self._rows(query, work, json.dumps(list(trials)))
+        return {trial: TrialResult.model_validate_json(text) for trial, text in rows}
 
     def keep(self, work: str, trial: str, result: TrialResult) -> None:
         self._write("REPLACE INTO results VALUES (?, ?, ?)", work, trial, result.model_dump_json(exclude_defaults=True))
@@ -107,7 +104,7 @@ class EvolutionDatabase:
             self._write("UPDATE searches SET work = NULL WHERE work = ?", work)
 
     def begin(self, work: str, search: HarnessSearch) -> HarnessSearch:
-        """The one that was left unfinished, or else this."""
+        """Return the unfinished search for this work, or else store and return this one."""
         self._write("INSERT OR IGNORE INTO searches (work, json) VALUES (?, ?)", work, search.model_dump_json())
         ((number, text),) = self._rows("SELECT id, json FROM searches WHERE work = ?", work)
         return HarnessSearch.model_validate_json(text).but(search=number)
@@ -116,35 +113,28 @@ class EvolutionDatabase:
         self._write("UPDATE searches SET json = ? WHERE id = ?", search.model_dump_json(), search.search)
 
     def searches(self) -> list[HarnessSearch]:
-        return [
-            HarnessSearch.model_validate_json(text).but(search=number)
-            for number, text in self._rows("SELECT id, json FROM searches ORDER BY id")
-        ]
+        rows = self._rows("SELECT id, json FROM searches ORDER BY id")
+        return [HarnessSearch.model_validate_json(text).but(search=number) for number, text in rows]
 
-    def tests_on(self, questions: Collection[str], *, but: int = 0) -> int:
-        """How many searches have put a candidate to any of these."""
+    def tests_on(self, questions: Collection[str], *, except_search: int = 0) -> int:
+        """How many searches, other than `except_search`, have tested a candidate on any of these questions."""
         query = "SELECT count(DISTINCT search) FROM tests WHERE search != ? AND question IN (SELECT value FROM json_each(?))"
-        return int(self._rows(query, but, json.dumps(list(questions)))[0][0])
+        return int(self._rows(query, except_search, json.dumps(list(questions)))[0][0])
 
     def claim_test(self, search: int, questions: Collection[str]) -> int:
-        """Its number, from 1. It counts from before its result is known, so to stop a search is no way to a free look."""
+        """Record a test, and return its number from 1. It counts at once, so stopping a search gives no free test."""
         with self._database.write(synced=True) as connection:
-            connection.executemany("INSERT OR IGNORE INTO tests VALUES (?, ?)", ((search, each) for each in questions))
-            return self.tests_on(questions, but=search) + 1
+            connection.executemany("INSERT OR IGNORE INTO tests VALUES (?, ?)", ((search, key) for key in questions))
+            return self.tests_on(questions, except_search=search) + 1
 
     def revise(self, revision: Revision) -> int:
         with self._database.write(synced=True) as connection:
-            return int(
-                connection.execute(
-                    "INSERT INTO revisions (json) VALUES (?) RETURNING id", (revision.model_dump_json(),)
-                ).fetchone()[0]
-            )
+            query = "INSERT INTO revisions (json) VALUES (?) RETURNING id"
+            return int(connection.execute(query, (revision.model_dump_json(),)).fetchone()[0])
 
     def revisions(self) -> list[Revision]:
-        return [
-            Revision.model_validate_json(text).but(revision=number)
-            for number, text in self._rows("SELECT id, json FROM revisions ORDER BY id")
-        ]
+        rows = self._rows("SELECT id, json FROM revisions ORDER BY id")
+        return [Revision.model_validate_json(text).but(revision=number) for number, text in rows]
 
     def close(self) -> None:
         self._database.close()

@@ -1,4 +1,4 @@
-"""The files that a case works on, by value, so that it can run where they are not."""
+"""The files that a case works on, held in memory so that the case can run on another machine."""
 
 import hashlib
 import os
@@ -27,7 +27,7 @@ class CaseFiles(Shared):
 
     @classmethod
     def of(cls, sources: Mapping[str, Path]) -> Self:
-        """Each folder or file under its name. Secrets, links and what git ignores are left out."""
+        """Read each folder or file under its given name, without secrets, links or files that git ignores."""
         paths = dict(pair for name, source in sources.items() for pair in _under(name, source))
         if sum(path.stat().st_size for path in paths.values()) > LARGEST:
             raise InputError(f"its files are larger than the limit of {LARGEST // 10**6} MB")
@@ -42,10 +42,11 @@ class CaseFiles(Shared):
 
 
 def write(files: Mapping[str, File], folder: Path) -> None:
-    """Into a folder that has no links."""
+    """The folder must contain no links."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, file in files.items():
-        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.data)
         path.chmod(0o755 if file.is_executable else 0o644)
 
@@ -57,9 +58,8 @@ def is_inside(name: str) -> bool:
 
 def _under(name: str, source: Path) -> Iterator[tuple[str, Path]]:
     if source.is_dir():
-        yield from (
-            (str(PurePosixPath(name, each)), source / each) for each in WorkspaceScan.of(source.resolve()).stamps
-        )
+        for file in WorkspaceScan.of(source.resolve()).stamps:
+            yield str(PurePosixPath(name, file)), source / file
     elif source.is_file() and not is_secret(source):
         yield name, source
     else:

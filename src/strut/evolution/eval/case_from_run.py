@@ -1,4 +1,4 @@
-"""Make a case of a past run, with what it gave as what is right."""
+"""Save a past run as a case, with its result as the expected one."""
 
 import json
 import os
@@ -23,7 +23,7 @@ _BOOKKEEPING = {"rank", "score", "chash", "lines", "section", "text", "corpus", 
 
 
 def save(strut: Strut, run: str, suite: Path) -> dict[str, Any]:
-    """The suite is made if there is none. The rest of its file stays as it is."""
+    """Append the case to the suite, which is created if needed. The rest of its file is unchanged."""
     file = file_of(suite) if suite.exists() else suite
     if file.suffix and not file.is_dir() and file.suffix not in {".yml", ".yaml", ".jsonl"}:
         raise InputError(f"A case can be saved to a .yml or a .jsonl file, and {suite} is neither.")
@@ -33,15 +33,17 @@ def save(strut: Strut, run: str, suite: Path) -> dict[str, Any]:
         raise InputError(f"{suite} already has run {run}.")
     replay = strut.replay(run)
     if replay.command not in {"ask", "do"} or replay.request.get("follows") or replay.request.get("dry_run"):
-        raise InputError(f"Run {run} is no question or task that stands by itself, so it can't be a case.")
-    case = {"id": run} | (_of_task if replay.command == "do" else _of_question)(strut, run, file.parent)
+        raise InputError(
+            f"Run {run} can't be a case. Choose an `ask` or `do` run that is not a follow-up or a dry run."
+        )
+    case = {"id": run} | (_task_case if replay.command == "do" else _question_case)(strut, run, file.parent)
     file.parent.mkdir(parents=True, exist_ok=True)
     end = "\r\n" if before and b"\r" in file.read_bytes() else "\n"
     write_atomically(file, _appended(before, case, is_yaml=file.suffix != ".jsonl").replace("\n", end))
     return case
 
 
-def _of_question(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
+def _question_case(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
     if (replay := strut.replay(run)).status != "completed":
         raise InputError(f"Run {run} gave no answer to expect. Write its case yourself.")
     answer, request = cast(Answer, strut.resume(run)).model_dump(mode="json"), replay.request
@@ -51,63 +53,59 @@ def _of_question(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
     # These are given even if empty, or the suite's defaults would hold.
     case |= {"where": request["where"] or None, "bindings": request["bindings"]}
     rows = [{name: value for name, value in row.items() if name not in _BOOKKEEPING} for row in answer["rows"]]
-    is_exact = (
-        not any(each["kind"] in {"cited", "inferred"} for each in answer["statements"]) and not answer["estimate"]
+    is_exact = not answer["estimate"] and not any(
+        item["kind"] in {"cited", "inferred"} for item in answer["statements"]
     )
     if (is_exact and all(rows)) or not answer["citations"]:
         return case | {"rows": rows}
-    return case | {"cites": list(dict.fromkeys(each["document"] for each in answer["citations"]))}
+    return case | {"cites": list(dict.fromkeys(citation["document"] for citation in answer["citations"]))}
 
 
-def _of_task(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
-    """Its project is the workspace with the run undone. The tests are as the run left them."""
-    if not (verify := (replay := strut.replay(run)).request["verify"]):
+def _task_case(strut: Strut, run: str, folder: Path) -> dict[str, Any]:
+    """The case's project is the workspace with the run undone. Its tests are as the run left them."""
+    replay = strut.replay(run)
+    if not (verify := replay.request["verify"]):
         raise InputError(f"Run {run} had no --verify command, so nothing could grade it.")
     after = CaseFiles.of({".": strut.workspace}).files
     with TemporaryDirectory(prefix="strut-case-") as copy:
         write(after, Path(copy))
         for name in after:
             shutil.copymode(strut.workspace / name, Path(copy, name))
-        shutil.copytree(
-            strut.workspace / STATE,
-            Path(copy, STATE),
-            ignore=shutil.ignore_patterns("index.db*", "servers", "copy-*", "*.lock", "locks"),
-        )
+        unneeded = shutil.ignore_patterns("index.db*", "servers", "copy-*", "*.lock", "locks")
+        shutil.copytree(strut.workspace / STATE, Path(copy, STATE), ignore=unneeded)
         with Strut(copy, model="none") as past:
-            can_undo = any(each.run == run and each.can_undo for each in past.runs())
-            if kept := [name for name in past.undo(run, yes=True).kept if name in replay.changes] if can_undo else []:
-                raise InputError(f"{listed(kept[:3])} changed after run {run}, so its project can't be had as it was.")
+            can_undo = any(summary.run == run and summary.can_undo for summary in past.runs())
+            if (
+                conflicts := [name for name in past.undo(run, yes=True).kept if name in replay.changes]
+                if can_undo
+                else []
+            ):
+                raise InputError(f"{listed(conflicts[:3])} changed after run {run}, so its project can't be restored.")
         before = CaseFiles.of({".": Path(copy)}).files
     projects = folder.resolve() / "projects"
-    write(
-        {name: file for name, file in before.items() if not (strut.workspace / name).is_relative_to(projects)},
-        projects / run,
-    )
+    files = {name: file for name, file in before.items() if not (strut.workspace / name).is_relative_to(projects)}
+    write(files, projects / run)
     hidden = {
         name: after[name].data.decode(errors="replace")
         for name in replay.changes
         if is_test(name) and name in after and replay.status == "completed"
     }
-    return {"do": replay.request["text"], "project": f"projects/{run}", "verify": verify} | (
-        {"hidden": hidden} if hidden else {}
-    )
+    case = {"do": replay.request["text"], "project": f"projects/{run}", "verify": verify}
+    return case | {"hidden": hidden} if hidden else case
 
 
 def _appended(before: str, case: dict[str, Any], *, is_yaml: bool) -> str:
-    head = before.rstrip("\n") + "\n" * bool(before.strip())
+    head = before.rstrip("\n") + ("\n" if before.strip() else "")
     if not is_yaml:
         return f"{head}{json.dumps(case, ensure_ascii=False)}\n"
     lines = yaml.safe_dump([case], sort_keys=False, allow_unicode=True, width=120).splitlines(keepends=True)
     if (top := yaml.compose(head, SafeLoader)) is None:
         return head + "".join(lines)
-    cases = (
-        next(value for key, value in top.value if key.value == "cases") if isinstance(top, yaml.MappingNode) else top
-    )
+    cases = top
+    if isinstance(top, yaml.MappingNode):
+        cases = next(value for key, value in top.value if key.value == "cases")
     if not isinstance(cases, yaml.SequenceNode) or cases.flow_style:
-        raise InputError("The suite's cases are in brackets. Write them as a list with dashes, to have one added.")
+        raise InputError("The suite's cases are in brackets. To add one, rewrite them as a list with dashes.")
     end = cases.end_mark.index - cases.end_mark.column
-    return (
-        head[:end]
-        + "".join(" " * cases.start_mark.column + line if line.strip() else line for line in lines)
-        + head[end:]
-    )
+    indented = "".join(" " * cases.start_mark.column + line if line.strip() else line for line in lines)
+    return head[:end] + indented + head[end:]

@@ -1,4 +1,4 @@
-"""A case: what Strut is asked, and what a right result has."""
+"""An evaluation case: a request to Strut, and the expected result."""
 
 import re
 from dataclasses import dataclass
@@ -13,18 +13,17 @@ from strut.evolution.eval.case_files import CaseFiles, is_inside
 
 Kind = Literal["search", "ask", "do"]
 Texts = Annotated[list[str], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
-Grades = Annotated[
-    dict[str, Annotated[float, Field(allow_inf_nan=False)]],
-    BeforeValidator(
-        lambda given: (
-            given
-            if isinstance(given, dict)
-            else dict.fromkeys(map(str, given if isinstance(given, list) else [given]), 1)
-        )
-    ),
-]
 
-# The keys that each kind takes, beside `id`. It needs one of the first group, which say what is right.
+
+def _as_grades(given: object) -> object:
+    if isinstance(given, dict):
+        return given
+    return dict.fromkeys(map(str, given if isinstance(given, list) else [given]), 1)
+
+
+Grades = Annotated[dict[str, Annotated[float, Field(allow_inf_nan=False)]], BeforeValidator(_as_grades)]
+
+# The keys that each kind takes, beside `id`. It needs one of the first group, which give the expected result.
 KEYS: dict[Kind, tuple[str, str]] = {
     "search": ("relevant", "paths where"),
     "ask": ("rows contains cites", "paths where plan bindings effort"),
@@ -33,7 +32,7 @@ KEYS: dict[Kind, tuple[str, str]] = {
 
 
 class Spec(Data):
-    """As the user writes it."""
+    """A case as the user writes it."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -56,9 +55,9 @@ class Spec(Data):
     project: str | None = None
     files: dict[str, str] = {}
     verify: str | None = None
-    """The agent is given it."""
+    """A command that the agent is given."""
     check: str | None = None
-    """The agent is not. By default it is `verify`."""
+    """The command that grades the result. The agent is not given it. By default it is `verify`."""
     tests: Texts | None = None
     """Globs of the files that are put back before the check. By default, those that are named like tests."""
     hidden: dict[str, str] = {}
@@ -73,53 +72,43 @@ class Spec(Data):
         return str(getattr(self, self.kind))
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_complete(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in KEYS) != 1 or not self.text.strip():
             raise ValueError("it must have one of search, ask and do, with some text")
         graded, others = (group.split() for group in KEYS[self.kind])
-        if strays := sorted(self.model_fields_set - {"id", self.kind, *graded, *others}):
-            raise ValueError(f"{strays[0]} is not for a {self.kind} case")
-        if not (
-            self.rows is not None
-            or self.contains
-            or self.cites
-            or self.check
-            or self.verify
-            or any(grade > 0 for grade in self.relevant.values())
-        ):
-            raise ValueError(f"nothing says what is right: give {listed(graded, 'or')}")
+        if unknown := sorted(self.model_fields_set - {"id", self.kind, *graded, *others}):
+            raise ValueError(f"{unknown[0]} is not allowed in a {self.kind} case")
+        has_relevant = any(grade > 0 for grade in self.relevant.values())
+        if self.rows is None and not (self.contains or self.cites or self.check or self.verify or has_relevant):
+            raise ValueError(f"it has no expected result: give {listed(graded, 'or')}")
         if not all(map(str.strip, self.contains)) or not all(self.rows or ()):
-            raise ValueError("an empty text or row would fit any answer")
+            raise ValueError("an empty text or row would match any answer")
         if self.kind != "do" and not (self.paths or self.plan):
             raise ValueError("it has no paths to look in")
         if outside := [name for name in (*self.files, *self.hidden) if not is_inside(name)]:
-            raise ValueError(f"{outside[0]} is no path inside the project")
+            raise ValueError(f"{outside[0]} is not a path inside the project")
         return self
 
 
 @dataclass(frozen=True)
 class Case:
     spec: Spec
-    materials: CaseFiles
+    inputs: CaseFiles
     plan: str = ""
     """The text of its plan, if that is a file."""
 
     @cached_property
     def key(self) -> str:
-        """Changes with anything that bears on its result."""
-        return fingerprint([self.spec.model_dump(mode="json", exclude={"id"}), self.materials.digest, self.plan])
+        """A hash of everything that affects the case's result."""
+        return fingerprint([self.spec.model_dump(mode="json", exclude={"id"}), self.inputs.digest, self.plan])
 
     @cached_property
     def question(self) -> str:
-        """The same for the same thing asked, whatever its id, its place, its suite or its right answer."""
-        return fingerprint(
-            [
-                re.findall(r"\w+", self.spec.text.casefold()),
-                self.spec.model_dump(mode="json", include={"bindings", "files", "project"}),
-            ]
-        )
+        """A hash of what is asked, whatever the case's id, position, suite or expected result."""
+        inputs = self.spec.model_dump(mode="json", include={"bindings", "files", "project"})
+        return fingerprint([re.findall(r"\w+", self.spec.text.casefold()), inputs])
 
     @property
     def is_held_out(self) -> bool:
-        """For good, so that what one search has learned from is never another's test."""
+        """This never changes, so a case that one search learned from is never another search's test."""
         return int(self.question[-1], 16) % 2 == 1

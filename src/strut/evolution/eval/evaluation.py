@@ -9,11 +9,11 @@ from strut.base.data_model import Data
 from strut.base.safe_text import counted
 from strut.evolution import statistics
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.setup import EvalSetup, gains_of, require_sound
+from strut.evolution.eval.setup import EvalSetup, paired_gains, require_valid
 from strut.evolution.eval.trial import TrialResult
 
 
-class Scored(Data):
+class CaseScore(Data):
     id: str
     kind: str
     score: float
@@ -28,30 +28,30 @@ class Scores(Data):
     interval: tuple[float, float]
     tokens: int
     seconds: float
-    """Of all the cases, one after another."""
+    """The sum over all cases."""
     usage: Usage
-    cases: list[Scored]
+    cases: list[CaseScore]
 
     @classmethod
     def of(cls, cases: Sequence[Case], results: Sequence[TrialResult], **more: Any) -> Self:
-        scores, usage = [each.score for each in results], sum((each.usage for each in results), Usage())
+        scores, usage = [result.score for result in results], sum((result.usage for result in results), Usage())
         scored = [
-            Scored(
+            CaseScore(
                 id=case.spec.id,
                 kind=case.spec.kind,
-                score=each.score,
-                tokens=each.usage.tokens,
-                seconds=round(each.seconds, 3),
-                fault=each.fault,
-                error=each.error,
+                score=result.score,
+                tokens=result.usage.tokens,
+                seconds=round(result.seconds, 3),
+                fault=result.fault,
+                error=result.error,
             )
-            for case, each in zip(cases, results, strict=True)
+            for case, result in zip(cases, results, strict=True)
         ]
         return cls(
             score=fmean(scores),
             interval=statistics.of_scores(scores),
             tokens=usage.tokens,
-            seconds=round(sum(each.seconds for each in results), 3),
+            seconds=round(sum(result.seconds for result in results), 3),
             usage=usage,
             cases=scored,
             **more,
@@ -61,7 +61,7 @@ class Scores(Data):
 class Comparison(Scores):
     changes: dict[str, Any]
     gain: float
-    """Over the first."""
+    """The mean gain over the first set of settings."""
     gain_interval: tuple[float, float]
     p: float
     """Two-sided."""
@@ -74,40 +74,35 @@ class Evaluation(Scores):
     note: str = ""
 
 
-def evaluate(bench: EvalSetup, changes: Mapping[str, Any], against: Mapping[str, Any]) -> Evaluation:
-    """`against` is made over `changes`."""
-    cases, variants = (
-        bench.cases,
-        [bench.changed(changes), *([bench.changed({**changes, **against})] if against else [])],
-    )
-    with bench.running(variants) as runner:
+def evaluate(setup: EvalSetup, changes: Mapping[str, Any], against: Mapping[str, Any]) -> Evaluation:
+    """Score the suite with `changes`, and compare that with `changes` plus `against`, if given."""
+    cases, variants = setup.cases, [setup.changed(changes)]
+    if against:
+        variants.append(setup.changed({**changes, **against}))
+    with setup.running(variants) as runner:
         results = []
         for settings, task in zip(variants, ("Evaluating", "Comparing"), strict=False):
             results.append(runner.run(cases, settings, task))
-            require_sound(results[-1])
-        bench.records.finish(runner.work)
+            require_valid(results[-1])
+        setup.records.finish(runner.work)
     fewest, count = statistics.fewest_cases(statistics.ALPHA / 2), len({case.question for case in cases})
-    note = (
-        f"With {counted(count, 'distinct case')}, this suite is too small to decide anything: that takes {fewest}."
-        * (count < fewest)
-    )
+    note = ""
+    if count < fewest:
+        note = f"With {counted(count, 'distinct case')}, this suite is too small to decide anything: it needs {fewest}."
     if not against:
         return Evaluation.of(cases, results[0], note=note)
-    gains = gains_of(cases, *results)
-    p = min(1, 2 * min(statistics.p_of_gain(gains), statistics.p_of_gain([-each for each in gains])))
-    rival = Comparison.of(
+    gains = paired_gains(cases, *results)
+    p = min(1, 2 * min(statistics.p_of_gain(gains), statistics.p_of_gain([-gain for gain in gains])))
+    comparison = Comparison.of(
         cases,
         results[1],
         changes=dict(against),
         gain=fmean(gains),
         gain_interval=statistics.of_gain(gains),
         p=p,
-        better=sum(each > 0 for each in gains),
-        worse=sum(each < 0 for each in gains),
+        better=sum(gain > 0 for gain in gains),
+        worse=sum(gain < 0 for gain in gains),
     )
-    verdict = (
-        "The difference is within chance."
-        if p > statistics.ALPHA
-        else f"The {'second' if rival.gain > 0 else 'first'} is better."
-    )
-    return Evaluation.of(cases, results[0], against=rival, note=note or verdict)
+    winner = "second" if comparison.gain > 0 else "first"
+    verdict = "The difference is within chance." if p > statistics.ALPHA else f"The {winner} is better."
+    return Evaluation.of(cases, results[0], against=comparison, note=note or verdict)

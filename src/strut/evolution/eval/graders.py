@@ -1,4 +1,4 @@
-"""Scores from 0 to 1, by code alone. Each comes with what was wrong, in words that a model can learn from."""
+"""Score results from 0 to 1 without a model. Each score says what was wrong, in words that a model can learn from."""
 
 import json
 import math
@@ -23,54 +23,41 @@ class Grade(NamedTuple):
     fault: str = ""
 
 
-def of_ranking(documents: Sequence[str], relevant: Mapping[str, float]) -> Grade:
+def grade_ranking(documents: Sequence[str], relevant: Mapping[str, float]) -> Grade:
     """nDCG@10, with the grade as the gain, as trec_eval has it."""
 
     def gain(grades: Sequence[float]) -> float:
         return sum(max(grade, 0) / math.log2(rank + 2) for rank, grade in enumerate(grades[:DEPTH]))
 
-    grades = [relevant.get(each, 0) for each in dict.fromkeys(documents)]
-    score, found = (
-        gain(grades) / gain(sorted(relevant.values(), reverse=True)),
-        sum(each > 0 for each in grades[:DEPTH]),
-    )
-    return Grade(
-        score,
-        ""
-        if score > 0.999
-        else f"{found} of {sum(each > 0 for each in relevant.values())} relevant documents are in the first {DEPTH}",
-    )
+    grades = [relevant.get(document, 0) for document in dict.fromkeys(documents)]
+    score = gain(grades) / gain(sorted(relevant.values(), reverse=True))
+    hits, total = sum(grade > 0 for grade in grades[:DEPTH]), sum(grade > 0 for grade in relevant.values())
+    return Grade(score, "" if score > 0.999 else f"{hits} of {total} relevant documents are in the first {DEPTH}")
 
 
-def of_answer(answer: "Answer", spec: Spec) -> Grade:
-    """The mean of whichever the case gives: its rows, words that the answer has, documents that it cites."""
-    said, cited = (
-        " ".join(answer.answer.replace("\\", "").casefold().split()),
-        {each.document for each in answer.citations},
-    )
-    grades = [of_rows(answer.rows, spec.rows)] if spec.rows is not None else []
+def grade_answer(answer: "Answer", spec: Spec) -> Grade:
+    """The mean of the scores for what the case expects: rows, words in the answer, and cited documents."""
+    text = " ".join(answer.answer.replace("\\", "").casefold().split())
+    cited = {citation.document for citation in answer.citations}
+    grades = [grade_rows(answer.rows, spec.rows)] if spec.rows is not None else []
     for wanted, missing, verb in (
-        (spec.contains, [each for each in spec.contains if " ".join(each.casefold().split()) not in said], "say"),
-        (spec.cites, [each for each in spec.cites if each not in cited], "cite"),
+        (spec.contains, [words for words in spec.contains if " ".join(words.casefold().split()) not in text], "say"),
+        (spec.cites, [document for document in spec.cites if document not in cited], "cite"),
     ):
         if wanted:
-            grades.append(
-                Grade(
-                    1 - len(missing) / len(wanted),
-                    f"it does not {verb} {listed(list(map(repr, missing)))}" * bool(missing),
-                )
-            )
-    return Grade(fmean(each.score for each in grades), "; ".join(filter(None, (each.fault for each in grades))))
+            fault = f"it does not {verb} {listed(list(map(repr, missing)))}" if missing else ""
+            grades.append(Grade(1 - len(missing) / len(wanted), fault))
+    return Grade(fmean(grade.score for grade in grades), "; ".join(grade.fault for grade in grades if grade.fault))
 
 
-def of_rows(rows: Sequence[Mapping[str, Any]], expected: Sequence[Mapping[str, Any]]) -> Grade:
+def grade_rows(rows: Sequence[Mapping[str, Any]], expected: Sequence[Mapping[str, Any]]) -> Grade:
     """F1, in any order. A row is right if it has each field of an expected one."""
-    left, matched = [{name.casefold(): _plain(value) for name, value in row.items()} for row in rows], 0
+    left, matched = [{name.casefold(): _normalized(value) for name, value in row.items()} for row in rows], 0
     for wanted in sorted(expected, key=len, reverse=True):
         fits = (
             at
             for at, row in enumerate(left)
-            if all(row.get(name.casefold(), row.get(GROUP)) == _plain(value) for name, value in wanted.items())
+            if all(row.get(name.casefold(), row.get(GROUP)) == _normalized(value) for name, value in wanted.items())
         )
         if (at := next(fits, None)) is not None:
             del left[at]
@@ -79,12 +66,11 @@ def of_rows(rows: Sequence[Mapping[str, Any]], expected: Sequence[Mapping[str, A
         return Grade(1)
     names = {name for row in expected for name in row} or {"text"}
     got = [{name: row[name] for name in names} if names <= row.keys() else row for row in rows[:10]]
-    return Grade(
-        2 * matched / (len(rows) + len(expected)), f"it should give {_shown(expected)}, and gave {_shown(got)}"
-    )
+    fault = f"it should give {_shown(expected)}, and gave {_shown(got)}"
+    return Grade(2 * matched / (len(rows) + len(expected)), fault)
 
 
-def _plain(value: object) -> object:
+def _normalized(value: object) -> object:
     """`3`, `3.0` and `"3"` are the same, as are `Final` and `final`."""
     try:
         return f"{float(str(value)):.9g}" if "." in str(value) else str(int(str(value)))

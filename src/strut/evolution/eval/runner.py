@@ -1,4 +1,4 @@
-"""Put cases through their trials: side by side, within one budget, and none twice."""
+"""Run cases in parallel, within one budget, and reuse the results that are already stored."""
 
 import math
 import time
@@ -13,12 +13,12 @@ from strut.base.progress import Progress, Report
 from strut.base.safe_text import fingerprint
 from strut.evolution.eval import trial
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.trial import OF_THE_MACHINE, Trial, TrialResult
+from strut.evolution.eval.trial import ENVIRONMENT_ERRORS, Trial, TrialResult
 from strut.evolution.records_db import EvolutionDatabase
 from strut.workers import Workers
 
 Settings = Mapping[str, Any]
-SEARCHES_IN_A_WAVE = 200
+SEARCH_BATCH = 200
 
 
 @dataclass
@@ -34,20 +34,16 @@ class SharedBudget:
 
     @property
     def deadline(self) -> float:
-        """By the wall clock, which a worker has too."""
+        """In wall-clock time, which workers share."""
         return time.time() + self.left().get("seconds", math.inf)
 
     def left(self) -> dict[str, float]:
-        spent = {
-            "calls": self.usage.model_calls,
-            "tokens": self.usage.tokens,
-            "usd": self.usage.usd,
-            "seconds": self.seconds,
-        }
+        usage = self.usage
+        spent = {"calls": usage.model_calls, "tokens": usage.tokens, "usd": usage.usd, "seconds": self.seconds}
         return {name: limit - spent[name] for name, limit in vars(self.limits).items() if limit is not None}
 
     def share(self, among: int) -> dict[str, float]:
-        """As settings, for each of so many runs at once. Time is not divided."""
+        """The budget settings for each of `among` parallel runs. Time is not divided."""
         if (left := self.left()).get("seconds", 1) <= 0:
             raise self.exhausted()
         parts = {name: max(0, amount) / (1 if name == "seconds" else among) for name, amount in left.items()}
@@ -55,9 +51,7 @@ class SharedBudget:
 
     def exhausted(self) -> BudgetExhausted:
         limits = " ".join(f"--max-{name} {limit:g}" for name, limit in vars(self.limits).items() if limit is not None)
-        return BudgetExhausted(
-            f"The budget is spent ({limits}). Run the command again with more, and it goes on from here."
-        )
+        return BudgetExhausted(f"The budget is spent ({limits}). Run the command again with a larger one to continue.")
 
 
 @dataclass
@@ -65,54 +59,47 @@ class CaseRunner:
     work: str
     records: EvolutionDatabase
     workers: Workers
-    purse: SharedBudget
+    budget: SharedBudget
     report: Report
     attempt: Callable[[Trial], TrialResult] = trial.run
     on_spending: Callable[[], object] = lambda: None
 
     def run(self, cases: Sequence[Case], settings: Settings, task: str, *, is_final: bool = False) -> list[TrialResult]:
-        """A failure of the machine or of a model's server is not kept, and so is tried again, unless this `is_final`."""
+        """A failure of the machine or of a model's server is not stored, so it is retried, unless `is_final`."""
         variant = fingerprint(settings)
         keys = [fingerprint([case.key, variant]) for case in cases]
         known = self.records.results(self.work, keys)
         waiting = [(key, case) for key, case in dict(zip(keys, cases, strict=True)).items() if key not in known]
-        cramped = 0
+        solo_retries = 0
         while waiting:
-            size = (
-                1
-                if cramped
-                else SEARCHES_IN_A_WAVE
-                if all(case.spec.kind == "search" for _, case in waiting[:SEARCHES_IN_A_WAVE])
-                else 4 * self.workers.width
-            )
-            wave, waiting, cramped = waiting[:size], waiting[size:], max(0, cramped - 1)
-            limited = {**settings, **self.purse.share(len(wave))}
-            with closing(
-                self.workers.map(self.attempt, [Trial(case, limited, self.purse.deadline) for _, case in wave])
-            ) as results:
-                for (key, case), result in zip(wave, results, strict=True):
-                    self._pay(result)
+            only_searches = all(case.spec.kind == "search" for _, case in waiting[:SEARCH_BATCH])
+            size = 1 if solo_retries else SEARCH_BATCH if only_searches else 4 * self.workers.width
+            batch, waiting, solo_retries = waiting[:size], waiting[size:], max(0, solo_retries - 1)
+            limited = {**settings, **self.budget.share(len(batch))}
+            trials = [Trial(case, limited, self.budget.deadline) for _, case in batch]
+            with closing(self.workers.map(self.attempt, trials)) as results:
+                for (key, case), result in zip(batch, results, strict=True):
+                    self._add_usage(result)
                     if not result.is_cut_short:
                         known[key] = result
-                        if is_final or result.error not in OF_THE_MACHINE:
+                        if is_final or result.error not in ENVIRONMENT_ERRORS:
                             self.records.keep(self.work, key, result)
-                    elif len(wave) == 1:
-                        raise self.purse.exhausted()
+                    elif len(batch) == 1:
+                        raise self.budget.exhausted()
                     else:
                         # Its share ran out, but the whole has not. It is tried again, alone.
-                        waiting, cramped = [(key, case), *waiting], cramped + 1
+                        waiting, solo_retries = [(key, case), *waiting], solo_retries + 1
                     self.report(Progress(task, len(known), len(set(keys))))
         return [known[key] for key in keys]
 
     def probe(self, case: Case, settings: Settings) -> TrialResult:
-        """Afresh, whatever is known of it."""
-        (result,) = self.workers.map(
-            self.attempt, [Trial(case, {**settings, **self.purse.share(1)}, self.purse.deadline)]
-        )
-        self._pay(result)
+        """Run a case again, ignoring any stored result."""
+        limited = {**settings, **self.budget.share(1)}
+        (result,) = self.workers.map(self.attempt, [Trial(case, limited, self.budget.deadline)])
+        self._add_usage(result)
         return result
 
-    def _pay(self, result: TrialResult) -> None:
+    def _add_usage(self, result: TrialResult) -> None:
         if result.usage.model_calls:
-            self.purse.usage += result.usage
+            self.budget.usage += result.usage
             self.on_spending()

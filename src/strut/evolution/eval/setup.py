@@ -1,4 +1,4 @@
-"""What an evaluation and a search both start from: the cases, the workspace's settings, the workers and the records."""
+"""What `eval` and `evolve` both need: the cases, the workspace's settings, the workers and the database."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -17,11 +17,11 @@ from strut.base.settings import load_settings, portable_settings
 from strut.evolution.eval.cases import Case
 from strut.evolution.eval.runner import CaseRunner, Settings, SharedBudget
 from strut.evolution.eval.suite import read_suite
-from strut.evolution.eval.trial import OF_THE_MACHINE, TrialResult
+from strut.evolution.eval.trial import ENVIRONMENT_ERRORS, TrialResult
 from strut.evolution.records_db import EvolutionDatabase
 from strut.workers import Workers, release, workers_for
 
-NOT_FOR_A_CASE = ("max_", "mcp", "plugins", "cluster")
+SUITE_SETTINGS = ("max_", "mcp", "plugins", "cluster")
 
 
 @dataclass
@@ -30,17 +30,15 @@ class EvalSetup:
     suite: Path
     cases: Sequence[Case]
     settings: Settings
-    """For each case's own `Strut`, with the harness in force."""
+    """The settings for each case's own `Strut`, with the current harness."""
     records: EvolutionDatabase
     workers: Workers
-    purse: SharedBudget
+    budget: SharedBudget
     report: Report
 
     def changed(self, changes: Mapping[str, Any]) -> Settings:
-        """`harness.NAME` changes one entry, and `harness=default` takes all back to their defaults."""
-        entries = {
-            name.removeprefix("harness."): value for name, value in changes.items() if name.startswith("harness.")
-        }
+        """The settings with these changes. `harness.NAME` changes one entry, and `harness=default` resets them all."""
+        entries = {key.removeprefix("harness."): value for key, value in changes.items() if key.startswith("harness.")}
         for name, value in entries.items():
             if objection := self.strut.harness.objection(name, value):
                 raise InputError(f"The harness entry {name} {objection}.")
@@ -50,19 +48,16 @@ class EvalSetup:
             if not name.startswith("harness.") and (name, value) != ("harness", "default")
         }
         load_settings(self.strut.workspace, others)
-        if strays := [name for name in others if name.startswith(NOT_FOR_A_CASE)]:
-            raise InputError(f"{strays[0]} is for the whole evaluation, and can't be compared.")
-        return {
-            **self.settings,
-            "harness": ({} if changes.get("harness") == "default" else self.settings["harness"]) | entries,
-            **others,
-        }
+        if shared := [name for name in others if name.startswith(SUITE_SETTINGS)]:
+            raise InputError(f"{shared[0]} is for the whole evaluation, and can't be compared.")
+        harness = {} if changes.get("harness") == "default" else self.settings["harness"]
+        return {**self.settings, "harness": harness | entries, **others}
 
     @contextmanager
     def running(self, *what: object) -> Iterator[CaseRunner]:
         work = fingerprint([release(), [case.key for case in self.cases], *what])
         with file_lock(self.records.folder / "evolution.lock", "another evaluation in this workspace", self.report):
-            yield CaseRunner(work, self.records, self.workers, self.purse, self.report)
+            yield CaseRunner(work, self.records, self.workers, self.budget, self.report)
 
 
 @contextmanager
@@ -70,38 +65,35 @@ def open_eval_setup(
     strut: Strut, suite: Path, options: Mapping[str, object], jobs: int | None, report: Report
 ) -> Iterator[EvalSetup]:
     require_trusted(strut.workspace)
-    for name in strut.harness.changed().keys() - {each.name for each in strut.harness.entries()}:
+    for name in strut.harness.changed().keys() - {entry.name for entry in strut.harness.entries()}:
         report(Notice(f"The harness has no entry {name}, so its value has no effect."))
-    cases, own = read_suite(suite), load_settings(strut.workspace, options)
-    given = {
-        name: value
-        for name, value in portable_settings(strut.workspace, options).items()
-        if not name.startswith(NOT_FOR_A_CASE)
-    }
-    if own.cluster:
+    cases, loaded = read_suite(suite), load_settings(strut.workspace, options)
+    portable = portable_settings(strut.workspace, options)
+    given = {name: value for name, value in portable.items() if not name.startswith(SUITE_SETTINGS)}
+    if loaded.cluster:
         given.pop("models_dir", None)
-    settings = given | {"model": own.model, "cluster": "", "resident": True, "harness": strut.harness.changed()}
+    settings = given | {"model": loaded.model, "cluster": "", "resident": True, "harness": strut.harness.changed()}
     # The embedded model takes every core by itself.
-    is_serial = own.model.startswith("embedded") and any(case.spec.kind != "search" for case in cases)
+    is_serial = loaded.model.startswith("embedded") and any(case.spec.kind != "search" for case in cases)
     with (
         closing(EvolutionDatabase(strut.workspace)) as records,
-        workers_for(own, report, jobs or (1 if is_serial else None)) as workers,
+        workers_for(loaded, report, jobs or (1 if is_serial else None)) as workers,
     ):
-        yield EvalSetup(strut, suite, cases, settings, records, workers, SharedBudget(own.limits()), report)
+        yield EvalSetup(strut, suite, cases, settings, records, workers, SharedBudget(loaded.limits()), report)
 
 
-def require_sound(results: Sequence[TrialResult]) -> None:
-    """A score that a server's outage has lowered, or a wrong setting, must not pass for a measurement."""
-    if len(faults := {(each.error, each.fault) for each in results}) == 1 and min(faults)[0] == InputError.code:
+def require_valid(results: Sequence[TrialResult]) -> None:
+    """Raise an error if an outage or a wrong setting lowered the scores, since they would measure nothing."""
+    if len(faults := {(result.error, result.fault) for result in results}) == 1 and min(faults)[0] == InputError.code:
         raise InputError(results[0].fault)
-    if failed := [each for each in results if each.error in OF_THE_MACHINE]:
+    if failed := [result for result in results if result.error in ENVIRONMENT_ERRORS]:
         raise StrutError(
-            f"{len(failed):,} of the cases could not be run: {failed[0].fault} The rest are kept, for when you run the command again."
+            f"{len(failed):,} of the cases could not be run: {failed[0].fault} Run the command again to retry only those."
         )
 
 
-def gains_of(cases: Sequence[Case], before: Sequence[TrialResult], after: Sequence[TrialResult]) -> list[float]:
-    """One for each question: to ask it twice is no more evidence than to ask it once."""
+def paired_gains(cases: Sequence[Case], before: Sequence[TrialResult], after: Sequence[TrialResult]) -> list[float]:
+    """One gain for each distinct question, since a repeated question is no extra evidence."""
     paired: dict[str, list[float]] = {}
     for case, first, second in zip(cases, before, after, strict=True):
         paired.setdefault(case.question, []).append(second.score - first.score)

@@ -1,4 +1,4 @@
-"""Run a search in a workspace, put its harness in force if it has earned that, and take one back."""
+"""Run a search in a workspace, promote its harness if it passes the test, and roll a promotion back."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -19,30 +19,27 @@ from strut.evolution.search.engine import ClosedLoopEngine
 from strut.evolution.search.mutations import Mutator
 
 
-def evolve(bench: EvalSetup, rounds: int, components: Sequence[str]) -> HarnessSearch:
-    workspace, tuning, records = bench.strut.workspace, bench.strut.harness, bench.records
-    entries, in_file = tuning.entries(), promoted(workspace)
-    if unknown := [glob for glob in components if not any(fnmatchcase(each.name, glob) for each in entries)]:
-        raise InputError(
-            f"No entry that can be tuned is named like {listed(unknown, 'or')}. `strut evolve harness` lists them."
-        )
+def evolve(setup: EvalSetup, rounds: int, components: Sequence[str]) -> HarnessSearch:
+    workspace, harness, records = setup.strut.workspace, setup.strut.harness, setup.records
+    entries, in_file = harness.entries(), promoted(workspace)
+    if unknown := [glob for glob in components if not any(fnmatchcase(entry.name, glob) for entry in entries)]:
+        raise InputError(f"No tunable entry matches {listed(unknown, 'or')}. `strut evolve harness` lists them.")
     # An entry that the settings give would hide whatever was promoted for it.
-    entries = [each for each in entries if tuning.changed().get(each.name) == in_file.get(each.name)]
-    with bench.running(bench.settings, rounds, components) as runner:
-        search = records.begin(runner.work, HarnessSearch(suite=str(bench.suite.resolve()), started=now()))
-        bench.purse.usage, bench.purse.seconds_before = search.usage, search.seconds
-        engine = ClosedLoopEngine(
-            search, bench.cases, bench.settings, runner, entries, tuning.objection, Mutator(partial(_reflect, bench))
-        )
+    entries = [entry for entry in entries if harness.changed().get(entry.name) == in_file.get(entry.name)]
+    with setup.running(setup.settings, rounds, components) as runner:
+        search = records.begin(runner.work, HarnessSearch(suite=str(setup.suite.resolve()), started=now()))
+        setup.budget.usage, setup.budget.seconds_before = search.usage, search.seconds
+        mutator = Mutator(partial(_reflect, setup))
+        engine = ClosedLoopEngine(search, setup.cases, setup.settings, runner, entries, harness.objection, mutator)
         try:
             search = engine.run(rounds, components)
         except BudgetExhausted:
-            records.save(engine.search.but(status="budget_exhausted", seconds=round(bench.purse.seconds, 1)))
+            records.save(engine.search.but(status="budget_exhausted", seconds=round(setup.budget.seconds, 1)))
             raise
         if search.promoted:
             require_trusted(workspace)
             values = promoted(workspace) | search.changes
-            made = (each.revision for each in records.revisions() if each.search == search.search)
+            made = (old.revision for old in records.revisions() if old.search == search.search)
             number = next(made, None) or records.revise(
                 Revision(at=now(), search=search.search, entries=values, replaced=promoted(workspace))
             )
@@ -60,19 +57,17 @@ def history(workspace: Path) -> tuple[list[HarnessSearch], list[Revision]]:
 
 
 def rollback(workspace: Path) -> Revision:
-    """The entries that the latest standing promotion changed, and no others. That is a revision too, so nothing is lost."""
+    """Undo the latest promotion still in effect, leaving other entries alone. This is stored as a new revision."""
     _, revisions = history(workspace)
-    undone = {each.undoes for each in revisions}
-    if (
-        last := next((each for each in reversed(revisions) if each.search and each.revision not in undone), None)
-    ) is None:
+    undone = {old.undoes for old in revisions}
+    last = next((old for old in reversed(revisions) if old.search and old.revision not in undone), None)
+    if last is None:
         raise InputError("There is no promotion to roll back.")
     require_trusted(workspace)
     replaced = promoted(workspace)
-    own = {name for name, value in last.entries.items() if last.replaced.get(name) != value}
-    entries = {name: value for name, value in replaced.items() if name not in own} | {
-        name: last.replaced[name] for name in own & last.replaced.keys()
-    }
+    changed = {name for name, value in last.entries.items() if last.replaced.get(name) != value}
+    entries = {name: value for name, value in replaced.items() if name not in changed}
+    entries |= {name: last.replaced[name] for name in changed & last.replaced.keys()}
     with closing(EvolutionDatabase(workspace)) as records:
         revision = Revision(at=now(), search=None, entries=entries, replaced=replaced, undoes=last.revision)
         revision = revision.but(revision=records.revise(revision))
@@ -80,12 +75,12 @@ def rollback(workspace: Path) -> Revision:
     return revision
 
 
-def _reflect(bench: EvalSetup, arguments: Mapping[str, Any]) -> Mapping[str, str]:
-    """With the default harness, and paid for from the search's budget."""
-    settings = {**bench.settings, "harness": {}, **bench.purse.share(1)}
+def _reflect(setup: EvalSetup, arguments: Mapping[str, Any]) -> Mapping[str, str]:
+    """Call the `reflect` tool with the default harness, and charge it to the search's budget."""
+    settings = {**setup.settings, "harness": {}, **setup.budget.share(1)}
     with TemporaryDirectory(prefix="strut-case-") as folder, Strut(folder, **settings) as strut:
         try:
             return strut.tool("reflect", arguments)
         finally:
-            for each in strut.runs():
-                bench.purse.usage += strut.replay(each.run).usage
+            for summary in strut.runs():
+                setup.budget.usage += strut.replay(summary.run).usage
