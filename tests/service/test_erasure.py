@@ -321,7 +321,7 @@ def test_caches_and_notes_of_evaluations_are_erased(workspace, tmp_path, how):
         with closing(records_db.EvolutionDatabase(workspace)) as evaluations:
             evaluations.keep("work", "trial", TrialResult(score=0.5, fault=SECRET, trace=SECRET))
             notes = dict.fromkeys(["after", "diagnosis", "hypothesis"], SECRET)
-            candidate = records_db.Candidate(number=1, round=1, parent=0, component="a", before="b", **notes)
+            candidate = records_db.HarnessCandidate(number=1, round=1, parent=0, component="a", before="b", **notes)
             search = records_db.HarnessSearch(suite="s", started="now", candidates=[candidate], changes={"a": SECRET})
             evaluations.begin("work", search)
             assert stored(workspace) == [

@@ -23,7 +23,7 @@ MIGRATIONS = [
 ]
 
 
-class Candidate(Data):
+class HarnessCandidate(Data):
     """Its parent's harness with one entry changed. Number 0 is the baseline."""
 
     number: int
@@ -48,7 +48,7 @@ class HarnessSearch(Data):
     status: Literal["unfinished", "completed", "budget_exhausted"] = "unfinished"
     rounds: int = 0
     """How many rounds have had their candidates made."""
-    candidates: list[Candidate] = []
+    candidates: list[HarnessCandidate] = []
     usage: Usage = Usage()
     seconds: float = 0
     training: int = 0

@@ -19,7 +19,7 @@ from strut.evolution.eval.cases import Case
 from strut.evolution.eval.runner import CaseRunner, Settings
 from strut.evolution.eval.setup import paired_gains, require_valid
 from strut.evolution.eval.trial import ENVIRONMENT_ERRORS, TrialResult
-from strut.evolution.records_db import Candidate, HarnessSearch
+from strut.evolution.records_db import HarnessCandidate, HarnessSearch
 from strut.evolution.search.mutations import Failure, Mutation, Mutator, suspects
 
 MOST_TOKENS = 1.25
@@ -93,7 +93,7 @@ class ClosedLoopEngine:
             mutations = [Mutation(value, one_line(str(error)), "")]
         for after, diagnosis, hypothesis in mutations:
             objection = "is unchanged" if after == value else self.objection(entry.name, after)
-            candidate = Candidate(
+            candidate = HarnessCandidate(
                 number=len(candidates) + 1,
                 round=round_,
                 parent=parent,
@@ -107,7 +107,7 @@ class ClosedLoopEngine:
         self._save(candidates=candidates, rounds=round_)
         return True
 
-    def _select(self, candidate: Candidate) -> None:
+    def _select(self, candidate: HarnessCandidate) -> None:
         changes = self._changes(candidate.parent) | {candidate.component: candidate.after}
         task = f"Round {candidate.round}: {candidate.component}"
         sample = self._failures(candidate.parent)[:SCREENING] if _tokens(self._baseline) else []

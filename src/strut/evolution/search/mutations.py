@@ -11,7 +11,7 @@ from strut.base.harness import Value
 from strut.base.safe_text import counted
 from strut.evolution.eval.cases import Case
 from strut.evolution.eval.trial import TrialResult
-from strut.evolution.records_db import Candidate
+from strut.evolution.records_db import HarnessCandidate
 
 FAILURES_SHOWN = 3
 TRIED_SHOWN = 2
@@ -45,7 +45,7 @@ class Mutator:
     reflect: Reflect
 
     def mutations(
-        self, entry: HarnessEntryInfo, value: Value, failures: Sequence[Failure], earlier: Sequence[Candidate]
+        self, entry: HarnessEntryInfo, value: Value, failures: Sequence[Failure], earlier: Sequence[HarnessCandidate]
     ) -> Iterator[Mutation]:
         """`earlier` has this search's candidates for the same entry."""
         visits = len({old.round for old in earlier})
@@ -60,7 +60,12 @@ class Mutator:
             yield Mutation(number, diagnosis, f"{entry.name} is too {direction} for these cases")
 
     def _rewritten(
-        self, entry: HarnessEntryInfo, text: str, failures: Sequence[Failure], earlier: Sequence[Candidate], visits: int
+        self,
+        entry: HarnessEntryInfo,
+        text: str,
+        failures: Sequence[Failure],
+        earlier: Sequence[HarnessCandidate],
+        visits: int,
     ) -> Mutation:
         """Each round on the same entry shows the model different failures."""
         start, count = visits * FAILURES_SHOWN, min(FAILURES_SHOWN, len(failures))
