@@ -1,1 +1,4 @@
-"""The rows that operators pass on, and the work on them that operators share."""
+"""The rows that operators pass on, and the work that operators share.
+
+`backends` chooses the implementations of `selection`, `extraction`, `generation` and `verification`.
+"""

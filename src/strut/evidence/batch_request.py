@@ -1,7 +1,6 @@
-"""One request that does the work of one operator, or of several in a row, on numbered items.
+"""One model request that does the work of one or several operators on numbered items.
 
-The model still returns only numbers, labels and a few sentences. Code applies each part of the reply in turn, with the
-checks that the operator has when it runs alone.
+Code applies each part of the reply in order, with the checks that the operator has when it runs alone.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +33,7 @@ TEXT: Schema = {"type": "string"}
 
 
 class BatchRejected(Exception):
-    """The work takes several calls after all. The message says why."""
+    """The work needs separate calls. The message says why."""
 
 
 class Numbered(dict[int, Row]):
@@ -58,23 +57,23 @@ def listing(rows: Sequence[Row]) -> str:
 
 
 async def dispatch(
-    model: ModelGateway, rows: Sequence[Row], briefs: Sequence[BatchStep[Out]], context: CallContext
+    model: ModelGateway, rows: Sequence[Row], steps: Sequence[BatchStep[Out]], context: CallContext
 ) -> list[Out]:
-    """An output for each brief. Raises `BatchRejected` if the request is too large, or the reply fails a check."""
-    steps = {f"step{number}": brief for number, brief in enumerate(briefs, 1)}
-    text = "\n\n".join([listing(rows), *(f"{name}: {brief.task}" for name, brief in steps.items())])
-    room = sum(600 + brief.tokens_per_item * len(rows) for brief in briefs)
+    """An output for each step. Raises `BatchRejected` if the request is too large or the reply fails a check."""
+    named = {f"step{number}": step for number, step in enumerate(steps, 1)}
+    text = "\n\n".join([listing(rows), *(f"{name}: {step.task}" for name, step in named.items())])
+    room = sum(600 + step.tokens_per_item * len(rows) for step in steps)
     room, window = min(room, MOST_REPLY_TOKENS), (await model.profile(context)).window
     if len(text) > MOST_CHARACTERS or (window and estimate_tokens(text) + room > window):
         raise BatchRejected("the request is too large")
     await confirm(model, [text], context, reply_tokens=room // 4)
-    schema = object_schema({name: brief.schema for name, brief in steps.items()})
+    schema = object_schema({name: step.schema for name, step in named.items()})
     outputs, items = [], dict(enumerate(rows, 1))
     try:
         if not (reply := await model.structured(context.harness[INSTRUCTIONS], text, schema, context, max_tokens=room)):
             raise BatchRejected("the reply could not be read")
-        for name, brief in steps.items():
-            output, left = brief.apply(reply[name], Numbered(items))
+        for name, step in named.items():
+            output, left = step.apply(reply[name], Numbered(items))
             outputs.append(output)
             items = dict(left)
     except ContextOverflow:

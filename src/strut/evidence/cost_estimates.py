@@ -1,4 +1,4 @@
-"""Before a long or costly read, say what it will take, and ask."""
+"""Estimate the time and cost of many model calls, and ask for approval if they are high."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What every operator's output has: a tally of what was read, and a view of itself for an answer."""
+"""The parts of every operator's output: a tally of what was read, and a view to show in an answer."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,19 +31,15 @@ class Tally(Data):
     notes: list[str] = []
 
     def __add__(self, other: "Tally") -> "Tally":
+        lists = ("whole", "partly", "unknown", "inexact", "notes")
+        keys = self.lacking | other.lacking
         return Tally(
             scope=_larger(self.scope, other.scope),
             unreadable=_larger(self.unreadable, other.unreadable),
             consulted=max(self.consulted, other.consulted),
             excerpts=max(self.excerpts, other.excerpts),
-            lacking={
-                key: _union(self.lacking.get(key, []), other.lacking.get(key, []))
-                for key in self.lacking | other.lacking
-            },
-            **{
-                name: _union(getattr(self, name), getattr(other, name))
-                for name in ("whole", "partly", "unknown", "inexact", "notes")
-            },
+            lacking={key: _union(self.lacking.get(key, []), other.lacking.get(key, [])) for key in keys},
+            **{name: _union(getattr(self, name), getattr(other, name)) for name in lists},
         )
 
 
@@ -60,9 +56,9 @@ class View:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The heading of each field to show. With none, the rows are shown as evidence."""
     warnings: Sequence[Statement] = ()
-    """These stand at the head of the answer, whichever step they are from."""
+    """These appear at the top of the answer, whichever step they are from."""
     counts: bool = False
-    """It tells how many, or which, so it must say if it is an estimate."""
+    """It gives a count or a list, so the answer must say if that is an estimate."""
 
 
 class OperatorOutput(Data):
@@ -74,10 +70,10 @@ class OperatorOutput(Data):
 
 def columns_of(rows: Sequence[Row]) -> dict[str, str]:
     """Every field, after the document where there is one. Passages with no fields get none."""
-    own = {name: name for row in rows for name in row.fields if name != "documents"}
+    fields = {name: name for row in rows for name in row.fields if name != "documents"}
     if any(row.document for row in rows):
-        return {"document": "document", "title": "title"} | own
-    return {"document": "document"} | own if own and any(row.origin for row in rows) else own
+        return {"document": "document", "title": "title"} | fields
+    return {"document": "document"} | fields if fields and any(row.origin for row in rows) else fields
 
 
 def _larger(one: Mapping[str, int], other: Mapping[str, int]) -> dict[str, int]:

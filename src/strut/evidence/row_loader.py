@@ -1,4 +1,4 @@
-"""Fetch from the index what rows stand for: the passage behind a citation, a document's text, a row's aspects."""
+"""Load from the index what rows refer to: the passage of a citation, a document's text, a row's aspects."""
 
 import difflib
 import re
@@ -31,16 +31,16 @@ class RowLoader:
     def __init__(self, store: DocumentStore) -> None:
         self.store = store
 
-    def identified(self, rows: Sequence[Row], catalog: Catalog) -> list[Row]:
-        """A caller's row that names or repeats something indexed becomes that. The others are named by position."""
+    def resolve(self, rows: Sequence[Row], catalog: Catalog) -> list[Row]:
+        """Replace each row that names or repeats indexed text with that text. The others are named by position."""
         passage = cache(self.store.passage)
         return [
-            _with_indexed_quotes(row, passage) if row.origin or row.name else self._identify(row, str(at), catalog)
+            _with_indexed_quotes(row, passage) if row.origin or row.name else self._resolve(row, str(at), catalog)
             for at, row in enumerate(rows, 1)
         ]
 
     def passages(self, rows: Iterable[Row]) -> list[Row]:
-        """Each document gives way to all of its passages."""
+        """The rows, with each whole document replaced by its passages."""
         return [
             passage
             for row in rows
@@ -48,9 +48,9 @@ class RowLoader:
         ]
 
     def digest(self, row: Row, query: Vectors, words: int) -> Row:
-        """A document with about so many of its words as sources: its opening, then what is nearest the query.
+        """A document cut to about this many words: its opening, then the parts nearest the query.
 
-        If it has no score, it gets the nearness of its best passage, which speaks for the part that is not read.
+        If it has no score, it gets the similarity of its best passage.
         """
         if not row.document or not (passages := self.passages([row])):
             return row
@@ -63,7 +63,7 @@ class RowLoader:
         return row.but(sources=sources, score=row.score or round(max(float(likeness.max()), 0), 4))
 
     def columns(self, rows: Sequence[Row]) -> Columns:
-        """Each row's own fields, over the aspects of its document."""
+        """Each row's fields and its document's aspects. A field overrides an aspect."""
         aspects = {origin: self.store.aspects(origin) for origin in {row.origin for row in rows} if origin}
         return Columns([(aspects[row.origin] if row.origin else {}) | as_aspects(row.fields) for row in rows])
 
@@ -80,7 +80,7 @@ class RowLoader:
             unknown=list(dict.fromkeys(map(tag, unknown))),
         )
 
-    def _identify(self, row: Row, position: str, catalog: Catalog) -> Row:
+    def _resolve(self, row: Row, position: str, catalog: Catalog) -> Row:
         text = row.text or as_text(row.fields.get("chash"))
         if cited := _CHASH.fullmatch(text):
             if (hit := self.store.passage(cited[1])) is None:
@@ -100,7 +100,7 @@ class RowLoader:
 
 
 def _with_indexed_quotes(row: Row, passage: Callable[[str], Hit | None]) -> Row:
-    """A row may have passed through a model or a client, which could have changed a quote and kept its citation."""
+    """Restore each quote from the index. A model or a client may have changed it and kept its citation."""
 
     def restored(source: Source) -> Source:
         if (cited := _CHASH.fullmatch(source.chash)) and cited[2] and (hit := passage(cited[1])):
@@ -112,16 +112,16 @@ def _with_indexed_quotes(row: Row, passage: Callable[[str], Hit | None]) -> Row:
 
 
 def gaps(rows: Sequence[Row], columns: Columns, keys: Iterable[str]) -> Tally:
-    """What an answer must say when it rests on these keys: who lacks them, and whether a model supplied them."""
+    """A tally of the rows that lack these keys, and of whether a model supplied their values."""
     tally = Tally()
     for key in dict.fromkeys(keys):
-        own = source_of(key)
+        field = source_of(key)
         if rows and key not in columns:
-            near = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(own, columns.filled, n=1))
-            tally += Tally(notes=[f"No row has the field or aspect {own}.{near}"])
+            near = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(field, columns.filled, n=1))
+            tally += Tally(notes=[f"No row has the field or aspect {field}.{near}"])
         if lacking := [tag(row) for row, cell in zip(rows, columns[key].cells, strict=True) if not cell]:
-            tally += Tally(lacking={own: lacking})
-        if any(own in by_model(record) for record in columns.records):
+            tally += Tally(lacking={field: lacking})
+        if any(field in by_model(record) for record in columns.records):
             tally += Tally(inexact=[MODEL_VALUES])
     return tally
 
@@ -135,7 +135,7 @@ def as_aspects(fields: dict[str, object]) -> Aspects:
 
 
 def _within(sources: Iterable[Source], words: int) -> list[Source]:
-    """The first few distinct ones, up to the one that reaches the allowance."""
+    """The first distinct sources that add up to about this many words."""
     taken: dict[Source, None] = {}
     for source in sources:
         if source not in taken:

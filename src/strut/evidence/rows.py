@@ -1,4 +1,4 @@
-"""What passes between operators: rows, each with the source text that it rests on."""
+"""The data that passes between operators: rows, their sources, and statements."""
 
 import json
 import operator
@@ -130,19 +130,19 @@ class Source(Data):
 
     @property
     def set_aside_under(self) -> str | None:
-        """The heading, if any, that says this may not be what was decided."""
+        """The heading, if any, that marks this as a rejected or superseded option."""
         return next(filter(SET_ASIDE.search, self.section), None)
 
     @property
     def name(self) -> str:
         """Its document's title, after its number if it has one, since the text says only "this proposal"."""
-        found = _NUMBERED.match(self.document.rpartition("/")[2])
-        return f"{found[1].upper()} {found[2]}: {self.title}" if found and found[2] not in self.title else self.title
+        match = _NUMBERED.match(self.document.rpartition("/")[2])
+        return f"{match[1].upper()} {match[2]}: {self.title}" if match and match[2] not in self.title else self.title
 
     def in_context(self, *, titled: bool = True) -> str:
         """As a model sees it. Each token read costs time, so only the headings that matter most are given."""
         nearest = [*filter(SET_ASIDE.search, self.headings[:-2]), *self.headings[-2:]]
-        above = " > ".join(filter(None, [self.name * titled, *nearest]))
+        above = " > ".join(filter(None, [self.name if titled else "", *nearest]))
         return f"({above})\n{self.wording}" if above else self.wording
 
 
@@ -168,7 +168,7 @@ class Row(Data):
 
     @classmethod
     def given(cls, value: Any) -> "Row":
-        """From its own JSON, or from any other JSON value."""
+        """A row from its own JSON, or from any other JSON value."""
         if isinstance(value, Row) or (isinstance(value, dict) and PROVENANCE in value):
             return cls.model_validate(value)
         return cls(fields=value) if isinstance(value, dict) else cls(text=as_text(value))
@@ -176,22 +176,16 @@ class Row(Data):
     @model_validator(mode="before")
     @classmethod
     def _restore(cls, flat: Any) -> Any:
-        if not (isinstance(flat, dict) and isinstance(own := flat.get(PROVENANCE), dict)):
+        if not (isinstance(flat, dict) and isinstance(saved := flat.get(PROVENANCE), dict)):
             return flat
-        return own | {"fields": {name: flat.get(name) for name in own.get("fields", ())}}
+        return saved | {"fields": {name: flat.get(name) for name in saved.get("fields", ())}}
 
     @model_serializer
     def _flatten(self) -> dict[str, Any]:
-        own = {name: value for name, value in vars(self).items() if value} | {"fields": list(self.fields)}
+        saved = {name: value for name, value in vars(self).items() if value} | {"fields": list(self.fields)}
         document = self.origin and self.origin.document
-        return {
-            "id": self.id,
-            "document": document,
-            "text": self.wording,
-            "score": self.score,
-            **self.fields,
-            PROVENANCE: own,
-        }
+        common = {"id": self.id, "document": document, "text": self.wording, "score": self.score}
+        return {**common, **self.fields, PROVENANCE: saved}
 
     @property
     def origin(self) -> Origin | None:
@@ -199,8 +193,8 @@ class Row(Data):
 
     @property
     def id(self) -> str:
-        own = self.document.document if self.document else self.sources[0].chunk if self.sources else ""
-        return as_text(self.fields.get("id")) or self.name or own
+        default = self.document.document if self.document else self.sources[0].chunk if self.sources else ""
+        return as_text(self.fields.get("id")) or self.name or default
 
     @property
     def facts(self) -> str:

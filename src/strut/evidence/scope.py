@@ -1,4 +1,4 @@
-"""Which documents a step may draw on: what its plan names, inside what the caller allows."""
+"""Which documents a step may read: those that its plan names, within what the caller allows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,12 +36,14 @@ class SelectedDocuments:
     notes: list[str]
     inexact: list[str]
 
-    def hear(self, news: ProgressUpdate) -> None:
-        """Doubts about the conditions belong in the answer."""
-        if isinstance(news, Notice):
-            self.notes.append(news.text)
+    def add_notice(self, update: ProgressUpdate) -> None:
+        """Keep a warning about the conditions for the answer."""
+        if isinstance(update, Notice):
+            self.notes.append(update.text)
 
-    def tally(self, knowledge: KnowledgeBase, documents: dict[str, int]) -> Tally:
+    def tally(self, knowledge: KnowledgeBase, documents: dict[str, int] | None = None) -> Tally:
+        if documents is None:
+            documents = {corpus: knowledge.count_documents(corpus) for corpus in self.corpora}
         unreadable = {corpus: knowledge.count_unreadable(corpus) for corpus in self.corpora}
         return Tally(scope=documents, unreadable=unreadable, notes=self.notes, inexact=self.inexact)
 
@@ -56,19 +58,17 @@ def selection(knowledge: KnowledgeBase, scope: Scope, corpus: Sequence[str], whe
     if len(kinds := {FAMILIES[name] for name in families}) == 1 and len(families) == len(names):
         where = [*where, *kinds]
     chosen = knowledge.corpora.select([] if set(families) - {"rdr"} else [*(set(names) - set(families)), *alike])
-    corpora = [each.name for each in chosen if not scope.corpora or each.name in scope.corpora]
+    corpora = [item.name for item in chosen if not scope.corpora or item.name in scope.corpora]
 
     conditions = [condition for expression in (scope.where, *where) for condition in parse(expression)]
-    with knowledge.document_store() as shelf:
-        keys = shelf.keys(corpora) if any(each.operator == "!=" for each in conditions) else set()
-        by_model = shelf.keys_by_model(corpora) & {each.key for each in conditions}
-    idle = [each for each in conditions if each.operator == "!=" and each.key not in keys]
-    notes = [f"No document has the aspect {each.key}, so {each} excluded nothing." for each in idle]
+    with knowledge.document_store() as store:
+        keys = store.keys(corpora) if any(condition.operator == "!=" for condition in conditions) else set()
+        by_model = store.keys_by_model(corpora) & {condition.key for condition in conditions}
+    without_effect = [condition for condition in conditions if condition.operator == "!=" and condition.key not in keys]
+    notes = [
+        f"No document has the aspect {condition.key}, so {condition} excluded nothing." for condition in without_effect
+    ]
     if not corpora:
         notes.append(f"The plan reads {', '.join(names)}, which is outside what you asked about.")
-    return SelectedDocuments(
-        corpora,
-        ",".join(str(each) for each in conditions if each not in idle),
-        notes,
-        scope.inexact + only_if(by_model, MODEL_VALUES),
-    )
+    effective = ",".join(str(condition) for condition in conditions if condition not in without_effect)
+    return SelectedDocuments(corpora, effective, notes, scope.inexact + only_if(by_model, MODEL_VALUES))

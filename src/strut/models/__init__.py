@@ -1,5 +1,4 @@
-"""The model plane: language models behind one `gateway`, the `router` that picks among them, and their `providers`;
-the Decision Plane (`decisions`); the `embedder`; and the `download` of weights.
+"""Language models (`llm`), small `encoders`, the Decision Plane (`decisions`), and model downloads (`hub`).
 
-Import from the modules themselves: a search needs the embedder, and should not pay for loading the rest.
+Import from the modules themselves, so that a search loads the embedder and nothing else.
 """

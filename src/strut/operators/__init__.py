@@ -1,8 +1,6 @@
-"""The operators: small typed tools that pass `rows`, one to a file, and say in their `results` what they read.
+"""The operators, one to a file: typed tools that take rows and return rows.
 
-Each does in code what code can. A model only judges (`judging`, `stances`, `cascade`), fills in values (`records`,
-`tables`) and words things (`writing`), and `grounding` checks what it says. A `brief` is an operator's work as part of
-one request, which is how a chain of them is bundled.
+Each does in code what code can do exactly. For the rest it calls a protocol from `strut.evidence.backends`.
 """
 
 from typing import Any

@@ -28,12 +28,13 @@ from strut.tables.reducers import Reducer, exact, magnitudes, shown
 TASK = Entry("aggregate.task", 'These findings form the group "{group}". {reducer}')
 IN_BUNDLE = Entry("aggregate.task_in_a_bundle", "For each group (an item's key_value), by its name: {reducer}")
 ALL = "all"
-BOOKKEEPING = {"key_value", "summary", "value", "winners", "tie", "conflicts", "documents"}
+HIDDEN_FIELDS = {"key_value", "summary", "value", "winners", "tie", "conflicts", "documents"}
 
 
 def _groups(value: object) -> object:
-    """Rows that are in no groups make one."""
-    parts = value if isinstance(value := decoded(value), list) else [value]
+    """Rows that are not grouped become one group."""
+    value = decoded(value)
+    parts = value if isinstance(value, list) else [value]
     grouped = all(
         isinstance(part, Group) or (isinstance(part, dict) and "items" in part and "key_value" in part)
         for part in parts
@@ -66,8 +67,10 @@ class AggregateOutput(OperatorOutput):
     def view(self) -> View:
         columns = {"count": "rows"} if self.function == "words" else {"value": self.function}
         if self.function == "best":
-            own = (name for row in self.aggregates for name in row.fields if name == "metric" or not row.sources)
-            columns = {"winners": "best", "value": "value"} | {name: name for name in own if name not in BOOKKEEPING}
+            extra = (name for row in self.aggregates for name in row.fields if name == "metric" or not row.sources)
+            columns = {"winners": "best", "value": "value"} | {
+                name: name for name in extra if name not in HIDDEN_FIELDS
+            }
         elif self.function == "distinct":
             columns["values"] = "values"
         if any(row.fields["key_value"] != ALL for row in self.aggregates):
@@ -100,7 +103,7 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
             rows = await self.digests(group.items[: arguments.limit], arguments.reducer, context)
             task = context.harness[TASK].format(group=group.key_value, reducer=arguments.reducer)
             jobs.append((rows, WritingTask(task, arguments.sentences, rows_to_quote=1)))
-        output = _in_words(groups, await (await self.backends(context)).writer.write_each(jobs, context))
+        output = _written_output(groups, await (await self.backends(context)).writer.write_each(jobs, context))
         tally = await self.index.tally([row for rows, _ in jobs for row in rows], context)
         return output.but(tally=output.tally + tally)
 
@@ -114,65 +117,63 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
         columns.filled.update(keys)
         if _reducer(arguments, columns):
             return None
-        commission = WritingTask(context.harness[IN_BUNDLE].format(reducer=arguments.reducer), arguments.sentences)
+        task = WritingTask(context.harness[IN_BUNDLE].format(reducer=arguments.reducer), arguments.sentences)
 
         def apply(reply: Any, items: Numbered) -> tuple[AggregateOutput, Numbered]:
             members: dict[str, dict[int, Row]] = {}
             for number, row in items.items():
                 members.setdefault(row.fields.get("key_value", ALL), {})[number] = row
-            said = {each["group"].strip().casefold(): each["statements"] for each in reply}
+            by_group = {entry["group"].strip().casefold(): entry["statements"] for entry in reply}
             written = [
-                commission.checked(said[name.casefold()], Numbered(own))
-                if name.casefold() in said
-                else GeneratedText(unknown=list(own.values()))
-                for name, own in members.items()
+                task.checked(by_group[name.casefold()], Numbered(rows))
+                if name.casefold() in by_group
+                else GeneratedText(unknown=list(rows.values()))
+                for name, rows in members.items()
             ]
-            return _in_words(
-                [Group(key_value=name, items=list(own.values())) for name, own in members.items()], written
-            ), items
+            groups = [Group(key_value=name, items=list(rows.values())) for name, rows in members.items()]
+            return _written_output(groups, written), items
 
-        schema = list_schema(object_schema(group=TEXT, statements=commission.schema))
-        return BatchStep(commission.in_bundle(context), schema, apply, 40)
+        schema = list_schema(object_schema(group=TEXT, statements=task.schema))
+        return BatchStep(task.batch_instruction(context), schema, apply, 40)
 
 
 def _reducer(arguments: AggregateInput, columns: Columns) -> Reducer | None:
     return None if arguments.source == "llm" else exact(arguments.reducer, arguments.aspect_field, columns)
 
 
-def _by_code(arguments: AggregateInput, reader: RowLoader) -> AggregateOutput | None:
+def _by_code(arguments: AggregateInput, loader: RowLoader) -> AggregateOutput | None:
     rows = [row for group in arguments.groups for row in group.items]
-    columns = reader.columns(rows)
+    columns = loader.columns(rows)
     if not (reducer := _reducer(arguments, columns)):
         return None
     tally = gaps(rows, columns, [reducer.key] if reducer.key else [])
     if reducer.function not in {"count", "any", "distinct"}:
         values = magnitudes(columns[reducer.key])
-        if odd := [own[0] for at, own in enumerate(columns[reducer.key].items) if own and at not in values]:
-            tally += Tally(
-                notes=[f"{counted(len(odd), 'value')} of {reducer.key}, such as “{odd[0]}”, could not be used."]
-            )
+        if odd := [items[0] for at, items in enumerate(columns[reducer.key].items) if items and at not in values]:
+            note = f"{counted(len(odd), 'value')} of {reducer.key}, such as “{odd[0]}”, could not be used."
+            tally += Tally(notes=[note])
     reduced, first = [], 0
     for group in arguments.groups:
-        own = Columns(columns.records[first : (first := first + len(group.items))], like=columns)
+        of_group = Columns(columns.records[first : first + len(group.items)], like=columns)
+        first += len(group.items)
         reduced += [
             row.but(fields={"key_value": group.key_value} | row.fields | {"key_value": group.key_value})
-            for row in _reduce(group, own, reducer, arguments)
+            for row in _reduce(group, of_group, reducer, arguments)
         ]
     reduced.sort(key=lambda row: str(row.fields.get("metric")).startswith(UNSTATED))
     kept = reduced if arguments.keep == ALL else _top(reduced, arguments)
-    return AggregateOutput(
-        aggregates=kept, statements=list(_say(kept, rows, reducer, arguments)), function=reducer.function, tally=tally
-    )
+    statements = list(_statements(kept, rows, reducer, arguments))
+    return AggregateOutput(aggregates=kept, statements=statements, function=reducer.function, tally=tally)
 
 
 def _reduce(group: Group, columns: Columns, reducer: Reducer, arguments: AggregateInput) -> Iterator[Row]:
     if reducer.function == "best":
         yield from winners(group.key_value, group.items, columns, reducer)
         return
-    is_of_key = reducer.function == "count" and reducer.key
-    count, noun = _count(
-        [row for row, own in zip(group.items, columns[reducer.key].items, strict=True) if own or not is_of_key]
-    )
+    rows = group.items
+    if reducer.function == "count" and reducer.key:
+        rows = [row for row, items in zip(rows, columns[reducer.key].items, strict=True) if items]
+    count, noun = _count(rows)
     fields: dict[str, Any] = {"value": count, "summary": counted(count, noun)}
     if reducer.function == "count" and arguments.out_of and noun == "document":
         fields["summary"] = f"{count:,} of {counted(arguments.out_of, noun)} ({count / arguments.out_of:.1%})"
@@ -180,19 +181,16 @@ def _reduce(group: Group, columns: Columns, reducer: Reducer, arguments: Aggrega
         fields = {"value": count > 0, "summary": "Yes" if count else "No"}
     elif reducer.function == "distinct":
         names = sorted(set(merged(columns[reducer.key].tallies.elements(), reducer.key).values()))
-        fields = {
-            "value": len(names),
-            "summary": f"{counted(len(names), 'distinct value')} of {reducer.key}",
-            "values": names,
-        }
+        summary = f"{counted(len(names), 'distinct value')} of {reducer.key}"
+        fields = {"value": len(names), "summary": summary, "values": names}
     elif reducer.function != "count":
-        value = _figure(columns, reducer)
-        said = "none" if value is None else value if isinstance(value, str) else shown(value)
-        fields = {"value": value, "summary": f"{reducer.function} of {reducer.key}: {said}"}
+        value = _statistic(columns, reducer)
+        text = "none" if value is None else value if isinstance(value, str) else shown(value)
+        fields = {"value": value, "summary": f"{reducer.function} of {reducer.key}: {text}"}
     yield Row(fields=fields | {"count": count, "documents": _documents(group.items)})
 
 
-def _figure(columns: Columns, reducer: Reducer) -> float | str | None:
+def _statistic(columns: Columns, reducer: Reducer) -> float | str | None:
     column = columns[reducer.key]
     if not (values := magnitudes(column)):
         return None
@@ -204,7 +202,7 @@ def _figure(columns: Columns, reducer: Reducer) -> float | str | None:
 
 
 def _count(rows: Sequence[Row]) -> tuple[int, str]:
-    """Passages count once for their document. Records and texts count each."""
+    """Passages of one document count as one. Each record or text counts as one."""
     if all(row.document or (row.sources and not row.fields and not row.text) for row in rows):
         return len({row.origin for row in rows}), "document"
     return len(rows), "row"
@@ -221,16 +219,16 @@ def _top(rows: Sequence[Row], arguments: AggregateInput) -> list[Row]:
     return [row for row in valued if row.fields["value"] in best]
 
 
-def _say(
+def _statements(
     reduced: Sequence[Row], rows: Sequence[Row], reducer: Reducer, arguments: AggregateInput
 ) -> Iterator[Statement]:
     named = [row for row in reduced if row.fields["key_value"] != UNASSIGNED]
     if not named:
         yield computed("Nothing matches." if not rows else "No row has what this needs.")
     elif arguments.keep != ALL:
-        each = [f"{row.fields['key_value']} ({row.fields['summary']})" for row in named[:10]]
+        labels = [f"{row.fields['key_value']} ({row.fields['summary']})" for row in named[:10]]
         tied = f", of {len(named)} with ties" if len(named) > arguments.top else ""
-        yield computed(f"{arguments.keep.capitalize()}{tied}: {listed(each)}.")
+        yield computed(f"{arguments.keep.capitalize()}{tied}: {listed(labels)}.")
     elif reducer.function == "best" or named[0].fields["key_value"] == ALL:
         stated = [row for row in named if not str(row.fields.get("metric")).startswith(UNSTATED)]
         for row in stated or named:
@@ -247,18 +245,14 @@ def _say(
         yield computed(f"{counted(*_count(unique))}, in {counted(len(named), 'group')}.{several}")
 
 
-def _in_words(groups: Sequence[Group], written: Sequence[GeneratedText]) -> AggregateOutput:
+def _written_output(groups: Sequence[Group], written: Sequence[GeneratedText]) -> AggregateOutput:
     rows, statements = [], list[Statement]()
-    for group, own in zip(groups, written, strict=True):
-        fields = {
-            "key_value": group.key_value,
-            "summary": own.prose(),
-            "count": len(group.items),
-            "documents": _documents(group.items),
-        }
-        rows.append(
-            Row(fields=fields, sources=tuple(dict.fromkeys(source for row in own.rows for source in row.sources)))
-        )
-        statements += [each.but(heading=group.key_value if group.key_value != ALL else None) for each in own.statements]
-    unknown = list(dict.fromkeys(tag(row) for own in written for row in own.unknown))
+    for group, text in zip(groups, written, strict=True):
+        fields = {"key_value": group.key_value, "summary": text.prose(), "count": len(group.items)}
+        sources = tuple(dict.fromkeys(source for row in text.rows for source in row.sources))
+        rows.append(Row(fields=fields | {"documents": _documents(group.items)}, sources=sources))
+        statements += [
+            statement.but(heading=group.key_value if group.key_value != ALL else None) for statement in text.statements
+        ]
+    unknown = list(dict.fromkeys(tag(row) for text in written for row in text.unknown))
     return AggregateOutput(aggregates=rows, statements=statements, function="words", tally=Tally(unknown=unknown))

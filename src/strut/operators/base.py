@@ -1,4 +1,4 @@
-"""What the operators share: their contract, the loading of their rows, and the two things that they draw on."""
+"""The base class of the operators."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
@@ -33,20 +33,20 @@ READ_ONLY = Contract(
 
 
 def main_input(name: str, **others: str | None) -> dict[str, str | None]:
-    """The aliases of an operator whose rows come in `name`."""
+    """The argument aliases of an operator that takes its rows as `name`."""
     return {"inputs": name, "items": name, "ids": name, "collections": None, **others}
 
 
 class Operator(Tool[In, Out]):
     contract = READ_ONLY
     rows_argument: str | None = None
-    """The argument for its rows."""
+    """The argument that takes its rows."""
     task_argument: str
     """The argument that says what to do with them."""
     rows_output: str
-    """The output that carries its rows on."""
+    """The output that has the rows for the next step."""
     text_outputs: tuple[str, ...] = ()
-    """Outputs that have the same as text. A later step that takes one as its rows is given the rows."""
+    """Outputs with those rows as text. A later step that takes one as its rows is given the rows themselves."""
 
     def __init__(self, knowledge: KnowledgeBase, model: ModelGateway | None) -> None:
         self.knowledge = knowledge
@@ -54,49 +54,47 @@ class Operator(Tool[In, Out]):
         self.index = IndexReader(knowledge)
 
     async def run(self, arguments: In, context: CallContext) -> Out:
-        return await self.persist_citations(
-            await self.work(await self.resolve_rows(arguments, context), context), context
-        )
+        output = await self.work(await self.resolve_rows(arguments, context), context)
+        return await self.persist_citations(output, context)
 
     @abstractmethod
     async def work(self, arguments: In, context: CallContext) -> Out: ...
 
     async def batch_step(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out] | None:
-        """The work as one part of a single request. `None` if code can do it, given rows with these `keys`."""
+        """The work as one step of a combined request. `None` if code can do it for rows with these `keys`."""
         return None
 
     async def rows_to_read(self, arguments: In, context: CallContext) -> list[Row]:
-        """What a model must see, if this is the first part of a request."""
-        return await self.index.read(lambda reader: reader.passages(self.input_rows(arguments)), context)
+        """The rows that a model must be shown."""
+        return await self.index.read(lambda loader: loader.passages(self.input_rows(arguments)), context)
 
     def input_rows(self, arguments: In) -> list[Row]:
         return list(getattr(arguments, self.rows_argument)) if self.rows_argument else []
 
     async def resolve_rows(self, arguments: In, context: CallContext) -> In:
+        """Replace citations and document names in the arguments with the indexed rows that they refer to."""
         catalog = self.knowledge.catalog(context.report)
 
-        def load(reader: RowLoader, data: Data) -> Any:
+        def load(loader: RowLoader, data: Data) -> Any:
             changes: dict[str, object] = {}
             for name, value in data:
-                if value and isinstance(value, list) and isinstance(value[0], Data):
-                    is_rows = isinstance(value[0], Row)
-                    changes[name] = (
-                        reader.identified(value, catalog) if is_rows else [load(reader, part) for part in value]
-                    )
+                first = value[0] if value and isinstance(value, list) else None
+                if isinstance(first, Row):
+                    changes[name] = loader.resolve(value, catalog)
+                elif isinstance(first, Data):
+                    changes[name] = [load(loader, part) for part in value]
             return data.but(**changes)
 
-        loaded: In = await self.index.read(lambda reader: load(reader, arguments), context)
+        loaded: In = await self.index.read(lambda loader: load(loader, arguments), context)
         return loaded
 
     async def persist_citations(self, output: Out, context: CallContext) -> Out:
-        """The chunks that an output cites are saved, so that they resolve whatever becomes of their files."""
+        """Save the chunks that an output cites, so that its citations resolve even if the files change."""
         rows = [row for row in getattr(output, self.rows_output) if isinstance(row, Row)]
-        if chunks := {
-            (source.chunk[-64:], source.origin)
-            for row in (*rows, *(output.view().rows or ()))
-            for source in row.sources
-        }:
-            hits = await self.index.read(lambda reader: [reader.store.passage(*each) for each in chunks], context)
+        rows += output.view().rows or ()
+        chunks = {(source.chunk[-64:], source.origin) for row in rows for source in row.sources}
+        if chunks:
+            hits = await self.index.read(lambda loader: [loader.store.passage(*chunk) for chunk in chunks], context)
             self.knowledge.citations.save(filter(None, hits))
         return output
 

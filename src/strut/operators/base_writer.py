@@ -1,4 +1,4 @@
-"""What `summarize` and `generate` share. They differ only in what they are told to write."""
+"""The base class of `summarize` and `generate`, which differ only in their instruction."""
 
 from abc import abstractmethod
 from collections.abc import Collection
@@ -30,7 +30,7 @@ class WritingInput(Data):
     sentences: int | None = Field(None, ge=1, le=40, description="The most sentences to write.")
 
 
-class Prose(OperatorOutput):
+class WritingOutput(OperatorOutput):
     statements: list[Statement]
     citations: list[str]
     rows: list[Row]
@@ -40,47 +40,43 @@ class Prose(OperatorOutput):
 
     def view(self) -> View:
         if self.left_out:
-            return View(
-                [
-                    computed(f"The model gave no usable summary of {counted(self.left_out, 'finding')}."),
-                    *self.statements,
-                ]
-            )
+            warning = computed(f"The model gave no usable summary of {counted(self.left_out, 'finding')}.")
+            return View([warning, *self.statements])
         if self.by_model and not self.statements:
             return View([computed("No answer to this was found in the documents. These passages come nearest.")])
         return View(self.statements)
 
 
 In = TypeVar("In", bound=WritingInput)
-Out = TypeVar("Out", bound=Prose)
+Out = TypeVar("Out", bound=WritingOutput)
 
 
 class WritingOperator(Operator[In, Out]):
     rows_output = "rows"
 
     @abstractmethod
-    def commission(self, arguments: In, context: CallContext) -> WritingTask: ...
+    def writing_task(self, arguments: In, context: CallContext) -> WritingTask: ...
 
     def input_rows(self, arguments: In) -> list[Row]:
         return super().input_rows(arguments)[: arguments.limit]
 
     async def work(self, arguments: In, context: CallContext) -> Out:
-        rows, commission = await self.rows_to_read(arguments, context), self.commission(arguments, context)
-        written = await (await self.backends(context)).writer.write(rows, commission, context)
+        rows, task = await self.rows_to_read(arguments, context), self.writing_task(arguments, context)
+        written = await (await self.backends(context)).writer.write(rows, task, context)
         output = self._output(written, arguments)
         if written.is_quoted:
             return output.but(tally=Tally(notes=only_if(rows and self.name == "generate", NOT_WRITTEN)))
         return output.but(tally=output.tally + await self.index.tally(rows, context))
 
     async def batch_step(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out]:
-        commission = self.commission(arguments, context)
+        task = self.writing_task(arguments, context)
 
         def apply(reply: Any, items: Numbered) -> tuple[Out, Numbered]:
             first = Numbered(islice(items.items(), arguments.limit))
-            return self._output(commission.checked(reply, first), arguments), items
+            return self._output(task.checked(reply, first), arguments), items
 
         limited = only_if(arguments.limit, context.harness[FIRST].format(limit=arguments.limit))
-        return BatchStep(" ".join([commission.in_bundle(context), *limited]), commission.schema, apply)
+        return BatchStep(" ".join([task.batch_instruction(context), *limited]), task.schema, apply)
 
     def _output(self, written: GeneratedText, arguments: In) -> Out:
         return self.output(

@@ -1,4 +1,4 @@
-"""check: whether some items meet a condition, with a quote from each and the part that it plays."""
+"""check: whether items meet a condition, with a quote from each and whether it supports or contradicts it."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -44,11 +44,10 @@ class CheckOutput(OperatorOutput):
     rows: list[Row]
 
     def view(self) -> View:
-        citations = tuple(
-            source.chash for row in self.rows if row.fields["role"] != "neutral" for source in row.sources
-        )
-        said = Statement(text=self.reason, kind="inferred" if citations else "computed", citations=citations)
-        return View([said], self.rows, {"role": "role", "quote": "quote"})
+        decisive = [row for row in self.rows if row.fields["role"] != "neutral"]
+        citations = tuple(source.chash for row in decisive for source in row.sources)
+        statement = Statement(text=self.reason, kind="inferred" if citations else "computed", citations=citations)
+        return View([statement], self.rows, {"role": "role", "quote": "quote"})
 
 
 class Check(Operator[CheckInput, CheckOutput]):
@@ -76,7 +75,7 @@ class Check(Operator[CheckInput, CheckOutput]):
         self, arguments: CheckInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[CheckOutput]:
         def apply(reply: Any, items: Numbered) -> tuple[CheckOutput, Numbered]:
-            roles = {each["item"]: each["role"] for each in reply["roles"]}
+            roles = {entry["item"]: entry["role"] for entry in reply["roles"]}
             judged = [(items[number], role) for number, role in roles.items()]
             return _output(judged, [row for number, row in items.items() if number not in roles], reply["holds"]), items
 
@@ -88,14 +87,13 @@ class Check(Operator[CheckInput, CheckOutput]):
         if len(pieces := row.pieces()) <= context.harness[nearest_text.PIECES]:
             return row
         vectors = await self.index.embed([claim, *(piece.wording for piece in pieces)], context)
-        best = nearest_text.nearest(
-            pieces, nearest_text.closeness(claim, pieces, vectors, context), context.harness[nearest_text.PIECES]
-        )
+        scores = nearest_text.closeness(claim, pieces, vectors, context)
+        best = nearest_text.nearest(pieces, scores, context.harness[nearest_text.PIECES])
         return row.but(sources=best.sources, text=best.text)
 
 
 def _output(judged: Sequence[tuple[Row, Role]], unjudged: Sequence[Row], holds: bool = True) -> CheckOutput:
-    counts = {role: sum(each == role for _, each in judged) for role in ROLES.values()}
+    counts = {role: sum(given == role for _, given in judged) for role in ROLES.values()}
     ok = holds and counts["supports"] > 0 and not counts["contradicts"] and not unjudged
     parts = [f"{counts['supports']} for", f"{counts['contradicts']} against", f"{counts['neutral']} neutral"]
     parts += only_if(unjudged, f"{len(unjudged)} with no verdict")
@@ -105,7 +103,7 @@ def _output(judged: Sequence[tuple[Row, Role]], unjudged: Sequence[Row], holds: 
         ok=ok,
         reason=f"{outcome}: of the items, {', '.join(parts)}.",
         evidence=evidence,
-        rows=[row.having(role=role, quote=each.quote) for (row, role), each in zip(judged, evidence, strict=True)],
+        rows=[row.having(role=role, quote=item.quote) for (row, role), item in zip(judged, evidence, strict=True)],
         tally=Tally(unknown=[tag(row) for row in unjudged]),
     )
 

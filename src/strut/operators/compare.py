@@ -61,9 +61,8 @@ class CompareOutput(OperatorOutput):
     def view(self) -> View:
         sides = {(row.fields["a"], row.fields["b"]) for row in self.matrix}
         if len(sides) != 1:
-            return View(
-                self.statements, self.matrix, {name: name for name in ("a", "b", "relation", "a_says", "b_says")}
-            )
+            columns = {name: name for name in ("a", "b", "relation", "a_says", "b_says")}
+            return View(self.statements, self.matrix, columns)
         ((a, b),) = sides
         return View(self.statements, self.matrix, {"axis": "axis", "relation": "relation", "a_says": a, "b_says": b})
 
@@ -89,7 +88,7 @@ class Compare(Operator[CompareInput, CompareOutput]):
         ]
         related = [pair for pair, cell in zip(paired, cells, strict=True) if cell.fields["relation"] != "unrelated"]
         rows = list({id(row): row for pair in related for row in pair}.values())
-        written = await backends.writer.write(rows, _commission(rows, arguments, context), context)
+        written = await backends.writer.write(rows, _writing_task(rows, arguments, context), context)
         output = _output(cells, written)
         return output.but(tally=output.tally + tally)
 
@@ -97,7 +96,7 @@ class Compare(Operator[CompareInput, CompareOutput]):
         """Sentences, each with its `side`."""
         sides = [(arguments.label_a, arguments.items_a), (arguments.label_b, arguments.items_b), ("", arguments.items)]
         loaded = await self.index.read(
-            lambda reader: [(label, reader.passages(rows)) for label, rows in sides], context
+            lambda loader: [(label, loader.passages(rows)) for label, rows in sides], context
         )
         one_document = len({row.origin for row in arguments.items}) == 1
         several_corpora = len({row.origin.corpus for row in arguments.items if row.origin}) > 1
@@ -115,21 +114,19 @@ class Compare(Operator[CompareInput, CompareOutput]):
     async def batch_step(
         self, arguments: CompareInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[CompareOutput]:
-        commission = _commission([], arguments, context)
+        writing = _writing_task([], arguments, context)
 
         def apply(reply: Any, items: Numbered) -> tuple[CompareOutput, Numbered]:
-            cells = [
-                _cell(
-                    items[min(each["a"], each["b"])], items[max(each["a"], each["b"])], each["axis"], each["relation"]
-                )
-                for each in reply["pairs"]
-                if each["a"] != each["b"]
-            ]
-            return _output(cells, commission.checked(reply["statements"], items)), items
+            cells = []
+            for entry in reply["pairs"]:
+                first, second = sorted([entry["a"], entry["b"]])
+                if first != second:
+                    cells.append(_cell(items[first], items[second], entry["axis"], entry["relation"]))
+            return _output(cells, writing.checked(reply["statements"], items)), items
 
         pair = object_schema(axis=TEXT, a=NUMBER, b=NUMBER, relation=RELATION)
-        task = f"{context.harness[TASK].format(focus=_on(arguments))} {commission.in_bundle(context)}"
-        return BatchStep(task, object_schema(pairs=list_schema(pair), statements=commission.schema), apply, 10)
+        task = f"{context.harness[TASK].format(focus=_on(arguments))} {writing.batch_instruction(context)}"
+        return BatchStep(task, object_schema(pairs=list_schema(pair), statements=writing.schema), apply, 10)
 
     async def _paired(
         self, rows: Sequence[Row], arguments: CompareInput, context: CallContext
@@ -142,27 +139,20 @@ class Compare(Operator[CompareInput, CompareOutput]):
         focus, vectors = np.split(
             await self.index.embed([arguments.focus, *(row.wording for row in rows)], context), [1]
         )
-        # Scraps and code are alike in any two projects, and say little.
-        says = [
-            min(1, len(terms(row.wording)) / FULL_SENTENCE_TERMS) - any(each.kind != "prose" for each in row.sources)
+        # Fragments and code look alike in any two projects, and say little.
+        substance = [
+            min(1, len(terms(row.wording)) / FULL_SENTENCE_TERMS)
+            - any(source.kind != "prose" for source in row.sources)
             for row in rows
         ]
-        worth = vectors @ focus[0] * bool(arguments.focus) + np.array(says, np.float32)
-        return [
-            (rows[a], rows[b]) for a, b in pairs(list(sides.values()), vectors, worth, arguments.axes, context.harness)
-        ]
+        worth = vectors @ focus[0] * bool(arguments.focus) + np.array(substance, np.float32)
+        positions = pairs(list(sides.values()), vectors, worth, arguments.axes, context.harness)
+        return [(rows[a], rows[b]) for a, b in positions]
 
 
 def _cell(a: Row, b: Row, axis: str, relation: str) -> Row:
-    fields = {
-        "axis": axis.strip(),
-        "relation": relation,
-        "a": _side(a),
-        "b": _side(b),
-        "a_says": a.wording,
-        "b_says": b.wording,
-    }
-    return Row(fields=fields, sources=(*a.sources, *b.sources))
+    fields = {"axis": axis.strip(), "relation": relation, "a": _side(a), "b": _side(b)}
+    return Row(fields=fields | {"a_says": a.wording, "b_says": b.wording}, sources=(*a.sources, *b.sources))
 
 
 def _side(row: Row) -> str:
@@ -179,7 +169,7 @@ def _on(arguments: CompareInput) -> str:
     return f" on {arguments.focus}" if arguments.focus else ""
 
 
-def _commission(rows: Sequence[Row], arguments: CompareInput, context: CallContext) -> WritingTask:
+def _writing_task(rows: Sequence[Row], arguments: CompareInput, context: CallContext) -> WritingTask:
     sides = listed(list(dict.fromkeys(map(_side, rows)))[:8]) or "the sides"
     return WritingTask(context.harness[SYNTHESIS].format(sides=sides, focus=_on(arguments)), 3, rows_to_quote=0)
 
@@ -189,22 +179,19 @@ def _output(cells: Sequence[Row], written: GeneratedText) -> CompareOutput:
     judged = [cell.fields for cell in matrix if cell.fields["relation"] != "unknown" and cell.fields["axis"]]
     shared = list(dict.fromkeys(cell["axis"] for cell in judged))
     apart = list(dict.fromkeys(cell["axis"] for cell in judged if cell["relation"] != "agree"))
-    said = [
-        *only_if(shared, f"Shared axes: {'; '.join(shared)}."),
-        *only_if(apart, f"They diverge on: {'; '.join(apart)}."),
-        *only_if(
-            matrix and not judged, "These sentences are alike in meaning. No model has judged whether they agree."
-        ),
-        *only_if(not matrix, "Nothing was found on which the sides can be compared."),
-    ]
+    summary = only_if(shared, f"Shared axes: {'; '.join(shared)}.")
+    summary += only_if(apart, f"They diverge on: {'; '.join(apart)}.")
+    if not matrix:
+        summary.append("Nothing was found on which the sides can be compared.")
+    elif not judged:
+        summary.append("These sentences are alike in meaning. No model has judged whether they agree.")
+    citations = [*written.citations, *(source.chash for cell in matrix for source in cell.sources)]
     return CompareOutput(
-        comparison=" ".join([written.prose(), *said]).strip(),
+        comparison=" ".join([written.prose(), *summary]).strip(),
         matrix=matrix,
         shared=shared,
         divergences=apart,
-        statements=[*written.statements, *map(computed, said)],
-        citations=list(
-            dict.fromkeys([*written.citations, *(source.chash for cell in matrix for source in cell.sources)])
-        ),
+        statements=[*written.statements, *map(computed, summary)],
+        citations=list(dict.fromkeys(citations)),
         tally=Tally(unknown=list(map(tag, written.unknown))),
     )

@@ -1,4 +1,4 @@
-"""extract: records in the caller's schema, from prose (`records`) or tables of figures (`tables`). Or sentences (`picking`)."""
+"""extract: records in the caller's schema from prose or tables, or the sentences that meet a condition."""
 
 from collections.abc import Collection
 from typing import Annotated, Any, Self
@@ -27,11 +27,8 @@ PICK_TASK = Entry("extract.task_of_picking", "Keep, by number, up to {enough} of
 
 
 def _names(value: object) -> object:
-    return (
-        [name.strip() for name in value.split(",") if name.strip()]
-        if isinstance(value := decoded(value), str)
-        else value
-    )
+    value = decoded(value)
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
 
 
 class ExtractInput(Picking):
@@ -107,7 +104,7 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
     async def _from_aspects(
         self, arguments: ExtractInput, schema: Schema, context: CallContext
     ) -> tuple[list[Row], list[Row]]:
-        """The records of whole documents that state every field themselves, and the rows that are left."""
+        """Records for the documents whose aspects fill every field, and the remaining rows."""
         records = (await self.index.columns(arguments.inputs, context)).records
         stated, rest = [], []
         for row, record in zip(arguments.inputs, records, strict=True):
@@ -133,6 +130,6 @@ def _apply_picks(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, 
 
 
 def _apply_records(reply: Any, items: Numbered) -> tuple[ExtractOutput, dict[int, Row]]:
-    found = Records()
-    numbered = {number: found.add(each["record"], items[each["item"]]) for number, each in enumerate(reply, 1)}
-    return ExtractOutput(extractions=found.rows, tally=Tally(notes=found.notes, inexact=[MODEL_VALUES])), numbered
+    records = Records()
+    numbered = {number: records.add(entry["record"], items[entry["item"]]) for number, entry in enumerate(reply, 1)}
+    return ExtractOutput(extractions=records.rows, tally=Tally(notes=records.notes, inexact=[MODEL_VALUES])), numbered

@@ -60,15 +60,15 @@ class FilterOutput(OperatorOutput):
 
     def view(self) -> View:
         noun = "document" if all(row.document for row in self.items) else "row"
-        found = computed(f"{counted(len(self.items), noun)} {'matches' if len(self.items) == 1 else 'match'}.")
+        statement = computed(f"{counted(len(self.items), noun)} {'matches' if len(self.items) == 1 else 'match'}.")
         if len(self.items) == 1 and (only := self.items[0]).document and only.facts and "via" not in only.fields:
-            found = computed(f"{only.document.document} – {only.facts}.")
-        return View([found], self.items, columns_of(self.items), counts=True)
+            statement = computed(f"{only.document.document} – {only.facts}.")
+        return View([statement], self.items, columns_of(self.items), counts=True)
 
 
 @dataclass
-class _Sifting:
-    """Rows by position. One that is dropped stays in `reasons`."""
+class _Remaining:
+    """The rows that are still in, by position, and the reason for keeping or dropping each row."""
 
     left: dict[int, Row]
     reasons: dict[int, str] = field(default_factory=dict)
@@ -88,16 +88,18 @@ class Filter(Operator[FilterInput, FilterOutput]):
     aliases = main_input("items", predicate="criterion")
 
     async def work(self, arguments: FilterInput, context: CallContext) -> FilterOutput:
-        sifting, is_done = await self.index.read(partial(_by_code, arguments), context)
-        if not is_done and sifting.left:
-            relevance, positions = (await self.backends(context)).relevance, list(sifting.left)
-            judged = await relevance.judge(arguments.criterion, list(sifting.left.values()), arguments.recall, context)
-            sifting.left = {positions[at]: row for at, row in judged.matches.items()}
-            sifting.reasons.update(zip(positions, judged.reasons, strict=True))
-            sifting.tally += judged.tally
-        reasons = (sifting.reasons.get(position, "there is no condition") for position in range(len(arguments.items)))
+        remaining, is_done = await self.index.read(partial(_by_code, arguments), context)
+        if not is_done and remaining.left:
+            relevance, positions = (await self.backends(context)).relevance, list(remaining.left)
+            judged = await relevance.judge(
+                arguments.criterion, list(remaining.left.values()), arguments.recall, context
+            )
+            remaining.left = {positions[at]: row for at, row in judged.matches.items()}
+            remaining.reasons.update(zip(positions, judged.reasons, strict=True))
+            remaining.tally += judged.tally
+        reasons = (remaining.reasons.get(position, "there is no condition") for position in range(len(arguments.items)))
         rationale = [Rationale(id=row.id, reason=reason) for row, reason in zip(arguments.items, reasons, strict=True)]
-        return FilterOutput(items=list(sifting.left.values()), rationale=rationale, tally=sifting.tally)
+        return FilterOutput(items=list(remaining.left.values()), rationale=rationale, tally=remaining.tally)
 
     async def rows_to_read(self, arguments: FilterInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.criterion, context)
@@ -107,17 +109,12 @@ class Filter(Operator[FilterInput, FilterOutput]):
     ) -> BatchStep[FilterOutput] | None:
         columns = await self.index.columns(arguments.items, context)
         columns.filled.update(keys)
-        if (
-            arguments.where
-            or arguments.either
-            or arguments.unless
-            or arguments.mentions
-            or _exactly(arguments, columns) is not None
-        ):
+        has_conditions = arguments.where or arguments.either or arguments.unless or arguments.mentions
+        if has_conditions or _as_conditions(arguments, columns) is not None:
             return None
 
         def apply(reply: Any, items: Numbered) -> tuple[FilterOutput, dict[int, Row]]:
-            reasons = {each["item"]: each["reason"] for each in reply}
+            reasons = {entry["item"]: entry["reason"] for entry in reply}
             kept = {number: items[number] for number in sorted(reasons)}
             rationale = [
                 Rationale(id=row.id, reason=reasons.get(n, "the model left it out")) for n, row in items.items()
@@ -128,34 +125,36 @@ class Filter(Operator[FilterInput, FilterOutput]):
         return BatchStep(task, list_schema(object_schema(item=NUMBER, reason=TEXT)), apply, 30)
 
 
-def _by_code(arguments: FilterInput, reader: RowLoader) -> tuple[_Sifting, bool]:
-    """Also says whether that settled the criterion."""
-    columns, sifting = reader.columns(arguments.items), _Sifting(dict(enumerate(arguments.items)))
-    exact = _exactly(arguments, columns)
-    if conditions := [*(each for expression in arguments.where for each in parse(expression)), *(exact or ())]:
+def _by_code(arguments: FilterInput, loader: RowLoader) -> tuple[_Remaining, bool]:
+    """Apply the exact conditions. Also returns whether the criterion was one of them."""
+    columns, remaining = loader.columns(arguments.items), _Remaining(dict(enumerate(arguments.items)))
+    exact = _as_conditions(arguments, columns)
+    if conditions := [
+        *(condition for expression in arguments.where for condition in parse(expression)),
+        *(exact or ()),
+    ]:
         shown = ", ".join(map(str, conditions))
-        needed = [each.key for each in conditions if each.value != "*"]
-        sifting.tally += gaps(arguments.items, columns, needed)
-        sifting.keep(columns.meeting(conditions), f"it meets {shown}", f"it does not meet {shown}")
+        needed = [condition.key for condition in conditions if condition.value != "*"]
+        remaining.tally += gaps(arguments.items, columns, needed)
+        remaining.keep(columns.meeting(conditions), f"it meets {shown}", f"it does not meet {shown}")
     if arguments.either:
         met = set[int]().union(*(columns.meeting(parse(expression)) for expression in arguments.either))
-        sifting.keep(met, f"it meets {' or '.join(arguments.either)}", f"it meets none of {listed(arguments.either)}")
-    others = [each.key for expression in (*arguments.either, *arguments.unless) for each in parse(expression)]
-    sifting.tally += Tally(inexact=gaps(arguments.items, columns, others).inexact)
+        remaining.keep(met, f"it meets {' or '.join(arguments.either)}", f"it meets none of {listed(arguments.either)}")
+    others = [condition.key for expression in (*arguments.either, *arguments.unless) for condition in parse(expression)]
+    remaining.tally += Tally(inexact=gaps(arguments.items, columns, others).inexact)
     for expression in arguments.unless:
-        sifting.keep(
-            sifting.left.keys() - columns.meeting(parse(expression)), f"not {expression}", f"it meets {expression}"
-        )
+        allowed = remaining.left.keys() - columns.meeting(parse(expression))
+        remaining.keep(allowed, f"not {expression}", f"it meets {expression}")
     for phrase in arguments.mentions:
-        found = {position for position, row in sifting.left.items() if _mentions(reader, row, phrase)}
-        sifting.keep(found, f"it mentions “{phrase}”", f"it does not mention “{phrase}”")
+        mentioning = {position for position, row in remaining.left.items() if _mentions(loader, row, phrase)}
+        remaining.keep(mentioning, f"it mentions “{phrase}”", f"it does not mention “{phrase}”")
     for key in arguments.show:
         cells = columns[key].items
-        sifting.left = {at: row.having(**{key: ", ".join(cells[at]) or None}) for at, row in sifting.left.items()}
-    return sifting, exact is not None
+        remaining.left = {at: row.having(**{key: ", ".join(cells[at]) or None}) for at, row in remaining.left.items()}
+    return remaining, exact is not None
 
 
-def _exactly(arguments: FilterInput, columns: Columns) -> list[Condition] | None:
+def _as_conditions(arguments: FilterInput, columns: Columns) -> list[Condition] | None:
     """The criterion as conditions on fields and aspects, or `None` if it takes a model."""
     criterion, key = arguments.criterion.strip(), key_of(arguments.aspect_field)
     if not criterion:
@@ -164,17 +163,17 @@ def _exactly(arguments: FilterInput, columns: Columns) -> list[Condition] | None
         return None
     with suppress(InputError):
         written = parse(_AND.sub(",", criterion))
-        if arguments.source == "aspects" or all(_is_literal(each, columns) or " " not in criterion for each in written):
+        if arguments.source == "aspects" or all(
+            _is_literal(condition, columns) or " " not in criterion for condition in written
+        ):
             return written
-    if (phrased := conditions_in(criterion, columns)) and (
-        not key or any(source_of(each.key) == key for each in phrased)
-    ):
+    phrased = conditions_in(criterion, columns)
+    if phrased and (not key or any(source_of(condition.key) == key for condition in phrased)):
         return phrased
     if key and (key in columns or arguments.source == "aspects"):
         equal = [Condition(key, "=", criterion)]
-        return (
-            equal if columns[key].kind != "text" or columns.meeting(equal) else [Condition(key, "=", f"*{criterion}*")]
-        )
+        is_exact = columns[key].kind != "text" or columns.meeting(equal)
+        return equal if is_exact else [Condition(key, "=", f"*{criterion}*")]
     if arguments.source == "aspects":
         known = listed([name for name, _ in columns.filled.most_common(8)])
         raise InputError(f"{criterion!r} is no condition on these rows' aspects ({known}). Write KEY=VALUE.")
@@ -182,18 +181,16 @@ def _exactly(arguments: FilterInput, columns: Columns) -> list[Condition] | None
 
 
 def _is_literal(condition: Condition, columns: Columns) -> bool:
-    """In "status=Final, about caching", more than a value follows the key, unless some row has just that."""
+    """Whether the value is one value. "status=Final, about caching" is not, unless a row has exactly that."""
     is_compound = re.search(r"[,<>=]| (?:and|or|but) ", condition.value)
     return condition.key in columns and (not is_compound or bool(columns.meeting([condition._replace(operator="=")])))
 
 
-def _mentions(reader: RowLoader, row: Row, phrase: str) -> bool:
-    start, end = (
-        edge if re.match(_SPACED, phrase[at]) else ""
-        for at, edge in ((0, f"(?<!{_SPACED})"), (-1, f"(?:e?s)?(?!{_SPACED})"))
-    )
-    # A question loses its hyphens on the way here, and a text breaks its lines anywhere.
+def _mentions(loader: RowLoader, row: Row, phrase: str) -> bool:
+    start = f"(?<!{_SPACED})" if re.match(_SPACED, phrase[0]) else ""
+    end = f"(?:e?s)?(?!{_SPACED})" if re.match(_SPACED, phrase[-1]) else ""
+    # Question parsing removes hyphens, and a text may break its lines anywhere.
     words = re.sub(r"(?<=\w)(?:\\[ -])+(?=\w)", r"[\\s_‐-]+", re.escape(fold(phrase))).replace(r"\ ", r"\s*")
     pattern = re.compile(start + words + end)
-    texts = [row.document.title, *reader.store.texts(row.document)] if row.document else [row.in_context()]
+    texts = [row.document.title, *loader.store.texts(row.document)] if row.document else [row.in_context()]
     return any(pattern.search(fold(text)) for text in texts)

@@ -7,7 +7,7 @@ from strut.evidence.generation.writer import WritingTask
 from strut.evidence.rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
-from strut.operators.base_writer import Prose, WritingInput, WritingOperator
+from strut.operators.base_writer import WritingInput, WritingOperator, WritingOutput
 
 SENTENCES = Entry("generate.sentences", 8)
 
@@ -17,7 +17,7 @@ class GenerateInput(WritingInput):
     context: Rows
 
 
-class GenerateOutput(Prose):
+class GenerateOutput(WritingOutput):
     output: str
     text: str
 
@@ -30,5 +30,5 @@ class Generate(WritingOperator[GenerateInput, GenerateOutput]):
     rows_argument, task_argument, text_outputs = "context", "template", ("output", "text")
     aliases = main_input("context", with_citations="cited", outline="template", instruction="template")
 
-    def commission(self, arguments: GenerateInput, context: CallContext) -> WritingTask:
+    def writing_task(self, arguments: GenerateInput, context: CallContext) -> WritingTask:
         return WritingTask(arguments.template, arguments.sentences or context.harness[SENTENCES], arguments.names)

@@ -1,4 +1,4 @@
-"""groupby: rows in named groups, by a field or aspect, by theme, or by what a model makes of a key in words."""
+"""groupby: put rows in named groups, by a field or aspect, by theme, or by a key that a model reads."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
@@ -94,7 +94,7 @@ def _keys(arguments: GroupByInput, columns: Columns) -> list[str]:
     if arguments.source == "llm":
         return []
     parts = (arguments.aspect_field or arguments.key).split(",")
-    keys = [columns.named(part) or columns.named(_head(part)) for part in parts]
+    keys = [columns.named(part) or columns.named(_head_noun(part)) for part in parts]
     if all(keys):
         return list(filter(None, keys))
     if arguments.source == "aspects" and columns.records:
@@ -103,23 +103,19 @@ def _keys(arguments: GroupByInput, columns: Columns) -> list[str]:
     return []
 
 
-def _head(words: str) -> str:
+def _head_noun(words: str) -> str:
     """An "experimental dataset" is a dataset, but a "risk type" is not the document's type."""
     first, _, last = words.strip().lower().partition(" ")
-    return (
-        last
-        if first in {"document", "record"} or last not in {"type", "kind", "category", "status", "name", "level"}
-        else ""
-    )
+    is_generic = last in {"type", "kind", "category", "status", "name", "level"}
+    return "" if is_generic and first not in {"document", "record"} else last
 
 
 def _by_fields(rows: Sequence[Row], keys: Sequence[str], columns: Columns) -> GroupByOutput:
     spellings = {key: merged(columns[key].tallies.elements(), key) for key in keys}
     members: dict[str, list[int]] = {}
     for at in range(len(rows)):
-        for values in product(
-            *(dict.fromkeys(spellings[key][item] for item in columns[key].items[at]) for key in keys)
-        ):
+        values_by_key = [dict.fromkeys(spellings[key][item] for item in columns[key].items[at]) for key in keys]
+        for values in product(*values_by_key):
             members.setdefault(" / ".join(values), []).append(at)
     in_time = keys[0].startswith(("year(", "month(")) or columns[keys[0]].kind == "date"
     return _output(rows, members, gaps(rows, columns, keys), by_name=in_time)
@@ -134,7 +130,7 @@ def _apply(key: str, reply: Any, items: Numbered) -> tuple[GroupByOutput, dict[i
     }
     positions = {number: at for at, number in enumerate(items)}
     members = _members({positions[number]: name for number, name in names.items()}, key)
-    labels = {at: name for name, own in members.items() for at in own}
+    labels = {at: name for name, member_positions in members.items() for at in member_positions}
     labelled = {
         number: row.having(key_value=labels.get(positions[number], UNASSIGNED)) for number, row in items.items()
     }
@@ -153,7 +149,9 @@ def _output(
     rows: Sequence[Row], members: Mapping[str, Sequence[int]], tally: Tally, *, by_name: bool = False
 ) -> GroupByOutput:
     order = sorted(members, key=lambda name: (0 if by_name else -len(members[name]), name))
-    placed = {at for own in members.values() for at in own}
+    placed = {at for positions in members.values() for at in positions}
     groups = [Group(key_value=name, items=[rows[at] for at in members[name]]) for name in order]
     left = [row for at, row in enumerate(rows) if at not in placed]
-    return GroupByOutput(groups=[*groups, *([Group(key_value=UNASSIGNED, items=left)] if left else [])], tally=tally)
+    if left:
+        groups.append(Group(key_value=UNASSIGNED, items=left))
+    return GroupByOutput(groups=groups, tally=tally)

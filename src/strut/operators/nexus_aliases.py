@@ -1,4 +1,4 @@
-"""The other names under which Nexus's plans search and look things up."""
+"""Operators under the names that Nexus's plans use for search and lookup."""
 
 from typing import Any
 
@@ -42,28 +42,27 @@ class SearchMetadataScoped(Operator[ScopedInput, ScopedOutput]):
     text_outputs = ("contents", "chashes", "ids")
 
     async def work(self, arguments: ScopedInput, context: CallContext) -> ScopedOutput:
-        found = await Search(self.knowledge, self.model).work(await self._narrowed(arguments, context), context)
-        rows = found.rows
+        result = await Search(self.knowledge, self.model).work(await self._with_conditions(arguments, context), context)
+        rows = result.rows
         if arguments.follow_links:
             along = TraverseInput(
                 seeds=rows, link_types=[arguments.follow_links], depth=arguments.depth, scope=arguments.scope
             )
             rows = [*rows, *(await Traverse(self.knowledge, self.model).work(along, context)).rows]
-        places: dict[str, Any] = await self.index.read(lambda reader: located(rows, reader.store), context)
+        places: dict[str, Any] = await self.index.read(lambda loader: located(rows, loader.store), context)
         places |= {"rows": rows, "distances": [round(1 - row.score, 6) for row in rows]}
-        return ScopedOutput(**dict(found) | places, contents=[row.wording for row in rows], chashes=places["ids"])
+        return ScopedOutput(**dict(result) | places, contents=[row.wording for row in rows], chashes=places["ids"])
 
-    async def _narrowed(self, arguments: ScopedInput, context: CallContext) -> SearchInput:
+    async def _with_conditions(self, arguments: ScopedInput, context: CallContext) -> SearchInput:
         wanted = {
             "author": arguments.author and f"*{arguments.author}*",
             "content_type": "prose" if arguments.content_type in _PROSE else arguments.content_type,
             "path": "|".join(f"{path.strip()}*" for path in arguments.subtree.split(",") if path.strip()),
         }
         if arguments.year:
-            keys = await self.index.read(lambda reader: reader.store.keys(list(self.knowledge.corpora.all())), context)
-            wanted[next((key for key in ("created", "date") if key in keys and "year" not in keys), "year")] = str(
-                arguments.year
-            )
+            keys = await self.index.read(lambda loader: loader.store.keys(list(self.knowledge.corpora.all())), context)
+            date_key = next((key for key in ("created", "date") if key in keys and "year" not in keys), "year")
+            wanted[date_key] = str(arguments.year)
         conditions = [str(Condition(key, "=", value)) for key, value in wanted.items() if value]
         return arguments.but(where=[*arguments.where, *conditions], per_document=self.name == "query")
 
@@ -100,19 +99,20 @@ class StoreGetMany(Operator[GetManyInput, GetManyOutput]):
     async def work(self, arguments: GetManyInput, context: CallContext) -> GetManyOutput:
         wanted = arguments.ids[: arguments.limit_per_source]
 
-        def load(reader: RowLoader) -> GetManyOutput:
-            found = [part for row in wanted if row.origin for part in _opening(reader.passages([row]), arguments)]
-            rows = list({row.sources: row for row in found}.values())
-            hits = [reader.store.passage(row.sources[0].chunk[-64:]) for row in rows]
+        def load(loader: RowLoader) -> GetManyOutput:
+            parts = [
+                part for row in wanted if row.origin for part in _first_passages(loader.passages([row]), arguments)
+            ]
+            rows = list({row.sources: row for row in parts}.values())
+            hits = [loader.store.passage(row.sources[0].chunk[-64:]) for row in rows]
             contents = [hit.text if hit else row.wording for hit, row in zip(hits, rows, strict=True)]
-            return GetManyOutput(
-                rows=rows, contents=contents, missing=[row.wording for row in wanted if not row.origin]
-            )
+            missing = [row.wording for row in wanted if not row.origin]
+            return GetManyOutput(rows=rows, contents=contents, missing=missing)
 
         return await self.index.read(load, context)
 
 
-def _opening(passages: list[Row], arguments: GetManyInput) -> list[Row]:
+def _first_passages(passages: list[Row], arguments: GetManyInput) -> list[Row]:
     used = 0
     for count, passage in enumerate(passages):
         if (used := used + len(passage.wording)) > arguments.max_chars_per_doc and count:

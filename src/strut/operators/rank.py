@@ -76,14 +76,13 @@ class Rank(Operator[RankInput, RankOutput]):
         self, arguments: RankInput, keys: Collection[str], context: CallContext
     ) -> BatchStep[RankOutput] | None:
         columns = await self.index.columns(arguments.items, context)
-        found = _BY_FIELD.fullmatch(arguments.criterion.strip())
-        if _field(arguments.criterion, columns) or (found and found["key"] in keys):
+        match = _BY_FIELD.fullmatch(arguments.criterion.strip())
+        if _field(arguments.criterion, columns) or (match and match["key"] in keys):
             return None
 
         def apply(reply: Any, items: Numbered) -> tuple[RankOutput, dict[int, Row]]:
-            return _ordered(
-                items, {each["item"]: each["score"] / 10 for each in reply if items[each["item"]]}, arguments, context
-            )
+            fits = {entry["item"]: entry["score"] / 10 for entry in reply if items[entry["item"]]}
+            return _ordered(items, fits, arguments, context)
 
         schema = list_schema(object_schema(item=NUMBER, score={"type": "integer", "enum": list(range(11))}))
         return BatchStep(context.harness[TASK].format(criterion=arguments.criterion), schema, apply, 14)
@@ -92,7 +91,7 @@ class Rank(Operator[RankInput, RankOutput]):
 def _ordered(
     rows: Mapping[int, Row], fits: Mapping[int, Odds], arguments: RankInput, context: CallContext
 ) -> tuple[RankOutput, dict[int, Row]]:
-    """A score is the mean of the fit and of the score that the row came with, if any. With no verdict, the latter."""
+    """Each score is the mean of the fit and the row's earlier score, if any. With no fit, the earlier score."""
     share, numbers = 0.5 * any(row.score for row in rows.values()), list(rows)
     scores = [
         row.score if (fit := fits.get(n)) is None else share * row.score + (1 - share) * fit for n, row in rows.items()
@@ -105,9 +104,9 @@ def _ordered(
 
 def _field(criterion: str, columns: Columns) -> tuple[str, bool] | None:
     """The number or date to sort by, and whether the lowest is first."""
-    found = _BY_FIELD.fullmatch(criterion.strip())
-    key = found and (columns.named(found["key"]) if found["key"] else columns.main_date)
-    return (key, bool(found["low"] or found["up"])) if found and key and columns[key].kind != "text" else None
+    match = _BY_FIELD.fullmatch(criterion.strip())
+    key = match and (columns.named(match["key"]) if match["key"] else columns.main_date)
+    return (key, bool(match["low"] or match["up"])) if match and key and columns[key].kind != "text" else None
 
 
 def _by_field(arguments: RankInput, columns: Columns, key: str, ascending: bool) -> RankOutput:
@@ -115,8 +114,8 @@ def _by_field(arguments: RankInput, columns: Columns, key: str, ascending: bool)
     order = sorted(values, key=values.__getitem__, reverse=not ascending)
     levels = {value: level for level, value in enumerate(dict.fromkeys(values[at] for at in order))}
     rows = [
-        row if key in row.fields else row.having(**{key: ", ".join(own) or None})
-        for row, own in zip(arguments.items, columns[key].items, strict=True)
+        row if key in row.fields else row.having(**{key: ", ".join(items) or None})
+        for row, items in zip(arguments.items, columns[key].items, strict=True)
     ]
     ranked = [rows[at].but(score=round(1 - levels[values[at]] / len(levels), 4)) for at in order]
     ranked += [row.but(score=0) for at, row in enumerate(rows) if at not in values]

@@ -31,7 +31,7 @@ OTHERS_SHARE = Entry("search.share_of_passages_beside_the_preferred", 0.25)
 OTHERS_WEIGHT = Entry("search.weight_beside_the_preferred", 0.5)
 
 
-def _readable(expressions: list[str]) -> list[str]:
+def _validated(expressions: list[str]) -> list[str]:
     try:
         for expression in expressions:
             parse(expression)
@@ -40,7 +40,7 @@ def _readable(expressions: list[str]) -> list[str]:
     return expressions
 
 
-Conditions = Annotated[Texts, AfterValidator(_readable)]
+Conditions = Annotated[Texts, AfterValidator(_validated)]
 
 
 class SearchInput(Data):
@@ -61,7 +61,7 @@ class SearchInput(Data):
     scope: Scope = Scope()
 
 
-class Found(OperatorOutput):
+class LocatedRows(OperatorOutput):
     rows: list[Row]
     ids: list[str]
     """A passage's citation, or a whole document's address."""
@@ -73,10 +73,10 @@ class Found(OperatorOutput):
         return View(rows=self.rows, columns=columns_of(self.rows))
 
 
-def located(rows: Sequence[Row], shelf: DocumentStore) -> dict[str, Any]:
+def located(rows: Sequence[Row], store: DocumentStore) -> dict[str, Any]:
     """The rows' `ids`, `tumblers`, `collections` and `count`."""
     origins = [row.origin for row in rows if row.origin]
-    addresses = {origin: shelf.address(origin) for origin in set(origins)}
+    addresses = {origin: store.address(origin) for origin in set(origins)}
     return {
         "ids": [addresses[row.document] if row.document else row.id for row in rows],
         "tumblers": [addresses[origin] for origin in origins],
@@ -85,7 +85,7 @@ def located(rows: Sequence[Row], shelf: DocumentStore) -> dict[str, Any]:
     }
 
 
-class SearchOutput(Found):
+class SearchOutput(LocatedRows):
     distances: list[float]
     absent: list[str] = []
 
@@ -117,20 +117,19 @@ class Search(Operator[SearchInput, SearchOutput]):
             rows, absent, tally = self._search(arguments, chosen, context)
         elif chosen.corpora:
             rows, tally = self._scan(arguments, chosen)
-        with self.knowledge.document_store() as shelf:
+        with self.knowledge.document_store() as store:
             distances = [round(1 - row.score, 6) for row in rows]
-            return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, shelf))
+            return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, store))
 
     def _scan(self, arguments: SearchInput, chosen: SelectedDocuments) -> tuple[list[Row], Tally]:
-        with self.knowledge.document_store() as shelf:
-            origins = shelf.scan(chosen.corpora, chosen.where, chosen.hear)
+        with self.knowledge.document_store() as store:
+            origins = store.scan(chosen.corpora, chosen.where, chosen.add_notice)
         rows = [Row(document=origin) for origin in origins]
         if arguments.scope.among is not None:
             allowed = {None, *origins}
             rows = [row for row in arguments.scope.among if row.origin in allowed]
-        tally = chosen.tally(
-            self.knowledge, Counter(origin.corpus for origin in {row.origin for row in rows} if origin)
-        )
+        documents = Counter(origin.corpus for origin in {row.origin for row in rows} if origin)
+        tally = chosen.tally(self.knowledge, documents)
         page = rows[arguments.offset :][: arguments.limit]
         inexact = only_if(len(page) < len(rows), "it covers only part of the documents")
         return page, tally + Tally(consulted=len({row.origin for row in page} - {None}), inexact=inexact)
@@ -138,57 +137,49 @@ class Search(Operator[SearchInput, SearchOutput]):
     def _search(
         self, arguments: SearchInput, chosen: SelectedDocuments, context: CallContext
     ) -> tuple[list[Row], list[str], Tally]:
-        catalog = self.knowledge.catalog(chosen.hear)
+        catalog = self.knowledge.catalog(chosen.add_notice)
         preferred = [catalog.find(name, corpus=chosen.corpora) for name in arguments.prefer]
-        with self.knowledge.searching(chosen.corpora, chosen.where, context.harness, chosen.hear) as searcher:
+        with self.knowledge.searching(chosen.corpora, chosen.where, context.harness, chosen.add_notice) as searcher:
             if (among := arguments.scope.origins) is not None:
                 searcher = searcher.among(among)
             limit = arguments.offset + (arguments.limit or DEFAULT_LIMIT)
-            hits = (_preferring(preferred, searcher, arguments, limit) or _find(searcher, arguments, limit))[
-                arguments.offset :
-            ]
+            hits = _preferring(preferred, searcher, arguments, limit) or _find(searcher, arguments, limit)
+            hits = hits[arguments.offset :]
             hits = [hit for hit in hits if arguments.threshold is None or 1 - hit.score <= arguments.threshold]
             if arguments.tables:
-                hits = [each for hit in hits for each in self._tables(hit, searcher, arguments)]
+                hits = [passage for hit in hits for passage in self._tables(hit, searcher, arguments)]
             absent = [word for word in arguments.watch_for if not searcher.mentions(word)]
             tally = chosen.tally(self.knowledge, searcher.count_documents())
         has_all = arguments.tables and len({hit.path for hit in hits}) == sum(tally.scope.values())
-        return (
-            [Row.of(hit) for hit in hits if hit.excerpts],
-            absent,
-            tally + Tally(inexact=only_if(not has_all, TOP_HITS)),
-        )
+        rows = [Row.of(hit) for hit in hits if hit.excerpts]
+        return rows, absent, tally + Tally(inexact=only_if(not has_all, TOP_HITS))
 
     def _tables(self, hit: Hit, searcher: Searcher, arguments: SearchInput) -> list[Hit]:
         origin = Origin(hit.corpus, hit.document, hit.path, hit.title)
-        with self.knowledge.document_store() as shelf:
-            passages = shelf.passages(origin)
+        with self.knowledge.document_store() as store:
+            passages = store.passages(origin)
         lines = {line.chunk for table in tables_in(list(map(Row.of, passages))) for line in table.lines}
-        tables = [each for each in passages if each.chash in lines]
+        tables = [passage for passage in passages if passage.chash in lines]
         return tables or searcher.among([origin]).passages(" ".join(arguments.query), PASSAGES_WITHOUT_TABLES)
 
 
 def _preferring(preferred: Sequence[Origin], searcher: Searcher, arguments: SearchInput, limit: int) -> list[Hit]:
-    """A document seldom names itself, so its own passages are sought without its name, and those of others with it."""
+    """Search the preferred documents without their names, which they seldom contain, and the others with them."""
     if not preferred:
         return []
-    own = _in_turns(
-        [
-            _find(searcher.among([origin]), arguments.but(topic=[], query=arguments.query or arguments.topic), limit)
-            for origin in preferred
-        ]
-    )
+    inside = arguments.but(topic=[], query=arguments.query or arguments.topic)
+    hits = _interleave([_find(searcher.among([origin]), inside, limit) for origin in preferred])
     if not arguments.others:
-        return own[:limit]
-    own = own[: limit - int(limit * searcher.harness[OTHERS_SHARE])]
+        return hits[:limit]
+    hits = hits[: limit - int(limit * searcher.harness[OTHERS_SHARE])]
     naming = [" ".join([*arguments.prefer, query]) for query in arguments.query or arguments.topic]
     paths = {origin.path for origin in preferred}
     others = [hit for hit in _find(searcher, arguments.but(query=naming, topic=[]), limit) if hit.path not in paths]
     weight = searcher.harness[OTHERS_WEIGHT]
-    return [*own, *(replace(hit, score=hit.score * weight) for hit in others)][:limit]
+    return [*hits, *(replace(hit, score=hit.score * weight) for hit in others)][:limit]
 
 
-def _in_turns(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
+def _interleave(rankings: Sequence[Sequence[Hit]]) -> list[Hit]:
     return list(filter(None, chain.from_iterable(zip_longest(*rankings))))
 
 
@@ -203,6 +194,6 @@ def _find(searcher: Searcher, arguments: SearchInput, limit: int) -> list[Hit]:
         return searcher.passages(query, limit)
 
     distinct: dict[tuple[str, str, str], Hit] = {}
-    for hit in _in_turns(list(map(find, arguments.query or arguments.topic))):
+    for hit in _interleave(list(map(find, arguments.query or arguments.topic))):
         distinct.setdefault((hit.corpus, hit.document, "" if once else hit.chash), hit)
     return list(distinct.values())[:limit]

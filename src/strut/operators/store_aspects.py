@@ -38,6 +38,6 @@ class StoreAspects(Operator[StoreAspectsInput, StoreAspectsOutput]):
     aliases = main_input("items")
 
     async def work(self, arguments: StoreAspectsInput, context: CallContext) -> StoreAspectsOutput:
-        found = [(row.origin, as_aspects(row.fields)) for row in arguments.items if row.origin]
-        stored = await context.blocking(lambda report: self.knowledge.extracted.save(found))
+        aspects = [(row.origin, as_aspects(row.fields)) for row in arguments.items if row.origin]
+        stored = await context.blocking(lambda report: self.knowledge.extracted.save(aspects))
         return StoreAspectsOutput(rows=arguments.items, stored=stored)

@@ -9,19 +9,13 @@ from strut.evidence.generation.writer import WritingTask
 from strut.evidence.rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
-from strut.operators.base_writer import Prose, WritingInput, WritingOperator
+from strut.operators.base_writer import WritingInput, WritingOperator, WritingOutput
 
-MODES = {
-    "short": (Entry("summarize.short", "Summarize the findings."), 3),
-    "detailed": (
-        Entry("summarize.detailed", "Summarize the findings in detail, with a sentence for each main point."),
-        8,
-    ),
-    "evidence": (
-        Entry("summarize.evidence", "Copy, word for word, the sentences of the findings that matter most."),
-        6,
-    ),
-}
+SHORT = Entry("summarize.short", "Summarize the findings.")
+DETAILED = Entry("summarize.detailed", "Summarize the findings in detail, with a sentence for each main point.")
+EVIDENCE = Entry("summarize.evidence", "Copy, word for word, the sentences of the findings that matter most.")
+MODES = {"short": (SHORT, 3), "detailed": (DETAILED, 8), "evidence": (EVIDENCE, 6)}
+"""Each mode's instruction, and the most sentences that it writes."""
 
 
 class SummarizeInput(WritingInput):
@@ -30,7 +24,7 @@ class SummarizeInput(WritingInput):
     task: str = Field("", description="What to write, in place of the mode's own instruction.")
 
 
-class SummarizeOutput(Prose):
+class SummarizeOutput(WritingOutput):
     summary: str
 
 
@@ -45,6 +39,6 @@ class Summarize(WritingOperator[SummarizeInput, SummarizeOutput]):
     async def resolve_rows(self, arguments: SummarizeInput, context: CallContext) -> SummarizeInput:
         return await super().resolve_rows(arguments.but(cited=arguments.cited or arguments.mode == "evidence"), context)
 
-    def commission(self, arguments: SummarizeInput, context: CallContext) -> WritingTask:
+    def writing_task(self, arguments: SummarizeInput, context: CallContext) -> WritingTask:
         task, sentences = MODES[arguments.mode]
         return WritingTask(arguments.task or context.harness[task], arguments.sentences or sentences, arguments.names)

@@ -16,10 +16,10 @@ from strut.index import Origin
 from strut.index.catalog.catalog import Catalog, Direction, Hop
 from strut.journal import CallContext
 from strut.operators.base import Operator, main_input
-from strut.operators.search import Found, located
+from strut.operators.search import LocatedRows, located
 
 DECLARED = {"requires", "supersedes", "implements"}
-"""Links of these types are stated on purpose, so one that leads nowhere is worth a word."""
+"""Links of these types are declared by the author, so one with no target is reported."""
 
 
 class TraverseInput(Data):
@@ -32,10 +32,10 @@ class TraverseInput(Data):
     scope: Scope = Scope()
 
 
-class TraverseOutput(Found):
+class TraverseOutput(LocatedRows):
     def view(self) -> View:
-        found = computed(f"The links lead to {counted(len(self.rows), 'document')}.")
-        return View([found], self.rows, columns_of(self.rows), counts=True)
+        statement = computed(f"The links lead to {counted(len(self.rows), 'document')}.")
+        return View([statement], self.rows, columns_of(self.rows), counts=True)
 
 
 class Traverse(Operator[TraverseInput, TraverseOutput]):
@@ -58,9 +58,8 @@ class Traverse(Operator[TraverseInput, TraverseOutput]):
         seeds = dict.fromkeys(row.origin or catalog.find(row.wording, corpus=chosen.corpora) for row in arguments.seeds)
         reaches = [catalog.reach(seed, types, arguments.direction, arguments.depth) for seed in seeds]
         hops: dict[Origin, Hop] = {}
-        for origin, hop in sorted(
-            (pair for reach in reaches for pair in reach.items()), key=lambda pair: pair[1].depth
-        ):
+        reached = [pair for reach in reaches for pair in reach.items()]
+        for origin, hop in sorted(reached, key=lambda pair: pair[1].depth):
             if arguments.reached_from == "any" or all(origin in reach for reach in reaches):
                 hops.setdefault(origin, hop)
         if arguments.direction != "in":
@@ -68,17 +67,14 @@ class Traverse(Operator[TraverseInput, TraverseOutput]):
                 note for seed in seeds for kind in DECLARED & set(types) for note in _dangling(catalog, seed, kind)
             )
 
-        with self.knowledge.document_store() as shelf:
-            allowed = set(shelf.scan(chosen.corpora, chosen.where, chosen.hear))
+        with self.knowledge.document_store() as store:
+            allowed = set(store.scan(chosen.corpora, chosen.where, chosen.add_notice))
             if (among := arguments.scope.origins) is not None:
                 allowed &= among
             rows = [_row(origin, hop) for origin, hop in hops.items() if origin in allowed]
-            tally = chosen.tally(
-                self.knowledge, {name: self.knowledge.count_documents(name) for name in chosen.corpora}
-            )
-            return TraverseOutput(
-                rows=rows, tally=tally.but(consulted=sum(tally.scope.values())), **located(rows, shelf)
-            )
+            tally = chosen.tally(self.knowledge)
+            tally = tally.but(consulted=sum(tally.scope.values()))
+            return TraverseOutput(rows=rows, tally=tally, **located(rows, store))
 
 
 def _row(origin: Origin, hop: Hop) -> Row:

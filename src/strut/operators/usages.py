@@ -23,7 +23,7 @@ from strut.index.documents import Excerpt
 from strut.index.storage.document_store import DocumentStore
 from strut.journal import CallContext
 from strut.operators.base import Operator
-from strut.operators.search import Conditions, Found, located
+from strut.operators.search import Conditions, LocatedRows, located
 
 VERBS = {"definition": "defined", "call": "called", "use": "used"}
 
@@ -35,7 +35,7 @@ class UsagesInput(Data):
     scope: Scope = Scope()
 
 
-class UsagesOutput(Found):
+class UsagesOutput(LocatedRows):
     summary: str
 
     def view(self) -> View:
@@ -53,40 +53,32 @@ class Usages(Operator[UsagesInput, UsagesOutput]):
         return await context.blocking(partial(self._work, arguments))
 
     def _work(self, arguments: UsagesInput, report: Report) -> UsagesOutput:
-        name, chosen = (
-            arguments.name,
-            selection(self.knowledge, arguments.scope, [], [*arguments.where, FAMILIES["code"]]),
-        )
-        found: list[Row] = []
+        name = arguments.name
+        chosen = selection(self.knowledge, arguments.scope, [], [*arguments.where, FAMILIES["code"]])
+        uses: list[Row] = []
         unread: list[str] = []
-        with self.knowledge.document_store() as shelf:
-            origins = shelf.scan(chosen.corpora, chosen.where, chosen.hear)
-            for origin in (each for each in origins if any(name in text for text in shelf.texts(each))):
+        with self.knowledge.document_store() as store:
+            origins = store.scan(chosen.corpora, chosen.where, chosen.add_notice)
+            for origin in (origin for origin in origins if any(name in text for text in store.texts(origin))):
                 try:
-                    found += _rows(name, origin, shelf)
+                    uses += _rows(name, origin, store)
                 except (Unreadable, OSError):
                     unread.append(origin.document)
-            rows = [
-                row
-                for row in found
-                if row.fields["role"] in {arguments.role, *only_if(arguments.role == "use", "call")}
-            ]
-            places = located(rows, shelf)
-        files, defined = len({row.origin for row in rows}), sum(row.fields["role"] == "definition" for row in found)
+            roles = {"use", "call"} if arguments.role == "use" else {arguments.role}
+            rows = [row for row in uses if row.fields["role"] in roles]
+            places = located(rows, store)
+        files, defined = len({row.origin for row in rows}), sum(row.fields["role"] == "definition" for row in uses)
         notes = only_if(defined > 1, f"{defined} things have this name, and they are not told apart.")
         notes += [f"{document} has the word too, and could not be parsed." for document in unread]
-        tally = chosen.tally(self.knowledge, {each: self.knowledge.count_documents(each) for each in chosen.corpora})
+        tally = chosen.tally(self.knowledge)
         where = f"on {counted(len(rows), 'line')} of {counted(files, 'file')}" if rows else "nowhere in the code"
-        return UsagesOutput(
-            rows=rows,
-            summary=f"`{name}` is {VERBS[arguments.role]} {where}.",
-            tally=tally.but(consulted=len(origins), notes=[*tally.notes, *notes]),
-            **places,
-        )
+        summary = f"`{name}` is {VERBS[arguments.role]} {where}."
+        tally = tally.but(consulted=len(origins), notes=[*tally.notes, *notes])
+        return UsagesOutput(rows=rows, summary=summary, tally=tally, **places)
 
 
-def _rows(name: str, origin: Origin, shelf: DocumentStore) -> Iterator[Row]:
-    passages = shelf.passages(origin)
+def _rows(name: str, origin: Origin, store: DocumentStore) -> Iterator[Row]:
+    passages = store.passages(origin)
     if not (language := language_of(origin.path)) or passages[0].stale:
         raise Unreadable
     for use in dict.fromkeys(usages.uses_of(name, Program(language, decode(Path(origin.path).read_bytes())))):
@@ -96,9 +88,9 @@ def _rows(name: str, origin: Origin, shelf: DocumentStore) -> Iterator[Row]:
 
 
 def _line(number: int, name: str, passages: Sequence[Hit]) -> Source | None:
-    for hit in (each for each in passages if each.lines[0] <= number <= each.lines[1]):
+    for hit in (hit for hit in passages if hit.lines[0] <= number <= hit.lines[1]):
         *above, line = hit.text.split("\n")[: number - hit.lines[0] + 1]
         if name in line:
-            end = sum(len(each) + 1 for each in above) + len(line.rstrip())
+            end = sum(len(earlier) + 1 for earlier in above) + len(line.rstrip())
             return Source.of(hit, Excerpt(end - len(line.strip()), end, (number, number), "code", ()))
     return None

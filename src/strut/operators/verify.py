@@ -61,8 +61,8 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
         searched = Tally()
         if arguments.evidence is None:
             search = SearchInput(query=[arguments.claim], scope=arguments.scope)
-            found = await Search(self.knowledge, self.model).work(search, context)
-            arguments, searched = arguments.but(evidence=found.rows), found.tally
+            result = await Search(self.knowledge, self.model).work(search, context)
+            arguments, searched = arguments.but(evidence=result.rows), result.tally
         output = await self.in_one_request(arguments, context) or await self._row_by_row(arguments, context)
         return output.but(tally=output.tally + searched)
 
@@ -98,7 +98,10 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
         for at, piece in enumerate(pieces):
             places.setdefault(tag(piece), []).append(at)
         most = context.harness[nearest_text.PIECES]
-        rows = [nearest_text.nearest([pieces[at] for at in own], scores[own], most) for own in places.values()]
+        rows = [
+            nearest_text.nearest([pieces[at] for at in positions], scores[positions], most)
+            for positions in places.values()
+        ]
         return sorted(rows, key=lambda row: -row.score)[: arguments.read]
 
 

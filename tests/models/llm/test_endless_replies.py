@@ -223,7 +223,7 @@ class EndlessHub(Hub):
             exchange.wfile.write(self.piece)
 
 
-@pytest.mark.parametrize(("piece", "message"), [(BLOCK, "damaged"), (b"x", "all but stopped")], ids=["flood", "drip"])
+@pytest.mark.parametrize(("piece", "message"), [(BLOCK, "damaged"), (b"x", "too slow")], ids=["flood", "drip"])
 def test_an_endless_download_is_stopped(monkeypatch, tmp_path, piece, message):
     monkeypatch.setattr("strut.models.hub.download.time.sleep", ignore)
     if len(piece) == 1:

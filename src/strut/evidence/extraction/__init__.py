@@ -1,1 +1,1 @@
-"""Turn text and tables into records."""
+"""Turn text and tables into records: the `Extractor` protocol and its parts."""

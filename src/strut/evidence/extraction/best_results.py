@@ -1,4 +1,4 @@
-"""best-by: the best row of a group. Only like metrics are compared, and ties and conflicts are shown."""
+"""The `best-by` reducer: a group's best row for each metric, with any ties and conflicts."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ def winners(group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer)
     """A row for each metric in the group."""
     values, names = magnitudes(columns[reducer.key]), _contenders(group, rows, reducer)
     metric_key = next((key for key in metrics.KEYS if key in columns), "metric")
-    measured = [metrics.plain_name(" ".join(own)) for own in columns[metric_key].items]
+    measured = [metrics.plain_name(" ".join(items)) for items in columns[metric_key].items]
     spellings = merged(measured, metric_key)
     alike: dict[str, list[_Entry]] = {}
     for at, value in values.items():
@@ -59,30 +59,30 @@ def _winner(metric: str, entries: Sequence[_Entry], key: str, *, lowest: bool) -
         "winners": names,
         "tie": len(names) > 1,
         "conflicts": list(conflicts),
-        "documents": list(dict.fromkeys(entry.row.origin.document for entry in top if entry.row.origin)),
+        "documents": _documents(top),
     }
-    cited = [*top, *(entry for each in conflicts.values() for entry in each)]
+    cited = [*top, *(entry for conflicting in conflicts.values() for entry in conflicting)]
     return Row(fields=fields, sources=tuple(dict.fromkeys(source for entry in cited for source in entry.row.sources)))
 
 
 def _conflicts(entries: Sequence[_Entry]) -> dict[str, list[_Entry]]:
-    """Contenders for which documents give different values, with a row for each value."""
+    """The names for which documents give different values, with a row for each value."""
     by_name: dict[str, list[_Entry]] = {}
     for entry in entries:
         by_name.setdefault(entry.name, []).append(entry)
-    found = {}
-    for name, own in by_name.items():
-        reports: dict[float, list[_Entry]] = {}
-        for entry in own:
-            reports.setdefault(entry.value, []).append(entry)
-        if len(reports) > 1 and len({entry.row.origin for entry in own}) > 1:
-            places = {
-                value: dict.fromkeys(each.row.origin.document for each in its if each.row.origin)
-                for value, its in reports.items()
-            }
-            said = [f"{shown(value)} in {listed(list(places[value]))}" for value in sorted(reports, reverse=True)]
-            found[f"{name}: {', '.join(said)}"] = [its[0] for its in reports.values()]
-    return found
+    conflicts = {}
+    for name, named in by_name.items():
+        by_value: dict[float, list[_Entry]] = {}
+        for entry in named:
+            by_value.setdefault(entry.value, []).append(entry)
+        if len(by_value) > 1 and len({entry.row.origin for entry in named}) > 1:
+            reports = [f"{shown(value)} in {listed(_documents(by_value[value]))}" for value in sorted(by_value)[::-1]]
+            conflicts[f"{name}: {', '.join(reports)}"] = [same[0] for same in by_value.values()]
+    return conflicts
+
+
+def _documents(entries: Sequence[_Entry]) -> list[str]:
+    return list(dict.fromkeys(entry.row.origin.document for entry in entries if entry.row.origin))
 
 
 def _contenders(group: str, rows: Sequence[Row], reducer: Reducer) -> list[str]:
@@ -105,22 +105,22 @@ def _contenders(group: str, rows: Sequence[Row], reducer: Reducer) -> list[str]:
 
 
 def _table(row: Row) -> str:
-    found = re.match(
+    match = re.match(
         r"Table \w+", "".join(heading for source in row.sources[:1] for heading in source.headings[-1:]), re.I
     )
-    return f", {found[0]}" if found else ""
+    return f", {match[0]}" if match else ""
 
 
 def _on_one_scale(metric: str, entries: Sequence[_Entry]) -> Sequence[_Entry]:
-    """One paper's 0.83 is another's 83."""
+    """Turn fractions into percentages where documents mix them, such as 0.83 and 83."""
     largest: dict[object, float] = {}
     for entry in entries:
         largest[entry.row.origin] = max(entry.value, largest.get(entry.row.origin, entry.value))
     if not (metrics.is_share(metric) and 10 < max(largest.values()) <= 100):
         return entries
     return [
-        _Entry(each.row, each.name, round(each.value * 100, 10), each.written)
-        if largest[each.row.origin] <= 1 and "%" not in each.written
-        else each
-        for each in entries
+        _Entry(entry.row, entry.name, round(entry.value * 100, 10), entry.written)
+        if largest[entry.row.origin] <= 1 and "%" not in entry.written
+        else entry
+        for entry in entries
     ]

@@ -1,4 +1,4 @@
-"""Records from tables of figures. Code reads every cell. A model is asked only what headings and captions leave open."""
+"""Read records from tables of figures. Code reads every cell, and a model only decides what the headings mean."""
 
 import re
 from collections import Counter
@@ -47,26 +47,17 @@ class Table:
         return [line.named_cells[0][1] for line in self.lines]
 
     @property
-    def is_several(self) -> bool:
-        """Tables that stand side by side are read from a PDF as one, in which the rows' names come up again."""
-        return (
-            sum(
-                value in self.row_names
-                for line in self.lines
-                for _, value in line.named_cells[1:]
-                if value[:1].isalpha()
-            )
-            > 1
-        )
+    def is_side_by_side(self) -> bool:
+        """A PDF's side-by-side tables are read as one, in which the rows' names appear again."""
+        values = [value for line in self.lines for _, value in line.named_cells[1:] if value[:1].isalpha()]
+        return sum(value in self.row_names for value in values) > 1
 
     @cached_property
     def figures(self) -> list[str]:
         """The named columns that hold mostly numbers."""
         cells = [cell for line in self.lines for cell in line.named_cells[1:] if cell[0]]
-        every, numeric = (
-            Counter(name for name, _ in cells),
-            Counter(name for name, value in cells if magnitude(value) is not None),
-        )
+        every = Counter(name for name, _ in cells)
+        numeric = Counter(name for name, value in cells if magnitude(value) is not None)
         return [name for name in numeric if 2 * numeric[name] >= every[name] > 1 and any(map(str.isalpha, name))]
 
 
@@ -79,13 +70,13 @@ def measure_of(schema: Schema) -> str | None:
 
 def tables_in(rows: Sequence[Row]) -> list[Table]:
     """The tables of figures. Rows under one caption are one table, as long as they share a column."""
-    found: dict[object, list[list[Source]]] = {}
+    by_section: dict[object, list[list[Source]]] = {}
     for source in dict.fromkeys(source for row in rows for source in row.sources if source.named_cells):
-        blocks = found.setdefault((source.origin, source.section), [])
+        blocks = by_section.setdefault((source.origin, source.section), [])
         if not blocks or _columns(source).isdisjoint(_columns(blocks[-1][0])):
             blocks.append([])
         blocks[-1].append(source)
-    return [table for blocks in found.values() for table in map(Table, blocks) if table.figures]
+    return [table for blocks in by_section.values() for table in map(Table, blocks) if table.figures]
 
 
 async def read_tables(
@@ -123,7 +114,7 @@ class _TableReader:
 
     async def read(self, table: Table) -> list[Row] | None:
         """`None` if what the table holds is unknown."""
-        if table.is_several:
+        if table.is_side_by_side:
             return None
         if self._measure in (headed := self._headed(table)):
             return [_by_line(line, headed, self._schema, self._measure) for line in table.lines]
@@ -132,14 +123,12 @@ class _TableReader:
             return []
         across = self._by_names(table.figures, [name for name in self._names if name not in headed])
         down = headed or {await self._kind(table.row_names, [across], of_results=of_results) or "": table.corner}
-        across = (
-            across if across and across not in down else await self._kind(table.figures, down, of_results=of_results)
-        )
+        if not across or across in down:
+            across = await self._kind(table.figures, down, of_results=of_results)
         if "" in down or not across:
             return [] if self._model else None
-        rest = await _throughout(
-            self._model, table, [name for name in self._names if name not in {*down, across}], self._context
-        )
+        unplaced = [name for name in self._names if name not in {*down, across}]
+        rest = await _caption_fields(self._model, table, unplaced, self._context)
         return list(_by_cell(table, dict.fromkeys(self._names) | rest, down, across, self._measure))
 
     def _headed(self, table: Table) -> dict[str, str]:
@@ -178,7 +167,7 @@ def _heads(column: str, field: str) -> bool:
     return any(terms(column) == terms(word) for word in alike)
 
 
-async def _throughout(
+async def _caption_fields(
     model: ModelGateway | None, table: Table, fields: Sequence[str], context: CallContext
 ) -> dict[str, str | None]:
     """What the caption says of every cell. A value that is not in its words is dropped."""
@@ -187,11 +176,11 @@ async def _throughout(
         return known
     schema = object_schema({name: {"type": "string"} for name in names})
     instructions = context.harness[THROUGHOUT].format(fields=" and ".join(names))
-    said = await model.structured(instructions, table.caption, schema, context, max_tokens=30 * len(names)) or {}
+    reply = await model.structured(instructions, table.caption, schema, context, max_tokens=30 * len(names)) or {}
     stated = set(terms(table.caption))
     return known | {
         name: value
-        for name, value in said.items()
+        for name, value in reply.items()
         if stated.issuperset(terms(value) or [""]) and len(value.split()) < 4
     }
 
@@ -215,5 +204,5 @@ def _by_cell(
         cells = dict(reversed(line.named_cells))
         for column in table.figures:
             if (figure := magnitude(cells.get(column, ""))) is not None:
-                own = {name: cells.get(heading) or None for name, heading in down.items()}
-                yield Row(fields={**common, **own, across: column, measure: figure}, sources=(line,))
+                names = {name: cells.get(heading) or None for name, heading in down.items()}
+                yield Row(fields={**common, **names, across: column, measure: figure}, sources=(line,))

@@ -46,10 +46,9 @@ class Records:
 
     @property
     def notes(self) -> list[str]:
-        return only_if(
-            self.dropped,
-            f"{counted(self.dropped, 'extracted value')} differed from the source in a figure, a negation or roles, and became null.",
-        )
+        values = counted(self.dropped, "extracted value")
+        note = f"{values} differed from the source in a figure, a negation or roles, and became null."
+        return only_if(self.dropped, note)
 
     def add(self, values: Mapping[str, Any], origin: Row) -> Row:
         """The record as a row. One with no value is not kept."""
@@ -77,20 +76,19 @@ async def fill(
     reply_tokens = TOKENS_PER_FIELD // 3 * len(schema["properties"])
     await confirm(model, [row.in_context() for row in rows], context, per_call=size, reply_tokens=reply_tokens)
     calls = [_fill(model, rows[first : first + size], schema, most, context) for first in range(0, len(rows), size)]
-    found = Records()
+    records = Records()
     for part in await with_progress("Extracting", calls, context):
-        found += part
-    return found
+        records += part
+    return records
 
 
 async def _fill(
     model: ModelGateway, rows: Sequence[Row], schema: Schema, most: int | None, context: CallContext
 ) -> Records:
-    text, found = listing(rows), Records()
+    text, result = listing(rows), Records()
     wanted = object_schema({str(number): list_schema(schema, most) for number in range(1, len(rows) + 1)})
-    room = TOKENS_PER_FIELD * len(schema["properties"]) * len(rows) * (most or 2) + (
-        0 if most else estimate_tokens(text)
-    )
+    room = TOKENS_PER_FIELD * len(schema["properties"]) * len(rows) * (most or 2)
+    room += 0 if most else estimate_tokens(text)
     instructions, overflowed = context.harness[INSTRUCTIONS].format(fields=describe(schema)), False
     try:
         reply = await model.structured(instructions, text, wanted, context, max_tokens=min(room + 20, 8000))
@@ -99,10 +97,10 @@ async def _fill(
     if reply:
         for row, records in zip(rows, (reply[number] for number in wanted["properties"]), strict=True):
             for values in records:
-                found.add(values, row)
+                result.add(values, row)
     elif len(parts := rows[0].pieces() if overflowed and len(rows) == 1 else rows) > 1:
         for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :]):
-            found += await _fill(model, half, schema, most, context)
+            result += await _fill(model, half, schema, most, context)
     else:
-        found.unknown += rows
-    return found
+        result.unknown += rows
+    return result

@@ -1,4 +1,4 @@
-"""What is known of metrics by their names: the common ones, and in which of them less is better."""
+"""Recognize common metrics by name, and know for which of them less is better."""
 
 import re
 
@@ -21,7 +21,7 @@ _FILLER = re.compile(
 
 def named_in(text: str) -> str | None:
     """The first metric that a caption or a heading names."""
-    return found[0] if (found := _NAME.search(text)) else None
+    return match[0] if (match := _NAME.search(text)) else None
 
 
 def plain_name(written: str) -> str:
@@ -36,13 +36,12 @@ def less_is_better(name: str) -> bool:
 
 
 def is_share(name: str) -> bool:
-    """One that is given now as a fraction, now in percent."""
+    """Whether the metric may be given as a fraction or in percent."""
     return bool(re.search(rf"\b(?:{_SHARES})\b", name, re.IGNORECASE))
 
 
 def reports_results(caption: str) -> bool:
     opening = caption[:80]
     is_setup = re.search(r"statistics|hyper-?param|settings|summary of (?:the )?data", opening, re.IGNORECASE)
-    return not is_setup and bool(
-        named_in(caption) or re.search(r"result|performance|compar|evaluat|experiment", opening, re.I)
-    )
+    is_results = re.search(r"result|performance|compar|evaluat|experiment", opening, re.IGNORECASE)
+    return not is_setup and bool(named_in(caption) or is_results)

@@ -1,4 +1,4 @@
-"""What a caller wants extracted, as one JSON schema: from a list of fields, a template, or a schema of their own."""
+"""Build the JSON schema of a record from a list of fields, a template, or the caller's own schema."""
 
 from collections.abc import Mapping, Sequence
 from itertools import count
@@ -47,20 +47,20 @@ def _is_schema(template: Mapping[str, Any]) -> bool:
 
 def describe(schema: Schema) -> str:
     """The fields as a prompt names them."""
-    parts = {name: _own(part) for name, part in schema["properties"].items()}
+    parts = {name: _without_null(part) for name, part in schema["properties"].items()}
     return ", ".join(
         f"{name} ({part['description']})" if part.get("description") else name for name, part in parts.items()
     )
 
 
 def type_of(schema: Schema, field: str) -> object:
-    return _own(schema["properties"][field]).get("type")
+    return _without_null(schema["properties"][field]).get("type")
 
 
-def _own(part: Schema) -> Schema:
-    return (
-        dict(part["anyOf"][0]) if isinstance(part, dict) and "anyOf" in part else part if isinstance(part, dict) else {}
-    )
+def _without_null(part: Schema) -> Schema:
+    if not isinstance(part, dict):
+        return {}
+    return dict(part["anyOf"][0]) if "anyOf" in part else part
 
 
 def _nullable(schema: Schema) -> Schema:
@@ -85,7 +85,7 @@ def _inlined(part: Any, root: Mapping[str, Any], parts: "count[int]", depth: int
     if next(parts) > MOST_PARTS or depth > 40:
         raise ValueError(f"the schema refers to itself, or has more than {MOST_PARTS:,} parts")
     if isinstance(part, list):
-        return [_inlined(each, root, parts, depth + 1) for each in part]
+        return [_inlined(item, root, parts, depth + 1) for item in part]
     if not isinstance(part, dict):
         return part
     if isinstance(reference := part.get("$ref", part.get("$dynamicRef")), str):

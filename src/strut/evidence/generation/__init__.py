@@ -1,1 +1,1 @@
-"""Have a model write statements from rows."""
+"""Write checked statements from rows: the `Writer` protocol."""

@@ -72,21 +72,21 @@ class WritingTask:
         # Numbers are not bounded in the schema: a wrong one must be seen and shown, not retried until it looks right.
         return list_schema(object_schema(text=TEXT, findings=list_schema(NUMBER)), self.sentences)
 
-    def in_bundle(self, context: CallContext) -> str:
+    def batch_instruction(self, context: CallContext) -> str:
         return context.harness[IN_BUNDLE].format(task=self.task, sentences=self.sentences)
 
     def checked(self, reply: Any, items: Numbered) -> GeneratedText:
         rows, positions = list(items.values()), {number: at for at, number in enumerate(items, 1)}
         written = GeneratedText()
-        for each in (each for each in reply if each["text"].strip()):
+        for entry in (entry for entry in reply if entry["text"].strip()):
             # A number that an earlier step dropped is as wrong as one that never was.
             numbers = [
-                positions.get(number, number if number > len(rows) else 0) for number in map(int, each["findings"])
+                positions.get(number, number if number > len(rows) else 0) for number in map(int, entry["findings"])
             ]
-            written.statements.append(statement := check(_finished(each["text"]), numbers, rows, self.names))
+            written.statements.append(statement := check(_drop_unfinished(entry["text"]), numbers, rows, self.names))
             if statement.kind != "unsupported":
-                own = (source for number in numbers for source in rows[number - 1].sources)
-                sources = tuple(dict.fromkeys(source for source in own if source.chash in statement.citations))
+                named = (source for number in numbers for source in rows[number - 1].sources)
+                sources = tuple(dict.fromkeys(source for source in named if source.chash in statement.citations))
                 written.rows.append(Row(text=statement.shown, sources=sources))
         return written
 
@@ -130,8 +130,8 @@ class ModelWriter:
         return await with_progress("Reducing", [_reduce(self.model, *job, context) for job in jobs], context)
 
 
-def _finished(text: str) -> str:
-    """A small model opens a quotation with the mark that ends its JSON string. What it had finished stands."""
+def _drop_unfinished(text: str) -> str:
+    """Drop a last sentence that was cut off, as when a small model's quotation mark ends its JSON string."""
     *whole, last = split_sentences(text) or [text]
     return " ".join(whole) if whole and last[-1:].isalpha() and len(last.split()) > 8 else text
 
@@ -147,22 +147,19 @@ def _opening(row: Row) -> Row:
     return min(row.pieces(), key=lambda piece: any(source.kind != "prose" for source in piece.sources))
 
 
-async def _reduce(
-    model: ModelGateway, rows: Sequence[Row], commission: WritingTask, context: CallContext
-) -> GeneratedText:
+async def _reduce(model: ModelGateway, rows: Sequence[Row], task: WritingTask, context: CallContext) -> GeneratedText:
     room = (await model.budgets(context)).tokens_to_write_from
-    set_aside = GeneratedText()
+    failed = GeneratedText()
     while True:
-        calls = [_write(model, batch, commission, context) for batch in _batches(rows, room)]
+        calls = [_write(model, batch, task, context) for batch in _batches(rows, room)]
         parts = await (with_progress("Condensing", calls, context) if len(calls) > 1 else gather_all(calls))
         pieces = [piece for part in parts for piece in part]
         written = sum(pieces, GeneratedText())
-        if len(pieces) == 1 or len(written.rows) <= commission.sentences or len(written.rows) >= len(rows):
-            return written + set_aside
+        if len(pieces) == 1 or len(written.rows) <= task.sentences or len(written.rows) >= len(rows):
+            return written + failed
         rows = written.rows
-        set_aside += GeneratedText(
-            [each for each in written.statements if each.kind == "unsupported"], [], written.unknown
-        )
+        unsupported = [statement for statement in written.statements if statement.kind == "unsupported"]
+        failed += GeneratedText(unsupported, [], written.unknown)
 
 
 def _batches(rows: Sequence[Row], room: int) -> Iterator[list[Row]]:
@@ -180,24 +177,22 @@ def _batches(rows: Sequence[Row], room: int) -> Iterator[list[Row]]:
 
 
 async def _write(
-    model: ModelGateway, rows: Sequence[Row], commission: WritingTask, context: CallContext
+    model: ModelGateway, rows: Sequence[Row], task: WritingTask, context: CallContext
 ) -> list[GeneratedText]:
     """One piece, or more if the rows overflowed the window."""
     try:
         reply = await model.structured(
             context.harness[INSTRUCTIONS],
-            f"{listing(rows)}\n\n{commission.task}",
-            object_schema(statements=commission.schema),
+            f"{listing(rows)}\n\n{task.task}",
+            object_schema(statements=task.schema),
             context,
-            max_tokens=TOKENS_PER_SENTENCE * (commission.sentences + 1),
+            max_tokens=TOKENS_PER_SENTENCE * (task.sentences + 1),
         )
     except ContextOverflow:
         if len(parts := rows if len(rows) > 1 else rows[0].pieces()) > 1:
             halves = (parts[: len(parts) // 2], parts[len(parts) // 2 :])
-            return [piece for half in halves for piece in await _write(model, half, commission, context)]
+            return [piece for half in halves for piece in await _write(model, half, task, context)]
         reply = None
-    return [
-        commission.checked(reply["statements"], Numbered(enumerate(rows, 1)))
-        if reply
-        else GeneratedText(unknown=list(rows))
-    ]
+    if not reply:
+        return [GeneratedText(unknown=list(rows))]
+    return [task.checked(reply["statements"], Numbered(enumerate(rows, 1)))]

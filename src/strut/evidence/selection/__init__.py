@@ -1,1 +1,1 @@
-"""Choose and group the texts that matter."""
+"""Choose the texts that matter: the `Relevance` protocol, and ways to order, pair and cluster texts."""

@@ -23,18 +23,20 @@ Judge = Callable[[Sequence[int]], Awaitable[list[Odds]]]
 
 
 @dataclass(frozen=True)
-class Cascaded:
+class CascadeResult:
     odds: list[Odds]
     by_embedding: set[int]
 
 
-async def cascade(query: Vectors, vectors: Vectors, recall: float, judge: Judge) -> Cascaded:
+async def cascade(query: Vectors, vectors: Vectors, recall: float, judge: Judge) -> CascadeResult:
     order = random.Random(0).sample(range(len(vectors)), len(vectors))
     judged: dict[int, Odds] = {}
     labels: dict[int, bool] = {}
-    while len(judged) < len(order) and (len(judged) < SMALLEST_SAMPLE or not _misses(sum(labels.values()), recall)):
-        turn = order[len(judged) : len(judged) + SAMPLE_STEP]
-        judged |= zip(turn, await judge(turn), strict=True)
+    while len(judged) < len(order) and (
+        len(judged) < SMALLEST_SAMPLE or not _allowed_misses(sum(labels.values()), recall)
+    ):
+        batch = order[len(judged) : len(judged) + SAMPLE_STEP]
+        judged |= zip(batch, await judge(batch), strict=True)
         labels = {position: odds >= YES for position, odds in judged.items() if odds is not None}
 
     decided: dict[int, Odds] = {}
@@ -46,10 +48,10 @@ async def cascade(query: Vectors, vectors: Vectors, recall: float, judge: Judge)
         unclear = [position for position in rest if position not in decided]
         judged |= zip(unclear, await judge(unclear), strict=True)
     verdicts = judged | decided
-    return Cascaded([verdicts[position] for position in range(len(vectors))], set(decided))
+    return CascadeResult([verdicts[position] for position in range(len(vectors))], set(decided))
 
 
-def _misses(matches: int, recall: float) -> int:
+def _allowed_misses(matches: int, recall: float) -> int:
     """The largest k that keeps the recall."""
     return int((1 - recall) * (matches + 1) + 1e-9)
 
@@ -62,14 +64,13 @@ def _direction(query: Vectors, sample: Vectors, matches: np.ndarray) -> Vectors:
 
 
 def _thresholds(query: Vectors, sample: Vectors, matches: np.ndarray, recall: float) -> tuple[float, float]:
-    """Below the first is no. Above the second is yes, which lets in about as many strays as the first loses matches."""
+    """Below the first is no, above the second is yes. The second admits about as many errors as the first."""
     # Each is scored as an unseen text would be: by a direction that it had no part in.
     others = ~np.eye(len(sample), dtype=bool)
     scores = np.array(
         [vector @ _direction(query, sample[rest], matches[rest]) for vector, rest in zip(sample, others, strict=True)]
     )
-    allowed = _misses(int(matches.sum()), recall)
+    allowed = _allowed_misses(int(matches.sum()), recall)
     strays = np.sort(scores[~matches])[::-1]
-    return float(np.sort(scores[matches])[allowed - 1]), float(strays[allowed - 1]) if len(
-        strays
-    ) >= allowed else np.inf
+    high = float(strays[allowed - 1]) if len(strays) >= allowed else np.inf
+    return float(np.sort(scores[matches])[allowed - 1]), high

@@ -22,23 +22,23 @@ def themes(texts: Sequence[str], vectors: Vectors) -> dict[str, list[int]]:
     count = min(MOST_THEMES, max(1, round(math.sqrt(len(texts)))))
     generator = np.random.default_rng(0)
     starts = (centred[generator.choice(len(texts), count, replace=False)] for _ in range(ROUNDS))
-    likeness = max((_settle(centred, start) for start in starts), key=lambda each: each.max(axis=1).sum())
+    likeness = max((_kmeans(centred, start) for start in starts), key=lambda scores: scores.max(axis=1).sum())
     nearest = likeness.argmax(axis=1)
     words = [
         {stem(word): word for word in re.findall(r"[^\W\d_]{3,}", text.lower()) if word not in STOP_WORDS}
         for text in texts
     ]
-    everywhere = Counter(term for each in words for term in each)
-    found: dict[str, list[int]] = {}
+    everywhere = Counter(term for stems in words for term in stems)
+    clusters: dict[str, list[int]] = {}
     for theme in np.unique(nearest):
         members = sorted(np.flatnonzero(nearest == theme).tolist(), key=lambda at: -likeness[at, theme])
         name = _name([words[at] for at in members], everywhere)
-        found[f"{name} ({len(found) + 1})" if name in found else name] = members
-    return found
+        clusters[f"{name} ({len(clusters) + 1})" if name in clusters else name] = members
+    return clusters
 
 
-def _settle(vectors: Vectors, centres: Vectors) -> Vectors:
-    """Spherical k-means. Returns each vector's likeness to each centre."""
+def _kmeans(vectors: Vectors, centres: Vectors) -> Vectors:
+    """Spherical k-means. Returns each vector's similarity to each centre."""
     for _ in range(ROUNDS):
         nearest = (vectors @ centres.T).argmax(axis=1)
         centres = np.array([vectors[nearest == theme].sum(axis=0) for theme in range(len(centres))])
@@ -47,6 +47,8 @@ def _settle(vectors: Vectors, centres: Vectors) -> Vectors:
 
 
 def _name(members: Sequence[dict[str, str]], everywhere: Counter[str]) -> str:
-    own = Counter(term for each in members for term in each)
-    best = sorted(own, key=lambda term: -(own[term] ** 2) / everywhere[term] * own[term] ** 0.25)[:WORDS_IN_A_NAME]
-    return ", ".join(next(each[term] for each in members if term in each) for term in best) or "other"
+    counts = Counter(term for words in members for term in words)
+    best = sorted(counts, key=lambda term: -(counts[term] ** 2) / everywhere[term] * counts[term] ** 0.25)[
+        :WORDS_IN_A_NAME
+    ]
+    return ", ".join(next(words[term] for words in members if term in words) for term in best) or "other"

@@ -13,7 +13,7 @@ from strut.evidence.index_reader import IndexReader
 from strut.evidence.results import VERDICTS, Tally, tag
 from strut.evidence.rows import Row
 from strut.evidence.selection import sentence_picking
-from strut.evidence.selection.cascade import YES, Cascaded, cascade
+from strut.evidence.selection.cascade import YES, CascadeResult, cascade
 from strut.evidence.selection.sentence_picking import Candidate, Picking, Verdicts
 from strut.evidence.selection.yes_no_judge import Odds, as_question, judge_all
 from strut.journal import CallContext
@@ -83,7 +83,7 @@ class ModelRelevance:
             return await judge_all(self.model, question, [texts[at] for at in positions], context, "Filtering")
 
         if recall == 1 or len(rows) < context.harness[CASCADE_FROM]:
-            result = Cascaded(await ask(range(len(rows))), set())
+            result = CascadeResult(await ask(range(len(rows))), set())
         else:
             query, vectors = np.split(await self.index.embed([criterion, *texts], context), [1])
             result = await cascade(query[0], vectors, recall, ask)

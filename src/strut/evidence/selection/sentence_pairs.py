@@ -1,4 +1,4 @@
-"""Find, by meaning alone, the sentences of different sides that speak of the same thing."""
+"""Pair the sentences of different sides that are about the same thing, by their embeddings."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -17,7 +17,7 @@ EVERY_PAIR_UP_TO = 5
 def pairs(
     sides: Sequence[Sequence[int]], vectors: Vectors, worth: Vectors, axes: int, harness: Harness
 ) -> list[tuple[int, int]]:
-    """Positions, two by two. Two sides are paired on up to so many `axes`, and more sides on their best sentence each."""
+    """Pairs of positions. Two sides give up to `axes` pairs. More sides are paired by their best sentences."""
     if len(sides) == 2:
         return list(_across(sides[0], sides[1], vectors, worth, axes, harness))
     best = [max(side, key=lambda at: worth[at]) for side in sides]

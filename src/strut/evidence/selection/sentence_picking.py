@@ -1,8 +1,7 @@
-"""Pick the sentences of some passages that meet a condition, each as a row of its own.
+"""Pick the sentences of some passages that meet a condition.
 
-The embedding model puts the sentences in order of promise, and the language model says yes or no to each in turn. It
-never writes a quote or picks one by number, which small models get wrong. Given a question, the reranker improves that
-order, and where it is sure of an answer, a small model is not asked, which would double the time.
+The embedding model and the reranker order the sentences, and the language model says yes or no to each. It never
+writes a quote or picks one by number, which small models get wrong.
 """
 
 from collections.abc import Sequence
@@ -95,7 +94,7 @@ async def shortlist(
     by_query = _blend(of_texts @ of_queries.T, _shared_words(texts, queries), harness[WORD_SHARE])
     closeness = by_query.max(axis=1)
     if wide:
-        # Each query's best gets a hearing. That finds more, and takes a model to weed out what else it lets in.
+        # Scale each query's scores so that its best match is read. That finds more, but also more wrong ones.
         best = by_query.max(axis=0).clip(min=harness[CLOSE])
         by_query *= best.max() / best
     promise = _blend(by_query.max(axis=1), np.array([piece.score for piece in pieces]), harness[PASSAGE_SHARE])
@@ -104,31 +103,37 @@ async def shortlist(
         on_subject = of_texts @ of_subjects.T
         promise = _blend(promise, on_subject.max(axis=1), harness[SUBJECT_SHARE])
         wanted = arguments.in_scope | (on_subject >= harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
-    # A scrap of a few words takes its meaning from its headings, and says little itself.
+    # A fragment of a few words takes its meaning from its headings, and says little itself.
     promise *= [0.7 + 0.3 * min(1, len(terms(piece.wording)) / FULL_SENTENCE_WORDS) for piece in pieces]
     if wide and arguments.query:
         wanted &= np.maximum(closeness, promise) >= harness[UNRELATED]
 
-    found = list(compress(map(Candidate, pieces, closeness.tolist(), promise.tolist()), wanted))
-    order = spread([each.promise for each in found], [each.row.origin for each in found], harness[CROWDING])
-    found = [found[position] for position, _ in order]
-    if not (found and harness[RERANKED] and _is_latin(arguments.question)):
-        return found
-    return await _reranked(index, found[: max(harness[RERANKED], arguments.read)], arguments.question, context)
+    candidates = list(compress(map(Candidate, pieces, closeness.tolist(), promise.tolist()), wanted))
+    order = spread(
+        [candidate.promise for candidate in candidates],
+        [candidate.row.origin for candidate in candidates],
+        harness[CROWDING],
+    )
+    candidates = [candidates[position] for position, _ in order]
+    if not (candidates and harness[RERANKED] and _is_latin(arguments.question)):
+        return candidates
+    return await _reranked(index, candidates[: max(harness[RERANKED], arguments.read)], arguments.question, context)
 
 
-async def _reranked(index: IndexReader, found: list[Candidate], question: str, context: CallContext) -> list[Candidate]:
-    texts, share = [each.row.in_context() for each in found], context.harness[RERANKER_SHARE]
+async def _reranked(
+    index: IndexReader, candidates: list[Candidate], question: str, context: CallContext
+) -> list[Candidate]:
+    texts, share = [candidate.row.in_context() for candidate in candidates], context.harness[RERANKER_SHARE]
     try:
         scores = await context.blocking(lambda report: index.knowledge.reranker(report).scores(question, texts))
     except DownloadError as error:
         context.report(Notice(f"Going on without the reranker. {error}"))
-        return found
+        return candidates
     rescored = (
-        replace(each, promise=(1 - share) * each.promise + share * score, answers=score)
-        for each, score in zip(found, scores, strict=True)
+        replace(candidate, promise=(1 - share) * candidate.promise + share * score, answers=score)
+        for candidate, score in zip(candidates, scores, strict=True)
     )
-    return sorted(rescored, key=lambda each: -each.promise)
+    return sorted(rescored, key=lambda candidate: -candidate.promise)
 
 
 def _is_latin(question: str) -> bool:
@@ -145,7 +150,8 @@ def _shared_words(texts: Sequence[str], queries: Sequence[str]) -> NDArray[np.fl
     """For each text and query, how many of the query's words the text has. Four are as good as all."""
     asked = [set(terms(query)) for query in queries]
     shares = [
-        [len(words & found) / max(1, min(len(words), 4)) for words in asked] for found in map(set, map(terms, texts))
+        [len(words & text_words) / max(1, min(len(words), 4)) for words in asked]
+        for text_words in map(set, map(terms, texts))
     ]
     return np.array(shares, np.float64).clip(max=1)
 
@@ -159,15 +165,15 @@ async def pick_by_model(
     profile = await model.profile(context)
     stride = profile.concurrency * profile.budgets(context.harness).texts_per_call
     verdicts: Verdicts = []
-    found = last_find = 0
-    while len(verdicts) < len(queue) and found < arguments.enough and len(verdicts) - last_find < arguments.read / 2:
+    picked = last_find = 0
+    while len(verdicts) < len(queue) and picked < arguments.enough and len(verdicts) - last_find < arguments.read / 2:
         context.report(Progress(READING, len(verdicts), len(queue)))
-        turn = queue[len(verdicts) : len(verdicts) + stride]
-        texts = [candidate.row.in_context(titled=not arguments.in_scope) for candidate in turn]
-        for candidate, odds in zip(turn, await judge_all(model, question, texts, context), strict=True):
+        batch = queue[len(verdicts) : len(verdicts) + stride]
+        texts = [candidate.row.in_context(titled=not arguments.in_scope) for candidate in batch]
+        for candidate, odds in zip(batch, await judge_all(model, question, texts, context), strict=True):
             verdicts.append((candidate, odds))
             if odds is not None and odds >= context.harness[ACCEPT]:
-                found, last_find = found + 1, len(verdicts)
+                picked, last_find = picked + 1, len(verdicts)
                 context.report(
                     Finding(candidate.row.wording, "".join(source.place for source in candidate.row.sources[:1]))
                 )
@@ -176,9 +182,9 @@ async def pick_by_model(
 
 
 def pick_closest(candidates: Sequence[Candidate], enough: int, context: CallContext) -> Verdicts:
-    """With no model's word, yes is for the few that are close to the query, and nearly as promising as the best."""
+    """Without a model: accept the few that are close to the query and nearly as promising as the best."""
     floor = context.harness[NEAR_BEST] * max((candidate.promise for candidate in candidates), default=0)
     least = 0 if reranker_is_sure(candidates, context) else context.harness[CLOSE]
-    close = [each for each in candidates if each.closeness >= least and each.promise >= floor]
+    close = [candidate for candidate in candidates if candidate.closeness >= least and candidate.promise >= floor]
     chosen = set(map(id, close[:enough]))
     return [(candidate, float(id(candidate) in chosen)) for candidate in candidates]

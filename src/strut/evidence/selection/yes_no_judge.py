@@ -1,4 +1,4 @@
-"""Put one yes-or-no question to the model about many texts, in calls sized to the model."""
+"""Ask the model one yes-or-no question about many texts, in batches that suit the model."""
 
 import re
 from collections.abc import Coroutine, Sequence
@@ -35,7 +35,7 @@ Odds = float | None
 
 
 def as_question(criterion: str, context: CallContext, *, of_digests: bool = False) -> str:
-    """A small model that is shown only a part of a document denies whatever that part does not say in so many words."""
+    """`of_digests` asks more loosely: shown part of a document, a small model denies what that part lacks."""
     if (criterion := criterion.strip().removesuffix(".")).endswith("?"):
         return criterion
     if re.match(rf"(?:{_VERBS})\b", criterion):

@@ -1,1 +1,1 @@
-"""Check statements and claims against their sources."""
+"""Check statements against their sources: the `Entailment` protocol, and checks that code makes."""

@@ -1,4 +1,4 @@
-"""Take a sentence apart into what code can compare: its words, its figures and its negations."""
+"""Parse a sentence into what code can compare: its words, figures and negations."""
 
 import re
 import unicodedata
@@ -55,7 +55,7 @@ PAUSE = ","
 @dataclass(frozen=True)
 class Claim:
     words: tuple[str, ...]
-    """Stems and figures in order, less the filler. Each negation is the word `not`."""
+    """Stems and figures in order, without filler words. Each negation is the word `not`."""
     sequence: tuple[str, ...]
     """The words with their prepositions, and a `PAUSE` between clauses and between the items of a list."""
     figures: tuple[str, ...]
@@ -64,7 +64,7 @@ class Claim:
     negations: tuple[tuple[str, ...], ...]
     """For each negation, the first few words that it governs."""
     affirmed: frozenset[str]
-    """Words that stand somewhere outside every negation."""
+    """Words that appear somewhere outside every negation."""
     opposites: frozenset[str]
     """`safe` for `unsafe`."""
 

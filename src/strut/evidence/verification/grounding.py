@@ -1,4 +1,4 @@
-"""Decide, in code, how far a model's statement is borne out by the rows that it names."""
+"""Check in code whether the rows that a model's statement cites support it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -39,13 +39,13 @@ def check(text: str, numbers: Sequence[int], rows: Sequence[Row], asked: Sequenc
     if cited := cite(text, sources):
         return cited
     for sentence in sentences(text):
-        if objection := _objection(sentence, texts or places, places, asked):
+        if objection := _failure_reason(sentence, texts or places, places, asked):
             return _unsupported(text, objection)
     return Statement(text=text, kind="inferred", citations=tuple(source.chash for source in sources))
 
 
 def invents(value: str, row: Row) -> bool:
-    """Whether an extracted value has a figure that its row lacks, turns one of its negations round, or swaps roles."""
+    """Whether an extracted value has a figure that its row lacks, reverses a negation, or swaps roles."""
     claim, texts = parse(value), [source.wording for source in row.sources] or [row.in_context()]
     places = [" | ".join([source.document, source.title, *source.section]) for source in row.sources]
     known = {_amount(figure) for text in (*texts, *places, row.facts) for figure in parse(text).figures}
@@ -69,12 +69,16 @@ def _unsupported(text: str, reason: str) -> Statement:
     return Statement(text=text, kind="unsupported", reason=reason)
 
 
-def _objection(sentence: str, texts: Sequence[str], headings: Sequence[str], asked: Sequence[str]) -> str | None:
+def _failure_reason(sentence: str, texts: Sequence[str], headings: Sequence[str], asked: Sequence[str]) -> str | None:
     claim = parse(sentence)
     stated = [original for text in texts for original in sentences(text)]
     originals = list(map(parse, stated))
     places = list(map(parse, headings))
-    if added := [figure for figure in claim.figures if not any(figure in each.figures for each in originals + places)]:
+    if added := [
+        figure
+        for figure in claim.figures
+        if not any(figure in known_claim.figures for known_claim in originals + places)
+    ]:
         return f"its sources do not give the figure {listed(list(dict.fromkeys(added)))}"
     if misplaced := _misplaced_figure(claim, originals):
         return f"its sources give another figure or unit where it says {misplaced}"
@@ -84,13 +88,13 @@ def _objection(sentence: str, texts: Sequence[str], headings: Sequence[str], ask
         return f"it swaps two things or changes a preposition; the source says “{original}”"
     if len(texts) == 1 and _share(claim, originals + places) < RELATED:
         return "its source does not speak of this"
-    known = {word for each in originals + places for word in each.words}
-    if strangers := [name for name in asked if _brings(name, claim, known)]:
-        return f"its sources do not mention {listed(list(dict.fromkeys(strangers)))}"
+    known = {word for known_claim in originals + places for word in known_claim.words}
+    if unmentioned := [name for name in asked if _introduces(name, claim, known)]:
+        return f"its sources do not mention {listed(list(dict.fromkeys(unmentioned)))}"
     return None
 
 
-def _brings(name: str, claim: Claim, known: set[str]) -> bool:
+def _introduces(name: str, claim: Claim, known: set[str]) -> bool:
     words = set(parse(name).words)
     return words <= set(claim.words) and bool(words) and not words & known
 
@@ -111,13 +115,13 @@ def _misplaced_figure(claim: Claim, originals: Sequence[Claim]) -> str | None:
 
 
 def _reverses(claim: Claim, texts: Sequence[str]) -> bool:
-    """Held to the sentence that it restates, or else to the excerpt. One that restates neither can't be compared."""
+    """Whether the claim negates the sentence, or else the excerpt, that it restates."""
     excerpts = [[parse(sentence) for sentence in sentences(text)] for text in texts]
     for candidates in ([[sentence] for excerpt in excerpts for sentence in excerpt], excerpts):
         best = max(_share(claim, candidate) for candidate in candidates)
         if best > RESTATES and len(claim.words) > 1:
             closest = [candidate for candidate in candidates if _share(claim, candidate) == best]
-            return all(_denies([claim], each) or _denies(each, [claim]) for each in closest)
+            return all(_denies([claim], original) or _denies(original, [claim]) for original in closest)
     return False
 
 

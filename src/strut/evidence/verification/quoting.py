@@ -1,4 +1,4 @@
-"""The one place where a statement becomes `cited`. Its text is always cut from a source, and never taken from a model."""
+"""Turn copies of source text into `cited` statements. Their text is always cut from the source, never the model's."""
 
 import re
 import unicodedata
@@ -62,8 +62,8 @@ def _cited(source: Source, span: Span) -> Statement:
 
 def _copied_span(text: str, source: Source) -> Span | None:
     spans = _quotable_spans(source)
-    found = _find(_keys(text), [_keys(source.wording_of(*span)) for span in spans])
-    return (spans[found[0]][0], spans[found[1]][1]) if found else None
+    parts = _find(_keys(text), [_keys(source.wording_of(*span)) for span in spans])
+    return (spans[parts[0]][0], spans[parts[1]][1]) if parts else None
 
 
 def _find(wanted: list[str], parts: Sequence[list[str]], *, exactly: bool = False) -> Span | None:

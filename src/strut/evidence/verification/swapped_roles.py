@@ -62,7 +62,7 @@ def _overlap(ending: Words, starting: Words) -> int:
 
 
 def _changed_prepositions(ours: Words, theirs: Words) -> Iterator[Words]:
-    """One that is only added or dropped counts after the same two words, as "supports" may stand for "support for"."""
+    """An added or dropped one counts only after the same two words, since "supports" can mean "support for"."""
     their_links = list(_links(theirs))
     for before, left, between, right in _links(ours):
         for their_before, their_left, their_between, their_right in their_links:

@@ -1,20 +1,10 @@
 """The Decision Plane: small, bounded questions, answered on this machine with probabilities and never with text.
 
-`gateway` journals each decision and hands it to one of the `engines`. `advice` holds the three things that decisions
-are used for, each with the safe path that is taken when there is no answer.
+`gateway` records each decision and passes it to one of the `engines`. `classifiers` has the questions that Strut asks.
 """
 
 from strut.models.decisions.classifiers import looks_hard, needs_critic, pick_domains, pick_one
 from strut.models.decisions.gateway import DecisionGateway
-from strut.models.decisions.questions import Decision, DecisionError, Question
+from strut.models.decisions.questions import Question
 
-__all__ = [
-    "Decision",
-    "DecisionError",
-    "DecisionGateway",
-    "Question",
-    "looks_hard",
-    "needs_critic",
-    "pick_domains",
-    "pick_one",
-]
+__all__ = ["DecisionGateway", "Question", "looks_hard", "needs_critic", "pick_domains", "pick_one"]

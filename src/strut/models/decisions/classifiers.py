@@ -1,4 +1,4 @@
-"""What decisions are for. Each returns a plain value for its caller to weigh, and the safe one if there is no answer."""
+"""The decisions that Strut makes. Each returns a plain value, and the safe one if there is no answer."""
 
 from collections.abc import Mapping
 
@@ -53,7 +53,7 @@ async def pick_domains(
 ) -> list[str] | None:
     """The few tool domains worth showing for a task, or `None` if there is no answer.
 
-    To miss one that is needed costs more than to show one that is not. One that no task needs has a higher floor.
+    Missing a needed domain costs more than showing an extra one. `floors` raises the bar for optional ones.
     """
     harness = context.harness
     questions = {
@@ -62,7 +62,7 @@ async def pick_domains(
         )
         for name, text in domains.items()
     }
-    odds = {name: each.yes for name, each in (await _ask(decisions, task, questions, context)).items()}
+    odds = {name: decision.yes for name, decision in (await _ask(decisions, task, questions, context)).items()}
     if all(yes is None for yes in odds.values()):
         return None
     known = {name: 0.5 if yes is None else yes for name, yes in odds.items()}
@@ -84,7 +84,7 @@ async def pick_one(
 
 
 async def looks_hard(decisions: DecisionGateway, task: str, context: CallContext) -> bool:
-    """A hint at the tier. With no answer, no hint."""
+    """Whether the task seems to need long reasoning. False if there is no answer."""
     question = Question.score(context.harness[TIER], [context.harness[LIGHT], context.harness[HEAVY]])
     score = (await _ask(decisions, task, {"tier": question}, context))["tier"].score
     return score is not None and score >= context.harness[HEAVY_FROM]

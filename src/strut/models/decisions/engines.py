@@ -1,4 +1,4 @@
-"""Three ways to reach a decision. Each returns odds or abstains, and none reads generated text."""
+"""The three decision engines. Each returns probabilities or abstains, and none reads generated text."""
 
 from collections.abc import Callable, Mapping
 from string import ascii_lowercase
@@ -10,7 +10,7 @@ from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.progress import Report, ignore
 from strut.journal import CallContext
-from strut.models.decisions.questions import Decision, Question
+from strut.models.decisions.questions import Decision, Engine, Question
 from strut.models.encoders.embedder import Embedder, Vectors
 from strut.models.llm.messages import Message, Request, estimate_tokens
 from strut.models.llm.model import Model
@@ -26,7 +26,7 @@ Questions = Mapping[str, Question]
 Decided = tuple[dict[str, Decision], Usage]
 
 
-class ByMeaning:
+class EmbeddingEngine(Engine):
     """The option whose description or examples lie nearest to the state. It abstains if none is near."""
 
     spec = "embedding"
@@ -49,9 +49,6 @@ class ByMeaning:
 
         return await context.blocking(work), Usage()
 
-    async def close(self) -> None:
-        """The embedder belongs to the index."""
-
     def _nearest(self, seen: Vectors, question: Question, embedder: Embedder, context: CallContext) -> Decision:
         for text in set(question.options.values()) - self._vectors.keys():
             self._vectors[text] = embedder.embed(text.splitlines() or [""])
@@ -62,7 +59,7 @@ class ByMeaning:
         return Decision(odds=dict(zip(question.options, (weights / weights.sum()).tolist(), strict=True)))
 
 
-class ByOneToken:
+class TokenOddsEngine(Engine):
     """The odds of an embedded model's first token. It abstains if they go to none of the options."""
 
     def __init__(self, model: Model) -> None:
@@ -71,7 +68,8 @@ class ByOneToken:
 
     def at_most(self, state: str, questions: Questions) -> Usage:
         return sum(
-            (Usage(1, estimate_tokens(state + each.model_dump_json()), 1) for each in questions.values()), Usage()
+            (Usage(1, estimate_tokens(state + question.model_dump_json()), 1) for question in questions.values()),
+            Usage(),
         )
 
     async def decide(self, state: str, questions: Questions, context: CallContext) -> Decided:
@@ -87,11 +85,8 @@ class ByOneToken:
             usage += reply.usage
         return decisions, usage
 
-    async def close(self) -> None:
-        """The model may be the main one too, and is closed with the others."""
 
-
-class SystemOne:
+class SystemOneEngine:
     """A System One server on this machine, which answers all the questions in one request."""
 
     def __init__(self, name: str, transport: Transport) -> None:
@@ -110,11 +105,11 @@ class SystemOne:
         body = {
             "model": self._name,
             "state": state,
-            "questions": {name: _asked(each) for name, each in questions.items()},
+            "questions": {name: _question_body(question) for name, question in questions.items()},
         }
         reply = await self._transport.fetch("v1/systemone", body, once=True)
         try:
-            decisions = {name: _answered(reply["answers"][name], each) for name, each in questions.items()}
+            decisions = {name: _read_answer(reply["answers"][name], question) for name, question in questions.items()}
             counted = reply.get("usage") or {}
             return decisions, Usage(1, int(counted.get("input_tokens", 0)), int(counted.get("output_tokens", 0)))
         except (LookupError, TypeError, ValueError, AttributeError):
@@ -124,14 +119,14 @@ class SystemOne:
         await self._transport.close()
 
 
-def _asked(question: Question) -> Body:
+def _question_body(question: Question) -> Body:
     if question.kind == "yes_no":
         return {"type": "noul", "instructions": question.instructions}
     criteria = question.descriptions if question.kind == "choice" else list(question.descriptions.values())
     return {"type": question.kind, "instructions": question.instructions, "criteria": criteria}
 
 
-def _answered(answer: Body, question: Question) -> Decision:
+def _read_answer(answer: Body, question: Question) -> Decision:
     if question.kind == "yes_no":
         return Decision(odds={"yes": answer["noul"], "no": 1 - answer["noul"]})
     odds = answer["probabilities"]

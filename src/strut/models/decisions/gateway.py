@@ -1,4 +1,4 @@
-"""The one way to a decision: bounded, local, journaled, and with no road to a chat model."""
+"""The entry point for decisions. It checks their size, records them, and never calls a chat model."""
 
 from collections.abc import Mapping
 
@@ -34,7 +34,9 @@ class DecisionGateway:
                 decisions, usage = await engine.decide(state, questions, context)
             except (ModelError, DownloadError, StorageError, InputError) as error:
                 raise EngineFailed(f"The decision model {engine.spec} failed. {error}") from error
-            return CallResult({name: _checked(decisions.get(name), each) for name, each in questions.items()}, usage)
+            return CallResult(
+                {name: _checked(decisions.get(name), question) for name, question in questions.items()}, usage
+            )
 
         asked = {name: question.model_dump() for name, question in questions.items()}
         request = {"engine": engine.spec, "state": state, "questions": asked}
@@ -53,6 +55,10 @@ def _require_bounded(state: str, questions: Mapping[str, Question]) -> None:
 
 def _checked(decision: Decision | None, question: Question) -> dict[str, float]:
     odds = decision.odds if decision else None
-    if odds is None or not odds.keys() <= question.options.keys() or not all(0 <= each <= 1 for each in odds.values()):
+    if (
+        odds is None
+        or not odds.keys() <= question.options.keys()
+        or not all(0 <= share <= 1 for share in odds.values())
+    ):
         raise EngineFailed("The decision model answered with something other than the odds of the options.")
     return {option: round(share, 4) for option, share in odds.items()}

@@ -1,4 +1,4 @@
-"""What may be asked of the Decision Plane, what it answers, and how it fails."""
+"""The Decision Plane's questions, answers, errors and engine protocol."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, Protocol, Self
@@ -85,4 +85,6 @@ class Engine(Protocol):
         self, state: str, questions: Mapping[str, Question], context: CallContext
     ) -> tuple[dict[str, Decision], Usage]: ...
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Close only what the engine owns. The embedder and language models are shared."""
+        return

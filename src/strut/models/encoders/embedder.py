@@ -35,16 +35,16 @@ class Embedder:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         try:
             # Loading is most of a search's time, and the two halves need not wait for each other.
-            with ThreadPoolExecutor(1) as beside:
-                words = beside.submit(self._words, folder)
+            with ThreadPoolExecutor(1) as pool:
+                tokenizer = pool.submit(self._load_tokenizer, folder)
                 self._session = _session(folder / NETWORK)
-                self._tokenizer, self.identity = words.result()
+                self._tokenizer, self.identity = tokenizer.result()
         except ImportError:
             raise
         except Exception as error:
             raise StorageError(f"The embedding model in {folder} is damaged. Delete it to fetch it again.") from error
 
-    def _words(self, folder: Path) -> tuple[Any, str]:
+    def _load_tokenizer(self, folder: Path) -> tuple[Any, str]:
         """The tokenizer, and the hash of both files."""
         from tokenizers import Tokenizer, Truncation
 
@@ -70,7 +70,7 @@ class Embedder:
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker loads its own copy."""
-        return _the_same, (self.identity,)
+        return _load_in_worker, (self.identity,)
 
     def count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False, truncation=None))
@@ -88,18 +88,18 @@ class Embedder:
 
 @lru_cache(maxsize=1)
 def _loaded(folder: Path, *stamps: int) -> Embedder:
-    """Once in a process, unless its files change."""
+    """Loaded once in a process, and again if its files change."""
     return Embedder(folder)
 
 
-def _the_same(identity: str) -> Embedder:
+def _load_in_worker(identity: str) -> Embedder:
     with _loading:
-        own = Embedder.load(folder := machine_settings().models_dir, ignore)
-    if own.identity != identity:
+        embedder = Embedder.load(folder := machine_settings().models_dir, ignore)
+    if embedder.identity != identity:
         raise Refused(
             f"A worker has another embedding model, in {folder / FOLDER}. Give it the same files as this machine has."
         )
-    return own
+    return embedder
 
 
 def _session(network: Path) -> Any:

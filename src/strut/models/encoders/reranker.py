@@ -28,7 +28,9 @@ class Reranker:
         from tokenizers import Tokenizer
 
         try:
-            self._weights = {each.name.removeprefix("bert."): each.mapped() for each in tensors_in(folder / WEIGHTS)}
+            self._weights = {
+                tensor.name.removeprefix("bert."): tensor.mapped() for tensor in tensors_in(folder / WEIGHTS)
+            }
             tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         except Exception as error:
             raise StorageError(f"The reranking model in {folder} is damaged. Delete it to fetch it again.") from error
@@ -52,8 +54,8 @@ class Reranker:
         asked = self._tokens(question, QUESTION_TOKENS)
         pairs = [asked + self._tokens(passage, PASSAGE_TOKENS)[1:] for passage in passages]
         batches = (pairs[first : first + PASSAGES_AT_ONCE] for first in range(0, len(pairs), PASSAGES_AT_ONCE))
-        logits = np.array([each for batch in batches for each in self._logits(batch, len(asked))], np.float64)
-        return [round(float(each), 4) for each in (0.5 + logits / (2 * LARGEST_LOGIT)).clip(0, 1)]
+        logits = np.array([score for batch in batches for score in self._logits(batch, len(asked))], np.float64)
+        return [round(float(score), 4) for score in (0.5 + logits / (2 * LARGEST_LOGIT)).clip(0, 1)]
 
     def _tokens(self, text: str, most: int) -> list[int]:
         *tokens, separator = self._tokenizer.encode(text).ids
@@ -69,7 +71,7 @@ class Reranker:
         for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
             projected = [self._dense(f"{layer}.attention.self.{role}", state) for role in ("query", "key", "value")]
             attended = np.concatenate(
-                [_attend(*(each[start:end] for each in projected)) for start, end in pairwise(bounds)]
+                [_attend(*(matrix[start:end] for matrix in projected)) for start, end in pairwise(bounds)]
             )
             state = self._added(f"{layer}.attention.output", state, attended)
             state = self._added(f"{layer}.output", state, _gelu(self._dense(f"{layer}.intermediate.dense", state)))
@@ -90,7 +92,7 @@ class Reranker:
 
 
 def _attend(query: Vectors, key: Vectors, value: Vectors) -> Vectors:
-    query, key, value = (each.reshape(len(each), HEADS, -1).swapaxes(0, 1) for each in (query, key, value))
+    query, key, value = (matrix.reshape(len(matrix), HEADS, -1).swapaxes(0, 1) for matrix in (query, key, value))
     affinity = query @ key.swapaxes(1, 2) * query.shape[-1] ** -0.5
     weights = np.exp(affinity - affinity.max(axis=-1, keepdims=True))
     mixed: Vectors = weights @ value / weights.sum(axis=-1, keepdims=True)

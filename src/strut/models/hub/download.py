@@ -1,6 +1,6 @@
 """Fetch a file from the model hub: resumable after any interruption, verified, and put in place whole.
 
-The hub's own client starts a file again when its process is interrupted, which is dear at two gigabytes.
+The hub's own client starts a file again when its process is interrupted, which is costly at two gigabytes.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ LEAST_BYTES = 2**16
 
 
 class NotOnHub(DownloadError):
-    """The hub answered, and does not give out this file."""
+    """The hub answered, but does not serve this file."""
 
 
 @dataclass(frozen=True)
@@ -66,22 +66,22 @@ def look_up(file: HubFile) -> RemoteFileInfo:
     return RemoteFileInfo(file, int(size), etag)
 
 
-def fetch(offer: RemoteFileInfo, target: Path, report: Report) -> None:
+def fetch(remote: RemoteFileInfo, target: Path, report: Report) -> None:
     """`target` appears only when it is complete. The caller keeps other processes away from it."""
-    partial = target.with_name(f"{target.name}.{offer.etag[:16]}.part")
+    partial = target.with_name(f"{target.name}.{remote.etag[:16]}.part")
     partial.touch()
-    require_space(target.parent, offer.size - partial.stat().st_size)
+    require_space(target.parent, remote.size - partial.stat().st_size)
     for attempt in range(1, ATTEMPTS + 1):
         try:
-            _continue(offer, partial, report)
+            _download_rest(remote, partial, report)
             break
         except httpx2.HTTPError as error:
             if attempt == ATTEMPTS:
-                raise _failure(offer.file, error) from error
+                raise _failure(remote.file, error) from error
             time.sleep(attempt / 2)
-    if not _intact(offer, partial):
+    if not _is_intact(remote, partial):
         partial.unlink()
-        raise DownloadError(f"{offer.file.name} arrived damaged and was discarded. Run the command again.")
+        raise DownloadError(f"{remote.file.name} arrived damaged and was discarded. Run the command again.")
     partial.replace(target)
 
 
@@ -113,19 +113,19 @@ def _skip_redirect_body(response: httpx2.Response) -> None:
         response.stream = httpx2.ByteStream(b"")
 
 
-def _continue(offer: RemoteFileInfo, partial: Path, report: Report) -> None:
+def _download_rest(remote: RemoteFileInfo, partial: Path, report: Report) -> None:
     have = partial.stat().st_size
-    if have >= offer.size:
+    if have >= remote.size:
         return
     headers = {"Range": f"bytes={have}-"} if have else {}
-    with _client() as client, client.stream("GET", offer.file.url, headers=headers) as response:
+    with _client() as client, client.stream("GET", remote.file.url, headers=headers) as response:
         response.raise_for_status()
         with partial.open("ab" if response.status_code == httpx2.codes.PARTIAL_CONTENT else "wb") as file:
             for piece in _without_stalls(response.iter_raw()):
                 file.write(piece)
-                if file.tell() > offer.size:
+                if file.tell() > remote.size:
                     break
-                report(Progress(f"Downloading {Path(offer.file.name).name}", file.tell(), offer.size, "bytes"))
+                report(Progress(f"Downloading {Path(remote.file.name).name}", file.tell(), remote.size, "bytes"))
             file.flush()
             os.fsync(file.fileno())
 
@@ -138,13 +138,13 @@ def _without_stalls(pieces: Iterator[bytes]) -> Iterator[bytes]:
         if received >= LEAST_BYTES:
             since, received = time.monotonic(), 0
         elif time.monotonic() - since > TIMEOUT_SECONDS:
-            raise httpx2.ReadTimeout("it has all but stopped")
+            raise httpx2.ReadTimeout("it is too slow")
 
 
-def _intact(offer: RemoteFileInfo, partial: Path) -> bool:
-    if partial.stat().st_size != offer.size:
+def _is_intact(remote: RemoteFileInfo, partial: Path) -> bool:
+    if partial.stat().st_size != remote.size:
         return False
-    expected = offer.file.sha256 or offer.etag
+    expected = remote.file.sha256 or remote.etag
     if not re.fullmatch("[0-9a-f]{64}", expected):
         return True
     with partial.open("rb") as file:

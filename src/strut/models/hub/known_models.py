@@ -1,4 +1,4 @@
-"""The models that Strut can fetch by name, and how each gets onto the disk. Once there, no network is used."""
+"""The models that Strut can download by name. Once one is on disk, no network is used."""
 
 import json
 import shutil
@@ -42,43 +42,31 @@ LANGUAGE_MODELS = {
 }
 DEFAULT_LANGUAGE_MODEL = "smollm3-3b"
 
-_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
-_EMBEDDER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-EMBEDDER_FILES = [
-    HubFile(
-        _EMBEDDER,
-        "tokenizer.json",
-        _EMBEDDER_REVISION,
-        "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-    ),
-    HubFile(
-        _EMBEDDER,
-        "onnx/model_quantized.onnx",
-        _EMBEDDER_REVISION,
-        "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-    ),
-]
 
-_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-_RERANKER_REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"
-RERANKER_FILES = [
-    HubFile(
-        _RERANKER,
-        "tokenizer.json",
-        _RERANKER_REVISION,
-        "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
-    ),
-    HubFile(
-        _RERANKER,
-        "model.safetensors",
-        _RERANKER_REVISION,
-        "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
-    ),
-]
+def _pinned(repository: str, revision: str, hashes: dict[str, str]) -> list[HubFile]:
+    return [HubFile(repository, name, revision, sha256) for name, sha256 in hashes.items()]
+
+
+EMBEDDER_FILES = _pinned(
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    {
+        "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    },
+)
+RERANKER_FILES = _pinned(
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    {
+        "tokenizer.json": "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        "model.safetensors": "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    },
+)
 
 
 def fetch_files(files: Sequence[HubFile], folder: Path, report: Report) -> None:
-    with _alone(folder, report):
+    with _download_lock(folder, report):
         _fetch_all(files, folder, report)
 
 
@@ -90,14 +78,14 @@ def fetch_language_model(name: str, models_dir: Path, report: Report) -> Path:
     target = language_model_file(name, models_dir)
     if not target.exists():
         staging = models_dir / f"{name}.download"
-        with _alone(staging, report):
+        with _download_lock(staging, report):
             if not target.exists():
-                _obtain(LANGUAGE_MODELS[name], staging, report).replace(target)
+                _download_or_convert(LANGUAGE_MODELS[name], staging, report).replace(target)
             shutil.rmtree(staging)
     return target
 
 
-def _obtain(weights: Weights, staging: Path, report: Report) -> Path:
+def _download_or_convert(weights: Weights, staging: Path, report: Report) -> Path:
     if weights.published:
         try:
             _fetch_all([weights.published], staging, report)
@@ -139,16 +127,16 @@ def _fetch_if_offered(file: HubFile, folder: Path) -> Path | None:
 
 
 def _fetch_all(files: Sequence[HubFile], folder: Path, report: Report) -> None:
-    offers = [look_up(file) for file in files if not (folder / Path(file.name).name).exists()]
-    if offers:
-        size = sum(offer.size for offer in offers)
+    missing = [look_up(file) for file in files if not (folder / Path(file.name).name).exists()]
+    if missing:
+        size = sum(remote.size for remote in missing)
         report(Notice(f"Downloading {files[0].repository}, {in_units(size)}, once, into {folder.parent}."))
-    for offer in offers:
-        fetch(offer, folder / Path(offer.file.name).name, report)
+    for remote in missing:
+        fetch(remote, folder / Path(remote.file.name).name, report)
 
 
 @contextmanager
-def _alone(folder: Path, report: Report) -> Iterator[None]:
+def _download_lock(folder: Path, report: Report) -> Iterator[None]:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with file_lock(Path(f"{folder}.lock"), "another Strut that is downloading the same model", report):
         folder.mkdir(exist_ok=True)

@@ -1,7 +1,7 @@
-"""Tool calls as lines and fenced blocks, for a model that can be held to a grammar.
+"""Tool calls as lines and fenced blocks, for a model that can be constrained by a grammar.
 
 Under a JSON schema a small model forgets to escape the first quote in a line of code, and that ends the string. Here
-code is written as it stands.
+code needs no escaping.
 """
 
 import json
@@ -12,7 +12,7 @@ from typing import Any
 
 from strut.base.harness import Entry, Harness
 from strut.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
-from strut.models.llm.text_tool_calls import result_in_words, signature
+from strut.models.llm.text_tool_calls import result_as_text, signature
 
 INSTRUCTIONS = Entry(
     "fenced.instructions",
@@ -45,23 +45,22 @@ _ARGUMENT = re.compile(r"\n([^\s:]+):(?: ([^\n]*)|\n(`{3,})[a-z+#]*\n(.*?)(?<=\n
 def as_fenced(request: Request, harness: Harness) -> Request:
     tools = {tool.name: tool for tool in request.tools}
     messages = tuple(
-        _written(each, tools) if each.role == "assistant" else result_in_words(each, harness)
-        for each in request.messages
+        _as_written(message, tools) if message.role == "assistant" else result_as_text(message, harness)
+        for message in request.messages
     )
     actions = [_rule(tool) for tool in request.tools if tool.name != request.resting]
     actions += [] if request.must_act and actions else [rf'"{ANSWER}\n" .+']
     grammar = rf'root ::= "THOUGHT: " [^\n]{{1,{LONGEST_THOUGHT}}} "\nACTION: " ({" | ".join(actions)}) end{_RULES}'
     listing = "\n".join(map(signature, request.tools))
-    return request.but(messages=messages, tools=(), grammar=grammar).instructed(
-        harness[INSTRUCTIONS].format(tools=listing)
-    )
+    request = request.but(messages=messages, tools=(), grammar=grammar)
+    return request.instructed(harness[INSTRUCTIONS].format(tools=listing))
 
 
 def read_fenced(reply: Reply, request: Request) -> Reply:
-    if reply.cut or not (found := _REPLY.fullmatch(reply.text.strip())):
+    if reply.cut or not (match := _REPLY.fullmatch(reply.text.strip())):
         return reply.but(flaw="it was cut off" if reply.cut else "it has no THOUGHT and ACTION")
-    thought, name, rest = found.groups()
-    if (tool := next((each for each in request.tools if each.name == name), None)) is None:
+    thought, name, rest = match.groups()
+    if (tool := next((tool for tool in request.tools if tool.name == name), None)) is None:
         return reply.but(text=rest.strip() or thought)
     arguments = {
         key: block.removesuffix("\n") + tool.blocks.get(key, "") * bool(block) if fence else _value(line, tool, key)
@@ -77,7 +76,7 @@ def _rule(tool: ToolSpec) -> str:
 
     properties = tool.parameters.get("properties", {})
     return " ".join(
-        [json.dumps(tool.name), *(argument(name, str(each.get("type"))) for name, each in properties.items())]
+        [json.dumps(tool.name), *(argument(name, str(schema.get("type"))) for name, schema in properties.items())]
     )
 
 
@@ -89,8 +88,8 @@ def _value(line: str, tool: ToolSpec, name: str) -> Any:
     return quoted[2] if (quoted := _QUOTED.fullmatch(line.strip())) else line.strip()
 
 
-def _written(message: Message, tools: dict[str, ToolSpec]) -> Message:
-    """Just as the model wrote it, so that its cache holds."""
+def _as_written(message: Message, tools: dict[str, ToolSpec]) -> Message:
+    """Exactly as the model wrote it, so that its prompt cache stays valid."""
     thought = " ".join(message.content.split()) if message.tool_calls else "I can answer."
     actions = ["\n".join([call.name, *_arguments(call, tools.get(call.name))]) for call in message.tool_calls]
     lines = (f"ACTION: {action}" for action in actions or [f"{ANSWER}\n{message.content}"])

@@ -1,4 +1,4 @@
-"""The one way to a language model: routed, budgeted, recorded, validated, and reused across runs."""
+"""The entry point for language model calls, which it routes, budgets, records, validates and caches."""
 
 import string
 import time
@@ -32,7 +32,7 @@ YES_OR_NO = ("yes", "no")
 
 
 class ModelGateway:
-    """Serves one turn. Each way of asking returns `None`, for unknown, when no usable reply comes. None guesses.
+    """Serves one turn. Its methods return `None`, meaning unknown, when no usable reply comes.
 
     They raise `ContextOverflow` when the request is too large, for the caller to split it.
     """
@@ -41,7 +41,7 @@ class ModelGateway:
         self.routing = TurnRouting(model_set)
 
     async def profile(self, context: CallContext) -> ModelProfile:
-        """Those of the model that would take the next call, for the caller to size its requests by."""
+        """The profile of the model that would take the next call."""
         model, _ = await self.routing.choose(Needs(), context)
         return await model.profile()
 
@@ -53,7 +53,7 @@ class ModelGateway:
     ) -> dict[str, Any] | None:
         """An object that fits `schema`, whatever the server promises to enforce."""
         request = Request.of(instructions, text, json_schema=schema, max_tokens=max_tokens)
-        return await self._reusing(request, lambda reply: parse_json(reply.text, schema), context)
+        return await self._ask_cached(request, lambda reply: parse_json(reply.text, schema), context)
 
     async def weigh(
         self, question: str, text: str, labels: Sequence[str], context: CallContext
@@ -62,7 +62,7 @@ class ModelGateway:
         # With the question first a server could cache it, but a small model then says yes to any text on the subject.
         prompt = Message(role="user", content=context.harness[QUESTION].format(text=text, question=question))
         request = Request(messages=(prompt,), labels=tuple(labels), max_tokens=1)
-        return await self._reusing(request, partial(_read_odds, labels), context)
+        return await self._ask_cached(request, partial(_read_odds, labels), context)
 
     async def judge(self, question: str, text: str, context: CallContext) -> float | None:
         """The probability of yes."""
@@ -86,7 +86,7 @@ class ModelGateway:
         answered = await self._ask(request, partial(_read_message, messages), context)
         return answered and answered[0]
 
-    async def _reusing(
+    async def _ask_cached(
         self, request: Request, read: Callable[[Reply], dict[str, Any]], context: CallContext
     ) -> dict[str, Any] | None:
         journal = context.run.journal
@@ -110,13 +110,13 @@ class ModelGateway:
                     raise BadReply(reply.flaw)
                 answer = read(reply)
             except BadReply as problem:
-                self.routing.note(result["model"], failed=True)
-                moves = await self.routing.would_move(result["model"], _needs(request), context)
+                self.routing.record_result(result["model"], failed=True)
+                moves = await self.routing.would_switch(result["model"], _needs(request), context)
                 if attempt >= context.harness[ATTEMPTS] and not moves:
                     break
                 request = _corrected(request, reply, context.harness[CORRECTION].format(problem=problem))
             else:
-                self.routing.note(result["model"], failed=False)
+                self.routing.record_result(result["model"], failed=False)
                 return answer, result["identity"]
         return None
 
@@ -142,10 +142,10 @@ class ModelGateway:
                 except UnsupportedCapability:
                     continue
                 except ModelError:
-                    self.routing.note(model.spec, failed=True)
+                    self.routing.record_result(model.spec, failed=True)
                     failed.append(model.spec)
                     again = self.routing.has_alternative(context) and failed.count(model.spec) == 1
-                    if not again and not await self.routing.would_move(model.spec, _needs(request), context):
+                    if not again and not await self.routing.would_switch(model.spec, _needs(request), context):
                         raise
         return result
 
@@ -194,14 +194,14 @@ def _drafts(request: Request, context: CallContext) -> Show:
 def _read_odds(labels: Sequence[str], reply: Reply) -> dict[str, float]:
     """The odds refine what the model said, and never overrule it."""
     try:
-        said = parse_label(reply.text, labels)
+        answer = parse_label(reply.text, labels)
     except BadReply:
         if reply.odds and reply.cut and len(reply.text.split()) <= 1 and "{" not in reply.text:
             return reply.odds
         raise
-    if reply.odds and (reply.cut or max(reply.odds.values()) == reply.odds[said]):
+    if reply.odds and (reply.cut or max(reply.odds.values()) == reply.odds[answer]):
         return reply.odds
-    return {label: float(label == said) for label in labels}
+    return {label: float(label == answer) for label in labels}
 
 
 def _read_message(history: Sequence[Message], reply: Reply) -> Message:
@@ -218,6 +218,6 @@ def _read_message(history: Sequence[Message], reply: Reply) -> Message:
 
 def _corrected(request: Request, reply: Reply, correction: str) -> Request:
     """At temperature 0 the same request gets the same reply, so the next try must differ."""
-    said = Message(role="assistant", content=reply.text[-500:].strip() or "(nothing)")
-    messages = (*request.messages, said, Message(role="user", content=correction))
+    previous = Message(role="assistant", content=reply.text[-500:].strip() or "(nothing)")
+    messages = (*request.messages, previous, Message(role="user", content=correction))
     return request.but(messages=messages, max_tokens=request.max_tokens * (3 if reply.cut else 1))

@@ -39,7 +39,7 @@ def is_strict(schema: Schema) -> bool:
 
 
 def unbounded(schema: Schema) -> Schema:
-    """Less the bounds on numbers and lengths, which some servers refuse. Replies are still checked against them."""
+    """Without bounds on numbers and lengths, which some servers refuse. Replies are still checked against them."""
     plain = {keyword: value for keyword, value in schema.items() if keyword not in _BOUNDS}
     for keyword, value in plain.items():
         if keyword in {"properties", "$defs"}:

@@ -1,4 +1,4 @@
-"""What goes to a model and what comes back, in no provider's dialect."""
+"""Requests to a model and its replies, in a form that is the same for every provider."""
 
 import json
 from typing import Any, Literal, Self

@@ -1,4 +1,4 @@
-"""One model, whoever serves it: each request is fitted to its profile, and each reply comes back in one form."""
+"""One model from any provider. It adapts each request to the model's profile, and normalizes each reply."""
 
 import asyncio
 import json
@@ -22,12 +22,12 @@ from strut.models.llm.text_tool_calls import as_actions, calls_in_text, read_act
 
 LABEL_AS_WORD = Entry("models.label_as_word", "Answer {labels}.")
 LABEL_AS_JSON = Entry("models.label_as_json", "Reply with {labels}.")
-ROOM_TO_THINK = Entry("models.room_to_think", 1000)
+REASONING_TOKENS = Entry("models.room_to_think", 1000)
 LABEL_TOKENS = 16
 
 
 class Model:
-    """It outlives a run, so that the weights stay loaded and what was learned of the server is kept."""
+    """Outlives a run, so that the weights stay loaded and the server's profile is fetched once."""
 
     def __init__(self, provider: Provider, settings: Settings) -> None:
         self.spec = provider.spec
@@ -38,7 +38,7 @@ class Model:
         self._slots: asyncio.Semaphore | None = None
 
     async def profile(self) -> ModelProfile:
-        """What the provider says of the model, with the user's settings over it."""
+        """The provider's profile of the model, overridden by the user's settings."""
         async with self._describing:
             if self._profile is None:
                 profile, price = await self._provider.describe(), self._settings.prices.get(self.spec)
@@ -51,7 +51,7 @@ class Model:
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
-        """A place among the few calls that the provider is given at once."""
+        """Wait until the provider may be given another concurrent call."""
         concurrency = (await self.profile()).concurrency
         self._slots = self._slots or asyncio.Semaphore(concurrency)
         async with self._slots:
@@ -60,7 +60,7 @@ class Model:
     async def at_most(self, request: Request, harness: Harness) -> Usage:
         profile = await self.profile()
         fitted = _fitted(request, profile, harness)
-        tokens = fitted.estimated_tokens, fitted.max_tokens + _room(request, profile, harness)
+        tokens = fitted.estimated_tokens, fitted.max_tokens + _reasoning_tokens(request, profile, harness)
         return Usage(1, *tokens, profile.price.cost(*tokens, (0, 0)))
 
     async def complete(self, request: Request, harness: Harness, report: Report, show: Show) -> Reply:
@@ -68,9 +68,11 @@ class Model:
         fitted = _fitted(request, profile, harness)
         await self._provider.start(report)
         try:
-            reply = _encodable(await self._with_room(fitted, _room(request, profile, harness), show))
-        except UnsupportedCapability as lack:
-            self._profile = replace(profile, **{lack.trait: False})  # type: ignore[arg-type]
+            reply = _encodable(
+                await self._complete_with_reasoning(fitted, _reasoning_tokens(request, profile, harness), show)
+            )
+        except UnsupportedCapability as error:
+            self._profile = replace(profile, **{error.capability: False})  # type: ignore[arg-type]
             raise
         reply = reply.but(usage=_usage(fitted, reply, profile))
         if fitted.grammar:
@@ -85,7 +87,7 @@ class Model:
     async def close(self) -> None:
         await self._provider.close()
 
-    async def _with_room(self, request: Request, room: int, show: Show) -> Reply:
+    async def _complete_with_reasoning(self, request: Request, room: int, show: Show) -> Reply:
         if room:
             with suppress(ContextOverflow):
                 return await self._provider.complete(request.but(max_tokens=request.max_tokens + room), show)
@@ -105,9 +107,9 @@ def _fitted(request: Request, profile: ModelProfile, harness: Harness) -> Reques
     return request
 
 
-def _room(request: Request, profile: ModelProfile, harness: Harness) -> int:
+def _reasoning_tokens(request: Request, profile: ModelProfile, harness: Harness) -> int:
     """Tokens for a model that thinks aloud first, and more of them when it is asked again."""
-    return harness[ROOM_TO_THINK] * min(len(request.turns), 3) if profile.may_reason else 0
+    return harness[REASONING_TOKENS] * min(len(request.turns), 3) if profile.may_reason else 0
 
 
 def _usage(request: Request, reply: Reply, profile: ModelProfile) -> Usage:

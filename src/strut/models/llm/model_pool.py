@@ -1,4 +1,4 @@
-"""The models that the settings name, kept warm from run to run, and the gateways that a turn gets to them."""
+"""The models that the settings name, reused from run to run, and the gateways to them."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +8,7 @@ from strut.base.errors import InputError, ModelError
 from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.decisions import DecisionGateway
-from strut.models.decisions.engines import ByMeaning, ByOneToken, SystemOne
+from strut.models.decisions.engines import EmbeddingEngine, SystemOneEngine, TokenOddsEngine
 from strut.models.decisions.questions import Engine
 from strut.models.encoders.embedder import Embedder
 from strut.models.llm.gateway import ModelGateway
@@ -63,12 +63,12 @@ class ModelPool:
     @cached_property
     def engine(self) -> Engine:
         kind, _, name = (spec := self._settings.decision_model).partition(":")
-        if spec == ByMeaning.spec:
-            return ByMeaning(self._embedder)
+        if spec == EmbeddingEngine.spec:
+            return EmbeddingEngine(self._embedder)
         if kind == "embedded":
-            return ByOneToken(self.model(spec))
+            return TokenOddsEngine(self.model(spec))
         if kind in {"systemone", "ollama"} and name:
-            return SystemOne(name, ollama.transport(DECISION_SECONDS))
+            return SystemOneEngine(name, ollama.transport(DECISION_SECONDS))
         raise InputError(
             f"{spec!r} names no decision model. Use embedding, embedded[:NAME|FILE.gguf] or systemone:NAME."
         )

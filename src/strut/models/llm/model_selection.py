@@ -1,4 +1,4 @@
-"""Which model takes a call, and why. A pure function of what is known: nothing here reaches a model."""
+"""Score the models that could take a call, and choose one. Nothing here contacts a model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,10 +47,10 @@ def route(candidates: Sequence[CandidateModel], needs: Needs, patience: int, har
 
     A call leaves the preferred model for the cloud only when no local one can take it: never for a window or for tools.
     """
-    objections = {each.spec: _objection(each, needs, patience) for each in candidates}
-    able = [each for each in candidates if not objections[each.spec]]
-    able = [each for each in able if each is candidates[0] or not _is_away(each)] or able
-    scores = {each.spec: _score(each, candidates.index(each), needs, harness) for each in able}
+    objections = {model.spec: _why_unusable(model, needs, patience) for model in candidates}
+    usable = [model for model in candidates if not objections[model.spec]]
+    usable = [model for model in usable if model is candidates[0] or not _is_remote(model)] or usable
+    scores = {model.spec: _score(model, candidates.index(model), needs, harness) for model in usable}
     if not scores:
         return None
     best, first = max(scores, key=scores.__getitem__), candidates[0].spec
@@ -59,11 +59,11 @@ def route(candidates: Sequence[CandidateModel], needs: Needs, patience: int, har
     return ModelChoice(best, f"{first} {objections[first] or 'has too small a window'}", scores)
 
 
-def _is_away(candidate: CandidateModel) -> bool:
+def _is_remote(candidate: CandidateModel) -> bool:
     return candidate.role == "cloud" or bool(candidate.profile and candidate.profile.destination)
 
 
-def _objection(candidate: CandidateModel, needs: Needs, patience: int) -> str | None:
+def _why_unusable(candidate: CandidateModel, needs: Needs, patience: int) -> str | None:
     if candidate.profile is None:
         return "could not be reached"
     if candidate.failures >= patience:

@@ -41,11 +41,11 @@ def look_up(name: str, vendor: str, address: str = "unknown") -> PriceListing | 
             cache_read_tokens=cached[0],
             cache_write_tokens=cached[1],
         )
-        return float(found.model.calc_price(usage, found.provider).total_price)
+        return float(listing.model.calc_price(usage, listing.provider).total_price)
 
     price = partial(genai_prices.calc_price, genai_prices.Usage(), name)
     for attempt in (partial(price, provider_api_url=address), partial(price, provider_id=vendor)):
         with suppress(LookupError):
-            found = attempt()
-            return PriceListing(Price(cost), found.model.context_window)
+            listing = attempt()
+            return PriceListing(Price(cost), listing.model.context_window)
     return None

@@ -1,4 +1,4 @@
-"""What the model plane needs of a provider."""
+"""The `Provider` protocol, which every way of reaching a model implements."""
 
 from collections.abc import Callable
 from typing import Literal, Protocol
@@ -13,15 +13,15 @@ Show = Callable[[str], None]
 
 
 class UnsupportedCapability(ModelError):
-    """The model turned out not to have something that its profile promised."""
+    """The model lacks a capability that its profile lists."""
 
-    def __init__(self, trait: Literal["native_tools", "vision"], message: str) -> None:
+    def __init__(self, capability: Literal["native_tools", "vision"], message: str) -> None:
         super().__init__(message)
-        self.trait = trait
+        self.capability = capability
 
 
 class Misconfigured(ModelError):
-    """A wrong key, name or path. That is for the user to mend, and no reason to move to another model."""
+    """A wrong key, name or path. The user must fix it, so it is no reason to switch to another model."""
 
 
 class Provider(Protocol):

@@ -1,4 +1,4 @@
-"""Tool calls that travel as text: by design, under a schema of actions, or by a model's mistake."""
+"""Tool calls written as JSON text, for models without native tool calls or that fail to use them."""
 
 import json
 import re
@@ -26,10 +26,9 @@ def as_actions(request: Request, harness: Harness) -> Request:
     choices = [object_schema(tool=one_of([tool.name]), arguments=tool.parameters) for tool in request.tools]
     schema = object_schema(action={"anyOf": [*choices, object_schema(answer={"type": "string"})]})
     listing = "\n".join(map(signature, request.tools))
-    messages = tuple(_in_words(message, harness) for message in request.messages)
-    return request.but(messages=messages, tools=(), json_schema=schema).instructed(
-        harness[INSTRUCTIONS].format(tools=listing)
-    )
+    messages = tuple(_as_text(message, harness) for message in request.messages)
+    request = request.but(messages=messages, tools=(), json_schema=schema)
+    return request.instructed(harness[INSTRUCTIONS].format(tools=listing))
 
 
 def read_action(reply: Reply) -> Reply:
@@ -63,9 +62,9 @@ def calls_in_text(text: str, tools: Sequence[ToolSpec]) -> tuple[str, tuple[Tool
         values = [json.loads(piece, strict=False) for piece in pieces]
     except (ValueError, RecursionError):
         return text, ()
-    found = [_as_call(each) for value in values for each in (value if isinstance(value, list) else [value])]
-    calls = tuple(call for call in found if call and (tag or call.name in {tool.name for tool in tools}))
-    return (words.strip(), calls) if calls and len(calls) == len(found) else (text, ())
+    parsed = [_as_call(item) for value in values for item in (value if isinstance(value, list) else [value])]
+    calls = tuple(call for call in parsed if call and (tag or call.name in {tool.name for tool in tools}))
+    return (words.strip(), calls) if calls and len(calls) == len(parsed) else (text, ())
 
 
 def parse_call(name: Any, arguments: Any) -> ToolCall | None:
@@ -74,11 +73,8 @@ def parse_call(name: Any, arguments: Any) -> ToolCall | None:
         arguments = json.loads(arguments or "{}", strict=False) if isinstance(arguments, str | None) else arguments
     except (ValueError, RecursionError):
         return None
-    return (
-        ToolCall(name=name, arguments=arguments)
-        if name and isinstance(name, str) and isinstance(arguments, dict)
-        else None
-    )
+    is_valid = name and isinstance(name, str) and isinstance(arguments, dict)
+    return ToolCall(name=name, arguments=arguments) if is_valid else None
 
 
 def _as_call(value: Any) -> ToolCall | None:
@@ -96,16 +92,18 @@ def signature(tool: ToolSpec) -> str:
     return f"- {tool.name}({', '.join(names)}): {tool.description}"
 
 
-def result_in_words(message: Message, harness: Harness) -> Message:
+def result_as_text(message: Message, harness: Harness) -> Message:
     if not message.answers:
         return message
     content = harness[RESULT].format(tool=message.answers.name, result=message.content)
     return Message(role="user", content=content, images=message.images)
 
 
-def _in_words(message: Message, harness: Harness) -> Message:
+def _as_text(message: Message, harness: Harness) -> Message:
     if message.role != "assistant":
-        return result_in_words(message, harness)
+        return result_as_text(message, harness)
     actions = [{"tool": call.name, "arguments": call.arguments} for call in message.tool_calls]
-    written = (json.dumps({"action": each}, ensure_ascii=False) for each in actions or [{"answer": message.content}])
+    written = (
+        json.dumps({"action": action}, ensure_ascii=False) for action in actions or [{"answer": message.content}]
+    )
     return Message(role="assistant", content="\n".join(written))

@@ -1,4 +1,4 @@
-"""The routing of one turn: what has failed, whether it has escalated, and saying when anything leaves the machine."""
+"""Routing within one turn: count failures, escalate, and tell the user when text leaves the machine."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from strut.models.llm.model_selection import CandidateModel, ModelChoice, Needs,
 from strut.models.llm.prices import ASSUMED
 from strut.models.llm.provider import Misconfigured
 
-PATIENCE = Entry("router.failures_before_moving_on", 2)
+FAILURES_BEFORE_SWITCH = Entry("router.failures_before_moving_on", 2)
 
 
 @dataclass(frozen=True)
@@ -44,21 +44,21 @@ class TurnRouting:
             context.report(Notice(f"Escalating to {self.models.cloud.spec}: {reason}."))
 
     async def can_see(self) -> bool:
-        """Any other model is taken to, since no server is asked about before it is needed."""
+        """Whether images can be sent. Other models are assumed to take them, to avoid contacting their servers."""
         return bool(self.models.cloud or self.models.spares) or (await self.models.main.profile()).vision
 
-    def note(self, spec: str, *, failed: bool) -> None:
+    def record_result(self, spec: str, *, failed: bool) -> None:
         self._failures[spec] = self._failures[spec] + 1 if failed else 0
 
     async def choose(self, needs: Needs, context: CallContext) -> tuple[Model, ModelChoice]:
-        """When every model has worn out its welcome, the least bad still gets the call."""
+        """The model for the next call. If all have failed too often, the preferred one still gets it."""
         models = self._eligible(context)
-        patience = 1 if self.looks_hard else context.harness[PATIENCE]
+        patience = 1 if self.looks_hard else context.harness[FAILURES_BEFORE_SWITCH]
         candidates: list[CandidateModel] = []
         for model, role in models.items():
             candidates.append(await self._candidate(model, role))
-            # While the preferred model will do, no other server is so much as asked about.
-            if _suffices(candidates[0], needs, patience):
+            # While the preferred model is enough, no other server is contacted.
+            if _is_enough(candidates[0], needs, patience):
                 break
         selection = route(candidates, needs, patience, context.harness)
         if not (selection := selection or route(candidates[:1], needs, candidates[0].failures + 1, context.harness)):
@@ -86,7 +86,7 @@ class TurnRouting:
             rate = f"${ASSUMED[0]:g} and ${ASSUMED[1]:g} a million tokens in and out"
             context.report(Notice(f"Its price is unknown, so the budget assumes {rate}. See the `prices` setting."))
 
-    async def would_move(self, spec: str, needs: Needs, context: CallContext) -> bool:
+    async def would_switch(self, spec: str, needs: Needs, context: CallContext) -> bool:
         """Whether another try would go to another model."""
         with suppress(ModelError):
             model, _ = await self.choose(needs, context)
@@ -116,7 +116,7 @@ class TurnRouting:
         return CandidateModel(model.spec, role, None)
 
 
-def _suffices(candidate: CandidateModel, needs: Needs, patience: int) -> bool:
+def _is_enough(candidate: CandidateModel, needs: Needs, patience: int) -> bool:
     profile = candidate.profile
     fits = profile and needs.tokens <= (profile.window or needs.tokens) and (profile.vision or not needs.vision)
     return bool(fits) and candidate.failures < patience

@@ -56,9 +56,11 @@ class Anthropic(Provider):
     def _body(self, request: Request) -> Body:
         dropped = self._endpoint.dropped
         if "output_config" in dropped:
-            request = http_common.schema_in_words(request)
+            request = http_common.schema_in_prompt(request)
         turns = groupby(request.turns, lambda message: "assistant" if message.role == "assistant" else "user")
-        messages = [{"role": role, "content": [part for each in run for part in _blocks(each)]} for role, run in turns]
+        messages = [
+            {"role": role, "content": [part for message in run for part in _blocks(message)]} for role, run in turns
+        ]
         body: Body = {"model": self._name, "messages": messages, "max_tokens": request.max_tokens}
         body |= {"temperature": 0, "stream": True}
         if request.system:

@@ -22,8 +22,8 @@ from strut.models.llm.messages import Reply, Request
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Misconfigured, Provider, Show
 from strut.models.llm.providers.anthropic import image_block, usage_of
-from strut.models.llm.providers.failures import SILENT, Transient, cut_off, patiently, refusal
-from strut.models.llm.providers.http_common import schema_in_words
+from strut.models.llm.providers.failures import SILENT, Transient, endless_reply_error, refusal, with_retries
+from strut.models.llm.providers.http_common import schema_in_prompt
 from strut.models.llm.providers.reply_limits import MOST_BYTES_WITHOUT_PROGRESS, EndlessReply, metered
 from strut.models.llm.providers.streams import BrokenStream, json_lines
 
@@ -33,19 +33,13 @@ LONGEST_ARGUMENT = 100_000
 # Arguments are visible to other users of the machine, so the instructions go on standard input with the rest.
 SYSTEM = "Follow the instructions at the start of the input. What comes after them is the conversation so far."
 CONFINED = ("--tools", "", "--strict-mcp-config", "--setting-sources", "", "--no-session-persistence")
-STREAMED = (
-    "--input-format",
-    "stream-json",
-    "--output-format",
-    "stream-json",
-    "--verbose",
-    "--include-partial-messages",
-)
+AS_JSON = ("--input-format", "stream-json", "--output-format", "stream-json")
+STREAMED = (*AS_JSON, "--verbose", "--include-partial-messages")
 OLDEST_VERSION = (2, 1, 248)
 """The first that obeys `client_composed`. Older ones attach the file behind any `@path` in the text."""
 REPLY_TOKENS = 16_384
 """The program is not told `max_tokens`, so a reply is measured against at least this."""
-COMPLAINT_BYTES = 2000
+STDERR_BYTES = 2000
 EXIT_SECONDS = 2
 
 
@@ -80,7 +74,7 @@ class ClaudeCli(Provider):
     async def start(self, report: Report) -> None:
         """Refuses a version that would attach files. Each call is then a process of its own."""
         async with self._checking:
-            if not self._is_checked and (version := await patiently(self._version)) and version < OLDEST_VERSION:
+            if not self._is_checked and (version := await with_retries(self._version)) and version < OLDEST_VERSION:
                 raise Misconfigured(
                     f"`claude` {'.'.join(map(str, version))} would attach any file that your text names with @. "
                     f"Run `claude update` to get {'.'.join(map(str, OLDEST_VERSION))} or later."
@@ -88,7 +82,7 @@ class ClaudeCli(Provider):
             self._is_checked = True
 
     async def complete(self, request: Request, show: Show) -> Reply:
-        return await patiently(lambda: self._attempt(request, show))
+        return await with_retries(lambda: self._attempt(request, show))
 
     async def _version(self) -> tuple[int, ...]:
         """Empty if the program does not tell."""
@@ -96,7 +90,7 @@ class ClaudeCli(Provider):
         try:
             async with asyncio.timeout(self._stall), self._running(["--version"], "") as (output, _):
                 async for piece in output:
-                    if len(printed := printed + piece) > COMPLAINT_BYTES:
+                    if len(printed := printed + piece) > STDERR_BYTES:
                         break
         except TimeoutError:
             raise Transient(f"No answer from `claude` ({SILENT}).", attempts=2) from None
@@ -104,20 +98,20 @@ class ClaudeCli(Provider):
         return tuple(map(int, version.groups())) if version else ()
 
     async def _attempt(self, request: Request, show: Show) -> Reply:
-        complaint = bytearray()
+        stderr = bytearray()
         try:
             async with (
-                self._running(*self._command(request)) as (output, complaint),
+                self._running(*self._command(request)) as (output, stderr),
                 metered(max(request.max_tokens, REPLY_TOKENS), self._stall) as meter,
             ):
                 return _reply(await _result(meter.events(json_lines(meter.chunks(output))), show))
         except EndlessReply as error:
-            raise cut_off("`claude`", error) from None
+            raise endless_reply_error("`claude`", error) from None
         except TimeoutError:
             raise Transient(f"No answer from `claude` ({SILENT}).", attempts=2) from None
         except (BrokenStream, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            if said := complaint.decode(errors="replace").strip():
-                raise refusal("`claude`", 400, said) from None
+            if detail := stderr.decode(errors="replace").strip():
+                raise refusal("`claude`", 400, detail) from None
             raise Transient("No answer from `claude` (its reply broke off). Check that it runs.") from None
 
     def _command(self, request: Request) -> tuple[list[str], str]:
@@ -128,9 +122,9 @@ class ClaudeCli(Provider):
         if request.json_schema and len(schema := json.dumps(request.json_schema)) < LONGEST_ARGUMENT:
             arguments += ["--json-schema", schema]
         else:
-            request = schema_in_words(request)
+            request = schema_in_prompt(request)
         turns = request.turns
-        conversation = [turns[0].content] if len(turns) == 1 else [f"[{each.role}]\n{each.content}" for each in turns]
+        conversation = [turns[0].content] if len(turns) == 1 else [f"[{turn.role}]\n{turn.content}" for turn in turns]
         prompt = "\n\n".join(filter(None, [request.system, *conversation]))
         content = [*map(image_block, request.images), {"type": "text", "text": prompt}]
         message = {"type": "user", "message": {"role": "user", "content": content}, "client_composed": True}
@@ -152,10 +146,10 @@ class ClaudeCli(Provider):
                 env=_environment(),
                 start_new_session=True,
             )
-            complaint = bytearray()
-            listening = asyncio.create_task(_read_errors(process, complaint))
+            stderr = bytearray()
+            listening = asyncio.create_task(_read_errors(process, stderr))
             try:
-                yield _pieces(process.stdout), complaint
+                yield _pieces(process.stdout), stderr
             finally:
                 _kill(process)
                 with suppress(TimeoutError):
@@ -184,11 +178,11 @@ async def _pieces(stream: asyncio.StreamReader | None) -> AsyncIterator[bytes]:
         yield piece
 
 
-async def _read_errors(process: Process, complaint: bytearray) -> None:
+async def _read_errors(process: Process, stderr: bytearray) -> None:
     """Keeps their start, and ends a program that does not stop writing them."""
     size = 0
     async for piece in _pieces(process.stderr):
-        complaint += piece[: COMPLAINT_BYTES - len(complaint)]
+        stderr += piece[: STDERR_BYTES - len(stderr)]
         if (size := size + len(piece)) > MOST_BYTES_WITHOUT_PROGRESS:
             _kill(process)
 
@@ -212,13 +206,13 @@ async def _result(events: AsyncIterator[Any], show: Show) -> dict[str, Any]:
 def _reply(result: dict[str, Any]) -> Reply:
     usage, cached = usage_of(result.get("usage") or {})
     reply = Reply(usage=replace(usage, usd=result.get("total_cost_usd") or 0), cached_tokens=cached)
-    said = result.get("result") or " ".join(result.get("errors") or [])
+    message = result.get("result") or " ".join(result.get("errors") or [])
     if result.get("subtype") in {"error_max_structured_output_retries", "error_max_turns"}:
         return reply.but(flaw="it does not fit the schema")
-    if result.get("is_error") and "/login" in said:
+    if result.get("is_error") and "/login" in message:
         raise Misconfigured("`claude` is not logged in. Run it, and log in.")
     if result.get("is_error"):
-        raise refusal("`claude`", result.get("api_error_status") or 400, said)
+        raise refusal("`claude`", result.get("api_error_status") or 400, message)
     structured = result.get("structured_output")
-    text = said if structured is None else json.dumps(structured, ensure_ascii=False)
+    text = message if structured is None else json.dumps(structured, ensure_ascii=False)
     return reply.but(text=text, cut=result.get("stop_reason") == "max_tokens")

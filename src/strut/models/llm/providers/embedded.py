@@ -45,7 +45,7 @@ LOADING = "Loading the model"
 
 class Embedded:
     def __init__(self, name: str, settings: Settings) -> None:
-        self._model = _known(name or DEFAULT_LANGUAGE_MODEL)
+        self._model = _resolve_model(name or DEFAULT_LANGUAGE_MODEL)
         self.spec = f"embedded:{self._model}"
         self._models_dir = settings.models_dir
         self._window = settings.window or WINDOW
@@ -53,9 +53,9 @@ class Embedded:
         self._starting = asyncio.Lock()
         self._process: Process | None = None
         self._transport: Transport | None = None
-        self._openings = PromptCache(settings.models_dir)
-        self._unused: httpx2.AsyncClient | None = None
-        """For the server, until it has had a request."""
+        self._prompt_cache = PromptCache(settings.models_dir)
+        self._fresh_server: httpx2.AsyncClient | None = None
+        """A client for loading the prompt cache. Set only until the server's first request."""
 
     async def describe(self) -> ModelProfile:
         status = self._model.stat() if isinstance(self._model, Path) else None
@@ -85,17 +85,17 @@ class Embedded:
             address, headers = await self._serve(file, key), {"Authorization": f"Bearer {key}"}
             advice = "The embedded model stopped, perhaps for lack of memory. Continue with `strut resume`."
             self._transport = Transport(httpx2.URL(f"{address}/v1"), headers, advice, self._stall)
-            self._unused = httpx2.AsyncClient(base_url=address, headers=headers, trust_env=False, timeout=60)
+            self._fresh_server = httpx2.AsyncClient(base_url=address, headers=headers, trust_env=False, timeout=60)
             report(Progress(LOADING, 1, 1))
 
     async def complete(self, request: Request, show: Show) -> Reply:
         assert self._transport is not None, "start() comes first"
         chat = ChatCompletions(self._transport, {"chat_template_kwargs": {"enable_thinking": False}})
-        if server := self._unused:
-            self._unused = None
+        if server := self._fresh_server:
+            self._fresh_server = None
             async with server:
-                await self._openings.load(
-                    request, (await self.describe()).identity, server, lambda own: chat.complete(own, ignore)
+                await self._prompt_cache.load(
+                    request, (await self.describe()).identity, server, lambda prefix: chat.complete(prefix, ignore)
                 )
         return await chat.complete(request, show)
 
@@ -118,12 +118,12 @@ class Embedded:
         return fetch_language_model(self._model, self._models_dir, report)
 
     async def _serve(self, file: Path, key: str) -> str:
-        order = {
+        options = {
             "file": str(file),
             "key": key,
             "window": self._window,
             "cores": cores(),
-            "openings": self._openings.made(),
+            "prompt_cache": self._prompt_cache.create_folder(),
         }
         # llama.cpp takes hosts, tools and more from LLAMA_* variables.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
@@ -140,7 +140,7 @@ class Embedded:
             )
             assert process.stdin
             assert process.stdout
-            process.stdin.write(json.dumps(order).encode() + b"\n")
+            process.stdin.write(json.dumps(options).encode() + b"\n")
             if address := (await process.stdout.readline()).decode().strip():
                 return address
             log.seek(0)
@@ -149,7 +149,7 @@ class Embedded:
         raise ModelError(f"llama.cpp could not load {file} ({cause}). If the file is damaged, delete it.")
 
 
-def _known(name: str) -> str | Path:
+def _resolve_model(name: str) -> str | Path:
     if name.lower().endswith(".gguf"):
         if not (file := Path(name).expanduser().resolve()).is_file():
             raise InputError(f"There is no model file {name}. Check the path.")

@@ -1,4 +1,4 @@
-"""What a provider's failure means, and trying again when it may pass."""
+"""Classify a provider's errors, and retry the temporary ones."""
 
 import asyncio
 import random
@@ -27,7 +27,7 @@ _OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|billing", re.IGN
 
 
 class Transient(ModelError):
-    """It may go better after `pause` seconds. A failure that took long to show is worth fewer `attempts`."""
+    """A temporary failure: retry after `pause` seconds. A slow failure gets fewer `attempts`."""
 
     def __init__(self, message: str, *, pause: float = 0, attempts: int = ATTEMPTS) -> None:
         super().__init__(message)
@@ -36,14 +36,14 @@ class Transient(ModelError):
 
 
 class RequestRefused(ModelError):
-    """The server would not take the request as it was put. `detail` is its own explanation."""
+    """The server rejected the request. `detail` is its explanation."""
 
     def __init__(self, message: str, detail: str) -> None:
         super().__init__(message)
         self.detail = detail
 
 
-def cut_off(who: str, cause: Exception) -> ModelError:
+def endless_reply_error(who: str, cause: Exception) -> ModelError:
     """Not `Transient`: the same request would get the same reply, and be billed again."""
     return ModelError(
         f"{who} sent a reply that did not end, so it was cut off: {cause}. Check it, or use another model."
@@ -52,30 +52,30 @@ def cut_off(who: str, cause: Exception) -> ModelError:
 
 def refusal(who: str, status: int, detail: str, *, pause: float = 0) -> ModelError:
     detail = one_line(redact(detail[:10_000]))[:400].rstrip(".")
-    said = f"{who} answered {status}: {detail}."
+    message = f"{who} answered {status}: {detail}."
     if status == 413 or (status != 429 and _OVERFLOW.search(detail)):
-        return ContextOverflow(said)
+        return ContextOverflow(message)
     if status == 402 or _OUT_OF_CREDIT.search(detail):
-        return Misconfigured(f"{said} Check the account.")
+        return Misconfigured(f"{message} Check the account.")
     if status in {401, 403}:
-        return Misconfigured(f"{said} Check the API key.")
+        return Misconfigured(f"{message} Check the API key.")
     if status == 404 or status < 400:
-        return Misconfigured(f"{said} Check the server's address and the model's name.")
+        return Misconfigured(f"{message} Check the server's address and the model's name.")
     # llama.cpp reports a request that its model or template can't take as its own fault.
     if status in {408, 409, 429} or (status >= 500 and not re.search("not supported|requires --", detail)):
-        return Transient(f"{said} Try again later with `strut resume`.", pause=pause)
-    return RequestRefused(f"{said} Check the server and the model's name.", detail)
+        return Transient(f"{message} Try again later with `strut resume`.", pause=pause)
+    return RequestRefused(f"{message} Check the server and the model's name.", detail)
 
 
-async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Back off and try again, for as long as the failure may pass and the server asks for no long wait."""
-    made = 0
+async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Retry temporary failures with backoff, unless the server asks for a long wait."""
+    attempts = 0
     while True:
         try:
             return await attempt()
         except Transient as failure:
-            backoff = FIRST_PAUSE_SECONDS * 2**made * random.uniform(0.75, 1.25)
-            if (made := made + 1) >= failure.attempts or failure.pause > LONGEST_PAUSE_SECONDS:
+            backoff = FIRST_PAUSE_SECONDS * 2**attempts * random.uniform(0.75, 1.25)
+            if (attempts := attempts + 1) >= failure.attempts or failure.pause > LONGEST_PAUSE_SECONDS:
                 raise
             pause = max(backoff, failure.pause)
         await asyncio.sleep(pause)

@@ -88,8 +88,8 @@ def hosted_by(name: str) -> str | None:
     name = name.lower()
     if _OLLAMA_CLOUD_NAME.search(name):
         return OLLAMA_CLOUD
-    found = _route(name) or _family(name)
-    return found[0].name if found else None
+    match = _route(name) or _family(name)
+    return match[0].name if match else None
 
 
 def hosting_of(name: str, address: str, remote: str | None, protocol_vendor: str) -> Hosting:

@@ -1,4 +1,4 @@
-"""What the HTTP providers' dialects have in common."""
+"""Helpers that the HTTP providers share."""
 
 import json
 import re
@@ -55,7 +55,7 @@ def is_small(name: str) -> bool | None:
     return None if size is None else size[2].lower() == "m" or float(size[1]) < LARGE_FROM_BILLIONS
 
 
-def schema_in_words(request: Request) -> Request:
+def schema_in_prompt(request: Request) -> Request:
     """For a server that won't be given the schema, or won't enforce it."""
     if request.json_schema is None:
         return request

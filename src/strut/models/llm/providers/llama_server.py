@@ -1,6 +1,6 @@
 """The child process of the embedded provider, run as a script.
 
-It reads one order from standard input, prints the loopback address where it serves, and lives until its input
+It reads its options from standard input, prints the loopback address where it serves, and lives until its input
 closes, which happens however the parent ends.
 """
 
@@ -16,7 +16,7 @@ def _exit_with_parent() -> None:
 
 
 def main() -> None:
-    order = json.loads(sys.stdin.readline())
+    options = json.loads(sys.stdin.readline())
     watcher = threading.Thread(target=_exit_with_parent, daemon=True)
     watcher.start()
     to_parent = os.fdopen(os.dup(1), "w")
@@ -25,21 +25,21 @@ def main() -> None:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
-    params.model.path = order["file"]
+    params.model.path = options["file"]
     params.hostnames = ["127.0.0.1"]
     params.port = 0
-    params.api_keys = [order["key"]]
+    params.api_keys = [options["key"]]
     params.ui = params.endpoint_slots = params.warmup = False
     params.offline = True
     params.verbosity = 1
-    params.n_ctx = order["window"]
+    params.n_ctx = options["window"]
     params.n_parallel = 1
     params.cache_ram_mib = 256
-    params.slot_save_path = order["openings"]
+    params.slot_save_path = options["prompt_cache"]
     # Weights are repacked for the CPU, so a mapped file would be in memory twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     # Two threads on one physical core slow each other badly, and most large machines count each core twice.
-    threads = order["cores"] if order["cores"] <= 4 else max(4, order["cores"] // 2)
+    threads = options["cores"] if options["cores"] <= 4 else max(4, options["cores"] // 2)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
 
     server = xllamacpp.Server(params)

@@ -45,7 +45,10 @@ def transport(stall: float) -> Transport:
     elif "://" not in value:
         host, slash, path = value.partition("/")
         host = f"[{host}]" if host.count(":") > 1 and "[" not in host else host
-        value = f"http://{'127.0.0.1' * (host[:1] in ':')}{host}{'' if re.search(r':[0-9]+$', host) else f':{PORT}'}{slash}{path}"
+        if not host or host.startswith(":"):
+            host = f"127.0.0.1{host}"
+        port = "" if re.search(r":[0-9]+$", host) else f":{PORT}"
+        value = f"http://{host}{port}{slash}{path}"
     url = parse_url(value, "OLLAMA_HOST")
     key = os.environ.get("OLLAMA_API_KEY", "").strip()
     headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -133,7 +136,7 @@ class Ollama(Provider):
     def _body(self, request: Request) -> Body:
         dropped = self._endpoint.dropped
         if "format" in dropped or not self._enforces_schemas:
-            request = http_common.schema_in_words(request)
+            request = http_common.schema_in_prompt(request)
         body: Body = {
             "model": self._name,
             "messages": list(map(_message, request.messages)),

@@ -1,4 +1,4 @@
-"""Any provider, on a cluster's workers. They make one request each, with their own endpoints and keys.
+"""Run any provider on a cluster's workers, with their own endpoints and keys.
 
 Routing, the budget and the journal stay with the coordinator, which names the model in every request.
 """
@@ -19,7 +19,7 @@ from strut.workers import Remote
 
 
 @dataclass(frozen=True)
-class _Named:
+class _ModelOptions:
     spec: str
     window: int | None
     stall_seconds: float
@@ -28,46 +28,48 @@ class _Named:
 class OnWorkers(Provider):
     def __init__(self, spec: str, settings: Settings, workers: Remote) -> None:
         self.spec = spec
-        self._named = _Named(spec, settings.window, settings.stall_seconds)
+        self._options = _ModelOptions(spec, settings.window, settings.stall_seconds)
         self._workers = workers
         self._destination: str | None = None
 
     async def describe(self) -> ModelProfile:
         """Each thread has one request in hand and the next one waiting."""
-        profile = await self._workers.call(_describe, self._named)
+        profile = await self._workers.call(_describe, self._options)
         self._destination, speed = profile.destination, profile.tokens_per_second
         return replace(
             profile, concurrency=2 * self._workers.width, tokens_per_second=speed and speed * self._workers.width
         )
 
     async def complete(self, request: Request, show: Show) -> Reply:
-        return await self._workers.call(_complete, (self._named, self._destination, request))
+        return await self._workers.call(_complete, (self._options, self._destination, request))
 
 
-def _describe(named: _Named) -> ModelProfile:
-    return asyncio.run(_provider(named).describe())
+def _describe(options: _ModelOptions) -> ModelProfile:
+    return asyncio.run(_provider(options).describe())
 
 
-def _complete(task: tuple[_Named, str | None, Request]) -> Reply:
-    named, announced, request = task
+def _complete(task: tuple[_ModelOptions, str | None, Request]) -> Reply:
+    options, announced, request = task
 
     async def complete(provider: Provider) -> Reply:
         await provider.start(ignore)
         return await provider.complete(request, ignore)
 
-    if (destination := _destination(named)) not in {None, announced}:
+    if (destination := _destination(options)) not in {None, announced}:
         raise Refused(
             f"A worker would send your text to {destination}, where another would not. Give them all the same endpoint."
         )
-    reply = asyncio.run(complete(_provider(named)))
+    reply = asyncio.run(complete(_provider(options)))
     return reply.but(text=without_own_keys(reply.text))
 
 
 @cache
-def _destination(named: _Named) -> str | None:
-    return _describe(named).destination
+def _destination(options: _ModelOptions) -> str | None:
+    return _describe(options).destination
 
 
 @cache
-def _provider(named: _Named) -> Provider:
-    return Resident(named.spec, replace(machine_settings(), window=named.window, stall_seconds=named.stall_seconds))
+def _provider(options: _ModelOptions) -> Provider:
+    return Resident(
+        options.spec, replace(machine_settings(), window=options.window, stall_seconds=options.stall_seconds)
+    )

@@ -67,7 +67,7 @@ class ChatCompletions:
     def _body(self, request: Request) -> Body:
         dropped = self._endpoint.dropped
         if "response_format" in dropped:
-            request = http_common.schema_in_words(request)
+            request = http_common.schema_in_prompt(request)
         body: Body = {"max_tokens": request.max_tokens, "temperature": 0}
         if "max_tokens" in dropped:
             body["max_completion_tokens"] = request.max_tokens

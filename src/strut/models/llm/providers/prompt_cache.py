@@ -1,6 +1,6 @@
-"""What llama.cpp has made of a long system message, kept on disk, so that the next process need not read it again.
+"""Save llama.cpp's state after a long system message, so that the next process need not read it again.
 
-An agent's instructions and tools are the same for every task, and on a CPU they take longer to read than the task does.
+An agent's instructions and tools are the same for every task, and on a CPU they take longer to read than the task.
 """
 
 import asyncio
@@ -19,16 +19,16 @@ from strut.models.llm.messages import Request
 FOLDER = "openings"
 SHORTEST = 600
 """In characters."""
-KEPT = 4
+MOST_FILES = 4
 
 
 class PromptCache:
-    """They only save time, so a failure to keep or load one is no error."""
+    """The cache only saves time, so a failure to save or load is ignored."""
 
     def __init__(self, models_dir: Path) -> None:
         self.folder = models_dir / FOLDER
 
-    def made(self) -> str:
+    def create_folder(self) -> str:
         """The folder, for its owner alone, since a system message has the project's AGENTS.md. Empty if it can't be."""
         with suppress(OSError):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -38,25 +38,25 @@ class PromptCache:
     async def load(
         self, request: Request, model: str, server: httpx2.AsyncClient, read: Callable[[Request], Awaitable[object]]
     ) -> None:
-        """Have a server that has read nothing yet hold this request's system message."""
+        """Put this request's system message into a server that has had no request yet."""
         first = request.messages[0]
         if first.role != "system" or len(first.content) < SHORTEST:
             return
         # Chat templates put the day before the system message.
         key = fingerprint([model, date.today().isoformat(), first.content])[:32]
         with suppress(OSError, httpx2.HTTPError):
-            if (file := await asyncio.to_thread(self._intact, key)) and await _slot(server, "restore", file):
+            if (file := await asyncio.to_thread(self._find, key)) and await _slot(server, "restore", file):
                 return
             await read(Request.of(first.content, "", max_tokens=1))
             partial = self.folder / f"{os.getpid()}.partial"
             try:
                 if await _slot(server, "save", partial):
-                    await asyncio.to_thread(self._keep, partial, key)
+                    await asyncio.to_thread(self._save, partial, key)
             finally:
                 partial.unlink(missing_ok=True)
 
-    def _intact(self, key: str) -> Path | None:
-        """llama.cpp aborts on a damaged one, so each has its hash in its name."""
+    def _find(self, key: str) -> Path | None:
+        """llama.cpp aborts on a damaged file, so each has its hash in its name."""
         for file in self.folder.glob(f"{key}.*"):
             if file.suffix == _suffix(file):
                 file.touch()
@@ -64,9 +64,9 @@ class PromptCache:
             file.unlink()
         return None
 
-    def _keep(self, partial: Path, key: str) -> None:
+    def _save(self, partial: Path, key: str) -> None:
         partial.replace(self.folder / f"{key}{_suffix(partial)}")
-        for stale in sorted(self.folder.iterdir(), key=lambda each: -each.stat().st_mtime)[KEPT:]:
+        for stale in sorted(self.folder.iterdir(), key=lambda file: -file.stat().st_mtime)[MOST_FILES:]:
             stale.unlink()
 
 

@@ -1,4 +1,4 @@
-"""HTTP for providers: patient with a busy server, plain about a broken one, and careful with keys."""
+"""The HTTP client for providers, with retries, limits on replies, and errors that never show a key."""
 
 import asyncio
 import ipaddress
@@ -14,7 +14,7 @@ import httpx2
 from strut.base.errors import InputError, ModelError
 from strut.base.secrets import redact
 from strut.models.llm.provider import Misconfigured
-from strut.models.llm.providers.failures import SILENT, Transient, cut_off, patiently, refusal
+from strut.models.llm.providers.failures import SILENT, Transient, endless_reply_error, refusal, with_retries
 from strut.models.llm.providers.reply_limits import EndlessReply, metered
 from strut.models.llm.providers.streams import BrokenStream, Chunks, Events, json_lines, server_sent_events, single_json
 
@@ -63,7 +63,7 @@ class Transport:
         self, path: str, body: Body | None, read: Reader[T], *, max_tokens: int = 0, lines: bool = False
     ) -> T:
         """`read` gets the reply's JSON values as they come, once for each attempt. With `lines`, each line is one."""
-        return await patiently(lambda: self._attempt(path, body, read, max_tokens, lines=lines))
+        return await with_retries(lambda: self._attempt(path, body, read, max_tokens, lines=lines))
 
     async def fetch(self, path: str, body: Body | None = None, *, once: bool = False) -> Body:
         return await (self._attempt(path, body, _only, 0) if once else self.stream(path, body, _only))
@@ -94,7 +94,7 @@ class Transport:
                 values = _values(response, meter.chunks(response.aiter_bytes()), lines=lines)
                 return await read(self._events(meter.events(values)))
         except EndlessReply as error:
-            raise cut_off(self.who, error) from None
+            raise endless_reply_error(self.who, error) from None
         except (TimeoutError, httpx2.TimeoutException) as error:
             raise Transient(self._no_answer(SILENT), attempts=2) from error
         except httpx2.RequestError as error:
@@ -112,7 +112,7 @@ class Transport:
 
     def _failure_in_stream(self, error: Any) -> ModelError:
         code, kind = (error.get("code"), error.get("type")) if isinstance(error, dict) else (None, None)
-        return refusal(self.who, code if isinstance(code, int) else _STATUS_OF.get(str(kind), 500), _in_words(error))
+        return refusal(self.who, code if isinstance(code, int) else _STATUS_OF.get(str(kind), 500), _as_text(error))
 
     def _no_answer(self, cause: str) -> str:
         return f"No answer from the model server at {self.address} ({cause}). {self._advice}"
@@ -154,12 +154,12 @@ async def _detail(response: httpx2.Response) -> str:
                 is_whole = True
     text = body.decode(errors="replace").strip()
     with suppress(ValueError, LookupError, TypeError, RecursionError):
-        return _in_words(json.loads(text)["error"])
+        return _as_text(json.loads(text)["error"])
     text = text or response.reason_phrase
     return text if is_whole else f"(cut off, as the error did not end) {text}"
 
 
-def _in_words(error: Any) -> str:
+def _as_text(error: Any) -> str:
     if not isinstance(error, dict):
         return str(error)
     return f"{error.get('message', '')} ({error.get('code') or error.get('type') or 'error'})"
