@@ -145,7 +145,7 @@ class Compare(Operator[CompareInput, CompareOutput]):
             - any(source.kind != "prose" for source in row.sources)
             for row in rows
         ]
-        worth = vectors @ focus[0] * bool(arguments.focus) + np.array(substance, np.float32)
+        worth = np.array(substance, np.float32) + (vectors @ focus[0] if arguments.focus else 0)
         positions = pairs(list(sides.values()), vectors, worth, arguments.axes, context.harness)
         return [(rows[a], rows[b]) for a, b in positions]
 

@@ -48,7 +48,6 @@ def _kmeans(vectors: Vectors, centres: Vectors) -> Vectors:
 
 def _name(members: Sequence[dict[str, str]], everywhere: Counter[str]) -> str:
     counts = Counter(term for words in members for term in words)
-    best = sorted(counts, key=lambda term: -(counts[term] ** 2) / everywhere[term] * counts[term] ** 0.25)[
-        :WORDS_IN_A_NAME
-    ]
+    weights = {term: count**2 / everywhere[term] * count**0.25 for term, count in counts.items()}
+    best = sorted(weights, key=lambda term: -weights[term])[:WORDS_IN_A_NAME]
     return ", ".join(next(words[term] for words in members if term in words) for term in best) or "other"

@@ -62,10 +62,10 @@ def read_fenced(reply: Reply, request: Request) -> Reply:
     thought, name, rest = match.groups()
     if (tool := next((tool for tool in request.tools if tool.name == name), None)) is None:
         return reply.but(text=rest.strip() or thought)
-    arguments = {
-        key: block.removesuffix("\n") + tool.blocks.get(key, "") * bool(block) if fence else _value(line, tool, key)
-        for key, line, fence, block in _ARGUMENT.findall(rest)
-    }
+    arguments = {}
+    for key, line, fence, block in _ARGUMENT.findall(rest):
+        code = block.removesuffix("\n") + tool.blocks.get(key, "") if block else ""
+        arguments[key] = code if fence else _value(line, tool, key)
     return reply.but(text=thought, tool_calls=(ToolCall(name=name, arguments=arguments),))
 
 
