@@ -1,14 +1,14 @@
 """The options that `eval` and `evolve` share, and the evaluation setup that they configure."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from strut.cli.options import all_of, cluster_option, common_options, limit_options, model_option
-from strut.cli.progress import progress_display
+from strut.cli.options import all_of, cluster_option, common_options, limit_options, model_option, settings
+from strut.cli.progress import Display
 
 if TYPE_CHECKING:
     from strut.evolution.eval.setup import EvalSetup
@@ -26,14 +26,15 @@ suite_options = all_of(
 
 
 @contextmanager
-def open_evaluation(suite: Path, jobs: int | None, workspace: str | None, **settings: Any) -> Iterator["EvalSetup"]:
+def open_evaluation(suite: Path, jobs: int | None) -> Iterator["EvalSetup"]:
     from strut.api import Strut
     from strut.evolution.eval.setup import open_eval_setup
 
+    for_cases = {name: value for name, value in settings().items() if name != "workspace"}
     with (
-        progress_display() as display,
-        Strut(workspace, watch=display.show, **settings) as strut,
-        open_eval_setup(strut, suite.expanduser(), settings, jobs, display.show) as setup,
+        closing(Display()) as display,
+        Strut(watch=display.show, **settings()) as strut,
+        open_eval_setup(strut, suite.expanduser(), for_cases, jobs, display.show) as setup,
     ):
         yield setup
 

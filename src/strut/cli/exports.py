@@ -1,7 +1,6 @@
 """The `--html` and `--csv` options, which write a run to files."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ import click
 
 from strut.base.folders import write_atomically
 from strut.base.safe_text import one_line
-from strut.cli.options import all_of
+from strut.cli.options import all_of, settings
 
 
 def _writable(context: click.Context, parameter: click.Parameter, file: Path | None) -> Path | None:
@@ -28,25 +27,20 @@ export_options = all_of(
 )
 
 
-@dataclass(frozen=True)
-class Exports:
-    html: Path | None = None
-    csv: Path | None = None
+def write_exports(run: str, html: Path | None, csv: Path | None, at: int | None = None) -> None:
+    if not (html or csv):
+        return
+    from strut.api import Strut
+    from strut.presentation.csv_export import export_csv
+    from strut.presentation.html.report import as_html
+    from strut.service.requests.base import Query
 
-    def write(self, workspace: str | None, run: str, at: int | None = None) -> None:
-        if not (self.html or self.csv):
-            return
-        from strut.api import Strut
-        from strut.presentation.csv_export import export_csv
-        from strut.presentation.html.report import as_html
-        from strut.service.requests.base import Query
-
-        with Strut(workspace) as strut:
-            length = None if at is None else max(at, 1)
-            state = strut.call(Query(lambda container, report: container.for_reading().journal.state(run, length)))
-            if self.html:
-                write_atomically(self.html, as_html(state, strut.cite))
-            if self.csv:
-                write_atomically(self.csv, export_csv(state))
-        for file in filter(None, (self.html, self.csv)):
-            click.echo(one_line(f"Wrote {file}."), err=True)
+    with Strut(settings()["workspace"]) as strut:
+        length = None if at is None else max(at, 1)
+        state = strut.call(Query(lambda container, report: container.for_reading().journal.state(run, length)))
+        if html:
+            write_atomically(html, as_html(state, strut.cite))
+        if csv:
+            write_atomically(csv, export_csv(state))
+    for file in filter(None, (html, csv)):
+        click.echo(one_line(f"Wrote {file}."), err=True)

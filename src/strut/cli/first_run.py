@@ -1,20 +1,20 @@
 """On the first run, offer a model that Ollama already has, to avoid a large download."""
 
 import sys
-from typing import Any
 
 import click
 
 from strut.base.safe_text import one_line
+from strut.cli.options import settings, wants_json
 
 
-def offer_ollama(settings: dict[str, Any]) -> None:
+def offer_ollama(*, yes: bool) -> None:
     """The choice is saved as the user's model, so this is asked only once."""
     from strut.api import Strut
 
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if yes or wants_json() or not (sys.stdin.isatty() and sys.stderr.isatty()):
         return
-    with Strut(**settings) as strut:
+    with Strut(**settings()) as strut:
         if not (offered := strut.models.instead_of_download()):
             return
         click.echo(

@@ -1,12 +1,16 @@
-"""The options that commands share, and the `Strut` that they configure."""
+"""The options that commands share, and the `Strut` that they configure.
+
+A command does not receive `--json` or the options that configure `Strut`. They are kept in click's context.
+"""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from strut.cli.progress import progress_display
+from strut.cli.progress import Display
 
 if TYPE_CHECKING:
     from strut.api import Strut
@@ -23,28 +27,48 @@ def all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+def settings() -> dict[str, Any]:
+    """The arguments for `Strut` that the current command was given."""
+    given: dict[str, Any] = click.get_current_context().meta.setdefault("strut.settings", {})
+    return given
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta["strut.json"])
+
+
+def _keep_setting(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    settings()[str(parameter.name)] = value
+
+
+def _keep_json(context: click.Context, parameter: click.Parameter, value: bool) -> None:
+    context.meta["strut.json"] = value
+
+
+_setting = partial(click.option, expose_value=False, callback=_keep_setting)
+_flag = partial(click.option, is_flag=True, expose_value=False)
+
 common_options = all_of(
-    click.option("--workspace", metavar="DIR", help="The project. Default: the nearest folder with .strut or .git."),
-    click.option("--json", "as_json", is_flag=True, help="Print only JSON on standard output."),
-    click.option("--debug", is_flag=True, expose_value=False, help="Show a traceback on failure."),
+    _setting("--workspace", metavar="DIR", help="The project. Default: the nearest folder with .strut or .git."),
+    _flag("--json", callback=_keep_json, help="Print only JSON on standard output."),
+    _flag("--debug", help="Show a traceback on failure."),
 )
-model_option = click.option(
+model_option = _setting(
     "--model",
     metavar="SPEC",
     help="embedded[:NAME|FILE.gguf] (the default), ollama:NAME, openai:NAME, anthropic:NAME, claude-cli[:NAME] or none.",
 )
 limit_options = all_of(
-    click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after this many model calls."),
-    click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="Use at most this many tokens."),
-    click.option("--max-usd", type=click.FloatRange(min=0), metavar="N", help="Spend at most this much. Default: 5."),
-    click.option("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after N seconds."),
+    _setting("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after this many model calls."),
+    _setting("--max-tokens", type=click.IntRange(min=0), metavar="N", help="Use at most this many tokens."),
+    _setting("--max-usd", type=click.FloatRange(min=0), metavar="N", help="Spend at most this much. Default: 5."),
+    _setting("--max-seconds", type=click.FloatRange(min=0), metavar="N", help="Stop after N seconds."),
 )
-cluster_option = click.option(
+cluster_option = _setting(
     "--cluster", metavar="ADDRESS", help="Run on a Dask cluster: its scheduler's address, or local:N."
 )
-run_options = all_of(
-    model_option, limit_options, click.option("--yes", is_flag=True, help="Approve actions without asking.")
-)
+yes_option = click.option("--yes", is_flag=True, help="Approve actions without asking.")
+run_options = all_of(model_option, limit_options, yes_option, common_options)
 
 
 def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -84,15 +108,7 @@ plan_options = all_of(
     click.option("--dry-run", is_flag=True, help="Show the plan without running it."),
     click.option("--no-cache", "cache", flag_value=False, default=True, help="Don't reuse earlier model replies."),
 )
-SETTINGS = ("workspace", "model", "profile", "cluster", "max_calls", "max_tokens", "max_usd", "max_seconds")
-
-
-def take_settings(options: dict[str, Any]) -> dict[str, Any]:
-    """Remove and return the options that configure `Strut`, leaving those for the call itself."""
-    return {name: options.pop(name) for name in SETTINGS if name in options}
-
-
-profile_option = click.option(
+profile_option = _setting(
     "--profile",
     metavar="P",
     help="Permissions: readonly, testing, development (the default), devops, networked or production.",
@@ -102,12 +118,12 @@ corpus_option = click.option("--corpus", multiple=True, metavar="NAME", help="On
 
 
 @contextmanager
-def opened(workspace: str | None, **settings: object) -> Iterator["Strut"]:
+def opened(**overrides: Any) -> Iterator["Strut"]:
     """Progress is shown while this is open, so print results after it closes."""
     from strut.api import Strut
 
     with (
-        progress_display() as display,
-        Strut(workspace, watch=display.show, approve=display.approve, **settings) as strut,
+        closing(Display()) as display,
+        Strut(watch=display.show, approve=display.approve, **settings(), **overrides) as strut,
     ):
         yield strut

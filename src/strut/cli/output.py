@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, is_dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,8 +12,8 @@ import click
 from strut.base.errors import as_strut_error
 from strut.base.folders import place
 from strut.base.safe_text import counted, listed, one_line, printable
-from strut.cli.exports import Exports
-from strut.cli.options import opened
+from strut.cli.exports import write_exports
+from strut.cli.options import opened, wants_json
 
 if TYPE_CHECKING:
     from strut.agent import Outcome
@@ -22,78 +23,81 @@ if TYPE_CHECKING:
     from strut.presentation.undo_result import Undone
 
 MAX_FILES_NAMED = 50
-NO_EXPORTS = Exports()
 
 
 def print_json(value: object) -> None:
     print(json.dumps(value, default=public_fields))
 
 
-def print_result(data: object, text: str, *, as_json: bool) -> None:
-    click.echo(json.dumps(data, default=public_fields) if as_json else text)
+def print_result(data: object, *lines: str, note: str = "") -> None:
+    """Print `data` with --json. Otherwise print the lines, and the note on standard error."""
+    if wants_json():
+        print_json(data)
+        return
+    for line in lines:
+        click.echo(line)
+    if note:
+        click.echo(note, err=True)
 
 
-def print_data(output: dict[str, Any], *, as_json: bool) -> None:
+def print_data(output: dict[str, Any]) -> None:
     """Print one tool's output."""
-    print(json.dumps({"ok": True, "data": output}) if as_json else json.dumps(output, indent=2))
+    print_result({"ok": True, "data": output}, json.dumps(output, indent=2))
 
 
 def public_fields(result: Any) -> dict[str, Any]:
     """A result's fields, under their JSON names."""
+    if not is_dataclass(result):
+        return dict(result.model_dump(mode="json"))
     names = {field.metadata.get("json", field.name): field.name for field in fields(result)}
     return {public: getattr(result, name) for public, name in names.items() if public}
 
 
-def print_table(rows: Sequence[Sequence[object]]) -> None:
-    """Print aligned columns. The first row is the heading."""
-    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = [[one_line(str(cell)) for cell in row] for row in (heading, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        click.secho("  ".join(map(str.ljust, row, widths)).rstrip(), bold=number == 0)
+    first, *rest = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join([click.style(first, bold=True), *rest])
 
 
-def print_heading(passage: "Passage") -> None:
+def passage_heading(passage: "Passage") -> str:
     stale = click.style("  (stale: the file has changed since)", fg="yellow") if passage.stale else ""
-    click.secho(one_line(place(passage.path, passage.lines[0], passage.page)), fg="cyan", bold=True, nl=False)
-    click.echo(f"  {one_line(' › '.join(filter(None, [passage.title, *passage.section])))}{stale}")
+    where = click.style(one_line(place(passage.path, passage.lines[0], passage.page)), fg="cyan", bold=True)
+    return f"{where}  {one_line(' › '.join(filter(None, [passage.title, *passage.section])))}{stale}"
 
 
 def run_and_print(
-    run: Callable[["Strut"], "Result | dict[str, Any]"],
-    settings: dict[str, Any],
-    *,
-    as_json: bool,
-    exports: Exports = NO_EXPORTS,
+    run: Callable[["Strut"], "Result | dict[str, Any]"], html: Path | None = None, csv: Path | None = None
 ) -> None:
     """Print the run's result, or its partial result if it stopped early."""
     from strut.service.run_driver import RunStopped
 
     try:
-        with opened(**settings) as strut:
+        with opened() as strut:
             answer = run(strut)
     except RunStopped as stopped:
-        if as_json or getattr(stopped.result, "rows", None) or getattr(stopped.result, "changes", None):
-            _print_answer(stopped.result, as_json=as_json)
+        if wants_json() or getattr(stopped.result, "rows", None) or getattr(stopped.result, "changes", None):
+            _print_answer(stopped.result)
             stopped.is_printed = True
-        exports.write(settings["workspace"], stopped.result.run)
+        write_exports(stopped.result.run, html, csv)
         raise
     if isinstance(answer, dict):
-        print_data(answer, as_json=as_json)
+        print_data(answer)
         return
-    _print_answer(answer, as_json=as_json)
+    _print_answer(answer)
     try:
-        exports.write(settings["workspace"], answer.run)
+        write_exports(answer.run, html, csv)
     except OSError as cause:
         error = as_strut_error(cause)
         error.is_printed = True
         raise error from cause
 
 
-def _print_answer(answer: "Result", *, as_json: bool) -> None:
+def _print_answer(answer: "Result") -> None:
     from strut.presentation.undo_result import Undone
 
-    if as_json:
-        print_json(answer.model_dump(mode="json"))
+    if wants_json():
+        print_json(answer)
     elif isinstance(answer, Undone):
         _print_undone(answer)
     else:
@@ -115,14 +119,14 @@ def print_markdown(text: str) -> None:
         print(text)
 
 
-def print_diff(diff: str) -> None:
+def diff_lines(diff: str) -> list[str]:
     colours = {"+": "green", "-": "red", "@": "cyan"}
-    for line in printable(diff).splitlines():
-        click.secho(line, fg=colours.get(line[:1]))
+    return [click.style(line, fg=colours.get(line[:1])) for line in printable(diff).splitlines()]
 
 
 def _print_outcome(outcome: "Outcome") -> None:
-    print_diff(outcome.diff)
+    for line in diff_lines(outcome.diff):
+        click.echo(line)
     click.echo(printable(f"\n{outcome.answer}\n" if outcome.diff else f"{outcome.answer}\n"))
     click.echo(one_line(f"Changed {listed(outcome.changes)}.") if outcome.changes else "No file was changed.")
     for warning in outcome.warnings:

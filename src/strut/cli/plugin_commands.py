@@ -28,7 +28,7 @@ def group_of(name: str) -> click.Group:
 
 
 def _command(plugin: str, definition: Command) -> click.Command:
-    from strut.cli.options import common_options, profile_option
+    from strut.cli.options import common_options, profile_option, yes_option
 
     parameters: list[click.Parameter] = [
         *(
@@ -39,28 +39,27 @@ def _command(plugin: str, definition: Command) -> click.Command:
             click.Option([f"--{name.rstrip('!').replace('_', '-')}"], is_flag=name.endswith("!"), help=text)
             for name, text in definition.options.items()
         ),
-        click.Option(["--yes"], is_flag=True, help="Approve actions without asking."),
     ]
     command = click.Command(
         definition.name, params=parameters, callback=partial(_run, plugin, definition), help=definition.help
     )
-    for add_options in (profile_option, common_options):
+    for add_options in (yes_option, profile_option, common_options):
         add_options(command)
     return command
 
 
-def _run(plugin: str, definition: Command, /, *, as_json: bool, yes: bool, **typed: Any) -> None:
-    from strut.cli.options import opened, take_settings
+def _run(plugin: str, definition: Command, /, *, yes: bool, **typed: Any) -> None:
+    from strut.cli.options import opened
     from strut.cli.output import print_result
     from strut.service.requests.base import Query
 
-    settings, name = take_settings(typed), f"{plugin}_{definition.name.replace('-', '_')}"
+    name = f"{plugin}_{definition.name.replace('-', '_')}"
     arguments = definition.prepare(
         {name: list(value) if isinstance(value, tuple) else value for name, value in typed.items() if value is not None}
     )
-    with opened(model="none", **settings) as strut:
+    with opened(model="none") as strut:
         output = strut.tool(name, arguments, yes=yes)
         tool = strut.call(Query(lambda container, report: container.services.tools[name]))
-    print_result(output, printable(tool.render(tool.output.model_validate(output))), as_json=as_json)
+    print_result(output, printable(tool.render(tool.output.model_validate(output))))
     if definition.has_failed(output):
         raise click.exceptions.Exit(1)

@@ -4,7 +4,6 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from strut.base.progress import Approval, Draft, Finding, Notice, Progress, ProgressUpdate
@@ -15,15 +14,6 @@ if TYPE_CHECKING:
     from strut.journal import RunState
 
 SECONDS_BETWEEN_LINES = 10
-
-
-@contextmanager
-def progress_display() -> Iterator["Display"]:
-    display = Display()
-    try:
-        yield display
-    finally:
-        display.close()
 
 
 class Display:

@@ -2,21 +2,17 @@ import click
 
 from strut.base.safe_text import printable
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_heading, print_json
+from strut.cli.output import passage_heading, print_result
 
 
 @click.command("cite")
 @click.argument("chash")
 @common_options
-def command(chash: str, workspace: str | None, as_json: bool) -> None:
+def command(chash: str) -> None:
     """Show the passage behind the citation CHASH, even if its file has changed since.
 
     Example: strut cite chash:9f86d081884c7d65
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         passage = strut.cite(chash)
-    if as_json:
-        print_json(passage)
-    else:
-        print_heading(passage)
-        click.echo(f"\n{printable(passage.text)}")
+    print_result(passage, passage_heading(passage), "", printable(passage.text))

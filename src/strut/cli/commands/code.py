@@ -7,17 +7,15 @@ import click
 
 from strut.base.errors import InputError
 from strut.base.safe_text import counted, listed, one_line, printable
-from strut.cli.options import all_of, common_options, opened, profile_option
-from strut.cli.output import print_diff, print_json
+from strut.cli.options import all_of, common_options, opened, profile_option, yes_option
+from strut.cli.output import diff_lines, print_result
 
 if TYPE_CHECKING:
     from strut.api import Strut
     from strut.code.results import CodeResults
 
 position = click.argument("position", metavar="FILE:LINE:COLUMN")
-change_options = all_of(
-    profile_option, click.option("--yes", is_flag=True, help="Approve actions without asking."), common_options
-)
+change_options = all_of(profile_option, yes_option, common_options)
 
 _POSITION = re.compile(r"(.+):(-?\d{1,12}):(-?\d{1,12}):?", re.DOTALL)
 
@@ -35,7 +33,7 @@ def command() -> None:
 @command.command()
 @position
 @common_options
-def definition(position: str, **options: Any) -> None:
+def definition(position: str) -> None:
     """Show where the name at a position is defined.
 
     Example: strut code definition src/cart.py:12:9
@@ -44,42 +42,37 @@ def definition(position: str, **options: Any) -> None:
     _show(
         lambda strut: (
             strut.code.named(position) if is_name else strut.code.definition(*_parse_position(strut, position))
-        ),
-        **options,
+        )
     )
 
 
 @command.command()
 @position
 @common_options
-def references(position: str, **options: Any) -> None:
+def references(position: str) -> None:
     """Show where the name at a position is used.
 
     Example: strut code references Cart.add
     """
-    _show(lambda strut: strut.code.references(*_parse_position(strut, position)), **options)
+    _show(lambda strut: strut.code.references(*_parse_position(strut, position)))
 
 
 @command.command()
 @position
 @common_options
-def hover(position: str, **options: Any) -> None:
+def hover(position: str) -> None:
     """Show the type and documentation of the name at a position.
 
     Example: strut code hover src/cart.py:12:9
     """
-    _show(
-        lambda strut: strut.code.hover(*_parse_position(strut, position)),
-        lambda output: output.results[0].text,
-        **options,
-    )
+    _show(lambda strut: strut.code.hover(*_parse_position(strut, position)), lambda output: output.results[0].text)
 
 
 @command.command()
 @click.argument("file", required=False)
 @click.option("--query", metavar="TEXT", help="Search the whole workspace for symbols with this in their name.")
 @common_options
-def symbols(file: str | None, query: str | None, **options: Any) -> None:
+def symbols(file: str | None, query: str | None) -> None:
     """List the classes, functions and other symbols in FILE.
 
     Example: strut code symbols src/cart.py
@@ -87,69 +80,65 @@ def symbols(file: str | None, query: str | None, **options: Any) -> None:
     if (file is None) == (query is None):
         raise click.UsageError("Give either FILE or --query.", click.get_current_context())
     if file is None:
-        _show(lambda strut: strut.code.search(query or ""), **options)
+        _show(lambda strut: strut.code.search(query or ""))
     else:
-        _show(lambda strut: strut.code.symbols(_file(strut, file)), _outline, **options)
+        _show(lambda strut: strut.code.symbols(_file(strut, file)), _outline)
 
 
 @command.command()
 @click.argument("file")
 @common_options
-def diagnostics(file: str, **options: Any) -> None:
+def diagnostics(file: str) -> None:
     """List the errors and warnings in FILE.
 
     Example: strut code diagnostics src/cart.py
     """
-    _show(lambda strut: strut.code.diagnostics(_file(strut, file)), **options)
+    _show(lambda strut: strut.code.diagnostics(_file(strut, file)))
 
 
 @command.command()
 @click.argument("pattern")
 @click.argument("path", required=False)
 @common_options
-def find(pattern: str, path: str | None, **options: Any) -> None:
+def find(pattern: str, path: str | None) -> None:
     """Find code by its structure. In PATTERN, $X matches one node and $$$ any number. A tree-sitter query also works.
 
     Example: strut code find 'log.warn($MESSAGE, $$$)' src
     """
-    _show(lambda strut: strut.code.find(pattern, _file(strut, path) if path else "."), **options)
+    _show(lambda strut: strut.code.find(pattern, _file(strut, path) if path else "."))
 
 
 @command.command("map")
 @click.argument("focus", nargs=-1)
 @click.option("--tokens", default=1000, metavar="N", help="The size of the map. Default: 1000.")
 @common_options
-def map_command(focus: tuple[str, ...], tokens: int, **options: Any) -> None:
+def map_command(focus: tuple[str, ...], tokens: int) -> None:
     """List the repository's most used definitions, or those related to the names and paths in FOCUS.
 
     Example: strut code map --tokens 2000 Cart src/billing
     """
     from strut.code.repo_map import render_map
 
-    _show(
-        lambda strut: strut.code.map(" ".join(focus), tokens=tokens),
-        lambda output: render_map(output.results),
-        **options,
-    )
+    _show(lambda strut: strut.code.map(" ".join(focus), tokens=tokens), lambda output: render_map(output.results))
 
 
 @command.command()
 @position
 @click.argument("name")
 @change_options
-def rename(position: str, name: str, yes: bool, **options: Any) -> None:
+def rename(position: str, name: str, yes: bool) -> None:
     """Rename the symbol at a position to NAME. Either every file is changed or none is. `strut undo` reverts it.
 
     Example: strut code rename src/cart.py:12:9 subtotal
     """
-    _change(lambda strut: strut.code.rename(*_parse_position(strut, position), name, yes=yes), **options)
+    _change(lambda strut: strut.code.rename(*_parse_position(strut, position), name, yes=yes))
 
 
 @command.command()
 @position
 @click.option("--apply", "title", metavar="TITLE", help="Apply the action with these words in its title.")
 @change_options
-def actions(position: str, title: str | None, yes: bool, **options: Any) -> None:
+def actions(position: str, title: str | None, yes: bool) -> None:
     """List the fixes and refactorings that the language server offers at a position.
 
     Example: strut code actions main.go:3:1 --apply "organize imports"
@@ -158,21 +147,20 @@ def actions(position: str, title: str | None, yes: bool, **options: Any) -> None
         _show(
             lambda strut: strut.code.actions(*_parse_position(strut, position)),
             lambda output: "\n".join(item.name for item in output.results),
-            **options,
         )
     else:
-        _change(lambda strut: strut.code.apply(*_parse_position(strut, position), title, yes=yes), **options)
+        _change(lambda strut: strut.code.apply(*_parse_position(strut, position), title, yes=yes))
 
 
 @command.command("format")
 @click.argument("file")
 @change_options
-def format_command(file: str, yes: bool, **options: Any) -> None:
+def format_command(file: str, yes: bool) -> None:
     """Have the language server format FILE.
 
     Example: strut code format main.go
     """
-    _change(lambda strut: strut.code.format(_file(strut, file), yes=yes), **options)
+    _change(lambda strut: strut.code.format(_file(strut, file), yes=yes))
 
 
 def _is_name(given: str) -> bool:
@@ -208,31 +196,18 @@ def _outline(output: "CodeResults") -> str:
     )
 
 
-def _show(
-    ask: Callable[["Strut"], "CodeResults"],
-    render: Callable[["CodeResults"], str] = _lines,
-    *,
-    as_json: bool,
-    **settings: Any,
-) -> None:
-    with opened(**settings) as strut:
+def _show(ask: Callable[["Strut"], "CodeResults"], render: Callable[["CodeResults"], str] = _lines) -> None:
+    with opened() as strut:
         output = ask(strut)
-    if as_json:
-        print_json(output)
-        return
-    if output.results:
-        click.echo(printable(render(output)))
     origin = "the language server" if output.source == "lsp" else "the syntax"
-    summary = f"{counted(len(output.results), 'result')}, from {origin}."
-    click.secho(one_line(" ".join([summary, *output.notes])), dim=True, err=True)
+    summary = one_line(" ".join([f"{counted(len(output.results), 'result')}, from {origin}.", *output.notes]))
+    lines = [printable(render(output))] if output.results else []
+    print_result(output, *lines, note=click.style(summary, dim=True))
 
 
-def _change(make: Callable[["Strut"], dict[str, Any]], *, as_json: bool, **settings: Any) -> None:
-    with opened(**settings) as strut:
+def _change(make: Callable[["Strut"], dict[str, Any]]) -> None:
+    with opened() as strut:
         result = make(strut)
-    if as_json:
-        print_json(result)
-        return
-    print_diff(result["diff"])
     changed = f"Changed {counted(len(result['changes']), 'file')}. `strut undo` reverts that."
-    click.echo(one_line(" ".join([changed if result["changes"] else "Nothing needed changing.", *result["notes"]])))
+    summary = one_line(" ".join([changed if result["changes"] else "Nothing needed changing.", *result["notes"]]))
+    print_result(result, *diff_lines(result["diff"]), summary)

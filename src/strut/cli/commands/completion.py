@@ -10,7 +10,7 @@ from strut.cli.output import print_result
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @common_options
 @click.pass_context
-def command(context: click.Context, shell: str, workspace: str | None, as_json: bool) -> None:
+def command(context: click.Context, shell: str) -> None:
     """Print the tab-completion script for SHELL.
 
     Example: eval "$(strut completion bash)"
@@ -18,4 +18,4 @@ def command(context: click.Context, shell: str, workspace: str | None, as_json: 
     completion = get_completion_class(shell)
     assert completion
     script = completion(context.find_root().command, {}, "strut", COMPLETE).source()
-    print_result({"script": script}, script, as_json=as_json)
+    print_result({"script": script}, script)

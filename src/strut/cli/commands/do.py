@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from strut.cli.first_run import offer_ollama
-from strut.cli.options import bindings_option, common_options, profile_option, run_options, take_settings
+from strut.cli.options import bindings_option, profile_option, run_options
 from strut.cli.output import run_and_print
 
 
@@ -19,13 +19,10 @@ from strut.cli.output import run_and_print
 @click.option("--conversation", metavar="RUN", help="Continue the conversation from this run.")
 @profile_option
 @run_options
-@common_options
-def command(task: str, follow: bool, conversation: str | None, as_json: bool, **options: Any) -> None:
+def command(task: str, follow: bool, conversation: str | None, **options: Any) -> None:
     """Have the agent do TASK in the workspace, and show what it changed.
 
     Example: strut do "Fix the failing test" --verify "pytest -q"
     """
-    settings = take_settings(options)
-    if not (as_json or options["yes"]):
-        offer_ollama(settings)
-    run_and_print(lambda strut: strut.do(task, follow=conversation or follow, **options), settings, as_json=as_json)
+    offer_ollama(yes=options["yes"])
+    run_and_print(lambda strut: strut.do(task, follow=conversation or follow, **options))

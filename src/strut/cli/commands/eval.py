@@ -7,8 +7,8 @@ import click
 
 from strut.base.safe_text import counted, one_line
 from strut.cli.eval_options import format_interval, open_evaluation, suite_options
-from strut.cli.options import opened, pairs
-from strut.cli.output import print_json, print_result, print_table
+from strut.cli.options import opened, pairs, wants_json
+from strut.cli.output import print_json, print_result, table
 
 if TYPE_CHECKING:
     from strut.evolution.eval.evaluation import Evaluation, Scores
@@ -38,7 +38,7 @@ def _changes(context: click.Context, parameter: click.Parameter, given: tuple[st
 )
 @click.option("--save", "run", metavar="RUN", help="Add a past run to SUITE as a case, without evaluating.")
 @suite_options
-def command(changes: dict[str, Any], against: dict[str, Any], run: str | None, as_json: bool, **options: Any) -> None:
+def command(changes: dict[str, Any], against: dict[str, Any], run: str | None, suite: Path, jobs: int | None) -> None:
     """Score Strut on SUITE: a YAML or JSONL file of cases, or a folder in the BEIR layout.
 
     After an interruption, run the same command to continue. The --max limits apply to all cases together.
@@ -46,21 +46,21 @@ def command(changes: dict[str, Any], against: dict[str, Any], run: str | None, a
     Example: strut eval cases.yml --against model=ollama:qwen3:8b
     """
     if run:
-        return _save(run, options["suite"], options["workspace"], as_json=as_json)
+        return _save(run, suite)
     from strut.evolution.eval.evaluation import evaluate
 
-    with open_evaluation(**options) as setup:
+    with open_evaluation(suite, jobs) as setup:
         evaluation = evaluate(setup, changes, against)
-    return print_json(evaluation.model_dump(mode="json")) if as_json else _describe(evaluation)
+    return print_json(evaluation) if wants_json() else _describe(evaluation)
 
 
-def _save(run: str, suite: Path, workspace: str | None, *, as_json: bool) -> None:
+def _save(run: str, suite: Path) -> None:
     from strut.evolution.eval.case_from_run import save
 
-    with opened(workspace) as strut:
+    with opened() as strut:
         case = save(strut, run, suite)
     text = one_line(f"Added {run} to {suite}. The case expects that run's result, so check that it is right.")
-    print_result({"case": case}, text, as_json=as_json)
+    print_result({"case": case}, text)
 
 
 def _describe(evaluation: "Evaluation") -> None:
@@ -76,7 +76,7 @@ def _describe(evaluation: "Evaluation") -> None:
         heading = ("Case", "Score", "What was wrong")
         rows = [(case.id, f"{case.score:.2f}", case.fault[:160]) for case in failed]
     if rows:
-        print_table([heading, *rows[:SHOWN]])
+        click.echo(table(heading, rows[:SHOWN]))
         click.echo(f"and {len(rows) - SHOWN:,} more (--json lists all)\n" if len(rows) > SHOWN else "")
     click.echo(_summary("First" if comparison else "Score", evaluation))
     if comparison:

@@ -1,15 +1,14 @@
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from strut.base.data_model import Data
 from strut.base.folders import find_workspace
 from strut.base.safe_text import counted, one_line
 from strut.cli.eval_options import format_interval, open_evaluation, suite_options
-from strut.cli.options import common_options, opened
-from strut.cli.output import print_json, print_result, print_table
+from strut.cli.options import common_options, opened, settings, wants_json
+from strut.cli.output import print_json, print_result, table
 
 if TYPE_CHECKING:
     from strut.evolution.records_db import HarnessSearch
@@ -29,7 +28,7 @@ def command() -> None:
     "--component", "components", multiple=True, metavar="GLOB", help="Only tune entries that match. Repeatable."
 )
 @suite_options
-def run(rounds: int, components: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def run(rounds: int, components: tuple[str, ...], suite: Path, jobs: int | None) -> None:
     """Search on half of SUITE, and test the best candidate on the other half.
 
     After an interruption, run the same command to continue. The --max limits apply to the whole search.
@@ -38,29 +37,26 @@ def run(rounds: int, components: tuple[str, ...], as_json: bool, **options: Any)
     """
     from strut.evolution.search.promotion import evolve
 
-    with open_evaluation(**options) as setup:
+    with open_evaluation(suite, jobs) as setup:
         search = evolve(setup, rounds, components)
-    if as_json:
-        print_json(search.model_dump(mode="json"))
-        return
-    for name, value in search.changes.items():
-        click.echo(one_line(f"{name} = {value}"))
-    click.echo(_outcome(search) + (" `strut evolve rollback` reverts it." if search.promoted else ""))
+    changes = (one_line(f"{name} = {value}") for name, value in search.changes.items())
+    print_result(
+        search, *changes, _outcome(search) + (" `strut evolve rollback` reverts it." if search.promoted else "")
+    )
 
 
 @command.command()
 @common_options
-def history(workspace: str | None, as_json: bool) -> None:
+def history() -> None:
     """List past searches, with each candidate's parent, change and score, and the harness's revisions.
 
     Example: strut evolve history
     """
     from strut.evolution.search import promotion
 
-    searches, revisions = promotion.history(find_workspace(workspace))
-    if as_json:
-        lists: dict[str, Sequence[Data]] = {"searches": searches, "revisions": revisions}
-        print_json({name: [record.model_dump(mode="json") for record in records] for name, records in lists.items()})
+    searches, revisions = promotion.history(find_workspace(settings()["workspace"]))
+    if wants_json():
+        print_json({"searches": searches, "revisions": revisions})
         return
     for search in searches:
         click.secho(one_line(f"Search {search.search}, {search.started}, on {search.suite}"), bold=True)
@@ -77,7 +73,7 @@ def history(workspace: str | None, as_json: bool) -> None:
         ]
         if rows:
             baseline = (0, "", "", "the baseline", f"{search.training_score:.3f}", "")
-            print_table([("No.", "From", "Entry", "Change", "Score", ""), baseline, *rows])
+            click.echo(table(("No.", "From", "Entry", "Change", "Score", ""), [baseline, *rows]))
         click.echo(f"{_outcome(search)}\n")
     for revision in revisions:
         cause = f"promoted by search {revision.search}" if revision.search else f"rolls back revision {revision.undoes}"
@@ -88,41 +84,35 @@ def history(workspace: str | None, as_json: bool) -> None:
 
 @command.command()
 @common_options
-def rollback(workspace: str | None, as_json: bool) -> None:
+def rollback() -> None:
     """Revert the latest promoted change that is still in effect.
 
     Example: strut evolve rollback
     """
     from strut.evolution.search import promotion
 
-    revision = promotion.rollback(find_workspace(workspace))
+    revision = promotion.rollback(find_workspace(settings()["workspace"]))
     text = f"Rolled back revision {revision.undoes}. Entries not at their default: {len(revision.entries)}."
-    print_result(revision.model_dump(mode="json"), text, as_json=as_json)
+    print_result(revision, text)
 
 
 @command.command()
 @click.argument("glob", default="*")
 @common_options
-def harness(glob: str, workspace: str | None, as_json: bool) -> None:
+def harness(glob: str) -> None:
     """List the entries that can be tuned, or those that match GLOB, with their current values.
 
     Example: strut evolve harness "search.*"
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         entries = [entry for entry in strut.harness.entries() if fnmatchcase(entry.name, glob)]
-    if as_json:
-        print_json({"entries": entries})
-    else:
-        rows = (
-            (
-                entry.name,
-                "changed" if entry.value != entry.default else "",
-                "{:g} to {:g}".format(*entry.within) if entry.within else "",
-                one_line(str(entry.value))[:70],
-            )
-            for entry in entries
+    rows = []
+    for entry in entries:
+        within = "{:g} to {:g}".format(*entry.within) if entry.within else ""
+        rows.append(
+            (entry.name, "changed" if entry.value != entry.default else "", within, one_line(str(entry.value))[:70])
         )
-        print_table([("Entry", "", "Range", "Value"), *rows])
+    print_result({"entries": entries}, table(("Entry", "", "Range", "Value"), rows))
 
 
 def _outcome(search: "HarnessSearch") -> str:

@@ -4,7 +4,7 @@ import click
 
 from strut.base.errors import StrutError
 from strut.base.safe_text import printable
-from strut.cli.options import common_options, opened, profile_option, take_settings
+from strut.cli.options import common_options, opened, profile_option, wants_json, yes_option
 from strut.cli.output import print_json
 
 
@@ -13,17 +13,17 @@ from strut.cli.output import print_json
 @click.option("--timeout", type=float, default=120, metavar="S", help="In seconds. Default: 120. At most 1800.")
 @click.option("--network", is_flag=True, help="Allow network access, if the profile permits and you approve.")
 @click.option("--unguarded", is_flag=True, help="Allow changes to files too large to undo, if you approve.")
-@click.option("--yes", is_flag=True, help="Approve actions without asking.")
+@yes_option
 @profile_option
 @common_options
-def command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def command(words: tuple[str, ...], **options: Any) -> None:
     """Run COMMAND in the sandbox, as the agent would. A single argument is run as a shell line.
 
     Example: strut exec -- pytest -q
     """
-    with opened(**take_settings(options)) as strut:
+    with opened() as strut:
         record = strut.exec(words[0] if len(words) == 1 else words, **options)
-    if as_json:
+    if wants_json():
         print_json(record)
     else:
         click.echo(printable(record["output"].replace("\r\n", "\n")), nl=False)

@@ -2,7 +2,7 @@ import click
 
 from strut.base.safe_text import counted
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_json
+from strut.cli.output import print_result
 
 
 @click.command("forget")
@@ -10,7 +10,7 @@ from strut.cli.output import print_json
 @click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
 @click.option("--yes", is_flag=True, help="Don't ask for confirmation. Required when there is no terminal.")
 @common_options
-def command(paths: tuple[str, ...], dry_run: bool, yes: bool, workspace: str | None, as_json: bool) -> None:
+def command(paths: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     """Erase the text of files or folders from everything that Strut has stored, including the runs that hold it.
 
     A PATH need not exist any more. Your files are not touched, and stay out of the index until you name them in
@@ -18,11 +18,9 @@ def command(paths: tuple[str, ...], dry_run: bool, yes: bool, workspace: str | N
 
     Example: strut forget docs/salaries.md
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         forgotten = strut.forget_files(paths, dry_run=dry_run, yes=yes)
-    if as_json:
-        print_json(forgotten.model_dump(mode="json"))
-    elif dry_run or yes:
-        click.echo(forgotten.describe("Would erase" if dry_run else "Erased"))
+    if dry_run or yes:
+        print_result(forgotten, forgotten.describe("Would erase" if dry_run else "Erased"))
     else:
-        click.echo(f"Erased, including {counted(len(forgotten.runs), 'run')}.")
+        print_result(forgotten, f"Erased, including {counted(len(forgotten.runs), 'run')}.")

@@ -1,12 +1,12 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from strut.base.safe_text import counted, one_line
-from strut.cli.options import cluster_option, common_options, opened, run_options
-from strut.cli.output import print_json
+from strut.cli.options import cluster_option, opened, run_options
+from strut.cli.output import print_result
 
 if TYPE_CHECKING:
     from strut.index import Indexed
@@ -23,7 +23,6 @@ EXAMPLES = 3
 @click.option("--extract", metavar="FIELDS", help="Have the model extract and store these fields of each document.")
 @cluster_option
 @run_options
-@common_options
 def command(
     paths: tuple[str, ...],
     corpus: str | None,
@@ -31,25 +30,21 @@ def command(
     exclude: tuple[str, ...],
     extract: str | None,
     yes: bool,
-    as_json: bool,
-    **settings: Any,
 ) -> None:
     """Index PATHS, reading only what has changed. With no path, refresh everything that is indexed.
 
     Example: strut index docs --exclude "drafts/"
     """
-    with opened(**settings) as strut:
+    with opened() as strut:
         results = strut.index(paths, corpus=corpus, include=include or None, exclude=exclude or None, yes=yes)
         extracted = (
             strut.extract_aspects(extract, corpus=[result.corpus for result in results], yes=yes) if extract else None
         )
-    if as_json:
-        print_json(_combined(results) | ({} if extracted is None else {"extracted": extracted}))
-    else:
-        for result in results:
-            _describe(result)
-        if extracted is not None:
-            click.echo(f"Stored new aspects of {counted(extracted, 'document')}.")
+    data, lines = _combined(results), [line for result in results for line in _describe(result)]
+    if extracted is not None:
+        data["extracted"] = extracted
+        lines.append(f"Stored new aspects of {counted(extracted, 'document')}.")
+    print_result(data, *lines)
 
 
 def _combined(results: Sequence["Indexed"]) -> dict[str, object]:
@@ -60,10 +55,10 @@ def _combined(results: Sequence["Indexed"]) -> dict[str, object]:
     }
 
 
-def _describe(result: "Indexed") -> None:
+def _describe(result: "Indexed") -> Iterator[str]:
     changes = ", ".join(f"{getattr(result, name):,} {name}" for name in COUNTS)
-    click.echo(f"{one_line(result.corpus)}: {changes}; {counted(result.chunks, 'chunk')}")
+    yield f"{one_line(result.corpus)}: {changes}; {counted(result.chunks, 'chunk')}"
     for reason, group in groupby(sorted(result.skipped, key=lambda item: item.reason), lambda item: item.reason):
         paths = [skipped.path for skipped in group]
         more = f" and {len(paths) - EXAMPLES:,} more (--json lists all)" if len(paths) > EXAMPLES else ""
-        click.echo("  " + one_line(f"skipped {', '.join(paths[:EXAMPLES])}{more}: {reason}"))
+        yield "  " + one_line(f"skipped {', '.join(paths[:EXAMPLES])}{more}: {reason}")

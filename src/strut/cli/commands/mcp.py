@@ -1,15 +1,13 @@
-from typing import Any
-
 import click
 
-from strut.cli.options import common_options, limit_options, model_option
+from strut.cli.options import common_options, limit_options, model_option, settings
 
 
 @click.command("mcp")
 @model_option
 @limit_options
 @common_options
-def command(as_json: bool, **settings: Any) -> None:
+def command() -> None:
     """Serve ask, the operators, the catalog and the plans to an MCP client, on standard input and output.
 
     It runs under the readonly profile: a client can't change files or run commands.
@@ -18,4 +16,4 @@ def command(as_json: bool, **settings: Any) -> None:
     """
     from strut.mcp_server import serve
 
-    serve(profile="readonly", **settings)
+    serve(profile="readonly", **settings())

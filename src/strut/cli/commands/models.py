@@ -2,7 +2,7 @@ import click
 
 from strut.base.safe_text import one_line
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_json, print_result, print_table
+from strut.cli.output import print_result, table
 
 
 @click.group("models")
@@ -15,35 +15,32 @@ def command() -> None:
 
 @command.command("list")
 @common_options
-def list_models(workspace: str | None, as_json: bool) -> None:
+def list_models() -> None:
     """List the models in use, and the others that are available.
 
     Example: strut models list
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         models = strut.models.list()
-    if as_json:
-        print_json({"models": models})
-        return
     sizes = [f"{model.size / 1e9:.1f} GB" if model.size else "" for model in models]
     rows = [
         (model.spec, model.role or "", model.tier, size, model.note) for model, size in zip(models, sizes, strict=True)
     ]
-    print_table([("MODEL", "ROLE", "TIER", "SIZE", ""), *rows])
+    print_result({"models": models}, table(("MODEL", "ROLE", "TIER", "SIZE", ""), rows))
 
 
 @command.command()
 @click.argument("spec", required=False)
 @common_options
-def pull(spec: str | None, workspace: str | None, as_json: bool) -> None:
+def pull(spec: str | None) -> None:
     """Download an embedded or Ollama model (by default your main model), and the embedding model.
 
     Example: strut models pull
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         pulled = strut.models.pull(spec)
     text = one_line(f"{'The embedding model' if pulled == 'none' else pulled} is ready.")
-    print_result({"model": pulled}, text, as_json=as_json)
+    print_result({"model": pulled}, text)
 
 
 @command.command()
@@ -51,12 +48,12 @@ def pull(spec: str | None, workspace: str | None, as_json: bool) -> None:
 @click.option("--cloud", is_flag=True, help="Set the cloud model that hard turns escalate to. `none` unsets it.")
 @click.option("--project", is_flag=True, help="For this workspace only.")
 @common_options
-def use(spec: str, cloud: bool, project: bool, workspace: str | None, as_json: bool) -> None:
+def use(spec: str, cloud: bool, project: bool) -> None:
     """Make SPEC your main model.
 
     Example: strut models use ollama:qwen3:8b
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         file = strut.models.use(spec, cloud=cloud, project=project)
     text = one_line(f"The {'cloud' if cloud else 'main'} model is now {spec}. Saved in {file}.")
-    print_result({"model": spec, "file": str(file)}, text, as_json=as_json)
+    print_result({"model": spec, "file": str(file)}, text)

@@ -1,12 +1,13 @@
 import json
+from pathlib import Path
 from typing import Any
 
 import click
 
 from strut.base.safe_text import counted, listed, one_line
-from strut.cli.exports import Exports, export_options
-from strut.cli.options import common_options, opened
-from strut.cli.output import print_json, print_table
+from strut.cli.exports import export_options, write_exports
+from strut.cli.options import common_options, opened, wants_json
+from strut.cli.output import print_json, table
 
 MESSAGES_SHOWN = 12
 WIDTH = 110
@@ -17,25 +18,23 @@ WIDTH = 110
 @click.option("--at", type=int, metavar="N", help="The event's number, from 1. Default: the last.")
 @export_options
 @common_options
-def command(run: str, at: int | None, workspace: str | None, as_json: bool, **files: Any) -> None:
+def command(run: str, at: int | None, html: Path | None, csv: Path | None) -> None:
     """Show the state of RUN after one of its events. No model or tool is called.
 
     Example: strut replay 20260101-120000-a1b2c3 --at 12
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         state = strut.replay(run, at=at)
-    Exports(**files).write(workspace, run, at)
-    if as_json:
-        return print_json(state.model_dump(mode="json"))
+    write_exports(run, html, csv, at)
+    if wants_json():
+        return print_json(state)
     place = state.event.get("path") or state.event.get("call", "").partition(":")[0]
     click.secho(one_line(f"{state.command} {state.request.get('text', '')}")[:WIDTH], bold=True)
     click.echo(one_line(f"Event {state.at} of {state.events}: {state.event['type']} {place}"))
     click.echo(one_line(f"{state.status}, after {counted(state.usage.model_calls, 'model call')} to {state.model}"))
     if state.steps:
-        click.echo()
-        print_table(
-            [("step", "tool", "status"), *((path, step["tool"], step["status"]) for path, step in state.steps.items())]
-        )
+        rows = ((path, step["tool"], step["status"]) for path, step in state.steps.items())
+        click.echo("\n" + table(("step", "tool", "status"), rows))
     for path, messages in state.conversations.items():
         click.secho(f"\n{one_line(path) or 'conversation'}, {counted(len(messages), 'message')}", bold=True)
         for message in messages[-MESSAGES_SHOWN:]:

@@ -1,8 +1,6 @@
-from typing import Any
-
 import click
 
-from strut.cli.options import cluster_option, common_options, run_options
+from strut.cli.options import cluster_option, run_options
 from strut.cli.output import run_and_print
 
 
@@ -10,10 +8,9 @@ from strut.cli.output import run_and_print
 @click.argument("run", required=False)
 @cluster_option
 @run_options
-@common_options
-def command(run: str | None, yes: bool, as_json: bool, **settings: Any) -> None:
+def command(run: str | None, yes: bool) -> None:
     """Continue RUN, or the latest run that was interrupted. Finished model calls are not made again.
 
     Example: strut resume --max-calls 100
     """
-    run_and_print(lambda strut: strut.resume(run, yes=yes), settings, as_json=as_json)
+    run_and_print(lambda strut: strut.resume(run, yes=yes))

@@ -1,7 +1,8 @@
 import click
 
-from strut.cli.options import common_options, opened
-from strut.cli.output import print_json, print_table
+from strut.base.safe_text import only_if
+from strut.cli.options import common_options, opened, wants_json
+from strut.cli.output import print_result, table
 from strut.service.requests.base import Query
 
 
@@ -10,21 +11,17 @@ from strut.service.requests.base import Query
     "--limit", type=click.IntRange(min=1), metavar="N", help="Only the latest N. Default: 20, or all as JSON."
 )
 @common_options
-def command(limit: int | None, workspace: str | None, as_json: bool) -> None:
+def command(limit: int | None) -> None:
     """List the workspace's runs, the latest first.
 
     Example: strut runs --limit 5
     """
-    with opened(workspace) as strut:
-        runs = strut.runs(limit=limit or (None if as_json else 20))
+    with opened() as strut:
+        runs = strut.runs(limit=limit or (None if wants_json() else 20))
         total = strut.call(Query(lambda container, report: container.for_reading().journal.count_runs()))
-    if as_json:
-        return print_json({"runs": [run.model_dump() for run in runs]})
     rows = [
         (run.run, run.command, run.status, "undone" if run.undone_by else "yes" if run.can_undo else "", run.text[:50])
         for run in runs
     ]
-    print_table([("run", "command", "status", "changes", "what"), *rows])
-    if total > len(rows):
-        click.echo(f"And {total - len(rows):,} earlier.")
-    return None
+    earlier = only_if(total > len(rows), f"And {total - len(rows):,} earlier.")
+    print_result({"runs": runs}, table(("run", "command", "status", "changes", "what"), rows), *earlier)

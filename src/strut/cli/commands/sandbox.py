@@ -15,11 +15,11 @@ def command() -> None:
 @command.command()
 @click.option("--yes", is_flag=True, help="Approve the build's use of the network.")
 @common_options
-def build(yes: bool, workspace: str | None, as_json: bool) -> None:
+def build(yes: bool) -> None:
     """Build the Docker or Podman image, from the project's Dockerfile or its dependency files.
 
     Example: strut sandbox build --yes
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         image = strut.build_sandbox(yes=yes)
-    print_result({"image": image}, f"{image} is ready.", as_json=as_json)
+    print_result({"image": image}, f"{image} is ready.")

@@ -1,16 +1,15 @@
 import json
 import textwrap
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from strut.base.errors import InputError
 from strut.base.safe_text import one_line
 from strut.cli.options import common_options, corpus_option, opened, where_option
-from strut.cli.output import print_heading, print_json
+from strut.cli.output import passage_heading, print_json, print_result
 
 if TYPE_CHECKING:
     from strut.index import Hit
@@ -28,33 +27,20 @@ if TYPE_CHECKING:
 @click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="Hits to return. Default: 10.")
 @click.option("--documents", is_flag=True, help="Show only the best passage of each document.")
 @common_options
-def command(
-    query: str | None,
-    queries: Path | None,
-    corpus: tuple[str, ...],
-    where: str | None,
-    limit: int,
-    documents: bool,
-    workspace: str | None,
-    as_json: bool,
-) -> None:
+def command(query: str | None, queries: Path | None, **options: Any) -> None:
     """Find the passages that best match QUERY, by keywords and meaning.
 
     Example: strut search "retry with backoff" --limit 5
     """
     if (query is None) == (queries is None):
         raise click.UsageError("Give either QUERY or --queries.", click.get_current_context())
-    with opened(workspace) as strut:
-        search = partial(strut.search, corpus=corpus, where=where, limit=limit, documents=documents)
+    with opened() as strut:
         if queries:
             for name, text in list(_read_queries(queries)):
-                print_json({"query_id": name, "hits": search(text) if text.strip() else []})
+                print_json({"query_id": name, "hits": strut.search(text, **options) if text.strip() else []})
             return
-        hits = search(query or "")
-    if as_json:
-        print_json({"hits": hits})
-    else:
-        _describe(hits)
+        hits = strut.search(query or "", **options)
+    print_result({"hits": hits}, "\n".join(map(_describe, hits)) or "No hits.")
 
 
 def _read_queries(file: Path) -> Iterator[tuple[object, str]]:
@@ -69,10 +55,6 @@ def _read_queries(file: Path) -> Iterator[tuple[object, str]]:
                 raise InputError(f'{file}, line {number}, is not of the form {{"_id": ..., "text": "..."}}.') from None
 
 
-def _describe(hits: Sequence["Hit"]) -> None:
-    for hit in hits:
-        print_heading(hit)
-        click.echo(textwrap.fill(one_line(hit.text), 100, initial_indent="  ", subsequent_indent="  ", max_lines=3))
-        click.secho(f"  {hit.score:.2f}  {hit.chash[:22]}\n", dim=True)
-    if not hits:
-        click.echo("No hits.")
+def _describe(hit: "Hit") -> str:
+    text = textwrap.fill(one_line(hit.text), 100, initial_indent="  ", subsequent_indent="  ", max_lines=3)
+    return "\n".join([passage_heading(hit), text, click.style(f"  {hit.score:.2f}  {hit.chash[:22]}\n", dim=True)])

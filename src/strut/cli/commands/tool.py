@@ -1,11 +1,10 @@
 import json
 import sys
-from typing import Any
 
 import click
 
 from strut.base.errors import InputError
-from strut.cli.options import cluster_option, common_options, opened, profile_option, run_options
+from strut.cli.options import cluster_option, opened, profile_option, run_options
 from strut.cli.output import print_data
 
 
@@ -21,8 +20,7 @@ from strut.cli.output import print_data
 @profile_option
 @cluster_option
 @run_options
-@common_options
-def command(name: str, arguments: str, yes: bool, as_json: bool, **settings: Any) -> None:
+def command(name: str, arguments: str, yes: bool) -> None:
     """Call the operator or tool NAME, and print its output.
 
     Example: strut tool verify --args '{"claim": "The cache holds 10 entries."}'
@@ -33,6 +31,6 @@ def command(name: str, arguments: str, yes: bool, as_json: bool, **settings: Any
         raise InputError(f"--args is not valid JSON: {error}.") from None
     if not isinstance(given, dict):
         raise InputError('--args must be a JSON object, such as {"query": "cache"}.')
-    with opened(**settings) as strut:
+    with opened() as strut:
         data = strut.tool(name, given, yes=yes)
-    print_data(data, as_json=as_json)
+    print_data(data)

@@ -2,22 +2,20 @@ import click
 
 from strut.base.safe_text import listed, one_line
 from strut.cli.options import common_options, opened
-from strut.cli.output import print_json
+from strut.cli.output import print_result
 
 
 @click.command("trust")
 @click.option("--revoke", is_flag=True, help="Stop trusting them.")
 @common_options
-def command(revoke: bool, workspace: str | None, as_json: bool) -> None:
+def command(revoke: bool) -> None:
     """Trust the settings, rules, plans and runs in a cloned or copied .strut folder. Read them first.
 
     Example: strut trust
     """
-    with opened(workspace) as strut:
+    with opened() as strut:
         files = strut.trust(revoke=revoke)
-    if as_json:
-        print_json({"trusted": files})
-    elif revoke:
-        click.echo("Files in .strut that came from elsewhere are no longer trusted.")
-    else:
-        click.echo(one_line(f"Trusted {listed(files)}.") if files else "No file in .strut needs to be trusted.")
+    text = one_line(f"Trusted {listed(files)}.") if files else "No file in .strut needs to be trusted."
+    print_result(
+        {"trusted": files}, "Files in .strut that came from elsewhere are no longer trusted." if revoke else text
+    )

@@ -8,9 +8,9 @@ from strut.cli.output import run_and_print
 @click.argument("run", required=False)
 @click.option("--yes", is_flag=True, help="Undo even if the run was on another git branch.")
 @common_options
-def command(run: str | None, yes: bool, workspace: str | None, as_json: bool) -> None:
+def command(run: str | None, yes: bool) -> None:
     """Restore the files that RUN changed (by default the latest run that changed any). Later changes are kept.
 
     Example: strut undo
     """
-    run_and_print(lambda strut: strut.undo(run, yes=yes), {"workspace": workspace}, as_json=as_json)
+    run_and_print(lambda strut: strut.undo(run, yes=yes))
