@@ -37,7 +37,6 @@ class TextResult(Data):
 
 
 class TextTool(Tool[In, TextResult]):
-    output = TextResult
     if_empty = ""
 
     def render(self, output: TextResult) -> str:
@@ -52,7 +51,6 @@ class ProjectSearch(TextTool[ProjectSearchInput]):
     name = "search"
     description = Entry("agent.search.description", "Find passages of the project's documents and code, by meaning.")
     contract = READ_ONLY
-    input = ProjectSearchInput
     offered = ("query",)
     if_empty = "[Nothing was found.]"
 
@@ -81,7 +79,6 @@ class Ask(TextTool[AskInput]):
     name = "ask"
     description = Entry("ask.description", "Have a question answered from the project's documents, with sources.")
     contract = READ_ONLY
-    input = AskInput
     offered = ("question",)
 
     def __init__(self, pipeline: AnswerPipeline, root: Path) -> None:

@@ -44,8 +44,6 @@ class Reflect(Tool[ReflectInput, Reflection]):
     name = "reflect"
     description = Entry("reflect.description", "Rewrite a prompt in the light of cases that failed.")
     contract = READ_ONLY
-    input = ReflectInput
-    output = Reflection
 
     def __init__(self, model: ModelGateway | None) -> None:
         self._model = model

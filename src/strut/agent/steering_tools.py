@@ -28,8 +28,6 @@ class EscalateTask(Tool[EscalateInput, SteeringOutput]):
     name = "escalate_task"
     description = Entry("escalate_task.description", "Hand the task to a stronger model, if it is beyond you.")
     contract = STEERING
-    input = EscalateInput
-    output = SteeringOutput
     offered = ("reason",)
 
     def __init__(self, model: ModelGateway) -> None:
@@ -51,8 +49,6 @@ class OpenTools(Tool[OpenInput, SteeringOutput]):
     name = "open_tools"
     description = Entry("open_tools.description", "Get more tools, by domain:")
     contract = replace(STEERING, timeout=None)
-    input = OpenInput
-    output = SteeringOutput
     offered = ("domain",)
 
     def __init__(self, toolsets: Mapping[str, Toolset]) -> None:

@@ -9,13 +9,13 @@ from strut.evidence.rows import Row, Source, Statement
 from strut.journal import RunState
 from strut.operators import OPERATORS
 from strut.plans.bundling import finished_outputs
-from strut.plans.library.search_tool import PlanSearch
+from strut.plans.library.search_tool import PlanSearch, PlanSearchOutput
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
 
 RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
 
-_OUTPUT_TYPES = {name: operator.output for name, operator in OPERATORS.items()} | {PlanSearch.name: PlanSearch.output}
+_OUTPUT_TYPES = {name: operator.output for name, operator in OPERATORS.items()} | {PlanSearch.name: PlanSearchOutput}
 
 
 @dataclass(frozen=True)

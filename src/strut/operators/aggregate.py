@@ -81,8 +81,6 @@ class AggregateOutput(OperatorOutput):
 class Aggregate(Operator[AggregateInput, AggregateOutput]):
     name = "aggregate"
     description = Entry("aggregate.description", "Reduce each group, or all the rows, to one row.")
-    input = AggregateInput
-    output = AggregateOutput
     rows_argument, task_argument, rows_output = "groups", "reducer", "aggregates"
     aliases = main_input("groups")
 

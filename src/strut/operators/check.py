@@ -53,8 +53,6 @@ class CheckOutput(OperatorOutput):
 class Check(Operator[CheckInput, CheckOutput]):
     name = "check"
     description = Entry("check.description", "Pass or fail items against a condition, with a reason and quotes.")
-    input = CheckInput
-    output = CheckOutput
     rows_argument, task_argument, rows_output = "items", "check_instruction", "rows"
     aliases = main_input("items", condition="check_instruction", criterion="check_instruction")
 

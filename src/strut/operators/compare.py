@@ -70,8 +70,6 @@ class CompareOutput(OperatorOutput):
 class Compare(Operator[CompareInput, CompareOutput]):
     name = "compare"
     description = Entry("compare.description", "Show where documents, or two sets of rows, agree and differ.")
-    input = CompareInput
-    output = CompareOutput
     rows_argument, task_argument, rows_output = "items", "focus", "matrix"
     text_outputs = ("comparison",)
     aliases = main_input("items", criterion="focus", axis="focus")

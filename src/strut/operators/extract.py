@@ -60,8 +60,6 @@ class ExtractOutput(OperatorOutput):
 class Extract(Operator[ExtractInput, ExtractOutput]):
     name = "extract"
     description = Entry("extract.description", "Pull records with the given fields out of passages or documents.")
-    input = ExtractInput
-    output = ExtractOutput
     rows_argument, task_argument, rows_output = "inputs", "fields", "extractions"
     aliases = main_input("inputs", schema="template")
 

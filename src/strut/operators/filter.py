@@ -82,8 +82,6 @@ class _Remaining:
 class Filter(Operator[FilterInput, FilterOutput]):
     name = "filter"
     description = Entry("filter.description", "Keep the rows that meet a criterion.")
-    input = FilterInput
-    output = FilterOutput
     rows_argument, task_argument, rows_output = "items", "criterion", "items"
     aliases = main_input("items", predicate="criterion")
 

@@ -25,8 +25,6 @@ class GenerateOutput(WritingOutput):
 class Generate(WritingOperator[GenerateInput, GenerateOutput]):
     name = "generate"
     description = Entry("generate.description", "Write what an instruction asks for, from rows and with citations.")
-    input = GenerateInput
-    output = GenerateOutput
     rows_argument, task_argument, text_outputs = "context", "template", ("output", "text")
     aliases = main_input("context", with_citations="cited", outline="template", instruction="template")
 

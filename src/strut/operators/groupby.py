@@ -52,8 +52,6 @@ class GroupByOutput(OperatorOutput):
 class GroupBy(Operator[GroupByInput, GroupByOutput]):
     name = "groupby"
     description = Entry("groupby.description", "Put rows in groups by a field, an aspect or a key in words.")
-    input = GroupByInput
-    output = GroupByOutput
     rows_argument, task_argument, rows_output = "items", "key", "groups"
     aliases = main_input("items", by="key")
 

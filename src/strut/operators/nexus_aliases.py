@@ -35,8 +35,6 @@ class ScopedOutput(SearchOutput):
 class SearchMetadataScoped(Operator[ScopedInput, ScopedOutput]):
     name = "search_metadata_scoped"
     description = Entry("search_metadata_scoped.description", "Search, with conditions on author, type, year or path.")
-    input = ScopedInput
-    output = ScopedOutput
     task_argument, rows_output = "query", "rows"
     aliases = {"mode": None, "question": "query"}
     text_outputs = ("contents", "chashes", "ids")
@@ -90,8 +88,6 @@ class GetManyOutput(OperatorOutput):
 class StoreGetMany(Operator[GetManyInput, GetManyOutput]):
     name = "store_get_many"
     description = Entry("store_get_many.description", "Load the passages behind citations or documents' addresses.")
-    input = GetManyInput
-    output = GetManyOutput
     rows_argument, task_argument, rows_output = "ids", "ids", "rows"
     text_outputs = ("contents",)
     aliases = main_input("ids")

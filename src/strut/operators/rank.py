@@ -50,8 +50,6 @@ class RankOutput(OperatorOutput):
 class Rank(Operator[RankInput, RankOutput]):
     name = "rank"
     description = Entry("rank.description", "Order rows by a criterion, and score them.")
-    input = RankInput
-    output = RankOutput
     rows_argument, task_argument, rows_output = "items", "criterion", "ranked"
     aliases = main_input("items")
 

@@ -99,8 +99,6 @@ class Search(Operator[SearchInput, SearchOutput]):
     description = Entry(
         "search.description", "Find passages by keywords and meaning. With no query, list every document."
     )
-    input = SearchInput
-    output = SearchOutput
     task_argument, rows_output = "query", "rows"
     text_outputs = ("ids",)
     aliases = {"mode": None}

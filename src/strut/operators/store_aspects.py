@@ -32,8 +32,6 @@ class StoreAspects(Operator[StoreAspectsInput, StoreAspectsOutput]):
     description = Entry("store_aspects.description", "Keep the fields of rows as aspects of their documents.")
     contract = replace(READ_ONLY, risk=Risk.LOW, capabilities=frozenset({Capability.WRITE}), side_effects=True)
     masks = Masks.STORED
-    input = StoreAspectsInput
-    output = StoreAspectsOutput
     rows_argument, task_argument, rows_output = "items", "items", "rows"
     aliases = main_input("items")
 

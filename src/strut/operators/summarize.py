@@ -31,8 +31,6 @@ class SummarizeOutput(WritingOutput):
 class Summarize(WritingOperator[SummarizeInput, SummarizeOutput]):
     name = "summarize"
     description = Entry("summarize.description", "Condense rows into checked, cited sentences.")
-    input = SummarizeInput
-    output = SummarizeOutput
     rows_argument, task_argument, text_outputs = "content", "task", ("summary",)
     aliases = main_input("content", with_citations="cited")
 

@@ -43,8 +43,6 @@ class Traverse(Operator[TraverseInput, TraverseOutput]):
     description = Entry(
         "traverse.description", "Follow typed links, such as requires or supersedes, from some documents."
     )
-    input = TraverseInput
-    output = TraverseOutput
     rows_argument, task_argument, rows_output = "seeds", "link_types", "rows"
     text_outputs = ("ids",)
     aliases = main_input("seeds", link_type="link_types")

@@ -45,8 +45,6 @@ class UsagesOutput(LocatedRows):
 class Usages(Operator[UsagesInput, UsagesOutput]):
     name = "usages"
     description = Entry("usages.description", "List where the code defines, calls or uses a name.")
-    input = UsagesInput
-    output = UsagesOutput
     task_argument, rows_output = "name", "rows"
 
     async def work(self, arguments: UsagesInput, context: CallContext) -> UsagesOutput:

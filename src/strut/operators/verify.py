@@ -49,8 +49,6 @@ class VerifyOutput(OperatorOutput):
 class Verify(Operator[VerifyInput, VerifyOutput]):
     name = "verify"
     description = Entry("verify.description", "Say whether evidence supports or contradicts a claim, and how surely.")
-    input = VerifyInput
-    output = VerifyOutput
     rows_argument, task_argument, rows_output = "evidence", "claim", "rows"
     aliases = main_input("evidence")
 

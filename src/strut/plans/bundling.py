@@ -44,8 +44,6 @@ class Bundle(Tool[BundleInput, BundleOutput]):
     name = BUNDLE
     description = Entry("bundle.description", "Do a chain of operators in one model call. The scheduler calls this.")
     contract = READ_ONLY
-    input = BundleInput
-    output = BundleOutput
     is_internal = True
 
     def __init__(self, operators: Mapping[str, Operator[Any, Any]]) -> None:

@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum, auto
 from functools import cached_property, lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
@@ -89,6 +89,7 @@ class Tool(ABC, Generic[In, Out]):
     contract: Contract
     input: type[In]
     output: type[Out]
+    """`input` and `output` are taken from the type arguments, as in `Tool[MyInput, MyOutput]`, unless a class sets them."""
     is_internal = False
     """Only Strut's own code calls it. Plans and users can't."""
     aliases: Mapping[str, str | None] = {}
@@ -99,6 +100,16 @@ class Tool(ABC, Generic[In, Out]):
     """Offered arguments that a model must give, though other callers need not."""
     code_arguments: Mapping[str, str] = {}
     """Offered arguments that hold code, each with the ending of its last line."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for base in vars(cls).get("__orig_bases__", ()):
+            if (parent := get_origin(base)) and issubclass(parent, Tool):
+                arguments = dict(zip(parent.__parameters__, get_args(base), strict=True))
+                for name, variable in zip(("input", "output"), vars(Tool)["__parameters__"], strict=True):
+                    inherited = getattr(parent, name, variable)
+                    if name not in vars(cls):
+                        setattr(cls, name, arguments.get(inherited, inherited))
 
     @cached_property
     def semaphore(self) -> AbstractAsyncContextManager[None]:

@@ -47,7 +47,6 @@ class PathInput(Data):
 
 class NavigationTool(FileTool[In, Locations]):
     contract = replace(LOOKING, timeout=None)
-    output = Locations
     limits_results = True
 
     def __init__(self, code: CodeNavigator) -> None:
@@ -77,7 +76,6 @@ class NavigationTool(FileTool[In, Locations]):
 
 
 class SymbolTool(NavigationTool[SymbolInput]):
-    input = SymbolInput
     offered = ("name", "path", "line")
     required_arguments = ("name",)
 
@@ -116,7 +114,6 @@ class ListSymbolsInput(Data):
 class ListSymbols(NavigationTool[ListSymbolsInput]):
     name = "list_symbols"
     description = Entry("list_symbols.description", "Outline a file, or find symbols by name.")
-    input = ListSymbolsInput
     offered = ("path", "query")
 
     async def look_up(self, arguments: ListSymbolsInput, context: CallContext) -> CodeResults:
@@ -130,7 +127,6 @@ class ListSymbols(NavigationTool[ListSymbolsInput]):
 class Diagnostics(NavigationTool[PathInput]):
     name = "diagnostics"
     description = Entry("diagnostics.description", "List a file's errors and warnings.")
-    input = PathInput
     offered = ("path",)
 
     async def look_up(self, arguments: PathInput, context: CallContext) -> CodeResults:
@@ -140,7 +136,6 @@ class Diagnostics(NavigationTool[PathInput]):
 class CodeActions(NavigationTool[SymbolInput]):
     name = "code_actions"
     description = Entry("code_actions.description", "List the fixes on offer for a line.")
-    input = SymbolInput
     offered = required_arguments = ("path", "line")
 
     async def look_up(self, arguments: SymbolInput, context: CallContext) -> CodeResults:
@@ -157,7 +152,6 @@ class FindCode(NavigationTool[FindInput]):
     description = Entry(
         "find_code.description", "Find code by its shape, as in log($X, $$$): $X is one node, $$$ any number."
     )
-    input = FindInput
     offered = ("pattern", "path")
 
     async def look_up(self, arguments: FindInput, context: CallContext) -> CodeResults:
@@ -172,7 +166,6 @@ class MapInput(Data):
 class RepoMap(NavigationTool[MapInput]):
     name = "repo_map"
     description = Entry("repo_map.description", "List the project's main definitions.")
-    input = MapInput
     offered = ("focus",)
     limits_results = False
 

@@ -38,8 +38,6 @@ class SearchDocs(DocsTool[DocsQuery, DocHits]):
     description = Entry(
         "search_docs.description", "Search the documentation of libraries and languages, by name or in words."
     )
-    input = DocsQuery
-    output = DocHits
     offered = ("query",)
 
     async def run(self, arguments: DocsQuery, context: CallContext) -> DocHits:
@@ -67,8 +65,6 @@ class DocPart(Data):
 class GetDoc(DocsTool[DocRequest, DocPart]):
     name = "get_doc"
     description = Entry("get_doc.description", "Read an entry of that documentation, by its name or path.")
-    input = DocRequest
-    output = DocPart
     offered = ("entry", "part")
     aliases = {"name": "entry", "path": "entry"}
 

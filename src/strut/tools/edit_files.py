@@ -39,7 +39,6 @@ class EditOutput(Data):
 
 
 class EditTool(FileChangingTool[In, EditOutput]):
-    output = EditOutput
     masks = Masks.RESOLVED
 
     @abstractmethod
@@ -102,7 +101,6 @@ class EditFile(EditTool[EditInput]):
     description = Entry(
         "edit_file.description", "In a file, replace the exact text old, which must stand once, with new."
     )
-    input = EditInput
     offered = ("path", "old", "new")
     code_arguments = {"old": "", "new": ""}
 
@@ -121,7 +119,6 @@ class WriteInput(BaseEditInput):
 class WriteFile(EditTool[WriteInput]):
     name = "write_file"
     description = Entry("write_file.description", "Create a file, or replace the whole of one.")
-    input = WriteInput
     offered = ("path", "content")
     code_arguments = {"content": "\n"}
 

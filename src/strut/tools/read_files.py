@@ -75,8 +75,6 @@ class ReadOutput(Data):
 class ReadFile(FileTool[ReadInput, ReadOutput]):
     name = "read_file"
     description = Entry("read_file.description", "Read a file, or its lines from start to end.")
-    input = ReadInput
-    output = ReadOutput
     offered = ("path", "start", "end")
 
     async def run(self, arguments: ReadInput, context: CallContext) -> ReadOutput:
@@ -125,8 +123,6 @@ class ListOutput(Data):
 class ListFiles(FileTool[ListInput, ListOutput]):
     name = "list_files"
     description = Entry("list_files.description", "List the files under a folder.")
-    input = ListInput
-    output = ListOutput
     offered = ("path",)
 
     async def run(self, arguments: ListInput, context: CallContext) -> ListOutput:
@@ -157,8 +153,6 @@ class GrepOutput(Data):
 class Grep(FileTool[GrepInput, GrepOutput]):
     name = "grep"
     description = Entry("grep.description", "Find the lines that match a regular expression.")
-    input = GrepInput
-    output = GrepOutput
     offered = ("pattern", "path")
 
     async def run(self, arguments: GrepInput, context: CallContext) -> GrepOutput:

@@ -37,7 +37,6 @@ class RefactorOutput(Data):
 
 class RefactorTool(FileChangingTool[In, RefactorOutput]):
     contract = replace(EDITING, timeout=None)
-    output = RefactorOutput
 
     @abstractmethod
     async def propose(self, arguments: In, report: Report) -> ProposedEdit: ...
@@ -79,7 +78,6 @@ class RenameInput(SymbolInput, RefactorInput):
 class RenameSymbol(RefactorTool[RenameInput]):
     name = "rename_symbol"
     description = Entry("rename_symbol.description", "Rename a symbol wherever it is used.")
-    input = RenameInput
     offered = ("name", "new_name", "path", "line")
     required_arguments = ("name",)
 
@@ -94,7 +92,6 @@ class ActionInput(SymbolInput, RefactorInput):
 class ApplyAction(RefactorTool[ActionInput]):
     name = "apply_action"
     description = Entry("apply_action.description", "Apply one of a line's code_actions.")
-    input = ActionInput
     offered = required_arguments = ("path", "line", "title")
 
     async def propose(self, arguments: ActionInput, report: Report) -> ProposedEdit:
@@ -108,7 +105,6 @@ class FormatInput(PathInput, RefactorInput):
 class FormatFile(RefactorTool[FormatInput]):
     name = "format_file"
     description = Entry("format_file.description", "Format a file.")
-    input = FormatInput
     offered = ("path",)
 
     async def propose(self, arguments: FormatInput, report: Report) -> ProposedEdit:

@@ -25,8 +25,6 @@ class Undo(Tool[UndoInput, UndoOutput]):
     name = "undo"
     description = Entry("undo.description", "Put back what a run changed.")
     contract = replace(EDITING, timeout=None)
-    input = UndoInput
-    output = UndoOutput
     is_internal = True
 
     def __init__(self, history: History) -> None:

@@ -62,8 +62,6 @@ class Delegate(Tool[DelegateInput, DelegateOutput]):
     name = "delegate"
     description = Entry("delegate.description", "Hand a task to another agent, which sees none of this conversation.")
     contract = READ_ONLY
-    input = DelegateInput
-    output = DelegateOutput
     offered = ("task", "agent")
 
     def __init__(self, registry: AgentRegistry, runtime: Callable[[], AgentRuntime]) -> None:

@@ -27,7 +27,6 @@ class Scratch(TextTool[ScratchInput]):
     name = "scratch"
     description = Entry("scratch.description", "List what earlier steps and agents found, or read one step's findings.")
     contract = LOOKING
-    input = ScratchInput
     offered = ("step",)
     if_empty = "[Nothing yet.]"
 

@@ -46,8 +46,6 @@ class ShowModel(RailsTool[ClassName, RailsModel]):
     description = Entry(
         "rails_model.description", "Show a model's columns, associations, validations, callbacks and scopes."
     )
-    input = ClassName
-    output = RailsModel
     offered = ("name",)
 
     def answer(self, app: Application, arguments: ClassName, context: CallContext) -> RailsModel:
@@ -63,8 +61,6 @@ class ShowModel(RailsTool[ClassName, RailsModel]):
 class ShowController(RailsTool[ClassName, Controller]):
     name = "rails_controller"
     description = Entry("rails_controller.description", "Show a controller's actions, routes, filters and views.")
-    input = ClassName
-    output = Controller
     offered = ("name",)
 
     def answer(self, app: Application, arguments: ClassName, context: CallContext) -> Controller:
@@ -82,8 +78,6 @@ class RouteInput(Data):
 class ShowRoute(RailsTool[RouteInput, RouteMatch]):
     name = "rails_route"
     description = Entry("rails_route.description", "Find the controller and action that take a request.")
-    input = RouteInput
-    output = RouteMatch
     offered = ("verb", "path")
 
     def answer(self, app: Application, arguments: RouteInput, context: CallContext) -> RouteMatch:
@@ -107,8 +101,6 @@ class RouteList(Data):
 class ListRoutes(RailsTool[RouteFilter, RouteList]):
     name = "rails_routes"
     description = Entry("rails_routes.description", "List the routes that contain some text.")
-    input = RouteFilter
-    output = RouteList
 
     def answer(self, app: Application, arguments: RouteFilter, context: CallContext) -> RouteList:
         routes, text = Routes(app), arguments.containing
@@ -135,8 +127,6 @@ class ItemList(Data):
 
 
 class ListTool(RailsTool[In, ItemList]):
-    output = ItemList
-
     def render(self, output: ItemList) -> str:
         return "\n".join(map(str, output.results)) or "None."
 
@@ -144,7 +134,6 @@ class ListTool(RailsTool[In, ItemList]):
 class ListSpecs(ListTool[ClassName]):
     name = "rails_specs"
     description = Entry("rails_specs.description", "List the specs and tests of a class.")
-    input = ClassName
     offered = ("name",)
 
     def answer(self, app: Application, arguments: ClassName, context: CallContext) -> ItemList:
@@ -155,7 +144,6 @@ class ListSpecs(ListTool[ClassName]):
 class ListDependants(ListTool[ClassName]):
     name = "rails_dependants"
     description = Entry("rails_dependants.description", "List what depends on a class.")
-    input = ClassName
     offered = ("name",)
 
     def answer(self, app: Application, arguments: ClassName, context: CallContext) -> ItemList:
@@ -170,7 +158,6 @@ class KindInput(Data):
 class ListKind(ListTool[KindInput]):
     name = "rails_list"
     description = Entry("rails_list.description", "List the application's classes or files of one kind.")
-    input = KindInput
 
     def answer(self, app: Application, arguments: KindInput, context: CallContext) -> ItemList:
         if not arguments.kind:
@@ -201,8 +188,6 @@ class GatherContext(RailsTool[TaskInput, TaskContext]):
     description = Entry(
         "rails_context.description", "Get the models, controllers, routes and specs that a task is about."
     )
-    input = TaskInput
-    output = TaskContext
     offered = ("task",)
 
     def answer(self, app: Application, arguments: TaskInput, context: CallContext) -> TaskContext:

@@ -46,8 +46,6 @@ class RunnerOutput(Data):
 
 class RubyRunner(Tool[RunnerInput, RunnerOutput]):
     contract = replace(LOOKING, capabilities=frozenset({Capability.SHELL}), timeout=None)
-    input = RunnerInput
-    output = RunnerOutput
     offered: tuple[str, ...] = ("paths",)
     gem: str
     unit: str

@@ -57,8 +57,6 @@ class ShowStatus(TradingTool[StatusInput, AccountStatus]):
         "trade_status.description", "Show the positions, the exposure and the day's loss, and a symbol's price."
     )
     contract = replace(LOOKING, timeout=None)
-    input = StatusInput
-    output = AccountStatus
     offered = ("symbol",)
 
     async def run(self, arguments: StatusInput, context: CallContext) -> AccountStatus:

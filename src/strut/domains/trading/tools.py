@@ -35,8 +35,6 @@ class Propose(TradingTool[ProposeInput, TradeResult]):
         "trade_propose.description",
         "Propose to buy or sell, with a stop price unless it closes a position. Code decides.",
     )
-    input = ProposeInput
-    output = TradeResult
     offered = ("symbol", "side", "quantity", "stop", "reason")
     aliases = {"price": None}
 
@@ -92,8 +90,6 @@ class Execute(TradingTool[OrderKey, OrderKey]):
         confirmation=True,
         network=True,
     )
-    input = OrderKey
-    output = OrderKey
     is_internal = True
 
     def preview(self, arguments: OrderKey) -> str:
@@ -126,8 +122,6 @@ class Protect(TradingTool[RepairSteps, RepairSteps]):
     name = "trade_protect"
     description = Entry("trade_protect.description", "Make the stop orders at the exchange match a position.")
     contract = Execute.contract
-    input = RepairSteps
-    output = RepairSteps
     is_internal = True
 
     def preview(self, arguments: RepairSteps) -> str:
@@ -154,8 +148,6 @@ class WriteOff(TradingTool[WriteOffInput, WrittenOff]):
     name = "trade_write_off"
     description = Entry("trade_write_off.description", "Take a symbol off the books, without trading.")
     contract = replace(BOOKKEEPING, confirmation=True)
-    input = WriteOffInput
-    output = WrittenOff
 
     def preview(self, arguments: WriteOffInput) -> str:
         return (
@@ -211,8 +203,6 @@ class Audit(TradingTool[AuditInput, AuditTrail]):
     name = "trade_audit"
     description = Entry("trade_audit.description", "List the latest audit records.")
     contract = LOOKING
-    input = AuditInput
-    output = AuditTrail
 
     async def run(self, arguments: AuditInput, context: CallContext) -> AuditTrail:
         with self.pipeline.ledger.opened() as tx:
@@ -236,8 +226,6 @@ class Halt(TradingTool[HaltInput, HaltOutput]):
     description = Entry("trade_halt.description", "Throw the kill switch.")
     contract = LOOKING
     """Every profile allows it."""
-    input = HaltInput
-    output = HaltOutput
 
     async def run(self, arguments: HaltInput, context: CallContext) -> HaltOutput:
         with self.pipeline.ledger.opened() as tx:

@@ -31,8 +31,6 @@ class PlanSearchOutput(OperatorOutput):
 class PlanSearch(Operator[PlanSearchInput, PlanSearchOutput]):
     name = "plan_search"
     description = Entry("plan_search.description", "Find plans in the library by what they are for.")
-    input = PlanSearchInput
-    output = PlanSearchOutput
     task_argument, rows_output, text_outputs = "query", "rows", ("text",)
 
     def __init__(self, knowledge: KnowledgeBase, library: Library) -> None:

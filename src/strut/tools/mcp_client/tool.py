@@ -39,8 +39,6 @@ class RemoteOutput(Data):
 
 
 class RemoteTool(Tool[RemoteInput, RemoteOutput]):
-    input = RemoteInput
-    output = RemoteOutput
     masks = Masks.REFUSED
 
     def __init__(self, prefix: str, definition: mcp.Tool, server: McpServer, connection: McpConnection) -> None:

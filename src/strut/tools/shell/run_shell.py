@@ -82,8 +82,6 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         confirmation=False,
         network=False,
     )
-    input = ShellInput
-    output = ShellOutput
     offered = ("command", "timeout", "network", "unguarded")
 
     def __init__(self, history: History, sandbox: Sandbox) -> None:
