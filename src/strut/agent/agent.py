@@ -68,14 +68,14 @@ class Agent:
 
     async def _start(self) -> None:
         runtime, task = self._runtime, self._task
-        prompt = await initial_prompt(task, self._check, runtime.workspace, with_code=True)
+        prompt, hashes = await initial_prompt(task, self._check, runtime.workspace, with_code=True)
         opened = await select_toolsets(task.text, runtime.toolsets, await runtime.decisions(), self._context)
         for name, toolset in runtime.toolsets.items():
             if toolset.cue and toolset.cue.is_in(task.text):
-                prompt.text += f"\n{self._context.harness[toolset.cue.hint]}"
+                prompt += f"\n{self._context.harness[toolset.cue.hint]}"
                 if name not in opened:
                     opened.append(name)
-        self._conversation.add_user(prompt.text, opened=opened, hashes=prompt.hashes, whole=True)
+        self._conversation.add_user(prompt, opened=opened, hashes=hashes, whole=True)
 
     async def _query(self) -> Message:
         model, harness, tools = self._runtime.model, self._context.harness, await self._tools.specs()

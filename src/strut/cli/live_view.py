@@ -30,17 +30,14 @@ class LiveView:
         )
         self._tasks: dict[str, bars.TaskID] = {}
         # Redraw rarely: the model's threads stall when drawing takes one of their cores.
-        self._live = Live(
+        self.live = Live(
             console=self._console,
             get_renderable=self._draw,
             refresh_per_second=2,
             transient=True,
             redirect_stdout=False,
         )
-        self.open()
-
-    def open(self) -> None:
-        self._live.start()
+        self.live.start()
 
     def say(self, text: str, place: str) -> None:
         self._console.print(Text.assemble(text, " ", (place, "dim")))
@@ -53,9 +50,6 @@ class LiveView:
         )
         if progress.done >= progress.total:
             self._bars.remove_task(self._tasks.pop(progress.task))
-
-    def close(self) -> None:
-        self._live.stop()
 
     def _draw(self) -> RenderableType:
         if (state := self.state) is None or not (state.plan or state.conversations):

@@ -20,17 +20,17 @@ class Display:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._asking = threading.Lock()
-        self._live: LiveView | None = None
+        self._view: LiveView | None = None
         self._on_terminal = sys.stderr.isatty()
         self._printed: set[str] = set()
         self._last_line: dict[str, float] = {}
 
     def show(self, update: "RunState | ProgressUpdate") -> None:
         with self._lock:
-            if self._on_terminal and self._live is None:
+            if self._on_terminal and self._view is None:
                 from strut.cli.live_view import LiveView
 
-                self._live = LiveView()
+                self._view = LiveView()
             match update:
                 case Notice(text):
                     self._print(text)
@@ -39,8 +39,8 @@ class Display:
                 case Progress():
                     self._advance(update)
                 case Draft(_, text):
-                    if self._live:
-                        self._live.draft = text
+                    if self._view:
+                        self._view.draft = text
                 case _:
                     self._follow(update)
 
@@ -60,26 +60,26 @@ class Display:
     def close(self) -> None:
         with self._lock:
             self._on_terminal = False
-            if self._live:
-                self._live.close()
-                self._live = None
+            if self._view:
+                self._view.live.stop()
+                self._view = None
 
     def _pause(self, *, paused: bool) -> None:
         with self._lock:
-            if self._live and paused:
-                self._live.close()
-            elif self._live:
-                self._live.open()
+            if self._view and paused:
+                self._view.live.stop()
+            elif self._view:
+                self._view.live.start()
 
     def _print(self, text: str, place: str = "") -> None:
-        if self._live:
-            self._live.say(one_line(text), one_line(place))
+        if self._view:
+            self._view.say(one_line(text), one_line(place))
         else:
             print(one_line(f"{text} ({place})" if place else text), file=sys.stderr, flush=True)
 
     def _advance(self, progress: Progress) -> None:
-        if self._live:
-            self._live.advance(progress)
+        if self._view:
+            self._view.advance(progress)
         elif (
             progress.done < progress.total
             and time.monotonic() - self._last_line.setdefault(progress.task, time.monotonic()) > SECONDS_BETWEEN_LINES
@@ -88,8 +88,8 @@ class Display:
             self._print(f"{progress.task}: {progress.done / max(progress.total, 1):.0%}")
 
     def _follow(self, state: "RunState") -> None:
-        if self._live:
-            self._live.state, self._live.draft = state, ""
+        if self._view:
+            self._view.state, self._view.draft = state, ""
         for line in _milestones(state):
             if line not in self._printed:
                 self._printed.add(line)

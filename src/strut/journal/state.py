@@ -91,9 +91,6 @@ class RunState:
     def diff(self) -> str:
         return net_diff([change.diff for change in self.changes if change.diff])
 
-    def as_completed(self) -> RunState:
-        return replace(self, status="completed")
-
     def within(self, path: str) -> RunState:
         """The state of a step that ran a plan to its end, as if that step were a run."""
         prefix = f"{path}/"

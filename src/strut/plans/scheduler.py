@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from graphlib import TopologicalSorter
 from typing import Any
@@ -33,7 +34,8 @@ async def run_plan(
     """
     require_valid(plan, bindings, tools.tools)
     plan, scope = prepare_plan(plan, bindings, tools.tools)
-    runner = _Runner(plan, scope, tools, Chains(plan, tools.tools, bundling), context)
+    finished = finished_outputs(context.run.state, context.path)
+    runner = _Runner(plan, scope, tools, Chains(plan, tools.tools, bundling), context, finished)
     steps = {step.id: step for step in plan.steps}
     graph = TopologicalSorter(plan.needs())
     graph.prepare()
@@ -64,19 +66,17 @@ async def run_plan(
     return {name: scope[name] for name in steps}
 
 
+@dataclass
 class _Runner:
-    def __init__(
-        self, plan: Plan, scope: Mapping[str, Any], tools: ToolGateway, chains: Chains, context: CallContext
-    ) -> None:
-        self._plan = plan
-        self._scope = scope
-        self._tools = tools
-        self._chains = chains
-        self._context = context
-        self._finished = finished_outputs(context.run.state, context.path)
+    plan: Plan
+    scope: Mapping[str, Any]
+    tools: ToolGateway
+    chains: Chains
+    context: CallContext
+    finished: dict[str, Output]
 
     def was_started(self, name: str) -> bool:
-        return self._context.within(name).path in self._context.run.state.steps
+        return self.context.within(name).path in self.context.run.state.steps
 
     async def output(self, step: Step) -> Output:
         output = await self._output(step)
@@ -89,24 +89,21 @@ class _Runner:
         return output
 
     async def _output(self, step: Step) -> Output:
-        """A bundle runs when its first step is ready. Its later steps then find their outputs in `_finished`."""
-        if step.id not in self._finished and (chain := await self._chains.take(step, self._scope, self._context)):
+        """A bundle runs when its first step is ready. Its later steps then find their outputs in `finished`."""
+        if step.id not in self.finished and (chain := await self.chains.take(step, self.scope, self.context)):
             bundled = await self._call("+".join(member["id"] for member in chain), BUNDLE, {"steps": chain})
-            self._finished |= bundled["outputs"]
-        if step.id in self._finished:
-            return self._finished[step.id]
-        return await self._call(step.id, step.tool, resolve(step.args, self._scope) | self._conflict_check(step))
+            self.finished |= bundled["outputs"]
+        if step.id in self.finished:
+            return self.finished[step.id]
+        return await self._call(step.id, step.tool, resolve(step.args, self.scope) | self._conflict_check(step))
 
     def _conflict_check(self, step: Step) -> dict[str, list[str]]:
         """Tell a step that overwrites a file which steps it does not wait for: they may have changed that file."""
-        if UNLESS_CHANGED_BY not in self._tools.tools[step.tool].input.model_fields:
+        if UNLESS_CHANGED_BY not in self.tools.tools[step.tool].input.model_fields:
             return {}
-        earlier = {step.id, *ancestors(step.id, self._plan.needs())}
-        return {
-            UNLESS_CHANGED_BY: [
-                self._context.within(other.id).path for other in self._plan.steps if other.id not in earlier
-            ]
-        }
+        earlier = {step.id, *ancestors(step.id, self.plan.needs())}
+        others = [self.context.within(other.id).path for other in self.plan.steps if other.id not in earlier]
+        return {UNLESS_CHANGED_BY: others}
 
     async def _call(self, name: str, tool: str, arguments: Mapping[str, Any]) -> Output:
-        return await run_step(self._context.within(name), tool, partial(self._tools.call, tool, arguments))
+        return await run_step(self.context.within(name), tool, partial(self.tools.call, tool, arguments))

@@ -24,6 +24,10 @@ def _split_commas(value: object) -> object:
 CommaList = Annotated[list[str], BeforeValidator(_split_commas)]
 
 
+def yaml_files_in(folder: Path) -> list[Path]:
+    return sorted(file for pattern in ("*.yml", "*.yaml") for file in folder.glob(pattern))
+
+
 def read_text(file: Path) -> str:
     try:
         with file.open("rb") as opened:

@@ -1,7 +1,5 @@
 """The result of a run, read from its state: an answer, a task's outcome, or what an undo did."""
 
-from collections.abc import Callable
-
 from strut.agent import Outcome, outcome_of
 from strut.answering.answer import Answer, answer_of
 from strut.journal import RunState
@@ -11,5 +9,6 @@ Result = Answer | Outcome | Undone
 
 
 def result_of(state: RunState) -> Result:
-    readers: dict[str, Callable[[RunState], Result]] = {"do": outcome_of, UNDO: Undone.of}
-    return readers.get(state.start.command, answer_of)(state)
+    if state.start.command == "do":
+        return outcome_of(state)
+    return Undone.of(state) if state.start.command == UNDO else answer_of(state)

@@ -40,7 +40,7 @@ from strut.models.llm.providers import connect
 from strut.models.llm.providers.embedded import Embedded
 from strut.models.llm.turn_routing import ModelSet
 from strut.sandbox import Sandbox
-from strut.tools.mcp_client import Servers
+from strut.tools.mcp_client.servers import Servers
 from strut.workspace import Workspace, WorkspaceScan
 
 MODEL_BYTES = 2 * 10**9

@@ -33,7 +33,7 @@ from strut.service.container import Container
 from strut.service.plugin_loader import PluginLoader
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tools.built_in import workspace_tools
-from strut.tools.mcp_client import Servers
+from strut.tools.mcp_client.servers import Servers
 
 DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM, "code": NAVIGATION, "refactor": REFACTORING}
 NEEDS_MODEL = "A task takes a language model. Name one with --model."

@@ -6,16 +6,7 @@ from strut.code.navigator import CodeNavigator
 from strut.docsets import Docs
 from strut.sandbox import Sandbox
 from strut.tool_gateway import Tool
-from strut.tools.code_navigation import (
-    CodeActions,
-    Diagnostics,
-    FindCode,
-    FindDefinition,
-    FindReferences,
-    Hover,
-    ListSymbols,
-    RepoMap,
-)
+from strut.tools import code_navigation as navigation
 from strut.tools.docsets import GetDoc, SearchDocs
 from strut.tools.edit_files import EditFile, WriteFile
 from strut.tools.read_files import Grep, ListFiles, ReadFile
@@ -34,19 +25,14 @@ def workspace_tools(code: CodeNavigator, history: History, sandbox: Sandbox, doc
         Grep(code.workspace),
         RunShell(history, sandbox),
         Undo(history),
-        *(
-            tool(code)
-            for tool in (
-                FindDefinition,
-                FindReferences,
-                Hover,
-                ListSymbols,
-                Diagnostics,
-                CodeActions,
-                FindCode,
-                RepoMap,
-            )
-        ),
+        navigation.FindDefinition(code),
+        navigation.FindReferences(code),
+        navigation.Hover(code),
+        navigation.ListSymbols(code),
+        navigation.Diagnostics(code),
+        navigation.CodeActions(code),
+        navigation.FindCode(code),
+        navigation.RepoMap(code),
         *(tool(code, history) for tool in (RenameSymbol, ApplyAction, FormatFile)),
         SearchDocs(docs),
         GetDoc(docs),

@@ -123,10 +123,8 @@ class StrutApp(App[None]):
         self._page.scroll_relative(x=halves * self._page.content_width // 2, animate=False)
 
     def action_seek(self, events: int, share: float) -> None:
-        timeline, now = (
-            self.session.timeline,
-            self._replayed.state.length if self._replayed and self._replayed.state else 0,
-        )
+        timeline = self.session.timeline
+        now = self._replayed.state.length if self._replayed and self._replayed.state else 0
         wanted = now + (int(share * len(timeline)) or events)
         self._replayed = Turn.of(timeline[min(max(wanted, 1), len(timeline)) - 1])
         self._prompt.display = False

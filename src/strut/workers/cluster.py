@@ -43,14 +43,10 @@ class Cluster:
         self._has_workers_at = self._checked_at = time.monotonic()
         try:
             self._client = self._connect(report, insecure=insecure)
-            self._width = self._verify_workers()
+            self.width = self._verify_workers()
         except BaseException:
             self._stack.close()
             raise
-
-    @property
-    def width(self) -> int:
-        return self._width
 
     def map(
         self, function: Callable[[A], B], items: Iterable[A], *, holds_gil: bool = False
@@ -164,7 +160,7 @@ class Cluster:
         except (OSError, AttributeError):
             threads = None
         if threads:
-            self._has_workers_at, self._width = now, sum(threads.values())
+            self._has_workers_at, self.width = now, sum(threads.values())
         elif threads is None or now - self._has_workers_at > NO_WORKERS_SECONDS:
             raise self._lost("its scheduler is gone" if threads is None else "it has no workers left")
 

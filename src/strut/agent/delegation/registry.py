@@ -1,6 +1,5 @@
 """The agents that a task can be delegated to: three built in, and the user's own in files."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import Field, ValidationError
@@ -10,7 +9,7 @@ from strut.base.errors import InputError
 from strut.base.folders import STATE, short_path, user_config
 from strut.base.harness import Entry, Harness
 from strut.base.trust import Trust
-from strut.plans.yaml_files import CommaList, load_mapping, read_text
+from strut.plans.yaml_files import CommaList, load_mapping, read_text, yaml_files_in
 from strut.tool_gateway.policy import profile_named
 
 VERSION = 1
@@ -79,15 +78,9 @@ class AgentRegistry:
             card.but(description=harness[description], instructions=harness[instructions])
             for description, instructions, card in _BUILT_IN
         )
-        return {card.name: card for card in (*built_in, *map(_read, self._files()))}
-
-    def _files(self) -> Iterator[Path]:
-        yield from _yaml_in(user_config().with_name("agents"))
-        yield from filter(Trust(self._workspace).accepts, _yaml_in(self._workspace / STATE / "agents"))
-
-
-def _yaml_in(folder: Path) -> list[Path]:
-    return sorted(file for pattern in ("*.yml", "*.yaml") for file in folder.glob(pattern))
+        users = yaml_files_in(user_config().with_name("agents"))
+        projects = filter(Trust(self._workspace).accepts, yaml_files_in(self._workspace / STATE / "agents"))
+        return {card.name: card for card in (*built_in, *map(_read, users), *map(_read, projects))}
 
 
 def _read(file: Path) -> AgentCard:

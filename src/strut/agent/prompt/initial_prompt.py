@@ -1,7 +1,6 @@
 """The first message of a task: the project's files, the code that seems to matter, the check's result, and the task."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from strut.agent.prompt.relevant_files import likely_parts
 from strut.agent.task import Task
@@ -20,17 +19,14 @@ TASK = Entry("agent.task", "Task: {task}")
 FILES_NAMED = Entry("agent.files_named_at_first", 30)
 CODE_CHARACTERS = Entry("agent.characters_of_code_at_first", 2200, within=(500, 12000))
 
-
-@dataclass
-class InitialPrompt:
-    text: str = ""
-    hashes: dict[str, str] = field(default_factory=dict)
-    """The hashes of the files that it shows whole."""
+Hashes = dict[str, str]
 
 
-async def initial_prompt(task: Task, check: VerifyCommand, workspace: Workspace, *, with_code: bool) -> InitialPrompt:
-    """The task comes last, where a small model pays most attention."""
-    context, harness, prompt = check.context, check.context.harness, InitialPrompt()
+async def initial_prompt(
+    task: Task, check: VerifyCommand, workspace: Workspace, *, with_code: bool
+) -> tuple[str, Hashes]:
+    """The text, and the hashes of the files that it shows whole. The task comes last, where a small model attends most."""
+    context, harness, hashes = check.context, check.context.harness, Hashes()
     failure, before, after = "", [], [harness[TASK].format(task=task.text)]
     if task.verify:
         output = await check.run_first()
@@ -51,9 +47,8 @@ async def initial_prompt(task: Task, check: VerifyCommand, workspace: Workspace,
                     read = ReadOutput.model_validate(await check.tools.call(ReadFile.name, arguments, context))
                     title = f"{name}, in part" if lines else name
                     before.append(harness[FILE_SHOWN].format(name=title, text=read.text))
-                    prompt.hashes |= {read.path: read.sha256} if read.is_whole else {}
-    prompt.text = "\n\n".join([*before, *after])
-    return prompt
+                    hashes |= {read.path: read.sha256} if read.is_whole else {}
+    return "\n\n".join([*before, *after]), hashes
 
 
 def _listing(files: list[str], limit: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Two strategies: `graph` runs the user's plan, and `plan_execute` has the model write one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from strut.agent import AgentRuntime, Task, critic
@@ -39,7 +40,7 @@ async def graph(task: Task, pipeline: AnswerPipeline, root: Path, context: CallC
     await pipeline.run(AnswerRequest.model_validate(task.graph), context)
     if task.verify and (output := await check.run()).exit_status:
         raise check.failure(output)
-    conversation.conclude(answer_of(context.run.state.as_completed()).answer)
+    conversation.conclude(answer_of(replace(context.run.state, status="completed")).answer)
 
 
 class PlanExecute:
@@ -56,8 +57,8 @@ class PlanExecute:
     async def run(self) -> None:
         run, conversation = self.context.run, self._conversation
         if not conversation.has_begun:
-            prompt = await initial_prompt(self.task, self._check, self.runtime.workspace, with_code=False)
-            conversation.add_user(prompt.text)
+            prompt, _ = await initial_prompt(self.task, self._check, self.runtime.workspace, with_code=False)
+            conversation.add_user(prompt)
         while True:
             if run.state.needs_plan:
                 run.emit(await self._write_plan())

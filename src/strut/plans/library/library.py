@@ -17,7 +17,7 @@ from strut.base.trust import Trust
 from strut.journal import RunState
 from strut.plans.plan import Plan
 from strut.plans.validation import SCOPE
-from strut.plans.yaml_files import read_text
+from strut.plans.yaml_files import read_text, yaml_files_in
 
 BUILT_IN = {
     file.name.removesuffix(".yml"): Entry(f"plans.{file.name.removesuffix('.yml')}", file.read_text("utf-8"))
@@ -113,7 +113,7 @@ class Library:
     def _project_plans(self) -> Iterator[LibraryPlan]:
         """A plan is listed under its `name`, or under its file's name if another plan already has that name."""
         taken, trust = set[str](), Trust(self._workspace)
-        for file in sorted(file for pattern in ("*.yml", "*.yaml") for file in self._folder.glob(pattern)):
+        for file in yaml_files_in(self._folder):
             try:
                 if not trust.accepts(file):
                     raise InputError(f"{short_path(str(file))} is not trusted yet. Read it, then run `strut trust`.")

@@ -1,5 +1,1 @@
 """The tools of the MCP servers that the settings name. A server is started only when one of its tools may be needed."""
-
-from strut.tools.mcp_client.servers import Servers
-
-__all__ = ["Servers"]
