@@ -1,7 +1,8 @@
-"""The agent runtime. `agent` composes the services, and a strategy (`react`) owns only the order of their use.
+"""The agent: `agent` is the loop that does a `task`, and `outcome` is its result.
 
-`conversation` is the durable history, and `context` what a model is sent of it. `toolbox` offers and calls tools,
-`loops` notices when nothing moves, and the user's `check` and the `critic` decide whether an answer ends the run.
+`conversation` is the history, and `prompt/` what a model is sent of it. `tool_caller` offers and runs tools, grouped in
+`toolsets`. `loop_detection` stops an agent that repeats itself, and `verify_command` and the `critic` decide whether an
+answer ends the run. `strategies/` work by a plan, `delegation/` starts child agents, and `small_model/` has the guards.
 """
 
 from strut.agent.agent import Agent, AgentRuntime

@@ -78,13 +78,13 @@ class ToolGateway:
             raise Refused(f"{tool.name} was refused: {verdict.reason}.")
         if may_repeat and not is_approved:
             raise UnknownOutcome(
-                f"`{effect}` was cut short, and its outcome is unknown. It is repeated only with a person's yes: "
+                f"`{effect}` was cut short, and its outcome is unknown. It is repeated only with approval: "
                 "look at what it did, and then resume with --yes or start a new run."
             )
         if verdict.action == "ask" and not is_approved:
             advice = "Pass --yes to approve it"
             if in_person:
-                advice = "That takes a yes at the terminal, which --yes does not give"
+                advice = "It must be approved at the terminal; --yes is not enough"
             raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. {advice}.")
 
     async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> CallResult:

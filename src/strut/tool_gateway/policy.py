@@ -91,7 +91,7 @@ def _chain(tool: str, contract: Contract, subject: str, name: str, rules: Sequen
     if Capability.MONEY in contract.capabilities:
         yield Verdict("ask", "money", "it moves money")
     if contract.confirmation:
-        yield Verdict("ask", "confirmation", "it needs a person's approval each time")
+        yield Verdict("ask", "confirmation", "it needs approval each time")
     if "ask" in matched:
         yield Verdict("ask", f"rule {matched['ask']}", f"your rule {matched['ask']} asks for approval")
     if "allow" in matched:
@@ -99,7 +99,7 @@ def _chain(tool: str, contract: Contract, subject: str, name: str, rules: Sequen
     if contract.network or Capability.EXTERNAL in contract.capabilities:
         yield Verdict("ask", "outside", "it reaches outside this machine")
     if contract.risk >= Risk.HIGH:
-        yield Verdict("ask", "risk", "it needs a person's approval")
+        yield Verdict("ask", "risk", "it needs approval")
     if contract.side_effects and (profile.mutations_ask or not contract.reversible):
         reason = f"the {name} profile asks before each change" if contract.reversible else "its effect can't be undone"
         yield Verdict("ask", "mutation", reason)

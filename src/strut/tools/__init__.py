@@ -1,3 +1,3 @@
-"""The tools that touch the workspace: reading, editing and searching its `files`, the `shell`, and `undo`; `navigation`
-and `refactoring` in its code; and the offline `docs`.
+"""The tools that work on the workspace: `read_files`, `edit_files`, `shell/`, `undo`, `code_navigation`, `refactoring` and
+`docsets`. `built_in` lists them, and `mcp_client/` adds the tools of MCP servers.
 """
