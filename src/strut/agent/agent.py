@@ -111,7 +111,7 @@ class Agent:
         else:
             result = await self._tools.call(call, repair_edits=policy.repairs_edits)
         if result.images and not await self._runtime.model.routing.can_see():
-            result = ToolResult(self._context.harness[NO_VISION])
+            result = ToolResult(self._context.harness[NO_VISION], {"kind": "tool_error"})
         content = result.content
         if result.changed_files and self._conversation.unanswered() == [call] and self._check.is_cheap:
             content += f"\n{await self._check.report_after_edit()}"

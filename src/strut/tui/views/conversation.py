@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 from strut.agent import Outcome
 from strut.answering.answer import Answer
 from strut.base.progress import Progress
 from strut.base.safe_text import counted, listed
 from strut.journal import RunState
+from strut.journal.events import MessageAdded, MessageKind
 from strut.presentation.plan_outline import COLOURS, MARKS, call_subject, duration, outline
 from strut.presentation.undo_result import Undone
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
@@ -20,6 +20,7 @@ DRAFT_CHARACTERS = 4000
 MAX_FILES_NAMED = 20
 BAR_WIDTH = 20
 LEAD_IN = 3
+FAILURES: set[MessageKind] = {"tool_error", "test_edit_refused"}
 
 
 def conversation(turns: Sequence[Turn], width: int) -> list[Line]:
@@ -52,11 +53,11 @@ def _activity(state: RunState, now: float, width: int) -> Iterator[Line]:
         label = " ".join(filter(None, [node.tool, node.about, duration(node.seconds)]))
         yield line((f"  {MARKS[node.status]} ", COLOURS[node.status]), (label, "dim"))
     for event in state.messages()[1:]:
-        yield from _message(event.message, width)
+        yield from _message(event, width)
 
 
-def _message(message: dict[str, Any], width: int) -> Iterator[Line]:
-    content = message.get("content", "")
+def _message(event: MessageAdded, width: int) -> Iterator[Line]:
+    message, content = event.message, event.message.get("content", "")
     if calls := message.get("tool_calls"):
         yield from wrapped(content.strip(), "italic", width, "  ") if content.strip() else ()
         yield from (
@@ -65,7 +66,7 @@ def _message(message: dict[str, Any], width: int) -> Iterator[Line]:
         )
     elif message["role"] != "assistant":
         first = content.split("\n", RESULT_LINES)
-        style = "red" if content.startswith("Error: ") else "yellow" if message["role"] == "user" else "dim"
+        style = "red" if event.kind in FAILURES else "yellow" if message["role"] == "user" else "dim"
         for row in filter(str.strip, first[:RESULT_LINES]):
             yield from wrapped(shortened(row, width - 4 if style == "dim" else 3 * width), style, width, "    ")
 
