@@ -84,7 +84,7 @@ class ToolGateway:
         if verdict.action == "ask" and not is_approved:
             advice = "Pass --yes to approve it"
             if in_person:
-                advice = "It must be approved at the terminal; --yes is not enough"
+                advice = "It needs your approval at the terminal, which --yes does not give"
             raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. {advice}.")
 
     async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> CallResult:
