@@ -53,16 +53,12 @@ class _LazyGroup(click.Group):
         return list(_summaries())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command | None
         if cmd_name in COMMANDS:
-            command = import_module(f"strut.cli.commands.{cmd_name}").command
-        else:
-            from strut.cli import plugin_commands
+            command: click.Command = import_module(f"strut.cli.commands.{cmd_name}").command
+            return command
+        from strut.cli import plugin_commands
 
-            command = plugin_commands.group_of(cmd_name) if cmd_name in _summaries() else None
-        for subcommand in getattr(command, "commands", {}).values():
-            subcommand.short_help = subcommand.get_short_help_str(limit=200)  # Wrap it, instead of cutting it off.
-        return command
+        return plugin_commands.group_of(cmd_name) if cmd_name in _summaries() else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from strut.cli.options import all_of, cluster_option, common_options, limit_options, model_option, settings
+from strut.cli.options import all_of, cluster_option, limit_options, model_option, settings
 from strut.cli.progress import Display
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ suite_options = all_of(
     cluster_option,
     model_option,
     limit_options,
-    common_options,
 )
 
 

@@ -46,13 +46,25 @@ def _keep_json(context: click.Context, parameter: click.Parameter, value: bool) 
 
 
 _setting = partial(click.option, expose_value=False, callback=_keep_setting)
-_flag = partial(click.option, is_flag=True, expose_value=False)
 
-common_options = all_of(
-    _setting("--workspace", metavar="DIR", help="The project. Default: the nearest folder with .strut or .git."),
-    _flag("--json", callback=_keep_json, help="Print only JSON on standard output."),
-    _flag("--debug", help="Show a traceback on failure."),
-)
+
+class Command(click.Command):
+    """A command with the options that every command has."""
+
+    def __init__(self, *arguments: Any, **attributes: Any) -> None:
+        super().__init__(*arguments, **attributes)
+        self.short_help = self.get_short_help_str(limit=200)  # Wrap it, instead of cutting it off.
+        where = "The project. Default: the nearest folder with .strut or .git."
+        flag = partial(click.option, is_flag=True, expose_value=False)
+        _setting("--workspace", metavar="DIR", help=where)(self)
+        flag("--json", callback=_keep_json, help="Print only JSON on standard output.")(self)
+        flag("--debug", help="Show a traceback on failure.")(self)
+
+
+class Group(click.Group):
+    command_class = Command
+
+
 model_option = _setting(
     "--model",
     metavar="SPEC",
@@ -68,7 +80,7 @@ cluster_option = _setting(
     "--cluster", metavar="ADDRESS", help="Run on a Dask cluster: its scheduler's address, or local:N."
 )
 yes_option = click.option("--yes", is_flag=True, help="Approve actions without asking.")
-run_options = all_of(model_option, limit_options, yes_option, common_options)
+run_options = all_of(model_option, limit_options, yes_option)
 
 
 def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

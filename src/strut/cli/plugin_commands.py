@@ -28,7 +28,7 @@ def group_of(name: str) -> click.Group:
 
 
 def _command(plugin: str, definition: Command) -> click.Command:
-    from strut.cli.options import common_options, profile_option, yes_option
+    from strut.cli import options
 
     parameters: list[click.Parameter] = [
         *(
@@ -40,12 +40,8 @@ def _command(plugin: str, definition: Command) -> click.Command:
             for name, text in definition.options.items()
         ),
     ]
-    command = click.Command(
-        definition.name, params=parameters, callback=partial(_run, plugin, definition), help=definition.help
-    )
-    for add_options in (yes_option, profile_option, common_options):
-        add_options(command)
-    return command
+    run = options.yes_option(options.profile_option(partial(_run, plugin, definition)))
+    return click.command(definition.name, options.Command, params=parameters, help=definition.help)(run)
 
 
 def _run(plugin: str, definition: Command, /, *, yes: bool, **typed: Any) -> None:

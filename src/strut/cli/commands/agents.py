@@ -1,11 +1,10 @@
 import click
 
-from strut.cli.options import common_options, opened
+from strut.cli.options import Command, opened
 from strut.cli.output import print_result, table
 
 
-@click.command("agents")
-@common_options
+@click.command("agents", cls=Command)
 def command() -> None:
     """List the agents that a task can be delegated to. Add your own as files in .strut/agents.
 

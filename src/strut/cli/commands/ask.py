@@ -5,11 +5,19 @@ import click
 
 from strut.cli.exports import export_options
 from strut.cli.first_run import offer_ollama
-from strut.cli.options import cluster_option, corpus_option, dimension_option, plan_options, run_options, where_option
+from strut.cli.options import (
+    Command,
+    cluster_option,
+    corpus_option,
+    dimension_option,
+    plan_options,
+    run_options,
+    where_option,
+)
 from strut.cli.output import run_and_print
 
 
-@click.command("ask")
+@click.command("ask", cls=Command)
 @click.argument("question")
 @click.argument("paths", nargs=-1)
 @corpus_option

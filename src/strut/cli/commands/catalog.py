@@ -5,7 +5,7 @@ import click
 
 from strut.base.folders import short_path
 from strut.base.safe_text import counted, one_line
-from strut.cli.options import all_of, common_options, corpus_option, opened, where_option
+from strut.cli.options import Group, all_of, corpus_option, opened, where_option
 from strut.cli.output import print_result, public_fields
 
 if TYPE_CHECKING:
@@ -16,11 +16,10 @@ link_options = all_of(
     click.argument("target", metavar="TO"),
     click.option("--type", "link_type", required=True, metavar="T", help="Such as cites, requires or supersedes."),
     corpus_option,
-    common_options,
 )
 
 
-@click.group("catalog")
+@click.group("catalog", cls=Group)
 def command() -> None:
     """List documents, their aspects (metadata fields), and the links between them.
 
@@ -33,7 +32,6 @@ def command() -> None:
 @command.command("list")
 @corpus_option
 @where_option
-@common_options
 def list_documents(corpus: tuple[str, ...], where: str | None) -> None:
     """List every document, or those that match --where.
 
@@ -51,7 +49,6 @@ def list_documents(corpus: tuple[str, ...], where: str | None) -> None:
 @command.command()
 @click.argument("document")
 @corpus_option
-@common_options
 def show(document: str, corpus: tuple[str, ...]) -> None:
     """Show a document's aspects and links.
 
@@ -73,7 +70,6 @@ def show(document: str, corpus: tuple[str, ...]) -> None:
 @click.option("--direction", type=click.Choice(["in", "out", "both"]), default="both", help="Default: both.")
 @click.option("--depth", type=click.IntRange(min=1), default=1, metavar="N", help="Links to follow. Default: 1.")
 @corpus_option
-@common_options
 def links(document: str, **filters: Any) -> None:
     """Follow the links from and to a document.
 
@@ -109,7 +105,6 @@ def unlink(source: str, target: str, link_type: str, corpus: tuple[str, ...]) ->
 
 
 @command.command()
-@common_options
 def setup() -> None:
     """Read every file again, and rebuild its aspects and links.
 
@@ -126,7 +121,6 @@ def setup() -> None:
 
 @command.command()
 @click.argument("corpus")
-@common_options
 def forget(corpus: str) -> None:
     """Remove a corpus from the index. Its files and your links are kept.
 

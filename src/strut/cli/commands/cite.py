@@ -1,13 +1,12 @@
 import click
 
 from strut.base.safe_text import printable
-from strut.cli.options import common_options, opened
+from strut.cli.options import Command, opened
 from strut.cli.output import passage_heading, print_result
 
 
-@click.command("cite")
+@click.command("cite", cls=Command)
 @click.argument("chash")
-@common_options
 def command(chash: str) -> None:
     """Show the passage behind the citation CHASH, even if its file has changed since.
 

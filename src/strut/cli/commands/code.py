@@ -7,7 +7,7 @@ import click
 
 from strut.base.errors import InputError
 from strut.base.safe_text import counted, listed, one_line, printable
-from strut.cli.options import all_of, common_options, opened, profile_option, yes_option
+from strut.cli.options import Group, all_of, opened, profile_option, yes_option
 from strut.cli.output import diff_lines, print_result
 
 if TYPE_CHECKING:
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from strut.code.results import CodeResults
 
 position = click.argument("position", metavar="FILE:LINE:COLUMN")
-change_options = all_of(profile_option, yes_option, common_options)
+change_options = all_of(profile_option, yes_option)
 
 _POSITION = re.compile(r"(.+):(-?\d{1,12}):(-?\d{1,12}):?", re.DOTALL)
 
 
-@click.group("code")
+@click.group("code", cls=Group)
 def command() -> None:
     """Navigate and refactor code, using a language server if there is one, and otherwise the syntax.
 
@@ -32,7 +32,6 @@ def command() -> None:
 
 @command.command()
 @position
-@common_options
 def definition(position: str) -> None:
     """Show where the name at a position is defined.
 
@@ -48,7 +47,6 @@ def definition(position: str) -> None:
 
 @command.command()
 @position
-@common_options
 def references(position: str) -> None:
     """Show where the name at a position is used.
 
@@ -59,7 +57,6 @@ def references(position: str) -> None:
 
 @command.command()
 @position
-@common_options
 def hover(position: str) -> None:
     """Show the type and documentation of the name at a position.
 
@@ -71,7 +68,6 @@ def hover(position: str) -> None:
 @command.command()
 @click.argument("file", required=False)
 @click.option("--query", metavar="TEXT", help="Search the whole workspace for symbols with this in their name.")
-@common_options
 def symbols(file: str | None, query: str | None) -> None:
     """List the classes, functions and other symbols in FILE.
 
@@ -87,7 +83,6 @@ def symbols(file: str | None, query: str | None) -> None:
 
 @command.command()
 @click.argument("file")
-@common_options
 def diagnostics(file: str) -> None:
     """List the errors and warnings in FILE.
 
@@ -99,7 +94,6 @@ def diagnostics(file: str) -> None:
 @command.command()
 @click.argument("pattern")
 @click.argument("path", required=False)
-@common_options
 def find(pattern: str, path: str | None) -> None:
     """Find code by its structure. In PATTERN, $X matches one node and $$$ any number. A tree-sitter query also works.
 
@@ -111,7 +105,6 @@ def find(pattern: str, path: str | None) -> None:
 @command.command("map")
 @click.argument("focus", nargs=-1)
 @click.option("--tokens", default=1000, metavar="N", help="The size of the map. Default: 1000.")
-@common_options
 def map_command(focus: tuple[str, ...], tokens: int) -> None:
     """List the repository's most used definitions, or those related to the names and paths in FOCUS.
 

@@ -2,13 +2,12 @@ import click
 from click.shell_completion import get_completion_class
 
 from strut.cli.entry import COMPLETE
-from strut.cli.options import common_options
+from strut.cli.options import Command
 from strut.cli.output import print_result
 
 
-@click.command("completion")
+@click.command("completion", cls=Command)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-@common_options
 @click.pass_context
 def command(context: click.Context, shell: str) -> None:
     """Print the tab-completion script for SHELL.

@@ -1,11 +1,10 @@
 import click
 
-from strut.cli.options import common_options, opened
+from strut.cli.options import Command, opened
 from strut.cli.output import print_result, table
 
 
-@click.command("conversations")
-@common_options
+@click.command("conversations", cls=Command)
 def command() -> None:
     """List the agent's conversations, the latest first. Continue one with `strut do --conversation RUN`.
 

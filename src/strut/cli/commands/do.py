@@ -3,11 +3,11 @@ from typing import Any
 import click
 
 from strut.cli.first_run import offer_ollama
-from strut.cli.options import bindings_option, profile_option, run_options
+from strut.cli.options import Command, bindings_option, profile_option, run_options
 from strut.cli.output import run_and_print
 
 
-@click.command("do")
+@click.command("do", cls=Command)
 @click.argument("task")
 @click.option("--verify", metavar="COMMAND", help="A check that must pass at the end. It also runs first.")
 @click.option("--strategy", default="react", metavar="NAME", help="react (the default), plan_execute or graph.")

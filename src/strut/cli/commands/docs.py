@@ -1,13 +1,13 @@
 import click
 
 from strut.base.safe_text import counted, one_line, printable
-from strut.cli.options import common_options, opened, wants_json
+from strut.cli.options import Group, opened, wants_json
 from strut.cli.output import print_json, print_markdown, print_result, table
 
 docset_option = click.option("--docset", "docsets", multiple=True, metavar="NAME", help="Only this docset. Repeatable.")
 
 
-@click.group("docs")
+@click.group("docs", cls=Group)
 def command() -> None:
     """Download the documentation of libraries and languages from DevDocs, and search it offline.
 
@@ -17,7 +17,6 @@ def command() -> None:
 
 @command.command()
 @click.argument("source", metavar="SLUG|FOLDER")
-@common_options
 def add(source: str) -> None:
     """Download a docset, or read one from a folder with index.json and db.json. To update one, add it again.
 
@@ -34,7 +33,6 @@ def add(source: str) -> None:
 @click.argument("query")
 @docset_option
 @click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="Hits to return. Default: 10.")
-@common_options
 def search(query: str, docsets: tuple[str, ...], limit: int) -> None:
     """Search the docsets by name or by keywords. Those for this project's dependencies come first.
 
@@ -53,7 +51,6 @@ def search(query: str, docsets: tuple[str, ...], limit: int) -> None:
 @command.command()
 @click.argument("words", nargs=-1, required=True, metavar="[DOCSET] ENTRY")
 @docset_option
-@common_options
 def show(words: tuple[str, ...], docsets: tuple[str, ...]) -> None:
     """Print an entry as Markdown, by its name or its path.
 
@@ -69,7 +66,6 @@ def show(words: tuple[str, ...], docsets: tuple[str, ...]) -> None:
 
 
 @command.command("list")
-@common_options
 def list_docsets() -> None:
     """List the docsets on this machine.
 
@@ -86,7 +82,6 @@ def list_docsets() -> None:
 
 @command.command()
 @click.argument("docset")
-@common_options
 def remove(docset: str) -> None:
     """Delete a docset.
 

@@ -1,15 +1,14 @@
 import click
 
 from strut.base.safe_text import one_line
-from strut.cli.options import common_options, model_option, opened
+from strut.cli.options import Command, model_option, opened
 from strut.cli.output import print_result
 
 _MARKS = {"ok": click.style("✓", "green"), "warning": click.style("!", "yellow"), "failed": click.style("✗", "red")}
 
 
-@click.command("doctor")
+@click.command("doctor", cls=Command)
 @model_option
-@common_options
 def command() -> None:
     """Check each component, and say how to fix any problem.
 

@@ -7,7 +7,7 @@ import click
 
 from strut.base.safe_text import counted, one_line
 from strut.cli.eval_options import format_interval, open_evaluation, suite_options
-from strut.cli.options import opened, pairs, wants_json
+from strut.cli.options import Command, opened, pairs, wants_json
 from strut.cli.output import print_json, print_result, table
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def _changes(context: click.Context, parameter: click.Parameter, given: tuple[st
     return changes
 
 
-@click.command("eval")
+@click.command("eval", cls=Command)
 @click.option(
     "--with",
     "changes",

@@ -7,14 +7,14 @@ import click
 from strut.base.folders import find_workspace
 from strut.base.safe_text import counted, one_line
 from strut.cli.eval_options import format_interval, open_evaluation, suite_options
-from strut.cli.options import common_options, opened, settings, wants_json
+from strut.cli.options import Group, opened, settings, wants_json
 from strut.cli.output import print_json, print_result, table
 
 if TYPE_CHECKING:
     from strut.evolution.records_db import HarnessSearch
 
 
-@click.group("evolve")
+@click.group("evolve", cls=Group)
 def command() -> None:
     """Tune Strut's prompts and parameters (its harness) on your cases. A change is kept only if it helps on held-out cases.
 
@@ -46,7 +46,6 @@ def run(rounds: int, components: tuple[str, ...], suite: Path, jobs: int | None)
 
 
 @command.command()
-@common_options
 def history() -> None:
     """List past searches, with each candidate's parent, change and score, and the harness's revisions.
 
@@ -83,7 +82,6 @@ def history() -> None:
 
 
 @command.command()
-@common_options
 def rollback() -> None:
     """Revert the latest promoted change that is still in effect.
 
@@ -98,7 +96,6 @@ def rollback() -> None:
 
 @command.command()
 @click.argument("glob", default="*")
-@common_options
 def harness(glob: str) -> None:
     """List the entries that can be tuned, or those that match GLOB, with their current values.
 

@@ -1,15 +1,14 @@
 import click
 
 from strut.base.safe_text import counted
-from strut.cli.options import common_options, opened
+from strut.cli.options import Command, opened
 from strut.cli.output import print_result
 
 
-@click.command("forget")
+@click.command("forget", cls=Command)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--dry-run", is_flag=True, help="Only list what would be erased.")
 @click.option("--yes", is_flag=True, help="Don't ask for confirmation. Required when there is no terminal.")
-@common_options
 def command(paths: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     """Erase the text of files or folders from everything that Strut has stored, including the runs that hold it.
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from strut.base.safe_text import counted, one_line
-from strut.cli.options import cluster_option, opened, run_options
+from strut.cli.options import Command, cluster_option, opened, run_options
 from strut.cli.output import print_result
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ COUNTS = ("added", "updated", "removed", "unchanged")
 EXAMPLES = 3
 
 
-@click.command("index")
+@click.command("index", cls=Command)
 @click.argument("paths", nargs=-1)
 @click.option("--corpus", metavar="NAME", help="Put all paths in this corpus. Default: one corpus for each path.")
 @click.option("--include", multiple=True, metavar="GLOB", help="Only files that match. Repeatable.")

@@ -1,12 +1,11 @@
 import click
 
-from strut.cli.options import common_options, limit_options, model_option, settings
+from strut.cli.options import Command, limit_options, model_option, settings
 
 
-@click.command("mcp")
+@click.command("mcp", cls=Command)
 @model_option
 @limit_options
-@common_options
 def command() -> None:
     """Serve ask, the operators, the catalog and the plans to an MCP client, on standard input and output.
 

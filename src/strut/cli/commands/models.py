@@ -1,11 +1,11 @@
 import click
 
 from strut.base.safe_text import one_line
-from strut.cli.options import common_options, opened
+from strut.cli.options import Group, opened
 from strut.cli.output import print_result, table
 
 
-@click.group("models")
+@click.group("models", cls=Group)
 def command() -> None:
     """List, download and choose models.
 
@@ -14,7 +14,6 @@ def command() -> None:
 
 
 @command.command("list")
-@common_options
 def list_models() -> None:
     """List the models in use, and the others that are available.
 
@@ -31,7 +30,6 @@ def list_models() -> None:
 
 @command.command()
 @click.argument("spec", required=False)
-@common_options
 def pull(spec: str | None) -> None:
     """Download an embedded or Ollama model (by default your main model), and the embedding model.
 
@@ -47,7 +45,6 @@ def pull(spec: str | None) -> None:
 @click.argument("spec")
 @click.option("--cloud", is_flag=True, help="Set the cloud model that hard turns escalate to. `none` unsets it.")
 @click.option("--project", is_flag=True, help="For this workspace only.")
-@common_options
 def use(spec: str, cloud: bool, project: bool) -> None:
     """Make SPEC your main model.
 

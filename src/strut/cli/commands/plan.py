@@ -8,8 +8,8 @@ from strut.base.folders import short_path
 from strut.base.safe_text import counted, one_line, printable
 from strut.cli.exports import export_options
 from strut.cli.options import (
+    Group,
     cluster_option,
-    common_options,
     corpus_option,
     dimension_option,
     model_option,
@@ -22,7 +22,7 @@ from strut.cli.options import (
 from strut.cli.output import print_result, run_and_print, table
 
 
-@click.group("plan")
+@click.group("plan", cls=Group)
 def command() -> None:
     """Manage the plans that answer questions: the built-in ones, and your project's in .strut/plans.
 
@@ -33,7 +33,6 @@ def command() -> None:
 
 
 @command.command("list")
-@common_options
 def list_plans() -> None:
     """List the plans, with how often each was used and failed.
 
@@ -47,7 +46,6 @@ def list_plans() -> None:
 
 @command.command()
 @click.argument("plan")
-@common_options
 def show(plan: str) -> None:
     """Print PLAN as YAML.
 
@@ -63,7 +61,6 @@ def show(plan: str) -> None:
 @corpus_option
 @dimension_option
 @model_option
-@common_options
 def match(question: str, corpus: tuple[str, ...], dimensions: dict[str, str]) -> None:
     """Show how QUESTION is understood, and which plan `ask` would choose.
 
@@ -79,7 +76,6 @@ def match(question: str, corpus: tuple[str, ...], dimensions: dict[str, str]) ->
 
 @command.command()
 @click.argument("plan")
-@common_options
 def check(plan: str) -> None:
     """Check PLAN for errors, without running it.
 
@@ -115,7 +111,6 @@ def run(plan: str, html: Path | None, csv: Path | None, **options: Any) -> None:
 @command.command()
 @click.argument("run", required=False)
 @click.option("--name", required=True, help="What to call the plan.")
-@common_options
 def save(run: str | None, name: str) -> None:
     """Save the plan of RUN, or of the latest answer, in .strut/plans.
 
@@ -128,7 +123,6 @@ def save(run: str | None, name: str) -> None:
 
 @command.command()
 @click.argument("name")
-@common_options
 def delete(name: str) -> None:
     """Delete the project's plan NAME.
 

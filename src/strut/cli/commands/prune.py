@@ -1,17 +1,16 @@
 import click
 
 from strut.base.safe_text import counted
-from strut.cli.options import common_options, opened
+from strut.cli.options import Command, opened
 from strut.cli.output import print_result
 
 
-@click.command("prune")
+@click.command("prune", cls=Command)
 @click.option(
     "--keep", type=click.IntRange(min=0), metavar="N", help="Keep the latest N. Default: 50, if no age is given."
 )
 @click.option("--older-than", type=click.FloatRange(min=0), metavar="DAYS", help="Only remove runs older than this.")
 @click.option("--dry-run", is_flag=True, help="Only list the runs that would be removed.")
-@common_options
 def command(keep: int | None, older_than: float | None, dry_run: bool) -> None:
     """Delete old runs, and the files saved to undo them.
 

@@ -6,18 +6,17 @@ import click
 
 from strut.base.safe_text import counted, listed, one_line
 from strut.cli.exports import export_options, write_exports
-from strut.cli.options import common_options, opened, wants_json
+from strut.cli.options import Command, opened, wants_json
 from strut.cli.output import print_json, table
 
 MESSAGES_SHOWN = 12
 WIDTH = 110
 
 
-@click.command("replay")
+@click.command("replay", cls=Command)
 @click.argument("run")
 @click.option("--at", type=int, metavar="N", help="The event's number, from 1. Default: the last.")
 @export_options
-@common_options
 def command(run: str, at: int | None, html: Path | None, csv: Path | None) -> None:
     """Show the state of RUN after one of its events. No model or tool is called.
 

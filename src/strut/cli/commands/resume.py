@@ -1,10 +1,10 @@
 import click
 
-from strut.cli.options import cluster_option, run_options
+from strut.cli.options import Command, cluster_option, run_options
 from strut.cli.output import run_and_print
 
 
-@click.command("resume")
+@click.command("resume", cls=Command)
 @click.argument("run", required=False)
 @cluster_option
 @run_options

@@ -1,16 +1,15 @@
 import click
 
 from strut.base.safe_text import only_if
-from strut.cli.options import common_options, opened, wants_json
+from strut.cli.options import Command, opened, wants_json
 from strut.cli.output import print_result, table
 from strut.service.requests.base import Query
 
 
-@click.command("runs")
+@click.command("runs", cls=Command)
 @click.option(
     "--limit", type=click.IntRange(min=1), metavar="N", help="Only the latest N. Default: 20, or all as JSON."
 )
-@common_options
 def command(limit: int | None) -> None:
     """List the workspace's runs, the latest first.
 

@@ -1,10 +1,10 @@
 import click
 
-from strut.cli.options import common_options, opened
+from strut.cli.options import Group, opened
 from strut.cli.output import print_result
 
 
-@click.group("sandbox")
+@click.group("sandbox", cls=Group)
 def command() -> None:
     """Manage the sandbox that commands run in.
 
@@ -14,7 +14,6 @@ def command() -> None:
 
 @command.command()
 @click.option("--yes", is_flag=True, help="Approve the build's use of the network.")
-@common_options
 def build(yes: bool) -> None:
     """Build the Docker or Podman image, from the project's Dockerfile or its dependency files.
 

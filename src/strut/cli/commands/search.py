@@ -8,14 +8,14 @@ import click
 
 from strut.base.errors import InputError
 from strut.base.safe_text import one_line
-from strut.cli.options import common_options, corpus_option, opened, where_option
+from strut.cli.options import Command, corpus_option, opened, where_option
 from strut.cli.output import passage_heading, print_json, print_result
 
 if TYPE_CHECKING:
     from strut.index import Hit
 
 
-@click.command("search")
+@click.command("search", cls=Command)
 @click.argument("query", required=False)
 @click.option(
     "--queries",
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 @where_option
 @click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="Hits to return. Default: 10.")
 @click.option("--documents", is_flag=True, help="Show only the best passage of each document.")
-@common_options
 def command(query: str | None, queries: Path | None, **options: Any) -> None:
     """Find the passages that best match QUERY, by keywords and meaning.
 

@@ -4,11 +4,11 @@ import sys
 import click
 
 from strut.base.errors import InputError
-from strut.cli.options import cluster_option, opened, profile_option, run_options
+from strut.cli.options import Command, cluster_option, opened, profile_option, run_options
 from strut.cli.output import print_data
 
 
-@click.command("tool")
+@click.command("tool", cls=Command)
 @click.argument("name")
 @click.option(
     "--args",

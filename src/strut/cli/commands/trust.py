@@ -1,13 +1,12 @@
 import click
 
 from strut.base.safe_text import listed, one_line
-from strut.cli.options import common_options, opened
+from strut.cli.options import Command, opened
 from strut.cli.output import print_result
 
 
-@click.command("trust")
+@click.command("trust", cls=Command)
 @click.option("--revoke", is_flag=True, help="Stop trusting them.")
-@common_options
 def command(revoke: bool) -> None:
     """Trust the settings, rules, plans and runs in a cloned or copied .strut folder. Read them first.
 

@@ -1,13 +1,12 @@
 import click
 
-from strut.cli.options import common_options
+from strut.cli.options import Command
 from strut.cli.output import run_and_print
 
 
-@click.command("undo")
+@click.command("undo", cls=Command)
 @click.argument("run", required=False)
 @click.option("--yes", is_flag=True, help="Undo even if the run was on another git branch.")
-@common_options
 def command(run: str | None, yes: bool) -> None:
     """Restore the files that RUN changed (by default the latest run that changed any). Later changes are kept.
 
