@@ -3,12 +3,13 @@
 import json
 import os
 import stat
+import zlib
 from contextlib import closing
 
 import pytest
 
 from strut.base.database import Database
-from strut.workspace.changes.versions import NOTHING, Version, save
+from strut.workspace.changes.versions import NOTHING, Version
 from strut.workspace.undo.history import MIGRATIONS
 from tests.support.files import write
 
@@ -21,7 +22,9 @@ def old(workspace, cli):
         closing(Database(workspace / ".strut/undo.db", MIGRATIONS[:1], if_damaged="")) as database,
         database.write() as connection,
     ):
-        versions = {text: save(connection, Version.of(stat.S_IFREG | 0o644, text), text) for text in (b"1", b"2", b"3")}
+        versions = {text: Version.of(stat.S_IFREG | 0o644, text) for text in (b"1", b"2", b"3")}
+        for text, version in versions.items():
+            connection.execute("INSERT INTO contents VALUES (?, ?)", (version.digest, zlib.compress(text)))
         entries = {name: (None, str(versions[b"1"])) for name in ("changed", "gone", "later")}
         connection.execute("INSERT INTO folders VALUES (?, '', ?)", (b"", json.dumps(entries)))
         connection.execute("INSERT INTO effects VALUES (1, ?, 'call', NULL)", (run,))

@@ -11,7 +11,7 @@ from strut.answering.pipeline import LONGEST_QUESTION, AnswerPipeline, AnswerReq
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
-from strut.index import KnowledgeBase
+from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.operators.base import READ_ONLY
 from strut.tool_gateway.tool import In, Tool

@@ -16,8 +16,8 @@ from strut.base.safe_text import counted, listed
 from strut.evidence.row_loader import RowLoader
 from strut.evidence.rows import Row
 from strut.evidence.scope import Scope
-from strut.index import KnowledgeBase
 from strut.index.corpora import existing
+from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext, RunState
 from strut.journal.events import PlanAdopted
 from strut.models.llm.gateway import ModelGateway

@@ -6,10 +6,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 from strut.base.errors import StorageError
 
 BUSY_SECONDS = 60
+JSON_LIST = "(SELECT value FROM json_each(?))"
+"""For `IN`. Its parameter is a list as JSON, which may be longer than SQLite's limit on parameters."""
 
 
 class Database:
@@ -39,6 +42,15 @@ class Database:
     def read(self) -> AbstractContextManager[sqlite3.Connection]:
         """One consistent snapshot. A read inside a read or a write joins it."""
         return self._transaction("BEGIN")
+
+    def rows(self, query: str, *parameters: object) -> list[Any]:
+        with self.read() as connection:
+            return connection.execute(query, parameters).fetchall()
+
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        """The values of a query that selects one column."""
+        with self.read() as connection:
+            return [value for (value,) in connection.execute(query, parameters)]
 
     @contextmanager
     def write(self, *, synced: bool = False) -> Iterator[sqlite3.Connection]:

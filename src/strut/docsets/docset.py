@@ -109,8 +109,7 @@ class Docset:
         return info
 
     def info(self) -> DocsetInfo:
-        with self._database.read() as connection:
-            (about,) = connection.execute("SELECT json FROM about").fetchone()
+        about = self._database.column("SELECT json FROM about")[0]
         return replace(DocsetInfo(**json.loads(about)), docset=self.slug)
 
     def search(self, query: str) -> list[DocHit]:

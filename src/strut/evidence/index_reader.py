@@ -6,7 +6,7 @@ from typing import TypeVar
 from strut.evidence.results import Tally
 from strut.evidence.row_loader import RowLoader
 from strut.evidence.rows import Row
-from strut.index import KnowledgeBase
+from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.encoders.embedder import Vectors
 from strut.models.llm.profile import Budgets

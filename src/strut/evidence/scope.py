@@ -8,8 +8,9 @@ from strut.base.progress import Notice, ProgressUpdate
 from strut.base.safe_text import only_if
 from strut.evidence.results import MODEL_VALUES, Tally
 from strut.evidence.rows import Rows
-from strut.index import KnowledgeBase, Origin
+from strut.index import Origin
 from strut.index.catalog.where import parse
+from strut.index.knowledge_base import KnowledgeBase
 
 FAMILIES = {"code": "content_type=code", **dict.fromkeys(["knowledge", "docs", "rdr", "prose"], "content_type!=code")}
 

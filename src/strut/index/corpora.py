@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -49,8 +49,7 @@ class Corpora:
         self._workspace = workspace
 
     def all(self) -> dict[str, Corpus]:
-        with self._user_db.read() as connection:
-            rows = connection.execute("SELECT name, definition FROM corpora ORDER BY name").fetchall()
+        rows = self._user_db.rows("SELECT name, definition FROM corpora ORDER BY name")
         return {name: self._load(name, json.loads(definition)) for name, definition in rows}
 
     def select(self, names: Sequence[str]) -> list[Corpus]:
@@ -88,17 +87,12 @@ class Corpora:
             )
         include = before.include if include is None else include
         exclude = before.exclude if exclude is None else exclude
-        return replace(before, root=root, members=members, include=tuple(include), exclude=tuple(exclude))
+        return Corpus(name, root, members, tuple(include), tuple(exclude))
 
     def save(self, corpus: Corpus) -> None:
-        definition = {
-            "root": self._stored(corpus.root),
-            "members": corpus.members,
-            "include": corpus.include,
-            "exclude": corpus.exclude,
-        }
+        definition = asdict(corpus) | {"root": self._stored(corpus.root)}
         with self._user_db.write() as connection:
-            connection.execute("REPLACE INTO corpora VALUES (?, ?)", (corpus.name, json.dumps(definition)))
+            connection.execute("REPLACE INTO corpora VALUES (?, ?)", (definition.pop("name"), json.dumps(definition)))
 
     def forget(self, name: str) -> None:
         with self._user_db.write() as connection:
@@ -106,8 +100,7 @@ class Corpora:
 
     def excluded(self) -> list[Path]:
         """The forgotten files and folders, which no corpus reads."""
-        with self._user_db.read() as connection:
-            return [self._workspace / path for (path,) in connection.execute("SELECT path FROM excluded")]
+        return [self._workspace / path for path in self._user_db.column("SELECT path FROM excluded")]
 
     def exclude(self, paths: Sequence[Path]) -> None:
         with self._user_db.write(synced=True) as connection:

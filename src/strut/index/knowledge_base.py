@@ -137,7 +137,8 @@ class KnowledgeBase:
             self.corpora.save(corpus)
             indexed = indexer.run(embedder, workers, report, self._secrets_near(corpus))
             if is_new and not indexed.chunks:
-                self._drop(corpus.name)
+                self._store.forget(corpus.name)
+                self.corpora.forget(corpus.name)
                 raise _nothing_to_read(corpus, indexed.skipped)
             self.extracted.restore()
             return indexed
@@ -179,7 +180,7 @@ class KnowledgeBase:
         return Catalog(self._store.database, self.user_db, self.corpora, report)
 
     def count_documents(self, corpus: str) -> int:
-        return self._store.size(corpus)[0]
+        return self._store.count_documents(corpus)
 
     def count_unreadable(self, corpus: str) -> int:
         """The number of files in a supported format that could not be read, or only in part."""
@@ -204,10 +205,6 @@ class KnowledgeBase:
         for masker in maskers:
             masker.refresh()
         return frozenset().union(*(masker.values for masker in maskers))
-
-    def _drop(self, name: str) -> None:
-        self._store.forget(name)
-        self.corpora.forget(name)
 
 
 def _recipe(embedder: Embedder) -> str:

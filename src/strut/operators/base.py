@@ -11,7 +11,7 @@ from strut.evidence.index_reader import IndexReader
 from strut.evidence.results import OperatorOutput
 from strut.evidence.row_loader import RowLoader
 from strut.evidence.rows import Row
-from strut.index import KnowledgeBase
+from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.tool_gateway import Capability, Contract, Risk, Tool

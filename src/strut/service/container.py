@@ -22,7 +22,7 @@ from strut.base.trust import Trust
 
 if TYPE_CHECKING:
     from strut.code.navigator import CodeNavigator
-    from strut.index import KnowledgeBase
+    from strut.index.knowledge_base import KnowledgeBase
     from strut.journal import Journal
     from strut.sandbox import Sandbox
     from strut.service.run_history import RunHistory
@@ -140,7 +140,7 @@ class Container:
 
     @_Part
     def knowledge(self) -> KnowledgeBase:
-        from strut.index import KnowledgeBase
+        from strut.index.knowledge_base import KnowledgeBase
 
         knowledge = KnowledgeBase(self.workspace, self.state, self.settings.models_dir, lambda: self._workers)
         return self._closing.enter_context(closing(knowledge))

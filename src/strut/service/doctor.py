@@ -27,7 +27,7 @@ from strut.code.lsp.session import LspSession
 from strut.code.position import language_for
 from strut.code.symbol_cache import source_files
 from strut.code.syntax.languages import LANGUAGES
-from strut.index import KnowledgeBase
+from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.decisions import Question

@@ -15,7 +15,7 @@ from strut.index.catalog.addresses import by_name, by_origin, origin_of, resolve
 from strut.index.catalog.links import NODE, DerivedLinks, Edge, LinkNode
 from strut.index.catalog.mentions import LINK_TYPES, PURPOSES
 from strut.index.catalog.where import select
-from strut.index.corpora import Corpora
+from strut.index.corpora import Corpora, Corpus
 from strut.index.results import CatalogEntry, Link, Origin
 from strut.index.storage.index_db import IN_CORPORA
 
@@ -41,7 +41,7 @@ class Catalog:
 
     def documents(self, *, corpus: Sequence[str] = (), where: str | None = None) -> list[CatalogEntry]:
         """Every document that meets the conditions, with its aspects."""
-        names = self._names(corpus)
+        names = list(self._chosen(corpus))
         with self._index.read() as connection:
             wanted = select(connection, where or "", names, self._report)
             query = f"SELECT {NODE}, title, aspects FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
@@ -64,10 +64,9 @@ class Catalog:
         depth: int = 1,
     ) -> list[Link]:
         """The links within `depth` steps, nearest first. A type may also be a purpose, which stands for several."""
-        with self._graph() as (connection, derived):
-            start = self._find(connection, document, corpus)
-            hops = self._walk(connection, derived, start, types, direction, depth)
-            return list(dict.fromkeys(hop.link for hop in hops))
+        with self._graph() as graph:
+            start = self._find(graph.connection, document, corpus)
+            return list(dict.fromkeys(hop.link for hop in self._walk(graph, start, types, direction, depth)))
 
     def find(self, document: str, *, corpus: Sequence[str] = ()) -> Origin:
         entry = self.show(document, corpus=corpus)
@@ -75,26 +74,27 @@ class Catalog:
 
     def reach(self, start: Origin, types: Sequence[str], direction: Direction, depth: int) -> dict[Origin, Hop]:
         """Each document within `depth` steps, with the hop that first reached it."""
-        with self._graph() as (connection, derived):
+        with self._graph() as graph:
             hops: dict[LinkNode, Hop] = {}
-            nodes = by_origin(connection, start)
+            nodes = by_origin(graph.connection, start)
             for node in nodes:
-                for hop in self._walk(connection, derived, node, types, direction, depth):
+                for hop in self._walk(graph, node, types, direction, depth):
                     hops.setdefault(hop.far, hop)
-            corpora = self._corpora.all()
-            return {origin_of(connection, corpora, far): hop for far, hop in hops.items() if far not in nodes}
+            return {
+                origin_of(graph.connection, graph.corpora, far): hop for far, hop in hops.items() if far not in nodes
+            }
 
     def dangling(self, start: Origin, link_type: str) -> list[str]:
         """The ids that a document declares in links of this type, and that no indexed document has."""
-        with self._graph() as (connection, derived):
+        with self._graph() as graph:
             return sorted(
                 mention.names[0].partition(":")[2]
-                for node in by_origin(connection, start)
-                for mention in derived.mentions(node)
+                for node in by_origin(graph.connection, start)
+                for mention in graph.mentions(node)
                 if mention.type == link_type
                 and not mention.backward
                 and mention.names[0].startswith(("id:", "number:"))
-                if not derived.resolve(node, mention)
+                if not graph.resolve(node, mention)
             )
 
     def link(self, source: str, target: str, link_type: str, *, corpus: Sequence[str] = ()) -> Link:
@@ -117,24 +117,18 @@ class Catalog:
 
     def count_links(self) -> dict[str, int]:
         """Derived links by type."""
-        with self._graph() as (connection, derived):
-            nodes = [LinkNode(*row) for row in connection.execute(f"SELECT {NODE} FROM documents")]
-            edges = {edge for node in nodes for edge in derived.stated_by(node)}
+        with self._graph() as graph:
+            nodes = [LinkNode(*row) for row in graph.connection.execute(f"SELECT {NODE} FROM documents")]
+            edges = {edge for node in nodes for edge in graph.stated_by(node)}
         return dict(Counter(edge.type for edge in edges).most_common())
 
     @contextmanager
-    def _graph(self) -> Iterator[tuple[sqlite3.Connection, DerivedLinks]]:
+    def _graph(self) -> Iterator[DerivedLinks]:
         with self._index.read() as connection:
-            yield connection, DerivedLinks(connection, self._corpora.all())
+            yield DerivedLinks(connection, self._corpora.all())
 
     def _walk(
-        self,
-        connection: sqlite3.Connection,
-        derived: DerivedLinks,
-        start: LinkNode,
-        types: Sequence[str],
-        direction: Direction,
-        depth: int,
+        self, graph: DerivedLinks, start: LinkNode, types: Sequence[str], direction: Direction, depth: int
     ) -> Iterator[Hop]:
         wanted = {kind for name in _several(types) for kind in PURPOSES.get(name) or [_checked(name)]} or LINK_TYPES
         if direction not in {"in", "out", "both"} or depth < 1:
@@ -142,7 +136,7 @@ class Catalog:
         queue, seen = deque([(start, 1)]), {start}
         while queue:
             near, steps = queue.popleft()
-            for link, source, target in sorted(self._touching(connection, derived, near)):
+            for link, source, target in sorted(self._touching(graph, near)):
                 far, way = (target, "out") if source == near else (source, "in")
                 if link.type in wanted and direction in {"both", way}:
                     yield Hop(link, near, far, way, steps)
@@ -150,8 +144,8 @@ class Catalog:
                         seen.add(far)
                         queue.append((far, steps + 1))
 
-    def _names(self, corpus: Sequence[str]) -> list[str]:
-        return [chosen.name for chosen in self._corpora.select(_several(corpus))]
+    def _chosen(self, corpus: Sequence[str]) -> dict[str, Corpus]:
+        return {chosen.name: chosen for chosen in self._corpora.select(_several(corpus))}
 
     def _entries(self, rows: Sequence[tuple[int, str, str, str, str, str]]) -> list[CatalogEntry]:
         corpora = self._corpora.all()
@@ -167,22 +161,17 @@ class Catalog:
             raise InputError(f"{source} and {target} are the same document. A link needs two.")
         return _link(ends[0], ends[1], _checked(link_type), "user")
 
-    def _touching(
-        self, connection: sqlite3.Connection, derived: DerivedLinks, node: LinkNode
-    ) -> list[tuple[Link, LinkNode, LinkNode]]:
-        makers = dict.fromkeys(derived.touching(node), "derived")
-        with self._user_db.read() as user_db:
-            query = "SELECT * FROM links WHERE (?, ?) IN ((source_corpus, source), (target_corpus, target))"
-            rows = user_db.execute(query, (node.corpus, node.name)).fetchall()
-        for *ends, link_type in rows:
-            sources, targets = (by_name(connection, [ends[at]], ends[at + 1]) for at in (0, 2))
+    def _touching(self, graph: DerivedLinks, node: LinkNode) -> list[tuple[Link, LinkNode, LinkNode]]:
+        makers = dict.fromkeys(graph.touching(node), "derived")
+        query = "SELECT * FROM links WHERE (?, ?) IN ((source_corpus, source), (target_corpus, target))"
+        for *ends, link_type in self._user_db.rows(query, node.corpus, node.name):
+            sources, targets = (by_name(graph.connection, [ends[at]], ends[at + 1]) for at in (0, 2))
             if sources and targets:
                 makers[Edge(sources[0], targets[0], link_type)] = "user"
         return [(_link(*edge, by), edge.source, edge.target) for edge, by in makers.items()]
 
     def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> LinkNode:
-        corpora = {chosen.name: chosen for chosen in self._corpora.select(_several(corpus))}
-        nodes = resolve_address(connection, corpora, address)
+        nodes = resolve_address(connection, self._chosen(corpus), address)
         if not nodes:
             raise InputError(f"There is no document {address}. `strut catalog list` shows what is indexed.")
         if len(nodes) > 1:

@@ -6,7 +6,7 @@ Each belongs to its document's content: it outlives a rebuild or a move, and lap
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from strut.base.database import Database
+from strut.base.database import JSON_LIST, Database
 from strut.index.catalog.aspects import Aspects, facets_of
 from strut.index.results import Origin
 
@@ -38,14 +38,12 @@ class ExtractedAspects:
 
     def restore(self) -> int:
         saved: dict[str, Aspects] = {}
-        with self._user_db.read() as user_db:
-            for content, key, value in user_db.execute("SELECT * FROM extracted"):
-                saved.setdefault(content, {})[key] = json.loads(value)
+        for content, key, value in self._user_db.rows("SELECT * FROM extracted"):
+            saved.setdefault(content, {})[key] = json.loads(value)
         if not saved:
             return 0
         with self._index.write() as index:
-            is_saved = f"{_CONTENT} IN (SELECT value FROM json_each(?))"
-            query = f"SELECT id, {_CONTENT}, aspects FROM documents WHERE {is_saved}"
+            query = f"SELECT id, {_CONTENT}, aspects FROM documents WHERE {_CONTENT} IN {JSON_LIST}"
             rows = index.execute(query, (json.dumps(list(saved)),)).fetchall()
             joined = ((id_, _joined(json.loads(stored), saved[content])) for id_, content, stored in rows)
             changed = [(document, aspects) for document, aspects in joined if aspects]
@@ -57,10 +55,8 @@ class ExtractedAspects:
 
     def unused(self) -> set[str]:
         """The contents that have aspects, and that no indexed document has now."""
-        with self._user_db.read() as user_db:
-            saved = {content for (content,) in user_db.execute("SELECT DISTINCT content FROM extracted")}
-        with self._index.read() as index:
-            return saved and saved.difference(row[0] for row in index.execute(f"SELECT {_CONTENT} FROM documents"))
+        saved = set(self._user_db.column("SELECT DISTINCT content FROM extracted"))
+        return saved and saved.difference(self._index.column(f"SELECT {_CONTENT} FROM documents"))
 
     def drop_unused(self) -> None:
         """An earlier version of a document can't be told from any other content, so all of them go."""

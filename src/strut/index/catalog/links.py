@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -36,18 +37,18 @@ class Edge(NamedTuple):
 NODE = "documents.id, documents.corpus, documents.name, documents.file"
 
 
+@dataclass(frozen=True)
 class DerivedLinks:
-    def __init__(self, connection: sqlite3.Connection, corpora: Mapping[str, Corpus]) -> None:
-        self._connection = connection
-        self._corpora = corpora
+    connection: sqlite3.Connection
+    corpora: Mapping[str, Corpus]
 
     def touching(self, node: LinkNode) -> set[Edge]:
         """Every derived link from or to this document."""
-        names = [name for (name,) in self._connection.execute("SELECT name FROM names WHERE document = ?", (node.id,))]
-        root = self._corpora[node.corpus].root
+        names = [name for (name,) in self.connection.execute("SELECT name FROM names WHERE document = ?", (node.id,))]
+        root = self.corpora[node.corpus].root
         files = [root / name.removeprefix("file:") for name in names if name.startswith("file:")]
-        names += [f"file:{os.path.relpath(file, other.root)}" for file in files for other in self._corpora.values()]
-        rows = self._connection.execute(
+        names += [f"file:{os.path.relpath(file, other.root)}" for file in files for other in self.corpora.values()]
+        rows = self.connection.execute(
             f"""SELECT DISTINCT {NODE}, type, backward, names FROM mentions JOIN documents ON id = document
                 WHERE mentions.name IN (SELECT value FROM json_each(?))""",
             (json.dumps(names, ensure_ascii=False),),
@@ -60,7 +61,7 @@ class DerivedLinks:
 
     def mentions(self, node: LinkNode) -> list[Mention]:
         query = "SELECT DISTINCT type, backward, names FROM mentions WHERE document = ?"
-        return [_mention(*row) for row in self._connection.execute(query, (node.id,))]
+        return [_mention(*row) for row in self.connection.execute(query, (node.id,))]
 
     def resolve(self, source: LinkNode, mention: Mention) -> list[LinkNode]:
         return next(filter(None, (self._named(source, name, mention.type) for name in mention.names)), [])
@@ -84,13 +85,13 @@ class DerivedLinks:
 
     def _with_name(self, name: str) -> list[LinkNode]:
         query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE names.name = ?"
-        return [LinkNode(*row) for row in self._connection.execute(query, (name,))]
+        return [LinkNode(*row) for row in self.connection.execute(query, (name,))]
 
     def _at(self, source: LinkNode, relative: str) -> list[LinkNode]:
-        path = Path(os.path.normpath(self._corpora[source.corpus].root / relative))
+        path = Path(os.path.normpath(self.corpora[source.corpus].root / relative))
         return [
             node
-            for corpus in self._corpora.values()
+            for corpus in self.corpora.values()
             if path.is_relative_to(corpus.root)
             for node in self._with_name(f"file:{path.relative_to(corpus.root).as_posix()}")
             if node.corpus == corpus.name

@@ -118,7 +118,7 @@ class Indexer:
         self._store.compact(name)
         for file in self._store.files(name).values():
             self.skipped += [Skipped(file.name, problem) for problem in file.problems]
-        documents, chunks = self._store.size(name)
+        documents, chunks = self._store.count_documents(name), self._store.count_chunks(name)
         added, updated, removed = (self._counts[change] for change in ("added", "updated", "removed"))
         skipped = sorted(self.skipped, key=lambda item: item.path)
         return Indexed(name, added, updated, removed, documents - added - updated, chunks, skipped)

@@ -1,7 +1,7 @@
 """Fuse keyword and vector scores into one order."""
 
 import sqlite3
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,49 +16,50 @@ FEEDBACK = Entry("search.feedback", 0.5, within=(0, 2))
 FEEDBACK_HITS = Entry("search.feedback_hits", 3, within=(1, 10))
 
 
-@dataclass(frozen=True)
-class Ranking:
+class Ranking(NamedTuple):
     """Chunks by position, best first, with scores from 0 to 1."""
 
     positions: Positions
     scores: Scores
 
 
-@dataclass(frozen=True)
-class Ranker:
-    snapshot: ChunkScorer
-    connection: sqlite3.Connection
-    harness: Harness
+def rank(
+    scorer: ChunkScorer,
+    connection: sqlite3.Connection,
+    harness: Harness,
+    query: str,
+    vector: Scores,
+    allowed: Mask,
+    wanted: int,
+) -> Ranking:
+    """The best of the `allowed` chunks by either measure, ordered by both.
 
-    def rank(self, query: str, vector: Scores, allowed: Mask, wanted: int) -> Ranking:
-        """The best of the `allowed` chunks by either measure, ordered by both.
+    A chunk's keyword score is partly its document's, since a query's words are often spread over a document.
+    """
+    depth = max(harness[DEPTH], wanted)
+    in_chunks, in_documents = scorer.keyword(connection, terms(query))
+    in_chunks *= allowed
+    near = scorer.shortlist(vector, allowed, depth)
+    near = near[_best(scorer.similarity(vector, near), depth)]
+    matching = _best(in_chunks, depth)
+    candidates = np.union1d(near, matching[in_chunks[matching] > 0])
+    if not len(candidates):
+        return Ranking(candidates, np.zeros(0, np.float32))
 
-        A chunk's keyword score is partly its document's, since a query's words are often spread over a document.
-        """
-        depth = max(self.harness[DEPTH], wanted)
-        in_chunks, in_documents = self.snapshot.keyword(self.connection, terms(query))
-        in_chunks *= allowed
-        near = self.snapshot.shortlist(vector, allowed, depth)
-        near = near[_best(self.snapshot.similarity(vector, near), depth)]
-        matching = _best(in_chunks, depth)
-        candidates = np.union1d(near, matching[in_chunks[matching] > 0])
-        if not len(candidates):
-            return Ranking(candidates, np.zeros(0, np.float32))
+    share = harness[DOCUMENT_SHARE]
+    whole = in_documents[scorer.document_of[candidates]]
+    keyword = (1 - share) * _of_best(in_chunks[candidates]) + share * _of_best(whole)
+    keyword, share = _spread(keyword, depth), harness[VECTOR_SHARE]
 
-        share = self.harness[DOCUMENT_SHARE]
-        whole = in_documents[self.snapshot.document_of[candidates]]
-        keyword = (1 - share) * _of_best(in_chunks[candidates]) + share * _of_best(whole)
-        keyword, share = _spread(keyword, depth), self.harness[VECTOR_SHARE]
+    def fused(direction: Scores) -> Scores:
+        return (1 - share) * keyword + share * _spread(scorer.similarity(direction, candidates), depth)
 
-        def fused(direction: Scores) -> Scores:
-            return (1 - share) * keyword + share * _spread(self.snapshot.similarity(direction, candidates), depth)
-
-        # The best few hits say what the query means in this corpus, so the rest are also scored for likeness to them.
-        scores = fused(vector)
-        leaders = _best(scores, self.harness[FEEDBACK_HITS])
-        scores = fused(vector + self.harness[FEEDBACK] * self.snapshot.mean(candidates[leaders], scores[leaders] ** 2))
-        order = np.argsort(-scores, kind="stable")
-        return Ranking(candidates[order], scores[order].astype(np.float32))
+    # The best few hits say what the query means in this corpus, so the rest are also scored for likeness to them.
+    scores = fused(vector)
+    leaders = _best(scores, harness[FEEDBACK_HITS])
+    scores = fused(vector + harness[FEEDBACK] * scorer.mean(candidates[leaders], scores[leaders] ** 2))
+    order = np.argsort(-scores, kind="stable")
+    return Ranking(candidates[order], scores[order].astype(np.float32))
 
 
 def _best(scores: Scores, count: int) -> Positions:

@@ -46,11 +46,11 @@ class ChunkScorer:
         self.chunk_ids = slots["chunk"].copy()
         self.live: Mask = slots["document"] != 0
         self.document_ids, self.document_of = np.unique(slots["document"], return_inverse=True)
-        self.documents = int(np.count_nonzero(self.document_ids))
+        self._documents = int(np.count_nonzero(self.document_ids))
         self._chunks = int(self.live.sum())
         lengths = slots["length"] * self.live
         self._chunk_norms = _length_norms(lengths, self._chunks)
-        self._document_norms = _length_norms(np.bincount(self.document_of, lengths), self.documents)
+        self._document_norms = _length_norms(np.bincount(self.document_of, lengths), self._documents)
         self._weights: dict[str, _Weights] = {}
         self._cached_postings = 0
 
@@ -75,10 +75,8 @@ class ChunkScorer:
 
     def mean(self, positions: Positions, weights: Scores) -> Scores:
         """The weighted mean of these chunks' vectors."""
-        mean: Scores = (
-            (weights * self._scales[positions]) @ self._vectors[positions] / max(weights.sum(), np.float32(1e-9))
-        )
-        return mean
+        total: Scores = (weights * self._scales[positions]) @ self._vectors[positions]
+        return total / max(weights.sum(), np.float32(1e-9))
 
     def shortlist(self, vector: Scores, allowed: Mask, at_least: int) -> Positions:
         """Chunks that may be nearest: all of a small scope, or those of a large one whose signs agree most."""
@@ -132,7 +130,7 @@ class ChunkScorer:
             chunks,
             _bm25(counts, self._chunk_norms[chunks], self._chunks),
             documents,
-            _bm25(document_counts, self._document_norms[documents], self.documents),
+            _bm25(document_counts, self._document_norms[documents], self._documents),
         )
         return self._weights[term]
 

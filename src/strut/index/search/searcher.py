@@ -11,7 +11,7 @@ import numpy as np
 from strut.base.harness import Entry, Harness
 from strut.index.corpora import Corpus
 from strut.index.results import Hit, Origin
-from strut.index.search.rank_fusion import Ranker, Ranking
+from strut.index.search.rank_fusion import Ranking, rank
 from strut.index.search.scoring import ChunkScorer, Mask
 from strut.index.storage.passages import load_hits
 from strut.index.text.terms import terms
@@ -98,7 +98,7 @@ class Searcher:
 
     def _rank(self, query: str, allowed: Mask, wanted: int) -> Ranking:
         vector = self.embedder.embed([query])[0]
-        return Ranker(self.snapshot, self.connection, self.harness).rank(query, vector, allowed, wanted)
+        return rank(self.snapshot, self.connection, self.harness, query, vector, allowed, wanted)
 
     def _about(self, topic: str, ranking: Ranking, most: int) -> dict[int, float]:
         """Documents that are about a topic, with 1 for the best: their title says so, or several passages do."""

@@ -29,8 +29,7 @@ class Citations:
 
     def relocate(self, is_leaving: Callable[[str, str], bool]) -> None:
         """Before a corpus or path is removed, save each chunk whose cited location was a guess under its other locations."""
-        with self._user_db.read() as connection:
-            guessed = connection.execute("SELECT chash, corpus, path FROM cited WHERE place_is_guessed").fetchall()
+        guessed = self._user_db.rows("SELECT chash, corpus, path FROM cited WHERE place_is_guessed")
         copies = [copy for chash, *place in guessed if is_leaving(*place) for copy in self._indexed(chash[-64:])]
         self.save(copy for copy in copies if not is_leaving(copy.corpus, copy.path))
 
@@ -44,9 +43,7 @@ class Citations:
         if len({passage.chash for passage in indexed + cited}) > 1:
             raise InputError(f"Several passages have a hash that starts with {parsed[1]}. Give more of it.")
         places = {(passage.corpus, passage.document) for passage in cited}
-        best = min(
-            indexed + cited, key=lambda passage: (passage.stale, (passage.corpus, passage.document) not in places)
-        )
+        best = min(indexed + cited, key=lambda hit: (hit.stale, (hit.corpus, hit.document) not in places))
         if parsed[2] and not int(parsed[2]) < int(parsed[3]) <= len(best.text):
             raise InputError(
                 f"The span {parsed[2]}-{parsed[3]} is not within the passage's {len(best.text)} characters."
@@ -61,10 +58,8 @@ class Citations:
             return [_bare(hit) for hit in load_hits(connection, self._corpora.all(), rows)]
 
     def _cited(self, prefix: str) -> list[Passage]:
-        with self._user_db.read() as connection:
-            query = "SELECT passage FROM cited WHERE chash GLOB ? ORDER BY rowid DESC"
-            rows = connection.execute(query, (f"chash:{prefix}*",)).fetchall()
-        saved = [Passage(**json.loads(row)) for (row,) in rows]
+        query = "SELECT passage FROM cited WHERE chash GLOB ? ORDER BY rowid DESC"
+        saved = [Passage(**json.loads(stored)) for stored in self._user_db.column(query, f"chash:{prefix}*")]
         return [replace(passage, lines=(passage.lines[0], passage.lines[1]), stale=True) for passage in saved]
 
 

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from strut.base.database import Database
+from strut.base.database import JSON_LIST, Database
 from strut.index.catalog.extracted_aspects import ExtractedAspects
 from strut.index.corpora import Corpora
 from strut.index.storage.citations import Citations
@@ -24,22 +25,15 @@ class StoredTraces(NamedTuple):
     links: int
 
 
+@dataclass(frozen=True)
 class Eraser:
     """The caller holds the index's lock for whatever changes the index."""
 
-    def __init__(
-        self,
-        store: IndexDatabase,
-        user_db: Database,
-        corpora: Corpora,
-        citations: Citations,
-        extracted: ExtractedAspects,
-    ) -> None:
-        self._store = store
-        self._user_db = user_db
-        self._corpora = corpora
-        self._citations = citations
-        self._extracted = extracted
+    _store: IndexDatabase
+    _user_db: Database
+    _corpora: Corpora
+    _citations: Citations
+    _extracted: ExtractedAspects
 
     def traces(self, wanted: Wanted) -> StoredTraces:
         documents = sum(len(self._store.documents(corpus, file)) for corpus, file, _ in self._files(wanted))
@@ -50,9 +44,7 @@ class Eraser:
         """Each stored chunk of those files, old versions included, after its file's path."""
         query = "SELECT text FROM chunks JOIN documents ON documents.id = document WHERE corpus = ? AND file = ?"
         for corpus, file, path in self._files(wanted):
-            with self._store.database.read() as connection:
-                rows = connection.execute(query, (corpus, file)).fetchall()
-            yield from ((path, text) for (text,) in rows)
+            yield from ((path, text) for text in self._store.database.column(query, corpus, file))
         yield from ((passage["path"], passage["text"]) for passage in self._cited(wanted))
 
     def moved_from(self, workspace: Path) -> set[str]:
@@ -72,9 +64,7 @@ class Eraser:
                    WHERE chash IN (SELECT chash FROM chunks JOIN documents AS own ON own.id = document
                                    WHERE (own.corpus, own.file) IN (SELECT json_extract(value, '$[0]'),
                                                                            json_extract(value, '$[1]') FROM json_each(?)))"""
-        files, corpora = json.dumps(self._files(wanted)), self._corpora.all()
-        with self._store.database.read() as connection:
-            rows = connection.execute(query, (files,)).fetchall()
+        rows, corpora = self._store.database.rows(query, json.dumps(self._files(wanted))), self._corpora.all()
         return {path for name, file in rows if name in corpora and not wanted(path := str(corpora[name].root / file))}
 
     def remove_files(self, wanted: Wanted) -> None:
@@ -82,8 +72,9 @@ class Eraser:
         links, paths = self._links(wanted), {passage["path"] for passage in self._cited(wanted)}
         with self._user_db.write() as connection:
             connection.executemany("DELETE FROM links WHERE rowid = ?", zip(links))
-            query = "DELETE FROM cited WHERE path IN (SELECT value FROM json_each(?))"
-            connection.execute(query, (json.dumps([*paths], ensure_ascii=False),))
+            connection.execute(
+                f"DELETE FROM cited WHERE path IN {JSON_LIST}", (json.dumps([*paths], ensure_ascii=False),)
+            )
         batches: dict[str, Batch] = {}
         for corpus, file, _ in self._files(wanted):
             batch = batches.setdefault(corpus, Batch())
@@ -110,8 +101,7 @@ class Eraser:
         self._user_db.shrink()
 
     def has_forgotten_citations(self) -> bool:
-        with self._user_db.read() as connection:
-            return bool(connection.execute("SELECT 1 FROM cited WHERE is_forgotten LIMIT 1").fetchone())
+        return bool(self._user_db.rows("SELECT 1 FROM cited WHERE is_forgotten LIMIT 1"))
 
     def purge_index(self) -> None:
         """Erase what deleted documents leave behind: terms, vectors, extracted aspects and free pages."""
@@ -126,8 +116,7 @@ class Eraser:
 
     def pending(self) -> set[str]:
         """The runs that may hold the text of a forgotten corpus, and perhaps `UNFINISHED`."""
-        with self._user_db.read() as connection:
-            return {run for (run,) in connection.execute("SELECT run FROM pending_erasures")}
+        return set(self._user_db.column("SELECT run FROM pending_erasures"))
 
     def add_pending(self, runs: Collection[str]) -> None:
         with self._user_db.write(synced=True) as connection:
@@ -139,8 +128,7 @@ class Eraser:
 
     def former_names(self, wanted: Wanted) -> set[str]:
         """The files' earlier names, as found by an erasure that was interrupted."""
-        with self._user_db.read() as connection:
-            return {former for path, former in connection.execute("SELECT * FROM former_names") if wanted(path)}
+        return {former for path, former in self._user_db.rows("SELECT * FROM former_names") if wanted(path)}
 
     def save_former_names(self, path: str, names: Collection[str]) -> None:
         """Save a file's earlier names before the text that identifies them is erased. Pass none to clear them."""
@@ -163,9 +151,7 @@ class Eraser:
 
     def _links(self, wanted: Wanted) -> list[int]:
         """The user's links from or to those files."""
-        with self._user_db.read() as connection:
-            query = "SELECT rowid, source_corpus, source, target_corpus, target FROM links"
-            links = connection.execute(query).fetchall()
+        links = self._user_db.rows("SELECT rowid, source_corpus, source, target_corpus, target FROM links")
         if not links:
             return []
         files = self._files(wanted)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from strut.base.database import Database
+from strut.base.database import JSON_LIST, Database
 from strut.base.safe_text import sha256
 from strut.base.trust import signed
 from strut.index.catalog.aspects import Aspects, facets_of
@@ -53,7 +53,7 @@ MIGRATIONS = [
     """
 ]
 
-IN_CORPORA = "corpus IN (SELECT value FROM json_each(?))"
+IN_CORPORA = f"corpus IN {JSON_LIST}"
 """A condition, whose parameter is their names as JSON."""
 
 READER_VERSION = 6
@@ -121,9 +121,8 @@ class IndexDatabase:
 
     def fact(self, name: str) -> str | None:
         """`recipe` says how the index was made, and `revision` changes whenever what a search sees does."""
-        with self.database.read() as connection:
-            row = connection.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
-        return str(row[0]) if row else None
+        values = self.database.column("SELECT value FROM facts WHERE name = ?", name)
+        return values[0] if values else None
 
     def start_over(self, recipe: str) -> None:
         with self._revising() as connection:
@@ -137,8 +136,7 @@ class IndexDatabase:
                 connection.execute(f"DELETE FROM {table} WHERE corpus = ?", (corpus,))
 
     def corpora(self) -> list[str]:
-        with self.database.read() as connection:
-            return [name for (name,) in connection.execute("SELECT DISTINCT corpus FROM files")]
+        return self.database.column("SELECT DISTINCT corpus FROM files")
 
     def invalidate(self, corpus: str) -> None:
         """Make the next pass read every file and store every document again. Their vectors are still reused."""
@@ -164,27 +162,22 @@ class IndexDatabase:
             connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, mark))
 
     def files(self, corpus: str) -> dict[str, FileRecord]:
-        with self.database.read() as connection:
-            rows = connection.execute("SELECT name, signature, hash, problems FROM files WHERE corpus = ?", (corpus,))
-            return {name: FileRecord(name, mark, digest, json.loads(problems)) for name, mark, digest, problems in rows}
+        rows = self.database.rows("SELECT name, signature, hash, problems FROM files WHERE corpus = ?", corpus)
+        return {name: FileRecord(name, mark, digest, json.loads(problems)) for name, mark, digest, problems in rows}
 
     def documents(self, corpus: str, file: str) -> dict[str, str]:
         """The hash of each document that came from this file, by name."""
-        with self.database.read() as connection:
-            query = "SELECT name, hash FROM documents WHERE corpus = ? AND file = ?"
-            return dict(connection.execute(query, (corpus, file)))
+        return dict(self.database.rows("SELECT name, hash FROM documents WHERE corpus = ? AND file = ?", corpus, file))
 
-    def size(self, corpus: str) -> tuple[int, int]:
-        """The numbers of documents and of chunks."""
-        with self.database.read() as connection:
-            documents = connection.execute("SELECT count(*) FROM documents WHERE corpus = ?", (corpus,)).fetchone()
-            chunks = connection.execute("SELECT total(live) FROM segments WHERE corpus = ?", (corpus,)).fetchone()
-        return documents[0], int(chunks[0])
+    def count_documents(self, corpus: str) -> int:
+        return int(self.database.column("SELECT count(*) FROM documents WHERE corpus = ?", corpus)[0])
+
+    def count_chunks(self, corpus: str) -> int:
+        return int(self.database.column("SELECT total(live) FROM segments WHERE corpus = ?", corpus)[0])
 
     def count_problems(self, corpus: str) -> int:
-        with self.database.read() as connection:
-            query = "SELECT count(*) FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"
-            return int(connection.execute(query, (corpus, json.dumps([EMPTY]))).fetchone()[0])
+        query = "SELECT count(*) FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"
+        return int(self.database.column(query, corpus, json.dumps([EMPTY]))[0])
 
     def known_vector(self, key: bytes) -> bytes | None:
         with self.database.read() as connection:
@@ -224,11 +217,9 @@ class IndexDatabase:
 def _delete(connection: sqlite3.Connection, corpus: str, documents: Sequence[tuple[str, str]]) -> None:
     query = "SELECT id FROM documents WHERE corpus = ? AND file = ? AND name = ?"
     ids = [json.dumps([row[0] for document in documents for row in connection.execute(query, (corpus, *document))])]
-    places = (
-        "SELECT segment, slot FROM places JOIN chunks ON chunk = id WHERE document IN (SELECT value FROM json_each(?))"
-    )
+    places = f"SELECT segment, slot FROM places JOIN chunks ON chunk = id WHERE document IN {JSON_LIST}"
     segments.vacate(connection, connection.execute(places, ids).fetchall())
-    connection.execute("DELETE FROM documents WHERE id IN (SELECT value FROM json_each(?))", ids)
+    connection.execute(f"DELETE FROM documents WHERE id IN {JSON_LIST}", ids)
 
 
 def _insert(connection: sqlite3.Connection, corpus: str, document: NewDocument) -> Iterator[segments.Member]:

@@ -9,7 +9,7 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.evidence.results import OperatorOutput, View, columns_of
 from strut.evidence.rows import Row
-from strut.index import KnowledgeBase
+from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.plans.library.library import Library

@@ -12,12 +12,12 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from strut.index import KnowledgeBase
-from strut.index.storage.forgotten_paths import Targets, texts_of
+from strut.index.knowledge_base import KnowledgeBase
 from strut.index.text.terms import STOP_WORDS
 from strut.journal import Journal
 from strut.presentation.undo_result import UNDO
 from strut.service.erasure.run_sources import GUIDANCE_FILE, SHELL, OpaqueCall, RunSources, sources_of
+from strut.service.erasure.targets import Targets, texts_of
 from strut.workspace import History
 
 WORDS_IN_A_PHRASE = 5

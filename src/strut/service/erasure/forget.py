@@ -15,11 +15,11 @@ from strut.base.folders import short_path
 from strut.base.progress import Approval, Approve, Notice, Report
 from strut.base.safe_text import counted, encodable, listed
 from strut.index.storage.eraser import UNFINISHED, StoredTraces
-from strut.index.storage.forgotten_paths import Targets
 from strut.service.erasure.affected_runs import AffectedRuns
 from strut.service.erasure.caches import EVOLUTION
 from strut.service.erasure.forget_report import Forgotten, ForgottenRun
 from strut.service.erasure.stores import Stores
+from strut.service.erasure.targets import Targets
 from strut.service.run_history import RunHistory
 
 SECONDS_FOR_RUNS_TO_END = 10

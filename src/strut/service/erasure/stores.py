@@ -14,7 +14,7 @@ from strut.base.errors import StorageError
 from strut.base.folders import STATE
 from strut.base.progress import Report
 from strut.base.safe_text import fingerprint
-from strut.index import KnowledgeBase
+from strut.index.knowledge_base import KnowledgeBase
 from strut.index.storage.eraser import UNFINISHED
 from strut.journal import Journal, events
 from strut.journal.checkpoint import Checkpoint

@@ -1,10 +1,8 @@
-"""A version of a file, link or folder, and the store in which each content is kept once. No link is ever followed."""
+"""A version of a file, link or folder: its mode and a hash of its content. No link is ever followed."""
 
 import hashlib
 import os
-import sqlite3
 import stat
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -62,7 +60,8 @@ class Delta(NamedTuple):
 def read_in(root: Path, name: str) -> tuple[Version, bytes]:
     """The current version of a file under `root`, and its content. A path through a link counts as missing."""
     try:
-        return read(f"{root}/{name}") if _is_reachable(root, name) else (NOTHING, b"")
+        is_reachable = all(stat.S_ISDIR(os.lstat(f"{root}/{folder[:-1]}").st_mode) for folder in parents(name))
+        return read(f"{root}/{name}") if is_reachable else (NOTHING, b"")
     except (FileNotFoundError, NotADirectoryError):
         return NOTHING, b""
     except PermissionError:
@@ -81,20 +80,3 @@ def read(path: str, folder: int | None = None) -> tuple[Version, bytes]:
         with suppress(PermissionError), open(os.open(path, flags, dir_fd=folder), "rb", buffering=0) as file:  # noqa: PTH123
             return Version.of(status.st_mode, data := file.readall()), data
     return Version(status.st_mode, UNSAVED), b""
-
-
-def _is_reachable(root: Path, name: str) -> bool:
-    """Raises `OSError` if a folder on the way is missing."""
-    return all(stat.S_ISDIR(os.lstat(f"{root}/{folder[:-1]}").st_mode) for folder in parents(name))
-
-
-def save(connection: sqlite3.Connection, version: Version, data: bytes) -> Version:
-    is_known = connection.execute("SELECT 1 FROM contents WHERE digest = ?", (version.digest,)).fetchone()
-    if version.digest and version.is_saved and not is_known:
-        connection.execute("INSERT INTO contents VALUES (?, ?)", (version.digest, zlib.compress(data, 1)))
-    return version
-
-
-def load(connection: sqlite3.Connection, version: Version) -> bytes:
-    row = connection.execute("SELECT data FROM contents WHERE digest = ?", (version.digest,)).fetchone()
-    return zlib.decompress(row[0]) if version.digest else b""

@@ -7,18 +7,19 @@ the lock on the workspace.
 import json
 import os
 import shutil
+import zlib
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from strut.base.database import Database
+from strut.base.database import JSON_LIST, Database
 from strut.base.locks import ProcessLock
 from strut.base.progress import Report
 from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.apply import apply, discard_drafts, is_file_removal
-from strut.workspace.changes.versions import UNSAVED, Delta, Version, load, read_in, save
+from strut.workspace.changes.versions import UNSAVED, Delta, Version, read_in
 from strut.workspace.copy.location import delete_copy
 from strut.workspace.undo import migration
 from strut.workspace.undo.git_branches import branches_of
@@ -63,9 +64,7 @@ class History:
     @asynccontextmanager
     async def lock(self, report: Report) -> AsyncIterator[None]:
         async with self._lock.take(report):
-            with self._database.read() as connection:
-                unfinished = connection.execute("SELECT id, open FROM effects WHERE open IS NOT NULL").fetchall()
-            for effect, kind in unfinished:
+            for effect, kind in self._database.rows("SELECT id, open FROM effects WHERE open IS NOT NULL"):
                 self._settle(effect, kind)
             yield
 
@@ -97,12 +96,16 @@ class History:
         return self._database.write()
 
     def save(self, version: Version, data: bytes) -> Version:
+        """Each content is stored once."""
         with self._database.write() as connection:
-            return save(connection, version, data)
+            is_known = connection.execute("SELECT 1 FROM contents WHERE digest = ?", (version.digest,)).fetchone()
+            if version.digest and version.is_saved and not is_known:
+                connection.execute("INSERT INTO contents VALUES (?, ?)", (version.digest, zlib.compress(data, 1)))
+        return version
 
     def load(self, version: Version) -> bytes:
-        with self._database.read() as connection:
-            return load(connection, version)
+        stored = self._database.column("SELECT data FROM contents WHERE digest = ?", version.digest)
+        return zlib.decompress(stored[0]) if version.digest else b""
 
     def write_draft(self, delta: Delta, folder: int, draft: str) -> None:
         """For `apply`, from a saved version."""
@@ -130,8 +133,7 @@ class History:
         """The runs that changed a file, or may have, latest first."""
         if not (self.folder / FILE).exists():
             return []
-        with self._database.read() as connection:
-            return [run for (run,) in connection.execute("SELECT run FROM effects GROUP BY run ORDER BY max(id) DESC")]
+        return self._database.column("SELECT run FROM effects GROUP BY run ORDER BY max(id) DESC")
 
     def forget(self, runs: Collection[str]) -> None:
         """Remove these runs, the files that they set aside, the contents that no other run needs, and the copy that commands run on."""
@@ -139,12 +141,11 @@ class History:
         for folder in self.folder.glob(f"{SET_ASIDE}/*"):
             if folder.name in runs:
                 shutil.rmtree(folder)
-        among = "(SELECT value FROM json_each(?))"
         with self._database.write() as connection:
-            connection.execute(f"DELETE FROM effects WHERE run IN {among}", (json.dumps([*runs]),))
+            connection.execute(f"DELETE FROM effects WHERE run IN {JSON_LIST}", (json.dumps([*runs]),))
             versions = connection.execute("SELECT before FROM deltas UNION SELECT after FROM deltas")
             needed = {Version.parse(text).digest for (text,) in versions}
-            connection.execute(f"DELETE FROM contents WHERE digest NOT IN {among}", (json.dumps([*needed]),))
+            connection.execute(f"DELETE FROM contents WHERE digest NOT IN {JSON_LIST}", (json.dumps([*needed]),))
         self._database.shrink()
 
     def close(self) -> None:
@@ -157,8 +158,7 @@ class History:
 
     def _deltas(self, column: str, value: object) -> list[Delta]:
         query = f"SELECT name, before, after FROM effects JOIN deltas ON effect = id WHERE {column} = ? ORDER BY deltas.rowid"
-        with self._database.read() as connection:
-            rows = connection.execute(query, (value,)).fetchall()
+        rows = self._database.rows(query, value)
         return [Delta(os.fsdecode(name), Version.parse(before), Version.parse(after)) for name, before, after in rows]
 
     def _open(self, run: str, call: str, kind: str | None, intended: Sequence[Delta]) -> int:

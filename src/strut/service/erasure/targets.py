@@ -10,6 +10,8 @@ from pathlib import Path
 
 from strut.base.folders import STATE
 from strut.index.corpora import Corpus
+from strut.index.ingest.parse import read_documents
+from strut.index.readers import format_of
 
 LARGEST_READ = 50_000_000
 """In bytes. The text of a larger file counts as unknown."""
@@ -72,9 +74,6 @@ class Targets:
 
 def texts_of(path: Path) -> Iterator[str]:
     """A file's text as a command would print it, and as the index would read it. Nothing if it can't be read."""
-    from strut.index.ingest.parse import read_documents
-    from strut.index.readers import format_of
-
     with suppress(OSError, ValueError):
         if stat.S_ISREG((status := path.lstat()).st_mode) and status.st_size <= LARGEST_READ:
             if b"\0" not in (data := path.read_bytes()):
