@@ -33,7 +33,7 @@ def test_keyword_scores_are_bm25_as_the_textbook_has_it(searcher):
             for term, n in having.items()
         )
 
-    in_chunks, in_documents = searcher.snapshot.keyword(searcher.connection, query)
+    in_chunks, in_documents = searcher.scorer.keyword(searcher.connection, query)
     assert in_chunks == pytest.approx(list(map(bm25, texts)), rel=1e-4)
     assert in_documents == pytest.approx(in_chunks)
 
@@ -43,7 +43,7 @@ def test_the_shortlist_of_a_large_index_holds_the_nearest_and_only_what_is_allow
     allowed = np.arange(400) % 4 != 0
     for query in ("violins and chess", "rivers, glaciers", "baking bread"):
         vector = searcher.embedder.embed([query])[0]
-        nearest = np.argsort(-searcher.snapshot.similarity(vector, np.arange(400)) * allowed)[:5]
-        shortlist = searcher.snapshot.shortlist(vector, allowed, 5)
+        nearest = np.argsort(-searcher.scorer.similarity(vector, np.arange(400)) * allowed)[:5]
+        shortlist = searcher.scorer.shortlist(vector, allowed, 5)
         assert set(nearest) <= set(shortlist) <= set(np.flatnonzero(allowed))
         assert len(shortlist) < 100

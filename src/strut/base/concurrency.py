@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from strut.base.errors import Cancelled
 from strut.base.progress import ProgressUpdate, Report
@@ -19,12 +19,10 @@ GRACE_SECONDS = 2
 async def gather_all(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Results in order. After a failure the others still finish, so that nothing already paid for is thrown away."""
     outcomes = await asyncio.gather(*coroutines, return_exceptions=True)
-    results: list[T] = []
     for outcome in outcomes:
         if isinstance(outcome, BaseException):
             raise outcome
-        results.append(outcome)
-    return results
+    return cast(list[T], outcomes)
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """Locate the workspace, its `.strut` folder, and the user's config, cache and data folders."""
 
 import os
+import shutil
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -109,6 +110,16 @@ def write_atomically(file: Path, text: str) -> None:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def delete_folder(folder: Path) -> None:
+    """Delete it if it exists, although folders inside may be read-only, as those of Go's cache are."""
+    for top, inner, _ in os.walk(folder):
+        for path in (Path(top, name) for name in inner):
+            if not (path.is_symlink() or os.access(path, os.R_OK | os.W_OK | os.X_OK)):
+                path.chmod(0o700)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
 
 
 def short_path(path: str) -> str:

@@ -52,10 +52,6 @@ def promote(workspace: Path, values: Mapping[str, Value], revision: int) -> None
 
 def flattened(table: Mapping[str, Any]) -> dict[str, Value]:
     """Join nested tables into dotted names, since TOML reads an unquoted `a.b` as a table."""
-    nested = {
-        f"{name}.{inner}": value
-        for name, part in table.items()
-        if isinstance(part, dict)
-        for inner, value in flattened(part).items()
-    }
-    return {name: part for name, part in table.items() if not isinstance(part, dict)} | nested
+    nested = {name: flattened(part) for name, part in table.items() if isinstance(part, dict)}
+    dotted = {f"{name}.{inner}": value for name, part in nested.items() for inner, value in part.items()}
+    return {name: part for name, part in table.items() if name not in nested} | dotted

@@ -43,13 +43,13 @@ class Ignores:
         """
         if not name:
             return None
-        return self._rules_in(_parent(name)).source(f"{self._root}/{name}".replace("//", "/"))
+        return self._rules_in(parent_folder(name)).source(f"{self._root}/{name}".replace("//", "/"))
 
     def _rules_in(self, folder: str) -> "_Rules":
         missing = []
         while folder not in self._rules and folder:
             missing.append(folder)
-            folder = _parent(folder)
+            folder = parent_folder(folder)
         if folder not in self._rules:
             self._rules[folder] = self._rules_at_root()
         rules = self._rules[folder]
@@ -82,7 +82,8 @@ class Ignores:
         return _Patterns(_read_patterns(top, ".gitignore") + _read_patterns(top, ".git/info/exclude"))
 
 
-def _parent(name: str) -> str:
+def parent_folder(name: str) -> str:
+    """`a/` for `a/b` and for `a/b/`. The root's name is empty."""
     return name[: name.rfind("/", 0, -1) + 1]
 
 

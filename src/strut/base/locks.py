@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from strut.base.progress import Notice, Report
 
@@ -15,9 +15,7 @@ SECONDS_BETWEEN_TRIES = 0.02
 @contextmanager
 def file_lock(path: Path, holder: str, report: Report) -> Iterator[None]:
     lock = FileLock(path)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
+    if not _try_acquire(lock):
         report(Notice(f"Waiting for {holder}."))
         lock.acquire()
     try:
@@ -37,18 +35,17 @@ class ProcessLock:
     @asynccontextmanager
     async def take(self, report: Report) -> AsyncIterator[None]:
         async with self._among_tasks:
-            if not self._try():
+            if not _try_acquire(self._among_processes):
                 report(Notice(f"Waiting for {self._holder}."))
-                while not self._try():  # noqa: ASYNC110 - another process can't set an event
+                while not _try_acquire(self._among_processes):  # noqa: ASYNC110 - another process can't set an event
                     await asyncio.sleep(SECONDS_BETWEEN_TRIES)
             try:
                 yield
             finally:
                 self._among_processes.release()
 
-    def _try(self) -> bool:
-        try:
-            self._among_processes.acquire(blocking=False)
-        except Timeout:
-            return False
-        return True
+
+def _try_acquire(lock: BaseFileLock) -> bool:
+    with suppress(Timeout):
+        return bool(lock.acquire(blocking=False))
+    return False

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
@@ -73,11 +74,9 @@ def _folder(value: object) -> Path:
 
 
 def _amount(value: object) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= (amount := float(str(value))) < math.inf:
             return amount
-    except ValueError:
-        pass
     raise ValueError("must be a number, 0 or more")
 
 
@@ -267,11 +266,8 @@ def machine_settings() -> Settings:
 
 def portable_settings(workspace: Path, options: Mapping[str, object]) -> dict[str, Any]:
     """The workspace's settings and the options, as given, for another workspace to start from."""
-    given: dict[str, Any] = {}
-    for origin, name, value in _weakest_first(workspace, options):
-        if not origin.endswith(f" in {user_config()}"):
-            given[name] = value
-    return given
+    settings = _weakest_first(workspace, options)
+    return {name: value for origin, name, value in settings if not origin.endswith(f" in {user_config()}")}
 
 
 def save_setting(file: Path, name: str, value: str) -> None:

@@ -11,8 +11,7 @@ import json
 import os
 import secrets
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -58,27 +57,20 @@ class Trust:
 
     def seal(self) -> None:
         """Record which files are in `.strut`, before Strut adds any."""
-        with self._locked():
-            vars(self).pop("_sealed", None)
-            self._seal()
-        vars(self).pop("_foreign", None)
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        """Lock the folder, so that two processes that start together don't treat each other's files as foreign."""
         folder = os.open(state_folder(self._workspace), os.O_RDONLY)
         try:
+            # Without the lock, two processes that start together would treat each other's files as foreign.
             fcntl.flock(folder, fcntl.LOCK_EX)
-            yield
+            vars(self).pop("_sealed", None)
+            if not self._sealed:
+                token, file = secrets.token_hex(16), self._folder / SEAL
+                seal = {"version": VERSION, "token": token, "found": self._present()}
+                seal |= {"place": self._place(), "mark": signed(token, seal["found"])}
+                write_atomically(file, json.dumps(seal))
+                vars(self).pop("_sealed")
         finally:
             os.close(folder)
-
-    def _seal(self) -> None:
-        if not self._sealed:
-            token, file = secrets.token_hex(16), self._folder / SEAL
-            seal = {"version": VERSION, "token": token, "found": self._present()}
-            write_atomically(file, json.dumps(seal | {"place": self._place(), "mark": signed(token, seal["found"])}))
-            vars(self).pop("_sealed")
+        vars(self).pop("_foreign", None)
 
     def grant(self, only: Path | None = None) -> list[str]:
         """Trust what is there now, or one file that the user has just had written."""

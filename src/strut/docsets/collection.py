@@ -77,10 +77,8 @@ class Docs:
         return max(matches, key=lambda match: match[:2])[2]
 
     def list(self) -> Sequence[DocsetInfo]:
-        return [
-            replace(docset.info(), preferred=bool(preference))
-            for docset, preference in (self._opened(()) if self.has("") else ())
-        ]
+        opened = self._opened(()) if self.has("") else ()
+        return [replace(docset.info(), preferred=bool(preference)) for docset, preference in opened]
 
     def has(self, name: str) -> bool:
         """Whether the docset is installed. An empty name matches any docset."""

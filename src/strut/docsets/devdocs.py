@@ -3,6 +3,7 @@
 import difflib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -89,13 +90,11 @@ def _download(client: httpx2.Client, url: str, report: Report) -> Any:
 
 
 def _checked(slug: str, about: dict[str, Any], index: Any, pages: Any, failure: type[Exception]) -> DevDocsSource:
-    try:
+    with suppress(LookupError, TypeError, AttributeError):
         entries = [
             {key: encodable(str(entry.get(key) or "")) for key in ("name", "path", "type")}
             for entry in index["entries"]
         ]
         if readable := {encodable(path): encodable(html) for path, html in pages.items() if isinstance(html, str)}:
             return DevDocsSource(slug, about, entries, readable)
-    except (LookupError, TypeError, AttributeError):
-        pass
     raise failure(f"{slug} is not a docset: index.json must list entries, and db.json must map their paths to HTML.")

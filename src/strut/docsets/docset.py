@@ -120,9 +120,8 @@ class Docset:
             pages: dict[str, list[str]] = {}
             hits = []
             for part in sorted(scores, key=lambda part: -scores[part])[:CANDIDATES]:
-                name, path, type_, page, first, last = connection.execute(
-                    "SELECT name, path, type, page, first, last FROM parts WHERE id = ?", (part,)
-                ).fetchone()
+                select = "SELECT name, path, type, page, first, last FROM parts WHERE id = ?"
+                name, path, type_, page, first, last = connection.execute(select, (part,)).fetchone()
                 if page not in pages:
                     (markdown,) = connection.execute("SELECT markdown FROM pages WHERE path = ?", (page,)).fetchone()
                     pages[page] = markdown.split("\n")

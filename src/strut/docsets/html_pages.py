@@ -64,9 +64,8 @@ def _converted(html: str, entries: Mapping[str, str]) -> Page:
     held = _hold_places(soup, entries)
     lines: list[str] = []
     marks = []
-    for line in (
-        _Converter(heading_style=ATX, bullets="-", escape_underscores=False).convert_soup(soup).strip("\n").split("\n")
-    ):
+    converter = _Converter(heading_style=ATX, bullets="-", escape_underscores=False)
+    for line in converter.convert_soup(soup).strip("\n").split("\n"):
         marks += [held[int(number)]._replace(line=len(lines)) for number in _PLACE.findall(line)]
         lines.append(_PLACE.sub("", line))
     return Page([*lines, *(["", attribution] if attribution else [])], marks, attribution)

@@ -91,8 +91,9 @@ class Corpora:
 
     def save(self, corpus: Corpus) -> None:
         definition = asdict(corpus) | {"root": self._stored(corpus.root)}
+        del definition["name"]
         with self._user_db.write() as connection:
-            connection.execute("REPLACE INTO corpora VALUES (?, ?)", (definition.pop("name"), json.dumps(definition)))
+            connection.execute("REPLACE INTO corpora VALUES (?, ?)", (corpus.name, json.dumps(definition)))
 
     def forget(self, name: str) -> None:
         with self._user_db.write() as connection:

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -26,11 +25,10 @@ from strut.index.storage.eraser import Eraser
 from strut.index.storage.index_db import READER_VERSION, IndexDatabase
 from strut.index.storage.user_db import open_user_db
 from strut.models.encoders.embedder import Embedder, Vectors
+from strut.models.encoders.reranker import Reranker
 from strut.workers import LocalPool, Workers
 
-if TYPE_CHECKING:
-    from strut.models.encoders.reranker import Reranker
-
+_REBUILDING = "The embedding model or the way files are read has changed, so the index is rebuilt."
 TEXTS_PER_TASK = 32
 QUIET_TEXTS = 500
 """Embedding up to this many texts takes a few seconds, and shows no progress."""
@@ -51,16 +49,14 @@ class KnowledgeBase:
         self.extracted = ExtractedAspects(self._store.database, self.user_db)
         self.eraser = Eraser(self._store, self.user_db, self.corpora, self.citations, self.extracted)
         self._embedder: Embedder | None = None
-        self._snapshot: tuple[object, ChunkScorer] | None = None
+        self._scorer: tuple[object, ChunkScorer] | None = None
 
     def embedder(self, report: Report) -> Embedder:
         if self._embedder is None:
             self._embedder = Embedder.load(self._models_dir, report)
         return self._embedder
 
-    def reranker(self, report: Report) -> "Reranker":
-        from strut.models.encoders.reranker import Reranker
-
+    def reranker(self, report: Report) -> Reranker:
         return Reranker.load(self._models_dir, report)
 
     def embed(self, texts: Sequence[str], report: Report) -> Vectors:
@@ -128,9 +124,7 @@ class KnowledgeBase:
             embedder = self.embedder(report)
             if (recipe := self._store.fact("recipe")) != _recipe(embedder):
                 if recipe:
-                    report(
-                        Notice("The embedding model or the way files are read has changed, so the index is rebuilt.")
-                    )
+                    report(Notice(_REBUILDING))
                 self._store.start_over(_recipe(embedder))
             if reread:
                 self._store.invalidate(corpus.name)
@@ -162,13 +156,13 @@ class KnowledgeBase:
                     "Run `strut index` to rebuild it."
                 )
             key = (self._store.fact("revision"), *corpora)
-            if self._snapshot is None or self._snapshot[0] != key:
-                self._snapshot = (key, ChunkScorer(connection, list(corpora)))
-            snapshot = self._snapshot[1]
-            allowed = snapshot.live
+            if self._scorer is None or self._scorer[0] != key:
+                self._scorer = (key, ChunkScorer(connection, list(corpora)))
+            scorer = self._scorer[1]
+            allowed = scorer.live
             if where and (chosen := select(connection, where, list(corpora), report)) is not None:
-                allowed = allowed & np.isin(snapshot.document_ids, list(chosen))[snapshot.document_of]
-            yield Searcher(snapshot, connection, corpora, embedder, harness, allowed)
+                allowed = allowed & np.isin(scorer.document_ids, list(chosen))[scorer.document_of]
+            yield Searcher(scorer, connection, corpora, embedder, harness, allowed)
 
     @contextmanager
     def document_store(self) -> Iterator[DocumentStore]:

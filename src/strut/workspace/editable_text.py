@@ -4,6 +4,7 @@ import codecs
 import difflib
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Self
 
 from strut.base.decoding import detect_encoding
@@ -70,8 +71,8 @@ class EditableText:
         return position + sum(len(end[0]) - 1 for _, end in ends)
 
     def _line_end(self, near: int) -> str:
-        found = _LINE_END.search(self.raw, near) or _LINE_END.search(self.raw)
-        return found[0] if found else "\n"
+        match = _LINE_END.search(self.raw, near) or _LINE_END.search(self.raw)
+        return match[0] if match else "\n"
 
     def encoded(self, raw: str) -> bytes:
         try:
@@ -81,16 +82,14 @@ class EditableText:
 
 
 def _in_common(one: str, other: str) -> int:
-    return next(
-        (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), min(len(one), len(other))
-    )
+    """The length of their common prefix."""
+    return sum(takewhile(bool, map(str.__eq__, one, other)))
 
 
 def _nearest(text: str, old: str) -> str:
-    """A model that is shown the line that it meant can mend its copy."""
+    """Name the most similar line, so that a model can correct its `old`."""
     lines = text.split("\n")
-    missing = next(
-        (line for line in old.split("\n") if line.strip() and line not in text), old.strip().partition("\n")[0]
-    )
+    absent = (line for line in old.split("\n") if line.strip() and line not in text)
+    missing = next(absent, old.strip().partition("\n")[0])
     close = difflib.get_close_matches(missing[:200], [line for line in lines[:20_000] if len(line) < 500], n=1)
     return f" The nearest is line {lines.index(close[0]) + 1}: {close[0]!r}" if close else ""

@@ -21,10 +21,12 @@ def is_test(name: str) -> bool:
     return _TEST_FILE.search(name) is not None
 
 
+def is_environment(folder: Path) -> bool:
+    return any(os.path.lexists(folder / name) for name in ENVIRONMENT_MARKERS)
+
+
 def is_protected(path: Path) -> bool:
-    return path.name.casefold() in HOST_CONTROL_FOLDERS or any(
-        os.path.lexists(path / name) for name in ENVIRONMENT_MARKERS
-    )
+    return path.name.casefold() in HOST_CONTROL_FOLDERS or is_environment(path)
 
 
 def readable(root: Path, name: str) -> Path:

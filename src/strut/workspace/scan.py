@@ -7,7 +7,7 @@ ends in a slash, except the root's, which is empty.
 import os
 import stat
 import time
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +19,7 @@ from strut.base.folders import strut_files
 from strut.base.git import GitError, is_repository
 from strut.base.ignores import INSTALLED, Ignores
 from strut.base.secrets import secrets_among
-from strut.workspace.path_rules import ENVIRONMENT_MARKERS, HOST_CONTROL_FOLDERS
+from strut.workspace.path_rules import ENVIRONMENT_MARKERS, HOST_CONTROL_FOLDERS, is_environment
 
 UNWALKED = frozenset({"node_modules", ".tox"})
 TOOL_FOLDERS = INSTALLED | {"__pycache__"}
@@ -29,7 +29,7 @@ Stamp = tuple[int, int, int, int, int]
 """Mode, size, the times of the last write and of the last change, and the inode. A walked folder has only its mode."""
 Listing = dict[str, Stamp]
 
-stamp_of = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+stamp_of: Callable[[os.stat_result], Stamp] = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
 @dataclass
@@ -126,20 +126,17 @@ class WorkspaceScan:
         secrets = [*secrets, *(name for name in self._strut_files.get(folder, ()) if name in listing)]
         unusual = [name for name, stamp in listing.items() if not stat.S_ISREG(stamp[0]) or name[0] == "."]
         for name in dict.fromkeys([*secrets, *unusual]):
-            mode = listing[name][0]
+            entry, mode = folder + name, listing[name][0]
             if stat.S_ISDIR(mode) and name not in UNWALKED:
                 listing[name] = (mode, 0, 0, 0, 0)
-            is_environment = name in secrets and any(
-                os.path.lexists(Path(self.root, folder, name, marker)) for marker in ENVIRONMENT_MARKERS
-            )
-            if name.casefold() in HOST_CONTROL_FOLDERS or is_environment:
-                self.protected.append(self.root / folder / name)
+            if name.casefold() in HOST_CONTROL_FOLDERS or (name in secrets and is_environment(self.root / entry)):
+                self.protected.append(self.root / entry)
             elif (name in secrets and not stat.S_ISLNK(mode)) or stat.S_ISSOCK(mode):
-                self.hidden.append(self.root / folder / name)
+                self.hidden.append(self.root / entry)
             elif stat.S_ISDIR(mode) and name in UNWALKED:
-                self.unwalked.append(f"{folder}{name}/")
+                self.unwalked.append(f"{entry}/")
             elif stat.S_ISDIR(mode):
-                yield f"{folder}{name}/"
+                yield f"{entry}/"
 
 
 def parents(name: str) -> list[str]:

@@ -19,6 +19,7 @@ from strut.base.secrets.passwords import find_passwords
 from strut.base.secrets.private_keys import find_private_keys
 from strut.base.secrets.secret_settings import is_secret_value, looks_random, secrecy_of
 from strut.base.secrets.tokens import Span, find_tokens
+from strut.base.trust import signed
 
 T = TypeVar("T")
 
@@ -183,19 +184,15 @@ def _outside_masks(text: str, spans: list[Span]) -> list[Span]:
     if "[secret:" not in text:
         return spans
     reach = len("[secret:00000000]") - 1
-    return [
-        (start, end)
-        for start, end in spans
-        if not any(
-            mask.start() < end and start < mask.end()
-            for mask in MASK.finditer(text, max(0, start - reach), end + reach)
-        )
-    ]
+
+    def overlaps_a_mask(start: int, end: int) -> bool:
+        near = MASK.finditer(text, max(0, start - reach), end + reach)
+        return any(mask.start() < end and start < mask.end() for mask in near)
+
+    return [span for span in spans if not overlaps_a_mask(*span)]
 
 
 @cache
 def _tag_key() -> bytes:
     """The key for masks' tags. If it can't be stored, masks are valid only in this process."""
-    from strut.base.trust import signed
-
     return (signed("masks", None) or secrets.token_hex()).encode()

@@ -172,9 +172,7 @@ class _Setting:
 
     def _assigned(self, assignment: re.Match[str]) -> list[Span]:
         start, operator = assignment.end(), assignment["operator"]
-        if operator == " :" and "?" in self._prefix:
-            return []
-        if self._closes_string(assignment):
+        if (operator == " :" and "?" in self._prefix) or self._closes_string(assignment):
             return []
         if (below := _ON_NEXT_LINE.match(self._text, start)) and (below[1] or assignment["closed"]):
             return self._checked(*below.span(1 if below[1] else 2))

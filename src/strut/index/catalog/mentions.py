@@ -38,6 +38,7 @@ _HEADERS = {
 }
 _SUPERSEDED = re.compile(r"(?:superseded|replaced|obsoleted|deprecated)\b.{0,100}?\b(?:by|in favou?r of)\b(.*)", re.I)
 _SUPERSEDES = re.compile(r"\b(?:supersedes|replaces|obsoletes)\b(.*)", re.IGNORECASE)
+_IMPLEMENTS = re.compile(r"\bimplement(?:s|ation of|ing):? +\Z", re.IGNORECASE)
 _ID = re.compile(r"(?<![^\W_])(?:([A-Za-z]{2,10})(?:[-_]|:`)|([A-Z]{2,10}) ?)0*(\d{1,6})(?![^\W_]|\.\d)")
 _OWN_ID = re.compile(r"([A-Za-z]{2,10})[-_ ]?0*(\d{1,6})(?![^\W_]|\.\d)")
 _OWN_NUMBER = re.compile(r"(?!\d{4}-\d\d-)0*(\d{1,6})(?:$|[-_ ])")
@@ -62,9 +63,8 @@ def names_of(file: str, document: Document, aspects: Aspects, *, root: str, is_c
     stems = [path.with_suffix(""), *([path.parent] if path.stem in _PACKAGE_FILES else [])]
     names = {f"file:{file}", *(f"file:{stem}" for stem in stems)}
     for module in (path, *stems):
-        names |= {
-            f"module:{'/'.join(module.parts[-size:])}" for size in range(1, min(len(module.parts), LONGEST_MODULE) + 1)
-        }
+        parts = module.parts[-LONGEST_MODULE:]
+        names |= {f"module:{'/'.join(parts[start:])}" for start in range(len(parts))}
     if path.suffix == ".go" and not path.stem.endswith("_test"):
         names |= {f"module:{'/'.join(path.parent.parts[start:])}/" for start in range(len(path.parent.parts))}
     if not is_code:
@@ -108,9 +108,7 @@ def mentions_of(file: str, document: Document, aspects: Aspects) -> set[Mention]
     }
     named = {names for names in (_hyperlink(file, target) for target in set(document.hyperlinks)) if names}
     for match in _ID.finditer(document.text):
-        if re.search(
-            r"\bimplement(?:s|ation of|ing):? +\Z", document.text[max(0, match.start() - 24) : match.start()], re.I
-        ):
+        if _IMPLEMENTS.search(document.text[max(0, match.start() - 24) : match.start()]):
             declared.add(Mention("implements", False, (_id(match),)))
         named.add((_id(match),))
     return declared | imported | {Mention("cites", False, names) for names in named}

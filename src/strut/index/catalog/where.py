@@ -17,7 +17,6 @@ LONGEST = 10_000
 
 _PART = re.compile(r"""(?:(?<=[=<>])\s*(?:"[^"]*"|'[^']*')|[^,])+""")
 _CONDITION = re.compile(r"([^<>=!]+)(!=|>=|<=|==?|>|<)\s*([^<>=\s].*)", re.DOTALL)
-_IN_SCOPE = "corpus IN (SELECT value FROM json_each(:corpora))"
 _BY_DATE = {
     "=": "date >= :start AND date < :end",
     ">": "date >= :end",
@@ -108,7 +107,7 @@ def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:
 def _warnings(connection: sqlite3.Connection, conditions: Sequence[Condition], corpora: Sequence[str]) -> list[str]:
     """Warnings about the conditions: a key that no document has, or dates that can't be compared."""
     scope = {"corpora": json.dumps(corpora)}
-    in_scope = f"FROM facets JOIN documents ON id = document WHERE {_IN_SCOPE}"
+    in_scope = "FROM facets JOIN documents ON id = document WHERE corpus IN (SELECT value FROM json_each(:corpora))"
     warnings = []
     for key, _, value in conditions:
         if not connection.execute(f"SELECT 1 {in_scope} AND key = :key LIMIT 1", scope | {"key": key}).fetchone():

@@ -20,15 +20,7 @@ from typing import NamedTuple
 from strut.base.progress import Progress, Report
 from strut.index.corpora import Corpus
 from strut.index.ingest.freshness import settled_signature, signature
-from strut.index.ingest.parse import (
-    FilePart,
-    Parsed,
-    ParsedDocument,
-    contains_secrets,
-    has_records,
-    parse,
-    read_documents,
-)
+from strut.index.ingest.parse import FilePart, Parsed, ParsedDocument, has_records, parse, read_documents
 from strut.index.ingest.walk import CorpusFile, walk
 from strut.index.readers import prepare_to_read
 from strut.index.results import Indexed, Skipped
@@ -69,6 +61,13 @@ class _FileState:
 class _Part(NamedTuple):
     state: _FileState
     is_last: bool
+
+
+def _has_secrets(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
+    documents = [read.new for parsed in results for read in parsed.documents if read.new]
+    chunks = (chunk.indexed_text for new in documents for chunk in new.chunks)
+    text = "\n".join([*chunks, *(f"{new.title} {new.aspects} {new.mentions}" for new in documents)])
+    return any(secret in text for secret in secrets)
 
 
 def _embed(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
@@ -131,7 +130,7 @@ class Indexer:
         batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files))
         with closing(map_with_keys(workers, parse_batch, batches, holds_gil=True)) as parsed:
             for (parts, pieces), results in parsed:
-                yield parts, parse_batch(pieces, secrets) if secrets and contains_secrets(results, secrets) else results
+                yield parts, parse_batch(pieces, secrets) if secrets and _has_secrets(results, secrets) else results
 
     def _looks_unchanged(self, file: CorpusFile) -> bool:
         known = self._known.get(file.name)

@@ -59,13 +59,6 @@ def parse(embedder: Embedder, root: str, pieces: Sequence[FilePart], secrets: It
     return results
 
 
-def contains_secrets(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
-    documents = [read.new for parsed in results for read in parsed.documents if read.new]
-    chunks = (chunk.indexed_text for new in documents for chunk in new.chunks)
-    text = "\n".join([*chunks, *(f"{new.title} {new.aspects} {new.mentions}" for new in documents)])
-    return any(secret in text for secret in secrets)
-
-
 def has_records(file: str) -> bool:
     return _format(file).family == "records"
 
@@ -95,13 +88,8 @@ def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Docu
 def describe(file: str, document: Document, digest: str, embedder: Embedder, root: str) -> NewDocument:
     format_ = _format(file)
     stated = aspects_of(document)
-    given = {"title": document.title} if document.title else {}
-    aspects: Aspects = {
-        "path": file,
-        "content_type": list(dict.fromkeys([format_.name, format_.family])),
-        **given,
-        **stated,
-    }
+    aspects: Aspects = {"path": file, "content_type": list(dict.fromkeys([format_.name, format_.family]))}
+    aspects |= {"title": document.title, **stated} if document.title else stated
     title = file if format_.family == "code" else document.title
     chunks = [
         NewChunk(piece, caption(title, piece.headings, embedder.count))

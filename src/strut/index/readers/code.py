@@ -1,4 +1,4 @@
-"""Source code, cut at its definitions where there is a grammar for it, and at blank lines otherwise."""
+"""Read source code. It is split at its definitions where there is a grammar for it, and at blank lines otherwise."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -11,7 +11,7 @@ from strut.base.decoding import decode_lines
 from strut.base.errors import Unreadable
 from strut.index.documents import Document, Lines, Problem, TextLimit
 from strut.index.readers.records import LONGEST_RECORD, RecordReader
-from strut.index.text import numbers_and_dates
+from strut.index.text.numbers_and_dates import column_reader, is_ambiguous_date
 
 SAMPLE_ROWS = 2000
 MOST_EXPANSION = 300
@@ -41,9 +41,9 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
         for column, cell in zip(columns, cells, strict=False):
             column.append(cell)
     _check_expansion(data, delimiter, names)
-    readers = [numbers_and_dates.column_reader(column, decimal_comma=delimiter == ";") for column in columns]
+    readers = [column_reader(column, decimal_comma=delimiter == ";") for column in columns]
     for name, column, reader in zip(names, columns, readers, strict=True):
-        yield from _doubts(name, [reader(cell) for cell in column if cell])
+        yield from _ambiguities(name, [reader(cell) for cell in column if cell])
 
     records = RecordReader(path)
     for cells, lines in islice(_rows(data, delimiter), start + 1, None):
@@ -62,9 +62,9 @@ def _check_expansion(data: bytes, delimiter: str, names: Sequence[str]) -> None:
         TextLimit(len(data), MOST_EXPANSION).check(sum(len(name) for row in rows for name, cell in row if cell))
 
 
-def _doubts(name: str, cells: Sequence[str]) -> Iterator[Problem]:
-    if doubtful := next(filter(numbers_and_dates.is_ambiguous_date, cells), None):
-        yield Problem(f"column {name}: {doubtful} may have the day or the month first, so it is kept as text")
+def _ambiguities(name: str, cells: Sequence[str]) -> Iterator[Problem]:
+    if ambiguous := next(filter(is_ambiguous_date, cells), None):
+        yield Problem(f"column {name}: {ambiguous} may have the day or the month first, so it is kept as text")
     if cells and _DATE_COLUMN.search(name) and all(map(_DAY_NUMBER.fullmatch, cells)):
         yield Problem(f"column {name}: {cells[0]} may be a spreadsheet's day number; save it as a date to compare it")
 

@@ -21,7 +21,7 @@ def shortened(label: str) -> str:
 
 
 def lead_of(paragraph: str) -> Leads:
-    """Its last sentence, which introduces the list, table or code that follows."""
+    """A paragraph's last sentence, which introduces the list, table or code that follows."""
     return (shortened(sentences(plain(paragraph))[-1].rstrip(":：")),)
 
 

@@ -1,4 +1,4 @@
-"""Word documents, with tracked changes accepted. A document has no lines, so its paragraphs and tables are counted."""
+"""Read Word documents, with tracked changes accepted. Paragraphs and tables are numbered in place of lines."""
 
 import re
 from collections.abc import Iterator
@@ -90,7 +90,7 @@ def _text(element: Element) -> str:
 
 
 def _style(element: Element, names: dict[str, str]) -> str:
-    """By name, which is in English in every language of Word, where the id is not."""
+    """The style's name, which is English in every language of Word, unlike its id."""
     style = _value(element, "pPr/pStyle")
     return names.get(style, style.lower())
 

@@ -1,4 +1,4 @@
-"""Metadata at the top of a text file: YAML, TOML, or the header of a mail, as PEPs have."""
+"""Read the metadata at the top of a text file: YAML, TOML, or the header of a mail, as PEPs have."""
 
 import re
 from typing import NamedTuple
@@ -37,7 +37,7 @@ def front_matter(text: str) -> FrontMatter:
 
 
 def _mail_header(text: str) -> FrontMatter:
-    """Only with a title. Any other such lines are text, in which `aspects` finds the fields."""
+    """A mail header counts only if it has a title. Otherwise it is text, in which `aspects` finds the fields."""
     header = match[0] if (match := _MAIL_HEADER.match(text[:LONGEST])) else ""
     front = FrontMatter({key: " ".join(value.split()) for key, value in _FIELD.findall(header)}, header.count("\n"))
     return front if front.title else FrontMatter({})

@@ -1,4 +1,4 @@
-"""HTML as a reader sees it: no scripts, styles or navigation, and each block at its lines in the file."""
+"""Read the visible text of HTML, without scripts, styles or navigation. Each block keeps its lines in the file."""
 
 import codecs
 import re
@@ -71,7 +71,7 @@ class _Table:
         self.target = None
 
     def new_cell(self, *, is_header: bool, columns: int, rows: int) -> int:
-        """Returns how many places of the row that filled."""
+        """Start a cell, and return how many columns of the row were filled, counting cells that span from above."""
         cells = self.rows[-1][0]
         before = len(cells)
         while (above := self.spanning.get(len(cells))) and above[1] >= len(self.rows):
@@ -138,19 +138,20 @@ class _Parser(HTMLParser):
     def handle_data(self, data: str) -> None:
         if not self._unseen:
             self._write(data)
-            if data.strip() and not self._in_cell():
+            if data.strip() and self._cell() is None:
                 line = self.getpos()[0]
                 first = line + data.count("\n", 0, len(data) - len(data.lstrip()))
                 self._lines = (self._lines[0] if self._lines else first, line + data.rstrip().count("\n"))
 
-    def _in_cell(self) -> list[list[str]]:
-        return [table.target for table in self._tables[-1:] if table.target is not None]
+    def _cell(self) -> list[str] | None:
+        """The pieces of text of the table cell or caption that is open."""
+        return self._tables[-1].target if self._tables else None
 
     def _write(self, text: str) -> None:
-        (self._in_cell() or [self._pieces])[0].append(text)
+        (self._pieces if (cell := self._cell()) is None else cell).append(text)
 
     def _end_block(self) -> None:
-        if self._in_cell():
+        if self._cell() is not None:
             self._write("\u2029")
             return
         text, lines = "".join(self._pieces), self._lines
@@ -200,10 +201,9 @@ class _Parser(HTMLParser):
             for (cells, line), end in zip(table.rows, ends, strict=False)
         ]
         if any(len(cell) > LONGEST_CELL for cells, _ in rows for cell in cells):
-            for paragraph, lines in (
-                (paragraph, lines) for cells, lines in rows for paragraph in "\u2029".join(cells).split("\u2029")
-            ):
-                self._transcript.add("prose", " ".join(paragraph.split()), lines)
+            for cells, lines in rows:
+                for paragraph in "\u2029".join(cells).split("\u2029"):
+                    self._transcript.add("prose", " ".join(paragraph.split()), lines)
         else:
             # One header cell at the start of each row names that row, not a column.
             by_row = len(rows) > 1 and all(count == 1 for count in table.header_cells)

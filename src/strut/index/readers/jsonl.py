@@ -1,4 +1,4 @@
-"""JSON Lines: a document for each object. A bad line is reported, and the rest are read."""
+"""Read JSON Lines: a document for each object. A bad line is reported, and the rest are read."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Markdown: CommonMark with tables and front matter. Each block keeps what introduces it."""
+"""Read Markdown: CommonMark with tables and front matter. Each block records the text that introduces it."""
 
 import re
 import time
@@ -21,7 +21,7 @@ from strut.index.readers.front_matter import front_matter
 from strut.index.text.strip_markup import plain
 
 LONGEST_LABEL_WORDS = 6
-LONGEST_THOUGHT_NODES = 12
+LONGEST_GROUP_NODES = 12
 FREE_SECONDS = 2
 SECONDS_PER_MEGABYTE = 40
 
@@ -36,18 +36,19 @@ def _table_without_cells(state: StateBlock, first: int, last: int, silent: bool)
         del vars(state)["push"]
 
 
-def _watch_the_time(state: StateBlock, first: int, last: int, silent: bool) -> bool:
+def _check_time_limit(state: StateBlock, first: int, last: int, silent: bool) -> bool:
     """A rule that matches nothing. The parser is slow on some quotes and lists, and a small file has no process to stop."""
-    if time.thread_time() - state.env["began"] > (
-        seconds := FREE_SECONDS + SECONDS_PER_MEGABYTE * len(state.src) / MEGABYTE
-    ):
+    seconds = FREE_SECONDS + SECONDS_PER_MEGABYTE * len(state.src) / MEGABYTE
+    if time.thread_time() - state.env["began"] > seconds:
         raise Unreadable(f"reading it takes more than the limit of {seconds:,.0f} seconds")
     return False
 
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _PARSER.block.ruler.at("table", _table_without_cells, {"alt": ["paragraph", "reference"]})
-_PARSER.block.ruler.before("table", "time", _watch_the_time, {"alt": ["paragraph", "reference", "blockquote", "list"]})
+_PARSER.block.ruler.before(
+    "table", "time", _check_time_limit, {"alt": ["paragraph", "reference", "blockquote", "list"]}
+)
 _HYPERLINK = re.compile(r"(?<=\])\(<?([^()\s<>]+)|^ {0,3}\[[^\]\n]+\]: *<?([^\s>]+)|\[\[([^\[\]|#\n]+)", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|(?:[-*+]|\d{1,9}[.)])\s))*")
 _ALL_BOLD = re.compile(r"\*\*[^*\n]+\*\*(?: \([^\n]*\))?")
@@ -69,7 +70,7 @@ def parse(text: str) -> Document:
     walker.walk(Node(_PARSER.parse(body, {"began": time.thread_time()})).children, ())
     walker.catch_up(len(outline.lines))
     prose = (block for block in outline.blocks if block.kind != "code")
-    links = ["".join(found) for block in prose for found in _HYPERLINK.findall(text[block.start : block.end])]
+    links = ["".join(link) for block in prose for link in _HYPERLINK.findall(text[block.start : block.end])]
     return outline.document(fields=front.fields, hyperlinks=links)
 
 
@@ -95,7 +96,7 @@ class _Walker:
             elif not in_item and _is_bold_heading(node):
                 self.add("label" if _is_label(node) else "prose", *_lines(node), outer)
                 bold_heading = (shortened(plain(_content(node))),)
-            elif end := self._end_of_thought(nodes[index : index + LONGEST_THOUGHT_NODES]):
+            elif end := self._end_of_group(nodes[index : index + LONGEST_GROUP_NODES]):
                 self.add("prose", _lines(node)[0], end, leads)
             else:
                 introduces = following is not None and following.type in _INTRODUCED
@@ -124,15 +125,15 @@ class _Walker:
         elif node.type in {"fence", "code_block", "html_block"}:
             self.add("code", first, last, leads)
         elif node.type == "list_item" and self._is_short_prose([node]):
-            # Its sub-items are quoted with it: they often hold its reason, or its catch.
+            # Its sub-items are quoted with it: they often hold its reason or its drawback.
             self.add("prose", first, last, leads)
         else:
             self.walk(node.children, leads, in_item=node.type == "list_item")
 
-    def _end_of_thought(self, nodes: Sequence[Node]) -> int | None:
-        """The line where a short thought that opens with this paragraph ends, to be quoted as one.
+    def _end_of_group(self, nodes: Sequence[Node]) -> int | None:
+        """The last line of a short group of blocks that starts with this paragraph and is quoted as one.
 
-        That is a lead-in with its list, and a run of fields such as **Risk** and **Mitigation** until the first recurs.
+        A group is an introduction with its list, or a run of fields such as **Risk** and **Mitigation** until the first recurs.
         """
         end = None
         keys: set[str] = set()
@@ -178,7 +179,7 @@ def _is_bold_heading(paragraph: Node) -> bool:
 
 
 def _is_label(paragraph: Node) -> bool:
-    """A few words that announce something, as against a sentence that also says something."""
+    """Whether a paragraph is only a short label, such as "Pros:", and states nothing itself."""
     words = re.sub(r"\([^()]*\)", "", plain(_content(paragraph)))
     announces = _ends_in_colon(paragraph) or (_is_bold_heading(paragraph) and not words.endswith((".", "!", "。")))
     return announces and len(words.split()) <= LONGEST_LABEL_WORDS and ": " not in words

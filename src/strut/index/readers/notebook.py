@@ -1,4 +1,4 @@
-"""Jupyter notebooks: Markdown cells, code cells, and the text that they printed."""
+"""Read Jupyter notebooks: Markdown cells, code cells, and the text that they printed."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""PDF: characters from PDFium, put in reading order by `pdf_layout`, and made into blocks by `pdf_structure`."""
+"""Read PDF files. PDFium gives the characters, `pdf_layout` orders them, and `pdf_structure` makes blocks."""
 
 import ctypes
 import math
@@ -49,9 +49,8 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
         return pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         is_locked = error.err_code in {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}
-        raise Unreadable(
-            "encrypted, and needs a password" if is_locked else "damaged, truncated or not a PDF"
-        ) from None
+        reason = "encrypted, and needs a password" if is_locked else "damaged, truncated or not a PDF"
+        raise Unreadable(reason) from None
 
 
 def _pages(pdf: pypdfium2.PdfDocument, limit: TextLimit) -> Iterator[list[Fragment]]:

@@ -65,7 +65,7 @@ def _rows(fragments: Sequence[Fragment]) -> list[Line]:
 
 
 def _figures_apart(fragment: Fragment) -> Iterator[Fragment]:
-    """In a tight table, figures stand no further from each other, or from their row's name, than words do."""
+    """Split trailing numbers into cells, since in a tight table they are as close together as words."""
     text = fragment.text
     cells, count, end = list(_FIGURE.finditer(text)), 0, len(text)
     while count < len(cells) and cells[-1 - count].end() == end:
@@ -74,12 +74,11 @@ def _figures_apart(fragment: Fragment) -> Iterator[Fragment]:
     if count < 2:
         yield fragment
         return
-    # Their places are estimated, so each is given only its middle, lest it reach into the next column.
+    # Their places are estimated, so each is given only its middle, so that it does not reach into the next column.
     step = DIGIT_WIDTH * fragment.size if end > 0 else (fragment.right - fragment.left) / len(text)
     if end > 0:
-        yield replace(
-            fragment, text=text[:end], right=max(fragment.left, fragment.right - step * (len(text) - end + 2))
-        )
+        right = max(fragment.left, fragment.right - step * (len(text) - end + 2))
+        yield replace(fragment, text=text[:end], right=right)
     for cell in cells[-count:]:
         middle = fragment.right - step * (len(text) - sum(cell.span()) / 2)
         yield replace(fragment, text=cell[0], left=middle - step, right=middle + step)
@@ -96,13 +95,8 @@ def _joined(row: Line) -> Iterator[Fragment]:
         if (gap := fragment.left - current.right) < 0.7 * size:
             text = current.text + " " * (abs(gap) > 0.12 * size) + fragment.text
             main = max(current, fragment, key=lambda part: len(part.text))
-            current = replace(
-                main,
-                text=text,
-                left=current.left,
-                right=max(current.right, fragment.right),
-                bold=current.bold and fragment.bold,
-            )
+            right, bold = max(current.right, fragment.right), current.bold and fragment.bold
+            current = replace(main, text=text, left=current.left, right=right, bold=bold)
         else:
             yield current
             current = fragment
@@ -115,7 +109,7 @@ def _is_prose(fragment: Fragment) -> bool:
 
 
 def _gutter(fragments: Sequence[Fragment]) -> float | None:
-    """A vertical line that little crosses, with lines of prose standing beside each other on both sides."""
+    """Find the gap between two columns: an x that little text crosses, with lines of prose on both sides."""
     prose = list(filter(_is_prose, fragments))
     if len(prose) < 4:
         return None
@@ -136,7 +130,7 @@ def _gutter(fragments: Sequence[Fragment]) -> float | None:
 
 
 def _without_label(row: Line) -> Line:
-    """Words with nothing but figures after them name a row of a table, however many they are."""
+    """Drop the first cell if only numbers follow it: it is then the label of a table row, however long."""
     are_figures = all(_FIGURE.search(cell.text[:12]) or len(cell.text) < 4 for cell in row[1:])
     return row[1:] if are_figures and _FIGURE.search(row[1].text) else row
 

@@ -35,7 +35,7 @@ class _Part:
         return unwrap(map(_text, self.lines))
 
     def points_to_pages(self, pages: int) -> bool:
-        """It is of a table of contents or an index, which has all the words and states nothing."""
+        """Whether it is part of a table of contents or an index, which matches many queries but states nothing."""
         numbers = [int(match[1] or 0) for line in self.lines if (match := _LEADER.search(_text(line)))]
         return 2 * len(numbers) >= len(self.lines) and max(numbers) <= pages
 
@@ -96,12 +96,12 @@ def _without_margins(pages: Sequence[list[Line]]) -> Iterator[list[Line]]:
 
 
 def _shape(line: Line) -> str:
-    """The line but for a page number at either end, with its height on the page."""
+    """A key for repeated lines: the text without a page number at either end, and its height on the page."""
     return f"{re.sub(r'^[0-9]+|[0-9]+( of [0-9]+)?$', '', _text(line))} {line[0].top:.0f}"
 
 
 def _step(line: Line, page: int) -> str:
-    """How far a number that stands apart at one end of the line is from the page's own."""
+    """A key for running headers: the difference between the page's index and a number at one end of the line."""
     ends = (fragment.text.strip() for fragment in (line[0], line[-1]) if len(line) > 1)
     return next((f"{int(end) - page:+} at {line[0].top:.0f}" for end in ends if re.fullmatch("[0-9]{1,4}", end)), "")
 
@@ -163,7 +163,7 @@ def _levels_by_size(parts: Iterable[_Part]) -> dict[float, int]:
 
 
 def _level(heading: _Part, body: float, by_size: Mapping[float, int]) -> int:
-    """One with no number stands beside the numbered headings of its size, and below the larger ones."""
+    """An unnumbered heading gets the level of the numbered headings of its size, or one below the larger ones."""
     if numbered := _NUMBERED.match(heading.text):
         return 2 + numbered[1].count(".")
     if (size := _size(heading.lines[0])) <= 1.12 * body:

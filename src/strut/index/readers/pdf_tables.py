@@ -35,12 +35,8 @@ def blocks_of(lines: Sequence[Line]) -> Iterator[tuple[int, Sequence[Line]]]:
     starts = [0]
     for at in range(1, len(lines)):
         is_header = not figures[at] and sum(cell.text[0].isalpha() and len(cell.text) > 3 for cell in lines[at]) > 2
-        if (
-            is_header
-            and figures[at - 1]
-            and sum(figures[at : at + 4]) > 1
-            and lines[at][0].left > lines[at - 1][0].right
-        ):
+        is_among_figures = figures[at - 1] and sum(figures[at : at + 4]) > 1
+        if is_header and is_among_figures and lines[at][0].left > lines[at - 1][0].right:
             starts.append(at)
     yield from ((start, lines[start:end]) for start, end in pairwise([*starts, len(lines)]))
 
@@ -77,7 +73,7 @@ def _is_figure(text: str) -> bool:
 
 
 def _header_height(lines: Sequence[Line]) -> int:
-    """Up to the first line of figures, if what is above it does not look like rows of their own."""
+    """The number of header lines: those above the first line of numbers, unless they look like ordinary rows."""
     height = next((at for at, line in enumerate(lines[:4]) if any(_is_figure(cell.text) for cell in line[1:])), 1)
     above, widest = lines[:height], max(map(len, lines))
     is_sparse = sum(len(line) == widest for line in above) <= 1
@@ -91,7 +87,7 @@ def _overlap(cell: Fragment, column: Column) -> float:
 
 
 def _columns(rows: Sequence[Line]) -> list[Column]:
-    """The stretches that the cells of the fullest rows cover."""
+    """The left and right edge of each column, taken from the rows with the most cells."""
     widths = Counter(map(len, rows))
     full = max((width for width, count in widths.items() if count > 1), default=max(widths))
     columns: list[Column] = []

@@ -1,4 +1,4 @@
-"""reStructuredText: plain text, with its directives, literal blocks, tables and references to other pages."""
+"""Read reStructuredText, with its directives, literal blocks, tables and references to other pages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -50,10 +50,8 @@ def _table(outline: OutlineBuilder, first: int, last: int) -> int:
     """Add the table that starts at this paragraph, if one does, and return the line after it."""
     lines = outline.lines
     if opening := _LIST_TABLE.match(lines[first]):
-        beyond = (
-            at for at in range(last, len(lines)) if lines[at].strip() and _indent(lines[at]) <= _indent(opening[0])
-        )
-        end = next(beyond, len(lines))
+        filled = (at for at in range(last, len(lines)) if lines[at].strip())
+        end = next((at for at in filled if _indent(lines[at]) <= _indent(opening[0])), len(lines))
         starts = [at for at in range(first, end) if lines[at].lstrip().startswith("* -")]
         if not starts:
             return 0
@@ -73,7 +71,7 @@ def _table(outline: OutlineBuilder, first: int, last: int) -> int:
 
 
 def _add_rows(outline: OutlineBuilder, rows: Sequence[Span], headed: bool, caption: str = "") -> None:
-    """Each has the header as its last lead, in the form that Markdown gives it."""
+    """Add a table's rows. The last lead of each is the header, written as a Markdown row."""
     leads = [shortened(caption)] if caption else []
     if headed and len(rows) > 1:
         header, *rows = rows

@@ -1,4 +1,4 @@
-"""Plain text: paragraphs, bullets, and headings that are underlined."""
+"""Read plain text: paragraphs, bullets, and headings that are underlined."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ class ProseReader:
         return self.outline.document(fields=self._front.fields, hyperlinks=hyperlinks)
 
     def add(self, first: int, last: int) -> None:
-        """Add a paragraph, a block to each bullet. A line that ends in a colon leads the bullets after it."""
+        """Add a paragraph, with one block for each bullet. A line that ends in a colon introduces the bullets."""
         lines = self.outline.lines
         if heading := _heading(lines[first : min(last, first + 3)]):
             style, words, height = heading

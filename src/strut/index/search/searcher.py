@@ -28,7 +28,7 @@ CROWDING = Entry("survey.crowding", 0.95, within=(0.7, 1))
 class Searcher:
     """Valid inside one read transaction, so that scores and chunks are of the same revision."""
 
-    snapshot: ChunkScorer
+    scorer: ChunkScorer
     connection: sqlite3.Connection
     corpora: Mapping[str, Corpus]
     embedder: Embedder
@@ -44,7 +44,7 @@ class Searcher:
         wanted = 2 * limit
         while True:
             ranking = self._rank(query, self.allowed, wanted)
-            _, firsts = np.unique(self.snapshot.document_of[ranking.positions], return_index=True)
+            _, firsts = np.unique(self.scorer.document_of[ranking.positions], return_index=True)
             if len(firsts) >= limit or len(ranking.positions) < wanted:
                 best = np.sort(firsts)[:limit]
                 return self._hits(Ranking(ranking.positions[best], ranking.scores[best]))
@@ -55,7 +55,7 @@ class Searcher:
 
         A section on trade-offs seldom repeats its document's subject, so one query for both finds neither.
         """
-        depth, owner = self.harness[SURVEY_DEPTH], self.snapshot.document_of
+        depth, owner = self.harness[SURVEY_DEPTH], self.scorer.document_of
         by_topic = [self._rank(topic, self.allowed, depth) for topic in topics]
         about: dict[int, float] = {}
         for topic, ranking in zip(topics, by_topic, strict=True):
@@ -82,31 +82,31 @@ class Searcher:
         return self._hits(Ranking(best, scores[best]))
 
     def mentions(self, word: str) -> bool:
-        in_chunks, _ = self.snapshot.keyword(self.connection, terms(word))
+        in_chunks, _ = self.scorer.keyword(self.connection, terms(word))
         return bool(in_chunks[self.allowed].any())
 
     def among(self, origins: Collection[Origin]) -> "Searcher":
         query = "SELECT id FROM documents WHERE corpus = ? AND name = ?"
         ids = [row[0] for origin in origins for row in self.connection.execute(query, origin[:2])]
-        return replace(self, allowed=self.allowed & np.isin(self.snapshot.document_ids, ids)[self.snapshot.document_of])
+        return replace(self, allowed=self.allowed & np.isin(self.scorer.document_ids, ids)[self.scorer.document_of])
 
     def count_documents(self) -> dict[str, int]:
         """The number of searchable documents in each corpus."""
-        ids = self.snapshot.document_ids[np.unique(self.snapshot.document_of[self.allowed])].tolist()
+        ids = self.scorer.document_ids[np.unique(self.scorer.document_of[self.allowed])].tolist()
         query = "SELECT corpus, count(*) FROM documents WHERE id IN (SELECT value FROM json_each(?)) GROUP BY corpus"
         return dict(self.connection.execute(query, (json.dumps(ids),)))
 
     def _rank(self, query: str, allowed: Mask, wanted: int) -> Ranking:
         vector = self.embedder.embed([query])[0]
-        return rank(self.snapshot, self.connection, self.harness, query, vector, allowed, wanted)
+        return rank(self.scorer, self.connection, self.harness, query, vector, allowed, wanted)
 
     def _about(self, topic: str, ranking: Ranking, most: int) -> dict[int, float]:
         """Documents that are about a topic, with 1 for the best: their title says so, or several passages do."""
         top = self.harness[PASSAGES_PER_DOCUMENT]
         chunk_scores: defaultdict[int, list[float]] = defaultdict(list)
-        for document, score in zip(self.snapshot.document_of[ranking.positions].tolist(), ranking.scores, strict=True):
+        for document, score in zip(self.scorer.document_of[ranking.positions].tolist(), ranking.scores, strict=True):
             chunk_scores[document].append(float(score))
-        sizes = np.bincount(self.snapshot.document_of)
+        sizes = np.bincount(self.scorer.document_of)
         totals = {document: sum(ranked[:top]) for document, ranked in chunk_scores.items()}
         by_passages = {document: total / min(top, int(sizes[document])) for document, total in totals.items()}
         likely = sorted(by_passages, key=lambda document: -by_passages[document])[:most]
@@ -120,8 +120,8 @@ class Searcher:
 
     def _title(self, document: int) -> str:
         query = "SELECT title FROM documents WHERE id = ?"
-        return str(self.connection.execute(query, (int(self.snapshot.document_ids[document]),)).fetchone()[0])
+        return str(self.connection.execute(query, (int(self.scorer.document_ids[document]),)).fetchone()[0])
 
     def _hits(self, ranking: Ranking) -> list[Hit]:
-        chunks = self.snapshot.chunk_ids[ranking.positions].tolist()
+        chunks = self.scorer.chunk_ids[ranking.positions].tolist()
         return load_hits(self.connection, self.corpora, list(zip(chunks, ranking.scores.tolist(), strict=True)))

@@ -55,15 +55,14 @@ class AffectedRuns:
     def verdicts(self) -> dict[str, RunVerdict]:
         """The verdict on each run that must be erased."""
         changed = set(self._history.runs())
-        verdicts = {
-            run: verdict for run in self._sources if (verdict := self._by_name(run, has_changes=run in changed))
-        }
+        verdicts = {run: verdict for run in self._sources if (verdict := self._by_name(run, changed))}
         verdicts |= self._by_content({run: sources for run, sources in self._sources.items() if run not in verdicts})
         return self._with_dependants(verdicts)
 
-    def _by_name(self, run: str, *, has_changes: bool) -> RunVerdict | None:
+    def _by_name(self, run: str, changed: set[str]) -> RunVerdict | None:
         sources, covers = self._sources[run], self.targets.covers
-        if has_changes and any(covers(delta.name) for delta in self._history.of_run(run) if not delta.is_of_folder):
+        deltas = self._history.of_run(run) if run in changed else []
+        if any(covers(delta.name) for delta in deltas if not delta.is_of_folder):
             return RunVerdict("changed it", True)
         if any(map(covers, sources.paths)):
             return RunVerdict("read it", True)
@@ -108,9 +107,8 @@ class AffectedRuns:
                 clues[run] |= words | phrases
                 if words and call.at <= self._named.unchanged_since:
                     verdicts[run] = RunVerdict("has output from a time when the file's text is not known", False)
-        unique, _ = self._look_up(
-            self.targets, set().union(*clues.values()), lambda text: _phrases(text) | _words(text)
-        )
+        all_clues = set().union(*clues.values())
+        unique, _ = self._look_up(self.targets, all_clues, lambda text: _phrases(text) | _words(text))
         return verdicts | {run: RunVerdict("has words that are in it", False) for run in runs if clues[run] & unique}
 
     def _unexplained(self, call: OpaqueCall) -> tuple[set[str], set[str]]:
@@ -130,8 +128,7 @@ class AffectedRuns:
             return not self._named.covers(path) and not self._exists(path)
 
         reads = {(str(self._root / name), text) for run in self._sources.values() for name, text in run.reads}
-        texts = chain(self._knowledge.eraser.texts(is_missing), (read for read in reads if is_missing(read[0])))
-        passages = list(texts)
+        passages = [*self._knowledge.eraser.texts(is_missing), *(read for read in reads if is_missing(read[0]))]
         size = max(MAX_PHRASES // (len(passages) or 1), SMALLEST_SAMPLE)
         samples = [(path, set(sorted(_phrases(text), key=_checksum)[:size])) for path, text in passages]
         unique, shared = self._look_up(self._named, set().union(*(sample for _, sample in samples)), _phrases)

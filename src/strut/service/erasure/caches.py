@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +9,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from strut.base.database import Database
-from strut.base.folders import STATE
+from strut.base.folders import STATE, delete_folder
 from strut.models.llm.providers.prompt_cache import PromptCache
 from strut.sandbox.runner import LEDGER
 
@@ -32,13 +31,10 @@ def clear_server_caches(workspace: Path) -> None:
         if home.is_symlink() or not home.is_dir():
             home.unlink()
             continue
-        # Go makes the folders of its cache read-only.
-        for top, folders, _ in os.walk(home):
-            for folder in (path for name in folders if not (path := Path(top, name)).is_symlink()):
-                folder.chmod(0o700)
         for entry in home.iterdir():
             if entry.is_dir() and not entry.is_symlink():
-                shutil.rmtree(entry)
+                entry.chmod(0o700)
+                delete_folder(entry)
             else:
                 entry.unlink(missing_ok=True)
 

@@ -111,10 +111,8 @@ class Forgetting:
         self._in_unused_folders(lambda unused: all_findings.append(_find(unused, paths)))
         corpora = [corpus for name, corpus in self.stores.knowledge.corpora.all().items() if name not in in_use.corpora]
         # A path in a corpus whose whole folder is missing may be on a disk that is not plugged in.
-        unmounted = [corpus for corpus in corpora if not corpus.root.exists()]
-        excluded = [
-            path for path in paths if os.path.lexists(path) or any(corpus.contains(path) for corpus in unmounted)
-        ]
+        absent = [corpus for corpus in corpora if not corpus.root.exists()]
+        excluded = [path for path in paths if os.path.lexists(path) or any(corpus.contains(path) for corpus in absent)]
         return Forgotten(
             paths=list(map(str, paths)),
             dry_run=True,
@@ -129,9 +127,8 @@ class Forgetting:
 
     def _notes(self, paths: list[Path], excluded: list[Path], all_findings: list[_Findings]) -> list[str]:
         notes = []
-        if not excluded and not any(
-            any(findings.traces) or any(run.certain for run in findings.runs) for findings in all_findings
-        ):
+        has_runs = any(run.certain for findings in all_findings for run in findings.runs)
+        if not (excluded or has_runs or any(any(findings.traces) for findings in all_findings)):
             notes.append(
                 f"Nothing is stored under the name {_as_arguments(paths)}, and it does not exist. Check the path."
             )
@@ -188,9 +185,8 @@ def _find(stores: Stores, paths: list[Path]) -> _Findings:
     affected = AffectedRuns(targets, stores.knowledge, stores.journal, stores.history)
     verdicts = affected.verdicts()
     if stores.is_in_use:
-        summaries = [
-            (run.run, run.command, run.text, run.can_undo) for run in RunHistory(stores.journal, stores.history).runs()
-        ]
+        history = RunHistory(stores.journal, stores.history)
+        summaries = [(run.run, run.command, run.text, run.can_undo) for run in history.runs()]
     else:
         where = f"(in {short_path(str(stores.journal.folder))}, which is not in use)"
         summaries = [(run.run, run.command, where, False) for run in stores.journal.runs()]

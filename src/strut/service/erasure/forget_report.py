@@ -5,6 +5,7 @@ from strut.base.folders import short_path
 from strut.base.safe_text import counted, listed, one_line
 
 MAX_TEXT = 60
+_HEADINGS = {True: "Runs that hold its text:", False: "Runs that may hold it, erased to be safe:"}
 
 
 class ForgottenRun(Data):
@@ -37,14 +38,9 @@ class Forgotten(Data):
         parts = [counted(number, noun) for noun, number in (counts | {"run": len(self.runs)}).items() if number]
         parts += [f"the corpus {name}" for name in self.corpora]
         names = listed([short_path(path) for path in self.paths])
-        summary = (
-            f"{verb} {names}: {listed(parts)}." if parts else f"No document, citation or run holds the text of {names}."
-        )
-        lines = [one_line(summary)]
-        for certain, heading in (
-            (True, "Runs that hold its text:"),
-            (False, "Runs that may hold it, erased to be safe:"),
-        ):
+        nothing = f"No document, citation or run holds the text of {names}."
+        lines = [one_line(f"{verb} {names}: {listed(parts)}." if parts else nothing)]
+        for certain, heading in _HEADINGS.items():
             if runs := [run for run in self.runs if run.certain == certain]:
                 lines += ["", heading, *map(_line, runs)]
         if undoable := sum(run.can_undo for run in self.runs):

@@ -57,9 +57,8 @@ def sources_of(journal: Journal, run: str) -> RunSources:  # noqa: C901 - a case
     for event, at in journal.events(run):
         match event:
             case events.RunStarted():
-                sources.other_texts += _texts(
-                    [event.request.get(key) for key in ("text", "bindings", "where", "verify")]
-                )
+                given = [event.request.get(key) for key in ("text", "bindings", "where", "verify")]
+                sources.other_texts += _texts(given)
             case events.PlanAdopted():
                 sources.other_texts += _texts([event.reading, event.bindings])
                 sources.paths.update(_absolute_paths(event.bindings))

@@ -8,14 +8,13 @@ import fcntl
 import hashlib
 import os
 import secrets
-import shutil
 import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from strut.base.folders import user_copies
+from strut.base.folders import delete_folder, user_copies
 from strut.base.trust import signed
 
 UNUSED_DAYS = 14
@@ -37,7 +36,7 @@ def using_copy(state: Path) -> Iterator[Path]:
 
 def delete_copy(state: Path) -> None:
     for home in (_in_cache(state), *state.glob("copy-*")):
-        _delete(home)
+        delete_folder(home)
     _delete_abandoned()
 
 
@@ -52,7 +51,7 @@ def _in_state(state: Path) -> Path:
     """Its name can't be guessed, so that a clone can't bring a copy of its own, with links that lead elsewhere."""
     home = state / f"copy-{signed('copy', state.stat().st_ino)[:16] or secrets.token_hex(8)}"
     for other in set(state.glob("copy-*")) - {home}:
-        _delete(other)
+        delete_folder(other)
     return home
 
 
@@ -67,14 +66,4 @@ def _delete_abandoned() -> None:
             fcntl.flock(owner, fcntl.LOCK_EX | fcntl.LOCK_NB)
             is_unused = time.time() - file.stat().st_mtime > UNUSED_DAYS * 86400
             if is_unused or not Path(os.fsdecode(owner.read())).is_dir():
-                _delete(file.parent)
-
-
-def _delete(home: Path) -> None:
-    """A command may have left folders that are read-only."""
-    for folder, inner, _ in os.walk(home):
-        for path in (Path(folder, name) for name in inner):
-            if not (path.is_symlink() or os.access(path, os.R_OK | os.W_OK | os.X_OK)):
-                path.chmod(stat.S_IRWXU)
-    with suppress(FileNotFoundError):
-        shutil.rmtree(home)
+                delete_folder(file.parent)

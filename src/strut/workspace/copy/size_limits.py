@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Self
 
+from strut.base.ignores import parent_folder
 from strut.workspace.files import LARGEST_FILE
 from strut.workspace.scan import WorkspaceScan, parents
 
@@ -41,7 +42,7 @@ class LargePaths:
             is_cache = folder and (CACHE_TAG in scan.folders[folder] or _matches(folder, disposable))
             if is_cache and (subtree.left_out or subtree.whole.share_of(MAX_IGNORED) > 1):
                 subtree = subtree._replace(copied=Size(0, 0), left_out={folder: True})
-            subtrees[_parent(folder)].append(subtree)
+            subtrees[parent_folder(folder)].append(subtree)
         left_out = {name: is_cache for subtree in subtrees[""] for name, is_cache in subtree.left_out.items()}
         left_out |= {name: name.endswith(".tox/") for name in scan.unwalked}
         rebuildable = {name for name, is_cache in left_out.items() if is_cache or _matches(name, disposable)}
@@ -57,25 +58,18 @@ class _Subtree(NamedTuple):
     whole: Size
     copied: Size
     left_out: dict[str, bool]
-    """For child name, whether it is a cache."""
+    """For each name that is left out, whether it is a cache."""
 
 
 def _measure(scan: WorkspaceScan, folder: str, subtrees: list[_Subtree]) -> _Subtree:
     listing = scan.folders[folder]
     sizes = [stamp[1] for stamp in listing.values()]
     direct = Size(len(sizes), sum(sizes))
-    if (
-        not subtrees
-        and direct.bytes <= LARGEST_FILE
-        and direct.share_of(MAX_IGNORED) <= 1
-        and direct.share_of(MAX_TOTAL) <= 1
-    ):
+    has_only_small_files = not subtrees and direct.bytes <= LARGEST_FILE
+    if has_only_small_files and direct.share_of(MAX_IGNORED) <= 1 and direct.share_of(MAX_TOTAL) <= 1:
         return _Subtree(folder, direct, direct, {})
-    large = (
-        {name: stamp[1] for name, stamp in listing.items() if stamp[1] > LARGEST_FILE}
-        if direct.bytes > LARGEST_FILE
-        else {}
-    )
+    candidates = listing.items() if direct.bytes > LARGEST_FILE else ()
+    large = {name: stamp[1] for name, stamp in candidates if stamp[1] > LARGEST_FILE}
     whole = _total([direct, *(child.whole for child in subtrees)])
     copied = _total([Size(direct.files, direct.bytes - sum(large.values())), *(child.copied for child in subtrees)])
     left_out = {folder + name: False for name in large if folder + name not in scan.closed}
@@ -86,21 +80,14 @@ def _measure(scan: WorkspaceScan, folder: str, subtrees: list[_Subtree]) -> _Sub
         else:
             left_out |= child.left_out
     is_ignored = whole.share_of(MAX_IGNORED) > 1 and scan.ignores(folder)
-    if (
-        is_ignored
-        or copied.share_of(MAX_TOTAL) > 1
-        or sum(_parent(name) == folder for name in left_out) > MAX_PER_FOLDER
-    ):
+    large_entries = sum(parent_folder(name) == folder for name in left_out)
+    if is_ignored or copied.share_of(MAX_TOTAL) > 1 or large_entries > MAX_PER_FOLDER:
         return _Subtree(folder, whole, Size(0, 0), {folder: False})
     return _Subtree(folder, whole, copied, left_out)
 
 
 def _total(sizes: list[Size]) -> Size:
     return Size(*map(sum, zip(*sizes, strict=True))) if len(sizes) > 1 else sizes[0]
-
-
-def _parent(name: str) -> str:
-    return name[: name.rstrip("/").rfind("/") + 1]
 
 
 def _ancestors(name: str) -> list[str]:

@@ -80,9 +80,8 @@ class Sync:
         for name in (large := [name for name, _, version in command.deltas if not version.is_saved]):
             self._copy.drop(name)
         self._finish_linked() if self._layout.is_unguarded else self._check_disposable()
-        is_synced = all(
-            invalidated(self._copy.in_copy.get(name)) == invalidated(stamp) for name, stamp in changes.items()
-        )
+        known = self._copy.in_copy
+        is_synced = all(invalidated(known.get(name)) == invalidated(stamp) for name, stamp in changes.items())
         self._copy.save(is_tidy=is_synced and not (failed or large or self._layout.is_unguarded))
 
     def _copy_changes(self) -> Changes:

@@ -9,7 +9,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -155,9 +155,8 @@ class WorkingCopy:
         self.refreshed_at = self._tidy.parent.stat().st_ctime_ns
         wanted, stale = Stamps(layout.tree), self.in_copy.changes(present.tree)
         changed = self.in_workspace.changes(wanted.tree).items()
-        names = sorted(
-            {*stale, *(name for name, stamp in changed if name in stale or not self._renew(name, stamp, layout))}
-        )
+        outdated = {name for name, stamp in changed if name not in stale and not self._renew(name, stamp, layout)}
+        names = sorted(outdated.union(stale))
         for name in reversed(names):
             old, new = present.get(name), wanted.get(name)
             if old and not stat.S_ISDIR(old[0]):
@@ -172,8 +171,9 @@ class WorkingCopy:
                     self._copy_in(name, stamp, layout)
             if len(names) > FILES_BETWEEN_REPORTS and not (len(names) - done) % FILES_BETWEEN_REPORTS:
                 report(Progress(COPYING, done, len(names)))
-        for name, mode in _locked_folders(wanted.tree):
-            (self.root / name).chmod(stat.S_IMODE(mode))
+        for folder in filter(None, reversed(wanted.tree)):
+            if (stamp := wanted.get(folder[:-1])) and ~stamp[0] & stat.S_IRWXU:
+                (self.root / folder).chmod(stat.S_IMODE(stamp[0]))
 
     def drop(self, name: str) -> None:
         """Take what is hard-linked out of the copy, so that it holds no space once the user deletes it."""
@@ -204,20 +204,18 @@ class WorkingCopy:
             Path(target).mkdir(exist_ok=True)
             Path(target).chmod(stat.S_IMODE(mode) | stat.S_IRWXU)
             self.mark_synced(name, Version(mode), stamp, stamp)
-        elif name in layout.mounted:
-            Path(target).touch()
-            self.mark_synced(name, Version(mode, UNSAVED), stamp, _stamp(target))
-        elif layout.is_linked(name):
-            link_or_copy(source, target)
-            self.mark_synced(name, Version(mode, UNSAVED), stamp, _stamp(target))
+        elif name in layout.mounted or layout.is_linked(name):
+            if name in layout.mounted:
+                Path(target).touch()
+            else:
+                link_or_copy(source, target)
+            self.mark_synced(name, Version(mode, UNSAVED), stamp, stamp_of(os.lstat(target)))
         else:
             version, data = read(source)
             if version.is_saved and not version.is_folder:
                 compare_and_swap.write(None, target, version.mode, data, modified=stamp[2])
-                began = layout.scan.began
-                self.mark_synced(
-                    name, version, invalidated_if_recent(stamp, began), invalidated_if_recent(_stamp(target), began)
-                )
+                in_copy = invalidated_if_recent(stamp_of(os.lstat(target)), layout.scan.began)
+                self.mark_synced(name, version, invalidated_if_recent(stamp, layout.scan.began), in_copy)
 
 
 def list_tree(root: Path, top: str = "", *, unlock: bool = False) -> Tree:
@@ -255,18 +253,6 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         os.link(source, target, follow_symlinks=False)
     except OSError:
         shutil.copy2(source, target, follow_symlinks=False)
-
-
-def _locked_folders(tree: Tree) -> Iterator[tuple[str, int]]:
-    for folder in reversed(tree):
-        outer, last = _split(folder[:-1])
-        if folder and ~(mode := tree[outer][last][0]) & stat.S_IRWXU:
-            yield folder, mode
-
-
-def _stamp(path: str) -> Stamp:
-    stamp: Stamp = stamp_of(os.lstat(path))
-    return stamp
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -59,17 +59,10 @@ def _plan(history: History, effects: Sequence[Effect], *, is_saving: bool) -> tu
     changes, shared = net_changes(deltas)
     wanted, kept = [], {delta.name: SHARED for delta in deltas if delta.name in shared and not delta.is_of_folder}
     losing = {effect.call for effect in effects if any(map(_is_lost, effect.deltas))}
-    remains = {
-        delta.name
-        for effect in effects
-        if effect.call in losing
-        for delta in effect.deltas
-        if delta.before == NOTHING and not delta.is_of_folder
-    }
-    renamed = case_renames(
-        (delta.name for delta in changes if delta.after == NOTHING),
-        (delta.name for delta in changes if delta.before == NOTHING),
-    )
+    beside_lost = (delta for effect in effects if effect.call in losing for delta in effect.deltas)
+    remains = {delta.name for delta in beside_lost if delta.before == NOTHING and not delta.is_of_folder}
+    removed = (delta.name for delta in changes if delta.after == NOTHING)
+    renamed = case_renames(removed, (delta.name for delta in changes if delta.before == NOTHING))
     for name, before, after in changes:
         if not (before.is_saved and after.is_saved):
             kept[name] = LOST if after == NOTHING else NOT_SAVED
