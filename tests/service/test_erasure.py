@@ -456,7 +456,9 @@ def test_released_citations_open_and_a_corpus_that_the_release_forgot_is_erased_
         soup = strut.ask("When is soup served?", "food").citations[0].chash
         (office / "food/lunch.md").unlink()
         strut.index()
-        strut._service.container.knowledge._drop("hr")
+        knowledge = strut._service.container.knowledge
+        knowledge._store.forget("hr")
+        knowledge.corpora.forget("hr")
         strut.prune(keep=0)
     as_released(office)
     assert "kept.db" in stored(office)

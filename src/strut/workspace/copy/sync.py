@@ -47,11 +47,8 @@ class Sync:
 
     def step(self) -> None:
         began = time.time_ns()
-        changes = {
-            name: stamp
-            for name, stamp in self._copy_changes().items()
-            if name not in self.command.changed_by_user and not self._is_from_before(name, stamp)
-        }
+        by_command = self._by_command(self._copy_changes())
+        changes = {name: stamp for name, stamp in by_command.items() if name not in self.command.changed_by_user}
         planted = self._forbidden(changes).keys()
         ready = {
             name: stamp
@@ -70,8 +67,7 @@ class Sync:
         if planted := self._forbidden(changes := self._copy_changes()):
             self.notes += quarantine(self._copy.root, planted)
             changes = self._copy_changes()
-        by_command = {name: stamp for name, stamp in changes.items() if not self._is_from_before(name, stamp)}
-        failed = command.apply(by_command, began)
+        failed = command.apply(self._by_command(changes), began)
         for name in command.applied_early - failed.keys():
             if read_in(self._copy.workspace, name)[0] != self._copy.version(name):
                 failed[name] = BOTH_CHANGED
@@ -90,6 +86,9 @@ class Sync:
             # A command can't remove a mount point, so something else is removing files.
             raise StorageError(f"The command's copy of the workspace, {self._copy.root}, was deleted. Run it again.")
         return {name: stamp for name, stamp in changes.items() if name not in self._layout.mounted}
+
+    def _by_command(self, changes: Changes) -> Changes:
+        return {name: stamp for name, stamp in changes.items() if not self._is_from_before(name, stamp)}
 
     def _is_from_before(self, name: str, stamp: Stamp | None) -> bool:
         """Whether something wrote into this file of the copy before the command began."""
