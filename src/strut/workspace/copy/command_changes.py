@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.folders import strut_files
+from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.apply import apply, case_renames
-from strut.workspace.changes.compare_and_swap import BEING_WRITTEN, CHANGED, parent_of, write
+from strut.workspace.changes.compare_and_swap import BEING_WRITTEN, CHANGED
 from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, read, read_in
 from strut.workspace.copy.working_copy import Layout, WorkingCopy, invalidated, invalidated_if_recent, link_or_copy
 from strut.workspace.scan import Stamp, is_within, stamp_of
@@ -86,7 +87,7 @@ class CommandChanges:
     def set_aside(self, name: str, reason: str) -> None:
         """Keep the command's version out of the way. A folder is not named, since the files in it are."""
         version, data = NOTHING, b""
-        with suppress(OSError), parent_of(self.copy.root, name) as (folder, last):
+        with suppress(OSError), compare_and_swap.parent_of(self.copy.root, name) as (folder, last):
             version, data = read(last, folder)
         if version.is_folder or (version == NOTHING and self.copy.version(name).is_folder):
             return
@@ -97,7 +98,7 @@ class CommandChanges:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.unlink(missing_ok=True)
         if version.is_saved:
-            write(None, str(target), version.mode, data)
+            compare_and_swap.write(None, str(target), version.mode, data)
         else:
             link_or_copy(self.copy.root / name, target)
         self.conflicts[name] = Conflict(reason, target)
@@ -147,7 +148,7 @@ class CommandChanges:
             return Version(stamp[0]) if stamp else NOTHING
         if self.has_ended and not stamp[0] & stat.S_IRUSR:
             (self.copy.root / name).chmod(stat.S_IMODE(stamp[0]) | stat.S_IRUSR)
-        with parent_of(self.copy.root, name) as (folder, last):
+        with compare_and_swap.parent_of(self.copy.root, name) as (folder, last):
             version, data = read(last, folder)
         if stat.S_IFMT(version.mode) != stat.S_IFMT(stamp[0]) or not (version.is_saved or self.has_ended):
             raise OSError(errno.EBUSY, BEING_WRITTEN)
@@ -171,12 +172,12 @@ class CommandChanges:
     def _pass_on_time(self, name: str, stamp: Stamp) -> None:
         """For `touch`, and the tools that go by a file's time."""
         if (known := self.copy.in_copy.get(name)) and known[2] != stamp[2] and name not in self.changed_by_user:
-            with suppress(OSError), parent_of(self.history.root, name) as (folder, last):
+            with suppress(OSError), compare_and_swap.parent_of(self.history.root, name) as (folder, last):
                 os.utime(last, ns=(stamp[2], stamp[2]), dir_fd=folder, follow_symlinks=False)
 
     def _write_draft(self, changes: Changes, delta: Delta, folder: int, draft: str) -> None:
         if delta.after.is_saved and delta.name in self._contents and (stamp := changes[delta.name]):
-            write(folder, draft, delta.after.mode, self._contents[delta.name], modified=stamp[2])
+            compare_and_swap.write(folder, draft, delta.after.mode, self._contents[delta.name], modified=stamp[2])
         elif delta.after.is_saved:
             copy_draft(self.copy.root, changes, delta, folder, draft)
         else:
@@ -185,11 +186,11 @@ class CommandChanges:
 
 def copy_draft(source: Path, changes: Changes, delta: Delta, folder: int, draft: str) -> None:
     """Write a draft from the same file in another tree, with its time, unless that has changed once more."""
-    with parent_of(source, delta.name) as (source_folder, last):
+    with compare_and_swap.parent_of(source, delta.name) as (source_folder, last):
         version, data = read(last, source_folder)
     if version.content != delta.after.content or (stamp := changes[delta.name]) is None:
         raise OSError(errno.EBUSY, BEING_WRITTEN)
-    write(folder, draft, delta.after.mode, data, modified=stamp[2])
+    compare_and_swap.write(folder, draft, delta.after.mode, data, modified=stamp[2])
 
 
 def _identity(stamp: Stamp | None) -> tuple[int, ...] | None:
