@@ -22,7 +22,7 @@ from strut.domains.rails.schema import Schema
 from strut.domains.trading.prices import from_csv
 from strut.evolution.eval.suite import read_suite
 from strut.index.catalog import where
-from strut.index.catalog.aspects import aspects_of, facets_of
+from strut.index.catalog.document_metadata import aspects_of, facets_of
 from strut.index.ingest.parse import read_documents
 from strut.models.llm.messages import Reply, ToolSpec
 from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label

@@ -3,7 +3,7 @@
 from strut.agent.loop_detection import strip_durations
 from strut.agent.prompt.relevant_files import FileExcerpt, likely_parts
 from strut.domains.ruby.reports import of_crash
-from strut.index.catalog.aspects import bare
+from strut.index.catalog.document_metadata import bare
 from strut.workspace import Workspace
 from tests.support.files import write
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strut.base.errors import InputError
-from strut.index.catalog.aspects import aspects_of
+from strut.index.catalog.document_metadata import aspects_of
 from strut.index.catalog.where import parse as parse_where
 from strut.index.readers.markdown import parse
 from strut.index.text.numbers_and_dates import as_date, as_number

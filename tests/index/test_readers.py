@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reportlab.pdfgen.canvas import Canvas
 
-from strut.index.catalog.aspects import aspects_of
+from strut.index.catalog.document_metadata import aspects_of
 from strut.index.ingest.parse import read_documents
 from strut.index.readers import code
 from tests.support.files import write

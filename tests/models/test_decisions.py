@@ -9,7 +9,7 @@ from strut.base.errors import InputError
 from strut.base.settings import load_settings
 from strut.journal.events import CallStarted, Escalated
 from strut.models.decisions import Question, looks_hard, needs_critic, pick_domains
-from strut.models.decisions.questions import DecisionsOff, EngineFailed, OutOfBounds
+from strut.models.decisions.decision_types import DecisionsOff, EngineFailed, OutOfBounds
 from strut.models.llm.model_pool import ModelPool
 from tests.journal.test_recorder import after_a_crash
 from tests.support.model_server import Fault

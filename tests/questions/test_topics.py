@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strut.base.harness import Harness
-from strut.questions.topics import topics_of as read
+from strut.questions.topic_rules import topics_of as read
 
 
 @pytest.mark.parametrize(

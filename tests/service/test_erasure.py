@@ -16,7 +16,7 @@ from strut.base.progress import ignore
 from strut.code import symbol_cache
 from strut.domains.rails import application as rails_index
 from strut.evolution import records_db
-from strut.evolution.eval.trial import TrialResult
+from strut.evolution.eval.run_one_case import TrialResult
 from strut.index.storage import user_db
 from strut.journal import Journal, Run
 from strut.service.erasure import caches

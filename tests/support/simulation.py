@@ -7,8 +7,8 @@ from strut.base.budget import Limits
 from strut.base.progress import ignore
 from strut.evolution.eval.case_files import CaseFiles
 from strut.evolution.eval.cases import Case, Spec
+from strut.evolution.eval.run_one_case import TrialResult
 from strut.evolution.eval.runner import CaseRunner, SharedBudget
-from strut.evolution.eval.trial import TrialResult
 from strut.evolution.records_db import EvolutionDatabase, HarnessSearch
 from strut.evolution.search.engine import ClosedLoopEngine
 from strut.evolution.search.mutations import Mutator

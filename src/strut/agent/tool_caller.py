@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from strut.agent.conversation import Conversation
-from strut.agent.steering_tools import OpenTools, SteeringOutput
+from strut.agent.escalate_and_open_tools import OpenTools, SteeringOutput
 from strut.agent.toolsets import Toolset
 from strut.base.data_model import Data
 from strut.base.errors import (

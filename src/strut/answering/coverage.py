@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from strut.base.data_model import Data
 from strut.base.safe_text import counted
-from strut.evidence.results import Tally, tag
-from strut.evidence.rows import Row
+from strut.evidence.operator_output import Tally, tag
+from strut.evidence.row_types import Row
 
 
 class Coverage(Data):

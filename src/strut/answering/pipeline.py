@@ -6,16 +6,16 @@ from typing import Any
 
 from pydantic import Field
 
-from strut.answering.follow_ups import follow
 from strut.answering.planner import write_plan
+from strut.answering.previous_turn import follow
 from strut.base.data_model import Data
 from strut.base.errors import BudgetExhausted, InputError, ModelError, NotApproved
 from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import counted, listed
+from strut.evidence.document_scope import Scope
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.rows import Row
-from strut.evidence.scope import Scope
+from strut.evidence.row_types import Row
 from strut.index.corpora import existing
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext, RunState

@@ -9,7 +9,7 @@ from strut.base.progress import Report
 from strut.code.navigator import CodeNavigator
 from strut.code.position import SymbolPosition
 from strut.code.results import CodeResults
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.requests.base import Caller, Request
 from strut.service.requests.runs import CallTool
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from strut.base.errors import InputError
 from strut.base.safe_text import encodable, sha256
-from strut.evidence.results import MODEL_VALUES, Tally, tag
-from strut.evidence.rows import Row, Source, as_text
+from strut.evidence.operator_output import MODEL_VALUES, Tally, tag
+from strut.evidence.row_types import Row, Source, as_text
 from strut.index import Hit
-from strut.index.catalog.aspects import Aspects, key_of
 from strut.index.catalog.catalog import Catalog
-from strut.index.catalog.extracted_aspects import by_model
+from strut.index.catalog.document_metadata import Aspects, key_of
+from strut.index.catalog.model_extracted_metadata import by_model
 from strut.index.storage.document_store import DocumentStore
 from strut.models.encoders.embedder import Vectors
 from strut.tables.columns import Columns, source_of

@@ -11,7 +11,7 @@ from strut.base.data_model import Data
 from strut.base.database import Database
 from strut.base.harness import Value
 from strut.base.trust import Trust
-from strut.evolution.eval.trial import TrialResult
+from strut.evolution.eval.run_one_case import TrialResult
 
 MIGRATIONS = [
     """

@@ -13,7 +13,7 @@ from strut.base.harness import Harness
 from strut.base.progress import Notice, Progress, Report
 from strut.base.safe_text import counted, listed
 from strut.index.catalog.catalog import Catalog
-from strut.index.catalog.extracted_aspects import ExtractedAspects
+from strut.index.catalog.model_extracted_metadata import ExtractedAspects
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora, Corpus
 from strut.index.results import Indexed, Skipped

@@ -4,9 +4,9 @@ Every step and tool receives a `CallContext`. The gateways use `record` and `Cal
 """
 
 from strut.journal.call_context import CallContext
+from strut.journal.call_recorder import Call, CallResult, record
 from strut.journal.event_log import Journal
 from strut.journal.events import Failure, Status
-from strut.journal.recorder import Call, CallResult, record
 from strut.journal.run import Run, Watch
 from strut.journal.state import RunState, StepState
 from strut.journal.steps import step

@@ -16,7 +16,7 @@ from strut.operators import CORE_OPERATORS
 from strut.plans.library.library import PlanInfo
 from strut.plans.library.matching import PlanMatch
 from strut.plans.validation import ValidationResult
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.requests import plans
 from strut.service.requests.base import Caller, Query, Request
 from strut.service.requests.history import ScratchRows

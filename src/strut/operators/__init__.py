@@ -1,6 +1,6 @@
 """The operators, one to a file: typed tools that take rows and return rows.
 
-Each does in code what code can do exactly. For the rest it calls a protocol from `strut.evidence.backends`.
+Each does in code what code can do exactly. For the rest it calls a protocol from `strut.evidence.backend_choice`.
 """
 
 from typing import Any

@@ -13,9 +13,9 @@ from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import TEXT, BatchStep, Numbered
 from strut.evidence.extraction.best_results import UNSTATED, winners
 from strut.evidence.generation.writer import GeneratedText, WritingTask
-from strut.evidence.results import OperatorOutput, Tally, View, tag
+from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
 from strut.evidence.row_loader import RowLoader, gaps
-from strut.evidence.rows import Row, Statement, computed, decoded
+from strut.evidence.row_types import Row, Statement, computed, decoded
 from strut.index.text.numbers_and_dates import is_version
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema

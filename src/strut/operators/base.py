@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
 from strut.base.data_model import Data
-from strut.evidence.backends import Backends, choose_backends
+from strut.evidence.backend_choice import Backends, choose_backends
 from strut.evidence.batch_request import BatchRejected, BatchStep, dispatch
 from strut.evidence.index_reader import IndexReader
-from strut.evidence.results import OperatorOutput
+from strut.evidence.operator_output import OperatorOutput
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.rows import Row
+from strut.evidence.row_types import Row
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

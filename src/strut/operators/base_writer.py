@@ -12,8 +12,8 @@ from strut.base.harness import Entry
 from strut.base.safe_text import counted, only_if
 from strut.evidence.batch_request import BatchStep, Numbered
 from strut.evidence.generation.writer import GeneratedText, WritingTask
-from strut.evidence.results import OperatorOutput, Tally, View, tag
-from strut.evidence.rows import Row, Statement, computed
+from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
+from strut.evidence.row_types import Row, Statement, computed
 from strut.journal import CallContext
 from strut.operators.base import Operator
 

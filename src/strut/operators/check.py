@@ -9,8 +9,8 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import only_if
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
-from strut.evidence.results import OperatorOutput, Tally, View, tag
-from strut.evidence.rows import Row, Rows, Statement
+from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
+from strut.evidence.row_types import Row, Rows, Statement
 from strut.evidence.verification import nearest_text
 from strut.evidence.verification.entailment import ROLES, Role
 from strut.journal import CallContext

@@ -10,10 +10,10 @@ from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.extraction import from_tables
 from strut.evidence.extraction.from_text import Records
 from strut.evidence.extraction.schemas import describe, record_schema
-from strut.evidence.results import MODEL_VALUES, VERDICTS, OperatorOutput, Tally, View, columns_of
-from strut.evidence.rows import Row, Rows, decoded
+from strut.evidence.operator_output import MODEL_VALUES, VERDICTS, OperatorOutput, Tally, View, columns_of
+from strut.evidence.row_types import Row, Rows, decoded
 from strut.evidence.selection.sentence_picking import Picking, accepted
-from strut.index.catalog.aspects import key_of
+from strut.index.catalog.document_metadata import key_of
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import Schema, list_schema, object_schema
 from strut.operators.base import Operator, main_input

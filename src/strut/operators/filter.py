@@ -14,10 +14,10 @@ from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
-from strut.evidence.results import VERDICTS, OperatorOutput, Tally, View, columns_of
+from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.row_loader import RowLoader, gaps
-from strut.evidence.rows import Row, Rows, Texts, computed
-from strut.index.catalog.aspects import fold, key_of
+from strut.evidence.row_types import Row, Rows, Texts, computed
+from strut.index.catalog.document_metadata import fold, key_of
 from strut.index.catalog.where import Condition, parse
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema

@@ -11,11 +11,11 @@ from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
-from strut.evidence.results import VERDICTS, OperatorOutput, Tally, View
+from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View
 from strut.evidence.row_loader import gaps
-from strut.evidence.rows import Row, Rows, as_text
+from strut.evidence.row_types import Row, Rows, as_text
 from strut.evidence.selection.clustering import themes
-from strut.index.catalog.aspects import key_of
+from strut.index.catalog.document_metadata import key_of
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input

@@ -14,10 +14,10 @@ from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import listed, only_if
+from strut.evidence.document_scope import FAMILIES, Scope, SelectedDocuments, selection
 from strut.evidence.extraction.from_tables import tables_in
-from strut.evidence.results import TOP_HITS, OperatorOutput, Tally, View, columns_of
-from strut.evidence.rows import Row, Texts, computed
-from strut.evidence.scope import FAMILIES, Scope, SelectedDocuments, selection
+from strut.evidence.operator_output import TOP_HITS, OperatorOutput, Tally, View, columns_of
+from strut.evidence.row_types import Row, Texts, computed
 from strut.index import Hit, Origin
 from strut.index.catalog.where import parse
 from strut.index.search.searcher import Searcher

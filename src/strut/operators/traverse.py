@@ -9,9 +9,9 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import counted, listed
-from strut.evidence.results import View, columns_of
-from strut.evidence.rows import Row, Rows, Texts, computed
-from strut.evidence.scope import Scope, selection
+from strut.evidence.document_scope import Scope, selection
+from strut.evidence.operator_output import View, columns_of
+from strut.evidence.row_types import Row, Rows, Texts, computed
 from strut.index import Origin
 from strut.index.catalog.catalog import Catalog, Direction, Hop
 from strut.journal import CallContext

@@ -15,9 +15,9 @@ from strut.base.safe_text import counted, only_if
 from strut.code.syntax import usages
 from strut.code.syntax.languages import language_of
 from strut.code.syntax.parsed_file import ParsedFile as Program
-from strut.evidence.results import View, columns_of
-from strut.evidence.rows import Row, Source, computed
-from strut.evidence.scope import FAMILIES, Scope, selection
+from strut.evidence.document_scope import FAMILIES, Scope, selection
+from strut.evidence.operator_output import View, columns_of
+from strut.evidence.row_types import Row, Source, computed
 from strut.index import Hit, Origin
 from strut.index.documents import Excerpt
 from strut.index.storage.document_store import DocumentStore

@@ -1,13 +1,13 @@
 """Interpret an English question, by rules and with no model, as a built-in plan and its bindings.
 
-`exact` handles questions that metadata and links can answer, `code_names` those about code, and `prose` the rest.
+`count_and_list_rules` handles what metadata and links can answer, `code_usage_rules` code, and `free_text_rules` the rest.
 """
 
-from strut.questions.code_names import read_name
-from strut.questions.exact import read_exactly
+from strut.questions.code_usage_rules import read_name
+from strut.questions.count_and_list_rules import read_exactly
+from strut.questions.free_text_rules import read_prose
 from strut.questions.interpretation import Interpretation, QuestionContext
 from strut.questions.named_documents import read_documents
-from strut.questions.prose import read_prose
 
 __all__ = ["Interpretation", "QuestionContext", "read"]
 

@@ -8,7 +8,7 @@ from strut.base.safe_text import listed
 from strut.index import Origin
 from strut.index.catalog.where import Condition
 from strut.questions.interpretation import QuestionContext
-from strut.questions.links import WORDS, LinkPhrase, take_link
+from strut.questions.link_rules import WORDS, LinkPhrase, take_link
 from strut.tables.phrasing import TaggedQuestion, take_conditions
 from strut.tables.phrasing.conditions import is_negated
 from strut.tables.phrasing.tagged_question import TAKEN

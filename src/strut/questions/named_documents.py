@@ -6,7 +6,7 @@ from strut.base.harness import Entry
 from strut.base.safe_text import listed
 from strut.index import Origin
 from strut.questions.interpretation import SURE, Interpretation, QuestionContext
-from strut.questions.topics import COMPARING, content_words
+from strut.questions.topic_rules import COMPARING, content_words
 from strut.tables.phrasing import TaggedQuestion
 
 OPENINGS = {

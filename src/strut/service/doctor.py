@@ -31,7 +31,7 @@ from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.decisions import Question
-from strut.models.decisions.questions import DecisionsOff
+from strut.models.decisions.decision_types import DecisionsOff
 from strut.models.encoders.embedder import Embedder
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import object_schema

@@ -19,8 +19,8 @@ from strut.journal.events import PlanAdopted, RunStarted
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan, Step
 from strut.presentation.undo_result import UNDO, Undone
-from strut.service.broad_folders import approve_acting
-from strut.service.container import Container
+from strut.service.dependency_container import Container
+from strut.service.home_folder_approval import approve_acting
 from strut.service.requests.base import Caller
 from strut.service.run_driver import drive
 from strut.service.run_history import approve_undoing

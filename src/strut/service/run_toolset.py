@@ -10,11 +10,11 @@ from strut.agent import Agent, AgentRuntime, Task
 from strut.agent.code_toolsets import DOCS, NAVIGATION, REFACTORING
 from strut.agent.delegation.delegate_tool import TEAM, Delegate
 from strut.agent.delegation.registry import AgentRegistry
-from strut.agent.delegation.scratch_tool import Scratch
+from strut.agent.delegation.shared_findings_tool import Scratch
+from strut.agent.escalate_and_open_tools import EscalateTask, OpenTools
 from strut.agent.index_tools import KNOWLEDGE, Ask, ProjectSearch
-from strut.agent.reflect_tool import Reflect
-from strut.agent.steering_tools import EscalateTask, OpenTools
-from strut.agent.strategies.planned import PlanExecute, graph
+from strut.agent.prompt_rewrite_tool import Reflect
+from strut.agent.strategies.graph_and_plan_execute import PlanExecute, graph
 from strut.agent.toolsets import Toolset
 from strut.answering.pipeline import AnswerPipeline, AnswerRequest
 from strut.base.errors import InputError
@@ -29,7 +29,7 @@ from strut.plans.bundling import Bundle
 from strut.plans.library.library import Library
 from strut.plans.library.search_tool import PlanSearch
 from strut.plans.plan import Plan
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.plugin_loader import PluginLoader
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tools.built_in import workspace_tools

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.requests.base import BlockingRequest, Caller, Request
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from strut.index.catalog.aspects import Aspects, bare, items_of, key_of
+from strut.index.catalog.document_metadata import Aspects, bare, items_of, key_of
 from strut.index.catalog.where import Condition, meeting
 from strut.index.text.numbers_and_dates import as_date, as_number
 from strut.index.text.strip_markup import plain

@@ -6,7 +6,7 @@ import pytest
 
 from strut.base.errors import InputError
 from strut.base.settings import Settings
-from strut.models.decisions.questions import DecisionsOff
+from strut.models.decisions.decision_types import DecisionsOff
 from strut.models.llm.model_pool import ModelPool
 from strut.models.llm.model_selection import CandidateModel, Needs, route
 from tests.support.runs import using

@@ -1,7 +1,7 @@
 """Keep secrets out of prompts, the journal and the index.
 
 `file_names` says which files are hidden. `masking` replaces the secrets in a text, which are found by shape (`tokens`,
-`private_keys`), by the setting's name (`passwords`, `tables`), by position (`logins`) and by value (`hidden_files`).
+`private_keys`), by the setting's name (`passwords`, `password_columns`), by position (`logins`) and by value (`hidden_files`).
 """
 
 import re

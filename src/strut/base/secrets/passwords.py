@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from strut.base.secrets.code_or_config import Kind, Surroundings
 from strut.base.secrets.logins import find_logins
+from strut.base.secrets.password_columns import find_in_tables
 from strut.base.secrets.secret_settings import (
     QUALIFIERS,
     Secrecy,
@@ -20,7 +21,6 @@ from strut.base.secrets.secret_settings import (
     names_a_secret,
     secrecy_of,
 )
-from strut.base.secrets.tables import find_in_tables
 from strut.base.secrets.tokens import Span
 
 LONGEST_VALUE = 4096

@@ -1,7 +1,7 @@
 """Read a Rails application without running Ruby.
 
-`ruby_literals` and `outline` parse one file, and `application` holds all of them. `models`, `schema`, `controllers`,
-`routes` and `relations` answer queries, which `tools` offers. `task_context` summarizes what a task needs.
+`ruby_literals` and `ruby_declarations` parse one file, and `application` holds all of them. `models`, `schema`, `controllers`,
+`routes` and `specs_and_dependants` answer queries, which `tools` offers. `task_context` summarizes what a task needs.
 """
 
 from strut.plugin import Command, Plugin

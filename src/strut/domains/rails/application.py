@@ -11,7 +11,7 @@ from pathlib import Path
 from strut.base.database import Database
 from strut.base.safe_text import encodable, listed
 from strut.domains.rails.inflector import Inflector
-from strut.domains.rails.outline import FileOutline, Macro, RubyClass, outline
+from strut.domains.rails.ruby_declarations import FileOutline, Macro, RubyClass, outline
 from strut.domains.rails.ruby_literals import RubyCall, calls, parsed
 from strut.plugin import InputError, StrutError
 from strut.workspace import Workspace, WorkspaceScan

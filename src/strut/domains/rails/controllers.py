@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from strut.domains.rails.application import Application
 from strut.domains.rails.models import RailsRule, unknown_parts
-from strut.domains.rails.outline import RubyClass
 from strut.domains.rails.routes import Routes
+from strut.domains.rails.ruby_declarations import RubyClass
 from strut.domains.rails.ruby_literals import flatten
 from strut.plugin import Data
 

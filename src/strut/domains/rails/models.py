@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from strut.domains.rails.application import Application
-from strut.domains.rails.outline import Macro, RubyClass
+from strut.domains.rails.ruby_declarations import Macro, RubyClass
 from strut.domains.rails.schema import DbColumn, Schema
 from strut.plugin import Data
 

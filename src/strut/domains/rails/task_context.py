@@ -9,10 +9,10 @@ from strut.base.safe_text import only_if
 from strut.domains.rails.application import Application
 from strut.domains.rails.controllers import Controller, controller, controllers
 from strut.domains.rails.models import RailsModel, model, models
-from strut.domains.rails.outline import RubyClass
-from strut.domains.rails.relations import specs
 from strut.domains.rails.routes import Routes
+from strut.domains.rails.ruby_declarations import RubyClass
 from strut.domains.rails.schema import Schema
+from strut.domains.rails.specs_and_dependants import specs
 from strut.index.text.terms import terms
 
 CHARACTERS_IN_A_TOKEN = 3.6

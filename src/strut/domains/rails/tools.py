@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 from pydantic import Field
 
 from strut.base.safe_text import listed
-from strut.domains.rails import relations, task_context
+from strut.domains.rails import specs_and_dependants, task_context
 from strut.domains.rails.application import Application
 from strut.domains.rails.controllers import Controller, controller, controllers
 from strut.domains.rails.models import RailsModel, model, models
-from strut.domains.rails.relations import KINDS, Item
 from strut.domains.rails.route_matching import RouteMatch, route_for
 from strut.domains.rails.routes import Route, Routes
 from strut.domains.rails.schema import Schema
+from strut.domains.rails.specs_and_dependants import KINDS, Item
 from strut.plugin import LOOKING, CallContext, Data, Entry, Host, InputError, Tool
 
 PACK_TOKENS = Entry("rails.tokens_in_a_pack", 1200)
@@ -138,7 +138,7 @@ class ListSpecs(ListTool[ClassName]):
 
     def answer(self, app: Application, arguments: ClassName, context: CallContext) -> ItemList:
         cls = app.find(arguments.name, app.classes, "class")
-        return ItemList(name=cls.name, results=relations.specs(app, cls))
+        return ItemList(name=cls.name, results=specs_and_dependants.specs(app, cls))
 
 
 class ListDependants(ListTool[ClassName]):
@@ -148,7 +148,7 @@ class ListDependants(ListTool[ClassName]):
 
     def answer(self, app: Application, arguments: ClassName, context: CallContext) -> ItemList:
         cls = app.find(arguments.name, app.classes, "class")
-        return ItemList(name=cls.name, results=relations.dependants(app, cls))
+        return ItemList(name=cls.name, results=specs_and_dependants.dependants(app, cls))
 
 
 class KindInput(Data):

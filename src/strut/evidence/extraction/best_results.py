@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from strut.base.safe_text import listed
-from strut.evidence.extraction import metrics
-from strut.evidence.rows import Row, as_text
+from strut.evidence.extraction import metric_names
+from strut.evidence.row_types import Row, as_text
 from strut.index.text.numbers_and_dates import as_date
 from strut.tables.columns import Columns
 from strut.tables.name_variants import merged
@@ -26,8 +26,8 @@ class _Entry:
 def winners(group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer) -> Iterator[Row]:
     """A row for each metric in the group."""
     values, names = magnitudes(columns[reducer.key]), _contenders(group, rows, reducer)
-    metric_key = next((key for key in metrics.KEYS if key in columns), "metric")
-    measured = [metrics.plain_name(" ".join(items)) for items in columns[metric_key].items]
+    metric_key = next((key for key in metric_names.KEYS if key in columns), "metric")
+    measured = [metric_names.plain_name(" ".join(items)) for items in columns[metric_key].items]
     spellings = merged(measured, metric_key)
     alike: dict[str, list[_Entry]] = {}
     for at, value in values.items():
@@ -38,7 +38,7 @@ def winners(group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer)
         entry = _Entry(rows[at], names[at], value, columns[reducer.key].items[at][0])
         alike.setdefault(spellings[measured[at]] or unstated, []).append(entry)
     for metric, entries in sorted(alike.items(), key=lambda pair: -len(pair[1])):
-        lowest = metrics.less_is_better(metric or reducer.key) if reducer.lowest is None else reducer.lowest
+        lowest = metric_names.less_is_better(metric or reducer.key) if reducer.lowest is None else reducer.lowest
         yield _winner(metric, _on_one_scale(metric, entries), reducer.key, lowest=lowest)
 
 
@@ -94,7 +94,7 @@ def _contenders(group: str, rows: Sequence[Row], reducer: Reducer) -> list[str]:
     fields = dict.fromkeys(
         name for row in rows if not row.document for name, value in row.fields.items() if isinstance(value, str)
     )
-    others = [name for name in fields if name not in {reducer.key, "key_value", *metrics.KEYS}]
+    others = [name for name in fields if name not in {reducer.key, "key_value", *metric_names.KEYS}]
     others.sort(key=lambda name: (name != reducer.label, name not in {"method", "model", "name"}))
     field = next(
         (name for name in others if not all(names_group(as_text(row.fields.get(name)), name) for row in rows)), ""
@@ -116,7 +116,7 @@ def _on_one_scale(metric: str, entries: Sequence[_Entry]) -> Sequence[_Entry]:
     largest: dict[object, float] = {}
     for entry in entries:
         largest[entry.row.origin] = max(entry.value, largest.get(entry.row.origin, entry.value))
-    if not (metrics.is_share(metric) and 10 < max(largest.values()) <= 100):
+    if not (metric_names.is_share(metric) and 10 < max(largest.values()) <= 100):
         return entries
     return [
         _Entry(entry.row, entry.name, round(entry.value * 100, 10), entry.written)

@@ -13,10 +13,10 @@ from strut.evidence.cost_estimates import confirm
 from strut.evidence.extraction.from_tables import read_tables
 from strut.evidence.extraction.from_text import Records, fill
 from strut.evidence.index_reader import IndexReader
-from strut.evidence.results import MODEL_VALUES, VERDICTS, Tally
+from strut.evidence.operator_output import MODEL_VALUES, VERDICTS, Tally
 from strut.evidence.row_loader import gaps
-from strut.evidence.rows import Row
-from strut.index.catalog.aspects import key_of
+from strut.evidence.row_types import Row
+from strut.index.catalog.document_metadata import key_of
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import Schema, object_schema

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any
 
 from strut.base.harness import Entry
-from strut.evidence.extraction import metrics
+from strut.evidence.extraction import metric_names
 from strut.evidence.extraction.from_text import Records
 from strut.evidence.extraction.schemas import type_of
-from strut.evidence.rows import Row, Source
+from strut.evidence.row_types import Row, Source
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.index.text.terms import terms
 from strut.journal import CallContext
@@ -103,7 +103,7 @@ class _TableReader:
         self._context = context
         self._measure = measure_of(schema) or ""
         self._names: list[str] = [name for name in schema["properties"] if name != self._measure]
-        self._metric = next((name for name in self._names if name in metrics.KEYS), None)
+        self._metric = next((name for name in self._names if name in metric_names.KEYS), None)
         self._known = {
             _bare(value): field
             for table in tables
@@ -118,7 +118,7 @@ class _TableReader:
             return None
         if self._measure in (headed := self._headed(table)):
             return [_by_line(line, headed, self._schema, self._measure) for line in table.lines]
-        of_results = bool(self._metric and metrics.reports_results(table.caption))
+        of_results = bool(self._metric and metric_names.reports_results(table.caption))
         if self._metric and table.caption.lower().startswith("tab") and not of_results:
             return []
         across = self._by_names(table.figures, [name for name in self._names if name not in headed])
@@ -136,7 +136,7 @@ class _TableReader:
         return {name: column for name in self._schema["properties"] for column in columns if _heads(column, name)}
 
     def _by_names(self, names: Sequence[str], fields: Collection[str]) -> str | None:
-        votes = Counter(self._metric if metrics.named_in(name) else self._known.get(_bare(name)) for name in names)
+        votes = Counter(self._metric if metric_names.named_in(name) else self._known.get(_bare(name)) for name in names)
         return next((field for field in fields if 2 * votes[field] >= len(names)), None)
 
     async def _kind(self, names: Sequence[str], taken: Collection[str | None], *, of_results: bool) -> str | None:
@@ -171,7 +171,7 @@ async def _caption_fields(
     model: ModelGateway | None, table: Table, fields: Sequence[str], context: CallContext
 ) -> dict[str, str | None]:
     """What the caption says of every cell. A value that is not in its words is dropped."""
-    known = {field: metrics.named_in(table.caption) for field in fields if field in metrics.KEYS}
+    known = {field: metric_names.named_in(table.caption) for field in fields if field in metric_names.KEYS}
     if not (model and (names := [field for field in fields if field not in known])):
         return known
     schema = object_schema({name: {"type": "string"} for name in names})

@@ -10,8 +10,8 @@ from strut.base.safe_text import counted, only_if
 from strut.evidence.batch_request import listing
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.extraction.schemas import describe
-from strut.evidence.results import Tally
-from strut.evidence.rows import Row, as_text
+from strut.evidence.operator_output import Tally
+from strut.evidence.row_types import Row, as_text
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.evidence.verification.grounding import invents
 from strut.index.text.terms import terms

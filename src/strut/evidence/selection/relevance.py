@@ -10,8 +10,8 @@ from strut.base.harness import Entry
 from strut.base.safe_text import counted
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.index_reader import IndexReader
-from strut.evidence.results import VERDICTS, Tally, tag
-from strut.evidence.rows import Row
+from strut.evidence.operator_output import VERDICTS, Tally, tag
+from strut.evidence.row_types import Row
 from strut.evidence.selection import sentence_picking
 from strut.evidence.selection.cascade import YES, CascadeResult, cascade
 from strut.evidence.selection.sentence_picking import Candidate, Picking, Verdicts

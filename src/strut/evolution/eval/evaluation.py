@@ -9,8 +9,8 @@ from strut.base.data_model import Data
 from strut.base.safe_text import counted
 from strut.evolution import statistics
 from strut.evolution.eval.cases import Case
+from strut.evolution.eval.run_one_case import TrialResult
 from strut.evolution.eval.setup import EvalSetup, paired_gains, require_valid
-from strut.evolution.eval.trial import TrialResult
 
 
 class CaseScore(Data):

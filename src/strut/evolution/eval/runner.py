@@ -11,9 +11,9 @@ from strut.base.budget import Limits, Usage
 from strut.base.errors import BudgetExhausted
 from strut.base.progress import Progress, Report
 from strut.base.safe_text import fingerprint
-from strut.evolution.eval import trial
+from strut.evolution.eval import run_one_case
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.trial import ENVIRONMENT_ERRORS, Trial, TrialResult
+from strut.evolution.eval.run_one_case import ENVIRONMENT_ERRORS, Trial, TrialResult
 from strut.evolution.records_db import EvolutionDatabase
 from strut.workers import Workers
 
@@ -61,7 +61,7 @@ class CaseRunner:
     workers: Workers
     budget: SharedBudget
     report: Report
-    attempt: Callable[[Trial], TrialResult] = trial.run
+    attempt: Callable[[Trial], TrialResult] = run_one_case.run
     on_spending: Callable[[], object] = lambda: None
 
     def run(self, cases: Sequence[Case], settings: Settings, task: str, *, is_final: bool = False) -> list[TrialResult]:

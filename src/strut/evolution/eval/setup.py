@@ -15,9 +15,9 @@ from strut.base.progress import Notice, Report
 from strut.base.safe_text import fingerprint
 from strut.base.settings import load_settings, portable_settings
 from strut.evolution.eval.cases import Case
+from strut.evolution.eval.run_one_case import ENVIRONMENT_ERRORS, TrialResult
 from strut.evolution.eval.runner import CaseRunner, Settings, SharedBudget
 from strut.evolution.eval.suite import read_suite
-from strut.evolution.eval.trial import ENVIRONMENT_ERRORS, TrialResult
 from strut.evolution.records_db import EvolutionDatabase
 from strut.workers import Workers, release, workers_for
 

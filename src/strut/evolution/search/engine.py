@@ -16,9 +16,9 @@ from strut.base.progress import Notice
 from strut.base.safe_text import counted, one_line
 from strut.evolution import statistics
 from strut.evolution.eval.cases import Case
+from strut.evolution.eval.run_one_case import ENVIRONMENT_ERRORS, TrialResult
 from strut.evolution.eval.runner import CaseRunner, Settings
 from strut.evolution.eval.setup import paired_gains, require_valid
-from strut.evolution.eval.trial import ENVIRONMENT_ERRORS, TrialResult
 from strut.evolution.records_db import HarnessCandidate, HarnessSearch
 from strut.evolution.search.mutations import Failure, Mutation, Mutator, suspects
 

@@ -10,7 +10,7 @@ from strut.api.harness import HarnessEntryInfo
 from strut.base.harness import Value
 from strut.base.safe_text import counted
 from strut.evolution.eval.cases import Case
-from strut.evolution.eval.trial import TrialResult
+from strut.evolution.eval.run_one_case import TrialResult
 from strut.evolution.records_db import HarnessCandidate
 
 FAILURES_SHOWN = 3

@@ -11,7 +11,7 @@ from strut.base.database import Database
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.safe_text import listed
-from strut.index.catalog.addresses import by_name, by_origin, origin_of, resolve_address
+from strut.index.catalog.document_lookup import by_name, by_origin, origin_of, resolve_address
 from strut.index.catalog.links import NODE, DerivedLinks, Edge, LinkNode
 from strut.index.catalog.mentions import LINK_TYPES, PURPOSES
 from strut.index.catalog.where import select

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from strut.index.catalog.aspects import Aspects
+from strut.index.catalog.document_metadata import Aspects
 from strut.index.documents import Document
 
 LINK_TYPES = ("cites", "implements", "supersedes", "requires", "relates", "quotes", "comments", "formalizes")

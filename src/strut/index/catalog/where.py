@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from strut.base.errors import InputError
 from strut.base.progress import Notice, Report
-from strut.index.catalog.aspects import Aspects, facets_of, fold, key_of
+from strut.index.catalog.document_metadata import Aspects, facets_of, fold, key_of
 from strut.index.text.numbers_and_dates import as_period, is_ambiguous_date, number_of
 
 LONGEST = 10_000

@@ -9,7 +9,7 @@ from strut.base.errors import Unreadable
 from strut.base.safe_text import counted, one_line, sha256
 from strut.base.secrets.masking import Masker
 from strut.base.secrets.private_keys import is_private_key
-from strut.index.catalog.aspects import Aspects, aspects_of
+from strut.index.catalog.document_metadata import Aspects, aspects_of
 from strut.index.catalog.mentions import mentions_of, names_of
 from strut.index.documents import Document, Problem
 from strut.index.ingest.chunking import caption, chunk

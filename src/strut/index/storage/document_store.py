@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from strut.base.progress import Report
-from strut.index.catalog.addresses import origin_of, resolve_address
-from strut.index.catalog.aspects import Aspects
-from strut.index.catalog.extracted_aspects import BY_MODEL
+from strut.index.catalog.document_lookup import origin_of, resolve_address
+from strut.index.catalog.document_metadata import Aspects
+from strut.index.catalog.model_extracted_metadata import BY_MODEL
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpus
 from strut.index.results import Hit, Origin

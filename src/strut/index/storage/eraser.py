@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.database import JSON_LIST, Database
-from strut.index.catalog.extracted_aspects import ExtractedAspects
+from strut.index.catalog.model_extracted_metadata import ExtractedAspects
 from strut.index.corpora import Corpora
 from strut.index.storage.citations import Citations
 from strut.index.storage.index_db import Batch, IndexDatabase

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from strut.base.database import JSON_LIST, Database
 from strut.base.safe_text import sha256
 from strut.base.trust import signed
-from strut.index.catalog.aspects import Aspects, facets_of
+from strut.index.catalog.document_metadata import Aspects, facets_of
 from strut.index.catalog.mentions import Mention
 from strut.index.documents import Chunk
 from strut.index.storage import segments

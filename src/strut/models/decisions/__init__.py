@@ -4,7 +4,7 @@
 """
 
 from strut.models.decisions.classifiers import looks_hard, needs_critic, pick_domains, pick_one
+from strut.models.decisions.decision_types import Question
 from strut.models.decisions.gateway import DecisionGateway
-from strut.models.decisions.questions import Question
 
 __all__ = ["DecisionGateway", "Question", "looks_hard", "needs_critic", "pick_domains", "pick_one"]

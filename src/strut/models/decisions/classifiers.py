@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from strut.base.harness import Entry
 from strut.journal import CallContext
+from strut.models.decisions.decision_types import Decision, DecisionError, Question
 from strut.models.decisions.gateway import DecisionGateway
-from strut.models.decisions.questions import Decision, DecisionError, Question
 
 MOST_DOMAINS = 4
 DOMAIN_FLOOR = Entry("decisions.domain_floor", 0.15, within=(0.02, 0.9))

@@ -10,11 +10,11 @@ from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.base.progress import Report, ignore
 from strut.journal import CallContext
-from strut.models.decisions.questions import Decision, Engine, Question
+from strut.models.decisions.decision_types import Decision, Engine, Question
 from strut.models.encoders.embedder import Embedder, Vectors
 from strut.models.llm.messages import Message, Request, estimate_tokens
 from strut.models.llm.model import Model
-from strut.models.llm.providers.hosting import hosted_by
+from strut.models.llm.providers.local_or_cloud import hosted_by
 from strut.models.llm.providers.transport import Body, Transport
 
 UNRELATED = Entry("decisions.abstain_below", 0.15)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from strut.base.errors import DownloadError, InputError, ModelError, StorageError
 from strut.journal import CallContext, CallResult, record
-from strut.models.decisions.questions import (
+from strut.models.decisions.decision_types import (
     MOST_BYTES,
     MOST_OPTIONS,
     MOST_QUESTIONS,

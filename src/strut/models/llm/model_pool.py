@@ -8,8 +8,8 @@ from strut.base.errors import InputError, ModelError
 from strut.base.progress import Report
 from strut.base.settings import Settings
 from strut.models.decisions import DecisionGateway
+from strut.models.decisions.decision_types import Engine
 from strut.models.decisions.engines import EmbeddingEngine, SystemOneEngine, TokenOddsEngine
-from strut.models.decisions.questions import Engine
 from strut.models.encoders.embedder import Embedder
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.model import Model

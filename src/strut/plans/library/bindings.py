@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from strut.index.catalog.aspects import key_of
+from strut.index.catalog.document_metadata import key_of
 from strut.index.catalog.where import Condition
 from strut.plans.plan import Plan
 from strut.questions import Interpretation, QuestionContext
-from strut.questions.topics import content_words
+from strut.questions.topic_rules import content_words
 
 QUESTION_BINDINGS = ("question", "intent", "prompt", "task")
 SUBJECT_BINDINGS = ("query", "topic", "subject", "concept", "area")

@@ -11,9 +11,9 @@ from typing import Any
 
 from strut.base.data_model import Data
 from strut.base.harness import Entry
-from strut.evidence.scope import Scope
+from strut.evidence.document_scope import Scope
 from strut.models.encoders.embedder import Embedder
-from strut.plans.library import near_misses
+from strut.plans.library import mismatch_checks
 from strut.plans.library.bindings import FilledBindings, bind
 from strut.plans.library.library import SAVED, LibraryPlan, PlanInfo
 from strut.plans.plan import Plan
@@ -76,7 +76,7 @@ class Matcher:
         score = round(float(question @ description) * (context.harness[OWN_CORPUS] if in_scope else 1), 3)
         if SAVED in plan.tags:
             bound = FilledBindings({}, list(asked.unapplied))
-            reasons = list(near_misses.of_saved_plan(plan.description, self.question, asked, context))
+            reasons = list(mismatch_checks.of_saved_plan(plan.description, self.question, asked, context))
             saved_scope = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
             if saved_scope.where or (saved_scope.corpora and set(saved_scope.corpora) != set(context.corpora)):
                 reasons.append("it was saved for other documents")
@@ -85,7 +85,7 @@ class Matcher:
             given = {*bound.bindings, *plan.default_bindings}
             reasons = [f"the question does not supply {name}" for name in plan.required_bindings if name not in given]
             reasons += [f"it can't apply the condition {condition}" for condition in bound.unapplied]
-            reasons += near_misses.of_written_plan(plan.description, bound.bindings, self.question, asked, context)
+            reasons += mismatch_checks.of_written_plan(plan.description, bound.bindings, self.question, asked, context)
         if info.failures == info.uses >= MAX_FAILURES:
             reasons.insert(0, f"it has failed {info.failures} times, and never succeeded")
         if not in_scope and not set(plan.tags).isdisjoint(self.other_corpora):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from strut.evidence.results import View
-from strut.evidence.rows import as_text
+from strut.evidence.operator_output import View
+from strut.evidence.row_types import as_text
 
 MAX_BARS = 40
 

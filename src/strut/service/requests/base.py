@@ -12,7 +12,7 @@ from strut.base.progress import Approve, Report, auto_approve
 
 if TYPE_CHECKING:
     from strut.journal import Watch
-    from strut.service.container import Container
+    from strut.service.dependency_container import Container
 
 T = TypeVar("T")
 Item = TypeVar("Item", bound=str | Path)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from strut.base.errors import InputError
 from strut.base.progress import Report
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.requests.base import BlockingRequest
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.safe_text import encodable
-from strut.service.broad_folders import approve_indexing
-from strut.service.container import Container
+from strut.service.dependency_container import Container
+from strut.service.home_folder_approval import approve_indexing
 from strut.service.requests.base import BlockingRequest, Caller, Names, Paths, Request, as_list
 
 if TYPE_CHECKING:

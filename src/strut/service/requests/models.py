@@ -16,8 +16,8 @@ from strut.models.hub.known_models import LANGUAGE_MODELS, language_model_file
 from strut.models.llm.model_pool import NONE
 from strut.models.llm.providers import claude_cli, connect, ollama
 from strut.models.llm.providers.embedded import Embedded
-from strut.models.llm.providers.hosting import OLLAMA_CLOUD
-from strut.service.container import Container
+from strut.models.llm.providers.local_or_cloud import OLLAMA_CLOUD
+from strut.service.dependency_container import Container
 from strut.service.requests.base import BlockingRequest, Caller, Request
 
 LISTING_SECONDS = 3

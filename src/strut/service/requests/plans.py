@@ -9,12 +9,12 @@ from pathlib import Path
 from strut.base.errors import InputError, Refused
 from strut.base.progress import Report
 from strut.base.safe_text import encodable
-from strut.evidence.scope import Scope
+from strut.evidence.document_scope import Scope
 from strut.plans.library.library import PlanInfo
 from strut.plans.library.matching import PlanMatch
 from strut.plans.plan import Plan
 from strut.plans.validation import ValidationResult, validate
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.requests.base import BlockingRequest, Caller, Names, Request, as_list
 
 

@@ -12,7 +12,7 @@ from strut.base.errors import InputError
 from strut.base.folders import STATE, user_docsets
 from strut.base.progress import Report
 from strut.base.safe_text import encodable, listed
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.requests.base import Caller, Names, Paths, Request, as_list
 from strut.service.requests.index import approved_paths
 
@@ -106,7 +106,7 @@ class RunPlan(_PlanRequest):
     bindings: Mapping[str, Any] | None = None
 
     async def execute(self, container: Container, caller: Caller) -> Answer:
-        from strut.questions.prose import EFFORTS, sizes
+        from strut.questions.free_text_rules import EFFORTS, sizes
 
         if self.effort not in EFFORTS:
             raise InputError(f"There is no effort {self.effort}. Use {listed(list(EFFORTS), 'or')}.")

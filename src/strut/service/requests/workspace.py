@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from strut.base.errors import Refused
 from strut.base.progress import Report
 from strut.base.trust import Trust
-from strut.service.container import Container
+from strut.service.dependency_container import Container
 from strut.service.requests.base import BlockingRequest, Caller, Request
 
 if TYPE_CHECKING:

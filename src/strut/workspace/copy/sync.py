@@ -14,7 +14,7 @@ from strut.base.errors import StorageError
 from strut.workspace.changes.apply import apply
 from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, read_in
 from strut.workspace.copy.command_changes import BOTH_CHANGED, Changes, CommandChanges, copy_draft
-from strut.workspace.copy.quarantine import forbidden, quarantine
+from strut.workspace.copy.forbidden_files import forbidden, quarantine
 from strut.workspace.copy.working_copy import Layout, invalidated, invalidated_if_recent, list_tree
 from strut.workspace.files import LARGEST_FILE
 from strut.workspace.scan import Stamp, is_within, parents

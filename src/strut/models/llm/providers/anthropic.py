@@ -13,7 +13,7 @@ from strut.models.llm.messages import Image, Message, Reply, Request
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers import http_common
-from strut.models.llm.providers.hosting import served_profile
+from strut.models.llm.providers.local_or_cloud import served_profile
 from strut.models.llm.providers.streams import BrokenStream, Events
 from strut.models.llm.providers.transport import Body, Transport, parse_url
 

@@ -15,7 +15,7 @@ from strut.models.llm.prices import FREE
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Misconfigured, Provider, Show
 from strut.models.llm.providers import http_common
-from strut.models.llm.providers.hosting import OLLAMA_CLOUD, hosted_by, hosting_of
+from strut.models.llm.providers.local_or_cloud import OLLAMA_CLOUD, hosted_by, hosting_of
 from strut.models.llm.providers.streams import BrokenStream, Events
 from strut.models.llm.providers.transport import Body, Transport, parse_url
 from strut.models.llm.reply_parsing import Token, odds_of

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from strut.answering.step_outputs import StepOutputs
-from strut.evidence.scope import Scope
+from strut.evidence.document_scope import Scope
 from strut.journal import RunState
 from strut.plans.validation import SCOPE
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from strut.domains.rails.application import Application, is_spec
 from strut.domains.rails.controllers import controllers
 from strut.domains.rails.models import associations, models, table_of
-from strut.domains.rails.outline import RubyClass
+from strut.domains.rails.ruby_declarations import RubyClass
 from strut.domains.rails.schema import Schema, migrations, operations
 from strut.plugin import Data
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from strut.base.errors import InputError
 from strut.evidence.verification.claims import parse
-from strut.index.catalog.aspects import key_of
+from strut.index.catalog.document_metadata import key_of
 from strut.plans.library.bindings import MEANING_BINDINGS, SYNONYMS
 from strut.questions import Interpretation, QuestionContext, read
 

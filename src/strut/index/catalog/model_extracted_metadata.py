@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 
 from strut.base.database import JSON_LIST, Database
-from strut.index.catalog.aspects import Aspects, facets_of
+from strut.index.catalog.document_metadata import Aspects, facets_of
 from strut.index.results import Origin
 
 BY_MODEL = "model_extracted"

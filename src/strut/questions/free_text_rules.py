@@ -11,7 +11,7 @@ from strut.index.catalog.where import Condition
 from strut.index.text.terms import stem
 from strut.questions.interpretation import LIKELY, PLAIN, SURE, UNLIKELY, Effort, Interpretation, QuestionContext
 from strut.questions.named_documents import named_documents, preferred, without
-from strut.questions.topics import COMPARING, content_words, topics_of
+from strut.questions.topic_rules import COMPARING, content_words, topics_of
 from strut.tables.phrasing import TaggedQuestion, take_conditions
 from strut.tables.phrasing.tagged_question import TAKEN
 from strut.tables.phrasing.vocabulary import NOUNS, words_of
