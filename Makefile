@@ -4,7 +4,7 @@ BIN := .venv/bin
 DIR ?= docs
 Q ?= What happens to a citation after its file is edited or deleted?
 
-.PHONY: demo test lint pin
+.PHONY: demo quick test lint pin
 
 # The question travels in the environment, so that its quotes and dollars stay text.
 unexport Q DIR
@@ -15,6 +15,17 @@ demo: .venv/installed
 
 test: lint
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
+
+# These kill real processes, start servers and clusters, or run a language model.
+SLOW := service/test_erasure service/test_recovery service/test_stress workers/test_cluster api/test_install \
+	models/llm/test_conformance models/llm/test_endless_replies models/llm/test_embedded evolution/test_commands \
+	evolution/test_engine domains/test_trading_books domains/test_live_trading domains/test_live_stops domains/test_ruby \
+	answering/test_exact_answers base/secrets/test_runs cli/test_ask workspace/test_interleaving index/test_expansion \
+	tools/test_mcp_client mcp_server/test_server code/lsp/test_real_servers tui/test_app
+
+quick: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal -k "not docker" $(SLOW:%=--ignore tests/%.py)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from strut.api import Strut
     from strut.base.errors import InputError, Refused, StrutError
     from strut.base.progress import Approval
-    from strut.evidence.row_types import Statement
+    from strut.evidence.operator_rows import Statement
     from strut.index import CatalogEntry, Hit, Indexed, Link, Passage
     from strut.presentation.undo_result import Undone
     from strut.service.run_driver import RunStopped
@@ -44,7 +44,7 @@ _HOMES = {
     "base.progress": "Approval",
     "answering.answer": "Answer Citation",
     "index": "CatalogEntry Hit Indexed Link Passage",
-    "evidence.row_types": "Statement",
+    "evidence.operator_rows": "Statement",
     "agent": "Outcome",
 }
 

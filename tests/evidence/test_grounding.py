@@ -1,6 +1,6 @@
 import pytest
 
-from strut.evidence.row_types import Row, Source
+from strut.evidence.operator_rows import Row, Source
 from strut.evidence.verification.grounding import check, same_claim
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.evidence.row_types import Row
+from strut.evidence.operator_rows import Row
 from strut.evidence.verification.grounding import check, invents
 from strut.evidence.verification.quoting import is_stated, quoted
 from strut.index.ingest.chunking import chunk

@@ -9,7 +9,7 @@ from strut.answering.step_outputs import StepOutputs
 from strut.answering.step_summary import summarize_actions
 from strut.base.budget import Usage
 from strut.base.data_model import Data
-from strut.evidence.row_types import Row, Statement
+from strut.evidence.operator_rows import Row, Statement
 from strut.journal import Failure, RunState
 from strut.plans.bundling import bundles, finished_outputs
 

@@ -8,7 +8,7 @@ from strut.answering.coverage import notes_on
 from strut.answering.step_outputs import StepOutputs
 from strut.base.safe_text import listed
 from strut.evidence.operator_output import Tally, View
-from strut.evidence.row_types import Row, Source, Statement, computed
+from strut.evidence.operator_rows import Row, Source, Statement, computed
 from strut.evidence.verification.quoting import quoted
 from strut.journal import RunState
 

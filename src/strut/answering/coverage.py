@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from strut.base.data_model import Data
 from strut.base.safe_text import counted
 from strut.evidence.operator_output import Tally, tag
-from strut.evidence.row_types import Row
+from strut.evidence.operator_rows import Row
 
 
 class Coverage(Data):

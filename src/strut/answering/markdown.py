@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from strut.answering.content import AnswerContent
 from strut.base.safe_text import counted, escape_markdown, listed, one_line, only_if, printable
-from strut.evidence.row_types import Row, Source, Statement, as_text
+from strut.evidence.operator_rows import Row, Source, Statement, as_text
 from strut.journal.events import PlanAdopted
 from strut.plans.plan import Plan
 from strut.plans.references import references

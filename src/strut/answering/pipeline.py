@@ -14,8 +14,8 @@ from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import counted, listed
 from strut.evidence.document_scope import Scope
+from strut.evidence.operator_rows import Row
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.row_types import Row
 from strut.index.corpora import existing
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext, RunState

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from strut.evidence.operator_output import OperatorOutput, Tally, View
-from strut.evidence.row_types import Row, Source, Statement
+from strut.evidence.operator_rows import Row, Source, Statement
 from strut.journal import RunState
 from strut.operators import OPERATORS
 from strut.plans.bundling import finished_outputs

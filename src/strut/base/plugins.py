@@ -28,7 +28,7 @@ class Command:
     prepare: Callable[[dict[str, Any]], dict[str, Any]] = dict
     """Converts the command line's values to the tool's arguments."""
     has_failed: Callable[[dict[str, Any]], bool] = lambda output: False
-    """Whether the exit status is to be 1."""
+    """Whether the command exits with 1."""
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, 
 
 def _bindings(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
     """Lists and objects are given as JSON. Anything else stays text, and each argument converts it as needed."""
-    from strut.evidence.row_types import decoded
+    from strut.evidence.operator_rows import decoded
 
     return {key: decoded(value) for key, value in pairs(context, parameter, given).items()}
 

@@ -119,12 +119,12 @@ class CodeNavigator:
         source, changes, notes = await self._ask(target, lambda lsp: lsp.rename(target, new), by_syntax, report)
         for change in changes:
             if errors := _new_syntax_errors(change):
-                raise Refused(f"{new} can't stand there: {errors[0]}.")
+                raise Refused(f"{new} is not valid there: {errors[0]}.")
         changed = {change.name for change in changes}
         uses = await in_thread(lambda _: self._syntax.references(target), report)
         if left := [use.path for use in uses if use.path not in changed]:
             paths = listed(list(dict.fromkeys(left))[:5])
-            notes = [*notes, f"{target.name} still stands {counted(len(left), 'time')} elsewhere, as in {paths}."]
+            notes = [*notes, f"{target.name} still appears {counted(len(left), 'time')} elsewhere, as in {paths}."]
         if source == "syntax":
             notes = [*notes, "It was renamed by name alone, so read the diff."]
         return ProposedEdit(source, changes, notes)

@@ -11,7 +11,7 @@ from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.operator_output import OperatorOutput
-from strut.evidence.row_types import Row
+from strut.evidence.operator_rows import Row
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import Schema, object_schema

@@ -7,7 +7,7 @@ from strut.base.data_model import Data
 from strut.base.progress import Notice, ProgressUpdate
 from strut.base.safe_text import only_if
 from strut.evidence.operator_output import MODEL_VALUES, Tally
-from strut.evidence.row_types import Rows
+from strut.evidence.operator_rows import Rows
 from strut.index import Origin
 from strut.index.catalog.where import parse
 from strut.index.knowledge_base import KnowledgeBase

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from strut.evidence.operator_output import Tally
+from strut.evidence.operator_rows import Row
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.row_types import Row
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.encoders.embedder import Vectors

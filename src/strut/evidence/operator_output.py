@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from strut.base.data_model import Data
-from strut.evidence.row_types import Row, Statement
+from strut.evidence.operator_rows import Row, Statement
 
 TOP_HITS = "it covers only the best hits of a search"
 VERDICTS = "it rests on a model's verdicts"

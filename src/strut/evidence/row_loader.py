@@ -13,7 +13,7 @@ import numpy as np
 from strut.base.errors import InputError
 from strut.base.safe_text import encodable, sha256
 from strut.evidence.operator_output import MODEL_VALUES, Tally, tag
-from strut.evidence.row_types import Row, Source, as_text
+from strut.evidence.operator_rows import Row, Source, as_text
 from strut.index import Hit
 from strut.index.catalog.catalog import Catalog
 from strut.index.catalog.document_metadata import Aspects, key_of

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from strut.evidence.row_types import Row
+from strut.evidence.operator_rows import Row
 from strut.mcp_server.tools import McpTool, RunInput
 from strut.operators.groupby import Group
 

@@ -14,8 +14,8 @@ from strut.evidence.batch_request import TEXT, BatchStep, Numbered
 from strut.evidence.extraction.best_results import UNSTATED, winners
 from strut.evidence.generation.writer import GeneratedText, WritingTask
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
+from strut.evidence.operator_rows import Row, Statement, computed, decoded
 from strut.evidence.row_loader import RowLoader, gaps
-from strut.evidence.row_types import Row, Statement, computed, decoded
 from strut.index.text.numbers_and_dates import is_version
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema

@@ -9,8 +9,8 @@ from strut.evidence.backend_choice import Backends, choose_backends
 from strut.evidence.batch_request import BatchRejected, BatchStep, dispatch
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import OperatorOutput
+from strut.evidence.operator_rows import Row
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.row_types import Row
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

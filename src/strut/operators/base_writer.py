@@ -13,14 +13,14 @@ from strut.base.safe_text import counted, only_if
 from strut.evidence.batch_request import BatchStep, Numbered
 from strut.evidence.generation.writer import GeneratedText, WritingTask
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
-from strut.evidence.row_types import Row, Statement, computed
+from strut.evidence.operator_rows import Row, Statement, computed
 from strut.journal import CallContext
 from strut.operators.base import Operator
 
 FIRST = Entry(
     "writing.limit_in_a_bundle", "Use only the first {limit} items, in the order that the step before left them."
 )
-NOT_WRITTEN = "Writing takes a language model, and none was used. These are the sources' own sentences."
+NOT_WRITTEN = "Writing needs a language model, and none was used. These are the sources' own sentences."
 
 
 class WritingInput(Data):

@@ -10,7 +10,7 @@ from strut.base.harness import Entry
 from strut.base.safe_text import only_if
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
-from strut.evidence.row_types import Row, Rows, Statement
+from strut.evidence.operator_rows import Row, Rows, Statement
 from strut.evidence.verification import nearest_text
 from strut.evidence.verification.entailment import ROLES, Role
 from strut.journal import CallContext

@@ -12,7 +12,7 @@ from strut.base.safe_text import listed, only_if
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.generation.writer import GeneratedText, WritingTask
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
-from strut.evidence.row_types import Row, Rows, Statement, computed
+from strut.evidence.operator_rows import Row, Rows, Statement, computed
 from strut.evidence.selection.sentence_pairs import pairs
 from strut.evidence.verification.entailment import RELATION, Relation
 from strut.index.text.terms import STOP_WORDS, stem, terms

@@ -11,7 +11,7 @@ from strut.evidence.extraction import from_tables
 from strut.evidence.extraction.from_text import Records
 from strut.evidence.extraction.schemas import describe, record_schema
 from strut.evidence.operator_output import MODEL_VALUES, VERDICTS, OperatorOutput, Tally, View, columns_of
-from strut.evidence.row_types import Row, Rows, decoded
+from strut.evidence.operator_rows import Row, Rows, decoded
 from strut.evidence.selection.sentence_picking import Picking, accepted
 from strut.index.catalog.document_metadata import key_of
 from strut.journal import CallContext

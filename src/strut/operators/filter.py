@@ -1,4 +1,4 @@
-"""filter: the rows that meet a criterion. Conditions on fields and aspects are exact; only the rest takes a model."""
+"""filter: the rows that meet a criterion. Conditions on fields and aspects are exact; only the rest needs a model."""
 
 import re
 from collections.abc import Collection
@@ -15,8 +15,8 @@ from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View, columns_of
+from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.evidence.row_loader import RowLoader, gaps
-from strut.evidence.row_types import Row, Rows, Texts, computed
 from strut.index.catalog.document_metadata import fold, key_of
 from strut.index.catalog.where import Condition, parse
 from strut.journal import CallContext
@@ -153,7 +153,7 @@ def _by_code(arguments: FilterInput, loader: RowLoader) -> tuple[_Remaining, boo
 
 
 def _as_conditions(arguments: FilterInput, columns: Columns) -> list[Condition] | None:
-    """The criterion as conditions on fields and aspects, or `None` if it takes a model."""
+    """The criterion as conditions on fields and aspects, or `None` if it needs a model."""
     criterion, key = arguments.criterion.strip(), key_of(arguments.aspect_field)
     if not criterion:
         return []

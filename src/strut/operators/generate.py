@@ -4,7 +4,7 @@ from pydantic import Field
 
 from strut.base.harness import Entry
 from strut.evidence.generation.writer import WritingTask
-from strut.evidence.row_types import Rows
+from strut.evidence.operator_rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
 from strut.operators.base_writer import WritingInput, WritingOperator, WritingOutput

@@ -12,8 +12,8 @@ from strut.base.errors import InputError
 from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View
+from strut.evidence.operator_rows import Row, Rows, as_text
 from strut.evidence.row_loader import gaps
-from strut.evidence.row_types import Row, Rows, as_text
 from strut.evidence.selection.clustering import themes
 from strut.index.catalog.document_metadata import key_of
 from strut.journal import CallContext
@@ -88,7 +88,7 @@ class GroupBy(Operator[GroupByInput, GroupByOutput]):
 
 
 def _keys(arguments: GroupByInput, columns: Columns) -> list[str]:
-    """The fields or aspects to group by, or none if that takes a model."""
+    """The fields or aspects to group by, or none if that needs a model."""
     if arguments.source == "llm":
         return []
     parts = (arguments.aspect_field or arguments.key).split(",")

@@ -7,8 +7,8 @@ from pydantic import Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.evidence.operator_output import OperatorOutput, View
+from strut.evidence.operator_rows import Row, Rows
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.row_types import Row, Rows
 from strut.index.catalog.where import Condition
 from strut.journal import CallContext
 from strut.operators.base import Operator, main_input

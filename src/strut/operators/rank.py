@@ -10,8 +10,8 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.operator_output import OperatorOutput, Tally, View, columns_of, tag
+from strut.evidence.operator_rows import Row, Rows
 from strut.evidence.row_loader import gaps
-from strut.evidence.row_types import Row, Rows
 from strut.evidence.selection.diversity import spread
 from strut.evidence.selection.yes_no_judge import Odds
 from strut.evidence.verification.grounding import same_claim

@@ -17,7 +17,7 @@ from strut.base.safe_text import listed, only_if
 from strut.evidence.document_scope import FAMILIES, Scope, SelectedDocuments, selection
 from strut.evidence.extraction.from_tables import tables_in
 from strut.evidence.operator_output import TOP_HITS, OperatorOutput, Tally, View, columns_of
-from strut.evidence.row_types import Row, Texts, computed
+from strut.evidence.operator_rows import Row, Texts, computed
 from strut.index import Hit, Origin
 from strut.index.catalog.where import parse
 from strut.index.search.searcher import Searcher

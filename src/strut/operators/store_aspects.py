@@ -6,8 +6,8 @@ from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.base.safe_text import counted
 from strut.evidence.operator_output import OperatorOutput, View
+from strut.evidence.operator_rows import Row, Rows, computed
 from strut.evidence.row_loader import as_aspects
-from strut.evidence.row_types import Row, Rows, computed
 from strut.journal import CallContext
 from strut.operators.base import READ_ONLY, Operator, main_input
 from strut.tool_gateway import Capability, Risk

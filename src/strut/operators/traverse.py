@@ -11,7 +11,7 @@ from strut.base.progress import Report
 from strut.base.safe_text import counted, listed
 from strut.evidence.document_scope import Scope, selection
 from strut.evidence.operator_output import View, columns_of
-from strut.evidence.row_types import Row, Rows, Texts, computed
+from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.index import Origin
 from strut.index.catalog.catalog import Catalog, Direction, Hop
 from strut.journal import CallContext

@@ -17,7 +17,7 @@ from strut.code.syntax.languages import language_of
 from strut.code.syntax.parsed_file import ParsedFile as Program
 from strut.evidence.document_scope import FAMILIES, Scope, selection
 from strut.evidence.operator_output import View, columns_of
-from strut.evidence.row_types import Row, Source, computed
+from strut.evidence.operator_rows import Row, Source, computed
 from strut.index import Hit, Origin
 from strut.index.documents import Excerpt
 from strut.index.storage.document_store import DocumentStore

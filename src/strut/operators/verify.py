@@ -10,7 +10,7 @@ from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.document_scope import Scope
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
-from strut.evidence.row_types import Row, Rows, Statement
+from strut.evidence.operator_rows import Row, Rows, Statement
 from strut.evidence.verification import nearest_text
 from strut.evidence.verification.entailment import VERDICT_OF, Conclusion, Verdict
 from strut.journal import CallContext

@@ -8,7 +8,7 @@ from typing import Any
 
 from strut.answering.step_outputs import StepOutputs
 from strut.base.safe_text import printable
-from strut.evidence.row_types import as_text
+from strut.evidence.operator_rows import as_text
 from strut.journal import RunState
 from strut.presentation.results import result_of
 

@@ -28,7 +28,7 @@ def read_exactly(question: str, setting: QuestionContext) -> Interpretation | No
 
     unapplied = [*selection.unapplied, *leftovers, *asides]
     if selection.criterion and not setting.has_model:
-        unapplied.insert(0, f"{selection.criterion} (judging that takes a language model)")
+        unapplied.insert(0, f"{selection.criterion} (judging that needs a language model)")
         selection.criterion = ""
     if selection.link and shape.plan == "ranking":
         unapplied.append(shape.said.removesuffix(" of"))

@@ -36,7 +36,7 @@ from strut.tools.built_in import workspace_tools
 from strut.tools.mcp_client.servers import Servers
 
 DOMAINS = {"knowledge": KNOWLEDGE, "team": TEAM, "code": NAVIGATION, "refactor": REFACTORING}
-NEEDS_MODEL = "A task takes a language model. Name one with --model."
+NEEDS_MODEL = "A task needs a language model. Name one with --model."
 
 
 class WorkspaceServices:

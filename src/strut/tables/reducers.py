@@ -54,7 +54,7 @@ class Reducer:
 
 
 def exact(written: str, field: str, columns: Columns) -> Reducer | None:
-    """`None` if it takes a model: the words are no such reducer, or name nothing that the rows have."""
+    """`None` if it needs a model: the words are no such reducer, or name nothing that the rows have."""
     for function, form in _FORMS:
         if not (match := re.fullmatch(form, written.strip().rstrip("?."), re.IGNORECASE)):
             continue

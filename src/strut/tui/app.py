@@ -164,6 +164,9 @@ class StrutApp(App[None]):
         return [self._replayed] if self._replayed else self.session.turns
 
     def _poll(self) -> None:
+        if not self.is_running:
+            # The timer can fire once more while the app closes, when it has no screen left.
+            return
         session = self.session
         session.collect_result()
         if session.timeline and not (self._replayed or session.is_busy):

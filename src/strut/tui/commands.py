@@ -10,7 +10,7 @@ from strut.answering.markdown import markdown_table
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval
 from strut.base.safe_text import counted, escape_markdown, listed, only_if
-from strut.evidence.row_types import decoded
+from strut.evidence.operator_rows import decoded
 from strut.service.requests.history import ListRuns, Timeline
 from strut.service.requests.index import Index, ListCorpora
 from strut.service.requests.models import ListModels

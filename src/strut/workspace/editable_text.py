@@ -48,7 +48,7 @@ class EditableText:
         return _LINE_END.sub(self._line_end(near), new) if "\n" in new else new
 
     def replaced(self, old: str, new: str) -> bytes:
-        """`old` must stand exactly once. Its line feeds match either line end."""
+        """`old` must appear exactly once. Its line feeds match either line end."""
         old, new = (part.replace("\r\n", "\n") for part in (old, new))
         if not old or old == new:
             raise InputError("old is empty" if not old else "old and new are the same")
@@ -57,7 +57,7 @@ class EditableText:
             raise InputError(f"old is not in it.{_nearest(text, old)}")
         if (again := text.find(old, start + 1)) >= 0:
             lines = " and ".join(str(text.count("\n", 0, at) + 1) for at in (start, again))
-            raise InputError(f"old stands in it more than once, at lines {lines}. Give more of what is around it")
+            raise InputError(f"old appears in it more than once, at lines {lines}. Give more of what is around it")
         head = _in_common(old, new)
         tail = _in_common(old[head:][::-1], new[head:][::-1])
         first, last = self._offset(text, start + head), self._offset(text, start + len(old) - tail)

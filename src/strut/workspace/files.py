@@ -82,7 +82,7 @@ class Workspace:
     def prepare(
         self, given: str, expected: str | None, patch: Callable[[EditableText], bytes], *, create: bool
     ) -> Change:
-        """Nothing is written yet. `expected` is the hash that the caller last saw, if it is to be held to one."""
+        """Work out a change without writing it. If `expected` is given, the file must still have that hash."""
         before = self._bytes(writable(self.root, given), given)
         if before is None and not create:
             raise InputError(f"There is no file {given}.")

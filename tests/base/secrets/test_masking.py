@@ -308,3 +308,8 @@ def test_a_password_in_yaml_is_masked_when_cat_has_joined_its_file_to_code():
 def test_a_secret_is_found_after_one_piece_repeated_so_often_that_backtracking_would_never_end(piece):
     before = private_key()[0].partition("\n")[0] + "\n!" + piece * (300_000 // len(piece))
     assert starred(Masker().text(f"{before}\n\n!\npassword: {PASSWORD}")).endswith("\npassword: ***")
+
+
+def test_a_value_ends_at_a_nul_and_the_current_folder_is_no_password():
+    rest = "\0PWD=/tmp/pytest-of-root/pytest-117/popen-gw1/test_is1/project\0CapEff:\t0000\n"
+    assert MASK.sub("*", Masker().text(f"A=1\0DB_PASSWORD={PASSWORD}{rest}")) == f"A=1\0DB_PASSWORD=*{rest}"

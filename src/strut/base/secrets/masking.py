@@ -145,6 +145,8 @@ def _is_opaque(key: object, owner: Mapping[Any, Any]) -> bool:
 
 
 def _detect(text: str, kind: Kind) -> tuple[Span, ...]:
+    # NUL separates entries as a line end does, in the output of `env -0` or `find -print0`.
+    text = text.replace("\0", "\n")
     passwords = [*find_passwords(text, kind), *find_old_values(text)]
     # A password is as secret in a comment or a command further on.
     repeated = list(dict.fromkeys(filter(looks_random, (text[start:end] for start, end in passwords))))

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from strut.base.secrets import redact
-from strut.domains.trading.market import Market
+from strut.domains.trading.exchange_pair_rules import Market
 from strut.domains.trading.positions import ZERO, Fill, Ticket
 from strut.domains.trading.prices import Quote, Quotes
 from strut.domains.trading.proposal import DOLLARS, Order, plain, positive

@@ -3,8 +3,8 @@
 import time
 
 from strut.domains.trading.exchange import Declined, Exchange
+from strut.domains.trading.exchange_pair_rules import Market
 from strut.domains.trading.ledger import Ledger
-from strut.domains.trading.market import Market
 from strut.domains.trading.positions import Ticket
 from strut.domains.trading.settings import Rules
 from strut.domains.trading.supported_exchanges import Reply

@@ -10,9 +10,9 @@ from uuid import uuid4
 from filelock import FileLock
 
 from strut.domains.trading.exchange import Exchange
+from strut.domains.trading.exchange_pair_rules import Market, plan_stops
 from strut.domains.trading.ledger import Ledger, Transaction
 from strut.domains.trading.live_orders import LiveOrders
-from strut.domains.trading.market import Market, plan_stops
 from strut.domains.trading.positions import ZERO, Book, Kind, Ticket
 from strut.domains.trading.prices import Quote, fresh
 from strut.domains.trading.proposal import Order, exactly, plain
@@ -55,7 +55,7 @@ class LiveTrading:
                     if not live_refusal(self._rules.exchange):
                         self._orders.look_up(ticket)
                 elif time.time() - ticket.since > self._rules.max_price_age:
-                    self.withdraw(ticket.key, "nobody said yes in time")
+                    self.withdraw(ticket.key, "nobody approved it in time")
 
     def withdraw(self, key: str, why: str, stage: str = "policy") -> None:
         with self._ledger.opened() as tx:
@@ -136,7 +136,7 @@ class LiveTrading:
                 tx.drop(key, "reserved", "policy", why)
             if not tx.move(key, "reserved", "sent"):
                 return
-            tx.audit(key, "policy", "passed", "a person said yes")
+            tx.audit(key, "policy", "passed", "a person approved it")
             tx.audit(key, "execution", "sent", str(ticket))
         self._orders.place(ticket, market)
 

@@ -10,9 +10,9 @@ from decimal import Decimal
 
 from strut.domains.trading import paper_trading, risk
 from strut.domains.trading.exchange import Exchange
+from strut.domains.trading.exchange_pair_rules import Market, stranded
 from strut.domains.trading.ledger import Ledger, Transaction
 from strut.domains.trading.live_trading import LiveTrading
-from strut.domains.trading.market import Market, stranded
 from strut.domains.trading.positions import Book
 from strut.domains.trading.prices import Quote, Quotes, fresh
 from strut.domains.trading.proposal import Order, Proposal, Rejected, money, plain, validated

@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from strut.base.safe_text import listed
-from strut.domains.trading.market import Market
+from strut.domains.trading.exchange_pair_rules import Market
 from strut.domains.trading.positions import ZERO, Ticket
 from strut.domains.trading.proposal import Order
 

@@ -56,7 +56,7 @@ class Propose(TradingTool[ProposeInput, TradeResult]):
             except Refused as refusal:
                 pipeline.live.withdraw(key, str(refusal).rstrip("."))
             except asyncio.CancelledError:
-                pipeline.live.withdraw(key, "it was interrupted before anyone said yes")
+                pipeline.live.withdraw(key, "it was interrupted before anyone approved it")
                 raise
             result, problems = pipeline.outcome(key), await self.problems(context)
         assert result

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from strut.base.safe_text import listed
 from strut.evidence.extraction import metric_names
-from strut.evidence.row_types import Row, as_text
+from strut.evidence.operator_rows import Row, as_text
 from strut.index.text.numbers_and_dates import as_date
 from strut.tables.columns import Columns
 from strut.tables.name_variants import merged

@@ -14,8 +14,8 @@ from strut.evidence.extraction.from_tables import read_tables
 from strut.evidence.extraction.from_text import Records, fill
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import MODEL_VALUES, VERDICTS, Tally
+from strut.evidence.operator_rows import Row
 from strut.evidence.row_loader import gaps
-from strut.evidence.row_types import Row
 from strut.index.catalog.document_metadata import key_of
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -55,7 +55,7 @@ class TableExtractor:
     async def extract(self, rows: Sequence[Row], schema: Schema, context: CallContext, *, single: bool) -> Records:
         records, prose = (Records(), rows) if single else await read_tables(None, rows, schema, context)
         records.unknown += prose
-        records.tally = Tally(notes=only_if(prose, "Extracting from prose takes a language model, and none was used."))
+        records.tally = Tally(notes=only_if(prose, "Extracting from prose needs a language model, and none was used."))
         return records
 
     async def label(self, rows: Sequence[Row], key: str, context: CallContext) -> Labelled:

@@ -11,7 +11,7 @@ from strut.base.harness import Entry
 from strut.evidence.extraction import metric_names
 from strut.evidence.extraction.from_text import Records
 from strut.evidence.extraction.schemas import type_of
-from strut.evidence.row_types import Row, Source
+from strut.evidence.operator_rows import Row, Source
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.index.text.terms import terms
 from strut.journal import CallContext

@@ -11,7 +11,7 @@ from strut.evidence.batch_request import listing
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.extraction.schemas import describe
 from strut.evidence.operator_output import Tally
-from strut.evidence.row_types import Row, as_text
+from strut.evidence.operator_rows import Row, as_text
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.evidence.verification.grounding import invents
 from strut.index.text.terms import terms

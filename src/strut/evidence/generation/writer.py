@@ -9,7 +9,7 @@ from strut.base.errors import ContextOverflow
 from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, TEXT, Numbered, listing
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.row_types import Row, Statement
+from strut.evidence.operator_rows import Row, Statement
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.evidence.verification.grounding import check
 from strut.evidence.verification.quoting import quoted

@@ -11,7 +11,7 @@ from strut.base.safe_text import counted
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import VERDICTS, Tally, tag
-from strut.evidence.row_types import Row
+from strut.evidence.operator_rows import Row
 from strut.evidence.selection import sentence_picking
 from strut.evidence.selection.cascade import YES, CascadeResult, cascade
 from strut.evidence.selection.sentence_picking import Candidate, Picking, Verdicts
@@ -51,7 +51,7 @@ class EmbeddingRelevance:
     index: IndexReader
 
     async def judge(self, criterion: str, rows: Sequence[Row], recall: float, context: CallContext) -> Judged:
-        note = f"Judging “{criterion}” takes a language model, and none was used."
+        note = f"Judging “{criterion}” needs a language model, and none was used."
         tally = Tally(unknown=list(map(tag, rows)), notes=[note], inexact=[VERDICTS])
         return Judged({}, ["no verdict: there is no language model"] * len(rows), tally)
 

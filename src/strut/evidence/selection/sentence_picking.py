@@ -18,7 +18,7 @@ from strut.base.errors import DownloadError
 from strut.base.harness import Entry
 from strut.base.progress import Finding, Notice, Progress
 from strut.evidence.index_reader import IndexReader
-from strut.evidence.row_types import Row, Texts
+from strut.evidence.operator_rows import Row, Texts
 from strut.evidence.selection.diversity import spread
 from strut.evidence.selection.yes_no_judge import Odds, as_question, judge_all
 from strut.index.text.terms import terms

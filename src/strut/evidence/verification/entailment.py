@@ -10,7 +10,7 @@ from strut.evidence.batch_request import TEXT
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Tally, tag
-from strut.evidence.row_types import SET_ASIDE, Row
+from strut.evidence.operator_rows import SET_ASIDE, Row
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.evidence.verification.nearest_text import is_off_subject
 from strut.evidence.verification.quoting import is_stated

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from strut.base.safe_text import counted, listed, one_line
-from strut.evidence.row_types import Row, Statement
+from strut.evidence.operator_rows import Row, Statement
 from strut.evidence.verification.claims import UNITS, Claim, parse
 from strut.evidence.verification.quoting import REFERENCE_MARKS, cite
 from strut.evidence.verification.swapped_roles import role_conflict

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from strut.base.harness import Entry
-from strut.evidence.row_types import Row
+from strut.evidence.operator_rows import Row
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.encoders.embedder import Vectors

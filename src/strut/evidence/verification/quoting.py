@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from strut.evidence.row_types import Row, Source, Statement
+from strut.evidence.operator_rows import Row, Source, Statement
 from strut.index.text.sentences import sentence_spans, sentences
 from strut.index.text.strip_markup import plain
 

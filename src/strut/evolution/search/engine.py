@@ -113,7 +113,7 @@ class ClosedLoopEngine:
         sample = self._failures(candidate.parent)[:SCREENING] if _tokens(self._baseline) else []
         cases, before = [case for case, _ in sample], [result for _, result in sample]
         if sample and _mean(self._scores(cases, changes, task)) <= _mean(before):
-            candidate = candidate.but(verdict="no better", detail=f"mended none of {counted(len(sample), 'failure')}")
+            candidate = candidate.but(verdict="no better", detail=f"fixed none of {counted(len(sample), 'failure')}")
         else:
             results = self._scores(self._training, changes, task)
             is_better = _mean(results) > _mean(self._scores(self._training, self._changes(self._best), task)) + 1e-9

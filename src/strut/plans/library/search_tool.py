@@ -8,7 +8,7 @@ from pydantic import Field
 from strut.base.data_model import Data
 from strut.base.harness import Entry
 from strut.evidence.operator_output import OperatorOutput, View, columns_of
-from strut.evidence.row_types import Row
+from strut.evidence.operator_rows import Row
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.operators.base import Operator

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from strut.evidence.operator_output import View
-from strut.evidence.row_types import as_text
+from strut.evidence.operator_rows import as_text
 
 MAX_BARS = 40
 

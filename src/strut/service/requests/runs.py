@@ -158,7 +158,7 @@ class ExtractAspects(Request[int]):
 
         container.indexed()
         if container.services.model() is None:
-            raise InputError("Extracting aspects takes a language model. Name one with --model.")
+            raise InputError("Extracting aspects needs a language model. Name one with --model.")
         steps = [
             Step(id="search", tool="search"),
             Step(id="extract", tool="extract", args={"inputs": "$search.rows", "fields": "$fields", "single": True}),
