@@ -33,9 +33,10 @@ class Scene:
         write(self.root, {name: f"first {name}" for name in FILES})
         self._diary.write_text("".join(f"{name} first {name}\n" for name in FILES))
 
-    def users(self, since=0):
-        """What the user last did to each file: its text, or nothing if they deleted it."""
-        return dict(line.partition(" ")[::2] for line in self._diary.read_text().splitlines()[since:])
+    def users(self, since=0, *, first=False):
+        """What the user last, or first, did to each file: its text, or nothing if they deleted it."""
+        lines = self._diary.read_text().splitlines()[since:]
+        return dict(line.partition(" ")[::2] for line in (reversed(lines) if first else lines))
 
     def now(self):
         return len(self._diary.read_text().splitlines())
@@ -151,7 +152,9 @@ def test_no_version_that_the_user_saved_is_ever_lost(seed, tmp_path, monkeypatch
             if scene.command(standing[-1]):
                 scene.user_acts()
                 scene.in_a_process(lambda history: None)
-            saved = scene.users(began)
+            # A file that the user creates and deletes again is as it was, so the command may still create it.
+            first = scene.users(began, first=True)
+            saved = {name: text for name, text in scene.users(began).items() if text or not first[name]}
         assert {name: scene.text(name) for name in saved} == saved
         if scene.chance.random() < 0.5:
             scene.user_acts()

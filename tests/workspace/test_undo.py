@@ -115,6 +115,14 @@ def test_an_undo_that_is_killed_halfway_resumes(sandboxed, workspace, cli):
     assert (cli("resume", "--json").json["restored"], tree(workspace)) == (list("abcd"), before)
 
 
+def test_an_undo_that_is_killed_while_a_folder_turns_back_into_a_file_still_restores_it(sandboxed, workspace, cli):
+    before = tree(write(workspace, {"a": "mine"}))
+    cli("exec", "mv a b; mkdir a")
+    with crashing() as run:
+        assert run("undo", kill=("strut.workspace.undo.history:History.load", 1, "before"))[0] < 0
+    assert (tree(workspace).keys(), cli("resume").status, tree(workspace)) == ({".git"}, 0, before)
+
+
 def test_only_what_a_command_replaces_is_saved_and_a_small_file_that_grows_large_still_comes_back(
     sandboxed, workspace, strut
 ):

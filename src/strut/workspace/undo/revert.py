@@ -68,9 +68,11 @@ def _plan(history: History, effects: Sequence[Effect], *, is_saving: bool) -> tu
             kept[name] = LOST if after == NOTHING else NOT_SAVED
             continue
         now, data = (NOTHING, b"") if name in renamed else read_in(history.root, name)
+        # A file that became a folder is put back in two steps, and a crash can fall between them.
+        is_half_done = now == NOTHING != before and before.is_folder != after.is_folder
         if now == after and name in remains:
             kept[name] = MAY_HOLD_IT
-        elif now == after:
+        elif now == after or is_half_done:
             wanted.append(Delta(name, history.save(now, data) if is_saving else now, before))
         elif now != before and not Delta(name, before, after).is_of_folder:
             kept[name] = compare_and_swap.CHANGED
