@@ -97,6 +97,16 @@ def test_each_command_sees_the_workspace_as_it_is_whatever_became_of_the_copy(ba
     assert (record["output"].split(), record["changes"], tree(workspace)) == (["a", "d", "new", "112"], [], before)
 
 
+@pytest.mark.parametrize("max_recent", [0, 2000])
+def test_two_struts_that_alternate_each_see_the_others_changes(max_recent, sandboxed, workspace, strut, monkeypatch):
+    monkeypatch.setattr("strut.workspace.copy.working_copy.MAX_RECENT", max_recent)
+    with Strut(workspace) as other:
+        for number, opened in enumerate([strut, other, other, strut, strut, other]):
+            record = opened.exec(f"echo {number} >> a; touch {number}; rm -f {number - 1 if number else 'none'}")
+            assert (record["warnings"], len(record["changes"])) == ([], 3 if number else 2)
+    assert texts(workspace) == {"a": "0\n1\n2\n3\n4\n5\n", "5": ""}
+
+
 def test_a_copy_that_is_deleted_under_a_command_takes_no_file_with_it(sandboxed, workspace, strut):
     write(workspace, {"a": "1"})
     with ThreadPoolExecutor() as pool:

@@ -87,6 +87,7 @@ class RunShell(Tool[ShellInput, ShellOutput]):
     def __init__(self, history: History, sandbox: Sandbox) -> None:
         self._history = history
         self._sandbox = sandbox
+        self._copy: WorkingCopy | None = None
 
     def contract_for(self, arguments: ShellInput) -> Contract:
         is_final = arguments.network or arguments.unguarded
@@ -123,8 +124,10 @@ class RunShell(Tool[ShellInput, ShellOutput]):
 
         def prepare(report: Report) -> CommandChanges:
             layout = Layout.of(history.root, history.disposable, is_unguarded=arguments.unguarded)
-            (copy := WorkingCopy(history.root, home)).refresh(layout, report)
-            return CommandChanges(copy, layout, history, context.run.state.run, context.idempotency_key)
+            if not (self._copy and self._copy.is_current(home)):
+                self._copy = WorkingCopy(history.root, home)
+            self._copy.refresh(layout, report)
+            return CommandChanges(self._copy, layout, history, context.run.state.run, context.idempotency_key)
 
         command = await context.blocking(prepare)
         sync, seen = Sync(command), partial(mounts, command.layout.scan, command.copy.root, command.layout.large)

@@ -24,6 +24,7 @@ from strut.workspace.scan import Listing, Stamp, WorkspaceScan, is_within, list_
 
 FORMAT = 1
 COPYING = "Copying the files for the sandbox"
+MAX_RECENT = 2000
 FILES_BETWEEN_REPORTS = 2000
 
 Tree = dict[str, Listing]
@@ -117,20 +118,36 @@ class WorkingCopy:
         self._versions: dict[str, tuple[int, str]] = {}
         self._record = home / "stamps"
         self._tidy = home / "tidy"
-        self._is_modified = False
+        self._recent: dict[str, tuple[int, str, Stamp | None, Stamp | None]] = {}
+        """What was synced since the whole record was written. It is stored apart, so that a command writes little."""
+        self._recent_file = home / "recent"
+        self._saved_as: Stamp | None = None
         self.refreshed_at = 0
         """By the file system's clock. Whatever was written in the copy before that is not the command's work."""
-        with suppress(OSError, EOFError, ValueError, TypeError):
+        try:
             version, *stored = marshal.loads(self._record.read_bytes())
-            if version == FORMAT:
-                self.in_workspace.tree, self.in_copy.tree, self._versions = stored
+            recent = marshal.loads(self._recent_file.read_bytes())
+        except (OSError, EOFError, ValueError, TypeError):
+            version = None
+        if version != FORMAT:
+            self._record.unlink(missing_ok=True)
+            return
+        self.in_workspace.tree, self.in_copy.tree, self._versions = stored
+        for name, (mode, digest, *stamps) in recent.items():
+            self.mark_synced(name, Version(mode, digest), *stamps)
+
+    def is_current(self, home: Path) -> bool:
+        """Whether this can serve the next command too, since no other process has used the copy."""
+        with suppress(OSError):
+            return home == self.root.parent and self._saved_as == stamp_of(self._recent_file.lstat())
+        return False
 
     def version(self, name: str) -> Version:
         """The version at the last sync."""
         return Version(*self._versions.get(name, NOTHING))
 
     def mark_synced(self, name: str, version: Version, in_workspace: Stamp | None, in_copy: Stamp | None) -> None:
-        self._is_modified = True
+        self._recent[name] = (*version, in_workspace, in_copy)
         self.in_workspace.note(name, in_workspace)
         self.in_copy.note(name, in_copy)
         if version == NOTHING:
@@ -140,20 +157,25 @@ class WorkingCopy:
 
     def save(self, *, is_tidy: bool) -> None:
         """`is_tidy` says that the copy holds only synced files. A record that is out of date does no harm."""
-        if self._is_modified:
-            draft = self._record.with_suffix(".new")
-            draft.write_bytes(marshal.dumps((FORMAT, self.in_workspace.tree, self.in_copy.tree, self._versions), 2))
-            draft.replace(self._record)
+        self._recent_file.unlink(missing_ok=True)
+        if len(self._recent) > MAX_RECENT or not self._record.exists():
+            self._record.write_bytes(
+                marshal.dumps((FORMAT, self.in_workspace.tree, self.in_copy.tree, self._versions), 2)
+            )
+            self._recent.clear()
+        self._recent_file.write_bytes(marshal.dumps(self._recent, 2))
+        self._saved_as = stamp_of(self._recent_file.lstat())
         if is_tidy:
             self._tidy.touch()
 
     def refresh(self, layout: Layout, report: Report) -> None:
         """Make the copy the same as the workspace. No command is running."""
+        self._saved_as = None
         self.root.mkdir(exist_ok=True)
         present = self.in_copy if self._is_as_it_was_left() else Stamps(list_tree(self.root, unlock=True))
         self._tidy.unlink(missing_ok=True)
         self.refreshed_at = self._tidy.parent.stat().st_ctime_ns
-        wanted, stale = Stamps(layout.tree), self.in_copy.changes(present.tree)
+        wanted, stale = Stamps(layout.tree), {} if present is self.in_copy else self.in_copy.changes(present.tree)
         changed = self.in_workspace.changes(wanted.tree).items()
         outdated = {name for name, stamp in changed if name not in stale and not self._renew(name, stamp, layout)}
         names = sorted(outdated.union(stale))
