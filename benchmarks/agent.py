@@ -13,9 +13,9 @@ from benchmarks.measure import HERE, STRUT, read_jsonl, share
 from strut import RunStopped, Strut
 from strut.agent.toolsets import select_toolsets
 from strut.base.budget import Limits
+from strut.base.config.settings import Settings
 from strut.base.folders import user_models
 from strut.base.progress import ignore
-from strut.base.settings import Settings
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.encoders.embedder import Embedder

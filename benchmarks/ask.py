@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.measure import STRUT, Measured, measure
 from strut import Hit, Strut
+from strut.base.config.settings import load_settings
 from strut.base.progress import ignore
-from strut.base.settings import load_settings
 from strut.models.llm.messages import Request
 from strut.models.llm.providers import connect
 

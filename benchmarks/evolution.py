@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 from benchmarks.measure import STRUT, measure, read_jsonl
-from strut.base.harness_file import promote
-from strut.base.trust import Trust
+from strut.base.config.harness_file import promote
+from strut.base.config.trust import Trust
 from strut.evolution.eval.suite import read_suite
 
 SEARCHES = {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from strut.base.settings import Settings
+from strut.base.config.settings import Settings
 from strut.cli.entry import strut as entry
 from tests.cli.test_entry import commands
 from tests.docsets.test_docsets import PAGES, Site, docset

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from strut.base.config.harness import Entry
 from strut.base.errors import InputError, Refused, StrutError
-from strut.base.harness import Entry
 from strut.base.plugins import Command, Plugin
 
 if TYPE_CHECKING:

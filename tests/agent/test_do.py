@@ -7,7 +7,7 @@ import pytest
 
 from strut import RunStopped, Strut
 from strut.agent.agent import STILL_FAILS
-from strut.base.harness import DECLARED
+from strut.base.config.harness import DECLARED
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.messages import estimate_tokens
 from tests.support.agents import acting, edit

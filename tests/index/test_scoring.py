@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from strut.base.harness import Harness
+from strut.base.config.harness import Harness
 from strut.base.progress import ignore
 from strut.index.search import scoring
 from strut.index.text.terms import terms

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from strut.base.config.settings import load_settings
 from strut.base.errors import InputError
-from strut.base.settings import load_settings
 from strut.journal.events import CallStarted, Escalated
 from strut.models.decisions import Question, looks_hard, needs_critic, pick_domains
 from strut.models.decisions.decision_types import DecisionsOff, EngineFailed, OutOfBounds

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.base.harness import Harness
+from strut.base.config.harness import Harness
 from strut.questions.topic_rules import topics_of as read
 
 

@@ -14,7 +14,7 @@ import pytest
 
 from strut import Strut
 from strut.agent.loop_detection import MAX_TURNS
-from strut.base.harness import DECLARED
+from strut.base.config.harness import DECLARED
 from strut.journal import Journal
 from strut.journal.events import CallStarted
 from tests.support.agents import acting, edit, planned, requests_of, results, shell

@@ -1,9 +1,9 @@
 import asyncio
 
 from strut.base.budget import Limits
+from strut.base.config.harness import Entry
+from strut.base.config.settings import Settings
 from strut.base.data_model import Data
-from strut.base.harness import Entry
-from strut.base.settings import Settings
 from strut.journal.events import RunStarted
 from strut.models.llm.model_pool import ModelPool
 from strut.tool_gateway import Capability, Contract, Risk, Tool

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from strut.base.settings import Rule
+from strut.base.config.settings import Rule
 from strut.operators import OPERATORS
 from strut.tool_gateway import Capability, Contract
 from strut.tool_gateway.policy import check_policy, narrow_profile

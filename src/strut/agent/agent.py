@@ -13,8 +13,8 @@ from strut.agent.task import Task
 from strut.agent.tool_caller import ToolCaller, ToolResult
 from strut.agent.toolsets import Toolset, select_toolsets
 from strut.agent.verify_command import VerifyCommand
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow, UnusableReply
-from strut.base.harness import Entry
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway
 from strut.models.llm.gateway import ModelGateway

@@ -1,7 +1,7 @@
 """The toolsets for navigating code, refactoring, and looking up documentation."""
 
 from strut.agent.toolsets import Cue, Toolset
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 
 NAVIGATION = Toolset(
     ("find_definition", "find_references", "hover", "list_symbols", "diagnostics", "find_code", "repo_map"),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.base.safe_text import encodable
 from strut.journal import CallContext
 from strut.journal.events import Compacted, MessageAdded, MessageKind

@@ -1,7 +1,7 @@
 """The optional critic: the model looks over the run's changes, and may object."""
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway, needs_critic

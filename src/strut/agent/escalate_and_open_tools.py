@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from strut.agent.toolsets import Toolset
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.base.safe_text import listed, one_line
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

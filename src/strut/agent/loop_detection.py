@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from strut.agent.conversation import Conversation
+from strut.base.config.harness import Entry
 from strut.base.errors import BudgetExhausted, StepFailure
-from strut.base.harness import Entry
 from strut.base.safe_text import fingerprint
 from strut.journal import CallContext
 from strut.models.llm.messages import Message

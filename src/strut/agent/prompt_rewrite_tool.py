@@ -5,9 +5,9 @@ from string import Formatter
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry, slots_of
 from strut.base.data_model import Data
 from strut.base.errors import InputError, StepFailure
-from strut.base.harness import Entry, slots_of
 from strut.base.safe_text import listed
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway, pick_domains
 from strut.tool_gateway import Tool

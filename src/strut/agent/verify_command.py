@@ -7,8 +7,8 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from strut.agent.loop_detection import strip_durations
+from strut.base.config.harness import Entry
 from strut.base.errors import StepFailure, StrutError
-from strut.base.harness import Entry
 from strut.base.progress import Activity
 from strut.base.safe_text import one_line
 from strut.journal import CallContext, step

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from strut.answering.planner import write_plan
 from strut.answering.previous_turn import follow
+from strut.base.config.harness import Harness
 from strut.base.data_model import Data
 from strut.base.errors import BudgetExhausted, InputError, ModelError, NotApproved
-from strut.base.harness import Harness
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import counted, listed
 from strut.evidence.document_scope import Scope

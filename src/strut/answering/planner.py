@@ -8,8 +8,8 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ModelError
-from strut.base.harness import Entry
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import list_schema, object_schema, one_of

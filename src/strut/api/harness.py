@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 
+from strut.base.config.harness import DECLARED, Harness, Value
 from strut.base.errors import InputError
-from strut.base.harness import DECLARED, Harness, Value
 from strut.base.plugins import installed, plugin_named
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from strut.base.concurrency import in_thread
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError, Refused
 from strut.base.progress import Report
 from strut.base.safe_text import counted, listed
-from strut.base.settings import Settings
 from strut.code.lsp.pool import LanguageServers
 from strut.code.lsp.rpc import ServerError
 from strut.code.lsp.session import LspSession

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.operator_output import OperatorOutput
 from strut.evidence.operator_rows import Row

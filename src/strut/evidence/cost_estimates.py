@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from strut.base.config.harness import Entry
 from strut.base.errors import NotApproved
-from strut.base.harness import Entry
 from strut.base.progress import Approval, Notice
 from strut.base.safe_text import counted, only_if
 from strut.journal import CallContext

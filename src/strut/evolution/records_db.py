@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from strut.base.budget import Usage
+from strut.base.config.harness import Value
+from strut.base.config.trust import Trust
 from strut.base.data_model import Data
 from strut.base.database import Database
-from strut.base.harness import Value
-from strut.base.trust import Trust
 from strut.evolution.eval.run_one_case import TrialResult
 
 MIGRATIONS = [

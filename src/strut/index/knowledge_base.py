@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from strut.base.config.harness import Harness
 from strut.base.errors import InputError
 from strut.base.folders import short_path
-from strut.base.harness import Harness
 from strut.base.progress import Notice, Progress, Report
 from strut.base.safe_text import counted, listed
 from strut.index.catalog.catalog import Catalog

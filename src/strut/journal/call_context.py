@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 from strut.base.concurrency import in_thread
-from strut.base.harness import Harness
+from strut.base.config.harness import Harness
 from strut.base.progress import Approval, Approve, ProgressUpdate, Report, deny
 from strut.journal.budget import Budget
 from strut.journal.run import Run

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from strut.base.budget import Limits, Usage
+from strut.base.config.harness import Value
 from strut.base.data_model import Data
 from strut.base.errors import as_strut_error
-from strut.base.harness import Value
 from strut.base.secrets import redact
 
 Status = Literal["completed", "failed", "cancelled", "budget_exhausted", "timeout"]

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from strut.answering.answer import Answer
+from strut.base.config.harness import Harness
 from strut.base.data_model import Data
-from strut.base.harness import Harness
 from strut.index import CatalogEntry, Link, Passage
 from strut.index.catalog.catalog import Catalog
 from strut.operators import CORE_OPERATORS

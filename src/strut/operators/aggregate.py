@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import TEXT, BatchStep, Numbered
 from strut.evidence.extraction.best_results import UNSTATED, winners

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.safe_text import counted, only_if
 from strut.evidence.batch_request import BatchStep, Numbered
 from strut.evidence.generation.writer import GeneratedText, WritingTask

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.safe_text import listed, only_if
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.generation.writer import GeneratedText, WritingTask

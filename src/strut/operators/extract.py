@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.extraction import from_tables
 from strut.evidence.extraction.from_text import Records

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View, columns_of

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.evidence.generation.writer import WritingTask
 from strut.evidence.operator_rows import Rows
 from strut.journal import CallContext

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
 from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Rows, as_text

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.evidence.operator_output import OperatorOutput, View
 from strut.evidence.operator_rows import Row, Rows
 from strut.evidence.row_loader import RowLoader

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.operator_output import OperatorOutput, Tally, View, columns_of, tag
 from strut.evidence.operator_rows import Row, Rows

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import listed, only_if
 from strut.evidence.document_scope import FAMILIES, Scope, SelectedDocuments, selection

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.safe_text import counted
 from strut.evidence.operator_output import OperatorOutput, View
 from strut.evidence.operator_rows import Row, Rows, computed

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import counted, listed
 from strut.evidence.document_scope import Scope, selection

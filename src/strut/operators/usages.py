@@ -6,10 +6,10 @@ from pathlib import Path
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.decoding import decode
 from strut.base.errors import Unreadable
-from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import counted, only_if
 from strut.code.syntax import usages

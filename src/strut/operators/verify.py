@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.document_scope import Scope
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.evidence.batch_request import BatchRejected, BatchStep, dispatch
 from strut.journal import CallContext, RunState

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.base.safe_text import listed, only_if
 from strut.index.catalog.where import Condition
 from strut.index.text.terms import stem

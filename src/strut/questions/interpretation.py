@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from strut.base.config.harness import Harness
 from strut.base.errors import InputError
-from strut.base.harness import Harness
 from strut.index import Origin
 from strut.index.catalog.catalog import Catalog
 from strut.index.catalog.where import Condition

@@ -2,7 +2,7 @@
 
 import re
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.base.safe_text import listed
 from strut.index import Origin
 from strut.questions.interpretation import SURE, Interpretation, QuestionContext

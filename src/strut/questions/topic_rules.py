@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.index.text.terms import STOP_WORDS, terms
 
 

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError, Refused
 from strut.base.folders import STATE
 from strut.base.secrets.masking import masker_for
-from strut.base.settings import Settings
 from strut.sandbox import bubblewrap, containers, images
 from strut.sandbox.job import Execution, Job, KillReason, ResourceLimits, SandboxBackend
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from strut.base.config.harness import Harness
+from strut.base.config.harness_file import promoted
+from strut.base.config.settings import load_settings
+from strut.base.config.trust import Trust
 from strut.base.errors import InputError
 from strut.base.folders import STATE, find_workspace
-from strut.base.harness import Harness
-from strut.base.harness_file import promoted
 from strut.base.progress import Notice, ProgressUpdate, Report
 from strut.base.safe_text import listed
-from strut.base.settings import load_settings
-from strut.base.trust import Trust
 
 if TYPE_CHECKING:
     from strut.code.navigator import CodeNavigator

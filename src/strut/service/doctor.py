@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Literal
 
 from strut.base.budget import Limits
+from strut.base.config.settings import Settings
+from strut.base.config.trust import Trust
 from strut.base.errors import ModelError, Refused, StorageError, StrutError, as_strut_error
 from strut.base.folders import STATE
 from strut.base.progress import Progress, Report, ignore
 from strut.base.safe_text import counted
 from strut.base.secrets import redact
-from strut.base.settings import Settings
-from strut.base.trust import Trust
 from strut.code.lsp.known_servers import server_specs
 from strut.code.lsp.pool import LanguageServers
 from strut.code.lsp.rpc import ServerError

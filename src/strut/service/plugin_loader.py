@@ -11,12 +11,12 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from strut.agent.toolsets import Toolset
+from strut.base.config.settings import Settings, untrusted_plugins
 from strut.base.errors import Refused, StrutError
 from strut.base.folders import STATE
 from strut.base.plugins import installed, plugin_error, plugin_named
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import fingerprint
-from strut.base.settings import Settings, untrusted_plugins
 from strut.journal import CallContext, step
 from strut.tool_gateway import Capability, Tool, ToolGateway
 

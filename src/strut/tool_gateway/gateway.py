@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any
 
 from strut.base.budget import Usage
+from strut.base.config.settings import Rule
 from strut.base.data_model import Data
 from strut.base.errors import InputError, NotApproved, Refused, Timeout, UnknownOutcome
 from strut.base.progress import Approval
 from strut.base.secrets.masking import masks_in
-from strut.base.settings import Rule
 from strut.journal import Call, CallContext, CallResult
 from strut.journal.events import PolicyDecided
 from strut.tool_gateway.policy import Verdict, check_policy

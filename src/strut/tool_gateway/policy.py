@@ -11,9 +11,9 @@ from fnmatch import fnmatchcase
 from functools import cache, reduce
 from typing import Literal
 
+from strut.base.config.settings import Rule
 from strut.base.errors import InputError
 from strut.base.safe_text import listed
-from strut.base.settings import Rule
 from strut.tool_gateway.tool import Capability, Contract, Risk
 
 

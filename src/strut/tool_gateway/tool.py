@@ -11,9 +11,9 @@ from typing import Any, Generic, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
+from strut.base.config.harness import Entry, Harness
 from strut.base.data_model import Data, explain
 from strut.base.errors import InputError
-from strut.base.harness import Entry, Harness
 from strut.journal import CallContext
 
 In = TypeVar("In", bound=Data)

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import encodable
 from strut.code.navigator import CodeNavigator

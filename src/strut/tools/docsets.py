@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.base.safe_text import only_if
 from strut.docsets import Doc, DocHit, Docs
 from strut.journal import CallContext

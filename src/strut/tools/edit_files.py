@@ -6,9 +6,9 @@ from functools import partial
 
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.base.secrets.masking import MASK
 from strut.code.results import CodeResults
 from strut.journal import CallContext

@@ -9,9 +9,9 @@ from itertools import accumulate
 import regex
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError, StrutError
-from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import counted, encodable, only_if
 from strut.base.secrets.masking import MASK

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from pydantic import PrivateAttr
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import encodable, listed
 from strut.code.results import Location, Origin, ProposedEdit

@@ -3,8 +3,8 @@
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.safe_text import encodable
 from strut.journal import CallContext
 from strut.tool_gateway import EDITING, Tool

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from strut.base.config.settings import Settings
 from strut.base.progress import Report
-from strut.base.settings import Settings
 from strut.workers.pool import LocalPool, Remote, Shared, Workers, cores, map_with_keys, release
 
 __all__ = ["LocalPool", "Remote", "Shared", "Workers", "cores", "map_with_keys", "release", "workers_for"]

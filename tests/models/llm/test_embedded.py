@@ -9,9 +9,9 @@ import sys
 import httpx2
 import pytest
 
+from strut.base.config.settings import Settings
 from strut.base.errors import ContextOverflow
 from strut.base.progress import ignore
-from strut.base.settings import Settings
 from strut.models.llm.json_schemas import object_schema
 from strut.models.llm.messages import Request
 from strut.models.llm.providers import connect

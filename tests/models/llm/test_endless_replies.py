@@ -8,9 +8,9 @@ from itertools import chain, count, repeat
 
 import pytest
 
+from strut.base.config.settings import Settings
 from strut.base.errors import DownloadError, ModelError
 from strut.base.progress import ignore
-from strut.base.settings import Settings
 from strut.models.hub.download import HubFile, fetch, look_up
 from strut.models.llm.messages import Message
 from strut.models.llm.providers.ollama import Ollama

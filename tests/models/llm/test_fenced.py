@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.base.harness import Harness
+from strut.base.config.harness import Harness
 from strut.models.llm.fenced_tool_calls import as_fenced, read_fenced
 from strut.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
 

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError
-from strut.base.settings import Settings
 from strut.models.decisions.decision_types import DecisionsOff
 from strut.models.llm.model_pool import ModelPool
 from strut.models.llm.model_selection import CandidateModel, Needs, route

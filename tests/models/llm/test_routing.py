@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from strut.base.config.harness import Harness
 from strut.base.errors import ModelError, Refused
-from strut.base.harness import Harness
 from strut.base.progress import ignore
 from strut.journal import CallContext, Run
 from strut.models.llm.messages import Image, Message

@@ -15,9 +15,9 @@ from strut.agent import Agent, AgentRuntime, Task
 from strut.agent.delegation.registry import DEFAULT, AgentCard, AgentRegistry
 from strut.agent.task import LONGEST_TASK
 from strut.agent.toolsets import Toolset
+from strut.base.config.harness import Entry, Harness
 from strut.base.data_model import Data
 from strut.base.errors import InputError, Refused
-from strut.base.harness import Entry, Harness
 from strut.base.progress import Activity
 from strut.base.safe_text import listed, one_line, only_if
 from strut.journal import CallContext, step

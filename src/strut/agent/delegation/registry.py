@@ -4,11 +4,11 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from strut.base.config.harness import Entry, Harness
+from strut.base.config.trust import Trust
 from strut.base.data_model import Data, explain
 from strut.base.errors import InputError
 from strut.base.folders import STATE, short_path, user_config
-from strut.base.harness import Entry, Harness
-from strut.base.trust import Trust
 from strut.plans.yaml_files import CommaList, load_mapping, read_text, yaml_files_in
 from strut.tool_gateway.policy import profile_named
 

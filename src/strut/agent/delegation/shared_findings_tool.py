@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from strut.agent.index_tools import TextResult, TextTool
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.base.safe_text import one_line
 from strut.journal import CallContext, StepState
 from strut.operators import OPERATORS

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from strut.agent.conversation import Conversation
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow, StrutError
-from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.base.safe_text import one_line, only_if
 from strut.journal import CallContext

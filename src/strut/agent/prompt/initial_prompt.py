@@ -5,8 +5,8 @@ from contextlib import suppress
 from strut.agent.prompt.relevant_files import likely_parts
 from strut.agent.task import Task
 from strut.agent.verify_command import VerifyCommand
+from strut.base.config.harness import Entry
 from strut.base.errors import InputError, Refused
-from strut.base.harness import Entry
 from strut.base.safe_text import encodable, only_if
 from strut.tools.read_files import ReadFile, ReadOutput
 from strut.workspace import Workspace, WorkspaceScan

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from strut.agent.conversation import Conversation
 from strut.agent.task import Task
 from strut.agent.verify_command import VerifyCommand
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.models.llm.profile import ModelProfile
 from strut.tools.edit_files import EditFile
 from strut.workspace.path_rules import is_test

@@ -11,8 +11,8 @@ from strut.agent.strategies.task_planner import write_steps
 from strut.agent.verify_command import VerifyCommand
 from strut.answering.answer import answer_of
 from strut.answering.pipeline import AnswerPipeline, AnswerRequest
+from strut.base.config.harness import Entry
 from strut.base.errors import NotApproved, StepFailure
-from strut.base.harness import Entry
 from strut.base.progress import Activity, Approval, Notice
 from strut.base.safe_text import listed, one_line
 from strut.journal import CallContext

@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from strut.base.config.trust import signed
 from strut.base.secrets.code_or_config import Kind, kind_of_file
 from strut.base.secrets.environment import UNTAGGED, own_keys
 from strut.base.secrets.hidden_files import HiddenValues, find_old_values
@@ -19,7 +20,6 @@ from strut.base.secrets.passwords import find_passwords
 from strut.base.secrets.private_keys import find_private_keys
 from strut.base.secrets.secret_settings import is_secret_value, looks_random, secrecy_of
 from strut.base.secrets.tokens import Span, find_tokens
-from strut.base.trust import signed
 
 T = TypeVar("T")
 

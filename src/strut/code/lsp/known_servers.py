@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError
-from strut.base.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from strut.base.config.trust import Trust
 from strut.base.folders import STATE
-from strut.base.trust import Trust
 from strut.code.lsp.known_servers import ServerSpec
 from strut.sandbox import Job, Mount, Sandbox
 from strut.sandbox.job import HOME

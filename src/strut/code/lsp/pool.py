@@ -8,9 +8,9 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from strut.base.config.settings import Settings
 from strut.base.errors import Refused
 from strut.base.progress import Activity, Report
-from strut.base.settings import Settings
 from strut.code.lsp.known_servers import ServerSpec, server_specs
 from strut.code.lsp.launch import Launcher, LaunchOption
 from strut.code.lsp.rpc import ServerError, ServerExited

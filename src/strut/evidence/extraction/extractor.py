@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry
 from strut.base.progress import Progress
 from strut.base.safe_text import only_if
 from strut.evidence.batch_request import TEXT

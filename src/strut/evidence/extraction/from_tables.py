@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.evidence.extraction import metric_names
 from strut.evidence.extraction.from_text import Records
 from strut.evidence.extraction.schemas import type_of

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry
 from strut.base.safe_text import counted, only_if
 from strut.evidence.batch_request import listing
 from strut.evidence.cost_estimates import confirm

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from strut.base.concurrency import gather_all
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry
 from strut.evidence.batch_request import NUMBER, TEXT, Numbered, listing
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.operator_rows import Row, Statement

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.base.safe_text import counted
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.index_reader import IndexReader

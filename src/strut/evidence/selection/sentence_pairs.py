@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.models.encoders.embedder import Vectors
 
 FOCUS_SHARE = Entry("pairing.focus_share", 0.5, within=(0, 1))

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import DownloadError
-from strut.base.harness import Entry
 from strut.base.progress import Finding, Notice, Progress
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_rows import Row, Texts

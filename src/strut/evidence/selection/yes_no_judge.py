@@ -5,8 +5,8 @@ from collections.abc import Coroutine, Sequence
 from typing import Any, TypeVar
 
 from strut.base.concurrency import gather_all
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry
 from strut.base.progress import Progress
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry
 from strut.evidence.batch_request import TEXT
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.index_reader import IndexReader

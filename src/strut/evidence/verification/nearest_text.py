@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.evidence.operator_rows import Row
 from strut.index.text.terms import terms
 from strut.journal import CallContext

@@ -20,12 +20,12 @@ from typing import Any
 
 from strut.api import Strut
 from strut.base.budget import Usage
+from strut.base.config.trust import SEAL, Trust
 from strut.base.data_model import Data
 from strut.base.errors import StrutError, as_strut_error
 from strut.base.folders import STATE
 from strut.base.safe_text import listed, one_line, only_if
 from strut.base.secrets import redact
-from strut.base.trust import SEAL, Trust
 from strut.evolution.eval import graders
 from strut.evolution.eval.case_files import CaseFiles, File, write
 from strut.evolution.eval.cases import Case, Spec

@@ -8,12 +8,12 @@ from statistics import fmean
 from typing import Any
 
 from strut.api import Strut
+from strut.base.config.harness_file import require_trusted
+from strut.base.config.settings import load_settings, portable_settings
 from strut.base.errors import InputError, StrutError
-from strut.base.harness_file import require_trusted
 from strut.base.locks import file_lock
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import fingerprint
-from strut.base.settings import load_settings, portable_settings
 from strut.evolution.eval.cases import Case
 from strut.evolution.eval.run_one_case import ENVIRONMENT_ERRORS, TrialResult
 from strut.evolution.eval.runner import CaseRunner, Settings, SharedBudget

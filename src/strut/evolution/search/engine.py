@@ -10,8 +10,8 @@ from statistics import fmean
 from typing import Any
 
 from strut.api.harness import HarnessEntryInfo
+from strut.base.config.harness import Value
 from strut.base.errors import BudgetExhausted, StrutError
-from strut.base.harness import Value
 from strut.base.progress import Notice
 from strut.base.safe_text import counted, one_line
 from strut.evolution import statistics

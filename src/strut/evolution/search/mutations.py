@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from strut.api.harness import HarnessEntryInfo
-from strut.base.harness import Value
+from strut.base.config.harness import Value
 from strut.base.safe_text import counted
 from strut.evolution.eval.cases import Case
 from strut.evolution.eval.run_one_case import TrialResult

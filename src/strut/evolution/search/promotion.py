@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from strut.api import Strut
+from strut.base.config.harness_file import promote, promoted, require_trusted
 from strut.base.errors import BudgetExhausted, InputError
 from strut.base.folders import STATE
-from strut.base.harness_file import promote, promoted, require_trusted
 from strut.base.safe_text import listed
 from strut.evolution.eval.setup import EvalSetup
 from strut.evolution.records_db import EvolutionDatabase, HarnessSearch, Revision, now

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.index.search.scoring import ChunkScorer, Mask, Positions, Scores
 from strut.index.text.terms import terms
 

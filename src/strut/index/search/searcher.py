@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.index.corpora import Corpus
 from strut.index.results import Hit, Origin
 from strut.index.search.rank_fusion import Ranking, rank

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from strut.base.config.trust import signed
 from strut.base.database import JSON_LIST, Database
 from strut.base.safe_text import sha256
-from strut.base.trust import signed
 from strut.index.catalog.document_metadata import Aspects, facets_of
 from strut.index.catalog.mentions import Mention
 from strut.index.documents import Chunk

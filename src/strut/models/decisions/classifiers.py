@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from strut.base.harness import Entry
+from strut.base.config.harness import Entry
 from strut.journal import CallContext
 from strut.models.decisions.decision_types import Decision, DecisionError, Question
 from strut.models.decisions.gateway import DecisionGateway

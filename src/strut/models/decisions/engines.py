@@ -6,8 +6,8 @@ from string import ascii_lowercase
 import numpy as np
 
 from strut.base.budget import Usage
+from strut.base.config.harness import Entry
 from strut.base.errors import InputError
-from strut.base.harness import Entry
 from strut.base.progress import Report, ignore
 from strut.journal import CallContext
 from strut.models.decisions.decision_types import Decision, Engine, Question

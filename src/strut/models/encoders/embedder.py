@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from strut.base.config.settings import machine_settings
 from strut.base.errors import Refused, StorageError
 from strut.base.progress import Report, ignore
-from strut.base.settings import machine_settings
 
 Vectors = NDArray[np.float32]
 

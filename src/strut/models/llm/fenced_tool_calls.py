@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
 from strut.models.llm.text_tool_calls import result_as_text, signature
 

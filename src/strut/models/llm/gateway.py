@@ -7,8 +7,8 @@ from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow, ModelError
-from strut.base.harness import Entry
 from strut.base.progress import Draft
 from strut.base.safe_text import fingerprint
 from strut.base.secrets.masking import Masker

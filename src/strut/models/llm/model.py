@@ -7,11 +7,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from strut.base.budget import Usage
+from strut.base.config.harness import Entry, Harness
+from strut.base.config.settings import Settings
 from strut.base.errors import ContextOverflow
-from strut.base.harness import Entry, Harness
 from strut.base.progress import Report
 from strut.base.safe_text import encodable
-from strut.base.settings import Settings
 from strut.models.llm.fenced_tool_calls import as_fenced, read_fenced
 from strut.models.llm.json_schemas import label_schema
 from strut.models.llm.messages import Reply, Request, estimate_tokens

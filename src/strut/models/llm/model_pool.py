@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError, ModelError
 from strut.base.progress import Report
-from strut.base.settings import Settings
 from strut.models.decisions import DecisionGateway
 from strut.models.decisions.decision_types import Engine
 from strut.models.decisions.engines import EmbeddingEngine, SystemOneEngine, TokenOddsEngine

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.models.llm.profile import ModelProfile
 
 Role = Literal["main", "spare", "cloud"]

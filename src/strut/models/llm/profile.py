@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.models.llm.prices import FREE, Price
 
 BATCH = Entry("judging.batch", 16, within=(1, 32))

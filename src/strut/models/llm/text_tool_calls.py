@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from strut.base.harness import Entry, Harness
+from strut.base.config.harness import Entry, Harness
 from strut.models.llm.json_schemas import object_schema, one_of
 from strut.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
 from strut.models.llm.reply_parsing import BadReply, parse_json, without_thinking

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from strut.base.config.harness import Entry
 from strut.base.errors import ModelError, Refused
-from strut.base.harness import Entry
 from strut.base.progress import Notice
 from strut.journal import CallContext
 from strut.journal.events import Escalated, ModelChosen

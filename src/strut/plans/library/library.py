@@ -7,13 +7,13 @@ from importlib import resources
 from pathlib import Path
 from typing import Literal
 
+from strut.base.config.harness import Entry, Harness
+from strut.base.config.trust import Trust
 from strut.base.data_model import Data
 from strut.base.database import Database
 from strut.base.errors import InputError
 from strut.base.folders import STATE, short_path, write_atomically
-from strut.base.harness import Entry, Harness
 from strut.base.safe_text import fingerprint, listed
-from strut.base.trust import Trust
 from strut.journal import RunState
 from strut.plans.plan import Plan
 from strut.plans.validation import SCOPE

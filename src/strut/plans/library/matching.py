@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.evidence.document_scope import Scope
 from strut.models.encoders.embedder import Embedder
 from strut.plans.library import mismatch_checks

@@ -5,8 +5,8 @@ import json
 import numpy as np
 from pydantic import Field
 
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.evidence.operator_output import OperatorOutput, View, columns_of
 from strut.evidence.operator_rows import Row
 from strut.index.knowledge_base import KnowledgeBase

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 
+from strut.base.config.settings import Settings, load_settings, save_setting
+from strut.base.config.trust import Trust
 from strut.base.errors import InputError, ModelError
 from strut.base.folders import STATE, user_config
 from strut.base.progress import Notice, Report
-from strut.base.settings import Settings, load_settings, save_setting
-from strut.base.trust import Trust
 from strut.models.encoders.embedder import Embedder
 from strut.models.encoders.reranker import Reranker
 from strut.models.hub.known_models import LANGUAGE_MODELS, language_model_file

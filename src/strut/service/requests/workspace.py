@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING
 
+from strut.base.config.trust import Trust
 from strut.base.errors import Refused
 from strut.base.progress import Report
-from strut.base.trust import Trust
 from strut.service.dependency_container import Container
 from strut.service.requests.base import BlockingRequest, Caller, Request
 

@@ -14,11 +14,11 @@ import mcp
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from strut.base.config.settings import McpServer
 from strut.base.errors import InputError, Refused, StrutError, Timeout
 from strut.base.safe_text import encodable, one_line
 from strut.base.secrets import SHORTEST_KEY, redact
 from strut.base.secrets.environment import UNTAGGED
-from strut.base.settings import McpServer
 
 T = TypeVar("T")
 

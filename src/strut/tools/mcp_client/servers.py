@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from strut.base.settings import McpServer
+from strut.base.config.settings import McpServer
 from strut.tool_gateway import Tool
 
 if TYPE_CHECKING:

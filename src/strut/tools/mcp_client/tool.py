@@ -13,11 +13,11 @@ from jsonschema.exceptions import best_match
 from pydantic import ConfigDict
 from referencing import Registry
 
+from strut.base.config.harness import Harness
+from strut.base.config.settings import McpServer
 from strut.base.data_model import Data
 from strut.base.errors import InputError
-from strut.base.harness import Harness
 from strut.base.safe_text import one_line
-from strut.base.settings import McpServer
 from strut.journal import CallContext
 from strut.tool_gateway import LOOKING, Capability, Contract, Risk, Tool
 from strut.tool_gateway.tool import Masks

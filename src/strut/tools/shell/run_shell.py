@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from pydantic import Field, field_validator
 
 from strut.base.concurrency import alongside
+from strut.base.config.harness import Entry
 from strut.base.data_model import Data
-from strut.base.harness import Entry
 from strut.base.progress import Report
 from strut.base.safe_text import encodable, only_if
 from strut.journal import CallContext

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from strut.base.config.trust import signed
 from strut.base.folders import delete_folder, user_copies
-from strut.base.trust import signed
 
 UNUSED_DAYS = 14
 OWNER = "owner"

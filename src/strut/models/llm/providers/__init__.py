@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError
-from strut.base.settings import Settings
 from strut.models.llm.provider import Provider
 from strut.models.llm.providers import anthropic, claude_cli, embedded, ollama, openai
 

@@ -6,8 +6,8 @@ from functools import partial
 from itertools import groupby
 
 from strut.base.budget import Usage
+from strut.base.config.settings import Settings
 from strut.base.errors import ContextOverflow, InputError
-from strut.base.settings import Settings
 from strut.models.llm.json_schemas import unbounded
 from strut.models.llm.messages import Image, Message, Reply, Request
 from strut.models.llm.profile import ModelProfile

@@ -13,10 +13,10 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.secrets import KEY_VARIABLES
-from strut.base.settings import Settings
 from strut.models.llm import prices
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.profile import ModelProfile

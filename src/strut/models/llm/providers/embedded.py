@@ -17,10 +17,10 @@ from pathlib import Path
 import httpx2
 
 from strut.base.concurrency import in_thread
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError, ModelError
 from strut.base.progress import Progress, Report, ignore
 from strut.base.safe_text import listed, one_line
-from strut.base.settings import Settings
 from strut.models.hub.known_models import (
     DEFAULT_LANGUAGE_MODEL,
     LANGUAGE_MODELS,

@@ -4,9 +4,9 @@ import threading
 from functools import cache
 from pathlib import Path
 
+from strut.base.config.settings import Settings
 from strut.base.loop_thread import LoopThread
 from strut.base.progress import Report
-from strut.base.settings import Settings
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Provider, Show

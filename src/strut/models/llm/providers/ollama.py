@@ -7,9 +7,9 @@ from functools import partial
 import httpx2
 
 from strut.base.budget import Usage
+from strut.base.config.settings import Settings
 from strut.base.errors import ContextOverflow
 from strut.base.progress import Progress, Report
-from strut.base.settings import Settings
 from strut.models.llm.messages import Message, Reply, Request
 from strut.models.llm.prices import FREE
 from strut.models.llm.profile import ModelProfile

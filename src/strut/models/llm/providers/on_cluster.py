@@ -7,10 +7,10 @@ import asyncio
 from dataclasses import dataclass, replace
 from functools import cache
 
+from strut.base.config.settings import Settings, machine_settings
 from strut.base.errors import Refused
 from strut.base.progress import ignore
 from strut.base.secrets.environment import without_own_keys
-from strut.base.settings import Settings, machine_settings
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Provider, Show

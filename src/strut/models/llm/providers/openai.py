@@ -8,8 +8,8 @@ from functools import partial
 from itertools import groupby
 
 from strut.base.budget import Usage
+from strut.base.config.settings import Settings
 from strut.base.errors import ContextOverflow, InputError
-from strut.base.settings import Settings
 from strut.models.llm.json_schemas import is_strict
 from strut.models.llm.messages import Image, Message, Reply, Request, ToolCall
 from strut.models.llm.profile import ModelProfile

@@ -2,10 +2,10 @@ import subprocess
 
 import pytest
 
+from strut.base.config.settings import load_settings
+from strut.base.config.trust import Trust
 from strut.base.errors import InputError
 from strut.base.folders import find_workspace, state_folder, user_config
-from strut.base.settings import load_settings
-from strut.base.trust import Trust
 from tests.support.files import write
 
 

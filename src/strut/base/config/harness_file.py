@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from strut.base.config.harness import FILE, Value
+from strut.base.config.trust import Trust
 from strut.base.errors import InputError, Refused, StorageError
 from strut.base.folders import STATE, write_atomically
-from strut.base.harness import FILE, Value
 from strut.base.nesting_limits import load_toml
-from strut.base.trust import Trust
 
 VERSION = 1
 

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from strut.base.budget import Limits
+from strut.base.config.harness_file import flattened
+from strut.base.config.stricter_settings import STRICTER
+from strut.base.config.trust import Trust
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_atomically
-from strut.base.harness_file import flattened
 from strut.base.nesting_limits import TooComplex, load_toml
-from strut.base.stricter_settings import STRICTER
-from strut.base.trust import Trust
 
 DEFAULT_LIMITS = Limits(usd=5)
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from strut import Strut
-from strut.base.settings import load_settings
+from strut.base.config.settings import load_settings
 from tests.support.files import write
 from tests.support.repositories import git
 
