@@ -1,9 +1,11 @@
 import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
-from strut import InputError, RunStopped, StrutError
+from strut import InputError, RunStopped, Strut, StrutError
 from strut.base.progress import Notice
 from strut.journal import RunState
 from strut.service.handle import ApprovalEvent
@@ -90,3 +92,28 @@ def test_a_wrong_request_fails_in_its_result(service):
 
     with pytest.raises(InputError, match="The question is empty"):
         asyncio.run(client())
+
+
+def test_closing_cancels_every_request_and_leaves_its_run_to_be_resumed(service, workspace):
+    async def client():
+        handles = [service.start(writing(name)) for name in ("a.txt", "b.txt")]
+        for handle in handles:
+            await next_approval(handle)
+        service.close()
+        with Strut(workspace, model="none") as reopened:
+            assert [run.status for run in reopened.runs()] == ["cancelled", "cancelled"]
+        return await asyncio.gather(*(handle.result() for handle in handles), return_exceptions=True)
+
+    stopped = asyncio.run(client())
+    assert not list(workspace.glob("*.txt"))
+    with Strut(workspace, model="none") as reopened:
+        assert [reopened.resume(each.result.run, yes=True)["changes"] for each in stopped] == [["a.txt"], ["b.txt"]]
+
+
+def test_closing_stops_a_call_that_blocks_another_thread(workspace, sandboxed):
+    with ThreadPoolExecutor() as threads:
+        with Strut(workspace, model="none") as strut:
+            call = threads.submit(strut.exec, "touch begun; sleep 100")
+            while not ((workspace / "begun").exists() or call.done()):
+                time.sleep(0.05)
+        assert call.exception(timeout=30).code == "cancelled"

@@ -3,8 +3,11 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import suppress
 from typing import Any, Generic, TypeVar, cast
+
+from strut.base.errors import Cancelled
 
 T = TypeVar("T")
 
@@ -15,12 +18,18 @@ class LoopTask(Generic[T]):
     def __init__(self, coroutine: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> None:
         self.outcome: Future[T] = Future()
         self.outcome.set_running_or_notify_cancel()
+        self.cancel_requested: Future[None] = Future()
+        self.cancel_requested.add_done_callback(lambda _: self._cancel())
         self._loop = loop
         self._started: Future[asyncio.Task[Any]] = Future()
         asyncio.run_coroutine_threadsafe(self._run(coroutine), loop)
 
     def cancel(self) -> None:
-        """`outcome` is set only once the coroutine has cleaned up."""
+        """`outcome` is set once the coroutine has cleaned up. Only the first call counts, so nothing cuts that short."""
+        with suppress(InvalidStateError):
+            self.cancel_requested.set_result(None)
+
+    def _cancel(self) -> None:
         if not self.outcome.done():
             self._started.add_done_callback(lambda task: self._loop.call_soon_threadsafe(task.result().cancel))
 
@@ -37,9 +46,18 @@ class LoopThread:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name=name, daemon=True)
         self._thread.start()
+        self._tasks: set[LoopTask[Any]] = set()
 
     def start(self, coroutine: Coroutine[Any, Any, T]) -> LoopTask[T]:
-        return LoopTask(coroutine, self._loop)
+        self._tasks.add(task := LoopTask(coroutine, self._loop))
+        task.outcome.add_done_callback(lambda _: self._tasks.discard(task))
+        return task
+
+    def cancel_all(self, seconds: float) -> None:
+        """Cancel what `start` and `call` began, and wait at most this long for it to clean up."""
+        for task in (tasks := self._tasks.copy()):
+            task.cancel()
+        wait([task.outcome for task in tasks], seconds)
 
     async def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Await it from another loop. Cancelling the caller cancels it too."""
@@ -49,8 +67,10 @@ class LoopThread:
         """Block until it ends. Ctrl+C cancels it and waits for it to clean up; a second Ctrl+C stops waiting."""
         task = self.start(coroutine)
         try:
-            task.outcome.exception()
+            if isinstance(task.outcome.exception(), asyncio.CancelledError):
+                raise Cancelled("Interrupted.")
         except KeyboardInterrupt:
+            self._tasks.discard(task)  # So that `cancel_all` does not wait again after a second Ctrl+C.
             task.cancel()
         try:
             return task.outcome.result()

@@ -42,6 +42,7 @@ class Handle(Generic[T]):
         self._ended = asyncio.Event()
         self._stopping: Future[None] = Future()
         self._task = start(Caller(self._send, self._ask))
+        self._task.cancel_requested.add_done_callback(lambda _: self._stopping.set_result(None))
         self._task.outcome.add_done_callback(lambda _: self._on_loop(self._end))
 
     async def events(self) -> AsyncIterator[Event]:
@@ -62,9 +63,7 @@ class Handle(Generic[T]):
 
     def cancel(self) -> None:
         """The request still sends events while it cleans up, and then `result` fails."""
-        if not self._stopping.done():
-            self._task.cancel()
-            self._stopping.set_result(None)
+        self._task.cancel()
 
     def _end(self) -> None:
         self.cancel()  # Frees an approval that a time limit left unanswered.

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+SECONDS_TO_CLEAN_UP = 10
+
 
 class Service:
     """Requests run side by side on the service's own loop, so they never hold up an interface's loop."""
@@ -40,6 +42,9 @@ class Service:
         return self._open_loop().call(self._run(request, caller))
 
     def close(self) -> None:
+        """Cancel the requests that are under way, and wait for them. Their runs can be resumed."""
+        if self._loop:
+            self._loop.cancel_all(SECONDS_TO_CLEAN_UP)
         while self.container.async_parts:
             self._open_loop().call(self.container.async_parts.pop().aclose())
         if self._loop:
