@@ -81,7 +81,8 @@ def test_forgetting_a_corpus_and_pruning_erase_it_while_another_strut_is_open(of
 
 
 def save_aspect(strut, corpus, document, key, value):
-    strut._service.container.knowledge.extracted.save([(strut.catalog.find(document, corpus=[corpus]), {key: value})])
+    knowledge = strut._service.container.knowledge
+    knowledge.extracted.save([(knowledge.catalog(print).find(document, corpus=[corpus]), {key: value})])
 
 
 def test_a_citation_opens_while_its_corpus_or_its_run_remains(office, strut):

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 
-from strut.api.harness import HarnessEntryInfo
 from strut.base.budget import Limits
 from strut.base.progress import ignore
 from strut.evolution.eval.case_files import CaseFiles
@@ -12,6 +11,7 @@ from strut.evolution.eval.runner import CaseRunner, SharedBudget
 from strut.evolution.records_db import EvolutionDatabase, HarnessSearch
 from strut.evolution.search.engine import ClosedLoopEngine
 from strut.evolution.search.mutations import Mutator
+from strut.service.requests.harness import HarnessEntryInfo
 from strut.workers import LocalPool
 
 KNOB = HarnessEntryInfo("knob", 0.0, 0.0, (0, 1))

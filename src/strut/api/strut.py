@@ -10,16 +10,16 @@ from strut.base.progress import Approve, deny, ignore
 from strut.service.requests import history, workspace
 from strut.service.requests import index as indexing
 from strut.service.requests import runs as running
-from strut.service.requests.base import Caller, Query
+from strut.service.requests.base import Caller
 from strut.service.service import Service
 
 if TYPE_CHECKING:
+    from strut.api.catalog import CatalogApi
     from strut.api.code import CodeApi
+    from strut.api.docs import DocsApi
     from strut.api.harness import HarnessApi
     from strut.api.models import Models
     from strut.api.plans import Plans
-    from strut.docsets import Docs
-    from strut.index.catalog.catalog import Catalog
     from strut.journal import Watch
 
 
@@ -73,9 +73,11 @@ class Strut(Facade):
         self.close()
 
     @property
-    def catalog(self) -> Catalog:
+    def catalog(self) -> CatalogApi:
         """Documents with their aspects and links: `documents`, `show`, `links`, `link`, `unlink` and `count_links`."""
-        return self.call(Query(lambda container, report: container.indexed().catalog(report)))
+        from strut.api.catalog import CatalogApi
+
+        return CatalogApi(self._service, self._caller)
 
     @property
     def plans(self) -> Plans:
@@ -92,11 +94,11 @@ class Strut(Facade):
         return CodeApi(self._service, self._caller)
 
     @property
-    def docs(self) -> Docs:
+    def docs(self) -> DocsApi:
         """Offline documentation: `add`, `search`, `show`, `list` and `remove`."""
-        from strut.docsets import Docs
+        from strut.api.docs import DocsApi
 
-        return Docs(self.workspace, self._service.container.settings.devdocs_url, self._caller.watch)
+        return DocsApi(self._service, self._caller)
 
     @property
     def models(self) -> Models:
@@ -110,4 +112,4 @@ class Strut(Facade):
         """The prompts, descriptions, plans and numbers that runs here use: `entries`, `changed` and `used`."""
         from strut.api.harness import HarnessApi
 
-        return HarnessApi(self._service.container.harness)
+        return HarnessApi(self._service, self._caller)

@@ -11,14 +11,13 @@ from strut.answering.answer import Answer
 from strut.base.config.harness import Harness
 from strut.base.data_model import Data
 from strut.index import CatalogEntry, Link, Passage
-from strut.index.catalog.catalog import Catalog
 from strut.operators import CORE_OPERATORS
 from strut.plans.library.library import PlanInfo
 from strut.plans.library.matching import PlanMatch
 from strut.plans.validation import ValidationResult
 from strut.service.dependency_container import Container
-from strut.service.requests import plans
-from strut.service.requests.base import Caller, Query, Request
+from strut.service.requests import catalog, plans
+from strut.service.requests.base import Caller, Request
 from strut.service.requests.history import ScratchRows
 from strut.service.requests.index import Cite
 from strut.service.requests.runs import Ask, CallTool, RunPlan
@@ -153,13 +152,13 @@ class _WithPlan(Request[Any]):
         return await self.request(**self.given | {"plan": plan}).submit(container, caller)
 
 
-def _on_catalog(method: Callable[..., object]) -> Callable[[dict[str, Any]], Request[Any]]:
-    return lambda given: Query(lambda container, report: method(container.indexed().catalog(report), **given))
+class _PageOfDocuments(Request[Documents]):
+    given: dict[str, Any]
 
-
-def _page(catalog: Catalog, corpus: list[str], where: str | None, offset: int, limit: int) -> Documents:
-    documents = catalog.documents(corpus=corpus, where=where)
-    return Documents(documents=documents[offset:][:limit], total=len(documents))
+    async def execute(self, container: Container, caller: Caller) -> Documents:
+        given = self.given
+        documents = await catalog.ListDocuments(corpus=given["corpus"], where=given["where"]).submit(container, caller)
+        return Documents(documents=documents[given["offset"] :][: given["limit"]], total=len(documents))
 
 
 _TOOLS = [
@@ -172,14 +171,16 @@ _TOOLS = [
         _AskInWorkspace,
     ),
     McpTool("cite", "The whole passage behind a citation.", Cited, Passage, lambda given: Cite(**given)),
-    McpTool("catalog_list", "The indexed documents, with their aspects.", PageInput, Documents, _on_catalog(_page)),
-    McpTool("catalog_show", "One document's aspects.", Named, CatalogEntry, _on_catalog(Catalog.show)),
+    McpTool("catalog_list", "The indexed documents, with their aspects.", PageInput, Documents, _PageOfDocuments),
+    McpTool(
+        "catalog_show", "One document's aspects.", Named, CatalogEntry, lambda given: catalog.ShowDocument(**given)
+    ),
     McpTool(
         "catalog_links",
         "The typed links from and to a document.",
         Walk,
         Links,
-        _on_catalog(Catalog.links),
+        lambda given: catalog.ListLinks(**given),
         lambda links: Links(links=links),
     ),
     McpTool(
@@ -187,7 +188,7 @@ _TOOLS = [
         "Add a link between two documents.",
         Linking,
         Link,
-        _on_catalog(Catalog.link),
+        lambda given: catalog.AddLink(**given),
         only_reads=False,
     ),
     McpTool(
@@ -195,7 +196,7 @@ _TOOLS = [
         "Remove a link that was added.",
         Linking,
         Link,
-        _on_catalog(Catalog.unlink),
+        lambda given: catalog.RemoveLink(**given),
         only_reads=False,
     ),
     McpTool(

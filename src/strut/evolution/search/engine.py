@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from strut.api.harness import HarnessEntryInfo
 from strut.base.config.harness import Value
 from strut.base.errors import BudgetExhausted, StrutError
 from strut.base.progress import Notice
@@ -21,6 +20,7 @@ from strut.evolution.eval.runner import CaseRunner, Settings
 from strut.evolution.eval.setup import paired_gains, require_valid
 from strut.evolution.records_db import HarnessCandidate, HarnessSearch
 from strut.evolution.search.mutations import Failure, Mutation, Mutator, suspects
+from strut.service.requests.harness import HarnessEntryInfo
 
 MOST_TOKENS = 1.25
 """A candidate may use this many times the baseline's tokens."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from strut.api.harness import HarnessEntryInfo
 from strut.base.config.harness import Value
 from strut.base.safe_text import counted
 from strut.evolution.eval.cases import Case
 from strut.evolution.eval.run_one_case import TrialResult
 from strut.evolution.records_db import HarnessCandidate
+from strut.service.requests.harness import HarnessEntryInfo
 
 FAILURES_SHOWN = 3
 TRIED_SHOWN = 2
