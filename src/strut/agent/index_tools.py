@@ -1,4 +1,4 @@
-"""search and ask: an agent's tools for the project's index. Both first update the index with the agent's edits."""
+"""The search operator and the answer pipeline as an agent calls them: they first index its edits, and they give text."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,11 @@ from strut.answering.pipeline import LONGEST_QUESTION, AnswerPipeline, AnswerReq
 from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.progress import Report
+from strut.evidence.document_scope import selection
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.operators.base import READ_ONLY
+from strut.operators.search import Search, SearchInput
 from strut.tool_gateway.tool import In, Tool
 
 PASSAGES = Entry("agent.passages_in_a_search", 5, within=(2, 12))
@@ -43,26 +45,27 @@ class TextTool(Tool[In, TextResult]):
         return output.text or self.if_empty
 
 
-class ProjectSearchInput(Data):
+class QueryInput(Data):
     query: str = Field(pattern=r"\S", max_length=LONGEST_QUESTION)
 
 
-class ProjectSearch(TextTool[ProjectSearchInput]):
-    name = "search"
+class SearchAsText(TextTool[QueryInput]):
+    name = Search.name
     description = Entry("agent.search.description", "Find passages of the project's documents and code, by meaning.")
     contract = READ_ONLY
     offered = ("query",)
     if_empty = "[Nothing was found.]"
 
-    def __init__(self, knowledge: KnowledgeBase, root: Path) -> None:
-        self._knowledge = knowledge
+    def __init__(self, operator: Search, root: Path) -> None:
+        self._operator = operator
         self._root = root
 
-    async def run(self, arguments: ProjectSearchInput, context: CallContext) -> TextResult:
+    async def run(self, arguments: QueryInput, context: CallContext) -> TextResult:
         def search(report: Report) -> TextResult:
-            _refresh_index(self._knowledge, self._root, report)
-            with self._knowledge.searching([], "", context.harness, report) as searcher:
-                hits = searcher.passages(arguments.query, context.harness[PASSAGES])
+            _refresh_index(knowledge := self._operator.knowledge, self._root, report)
+            knowledge.embedder(report)
+            wanted = SearchInput(query=[arguments.query], limit=context.harness[PASSAGES])
+            hits, _, _ = self._operator.search(wanted, selection(knowledge, wanted.scope, [], []), context)
             paths = (Path(hit.path) for hit in hits)
             names = [path.relative_to(self._root) if path.is_relative_to(self._root) else path for path in paths]
             passages = (f"{name}:{hit.lines[0]}\n{hit.text}" for name, hit in zip(names, hits, strict=True))

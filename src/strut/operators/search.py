@@ -112,7 +112,8 @@ class Search(Operator[SearchInput, SearchOutput]):
         rows, absent, tally = list[Row](), list[str](), Tally(notes=chosen.notes)
         if chosen.corpora and (arguments.query or arguments.topic):
             self.knowledge.embedder(report)
-            rows, absent, tally = self._search(arguments, chosen, context)
+            hits, absent, tally = self.search(arguments, chosen, context)
+            rows = [Row.of(hit) for hit in hits if hit.excerpts]
         elif chosen.corpora:
             rows, tally = self._scan(arguments, chosen)
         with self.knowledge.document_store() as store:
@@ -132,9 +133,10 @@ class Search(Operator[SearchInput, SearchOutput]):
         inexact = only_if(len(page) < len(rows), "it covers only part of the documents")
         return page, tally + Tally(consulted=len({row.origin for row in page} - {None}), inexact=inexact)
 
-    def _search(
+    def search(
         self, arguments: SearchInput, chosen: SelectedDocuments, context: CallContext
-    ) -> tuple[list[Row], list[str], Tally]:
+    ) -> tuple[list[Hit], list[str], Tally]:
+        """The passages found, the words of `watch_for` that no document has, and how much was searched."""
         catalog = self.knowledge.catalog(chosen.add_notice)
         preferred = [catalog.find(name, corpus=chosen.corpora) for name in arguments.prefer]
         with self.knowledge.searching(chosen.corpora, chosen.where, context.harness, chosen.add_notice) as searcher:
@@ -149,8 +151,7 @@ class Search(Operator[SearchInput, SearchOutput]):
             absent = [word for word in arguments.watch_for if not searcher.mentions(word)]
             tally = chosen.tally(self.knowledge, searcher.count_documents())
         has_all = arguments.tables and len({hit.path for hit in hits}) == sum(tally.scope.values())
-        rows = [Row.of(hit) for hit in hits if hit.excerpts]
-        return rows, absent, tally + Tally(inexact=only_if(not has_all, TOP_HITS))
+        return hits, absent, tally + Tally(inexact=only_if(not has_all, TOP_HITS))
 
     def _tables(self, hit: Hit, searcher: Searcher, arguments: SearchInput) -> list[Hit]:
         origin = Origin(hit.corpus, hit.document, hit.path, hit.title)

@@ -12,7 +12,7 @@ from strut.agent.delegation.delegate_tool import TEAM, Delegate
 from strut.agent.delegation.registry import AgentRegistry
 from strut.agent.delegation.shared_findings_tool import Scratch
 from strut.agent.escalate_and_open_tools import EscalateTask, OpenTools
-from strut.agent.index_tools import KNOWLEDGE, Ask, ProjectSearch
+from strut.agent.index_tools import KNOWLEDGE, Ask, SearchAsText
 from strut.agent.prompt_rewrite_tool import Reflect
 from strut.agent.strategies.graph_and_plan_execute import PlanExecute, graph
 from strut.agent.toolsets import Toolset
@@ -25,6 +25,7 @@ from strut.models.decisions import looks_hard
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.model_pool import NONE, ModelPool
 from strut.operators import OPERATORS
+from strut.operators.search import Search
 from strut.plans.bundling import Bundle
 from strut.plans.library.library import Library
 from strut.plans.library.search_tool import PlanSearch
@@ -120,8 +121,8 @@ class RunToolset:
         domains = services.plugins.domains(self._report) | services.domains | ({"docs": DOCS} if has_docs else {})
         built_in = [tool.name for tool in services.built_in if has_docs or tool.name not in DOCS.tools]
         gateway = self.registry.select([*built_in, "search", "ask", "delegate"])
-        # An agent's `search` returns text to read, in place of the operator's rows. Models know both by that name.
-        gateway.register([ProjectSearch(container.knowledge, container.workspace), Scratch(), OpenTools(domains)])
+        search = SearchAsText(Search(container.knowledge, model), container.workspace)
+        gateway.register([search, Scratch(), OpenTools(domains)])
         if model.routing.models.cloud not in {None, model.routing.models.main}:
             gateway.register([EscalateTask(model)])
         return AgentRuntime(model, gateway, domains, container.files, self._decisions)
