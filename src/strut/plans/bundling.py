@@ -122,7 +122,9 @@ class Chains:
         if self._bundling == "never" or not (model := self._operators[step.id].model):
             return False
         profile = await model.profile(context)
-        return self._bundling == "always" or (profile.costly_dispatch and not profile.small)
+        return self._bundling == "always" or (
+            profile.costly_dispatch and profile.budgets(context.harness).texts_per_call > 1
+        )
 
     def _takes_rows_of(self, step: Step, previous: str) -> bool:
         if not ((operator := self._operators.get(step.id)) and (producer := self._operators.get(previous))):
