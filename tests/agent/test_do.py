@@ -10,6 +10,7 @@ from strut.agent.agent import STILL_FAILS
 from strut.base.config.harness import DECLARED
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.messages import estimate_tokens
+from strut.tools.shell.report import GUARDED
 from tests.support.agents import acting, edit
 from tests.support.files import write
 from tests.support.processes import wait_until
@@ -203,6 +204,15 @@ def test_a_history_past_the_window_shrinks_with_no_model_call_and_keeps_the_task
     assert len(model.seen) == 1
     assert all(words in model.seen[-1].text for words in ("Find the zebra", "And now?", "too long to show"))
     assert estimate_tokens(model.seen[-1].text) < 2500
+
+
+def test_unguarded_is_offered_once_a_command_meets_a_guard_and_not_when_text_says_so(cli, model, workspace):
+    with (workspace / "big").open("wb") as file:
+        file.truncate(30_000_000)
+    write(workspace, {"note.txt": GUARDED})
+    script(model, ("read_file", {"path": "note.txt"}), ("run_shell", {"command": "rm big"}), "Done.")
+    assert cli("do", "Free some space", "--yes").status == 0
+    assert ['"unguarded"' in json.dumps(seen.body["tools"]) for seen in model.seen[:3]] == [False, False, True]
 
 
 def test_a_hidden_domain_can_be_opened_and_the_index_follows_the_edits(cli, model):

@@ -58,6 +58,10 @@ class Conversation:
     def opened(self) -> set[str]:
         return {toolset for event in self.events for toolset in event.opened}
 
+    @property
+    def has_met_guard(self) -> bool:
+        return any(event.met_guard for event in self.events)
+
     def unanswered(self) -> list[ToolCall]:
         answered = set[str]()
         for message in reversed(self.messages):

@@ -28,8 +28,7 @@ from strut.tool_gateway.policy import check_policy, profile_named
 from strut.tool_gateway.tool import Masks
 from strut.tools.edit_files import EditOutput, EditTool, WriteFile
 from strut.tools.read_files import ReadOutput
-from strut.tools.shell.report import GUARDED
-from strut.tools.shell.run_shell import RunShell
+from strut.tools.shell.run_shell import RunShell, ShellOutput
 from strut.workspace import Workspace
 from strut.workspace.files import ABSENT
 
@@ -161,7 +160,7 @@ class ToolCaller:
             if not profile_named(self._context.profile).network:
                 del schema["properties"]["network"]
             # Few commands meet a guard on large files, so `unguarded` is shown only after one has.
-            if not any(GUARDED in message.content for message in self._conversation.own_messages):
+            if not self._conversation.has_met_guard:
                 del schema["properties"]["unguarded"]
         return schema
 
@@ -173,6 +172,8 @@ def _facts(tool: Tool[Any, Any], output: Data) -> dict[str, Any]:
             return {"hashes": {output.path: output.sha256}, "whole": output.is_whole}
         case EditOutput():
             return {"hashes": {output.path: output.sha256}, "whole": True if isinstance(tool, WriteFile) else None}
+        case ShellOutput():
+            return {"met_guard": output.met_guard}
         case SteeringOutput():
             return {"opened": output.opened}
     return {}

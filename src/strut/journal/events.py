@@ -105,6 +105,8 @@ class MessageAdded(Data):
     """Whether the model has seen those files in full. `None` if this message does not change that."""
     opened: list[str] = []
     """Toolsets that the model is offered from now on."""
+    met_guard: bool = False
+    """A command failed on something too large to undo, so the model is offered `unguarded` from now on."""
     kind: MessageKind | None = None
 
 

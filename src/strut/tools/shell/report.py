@@ -54,8 +54,13 @@ def conflict_warnings(command: CommandChanges) -> list[str]:
     return list(map(encodable, warnings))
 
 
-def notes_on_files(command: CommandChanges, output: str) -> list[str]:
-    notes = [f"{name} was made, and is hidden as a secret." for name in _new_secrets(command)[:MAX_NAMED]]
+def notes_on_secrets(command: CommandChanges) -> list[str]:
+    return [f"{name} was made, and is hidden as a secret." for name in _new_secrets(command)[:MAX_NAMED]]
+
+
+def notes_on_guards(command: CommandChanges, output: str) -> list[str]:
+    """Empty unless the command seems to have failed on something that is too large to undo."""
+    notes = []
     for is_writable, sign, note in ((False, _MET_A_GUARD, GUARDED), (True, _MET_A_MOUNT, DISPOSABLE)):
         names = sorted(name for name, writable in command.layout.large.items() if writable == is_writable)
         if names and sign.search(output):

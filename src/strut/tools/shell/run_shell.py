@@ -1,5 +1,6 @@
 """run_shell: one command, in the sandbox."""
 
+import operator
 import re
 import shlex
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from strut.sandbox import Execution, Job, Mount, Sandbox
 from strut.tool_gateway import Capability, Contract, Risk, Tool
 from strut.tool_gateway.policy import profile_named
 from strut.tools.shell.mounts import mounts, throwaway_mounts
-from strut.tools.shell.report import changed_files, conflict_warnings, notes_on_files
+from strut.tools.shell.report import changed_files, conflict_warnings, notes_on_guards, notes_on_secrets
 from strut.workspace import History, WorkspaceScan
 from strut.workspace.copy.command_changes import CommandChanges
 from strut.workspace.copy.location import using_copy
@@ -64,6 +65,8 @@ class ShellOutput(Execution):
     notes: list[str] = []
     warnings: list[str] = []
     """The notes on changes that were not applied."""
+    met_guard: bool = Field(False, exclude_if=operator.not_)
+    """It seems to have failed on something that only an `unguarded` command may change."""
 
 
 class RunShell(Tool[ShellInput, ShellOutput]):
@@ -134,9 +137,9 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         async with alongside(sync.follow):
             output = await self._execute(arguments, seen, context)
         changes, diff = await context.blocking(lambda report: changed_files(command)) if command.deltas else ([], "")
-        warnings = conflict_warnings(command)
-        notes = [*warnings, *sync.notes, *notes_on_files(command, output.output), *output.notes]
-        return output.but(changes=changes, diff=diff, notes=list(map(encodable, notes)), warnings=warnings)
+        warnings, guards = conflict_warnings(command), notes_on_guards(command, output.output)
+        notes = list(map(encodable, [*warnings, *sync.notes, *notes_on_secrets(command), *guards, *output.notes]))
+        return output.but(changes=changes, diff=diff, notes=notes, warnings=warnings, met_guard=bool(guards))
 
     async def _execute(
         self, arguments: ShellInput, seen: Callable[[Path], list[Mount]], context: CallContext
