@@ -10,6 +10,7 @@ from strut.evidence.generation.writer import ModelWriter, QuotingWriter, Writer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.selection.relevance import EmbeddingRelevance, ModelRelevance, Relevance, SmallModelRelevance
 from strut.evidence.verification.entailment import Entailment, ModelEntailment, VerbatimEntailment
+from strut.evidence.verification.statements import StatementChecker
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.profile import Budgets
@@ -22,6 +23,7 @@ class Backends:
     entailment: Entailment
     extractor: Extractor
     writer: Writer
+    checker: StatementChecker
     batch_model: ModelGateway | None = None
     """A model that can do all of an operator's work in one request."""
 
@@ -31,15 +33,22 @@ async def choose_backends(model: ModelGateway | None, index: IndexReader, contex
     if model is None:
         budgets = Budgets(context.harness)
         return Backends(
-            budgets, EmbeddingRelevance(index), VerbatimEntailment(), TableExtractor(index), QuotingWriter()
+            budgets,
+            EmbeddingRelevance(index),
+            VerbatimEntailment(),
+            TableExtractor(index),
+            QuotingWriter(),
+            StatementChecker(index),
         )
     budgets = await model.budgets(context)
     relevance = SmallModelRelevance if budgets.small else ModelRelevance
+    checker = StatementChecker(index, None if budgets.small else model)
     return Backends(
         budgets,
         relevance(model, index),
         ModelEntailment(model, index),
         ModelExtractor(model, index),
-        ModelWriter(model),
+        ModelWriter(model, checker),
+        checker,
         batch_model=None if budgets.small else model,
     )

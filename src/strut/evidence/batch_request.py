@@ -3,8 +3,9 @@
 Code applies each part of the reply in order, with the checks that the operator has when it runs alone.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from inspect import isawaitable
 from typing import Any, Generic, TypeVar
 
 from strut.base.config.harness import Entry
@@ -45,7 +46,7 @@ class Numbered(dict[int, Row]):
 class BatchStep(Generic[Out]):
     task: str
     schema: Schema
-    apply: Callable[[Any, Numbered], tuple[Out, Mapping[int, Row]]]
+    apply: Callable[[Any, Numbered], tuple[Out, Mapping[int, Row]] | Awaitable[tuple[Out, Mapping[int, Row]]]]
     """Gives the output and the items that are left. Raises `BadReply` if the reply fails a check."""
     tokens_per_item: int = 0
     adds: Sequence[str] = ()
@@ -73,7 +74,8 @@ async def dispatch(
         if not (reply := await model.structured(context.harness[INSTRUCTIONS], text, schema, context, max_tokens=room)):
             raise BatchRejected("the reply could not be read")
         for name, step in named.items():
-            output, left = step.apply(reply[name], Numbered(items))
+            applied = step.apply(reply[name], Numbered(items))
+            output, left = await applied if isawaitable(applied) else applied
             outputs.append(output)
             items = dict(left)
     except ContextOverflow:

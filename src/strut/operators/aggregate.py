@@ -117,13 +117,14 @@ class Aggregate(Operator[AggregateInput, AggregateOutput]):
             return None
         task = WritingTask(context.harness[IN_BUNDLE].format(reducer=arguments.reducer), arguments.sentences)
 
-        def apply(reply: Any, items: Numbered) -> tuple[AggregateOutput, Numbered]:
+        async def apply(reply: Any, items: Numbered) -> tuple[AggregateOutput, Numbered]:
             members: dict[str, dict[int, Row]] = {}
             for number, row in items.items():
                 members.setdefault(row.fields.get("key_value", ALL), {})[number] = row
             by_group = {entry["group"].strip().casefold(): entry["statements"] for entry in reply}
+            checker = (await self.backends(context)).checker
             written = [
-                task.checked(by_group[name.casefold()], Numbered(rows))
+                await task.checked(by_group[name.casefold()], Numbered(rows), checker, context)
                 if name.casefold() in by_group
                 else GeneratedText(unknown=list(rows.values()))
                 for name, rows in members.items()

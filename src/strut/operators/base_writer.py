@@ -71,9 +71,10 @@ class WritingOperator(Operator[In, Out]):
     async def batch_step(self, arguments: In, keys: Collection[str], context: CallContext) -> BatchStep[Out]:
         task = self.writing_task(arguments, context)
 
-        def apply(reply: Any, items: Numbered) -> tuple[Out, Numbered]:
+        async def apply(reply: Any, items: Numbered) -> tuple[Out, Numbered]:
             first = Numbered(islice(items.items(), arguments.limit))
-            return self._output(task.checked(reply, first), arguments), items
+            written = await task.checked(reply, first, (await self.backends(context)).checker, context)
+            return self._output(written, arguments), items
 
         limited = only_if(arguments.limit, context.harness[FIRST].format(limit=arguments.limit))
         return BatchStep(" ".join([task.batch_instruction(context), *limited]), task.schema, apply)

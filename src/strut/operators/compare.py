@@ -114,13 +114,14 @@ class Compare(Operator[CompareInput, CompareOutput]):
     ) -> BatchStep[CompareOutput]:
         writing = _writing_task([], arguments, context)
 
-        def apply(reply: Any, items: Numbered) -> tuple[CompareOutput, Numbered]:
+        async def apply(reply: Any, items: Numbered) -> tuple[CompareOutput, Numbered]:
             cells = []
             for entry in reply["pairs"]:
                 first, second = sorted([entry["a"], entry["b"]])
                 if first != second:
                     cells.append(_cell(items[first], items[second], entry["axis"], entry["relation"]))
-            return _output(cells, writing.checked(reply["statements"], items)), items
+            checker = (await self.backends(context)).checker
+            return _output(cells, await writing.checked(reply["statements"], items, checker, context)), items
 
         pair = object_schema(axis=TEXT, a=NUMBER, b=NUMBER, relation=RELATION)
         task = f"{context.harness[TASK].format(focus=_on(arguments))} {writing.batch_instruction(context)}"

@@ -11,8 +11,8 @@ from strut.evidence.batch_request import NUMBER, TEXT, Numbered, listing
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.operator_rows import Row, Statement
 from strut.evidence.selection.yes_no_judge import with_progress
-from strut.evidence.verification.grounding import check
 from strut.evidence.verification.quoting import quoted
+from strut.evidence.verification.statements import Claimed, StatementChecker
 from strut.index.text.sentences import sentences as split_sentences
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -75,18 +75,21 @@ class WritingTask:
     def batch_instruction(self, context: CallContext) -> str:
         return context.harness[IN_BUNDLE].format(task=self.task, sentences=self.sentences)
 
-    def checked(self, reply: Any, items: Numbered) -> GeneratedText:
+    async def checked(
+        self, reply: Any, items: Numbered, checker: StatementChecker, context: CallContext
+    ) -> GeneratedText:
         rows, positions = list(items.values()), {number: at for at, number in enumerate(items, 1)}
-        written = GeneratedText()
+        claims = []
         for entry in (entry for entry in reply if entry["text"].strip()):
             # A number that an earlier step dropped is as wrong as one that never was.
             numbers = [
                 positions.get(number, number if number > len(rows) else 0) for number in map(int, entry["findings"])
             ]
-            written.statements.append(statement := check(_drop_unfinished(entry["text"]), numbers, rows, self.names))
+            claims.append(Claimed.numbered(_drop_unfinished(entry["text"]), numbers, rows))
+        written = GeneratedText()
+        for statement, sources in await checker.check(claims, context, names=self.names):
+            written.statements.append(statement)
             if statement.kind != "unsupported":
-                named = (source for number in numbers for source in rows[number - 1].sources)
-                sources = tuple(dict.fromkeys(source for source in named if source.chash in statement.citations))
                 written.rows.append(Row(text=statement.shown, sources=sources))
         return written
 
@@ -116,18 +119,19 @@ class ModelWriter:
     """Rows that don't fit one call are reduced in a tree: each batch is condensed, and then the results are."""
 
     model: ModelGateway
+    checker: StatementChecker
 
     async def write(self, rows: Sequence[Row], task: WritingTask, context: CallContext) -> GeneratedText:
         if not rows:
             return _quote(rows, task)
         batches = _batches(rows, (await self.model.budgets(context)).tokens_to_write_from)
         await confirm(self.model, list(map(listing, batches)), context, reply_tokens=40 * task.sentences)
-        return await _reduce(self.model, rows, task, context)
+        return await _reduce(self, rows, task, context)
 
     async def write_each(self, jobs: Sequence[Job], context: CallContext) -> list[GeneratedText]:
         sentences = max((task.sentences for _, task in jobs), default=0)
         await confirm(self.model, [listing(rows) for rows, _ in jobs], context, reply_tokens=50 * sentences)
-        return await with_progress("Reducing", [_reduce(self.model, *job, context) for job in jobs], context)
+        return await with_progress("Reducing", [_reduce(self, *job, context) for job in jobs], context)
 
 
 def _drop_unfinished(text: str) -> str:
@@ -147,11 +151,11 @@ def _opening(row: Row) -> Row:
     return min(row.pieces(), key=lambda piece: any(source.kind != "prose" for source in piece.sources))
 
 
-async def _reduce(model: ModelGateway, rows: Sequence[Row], task: WritingTask, context: CallContext) -> GeneratedText:
-    room = (await model.budgets(context)).tokens_to_write_from
+async def _reduce(writer: ModelWriter, rows: Sequence[Row], task: WritingTask, context: CallContext) -> GeneratedText:
+    room = (await writer.model.budgets(context)).tokens_to_write_from
     failed = GeneratedText()
     while True:
-        calls = [_write(model, batch, task, context) for batch in _batches(rows, room)]
+        calls = [_write(writer, batch, task, context) for batch in _batches(rows, room)]
         parts = await (with_progress("Condensing", calls, context) if len(calls) > 1 else gather_all(calls))
         pieces = [piece for part in parts for piece in part]
         written = sum(pieces, GeneratedText())
@@ -177,11 +181,11 @@ def _batches(rows: Sequence[Row], room: int) -> Iterator[list[Row]]:
 
 
 async def _write(
-    model: ModelGateway, rows: Sequence[Row], task: WritingTask, context: CallContext
+    writer: ModelWriter, rows: Sequence[Row], task: WritingTask, context: CallContext
 ) -> list[GeneratedText]:
     """One piece, or more if the rows overflowed the window."""
     try:
-        reply = await model.structured(
+        reply = await writer.model.structured(
             context.harness[INSTRUCTIONS],
             f"{listing(rows)}\n\n{task.task}",
             object_schema(statements=task.schema),
@@ -191,8 +195,8 @@ async def _write(
     except ContextOverflow:
         if len(parts := rows if len(rows) > 1 else rows[0].pieces()) > 1:
             halves = (parts[: len(parts) // 2], parts[len(parts) // 2 :])
-            return [piece for half in halves for piece in await _write(model, half, task, context)]
+            return [piece for half in halves for piece in await _write(writer, half, task, context)]
         reply = None
     if not reply:
         return [GeneratedText(unknown=list(rows))]
-    return [task.checked(reply["statements"], Numbered(enumerate(rows, 1)))]
+    return [await task.checked(reply["statements"], Numbered(enumerate(rows, 1)), writer.checker, context)]
