@@ -10,21 +10,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from strut.base.database import Database
 from strut.base.errors import StrutError
-from strut.base.progress import Progress, Report
+from strut.base.progress import Report
 from strut.code.syntax.languages import language_of
 from strut.code.syntax.parsed_file import LONGEST_LINE, ParsedFile
 from strut.code.syntax.symbols import Symbol, symbols
 from strut.workspace import Workspace, WorkspaceScan
+from strut.workspace.parse_cache import LARGEST_SOURCE, ParseCache
 
 MIGRATIONS = [
     "CREATE TABLE files (name BLOB PRIMARY KEY, stamp TEXT NOT NULL, defined BLOB NOT NULL, used BLOB NOT NULL, symbols TEXT NOT NULL)"
 ]
 PARSER_VERSION = 2
-"""Increase this when the same file would give different symbols."""
-LARGEST_SOURCE = 2_000_000
-FILES_IN_A_COMMIT = 200
 MAPPED_KINDS = frozenset(
     "class struct union enum interface trait protocol object record type function method macro module mixin".split()
 )
@@ -61,47 +58,25 @@ def source_files(scan: WorkspaceScan) -> list[str]:
 class SymbolCache:
     def __init__(self, workspace: Workspace, state: Path) -> None:
         self._workspace = workspace
-        self._database = Database(
-            state / "symbols.db", MIGRATIONS, if_damaged="Delete it. It is made again when needed."
-        )
+        self._cache = ParseCache(state / "symbols.db", MIGRATIONS, workspace, PARSER_VERSION)
 
     def refresh(self, scan: WorkspaceScan, names: Iterable[str], report: Report) -> None:
-        with self._database.read() as connection:
-            known = {os.fsdecode(name): stamp for name, stamp in connection.execute("SELECT name, stamp FROM files")}
-        stale = [name for name in names if known.get(name) != (scan.signature(name, PARSER_VERSION) or "unsettled")]
-        if stale:
-            self._workspace.masker.refresh()
-        for start in range(0, len(stale), FILES_IN_A_COMMIT):
-            report(Progress("Parsing", start, len(stale)))
-            self._store(scan, stale[start : start + FILES_IN_A_COMMIT])
-        if stale:
-            report(Progress("Parsing", len(stale), len(stale)))
-        if gone := known.keys() - scan.stamps.keys():
-            with self._database.write() as connection:
-                connection.executemany("DELETE FROM files WHERE name = ?", ((os.fsencode(name),) for name in gone))
+        self._cache.refresh(scan, names, self._columns, report)
 
     def names(self) -> Mapping[str, NameHashes]:
-        with self._database.read() as connection:
-            rows = connection.execute("SELECT name, defined, used FROM files")
-            return {os.fsdecode(name): NameHashes(defined, used) for name, defined, used in rows}
+        return {name: NameHashes(*hashes) for name, hashes in self._cache.by_file("defined, used").items()}
 
     def symbols(self, name: str) -> list[Symbol]:
-        with self._database.read() as connection:
-            spec = connection.execute("SELECT symbols FROM files WHERE name = ?", (os.fsencode(name),)).fetchone()
-        return [Symbol(*fields) for fields in json.loads(spec[0])] if spec else []
+        stored = self._cache.column("SELECT symbols FROM files WHERE name = ?", os.fsencode(name))
+        return [Symbol(*fields) for outline in stored for fields in json.loads(outline)]
 
     def close(self) -> None:
-        self._database.close()
+        self._cache.close()
 
-    def _store(self, scan: WorkspaceScan, names: list[str]) -> None:
-        rows = []
-        for name in names:
-            outline, used = self._read(name)
-            defined = array("I", (hash_name(symbol.name) for symbol in map_symbols(outline)))
-            stamp = scan.signature(name, PARSER_VERSION)
-            rows.append((os.fsencode(name), stamp, defined.tobytes(), used.tobytes(), json.dumps(outline)))
-        with self._database.write() as connection:
-            connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", rows)
+    def _columns(self, name: str) -> tuple[bytes, bytes, str]:
+        outline, used = self._read(name)
+        defined = array("I", (hash_name(symbol.name) for symbol in map_symbols(outline)))
+        return defined.tobytes(), used.tobytes(), json.dumps(outline)
 
     def _read(self, name: str) -> tuple[list[Symbol], "array[int]"]:
         with suppress(StrutError, OSError):

@@ -1,6 +1,5 @@
 """The classes of a Rails application. File outlines are cached, so only changed files are parsed again."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
@@ -8,18 +7,16 @@ from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
-from strut.base.database import Database
 from strut.base.safe_text import encodable, listed
 from strut.domains.rails.inflector import Inflector
 from strut.domains.rails.ruby_declarations import FileOutline, Macro, RubyClass, outline
 from strut.domains.rails.ruby_literals import RubyCall, calls, parsed
 from strut.plugin import InputError, StrutError
 from strut.workspace import Workspace, WorkspaceScan
+from strut.workspace.parse_cache import LARGEST_SOURCE, ParseCache
 
 MIGRATIONS = ["CREATE TABLE files (name BLOB PRIMARY KEY, stamp TEXT NOT NULL, outline TEXT NOT NULL)"]
 PARSER_VERSION = 2
-"""Increase this when the same file would give a different outline."""
-LARGEST_FILE = 2_000_000
 
 _SOURCE_FILE = re.compile(r"(?!vendor/|tmp/|db/|config/).*\.(?:rb|rake|erb|haml|slim|jbuilder|builder)")
 
@@ -35,11 +32,13 @@ class Application:
         has_classes = any(name.startswith(("app/models/", "app/controllers/")) for name in self.files)
         if not has_classes and "config/routes.rb" not in self.files:
             raise InputError(
-                f"{root} is no Rails application: it has no config/routes.rb, models or controllers. Name one with --workspace."
+                f"{root} is not a Rails application: it has no config/routes.rb, models or controllers. Name one with --workspace."
             )
-        database = Database(state / "rails.db", MIGRATIONS, if_damaged="Delete it. It is made again when needed.")
-        with closing(database):
-            self.outlines = self._load_outlines(database, scan)
+        names = [name for name in self.files if _SOURCE_FILE.fullmatch(name) and scan.stamps[name][1] <= LARGEST_SOURCE]
+        with closing(ParseCache(state / "rails.db", MIGRATIONS, self._workspace, PARSER_VERSION)) as cache:
+            cache.refresh(scan, names, lambda name: [self._outline(name).model_dump_json()])
+            stored = cache.by_file("outline")
+        self.outlines = {name: FileOutline.model_validate_json(stored[name][0]) for name in names if name in stored}
 
     def text(self, path: str) -> str:
         """The file's text with secrets masked. Empty if there is no such file."""
@@ -110,20 +109,6 @@ class Application:
         if broken := [path for path, file in self.outlines.items() if file.has_errors]:
             message += f" {listed(broken[:3])} could not be parsed."
         raise InputError(message)
-
-    def _load_outlines(self, database: Database, scan: WorkspaceScan) -> dict[str, FileOutline]:
-        names = (name for name in self.files if _SOURCE_FILE.fullmatch(name) and scan.stamps[name][1] <= LARGEST_FILE)
-        stamps = {name: scan.signature(name, PARSER_VERSION) for name in names}
-        with database.read() as connection:
-            cached = {os.fsdecode(name): rest for name, *rest in connection.execute("SELECT * FROM files")}
-        stale = (name for name, stamp in stamps.items() if not stamp or cached.get(name, [None])[0] != stamp)
-        fresh = {name: self._outline(name) for name in stale}
-        deleted = [(os.fsencode(name),) for name in cached.keys() - stamps.keys()]
-        rows = [(os.fsencode(name), stamps[name], file.model_dump_json()) for name, file in fresh.items()]
-        with database.write() as connection:
-            connection.executemany("DELETE FROM files WHERE name = ?", deleted)
-            connection.executemany("REPLACE INTO files VALUES (?, ?, ?)", rows)
-        return {name: fresh.get(name) or FileOutline.model_validate_json(cached[name][1]) for name in stamps}
 
     def _outline(self, name: str) -> FileOutline:
         with suppress(StrutError, OSError, RecursionError):
