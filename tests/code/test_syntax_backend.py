@@ -108,9 +108,9 @@ def test_a_parameter_hides_a_function_of_its_name(strut, workspace):
         (("references", "a.py:2:1"), "no name at a.py:2:1"),
         (("references", "a.py"), "neither FILE:LINE:COLUMN"),
         (("symbols", "b.py"), "no file b.py"),
-        (("symbols", "a.txt"), "no language that Strut knows"),
-        (("find", "$A"), "only holes"),
-        (("find", "(no_such_node) @x"), "no tree-sitter query"),
+        (("symbols", "a.txt"), "not in a language that Strut supports"),
+        (("find", "$A"), "only placeholders"),
+        (("find", "(no_such_node) @x"), "not a valid tree-sitter query"),
         (("rename", "a.py:1:1", "a b"), "not a name"),
     ],
 )

@@ -226,7 +226,7 @@ def test_a_route_says_what_only_the_running_application_knows(rails):
     assert rails("route", "GET", "/posts/:id/edit")["action"] == "edit"
     first, second = rails("route", "GET", "/debug")["unknown"]
     assert ("devise_for :users" in first, "if Rails.env.development?" in second) == (True, True)
-    assert "No route takes POST /posts. GET takes that path." in rails("route", "POST", "/posts")["error"]["message"]
+    assert "No route matches POST /posts. GET takes that path." in rails("route", "POST", "/posts")["error"]["message"]
 
 
 def test_specs_dependants_and_kinds(rails):

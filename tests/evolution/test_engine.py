@@ -52,7 +52,7 @@ def test_a_real_gain_is_promoted_and_each_further_test_on_those_cases_is_stricte
 @pytest.mark.parametrize(
     ("outcome", "reason"),
     [
-        (lambda case, knob: {"score": 0.5 if case.is_held_out else knob}, "not beyond chance"),
+        (lambda case, knob: {"score": 0.5 if case.is_held_out else knob}, "not statistically significant"),
         (lambda case, knob: {"score": knob, "usage": Usage(1, 100 + 30 * bool(knob))}, "No candidate did better"),
         (
             lambda case, knob: {"score": knob, "usage": Usage(1, 100 + 30 * bool(knob) * case.is_held_out)},

@@ -388,7 +388,7 @@ def test_nothing_is_erased_while_a_run_is_going(office, strut, monkeypatch):
     with (
         closing(Journal(office / ".strut")) as journal,
         Run.start(journal, started(Limits()), ignore),
-        pytest.raises(Refused, match="is still going"),
+        pytest.raises(Refused, match="is still running"),
     ):
         strut.forget_files("hr", yes=True)
     assert list(strut.corpora()) == ["hr"]

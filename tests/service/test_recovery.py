@@ -156,7 +156,7 @@ def test_a_model_that_asks_again_for_a_command_in_doubt_needs_a_yes_and_each_cal
     shown = []
     with Strut(workspace, approve=lambda approval: not shown.append(approval)) as strut:
         strut.do("Once more", follow=True)
-    assert (["cut short" in each.question for each in shown], (workspace / "n").read_text()) == ([True], "x\nx\n")
+    assert (["was interrupted" in each.question for each in shown], (workspace / "n").read_text()) == ([True], "x\nx\n")
 
 
 def test_a_plans_command_in_doubt_stops_it_until_a_yes(sandboxed, workspace, cli):

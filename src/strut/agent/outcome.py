@@ -37,7 +37,7 @@ def outcome_of(state: RunState) -> Outcome:
     for step in state.steps.values():
         if step.tool == "run_shell" and step.output:
             warnings += step.output.get("warnings", ())
-    warnings += [f"`{effect}` was cut short, and its outcome is unknown." for effect in unknown]
+    warnings += [f"`{effect}` was interrupted, and its outcome is unknown." for effect in unknown]
     return Outcome(
         run=state.run,
         status=state.status,

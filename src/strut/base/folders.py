@@ -42,9 +42,9 @@ def broad_kind(folder: Path) -> str | None:
         return "a folder above your home folder"
     if folder.is_relative_to(home):
         is_broad = folder.parent == home and any(map(folder.match, _IN_HOME))
-        return "a general folder of your home" if is_broad or folder in _user_folders() else None
+        return "a general-purpose folder in your home folder" if is_broad or folder in _user_folders() else None
     if any(map(folder.match, _SYSTEM_FOLDERS)) or folder == Path(os.environ.get("TMPDIR") or "/tmp").resolve():
-        return "a folder of the system or a whole drive"
+        return "a system folder or a whole drive"
     return None
 
 

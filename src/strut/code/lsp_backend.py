@@ -80,7 +80,7 @@ class LspBackend:
     async def diagnostics(self, path: str, seconds: float | None = None) -> list[Location]:
         reported = await self.session.diagnostics(path, seconds or self.session.spec.timeout * 0.8)
         if reported is None:
-            raise ServerError(f"{self.session.name} has not said what is wrong with {path}.")
+            raise ServerError(f"{self.session.name} has not reported diagnostics for {path}.")
         locations = (
             Location(
                 path,
@@ -162,7 +162,7 @@ class LspBackend:
 
     async def _ready(self, capability: str) -> None:
         if not await self.session.settled(self.session.spec.timeout * 0.7) and not self.notes:
-            self.notes.append(f"{self.session.name} is still reading the project, so this may not be all.")
+            self.notes.append(f"{self.session.name} is still reading the project, so this may be incomplete.")
         if not self.session.supports(capability):
             raise ServerError(f"{self.session.name} does not offer {re.sub('(?=[A-Z])', ' ', capability).lower()}.")
 

@@ -55,5 +55,5 @@ def last_part(name: str) -> str:
 
 def language_for(path: str) -> Language:
     if (language := language_of(path)) is None:
-        raise InputError(f"{path} is in no language that Strut knows.")
+        raise InputError(f"{path} is not in a language that Strut supports.")
     return language

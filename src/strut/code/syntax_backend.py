@@ -109,7 +109,7 @@ class SyntaxBackend:
         defined = self.named(_name(target), report, like=target.path)
         if len(defined) != 1 or defined[0].container or defined != self.definition(target, report):
             times = counted(len(defined), "time")
-            why = f"is defined {times}" if len(defined) > 1 else "is no top-level name of this project"
+            why = f"is defined {times}" if len(defined) > 1 else "is not a top-level name in this project"
             raise Refused(f"{target.name} {why}, so only a language server can rename it.")
         if taken := self.references(SymbolPosition(target.path, 1, 1, new)):
             raise Refused(

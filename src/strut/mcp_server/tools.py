@@ -217,7 +217,7 @@ _TOOLS = [
     ),
     McpTool(
         "plan_match",
-        "How a question is read, and which plans fit it.",
+        "How a question is interpreted, and which plans match it.",
         Asked,
         Matches,
         lambda given: plans.MatchPlans(**given),
@@ -239,7 +239,7 @@ _TOOLS = [
     ),
     McpTool(
         "plan_save",
-        "Keep the plan of an answer in the library.",
+        "Save an answer's plan in the library.",
         Saving,
         Saved,
         lambda given: plans.SavePlan(**given),

@@ -174,7 +174,7 @@ def _as_conditions(arguments: FilterInput, columns: Columns) -> list[Condition] 
         return equal if is_exact else [Condition(key, "=", f"*{criterion}*")]
     if arguments.source == "aspects":
         known = listed([name for name, _ in columns.filled.most_common(8)])
-        raise InputError(f"{criterion!r} is no condition on these rows' aspects ({known}). Write KEY=VALUE.")
+        raise InputError(f"{criterion!r} is not a condition on these rows' aspects ({known}). Write KEY=VALUE.")
     return None
 
 

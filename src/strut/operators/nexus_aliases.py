@@ -22,7 +22,7 @@ class ScopedInput(SearchInput):
     author: str = ""
     content_type: str = ""
     year: int | None = None
-    subtree: str = Field("", description="Only paths that start so. May be a comma list.")
+    subtree: str = Field("", description="Only paths with this prefix. Separate several with commas.")
     follow_links: str = Field("", description="Add the documents that links of this type reach.")
     depth: int = Field(1, ge=1)
 
@@ -72,8 +72,8 @@ class Query(SearchMetadataScoped):
 
 class GetManyInput(Data):
     ids: Rows
-    max_chars_per_doc: int = Field(4000, ge=1, description="Of a whole document, its first passages up to so many.")
-    limit_per_source: int | None = Field(None, ge=1, description="Only so many of the first ids.")
+    max_chars_per_doc: int = Field(4000, ge=1, description="For a whole document, the most passages to return.")
+    limit_per_source: int | None = Field(None, ge=1, description="The most ids to read, from the first.")
 
 
 class GetManyOutput(OperatorOutput):

@@ -36,7 +36,7 @@ class RankInput(Data):
     criterion: str = Field(pattern=r"\S", description='Such as "name a large cost", or "highest KEY", which is exact.')
     limit: int | None = Field(None, ge=1)
     varied: bool = Field(False, description="Drop repeats, and keep one document from filling the top.")
-    settled: bool = Field(False, description="Their scores stand, unless there is a large model to better them.")
+    settled: bool = Field(False, description="Their scores are kept, unless a large model can improve them.")
 
 
 class RankOutput(OperatorOutput):

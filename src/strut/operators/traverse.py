@@ -82,4 +82,4 @@ def _row(origin: Origin, hop: Hop) -> Row:
 
 def _dangling(catalog: Catalog, seed: Origin, link_type: str) -> list[str]:
     missing = catalog.dangling(seed, link_type)
-    return [f"{seed.document} also {link_type} {listed(missing)}, which no indexed document is."] if missing else []
+    return [f"{seed.document} also {link_type} {listed(missing)}, which is not indexed."] if missing else []

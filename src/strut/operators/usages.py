@@ -66,7 +66,7 @@ class Usages(Operator[UsagesInput, UsagesOutput]):
             rows = [row for row in uses if row.fields["role"] in roles]
             places = located(rows, store)
         files, defined = len({row.origin for row in rows}), sum(row.fields["role"] == "definition" for row in uses)
-        notes = only_if(defined > 1, f"{defined} things have this name, and they are not told apart.")
+        notes = only_if(defined > 1, f"{defined} things have this name, and their uses are listed together.")
         notes += [f"{document} has the word too, and could not be parsed." for document in unread]
         tally = chosen.tally(self.knowledge)
         where = f"on {counted(len(rows), 'line')} of {counted(files, 'file')}" if rows else "nowhere in the code"

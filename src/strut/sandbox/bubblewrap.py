@@ -38,11 +38,11 @@ async def problem() -> str | None:
 class BubblewrapSandbox(SandboxBackend):
     async def start(self) -> Process:
         self.unenforced = [
-            "memory: the total is watched, and can be passed for a moment",
+            "memory: the total is polled, and can briefly exceed the limit",
             "cpus: a command can widen its affinity",
         ]
         if os.getuid() == 0:
-            self.unenforced.append("pids: for root the count is watched, and can be passed for a moment")
+            self.unenforced.append("pids: for root the count is polled, and can briefly exceed the limit")
         self.cpu_seconds, self.peak_memory_mb, self.peak_pids = 0, 0, 0
         cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[: self.limits.cpus]))
         # These are above the polled limits, so that a command is killed with a stated reason instead of just failing.

@@ -72,7 +72,7 @@ async def ensure(
     """Return the image's tag, after building it if no image exists for the same recipe."""
     engine = await running_engine(setting)
     if await containers.problem(engine, tag(root)):
-        approval = Approval("Build this image, with the network?", recipe(root).dockerfile)
+        approval = Approval("Build this image, with network access?", recipe(root).dockerfile)
         if not await in_thread(lambda report: approve(approval), report):
             raise NotApproved("Building an image uses the network, which needs your approval. Pass --yes.")
         await build(engine, root, visible(), report)

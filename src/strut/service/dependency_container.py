@@ -100,7 +100,7 @@ class Container:
         if ignored := trust.ignored():
             text = f"Ignoring {listed(ignored)} in {STATE}, which came from elsewhere, until you run `strut trust`."
             if "config.toml" in ignored:
-                text += " Settings that allow less than your own still apply."
+                text += " Settings that are stricter than your own still apply."
             self._broadcast(Notice(text))
         return folder
 

@@ -114,7 +114,7 @@ class Doctor:
             try:
                 return await servers.use(language, name, ignore)
             except ServerError as error:
-                raise HealthWarning(f"{error} Until then, answers come from the syntax.") from None
+                raise HealthWarning(f"{error} Until then, code is navigated by its syntax alone.") from None
 
     async def _sandbox(self) -> str:
         try:

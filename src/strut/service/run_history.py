@@ -155,10 +155,10 @@ class RunHistory:
             run = next((name for name in self._history.runs() if commands.get(name, UNDO) != UNDO), None)
         if run is None:
             last_undo = next((name for name, command in commands.items() if command == UNDO), None)
-            hint = f" To take back the last undo, run `strut undo {last_undo}`." if last_undo else ""
+            hint = f" To reverse the last undo, run `strut undo {last_undo}`." if last_undo else ""
             raise InputError(f"There is nothing to undo: no run has changes left in this workspace.{hint}")
         if run in undone:
-            raise InputError(f"Run {run} is already undone. To take that back, run `strut undo {undone[run]}`.")
+            raise InputError(f"Run {run} is already undone. To reverse that, run `strut undo {undone[run]}`.")
         return self._journal.state(run, 1).run
 
     def _status(self, run: RunListing) -> str:

@@ -119,7 +119,7 @@ class RunManager:
         return outputs.get(CALL, result)
 
     def latest_unfinished(self) -> str | None:
-        """Leaves out a run that is still going, and one that failed on its input and would only fail again."""
+        """Leaves out a run that is still running, and one that failed on its input and would only fail again."""
         from strut.plans.scheduler import UnmetExpectation
 
         superseded = self._history.undone() | self._history.continued()

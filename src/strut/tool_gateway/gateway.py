@@ -65,7 +65,7 @@ class ToolGateway:
         may_repeat = effect and verdict.action != "deny" and context.run.has_unknown_outcome(effect)
         if may_repeat:
             verdict = Verdict("ask", "unknown-outcome")
-            question = "This was cut short before, and may have taken effect. Do it again?"
+            question = "This was interrupted before, and may have taken effect. Do it again?"
         in_person = Capability.MONEY in contract.capabilities
         is_approved = verdict.action == "ask" and (
             (is_resumed and not in_person)
@@ -78,7 +78,7 @@ class ToolGateway:
             raise Refused(f"{tool.name} was refused: {verdict.reason}.")
         if may_repeat and not is_approved:
             raise UnknownOutcome(
-                f"`{effect}` was cut short, and its outcome is unknown. It is repeated only with approval: "
+                f"`{effect}` was interrupted, and its outcome is unknown. It is repeated only with approval: "
                 "look at what it did, and then resume with --yes or start a new run."
             )
         if verdict.action == "ask" and not is_approved:

@@ -41,7 +41,7 @@ class FileChangingTool(FileTool[In, Out]):
         deltas = self._history.of_call(context.idempotency_key)
         applied = {delta.name: delta for delta in deltas if not delta.is_of_folder}.values()
         if file := next((delta.name for delta in applied if not delta.after.is_saved), None):
-            problem = f"An edit of {file} was cut short, and the file has changed since, so its outcome is unknown."
+            problem = f"An edit of {file} was interrupted, and the file has changed since, so its outcome is unknown."
             if not await context.approved(Approval("Make the edit again?", problem)):
                 raise UnknownOutcome(f"{problem} To make it again, resume with --yes.")
             return []

@@ -26,8 +26,8 @@ def is_image(name: str) -> bool:
 def load_image(data: bytes, name: str) -> Image:
     """The type is taken from the file's first bytes, not from its name."""
     if len(data) > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit for a picture, {MAX_BYTES / 1e6:g} MB.")
+        raise InputError(f"{name} is larger than the limit for an image, {MAX_BYTES / 1e6:g} MB.")
     for media_type, signature in _SIGNATURES.items():
         if re.match(signature, data, re.DOTALL):
             return Image(media_type=media_type, base64=base64.b64encode(data).decode())
-    raise InputError(f"{name} is no PNG, JPEG, GIF or WebP picture.")
+    raise InputError(f"{name} is not a PNG, JPEG, GIF or WebP image.")

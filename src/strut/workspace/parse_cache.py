@@ -20,7 +20,7 @@ class ParseCache(Database):
     """
 
     def __init__(self, path: Path, migrations: Sequence[str], workspace: Workspace, parser_version: int) -> None:
-        super().__init__(path, migrations, if_damaged="Delete it. It is made again when needed.")
+        super().__init__(path, migrations, if_damaged="Delete it. It is rebuilt when needed.")
         self._workspace, self._parser_version = workspace, parser_version
 
     def refresh(

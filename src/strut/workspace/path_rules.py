@@ -47,7 +47,7 @@ def writable(root: Path, name: str) -> Path:
     if (root / name).is_symlink() and not path.exists():
         raise Refused(f"{name} is a link that leads nowhere.")
     if protected := next(filter(is_protected, _parts_below(root, path)), None):
-        raise Refused(f"{protected.relative_to(root)} is read-only: what is in it runs outside the sandbox.")
+        raise Refused(f"{protected.relative_to(root)} is read-only: its contents run outside the sandbox.")
     forbidden = {file.casefold() for file in strut_files(root)}
     if any(part.relative_to(root).as_posix().casefold() in forbidden for part in _parts_below(root, path)):
         raise Refused(f"{name} is one of Strut's own files, which no run may change.")

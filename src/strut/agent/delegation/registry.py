@@ -91,5 +91,5 @@ def _read(file: Path) -> AgentCard:
         profile_named(card.profile or "readonly")
     except (ValidationError, InputError) as error:
         cause = explain(error) if isinstance(error, ValidationError) else str(error).removesuffix(".")
-        raise InputError(f"{origin} is not an agent: {cause}.") from None
+        raise InputError(f"{origin} is not a valid agent file: {cause}.") from None
     return card

@@ -69,7 +69,7 @@ class ContextWindow:
             )
         self._context.run.emit(compacted)
         self._context.report(
-            Notice(f"The conversation outgrew the model's window, so its first {start} messages are now abridged.")
+            Notice(f"The conversation outgrew the model's window, so its first {start} messages are now summarized.")
         )
 
     def _guidance(self, workspace: Workspace) -> list[str]:

@@ -94,8 +94,8 @@ class PlanExecute:
             checked = coders[0].but(args=coders[0].args | {"verify": escaped(self.task.verify)})
             steps = [checked if step is coders[0] else step for step in steps]
         listing = list(map(_describe, steps))
-        if self.task.confirm_plan and not await context.approved(Approval("Carry out this plan?", "\n".join(listing))):
-            raise NotApproved("The plan was not approved. `strut resume --yes` carries it out.")
+        if self.task.confirm_plan and not await context.approved(Approval("Run this plan?", "\n".join(listing))):
+            raise NotApproved("The plan was not approved. `strut resume --yes` runs it.")
         if not self.task.confirm_plan:
             for line in listing:
                 context.report(Activity(line))

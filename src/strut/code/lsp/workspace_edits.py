@@ -65,7 +65,7 @@ class _Draft:
         if (name := self._session.workspace.name(given)) not in self.changes:
             self.changes[name] = self._session.workspace.untouched(name)
             if not self._session.is_in_sync(name):
-                raise Refused(f"{name} changed while the server was at work. Try again.")
+                raise Refused(f"{name} changed while the language server was working. Try again.")
         return self.changes[name]
 
     def _set(self, uri: str, after: bytes | None) -> None:

@@ -46,7 +46,7 @@ class Pattern:
         self._queries: dict[Language, Query | QueryError] = {}
         self._parts = [part.strip() for part in _HOLE.split(text) if part.strip()]
         if all(map(_HOLE.fullmatch, self._parts)):
-            raise InputError("The pattern has only holes. Give some code too, such as `print($$$)`.")
+            raise InputError("The pattern has only placeholders. Give some code too, such as `print($$$)`.")
         self.words = [] if self._is_query else re.findall(r"\w+", _HOLE.sub(" ", text))
         """A file that lacks one of these has no match."""
 
@@ -57,7 +57,9 @@ class Pattern:
     def require_understood(self) -> None:
         """Raise `InputError` if the pattern is a query that no grammar tried so far accepts."""
         if self._queries and not any(isinstance(query, Query) for query in self._queries.values()):
-            raise InputError(f"That is no tree-sitter query for these files: {next(iter(self._queries.values()))}.")
+            raise InputError(
+                f"That is not a valid tree-sitter query for these files: {next(iter(self._queries.values()))}."
+            )
 
     def _by_query(self, source: ParsedFile) -> Iterator[PatternMatch]:
         if (language := source.language) not in self._queries:

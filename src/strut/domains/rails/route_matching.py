@@ -40,14 +40,14 @@ def route_for(routes: Routes, verb: str, url: str) -> RouteMatch:
         others = sorted({route.verb for route in routes.all if _params(route, path) is not None})
         hints = [
             *(f"{other} takes that path." for other in others[:3]),
-            *(f"{text} can't be read, and may." for _, text in routes.unknown[:3]),
+            *(f"{text} can't be read, and may match." for _, text in routes.unknown[:3]),
         ]
-        raise InputError(" ".join([f"No route takes {verb} {path}.", *hints]))
+        raise InputError(" ".join([f"No route matches {verb} {path}.", *hints]))
     number, route, params = matches[0]
     unknown = [f"{text} comes before it" for before, text in routes.unknown if before <= number]
     if route.conditions:
-        otherwise = f"Otherwise {matches[1][1].target} takes it" if len(matches) > 1 else "No other route fits"
-        unknown.append(f"It holds only on a condition ({'; '.join(route.conditions)}). {otherwise}")
+        otherwise = f"Otherwise {matches[1][1].target} takes it" if len(matches) > 1 else "No other route matches"
+        unknown.append(f"It applies only under a condition ({'; '.join(route.conditions)}). {otherwise}")
     given = {name: params[name] for name in ("controller", "action") if name in params}
     return RouteMatch(**dict(route) | given, params=params, unknown=unknown)
 

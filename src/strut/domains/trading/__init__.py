@@ -59,7 +59,7 @@ PLUGIN = Plugin(
         ),
         Command(
             "status",
-            "Show the positions and the day's loss, carry out stops, and settle open orders.\n\nExample: strut trade status",
+            "Show the positions and the day's loss, execute stops, and settle open orders.\n\nExample: strut trade status",
             (),
             _PRICES,
             _with_prices,

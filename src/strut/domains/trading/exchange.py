@@ -129,7 +129,7 @@ class Exchange:
         try:
             return _quote(self._client.fetch_ticker(symbol))
         except self._ccxt.BaseError as error:
-            return f"is not to be had: {self._rules.exchange} gave none ({_describe(error)})"
+            return f"is not available: {self._rules.exchange} gave none ({_describe(error)})"
 
     def _is_refusal(self, error: Exception) -> bool:
         ccxt = self._ccxt

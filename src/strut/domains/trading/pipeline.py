@@ -39,7 +39,7 @@ class Pipeline:
         try:
             quotes = prices({symbol, *self.ledger.book().held})
         except StrutError as error:
-            quotes = {symbol: f"is not to be had: {str(error).rstrip('.')}"}
+            quotes = {symbol: f"is not available: {str(error).rstrip('.')}"}
         market = self._market(symbol)
         with self.ledger.opened() as tx:
             stopped = [] if rules.mode == "live" else paper_trading.stop_on_past(tx, quotes, rules)

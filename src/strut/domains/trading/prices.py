@@ -96,7 +96,7 @@ def _quote(row: Mapping[str, str], written: float, *, has_decimal_comma: bool) -
 def _ungrouped(text: str, *, has_decimal_comma: bool) -> str:
     """Remove thousands separators. An ambiguous one is an error: a wrong guess would be 1,000 times off."""
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}" if has_decimal_comma else r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"is {text!r}, where the mark may be for thousands or for decimals")
+        raise ValueError(f"is {text!r}, whose separator could be for thousands or for decimals")
     if re.fullmatch(r"\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:,\d{3}){2,}", text):
         return text.replace(",", "")
     if re.fullmatch(r"\d{1,3}(?:\.\d{3})+,\d+|\d+,\d+", text):

@@ -22,7 +22,7 @@ def opening_problems(order: Order, price: Decimal, book: Book, quotes: Quotes) -
         yield f"the stop {plain(order.stop)} is on the wrong side: to {order.side}, it must be {side} the price, {plain(price)}"
     for symbol in book.held:
         if not isinstance(quote := quotes.get(symbol, "is missing"), Quote):
-            yield f"the day's loss can't be told: {symbol} is held, and its price {quote}"
+            yield f"the day's loss can't be computed: {symbol} is held, and its price {quote}"
 
 
 def breaches(order: Order, price: Decimal, book: Book, rules: Rules, *, worst: Decimal) -> Iterator[str]:
@@ -44,4 +44,4 @@ def breaches(order: Order, price: Decimal, book: Book, rules: Rules, *, worst: D
     if order.leverage > rules.max_leverage or exposure > rules.max_leverage * equity:
         yield f"the leverage would be over the limit of {plain(rules.max_leverage)}"
     if order.stop and abs(price - order.stop) * 100 < rules.min_stop_percent * price:
-        yield f"the stop is closer to the price than the least distance of {plain(rules.min_stop_percent)}%"
+        yield f"the stop is closer to the price than the minimum distance of {plain(rules.min_stop_percent)}%"

@@ -98,7 +98,7 @@ class Execute(TradingTool[OrderKey, OrderKey]):
             ticket = tx.ticket(arguments.order)
         order = ticket.order
         if ticket.state == "rejected":
-            return "The order has lapsed, and will not be sent."
+            return "The order has expired, and will not be sent."
         if ticket.closes:
             how = "at the market, to close a position. Its stop orders are changed to cover what is left."
         else:
@@ -170,7 +170,7 @@ class WriteOff(TradingTool[WriteOffInput, WrittenOff]):
             position = book.position(symbol)
             tickets = [ticket for ticket in book.tickets if ticket.order.symbol == symbol]
             if not position.lots and not tickets:
-                raise InputError(f"The books have no position or order in {symbol}.")
+                raise InputError(f"The ledger has no position or order in {symbol}.")
             if any(ticket.state == "open" for ticket in tickets):
                 raise InputError(
                     f"{symbol} has a stop order at the exchange. Cancel it there, and run this with --profile production."

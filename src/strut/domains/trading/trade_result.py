@@ -43,7 +43,7 @@ def result_of(tx: Transaction, key: str, mode: str) -> TradeResult | None:
             return None
         case "sent":
             risk = "what it sells has no stop order" if ticket.closes else "it counts as exposure and has no stop order"
-            reason = f"the exchange has not said what became of it, so {risk} until `strut trade status --profile production` finds out"
+            reason = f"the exchange has not reported its outcome, so {risk} until `strut trade status --profile production` finds out"
             return result.but(status="unknown", reasons=[reason])
         case "rejected":
             last = tx.records(1, key)[0]
@@ -67,7 +67,7 @@ def result_text(result: TradeResult) -> str:
     if result.reasons:
         lines = [f"{result.status.capitalize()} at {result.stage}: {'; '.join(result.reasons)}."]
     elif result.status == "recorded":
-        lines = [f"Recorded at {result.price}, in shadow. Nothing was traded."]
+        lines = [f"Recorded at {result.price}, in shadow mode. Nothing was traded."]
     else:
         net = f" You received {result.received}." if result.received not in {None, result.filled} else ""
         fee = fee_text(result.fee, result.fees)

@@ -105,7 +105,9 @@ def _appended(before: str, case: dict[str, Any], *, is_yaml: bool) -> str:
     if isinstance(top, yaml.MappingNode):
         cases = next(value for key, value in top.value if key.value == "cases")
     if not isinstance(cases, yaml.SequenceNode) or cases.flow_style:
-        raise InputError("The suite's cases are in brackets. To add one, rewrite them as a list with dashes.")
+        raise InputError(
+            "The suite's cases are a YAML list in brackets. To add one, rewrite them as a list with dashes."
+        )
     end = cases.end_mark.index - cases.end_mark.column
     indented = "".join(" " * cases.start_mark.column + line if line.strip() else line for line in lines)
     return head[:end] + indented + head[end:]

@@ -104,5 +104,5 @@ def evaluate(setup: EvalSetup, changes: Mapping[str, Any], against: Mapping[str,
         worse=sum(gain < 0 for gain in gains),
     )
     winner = "second" if comparison.gain > 0 else "first"
-    verdict = "The difference is within chance." if p > statistics.ALPHA else f"The {winner} is better."
+    verdict = "The difference is not statistically significant." if p > statistics.ALPHA else f"The {winner} is better."
     return Evaluation.of(cases, results[0], against=comparison, note=note or verdict)

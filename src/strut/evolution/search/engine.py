@@ -140,9 +140,9 @@ class ClosedLoopEngine:
         p, is_affordable = statistics.p_of_gain(gains, alpha), _tokens(after) <= MOST_TOKENS * _tokens(before)
         odds = f"p = {p:.2g}, where this test needs {alpha:.2g}"
         reason = (
-            f"The gain is not beyond chance ({odds})."
+            f"The gain is not statistically significant ({odds})."
             if p > alpha
-            else f"The gain is beyond chance ({odds}){'' if is_affordable else ', but costs over 25% more tokens'}."
+            else f"The gain is statistically significant ({odds}){'' if is_affordable else ', but costs over 25% more tokens'}."
         )
         return self._save(
             status="completed",

@@ -35,5 +35,5 @@ MIGRATIONS = [
 
 
 def open_user_db(folder: Path) -> Database:
-    advice = "Restore it from a backup, or move it away to start afresh."
+    advice = "Restore it from a backup, or move it away to start again."
     return Database(folder / "kept.db", MIGRATIONS, if_damaged=advice)

@@ -109,7 +109,7 @@ class AffectedRuns:
                     verdicts[run] = RunVerdict("has output from a time when the file's text is not known", False)
         all_clues = set().union(*clues.values())
         unique, _ = self._look_up(self.targets, all_clues, lambda text: _phrases(text) | _words(text))
-        return verdicts | {run: RunVerdict("has words that are in it", False) for run in runs if clues[run] & unique}
+        return verdicts | {run: RunVerdict("contains text from it", False) for run in runs if clues[run] & unique}
 
     def _unexplained(self, call: OpaqueCall) -> tuple[set[str], set[str]]:
         """The words and phrases of its output, less names of files, its arguments, and the files that those name."""

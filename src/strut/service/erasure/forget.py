@@ -174,7 +174,7 @@ class Forgetting:
     def _require_none_running(self) -> None:
         if running := self._running():
             raise Refused(
-                f"Nothing was erased: run {running[0]} is still going, and could store the text again. "
+                f"Nothing was erased: run {running[0]} is still running, and could store the text again. "
                 "Wait for it or stop it, and run this command again."
             )
 

@@ -36,10 +36,10 @@ ENDINGS = {
     "memory": "It ran out of memory, and was killed.",
     "pids": "It started too many processes, and was killed.",
 }
-NETWORKED = "It will have the network."
+NETWORKED = "It will have network access."
 UNGUARDED = "It may change files that are too large to undo."
 
-SHORT_OF_MEMORY = "It was refused memory. The setting sandbox_memory_mb bounds that."
+SHORT_OF_MEMORY = "It could not allocate memory. The setting sandbox_memory_mb sets the limit."
 _NO_MEMORY = re.compile(r"\bMemoryError\b|Cannot allocate memory|bad_alloc|out of memory", re.IGNORECASE)
 
 

@@ -16,11 +16,11 @@ def forbidden(created: Iterable[str], before: WorkspaceScan, large_paths: LargeP
     for name in created:
         folder, slash, last = name.rpartition("/")
         if last.casefold() in HOST_CONTROL_FOLDERS:
-            reasons[name] = "the host would obey it"
+            reasons[name] = "programs outside the sandbox would run or load it"
         elif folder and last in ENVIRONMENT_MARKERS and _holds(f"{folder}/", (*before.closed, *large_paths.guarded)):
-            reasons[name] = "it would uncover what is in its folder"
+            reasons[name] = "it would expose hidden files in its folder"
         elif folder and last == CACHE_TAG and _holds(folder + slash, large_paths.guarded):
-            reasons[name] = "it would have what can't be undone pass for a cache"
+            reasons[name] = "it would mark files that are too large to undo as a cache"
     return reasons
 
 

@@ -14,8 +14,8 @@ from strut.workspace.undo.history import Effect, History
 NOT_SAVED = "it was too large to save, or was changed after a crash"
 LOST = "it is gone, and was too large to save"
 MAY_HOLD_IT = "the command that made it also removed what was not saved, and this may be all that is left of that"
-SHARED = "it was changed by someone else during the run, so only what the run did after that is taken back"
-UNSURE = "It was cut short under an earlier release, so some of these changes may be yours."
+SHARED = "it was changed by someone else during the run, so only what the run did after that is reverted"
+UNSURE = "It was interrupted under an earlier release, so some of these changes may be yours."
 
 
 def undo(history: History, run: str, by: str, call: str) -> dict[str, str]:
