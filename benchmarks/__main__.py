@@ -11,7 +11,6 @@ import click
 
 from benchmarks import (
     agent,
-    ask,
     cluster,
     code,
     commands,
@@ -21,13 +20,13 @@ from benchmarks import (
     faces,
     labels,
     light,
-    lookups,
     questions,
     retrieval,
     scale,
     tasks,
     trials,
 )
+from benchmarks.answers.command import answers_command
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -35,10 +34,6 @@ T = TypeVar("T")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 WORK = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 SETS = click.Choice(["held-out", "tuning"])
-SURVEY = (
-    "Across Arcaneum's RDRs on collection creation and bulk indexing, what tradeoffs are called out, "
-    "and how do they stack up against each other?"
-)
 PEERS = {
     "search": ["bm25s==0.3.17", "chromadb==1.5.9", "onnxruntime==1.32.0", "PyStemmer==3.1.0", "tokenizers==0.23.3"],
     "agent": ["mini-swe-agent==2.4.6", "litellm==1.114.2"],
@@ -89,12 +84,7 @@ def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
         print_table([_in_scratch(partial(scale.run, count, collections, peers)) for count in counts])
 
 
-@main.command("ask")
-@click.argument("question")
-@click.argument("folder", type=FOLDER)
-def ask_command(question: str, folder: Path) -> None:
-    """Ask QUESTION of FOLDER. The embedded model should already be on disk."""
-    print_table(_in_scratch(partial(ask.run, question, folder)))
+main.add_command(answers_command)
 
 
 @main.command("questions")
@@ -107,15 +97,6 @@ def ask_command(question: str, folder: Path) -> None:
 def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline: int) -> None:
     """Ask the questions in FILES, by default all of benchmarks/eips, of the folder EIPS. WORK keeps the index."""
     print_table(questions.run(list(files) or sorted((HERE / "eips").glob("*.jsonl")), eips, work, baseline=baseline))
-
-
-@main.command("lookups")
-@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
-@work_folder
-@click.option("--with-model", default=0, help="Also put this many to the embedded model.")
-def lookups_command(data: Path, work: Path, with_model: int) -> None:
-    """Ask the questions in benchmarks/lookups.jsonl of DATA/eips and DATA/arcaneum-rdr. WORK keeps the results."""
-    print_table(lookups.run(data.resolve(), work, with_model))
 
 
 @main.command("verify")
@@ -255,9 +236,12 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
     and one that fails doesn't stop the others.
     """
     data, image = data.resolve(), os.environ.get("STRUT_SANDBOX_IMAGE")
+    held_out = ["--half=held-out", "--cases=100", "--no-cache"]
     runs: dict[str, list[object]] = {
         "questions": [data / "eips", work, "--baseline=30"],
-        "lookups": [data, work, "--with-model=6"],
+        "answers hotpotqa": [data, work, *held_out],
+        "answers qasper": [data, work, *held_out],
+        "answers typed": [data / "corpora", work, *held_out],
         "verify": [data / "scifact", work],
         "filter": [data / "eips", work],
         "dispatch": [],
@@ -270,7 +254,6 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "faces": [],
         "domains": [],
         "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],
-        "ask": [SURVEY, data / "arcaneum-rdr"],
         "search": [data, "--sizes=10000,100000,1000000"],
         "map": [data / "repositories"],
         "docs": [data / "devdocs/flask~3.0"],
@@ -298,7 +281,8 @@ def _table(name: str, arguments: list[object], work: Path) -> str:
         if missing := [each for each in arguments if isinstance(each, Path) and not each.exists()]:
             return f"Left out: {missing[0]} is missing.\n"
         own = [str(work / name if each is work else each) for each in arguments]
-        table.write_text(subprocess.check_output([sys.executable, "-m", "benchmarks", name, *own], text=True))
+        command = [sys.executable, "-m", "benchmarks", *name.split(), *own]
+        table.write_text(subprocess.check_output(command, text=True))
     return table.read_text()
 
 

@@ -1,18 +1,18 @@
 """Questions on the EIPs whose answers are in their front matter, beside plain retrieve-and-summarize."""
 
-import asyncio
 import json
 import re
 import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.ask import plain_answer
+from benchmarks.answers import plain
 from benchmarks.measure import read_jsonl, share
 from strut import Answer, Strut, StrutError
 
 PASSAGES = 3
 REPLY_TOKENS = 50
+INSTRUCTIONS = "Answer the question from the numbered passages, and cite them by number."
 
 
 def run(files: list[Path], eips: Path, work: Path, *, baseline: int) -> list[dict[str, str]]:
@@ -69,7 +69,8 @@ def _plain(question: str, strut: Strut) -> str:
     known = json.loads(file.read_text()) if file.exists() else {}
     if question not in known:
         hits = strut.search(question, limit=PASSAGES)
-        known[question] = asyncio.run(plain_answer(question, hits, strut.workspace, REPLY_TOKENS))["answer"]
+        with plain.connected("embedded", strut.workspace) as complete:
+            known[question] = complete(plain.request(INSTRUCTIONS, question, hits, REPLY_TOKENS)).text
         file.write_text(json.dumps(known, indent=1))
     return str(known[question])
 
