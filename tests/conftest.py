@@ -15,6 +15,7 @@ from strut.cli.entry import run
 from strut.journal import CallContext, Journal, Run
 from strut.models.encoders.embedder import Embedder
 from strut.models.encoders.reranker import Reranker
+from strut.models.local.processes import stop_all
 from tests.support.files import NOTES, RFCS, write
 from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
@@ -56,6 +57,10 @@ def clean_environment(monkeypatch, tmp_path, embedder):
     monkeypatch.setenv("OLLAMA_HOST", unserved_url())
     folders = os.environ["PATH"].split(os.pathsep)
     monkeypatch.setenv("PATH", os.pathsep.join(each for each in folders if not Path(each, "claude").exists()))
+    monkeypatch.setenv("STRUT_KEEP_WARM_SECONDS", "0")
+    yield
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    stop_all()
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A server for each provider's protocol. Each refuses what the real one refuses, and has a scripted model behind it."""
 
+import asyncio
 import json
 import re
 import socket
@@ -8,6 +9,10 @@ import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import httpx2
+
+from strut.models.llm.provider import Provider
+from strut.models.llm.providers.embedded import Embedded
 from tests.support.http import LoopbackServer
 from tests.support.model_server import Fault
 
@@ -196,7 +201,8 @@ class OpenAIServer(StandIn):
                 {"tool_calls": [{"index": index, "function": {"arguments": piece}}]} for piece in pieces(arguments)
             ]
         yield ": keep-alive\r\n\r\n"
-        for choice in [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": ending}]:
+        odds = {"logprobs": {"content": logprobs(say)}} if say.odds else {}
+        for choice in [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": ending, **odds}]:
             yield f"data: {as_json({'choices': [choice], 'usage': None})}\r\n\r\n"
         yield f"data: {as_json({'choices': []} | usage)}\n\ndata: [DONE]\n\n"
 
@@ -205,18 +211,36 @@ class OpenAIServer(StandIn):
 
 
 class EmbeddedServer(OpenAIServer):
-    """In place of the llama.cpp process, which can't be made to fail on demand."""
+    """In place of the model process. Strut's llama.cpp engine runs here, on a server that gives the scripted replies."""
 
     native_tools = vision = False
     fenced = True
 
     def install(self, monkeypatch, folder):
-        async def serve(provider, file, key):
-            return self.url
+        async def complete(provider, request, show):
+            from strut.models.local.llama_cpp import chat
+
+            return await asyncio.to_thread(chat, self, request, show, threading.Event())
 
         (folder / "m.gguf").touch()
         self.spec = f"embedded:{folder}/m.gguf"
-        monkeypatch.setattr("strut.models.llm.providers.embedded.Embedded._serve", serve)
+        monkeypatch.setattr(Embedded, "complete", complete)
+        monkeypatch.setattr(Embedded, "start", Provider.start)
+        monkeypatch.setattr(Embedded, "preload", Provider.preload)
+
+    def handle_chat_completions(self, body, callback):
+        response = httpx2.post(
+            f"{self.url}/v1/chat/completions",
+            json=body,
+            headers={"Authorization": "Bearer x"},
+            trust_env=False,
+            timeout=30,
+        )
+        if response.is_error:
+            callback(response.json()["error"] | {"type": "exceed_context_size_error"})
+        for line in response.text.split("\n"):
+            if line.startswith("data: {"):
+                callback(json.loads(line.removeprefix("data: ")))
 
 
 class OllamaServer(StandIn):

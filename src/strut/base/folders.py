@@ -81,6 +81,10 @@ def user_copies() -> Path:
     return platformdirs.user_cache_path("strut") / "copies"
 
 
+def user_sockets() -> Path:
+    return platformdirs.user_cache_path("strut") / "sockets"
+
+
 def strut_folders() -> list[Path]:
     return [user_config().parent, user_copies().parent, user_docsets().parent]
 

@@ -39,7 +39,7 @@ COMMANDS = {
     "docs": "Download library documentation, and search it offline.",
     "eval": "Score Strut on your own cases, or compare two models or settings.",
     "evolve": "Tune prompts and parameters on your own cases.",
-    "models": "List, download and choose models.",
+    "models": "List, download, choose and unload models.",
     "sandbox": "Build the sandbox's container image.",
     "trust": "Trust the settings and plans in a cloned .strut folder.",
     "mcp": "Serve questions, operators and plans to an MCP client.",

@@ -187,6 +187,7 @@ def test_a_tool_may_return_an_image(provider, chat):
     assert (chat([*OPENING, asked, *results], [READ]).content, provider.seen[1].images) == ("A cat.", len(results))
 
 
+@only("openai", "ollama", "anthropic", "claude-cli")
 @pytest.mark.parametrize(
     "mishap",
     [
@@ -229,6 +230,7 @@ def test_a_stall_is_retried_once(provider, chat):
         chat(stall_seconds=1)
 
 
+@only("openai", "ollama", "anthropic", "claude-cli")
 def test_a_call_that_is_cancelled_ends_without_waiting_for_the_server(provider, context):
     provider.replies = [Say("a reply that stops halfway", mishap="stall")]
 

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 
-import httpx2
 import pytest
 
 from strut.base.config.settings import Settings
@@ -37,16 +36,17 @@ def test_the_converted_model_talks_sense_keeps_to_a_schema_and_reports_overflow(
             bound = await provider.complete(Request.of("Be brief.", "Hello", max_tokens=40, json_schema=schema), ignore)
             with pytest.raises(ContextOverflow):
                 await provider.complete(Request.of("Be brief.", "word " * 20_000, max_tokens=1), ignore)
-            async with httpx2.AsyncClient(trust_env=False) as stranger:
-                keyless = await stranger.post(f"{provider._transport.address}/chat/completions", json={})
-            return free, bound, keyless
+            asked = Request.of("Answer yes or no.", "Is snow white?", max_tokens=1, labels=("yes", "no"))
+            return free, bound, await provider.complete(asked, ignore), await provider.engine_description()
         finally:
             await provider.close()
 
-    free, bound, keyless = asyncio.run(converse())
+    free, bound, judged, engine = asyncio.run(converse())
     assert "Paris" in free.text
     assert parse_json(bound.text, schema)["colour"] in {"red", "green"}
-    assert keyless.status_code == 401
+    assert (free.usage.input_tokens > 10, free.usage.output_tokens > 1, bound.cached_tokens[0] > 0) == (True,) * 3
+    assert 0 < judged.odds["yes"] < 1
+    assert engine.startswith("llama.cpp on ")
 
 
 def test_a_question_is_answered_with_cloud_keys_set_and_no_network(cli, notes, server, monkeypatch):
@@ -67,10 +67,10 @@ def test_a_damaged_model_file_is_one_line(cli, notes, tmp_path):
     assert "could not load" in result.error
 
 
-def test_the_model_process_does_not_outlive_a_killed_strut(notes):
+def test_the_model_process_that_is_not_kept_warm_ends_with_a_killed_strut(notes):
     command = [sys.executable, "-m", "strut", "ask", "How large is the cache?", notes, "--model", SPEC]
     with subprocess.Popen(command) as process:
-        (child,) = wait_until(lambda: children(process.pid, "llama_server"), seconds=300)
+        (child,) = wait_until(lambda: children(process.pid, "models.local.server"), seconds=300)
         os.kill(process.pid, signal.SIGKILL)
     assert wait_until(lambda: not is_running(child))
 
@@ -80,7 +80,7 @@ def test_a_long_system_message_is_read_once_and_a_damaged_copy_does_no_harm(tmp_
     request = Request.of("Be brief. " * 80, "What is the capital of France?", max_tokens=20)
 
     async def reply():
-        provider = connect(f"embedded:{file}", Settings(models_dir=tmp_path))
+        provider = connect(f"embedded:{file}", Settings(models_dir=tmp_path, keep_warm_seconds=0))
         await provider.start(ignore)
         try:
             return (await provider.complete(request, ignore)).text

@@ -16,21 +16,21 @@ from strut.models.llm.messages import Message
 from strut.models.llm.providers.ollama import Ollama
 from tests.support.hub import Hub
 from tests.support.runs import using
-from tests.support.stand_ins import STAND_INS, Raw, Say, Seen
+from tests.support.stand_ins import Raw, Say, Seen
 
-HTTP = ["openai", "ollama", "anthropic", "embedded"]
+HTTP = ["openai", "ollama", "anthropic"]
+SERVERS = [*HTTP, "claude-cli"]
 BLOCK = b"x" * 2**16
 FILE = HubFile("maker/model", "model.gguf")
 
 
-@pytest.fixture(params=STAND_INS)
+@pytest.fixture(params=SERVERS)
 def kind(request):
     return request.param
 
 
 @pytest.fixture
-def provider(kind, stand_in, monkeypatch):
-    monkeypatch.setattr("strut.models.llm.providers.embedded.STALL_FACTOR", 1)
+def provider(kind, stand_in):
     return stand_in(kind)
 
 
@@ -45,7 +45,7 @@ def chat(provider, context):
 
 def event(kind, part, text):
     """One event in the provider's protocol that adds `text` to the `answer`, the `reasoning` or a call's `arguments`."""
-    if kind in {"openai", "embedded"}:
+    if kind == "openai":
         call = {"tool_calls": [{"index": 0, "function": {"arguments": text}}]}
         delta = {"answer": {"content": text}, "reasoning": {"reasoning_content": text}, "arguments": call}[part]
         return f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n".encode()
@@ -129,7 +129,7 @@ def test_events_that_never_parse_are_refused(provider, chat):
         ("openai", b": keep-alive\n\n"),
         ("openai", b" "),
         ("anthropic", b'event: ping\ndata: {"type": "ping"}\n\n'),
-        *((kind, event(kind, "answer", "")) for kind in STAND_INS),
+        *((kind, event(kind, "answer", "")) for kind in SERVERS),
     ],
 )
 def test_keep_alives_do_not_keep_a_call_alive(kind, provider, chat, piece):

@@ -207,6 +207,7 @@ class Settings:
     disposable: tuple[str, ...] = field(default=(), metadata={"parse": _texts})
     models_dir: Path = field(default_factory=user_models, metadata={"parse": _folder})
     resident: bool = field(default=False, metadata={"parse": _switch})
+    keep_warm_seconds: float = field(default=300, metadata={"parse": _amount})
     window: int | None = field(default=None, metadata={"parse": _count})
     concurrency: int | None = field(default=None, metadata={"parse": _count})
     stall_seconds: float = field(default=600, metadata={"parse": _amount})

@@ -44,6 +44,6 @@ STRICTER: dict[str, Callable[[Any, Any], object]] = {
     "model": _more_private,
     **dict.fromkeys(("spare_models", "disposable"), _fewer),
     **dict.fromkeys(("cloud_model", "cluster", "cluster_insecure", "language_servers"), _only_off),
-    **dict.fromkeys(("max_calls", "max_tokens", "max_usd", "max_seconds"), _lower),
+    **dict.fromkeys(("max_calls", "max_tokens", "max_usd", "max_seconds", "keep_warm_seconds"), _lower),
     **dict.fromkeys(("sandbox_memory_mb", "sandbox_cpus", "sandbox_pids"), _lower),
 }

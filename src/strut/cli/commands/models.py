@@ -7,7 +7,7 @@ from strut.cli.output import print_result, table
 
 @click.group("models", cls=Group)
 def command() -> None:
-    """List, download and choose models.
+    """List, download, choose and unload models.
 
     Example: strut models use ollama:qwen3:8b
     """
@@ -54,3 +54,14 @@ def use(spec: str, cloud: bool, project: bool) -> None:
         file = strut.models.use(spec, cloud=cloud, project=project)
     text = one_line(f"The {'cloud' if cloud else 'main'} model is now {spec}. Saved in {file}.")
     print_result({"model": spec, "file": str(file)}, text)
+
+
+@command.command()
+def stop() -> None:
+    """Unload the embedded model, which otherwise stays in memory for keep_warm_seconds after a command.
+
+    Example: strut models stop
+    """
+    with opened() as strut:
+        stopped = strut.models.stop()
+    print_result({"stopped": stopped}, "The model is unloaded." if stopped else "No model was loaded.")

@@ -45,6 +45,10 @@ class ModelGateway:
         model, _ = await self.routing.choose(Needs(), context)
         return await model.profile()
 
+    async def preload(self) -> None:
+        """Begin to load the main model, so that this overlaps with other work. Returns at once."""
+        await self.routing.models.main.preload()
+
     async def budgets(self, context: CallContext) -> Budgets:
         return (await self.profile(context)).budgets(context.harness)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from strut.base.budget import Usage
 from strut.base.config.harness import Entry, Harness
 from strut.base.config.settings import Settings
-from strut.base.errors import ContextOverflow
+from strut.base.errors import ContextOverflow, StrutError
 from strut.base.progress import Report
 from strut.base.safe_text import encodable
 from strut.models.llm.fenced_tool_calls import as_fenced, read_fenced
@@ -48,6 +48,11 @@ class Model:
                     price=per_million(*price) if price else profile.price,
                 )
         return self._profile
+
+    async def preload(self) -> None:
+        """It only saves time, so a failure is left for the first call to report."""
+        with suppress(OSError, StrutError):
+            await self._provider.preload()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:

@@ -31,6 +31,10 @@ class Provider(Protocol):
     async def describe(self) -> ModelProfile:
         """May ask the server about the model. Loads nothing, and sends nothing of the user's."""
 
+    async def preload(self) -> None:
+        """Begin to load a model that is on disk, and return at once."""
+        return
+
     async def start(self, report: Report) -> None:
         """Get ready for a request. Cheap once it has been done."""
         return

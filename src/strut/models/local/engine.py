@@ -21,8 +21,15 @@ class EngineOptions:
     """Where the engine may save what it has read. `forget` empties it."""
 
 
+def prompt_cache_folder(models_dir: Path) -> Path:
+    return models_dir / "openings"
+
+
 class Engine(Protocol):
-    """Is given one request at a time, from a thread that is not the main one."""
+    """Is given one request at a time, from a thread that is not the main one.
+
+    The working folder is private. A file there whose name starts with the process id and a dot is removed at the end.
+    """
 
     description: str
     """For `doctor`: the library, and the processor's instructions or the GPU that it uses."""

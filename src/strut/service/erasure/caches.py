@@ -10,7 +10,8 @@ from typing import Any
 
 from strut.base.database import Database
 from strut.base.folders import STATE, delete_folder
-from strut.models.llm.providers.prompt_cache import PromptCache
+from strut.models.local.engine import prompt_cache_folder
+from strut.models.local.processes import stop_all
 from strut.sandbox.runner import LEDGER
 
 # Packages above this one own these files, so the formats that are understood here are named by number.
@@ -40,7 +41,9 @@ def clear_server_caches(workspace: Path) -> None:
 
 
 def clear_prompt_caches(models_dir: Path) -> None:
-    for file in PromptCache(models_dir).folder.glob("*"):
+    """A model that is warm has the latest prompts in its memory, so it is stopped."""
+    stop_all()
+    for file in prompt_cache_folder(models_dir).glob("*"):
         file.unlink(missing_ok=True)
 
 

@@ -17,6 +17,7 @@ from strut.models.llm.model_pool import NONE
 from strut.models.llm.providers import claude_cli, connect, ollama
 from strut.models.llm.providers.embedded import Embedded
 from strut.models.llm.providers.local_or_cloud import OLLAMA_CLOUD
+from strut.models.local.processes import stop_all
 from strut.service.dependency_container import Container
 from strut.service.requests.base import BlockingRequest, Caller, Request
 
@@ -108,6 +109,13 @@ class UseModel(BlockingRequest[Path]):
         if getattr(now := load_settings(container.workspace, {}), name) != spec:
             report(Notice(f"Saved, but {now.origins[name]} overrides it with {getattr(now, name)}."))
         return file
+
+
+class StopModels(BlockingRequest[bool]):
+    """Unload the embedded models that are being kept warm. Returns whether there was one."""
+
+    def work(self, container: Container, report: Report) -> bool:
+        return stop_all()
 
 
 def _in_full(spec: str) -> str:

@@ -18,11 +18,16 @@ _opening = threading.Lock()
 class Resident:
     def __init__(self, spec: str, settings: Settings) -> None:
         with _opening:
-            self._provider, self._loop = _opened(spec, settings.models_dir, settings.window, settings.stall_seconds)
+            self._provider, self._loop = _opened(
+                spec, settings.models_dir, settings.window, settings.stall_seconds, settings.keep_warm_seconds
+            )
         self.spec = self._provider.spec
 
     async def describe(self) -> ModelProfile:
         return await self._loop.run(self._provider.describe())
+
+    async def preload(self) -> None:
+        await self._loop.run(self._provider.preload())
 
     async def start(self, report: Report) -> None:
         await self._loop.run(self._provider.start(report))
@@ -35,6 +40,10 @@ class Resident:
 
 
 @cache
-def _opened(spec: str, models_dir: Path, window: int | None, stall_seconds: float) -> tuple[Provider, LoopThread]:
-    provider = connect(spec, Settings(models_dir=models_dir, window=window, stall_seconds=stall_seconds))
+def _opened(
+    spec: str, models_dir: Path, window: int | None, stall: float, keep_warm: float
+) -> tuple[Provider, LoopThread]:
+    provider = connect(
+        spec, Settings(models_dir=models_dir, window=window, stall_seconds=stall, keep_warm_seconds=keep_warm)
+    )
     return provider, LoopThread("strut-model")

@@ -1,0 +1,63 @@
+"""An embedded model as the user names it: its weights, and the engine that runs them."""
+
+from pathlib import Path
+
+from strut.base.errors import InputError
+from strut.base.progress import Report
+from strut.base.safe_text import listed
+from strut.models.hub.known_models import (
+    DEFAULT_LANGUAGE_MODEL,
+    LANGUAGE_MODELS,
+    fetch_language_model,
+    language_model_file,
+)
+from strut.workers import cores
+
+LLAMA_CPP = "strut.models.local.llama_cpp:LlamaCpp"
+BYTES_A_CORE_SECOND = 2e10
+"""Roughly, on a CPU: each token read takes a pass over all the weights."""
+
+
+class LocalModel:
+    def __init__(self, name: str, models_dir: Path) -> None:
+        self._model = _resolve(name or DEFAULT_LANGUAGE_MODEL)
+        self._models_dir = models_dir
+        self.name = str(self._model)
+        self.engine = LLAMA_CPP
+        self.path = self._model if isinstance(self._model, Path) else language_model_file(self._model, models_dir)
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self.path.exists()
+
+    @property
+    def identity(self) -> str:
+        """Differs whenever the same request could get another reply."""
+        if isinstance(self._model, str):
+            return self._model
+        status = self.path.stat()
+        return f"{self._model} {status.st_size} {status.st_mtime_ns}"
+
+    @property
+    def size(self) -> int:
+        """About how many bytes the weights have."""
+        return self.path.stat().st_size if isinstance(self._model, Path) else int(LANGUAGE_MODELS[self._model].size)
+
+    @property
+    def tokens_per_second(self) -> float:
+        return cores() * BYTES_A_CORE_SECOND / max(self.size, 1)
+
+    def fetch(self, report: Report) -> Path:
+        if isinstance(self._model, Path):
+            return self._model
+        return fetch_language_model(self._model, self._models_dir, report)
+
+
+def _resolve(name: str) -> str | Path:
+    if name.lower().endswith(".gguf"):
+        if not (file := Path(name).expanduser().resolve()).is_file():
+            raise InputError(f"There is no model file {name}. Check the path.")
+        return file
+    if (short := name.lower().rpartition("/")[2].removesuffix("-instruct")) not in LANGUAGE_MODELS:
+        raise InputError(f"There is no embedded model {name}. Use {listed([*LANGUAGE_MODELS, 'a .gguf file'], 'or')}.")
+    return short
