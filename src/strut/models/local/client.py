@@ -24,7 +24,8 @@ SILENT_TICKS = 15
 BUSY_TICKS = 3
 EXIT_SECONDS = 2
 
-_NO_MEMORY = re.compile(r"memory|alloc", re.IGNORECASE)
+_NO_MEMORY = re.compile(r"MemoryError|out of memory|(failed to|unable to|cannot) allocate|bad_alloc", re.IGNORECASE)
+_LOG_TIME = re.compile(r"^[\d.]+ E ")
 
 
 class _Lost(Exception):
@@ -146,10 +147,10 @@ class ModelClient:
     def _why_it_ended(self, logged: list[str], *, is_loading: bool) -> str:
         if logged and logged[-1].startswith(OWN_ERROR):
             return logged[-1].removeprefix(OWN_ERROR)
-        errors = [line for line in logged if "error" in line.lower()]
-        if not errors or any(map(_NO_MEMORY.search, errors)):
+        errors = [_LOG_TIME.sub("", line) for line in logged if re.search("error|assert", line, re.IGNORECASE)]
+        if (is_memory := any(map(_NO_MEMORY.search, logged))) or not errors:
             return (
-                f"The embedded model {'ran out of' if errors else 'was stopped, perhaps for lack of'} memory. "
+                f"The embedded model {'ran out of' if is_memory else 'stopped, perhaps for lack of'} memory. "
                 "Close other programs or choose a smaller model, and continue with `strut resume`."
             )
         if is_loading:

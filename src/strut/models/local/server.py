@@ -21,7 +21,6 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -35,7 +34,7 @@ from strut.models.local.wire import LONGEST_LINE, OWN_ERROR, TICK_SECONDS, UPGRA
 CANCEL_SECONDS = 60
 """An engine that takes longer to drop a cancelled request is stuck."""
 
-Send = Callable[[dict[str, Any]], object]
+Send = Callable[[dict[str, Any]], None]
 
 
 class Server:
@@ -88,15 +87,19 @@ class Server:
             self._exit_if_unused()
             writer.close()
 
-    async def _answer(self, message: dict[str, Any], send: Send, closed: asyncio.Task[None]) -> None:
+    async def _answer(self, message: dict[str, Any], send: Send, closed: asyncio.Future[Any]) -> None:
         loop, cancelled = asyncio.get_running_loop(), threading.Event()
+
+        def send_from_thread(event: dict[str, Any]) -> None:
+            loop.call_soon_threadsafe(send, event)
+
         if message["want"] == "reply":
             request = Request.model_validate(message["request"])
-            job = self._worker.submit(self._complete, request, partial(loop.call_soon_threadsafe, send), cancelled)
+            job = self._worker.submit(self._complete, request, send_from_thread, cancelled)
         else:
             # Not on the engine's thread, where it would wait for another command's request.
             job = self._describer.submit(lambda: {"result": self._engine.result().description})
-        finished = asyncio.wrap_future(job)
+        finished: asyncio.Future[Any] = asyncio.wrap_future(job)
         while not finished.done() and not closed.done():
             await asyncio.wait([finished, closed], timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             send(finished.result() if finished.done() else {"state": "working" if job.running() else "waiting"})
