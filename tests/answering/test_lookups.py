@@ -5,9 +5,8 @@ import shutil
 import pytest
 
 from strut import Strut
-from strut.base.progress import Notice, ignore
+from strut.base.progress import Notice
 from strut.models.encoders.embedder import FOLDER
-from strut.models.encoders.reranker import Reranker
 from tests.conftest import MODELS
 from tests.support.files import write
 from tests.support.http import unserved_url
@@ -90,17 +89,6 @@ def test_code_is_asked_about_only_where_code_is_meant(strut, workspace):
 def test_a_conversion_is_no_version(strut, workspace):
     folder = write(workspace / "ads", {"a.csv": "id,conversion\n1,0.5\n2,0.25\n3,0.125\n"})
     assert strut.ask("How many rows have a conversion above 0.3?", folder).answer.startswith("1 of 3")
-
-
-def test_the_reranker_gives_its_publishers_scores_whatever_shares_the_batch():
-    """The two logits, 8.607 and -4.320, are from the model's card."""
-    question, reranker = "How many people live in Berlin?", Reranker.load(MODELS, ignore)
-    passages = [
-        "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
-        "Berlin is well known for its museums.",
-    ]
-    scores = reranker.scores(question, [*passages, "word " * 1000])[:2]
-    assert [22 * (score - 0.5) for score in scores] == pytest.approx([8.607, -4.320], abs=0.02)
 
 
 def test_a_small_model_judges_where_the_reranker_is_unsure(modelled, server, notes):

@@ -25,7 +25,9 @@ from strut.index.storage.eraser import Eraser
 from strut.index.storage.index_db import READER_VERSION, IndexDatabase
 from strut.index.storage.user_db import open_user_db
 from strut.models.encoders.embedder import Embedder, Vectors
+from strut.models.encoders.entailment import EntailmentModel
 from strut.models.encoders.reranker import Reranker
+from strut.models.encoders.spans import SpanFinder
 from strut.workers import LocalPool, Workers
 
 _REBUILDING = "The embedding model or the way files are read has changed, so the index is rebuilt."
@@ -58,6 +60,12 @@ class KnowledgeBase:
 
     def reranker(self, report: Report) -> Reranker:
         return Reranker.load(self._models_dir, report)
+
+    def entailment(self, report: Report) -> EntailmentModel:
+        return EntailmentModel.load(self._models_dir, report)
+
+    def span_finder(self, report: Report) -> SpanFinder:
+        return SpanFinder.load(self._models_dir, report)
 
     def embed(self, texts: Sequence[str], report: Report) -> Vectors:
         embedder = self.embedder(report)

@@ -1,1 +1,1 @@
-"""Small models that score text: the embedder and the reranker."""
+"""Small models that score text: the embedder, the reranker, entailment and answer spans, on one runner."""

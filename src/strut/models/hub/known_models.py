@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,19 +55,25 @@ EMBEDDER_FILES = _pinned(
         "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
     },
 )
-RERANKER_FILES = _pinned(
-    "cross-encoder/ms-marco-MiniLM-L6-v2",
-    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-    {
-        "tokenizer.json": "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
-        "model.safetensors": "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
-    },
-)
 
 
 def fetch_files(files: Sequence[HubFile], folder: Path, report: Report) -> None:
     with _download_lock(folder, report):
         _fetch_all(files, folder, report)
+
+
+def fetch_and_prepare(
+    files: Sequence[HubFile], target: Path, prepare: Callable[[Path, Path], None], report: Report
+) -> None:
+    """`prepare` fills a new folder from the downloaded files, which are then deleted. `target` appears complete."""
+    staging = target.with_name(f"{target.name}.download")
+    with _download_lock(staging, report):
+        if not target.exists():
+            _fetch_all(files, staging, report)
+            (prepared := staging / "prepared").mkdir(exist_ok=True)
+            prepare(staging, prepared)
+            prepared.rename(target)
+        shutil.rmtree(staging)
 
 
 def language_model_file(name: str, models_dir: Path) -> Path:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SLAB_ROWS = 2048
+_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,12 @@ class Tensor:
     file: Path
     offset: int
 
-    def mapped(self) -> NDArray[np.float32]:
-        """Of F32. Only the rows that are used are ever read."""
-        return np.asarray(np.memmap(self.file, np.float32, "r", self.offset, self.shape))
+    def read(self) -> NDArray[np.float32]:
+        """The whole tensor, from any of the usual floating-point types."""
+        stored: NDArray[np.generic] = np.memmap(self.file, _STORED_AS[self.dtype], "r", self.offset, self.shape)
+        if self.dtype == "BF16":
+            stored = np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
+        return np.asarray(stored, np.float32)
 
     def slabs(self) -> Iterator[NDArray[np.float32]]:
         """Of BF16, a few rows at a time."""

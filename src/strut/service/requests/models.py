@@ -3,6 +3,7 @@
 import shutil
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from strut.base.config.settings import Settings, load_settings, save_setting
@@ -10,8 +11,8 @@ from strut.base.config.trust import Trust
 from strut.base.errors import InputError, ModelError
 from strut.base.folders import STATE, user_config
 from strut.base.progress import Notice, Report
+from strut.models.encoders.built_in import ENTAILMENT, RERANKER, SPANS
 from strut.models.encoders.embedder import Embedder
-from strut.models.encoders.reranker import Reranker
 from strut.models.hub.known_models import LANGUAGE_MODELS, language_model_file
 from strut.models.llm.model_pool import NONE
 from strut.models.llm.providers import claude_cli, connect, ollama
@@ -61,7 +62,7 @@ class ListLocalAlternatives(Request[list[ModelInfo]]):
 
 
 class PullModel(Request[str]):
-    """Fetch a model, by default the main one, with the embedder and the reranker. Then no network is needed."""
+    """Fetch a model, by default the main one, with the encoders. Then no network is needed."""
 
     spec: str | None = None
 
@@ -74,7 +75,8 @@ class PullModel(Request[str]):
                 f"{spec} runs on a server that Strut can't fetch models for. Pull an embedded or ollama one."
             )
         await caller.in_thread(lambda report: Embedder.load(settings.models_dir, report))
-        await caller.in_thread(lambda report: Reranker.load(settings.models_dir, report))
+        for encoder in (RERANKER, ENTAILMENT, SPANS):
+            await caller.in_thread(partial(encoder.fetch, settings.models_dir))
         if isinstance(provider, Embedded):
             await caller.in_thread(provider.fetch)
         elif provider:

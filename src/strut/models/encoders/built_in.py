@@ -1,0 +1,86 @@
+"""The encoders that Strut downloads by name. Each is fetched, and converted if need be, when it is first used."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from strut.base.progress import Notice, Report
+from strut.models.encoders.encoder import NETWORK, TOKENIZER, Encoder, load_encoder
+
+CONVERSION_VERSION = 1
+"""Part of a converted model's folder name and identity. Raise it when the converter's output changes."""
+
+
+@dataclass(frozen=True)
+class BuiltInEncoder:
+    repository: str
+    revision: str
+    files: Mapping[str, str]
+    """Each file's SHA-256."""
+    size: int
+    """Bytes to download."""
+    first_token_only: bool = True
+    """Whether its result comes from the first token alone."""
+
+    @property
+    def identity(self) -> str:
+        return f"{self.repository.split('/')[1].lower()}-{self.revision[:7]}-v{CONVERSION_VERSION}"
+
+    def folder(self, models_dir: Path) -> Path:
+        return models_dir / self.identity
+
+    def is_on_disk(self, models_dir: Path) -> bool:
+        return self.folder(models_dir).exists()
+
+    def load(self, models_dir: Path, report: Report) -> Encoder:
+        return load_encoder(self.fetch(models_dir, report))
+
+    def fetch(self, models_dir: Path, report: Report) -> Path:
+        def prepare(source: Path, target: Path) -> None:
+            from strut.models.encoders.conversion import convert
+
+            report(Notice(f"Converting {self.repository} to 8 bits."))
+            convert(source, target / NETWORK, first_token_only=self.first_token_only)
+            shutil.copy(source / TOKENIZER, target)
+
+        if not self.is_on_disk(models_dir):
+            from strut.models.hub.download import HubFile
+            from strut.models.hub.known_models import fetch_and_prepare
+
+            files = [HubFile(self.repository, name, self.revision, sha256) for name, sha256 in self.files.items()]
+            fetch_and_prepare(files, self.folder(models_dir), prepare, report)
+        return self.folder(models_dir)
+
+
+RERANKER = BuiltInEncoder(
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    {
+        "config.json": "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+        "tokenizer.json": "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        "model.safetensors": "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    },
+    size=91_600_000,
+)
+ENTAILMENT = BuiltInEncoder(
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    {
+        "config.json": "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
+        "tokenizer.json": "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+        "model.safetensors": "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
+    },
+    size=377_500_000,
+)
+SPANS = BuiltInEncoder(
+    "deepset/tinyroberta-squad2",
+    "12b287c9df677e28b07f0a023850dba68c997dbf",
+    {
+        "config.json": "7ce4cd7a367750fda5a31ac623632463a07f853fc65b1079c27ff4e8bb52ad67",
+        "tokenizer.json": "33465117406b9007673e8ba283f7f1383d9b5094df947481af60eec94ed7d7bd",
+        "model.safetensors": "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
+    },
+    size=327_500_000,
+    first_token_only=False,
+)
