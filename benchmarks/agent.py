@@ -20,7 +20,7 @@ from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.encoders.embedder import Embedder
 from strut.models.llm.model_pool import NONE, ModelPool
-from strut.models.local import llama_prompt_cache
+from strut.models.local.engine import prompt_cache_folder
 from strut.service.run_toolset import DOMAINS
 
 ROUNDS = 15
@@ -30,13 +30,13 @@ def opening(work: Path) -> list[dict[str, str]]:
     """Three turns of each. The models are linked into a folder that has no openings yet."""
     (models := work / "models").mkdir()
     for each in user_models().iterdir():
-        if each.name != llama_prompt_cache.FOLDER:
+        if each != prompt_cache_folder(user_models()):
             (models / each.name).symlink_to(each)
     (project := work / "project").mkdir()
     (project / "rate.py").write_text("RATE = 3\n")
     times: dict[str, list[float]] = {"Read afresh": [], "Loaded from disk": []}
     for _ in range(3):
-        shutil.rmtree(models / llama_prompt_cache.FOLDER, ignore_errors=True)
+        shutil.rmtree(prompt_cache_folder(models), ignore_errors=True)
         for own in times.values():
             started = time.perf_counter()
             with Strut(project, models_dir=models, profile="readonly", max_calls=1) as strut, suppress(RunStopped):

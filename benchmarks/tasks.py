@@ -21,7 +21,6 @@ from benchmarks.measure import HERE, STRUT, share, with_interval
 from strut import Strut
 from strut.base.folders import user_models
 from strut.models.hub.known_models import DEFAULT_LANGUAGE_MODEL, language_model_file
-from strut.models.llm.providers import llama_server
 from strut.models.llm.providers.embedded import WINDOW
 from strut.workers import cores
 
@@ -102,6 +101,8 @@ def _mini(python: Path, task: Task, folder: Path) -> int:
 @contextmanager
 def _served() -> Iterator[str]:
     """The embedded model, started as Strut starts it."""
+    from strut.models.llm.providers import llama_server
+
     file = language_model_file(DEFAULT_LANGUAGE_MODEL, user_models())
     order = json.dumps({"file": str(file), "key": KEY, "window": WINDOW, "cores": cores(), "openings": ""})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
