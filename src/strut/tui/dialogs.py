@@ -37,10 +37,10 @@ class ApprovalDialog(ModalScreen[bool | None]):
     def compose(self) -> ComposeResult:
         rows, is_diff = printable(self._approval.detail).split("\n"), self._approval.detail.startswith("--- ")
         with Vertical():
-            yield Static(Text(printable(self._approval.question), "bold"))
+            yield Static(Text(printable(self._approval.question), "bold"), id="heading")
             with VerticalScroll():
                 yield Static(Text("\n").join(Text(row, _DIFF.get(row[:1], "") if is_diff else "") for row in rows))
-            with Horizontal():
+            with Horizontal(id="footer"):
                 yield Button("Yes (y)", "success", id="y", compact=True)
                 yield Button("No (n)", "error", id="n", compact=True)
                 yield Button("Stop the run (Esc)", id="escape", compact=True)
@@ -80,7 +80,7 @@ class PassageDialog(ModalScreen[None]):
             yield Static(id="heading")
             with VerticalScroll():
                 yield Static(id="passage")
-            yield Static(Text("← → other citations · ↑ ↓ scroll · Esc closes", "dim"))
+            yield Static(Text("← → other citations · ↑ ↓ scroll · Esc closes", "dim"), id="footer")
 
     def on_mount(self) -> None:
         self.action_turn(0)
