@@ -1,4 +1,5 @@
 import threading
+from itertools import pairwise
 
 import pytest
 
@@ -107,9 +108,22 @@ def test_an_approval_shows_the_diff_and_takes_yes_no_or_stop(code, agents, quick
         await user.enters("Fix the sum", "Yes (y)", "-    return a - b", "+    return a + b")
         await user.press(key)
         await user.sees(seen)
+        assert "--yes" not in user.screen + str(agents.requests)
 
     as_user(act)
     assert (code.read_text() != BROKEN) == (key == "y")
+
+
+def test_a_long_approval_scrolls_inside_its_dialog(code, agents):
+    agents.script = acting({"Add": [("write_file", {"path": "long.txt", "content": "line\n" * 80 + "last\n"})]})
+
+    async def act(user):
+        await user.enters("Add a file", "Allow write_file?")
+        await user.press("end")
+        await user.sees("Allow write_file?", "+last", "Yes (y)")
+        assert "╰" in next(below for row, below in pairwise(user.rows) if "Yes (y)" in row)
+
+    as_user(act, (80, 24), profile="production")
 
 
 def test_typing_that_runs_into_an_approval_approves_nothing(code, agents, monkeypatch):
@@ -177,6 +191,7 @@ def test_the_other_commands_do_what_they_say(rfcs, server):
         await user.enters("/help", *(f"/{name}" for name in COMMANDS))
         await user.enters("/plan breakdown key=status", "Withdrawn")
         await user.enters("/runs", "completed")
+        await user.enters("/do Fix it", "Name one with `/model`.")
         await user.enters("/model openai:m", "openai:m · local")
         await user.enters("/model nonsense:x", "nonsense")
         await user.enters("/profile lax", "readonly", "openai:m · local · development")

@@ -2,6 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strut.presentation.plan_outline import OutlineNode
+from strut.tui.turn import Turn
 from strut.tui.views.plan import lanes
 
 
@@ -19,3 +20,8 @@ def test_a_line_has_a_joint_or_a_lane_for_each_step_that_is_needed(picks):
     needs = {str(number): [str(each) for each in own if each < number] for number, own in enumerate(picks)}
     for row, own in zip(drawn(needs), needs.values(), strict=True):
         assert len(own) - sum(map(row.count, "├╰┼┴┤╯")) in {0, 1}
+
+
+def test_advice_for_the_command_line_becomes_a_slash_command_that_works():
+    (turn := Turn("")).end(error="Use `strut resume --yes`, `strut undo R` or `strut trust`. Pass --yes to approve it.")
+    assert turn.error == "Use `/resume`, `/undo R` or `strut trust`."

@@ -15,6 +15,7 @@ from strut.base.errors import (
     Cancelled,
     InputError,
     ModelError,
+    NotApproved,
     StorageError,
     StrutError,
     as_strut_error,
@@ -100,6 +101,7 @@ class ToolCaller:
         except (StrutError, OSError) as error:
             content = f"Error: {as_strut_error(error)}"
             context.report(Activity(f"{indent}  {content[:300]}"))
+            content = f"Error: {error.problem}" if isinstance(error, NotApproved) else content
             return ToolResult(content, {"kind": "tool_error"})
 
     async def _call(self, call: ToolCall, repair_edits: bool, context: CallContext) -> ToolResult:

@@ -58,7 +58,11 @@ class Refused(StrutError):
 
 
 class NotApproved(Refused):
-    """The call needed the user's approval, and did not get it."""
+    """The call needed the user's approval, and did not get it. `advice` is for the user, and no agent is shown it."""
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem} {advice}".rstrip())
+        self.problem = problem
 
 
 class StepFailure(StrutError):

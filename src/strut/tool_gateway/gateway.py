@@ -85,7 +85,7 @@ class ToolGateway:
             advice = "Pass --yes to approve it"
             if in_person:
                 advice = "It needs your approval at the terminal, which --yes does not give"
-            raise NotApproved(f"{tool.name} was not approved: {verdict.reason}. {advice}.")
+            raise NotApproved(f"{tool.name} was not approved: {verdict.reason}.", f"{advice}.")
 
     async def _execute(self, tool: Tool[Any, Any], arguments: Data, context: CallContext) -> CallResult:
         try:

@@ -115,10 +115,10 @@ async def _replay(session: Session, run: str) -> str:
 
 async def _runs(session: Session, _: str) -> str:
     rows = [
-        (run.run, "undone" if run.undone_by else run.status, run.text[:60])
+        (run.run, run.command, "undone" if run.undone_by else run.status, run.text[:60])
         for run in await session.run(ListRuns(limit=20))
     ]
-    return _table(("run", "status", "what"), rows) if rows else "There are no runs yet."
+    return _table(("run", "command", "status", "what"), rows) if rows else "There are no runs yet."
 
 
 async def _model(session: Session, spec: str) -> str:

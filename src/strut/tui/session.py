@@ -1,7 +1,6 @@
 """The state behind the screen: the workspace, the turns so far, and the running command, if any."""
 
 import asyncio
-import re
 from collections import deque
 from collections.abc import Coroutine
 from typing import Any, TypeVar
@@ -22,8 +21,6 @@ from strut.tui.turn import Turn
 T = TypeVar("T")
 
 SHUTDOWN_SECONDS = 10
-
-_OWN_COMMAND = re.compile(r"`strut (resume|undo|index|doctor|replay)\b")
 
 
 class Session:
@@ -89,8 +86,7 @@ class Session:
         except asyncio.CancelledError:
             turn.end(error="Interrupted.")
         except Exception as cause:  # noqa: BLE001 - shown in the turn
-            error = as_strut_error(cause)
-            turn.end(error=_OWN_COMMAND.sub(r"`/\1", redact(str(error))).replace(" Pass --yes to approve it.", ""))
+            turn.end(error=redact(str(as_strut_error(cause))))
         if state := turn.state:
             if state.start.command == "undo":
                 # Otherwise the agent would believe that its edits are still there.
