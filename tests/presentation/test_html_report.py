@@ -72,10 +72,12 @@ def test_what_a_document_says_stays_text(cli, workspace, opened, question):
 
 def test_a_replay_shows_a_task_as_it_stood_at_an_event(cli, agents, opened):
     agents.script = acting({"Add": [("write_file", {"path": "a.html", "content": "<b>new</b>\n"}), LINKS]})
-    run = cli("do", "Add a page", "--json").json["run"]
+    run = cli("do", "Add a page", "--verify", "test -e a.html", "--json").json["run"]
     cli("replay", run, "--html", "report.html")
     assert (page := opened()).locator("#diff .added").all_inner_texts() == ["+<b>new</b>"]
     assert page.inner_text("#answer") == LINKS
+    assert "".join(page.locator("#steps .failed").all_inner_texts()) == "exit status 1"
+    assert "The check passes." in page.inner_text("main")
     cli("replay", run, "--at", 2, "--html", "report.html")
     assert opened().locator("header .running").count() == 1
 

@@ -23,6 +23,7 @@ class OutlineNode:
     seconds: float | None
     bundle: str | None
     about: str
+    problem: str = ""
 
 
 def outline(state: RunState, now: float, path: str = "") -> list[OutlineNode]:
@@ -79,9 +80,15 @@ def started_steps(state: RunState, now: float) -> list[OutlineNode]:
     def node(path: str) -> OutlineNode:
         step = state.steps[path]
         description = about.get(path) or (step.output or {}).get("command", [""])[-1]
-        return OutlineNode(path, step.tool, [], step.status, seconds(step, now), None, description)
+        return OutlineNode(path, step.tool, [], step.status, seconds(step, now), None, description, _problem(step))
 
     return list(map(node, sorted(state.steps, key=lineage)))
+
+
+def _problem(step: StepState) -> str:
+    """Why it failed. A command's step completes whatever its exit status, so that is given too."""
+    exit_status = (step.output or {}).get("exit_status")
+    return step.failure.message if step.failure else f"exit status {exit_status}" if exit_status else ""
 
 
 def call_subject(call: Mapping[str, Any]) -> str:

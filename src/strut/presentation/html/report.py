@@ -47,6 +47,7 @@ def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
         when=f"{datetime.fromtimestamp(state.at, UTC):%Y-%m-%d %H:%M} UTC",
         answer=Markup(answer_parser(len(citations)).render(getattr(result, "answer", ""))),
         warnings=getattr(result, "warnings", ()),
+        verified=getattr(result, "verified", None),
         chart=chart_of(StepOutputs(state).table()[0]) if rows else None,
         sheet=base64.b64encode(export_csv(state).encode()).decode() if rows else "",
         passages=list(_passages(citations, cite)),

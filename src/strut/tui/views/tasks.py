@@ -18,11 +18,10 @@ def tasks(turns: Sequence[Turn], width: int) -> list[Line]:
 def _step(node: OutlineNode, step: StepState) -> Line:
     output = step.output or {}
     agent = f" ({output['agent']})" if node.tool == "delegate" and output else ""
-    problem = f"exit status {output['exit_status']}" if output.get("exit_status") else ""
     return line(
         (f"{duration(node.seconds):>6} ", "dim"),
         (f"{'  ' * node.id.count('/')}{MARKS[node.status]} ", COLOURS[node.status]),
         (f"{node.tool}{agent}  ", "bold"),
         node.about[:200],
-        (f"  {step.failure.message if step.failure else problem}", "red"),
+        (f"  {node.problem}", "red"),
     )
