@@ -20,6 +20,7 @@ from benchmarks import (
     faces,
     labels,
     light,
+    question_or_task,
     questions,
     retrieval,
     scale,
@@ -151,6 +152,13 @@ def domains_command(name: str) -> None:
     print_table(_in_scratch(partial(agent.domains, name)))
 
 
+@main.command("requests")
+@click.option("--model", default="embedded", help="Decides the unclear ones. With `none`, they are questions.")
+def requests_command(model: str) -> None:
+    """How often the terminal UI tells a question from a task."""
+    print_table(_in_scratch(partial(question_or_task.run, model)))
+
+
 @main.command("sandbox")
 @click.argument("image")
 def sandbox_command(image: str) -> None:
@@ -253,6 +261,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "light": [],
         "faces": [],
         "domains": [],
+        "requests": [],
         "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],
         "search": [data, "--sizes=10000,100000,1000000"],
         "map": [data / "repositories"],

@@ -53,7 +53,7 @@ def answers_command(
     (workspace / ".strut").mkdir(parents=True, exist_ok=True)
     runs_here = model.startswith("embedded")
     if side in {"both", "strut"} and (left := sides.to_do(chosen, files["strut"])):
-        with Strut(workspace, model=model) as strut:
+        with Strut(workspace, model=model, keep_warm_seconds=0) as strut:
             ask = partial(sides.ask_strut, strut, use_cache=cache)
             sides.run(ask, left, strut, files["strut"], runs_here=runs_here)
     if side in {"both", "plain"} and model != "none" and (left := sides.to_do(chosen, files["plain"])):

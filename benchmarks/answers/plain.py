@@ -37,8 +37,8 @@ def _heading(hit: Hit) -> str:
 
 @contextmanager
 def connected(model: str, work: Path) -> Iterator[Callable[[Request], Reply]]:
-    """Calls the model directly, with no cache of replies."""
-    provider = connect(model, load_settings(work, {}))
+    """Calls the model directly, with no cache of replies. An embedded one is unloaded at the end."""
+    provider = connect(model, load_settings(work, {"keep_warm_seconds": 0}))
     with asyncio.Runner() as runner:
         try:
             runner.run(provider.start(ignore))

@@ -1,21 +1,117 @@
-"""Decide whether a request is a question or a task. An unclear one counts as a question, which changes nothing."""
+"""Decide whether a request is a question or a task. An unclear one counts as a question, which changes nothing.
+
+A linear classifier, fitted to `request_examples.toml`, is quick enough to run on every key. It needs no download.
+Where it is unsure, the language model can be asked.
+"""
 
 import re
+import tomllib
+from collections import Counter
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal
 
-_CHANGES = (
-    "add|adjust|apply|build|bump|change|clean|convert|correct|create|debug|delete|deprecate|disable|document|drop|edit|"
-    "enable|ensure|extend|fix|format|get rid|handle|implement|improve|inline|install|introduce|lint|make|mend|merge|"
-    "migrate|modify|move|optimi[sz]e|patch|port|refactor|remove|rename|reorder|repair|replace|revert|rewrite|run|set|"
-    "simplify|speed up|split|support|switch|tidy|translate|update|upgrade|use|wrap|write"
+import numpy as np
+
+if TYPE_CHECKING:
+    from strut.journal import CallContext
+    from strut.models.llm.gateway import ModelGateway
+
+Kind = Literal["question", "task", "unclear"]
+
+READ_CHARACTERS = 600
+"""Of a longer request, half are read from each end. The middle is usually pasted text."""
+COMMON_FROM = 4
+"""A word in fewer examples than this is also read as a blank, so that an unknown verb still makes an imperative."""
+RIDGE = 0.3
+QUESTION_BELOW = -0.3
+TASK_ABOVE = 0.5
+"""Further from 0, since to start a task by mistake costs more."""
+MODEL_TASK_FROM = 0.7
+
+WHICH = (
+    "A user typed that to an assistant in a project. Is it a question or a task? A question wants information, an "
+    "explanation or a summary as a reply. A task wants files or code changed, a command run, or a failure debugged."
 )
-_POLITE = (
-    r"(?:(?:please|now|also|then|just|let's|(?:can|could|would|will) you|i (?:want|need|would like)(?: you)? to)\s+)*"
-)
-_TASK = re.compile(rf"(?:^|[.!?:;]\s|\n)\s*{_POLITE}(?:{_CHANGES})\b", re.IGNORECASE)
-_SECOND_CLAUSE = re.compile(rf"(?:,|\band|\bso)\s+{_POLITE}(?:{_CHANGES})\s+(?:it|them|that|this|the)\b", re.IGNORECASE)
-_QUESTION = re.compile(r"\s*(?:wh(?:at|ich|o|y|ere|en)|how|list|count|compare|summari[sz]e)\b|.*\?\s*\Z", re.IGNORECASE)
+
+_TOKEN = re.compile(r"\w+(?:[./]\w+)*|[?,.:;!\n]| - ")
+_NAME = re.compile(r"\w[_./]\w|[a-z][A-Z]")
+_BREAKS = {"?", ",", "and", "then"}
+_WORD_CLASSES = {
+    "WH": "what whats which who whos whom whose when where wheres why how hows whether",
+    "AUXILIARY": "is are was were does did has have isnt arent doesnt didnt am",
+    "MODAL": "can could would will should shall may might must",
+    "TELL": "explain describe summarize summarise list compare contrast outline recap define quote tell clarify count",
+    "REPLY": "summary overview briefing brief comparison explanation timeline report memo rundown difference differences",
+    "FAILURE": "fails fail failing failed broke broken breaks crashes crashing hangs throws errors flaky",
+    "ARTICLE": "the a an this that these those my our your all every each",
+}
+"""What is learned about one word of a class carries over to the others."""
+_CLASS_OF = {word: name for name, words in _WORD_CLASSES.items() for word in words.split()}
 
 
-def is_task(text: str) -> bool:
-    opening = text[:2000]
-    return bool(_TASK.search(opening) or (_SECOND_CLAUSE.search(opening) and not _QUESTION.match(opening)))
+def guess_kind(text: str) -> Kind:
+    score = _classifier().score(text)
+    return "task" if score > TASK_ABOVE else "question" if score < QUESTION_BELOW else "unclear"
+
+
+async def model_says_task(text: str, model: "ModelGateway", context: "CallContext") -> bool:
+    odds = await model.weigh(WHICH, f'"{_ends(text)}"', ("question", "task"), context)
+    return odds is not None and odds["task"] >= MODEL_TASK_FROM
+
+
+class Classifier:
+    """Ridge regression on a request's words, its pairs of words, and how its clauses open."""
+
+    def __init__(self, questions: list[str], tasks: list[str]) -> None:
+        examples = [_tokens(text) for text in (*questions, *tasks)]
+        counts = Counter(token for tokens in examples for token in set(tokens))
+        self._common = {token for token, count in counts.items() if count >= COMMON_FROM}
+        rows = [self._features(tokens) for tokens in examples]
+        columns = {name: column for column, name in enumerate(dict.fromkeys(name for row in rows for name in row))}
+        matrix = np.zeros((len(rows), len(columns)), np.float32)
+        for vector, row in zip(matrix, rows, strict=True):
+            vector[[columns[name] for name in row]] = list(row.values())
+        labels = np.repeat([-1.0, 1.0], [len(questions), len(tasks)])
+        weights = np.linalg.solve(matrix @ matrix.T + RIDGE * np.eye(len(rows)), labels) @ matrix
+        self._weights: dict[str, float] = dict(zip(columns, weights.tolist(), strict=True))
+
+    def score(self, text: str) -> float:
+        """About -1 for a clear question, and 1 for a clear task."""
+        return sum(self._weights.get(name, 0) * value for name, value in self._features(_tokens(text)).items())
+
+    def _features(self, tokens: list[str]) -> dict[str, float]:
+        """A vector of length 1."""
+        shape = [_CLASS_OF.get(token, token if token in self._common else "_") for token in tokens]
+        features = dict.fromkeys([*tokens, *shape], 1.0)
+        for words in (tokens, shape):
+            features |= {f"{first} {second}": 0.7 for first, second in pairwise(["^", *words, "$"])}
+            for at, before in enumerate(["?", *words[:-1]]):
+                if before in _BREAKS:
+                    features |= {f"opens {' '.join(words[at : at + length])}": 1.0 for length in (1, 2)}
+            features |= {f"starts {word}": 2.0 for word in words[:1]}
+        length = sum(value**2 for value in features.values()) ** 0.5
+        return {name: value / length for name, value in features.items()}
+
+
+@cache
+def _classifier() -> Classifier:
+    examples = tomllib.loads(files("strut.questions").joinpath("request_examples.toml").read_text(encoding="utf-8"))
+    return Classifier(examples["questions"].splitlines(), examples["tasks"].splitlines())
+
+
+def _tokens(text: str) -> list[str]:
+    """All names from code are one token, and so are all the marks that end a clause, but for the question mark."""
+    tokens = []
+    for token in _TOKEN.findall(re.sub("['’]", "", _ends(text).rstrip(" \n.!"))):
+        if _NAME.search(token):
+            tokens.append("NAME")
+        else:
+            tokens.append(token.lower() if token.isalnum() or token == "?" else ",")
+    return tokens
+
+
+def _ends(text: str) -> str:
+    half = READ_CHARACTERS // 2
+    return text if len(text) <= READ_CHARACTERS else f"{text[:half]}\n{text[-half:]}"

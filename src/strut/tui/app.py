@@ -10,10 +10,9 @@ from textual.binding import Binding
 from textual.widgets import ContentSwitcher, Static
 
 from strut.answering.answer import Answer
-from strut.questions.question_or_task import is_task
 from strut.service.handle import ApprovalEvent
 from strut.tui import status_bar
-from strut.tui.commands import COMMANDS, welcome
+from strut.tui.commands import COMMANDS, ask_or_do, welcome
 from strut.tui.completion import completions
 from strut.tui.dialogs import ApprovalDialog, PassageDialog
 from strut.tui.prompt import Prompt
@@ -81,14 +80,16 @@ class StrutApp(App[None]):
     def on_prompt_entered(self, entered: Prompt.Entered) -> None:
         session, text = self.session, entered.text
         match = _COMMAND.fullmatch(text)
-        name, rest = (match[1], match[2] or "") if match else ("do" if is_task(text) else "ask", text)
+        name, rest = (match[1], match[2] or "") if match else (None, text)
         if not text:
             return
         if session.is_busy and name not in {"quit", "cite"}:
             self.notify("Strut is still working. Press Esc to cancel.", timeout=3)
             return
         self._prompt.accept()
-        if name == "quit":
+        if name is None:
+            session.start(text, ask_or_do(session, text))
+        elif name == "quit":
             self.exit()
         elif name == "cite":
             self.action_cite(int(rest) if rest.isdecimal() and len(rest) < 9 else 0 if rest else 1)

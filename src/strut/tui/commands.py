@@ -11,6 +11,7 @@ from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval
 from strut.base.safe_text import counted, escape_markdown, listed, only_if
 from strut.evidence.operator_rows import decoded
+from strut.questions.question_or_task import Kind, guess_kind
 from strut.service.requests.history import ListRuns, Timeline
 from strut.service.requests.index import Index, ListCorpora
 from strut.service.requests.models import ListModels
@@ -59,6 +60,20 @@ async def welcome(session: Session) -> str:
     if run := status.interrupted:
         lines.append(f"**A run was interrupted:** {escape_markdown(run.text[:200])}  \n`/resume` continues it.")
     return "\n\n".join(lines)
+
+
+def expected_kind(session: Session, text: str) -> Kind:
+    """It is unclear only if there is a model that can decide. None is downloaded for that."""
+    kind, model = guess_kind(text), session.status.model if session.status else None
+    can_decide = model is not None and model.ready and model.spec != "none"
+    return "question" if kind == "unclear" and not can_decide else kind
+
+
+async def ask_or_do(session: Session, text: str) -> str:
+    """Run what was entered with no slash command."""
+    kind = expected_kind(session, text)
+    is_task = await session.decide_if_task(text) if kind == "unclear" else kind == "task"
+    return await (_do if is_task else _ask)(session, text)
 
 
 async def _ask(session: Session, question: str) -> str:

@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 
 from strut.base.budget import Usage
 from strut.base.errors import StrutError, as_strut_error
-from strut.base.progress import Approval, deny, ignore
+from strut.base.progress import Approval, Notice, deny, ignore
 from strut.base.secrets import redact
 from strut.index import Passage
 from strut.journal import RunState
 from strut.service.handle import ApprovalEvent, Handle
 from strut.service.requests.base import Caller, Request
 from strut.service.requests.index import Cite
+from strut.service.requests.question_or_task import DecideIfTask
 from strut.service.requests.workspace import GetStatus, WorkspaceStatus
 from strut.service.service import Service
 from strut.tui.turn import Turn
@@ -21,6 +22,8 @@ from strut.tui.turn import Turn
 T = TypeVar("T")
 
 SHUTDOWN_SECONDS = 10
+TAKEN_AS_TASK = "Taken as a task. Start with /ask to only ask."
+TAKEN_AS_QUESTION = "Taken as a question. Start with /do for a task."
 
 
 class Session:
@@ -39,6 +42,7 @@ class Session:
         self._job: asyncio.Task[str] | None = None
         self._handle: Handle[Any] | None = None
         self._usage: dict[str, Usage] = {}
+        self._usage_outside_runs = Usage()
 
     @property
     def is_busy(self) -> bool:
@@ -48,7 +52,7 @@ class Session:
     def usage(self) -> Usage:
         """The total for the runs that were started or resumed in this session."""
         self._usage |= {turn.state.run: turn.state.usage for turn in self.turns if turn.state}
-        return sum(self._usage.values(), Usage())
+        return sum(self._usage.values(), self._usage_outside_runs)
 
     def start(self, entered: str, command: Coroutine[Any, Any, str]) -> None:
         self.turns.append(Turn(entered))
@@ -67,6 +71,12 @@ class Session:
         finally:
             self._handle = None
         return await handle.result()
+
+    async def decide_if_task(self, text: str) -> bool:
+        is_task, usage = await self.run(DecideIfTask(text))
+        self._usage_outside_runs += usage
+        self.turns[-1].watch(Notice(TAKEN_AS_TASK if is_task else TAKEN_AS_QUESTION))
+        return is_task
 
     def cite(self, chash: str) -> Passage:
         return self.service.call(Cite(chash), Caller(ignore, deny))

@@ -7,8 +7,7 @@ from rich.text import Text
 
 from strut.journal import RunState
 from strut.presentation.plan_outline import duration
-from strut.questions.question_or_task import is_task
-from strut.tui.commands import COMMANDS
+from strut.tui.commands import COMMANDS, expected_kind
 from strut.tui.completion import completions
 from strut.tui.session import Session
 from strut.tui.text_lines import joined
@@ -16,6 +15,11 @@ from strut.tui.views import VIEWS
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 SCRUBBER_WIDTH = 16
+ENTER_HINTS = {
+    "question": ("Enter asks", "/do for a task"),
+    "task": ("Enter starts a task", "/ask to only ask"),
+    "unclear": ("Enter lets the model choose: question or task", "/ask or /do"),
+}
 
 
 def tabs(shown: str) -> Text:
@@ -40,7 +44,7 @@ def hint(session: Session, typed: str) -> Text:
         )
     if not typed or typed.startswith("/"):
         return Text()
-    action, other = ("Enter starts a task", "/ask to only ask") if is_task(typed) else ("Enter asks", "/do for a task")
+    action, other = ENTER_HINTS[expected_kind(session, typed)]
     return joined((action, "cyan"), (f"  Start with {other}.", "dim"))
 
 

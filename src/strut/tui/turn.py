@@ -49,7 +49,8 @@ class Turn:
             case Activity():
                 return
             case Notice(text):
-                self.notices.append(text)
+                if text not in self.notices:
+                    self.notices.append(text)
             case Finding():
                 self.findings.append(update)
             case Progress():
