@@ -208,6 +208,7 @@ class Settings:
     models_dir: Path = field(default_factory=user_models, metadata={"parse": _folder})
     resident: bool = field(default=False, metadata={"parse": _switch})
     keep_warm_seconds: float = field(default=300, metadata={"parse": _amount})
+    model_threads: int | None = field(default=None, metadata={"parse": _count})
     window: int | None = field(default=None, metadata={"parse": _count})
     concurrency: int | None = field(default=None, metadata={"parse": _count})
     stall_seconds: float = field(default=600, metadata={"parse": _amount})

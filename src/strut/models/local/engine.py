@@ -12,7 +12,7 @@ from strut.models.llm.provider import Show
 @dataclass(frozen=True)
 class EngineOptions:
     engine: str
-    """The engine's class, as `module:Class`. Only the model process imports it."""
+    """The engine's class or a function that makes one, as `module:name`. Only the model process imports it."""
     path: Path
     """The weights: a file or a folder."""
     window: int

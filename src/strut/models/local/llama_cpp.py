@@ -24,8 +24,7 @@ CPU_BATCH = 64
 
 class LlamaCpp:
     def __init__(self, options: EngineOptions) -> None:
-        gpus = [device for device in xllamacpp.get_device_info() if "GPU" in device["type"].name]
-        self.description = f"llama.cpp on {_hardware(gpus)}"
+        self.description = f"llama.cpp on {_hardware(gpus())}"
         # The server always listens, and only over HTTP does it save and restore its state.
         address, key = f"{os.getpid()}.llama.sock", secrets.token_urlsafe()
         self._prompt_cache = PromptCache(options, address, key)
@@ -39,7 +38,7 @@ class LlamaCpp:
         params.verbosity = 1
         params.n_ctx = options.window
         params.n_parallel = 1
-        if not gpus:
+        if not gpus():
             params.n_batch = params.n_ubatch = CPU_BATCH
         params.cache_ram_mib = 256
         params.slot_save_path = self._prompt_cache.create_folder()
@@ -117,6 +116,10 @@ def _reply(request: Request, text: str, events: list[dict[str, Any]]) -> Reply:
         usage=Usage(1, usage.get("prompt_tokens", 0), usage.get("completion_tokens", 0)),
         cached_tokens=(usage.get("prompt_tokens_details", {}).get("cached_tokens", 0), 0),
     )
+
+
+def gpus() -> list[dict[str, Any]]:
+    return [device for device in xllamacpp.get_device_info() if "GPU" in device["type"].name]
 
 
 def _hardware(gpus: list[dict[str, Any]]) -> str:

@@ -11,10 +11,12 @@ from strut.models.hub.known_models import (
     fetch_language_model,
     language_model_file,
 )
+from strut.models.local.cpu.instructions import supported_instructions
 from strut.workers import cores
 
 LLAMA_CPP = "strut.models.local.llama_cpp:LlamaCpp"
-BYTES_A_CORE_SECOND = 2e10
+FASTEST = "strut.models.local.fastest_engine:fastest_engine"
+BYTES_A_CORE_SECOND = {LLAMA_CPP: 2e10, FASTEST: 7e10}
 """Roughly, on a CPU: each token read takes a pass over all the weights."""
 
 
@@ -23,7 +25,7 @@ class LocalModel:
         self._model = _resolve(name or DEFAULT_LANGUAGE_MODEL)
         self._models_dir = models_dir
         self.name = str(self._model)
-        self.engine = LLAMA_CPP
+        self.engine = FASTEST if _suits_cpu_engine(self._model) else LLAMA_CPP
         self.path = self._model if isinstance(self._model, Path) else language_model_file(self._model, models_dir)
 
     @property
@@ -45,12 +47,17 @@ class LocalModel:
 
     @property
     def tokens_per_second(self) -> float:
-        return cores() * BYTES_A_CORE_SECOND / max(self.size, 1)
+        return cores() * BYTES_A_CORE_SECOND[self.engine] / max(self.size, 1)
 
     def fetch(self, report: Report) -> Path:
         if isinstance(self._model, Path):
             return self._model
         return fetch_language_model(self._model, self._models_dir, report)
+
+
+def _suits_cpu_engine(model: str | Path) -> bool:
+    """A user's own file may have any architecture and tokenizer, so it is left to llama.cpp."""
+    return isinstance(model, str) and LANGUAGE_MODELS[model].quantisation == "Q4_0" and bool(supported_instructions())
 
 
 def _resolve(name: str) -> str | Path:

@@ -80,7 +80,7 @@ class Embedded:
         if self._client is None:
             settings = self._settings
             # Two threads on one physical core slow each other badly, and most large machines count each core twice.
-            threads = cores() if cores() <= 4 else max(4, cores() // 2)
+            threads = settings.model_threads or (cores() if cores() <= 4 else max(4, cores() // 2))
             cache = prompt_cache_folder(settings.models_dir).absolute()
             options = EngineOptions(self.model.engine, self.model.path.absolute(), self._window, threads, cache)
             self._client = ModelClient(options, settings.keep_warm_seconds, STALL_FACTOR * settings.stall_seconds)
