@@ -18,7 +18,7 @@ test: lint
 
 # These kill real processes, start servers and clusters, or run a language model.
 SLOW := service/test_erasure service/test_recovery service/test_stress workers/test_cluster api/test_install \
-	models/llm/test_conformance models/llm/test_endless_replies models/llm/test_embedded evolution/test_commands \
+	models/llm/test_conformance models/llm/test_endless_replies models/local/test_llama_cpp evolution/test_commands \
 	evolution/test_engine domains/test_trading_books domains/test_live_trading domains/test_live_stops domains/test_ruby \
 	answering/test_exact_answers base/secrets/test_runs cli/test_ask workspace/test_interleaving index/test_expansion \
 	tools/test_mcp_client mcp_server/test_server code/lsp/test_real_servers tui/test_app

@@ -70,7 +70,7 @@ class _Hold:
 
 class ModelClient:
     def __init__(self, options: EngineOptions, keep: float, stall: float) -> None:
-        """The model stays loaded for `keep` seconds after `close`. It may go `stall` seconds without writing."""
+        """The model stays loaded for `keep` seconds after `aclose`. It may go `stall` seconds without writing."""
         self._options = options
         self._keep = keep
         self._stall = stall or float("inf")
@@ -78,7 +78,7 @@ class ModelClient:
         self.report: Report = ignore
 
     def attach(self) -> Process:
-        """Start the process unless one is running, and keep it until `close`. This does not wait for it."""
+        """Start the process unless one is running, and keep it until `aclose`. This does not wait for it."""
         if self._hold is None or self._hold.is_broken:
             self._release()
             self._hold = _Hold(self._options, self._keep)
@@ -95,7 +95,7 @@ class ModelClient:
         except ValidationError:
             raise ModelError(UPGRADED) from None
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if (hold := self._hold) and not self._keep:
             if hold.process.is_loading:
                 hold.process.kill()
@@ -124,6 +124,8 @@ class ModelClient:
         except _Lost as lost:
             reason = str(lost) or self._why_it_ended(hold.logged(), is_loading=message["want"] == "description")
             await asyncio.to_thread(process.kill)
+            if hold is self._hold:
+                self._release()
             raise _Lost(reason) from None
 
     async def _result(self, events: AsyncIterator[dict[str, Any]], show: Show) -> Any:

@@ -76,9 +76,7 @@ class Server:
             message = json.loads(await reader.readline())
             keep = float(message["keep"])
             closed = asyncio.create_task(_until_closed(reader))
-            if message["want"] != "hold":
-                await self._answer(message, send, closed)
-            await closed
+            await (closed if message["want"] == "hold" else self._answer(message, send, closed))
         except (ValueError, LookupError, OSError):
             send({"error": UPGRADED})
         finally:

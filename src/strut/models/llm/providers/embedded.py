@@ -64,7 +64,7 @@ class Embedded:
     async def close(self) -> None:
         if client := self._client:
             self._client = None
-            await client.close()
+            await client.aclose()
 
     async def engine_description(self) -> str:
         return await self._opened().description()

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -93,3 +94,40 @@ def test_a_long_system_message_is_read_once_and_a_damaged_copy_does_no_harm(tmp_
     assert (asyncio.run(reply()), kept.stat().st_ino) == (first, written.st_ino)
     kept.write_bytes(kept.read_bytes()[:5000])
     assert (asyncio.run(reply()), [each.stat().st_size for each in kept.parent.iterdir()]) == (first, [written.st_size])
+
+
+def test_a_cancelled_prompt_is_dropped_and_a_killed_model_answers_after_a_restart():
+    question = Request.of("Be brief.", "What is the capital of France?", max_tokens=20)
+
+    async def converse():
+        provider = connect(SPEC, Settings(models_dir=MODELS))
+        try:
+            await provider.start(ignore)
+            long = Request.of("Be brief.", "word " * 8000, max_tokens=1)
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(provider.complete(long, ignore), 0.2)
+            shown = []
+            first = await provider.complete(question, shown.append)
+            os.kill(*children(os.getpid(), "models.local.server"), signal.SIGKILL)
+            return shown, first.text, (await provider.complete(question, ignore)).text
+        finally:
+            await provider.close()
+
+    shown, first, second = asyncio.run(converse())
+    assert len(shown) > 3
+    assert shown[-1] == first == second
+
+
+def test_resident_keeps_the_model_from_one_strut_to_the_next_with_warmth_off(workspace):
+    script = f"""if True:
+        import os, strut
+        from tests.support.processes import children
+        for word in ("one", "two"):
+            with strut.Strut(model="{SPEC}", resident=True) as opened:
+                opened.tool("check", {{"items": [word], "check_instruction": "It is a number."}})
+            print(*children(os.getpid(), "models.local.server"))
+    """
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}
+    first, second = subprocess.check_output([sys.executable, "-c", script], env=environment).split()
+    assert first == second
+    assert wait_until(lambda: not is_running(int(first)))
