@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.index.ingest.chunking import caption, chunk
+from strut.index.ingest.chunking import CHUNK_TOKENS, caption, chunk
 from strut.index.readers import format_of
 from strut.index.text.sentences import sentences
 from strut.index.text.strip_markup import plain
+from strut.index.text.token_estimate import estimate_tokens
 
 PIECES = [
     *(
@@ -41,31 +42,29 @@ def read(text, name="a.md"):
     return document
 
 
-def excerpts(embedder, text, name="a.md"):
+def excerpts(text, name="a.md"):
     return [
         ((*each.headings, *excerpt.leads), plain(each.text[excerpt.start : excerpt.end]))
-        for each in chunk(read(text, name), embedder.count, embedder.window)
+        for each in chunk(read(text, name))
         for excerpt in each.excerpts
     ]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.sampled_from(["a.md", "a.txt"]))
-def test_chunks_lose_no_word_fit_the_embedder_and_know_their_lines(embedder, text, name):
+def test_chunks_lose_no_word_stay_small_and_know_their_lines(text, name):
     document = read(text, name)
-    chunks = list(chunk(document, embedder.count, embedder.window))
+    chunks = list(chunk(document))
     assert [letter for each in chunks for letter in each.text if letter.isalpha()] == list(filter(str.isalpha, text))
     lines = text.split("\n")
     for each in chunks:
-        assert (
-            embedder.count(f"{caption(document.title, each.headings, embedder.count)}\n{each.text}") <= embedder.window
-        )
+        assert estimate_tokens(f"{caption(document.title, each.headings)}\n{each.text}") <= CHUNK_TOKENS
         assert each.text.count("\n") == each.lines[1] - each.lines[0]
         assert each.text in "\n".join(lines[each.lines[0] - 1 : each.lines[1]])
         for excerpt in each.excerpts:
             assert each.text[excerpt.start : excerpt.end].split("\n")[0] in lines[excerpt.lines[0] - 1]
 
 
-def test_an_excerpt_knows_its_headings_and_what_introduces_it(embedder):
+def test_an_excerpt_knows_its_headings_and_what_introduces_it():
     long = "It is slow" + " and slower" * 40
     text = f"""---
 title: Stores
@@ -86,7 +85,7 @@ title: Stores
 | small | 1 |
 """
     assert read(text).title == "Stores"
-    assert excerpts(embedder, text)[1:] == [
+    assert excerpts(text)[1:] == [
         (("Options", "Redis", "Cons"), long),
         (("Options", "Redis", "Cons"), "It needs a server."),
         (("Options", "Redis"), "``` # not a heading ```"),
@@ -94,18 +93,18 @@ title: Stores
     ]
 
 
-def test_a_short_thought_is_quoted_as_one(embedder):
+def test_a_short_thought_is_quoted_as_one():
     text = "**Risk**: It fills.\n\n**Mitigation**:\n- Evict.\n- Warn.\n\n**Risk**: It leaks.\n\nUnrelated."
-    assert [wording for _, wording in excerpts(embedder, text)] == [
+    assert [wording for _, wording in excerpts(text)] == [
         "Risk: It fills. – Mitigation: Evict. – Warn.",
         "Risk: It leaks.",
         "Unrelated.",
     ]
 
 
-def test_plain_text_follows_underlined_headings_and_bullets(embedder):
+def test_plain_text_follows_underlined_headings_and_bullets():
     text = "Guide\n=====\n\nSetup\n-----\nYou need:\n- a key\n- a lock\n"
-    assert excerpts(embedder, text, "a.txt")[1:] == [
+    assert excerpts(text, "a.txt")[1:] == [
         (("Setup", "You need"), "a key"),
         (("Setup", "You need"), "a lock"),
     ]

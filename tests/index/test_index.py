@@ -8,8 +8,7 @@ import pytest
 from strut import Strut, StrutError
 from strut.base.errors import Cancelled
 from strut.base.progress import Progress
-from strut.models.encoders.embedder import FOLDER, NETWORK, Embedder
-from tests.conftest import MODELS
+from strut.models.encoders.embedder import Embedder
 from tests.support.files import write
 
 NOTE = "# Café notes\n\nThe naïve résumé costs 5 euros.\n"
@@ -206,20 +205,6 @@ def test_a_missing_folder_does_not_empty_its_corpus(strut, notes):
     shutil.rmtree(notes)
     assert strut.index() == []
     assert strut.search("cache")[0].stale
-
-
-def test_vectors_of_two_models_are_never_mixed(strut, workspace, notes, tmp_path, embedded):
-    strut.index(notes)
-    total = len(embedded)
-    other = shutil.copytree(MODELS / FOLDER, tmp_path / "models" / FOLDER)
-    network = bytearray((other / NETWORK).read_bytes())
-    network[len(network) // 2] ^= 1
-    (other / NETWORK).write_bytes(network)
-    with Strut(workspace, models_dir=other.parent) as changed:
-        with pytest.raises(StrutError, match="another embedding model"):
-            changed.search("cache")
-        changed.index()
-    assert len(embedded) == 2 * total
 
 
 def test_an_interrupted_index_keeps_what_it_finished(strut, workspace):

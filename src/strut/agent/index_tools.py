@@ -63,9 +63,8 @@ class SearchAsText(TextTool[QueryInput]):
     async def run(self, arguments: QueryInput, context: CallContext) -> TextResult:
         def search(report: Report) -> TextResult:
             _refresh_index(knowledge := self._operator.knowledge, self._root, report)
-            knowledge.embedder(report)
             wanted = SearchInput(query=[arguments.query], limit=context.harness[PASSAGES])
-            hits, _, _ = self._operator.search(wanted, selection(knowledge, wanted.scope, [], []), context)
+            hits, _, _ = self._operator.search(wanted, selection(knowledge, wanted.scope, [], []), context, report)
             paths = (Path(hit.path) for hit in hits)
             names = [path.relative_to(self._root) if path.is_relative_to(self._root) else path for path in paths]
             passages = (f"{name}:{hit.lines[0]}\n{hit.text}" for name, hit in zip(names, hits, strict=True))

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from strut.base.data_model import Data
 from strut.base.safe_text import counted
-from strut.evidence.operator_output import Tally, tag
+from strut.evidence.operator_output import TOP_HITS, Tally, tag
 from strut.evidence.operator_rows import Row
+from strut.index.results import still_to_embed
 
 
 class Coverage(Data):
@@ -19,6 +20,8 @@ class Coverage(Data):
     """Documents that lacked a field, or had a part that the model could not judge."""
     lacking: int = 0
     """The `unknown` documents that lacked a field."""
+    chunks_to_embed: int = 0
+    """Chunks in scope that have no vector yet. Only a search is affected."""
 
 
 def coverage_of(tally: Tally, rows: Sequence[Row]) -> Coverage:
@@ -33,6 +36,7 @@ def coverage_of(tally: Tally, rows: Sequence[Row]) -> Coverage:
         unreadable=sum(tally.unreadable.values()),
         unknown=len(lacking | set(tally.unknown)),
         lacking=len(lacking),
+        chunks_to_embed=sum(tally.unembedded.values()),
     )
 
 
@@ -50,4 +54,6 @@ def notes_on(tally: Tally, rows: Sequence[Row]) -> Iterator[str]:
         yield f"There was no usable verdict on all or part of {counted(len(tally.unknown), 'document')}."
     if coverage.unreadable:
         yield f"{counted(coverage.unreadable, 'file')} could not be read, wholly or in part."
+    if coverage.chunks_to_embed and TOP_HITS in tally.inexact:
+        yield still_to_embed(coverage.chunks_to_embed)
     yield from tally.notes

@@ -97,7 +97,7 @@ class AnswerPipeline:
             vocabulary, self.knowledge.catalog(report), scope.corpora, harness, effort, bool(self.model)
         )
         others = [name for name in self.knowledge.corpora.all() if name not in scope.corpora]
-        return Matcher(text, question_context, self.knowledge.embedder(report), others)
+        return Matcher(text, question_context, partial(self.knowledge.embedder, report), others)
 
     def _count(self, plan: Plan, state: RunState, *, failed: bool) -> None:
         """These commands make up a plan for one call. It is not in the library, so it is not counted."""

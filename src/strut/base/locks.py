@@ -24,6 +24,13 @@ def file_lock(path: Path, holder: str, report: Report) -> Iterator[None]:
         lock.release()
 
 
+def is_locked(path: Path) -> bool:
+    lock = FileLock(path)
+    if is_free := _try_acquire(lock):
+        lock.release()
+    return not is_free
+
+
 class ProcessLock:
     """A file lock for async tasks. They wait in order, and can be cancelled while they wait."""
 

@@ -46,7 +46,10 @@ class SelectedDocuments:
         if documents is None:
             documents = {corpus: knowledge.count_documents(corpus) for corpus in self.corpora}
         unreadable = {corpus: knowledge.count_unreadable(corpus) for corpus in self.corpora}
-        return Tally(scope=documents, unreadable=unreadable, notes=self.notes, inexact=self.inexact)
+        unembedded = {corpus: knowledge.vectors.count_missing(corpus) for corpus in self.corpora}
+        return Tally(
+            scope=documents, unreadable=unreadable, unembedded=unembedded, notes=self.notes, inexact=self.inexact
+        )
 
 
 def selection(knowledge: KnowledgeBase, scope: Scope, corpus: Sequence[str], where: Sequence[str]) -> SelectedDocuments:

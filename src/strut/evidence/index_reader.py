@@ -36,6 +36,8 @@ class IndexReader:
         """The rows, with each whole document cut down to its opening and the parts nearest the query."""
         if not any(row.document for row in rows):
             return list(rows)
+        origins = {row.document for row in rows if row.document}
+        await context.blocking(lambda report: self.knowledge.embed_documents(origins, report))
         (vector,) = await self.embed([query], context)
         words = budgets.words_per_document
         return await self.read(lambda loader: [loader.digest(row, vector, words) for row in rows], context)

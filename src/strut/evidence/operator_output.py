@@ -17,6 +17,8 @@ class Tally(Data):
     scope: dict[str, int] = {}
     """The documents that could have been read, by corpus."""
     unreadable: dict[str, int] = {}
+    unembedded: dict[str, int] = {}
+    """The chunks that still had no vector, by corpus."""
     consulted: int = 0
     """Documents whose aspects, links or text were gone through by code."""
     excerpts: int = 0
@@ -36,6 +38,7 @@ class Tally(Data):
         return Tally(
             scope=_larger(self.scope, other.scope),
             unreadable=_larger(self.unreadable, other.unreadable),
+            unembedded=_smaller(self.unembedded, other.unembedded),
             consulted=max(self.consulted, other.consulted),
             excerpts=max(self.excerpts, other.excerpts),
             lacking={key: _union(self.lacking.get(key, []), other.lacking.get(key, [])) for key in keys},
@@ -78,6 +81,10 @@ def columns_of(rows: Sequence[Row]) -> dict[str, str]:
 
 def _larger(one: Mapping[str, int], other: Mapping[str, int]) -> dict[str, int]:
     return {key: max(one.get(key, 0), other.get(key, 0)) for key in {**one, **other}}
+
+
+def _smaller(one: Mapping[str, int], other: Mapping[str, int]) -> dict[str, int]:
+    return {**one, **other} | {key: min(one[key], other[key]) for key in one if key in other}
 
 
 def _union(one: Sequence[str], other: Sequence[str]) -> list[str]:

@@ -1,22 +1,24 @@
 """The entry point to one workspace's index: indexing, search, the catalog and citations."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from strut.base.config.harness import Harness
-from strut.base.errors import InputError
+from strut.base.errors import InputError, Refused
 from strut.base.folders import short_path
-from strut.base.progress import Notice, Progress, Report
+from strut.base.progress import Notice, Progress, Report, ignore
 from strut.base.safe_text import counted, listed
 from strut.index.catalog.catalog import Catalog
 from strut.index.catalog.model_extracted_metadata import ExtractedAspects
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora, Corpus
-from strut.index.results import Indexed, Skipped
+from strut.index.ingest.vectors import ChunkEmbedder
+from strut.index.results import Indexed, Origin, Skipped
+from strut.index.search.missing_vectors import SHARE, MissingVectors
 from strut.index.search.scoring import ChunkScorer
 from strut.index.search.searcher import Searcher
 from strut.index.storage.citations import Citations
@@ -24,13 +26,17 @@ from strut.index.storage.document_store import DocumentStore
 from strut.index.storage.eraser import Eraser
 from strut.index.storage.index_db import READER_VERSION, IndexDatabase
 from strut.index.storage.user_db import open_user_db
+from strut.index.storage.vector_store import VectorStore
 from strut.models.encoders.embedder import Embedder, Vectors
 from strut.models.encoders.entailment import EntailmentModel
 from strut.models.encoders.reranker import Reranker
 from strut.models.encoders.spans import SpanFinder
 from strut.workers import LocalPool, Workers
 
-_REBUILDING = "The embedding model or the way files are read has changed, so the index is rebuilt."
+_RECIPE = str(READER_VERSION)
+_EMBEDDING_LOCK = "embedding.lock"
+_OTHER_EMBEDDER = "Another Strut is using this index with another embedder. Give both the same one, and index again."
+_REBUILDING = "The way files are read has changed, so the index is rebuilt."
 TEXTS_PER_TASK = 32
 QUIET_TEXTS = 500
 """Embedding up to this many texts takes a few seconds, and shows no progress."""
@@ -46,12 +52,15 @@ class KnowledgeBase:
         self._models_dir = models_dir
         self.user_db = open_user_db(state)
         self._store = IndexDatabase(state)
+        self.vectors = VectorStore(self._store)
         self.corpora = Corpora(self.user_db, workspace)
         self.citations = Citations(self._store.database, self.user_db, self.corpora)
         self.extracted = ExtractedAspects(self._store.database, self.user_db)
         self.eraser = Eraser(self._store, self.user_db, self.corpora, self.citations, self.extracted)
         self._embedder: Embedder | None = None
         self._scorer: tuple[object, ChunkScorer] | None = None
+        self._is_share_due = True
+        """Whether the next search embeds a share of the chunks that have no vector. One question may make many searches."""
 
     def embedder(self, report: Report) -> Embedder:
         if self._embedder is None:
@@ -91,12 +100,29 @@ class KnowledgeBase:
         return self.corpora.define(paths, name, include, exclude)
 
     def index(self, corpus: Corpus, report: Report, *, reread: bool = False) -> Indexed:
-        """Bring a corpus up to date, and remember it. A new one with nothing to read is refused."""
+        """Bring a corpus's text up to date, and remember it. A new one with nothing to read is refused."""
         return self._index_each([corpus], report, reread=reread)[0]
 
-    def rebuild_after_upgrade(self, report: Report) -> None:
-        """Index every corpus again if another release, which read files differently, made the index."""
-        if (recipe := self._store.fact("recipe")) and recipe.split()[0] != str(READER_VERSION):
+    def embed_all(self, report: Report) -> None:
+        """Give every chunk its vector. Other commands can index and search meanwhile."""
+        from strut.base.locks import file_lock
+
+        with file_lock(self._state / _EMBEDDING_LOCK, "another Strut that is embedding", report):
+            embedder = self._chunk_embedder(report)
+            for name in self.corpora.all():
+                while self.vectors.count_missing(name):
+                    if not embedder.fill(name):
+                        raise Refused(_OTHER_EMBEDDER)
+
+    def embed_documents(self, origins: Iterable[Origin], report: Report) -> None:
+        embedder = self._chunk_embedder(report)
+        if chunks := self.vectors.missing_in_documents([(origin.corpus, origin.document) for origin in origins]):
+            embedder.fill_chunks(chunks)
+
+    def prepare_to_search(self, report: Report) -> None:
+        """For a search that no refresh comes before. Index again if a release that read files differently made the index."""
+        self._is_share_due = True
+        if (recipe := self._store.fact("recipe")) and recipe != _RECIPE:
             self.refresh(list(self.corpora.all().values()), report)
 
     def _index_each(self, corpora: Sequence[Corpus], report: Report, *, reread: bool) -> list[Indexed]:
@@ -108,6 +134,9 @@ class KnowledgeBase:
             self._refill(recipe, (), report)
             raise
         self._refill(recipe, corpora, report)
+        if indexed:
+            # The question that had to wait for most of the text to be read does not wait for a share of the vectors too.
+            self._is_share_due = all(result.added + result.updated <= result.unchanged for result in indexed)
         return indexed
 
     def _refill(self, old_recipe: str | None, done: Sequence[Corpus], report: Report) -> None:
@@ -129,15 +158,14 @@ class KnowledgeBase:
                 indexer.leave_out(path, f"forgotten, until you run {command}")
             if is_new and not indexer.found:
                 raise _nothing_to_read(corpus, indexer.skipped)
-            embedder = self.embedder(report)
-            if (recipe := self._store.fact("recipe")) != _recipe(embedder):
+            if (recipe := self._store.fact("recipe")) != _RECIPE:
                 if recipe:
                     report(Notice(_REBUILDING))
-                self._store.start_over(_recipe(embedder))
+                self._store.start_over(_RECIPE)
             if reread:
                 self._store.invalidate(corpus.name)
             self.corpora.save(corpus)
-            indexed = indexer.run(embedder, workers, report, self._secrets_near(corpus))
+            indexed = indexer.run(workers, report, self._secrets_near(corpus))
             if is_new and not indexed.chunks:
                 self._store.forget(corpus.name)
                 self.corpora.forget(corpus.name)
@@ -154,29 +182,49 @@ class KnowledgeBase:
         return self._index_each(present, report, reread=reread)
 
     @contextmanager
-    def searching(self, names: Sequence[str], where: str, harness: Harness, report: Report) -> Iterator[Searcher]:
+    def searching(
+        self, names: Sequence[str], where: str, harness: Harness, report: Report, warn: Report | None = None
+    ) -> Iterator[Searcher]:
+        """The searcher embeds what it needs. Warnings about `where` go to `warn`, if it is given."""
         corpora = {corpus.name: corpus for corpus in self.corpora.select(names)}
-        embedder = self.embedder(report)
+        if self._store.fact("recipe") != _RECIPE:
+            raise InputError("The index is missing, or was made by another release. Run `strut index` to rebuild it.")
+        embedder = self._chunk_embedder(report)
+        self._embed_share(embedder, list(corpora), harness[SHARE])
         with self._store.database.read() as connection:
-            if self._store.fact("recipe") != _recipe(embedder):
-                raise InputError(
-                    "The index is missing, or was made with another embedding model or release. "
-                    "Run `strut index` to rebuild it."
-                )
             key = (self._store.fact("revision"), *corpora)
             if self._scorer is None or self._scorer[0] != key:
-                self._scorer = (key, ChunkScorer(connection, list(corpora)))
+                is_same_embedder = self.vectors.identity() == embedder.identity
+                self._scorer = (key, ChunkScorer(connection, list(corpora), with_vectors=is_same_embedder))
             scorer = self._scorer[1]
             allowed = scorer.live
-            if where and (chosen := select(connection, where, list(corpora), report)) is not None:
+            if where and (chosen := select(connection, where, list(corpora), warn or report)) is not None:
                 allowed = allowed & np.isin(scorer.document_ids, list(chosen))[scorer.document_of]
-            yield Searcher(scorer, connection, corpora, embedder, harness, allowed)
+            missing = MissingVectors(scorer, connection, embedder)
+            yield Searcher(scorer, connection, corpora, embedder.embedder, harness, allowed, missing)
+        self.vectors.save(embedder.identity, missing.made)
+
+    def _embed_share(self, embedder: ChunkEmbedder, corpora: Sequence[str], share: int) -> None:
+        """Embed all of a small remainder, or else a share of it. It is left to `strut index` while that runs."""
+        is_due, self._is_share_due = self._is_share_due, False
+        missing = {name: self.vectors.count_missing(name) for name in corpora}
+        if not (total := sum(missing.values())) or (total > share and not is_due):
+            return
+        from strut.base.locks import is_locked
+
+        if not is_locked(self._state / _EMBEDDING_LOCK):
+            for name, count in missing.items():
+                embedder.fill(name, share)
+                share -= min(share, count)
+
+    def _chunk_embedder(self, report: Report) -> ChunkEmbedder:
+        return ChunkEmbedder(self.vectors, self.embedder(report), self.workers, report)
 
     @contextmanager
     def document_store(self) -> Iterator[DocumentStore]:
         corpora = self.corpora.all()
         with self._store.database.read() as connection:
-            yield DocumentStore(connection, corpora)
+            yield DocumentStore(connection, corpora, lambda: self.embedder(ignore))
 
     def catalog(self, report: Report) -> Catalog:
         return Catalog(self._store.database, self.user_db, self.corpora, report)
@@ -207,10 +255,6 @@ class KnowledgeBase:
         for masker in maskers:
             masker.refresh()
         return frozenset().union(*(masker.values for masker in maskers))
-
-
-def _recipe(embedder: Embedder) -> str:
-    return f"{READER_VERSION} {embedder.identity}"
 
 
 def _nothing_to_read(corpus: Corpus, skipped: Sequence[Skipped]) -> InputError:

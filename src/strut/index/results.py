@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from strut.base.safe_text import counted
 from strut.index.documents import Excerpt
 
 
@@ -79,3 +80,10 @@ class Link:
     target_corpus: str = field(metadata={"json": "to_corpus"})
     target: str = field(metadata={"json": "to"})
     by: str
+
+
+def still_to_embed(chunks: int) -> str:
+    return (
+        f"Still to embed: {counted(chunks, 'passage')}, which only their keywords can find for now. "
+        "Later questions continue the work, and `strut index` finishes it."
+    )

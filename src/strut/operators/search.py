@@ -111,8 +111,7 @@ class Search(Operator[SearchInput, SearchOutput]):
         chosen = selection(self.knowledge, arguments.scope, arguments.corpus, where)
         rows, absent, tally = list[Row](), list[str](), Tally(notes=chosen.notes)
         if chosen.corpora and (arguments.query or arguments.topic):
-            self.knowledge.embedder(report)
-            hits, absent, tally = self.search(arguments, chosen, context)
+            hits, absent, tally = self.search(arguments, chosen, context, report)
             rows = [Row.of(hit) for hit in hits if hit.excerpts]
         elif chosen.corpora:
             rows, tally = self._scan(arguments, chosen)
@@ -134,12 +133,14 @@ class Search(Operator[SearchInput, SearchOutput]):
         return page, tally + Tally(consulted=len({row.origin for row in page} - {None}), inexact=inexact)
 
     def search(
-        self, arguments: SearchInput, chosen: SelectedDocuments, context: CallContext
+        self, arguments: SearchInput, chosen: SelectedDocuments, context: CallContext, report: Report
     ) -> tuple[list[Hit], list[str], Tally]:
         """The passages found, the words of `watch_for` that no document has, and how much was searched."""
         catalog = self.knowledge.catalog(chosen.add_notice)
         preferred = [catalog.find(name, corpus=chosen.corpora) for name in arguments.prefer]
-        with self.knowledge.searching(chosen.corpora, chosen.where, context.harness, chosen.add_notice) as searcher:
+        with self.knowledge.searching(
+            chosen.corpora, chosen.where, context.harness, report, chosen.add_notice
+        ) as searcher:
             if (among := arguments.scope.origins) is not None:
                 searcher = searcher.among(among)
             limit = arguments.offset + (arguments.limit or DEFAULT_LIMIT)
@@ -149,7 +150,8 @@ class Search(Operator[SearchInput, SearchOutput]):
             if arguments.tables:
                 hits = [passage for hit in hits for passage in self._tables(hit, searcher, arguments)]
             absent = [word for word in arguments.watch_for if not searcher.mentions(word)]
-            tally = chosen.tally(self.knowledge, searcher.count_documents())
+            documents = searcher.count_documents()
+        tally = chosen.tally(self.knowledge, documents)
         has_all = arguments.tables and len({hit.path for hit in hits}) == sum(tally.scope.values())
         return hits, absent, tally + Tally(inexact=only_if(not has_all, TOP_HITS))
 

@@ -1,42 +1,69 @@
-"""Cut a document into chunks that stay under one heading, fit the embedder, and know their lines."""
+"""Cut a document into chunks that stay under one heading, fit an embedder, and know their lines."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
+from strut.base.safe_text import sha256
 from strut.index.documents import Block, Chunk, Cut, Document, Excerpt
 from strut.index.text.sentences import sentence_spans
+from strut.index.text.token_estimate import estimate_tokens
 
 EXCERPT_CHARACTERS = 400
 """Neighbouring sentences are quoted together up to this length, so that "it" and "this" keep their meaning."""
+CHUNK_TOKENS = 254
 CAPTION_TOKENS = 80
+LONGEST_FORMER_CHUNK = 5000
 LONGEST_WORD_RUN = 2000
 MOST_FOOTNOTES = 5
 
 Span = tuple[int, int]
-Count = Callable[[str], int]
 
 _LINE = re.compile(r"\S[^\n]*")
 _WORD = re.compile(r"\S+")
 _FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]」]*\d{0,3}\Z""")
 
 
-def caption(title: str, headings: Sequence[str], count: Count) -> str:
+def caption(title: str, headings: Sequence[str]) -> str:
     """The title and headings that are indexed with a chunk, to give its context."""
     text = " > ".join(filter(None, [title, *headings]))
-    while count(text) > CAPTION_TOKENS:
+    while estimate_tokens(text) > CAPTION_TOKENS:
         keep = len(text) * 2 // 5
         text = f"{text[:keep]} {text[-keep:]}"
     return text
 
 
-def chunk(document: Document, count: Count, window: int) -> Iterator[Chunk]:
-    """Every block lands in a chunk, and each chunk with its caption has at most `window` tokens."""
+def chunk(document: Document, former: Collection[bytes] = ()) -> Iterator[Chunk]:
+    """Every block lands in a chunk, and each chunk with its caption has at most `CHUNK_TOKENS`, by estimate.
+
+    A chunk whose hash is in `former` is cut as it was, whatever its size, so that citations of it outlive a rebuild.
+    """
     for section in _sections(_with_page_cuts(document)):
-        room = window - count(caption(document.title, section[-1].headings, count))
-        cutter = _Cutter(document, count, room)
-        for pieces in cutter.pack(piece for block in section for piece in cutter.split(block)):
-            yield _chunk(document.text, pieces, section[-1].headings)
+        headings = section[-1].headings
+        cutter = _Cutter(document, CHUNK_TOKENS - estimate_tokens(caption(document.title, headings)))
+        pieces = [piece for block in section for piece in cutter.split(block)]
+        done = 0
+        for first, last in _former_runs(document.text, pieces, former) if former else ():
+            for run in (*cutter.pack(pieces[done:first]), pieces[first:last]):
+                yield _chunk(document.text, run, headings)
+            done = last
+        for run in cutter.pack(pieces[done:]):
+            yield _chunk(document.text, run, headings)
+
+
+def _former_runs(text: str, pieces: Sequence[Block], former: Collection[bytes]) -> Iterator[Span]:
+    """The longest runs of pieces whose text has one of these hashes."""
+    first = 0
+    while first < len(pieces):
+        start, end_of_run = pieces[first].start, None
+        for last in range(first, len(pieces)):
+            if pieces[last].end - start > LONGEST_FORMER_CHUNK:
+                break
+            if bytes.fromhex(sha256(text[start : pieces[last].end])) in former:
+                end_of_run = last + 1
+        if end_of_run:
+            yield first, end_of_run
+        first = end_of_run or first + 1
 
 
 def _with_page_cuts(document: Document) -> Sequence[Block]:
@@ -81,10 +108,9 @@ def _sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
 
 
 class _Cutter:
-    def __init__(self, document: Document, count: Count, room: int) -> None:
+    def __init__(self, document: Document, room: int) -> None:
         self._text = document.text
         self._literal = document.literal
-        self._count = count
         self._room = room
 
     def split(self, block: Block) -> Iterator[Block]:
@@ -112,14 +138,14 @@ class _Cutter:
         pending: list[Block] = []
         used = 0
         for piece in pieces:
-            cost = self._count(self._text[pending[-1].end if pending else piece.start : piece.end])
+            cost = estimate_tokens(self._text[pending[-1].end if pending else piece.start : piece.end])
             if pending and used + cost > self._room:
                 # A label belongs with what follows it.
                 carry = pending[-1].kind == "label" and len(pending) > 1 and self._fits(pending[-1].start, piece.end)
                 carried = [pending.pop()] if carry else []
                 yield pending
                 pending, used = carried, 0
-                cost = self._count(self._text[(pending[0] if pending else piece).start : piece.end])
+                cost = estimate_tokens(self._text[(pending[0] if pending else piece).start : piece.end])
             pending.append(piece)
             used += cost
         if pending:
@@ -137,7 +163,7 @@ class _Cutter:
     def _fits(self, start: int, end: int) -> bool:
         size = end - start
         is_surely_small = size <= self._room // 3
-        return is_surely_small or (size <= LONGEST_WORD_RUN and self._count(self._text[start:end]) <= self._room)
+        return is_surely_small or (size <= LONGEST_WORD_RUN and estimate_tokens(self._text[start:end]) <= self._room)
 
     def _fitted(self, span: Span, finer: Sequence[re.Pattern[str]]) -> Iterator[Span]:
         start, end = span

@@ -1,15 +1,14 @@
-"""Bring the index of one corpus up to date with its files.
+"""Bring the text, keywords and fields of one corpus up to date with its files. Vectors come later.
 
-Changes flow as a stream: files are read here, parsed by the workers, checked here for chunks that have their vectors
-already, embedded by the workers, and committed every few seconds. Memory stays flat, and an interrupted run keeps what it
-finished.
+Changes flow as a stream: files are read here, parsed by the workers, and committed every few seconds. Memory stays flat,
+and an interrupted run keeps what it finished.
 """
 
 import hashlib
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,29 +19,17 @@ from typing import NamedTuple
 from strut.base.progress import Progress, Report
 from strut.index.corpora import Corpus
 from strut.index.ingest.freshness import settled_signature, signature
-from strut.index.ingest.parse import FilePart, Parsed, ParsedDocument, has_records, parse, read_documents
+from strut.index.ingest.parse import FilePart, Parsed, has_records, parse, read_documents
 from strut.index.ingest.walk import CorpusFile, walk
 from strut.index.readers import prepare_to_read
 from strut.index.results import Indexed, Skipped
 from strut.index.storage import segments
-from strut.index.storage.index_db import Batch, FileRecord, IndexDatabase, NewChunk
-from strut.index.text.terms import content_words
-from strut.models.encoders.embedder import Embedder
+from strut.index.storage.index_db import Batch, FileRecord, IndexDatabase
 from strut.workers import Workers, map_with_keys
 
-CHUNKS_PER_TASK = 16
 DOCUMENTS_PER_TASK = 64
 BYTES_PER_TASK = 100_000
 COMMIT_SECONDS = 10
-
-
-@dataclass
-class _Task:
-    """Chunks to embed, and the changes that are complete once this task and all before it are."""
-
-    chunks: list[NewChunk] = field(default_factory=list)
-    changes: Batch = field(default_factory=Batch)
-    bytes_read: int = 0
 
 
 @dataclass
@@ -70,10 +57,6 @@ def _has_secrets(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
     return any(secret in text for secret in secrets)
 
 
-def _embed(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
-    return [segments.quantise(embedder.embed([content_words(text)])[0]) for text in texts]
-
-
 class Indexer:
     """One pass over one corpus. The caller keeps other indexers out meanwhile."""
 
@@ -82,11 +65,10 @@ class Indexer:
         self._store = store
         self._known = store.files(corpus.name)
         self._counts: Counter[str] = Counter()
-        self._task = _Task()
+        self._batch = Batch()
         entries = list(walk(corpus))
         self.found = [entry for entry in entries if isinstance(entry, CorpusFile)]
         self.skipped = [entry for entry in entries if isinstance(entry, Skipped)]
-        # The embedder loads next, which hides the time that this takes.
         prepare_to_read((file.path, file.status.st_size) for file in self.found if not self._looks_unchanged(file))
 
     def leave_out(self, path: Path, reason: str) -> None:
@@ -97,7 +79,7 @@ class Indexer:
             self.skipped.append(Skipped(os.path.relpath(path, self._corpus.root), reason))
         self.found = rest
 
-    def run(self, embedder: Embedder, workers: Workers, report: Report, secrets: Collection[str] = ()) -> Indexed:
+    def run(self, workers: Workers, report: Report, secrets: Collection[str] = ()) -> Indexed:
         """`secrets` are values to mask wherever they appear, besides what looks like a secret."""
         name = self._corpus.name
         if secrets:
@@ -110,10 +92,9 @@ class Indexer:
             report(Progress(f"Indexing {name}", min(done, total), total, "bytes"))
 
         advance(0)
-        with closing(self._parsed(changed, embedder, workers, secrets)) as parsed:
-            texts = ((task, [new.indexed_text for new in task.chunks]) for task in self._tasks(parsed))
-            with closing(map_with_keys(workers, partial(_embed, embedder), texts)) as embedded:
-                self._commit(embedded, advance)
+        with closing(self._parsed(changed, workers, secrets)) as parsed:
+            self._commit(parsed, advance)
+        self._store.drop_former_chunks(name)
         self._store.compact(name)
         for file in self._store.files(name).values():
             self.skipped += [Skipped(file.name, problem) for problem in file.problems]
@@ -123,10 +104,10 @@ class Indexer:
         return Indexed(name, added, updated, removed, documents - added - updated, chunks, skipped)
 
     def _parsed(
-        self, files: Iterable[CorpusFile], embedder: Embedder, workers: Workers, secrets: Collection[str]
+        self, files: Iterable[CorpusFile], workers: Workers, secrets: Collection[str]
     ) -> Generator[tuple[list[_Part], list[Parsed]], None, None]:
         """Parse in the workers. They may be remote, so they get no secrets; a batch that holds one is redone here."""
-        parse_batch = partial(parse, embedder, self._corpus.root.name)
+        parse_batch = partial(parse, self._corpus.root.name)
         batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files))
         with closing(map_with_keys(workers, parse_batch, batches, holds_gil=True)) as parsed:
             for (parts, pieces), results in parsed:
@@ -136,21 +117,22 @@ class Indexer:
         known = self._known.get(file.name)
         return known is not None and known.signature is not None and known.signature == signature(file.status)
 
-    def _commit(self, tasks: Iterable[tuple[_Task, list[bytes]]], advance: Callable[[int], None]) -> None:
-        batch, chunks, since, done = Batch(), 0, time.monotonic(), 0
+    def _commit(self, parsed: Iterable[tuple[list[_Part], list[Parsed]]], advance: Callable[[int], None]) -> None:
+        chunks, since, done = 0, time.monotonic(), 0
         try:
-            for task, vectors in tasks:
-                for new, vector in zip(task.chunks, vectors, strict=True):
-                    new.vector = vector
-                batch += task.changes
-                chunks += sum(len(document.chunks) for document in task.changes.documents)
+            for parts, results in parsed:
+                for part, result in zip(parts, results, strict=True):
+                    chunks += sum(len(document.new.chunks) for document in result.documents if document.new)
+                    advance(done := done + self._add(part, result))
                 if chunks >= segments.SIZE * 0.9 or time.monotonic() - since > COMMIT_SECONDS:
-                    full, batch, chunks, since = batch, Batch(), 0, time.monotonic()
+                    full, self._batch, chunks, since = self._batch, Batch(), 0, time.monotonic()
                     self._store.commit(self._corpus.name, full)
-                if task.bytes_read:
-                    advance(done := done + task.bytes_read)
+            # Vanished files go last, so that a renamed one finds its vectors.
+            for name in self._known.keys() - {file.name for file in self.found}:
+                self._remove(name, self._store.documents(self._corpus.name, name))
+                self._batch.gone_files.append(name)
         finally:
-            self._store.commit(self._corpus.name, batch)
+            self._store.commit(self._corpus.name, self._batch)
 
     def _batches(self, files: Iterable[CorpusFile]) -> Iterator[tuple[list[_Part], list[FilePart]]]:
         """Group small files into one task."""
@@ -179,64 +161,38 @@ class Indexer:
             elif has_records(file.name):
                 records = read_documents(file.name, data, state.problems)
                 while group := list(islice(records, DOCUMENTS_PER_TASK)):
-                    names = (record.name or file.name for record in group)
+                    names = [record.name or file.name for record in group]
                     digests = {name: before[name] for name in names if name in before}
-                    yield _Part(state, is_last=False), FilePart(file.name, group, digests)
+                    former = self._store.former_chunks(self._corpus.name, names)
+                    yield _Part(state, is_last=False), FilePart(file.name, group, digests, former)
             else:
-                last = FilePart(file.name, data, before)
+                last = FilePart(file.name, data, before, self._store.former_chunks(self._corpus.name, [file.name]))
             state.signature = state.signature or settled_signature(file.path, state.digest)
         except OSError as error:
             state.signature, state.problems = None, [f"unreadable: {error.strerror}"]
         yield _Part(state, is_last=True), last
 
-    def _tasks(self, parsed: Iterable[tuple[list[_Part], list[Parsed]]]) -> Iterator[_Task]:
-        for parts, results in parsed:
-            for (state, is_last), (documents, problems) in zip(parts, results, strict=True):
-                name = state.file.name
-                if documents:
-                    self._task.changes.files.append(FileRecord(name, None, None))
-                for document in documents:
-                    yield from self._add(state, document)
-                if is_last:
-                    self._remove(name, state.unseen)
-                    record = FileRecord(name, state.signature, state.digest, [*state.problems, *problems])
-                    self._task.changes.files.append(record)
-                    self._task.bytes_read += state.unread
-            yield self._next_task()
-        # Vanished files go last, so that a renamed one finds its vectors.
-        for name in self._known.keys() - {file.name for file in self.found}:
-            self._remove(name, self._store.documents(self._corpus.name, name))
-            self._task.changes.gone_files.append(name)
-        yield self._next_task()
-
-    def _next_task(self) -> _Task:
-        task, self._task = self._task, _Task()
-        return task
+    def _add(self, part: _Part, parsed: Parsed) -> int:
+        """Add a part of a file to the batch. Returns how many of the file's bytes it counts for."""
+        state, name = part.state, part.state.file.name
+        if parsed.documents:
+            self._batch.files.append(FileRecord(name, None, None))
+        for document in parsed.documents:
+            before = state.unseen.pop(document.name, None)
+            if new := document.new:
+                self._batch.documents.append(new)
+                if not (before and before.split()[0] == new.hash.split()[0]):
+                    self._counts["updated" if before else "added"] += 1
+        size = min(state.unread, sum(document.size or 0 for document in parsed.documents))
+        if part.is_last:
+            self._remove(name, state.unseen)
+            problems = [*state.problems, *parsed.problems]
+            self._batch.files.append(FileRecord(name, state.signature, state.digest, problems))
+            size = state.unread
+        state.unread -= size
+        return size
 
     def _remove(self, file: str, names: Iterable[str]) -> None:
         for name in names:
-            self._task.changes.gone_documents.append((file, name))
+            self._batch.gone_documents.append((file, name))
             self._counts["removed"] += 1
-
-    def _add(self, state: _FileState, document: ParsedDocument) -> Iterator[_Task]:
-        """Queue the document's chunks for embedding. Each counts for its share of the file in the progress."""
-        size = state.unread if document.size is None else min(state.unread, document.size)
-        state.unread -= size
-        before = state.unseen.pop(document.name, None)
-        if (new := document.new) is None:
-            self._task.bytes_read += size
-            return
-        if not (before and before.split()[0] == new.hash.split()[0]):
-            self._counts["updated" if before else "added"] += 1
-        for index, chunk in enumerate(new.chunks):
-            self._task.bytes_read += (part := size // (len(new.chunks) - index))
-            size -= part
-            chunk.vector = self._store.known_vector(chunk.vector_key)
-            if chunk.vector is None:
-                self._task.chunks.append(chunk)
-            if len(self._task.chunks) == CHUNKS_PER_TASK:
-                yield self._next_task()
-        self._task.bytes_read += size
-        self._task.changes.documents.append(new)
-        if len(self._task.changes.documents) == DOCUMENTS_PER_TASK:
-            yield self._next_task()

@@ -1,6 +1,6 @@
 """Turn a file's bytes into everything that the index stores about it, except the vectors."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -16,7 +16,6 @@ from strut.index.ingest.chunking import caption, chunk
 from strut.index.ingest.masking import masked
 from strut.index.readers import Format, format_of
 from strut.index.storage.index_db import EMPTY, NewChunk, NewDocument
-from strut.models.encoders.embedder import Embedder
 
 MOST_PROBLEMS = 10
 
@@ -28,6 +27,8 @@ class FilePart(NamedTuple):
     content: bytes | list[Document]
     known: Mapping[str, str]
     """The digests that the index has, by document."""
+    former: Collection[bytes] = ()
+    """After a rebuild, the hashes of the chunks that these documents had."""
 
 
 class ParsedDocument(NamedTuple):
@@ -43,10 +44,10 @@ class Parsed(NamedTuple):
     problems: list[str]
 
 
-def parse(embedder: Embedder, root: str, pieces: Sequence[FilePart], secrets: Iterable[str] = ()) -> list[Parsed]:
+def parse(root: str, pieces: Sequence[FilePart], secrets: Iterable[str] = ()) -> list[Parsed]:
     """A pure function, for a worker. It masks what looks like a secret, and also these `secrets`."""
     results, masker = [], Masker(secrets, tagged=False)
-    for file, content, known in pieces:
+    for file, content, known, former in pieces:
         results.append(parsed := Parsed([], []))
         for as_read in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
             document = masked(as_read, file, masker)
@@ -54,7 +55,7 @@ def parse(embedder: Embedder, root: str, pieces: Sequence[FilePart], secrets: It
             content_hash = sha256(repr((document.title, document.text, document.fields)))
             digest = f"{content_hash[:32]} {sha256(repr(document))[:32]}"
             name = document.name or file
-            new = None if known.get(name) == digest else describe(file, document, digest, embedder, root)
+            new = None if known.get(name) == digest else describe(file, document, digest, root, former)
             parsed.documents.append(ParsedDocument(name, len(document.text) if document.name else None, new))
     return results
 
@@ -85,15 +86,14 @@ def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Docu
         problems.append(EMPTY)
 
 
-def describe(file: str, document: Document, digest: str, embedder: Embedder, root: str) -> NewDocument:
+def describe(file: str, document: Document, digest: str, root: str, former: Collection[bytes]) -> NewDocument:
     format_ = _format(file)
     stated = aspects_of(document)
     aspects: Aspects = {"path": file, "content_type": list(dict.fromkeys([format_.name, format_.family]))}
     aspects |= {"title": document.title, **stated} if document.title else stated
     title = file if format_.family == "code" else document.title
     chunks = [
-        NewChunk(piece, caption(title, piece.headings, embedder.count))
-        for piece in chunk(replace(document, title=title), embedder.count, embedder.window)
+        NewChunk(piece, caption(title, piece.headings)) for piece in chunk(replace(document, title=title), former)
     ]
     names = names_of(file, document, stated, root=root, is_code=format_.family == "code")
     mentions = mentions_of(file, document, stated)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strut.index.search.bm25 import length_norm, term_weight
-from strut.index.storage.segments import POSTING, SLOT
+from strut.index.storage.segments import POSTING, SLOT, scales_of, stacked
 
 Scores = NDArray[np.float32]
 Positions = NDArray[np.intp]
@@ -34,15 +34,19 @@ class _Weights(NamedTuple):
 
 
 class ChunkScorer:
-    def __init__(self, connection: sqlite3.Connection, corpora: Sequence[str]) -> None:
+    def __init__(self, connection: sqlite3.Connection, corpora: Sequence[str], *, with_vectors: bool = True) -> None:
         query = "SELECT id, slots FROM segments WHERE corpus IN (SELECT value FROM json_each(?)) ORDER BY id"
         rows = connection.execute(query, (json.dumps(corpora),)).fetchall()
         slots = np.frombuffer(b"".join(data for _, data in rows), SLOT)
         starts = np.cumsum([0, *(len(data) // SLOT.itemsize for _, data in rows)])
         self._starts = {segment: int(start) for (segment, _), start in zip(rows, starts, strict=False)}
         self._segments = json.dumps(list(self._starts))
-        self._vectors = self._read_vectors(connection, len(slots))
-        self._scales = slots["scale"].copy()
+        self._vectors = np.zeros((len(slots), 0), np.int8)
+        self._scales = np.zeros(len(slots), np.float32)
+        if with_vectors:
+            self._read_vectors(connection)
+            self._scales[:] = slots["scale"]
+        self.has_vector: Mask = self._scales != 0
         self.chunk_ids = slots["chunk"].copy()
         self.live: Mask = slots["document"] != 0
         self.document_ids, self.document_of = np.unique(slots["document"], return_inverse=True)
@@ -63,6 +67,12 @@ class ChunkScorer:
             in_documents = weights.in_documents * repeats if repeats > 1 else weights.in_documents
             np.add.at(documents, weights.documents, in_documents)
         return chunks, documents
+
+    def add_vectors(self, positions: Positions, vectors: Sequence[bytes]) -> None:
+        self._put(positions, block := stacked(vectors))
+        self._scales[positions] = scales_of(block)
+        self.has_vector[positions] = True
+        vars(self).pop("_signs", None)
 
     def similarity(self, vector: Scores, positions: Positions) -> Scores:
         """The cosine between `vector` and each of these chunks."""
@@ -93,20 +103,25 @@ class ChunkScorer:
     @cached_property
     def _signs(self) -> tuple[Scores, NDArray[np.uint64]]:
         """The corpus's centre, and one sign bit per dimension relative to it, for a fast approximate search."""
-        centre = np.rint(self._vectors[:: 1 + len(self._vectors) // 1000].mean(axis=0)).astype(np.int8)
+        embedded = np.flatnonzero(self.has_vector)
+        centre = np.rint(self._vectors[embedded[:: 1 + len(embedded) // 1000]].mean(axis=0)).astype(np.int8)
         blocks = [self._vectors[first : first + 4096] for first in range(0, len(self._vectors), 4096)]
         bits = np.concatenate([np.packbits(block > centre, axis=1) for block in blocks])
-        return centre * self._scales.mean(), np.ascontiguousarray(bits.view(np.uint64).T)
+        return centre * self._scales[embedded].mean(), np.ascontiguousarray(bits.view(np.uint64).T)
 
-    def _read_vectors(self, connection: sqlite3.Connection, count: int) -> NDArray[np.int8]:
-        chosen = "FROM vectors WHERE segment IN (SELECT value FROM json_each(?))"
-        (size,) = connection.execute(f"SELECT total(length(data)) {chosen}", (self._segments,)).fetchone()
-        vectors = np.empty((count, int(size) // max(count, 1)), np.int8)
-        for segment, start in self._starts.items():
+    def _read_vectors(self, connection: sqlite3.Connection) -> None:
+        query = """SELECT id, length(slots) FROM segments JOIN vectors ON segment = id
+                   WHERE id IN (SELECT value FROM json_each(?))"""
+        for segment, size in connection.execute(query, (self._segments,)).fetchall():
+            start, count = self._starts[segment], size // SLOT.itemsize
             with connection.blobopen("vectors", "data", segment, readonly=True) as blob:
-                block = np.frombuffer(blob.read(), np.int8).reshape(-1, vectors.shape[1])
-            vectors[start : start + len(block)] = block
-        return vectors
+                self._put(slice(start, start + count), np.frombuffer(blob.read(), np.int8).reshape(count, -1))
+
+    def _put(self, positions: Positions | slice, vectors: NDArray[np.int8]) -> None:
+        """The first vectors set the number of dimensions."""
+        if not self._vectors.size:
+            self._vectors = np.zeros((len(self._vectors), vectors.shape[1]), np.int8)
+        self._vectors[positions] = vectors
 
     def _weigh(self, connection: sqlite3.Connection, term: str) -> _Weights:
         query = "SELECT segment, data FROM postings WHERE segment IN (SELECT value FROM json_each(?)) AND term = ?"

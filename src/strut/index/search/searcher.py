@@ -11,6 +11,7 @@ import numpy as np
 from strut.base.config.harness import Entry, Harness
 from strut.index.corpora import Corpus
 from strut.index.results import Hit, Origin
+from strut.index.search.missing_vectors import MissingVectors
 from strut.index.search.rank_fusion import Ranking, rank
 from strut.index.search.scoring import ChunkScorer, Mask
 from strut.index.storage.passages import load_hits
@@ -34,6 +35,7 @@ class Searcher:
     embedder: Embedder
     harness: Harness
     allowed: Mask
+    missing: MissingVectors
 
     def passages(self, query: str, limit: int) -> list[Hit]:
         ranking = self._rank(query, self.allowed, limit)
@@ -56,7 +58,7 @@ class Searcher:
         A section on trade-offs seldom repeats its document's subject, so one query for both finds neither.
         """
         depth, owner = self.harness[SURVEY_DEPTH], self.scorer.document_of
-        by_topic = [self._rank(topic, self.allowed, depth) for topic in topics]
+        by_topic = [self._rank(topic, self.allowed, depth, at_least=0) for topic in topics]
         about: dict[int, float] = {}
         for topic, ranking in zip(topics, by_topic, strict=True):
             for document, score in self._about(topic, ranking, 3 * documents).items():
@@ -96,8 +98,10 @@ class Searcher:
         query = "SELECT corpus, count(*) FROM documents WHERE id IN (SELECT value FROM json_each(?)) GROUP BY corpus"
         return dict(self.connection.execute(query, (json.dumps(ids),)))
 
-    def _rank(self, query: str, allowed: Mask, wanted: int) -> Ranking:
+    def _rank(self, query: str, allowed: Mask, wanted: int, at_least: int | None = None) -> Ranking:
+        """While vectors are missing, the ranking may be only `at_least` long. By default that is `wanted`."""
         vector = self.embedder.embed([query])[0]
+        allowed = self.missing.rankable(query, allowed, wanted if at_least is None else at_least, self.harness)
         return rank(self.scorer, self.connection, self.harness, query, vector, allowed, wanted)
 
     def _about(self, topic: str, ranking: Ranking, most: int) -> dict[int, float]:

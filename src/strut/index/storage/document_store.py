@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,17 +12,21 @@ from strut.index.catalog.document_metadata import Aspects
 from strut.index.catalog.model_extracted_metadata import BY_MODEL
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpus
+from strut.index.ingest.vectors import embed_chunks, identity_of
 from strut.index.results import Hit, Origin
 from strut.index.storage import segments
-from strut.index.storage.index_db import IN_CORPORA
+from strut.index.storage.index_db import IN_CORPORA, INDEXED_TEXT
 from strut.index.storage.passages import load_hits
-from strut.models.encoders.embedder import Vectors
+from strut.models.encoders.embedder import Embedder, Vectors
 
 
 class DocumentStore:
     """Valid inside one read transaction. A document that has left the index has no aspects and no passages."""
 
-    def __init__(self, connection: sqlite3.Connection, corpora: Mapping[str, Corpus]) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, corpora: Mapping[str, Corpus], embedder: Callable[[], Embedder]
+    ) -> None:
+        self._embedder = embedder
         self._connection = connection
         self._corpora = corpora
 
@@ -60,10 +64,21 @@ class DocumentStore:
         return load_hits(self._connection, self._corpora, [(chunk, 0) for chunk, _, _ in self._chunks(origin)])
 
     def vectors(self, origin: Origin) -> Vectors:
-        """One vector for each of the document's `passages`."""
-        stored = [segments.vector_at(self._connection, segment, slot) for _, segment, slot in self._chunks(origin)]
-        vectors = np.array([np.frombuffer(vector, np.int8) for vector in stored], np.float32)
-        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True) if stored else vectors
+        """One vector for each of the document's `passages`. `KnowledgeBase.embed_documents` makes this quick."""
+        if not (chunks := self._chunks(origin)):
+            return np.zeros(0, np.float32)
+        embedder, connection = self._embedder(), self._connection
+        identity = "SELECT 1 FROM facts WHERE name = 'embedder' AND value = ?"
+        is_same_embedder = connection.execute(identity, (identity_of(embedder),)).fetchone()
+
+        def vector(chunk: int, segment: int, slot: int) -> bytes:
+            if is_same_embedder and (stored := segments.vector_at(connection, segment, slot)):
+                return stored
+            (text,) = connection.execute(f"SELECT {INDEXED_TEXT} FROM chunks WHERE id = ?", (chunk,)).fetchone()
+            return embed_chunks(embedder, [text])[0]
+
+        vectors = segments.stacked([vector(*place) for place in chunks])
+        return vectors.astype(np.float32) * segments.scales_of(vectors)[:, None]
 
     def passage(self, digest: str, origin: Origin | None = None) -> Hit | None:
         """The passage with this hash: from `origin` if it is there, otherwise from any document."""

@@ -111,6 +111,7 @@ class Eraser:
                 self._store.compact(name, fully=True)
             else:
                 self._store.forget(name)
+        self._store.drop_former_chunks()
         self._extracted.drop_unused()
         self._store.database.shrink()
 

@@ -3,11 +3,12 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from strut.base.config.trust import signed
 from strut.base.database import JSON_LIST, Database
@@ -50,14 +51,22 @@ MIGRATIONS = [
     CREATE TABLE places (chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE, segment INTEGER NOT NULL,
                          slot INTEGER NOT NULL);
     CREATE INDEX places_by_segment ON places (segment)
+    """,
     """
+    ALTER TABLE segments ADD COLUMN unembedded INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE former_chunks (corpus TEXT NOT NULL, document TEXT NOT NULL, chash BLOB NOT NULL,
+                                PRIMARY KEY (corpus, document, chash)) WITHOUT ROWID
+    """,
 ]
 
 IN_CORPORA = f"corpus IN {JSON_LIST}"
 """A condition, whose parameter is their names as JSON."""
 
-READER_VERSION = 6
-"""Raise this when files would be read, chunked, embedded or split into terms differently. Indexes are then rebuilt."""
+INDEXED_TEXT = "caption || char(10) || text"
+"""`NewChunk.indexed_text`, in SQL."""
+
+READER_VERSION = 7
+"""Raise this when files would be read, chunked or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
 """The one problem that does not make a file count as unreadable."""
 
@@ -71,17 +80,16 @@ class FileRecord(NamedTuple):
     problems: Sequence[str] = ()
 
 
-@dataclass
+@dataclass(frozen=True)
 class NewChunk:
     chunk: Chunk
     caption: str
-    vector: bytes | None = None
 
     @property
     def indexed_text(self) -> str:
         return f"{self.caption}\n{self.chunk.text}"
 
-    @property
+    @cached_property
     def vector_key(self) -> bytes:
         return bytes.fromhex(sha256(self.indexed_text))[:16]
 
@@ -107,33 +115,40 @@ class Batch:
     gone_documents: list[tuple[str, str]] = field(default_factory=list)
     gone_files: list[str] = field(default_factory=list)
 
-    def __iadd__(self, later: "Batch") -> Self:
-        self.documents += later.documents
-        self.files += later.files
-        self.gone_documents += later.gone_documents
-        self.gone_files += later.gone_files
-        return self
-
 
 class IndexDatabase:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder / "index.db", MIGRATIONS, if_damaged="Delete it, and run `strut index` again.")
 
     def fact(self, name: str) -> str | None:
-        """`recipe` says how the index was made, and `revision` changes whenever what a search sees does."""
+        """`recipe` says how files were read, `embedder` what made the vectors. `revision` changes with what a search sees."""
         values = self.database.column("SELECT value FROM facts WHERE name = ?", name)
         return values[0] if values else None
 
     def start_over(self, recipe: str) -> None:
-        with self._revising() as connection:
+        """Empty the index. The hashes of its chunks stay until their corpus has been read again."""
+        with self.revising() as connection:
+            connection.execute(
+                """INSERT OR IGNORE INTO former_chunks
+                   SELECT corpus, name, chash FROM chunks JOIN documents ON documents.id = document"""
+            )
             for table in ("segments", "documents", "files"):
                 connection.execute(f"DELETE FROM {table}")
             connection.execute("REPLACE INTO facts VALUES ('recipe', ?)", (recipe,))
 
     def forget(self, corpus: str) -> None:
-        with self._revising() as connection:
-            for table in ("segments", "documents", "files"):
+        with self.revising() as connection:
+            for table in ("segments", "documents", "files", "former_chunks"):
                 connection.execute(f"DELETE FROM {table} WHERE corpus = ?", (corpus,))
+
+    def former_chunks(self, corpus: str, documents: Sequence[str]) -> frozenset[bytes]:
+        """The hashes that these documents' chunks had before `start_over`."""
+        query = f"SELECT chash FROM former_chunks WHERE corpus = ? AND document IN {JSON_LIST}"
+        return frozenset(self.database.column(query, corpus, json.dumps(documents)))
+
+    def drop_former_chunks(self, corpus: str | None = None) -> None:
+        with self.database.write() as connection:
+            connection.execute("DELETE FROM former_chunks WHERE corpus = coalesce(?, corpus)", (corpus,))
 
     def corpora(self) -> list[str]:
         return self.database.column("SELECT DISTINCT corpus FROM files")
@@ -179,17 +194,13 @@ class IndexDatabase:
         query = "SELECT count(*) FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"
         return int(self.database.column(query, corpus, json.dumps([EMPTY]))[0])
 
-    def known_vector(self, key: bytes) -> bytes | None:
-        with self.database.read() as connection:
-            query = "SELECT segment, slot FROM chunks JOIN places ON chunk = id WHERE vector_key = ? LIMIT 1"
-            place = connection.execute(query, (key,)).fetchone()
-            return segments.vector_at(connection, *place) if place else None
-
     def commit(self, corpus: str, batch: Batch) -> None:
+        """A chunk gets the vector of one with the same text, if the index has any. The rest wait for theirs."""
         replaced = [*batch.gone_documents, *((document.file, document.name) for document in batch.documents)]
-        with self._revising() if replaced else self.database.write() as connection:
+        with self.revising() if replaced else self.database.write() as connection:
+            known = _known_vectors(connection, batch.documents)
             _delete(connection, corpus, replaced)
-            members = [member for document in batch.documents for member in _insert(connection, corpus, document)]
+            members = [member for new in batch.documents for member in _insert(connection, corpus, new, known)]
             segments.write(connection, corpus, members)
             files = ((corpus, file.name, file.signature, file.hash, json.dumps(file.problems)) for file in batch.files)
             connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", files)
@@ -202,16 +213,24 @@ class IndexDatabase:
                 merged = segments.segments_to_merge(connection, corpus, fully=fully)
             if not merged:
                 return
-            with self._revising() as connection:
+            with self.revising() as connection:
                 members = [member for segment in merged for member in _members(connection, segment)]
                 segments.write(connection, corpus, members)
                 connection.executemany("DELETE FROM segments WHERE id = ?", zip(merged))
 
     @contextmanager
-    def _revising(self) -> Iterator[sqlite3.Connection]:
+    def revising(self) -> Iterator[sqlite3.Connection]:
         with self.database.write() as connection:
             connection.execute("REPLACE INTO facts VALUES ('revision', ?)", (secrets.token_hex(8),))
             yield connection
+
+
+def _known_vectors(connection: sqlite3.Connection, documents: Sequence[NewDocument]) -> dict[bytes, bytes | None]:
+    if not connection.execute("SELECT 1 FROM vectors LIMIT 1").fetchone():
+        return {}
+    query = "SELECT segment, slot FROM chunks JOIN places ON chunk = id WHERE vector_key = ? LIMIT 1"
+    keys = {chunk.vector_key for document in documents for chunk in document.chunks}
+    return {key: segments.vector_at(connection, *place) for key in keys for place in connection.execute(query, (key,))}
 
 
 def _delete(connection: sqlite3.Connection, corpus: str, documents: Sequence[tuple[str, str]]) -> None:
@@ -222,7 +241,9 @@ def _delete(connection: sqlite3.Connection, corpus: str, documents: Sequence[tup
     connection.execute(f"DELETE FROM documents WHERE id IN {JSON_LIST}", ids)
 
 
-def _insert(connection: sqlite3.Connection, corpus: str, document: NewDocument) -> Iterator[segments.Member]:
+def _insert(
+    connection: sqlite3.Connection, corpus: str, document: NewDocument, vectors: Mapping[bytes, bytes | None]
+) -> Iterator[segments.Member]:
     (document_id,) = connection.execute(
         "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
         (corpus, document.name, document.file, document.hash, document.title, json.dumps(document.aspects)),
@@ -242,13 +263,12 @@ def _insert(connection: sqlite3.Connection, corpus: str, document: NewDocument) 
             "INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
             (*identity, *place, json.dumps(chunk.excerpts, separators=(",", ":")), chunk.text),
         ).fetchone()
-        assert new.vector is not None
-        yield segments.Member(chunk_id, document_id, new.indexed_text, new.vector)
+        yield segments.Member(chunk_id, document_id, new.indexed_text, vectors.get(new.vector_key))
 
 
 def _members(connection: sqlite3.Connection, segment: int) -> list[segments.Member]:
     rows = connection.execute(
-        """SELECT id, document, caption || char(10) || text, slot FROM places JOIN chunks ON chunk = id
+        f"""SELECT id, document, {INDEXED_TEXT}, slot FROM places JOIN chunks ON chunk = id
            WHERE segment = ? ORDER BY slot""",
         (segment,),
     ).fetchall()

@@ -4,7 +4,7 @@ A built-in plan scores the confidence of the question's interpretation. A projec
 description to the question.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -40,7 +40,8 @@ class PlanMatch(Data):
 class Matcher:
     question: str
     context: QuestionContext
-    embedder: Embedder
+    embedder: Callable[[], Embedder]
+    """Called only if the project has plans of its own."""
     other_corpora: Sequence[str] = ()
 
     @cached_property
@@ -71,7 +72,7 @@ class Matcher:
 
     def _project_plan(self, info: PlanInfo, plan: Plan) -> PlanMatch:
         asked, context = self.readings[0], self.context
-        question, description = self.embedder.embed([self.question, plan.description or plan.name])
+        question, description = self.embedder().embed([self.question, plan.description or plan.name])
         in_scope = not set(plan.tags).isdisjoint(context.corpora)
         score = round(float(question @ description) * (context.harness[OWN_CORPUS] if in_scope else 1), 3)
         if SAVED in plan.tags:

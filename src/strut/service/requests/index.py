@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from strut.base.errors import InputError
-from strut.base.progress import Report
+from strut.base.progress import Notice, Report
 from strut.base.safe_text import encodable
 from strut.service.dependency_container import Container
 from strut.service.home_folder_approval import approve_indexing
@@ -17,6 +17,7 @@ from strut.service.requests.base import BlockingRequest, Caller, Names, Paths, R
 
 if TYPE_CHECKING:
     from strut.index import Hit, Indexed, Passage
+    from strut.index.knowledge_base import KnowledgeBase
     from strut.service.erasure.forget import Forgetting
     from strut.service.erasure.forget_report import Forgotten
 
@@ -43,6 +44,11 @@ class Index(Request["list[Indexed]"]):
 
     def _index(self, paths: list[Path], container: Container, report: Report) -> list[Indexed]:
         knowledge = container.knowledge if paths else container.indexed()
+        indexed = self._read(paths, knowledge, report)
+        knowledge.embed_all(report)
+        return indexed
+
+    def _read(self, paths: list[Path], knowledge: KnowledgeBase, report: Report) -> list[Indexed]:
         if not paths:
             if self.include or self.exclude:
                 raise InputError("Name the folder that --include or --exclude is for.")
@@ -65,14 +71,19 @@ class Search(BlockingRequest["list[Hit]"]):
     documents: bool = False
 
     def work(self, container: Container, report: Report) -> list[Hit]:
+        from strut.index.results import still_to_embed
+
         if not self.query.strip() or len(self.query) > LONGEST_QUERY:
             raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
         if self.limit < 1:
             raise InputError("The limit must be 1 or more.")
         knowledge, where = container.indexed(), encodable(self.where or "")
-        knowledge.rebuild_after_upgrade(report)
+        knowledge.prepare_to_search(report)
         with knowledge.searching(as_list(self.corpus), where, container.harness.checked(), report) as searcher:
-            return (searcher.documents if self.documents else searcher.passages)(encodable(self.query), self.limit)
+            hits = (searcher.documents if self.documents else searcher.passages)(encodable(self.query), self.limit)
+        if missing := sum(map(knowledge.vectors.count_missing, searcher.corpora)):
+            report(Notice(still_to_embed(missing)))
+        return hits
 
 
 class Cite(BlockingRequest["Passage"]):
