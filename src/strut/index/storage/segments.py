@@ -86,7 +86,8 @@ def add_vectors(connection: sqlite3.Connection, segment: int, by_slot: Mapping[i
     connection.execute("INSERT OR IGNORE INTO vectors VALUES (?, zeroblob(?))", (segment, len(slots) * width))
     with connection.blobopen("vectors", "data", segment) as blob:
         for slot, vector in by_slot.items():
-            blob[slot * width : (slot + 1) * width] = vector
+            blob.seek(slot * width)
+            blob.write(vector)
     slots["scale"][list(by_slot)] = scales_of(vectors)
     _save_slots(connection, segment, slots)
 
@@ -109,11 +110,13 @@ def unembedded_chunks(connection: sqlite3.Connection, segment: int) -> list[int]
 def vector_at(connection: sqlite3.Connection, segment: int, slot: int) -> bytes | None:
     with connection.blobopen("segments", "slots", segment, readonly=True) as blob:
         size = len(blob) // SLOT.itemsize
-        if not np.frombuffer(blob[slot * SLOT.itemsize : (slot + 1) * SLOT.itemsize], SLOT)["scale"][0]:
+        blob.seek(slot * SLOT.itemsize)
+        if not np.frombuffer(blob.read(SLOT.itemsize), SLOT)["scale"][0]:
             return None
     with connection.blobopen("vectors", "data", segment, readonly=True) as blob:
         width = len(blob) // size
-        return blob[slot * width : (slot + 1) * width]
+        blob.seek(slot * width)
+        return blob.read(width)
 
 
 def _slots(connection: sqlite3.Connection, segment: int) -> NDArray[np.void]:
@@ -129,7 +132,7 @@ def _save_slots(connection: sqlite3.Connection, segment: int, slots: NDArray[np.
 
 
 def _is_unembedded(slots: NDArray[np.void]) -> NDArray[np.bool_]:
-    return np.logical_and(slots["document"] != 0, slots["scale"] == 0)
+    return np.asarray((slots["document"] != 0) & (slots["scale"] == 0))
 
 
 def segments_to_merge(connection: sqlite3.Connection, corpus: str, *, fully: bool = False) -> list[int]:
