@@ -32,7 +32,6 @@ INSTRUCTIONS = (
     "rows that one operator gives to the next, unchanged, and their citations go with them."
 )
 SECONDS_BETWEEN_REPORTS = 0.25
-SECONDS_TO_CLEAN_UP = 10
 
 
 def serve(workspace: str | None, **settings: Any) -> None:
@@ -45,7 +44,6 @@ class _McpServer:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._tools = {tool.name: tool for tool in all_tools()}
-        self._running: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
         server: Server[Any] = Server(
@@ -57,8 +55,6 @@ class _McpServer:
         )
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
-        if self._running:
-            await asyncio.wait(self._running, timeout=SECONDS_TO_CLEAN_UP)
 
     async def _list(self, context: ServerRequestContext[Any], page: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(describe, self._tools.values())))
@@ -70,8 +66,8 @@ class _McpServer:
         try:
             if (tool := self._tools.get(call.name)) is None:
                 raise InputError(f"There is no tool {call.name}.")
-            request = tool.request(_checked(tool, call.arguments or {}))
-            output = to_jsonable_python(tool.wrap(await self._run(request, context)))
+            request = tool.request(**_checked(tool, call.arguments or {}))
+            output = to_jsonable_python(tool.output_of(await self._run(request, context)))
         except StrutError as error:
             text = one_line(redact(str(error))).replace("Pass --yes", "Call again with yes")
             return types.CallToolResult(content=[types.TextContent(text=f"{error.code}: {text}")], is_error=True)
@@ -85,8 +81,6 @@ class _McpServer:
     async def _run(self, request: Request[Any], context: ServerRequestContext[Any]) -> object:
         handle, messages = self._service.start(request), list[str]()
         reading = asyncio.create_task(_read_events(handle, messages))
-        self._running.add(reading)
-        reading.add_done_callback(self._running.discard)
         try:
             for number in count(1):
                 await asyncio.wait([reading], timeout=SECONDS_BETWEEN_REPORTS)

@@ -1,23 +1,25 @@
 """The server's tools. Their names and arguments are public. A path in one must be inside the workspace."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from strut.answering.answer import Answer
 from strut.base.config.harness import Harness
 from strut.base.data_model import Data
+from strut.base.progress import Report
 from strut.index import CatalogEntry, Link, Passage
 from strut.operators import CORE_OPERATORS
 from strut.plans.library.library import PlanInfo
 from strut.plans.library.matching import PlanMatch
+from strut.plans.plan import Plan
 from strut.plans.validation import ValidationResult
 from strut.service.dependency_container import Container
 from strut.service.requests import catalog, plans
-from strut.service.requests.base import Caller, Request
+from strut.service.requests.base import BlockingRequest, Caller, Request, as_list
 from strut.service.requests.history import ScratchRows
 from strut.service.requests.index import Cite
 from strut.service.requests.runs import Ask, CallTool, RunPlan
@@ -30,12 +32,23 @@ class McpTool:
     description: str
     input: type[Data]
     output: type
-    request: Callable[[dict[str, Any]], Request[Any]]
-    wrap: Callable[[Any], object] = lambda result: result
-    """Makes the output from the request's result."""
+    request: Callable[..., Request[Any]]
+    """Takes the tool's arguments by name."""
     only_reads: bool = True
     is_operator: bool = False
     """It checks its own arguments, and knows their aliases."""
+
+    def output_of(self, result: object) -> object:
+        return self.output.of(result) if issubclass(self.output, Wrapper) else result
+
+
+class Wrapper(Data):
+    """An output must be an object, so a list or a text becomes its only field."""
+
+    @classmethod
+    def of(cls, result: Any) -> Self:
+        (field,) = cls.model_fields
+        return cls(**{field: result})
 
 
 class CorpusInput(Data):
@@ -107,36 +120,34 @@ class Documents(Data):
     total: int
 
 
-class Links(Data):
+class Links(Wrapper):
     links: list[Link]
 
 
-class PlanList(Data):
+class PlanList(Wrapper):
     plans: list[PlanInfo]
 
 
-class Matches(Data):
+class Matches(Wrapper):
     matches: list[PlanMatch]
 
 
-class PlanText(Data):
-    yaml: str
+class PlanText(Wrapper):
+    yaml: Annotated[str, BeforeValidator(Plan.as_yaml)]
 
 
-class Saved(Data):
-    file: str
+class Saved(Wrapper):
+    file: Annotated[str, BeforeValidator(str)]
 
 
-class Rows(Data):
+class Rows(Wrapper):
     rows: list[dict[str, Any]]
 
 
-class _AskInWorkspace(Request[Answer]):
-    given: dict[str, Any]
-
+class _AskInWorkspace(Ask):
     async def execute(self, container: Container, caller: Caller) -> Answer:
-        paths: Any = [readable(container.workspace, path) for path in self.given["paths"]]
-        return await Ask(**self.given | {"paths": paths}).submit(container, caller)
+        paths = [readable(container.workspace, str(path)) for path in as_list(self.paths)]
+        return await Ask.execute(replace(self, paths=paths), container, caller)
 
 
 class _WithPlan(Request[Any]):
@@ -152,13 +163,19 @@ class _WithPlan(Request[Any]):
         return await self.request(**self.given | {"plan": plan}).submit(container, caller)
 
 
-class _PageOfDocuments(Request[Documents]):
-    given: dict[str, Any]
+def _with_plan(request: Callable[..., Request[Any]]) -> Callable[..., Request[Any]]:
+    return lambda **given: _WithPlan(request, given)
 
-    async def execute(self, container: Container, caller: Caller) -> Documents:
-        given = self.given
-        documents = await catalog.ListDocuments(corpus=given["corpus"], where=given["where"]).submit(container, caller)
-        return Documents(documents=documents[given["offset"] :][: given["limit"]], total=len(documents))
+
+class _PageOfDocuments(BlockingRequest[Documents]):
+    corpus: list[str]
+    where: str | None
+    offset: int
+    limit: int
+
+    def work(self, container: Container, report: Report) -> Documents:
+        documents = catalog.ListDocuments(corpus=self.corpus, where=self.where).work(container, report)
+        return Documents(documents=documents[self.offset :][: self.limit], total=len(documents))
 
 
 _TOOLS = [
@@ -170,90 +187,19 @@ _TOOLS = [
         Answer,
         _AskInWorkspace,
     ),
-    McpTool("cite", "The whole passage behind a citation.", Cited, Passage, lambda given: Cite(**given)),
+    McpTool("cite", "The whole passage behind a citation.", Cited, Passage, Cite),
     McpTool("catalog_list", "The indexed documents, with their aspects.", PageInput, Documents, _PageOfDocuments),
-    McpTool(
-        "catalog_show", "One document's aspects.", Named, CatalogEntry, lambda given: catalog.ShowDocument(**given)
-    ),
-    McpTool(
-        "catalog_links",
-        "The typed links from and to a document.",
-        Walk,
-        Links,
-        lambda given: catalog.ListLinks(**given),
-        lambda links: Links(links=links),
-    ),
-    McpTool(
-        "catalog_link",
-        "Add a link between two documents.",
-        Linking,
-        Link,
-        lambda given: catalog.AddLink(**given),
-        only_reads=False,
-    ),
-    McpTool(
-        "catalog_unlink",
-        "Remove a link that was added.",
-        Linking,
-        Link,
-        lambda given: catalog.RemoveLink(**given),
-        only_reads=False,
-    ),
-    McpTool(
-        "plan_list",
-        "The plan library.",
-        Data,
-        PlanList,
-        lambda given: plans.ListPlans(),
-        lambda plans: PlanList(plans=plans),
-    ),
-    McpTool(
-        "plan_show",
-        "A plan's steps and bindings.",
-        PlanName,
-        PlanText,
-        partial(_WithPlan, plans.ShowPlan),
-        lambda plan: PlanText(yaml=plan.as_yaml()),
-    ),
-    McpTool(
-        "plan_match",
-        "How a question is interpreted, and which plans match it.",
-        Asked,
-        Matches,
-        lambda given: plans.MatchPlans(**given),
-        lambda matches: Matches(matches=matches),
-    ),
-    McpTool(
-        "plan_check",
-        "Find what is wrong with a plan, without running it.",
-        PlanName,
-        ValidationResult,
-        partial(_WithPlan, plans.CheckPlan),
-    ),
-    McpTool(
-        "plan_run",
-        "Run a plan on what is indexed.",
-        PlanRun,
-        Answer,
-        partial(_WithPlan, RunPlan),
-    ),
-    McpTool(
-        "plan_save",
-        "Save an answer's plan in the library.",
-        Saving,
-        Saved,
-        lambda given: plans.SavePlan(**given),
-        lambda file: Saved(file=str(file)),
-        only_reads=False,
-    ),
-    McpTool(
-        "scratch",
-        "The rows that an answer selected, ready to pass to an operator.",
-        OfRun,
-        Rows,
-        lambda given: ScratchRows(**given),
-        lambda rows: Rows(rows=rows),
-    ),
+    McpTool("catalog_show", "One document's aspects.", Named, CatalogEntry, catalog.ShowDocument),
+    McpTool("catalog_links", "The typed links from and to a document.", Walk, Links, catalog.ListLinks),
+    McpTool("catalog_link", "Add a link between two documents.", Linking, Link, catalog.AddLink, only_reads=False),
+    McpTool("catalog_unlink", "Remove a link that was added.", Linking, Link, catalog.RemoveLink, only_reads=False),
+    McpTool("plan_list", "The plan library.", Data, PlanList, plans.ListPlans),
+    McpTool("plan_show", "A plan's steps and bindings.", PlanName, PlanText, _with_plan(plans.ShowPlan)),
+    McpTool("plan_match", "How a question is interpreted, and which plans match it.", Asked, Matches, plans.MatchPlans),
+    McpTool("plan_check", "Check a plan, without running it.", PlanName, ValidationResult, _with_plan(plans.CheckPlan)),
+    McpTool("plan_run", "Run a plan on what is indexed.", PlanRun, Answer, _with_plan(RunPlan)),
+    McpTool("plan_save", "Save an answer's plan in the library.", Saving, Saved, plans.SavePlan, only_reads=False),
+    McpTool("scratch", "The rows that an answer selected, ready to pass to an operator.", OfRun, Rows, ScratchRows),
 ]
 
 
@@ -264,5 +210,5 @@ def all_tools() -> Iterator[McpTool]:
         yield McpTool(operator.name, description, operator.input, operator.output, request, is_operator=True)
 
 
-def _call_operator(name: str, given: dict[str, Any]) -> CallTool:
-    return CallTool(name, {key: given[key] for key in given.keys() - {"yes"}}, yes=given.get("yes") is True)
+def _call_operator(name: str, /, yes: object = False, **given: object) -> CallTool:
+    return CallTool(name, given, yes=yes is True)
