@@ -1,7 +1,8 @@
 """Turn the service's requests into blocking methods."""
 
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec, TypeVar
+from importlib import import_module
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from strut.service.requests.base import Caller, Request
 from strut.service.service import Service
@@ -29,3 +30,8 @@ def blocking(request: Callable[P, Request[T]]) -> Callable[Concatenate[Facade, P
     vars(method)["__wrapped__"] = request.__init__
     method.__doc__ = request.__doc__
     return method
+
+
+def group(module: str, name: str) -> Any:
+    """A property that gives a facade from `strut.api`. It is imported on first use, so light commands start fast."""
+    return property(lambda self: getattr(import_module(f"strut.api.{module}"), name)(self._service, self._caller))

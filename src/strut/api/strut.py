@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from strut.api.facade import Facade, blocking
+from strut.api.facade import Facade, blocking, group
 from strut.base.progress import Approve, deny, ignore
 from strut.service.requests import history, workspace
 from strut.service.requests import index as indexing
@@ -57,6 +57,19 @@ class Strut(Facade):
     build_sandbox = blocking(workspace.BuildSandbox)
     doctor = blocking(workspace.CheckHealth)
 
+    catalog: CatalogApi = group("catalog", "CatalogApi")
+    """Documents with their aspects and links: `documents`, `show`, `links`, `link`, `unlink` and `count_links`."""
+    plans: Plans = group("plans", "Plans")
+    """The plan library: `list`, `show`, `match`, `check`, `run`, `save` and `delete`."""
+    code: CodeApi = group("code", "CodeApi")
+    """Definitions, references, symbols, diagnostics, renaming and the like, by a language server or by syntax."""
+    docs: DocsApi = group("docs", "DocsApi")
+    """Offline documentation: `add`, `search`, `show`, `list` and `remove`."""
+    models: Models = group("models", "Models")
+    """`list`, `pull` and `use`. What `use` saves takes effect in the next `Strut`."""
+    harness: HarnessApi = group("harness", "HarnessApi")
+    """The prompts, descriptions, plans and numbers that runs here use: `entries`, `changed` and `used`."""
+
     def __init__(
         self, workspace: str | Path | None = None, *, watch: Watch = ignore, approve: Approve = deny, **settings: object
     ) -> None:
@@ -71,45 +84,3 @@ class Strut(Facade):
 
     def __exit__(self, *failure: object) -> None:
         self.close()
-
-    @property
-    def catalog(self) -> CatalogApi:
-        """Documents with their aspects and links: `documents`, `show`, `links`, `link`, `unlink` and `count_links`."""
-        from strut.api.catalog import CatalogApi
-
-        return CatalogApi(self._service, self._caller)
-
-    @property
-    def plans(self) -> Plans:
-        """The plan library: `list`, `show`, `match`, `check`, `run`, `save` and `delete`."""
-        from strut.api.plans import Plans
-
-        return Plans(self._service, self._caller)
-
-    @property
-    def code(self) -> CodeApi:
-        """Definitions, references, symbols, diagnostics, renaming and the like, by a language server or by syntax."""
-        from strut.api.code import CodeApi
-
-        return CodeApi(self._service, self._caller)
-
-    @property
-    def docs(self) -> DocsApi:
-        """Offline documentation: `add`, `search`, `show`, `list` and `remove`."""
-        from strut.api.docs import DocsApi
-
-        return DocsApi(self._service, self._caller)
-
-    @property
-    def models(self) -> Models:
-        """`list`, `pull` and `use`. What `use` saves takes effect in the next `Strut`."""
-        from strut.api.models import Models
-
-        return Models(self._service, self._caller)
-
-    @property
-    def harness(self) -> HarnessApi:
-        """The prompts, descriptions, plans and numbers that runs here use: `entries`, `changed` and `used`."""
-        from strut.api.harness import HarnessApi
-
-        return HarnessApi(self._service, self._caller)

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.errors import StrutError
-from strut.base.progress import Report
 from strut.code.syntax.languages import language_of
 from strut.code.syntax.parsed_file import LONGEST_LINE, ParsedFile
 from strut.code.syntax.symbols import Symbol, symbols
@@ -55,23 +54,16 @@ def source_files(scan: WorkspaceScan) -> list[str]:
     )
 
 
-class SymbolCache:
+class SymbolCache(ParseCache):
     def __init__(self, workspace: Workspace, state: Path) -> None:
-        self._workspace = workspace
-        self._cache = ParseCache(state / "symbols.db", MIGRATIONS, workspace, PARSER_VERSION)
-
-    def refresh(self, scan: WorkspaceScan, names: Iterable[str], report: Report) -> None:
-        self._cache.refresh(scan, names, self._columns, report)
+        super().__init__(state / "symbols.db", MIGRATIONS, workspace, PARSER_VERSION, self._columns)
 
     def names(self) -> Mapping[str, NameHashes]:
-        return {name: NameHashes(*hashes) for name, hashes in self._cache.by_file("defined, used").items()}
+        return {name: NameHashes(*hashes) for name, hashes in self.by_file("defined, used").items()}
 
     def symbols(self, name: str) -> list[Symbol]:
-        stored = self._cache.column("SELECT symbols FROM files WHERE name = ?", os.fsencode(name))
+        stored = self.column("SELECT symbols FROM files WHERE name = ?", os.fsencode(name))
         return [Symbol(*fields) for outline in stored for fields in json.loads(outline)]
-
-    def close(self) -> None:
-        self._cache.close()
 
     def _columns(self, name: str) -> tuple[bytes, bytes, str]:
         outline, used = self._read(name)

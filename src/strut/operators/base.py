@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from strut.base.data_model import Data
@@ -14,22 +15,12 @@ from strut.evidence.row_loader import RowLoader
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
-from strut.tool_gateway import Capability, Contract, Risk, Tool
+from strut.tool_gateway import LOOKING, Capability, Tool
 from strut.tool_gateway.tool import In
 
 Out = TypeVar("Out", bound=OperatorOutput)
 
-READ_ONLY = Contract(
-    risk=Risk.READ,
-    capabilities=frozenset({Capability.READ, Capability.MODEL}),
-    side_effects=False,
-    idempotent=True,
-    reversible=True,
-    timeout=None,
-    concurrency=None,
-    confirmation=False,
-    network=False,
-)
+READ_ONLY = replace(LOOKING, capabilities=frozenset({Capability.READ, Capability.MODEL}), timeout=None)
 
 
 def main_input(name: str, **others: str | None) -> dict[str, str | None]:

@@ -11,21 +11,20 @@ from strut.workspace import Workspace, WorkspaceScan
 
 FILES_IN_A_COMMIT = 200
 LARGEST_SOURCE = 2_000_000
+Parse = Callable[[str], Sequence[Any]]
 
 
 class ParseCache(Database):
     """Its table `files` has a file's `name`, its `stamp`, and then the columns that `parse` gives.
 
-    Increase `parser_version` when the same file would give different columns.
+    Increase `version` when the same file would give different columns.
     """
 
-    def __init__(self, path: Path, migrations: Sequence[str], workspace: Workspace, parser_version: int) -> None:
+    def __init__(self, path: Path, migrations: Sequence[str], workspace: Workspace, version: int, parse: Parse) -> None:
         super().__init__(path, migrations, if_damaged="Delete it. It is rebuilt when needed.")
-        self._workspace, self._parser_version = workspace, parser_version
+        self._workspace, self._parser_version, self._parse = workspace, version, parse
 
-    def refresh(
-        self, scan: WorkspaceScan, names: Iterable[str], parse: Callable[[str], Sequence[Any]], report: Report = ignore
-    ) -> None:
+    def refresh(self, scan: WorkspaceScan, names: Iterable[str], report: Report = ignore) -> None:
         known = {name: stamp for name, (stamp,) in self.by_file("stamp").items()}
         stamps = {name: scan.signature(name, self._parser_version) for name in names}
         if stale := [name for name, stamp in stamps.items() if not stamp or stamp != known.get(name)]:
@@ -33,7 +32,7 @@ class ParseCache(Database):
             for start in range(0, len(stale), FILES_IN_A_COMMIT):
                 report(Progress("Parsing", start, len(stale)))
                 batch = stale[start : start + FILES_IN_A_COMMIT]
-                rows = [(os.fsencode(name), stamps[name], *parse(name)) for name in batch]
+                rows = [(os.fsencode(name), stamps[name], *self._parse(name)) for name in batch]
                 with self.write() as connection:
                     connection.executemany(f"REPLACE INTO files VALUES ({', '.join('?' * len(rows[0]))})", rows)
             report(Progress("Parsing", len(stale), len(stale)))

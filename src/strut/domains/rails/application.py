@@ -35,8 +35,10 @@ class Application:
                 f"{root} is not a Rails application: it has no config/routes.rb, models or controllers. Name one with --workspace."
             )
         names = [name for name in self.files if _SOURCE_FILE.fullmatch(name) and scan.stamps[name][1] <= LARGEST_SOURCE]
-        with closing(ParseCache(state / "rails.db", MIGRATIONS, self._workspace, PARSER_VERSION)) as cache:
-            cache.refresh(scan, names, lambda name: [self._outline(name).model_dump_json()])
+        with closing(
+            ParseCache(state / "rails.db", MIGRATIONS, self._workspace, PARSER_VERSION, self._outline)
+        ) as cache:
+            cache.refresh(scan, names)
             stored = cache.by_file("outline")
         self.outlines = {name: FileOutline.model_validate_json(stored[name][0]) for name in names if name in stored}
 
@@ -110,10 +112,10 @@ class Application:
             message += f" {listed(broken[:3])} could not be parsed."
         raise InputError(message)
 
-    def _outline(self, name: str) -> FileOutline:
+    def _outline(self, name: str) -> list[str]:
         with suppress(StrutError, OSError, RecursionError):
-            return outline(name, self.text(name))
-        return FileOutline(has_errors=True)
+            return [outline(name, self.text(name)).model_dump_json()]
+        return [FileOutline(has_errors=True).model_dump_json()]
 
 
 def is_spec(path: str) -> bool:

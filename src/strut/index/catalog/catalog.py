@@ -55,13 +55,7 @@ class Catalog:
             return self._entries(connection.execute(query, (node.id,)).fetchall())[0]
 
     def links(
-        self,
-        document: str,
-        *,
-        corpus: Sequence[str] = (),
-        types: Sequence[str] = (),
-        direction: Direction = "both",
-        depth: int = 1,
+        self, document: str, *, corpus: Sequence[str], types: Sequence[str], direction: Direction, depth: int
     ) -> list[Link]:
         """The links within `depth` steps, nearest first. A type may also be a purpose, which stands for several."""
         with self._graph() as graph:
