@@ -1,5 +1,5 @@
-# Every target needs only Python 3.11 or later, and sets up .venv by itself.
-PYTHON ?= $(shell command -v python3.11 || command -v python3)
+# Every target needs only Python 3.11 to 3.14, and sets up .venv by itself.
+PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || command -v python3.13 || command -v python3.14 || command -v python3)
 BIN := .venv/bin
 DIR ?= docs
 Q ?= What happens to a citation after its file is edited or deleted?
@@ -38,7 +38,7 @@ pin: .venv/installed-dev
 		pyproject.toml -o constraints.txt
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Strut needs Python 3.11 or later: set PYTHON=")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "Strut needs Python 3.11 to 3.14: set PYTHON=")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -1,4 +1,4 @@
-"""Small coding tasks on the embedded model, beside mini-swe-agent on the same model and server.
+"""Small coding tasks on the embedded model, beside mini-swe-agent on the same model.
 
 The two take turns at each task, so that a drift in the machine's speed falls on both. Each result is kept in the work
 folder, so a run that is stopped goes on from where it was.
@@ -22,6 +22,7 @@ from strut import Strut
 from strut.base.folders import user_models
 from strut.models.hub.known_models import DEFAULT_LANGUAGE_MODEL, language_model_file
 from strut.models.llm.providers.embedded import WINDOW
+from strut.models.local.processes import stop_all
 from strut.workers import cores
 
 SECONDS = 180
@@ -82,6 +83,7 @@ def _strut(task: Task, folder: Path) -> int:
     with folder.with_suffix(".log").open("w") as log:
         command = [*STRUT, "do", task["task"], "--verify", task["check"], *options]
         usage = json.loads(subprocess.run(command, stdout=subprocess.PIPE, stderr=log, check=False).stdout)["usage"]
+    stop_all()  # Each attempt of either agent starts with a cold model.
     return int(usage["input_tokens"] + usage["output_tokens"])
 
 
@@ -100,13 +102,9 @@ def _mini(python: Path, task: Task, folder: Path) -> int:
 
 @contextmanager
 def _served() -> Iterator[str]:
-    """The embedded model, started as Strut starts it."""
-    from strut.models.llm.providers import llama_server
-
+    """The embedded model's file on llama.cpp's HTTP server, which ends when its input closes."""
     file = language_model_file(DEFAULT_LANGUAGE_MODEL, user_models())
-    order = json.dumps({"file": str(file), "key": KEY, "window": WINDOW, "cores": cores(), "openings": ""})
+    command = [sys.executable, "-P", HERE / "llama_server.py", file, KEY, str(WINDOW), str(cores())]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    command = [sys.executable, "-P", llama_server.__file__]
     with subprocess.Popen(command, **pipes, env={"OMP_WAIT_POLICY": "PASSIVE"}, text=True) as server:
-        print(order, file=server.stdin, flush=True)
         yield server.stdout.readline().strip()

@@ -57,6 +57,7 @@ def clean_environment(monkeypatch, tmp_path, embedder):
     monkeypatch.setenv("OLLAMA_HOST", unserved_url())
     folders = os.environ["PATH"].split(os.pathsep)
     monkeypatch.setenv("PATH", os.pathsep.join(each for each in folders if not Path(each, "claude").exists()))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("STRUT_KEEP_WARM_SECONDS", "0")
     yield
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

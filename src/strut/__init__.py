@@ -52,5 +52,7 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     for home, names in _HOMES.items():
         if name in names.split():
+            if not home.startswith("base."):
+                import_module("strut.base.platforms").require_posix()
             return getattr(import_module(f"strut.{home}"), name)
     raise AttributeError(f"module 'strut' has no attribute {name!r}")

@@ -37,3 +37,11 @@ def test_installed_elsewhere_it_answers_a_question(package, notes, tmp_path):
     answer = json.loads(subprocess.check_output([environment / "bin/strut", *ask]))
     assert "10 entries" in answer["rows"][0]["text"]
     assert not list(environment.glob("lib/*/site-packages/torch"))
+
+
+@pytest.mark.parametrize("start", ["from strut.cli import main; main()", "from strut import Strut"])
+def test_a_system_without_posix_is_pointed_to_wsl(start):
+    script = f"import sys; sys.modules['fcntl'] = sys.modules['resource'] = None; {start}"
+    ended = subprocess.run([sys.executable, "-c", script, "ask", "Why?"], capture_output=True, text=True)
+    assert ended.stderr.endswith("On Windows, install it inside WSL 2 (`wsl --install`).\n")
+    assert ended.returncode

@@ -1,4 +1,9 @@
+import hashlib
 import shutil
+import socket
+import socketserver
+import threading
+from dataclasses import replace
 
 import pytest
 
@@ -79,3 +84,70 @@ def test_an_unreachable_hub_is_one_line_and_registers_nothing(cli, notes, tmp_pa
     assert result.status == 1
     assert "Could not download" in result.error
     assert "Nothing is indexed" in cli("search", "cache").error
+
+
+def test_a_busy_hub_is_given_the_time_that_it_asks_for(hub, tmp_path, monkeypatch):
+    pauses, news = [], []
+    monkeypatch.setattr("strut.models.hub.download.time.sleep", pauses.append)
+    limited = (429, {"RateLimit": '"resolvers";r=0;t=55'})
+    hub.refusals = [limited, (503, {}), None, None, (429, {"Retry-After": 7}), (429, {})]
+    fetch(look_up(FILE, news.append), tmp_path / "m", ignore)
+    assert (pauses, news) == ([55, 1, 7, 4], [Notice("The hub is busy. Trying again in 55 s.")])
+    assert (tmp_path / "m").read_bytes() == CONTENT
+    for hub.refusals in ([limited] * 6, [(429, {"Retry-After": 3600})]):
+        with pytest.raises(DownloadError, match=r"429.*Set HF_TOKEN"):
+            look_up(FILE)
+
+
+def test_the_token_goes_to_the_hub_and_not_to_its_store(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_0123456789\n")
+    with Hub(hub.files) as store:
+        hub.store = store.url
+        fetch(look_up(FILE), tmp_path / "m", ignore)
+    assert (hub.tokens, store.tokens) == (["Bearer hf_0123456789"] * 2, [None] * 2)
+    hub.refusals = [(401, {})]
+    with pytest.raises(DownloadError, match="Check HF_TOKEN"):
+        look_up(FILE)
+
+
+@pytest.mark.parametrize("revision", ["main", "b" * 40])
+def test_a_file_in_the_hubs_own_cache_is_used_offline_unless_it_is_damaged(hub, tmp_path, monkeypatch, revision):
+    digest, cache = hashlib.sha256(CONTENT).hexdigest(), tmp_path / "hub/models--maker--model"
+    file = FILE if revision == "main" else replace(FILE, revision=revision, sha256=digest)
+    for folder in ("refs", "blobs", f"snapshots/{'a' * 40}"):
+        (cache / folder).mkdir(parents=True)
+    (cache / "refs/main").write_text("a" * 40)
+    (cache / f"snapshots/{'a' * 40}/model.gguf").symlink_to(blob := cache / "blobs" / digest)
+    for target, content, offline in (("whole", CONTENT, "1"), ("damaged", CONTENT[::-1], "0")):
+        blob.write_bytes(content)
+        monkeypatch.setenv("HF_HUB_OFFLINE", offline)
+        fetch(look_up(file), tmp_path / target, ignore)
+        assert (tmp_path / target).read_bytes() == CONTENT
+    assert hub.ranges == [0]
+
+
+def test_a_socks_proxy_carries_the_download_and_an_unknown_kind_is_one_line(hub, tmp_path, monkeypatch):
+    class Socks(socketserver.BaseRequestHandler):
+        """Takes every connection to the stand-in hub."""
+
+        def handle(self):
+            for answer in (b"\x05\x00", b"\x05\x00\x00\x01" + bytes(6)):
+                self.request.recv(999)
+                self.request.sendall(answer)
+            with socket.create_connection(("127.0.0.1", int(hub.url.rpartition(":")[2]))) as onward:
+                onward.sendall(self.request.recv(2**16))
+                while piece := onward.recv(2**16):
+                    self.request.sendall(piece)
+
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.setenv(name, "")
+    monkeypatch.setenv("HF_ENDPOINT", unserved_url())
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("all_proxy", f"socks5://127.0.0.1:{proxy.server_address[1]}")
+        fetch(look_up(FILE), tmp_path / "m", ignore)
+        proxy.shutdown()
+    assert (tmp_path / "m").read_bytes() == CONTENT
+    monkeypatch.setenv("all_proxy", "socks4://127.0.0.1:1")
+    with pytest.raises(DownloadError, match="socks5://"):
+        look_up(FILE)

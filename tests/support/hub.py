@@ -12,15 +12,23 @@ class Hub(LoopbackServer):
         self.ranges = []
         self.bytes_per_request = None
         self.honours_ranges = True
+        self.refusals = []
+        """A status and headers for each of the next requests, or None to serve it."""
+        self.store = ""
+        """Where the content is, if on another server."""
+        self.tokens = []
         self.damage = lambda content: content
 
     def handle(self, exchange):
         name = re.sub(r"/resolve/\w+", "", exchange.path.removeprefix("/store"))[1:]
-        if (content := self.files.get(name)) is None:
+        self.tokens.append(exchange.headers.get("Authorization"))
+        if refusal := self.refusals and self.refusals.pop(0):
+            exchange.begin(*refusal)
+        elif (content := self.files.get(name)) is None:
             exchange.begin(404, {})
         elif not exchange.path.startswith("/store"):
             digest = hashlib.sha256(content).hexdigest()
-            exchange.begin(302, {"Location": f"/store{exchange.path}", "X-Linked-Etag": f'"{digest}"'})
+            exchange.begin(302, {"Location": f"{self.store}/store{exchange.path}", "X-Linked-Etag": f'"{digest}"'})
         else:
             asked = re.match(r"bytes=(\d+)-", exchange.headers.get("Range", ""))
             first = int(asked[1]) if asked and self.honours_ranges else 0

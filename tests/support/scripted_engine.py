@@ -2,8 +2,6 @@
 
 import os
 import signal
-import time
-from pathlib import Path
 
 from strut.base.errors import Cancelled, ContextOverflow, ModelError
 from strut.models.llm.messages import Reply
@@ -27,10 +25,7 @@ class Scripted:
                 for text in ("Grö", "Größe \ud83d\n", "Again"):
                     show(text)
             case "wait":
-                while not Path(self.folder, "go").exists():
-                    if cancelled and cancelled.is_set():
-                        raise Cancelled("Interrupted.")
-                    time.sleep(0.01)
+                self.wait(cancelled)
             case "be killed":
                 os.kill(os.getpid(), signal.SIGKILL)
             case "allocate":
@@ -41,3 +36,8 @@ class Scripted:
                 raise ModelError("It has no such layer.")
             case "crash":
                 raise KeyError("layer")
+
+    def wait(self, cancelled):
+        while not (self.folder / "go").exists():
+            if cancelled.wait(0.01):
+                raise Cancelled("Interrupted.")

@@ -24,6 +24,10 @@ class Activity(Notice):
     """A notice that only repeats the run's state. An interface that draws the state can leave it out."""
 
 
+class DownloadNotice(Notice):
+    """A model is about to be downloaded."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """A piece of evidence, reported as soon as it is found."""

@@ -13,6 +13,7 @@ from itertools import takewhile
 import click
 
 from strut.base.errors import Cancelled, InputError, StrutError, as_strut_error
+from strut.base.platforms import require_posix
 from strut.base.safe_text import one_line, printable
 from strut.base.secrets import redact
 
@@ -96,6 +97,11 @@ def strut(context: click.Context, /, **settings: str | None) -> None:
 
 
 def main() -> None:
+    try:
+        require_posix()
+    except InputError as error:
+        print(f"strut: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -167,7 +167,8 @@ class Doctor:
         profile = await model.profile()
         where = f"sends text to {profile.destination}" if profile.destination else "local"
         window = f", window of {profile.window:,} tokens" if profile.window else ""
-        return f"{model.spec}, {where}{window}; answered in {time.monotonic() - started:.1f} s"
+        seconds, engine = time.monotonic() - started, await model.engine_description()
+        return f"{model.spec}, {where}{window}; {f'{engine}; ' if engine else ''}answered in {seconds:.1f} s"
 
     async def _decisions(self, context: CallContext) -> str:
         gateway = await self._models.decisions(self._settings.model)

@@ -120,7 +120,7 @@ def test_it_is_private_and_holds_nothing_of_the_command_that_started_it(command,
     with command(stderr=subprocess.STDOUT, pass_fds=[writing]) as started:
         os.close(writing)
         pid = int(started.communicate(timeout=30)[0])
-    with open(reading, "rb") as pipe:
+    with os.fdopen(reading, "rb") as pipe:
         assert (pipe.read(), is_running(pid)) == (b"", True)
     (address,) = user_sockets().glob("*/*.model")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (address, address.parent)] == [0o600, 0o700]

@@ -150,7 +150,8 @@ class Exchange:
             import ccxt
         except ImportError:
             raise InputError(
-                "An exchange needs ccxt. Install Strut with its trading extra: pip install '.[trading]'."
+                "An exchange needs ccxt. Install Strut with its trading extra: pip install '.[trading]'. "
+                "On an Intel Mac, install Rust and then ccxt itself."
             ) from None
         return ccxt
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from strut.base.locks import file_lock
-from strut.base.progress import Notice, Progress, Report, ignore
+from strut.base.progress import DownloadNotice, Notice, Progress, Report, ignore
 from strut.models.hub.download import HubFile, NotOnHub, fetch, in_units, look_up, require_space
 
 
@@ -133,10 +133,9 @@ def _fetch_if_offered(file: HubFile, folder: Path) -> Path | None:
 
 
 def _fetch_all(files: Sequence[HubFile], folder: Path, report: Report) -> None:
-    missing = [look_up(file) for file in files if not (folder / Path(file.name).name).exists()]
-    if missing:
-        size = sum(remote.size for remote in missing)
-        report(Notice(f"Downloading {files[0].repository}, {in_units(size)}, once, into {folder.parent}."))
+    missing = [look_up(file, report) for file in files if not (folder / Path(file.name).name).exists()]
+    if size := sum(remote.size for remote in missing if not remote.cached):
+        report(DownloadNotice(f"Downloading {files[0].repository}, {in_units(size)}, once, into {folder.parent}."))
     for remote in missing:
         fetch(remote, folder / Path(remote.file.name).name, report)
 

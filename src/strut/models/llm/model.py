@@ -89,6 +89,9 @@ class Model:
             reply = reply.but(text=words, tool_calls=calls)
         return reply
 
+    async def engine_description(self) -> str:
+        return await self._provider.engine_description()
+
     async def close(self) -> None:
         await self._provider.close()
 

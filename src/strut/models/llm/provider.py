@@ -42,5 +42,9 @@ class Provider(Protocol):
     async def complete(self, request: Request, show: Show) -> Reply:
         """Raises `ContextOverflow` rather than let any of the request be cut. Stops at once if cancelled."""
 
+    async def engine_description(self) -> str:
+        """What runs the model, if Strut does."""
+        return ""
+
     async def close(self) -> None:
         return

@@ -35,6 +35,9 @@ class Resident:
     async def complete(self, request: Request, show: Show) -> Reply:
         return await self._loop.run(self._provider.complete(request, show))
 
+    async def engine_description(self) -> str:
+        return await self._loop.run(self._provider.engine_description())
+
     async def close(self) -> None:
         """It ends with the process."""
 
