@@ -18,6 +18,7 @@ from benchmarks import (
     durability,
     evolution,
     faces,
+    first_answer,
     labels,
     light,
     question_or_task,
@@ -174,6 +175,18 @@ def commands_command(baseline: str, image: str | None) -> None:
     print_table(_in_scratch(lambda work: list(commands.compare(baseline, image, work))))
 
 
+@main.command("first-answer")
+@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
+@work_folder
+@click.option("--release", type=click.Path(exists=True, path_type=Path), envvar="STRUT_RELEASE", help="Its `strut`.")
+@click.option("--collection", "collections", default=["cranfield", "scifact"], multiple=True, help="May be repeated.")
+def first_answer_command(data: Path, work: Path, release: Path | None, collections: list[str]) -> None:
+    """Search with vectors missing and, given a release, the first answer on DATA/eips. WORK keeps the vectors."""
+    print_table([first_answer.quality(data.resolve() / name, work / name) for name in collections])
+    if release:
+        print_table(_in_scratch(lambda scratch: list(first_answer.speed(release, data / "eips", scratch))))
+
+
 @main.command("light")
 @click.option("--baseline", default="00a835b", metavar="COMMIT")
 @click.option("--runs", "sizes", default=[2, 2000], multiple=True, help="How many runs are stored. May be repeated.")
@@ -259,6 +272,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "durability": [],
         "commands": [],
         "light": [],
+        "first-answer": [data, work],
         "faces": [],
         "domains": [],
         "requests": [],

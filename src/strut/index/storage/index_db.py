@@ -54,6 +54,7 @@ MIGRATIONS = [
     """,
     """
     ALTER TABLE segments ADD COLUMN unembedded INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX segments_to_embed ON segments (corpus, unembedded) WHERE unembedded;
     CREATE TABLE former_chunks (corpus TEXT NOT NULL, document TEXT NOT NULL, chash BLOB NOT NULL,
                                 PRIMARY KEY (corpus, document, chash)) WITHOUT ROWID
     """,

@@ -35,7 +35,8 @@ class VectorStore:
         return has_dropped
 
     def count_missing(self, corpus: str) -> int:
-        return int(self._database.column("SELECT total(unembedded) FROM segments WHERE corpus = ?", corpus)[0])
+        query = "SELECT total(unembedded) FROM segments WHERE corpus = ? AND unembedded"
+        return int(self._database.column(query, corpus)[0])
 
     def missing(self, corpus: str) -> Iterator[list[int]]:
         """The ids of the chunks that have no vector, a segment at a time."""
