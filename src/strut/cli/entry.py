@@ -102,6 +102,7 @@ def main() -> None:
     except InputError as error:
         print(f"strut: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    gc.set_threshold(20_000)  # Importing makes many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

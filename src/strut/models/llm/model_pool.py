@@ -14,7 +14,7 @@ from strut.models.encoders.embedder import Embedder
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.model import Model
 from strut.models.llm.provider import Provider
-from strut.models.llm.providers import connect, ollama
+from strut.models.llm.providers import connect
 from strut.models.llm.providers.kept_loaded import Resident
 from strut.models.llm.providers.on_cluster import OnWorkers
 from strut.models.llm.turn_routing import ModelSet
@@ -68,6 +68,8 @@ class ModelPool:
         if kind == "embedded":
             return TokenOddsEngine(self.model(spec))
         if kind in {"systemone", "ollama"} and name:
+            from strut.models.llm.providers import ollama
+
             return SystemOneEngine(name, ollama.transport(DECISION_SECONDS))
         raise InputError(
             f"{spec!r} names no decision model. Use embedding, embedded[:NAME|FILE.gguf] or systemone:NAME."

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import jsonschema
-
 from strut.base.safe_text import encodable
 from strut.models.llm.json_schemas import label_schema
 
@@ -33,6 +31,8 @@ def without_thinking(text: str) -> str:
 
 def parse_json(text: str, schema: dict[str, Any]) -> dict[str, Any]:
     """The last whole object, outside any thinking, that fits the schema. Prose and fences may surround it."""
+    import jsonschema  # Slow to import, and not needed before the first reply.
+
     problem = "it holds no complete JSON object"
     validator = jsonschema.Draft202012Validator(schema)
     for candidate in reversed(list(_objects(without_thinking(text)))):

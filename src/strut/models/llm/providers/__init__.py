@@ -1,19 +1,19 @@
 """One module for each way to reach a model, and the table that turns a `SPEC` into one of them."""
 
-from collections.abc import Callable
+from importlib import import_module
 
 from strut.base.config.settings import Settings
 from strut.base.errors import InputError
 from strut.models.llm.provider import Provider
-from strut.models.llm.providers import anthropic, claude_cli, embedded, ollama, openai
 
-PROVIDERS: dict[str, Callable[[str, Settings], Provider]] = {
-    "embedded": embedded.Embedded,
-    "ollama": ollama.Ollama,
-    "openai": openai.OpenAI,
-    "anthropic": anthropic.Anthropic,
-    "claude-cli": claude_cli.ClaudeCli,
+PROVIDERS = {
+    "embedded": "embedded.Embedded",
+    "ollama": "ollama.Ollama",
+    "openai": "openai.OpenAI",
+    "anthropic": "anthropic.Anthropic",
+    "claude-cli": "claude_cli.ClaudeCli",
 }
+"""Each class takes the model's name and the settings. Only the one in use is imported."""
 NAMELESS = {"embedded", "claude-cli"}
 
 
@@ -27,4 +27,6 @@ def connect(spec: str, settings: Settings) -> Provider:
         )
     if not name and kind not in NAMELESS:
         raise InputError(f"{kind}: needs the model's name, as in {kind}:NAME.")
-    return PROVIDERS[kind](name, settings)
+    module, _, class_name = PROVIDERS[kind].partition(".")
+    provider: Provider = getattr(import_module(f"{__name__}.{module}"), class_name)(name, settings)
+    return provider
