@@ -134,6 +134,8 @@ class RunToolset:
             model.routing.looks_hard = await looks_hard(await self._decisions(), text, context)
         if start.command == "do":
             task = Task.model_validate(start.request)
+            if model and not task.graph:
+                await model.preload()
             await STRATEGIES[task.strategy](task, self, context)
         else:
             await self.pipeline.run(AnswerRequest.model_validate(start.request), context)
