@@ -25,6 +25,7 @@ from benchmarks import (
     questions,
     retrieval,
     scale,
+    start,
     tasks,
     trials,
 )
@@ -138,6 +139,13 @@ def tasks_command(work: Path, name: str, peer: bool) -> None:
 def opening_command() -> None:
     """An agent's first reply on the embedded model, with its instructions read afresh, and loaded from disk."""
     print_table(_in_scratch(agent.opening))
+
+
+@main.command("start")
+@click.option("--model", default="embedded")
+def start_command(model: str) -> None:
+    """How soon after `strut ask` the embedded model begins reading, when it is cold and when it is warm."""
+    print_table(_in_scratch(partial(start.run, model)))
 
 
 @main.command("trials")
@@ -268,6 +276,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "dispatch": [],
         "tasks": [work],
         "opening": [],
+        "start": [],
         "trials": [],
         "durability": [],
         "commands": [],

@@ -39,7 +39,8 @@ def opening(work: Path) -> list[dict[str, str]]:
         shutil.rmtree(prompt_cache_folder(models), ignore_errors=True)
         for own in times.values():
             started = time.perf_counter()
-            with Strut(project, models_dir=models, profile="readonly", max_calls=1) as strut, suppress(RunStopped):
+            settings = {"models_dir": models, "profile": "readonly", "max_calls": 1, "keep_warm_seconds": 0}
+            with Strut(project, **settings) as strut, suppress(RunStopped):
                 strut.do("What is the rate in rate.py?")
             own.append(time.perf_counter() - started)
     return [{"Instructions": name, "The first reply": f"{statistics.median(own):.1f} s"} for name, own in times.items()]
