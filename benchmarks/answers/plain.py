@@ -22,11 +22,14 @@ FULL = (
     'separated by commas, "yes" or "no", or one sentence. Then add any steps, reasons or other parts that the question '
     f"asks for. {_DECLINE}"
 )
+REMINDER = 'Give only the answer itself, in a few words and not as a sentence, or "unanswerable".'
+"""Comes after the question. Without it, a small model restates the question in its answer, which lowers its F1."""
 
 
 def request(instructions: str, question: str, hits: Sequence[Hit], max_tokens: int) -> Request:
     passages = [f"[{number}] {_heading(hit)}\n{hit.text}" for number, hit in enumerate(hits, 1)]
-    return Request.of(instructions, "\n\n".join([*passages, f"Question: {question}"]), max_tokens=max_tokens)
+    closing = [f"Question: {question}", *([REMINDER] if instructions == BRIEF else [])]
+    return Request.of(instructions, "\n\n".join([*passages, *closing]), max_tokens=max_tokens)
 
 
 def _heading(hit: Hit) -> str:

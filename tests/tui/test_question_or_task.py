@@ -16,7 +16,7 @@ def deciding(reply):
 
 
 def is_decision(request):
-    return "question or a task" in json.dumps(request["messages"])
+    return "Say what the user wants" in json.dumps(request["messages"])
 
 
 def commands(user):
@@ -25,7 +25,7 @@ def commands(user):
 
 @pytest.mark.parametrize(
     ("reply", "command"),
-    [('{"answer": "task"}', "do"), ('{"answer": "question"}', "ask"), ("perhaps", "ask"), (Fault(400, "no"), "ask")],
+    [('{"answer": "edit"}', "do"), ('{"answer": "explain"}', "ask"), ("perhaps", "ask"), (Fault(400, "no"), "ask")],
 )
 def test_the_model_decides_an_unclear_request_and_it_is_a_question_if_that_fails(rfcs, agents, reply, command):
     agents.script = deciding(reply)
@@ -40,7 +40,7 @@ def test_the_model_decides_an_unclear_request_and_it_is_a_question_if_that_fails
 
 
 def test_a_clear_request_is_not_put_to_the_model(rfcs, agents):
-    agents.script = deciding('{"answer": "question"}')
+    agents.script = deciding('{"answer": "explain"}')
 
     async def act(user):
         await user.pastes("test_keys fails, see why")
@@ -63,7 +63,7 @@ def test_with_no_model_an_unclear_request_is_a_question(rfcs):
 
 
 def test_deciding_sends_no_secret_and_stores_nothing(workspace, server):
-    server.script, token = deciding('{"answer": "task"}'), "ghp_" + "a1B2c3D4e5F6" * 3
+    server.script, token = deciding('{"answer": "edit"}'), "ghp_" + "a1B2c3D4e5F6" * 3
     with Strut(workspace, model="openai:m") as strut:
         is_task, usage = strut.call(DecideIfTask(f"{'word ' * 56}{token} {'word ' * 99}"))
     assert (is_task, usage.model_calls) == (True, 1)

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from strut.models.llm.json_schemas import label_schema
+
 if TYPE_CHECKING:
     from strut.journal import CallContext
     from strut.models.llm.gateway import ModelGateway
@@ -28,12 +30,26 @@ RIDGE = 0.3
 QUESTION_BELOW = -0.3
 TASK_ABOVE = 0.5
 """Further from 0, since to start a task by mistake costs more."""
-MODEL_TASK_FROM = 0.7
 
-WHICH = (
-    "A user typed that to an assistant in a project. Is it a question or a task? A question wants information, an "
-    "explanation or a summary as a reply. A task wants files or code changed, a command run, or a failure debugged."
-)
+INSTRUCTIONS = """A user typed a message to a coding assistant. Say what the user wants it to do.
+"explain": only to tell them something: an answer, explanation, summary, list or comparison. A bare topic is this too.
+"edit": to write or change code, tests or files, to run a command, or to debug a failure. An order about the code, or \
+a wish for how it should behave, is this.
+
+draft a memo on the trade-offs -> {"answer": "explain"}
+inline that helper -> {"answer": "edit"}
+upgrade path from version 2 -> {"answer": "explain"}
+the build is broken, investigate -> {"answer": "edit"}
+make me a timeline of the incident -> {"answer": "explain"}
+errors should include the file name -> {"answer": "edit"}
+I have to add a provider. How is that done? -> {"answer": "explain"}
+could you split this up? -> {"answer": "edit"}
+check if the policy allows pets -> {"answer": "explain"}
+i need a script to resize the images -> {"answer": "edit"}
+check that the tests still pass -> {"answer": "edit"}
+
+If it is neither, answer "explain"."""
+REPLY_TOKENS = 32
 
 _TOKEN = re.compile(r"\w+(?:[./]\w+)*|[?,.:;!\n]| - ")
 _NAME = re.compile(r"\w[_./]\w|[a-z][A-Z]")
@@ -57,8 +73,9 @@ def guess_kind(text: str) -> Kind:
 
 
 async def model_says_task(text: str, model: "ModelGateway", context: "CallContext") -> bool:
-    odds = await model.weigh(WHICH, f'"{_ends(text)}"', ("question", "task"), context)
-    return odds is not None and odds["task"] >= MODEL_TASK_FROM
+    schema = label_schema(("explain", "edit"))
+    reply = await model.structured(INSTRUCTIONS, _ends(text), schema, context, max_tokens=REPLY_TOKENS)
+    return reply == {"answer": "edit"}
 
 
 class Classifier:
