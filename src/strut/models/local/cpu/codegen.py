@@ -158,9 +158,9 @@ class Pointer(Value):
     def store(self, value: Value) -> None:
         self.function.builder.store(value.raw, self.raw, align=1)
 
-    def prefetch(self) -> None:
-        for_reading, into_second_level, as_data = (self.function.filled(I32, flag) for flag in (0, 2, 1))
-        self.function.call("llvm.prefetch.p0", VOID, self, for_reading, into_second_level, as_data)
+    def prefetch(self, cache_level: int) -> None:
+        for_reading, locality, as_data = (self.function.filled(I32, flag) for flag in (0, 4 - cache_level, 1))
+        self.function.call("llvm.prefetch.p0", VOID, self, for_reading, locality, as_data)
 
 
 class Variable:

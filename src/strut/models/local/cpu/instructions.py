@@ -13,20 +13,17 @@ class Instructions:
     """As LLVM names them."""
     lanes: int
     """How many 32-bit numbers a register holds."""
-    tile: int
-    """How many tokens are multiplied at once, which the number of registers limits."""
     dot: str = ""
     """The instruction that adds four products of bytes to each lane, if there is one."""
 
 
-AVX2 = Instructions("AVX2", "avx2 fma f16c", "+avx2,+fma,+f16c", lanes=8, tile=4)
-AVX_VNNI = Instructions("AVX-VNNI", f"{AVX2.flags} avx_vnni", f"{AVX2.features},+avxvnni", 8, 5, "{vex} vpdpbusd")
+AVX2 = Instructions("AVX2", "avx2 fma f16c", "+avx2,+fma,+f16c", lanes=8)
+AVX_VNNI = Instructions("AVX-VNNI", f"{AVX2.flags} avx_vnni", f"{AVX2.features},+avxvnni", 8, "{vex} vpdpbusd")
 AVX512_VNNI = Instructions(
     "AVX-512 VNNI",
     f"{AVX2.flags} avx512f avx512bw avx512vl avx512dq avx512_vnni",
     f"{AVX2.features},+avx512f,+avx512bw,+avx512vl,+avx512dq,+avx512vnni",
     lanes=16,
-    tile=6,
     dot="vpdpbusd",
 )
 FASTEST_FIRST = (AVX512_VNNI, AVX_VNNI, AVX2)

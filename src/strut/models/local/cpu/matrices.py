@@ -14,13 +14,15 @@ import numpy as np
 from gguf import GGMLQuantizationType as Quant
 from numpy.typing import NDArray
 
-from strut.models.local.cpu.codegen import F32, I8, I16, I32, Function, Number, Pointer, Value, Variable, vector
+from strut.models.local.cpu.codegen import F32, I8, I16, I32, I64, Function, Number, Pointer, Value, Variable, vector
 from strut.models.local.cpu.gguf_file import Tensor
 from strut.models.local.cpu.instructions import Instructions
 from strut.models.local.cpu.steps import Call, Step, aligned
 
 BATCH = 240
-"""The most tokens in one product. A multiple of every tile."""
+"""The most tokens in one product."""
+TILES = (6, 4, 2, 1)
+"""How many tokens are multiplied at once: as many as the registers hold sums for, and then what is left."""
 BLOCK = 32
 ZERO = 128
 """The byte that stands for an input of 0: the instructions want one side unsigned."""
@@ -104,7 +106,6 @@ class Multiply:
         inputs, input_scales = call.next_array(I32), call.next_array(F32)
         outputs, add = call.next_array(F32), call.next_number()
         tokens = call.count - call.first
-        tiled = tokens - tokens % instructions.tile
 
         for row in function.range(call.task * ROWS_A_TASK, (call.task + 1) * ROWS_A_TASK, panel):
             for token in function.range(0, tokens):
@@ -113,10 +114,13 @@ class Multiply:
                 weight = row * columns + column * panel
                 self._unpack(codes + weight // 8, block_scales + weight // BLOCK)
                 first = column // group * call.count + call.first
-                for start, stop, size in ((0, tiled, instructions.tile), (tiled, tokens, 1)):
+                start = function.filled(I64, 0)
+                for size in TILES:
+                    stop = tokens - (tokens - start) % size
                     for token in function.range(start, stop, size):
                         place = first + token
                         self._tile(inputs + place * (group // 4), input_scales + place, token, size)
+                    start = stop
             for token in function.range(0, tokens):
                 output = outputs + (call.first + token) * rows + row
                 product = (self._sums + token * panel).load(panel) * (row_scales + row).load(panel)
@@ -132,8 +136,8 @@ class Multiply:
         offsets = [Variable(self._zeros) for _ in range(REGISTERS)]
         for block in function.range(0, self._group // BLOCK):
             for line in range(0, 4 * panel, 16):
-                (codes + block * (4 * panel) + (line + PREFETCH_BYTES // 4)).prefetch()
-            (block_scales + block * panel + PREFETCH_BYTES // 16).prefetch()
+                (codes + block * (4 * panel) + (line + PREFETCH_BYTES // 4)).prefetch(2)
+            (block_scales + block * panel + PREFETCH_BYTES // 16).prefetch(2)
             for register, offset in enumerate(offsets):
                 total = self._zeros.view(I8)
                 for word in range(4):
@@ -159,6 +163,8 @@ class Multiply:
         cells = [(token, register) for token in range(size) for register in range(REGISTERS)]
         totals = {cell: Variable(of_panel(self._offsets, 0, cell[1]).load(lanes)) for cell in cells}
         for block in function.range(0, self._group // BLOCK):
+            for line in range(0, size * 8, 16) if size == TILES[0] else ():
+                (inputs + block * (size * 8) + (2 * size * self._group // 4 + line)).prefetch(1)  # the tile after next
             sums: dict[tuple[int, int], Value] = {}
             for word in range(BLOCK // 4):
                 weights = [of_panel(self._weights, block * 8 + word, r).load(lanes) for r in range(REGISTERS)]

@@ -12,7 +12,7 @@ from strut.models.local.cpu.instructions import AVX2, Instructions, supported_in
 from strut.models.local.cpu.matrices import Inputs, Matrix, Multiply
 from strut.models.local.cpu.steps import Batch, Program, Runner, aligned
 
-ROWS, COLUMNS, TOKENS = 128, 512, 13
+ROWS, COLUMNS, TOKENS = 128, 512, 11
 
 
 def best_instructions() -> Instructions:
