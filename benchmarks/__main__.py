@@ -16,6 +16,7 @@ from benchmarks import (
     commands,
     dispatch,
     durability,
+    engines,
     evolution,
     faces,
     first_answer,
@@ -118,6 +119,18 @@ def verify_command(scifact: Path, work: Path, claims: int) -> None:
 def filter_command(eips: Path, work: Path, category: str) -> None:
     """Filter and rank the EIPs by a description of one category. WORK keeps the replies."""
     print_table(labels.filter_and_rank(eips, work, category) + labels.cascade_on_labels(eips))
+
+
+@main.command("engines")
+@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
+@work_folder
+@click.option("--only", type=click.Choice(["speed", "accuracy"]))
+def engines_command(data: Path, work: Path, only: str | None) -> None:
+    """The CPU engine beside llama.cpp, on DATA/scifact and DATA/hotpotqa. WORK keeps the replies."""
+    if only != "accuracy":
+        print_table(_in_scratch(partial(engines.speed, data / "scifact")))
+    if only != "speed":
+        print_table(engines.accuracy(data, work))
 
 
 @main.command("dispatch")
@@ -273,6 +286,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "answers typed": [data / "corpora", work, *held_out],
         "verify": [data / "scifact", work],
         "filter": [data / "eips", work],
+        "engines": [data, work],
         "dispatch": [],
         "tasks": [work],
         "opening": [],

@@ -15,7 +15,9 @@ LIMITS = LLParserLimits(
 )
 
 
-class Unconstrained:
+class Constraint:
+    """This one allows anything."""
+
     is_complete = False
 
     def allowed(self, logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -33,7 +35,7 @@ class Unconstrained:
         pass
 
 
-class Constrained(Unconstrained):
+class Grammar(Constraint):
     def __init__(self, tokenizer: LLTokenizer, grammar: str) -> None:
         self._matcher = LLMatcher(tokenizer, grammar, log_level=0, limits=LIMITS)
         self._check()
@@ -59,7 +61,7 @@ class Constrained(Unconstrained):
             raise ModelError(f"The embedded model can't follow the grammar or schema: {one_line(error)[:200]}")
 
 
-def constraint_of(request: Request, tokenizer: LLTokenizer) -> Unconstrained:
+def constraint_of(request: Request, tokenizer: LLTokenizer) -> Constraint:
     if request.json_schema:
         # With one way to space it, all that lies between two values is forced. The caller validates the reply, so
         # a keyword that llguidance lacks is skipped.
@@ -67,5 +69,5 @@ def constraint_of(request: Request, tokenizer: LLTokenizer) -> Unconstrained:
             request.json_schema,
             defaults={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": ", "lenient": True},
         )
-        return Constrained(tokenizer, grammar)
-    return Constrained(tokenizer, to_lark(request.grammar)) if request.grammar else Unconstrained()
+        return Grammar(tokenizer, grammar)
+    return Grammar(tokenizer, to_lark(request.grammar)) if request.grammar else Constraint()

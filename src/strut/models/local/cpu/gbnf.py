@@ -10,7 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 
 _PIECE = re.compile(r'#[^\n]*|"(?:\\.|[^"\\])*"|\[(?:\\.|[^]\\])*]|\{[\d, ]+}|[\w-]+(?:\s*::=)?|\S', re.DOTALL)
 _CHARACTER = re.compile(r"\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\?.", re.DOTALL)
-_ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t"}
+_ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\b": "\b", r"\f": "\f"}
 
 
 def to_lark(gbnf: str) -> str:

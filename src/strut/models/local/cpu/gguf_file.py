@@ -32,8 +32,6 @@ class Tensor:
 
 
 class GgufFile:
-    """Raises `ValueError` or `struct.error` if the file is damaged."""
-
     def __init__(self, path: Path) -> None:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as self._bytes:
             self._place = 0
@@ -44,6 +42,8 @@ class GgufFile:
             listed: list[tuple[Any, ...]] = [
                 (self._text(), self._unpack(f"{self._unpack('I')[0]}Q"), *self._unpack("IQ")) for _ in range(tensors)
             ]
+        self.architecture: str = self.metadata["general.architecture"]
+        self.config = {name.removeprefix(f"{self.architecture}."): value for name, value in self.metadata.items()}
         start = self._place + -self._place % self.metadata.get("general.alignment", gguf.GGUF_DEFAULT_ALIGNMENT)
         self.tensors = {
             name.removesuffix(".weight"): Tensor(path, start + offset, Quant(kind), (int(np.prod(sizes[1:])), sizes[0]))

@@ -41,14 +41,13 @@ class Network:
     """A token's logits are the same to the bit, however the text was cut into batches and on any number of threads."""
 
     def __init__(self, file: GgufFile, instructions: Instructions, window: int, threads: int) -> None:
-        architecture = file.metadata["general.architecture"]
-        config = {name.removeprefix(f"{architecture}."): value for name, value in file.metadata.items()}
+        config = file.config
         layers, width, inner = config["block_count"], config["embedding_length"], config["feed_forward_length"]
         queries = config["attention.head_count"]
         self._heads = heads = Heads(queries, config["attention.head_count_kv"], width // queries)
         self._epsilon = config["attention.layer_norm_rms_epsilon"]
         self._frequencies = config["rope.freq_base"] ** -(np.arange(heads.size) // 2 * 2 / heads.size)
-        self._unrotated_every = UNROTATED_EVERY[architecture]
+        self._unrotated_every = UNROTATED_EVERY[file.architecture]
         self.page_shape = (layers, heads.keys, heads.page_numbers)
         group = math.gcd(LARGEST_GROUP, width, inner)
         self.runner = Runner(kernels(instructions, heads, group, self._epsilon, window), instructions, threads)
@@ -68,17 +67,17 @@ class Network:
         self._rotation, self._no_rotation = (aligned((BATCH, 2, heads.size), np.float32) for _ in range(2))
         self._no_rotation[:, 0] = 1
         self._pages = aligned((window // PAGE + 1,), np.int64)
-        self._logits = aligned((MOST_WANTED, self._head.shape[0]), np.float32)
+        self.logits = aligned((MOST_WANTED, self._head.shape[0]), np.float32)
 
         halves = [half(layer) for layer in range(layers) for half in (self._until_remembered, self._after_remembered)]
         self._body = Program(self.runner, [step for half in halves[:-1] for step in half], halves[-1])
-        to_logits = head.result()[0].times(self.inputs, self._logits, add=False)
+        to_logits = head.result()[0].times(self.inputs, self.logits, add=False)
         self._top = Program(self.runner, [self._normalise("output_norm"), to_logits])
 
-    def read(self, tokens: Sequence[int], position: int, pages: Sequence[int], wanted: int, cancelled: Event) -> Floats:
-        """Put at most `BATCH` tokens in the pages at these addresses, and return the logits after the last `wanted`.
+    def read(self, tokens: Sequence[int], position: int, pages: Sequence[int], wanted: int, cancelled: Event) -> None:
+        """Put at most `BATCH` tokens in the pages at these addresses, which hold the text before `position`.
 
-        The logits are rough, since they come from 4-bit weights: see `exact_logits`. The next call overwrites them.
+        `logits` gets a row for each of the last `wanted`. They are rough, since they come from 4-bit weights.
         """
         count = len(tokens)
         self._pages[: len(pages)] = pages
@@ -91,10 +90,9 @@ class Network:
         if wanted:
             self._hidden[:wanted] = self._hidden[count - wanted : count]
             self._top.run(Batch(wanted), cancelled)
-        return self._logits[:wanted]
 
     def exact_logits(self, row: int, tokens: Sequence[int]) -> Floats:
-        """Some of the logits that `read` has just returned, from the file's own weights."""
+        """Some of a row of `logits`, from the file's own weights."""
         hidden = self._hidden[row]
         normalised = hidden * self._norms["output_norm"][0] / np.sqrt(np.mean(hidden**2) + self._epsilon)
         stored = np.concatenate([self._head.stored_rows(token, 1) for token in tokens])

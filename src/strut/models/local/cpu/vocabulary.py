@@ -40,12 +40,11 @@ class Vocabulary:
             else:
                 self._special[token] = number
         self._missing_bytes = bytes(byte for byte in range(256) if bytes([byte]) not in ordinary)
-        self.end: int = metadata["tokenizer.ggml.eos_token_id"]
         self.tokenizer: LLTokenizer = LLTokenizer.from_tiktoken(  # type: ignore[attr-defined]
             encoder=ordinary,
             special_tokens=self._special,
             pattern=WORD_PATTERNS[metadata["tokenizer.ggml.pre"]],
-            eos_token=self.end,
+            eos_token=metadata["tokenizer.ggml.eos_token_id"],
             n_vocab=len(tokens),
         )
         self._spellings = {number: token for token, number in ordinary.items()}
@@ -76,6 +75,10 @@ class Vocabulary:
         text = encodable(text).encode().translate(None, self._missing_bytes).decode(errors="ignore")
         cuts = [0, *(run.end() for run in _LONG_RUN.finditer(text)), len(text)]
         return [token for start, end in pairwise(cuts) for token in self.tokenizer.tokenize_str(text[start:end])]
+
+    def is_end(self, token: int) -> bool:
+        """Any control token ends a reply."""
+        return token not in self._spellings
 
     def text(self, tokens: Sequence[int]) -> str:
         """Without control tokens, or half a character."""
