@@ -13,12 +13,12 @@ from benchmarks.measure import HERE, STRUT, read_jsonl, share
 from strut import RunStopped, Strut
 from strut.agent.toolsets import select_toolsets
 from strut.base.budget import Limits
-from strut.base.config.settings import Settings
+from strut.base.config.settings import Settings, machine_settings
 from strut.base.folders import user_models
 from strut.base.progress import ignore
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
-from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.embedder_choice import load_embedder
 from strut.models.llm.model_pool import NONE, ModelPool
 from strut.models.local.engine import prompt_cache_folder
 from strut.service.run_toolset import DOMAINS
@@ -47,7 +47,7 @@ def opening(work: Path) -> list[dict[str, str]]:
 
 
 async def _domains(cases: str, work: Path) -> list[dict[str, str]]:
-    embedder = Embedder.load(user_models(), ignore)
+    embedder = load_embedder(machine_settings(), Path(), ignore)
     decisions = await ModelPool(Settings(), lambda report: embedder).decisions(NONE)
     started = RunStarted(command="benchmark", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
     kept, spared, seconds = [], [], []

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from benchmarks.measure import read_jsonl, share, with_interval
 from strut import Strut
-from strut.base.folders import user_models
+from strut.base.config.settings import machine_settings
 from strut.base.progress import ignore
 from strut.evidence.selection.cascade import cascade
-from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.embedder_choice import load_embedder
 
 VERDICTS = {"SUPPORT": "supported", "CONTRADICT": "contradicted", "NOT_ENOUGH_INFO": "unknown"}
 FOR_TUNING, TUNED_ON = 200, 50
@@ -89,7 +89,7 @@ def filter_and_rank(eips: Path, work: Path, category: str) -> list[dict[str, str
 def cascade_on_labels(eips: Path) -> list[dict[str, str]]:
     """What the cascade saves if the model is always right: the labels stand in for it, on every body's opening."""
     bodies = [(category, body) for category, own in _bodies(eips).items() for _, body in own]
-    embedder = Embedder.load(user_models(), ignore)
+    embedder = load_embedder(machine_settings(), Path(), ignore)
     vectors, rows = embedder.embed([body[:OPENING] for _, body in bodies]), []
     for category, criterion in CRITERIA.items():
         truth = [own == category for own, _ in bodies]

@@ -13,10 +13,10 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.measure import HERE, STRUT, measure, read_jsonl, with_interval
-from strut.base.folders import user_models
+from strut.base.config.settings import machine_settings
 from strut.base.progress import ignore
 from strut.index.search import scoring
-from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.embedder_choice import load_embedder
 
 SAMPLE = 320
 LARGE = 100_000
@@ -44,7 +44,9 @@ def shortlisted(index: sqlite3.Connection, queries: Path) -> list[float]:
     whole = scoring.ChunkScorer(index, [corpus for (corpus,) in index.execute("SELECT DISTINCT corpus FROM segments")])
     everything, found = np.flatnonzero(whole.live), []
     with mock.patch.object(scoring, "SHORTLIST", scoring.SHORTLIST * len(everything) // LARGE):
-        for vector in Embedder.load(user_models(), ignore).embed([each["text"] for each in read_jsonl(queries)]):
+        for vector in load_embedder(machine_settings(), Path(), ignore).embed(
+            [each["text"] for each in read_jsonl(queries)]
+        ):
             nearest = everything[np.argsort(-whole.similarity(vector, everything))[:10]]
             found.append(float(np.isin(nearest, whole.shortlist(vector, whole.live, 0)).mean()))
     return found

@@ -16,19 +16,20 @@ from benchmarks.measure import HERE, STRUT, measure, read_jsonl
 from strut import Strut
 from strut.base.folders import user_models
 from strut.index.text.sentences import sentences
-from strut.models.encoders.embedder import FOLDER, Embedder, Vectors
+from strut.models.encoders.built_in import EMBEDDERS
+from strut.models.encoders.embedder import Embedder, Vectors
 
 QUERIES = 100
 COLD_RUNS = 7
 BARE = """
 import sys, numpy, onnxruntime, tokenizers
 ids = numpy.array([tokenizers.Tokenizer.from_file(sys.argv[1] + "/tokenizer.json").compile().encode("a query").ids])
-session = onnxruntime.InferenceSession(sys.argv[1] + "/model_quantized.onnx")
-session.run(None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0})
+session = onnxruntime.InferenceSession(sys.argv[1] + "/model.onnx")
+session.run(None, {"input_ids": ids})
 """
 
 
-def _synthetic(self: Embedder, texts: Sequence[str]) -> Vectors:
+def _synthetic(self: Embedder, texts: Sequence[str], **options: bool) -> Vectors:
     vectors = np.stack(
         [np.random.default_rng(zlib.crc32(text.encode())).standard_normal(384, np.float32) for text in texts]
     )
@@ -55,7 +56,7 @@ def run(size: int, collections: Sequence[Path], peers: Path, work: Path) -> dict
     theirs = measure(peers, HERE / "peers.py", "warm", corpus, *queries).json
     search, bare = (
         (*STRUT, "search", pool[0], "--workspace", work, "--json"),
-        (sys.executable, "-c", BARE, user_models() / FOLDER),
+        (sys.executable, "-c", BARE, EMBEDDERS["english"].folder(user_models())),
     )
     pairs = [(measure(*search).seconds, measure(*bare).seconds) for _ in range(COLD_RUNS)]
     cold, floor = map(statistics.median, zip(*pairs, strict=True))

@@ -9,11 +9,12 @@ from hypothesis import HealthCheck, settings
 
 from strut import Strut
 from strut.base.budget import Limits
+from strut.base.config.settings import Settings
 from strut.base.folders import user_models
 from strut.base.progress import ignore
 from strut.cli.entry import run
 from strut.journal import CallContext, Journal, Run
-from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.embedder_choice import load_embedder
 from strut.models.encoders.reranker import Reranker
 from strut.models.local.processes import stop_all
 from tests.support.files import NOTES, RFCS, write
@@ -39,7 +40,7 @@ MODELS = Path(os.environ.get("STRUT_MODELS_DIR") or user_models())
 @pytest.fixture(scope="session")
 def embedder():
     Reranker.load(MODELS, ignore)
-    return Embedder.load(MODELS, ignore)
+    return load_embedder(Settings(models_dir=MODELS), MODELS, ignore)
 
 
 @pytest.fixture(autouse=True)

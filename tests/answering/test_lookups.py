@@ -6,7 +6,7 @@ import pytest
 
 from strut import Strut
 from strut.base.progress import Notice
-from strut.models.encoders.embedder import FOLDER
+from strut.models.encoders.built_in import EMBEDDERS
 from tests.conftest import MODELS
 from tests.support.files import write
 from tests.support.http import unserved_url
@@ -100,7 +100,7 @@ def test_a_small_model_judges_where_the_reranker_is_unsure(modelled, server, not
 
 
 def test_a_lookup_goes_on_if_the_reranker_cannot_be_fetched(workspace, notes, tmp_path, monkeypatch):
-    shutil.copytree(MODELS / FOLDER, tmp_path / "models" / FOLDER)
+    shutil.copytree(EMBEDDERS["english"].folder(MODELS), EMBEDDERS["english"].folder(tmp_path / "models"))
     monkeypatch.setenv("HF_ENDPOINT", unserved_url())
     with Strut(workspace, model="none", models_dir=tmp_path / "models", watch=(news := []).append) as strut:
         assert "10 entries" in strut.ask("How many entries does the cache hold?", notes).rows[0]["text"]

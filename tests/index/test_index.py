@@ -27,7 +27,9 @@ def found(strut, query, **options):
 def embedded(monkeypatch):
     """Every text that is embedded from here on."""
     texts, real = [], Embedder.embed
-    monkeypatch.setattr(Embedder, "embed", lambda self, batch: (texts.extend(batch), real(self, batch))[1])
+    monkeypatch.setattr(
+        Embedder, "embed", lambda self, batch, **how: (texts.extend(batch), real(self, batch, **how))[1]
+    )
     return texts
 
 

@@ -31,6 +31,8 @@ QUESTION = "What is said about the falcon and the marble?"
 class Hashing:
     """An embedder that takes no time: the sum of a random vector for each word."""
 
+    reads_gist = False
+
     def __init__(self, dimensions=64):
         self.dimensions, self.identity, self.texts = dimensions, f"hashing {dimensions}", []
         self._words = {}

@@ -11,7 +11,7 @@ import pytest
 
 from strut import Strut, StrutError
 from strut.base.progress import Progress, ignore
-from strut.models.encoders.embedder import FOLDER, TOKENIZER
+from strut.models.encoders.built_in import EMBEDDERS, RERANKER
 from strut.workers.cluster import Cluster
 from tests.conftest import MODELS
 from tests.support.cluster import DaskCluster
@@ -111,8 +111,7 @@ def test_the_index_the_answers_and_the_scores_are_those_of_a_local_run_though_wo
 
 
 def test_a_cluster_that_is_empty_or_has_a_stranger_or_is_lost_gives_a_clear_error(tmp_path, cli, notes, monkeypatch):
-    shutil.copytree(MODELS / FOLDER, other := tmp_path / "models" / FOLDER)
-    (other / TOKENIZER).write_text((other / TOKENIZER).read_text() + " ")
+    shutil.copytree(RERANKER.folder(MODELS), other := EMBEDDERS["english"].folder(tmp_path / "models"))
     monkeypatch.setattr("strut.workers.cluster.FIRST_WORKER_SECONDS", 0.2)
     monkeypatch.setattr("strut.workers.cluster.NO_WORKERS_SECONDS", 0)
     with DaskCluster(tmp_path).add(0) as cluster:

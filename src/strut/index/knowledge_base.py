@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from strut.base.config.harness import Harness
+from strut.base.config.settings import Settings
 from strut.base.errors import InputError, Refused
 from strut.base.folders import short_path
 from strut.base.progress import Notice, Progress, Report, ignore
@@ -28,6 +29,7 @@ from strut.index.storage.index_db import READER_VERSION, IndexDatabase
 from strut.index.storage.user_db import open_user_db
 from strut.index.storage.vector_store import VectorStore
 from strut.models.encoders.embedder import Embedder, Vectors
+from strut.models.encoders.embedder_choice import is_server, load_embedder
 from strut.models.encoders.entailment import EntailmentModel
 from strut.models.encoders.reranker import Reranker
 from strut.models.encoders.spans import SpanFinder
@@ -38,18 +40,19 @@ _EMBEDDING_LOCK = "embedding.lock"
 _OTHER_EMBEDDER = "Another Strut is using this index with another embedder. Give both the same one, and index again."
 _REBUILDING = "The way files are read has changed, so the index is rebuilt."
 TEXTS_PER_TASK = 32
+REQUESTS_AT_ONCE = 4
 QUIET_TEXTS = 500
 """Embedding up to this many texts takes a few seconds, and shows no progress."""
 
 
 class KnowledgeBase:
     def __init__(
-        self, workspace: Path, state: Path, models_dir: Path, workers: Callable[[], Workers] = LocalPool
+        self, workspace: Path, state: Path, settings: Settings, workers: Callable[[], Workers] = LocalPool
     ) -> None:
         self.workers = workers
         self._workspace = workspace
         self._state = state
-        self._models_dir = models_dir
+        self._settings = settings
         self.user_db = open_user_db(state)
         self._store = IndexDatabase(state)
         self.vectors = VectorStore(self._store)
@@ -64,17 +67,17 @@ class KnowledgeBase:
 
     def embedder(self, report: Report) -> Embedder:
         if self._embedder is None:
-            self._embedder = Embedder.load(self._models_dir, report)
+            self._embedder = load_embedder(self._settings, self._workspace, report)
         return self._embedder
 
     def reranker(self, report: Report) -> Reranker:
-        return Reranker.load(self._models_dir, report)
+        return Reranker.load(self._settings.models_dir, report)
 
     def entailment(self, report: Report) -> EntailmentModel:
-        return EntailmentModel.load(self._models_dir, report)
+        return EntailmentModel.load(self._settings.models_dir, report)
 
     def span_finder(self, report: Report) -> SpanFinder:
-        return SpanFinder.load(self._models_dir, report)
+        return SpanFinder.load(self._settings.models_dir, report)
 
     def embed(self, texts: Sequence[str], report: Report) -> Vectors:
         embedder = self.embedder(report)
@@ -82,7 +85,7 @@ class KnowledgeBase:
             return embedder.embed(texts)
         batches = (texts[first : first + TEXTS_PER_TASK] for first in range(0, len(texts), TEXTS_PER_TASK))
         parts: list[Vectors] = []
-        for part in self.workers().map(embedder.embed, batches):
+        for part in self._embedding_workers().map(embedder.embed, batches):
             parts.append(part)
             if len(texts) > QUIET_TEXTS:
                 report(Progress("Embedding", min(len(parts) * TEXTS_PER_TASK, len(texts)), len(texts)))
@@ -218,7 +221,11 @@ class KnowledgeBase:
                 share -= min(share, count)
 
     def _chunk_embedder(self, report: Report) -> ChunkEmbedder:
-        return ChunkEmbedder(self.vectors, self.embedder(report), self.workers, report)
+        return ChunkEmbedder(self.vectors, self.embedder(report), self._embedding_workers, report)
+
+    def _embedding_workers(self) -> Workers:
+        """A server is called from this machine, which has its key and knows the secrets to mask."""
+        return LocalPool(REQUESTS_AT_ONCE) if is_server(self._settings.embedder) else self.workers()
 
     @contextmanager
     def document_store(self) -> Iterator[DocumentStore]:

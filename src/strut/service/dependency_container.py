@@ -142,7 +142,7 @@ class Container:
     def knowledge(self) -> KnowledgeBase:
         from strut.index.knowledge_base import KnowledgeBase
 
-        knowledge = KnowledgeBase(self.workspace, self.state, self.settings.models_dir, lambda: self._workers)
+        knowledge = KnowledgeBase(self.workspace, self.state, self.settings, lambda: self._workers)
         return self._closing.enter_context(closing(knowledge))
 
     @_Part

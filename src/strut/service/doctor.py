@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import aclosing, closing
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -32,7 +32,8 @@ from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
 from strut.models.decisions import Question
 from strut.models.decisions.decision_types import DecisionsOff
-from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.built_in import EMBEDDERS
+from strut.models.encoders.embedder_choice import load_embedder, on_this_machine
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import object_schema
 from strut.models.llm.model_pool import NONE, ModelPool
@@ -63,8 +64,7 @@ class Doctor:
         self._workspace = workspace
         self._settings = settings
         self._report = report
-        self._embedder = cache(lambda: Embedder.load(settings.models_dir, report))
-        self._models = ModelPool(settings, lambda report: self._embedder())
+        self._models = ModelPool(settings, partial(load_embedder, on_this_machine(settings), workspace))
 
     async def examine(self) -> list[HealthCheck]:
         started = RunStarted(command="doctor", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
@@ -134,7 +134,7 @@ class Doctor:
         if not (files := sorted(state.glob("*.db"))):
             return f"{self._workspace}; nothing is indexed yet"
         with (
-            closing(KnowledgeBase(self._workspace, state, self._settings.models_dir)) as knowledge,
+            closing(KnowledgeBase(self._workspace, state, self._settings)) as knowledge,
             closing(Journal(state)),
         ):
             corpora = knowledge.corpora.all()
@@ -149,11 +149,13 @@ class Doctor:
         return f"{self._workspace}; {counted(len(files), 'database')} intact; corpora: {', '.join(corpora) or 'none'}"
 
     async def _embedding(self) -> str:
-        self._require_embedder()
-        cat, kitten, tax = self._embedder().embed(["a cat", "a kitten", "income tax"])
+        self._require_embedder(self._settings.embedder)
+        embedder = load_embedder(self._settings, self._workspace, self._report)
+        cat, kitten, tax = embedder.embed(["a cat", "a kitten", "income tax"])
         if cat @ kitten <= cat @ tax:
-            raise StorageError(f"It gives wrong results. Delete it from {self._settings.models_dir} to fetch it again.")
-        return f"all-MiniLM-L6-v2, {len(cat)} dimensions"
+            raise ModelError(f"{embedder.spec} gives wrong results. Name another `embedder`.")
+        source = f" ({EMBEDDERS[embedder.spec].repository})" if embedder.spec in EMBEDDERS else ""
+        return f"{embedder.spec}{source}, {len(cat)} dimensions"
 
     async def _model(self, spec: str, context: CallContext) -> str:
         if spec in {"", NONE}:
@@ -183,15 +185,15 @@ class Doctor:
             return str(off)
         return f"{self._models.engine.spec}; decided in {1000 * (time.monotonic() - started):,.0f} ms"
 
-    def _require_embedder(self) -> None:
-        if not Embedder.is_on_disk(self._settings.models_dir):
+    def _require_embedder(self, spec: str) -> None:
+        if spec in EMBEDDERS and not EMBEDDERS[spec].is_on_disk(self._settings.models_dir):
             raise HealthWarning(
                 "The embedding model is fetched on first use. To fetch it now, run `strut models pull none`."
             )
 
     def _require_weights(self, spec: str) -> None:
         if spec == "embedding":
-            self._require_embedder()
+            self._require_embedder(on_this_machine(self._settings).embedder)
         elif spec.startswith("embedded") and isinstance(model := connect(spec, self._settings), Embedded):
             if model.is_on_disk:
                 return

@@ -22,6 +22,7 @@ from strut.base.progress import Report, ignore
 from strut.docsets import Docs
 from strut.journal import CallContext
 from strut.models.decisions import looks_hard
+from strut.models.encoders.embedder_choice import load_embedder, on_this_machine
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.model_pool import NONE, ModelPool
 from strut.operators import OPERATORS
@@ -48,7 +49,7 @@ class WorkspaceServices:
         self.container = container
         self.harness = container.harness.checked()
         self.library = Library(root, knowledge.user_db)
-        self.models = ModelPool(settings, knowledge.embedder, knowledge.workers)
+        self.models = ModelPool(settings, partial(load_embedder, on_this_machine(settings), root), knowledge.workers)
         self.docs = Docs(root)
         self.agents = AgentRegistry(root)
         self.built_in = workspace_tools(container.code, container.undo_history, container.sandbox, self.docs)

@@ -13,7 +13,7 @@ from typing import Any
 
 from strut.base.budget import Limits
 from strut.base.config.harness_file import flattened
-from strut.base.config.stricter_settings import STRICTER
+from strut.base.config.stricter_settings import DEFAULT_EMBEDDER, STRICTER
 from strut.base.config.trust import Trust
 from strut.base.errors import InputError
 from strut.base.folders import STATE, user_config, user_models, write_atomically
@@ -187,6 +187,7 @@ class Settings:
     model: str = field(default="embedded", metadata={"parse": _text})
     spare_models: tuple[str, ...] = field(default=(), metadata={"parse": _texts})
     cloud_model: str = field(default="", metadata={"parse": _text})
+    embedder: str = field(default=DEFAULT_EMBEDDER, metadata={"parse": _text})
     decision: bool = field(default=True, metadata={"parse": _switch})
     decision_model: str = field(default="embedding", metadata={"parse": _text})
     profile: str = field(default="development", metadata={"parse": _text})

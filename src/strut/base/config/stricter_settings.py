@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+DEFAULT_EMBEDDER = "english"
+EMBEDDING_SERVERS = ("ollama:", "openai:")
 _ON_THIS_MACHINE = re.compile(r"none|embedded(?::[\w.-]+(?<!\.gguf))?|ollama:(?!.*cloud).+", re.IGNORECASE)
 
 
@@ -38,10 +40,17 @@ def _more_private(user: str, project: str) -> str | None:
     return project if is_stricter else None
 
 
+def _embed_here(user: str, project: str) -> str | None:
+    """A project that keeps its files from an embedding server still does, but does not get to choose the model."""
+    is_stricter = user.startswith(EMBEDDING_SERVERS) and not project.startswith(EMBEDDING_SERVERS)
+    return DEFAULT_EMBEDDER if is_stricter else None
+
+
 STRICTER: dict[str, Callable[[Any, Any], object]] = {
     "profile": _both_profiles,
     "rules": _restricting_rules,
     "model": _more_private,
+    "embedder": _embed_here,
     **dict.fromkeys(("spare_models", "disposable"), _fewer),
     **dict.fromkeys(("cloud_model", "cluster", "cluster_insecure", "language_servers"), _only_off),
     **dict.fromkeys(("max_calls", "max_tokens", "max_usd", "max_seconds", "keep_warm_seconds"), _lower),

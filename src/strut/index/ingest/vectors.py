@@ -8,7 +8,7 @@ from functools import partial
 from strut.base.progress import Notice, Progress, Report
 from strut.index.storage import segments
 from strut.index.storage.vector_store import ChunkTexts, VectorStore
-from strut.index.text.terms import content_words
+from strut.index.text.terms import gist
 from strut.models.encoders.embedder import Embedder
 from strut.workers import Workers, map_with_keys
 
@@ -21,7 +21,8 @@ _REPLACING = "The embedding model has changed, so passages are embedded again. C
 
 
 def embed_chunks(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
-    return [segments.quantise(vector) for vector in embedder.embed([content_words(text) for text in texts])]
+    vectors = embedder.embed(list(map(gist, texts)) if embedder.reads_gist else texts, as_passages=True)
+    return [segments.quantise(vector) for vector in vectors]
 
 
 def identity_of(embedder: Embedder) -> str:

@@ -39,9 +39,16 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_terms_of, _TOKEN.findall(text))))
 
 
-def content_words(text: str) -> str:
-    """Each word once, without punctuation or function words. It has half the tokens, and embeds as well for search."""
-    return " ".join(dict.fromkeys(word for word in _PLAIN_WORD.findall(text.lower()) if word not in _GLUE)) or text
+def gist(text: str) -> str:
+    """The first line, and then each further word once, without punctuation or function words. It has half the tokens."""
+    title, _, body = text.partition("\n")
+    seen = {*_GLUE, *_PLAIN_WORD.findall(title.lower())}
+    words = []
+    for word in _PLAIN_WORD.findall(body):
+        if word.lower() not in seen:
+            seen.add(word.lower())
+            words.append(word)
+    return f"{title}\n{' '.join(words)}".strip() or text
 
 
 def stem(word: str) -> str:

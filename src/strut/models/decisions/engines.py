@@ -20,7 +20,7 @@ from strut.models.llm.providers.transport import Body, Transport
 UNRELATED = Entry("decisions.abstain_below", 0.15)
 SHARPNESS = Entry("decisions.sharpness", 15.0)
 ASKED = Entry("decisions.question", "Text: {state}\n\n{instructions}\n{options}")
-MOST_WINDOWS = 4
+WINDOW_TOKENS, MOST_WINDOWS = 340, 4
 
 Questions = Mapping[str, Question]
 Decided = tuple[dict[str, Decision], Usage]
@@ -32,7 +32,8 @@ class EmbeddingEngine(Engine):
     spec = "embedding"
 
     def __init__(self, embedder: Callable[[Report], Embedder]) -> None:
-        self._embedder = embedder
+        self._load = embedder
+        self._embedder: Embedder | None = None
         self._vectors: dict[str, Vectors] = {}
 
     def at_most(self, state: str, questions: Questions) -> Usage:
@@ -40,8 +41,8 @@ class EmbeddingEngine(Engine):
 
     async def decide(self, state: str, questions: Questions, context: CallContext) -> Decided:
         def work(report: Report) -> dict[str, Decision]:
-            embedder = self._embedder(report)
-            if (windows := embedder.count(state) // embedder.window + 1) > MOST_WINDOWS or not state.strip():
+            embedder = self._embedder = self._embedder or self._load(report)
+            if (windows := estimate_tokens(state) // WINDOW_TOKENS + 1) > MOST_WINDOWS or not state.strip():
                 return dict.fromkeys(questions, Decision())
             size = len(state) // windows + 1
             seen = embedder.embed([state[start : start + size] for start in range(0, len(state), size)])

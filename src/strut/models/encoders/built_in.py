@@ -21,7 +21,9 @@ class BuiltInEncoder:
     size: int
     """Bytes to download."""
     first_token_only: bool = True
-    """Whether its result comes from the first token alone."""
+    """Whether its result comes from the first token alone. Otherwise an embedder's is the mean over the tokens."""
+    reads_gist: bool = False
+    """Whether an embedder is given the gist of a passage in place of all its words, which halves the time."""
 
     @property
     def identity(self) -> str:
@@ -38,11 +40,14 @@ class BuiltInEncoder:
 
     def fetch(self, models_dir: Path, report: Report) -> Path:
         def prepare(source: Path, target: Path) -> None:
+            shutil.copy(source / TOKENIZER, target)
+            if published := next(source.glob("*.onnx"), None):
+                shutil.copy(published, target / NETWORK)
+                return
             from strut.models.encoders.conversion import convert
 
             report(Notice(f"Converting {self.repository} to 8 bits."))
             convert(source, target / NETWORK, first_token_only=self.first_token_only)
-            shutil.copy(source / TOKENIZER, target)
 
         if not self.is_on_disk(models_dir):
             from strut.models.hub.download import HubFile
@@ -53,6 +58,51 @@ class BuiltInEncoder:
         return self.folder(models_dir)
 
 
+EMBEDDERS = {
+    "english": BuiltInEncoder(
+        "ibm-granite/granite-embedding-small-english-r2",
+        "2ab6fa8ea2d674564defd37171ae19079b864b33",
+        {
+            "config.json": "154518e6452854eb11123ce433d165f2773437aa0f36935d2204249b2c327198",
+            "tokenizer.json": "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
+            "model.safetensors": "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
+        },
+        size=98_900_000,
+        reads_gist=True,
+    ),
+    "english-fast": BuiltInEncoder(
+        "ibm-granite/granite-embedding-30m-english",
+        "9b5b096411652ec1189c68fcfb90d0a82c5b45af",
+        {
+            "config.json": "875a866ab8bd1bdf0aa304977ce49c03c97323546ea67cb24110c00214cff984",
+            "tokenizer.json": "33465117406b9007673e8ba283f7f1383d9b5094df947481af60eec94ed7d7bd",
+            "model.safetensors": "3b1fcdc9c5eb954f603bc386474e321505ff29c6c67f21e3aa8db3d2d1a533cf",
+        },
+        size=62_000_000,
+        reads_gist=True,
+    ),
+    "multilingual": BuiltInEncoder(
+        "ibm-granite/granite-embedding-97m-multilingual-r2",
+        "d0638e6c9b1f30388df3fd3187951b547c422883",
+        {
+            "config.json": "de948b0bdc6f356afad7a84b276d8dd7e7fe10fb9add1bb5e610621c28e41ebc",
+            "tokenizer.json": "4f2842d568e2724370aec203652a42ac783c7937f8347a1a2cc7506d71f1582f",
+            "model.safetensors": "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
+        },
+        size=220_200_000,
+    ),
+    "minilm": BuiltInEncoder(
+        "Xenova/all-MiniLM-L6-v2",
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        {
+            "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+        },
+        size=23_700_000,
+        first_token_only=False,
+        reads_gist=True,
+    ),
+}
 RERANKER = BuiltInEncoder(
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",

@@ -6,7 +6,7 @@ A network reads one text with no padding. Its output is the logits of the model'
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +20,9 @@ _END = 2**31
 
 
 class _Network:
+    assumed: ClassVar[dict[str, tuple[object, ...]]] = {}
+    """For the options in `config.json` that the graph does not read, the values that it is right for."""
+
     def __init__(self, source: Path, config: dict[str, Any], graph: Graph, first_token_only: bool) -> None:
         self.config, self.graph, self.add = config, graph, graph.add
         self.first_token_only = first_token_only
@@ -63,6 +66,7 @@ class _Network:
 
 
 class _Bert(_Network):
+    assumed = {"hidden_act": ("gelu",), "position_embedding_type": ("absolute", None)}
     projections = ("query", "key", "value")
 
     def build(self) -> str:
@@ -105,6 +109,13 @@ class _Bert(_Network):
 class _Deberta(_Bert):
     """Position enters through attention: a query is also matched with the distance to each key, and the reverse."""
 
+    assumed = {
+        "hidden_act": ("gelu",),
+        "position_biased_input": (False,),
+        "share_att_key": (True,),
+        "norm_rel_ebd": ("layer_norm",),
+        "conv_kernel_size": (0, None),
+    }
     projections = ("query_proj", "key_proj", "value_proj")
 
     def with_positions(self, words: str) -> str:
@@ -147,6 +158,8 @@ class _Deberta(_Bert):
 
 
 class _ModernBert(_Network):
+    assumed = {"hidden_activation": ("gelu", "silu")}
+
     def build(self) -> str:
         add, config = self.add, self.config
         state = self.normalised(self.graph.lookup(self.weight("embeddings.tok_embeddings"), IDS), "embeddings.norm")
@@ -186,11 +199,13 @@ ARCHITECTURES: dict[str, type[_Network]] = {
 def convert(source: Path, target: Path, *, first_token_only: bool) -> None:
     """From `config.json` and `model.safetensors` in `source`. The weights are written beside `target`."""
     config = json.loads((source / "config.json").read_bytes())
-    if config.get("model_type") not in ARCHITECTURES:
-        raise InputError(
-            f"The model in {source} is of the type {config.get('model_type')}, and Strut converts only "
-            f"{', '.join(ARCHITECTURES)}. Put its model.onnx there."
-        )
+    architecture = ARCHITECTURES.get(config.get("model_type"), _Network)
+    for option, values in {"model_type": tuple(ARCHITECTURES), **architecture.assumed}.items():
+        if config.get(option) not in values:
+            raise InputError(
+                f"Strut can't convert the model in {source}, whose {option} is {config.get(option)}. "
+                "Put its model.onnx there."
+            )
     with target.with_suffix(".weights").open("wb") as weights:
-        network = ARCHITECTURES[config["model_type"]](source, config, Graph(weights), first_token_only)
+        network = architecture(source, config, Graph(weights), first_token_only)
         network.graph.save(target, network.inputs, network.build())

@@ -58,6 +58,7 @@ class Encoder:
         inputs = {
             "input_ids": tokens,
             "attention_mask": np.ones_like(tokens),
+            "position_ids": np.arange(len(ids), dtype=np.int64)[None],
             "token_type_ids": np.zeros_like(tokens) if types is None else np.array([types], np.int64),
         }
         output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0]
@@ -65,14 +66,19 @@ class Encoder:
 
 
 def load_encoder(folder: Path) -> Encoder:
-    """Loaded once in a process, and again if its files change."""
+    """From a folder that Strut made."""
     try:
-        with _loading:
-            return _loaded(folder, *((folder / name).stat().st_ctime_ns for name in (NETWORK, TOKENIZER)))
+        return load_files(folder / NETWORK, folder / TOKENIZER)
     except (ImportError, MemoryError):
         raise
     except Exception as error:
         raise StorageError(f"The model in {folder} is damaged. Delete that folder to fetch it again.") from error
+
+
+def load_files(network: Path, tokenizer: Path) -> Encoder:
+    """Loaded once in a process, and again if its files change."""
+    with _loading:
+        return _loaded(network, tokenizer, network.stat().st_ctime_ns, tokenizer.stat().st_ctime_ns)
 
 
 def on_all_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -84,8 +90,8 @@ def on_all_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> l
 
 
 @lru_cache(maxsize=6)
-def _loaded(folder: Path, *stamps: int) -> Encoder:
-    return Encoder(folder / NETWORK, folder / TOKENIZER)
+def _loaded(network: Path, tokenizer: Path, *stamps: int) -> Encoder:
+    return Encoder(network, tokenizer)
 
 
 def _load_tokenizer(file: Path) -> Any:

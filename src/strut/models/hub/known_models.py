@@ -43,25 +43,6 @@ LANGUAGE_MODELS = {
 DEFAULT_LANGUAGE_MODEL = "smollm3-3b"
 
 
-def _pinned(repository: str, revision: str, hashes: dict[str, str]) -> list[HubFile]:
-    return [HubFile(repository, name, revision, sha256) for name, sha256 in hashes.items()]
-
-
-EMBEDDER_FILES = _pinned(
-    "Xenova/all-MiniLM-L6-v2",
-    "751bff37182d3f1213fa05d7196b954e230abad9",
-    {
-        "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-        "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-    },
-)
-
-
-def fetch_files(files: Sequence[HubFile], folder: Path, report: Report) -> None:
-    with _download_lock(folder, report):
-        _fetch_all(files, folder, report)
-
-
 def fetch_and_prepare(
     files: Sequence[HubFile], target: Path, prepare: Callable[[Path, Path], None], report: Report
 ) -> None:

@@ -43,6 +43,8 @@ class Tensor:
 def tensors_in(file: Path) -> list[Tensor]:
     with file.open("rb") as source:
         (size,) = struct.unpack("<Q", source.read(8))
+        if size > file.stat().st_size:
+            raise ValueError(f"{file.name} is cut short, or is only a Git LFS pointer")
         header = json.loads(source.read(size))
     header.pop("__metadata__", None)
     return [

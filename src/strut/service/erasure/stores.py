@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from strut.base.config.settings import Settings
 from strut.base.errors import StorageError
 from strut.base.folders import STATE
 from strut.base.progress import Report
@@ -46,7 +47,9 @@ class Stores:
         if link := next((entry for entry in folder.iterdir() if entry.is_symlink() and folder.name != STATE), None):
             raise StorageError(f"{link} is a symbolic link, which Strut won't write through. Remove the link.")
         with ExitStack() as stack:
-            knowledge = stack.enter_context(closing(KnowledgeBase(self.workspace, folder, self.models_dir)))
+            knowledge = stack.enter_context(
+                closing(KnowledgeBase(self.workspace, folder, Settings(models_dir=self.models_dir)))
+            )
             journal = stack.enter_context(closing(Journal(folder)))
             history = stack.enter_context(closing(History(self.workspace, folder)))
             yield Stores(self.workspace, self.models_dir, knowledge, journal, history, is_in_use=False)

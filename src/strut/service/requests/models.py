@@ -12,7 +12,7 @@ from strut.base.errors import InputError, ModelError
 from strut.base.folders import STATE, user_config
 from strut.base.progress import Notice, Report
 from strut.models.encoders.built_in import ENTAILMENT, RERANKER, SPANS
-from strut.models.encoders.embedder import Embedder
+from strut.models.encoders.embedder_choice import load_embedder, on_this_machine
 from strut.models.hub.known_models import LANGUAGE_MODELS, language_model_file
 from strut.models.llm.model_pool import NONE
 from strut.models.llm.providers import claude_cli, connect, ollama
@@ -74,7 +74,7 @@ class PullModel(Request[str]):
             raise InputError(
                 f"{spec} runs on a server that Strut can't fetch models for. Pull an embedded or ollama one."
             )
-        await caller.in_thread(lambda report: Embedder.load(settings.models_dir, report))
+        await caller.in_thread(partial(load_embedder, on_this_machine(settings), container.workspace))
         for encoder in (RERANKER, ENTAILMENT, SPANS):
             await caller.in_thread(partial(encoder.fetch, settings.models_dir))
         if isinstance(provider, Embedded):

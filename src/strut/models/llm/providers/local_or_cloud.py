@@ -61,7 +61,8 @@ FAMILIES = (
     Service(
         "OpenAI",
         "openai",
-        r"gpt-?(?:[3-9]|\d\d)o?|gpt-(?:chat|audio|realtime)|chatgpt|codex|o[134](?!\d)|davinci|computer-use",
+        r"gpt-?(?:[3-9]|\d\d)o?|gpt-(?:chat|audio|realtime)|chatgpt|codex|o[134](?!\d)|davinci|computer-use"
+        "|text-embedding-(?:3|ada)",
     ),
     Service("Google", "google", "gemini"),
     Service("xAI", "x-ai", "grok"),

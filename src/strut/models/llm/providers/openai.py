@@ -31,17 +31,21 @@ OPTIONS = {
 }
 
 
+def transport(name: str, stall: float) -> Transport:
+    url = parse_url(os.environ.get("OPENAI_BASE_URL") or OFFICIAL_URL, "OPENAI_BASE_URL")
+    key = os.environ.get("OPENAI_API_KEY", "").strip()
+    if not key and url == OFFICIAL_URL:
+        raise InputError(f"openai:{name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.")
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return Transport(url, headers, "Start it, or check OPENAI_BASE_URL.", stall)
+
+
 class OpenAI(Provider):
     def __init__(self, name: str, settings: Settings) -> None:
-        url = parse_url(os.environ.get("OPENAI_BASE_URL") or OFFICIAL_URL, "OPENAI_BASE_URL")
-        key = os.environ.get("OPENAI_API_KEY", "").strip()
-        if not key and url == OFFICIAL_URL:
-            raise InputError(f"openai:{name} needs OPENAI_API_KEY, or OPENAI_BASE_URL for a server of your own.")
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
         self.spec = f"openai:{name}"
         self._name = name
         self._window = settings.window
-        self._transport = Transport(url, headers, "Start it, or check OPENAI_BASE_URL.", settings.stall_seconds)
+        self._transport = transport(name, settings.stall_seconds)
         self._chat = ChatCompletions(self._transport, {"model": name})
 
     async def describe(self) -> ModelProfile:
