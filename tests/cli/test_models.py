@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from strut.base.folders import user_config
+from strut.models.encoders.built_in import EMBEDDERS
+from tests.conftest import MODELS
 from tests.support.files import write
 from tests.support.stand_ins import Say
 
@@ -80,7 +82,7 @@ def test_before_the_first_download_a_person_is_offered_ollamas_local_models(note
     served.models.insert(0, {"name": "big:cloud"})
     served.replies = [Say('{"answer": "no"}')]
     (models := tmp_path / "models").mkdir()
-    (models / "all-minilm-l6-v2").symlink_to(os.environ["STRUT_MODELS_DIR"] + "/all-minilm-l6-v2")
+    EMBEDDERS["english"].folder(models).symlink_to(EMBEDDERS["english"].folder(MODELS))
     ours, theirs = pty.openpty()
     os.write(ours, b"1\n")
     done = subprocess.run(

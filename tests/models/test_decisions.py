@@ -19,7 +19,7 @@ DOMAINS = {"docs": "look up a library's documentation", "trading": "buy or sell 
 QUESTIONS = {
     "team": Question.choice("Who handles it?", {"billing": "invoices and refunds", "support": "crashes and bugs"}),
     "anger": Question.score("How angry?", ["calm and polite thanks", "furious, outraged"]),
-    "money": Question.yes_no("Is it about money?", yes="payments", no="gardening"),
+    "money": Question.yes_no("Is it about money?", yes="payments and charges", no="gardening"),
 }
 COMPLAINT = "I am outraged: you charged me twice, and I want a refund."
 

@@ -8,7 +8,7 @@ from strut.base.config.settings import Settings
 from strut.base.config.stricter_settings import DEFAULT_EMBEDDER, EMBEDDING_SERVERS
 from strut.base.errors import InputError
 from strut.base.progress import Report
-from strut.models.encoders.built_in import EMBEDDERS
+from strut.models.encoders.built_in import EMBEDDERS, BuiltInEncoder
 from strut.models.encoders.centring import Centre
 from strut.models.encoders.embedder import Embedder, EmbeddingModel, LocalEmbeddingModel
 
@@ -25,9 +25,14 @@ def on_this_machine(settings: Settings) -> Settings:
     return replace(settings, embedder=DEFAULT_EMBEDDER) if is_server(settings.embedder) else settings
 
 
+def built_in_embedder(settings: Settings) -> BuiltInEncoder | None:
+    """The built-in embedder that these settings would download, if any."""
+    return EMBEDDERS.get(on_this_machine(settings).embedder)
+
+
 def load_embedder(settings: Settings, workspace: Path, report: Report) -> Embedder:
     """A built-in one is fetched if it is not on disk. A folder's path may be relative to the workspace."""
-    spec, models_dir = settings.embedder or DEFAULT_EMBEDDER, settings.models_dir
+    spec, models_dir = settings.embedder, settings.models_dir
     if built_in := EMBEDDERS.get(spec):
         model = LocalEmbeddingModel(built_in.load(models_dir, report), slice(None))
         centre = Centre.of(model.vectors, built_in.folder(models_dir) / "centre.json")
