@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strut.evidence.operator_rows import Row
-from strut.evidence.verification.grounding import check, invents
-from strut.evidence.verification.quoting import is_stated, quoted
+from strut.evidence.verification.extracted_values import invents
+from strut.evidence.verification.quoting import cite, is_stated, quoted
 from strut.index.ingest.chunking import chunk
 from strut.index.readers.document_builders import Transcript
-from tests.evidence.test_grounding import CACHE, row
 from tests.support.files import write
+from tests.support.rows import CACHE, row
 
 MOVE = "In 2021 the team migrated from Postgres to SQLite to cut costs."
 
@@ -35,7 +35,7 @@ MOVE = "In 2021 the team migrated from Postgres to SQLite to cut costs."
         ("主库同步到备库。", "备库同步到主库。"),
     ],
 )
-def test_a_near_copy_with_other_roles_is_unsupported_and_the_source_is_shown(source, statement):
+def test_a_near_copy_with_other_roles_is_unsupported_and_the_source_is_shown(check, source, statement):
     checked = check(statement, [1], [row(source)])
     assert (checked.kind, checked.citations) == ("unsupported", ())
     assert source in checked.reason
@@ -54,17 +54,16 @@ def test_a_near_copy_with_other_roles_is_unsupported_and_the_source_is_shown(sou
         ("Postgres was replaced by SQLite.", "SQLite replaced Postgres."),
         ("The chosen database is Qdrant.", "Qdrant is the chosen database."),
         ("It reads JSON, YAML and TOML.", "It reads TOML, YAML and JSON."),
-        ("Chunks will be stored in the index.", "Chunks are stored in an index."),
+        ("Chunks are stored in the index.", "Chunks are stored on an index."),
         ("The parser has support for tables.", "The parser now supports tables."),
         ("Clients call servers. Servers call clients too.", "Servers call clients."),
-        ("Is the cache shared?", "Is the cache shared."),
     ],
 )
-def test_any_other_change_of_words_is_inferred(source, statement):
+def test_any_other_change_of_words_is_inferred(check, source, statement):
     assert check(statement, [1], [row(source)]).kind == "inferred"
 
 
-def test_a_copy_gives_way_to_the_sources_own_characters():
+def test_a_copy_gives_way_to_the_sources_own_characters(check):
     source = "First. The **cache** holds\n`10` of the user’s entries. Last."
     checked = check("the cache holds 10 of the user's entries", [1], [row(source)])
     assert (checked.kind, checked.text) == ("cited", "The **cache** holds\n`10` of the user’s entries.")
@@ -82,7 +81,7 @@ def test_a_copy_gives_way_to_the_sources_own_characters():
         "Nobody ever told Gen. The cache is safe.",
     ],
 )
-def test_a_sentence_inside_another_is_quoted_with_it(source):
+def test_a_sentence_inside_another_is_quoted_with_it(check, source):
     checked = check("The cache is safe.", [1], [row(source)])
     assert (checked.kind, checked.text) == ("cited", source)
     assert not is_stated("The cache is safe.", row(source))
@@ -121,19 +120,18 @@ def test_only_a_true_copy_is_cited_and_then_as_whole_sentences_of_the_source(sen
                 words[one] = data.draw(WORDS)
             case "add":
                 words.insert(one, data.draw(WORDS))
-    checked = check(" ".join(words), [1], [row(" ".join(originals))])
-    assert (checked.kind == "cited") == (words in sentences)
-    assert checked.kind != "cited" or checked.text == originals[sentences.index(words)]
+    cited = cite(" ".join(words), row(" ".join(originals)).sources)
+    assert (cited and cited.text) == (originals[sentences.index(words)] if words in sentences else None)
 
 
 def test_a_sentence_that_runs_over_a_page_is_cited_in_neither_half():
     pages = Transcript()
     for pages.page, text in enumerate(["Disks are cheap. It is false that", "The cache is safe. Use locks."], 1):
         pages.add("prose", text, (1, 1))
-    cuts = [excerpt.cut for part in chunk(pages.document(), len, 500) for excerpt in part.excerpts]
+    cuts = [excerpt.cut for part in chunk(pages.document()) for excerpt in part.excerpts]
     assert cuts == ["end", "start"]
     half = Row(sources=(row("The cache is safe. Use locks.").sources[0].but(cut="start"),))
-    assert [check(text, [1], [half]).kind for text in ("The cache is safe.", "Use locks.")] == ["inferred", "cited"]
+    assert [bool(cite(text, half.sources)) for text in ("The cache is safe.", "Use locks.")] == [False, True]
     assert [(each.kind, each.text) for each in quoted(half)] == [("inferred", "…The cache is safe. Use locks.")]
 
 

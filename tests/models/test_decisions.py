@@ -200,7 +200,7 @@ def test_nothing_that_runs_a_tool_approves_a_call_or_checks_a_statement_consults
     source = Path(__file__).parents[2] / "src/strut"
     guards = [
         *source.glob("tool_gateway/*.py"),
-        source / "evidence/verification/grounding.py",
+        *source.glob("evidence/verification/*.py"),
         source / "plans/validation.py",
     ]
     assert [file.name for file in guards if "models.decisions" in file.read_text()] == []

@@ -20,8 +20,8 @@ def asked_for(request):
 class ModelServer(LoopbackServer):
     """OpenAI's chat completions, with a scripted model behind it.
 
-    The model says yes to texts that match `relevant`, and summarises with `statements`. `script(request)` may answer
-    first, with text, members of the choice, or a `Fault`.
+    The model says yes to texts that match `relevant`, summarises with `statements`, and approves any statement that it
+    is asked to check. `script(request)` may answer first, with text, members of the choice, or a `Fault`.
     """
 
     def __init__(self):
@@ -51,6 +51,10 @@ class ModelServer(LoopbackServer):
         text, members = request["messages"][1]["content"], asked_for(request)
         if members == ["statements"]:
             return {"statements": self.statements}
+        if members == ["verdicts"]:
+            approval = {"problem": "", "supported": True, "lines": []}
+            numbers = re.findall(r"^Statement (\d+):", text, re.MULTILINE)
+            return {"verdicts": [{"statement": int(number), **approval} for number in numbers]}
         if members == ["answer"]:
             return {"answer": "yes" if re.search(self.relevant, text.rpartition("\n\n")[0]) else "no"}
         items = zip(members, text.split("\n\n"), strict=True)

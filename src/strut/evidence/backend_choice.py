@@ -5,6 +5,7 @@ This is the only place that decides. Operators call the protocols.
 
 from dataclasses import dataclass
 
+from strut.evidence.entailer import Entailer
 from strut.evidence.extraction.extractor import Extractor, ModelExtractor, TableExtractor
 from strut.evidence.generation.writer import ModelWriter, QuotingWriter, Writer
 from strut.evidence.index_reader import IndexReader
@@ -38,11 +39,11 @@ async def choose_backends(model: ModelGateway | None, index: IndexReader, contex
             VerbatimEntailment(),
             TableExtractor(index),
             QuotingWriter(),
-            StatementChecker(index),
+            StatementChecker(Entailer(index.knowledge)),
         )
     budgets = await model.budgets(context)
     relevance = SmallModelRelevance if budgets.small else ModelRelevance
-    checker = StatementChecker(index, None if budgets.small else model)
+    checker = StatementChecker(Entailer(index.knowledge), None if budgets.small else model)
     return Backends(
         budgets,
         relevance(model, index),

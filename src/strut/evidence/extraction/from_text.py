@@ -13,7 +13,7 @@ from strut.evidence.extraction.schemas import describe
 from strut.evidence.operator_output import Tally
 from strut.evidence.operator_rows import Row, as_text
 from strut.evidence.selection.yes_no_judge import with_progress
-from strut.evidence.verification.grounding import invents
+from strut.evidence.verification.extracted_values import invents
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

@@ -113,6 +113,17 @@ def parse(text: str) -> Claim:
     )
 
 
+def same_claim(one: str, other: str) -> bool:
+    """Whether two texts that read alike also agree in figures and negation."""
+    first, second = parse(one), parse(other)
+    return (first.figures, first.negations, first.opposites) == (second.figures, second.negations, second.opposites)
+
+
+def amount(figure: str) -> str:
+    """The figure without the zeros that end its decimals."""
+    return figure.rstrip("0").rstrip(".") if figure.count(".") == 1 else figure
+
+
 def _figure(token: re.Match[str]) -> str | None:
     if not (digits := token["figure"]):
         return _NUMBER_WORDS.get(token[0])

@@ -1,15 +1,37 @@
-"""Decide whether the passages that a model's statement cites support it."""
+"""Decide whether the passages that a model's statement cites support it.
+
+Code holds it to their quotations, figures and names, and the entailment model to their meaning. A large model, if
+there is one, has the last word on what those two leave in doubt.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import NamedTuple, Self
 
-from strut.base.safe_text import counted
-from strut.evidence.index_reader import IndexReader
+from strut.base.concurrency import gather_all
+from strut.base.config.harness import Entry
+from strut.base.errors import DownloadError
+from strut.base.progress import Notice
+from strut.base.safe_text import counted, one_line
+from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row, Source, Statement
-from strut.evidence.verification.grounding import check
+from strut.evidence.verification.claims import parse
+from strut.evidence.verification.facts import Facts
+from strut.evidence.verification.premises import covering, lines_of
+from strut.evidence.verification.quoting import REFERENCE_MARKS, cite
+from strut.evidence.verification.second_opinion import Doubt, second_opinions
+from strut.evidence.verification.support import Support, SupportFinder
+from strut.index.text.sentences import sentences
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
+
+PASSES = Entry("checking.passes_from", 0.95, within=(0.5, 0.99))
+SURE = Entry("checking.sure_from", 0.985, within=(0.5, 1))
+SUMMARY_PASSES = Entry("checking.summary_passes_from", 0.35, within=(0.05, 0.99))
+OWN_WORDS = 0.5
+"""A statement with a smaller share of its sources' words sums them up, and does not restate them."""
+QUOTED_IN_A_REASON = 300
 
 
 @dataclass(frozen=True)
@@ -23,6 +45,8 @@ class Claimed:
     """All that the model was shown. If it cited the wrong one, the right one is looked for here."""
     flaw: str = ""
     """What is already known to be wrong with it."""
+    is_theme: bool = False
+    """It was asked for as a reading of several findings, which they suggest and can't prove. They must not contradict it."""
 
     @classmethod
     def numbered(cls, text: str, numbers: Sequence[int], rows: Sequence[Row]) -> Self:
@@ -31,6 +55,10 @@ class Claimed:
             return cls(text, [], flaw=f"it cites number {wrong[0]} of {counted(len(rows), 'finding')}")
         return cls(text, [rows[number - 1] for number in dict.fromkeys(numbers)], rows)
 
+    @property
+    def bare_text(self) -> str:
+        return one_line(REFERENCE_MARKS.sub("", self.text))
+
 
 class Checked(NamedTuple):
     statement: Statement
@@ -38,19 +66,125 @@ class Checked(NamedTuple):
     """The excerpts behind its citations."""
 
 
+class _Result(NamedTuple):
+    checked: Checked
+    is_final: bool = True
+    is_contradicted: bool = False
+
+
 @dataclass
 class StatementChecker:
-    index: IndexReader
+    entailer: Entailer
     judge: ModelGateway | None = None
-    """A large model, for what the encoder would fail."""
+    """A large model, for what is left in doubt."""
 
     async def check(
         self, claims: Sequence[Claimed], context: CallContext, *, names: Sequence[str] = (), question: str = ""
     ) -> list[Checked]:
         """One result for each claim. `names` are from the question: a model is apt to repeat them as if it read them."""
-        results = []
-        for claim in claims:
-            statement = check(claim.text, range(1, len(claim.rows) + 1), claim.rows, names)
-            sources = (source for row in claim.rows for source in row.sources if source.chash in statement.citations)
-            results.append(Checked(statement.but(reason=claim.flaw or statement.reason), tuple(dict.fromkeys(sources))))
-        return results
+        results = await gather_all(self._by_encoder(claim, names, context) for claim in claims)
+        checked = [result.checked for result in results]
+        if self.judge is None:
+            return checked
+        open_ = [at for at, result in enumerate(results) if not result.is_final]
+        doubts = [Doubt(claims[at].bare_text, lines_of(claims[at].rows)) for at in open_]
+        opinions = await second_opinions(self.judge, doubts, question, context)
+        for at, doubt, opinion in zip(open_, doubts, opinions, strict=True):
+            if opinion and opinion.is_supported:
+                checked[at] = _inferred(doubt.text, opinion.lines)
+            elif opinion:
+                reason = one_line(opinion.problem).removesuffix(".") or checked[at].statement.reason
+                checked[at] = _unsupported(doubt.text, reason or "its sources do not say this")
+        return checked
+
+    async def _by_encoder(self, claim: Claimed, names: Sequence[str], context: CallContext) -> _Result:
+        text = claim.bare_text
+        if claim.flaw or not claim.rows:
+            return _Result(_unsupported(text, claim.flaw or "it cites nothing"))
+        if not parse(text).words:
+            return _Result(_unsupported(text, "it says nothing that can be checked"))
+        try:
+            result = await self._against(claim, claim.rows, names, context)
+            is_miscited = result.checked.statement.kind == "unsupported" and not result.is_contradicted
+            if is_miscited and (better := _better_row(claim)):
+                again = await self._against(claim, [*claim.rows, better], names, context)
+                return result if again.checked.statement.kind == "unsupported" or not again.is_final else again
+        except DownloadError as error:
+            if self.judge is None:
+                raise
+            context.report(Notice(f"Going on without the entailment model. {error}"))
+            return _Result(_unsupported(text, "its meaning could not be checked"), is_final=False)
+        return result
+
+    async def _against(
+        self, claim: Claimed, rows: Sequence[Row], names: Sequence[str], context: CallContext
+    ) -> _Result:
+        text, sources = claim.bare_text, list(dict.fromkeys(source for row in rows for source in row.sources))
+        if cited := cite(text, sources):
+            return _Result(Checked(cited, tuple(source for source in sources if source.chash in cited.citations)))
+        facts, lines = Facts(rows), lines_of(rows)
+        if objections := [objection for part in sentences(text) if (objection := facts.objection(part, names))]:
+            reason, is_final = max(objections, key=lambda objection: objection.is_final)
+            return _Result(_unsupported(text, reason), is_final)
+        finder = SupportFinder(self.entailer, context, context.harness[PASSES])
+        used: list[Row] = []
+        is_sure = True
+        for sentence in sentences(text):
+            sums_up = claim.is_theme or (len(rows) > 1 and facts.share_of_words(sentence) < OWN_WORDS)
+            support = await _best_support(finder, sentence, facts, lines, sums_up=sums_up)
+            needed = 0 if claim.is_theme else context.harness[SUMMARY_PASSES if sums_up else PASSES]
+            if support.entailment < context.harness[SURE] and (original := facts.rearranged(sentence)):
+                reason = f"it swaps two things or changes a preposition; the source says “{original}”"
+                return _Result(_unsupported(text, reason), is_final=False)
+            if finder.is_contradicted(support):
+                said = shorten(" ".join(line.wording for line in support.lines), QUOTED_IN_A_REASON, placeholder="…")
+                return _Result(_unsupported(text, f"its sources say otherwise: “{said}”"), False, is_contradicted=True)
+            if support.entailment < needed:
+                return _Result(_unsupported(text, "its sources do not say this, or not all of it"), is_final=False)
+            used += _of_each(sentence, rows) if sums_up else await _corroborated(finder, sentence, support, rows)
+            is_sure = is_sure and support.entailment >= context.harness[SURE]
+        return _Result(_inferred(text, used), is_sure or self.judge is None)
+
+
+async def _best_support(
+    finder: SupportFinder, sentence: str, facts: Facts, lines: Sequence[Row], *, sums_up: bool
+) -> Support:
+    uncounted = facts.without_counts(sentence)
+    support = await (finder.together if sums_up or uncounted != sentence else finder.whole)(sentence, lines)
+    if not finder.is_settled(support) and uncounted != sentence:
+        support = await finder.together(uncounted, lines)
+    if finder.is_settled(support):
+        return support
+    return await finder.by_parts(uncounted, lines) or support
+
+
+async def _corroborated(finder: SupportFinder, sentence: str, support: Support, rows: Sequence[Row]) -> list[Row]:
+    """The supporting lines, and those of each other cited row that says the same."""
+    lines = list(support.lines)
+    for row in rows:
+        own = lines_of([row])
+        if not any(line in lines for line in own) and Facts([row]).share_of_words(sentence) >= OWN_WORDS:
+            other = await finder.whole(sentence, own)
+            lines += other.lines if other.entailment >= finder.enough else []
+    return lines
+
+
+def _better_row(claim: Claimed) -> Row | None:
+    """The row not cited that has most of the claim's words, if that is more than the cited ones have."""
+    shares = [(Facts([row]).share_of_words(claim.text), row) for row in claim.others if row not in claim.rows]
+    share, row = max(shares, key=lambda pair: pair[0], default=(0, None))
+    return row if share > Facts(claim.rows).share_of_words(claim.text) else None
+
+
+def _of_each(sentence: str, rows: Sequence[Row]) -> list[Row]:
+    """What sums up several rows rests on all of them."""
+    return [line for lines in (lines_of([row]) for row in rows) for line in covering(sentence, lines) or lines]
+
+
+def _inferred(text: str, lines: Sequence[Row]) -> Checked:
+    sources = tuple(dict.fromkeys(source for line in lines for source in line.sources))
+    return Checked(Statement(text=text, kind="inferred", citations=tuple(source.chash for source in sources)), sources)
+
+
+def _unsupported(text: str, reason: str) -> Checked:
+    return Checked(Statement(text=text, kind="unsupported", reason=reason))

@@ -45,4 +45,4 @@ def delete_account(user, actor):
     audit_log.write("delete", user.id, actor.id)
 
 
-# ruff: noqa: F821
+# ruff: noqa: F821, RET503

@@ -1,0 +1,95 @@
+"""Write passages as the running text that the entailment model was trained on, and find the lines behind a claim."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from strut.evidence.operator_rows import SET_ASIDE, Row, Source
+from strut.evidence.selection.clauses import clauses
+from strut.index.text.terms import terms
+
+PREMISE_CHARACTERS = 1500
+"""About what fits the entailment model's window beside a claim."""
+NOT_CHOSEN = "An option that was not chosen:"
+"""A heading alone doesn't keep the model from taking a rejected option for the decision."""
+
+_REJECTED = re.compile(
+    r"alternatives considered|considered alternatives|not chosen"
+    r"|\b(?:rejected|discarded|abandoned)(?:\W*\Z|:| (?:alternative|idea|option|approach|design|proposal))",
+    re.I,
+)
+_CHOSEN = re.compile(r"(?<!not )\b(?:chosen|selected|accepted|recommended)\b", re.I)
+
+
+def lines_of(rows: Sequence[Row]) -> list[Row]:
+    """Each clause once, and what earlier steps wrote or extracted, which has had its own check."""
+    lines: dict[object, Row] = {}
+    for row in rows:
+        if row.text or row.facts or not row.sources:
+            for piece in row.pieces() if row.text else [Row(text=row.facts or row.wording, sources=row.sources)]:
+                lines.setdefault(piece.text, piece)
+        for clause in clauses(row.sources):
+            lines.setdefault(clause.sources[-1], clause)
+    return list(lines.values())
+
+
+def premise(lines: Sequence[Row]) -> str:
+    """Their text, after the title and headings wherever those change: a claim's subject is often only there."""
+    parts = [_closed(line.text) for line in lines if line.text]
+    sources = dict.fromkeys(source for line in lines if not line.text for source in line.sources)
+    for name, in_document in groupby(sources, lambda source: source.name):
+        parts.append(_closed(name))
+        for headings, in_section in groupby(in_document, _headings):
+            parts += [f"{heading.rstrip(':')}:" for heading in headings]
+            if any(map(_REJECTED.search, headings)) and not any(map(_CHOSEN.search, headings)):
+                parts.append(NOT_CHOSEN)
+            parts += [_closed(source.wording) for source in in_section]
+    return " ".join(filter(None, parts))
+
+
+def covering(claim: str, lines: Sequence[Row]) -> list[Row]:
+    """The fewest lines that have all of the claim's words that any line has, in reading order."""
+    words, chosen = [set(terms(premise([line]))) for line in lines], []
+    weights = _weights(claim, words)
+    while weights:
+        best = max(range(len(lines)), key=lambda at: sum(weights.get(word, 0) for word in sorted(words[at])))
+        chosen.append(best)
+        weights = {word: weight for word, weight in weights.items() if word not in words[best]}
+    return _fitting(chosen, lines)
+
+
+def surrounding(claim: str, lines: Sequence[Row]) -> list[Row]:
+    """All the lines if they fit one premise, or else those that are nearest to the claim."""
+    words = [set(terms(premise([line]))) for line in lines]
+    weights, needed = _weights(claim, words), set(map(id, covering(claim, lines)))
+    order = sorted(
+        range(len(lines)),
+        key=lambda at: (id(lines[at]) not in needed, -sum(weights.get(word, 0) for word in sorted(words[at]))),
+    )
+    return _fitting(order, lines)
+
+
+def _weights(claim: str, words: Sequence[set[str]]) -> dict[str, float]:
+    """Of the claim's words that some line has. A rare word says more."""
+    wanted = set(terms(claim))
+    counts = Counter(word for line in words for word in line & wanted)
+    return {word: math.log(1 + len(words) / count) for word, count in counts.items()}
+
+
+def _fitting(order: Sequence[int], lines: Sequence[Row]) -> list[Row]:
+    kept: list[int] = []
+    for at in order:
+        if kept and len(premise([lines[position] for position in sorted([*kept, at])])) > PREMISE_CHARACTERS:
+            break
+        kept.append(at)
+    return [lines[at] for at in sorted(kept)]
+
+
+def _headings(source: Source) -> tuple[str, ...]:
+    return (*filter(SET_ASIDE.search, source.headings[:-2]), *source.headings[-2:])
+
+
+def _closed(text: str) -> str:
+    return text if not text or text[-1] in ".!?:;,。" else f"{text}."
