@@ -33,3 +33,21 @@ def test_an_exec_that_was_not_approved_can_be_resumed_and_replayed(sandboxed, wo
     assert (workspace / "a.txt").read_text() == "$x\n"
     replay = cli("replay", run, "--json").json
     assert (replay["plan"]["name"], replay["status"], replay["changes"]) == ("run_shell", "completed", ["a.txt"])
+
+
+def test_a_question_for_the_embedded_model_imports_no_http_client_before_its_first_prompt(cli, notes, tmp_path):
+    cli("index", notes)
+    (tmp_path / "m.gguf").touch()
+    script = """if True:
+        import os, sys
+        from strut.cli import main
+        from strut.models.llm.providers.embedded import Embedded
+        async def nothing(provider):
+            pass
+        Embedded.preload, Embedded.start = nothing, lambda *_: (print(*sys.modules, flush=True), os._exit(0))
+        main()
+    """
+    ask = ["ask", "How large is the cache?", "--model", f"embedded:{tmp_path}/m.gguf"]
+    modules = subprocess.check_output([sys.executable, "-c", script, *ask], text=True).split()
+    assert "strut.models.local.client" in modules
+    assert not {"httpx2", "jsonschema", "huggingface_hub", "xllamacpp", "llvmlite"}.intersection(modules)

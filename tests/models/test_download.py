@@ -1,4 +1,5 @@
 import hashlib
+import re
 import shutil
 import socket
 import socketserver
@@ -9,8 +10,10 @@ import pytest
 
 from strut.base.errors import Cancelled, DownloadError
 from strut.base.progress import Notice, Progress, ignore
-from strut.models.hub import known_models
-from strut.models.hub.download import HubFile, fetch, look_up
+from strut.models.encoders.built_in import EMBEDDERS
+from strut.models.hub import fetching, known_models
+from strut.models.hub.download import fetch, look_up
+from strut.models.hub.known_models import HubFile
 from tests.support.http import unserved_url
 from tests.support.hub import Hub
 
@@ -31,12 +34,12 @@ def test_a_published_model_is_fetched_once_with_its_size_stated(hub, tmp_path, m
         known_models.LANGUAGE_MODELS, "tiny", known_models.Weights("maker/source", "Q8_0", "smollm", 1e6, FILE)
     )
     news = []
-    assert known_models.fetch_language_model("tiny", tmp_path, news.append).read_bytes() == CONTENT
+    assert fetching.fetch_language_model("tiny", tmp_path, news.append).read_bytes() == CONTENT
     assert isinstance(news[0], Notice)
     assert "2 MB" in news[0].text
     assert news[-1] == Progress("Downloading model.gguf", len(CONTENT), len(CONTENT), "bytes")
     monkeypatch.setenv("HF_ENDPOINT", unserved_url())
-    assert known_models.fetch_language_model("tiny", tmp_path, ignore).exists()
+    assert fetching.fetch_language_model("tiny", tmp_path, ignore).exists()
 
 
 @pytest.mark.parametrize("honours_ranges", [True, False])
@@ -77,13 +80,13 @@ def test_too_little_space_is_found_before_the_download(hub, tmp_path, monkeypatc
     assert hub.ranges == []
 
 
-def test_an_unreachable_hub_is_one_line_and_registers_nothing(cli, notes, tmp_path, monkeypatch):
+def test_an_unreachable_hub_is_one_line_and_a_count_does_not_need_it(cli, notes, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", unserved_url())
     monkeypatch.setenv("STRUT_MODELS_DIR", str(tmp_path / "empty"))
-    result = cli("ask", "How many entries?", notes)
+    result = cli("ask", "Why is the cache small?", notes)
     assert result.status == 1
     assert "Could not download" in result.error
-    assert "Nothing is indexed" in cli("search", "cache").error
+    assert cli("ask", "How many documents are there?", notes).out.startswith("3 ")
 
 
 def test_a_busy_hub_is_given_the_time_that_it_asks_for(hub, tmp_path, monkeypatch):
@@ -151,3 +154,21 @@ def test_a_socks_proxy_carries_the_download_and_an_unknown_kind_is_one_line(hub,
     monkeypatch.setenv("all_proxy", "socks4://127.0.0.1:1")
     with pytest.raises(DownloadError, match="socks5://"):
         look_up(FILE)
+
+
+@pytest.mark.parametrize(
+    ("command", "count", "least", "most"),
+    [
+        (["index", "notes"], 4, 2, 3),
+        (["models", "pull"], 5, 2, 4),
+        (["ask", "Why?", "notes", "--model", "none"], 4, 0, 1.8),
+    ],
+)
+def test_the_first_download_states_the_total(cli, notes, hub, tmp_path, monkeypatch, command, count, least, most):
+    monkeypatch.setenv("STRUT_MODELS_DIR", str(tmp_path / "empty"))
+    embedder = EMBEDDERS["english"]
+    hub.files = {f"{embedder.repository}/{name}": b"other content" for name in embedder.files}
+    before, found, _ = cli(*command).err.partition(f"Downloading {embedder.repository}")
+    (gigabytes,) = re.findall(rf"{count} models to download, ([\d.]+) GB in all", before)
+    assert found
+    assert least < float(gigabytes) < most

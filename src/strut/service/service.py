@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from strut.service.dependency_container import Container
+from strut.service.download_total import stating_total
 from strut.service.requests.base import BlockingRequest, Caller, Request
 
 if TYPE_CHECKING:
     from strut.base.loop_thread import LoopThread
+    from strut.journal import Watch
     from strut.service.handle import Handle
 
 T = TypeVar("T")
@@ -38,7 +40,7 @@ class Service:
         if isinstance(request, BlockingRequest):
             # It needs no loop, so a search never pays for importing asyncio.
             with self.container.watched_by(caller.watch):
-                return cast(T, request.work(self.container, caller.watch))
+                return cast(T, request.work(self.container, self._watch(request, caller)))
         return self._open_loop().call(self._run(request, caller))
 
     def close(self) -> None:
@@ -59,6 +61,9 @@ class Service:
             self._loop = self._loop or LoopThread("strut")
             return self._loop
 
+    def _watch(self, request: Request[T], caller: Caller) -> Watch:
+        return stating_total(caller.watch, lambda: request.downloads(self.container.settings))
+
     async def _run(self, request: Request[T], caller: Caller) -> T:
         with self.container.watched_by(caller.watch):
-            return await request.submit(self.container, caller)
+            return await request.submit(self.container, Caller(self._watch(request, caller), caller.approve))

@@ -11,7 +11,8 @@ import pytest
 from strut.base.config.settings import Settings
 from strut.base.errors import DownloadError, ModelError
 from strut.base.progress import ignore
-from strut.models.hub.download import HubFile, fetch, look_up
+from strut.models.hub.download import fetch, look_up
+from strut.models.hub.known_models import HubFile
 from strut.models.llm.messages import Message
 from strut.models.llm.providers.ollama import Ollama
 from tests.support.hub import Hub

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from strut.base.progress import Notice, Report
 from strut.models.encoders.encoder import NETWORK, TOKENIZER, Encoder, load_encoder
+from strut.models.hub.known_models import HubFile
 
 CONVERSION_VERSION = 1
 """Part of a converted model's folder name and identity. Raise it when the converter's output changes."""
@@ -50,8 +51,7 @@ class BuiltInEncoder:
             convert(source, target / NETWORK, first_token_only=self.first_token_only)
 
         if not self.is_on_disk(models_dir):
-            from strut.models.hub.download import HubFile
-            from strut.models.hub.known_models import fetch_and_prepare
+            from strut.models.hub.fetching import fetch_and_prepare
 
             files = [HubFile(self.repository, name, self.revision, sha256) for name, sha256 in self.files.items()]
             fetch_and_prepare(files, self.folder(models_dir), prepare, report)

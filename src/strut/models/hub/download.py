@@ -19,6 +19,7 @@ import httpx2
 from strut.base.errors import DownloadError
 from strut.base.progress import Notice, Progress, Report, ignore
 from strut.base.secrets import redact
+from strut.models.hub.known_models import HubFile
 
 T = TypeVar("T")
 
@@ -33,19 +34,6 @@ LEAST_BYTES = 2**16
 
 class NotOnHub(DownloadError):
     """The hub answered, but does not serve this file."""
-
-
-@dataclass(frozen=True)
-class HubFile:
-    repository: str
-    name: str
-    revision: str = "main"
-    sha256: str | None = None
-
-    @property
-    def url(self) -> str:
-        hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-        return f"{hub}/{self.repository}/resolve/{self.revision}/{self.name}"
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from strut.base.errors import InputError, ModelError
 from strut.base.progress import Report
 from strut.models.decisions import DecisionGateway
 from strut.models.decisions.decision_types import Engine
-from strut.models.decisions.engines import EmbeddingEngine, SystemOneEngine, TokenOddsEngine
+from strut.models.decisions.engines import EmbeddingEngine, TokenOddsEngine
 from strut.models.encoders.embedder import Embedder
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.model import Model
@@ -68,6 +68,7 @@ class ModelPool:
         if kind == "embedded":
             return TokenOddsEngine(self.model(spec))
         if kind in {"systemone", "ollama"} and name:
+            from strut.models.decisions.system_one import SystemOneEngine
             from strut.models.llm.providers import ollama
 
             return SystemOneEngine(name, ollama.transport(DECISION_SECONDS))

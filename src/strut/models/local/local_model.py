@@ -8,7 +8,6 @@ from strut.base.safe_text import listed
 from strut.models.hub.known_models import (
     DEFAULT_LANGUAGE_MODEL,
     LANGUAGE_MODELS,
-    fetch_language_model,
     language_model_file,
 )
 from strut.models.local.cpu.instructions import supported_instructions
@@ -50,6 +49,8 @@ class LocalModel:
         return cores() * BYTES_A_CORE_SECOND[self.engine] / max(self.size, 1)
 
     def fetch(self, report: Report) -> Path:
+        from strut.models.hub.fetching import fetch_language_model
+
         if isinstance(self._model, Path):
             return self._model
         return fetch_language_model(self._model, self._models_dir, report)

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar, dataclass_transform
 
 from strut.base.progress import Approve, Report, auto_approve
+from strut.service.download_total import missing_sizes
 
 if TYPE_CHECKING:
+    from strut.base.config.settings import Settings
     from strut.journal import Watch
     from strut.service.dependency_container import Container
 
@@ -53,6 +55,10 @@ class Request(ABC, Generic[T]):
     async def submit(self, container: Container, caller: Caller) -> T:
         """Execute it, with its `yes` applied."""
         return await self.execute(container, Caller(caller.watch, auto_approve(caller.approve)) if self.yes else caller)
+
+    def downloads(self, settings: Settings) -> list[int]:
+        """The sizes of the models that are still to be fetched."""
+        return missing_sizes(settings, settings.model, with_spans=settings.model == "none")
 
     @abstractmethod
     async def execute(self, container: Container, caller: Caller) -> T: ...

@@ -20,6 +20,7 @@ from strut.models.llm.providers.embedded import Embedded
 from strut.models.llm.providers.local_or_cloud import OLLAMA_CLOUD
 from strut.models.local.processes import stop_all
 from strut.service.dependency_container import Container
+from strut.service.download_total import missing_sizes
 from strut.service.requests.base import BlockingRequest, Caller, Request
 
 LISTING_SECONDS = 3
@@ -65,6 +66,9 @@ class PullModel(Request[str]):
     """Fetch a model, by default the main one, with the encoders. Then no network is needed."""
 
     spec: str | None = None
+
+    def downloads(self, settings: Settings) -> list[int]:
+        return missing_sizes(settings, _in_full(self.spec or settings.model), with_spans=True)
 
     async def execute(self, container: Container, caller: Caller) -> str:
         settings = container.settings

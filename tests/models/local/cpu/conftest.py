@@ -1,7 +1,7 @@
 import pytest
 
 from strut.base.progress import ignore
-from strut.models.hub.known_models import fetch_language_model
+from strut.models.hub.fetching import fetch_language_model
 from strut.models.local.cpu.instructions import supported_instructions
 from tests.conftest import MODELS
 
