@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from strut.base.data_model import Data
 from strut.evidence.operator_rows import Row, Statement
@@ -51,6 +52,16 @@ def tag(row: Row) -> str:
     return f"{row.origin.corpus}:{row.origin.document}" if row.origin else row.id
 
 
+Found = Literal["yes", "partly", "no"]
+
+
+class Conclusion(Data):
+    found: Found = "no"
+    short_answer: str | None = None
+    missing: list[str] = []
+    """What was asked, and was not found or not read."""
+
+
 @dataclass(frozen=True)
 class View:
     statements: Sequence[Statement] = ()
@@ -62,6 +73,8 @@ class View:
     """These appear at the top of the answer, whichever step they are from."""
     counts: bool = False
     """It gives a count or a list, so the answer must say if that is an estimate."""
+    conclusion: Conclusion | None = None
+    """If there is none, it is derived from the rows and the statements."""
 
 
 class OperatorOutput(Data):

@@ -139,10 +139,14 @@ class Source(Data):
         match = _NUMBERED.match(self.document.rpartition("/")[2])
         return f"{match[1].upper()} {match[2]}: {self.title}" if match and match[2] not in self.title else self.title
 
-    def in_context(self, *, titled: bool = True) -> str:
-        """As a model sees it. Each token read costs time, so only the headings that matter most are given."""
+    def heading_line(self, *, titled: bool = True) -> str:
+        """Each token read costs time, so only the headings that matter most are given."""
         nearest = [*filter(SET_ASIDE.search, self.headings[:-2]), *self.headings[-2:]]
-        above = " > ".join(filter(None, [self.name if titled else "", *nearest]))
+        return " > ".join(filter(None, [self.name if titled else "", *nearest]))
+
+    def in_context(self, *, titled: bool = True) -> str:
+        """As a model sees it."""
+        above = self.heading_line(titled=titled)
         return f"({above})\n{self.wording}" if above else self.wording
 
 
@@ -271,6 +275,9 @@ Rows = Annotated[list[Row], BeforeValidator(lambda value: list(_rows_in(decoded(
 """An argument that takes rows, groups, citations, documents' addresses, objects or texts: one, or a list."""
 
 
+Form = Literal["paragraph", "sentence", "item", "step", "row", "code"]
+
+
 class Statement(Data):
     text: str
     """Of a cited statement, a slice of its source, with any markup and line breaks."""
@@ -282,6 +289,10 @@ class Statement(Data):
     """The group that it speaks of."""
     wording: str | None = None
     """Of a cited statement, the text on one line without markup, after any lead-in of its list."""
+    form: Form | None = Field(None, exclude_if=operator.not_)
+    """Its place in a written answer. A `paragraph` starts one, and a `sentence` continues what is before it."""
+    cells: dict[str, str] = Field({}, exclude_if=operator.not_)
+    """Of a table's row, by the name of each column."""
 
     @property
     def shown(self) -> str:

@@ -11,10 +11,13 @@ from strut.operators.check import Check
 from strut.operators.compare import Compare
 from strut.operators.extract import Extract
 from strut.operators.filter import Filter
+from strut.operators.find_text import FindText
 from strut.operators.generate import Generate
 from strut.operators.groupby import GroupBy
 from strut.operators.nexus_aliases import Query, SearchMetadataScoped, StoreGetMany
+from strut.operators.open_document import OpenDocument
 from strut.operators.rank import Rank
+from strut.operators.retrieve import Retrieve
 from strut.operators.search import Search
 from strut.operators.store_aspects import StoreAspects
 from strut.operators.summarize import Summarize
@@ -26,5 +29,8 @@ CORE_OPERATORS: list[type[Operator[Any, Any]]] = [
     *(Search, Traverse, Extract, Rank, Compare, Summarize),
     *(Generate, Check, Verify, Filter, GroupBy, Aggregate),
 ]
-_OTHERS: list[type[Operator[Any, Any]]] = [Query, SearchMetadataScoped, StoreGetMany, StoreAspects, Usages]
+_OTHERS: list[type[Operator[Any, Any]]] = [
+    *(Retrieve, OpenDocument, FindText, Usages),
+    *(Query, SearchMetadataScoped, StoreGetMany, StoreAspects),
+]
 OPERATORS = {operator.name: operator for operator in CORE_OPERATORS + _OTHERS}

@@ -115,7 +115,7 @@ async def shortlist(
         harness[CROWDING],
     )
     candidates = [candidates[position] for position, _ in order]
-    if not (candidates and harness[RERANKED] and _is_latin(arguments.question)):
+    if not (candidates and harness[RERANKED] and is_latin(arguments.question)):
         return candidates
     return await _reranked(index, candidates[: max(harness[RERANKED], arguments.read)], arguments.question, context)
 
@@ -136,7 +136,7 @@ async def _reranked(
     return sorted(rescored, key=lambda candidate: -candidate.promise)
 
 
-def _is_latin(question: str) -> bool:
+def is_latin(question: str) -> bool:
     """The reranker knows few words of other scripts, and takes any two that it doesn't know for the same."""
     letters = list(filter(str.isalpha, question))
     return sum(map(str.isascii, letters)) > 0.8 * len(letters)

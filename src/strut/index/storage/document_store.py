@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from strut.base.database import JSON_LIST
 from strut.base.progress import Report
 from strut.index.catalog.document_lookup import origin_of, resolve_address
 from strut.index.catalog.document_metadata import Aspects
@@ -89,6 +90,14 @@ class DocumentStore:
             or self._connection.execute(f"{query} LIMIT 1", (chash,)).fetchall()
         )
         return next(iter(load_hits(self._connection, self._corpora, rows)), None)
+
+    def definitions(self, names: Sequence[str]) -> list[Hit]:
+        """The passages of source code that belong to a function or class with one of these names."""
+        query = f"""SELECT id, 0 FROM chunks WHERE json_extract(headings, '$[#-1]') IN {JSON_LIST}
+                    AND document IN (SELECT document FROM facets WHERE key = 'content_type' AND text = 'code')
+                    ORDER BY id"""
+        rows = self._connection.execute(query, (json.dumps(names),)).fetchall()
+        return load_hits(self._connection, self._corpora, rows)
 
     def texts(self, origin: Origin) -> Iterator[str]:
         query = "SELECT text FROM chunks WHERE document = ? ORDER BY id"
