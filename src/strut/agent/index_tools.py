@@ -7,7 +7,8 @@ from pydantic import Field
 
 from strut.agent.toolsets import Toolset
 from strut.answering.answer import answer_of
-from strut.answering.pipeline import LONGEST_QUESTION, AnswerPipeline, AnswerRequest
+from strut.answering.pipeline import AnswerPipeline
+from strut.answering.request import LONGEST_QUESTION, AnswerRequest
 from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.progress import Report

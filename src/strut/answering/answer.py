@@ -1,5 +1,6 @@
 """`Answer`, built from a run's state. A run that stopped early gives a partial answer."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from strut.answering.content import AnswerContent
@@ -9,6 +10,7 @@ from strut.answering.step_outputs import StepOutputs
 from strut.answering.step_summary import summarize_actions
 from strut.base.budget import Usage
 from strut.base.data_model import Data
+from strut.evidence.operator_output import Found
 from strut.evidence.operator_rows import Row, Statement
 from strut.journal import Failure, RunState
 from strut.plans.bundling import bundles, finished_outputs
@@ -58,6 +60,12 @@ class Answer(Data):
     """The models that were called, in order."""
     answer: str
     """Markdown. Its numbers in brackets count the `citations` from 1."""
+    found: Found
+    short_answer: str | None
+    missing: list[str]
+    """What was asked, and was not found or not read."""
+    query: str | None = None
+    """The SQL behind a computed answer."""
     statements: list[Statement]
     citations: list[Citation]
     rows: list[dict[str, Any]]
@@ -84,7 +92,8 @@ def answer_of(state: RunState) -> Answer:
         routing=[Choice(model=choice.model, reason=choice.reason) for choice in state.routing],
         answer="\n\n".join(filter(None, [as_markdown(content), summarize_actions(outputs)])),
         changes=state.changed_files(),
-        statements=[*content.lead, *content.findings, *content.notes],
+        statements=[*content.lead, *content.failed, *content.notices, *content.findings, *content.notes],
+        **dict(content.conclusion),
         citations=[Citation(**source.model_dump(include=set(Citation.model_fields))) for source in content.sources],
         rows=[_flatten(rank, row) for rank, row in enumerate(content.rows, 1)],
         coverage=coverage_of(content.tally, content.rows),
@@ -107,10 +116,20 @@ def _plan_summary(outputs: StepOutputs) -> PlanSummary | None:
     return PlanSummary(
         name=adopted.plan["name"],
         source=adopted.source,
-        steps=[PlanStep(id=name, tool=tool, bundle=bundle_of.get(name)) for name, tool in outputs.tools.items()],
+        steps=[
+            step
+            for name, tool in outputs.tools.items()
+            for step in (PlanStep(id=name, tool=tool, bundle=bundle_of.get(name)), *_nested_steps(outputs, name))
+        ],
         reading=adopted.reading,
         bindings={name: value for name, value in adopted.bindings.items() if not name.startswith("_")},
     )
+
+
+def _nested_steps(outputs: StepOutputs, step: str) -> Iterator[PlanStep]:
+    for path in outputs.rounds_of(step):
+        for inner in outputs.state.plans[path].plan["steps"]:
+            yield PlanStep(id=f"{path}/{inner['id']}", tool=inner["tool"])
 
 
 def _visible_outputs(state: RunState) -> dict[str, dict[str, Any]]:

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pydantic import Field
-
-from strut.answering.planner import write_plan
+from strut.answering.plan_choice import PlanChoice, does_research
 from strut.answering.previous_turn import follow
+from strut.answering.request import AnswerRequest
 from strut.base.config.harness import Harness
-from strut.base.data_model import Data
-from strut.base.errors import BudgetExhausted, InputError, ModelError, NotApproved
+from strut.base.errors import BudgetExhausted, ModelError, NotApproved
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import counted, listed
 from strut.evidence.document_scope import Scope
@@ -22,10 +20,8 @@ from strut.journal import CallContext, RunState
 from strut.journal.events import PlanAdopted
 from strut.models.llm.gateway import ModelGateway
 from strut.operators import OPERATORS
-from strut.plans.bundling import Bundling
-from strut.plans.library.bindings import missing_conditions
 from strut.plans.library.library import Library
-from strut.plans.library.matching import Matcher, PlanMatch
+from strut.plans.library.matching import Matcher
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
 from strut.plans.scheduler import run_plan
@@ -35,30 +31,6 @@ from strut.questions.interpretation import Effort
 from strut.questions.named_corpora import named_corpora
 from strut.tables.phrasing import Vocabulary
 from strut.tool_gateway import ToolGateway
-
-LONGEST_QUESTION = 4000
-
-
-class AnswerRequest(Data):
-    """What the user asked for, as the journal stores it: a question, a plan, or both."""
-
-    text: str = Field("", max_length=LONGEST_QUESTION)
-    plan: Plan | None = None
-    source: str = "library"
-    origin: str = ""
-    """The plan's name in error messages."""
-    bindings: dict[str, Any] = {}
-    dimensions: dict[str, str] = {}
-    paths: list[str] = []
-    corpora: list[str] = []
-    where: str = ""
-    follows: str | None = None
-    """The previous run in the conversation."""
-    effort: Effort = "normal"
-    bundle: Bundling = "auto"
-    replan: bool = False
-    dry_run: bool = False
-    reuse_replies: bool = True
 
 
 @dataclass(frozen=True)
@@ -86,7 +58,7 @@ class AnswerPipeline:
             raise
         self._count(plan, run.state, failed=False)
 
-    def matcher(self, text: str, scope: Scope, effort: Effort, harness: Harness, report: Report) -> Matcher:
+    def matcher(self, text: str, report: Report, *, scope: Scope, effort: Effort, harness: Harness) -> Matcher:
         with self.knowledge.document_store() as store:
             # Ignore `scope.where` here, so that a value that it filters out is still recognised, and counts as zero.
             rows = [Row(document=origin) for origin in store.scan(scope.corpora, "", report)]
@@ -116,10 +88,13 @@ class AnswerPipeline:
         if request.plan and not request.text:
             plan, source, match = request.plan, request.source, None
         else:
-            matcher = await context.blocking(
-                partial(self.matcher, request.text, scope, request.effort, context.harness)
-            )
-            plan, source, match = await self._choose(request, matcher, context)
+            matcher_for = partial(self.matcher, scope=scope, effort=request.effort, harness=context.harness)
+            plan, source, match = await PlanChoice(
+                request, matcher_for, self.library, self.tools, self.model, context
+            ).choose()
+        if request.follows and does_research(plan) and not any(row.document for row in scope.among or ()):
+            # The passages behind an earlier answer seldom hold the next one too.
+            scope = scope.but(among=None, inexact=[])
 
         bindings = {name: value for name, value in inherited.items() if name in plan.bindings()}
         bindings |= (match.bindings if match else {}) | request.bindings
@@ -141,31 +116,6 @@ class AnswerPipeline:
         among += f", in {listed(named)}" if named else ""
         return adopted.but(reading=match.reading + among, unapplied=match.unapplied)
 
-    async def _choose(
-        self, request: AnswerRequest, matcher: Matcher, context: CallContext
-    ) -> tuple[Plan, str, PlanMatch]:
-        """The plan, its source, and the bindings that the question gives it."""
-        if named := request.plan:
-            return named, request.source, await context.blocking(lambda report: matcher.named(named))
-        plans = [] if request.replan else self.library.all(context.harness)
-        for error in filter(None, (entry.listing.error for entry in plans)):
-            context.report(Notice(error))
-        for match, plan in await context.blocking(lambda report: matcher.ranked(plans, request.dimensions)):
-            if not match.passed_over:
-                return plan, "library", match
-        if not self.model and request.dimensions and plans:
-            known = sorted({f"{key}={value}" for entry in plans for key, value in entry.listing.dimensions.items()})
-            raise InputError(
-                f"No plan matched the question and those dimensions. The library's dimensions are {listed(known)}."
-            )
-        if not self.model:
-            cause = "--replan was given" if request.replan else "No plan matched the question"
-            raise InputError(f"{cause}, and writing a plan needs a language model. Choose one with --model.")
-        plan = await write_plan(request.text, matcher.context, self.model, self.tools.tools, context.within("planner"))
-        unapplied = missing_conditions(plan, matcher.readings[0].conditions)
-        reading = "a plan that the model wrote, which `strut plan save` keeps"
-        return plan, "planner", PlanMatch(name=plan.name, score=0, reading=reading, bindings={}, unapplied=unapplied)
-
     def _refresh(self, request: AnswerRequest, report: Report) -> list[str]:
         corpora = self.knowledge.corpora
         uses_index = not request.plan or reads_index(request.plan)
@@ -182,4 +132,4 @@ class AnswerPipeline:
 
 
 def reads_index(plan: Plan) -> bool:
-    return any(canonical_name(step.tool) in OPERATORS for step in plan.steps)
+    return does_research(plan) or any(canonical_name(step.tool) in OPERATORS for step in plan.steps)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count, takewhile
 
+from strut.answering.research import Research, ResearchOutput
 from strut.evidence.operator_output import OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Source, Statement
 from strut.journal import RunState
@@ -13,9 +15,10 @@ from strut.plans.library.search_tool import PlanSearch, PlanSearchOutput
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
 
-RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many"}
+RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many", "retrieve"}
 
-_OUTPUT_TYPES = {name: operator.output for name, operator in OPERATORS.items()} | {PlanSearch.name: PlanSearchOutput}
+_OUTPUT_TYPES = {name: operator.output for name, operator in OPERATORS.items()}
+_OUTPUT_TYPES |= {PlanSearch.name: PlanSearchOutput, Research.name: ResearchOutput}
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,24 @@ class StepOutputs:
     def results(self) -> dict[str, OperatorOutput]:
         """In the plan's order. Only operators have results."""
         finished = finished_outputs(self.state)
-        return {
-            name: _OUTPUT_TYPES[tool].model_validate(finished[name])
+        results = {
+            name: _OUTPUT_TYPES[tool].model_validate(finished[name]) if name in finished else self._so_far(name)
             for name, tool in self.tools.items()
-            if name in finished and tool in _OUTPUT_TYPES
+            if tool in _OUTPUT_TYPES
         }
+        return {name: result for name, result in results.items() if result}
+
+    def rounds_of(self, step: str) -> list[str]:
+        """The paths of the rounds that a research step has started, in order."""
+        return list(takewhile(self.state.plans.__contains__, (f"{step}/round{number}" for number in count(1))))
+
+    def _so_far(self, step: str) -> OperatorOutput | None:
+        """Of research that was stopped, the latest passages that it had gathered."""
+        for path in reversed(self.rounds_of(step)):
+            for result in reversed(StepOutputs(self.state.within(path)).results.values()):
+                if any(row.sources for row in result.view().rows or ()):
+                    return result
+        return None
 
     @cached_property
     def views(self) -> dict[str, View]:
@@ -70,6 +86,7 @@ class StepOutputs:
         steps = list(self._up_to_table(self.final_steps[0])) if self.final_steps else []
         view = replace(
             self.views[steps[-1]] if steps else View(),
+            conclusion=self.views[steps[0]].conclusion if steps else None,
             statements=list(self._statements()),
             warnings=[warning for step_view in self.views.values() for warning in step_view.warnings],
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from strut.answering.content import AnswerContent
-from strut.answering.markdown import format_statement
+from strut.answering.layout import Layout
 from strut.answering.step_outputs import StepOutputs
 from strut.base.safe_text import escape_markdown, listed, one_line
 from strut.plans.bundling import finished_outputs
@@ -27,7 +27,7 @@ def summarize_actions(outputs: StepOutputs) -> str:
 def _first_statement(content: AnswerContent) -> str:
     """Without citation marks, since the outer answer does not list these sources."""
     statements = content.lead or content.findings or content.notes
-    return format_statement(statements[0], content.sources, numbers={}) if statements else ""
+    return Layout(content.sources, numbers={}).line(statements[0]) if statements else ""
 
 
 def _sentences(output: Mapping[str, Any]) -> Iterator[str]:

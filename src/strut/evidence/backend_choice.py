@@ -1,10 +1,14 @@
-"""Choose how relevance, entailment, extraction and writing are done: with no language model, a small one or a large one.
+"""Choose how relevance, entailment, extraction, writing and answering are done: with no language model, a small one or a large one.
 
 This is the only place that decides. Operators call the protocols.
 """
 
 from dataclasses import dataclass
 
+from strut.evidence.answers.by_encoders import EncoderAnswerer
+from strut.evidence.answers.by_large_model import LargeModelAnswerer
+from strut.evidence.answers.by_small_model import SmallModelAnswerer
+from strut.evidence.answers.task import Answerer
 from strut.evidence.entailer import Entailer
 from strut.evidence.extraction.extractor import Extractor, ModelExtractor, TableExtractor
 from strut.evidence.generation.writer import ModelWriter, QuotingWriter, Writer
@@ -25,6 +29,7 @@ class Backends:
     extractor: Extractor
     writer: Writer
     checker: StatementChecker
+    answerer: Answerer
     batch_model: ModelGateway | None = None
     """A model that can do all of an operator's work in one request."""
 
@@ -40,6 +45,7 @@ async def choose_backends(model: ModelGateway | None, index: IndexReader, contex
             TableExtractor(index),
             QuotingWriter(),
             StatementChecker(Entailer(index.knowledge)),
+            EncoderAnswerer(index),
         )
     budgets = await model.budgets(context)
     relevance = SmallModelRelevance if budgets.small else ModelRelevance
@@ -51,5 +57,6 @@ async def choose_backends(model: ModelGateway | None, index: IndexReader, contex
         ModelExtractor(model, index),
         ModelWriter(model, checker),
         checker,
+        SmallModelAnswerer(model, checker, index) if budgets.small else LargeModelAnswerer(model, checker),
         batch_model=None if budgets.small else model,
     )

@@ -291,6 +291,8 @@ class Statement(Data):
     """Of a cited statement, the text on one line without markup, after any lead-in of its list."""
     form: Form | None = Field(None, exclude_if=operator.not_)
     """Its place in a written answer. A `paragraph` starts one, and a `sentence` continues what is before it."""
+    label: str | None = Field(None, exclude_if=operator.not_)
+    """Of an item, the side of a comparison that it speaks of."""
     cells: dict[str, str] = Field({}, exclude_if=operator.not_)
     """Of a table's row, by the name of each column."""
 

@@ -86,7 +86,9 @@ class Units:
 
     def pieces(self, row: Row) -> list[Piece]:
         """A source that has left the index, or is part of an excerpt, stands on a line of its own."""
-        return [self._pieces(source.origin).get(source) or Piece(source, None, source.section) for source in row.sources]
+        return [
+            self._pieces(source.origin).get(source) or Piece(source, None, source.section) for source in row.sources
+        ]
 
     def as_written(self, row: Row) -> str:
         """The row's text with its paragraphs, numbering and indentation, and without links' targets or emphasis."""

@@ -6,6 +6,7 @@ Each does in code what code can do exactly. For the rest it calls a protocol fro
 from typing import Any
 
 from strut.operators.aggregate import Aggregate
+from strut.operators.answer import Answer
 from strut.operators.base import Operator
 from strut.operators.check import Check
 from strut.operators.compare import Compare
@@ -30,7 +31,7 @@ CORE_OPERATORS: list[type[Operator[Any, Any]]] = [
     *(Generate, Check, Verify, Filter, GroupBy, Aggregate),
 ]
 _OTHERS: list[type[Operator[Any, Any]]] = [
-    *(Retrieve, OpenDocument, FindText, Usages),
+    *(Retrieve, OpenDocument, FindText, Answer, Usages),
     *(Query, SearchMetadataScoped, StoreGetMany, StoreAspects),
 ]
 OPERATORS = {operator.name: operator for operator in CORE_OPERATORS + _OTHERS}

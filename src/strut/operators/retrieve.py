@@ -37,13 +37,16 @@ class RetrieveInput(Data):
     where: Conditions = []
     tokens: int = Field(2000, ge=1, description="About how much text to return.")
     section_tokens: int = Field(0, ge=0, description="Give a passage's whole section, if it has at most so many.")
+    skip: list[str] = Field([], description="Citations of passages that have been read already.")
     watch_for: list[str] = Field([], description="Words to report if no document has them.")
     scope: Scope = Scope()
 
 
 class Retrieve(Operator[RetrieveInput, SearchOutput]):
     name = "retrieve"
-    description = Entry("retrieve.description", "Find the whole paragraphs, lists and functions that answer a question.")
+    description = Entry(
+        "retrieve.description", "Find the whole paragraphs, lists and functions that answer a question."
+    )
     task_argument, rows_output = "question", "rows"
     text_outputs = ("ids",)
 
@@ -55,7 +58,7 @@ class Retrieve(Operator[RetrieveInput, SearchOutput]):
         queries = list(dict.fromkeys(filter(None, [arguments.question, *arguments.query]))) or arguments.topic
         reranked = context.harness[RERANKED]
         shared = arguments.model_dump(include={"topic", "documents", "prefer", "others", "watch_for"})
-        searching = SearchInput(**shared, limit=max(reranked, arguments.tokens // TOKENS_PER_HIT))
+        searching = SearchInput(**shared, limit=reranked + arguments.tokens // TOKENS_PER_HIT)
         searching, search = searching.but(scope=arguments.scope), Search(self.knowledge, None)
         results = [search.search(searching.but(query=[query]), chosen, context) for query in queries if chosen.corpora]
         _, absent, tally = results[0] if results else ([], [], Tally(notes=chosen.notes))
@@ -72,7 +75,9 @@ class Retrieve(Operator[RetrieveInput, SearchOutput]):
                 best = ranker.ranked(query, found[:count], follow=query == arguments.question) if count else []
                 rest = sorted(found[count:], key=lambda row: -row.score * weight_of(row, query, context.harness))
                 rankings.append([*best, *(row.but(score=0) if best else row for row in rest)])
-            rows = _filled(_in_turns(rankings), units, arguments)
+            read = set(arguments.skip)
+            unread = [row for row in _in_turns(rankings) if row.sources[0].chash not in read]
+            rows = _filled(unread, units, arguments)
             distances = [round(1 - row.score, 6) for row in rows]
             return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, store))
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from strut.base.config.harness import Entry, Harness
+from strut.base.config.harness import Entry
 from strut.base.safe_text import listed, only_if
 from strut.index.catalog.where import Condition
 from strut.index.text.terms import stem
-from strut.questions.interpretation import LIKELY, PLAIN, SURE, UNLIKELY, Effort, Interpretation, QuestionContext
+from strut.questions.interpretation import EFFORTS, LIKELY, PLAIN, SURE, UNLIKELY, Interpretation, QuestionContext
 from strut.questions.named_documents import named_documents, preferred, without
 from strut.questions.topic_rules import COMPARING, content_words, topics_of
 from strut.tables.phrasing import TaggedQuestion, take_conditions
@@ -18,29 +18,8 @@ from strut.tables.phrasing.vocabulary import NOUNS, words_of
 
 STATES = Entry("ask.focus_on_aspect", "state {meaning}")
 STATES_OF = Entry("ask.focus_on_aspect_of_subject", "state {meaning} of {subjects}")
-ANSWERS = Entry("ask.focus_on_question", 'contain information that helps to answer "{question}"')
-WEIGHTY = Entry("ask.criterion_for_aspect", "state {meaning} that is specific and important")
-SHARED = Entry(
-    "ask.task_for_aspect",
-    "The question was: {question}\nState, in one short sentence without figures, the one pattern that most of these "
-    "findings share. Do not list them.",
-)
-DIRECT = Entry(
-    "ask.task_for_lookup",
-    "Answer this question briefly from the findings: {question}\nIf they do not answer it, give no statements.",
-)
 CHOICES = Entry("ask.cues_for_a_comparison", "decision, chosen approach and its rationale")
 RESULTS = Entry("ask.cues_for_a_winner", "results table: comparison of each {contender} on each {group} by {metric}")
-
-SIZES = ("documents", "passages", "excerpts", "enough", "findings", "summarized")
-EFFORTS = {
-    effort: {size: Entry(f"effort.{effort}.{size}", value) for size, value in zip(SIZES, values, strict=True)}
-    for effort, values in {
-        "quick": (4, 12, 10, 5, 5, 4),
-        "normal": (6, 30, 24, 11, 8, 7),
-        "thorough": (8, 120, 160, 80, 80, 16),
-    }.items()
-}
 
 _CLAIM = re.compile(
     r"(?:please )?(?:is it (?:true|correct|right|the case) that|true or false|(?:verify|fact[- ]check|confirm|check)"
@@ -65,8 +44,17 @@ _THEMES = re.compile(
     r"\b(?:(?:main|major|key|recurring|common|overall|what|which) (?:themes|topics)|themes)\b", re.IGNORECASE
 )
 _HISTORY = re.compile(r"\b(?:history|evolution|evolved?|lineage)\b", re.IGNORECASE)
+_SHAPES = {
+    "steps": re.compile(r"how (?:to|(?:do|can|should|would) (?:i|we|you|one))\b", re.IGNORECASE),
+    "explanation": re.compile(r"(?:why|explain|describe|how (?:do|does|did|is|are|was|were))\b", re.IGNORECASE),
+    "list": re.compile(r"(?:list|name all|what are all)\b", re.IGNORECASE),
+    "yes_no": re.compile(
+        r"(?:is|are|was|were|do|does|did|can|could|has|have|had|will|would|should|must|may)\b(?!.* or )", re.I
+    ),
+}
+"""By a question's first words. A model, if there is one, decides the shape instead."""
 _STEPS = re.compile(
-    r"^(?:please )?(?:extract|rank|group|classify|categori[sz]e|cluster|draft|write|generate|tabulate|filter|for (?:each|every))\b"
+    r"^(?:please )?(?:extract|rank|group|classify|categori[sz]e|cluster|tabulate|filter|for (?:each|every))\b"
     r"|\b(?:and then|, then) (?:extract|rank|group|count|filter|compare|summari[sz]e|write)\b",
     re.IGNORECASE,
 )
@@ -104,12 +92,8 @@ def _without_conditions(question: str, setting: QuestionContext) -> tuple[str, l
     return question, []
 
 
-def sizes(effort: Effort, harness: Harness) -> dict[str, int]:
-    return {size: harness[entry] for size, entry in EFFORTS[effort].items()}
-
-
 def _size(name: str, setting: QuestionContext) -> int:
-    return sizes(setting.effort, setting.harness)[name]
+    return setting.harness[EFFORTS[setting.effort][name]]
 
 
 def _subject(question: str, idle: str, setting: QuestionContext) -> str:
@@ -217,41 +201,20 @@ def _evidence(question: str, setting: QuestionContext) -> Iterator[Interpretatio
     harness, prefer = setting.harness, preferred(question, setting)
     rest = without(prefer, question)
     read = topics_of(rest if content_words(rest) else question, harness)
-    words = {"question": question, "meaning": read.meaning, "subjects": " or ".join(read.subjects)}
-    common = {
-        "query": read.queries,
-        "topics": read.topics,
-        "names": read.names,
-        "prefer": prefer,
-        **sizes(setting.effort, harness),
-    }
-    within = (
-        f", first in {listed(prefer)}"
-        if prefer
-        else f", in documents on {' | '.join(read.topics)}"
-        if read.topics
-        else ""
-    )
+    common = {"question": question, "query": read.queries, "names": read.names, "prefer": prefer}
+    common |= {"effort": setting.effort}
     if read.meaning:
-        only = f", in {listed(prefer)}" if prefer else within
-        entries = {"focus": STATES_OF if read.subjects else STATES, "criterion": WEIGHTY, "task": SHARED}
-        prompts = {name: harness[entry].format(**words) for name, entry in entries.items()}
-        bindings = {**common, **prompts, "about": read.subjects or read.topics, "in_scope": not read.subjects}
-        yield Interpretation(
-            "survey",
-            bindings,
-            f"find what states {read.meaning.partition(' (')[0]}{only}",
-            LIKELY - 0.1,
+        subjects = " or ".join(read.subjects)
+        focus = harness[STATES_OF if subjects else STATES].format(meaning=read.meaning, subjects=subjects)
+        within = (
+            f", in {listed(prefer)}" if prefer else f", in documents on {' | '.join(read.topics)}" * bool(read.topics)
         )
-    prompts = {
-        name: harness[entry].format(**words)
-        for name, entry in {"focus": ANSWERS, "criterion": ANSWERS, "task": DIRECT}.items()
-    }
+        bindings = {**common, "topics": read.topics, "focus": focus, "about": list(read.subjects)}
+        said = f"find what states {read.meaning.partition(' (')[0]}{within}"
+        yield Interpretation("survey", bindings, said, LIKELY - 0.1)
+    shape = next((name for name, opening in _SHAPES.items() if opening.match(question)), "fact")
+    queries = [] if read.meaning else read.queries
+    said = f"look the answer up{f', first in {listed(prefer)}' * bool(prefer)}"
     # What is asked for in steps is a task for the planner.
     confidence = UNLIKELY if setting.has_model and _STEPS.search(question) else PLAIN
-    yield Interpretation(
-        "lookup",
-        {**common, **prompts, "question": question, "enough": _size("findings", setting)},
-        f"look the answer up{within}",
-        confidence,
-    )
+    yield Interpretation("lookup", {**common, "query": queries, "shape": shape}, said, confidence)

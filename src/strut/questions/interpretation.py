@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from strut.base.config.harness import Harness
+from strut.base.config.harness import Entry, Harness
 from strut.base.errors import InputError
 from strut.index import Origin
 from strut.index.catalog.catalog import Catalog
@@ -13,6 +13,17 @@ from strut.index.catalog.where import Condition
 from strut.tables.phrasing import Vocabulary
 
 Effort = Literal["quick", "normal", "thorough"]
+
+SIZES = ("documents", "passages", "excerpts", "enough", "findings")
+EFFORTS = {
+    effort: {size: Entry(f"effort.{effort}.{size}", value) for size, value in zip(SIZES, values, strict=True)}
+    for effort, values in {
+        "quick": (4, 12, 10, 5, 5),
+        "normal": (6, 30, 24, 11, 8),
+        "thorough": (8, 120, 160, 80, 80),
+    }.items()
+}
+"""How much is read where sentences are picked one by one."""
 
 SURE, LIKELY, PLAIN, UNLIKELY = 0.9, 0.7, 0.4, 0.0
 

@@ -55,7 +55,7 @@ class RunManager:
     async def answer(self, command: str, fields: Fields, caller: Caller) -> Answer:
         """Run a question, a plan, or both. `fields` are those of an `AnswerRequest`."""
         from strut.answering.answer import answer_of
-        from strut.answering.pipeline import AnswerRequest
+        from strut.answering.request import AnswerRequest
         from strut.plans.validation import require_valid
 
         request, services = _validated(AnswerRequest, fields), self._container.services

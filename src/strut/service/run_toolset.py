@@ -16,7 +16,9 @@ from strut.agent.index_tools import KNOWLEDGE, Ask, SearchAsText
 from strut.agent.prompt_rewrite_tool import Reflect
 from strut.agent.strategies.graph_and_plan_execute import PlanExecute, graph
 from strut.agent.toolsets import Toolset
-from strut.answering.pipeline import AnswerPipeline, AnswerRequest
+from strut.answering.pipeline import AnswerPipeline
+from strut.answering.request import AnswerRequest
+from strut.answering.research import Research
 from strut.base.errors import InputError
 from strut.base.progress import Report, ignore
 from strut.docsets import Docs
@@ -108,6 +110,7 @@ class RunToolset:
             *services.plugins.known,
         ]
         self.registry = ToolGateway(tools, container.settings.rules)
+        self.registry.register([Research(knowledge, model, self.registry.select(operators))])
         # The plans that `ask` runs can't call `ask` or `delegate`, which could go on for ever.
         inner = AnswerPipeline(knowledge, services.library, self.registry.select(self.registry.tools), model)
         self.registry.register([Delegate(services.agents, lambda: self.runtime), Ask(inner, container.workspace)])

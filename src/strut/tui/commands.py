@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from strut.answering.markdown import markdown_table
+from strut.answering.layout import markdown_table
 from strut.base.errors import InputError, NotApproved
 from strut.base.progress import Approval
 from strut.base.safe_text import counted, escape_markdown, listed, only_if

@@ -10,7 +10,8 @@ from strut.agent.prompt.initial_prompt import initial_prompt
 from strut.agent.strategies.task_planner import write_steps
 from strut.agent.verify_command import VerifyCommand
 from strut.answering.answer import answer_of
-from strut.answering.pipeline import AnswerPipeline, AnswerRequest
+from strut.answering.pipeline import AnswerPipeline
+from strut.answering.request import AnswerRequest
 from strut.base.config.harness import Entry
 from strut.base.errors import NotApproved, StepFailure
 from strut.base.progress import Activity, Approval, Notice

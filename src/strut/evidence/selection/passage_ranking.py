@@ -16,7 +16,9 @@ ASIDE = Entry("retrieve.weight_of_tests_and_templates", 0.8, within=(0.3, 1))
 MOST_RELATED = 8
 
 _ASIDES = {
-    "test": re.compile(r"(?:^|/)(?:tests?|__tests__|testdata|fixtures)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec)\.\w+$"),
+    "test": re.compile(
+        r"(?:^|/)(?:tests?|__tests__|testdata|fixtures)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec)\.\w+$"
+    ),
     "template": re.compile(r"template[^/]*\.(?:md|rst|txt|adoc)$|template[^/]*/readme", re.IGNORECASE),
 }
 

@@ -11,6 +11,12 @@ LARGE_DIGEST = Entry("operators.words_of_a_document", 1200)
 SMALL_RECORDS = Entry("records.most_from_one_text_for_a_small_model", 6)
 SMALL_WRITING_TOKENS = Entry("writing.tokens_in_a_batch_for_a_small_model", 2000)
 LARGE_WRITING_TOKENS = 50_000
+SMALL_READING = Entry("research.tokens_for_a_small_model", 700, within=(200, 3000))
+LARGE_READING = Entry("research.tokens", 8000, within=(1000, 50_000))
+LARGE_ROUNDS = Entry("research.rounds", 4, within=(1, 10))
+SMALL_ROUNDS = 2
+LARGE_SECTION = 1200
+MOST_TOKENS_IN_A_CALL = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,4 +69,30 @@ class Budgets:
     @property
     def tokens_to_write_from(self) -> int:
         tokens = self.harness[SMALL_WRITING_TOKENS] if self.small else LARGE_WRITING_TOKENS
+        return self._within_window(tokens)
+
+    @property
+    def tokens_to_read(self) -> int:
+        """For one round of a lookup at normal effort."""
+        return self._within_window(self.harness[SMALL_READING if self.small else LARGE_READING])
+
+    @property
+    def tokens_in_a_batch(self) -> int:
+        """When everything is gone through, a part at a time."""
+        return self.tokens_to_read if self.small else self._within_window(2 * self.tokens_to_read)
+
+    @property
+    def most_tokens_in_a_call(self) -> int:
+        return self._within_window(4 * self.tokens_to_read if self.small else MOST_TOKENS_IN_A_CALL)
+
+    @property
+    def tokens_in_a_section(self) -> int:
+        """A passage is read with all of its section, if that has no more."""
+        return 0 if self.small else min(LARGE_SECTION, self.tokens_to_read // 4)
+
+    @property
+    def rounds(self) -> int:
+        return SMALL_ROUNDS if self.small else self.harness[LARGE_ROUNDS]
+
+    def _within_window(self, tokens: int) -> int:
         return min(tokens, self.window // 2) if self.window else tokens

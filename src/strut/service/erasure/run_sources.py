@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from strut.answering.research import Research
 from strut.journal import Journal, events
 from strut.operators import OPERATORS
 from strut.plans.bundling import BUNDLE
@@ -13,7 +14,7 @@ from strut.plans.validation import SCOPE
 SHELL = "run_shell"
 GUIDANCE_FILE = "AGENTS.md"
 
-_OVER_THE_INDEX = {*OPERATORS, BUNDLE}
+_OVER_THE_INDEX = {*OPERATORS, BUNDLE, Research.name}
 _READ_NO_FILE = {"list_files", "search_docs", "get_doc", "plan_search", "open_tools", "escalate_task", "reflect"}
 _NAME_THEIR_SOURCES = {
     *_OVER_THE_INDEX,

@@ -1,0 +1,82 @@
+"""Answer with no language model: one encoder marks the answer's span, and another says yes or no."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from strut.base.config.harness import Entry
+from strut.base.errors import DownloadError
+from strut.base.progress import Notice
+from strut.evidence.answers.overviews import as_item
+from strut.evidence.answers.passages import Passages, quote_sentence
+from strut.evidence.answers.task import AnswerTask, Written, laid_out, phrase_from
+from strut.evidence.index_reader import IndexReader
+from strut.evidence.operator_output import Conclusion
+from strut.evidence.selection.sentence_picking import is_latin
+from strut.index.text.sentences import sentence_spans
+from strut.journal import CallContext
+
+SURE_SPAN = Entry("answer.span_sure_above", 3.0, within=(-10, 20))
+LEAST_SPAN = Entry("answer.span_declined_below", -6.0, within=(-20, 10))
+RELEVANT = Entry("answer.passage_relevant_above", 0.45, within=(0, 1))
+DECIDED = Entry("answer.yes_or_no_above", 0.3, within=(0, 1))
+PASSAGES_READ = 4
+
+
+@dataclass
+class EncoderAnswerer:
+    index: IndexReader
+
+    async def answer(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+        if not passages.items:
+            return Written()
+        if task.shape in {"survey", "all"}:
+            quotes = [quote for finding in passages.items for quote in as_item(finding)]
+            return Written(quotes, Conclusion(found="partly", short_answer=quotes[0].statement.shown))
+        best = passages.only(passages.items[:PASSAGES_READ])
+        try:
+            if is_latin(task.question) and task.shape in {"fact", "yes_no"}:
+                return await (self._span if task.shape == "fact" else self._yes_or_no)(task, best, context)
+        except DownloadError as error:
+            context.report(Notice(f"Going on with the nearest passage. {error}"))
+        return _nearest(task, best, context)
+
+    async def _span(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+        """The passages are read as one text, so that a fact in one can lead to the answer in another."""
+        sources = [source for passage in passages.items for source in passage.row.sources]
+        parts = [f"{source.wording} " for source in sources]
+        text, ends = "".join(parts), list(accumulate(map(len, parts)))
+        finder = self.index.knowledge.span_finder
+        spans = await context.blocking(lambda report: finder(report).find(task.question, [text]))
+        if not spans or spans[0].score < context.harness[LEAST_SPAN]:
+            return Written()
+        span = spans[0]
+        at = next(at for at, end in enumerate(ends) if span.start < end)
+        offset, wording = span.start - (ends[at] - len(parts[at])), sources[at].wording
+        sentence = next((wording[start:end] for start, end in sentence_spans(wording) if offset < end), wording)
+        written = phrase_from(
+            text[span.start : min(span.end, ends[at])].strip(), [quote_sentence(sentence, sources[at])]
+        )
+        return written if span.score >= context.harness[SURE_SPAN] else written.in_doubt()
+
+    async def _yes_or_no(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+        claim = task.question.partition(" ")[2].rstrip("? ") + "."
+        premise = " ".join(passage.row.wording for passage in passages.items[:2])
+        model = self.index.knowledge.entailment
+        (verdict,) = await context.blocking(lambda report: model(report).judge([(premise, claim)]))
+        quotes = [quote for passage in passages.items[:2] if (quote := passages.only([passage]).nearest(task.question))]
+        if max(verdict.entailment, verdict.contradiction) < context.harness[DECIDED] or not quotes:
+            return Written()
+        return phrase_from("yes" if verdict.entailment > verdict.contradiction else "no", quotes).in_doubt()
+
+
+def _nearest(task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+    """The best passage, whole. Nothing has judged whether it answers the question."""
+    relevant = [passage for passage in passages.items if passage.row.score >= context.harness[RELEVANT]]
+    if not relevant:
+        return Written()
+    procedures = [passage for passage in relevant[:2] if task.shape == "steps" and passage.is_procedure]
+    best = (procedures or relevant)[0]
+    first, *rest = best.in_full()
+    opening = laid_out(first, form="paragraph") if first.statement.form == "sentence" else first
+    short = (passages.only([best]).nearest(task.question) or first).statement.shown
+    return Written([opening, *rest], Conclusion(found="partly", short_answer=short))

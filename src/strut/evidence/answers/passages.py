@@ -1,0 +1,140 @@
+"""The passages that an answer is written from: how a model is shown them, and where a text appears in them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from strut.base.safe_text import one_line
+from strut.evidence.operator_rows import Form, Row, Source, as_text
+from strut.evidence.row_loader import RowLoader
+from strut.evidence.units import Piece, Units
+from strut.evidence.verification.quoting import cite, quoted
+from strut.evidence.verification.statements import Checked
+from strut.index.text.sentences import sentences
+from strut.index.text.terms import terms
+
+LONGEST_ASPECT = 120
+SAME_SENTENCE = 0.6
+"""The share of a text's words that a sentence must have, to be taken for its source."""
+
+
+class Passage(NamedTuple):
+    row: Row
+    text: str
+    pieces: Sequence[Piece]
+
+    @property
+    def heading(self) -> str:
+        return self.row.sources[0].heading_line() if self.row.sources else self.row.id
+
+    @property
+    def address(self) -> str:
+        return f"{origin.corpus}:{origin.document}" if (origin := self.row.origin) else ""
+
+    @property
+    def is_procedure(self) -> bool:
+        """It has numbered steps, or commands with the words that introduce them."""
+        kinds = {piece.source.kind for piece in self.pieces}
+        return sum(piece.marker[:1].isdigit() for piece in self.pieces) > 1 or {"prose", "code"} <= kinds
+
+    def in_full(self) -> list[Checked]:
+        """The whole passage, quoted in order."""
+        return [_quote(piece.source, _form_of(piece, at, self.pieces)) for at, piece in enumerate(self.pieces)]
+
+
+@dataclass(frozen=True)
+class Passages:
+    items: Sequence[Passage]
+    documents: Sequence[Row] = ()
+    """Documents that could be opened."""
+
+    @classmethod
+    def load(cls, rows: Sequence[Row], documents: Sequence[Row], loader: RowLoader) -> Self:
+        """A row that stands for a whole document is shown by its fields."""
+        units = Units(loader.store)
+
+        def passage(row: Row) -> Passage:
+            if row.document and not row.sources:
+                aspects = loader.store.aspects(row.document).items()
+                row = row.but(fields={key: as_text(value)[:LONGEST_ASPECT] for key, value in aspects} | row.fields)
+            return Passage(row, units.as_written(row), units.pieces(row))
+
+        return cls(list(map(passage, rows)), documents)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [passage.row for passage in self.items]
+
+    def only(self, items: Sequence[Passage]) -> Self:
+        return replace(self, items=items)
+
+    def numbered(self, numbers: Sequence[int] | None = None) -> str:
+        """For a model that cites by number, and opens documents by name."""
+        return "\n\n".join(
+            f"[{number}] {one_line(' | '.join(filter(None, [passage.address, *_path(passage)])))}\n{passage.text}"
+            for number, passage in enumerate(self.items, 1)
+            if numbers is None or number in numbers
+        )
+
+    def briefly(self) -> str:
+        """For a model that pays for every token."""
+        return "\n\n".join(f"## {_short_heading(passage)}\n{passage.text}" for passage in self.items)
+
+    def holding(self, source: Source) -> Passage:
+        return next(passage for passage in self.items if source in passage.row.sources)
+
+    def locate(self, text: str) -> Checked | None:
+        """The source's own sentence that the text copies, or nearly copies."""
+        return self.nearest(text, SAME_SENTENCE)
+
+    def nearest(self, text: str, share: float = 0) -> Checked | None:
+        """The sentence that has the most of the text's words, if it has any, and at least this share of them."""
+        wanted = set(terms(text))
+        shared = [(len(wanted & set(terms(sentence))), sentence, source) for sentence, source in self._sentences()]
+        count, sentence, source = max(shared, key=lambda match: match[0], default=(0, "", None))
+        return quote_sentence(sentence, source) if source and count and count >= share * len(wanted) else None
+
+    def _sentences(self) -> Iterator[tuple[str, Source]]:
+        for source in (source for passage in self.items for source in passage.row.sources):
+            parts = sentences(source.wording) if source.kind == "prose" else [source.wording]
+            yield from ((part, source) for part in parts)
+
+
+def quote_sentence(sentence: str, source: Source) -> Checked:
+    """That sentence of the source, or all of the source if the sentence cannot stand alone."""
+    statement = cite(sentence, [source]) if source.kind == "prose" else None
+    if statement is None:
+        return _quote(source, "code" if source.kind == "code" else "item")
+    return Checked(statement.but(form="item"), (source,))
+
+
+def _quote(source: Source, form: Form) -> Checked:
+    (statement,) = quoted(Row(sources=(source,)))
+    return Checked(statement.but(form=form), (source,))
+
+
+def _form_of(piece: Piece, at: int, pieces: Sequence[Piece]) -> Form:
+    """The index has no marker for a list's item that starts a chunk, so its neighbours decide."""
+    if piece.source.kind == "code" and not piece.is_html:
+        return "code"
+    marker = piece.marker
+    if piece.before is None and at:
+        marker = next((other.marker for other in reversed(pieces[:at]) if other.marker), "")
+    elif piece.before is None and len(pieces) > 1 and pieces[1].marker[:-1] == "2":
+        marker = "1."
+    if marker:
+        return "step" if marker[-1] in ".)" else "item"
+    return "sentence" if at and piece.before and "\n\n" not in piece.before else "paragraph"
+
+
+def _path(passage: Passage) -> list[str]:
+    if not passage.pieces:
+        return []
+    return [" > ".join(filter(None, [passage.pieces[0].source.title, *passage.pieces[0].headings]))]
+
+
+def _short_heading(passage: Passage) -> str:
+    """Code has no title, so its file is named."""
+    source = passage.row.sources[0] if passage.row.sources else None
+    is_named = source is None or (source.title and source.kind != "code")
+    return one_line(passage.heading if is_named or not source else f"{source.document} > {passage.heading}")
