@@ -79,7 +79,7 @@ class PlanChoice:
         return f"{text} {turns[-1].question}" if leans_on_earlier(text) and turns else text
 
     def _is_a_guess(self, chosen: Chosen) -> bool:
-        plan, _, match = chosen
+        plan = chosen[0]
         if self.request.plan or self.request.dimensions or plan != self._built_in.get(plan.name):
             return False
         return plan.name in GUESSES

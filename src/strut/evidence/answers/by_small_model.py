@@ -181,7 +181,7 @@ def _item(text: str, passages: Passages) -> Checked:
     words = set(terms(text))
     sources = located.sources if (located := passages.locate(text)) else ()
     for passage in passages.items:
-        if words and words <= set(terms(passage.heading)) or (not sources and words <= set(terms(passage.text))):
+        if (words and words <= set(terms(passage.heading))) or (not sources and words <= set(terms(passage.text))):
             sources = passage.row.sources[:1]
             break
     if not sources or invents(text, passages.holding(sources[0]).row):

@@ -78,7 +78,7 @@ class RelatedPassages:
         by_path = defaultdict(list)
         for origin in self._documents:
             by_path[origin.path].append(origin)
-        folders = defaultdict(list)
+        folders: defaultdict[PurePath, list[Origin]] = defaultdict(list)
         for path, origins in by_path.items():
             folders[PurePath(path).parent] += origins
         return folders

@@ -106,14 +106,15 @@ class RunPlan(_PlanRequest):
     bindings: Mapping[str, Any] | None = None
 
     async def execute(self, container: Container, caller: Caller) -> Answer:
-        from strut.questions.free_text_rules import EFFORTS, sizes
+        from strut.questions.interpretation import EFFORTS
 
         if self.effort not in EFFORTS:
             raise InputError(f"There is no effort {self.effort}. Use {listed(list(EFFORTS), 'or')}.")
         reader = container.for_reading()
         fields = self._fields(reader, self.plan)
         unset = set(fields["plan"].optional_bindings) - fields["plan"].default_bindings.keys()
-        by_effort = {name: size for name, size in sizes(self.effort, reader.harness).items() if name in unset}
+        sizes = {name: reader.harness[entry] for name, entry in EFFORTS[self.effort].items()}
+        by_effort = {name: value for name, value in (sizes | {"effort": self.effort}).items() if name in unset}
         return await container.runs.answer("plan", fields | {"bindings": by_effort | dict(self.bindings or {})}, caller)
 
 
