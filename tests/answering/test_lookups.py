@@ -53,13 +53,10 @@ def test_a_version_is_no_decimal(strut, question, titles):
 def test_a_document_that_is_named_comes_before_those_that_speak_of_it_and_the_model_is_told_which_is_which(
     modelled, server
 ):
-    server.statements = [
-        {"text": "Order matters to stripes. The other one says that they had better be kept in a", "findings": [1]}
-    ]
+    server.relevant = "stripes"
     answer = modelled.ask("Why does ZEP 11 keep stripes in a list?")
     assert answer.rows[0]["document"] == "zep-0011.rst"
-    assert "1. (ZEP 11: Stripes > Abstract) This proposal keeps `stripes`" in prompt(server.requests[-1])
-    assert answer.statements[0].text == "Order matters to stripes."
+    assert "## ZEP 11: Stripes > Abstract\nThis proposal keeps `stripes`" in prompt(server.requests[-1])
 
 
 @pytest.mark.parametrize(
@@ -91,12 +88,17 @@ def test_a_conversion_is_no_version(strut, workspace):
     assert strut.ask("How many rows have a conversion above 0.3?", folder).answer.startswith("1 of 3")
 
 
-def test_a_small_model_judges_where_the_reranker_is_unsure(modelled, server, notes):
-    server.relevant = "nothing"
-    answer = modelled.ask("Who pays for the cache's electricity in winter?", notes)
-    assert (answer.rows, bool(server.requests)) == ([], True)
-    sure = "How many entries does the cache hold?"
-    assert [bool(modelled.ask(sure, effort=effort).rows) for effort in ("normal", "thorough")] == [True, False]
+def test_picking_sentences_asks_a_small_model_only_where_the_reranker_is_unsure(modelled, server, notes):
+    def picked(question, **more):
+        rows = modelled.tool("search", {"query": question})["rows"]
+        return modelled.tool("extract", {"inputs": rows, "focus": "answer it", "question": question, **more})[
+            "extractions"
+        ]
+
+    modelled.index(notes)
+    server.relevant, sure = "nothing", "How many entries does the cache hold?"
+    assert (bool(picked(sure, query=sure)), server.requests) == (True, [])
+    assert (picked(sure, read=100), bool(server.requests)) == ([], True)
 
 
 def test_a_lookup_goes_on_if_the_reranker_cannot_be_fetched(workspace, notes, tmp_path, monkeypatch):

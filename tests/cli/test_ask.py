@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.files import write
 from tests.support.http import unserved_url
-from tests.support.model_server import Fault, asked_for
+from tests.support.model_server import Fault, replying
 
 SURVEY = "Across the notes on caching and retries, what trade-offs are called out?"
 LOOKUP = "How many entries does the cache hold?"
@@ -18,28 +18,25 @@ LOOKUP = "How many entries does the cache hold?"
 
 @pytest.fixture
 def ask(cli, notes):
-    return lambda question, *options, model="openai:m": cli("ask", question, notes, "--model", model, *options)
+    return lambda question, *options, model="openai:small-3b": cli("ask", question, notes, "--model", model, *options)
 
 
 def of_kind(answer, kind):
     return [statement["text"] for statement in answer["statements"] if statement["kind"] == kind]
 
 
-@pytest.mark.parametrize("model", ["openai:small-3b", "openai:large-70b"])
-def test_a_survey_gives_ranked_evidence_from_the_documents_on_its_topics(ask, server, model):
+def test_a_small_models_survey_gives_ranked_findings_from_the_documents_on_its_topics(ask, server):
     server.relevant = "in return|price of|but spare|raised beds"
-    answer = ask(SURVEY, "--json", model=model).json
+    answer = ask(SURVEY, "--json").json
     assert answer["status"] == "completed"
-    assert [step["tool"] for step in answer["plan"]["steps"]] == ["search", "extract", "rank", "summarize"]
+    assert [step["tool"] for step in answer["plan"]["steps"]] == ["research", "search", "extract", "rank", "answer"]
     assert sorted((row["document"], row["lines"][0], row["section"]) for row in answer["rows"]) == [
         ("cache.md", 15, ["Trade-offs"]),
         ("cache.md", 16, ["Trade-offs"]),
         ("retries.md", 9, ["Trade-offs"]),
     ]
-    assert [row["score"] for row in answer["rows"]] == sorted((row["score"] for row in answer["rows"]), reverse=True)
-    assert of_kind(answer, "inferred") == ["They weigh cost against speed."]
+    assert {statement["heading"] for statement in answer["statements"] if statement["kind"] == "cited"} == {"Costs"}
     assert answer["usage"]["model_calls"] == len(server.requests)
-    assert any(len(asked_for(request)) > 1 for request in server.requests) == ("large" in model)
 
 
 def test_every_citation_resolves_hashes_and_stands_at_its_lines(ask, cli, server):
@@ -55,47 +52,28 @@ def test_every_citation_resolves_hashes_and_stands_at_its_lines(ask, cli, server
         assert citation["quote"] in "\n".join(Path(citation["path"]).read_text().split("\n")[first - 1 : last])
 
 
-def test_a_person_sees_the_plan_then_the_evidence_then_numbered_sources(ask, server):
-    server.relevant = "10 entries"
-    server.statements = [{"text": "The cache holds 10 entries.", "findings": [1]}]
+def test_a_person_sees_the_plan_then_the_answer_then_numbered_sources(ask, server):
+    server.script = replying(evidence={"evidence": ["The cache holds 10 entries."], "answer": "10 entries"})
     result = ask(LOOKUP)
-    assert result.err.index("search → extract → rank → summarize") < result.err.index("Found ")
-    assert len(server.requests) == 1, "the reranker is sure, so a small model only writes"
-    assert result.out.startswith("The cache holds 10 entries. [1]")
+    assert result.err.index("Plan lookup") < result.err.index("Round 1: retrieve → answer") < result.err.index("Found ")
+    assert result.out.startswith("10 entries [1]\n\n- “The cache holds 10 entries.” [1]")
     assert "[1] notes/cache.md:5" in result.out
-
-
-@pytest.mark.parametrize(
-    ("text", "findings"),
-    [
-        ("The cache holds 100 entries.", [1]),
-        ("It is safe to share between threads.", [1]),
-        ("The cache holds 10 entries.", []),
-        ("The cache holds 10 entries.", [7]),
-    ],
-)
-def test_a_statement_that_fails_its_check_is_shown_as_unsupported(ask, server, text, findings):
-    server.relevant, server.statements = "10 entries", [{"text": text, "findings": findings}]
-    answer = ask(LOOKUP, "--json").json
-    assert of_kind(answer, "unsupported") == [text]
-    assert answer["answer"].startswith("**Unsupported**")
 
 
 def test_a_rejected_alternative_is_not_reported_as_the_decision(ask, server):
     server.relevant = "lives in Redis"
-    server.statements = [{"text": "The cache lives in Redis, on a server of its own.", "findings": [1]}]
     assert ask("Where does the cache live?").out.startswith("Under “Rejected alternatives”: The cache lives in Redis")
 
 
 def test_with_no_model_the_answer_is_source_sentences_and_says_so(ask):
     answer = ask(SURVEY, "--json", model="none").json
-    assert answer["answer"].startswith("No language model was used")
+    assert (answer["found"], "No language model was used" in answer["answer"]) == ("partly", True)
     assert {row["section"][0] for row in answer["rows"]} == {"Trade-offs"}
     assert {row["document"] for row in answer["rows"]} == {"cache.md", "retries.md"}
     assert answer["usage"]["model_calls"] == 0
 
 
-@pytest.mark.parametrize("model", ["none", "openai:m"])
+@pytest.mark.parametrize("model", ["none", "openai:small-3b"])
 def test_a_corpus_that_holds_no_answer_says_so(ask, server, model):
     server.relevant = "Mongolia is"
     answer = ask("What is the capital of Mongolia?", "--json", model=model).json
@@ -123,32 +101,14 @@ def test_more_effort_reads_more(ask, server, notes):
     assert read[0]["total"] == 63
 
 
-def test_a_long_line_is_split_to_fit_a_small_window_and_nothing_is_cut(cli, workspace, server):
-    line = "".join(chr(0x4E00 + number) for number in range(20_000))
-    needle = line[-12:]
-    server.relevant, accepted = needle, []
-
+def test_passages_that_overflow_the_window_are_left_unread_and_counted_so(ask, server):
     def small_window(request):
-        if len(text := request["messages"][1]["content"]) > 200 and asked_for(request) == ["answer"]:
-            return Fault(400, "maximum context length exceeded")
-        return accepted.append(text)
+        return Fault(400, "prompt is too long") if request["messages"][1]["content"].count("\n## ") > 1 else None
 
-    server.script = small_window
-    answer = cli("ask", needle, write(workspace / "zh", {"a.md": line}), "--model", "openai:m", "--json").json
-    assert answer["status"] == "completed"
-    assert len(accepted) < len(server.requests)
-    assert answer["citations"][0]["quote"].endswith(needle)
+    server.relevant, server.script = "10 entries", small_window
+    answer = ask(LOOKUP, "--json").json
+    assert "10 entries" in answer["short_answer"]
     assert (answer["coverage"]["read_whole"], answer["coverage"]["read_partly"]) == (0, 1)
-
-
-def test_a_summary_that_overflows_is_written_in_parts(ask, server):
-    server.relevant = "in return|price of|but spare"
-    server.statements = [{"text": "Something is traded for faster replies.", "findings": [1]}]
-    server.script = lambda request: (
-        Fault(400, "prompt is too long") if "\n2. " in request["messages"][1]["content"] else None
-    )
-    answer = ask(SURVEY, "--json").json
-    assert len(of_kind(answer, "inferred") + of_kind(answer, "unsupported")) == 3
 
 
 def test_unusable_replies_are_reported_as_unknown_and_never_as_verdicts(ask, server):
@@ -241,7 +201,18 @@ def test_an_interrupted_question_resumes_without_paying_twice(ask, cli, server, 
     reached, release = threading.Event(), threading.Event()
     server.requests.clear()
     server.script = lambda request: (reached.set(), release.wait(30), None)[2] if len(server.requests) > 4 else None
-    command = [sys.executable, "-m", "strut", "ask", SURVEY, notes, "--model", "openai:m", "--no-cache", "--json"]
+    command = [
+        sys.executable,
+        "-m",
+        "strut",
+        "ask",
+        SURVEY,
+        notes,
+        "--model",
+        "openai:small-3b",
+        "--no-cache",
+        "--json",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert reached.wait(30)
         assert "no interrupted run" in cli("resume").error

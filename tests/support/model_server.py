@@ -20,8 +20,9 @@ def asked_for(request):
 class ModelServer(LoopbackServer):
     """OpenAI's chat completions, with a scripted model behind it.
 
-    The model says yes to texts that match `relevant`, summarises with `statements`, and approves any statement that it
-    is asked to check. `script(request)` may answer first, with text, members of the choice, or a `Fault`.
+    The model says yes to texts that match `relevant`, writes `statements`, and approves any statement that it is asked
+    to check. As a small model it answers with the first line that matches. `script(request)` may answer first, with
+    text, members of the choice, or a `Fault`.
     """
 
     def __init__(self):
@@ -49,6 +50,8 @@ class ModelServer(LoopbackServer):
 
     def _behave(self, request):
         text, members = request["messages"][1]["content"], asked_for(request)
+        if reply := self._understand(text, members[0]) or self._answer(text, members[0]):
+            return reply
         if members == ["statements"]:
             return {"statements": self.statements}
         if members == ["verdicts"]:
@@ -59,6 +62,42 @@ class ModelServer(LoopbackServer):
             return {"answer": "yes" if re.search(self.relevant, text.rpartition("\n\n")[0]) else "no"}
         items = zip(members, text.split("\n\n"), strict=True)
         return {number: 9 if re.search(self.relevant, item) else 1 for number, item in items}
+
+    def _understand(self, text, member):
+        topics = re.search(r"notes on (.+?),", text)
+        return {
+            "kind": {"kind": "survey" if "trade-offs" in text else "fact", "searches": []},
+            "wanted": {"wanted": "a trade-off", "topics": topics[1].split(" and ") if topics else []},
+            "question": {"question": text.rpartition("Last: ")[2]},
+        }.get(member)
+
+    def _answer(self, text, member):
+        lines = [line for line in text.split("\n\nAnswer")[0].split("\n")[1:] if line and not line.startswith("## ")]
+        evidence = [line for line in lines if re.search(self.relevant, line)][:1]
+        written = [
+            {"form": "paragraph", "text": each["text"], "passages": each["findings"]} for each in self.statements
+        ]
+        groups = dict.fromkeys(re.findall(r"^(group \d+):", text, re.MULTILINE), "Costs")
+        return {
+            "evidence": {"evidence": evidence, "answer": next(iter(evidence), "not stated")},
+            "group 1": groups | {"pattern": " ".join(each["text"] for each in self.statements)},
+            "moves": answering(*written),
+            "repaired": {"repaired": [], "short_answer": ""},
+        }.get(member)
+
+
+def answering(*statements, short="", found="yes", missing=(), moves=()):
+    """A large model's reply. A statement may be given as its form, its text and its passages."""
+    return {
+        "moves": [dict(zip(("action", "argument", "within"), (*move, ""), strict=False)) for move in moves],
+        "statements": [
+            each if isinstance(each, dict) else dict(zip(("form", "text", "passages"), each, strict=True))
+            for each in statements
+        ],
+        "short_answer": short,
+        "found": found,
+        "missing": list(missing),
+    }
 
 
 def prompt(request):

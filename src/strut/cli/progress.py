@@ -3,8 +3,8 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from strut.base.progress import Approval, Draft, Finding, Notice, Progress, ProgressUpdate
 from strut.base.safe_text import counted, one_line, printable
@@ -103,8 +103,23 @@ def _milestones(state: "RunState") -> Iterator[str]:
         yield f"Read as: {adopted.reading}"
     steps = adopted.plan["steps"]
     yield f"Plan {adopted.plan['name']}: {' → '.join(step['tool'] for step in steps)} (model: {state.model})"
-    for step in steps:
-        output = state.output(step["id"]) if step["tool"] == "search" else None
-        if output and output["tally"]["inexact"] and (documents := list(dict.fromkeys(output["tumblers"]))):
+    yield from _passages_found(state, "")
+    for number, path in enumerate(sorted(filter(None, state.plans), key=lambda path: (len(path), path)), 1):
+        if state.plans[path].source == "research":
+            yield f"Round {number}: {' → '.join(map(_step_line, state.plans[path].plan['steps']))}"
+            yield from _passages_found(state, path)
+
+
+def _step_line(step: Mapping[str, Any]) -> str:
+    """After the first round, what a step looks for is the model's choice, and worth seeing."""
+    subject = next((step["args"][name] for name in ("document", "text", "question") if name in step["args"]), "")
+    return f"{step['tool']} “{subject[:80]}”" if subject and step["id"] != step["tool"] else str(step["tool"])
+
+
+def _passages_found(state: "RunState", path: str) -> Iterator[str]:
+    for step in state.plans[path].plan["steps"]:
+        output = state.output(f"{path}/{step['id']}".lstrip("/")) if step["tool"] in {"search", "retrieve"} else None
+        is_search = output and any(name in step["args"] for name in ("query", "question", "topic"))
+        if output and is_search and (documents := list(dict.fromkeys(output["tumblers"]))):
             more = f" and {len(documents) - 6} more" if len(documents) > 6 else ""
             yield f"Found {counted(len(output['ids']), 'passage')} in {', '.join(documents[:6])}{more}"

@@ -22,6 +22,8 @@ from strut.operators.base import Operator
 from strut.operators.search import Conditions, Search, SearchInput, SearchOutput, located
 
 RERANKED = Entry("retrieve.reranked", 20, within=(4, 100))
+MOST_PASSED_OVER = 1
+"""Passages that do not fit, before the search for one that does is given up."""
 TOKENS_PER_HIT = 100
 """Fewer than a chunk has, so that enough are found to fill the budget."""
 
@@ -60,7 +62,9 @@ class Retrieve(Operator[RetrieveInput, SearchOutput]):
         shared = arguments.model_dump(include={"topic", "documents", "prefer", "others", "watch_for"})
         searching = SearchInput(**shared, limit=reranked + arguments.tokens // TOKENS_PER_HIT)
         searching, search = searching.but(scope=arguments.scope), Search(self.knowledge, None)
-        results = [search.search(searching.but(query=[query]), chosen, context) for query in queries if chosen.corpora]
+        results = [
+            search.search(searching.but(query=[query]), chosen, context, report) for query in queries if chosen.corpora
+        ]
         _, absent, tally = results[0] if results else ([], [], Tally(notes=chosen.notes))
 
         with self.knowledge.document_store() as store:
@@ -104,13 +108,15 @@ def _in_turns(rankings: Sequence[Sequence[Row]]) -> list[Row]:
 
 
 def _filled(ranked: Sequence[Row], units: Units, arguments: RetrieveInput) -> list[Row]:
-    """The best passages, until one does not fit. A section is given whole only while there is room for it."""
-    rows, room, taken = list[Row](), arguments.tokens, set[object]()
+    """The best passages that fit. A section is given whole only while there is room for it."""
+    rows, room, taken, passed_over = list[Row](), arguments.tokens, set[object](), 0
     for unit in (unit for unit in ranked if unit.sources[0] not in taken):
         row = units.widened(unit, min(arguments.section_tokens, room)) if arguments.section_tokens else unit
-        room -= tokens_in([row.but(sources=tuple(source for source in row.sources if source not in taken))])
-        if room < 0 and rows:
+        size = tokens_in([row.but(sources=tuple(source for source in row.sources if source not in taken))])
+        if size <= room or not rows:
+            rows.append(row)
+            taken.update(row.sources)
+            room -= size
+        elif (passed_over := passed_over + 1) > MOST_PASSED_OVER:
             break
-        rows.append(row)
-        taken.update(row.sources)
     return without_repeats(rows)

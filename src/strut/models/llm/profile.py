@@ -11,7 +11,7 @@ LARGE_DIGEST = Entry("operators.words_of_a_document", 1200)
 SMALL_RECORDS = Entry("records.most_from_one_text_for_a_small_model", 6)
 SMALL_WRITING_TOKENS = Entry("writing.tokens_in_a_batch_for_a_small_model", 2000)
 LARGE_WRITING_TOKENS = 50_000
-SMALL_READING = Entry("research.tokens_for_a_small_model", 700, within=(200, 3000))
+SMALL_READING = Entry("research.tokens_for_a_small_model", 850, within=(200, 3000))
 LARGE_READING = Entry("research.tokens", 8000, within=(1000, 50_000))
 LARGE_ROUNDS = Entry("research.rounds", 4, within=(1, 10))
 SMALL_ROUNDS = 2

@@ -1,0 +1,278 @@
+"""Answers from the text. The models are scripted; the index, the encoders and the checks are real."""
+
+import json
+import re
+
+import pytest
+
+from strut import Strut
+from tests.support.files import write
+from tests.support.model_server import answering, asked_for, prompt, replying
+
+FILLER = "Staff may borrow books from the shelf in the hall, and should bring them back within the month. " * 3
+STEPS = [
+    "Back up your files.",
+    "Sign out of every account.",
+    "Wipe the disk.",
+    "Print the label.",
+    "Hand it to the courier.",
+]
+HANDBOOK = {
+    "security.md": "# Security policy\n\nWe have 5 days to estimate a fix. The fix itself is due within 30 days.\n",
+    "faq.md": f"# FAQ\n\n{FILLER}\n\n{FILLER}\n\n{FILLER}\n\nQ: Why did we move to Leeds?\n\nA: The rent had doubled.\n",
+    "laptops.md": "# Laptops\n\n## Returning a laptop\n\n"
+    + "".join(f"{number}. {step} {'Take your time over this. ' * 8}\n\n" for number, step in enumerate(STEPS, 1)),
+    "kestrel.md": "# Project Kestrel\n\nProject Kestrel is led by Mira Okafor. It replaces the billing system.\n",
+    "okafor.md": "# Mira Okafor\n\nShe has her desk in the Tallinn office, and joined in 2019.\n",
+    **{
+        f"team{number}.md": f"# Team {number}\n\nThe lead of project {number} works from home.\n"
+        for number in range(30)
+    },
+}
+CODE = {
+    "shop/cart.py": "from shop.money import to_cents\n\n\ndef checkout(items):\n    total = 0\n    for item in items:\n"
+    "        total += to_cents(item)\n\n    return total\n",
+    "shop/money.py": "def to_cents(amount):\n    return round(amount * 100)\n",
+    "docs/limits.md": "# Limits\n\nA basket holds at most 50 items.\n\n<table><tr><td>Basket</td><td>50 items</td></tr></table>\n",
+    "docs/template.md": "# Limits\n\n<!-- Say how many items a basket holds at most. -->\n\nTo be written.\n",
+    "tests/test_limits.py": "def test_how_many_items_a_basket_holds_at_most():\n    assert basket_holds_items() == 50\n",
+}
+
+
+@pytest.fixture
+def handbook(workspace):
+    return write(workspace / "handbook", HANDBOOK)
+
+
+@pytest.fixture
+def large(workspace, server):
+    with Strut(workspace, model="openai:large-70b") as opened:
+        yield opened
+
+
+def kind(name):
+    return {"kind": name, "searches": []}
+
+
+def says(answer, *evidence):
+    return {"evidence": evidence, "answer": answer}
+
+
+def in_turn(*replies):
+    """Each is a reply, or a function of the prompt."""
+    waiting = iter(replies)
+    return lambda text: reply(text) if callable(reply := next(waiting)) else reply
+
+
+def number_of(words, text):
+    return int(re.findall(r"^\[(\d+)\] ", text[: text.index(words)], re.MULTILINE)[-1])
+
+
+def shown(server, member):
+    return [prompt(request) for request in server.requests if asked_for(request)[0] == member]
+
+
+def test_a_short_answer_opens_and_the_sources_own_sentence_follows(modelled, server, handbook):
+    server.script = replying(evidence=says("30 days", "A fix itself is due in 30 days"))
+    answer = modelled.ask("How long do we have to fix it?", handbook)
+    assert (answer.found, answer.short_answer, answer.missing, answer.query) == ("yes", "30 days", [], None)
+    assert [(statement.kind, statement.text) for statement in answer.statements[:2]] == [
+        ("inferred", "30 days"),
+        ("cited", "The fix itself is due within 30 days."),
+    ]
+
+
+@pytest.mark.parametrize("invented", ["45 days", "The community"])
+def test_an_answer_that_no_passage_has_is_not_given(modelled, server, handbook, invented):
+    server.script = replying(evidence=says(invented, "The fix itself is due within 30 days."))
+    answer = modelled.ask("What is the default retry delay?", handbook)
+    assert (answer.found, answer.short_answer, invented in answer.answer) == ("no", None, False)
+    assert [statement.text for statement in answer.statements if statement.kind == "unsupported"] == [invented]
+
+
+def test_a_question_is_read_with_its_answer(modelled, server, handbook):
+    modelled.ask("Why did we move to Leeds?", handbook)
+    assert "Q: Why did we move to Leeds?\nA: The rent had doubled." in shown(server, "evidence")[0]
+
+
+@pytest.mark.parametrize("model", ["none", "openai:small-3b"])
+def test_a_procedure_is_given_whole_and_in_order(workspace, server, handbook, model):
+    server.script = replying(kind=kind("steps"), evidence=says("Wipe the disk.", "Wipe the disk."))
+    with Strut(workspace, model=model) as strut:
+        text = strut.ask("How do I return a laptop?", handbook).answer
+    assert re.findall(r"^(\d)\. “([^.]+\.)", text, re.MULTILINE) == [(str(n), step) for n, step in enumerate(STEPS, 1)]
+
+
+def test_a_document_that_the_best_passage_names_is_read_with_it(modelled, server, handbook):
+    modelled.ask("In which city does the lead of Project Kestrel work?", handbook, effort="quick")
+    assert "Tallinn" in shown(server, "evidence")[0]
+
+
+def test_a_small_model_that_found_half_of_the_answer_looks_for_the_rest(modelled, server, handbook):
+    half = "Project Kestrel is led by Mira Okafor."
+    server.script = replying(evidence=in_turn(says("not stated", half), says("not stated")))
+    answer = modelled.ask("What is the salary of the lead of Project Kestrel?", handbook)
+    first, second = shown(server, "evidence")
+    assert half in second
+    assert set(re.findall("## .*", first)) & set(re.findall("## .*", second)) == {"## Project Kestrel"}
+    assert (answer.found, answer.citations) == ("no", [])
+
+
+def test_each_part_of_a_question_gets_its_passages(modelled, server, handbook):
+    server.script = replying(kind={"kind": "fact", "searches": ["days to fix", "reason for the move to Leeds"]})
+    modelled.ask("Who leads Project Kestrel, how long to fix things, and the reason we moved?", handbook)
+    assert all(words in shown(server, "evidence")[0] for words in ("Mira Okafor", "30 days", "rent had doubled"))
+
+
+def test_a_follow_up_is_rewritten_from_the_earlier_question_and_answer(modelled, server, handbook):
+    whole = "Why did we move to Leeds?"
+    server.script = replying(evidence=says("Leeds", "Q: Why did we move to Leeds?"), question={"question": whole})
+    modelled.ask("Where did we move?", handbook)
+    answer = modelled.ask("why?", follow=True)
+    assert re.fullmatch(r"Q: Where did we move\?\nA: Leeds.*\nLast: why\?", shown(server, "question")[0])
+    assert (answer.plan.bindings["question"], "rent had doubled" in shown(server, "evidence")[-1]) == (whole, True)
+
+
+def test_a_follow_up_that_becomes_an_exact_question_is_answered_exactly(modelled, server, rfcs):
+    server.script = replying(question={"question": "How many RFCs are Draft?"})
+    modelled.ask("How many RFCs are Final?")
+    answer = modelled.ask("what about the unfinished kind", follow=True)
+    assert (answer.plan.name, answer.short_answer) == ("count", modelled.ask("How many RFCs are Draft?").short_answer)
+
+
+def test_a_function_is_read_whole_with_what_it_calls(modelled, server, workspace):
+    server.script = replying(kind=kind("explanation"))
+    modelled.ask("How does checkout work?", write(workspace / "code", CODE))
+    text = shown(server, "evidence")[0]
+    assert (
+        "def checkout(items):\n    total = 0\n    for item in items:\n        total += to_cents(item)\n    return"
+        in text
+    )
+    assert text.index("def checkout") < text.index("def to_cents(amount):\n    return round") < text.index("basket")
+
+
+def test_documentation_leads_and_neither_comments_nor_tags_are_read(modelled, server, workspace):
+    modelled.ask("How many items does a basket hold at most?", write(workspace / "code", CODE))
+    text = shown(server, "evidence")[0]
+    assert text.startswith("Passages:\n## Limits\nA basket holds at most 50 items.\nBasket 50 items\n")
+    assert "Say how many" not in text
+
+
+def test_a_list_of_everything_says_when_not_everything_was_read(modelled, server, workspace):
+    options = {f"r{n}.md": f"# Record {n}\n\n## Rejected\n\nWe turned down option{n}x. {FILLER}" for n in range(30)}
+    items = lambda text: {"items": [*re.findall(r"option\d+x", text)]}  # noqa: E731
+    server.script = replying(kind=kind("all"), items=items)
+    question, folder = "Name each option that got turned down", write(workspace / "records", options)
+    some, every = (modelled.ask(question, folder, effort=effort) for effort in ("quick", "thorough"))
+    assert (some.found, "of 30 documents" in some.missing[0], len(some.citations) < 30) == ("partly", True, True)
+    assert (every.found, every.missing, every.answer.partition("\n")[0]) == ("yes", [], "30 found, in 30 documents.")
+
+
+def test_with_no_model_a_span_answers_or_nothing_does(strut, handbook):
+    answer = strut.ask("Who leads Project Kestrel?", handbook)
+    assert (answer.short_answer, answer.statements[1].text) == ("Mira Okafor", "Project Kestrel is led by Mira Okafor.")
+    assert (strut.ask("What is the default retry delay?").found, answer.usage.model_calls) == ("no", 0)
+
+
+def test_a_large_model_searches_opens_finds_and_lists_until_it_can_answer(large, server, handbook, rfcs):
+    moves = [("open", "okafor.md"), ("open", "nowhere.md"), ("find", "DOUBLED"), ("links", "RFC-103")]
+    moves += [("documents", "status=Final"), ("documents", "$what is this")]
+
+    def final(text):
+        desk = "She has her desk in the Tallinn office, and joined in 2019."
+        return answering(("paragraph", desk, [number_of(desk, text)]), short="Tallinn")
+
+    server.script = replying(
+        moves=in_turn(answering(moves=moves), answering(moves=[("search", "$desk", "rfcs")]), final)
+    )
+    large.index(handbook)
+    answer = large.ask("Where does the lead of Kestrel sit?")
+    assert (answer.found, answer.short_answer, answer.citations[0].document) == ("yes", "Tallinn", "okafor.md")
+    assert [step.tool for step in answer.plan.steps if "round2" in step.id] == [
+        *("open_document", "open_document", "find_text", "traverse", "search", "answer")
+    ]
+    done = shown(server, "moves")[-1].partition("Done so far:")[2]
+    assert re.search(
+        r"open: nowhere.md. .*nowhere.*\n.*1 passage of 1 document.*\n.*\n.*It gave 3.\n.*\n- search: \$desk", done
+    )
+
+
+def test_research_ends_with_an_answer_however_much_the_model_wants_to_read(large, server, notes):
+    server.script = replying(moves=answering(moves=[("search", "more")], found="no", missing=["the cost"]))
+    answer = large.ask("What does the cache cost?", notes)
+    assert (answer.found, answer.missing, len(shown(server, "moves"))) == ("no", ["the cost"], 4)
+    assert "Nothing more can be read" in shown(server, "moves")[-1]
+
+
+def test_a_large_models_answer_has_its_headings_tables_steps_and_code(large, server, workspace):
+    def written(text):
+        limit, code = [number_of("A basket holds", text)], [number_of("def to_cents", text)]
+        return answering(
+            ("paragraph", "A basket holds at most 50 items.", limit),
+            ("heading", "Limits <b>", []),
+            ("header", "Thing | Most items", []),
+            ("row", "Basket | 50", limit),
+            ("heading", "Up by 900%", []),
+            ("step", "A basket holds at most 50 items.", limit),
+            ("code", "return round(amount * 100)", code),
+            ("code", "rm -rf /", code),
+        )
+
+    server.script = replying(moves=written)
+    answer = large.ask("Tell me about baskets and cents", write(workspace / "code", CODE))
+    assert re.sub(r"\[[\d, ]+\]", "[n]", answer.answer).startswith(
+        "“A basket holds at most 50 items.” [n]\n\n### Limits \\<b>\n\n| Thing | Most items | sources |\n| --- | --- | --- |\n"
+        "| Basket | 50 | [n] |\n\n1. “A basket holds at most 50 items.” [n]\n\n"
+        "    ```\n    return round(amount * 100)\n    ```\n    [n]\n\n1 statement failed"
+    )
+
+
+@pytest.mark.parametrize(("again", "found"), [("The cache holds 10 entries.", "yes"), ("It holds 11 entries.", "no")])
+def test_a_statement_that_fails_is_repaired_once_or_left_out(large, server, notes, again, found):
+    def wrong(text):
+        return answering(("paragraph", "The cache holds 100 entries.", [number_of("10 entries", text)]), short="100")
+
+    def repaired(text):
+        return {
+            "repaired": [{"number": 1, "text": again, "passages": [number_of("10 entries", text)]}],
+            "short_answer": "10",
+        }
+
+    server.script = replying(moves=wrong, repaired=repaired)
+    answer = large.ask("How many entries does the cache hold?", notes)
+    assert (answer.found, answer.short_answer) == (found, "10" if found == "yes" else None)
+    assert (len(shown(server, "repaired")), re.search(r"\b(100|11) entries", answer.answer)) == (1, None)
+
+
+def test_each_side_of_a_comparison_is_searched_in_its_own_corpus(large, server, workspace):
+    for name in ("north-docs", "south-docs", "west-docs"):
+        large.index(write(workspace / name, {"a.md": f"# Storage\n\nIn {name[:-5]} we store files on tape."}))
+    server.script = replying(
+        kind=kind("comparison"), sides={"sides": ["North", "south", "west"], "aspects": ["storage"]}
+    )
+    answer = large.ask("How do north, south and west differ on storage?")
+    assert answer.plan.reading == "compare north-docs, south-docs and west-docs on storage"
+    assert re.findall(r"\[\d\] (\w+)-docs:a.md", shown(server, "moves")[0]) == ["north", "south", "west"]
+
+
+def test_research_that_is_stopped_between_rounds_resumes_replays_and_is_saved(cli, server, notes):
+    def reply(text):
+        if "find: entries" not in text:
+            return answering(moves=[("find", "entries")])
+        return answering(("paragraph", "The cache holds 10 entries.", [number_of("10 entries", text)]), short="10")
+
+    server.script, model = replying(moves=reply), ("--model", "openai:large-70b", "--json")
+    stopped = cli("ask", "How big is the cache?", notes, *model, "--max-calls", 2).json
+    assert (stopped["status"], stopped["found"], bool(stopped["rows"])) == ("budget_exhausted", "partly", True)
+    resumed = cli("resume", "--max-calls", 9, "--json").json
+    assert (resumed["short_answer"], len(server.requests)) == ("10", 3)
+    assert "research/round2/find1" in json.dumps(cli("replay", resumed["run"], "--json").json["steps"])
+    assert cli("plan", "save", "--name", "size").status == 0
+    assert (cli("plan", "run", "size", *model).json["short_answer"], len(server.requests)) == ("10", 3)
+
+
+@pytest.mark.usefixtures("rfcs")
+def test_an_exact_answer_has_a_short_answer_too(strut):
+    assert strut.ask("How many RFCs are Final?").short_answer == "3"
+    assert "Final: 3" in strut.ask("How many RFCs are there by status?").short_answer
+    assert strut.ask("What is the status of RFC-101?").short_answer == "Final"
