@@ -119,7 +119,7 @@ def test_a_small_model_that_found_half_of_the_answer_looks_for_the_rest(modelled
 
 
 def test_each_part_of_a_question_gets_its_passages(modelled, server, handbook):
-    server.script = replying(kind={"kind": "fact", "searches": ["days to fix", "reason for the move to Leeds"]})
+    server.script = replying(kind={"kind": "fact", "searches": ["When is a fix due?", "Why did we move?"]})
     modelled.ask("Who leads Project Kestrel, how long to fix things, and the reason we moved?", handbook)
     assert all(words in shown(server, "evidence")[0] for words in ("Mira Okafor", "30 days", "rent had doubled"))
 

@@ -43,20 +43,22 @@ all: every case of something, collected from all the documents
 survey: the trade-offs, risks, lessons or themes across many documents
 comparison: how things differ, at length
 briefing: a summary or an overview
-If the question has several parts or subjects, give a search for each. Otherwise give no searches.
+In "searches", write a sloppy question again in plain, correctly spelled words, or give a search for each of its parts. A clear \
+question with one part needs none.
 
 Who founded the firm that built the Elbe bridge? {"kind": "fact", "searches": []}
-Which opened first, the Tate or the Louvre? {"kind": "fact", "searches": ["Tate opened", "Louvre opened"]}
-how long is parental leave and who approves it {"kind": "fact", "searches": ["length of parental leave", "who approves parental leave"]}
-can i expense a taxi {"kind": "yes_no", "searches": []}
+Which opened first, the Tate or the Louvre? {"kind": "fact", "searches": []}
+how long is parentl leave and who signs off {"kind": "fact", "searches": ["How long is parental leave?", "Who approves parental leave?"]}
+ok to expense a cab? {"kind": "yes_no", "searches": ["Can I claim expenses for a taxi?"]}
+Are Oslo and Bergen both ports? {"kind": "yes_no", "searches": []}
 What formats are supported? {"kind": "list", "searches": []}
-need to reset my badge {"kind": "steps", "searches": []}
-why did we drop redis {"kind": "explanation", "searches": []}
+badge is busted need a new one {"kind": "steps", "searches": ["How do I replace a broken badge?"]}
+why did we ditch redis {"kind": "explanation", "searches": ["Why was Redis replaced?"]}
 How are the scores combined? {"kind": "explanation", "searches": []}
 List every deadline in all the contracts {"kind": "all", "searches": []}
 What risks come up across the audits? {"kind": "survey", "searches": []}
 How do north and south differ on storage? {"kind": "comparison", "searches": []}
-give me an overview of billing {"kind": "briefing", "searches": []}""",
+Give me an overview of billing {"kind": "briefing", "searches": []}""",
 )
 COLLECTED = Entry(
     "understand.survey",

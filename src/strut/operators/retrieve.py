@@ -30,7 +30,7 @@ TOKENS_PER_HIT = 100
 
 class RetrieveInput(Data):
     question: str = Field("", description="What the passages should answer. With none, search alone orders them.")
-    query: Texts = Field([], description="More searches. They take turns with the question to supply passages.")
+    query: Texts = Field([], description="More searches. Each supplies its best passage at least.")
     topic: Texts = Field([], description="Look only inside the documents that are about these.")
     documents: int = Field(6, ge=1, description="With a topic: documents to look inside.")
     prefer: Texts = Field([], description="Documents, by name or id, that supply most of the passages.")
@@ -75,12 +75,13 @@ class Retrieve(Operator[RetrieveInput, SearchOutput]):
             rankings = []
             for query, (hits, _, _) in zip(queries, results, strict=False):
                 found = _distinct([unit for hit in hits for unit in units.overlapping(Row.of(hit))])
-                count = reranked if query == arguments.question else reranked // 3 if arguments.question else 0
+                count = reranked if query == arguments.question else reranked // 2 if arguments.question else 0
                 best = ranker.ranked(query, found[:count], follow=query == arguments.question) if count else []
                 rest = sorted(found[count:], key=lambda row: -row.score * weight_of(row, query, context.harness))
                 rankings.append([*best, *(row.but(score=0) if best else row for row in rest)])
             read = set(arguments.skip)
-            unread = [row for row in _in_turns(rankings) if row.sources[0].chash not in read]
+            merged = _by_score(rankings) if arguments.question else _in_turns(rankings)
+            unread = [row for row in merged if row.sources[0].chash not in read]
             rows = _filled(unread, units, arguments)
             distances = [round(1 - row.score, 6) for row in rows]
             return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, store))
@@ -105,6 +106,13 @@ def _distinct(rows: Sequence[Row]) -> list[Row]:
 
 def _in_turns(rankings: Sequence[Sequence[Row]]) -> list[Row]:
     return _distinct(list(filter(None, chain.from_iterable(zip_longest(*rankings)))))
+
+
+def _by_score(rankings: Sequence[Sequence[Row]]) -> list[Row]:
+    """Each search's best passage comes first, since it may be the only one for a part of the question."""
+    leaders = [row for ranking in rankings for row in ranking[:1]]
+    everything = chain.from_iterable(rankings)
+    return _distinct([row for rows in (leaders, everything) for row in sorted(rows, key=lambda row: -row.score)])
 
 
 def _filled(ranked: Sequence[Row], units: Units, arguments: RetrieveInput) -> list[Row]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from strut.base.config.harness import Entry, Harness
 from strut.evidence.operator_rows import Row
 from strut.evidence.selection.related_passages import RelatedPassages
+from strut.index.text.terms import content_words
 
-RERANKER_SHARE = Entry("retrieve.reranker_share", 0.8, within=(0, 1))
+RERANKER_SHARE = Entry("retrieve.reranker_share", 0.7, within=(0, 1))
 NAMED = Entry("retrieve.bonus_for_a_named_document", 0.15, within=(0, 0.5))
 LEADERS = Entry("retrieve.passages_followed", 2, within=(0, 5))
 INHERITED = Entry("retrieve.share_inherited_by_a_related_passage", 0.6, within=(0, 1))
@@ -35,14 +36,13 @@ class PassageRanker:
     def ranked(self, question: str, found: Sequence[Row], *, follow: bool) -> list[Row]:
         """Best first. `found` have the scores that search gave them."""
         named = self.related.named_in(question) + self.related.defined(_identifiers(question))
-        named_sources = {row.sources for row in named}
-        candidates = list({row.sources: row for row in [*named, *found]}.values())
-        bonus = self.harness[NAMED]
-        rows = [
-            row.but(score=row.score + bonus * (row.sources in named_sources))
-            for row in self._scored(question, candidates)
-        ]
-        rows = _best_first(rows)
+        # "Walk me through upsert" may name a function, and "how do I update it" need not.
+        perhaps_named = self.related.defined(content_words(question).split())[:MOST_RELATED]
+        bonus = {row.sources: self.harness[NAMED] / 2 for row in perhaps_named}
+        bonus |= {row.sources: self.harness[NAMED] for row in named}
+        candidates = list({row.sources: row for row in [*named, *perhaps_named, *found]}.values())
+        scored = self._scored(question, candidates)
+        rows = _best_first([row.but(score=row.score + bonus.get(row.sources, 0)) for row in scored])
         if follow:
             rows = self._with_related(question, rows)
         return [row.but(score=round(min(row.score, 1), 4)) for row in rows]
