@@ -29,11 +29,11 @@ def rows_of(text):
 
 
 def test_a_citation_opens_its_passage_with_the_quote_marked(cli, notes, server, opened):
-    server.relevant, server.statements = "10 entries", [{"text": "The cache holds 10 entries.", "findings": [1]}]
-    cli("ask", "How many entries does the cache hold?", notes, "--model", "openai:m", "--html", "report.html")
+    server.relevant = "10 entries"
+    cli("ask", "How many entries does the cache hold?", notes, "--model", "openai:small-3b", "--html", "report.html")
     page = opened()
-    assert page.locator("#plan g").count() == 4
-    assert page.locator("#plan .edge").count() >= 3
+    assert page.locator("#plan g").count() == 2
+    assert page.locator("#plan .edge").count() == 1
     assert not page.locator("aside:visible").count()
     page.locator("#answer a").first.click()
     assert page.locator("aside:visible h2").inner_text() == "[1] notes/cache.md:5"

@@ -62,9 +62,9 @@ class LiveView:
 
 
 def _steps(state: "RunState") -> Iterator[Text]:
-    from strut.presentation.plan_outline import COLOURS, MARKS, duration, outline
+    from strut.presentation.plan_outline import COLOURS, MARKS, duration, outline_with_rounds
 
-    for node in outline(state, time.time()):
+    for node in outline_with_rounds(state, time.time()):
         yield Text(f"{MARKS[node.status]} {node.id} {duration(node.seconds)}".strip(), COLOURS[node.status])
 
 

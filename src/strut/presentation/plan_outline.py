@@ -1,10 +1,11 @@
 """A plan's steps for display: what each waits for, its status and its duration."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from typing import Any
 
+from strut.answering.step_outputs import StepOutputs
 from strut.journal import RunState, StepState
 from strut.operators import OPERATORS
 from strut.plans.bundling import BUNDLE
@@ -50,6 +51,25 @@ def outline(state: RunState, now: float, path: str = "") -> list[OutlineNode]:
     positions = {name: position for position, name in enumerate(steps)}
     is_in_order = all(positions[before] < positions[name] for name in steps for before in needs[name])
     return list(map(node, steps if is_in_order else TopologicalSorter(needs).static_order()))
+
+
+def outline_with_rounds(state: RunState, now: float) -> list[OutlineNode]:
+    """The run's plan, with the steps of each round of research in place of the step that does the research."""
+    nodes: list[OutlineNode] = []
+    ends: dict[str, str] = {}
+    for node in outline(state, now):
+        needs, rounds = [ends.get(name, name) for name in node.needs], StepOutputs(state).rounds_of(node.id)
+        for number, path in enumerate(rounds, 1):
+            prefix = f"{node.id}." * (len(state.plans[""].plan["steps"]) > 1) + f"{number}." * (number > 1)
+            for inner in outline(state, now, path):
+                nodes.append(
+                    replace(inner, id=prefix + inner.id, needs=[prefix + name for name in inner.needs] or needs)
+                )
+            ends[node.id] = nodes[-1].id
+            needs = [nodes[-1].id]
+        if not rounds:
+            nodes.append(replace(node, needs=needs))
+    return nodes
 
 
 def seconds(step: StepState | None, now: float) -> float | None:

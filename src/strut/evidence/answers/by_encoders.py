@@ -17,7 +17,8 @@ from strut.journal import CallContext
 
 SURE_SPAN = Entry("answer.span_sure_above", 3.0, within=(-10, 20))
 LEAST_SPAN = Entry("answer.span_declined_below", -6.0, within=(-20, 10))
-RELEVANT = Entry("answer.passage_relevant_above", 0.45, within=(0, 1))
+RELEVANT = Entry("answer.passage_relevant_above", 0.4, within=(0, 1))
+SURELY_RELEVANT = Entry("answer.passage_relevant_without_a_span_above", 0.7, within=(0, 1))
 DECIDED = Entry("answer.yes_or_no_above", 0.3, within=(0, 1))
 PASSAGES_READ = 4
 
@@ -32,13 +33,16 @@ class EncoderAnswerer:
         if task.shape in {"survey", "all"}:
             quotes = [quote for finding in passages.items for quote in as_item(finding)]
             return Written(quotes, Conclusion(found="partly", short_answer=quotes[0].statement.shown))
+        if max(row.score for row in passages.rows) < context.harness[RELEVANT]:
+            return Written()
         best = passages.only(passages.items[:PASSAGES_READ])
         try:
             if is_latin(task.question) and task.shape in {"fact", "yes_no"}:
-                return await (self._span if task.shape == "fact" else self._yes_or_no)(task, best, context)
+                written = await (self._span if task.shape == "fact" else self._yes_or_no)(task, best, context)
+                return written if written.statements else _nearest(task, best, context.harness[SURELY_RELEVANT])
         except DownloadError as error:
             context.report(Notice(f"Going on with the nearest passage. {error}"))
-        return _nearest(task, best, context)
+        return _nearest(task, best, context.harness[RELEVANT])
 
     async def _span(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
         """The passages are read as one text, so that a fact in one can lead to the answer in another."""
@@ -69,9 +73,9 @@ class EncoderAnswerer:
         return phrase_from("yes" if verdict.entailment > verdict.contradiction else "no", quotes).in_doubt()
 
 
-def _nearest(task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+def _nearest(task: AnswerTask, passages: Passages, least: float) -> Written:
     """The best passage, whole. Nothing has judged whether it answers the question."""
-    relevant = [passage for passage in passages.items if passage.row.score >= context.harness[RELEVANT]]
+    relevant = [passage for passage in passages.items if passage.row.score >= least]
     if not relevant:
         return Written()
     procedures = [passage for passage in relevant[:2] if task.shape == "steps" and passage.is_procedure]

@@ -21,7 +21,7 @@ from strut.presentation.answer_markup import answer_parser
 from strut.presentation.csv_export import export_csv
 from strut.presentation.html import plan_graph
 from strut.presentation.html.bar_chart import chart_of
-from strut.presentation.plan_outline import MARKS, duration, outline, started_steps
+from strut.presentation.plan_outline import MARKS, duration, outline_with_rounds, started_steps
 from strut.presentation.results import result_of
 
 MAX_STEPS = 500
@@ -39,7 +39,7 @@ def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
     result, assets = result_of(state), files(__package__)
     citations, rows = (result.citations, result.rows) if isinstance(result, Answer) else ([], [])
     style = (assets / "report.css").read_text("utf-8")
-    nodes, steps = outline(state, state.at), started_steps(state, state.at)
+    nodes, steps = outline_with_rounds(state, state.at), started_steps(state, state.at)
     jinja = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     page = jinja.from_string((assets / "report.html").read_text("utf-8")).render(
         state=state,

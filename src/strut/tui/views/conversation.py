@@ -9,7 +9,7 @@ from strut.base.progress import Progress
 from strut.base.safe_text import counted, listed
 from strut.journal import RunState
 from strut.journal.events import MessageAdded, MessageKind
-from strut.presentation.plan_outline import COLOURS, MARKS, call_subject, duration, outline
+from strut.presentation.plan_outline import COLOURS, MARKS, call_subject, duration, outline_with_rounds
 from strut.presentation.undo_result import Undone
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
@@ -49,7 +49,7 @@ def _turn(turn: Turn, width: int) -> Iterator[Line]:
 
 
 def _activity(state: RunState, now: float, width: int) -> Iterator[Line]:
-    for node in outline(state, now):
+    for node in outline_with_rounds(state, now):
         label = " ".join(filter(None, [node.tool, node.about, duration(node.seconds)]))
         yield line((f"  {MARKS[node.status]} ", COLOURS[node.status]), (label, "dim"))
     for event in state.messages()[1:]:
