@@ -9,6 +9,7 @@ from strut.base.progress import Notice
 from strut.evidence.answers.overviews import as_item
 from strut.evidence.answers.passages import Passages, quote_sentence
 from strut.evidence.answers.task import AnswerTask, Written, laid_out, phrase_from
+from strut.evidence.entailer import Entailer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.selection.sentence_picking import is_latin
@@ -65,8 +66,7 @@ class EncoderAnswerer:
     async def _yes_or_no(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
         claim = task.question.partition(" ")[2].rstrip("? ") + "."
         premise = " ".join(passage.row.wording for passage in passages.items[:2])
-        model = self.index.knowledge.entailment
-        (verdict,) = await context.blocking(lambda report: model(report).judge([(premise, claim)]))
+        verdict = await Entailer(self.index.knowledge).judge(premise, claim, context)
         quotes = [quote for passage in passages.items[:2] if (quote := passages.only([passage]).nearest(task.question))]
         if max(verdict.entailment, verdict.contradiction) < context.harness[DECIDED] or not quotes:
             return Written()

@@ -12,7 +12,7 @@ from strut.evidence.answers.task import AnswerTask, Move, Shape, Written, laid_o
 from strut.evidence.batch_request import NUMBER, TEXT
 from strut.evidence.operator_output import Conclusion, Found
 from strut.evidence.operator_rows import Form, Row, Statement
-from strut.evidence.verification.grounding import invents
+from strut.evidence.verification.facts import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -244,7 +244,7 @@ def _conclusion(reply: Mapping[str, Any], checked: Sequence[Checked], short: str
         return Conclusion(missing=missing)
     said = " ".join(result.statement.shown for result in kept)
     opening_stands = checked[0] is kept[0]
-    if not (short and opening_stands) or invents(short, Row(text=said)):
+    if not (short and opening_stands) or Facts([Row(text=said)]).objection(short):
         short = kept[0].statement.shown
     is_whole = reply["found"] == "yes" and opening_stands and not missing
     return Conclusion(found="yes" if is_whole else "partly", short_answer=short, missing=missing)

@@ -16,7 +16,7 @@ from strut.evidence.batch_request import TEXT
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.operator_rows import Row, Statement
-from strut.evidence.verification.grounding import invents
+from strut.evidence.verification.facts import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.index.text.sentences import sentences
 from strut.index.text.terms import terms
@@ -168,8 +168,8 @@ def _phrase(answer: str, quotes: list[Checked], task: AnswerTask, passages: Pass
         words, quoted = set(terms(answer)), " ".join(quote.statement.shown for quote in quotes)
         if not words <= set(terms(quoted)):
             quotes = _distinct([*quotes, passages.locate(answer)])
-        known = f"{passages.briefly()} {task.question}"
-        if invents(answer, Row(text=known)) or len(words & set(terms(known))) < IN_THE_PASSAGES * len(words):
+        known = Facts([*passages.rows, Row(text=task.question)])
+        if known.objection(answer) or (words and known.share_of_words(answer) < IN_THE_PASSAGES):
             reason = "the passages do not have these words"
     if reason or not quotes:
         return Written([Checked(Statement(text=answer, kind="unsupported", reason=reason or "it cites nothing"))])
@@ -184,6 +184,6 @@ def _item(text: str, passages: Passages) -> Checked:
         if (words and words <= set(terms(passage.heading))) or (not sources and words <= set(terms(passage.text))):
             sources = passage.row.sources[:1]
             break
-    if not sources or invents(text, passages.holding(sources[0]).row):
+    if not sources or Facts([passages.holding(sources[0]).row]).objection(text):
         return Checked(Statement(text=text, kind="unsupported", reason="the passages do not have these words"))
     return Checked(Statement(text=text, kind="inferred", citations=(sources[0].chash,), form="item"), sources)

@@ -59,7 +59,7 @@ class Overviews:
         )
         schema = object_schema(dict.fromkeys(keys, TEXT), pattern=TEXT)
         reply = await self._ask(shown, task, context.harness[THEMES], schema, context) or {}
-        statements = await self._check([(reply.get("pattern", ""), findings)], task, context)
+        statements = await self._check([(reply.get("pattern", ""), findings)], task, context, is_theme=True)
         for key, group, words in zip(keys, groups, sorted(clusters, key=lambda name: min(clusters[name])), strict=True):
             name = _name(reply.get(key, "")) or words
             statements += [laid_out(quote, heading=name) for finding in group for quote in as_item(finding)]
@@ -76,7 +76,7 @@ class Overviews:
         if reply is None:
             return Written(is_usable=False)
         cells = [(axis, side) for axis in reply["axes"] for side in sides if terms(axis[side])]
-        outlook = await self._check([(reply["outlook"], passages)], task, context)
+        outlook = await self._check([(reply["outlook"], passages)], task, context, is_theme=True)
         checked = await self._check([(axis[side], sides[side]) for axis, side in cells], task, context)
         return _written(
             outlook
@@ -104,9 +104,9 @@ class Overviews:
         )
 
     async def _check(
-        self, texts: Sequence[tuple[str, Passages]], task: AnswerTask, context: CallContext
+        self, texts: Sequence[tuple[str, Passages]], task: AnswerTask, context: CallContext, *, is_theme: bool = False
     ) -> list[Checked]:
-        claims = [Claimed(text, passages.rows) for text, passages in texts if terms(text)]
+        claims = [Claimed(text, passages.rows, is_theme=is_theme) for text, passages in texts if terms(text)]
         checked = await self.checker.check(claims, context, names=task.names)
         return [laid_out(result, form="paragraph") for result in checked]
 
