@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from strut.base.config.harness import Entry, Harness
 from strut.evidence.operator_rows import Row
 from strut.evidence.selection.related_passages import RelatedPassages
-from strut.index.text.terms import content_words
+from strut.index.text.terms import STOP_WORDS
 
 RERANKER_SHARE = Entry("retrieve.reranker_share", 0.7, within=(0, 1))
 NAMED = Entry("retrieve.bonus_for_a_named_document", 0.15, within=(0, 0.5))
@@ -37,7 +37,7 @@ class PassageRanker:
         """Best first. `found` have the scores that search gave them."""
         named = self.related.named_in(question) + self.related.defined(_identifiers(question))
         # "Walk me through upsert" may name a function, and "how do I update it" need not.
-        perhaps_named = self.related.defined(content_words(question).split())[:MOST_RELATED]
+        perhaps_named = self.related.defined(_words(question))[:MOST_RELATED]
         bonus = {row.sources: self.harness[NAMED] / 2 for row in perhaps_named}
         bonus |= {row.sources: self.harness[NAMED] for row in named}
         candidates = list({row.sources: row for row in [*named, *perhaps_named, *found]}.values())
@@ -81,6 +81,10 @@ def weight_of(row: Row, question: str, harness: Harness) -> float:
     document = row.sources[0].document
     is_aside = any(pattern.search(document) and word not in question.lower() for word, pattern in _ASIDES.items())
     return harness[ASIDE] if is_aside else 1
+
+
+def _words(question: str) -> list[str]:
+    return [word for word in dict.fromkeys(re.findall(r"\w+", question)) if word.lower() not in STOP_WORDS]
 
 
 def _identifiers(question: str) -> list[str]:
