@@ -49,6 +49,14 @@ def test_a_run_goes_on_where_it_stopped_and_tries_failures_again(data, tmp_path,
     assert [sum(town in prompt(request) for town in TOWNS) for request in server.requests] == [1, 1, 1]
 
 
+def test_with_no_model_strut_is_scored_alone(data, tmp_path):
+    arguments = ["qasper", str(data), str(tmp_path / "work"), "--model=none", "--cases=1", "--label=trial"]
+    tables = CliRunner().invoke(answers_command, arguments, catch_exceptions=False).stdout
+    (file,) = tmp_path.glob("work/qasper-tuning/results/*")
+    assert (file.name, "| Strut |" in tables, "Plain" in tables) == ("strut.none.trial.jsonl", True, False)
+    assert {"short", "found", "text", "cpu_seconds"} <= json.loads(file.read_text()).keys()
+
+
 @pytest.mark.parametrize(
     ("short", "labels", "f1", "right"),
     [
