@@ -227,7 +227,7 @@ def test_a_large_models_answer_has_its_headings_tables_steps_and_code(large, ser
     )
 
 
-@pytest.mark.parametrize(("again", "found"), [("The cache holds 10 entries.", "yes"), ("It holds 11 entries.", "no")])
+@pytest.mark.parametrize(("again", "found"), [("The cache holds 10 entries.", "yes"), ("It holds 101 entries.", "no")])
 def test_a_statement_that_fails_is_repaired_once_or_left_out(large, server, notes, again, found):
     def wrong(text):
         return answering(("paragraph", "The cache holds 100 entries.", [number_of("10 entries", text)]), short="100")
@@ -241,7 +241,7 @@ def test_a_statement_that_fails_is_repaired_once_or_left_out(large, server, note
     server.script = replying(moves=wrong, repaired=repaired)
     answer = large.ask("How many entries does the cache hold?", notes)
     assert (answer.found, answer.short_answer) == (found, "10" if found == "yes" else None)
-    assert (len(shown(server, "repaired")), re.search(r"\b(100|11) entries", answer.answer)) == (1, None)
+    assert (len(shown(server, "repaired")), re.search(r"\b10[01] entries", answer.answer)) == (1, None)
 
 
 def test_each_side_of_a_comparison_is_searched_in_its_own_corpus(large, server, workspace):
