@@ -36,7 +36,7 @@ def run(data: Path, work: Path, half: str, model: str) -> list[dict[str, str]]:
     with Strut(work, model="none") as strut:
         strut.index(folder)
     settings = load_settings(work, {})
-    with closing(KnowledgeBase(work, work / ".strut", settings.models_dir)) as knowledge:
+    with closing(KnowledgeBase(work, work / ".strut", settings)) as knowledge:
 
         def check(case: dict[str, Any]) -> Result:
             rows = [_passage(knowledge, place) for place in case["cites"]]

@@ -3,15 +3,15 @@ from contextlib import closing
 
 import pytest
 
+from strut.base.config.settings import load_settings
 from strut.evidence.entailer import Entailer
 from strut.evidence.verification.statements import Claimed, StatementChecker
 from strut.index.knowledge_base import KnowledgeBase
-from tests.conftest import MODELS
 
 
 @pytest.fixture
 def knowledge(tmp_path):
-    with closing(KnowledgeBase(tmp_path, tmp_path, MODELS)) as opened:
+    with closing(KnowledgeBase(tmp_path, tmp_path, load_settings(tmp_path, {}))) as opened:
         yield opened
 
 
