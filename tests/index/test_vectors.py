@@ -111,6 +111,8 @@ def test_the_first_question_embeds_its_candidates_and_later_ones_finish(strut, l
     assert f"Still to embed: {missing(strut):,} passages" in first.answer
     assert all("falcon" in citation.quote or "marble" in citation.quote for citation in first.citations)
     assert first.citations
+    second, _ = (strut.ask(QUESTION, large) for _ in range(2))
+    assert second.coverage.chunks_to_embed == first.coverage.chunks_to_embed - SHARE.default
     later = strut.ask(QUESTION, large)
     assert (later.coverage.chunks_to_embed, "Still to embed" in later.answer) == (0, False)
     assert_complete(strut, embedder)

@@ -13,7 +13,7 @@ from strut.index.ingest.vectors import ChunkEmbedder
 from strut.index.search.scoring import ChunkScorer, Mask, Positions, Scores
 from strut.index.text.terms import terms
 
-SHARE = Entry("search.chunks_embedded_for_each_question", 1000)
+SHARE = Entry("search.chunks_embedded_for_each_question", 500)
 CANDIDATES = Entry("search.candidates_embedded_first", 200)
 NEARLY_ALL = 0.9
 
