@@ -20,7 +20,8 @@ from strut.index.corpora import Corpus
 from strut.index.ingest import chunking
 from strut.index.ingest.vectors import embed_chunks, identity_of
 from strut.index.knowledge_base import KnowledgeBase
-from strut.index.search.missing_vectors import CANDIDATES, SHARE
+from strut.index.search.missing_vectors import SHARE
+from strut.index.search.rank_fusion import DEPTH
 from tests.support.files import write
 
 WORDS = "river glacier violin chess bread harbour lantern meadow copper saddle orchid tunnel falcon marble".split()
@@ -107,7 +108,7 @@ def test_a_count_loads_and_fetches_no_model(workspace, large, tmp_path):
 def test_the_first_question_embeds_its_candidates_and_later_ones_finish(strut, large, use):
     embedder = use(Hashing())
     first = strut.ask(QUESTION, large)
-    assert CHUNKS - 3 * CANDIDATES.default <= first.coverage.chunks_to_embed == missing(strut) < CHUNKS
+    assert CHUNKS - 4 * DEPTH.default <= first.coverage.chunks_to_embed == missing(strut) < CHUNKS
     assert f"Still to embed: {missing(strut):,} passages" in first.answer
     assert all("falcon" in citation.quote or "marble" in citation.quote for citation in first.citations)
     assert first.citations
