@@ -26,7 +26,7 @@ from tests.support.files import write
 
 WORDS = "river glacier violin chess bread harbour lantern meadow copper saddle orchid tunnel falcon marble".split()
 CHUNKS = 1500
-QUESTION = "What is said about the falcon and the marble?"
+QUESTION = "Where does the kestrel nest?"
 
 
 class Hashing:
@@ -107,11 +107,11 @@ def test_a_count_loads_and_fetches_no_model(workspace, large, tmp_path):
 
 def test_the_first_question_embeds_its_candidates_and_later_ones_finish(strut, large, use):
     embedder = use(Hashing())
+    write(large, {"birds.md": "The kestrel nests in the old bell tower."})
     first = strut.ask(QUESTION, large)
     assert CHUNKS - 4 * DEPTH.default <= first.coverage.chunks_to_embed == missing(strut) < CHUNKS
     assert f"Still to embed: {missing(strut):,} passages" in first.answer
-    assert all("falcon" in citation.quote or "marble" in citation.quote for citation in first.citations)
-    assert first.citations
+    assert "bell tower" in first.citations[0].quote
     second, _ = (strut.ask(QUESTION, large) for _ in range(2))
     assert second.coverage.chunks_to_embed == first.coverage.chunks_to_embed - SHARE.default
     later = strut.ask(QUESTION, large)
