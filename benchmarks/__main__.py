@@ -16,11 +16,9 @@ from benchmarks import (
     commands,
     dispatch,
     durability,
-    engines,
     evolution,
     faces,
     first_answer,
-    labels,
     light,
     question_or_task,
     questions,
@@ -31,6 +29,7 @@ from benchmarks import (
     trials,
 )
 from benchmarks.answers.command import answers_command
+from benchmarks.checks.command import checks_command
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -89,6 +88,7 @@ def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
 
 
 main.add_command(answers_command)
+main.add_command(checks_command)
 
 
 @main.command("questions")
@@ -101,36 +101,6 @@ main.add_command(answers_command)
 def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline: int) -> None:
     """Ask the questions in FILES, by default all of benchmarks/eips, of the folder EIPS. WORK keeps the index."""
     print_table(questions.run(list(files) or sorted((HERE / "eips").glob("*.jsonl")), eips, work, baseline=baseline))
-
-
-@main.command("verify")
-@click.argument("scifact", type=FOLDER)
-@work_folder
-@click.option("--claims", default=50)
-def verify_command(scifact: Path, work: Path, claims: int) -> None:
-    """Judge a sample of the claims in SCIFACT/claims_train.jsonl. WORK keeps the replies."""
-    print_table(labels.verify(scifact, work, claims))
-
-
-@main.command("filter")
-@click.argument("eips", type=FOLDER)
-@work_folder
-@click.option("--category", type=click.Choice(list(labels.CRITERIA)), default="Interface")
-def filter_command(eips: Path, work: Path, category: str) -> None:
-    """Filter and rank the EIPs by a description of one category. WORK keeps the replies."""
-    print_table(labels.filter_and_rank(eips, work, category) + labels.cascade_on_labels(eips))
-
-
-@main.command("engines")
-@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
-@work_folder
-@click.option("--only", type=click.Choice(["speed", "accuracy"]))
-def engines_command(data: Path, work: Path, only: str | None) -> None:
-    """The CPU engine beside llama.cpp, on DATA/scifact and DATA/hotpotqa. WORK keeps the replies."""
-    if only != "accuracy":
-        print_table(_in_scratch(partial(engines.speed, data / "scifact")))
-    if only != "speed":
-        print_table(engines.accuracy(data, work))
 
 
 @main.command("dispatch")
@@ -284,8 +254,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "answers hotpotqa": [data, work, *held_out],
         "answers qasper": [data, work, *held_out],
         "answers typed": [data / "corpora", work, *held_out],
-        "verify": [data / "scifact", work],
-        "filter": [data / "eips", work],
+        **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
         "engines": [data, work],
         "dispatch": [],
         "tasks": [work],

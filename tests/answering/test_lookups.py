@@ -10,7 +10,7 @@ from strut.models.encoders.built_in import EMBEDDERS
 from tests.conftest import MODELS
 from tests.support.files import write
 from tests.support.http import unserved_url
-from tests.support.model_server import prompt, replying
+from tests.support.model_server import prompt
 
 
 def record(number, title, status, version, body, more=""):
@@ -149,16 +149,6 @@ def test_a_corpus_that_the_question_names_is_its_scope(strut, question, total):
 def test_an_operator_knows_a_document_by_its_id_or_its_path(strut):
     kept = strut.tool("filter", {"items": ["RFC-101", "rfcs/rfc-104.md", "rfcs:RFC-103"], "criterion": "status=Final"})
     assert [row["document"] for row in kept["items"]] == ["rfc-101.md", "rfc-104.md"]
-
-
-def test_a_small_models_true_does_not_count_from_a_rejected_alternative(modelled, server, notes):
-    modelled.index(notes)
-    server.script = replying(answer={"answer": "true"})
-    claims = ["The cache lives in Redis.", "Keeping the cache in Redis was rejected."]
-    assert [modelled.tool("verify", {"claim": claim, "read": 1})["verdict"] for claim in claims] == [
-        "unknown",
-        "supported",
-    ]
 
 
 def test_a_survey_of_a_named_document_keeps_to_it(strut, notes):

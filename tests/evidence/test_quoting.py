@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from strut.evidence.operator_rows import Row
 from strut.evidence.verification.extracted_values import invents
-from strut.evidence.verification.quoting import cite, is_stated, quoted
+from strut.evidence.verification.quoting import cite, quoted
 from strut.index.ingest.chunking import chunk
 from strut.index.readers.document_builders import Transcript
 from tests.support.files import write
@@ -40,7 +40,6 @@ def test_a_near_copy_with_other_roles_is_unsupported_and_the_source_is_shown(che
     assert (checked.kind, checked.citations) == ("unsupported", ())
     assert source in checked.reason
     assert invents(statement, row(source))
-    assert not is_stated(statement, row(source))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +83,6 @@ def test_a_copy_gives_way_to_the_sources_own_characters(check):
 def test_a_sentence_inside_another_is_quoted_with_it(check, source):
     checked = check("The cache is safe.", [1], [row(source)])
     assert (checked.kind, checked.text) == ("cited", source)
-    assert not is_stated("The cache is safe.", row(source))
 
 
 def test_a_sign_that_opens_a_line_is_markup_only_in_markdown():

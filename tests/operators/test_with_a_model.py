@@ -40,50 +40,6 @@ def test_a_reply_that_breaks_the_schema_is_unknown(passages, modelled, server):
     assert (output["extractions"], output["tally"]["unknown"]) == ([], ["notes:cache.md"])
 
 
-@pytest.mark.parametrize(
-    ("said", "verdict"), [("true", "supported"), ("false", "contradicted"), ("unknown", "unknown"), ("?", "unknown")]
-)
-def test_verify_searches_for_its_own_evidence(passages, modelled, server, said, verdict):
-    server.script = replying(
-        answer=lambda text: {
-            "answer": said
-            if "10 entries" in text.partition("Claim")[0]
-            else said.replace("true", "unknown").replace("false", "unknown")
-        }
-    )
-    output = modelled.tool("verify", {"claim": "The cache has room for ten entries."})
-    assert (output["verdict"], output["verified"], output["confidence"]) == (
-        verdict,
-        said == "true",
-        float(said != "?"),
-    )
-    assert [CACHE in modelled.cite(chash).text for chash in output["citations"][:1]] == [True] * (verdict != "unknown")
-
-
-def test_with_no_model_only_the_sources_own_sentence_is_verified(passages, strut):
-    assert [strut.tool("verify", {"claim": claim})["verdict"] for claim in (CACHE, CACHE.replace("10", "11"))] == [
-        "supported",
-        "unknown",
-    ]
-
-
-def test_a_claim_is_checked_when_a_question_makes_one(passages, modelled, server):
-    server.script = replying(answer={"answer": "false"})
-    assert modelled.ask("Is it true that the cache holds 99 entries?").answer.startswith("Contradicted")
-
-
-@pytest.mark.parametrize(("second", "ok"), [("true", True), ("unknown", True), ("false", False), ("?", False)])
-def test_check_passes_only_if_nothing_contradicts_and_all_was_judged(modelled, server, second, ok):
-    server.script = replying(answer=lambda text: {"answer": "true" if "Alpha" in text else second})
-    output = modelled.tool(
-        "check", {"items": [{"id": "a", "text": "Alpha uses TLS."}, "Beta."], "check_instruction": "It uses TLS."}
-    )
-    assert (output["ok"], output["evidence"][0]) == (
-        ok,
-        {"item_id": "a", "quote": "Alpha uses TLS.", "role": "supports", "citations": []},
-    )
-
-
 def test_a_filter_keeps_nothing_that_got_no_verdict(modelled, strut, server):
     server.script = lambda request: "{" if "pear" in prompt(request) else None
     server.relevant = "apple"

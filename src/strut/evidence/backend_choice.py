@@ -13,8 +13,8 @@ from strut.evidence.entailer import Entailer
 from strut.evidence.extraction.extractor import Extractor, ModelExtractor, TableExtractor
 from strut.evidence.generation.writer import ModelWriter, QuotingWriter, Writer
 from strut.evidence.index_reader import IndexReader
-from strut.evidence.selection.relevance import EmbeddingRelevance, ModelRelevance, Relevance, SmallModelRelevance
-from strut.evidence.verification.entailment import Entailment, ModelEntailment, VerbatimEntailment
+from strut.evidence.selection.relevance import EncoderRelevance, ModelRelevance, Relevance, SmallModelRelevance
+from strut.evidence.verification.entailment import Entailment
 from strut.evidence.verification.statements import StatementChecker
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -40,8 +40,8 @@ async def choose_backends(model: ModelGateway | None, index: IndexReader, contex
         budgets = Budgets(context.harness)
         return Backends(
             budgets,
-            EmbeddingRelevance(index),
-            VerbatimEntailment(),
+            EncoderRelevance(index),
+            Entailment(index),
             TableExtractor(index),
             QuotingWriter(),
             StatementChecker(Entailer(index.knowledge)),
@@ -53,7 +53,7 @@ async def choose_backends(model: ModelGateway | None, index: IndexReader, contex
     return Backends(
         budgets,
         relevance(model, index),
-        ModelEntailment(model, index),
+        Entailment(index, model, trusts_model=not budgets.small),
         ModelExtractor(model, index),
         ModelWriter(model, checker),
         checker,

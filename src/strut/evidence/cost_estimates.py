@@ -8,6 +8,7 @@ from strut.base.progress import Approval, Notice
 from strut.base.safe_text import counted, only_if
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
+from strut.workers.pool import cores
 
 CALLS = Entry("estimates.ask_above_calls", 200)
 DOLLARS = Entry("estimates.ask_above_usd", 1.0)
@@ -15,6 +16,8 @@ MINUTES = Entry("estimates.ask_above_minutes", 15)
 CHARACTERS_PER_TOKEN = 4
 TOKENS_PER_CALL = 50
 WRITING_IS_SLOWER = 3
+ENTAILMENT_TOKENS_PER_SECOND = 230
+"""On one core."""
 
 
 async def confirm(
@@ -30,6 +33,17 @@ async def confirm(
         return
     costs = [counted(calls, "model call"), f"{read + written:,} tokens"]
     costs += only_if(dollars > 0, f"${dollars:.2f}") + only_if(minutes >= 1, f"{minutes:.0f} minutes")
+    await _ask(costs, context)
+
+
+async def confirm_reading(texts: Sequence[str], context: CallContext) -> None:
+    """The same for the entailment model."""
+    minutes = sum(map(len, texts)) / CHARACTERS_PER_TOKEN / ENTAILMENT_TOKENS_PER_SECOND / cores() / 60
+    if minutes > context.harness[MINUTES]:
+        await _ask([f"{minutes:.0f} minutes to read {counted(len(texts), 'clause')}"], context)
+
+
+async def _ask(costs: Sequence[str], context: CallContext) -> None:
     estimate = f"Step {context.path} may take up to about {', '.join(costs)}."
     context.report(Notice(estimate))
     if not await context.approved(Approval("Go on?")):

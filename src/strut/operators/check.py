@@ -11,7 +11,7 @@ from strut.base.safe_text import only_if
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
 from strut.evidence.operator_rows import Row, Rows, Statement
-from strut.evidence.verification import nearest_text
+from strut.evidence.selection.criteria import Criterion
 from strut.evidence.verification.entailment import ROLES, Role
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema, one_of
@@ -59,11 +59,10 @@ class Check(Operator[CheckInput, CheckOutput]):
     async def work(self, arguments: CheckInput, context: CallContext) -> CheckOutput:
         if output := await self.in_one_request(arguments, context):
             return output
-        claim = arguments.check_instruction
-        rows = [await self._nearest(row, claim, context) for row in await self.rows_to_read(arguments, context)]
-        stances, tally = await (await self.backends(context)).entailment.stances(claim, rows, context)
-        judged = [(row, stance.role) for row, stance in zip(rows, stances, strict=True) if stance]
-        output = _output(judged, [row for row, stance in zip(rows, stances, strict=True) if not stance])
+        claim = Criterion.of(arguments.check_instruction).claim
+        stances, tally = await (await self.backends(context)).entailment.stances(claim, arguments.items, context)
+        judged = [(row, role) for row, role, _ in stances if role]
+        output = _output(judged, [row for row, role, _ in stances if not role])
         return output.but(tally=output.tally + tally)
 
     async def rows_to_read(self, arguments: CheckInput, context: CallContext) -> list[Row]:
@@ -80,14 +79,6 @@ class Check(Operator[CheckInput, CheckOutput]):
         role = object_schema(item=NUMBER, role=one_of(list(ROLES.values())))
         schema = object_schema(roles=list_schema(role), holds={"type": "boolean"})
         return BatchStep(context.harness[TASK].format(instruction=arguments.check_instruction), schema, apply, 16)
-
-    async def _nearest(self, row: Row, claim: str, context: CallContext) -> Row:
-        if len(pieces := row.pieces()) <= context.harness[nearest_text.PIECES]:
-            return row
-        vectors = await self.index.embed([claim, *(piece.wording for piece in pieces)], context)
-        scores = nearest_text.closeness(claim, pieces, vectors, context)
-        best = nearest_text.nearest(pieces, scores, context.harness[nearest_text.PIECES])
-        return row.but(sources=best.sources, text=best.text)
 
 
 def _output(judged: Sequence[tuple[Row, Role]], unjudged: Sequence[Row], holds: bool = True) -> CheckOutput:

@@ -57,14 +57,16 @@ class Rank(Operator[RankInput, RankOutput]):
         columns = await self.index.columns(arguments.items, context)
         if exact := _field(arguments.criterion, columns):
             return _by_field(arguments, columns, *exact)
-        rows = await self.rows_to_read(arguments, context)
+        items = await self.rows_to_read(arguments, context)
         relevance = (await self.backends(context)).relevance
-        fits = await relevance.score(arguments.criterion, rows, context, settled=arguments.settled)
+        rows, fits = await relevance.score(arguments.criterion, items, context, settled=arguments.settled)
         output, _ = _ordered(dict(enumerate(rows)), dict(enumerate(fits)), arguments, context)
         return output.but(tally=output.tally + await self.index.tally(rows, context))
 
     async def rows_to_read(self, arguments: RankInput, context: CallContext) -> list[Row]:
-        rows = await self.digests(arguments.items, arguments.criterion, context)
+        digests = await self.digests(arguments.items, arguments.criterion, context)
+        # A digest has a score of its own, which would undo the order that was given.
+        rows = [digest.but(score=item.score) for digest, item in zip(digests, arguments.items, strict=True)]
         if not (arguments.varied and rows):
             return rows
         rows.sort(key=lambda row: -row.score)
@@ -89,7 +91,7 @@ class Rank(Operator[RankInput, RankOutput]):
 def _ordered(
     rows: Mapping[int, Row], fits: Mapping[int, Odds], arguments: RankInput, context: CallContext
 ) -> tuple[RankOutput, dict[int, Row]]:
-    """Each score is the mean of the fit and the row's earlier score, if any. With no fit, the earlier score."""
+    """Each score is the mean of the fit and the row's earlier score, if any. Ties keep their order."""
     share, numbers = 0.5 * any(row.score for row in rows.values()), list(rows)
     scores = [
         row.score if (fit := fits.get(n)) is None else share * row.score + (1 - share) * fit for n, row in rows.items()

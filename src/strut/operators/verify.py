@@ -9,9 +9,8 @@ from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.document_scope import Scope
-from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
+from strut.evidence.operator_output import OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Rows, Statement
-from strut.evidence.verification import nearest_text
 from strut.evidence.verification.entailment import VERDICT_OF, Conclusion, Verdict
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema, one_of
@@ -28,7 +27,7 @@ TASK = Entry(
 class VerifyInput(Data):
     claim: str = Field(pattern=r"\S")
     evidence: Rows | None = Field(None, description="By default, what a search for the claim finds.")
-    read: int = Field(3, ge=1, description="The documents or texts that a small model reads, nearest first.")
+    read: int = Field(3, ge=1, description="The most documents or texts that are judged, nearest first.")
     scope: Scope = Scope()
 
 
@@ -80,27 +79,11 @@ class Verify(Operator[VerifyInput, VerifyOutput]):
         return BatchStep(context.harness[TASK].format(claim=arguments.claim), schema, apply)
 
     async def _row_by_row(self, arguments: VerifyInput, context: CallContext) -> VerifyOutput:
-        rows = await self._nearest(arguments, context)
-        if not rows:
-            return _output(Conclusion("unknown", 0, [], "there is no evidence"))
-        conclusion, tally = await (await self.backends(context)).entailment.verify(arguments.claim, rows, context)
+        entailment = (await self.backends(context)).entailment
+        conclusion, tally = await entailment.verify(
+            arguments.claim, self.input_rows(arguments), arguments.read, context
+        )
         return _output(conclusion).but(tally=tally)
-
-    async def _nearest(self, arguments: VerifyInput, context: CallContext) -> list[Row]:
-        """Of each document or text, the few sentences nearest the claim."""
-        if not (pieces := await self.rows_to_read(arguments, context)):
-            return []
-        vectors = await self.index.embed([arguments.claim, *(piece.wording for piece in pieces)], context)
-        scores = nearest_text.closeness(arguments.claim, pieces, vectors, context)
-        places: dict[str, list[int]] = {}
-        for at, piece in enumerate(pieces):
-            places.setdefault(tag(piece), []).append(at)
-        most = context.harness[nearest_text.PIECES]
-        rows = [
-            nearest_text.nearest([pieces[at] for at in positions], scores[positions], most)
-            for positions in places.values()
-        ]
-        return sorted(rows, key=lambda row: -row.score)[: arguments.read]
 
 
 def _output(conclusion: Conclusion) -> VerifyOutput:

@@ -124,7 +124,7 @@ def test_resident_keeps_the_model_from_one_strut_to_the_next_with_warmth_off(wor
         from tests.support.processes import children
         for word in ("one", "two"):
             with strut.Strut(model="{SPEC}", resident=True) as opened:
-                opened.tool("check", {{"items": [word], "check_instruction": "It is a number."}})
+                opened.tool("filter", {{"items": [word], "criterion": "is a number"}})
             print(*children(os.getpid(), "models.local.server"))
     """
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3])}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -14,27 +14,22 @@ from strut.evidence.operator_output import VERDICTS, Tally, tag
 from strut.evidence.operator_rows import Row
 from strut.evidence.selection import sentence_picking
 from strut.evidence.selection.cascade import YES, CascadeResult, cascade
+from strut.evidence.selection.criteria import Criterion, as_question
+from strut.evidence.selection.reading import is_label
+from strut.evidence.selection.screening import Judged, Scored, Screening
 from strut.evidence.selection.sentence_picking import Candidate, Picking, Verdicts
-from strut.evidence.selection.yes_no_judge import Odds, as_question, judge_all
+from strut.evidence.selection.yes_no_judge import Odds, judge_all
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 
 CASCADE_FROM = Entry("filter.cascade_from_rows", 100)
 
 
-class Judged(NamedTuple):
-    matches: dict[int, Row]
-    """By position, each with its score."""
-    reasons: list[str]
-    """One for every row."""
-    tally: Tally
-
-
 class Relevance(Protocol):
     async def judge(self, criterion: str, rows: Sequence[Row], recall: float, context: CallContext) -> Judged:
         """Which rows meet the criterion. `recall` is the share of true matches that must be found."""
 
-    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> list[Odds]:
+    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> Scored:
         """From 0 to 1 for each row. With `settled`, their own scores are kept unless this can improve on them."""
 
     async def shortlist(self, rows: Sequence[Row], picking: Picking, context: CallContext) -> list[Candidate]:
@@ -45,21 +40,26 @@ class Relevance(Protocol):
 
 
 @dataclass
-class EmbeddingRelevance:
-    """Needs no language model. It can order rows, but cannot say yes or no to one."""
+class EncoderRelevance:
+    """Needs no language model."""
 
     index: IndexReader
 
     async def judge(self, criterion: str, rows: Sequence[Row], recall: float, context: CallContext) -> Judged:
-        note = f"Judging “{criterion}” needs a language model, and none was used."
+        if not all(map(is_label, rows)):
+            return await Screening(self.index).judge(criterion, rows, context)
+        note = f"Judging a few words by “{criterion}” needs a language model, and none was used."
         tally = Tally(unknown=list(map(tag, rows)), notes=[note], inexact=[VERDICTS])
         return Judged({}, ["no verdict: there is no language model"] * len(rows), tally)
 
-    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> list[Odds]:
-        if settled:
-            return [row.score for row in rows]
+    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> Scored:
+        # A search has already put its hits in order of their subject, and no small model does that better.
+        if settled or (Criterion.of(criterion).is_topic and any(row.score for row in rows)):
+            return Scored(rows, [row.score for row in rows])
+        if not all(map(is_label, rows)):
+            return await Screening(self.index).score(criterion, rows, context)
         vectors = await self.index.embed([criterion, *(row.wording for row in rows)], context)
-        return list((vectors[1:] @ vectors[0]).clip(min=0).tolist())
+        return Scored(rows, (vectors[1:] @ vectors[0]).clip(min=0).tolist())
 
     async def shortlist(self, rows: Sequence[Row], picking: Picking, context: CallContext) -> list[Candidate]:
         return await sentence_picking.shortlist(self.index, rows, picking, context, wide=False)
@@ -101,9 +101,10 @@ class ModelRelevance:
         reasons = [_reason(odds, by_embedding=at in result.by_embedding) for at, odds in enumerate(result.odds)]
         return Judged(matches, reasons, tally)
 
-    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> list[Odds]:
+    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> Scored:
         texts = await self._approved_texts(rows, context)
-        return await judge_all(self.model, self._question(criterion, rows, context), texts, context, "Ranking")
+        question = self._question(criterion, rows, context)
+        return Scored(rows, await judge_all(self.model, question, texts, context, "Ranking"))
 
     async def shortlist(self, rows: Sequence[Row], picking: Picking, context: CallContext) -> list[Candidate]:
         return await sentence_picking.shortlist(self.index, rows, picking, context, wide=True)
@@ -121,10 +122,17 @@ class ModelRelevance:
 
 
 class SmallModelRelevance(ModelRelevance):
-    """Skips the model where the reranker or an earlier step has done as well as it would."""
+    """Skips the model where the encoders or an earlier step do as well as it would."""
 
-    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> list[Odds]:
-        return [row.score for row in rows] if settled else await super().score(criterion, rows, context, settled=False)
+    async def judge(self, criterion: str, rows: Sequence[Row], recall: float, context: CallContext) -> Judged:
+        if recall == 1 or Criterion.of(criterion).is_topic or all(map(is_label, rows)):
+            return await super().judge(criterion, rows, recall, context)
+        return await Screening(self.index, self.model).judge(criterion, rows, context)
+
+    async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> Scored:
+        if not settled and all(map(is_label, rows)):
+            return await super().score(criterion, rows, context, settled=False)
+        return await EncoderRelevance(self.index).score(criterion, rows, context, settled=settled)
 
     async def pick(self, candidates: Sequence[Candidate], picking: Picking, context: CallContext) -> Verdicts:
         if picking.read <= sentence_picking.DEFAULT_READ and sentence_picking.reranker_is_sure(candidates, context):

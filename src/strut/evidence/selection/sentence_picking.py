@@ -19,8 +19,9 @@ from strut.base.errors import DownloadError
 from strut.base.progress import Finding, Notice, Progress
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_rows import Row, Texts
+from strut.evidence.selection.criteria import as_question
 from strut.evidence.selection.diversity import spread
-from strut.evidence.selection.yes_no_judge import Odds, as_question, judge_all
+from strut.evidence.selection.yes_no_judge import Odds, judge_all
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

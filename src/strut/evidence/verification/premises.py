@@ -1,26 +1,16 @@
 """Write passages as the running text that the entailment model was trained on, and find the lines behind a claim."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from strut.evidence.operator_rows import SET_ASIDE, Row, Source
-from strut.evidence.selection.clauses import clauses
+from strut.evidence.operator_rows import Row
+from strut.evidence.selection.clauses import clauses, closed, headings
 from strut.index.text.terms import terms
 
 PREMISE_CHARACTERS = 1500
 """About what fits the entailment model's window beside a claim."""
-NOT_CHOSEN = "An option that was not chosen:"
-"""A heading alone doesn't keep the model from taking a rejected option for the decision."""
-
-_REJECTED = re.compile(
-    r"alternatives considered|considered alternatives|not chosen"
-    r"|\b(?:rejected|discarded|abandoned)(?:\W*\Z|:| (?:alternative|idea|option|approach|design|proposal))",
-    re.I,
-)
-_CHOSEN = re.compile(r"(?<!not )\b(?:chosen|selected|accepted|recommended)\b", re.I)
 
 
 def lines_of(rows: Sequence[Row]) -> list[Row]:
@@ -37,15 +27,13 @@ def lines_of(rows: Sequence[Row]) -> list[Row]:
 
 def premise(lines: Sequence[Row]) -> str:
     """Their text, after the title and headings wherever those change: a claim's subject is often only there."""
-    parts = [_closed(line.text) for line in lines if line.text]
+    parts = [closed(line.text) for line in lines if line.text]
     sources = dict.fromkeys(source for line in lines if not line.text for source in line.sources)
     for name, in_document in groupby(sources, lambda source: source.name):
-        parts.append(_closed(name))
-        for headings, in_section in groupby(in_document, _headings):
-            parts += [f"{heading.rstrip(':')}:" for heading in headings]
-            if any(map(_REJECTED.search, headings)) and not any(map(_CHOSEN.search, headings)):
-                parts.append(NOT_CHOSEN)
-            parts += [_closed(source.wording) for source in in_section]
+        parts.append(closed(name))
+        for above, in_section in groupby(in_document, headings):
+            parts.append(above)
+            parts += [closed(source.wording) for source in in_section]
     return " ".join(filter(None, parts))
 
 
@@ -85,11 +73,3 @@ def _fitting(order: Sequence[int], lines: Sequence[Row]) -> list[Row]:
             break
         kept.append(at)
     return [lines[at] for at in sorted(kept)]
-
-
-def _headings(source: Source) -> tuple[str, ...]:
-    return (*filter(SET_ASIDE.search, source.headings[:-2]), *source.headings[-2:])
-
-
-def _closed(text: str) -> str:
-    return text if not text or text[-1] in ".!?:;,。" else f"{text}."

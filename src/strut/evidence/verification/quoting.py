@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from strut.evidence.operator_rows import Row, Source, Statement
 from strut.index.text.sentences import sentence_spans, sentences
@@ -45,15 +44,6 @@ def quoted(row: Row) -> list[Statement]:
     ]
 
 
-def is_stated(text: str, row: Row) -> bool:
-    """Whether the row has these very sentences, with nothing that governs them left out."""
-    if row.text or not row.sources:
-        passages = [[row.wording[start:end] for start, end in _standalone_spans(row.wording)]]
-    else:
-        passages = [[source.wording_of(*span) for span in _quotable_spans(source)] for source in row.sources]
-    return any(_find(_keys(text), [_keys(part) for part in parts], exactly=True) for parts in passages)
-
-
 def _cited(source: Source, span: Span) -> Statement:
     start, end = span
     wording = ": ".join([*source.leads, source.wording_of(start, end)])
@@ -66,14 +56,13 @@ def _copied_span(text: str, source: Source) -> Span | None:
     return (spans[parts[0]][0], spans[parts[1]][1]) if parts else None
 
 
-def _find(wanted: list[str], parts: Sequence[list[str]], *, exactly: bool = False) -> Span | None:
-    """The first and the last of the parts that hold the wanted sentences in a row, and if `exactly`, no others."""
+def _find(wanted: list[str], parts: Sequence[list[str]]) -> Span | None:
+    """The first and the last of the parts that hold the wanted sentences in a row."""
     keys = [key for part in parts for key in part]
     owners = [number for number, part in enumerate(parts) for _ in part]
-    edges = {0, *accumulate(map(len, parts))}
     for first in range(len(keys)):
         end = first + len(wanted)
-        if keys[first:end] == wanted and (not exactly or {first, end} <= edges):
+        if keys[first:end] == wanted:
             return owners[first], owners[end - 1]
     return None
 

@@ -16,6 +16,7 @@ from strut.base.progress import Notice
 from strut.base.safe_text import counted, one_line
 from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row, Source, Statement
+from strut.evidence.selection.clauses import is_rejected
 from strut.evidence.verification.claims import parse
 from strut.evidence.verification.facts import Facts
 from strut.evidence.verification.premises import covering, lines_of
@@ -143,6 +144,7 @@ class StatementChecker:
                 return _Result(_unsupported(text, "its sources do not say this, or not all of it"), is_final=False)
             used += _of_each(sentence, rows) if sums_up else await _corroborated(finder, sentence, support, rows)
             is_sure = is_sure and support.entailment >= context.harness[SURE]
+            is_sure = is_sure and not any(is_rejected(source) for line in support.lines for source in line.sources)
         return _Result(_inferred(text, used), is_sure or self.judge is None)
 
 

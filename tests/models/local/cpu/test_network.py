@@ -7,7 +7,6 @@ from threading import Event
 
 import gguf
 import numpy as np
-import pytest
 from gguf import GGMLQuantizationType as Quant
 
 from strut.models.local.cpu.attention import PAGE

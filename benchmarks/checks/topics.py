@@ -1,28 +1,23 @@
-"""`verify`, `filter` and `rank` with the embedded model, against public labels.
+"""`filter` and `rank` by a subject, on the embedded model, against the categories of the EIPs.
 
 Replies are kept in the work folder, so a run that is stopped goes on from where it was.
 """
 
 import asyncio
-import json
 import math
 import random
 import re
-import statistics
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import read_jsonl, share, with_interval
+from benchmarks.measure import share, with_interval
 from strut import Strut
 from strut.base.config.settings import machine_settings
 from strut.base.progress import ignore
 from strut.evidence.selection.cascade import cascade
 from strut.models.encoders.embedder_choice import load_embedder
 
-VERDICTS = {"SUPPORT": "supported", "CONTRADICT": "contradicted", "NOT_ENOUGH_INFO": "unknown"}
-FOR_TUNING, TUNED_ON = 200, 50
-"""The prompt was written on the first claims, and the thresholds set on a sample of the rest. Both are left out."""
 CRITERIA = {
     "Interface": "is about a client API, a JSON-RPC method, a wallet interface or a contract ABI",
     "Networking": "is about the peer-to-peer networking protocol between nodes",
@@ -36,27 +31,6 @@ steps:
   - {tool: search, args: {query: $criterion, where: $pool, per_document: true, limit: 12}}
   - {tool: rank, args: {items: $step1.tumblers, criterion: $criterion}}
 """
-
-
-def verify(scifact: Path, work: Path, size: int) -> list[dict[str, str]]:
-    """Each claim is judged against the abstracts that it cites."""
-    claims = read_jsonl(scifact / "claims_train.jsonl")[FOR_TUNING:]
-    claims = random.Random(0).sample(claims, len(claims))[TUNED_ON : TUNED_ON + size]
-    cited = {name for claim in claims for name in claim["cited_doc_ids"]}
-    (corpus := work / "abstracts.jsonl").write_text(
-        "".join(json.dumps(each) + "\n" for each in read_jsonl(scifact / "corpus.jsonl") if each["_id"] in cited)
-    )
-    with Strut(work) as strut:
-        strut.index(corpus)
-        said = [
-            strut.tool("verify", {"claim": each["claim"], "evidence": each["cited_doc_ids"]})["verdict"]
-            for each in claims
-        ]
-    right = [(claim["label"], VERDICTS[claim["label"]] == verdict) for claim, verdict in zip(claims, said, strict=True)]
-    commonest = statistics.mode(label for label, _ in right)
-    row = {"Accuracy": share([is_right for _, is_right in right])}
-    row |= {f"On {label}": share([is_right for own, is_right in right if own == label]) for label in VERDICTS}
-    return [row | {"Always the commonest label": share([label == commonest for label, _ in right])}]
 
 
 def filter_and_rank(eips: Path, work: Path, category: str) -> list[dict[str, str]]:
