@@ -137,3 +137,13 @@ def test_a_long_reading_waits_for_approval(leases, workspace, monkeypatch):
 )
 def test_a_criterion_becomes_a_claim(criterion, claim):
     assert Criterion.of(criterion).claim == claim
+
+
+def test_rank_by_a_subject_leaves_a_searchs_order_and_sorts_any_other(notes, strut):
+    strut.index(notes)
+    hits = strut.tool("search", {"query": "cache memory"})
+    assert [
+        row["id"] for row in strut.tool("rank", {"items": hits["rows"], "criterion": "tomatoes"})["ranked"]
+    ] == hits["ids"]
+    ranked = strut.tool("rank", {"items": ["cache.md", "retries.md", "garden.txt"], "criterion": "tomatoes"})["ranked"]
+    assert ranked[0]["document"] == "garden.txt"

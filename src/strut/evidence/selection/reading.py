@@ -92,8 +92,10 @@ def excerpt(row: Row, clauses: Sequence[Row]) -> Row:
 
 
 def is_label(row: Row) -> bool:
-    """Whether it is a few words or fields of the caller's own, which are no matter for the entailment model."""
-    return not row.origin and len(row.in_context()) < SHORTEST_PROSE
+    """Whether it is a few words of the caller's own, or an extracted record. The entailment model reads only prose."""
+    if row.origin:
+        return bool(row.fields) and not row.document
+    return len(row.in_context()) < SHORTEST_PROSE
 
 
 async def _read(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Protocol
 
 import numpy as np
@@ -21,8 +22,12 @@ from strut.evidence.selection.sentence_picking import Candidate, Picking, Verdic
 from strut.evidence.selection.yes_no_judge import Odds, judge_all
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
+from strut.models.llm.profile import Budgets
 
 CASCADE_FROM = Entry("filter.cascade_from_rows", 100)
+SEARCHED = 0.75
+"""An order in which this share of pairs agrees with their vectors is taken for a search's."""
+ORDER_SAMPLE = 100
 
 
 class Relevance(Protocol):
@@ -48,16 +53,20 @@ class EncoderRelevance:
     async def judge(self, criterion: str, rows: Sequence[Row], recall: float, context: CallContext) -> Judged:
         if not all(map(is_label, rows)):
             return await Screening(self.index).judge(criterion, rows, context)
-        note = f"Judging a few words by “{criterion}” needs a language model, and none was used."
+        note = f"Judging records or a few words by “{criterion}” needs a language model, and none was used."
         tally = Tally(unknown=list(map(tag, rows)), notes=[note], inexact=[VERDICTS])
         return Judged({}, ["no verdict: there is no language model"] * len(rows), tally)
 
     async def score(self, criterion: str, rows: Sequence[Row], context: CallContext, *, settled: bool) -> Scored:
+        is_topic = Criterion.of(criterion).is_topic
         # A search has already put its hits in order of their subject, and no small model does that better.
-        if settled or (Criterion.of(criterion).is_topic and any(row.score for row in rows)):
+        if settled or not rows or (is_topic and any(row.score for row in rows)):
             return Scored(rows, [row.score for row in rows])
-        if not all(map(is_label, rows)):
+        if not (is_topic or all(map(is_label, rows))):
             return await Screening(self.index).score(criterion, rows, context)
+        if all(row.document for row in rows):
+            fits = [row.score for row in await self.index.digests(rows, criterion, Budgets(context.harness), context)]
+            return Scored(rows, sorted(fits, reverse=True) if _mostly_falling(fits) else fits)
         vectors = await self.index.embed([criterion, *(row.wording for row in rows)], context)
         return Scored(rows, (vectors[1:] @ vectors[0]).clip(min=0).tolist())
 
@@ -141,6 +150,12 @@ class SmallModelRelevance(ModelRelevance):
 
     def _question(self, criterion: str, rows: Sequence[Row], context: CallContext) -> str:
         return as_question(criterion, context, of_digests=any(row.document for row in rows))
+
+
+def _mostly_falling(scores: Sequence[float]) -> bool:
+    """Such an order is kept, since the search that made it weighed keywords too."""
+    pairs = list(combinations(scores[:ORDER_SAMPLE], 2))
+    return len(scores) > 3 and sum(first >= second for first, second in pairs) >= SEARCHED * len(pairs)
 
 
 def _reason(odds: Odds, *, by_embedding: bool) -> str:

@@ -118,7 +118,7 @@ def _by_encoders(reading: Reading | None, *, is_unsure: bool) -> tuple[Odds, str
     if reading.contradicts:
         return 0, f"the entailment model found the opposite ({reading.contradiction:.2f})"
     if is_label(reading.row):
-        return None, "no verdict: a few words need a language model"
+        return None, "no verdict: a record or a few words need a language model"
     if is_unsure:
         return YES, "probably: it has text close to this, but the encoders are unsure"
     return 0, "its nearest text does not say this"
