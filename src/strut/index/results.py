@@ -85,5 +85,5 @@ class Link:
 def still_to_embed(chunks: int) -> str:
     return (
         f"Still to embed: {counted(chunks, 'passage')}, which only their keywords can find for now. "
-        "Later questions continue the work, and `strut index` finishes it."
+        "Later questions continue the work, and the command “strut index” finishes it."
     )
