@@ -97,7 +97,7 @@ def test_a_question_is_read_with_its_answer(modelled, server, handbook):
 
 @pytest.mark.parametrize("model", ["none", "openai:small-3b"])
 def test_a_procedure_is_given_whole_and_in_order(workspace, server, handbook, model):
-    server.script = replying(kind=kind("steps"), evidence=says("Wipe the disk.", "Wipe the disk."))
+    server.script = replying(searches=kind("steps"), evidence=says("Wipe the disk.", "Wipe the disk."))
     with Strut(workspace, model=model) as strut:
         text = strut.ask("How do I return a laptop?", handbook).answer
     assert re.findall(r"^(\d)\. “([^.]+\.)", text, re.MULTILINE) == [(str(n), step) for n, step in enumerate(STEPS, 1)]
@@ -119,7 +119,7 @@ def test_a_small_model_that_found_half_of_the_answer_looks_for_the_rest(modelled
 
 
 def test_each_part_of_a_question_gets_its_passages(modelled, server, handbook):
-    server.script = replying(kind={"kind": "fact", "searches": ["When is a fix due?", "Why did we move?"]})
+    server.script = replying(searches={"kind": "fact", "searches": ["When is a fix due?", "Why did we move?"]})
     modelled.ask("Who leads Project Kestrel, how long to fix things, and the reason we moved?", handbook)
     assert all(words in shown(server, "evidence")[0] for words in ("Mira Okafor", "30 days", "rent had doubled"))
 
@@ -141,7 +141,7 @@ def test_a_follow_up_that_becomes_an_exact_question_is_answered_exactly(modelled
 
 
 def test_a_function_is_read_whole_with_what_it_calls(modelled, server, workspace):
-    server.script = replying(kind=kind("explanation"))
+    server.script = replying(searches=kind("explanation"))
     modelled.ask("How does checkout work?", write(workspace / "code", CODE))
     text = shown(server, "evidence")[0]
     assert (
@@ -161,7 +161,7 @@ def test_documentation_leads_and_neither_comments_nor_tags_are_read(modelled, se
 def test_a_list_of_everything_says_when_not_everything_was_read(modelled, server, workspace):
     options = {f"r{n}.md": f"# Record {n}\n\n## Rejected\n\nWe turned down option{n}x. {FILLER}" for n in range(30)}
     items = lambda text: {"items": [*re.findall(r"option\d+x", text)]}  # noqa: E731
-    server.script = replying(kind=kind("all"), items=items)
+    server.script = replying(searches=kind("all"), items=items)
     question, folder = "Name each option that got turned down", write(workspace / "records", options)
     some, every = (modelled.ask(question, folder, effort=effort) for effort in ("quick", "thorough"))
     assert (some.found, "of 30 documents" in some.missing[0], len(some.citations) < 30) == ("partly", True, True)
@@ -248,7 +248,7 @@ def test_each_side_of_a_comparison_is_searched_in_its_own_corpus(large, server, 
     for name in ("north-docs", "south-docs", "west-docs"):
         large.index(write(workspace / name, {"a.md": f"# Storage\n\nIn {name[:-5]} we store files on tape."}))
     server.script = replying(
-        kind=kind("comparison"), sides={"sides": ["North", "south", "west"], "aspects": ["storage"]}
+        searches=kind("comparison"), sides={"sides": ["North", "south", "west"], "aspects": ["storage"]}
     )
     answer = large.ask("How do north, south and west differ on storage?")
     assert answer.plan.reading == "compare north-docs, south-docs and west-docs on storage"

@@ -66,7 +66,7 @@ class ModelServer(LoopbackServer):
     def _understand(self, text, member):
         topics = re.search(r"notes on (.+?),", text)
         return {
-            "kind": {"kind": "survey" if "trade-offs" in text else "fact", "searches": []},
+            "searches": {"kind": "survey" if "trade-offs" in text else "fact", "searches": []},
             "wanted": {"wanted": "a trade-off", "topics": topics[1].split(" and ") if topics else []},
             "question": {"question": text.rpartition("Last: ")[2]},
         }.get(member)

@@ -33,7 +33,8 @@ Last: why?
 )
 SHAPE = Entry(
     "understand.instructions",
-    """Say what kind of answer a question about the user's documents asks for. Reply in JSON. The kinds:
+    """You prepare a question for a search of the user's documents. Reply in JSON. In "searches", write it again in plain, \
+correctly spelled words: once, or once for each thing that it asks. Then give the "kind" of answer that it wants:
 fact: a name, figure, date, place or short phrase, or which of two things
 yes_no: yes or no
 list: a few things of one sort
@@ -43,30 +44,41 @@ all: every case of something, collected from all the documents
 survey: the trade-offs, risks, lessons or themes across many documents
 comparison: how things differ, at length
 briefing: a summary or an overview
-In "searches", write a sloppy question again in plain, correctly spelled words, or give a search for each of its parts. A clear \
-question with one part needs none.
 
-Who founded the firm that built the Elbe bridge? {"kind": "fact", "searches": []}
-Which opened first, the Tate or the Louvre? {"kind": "fact", "searches": []}
-how long is parentl leave and who signs off {"kind": "fact", "searches": ["How long is parental leave?", "Who approves parental leave?"]}
-ok to expense a cab? {"kind": "yes_no", "searches": ["Can I claim expenses for a taxi?"]}
-Are Oslo and Bergen both ports? {"kind": "yes_no", "searches": []}
-What formats are supported? {"kind": "list", "searches": []}
-badge is busted need a new one {"kind": "steps", "searches": ["How do I replace a broken badge?"]}
-why did we ditch redis {"kind": "explanation", "searches": ["Why was Redis replaced?"]}
-How are the scores combined? {"kind": "explanation", "searches": []}
-List every deadline in all the contracts {"kind": "all", "searches": []}
-What risks come up across the audits? {"kind": "survey", "searches": []}
-How do north and south differ on storage? {"kind": "comparison", "searches": []}
-Give me an overview of billing {"kind": "briefing", "searches": []}""",
+Question: Which opened first, the Tate or the Louvre?
+{"searches": ["When did the Tate open?", "When did the Louvre open?"], "kind": "fact"}
+Question: badge is busted need a new one
+{"searches": ["How do I replace a broken badge?"], "kind": "steps"}
+Question: ok to expense a cab?
+{"searches": ["Can I claim expenses for a taxi?"], "kind": "yes_no"}
+Question: why did we ditch redis
+{"searches": ["Why was Redis replaced?"], "kind": "explanation"}
+Question: how long is parentl leave and who signs off
+{"searches": ["How long is parental leave?", "Who approves parental leave?"], "kind": "fact"}
+Question: what formats does it take
+{"searches": ["Which formats are supported?"], "kind": "list"}
+Question: List every deadline in all the contracts
+{"searches": ["What are the deadlines?"], "kind": "all"}
+Question: How are the scores combined?
+{"searches": ["How are the scores combined?"], "kind": "explanation"}
+Question: What risks come up across the audits?
+{"searches": ["What are the risks?"], "kind": "survey"}
+Question: How do north and south differ on storage?
+{"searches": ["How is data stored?"], "kind": "comparison"}
+Question: Give me an overview of billing
+{"searches": ["How does billing work?"], "kind": "briefing"}
+Question: Who founded the firm that built the Elbe bridge?
+{"searches": ["Which firm built the Elbe bridge?"], "kind": "fact"}""",
 )
 COLLECTED = Entry(
     "understand.survey",
     """A question asks to collect something from many documents. Reply in JSON with what is "wanted", and the "topics" that \
 the documents should be about, if it names any.
 
-What risks come up across the audits of payroll and hiring? {"wanted": "a risk", "topics": ["payroll", "hiring"]}
-List every deadline in all the contracts {"wanted": "a deadline", "topics": []}""",
+Question: What risks come up across the audits of payroll and hiring?
+{"wanted": "a risk", "topics": ["payroll", "hiring"]}
+Question: List every deadline in all the contracts
+{"wanted": "a deadline", "topics": []}""",
 )
 COMPARED = Entry(
     "understand.comparison",
@@ -74,12 +86,14 @@ COMPARED = Entry(
 Where a side is one of the user's collections, give the collection's name.
 
 Collections: north-docs, south-docs, minutes
-How do north and south differ on storage? {"sides": ["north-docs", "south-docs"], "aspects": ["storage"]}
-compare polling with webhooks {"sides": ["polling", "webhooks"], "aspects": []}""",
+Question: How do north and south differ on storage?
+{"sides": ["north-docs", "south-docs"], "aspects": ["storage"]}
+Question: compare polling with webhooks
+{"sides": ["polling", "webhooks"], "aspects": []}""",
 )
 STATES = Entry("understand.focus", "state {wanted}")
 ANY_ASPECT = Entry("understand.cues_for_a_comparison", "decision, chosen approach and its rationale")
-MOST_SEARCHES = 4
+MOST_SEARCHES = 3
 MOST_SIDES = 6
 REPLY_TOKENS = 200
 SAID: dict[str, str] = {
@@ -109,8 +123,8 @@ class Understanding:
         by_plan = {reading.plan: reading for reading in readings}
         lookup = by_plan["lookup"]
         question = lookup.bindings["question"]
-        schema = object_schema(kind=one_of(get_args(Shape)), searches=list_schema(TEXT, MOST_SEARCHES))
-        if not (reply := await self._ask(SHAPE, question, schema)):
+        schema = object_schema(searches=list_schema(TEXT, MOST_SEARCHES), kind=one_of(get_args(Shape)))
+        if not (reply := await self._ask(SHAPE, f"Question: {question}", schema)):
             return None
         shape, bindings = reply["kind"], {**lookup.bindings, "shape": reply["kind"], "query": reply["searches"]}
         if shape in {"survey", "all"}:
@@ -127,7 +141,7 @@ class Understanding:
     async def _collected(self, bindings: dict[str, Any], by_rules: Interpretation | None) -> tuple[dict[str, Any], str]:
         """The rules know other words for the commonest things to collect, such as trade-offs and risks."""
         schema = object_schema(wanted=TEXT, topics=list_schema(TEXT, MOST_SEARCHES))
-        reply = await self._ask(COLLECTED, bindings["question"], schema)
+        reply = await self._ask(COLLECTED, f"Question: {bindings['question']}", schema)
         wanted, topics = one_line(reply.get("wanted", "")) or "an answer", reply.get("topics", [])
         more = {"focus": self.context.harness[STATES].format(wanted=wanted), "topics": topics}
         more["query"] = [" ".join([wanted, *topics]) if bindings["shape"] == "all" else wanted, *bindings["query"]]
@@ -139,7 +153,7 @@ class Understanding:
 
     async def _compared(self, question: str, setting: QuestionContext) -> tuple[dict[str, Any], str]:
         schema = object_schema(sides=list_schema(TEXT, MOST_SIDES), aspects=list_schema(TEXT, MOST_SEARCHES))
-        reply = await self._ask(COMPARED, f"Collections: {', '.join(setting.corpora)}\n{question}", schema)
+        reply = await self._ask(COMPARED, f"Collections: {', '.join(setting.corpora)}\nQuestion: {question}", schema)
         sides = list(dict.fromkeys(_side(one_line(side), setting) for side in reply.get("sides", ()) if side.strip()))
         aspects = reply.get("aspects", [])
         is_general = not aspects and all(side in setting.corpora for side in sides)
