@@ -1,5 +1,6 @@
 """Have the model say what a question asks for: how it reads on its own, the shape of its answer, and what to search for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -105,6 +106,8 @@ SAID: dict[str, str] = {
     "briefing": "write a briefing",
 }
 
+_EVERYTHING = re.compile(r"\b(?:all|every\w*)\b", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Understanding:
@@ -126,7 +129,9 @@ class Understanding:
         schema = object_schema(searches=list_schema(TEXT, MOST_SEARCHES), kind=one_of(get_args(Shape)))
         if not (reply := await self._ask(SHAPE, f"Question: {question}", schema)):
             return None
-        shape, bindings = reply["kind"], {**lookup.bindings, "shape": reply["kind"], "query": reply["searches"]}
+        # A small model seldom tells the two kinds of list apart.
+        shape = "all" if reply["kind"] == "list" and _EVERYTHING.search(question) else reply["kind"]
+        bindings = {**lookup.bindings, "shape": shape, "query": reply["searches"]}
         if shape in {"survey", "all"}:
             plan, (more, said) = "survey", await self._collected(bindings, by_plan.get("survey"))
         elif shape == "comparison":
