@@ -24,6 +24,7 @@ LONGEST = 1600
 LONGEST_CODE = 4000
 
 _ITEM = re.compile(r"(?:\A|\n)[ \t>]*(?P<marker>[-*+•]|\d{1,3}[.)]|#\.)[ \t]+\Z")
+_LINE_BREAK = re.compile(r"\n\n*([ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) )|\n\n")
 _HEADING = re.compile(r"\s*(?:#{1,6} |[-=~^*|: ]+$)")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>")
 
@@ -204,8 +205,17 @@ def _written(piece: Piece, previous: Piece | None) -> str:
     elif source.kind == "code":
         text = (indent if piece.before else _lost_indent(source.quote)) + source.quote
     else:
-        text = (indent if piece.marker else "") + (plain(source.quote) if source.kind == "row" else source.wording)
+        text = (indent if piece.marker else "") + (plain(source.quote) if source.kind == "row" else _prose(source))
     return "\n".join(["", *labels, text])
+
+
+def _prose(source: Source) -> str:
+    """A paragraph is one line. A short list that was indexed with its lead-in keeps a line for each item."""
+    first, *rest = _LINE_BREAK.split(source.quote)
+    if not rest:
+        return source.wording
+    lines = (f"{marker or ''}{plain(text)}" for marker, text in zip(rest[::2], rest[1::2], strict=True))
+    return "\n".join([plain(first), *lines])
 
 
 def _is_heading(line: str, piece: Piece) -> bool:
