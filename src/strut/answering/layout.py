@@ -10,7 +10,7 @@ from strut.evidence.operator_rows import Source, Statement
 
 Numbers = Mapping[Source, int]
 
-_CODE = re.compile(r"`(?! )[^`<\[]+(?<! )`")
+_CODE = re.compile(r"`(?! )(?:[^`<\[]|\[(?![\d, ]*\]))+(?<! )`")
 
 
 class Layout:

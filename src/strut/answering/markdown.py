@@ -13,8 +13,8 @@ from strut.plans.references import references
 
 MAX_ROWS = 500
 MAX_NAMED_DOCUMENTS = 20
-MAX_EVIDENCE = 5
-"""Under a written answer. One that cites more passages has only their list."""
+MAX_EVIDENCE = 6
+"""Under a written answer. One that cites more excerpts has only their list."""
 
 
 def as_markdown(content: AnswerContent) -> str:
@@ -44,8 +44,8 @@ def _evidence(content: AnswerContent) -> Sequence[Row]:
     if not any(statement.form for statement in content.lead):
         return content.rows[:MAX_ROWS]
     quoted = {chash for statement in content.lead if statement.kind == "cited" for chash in statement.citations}
-    rest = (row.but(sources=tuple(one for one in row.sources if one.chash not in quoted)) for row in content.rows)
-    return [row for row in rest if row.sources] if len(content.rows) <= MAX_EVIDENCE else []
+    rest = [Row(sources=(source,)) for source in content.sources if source.chash not in quoted]
+    return rest if len(rest) <= MAX_EVIDENCE else []
 
 
 def plan_as_markdown(adopted: PlanAdopted) -> str:

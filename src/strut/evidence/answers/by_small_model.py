@@ -132,7 +132,7 @@ class SmallModelAnswerer:
         cited = used or [passages.holding(source) for result in kept for source in result.sources]
         if task.shape == "steps" and (procedure := next((one for one in cited if one.is_procedure), None)):
             evidence = procedure.in_full()
-        short = (kept or quotes)[0].statement.shown
+        short = " ".join(result.statement.shown for result in kept or quotes[:1])
         if task.shape == "yes_no" and kept and (verdict := _YES_OR_NO.match(short)):
             short = verdict[1].lower()
         is_whole = len(kept) == len(checked)
