@@ -33,6 +33,8 @@ SUMMARY_PASSES = Entry("checking.summary_passes_from", 0.35, within=(0.05, 0.99)
 OWN_WORDS = 0.5
 """A statement with a smaller share of its sources' words sums them up, and does not restate them."""
 QUOTED_IN_A_REASON = 300
+MOST_BEFORE_A_JUDGE = 6
+"""Of a long text, the rest go straight to the large model. The encoder takes seconds for each long statement."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,9 @@ class StatementChecker:
         self, claims: Sequence[Claimed], context: CallContext, *, names: Sequence[str] = (), question: str = ""
     ) -> list[Checked]:
         """One result for each claim. `names` are from the question: a model is apt to repeat them as if it read them."""
-        results = await gather_all(self._by_encoder(claim, names, context) for claim in claims)
+        most = MOST_BEFORE_A_JUDGE if self.judge else len(claims)
+        results = await gather_all(self._by_encoder(claim, names, context) for claim in claims[:most])
+        results += [_by_code(claim, claim.rows, names) or _unchecked(claim) for claim in claims[most:]]
         checked = [result.checked for result in results]
         if self.judge is None:
             return checked
@@ -99,34 +103,25 @@ class StatementChecker:
         return checked
 
     async def _by_encoder(self, claim: Claimed, names: Sequence[str], context: CallContext) -> _Result:
-        text = claim.bare_text
-        if claim.flaw or not claim.rows:
-            return _Result(_unsupported(text, claim.flaw or "it cites nothing"))
-        if not parse(text).words:
-            return _Result(_unsupported(text, "it says nothing that can be checked"))
         try:
             result = await self._against(claim, claim.rows, names, context)
             is_miscited = result.checked.statement.kind == "unsupported" and not result.is_contradicted
-            if is_miscited and (better := _better_row(claim)):
+            if is_miscited and claim.rows and (better := _better_row(claim)):
                 again = await self._against(claim, [*claim.rows, better], names, context)
                 return result if again.checked.statement.kind == "unsupported" or not again.is_final else again
         except DownloadError as error:
             if self.judge is None:
                 raise
             context.report(Notice(f"Going on without the entailment model. {error}"))
-            return _Result(_unsupported(text, "its meaning could not be checked"), is_final=False)
+            return _unchecked(claim)
         return result
 
     async def _against(
         self, claim: Claimed, rows: Sequence[Row], names: Sequence[str], context: CallContext
     ) -> _Result:
-        text, sources = claim.bare_text, list(dict.fromkeys(source for row in rows for source in row.sources))
-        if cited := cite(text, sources):
-            return _Result(Checked(cited, tuple(source for source in sources if source.chash in cited.citations)))
-        facts, lines = Facts(rows), lines_of(rows)
-        if objections := [objection for part in sentences(text) if (objection := facts.objection(part, names))]:
-            reason, is_final = max(objections, key=lambda objection: objection.is_final)
-            return _Result(_unsupported(text, reason), is_final)
+        if decided := _by_code(claim, rows, names):
+            return decided
+        text, facts, lines = claim.bare_text, Facts(rows), lines_of(rows)
         finder = SupportFinder(self.entailer, context, context.harness[PASSES])
         used: list[Row] = []
         is_sure = True
@@ -146,6 +141,26 @@ class StatementChecker:
             is_sure = is_sure and support.entailment >= context.harness[SURE]
             is_sure = is_sure and not any(is_rejected(source) for line in support.lines for source in line.sources)
         return _Result(_inferred(text, used), is_sure or self.judge is None)
+
+
+def _by_code(claim: Claimed, rows: Sequence[Row], names: Sequence[str]) -> _Result | None:
+    """`None` if it is no copy, and its quotations, figures and names are in the rows."""
+    text, sources = claim.bare_text, list(dict.fromkeys(source for row in rows for source in row.sources))
+    if claim.flaw or not rows:
+        return _Result(_unsupported(text, claim.flaw or "it cites nothing"))
+    if not parse(text).words:
+        return _Result(_unsupported(text, "it says nothing that can be checked"))
+    if cited := cite(text, sources):
+        return _Result(Checked(cited, tuple(source for source in sources if source.chash in cited.citations)))
+    facts = Facts(rows)
+    if objections := [objection for part in sentences(text) if (objection := facts.objection(part, names))]:
+        reason, is_final = max(objections, key=lambda objection: objection.is_final)
+        return _Result(_unsupported(text, reason), is_final)
+    return None
+
+
+def _unchecked(claim: Claimed) -> _Result:
+    return _Result(_unsupported(claim.bare_text, "its meaning could not be checked"), is_final=False)
 
 
 async def _best_support(
