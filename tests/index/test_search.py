@@ -3,6 +3,7 @@ import json
 import pytest
 
 from strut import StrutError
+from strut.index.text.terms import gist
 from tests.support.files import write
 
 
@@ -78,3 +79,9 @@ def test_a_file_of_queries_gives_a_line_for_each(cli, notes, workspace):
     assert {line["query_id"]: line["hits"][0]["document"] for line in lines} == {"a": "garden.txt", "b": "retries.md"}
     write(workspace, {"q.jsonl": '{"_id": "a", "text": "x"}\n{"text": 1}'})
     assert "line 2" in cli("search", "--queries", "q.jsonl").error
+
+
+def test_a_gist_keeps_the_caption_and_each_other_word_once_as_it_is_written():
+    text = "The Cache > Limits\nThe cache is not shared, and loadConfig sets it to 10. It is NOT 10.5!"
+    assert gist(text) == "The Cache > Limits\nnot shared loadConfig sets 10 10.5"
+    assert gist("\nIt is.") == "\nIt is."

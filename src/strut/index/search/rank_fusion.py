@@ -10,7 +10,7 @@ from strut.index.search.scoring import ChunkScorer, Mask, Positions, Scores
 from strut.index.text.terms import terms
 
 DEPTH = Entry("search.depth", 100, within=(20, 400))
-VECTOR_SHARE = Entry("search.vector_share", 0.5, within=(0, 1))
+VECTOR_SHARE = Entry("search.vector_share", 0.6, within=(0, 1))
 DOCUMENT_SHARE = Entry("search.document_share", 0.5, within=(0, 1))
 FEEDBACK = Entry("search.feedback", 0.5, within=(0, 2))
 FEEDBACK_HITS = Entry("search.feedback_hits", 3, within=(1, 10))
