@@ -12,7 +12,7 @@ from strut.evidence.selection.yes_no_judge import with_progress
 from strut.journal import CallContext
 from strut.models.encoders.entailment import Entailment
 
-CLAUSES = Entry("clauses.read", 3, within=(1, 12))
+CLAUSES = Entry("clauses.read", 4, within=(1, 12))
 SUPPORTS = Entry("clauses.supports_from", 0.8, within=(0.5, 1))
 MAY_SUPPORT = Entry("clauses.may_support_from", 0.04, within=(0.005, 0.5))
 CONTRADICTS = Entry("clauses.contradicts_from", 0.5, within=(0.2, 1))
