@@ -35,7 +35,7 @@ class LocalModel:
     def identity(self) -> str:
         """Differs whenever the same request could get another reply."""
         if isinstance(self._model, str):
-            return self._model
+            return f"{self._model} on the CPU engine" if self.engine == FASTEST else self._model
         status = self.path.stat()
         return f"{self._model} {status.st_size} {status.st_mtime_ns}"
 
