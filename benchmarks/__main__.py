@@ -16,6 +16,7 @@ from benchmarks import (
     commands,
     dispatch,
     durability,
+    engines,
     evolution,
     faces,
     first_answer,
@@ -101,6 +102,19 @@ main.add_command(checks_command)
 def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline: int) -> None:
     """Ask the questions in FILES, by default all of benchmarks/eips, of the folder EIPS. WORK keeps the index."""
     print_table(questions.run(list(files) or sorted((HERE / "eips").glob("*.jsonl")), eips, work, baseline=baseline))
+
+
+@main.command("engines")
+@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
+@work_folder
+@click.option("--only", type=click.Choice(["speed", "kernel", "accuracy"]))
+def engines_command(data: Path, work: Path, only: str | None) -> None:
+    """The CPU engine beside llama.cpp, on DATA/scifact and DATA/hotpotqa. WORK keeps the replies."""
+    for part in (engines.speed, engines.kernel):
+        if only in {None, part.__name__}:
+            print_table(_in_scratch(partial(part, data / "scifact")))
+    if only in {None, "accuracy"}:
+        print_table(engines.accuracy(data, work))
 
 
 @main.command("dispatch")

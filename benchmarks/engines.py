@@ -18,6 +18,7 @@ from benchmarks.answers.scoring import matches_gold
 from benchmarks.measure import read_jsonl, share, with_interval
 from strut.base.folders import user_models
 from strut.base.progress import ignore
+from strut.base.safe_text import fingerprint
 from strut.models.llm.json_schemas import object_schema
 from strut.models.llm.messages import Request
 from strut.models.local.engine import EngineOptions
@@ -49,22 +50,30 @@ def speed(scifact: Path, work: Path) -> list[dict[str, str]]:
                 pairs.append(ask(_complete, Request.of("Be brief.", f"{text}\n\n{task}", max_tokens=tokens)))
             rate = _reading if tokens == 1 else _writing
             rows.append(_compared(f"{name}, a CPU-second", [[rate(result) for result in pair] for pair in pairs]))
-            if name == next(iter(SPEED)):
-                rows.append(_share_of_bare(statistics.mean(_reading(new) for _, new in pairs), ask(_bare_rate)[1]))
         rows.append(_compared("Loading, CPU-seconds", [[load["seconds"] for load in loads]]))
         rows.append(_compared("Peak memory, GB", [ask(_peak_gigabytes)]))
     return [*rows, _row("Engine", *(load["description"] for load in loads), "")]
 
 
+def kernel(scifact: Path, work: Path) -> list[dict[str, str]]:
+    """The CPU engine reads about 500 tokens, by turns with its matrix kernel alone."""
+    abstracts = (abstract["text"] for abstract in read_jsonl(scifact / "corpus.jsonl"))
+    _load(EngineOptions(ENGINES["CPU engine"], LocalModel("", user_models()).fetch(ignore), WINDOW, 1, work))
+    texts = [" ".join(next(abstracts) for _ in range(10))[:2200] for _ in range(3)]
+    rounds = [(_reading(_complete(Request.of("", text, max_tokens=1))), _bare_rate()) for text in texts]
+    reading, bare = (f"{statistics.mean(side):.1f}" for side in zip(*rounds, strict=True))
+    ratio = with_interval([whole / alone for whole, alone in rounds], 2)
+    return [{"Reading, a CPU-second": reading, "The matrix kernel alone": bare, "Share": ratio}]
+
+
 def accuracy(data: Path, work: Path) -> list[dict[str, str]]:
-    cases = [*_claims(data / "scifact"), *_questions(data / "hotpotqa")]
-    (kept := work / "replies.jsonl").touch()
-    with _engines(work) as (ask, _):
-        for request, _ in cases[len(read_jsonl(kept)) :]:
-            pair = ask(_complete, request)
-            with kept.open("a") as file:
-                print(json.dumps(pair), file=file)
-    pairs = read_jsonl(kept)
+    cases = [*_questions(data / "hotpotqa"), *_claims(data / "scifact")]
+    files = [work / f"{fingerprint(request.model_dump_json())[:16]}.json" for request, _ in cases]
+    if missing := [(file, request) for file, (request, _) in zip(files, cases, strict=True) if not file.exists()]:
+        with _engines(work) as (ask, _):
+            for file, request in missing:
+                file.write_text(json.dumps(ask(_complete, request)))
+    pairs = [json.loads(file.read_text()) for file in files]
     right = [[_is_right(result, *case) for result in pair] for case, pair in zip(cases, pairs, strict=True)]
     gain = with_interval([new - old for old, new in right], 2)
     same = share(
@@ -82,7 +91,7 @@ def accuracy(data: Path, work: Path) -> list[dict[str, str]]:
 
 
 def _claims(scifact: Path) -> Iterator[tuple[Request, list[str]]]:
-    """The first 25 of each kind that have one short sentence as evidence."""
+    """The first 38 of each kind that have one short sentence as evidence."""
     claims = read_jsonl(scifact / "claims_train.jsonl")
     for label, answer in (("SUPPORT", "yes"), ("CONTRADICT", "no")):
         texts = [
@@ -90,13 +99,13 @@ def _claims(scifact: Path) -> Iterator[tuple[Request, list[str]]]:
             for claim in claims
             if claim["label"] == label and len(claim["evidence"][0]["text"]) == 1
         ]
-        for text in [text for text in texts if len(text) < 300][:25]:
+        for text in [text for text in texts if len(text) < 300][:38]:
             task = "Does the evidence support the claim? Answer yes or no."
             yield Request.of(task, text, max_tokens=1, labels=("yes", "no")), [answer]
 
 
 def _questions(hotpotqa: Path) -> Iterator[tuple[Request, list[str]]]:
-    """The 50 with the shortest evidence: half are answered under a schema, and half under a grammar."""
+    """The 24 with the shortest evidence: half are answered under a schema, and half under a grammar."""
     cases = [
         (
             "\n".join([*(evidence["text"] for evidence in case["evidence"]), f"Question: {case['question']}"]),
@@ -108,8 +117,8 @@ def _questions(hotpotqa: Path) -> Iterator[tuple[Request, list[str]]]:
         ('Reply as {"answer": "a few words"}.', {"json_schema": object_schema(answer={"type": "string"})}),
         ("Reply with ANSWER: and a few words.", {"grammar": r'root ::= "ANSWER: " [^\n]+'}),
     ]
-    for number, (text, answers) in enumerate(sorted(cases, key=lambda case: len(case[0]))[:50]):
-        task, form = forms[number // 25]
+    for number, (text, answers) in enumerate(sorted(cases, key=lambda case: len(case[0]))[:24]):
+        task, form = forms[number // 12]
         yield Request.of(f"Answer the question from the text. {task}", text, max_tokens=32, **form), answers
 
 
@@ -143,16 +152,13 @@ def _compared(name: str, pairs: list[list[float]]) -> dict[str, str]:
     return _row(name, *(f"{statistics.mean(side):.1f}" for side in zip(*pairs, strict=True)), f"{times} times")
 
 
-def _share_of_bare(reading: float, bare: float) -> dict[str, str]:
-    return _row("Its matrix kernel alone", "", f"{bare:.1f}", f"reading reaches {reading / bare:.0%} of it")
-
-
 @contextmanager
 def _engines(work: Path) -> Iterator[tuple[Callable[..., list[Any]], list[Result]]]:
     """Gives a function that makes one call in each engine's process, and what loading the engines took."""
     model = LocalModel("", user_models()).fetch(ignore)
+    spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
-        pools = [stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))) for _ in ENGINES]
+        pools = [stack.enter_context(ProcessPoolExecutor(1, spawn, os.chdir, (work,))) for _ in ENGINES]
         options = [EngineOptions(engine, model, WINDOW, 1, work / "prompts") for engine in ENGINES.values()]
         loads = [pool.submit(_load, own).result() for pool, own in zip(pools, options, strict=True)]
         yield (lambda *call: [pool.submit(*call).result() for pool in pools]), loads
@@ -160,7 +166,6 @@ def _engines(work: Path) -> Iterator[tuple[Callable[..., list[Any]], list[Result
 
 def _load(options: EngineOptions) -> Result:
     global _engine
-    os.chdir(options.cache_folder.parent)
     module, _, name = options.engine.partition(":")
     started = time.process_time()
     _engine = getattr(import_module(module), name)(options)
@@ -174,13 +179,12 @@ def _complete(request: Request) -> Result:
     return reply.model_dump() | {"seconds": ended - started, "first": min(shown, default=ended) - started}
 
 
-def _bare_rate() -> float | None:
+def _bare_rate() -> float:
     """Tokens for a CPU-second if a full batch went through every layer's matrices and nothing else."""
     from strut.models.local.cpu.matrices import BATCH
     from strut.models.local.cpu.steps import Batch, Program, aligned
 
-    if not (network := getattr(_engine, "network", None)):
-        return None
+    network = _engine.network
     matrices = [term for terms in network.matrices.values() for term in terms]
     outputs = aligned((BATCH, max(matrix.rows for matrix in matrices)), "float32")
     program = Program(network.runner, [matrix.times(network.inputs, outputs, add=False) for matrix in matrices])
