@@ -82,6 +82,14 @@ def test_a_short_answer_opens_and_the_sources_own_sentence_follows(modelled, ser
     ]
 
 
+@pytest.mark.parametrize(("again", "expected"), [("30 days", ("yes", "30 days")), ("5 days", ("partly", "5 days"))])
+def test_a_figure_that_is_about_something_else_is_sent_back_once(modelled, server, handbook, again, expected):
+    wrong = says("5 days", "We have 5 days to estimate a fix.")
+    server.script = replying(evidence=in_turn(wrong, says(again, "The fix itself is due within 30 days.")))
+    answer = modelled.ask("How long do we have to fix it?", handbook)
+    assert (answer.found, answer.short_answer) == expected
+
+
 @pytest.mark.parametrize("invented", ["45 days", "The community"])
 def test_an_answer_that_no_passage_has_is_not_given(modelled, server, handbook, invented):
     server.script = replying(evidence=says(invented, "The fix itself is due within 30 days."))
@@ -148,13 +156,13 @@ def test_a_function_is_read_whole_with_what_it_calls(modelled, server, workspace
         "def checkout(items):\n    total = 0\n    for item in items:\n        total += to_cents(item)\n    return"
         in text
     )
-    assert text.index("def checkout") < text.index("def to_cents(amount):\n    return round") < text.index("basket")
+    assert text.rindex("basket") < text.index("def to_cents(amount):\n    return round") < text.index("def checkout")
 
 
 def test_documentation_leads_and_neither_comments_nor_tags_are_read(modelled, server, workspace):
     modelled.ask("How many items does a basket hold at most?", write(workspace / "code", CODE))
     text = shown(server, "evidence")[0]
-    assert text.startswith("Passages:\n## Limits\nA basket holds at most 50 items.\nBasket 50 items\n")
+    assert "## Limits\nA basket holds at most 50 items.\nBasket 50 items\n\nAnswer" in text
     assert "Say how many" not in text
 
 

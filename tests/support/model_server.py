@@ -21,7 +21,7 @@ class ModelServer(LoopbackServer):
     """OpenAI's chat completions, with a scripted model behind it.
 
     The model says yes to texts that match `relevant`, writes `statements`, and approves any statement that it is asked
-    to check. As a small model it answers with the first line that matches. `script(request)` may answer first, with
+    to check. As a small model it answers with the last line that matches. `script(request)` may answer first, with
     text, members of the choice, or a `Fault`.
     """
 
@@ -73,7 +73,7 @@ class ModelServer(LoopbackServer):
 
     def _answer(self, text, member):
         lines = [line for line in text.split("\n\nAnswer")[0].split("\n")[1:] if line and not line.startswith("## ")]
-        evidence = [line for line in lines if re.search(self.relevant, line)][:1]
+        evidence = [line for line in lines if re.search(self.relevant, line)][-1:]
         written = [
             {"form": "paragraph", "text": each["text"], "passages": each["findings"]} for each in self.statements
         ]

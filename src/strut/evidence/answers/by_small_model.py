@@ -6,16 +6,18 @@ It is never asked for a passage's number, which it gets wrong. Code finds what i
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from strut.base.config.harness import Entry
 from strut.base.safe_text import one_line
 from strut.evidence.answers.overviews import Overviews
 from strut.evidence.answers.passages import Passages
+from strut.evidence.answers.phrases import check_phrase
 from strut.evidence.answers.task import AnswerTask, Move, Written, laid_out, passed, phrase_from
 from strut.evidence.batch_request import TEXT
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
-from strut.evidence.operator_rows import Row, Statement
+from strut.evidence.operator_rows import Statement
 from strut.evidence.verification.facts import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.index.text.sentences import sentences
@@ -60,13 +62,12 @@ Question: Which prizes has Harbour Press won?
 BRIEFLY = Entry("answer.small.fact", "Answer in the fewest words.")
 YES_OR_NO = Entry("answer.small.yes_no", "Answer yes or no.")
 IN_SENTENCES = Entry("answer.small.explanation", "Answer in one or two full sentences.")
+AGAIN = Entry("answer.small.again", '"{answer}" is wrong: find the sentence about the very case that is asked.')
 MOST_QUOTES = 3
 MOST_ITEMS = 20
 REPLY_TOKENS = 300
 LONGEST_PHRASE = 12
 """In words. A longer answer is checked as a statement."""
-IN_THE_PASSAGES = 0.5
-"""The share of a short answer's words that the passages or the question must have."""
 
 _DECLINES = re.compile(r"\W*\Z|.*\bnot (?:\w+ )?(?:stated|specified|mentioned|provided)\b", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"(yes|no)(?:[,.;:!]|\Z)", re.IGNORECASE)
@@ -95,31 +96,54 @@ class SmallModelAnswerer:
                 return await self._look_up(task, passages, context)
 
     async def _look_up(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+        if (reply := await self._read(task, passages, "", context)) is None:
+            return Written(is_usable=False)
+        answer, quotes = reply
+        if _DECLINES.match(answer):
+            learned = " ".join(quote.statement.shown for quote in quotes)
+            moves = [Move(action="search", argument=f"{task.question} {learned}")] if quotes else []
+            return Written(quotes, moves=moves) if task.may_continue else Written()
+        if task.shape not in {"fact", "yes_no"} or len(answer.split()) > LONGEST_PHRASE:
+            return await self._sentences(answer, quotes, task, passages, context)
+        if verdict := _YES_OR_NO.match(answer):
+            return phrase_from(verdict[1].lower(), quotes) if quotes else Written()
+        return await self._phrase(answer, quotes, task, passages, context)
+
+    async def _read(
+        self, task: AnswerTask, passages: Passages, objection: str, context: CallContext
+    ) -> tuple[str, list[Checked]] | None:
+        """The answer, and the sources' sentences that it copied. The best passage goes last, next to the question."""
         how = context.harness[{"fact": BRIEFLY, "yes_no": YES_OR_NO}.get(task.shape, IN_SENTENCES)]
         reply = await self.model.structured(
             context.harness[INSTRUCTIONS],
-            f"Passages:\n{passages.briefly()}\n\n{how}\nQuestion: {task.question}",
+            f"Passages:\n{passages.only(passages.items[::-1]).briefly()}\n\n{how}{objection}\nQuestion: {task.question}",
             object_schema(evidence=list_schema(TEXT, MOST_QUOTES), answer=TEXT),
             context,
             max_tokens=REPLY_TOKENS,
         )
         if reply is None:
-            return Written(is_usable=False)
-        answer = one_line(reply["answer"])
-        quotes = _distinct([passages.locate(part) for text in reply["evidence"] for part in sentences(text)])
-        if _DECLINES.match(answer):
-            learned = " ".join(quote.statement.shown for quote in quotes)
-            moves = [Move(action="search", argument=f"{task.question} {learned}")] if quotes else []
-            return Written(quotes, moves=moves) if task.may_continue else Written()
-        if task.shape in {"fact", "yes_no"} and len(answer.split()) <= LONGEST_PHRASE:
-            return _phrase(answer, quotes, task, passages)
-        return await self._sentences(answer, quotes, task, passages, context)
+            return None
+        located = [passages.locate(part) for text in reply["evidence"] for part in sentences(text)]
+        return one_line(reply["answer"]), list({quote.statement.shown: quote for quote in located if quote}.values())
+
+    async def _phrase(
+        self, answer: str, quotes: Sequence[Checked], task: AnswerTask, passages: Passages, context: CallContext
+    ) -> Written:
+        """An answer that its passages seem to contradict is sent back once."""
+        check = partial(check_phrase, question=task.question, passages=passages, entailer=self.checker.entailer)
+        first = await check(answer, quotes, context=context)
+        objection = f" {context.harness[AGAIN].format(answer=answer)}"
+        again = await self._read(task, passages, objection, context) if first.is_contradicted else None
+        if again is None or again[0] == answer or _DECLINES.match(again[0]):
+            return first.written
+        second = await check(*again, context=context)
+        return second.written if second.written.conclusion.found == "yes" else first.written
 
     async def _sentences(
         self, answer: str, quotes: Sequence[Checked], task: AnswerTask, passages: Passages, context: CallContext
     ) -> Written:
         """A sentence that fails its check is replaced by the source's own words."""
-        used = list({id(held): held for quote in quotes if (held := passages.holding(quote.sources[0]))}.values())
+        used = passages.holding_any(quotes)
         rows = [passage.row for passage in used or passages.items]
         claims = [Claimed(sentence, rows, passages.rows) for sentence in sentences(answer)]
         checked = await self.checker.check(claims, context, names=task.names)
@@ -129,7 +153,7 @@ class SmallModelAnswerer:
             return Written(checked)
         said = {result.statement.shown for result in kept}
         evidence = [quote for quote in quotes if quote.statement.shown not in said]
-        cited = used or [passages.holding(source) for result in kept for source in result.sources]
+        cited = used or passages.holding_any(kept)
         if task.shape == "steps" and (procedure := next((one for one in cited if one.is_procedure), None)):
             evidence = procedure.in_full()
         short = " ".join(result.statement.shown for result in kept or quotes[:1])
@@ -153,27 +177,6 @@ class SmallModelAnswerer:
         if not (kept := passed(items)):
             return Written(items)
         return Written(items, Conclusion(found="yes", short_answer=", ".join(item.statement.text for item in kept)))
-
-
-def _distinct(quotes: Sequence[Checked | None]) -> list[Checked]:
-    return list({quote.statement.shown: quote for quote in quotes if quote}.values())
-
-
-def _phrase(answer: str, quotes: list[Checked], task: AnswerTask, passages: Passages) -> Written:
-    """A name or a figure must be in the passages, and yes or no must rest on a sentence of them."""
-    verdict, reason = _YES_OR_NO.match(answer), ""
-    if verdict:
-        answer = verdict[1].lower()
-    else:
-        words, quoted = set(terms(answer)), " ".join(quote.statement.shown for quote in quotes)
-        if not words <= set(terms(quoted)):
-            quotes = _distinct([*quotes, passages.locate(answer)])
-        known = Facts([*passages.rows, Row(text=task.question)])
-        if known.objection(answer) or (words and known.share_of_words(answer) < IN_THE_PASSAGES):
-            reason = "the passages do not have these words"
-    if reason or not quotes:
-        return Written([Checked(Statement(text=answer, kind="unsupported", reason=reason or "it cites nothing"))])
-    return phrase_from(answer, quotes)
 
 
 def _item(text: str, passages: Passages) -> Checked:

@@ -83,6 +83,10 @@ class Passages:
     def holding(self, source: Source) -> Passage:
         return next(passage for passage in self.items if source in passage.row.sources)
 
+    def holding_any(self, statements: Sequence[Checked]) -> list[Passage]:
+        sources = {source for checked in statements for source in checked.sources}
+        return [passage for passage in self.items if not sources.isdisjoint(passage.row.sources)]
+
     def locate(self, text: str) -> Checked | None:
         """The source's own sentence that the text copies, or nearly copies."""
         return self.nearest(text, SAME_SENTENCE)
