@@ -263,6 +263,16 @@ def test_each_side_of_a_comparison_is_searched_in_its_own_corpus(large, server, 
     assert re.findall(r"\[\d\] (\w+)-docs:a.md", shown(server, "moves")[0]) == ["north", "south", "west"]
 
 
+def test_a_small_models_comparison_holds_each_side_to_its_own_passages(modelled, server, workspace):
+    for name, place in (("north", "on tape"), ("south", "in the cloud")):
+        modelled.index(write(workspace / name, {"a.md": f"# Storage\n\nWe store files {place}."}))
+    axis = {"concern": "Storage", "north": "We store files on tape.", "south": "We store files on tape."}
+    sides = {"sides": ["north", "south"], "aspects": []}
+    server.script = replying(searches=kind("comparison"), sides=sides, axes={"axes": [axis], "outlook": ""})
+    answer = modelled.ask("How do north and south differ?")
+    assert answer.answer.startswith("### Storage\n\n- **north**: “We store files on tape.” [1]\n\n1 statement failed")
+
+
 def test_research_that_is_stopped_between_rounds_resumes_replays_and_is_saved(cli, server, notes):
     def reply(text):
         if "find: entries" not in text:

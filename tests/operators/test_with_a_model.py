@@ -116,7 +116,7 @@ def test_two_corpora_are_compared_on_shared_axes_with_both_sides_cited(workspace
         )
     )
     server.statements = [{"text": "Both store vectors in a database.", "findings": [1, 2, 3, 4]}]
-    answer = modelled.ask("How does south compare with north?")
+    answer = modelled.ask("How does south compare with north?", plan="comparison")
     assert {(row["axis"], row["a"], row["a_says"], row["b_says"]) for row in answer.rows} == {
         ("storage", "south", theirs["a.md"], ours["a.md"]),
         ("retries", "south", theirs["b.md"], ours["b.md"]),
