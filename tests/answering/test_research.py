@@ -6,6 +6,7 @@ import re
 import pytest
 
 from strut import Strut
+from strut.evidence.answers.plain_replies import PlainReply
 from tests.support.files import write
 from tests.support.model_server import answering, asked_for, prompt, replying
 
@@ -54,10 +55,6 @@ def kind(name):
     return {"kind": name, "searches": []}
 
 
-def says(answer, *evidence):
-    return {"evidence": evidence, "answer": answer}
-
-
 def in_turn(*replies):
     """Each is a reply, or a function of the prompt."""
     waiting = iter(replies)
@@ -72,40 +69,54 @@ def shown(server, member):
     return [prompt(request) for request in server.requests if asked_for(request)[0] == member]
 
 
-def test_a_short_answer_opens_and_the_sources_own_sentence_follows(modelled, server, handbook):
-    server.script = replying(evidence=says("30 days", "A fix itself is due in 30 days"))
+def test_an_answer_opens_with_its_checked_sentence_and_has_a_short_form(modelled, server, handbook):
+    server.script = replying(words="According to the passages, the fix is due within 30 days.", short="30 days")
     answer = modelled.ask("How long do we have to fix it?", handbook)
     assert (answer.found, answer.short_answer, answer.missing, answer.query) == ("yes", "30 days", [], None)
-    assert [(statement.kind, statement.text) for statement in answer.statements[:2]] == [
-        ("inferred", "30 days"),
-        ("cited", "The fix itself is due within 30 days."),
-    ]
+    assert answer.answer.startswith("The fix is due within 30 days. [1]\n\n**Evidence**\n\n1. We have 5 days")
 
 
-@pytest.mark.parametrize(("again", "expected"), [("30 days", ("yes", "30 days")), ("5 days", ("partly", "5 days"))])
-def test_a_figure_that_is_about_something_else_is_sent_back_once(modelled, server, handbook, again, expected):
-    wrong = says("5 days", "We have 5 days to estimate a fix.")
-    server.script = replying(evidence=in_turn(wrong, says(again, "The fix itself is due within 30 days.")))
-    answer = modelled.ask("How long do we have to fix it?", handbook)
-    assert (answer.found, answer.short_answer) == expected
+@pytest.mark.parametrize(
+    ("question", "words", "short"),
+    [
+        ("How long do we have to fix it?", "We have 5 days to make the fix itself.", "5 days"),
+        ("Who wrote the security policy?", "The community wrote the security policy.", "The community"),
+        ("What is the default retry delay?", "The default delay before a fix is 45 days.", "45 days"),
+    ],
+)
+def test_an_answer_that_the_passages_do_not_bear_out_is_not_given(modelled, server, handbook, question, words, short):
+    server.script = replying(words=words, short=short)
+    answer = modelled.ask(question, handbook)
+    assert (answer.found, answer.short_answer, short in answer.answer) == ("no", None, False)
+    assert words in [statement.text for statement in answer.statements if statement.kind == "unsupported"]
 
 
-@pytest.mark.parametrize("invented", ["45 days", "The community"])
-def test_an_answer_that_no_passage_has_is_not_given(modelled, server, handbook, invented):
-    server.script = replying(evidence=says(invented, "The fix itself is due within 30 days."))
-    answer = modelled.ask("What is the default retry delay?", handbook)
-    assert (answer.found, answer.short_answer, invented in answer.answer) == ("no", None, False)
-    assert [statement.text for statement in answer.statements if statement.kind == "unsupported"] == [invented]
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("The passages do not say. It is likely 30 days.", ("", [], ["The passages do not say."])),
+        (
+            "The rate is not given in the provided passages.",
+            ("", [], ["The rate is not given in the provided passages."]),
+        ),
+        ("No, laptops are not sold.", ("no", ["Laptops are not sold."], [])),
+        ("No laptop is sold.", ("", ["No laptop is sold."], [])),
+        ("It is **red**. The passage doesn't give a size.", ("", ["It is red."], ["The passage doesn't give a size."])),
+        ("Do this:\n1. Wipe it.\n2. Send it.", ("", ["Wipe it.", "Send it."], [])),
+    ],
+)
+def test_a_plain_reply_is_taken_apart(text, parts):
+    assert PlainReply.of(text) == parts
 
 
 def test_a_question_is_read_with_its_answer(modelled, server, handbook):
     modelled.ask("Why did we move to Leeds?", handbook)
-    assert "Q: Why did we move to Leeds?\nA: The rent had doubled." in shown(server, "evidence")[0]
+    assert "Q: Why did we move to Leeds?\nA: The rent had doubled." in shown(server, "words")[0]
 
 
 @pytest.mark.parametrize("model", ["none", "openai:small-3b"])
 def test_a_procedure_is_given_whole_and_in_order(workspace, server, handbook, model):
-    server.script = replying(searches=kind("steps"), evidence=says("Wipe the disk.", "Wipe the disk."))
+    server.script = replying(searches=kind("steps"), words="Wipe the disk.")
     with Strut(workspace, model=model) as strut:
         text = strut.ask("How do I return a laptop?", handbook).answer
     assert re.findall(r"^(\d)\. “([^.]+\.)", text, re.MULTILINE) == [(str(n), step) for n, step in enumerate(STEPS, 1)]
@@ -113,14 +124,14 @@ def test_a_procedure_is_given_whole_and_in_order(workspace, server, handbook, mo
 
 def test_a_document_that_the_best_passage_names_is_read_with_it(modelled, server, handbook):
     modelled.ask("In which city does the lead of Project Kestrel work?", handbook, effort="quick")
-    assert "Tallinn" in shown(server, "evidence")[0]
+    assert "Tallinn" in shown(server, "words")[0]
 
 
 def test_a_small_model_that_found_half_of_the_answer_looks_for_the_rest(modelled, server, handbook):
     half = "Project Kestrel is led by Mira Okafor."
-    server.script = replying(evidence=in_turn(says("not stated", half), says("not stated")))
+    server.script = replying(words="The passages do not give a salary.")
     answer = modelled.ask("What is the salary of the lead of Project Kestrel?", handbook)
-    first, second = shown(server, "evidence")
+    first, second = shown(server, "words")
     assert half in second
     assert set(re.findall("## .*", first)) & set(re.findall("## .*", second)) == {"## Project Kestrel"}
     assert (answer.found, answer.citations) == ("no", [])
@@ -129,16 +140,16 @@ def test_a_small_model_that_found_half_of_the_answer_looks_for_the_rest(modelled
 def test_each_part_of_a_question_gets_its_passages(modelled, server, handbook):
     server.script = replying(searches={"kind": "fact", "searches": ["When is a fix due?", "Why did we move?"]})
     modelled.ask("Who leads Project Kestrel, how long to fix things, and the reason we moved?", handbook)
-    assert all(words in shown(server, "evidence")[0] for words in ("Mira Okafor", "30 days", "rent had doubled"))
+    assert all(words in shown(server, "words")[0] for words in ("Mira Okafor", "30 days", "rent had doubled"))
 
 
 def test_a_follow_up_is_rewritten_from_the_earlier_question_and_answer(modelled, server, handbook):
     whole = "Why did we move to Leeds?"
-    server.script = replying(evidence=says("Leeds", "Q: Why did we move to Leeds?"), question={"question": whole})
+    server.script = replying(words="We moved to Leeds.", question={"question": whole})
     modelled.ask("Where did we move?", handbook)
     answer = modelled.ask("why?", follow=True)
-    assert re.fullmatch(r"Q: Where did we move\?\nA: Leeds.*\nLast: why\?", shown(server, "question")[0])
-    assert (answer.plan.bindings["question"], "rent had doubled" in shown(server, "evidence")[-1]) == (whole, True)
+    assert re.fullmatch(r"Q: Where did we move\?\nA: We moved to Leeds.*\nLast: why\?", shown(server, "question")[0])
+    assert (answer.plan.bindings["question"], "rent had doubled" in shown(server, "words")[-1]) == (whole, True)
 
 
 def test_a_follow_up_that_becomes_an_exact_question_is_answered_exactly(modelled, server, rfcs):
@@ -151,7 +162,7 @@ def test_a_follow_up_that_becomes_an_exact_question_is_answered_exactly(modelled
 def test_a_function_is_read_whole_with_what_it_calls(modelled, server, workspace):
     server.script = replying(searches=kind("explanation"))
     modelled.ask("How does checkout work?", write(workspace / "code", CODE))
-    text = shown(server, "evidence")[0]
+    text = shown(server, "words")[0]
     assert (
         "def checkout(items):\n    total = 0\n    for item in items:\n        total += to_cents(item)\n    return"
         in text
@@ -161,15 +172,15 @@ def test_a_function_is_read_whole_with_what_it_calls(modelled, server, workspace
 
 def test_documentation_leads_and_neither_comments_nor_tags_are_read(modelled, server, workspace):
     modelled.ask("How many items does a basket hold at most?", write(workspace / "code", CODE))
-    text = shown(server, "evidence")[0]
-    assert "## Limits\nA basket holds at most 50 items.\nBasket 50 items\n\nAnswer" in text
+    text = shown(server, "words")[0]
+    assert "## Limits\nA basket holds at most 50 items.\nBasket 50 items\n\nQuestion" in text
     assert "Say how many" not in text
 
 
 def test_a_list_of_everything_says_when_not_everything_was_read(modelled, server, workspace):
     options = {f"r{n}.md": f"# Record {n}\n\n## Rejected\n\nWe turned down option{n}x. {FILLER}" for n in range(30)}
-    items = lambda text: {"items": [*re.findall(r"option\d+x", text)]}  # noqa: E731
-    server.script = replying(searches=kind("all"), items=items)
+    items = lambda text: "\n".join(f"- {name}" for name in re.findall(r"option\d+x", text))  # noqa: E731
+    server.script = replying(searches=kind("all"), words=items)
     question, folder = "Name each option that got turned down", write(workspace / "records", options)
     some, every = (modelled.ask(question, folder, effort=effort) for effort in ("quick", "thorough"))
     assert (some.found, "of 30 documents" in some.missing[0], len(some.citations) < 30) == ("partly", True, True)

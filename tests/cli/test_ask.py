@@ -53,16 +53,16 @@ def test_every_citation_resolves_hashes_and_stands_at_its_lines(ask, cli, server
 
 
 def test_a_person_sees_the_plan_then_the_answer_then_numbered_sources(ask, server):
-    server.script = replying(evidence={"evidence": ["The cache holds 10 entries."], "answer": "10 entries"})
+    server.script = replying(words="The cache holds 10 entries.")
     result = ask(LOOKUP)
     assert result.err.index("Plan lookup") < result.err.index("Round 1: retrieve → answer") < result.err.index("Found ")
-    assert result.out.startswith("10 entries [1]\n\n- “The cache holds 10 entries.” [1]")
+    assert result.out.startswith("“The cache holds 10 entries.” [1]")
     assert "[1] notes/cache.md:5" in result.out
 
 
 def test_a_rejected_alternative_is_not_reported_as_the_decision(ask, server):
     server.relevant = "lives in Redis"
-    assert ask("Where does the cache live?").out.startswith("Under “Rejected alternatives”: The cache lives in Redis")
+    assert ask("Where does the cache live?").out.startswith("Under “Rejected alternatives”: “The cache lives in Redis")
 
 
 def test_with_no_model_the_answer_is_source_sentences_and_says_so(ask):

@@ -13,7 +13,9 @@ class Fault:
 
 
 def asked_for(request):
-    """The members of the object that the request's schema demands."""
+    """The members of the object that the request's schema demands. Plain words are `words`, or `short`."""
+    if "response_format" not in request:
+        return ["short" if prompt(request).endswith("Short:") else "words"]
     return list(request["response_format"]["json_schema"]["schema"]["properties"])
 
 
@@ -42,7 +44,7 @@ class ModelServer(LoopbackServer):
             exchange.begin(reply.status, reply.headers)
             exchange.wfile.write(json.dumps({"error": {"message": reply.message, "type": "error"}}).encode())
             return
-        reply = json.dumps(self._behave(request)) if reply is None else reply
+        reply = as_text(self._behave(request)) if reply is None else reply
         choice = {"finish_reason": "stop", "logprobs": None}
         choice |= {"message": {"role": "assistant", "content": reply}} if isinstance(reply, str) else reply
         exchange.begin(200, {"Content-Type": "application/json"})
@@ -50,6 +52,13 @@ class ModelServer(LoopbackServer):
 
     def _behave(self, request):
         text, members = request["messages"][1]["content"], asked_for(request)
+        if members == ["words"]:
+            lines = [line for line in text.split("\n\nQuestion")[0].split("\n")[1:] if line and line[:3] != "## "]
+            return next(
+                (line for line in reversed(lines) if re.search(self.relevant, line)), "The passages do not say."
+            )
+        if members == ["short"]:
+            return text.split("\n")[1].removeprefix("Answer: ")
         if reply := self._understand(text, members[0]) or self._answer(text, members[0]):
             return reply
         if members == ["statements"]:
@@ -72,14 +81,11 @@ class ModelServer(LoopbackServer):
         }.get(member)
 
     def _answer(self, text, member):
-        lines = [line for line in text.split("\n\nAnswer")[0].split("\n")[1:] if line and not line.startswith("## ")]
-        evidence = [line for line in lines if re.search(self.relevant, line)][-1:]
         written = [
             {"form": "paragraph", "text": each["text"], "passages": each["findings"]} for each in self.statements
         ]
         groups = dict.fromkeys(re.findall(r"^(group \d+):", text, re.MULTILINE), "Costs")
         return {
-            "evidence": {"evidence": evidence, "answer": next(iter(evidence), "not stated")},
             "group 1": groups | {"pattern": " ".join(each["text"] for each in self.statements)},
             "moves": answering(*written),
             "repaired": {"repaired": [], "short_answer": ""},
@@ -100,6 +106,10 @@ def answering(*statements, short="", found="yes", missing=(), moves=()):
     }
 
 
+def as_text(reply):
+    return reply if isinstance(reply, str) else json.dumps(reply)
+
+
 def prompt(request):
     return request["messages"][1]["content"]
 
@@ -110,6 +120,6 @@ def replying(**by_member):
     def script(request):
         first = asked_for(request)[0]
         reply = by_member.get("numbered" if first.isdigit() else first)
-        return None if reply is None else json.dumps(reply(prompt(request)) if callable(reply) else reply)
+        return None if reply is None else as_text(reply(prompt(request)) if callable(reply) else reply)
 
     return script

@@ -14,6 +14,7 @@ from strut.index.text.sentences import sentences
 from strut.index.text.terms import terms
 
 LONGEST_ASPECT = 120
+MOST_BEHIND_A_SENTENCE = 3
 SAME_SENTENCE = 0.6
 """The share of a text's words that a sentence must have, to be taken for its source."""
 
@@ -86,6 +87,18 @@ class Passages:
     def holding_any(self, statements: Sequence[Checked]) -> list[Passage]:
         sources = {source for checked in statements for source in checked.sources}
         return [passage for passage in self.items if not sources.isdisjoint(passage.row.sources)]
+
+    def behind(self, text: str) -> Self:
+        """The passage that has the most of a text's words, and any that adds several more."""
+        wanted, chosen = set(terms(text)), list[Passage]()
+        has = [set(terms(f"{passage.heading} {passage.text}")) for passage in self.items]
+        while self.items and len(chosen) < MOST_BEHIND_A_SENTENCE:
+            best = max(range(len(has)), key=lambda at: len(wanted & has[at]))
+            if len(wanted & has[best]) < (2 if chosen else 1):
+                break
+            chosen.append(self.items[best])
+            wanted -= has[best]
+        return self.only(chosen)
 
     def locate(self, text: str) -> Checked | None:
         """The source's own sentence that the text copies, or nearly copies."""

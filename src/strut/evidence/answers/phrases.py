@@ -1,7 +1,6 @@
-"""Check an answer of a few words. It is no sentence, so the entailment model reads it together with its question."""
+"""Check what is too short to be a statement: an answer of a few words, read with its question, or an item of a list."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from strut.base.config.harness import Entry
 from strut.evidence.answers.passages import Passages
@@ -15,23 +14,18 @@ from strut.index.text.terms import terms
 from strut.journal import CallContext
 
 AS_A_CLAIM = Entry("answer.phrase_as_a_claim", 'The answer to "{question}" is: {answer}.')
-CONTRADICTED = Entry("answer.phrase_contradicted_from", 0.5, within=(0.2, 1))
-DOUBTED = Entry("answer.phrase_doubted_below", 0.15, within=(0, 0.9))
+CONTRADICTED = Entry("answer.phrase_contradicted_from", 0.7, within=(0.2, 1))
+DOUBTED = Entry("answer.phrase_doubted_below", 0.9, within=(0, 1))
 REWORDED = Entry("answer.phrase_in_other_words_from", 0.5, within=(0.2, 1))
 IN_THE_PASSAGES = 0.5
 """The share of its words that the passages or the question must have, unless the entailment model agrees with it."""
 IN_DOUBT = "The check could not confirm that this follows from the sources, so read them."
 
 
-class CheckedPhrase(NamedTuple):
-    written: Written
-    is_contradicted: bool = False
-
-
 async def check_phrase(
     answer: str, quotes: Sequence[Checked], question: str, passages: Passages, entailer: Entailer, context: CallContext
-) -> CheckedPhrase:
-    """Code fails it for a figure or a name that the passages lack. The entailment model errs more, and only casts doubt."""
+) -> Written:
+    """It fails for a figure or a name that the passages lack, or if they contradict it. Short of proof, it is in doubt."""
     harness, known = context.harness, Facts([*passages.rows, Row(text=question)])
     if objection := known.objection(answer):
         return _failed(answer, objection.reason)
@@ -47,10 +41,22 @@ async def check_phrase(
     has_own_words = any(map(str.isalpha, answer)) and known.share_of_words(answer) < IN_THE_PASSAGES
     if has_own_words and verdict.entailment < harness[REWORDED]:
         return _failed(answer, "its sources do not say this")
-    written, is_contradicted = phrase_from(answer, quotes), verdict.contradiction >= harness[CONTRADICTED]
-    is_sure = verdict.entailment >= harness[DOUBTED] and not is_contradicted
-    return CheckedPhrase(written if is_sure else written.in_doubt(IN_DOUBT), is_contradicted)
+    if verdict.contradiction >= harness[CONTRADICTED]:
+        return _failed(answer, "its sources say otherwise")
+    written = phrase_from(answer, quotes)
+    return written if verdict.entailment >= harness[DOUBTED] else written.in_doubt(IN_DOUBT)
 
 
-def _failed(answer: str, reason: str) -> CheckedPhrase:
-    return CheckedPhrase(Written([Checked(Statement(text=answer, kind="unsupported", reason=reason))]))
+def check_item(text: str, passages: Passages) -> Checked:
+    """An item of a list is cited to the sentence that has its words, or to the start of the passage whose heading has."""
+    words = set(terms(text))
+    headed = [passage for passage in passages.items if words and words <= set(terms(passage.heading))]
+    located = passages.locate(text)
+    sources = headed[0].row.sources[:1] if headed else located.sources if located else ()
+    if not sources or Facts([passages.holding(sources[0]).row]).objection(text):
+        return Checked(Statement(text=text, kind="unsupported", reason="the passages do not have these words"))
+    return Checked(Statement(text=text, kind="inferred", citations=(sources[0].chash,), form="item"), sources)
+
+
+def _failed(answer: str, reason: str) -> Written:
+    return Written([Checked(Statement(text=answer, kind="unsupported", reason=reason))])

@@ -59,6 +59,11 @@ class ModelGateway:
         request = Request.of(instructions, text, json_schema=schema, max_tokens=max_tokens)
         return await self._ask_cached(request, lambda reply: parse_json(reply.text, schema), context)
 
+    async def write(self, instructions: str, text: str, context: CallContext, *, max_tokens: int) -> str | None:
+        """Plain words. If they are cut off, the unfinished sentence or line is dropped."""
+        reply = await self._ask_cached(Request.of(instructions, text, max_tokens=max_tokens), _read_words, context)
+        return None if reply is None else str(reply["text"])
+
     async def weigh(
         self, question: str, text: str, labels: Sequence[str], context: CallContext
     ) -> dict[str, float] | None:
@@ -206,6 +211,15 @@ def _read_odds(labels: Sequence[str], reply: Reply) -> dict[str, float]:
     if reply.odds and (reply.cut or max(reply.odds.values()) == reply.odds[answer]):
         return reply.odds
     return {label: float(label == answer) for label in labels}
+
+
+def _read_words(reply: Reply) -> dict[str, str]:
+    text = without_thinking(reply.text).strip()
+    if reply.cut:
+        text = text[: max(text.rfind(". ") + 1, text.rfind("\n"), 0)].strip()
+    if not text:
+        raise BadReply("it was cut off" if reply.cut else "it is empty")
+    return {"text": text}
 
 
 def _read_message(history: Sequence[Message], reply: Reply) -> Message:
