@@ -75,7 +75,9 @@ class Units:
         origin = unit.sources[0].origin
         units, at = self.of(origin), self._by_source(origin)[unit.sources[0]]
         headings, chosen = self.pieces(unit)[0].headings, []
-        for depth in range(len(headings), 0, -1):
+        # A function's neighbours in its class are seldom about the same thing.
+        outermost = len(headings) if all(source.kind == "code" for source in unit.sources) else 1
+        for depth in range(len(headings), max(outermost, 1) - 1, -1):
             section = _section(units, at, headings[:depth])
             if tokens_in(section) > tokens:
                 break
@@ -168,8 +170,11 @@ def _uncommented(pieces: Iterable[Piece]) -> Iterator[Piece]:
 
 
 def _section(units: Sequence[Row], at: int, headings: tuple[str, ...]) -> list[Row]:
+    def is_under(source: Source) -> bool:
+        return source.section[: len(headings)] == headings and (bool(headings) or not source.section)
+
     def is_inside(position: int) -> bool:
-        return 0 <= position < len(units) and units[position].sources[0].section[: len(headings)] == headings
+        return 0 <= position < len(units) and is_under(units[position].sources[0])
 
     first = last = at
     while is_inside(first - 1):

@@ -52,7 +52,8 @@ class OpenDocument(Operator[OpenInput, OpenOutput]):
             units = Units(store)
             everything = units.of(origin) if origin else []
             paths = {unit.sources: " > ".join(units.pieces(unit)[0].headings) for unit in everything}
-            inside = [unit for unit in everything if wanted in paths[unit.sources].casefold()]
+            exactly = [unit for unit in everything if wanted in paths[unit.sources].casefold().split(" > ")]
+            inside = exactly or [unit for unit in everything if wanted in paths[unit.sources].casefold()]
             shown = first_within(inside, arguments.tokens)
             if left_out := inside[len(shown) :] if inside else everything:
                 headings = list(dict.fromkeys(paths[unit.sources] or "its text" for unit in left_out))

@@ -55,7 +55,7 @@ SHAPES: dict[Shape, Entry[str]] = {
         "steps": "Give every step in order, with its commands.",
         "explanation": "Give the main point first, and then explain it as fully as the question needs.",
         "all": "These passages are one batch of several. Give one item for each thing in them that the question asks for, "
-        "leaving none out, under a heading for each document. Write nothing else. In short_answer, name them all.",
+        "leaving none out, under a heading for each document. Give no opening statement. In short_answer, name each in a word or two.",
         "survey": "Open with the one idea that runs through the findings, which no single passage need state. Then fold the "
         "findings into a few themes, the weightiest first, each with a heading. Give each finding as an item, with its "
         "figures, close to the source's words.",
@@ -68,7 +68,7 @@ SHAPES: dict[Shape, Entry[str]] = {
 }
 REPAIR = Entry(
     "answer.repair",
-    "These statements of your answer failed their check:\n{failures}\n\nWrite each again so that the passages bear it out, "
+    'These statements of your answer failed their check:\n{failures}\n\nIn "repaired", write each again so that the passages bear it out, '
     "or leave it out. Then give the short_answer again, which was: {short_answer}",
 )
 MOST_MOVES = 6

@@ -14,7 +14,7 @@ from strut.index.text.terms import terms
 from strut.journal import CallContext
 
 AS_A_CLAIM = Entry("answer.phrase_as_a_claim", 'The answer to "{question}" is: {answer}.')
-CONTRADICTED = Entry("answer.phrase_contradicted_from", 0.7, within=(0.2, 1))
+CONTRADICTED = Entry("answer.phrase_contradicted_from", 0.5, within=(0.2, 1))
 DOUBTED = Entry("answer.phrase_doubted_below", 0.9, within=(0, 1))
 REWORDED = Entry("answer.phrase_in_other_words_from", 0.5, within=(0.2, 1))
 IN_THE_PASSAGES = 0.5

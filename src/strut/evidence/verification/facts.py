@@ -39,7 +39,9 @@ class Facts:
     def __init__(self, rows: Sequence[Row]) -> None:
         sources = list(dict.fromkeys(source for row in rows for source in row.sources))
         texts = [*(source.wording for source in sources), *filter(None, (row.text or row.facts for row in rows))]
-        places = {" | ".join([source.document, source.title, *source.section]): None for source in sources}
+        places = {
+            " | ".join([source.corpus, source.document, source.title, *source.section]): None for source in sources
+        }
         places |= {f"{row.document.document} | {row.document.title}": None for row in rows if row.document}
         self._rows = rows
         self._sentences = [sentence for text in texts for sentence in sentences(text)]
