@@ -111,6 +111,8 @@ class SmallModelAnswerer:
             is_whole = len(kept) == len(checked)
             conclusion = Conclusion(found="yes" if is_whole else "partly", short_answer=short)
             return Written([*opening, *checked, *(procedure.in_full() if procedure else ())], conclusion)
+        if task.shape == "fact" and any(result.is_contradicted for result in checked):
+            return Written(checked)
         repaired = await self._from_quotes(short, said or task.question, task, passages, context)
         return Written([*repaired.statements, *checked], repaired.conclusion)
 

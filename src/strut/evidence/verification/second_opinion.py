@@ -73,8 +73,10 @@ async def second_opinions(
 
 
 def _shown(line: Row) -> str:
-    """Code keeps its lines and indentation."""
-    if line.text or line.sources[-1].kind != "code":
+    """With its corpus, which a comparison names. Code keeps its lines and indentation."""
+    if line.text:
         return line.in_context()
     source = line.sources[-1]
-    return source.in_context().removesuffix(source.wording) + source.code
+    is_code = source.kind == "code"
+    text = source.in_context().removesuffix(source.wording) + source.code if is_code else line.in_context()
+    return f"{source.corpus}: {text}"

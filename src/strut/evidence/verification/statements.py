@@ -67,12 +67,12 @@ class Checked(NamedTuple):
     statement: Statement
     sources: tuple[Source, ...] = ()
     """The excerpts behind its citations."""
+    is_contradicted: bool = False
 
 
 class _Result(NamedTuple):
     checked: Checked
     is_final: bool = True
-    is_contradicted: bool = False
 
 
 @dataclass
@@ -105,7 +105,7 @@ class StatementChecker:
     async def _by_encoder(self, claim: Claimed, names: Sequence[str], context: CallContext) -> _Result:
         try:
             result = await self._against(claim, claim.rows, names, context)
-            is_miscited = result.checked.statement.kind == "unsupported" and not result.is_contradicted
+            is_miscited = result.checked.statement.kind == "unsupported" and not result.checked.is_contradicted
             if is_miscited and claim.rows and (better := _better_row(claim)):
                 again = await self._against(claim, [*claim.rows, better], names, context)
                 return result if again.checked.statement.kind == "unsupported" or not again.is_final else again
@@ -134,7 +134,9 @@ class StatementChecker:
                 return _Result(_unsupported(text, reason), is_final=False)
             if finder.is_contradicted(support):
                 said = shorten(" ".join(line.wording for line in support.lines), QUOTED_IN_A_REASON, placeholder="…")
-                return _Result(_unsupported(text, f"its sources say otherwise: “{said}”"), False, is_contradicted=True)
+                return _Result(
+                    _unsupported(text, f"its sources say otherwise: “{said}”")._replace(is_contradicted=True), False
+                )
             if support.entailment < needed:
                 return _Result(_unsupported(text, "its sources do not say this, or not all of it"), is_final=False)
             used += _of_each(sentence, rows) if sums_up else await _corroborated(finder, sentence, support, rows)
