@@ -199,10 +199,10 @@ def test_a_history_past_the_window_shrinks_with_no_model_call_and_keeps_the_task
         strut.do("Find the zebra")
     script(model, "Still here.")
     with Strut(workspace, window=2500) as strut:
-        assert strut.do("And now?", follow=True).answer == "Still here."
+        assert strut.do("Now edit the file", follow=True).answer == "Still here."
         assert [(each.turns, each.task) for each in strut.conversations()] == [(2, "Find the zebra")]
     assert len(model.seen) == 1
-    assert all(words in model.seen[-1].text for words in ("Find the zebra", "And now?", "too long to show"))
+    assert all(words in model.seen[-1].text for words in ("Find the zebra", "Now edit the file", "too long to show"))
     assert estimate_tokens(model.seen[-1].text) < 2500
 
 
@@ -244,9 +244,11 @@ def test_the_model_can_hand_the_task_to_the_cloud_only_if_one_is_named(cli, mode
 
 def test_a_picture_is_shown_to_a_model_that_sees(agents, workspace, cli):
     write(workspace, {"shot.jpg": b"\x89PNG\r\n\x1a\n", "fake.png": "text"})
-    agents.script = acting({"Look": [("read_file", {"path": name}) for name in ("fake.png", "shot.jpg")] + ["Seen."]})
-    assert cli("do", "Look", "--json").json["answer"] == "Seen."
-    assert "fake.png is no PNG" in json.dumps(agents.requests[-1])
+    agents.script = acting(
+        {"Read the": [("read_file", {"path": name}) for name in ("fake.png", "shot.jpg")] + ["Seen."]}
+    )
+    assert cli("do", "Read the files", "--json").json["answer"] == "Seen."
+    assert "fake.png is not a PNG" in json.dumps(agents.requests[-1])
     assert "data:image/png;base64,iVBORw0KGgo=" in json.dumps(agents.requests[-1])
 
 

@@ -133,11 +133,13 @@ def test_a_sentence_that_runs_over_a_page_is_cited_in_neither_half():
     assert [(each.kind, each.text) for each in quoted(half)] == [("inferred", "…The cache is safe. Use locks.")]
 
 
-def test_with_no_model_every_cited_statement_is_a_whole_part_of_its_file(cli, workspace):
+def test_with_no_model_every_cited_statement_is_a_whole_part_of_its_file(strut, workspace):
     endless = f"Nobody believes that {'the long and winding road goes on and ' * 60}the cache is safe."
     text = f"# Cache\n\nThe **cache** holds\n10 entries.\n\n{endless}\n\n| cache | size |\n|---|---|\n| hot | 5 |\n"
     folder = write(workspace / "notes", {"a.md": text})
-    statements = cli("ask", "Is the cache safe, and what size?", folder, "--model", "none", "--json").json["statements"]
+    strut.index(folder)
+    rows = strut.tool("open_document", {"document": "a.md"})["rows"]
+    statements = strut.tool("answer", {"question": "What is there?", "shape": "survey", "evidence": rows})["statements"]
     cited = [each["text"] for each in statements if each["kind"] == "cited"]
     assert "| hot | 5 |" in cited
     assert all(each in text and each not in endless for each in cited)
@@ -149,7 +151,7 @@ def test_an_item_of_a_long_list_is_shown_after_its_lead_in(cli, workspace, serve
     folder = write(workspace / "notes", {"a.md": f"Never do any of these:\n\n{items}- Delete the index.\n"})
     server.relevant, server.statements = "Delete", [{"text": "Delete the index.", "findings": [1]}]
     answer = cli("ask", "Should I delete the index?", folder, "--model", "openai:m", "--json").json
-    assert answer["answer"].startswith("Never do any of these: Delete the index. [1]")
+    assert answer["answer"].startswith("“Never do any of these: Delete the index.” [1]")
 
 
 def test_a_quote_that_was_changed_on_the_way_is_put_back(cli, workspace):

@@ -86,7 +86,7 @@ def test_a_wrong_call_is_a_result_and_no_path_leads_out_of_the_workspace(rfcs, t
 
 def test_a_call_reports_progress_and_is_cancelled_while_others_go_on(rfcs, notes, strut, server):
     released, said = threading.Event(), []
-    server.script = lambda request: None if released.wait(60) else "late"
+    server.script = lambda request: None if len(server.requests) == 1 or released.wait(60) else "late"
 
     async def progress(number, total, message):
         said.append(message)
@@ -94,7 +94,7 @@ def test_a_call_reports_progress_and_is_cancelled_while_others_go_on(rfcs, notes
     async def talk(client):
         question = {"question": "How many entries does the cache hold?", "paths": ["notes"]}
         asking = asyncio.create_task(client.call_tool("ask", question, progress_callback=progress))
-        await asyncio.to_thread(wait_until, lambda: server.requests and "summarize" in said)
+        await asyncio.to_thread(wait_until, lambda: said and len(server.requests) > 1)
         assert (await calling(client)("catalog_list", corpus=["rfcs"]))["total"] == 6
         asking.cancel()
         await asyncio.to_thread(wait_until, lambda: strut.runs()[0].status == "cancelled")

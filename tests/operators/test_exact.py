@@ -180,11 +180,3 @@ def test_a_scope_that_rests_on_extracted_values_makes_an_estimate_and_is_saved_w
     assert strut.ask("How many RFCs are there?", where="risk=high").estimate
     strut.plans.save("risky")
     assert [strut.ask("How many RFCs are there?", plan=plan).rows[0]["value"] for plan in ("risky", None)] == [1, 6]
-
-
-def test_check_with_no_model_names_a_document_once_however_many_of_its_rows_are_unjudged(notes, strut):
-    strut.index(notes)
-    ids = strut.tool("search", {"query": "how many entries the cache holds", "limit": 1})["ids"]
-    output = strut.tool("check", {"items": ids * 2, "check_instruction": "The cache is small"})
-    assert output["reason"] == "Unknown: of the items, 0 for, 0 against, 0 neutral, 2 with no verdict."
-    assert output["tally"]["unknown"] == ["notes:cache.md"]

@@ -15,6 +15,7 @@ PROFILES = ("readonly", "testing", "development", "devops", "networked", "produc
 READS, WRITES = "allow allow allow allow allow allow", "deny deny allow allow allow ask"
 EXPECTED = {
     **dict.fromkeys([*OPERATORS, "plan_search", "bundle", "read_file", "list_files", "grep", "delegate", "ask"], READS),
+    "research": READS,
     **dict.fromkeys(["edit_file", "write_file", "store_aspects", "undo"], WRITES),
     **dict.fromkeys("find_definition find_references hover list_symbols diagnostics code_actions".split(), READS),
     **dict.fromkeys(["reflect", "find_code", "repo_map", "search_docs", "get_doc"], READS),

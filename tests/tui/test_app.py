@@ -31,11 +31,11 @@ def test_a_new_user_is_offered_an_index_asks_and_opens_a_citation(notes, server,
         await user.sees("Nothing is indexed yet", "openai:m · local · development")
         await user.enters("How many entries does the cache hold?", "Index this folder?")
         await user.press("y")
-        await user.sees("The cache holds 10 entries. [1]", "Sources")
+        await user.sees("“The cache holds 10 entries.” [1]", "Sources")
         await user.clicks("[1]")
         await user.sees("[1] notes/cache.md:5", "It is not safe to share", "Esc closes")
         await user.press("escape", "f2")
-        await user.sees("from the library", "summarize", "completed", f" {25 * len(server.requests)} tokens")
+        await user.sees("from the library", "retrieve", "completed", f" {25 * len(server.requests)} tokens")
 
     as_user(act, size, model="openai:m")
 
@@ -225,7 +225,7 @@ def test_markup_and_escapes_stay_text_in_answers_passages_approvals_and_logs(wor
             await user.press(key)
             await sees_as_text(markup)
         await user.enters("/model none")
-        await user.enters("What does a widget hold?")
+        await user.enters("Explain what a widget holds")
         await sees_as_text(*ATTACKS.values(), "[bold].md")
         await user.enters("/cite 1")
         await sees_as_text("Esc closes", markup)

@@ -17,7 +17,7 @@ from strut.index.readers import format_of
 from strut.index.storage.document_store import DocumentStore
 from strut.index.text.strip_markup import plain
 
-CHARACTERS_PER_TOKEN = 4
+BYTES_PER_TOKEN = 4
 SHORTEST = 300
 """Characters under which a paragraph is read with the next one of its section."""
 LONGEST = 1600
@@ -123,8 +123,8 @@ class Units:
 
 def tokens_in(rows: Sequence[Row]) -> int:
     """About how many tokens a model reads in these rows, with the line that says where each is from."""
-    characters = (sum(len(source.quote) for source in row.sources) + len(row.text) + len(row.facts) for row in rows)
-    return sum(count // CHARACTERS_PER_TOKEN + 10 for count in characters)
+    texts = ("".join([*(source.quote for source in row.sources), row.text, row.facts]) for row in rows)
+    return sum(len(text.encode(errors="replace")) // BYTES_PER_TOKEN + 10 for text in texts)
 
 
 def first_within(rows: Sequence[Row], tokens: int) -> list[Row]:
@@ -202,15 +202,16 @@ def _written(piece: Piece, previous: Piece | None) -> str:
         return f" {source.wording}"
     is_first = previous is None
     labels = [line for line in above if line.strip() and not (is_first and _is_heading(line, piece))]
-    labels = [line if source.kind == "row" else plain(line) for line in labels if re.search(r"\w", line)]
+    # A row is shown with its columns' names, so its table's header is left out.
+    labels = [plain(line) for line in labels if re.search(r"\w", line) and source.headings == source.section]
     if is_first and not labels:
-        labels = [f"{lead}:" for lead in source.section[len(piece.headings) :]]
+        labels = [f"{lead}:" for lead in source.headings[len(piece.headings) :]]
     if piece.is_html:
         text = " ".join(html.unescape(_TAG.sub(" ", source.quote)).split())
     elif source.kind == "code":
         text = (indent if piece.before else _lost_indent(source.quote)) + source.quote
     else:
-        text = (indent if piece.marker else "") + (plain(source.quote) if source.kind == "row" else _prose(source))
+        text = (indent if piece.marker else "") + (source.wording if source.kind == "row" else _prose(source))
     return "\n".join(["", *labels, text])
 
 

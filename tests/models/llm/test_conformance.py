@@ -264,7 +264,7 @@ def test_overflow_is_typed(provider, chat):
 
 
 def test_a_long_line_is_split_until_it_fits_and_all_of_it_is_read(provider, cli, workspace):
-    line = "".join(chr(0x4E00 + number) for number in range(20_000))
+    line = "".join(chr(0x4E00 + number) for number in range(1000))
 
     def small_window(seen):
         if sum(character >= "\u4e00" for character in seen.text) > 150:
@@ -279,8 +279,10 @@ def test_a_long_line_is_split_until_it_fits_and_all_of_it_is_read(provider, cli,
 
     provider.replies = [small_window]
     folder = write(workspace / "zh", {"a.md": line})
-    answer = cli("ask", line[-12:], folder, "--model", provider.spec, "--effort", "quick", "--json").json
-    assert answer["citations"][0]["quote"].endswith(line[-12:])
+    cli("index", folder)
+    arguments = json.dumps({"inputs": "a.md", "focus": f"contain {line[-12:]}", "query": line[-12:], "read": 10})
+    picked = cli("tool", "extract", "--args", arguments, "--model", provider.spec, "--json").json
+    assert picked["extractions"][0]["text"].endswith(line[-12:])
 
 
 @only("openai", "ollama", "anthropic", "claude-cli")

@@ -20,6 +20,7 @@ LOCAL = ModelProfile(
 )
 AWAY = replace(LOCAL, destination="far", window=10**6, native_tools=True, vision=True)
 QUESTION = "How many entries does the cache hold?"
+SURVEY = "What trade-offs are named?"
 HISTORY = [
     Message(role="user", content="My name is Ada."),
     Message(role="assistant", content="Hi."),
@@ -166,10 +167,10 @@ def test_dollars_are_capped_by_default_and_before_each_call(cli, notes, server, 
     server.usage = {"prompt_tokens": 1000, "completion_tokens": 0}
     cli("trust")
     (workspace / ".strut/config.toml").write_text('[prices]\n"openai:m" = [2000, 0]')
-    stopped = cli("ask", QUESTION, notes, "--model", "openai:m", "--json", "--no-cache", "--effort=thorough")
+    stopped = cli("ask", SURVEY, notes, "--model", "openai:m", "--json", "--no-cache", "--effort=thorough")
     assert (stopped.json["status"], "--max-usd 5" in stopped.error) == ("budget_exhausted", True)
     server.requests.clear()
-    assert cli("ask", QUESTION, "--model", "openai:m", "--max-usd", 0.01, "--no-cache", "--effort=thorough").status == 1
+    assert cli("ask", SURVEY, "--model", "openai:m", "--max-usd", 0.01, "--no-cache", "--effort=thorough").status == 1
     assert server.requests == []
     assert cli("resume", "--max-usd", 500, "--max-calls", 3, "--json").json["status"] == "budget_exhausted"
     assert cli("resume", "--max-calls", 500, "--json").json["status"] == "completed"

@@ -17,9 +17,9 @@ from strut.index.text.sentences import sentence_spans
 from strut.journal import CallContext
 
 SURE_SPAN = Entry("answer.span_sure_above", 3.0, within=(-10, 20))
-LEAST_SPAN = Entry("answer.span_declined_below", -6.0, within=(-20, 10))
+LEAST_SPAN = Entry("answer.span_declined_below", -11.0, within=(-20, 10))
 RELEVANT = Entry("answer.passage_relevant_above", 0.4, within=(0, 1))
-SURELY_RELEVANT = Entry("answer.passage_relevant_without_a_span_above", 0.7, within=(0, 1))
+SURELY_RELEVANT = Entry("answer.passage_relevant_without_a_span_above", 0.5, within=(0, 1))
 DECIDED = Entry("answer.yes_or_no_above", 0.3, within=(0, 1))
 PASSAGES_READ = 4
 

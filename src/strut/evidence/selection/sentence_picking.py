@@ -29,7 +29,7 @@ from strut.models.llm.gateway import ModelGateway
 ACCEPT = Entry("extract.accept", 0.35, within=(0.1, 0.9))
 UNRELATED = Entry("extract.unrelated_below", 0.15, within=(0, 0.4))
 CLOSE = Entry("extract.close_without_model", 0.4, within=(0.1, 0.8))
-NEAR_BEST = Entry("extract.share_of_best_without_model", 0.7, within=(0.3, 1))
+NEAR_BEST = Entry("extract.share_of_best_without_model", 0.6, within=(0.3, 1))
 PASSAGE_SHARE = Entry("extract.passage_share", 0.3, within=(0, 0.5))
 WORD_SHARE = Entry("extract.word_share", 0.3, within=(0, 0.5))
 SUBJECT_SHARE = Entry("extract.subject_share", 0.3)
