@@ -15,7 +15,7 @@ class Fault:
 def asked_for(request):
     """The members of the object that the request's schema demands. Plain words are `words`, or `short`."""
     if "response_format" not in request:
-        return ["short" if prompt(request).endswith("Short:") else "words"]
+        return ["short" if prompt(request).startswith("Question:") else "words"]
     return list(request["response_format"]["json_schema"]["schema"]["properties"])
 
 
@@ -58,7 +58,7 @@ class ModelServer(LoopbackServer):
                 (line for line in reversed(lines) if re.search(self.relevant, line)), "The passages do not say."
             )
         if members == ["short"]:
-            return text.split("\n")[1].removeprefix("Answer: ")
+            return request["messages"][-1]["content"].partition("Answer: ")[2]
         if reply := self._understand(text, members[0]) or self._answer(text, members[0]):
             return reply
         if members == ["statements"]:

@@ -129,8 +129,9 @@ class Understanding:
         schema = object_schema(searches=list_schema(TEXT, MOST_SEARCHES), kind=one_of(get_args(Shape)))
         if not (reply := await self._ask(SHAPE, f"Question: {question}", schema)):
             return None
-        # A small model seldom tells the two kinds of list apart.
+        # A small model often takes these for their nearest kind.
         shape = "all" if reply["kind"] == "list" and _EVERYTHING.search(question) else reply["kind"]
+        shape = "yes_no" if (shape, lookup.bindings["shape"]) == ("fact", "yes_no") else shape
         bindings = {**lookup.bindings, "shape": shape, "query": reply["searches"]}
         if shape in {"survey", "all"}:
             plan, (more, said) = "survey", await self._collected(bindings, by_plan.get("survey"))

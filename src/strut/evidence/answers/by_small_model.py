@@ -4,7 +4,6 @@ It is asked neither for JSON nor for a passage's number. Made to fill in a form,
 where in plain words it answers rightly, or says that the passages do not say.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,15 +28,21 @@ AS_A_LIST = Entry("answer.small.list", 'Answer with a list of names only, each o
 OR_DECLINE = Entry("answer.small.decline", "If the passages do not give the answer, say that they do not.")
 SHORTEN = Entry(
     "answer.small.shorten",
-    """Cut an answer down to the fewest of its own words that answer the question. Reply with those words alone.
-
-Question: Where was the founder of Harbour Press born?
+    """Cut an answer down to the fewest of its own words that answer the question. Reply with those words alone.""",
+)
+SHORTENED = Entry(
+    "answer.small.shorten_examples",
+    """Question: Where was the founder of Harbour Press born?
 Answer: Ines Vale, who founded Harbour Press, was born in Porto.
 Short: Porto
 
 Question: Which opened first, the Tate or the Louvre?
 Answer: The Louvre opened in 1793, before the Tate.
 Short: The Louvre
+
+Question: Which year did the later of the two bridges open?
+Answer: The Elbe bridge opened in 1921 and the Rhine bridge in 1908, so the Elbe bridge is the later one.
+Short: 1921
 
 Question: how long is parental leave and who signs off
 Answer: Parental leave lasts 16 weeks and is approved by your line manager.
@@ -133,9 +138,10 @@ class SmallModelAnswerer:
 
     async def _shortened(self, task: AnswerTask, answer: str, context: CallContext) -> str:
         """It may add no word of its own, but for yes or no."""
-        text = f"Question: {task.question}\nAnswer: {answer}\nShort:"
-        reply = await self.model.write(context.harness[SHORTEN], text, context, max_tokens=SHORT_TOKENS) or ""
-        short = one_line(re.sub(r"^Short:", "", reply.partition("\n")[0])).removesuffix(".")
+        harness, text = context.harness, f"Question: {task.question}\nAnswer: {answer}"
+        examples = [example.partition("\nShort: ")[::2] for example in harness[SHORTENED].split("\n\n")]
+        reply = await self.model.write(harness[SHORTEN], text, context, max_tokens=SHORT_TOKENS, examples=examples)
+        short = one_line((reply or "").partition("\n")[0]).removesuffix(".")
         if short.lower() in {"yes", "no"}:
             return short.lower()
         return short if short and set(terms(short)) <= set(terms(answer)) else answer

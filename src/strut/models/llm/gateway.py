@@ -59,9 +59,24 @@ class ModelGateway:
         request = Request.of(instructions, text, json_schema=schema, max_tokens=max_tokens)
         return await self._ask_cached(request, lambda reply: parse_json(reply.text, schema), context)
 
-    async def write(self, instructions: str, text: str, context: CallContext, *, max_tokens: int) -> str | None:
-        """Plain words. If they are cut off, the unfinished sentence or line is dropped."""
-        reply = await self._ask_cached(Request.of(instructions, text, max_tokens=max_tokens), _read_words, context)
+    async def write(
+        self,
+        instructions: str,
+        text: str,
+        context: CallContext,
+        *,
+        max_tokens: int,
+        examples: Sequence[tuple[str, str]] = (),
+    ) -> str | None:
+        """Plain words. If they are cut off, the unfinished sentence or line is dropped.
+
+        `examples` are shown as earlier turns. Given them in its instructions, a small model goes on to write more of them.
+        """
+        messages = [Message(role="system", content=instructions)]
+        for asked, answered in examples:
+            messages += [Message(role="user", content=asked), Message(role="assistant", content=answered)]
+        request = Request(messages=(*messages, Message(role="user", content=text)), max_tokens=max_tokens)
+        reply = await self._ask_cached(request, _read_words, context)
         return None if reply is None else str(reply["text"])
 
     async def weigh(
