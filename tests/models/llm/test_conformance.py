@@ -282,7 +282,7 @@ def test_a_long_line_is_split_until_it_fits_and_all_of_it_is_read(provider, cli,
     cli("index", folder)
     arguments = json.dumps({"inputs": "a.md", "focus": f"contain {line[-12:]}", "query": line[-12:], "read": 10})
     picked = cli("tool", "extract", "--args", arguments, "--model", provider.spec, "--json").json
-    assert picked["extractions"][0]["text"].endswith(line[-12:])
+    assert picked["data"]["extractions"][0]["text"].endswith(line[-12:])
 
 
 @only("openai", "ollama", "anthropic", "claude-cli")

@@ -59,7 +59,7 @@ def passed(statements: Sequence[Checked]) -> list[Checked]:
 def phrase_from(answer: str, quotes: Sequence[Checked]) -> Written:
     """An answer of a few words, followed by the sentences that it rests on."""
     sources = tuple(dict.fromkeys(source for quote in quotes for source in quote.sources))
-    text = answer.capitalize() if answer in {"yes", "no"} else answer
+    text = f"{answer.capitalize()}." if answer in {"yes", "no"} else answer
     citations = tuple(source.chash for source in sources)
     opening = Checked(Statement(text=text, kind="inferred", citations=citations, form="paragraph"), sources)
     return Written([opening, *quotes], Conclusion(found="yes", short_answer=answer.removesuffix(".")))
