@@ -158,7 +158,8 @@ class Rounds:
                 step = self._retrieve(name, tokens, question=move.argument, **self._place(move.within))
                 return step.but(args=step.args | {"skip": f"${READ}"})
             case "open":
-                return _step(name, "open_document", document=move.argument, section=move.within, tokens=tokens)
+                place = {"document": move.argument, "section": move.within, "where": self.asked.where}
+                return _step(name, "open_document", **place, tokens=tokens)
             case "find":
                 return _step(name, "find_text", text=move.argument, where=self.asked.where, tokens=tokens)
             case "links":

@@ -11,6 +11,7 @@ from strut.evidence.operator_rows import Rows
 from strut.index import Origin
 from strut.index.catalog.where import parse
 from strut.index.knowledge_base import KnowledgeBase
+from strut.index.storage.document_store import DocumentStore
 
 FAMILIES = {"code": "content_type=code", **dict.fromkeys(["knowledge", "docs", "rdr", "prose"], "content_type!=code")}
 
@@ -41,6 +42,12 @@ class SelectedDocuments:
         """Keep a warning about the conditions for the answer."""
         if isinstance(update, Notice):
             self.notes.append(update.text)
+
+    def documents(self, store: DocumentStore, scope: Scope) -> list[Origin]:
+        """All that may be read. In a follow-up, that is only the documents of the answer before."""
+        among = scope.origins
+        origins = store.scan(self.corpora, self.where, self.add_notice)
+        return [origin for origin in origins if among is None or origin in among]
 
     def tally(self, knowledge: KnowledgeBase, documents: dict[str, int] | None = None) -> Tally:
         if documents is None:

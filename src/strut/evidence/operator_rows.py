@@ -292,7 +292,7 @@ class Statement(Data):
     form: Form | None = Field(None, exclude_if=operator.not_)
     """Its place in a written answer. A `paragraph` starts one, and a `sentence` continues what is before it."""
     label: str | None = Field(None, exclude_if=operator.not_)
-    """Of an item, the side of a comparison that it speaks of."""
+    """Shown in front of it, such as the side of a comparison that it speaks of."""
     cells: dict[str, str] = Field({}, exclude_if=operator.not_)
     """Of a table's row, by the name of each column."""
 

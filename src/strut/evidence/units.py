@@ -26,6 +26,7 @@ LONGEST_CODE = 4000
 _ITEM = re.compile(r"(?:\A|\n)[ \t>]*(?P<marker>[-*+•]|\d{1,3}[.)]|#\.)[ \t]+\Z")
 _LINE_BREAK = re.compile(r"\n\n*([ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) )|\n\n")
 _HEADING = re.compile(r"\s*(?:#{1,6} |[-=~^*|: ]+$)")
+_INLINE_COMMENT = re.compile(r"(?<!`)<!--[^<]{0,2000}?-->")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>")
 
 
@@ -199,7 +200,7 @@ def _written(piece: Piece, previous: Piece | None) -> str:
     source = piece.source
     *above, indent = (piece.before or "\n").split("\n")
     if previous and not above:
-        return f" {source.wording}"
+        return f" {_INLINE_COMMENT.sub('', source.wording)}"
     is_first = previous is None
     labels = [line for line in above if line.strip() and not (is_first and _is_heading(line, piece))]
     # A row is shown with its columns' names, so its table's header is left out.
@@ -212,7 +213,7 @@ def _written(piece: Piece, previous: Piece | None) -> str:
         text = (indent if piece.before else _lost_indent(source.quote)) + source.quote
     else:
         text = (indent if piece.marker else "") + (source.wording if source.kind == "row" else _prose(source))
-    return "\n".join(["", *labels, text])
+    return "\n".join(["", *labels, text if source.kind == "code" else _INLINE_COMMENT.sub("", text)])
 
 
 def _prose(source: Source) -> str:

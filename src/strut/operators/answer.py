@@ -110,8 +110,12 @@ def _merged(parts: Sequence[Written]) -> Written:
     documents = counted(len(set(map(document, items))), "document")
     opening = computed(f"{len(items):,} found, in {documents}.").but(form="paragraph")
     names = ", ".join(filter(None, (part.conclusion.short_answer for part in parts)))
-    found: Found = "yes" if all(part.is_usable for part in parts) and not failed else "partly"
-    return Written([Checked(opening), *items, *failed], Conclusion(found=found, short_answer=names))
+    is_whole = not failed and all(part.is_usable and part.conclusion.found != "partly" for part in parts)
+    missing = list(dict.fromkeys(text for part in parts if part.statements for text in part.conclusion.missing))
+    return Written(
+        [Checked(opening), *items, *failed],
+        Conclusion(found="yes" if is_whole else "partly", short_answer=names, missing=missing),
+    )
 
 
 def _cited(statements: Sequence[Checked], read: Sequence[Row]) -> list[Row]:

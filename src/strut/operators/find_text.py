@@ -38,7 +38,7 @@ class FindText(Operator[FindTextInput, OpenOutput]):
 
         def find(loader: RowLoader) -> OpenOutput:
             chosen, store = selection(self.knowledge, arguments.scope, [], arguments.where), loader.store
-            origins, units = store.scan(chosen.corpora, chosen.where, chosen.add_notice), Units(store)
+            origins, units = chosen.documents(store, arguments.scope), Units(store)
             having = [origin for origin in origins if any(wanted in _folded(text) for text in store.texts(origin))]
             found = [unit for origin in having for unit in units.of(origin) if has(unit)]
             rows = first_within(found, arguments.tokens)

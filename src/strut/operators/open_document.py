@@ -14,7 +14,7 @@ from strut.evidence.operator_rows import Row, Source
 from strut.evidence.units import Units, first_within
 from strut.journal import CallContext
 from strut.operators.base import Operator
-from strut.operators.search import LocatedRows, located
+from strut.operators.search import Conditions, LocatedRows, located
 
 MOST_HEADINGS = 80
 
@@ -23,6 +23,7 @@ class OpenInput(Data):
     document: str = Field(pattern=r"\S", description="Its name, path or id.")
     section: str = Field("", description="A heading, or a function's name. With none, the document from its start.")
     tokens: int = Field(4000, ge=1, description="About how much text to return.")
+    where: Conditions = []
     scope: Scope = Scope()
 
 
@@ -41,19 +42,24 @@ class OpenDocument(Operator[OpenInput, OpenOutput]):
         return await context.blocking(partial(self._work, arguments))
 
     def _work(self, arguments: OpenInput, report: Report) -> OpenOutput:
-        chosen, wanted = selection(self.knowledge, arguments.scope, [], []), arguments.section.strip().casefold()
+        chosen, wanted = (
+            selection(self.knowledge, arguments.scope, [], arguments.where),
+            arguments.section.strip().casefold(),
+        )
         try:
             origin, remark = self.knowledge.catalog(report).find(arguments.document, corpus=chosen.corpora), ""
         except InputError as error:
             origin, remark = None, str(error)
         with self.knowledge.document_store() as store:
-            if origin and origin not in store.scan(chosen.corpora, chosen.where, chosen.add_notice):
+            if origin and origin not in chosen.documents(store, arguments.scope):
                 origin, remark = None, f"{arguments.document} is outside what was asked about."
             units = Units(store)
             everything = units.of(origin) if origin else []
             paths = {unit.sources: " > ".join(units.pieces(unit)[0].headings) for unit in everything}
             exactly = [unit for unit in everything if wanted in paths[unit.sources].casefold().split(" > ")]
-            inside = exactly or [unit for unit in everything if wanted in paths[unit.sources].casefold()]
+            inside = (exactly if wanted else []) or [
+                unit for unit in everything if wanted in paths[unit.sources].casefold()
+            ]
             shown = first_within(inside, arguments.tokens)
             if left_out := inside[len(shown) :] if inside else everything:
                 headings = list(dict.fromkeys(paths[unit.sources] or "its text" for unit in left_out))

@@ -68,9 +68,10 @@ class Retrieve(Operator[RetrieveInput, SearchOutput]):
         _, absent, tally = results[0] if results else ([], [], Tally(notes=chosen.notes))
 
         with self.knowledge.document_store() as store:
-            units, among = Units(store), arguments.scope.origins
-            documents = store.scan(chosen.corpora, chosen.where, chosen.add_notice) if arguments.others else []
-            related = RelatedPassages(store, units, [origin for origin in documents if not among or origin in among])
+            units = Units(store)
+            related = RelatedPassages(
+                store, units, chosen.documents(store, arguments.scope) if arguments.others else []
+            )
             ranker = PassageRanker(partial(self._rerank, units, report), related, context.harness)
             rankings = []
             for query, (hits, _, _) in zip(queries, results, strict=False):

@@ -11,7 +11,7 @@ from strut.evidence.answers.passages import Passages
 from strut.evidence.answers.task import AnswerTask, Move, Shape, Written, laid_out, passed
 from strut.evidence.batch_request import NUMBER, TEXT
 from strut.evidence.operator_output import Conclusion, Found
-from strut.evidence.operator_rows import Form, Row, Statement
+from strut.evidence.operator_rows import Form, Row, Source, Statement
 from strut.evidence.verification.facts import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.journal import CallContext
@@ -97,11 +97,17 @@ class Draft(NamedTuple):
     passages: Sequence[int]
     heading: str | None
     columns: Sequence[str]
+    opens: bool
+    """An answer opens with a checked statement, and so not with a heading."""
 
     @property
     def cells(self) -> dict[str, str]:
         cells = _cells(self.text)
-        return dict(zip(self.columns, cells, strict=True)) if len(cells) == len(set(self.columns)) > 1 else {}
+        return (
+            dict(zip(self.columns, cells, strict=True))
+            if len(cells) == len(self.columns) == len(set(self.columns)) > 1
+            else {}
+        )
 
     @property
     def claim(self) -> str:
@@ -146,7 +152,7 @@ class LargeModelAnswerer:
                 result,
                 form="item" if draft.form == "row" and not draft.cells else draft.form,
                 cells=draft.cells,
-                heading=_heading(draft.heading, passages),
+                heading=None if draft.opens else _heading(draft.heading, passages),
             )
             for draft, result in zip(drafts, checked, strict=True)
         ]
@@ -178,7 +184,7 @@ class LargeModelAnswerer:
         }
         rechecked = dict(zip(again, await self._check(list(again.values()), task, passages, context), strict=True))
         result = [rechecked.get(at, old) for at, old in enumerate(checked)]
-        return result, reply["short_answer"] if reply and 0 in failed else short_answer
+        return result, reply["short_answer"] if reply else short_answer
 
 
 def _request(task: AnswerTask, passages: Passages, context: CallContext) -> str:
@@ -200,7 +206,7 @@ def _request(task: AnswerTask, passages: Passages, context: CallContext) -> str:
 
 
 def _drafts(entries: Sequence[Mapping[str, Any]]) -> Iterator[Draft]:
-    heading, columns = None, list[str]()
+    heading, columns, opens = None, list[str](), True
     for entry in (entry for entry in entries if entry["text"].strip()):
         if entry["form"] == "heading":
             heading = one_line(entry["text"]).strip("# ")
@@ -208,7 +214,10 @@ def _drafts(entries: Sequence[Mapping[str, Any]]) -> Iterator[Draft]:
             columns = _cells(entry["text"])
         else:
             numbers = list(map(int, entry["passages"]))
-            yield Draft(entry["form"], entry["text"], numbers, heading, columns if entry["form"] == "row" else ())
+            yield Draft(
+                entry["form"], entry["text"], numbers, heading, columns if entry["form"] == "row" else (), opens
+            )
+            opens = False
 
 
 def _cells(row: str) -> list[str]:
@@ -224,11 +233,11 @@ def _heading(text: str | None, passages: Passages) -> str | None:
 
 
 def _copied_code(draft: Draft, passages: Passages) -> Checked:
-    """Code is never paraphrased: each of its lines must be in a passage."""
+    """Code is never paraphrased: each of its lines must be a whole line of a passage."""
     lines = [one_line(line) for line in draft.text.split("\n") if line.strip() and not line.startswith("```")]
     cited = [passage for number, passage in enumerate(passages.items, 1) if number in draft.passages]
     sources = [source for passage in cited or passages.items for source in passage.row.sources]
-    holders = [next((source for source in sources if line in one_line(source.quote)), None) for line in lines]
+    holders = [next((source for source in sources if line in _code_lines(source)), None) for line in lines]
     if lines and all(holders):
         used = tuple(dict.fromkeys(filter(None, holders)))
         code = "\n".join(line for line in draft.text.strip("\n").split("\n") if not line.startswith("```"))
@@ -238,13 +247,22 @@ def _copied_code(draft: Draft, passages: Passages) -> Checked:
     )
 
 
+def _code_lines(source: Source) -> set[str]:
+    """Whole lines, with or without a shell's prompt, and whole spans in backticks. Part of a command is another command."""
+    lines = [one_line(line) for line in (*source.quote.split("\n"), *re.findall(r"`+([^`\n]+)`", source.quote))]
+    return {*lines, *(line.removeprefix("$ ").removeprefix(">>> ") for line in lines)}
+
+
 def _conclusion(reply: Mapping[str, Any], checked: Sequence[Checked], short: str) -> Conclusion:
-    missing, kept = [one_line(text) for text in reply["missing"] if text.strip()], passed(checked)
+    missing, kept = [one_line(text).rstrip(".") for text in reply["missing"] if text.strip()], passed(checked)
     if reply["found"] == "no" or not kept:
         return Conclusion(missing=missing)
     said = " ".join(result.statement.shown for result in kept)
-    opening_stands = checked[0] is kept[0]
-    if not (short and opening_stands) or Facts([Row(text=said)]).objection(short):
+    is_intact, words = len(kept) == len(checked), Facts([Row(text=said)])
+    is_borne_out = short.lower().rstrip(".") in {"yes", "no"} or words.share_of_words(short) >= (
+        0.5 if is_intact else 1
+    )
+    if not (checked[0] is kept[0] and is_borne_out) or words.objection(short):
         short = kept[0].statement.shown
-    is_whole = reply["found"] == "yes" and opening_stands and not missing
+    is_whole = reply["found"] == "yes" and is_intact and not missing
     return Conclusion(found="yes" if is_whole else "partly", short_answer=short, missing=missing)

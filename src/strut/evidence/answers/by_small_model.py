@@ -4,6 +4,7 @@ It is asked neither for JSON nor for a passage's number. Made to fill in a form,
 where in plain words it answers rightly, or says that the passages do not say.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,7 +18,6 @@ from strut.evidence.answers.task import AnswerTask, Move, Written, laid_out, pas
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
-from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 
@@ -86,7 +86,7 @@ class SmallModelAnswerer:
         reply = PlainReply.of(text)
         if task.shape == "all":
             return Written()
-        if not (reply.claims or reply.verdict):
+        if not reply.claims and (reply.missing or not reply.verdict):
             return _search_again(task, passages, context)
         written = await self._checked(reply, task, passages, context)
         return written.in_doubt(*reply.missing) if reply.missing and passed(written.statements) else written
@@ -116,7 +116,7 @@ class SmallModelAnswerer:
             is_whole = len(kept) == len(checked)
             conclusion = Conclusion(found="yes" if is_whole else "partly", short_answer=short)
             return Written([*opening, *checked, *(procedure.in_full() if procedure else ())], conclusion)
-        if task.shape == "fact" and any(result.is_contradicted for result in checked):
+        if short and any(result.is_contradicted for result in checked):
             return Written(checked)
         repaired = await self._from_quotes(short, said or task.question, task, passages, context)
         return Written([*repaired.statements, *checked], repaired.conclusion)
@@ -144,7 +144,7 @@ class SmallModelAnswerer:
         short = one_line((reply or "").partition("\n")[0]).removesuffix(".")
         if short.lower() in {"yes", "no"}:
             return short.lower()
-        return short if short and set(terms(short)) <= set(terms(answer)) else answer
+        return short if short and _words(short) <= _words(answer) | {"and"} else answer
 
 
 def _search_again(task: AnswerTask, passages: Passages, context: CallContext) -> Written:
@@ -154,6 +154,10 @@ def _search_again(task: AnswerTask, passages: Passages, context: CallContext) ->
     if not (task.may_continue and quote and best.rows[0].score >= context.harness[WORTH_A_SECOND_LOOK]):
         return Written()
     return Written([quote], moves=[Move(action="search", argument=f"{task.question} {quote.statement.shown}")])
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _list(items: Sequence[Checked]) -> Written:

@@ -1,7 +1,7 @@
 """A survey, a comparison or a briefing by a small model. Code gives it its structure, and the model fills that in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from strut.base.config.harness import Entry
@@ -13,6 +13,7 @@ from strut.evidence.batch_request import TEXT
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.selection.clustering import themes
+from strut.evidence.verification.facts import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.index.text.terms import terms
 from strut.journal import CallContext
@@ -30,6 +31,9 @@ SIDES = Entry(
     'each of them on what it does about that. Then, as "outlook", say in one sentence how their priorities differ.',
 )
 POINTS = Entry("answer.small.briefing", "Give the main points in up to six short sentences, the most important first.")
+READING = "The model's own reading"
+UNRELATED = "its sources do not speak of this"
+ON_TOPIC = 0.25
 MOST_AXES = 3
 MOST_POINTS = 8
 LONGEST_NAME = 8
@@ -104,8 +108,13 @@ class Overviews:
         self, texts: Sequence[tuple[str, Passages]], task: AnswerTask, context: CallContext, *, is_theme: bool = False
     ) -> list[Checked]:
         claims = [Claimed(text, passages.rows, is_theme=is_theme) for text, passages in texts if terms(text)]
+        # A theme need not be entailed, so it must at least speak of its findings.
+        claims = [
+            replace(claim, flaw=UNRELATED) if Facts(claim.rows).share_of_words(claim.text) < ON_TOPIC else claim
+            for claim in claims
+        ]
         checked = await self.checker.check(claims, context, names=task.names)
-        return [laid_out(result, form="paragraph") for result in checked]
+        return [laid_out(result, form="paragraph", label=READING if is_theme else None) for result in checked]
 
 
 def as_item(finding: Passage) -> list[Checked]:

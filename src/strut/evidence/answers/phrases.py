@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from strut.base.config.harness import Entry
-from strut.evidence.answers.passages import Passages
+from strut.evidence.answers.passages import SAME_SENTENCE, Passages
 from strut.evidence.answers.task import Written, phrase_from
 from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row, Statement
@@ -19,6 +19,8 @@ DOUBTED = Entry("answer.phrase_doubted_below", 0.9, within=(0, 1))
 REWORDED = Entry("answer.phrase_in_other_words_from", 0.5, within=(0.2, 1))
 IN_THE_PASSAGES = 0.5
 """The share of its words that the passages or the question must have, unless the entailment model agrees with it."""
+LONGEST_NAME = 5
+"""In words. A longer item is a description, and may be put in other words."""
 IN_DOUBT = "The check could not confirm that this follows from the sources, so read them."
 
 
@@ -51,7 +53,7 @@ def check_item(text: str, passages: Passages) -> Checked:
     """An item of a list is cited to the sentence that has its words, or to the start of the passage whose heading has."""
     words = set(terms(text))
     headed = [passage for passage in passages.items if words and words <= set(terms(passage.heading))]
-    located = passages.locate(text)
+    located = passages.nearest(text, 1 if len(words) <= LONGEST_NAME else SAME_SENTENCE)
     sources = headed[0].row.sources[:1] if headed else located.sources if located else ()
     if not sources or Facts([passages.holding(sources[0]).row]).objection(text):
         return Checked(Statement(text=text, kind="unsupported", reason="the passages do not have these words"))

@@ -87,7 +87,7 @@ class WritingTask:
             ]
             claims.append(Claimed.numbered(_drop_unfinished(entry["text"]), numbers, rows))
         written = GeneratedText()
-        for statement, sources in await checker.check(claims, context, names=self.names):
+        for statement, sources, _ in await checker.check(claims, context, names=self.names):
             written.statements.append(statement)
             if statement.kind != "unsupported":
                 written.rows.append(Row(text=statement.shown, sources=sources))
