@@ -126,7 +126,7 @@ def test_a_lookup_goes_on_if_the_reranker_cannot_be_fetched(workspace, notes, tm
 def test_a_question_on_whole_documents_is_answered_from_their_text(strut, question, reading):
     answer = strut.ask(question)
     assert answer.plan.reading == reading
-    assert any("stripes" in each.quote for each in answer.citations) == ("dependencies" not in question)
+    assert any("stripes" in each.quote for each in answer.citations)
 
 
 @pytest.mark.usefixtures("zeps", "rfcs")

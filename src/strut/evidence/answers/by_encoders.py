@@ -17,9 +17,11 @@ from strut.index.text.sentences import sentence_spans
 from strut.journal import CallContext
 
 SURE_SPAN = Entry("answer.span_sure_above", 3.0, within=(-10, 20))
-LEAST_SPAN = Entry("answer.span_declined_below", -11.0, within=(-20, 10))
+LEAST_SPAN = Entry("answer.span_declined_below", -6.0, within=(-20, 10))
+LEAST_SPAN_IF_RELEVANT = Entry("answer.span_in_a_relevant_passage_declined_below", -11.0, within=(-20, 10))
+"""The span model was trained on single passages, and doubts any answer that takes two."""
 RELEVANT = Entry("answer.passage_relevant_above", 0.4, within=(0, 1))
-SURELY_RELEVANT = Entry("answer.passage_relevant_without_a_span_above", 0.5, within=(0, 1))
+SURELY_RELEVANT = Entry("answer.passage_surely_relevant_above", 0.5, within=(0, 1))
 DECIDED = Entry("answer.yes_or_no_above", 0.3, within=(0, 1))
 PASSAGES_READ = 4
 
@@ -57,7 +59,8 @@ class EncoderAnswerer:
         text, ends = "".join(parts), list(accumulate(map(len, parts)))
         finder = self.index.knowledge.span_finder
         spans = await context.blocking(lambda report: finder(report).find(task.question, [text]))
-        if not spans or spans[0].score < context.harness[LEAST_SPAN]:
+        is_relevant = max(row.score for row in passages.rows) >= context.harness[SURELY_RELEVANT]
+        if not spans or spans[0].score < context.harness[LEAST_SPAN_IF_RELEVANT if is_relevant else LEAST_SPAN]:
             return Written()
         span = spans[0]
         at = next(at for at, end in enumerate(ends) if span.start < end)
