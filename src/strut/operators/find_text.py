@@ -40,7 +40,7 @@ class FindText(Operator[FindTextInput, OpenOutput]):
             chosen, store = selection(self.knowledge, arguments.scope, [], arguments.where), loader.store
             origins, units = chosen.documents(store, arguments.scope), Units(store)
             having = [origin for origin in origins if any(wanted in _folded(text) for text in store.texts(origin))]
-            found = [unit for origin in having for unit in units.of(origin) if has(unit)]
+            found = [unit.but(score=1) for origin in having for unit in units.of(origin) if has(unit)]
             rows = first_within(found, arguments.tokens)
             remark = f"It is in {counted(len(found), 'passage')} of {counted(len(having), 'document')}."
             if rest := list(dict.fromkeys(unit.sources[0].document for unit in found[len(rows) :])):

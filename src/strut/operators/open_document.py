@@ -70,4 +70,6 @@ class OpenDocument(Operator[OpenInput, OpenOutput]):
 
 def _by_section(units: list[Row], paths: dict[tuple[Source, ...], str]) -> list[Row]:
     sections = groupby(units, lambda unit: paths[unit.sources])
-    return [Row(sources=tuple(source for unit in section for source in unit.sources)) for _, section in sections]
+    return [
+        Row(sources=tuple(source for unit in section for source in unit.sources), score=1) for _, section in sections
+    ]

@@ -34,9 +34,6 @@ class EncoderAnswerer:
         quotable = [passage for passage in passages.items if passage.row.sources]
         if not quotable:
             return Written()
-        if not any(passage.row.score for passage in quotable):
-            # They were chosen by name or by exact words, and not by a search.
-            quotable = [passage._replace(row=passage.row.but(score=1)) for passage in quotable]
         passages = passages.only(quotable)
         if task.shape in {"survey", "all"}:
             quotes = [quote for finding in passages.items for quote in as_item(finding)]
