@@ -3,12 +3,14 @@
 This is the only place that decides. Operators call the protocols.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from strut.evidence.answers.by_encoders import EncoderAnswerer
 from strut.evidence.answers.by_large_model import LargeModelAnswerer
 from strut.evidence.answers.by_small_model import SmallModelAnswerer
 from strut.evidence.answers.task import Answerer
+from strut.evidence.cost_estimates import confirm
 from strut.evidence.entailer import Entailer
 from strut.evidence.extraction.extractor import Extractor, ModelExtractor, TableExtractor
 from strut.evidence.generation.writer import ModelWriter, QuotingWriter, Writer
@@ -32,6 +34,12 @@ class Backends:
     answerer: Answerer
     batch_model: ModelGateway | None = None
     """A model that can do all of an operator's work in one request."""
+    model: ModelGateway | None = None
+
+    async def confirm_reading(self, texts: Sequence[str], context: CallContext) -> None:
+        """Raises `NotApproved` unless answering from these texts is cheap, or a person agrees."""
+        if self.model:
+            await confirm(self.model, texts, context, reply_tokens=self.budgets.tokens_in_a_batch // 20)
 
 
 async def choose_backends(model: ModelGateway | None, index: IndexReader, context: CallContext) -> Backends:
@@ -59,4 +67,5 @@ async def choose_backends(model: ModelGateway | None, index: IndexReader, contex
         checker,
         SmallModelAnswerer(model, checker, index) if budgets.small else LargeModelAnswerer(model, checker),
         batch_model=None if budgets.small else model,
+        model=model,
     )

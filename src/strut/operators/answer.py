@@ -10,7 +10,6 @@ from strut.base.errors import ContextOverflow
 from strut.base.safe_text import counted
 from strut.evidence.answers.passages import Passages
 from strut.evidence.answers.task import Answerer, AnswerTask, Move, Written, laid_out, passed
-from strut.evidence.cost_estimates import confirm
 from strut.evidence.operator_output import Conclusion, Found, OperatorOutput, View
 from strut.evidence.operator_rows import Row, Rows, Statement, computed
 from strut.evidence.selection.yes_no_judge import with_progress
@@ -49,13 +48,11 @@ class Answer(Operator[AnswerInput, AnswerOutput]):
 
     async def work(self, arguments: AnswerInput, context: CallContext) -> AnswerOutput:
         backends, rows = await self.backends(context), without_repeats(arguments.evidence)
-        if arguments.shape == "all" and self.model:
+        if arguments.shape == "all":
             batches = list(_batches(rows, backends.budgets.tokens_in_a_batch))
         else:
             batches = [first_within(rows, backends.budgets.most_tokens_in_a_call)]
-        if self.model:
-            texts = [" ".join(row.wording for row in batch) for batch in batches]
-            await confirm(self.model, texts, context, reply_tokens=backends.budgets.tokens_in_a_batch // 20)
+        await backends.confirm_reading([" ".join(row.wording for row in batch) for batch in batches], context)
         calls = [self._read(backends.answerer, arguments, batch, context) for batch in batches]
         results = await with_progress("Reading", calls, context)
         written = _merged([part for part, _ in results]) if arguments.shape == "all" else results[0][0]
