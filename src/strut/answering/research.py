@@ -7,9 +7,9 @@ from typing import Any
 
 from strut.answering.rounds import ANSWER, DOCUMENTS, EARLIER, READ, TRIED, ResearchInput, Rounds
 from strut.base.config.harness import Entry
-from strut.base.safe_text import counted, listed, only_if
+from strut.base.safe_text import counted, only_if
 from strut.evidence.operator_output import Tally, View
-from strut.evidence.operator_rows import Row, computed
+from strut.evidence.operator_rows import Row
 from strut.evidence.units import first_within, without_repeats
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
@@ -17,6 +17,7 @@ from strut.journal.events import PlanAdopted
 from strut.models.llm.gateway import ModelGateway
 from strut.operators.answer import AnswerInput, AnswerOutput
 from strut.operators.base import Operator
+from strut.operators.search import absence_warnings
 from strut.plans.plan import Plan
 from strut.plans.references import resolve
 from strut.plans.scheduler import run_plan
@@ -29,8 +30,7 @@ class ResearchOutput(AnswerOutput):
     """Names in the question that no document has."""
 
     def view(self) -> View:
-        absent = listed([f"“{word}”" for word in self.absent], "or")
-        return replace(super().view(), warnings=[computed(f"No document mentions {absent}.")] if absent else [])
+        return replace(super().view(), warnings=absence_warnings(self.absent))
 
 
 class Research(Operator[ResearchInput, ResearchOutput]):

@@ -17,7 +17,7 @@ from strut.base.safe_text import listed, only_if
 from strut.evidence.document_scope import FAMILIES, Scope, SelectedDocuments, selection
 from strut.evidence.extraction.from_tables import tables_in
 from strut.evidence.operator_output import TOP_HITS, OperatorOutput, Tally, View, columns_of
-from strut.evidence.operator_rows import Row, Texts, computed
+from strut.evidence.operator_rows import Row, Statement, Texts, computed
 from strut.index import Hit, Origin
 from strut.index.catalog.where import parse
 from strut.index.search.searcher import Searcher
@@ -90,8 +90,12 @@ class SearchOutput(LocatedRows):
     absent: list[str] = []
 
     def view(self) -> View:
-        absent = listed([f"“{word}”" for word in self.absent], "or")
-        return replace(super().view(), warnings=[computed(f"No document mentions {absent}.")] if absent else [])
+        return replace(super().view(), warnings=absence_warnings(self.absent))
+
+
+def absence_warnings(words: Sequence[str]) -> list[Statement]:
+    quoted = listed([f"“{word}”" for word in words], "or")
+    return [computed(f"No document mentions {quoted}.")] if words else []
 
 
 class Search(Operator[SearchInput, SearchOutput]):
