@@ -141,7 +141,7 @@ def opening_command() -> None:
 @main.command("start")
 @click.option("--model", default="embedded")
 def start_command(model: str) -> None:
-    """How soon after `strut ask` the embedded model begins reading, when it is cold and when it is warm."""
+    """How soon after `strut ask` a warm embedded model begins reading."""
     print_table(_in_scratch(partial(start.run, model)))
 
 
