@@ -22,7 +22,7 @@ from strut.base.safe_text import fingerprint
 from strut.models.llm.json_schemas import object_schema
 from strut.models.llm.messages import Request
 from strut.models.local.engine import EngineOptions
-from strut.models.local.local_model import LLAMA_CPP, LocalModel
+from strut.models.local.weights_and_engine import LLAMA_CPP, LocalModel
 
 ENGINES = {"llama.cpp": LLAMA_CPP, "CPU engine": "strut.models.local.cpu.engine:CpuEngine"}
 WINDOW = 8192
@@ -181,8 +181,8 @@ def _complete(request: Request) -> Result:
 
 def _bare_rate() -> float:
     """Tokens for a CPU-second if a full batch went through every layer's matrices and nothing else."""
+    from strut.models.local.cpu.kernel_runner import Batch, Program, aligned
     from strut.models.local.cpu.matrices import BATCH
-    from strut.models.local.cpu.steps import Batch, Program, aligned
 
     network = _engine.network
     matrices = [term for terms in network.matrices.values() for term in terms]

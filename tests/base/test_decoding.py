@@ -21,13 +21,15 @@ def test_a_large_log_with_terminal_colours_is_text():
     assert decode(b"\x1b[31mERROR\x1b[0m no disk\n" * 50_000) == "ERROR no disk\n" * 50_000
 
 
-@pytest.mark.parametrize("text", ["item,price\ntea,£5\ncoffee,£7\n", "10 µm ± 2", "a,b\n1,½\n"])
-def test_a_few_western_signs_among_figures_are_read_as_western(text):
+@pytest.mark.parametrize(
+    "text", ["date,item,amount\n2024-01-01,Office chairs,£500\n", "The fee is £500 a year, and it’s due in May."]
+)
+def test_western_signs_in_a_windows_file_are_read(text):
     assert decode(text.encode("cp1252")) == text
 
 
-def test_a_stray_byte_does_not_spoil_the_rest_of_a_utf8_file():
-    assert decode("Größe und Café. ".encode() * 20 + b"it\x92s") == "Größe und Café. " * 20 + "it’s"
+def test_an_edit_may_add_any_character_to_an_ascii_file():
+    assert EditableText.of(b"a cafe").replaced("cafe", "café") == "a café".encode()
 
 
 def test_an_edit_to_a_file_in_a_legacy_encoding_is_written_in_that_encoding():

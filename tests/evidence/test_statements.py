@@ -8,7 +8,7 @@ from strut.base.budget import Limits
 from strut.base.errors import DownloadError
 from strut.base.progress import ignore
 from strut.evidence.entailer import Entailer
-from strut.evidence.verification.claims import same_claim
+from strut.evidence.verification.sentence_parsing import same_claim
 from strut.evidence.verification.statements import Claimed, StatementChecker
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext, Run

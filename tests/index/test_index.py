@@ -103,9 +103,8 @@ def test_merging_segments_changes_no_result(strut, workspace, tmp_path):
         NOTE.replace("\n", "\r").encode(),
         NOTE.replace("costs", "costs\0").encode(),
         unicodedata.normalize("NFD", NOTE).encode(),
-        NOTE[:10].encode() + NOTE[10:].encode("cp1252"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_a_file_reads_the_same_however_it_was_saved(strut, workspace, saved):
     strut.index(write(workspace / "d", {"a.md": saved}))

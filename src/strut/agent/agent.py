@@ -8,7 +8,7 @@ from strut.agent.conversation import Conversation
 from strut.agent.loop_detection import require_progress
 from strut.agent.prompt.context_window import MAX_CONTEXT_TOKENS, ContextWindow
 from strut.agent.prompt.initial_prompt import initial_prompt
-from strut.agent.small_model.policy import GuardPolicy
+from strut.agent.small_model.guards import GuardPolicy
 from strut.agent.task import Task
 from strut.agent.tool_caller import ToolCaller, ToolResult
 from strut.agent.toolsets import Toolset, select_toolsets

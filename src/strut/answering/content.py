@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from strut.answering.conclusion import conclusion_of
 from strut.answering.coverage import notes_on
+from strut.answering.short_answer import conclusion_of
 from strut.answering.step_outputs import StepOutputs
 from strut.base.safe_text import counted, listed, only_if
 from strut.evidence.operator_output import Conclusion, Tally, View

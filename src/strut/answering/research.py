@@ -10,7 +10,7 @@ from strut.base.config.harness import Entry
 from strut.base.safe_text import counted, only_if
 from strut.evidence.operator_output import Tally, View
 from strut.evidence.operator_rows import Row
-from strut.evidence.units import first_within, without_repeats
+from strut.evidence.whole_passages import first_within, without_repeats
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext
 from strut.journal.events import PlanAdopted

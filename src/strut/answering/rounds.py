@@ -10,7 +10,7 @@ from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.safe_text import only_if
-from strut.evidence.answers.task import Move, Shape
+from strut.evidence.answers.protocol import Move, Shape
 from strut.evidence.backend_choice import Backends
 from strut.evidence.document_scope import Scope
 from strut.evidence.operator_rows import Texts

@@ -9,7 +9,7 @@ from strut.answering.previous_turn import Turn
 from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
 from strut.base.safe_text import listed, one_line
-from strut.evidence.answers.task import Shape
+from strut.evidence.answers.protocol import Shape
 from strut.evidence.batch_request import TEXT
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

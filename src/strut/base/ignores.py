@@ -229,7 +229,11 @@ class _Pattern(NamedTuple):
 
 
 class _Patterns(NamedTuple):
-    """Outside a repository. As in git, the last pattern that matches decides, and an ignored folder is not entered."""
+    """Outside a repository. As in git, the last pattern that matches decides, and an ignored folder is not entered.
+
+    pathspec parses each pattern. Its own matching differs from git's on folders: it would hide `data/keep.md` under
+    `data/**` and `!data/keep.md`.
+    """
 
     last_first: tuple[_Pattern, ...] = ()
 

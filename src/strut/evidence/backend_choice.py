@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from strut.evidence.answers.by_encoders import EncoderAnswerer
 from strut.evidence.answers.by_large_model import LargeModelAnswerer
 from strut.evidence.answers.by_small_model import SmallModelAnswerer
-from strut.evidence.answers.task import Answerer
+from strut.evidence.answers.protocol import Answerer
 from strut.evidence.cost_estimates import confirm
 from strut.evidence.entailer import Entailer
 from strut.evidence.extraction.extractor import Extractor, ModelExtractor, TableExtractor
 from strut.evidence.generation.writer import ModelWriter, QuotingWriter, Writer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.selection.relevance import EncoderRelevance, ModelRelevance, Relevance, SmallModelRelevance
-from strut.evidence.verification.entailment import Entailment
+from strut.evidence.verification.claim_verdicts import Entailment
 from strut.evidence.verification.statements import StatementChecker
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

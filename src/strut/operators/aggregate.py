@@ -11,7 +11,7 @@ from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import TEXT, BatchStep, Numbered
-from strut.evidence.extraction.best_results import UNSTATED, winners
+from strut.evidence.extraction.best_row_per_metric import UNSTATED, winners
 from strut.evidence.generation.writer import GeneratedText, WritingTask
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
 from strut.evidence.operator_rows import Row, Statement, computed, decoded

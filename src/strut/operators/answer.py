@@ -9,12 +9,12 @@ from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow
 from strut.base.safe_text import counted
 from strut.evidence.answers.passages import Passages
-from strut.evidence.answers.task import Answerer, AnswerTask, Move, Written, laid_out, passed
+from strut.evidence.answers.protocol import Answerer, AnswerTask, Move, Written, laid_out, passed
 from strut.evidence.operator_output import Conclusion, Found, OperatorOutput, View
 from strut.evidence.operator_rows import Row, Rows, Statement, computed
 from strut.evidence.selection.yes_no_judge import with_progress
-from strut.evidence.units import first_within, without_repeats
 from strut.evidence.verification.statements import Checked
+from strut.evidence.whole_passages import first_within, without_repeats
 from strut.journal import CallContext
 from strut.operators.base import Operator, main_input
 

@@ -12,7 +12,7 @@ from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
 from strut.evidence.operator_rows import Row, Rows, Statement
 from strut.evidence.selection.criteria import Criterion
-from strut.evidence.verification.entailment import ROLES, Role
+from strut.evidence.verification.claim_verdicts import ROLES, Role
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema, one_of
 from strut.operators.base import Operator, main_input

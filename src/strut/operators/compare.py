@@ -14,7 +14,7 @@ from strut.evidence.generation.writer import GeneratedText, WritingTask
 from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
 from strut.evidence.operator_rows import Row, Rows, Statement, computed
 from strut.evidence.selection.sentence_pairs import pairs
-from strut.evidence.verification.entailment import RELATION, Relation
+from strut.evidence.verification.claim_verdicts import RELATION, Relation
 from strut.index.text.terms import STOP_WORDS, stem, terms
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from strut.base.config.harness import Entry
 from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
-from strut.evidence.extraction import from_tables
-from strut.evidence.extraction.from_text import Records
+from strut.evidence.extraction import records_from_tables
+from strut.evidence.extraction.records_from_text import Records
 from strut.evidence.extraction.schemas import describe, record_schema
 from strut.evidence.operator_output import MODEL_VALUES, VERDICTS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.operator_rows import Row, Rows, decoded
@@ -92,7 +92,8 @@ class Extract(Operator[ExtractInput, ExtractOutput]):
             return BatchStep(task, list_schema(NUMBER), _apply_picks, 4)
         schema = arguments.schema_of_records()
         if arguments.single or (
-            from_tables.measure_of(schema) and from_tables.tables_in(await self.rows_to_read(arguments, context))
+            records_from_tables.measure_of(schema)
+            and records_from_tables.tables_in(await self.rows_to_read(arguments, context))
         ):
             return None
         task, names = context.harness[TASK].format(fields=describe(schema)), list(schema["properties"])

@@ -8,7 +8,7 @@ from strut.base.safe_text import counted
 from strut.evidence.document_scope import Scope, selection
 from strut.evidence.operator_rows import Row
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.units import Units, first_within
+from strut.evidence.whole_passages import Units, first_within
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.operators.open_document import OpenOutput

@@ -11,7 +11,7 @@ from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.evidence.document_scope import Scope, selection
 from strut.evidence.operator_rows import Row, Source
-from strut.evidence.units import Units, first_within
+from strut.evidence.whole_passages import Units, first_within
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.operators.search import Conditions, LocatedRows, located

@@ -14,7 +14,7 @@ from strut.evidence.operator_rows import Row, Rows
 from strut.evidence.row_loader import gaps
 from strut.evidence.selection.diversity import spread
 from strut.evidence.selection.yes_no_judge import Odds
-from strut.evidence.verification.claims import same_claim
+from strut.evidence.verification.sentence_parsing import same_claim
 from strut.journal import CallContext
 from strut.models.encoders.embedder import Vectors
 from strut.models.llm.json_schemas import list_schema, object_schema

@@ -16,7 +16,7 @@ from strut.evidence.operator_rows import Row, Texts
 from strut.evidence.selection.passage_ranking import PassageRanker, weight_of
 from strut.evidence.selection.related_passages import RelatedPassages
 from strut.evidence.selection.sentence_picking import is_latin
-from strut.evidence.units import Units, tokens_in, without_repeats
+from strut.evidence.whole_passages import Units, tokens_in, without_repeats
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.operators.search import Conditions, Search, SearchInput, SearchOutput, located

@@ -15,7 +15,7 @@ from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.safe_text import listed, only_if
 from strut.evidence.document_scope import FAMILIES, Scope, SelectedDocuments, selection
-from strut.evidence.extraction.from_tables import tables_in
+from strut.evidence.extraction.records_from_tables import tables_in
 from strut.evidence.operator_output import TOP_HITS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.operator_rows import Row, Statement, Texts, computed
 from strut.index import Hit, Origin

@@ -9,7 +9,7 @@ from strut.evidence.generation.writer import WritingTask
 from strut.evidence.operator_rows import Rows
 from strut.journal import CallContext
 from strut.operators.base import main_input
-from strut.operators.base_writer import WritingInput, WritingOperator, WritingOutput
+from strut.operators.writing_operator import WritingInput, WritingOperator, WritingOutput
 
 SHORT = Entry("summarize.short", "Summarize the findings.")
 DETAILED = Entry("summarize.detailed", "Summarize the findings in detail, with a sentence for each main point.")

@@ -11,7 +11,7 @@ from strut.evidence.batch_request import NUMBER, BatchStep, Numbered
 from strut.evidence.document_scope import Scope
 from strut.evidence.operator_output import OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Rows, Statement
-from strut.evidence.verification.entailment import VERDICT_OF, Conclusion, Verdict
+from strut.evidence.verification.claim_verdicts import VERDICT_OF, Conclusion, Verdict
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema, one_of
 from strut.operators.base import Operator, main_input

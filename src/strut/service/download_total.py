@@ -35,7 +35,7 @@ def missing_sizes(settings: Settings, spec: str, *, with_spans: bool) -> list[in
     """The bytes of each model that is not on disk, of those that the main model `spec` is used with."""
     from strut.models.encoders.built_in import ENTAILMENT, RERANKER, SPANS
     from strut.models.encoders.embedder_choice import built_in_embedder
-    from strut.models.local.local_model import LocalModel
+    from strut.models.local.weights_and_engine import LocalModel
 
     encoders = [built_in_embedder(settings), RERANKER, ENTAILMENT, SPANS if with_spans else None]
     sizes = [encoder.size for encoder in encoders if encoder and not encoder.is_on_disk(settings.models_dir)]

@@ -25,6 +25,8 @@ class EditableText:
     def of(cls, data: bytes) -> Self:
         mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
         encoding, body = _MARKS.get(mark) or detect_encoding(data) or "utf-8", data.removeprefix(mark)
+        if encoding == "ascii":
+            encoding = "utf-8"  # so that an edit may add any character
         raw = body.decode(encoding, "replace")
         if raw.encode(encoding, "replace") != body:
             # Latin-1 maps every byte to a character and back.

@@ -14,7 +14,7 @@ from strut.base.progress import Notice, ignore
 from strut.models.encoders.built_in import EMBEDDERS, RERANKER
 from strut.models.encoders.embedder_choice import load_embedder
 from strut.models.encoders.encoder import _load_session
-from strut.models.encoders.graph import Graph
+from strut.models.encoders.onnx_builder import Graph
 from tests.conftest import MODELS
 from tests.support.files import write
 from tests.support.http import LoopbackServer

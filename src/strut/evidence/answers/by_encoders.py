@@ -6,9 +6,9 @@ from itertools import accumulate
 from strut.base.config.harness import Entry
 from strut.base.errors import DownloadError
 from strut.base.progress import Notice
-from strut.evidence.answers.overviews import as_item
 from strut.evidence.answers.passages import Passages, quote_sentence
-from strut.evidence.answers.task import AnswerTask, Written, laid_out, phrase_from
+from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, phrase_from
+from strut.evidence.answers.small_model_overviews import as_item
 from strut.evidence.entailer import Entailer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion

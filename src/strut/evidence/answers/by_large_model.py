@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, get_args
 from strut.base.config.harness import Entry
 from strut.base.safe_text import listed, one_line, only_if
 from strut.evidence.answers.passages import Passages
-from strut.evidence.answers.task import AnswerTask, Move, Shape, Written, laid_out, passed
+from strut.evidence.answers.protocol import AnswerTask, Move, Shape, Written, laid_out, passed
 from strut.evidence.batch_request import NUMBER, TEXT
 from strut.evidence.operator_output import Conclusion, Found
 from strut.evidence.operator_rows import Form, Row, Source, Statement
-from strut.evidence.verification.facts import Facts
+from strut.evidence.verification.figures_and_names import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

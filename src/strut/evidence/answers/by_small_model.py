@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 from strut.base.config.harness import Entry
 from strut.base.safe_text import one_line
-from strut.evidence.answers.overviews import Overviews
 from strut.evidence.answers.passages import Passages
-from strut.evidence.answers.phrases import IN_DOUBT, check_item, check_phrase
 from strut.evidence.answers.plain_replies import INSTRUCTIONS, PlainReply, items_in
-from strut.evidence.answers.task import AnswerTask, Move, Written, laid_out, passed, phrase_from
+from strut.evidence.answers.protocol import AnswerTask, Move, Written, laid_out, passed, phrase_from
+from strut.evidence.answers.short_answer_checks import IN_DOUBT, check_item, check_phrase
+from strut.evidence.answers.small_model_overviews import Overviews
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 from strut.base.safe_text import one_line
 from strut.evidence.operator_rows import Form, Row, Source, as_text
 from strut.evidence.row_loader import RowLoader
-from strut.evidence.units import Piece, Units
 from strut.evidence.verification.quoting import cite, quoted
 from strut.evidence.verification.statements import Checked
+from strut.evidence.whole_passages import Piece, Units
 from strut.index.text.sentences import sentences
 from strut.index.text.terms import terms
 

@@ -10,8 +10,8 @@ from strut.base.progress import Progress
 from strut.base.safe_text import only_if
 from strut.evidence.batch_request import TEXT
 from strut.evidence.cost_estimates import confirm
-from strut.evidence.extraction.from_tables import read_tables
-from strut.evidence.extraction.from_text import Records, fill
+from strut.evidence.extraction.records_from_tables import read_tables
+from strut.evidence.extraction.records_from_text import Records, fill
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import MODEL_VALUES, VERDICTS, Tally
 from strut.evidence.operator_rows import Row

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from strut.evidence.operator_rows import Row
-from strut.evidence.units import Units
+from strut.evidence.whole_passages import Units
 from strut.index import Origin
 from strut.index.storage.document_store import DocumentStore
 

@@ -15,9 +15,9 @@ from strut.evidence.operator_output import VERDICTS, Tally, tag
 from strut.evidence.operator_rows import Row
 from strut.evidence.selection import sentence_picking
 from strut.evidence.selection.cascade import YES, CascadeResult, cascade
+from strut.evidence.selection.clause_entailment import is_label
 from strut.evidence.selection.criteria import Criterion, as_question
-from strut.evidence.selection.reading import is_label
-from strut.evidence.selection.screening import Judged, Scored, Screening
+from strut.evidence.selection.encoders_then_model import Judged, Scored, Screening
 from strut.evidence.selection.sentence_picking import Candidate, Picking, Verdicts
 from strut.evidence.selection.yes_no_judge import Odds, judge_all
 from strut.journal import CallContext

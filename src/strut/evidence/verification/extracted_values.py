@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from strut.evidence.operator_rows import Row
-from strut.evidence.verification.claims import Claim, amount, parse
+from strut.evidence.verification.sentence_parsing import Claim, amount, parse
 from strut.evidence.verification.swapped_roles import role_conflict
 from strut.index.text.sentences import sentences
 

@@ -17,11 +17,11 @@ from strut.base.safe_text import counted, one_line
 from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row, Source, Statement
 from strut.evidence.selection.clauses import is_rejected
-from strut.evidence.verification.claims import parse
-from strut.evidence.verification.facts import Facts
+from strut.evidence.verification.figures_and_names import Facts
 from strut.evidence.verification.premises import covering, lines_of
 from strut.evidence.verification.quoting import REFERENCE_MARKS, cite
 from strut.evidence.verification.second_opinion import Doubt, second_opinions
+from strut.evidence.verification.sentence_parsing import parse
 from strut.evidence.verification.support import Support, SupportFinder
 from strut.index.text.sentences import sentences
 from strut.journal import CallContext

@@ -7,7 +7,7 @@ Two things change places ("B calls A" for "A calls B"), or the preposition betwe
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from strut.evidence.verification.claims import PAUSE, PREPOSITIONS, Claim, parse
+from strut.evidence.verification.sentence_parsing import PAUSE, PREPOSITIONS, Claim, parse
 
 NEAR_COPY = 0.75
 """The share of a statement's words that must be in one sentence for the two to be compared."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from strut.base.errors import InputError
 from strut.models.encoders.encoder import LONGEST
-from strut.models.encoders.graph import Floats, Graph
+from strut.models.encoders.onnx_builder import Floats, Graph
 from strut.models.hub.safetensors import tensors_in
 
 IDS, TYPES = "input_ids", "token_type_ids"

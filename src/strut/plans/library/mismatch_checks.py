@@ -6,7 +6,7 @@ Embeddings can't tell "requires" from "required by", or "is" from "is not", so b
 from collections.abc import Collection, Iterator
 
 from strut.base.errors import InputError
-from strut.evidence.verification.claims import parse
+from strut.evidence.verification.sentence_parsing import parse
 from strut.index.catalog.document_metadata import key_of
 from strut.plans.library.bindings import MEANING_BINDINGS, SYNONYMS
 from strut.questions import Interpretation, QuestionContext, read

@@ -14,14 +14,14 @@ from strut.models.hub.known_models import LANGUAGE_MODELS
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.models.llm.messages import Message, Request
 from strut.models.llm.providers import connect
-from strut.models.local import local_model
+from strut.models.local import weights_and_engine
 from strut.models.local.cpu import engine as engine_module
 from strut.models.local.cpu.engine import CpuEngine
 from strut.models.local.cpu.gguf_file import GgufFile
 from strut.models.local.cpu.prefix_cache import PrefixCache
 from strut.models.local.cpu.vocabulary import Vocabulary
 from strut.models.local.engine import EngineOptions
-from strut.models.local.local_model import FASTEST, LLAMA_CPP, LocalModel
+from strut.models.local.weights_and_engine import FASTEST, LLAMA_CPP, LocalModel
 from tests.conftest import MODELS
 
 pytestmark = pytest.mark.slow
@@ -176,7 +176,7 @@ def test_users_text_is_never_a_special_token_or_a_switch_of_the_template(smalles
 def test_built_in_four_bit_models_get_the_cpu_engine_where_the_processor_allows(smallest_model, monkeypatch):
     names = ["", "smollm2-135m", str(smallest_model)]
     assert [LocalModel(name, MODELS).engine for name in names] == [FASTEST, LLAMA_CPP, LLAMA_CPP]
-    monkeypatch.setattr(local_model, "supported_instructions", list)
+    monkeypatch.setattr(weights_and_engine, "supported_instructions", list)
     assert LocalModel("", MODELS).engine == LLAMA_CPP
 
 

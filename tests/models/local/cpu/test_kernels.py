@@ -16,9 +16,9 @@ from strut.models.local.cpu.attention import PAGE, Heads
 from strut.models.local.cpu.codegen import I8, I32, Value, machine_for, optimised, vector
 from strut.models.local.cpu.gguf_file import Tensor
 from strut.models.local.cpu.instructions import AVX2, AVX512_VNNI, AVX_VNNI, supported_instructions
+from strut.models.local.cpu.kernel_runner import Batch, Program, Runner, Step, aligned, write_module
 from strut.models.local.cpu.matrices import BATCH, ZERO, Inputs, Multiply, load_terms
 from strut.models.local.cpu.network import kernels
-from strut.models.local.cpu.steps import Batch, Program, Runner, Step, aligned, write_module
 
 GROUP, WIDTH, EPSILON, WINDOW = 256, 512, 1e-5, 100
 HEADS = Heads(queries=6, keys=2, size=64)

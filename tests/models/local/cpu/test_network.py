@@ -11,9 +11,9 @@ from gguf import GGMLQuantizationType as Quant
 
 from strut.models.local.cpu.attention import PAGE
 from strut.models.local.cpu.gguf_file import GgufFile
+from strut.models.local.cpu.kernel_runner import aligned
 from strut.models.local.cpu.network import Network
 from strut.models.local.cpu.self_check import best_instructions
-from strut.models.local.cpu.steps import aligned
 
 WORDS, WIDTH, INNER, LAYERS, WINDOW = 512, 256, 512, 5, 256
 UNROTATED = 3

@@ -13,7 +13,7 @@ from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Show
 from strut.models.local.client import ModelClient
 from strut.models.local.engine import EngineOptions, prompt_cache_folder
-from strut.models.local.local_model import LocalModel
+from strut.models.local.weights_and_engine import LocalModel
 from strut.workers import cores
 
 WINDOW = 8192

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 from strut.models.local.cpu.codegen import F32, I8, I32, Function, Value, Variable, vector
+from strut.models.local.cpu.kernel_runner import Call
 from strut.models.local.cpu.matrices import ZERO
-from strut.models.local.cpu.steps import Call
 
 
 def exp(x: Value) -> Value:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from strut.models.local.cpu.activations import exp
 from strut.models.local.cpu.codegen import F16, F32, I32, I64, Function, Pointer, Value, Variable, vector
-from strut.models.local.cpu.steps import Call
+from strut.models.local.cpu.kernel_runner import Call
 
 PAGE = 32
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from strut.models.local.cpu.codegen import F32, I8, I16, I32, I64, Function, Number, Pointer, Value, Variable, vector
 from strut.models.local.cpu.gguf_file import Tensor
 from strut.models.local.cpu.instructions import Instructions
-from strut.models.local.cpu.steps import Call, Step, aligned
+from strut.models.local.cpu.kernel_runner import Call, Step, aligned
 
 BATCH = 240
 """The most tokens in one product."""

@@ -13,8 +13,8 @@ from strut.models.local.cpu import activations, attention
 from strut.models.local.cpu.attention import PAGE, Heads
 from strut.models.local.cpu.gguf_file import GgufFile
 from strut.models.local.cpu.instructions import Instructions
+from strut.models.local.cpu.kernel_runner import Batch, Kernel, Program, Runner, Step, aligned
 from strut.models.local.cpu.matrices import BATCH, Inputs, Multiply, load_terms
-from strut.models.local.cpu.steps import Batch, Kernel, Program, Runner, Step, aligned
 
 UNROTATED_EVERY = {"llama": math.inf, "smollm3": 4}
 """For each architecture, which layers have no rotary positions."""

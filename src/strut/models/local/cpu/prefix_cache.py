@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from strut.models.local.cpu.attention import PAGE
-from strut.models.local.cpu.steps import aligned
+from strut.models.local.cpu.kernel_runner import aligned
 
 SPARE_TOKENS = 4096
 """How many tokens are kept beyond one full window."""

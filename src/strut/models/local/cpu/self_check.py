@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from strut.base.errors import ModelError
 from strut.models.local.cpu.instructions import AVX2, Instructions, supported_instructions
+from strut.models.local.cpu.kernel_runner import Batch, Program, Runner, aligned
 from strut.models.local.cpu.matrices import Inputs, Matrix, Multiply
-from strut.models.local.cpu.steps import Batch, Program, Runner, aligned
 
 ROWS, COLUMNS, TOKENS = 128, 512, 11
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from strut.base.config.harness import Entry
 from strut.evidence.answers.passages import SAME_SENTENCE, Passages
-from strut.evidence.answers.task import Written, phrase_from
+from strut.evidence.answers.protocol import Written, phrase_from
 from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row, Statement
-from strut.evidence.verification.facts import Facts
+from strut.evidence.verification.figures_and_names import Facts
 from strut.evidence.verification.premises import lines_of, premise, surrounding
 from strut.evidence.verification.statements import Checked
 from strut.index.text.terms import terms

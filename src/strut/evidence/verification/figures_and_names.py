@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from strut.base.safe_text import listed
 from strut.evidence.operator_rows import Row
-from strut.evidence.verification.claims import UNITS, amount, parse
+from strut.evidence.verification.sentence_parsing import UNITS, amount, parse
 from strut.evidence.verification.swapped_roles import role_conflict
 from strut.index.text.sentences import sentences
 from strut.index.text.terms import terms

@@ -11,10 +11,10 @@ from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import VERDICTS, Tally
 from strut.evidence.operator_rows import Row
 from strut.evidence.selection.cascade import YES
+from strut.evidence.selection.clause_entailment import Reading, is_label, read_rows
 from strut.evidence.selection.clauses import wording
 from strut.evidence.selection.criteria import Criterion, as_question
 from strut.evidence.selection.nearest_clauses import nearest_clauses
-from strut.evidence.selection.reading import Reading, is_label, read_rows
 from strut.evidence.selection.yes_no_judge import Odds, judge_all
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway

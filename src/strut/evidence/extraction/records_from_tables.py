@@ -9,7 +9,7 @@ from typing import Any
 
 from strut.base.config.harness import Entry
 from strut.evidence.extraction import metric_names
-from strut.evidence.extraction.from_text import Records
+from strut.evidence.extraction.records_from_text import Records
 from strut.evidence.extraction.schemas import type_of
 from strut.evidence.operator_rows import Row, Source
 from strut.evidence.selection.yes_no_judge import with_progress

@@ -12,11 +12,11 @@ from strut.evidence.entailer import Entailer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Tally, tag
 from strut.evidence.operator_rows import SET_ASIDE, Row
+from strut.evidence.selection.clause_entailment import Reading, excerpt, is_label, read_rows
 from strut.evidence.selection.clauses import is_rejected
 from strut.evidence.selection.nearest_clauses import nearest_clauses
-from strut.evidence.selection.reading import Reading, excerpt, is_label, read_rows
 from strut.evidence.selection.yes_no_judge import with_progress
-from strut.evidence.verification.facts import Facts
+from strut.evidence.verification.figures_and_names import Facts
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import object_schema, one_of

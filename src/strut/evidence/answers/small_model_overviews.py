@@ -8,12 +8,12 @@ from strut.base.config.harness import Entry
 from strut.base.safe_text import listed, one_line
 from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import INSTRUCTIONS, PlainReply
-from strut.evidence.answers.task import AnswerTask, Written, laid_out, passed
+from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, passed
 from strut.evidence.batch_request import TEXT
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.selection.clustering import themes
-from strut.evidence.verification.facts import Facts
+from strut.evidence.verification.figures_and_names import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.index.text.terms import terms
 from strut.journal import CallContext
