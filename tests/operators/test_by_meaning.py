@@ -25,7 +25,10 @@ def leases(workspace, strut):
 @pytest.fixture
 def unsure(workspace, cli):
     """The encoders are never sure of a yes."""
-    write(workspace / ".strut", {"harness.toml": "[entries]\nclauses.supports_from = 1.0\n"})
+    write(
+        workspace / ".strut",
+        {"harness.toml": "[entries]\nclauses.supports_from = 1.0\nfilter.needs_no_second_reading_from = 1.0\n"},
+    )
     cli("trust")
 
 
@@ -62,6 +65,25 @@ def test_a_small_model_settles_what_the_encoders_are_unsure_of(unsure, leases, m
     assert "keep a dog" in prompt(server.requests[0])
 
 
+@pytest.mark.parametrize(("said", "verdict"), [("false", "contradicted"), ("unknown", "unknown"), ("true", "unknown")])
+def test_a_small_model_confirms_or_rejects_a_lean_and_cannot_reverse_it(
+    workspace, cli, leases, modelled, server, said, verdict
+):
+    write(workspace / ".strut", {"harness.toml": "[entries]\nclauses.contradicts_from = 1.0\n"})
+    cli("trust")
+    server.script = replying(answer={"answer": said})
+    assert modelled.tool("verify", {"claim": PETS, "evidence": ["birch.md"]})["verdict"] == verdict
+    assert len(server.requests) == 1
+
+
+def test_verify_reads_the_definition_of_a_claims_subject(workspace, strut):
+    rules = [f"Expenses for travel shall be filed in office {number}." for number in range(14)]
+    definition = "“Expenses” means the costs of travel, meals, hotels, software and office furniture."
+    strut.index(write(workspace / "rules", {"costs.md": "\n\n".join([*rules, definition])}))
+    output = strut.tool("verify", {"claim": "Expenses shall include only travel.", "evidence": ["costs.md"]})
+    assert (output["verdict"], output["rows"][0]["text"]) == ("contradicted", definition)
+
+
 def test_a_claim_is_checked_when_a_question_makes_one(notes, strut):
     assert strut.ask("Is it true that the cache holds 99 entries?", notes).answer.startswith("Contradicted")
 
@@ -91,6 +113,24 @@ def test_filter_asks_a_small_model_only_about_the_unsure_and_keeps_none_without_
     output = modelled.tool("filter", {"items": leases, "criterion": PETS})
     assert (output["items"], output["tally"]["unknown"]) == ([], ["leases:ash.md"])
     assert all("The tenant may:" in prompt(request) for request in server.requests)
+
+
+@pytest.mark.parametrize(("said", "kept"), [("true", ["ash.md"]), ("unknown", []), ("false", [])])
+def test_a_small_model_may_rule_out_what_a_filter_would_keep_unproved(unsure, leases, modelled, server, said, kept):
+    server.script = replying(answer={"answer": said})
+    assert [row["document"] for row in modelled.tool("filter", {"items": leases, "criterion": PETS})["items"]] == kept
+
+
+def test_a_filter_keeps_no_text_for_its_wording_alone(workspace, strut):
+    texts = {
+        "ash.md": "The tenant may keep one cat in the flat.",
+        "elm.md": "The tenant may keep one dog in the flat.",
+        "oak.md": "The tenant may not keep a cat or a dog in the flat.",
+        "yew.md": "The tenant may keep one bicycle in the flat.",
+    }
+    strut.index(write(workspace / "flats", {name: f"{FILLER}{text}\n" for name, text in texts.items()}))
+    kept = strut.tool("filter", {"items": list(texts), "criterion": PETS})["items"]
+    assert [row["document"] for row in kept] == ["ash.md", "elm.md"]
 
 
 def test_a_long_text_of_the_callers_passes_a_filter_whole(strut):

@@ -1,7 +1,7 @@
 """Have the entailment model read the nearest clauses of rows against a claim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from strut.base.config.harness import Entry
 from strut.evidence.cost_estimates import confirm_reading
@@ -12,9 +12,7 @@ from strut.evidence.selection.yes_no_judge import with_progress
 from strut.journal import CallContext
 from strut.models.encoders.entailment import Entailment
 
-CLAUSES = Entry("clauses.read", 4, within=(1, 12))
 SUPPORTS = Entry("clauses.supports_from", 0.8, within=(0.5, 1))
-MAY_SUPPORT = Entry("clauses.may_support_from", 0.04, within=(0.005, 0.5))
 CONTRADICTS = Entry("clauses.contradicts_from", 0.5, within=(0.2, 1))
 OFF_SUBJECT = Entry("clauses.off_subject_below", 0.25, within=(0, 0.6))
 SHORTEST_PROSE = 60
@@ -53,19 +51,26 @@ class Reading:
         return not self.supports and self.contradiction >= self.context.harness[CONTRADICTS]
 
     @property
-    def may_support(self) -> bool:
-        """Neither is clear, but it leans towards support."""
-        harness = self.context.harness
-        leans = self.entailment >= harness[MAY_SUPPORT] and self.relevance >= harness[OFF_SUBJECT]
-        return leans and not (self.supports or self.contradicts)
+    def weightiest(self) -> list[Row]:
+        """Its clauses, from the one that says most about the claim."""
+        if self.supports:
+            weights = [odds.entailment for odds in self.odds]
+        elif self.contradicts:
+            weights = self._contradictions()
+        else:
+            weights = [1 - odds.neutral for odds in self.odds]
+        return [self.clauses[at] for at in sorted(range(len(weights)), key=lambda at: -weights[at])]
 
     def excerpt(self, count: int | None = None) -> Row:
         """The row cut down to the clauses that were read, or to so many that weigh most."""
-        weights = self._contradictions() if self.contradicts else [odds.entailment for odds in self.odds]
-        if not (self.supports or self.contradicts or self.may_support):
-            weights = [clause.score for clause in self.clauses]
-        chosen = [self.clauses[at] for at in sorted(range(len(weights)), key=lambda at: -weights[at])[:count]]
-        return excerpt(self.row, chosen)
+        return excerpt(self.row, self.weightiest[:count])
+
+    async def with_clause(self, clause: Row, claim: str, entailer: Entailer) -> "Reading":
+        """With this clause read too, unless another already bears the claim out."""
+        if self.supports or clause in self.clauses:
+            return self
+        odds = await entailer.judge(wording(clause), claim, self.context)
+        return replace(self, clauses=[*self.clauses, clause], odds=[*self.odds, odds])
 
     def _contradictions(self) -> list[float]:
         least = self.context.harness[OFF_SUBJECT]
@@ -76,10 +81,8 @@ class Reading:
 async def read_rows(
     entailer: Entailer, claim: str, rows: Sequence[Row], nearest: Sequence[Sequence[Row]], context: CallContext
 ) -> list[Reading | None]:
-    """`nearest` has each row's clauses, the nearest first. A row with none gets `None`."""
-    await confirm_reading(
-        [wording(clause) + claim for clauses in nearest for clause in clauses[: context.harness[CLAUSES]]], context
-    )
+    """`nearest` has the clauses to read of each row, the nearest first. A row with none gets `None`."""
+    await confirm_reading([wording(clause) + claim for clauses in nearest for clause in clauses], context)
     calls = [_read(entailer, claim, row, clauses, context) for row, clauses in zip(rows, nearest, strict=True)]
     return await with_progress("Reading", calls, context)
 
@@ -103,7 +106,7 @@ async def _read(
 ) -> Reading | None:
     """In order, until a clause bears the claim out. After the first, those off its subject are passed over."""
     clauses, odds = list[Row](), list[Entailment]()
-    for clause in nearest[: context.harness[CLAUSES]]:
+    for clause in nearest:
         if clauses and clause.score < context.harness[OFF_SUBJECT]:
             continue
         clauses.append(clause)

@@ -53,6 +53,12 @@ def as_question(criterion: str, context: CallContext, *, of_digests: bool = Fals
     return context.harness[MEETS].format(criterion=bare)
 
 
+def subject_of(claim: str) -> str:
+    """The words before its verb. Empty if it has none of the common verbs."""
+    verb = re.search(rf" (?:{_AUXILIARY}|(?:{_VERBS})e?s) ", claim)
+    return claim[: verb.start()] if verb else ""
+
+
 def _as_claim(text: str) -> str:
     if question := _QUESTION.fullmatch(text):
         verb, subject, rest = question.groups()
@@ -75,8 +81,7 @@ def _as_claim(text: str) -> str:
 
 
 def _is_sentence(text: str) -> bool:
-    has_verb = re.search(rf" (?:{_AUXILIARY}|(?:{_VERBS})e?s) ", text)
-    return bool(has_verb) or (text[:1].isupper() and text.endswith(".") and " " in text)
+    return bool(subject_of(text)) or (text[:1].isupper() and text.endswith(".") and " " in text)
 
 
 def _third_person(verb: str) -> str:
