@@ -3,7 +3,7 @@
 import pytest
 
 from strut import RunStopped, Strut
-from strut.evidence.selection.criteria import Criterion
+from strut.evidence.selection.criteria import Criterion, what_is_denied
 from tests.support.files import write
 from tests.support.model_server import prompt, replying
 
@@ -82,6 +82,35 @@ def test_verify_reads_the_definition_of_a_claims_subject(workspace, strut):
     strut.index(write(workspace / "rules", {"costs.md": "\n\n".join([*rules, definition])}))
     output = strut.tool("verify", {"claim": "Expenses shall include only travel.", "evidence": ["costs.md"]})
     assert (output["verdict"], output["rows"][0]["text"]) == ("contradicted", definition)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("The tenant may keep a dog or a cat in the flat, and in the yard behind it.", "contradicted"),
+        ("The tenant shall keep a record of any pet that visits the building next door.", "unknown"),
+    ],
+)
+def test_a_denial_is_contradicted_only_by_a_text_that_affirms_it(strut, text, verdict):
+    assert (
+        strut.tool("verify", {"claim": "The tenant shall not keep any pet.", "evidence": [text]})["verdict"] == verdict
+    )
+
+
+@pytest.mark.parametrize(
+    ("claim", "denied"),
+    [
+        ("Staff must not share any key.", "Staff may share some key."),
+        ("The cache doesn't expire.", "The cache does expire."),
+        ("Guests can't smoke.", "Guests can smoke."),
+        ("It won’t retry.", "It will retry."),
+        ("The job never retries.", "The job sometimes retries."),
+        ("The job is retried if it does not end.", None),
+        (PETS, None),
+    ],
+)
+def test_what_a_claim_denies(claim, denied):
+    assert what_is_denied(claim) == denied
 
 
 def test_a_claim_is_checked_when_a_question_makes_one(notes, strut):

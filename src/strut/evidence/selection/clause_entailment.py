@@ -8,12 +8,14 @@ from strut.evidence.cost_estimates import confirm_reading
 from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row
 from strut.evidence.selection.clauses import wording
+from strut.evidence.selection.criteria import what_is_denied
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.journal import CallContext
 from strut.models.encoders.entailment import Entailment
 
 SUPPORTS = Entry("clauses.supports_from", 0.8, within=(0.5, 1))
 CONTRADICTS = Entry("clauses.contradicts_from", 0.5, within=(0.2, 1))
+LEANS_AGAINST = Entry("clauses.leans_to_contradiction_from", 0.15, within=(0.005, 0.5))
 OFF_SUBJECT = Entry("clauses.off_subject_below", 0.25, within=(0, 0.6))
 SHORTEST_PROSE = 60
 """In characters. Less is a name or a label, and it takes knowledge of the world to judge one."""
@@ -69,7 +71,7 @@ class Reading:
         """With this clause read too, unless another already bears the claim out."""
         if self.supports or clause in self.clauses:
             return self
-        odds = await entailer.judge(wording(clause), claim, self.context)
+        odds = await _judge(entailer, clause, claim, self.context)
         return replace(self, clauses=[*self.clauses, clause], odds=[*self.odds, odds])
 
     def _contradictions(self) -> list[float]:
@@ -110,7 +112,16 @@ async def _read(
         if clauses and clause.score < context.harness[OFF_SUBJECT]:
             continue
         clauses.append(clause)
-        odds.append(await entailer.judge(wording(clause), claim, context))
+        odds.append(await _judge(entailer, clause, claim, context))
         if odds[-1].entailment >= context.harness[SUPPORTS]:
             break
     return Reading(row, clauses, odds, context) if clauses else None
+
+
+async def _judge(entailer: Entailer, clause: Row, claim: str, context: CallContext) -> Entailment:
+    """The model takes a "not" in a claim as a sign of contradiction. So a clause must affirm what such a claim denies."""
+    odds = await entailer.judge(wording(clause), claim, context)
+    if odds.contradiction < context.harness[LEANS_AGAINST] or not (denied := what_is_denied(claim)):
+        return odds
+    against = min(odds.contradiction, (await entailer.judge(wording(clause), denied, context)).entailment)
+    return Entailment(odds.entailment, 1 - odds.entailment - against, against)

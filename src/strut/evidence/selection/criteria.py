@@ -21,6 +21,7 @@ _PREDICATE = re.compile(rf"(?:(?:{_VERBS})e?s|specifies|is|are|was|has|have|does
 _AUXILIARY = "is|are|was|were|has|have|does|do|did|can|cannot|could|may|might|must|shall|should|will|would"
 _RELATIVE = re.compile(r"(?:the |all |any )?\w+ (?:that|which|where|in which) ", re.I)
 _QUESTION = re.compile(rf"({_AUXILIARY}) (it|they|there|this(?: \w+)?|(?:the|an?) \w+|\w+) (.*)\?", re.I | re.S)
+_DENIAL = re.compile(rf" (?:({_AUXILIARY})(?: not| never|n['’]t)|can(?:not|['’]t)|(won)['’]t|never) ")
 _TOPIC = re.compile(r"This (?:is about|is related to|concerns|deals with|relates to)\b")
 
 
@@ -57,6 +58,16 @@ def subject_of(claim: str) -> str:
     """The words before its verb. Empty if it has none of the common verbs."""
     verb = re.search(rf" (?:{_AUXILIARY}|(?:{_VERBS})e?s) ", claim)
     return claim[: verb.start()] if verb else ""
+
+
+def what_is_denied(claim: str) -> str | None:
+    """The claim without the "not" of its first verb, if it has one. What a ban denies is a permission."""
+    denial, subject = _DENIAL.search(claim), subject_of(claim)
+    if not denial or 0 < len(subject) < denial.start():
+        return None
+    verb = denial[1] or ("will" if denial[2] else "can" if denial[0].startswith(" can") else "sometimes")
+    verb = "may" if verb in {"shall", "must", "should"} else verb
+    return " ".join([claim[: denial.start()], verb, re.sub(r"\bany\b", "some", claim[denial.end() :])])
 
 
 def _as_claim(text: str) -> str:

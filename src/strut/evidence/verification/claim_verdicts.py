@@ -12,7 +12,7 @@ from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Tally, tag
 from strut.evidence.operator_rows import SET_ASIDE, Row
 from strut.evidence.selection.cascade import YES
-from strut.evidence.selection.clause_entailment import Reading, excerpt, is_label, read_rows
+from strut.evidence.selection.clause_entailment import LEANS_AGAINST, Reading, excerpt, is_label, read_rows
 from strut.evidence.selection.clauses import is_rejected
 from strut.evidence.selection.nearest_clauses import nearest_clauses
 from strut.evidence.selection.second_reading import RULES_OUT, Opinion, briefly, opinions
@@ -24,7 +24,6 @@ from strut.models.llm.json_schemas import object_schema, one_of
 
 CLAUSES = Entry("clauses.read", 4, within=(1, 12))
 LEANS_FOR = Entry("clauses.leans_to_support_from", 0.25, within=(0.005, 0.8))
-LEANS_AGAINST = Entry("clauses.leans_to_contradiction_from", 0.15, within=(0.005, 0.5))
 # These two are for a language model alone. A small one leans towards "true", so that bar is high.
 LEAST_TO_SUPPORT = Entry("stances.supports_from", 0.9, within=(0.5, 0.99))
 LEAST_TO_CONTRADICT = Entry("stances.contradicts_from", 0.5, within=(0.01, 0.99))
