@@ -64,7 +64,7 @@ def filter_(data: Path, work: Path, half: str, model: str, count: int | None) ->
             "F1": with_interval([_f1(result["kept"], result["wanted"]) for result in results], 2),
             "Precision": share([name in result["wanted"] for result in results for name in result["kept"]]),
             "Recall": share([name in result["kept"] for result in results for name in result["wanted"]]),
-            "Put to the model": share([reason.startswith("the model said") for reason in reasons]),
+            "Kept as probable": share([reason.startswith("probably") for reason in reasons]),
             "F1 of keeping all": f"{statistics.mean(_f1(names, result['wanted']) for result in results):.2f}",
         }
     ]

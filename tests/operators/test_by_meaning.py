@@ -27,7 +27,7 @@ def unsure(workspace, cli):
     """The encoders are never sure of a yes."""
     write(
         workspace / ".strut",
-        {"harness.toml": "[entries]\nclauses.supports_from = 1.0\nfilter.needs_no_second_reading_from = 1.0\n"},
+        {"harness.toml": "[entries]\nclauses.supports_from = 1.0\n"},
     )
     cli("trust")
 
@@ -135,19 +135,13 @@ def test_filter_goes_through_every_document_and_shows_the_clause(leases, strut):
     assert "opposite" in output["rationale"][1]["reason"]
 
 
-def test_filter_asks_a_small_model_only_about_the_unsure_and_keeps_none_without_a_verdict(
-    unsure, leases, modelled, server
-):
+def test_filter_keeps_likely_prose_unasked_and_no_label_without_a_verdict(unsure, leases, modelled, server):
     server.script = lambda request: "{"
-    output = modelled.tool("filter", {"items": leases, "criterion": PETS})
-    assert (output["items"], output["tally"]["unknown"]) == ([], ["leases:ash.md"])
-    assert all("The tenant may:" in prompt(request) for request in server.requests)
-
-
-@pytest.mark.parametrize(("said", "kept"), [("true", ["ash.md"]), ("unknown", []), ("false", [])])
-def test_a_small_model_may_rule_out_what_a_filter_would_keep_unproved(unsure, leases, modelled, server, said, kept):
-    server.script = replying(answer={"answer": said})
-    assert [row["document"] for row in modelled.tool("filter", {"items": leases, "criterion": PETS})["items"]] == kept
+    output = modelled.tool("filter", {"items": [*leases, "Flat 4b"], "criterion": PETS})
+    assert [row["document"] for row in output["items"]] == ["ash.md"]
+    assert output["rationale"][0]["reason"].startswith("probably")
+    assert len(output["tally"]["unknown"]) == 1
+    assert {"Flat 4b" in prompt(request) for request in server.requests} == {True}
 
 
 def test_a_filter_keeps_no_text_for_its_wording_alone(workspace, strut):
@@ -181,6 +175,16 @@ def test_rank_lifts_what_meets_the_criterion_and_otherwise_keeps_the_order(lease
     assert ranked(PETS) == ["ash.md", "cedar.md", "birch.md"]
     assert ranked("Volcanoes can erupt under glaciers.") == leases[::-1]
     assert server.requests == []
+
+
+def test_rank_keeps_the_order_of_rows_that_all_surely_meet_the_criterion(workspace, strut):
+    texts = {
+        "ash.md": "The tenant may keep a pet in the flat, such as a dog or a cat.",
+        "elm.md": "The tenant may keep a pet, and need not tell the caretaker.",
+    }
+    strut.index(write(workspace / "flats", {name: f"{FILLER}{text}\n" for name, text in texts.items()}))
+    for given in (["ash.md", "elm.md"], ["elm.md", "ash.md"]):
+        assert [row["document"] for row in strut.tool("rank", {"items": given, "criterion": PETS})["ranked"]] == given
 
 
 def test_a_long_reading_waits_for_approval(leases, workspace, monkeypatch):

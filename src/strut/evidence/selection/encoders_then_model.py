@@ -1,4 +1,7 @@
-"""Judge and score rows with the encoders, and put only what they are unsure of to a small language model."""
+"""Judge and score rows with the encoders. A small language model gets only the records and labels among them.
+
+On prose it adds nothing: asked yes or no, it denies most paraphrases, and asked true or false, it agrees with most.
+"""
 
 import math
 import statistics
@@ -18,7 +21,6 @@ from strut.evidence.selection.clauses import wording
 from strut.evidence.selection.criteria import Criterion, as_question
 from strut.evidence.selection.likeness_to_matches import Alike, most_alike
 from strut.evidence.selection.nearest_clauses import nearest_clauses
-from strut.evidence.selection.second_reading import RULES_OUT, Opinion, briefly, opinions
 from strut.evidence.selection.yes_no_judge import Odds, judge_all, with_progress
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -32,10 +34,10 @@ BY_LEAD = Entry("filter.weight_of_a_lead_in_likeness", 0.35, within=(0, 1))
 BIAS = Entry("filter.bias", -0.25, within=(-3, 2))
 POSSIBLE = Entry("filter.least_entailment", 0.01, within=(0, 0.5))
 """Below this no likeness helps: "may keep a bicycle" is worded just like "may keep a pet"."""
-SURE = Entry("filter.needs_no_second_reading_from", 0.85, within=(0.5, 1))
 MAY_BE_ON_TOPIC = Entry("filter.may_be_on_topic_from", 0.04, within=(0.005, 0.5))
 CLOSE = Entry("filter.close_from", 0.8, within=(0.4, 1))
 MOVES_UP = Entry("rank.moves_up_from", 0.3, within=(0, 1))
+TIES = Entry("rank.ties_from", 0.9, within=(0.5, 1))
 SMALLEST_SPREAD = 0.03
 """Of likeness. Among a few rows that are all much the same, none leads."""
 LARGEST_LEAD = 2
@@ -76,9 +78,6 @@ class _Decision(NamedTuple):
     reason: str
 
 
-_UNUSABLE = _Decision(None, "no verdict: the model's reply was unusable")
-
-
 @dataclass
 class Screening:
     index: IndexReader
@@ -87,7 +86,7 @@ class Screening:
     async def judge(self, criterion: str, rows: Sequence[Row], context: CallContext) -> Judged:
         fits = await self._fits(Criterion.of(criterion), rows, context)
         decisions = [_Decision(None, "no verdict: it has no text to read")] * len(rows)
-        by_model = await _ask(self.model, Criterion.of(criterion), fits, context) if self.model else {}
+        by_model = await _ask(self.model, criterion, fits, context) if self.model else {}
         matches = {}
         for at, fit in fits.items():
             decisions[at] = decision = by_model.get(at) or _by_encoders(fit)
@@ -98,9 +97,12 @@ class Screening:
         return Judged(matches, [decision.reason for decision in decisions], tally + Tally(inexact=[VERDICTS]))
 
     async def score(self, criterion: str, rows: Sequence[Row], context: CallContext) -> Scored:
-        """The unlikely rows all get 0, since the reading can't tell them apart, and so they keep their order."""
-        fits, least = await self._fits(Criterion.of(criterion), rows, context), context.harness[MOVES_UP]
-        scores = {at: round(fit.odds, 4) if fit.odds >= least else 0 for at, fit in fits.items()}
+        """The unlikely rows tie, and so do the near certain. The reading can't order either, so they keep their order."""
+        fits, harness = await self._fits(Criterion.of(criterion), rows, context), context.harness
+        scores = {
+            at: round(min(fit.odds, harness[TIES]), 4) if fit.odds >= harness[MOVES_UP] else 0
+            for at, fit in fits.items()
+        }
         read = [fits[at].row if at in fits else row for at, row in enumerate(rows)]
         return Scored(read, [scores.get(at) for at in range(len(rows))])
 
@@ -169,23 +171,19 @@ def _fit_to_topic(reading: Reading, context: CallContext) -> _Fit:
 
 
 async def _ask(
-    model: ModelGateway, criterion: Criterion, fits: dict[int, _Fit], context: CallContext
+    model: ModelGateway, criterion: str, fits: dict[int, _Fit], context: CallContext
 ) -> dict[int, _Decision]:
-    """It decides records and labels. Of prose, it reads what would be kept without proof, and may rule that out."""
-    unproved = {at: fit for at, fit in fits.items() if not (fit.reading.supports or fit.opposite)}
-    labels = {at: fit.reading.row.in_context() for at, fit in unproved.items() if is_label(fit.reading.row)}
-    likely = {at: fit for at, fit in unproved.items() if at not in labels and YES <= fit.odds < context.harness[SURE]}
-    decisions: dict[int, _Decision] = {}
-    if texts := list(labels.values()):
-        await confirm(model, texts, context)
-        replies = await judge_all(model, as_question(criterion.text, context), texts, context, "Filtering")
-        decisions.update(zip(labels, map(_by_model, replies), strict=True))
-    if texts := [briefly(fit.clauses, context) for fit in likely.values()]:
-        for at, opinion in zip(
-            likely, await opinions(model, criterion.claim, texts, context, "Filtering"), strict=True
-        ):
-            decisions[at] = _by_both(likely[at], opinion, context) if opinion else _UNUSABLE
-    return decisions
+    """About the records and labels that the entailment model could not decide."""
+    labels = {
+        at: fit.reading.row.in_context()
+        for at, fit in fits.items()
+        if is_label(fit.reading.row) and not (fit.reading.supports or fit.opposite)
+    }
+    if not (texts := list(labels.values())):
+        return {}
+    await confirm(model, texts, context)
+    replies = await judge_all(model, as_question(criterion, context), texts, context, "Filtering")
+    return dict(zip(labels, map(_by_model, replies), strict=True))
 
 
 def _by_encoders(fit: _Fit) -> _Decision:
@@ -202,11 +200,5 @@ def _by_encoders(fit: _Fit) -> _Decision:
 
 def _by_model(odds: Odds) -> _Decision:
     if odds is None:
-        return _UNUSABLE
+        return _Decision(None, "no verdict: the model's reply was unusable")
     return _Decision(odds, f"the model said {'yes' if odds >= YES else 'no'} ({odds:.2f})")
-
-
-def _by_both(fit: _Fit, opinion: Opinion, context: CallContext) -> _Decision:
-    if max(opinion.false, opinion.unknown) >= context.harness[RULES_OUT]:
-        return _Decision(0, f"the model said no ({opinion.true:.2f})")
-    return _Decision(fit.odds, f"the model said that it may ({opinion.true:.2f}), and it has text close to this")

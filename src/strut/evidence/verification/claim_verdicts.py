@@ -15,15 +15,16 @@ from strut.evidence.selection.cascade import YES
 from strut.evidence.selection.clause_entailment import LEANS_AGAINST, Reading, excerpt, is_label, read_rows
 from strut.evidence.selection.clauses import is_rejected
 from strut.evidence.selection.nearest_clauses import nearest_clauses
-from strut.evidence.selection.second_reading import RULES_OUT, Opinion, briefly, opinions
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.evidence.verification.figures_and_names import Facts
+from strut.evidence.verification.model_stances import Opinion, briefly, opinions
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.json_schemas import object_schema, one_of
 
 CLAUSES = Entry("clauses.read", 4, within=(1, 12))
-LEANS_FOR = Entry("clauses.leans_to_support_from", 0.25, within=(0.005, 0.8))
+LEANS_FOR = Entry("clauses.leans_to_support_from", 0.5, within=(0.005, 0.8))
+SILENT = Entry("stances.silent_from", 0.7, within=(0.5, 0.99))
 # These two are for a language model alone. A small one leans towards "true", so that bar is high.
 LEAST_TO_SUPPORT = Entry("stances.supports_from", 0.9, within=(0.5, 0.99))
 LEAST_TO_CONTRADICT = Entry("stances.contradicts_from", 0.5, within=(0.01, 0.99))
@@ -124,7 +125,7 @@ class Entailment:
                 if reading and stances[at].role == "neutral" and (_lean(reading, context) or is_label(reading.row))
             }
         if self.model and unsure:
-            replies = await opinions(self.model, claim, list(unsure.values()), context, "Checking")
+            replies = await opinions(self.model, claim, list(unsure.values()), context)
             for at, opinion in zip(unsure, replies, strict=True):
                 reading = readings[at]
                 if opinion is None:
@@ -167,7 +168,7 @@ def _by_both(claim: str, reading: Reading, opinion: Opinion, context: CallContex
     lean, row = _lean(reading, context), reading.excerpt(1)
     if lean == "supports" and opinion.true >= YES and _can_support(claim, row, reading.excerpt()):
         return Stance(row, lean, round((reading.entailment + opinion.true) / 2, 3))
-    if lean == "contradicts" and opinion.true < YES and opinion.unknown < context.harness[RULES_OUT]:
+    if lean == "contradicts" and opinion.true < YES and opinion.unknown < context.harness[SILENT]:
         return Stance(row, lean, round((reading.contradiction + opinion.false) / 2, 3))
     neutral = 1 - max(reading.entailment, reading.contradiction)
     return Stance(reading.excerpt(), "neutral", round((neutral + opinion.unknown) / 2, 3))

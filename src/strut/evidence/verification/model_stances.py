@@ -1,7 +1,4 @@
-"""Ask a language model whether a text makes a claim true or false, or does not say.
-
-A small one says "true" of most texts on the claim's subject. It is to be believed when it says that a text is silent.
-"""
+"""Ask a language model whether a text makes a claim true or false, or does not say."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -19,7 +16,6 @@ QUESTION = Entry(
     "stances.question",
     'Claim: "{claim}"\nAccording to the text, is the claim true, false, or unknown because the text does not say?',
 )
-RULES_OUT = Entry("stances.rules_out_from", 0.7, within=(0.5, 0.99))
 CLAUSES = Entry("stances.pieces_read", 2, within=(1, 5))
 CHARACTERS_PER_CLAUSE = 300
 
@@ -32,10 +28,8 @@ class Opinion(NamedTuple):
     unknown: float
 
 
-async def opinions(
-    model: ModelGateway, claim: str, texts: Sequence[str], context: CallContext, task: str
-) -> list[Opinion | None]:
-    """`None` where there was no usable reply. Progress is shown under the name `task`."""
+async def opinions(model: ModelGateway, claim: str, texts: Sequence[str], context: CallContext) -> list[Opinion | None]:
+    """`None` where there was no usable reply."""
     question = context.harness[QUESTION].format(claim=claim)
 
     async def ask(text: str) -> Opinion | None:
@@ -46,7 +40,7 @@ async def opinions(
         return None if odds is None else Opinion(**odds)
 
     await confirm(model, texts, context)
-    return await with_progress(task, list(map(ask, texts)), context)
+    return await with_progress("Checking", list(map(ask, texts)), context)
 
 
 def briefly(clauses: Iterable[Row], context: CallContext) -> str:
