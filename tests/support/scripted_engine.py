@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 from strut.base.errors import Cancelled, ContextOverflow, ModelError
 from strut.models.llm.messages import Reply
@@ -26,6 +27,8 @@ class Scripted:
                     show(text)
             case "wait":
                 self.wait(cancelled)
+            case "load slowly":
+                time.sleep(1.5)
             case "be killed":
                 os.kill(os.getpid(), signal.SIGKILL)
             case "allocate":

@@ -1,5 +1,12 @@
 """Errors that a user can act on. Each message is one line that names the cause and what to do."""
 
+import re
+
+NO_MEMORY = re.compile(
+    r"MemoryError|out of memory|(failed to|unable to|cannot) allocate|bad_alloc|can't start new thread", re.IGNORECASE
+)
+"""How Python and native libraries say that memory ran out. Most raise no `MemoryError`."""
+
 
 class StrutError(Exception):
     """The root of every expected failure. `code` is stable, for programs to branch on."""
@@ -98,13 +105,19 @@ class Unreadable(Exception):
     """A file, or the rest of it, can't be read as text. The message is the reason, without the file's name."""
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    return bool(NO_MEMORY.search(f"{type(error).__name__}: {error}"))
+
+
 def as_strut_error(error: BaseException) -> StrutError:
     """Give any failure a one-line message and a code. The original stays attached as the cause."""
     if isinstance(error, StrutError):
         return error
-    if isinstance(error, OSError) and error.strerror:
+    if is_out_of_memory(error):
+        wrapped = StrutError("Strut ran out of memory. Close other programs or raise its limits, then try again.")
+    elif isinstance(error, OSError) and error.strerror:
         where = f"{error.filename}: " if error.filename else ""
-        wrapped: StrutError = StorageError(f"{where}{error.strerror}. Fix that, then try again.")
+        wrapped = StorageError(f"{where}{error.strerror}. Fix that, then try again.")
     else:
         wrapped = StrutError(f"Unexpected {type(error).__name__}: {error}. Run with --debug for the traceback.")
     wrapped.__cause__ = error

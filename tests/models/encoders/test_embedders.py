@@ -3,6 +3,7 @@
 import json
 import struct
 import zlib
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -64,6 +65,16 @@ def test_an_unknown_embedder_is_refused_with_the_choices(cli, notes, monkeypatch
     monkeypatch.setenv("STRUT_EMBEDDER", "multilingal")
     assert "STRUT_EMBEDDER is 'multilingal'" in (error := cli("index", notes).error)
     assert "multilingual" in error
+
+
+@pytest.mark.parametrize(
+    "error",
+    [MemoryError(), RuntimeError("can't start new thread"), Exception("[ONNXRuntimeError] : 1 : FAIL : std::bad_alloc")],
+    ids=["Python", "a thread", "onnxruntime"],
+)
+def test_a_lack_of_memory_is_named_and_no_model_is_called_damaged(cli, notes, monkeypatch, error):
+    monkeypatch.setattr("strut.models.encoders.encoder.load_files", Mock(side_effect=error))
+    assert "ran out of memory" in cli("index", notes).error
 
 
 def tiny_model(folder, seed=0, **config):

@@ -13,10 +13,12 @@ from pathlib import Path
 import pytest
 
 import strut
+from strut.base.config.settings import Settings
 from strut.base.errors import ContextOverflow, ModelError
 from strut.base.folders import user_sockets
 from strut.base.progress import ignore
 from strut.models.llm.messages import Request
+from strut.models.llm.providers.kept_loaded import Resident
 from strut.models.local import client
 from strut.models.local.engine import EngineOptions
 from tests.support.processes import is_running, wait_until
@@ -180,6 +182,39 @@ def test_a_process_that_is_killed_or_frozen_is_replaced(opened, weights, monkeyp
     pids = asyncio.run(mishaps())
     assert (len(set(pids)), len(left_files())) == (4, 1)
     assert wait_until(lambda: not any(map(is_running, pids[:3])))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a stopped process from a slow one")
+def test_a_process_that_is_frozen_while_it_loads_is_replaced_and_loading_is_not_called_busy(
+    opened, weights, monkeypatch
+):
+    monkeypatch.setattr(client, "SILENT_TICKS", 2)
+    monkeypatch.setattr(client, "BUSY_TICKS", 1)
+    weights.write_text("load slowly")
+
+    async def frozen_start():
+        async with opened() as model:
+            model.report = (notices := []).append
+            os.kill(frozen := model.attach().pid, signal.SIGSTOP)
+            return await asyncio.wait_for(reply(model), 60) == frozen, notices
+
+    assert asyncio.run(frozen_start()) == (False, [])
+
+
+def test_the_socket_of_a_process_that_was_killed_while_idle_is_cleared_away(ask):
+    os.kill(killed := ask(), signal.SIGKILL)
+    wait_until(lambda: not is_running(killed))
+    (stale,) = left_files()
+    pid = ask()
+    assert [name.split(".")[0] for name in (stale, *left_files())] == [str(killed), str(pid)]
+
+
+def test_a_resident_model_gets_its_number_of_threads(tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr(client.ModelClient, "attach", lambda model: started.append(model._options.threads))
+    (file := tmp_path / "m.gguf").touch()
+    asyncio.run(Resident(f"embedded:{file}", Settings(model_threads=37)).preload())
+    assert started == [37]
 
 
 @pytest.mark.parametrize(

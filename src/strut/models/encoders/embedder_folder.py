@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from strut.base.errors import InputError, StrutError
+from strut.base.errors import InputError, StrutError, is_out_of_memory
 from strut.base.locks import file_lock
 from strut.base.progress import Notice, Report
 from strut.base.safe_text import one_line
@@ -47,9 +47,9 @@ def load_folder(folder: Path, cache: Path, report: Report) -> LocalEmbeddingMode
             prompts.get("document") or prompts.get("passage") or "",
         )
         _, dimensions = model.vectors(["a test"]).shape
-    except (StrutError, OSError, ImportError, MemoryError):
-        raise
     except Exception as error:
+        if isinstance(error, StrutError | OSError | ImportError) or is_out_of_memory(error):
+            raise
         cause = one_line(f"{type(error).__name__}: {error}")[:200]
         raise InputError(f"The embedding model in {folder} can't be used ({cause}). Check its files.") from error
     if dimensions < FEWEST_DIMENSIONS:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from strut.base.errors import StorageError
+from strut.base.errors import StorageError, is_out_of_memory
 from strut.workers.pool import cores
 
 Item = TypeVar("Item")
@@ -69,9 +69,9 @@ def load_encoder(folder: Path) -> Encoder:
     """From a folder that Strut made."""
     try:
         return load_files(folder / NETWORK, folder / TOKENIZER)
-    except (ImportError, MemoryError):
-        raise
     except Exception as error:
+        if isinstance(error, ImportError) or is_out_of_memory(error):
+            raise
         raise StorageError(f"The model in {folder} is damaged. Delete that folder to fetch it again.") from error
 
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
-from strut.base.errors import ContextOverflow, ModelError
+from strut.base.errors import NO_MEMORY, ContextOverflow, ModelError
 from strut.base.progress import Notice, Report, ignore
 from strut.base.safe_text import one_line
 from strut.models.llm.messages import Reply, Request
@@ -24,7 +24,6 @@ SILENT_TICKS = 15
 BUSY_TICKS = 3
 EXIT_SECONDS = 2
 
-_NO_MEMORY = re.compile(r"MemoryError|out of memory|(failed to|unable to|cannot) allocate|bad_alloc", re.IGNORECASE)
 _LOG_TIME = re.compile(r"^[\d.]+ E ")
 
 
@@ -150,7 +149,7 @@ class ModelClient:
         if logged and logged[-1].startswith(OWN_ERROR):
             return logged[-1].removeprefix(OWN_ERROR)
         errors = [_LOG_TIME.sub("", line) for line in logged if re.search("error|assert", line, re.IGNORECASE)]
-        if (is_memory := any(map(_NO_MEMORY.search, logged))) or not errors:
+        if (is_memory := any(map(NO_MEMORY.search, logged))) or not errors:
             return (
                 f"The embedded model {'ran out of' if is_memory else 'stopped, perhaps for lack of'} memory. "
                 "Close other programs or choose a smaller model, and continue with `strut resume`."
@@ -173,7 +172,7 @@ async def _events(process: Process, message: dict[str, Any]) -> AsyncGenerator[d
                         line = await reader.readline()
                 except TimeoutError:
                     # An engine may hold Python's lock while it loads, and then nothing can be sent.
-                    silent = 0 if process.is_loading else silent + 1
+                    silent = 0 if process.is_loading and not process.is_stopped else silent + 1
                     yield {} if silent else {"state": "working"}
                     continue
                 if not line.endswith(b"\n"):

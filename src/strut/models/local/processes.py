@@ -54,6 +54,13 @@ class Process:
     def is_loading(self) -> bool:
         return self.log.exists()
 
+    @property
+    def is_stopped(self) -> bool:
+        """By a signal such as SIGSTOP. Only Linux tells."""
+        with suppress(OSError):
+            return b"\nState:\tT" in Path(f"/proc/{self.pid}/status").read_bytes()
+        return False
+
     def connect(self) -> socket.socket:
         connection = socket.socket(socket.AF_UNIX)
         connection.settimeout(EXIT_SECONDS)

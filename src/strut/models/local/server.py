@@ -100,7 +100,8 @@ class Server:
         finished: asyncio.Future[Any] = asyncio.wrap_future(job)
         while not finished.done() and not closed.done():
             await asyncio.wait([finished, closed], timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-            send(finished.result() if finished.done() else {"state": "working" if job.running() else "waiting"})
+            is_behind_another = self._engine.done() and not job.running()
+            send(finished.result() if finished.done() else {"state": "waiting" if is_behind_another else "working"})
         if not job.done() and not job.cancel() and self._engine.done():
             cancelled.set()
             loop.call_later(CANCEL_SECONDS, lambda: None if job.done() else self._exit())

@@ -2,7 +2,7 @@
 
 import threading
 from functools import cache
-from pathlib import Path
+from typing import Any
 
 from strut.base.config.settings import Settings
 from strut.base.loop_thread import LoopThread
@@ -12,15 +12,14 @@ from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers import connect
 
+_PROVIDER_SETTINGS = ("models_dir", "window", "model_threads", "stall_seconds", "keep_warm_seconds")
 _opening = threading.Lock()
 
 
 class Resident:
     def __init__(self, spec: str, settings: Settings) -> None:
         with _opening:
-            self._provider, self._loop = _opened(
-                spec, settings.models_dir, settings.window, settings.stall_seconds, settings.keep_warm_seconds
-            )
+            self._provider, self._loop = _opened(spec, **{name: getattr(settings, name) for name in _PROVIDER_SETTINGS})
         self.spec = self._provider.spec
 
     async def describe(self) -> ModelProfile:
@@ -43,10 +42,5 @@ class Resident:
 
 
 @cache
-def _opened(
-    spec: str, models_dir: Path, window: int | None, stall: float, keep_warm: float
-) -> tuple[Provider, LoopThread]:
-    provider = connect(
-        spec, Settings(models_dir=models_dir, window=window, stall_seconds=stall, keep_warm_seconds=keep_warm)
-    )
-    return provider, LoopThread("strut-model")
+def _opened(spec: str, **settings: Any) -> tuple[Provider, LoopThread]:
+    return connect(spec, Settings(**settings)), LoopThread("strut-model")
