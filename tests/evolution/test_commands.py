@@ -124,6 +124,10 @@ def test_an_evaluation_goes_on_after_its_budget_and_after_an_outage(cli, agents,
     assert (cli("eval", file, "--json").json["score"], len(agents.requests)) == (1, 1)
 
 
+def test_an_evaluation_says_once_that_text_goes_to_a_hosted_model(cli, agents, workspace):
+    assert cli("eval", pets(workspace, 3), "--model", "openai:gpt-4o", "--jobs", 1).err.count("Sending your text") == 1
+
+
 def test_a_killed_search_resumes_promotes_and_is_rolled_back(cli, beir, workspace):
     write(workspace, {".strut/harness.toml": "[entries]\nsearch.vector_share = 1.0\n"})
     cli("trust")

@@ -28,6 +28,14 @@ class DownloadNotice(Notice):
     """A model is about to be downloaded."""
 
 
+class SendingNotice(Notice):
+    """Text is about to leave this machine."""
+
+    @classmethod
+    def to(cls, destination: str, spec: str) -> "SendingNotice":
+        return cls(f"Sending your text to {destination} ({spec}).")
+
+
 @dataclass(frozen=True)
 class Finding:
     """A piece of evidence, reported as soon as it is found."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 from contextlib import closing
 from importlib.metadata import version
 from itertools import count
@@ -16,7 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from strut.base.data_model import explain
 from strut.base.errors import InputError, StrutError
-from strut.base.progress import Notice, Progress, ProgressUpdate
+from strut.base.progress import Notice, Progress, ProgressUpdate, SendingNotice
 from strut.base.safe_text import one_line
 from strut.base.secrets import redact
 from strut.base.secrets.masking import masker_for
@@ -102,6 +103,8 @@ async def _read_events(handle: Handle[Any], messages: list[str]) -> None:
             event.answer(False)
         elif message := _progress_message(event):
             messages.append(message)
+            if isinstance(event, SendingNotice):  # Progress may be skipped, or not asked for.
+                print(one_line(redact(message)), file=sys.stderr, flush=True)
 
 
 def _checked(tool: McpTool, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -69,7 +69,11 @@ def test_an_unknown_embedder_is_refused_with_the_choices(cli, notes, monkeypatch
 
 @pytest.mark.parametrize(
     "error",
-    [MemoryError(), RuntimeError("can't start new thread"), Exception("[ONNXRuntimeError] : 1 : FAIL : std::bad_alloc")],
+    [
+        MemoryError(),
+        RuntimeError("can't start new thread"),
+        Exception("[ONNXRuntimeError] : 1 : FAIL : std::bad_alloc"),
+    ],
     ids=["Python", "a thread", "onnxruntime"],
 )
 def test_a_lack_of_memory_is_named_and_no_model_is_called_damaged(cli, notes, monkeypatch, error):
@@ -218,6 +222,39 @@ def test_a_hosted_embedder_is_announced_before_any_text_is_sent(workspace, notes
     with Strut(workspace, embedder=spec, watch=watch) as strut:
         strut.index(notes)
     assert notices == [(f"Sending your text to {destination} ({spec}).", 0)]
+
+
+def test_a_hosted_embedder_stops_at_max_usd_and_the_next_command_pays_only_for_the_rest(
+    cli, workspace, served, monkeypatch
+):
+    """At $0.02 for a million tokens, the limit is 7,500 of them."""
+    monkeypatch.setenv("STRUT_EMBEDDER", "openai:text-embedding-3-small")
+    birds = write(workspace / "birds", {f"{number}.md": f"Falcon {number} {'flies ' * 100}" for number in range(100)})
+    assert "--max-usd 0.00015" in cli("index", birds, "--max-usd", 0.00015).error
+    assert 0 < sum("Falcon" in text for text in served.texts) < 60
+    assert cli("index", birds).status == 0
+    assert 100 <= sum("Falcon" in text for text in served.texts) <= 100 + 48
+
+
+def test_a_local_server_is_free_unless_it_is_given_a_price(cli, notes, served, monkeypatch):
+    monkeypatch.setenv("STRUT_EMBEDDER", "ollama:tiny")
+    monkeypatch.setenv("STRUT_MAX_USD", "0")
+    assert cli("index", notes).status == 0
+    write(user_config().parent, {user_config().name: '[prices]\n"ollama:tiny" = [1, 0]'})
+    assert "--max-usd 0." in cli("search", "cache").error
+
+
+def test_an_evaluation_uses_the_projects_embedder_and_announces_a_hosted_one(cli, workspace, notes, served):
+    hosted = "openai:text-embedding-3-small"
+    write(user_config().parent, {user_config().name: f'embedder = "{hosted}"'})
+    tiny_model(workspace / "model")
+    cases = "- {search: cache, paths: notes, relevant: cache.md}"
+    write(workspace, {".strut/config.toml": 'embedder = "model"', "cases.yml": cases})
+    cli("trust")
+    local = cli("eval", "cases.yml")
+    assert (local.status, served.texts, "Sending" in local.err) == (0, [], False)
+    compared = cli("eval", "cases.yml", "--against", f"embedder={hosted}")
+    assert (compared.status, compared.err.count("Sending your text to OpenAI"), "cache" in served.texts) == (0, 1, True)
 
 
 def test_another_model_behind_the_same_name_embeds_the_index_again(cli, notes, served, monkeypatch):

@@ -31,13 +31,13 @@ def list_models() -> None:
 @command.command()
 @click.argument("spec", required=False)
 def pull(spec: str | None) -> None:
-    """Download an embedded or Ollama model (by default your main model), and the embedding model.
+    """Download an embedded or Ollama model (by default your main model), and the encoders.
 
     Example: strut models pull
     """
     with opened() as strut:
         pulled = strut.models.pull(spec)
-    text = one_line(f"{'The embedding model' if pulled == 'none' else pulled} is ready.")
+    text = "The encoders are ready." if pulled == "none" else one_line(f"{pulled} is ready.")
     print_result({"model": pulled}, text)
 
 

@@ -9,7 +9,7 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -24,7 +24,8 @@ from strut.base.config.trust import SEAL, Trust
 from strut.base.data_model import Data
 from strut.base.errors import StrutError, as_strut_error
 from strut.base.folders import STATE
-from strut.base.safe_text import listed, one_line, only_if
+from strut.base.progress import ignore
+from strut.base.safe_text import fingerprint, listed, one_line, only_if
 from strut.base.secrets import redact
 from strut.evolution.eval import graders
 from strut.evolution.eval.case_files import CaseFiles, File, write
@@ -63,13 +64,14 @@ class Trial:
     case: Case
     settings: Mapping[str, Any]
     deadline: float = math.inf
+    watch: Callable[[Any], None] = ignore
 
 
 def run(trial: Trial) -> TrialResult:
     """Any error gives a score of 0."""
     if (left := trial.deadline - time.time()) <= 0:
         return TrialResult(score=0, is_cut_short=True)
-    settings = {**trial.settings, "max_seconds": left if left < math.inf else None}
+    settings = {**trial.settings, "max_seconds": left if left < math.inf else None, "watch": trial.watch}
     try:
         return {"search": _search, "ask": _ask, "do": _do}[trial.case.spec.kind](trial.case, settings)
     except Exception as cause:  # noqa: BLE001 - a candidate that crashes must stop nothing
@@ -79,7 +81,7 @@ def run(trial: Trial) -> TrialResult:
 
 def _search(case: Case, settings: Mapping[str, Any]) -> TrialResult:
     """A search changes nothing, so those of one corpus share its workspace."""
-    needed = {name: value for name, value in settings.items() if name in {"harness", "models_dir"}}
+    needed = {name: value for name, value in settings.items() if name in {"harness", "models_dir", "embedder"}}
     with _index_lock:
         strut = _searcher(_indexed(case.inputs, settings), json.dumps(needed))
     started = time.perf_counter()
@@ -229,11 +231,12 @@ def _trace(strut: Strut, replay: Replay) -> str:
 
 
 def _indexed(inputs: CaseFiles, settings: Mapping[str, Any]) -> Path:
-    """A workspace with these files indexed. It is built once for each process."""
-    if not (done := _index_cache() / f"{inputs.digest}.done").exists():
+    """A workspace with these files indexed. It is built once for each process and embedder."""
+    needed = {name: settings.get(name) for name in ("models_dir", "embedder", "prices", "watch")}
+    if not (done := _index_cache() / f"{fingerprint([inputs.digest, needed['embedder']])}.done").exists():
         shutil.rmtree(folder := done.with_suffix(""), ignore_errors=True)
         write(inputs.files, folder)
-        with Strut(folder, cluster="", models_dir=settings.get("models_dir")) as strut:
+        with Strut(folder, cluster="", **needed) as strut:
             if paths := sorted(folder.glob("*/*")):
                 strut.index(paths)
         done.touch()

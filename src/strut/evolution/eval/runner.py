@@ -9,13 +9,13 @@ from typing import Any
 
 from strut.base.budget import Limits, Usage
 from strut.base.errors import BudgetExhausted
-from strut.base.progress import Progress, Report
+from strut.base.progress import Progress, Report, SendingNotice, ignore
 from strut.base.safe_text import fingerprint
 from strut.evolution.eval import run_one_case
 from strut.evolution.eval.cases import Case
 from strut.evolution.eval.run_one_case import ENVIRONMENT_ERRORS, Trial, TrialResult
 from strut.evolution.records_db import EvolutionDatabase
-from strut.workers import Workers
+from strut.workers import Remote, Workers
 
 Settings = Mapping[str, Any]
 SEARCH_BATCH = 200
@@ -63,6 +63,7 @@ class CaseRunner:
     report: Report
     attempt: Callable[[Trial], TrialResult] = run_one_case.run
     on_spending: Callable[[], object] = lambda: None
+    _announced: set[str] = field(default_factory=set)
 
     def run(self, cases: Sequence[Case], settings: Settings, task: str, *, is_final: bool = False) -> list[TrialResult]:
         """A failure of the machine or of a model's server is not stored, so it is retried, unless `is_final`."""
@@ -76,7 +77,7 @@ class CaseRunner:
             size = 1 if solo_retries else SEARCH_BATCH if only_searches else 4 * self.workers.width
             batch, waiting, solo_retries = waiting[:size], waiting[size:], max(0, solo_retries - 1)
             limited = {**settings, **self.budget.share(len(batch))}
-            trials = [Trial(case, limited, self.budget.deadline) for _, case in batch]
+            trials = [self._trial(case, limited) for _, case in batch]
             with closing(self.workers.map(self.attempt, trials)) as results:
                 for (key, case), result in zip(batch, results, strict=True):
                     self._add_usage(result)
@@ -95,9 +96,19 @@ class CaseRunner:
     def probe(self, case: Case, settings: Settings) -> TrialResult:
         """Run a case again, ignoring any stored result."""
         limited = {**settings, **self.budget.share(1)}
-        (result,) = self.workers.map(self.attempt, [Trial(case, limited, self.budget.deadline)])
+        (result,) = self.workers.map(self.attempt, [self._trial(case, limited)])
         self._add_usage(result)
         return result
+
+    def _trial(self, case: Case, settings: Settings) -> Trial:
+        """A cluster's worker can't report back while it runs a case."""
+        watch = ignore if isinstance(self.workers, Remote) else self._announce
+        return Trial(case, settings, self.budget.deadline, watch)
+
+    def _announce(self, update: object) -> None:
+        if isinstance(update, SendingNotice) and update.text not in self._announced:
+            self._announced.add(update.text)
+            self.report(update)
 
     def _add_usage(self, result: TrialResult) -> None:
         if result.usage.model_calls:

@@ -51,7 +51,7 @@ class EvalSetup:
         if shared := [name for name in others if name.startswith(SUITE_SETTINGS)]:
             raise InputError(f"{shared[0]} is for the whole evaluation, and can't be compared.")
         harness = {} if changes.get("harness") == "default" else self.settings["harness"]
-        return {**self.settings, "harness": harness | entries, **others}
+        return _with_full_paths({**self.settings, "harness": harness | entries, **others}, self.strut.workspace)
 
     @contextmanager
     def running(self, *what: object) -> Iterator[CaseRunner]:
@@ -72,7 +72,8 @@ def open_eval_setup(
     given = {name: value for name, value in portable.items() if not name.startswith(SUITE_SETTINGS)}
     if loaded.cluster:
         given.pop("models_dir", None)
-    settings = given | {"model": loaded.model, "cluster": "", "resident": True, "harness": strut.harness.changed()}
+    given |= {"model": loaded.model, "embedder": loaded.embedder, "harness": strut.harness.changed()}
+    settings = _with_full_paths(given | {"cluster": "", "resident": True}, strut.workspace)
     # The embedded model takes every core by itself.
     is_serial = loaded.model.startswith("embedded") and any(case.spec.kind != "search" for case in cases)
     with (
@@ -80,6 +81,12 @@ def open_eval_setup(
         workers_for(loaded, report, jobs or (1 if is_serial else None)) as workers,
     ):
         yield EvalSetup(strut, suite, cases, settings, records, workers, SharedBudget(loaded.limits()), report)
+
+
+def _with_full_paths(settings: Settings, workspace: Path) -> Settings:
+    """An embedder's folder may be relative to the workspace, and each case has another."""
+    folder = workspace / settings["embedder"]
+    return {**settings, "embedder": str(folder)} if (folder / "tokenizer.json").is_file() else settings
 
 
 def require_valid(results: Sequence[TrialResult]) -> None:

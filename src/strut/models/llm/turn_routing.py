@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from strut.base.config.harness import Entry
 from strut.base.errors import ModelError, Refused
-from strut.base.progress import Notice
+from strut.base.progress import Notice, SendingNotice
 from strut.journal import CallContext
 from strut.journal.events import Escalated, ModelChosen
 from strut.models.llm.model import Model
@@ -81,7 +81,7 @@ class TurnRouting:
         if model in self.models.spares:
             context.report(Notice(f"Using {model.spec}: {selection.reason}."))
         if profile.destination:
-            context.report(Notice(f"Sending your text to {profile.destination} ({model.spec})."))
+            context.report(SendingNotice.to(profile.destination, model.spec))
         if profile.price.assumed:
             rate = f"${ASSUMED[0]:g} and ${ASSUMED[1]:g} a million tokens in and out"
             context.report(Notice(f"Its price is unknown, so the budget assumes {rate}. See the `prices` setting."))
