@@ -4,7 +4,7 @@ BIN := .venv/bin
 DIR ?= docs
 Q ?= What happens to a citation after its file is edited or deleted?
 
-.PHONY: demo quick test lint pin
+.PHONY: demo quick test lint pytest pin
 
 # The question travels in the environment, so that its quotes and dollars stay text.
 unexport Q DIR
@@ -13,19 +13,23 @@ demo: export DEMO_FOLDER := $(value DIR)
 demo: .venv/installed
 	@$(BIN)/strut ask -- "$$DEMO_QUESTION" "$$DEMO_FOLDER"
 
-test: lint
+# Side by side, since mypy uses one core. Both run to their end, whichever fails.
+test: .venv/installed-dev
+	$(MAKE) --no-print-directory --jobs 2 --keep-going lint pytest
+
+pytest: .venv/installed-dev
 	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
-# These kill real processes, start servers and clusters, or run a language model.
+# These kill real processes, start servers and clusters, or need a model that a question does not.
 SLOW := service/test_erasure service/test_recovery service/test_stress workers/test_cluster api/test_install \
 	models/llm/test_conformance models/llm/test_endless_replies models/local/test_llama_cpp evolution/test_commands \
 	evolution/test_engine domains/test_trading_books domains/test_live_trading domains/test_live_stops domains/test_ruby \
 	answering/test_exact_answers base/secrets/test_runs cli/test_ask workspace/test_interleaving index/test_expansion \
-	tools/test_mcp_client mcp_server/test_server code/lsp/test_real_servers tui/test_app
+	tools/test_mcp_client mcp_server/test_server code/lsp/test_real_servers tui/test_app models/encoders/test_embedders
 
 quick: .venv/installed-dev
 	$(BIN)/ruff check
-	$(BIN)/pytest -q --numprocesses 2 --dist worksteal -k "not docker" $(SLOW:%=--ignore tests/%.py)
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal -k "not docker" -m "not slow" $(SLOW:%=--ignore tests/%.py)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

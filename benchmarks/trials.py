@@ -1,5 +1,6 @@
 """The figures that tests count: runs that are killed and resumed, and searches that should promote nothing."""
 
+import os
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from benchmarks.measure import HERE, share
 
 def kills() -> list[dict[str, str]]:
     """The baseline is the same run, unbroken."""
-    counts = _counted("service/test_recovery.py", "every_journal_boundary", r"(\w+): (\d+) kill points, (\d+) of them")
+    counts = _counted("service/test_recovery.py", "any_journal_boundary", r"(\w+): (\d+) kill points, (\d+) of them")
     return [
         {
             "Strategy": f"`{strategy}`",
@@ -35,7 +36,8 @@ def promotions() -> list[dict[str, str]]:
 
 def _counted(file: str, test: str, line: str) -> list[tuple[str, ...]]:
     command = [sys.executable, "-m", "pytest", "-qrP", "--show-capture=stdout", f"tests/{file}", "-k", test]
-    done = subprocess.run(command, cwd=HERE.parent, capture_output=True, text=True, check=False)
+    environment = os.environ | {"STRUT_KILL_EVERYWHERE": "1"}
+    done = subprocess.run(command, cwd=HERE.parent, env=environment, capture_output=True, text=True, check=False)
     if done.returncode or not (counts := re.findall(line, done.stdout)):
         raise click.ClickException(f"tests/{file} gave no figures:\n{done.stdout}{done.stderr}")
     return counts

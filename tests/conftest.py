@@ -2,6 +2,7 @@ import json
 import os
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from strut.base.progress import ignore
 from strut.cli.entry import run
 from strut.journal import CallContext, Journal, Run
 from strut.models.encoders.embedder_choice import load_embedder
+from strut.models.encoders.encoder import Encoder
 from strut.models.encoders.reranker import Reranker
 from strut.models.local.processes import stop_all
 from tests.support.files import NOTES, RFCS, write
@@ -35,6 +37,17 @@ settings.load_profile("seeded")
 
 # The real models are fetched once into the user's cache, and shared by every test.
 MODELS = Path(os.environ.get("STRUT_MODELS_DIR") or user_models())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def encoders_read_each_text_once():
+    """Hundreds of tests give the real encoders the same few texts, and a network's output depends on its input alone."""
+    run = lru_cache(maxsize=20_000)(Encoder.run)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            Encoder, "run", lambda self, ids, types=None: run(self, tuple(ids), types and tuple(types)).copy()
+        )
+        yield
 
 
 @pytest.fixture(scope="session")

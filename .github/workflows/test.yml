@@ -25,7 +25,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/strut/models
-          key: models-${{ hashFiles('src/strut/models/hub/known_models.py') }}
+          key: models-${{ hashFiles('src/strut/models/hub/known_models.py', 'src/strut/models/encoders/built_in.py') }}
       - name: Install the programs that the tests use
         run: |
           apt-get update

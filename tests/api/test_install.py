@@ -22,20 +22,20 @@ def wheel(source):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_installed_elsewhere_it_answers_a_question(package, notes, tmp_path):
+def test_installed_elsewhere_from_git_or_a_wheel_it_answers_a_question(notes, tmp_path):
     source, environment = tmp_path / "source", tmp_path / "environment"
     shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     subprocess.run([*UV, "venv", "-q", "--python", sys.executable, environment], check=True)
     install = ["pip", "install", "-q", "--python", environment, "--constraints", ROOT / "constraints.txt"]
-    subprocess.run([*UV, *install, package(source)], check=True)
-    shutil.rmtree(source)
-
     ask = ["ask", "How many entries does the cache hold?", notes, "--model", "none", "--json"]
-    answer = json.loads(subprocess.check_output([environment / "bin/strut", *ask]))
-    assert "10 entries" in answer["rows"][0]["text"]
+    for package in (git_url(source), wheel(source)):
+        subprocess.run([*UV, *install, "--reinstall-package", "strut-agent", package], check=True)
+        moved = source.rename(tmp_path / "moved")
+        answer = json.loads(subprocess.check_output([environment / "bin/strut", *ask]))
+        assert "10 entries" in answer["rows"][0]["text"]
+        moved.rename(source)
     assert not list(environment.glob("lib/*/site-packages/torch"))
 
 

@@ -1,8 +1,6 @@
 import asyncio
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -33,12 +31,6 @@ def test_a_command_with_nothing_to_work_on_leaves_no_state(cli, workspace, comma
 def test_a_look_at_plans_leaves_no_state(cli, workspace, command):
     assert cli(*command.split()).status == 0
     assert not (workspace / ".strut").exists()
-
-
-def test_the_manuals_python_example_runs(workspace, capsys):
-    docs = shutil.copytree(Path(__file__).parents[2] / "docs", workspace / "docs")
-    exec((docs / "reference.md").read_text().partition("```python")[2].partition("```")[0])
-    assert "citations.md:" in capsys.readouterr().out
 
 
 def test_a_run_that_stops_raises_with_its_answer(workspace, notes, server):

@@ -497,7 +497,8 @@ def test_killed_at_any_write_the_same_command_finishes_the_job(office, tmp_path,
         soup = strut.ask("When is soup served?", "food")
     shutil.copytree(state := office / ".strut", saved := tmp_path / "saved")
     with crashing() as run:
-        run("runs")
+        # This imports what erasing needs, which every fork then inherits.
+        run("forget", "wages.md", "--dry-run")
         kills = 0
         for function, when in (("write", "before"), ("shrink", "after")):
             for number in range(1, 100):
@@ -510,7 +511,8 @@ def test_killed_at_any_write_the_same_command_finishes_the_job(office, tmp_path,
                         killed = True
                         assert run(*command)[0] == 0
                 assert stored(office) == [], kill
-                assert [each["run"] for each in run("runs")[1]["runs"]] == [soup.run]
+                with closing(Journal(state)) as journal:
+                    assert [listing.run for listing in journal.runs()] == [soup.run]
                 if not killed:
                     break
                 kills += 1

@@ -4,8 +4,10 @@ import json
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing
 from itertools import count
 from types import SimpleNamespace
@@ -18,7 +20,7 @@ from strut.base.config.harness import DECLARED
 from strut.journal import Journal
 from strut.journal.events import CallStarted
 from tests.support.agents import acting, edit, planned, requests_of, results, shell
-from tests.support.crashes import JOURNAL, crashing
+from tests.support.crashes import JOURNAL, KILL_EVERYWHERE, crashing, event_kinds
 from tests.support.files import tree, write
 from tests.support.processes import wait_until
 
@@ -45,8 +47,21 @@ def in_flight(folder):
     return sum(isinstance(call, CallStarted) and call.kind == "model" for call in calls)
 
 
+def kill_points(folder, run):
+    """One for each kind of event, and both sides of a command's. With `KILL_EVERYWHERE`, both sides of every event."""
+    with closing(Journal(folder / ".strut")) as journal:
+        kinds = Counter(map(event_kinds(), (event for event, _ in journal.events(run))))
+    chance = random.Random(0)
+    for kind, events in sorted(kinds.items()):
+        numbers, sides = range(1, events + 1), ["after"] if kind == "run_started" else ["before", "after"]
+        if not KILL_EVERYWHERE:
+            numbers = [chance.choice(numbers)]
+            sides = sides if kind.startswith("call") and "run_shell" in kind else [chance.choice(sides)]
+        yield from ((number, side, kind) for number in numbers for side in sides)
+
+
 @pytest.mark.parametrize("scene", SCENES)
-def test_a_run_killed_at_every_journal_boundary_resumes_to_the_same_result(scene, agents, tmp_path):
+def test_a_run_killed_at_any_journal_boundary_resumes_to_the_same_result(scene, agents, tmp_path):
     scripts = {"Mend": MEND, "Begin": [edit("shared.txt", "top", "top A"), "Begun."], "Look": ["Seen."]}
     agents.script = acting(scripts | {"Finish": [MEND[0], "Finished."]}, PLANS)
     original = write(tmp_path / "original", {"shared.txt": "top\nend\n", "plan.yml": GRAPH})
@@ -67,14 +82,13 @@ def test_a_run_killed_at_every_journal_boundary_resumes_to_the_same_result(scene
         (status, unbroken), model = begin(run)
         files, calls = tree(folder), paid(model)
         assert (status, files["shared.txt"][1]) == (0, b"top A\nend B\n")
-        events = run("replay", unbroken["run"], "--workspace", folder)[1]["events"]
-        points = [(number, when) for number in range(1, events + 1) for when in ("before", "after")][1:]
-        in_doubt = 0
+        points, in_doubt = list(kill_points(folder, unbroken["run"])), 0
         for point in points:
             (status, _), model = begin(run, kill=(JOURNAL, *point))
             assert status == -signal.SIGKILL, point
             lost = in_flight(folder)
-            name = json.loads((folder / ".strut/checkpoint.json").read_text())["run"] if point[0] > 1 else None
+            checkpoint = folder / ".strut/checkpoint.json"
+            name = None if point[2] == "run_started" else json.loads(checkpoint.read_text())["run"]
             _, outcome = run("resume", *filter(None, [name]), "--workspace", folder)
             assert paid(model) <= calls + lost, point
             if outcome["unknown"]:
@@ -257,23 +271,24 @@ def test_a_read_only_folder_is_named_and_nothing_is_damaged(closed, sandboxed, w
 
 
 def test_a_long_conversation_grows_the_journal_linearly(agents, workspace, monkeypatch):
-    def size(turns):
-        rows = (f"{random.Random(number).randbytes(500).hex()}\n" for number in range(turns))
-        folder, numbers = write(workspace / str(turns), {"a.txt": "".join(rows)}), count(1)
+    """Its last forty turns take no more room than forty early ones, which already follow a compaction."""
+    write(workspace, {"a.txt": "".join(f"{random.Random(number).randbytes(500).hex()}\n" for number in range(200))})
+    stored = []
 
-        def reply(request):
-            agents.requests.clear()
-            line = next(numbers)
-            turn = ("read_file", {"path": "a.txt", "start": line, "end": line}) if line < turns else "Done."
-            return acting({"": [turn]})(request)
+    def reply(request):
+        agents.requests.clear()
+        with closing(sqlite3.connect(workspace / ".strut/journal.db")) as journal:
+            query = "SELECT (SELECT total(length(body)) FROM events) + (SELECT total(length(data)) FROM blobs)"
+            stored.append(journal.execute(query).fetchone()[0])
+        line = len(stored)
+        turn = ("read_file", {"path": "a.txt", "start": line, "end": line}) if line < 200 else "Done."
+        return acting({"": [turn]})(request)
 
-        agents.script = reply
-        with Strut(folder, window=8000) as strut:
-            assert strut.do("Read on").usage.model_calls == turns
-        return (folder / ".strut/journal.db").stat().st_size
-
-    monkeypatch.setitem(DECLARED, MAX_TURNS.name, SimpleNamespace(default=1000))
-    assert size(1000) < 4.2 * size(250)
+    agents.script = reply
+    monkeypatch.setitem(DECLARED, MAX_TURNS.name, SimpleNamespace(default=200))
+    with Strut(workspace, window=8000) as strut:
+        assert strut.do("Read on").usage.model_calls == 200
+    assert stored[199] - stored[159] < 1.02 * (stored[79] - stored[39])
 
 
 def test_what_a_command_planted_before_a_crash_never_reaches_the_workspace(sandboxed, workspace, cli):

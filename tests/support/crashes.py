@@ -16,11 +16,16 @@ from itertools import count
 from pathlib import Path
 
 JOURNAL = "strut.journal.event_log:Journal.append"
+KILL_EVERYWHERE = bool(os.environ.get("STRUT_KILL_EVERYWHERE"))
+"""Set by `benchmarks trials`. Otherwise a test takes a seeded sample of its kill points."""
 
 
 @contextmanager
 def crashing():
-    """Yields `run(*arguments, kill=(function, number of its call, "before" or "after"))`: the status and the JSON."""
+    """Yields `run(*arguments, kill=(function, number of its call, "before" or "after"))`: the status and the JSON.
+
+    For `JOURNAL`, `kill` may have a fourth member: a name from `event_kinds`. Only those events are then counted.
+    """
     command, pipe = [sys.executable, "-P", __file__], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as server:
 
@@ -32,13 +37,24 @@ def crashing():
         yield run
 
 
-def _arm(target, number, when):
+def event_kinds():
+    """A function that is given a run's events in order, and names the kind of each. A call's end says which call."""
+    calls = {}
+
+    def kind_of(event):
+        details = " ".join(filter(None, (getattr(event, name, "") for name in ("kind", "tool", "effect"))))
+        return f"{event.type} {calls.setdefault(event.call, details) if hasattr(event, 'call') else details}".strip()
+
+    return kind_of
+
+
+def _arm(target, number, when, kind=None):
     module, owner, name = target.replace(":", " ").rsplit(".", 1)[0].split() + target.rsplit(".", 1)[1:]
     owner, calls = getattr(import_module(module), owner), count(1)
-    real = getattr(owner, name)
+    real, kind_of = getattr(owner, name), event_kinds()
 
     def fatal(*arguments, **options):
-        is_due = next(calls) == number
+        is_due = (kind is None or kind_of(arguments[2]) == kind) and next(calls) == number
         result = None if is_due and when == "before" else real(*arguments, **options)
         return os.kill(os.getpid(), signal.SIGKILL) if is_due else result
 

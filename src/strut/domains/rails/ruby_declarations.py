@@ -69,7 +69,7 @@ def outline(path: str, text: str) -> FileOutline:
     root = parsed(text)
     declared = list(_declared(path, root, ""))
     if root.has_error:
-        # One method that is half written can hide its class, whose macros stand above the methods.
+        # One method that is half written can hide its class, whose macros are above the methods.
         head = re.split(r"(?m)^[ \t]*def ", text, maxsplit=1)[0]
         repaired = (list(_declared(path, parsed(head + "\nend" * ends), "")) for ends in range(1, 5))
         declared = max([declared, *repaired], key=len)

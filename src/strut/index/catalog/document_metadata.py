@@ -1,7 +1,7 @@
 """Extract a document's aspects (its metadata, such as status, author and date) without a model.
 
 They come from its format's own fields, from `Key: value` lines at its head or under a heading such as Metadata, and
-from a short value under its own heading. The first statement of a key stands. Code is never a source.
+from a short value under its own heading. The first statement of a key counts. Code is never a source.
 """
 
 import re

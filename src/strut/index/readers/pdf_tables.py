@@ -46,7 +46,7 @@ def cells_of(lines: Sequence[Line]) -> list[tuple[int, list[str]]]:
     columns = _columns([line for line in lines if len(line) > 1])
     height = _header_height(lines)
     steps = [below[0].top - above[0].top for above, below in pairwise(lines[height:])]
-    # Where some lines stand closer than others, the close ones are within a row.
+    # Where some lines are closer than others, the close ones are within a row.
     wrapping = 1.1 * min(steps) if steps and min(steps) < 0.85 * max(steps) else 0
     rows = [(0, [_placed(line, columns, spread=at < height - 1) for at, line in enumerate(lines[:height])])]
     for at, line in enumerate(lines[height:], height):

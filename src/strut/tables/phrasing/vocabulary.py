@@ -91,7 +91,7 @@ class Vocabulary:
 
     @cached_property
     def versions(self) -> dict[str, str]:
-        """By the word that stands before one: "Python 3.8" speaks of `python_version`."""
+        """By the word that comes before one: "Python 3.8" speaks of `python_version`."""
         return {key.partition("_")[0]: key for key, _ in reversed(self.columns.filled.most_common()) if is_version(key)}
 
     @cached_property
