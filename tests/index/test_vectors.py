@@ -267,3 +267,11 @@ def test_a_rebuild_cuts_unchanged_text_as_it_was_cut_before(strut, workspace, us
     assert not strut.cite(before[0].chash).stale
     write(workspace / "long", {"a.md": text + " More."})
     assert strut.index()[0].chunks > len(before)
+
+
+def test_a_large_index_is_searched_with_any_number_of_dimensions(strut, large, use, monkeypatch):
+    use(Hashing(100))
+    strut.index(large)
+    exact = strut.search("falcon marble")[0]
+    monkeypatch.setattr("strut.index.search.scoring.SHORTLIST", 500)
+    assert strut.search("falcon marble")[0].chash == exact.chash

@@ -6,6 +6,7 @@ import sys
 import threading
 
 import mcp
+from mcp.client.stdio import stdio_client
 
 from strut.operators import CORE_OPERATORS
 from tests.support.files import write
@@ -102,3 +103,15 @@ def test_a_call_reports_progress_and_is_cancelled_while_others_go_on(rfcs, notes
         assert (await calling(client)("ask", **question))["status"] == "completed"
 
     with_client(talk, "openai:small-3b")
+
+
+def test_standard_error_says_when_text_goes_to_a_hosted_model(workspace, server, tmp_path):
+    async def talk(log):
+        arguments = ["-m", "strut", "mcp", "--model", "openai:gpt-4o"]
+        started = mcp.StdioServerParameters(command=sys.executable, args=arguments, env=os.environ)
+        async with mcp.Client(stdio_client(started, errlog=log)) as client:
+            await client.call_tool("filter", {"items": ["a cat"], "criterion": "is a pet"})
+
+    with (tmp_path / "log").open("w") as log:
+        asyncio.run(talk(log))
+    assert "Sending your text to OpenAI (openai:gpt-4o)." in (tmp_path / "log").read_text()

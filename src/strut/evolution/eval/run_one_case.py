@@ -232,7 +232,7 @@ def _trace(strut: Strut, replay: Replay) -> str:
 
 def _indexed(inputs: CaseFiles, settings: Mapping[str, Any]) -> Path:
     """A workspace with these files indexed. It is built once for each process and embedder."""
-    needed = {name: settings.get(name) for name in ("models_dir", "embedder", "prices", "watch")}
+    needed: dict[str, Any] = {name: settings.get(name) for name in ("models_dir", "embedder", "prices", "watch")}
     if not (done := _index_cache() / f"{fingerprint([inputs.digest, needed['embedder']])}.done").exists():
         shutil.rmtree(folder := done.with_suffix(""), ignore_errors=True)
         write(inputs.files, folder)

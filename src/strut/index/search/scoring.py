@@ -95,7 +95,7 @@ class ChunkScorer:
             return np.flatnonzero(allowed)
         centre, signs = self._signs
         distances = np.zeros(len(allowed), np.uint16)
-        for column, word in zip(signs, np.packbits(vector > centre).view(np.uint64), strict=True):
+        for column, word in zip(signs, _as_words(vector > centre), strict=True):
             distances += np.bitwise_count(column ^ word)
         furthest = np.searchsorted(np.cumsum(np.bincount(distances[allowed])), size)
         return np.flatnonzero((distances <= furthest) & allowed)
@@ -106,8 +106,8 @@ class ChunkScorer:
         embedded = np.flatnonzero(self.has_vector)
         centre = np.rint(self._vectors[embedded[:: 1 + len(embedded) // 1000]].mean(axis=0)).astype(np.int8)
         blocks = [self._vectors[first : first + 4096] for first in range(0, len(self._vectors), 4096)]
-        bits = np.concatenate([np.packbits(block > centre, axis=1) for block in blocks])
-        return centre * self._scales[embedded].mean(), np.ascontiguousarray(bits.view(np.uint64).T)
+        bits = np.concatenate([_as_words(block > centre) for block in blocks])
+        return centre * self._scales[embedded].mean(), np.ascontiguousarray(bits.T)
 
     def _read_vectors(self, connection: sqlite3.Connection) -> None:
         query = """SELECT id, length(slots) FROM segments JOIN vectors ON segment = id
@@ -153,6 +153,12 @@ class ChunkScorer:
 def _length_norms(lengths: NDArray[np.number], population: int) -> Scores:
     mean = max(float(lengths.sum()) / max(population, 1), 1)
     return length_norm(lengths, mean).astype(np.float32)
+
+
+def _as_words(bits: Mask) -> NDArray[np.uint64]:
+    """Pack the last axis, with zeros to fill the last word."""
+    packed = np.packbits(bits, axis=-1)
+    return np.pad(packed, [*[(0, 0)] * (bits.ndim - 1), (0, -packed.shape[-1] % 8)]).view(np.uint64)
 
 
 def _bm25(counts: Scores, norms: Scores, population: int) -> Scores:
