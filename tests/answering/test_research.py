@@ -70,7 +70,7 @@ def shown(server, member):
 
 
 def test_an_answer_opens_with_its_checked_sentence_and_has_a_short_form(modelled, server, handbook):
-    server.script = replying(words="According to the passages, the fix is due within 30 days.", short="30 days")
+    server.script = replying(words="According to the passages, the fix is due within 30 days.\nAnswer: 30 days")
     answer = modelled.ask("How long do we have to fix it?", handbook)
     assert (answer.found, answer.short_answer, answer.missing, answer.query) == ("yes", "30 days", [], None)
     assert answer.answer.startswith("The fix is due within 30 days. [1]\n\n**Evidence**\n\n1. We have 5 days")
@@ -85,7 +85,7 @@ def test_an_answer_opens_with_its_checked_sentence_and_has_a_short_form(modelled
     ],
 )
 def test_an_answer_that_the_passages_do_not_bear_out_is_not_given(modelled, server, handbook, question, words, short):
-    server.script = replying(words=words, short=short)
+    server.script = replying(words=f"{words}\nAnswer: {short}")
     answer = modelled.ask(question, handbook)
     assert (answer.found, answer.short_answer, short in answer.answer) == ("no", None, False)
     assert words in [statement.text for statement in answer.statements if statement.kind == "unsupported"]
@@ -102,6 +102,17 @@ def test_an_answer_that_the_passages_do_not_bear_out_is_not_given(modelled, serv
         ("No, laptops are not sold.", ("no", ["Laptops are not sold."], [])),
         ("No laptop is sold.", ("", ["No laptop is sold."], [])),
         ("It is **red**. The passage doesn't give a size.", ("", ["It is red."], ["The passage doesn't give a size."])),
+        ("**Answer:** No.\n\nReason: The passages state that we keep them.", ("no", ["We keep them."], [])),
+        ("Call __init__ first:\n```python\ndb = Db()\n```\nThen save.", ("", ["Then save."], [])),
+        ("It calls __init__ and __len__.", ("", ["It calls __init__ and __len__."], [])),
+        (
+            "It is red. The passages do not say why, but red is cheap.",
+            ("", ["It is red."], ["The passages do not say why."]),
+        ),
+        ("It opened in 1908. Answer: the Rhine bridge.", ("the Rhine bridge", ["It opened in 1908."], [])),
+        ("It is red.\nAnswer: No, never.", ("no", ["It is red."], [])),
+        ("It is red.\nAnswer: not specified", ("", [], [])),
+        ("It is red. The passages do not mention dogs.\nAnswer: no", ("", [], ["The passages do not mention dogs."])),
         ("Do this:\n1. Wipe it.\n2. Send it.", ("", ["Wipe it.", "Send it."], [])),
     ],
 )
@@ -122,6 +133,54 @@ def test_a_procedure_is_given_whole_and_in_order(workspace, server, handbook, mo
     assert re.findall(r"^(\d)\. “([^.]+\.)", text, re.MULTILINE) == [(str(n), step) for n, step in enumerate(STEPS, 1)]
 
 
+def test_the_sources_own_steps_replace_a_retelling(modelled, server, handbook):
+    server.script = replying(searches=kind("steps"), words="1. Back up the files.\n2. Wipe the disk.\n3. Burn it.")
+    answer = modelled.ask("How do I return a laptop?", handbook)
+    assert (answer.short_answer, answer.answer[:23]) == (" ".join(STEPS), "1. “Back up your files.")
+    assert {statement.kind for statement in answer.statements} <= {"cited", "computed"}
+
+
+def test_a_list_that_the_model_gives_in_part_is_followed_by_all_of_it(modelled, server, workspace):
+    formats = ["Parquet", "Avro", "Feather", "Arrow"]
+    listing = "".join(f"- {name} files are read. {FILLER}\n" for name in formats)
+    server.script = replying(searches=kind("list"), words="- Parquet\n- Avro")
+    answer = modelled.ask("Which formats are read?", write(workspace / "d", {"a.md": f"# Formats\n\n{listing}"}))
+    assert re.findall(r"^- “(\w+) files", answer.answer, re.MULTILINE) == formats
+
+
+def test_a_sentence_that_fails_gives_way_to_the_one_that_it_retells(modelled, server, handbook):
+    server.script = replying(words="Mira Okafor leads Project Kestrel. She joined the Tallinn office in 2012.")
+    answer = modelled.ask("Who leads Project Kestrel, and when did Mira Okafor join?", handbook)
+    assert (answer.found, "2012" in answer.answer, "2012" in answer.short_answer) == ("partly", False, False)
+    assert "“She has her desk in the Tallinn office, and joined in 2019.”" in answer.answer.partition("\n")[0]
+
+
+def test_an_explanation_of_code_shows_the_function(modelled, server, workspace):
+    server.script = replying(searches=kind("explanation"), words="The function checkout returns the total.")
+    answer = modelled.ask("How does checkout work?", write(workspace / "code", CODE))
+    assert "```\ndef checkout(items):\n    total = 0" in answer.answer.partition("**Sources")[0]
+
+
+@pytest.mark.parametrize(("said", "found", "short"), [("Tallinn", "yes", "Tallinn"), ("Riga", "partly", None)])
+def test_two_facts_follow_a_short_answer_that_is_taken_from_them(modelled, server, handbook, said, found, short):
+    facts = ["Mira Okafor leads Project Kestrel.", "Mira Okafor has her desk in the Tallinn office."]
+    server.script = replying(words=f"{' '.join(facts)}\nAnswer: {said}")
+    answer = modelled.ask("In which city does the lead of Project Kestrel work?", handbook)
+    assert (answer.found, answer.short_answer, "Riga" in answer.answer) == (found, short or facts[0], False)
+    assert answer.answer.startswith(f"Tallinn [1, 2]\n\n{facts[0]} [1]" if short else facts[0])
+
+
+def test_passages_far_below_the_best_are_not_read_and_the_rest_are_in_reading_order(modelled, server, workspace):
+    parts = [
+        f"{opening} {FILLER}" for opening in ("Badges are blue.", "A lost badge costs 5 euros.", "Then it is mailed.")
+    ]
+    files = {"badges.md": "# Badges\n\n## Lost badges\n\n" + "\n\n".join(parts), "tea.md": "# Tea\n\nTea is at four."}
+    modelled.ask("What does a lost badge cost?", write(workspace / "d", files), effort="quick")
+    assert shown(server, "words")[0].startswith(
+        "Passages:\n# Badges\n## Lost badges\n" + "\n\n".join(map(str.strip, parts))
+    )
+
+
 def test_a_document_that_the_best_passage_names_is_read_with_it(modelled, server, handbook):
     modelled.ask("In which city does the lead of Project Kestrel work?", handbook, effort="quick")
     assert "Tallinn" in shown(server, "words")[0]
@@ -133,7 +192,7 @@ def test_a_small_model_that_found_half_of_the_answer_looks_for_the_rest(modelled
     answer = modelled.ask("What is the salary of the lead of Project Kestrel?", handbook)
     first, second = shown(server, "words")
     assert half in second
-    assert set(re.findall("## .*", first)) & set(re.findall("## .*", second)) == {"## Project Kestrel"}
+    assert set(re.findall("# .*", first)) & set(re.findall("# .*", second)) == {"# Project Kestrel"}
     assert (answer.found, answer.citations) == ("no", [])
 
 
@@ -167,13 +226,13 @@ def test_a_function_is_read_whole_with_what_it_calls(modelled, server, workspace
         "def checkout(items):\n    total = 0\n    for item in items:\n        total += to_cents(item)\n    return"
         in text
     )
-    assert text.rindex("basket") < text.index("def to_cents(amount):\n    return round") < text.index("def checkout")
+    assert text.index("def to_cents(amount):\n    return round") < text.index("def checkout")
 
 
 def test_documentation_leads_and_neither_comments_nor_tags_are_read(modelled, server, workspace):
     modelled.ask("How many items does a basket hold at most?", write(workspace / "code", CODE))
     text = shown(server, "words")[0]
-    assert "## Limits\nA basket holds at most 50 items.\nBasket 50 items\n\nQuestion" in text
+    assert "# Limits\nA basket holds at most 50 items.\nBasket 50 items\n\nQuestion" in text
     assert "Say how many" not in text
 
 

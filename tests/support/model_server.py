@@ -13,9 +13,9 @@ class Fault:
 
 
 def asked_for(request):
-    """The members of the object that the request's schema demands. Plain words are `words`, or `short`."""
+    """The members of the object that the request's schema demands. Plain words are `words`."""
     if "response_format" not in request:
-        return ["short" if prompt(request).startswith("Question:") else "words"]
+        return ["words"]
     return list(request["response_format"]["json_schema"]["schema"]["properties"])
 
 
@@ -51,14 +51,12 @@ class ModelServer(LoopbackServer):
         exchange.wfile.write(json.dumps({"choices": [choice]} | ({"usage": self.usage} if self.usage else {})).encode())
 
     def _behave(self, request):
-        text, members = request["messages"][1]["content"], asked_for(request)
+        text, members = prompt(request), asked_for(request)
         if members == ["words"]:
-            lines = [line for line in text.split("\n\nQuestion")[0].split("\n")[1:] if line and line[:3] != "## "]
+            lines = [line for line in text.split("\n\nQuestion")[0].split("\n")[1:] if line and line[0] != "#"]
             return next(
                 (line for line in reversed(lines) if re.search(self.relevant, line)), "The passages do not say."
             )
-        if members == ["short"]:
-            return request["messages"][-1]["content"].partition("Answer: ")[2]
         if reply := self._understand(text, members[0]) or self._answer(text, members[0]):
             return reply
         if members == ["statements"]:
@@ -111,7 +109,9 @@ def as_text(reply):
 
 
 def prompt(request):
-    return request["messages"][1]["content"]
+    """What was asked, after any examples and before any correction."""
+    texts = [message["content"] for message in request["messages"] if message["role"] == "user"]
+    return next((text for text in reversed(texts) if text.startswith("Passages:")), request["messages"][1]["content"])
 
 
 def replying(**by_member):

@@ -125,7 +125,8 @@ class Rounds:
             )
         else:
             others = {"query": asked.query, "prefer": asked.prefer, "watch_for": asked.names}
-            yield self._retrieve("retrieve", tokens, question=asked.question, **others)
+            least = self.backends.budgets.least_share_of_the_best_score if asked.effort != "thorough" else 0
+            yield self._retrieve("retrieve", tokens, question=asked.question, least_share=least, **others)
 
     def _side(self, name: str, side: str, tokens: int) -> Step:
         queries = self.asked.query or [self.asked.question]
@@ -171,7 +172,7 @@ class Rounds:
 
     def _retrieve(self, name: str, tokens: int, **arguments: Any) -> Step:
         sections = self.backends.budgets.tokens_in_a_section if self.asked.shape != "all" else 0
-        if self.asked.shape in {"steps", "explanation"}:
+        if self.asked.shape == "steps":
             sections = max(sections, tokens // 2)
         return _step(name, "retrieve", where=self.asked.where, tokens=tokens, section_tokens=sections, **arguments)
 

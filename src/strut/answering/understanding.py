@@ -131,7 +131,7 @@ class Understanding:
             return None
         # A small model often takes these for their nearest kind.
         shape = "all" if reply["kind"] == "list" and _EVERYTHING.search(question) else reply["kind"]
-        shape = "yes_no" if (shape, lookup.bindings["shape"]) == ("fact", "yes_no") else shape
+        shape = lookup.bindings["shape"] if shape == "fact" else shape
         bindings = {**lookup.bindings, "shape": shape, "query": reply["searches"]}
         if shape in {"survey", "all"}:
             plan, (more, said) = "survey", await self._collected(bindings, by_plan.get("survey"))

@@ -22,7 +22,11 @@ from strut.operators.base import Operator
 from strut.operators.search import Conditions, Search, SearchInput, SearchOutput, located
 
 RERANKED = Entry("retrieve.reranked", 20, within=(4, 100))
-MOST_PASSED_OVER = 1
+LENGTH_PENALTY = Entry("retrieve.length_penalty", 0.15, within=(0, 0.5))
+"""Taken off the score of a passage that would fill the whole budget, and in proportion for a shorter one."""
+OVERRUN = 0.2
+"""The share of the budget by which the last passage may exceed it."""
+MOST_PASSED_OVER = 3
 """Passages that do not fit, before the search for one that does is given up."""
 TOKENS_PER_HIT = 100
 """Fewer than a chunk has, so that enough are found to fill the budget."""
@@ -39,6 +43,7 @@ class RetrieveInput(Data):
     where: Conditions = []
     tokens: int = Field(2000, ge=1, description="About how much text to return.")
     section_tokens: int = Field(0, ge=0, description="Give a passage's whole section, if it has at most so many.")
+    least_share: float = Field(0, ge=0, le=1, description="Leave out what scores under this share of the best.")
     skip: list[str] = Field([], description="Citations of passages that have been read already.")
     watch_for: list[str] = Field([], description="Words to report if no document has them.")
     scope: Scope = Scope()
@@ -79,11 +84,13 @@ class Retrieve(Operator[RetrieveInput, SearchOutput]):
                 count = reranked if query == arguments.question else reranked // 2 if arguments.question else 0
                 best = ranker.ranked(query, found[:count], follow=query == arguments.question) if count else []
                 rest = sorted(found[count:], key=lambda row: -row.score * weight_of(row, query, context.harness))
-                rankings.append([*best, *(row.but(score=0) if best else row for row in rest)])
-            read = set(arguments.skip)
-            merged = _by_score(rankings) if arguments.question else _in_turns(rankings)
-            unread = [row for row in merged if row.sources[0].chash not in read]
-            rows = _filled(unread, units, arguments)
+                rankings.append(
+                    _worth_reading([*best, *(row.but(score=0) if best else row for row in rest)], arguments)
+                )
+            penalty = context.harness[LENGTH_PENALTY] / arguments.tokens
+            rows = _filled(
+                _by_score(rankings, penalty) if arguments.question else _in_turns(rankings), units, arguments
+            )
             distances = [round(1 - row.score, 6) for row in rows]
             return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, store))
 
@@ -98,6 +105,12 @@ class Retrieve(Operator[RetrieveInput, SearchOutput]):
             return None
 
 
+def _worth_reading(ranking: Sequence[Row], arguments: RetrieveInput) -> list[Row]:
+    read = set(arguments.skip)
+    unread = [row for row in ranking if row.sources[0].chash not in read]
+    return [row for row in unread if row.score >= arguments.least_share * unread[0].score]
+
+
 def _distinct(rows: Sequence[Row]) -> list[Row]:
     first: dict[object, Row] = {}
     for row in rows:
@@ -109,11 +122,14 @@ def _in_turns(rankings: Sequence[Sequence[Row]]) -> list[Row]:
     return _distinct(list(filter(None, chain.from_iterable(zip_longest(*rankings)))))
 
 
-def _by_score(rankings: Sequence[Sequence[Row]]) -> list[Row]:
-    """Each search's best passage comes first, since it may be the only one for a part of the question."""
-    leaders = [row for ranking in rankings for row in ranking[:1]]
-    everything = chain.from_iterable(rankings)
-    return _distinct([row for rows in (leaders, everything) for row in sorted(rows, key=lambda row: -row.score)])
+def _by_score(rankings: Sequence[Sequence[Row]], penalty: float) -> list[Row]:
+    """Each search's best passage comes first, since it may be the only one for a part of the question.
+
+    The rest lose `penalty` for each token, so that one long passage does not crowd out several as good.
+    """
+    leaders = sorted((row for ranking in rankings for row in ranking[:1]), key=lambda row: -row.score)
+    rest = sorted(chain.from_iterable(rankings), key=lambda row: penalty * tokens_in([row]) - row.score)
+    return _distinct([*leaders, *rest])
 
 
 def _filled(ranked: Sequence[Row], units: Units, arguments: RetrieveInput) -> list[Row]:
@@ -122,7 +138,7 @@ def _filled(ranked: Sequence[Row], units: Units, arguments: RetrieveInput) -> li
     for unit in (unit for unit in ranked if unit.sources[0] not in taken):
         row = units.widened(unit, min(arguments.section_tokens, room)) if arguments.section_tokens else unit
         size = tokens_in([row.but(sources=tuple(source for source in row.sources if source not in taken))])
-        if size <= room or not rows:
+        if not rows or (room > 0 and size <= room + OVERRUN * arguments.tokens):
             rows.append(row)
             taken.update(row.sources)
             room -= size

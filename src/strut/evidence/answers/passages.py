@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import NamedTuple, Self
 
 from strut.base.safe_text import one_line
@@ -33,10 +34,17 @@ class Passage(NamedTuple):
         return f"{origin.corpus}:{origin.document}" if (origin := self.row.origin) else ""
 
     @property
+    def is_code(self) -> bool:
+        return bool(self.pieces) and all(piece.source.kind == "code" for piece in self.pieces)
+
+    @property
+    def has_steps(self) -> bool:
+        return sum(piece.marker[:1].isdigit() for piece in self.pieces) > 1
+
+    @property
     def is_procedure(self) -> bool:
         """It has numbered steps, or commands with the words that introduce them."""
-        kinds = {piece.source.kind for piece in self.pieces}
-        return sum(piece.marker[:1].isdigit() for piece in self.pieces) > 1 or {"prose", "code"} <= kinds
+        return self.has_steps or {"prose", "code"} <= {piece.source.kind for piece in self.pieces}
 
     def in_full(self) -> list[Checked]:
         """The whole passage, quoted in order."""
@@ -78,8 +86,14 @@ class Passages:
         )
 
     def briefly(self) -> str:
-        """For a model that pays for every token."""
-        return "\n\n".join(f"## {_short_heading(passage)}\n{passage.text}" for passage in self.items)
+        """For a model that pays for every token, and loses its way among scraps.
+
+        Each document's passages are in reading order, with no heading twice. The best document is last, by the question.
+        """
+        documents: dict[object, list[Passage]] = {}
+        for passage in self.items:
+            documents.setdefault(passage.row.origin or passage.row.id, []).append(passage)
+        return "\n\n".join(map(_in_reading_order, reversed(documents.values())))
 
     def holding(self, source: Source) -> Passage:
         return next(passage for passage in self.items if source in passage.row.sources)
@@ -150,8 +164,14 @@ def _path(passage: Passage) -> list[str]:
     return [" > ".join(filter(None, [passage.pieces[0].source.title, *passage.pieces[0].headings]))]
 
 
-def _short_heading(passage: Passage) -> str:
-    """Code has no title, so its file is named."""
-    source = passage.row.sources[0] if passage.row.sources else None
-    is_named = source is None or (source.title and source.kind != "code")
-    return one_line(passage.heading if is_named or not source else f"{source.document} > {passage.heading}")
+def _in_reading_order(passages: Sequence[Passage]) -> str:
+    """Of one document."""
+    if not all(passage.row.sources for passage in passages):
+        return "\n\n".join(f"# {one_line(passage.heading)}\n{passage.text}" for passage in passages)
+    first = passages[0].row.sources[0]
+    ordered = sorted(passages, key=lambda passage: (passage.row.sources[0].page or 0, passage.row.sources[0].lines))
+    sections = []
+    for heading, section in groupby(ordered, lambda passage: passage.row.sources[0].heading_line(titled=False)):
+        text = "\n\n".join(passage.text for passage in section)
+        sections.append(f"## {one_line(heading)}\n{text}" if heading else text)
+    return f"# {one_line(first.name or first.document)}\n" + "\n\n".join(sections)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from strut.base.config.harness import Entry
 from strut.evidence.answers.passages import SAME_SENTENCE, Passages
+from strut.evidence.answers.plain_replies import YES_OR_NO
 from strut.evidence.answers.protocol import Written, phrase_from
 from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row, Statement
@@ -47,6 +48,13 @@ async def check_phrase(
         return _failed(answer, "its sources say otherwise")
     written = phrase_from(answer, quotes)
     return written if verdict.entailment >= harness[DOUBTED] else written.in_doubt(IN_DOUBT)
+
+
+def is_taken_from(answer: str, kept: Sequence[Checked], question: str, passages: Passages) -> bool:
+    """Whether the statements that passed, the passages that they cite or the question have its figures and words."""
+    texts = [question, *(checked.statement.shown for checked in kept)]
+    known = Facts([*(passage.row for passage in passages.holding_any(kept)), *(Row(text=text) for text in texts)])
+    return not known.objection(answer) and (answer in YES_OR_NO or known.share_of_words(answer) >= IN_THE_PASSAGES)
 
 
 def check_item(text: str, passages: Passages) -> Checked:

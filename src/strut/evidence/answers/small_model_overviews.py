@@ -7,8 +7,9 @@ from typing import Any
 from strut.base.config.harness import Entry
 from strut.base.safe_text import listed, one_line
 from strut.evidence.answers.passages import Passage, Passages
-from strut.evidence.answers.plain_replies import INSTRUCTIONS, PlainReply
+from strut.evidence.answers.plain_replies import PlainReply
 from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, passed
+from strut.evidence.answers.small_model_prompt import INSTRUCTIONS
 from strut.evidence.batch_request import TEXT
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion

@@ -11,8 +11,9 @@ from strut.index.text.terms import STOP_WORDS
 
 RERANKER_SHARE = Entry("retrieve.reranker_share", 0.7, within=(0, 1))
 NAMED = Entry("retrieve.bonus_for_a_named_document", 0.15, within=(0, 0.5))
-LEADERS = Entry("retrieve.passages_followed", 2, within=(0, 5))
+LEADERS = Entry("retrieve.passages_followed", 3, within=(0, 5))
 INHERITED = Entry("retrieve.share_inherited_by_a_related_passage", 0.6, within=(0, 1))
+NEIGHBOUR = Entry("retrieve.share_inherited_by_a_neighbour", 0.35, within=(0, 1))
 ASIDE = Entry("retrieve.weight_of_tests_and_templates", 0.8, within=(0.3, 1))
 MOST_RELATED = 8
 
@@ -65,14 +66,15 @@ class PassageRanker:
             is_code = leader.sources[0].kind == "code"
             led_to = self.related.called_by(leader) if is_code else self.related.named_in(leader.wording)
             led_to = [row for row in led_to if row.origin != leader.origin or is_code][:MOST_RELATED]
-            around = self.related.about_its_document(leader)
-            fresh = {row.sources: row for row in [*led_to, *around] if row.sources not in own}
-            own |= {row.sources: row for row in self._scored(question, list(fresh.values()))}
-            for row in (own[row.sources] for row in around):
-                best.setdefault(row.sources, row)
-            for row in (own[row.sources] for row in led_to):
-                score = row.score + self.harness[INHERITED] * max(leader.score - row.score, 0)
-                best[row.sources] = row.but(score=max(score, best.get(row.sources, row).score))
+            shares = dict.fromkeys((row.sources for row in self.related.about_its_document(leader)), 0.0)
+            shares |= {row.sources: self.harness[NEIGHBOUR] for row in self.related.beside(leader)}
+            shares |= {row.sources: self.harness[INHERITED] for row in led_to}
+            fresh = [Row(sources=sources) for sources in shares if sources not in own]
+            own |= {row.sources: row for row in self._scored(question, fresh)}
+            for sources, share in shares.items():
+                row = own[sources]
+                score = row.score + share * max(leader.score - row.score, 0)
+                best[sources] = row.but(score=max(score, best.get(sources, row).score))
         return _best_first(list(best.values()))
 
 

@@ -59,6 +59,14 @@ class RelatedPassages:
         names = list(dict.fromkeys(_CALL.findall(code)))
         return [callee for callee in self.defined(names) if callee.sources != unit.sources] if names else []
 
+    def beside(self, unit: Row) -> list[Row]:
+        """The units before and after it in its section, where a list or an argument goes on."""
+        units = self._units.of(unit.sources[0].origin)
+        at = next(at for at, other in enumerate(units) if other.sources == unit.sources)
+        headings = self._units.pieces(unit)[0].headings
+        around = [*units[max(at - 1, 0) : at], *units[at + 1 : at + 2]]
+        return [other for other in around if self._units.pieces(other)[0].headings == headings]
+
     def about_its_document(self, unit: Row) -> list[Row]:
         """Its document's opening, and those of the few files that share a folder with it. They hold authors and dates."""
         origin = unit.sources[0].origin

@@ -11,7 +11,7 @@ from strut.index.readers.document_builders import LONGEST_LABEL, Leads, OutlineB
 from strut.index.readers.front_matter import front_matter
 from strut.index.text.strip_markup import plain
 
-_RULE = re.compile(r"([=\-~^*+#_\"'`])\1{2,}\s*")
+_RULE = re.compile(r"([=\-~^*+#_\"'`])\1{2,}\s*|([.:])\2{3,}\s*")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?=\S)")
 
 

@@ -75,7 +75,8 @@ class ModelGateway:
         messages = [Message(role="system", content=instructions)]
         for asked, answered in examples:
             messages += [Message(role="user", content=asked), Message(role="assistant", content=answered)]
-        request = Request(messages=(*messages, Message(role="user", content=text)), max_tokens=max_tokens)
+        messages.append(Message(role="user", content=text))
+        request = Request(messages=tuple(messages), max_tokens=max_tokens, examples=2 * len(examples))
         reply = await self._ask_cached(request, _read_words, context)
         return None if reply is None else str(reply["text"])
 

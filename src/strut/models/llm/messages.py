@@ -54,6 +54,8 @@ class Request(Data):
     resting: str = ""
     """A tool that is not to be called this time. It stays listed, so that the prompt cache holds."""
     grammar: str = ""
+    examples: int = 0
+    """How many messages after the first are fixed examples. They hold nothing of the user's, and may be saved."""
 
     @classmethod
     def of(cls, instructions: str, text: str, **options: Any) -> Self:

@@ -11,7 +11,8 @@ LARGE_DIGEST = Entry("operators.words_of_a_document", 1200)
 SMALL_RECORDS = Entry("records.most_from_one_text_for_a_small_model", 6)
 SMALL_WRITING_TOKENS = Entry("writing.tokens_in_a_batch_for_a_small_model", 2000)
 LARGE_WRITING_TOKENS = 50_000
-SMALL_READING = Entry("research.tokens_for_a_small_model", 850, within=(200, 3000))
+SMALL_READING = Entry("research.tokens_for_a_small_model", 900, within=(200, 3000))
+SMALL_LEAST_SHARE = Entry("research.least_share_of_the_best_score_for_a_small_model", 0.45, within=(0, 0.8))
 LARGE_READING = Entry("research.tokens", 8000, within=(1000, 50_000))
 LARGE_ROUNDS = Entry("research.rounds", 4, within=(1, 10))
 SMALL_ROUNDS = 2
@@ -75,6 +76,11 @@ class Budgets:
     def tokens_to_read(self) -> int:
         """For one round of a lookup at normal effort."""
         return self._within_window(self.harness[SMALL_READING if self.small else LARGE_READING])
+
+    @property
+    def least_share_of_the_best_score(self) -> float:
+        """Passages that score far under the best take a small model's time, and mislead it."""
+        return self.harness[SMALL_LEAST_SHARE] if self.small else 0
 
     @property
     def tokens_in_a_batch(self) -> int:

@@ -63,10 +63,11 @@ class CpuEngine:
         return Reply(text=self._vocabulary.text(written), cut=is_cut, odds=odds, usage=usage, cached_tokens=(cached, 0))
 
     def _length_of_instructions(self, request: Request, prompt: list[int]) -> int:
-        """How many tokens of the system message fill whole pages."""
+        """How many tokens of the system message and the examples fill whole pages."""
         if request.messages[0].role != "system":
             return 0
-        return shared_length(prompt[:-1], self._vocabulary.prompt(request.messages[:1])) // PAGE * PAGE
+        fixed = self._vocabulary.prompt(request.messages[: 1 + request.examples])
+        return shared_length(prompt[:-1], fixed) // PAGE * PAGE
 
     def _write(self, prompt: list[int], most: int, constraint: Constraint, cancelled: Event) -> Iterator[int]:
         """Forced tokens need no choice, so they are read only when the next choice comes, in one batch."""
