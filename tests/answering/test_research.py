@@ -158,16 +158,28 @@ def test_a_sentence_that_fails_gives_way_to_the_one_that_it_retells(modelled, se
 def test_an_explanation_of_code_shows_the_function(modelled, server, workspace):
     server.script = replying(searches=kind("explanation"), words="The function checkout returns the total.")
     answer = modelled.ask("How does checkout work?", write(workspace / "code", CODE))
-    assert "```\ndef checkout(items):\n    total = 0" in answer.answer.partition("**Sources")[0]
+    assert re.search(r"```\ndef checkout\(items\):\n    total = 0[^`]+\n    return total\n```", answer.answer)
 
 
-@pytest.mark.parametrize(("said", "found", "short"), [("Tallinn", "yes", "Tallinn"), ("Riga", "partly", None)])
-def test_two_facts_follow_a_short_answer_that_is_taken_from_them(modelled, server, handbook, said, found, short):
-    facts = ["Mira Okafor leads Project Kestrel.", "Mira Okafor has her desk in the Tallinn office."]
-    server.script = replying(words=f"{' '.join(facts)}\nAnswer: {said}")
+FACTS = "Mira Okafor leads Project Kestrel. Mira Okafor has her desk in the Tallinn office."
+
+
+def test_two_facts_follow_the_short_answer_that_joins_them(modelled, server, handbook):
+    server.script = replying(words=f"{FACTS}\nAnswer: Tallinn")
     answer = modelled.ask("In which city does the lead of Project Kestrel work?", handbook)
-    assert (answer.found, answer.short_answer, "Riga" in answer.answer) == (found, short or facts[0], False)
-    assert answer.answer.startswith(f"Tallinn [1, 2]\n\n{facts[0]} [1]" if short else facts[0])
+    assert (answer.found, answer.short_answer) == ("yes", "Tallinn")
+    assert answer.answer.startswith("Tallinn [1, 2]\n\nMira Okafor leads Project Kestrel. [1]")
+
+
+def test_a_guess_after_true_facts_is_searched_for_and_then_declined(modelled, server, handbook):
+    server.script = replying(words=f"{FACTS} Such a lead typically earns 70,000.\nAnswer: 70,000")
+    answer = modelled.ask("What does the lead of Project Kestrel earn?", handbook)
+    assert (answer.found, answer.short_answer, len(shown(server, "words"))) == ("no", None, 2)
+
+
+def test_a_true_fact_about_something_else_is_no_answer(modelled, server, handbook):
+    server.script = replying(words="We have 5 days to estimate a fix.\nAnswer: 5 days")
+    assert modelled.ask("How long is the warranty on a fix?", handbook, effort="quick").short_answer is None
 
 
 def test_passages_far_below_the_best_are_not_read_and_the_rest_are_in_reading_order(modelled, server, workspace):

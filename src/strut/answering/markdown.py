@@ -43,7 +43,8 @@ def _evidence(content: AnswerContent) -> Sequence[Row]:
     """Under a written answer, only what it does not already quote."""
     if not any(statement.form for statement in content.lead):
         return content.rows[:MAX_ROWS]
-    quoted = {chash for statement in content.lead if statement.kind == "cited" for chash in statement.citations}
+    copies = (statement for statement in content.lead if statement.kind == "cited" or statement.form == "code")
+    quoted = {chash for statement in copies for chash in statement.citations}
     rest = [Row(sources=(source,)) for source in content.sources if source.chash not in quoted]
     return rest if len(rest) <= MAX_EVIDENCE else []
 

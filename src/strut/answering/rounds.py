@@ -29,6 +29,7 @@ BY_SHAPE = {"steps": 1.3, "explanation": 1.3, "briefing": 3, "comparison": 3, "s
 """How much is read, against a lookup at normal effort."""
 BATCHES = {"quick": 2, "normal": 6, "thorough": 60}
 """How many batches are read for a question about everything."""
+MOST_CUES = 2
 MOST_DOCUMENTS_LISTED = 200
 ANSWER, OUTLINE = "answer", "outline"
 EARLIER, DOCUMENTS, TRIED, READ = "earlier", "documents", "tried", "read"
@@ -146,12 +147,24 @@ class Rounds:
         search = _step("search", "search", query=query, **inside, where=asked.where, limit=size["passages"])
         subjects = {"about": asked.about or asked.topics, "in_scope": not asked.about}
         extract = _step("extract", "extract", focus=focus, query=query, read=size["excerpts"], **subjects)
-        rank = _step("rank", "rank", criterion=harness[WEIGHTY].format(focus=focus), limit=size["findings"])
-        return [
+        steps = [
             search.but(args=search.args | {"watch_for": list(map(escaped, asked.names))}),
             extract.but(args=extract.args | {"inputs": _rows_of(search), "enough": size["enough"]}),
-            rank.but(args=rank.args | {"items": _rows_of(extract), "varied": True, "settled": True}),
         ]
+        for at, topic in enumerate(asked.topics, 1):
+            steps += self._on_topic(at, topic, focus, max(1, size["excerpts"] // len(asked.topics)))
+        findings = [_rows_of(step) for step in steps if step.tool == "extract"]
+        rank = _step("rank", "rank", criterion=harness[WEIGHTY].format(focus=focus), limit=size["findings"])
+        return [*steps, rank.but(args=rank.args | {"items": findings, "varied": True, "settled": True})]
+
+    def _on_topic(self, number: int, topic: str, focus: str, read: int) -> list[Step]:
+        """A finding may stand where the topic is discussed, far from any heading such as "Trade-offs"."""
+        asked = self.asked
+        queries = [topic, *(f"{topic} {query}" for query in asked.query[:MOST_CUES])]
+        inside = {"prefer": asked.prefer, "others": not asked.prefer, "where": asked.where}
+        search = _step(f"search{number}", "search", query=queries, **inside, limit=3 * read)
+        extract = _step(f"extract{number}", "extract", focus=focus, query=queries, about=[topic], read=read)
+        return [search, extract.but(args=extract.args | {"inputs": _rows_of(search)})]
 
     def _move(self, name: str, move: Move, tokens: int) -> Step:
         match move.action:

@@ -154,6 +154,8 @@ class Understanding:
         if by_rules and bindings["shape"] == "survey":
             more |= {name: by_rules.bindings[name] for name in ("focus", "query", "about")}
             more["query"] = [*more["query"], *bindings["query"]]
+            # A small model takes a word for the documents themselves for one of their topics.
+            more["topics"] = topics = by_rules.bindings["topics"] or topics
         within = f", in documents on {' | '.join(topics)}" if topics else ""
         return more, f"collect {'everything that' if bindings['shape'] == 'all' else 'what'} states {wanted}{within}"
 

@@ -12,7 +12,13 @@ from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import YES_OR_NO, PlainReply, items_in
 from strut.evidence.answers.protocol import AnswerTask, Move, Written, laid_out, passed, phrase_from
 from strut.evidence.answers.quoted_sources import whole_sources, with_replacements
-from strut.evidence.answers.short_answer_checks import IN_DOUBT, check_item, check_phrase, is_taken_from
+from strut.evidence.answers.short_answer_checks import (
+    IN_DOUBT,
+    check_item,
+    check_phrase,
+    is_taken_from,
+    odds_of_answering,
+)
 from strut.evidence.answers.small_model_overviews import Overviews
 from strut.evidence.answers.small_model_prompt import every_name, facts_and_answer
 from strut.evidence.index_reader import IndexReader
@@ -23,6 +29,8 @@ from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 
 WORTH_A_SECOND_LOOK = Entry("answer.small.search_again_above", 0.4, within=(0, 1))
+OFF_THE_POINT = Entry("answer.small.declined_below", 0.04, within=(0, 0.5))
+TO_THE_POINT = Entry("answer.small.doubted_below", 0.5, within=(0, 1))
 
 
 @dataclass
@@ -45,12 +53,11 @@ class SmallModelAnswerer:
         read = every_name if task.shape == "all" else facts_and_answer
         if (text := await read(self.model, task.question, passages, context)) is None:
             return Written(is_usable=False)
-        items = items_in(text)
-        if task.shape == "all" or (task.shape == "list" and items):
+        items, reply = items_in(text), PlainReply.of(text)
+        if task.shape == "all" or (task.shape in {"fact", "list"} and items and reply.claims and not reply.short):
             return _list(items, task, passages)
         if task.shape == "steps" and len(items) > 1 and (retold := passages.behind(text).items) and retold[0].has_steps:
             return _procedure(retold[0])
-        reply = PlainReply.of(text)
         if not (reply.claims or reply.short):
             return _search_again(task, passages, context)
         written = await self._checked(reply, task, passages, context)
@@ -66,13 +73,29 @@ class SmallModelAnswerer:
             return Written(failed)
         if failed == checked:
             repaired = await self._from_quotes(reply, task, passages, context)
-            return Written([*repaired.statements, *failed], repaired.conclusion)
+            written = Written([*repaired.statements, *failed], repaired.conclusion)
+            return written.in_doubt() if failed and repaired.conclusion.found == "yes" else written
         statements = with_replacements(checked, passages)
         kept = passed(statements)
-        short = reply.short if is_taken_from(reply.short, kept, task.question, passages) else ""
+        odds = await self._odds(short := reply.short, kept, task, passages, context)
+        if odds < context.harness[OFF_THE_POINT]:
+            again = _search_again(task, passages, context, passed(checked))
+            return Written([*again.statements, *failed], moves=again.moves)
         conclusion = Conclusion(found="yes", short_answer=short or kept[0].statement.shown)
         written = Written([*_opened(short, statements, task), *whole_sources(task.shape, kept, passages)], conclusion)
-        return written.in_doubt() if failed or short != reply.short else written
+        if odds < context.harness[TO_THE_POINT]:
+            return written.in_doubt(IN_DOUBT)
+        return written.in_doubt() if failed else written
+
+    async def _odds(
+        self, short: str, kept: Sequence[Checked], task: AnswerTask, passages: Passages, context: CallContext
+    ) -> float:
+        """That the short answer follows from the statements. The entailment model can tell only for a phrase."""
+        if short and not is_taken_from(short, kept, task.question, passages):
+            return 0
+        if not short or short in YES_OR_NO or task.shape in {"steps", "explanation"}:
+            return 1
+        return await odds_of_answering(short, kept, task.question, self.checker.entailer, context)
 
     async def _from_quotes(
         self, reply: PlainReply, task: AnswerTask, passages: Passages, context: CallContext
@@ -102,13 +125,14 @@ def _opened(short: str, statements: Sequence[Checked], task: AnswerTask) -> list
     return [phrase_from(short, kept).statements[0], *facts]
 
 
-def _search_again(task: AnswerTask, passages: Passages, context: CallContext) -> Written:
-    """The best passage may hold half of the answer, and name what the other half is about."""
+def _search_again(task: AnswerTask, passages: Passages, context: CallContext, facts: Sequence[Checked] = ()) -> Written:
+    """The facts so far, or else the best passage, may hold half of the answer, and name what the other half is about."""
     best = passages.only(passages.items[:1])
-    quote = best.nearest(task.question)
-    if not (task.may_continue and quote and best.rows[0].score >= context.harness[WORTH_A_SECOND_LOOK]):
+    known = list(facts) or list(filter(None, [best.nearest(task.question)]))
+    if not (task.may_continue and known and best.rows[0].score >= context.harness[WORTH_A_SECOND_LOOK]):
         return Written()
-    return Written([quote], moves=[Move(action="search", argument=f"{task.question} {quote.statement.shown}")])
+    query = " ".join([task.question, *(fact.statement.shown for fact in known)])
+    return Written(known, moves=[Move(action="search", argument=query)])
 
 
 def _list(texts: Sequence[str], task: AnswerTask, passages: Passages) -> Written:

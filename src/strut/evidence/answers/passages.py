@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple, Self
 
 from strut.base.safe_text import one_line
-from strut.evidence.operator_rows import Form, Row, Source, as_text
+from strut.evidence.operator_rows import Form, Row, Source, Statement, as_text
 from strut.evidence.row_loader import RowLoader
 from strut.evidence.verification.quoting import cite, quoted
 from strut.evidence.verification.statements import Checked
@@ -47,7 +47,11 @@ class Passage(NamedTuple):
         return self.has_steps or {"prose", "code"} <= {piece.source.kind for piece in self.pieces}
 
     def in_full(self) -> list[Checked]:
-        """The whole passage, quoted in order."""
+        """The whole passage, quoted in order. A function is one block, whatever excerpts it is stored in."""
+        if self.is_code and len(self.pieces) > 1 and not self.pieces[0].is_html:
+            citations = tuple(source.chash for source in self.row.sources)
+            whole = Statement(text=self.text, kind="inferred", citations=citations, form="code")
+            return [Checked(whole, self.row.sources)]
         return [_quote(piece.source, _form_of(piece, at, self.pieces)) for at, piece in enumerate(self.pieces)]
 
 

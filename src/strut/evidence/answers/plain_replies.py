@@ -18,7 +18,7 @@ _ATTRIBUTION = re.compile(
 )
 _SHORT = re.compile(r"(?:^|(?<=\. ))(?:short )?answer: *(.*)", re.IGNORECASE | re.MULTILINE)
 _NO_ANSWER = re.compile(
-    r"(?:unknown|unclear|n/a|(?:not|none|no \w+(?: \w+)?(?: is)?)(?: \w+ly)? (?:specified|mentioned|stated|given|provided))\b",
+    r"\A(?:unknown|unclear|n/a)\Z|\b(?:(?:not|none|no \w+(?: \w+)?(?: is)?)(?: \w+ly)? (?:specified|mentioned|stated|given|provided))\b",
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"^(?:facts?|reason|explanation): *", re.IGNORECASE | re.MULTILINE)
@@ -48,7 +48,7 @@ class PlainReply(NamedTuple):
         lines = _ITEM.sub(r"\1", _VERDICT.sub("", text)).split("\n")
         parts = [part for line in lines if line.strip() for part in sentences(one_line(line)) if not part.endswith(":")]
         missing = [_as_sentence(_without_guess(part)) for part in parts if _DECLINES.search(part)]
-        if _NO_ANSWER.match(short) or any(map(_DECLINES.search, [short, *parts[:1]])) or (missing and verdict):
+        if _NO_ANSWER.search(short) or any(map(_DECLINES.search, [short, *parts[:1]])) or (missing and verdict):
             return cls("", [], missing)
         claims = [_as_sentence(_ATTRIBUTION.sub("", part)) for part in parts if not _DECLINES.search(part)]
         return cls(short, claims, missing)

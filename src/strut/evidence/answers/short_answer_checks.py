@@ -39,7 +39,7 @@ async def check_phrase(
         return _failed(answer, "it cites nothing")
     # The lines around those that were copied may say that they are about another case.
     rows = [passage.row for passage in passages.holding_any(quotes)]
-    claim = harness[AS_A_CLAIM].format(question=f"{question.rstrip('?. ')}?", answer=answer.removesuffix("."))
+    claim = _as_a_claim(answer, question, context)
     verdict = await entailer.judge(premise(surrounding(f"{claim} {quoted}", lines_of(rows))), claim, context)
     has_own_words = any(map(str.isalpha, answer)) and known.share_of_words(answer) < IN_THE_PASSAGES
     if has_own_words and verdict.entailment < harness[REWORDED]:
@@ -57,6 +57,14 @@ def is_taken_from(answer: str, kept: Sequence[Checked], question: str, passages:
     return not known.objection(answer) and (answer in YES_OR_NO or known.share_of_words(answer) >= IN_THE_PASSAGES)
 
 
+async def odds_of_answering(
+    answer: str, kept: Sequence[Checked], question: str, entailer: Entailer, context: CallContext
+) -> float:
+    """How likely it is that these statements make this the answer. They may be true, and about something else."""
+    facts = " ".join(checked.statement.shown for checked in kept)
+    return (await entailer.judge(facts, _as_a_claim(answer, question, context), context)).entailment
+
+
 def check_item(text: str, passages: Passages) -> Checked:
     """An item of a list is cited to the sentence that has its words, or to the start of the passage whose heading has."""
     words = set(terms(text))
@@ -66,6 +74,10 @@ def check_item(text: str, passages: Passages) -> Checked:
     if not sources or Facts([passages.holding(sources[0]).row]).objection(text):
         return Checked(Statement(text=text, kind="unsupported", reason="the passages do not have these words"))
     return Checked(Statement(text=text, kind="inferred", citations=(sources[0].chash,), form="item"), sources)
+
+
+def _as_a_claim(answer: str, question: str, context: CallContext) -> str:
+    return context.harness[AS_A_CLAIM].format(question=f"{question.rstrip('?. ')}?", answer=answer.removesuffix("."))
 
 
 def _failed(answer: str, reason: str) -> Written:

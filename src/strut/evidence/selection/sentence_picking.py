@@ -40,6 +40,7 @@ RERANKER_SHARE = Entry("extract.reranker_share", 0.6, within=(0, 1))
 SURE = Entry("extract.reranker_sure_above", 0.4, within=(0, 1))
 DEFAULT_READ = 32
 FULL_SENTENCE_WORDS = 8
+CODE_WEIGHT = 0.8
 READING = "Reading"
 
 
@@ -106,6 +107,8 @@ async def shortlist(
         wanted = arguments.in_scope | (on_subject >= harness[ON_SUBJECT] * on_subject.max(axis=0)).any(axis=1)
     # A fragment of a few words takes its meaning from its headings, and says little itself.
     promise *= [0.7 + 0.3 * min(1, len(terms(piece.wording)) / FULL_SENTENCE_WORDS) for piece in pieces]
+    # Code repeats a subject's words, and seldom states anything about it.
+    promise *= [CODE_WEIGHT if any(source.kind == "code" for source in piece.sources) else 1 for piece in pieces]
     if wide and arguments.query:
         wanted &= np.maximum(closeness, promise) >= harness[UNRELATED]
 
