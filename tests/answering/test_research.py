@@ -177,9 +177,16 @@ def test_a_guess_after_true_facts_is_searched_for_and_then_declined(modelled, se
     assert (answer.found, answer.short_answer, len(shown(server, "words"))) == ("no", None, 2)
 
 
-def test_a_true_fact_about_something_else_is_no_answer(modelled, server, handbook):
-    server.script = replying(words="We have 5 days to estimate a fix.\nAnswer: 5 days")
-    assert modelled.ask("How long is the warranty on a fix?", handbook, effort="quick").short_answer is None
+@pytest.mark.parametrize(
+    ("question", "words", "found"),
+    [
+        ("Who funds Project Kestrel?", "Project Kestrel is led by Mira Okafor.\nAnswer: Mira Okafor", "no"),
+        ("How long is the warranty on a fix?", "We have 5 days to estimate a fix.\nAnswer: 5 days", "partly"),
+    ],
+)
+def test_a_true_fact_about_something_else_is_declined_or_doubted(modelled, server, handbook, question, words, found):
+    server.script = replying(words=words)
+    assert modelled.ask(question, handbook, effort="quick").found == found
 
 
 def test_passages_far_below_the_best_are_not_read_and_the_rest_are_in_reading_order(modelled, server, workspace):

@@ -131,6 +131,10 @@ def test_html_gives_what_a_reader_sees_at_the_files_lines():
     ]
 
 
+def test_a_heading_may_be_underlined_with_dots_and_an_ellipsis_is_no_underline():
+    assert blocks("a.rst", "Title\n=====\n\nRecap\n.....\n\nIt goes on\n...\n")[-1] == (("Recap",), "It goes on\n...")
+
+
 def test_html_is_decoded_as_it_declares():
     assert blocks("a.html", '<meta charset="iso-8859-2"><p>Łódź'.encode("iso-8859-2")) == [((), "Łódź")]
 

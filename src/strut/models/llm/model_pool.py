@@ -16,7 +16,7 @@ from strut.models.llm.model import Model
 from strut.models.llm.provider import Provider
 from strut.models.llm.providers import connect
 from strut.models.llm.providers.kept_loaded import Resident
-from strut.models.llm.providers.on_cluster import OnWorkers
+from strut.models.llm.providers.on_dask_workers import OnWorkers
 from strut.models.llm.turn_routing import ModelSet
 from strut.workers import LocalPool, Remote, Workers
 

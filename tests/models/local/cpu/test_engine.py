@@ -146,6 +146,16 @@ def test_long_instructions_are_saved_without_the_question_and_a_damaged_copy_doe
     assert bytes(5000) not in file.read_bytes()
 
 
+@pytest.mark.parametrize("examples", [0, 2])
+def test_earlier_turns_are_saved_only_if_they_are_examples(engine, examples):
+    texts = {"system": f"Be brief, {examples}.", "user": SENTENCE * 14, "assistant": "Noted."}
+    turns = [Message(role=role, content=text) for role, text in (*texts.items(), ("user", "How long is it?"))]
+    request = Request(messages=turns, max_tokens=2, examples=examples)
+    reply(engine, request)
+    forget(engine)
+    assert (reply(engine, request).cached_tokens[0] > 200) == bool(examples)
+
+
 def test_a_request_is_cancelled_within_a_batch_and_the_next_is_right(engine, reads):
     expected, cancelled = reply(engine, FRANCE).text, Event()
     reads.clear()
