@@ -29,7 +29,8 @@ def test_a_small_models_survey_gives_ranked_findings_from_the_documents_on_its_t
     server.relevant = "in return|price of|but spare|raised beds"
     answer = ask(SURVEY, "--json").json
     assert answer["status"] == "completed"
-    assert [step["tool"] for step in answer["plan"]["steps"]] == ["research", "search", "extract", "rank", "answer"]
+    tools = [step["tool"] for step in answer["plan"]["steps"]]
+    assert tools == ["research", *["search", "extract"] * 3, "rank", "answer"]
     assert sorted((row["document"], row["lines"][0], row["section"]) for row in answer["rows"]) == [
         ("cache.md", 15, ["Trade-offs"]),
         ("cache.md", 16, ["Trade-offs"]),

@@ -151,7 +151,8 @@ class Rounds:
             search.but(args=search.args | {"watch_for": list(map(escaped, asked.names))}),
             extract.but(args=extract.args | {"inputs": _rows_of(search), "enough": size["enough"]}),
         ]
-        for at, topic in enumerate(asked.topics, 1):
+        # Only a model can tell a finding from everything else that is said of a topic.
+        for at, topic in enumerate(asked.topics if self.backends.model else (), 1):
             steps += self._on_topic(at, topic, focus, max(1, size["excerpts"] // len(asked.topics)))
         findings = [_rows_of(step) for step in steps if step.tool == "extract"]
         rank = _step("rank", "rank", criterion=harness[WEIGHTY].format(focus=focus), limit=size["findings"])
