@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
+from benchmarks.earlier_commit import source_of
 from benchmarks.measure import HERE, STRUT
 
 FILES = 20_000
@@ -85,9 +86,8 @@ class Side:
 
 
 def compare(baseline: str, image: str | None, work: Path) -> Iterator[dict[str, str]]:
-    archive = subprocess.check_output(["git", "archive", baseline, "src"], cwd=HERE.parent)
-    subprocess.run(["tar", "x"], input=archive, cwd=work, check=True)
-    sides = [Side(work / "src", work / "before"), Side(HERE.parent / "src", work / "now")]
+    earlier = source_of(baseline, work)
+    sides = [Side(earlier, work / "before"), Side(HERE.parent / "src", work / "now")]
 
     def row(
         name: str,

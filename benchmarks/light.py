@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.earlier_commit import source_of
 from benchmarks.measure import HERE, STRUT
 
 COMMANDS = (["runs"], ["exec", "echo x >> note.txt"], ["undo"])
@@ -41,10 +42,9 @@ def cpu_seconds(command: list[str], source: Path, workspace: Path) -> float:
 
 def compare(baseline: str, sizes: list[int], rounds: int, work: Path) -> Iterator[dict[str, str]]:
     """The two versions take turns. The first round compiles their code, and is not counted."""
-    archive = subprocess.check_output(["git", "archive", baseline, "src"], cwd=HERE.parent)
-    subprocess.run(["tar", "x"], input=archive, cwd=work, check=True)
+    earlier = source_of(baseline, work)
     for size in sizes:
-        sides = [(work / "src", work / f"before-{size}"), (HERE.parent / "src", work / f"now-{size}")]
+        sides = [(earlier, work / f"before-{size}"), (HERE.parent / "src", work / f"now-{size}")]
         for source, workspace in sides:
             subprocess.run(["git", "init", "-q", workspace], check=True)
             cpu_seconds([sys.executable, "-c", FILL, str(size)], source, workspace)

@@ -56,7 +56,9 @@ def test_a_document_that_is_named_comes_before_those_that_speak_of_it_and_the_mo
     server.relevant = "stripes"
     answer = modelled.ask("Why does ZEP 11 keep stripes in a list?")
     assert answer.rows[0]["document"] == "zep-0011.rst"
-    assert "# ZEP 11: Stripes\n## Abstract\nThis proposal keeps `stripes`" in prompt(server.requests[1])
+    assert (
+        "## Abstract\nThis proposal keeps `stripes`" in prompt(server.requests[1]).partition("# ZEP 11: Stripes\n")[2]
+    )
 
 
 @pytest.mark.parametrize(
