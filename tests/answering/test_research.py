@@ -223,10 +223,12 @@ def test_each_part_of_a_question_gets_its_passages(modelled, server, handbook):
 
 def test_a_follow_up_is_rewritten_from_the_earlier_question_and_answer(modelled, server, handbook):
     whole = "Why did we move to Leeds?"
-    server.script = replying(words="We moved to Leeds.", question={"question": whole})
-    modelled.ask("Where did we move?", handbook)
+    server.script = replying(words="The rent had doubled.", question={"question": whole})
+    modelled.ask("What happened to the rent?", handbook)
     answer = modelled.ask("why?", follow=True)
-    assert re.fullmatch(r"Q: Where did we move\?\nA: We moved to Leeds.*\nLast: why\?", shown(server, "question")[0])
+    assert re.fullmatch(
+        r"Q: What happened to the rent\?\nA: .*rent had doubled.*\nLast: why\?", shown(server, "question")[0]
+    )
     assert (answer.plan.bindings["question"], "rent had doubled" in shown(server, "words")[-1]) == (whole, True)
 
 

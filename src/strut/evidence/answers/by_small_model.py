@@ -105,13 +105,7 @@ class SmallModelAnswerer:
         quotes = [quote for passage in behind.items if (quote := passages.only([passage]).nearest(said))]
         if not quotes:
             return Written()
-        if reply.short in YES_OR_NO:
-            return phrase_from(reply.short, quotes).in_doubt(IN_DOUBT)
-        if task.shape not in {"steps", "explanation"}:
-            answer = reply.short or said
-            return await check_phrase(answer, quotes, task.question, passages, self.checker.entailer, context)
-        conclusion = Conclusion(short_answer=quotes[0].statement.shown)
-        return Written(behind.items[0].in_full(), conclusion).in_doubt(IN_DOUBT)
+        return await check_phrase(reply.short or said, quotes, task.question, passages, self.checker.entailer, context)
 
 
 def _opened(short: str, statements: Sequence[Checked], task: AnswerTask) -> list[Checked]:

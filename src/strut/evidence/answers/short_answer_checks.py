@@ -15,11 +15,9 @@ from strut.index.text.terms import terms
 from strut.journal import CallContext
 
 AS_A_CLAIM = Entry("answer.phrase_as_a_claim", 'The answer to "{question}" is: {answer}.')
-CONTRADICTED = Entry("answer.phrase_contradicted_from", 0.5, within=(0.2, 1))
-DOUBTED = Entry("answer.phrase_doubted_below", 0.9, within=(0, 1))
-REWORDED = Entry("answer.phrase_in_other_words_from", 0.5, within=(0.2, 1))
+CONFIRMED = Entry("answer.phrase_confirmed_from", 0.9, within=(0.2, 1))
 IN_THE_PASSAGES = 0.5
-"""The share of its words that the passages or the question must have, unless the entailment model agrees with it."""
+"""The share of its words that the passages or the question must have."""
 LONGEST_NAME = 5
 """In words. A longer item is a description, and may be put in other words."""
 IN_DOUBT = "The check could not confirm that this follows from the sources, so read them."
@@ -28,7 +26,7 @@ IN_DOUBT = "The check could not confirm that this follows from the sources, so r
 async def check_phrase(
     answer: str, quotes: Sequence[Checked], question: str, passages: Passages, entailer: Entailer, context: CallContext
 ) -> Written:
-    """It fails for a figure or a name that the passages lack, or if they contradict it. Short of proof, it is in doubt."""
+    """For an answer whose facts all failed. It is a guess unless the passages have its figures and names, and bear it out."""
     harness, known = context.harness, Facts([*passages.rows, Row(text=question)])
     if objection := known.objection(answer):
         return _failed(answer, objection.reason)
@@ -41,13 +39,9 @@ async def check_phrase(
     rows = [passage.row for passage in passages.holding_any(quotes)]
     claim = _as_a_claim(answer, question, context)
     verdict = await entailer.judge(premise(surrounding(f"{claim} {quoted}", lines_of(rows))), claim, context)
-    has_own_words = any(map(str.isalpha, answer)) and known.share_of_words(answer) < IN_THE_PASSAGES
-    if has_own_words and verdict.entailment < harness[REWORDED]:
+    if verdict.entailment < harness[CONFIRMED]:
         return _failed(answer, "its sources do not say this")
-    if verdict.contradiction >= harness[CONTRADICTED]:
-        return _failed(answer, "its sources say otherwise")
-    written = phrase_from(answer, quotes)
-    return written if verdict.entailment >= harness[DOUBTED] else written.in_doubt(IN_DOUBT)
+    return phrase_from(answer, quotes)
 
 
 def is_taken_from(answer: str, kept: Sequence[Checked], question: str, passages: Passages) -> bool:
