@@ -7,6 +7,7 @@ import random
 import pytest
 import yaml
 
+from strut.base import limited_process
 from strut.base.errors import InputError
 from strut.base.yaml_loaders import SafeLoader, TextLoader
 from strut.code.syntax.syntax_errors import find_syntax_errors
@@ -100,6 +101,8 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_small_file_that_expands_is_refused(name, monkeypatch):
+    # A process that an earlier test left idle may already hold as much as this lowered limit.
+    limited_process._stop_idle()
     monkeypatch.setattr(readers, "FREE_MEGABYTES", 150)
     make, cause = FILES[name]
     data = make()

@@ -110,7 +110,7 @@ def as_text(reply):
 
 def prompt(request):
     """What was asked, after any examples and before any correction."""
-    texts = [message["content"] for message in request["messages"] if message["role"] == "user"]
+    texts = [str(message["content"]) for message in request["messages"] if message["role"] == "user"]
     return next((text for text in reversed(texts) if text.startswith("Passages:")), request["messages"][1]["content"])
 
 
