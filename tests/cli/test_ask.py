@@ -13,6 +13,8 @@ from tests.support.http import unserved_url
 from tests.support.model_server import Fault, replying
 
 SURVEY = "Across the notes on caching and retries, what trade-offs are called out?"
+# For counting calls. The steps for two topics may judge one sentence, and timing decides whether the cache saves a call.
+WITHOUT_TOPICS = "What trade-offs do the notes name?"
 LOOKUP = "How many entries does the cache hold?"
 
 
@@ -187,8 +189,8 @@ def test_a_run_stops_at_its_time_limit_and_resumes(ask, cli, server):
 
 
 def test_an_exhausted_budget_stops_with_what_it_has_and_resumes_with_more(ask, cli, server):
-    needed = ask(SURVEY, "--json").json["usage"]["model_calls"]
-    stopped = ask(SURVEY, "--json", "--no-cache", "--max-calls", needed - 1)
+    needed = ask(WITHOUT_TOPICS, "--json").json["usage"]["model_calls"]
+    stopped = ask(WITHOUT_TOPICS, "--json", "--no-cache", "--max-calls", needed - 1)
     assert (stopped.status, stopped.json["status"]) == (1, "budget_exhausted")
     assert stopped.json["rows"]
     assert cli("resume", "--json").json["status"] == "budget_exhausted"
@@ -198,7 +200,7 @@ def test_an_exhausted_budget_stops_with_what_it_has_and_resumes_with_more(ask, c
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_question_resumes_without_paying_twice(ask, cli, server, notes, stop):
-    unbroken = ask(SURVEY, "--json").json
+    unbroken = ask(WITHOUT_TOPICS, "--json").json
     reached, release = threading.Event(), threading.Event()
     server.requests.clear()
     server.script = lambda request: (reached.set(), release.wait(30), None)[2] if len(server.requests) > 4 else None
@@ -207,7 +209,7 @@ def test_an_interrupted_question_resumes_without_paying_twice(ask, cli, server, 
         "-m",
         "strut",
         "ask",
-        SURVEY,
+        WITHOUT_TOPICS,
         notes,
         "--model",
         "openai:small-3b",
