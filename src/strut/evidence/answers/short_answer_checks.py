@@ -33,8 +33,6 @@ async def check_phrase(
     quoted = " ".join(quote.statement.shown for quote in quotes)
     if not set(terms(answer)) <= set(terms(quoted)) and (holder := passages.locate(answer)):
         quotes = list({quote.statement.shown: quote for quote in (*quotes, holder)}.values())
-    if not quotes:
-        return _failed(answer, "it cites nothing")
     # The lines around those that were copied may say that they are about another case.
     rows = [passage.row for passage in passages.holding_any(quotes)]
     claim = _as_a_claim(answer, question, context)

@@ -18,6 +18,7 @@ from strut.evidence.operator_rows import Row
 from strut.evidence.row_loader import RowLoader
 from strut.evidence.selection.clauses import clauses, wording
 from strut.evidence.selection.criteria import subject_of
+from strut.index.search.bm25 import length_norm, term_weight
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.encoders.embedder import Vectors
@@ -104,7 +105,7 @@ def _bm25(query: str, texts: Sequence[str], k1: float = 0.8, b: float = 0.25) ->
     lengths = np.array([count.total() for count in counts], np.float64)[:, None]
     having = (frequency > 0).sum(axis=0)
     rarity = np.log(1 + (len(texts) - having + 0.5) / (having + 0.5))
-    saturated = frequency / (frequency + k1 * (1 - b + b * lengths / max(lengths.mean(), 1)))
+    saturated = term_weight(1, frequency, length_norm(lengths, max(float(lengths.mean()), 1), k1=k1, b=b))
     return np.asarray(saturated @ rarity, np.float64)
 
 
