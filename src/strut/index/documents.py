@@ -46,6 +46,23 @@ class Block(NamedTuple):
     cut: Cut = ""
 
 
+class GridRow(NamedTuple):
+    cells: Sequence[str]
+    """As plain text. A merged cell is repeated in every place that it covers."""
+    lines: Lines
+    page: int | None = None
+
+
+class Grid(NamedTuple):
+    """A table inside a document, cell by cell, so that it can be queried. Its rows are blocks of the text as well."""
+
+    caption: str
+    headings: tuple[str, ...]
+    header: Sequence[str]
+    """Empty if the table has no column names."""
+    rows: Sequence[GridRow]
+
+
 @dataclass(frozen=True)
 class Document:
     text: str
@@ -59,6 +76,7 @@ class Document:
     """Metadata that the format itself holds, such as front matter."""
     hyperlinks: Sequence[str] = ()
     imports: Sequence[Sequence[str]] = ()
+    grids: Sequence[Grid] = ()
 
 
 class Excerpt(NamedTuple):

@@ -5,7 +5,7 @@ from itertools import accumulate, chain, repeat
 from typing import Any
 
 from strut.base.decoding import normalise
-from strut.index.documents import Block, Document, Kind, Lines, TextLimit
+from strut.index.documents import Block, Document, Grid, GridRow, Kind, Lines, TextLimit
 from strut.index.text.sentences import sentences
 from strut.index.text.strip_markup import plain
 
@@ -29,6 +29,7 @@ class _Builder:
     def __init__(self, title: str) -> None:
         self.title = shortened(title)
         self.blocks: list[Block] = []
+        self.grids: list[Grid] = []
         self.headings: tuple[str, ...] = ()
         self._levels: list[tuple[int, str]] = []
         self._has_heading = False
@@ -68,7 +69,7 @@ class OutlineBuilder(_Builder):
             self.blocks.append(Block(start, start + len(body), line_range, kind, self.headings, leads))
 
     def document(self, **more: Any) -> Document:
-        return Document(self.text, self.blocks, self.title, **more)
+        return Document(self.text, self.blocks, self.title, grids=self.grids, **more)
 
 
 class Transcript(_Builder):
@@ -103,6 +104,8 @@ class Transcript(_Builder):
         if not rows:
             return
         header = [_tidy(name) for name in rows[0][0]] if headed and len(rows) > 1 else []
+        body = [GridRow([_tidy(cell) for cell in cells], lines, self.page) for cells, lines in rows[bool(header) :]]
+        self.grids.append(Grid(_tidy(caption), self.headings, header, body))
         if caption := _tidy(caption):
             self.enter(CAPTION_LEVEL, caption)
             self.add("prose", caption, rows[0][1])
@@ -114,7 +117,7 @@ class Transcript(_Builder):
             self.enter(CAPTION_LEVEL, "")
 
     def document(self, **more: Any) -> Document:
-        return Document("\n".join(self._parts), self.blocks, self.title, literal=False, **more)
+        return Document("\n".join(self._parts), self.blocks, self.title, literal=False, grids=self.grids, **more)
 
 
 def _tidy(text: str) -> str:
