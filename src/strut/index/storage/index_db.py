@@ -66,7 +66,7 @@ IN_CORPORA = f"corpus IN {JSON_LIST}"
 INDEXED_TEXT = "caption || char(10) || text"
 """`NewChunk.indexed_text`, in SQL."""
 
-READER_VERSION = 8
+READER_VERSION = 9
 """Raise this when files would be read, chunked or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
 """The one problem that does not make a file count as unreadable."""
