@@ -128,3 +128,43 @@ def test_numbers_are_read_as_written_and_identifiers_are_not_numbers():
         1000,
     ]
     assert {as_number(text) for text in ("1, 2", "1,23", "1.2.3", "2020-01", "9" * 20, "nan", ".")} == {None}
+
+
+BODY = "# T\n\nThe body says a good deal.\n\n## Last part\n\nIt ends here, after all that was said.\n"
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Owner: Ann Lee",
+        "\nOwner: Ann Lee\nReviewed: 2024-01-02\n",
+        "\n---\n\n**Owner:** Ann Lee\n\n**Reviewed**: 2024-01-02\n\n---\n",
+        "\n*Owner: Ann Lee*\n",
+        "\nUpdated: May 2024 · Owner: Ann Lee · Team: Ops",
+        "\nIt went to [owner:: Ann Lee] in May. So it goes, or so they say.",
+        "\nowner:: Ann Lee\n\nAnd that is the end of the story.",
+    ],
+)
+def test_fields_at_the_foot_and_inline_are_aspects(foot):
+    assert aspects_of(parse(BODY + foot))["owner"] == "Ann Lee"
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "\nNote: bring a coat",
+        "\nQ: Why?\nA: Cost",
+        "\nResult: it failed for a reason that nobody knew.",
+        "\nOwner: Bo\n\n## Another risk\n\nThis one is worse than the first.\n\nOwner: Ann",
+        "\nUse `std:: vector` with some care, and all is well.",
+    ],
+)
+def test_a_closing_remark_or_a_field_of_each_section_is_no_aspect(foot):
+    assert aspects_of(parse(BODY + foot)) == {}
+
+
+def test_inline_tags_join_the_listed_ones():
+    text = (
+        "---\ntags: [Garden]\n---\n#garden #to/do, see #12, [a](#top), `#code`, a#b and #ff0000.\n\n```\n#fenced\n```"
+    )
+    assert aspects_of(parse(text), is_note=True)["tags"] == ["Garden", "to/do"]

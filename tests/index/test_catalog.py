@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.files import write
+from tests.support.repositories import git
 
 RECORDS = {
     "rfc-1.md": "---\nstatus: Final\n---\nThe base. See [the guide](guides/use.md#top) and [a site](https://x.example/a.md).",
@@ -132,3 +133,39 @@ def test_an_import_links_to_the_file_that_it_means(strut, workspace, source, cod
     strut.index(write(workspace / "code", dict.fromkeys(targets + decoys, "x") | {source: code}))
     assert sorted(link.target for link in strut.catalog.links(source, types="requires")) == sorted(targets)
     assert [link.source for link in strut.catalog.links(targets[0], direction="in")] == [source]
+
+
+def sources_of(cli, document):
+    return {source for source, _, _ in links(cli, document, "--direction", "in")}
+
+
+def test_a_wikilink_finds_its_page_however_it_is_spelled(cli, workspace):
+    ways = ["[[Seed Trays v1.2]]", "[[seed-trays v1.2#Sowing|them]]", "![[topics/Seed Trays v1.2.md]]", "[[Flats]]"]
+    ways += ["| a |\n|---|\n| [[Seed Trays v1.2\\|x]] |", '---\nrelated: "[[Seed Trays v1.2]]"\n---\nText.']
+    files = {f"daily/{number}.md": text for number, text in enumerate(ways)}
+    others = {"code.md": "```\n[[Seed Trays v1.2]]\n```", "near.md": "[[Trays]] [[other/Seed Trays v1.2]]"}
+    page = {"topics/Seed Trays v1.2.md": "---\naliases: [flats]\n---\nSow in March."}
+    cli("index", write(workspace / "vault", files | others | page))
+    assert sources_of(cli, "topics/Seed Trays v1.2.md") == set(files)
+
+
+@pytest.mark.parametrize("remote", ["git@forge.test:me/handbook.git", None])
+def test_the_repositorys_own_urls_and_listed_paths_are_links(cli, tmp_path, remote):
+    site = "https://forge.test/acme/handbook"
+    ways = [
+        f"See [it]({site}/blob/main/docs/leave/README.md#top).",
+        f"See {site}/-/blob/main/docs/leave/README.md.",
+        f"See <{site}/tree/main/docs/leave/>",
+        f"---\nsee-also:\n  - {site}/blob/0a1b2c3/docs/leave/README.md\n---\nText.",
+        "---\nsee-also:\n  - /docs/leave\n---\nText.",
+        "---\nsee-also: [leave]\n---\nText.",
+        "# T\n\nSome text is here.\n\n## More\n\nThere is some more of it here.\n\nSee also: leave/README.md",
+    ]
+    files = {f"{number}.md": text for number, text in enumerate(ways)}
+    others = {"foreign.md": "https://forge.test/acme/other/blob/main/README.md", "README.md": "Top."}
+    folder = write(tmp_path / "handbook/docs", files | others | {"leave/README.md": "Leave."})
+    if remote:
+        git(folder.parent, "init")
+        git(folder.parent, "remote", "add", "origin", remote)
+    cli("index", folder)
+    assert (sources_of(cli, "leave/README.md"), sources_of(cli, "README.md")) == (set(files), set())

@@ -7,6 +7,7 @@ from typing import Self
 from strut.answering.coverage import notes_on
 from strut.answering.short_answer import conclusion_of
 from strut.answering.step_outputs import StepOutputs
+from strut.answering.unread_files import might_have_needed, naming
 from strut.base.safe_text import counted, listed, only_if
 from strut.evidence.operator_output import Conclusion, Tally, View
 from strut.evidence.operator_rows import Row, Source, Statement, computed
@@ -53,8 +54,16 @@ class AnswerContent:
         conclusion = conclusion_of(table, statements)
         if conclusion.found == "yes" and (inexact or unapplied or state.status != "completed"):
             conclusion = conclusion.but(found="partly")
+        is_unjudged = state.model == "none" and conclusion.found == "partly"
+        sources = list(dict.fromkeys([*(source for row in rows for source in row.sources), *cited]))
+        question, is_whole = state.start.request.get("text", ""), conclusion.found == "yes" and not table.counts
+        unread = might_have_needed(tally.unread, question, sources, is_answered=is_whole)
+        conclusion = conclusion.but(missing=[*conclusion.missing, *naming(unread)])
+        if conclusion.found == "yes" and table.counts and any(item.is_whole for item in unread):
+            conclusion = conclusion.but(found="partly")
         notices = [
             *_notices(state, conclusion, len(failed)),
+            *only_if(is_unjudged, NO_MODEL),
             *only_if(inexact, f"This is an estimate: {listed(inexact)}."),
         ]
         return cls(
@@ -64,7 +73,7 @@ class AnswerContent:
             rows=rows,
             columns=table.columns,
             findings=findings,
-            sources=list(dict.fromkeys([*(source for row in rows for source in row.sources), *cited])),
+            sources=sources,
             reading=state.plan.reading if state.plan and table.counts else "",
             notes=list(map(computed, notes_on(tally, rows))),
             tally=tally,
@@ -92,5 +101,3 @@ def _notices(state: RunState, conclusion: Conclusion, failed: int) -> Iterator[s
     yield from (text if text.endswith(".") else f"Not found: {text}." for text in conclusion.missing)
     if failed:
         yield f"{counted(failed, 'statement')} failed the check against the sources, and {'is' if failed == 1 else 'are'} left out."
-    if state.model == "none" and conclusion.found == "partly":
-        yield NO_MODEL

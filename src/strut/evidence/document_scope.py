@@ -1,5 +1,6 @@
 """Which documents a step may read: those that its plan names, within what the caller allows."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from strut.index.catalog.where import parse
 from strut.index.knowledge_base import KnowledgeBase
 from strut.index.storage.document_store import DocumentStore
 
+MOST_UNREAD = 200
 FAMILIES = {"code": "content_type=code", **dict.fromkeys(["knowledge", "docs", "rdr", "prose"], "content_type!=code")}
 
 
@@ -46,16 +48,22 @@ class SelectedDocuments:
     def documents(self, store: DocumentStore, scope: Scope) -> list[Origin]:
         """All that may be read. In a follow-up, that is only the documents of the answer before."""
         among = scope.origins
-        origins = store.scan(self.corpora, self.where, self.add_notice)
+        origins = store.scan(self.corpora, self.where, self.add_notice, with_sidecars=True)
         return [origin for origin in origins if among is None or origin in among]
 
     def tally(self, knowledge: KnowledgeBase, documents: dict[str, int] | None = None) -> Tally:
         if documents is None:
-            documents = {corpus: knowledge.count_documents(corpus) for corpus in self.corpora}
-        unreadable = {corpus: knowledge.count_unreadable(corpus) for corpus in self.corpora}
+            with knowledge.document_store() as store:
+                documents = store.count(self.corpora)
+        unread = sorted(knowledge.unread(self.corpora), key=lambda item: not item.is_whole)
         unembedded = {corpus: knowledge.vectors.count_missing(corpus) for corpus in self.corpora}
         return Tally(
-            scope=documents, unreadable=unreadable, unembedded=unembedded, notes=self.notes, inexact=self.inexact
+            scope=documents,
+            unreadable=Counter(item.corpus for item in unread),
+            unread=unread[:MOST_UNREAD],
+            unembedded=unembedded,
+            notes=self.notes,
+            inexact=self.inexact,
         )
 
 

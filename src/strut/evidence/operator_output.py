@@ -6,6 +6,7 @@ from typing import Literal
 
 from strut.base.data_model import Data
 from strut.evidence.operator_rows import Row, Statement
+from strut.index.results import Unread
 
 TOP_HITS = "it covers only the best hits of a search"
 VERDICTS = "it rests on a model's verdicts"
@@ -18,6 +19,8 @@ class Tally(Data):
     scope: dict[str, int] = {}
     """The documents that could have been read, by corpus."""
     unreadable: dict[str, int] = {}
+    unread: list[Unread] = []
+    """Some of the unreadable files, and why."""
     unembedded: dict[str, int] = {}
     """The chunks that still had no vector, by corpus."""
     consulted: int = 0
@@ -39,6 +42,7 @@ class Tally(Data):
         return Tally(
             scope=_larger(self.scope, other.scope),
             unreadable=_larger(self.unreadable, other.unreadable),
+            unread=list(dict.fromkeys([*self.unread, *other.unread])),
             unembedded=_smaller(self.unembedded, other.unembedded),
             consulted=max(self.consulted, other.consulted),
             excerpts=max(self.excerpts, other.excerpts),

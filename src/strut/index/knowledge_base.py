@@ -15,10 +15,11 @@ from strut.base.progress import Notice, Progress, Report, ignore
 from strut.base.safe_text import counted, listed
 from strut.index.catalog.catalog import Catalog
 from strut.index.catalog.model_extracted_metadata import ExtractedAspects
+from strut.index.catalog.repeats import repeated_documents
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora, Corpus
 from strut.index.ingest.vectors import ChunkEmbedder
-from strut.index.results import Indexed, Origin, Skipped
+from strut.index.results import Indexed, Origin, Skipped, Unread
 from strut.index.search.missing_vectors import SHARE, MissingVectors
 from strut.index.search.scoring import ChunkScorer
 from strut.index.search.searcher import Searcher
@@ -204,7 +205,10 @@ class KnowledgeBase:
             if where and (chosen := select(connection, where, list(corpora), warn or report)) is not None:
                 allowed = allowed & np.isin(scorer.document_ids, list(chosen))[scorer.document_of]
             missing = MissingVectors(scorer, connection, embedder)
-            yield Searcher(scorer, connection, corpora, embedder.embedder, harness, allowed, missing)
+            repeated = np.isin(scorer.document_ids, list(repeated_documents(connection, corpora)))[scorer.document_of]
+            yield Searcher(
+                scorer, connection, corpora, embedder.embedder, harness, allowed & ~repeated, allowed, missing
+            )
         self.vectors.save(embedder.identity, missing.made)
 
     def _embed_share(self, embedder: ChunkEmbedder, corpora: Sequence[str], share: int) -> None:
@@ -239,9 +243,11 @@ class KnowledgeBase:
     def count_documents(self, corpus: str) -> int:
         return self._store.count_documents(corpus)
 
-    def count_unreadable(self, corpus: str) -> int:
-        """The number of files in a supported format that could not be read, or only in part."""
-        return self._store.count_problems(corpus)
+    def unread(self, corpora: Sequence[str]) -> list[Unread]:
+        """The files in a supported format that could not be read, or only in part. Each is given once."""
+        known = self.corpora.all()
+        files = {known[name].root / item.file: item for name in corpora for item in self._store.unread(name)}
+        return list(files.values())
 
     def close(self) -> None:
         self._store.database.close()

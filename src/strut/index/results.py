@@ -23,6 +23,15 @@ class Skipped:
     reason: str
 
 
+class Unread(NamedTuple):
+    """A file that could not be read, or a part of which could not."""
+
+    corpus: str
+    file: str
+    reason: str
+    is_whole: bool
+
+
 @dataclass(frozen=True)
 class Indexed:
     """Counts of documents by what happened to them, and of the chunks that the corpus now has."""

@@ -69,6 +69,8 @@ class PassageRanker:
             shares = dict.fromkeys((row.sources for row in self.related.about_its_document(leader)), 0.0)
             shares |= {row.sources: self.harness[NEIGHBOUR] for row in self.related.beside(leader)}
             shares |= {row.sources: self.harness[INHERITED] for row in led_to}
+            fields = self.related.fields_asked_for(question, leader) if leader is rows[0] else []
+            shares |= {row.sources: self.harness[INHERITED] for row in fields}
             fresh = [Row(sources=sources) for sources in shares if sources not in own]
             own |= {row.sources: row for row in self._scored(question, fresh)}
             for sources, share in shares.items():

@@ -9,14 +9,23 @@ from pathlib import PurePath
 from strut.evidence.operator_rows import Row
 from strut.evidence.whole_passages import Units
 from strut.index import Origin
+from strut.index.catalog.document_metadata import PEOPLE, key_of
+from strut.index.catalog.sidecars import FIELDS_FROM
 from strut.index.storage.document_store import DocumentStore
+from strut.index.text.terms import terms
 
 LONGEST_TITLE = 10
 """In words."""
 MOST_NAMESAKES = 3
 """A title or a function's name that more things have says too little about which one is meant."""
 MOST_FILES_IN_A_BUNDLE = 3
+MOST_PLACES_OF_FIELDS = 2
 
+_OF_EVERY_DOCUMENT = {"path", "title", "content_type", FIELDS_FROM}
+_ASKS_FOR = [
+    (re.compile(r"\bwho(?:se|m|s)?\b", re.IGNORECASE), PEOPLE),
+    (re.compile(r"\bwhen\b", re.IGNORECASE), re.compile("date|creat|updat|publish")),
+]
 _WORD = re.compile(r"\w+")
 _QUALIFIER = re.compile(r"\s*\([^()]*\)\Z")
 _CALL = re.compile(r"(?<![\w$])([A-Za-z_$][\w$]{2,})\(")
@@ -74,6 +83,23 @@ class RelatedPassages:
         origins = dict.fromkeys([origin, *(beside if len(beside) <= MOST_FILES_IN_A_BUNDLE else ())])
         return [opening for other in origins for opening in self._units.of(other)[:1]]
 
+    def fields_asked_for(self, question: str, unit: Row) -> list[Row]:
+        """Where its document states a field that the question asks for: in a sidecar, or in its own first or last lines."""
+        origin, words = unit.sources[0].origin, set(terms(question))
+        kinds = [keys for asking, keys in _ASKS_FOR if asking.search(question)]
+        aspects = self._store.aspects(origin)
+        asked = [
+            key
+            for key in aspects.keys() - _OF_EVERY_DOCUMENT
+            if any(keys.search(key) for keys in kinds) or set() < set(terms(key.replace("_", " "))) <= words
+        ]
+        if not asked:
+            return []
+        sidecar = self._store.named(f"{origin.corpus}:{aspects[FIELDS_FROM]}") if FIELDS_FROM in aspects else []
+        own = self._units.of(origin)
+        places = [*(unit for other in sidecar for unit in self._units.of(other)), *own[:2], *own[2:][-1:]]
+        return [place for place in places if any(_states(place, key) for key in asked)][:MOST_PLACES_OF_FIELDS]
+
     @cached_property
     def _by_title(self) -> dict[tuple[str, ...], list[Origin]]:
         titles = defaultdict(list)
@@ -90,3 +116,7 @@ class RelatedPassages:
         for path, origins in by_path.items():
             folders[PurePath(path).parent] += origins
         return folders
+
+
+def _states(unit: Row, key: str) -> bool:
+    return any(re.search(rf"{re.escape(key)}\W{{0,3}}[:=]", key_of(source.quote)) for source in unit.sources)

@@ -14,6 +14,7 @@ from strut.base.safe_text import listed
 from strut.index.catalog.document_lookup import by_name, by_origin, origin_of, resolve_address
 from strut.index.catalog.links import NODE, DerivedLinks, Edge, LinkNode
 from strut.index.catalog.mentions import LINK_TYPES, PURPOSES
+from strut.index.catalog.repeats import repeated_files, uncounted_documents
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora, Corpus
 from strut.index.results import CatalogEntry, Link, Origin
@@ -41,11 +42,13 @@ class Catalog:
 
     def documents(self, *, corpus: Sequence[str] = (), where: str | None = None) -> list[CatalogEntry]:
         """Every document that meets the conditions, with its aspects."""
-        names = list(self._chosen(corpus))
+        chosen = self._chosen(corpus)
+        names = list(chosen)
         with self._index.read() as connection:
             wanted = select(connection, where or "", names, self._report)
             query = f"SELECT {NODE}, title, aspects FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
-            rows = connection.execute(query, (json.dumps(names),))
+            left_out = uncounted_documents(connection, chosen)
+            rows = [row for row in connection.execute(query, (json.dumps(names),)) if row[0] not in left_out]
             return self._entries([row for row in rows if wanted is None or row[0] in wanted])
 
     def show(self, document: str, *, corpus: Sequence[str] = ()) -> CatalogEntry:
@@ -113,7 +116,7 @@ class Catalog:
         """Derived links by type."""
         with self._graph() as graph:
             nodes = [LinkNode(*row) for row in graph.connection.execute(f"SELECT {NODE} FROM documents")]
-            edges = {edge for node in nodes for edge in graph.stated_by(node)}
+            edges = {edge for node in nodes if graph.is_counted(node) for edge in graph.stated_by(node)}
         return dict(Counter(edge.type for edge in edges).most_common())
 
     @contextmanager
@@ -165,7 +168,10 @@ class Catalog:
         return [(_link(*edge, by), edge.source, edge.target) for edge, by in makers.items()]
 
     def _find(self, connection: sqlite3.Connection, address: str, corpus: Sequence[str]) -> LinkNode:
-        nodes = resolve_address(connection, self._chosen(corpus), address)
+        nodes = resolve_address(connection, chosen := self._chosen(corpus), address)
+        if len(nodes) > 1:
+            repeats = repeated_files(connection, chosen)
+            nodes = [node for node in nodes if (node.corpus, node.file) not in repeats] or nodes
         if not nodes:
             raise InputError(f"There is no document {address}. `strut catalog list` shows what is indexed.")
         if len(nodes) > 1:

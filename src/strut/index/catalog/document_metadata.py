@@ -1,13 +1,14 @@
 """Extract a document's aspects (its metadata, such as status, author and date) without a model.
 
-They come from its format's own fields, from `Key: value` lines at its head or under a heading such as Metadata, and
-from a short value under its own heading. The first statement of a key counts. Code is never a source.
+They come from its format's own fields, from `Key: value` lines at its head, at its foot or under a heading such as
+Metadata, from a short value under its own heading, and from inline `#tags` and `key:: value` fields. The first
+statement of a key counts. Code is never a source.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 from strut.base.decoding import normalise
@@ -23,12 +24,27 @@ DEEPEST = 3
 LONGEST_VALUE = 2000
 SHORT_VALUE = 100
 LONGEST_KEY_WORDS = 4
+MOST_FOOT_BLOCKS = 12
+
+PEOPLE = re.compile(r"author|owner|assignee|reviewer|decider|creator|reporter|editor|maintainer|sponsor|champion")
+"""Matches the keys whose values are people."""
 
 _METADATA_HEADING = re.compile(r"(?:\w+ )?(?:meta ?data|status|properties|information|info|details|header)", re.I)
 _FIELD = re.compile(
     r"(?:[-*+] +)?(?::|\*\*|__)?(?P<key>[^\W\d][\w /()-]{0,40}?)(?:\*\*|__)?:(?:\*\*|__)?(?:\s+|$)(?P<value>.*)"
     r"|\| *\**(?P<cell_key>[^|*]{1,40}?):?\** *\|(?P<cell>[^|]*)\|"
 )
+_INLINE_FIELD = re.compile(
+    r"^([^\W\d][\w -]{0,40}):: +(.{1,2000})|[\[(]([^\W\d][\w -]{0,40}):: +([^\[\]()\n]{1,200})[\])]", re.MULTILINE
+)
+_BETWEEN_FIELDS = re.compile(r"\n|(?<=\S) [·•|] (?=\**\w[\w ]{0,40}\**:)")
+_KEY_AT_LINE_START = re.compile(r"^[-*+_ ]{0,9}(\w[\w -]{0,40})[*_]{0,2}:", re.MULTILINE)
+_EMPHASIS = re.compile(r"\A([*_])(?!\1)(.*)\1\Z")
+_REMARK = re.compile(r"[qa]|answer|question|note|nb|ps|tip|hint|warning|caution|important|example|todo|step \d+", re.I)
+_FOR_LINKS = {"see_also", "related", "references", "supersedes", "superseded_by", "requires", "depends_on"}
+_CODE_SPAN = re.compile(r"`[^`\n]{1,500}`")
+_TAG = re.compile(r"(?<!\S)#([^\W\d_][\w/-]{1,60})(?<![/-])(?![\w/-])")
+_NO_TAG = re.compile(r"(?i:(?=.*\d)[a-f\d]{3,8}|([a-f])\1{2,5})|include|define|if|ifn?def|endif|else|pragma")
 _QUALIFIER = re.compile(r"(?<!\s)(?:\s*+[(\[]|\s++[-–—]\s).*")
 _STATUS_QUALIFIER = re.compile(r"(?:[,;:]|\.\s|\s(?:by|in|on|as of|for|with|since)\s).*", re.IGNORECASE)
 _ITEM = re.compile(r"(?:[^,;(]|\([^)]*\)?)+")
@@ -53,12 +69,17 @@ def fold(value: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", normalise(value)).casefold().split())
 
 
-def aspects_of(document: Document) -> Aspects:
+def aspects_of(document: Document, *, is_note: bool = False) -> Aspects:
+    """Only a note, which is Markdown or plain text, has inline tags."""
     aspects: Aspects = {}
     stated = () if document.name else _stated(document)
     for name, value in islice((*islice(_flattened(document.fields, DEEPEST), MOST_KEYS), *stated), MOST_KEYS):
         if value and (key := key_of(name)):
             aspects.setdefault(key, value)
+    if is_note and (inline := _inline_tags(document)):
+        listed = aspects.get("tags", [])
+        tags = [tag.strip(" #") for tag in (re.split(r",| (?=#)", listed) if isinstance(listed, str) else listed)]
+        aspects["tags"] = list({tag.casefold(): tag for tag in (*inline, *tags)}.values())[:MOST_VALUES]
     return aspects
 
 
@@ -120,6 +141,49 @@ def _stated(document: Document) -> Iterator[tuple[str, str]]:
     for headings, blocks in sections:
         if 0 < len(headings) <= 2 and blocks and (value := _short_value(document, headings[-1], blocks)):
             yield headings[-1].rstrip(":"), value
+    yield from _foot(document)
+    for text in _prose(document):
+        yield from ((match[1] or match[3], (match[2] or match[4]).strip()) for match in _INLINE_FIELD.finditer(text))
+
+
+def _foot(document: Document) -> list[tuple[str, str]]:
+    """The fields in the last lines, unless they are about the last section: its list, or a field that others have too."""
+    fields, start = list[tuple[str, str]](), len(document.text)
+    for block in reversed(document.blocks[-MOST_FOOT_BLOCKS:]):
+        is_item = document.text[max(block.start - 2, 0) : block.start] in {"- ", "* ", "+ "}
+        if block.kind == "code" or block.leads or (is_item and block.headings):
+            break
+        text = document.text[block.start : block.end]
+        lines = [line for line in _BETWEEN_FIELDS.split(text) if any(map(str.isalnum, line))]
+        closing = list(takewhile(bool, map(_closing_field, reversed(lines))))
+        fields += filter(None, closing)
+        start = block.start
+        if len(closing) < len(lines):
+            break
+    earlier = {key_of(match[1]) for match in _KEY_AT_LINE_START.finditer(document.text, 0, start)} if fields else set()
+    return [(key, value) for key, value in fields if key_of(key) not in earlier]
+
+
+def _closing_field(line: str) -> tuple[str, str] | None:
+    """A closing remark, such as "Note: ...", is not one."""
+    if not (match := _FIELD.fullmatch(_EMPHASIS.sub(r"\2", line.strip(" \\")))):
+        return None
+    key, value = match["key"] or match["cell_key"], (match["value"] or match["cell"] or "").strip()[:LONGEST_VALUE]
+    is_short = len(key.split()) < LONGEST_KEY_WORDS and len(plain(value)) <= SHORT_VALUE and not _is_sentence(value)
+    return (key, value) if value and (key_of(key) in _FOR_LINKS or (is_short and not _REMARK.fullmatch(key))) else None
+
+
+def _prose(document: Document) -> Iterator[str]:
+    blocks = (block for block in document.blocks if block.kind != "code")
+    return (_CODE_SPAN.sub(" ", document.text[block.start : block.end]) for block in blocks)
+
+
+def _inline_tags(document: Document) -> list[str]:
+    return [tag for text in _prose(document) for tag in _TAG.findall(text) if not _NO_TAG.fullmatch(tag)]
+
+
+def _is_sentence(value: str) -> bool:
+    return value.endswith((".", ":", "?", "!")) and len(value.split()) > LONGEST_KEY_WORDS
 
 
 def _fields(document: Document, blocks: Sequence[Block]) -> Iterator[tuple[str, str]]:
@@ -146,5 +210,4 @@ def _short_value(document: Document, heading: str, blocks: Sequence[Block]) -> s
     longest = 2 * SHORT_VALUE if is_status else SHORT_VALUE
     if first.kind == "code" or len(heading.split()) > LONGEST_KEY_WORDS or len(plain(value)) > longest:
         return None
-    is_sentence = value.endswith((".", ":", "?", "!")) and len(value.split()) > LONGEST_KEY_WORDS
-    return value if is_status or (len(blocks) == 1 and not is_sentence) else None
+    return value if is_status or (len(blocks) == 1 and not _is_sentence(value)) else None

@@ -5,10 +5,13 @@ import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from strut.index.catalog.mentions import Mention
+from strut.index.catalog.repeats import uncounted_documents
+from strut.index.catalog.repository_urls import FileUrl
 from strut.index.corpora import Corpus
 
 SOURCE_ROOTS = {"", "src", "lib", "include", "java", "kotlin"}
@@ -53,8 +56,21 @@ class DerivedLinks:
                 WHERE mentions.name IN (SELECT value FROM json_each(?))""",
             (json.dumps(names, ensure_ascii=False),),
         ).fetchall()
-        inward = (edge for row in rows for edge in self._edges(LinkNode(*row[:4]), _mention(*row[4:])))
+        stated = [(LinkNode(*row[:4]), _mention(*row[4:])) for row in rows]
+        inward = (
+            edge
+            for source, mention in stated
+            if self.is_counted(source) or (source.corpus == node.corpus and not self.is_counted(node))
+            for edge in self._edges(source, mention)
+        )
         return self.stated_by(node) | {edge for edge in inward if node in edge[:2]}
+
+    def is_counted(self, node: LinkNode) -> bool:
+        return node.id not in self._uncounted
+
+    @cached_property
+    def _uncounted(self) -> set[int]:
+        return uncounted_documents(self.connection, self.corpora)
 
     def stated_by(self, node: LinkNode) -> set[Edge]:
         return {edge for mention in self.mentions(node) for edge in self._edges(node, mention)}
@@ -64,6 +80,8 @@ class DerivedLinks:
         return [_mention(*row) for row in self.connection.execute(query, (node.id,))]
 
     def resolve(self, source: LinkNode, mention: Mention) -> list[LinkNode]:
+        if mention.names[0].startswith("url:"):
+            return self._at_url(source, FileUrl.parse(mention.names[0].removeprefix("url:")), mention.names[1])
         return next(filter(None, (self._named(source, name, mention.type) for name in mention.names)), [])
 
     def _edges(self, source: LinkNode, mention: Mention) -> Iterator[Edge]:
@@ -76,12 +94,18 @@ class DerivedLinks:
         kind, _, rest = name.partition(":")
         nodes = self._at(source, rest) if kind == "file" else self._with_name(name)
         same_corpus = [node for node in nodes if node.corpus == source.corpus]
-        nodes = same_corpus or (nodes if kind in {"id", "file"} else [])
+        nodes = same_corpus or (list(filter(self.is_counted, nodes)) if kind in {"id", "file"} else [])
         if link_type == "requires" and kind in {"file", "module"}:
             nodes = [node for node in nodes if _same_language(source.file, node.file) or name.endswith(node.file)]
             nodes = [node for node in nodes if kind == "file" or self._importable(source, node, rest)]
         nearest = _nearest(source, nodes)
         return nearest if len(nearest) == 1 or name.endswith("/") else []
+
+    def _at_url(self, source: LinkNode, url: FileUrl, last_part: str) -> list[LinkNode]:
+        """Of several files whose paths end alike, the URL means the one that it spells out most fully."""
+        nodes = [node for node in self._with_name(last_part) if url.leads_to(self.corpora[node.corpus].root, node.file)]
+        nodes = [node for node in nodes if node.corpus == source.corpus] or list(filter(self.is_counted, nodes))
+        return sorted(nodes, key=lambda node: (url.rest.endswith(f"/{node.file}"), len(node.file)))[-1:]
 
     def _with_name(self, name: str) -> list[LinkNode]:
         query = f"SELECT {NODE} FROM names JOIN documents ON id = document WHERE names.name = ?"

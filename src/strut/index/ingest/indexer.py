@@ -9,7 +9,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.progress import Progress, Report
+from strut.index.catalog import sidecars
 from strut.index.corpora import Corpus
 from strut.index.ingest.freshness import settled_signature, signature
 from strut.index.ingest.parse import FilePart, Parsed, has_records, parse, read_documents
-from strut.index.ingest.walk import CorpusFile, walk
+from strut.index.ingest.walk import CorpusFile, is_unread, walk
 from strut.index.readers import prepare_to_read
 from strut.index.results import Indexed, Skipped
 from strut.index.storage import segments
@@ -66,6 +67,7 @@ class Indexer:
         self._known = store.files(corpus.name)
         self._counts: Counter[str] = Counter()
         self._batch = Batch()
+        self._sidecars: dict[str, list[CorpusFile]] = {}
         entries = list(walk(corpus))
         self.found = [entry for entry in entries if isinstance(entry, CorpusFile)]
         self.skipped = [entry for entry in entries if isinstance(entry, Skipped)]
@@ -85,6 +87,7 @@ class Indexer:
         if secrets:
             self._store.invalidate_if_contains(name, secrets)
         self._known = self._store.files(name)
+        self._find_sidecars()
         changed = [file for file in self.found if not self._looks_unchanged(file)]
         total = sum(file.status.st_size for file in changed)
 
@@ -96,12 +99,30 @@ class Indexer:
             self._commit(parsed, advance)
         self._store.drop_former_chunks(name)
         self._store.compact(name)
+        self._store.note_unread(name, {item.path: item.reason for item in self.skipped if is_unread(item)})
         for file in self._store.files(name).values():
             self.skipped += [Skipped(file.name, problem) for problem in file.problems]
         documents, chunks = self._store.count_documents(name), self._store.count_chunks(name)
         added, updated, removed = (self._counts[change] for change in ("added", "updated", "removed"))
         skipped = sorted(self.skipped, key=lambda item: item.path)
         return Indexed(name, added, updated, removed, documents - added - updated, chunks, skipped)
+
+    def _find_sidecars(self) -> None:
+        """A document is read again when a YAML file that may hold its fields comes, changes or goes."""
+        small = {file.name: file for file in self.found if sidecars.may_pair(file.name, file.status.st_size)}
+        self._sidecars = {
+            name: [small[other] for other in beside] for name, beside in sidecars.candidates(small).items()
+        }
+        stale = {name for name, beside in self._sidecars.items() if not all(map(self._looks_unchanged, beside))}
+        stale |= {name for name, used in self._store.sidecars(self._corpus.name).items() if used not in small}
+        for name in stale & self._known.keys():
+            self._known[name] = FileRecord(name, None, None)
+            self._batch.files.append(self._known[name])
+
+    def _read_sidecars(self, file: CorpusFile) -> Iterator[sidecars.Sidecar]:
+        for other in self._sidecars.get(file.name, ()):
+            with suppress(OSError):
+                yield sidecars.Sidecar(other.name, other.path.read_bytes())
 
     def _parsed(
         self, files: Iterable[CorpusFile], workers: Workers, secrets: Collection[str]
@@ -166,7 +187,8 @@ class Indexer:
                     former = self._store.former_chunks(self._corpus.name, names)
                     yield _Part(state, is_last=False), FilePart(file.name, group, digests, former)
             else:
-                last = FilePart(file.name, data, before, self._store.former_chunks(self._corpus.name, [file.name]))
+                former = self._store.former_chunks(self._corpus.name, [file.name])
+                last = FilePart(file.name, data, before, former, list(self._read_sidecars(file)))
             state.signature = state.signature or settled_signature(file.path, state.digest)
         except OSError as error:
             state.signature, state.problems = None, [f"unreadable: {error.strerror}"]

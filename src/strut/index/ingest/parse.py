@@ -11,6 +11,7 @@ from strut.base.secrets.masking import Masker
 from strut.base.secrets.private_keys import is_private_key
 from strut.index.catalog.document_metadata import Aspects, aspects_of
 from strut.index.catalog.mentions import mentions_of, names_of
+from strut.index.catalog.sidecars import Sidecar, fields_for
 from strut.index.documents import Document, Problem
 from strut.index.ingest.chunking import caption, chunk
 from strut.index.ingest.masking import masked
@@ -29,6 +30,7 @@ class FilePart(NamedTuple):
     """The digests that the index has, by document."""
     former: Collection[bytes] = ()
     """After a rebuild, the hashes of the chunks that these documents had."""
+    sidecars: Sequence[Sidecar] = ()
 
 
 class ParsedDocument(NamedTuple):
@@ -47,10 +49,11 @@ class Parsed(NamedTuple):
 def parse(root: str, pieces: Sequence[FilePart], secrets: Iterable[str] = ()) -> list[Parsed]:
     """A pure function, for a worker. It masks what looks like a secret, and also these `secrets`."""
     results, masker = [], Masker(secrets, tagged=False)
-    for file, content, known, former in pieces:
+    for file, content, known, former, sidecars in pieces:
         results.append(parsed := Parsed([], []))
+        beside = fields_for(file, sidecars)
         for as_read in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
-            document = masked(as_read, file, masker)
+            document = masked(replace(as_read, fields={**beside, **as_read.fields}), file, masker)
             # The first half tells a record that has changed from one that has only moved within its file.
             content_hash = sha256(repr((document.title, document.text, document.fields)))
             digest = f"{content_hash[:32]} {sha256(repr(document))[:32]}"
@@ -88,7 +91,7 @@ def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Docu
 
 def describe(file: str, document: Document, digest: str, root: str, former: Collection[bytes]) -> NewDocument:
     format_ = _format(file)
-    stated = aspects_of(document)
+    stated = aspects_of(document, is_note=format_.name in {"markdown", "text"})
     aspects: Aspects = {"path": file, "content_type": list(dict.fromkeys([format_.name, format_.family]))}
     aspects |= {"title": document.title, **stated} if document.title else stated
     title = file if format_.family == "code" else document.title

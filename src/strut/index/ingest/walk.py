@@ -1,6 +1,7 @@
 """Find the files of a corpus: each real file once, with a reason for everything that is left out."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,6 +23,13 @@ ALWAYS_SKIPPED = frozenset(
     {".git", ".hg", ".svn", ".strut", ".gitignore", ".gitattributes", ".gitkeep", ".DS_Store", "__pycache__"}
 )
 """Skipped without a report, since nobody expects them to be read."""
+OLD_COPIES = re.compile(
+    r"(?:^|/)(?:\.trash(?:es|-\d+)?|\$recycle\.bin|[#.@]recycle|\.ipynb_checkpoints|\.virtual_documents|\.obsidian|\.history"
+    r"|\.stversions|\.dropbox\.cache|logseq/(?:bak|version-files))$",
+    re.IGNORECASE,
+)
+"""Folders where programs keep deleted files, earlier versions and their own settings."""
+UNREADABLE, TOO_LARGE = "unreadable: ", "larger than the limit"
 NO_GIT = "git is not installed, so only .gitignore files and .git/info/exclude were applied"
 
 
@@ -35,6 +43,11 @@ class CorpusFile:
 
 def walk(corpus: Corpus) -> Iterator[CorpusFile | Skipped]:
     return _Walk(corpus).members()
+
+
+def is_unread(item: Skipped) -> bool:
+    """Whether it was skipped because it could not be read, and not because nobody wants it read."""
+    return item.reason.startswith((UNREADABLE, TOO_LARGE))
 
 
 class _Walk:
@@ -66,7 +79,7 @@ class _Walk:
             else:
                 yield CorpusFile(name, path, status)
         except OSError as error:
-            yield Skipped(encodable(name), f"unreadable: {error.strerror}")
+            yield Skipped(encodable(name), f"{UNREADABLE}{error.strerror}")
 
     def _enter(self, folder: Path, name: str, ignores: Ignores, within: str) -> Iterator[CorpusFile | Skipped]:
         """Where git fails, nothing is read: a repository inside is skipped, and the corpus's own stops the walk."""
@@ -102,6 +115,8 @@ class _Walk:
             return f"more than {DEEPEST} folders deep"
         if depth and (path.name in INSTALLED or (path / "pyvenv.cfg").exists()):
             return "installed packages or a cache"
+        if depth and OLD_COPIES.search(path.as_posix()):
+            return "a program's trash, old copies or settings"
         return None
 
     def _reason_for_link(self, link: Path) -> str:
@@ -118,5 +133,5 @@ def _reason_to_skip_file(path: Path, status: os.stat_result) -> str | None:
     if (format_ := format_of(path)) is None or path.name.startswith(("._", "~$")):
         return "not a kind of file that Strut reads"
     if status.st_size > format_.megabytes * MEGABYTE:
-        return f"larger than the limit of {format_.megabytes:,} MB"
+        return f"{TOO_LARGE} of {format_.megabytes:,} MB"
     return None

@@ -35,6 +35,8 @@ class Searcher:
     embedder: Embedder
     harness: Harness
     allowed: Mask
+    allowed_by_name: Mask
+    """That, and the copies in overlapping corpora, which are searched only when they are named."""
     missing: MissingVectors
 
     def passages(self, query: str, limit: int) -> list[Hit]:
@@ -90,7 +92,8 @@ class Searcher:
     def among(self, origins: Collection[Origin]) -> "Searcher":
         query = "SELECT id FROM documents WHERE corpus = ? AND name = ?"
         ids = [row[0] for origin in origins for row in self.connection.execute(query, origin[:2])]
-        return replace(self, allowed=self.allowed & np.isin(self.scorer.document_ids, ids)[self.scorer.document_of])
+        allowed = self.allowed_by_name & np.isin(self.scorer.document_ids, ids)[self.scorer.document_of]
+        return replace(self, allowed=allowed, allowed_by_name=allowed)
 
     def count_documents(self) -> dict[str, int]:
         """The number of searchable documents in each corpus."""

@@ -11,6 +11,7 @@ from strut.base.progress import Report
 from strut.index.catalog.document_lookup import origin_of, resolve_address
 from strut.index.catalog.document_metadata import Aspects
 from strut.index.catalog.model_extracted_metadata import BY_MODEL
+from strut.index.catalog.repeats import repeated_documents, uncounted_documents
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpus
 from strut.index.ingest.vectors import embed_chunks, identity_of
@@ -31,11 +32,23 @@ class DocumentStore:
         self._connection = connection
         self._corpora = corpora
 
-    def scan(self, corpora: Sequence[str], where: str, report: Report) -> list[Origin]:
+    def scan(self, corpora: Sequence[str], where: str, report: Report, *, with_sidecars: bool = False) -> list[Origin]:
+        """Each document once, however the corpora overlap."""
         wanted = select(self._connection, where, corpora, report)
+        left_out = (repeated_documents if with_sidecars else uncounted_documents)(
+            self._connection, self._among(corpora)
+        )
         query = f"SELECT id, corpus, name, file, title FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
         rows = self._connection.execute(query, (json.dumps(corpora),))
-        return [self._origin(*row[1:]) for row in rows if wanted is None or row[0] in wanted]
+        return [
+            self._origin(*row[1:]) for row in rows if row[0] not in left_out and (wanted is None or row[0] in wanted)
+        ]
+
+    def count(self, corpora: Sequence[str]) -> dict[str, int]:
+        """How many documents a scan of them all finds in each."""
+        left_out = uncounted_documents(self._connection, self._among(corpora))
+        query = f"SELECT corpus, count(*) FROM documents WHERE {IN_CORPORA} AND id NOT IN {JSON_LIST} GROUP BY corpus"
+        return dict(self._connection.execute(query, (json.dumps(corpora), json.dumps(list(left_out)))))
 
     def keys(self, corpora: Sequence[str]) -> set[str]:
         query = f"SELECT DISTINCT key FROM facets JOIN documents ON id = document WHERE {IN_CORPORA}"
@@ -116,6 +129,9 @@ class DocumentStore:
         query = f"SELECT file, {column} FROM documents WHERE corpus = ? AND name = ?"
         rows = self._connection.execute(query, (origin.corpus, origin.document))
         return next((str(value) for file, value in rows if origin.path.endswith(file)), None)
+
+    def _among(self, corpora: Sequence[str]) -> dict[str, Corpus]:
+        return {name: corpus for name, corpus in self._corpora.items() if name in corpora}
 
     def _origin(self, corpus: str, name: str, file: str, title: str) -> Origin:
         return Origin(corpus, name, str(self._corpora[corpus].root / file), title)

@@ -76,7 +76,14 @@ class Eraser:
                 f"DELETE FROM cited WHERE path IN {JSON_LIST}", (json.dumps([*paths], ensure_ascii=False),)
             )
         batches: dict[str, Batch] = {}
-        for corpus, file, _ in self._files(wanted):
+        files = [(corpus, file) for corpus, file, _ in self._files(wanted)]
+        for name, known in self._corpora.all().items():
+            self._store.note_unread(name, {})
+            # A document holds a copy of its sidecar's fields. The next question reads it again without them.
+            files += [
+                (name, file) for file, used in self._store.sidecars(name).items() if wanted(str(known.root / used))
+            ]
+        for corpus, file in dict.fromkeys(files):
             batch = batches.setdefault(corpus, Batch())
             batch.gone_documents += [(file, name) for name in self._store.documents(corpus, file)]
             batch.gone_files.append(file)

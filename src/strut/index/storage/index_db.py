@@ -15,7 +15,9 @@ from strut.base.database import JSON_LIST, Database
 from strut.base.safe_text import sha256
 from strut.index.catalog.document_metadata import Aspects, facets_of
 from strut.index.catalog.mentions import Mention
+from strut.index.catalog.sidecars import FIELDS_FROM
 from strut.index.documents import Chunk
+from strut.index.results import Unread
 from strut.index.storage import segments
 
 MIGRATIONS = [
@@ -141,6 +143,7 @@ class IndexDatabase:
         with self.revising() as connection:
             for table in ("segments", "documents", "files", "former_chunks"):
                 connection.execute(f"DELETE FROM {table} WHERE corpus = ?", (corpus,))
+            connection.execute("DELETE FROM facts WHERE name = ?", (f"unread {corpus}",))
 
     def former_chunks(self, corpus: str, documents: Sequence[str]) -> frozenset[bytes]:
         """The hashes that these documents' chunks had before `start_over`."""
@@ -191,9 +194,28 @@ class IndexDatabase:
     def count_chunks(self, corpus: str) -> int:
         return int(self.database.column("SELECT total(live) FROM segments WHERE corpus = ?", corpus)[0])
 
-    def count_problems(self, corpus: str) -> int:
-        query = "SELECT count(*) FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"
-        return int(self.database.column(query, corpus, json.dumps([EMPTY]))[0])
+    def sidecars(self, corpus: str) -> dict[str, str]:
+        """The YAML file that gave each file its fields, if one did."""
+        query = f"""SELECT file, json_extract(aspects, '$.{FIELDS_FROM}') FROM documents WHERE corpus = ?
+                    AND id IN (SELECT document FROM facets WHERE key = '{FIELDS_FROM}')"""
+        return dict(self.database.rows(query, corpus))
+
+    def note_unread(self, corpus: str, reasons: Mapping[str, str]) -> None:
+        """Remember the files that the walk had to pass over."""
+        if (value := json.dumps(reasons)) != (self.fact(f"unread {corpus}") or "{}"):
+            with self.database.write() as connection:
+                connection.execute("REPLACE INTO facts VALUES (?, ?)", (f"unread {corpus}", value))
+
+    def unread(self, corpus: str) -> list[Unread]:
+        query = """SELECT name, json_extract(problems, '$[0]'),
+                          EXISTS (SELECT 1 FROM documents WHERE corpus = files.corpus AND file = files.name)
+                   FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"""
+        rows = self.database.rows(query, corpus, json.dumps([EMPTY]))
+        passed_over = json.loads(self.fact(f"unread {corpus}") or "{}")
+        return [
+            *(Unread(corpus, file, reason, is_whole=True) for file, reason in passed_over.items()),
+            *(Unread(corpus, file, reason, is_whole=not has_text) for file, reason, has_text in rows),
+        ]
 
     def commit(self, corpus: str, batch: Batch) -> None:
         """A chunk gets the vector of one with the same text, if the index has any. The rest wait for theirs."""

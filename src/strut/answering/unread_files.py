@@ -1,0 +1,34 @@
+"""Which of the files that could not be read an answer should name."""
+
+from collections.abc import Iterator, Sequence
+
+from strut.base.safe_text import counted
+from strut.evidence.operator_rows import Source
+from strut.index.results import Unread
+from strut.index.text.terms import terms
+
+MOST_NAMED = 3
+
+
+def might_have_needed(
+    unread: Sequence[Unread], question: str, sources: Sequence[Source], *, is_answered: bool
+) -> list[Unread]:
+    """The likeliest first. A fact that was found concerns only the files that it cites, or that the question names.
+
+    A count, a list or an answer that was not found might have needed any of them.
+    """
+    words, paths = set(terms(question)), {source.path for source in sources}
+
+    def closeness(item: Unread) -> tuple[bool, int]:
+        is_cited = any(path.endswith(f"/{item.file}") for path in paths)
+        return is_cited, len(words.intersection(terms(item.file.rpartition(".")[0] or item.file)))
+
+    ranked = sorted(unread, key=closeness, reverse=True)
+    return [item for item in ranked if not is_answered or any(closeness(item))]
+
+
+def naming(unread: Sequence[Unread]) -> Iterator[str]:
+    for item in unread[:MOST_NAMED]:
+        yield f"{'Not read' if item.is_whole else 'Read only in part'}: {item.file} ({item.reason.removesuffix('.')})."
+    if rest := unread[MOST_NAMED:]:
+        yield f"The command “strut index” lists {counted(len(rest), 'more such file')}."
