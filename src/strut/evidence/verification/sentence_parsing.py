@@ -1,11 +1,11 @@
 """Parse a sentence into what code can compare: its words, figures and negations."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
+from strut.index.text.notation import unshifted
 from strut.index.text.terms import STOP_WORDS, stem
 
 NEGATED_WORDS = 3
@@ -74,7 +74,7 @@ def parse(text: str) -> Claim:
     clauses: list[list[str]] = [[]]
     figures = []
     sequence: list[str] = []
-    for token in _TOKEN.finditer(unicodedata.normalize("NFKC", text).casefold().replace("’", "'")):
+    for token in _TOKEN.finditer(unshifted(text).casefold().replace("’", "'")):
         word, known = token[0], len(clauses[-1])
         if token["pause"]:
             clauses.append([])

@@ -8,6 +8,8 @@ from itertools import chain, pairwise
 
 import Stemmer
 
+from strut.index.text.notation import unshifted
+
 LONGEST_TERM = 64
 
 STOP_WORDS = frozenset(
@@ -35,7 +37,7 @@ _stemmer_lock = threading.Lock()
 
 def terms(text: str) -> list[str]:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("\u00ad", "").replace("\u2010", "-")
+        text = unshifted(text).replace("\u00ad", "").replace("\u2010", "-")
     return list(chain.from_iterable(map(_terms_of, _TOKEN.findall(text))))
 
 
