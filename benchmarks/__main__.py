@@ -31,6 +31,7 @@ from benchmarks import (
 )
 from benchmarks.answers.command import answers_command
 from benchmarks.checks.command import checks_command
+from benchmarks.fidelity.command import fidelity_command
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -90,6 +91,7 @@ def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
 
 main.add_command(answers_command)
 main.add_command(checks_command)
+main.add_command(fidelity_command)
 
 
 @main.command("questions")
@@ -269,6 +271,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "answers qasper": [data, work, *held_out],
         "answers typed": [data / "corpora", work, *held_out],
         **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
+        "fidelity": [data / "fixtures", work, "--baseline=00a835b"],
         "engines": [data, work],
         "dispatch": [],
         "tasks": [work],
