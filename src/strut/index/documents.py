@@ -15,6 +15,12 @@ Lines = tuple[int, int]
 FREE_CHARACTERS = 250_000
 
 
+def cut_at(*, start: bool, end: bool) -> Cut:
+    if start:
+        return "both" if end else "start"
+    return "end" if end else ""
+
+
 class TextLimit(NamedTuple):
     """How much text a file may yield. Compression and repeated headers can make it far more than the file's size."""
 
@@ -44,6 +50,10 @@ class Block(NamedTuple):
     """What introduces it below the last heading: "Cons:", the item above it, a table's header."""
     page: int | None = None
     cut: Cut = ""
+    part: str = ""
+    """Its place in words, where a line or a page would not lead to it: "slide 3", "message 2, attachment a.pdf"."""
+    recognised: bool = False
+    """It was read from a picture."""
 
 
 class GridRow(NamedTuple):
@@ -68,8 +78,6 @@ class Document:
     text: str
     blocks: Sequence[Block]
     title: str = ""
-    literal: bool = True
-    """The text is the file's own, line for line. Otherwise a part of a block has the whole block's lines."""
     name: str | None = None
     """A record's address. A file that is one document is named by its path."""
     fields: Mapping[str, object] = field(default_factory=dict)
@@ -88,6 +96,8 @@ class Excerpt(NamedTuple):
     kind: Kind
     leads: Sequence[str]
     cut: Cut = ""
+    part: str = ""
+    recognised: bool = False
 
 
 @dataclass(frozen=True)

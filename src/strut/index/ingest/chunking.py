@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from strut.base.safe_text import sha256
-from strut.index.documents import Block, Chunk, Cut, Document, Excerpt
+from strut.index.documents import Block, Chunk, Document, Excerpt, cut_at
 from strut.index.text.sentences import sentence_spans
 from strut.index.text.token_estimate import estimate_tokens
 
@@ -15,13 +15,11 @@ CHUNK_TOKENS = 254
 CAPTION_TOKENS = 80
 LONGEST_FORMER_CHUNK = 5000
 LONGEST_WORD_RUN = 2000
-MOST_FOOTNOTES = 5
 
 Span = tuple[int, int]
 
 _LINE = re.compile(r"\S[^\n]*")
 _WORD = re.compile(r"\S+")
-_FINISHED = re.compile(r"""[.!?:。！？]["'”’)\]」]*\d{0,3}\Z""")
 
 
 def caption(title: str, headings: Sequence[str]) -> str:
@@ -38,7 +36,7 @@ def chunk(document: Document, former: Collection[bytes] = ()) -> Iterator[Chunk]
 
     A chunk whose hash is in `former` is cut as it was, whatever its size, so that citations of it outlive a rebuild.
     """
-    for section in _sections(_with_page_cuts(document)):
+    for section in _sections(document.blocks):
         headings = section[-1].headings
         cutter = _Cutter(document, CHUNK_TOKENS - estimate_tokens(caption(document.title, headings)))
         pieces = [piece for block in section for piece in cutter.split(block)]
@@ -66,37 +64,12 @@ def _former_runs(text: str, pieces: Sequence[Block], former: Collection[bytes]) 
         first = end_of_run or first + 1
 
 
-def _with_page_cuts(document: Document) -> Sequence[Block]:
-    """The blocks, with the two halves marked of each sentence that runs over a page or a column."""
-    blocks = list(document.blocks)
-    unfinished = None
-    for at, block in enumerate(document.blocks):
-        if block.page is None or block.kind != "prose":
-            continue
-        opening = document.text[block.start]
-        if unfinished is not None:
-            before = blocks[unfinished]
-            opens_next_page = at == unfinished + 1 and block.page != before.page and opening.isalnum()
-            if opens_next_page or (opening.islower() and at - unfinished <= MOST_FOOTNOTES + 1):
-                blocks[unfinished] = before._replace(cut=_cut(start=before.cut == "start", end=True))
-                blocks[at], unfinished = block._replace(cut="start"), None
-        if not _FINISHED.search(document.text[block.start : block.end][-12:]):
-            unfinished = at
-    return blocks
-
-
-def _cut(*, start: bool, end: bool) -> Cut:
-    if start:
-        return "both" if end else "start"
-    return "end" if end else ""
-
-
 def _sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
     """Runs of blocks under one heading and on one page. A heading with nothing under it joins its first child."""
     pending: list[Block] = []
-    for (headings, page), group in groupby(blocks, lambda block: (block.headings, block.page)):
+    for (headings, *place), group in groupby(blocks, lambda block: (block.headings, block.page, block.part)):
         if pending and not (
-            page == pending[-1].page
+            place == [pending[-1].page, pending[-1].part]
             and headings[: len(pending[-1].headings)] == pending[-1].headings
             and all(block.kind == "label" for block in pending)
         ):
@@ -110,7 +83,6 @@ def _sections(blocks: Sequence[Block]) -> Iterator[list[Block]]:
 class _Cutter:
     def __init__(self, document: Document, room: int) -> None:
         self._text = document.text
-        self._literal = document.literal
         self._room = room
 
     def split(self, block: Block) -> Iterator[Block]:
@@ -122,13 +94,15 @@ class _Cutter:
         else:
             units = [(block.start, block.end)]
         line, position = block.lines[0], block.start
+        # Text that was extracted need not have the file's line breaks. Its pieces then have the whole block's lines.
+        is_literal = self._text.count("\n", block.start, block.end) == block.lines[1] - block.lines[0]
         for group in _joined(units, lambda start, end: end - start <= EXCERPT_CHARACTERS):
             for parts in self._parts(group, is_prose=block.kind == "prose"):
                 for start, end in parts:
                     line += self._text.count("\n", position, start)
                     position = start
-                    lines = (line, line + self._text.count("\n", start, end)) if self._literal else block.lines
-                    cut = _cut(
+                    lines = (line, line + self._text.count("\n", start, end)) if is_literal else block.lines
+                    cut = cut_at(
                         start=start > parts[0][0] or (start == block.start and block.cut in {"start", "both"}),
                         end=end < parts[-1][1] or (end == block.end and block.cut in {"end", "both"}),
                     )
@@ -198,10 +172,11 @@ def _joined(spans: Iterable[Span], allowed: Callable[[int, int], bool]) -> Itera
 
 def _chunk(text: str, pieces: Sequence[Block], headings: tuple[str, ...]) -> Chunk:
     first, last = pieces[0], pieces[-1]
-    excerpts = [
-        Excerpt(piece.start - first.start, piece.end - first.start, piece.lines, piece.kind, piece.leads, piece.cut)
-        for piece in pieces
-        if piece.kind != "label"
-    ]
-    lines = (first.lines[0], max(piece.lines[1] for piece in pieces))
+    excerpts = [_excerpt(piece, first.start) for piece in pieces if piece.kind != "label"]
+    lines = (min(piece.lines[0] for piece in pieces), max(piece.lines[1] for piece in pieces))
     return Chunk(text[first.start : last.end], lines, first.page, headings, excerpts)
+
+
+def _excerpt(piece: Block, offset: int) -> Excerpt:
+    start, end = piece.start - offset, piece.end - offset
+    return Excerpt(start, end, piece.lines, piece.kind, piece.leads, piece.cut, piece.part, piece.recognised)

@@ -55,4 +55,4 @@ def _add_lines(outline: OutlineBuilder, names: tuple[str, ...], first: int, last
     if re.search(r"\w", re.sub(r"\bend\b", "", "".join(lines))) or len(outline.headings) <= len(names):
         outline.headings = names
     for start, end in paragraphs(lines):
-        outline.add("code", first + start, first + end)
+        outline.keep("code", first + start, first + end)

@@ -207,7 +207,9 @@ class _Parser(HTMLParser):
         else:
             # One header cell at the start of each row names that row, not a column.
             by_row = len(rows) > 1 and all(count == 1 for count in table.header_cells)
-            self._transcript.table("".join(table.caption), rows, headed=not by_row)
+            self._transcript.table(
+                "".join(table.caption), rows, headed=None if not any(table.header_cells) else not by_row
+            )
 
 
 def _span(value: str) -> int:

@@ -89,7 +89,7 @@ class _Walker:
                 continue
             if node.type == "heading":
                 self.catch_up(_lines(node)[0])
-                self.outline.heading(int(node.tag[1]), plain(_content(node)), *_lines(node))
+                self.outline.keep_heading(int(node.tag[1]), plain(_content(node)), *_lines(node))
                 self._next_line, bold_heading = _lines(node)[1], ()
             elif node.type != "paragraph":
                 self._structure(node, leads)
@@ -106,13 +106,13 @@ class _Walker:
     def add(self, kind: Kind, first: int, last: int, leads: Leads = ()) -> None:
         self.catch_up(first)
         markers = _MARKERS.match(self.outline.lines[first]) if kind != "code" else None
-        self.outline.add(kind, first, last, leads, indent=markers.end() if markers else 0)
+        self.outline.keep(kind, first, last, leads, indent=markers.end() if markers else 0)
         self._next_line = last
 
     def catch_up(self, line: int) -> None:
         """Keep what the parser passed over: link definitions, and whatever is nested deeper than it goes."""
         if any(character.isalnum() for text in self.outline.lines[self._next_line : line] for character in text):
-            self.outline.add("prose", self._next_line, line)
+            self.outline.keep("prose", self._next_line, line)
         self._next_line = max(self._next_line, line)
 
     def _structure(self, node: Node, leads: Leads) -> None:
@@ -122,6 +122,9 @@ class _Walker:
             header = shortened(plain(self.outline.lines[first]))
             for row in range(first + 2, last):
                 self.add("row", row, row + 1, (*leads, header))
+            self.outline.keep_grid(
+                leads[-1] if leads else "", (first, first + 1), list(pairwise(range(first + 2, last + 1)))
+            )
         elif node.type in {"fence", "code_block", "html_block"}:
             self.add("code", first, last, leads)
         elif node.type == "list_item" and self._is_short_prose([node]):

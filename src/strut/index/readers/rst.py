@@ -30,15 +30,15 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
         if first < table_end:
             continue
         if code_beyond is not None and _indent(lines[first]) > code_beyond:
-            outline.add("code", first, last)
+            outline.keep("code", first, last)
             continue
         code_beyond = None
         if table_end := _table(outline, first, last):
             continue
         if _CODE.match(lines[first]) or _MARKUP_ONLY.match(lines[first]):
-            outline.add("label", first, last)
+            outline.keep("label", first, last)
         elif lines[first].lstrip().startswith(">>>"):
-            outline.add("code", first, last)
+            outline.keep("code", first, last)
         else:
             prose.add(first, last)
         if _CODE.match(lines[first]) or (lines[last - 1].rstrip().endswith("::") and ".. " not in lines[last - 1]):
@@ -55,7 +55,7 @@ def _table(outline: OutlineBuilder, first: int, last: int) -> int:
         starts = [at for at in range(first, end) if lines[at].lstrip().startswith("* -")]
         if not starts:
             return 0
-        outline.add("label", first, starts[0])
+        outline.keep("label", first, starts[0])
         headed = any(re.match(r"\s*:header-rows: *[1-9]", line) for line in lines[first : starts[0]])
         _add_rows(outline, list(pairwise([*starts, end])), headed, plain(opening[1]))
         return end
@@ -73,13 +73,15 @@ def _table(outline: OutlineBuilder, first: int, last: int) -> int:
 def _add_rows(outline: OutlineBuilder, rows: Sequence[Span], headed: bool, caption: str = "") -> None:
     """Add a table's rows. The last lead of each is the header, written as a Markdown row."""
     leads = [shortened(caption)] if caption else []
+    header = None
     if headed and len(rows) > 1:
         header, *rows = rows
-        outline.add("label", *header)
+        outline.keep("label", *header)
         names = cells("\n".join(outline.lines[slice(*header)]))
         leads.append(shortened(f"| {' | '.join(names)} |"))
     for row in rows:
-        outline.add("row", *row, tuple(leads))
+        outline.keep("row", *row, tuple(leads))
+    outline.keep_grid(caption, header, rows)
 
 
 def _indent(line: str) -> int:

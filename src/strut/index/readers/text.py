@@ -26,7 +26,7 @@ class ProseReader:
     def __init__(self, text: str) -> None:
         self._front = front_matter(text)
         self.outline = OutlineBuilder(text, self._front.title)
-        self.outline.add("code", 0, self._front.height)
+        self.outline.keep("code", 0, self._front.height)
         self._styles: list[str] = []
         self._lead: Leads = ()
 
@@ -43,14 +43,14 @@ class ProseReader:
             style, words, height = heading
             if style not in self._styles:
                 self._styles.append(style)
-            self.outline.heading(self._styles.index(style) + 1, plain(words), first, first + height)
+            self.outline.keep_heading(self._styles.index(style) + 1, plain(words), first, first + height)
             first, self._lead = first + height, ()
         starts = [line for line in range(first, last) if line == first or _BULLET.match(lines[line])]
         for start, end in pairwise([*starts, last]):
             if bullet := _BULLET.match(lines[start]):
-                self.outline.add("prose", start, end, self._lead, indent=bullet.end())
+                self.outline.keep("prose", start, end, self._lead, indent=bullet.end())
             else:
-                self.outline.add("prose", start, end)
+                self.outline.keep("prose", start, end)
                 self._lead = lead_of("\n".join(lines[start:end])) if lines[end - 1].rstrip().endswith(":") else ()
 
 
