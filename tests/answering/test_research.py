@@ -120,6 +120,22 @@ def test_a_plain_reply_is_taken_apart(text, parts):
     assert PlainReply.of(text) == parts
 
 
+@pytest.mark.parametrize(
+    ("words", "short"),
+    [
+        ("The community wrote it.\nAnswer: the community", None),
+        ("The author is Omar Reyes.\nAnswer: Omar Reyes", "Omar Reyes"),
+    ],
+)
+def test_the_authors_of_a_proposal_come_from_the_file_beside_it(modelled, server, workspace, words, short):
+    files = {"README.md": "# Dark mode\n\nThis proposal adds dark mode. The community asked for it."}
+    folder = write(workspace / "proposals/7", files | {"meta.yaml": "status: accepted\nauthor: Omar Reyes\n"})
+    server.script = replying(words=words)
+    answer = modelled.ask("Who wrote the proposal that added dark mode?", folder.parent)
+    assert "author: Omar Reyes" in shown(server, "words")[0]
+    assert answer.short_answer == short
+
+
 def test_a_question_is_read_with_its_answer(modelled, server, handbook):
     modelled.ask("Why did we move to Leeds?", handbook)
     assert "Q: Why did we move to Leeds?\nA: The rent had doubled." in shown(server, "words")[0]
@@ -412,9 +428,9 @@ def test_each_side_of_a_comparison_is_searched_in_its_own_corpus(large, server, 
 def test_a_small_models_comparison_holds_each_side_to_its_own_passages(modelled, server, workspace):
     for name, place in (("north", "on tape"), ("south", "in the cloud")):
         modelled.index(write(workspace / name, {"a.md": f"# Storage\n\nWe store files {place}."}))
-    axis = {"concern": "Storage", "north": "We store files on tape.", "south": "We store files on tape."}
+    words = "Concern: Storage\n- **North**: We store files on tape.\nsouth: We store files on tape.\nwest: Nothing."
     sides = {"sides": ["north", "south"], "aspects": []}
-    server.script = replying(searches=kind("comparison"), sides=sides, axes={"axes": [axis], "outlook": ""})
+    server.script = replying(searches=kind("comparison"), sides=sides, words=words)
     answer = modelled.ask("How do north and south differ?")
     assert answer.answer.startswith("### Storage\n\n- **north**: “We store files on tape.” [1]\n\n1 statement failed")
 

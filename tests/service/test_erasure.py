@@ -152,6 +152,18 @@ def test_a_file_is_erased_from_every_corpus_with_its_old_versions_and_the_rest_s
     assert strut.catalog.show("food:lunch.md").aspects["dish"] == "minestrone"
 
 
+def test_extracted_aspects_stay_when_a_new_release_reads_the_same_file_differently(office, strut, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("strut.index.knowledge_base._RECIPE", "earlier")
+        earlier.setattr("strut.index.ingest.parse.fields_for", lambda file, sidecars: {"read": "another way"})
+        strut.index("food")
+        save_aspect(strut, "food", "lunch.md", "dish", "minestrone")
+        assert "read" in strut.catalog.show("lunch.md").aspects
+    strut.index("food")
+    aspects = strut.catalog.show("lunch.md").aspects
+    assert (aspects["dish"], "read" in aspects) == ("minestrone", False)
+
+
 def test_extracted_aspects_of_other_files_stay_though_the_index_was_deleted(office):
     with Strut(office, model="none") as strut:
         strut.index(["hr", "food"])

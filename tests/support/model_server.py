@@ -52,6 +52,9 @@ class ModelServer(LoopbackServer):
 
     def _behave(self, request):
         text, members = prompt(request), asked_for(request)
+        if members == ["words"] and (groups := re.findall(r"^Group \d+:", text, re.MULTILINE)):
+            pattern = " ".join(statement["text"] for statement in self.statements)
+            return "\n".join([*(f"{group} Costs" for group in groups), f"Pattern: {pattern}"])
         if members == ["words"]:
             lines = [line for line in text.split("\n\nQuestion")[0].split("\n")[1:] if line and line[0] != "#"]
             return next(
@@ -82,9 +85,7 @@ class ModelServer(LoopbackServer):
         written = [
             {"form": "paragraph", "text": each["text"], "passages": each["findings"]} for each in self.statements
         ]
-        groups = dict.fromkeys(re.findall(r"^(group \d+):", text, re.MULTILINE), "Costs")
         return {
-            "group 1": groups | {"pattern": " ".join(each["text"] for each in self.statements)},
             "moves": answering(*written),
             "repaired": {"repaired": [], "short_answer": ""},
         }.get(member)

@@ -165,6 +165,7 @@ class KnowledgeBase:
             if (recipe := self._store.fact("recipe")) != _RECIPE:
                 if recipe:
                     report(Notice(_REBUILDING))
+                    self.extracted.tie_to_files()
                 self._store.start_over(_RECIPE)
             if reread:
                 self._store.invalidate(corpus.name)

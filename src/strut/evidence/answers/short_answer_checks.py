@@ -15,6 +15,7 @@ from strut.index.text.terms import terms
 from strut.journal import CallContext
 
 AS_A_CLAIM = Entry("answer.phrase_as_a_claim", 'The answer to "{question}" is: {answer}.')
+ABOUT = Entry("answer.subject_of_a_field", 'This is about "{title}".')
 CONFIRMED = Entry("answer.phrase_confirmed_from", 0.9, within=(0.2, 1))
 IN_THE_PASSAGES = 0.5
 """The share of its words that the passages or the question must have."""
@@ -53,7 +54,12 @@ async def odds_of_answering(
     answer: str, kept: Sequence[Checked], question: str, entailer: Entailer, context: CallContext
 ) -> float:
     """How likely it is that these statements make this the answer. They may be true, and about something else."""
-    facts = " ".join(checked.statement.shown for checked in kept)
+    # A field, such as an author, does not repeat what it is a field of.
+    fields = [
+        source for item in kept for source in item.sources if source.kind == "code" and source.title != source.document
+    ]
+    about = [context.harness[ABOUT].format(title=title) for title in dict.fromkeys(source.name for source in fields)]
+    facts = " ".join([*about, *(checked.statement.shown for checked in kept)])
     return (await entailer.judge(facts, _as_a_claim(answer, question, context), context)).entailment
 
 

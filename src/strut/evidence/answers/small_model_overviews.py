@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from strut.base.config.harness import Entry
-from strut.base.safe_text import listed, one_line
+from strut.base.safe_text import one_line
 from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import PlainReply
 from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, passed
+from strut.evidence.answers.small_model_overview_forms import SIDES, THEMES, cells_in, labelled_lines
 from strut.evidence.answers.small_model_prompt import INSTRUCTIONS
-from strut.evidence.batch_request import TEXT
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.selection.clustering import themes
@@ -19,23 +18,11 @@ from strut.evidence.verification.statements import Checked, Claimed, StatementCh
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
-from strut.models.llm.json_schemas import Schema, list_schema, object_schema
 
-THEMES = Entry(
-    "answer.small.survey",
-    'Name the subject of each group in two to four words. Then, as "pattern", say in one short sentence without figures '
-    "what most of the findings have in common.",
-)
-SIDES = Entry(
-    "answer.small.comparison",
-    'Compare {sides}. Give up to three "axes": a concern that they share, in two or three words, and one sentence for '
-    'each of them on what it does about that. Then, as "outlook", say in one sentence how their priorities differ.',
-)
 POINTS = Entry("answer.small.briefing", "Give the main points in up to six short sentences, the most important first.")
 READING = "The model's own reading"
 UNRELATED = "its sources do not speak of this"
 ON_TOPIC = 0.25
-MOST_AXES = 3
 MOST_POINTS = 8
 LONGEST_NAME = 8
 """Of a theme or an axis, in words."""
@@ -55,11 +42,10 @@ class Overviews:
         groups = [[findings.items[at] for at in sorted(members)] for members in sorted(clusters.values(), key=min)]
         keys = [f"group {number}" for number in range(1, len(groups) + 1)]
         shown = "\n\n".join(
-            "\n".join([f"{key}:", *(f"- {one_line(finding.text)}" for finding in group)])
+            "\n".join([f"{key.title()}:", *(f"- {one_line(finding.text)}" for finding in group)])
             for key, group in zip(keys, groups, strict=True)
         )
-        schema = object_schema(dict.fromkeys(keys, TEXT), pattern=TEXT)
-        reply = await self._ask(shown, task, context.harness[THEMES], schema, context) or {}
+        reply = dict(labelled_lines(await THEMES.ask(self.model, task.question, shown, context) or ""))
         statements = await self._check([(reply.get("pattern", ""), findings)], task, context, is_theme=True)
         for key, group, words in zip(keys, groups, sorted(clusters, key=lambda name: min(clusters[name])), strict=True):
             name = _name(reply.get(key, "")) or words
@@ -70,22 +56,16 @@ class Overviews:
         sides = {side: own for side in task.sides if (own := _of_side(side, passages)).items}
         if len(sides) < 2:
             return await self.briefing(task, passages, context)
-        shown = "\n\n".join(f"# {side}\n{own.briefly()}" for side, own in sides.items())
-        axis = object_schema({"concern": TEXT} | dict.fromkeys(sides, TEXT))
-        schema = object_schema(axes=list_schema(axis, MOST_AXES), outlook=TEXT)
-        reply = await self._ask(shown, task, context.harness[SIDES].format(sides=listed(list(sides))), schema, context)
-        if reply is None:
+        shown = "\n\n".join(f"Side: {side}\n{own.briefly()}" for side, own in sides.items())
+        if (reply := await SIDES.ask(self.model, task.question, shown, context)) is None:
             return Written(is_usable=False)
-        cells = [(axis, side) for axis in reply["axes"] for side in sides if terms(axis[side])]
-        outlook = await self._check([(reply["outlook"], passages)], task, context, is_theme=True)
-        checked = await self._check([(axis[side], sides[side]) for axis, side in cells], task, context)
-        return _written(
-            outlook
-            + [
-                laid_out(result, form="item", heading=_name(axis["concern"]), label=side)
-                for (axis, side), result in zip(cells, checked, strict=True)
-            ]
-        )
+        cells = [cell for cell in cells_in(reply, list(sides)) if terms(cell.text)]
+        outlook = [(dict(labelled_lines(reply)).get("outlook", ""), passages)]
+        statements = await self._check(outlook, task, context, is_theme=True)
+        claims = [(cell.text, sides[cell.side].behind(cell.text)) for cell in cells]
+        for cell, result in zip(cells, await self._check(claims, task, context), strict=True):
+            statements.append(laid_out(result, form="item", heading=_name(cell.concern), label=cell.side))
+        return _written(statements)
 
     async def briefing(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
         text = f"Passages:\n{passages.briefly()}\n\nQuestion: {task.question}\n\n{context.harness[POINTS]}"
@@ -96,14 +76,6 @@ class Overviews:
         checked = await self._check([(point, passages.behind(point)) for point in points], task, context)
         first = next(iter(passed(checked)), None)
         return _written([result if result is first else laid_out(result, form="item") for result in checked])
-
-    async def _ask(
-        self, shown: str, task: AnswerTask, how: str, schema: Schema, context: CallContext
-    ) -> dict[str, Any] | None:
-        text = f"{shown}\n\nQuestion: {task.question}\n{how} Reply in JSON."
-        return await self.model.structured(
-            context.harness[INSTRUCTIONS], text, schema, context, max_tokens=REPLY_TOKENS
-        )
 
     async def _check(
         self, texts: Sequence[tuple[str, Passages]], task: AnswerTask, context: CallContext, *, is_theme: bool = False

@@ -4,6 +4,8 @@ It follows a form only when it is shown examples. Giving the facts first lets it
 sentence near one source, where it can be checked.
 """
 
+from typing import NamedTuple
+
 from strut.base.config.harness import Entry
 from strut.evidence.answers.passages import Passages
 from strut.journal import CallContext
@@ -80,7 +82,6 @@ Question: how long is parental leave and who signs off
 Parents get 16 weeks of paid leave. Your line manager approves it in the staff portal.
 Answer: 16 weeks; your line manager""",
 )
-"""Each has its passages, a line with its question, and the reply."""
 AS_NAMES = Entry(
     "answer.small.all",
     'Answer with a list of names only, each on a line that starts with "- ". If the passages do not give the answer, '
@@ -90,17 +91,28 @@ REPLY_TOKENS = 170
 LIST_TOKENS = 250
 
 
+class ReplyForm(NamedTuple):
+    description: Entry[str]
+    reminder: Entry[str]
+    """It follows each question."""
+    examples: Entry[str]
+    """Between lines of `---`. Each has its passages, a line with its question, and the reply."""
+    tokens: int
+
+    async def ask(self, model: ModelGateway, question: str, passages: str, context: CallContext) -> str | None:
+        harness, examples = context.harness, []
+        for example in harness[self.examples].split("\n---\n"):
+            shown, _, rest = example.partition("\nQuestion: ")
+            asked, _, reply = rest.partition("\n")
+            examples.append((_turn(shown, asked, harness[self.reminder]), reply))
+        instructions = f"{harness[INSTRUCTIONS]} {harness[self.description]}"
+        text = _turn(passages, question, harness[self.reminder])
+        return await model.write(instructions, text, context, max_tokens=self.tokens, examples=examples)
+
+
 async def facts_and_answer(model: ModelGateway, question: str, passages: Passages, context: CallContext) -> str | None:
-    harness, examples = context.harness, []
-    for example in harness[EXAMPLES].split("\n---\n"):
-        shown, _, rest = example.partition("\nQuestion: ")
-        asked, _, reply = rest.partition("\n")
-        examples.append((_turn(shown, asked, harness[REMINDER]), reply))
-    instructions, text = (
-        f"{harness[INSTRUCTIONS]} {harness[FORM]}",
-        _turn(passages.briefly(), question, harness[REMINDER]),
-    )
-    return await model.write(instructions, text, context, max_tokens=REPLY_TOKENS, examples=examples)
+    form = ReplyForm(FORM, REMINDER, EXAMPLES, REPLY_TOKENS)
+    return await form.ask(model, question, passages.briefly(), context)
 
 
 async def every_name(model: ModelGateway, question: str, passages: Passages, context: CallContext) -> str | None:

@@ -13,7 +13,9 @@ from strut.index.results import Origin
 BY_MODEL = "model_extracted"
 """The aspect that lists which of a document's aspects came from a model."""
 
-_CONTENT = "substr(hash, 1, instr(hash, ' '))"
+_CONTENT = "substr(documents.hash, 1, instr(documents.hash, ' '))"
+_IN_FILE = "'file ' || files.hash || ' ' || documents.name"
+_WITH_FILES = "documents JOIN files ON (files.corpus, files.name) = (documents.corpus, documents.file)"
 
 
 class ExtractedAspects:
@@ -36,7 +38,26 @@ class ExtractedAspects:
             user_db.executemany("INSERT OR IGNORE INTO extracted VALUES (?, ?, ?)", rows)
         return self.restore()
 
+    def tie_to_files(self) -> None:
+        """Before files are read in a new way, which may give the same bytes another text."""
+        if contents := self._user_db.column("SELECT DISTINCT content FROM extracted"):
+            query = f"SELECT {_IN_FILE}, {_CONTENT} FROM {_WITH_FILES} WHERE {_CONTENT} IN {JSON_LIST}"
+            self._copy(self._index.rows(f"{query} AND files.hash IS NOT NULL", json.dumps(contents)))
+
+    def _tie_to_contents(self) -> None:
+        if tied := self._user_db.column("SELECT DISTINCT content FROM extracted WHERE content GLOB 'file *'"):
+            query = f"SELECT {_CONTENT}, {_IN_FILE} FROM {_WITH_FILES} WHERE {_IN_FILE} IN {JSON_LIST}"
+            self._copy(pairs := self._index.rows(query, json.dumps(tied)))
+            with self._user_db.write() as user_db:
+                user_db.executemany("DELETE FROM extracted WHERE content = ?", ((old,) for _, old in pairs))
+
+    def _copy(self, new_and_old: Iterable[Sequence[str]]) -> None:
+        with self._user_db.write() as user_db:
+            query = "INSERT OR IGNORE INTO extracted SELECT ?, key, value FROM extracted WHERE content = ?"
+            user_db.executemany(query, new_and_old)
+
     def restore(self) -> int:
+        self._tie_to_contents()
         saved: dict[str, Aspects] = {}
         for content, key, value in self._user_db.rows("SELECT * FROM extracted"):
             saved.setdefault(content, {})[key] = json.loads(value)

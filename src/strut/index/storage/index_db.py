@@ -68,6 +68,9 @@ IN_CORPORA = f"corpus IN {JSON_LIST}"
 INDEXED_TEXT = "caption || char(10) || text"
 """`NewChunk.indexed_text`, in SQL."""
 
+_SIDECAR = f"json_extract(aspects, '$.{FIELDS_FROM}')"
+_WITH_SIDECARS = f"FROM documents WHERE corpus = ? AND id IN (SELECT document FROM facets WHERE key = '{FIELDS_FROM}')"
+
 READER_VERSION = 9
 """Raise this when files would be read, chunked or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
@@ -196,9 +199,7 @@ class IndexDatabase:
 
     def sidecars(self, corpus: str) -> dict[str, str]:
         """The YAML file that gave each file its fields, if one did."""
-        query = f"""SELECT file, json_extract(aspects, '$.{FIELDS_FROM}') FROM documents WHERE corpus = ?
-                    AND id IN (SELECT document FROM facets WHERE key = '{FIELDS_FROM}')"""
-        return dict(self.database.rows(query, corpus))
+        return dict(self.database.rows(f"SELECT file, {_SIDECAR} {_WITH_SIDECARS}", corpus))
 
     def note_unread(self, corpus: str, reasons: Mapping[str, str]) -> None:
         """Remember the files that the walk had to pass over."""
@@ -225,6 +226,8 @@ class IndexDatabase:
             _delete(connection, corpus, replaced)
             members = [member for new in batch.documents for member in _insert(connection, corpus, new, known)]
             segments.write(connection, corpus, members)
+            if replaced:
+                _title_sidecars(connection, corpus)
             files = ((corpus, file.name, file.signature, file.hash, json.dumps(file.problems)) for file in batch.files)
             connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", files)
             gone = ((corpus, name) for name in batch.gone_files)
@@ -246,6 +249,15 @@ class IndexDatabase:
         with self.database.write() as connection:
             connection.execute("REPLACE INTO facts VALUES ('revision', ?)", (secrets.token_hex(8),))
             yield connection
+
+
+def _title_sidecars(connection: sqlite3.Connection, corpus: str) -> None:
+    """A sidecar takes its document's title, so that a reader can tell whose fields it holds."""
+    titles = dict(connection.execute(f"SELECT {_SIDECAR}, title {_WITH_SIDECARS}", (corpus,)))
+    query = "SELECT id, file, title FROM documents WHERE corpus = ? AND file = name AND name LIKE '%.y%ml'"
+    for document, file, title in connection.execute(query, (corpus,)).fetchall():
+        if title != titles.get(file, file):
+            connection.execute("UPDATE documents SET title = ? WHERE id = ?", (titles.get(file, file), document))
 
 
 def _known_vectors(connection: sqlite3.Connection, documents: Sequence[NewDocument]) -> dict[bytes, bytes | None]:
