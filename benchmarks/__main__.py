@@ -271,7 +271,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "answers qasper": [data, work, *held_out],
         "answers typed": [data / "corpora", work, *held_out],
         **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
-        "fidelity": [data / "fixtures", work, "--baseline=00a835b"],
+        "fidelity": [data / "fixtures", work, "--baseline=4a915e6"],
         "engines": [data, work],
         "dispatch": [],
         "tasks": [work],

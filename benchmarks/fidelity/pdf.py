@@ -17,7 +17,7 @@ SUITES = [
         references=["mupdf", "poppler"],
         peers=["pdfplumber", "pypdf", "pdf_oxide", "pdf_inspector"],
         requirements=[
-            "pymupdf",
+            "pymupdf==2.2",
             "pdfplumber==0.11.10",
             "pypdf==7.1.0",
             "pdf-oxide==0.3.78",

@@ -1,4 +1,4 @@
-"""Strut's text of a file. It uses only names that the first release has too, so that one can be the baseline."""
+"""Strut's text of a file. It runs on an earlier commit too, as the baseline."""
 
 import sys
 from pathlib import Path
