@@ -283,6 +283,16 @@ def test_a_list_of_everything_says_when_not_everything_was_read(modelled, server
     assert (every.found, every.missing, every.answer.partition("\n")[0]) == ("yes", [], "30 found, in 30 documents.")
 
 
+def test_rejected_options_are_marked_once_and_a_large_model_sees_each_status(large, server, workspace):
+    options = ["Redis loses jobs on a restart.", "Kafka needs a cluster of its own."]
+    text = f"---\nstatus: Superseded\n---\n# Queue\n\n## Rejected alternatives\n\n- {options[0]}\n- {options[1]}\n"
+    items = lambda text: answering(*(("item", option, [number_of(option, text)]) for option in options))  # noqa: E731
+    server.script = replying(searches=kind("all"), moves=items)
+    answer = large.ask("List all the rejected alternatives", write(workspace / "records", {"queue.md": text}))
+    assert f"- Under “Rejected alternatives”:\n    - “{options[0]}” [1]\n    - “{options[1]}” [2]\n" in answer.answer
+    assert "Rejected alternatives | status: Superseded\n" in shown(server, "moves")[0]
+
+
 def test_with_no_model_a_span_answers_or_nothing_does(strut, handbook):
     answer = strut.ask("Who leads Project Kestrel?", handbook)
     assert (answer.short_answer, answer.statements[1].text) == ("Mira Okafor", "Project Kestrel is led by Mira Okafor.")

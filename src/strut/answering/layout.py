@@ -28,13 +28,12 @@ class Layout:
                 yield f"### {escape_markdown(heading)}"
             yield from self._section(list(section))
 
-    def line(self, statement: Statement) -> str:
+    def line(self, statement: Statement, *, is_introduced: bool = False) -> str:
         text, cited = with_code(statement.shown), self._cited(statement)
         if statement.kind == "cited" and statement.form:
             text = f"“{text}”"
-        headings = [source.set_aside_under for source in cited]
-        if cited and all(headings) and not (statement.wording and headings[0] in cited[0].leads):
-            text = f"Under “{escape_markdown(headings[0] or '')}”: {text}"
+        if not is_introduced and (caveat := self._caveat(statement)):
+            text = f"{caveat} {text}"
         if label := statement.label if statement.form else statement.heading:
             text = f"**{escape_markdown(label)}**: {text}"
         marks = citation_marks(cited, self._numbers)
@@ -44,13 +43,25 @@ class Layout:
             f"{text} *(inferred)*" if cited and not marks else f"{text} *(inferred from {marks or 'the given rows'})*"
         )
 
+    def _caveat(self, statement: Statement) -> str:
+        """The heading that marks all its sources as rejected or out of date, if one does."""
+        cited = self._cited(statement)
+        headings = [source.set_aside_under for source in cited]
+        if cited and all(headings) and not (statement.wording and headings[0] in cited[0].leads):
+            return f"Under “{escape_markdown(headings[0] or '')}”:"
+        return ""
+
     def _section(self, statements: Sequence[Statement]) -> list[str]:
         blocks: list[str] = []
         rows: list[Statement] = []
-        steps, open_form = 0, None
-        for statement in statements:
+        steps, open_form, open_caveat = 0, None, ""
+        for statement, caveat in self._with_shared_caveats(statements):
             form = statement.form
-            if form == "row":
+            if caveat and open_form != "step":
+                opening = [] if open_form == "item" and caveat == open_caveat else [f"- {caveat}"]
+                earlier = [blocks.pop()] if open_form == "item" else []
+                blocks.append("\n".join([*earlier, *opening, f"    - {self.line(statement, is_introduced=True)}"]))
+            elif form == "row":
                 is_same_table = open_form == "row" and list(rows[-1].cells) == list(statement.cells)
                 rows = [*rows, statement] if is_same_table else [statement]
                 blocks[len(blocks) - is_same_table :] = [self._table(rows)]
@@ -70,8 +81,14 @@ class Layout:
             else:
                 blocks.append(self.line(statement))
                 form = form and "paragraph"
-            open_form = form
+            open_form, open_caveat = form, caveat
         return blocks
+
+    def _with_shared_caveats(self, statements: Sequence[Statement]) -> Iterator[tuple[Statement, str]]:
+        """Items in a row that have the same caveat get it once, above them."""
+        for caveat, group in groupby(statements, lambda item: self._caveat(item) if item.form == "item" else ""):
+            members = list(group)
+            yield from ((statement, caveat if len(members) > 1 else "") for statement in members)
 
     def _table(self, rows: Sequence[Statement]) -> str:
         body = ([*map(with_code, row.cells.values()), citation_marks(self._cited(row), self._numbers)] for row in rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from pydantic import Field
 
@@ -87,6 +88,11 @@ class Answer(Operator[AnswerInput, AnswerOutput]):
 
 
 def _batches(rows: Sequence[Row], tokens: int) -> Iterator[list[Row]]:
+    """A document's passages stay together, so that a thing that it mentions twice is listed once."""
+    documents: dict[object, list[Row]] = {}
+    for row in rows:
+        documents.setdefault(row.origin or row.id, []).append(row)
+    rows = list(chain.from_iterable(documents.values()))
     while rows:
         yield (batch := first_within(rows, tokens))
         rows = rows[len(batch) :]

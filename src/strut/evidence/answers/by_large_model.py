@@ -36,7 +36,7 @@ answer a question that is only similar. "missing" names what was asked and not f
 )
 MOVES = Entry(
     "answer.moves",
-    """If more reading would make the answer right or complete, give up to {most} "moves" and no statements, and you will be \
+    """If more reading would make the answer right or complete, give up to {most} "moves", no statements and "partly", and you will be \
 asked again with what they find. Otherwise give no moves. The actions are:
 search: passages by meaning and keywords. "within" may name a corpus or a document.
 open: the document named in "argument". "within" may name one of its headings or functions.
@@ -55,10 +55,12 @@ SHAPES: dict[Shape, Entry[str]] = {
         "steps": "Give every step in order, with its commands.",
         "explanation": "Give the main point first, and then explain it as fully as the question needs.",
         "all": "These passages are one batch of several. Give one item for each thing in them that the question asks for, "
-        "leaving none out, under a heading for each document. Give no opening statement. In short_answer, name each in a word or two.",
+        "leaving none out and giving none twice, under a heading for each document. The opening is added later, so give none. "
+        "In short_answer, name each in a word or two.",
         "survey": "Open with the one idea that runs through the findings, which no single passage need state. Then fold the "
-        "findings into a few themes, the weightiest first, each with a heading. Give each finding as an item, with its "
-        "figures, close to the source's words.",
+        "findings into four to six themes, the weightiest first, each with a heading. A theme is a concern that recurs, and "
+        "not a document or a topic that the question names. Give each finding as an item, with its figures and settings, close "
+        "to the source's words. Include those that a passage makes in passing, without calling them so.",
         "comparison": "Open with the main difference. Then give, each under a heading: a table of the concerns that "
         "{sides} share, with what each does; the decisions on which they diverge, and why; and the difference in outlook "
         "behind them, which no single passage need state.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -24,6 +25,8 @@ class Passage(NamedTuple):
     row: Row
     text: str
     pieces: Sequence[Piece]
+    status: str = ""
+    """Its document's, such as Draft or Superseded."""
 
     @property
     def heading(self) -> str:
@@ -64,13 +67,14 @@ class Passages:
     @classmethod
     def load(cls, rows: Sequence[Row], documents: Sequence[Row], loader: RowLoader) -> Self:
         """A row that stands for a whole document is shown by its fields."""
-        units = Units(loader.store)
+        units, aspects_of = Units(loader.store), cache(loader.store.aspects)
 
         def passage(row: Row) -> Passage:
             if row.document and not row.sources:
-                aspects = loader.store.aspects(row.document).items()
+                aspects = aspects_of(row.document).items()
                 row = row.but(fields={key: as_text(value)[:LONGEST_ASPECT] for key, value in aspects} | row.fields)
-            return Passage(row, units.as_written(row), units.pieces(row))
+            status = as_text(aspects_of(row.origin).get("status")) if row.origin and row.sources else ""
+            return Passage(row, units.as_written(row), units.pieces(row), status[:LONGEST_ASPECT])
 
         return cls(list(map(passage, rows)), documents)
 
@@ -165,7 +169,8 @@ def _form_of(piece: Piece, at: int, pieces: Sequence[Piece]) -> Form:
 def _path(passage: Passage) -> list[str]:
     if not passage.pieces:
         return []
-    return [" > ".join(filter(None, [passage.pieces[0].source.title, *passage.pieces[0].headings]))]
+    headings = " > ".join(filter(None, [passage.pieces[0].source.title, *passage.pieces[0].headings]))
+    return [headings, passage.status and f"status: {passage.status}"]
 
 
 def _in_reading_order(passages: Sequence[Passage]) -> str:

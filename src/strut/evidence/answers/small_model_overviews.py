@@ -15,6 +15,7 @@ from strut.evidence.operator_output import Conclusion
 from strut.evidence.selection.clustering import themes
 from strut.evidence.verification.figures_and_names import Facts
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
+from strut.index.text.sentences import sentences
 from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
@@ -46,7 +47,9 @@ class Overviews:
             for key, group in zip(keys, groups, strict=True)
         )
         reply = dict(labelled_lines(await THEMES.ask(self.model, task.question, shown, context) or ""))
-        statements = await self._check([(reply.get("pattern", ""), findings)], task, context, is_theme=True)
+        # After its first sentence, the model goes on to retell the groups.
+        pattern = [(sentence, findings) for sentence in sentences(reply.get("pattern", ""))[:1]]
+        statements = await self._check(pattern, task, context, is_theme=True)
         for key, group, words in zip(keys, groups, sorted(clusters, key=lambda name: min(clusters[name])), strict=True):
             name = _name(reply.get(key, "")) or words
             statements += [laid_out(quote, heading=name) for finding in group for quote in as_item(finding)]

@@ -4,6 +4,7 @@ The embedding model and the reranker order the sentences, and the language model
 writes a quote or picks one by number, which small models get wrong.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -41,7 +42,10 @@ SURE = Entry("extract.reranker_sure_above", 0.4, within=(0, 1))
 DEFAULT_READ = 32
 FULL_SENTENCE_WORDS = 8
 CODE_WEIGHT = 0.8
+REFERENCE_WEIGHT = 0.6
 READING = "Reading"
+
+_REFERENCES = re.compile(r"(?:[\d.]+ )?(?:references|bibliography|see also|further reading|links)", re.IGNORECASE)
 
 
 class Picking(Data):
@@ -109,6 +113,8 @@ async def shortlist(
     promise *= [0.7 + 0.3 * min(1, len(terms(piece.wording)) / FULL_SENTENCE_WORDS) for piece in pieces]
     # Code repeats a subject's words, and seldom states anything about it.
     promise *= [CODE_WEIGHT if any(source.kind == "code" for source in piece.sources) else 1 for piece in pieces]
+    # So does a list of references.
+    promise *= [REFERENCE_WEIGHT if _is_reference(piece) else 1 for piece in pieces]
     if wide and arguments.query:
         wanted &= np.maximum(closeness, promise) >= harness[UNRELATED]
 
@@ -144,6 +150,10 @@ def is_latin(question: str) -> bool:
     """The reranker knows few words of other scripts, and takes any two that it doesn't know for the same."""
     letters = list(filter(str.isalpha, question))
     return sum(map(str.isascii, letters)) > 0.8 * len(letters)
+
+
+def _is_reference(piece: Row) -> bool:
+    return any(_REFERENCES.fullmatch(heading) for source in piece.sources[:1] for heading in source.headings)
 
 
 def _blend(main: NDArray[Any], other: NDArray[Any], share: float) -> NDArray[np.float64]:
