@@ -1,5 +1,7 @@
 import pytest
 
+from strut.evidence.operator_rows import Row
+from strut.evidence.verification.figures_and_names import Facts
 from strut.evidence.verification.sentence_parsing import parse
 from strut.index.text.notation import struck, subscript, superscript
 from strut.index.text.terms import terms
@@ -18,6 +20,7 @@ from strut.index.text.terms import terms
         (subscript, "2", "₂"),
         (subscript, "max", "_(max)"),
         (struck, "40 ", "[deleted: 40] "),
+        (struck, " It is free. It is fast.", " [deleted: It is free.] [deleted: It is fast.]"),
         (struck, " ", " "),
     ],
 )
@@ -36,3 +39,10 @@ def test_a_raised_figure_never_joins_the_one_before_it(text, figures):
 def test_search_finds_a_word_before_its_footnote_mark_and_a_formula_as_it_is_typed():
     assert {"smith", "2019"} <= set(terms("Smith¹² in 2019³"))
     assert terms("CO₂ per km²") == terms("CO2 per km2")
+
+
+def test_a_struck_figure_supports_no_statement():
+    facts = Facts([Row(text="The fee is [deleted: 40] 55 euros.")])
+    assert "only as deleted" in facts.objection("The fee is 40 euros.").reason
+    assert facts.objection("The fee is 55 euros.") is None
+    assert facts.objection("The fee is [deleted: 40] 55 euros.") is None

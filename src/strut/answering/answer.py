@@ -10,6 +10,7 @@ from strut.answering.step_outputs import StepOutputs
 from strut.answering.step_summary import summarize_actions
 from strut.base.budget import Usage
 from strut.base.data_model import Data
+from strut.base.folders import place
 from strut.evidence.operator_output import Found
 from strut.evidence.operator_rows import Row, Statement
 from strut.journal import Failure, RunState
@@ -25,6 +26,12 @@ class Citation(Data):
     page: int | None
     section: tuple[str, ...]
     quote: str
+    part: str = ""
+    recognised: bool = False
+
+    @property
+    def place(self) -> str:
+        return place(self.path, self.lines[0], self.page, self.part, self.recognised)
 
     def within(self, passage: str) -> tuple[str, str, str]:
         """Split the cited passage into the text before the quote, the quote, and the text after it."""

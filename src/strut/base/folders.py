@@ -133,6 +133,7 @@ def short_path(path: str) -> str:
     return path
 
 
-def place(path: str, line: int, page: int | None) -> str:
-    """`path:line`, or the page where the file has pages."""
-    return f"{short_path(path)}, page {page}" if page else f"{short_path(path)}:{line}"
+def place(path: str, line: int, page: int | None, part: str, recognised: bool) -> str:
+    """`path:line`, or the part or the page where the file has those."""
+    within = f", {part}" if part else f", page {page}" if page else f":{line}"
+    return f"{short_path(path)}{within}{' (recognised by OCR)' * recognised}"

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strut.base.errors import as_strut_error
-from strut.base.folders import place
 from strut.base.safe_text import counted, listed, one_line, printable
 from strut.cli.exports import write_exports
 from strut.cli.options import opened, wants_json
@@ -62,7 +61,7 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def passage_heading(passage: "Passage") -> str:
     stale = click.style("  (stale: the file has changed since)", fg="yellow") if passage.stale else ""
-    where = click.style(one_line(place(passage.path, passage.lines[0], passage.page)), fg="cyan", bold=True)
+    where = click.style(one_line(passage.place), fg="cyan", bold=True)
     return f"{where}  {one_line(' › '.join(filter(None, [passage.title, *passage.section])))}{stale}"
 
 

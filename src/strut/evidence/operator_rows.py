@@ -42,10 +42,12 @@ class Source(Data):
     page: int | None = None
     quote: str
     kind: Kind = "prose"
-    # These two are left out when empty, so that a step's arguments match those in the journal of an earlier release.
+    # These are left out when empty, so that a step's arguments match those in the journal of an earlier release.
     leads: tuple[str, ...] = Field((), exclude_if=operator.not_)
     """The end of `section` that introduces this prose, such as "Never do these" above an item of a list."""
     cut: Cut = Field("", exclude_if=operator.not_)
+    part: str = Field("", exclude_if=operator.not_)
+    recognised: bool = Field(False, exclude_if=operator.not_)
 
     @classmethod
     def of(cls, hit: Hit, excerpt: Excerpt) -> Self:
@@ -63,6 +65,8 @@ class Source(Data):
             kind=excerpt.kind,
             leads=tuple(excerpt.leads) if excerpt.kind == "prose" else (),
             cut=excerpt.cut,
+            part=excerpt.part,
+            recognised=excerpt.recognised,
         )
 
     @property
@@ -117,7 +121,7 @@ class Source(Data):
 
     @property
     def place(self) -> str:
-        return place(self.path, self.lines[0], self.page)
+        return place(self.path, self.lines[0], self.page, self.part, self.recognised)
 
     @property
     def origin(self) -> Origin:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from strut.base.folders import place
 from strut.base.safe_text import counted
 from strut.index.documents import Excerpt
 
@@ -59,6 +60,14 @@ class Passage:
     lines: tuple[int, int]
     page: int | None
     stale: bool
+    part: str = ""
+    """Its place in words, where a line or a page would not lead to it."""
+    recognised: bool = False
+    """Some of it was read from a picture."""
+
+    @property
+    def place(self) -> str:
+        return place(self.path, self.lines[0], self.page, self.part, self.recognised)
 
 
 @dataclass(frozen=True, kw_only=True)

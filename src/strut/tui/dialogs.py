@@ -13,7 +13,6 @@ from textual.widgets import Button, Static
 
 from strut.answering.answer import Citation
 from strut.base.errors import StrutError
-from strut.base.folders import place
 from strut.base.progress import Approval
 from strut.base.safe_text import one_line, printable
 from strut.index import Passage
@@ -95,7 +94,7 @@ class PassageDialog(ModalScreen[None]):
             parts, is_stale = ("", citation.quote, ""), True
         before, quote, after = (printable(part.replace("\r\n", "\n")) for part in parts)
         heading = Text.assemble(
-            (one_line(f"[{self._number}] {place(citation.path, citation.lines[0], citation.page)}"), "bold cyan"),
+            (one_line(f"[{self._number}] {citation.place}"), "bold cyan"),
             ("  The file has changed since." if is_stale else "", "yellow"),
             (f"\n{one_line(' › '.join(citation.section))}".rstrip(), "dim"),
         )

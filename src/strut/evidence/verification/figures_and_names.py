@@ -11,6 +11,7 @@ from strut.base.safe_text import listed
 from strut.evidence.operator_rows import Row
 from strut.evidence.verification.sentence_parsing import UNITS, amount, parse
 from strut.evidence.verification.swapped_roles import role_conflict
+from strut.index.text.notation import without_struck
 from strut.index.text.sentences import sentences
 from strut.index.text.terms import terms
 
@@ -49,6 +50,8 @@ class Facts:
         self._terms = {term for text in (*texts, *places) for term in terms(text)}
         self._initials = "".join(word[0] for text in (*texts, *places) for word in re.findall(r"\w+", text)).casefold()
         claims = [parse(text) for text in (*self._sentences, *places)]
+        standing = [parse(without_struck(text)) for text in (*self._sentences, *places)]
+        self._standing = {amount(figure) for claim in standing for figure in claim.figures}
         self._figures = dict.fromkeys(amount(figure) for claim in claims for figure in claim.figures)
         self._measures = {(amount(figure), unit) for claim in claims for figure, unit in claim.measures}
 
@@ -103,6 +106,9 @@ class Facts:
         if added := [figure for figure in dict.fromkeys(claim.figures) if amount(figure) not in self._figures]:
             is_invented = not all(map(self._may_be_worked_out, added))
             yield Objection(f"its sources do not give the figure {listed(added)}", is_invented)
+        asserted = parse(without_struck(sentence)).figures
+        if struck := [figure for figure in asserted if amount(figure) in self._figures.keys() - self._standing]:
+            yield Objection(f"its sources give the figure {listed(struck)} only as deleted", is_final=False)
         for figure, unit in sorted(claim.measures):
             units = {theirs for their_figure, theirs in self._measures if their_figure == amount(figure)}
             if unit in UNITS and unit not in units and units & UNITS:

@@ -30,6 +30,7 @@ def load_hits(
 
     def hit(row: sqlite3.Row, score: float) -> Hit:
         path = corpora[row["corpus"]].root / row["file"]
+        excerpts = [Excerpt(*excerpt) for excerpt in json.loads(row["excerpts"])]
         return Hit(
             chash=f"chash:{row['chash'].hex()}",
             text=row["text"],
@@ -42,7 +43,9 @@ def load_hits(
             page=row["page"],
             stale=not current(path, row["signature"], row["file_hash"]),
             score=round(score, 6),
-            excerpts=[Excerpt(*excerpt) for excerpt in json.loads(row["excerpts"])],
+            part=excerpts[0].part if excerpts else "",
+            recognised=any(excerpt.recognised for excerpt in excerpts),
+            excerpts=excerpts,
         )
 
     return [hit(rows[chunk], score) for chunk, score in scored]

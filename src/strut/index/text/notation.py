@@ -3,10 +3,13 @@
 import re
 import unicodedata
 
+from strut.index.text.sentences import sentences
+
 _PLAIN = "0123456789+-−–=()"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾"
 _LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎"
 _RAISED_FOR_LOOKS = re.compile(r"st|nd|rd|th|TM|SM|er|re|[eè]me|[®™©°*∗†‡§¶′″'’,\s]*")
+_STRUCK = re.compile(r"\[deleted: (?:[^][]|\[[^][]*\])*\]")
 _APART = re.compile(r"(?:(?<=[0-9])|(?<=[a-zA-Z]{3}))(?=[⁰¹²³⁴-⁾])|(?<=[0-9])(?=[₀-₎¼-¾⅐-⅞])|(?<=[⁰¹²³⁴-⁹])(?=[0-9])")
 
 
@@ -21,7 +24,12 @@ def subscript(text: str) -> str:
 
 
 def struck(text: str) -> str:
-    return _inside_spaces(text, f"[deleted: {text.strip()}]")
+    """Each sentence is marked by itself, since it may be quoted by itself."""
+    return _inside_spaces(text, " ".join(f"[deleted: {sentence}]" for sentence in sentences(text.strip())))
+
+
+def without_struck(text: str) -> str:
+    return _STRUCK.sub("", text)
 
 
 def unshifted(text: str) -> str:

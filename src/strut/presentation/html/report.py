@@ -13,7 +13,6 @@ from markupsafe import Markup
 from strut.answering.answer import Answer, Citation
 from strut.answering.step_outputs import StepOutputs
 from strut.base.errors import InputError
-from strut.base.folders import place
 from strut.base.safe_text import counted, printable
 from strut.index import Passage
 from strut.journal import RunState
@@ -66,9 +65,8 @@ def as_html(state: RunState, cite: Callable[[str], Passage]) -> str:
 
 def _passages(citations: list[Citation], cite: Callable[[str], Passage]) -> Iterator[CitedPassage]:
     for citation in citations:
-        where = place(citation.path, citation.lines[0], citation.page)
         try:
             passage = cite(citation.chash)
-            yield CitedPassage(where, citation, citation.within(passage.text), passage.stale)
+            yield CitedPassage(citation.place, citation, citation.within(passage.text), passage.stale)
         except InputError:
-            yield CitedPassage(where, citation, ("", citation.quote, ""), stale=True)
+            yield CitedPassage(citation.place, citation, ("", citation.quote, ""), stale=True)
