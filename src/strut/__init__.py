@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from strut.base.errors import InputError, Refused, StrutError
     from strut.base.progress import Approval
     from strut.evidence.operator_rows import Statement
-    from strut.index import CatalogEntry, Hit, Indexed, Link, Passage
+    from strut.index import CatalogEntry, Hit, Indexed, Link, Passage, QueryResult, TableInfo
     from strut.presentation.undo_result import Undone
     from strut.service.run_driver import RunStopped
 
@@ -28,11 +28,13 @@ __all__ = [
     "Link",
     "Outcome",
     "Passage",
+    "QueryResult",
     "Refused",
     "RunStopped",
     "Statement",
     "Strut",
     "StrutError",
+    "TableInfo",
     "Undone",
 ]
 
@@ -43,7 +45,7 @@ _HOMES = {
     "base.errors": "InputError Refused StrutError",
     "base.progress": "Approval",
     "answering.answer": "Answer Citation",
-    "index": "CatalogEntry Hit Indexed Link Passage",
+    "index": "CatalogEntry Hit Indexed Link Passage QueryResult TableInfo",
     "evidence.operator_rows": "Statement",
     "agent": "Outcome",
 }

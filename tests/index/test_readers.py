@@ -273,8 +273,7 @@ def test_a_table_means_the_same_however_it_was_saved(strut, workspace, saved):
 
 def test_what_surrounds_a_table_is_not_taken_for_records():
     documents, problems = read("a.csv", "```csv\nid,text,price,due\n,,$,\n1,pear,2,45323\nTotal,,2,\n```")
-    assert [each.name for each in documents] == ["1"]
-    assert ["day number" in problems[0], "is a total" in problems[1]] == [True, True]
+    assert ([each.name for each in documents], problems) == (["1"], [])
 
 
 def test_json_lines_saved_as_an_array_are_read_all_the_same():

@@ -10,6 +10,7 @@ from strut.base.progress import Approve, deny, ignore
 from strut.service.requests import history, workspace
 from strut.service.requests import index as indexing
 from strut.service.requests import runs as running
+from strut.service.requests import tables as querying
 from strut.service.requests.base import Caller
 from strut.service.service import Service
 
@@ -46,6 +47,9 @@ class Strut(Facade):
     forget = blocking(indexing.ForgetCorpus)
     forget_files = blocking(indexing.ForgetFiles)
     prune = blocking(indexing.Prune)
+
+    tables = blocking(querying.ListTables)
+    sql = blocking(querying.RunSql)
 
     runs = blocking(history.ListRuns)
     conversations = blocking(history.ListConversations)

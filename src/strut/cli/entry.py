@@ -36,6 +36,8 @@ COMMANDS = {
     "search": "Find passages by keywords and meaning.",
     "cite": "Show the passage behind a citation.",
     "catalog": "List documents, their aspects and their links.",
+    "tables": "List the tables in your files, with their columns.",
+    "sql": "Query those tables, the documents' fields and their links.",
     "code": "Find definitions, references and errors in code, and rename symbols.",
     "docs": "Download library documentation, and search it offline.",
     "eval": "Score Strut on your own cases, or compare two models or settings.",

@@ -15,7 +15,7 @@ from strut.base.progress import Notice, Progress, Report, ignore
 from strut.base.safe_text import counted, listed
 from strut.index.catalog.catalog import Catalog
 from strut.index.catalog.model_extracted_metadata import ExtractedAspects
-from strut.index.catalog.repeats import repeated_documents
+from strut.index.catalog.repeats import repeated_documents, repeated_files
 from strut.index.catalog.where import select
 from strut.index.corpora import Corpora, Corpus
 from strut.index.ingest.vectors import ChunkEmbedder
@@ -27,6 +27,7 @@ from strut.index.storage.citations import Citations
 from strut.index.storage.document_store import DocumentStore
 from strut.index.storage.eraser import Eraser
 from strut.index.storage.index_db import READER_VERSION, IndexDatabase
+from strut.index.storage.table_store import StoredSheet, stored_sheets
 from strut.index.storage.user_db import open_user_db
 from strut.index.storage.vector_store import VectorStore
 from strut.models.encoders.embedder import Embedder, Vectors
@@ -56,6 +57,7 @@ class KnowledgeBase:
         self._settings = settings
         self.user_db = open_user_db(state)
         self._store = IndexDatabase(state)
+        self.database_file = self._store.database.path
         self.vectors = VectorStore(self._store)
         self.corpora = Corpora(self.user_db, workspace)
         self.citations = Citations(self._store.database, self.user_db, self.corpora)
@@ -171,7 +173,7 @@ class KnowledgeBase:
                 self._store.invalidate(corpus.name)
             self.corpora.save(corpus)
             indexed = indexer.run(workers, report, self._secrets_near(corpus))
-            if is_new and not indexed.chunks:
+            if is_new and not indexed.chunks and not self.sheets([corpus.name]):
                 self._store.forget(corpus.name)
                 self.corpora.forget(corpus.name)
                 raise _nothing_to_read(corpus, indexed.skipped)
@@ -237,6 +239,13 @@ class KnowledgeBase:
         corpora = self.corpora.all()
         with self._store.database.read() as connection:
             yield DocumentStore(connection, corpora, lambda: self.embedder(ignore))
+
+    def sheets(self, corpora: Sequence[str]) -> list[StoredSheet]:
+        """The tables in the files of these corpora, each file once."""
+        chosen = {name: corpus for name, corpus in self.corpora.all().items() if name in corpora}
+        with self._store.database.read() as connection:
+            repeats = repeated_files(connection, chosen)
+            return [sheet for sheet in stored_sheets(connection, corpora) if (sheet.corpus, sheet.file) not in repeats]
 
     def catalog(self, report: Report) -> Catalog:
         return Catalog(self._store.database, self.user_db, self.corpora, report)

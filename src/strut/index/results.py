@@ -100,6 +100,38 @@ class Link:
     by: str
 
 
+@dataclass(frozen=True)
+class ColumnInfo:
+    name: str
+    type: str
+    label: str
+    """Its header as written."""
+    unit: str | None
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    """A table of several files has no `document` or `corpus`, and names their own tables as its `members`."""
+
+    name: str
+    document: str | None
+    rows: int
+    columns: Sequence[ColumnInfo]
+    corpus: str | None
+    title: str
+    members: Sequence[str]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | int | float | None]]
+    notes: Sequence[str]
+    """What was left out of the figures or the rows, and why."""
+
+
 def still_to_embed(chunks: int) -> str:
     return (
         f"Still to embed: {counted(chunks, 'passage')}, which only their keywords can find for now. "

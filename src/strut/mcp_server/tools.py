@@ -11,14 +11,14 @@ from strut.answering.answer import Answer
 from strut.base.config.harness import Harness
 from strut.base.data_model import Data
 from strut.base.progress import Report
-from strut.index import CatalogEntry, Link, Passage
+from strut.index import CatalogEntry, Link, Passage, QueryResult, TableInfo
 from strut.operators import CORE_OPERATORS
 from strut.plans.library.library import PlanInfo
 from strut.plans.library.matching import PlanMatch
 from strut.plans.plan import Plan
 from strut.plans.validation import ValidationResult
 from strut.service.dependency_container import Container
-from strut.service.requests import catalog, plans
+from strut.service.requests import catalog, plans, tables
 from strut.service.requests.base import BlockingRequest, Caller, Request, as_list
 from strut.service.requests.history import ScratchRows
 from strut.service.requests.index import Cite
@@ -68,6 +68,11 @@ class RunInput(FilterInput):
 class QuestionInput(RunInput):
     question: str
     paths: list[str] = Field([], description="Folders or files in the workspace, to index first and answer from.")
+
+
+class SqlInput(CorpusInput):
+    query: str = Field(description="One SELECT statement, in SQLite's dialect.")
+    limit: int = Field(1000, ge=1, description="The most rows to return.")
 
 
 class Cited(Data):
@@ -122,6 +127,10 @@ class Documents(Data):
 
 class Links(Wrapper):
     links: list[Link]
+
+
+class TableList(Wrapper):
+    tables: list[TableInfo]
 
 
 class PlanList(Wrapper):
@@ -188,6 +197,8 @@ _TOOLS = [
         _AskInWorkspace,
     ),
     McpTool("cite", "The whole passage behind a citation.", Cited, Passage, Cite),
+    McpTool("tables", "The tables that sql can query, with their columns.", CorpusInput, TableList, tables.ListTables),
+    McpTool("sql", "Query the tables in files, documents' fields and links.", SqlInput, QueryResult, tables.RunSql),
     McpTool("catalog_list", "The indexed documents, with their aspects.", PageInput, Documents, _PageOfDocuments),
     McpTool("catalog_show", "One document's aspects.", Named, CatalogEntry, catalog.ShowDocument),
     McpTool("catalog_links", "The typed links from and to a document.", Walk, Links, catalog.ListLinks),

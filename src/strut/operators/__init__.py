@@ -20,6 +20,7 @@ from strut.operators.open_document import OpenDocument
 from strut.operators.rank import Rank
 from strut.operators.retrieve import Retrieve
 from strut.operators.search import Search
+from strut.operators.sql import Sql
 from strut.operators.store_aspects import StoreAspects
 from strut.operators.summarize import Summarize
 from strut.operators.traverse import Traverse
@@ -31,7 +32,7 @@ CORE_OPERATORS: list[type[Operator[Any, Any]]] = [
     *(Generate, Check, Verify, Filter, GroupBy, Aggregate),
 ]
 _OTHERS: list[type[Operator[Any, Any]]] = [
-    *(Retrieve, OpenDocument, FindText, Answer, Usages),
+    *(Retrieve, OpenDocument, FindText, Answer, Usages, Sql),
     *(Query, SearchMetadataScoped, StoreGetMany, StoreAspects),
 ]
 OPERATORS = {operator.name: operator for operator in CORE_OPERATORS + _OTHERS}

@@ -19,7 +19,7 @@ from strut.base.secrets.hidden_files import HiddenValues, find_old_values
 from strut.base.secrets.passwords import find_passwords
 from strut.base.secrets.private_keys import find_private_keys
 from strut.base.secrets.secret_settings import is_secret_value, looks_random, secrecy_of
-from strut.base.secrets.tokens import Span, find_tokens
+from strut.base.secrets.tokens import Span, find_tokens, long_runs
 
 T = TypeVar("T")
 
@@ -28,10 +28,16 @@ SHORTEST_TEXT = 6
 MOST_REPEATED = 100
 SHORT_TEXT, LONG_TEXT = 200, 20_000
 
-_MAY_HOLD_ONE = re.compile(
-    r"pass|pw|secret|token|key|auth|cred|identified|private|pepper|curl|mysql|maria|mongo|redis|sqlcmd|login|@|[\w+/-]{20}"
+_TELLING_WORDS = (
+    "pass pw secret token key auth cred identified private pepper curl mysql maria mongo redis sqlcmd login @".split()
 )
-"""A quick test that rules out most short texts, such as the many rows of a table."""
+_LONG_RUN = 20
+
+
+def may_hold_secret(text: str) -> bool:
+    """A quick test that rules out most short texts, such as the many cells of a table."""
+    lower = text.lower()
+    return any(word in lower for word in _TELLING_WORDS) or any(long_runs(text, "_+/-", _LONG_RUN))
 
 
 class Masker:
@@ -58,7 +64,7 @@ class Masker:
         if len(text) < SHORTEST_TEXT:
             return []
         spans = list(_occurrences(text, self.values)) if self.values else []
-        if len(text) > SHORT_TEXT or _MAY_HOLD_ONE.search(text.lower()):
+        if len(text) > SHORT_TEXT or may_hold_secret(text):
             spans += (_detect_long if len(text) > LONG_TEXT else _detect_short)(text, kind_of_file(path))
         return _outside_masks(text, _merged(spans)) if spans else []
 

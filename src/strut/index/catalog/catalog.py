@@ -119,6 +119,21 @@ class Catalog:
             edges = {edge for node in nodes if graph.is_counted(node) for edge in graph.stated_by(node)}
         return dict(Counter(edge.type for edge in edges).most_common())
 
+    def all_links(self, corpora: Sequence[str]) -> list[tuple[Origin, Link]]:
+        """The links from the documents of these corpora, each after its source."""
+        with self._index.read() as connection:
+            chosen = {name: corpus for name, corpus in self._corpora.all().items() if name in corpora}
+            graph, left_out = DerivedLinks(connection, self._corpora.all()), uncounted_documents(connection, chosen)
+            query = f"SELECT {NODE} FROM documents WHERE {IN_CORPORA} AND id IN (SELECT document FROM mentions)"
+            nodes = (LinkNode(*row) for row in connection.execute(query, (json.dumps(corpora),)).fetchall())
+            makers = {edge: "derived" for node in nodes if node.id not in left_out for edge in graph.stated_by(node)}
+            for *ends, link_type in self._user_db.rows("SELECT * FROM links"):
+                sources, targets = (by_name(connection, [ends[at]], ends[at + 1]) for at in (0, 2))
+                if sources and targets and sources[0].corpus in corpora:
+                    makers[Edge(sources[0], targets[0], link_type)] = "user"
+            links = sorted((_link(*edge, by), edge.source) for edge, by in makers.items())
+            return [(origin_of(connection, graph.corpora, source), link) for link, source in links]
+
     @contextmanager
     def _graph(self) -> Iterator[DerivedLinks]:
         with self._index.read() as connection:

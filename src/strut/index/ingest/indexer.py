@@ -17,13 +17,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.progress import Progress, Report
+from strut.base.secrets.masking import Masker
 from strut.index.catalog import sidecars
 from strut.index.corpora import Corpus
 from strut.index.ingest.freshness import settled_signature, signature
 from strut.index.ingest.parse import FilePart, Parsed, has_records, parse, read_documents
+from strut.index.ingest.tables import MOST_SEARCHABLE_ROWS, FileTables
 from strut.index.ingest.walk import CorpusFile, is_unread, walk
 from strut.index.readers import prepare_to_read
 from strut.index.results import Indexed, Skipped
+from strut.index.sheets.typed_sheet import TypedSheet
 from strut.index.storage import segments
 from strut.index.storage.index_db import Batch, FileRecord, IndexDatabase
 from strut.workers import Workers, map_with_keys
@@ -44,6 +47,8 @@ class _FileState:
     signature: str | None
     digest: str | None = None
     problems: list[str] = field(default_factory=list)
+    tables: list[TypedSheet] | None = field(default_factory=list)
+    """`None` if the stored ones stay."""
 
 
 class _Part(NamedTuple):
@@ -54,7 +59,10 @@ class _Part(NamedTuple):
 def _has_secrets(results: Iterable[Parsed], secrets: Iterable[str]) -> bool:
     documents = [read.new for parsed in results for read in parsed.documents if read.new]
     chunks = (chunk.indexed_text for new in documents for chunk in new.chunks)
-    text = "\n".join([*chunks, *(f"{new.title} {new.aspects} {new.mentions}" for new in documents)])
+    cells = (
+        text for parsed in results for table in parsed.tables for block in table.sheet.blocks for text in block.columns
+    )
+    text = "\n".join([*chunks, *cells, *(f"{new.title} {new.aspects} {new.mentions}" for new in documents)])
     return any(secret in text for secret in secrets)
 
 
@@ -129,7 +137,7 @@ class Indexer:
     ) -> Generator[tuple[list[_Part], list[Parsed]], None, None]:
         """Parse in the workers. They may be remote, so they get no secrets; a batch that holds one is redone here."""
         parse_batch = partial(parse, self._corpus.root.name)
-        batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files))
+        batches = (((parts, pieces), pieces) for parts, pieces in self._batches(files, Masker(secrets, tagged=False)))
         with closing(map_with_keys(workers, parse_batch, batches, holds_gil=True)) as parsed:
             for (parts, pieces), results in parsed:
                 yield parts, parse_batch(pieces, secrets) if secrets and _has_secrets(results, secrets) else results
@@ -145,7 +153,12 @@ class Indexer:
                 for part, result in zip(parts, results, strict=True):
                     chunks += sum(len(document.new.chunks) for document in result.documents if document.new)
                     advance(done := done + self._add(part, result))
-                if chunks >= segments.SIZE * 0.9 or time.monotonic() - since > COMMIT_SECONDS:
+                rows = sum(len(table.sheet) for part in parts if part.is_last for table in part.state.tables or ())
+                if (
+                    chunks >= segments.SIZE * 0.9
+                    or rows > MOST_SEARCHABLE_ROWS
+                    or time.monotonic() - since > COMMIT_SECONDS
+                ):
                     full, self._batch, chunks, since = self._batch, Batch(), 0, time.monotonic()
                     self._store.commit(self._corpus.name, full)
             # Vanished files go last, so that a renamed one finds its vectors.
@@ -155,21 +168,23 @@ class Indexer:
         finally:
             self._store.commit(self._corpus.name, self._batch)
 
-    def _batches(self, files: Iterable[CorpusFile]) -> Iterator[tuple[list[_Part], list[FilePart]]]:
+    def _batches(self, files: Iterable[CorpusFile], masker: Masker) -> Iterator[tuple[list[_Part], list[FilePart]]]:
         """Group small files into one task."""
         parts, pieces, size = [], [], 0
-        for part, piece in chain.from_iterable(map(self._pieces, files)):
+        for part, piece in chain.from_iterable(self._pieces(file, masker) for file in files):
             parts.append(part)
             pieces.append(piece)
             content = piece.content
             size += len(content) if isinstance(content, bytes) else sum(len(record.text) for record in content)
+            # A large table has few documents, and should not wait in memory for other files.
+            size += part.state.file.status.st_size if part.is_last and part.state.tables else 0
             if size >= BYTES_PER_TASK or len(pieces) == DOCUMENTS_PER_TASK:
                 yield parts, pieces
                 parts, pieces, size = [], [], 0
         if parts:
             yield parts, pieces
 
-    def _pieces(self, file: CorpusFile) -> Iterator[tuple[_Part, FilePart]]:
+    def _pieces(self, file: CorpusFile, masker: Masker) -> Iterator[tuple[_Part, FilePart]]:
         """A file of records may be far too large for one task, so it is split here."""
         before = self._store.documents(self._corpus.name, file.name)
         state = _FileState(file, dict(before), file.status.st_size, signature(file.status))
@@ -178,9 +193,10 @@ class Indexer:
             data = file.path.read_bytes()
             state.digest = hashlib.sha256(data).hexdigest()
             if (known := self._known.get(file.name)) and known.hash == state.digest:
-                state.unseen, state.problems = {}, list(known.problems)
+                state.unseen, state.problems, state.tables = {}, list(known.problems), None
             elif has_records(file.name):
-                records = read_documents(file.name, data, state.problems)
+                tables = FileTables(file.name, len(data), masker)
+                records, state.tables = read_documents(file.name, data, state.problems, tables), tables.tables
                 while group := list(islice(records, DOCUMENTS_PER_TASK)):
                     names = [record.name or file.name for record in group]
                     digests = {name: before[name] for name in names if name in before}
@@ -210,6 +226,8 @@ class Indexer:
             self._remove(name, state.unseen)
             problems = [*state.problems, *parsed.problems]
             self._batch.files.append(FileRecord(name, state.signature, state.digest, problems))
+            if state.tables is not None:
+                self._batch.tables[name] = [*state.tables, *parsed.tables]
             size = state.unread
         state.unread -= size
         return size

@@ -9,6 +9,7 @@ from strut.base.secrets.environment import UNTAGGED
 from strut.base.secrets.masking import MOST_REPEATED, Masker
 from strut.base.secrets.secret_settings import looks_random
 from strut.index.documents import Document
+from strut.index.ingest.cell_masking import masked_grid
 
 SHORTEST_CUT = 8
 
@@ -21,7 +22,7 @@ def masked(document: Document, file: str, masker: Masker) -> Document:
     title, name = masker.text(document.title), document.name and masker.text(document.name)
     links = masker.data(list(document.hyperlinks))
     if not spans and not found and (title, name, links) == (document.title, document.name, list(document.hyperlinks)):
-        return document
+        return replace(document, grids=[masked_grid(grid, masker) for grid in document.grids])
     # What only its place in the text, or its field's name, showed to be a secret is one everywhere in the document.
     values = {text[start:end] for start, end in spans}.union(_masked_values(dict(document.fields), fields))
     is_record = document.name is not None
@@ -54,6 +55,7 @@ def masked(document: Document, file: str, masker: Masker) -> Document:
         name=name if name == document.name else f"{file}#line-{blocks[0].lines[0] if blocks else 0}",
         fields=masker.data(fields),
         hyperlinks=links,
+        grids=[masked_grid(grid, masker, values) for grid in document.grids],
     )
 
 

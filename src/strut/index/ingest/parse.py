@@ -15,7 +15,10 @@ from strut.index.catalog.sidecars import Sidecar, fields_for
 from strut.index.documents import Document, Problem
 from strut.index.ingest.chunking import caption, chunk
 from strut.index.ingest.masking import masked
-from strut.index.readers import Format, format_of
+from strut.index.ingest.tables import FileTables, tables_inside
+from strut.index.readers import CODE, Format, Part, format_of
+from strut.index.sheets.sheet import Sheet
+from strut.index.sheets.typed_sheet import TypedSheet
 from strut.index.storage.index_db import EMPTY, NewChunk, NewDocument
 
 MOST_PROBLEMS = 10
@@ -44,16 +47,19 @@ class ParsedDocument(NamedTuple):
 class Parsed(NamedTuple):
     documents: list[ParsedDocument]
     problems: list[str]
+    tables: list[TypedSheet]
+    """Those inside the documents."""
 
 
 def parse(root: str, pieces: Sequence[FilePart], secrets: Iterable[str] = ()) -> list[Parsed]:
     """A pure function, for a worker. It masks what looks like a secret, and also these `secrets`."""
     results, masker = [], Masker(secrets, tagged=False)
     for file, content, known, former, sidecars in pieces:
-        results.append(parsed := Parsed([], []))
+        results.append(parsed := Parsed([], [], []))
         beside = fields_for(file, sidecars)
         for as_read in read_documents(file, content, parsed.problems) if isinstance(content, bytes) else content:
             document = masked(replace(as_read, fields={**beside, **as_read.fields}), file, masker)
+            parsed.tables.extend(tables_inside(document, file))
             # The first half tells a record that has changed from one that has only moved within its file.
             content_hash = sha256(repr((document.title, document.text, document.fields)))
             digest = f"{content_hash[:32]} {sha256(repr(document))[:32]}"
@@ -67,11 +73,12 @@ def has_records(file: str) -> bool:
     return _format(file).family == "records"
 
 
-def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Document]:
-    """The file's documents. What was left out, and why, is added to `problems`."""
+def read_documents(file: str, data: bytes, problems: list[str], tables: FileTables | None = None) -> Iterator[Document]:
+    """The file's documents. What was left out, and why, is added to `problems`, and a table of its own to `tables`."""
+    tables = tables or FileTables(file, len(data), Masker(tagged=False))
     documents = problem_count = 0
     try:
-        for item in _format(file).read(data, PurePosixPath(file)):
+        for item in _with_records(_format(file).read(data, PurePosixPath(file)), tables):
             if isinstance(item, Document) and not item.name and is_private_key(item.text):
                 item = Problem("is a private key")
             if isinstance(item, Problem):
@@ -89,8 +96,15 @@ def read_documents(file: str, data: bytes, problems: list[str]) -> Iterator[Docu
         problems.append(EMPTY)
 
 
+def _with_records(parts: Iterable[Part], tables: FileTables) -> Iterator[Document | Problem]:
+    for part in parts:
+        yield from tables.add(part) if isinstance(part, Sheet) else [part]
+
+
 def describe(file: str, document: Document, digest: str, root: str, former: Collection[bytes]) -> NewDocument:
     format_ = _format(file)
+    if format_.name == "json" and document.name is None:
+        format_ = CODE
     stated = aspects_of(document, is_note=format_.name in {"markdown", "text"})
     aspects: Aspects = {"path": file, "content_type": list(dict.fromkeys([format_.name, format_.family]))}
     aspects |= {"title": document.title, **stated} if document.title else stated

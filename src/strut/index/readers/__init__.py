@@ -1,4 +1,4 @@
-"""One reader for each kind of file. A reader is a pure function from bytes to documents and problems.
+"""One reader for each kind of file. A reader is a pure function from bytes to documents, tables and problems.
 
 A file that could cost far more than its size is read in another process, under caps that grow with its size.
 """
@@ -13,6 +13,9 @@ from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE, ProcessLimits, Stopped, call_limited, start_early
 from strut.code.syntax.languages import LANGUAGES
 from strut.index.documents import Document, Problem
+from strut.index.sheets.sheet import Sheet
+
+Part = Document | Sheet | Problem
 
 LARGEST_READ_IN_PLACE = 100_000
 """Bytes of text. Up to here the readers' own limits bound the cost, and a few notes need not wait for a process."""
@@ -40,7 +43,7 @@ class Format:
     """Even a small file can run away or crash: it is compressed, or a parser in C reads it."""
     memory: int = MEMORY
 
-    def read(self, data: bytes, path: PurePath) -> Iterator[Document | Problem]:
+    def read(self, data: bytes, path: PurePath) -> Iterator[Part]:
         if not self.is_limited(len(data)):
             yield from self._read(data, path)
             return
@@ -50,13 +53,13 @@ class Format:
             raise Unreadable(f"reading it {cause}") from None
 
     def is_limited(self, size: int) -> bool:
-        """Whether the file is read in a limited process. Records never are: they are streamed, as they may be gigabytes."""
-        return self.family != "records" and (self.is_risky or size > LARGEST_READ_IN_PLACE)
+        """Whether the file is read in a limited process. Records in text never are, as they may be gigabytes."""
+        return self.is_risky or (self.family != "records" and size > LARGEST_READ_IN_PLACE)
 
-    def _read_all(self, data: bytes, path: PurePath) -> list[Document | Problem]:
+    def _read_all(self, data: bytes, path: PurePath) -> list[Part]:
         return list(self._read(data, path))
 
-    def _read(self, data: bytes, path: PurePath) -> Iterator[Document | Problem]:
+    def _read(self, data: bytes, path: PurePath) -> Iterator[Part]:
         reader = import_module(f"{__name__}.{self.module}")
         try:
             yield from reader.read(data, path)
@@ -70,10 +73,11 @@ class Format:
 
 
 _UNPARSED_CODE = """
-    .toml .ini .cfg .conf .json .xml .sql .css .scss .proto .graphql .tf .gradle .cmake .mk .lua .r .jl
+    .toml .ini .cfg .conf .xml .sql .css .scss .proto .graphql .tf .gradle .cmake .mk .lua .r .jl
     .scala .ex .exs .erl .hs .ml .clj .pl .m .zig .sol .vue .svelte .erb .ps1 .zsh .tex .bib
     makefile justfile
 """
+CODE = Format("code", "code", "code", _UNPARSED_CODE, 2)
 
 FORMATS = [
     Format("markdown", "prose", "markdown", ".md .markdown .mdown .mkd .mdx .qmd .rmd", 20),
@@ -85,8 +89,13 @@ FORMATS = [
     Format("notebook", "prose", "notebook", ".ipynb", 100),
     Format("jsonl", "records", "jsonl", ".jsonl .ndjson", 2000),
     Format("csv", "records", "csv", ".csv .tsv", 2000),
+    Format("json", "records", "json", ".json", 500),
+    *(
+        Format(name, "records", "workbook", endings, 200, is_risky=True)
+        for name, endings in (("xlsx", ".xlsx .xlsm .xlsb"), ("xls", ".xls"), ("ods", ".ods"))
+    ),
     *(Format(language.name, "code", "code", language.suffixes, 2, is_risky=True) for language in LANGUAGES),
-    Format("code", "code", "code", _UNPARSED_CODE, 2),
+    CODE,
 ]
 _BY_ENDING = {ending: format_ for format_ in FORMATS for ending in format_.endings.split()}
 

@@ -1,45 +1,79 @@
-"""Read JSON Lines: a document for each object. A bad line is reported, and the rest are read."""
+"""Read JSON Lines as a table. A bad line is reported, and the rest are read."""
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import repeat
 from pathlib import PurePath
+from typing import Any
 
-from strut.base.decoding import decode, decode_lines
-from strut.index.documents import Document, Problem
-from strut.index.readers.records import LONGEST_RECORD, RecordReader
+from strut.base.decoding import decode
+from strut.index.documents import Lines, Problem
+from strut.index.readers.json import tables_in
+from strut.index.readers.records import LONGEST_RECORD
+from strut.index.sheets.objects import ObjectColumns
+from strut.index.sheets.sheet import Sheet
 
-_ITEM = re.compile(r"[^\s,\]]")
+PIECE = 500_000
+"""Characters to parse at once."""
 
-
-def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
-    records = RecordReader(path)
-    for number, line in _as_array(data) or enumerate(decode_lines(data), 1):
-        if len(line) > LONGEST_RECORD:
-            yield Problem(f"line {number} is longer than the limit of {LONGEST_RECORD:,} characters")
-        elif (line := line.strip().removesuffix(",")) and not line.startswith(("//", "#", "```")):
-            try:
-                record = json.loads(line, strict=False)
-                if not isinstance(record, dict):
-                    raise ValueError("another kind of value")
-                yield records.document(record, (number, number))
-            except RecursionError:
-                yield Problem(f"line {number} is nested too deeply")
-            except ValueError as error:
-                yield Problem(f"line {number} is not a JSON object ({getattr(error, 'msg', error)})")
+_SPREAD_OUT = re.compile(r"\s*(?:\[|\{[ \t]*\n)")
 
 
-def _as_array(data: bytes) -> list[tuple[int, str]]:
-    """The items, each with its first line, if the file is one JSON array after all."""
-    if len(data) > LONGEST_RECORD or not (text := decode(data)).lstrip().startswith("["):
-        return []
-    items, line, counted, end = [], 1, 0, text.index("[") + 1
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return []
-    while (start := _ITEM.search(text, end)) is not None:
-        _, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
-        line, counted = line + text.count("\n", counted, start.start()), start.start()
-        items.append((line, text[start.start() : end]))
-    return items
+def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
+    text = decode(data)
+    if _SPREAD_OUT.match(text):
+        with suppress(ValueError, RecursionError):
+            if sheets := tables_in(text):
+                yield from sheets
+                return
+    columns, problems = ObjectColumns(), list[Problem]()
+    for records, lines in _pieces(text, problems):
+        if records:
+            columns.add(records, lines)
+        yield from problems
+        problems.clear()
+    yield columns.sheet(originals=(record for records, _ in _pieces(text, []) for record in records))
+
+
+def _pieces(text: str, problems: list[Problem]) -> Iterator[tuple[list[dict[str, Any]], list[Lines] | range]]:
+    start, number = 0, 1
+    while start < len(text):
+        end = text.find("\n", start + PIECE) + 1 or len(text)
+        lines = text[start:end].removesuffix("\n").split("\n")
+        numbers = range(number, number + len(lines))
+        if records := _at_once(lines):
+            yield records, numbers
+        else:
+            found = {
+                at: record
+                for at, line in zip(numbers, lines, strict=True)
+                if (record := _record(line, at, problems)) is not None
+            }
+            yield list(found.values()), [(at, at) for at in found]
+        start, number = end, numbers.stop
+
+
+def _at_once(lines: list[str]) -> list[dict[str, Any]] | None:
+    with suppress(ValueError, RecursionError):
+        if max(map(len, lines)) <= LONGEST_RECORD:
+            records: list[dict[str, Any]] = json.loads(f"[{','.join(lines)}]", strict=False)
+            if len(records) == len(lines) and all(map(isinstance, records, repeat(dict))):
+                return records
+    return None
+
+
+def _record(line: str, number: int, problems: list[Problem]) -> dict[str, Any] | None:
+    if len(line) > LONGEST_RECORD:
+        problems.append(Problem(f"line {number} is longer than the limit of {LONGEST_RECORD:,} characters"))
+    elif (line := line.strip().removesuffix(",")) and not line.startswith(("//", "#", "```")):
+        try:
+            if isinstance(record := json.loads(line, strict=False), dict):
+                return record
+            raise ValueError("another kind of value")
+        except RecursionError:
+            problems.append(Problem(f"line {number} is nested too deeply"))
+        except ValueError as error:
+            problems.append(Problem(f"line {number} is not a JSON object ({getattr(error, 'msg', error)})"))
+    return None

@@ -22,11 +22,12 @@ class RecordReader:
         self._count = 0
         self._seen: Counter[str] = Counter()
 
-    def document(self, record: Mapping[str, object], lines: Lines) -> Document:
+    def document(self, record: Mapping[str, object], lines: Lines, part: str = "") -> Document:
         fields = {key: value for key, value in record.items() if value not in (None, "", [], {})}
         name = self._name(_take(fields, ID_FIELDS, keep=True))
         title, text = _take(fields, TITLE_FIELDS, keep=True), _take(fields, TEXT_FIELDS)
         transcript = Transcript(title)
+        transcript.part = part
         # A title too long to go with every chunk is text.
         if title and (not text or transcript.title != " ".join(title.split())):
             transcript.add("prose", title, lines)

@@ -19,6 +19,7 @@ from strut.index.results import Hit, Origin
 from strut.index.storage import segments
 from strut.index.storage.index_db import IN_CORPORA, INDEXED_TEXT
 from strut.index.storage.passages import load_hits
+from strut.index.storage.table_store import StoredRow, StoredSheet, read_rows
 from strut.models.encoders.embedder import Embedder, Vectors
 
 
@@ -115,6 +116,14 @@ class DocumentStore:
     def texts(self, origin: Origin) -> Iterator[str]:
         query = "SELECT text FROM chunks WHERE document = ? ORDER BY id"
         yield from (text for (text,) in self._connection.execute(query, (self._column(origin, "id"),)))
+
+    def table_rows(self, sheet: StoredSheet, numbers: Sequence[int]) -> dict[int, StoredRow]:
+        return read_rows(self._connection, sheet, numbers)
+
+    def origin(self, corpus: str, file: str, name: str) -> Origin:
+        query = "SELECT title FROM documents WHERE corpus = ? AND file = ? AND name = ?"
+        (title,) = self._connection.execute(query, (corpus, file, name)).fetchone() or [""]
+        return self._origin(corpus, name, file, title)
 
     def count_excerpts(self, origin: Origin) -> int:
         query = "SELECT total(json_array_length(excerpts)) FROM chunks WHERE document = ?"

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ from strut.index.catalog.mentions import Mention
 from strut.index.catalog.sidecars import FIELDS_FROM
 from strut.index.documents import Chunk
 from strut.index.results import Unread
-from strut.index.storage import segments
+from strut.index.sheets.typed_sheet import TypedSheet
+from strut.index.storage import segments, table_store
 
 MIGRATIONS = [
     """
@@ -59,6 +61,11 @@ MIGRATIONS = [
     CREATE INDEX segments_to_embed ON segments (corpus, unembedded) WHERE unembedded;
     CREATE TABLE former_chunks (corpus TEXT NOT NULL, document TEXT NOT NULL, chash BLOB NOT NULL,
                                 PRIMARY KEY (corpus, document, chash)) WITHOUT ROWID
+    """,
+    """
+    CREATE TABLE sheets (id INTEGER PRIMARY KEY AUTOINCREMENT, corpus TEXT NOT NULL, file TEXT NOT NULL,
+                         width INTEGER NOT NULL, description TEXT NOT NULL);
+    CREATE INDEX sheets_by_file ON sheets (corpus, file)
     """,
 ]
 
@@ -118,6 +125,8 @@ class Batch:
 
     documents: list[NewDocument] = field(default_factory=list)
     files: list[FileRecord] = field(default_factory=list)
+    tables: dict[str, Sequence[TypedSheet]] = field(default_factory=dict)
+    """By file. They replace those that it had."""
     gone_documents: list[tuple[str, str]] = field(default_factory=list)
     gone_files: list[str] = field(default_factory=list)
 
@@ -140,12 +149,14 @@ class IndexDatabase:
             )
             for table in ("segments", "documents", "files"):
                 connection.execute(f"DELETE FROM {table}")
+            table_store.delete(connection)
             connection.execute("REPLACE INTO facts VALUES ('recipe', ?)", (recipe,))
 
     def forget(self, corpus: str) -> None:
         with self.revising() as connection:
             for table in ("segments", "documents", "files", "former_chunks"):
                 connection.execute(f"DELETE FROM {table} WHERE corpus = ?", (corpus,))
+            table_store.delete(connection, corpus)
             connection.execute("DELETE FROM facts WHERE name = ?", (f"unread {corpus}",))
 
     def former_chunks(self, corpus: str, documents: Sequence[str]) -> frozenset[bytes]:
@@ -169,7 +180,7 @@ class IndexDatabase:
             )
 
     def invalidate_if_contains(self, corpus: str, values: Collection[str]) -> None:
-        """Invalidate the corpus if its chunks contain a secret value. They are searched only when the values change."""
+        """Invalidate the corpus if its chunks or cells contain a secret value. They are searched only when the values change."""
         name, mark = f"secrets {sha256(corpus)[:16]}", signed("secrets", sorted(values))
         if mark and self.fact(name) == mark:
             return
@@ -177,7 +188,9 @@ class IndexDatabase:
         with self.database.read() as connection:
             rows = connection.execute(query, (corpus,))
             texts = iter(lambda: "\n".join(text for (text,) in rows.fetchmany(1000)), "")
-            is_holding = any(value in text for text in texts for value in values)
+            is_holding = any(
+                value in text for text in chain(texts, table_store.texts(connection, corpus)) for value in values
+            )
         if is_holding:
             self.invalidate(corpus)
         with self.database.write() as connection:
@@ -228,6 +241,9 @@ class IndexDatabase:
             segments.write(connection, corpus, members)
             if replaced:
                 _title_sidecars(connection, corpus)
+            table_store.delete(connection, corpus, [*batch.tables, *batch.gone_files])
+            for name, tables in batch.tables.items():
+                table_store.insert(connection, corpus, name, tables)
             files = ((corpus, file.name, file.signature, file.hash, json.dumps(file.problems)) for file in batch.files)
             connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", files)
             gone = ((corpus, name) for name in batch.gone_files)

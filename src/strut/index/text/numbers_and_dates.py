@@ -1,10 +1,9 @@
 """Parse numbers and dates as people write them. An ambiguous spelling is never guessed."""
 
 import re
-from collections.abc import Callable, Sequence
 from datetime import date
 
-_MONTHS = "january february march april may june july august september october november december".split()
+MONTHS = "january february march april may june july august september october november december".split()
 _TIME = r"(?:,?[T ]\d{1,2}:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2(\d{{4}}|(?<=/)\d\d|(?<=\d\d\.\d\d\.)\d\d){_TIME}")
@@ -19,19 +18,18 @@ _AMOUNT = re.compile(
     r"(?P<sign>[-+−(]?)[$€£¥]? ?(?P<late>-?)(?P<digits>[\d.,][\d.,' ]*(?:[eE][-+]?\d{1,2})?) ?[%$€£]?(?P<end>[-)]?)"
 )
 _POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[,' ]\d{3})+|\d+|(?=\.))(?:\.\d+)?(?:[eE][-+]?\d+)?")
-_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d+)(?:,\d+)?(?:[eE][-+]?\d+)?")
 _VERSION = re.compile(r"v?(\d{1,6})(?:\.(\d{1,3}))?(?:\.(\d{1,3}))?")
 EXACT_DIGITS = 15
 """A longer run of digits is an identifier, which a float would confuse with its neighbours."""
 
 
-def as_number(text: str, *, decimal_comma: bool = False) -> float | None:
+def as_number(text: str) -> float | None:
     match = _AMOUNT.fullmatch(" ".join(text.split())) if len(text) < 40 else None
-    if not match or not (_COMMA if decimal_comma else _POINT).fullmatch(digits := match["digits"].strip()):
+    if not match or not _POINT.fullmatch(digits := match["digits"].strip()):
         return None
     if (match["sign"] == "(") != (match["end"] == ")") or (digits.isdigit() and len(digits) > EXACT_DIGITS):
         return None
-    number = float(re.sub(r"[.' ]" if decimal_comma else r"[,' ]", "", digits).replace(",", "."))
+    number = float(re.sub(r"[,' ]", "", digits))
     return -number if match["sign"] not in "+" or match["late"] or match["end"] else number
 
 
@@ -59,7 +57,7 @@ def as_date(text: str, *, day_first: bool | None = None) -> str | None:
         order = True if separator == "." else day_first
         return orders[order] if order is not None else possible.pop() if len(possible) == 1 else None
     if match := next(filter(None, (pattern.fullmatch(text) for pattern in _NAMED)), None):
-        months = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(match["month"].lower())]
+        months = [number for number, name in enumerate(MONTHS, 1) if name.startswith(match["month"].lower())]
         return _iso(match["year"], str(months[0]), match["day"]) if months else None
     return None
 
@@ -72,23 +70,6 @@ def as_period(text: str) -> tuple[str, str] | None:
 
 def is_ambiguous_date(text: str) -> bool:
     return as_date(text) is None and all(as_date(text, day_first=order) for order in (True, False))
-
-
-def column_reader(cells: Sequence[str], *, decimal_comma: bool) -> Callable[[str], str]:
-    """Rewrites a column's numbers or dates in a form that has one meaning, taking its other cells as evidence."""
-    cells = [cell for cell in cells if cell[:1] and not cell[0].isalpha()]
-    by_point = sum(as_number(cell) is not None for cell in cells)
-    by_comma = sum(as_number(cell, decimal_comma=True) is not None for cell in cells)
-    by_month, by_day = (sum(as_date(cell, day_first=order) is not None for cell in cells) for order in (False, True))
-    day_first = None if by_day == by_month else by_day > by_month
-    decimal_comma = decimal_comma if by_comma == by_point else by_comma > by_point
-
-    def read(cell: str) -> str:
-        if decimal_comma and as_number(cell, decimal_comma=True) is not None:
-            return cell.replace(".", "").replace(",", ".")
-        return cell if as_date(cell) else as_date(cell, day_first=day_first) or cell
-
-    return read
 
 
 def _iso(year: str, month: str, day: str) -> str | None:

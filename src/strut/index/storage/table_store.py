@@ -1,0 +1,187 @@
+"""The tables in `index.db`: a description of each, and its cells as they were written.
+
+Tables of about one width share an SQLite table, since thousands of those would slow every opening of the index.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from hashlib import blake2b
+from itertools import repeat
+from typing import Any, NamedTuple
+
+from strut.base.database import JSON_LIST
+from strut.index.documents import Lines
+from strut.index.sheets.column_types import ColumnType
+from strut.index.sheets.sheet import Block
+from strut.index.sheets.typed_sheet import TypedSheet
+
+PREFIX = "_strut_"
+MOST_COLUMNS = 1024
+ROWS_PER_TABLE = 2**32
+"""A row's id is its table's id times this, and its own number."""
+VALUES_PER_STATEMENT = 2000
+
+
+@dataclass(frozen=True)
+class Description:
+    header: Sequence[str]
+    types: Sequence[ColumnType]
+    rows: int
+    name: str
+    title: str
+    groups: Sequence[str]
+    notes: Sequence[str]
+    span: Sequence[str] | None
+    document: str | None
+    """The document that has it in its text."""
+    has_documents: bool
+    digest: str
+    """Of its first and last rows, which with their number is enough to suspect a copy."""
+
+
+@dataclass(frozen=True)
+class StoredSheet:
+    id: int
+    corpus: str
+    file: str
+    description: Description
+
+    @property
+    def width(self) -> int:
+        return max(4, 1 << (len(self.description.header) - 1).bit_length())
+
+    @property
+    def store(self) -> str:
+        """The SQLite table with its rows: `id`, `line`, `last_line`, `page`, `document`, and the cells `c0`, `c1`, ..."""
+        return f"{PREFIX}cells_{self.width}"
+
+    @property
+    def base(self) -> int:
+        return self.id * ROWS_PER_TABLE
+
+    @property
+    def condition(self) -> str:
+        return f"id BETWEEN {self.base + 1} AND {self.base + self.description.rows}"
+
+
+class StoredRow(NamedTuple):
+    lines: Lines
+    page: int | None
+    document: str | None
+    cells: Sequence[str]
+
+
+def describe(table: TypedSheet) -> Description:
+    sheet, digest = table.sheet, blake2b(digest_size=16)
+    for block in [*sheet.blocks[:1], *sheet.blocks[-1:]]:
+        digest.update("".join(block.columns).encode())
+    notes = [f"Only the first {MOST_COLUMNS:,} columns can be queried."] if len(sheet.header) > MOST_COLUMNS else []
+    return Description(
+        header=sheet.header[:MOST_COLUMNS],
+        types=table.types[:MOST_COLUMNS],
+        rows=len(sheet),
+        name=sheet.name,
+        title=sheet.title,
+        groups=[sheet.groups.get(at, "") for at in range(len(sheet.header))][:MOST_COLUMNS],
+        notes=[*sheet.notes, *notes],
+        span=sheet.span,
+        document=table.documents[0] if sheet.is_in_text and table.documents else None,
+        has_documents=not sheet.is_in_text and bool(table.documents),
+        digest=digest.hexdigest(),
+    )
+
+
+def insert(connection: sqlite3.Connection, corpus: str, file: str, tables: Sequence[TypedSheet]) -> None:
+    for table in tables:
+        stored = StoredSheet(0, corpus, file, describe(table))
+        values = (corpus, file, stored.width, json.dumps(asdict(stored.description)))
+        (number,) = connection.execute("INSERT INTO sheets VALUES (NULL, ?, ?, ?, ?) RETURNING id", values).fetchone()
+        write_cells(connection, replace(stored, id=number), table)
+
+
+def write_cells(connection: sqlite3.Connection, stored: StoredSheet, table: TypedSheet) -> None:
+    cells = ", ".join(f"c{at} TEXT" for at in range(stored.width))
+    connection.execute(
+        f"CREATE TABLE IF NOT EXISTS {stored.store} (id INTEGER PRIMARY KEY, line, last_line, page, document, {cells})"
+    )
+    done = 0
+    for block in table.sheet.blocks:
+        rows = slice(done, done := done + len(block.first_lines))
+        documents = table.documents[rows] if stored.description.has_documents else ()
+        columns = _columns(block, len(stored.description.header), table.sheet.pages[rows], documents)
+        _insert_rows(
+            connection, stored.store, {"id": range(stored.base + rows.start + 1, stored.base + done + 1)} | columns
+        )
+
+
+def stored_sheets(connection: sqlite3.Connection, corpora: Sequence[str]) -> list[StoredSheet]:
+    query = f"SELECT id, corpus, file, description FROM sheets WHERE corpus IN {JSON_LIST} ORDER BY corpus, file, id"
+    rows = connection.execute(query, (json.dumps(corpora),))
+    return [StoredSheet(number, corpus, file, _description(text)) for number, corpus, file, text in rows]
+
+
+def read_rows(connection: sqlite3.Connection, stored: StoredSheet, numbers: Sequence[int]) -> dict[int, StoredRow]:
+    """By their numbers, which count from 1."""
+    cells = ", ".join(f"c{at}" for at in range(len(stored.description.header)))
+    query = f"SELECT id, line, last_line, page, document, {cells} FROM {stored.store} WHERE id IN {JSON_LIST}"
+    rows = connection.execute(query, (json.dumps([stored.base + number for number in numbers]),))
+    return {
+        number - stored.base: StoredRow((line, last_line or line), page, document or stored.description.document, own)
+        for number, line, last_line, page, document, *own in rows
+    }
+
+
+def delete(connection: sqlite3.Connection, corpus: str | None = None, files: Sequence[str] | None = None) -> None:
+    """The tables of these files, of the whole corpus, or all."""
+    query = "DELETE FROM sheets WHERE corpus = coalesce(?, corpus) RETURNING id, width"
+    arguments: list[str | None] = [corpus]
+    if files is not None:
+        query = f"DELETE FROM sheets WHERE corpus = ? AND file IN {JSON_LIST} RETURNING id, width"
+        arguments.append(json.dumps(files))
+    for number, width in connection.execute(query, arguments).fetchall():
+        bounds = (number * ROWS_PER_TABLE, (number + 1) * ROWS_PER_TABLE)
+        connection.execute(f"DELETE FROM {PREFIX}cells_{width} WHERE id > ? AND id < ?", bounds)
+
+
+def texts(connection: sqlite3.Connection, corpus: str, file: str | None = None) -> Iterator[str]:
+    """The stored cells of a corpus or of one file, a row to a line, in pieces."""
+    for stored in stored_sheets(connection, [corpus]):
+        if file in {None, stored.file}:
+            cells = ", ".join(f"c{at}" for at in range(len(stored.description.header)))
+            cursor = connection.execute(f"SELECT {cells} FROM {stored.store} WHERE {stored.condition}")
+            while rows := cursor.fetchmany(1000):
+                yield "\n".join(map("\t".join, rows))
+
+
+def _columns(
+    block: Block, width: int, pages: Sequence[int | None], documents: Sequence[str]
+) -> dict[str, Sequence[Any]]:
+    last_lines = () if block.last_lines == block.first_lines else block.last_lines
+    places = {"line": block.first_lines, "last_line": last_lines, "page": pages, "document": documents}
+    return {name: values for name, values in places.items() if values} | {
+        f"c{at}": block.cells(at) for at in range(width)
+    }
+
+
+def _insert_rows(connection: sqlite3.Connection, store: str, columns: dict[str, Sequence[Any]]) -> None:
+    """Many rows to a statement, which takes a third less time than one to each."""
+    width = len(columns)
+    values: list[Any] = [None] * (width * len(columns["id"]))
+    for at, column in enumerate(columns.values()):
+        values[at::width] = column
+    start, row = f"INSERT INTO {store} ({', '.join(columns)}) VALUES ", f"({','.join('?' * width)})"
+    rows = max(1, VALUES_PER_STATEMENT // width)
+    step, whole = rows * width, len(values) - len(values) % (rows * width)
+    if whole:
+        connection.executemany(
+            start + ",".join(repeat(row, rows)), (values[at : at + step] for at in range(0, whole, step))
+        )
+    connection.executemany(start + row, (values[at : at + width] for at in range(whole, len(values), width)))
+
+
+def _description(text: str) -> Description:
+    saved = json.loads(text)
+    saved["types"] = [ColumnType(**column) for column in saved["types"]]
+    return Description(**saved)
