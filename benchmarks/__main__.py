@@ -26,6 +26,7 @@ from benchmarks import (
     retrieval,
     scale,
     start,
+    tables,
     tasks,
     trials,
 )
@@ -42,6 +43,7 @@ SETS = click.Choice(["held-out", "tuning"])
 PEERS = {
     "search": ["bm25s==0.3.17", "chromadb==1.5.9", "onnxruntime==1.32.0", "PyStemmer==3.1.0", "tokenizers==0.23.3"],
     "agent": ["mini-swe-agent==2.4.6", "litellm==1.114.2"],
+    "tables": ["duckdb==2.0.1"],
     "durability": ["dbos==3.9.0", "langgraph==1.3.6", "langgraph-checkpoint-sqlite==3.1.2"],
 }
 
@@ -104,6 +106,15 @@ main.add_command(fidelity_command)
 def questions_command(eips: Path, work: Path, files: tuple[Path, ...], baseline: int) -> None:
     """Ask the questions in FILES, by default all of benchmarks/eips, of the folder EIPS. WORK keeps the index."""
     print_table(questions.run(list(files) or sorted((HERE / "eips").glob("*.jsonl")), eips, work, baseline=baseline))
+
+
+@main.command("tables")
+@click.option("--rows", default=1_000_000)
+@click.option("--format", "formats", multiple=True, default=["csv", "jsonl"], type=click.Choice(["csv", "jsonl"]))
+def tables_command(rows: int, formats: tuple[str, ...]) -> None:
+    """Load a table of orders and sum it by city, beside DuckDB."""
+    peers = _peers("tables")
+    print_table([row for suffix in formats for row in _in_scratch(partial(tables.run, rows, suffix, peers))])
 
 
 @main.command("engines")
@@ -278,7 +289,8 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "opening": [],
         "start": [],
         "trials": [],
-        "durability": [],
+        "tables": ["duckdb==2.0.1"],
+    "durability": [],
         "commands": [],
         "light": [],
         "first-answer": [data, work],

@@ -22,6 +22,7 @@ class Measured:
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float
 
     @property
     def json(self) -> Any:
@@ -33,15 +34,15 @@ def measure(*command: object) -> Measured:
     arguments = list(map(str, command))
     with tempfile.TemporaryFile("w+") as output, tempfile.NamedTemporaryFile("w+") as report:
         subprocess.run([sys.executable, "-I", __file__, report.name, *arguments], stdout=output, check=True)
-        status, seconds, megabytes = json.load(report)
+        status, seconds, megabytes, cpu_seconds = json.load(report)
         if status:
             raise subprocess.CalledProcessError(status, arguments)
         output.seek(0)
-        return Measured(seconds, megabytes, output.read())
+        return Measured(seconds, megabytes, output.read(), cpu_seconds)
 
 
-def _watch(command: list[str]) -> tuple[int, float, float]:
-    """Its status, seconds and megabytes. Memory is the peak of the process, plus that of a child if it has one."""
+def _watch(command: list[str]) -> tuple[int, float, float, float]:
+    """Its status, seconds, megabytes and CPU seconds. Memory is the peak of the process, plus that of a child if it has one."""
     started = time.perf_counter()
     process = subprocess.Popen(command)
     children: dict[str, float] = {}
@@ -52,7 +53,7 @@ def _watch(command: list[str]) -> tuple[int, float, float]:
     seconds = time.perf_counter() - started
     process.returncode = os.waitstatus_to_exitcode(ended[1])
     peak = ended[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return process.returncode, seconds, max(peak, sum(children.values()))
+    return process.returncode, seconds, max(peak, sum(children.values())), ended[2].ru_utime + ended[2].ru_stime
 
 
 def _children(pid: int) -> dict[str, float]:

@@ -107,5 +107,8 @@ def _fetch(cursor: sqlite3.Cursor, most_rows: int) -> Rows:
 
 def _value(value: Value | bytes) -> Value:
     if isinstance(value, float):
-        return float(f"{value:.{DIGITS}g}") if math.isfinite(value) else None
+        if not math.isfinite(value):
+            return None
+        # Adding up a million figures leaves an error in the last few digits.
+        return round(value, 4) if math.isclose(value, round(value, 4), rel_tol=1e-12) else float(f"{value:.{DIGITS}g}")
     return value.hex() if isinstance(value, bytes) else value

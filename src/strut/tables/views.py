@@ -124,8 +124,10 @@ def _value(column: Column, part: Part) -> str:
         return f"CAST(iif(seconds({cell}) IS NULL, NULL, {cell}) AS TEXT)"
     if column.type == "list":
         return f"CAST({PREFIX}items({cell}) AS TEXT)"
-    empty = ", ".join(map(literal, EMPTY_TEXTS))
-    return f"CAST(iif({cell} IN ({empty}), NULL, {cell}) AS TEXT)" if own.has_gaps else cell
+    changes = dict.fromkeys(EMPTY_TEXTS if own.has_gaps else (), "NULL")
+    changes |= {text: literal(usual) for text, usual in own.respelled.items()}
+    cases = " ".join(f"WHEN {literal(text)} THEN {value}" for text, value in changes.items())
+    return f"CAST(CASE {cell} {cases} ELSE {cell} END AS TEXT)" if changes else cell
 
 
 def _written(column: Column, part: Part) -> str:

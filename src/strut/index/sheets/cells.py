@@ -19,9 +19,12 @@ _EMPTY_FIGURES = {*EMPTY_TEXTS, *"-- − ― . ? … ... n/a na n.a. nan nat nul
 _WIDE = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _USUAL_SIGNS = _WIDE | str.maketrans("−–‐‑’￥", "----'¥")
 _REMARK = re.compile(r"(?<=\S)(?: ?(?:\[[^\[\]]*\]|\([^()]*\)|[*†‡§^]|(?:±|\+/-).*))+$")
+_CONVERSION = re.compile(r"(?<= ft| mi| in| lb)(?: /)? [\d,.]+ ?(?:[ckm]?m|kg)$")
+_SQUARE = re.compile(r"sq\.? ?(mi|ft|km|m)\b")
+_FEET_AND_INCHES = re.compile(r"(\d{1,5}) ?(?:ft|['′]) ?-?(\d\d?(?:\.\d+)?) ?(?:in|[\"″])")
 _SCALES = {"k": 3, "thousand": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9, "trillion": 12}
 _FIGURE = re.compile(
-    rf"""(?:[~≈]\ ?|[\#=T]|ca?\.\ ?)?
+    rf"""(?:[~≈]\ ?|[\#=T]|ca?\.\ ?|[Cc]irca\ )?
     (?P<sign>[-+(]?)\ ?(?:(?P<currency>[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{"|".join(CURRENCY_CODES)})\.?\ ?(?P<late>[-(]?))?
     (?P<digits>\d(?:[\d.,'\ ]*\d)?|[.,]\d+)(?P<exponent>[eE][-+]?\d{{1,3}})?(?:st|nd|rd|th|[.,]-|[.=])?
     (?P<scale>(?:\ ?(?i:thousand|million|billion|trillion|bn|mn)|[kKMB]|(?(currency)\ ?[kKmMbB]|(?!)))\b)?
@@ -59,7 +62,9 @@ def figure_in(cell: str, decimal: str = ".") -> Figure | None:
     """`decimal` has the decimal marks to try, in order. A remark after the figure is passed over."""
     if len(cell) > LONGEST:
         return None
-    text = _tidy(cell)
+    text = _SQUARE.sub(r"\1²", _CONVERSION.sub("", _tidy(cell)))
+    if height := _FEET_AND_INCHES.fullmatch(_REMARK.sub("", text)):
+        return Figure(round(int(height[1]) + float(height[2]) / 12, 6), "ft", is_scaled=False)
     if not (match := _FIGURE.fullmatch(text) or _FIGURE.fullmatch(_REMARK.sub("", text))):
         return None
     mark = next((mark for mark in decimal if _SPELLINGS[mark].fullmatch(match["digits"])), None)

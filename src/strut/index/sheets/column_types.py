@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import filterfalse, islice
 from typing import Literal, NamedTuple
 
 from strut.base.safe_text import counted, one_line
 from strut.index.sheets.cells import BOOLEANS, EMPTY_TEXTS, figure_in, is_empty, moment_in, seconds_in, value_of
 from strut.index.sheets.sheet import BETWEEN, Sheet
+from strut.index.sheets.spellings import other_spellings
 from strut.index.sheets.units import CURRENCY_SIGNS, known_unit
 from strut.index.text.numbers_and_dates import is_ambiguous_date
 
@@ -56,6 +58,8 @@ class ColumnType:
     is_rewritten: bool = False
     has_pairs: bool = False
     """Its texts are scores or ranges."""
+    respelled: Mapping[str, str] = field(default_factory=dict)
+    """Texts that differ from a more usual one only as "PAID" does from "paid", each with that one."""
     doubt: str = ""
     notes: Sequence[str] = ()
 
@@ -131,7 +135,12 @@ class _Column:
             self._sample
         )
         name: TypeName = "list" if self._likely == "list" else "text"
-        return ColumnType(name, filled, has_gaps=filled < rows, has_pairs=has_pairs, doubt=doubt)
+        column = ColumnType(name, filled, has_gaps=filled < rows, has_pairs=has_pairs, doubt=doubt)
+        if name == "list" or self._at in self._sheet.texts or not (respelled := other_spellings(self._sheet, self._at)):
+            return column
+        pairs = ", ".join(f"“{_shown(cell)}” as “{_shown(usual)}”" for cell, usual in islice(respelled.items(), EXAMPLES))
+        note = f"{self._label} has other spellings of its values, and counts {pairs}{', …' if len(respelled) > EXAMPLES else '.'}"
+        return replace(column, respelled=respelled, is_rewritten=True, notes=[note])
 
     def _as(self, name: TypeName, noun: str, is_read: Callable[[str], object]) -> ColumnType:
         """Text after all if too many cells are not read."""
@@ -234,8 +243,9 @@ def _sample(sheet: Sheet, column: int) -> Iterator[str]:
     blocks = [block for block in sheet.blocks if block.text(column).strip(BETWEEN)]
     blocks = blocks[:: len(blocks) // 10 + 1]
     for block in blocks:
-        cells = [cell for cell in block.cells(column) if not is_empty(cell)]
-        yield from cells[:: len(cells) * len(blocks) // SAMPLE + 1]
+        cells = list(filter(None, block.cells(column)))
+        step = len(cells) * len(blocks) // SAMPLE + 1
+        yield from list(filterfalse(is_empty, cells[::step])) or islice(filterfalse(is_empty, cells), SAMPLE)
 
 
 def _likely_type(label: str, sample: Sequence[str]) -> TypeName:

@@ -73,20 +73,15 @@ class Region:
 
     def _sections(self) -> dict[Lines, str]:
         """Rows that only name the rows below them. A record with empty cells looks the same, but does not come first."""
-        first = self.columns.start
-        alone = {row.lines: row.cells[first] for row in self.body if len(row.filled) == 1 and _cell(row, first)}
+        first, figures = self.columns.start, self.figure_columns()
+        bands = {row.lines: row.cells[first] for row in self.body if figures and _is_band(row)}
+        alone = bands | {row.lines: row.cells[first] for row in self.body if len(row.filled) == 1 and _cell(row, first)}
         if len(self.columns) < 2 or len(alone) < 2 or self.body[0].lines not in alone or self.body[-1].lines in alone:
             return {}
-        is_marked = all(
-            row.lines in self.after_gap or any(isinstance(cell, Spanned) for cell in row.cells)
-            for row in self.body[1:]
-            if row.lines in alone
-        )
+        is_marked = all(lines in self.after_gap or lines in bands for lines in alone)
         is_apart = not any(row.lines in alone and below.lines in alone for row, below in pairwise(self.body))
-        is_wide = (
-            len(self.columns) > 2 and 3 * len(alone) <= len(self.body) and not any(map(_is_figure, alone.values()))
-        )
-        return alone if is_apart and (is_marked or is_wide) else {}
+        is_wide = len(self.columns) > 2 and 3 * len(alone) <= len(self.body)
+        return alone if is_apart and (is_marked or (is_wide and not any(map(_is_figure, alone.values())))) else {}
 
 
 class Layout(NamedTuple):
@@ -122,6 +117,12 @@ def footnotes_of(rows: Sequence[Row], width: int, after_gap: set[Lines]) -> Sequ
         if not _is_figure(row.filled[0]) and (row.lines in after_gap or is_short or _FOOTNOTE.match(row.filled[0])):
             return rows[start:]
     return []
+
+
+def _is_band(row: Row) -> bool:
+    """Whether it is one merged cell, or repeats one text as an export of such a cell does."""
+    cells = list(filter(None, row.cells))
+    return len(cells) > 1 and len(set(cells)) == 1 and not _is_figure(cells[0]) and not is_empty(cells[0])
 
 
 def _side_by_side(rows: Sequence[Row], width: int) -> list[range]:

@@ -4,7 +4,7 @@ CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿₫₦₱₴"
 CURRENCY_CODES = """USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR KRW SEK NOK DKK PLN CZK HUF RON BRL MXN ARS CLP COP
     ZAR RUB TRY AED SAR ILS THB IDR MYR PHP VND NGN KES EGP TWD UAH BTC ETH kr zł Kč Rs""".split()
 
-_MEASURES = """% ‰ ° °C °F mm cm m km µm nm in ft yd mi mile meter metre m² km² cm² ft² m2 km2 m³ m3 ha acre
+_MEASURES = """% ‰ ° °C °F mm cm m km µm nm in ft yd mi mile meter metre m² km² cm² ft² mi² m2 km2 m³ m3 ha acre
     mg g kg t oz lb ton tonne ml cl dl l gal ns µs ms s sec second min minute h hr hour d day week month year yr
     Hz kHz MHz GHz mW W kW MW GW Wh kWh MWh GWh hp V kV mA mAh J kJ cal kcal Pa kPa MPa bar psi dB rpm cc
     mph km/h m/s kn B KB MB GB TB KiB MiB GiB TiB Kb Mb Gb kbps Mbps Gbps px pt pc piece unit each box x ×""".split()
