@@ -30,7 +30,10 @@ def run(rows: int, suffix: str, peers: Path, work: Path) -> list[dict[str, str]]
     if theirs != ours:
         raise ValueError(f"The sums differ: {theirs[:3]} and {ours[:3]}")
     label = f"{rows:,} rows, {file.stat().st_size / 1e6:.0f} MB of {suffix.upper()}"
-    return [{"File": label, "": name, "Load": _shown(load), "Grouped sum": _shown(asked)} for name, (load, asked) in sides.items()]
+    return [
+        {"File": label, "": name, "Load": _shown(load), "Grouped sum": _shown(asked)}
+        for name, (load, asked) in sides.items()
+    ]
 
 
 def _shown(measured: Measured) -> str:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strut.base.decoding import decode, decode_lines
+from strut.base.decoding import decode
 from strut.base.errors import InputError
 from strut.workspace.editable_text import EditableText
 
@@ -14,7 +14,6 @@ def test_an_accent_at_the_end_of_a_large_file_is_read(encoding):
     text = "one ordinary line\n" * 70_000 + "crème brûlée"
     data = text.replace("\n", "\r\n").encode(encoding)
     assert decode(data) == text
-    assert list(decode_lines(data)) == text.splitlines(keepends=True)
 
 
 def test_a_large_log_with_terminal_colours_is_text():

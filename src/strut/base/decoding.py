@@ -8,8 +8,6 @@ from io import BytesIO, StringIO, TextIOWrapper
 from strut.base.errors import Unreadable
 from strut.base.safe_text import encodable
 
-PIECE_SIZE = 1_000_000
-
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -27,22 +25,17 @@ def decode(data: bytes, declared: str | None = None) -> str:
     return normalise(_open(data, declared).read())
 
 
-def decode_lines(data: bytes) -> Iterator[str]:
-    """The lines of `decode(data)` with their ends, without holding them all in memory."""
-    stream = _open(data)
-    while piece := stream.read(PIECE_SIZE) + stream.readline():
-        yield from StringIO(normalise(piece))
-
-
 def normalise(text: str) -> str:
     """Use line feeds and composed accents. Remove NULs, byte-order marks, terminal colours and lone surrogates."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
-    text = _COLOUR.sub("", text)
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))
 
 
 def _open(data: bytes, declared: str | None = None) -> TextIOWrapper:
-    data = re.sub(_COLOUR.pattern.encode(), b"", data)
+    if b"\x1b" in data:
+        data = re.sub(_COLOUR.pattern.encode(), b"", data)
     if (encoding := detect_encoding(data)) is None:
         raise Unreadable("binary file")
     return TextIOWrapper(BytesIO(data), encoding if encoding.startswith("utf") else declared or encoding, "replace")

@@ -1,12 +1,14 @@
 """Run one statement in SQLite, so that it can only read its tables. This runs in a limited child process."""
 
 import math
+import resource
 import sqlite3
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from strut.base.limited_process import MEGABYTE
 from strut.index.storage.table_store import PREFIX, write_cells
 from strut.tables.functions import add_functions
 from strut.tables.query_text import with_strict_names
@@ -31,6 +33,8 @@ class Job(NamedTuple):
     parts: Sequence[Part]
     creation: Sequence[str]
     tables: Collection[str]
+    file_megabytes: float
+    """The most that a temporary file may take. With 0 all stays in memory, where a long sort takes twice the time."""
 
 
 class Rows(NamedTuple):
@@ -40,7 +44,8 @@ class Rows(NamedTuple):
 
 
 def execute(job: Job) -> Rows:
-    with closing(sqlite3.connect("file::memory:", isolation_level=None, uri=True)) as connection:
+    connection = sqlite3.connect("file::memory:", isolation_level=None, uri=True)
+    with closing(connection), _files_limited(job.file_megabytes):
         try:
             _prepare(connection, job)
             if '"' in job.sql:
@@ -51,9 +56,19 @@ def execute(job: Job) -> Rows:
             raise QueryError(READ_ONLY if is_denied or "not authorized" in str(error) else str(error)) from None
 
 
+@contextmanager
+def _files_limited(megabytes: float) -> Iterator[None]:
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    if megabytes and before[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(megabytes * MEGABYTE), before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
 def _prepare(connection: sqlite3.Connection, job: Job) -> None:
-    # Temporary files would escape the limit on memory.
-    connection.execute("PRAGMA temp_store = MEMORY")
+    connection.execute(f"PRAGMA temp_store = {'FILE' if job.file_megabytes else 'MEMORY'}")
     add_functions(connection)
     for part in job.parts:
         if part.cells:

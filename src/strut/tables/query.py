@@ -69,35 +69,33 @@ def run_query(
 
 
 def _run(sql: str, tables: Sequence[Table], parameters: Parameters, most_rows: int) -> Rows:
-    names = names_in(sql)
-    # Tables that are in no database get numbers that set their cells apart.
-    tables = [
-        replace(
-            table,
-            parts=[
-                replace(part, stored=replace(part.stored, id=number)) if part.cells else part for part in table.parts
-            ],
-        )
-        for number, table in enumerate(tables)
-    ]
-    size = sum(table.rows for table in tables)
-    is_one_pass = len(tables) == names.count("select") == names.count(tables[0].name.lower()) == 1 if tables else False
-    is_view = is_one_pass and size > LARGEST_COPIED
-    statements = [
-        statement
-        for table in tables
-        for statement in creation(table, set(names), is_view=is_view, has_star=has_star(names))
-    ]
-    parts = [part for table in tables for part in table.parts]
-    job = Job(sql, parameters, most_rows, parts, statements, {table.name.lower() for table in tables})
+    names, size = names_in(sql), sum(table.rows for table in tables)
+    tables = [_numbered(table, number) for number, table in enumerate(tables)]
+    is_view = size > LARGEST_COPIED and len(tables) == names.count("select") == names.count(tables[0].name.lower()) == 1
+    made = [creation(table, set(names), is_view=is_view, has_star=has_star(names)) for table in tables]
     millions = size / 1e6
     limits = ProcessLimits(
         SECONDS + SECONDS_PER_MILLION_ROWS * millions, MEGABYTES + MEGABYTES_PER_MILLION_ROWS * millions
+    )
+    job = Job(
+        sql,
+        parameters,
+        most_rows,
+        parts=[part for table in tables for part in table.parts],
+        creation=[statement for statements in made for statement in statements],
+        tables={table.name.lower() for table in tables},
+        file_megabytes=limits.megabytes if is_view else 0,
     )
     try:
         return call_limited(limits, execute, job)
     except Stopped as cause:
         raise QueryError(f"The query {cause}. Narrow it, or check its joins.") from None
+
+
+def _numbered(table: Table, number: int) -> Table:
+    """A table that is in no database needs an id to set its cells apart."""
+    parts = [replace(part, stored=replace(part.stored, id=number)) if part.cells else part for part in table.parts]
+    return replace(table, parts=parts)
 
 
 def _notes(tables: Sequence[Table], names: list[str]) -> list[str]:

@@ -73,7 +73,7 @@ def _fields(table: Table) -> Iterator[_Field]:
     others = [
         _Field("_file", text, lambda part: literal(part.stored.file)),
         _Field("_table", text, lambda part: literal(part.name)),
-        _Field("_line", "INTEGER", lambda part: "CAST(line AS INTEGER)"),
+        _Field("_line", "INTEGER", lambda part: f"CAST({part.stored.line} AS INTEGER)"),
     ]
     for column, field in zip(table.columns, own, strict=True):
         others.append(_Field(column.written, text, partial(_written, column)))

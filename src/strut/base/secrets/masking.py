@@ -36,8 +36,11 @@ _LONG_RUN = 20
 
 def may_hold_secret(text: str) -> bool:
     """A quick test that rules out most short texts, such as the many cells of a table."""
-    lower = text.lower()
-    return any(word in lower for word in _TELLING_WORDS) or any(long_runs(text, "_+/-", _LONG_RUN))
+    lower, words = text.lower(), _TELLING_WORDS
+    if len(text) > SHORT_TEXT:
+        # One letter is far quicker to look for than a word.
+        words = [word for word in words if all(letter in lower for letter in word)]
+    return any(word in lower for word in words) or any(long_runs(text, "_+/-", _LONG_RUN))
 
 
 class Masker:

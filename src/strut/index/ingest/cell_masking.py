@@ -74,7 +74,7 @@ def _masked(header: Sequence[str], texts: Sequence[str], masker: Masker) -> list
 def _is_suspect(text: str, masker: Masker) -> bool:
     if any(value in text for value in masker.values):
         return True
-    if not text.lower().islower() or not may_hold_secret(text):
+    if not may_hold_secret(text):
         return False
     return len(text) < FEW_CHARACTERS or bool(masker.spans(text.replace(BETWEEN, "\n")))
 

@@ -29,7 +29,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
                 yield from sheets
                 return
     columns, problems = ObjectColumns(), list[Problem]()
-    for records, lines in _pieces(text, problems):
+    for records, lines in _pieces(text, problems, numbers_as_text=True):
         if records:
             columns.add(records, lines)
         yield from problems
@@ -37,13 +37,13 @@ def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
     yield columns.sheet(originals=(record for records, _ in _pieces(text, []) for record in records))
 
 
-def _pieces(text: str, problems: list[Problem]) -> Iterator[tuple[list[dict[str, Any]], list[Lines] | range]]:
+def _pieces(text: str, problems: list[Problem], *, numbers_as_text: bool = False) -> Iterator[tuple[list[dict[str, Any]], list[Lines] | range]]:
     start, number = 0, 1
     while start < len(text):
         end = text.find("\n", start + PIECE) + 1 or len(text)
         lines = text[start:end].removesuffix("\n").split("\n")
         numbers = range(number, number + len(lines))
-        if records := _at_once(lines):
+        if records := _at_once(lines, numbers_as_text=numbers_as_text):
             yield records, numbers
         else:
             found = {
@@ -55,10 +55,13 @@ def _pieces(text: str, problems: list[Problem]) -> Iterator[tuple[list[dict[str,
         start, number = end, numbers.stop
 
 
-def _at_once(lines: list[str]) -> list[dict[str, Any]] | None:
+def _at_once(lines: list[str], *, numbers_as_text: bool) -> list[dict[str, Any]] | None:
+    """A number that is only to become a cell need not be parsed, unless it is inside an array."""
+    text = ",".join(lines)
+    parse = str if numbers_as_text and "[" not in text else None
     with suppress(ValueError, RecursionError):
-        if max(map(len, lines)) <= LONGEST_RECORD:
-            records: list[dict[str, Any]] = json.loads(f"[{','.join(lines)}]", strict=False)
+        if len(text) <= LONGEST_RECORD:
+            records: list[dict[str, Any]] = json.loads(f"[{text}]", strict=False, parse_int=parse, parse_float=parse)
             if len(records) == len(lines) and all(map(isinstance, records, repeat(dict))):
                 return records
     return None

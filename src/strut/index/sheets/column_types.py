@@ -138,7 +138,9 @@ class _Column:
         column = ColumnType(name, filled, has_gaps=filled < rows, has_pairs=has_pairs, doubt=doubt)
         if name == "list" or self._at in self._sheet.texts or not (respelled := other_spellings(self._sheet, self._at)):
             return column
-        pairs = ", ".join(f"“{_shown(cell)}” as “{_shown(usual)}”" for cell, usual in islice(respelled.items(), EXAMPLES))
+        pairs = ", ".join(
+            f"“{_shown(cell)}” as “{_shown(usual)}”" for cell, usual in islice(respelled.items(), EXAMPLES)
+        )
         note = f"{self._label} has other spellings of its values, and counts {pairs}{', …' if len(respelled) > EXAMPLES else '.'}"
         return replace(column, respelled=respelled, is_rewritten=True, notes=[note])
 

@@ -52,11 +52,13 @@ class ObjectColumns:
     def _columns(
         self, records: Sequence[Mapping[str, Any]], prefix: str, depth: int
     ) -> Iterator[tuple[str, list[Any]]]:
-        keys = list(dict.fromkeys(chain.from_iterable(records)))
+        keys = list(records[0])
+        if len(set[str]().union(*records)) > len(keys):
+            keys = list(dict.fromkeys(chain.from_iterable(records)))
         self._is_cut |= len(keys) > MOST_KEYS
         for key in keys[:MOST_KEYS]:
             values = [record.get(key) for record in records]
-            if depth and len(key) <= LONGEST_PARENT and any(map(isinstance, values, repeat(dict))):
+            if depth and len(key) <= LONGEST_PARENT and dict in map(type, values):
                 nested = [value if isinstance(value, dict) else {} for value in values]
                 if len(set(chain.from_iterable(nested))) <= MOST_NESTED_KEYS:
                     yield from self._columns(nested, f"{prefix}{key}.", depth - 1)

@@ -17,7 +17,9 @@ def other_spellings(sheet: Sheet, column: int) -> dict[str, str]:
         values.update(block.cells(column))
         if len(values) > MOST_CATEGORIES:
             return {}
-    keys = {value: _key(value) for value in values if SHORTEST <= len(value) <= LONGEST and not any(map(str.isdigit, value))}
+    keys = {
+        value: _key(value) for value in values if SHORTEST <= len(value) <= LONGEST and not any(map(str.isdigit, value))
+    }
     if len(set(keys.values())) == len(keys):
         return {}
     usual: dict[str, str] = {}

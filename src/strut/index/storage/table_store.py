@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 from strut.base.database import JSON_LIST
 from strut.index.documents import Lines
 from strut.index.sheets.column_types import ColumnType
-from strut.index.sheets.sheet import Block
 from strut.index.sheets.typed_sheet import TypedSheet
 
 PREFIX = "_strut_"
@@ -29,6 +28,7 @@ class Description:
     header: Sequence[str]
     types: Sequence[ColumnType]
     rows: int
+    first_line: int
     name: str
     title: str
     groups: Sequence[str]
@@ -62,6 +62,11 @@ class StoredSheet:
         return self.id * ROWS_PER_TABLE
 
     @property
+    def line(self) -> str:
+        """In SQL. It is not stored while each row has the next line, which saves time."""
+        return f"coalesce(line, id - {self.base + 1 - self.description.first_line})"
+
+    @property
     def condition(self) -> str:
         return f"id BETWEEN {self.base + 1} AND {self.base + self.description.rows}"
 
@@ -82,6 +87,7 @@ def describe(table: TypedSheet) -> Description:
         header=sheet.header[:MOST_COLUMNS],
         types=table.types[:MOST_COLUMNS],
         rows=len(sheet),
+        first_line=sheet.blocks[0].first_lines[0] if sheet.blocks else 1,
         name=sheet.name,
         title=sheet.title,
         groups=[sheet.groups.get(at, "") for at in range(len(sheet.header))][:MOST_COLUMNS],
@@ -106,14 +112,23 @@ def write_cells(connection: sqlite3.Connection, stored: StoredSheet, table: Type
     connection.execute(
         f"CREATE TABLE IF NOT EXISTS {stored.store} (id INTEGER PRIMARY KEY, line, last_line, page, document, {cells})"
     )
-    done = 0
+    # SQLite numbers each row after the last, and no table has a later id than this one.
+    connection.execute(f"INSERT INTO {stored.store} (id) VALUES (?)", (stored.base,))
+    description, done = stored.description, 0
     for block in table.sheet.blocks:
         rows = slice(done, done := done + len(block.first_lines))
-        documents = table.documents[rows] if stored.description.has_documents else ()
-        columns = _columns(block, len(stored.description.header), table.sheet.pages[rows], documents)
-        _insert_rows(
-            connection, stored.store, {"id": range(stored.base + rows.start + 1, stored.base + done + 1)} | columns
-        )
+        is_usual = [block.first_lines[0], block.first_lines[-1]] == [
+            description.first_line + at for at in (rows.start, done - 1)
+        ]
+        places: dict[str, Sequence[Any]] = {
+            "line": () if is_usual and len(set(block.first_lines)) == len(block.first_lines) else block.first_lines,
+            "last_line": () if block.last_lines == block.first_lines else block.last_lines,
+            "page": table.sheet.pages[rows],
+            "document": table.documents[rows] if description.has_documents else (),
+        }
+        columns = {f"c{at}": block.cells(at) for at in range(len(description.header))}
+        _insert_rows(connection, stored.store, columns | {name: values for name, values in places.items() if values})
+    connection.execute(f"DELETE FROM {stored.store} WHERE id = ?", (stored.base,))
 
 
 def stored_sheets(connection: sqlite3.Connection, corpora: Sequence[str]) -> list[StoredSheet]:
@@ -125,7 +140,7 @@ def stored_sheets(connection: sqlite3.Connection, corpora: Sequence[str]) -> lis
 def read_rows(connection: sqlite3.Connection, stored: StoredSheet, numbers: Sequence[int]) -> dict[int, StoredRow]:
     """By their numbers, which count from 1."""
     cells = ", ".join(f"c{at}" for at in range(len(stored.description.header)))
-    query = f"SELECT id, line, last_line, page, document, {cells} FROM {stored.store} WHERE id IN {JSON_LIST}"
+    query = f"SELECT id, {stored.line}, last_line, page, document, {cells} FROM {stored.store} WHERE id IN {JSON_LIST}"
     rows = connection.execute(query, (json.dumps([stored.base + number for number in numbers]),))
     return {
         number - stored.base: StoredRow((line, last_line or line), page, document or stored.description.document, own)
@@ -155,20 +170,10 @@ def texts(connection: sqlite3.Connection, corpus: str, file: str | None = None) 
                 yield "\n".join(map("\t".join, rows))
 
 
-def _columns(
-    block: Block, width: int, pages: Sequence[int | None], documents: Sequence[str]
-) -> dict[str, Sequence[Any]]:
-    last_lines = () if block.last_lines == block.first_lines else block.last_lines
-    places = {"line": block.first_lines, "last_line": last_lines, "page": pages, "document": documents}
-    return {name: values for name, values in places.items() if values} | {
-        f"c{at}": block.cells(at) for at in range(width)
-    }
-
-
 def _insert_rows(connection: sqlite3.Connection, store: str, columns: dict[str, Sequence[Any]]) -> None:
     """Many rows to a statement, which takes a third less time than one to each."""
     width = len(columns)
-    values: list[Any] = [None] * (width * len(columns["id"]))
+    values: list[Any] = [None] * (width * len(columns["c0"]))
     for at, column in enumerate(columns.values()):
         values[at::width] = column
     start, row = f"INSERT INTO {store} ({', '.join(columns)}) VALUES ", f"({','.join('?' * width)})"
