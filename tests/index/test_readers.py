@@ -1,6 +1,5 @@
 import io
 import json
-import random
 import zipfile
 from pathlib import PurePath
 
@@ -8,12 +7,12 @@ import docx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reportlab.pdfgen.canvas import Canvas
 
 from strut.index.catalog.document_metadata import aspects_of
 from strut.index.ingest.parse import read_documents
 from strut.index.readers import code
 from tests.support.files import write
+from tests.support.pdfs import pdf
 
 
 def read(name, data):
@@ -28,91 +27,7 @@ def blocks(name, data, kinds=("prose", "row", "code")):
     ]
 
 
-def pdf(*pages, **options):
-    """Each page is a list of (x, y, text) or (x, y, text, size), drawn in that order."""
-    canvas = Canvas(output := io.BytesIO(), **options)
-    for page in pages:
-        canvas.rect(10, 10, 50, 50, fill=1)
-        for x, y, text, *size in page:
-            canvas.setFont("Helvetica", *size or [10])
-            canvas.drawString(x, y, text)
-        canvas.showPage()
-    canvas.save()
-    return output.getvalue()
-
-
-LEFT = [
-    "the left column opens with this line and",
-    "goes on to a second line of the text and",
-    "then a third line that ends the col-",
-]
-RIGHT = [
-    "umn, while the right one takes it up and",
-    "carries it on for one more line until it",
-    "comes to rest at the foot of the page.",
-]
 TABLE = [["Method", "Accuracy", "Time"], ["Baseline", "71.2", "10"], ["Ours", "84.5", "12"]]
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_two_columns_and_a_wide_table_are_read_in_order_however_they_were_drawn(seed):
-    page = [(150, 780, "A Title That Spans Both Columns", 18), (50, 640, "Table 1: Results on the test set.")]
-    page += [(x, 740 - 12 * row, line) for x, column in ((50, LEFT), (310, RIGHT)) for row, line in enumerate(column)]
-    page += [
-        (50 + 180 * column, 620 - 14 * row, cell)
-        for row, cells in enumerate(TABLE)
-        for column, cell in enumerate(cells)
-    ]
-    random.Random(seed).shuffle(page)
-    caption = ("Table 1: Results on the test set.",)
-    assert read("a.pdf", pdf(page))[0][0].title == "A Title That Spans Both Columns"
-    assert blocks("a.pdf", pdf(page)) == [
-        ((), " ".join(LEFT + RIGHT).replace("col- ", "col")),
-        (caption, caption[0]),
-        (caption, "Method: Baseline; Accuracy: 71.2; Time: 10"),
-        (caption, "Method: Ours; Accuracy: 84.5; Time: 12"),
-    ]
-
-
-def test_a_table_in_two_blocks_with_a_tight_row_keeps_each_figure_under_its_own_header():
-    rows = [["", "North", "South", "West"], ["Old", "1.5", "2.5", "3.5"], ["New", "4.5", "5.5", "6.5"]]
-    rows += [["", "Spring", "Summer", "Winter"], ["Old", "7.5", "8.5", "9.5"], ["New", "0.5", "1.0", "2.0"]]
-    page = [
-        (x, 700 - 14 * at, cell)
-        for at, row in enumerate(rows)
-        for x, cell in zip((50, 150, 200, 250), row, strict=True)
-        if cell
-    ]
-    page.append((115, 616, "Tight 10.25±0.5 20.25±0.5 30.25±0.5"))
-    assert [text for _, text in blocks("a.pdf", pdf(page))][1:] == [
-        "New; North: 4.5; South: 5.5; West: 6.5",
-        "Old; Spring: 7.5; Summer: 8.5; Winter: 9.5",
-        "New; Spring: 0.5; Summer: 1.0; Winter: 2.0",
-        "Tight; Spring: 10.25±0.5; Summer: 20.25±0.5; Winter: 30.25±0.5",
-    ]
-
-
-def test_a_pdf_is_cited_by_page_and_what_has_no_text_is_named(cli, workspace):
-    text = [(50, 700, "The turbine spins at 300 revolutions.")]
-    files = {
-        "mixed.pdf": pdf([], text),
-        "scan.pdf": pdf([]),
-        "locked.pdf": pdf(text, encrypt="x"),
-        "cut.pdf": pdf(text)[:400],
-    }
-    indexed = cli("index", write(workspace / "d", files), "--json").json
-    assert indexed["added"] == 1
-    reasons = {each["path"]: each["reason"] for each in indexed["skipped"]}
-    for name, words in {
-        "mixed": "page 1",
-        "scan": "no page has text",
-        "locked": "encrypted",
-        "cut": "truncated",
-    }.items():
-        assert words in reasons[f"{name}.pdf"]
-    answer = cli("ask", "How fast does the turbine spin?", "--model", "none", "--json").json
-    assert "d/mixed.pdf, page 2" in answer["answer"]
-    assert answer["coverage"]["unreadable"] == 4
 
 
 def test_html_gives_what_a_reader_sees_at_the_files_lines():
@@ -331,20 +246,3 @@ def test_input_past_a_limit_is_refused_with_the_reason(name, text, reason):
 def test_each_kind_of_restructuredtext_table_gives_its_rows_under_their_header(strut, workspace, table):
     folder = write(workspace / "docs", {"a.rst": f"Chips\n=====\n\n{table}"})
     assert strut.ask("What does the old chip cost?", folder).rows[0]["text"] == "Chip: Old; Cost: 6%"
-
-
-def test_a_manuals_contents_running_footers_and_blank_pages_are_not_its_text():
-    def page(number, lines):
-        return [
-            *((50, 700 - 30 * at, line) for at, line in enumerate(lines)),
-            (50, 40, str(number)),
-            (400, 40, f"Part {'ABCDE'[number]}", 12),
-        ]
-
-    said = [[f"{word} is word {at}." for at in range(4)] for word in ("Alpha", "Beta", "Gamma")]
-    contents = [f"Word {at} {'. ' * 20}{at}" for at in range(4)]
-    data = pdf(page(0, contents), page(1, said[0]), page(2, []), page(3, said[1]), page(4, said[2]))
-    found = blocks("a.pdf", data)
-    assert {headings for headings, _ in found} == {()}
-    assert all(blocks("a.pdf", pdf([(50, 700, f"Revenue {'.' * 20} {amount}")])) for amount in ("1,234", "85"))
-    assert " ".join(text for _, text in found) == " ".join(line for lines in said for line in lines)

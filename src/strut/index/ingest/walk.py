@@ -134,4 +134,4 @@ def _reason_to_skip_file(path: Path, status: os.stat_result) -> str | None:
         return "not a kind of file that Strut reads"
     if status.st_size > format_.megabytes * MEGABYTE:
         return f"{TOO_LARGE} of {format_.megabytes:,} MB"
-    return None
+    return format_.obstacle

@@ -13,6 +13,7 @@ from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE, ProcessLimits, Stopped, call_limited, start_early
 from strut.code.syntax.languages import LANGUAGES
 from strut.index.documents import Document, Problem
+from strut.index.readers.ocr.extra import NEEDS_OCR, has_ocr
 from strut.index.sheets.sheet import Sheet
 
 Part = Document | Sheet | Problem
@@ -42,8 +43,16 @@ class Format:
     is_risky: bool = False
     """Even a small file can run away or crash: it is compressed, or a parser in C reads it."""
     memory: int = MEMORY
+    needs_ocr: bool = False
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no file of this format can be read here."""
+        return f"a picture: {NEEDS_OCR} it" if self.needs_ocr and not has_ocr() else None
 
     def read(self, data: bytes, path: PurePath) -> Iterator[Part]:
+        if self.obstacle:
+            raise Unreadable(self.obstacle)
         if not self.is_limited(len(data)):
             yield from self._read(data, path)
             return
@@ -72,6 +81,7 @@ class Format:
             raise Unreadable(f"not a readable {self.name} file: {error or type(error).__name__}"[:200]) from error
 
 
+_PICTURES = ".png .jpg .jpeg .tif .tiff .webp .bmp"
 _UNPARSED_CODE = """
     .toml .ini .cfg .conf .xml .sql .css .scss .proto .graphql .tf .gradle .cmake .mk .lua .r .jl
     .scala .ex .exs .erl .hs .ml .clj .pl .m .zig .sol .vue .svelte .erb .ps1 .zsh .tex .bib
@@ -84,7 +94,8 @@ FORMATS = [
     Format("rst", "prose", "rst", ".rst .rest", 20),
     Format("text", "prose", "text", ".txt .text .adoc .org", 20),
     Format("html", "prose", "html", ".html .htm .xhtml", 50),
-    Format("pdf", "prose", "pdf", ".pdf", 500, is_risky=True, memory=200),
+    Format("pdf", "prose", "pdf.reader", ".pdf", 500, is_risky=True, memory=200),
+    Format("picture", "prose", "ocr.picture", _PICTURES, 200, is_risky=True, memory=20_000, needs_ocr=True),
     Format("docx", "prose", "docx", ".docx", 200, is_risky=True, memory=2000),
     Format("notebook", "prose", "notebook", ".ipynb", 100),
     Format("jsonl", "records", "jsonl", ".jsonl .ndjson", 2000),

@@ -37,7 +37,9 @@ def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
     yield columns.sheet(originals=(record for records, _ in _pieces(text, []) for record in records))
 
 
-def _pieces(text: str, problems: list[Problem], *, numbers_as_text: bool = False) -> Iterator[tuple[list[dict[str, Any]], list[Lines] | range]]:
+def _pieces(
+    text: str, problems: list[Problem], *, numbers_as_text: bool = False
+) -> Iterator[tuple[list[dict[str, Any]], list[Lines] | range]]:
     start, number = 0, 1
     while start < len(text):
         end = text.find("\n", start + PIECE) + 1 or len(text)

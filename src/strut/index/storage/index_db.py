@@ -18,6 +18,7 @@ from strut.index.catalog.document_metadata import Aspects, facets_of
 from strut.index.catalog.mentions import Mention
 from strut.index.catalog.sidecars import FIELDS_FROM
 from strut.index.documents import Chunk
+from strut.index.readers.ocr.extra import is_readable_now
 from strut.index.results import Unread
 from strut.index.sheets.typed_sheet import TypedSheet
 from strut.index.storage import segments, table_store
@@ -198,7 +199,10 @@ class IndexDatabase:
 
     def files(self, corpus: str) -> dict[str, FileRecord]:
         rows = self.database.rows("SELECT name, signature, hash, problems FROM files WHERE corpus = ?", corpus)
-        return {name: FileRecord(name, mark, digest, json.loads(problems)) for name, mark, digest, problems in rows}
+        files = (FileRecord(name, mark, digest, json.loads(problems)) for name, mark, digest, problems in rows)
+        return {
+            file.name: FileRecord(file.name, None, None) if is_readable_now(file.problems) else file for file in files
+        }
 
     def documents(self, corpus: str, file: str) -> dict[str, str]:
         """The hash of each document that came from this file, by name."""

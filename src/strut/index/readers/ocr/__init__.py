@@ -1,0 +1,1 @@
+"""Read scans and pictures, with the `ocr` extra. `engine` recognises text, and `picture` reads the files that are pictures."""

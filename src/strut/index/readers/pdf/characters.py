@@ -1,0 +1,150 @@
+"""Turn PDFium's characters into words, in the order in which the page draws them."""
+
+import ctypes
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pypdfium2 import raw
+
+from strut.index.readers.pdf import fonts
+from strut.index.readers.pdf.geometry import Box, Word, turned
+from strut.index.readers.pdf.scripts import is_right_to_left, upright_columns
+
+MOST_SLANT = 10
+"""In degrees."""
+WIDEST_KERN = 0.12
+"""In ems."""
+
+_BOLD = re.compile(rb"bold|black|heavy|medi|demi|cmbx|sfbx|cmb10", re.IGNORECASE)
+_HYPHEN_MARKS = {"\x02", "\ufffe", "\u00ad"}
+
+
+class _Style(NamedTuple):
+    font: bytes
+    size: float
+    baseline: float
+    turns: int
+    is_slanted: bool
+    is_invisible: bool
+
+
+class PageText:
+    def __init__(self, text_page: object, visible: Box) -> None:
+        self._handle = text_page
+        self._visible = visible
+        self._rect = raw.FS_RECTF()
+        self._matrix = raw.FS_MATRIX()
+        self._origin = ctypes.c_double(), ctypes.c_double()
+        self._font = ctypes.create_string_buffer(128)
+        self.slanted: list[str] = []
+        """Watermarks and the labels of charts, which belong to no line."""
+        by_font: defaultdict[tuple[bytes, bool], list[Word]] = defaultdict(list)
+        words = []
+        for word, font, first in self._words():
+            if visible.holds(word.centre()):
+                words.append(word)
+                by_font[font, raw.FPDFText_HasUnicodeMapError(text_page, first) == 1].append(word)
+        for (font, is_unmapped), members in by_font.items():
+            fonts.repair(members, font, is_unmapped=is_unmapped)
+        self.words = list(upright_columns(list(_without_doubles(words))))
+
+    def _words(self) -> Iterator[tuple[Word, bytes, int]]:
+        """Each with its font and the index of its first character. A style is looked up only where the box changes."""
+        word: Word | None = None
+        style: _Style | None = None
+        edges: list[float] = []
+        last, spaced, pending = Box(0, 0, 0, 0), False, None
+        for index in range(raw.FPDFText_CountChars(self._handle)):
+            character = chr(min(raw.FPDFText_GetUnicode(self._handle, index), 0x10FFFF))
+            if character.isspace() and (character >= " " or raw.FPDFText_HasUnicodeMapError(self._handle, index) != 1):
+                spaced = spaced or not raw.FPDFText_IsGenerated(self._handle, index)
+                continue
+            if character in _HYPHEN_MARKS and (character != "\x02" or raw.FPDFText_IsHyphen(self._handle, index)):
+                character = "-"
+            raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)
+            box = Box(self._rect.left, -self._rect.top, self._rect.right, -self._rect.bottom)
+            before = style
+            if style is None or not _is_level(box.turned(style.turns), last.turned(style.turns)):
+                style = self._style(index, box)
+            left, _, right, _ = box.turned(style.turns)
+            if style.is_slanted:
+                self._add_slanted(character, spaced, is_next=_is_near(box, last, style.size) and before is not None)
+                word = None
+            elif word and not spaced and _extends(word, character, left, style, is_ligature=box == last):
+                word.text += character
+                word.right = max(word.right, right)
+                edges.append(right)
+            else:
+                yield from filter(None, [pending])
+                follows = word and _is_next(word, character, left)
+                bold, edges = _BOLD.search(style.font) is not None, [right]
+                word = Word(
+                    character, left, right, style.baseline, style.size, bold, style.turns, bool(spaced and follows)
+                )
+                word.recognised, word.edges, pending = style.is_invisible, edges, (word, style.font, index)
+            last, spaced = box, False
+        yield from filter(None, [pending])
+
+    def _add_slanted(self, character: str, spaced: bool, *, is_next: bool) -> None:
+        if is_next and self.slanted:
+            self.slanted[-1] += " " * spaced + character
+        else:
+            self.slanted.append(character)
+
+    def _style(self, index: int, box: Box) -> _Style:
+        handle, matrix = self._handle, self._matrix
+        raw.FPDFText_GetMatrix(handle, index, matrix)
+        raw.FPDFText_GetCharOrigin(handle, index, *self._origin)
+        raw.FPDFText_GetFontInfo(handle, index, self._font, len(self._font), None)
+        size = raw.FPDFText_GetFontSize(handle, index) * math.hypot(matrix.c, matrix.d)
+        angle = math.degrees(math.atan2(-matrix.b, matrix.a)) + 180 * (size < 0)
+        turns = round(angle / 90) % 4
+        height = box.turned(turns).height
+        mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(handle, index))
+        baseline = turned(self._origin[0].value, -self._origin[1].value, turns)[1]
+        if matrix.a * matrix.d < matrix.b * matrix.c:
+            baseline = 2 * self._visible.turned(turns).centre[1] - baseline  # mirrored, so that lines go upward
+        return _Style(
+            self._font.value,
+            # Bitmap fonts state no useful size.
+            round(max(abs(size) if height / 3 < abs(size) < height * 3 else height, 1), 1),
+            baseline,
+            turns,
+            is_slanted=MOST_SLANT < angle % 90 < 90 - MOST_SLANT,
+            is_invisible=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE,
+        )
+
+
+def _is_level(box: Box, last: Box) -> bool:
+    return box.top == last.top and box.bottom == last.bottom and abs(box.left - last.right) < box.bottom - box.top
+
+
+def _is_near(box: Box, last: Box, size: float) -> bool:
+    return math.dist(box.centre, last.centre) < 1.5 * size
+
+
+def _is_next(word: Word, character: str, left: float) -> bool:
+    """Whether a space between the two in the file is between them on the page too."""
+    return abs(left - word.right) < word.size and not (is_right_to_left(character) or is_right_to_left(word.text[-1]))
+
+
+def _extends(word: Word, character: str, left: float, style: _Style, *, is_ligature: bool) -> bool:
+    """Right-to-left letters stay apart, to be ordered by their places: PDFium's order is right only for some files."""
+    if is_right_to_left(character) or is_right_to_left(word.text[-1]):
+        return is_ligature
+    is_on_line = style.turns == word.turns and abs(style.baseline - word.baseline) < 0.08 * word.size
+    return is_on_line and (is_ligature or -0.7 * word.size < left - word.right < WIDEST_KERN * word.size)
+
+
+def _without_doubles(words: list[Word]) -> Iterator[Word]:
+    """Text is drawn twice, a hair apart, to look bold or to cast a shadow."""
+    seen: defaultdict[tuple[str, int], list[Word]] = defaultdict(list)
+    for word in words:
+        row, reach = round(word.baseline / 4), min(0.15 * word.size, (word.right - word.left) / 3)
+        others = (other for near in (row - 1, row, row + 1) for other in seen.get((word.text, near), ())[-100:])
+        if not any(abs(other.left - word.left) <= reach >= abs(other.baseline - word.baseline) for other in others):
+            seen[word.text, row].append(word)
+            yield word

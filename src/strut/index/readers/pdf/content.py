@@ -1,0 +1,64 @@
+"""Everything that PDFium gives of one page."""
+
+import re
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+import pypdfium2
+
+from strut.index.readers.pdf.annotations import MOST_ANNOTATIONS, Annotations
+from strut.index.readers.pdf.characters import PageText
+from strut.index.readers.pdf.drawings import Drawings
+from strut.index.readers.pdf.fonts import UNKNOWN
+from strut.index.readers.pdf.gaps import Gap, gaps_of
+from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.page import Page, views_of
+from strut.index.readers.pdf.strikes import with_strikes
+
+_TYPED_RULE = re.compile("[-=*─═]{10,}")
+_UNKNOWN_RUN = re.compile(f"{UNKNOWN}{{2,}}")
+
+
+@dataclass
+class Content:
+    words: list[Word] = field(default_factory=list)
+    rules: Sequence[Box] = ()
+    notes: list[str] = field(default_factory=list)
+    gaps: Sequence[Gap] = ()
+    turns: int = 0
+    """How the page is turned to be shown."""
+    lost: str = ""
+    """What is missing that OCR would not find."""
+
+    @property
+    def characters(self) -> int:
+        return sum(len(word.text) + 1 for word in self.words) + sum(map(len, self.notes))
+
+    def page(self) -> Page:
+        return Page(views_of(self.words, self.rules), self.notes)
+
+
+def content_of(pdf: pypdfium2.PdfDocument, number: int) -> Content:
+    try:
+        with closing(pdf[number]) as page, closing(page.get_textpage()) as text_page:
+            visible, turns = Box.of_pdf(*page.get_bbox()), page.get_rotation() // 90
+            text, drawings = PageText(text_page.raw, visible), Drawings(page)
+            added = Annotations(page, text.words)
+    except pypdfium2.PdfiumError:
+        return Content(lost="damaged content")
+    gaps = gaps_of(text.words, drawings, visible)
+    words = [word for word in with_strikes(text.words, [*drawings.rules, *added.strikes]) if _is_text(word, gaps)]
+    words = [
+        replace(word, text=_UNKNOWN_RUN.sub(UNKNOWN, word.text)) if UNKNOWN in word.text else word for word in words
+    ]
+    words += [*added.words, *drawings.tick_boxes(words)]
+    lost = f"annotations past the limit of {MOST_ANNOTATIONS:,}" if added.unread else ""
+    return Content(words, drawings.rules, ["; ".join(text.slanted), *added.comments], gaps, turns, lost)
+
+
+def _is_text(word: Word, gaps: Sequence[Gap]) -> bool:
+    """What is left of the text of a gap is no use."""
+    cause = gaps[0].cause if gaps else None
+    is_remnant = (cause == "font" and UNKNOWN in word.text) or (cause == "scan" and word.recognised)
+    return not (is_remnant or _TYPED_RULE.fullmatch(word.text))

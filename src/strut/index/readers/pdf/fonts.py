@@ -1,0 +1,65 @@
+"""Make text of what fonts give instead: ligatures, loose accents, private codes, and codes with no known meaning."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from strut.index.readers.pdf.geometry import Word
+
+UNKNOWN = "\ufffd"
+PRIVATE = 0xF000
+"""Word moves the codes of Symbol and Wingdings here."""
+
+_SYMBOL = {
+    **{PRIVATE + ord(same): same for same in "!#%&()+,./0123456789:;<=>?[]_{|}"},
+    **dict(zip(range(PRIVATE + 0x41, PRIVATE + 0x5B), "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True)),
+    **dict(zip(range(PRIVATE + 0x61, PRIVATE + 0x7B), "αβχδεφγηιϕκλμνοπθρστυϖωξψζ", strict=True)),
+    **dict(zip(range(PRIVATE + 0xB0, PRIVATE + 0xBC), "°±″≥×∝∂•÷≠≡≈", strict=True)),
+    **{
+        PRIVATE + code: sign
+        for code, sign in zip(b"\x2a\x2d\xa2\xa3\xa5\xac\xae\xd6\xd7\xe5", "∗−′≤∞←→√⋅∑", strict=True)
+    },
+}
+_DINGBATS = {PRIVATE + code: sign for code, sign in zip(b"\x6f\xa8\x78\xfd\xfe\xfb\xfc", "☐☐☒☒☑✗✓", strict=True)}
+_TEX = {
+    **dict(zip(range(0x0B, 0x10), ("ff", "fi", "fl", "ffi", "ffl"), strict=True)),
+    **dict(zip(range(0x1B, 0x20), ("ff", "fi", "fl", "ffi", "ffl"), strict=True)),
+    **dict(zip(b"\x10\x11\x15\x16", "“”–—", strict=True)),
+}
+_ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ", "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c", strict=True))
+_LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([a-zA-Zı])")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_UNUSABLE = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\uffff]")
+
+
+def repair(words: Sequence[Word], font: bytes, *, is_unmapped: bool) -> None:
+    """The words of one font. If it is unmapped, their characters are its own codes, which are ASCII's only in some."""
+    is_garbage = is_unmapped and not _reads_as_text([word.text for word in words])
+    for word in words:
+        if is_garbage:
+            word.text = UNKNOWN * len(word.text)
+        elif not (word.text.isascii() and word.text.isprintable() and "`" not in word.text):
+            word.text = _repaired(word, font, is_unmapped)
+
+
+def _repaired(word: Word, font: bytes, is_unmapped: bool) -> str:
+    def accented(match: re.Match[str]) -> str:
+        is_above = word.edges[match.start() + 1] - word.edges[match.start()] < 0.2 * word.size
+        return match[2].replace("ı", "i") + _ACCENTS[match[1]] if is_above else match[0]
+
+    text = _LOOSE_ACCENT.sub(accented, word.text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = text.translate(_TEX if is_unmapped else _SYMBOL if b"symbol" in font.lower() else _DINGBATS)
+    is_bullet = len(text) == 1 and PRIVATE <= ord(text) < PRIVATE + 256
+    return "•" if is_bullet else _UNUSABLE.sub(UNKNOWN, text)
+
+
+def _reads_as_text(words: Sequence[str]) -> bool:
+    """Shifted or shuffled codes have too few vowels, or too many control characters."""
+    text = "".join(words)
+    letters = re.findall("[a-zA-Z]", text)
+    vowels = sum(letter in "aeiouAEIOU" for letter in letters)
+    is_clean = len(re.findall(r"[^a-zA-Z0-9.,:;()%$'/+=-]", text)) <= 0.08 * len(text)
+    is_mixed = sum(bool(re.search(r"[a-z][A-Z]|[a-zA-Z][\d$%(]+[a-zA-Z]", word)) for word in words) > 0.15 * len(words)
+    is_figures = len(letters) < 0.2 * len(text) and any(map(str.isdigit, text))
+    return is_clean and not is_mixed and (is_figures or 0.25 * len(letters) < vowels < 0.6 * len(letters))

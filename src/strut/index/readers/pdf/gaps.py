@@ -1,0 +1,76 @@
+"""The parts of pages that have no text to read: scans, pictures, and fonts that do not say what their letters are."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pypdfium2
+
+from strut.index.readers.ocr.engine import LONGEST_SIDE, Pixels
+from strut.index.readers.pdf.drawings import Drawings
+from strut.index.readers.pdf.fonts import UNKNOWN
+from strut.index.readers.pdf.geometry import Box, Word
+
+SMALLEST_PICTURE = 0.04
+"""As a share of the page. A smaller one is taken for a logo or an icon."""
+MOST_STAMPED = 200
+"""Characters, such as a stamp or a case's number, on a page that is a scan all the same."""
+MOST_UNKNOWN = 20
+"""Characters, such as the pieces of a large bracket."""
+FEWEST_CURVES = 300
+PIXELS_PER_POINT = 2.4
+
+Cause = Literal["scan", "font", "picture"]
+
+
+class Gap(NamedTuple):
+    cause: Cause
+    box: Box
+
+
+def gaps_of(words: Sequence[Word], drawings: Drawings, page: Box) -> list[Gap]:
+    characters = sum(len(word.text) for word in words)
+    pictures = [picture.within(page) for picture in dict.fromkeys(drawings.pictures)]
+    if any(word.recognised for word in words) and pictures:
+        # It was recognised before. That text is incomplete if there are more pieces of it than PDFium gave characters.
+        return [Gap("scan", page)] if drawings.texts > 2 * characters else []
+    is_covered = sum(picture.area for picture in pictures) > (0.6 * page.area if characters else 0)
+    if characters < MOST_STAMPED and (is_covered or drawings.curves > FEWEST_CURVES + 30 * characters):
+        return [Gap("scan", page)]
+    unknown = [word for word in words if word.text.count(UNKNOWN) > 2]
+    if sum(word.text.count(UNKNOWN) for word in words) > characters / 4:
+        return [Gap("font", page)]
+    if sum(len(word.text) for word in unknown) > MOST_UNKNOWN:
+        return [Gap("font", _around(unknown).within(page))]
+    large = (picture for picture in pictures if picture.area > SMALLEST_PICTURE * page.area)
+    # A picture with text on it is a background.
+    return [Gap("picture", box) for box in large if sum(box.holds(word.centre()) for word in words) < 5]
+
+
+def rendered(data: bytes, regions: Sequence[tuple[int, Box]]) -> Iterator[Pixels]:
+    """Each region of its page, turned as the page is shown."""
+    with closing(pypdfium2.PdfDocument(data)) as pdf:
+        for number, region in regions:
+            with closing(pdf[number]) as page:
+                turns = -page.get_rotation() // 90
+                whole, part = Box.of_pdf(*page.get_bbox()).turned(turns), region.turned(turns)
+                crop = (
+                    part.left - whole.left,
+                    whole.bottom - part.bottom,
+                    whole.right - part.right,
+                    part.top - whole.top,
+                )
+                scale = min(PIXELS_PER_POINT, LONGEST_SIDE / max(part.width, part.height))
+                yield np.array(page.render(scale, crop=crop, draw_annots=False).to_numpy()[:, :, :3])
+
+
+def _around(words: Sequence[Word]) -> Box:
+    """With room for the lines that they are in."""
+    boxes = (
+        Box(word.left - 1000, word.middle - 2 * word.size, word.right + 1000, word.middle + 2 * word.size).turned(
+            -word.turns
+        )
+        for word in words
+    )
+    return Box.around([corner for box in boxes for corner in (box[:2], box[2:])])

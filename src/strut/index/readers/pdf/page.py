@@ -1,0 +1,54 @@
+"""A page's lines in reading order, from its words and rules."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of
+from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.layout import reading_order
+from strut.index.readers.pdf.ruled_tables import ruled_tables
+
+MOST_NAMED_RUNS = 20
+
+
+@dataclass
+class View:
+    """The lines that are upright when the page is turned one way, with its rules turned likewise."""
+
+    lines: list[Line]
+    rules: Sequence[Box] = ()
+
+
+@dataclass
+class Page:
+    views: list[View]
+    """The one with the most text comes first."""
+    notes: list[str] = field(default_factory=list)
+    """Comments and slanted text."""
+
+
+def views_of(words: Sequence[Word], rules: Sequence[Box] = ()) -> list[View]:
+    tables, loose = ruled_tables(words, rules)
+    views = []
+    for turns, _ in Counter(word.turns for word in words).most_common():
+        turned = [rule.turned(turns) for rule in rules]
+        fragments = fragments_of([word for word in loose if word.turns == turns], turned)
+        fragments += [table for its_turns, table in tables if its_turns == turns]
+        if lines := reading_order(fragments, turned):
+            views.append(View([line if len(line) > 1 else [_without_words(line[0])] for line in lines], turned))
+    return views
+
+
+def pages_named(numbers: Sequence[int]) -> str:
+    """With each run of pages as a range."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    named = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    more = " and others" * (len(named) > MOST_NAMED_RUNS)
+    return f"page{'s' * (len(numbers) > 1)} {', '.join(named[:MOST_NAMED_RUNS])}{more}"
+
+
+def _without_words(fragment: Fragment) -> Fragment:
+    """Only a table's cells need them, and they take most of the memory."""
+    return replace(fragment, words=())

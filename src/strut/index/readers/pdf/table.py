@@ -1,0 +1,145 @@
+"""A table on a page, however it was found: which of its rows are the header, and whether it continues another."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, takewhile
+
+from strut.index.documents import GridRow
+from strut.index.readers.pdf.scripts import reads_right_to_left
+from strut.index.readers.table_shape import column_names, header_height, is_band, looks_like_header
+
+Column = tuple[float, float]
+"""Its left and its right edge."""
+TALLEST_HEADER = 4
+
+_FIGURE = re.compile(r"[^\w]{0,4}(?:[A-Z]{3} ?)?\d[\d\W⁰¹²³⁴-⁹]*(?:[a-zA-Z]{1,2}\W{0,2})?(?:\^\S+)?")
+_YEAR = re.compile(r"(?:19|20)\d\d(?:[-/–]\d\d(?:\d\d)?)?[*⁰¹²³⁴-⁹]*")
+
+
+def is_figure(text: str) -> bool:
+    return len(text) < 40 and _FIGURE.fullmatch(text) is not None
+
+
+def is_amount(text: str) -> bool:
+    """A figure that would not name a column, as a year may."""
+    return is_figure(text) and not _YEAR.fullmatch(text)
+
+
+@dataclass
+class Row:
+    cells: list[str]
+    bold: bool
+    lines: tuple[int, int] = (0, 0)
+    """Counted from the table's first line, until it is placed on its page."""
+    page: int | None = None
+
+
+@dataclass
+class Table:
+    columns: Sequence[Column]
+    rows: list[Row]
+    marked_height: int | None = 0
+    """How many rows the layout sets apart as a header, by a rule or by merged cells. `None` if it rules one out."""
+    caption: str = ""
+    header: list[list[str]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.rows = [row for row in self.rows if any(row.cells)]
+        start = self._titles
+        header = [row.cells for row in self.rows[start : start + self._header_height(self.rows[start:])]]
+        names = column_names(header)[1:]
+        self.header = header if 3 * sum(map(bool, names)) >= 2 * len(names) else []
+
+    def placed(self, page: int, first_line: int) -> "Table":
+        rows = [
+            replace(row, page=page, lines=(first_line + row.lines[0], first_line + row.lines[1])) for row in self.rows
+        ]
+        return replace(self, rows=rows)
+
+    def takes_over(self, other: "Table") -> bool:
+        """Add the rows of a table on the next page, if they are more of this one."""
+        if other.header and other.header == self.header:
+            self.rows += other.rows[other._titles + len(other.header) :]
+        elif (places := self._places_of(other)) and not other._has_own_header:
+            for row in other.rows:
+                cells = dict(zip(places, row.cells, strict=True))
+                self.rows.append(replace(row, cells=[cells.get(at, "") for at in range(len(self.columns))]))
+        else:
+            return False
+        return True
+
+    def grid_rows(self) -> list[GridRow]:
+        """With the header, if there is one, as a single row."""
+        start = self._titles
+        names = [replace(self.rows[start], cells=column_names(self.header))] if self.header else []
+        rows = [*self.rows[:start], *names, *self.rows[start + len(self.header) :]]
+        is_reversed = reads_right_to_left("".join(cell for row in rows[:20] for cell in row.cells))
+        return [GridRow(mirrored(row.cells) if is_reversed else row.cells, row.lines, row.page) for row in rows]
+
+    @property
+    def _titles(self) -> int:
+        return len(list(takewhile(lambda row: is_band(row.cells), self.rows)))
+
+    @property
+    def _has_own_header(self) -> bool:
+        return bool(self.header) and (self.rows[self._titles].bold or _names_figures(self.header[-1], self.rows))
+
+    def _header_height(self, rows: Sequence[Row]) -> int:
+        cells = [row.cells for row in rows]
+        if sum(not is_band(row) for row in cells) < 2 or self.marked_height is None or _is_form(cells[0]):
+            return 0
+        bold = len(list(takewhile(lambda row: row.bold and not is_band(row.cells), rows)))
+        is_bold = 0 < bold < len(rows) and (bold < 3 or 2 * sum(row.bold for row in rows) <= len(rows))
+        if self.marked_height:
+            return min(self.marked_height, len(rows) - 1)
+        if (is_bold and not _is_like_next(cells)) or looks_like_header(cells) or _is_all_names(cells):
+            return header_height(cells)
+        return 0
+
+    def _places_of(self, other: "Table") -> list[int]:
+        """For each of its columns, the one here that is in the same place. Facing pages have different margins."""
+        same = len(other.columns) == len(self.columns)
+        shift = other.columns[0][0] - self.columns[0][0] if same else 0
+        places = []
+        for left, right in other.columns:
+            under = [
+                at
+                for at, (start, end) in enumerate(self.columns)
+                if start + 2 < right - shift and left - shift < end - 2
+            ]
+            if len(under) != 1 or under[0] in places:
+                return []
+            places += under
+        return places if 2 * len(places) > len(self.columns) else []
+
+
+def mirrored(cells: Sequence[str]) -> list[str]:
+    """From right to left. Of a merged cell's places, the first is again the plain one."""
+    flipped = cells[::-1]
+    return [type(left)(cell) for left, cell in zip(["", *flipped], flipped, strict=False)]
+
+
+def _is_form(cells: Sequence[str]) -> bool:
+    return any(label.endswith(":") and value and not value.endswith(":") for label, value in pairwise(cells))
+
+
+def _is_like_next(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row has figures where the next has, and a label: a total, say, in bold."""
+    pairs = [(is_amount(above), is_amount(below)) for above, below in zip(rows[0], rows[1], strict=True) if above]
+    return bool(rows[0][0]) and any(above for above, _ in pairs) and all(above == below for above, below in pairs)
+
+
+def _is_all_names(rows: Sequence[Sequence[str]]) -> bool:
+    """Words above nothing but figures. With only two columns, a few such rows may be labels and values."""
+    below = [cell for row in rows[1:] if not is_band(row) for cell in row[1:] if cell]
+    are_words = all(re.search(r"[^\W\d]", name) and not is_figure(name) for name in rows[0][1:])
+    return are_words and len(below) > 2 and sum(map(is_figure, below)) > 0.9 * len(below)
+
+
+def _names_figures(names: Sequence[str], rows: Sequence[Row]) -> bool:
+    columns = zip(*(row.cells for row in rows[1:]), strict=True)
+    return any(
+        len(name) > 3 and not is_figure(name) and 2 * sum(map(is_figure, column)) > len(column)
+        for name, column in zip(names, columns, strict=False)
+    )

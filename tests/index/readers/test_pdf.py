@@ -1,0 +1,222 @@
+import io
+import random
+
+import pypdfium2
+import pytest
+from reportlab.pdfbase.pdfmetrics import registerFont, stringWidth
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.platypus import Paragraph
+
+from strut.base.errors import Unreadable
+from strut.index.readers.pdf import reader
+from tests.support import expanding
+from tests.support.pdfs import cells, flowed, pdf, read
+
+LEFT = [
+    "the left column opens with this line and",
+    "goes on to a second line of the text and",
+    "then a third line that ends the col-",
+]
+RIGHT = [
+    "umn, while the right one takes it up and",
+    "carries it on for one more line until it",
+    "comes to rest at the foot of the page.",
+]
+TABLE = [["Method", "Accuracy", "Time"], ["Baseline", "71.2", "10"], ["Ours", "84.5", "12"]]
+ROWS = ["Method: Baseline; Accuracy: 71.2; Time: 10", "Method: Ours; Accuracy: 84.5; Time: 12"]
+COLUMNS = [(x, 740 - 12 * row, line) for x, column in ((50, LEFT), (310, RIGHT)) for row, line in enumerate(column)]
+PROSE = " ".join(LEFT + RIGHT).replace("col- ", "col")
+
+
+def written(content, font=b"/BaseFont/Helvetica", page=b""):
+    """A file of one page, for what reportlab does not write."""
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>%s>>" % page,
+        expanding.stream([content]),
+        b"<</Type/Font/Subtype/Type1%s>>" % font,
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
+    return b"%%PDF-1.4\n%strailer<</Root 1 0 R>>\n%%%%EOF" % body
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_columns_and_a_wide_table_are_read_in_order_however_they_were_drawn(seed):
+    caption = "Table 1: Results on the test set."
+    page = [
+        (150, 780, "A Title That Spans Both Columns", 18),
+        (50, 640, caption),
+        *COLUMNS,
+        *cells(TABLE, (50, 230, 410), 620),
+    ]
+    random.Random(seed).shuffle(page)
+    reading = read(pdf(page))
+    assert reading.document.title == "A Title That Spans Both Columns"
+    assert reading.texts() == [PROSE, caption, *ROWS]
+    assert reading.document.blocks[-1].headings == (caption,)
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("It is rated for 10<super>4</super> cycles.", "It is rated for 10⁴ cycles."),
+        ("It leaks 2 × 10<super>-12</super> litres.", "It leaks 2 × 10⁻¹² litres."),
+        (
+            "Sales were 1,250<super>3</super> in 2019.<super>12</super> Then less.",
+            "Sales were 1,250³ in 2019.¹² Then less.",
+        ),
+        ("<super>3</super>15 were returned.", "³15 were returned."),
+        ("It gives off CO<sub>2</sub> on the 4<super>th</super> day.", "It gives off CO₂ on the 4th day."),
+        ("The fee is <strike>40</strike>55 euros.", "The fee is [deleted: 40] 55 euros."),
+        ("It is <strike>not ever</strike> <u>always</u> due.", "It is [deleted: not ever] always due."),
+        ('A <font size="7">SMALL</font> word and a <font size="14">large</font> one.', "A SMALL word and a large one."),
+    ],
+)
+def test_raised_lowered_and_struck_text_keeps_its_meaning(markup, text):
+    assert read(flowed(Paragraph(markup))).texts() == [text]
+
+
+def test_a_line_that_runs_on_past_the_text_strikes_nothing():
+    assert read(pdf([(100, 700, "A label of a chart."), lambda canvas: canvas.line(40, 703, 500, 703)])).texts() == [
+        "A label of a chart."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seen", "text"),
+    [
+        ("הספרייה פתוחה בימי שלישי"[::-1], "הספרייה פתוחה בימי שלישי"),
+        (f"{'שקלים.'[::-1]} 1,250.50 {'המחיר הוא'[::-1]}", "המחיר הוא 1,250.50 שקלים."),
+        (f"{'כבר עובד'[::-1]} (Open Office) {'הקובץ של'[::-1]}", "הקובץ של (Open Office) כבר עובד"),
+        (f"The sign on the door says {'ברוכים הבאים'[::-1]} to all.", "The sign on the door says ברוכים הבאים to all."),
+        ("\ufee1\ufefc\ufeb4\ufedf\ufe8d", "السلام"),
+    ],
+    ids=["hebrew", "figure", "brackets", "within english", "arabic forms"],
+)
+def test_right_to_left_text_is_given_as_it_is_typed(seen, text):
+    registerFont(TTFont("DejaVu", "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"))
+    data = pdf([lambda canvas: canvas.setFont("DejaVu", 12), lambda canvas: canvas.drawRightString(520, 760, seen)])
+    assert read(data).texts() == [text]
+
+
+@pytest.mark.parametrize(("degrees", "x", "y"), [(90, 0, -900), (180, -590, -1000), (270, -600, -400)])
+def test_a_turned_table_on_an_upright_page_is_read(degrees, x, y):
+    turn = [lambda canvas: canvas.rotate(degrees), lambda canvas: canvas.translate(x, y)]
+    assert read(pdf([*COLUMNS, *turn, *cells(TABLE)])).texts() == [PROSE, *ROWS]
+
+
+def test_a_watermark_a_shadow_and_text_off_the_page_do_not_enter_a_sentence():
+    def watermark(canvas):
+        canvas.translate(100, 640)
+        canvas.rotate(45)
+
+    sentence = "The rent is 900 a month."
+    page = [
+        (50, 700, sentence),
+        (50.4, 700.3, sentence),
+        (-900, 700, "Left over."),
+        watermark,
+        (0, 0, "DRAFT COPY", 40),
+    ]
+    assert read(pdf(page)).texts() == [sentence, "DRAFT COPY"]
+
+
+def test_only_a_hyphen_that_breaks_a_word_is_removed():
+    lines = ["It is a state-of-the-", "art test for COVID-", "19 in the hos-", "pital."]
+    assert read(pdf(cells([[line] for line in lines], step=12))).texts() == [
+        "It is a state-of-the-art test for COVID-19 in the hospital."
+    ]
+
+
+def test_the_values_of_a_form_follow_their_labels():
+    def fields(canvas):
+        canvas.acroForm.textfield(name="a", value="Ada Byron", x=120, y=695, height=16)
+        canvas.acroForm.textfield(name="b", value="hunter22", x=120, y=595, height=16, fieldFlags="password")
+        canvas.acroForm.choice(
+            name="c", value="nl", options=[("Holland", "nl"), ("Peru", "pe")], x=120, y=645, height=16
+        )
+        canvas.acroForm.checkbox(name="d", x=50, y=547, size=12)
+        canvas.acroForm.checkbox(name="e", x=150, y=547, size=12, checked=True)
+
+    page = [
+        (50, 700, "Tenant:"),
+        (50, 650, "Country:"),
+        (50, 600, "Word:"),
+        (66, 550, "Monthly"),
+        (166, 550, "Yearly"),
+        fields,
+    ]
+    assert read(pdf(page)).texts() == ["Tenant: Ada Byron", "Country: Holland", "Word:", "☐ Monthly ☒ Yearly"]
+
+
+def test_a_drawn_tick_box_says_which_was_chosen():
+    def boxes(canvas):
+        canvas.rect(50, 699, 8, 8)
+        canvas.rect(100, 699, 8, 8)
+        canvas.lines([(100, 699, 108, 707), (100, 707, 108, 699)])
+
+    assert read(pdf([(62, 700, "Yes"), (112, 700, "No"), boxes])).texts() == ["☐ Yes ☒ No"]
+
+
+def test_comments_name_their_author_and_subject_and_a_reviewers_strike_shows():
+    left, right = (50 + stringWidth(text, "Helvetica", 10) for text in ("The fee is ", "The fee is 40"))
+    marked = b"/Rect[%f 698 %f 708]/QuadPoints[%f 708 %f 708 %f 698 %f 698]" % ((left, right) * 3)
+    notes = (
+        b"/Annots[<</Subtype/StrikeOut/T(Ada)/Contents(Make it 55.)%s>><</Subtype/Text/F 2/Contents(Hidden)%s>>]"
+        % (marked, marked)
+    )
+    assert read(written(b"BT/F 10 Tf 50 700 Td(The fee is 40 euros.)Tj ET", page=notes)).texts() == [
+        "The fee is [deleted: 40] euros.",
+        "[Comment by Ada on “40”] Make it 55.",
+    ]
+
+
+def test_a_font_that_does_not_name_its_letters_is_reported_and_not_indexed(monkeypatch):
+    monkeypatch.setattr(reader, "has_ocr", lambda: False)
+    font = b"/Subtype/Type0/Encoding/Identity-H/DescendantFonts[<</Subtype/CIDFontType2/BaseFont/Lost/DW 500>>]"
+    codes = "".join(f"{ord(letter) - 29:04x}" for letter in "The deposit is 1500 euros, and is returned at the end.")
+    reading = read(written(b"BT/F 10 Tf 50 700 Td<%s>Tj ET" % codes.encode(), font))
+    assert reading.texts() == []
+    assert reading.problems[0].startswith("text on page 1 is in a font that does not say what its letters are")
+
+
+def sheets(header, footer):
+    bodies = [[f"{word} is word {at}." for at in range(5)] for word in ("Alpha", "Beta", "Gamma", "Delta")]
+    pages = [
+        [(50, 800, header(number)), *cells([[line] for line in body], step=30), *footer(number)]
+        for number, body in enumerate(bodies, 1)
+    ]
+    return [text for text in read(pdf(*pages)).texts() if "is word" not in text]
+
+
+def test_a_running_header_is_kept_once_and_page_numbers_never():
+    assert sheets(lambda _: "Contract 7731, valid until 2031", lambda page: [(300, 40, f"Page {page} of 4")]) == [
+        "Contract 7731, valid until 2031"
+    ]
+
+
+def test_a_header_or_footer_that_changes_is_kept_on_each_page():
+    found = sheets(lambda page: f"Invoice {page}", lambda page: [(50, 40, "Total"), (400, 40, str(7 * page))])
+    assert found == [text for page in range(1, 5) for text in (f"Invoice {page}", f"Total {7 * page}")]
+
+
+def test_contents_and_blank_pages_are_not_quoted_but_a_figure_after_dots_is():
+    contents = cells([[f"Word {at} {'. ' * 20}{at}"] for at in range(1, 3)], step=30)
+    reading = read(pdf(contents, [], [(50, 700, "A fact.")]))
+    assert (reading.texts(), reading.problems) == (["A fact."], [])
+    assert all(read(pdf([(50, 700, f"Revenue {'.' * 20} {amount}")])).texts() for amount in ("1,234", "85"))
+
+
+def test_a_locked_or_damaged_file_is_refused_with_the_cause():
+    page = [(50, 700, "Some text.")]
+    for data, cause in ((pdf(page, encrypt="x"), "needs a password"), (pdf(page)[:400], "truncated")):
+        with pytest.raises(Unreadable, match=cause):
+            read(data)
+
+
+def test_an_attached_file_is_named_as_left_out():
+    document = pypdfium2.PdfDocument(pdf([(50, 700, "See the attachment.")]))
+    document.new_attachment("prices.csv").set_data(b"a,b")
+    document.save(output := io.BytesIO())
+    assert read(output.getvalue()).problems[0].startswith("1 attached file left out")
