@@ -33,6 +33,7 @@ from benchmarks import (
 from benchmarks.answers.command import answers_command
 from benchmarks.checks.command import checks_command
 from benchmarks.fidelity.command import fidelity_command
+from benchmarks.fidelity.pdf_tables import pdf_tables_command
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -94,6 +95,7 @@ def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
 main.add_command(answers_command)
 main.add_command(checks_command)
 main.add_command(fidelity_command)
+main.add_command(pdf_tables_command)
 
 
 @main.command("questions")
@@ -283,6 +285,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "answers typed": [data / "corpora", work, *held_out],
         **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
         "fidelity": [data / "fixtures", work, "--baseline=4a915e6"],
+        "pdf-tables": [data / "icdar2013", work, "--baseline=4a915e6"],
         "engines": [data, work],
         "dispatch": [],
         "tasks": [work],
