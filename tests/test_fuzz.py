@@ -3,6 +3,7 @@
 STRUT_FUZZ=20000 runs each that many times.
 """
 
+import html
 import json
 import os
 from contextlib import suppress
@@ -23,6 +24,7 @@ from strut.domains.trading.prices import from_csv
 from strut.evolution.eval.suite import read_suite
 from strut.index.catalog import where
 from strut.index.catalog.document_metadata import aspects_of, facets_of
+from strut.index.ingest.chunking import chunk
 from strut.index.ingest.parse import read_documents
 from strut.models.llm.messages import Reply, ToolSpec
 from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label
@@ -33,7 +35,10 @@ from strut.plans.references import references, resolve
 from strut.plans.validation import validate
 from tests.docsets.test_docsets import PAGES
 from tests.domains.test_rails import APP
+from tests.index.readers.test_markup import STRUCTURED, TABLES
+from tests.support.documents import mail, mailbox, zipped
 from tests.support.files import write
+from tests.support.office_samples import PACKAGES, PAGE
 
 fuzzed = settings(max_examples=int(os.environ.get("STRUT_FUZZ", "60")))
 
@@ -126,6 +131,34 @@ def test_headers(text):
     documents = list(read_documents("a.md", text.encode(), problems := []))
     assert not [each for each in problems if each.startswith("not a readable")]
     assert all(facet.key for document in documents for facet in facets_of(aspects_of(document)))
+
+
+def read_soundly(name, data):
+    for document in read_documents(name, data, problems := []):
+        assert all(piece.text.strip() and 0 < piece.lines[0] <= piece.lines[1] for piece in chunk(document))
+    assert not [each for each in problems if each.startswith(("not a readable", "reading it"))]
+
+
+MAILBOX = mailbox(mail("> Is it?\nYes.", {"a.csv": b"a,b\n1,2\n", "b.eml": mail("Hi")}, html=PAGE)).decode()
+TEXTS = [*STRUCTURED.items(), *TABLES.items(), ("a.html", PAGE), ("a.md", PAGE), ("a.mbox", MAILBOX)]
+
+
+@fuzzed
+@given(st.sampled_from(TEXTS), st.data())
+def test_documents_in_text(sample, data):
+    read_soundly(sample[0], data.draw(damaged(sample[1])).encode())
+
+
+@fuzzed
+@given(st.sampled_from(sorted(PACKAGES)), st.data())
+def test_office_files(name, data):
+    """Only the values of attributes are replaced, since other damage stops at the XML parser."""
+    parts = dict(PACKAGES[name])
+    part = data.draw(st.sampled_from([part for part, text in parts.items() if '="' in text]))
+    pieces = parts[part].split('"')
+    for _ in range(3):
+        pieces[data.draw(st.integers(0, len(pieces) // 2 - 1)) * 2 + 1] = html.escape(data.draw(JUNK))
+    read_soundly(name, zipped(parts | {part: '"'.join(pieces)}))
 
 
 @fuzzed

@@ -23,7 +23,7 @@ PIECES = [
         "1. one\n",
         "> quote\n",
     ),
-    *("| a | b |\n|---|---|\n| c | d |\n", "**Key**: value\n", "**Cons:**\n", "---\n", "[ref]: http://x\n", "<div>\n"),
+    *("| a | b |\n|---|---|\n| c | d |\n", "**Key**: value\n", "**Cons:**\n", "---\n", "[ref]: http://x\n", "<>\n"),
     *(
         "A sentence of a few words. ",
         "word " * 300,

@@ -17,6 +17,7 @@ from strut.index.ingest.parse import read_documents
 from strut.index.readers import markdown
 from strut.plans.yaml_files import load_mapping
 from tests.support import expanding
+from tests.support.documents import book, open_document
 from tests.support.expanding import docx, page_of_text, paragraph, pdf, stream
 from tests.support.files import write
 from tests.support.http import LoopbackServer
@@ -44,9 +45,13 @@ def read(name, data):
 
 
 def word_table(header, rows):
-    return "<w:tbl>{}</w:tbl>".format(
-        "".join(f"<w:tr><w:tc>{paragraph(text)}</w:tc></w:tr>" for text in (header, *rows))
-    )
+    body = "".join(f"<w:tr><w:tc>{paragraph(text)}</w:tc></w:tr>" for text in rows)
+    return f"<w:tbl><w:tr><w:trPr><w:tblHeader/></w:trPr><w:tc>{paragraph(header)}</w:tc></w:tr>{body}</w:tbl>"
+
+
+def repeated_cells():
+    cell = '<table-cell number-columns-repeated="99"><p>x</p></table-cell>'
+    return open_document(f'<table><table-row number-rows-repeated="99">{cell * 500}</table-row></table>')
 
 
 @pytest.mark.parametrize("kind", YAML)
@@ -86,11 +91,15 @@ FILES = {
     "header.docx": (lambda: docx(word_table("word " * 20_000, "x" * 5000)), "200 times"),
     "entities.docx": (expanding.entities, "entities"),
     "deep.docx": (lambda: docx("<w:x>" * 5000 + "</w:x>" * 5000), "nested too deeply"),
+    "parts.epub": (lambda: book({f"{number}.html": " " * 9_000_000 for number in range(3)}), "200 times its size"),
+    "cells.odt": (repeated_cells, "200 times its size"),
+    "macros.tex": (lambda: "\\def\\a{" + "\\a" * 9 + "}\\a", "20 times"),
+    "attributes.adoc": (lambda: f":a: {'word ' * 99}\n\n" + "{a}" * 9000, "20 times"),
     "stream.pdf": (lambda: pdf(stream([page_of_text(), *[b" " * 10**6] * 200], times=2)), "MB of memory"),
     "forms.pdf": (expanding.nested_forms, "reading it"),
     "pages.pdf": (lambda: pdf(stream([page_of_text()]), pages=9999), "30 times"),
     "few_pages.pdf": (lambda: pdf(stream([page_of_text()]), pages=99), "30 times"),
-    "cells.html": (lambda: "<table><tr>" + "<td colspan=100 rowspan=100>x" * 300 + "<tr><td>y" * 99, "cells"),
+    "cells.html": (lambda: "<table><tr>" + "<td colspan=100 rowspan=100>x" * 300 + "<tr><td>y" * 99, "20 times"),
     "spans.html": (lambda: "<table><tr><th colspan=99 rowspan=99>" + "word " * 9000 + "<tr><td>x" * 99, "20 times"),
     "header.html": (lambda: "<table><tr><th>" + "word " * 199 + "<tr><td>x" * 9000, "20 times"),
     "header.csv": (lambda: f"id,{'word ' * 9000}\n" + "1,2\n" * 9000, "300 times"),

@@ -226,7 +226,7 @@ def test_a_damaged_file_gives_documents_or_a_reason_and_never_an_error(name, whe
         ("a.jsonl", '{"a":' * 100_000, "line 1"),
         ("a.ipynb", "[" * 100_000, "nested too deeply"),
         ("a.md", "---\na: " + "[" * 5000 + "\n---\n", "nested too deeply"),
-        ("a.html", "<table><tr><td>" * 5000, "more than 100 deep"),
+        ("a.html", "<table><tr><td>" * 5000, "more than 30 deep"),
         ("a.js", "f(1);" * 100_000, "minified"),
     ],
     ids=range(5),

@@ -84,7 +84,7 @@ class Format:
 _PICTURES = ".png .jpg .jpeg .tif .tiff .webp .bmp"
 _UNPARSED_CODE = """
     .toml .ini .cfg .conf .xml .sql .css .scss .proto .graphql .tf .gradle .cmake .mk .lua .r .jl
-    .scala .ex .exs .erl .hs .ml .clj .pl .m .zig .sol .vue .svelte .erb .ps1 .zsh .tex .bib
+    .scala .ex .exs .erl .hs .ml .clj .pl .m .zig .sol .vue .svelte .erb .ps1 .zsh .bib
     makefile justfile
 """
 CODE = Format("code", "code", "code", _UNPARSED_CODE, 2)
@@ -92,11 +92,21 @@ CODE = Format("code", "code", "code", _UNPARSED_CODE, 2)
 FORMATS = [
     Format("markdown", "prose", "markdown", ".md .markdown .mdown .mkd .mdx .qmd .rmd", 20),
     Format("rst", "prose", "rst", ".rst .rest", 20),
-    Format("text", "prose", "text", ".txt .text .adoc .org", 20),
+    Format("text", "prose", "text", ".txt .text", 20),
+    Format("asciidoc", "prose", "asciidoc", ".adoc .asciidoc", 20),
+    Format("org", "prose", "org", ".org", 20),
+    Format("latex", "prose", "latex", ".tex .ltx .latex", 20, is_risky=True),
     Format("html", "prose", "html", ".html .htm .xhtml", 50),
     Format("pdf", "prose", "pdf.reader", ".pdf", 500, is_risky=True, memory=200),
     Format("picture", "prose", "ocr.picture", _PICTURES, 200, is_risky=True, memory=20_000, needs_ocr=True),
-    Format("docx", "prose", "docx", ".docx", 200, is_risky=True, memory=2000),
+    Format("docx", "prose", "office.docx", ".docx .docm .dotx .dotm", 200, is_risky=True, memory=2000),
+    Format("pptx", "prose", "office.pptx", ".pptx .pptm .ppsx .potx", 500, is_risky=True, memory=2000),
+    Format("odt", "prose", "office.opendocument", ".odt .ott", 200, is_risky=True, memory=2000),
+    Format("odp", "prose", "office.opendocument", ".odp .otp", 500, is_risky=True, memory=2000),
+    Format("epub", "prose", "epub", ".epub", 200, is_risky=True, memory=2000),
+    Format("mail", "prose", "mail.internet", ".eml .mbox .mbx", 1000, is_risky=True),
+    Format("mail", "prose", "mail.outlook", ".msg", 200, is_risky=True),
+    Format("old format", "prose", "old_formats", ".doc .rtf .wpd .ppt .pps .pages .mobi .azw3", 50),
     Format("notebook", "prose", "notebook", ".ipynb", 100),
     Format("jsonl", "records", "jsonl", ".jsonl .ndjson", 2000),
     Format("csv", "records", "csv", ".csv .tsv", 2000),

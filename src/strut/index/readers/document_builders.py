@@ -12,12 +12,12 @@ from strut.index.text.sentences import sentences
 from strut.index.text.strip_markup import cells, plain
 
 LONGEST_LABEL = 160
+LONGEST_ROW = 700
 CAPTION_LEVEL = 99
 NO_TITLES = {"abstract", "summary", "introduction", "motivation", "contents", "table of contents"}
 
 Leads = tuple[str, ...]
 Span = tuple[int, int]
-Rewrite = Callable[[str], str]
 
 
 def shortened(label: str) -> str:
@@ -93,11 +93,29 @@ class Transcript:
                 self.add("row", row.cells[0], row.lines)
                 band = (shortened(row.cells[0]),)
             else:
-                self.add("row", row_text(header, row.cells), row.lines, band)
+                text = row_text(header, row.cells)
+                # A long row is quoted a few sentences at a time, each after the cell that names the row.
+                is_long = len(text) > LONGEST_ROW and 0 < len(row.cells[0]) <= LONGEST_LABEL
+                self.add("prose" if is_long else "row", text, row.lines, (*band, row.cells[0]) if is_long else band)
         self.grids.append(Grid(caption, headings, header, [row for row in body if not is_band(row.cells)]))
         if caption:
             self.enter(CAPTION_LEVEL, "")
         self.page = page
+
+    def include(self, document: Document, heading: str, part: str, lines: Lines) -> None:
+        """Append a file that this one holds, under a heading. Its blocks get these `lines`, and keep their pages."""
+        self.expect(len(document.text))
+        self._write("\n")
+        for block in document.blocks:
+            section = f"section “{block.headings[-1]}”" if block.headings else ""
+            inner = block.part or (f"page {block.page}" if block.page else section)
+            start, end, headings = self._size + block.start, self._size + block.end, (heading, *block.headings)
+            place = f"{part}, {inner}" if inner else part
+            self.blocks.append(block._replace(start=start, end=end, lines=lines, headings=headings, part=place))
+        for grid in document.grids:
+            rows = [row._replace(lines=lines) for row in grid.rows]
+            self.grids.append(grid._replace(headings=(heading, *grid.headings), rows=rows))
+        self._write(document.text)
 
     def document(self, **more: Any) -> Document:
         text = "".join(self._texts)
@@ -128,31 +146,42 @@ class OutlineBuilder(Transcript):
         self.lines = text.split("\n")
         self._offsets = [0, *accumulate(len(line) + 1 for line in self.lines)]
         self._copied = 0
+        self.rewrite: Callable[[str], str] = str
+        """Applied to each block that is kept, unless it is code. It must keep the line breaks."""
 
     def keep_heading(self, level: int, words: str, first: int, last: int) -> None:
         self.enter(level, words)
         self.keep("label", first, last)
 
-    def keep(
-        self, kind: Kind, first: int, last: int, leads: Leads = (), *, indent: int = 0, rewrite: Rewrite = str
-    ) -> None:
-        """Add these lines as a block, less `indent` characters of bullet and the white space around them."""
+    def keep(self, kind: Kind, first: int, last: int, leads: Leads = (), *, indent: int = 0, hidden: int = 0) -> None:
+        """Add these lines as a block, less `indent` characters of bullet and the white space around them.
+
+        The first `hidden` characters are markup, and are left out of the document.
+        """
         start = self._offsets[first] + indent
         raw = self.text[start : self._offsets[last]].rstrip()
         self._copy_to(start)
         self._copied = start + len(raw)
-        text = raw if kind == "code" else rewrite(raw).rstrip()
+        text = raw[hidden:] if kind == "code" else self.rewrite(raw[hidden:]).rstrip()
+        self.expect(len(text))
         if body := text.lstrip():
             space = text[: len(text) - len(body)]
             line = first + 1 + space.count("\n")
             self._write(space)
             self._write_block(kind, body, (line, max(line, first + 1 + raw.count("\n"))), leads)
 
-    def keep_grid(self, caption: str, header: Span | None, rows: Sequence[Span]) -> None:
-        """Record the cells of a table whose lines were kept."""
-        names = cells("\n".join(self.lines[slice(*header)])) if header else []
+    def keep_table(self, header: Span | None, rows: Sequence[Span], leads: Leads) -> None:
+        """The last lead of each row is the header, written as a row of Markdown. Without one, its names are empty."""
         body = [GridRow(cells("\n".join(self.lines[first:last])), (first + 1, last)) for first, last in rows]
-        self.grids.append(Grid(caption, self.headings, names if any(names) else [], body))
+        names = cells("\n".join(self.lines[slice(*header)])) if header else []
+        self.grids.append(Grid("".join(leads[-1:]), self.headings, names if any(names) else [], body))
+        if header:
+            self.keep("label", *header, leads)
+        escaped = (shortened(name).replace("|", "\\|") for name in names or [""] * len(body[0].cells))
+        lead = f"| {' | '.join(escaped)} |"
+        self.expect(len(lead) * len(rows) // 10)
+        for row in rows:
+            self.keep("row", *row, (*leads, lead))
 
     def skip(self, first: int, last: int) -> None:
         """Leave these lines out. What `add` writes next takes their place."""

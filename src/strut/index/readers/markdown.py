@@ -2,8 +2,10 @@
 
 import re
 import time
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import groupby, pairwise
 from pathlib import PurePath
 
 from markdown_it import MarkdownIt
@@ -14,11 +16,16 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from strut.base.decoding import decode
 from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE
-from strut.index.documents import Document, Kind
+from strut.index.documents import Document, Kind, TextLimit
 from strut.index.ingest.chunking import EXCERPT_CHARACTERS
+from strut.index.readers import html_tree
+from strut.index.readers.content_writer import ContentWriter
 from strut.index.readers.document_builders import Leads, OutlineBuilder, lead_of, shortened
 from strut.index.readers.front_matter import front_matter
-from strut.index.text.strip_markup import plain
+from strut.index.readers.html import MOST_EXPANSION
+from strut.index.readers.html_text import HtmlText
+from strut.index.readers.table_shape import could_be_header
+from strut.index.text.strip_markup import cells, plain
 
 LONGEST_LABEL_WORDS = 6
 LONGEST_GROUP_NODES = 12
@@ -53,6 +60,9 @@ _HYPERLINK = re.compile(r"(?<=\])\(<?([^()\s<>]+)|^ {0,3}\[[^\]\n]+\]: *<?([^\s>
 _MARKERS = re.compile(r"(?:\s*(?:>|(?:[-*+]|\d{1,9}[.)])\s))*")
 _ALL_BOLD = re.compile(r"\*\*[^*\n]+\*\*(?: \([^\n]*\))?")
 _KEY = re.compile(r"\*\*([^*\n:]+)(?::\*\*|\*\*(?: \([^\n()]*\))?:)")
+_BOLD_LABEL = re.compile(r"\W*?\*\*[^*|]+\*\*:? *\|(?! *\*\*)")
+_COMMENT = re.compile(r"(?P<code>`[^`]{1,500}`)|<!--(?:(?!<!--).)*?-->|\{/\*(?:(?!\{/\*).)*?\*/\}", re.DOTALL)
+_LINK_AS_COMMENT = re.compile(r" {0,3}\[[^\]]*\]: *(?:#|<>)(?:\s|$)")
 _LISTS = {"bullet_list", "ordered_list"}
 _INTRODUCED = {*_LISTS, "fence", "code_block", "table", "blockquote"}
 
@@ -63,20 +73,29 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
 
 def parse(text: str) -> Document:
     front = front_matter(text)
-    outline = OutlineBuilder(text, front.title)
+    outline = OutlineBuilder(text, front.title, TextLimit(len(text), MOST_EXPANSION))
+    outline.rewrite = _without_comments
     walker = _Walker(outline)
     walker.add("code", 0, front.height)
     body = "\n".join([""] * front.height + outline.lines[front.height :])
     walker.walk(Node(_PARSER.parse(body, {"began": time.thread_time()})).children, ())
     walker.catch_up(len(outline.lines))
-    prose = (block for block in outline.blocks if block.kind != "code")
-    links = ["".join(link) for block in prose for link in _HYPERLINK.findall(text[block.start : block.end])]
-    return outline.document(fields=front.fields, hyperlinks=links)
+    document = outline.document(fields=front.fields)
+    prose = (document.text[block.start : block.end] for block in document.blocks if block.kind != "code")
+    links = ["".join(link) for words in prose for link in _HYPERLINK.findall(words)]
+    return replace(document, hyperlinks=[*links, *walker.hyperlinks])
+
+
+def _without_comments(text: str) -> str:
+    return _COMMENT.sub(lambda match: match["code"] or "\n" * match[0].count("\n"), text)
 
 
 class _Walker:
     def __init__(self, outline: OutlineBuilder) -> None:
         self.outline = outline
+        self.hyperlinks: list[str] = []
+        self._writer = ContentWriter(outline)
+        self._table_ends = [at for at, line in enumerate(outline.lines) if "</table" in line]
         self._next_line = 0
 
     def walk(self, nodes: Sequence[Node], outer: Leads, *, in_item: bool = False) -> None:
@@ -89,7 +108,7 @@ class _Walker:
                 continue
             if node.type == "heading":
                 self.catch_up(_lines(node)[0])
-                self.outline.keep_heading(int(node.tag[1]), plain(_content(node)), *_lines(node))
+                self.outline.keep_heading(int(node.tag[1]), plain(_without_comments(_content(node))), *_lines(node))
                 self._next_line, bold_heading = _lines(node)[1], ()
             elif node.type != "paragraph":
                 self._structure(node, leads)
@@ -100,7 +119,11 @@ class _Walker:
                 self.add("prose", _lines(node)[0], end, leads)
             else:
                 introduces = following is not None and following.type in _INTRODUCED
-                lead = lead_of(_content(node)) if introduces and (in_item or _ends_in_colon(node)) else ()
+                lead = (
+                    lead_of(_without_comments(_content(node)))
+                    if introduces and (in_item or _ends_in_colon(node))
+                    else ()
+                )
                 self.add("label" if lead and _is_label(node) else "prose", *_lines(node), leads)
 
     def add(self, kind: Kind, first: int, last: int, leads: Leads = ()) -> None:
@@ -111,27 +134,58 @@ class _Walker:
 
     def catch_up(self, line: int) -> None:
         """Keep what the parser passed over: link definitions, and whatever is nested deeper than it goes."""
-        if any(character.isalnum() for text in self.outline.lines[self._next_line : line] for character in text):
-            self.outline.keep("prose", self._next_line, line)
+        passed = range(self._next_line, line)
+        for is_comment, group in groupby(passed, lambda at: _LINK_AS_COMMENT.match(self.outline.lines[at]) is not None):
+            first, last = (numbers := list(group))[0], numbers[-1] + 1
+            if is_comment:
+                self.outline.skip(first, last)
+            elif any(character.isalnum() for text in self.outline.lines[first:last] for character in text):
+                self.outline.keep("prose", first, last)
         self._next_line = max(self._next_line, line)
 
     def _structure(self, node: Node, leads: Leads) -> None:
         first, last = _lines(node)
         if node.type == "table":
-            self.add("label", first, first + 2, leads)
-            header = shortened(plain(self.outline.lines[first]))
-            for row in range(first + 2, last):
-                self.add("row", row, row + 1, (*leads, header))
-            self.outline.keep_grid(
-                leads[-1] if leads else "", (first, first + 1), list(pairwise(range(first + 2, last + 1)))
-            )
-        elif node.type in {"fence", "code_block", "html_block"}:
+            self._table(first, last, leads)
+        elif node.type == "html_block":
+            self._html(node, leads)
+        elif node.type in {"fence", "code_block"}:
             self.add("code", first, last, leads)
         elif node.type == "list_item" and self._is_short_prose([node]):
             # Its sub-items are quoted with it: they often hold its reason or its drawback.
             self.add("prose", first, last, leads)
         else:
             self.walk(node.children, leads, in_item=node.type == "list_item")
+
+    def _table(self, first: int, last: int, leads: Leads) -> None:
+        """Markdown demands a header, so a table of labels and values has its first pair there."""
+        self.catch_up(first)
+        rows = [(first, first + 1), *pairwise(range(first + 2, last + 1))]
+        sample = [cells(self.outline.lines[row]) for row, _ in rows[:2]]
+        is_pair = (
+            len(sample[0]) == 2
+            and all(sample[0])
+            and (_BOLD_LABEL.match(self.outline.lines[first]) or not could_be_header(sample))
+        )
+        is_headed = len(rows) > 1 and not is_pair
+        self.outline.keep_table(rows[0] if is_headed else None, rows[is_headed:], leads)
+        self._next_line = last
+
+    def _html(self, node: Node, leads: Leads) -> None:
+        """A blank line ends a block of HTML for the parser, but a table goes on to its closing tag."""
+        first, last = _lines(node)
+        self.catch_up(first)
+        source = node.content
+        if source.count("<table") > source.count("</table") and (at := bisect_left(self._table_ends, last)) < len(
+            self._table_ends
+        ):
+            last = self._table_ends[at] + 1
+            source = "\n".join(self.outline.lines[first:last])
+        text = HtmlText(html_tree.parse(source, first + 1))
+        self.hyperlinks += text.hyperlinks
+        self.outline.skip(first, last)
+        self._writer.write(text.content, leads)
+        self._next_line = last
 
     def _end_of_group(self, nodes: Sequence[Node]) -> int | None:
         """The last line of a short group of blocks that starts with this paragraph and is quoted as one.

@@ -7,12 +7,17 @@ from pathlib import PurePath
 from typing import Any
 
 from strut.base.decoding import decode, normalise
-from strut.index.documents import Document, Problem
-from strut.index.readers import markdown
+from strut.index.documents import Document, Lines, Problem
+from strut.index.readers import html_tree, markdown
+from strut.index.readers.content import words_of
 from strut.index.readers.document_builders import Transcript
+from strut.index.readers.html_text import HtmlText
+from strut.index.text.strip_markup import plain
 
 LONGEST_OUTPUT = 5000
 
+_NO_TEXT = re.compile(r"(?:<[^<>]*>)?")
+"""What an object prints that can only show itself as HTML."""
 _SOURCE = re.compile(r'^ {1,8}"source": ', re.MULTILINE)
 
 
@@ -26,7 +31,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
         if cell.get("cell_type") == "markdown":
             hyperlinks += _add_markdown(transcript, source, offset)
             continue
-        lines = (1, 1) if offset is None else (offset + 1, offset + 1 + source.rstrip().count("\n"))
+        lines = _in_file((1, 1 + source.rstrip().count("\n")), offset)
         transcript.add("code", source, lines)
         printed = "\n".join(map(_printed, cell.get("outputs", [])))
         if len(printed) > LONGEST_OUTPUT:
@@ -47,19 +52,32 @@ def _offsets(text: str, cells: list[dict[str, Any]]) -> list[int | None]:
     return offsets if as_saved else [None] * len(cells)
 
 
+def _in_file(lines: Lines, offset: int | None) -> Lines:
+    return (1, 1) if offset is None else (offset + lines[0], offset + lines[1])
+
+
 def _add_markdown(transcript: Transcript, source: str, offset: int | None) -> list[str]:
     cell = markdown.parse(source)
     for block in cell.blocks:
         words = cell.text[block.start : block.end]
-        lines = (1, 1) if offset is None else (offset + block.lines[0], offset + block.lines[1])
+        lines = _in_file(block.lines, offset)
         if block.kind == "label" and words.startswith("#"):
-            transcript.heading(len(words) - len(words.lstrip("#")), words.strip("# "), lines)
+            transcript.heading(len(words) - len(words.lstrip("#")), plain(words.strip("# ")), lines)
+        elif block.kind == "label" and plain(words.partition("\n")[0]) in {cell.title, *block.headings[-1:]}:
+            transcript.heading(len(block.headings) + 1, plain(words.partition("\n")[0]), lines)
         else:
             transcript.add(block.kind, words, lines, block.leads)
+    for grid in cell.grids:
+        rows = [row._replace(lines=_in_file(row.lines, offset)) for row in grid.rows]
+        transcript.grids.append(grid._replace(headings=transcript.headings, rows=rows))
     return list(cell.hyperlinks)
 
 
 def _printed(output: dict[str, Any]) -> str:
     if "ename" in output:
         return f"{output['ename']}: {output.get('evalue', '')}"
-    return "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+    shown = output.get("data", {})
+    text = "".join(output.get("text") or shown.get("text/markdown") or shown.get("text/plain", ""))
+    if "text/html" in shown and _NO_TEXT.fullmatch(text):
+        return words_of(HtmlText(html_tree.parse("".join(shown["text/html"]))).content)
+    return text

@@ -1,87 +1,164 @@
-"""Read reStructuredText, with its directives, literal blocks, tables and references to other pages."""
+"""Read reStructuredText, with its directives, literal blocks, tables and references, and without its comments."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import PurePath
 
 from strut.base.decoding import decode
-from strut.index.documents import Document
-from strut.index.readers.document_builders import OutlineBuilder, shortened
-from strut.index.readers.text import ProseReader
+from strut.index.documents import Document, TextLimit
+from strut.index.readers import html_tree
+from strut.index.readers.content_writer import ContentWriter
+from strut.index.readers.document_builders import Leads, shortened
+from strut.index.readers.html import MOST_EXPANSION
+from strut.index.readers.html_text import HtmlText
+from strut.index.readers.rst_tables import TableLines, drawn_table, listed_table
+from strut.index.readers.text import BULLET, ProseReader
 from strut.index.text.strip_markup import cells, plain
 
-_CODE = re.compile(r"\s*\.\. (?:code|code-block|sourcecode|doctest|testcode|math|raw|toctree|literalinclude)::")
-_MARKUP_ONLY = re.compile(r"\s*\.\. (?:_|(?:currentmodule|module|highlight|index|image|contents|rst-class)::)")
+_EXPLICIT = re.compile(r"\s*(?:[-*] +)?\.\.(?: +|$)(?:(?:\|[^|]+\| +)?(?P<name>[\w:-]+?) ?::(?: +|$))?")
+_OPTION = re.compile(r"\s+:[\w-]+:(?: |$)")
 _REFERENCE = re.compile(r":doc:`(?:[^`<]*<)?([^`<>]+)>?`|`[^`<]*<([^`<>]+)>`_")
-_LIST_TABLE = re.compile(r"\s*\.\. list-table::(.*)")
-_GRID_RULE = re.compile(r"\s*\+[-=+]{3,}\+\s*")
-_SIMPLE_RULE = re.compile(r"\s*={2,}(?: +={2,})+\s*")
+_SUBSTITUTION = re.compile(r"^ *\.\. \|([^|\n]{1,100})\| +replace:: +(.{1,200})$", re.MULTILINE)
 
-Span = tuple[int, int]
+_CODE = set("code code-block sourcecode doctest testcode testoutput parsed-literal productionlist toctree math".split())
+_NO_TEXT = set(
+    """currentmodule module highlight index image contents rst-class include literalinclude meta role default-role
+    sectnum replace unicode tabularcolumns testsetup testcleanup default-domain""".split()
+)
+_WRAPPERS = set("only container figure compound tabs tab-set glossary hlist epigraph grid".split())
+_ADMONITIONS = {name: name.title() for name in "attention caution danger error hint important note tip warning".split()}
+_ADMONITIONS |= {"seealso": "See also", "todo": "To do"}
+_STATEMENTS = {"versionadded", "versionchanged", "versionremoved", "deprecated"}
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
-    prose = ProseReader(decode(data))
-    outline, lines = prose.outline, prose.outline.lines
-    code_beyond: int | None = None
-    table_end = 0
-    for first, last in prose.paragraphs():
-        if first < table_end:
-            continue
-        if code_beyond is not None and _indent(lines[first]) > code_beyond:
-            outline.keep("code", first, last)
-            continue
-        code_beyond = None
-        if table_end := _table(outline, first, last):
-            continue
-        if _CODE.match(lines[first]) or _MARKUP_ONLY.match(lines[first]):
-            outline.keep("label", first, last)
-        elif lines[first].lstrip().startswith(">>>"):
-            outline.keep("code", first, last)
-        else:
-            prose.add(first, last)
-        if _CODE.match(lines[first]) or (lines[last - 1].rstrip().endswith("::") and ".. " not in lines[last - 1]):
-            code_beyond = _indent(lines[first])
-    yield prose.document([page or target for page, target in _REFERENCE.findall(outline.text)])
+    text = decode(data)
+    reader = _Reader(text, TextLimit(len(data), MOST_EXPANSION))
+    reader.read()
+    yield reader.prose.document([page or target for page, target in _REFERENCE.findall(text)])
 
 
-def _table(outline: OutlineBuilder, first: int, last: int) -> int:
-    """Add the table that starts at this paragraph, if one does, and return the line after it."""
-    lines = outline.lines
-    if opening := _LIST_TABLE.match(lines[first]):
-        filled = (at for at in range(last, len(lines)) if lines[at].strip())
-        end = next((at for at in filled if _indent(lines[at]) <= _indent(opening[0])), len(lines))
-        starts = [at for at in range(first, end) if lines[at].lstrip().startswith("* -")]
-        if not starts:
-            return 0
-        outline.keep("label", first, starts[0])
-        headed = any(re.match(r"\s*:header-rows: *[1-9]", line) for line in lines[first : starts[0]])
-        _add_rows(outline, list(pairwise([*starts, end])), headed, plain(opening[1]))
+class _Reader:
+    def __init__(self, text: str, limit: TextLimit) -> None:
+        self.prose = ProseReader(text, limit)
+        self._outline, self._lines = self.prose.outline, self.prose.outline.lines
+        self._leads: list[tuple[int, Leads]] = []
+        """What introduces the body of each open directive, with that directive's indentation."""
+        self._caption = ""
+        if defined := dict(_SUBSTITUTION.findall(text)):
+            self._outline.rewrite = lambda text: re.sub(r"\|([^|\n]+)\|", lambda use: defined.get(use[1], use[0]), text)
+
+    def read(self) -> None:
+        done = 0
+        for first, last in self.prose.paragraphs():
+            while max(first, done) < last:
+                start = max(first, done)
+                self._leads = [(indent, lead) for indent, lead in self._leads if indent < _indent(self._lines[start])]
+                done = self._block(start, last)
+
+    def _block(self, first: int, last: int) -> int:
+        """Add what starts at this line of a paragraph, and return the line after it."""
+        lines = self._lines
+        if explicit := _EXPLICIT.match(lines[first]):
+            return self._explicit(explicit, first)
+        if table := drawn_table(lines, first, last):
+            return self._table(table, first)
+        if lines[first].lstrip().startswith(">>>"):
+            self._outline.keep("code", first, last)
+            return last
+        last = next((at for at in range(first + 1, last) if _EXPLICIT.match(lines[at])), last)
+        self.prose.add(first, last, self._lead)
+        if not lines[last - 1].rstrip().endswith("::"):
+            return last
+        bullet = BULLET.match(lines[last - 1])
+        return self._code(last, self._end_of_body(last, bullet.end() if bullet else _indent(lines[last - 1])))
+
+    @property
+    def _lead(self) -> Leads:
+        return self._leads[-1][1] if self._leads else ()
+
+    def _explicit(self, opening: re.Match[str], first: int) -> int:
+        """A directive, a footnote, a link's target or a comment."""
+        lines, indent = self._lines, opening[0].index("..")
+        name, argument = (opening["name"] or "").lower(), lines[first][opening.end() :].strip()
+        if not name and argument.startswith("["):
+            end = self._end_of_text(first, indent)
+            self._outline.keep("prose", first, end, indent=opening.end())
+            return end
+        is_empty_comment = not name and not argument and not "".join(lines[first + 1 : first + 2]).strip()
+        if not name or name in _NO_TEXT:
+            end = first + 1 if is_empty_comment else self._end_of_body(first + 1, indent)
+            self._outline.skip(first, end)
+            return end
+        if name in _STATEMENTS or (argument and name in _ADMONITIONS):
+            self._leads.append((indent, (_ADMONITIONS[name],) if name in _ADMONITIONS else self._lead))
+            end = self._end_of_text(first, indent)
+            self._outline.keep("prose", first, end, self._lead, hidden=0 if name in _STATEMENTS else opening.end())
+            return end
+        return self._directive(name, argument, first, indent)
+
+    def _directive(self, name: str, argument: str, first: int, indent: int) -> int:
+        lines, body = self._lines, first + 1
+        while body < len(lines) and _OPTION.match(lines[body]) and _indent(lines[body]) > indent:
+            body = self._end_of_text(body, _indent(lines[body]))
+        is_described = not (
+            name in _CODE | _WRAPPERS or name in _ADMONITIONS or name.endswith("table") or name == "raw"
+        )
+        if argument and (is_described or name == "math"):
+            # Such as a function's signature or a setting's name. Its options, such as the default, say something too.
+            self._leads.append((indent, (shortened(plain(argument)),) if is_described else self._lead))
+            hidden = len(lines[first].rstrip()) - len(argument)
+            self._outline.keep(
+                "code" if "(" in argument or name == "math" else "label", first, first + 1, hidden=hidden
+            )
+            return first + 1
+        self._outline.skip(first, body)
+        self._leads.append((indent, (_ADMONITIONS[name],) if name in _ADMONITIONS else self._lead))
+        self._caption = plain(argument) if name.endswith("table") else ""
+        if name in {"list-table", "csv-table"}:
+            options = "\n".join(lines[first:body])
+            return self._table(listed_table(name, lines, body, self._end_of_body(body, indent), options), body)
+        if name == "raw":
+            self._outline.skip(body, end := self._end_of_body(body, indent))
+            tree = html_tree.parse("\n".join(lines[body:end]) if "html" in argument else "", body + 1)
+            ContentWriter(self._outline).write(HtmlText(tree).content)
+            return end
+        return self._code(body, self._end_of_body(body, indent), is_label=name == "toctree") if name in _CODE else body
+
+    def _code(self, first: int, end: int, *, is_label: bool = False) -> int:
+        self._outline.keep("label" if is_label else "code", first, end)
         return end
-    is_grid = bool(_GRID_RULE.fullmatch(lines[first]))
-    rules = [at for at in range(first, last) if (_GRID_RULE if is_grid else _SIMPLE_RULE).fullmatch(lines[at])]
-    if len(rules) < 2 or (rules[0], rules[-1]) != (first, last - 1):
-        return 0
-    if is_grid:
-        _add_rows(outline, [(above + 1, below) for above, below in pairwise(rules)], "=" in lines[rules[1]])
-    else:
-        _add_rows(outline, [(at, at + 1) for at in range(first, last) if at not in rules[:3]], rules[1] == first + 2)
-    return last
 
+    def _table(self, table: TableLines, first: int) -> int:
+        """Rows stay as they are written if they can be split into their cells again, and are written out if not."""
+        caption, self._caption = self._caption, ""
+        spans = [span for _, span in table.rows]
+        is_regular = all(
+            row == cells("\n".join(self._lines[slice(*span)])) and span[0] >= first for row, span in table.rows
+        )
+        if is_regular and len({len(row) for row, _ in table.rows}) == 1:
+            is_headed = table.is_headed and len(spans) > 1
+            self._outline.keep_table(
+                spans[0] if is_headed else None, spans[is_headed:], (shortened(caption),) if caption else ()
+            )
+        elif table.rows:
+            self._outline.skip(first, table.end)
+            self._outline.table(
+                caption, [(row, (span[0] + 1, span[1])) for row, span in table.rows], headed=table.is_headed
+            )
+        else:
+            self._code(first, table.end)
+        return table.end
 
-def _add_rows(outline: OutlineBuilder, rows: Sequence[Span], headed: bool, caption: str = "") -> None:
-    """Add a table's rows. The last lead of each is the header, written as a Markdown row."""
-    leads = [shortened(caption)] if caption else []
-    header = None
-    if headed and len(rows) > 1:
-        header, *rows = rows
-        outline.keep("label", *header)
-        names = cells("\n".join(outline.lines[slice(*header)]))
-        leads.append(shortened(f"| {' | '.join(names)} |"))
-    for row in rows:
-        outline.keep("row", *row, tuple(leads))
-    outline.keep_grid(caption, header, rows)
+    def _end_of_body(self, first: int, indent: int) -> int:
+        filled = (at for at in range(first, len(self._lines)) if self._lines[at].strip())
+        return next((at for at in filled if _indent(self._lines[at]) <= indent), len(self._lines))
+
+    def _end_of_text(self, first: int, indent: int) -> int:
+        """The line after those that hang from this one."""
+        lines = self._lines
+        ends = (at for at in range(first + 1, len(lines)) if not lines[at].strip() or _indent(lines[at]) <= indent)
+        return next(ends, len(lines))
 
 
 def _indent(line: str) -> int:

@@ -34,16 +34,18 @@ def looks_like_header(rows: Sequence[Cells]) -> bool:
     """Whether the first row names the columns, by its words alone."""
     if not could_be_header(rows):
         return False
-    first, *body = rows[:SAMPLED_ROWS]
+    first = rows[0]
     nouns = [_is_column_noun(name) for name in first]
     if len(first) < 3:
         # "Tenant, Ada" above "Rent, 900" has the shape of a header too.
         return nouns[-1] or not first[0]
-    columns = zip_longest(*body, fillvalue="")
-    names_figures = any(
-        name and not _is_figure(name) and _are_figures(column) for name, column in zip(first, columns, strict=False)
-    )
-    return names_figures or not first[0] or _has_periods(rows) or sum(nouns) * 2 >= len(nouns)
+    return names_figures(rows) or not first[0] or _has_periods(rows) or sum(nouns) * 2 >= len(nouns)
+
+
+def names_figures(rows: Sequence[Cells]) -> bool:
+    """Whether the first row has a word above a column of figures."""
+    columns = zip(rows[0], zip_longest(*rows[1:SAMPLED_ROWS], fillvalue=""), strict=False)
+    return any(name and not _is_figure(name) and _are_figures(column) for name, column in columns)
 
 
 def could_be_header(rows: Sequence[Cells]) -> bool:
@@ -78,8 +80,8 @@ def row_text(header: Cells, cells: Cells) -> str:
         else:
             named.append(([name], cell))
     pairs = [(" / ".join(dict.fromkeys(filter(None, names))), cell) for names, cell in named if cell]
-    texts = [f"{name}: {cell}" if name else cell for name, cell in pairs]
-    if len(named) == len(texts) == 2 and not header:
+    texts = [f"{name}: {cell}" if name not in {"", cell} else cell for name, cell in pairs]
+    if len(named) == len(texts) == 2 and not header and len(texts[0]) <= LONGEST_COLUMN_NAME:
         return f"{texts[0].rstrip(':')}: {texts[1]}"
     # In a form, a label ends in a colon and its value is the next cell.
     ends = [" " if text.endswith(":") and not header else "; " for text in texts[:-1]]
@@ -87,9 +89,10 @@ def row_text(header: Cells, cells: Cells) -> str:
 
 
 def _has_names_below(above: Cells, below: Sequence[Cells]) -> bool:
-    spanned = [at for at, cell in enumerate(above[: len(below[0])]) if isinstance(cell, Spanned) and cell]
-    divides = bool(spanned) and all(below[0][at] and not isinstance(below[0][at], Spanned) for at in spanned)
-    is_beside_corner = not isinstance(above[1:2] and above[1], Spanned) and below[0][:1] in ([""], above[:1])
+    under_spans = [cell for name, cell in zip(above, below[0], strict=False) if isinstance(name, Spanned) and name]
+    divides = any(cell and not isinstance(cell, Spanned) for cell in under_spans)
+    has_corner = len(above) > 1 and not isinstance(above[1], Spanned)
+    is_beside_corner = has_corner and below[0][0] in {"", above[0]} and len(below) > 1
     return divides and (is_beside_corner or looks_like_header(below))
 
 

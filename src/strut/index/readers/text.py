@@ -6,13 +6,13 @@ from itertools import groupby, pairwise
 from pathlib import PurePath
 
 from strut.base.decoding import decode
-from strut.index.documents import Document
+from strut.index.documents import Document, TextLimit
 from strut.index.readers.document_builders import LONGEST_LABEL, Leads, OutlineBuilder, lead_of
 from strut.index.readers.front_matter import front_matter
 from strut.index.text.strip_markup import plain
 
 _RULE = re.compile(r"([=\-~^*+#_\"'`])\1{2,}\s*|([.:])\2{3,}\s*")
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?=\S)")
+BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?=\S)")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
@@ -23,9 +23,9 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
 
 
 class ProseReader:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, limit: TextLimit | None = None) -> None:
         self._front = front_matter(text)
-        self.outline = OutlineBuilder(text, self._front.title)
+        self.outline = OutlineBuilder(text, self._front.title, limit)
         self.outline.keep("code", 0, self._front.height)
         self._styles: list[str] = []
         self._lead: Leads = ()
@@ -36,7 +36,7 @@ class ProseReader:
     def document(self, hyperlinks: Sequence[str] = ()) -> Document:
         return self.outline.document(fields=self._front.fields, hyperlinks=hyperlinks)
 
-    def add(self, first: int, last: int) -> None:
+    def add(self, first: int, last: int, outer: Leads = ()) -> None:
         """Add a paragraph, with one block for each bullet. A line that ends in a colon introduces the bullets."""
         lines = self.outline.lines
         if heading := _heading(lines[first : min(last, first + 3)]):
@@ -45,12 +45,12 @@ class ProseReader:
                 self._styles.append(style)
             self.outline.keep_heading(self._styles.index(style) + 1, plain(words), first, first + height)
             first, self._lead = first + height, ()
-        starts = [line for line in range(first, last) if line == first or _BULLET.match(lines[line])]
+        starts = [line for line in range(first, last) if line == first or BULLET.match(lines[line])]
         for start, end in pairwise([*starts, last]):
-            if bullet := _BULLET.match(lines[start]):
-                self.outline.keep("prose", start, end, self._lead, indent=bullet.end())
+            if bullet := BULLET.match(lines[start]):
+                self.outline.keep("prose", start, end, (*outer, *self._lead), indent=bullet.end())
             else:
-                self.outline.keep("prose", start, end)
+                self.outline.keep("prose", start, end, outer)
                 self._lead = lead_of("\n".join(lines[start:end])) if lines[end - 1].rstrip().endswith(":") else ()
 
 

@@ -7,7 +7,11 @@ _ABBREVIATIONS = frozenset(
     "al approx cf co corp dept dr e.g eq eqs est etc fig figs i.e inc incl jr ltd max min mr mrs ms no nos pp prof "
     "ref refs resp sec st viz vol vs".split()
 )
-_STOP = re.compile(r"""[.!?]["'”’)\]*_]{0,4}\s+(?=\S)|[。！？]+[」』”）]?\s*(?=\S)""")
+_STRUCK = r"(?P<struck>~~[^\s~][^~]{0,2000}~~|<(?P<tag>del|s|strike)>[^<]{0,2000}</(?P=tag)>)|"
+"""Struck text is not split, since only its ends show that it is struck."""
+_STOP = re.compile(
+    _STRUCK + r"""[.!?]["'”’)\]*_]{0,4}(?:[⁰¹²³⁴-⁹]{1,4}|\[\^\w{1,20}\])?\s+(?=\S)|[。！？]+[」』”）]?\s*(?=\S)"""
+)
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 
 
@@ -15,6 +19,8 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> Iterato
     """When in doubt it does not split: two sentences quoted together do no harm, and half of one may."""
     end = len(text) if end is None else end
     for stop in _STOP.finditer(text, start, end):
+        if stop["struck"]:
+            continue
         if text[stop.start()] in "!?" and text[stop.end()].islower():
             continue
         if text[stop.start()] != "." or _ends_sentence(text, start, stop):

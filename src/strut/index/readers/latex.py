@@ -1,0 +1,158 @@
+"""Read LaTeX: sections, lists, tables and listings, with the file's own macros expanded and comments left out."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from pylatexenc import latexwalker
+
+from strut.base.decoding import decode
+from strut.index.documents import Document, TextLimit
+from strut.index.readers import latex_source
+from strut.index.readers.content import Content, Paragraph, Role
+from strut.index.readers.content_writer import ContentWriter
+from strut.index.readers.document_builders import Transcript
+from strut.index.readers.latex_source import Node, arguments, macro_name
+from strut.index.readers.latex_tables import table_of
+from strut.index.readers.latex_text import append_words, formula, text_of
+from strut.index.readers.list_numbers import numeral
+from strut.index.readers.package import integer
+
+MOST_EXPANSION = 20
+
+_FORMULAS = re.compile(r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math)\*?")
+_LINK = re.compile(r"\\(?:input|include|subfile|href|url)\{([^{}]{1,500})\}")
+_LISTS = {"itemize", "enumerate", "description"}
+_LEVELS = {name: level for level, name in enumerate(latex_source.SECTIONS, 2)} | {"frametitle": 9}
+
+
+def read(data: bytes, path: PurePath) -> Iterator[Document]:
+    limit = TextLimit(len(data), MOST_EXPANSION)
+    source = latex_source.prepared(decode(data), limit)
+    walker = _Walker(source)
+    walker.walk(latex_source.parse(source.text))
+    walker.end_paragraph()
+    transcript = Transcript(walker.fields.pop("title", ""), limit)
+    ContentWriter(transcript).write(walker.content)
+    yield transcript.document(fields=walker.fields, hyperlinks=_LINK.findall(source.text))
+
+
+class _Walker:
+    def __init__(self, source: latex_source.Source) -> None:
+        self.content: list[Content] = []
+        self.fields: dict[str, str] = {}
+        self._listings = source.listings
+        self._breaks = [match.start() for match in re.finditer("\n", source.text)]
+        self._words: list[str] = []
+        self._span: tuple[int, int] | None = None
+        self._lists: list[int | None] = []
+        """The count of each open list, or `None` if it has no numbers."""
+        self._stated: set[Paragraph] = set()
+
+    def walk(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:
+            if isinstance(node, latexwalker.LatexEnvironmentNode):
+                self._environment(node, node.environmentname)
+            elif isinstance(node, latexwalker.LatexGroupNode) and _has_blocks(node):
+                self.walk(node.nodelist)
+            elif macro_name(node) in latex_source.WRAPPERS and any(map(_has_blocks, arguments(node))):
+                self.walk(arguments(node)[-1:])
+            elif isinstance(node, latexwalker.LatexCharsNode):
+                self._characters(node.chars, node.pos)
+            elif isinstance(node, latexwalker.LatexCommentNode) and node.comment_post_space.count("\n") > 1:
+                self.end_paragraph()
+            elif not self._structure(node, macro_name(node)):
+                self._write(text_of([node]), node.pos, node.pos + node.len)
+
+    def end_paragraph(self) -> None:
+        text, span = re.sub(r"[ \t\xa0]+", " ", "".join(self._words)).strip(), self._span
+        self._words, self._span = [], None
+        if span:
+            role: Role = "item" if self._lists else "text"
+            self.content.append(Paragraph(text, self._lines(*span), role, max(len(self._lists) - 1, 0)))
+
+    def _characters(self, text: str, position: int) -> None:
+        for at, part in enumerate(re.split(r"(\n[ \t]*\n\s*)", text)):
+            if at % 2:
+                self.end_paragraph()
+            else:
+                self._write(part, position + len(part) - len(part.lstrip()), position + len(part.rstrip()))
+            position += len(part)
+
+    def _write(self, words: str, start: int, end: int) -> None:
+        append_words(self._words, words)
+        if words.strip():
+            self._span = (self._span[0] if self._span else start, end)
+
+    def _structure(self, node: Node, name: str) -> bool:
+        """Whether the macro is one that ends a paragraph, and has been dealt with."""
+        if name not in {*_LEVELS, "title", "author", "date", "caption", "item", "bibitem", "par", latex_source.LISTING}:
+            return False
+        self.end_paragraph()
+        last, lines = arguments(node)[-1:], self._lines(node.pos, node.pos + node.len)
+        words = " ".join(text_of(last).split())
+        if name in _LEVELS:
+            self.content.append(Paragraph(words, lines, "heading", _LEVELS[name]))
+        elif name in {"title", "author", "date"} and words:
+            self.fields[name] = f"{self.fields[name]}, {words}" if name in self.fields else words
+            stated = (
+                Paragraph(words, lines, "label") if name == "title" else Paragraph(f"{name.title()}: {words}", lines)
+            )
+            self.content.append(stated)
+            self._stated.add(stated)
+        elif name == "caption":
+            self.content.append(Paragraph(words, lines, "caption"))
+        elif name == "item":
+            self._words.append(f"{words.rstrip(':')}: " if words else self._next_number())
+        elif name == latex_source.LISTING:
+            code = "".join(self._listings[integer(words) :][:1]).rstrip().removeprefix("\n")
+            self.content.append(Paragraph(code, (lines[0] + 1, lines[0] + 1 + code.count("\n")), "code"))
+        return True
+
+    def _next_number(self) -> str:
+        if not self._lists or (count := self._lists[-1]) is None:
+            return ""
+        self._lists[-1] = count + 1
+        depth = sum(outer is not None for outer in self._lists[:-1])
+        return f"{numeral(count + 1, '1aiA'[depth % 4])}. "
+
+    def _environment(self, node: Node, name: str) -> None:
+        nodes = node.nodelist or []
+        if _FORMULAS.fullmatch(name):
+            source = "".join(part.latex_verbatim() for part in nodes)
+            self._write(f" {formula(source)} ", node.pos, node.pos + node.len)
+            return
+        self.end_paragraph()
+        before = len(self.content)
+        if name == "document":
+            self.content = [item for item in self.content if isinstance(item, Paragraph) and item in self._stated]
+        elif name in {"abstract", "thebibliography"}:
+            title = "Abstract" if name == "abstract" else "References"
+            self.content.append(Paragraph(title, self._lines(node.pos, node.pos + 1), "heading", _LEVELS["section"]))
+        if name in latex_source.TABLES:
+            self.content.append(table_of(nodes, self._lines))
+            return
+        self._lists += [0 if name == "enumerate" else None] if name in _LISTS else []
+        self.walk(nodes)
+        self.end_paragraph()
+        if name in _LISTS:
+            self._lists.pop()
+        elif "figure" in name:
+            self.content[before:] = map(_as_text, self.content[before:])
+
+    def _lines(self, start: int, end: int) -> tuple[int, int]:
+        first = bisect_left(self._breaks, start) + 1
+        return first, max(first, bisect_left(self._breaks, end - 1) + 1)
+
+
+def _has_blocks(node: Node) -> bool:
+    return isinstance(node, latexwalker.LatexGroupNode) and any(
+        isinstance(inner, latexwalker.LatexEnvironmentNode) or macro_name(inner) in _LEVELS or _has_blocks(inner)
+        for inner in node.nodelist
+    )
+
+
+def _as_text(item: Content) -> Content:
+    """A figure's caption must not be taken by a table beside it."""
+    return item._replace(role="text") if isinstance(item, Paragraph) and item.role == "caption" else item

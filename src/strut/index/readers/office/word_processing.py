@@ -1,0 +1,30 @@
+"""Put together the document of a word processor: its text, and then what its pages have above and below."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from strut.index.documents import TextLimit
+from strut.index.readers.content import Content, Paragraph, note
+from strut.index.readers.content_writer import ContentWriter, with_bold_headings
+from strut.index.readers.document_builders import Transcript, shortened
+
+BELOW_EVERY_HEADING = 12
+
+_PAGE_NUMBER = re.compile(r"\W*(?:page\W*)?(?:\d{1,4}|[ivx]{1,4})?\W*(?:(?:of|page)\W*)?\d{0,4}\W*", re.IGNORECASE)
+
+
+def transcribe(body: Sequence[Content], margins: Iterable[tuple[str, str]], title: str, limit: TextLimit) -> Transcript:
+    """`margins` has pairs such as ("header", "Confidential"). `title` counts only if the text has none."""
+    transcript = Transcript(limit=limit)
+    writer = ContentWriter(transcript, cites_sections=True)
+    has_headings = any(isinstance(item, Paragraph) and item.role == "heading" and item.level > 1 for item in body)
+    writer.write(body if has_headings else with_bold_headings(body, BELOW_EVERY_HEADING))
+    transcript.enter(2, "")
+    transcript.headings = ()
+    after = transcript.blocks[-1].lines[1] + 1 if transcript.blocks else 1
+    for kind, words in sorted(set(margins), reverse=True):
+        if len(words) > 30 or not _PAGE_NUMBER.fullmatch(words):
+            transcript.part = f"page {kind}"
+            writer.write(note(f"Page {kind}", words, (after, after)))
+    transcript.title = transcript.title or shortened(title)
+    return transcript

@@ -1,0 +1,73 @@
+import pytest
+
+from tests.support.documents import cited, mail, mailbox, read, texts, word
+from tests.support.files import write
+
+REPORT = word("<p><r><t>The valve was replaced.</t></r></p>")
+
+
+def test_a_mailbox_is_cited_by_message_and_has_senders_and_dates_as_fields(strut, workspace):
+    reply = mail("The plumber charges 90 euros an hour.", From="Bo <bo@example.com>", Date="9 Jun 2024 10:00 GMT")
+    folder = write(workspace / "d", {"a.mbox": mailbox(mail("Who can service it?"), reply)})
+    assert "d/a.mbox, message 2" in strut.ask("What does the plumber charge?", folder).answer
+    for where, name in {"from=Bo": "a.mbox#2", "date<2024-06-01": "a.mbox#1"}.items():
+        assert [entry.document for entry in strut.catalog.documents(where=where)] == [name]
+
+
+def test_the_html_version_is_read_since_the_plain_one_loses_superscripts():
+    assert texts("a.eml", bytes(mail("106 cycles", html="<p>10<sup>6</sup> cycles"))) == [
+        "From: Ada Lee <ada@example.com>; To: bo@example.com; Date: 2024-05-07 09:30; Subject: Boiler",
+        "10⁶ cycles",
+    ]
+
+
+def test_attachments_are_read_by_their_own_readers_or_named():
+    attachments = {"r.docx": REPORT, "t.csv": b"part,cost\nvalve,30\n", "old.eml": mail("It leaks.", Subject="Leak")}
+    attachments |= {"x.zip": b"PK", ".env": b"A=1", "cut.docx": REPORT[:50]}
+    data = mailbox(mail("See these.", attachments))
+    parts = {text: block.part for text, block in cited("a.mbox", data).items()}
+    assert [parts[text] for text in ("The valve was replaced.", "part: valve; cost: 30", "It leaks.")] == [
+        f"message 1, attachment {name}" for name in ("r.docx", "t.csv", "old.eml")
+    ]
+    assert [problem.split(": ")[1][:10] for problem in read("a.mbox", data)[1]] == [
+        "not a kind",
+        "may hold s",
+        "damaged, t",
+    ]
+
+
+def test_what_a_reply_quotes_is_cited_from_the_message_that_said_it():
+    first = mail("It costs 40.", Message_ID="<1@example.com>")
+    reply = mail("> It costs 40.\nNo, 55.\n\n> Regards", In_Reply_To="<1@example.com>")
+    (_, document), _ = read("a.mbox", mailbox(first, reply))
+    assert document.text.endswith("> It costs 40.\nNo, 55.")
+    assert cited("a.mbox", mailbox(first, reply))["It costs 40."].part == "message 1"
+    assert cited("a.eml", bytes(reply))["It costs 40."].leads == ("Quoted from an earlier message",)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "Subject: Café\n\nA café in Zürich opens at nine.\n".encode(),
+        "\ufeffSubject: Café\r\n\r\nA café in Zürich opens at nine.\r\n".encode(),
+        b"Subject: =?iso-8859-1?q?Caf=E9?=\nContent-Type: text/plain; charset=iso-8859-1\n"
+        b"Content-Transfer-Encoding: quoted-printable\n\nA caf=E9 in Z=FCrich op=\nens at nine.\n",
+        "Subject: =?utf-8?b?Q2Fmw6k=?=\nContent-Type: text/plain; charset=nonsense\n\nA café in Zürich opens at nine.".encode(),
+    ],
+    ids=["raw", "windows", "quoted-printable", "unknown charset"],
+)
+def test_a_message_reads_the_same_however_it_was_encoded(data):
+    assert texts("a.eml", data) == ["Subject: Café", "A café in Zürich opens at nine."]
+
+
+def test_a_line_that_starts_with_from_starts_no_message():
+    data = mailbox(mail("x")) + b">From here on it is dry.\nFrom noon 12:00 it rains.\nTake care.\n"
+    (document,), _ = read("a.mbox", data)
+    assert document.text.endswith("From here on it is dry.\nFrom noon 12:00 it rains.\nTake care.")
+
+
+def test_messages_inside_messages_stop_at_a_limit():
+    message = mail("The core.")
+    for _ in range(8):
+        message = mail("See inside.", {"in.eml": message})
+    assert "limit of 5 messages" in read("a.eml", bytes(message))[1][0]
