@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks.fidelity import pdf, readings
+from benchmarks.fidelity import documents, pdf, readings
 from benchmarks.fidelity.comparison import Differences, compare
 from benchmarks.fidelity.readings import Reading
 from benchmarks.fidelity.suite import REPOSITORIES, Suite
 from benchmarks.measure import print_table
 
-SUITES = {suite.name: suite for suite in [*pdf.SUITES]}
+SUITES = {suite.name: suite for suite in [*pdf.SUITES, *documents.SUITES]}
 VERDICTS = ("Faithful", "Silently misread", "Flagged", "Refused")
 SHOWN = 12
 

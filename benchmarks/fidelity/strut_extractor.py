@@ -16,5 +16,5 @@ def strut(file: Path) -> tuple[str, list[str]]:
         return "", ["not a kind of file that Strut reads"]
     problems: list[str] = []
     documents = list(read_documents(file.name, file.read_bytes(), problems))
-    blocks = (document.text[block.start : block.end] for document in documents for block in document.blocks)
-    return "\n".join(blocks), [problem for problem in problems if not problem.startswith("pictures on")]
+    text = "\n".join(document.text for document in documents)
+    return text, [problem for problem in problems if not problem.startswith("pictures on")]
