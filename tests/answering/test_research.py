@@ -269,7 +269,7 @@ def test_a_function_is_read_whole_with_what_it_calls(modelled, server, workspace
 def test_documentation_leads_and_neither_comments_nor_tags_are_read(modelled, server, workspace):
     modelled.ask("How many items does a basket hold at most?", write(workspace / "code", CODE))
     text = shown(server, "words")[0]
-    assert "# Limits\nA basket holds at most 50 items.\nBasket 50 items\n\nQuestion" in text
+    assert "# Limits\nA basket holds at most 50 items.\nBasket: 50 items\n\nQuestion" in text
     assert "Say how many" not in text
 
 

@@ -45,8 +45,9 @@ def read(name, data):
 
 
 def word_table(header, rows):
-    body = "".join(f"<w:tr><w:tc>{paragraph(text)}</w:tc></w:tr>" for text in rows)
-    return f"<w:tbl><w:tr><w:trPr><w:tblHeader/></w:trPr><w:tc>{paragraph(header)}</w:tc></w:tr>{body}</w:tbl>"
+    first, *rest = (f"<w:tc>{paragraph(text)}</w:tc>" * 2 for text in (header, *rows))
+    body = "".join(f"<w:tr>{cells}</w:tr>" for cells in rest)
+    return f"<w:tbl><w:tr><w:trPr><w:tblHeader/></w:trPr>{first}</w:tr>{body}</w:tbl>"
 
 
 def repeated_cells():
