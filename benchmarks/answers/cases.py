@@ -7,7 +7,8 @@ from typing import Any
 from benchmarks.measure import read_jsonl
 from strut.base.safe_text import sha256
 
-PUBLIC_SETS = ("hotpotqa", "qasper")
+TABLES = "wikitablequestions"
+PUBLIC_SETS = ("hotpotqa", "qasper", TABLES)
 TYPED = "typed"
 """The model-labelled questions in this folder, which are worded as people type them."""
 HALVES = ("tuning", "held-out")
@@ -34,7 +35,7 @@ def load(name: str, half: str, folder: Path) -> list[Case]:
 
 
 def _half(rows: list[dict[str, Any]], half: str) -> list[dict[str, Any]]:
-    """Questions about one paper stay together."""
+    """Questions about one paper or table stay together."""
     groups = [row.get("scope", row["id"]) for row in rows]
     chosen = set(sorted(set(groups), key=sha256)[HALVES.index(half) :: 2])
     return [row for row, group in zip(rows, groups, strict=True) if group in chosen]

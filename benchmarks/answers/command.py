@@ -39,7 +39,9 @@ def answers_command(
     plain_label: str,
     cache: bool,
 ) -> None:
-    """Score Strut's answers beside plain retrieve-and-answer. SET is hotpotqa, qasper or typed.
+    """Score Strut's answers beside plain retrieve-and-answer. SET is hotpotqa, qasper, wikitablequestions or typed.
+
+    On wikitablequestions, the baseline is shown the whole table.
 
     DATA holds SET/cases.jsonl and SET/docs, or for typed, the corpora of benchmarks/answers/corpora.toml. WORK keeps
     the index, the cache of replies and the results, so a second call goes on where the first stopped.
@@ -57,11 +59,12 @@ def answers_command(
             ask = partial(sides.ask_strut, strut, use_cache=cache)
             sides.run(ask, left, strut, files["strut"], runs_here=runs_here)
     if side in {"both", "plain"} and model != "none" and (left := sides.to_do(chosen, files["plain"])):
-        with Strut(workspace, model="none") as strut, sides.plain_side(strut, model, is_brief=not is_typed) as ask:
+        baseline = sides.whole_table_side if name == cases.TABLES else partial(sides.plain_side, is_brief=not is_typed)
+        with Strut(workspace, model="none") as strut, baseline(strut, model) as ask:
             sides.run(ask, left, strut, files["plain"], runs_here=runs_here)
     results = {"Strut": sides.stored(files["strut"]), "Plain": sides.stored(files["plain"])}
     click.echo(f"{name}, {half}, `{model}`. Costs are medians.\n")
-    print_table(report.tables(chosen, results, is_typed=is_typed))
+    print_table(report.tables(chosen, results, name))
 
 
 def _chosen(name: str, half: str, data: Path, only: tuple[str, ...]) -> list[cases.Case]:

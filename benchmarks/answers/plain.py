@@ -1,4 +1,4 @@
-"""The baseline: one call of a model on the best search hits."""
+"""The baseline: one call of a model on the best search hits, or on a whole table."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
@@ -22,6 +22,12 @@ FULL = (
     'separated by commas, "yes" or "no", or one sentence. Then add any steps, reasons or other parts that the question '
     f"asks for. {_DECLINE}"
 )
+ON_A_TABLE = (
+    "Answer the question from the table. Reply with the answer alone, in as few words as you can: a name, a figure, "
+    'items separated by commas, or "yes" or "no". Use the table\'s own words.'
+)
+ANSWER_ALONE = "Give only the answer itself, in a few words and not as a sentence."
+LONGEST_TABLE = 12_000
 REMINDER = 'Give only the answer itself, in a few words and not as a sentence, or "unanswerable".'
 """Comes after the question. Without it, a small model restates the question in its answer, which lowers its F1."""
 
@@ -30,6 +36,12 @@ def request(instructions: str, question: str, hits: Sequence[Hit], max_tokens: i
     passages = [f"[{number}] {_heading(hit)}\n{hit.text}" for number, hit in enumerate(hits, 1)]
     closing = [f"Question: {question}", *([REMINDER] if instructions == BRIEF else [])]
     return Request.of(instructions, "\n\n".join([*passages, *closing]), max_tokens=max_tokens)
+
+
+def table_request(question: str, table: Path, max_tokens: int) -> Request:
+    """A table too long for the embedded model's window is cut short."""
+    text = table.read_text("utf-8")[:LONGEST_TABLE]
+    return Request.of(ON_A_TABLE, f"{text}\nQuestion: {question}\n\n{ANSWER_ALONE}", max_tokens=max_tokens)
 
 
 def _heading(hit: Hit) -> str:

@@ -1,9 +1,10 @@
 """Tables of stored results. They show no question."""
 
 import statistics
+from collections.abc import Callable
 
-from benchmarks.answers.cases import Case
-from benchmarks.answers.scoring import Result, is_right, matches_gold, token_f1
+from benchmarks.answers.cases import TABLES, TYPED, Case
+from benchmarks.answers.scoring import Labels, Result, has_every_item, is_right, matches_gold, token_f1
 from benchmarks.measure import share, with_interval
 
 Row = dict[str, str]
@@ -11,21 +12,35 @@ Sides = dict[str, dict[str, Result]]
 """For each side's name, its results by the case's id. Strut's come first."""
 Pairs = list[tuple[Result, Case]]
 
+SCORES = {TYPED: is_right, TABLES: has_every_item}
 
-def tables(cases: list[Case], sides: Sides, *, is_typed: bool) -> list[Row]:
+
+def tables(cases: list[Case], sides: Sides, set_name: str) -> list[Row]:
+    summary = {TYPED: _typed, TABLES: _on_tables}.get(set_name, _public)
     done = {name: [(results[case.id], case) for case in cases if case.id in results] for name, results in sides.items()}
     done = {name: pairs for name, pairs in done.items() if pairs}
-    rows = [{"": name, **(_typed if is_typed else _public)(pairs)} for name, pairs in done.items()]
-    if is_typed:
+    rows = [{"": name, **summary(pairs)} for name, pairs in done.items()]
+    if set_name == TYPED:
         rows += _by_kind(done)
     rows += [{"": name, **_costs([result for result, _ in pairs])} for name, pairs in done.items()]
-    return rows + _difference(cases, sides, is_typed=is_typed)
+    return rows + _difference(cases, sides, SCORES.get(set_name, token_f1))
 
 
 def _public(pairs: Pairs) -> Row:
     return {
         "F1": _mean([token_f1(result, case.labels) for result, case in pairs]),
         "Right": share([matches_gold(result, case.labels) for result, case in pairs]),
+        "Declined": str(sum(result.get("found") == "no" for result, _ in pairs)),
+    }
+
+
+def _on_tables(pairs: Pairs) -> Row:
+    right = [has_every_item(result, case.labels) for result, case in pairs]
+    computed = [bool(result.get("query") and result["short"]) for result, _ in pairs]
+    return {
+        "Right": share(right),
+        "By a query": str(sum(computed)),
+        "By a query, and wrong": str(sum(by and not is_so for by, is_so in zip(computed, right, strict=True))),
         "Declined": str(sum(result.get("found") == "no" for result, _ in pairs)),
     }
 
@@ -71,9 +86,8 @@ def _costs(results: list[Result]) -> Row:
     }
 
 
-def _difference(cases: list[Case], sides: Sides, *, is_typed: bool) -> list[Row]:
+def _difference(cases: list[Case], sides: Sides, score: Callable[[Result, Labels], float]) -> list[Row]:
     """Strut's score less the baseline's, on the cases that both have answered."""
-    score = is_right if is_typed else token_f1
     ours, plain = sides.values()
     differences = [
         float(score(ours[case.id], case.labels) - score(plain[case.id], case.labels))
@@ -82,7 +96,7 @@ def _difference(cases: list[Case], sides: Sides, *, is_typed: bool) -> list[Row]
     ]
     row = {
         "Paired cases": str(len(differences)),
-        f"Difference in {'share right' if is_typed else 'F1'}": _mean(differences),
+        f"Difference in {'F1' if score is token_f1 else 'share right'}": _mean(differences),
         "Better": str(sum(difference > 0 for difference in differences)),
         "Worse": str(sum(difference < 0 for difference in differences)),
     }

@@ -7,6 +7,7 @@ from typing import Any
 
 COUNTED_WORDS = 50
 SHORT_GOLD = 5
+SPARE_WORDS = 4
 
 _REFERENCE = re.compile(r"\[\d+\]")
 _NUMBER_FILLER = re.compile(r"(?<=\d),(?=\d{3})|\.0+\b")
@@ -34,6 +35,13 @@ def matches_gold(result: Result, labels: Labels) -> bool:
         return not labels["answers"] or labels.get("disputed", False)
     given = _tokens(result["short"])[:COUNTED_WORDS]
     return any(_covers(given, gold) for gold in map(_tokens, labels["answers"]) if gold)
+
+
+def has_every_item(result: Result, labels: Labels) -> bool:
+    """For questions on tables: the short answer has every gold item, and at most four other words."""
+    given = Counter(_tokens(result.get("short") or "")[:COUNTED_WORDS])
+    is_brief = given.total() <= len(_tokens(labels["answers"][0])) + SPARE_WORDS
+    return bool(result.get("short")) and is_brief and all(Counter(_tokens(item)) <= given for item in labels["items"])
 
 
 def _covers(given: list[str], gold: list[str]) -> bool:

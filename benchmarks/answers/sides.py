@@ -17,6 +17,7 @@ from benchmarks.answers.scoring import Result
 from benchmarks.measure import read_jsonl
 from strut import Strut, StrutError
 from strut.base.errors import Cancelled
+from strut.models.llm.messages import Reply
 
 Side = Callable[[Case], Result]
 """Gives at least `short` (None if it declines), `found`, `text` and `usage`."""
@@ -32,6 +33,7 @@ def ask_strut(strut: Strut, case: Case, *, use_cache: bool) -> Result:
         "found": answer.found,
         "text": answer.answer,
         "usage": asdict(answer.usage),
+        "query": answer.query,
         "run": answer.run,
     }
 
@@ -43,11 +45,24 @@ def plain_side(strut: Strut, model: str, *, is_brief: bool) -> Iterator[Side]:
 
         def ask(case: Case) -> Result:
             hits = strut.search(case.question, corpus=_corpus(strut, case.source), limit=plain.PASSAGES)
-            reply = complete(plain.request(instructions, case.question, hits, tokens))
-            short = short_answer_in(reply.text)
-            return {"short": short, "found": "yes" if short else "no", "text": reply.text, "usage": asdict(reply.usage)}
+            return _result(complete(plain.request(instructions, case.question, hits, tokens)))
 
         yield ask
+
+
+@contextmanager
+def whole_table_side(strut: Strut, model: str) -> Iterator[Side]:
+    with plain.connected(model, strut.workspace) as complete:
+
+        def ask(case: Case) -> Result:
+            return _result(complete(plain.table_request(case.question, case.source, BRIEF_TOKENS)))
+
+        yield ask
+
+
+def _result(reply: Reply) -> Result:
+    short = short_answer_in(reply.text)
+    return {"short": short, "found": "yes" if short else "no", "text": reply.text, "usage": asdict(reply.usage)}
 
 
 def short_answer_in(reply: str) -> str | None:

@@ -94,11 +94,11 @@ def test_breakdowns_and_extremes(rfcs, strut):
     assert strut.ask("Who wrote RFC-102?").rows[0]["author"] == "Ada Moss, Ben Okoro"
 
 
-def test_records_are_totalled_and_a_value_that_is_no_number_is_reported(workspace, strut):
+def test_records_are_totalled_and_a_missing_value_is_reported(workspace, strut):
     strut.index(write(workspace / "data", {"orders.csv": ORDERS}) / "orders.csv")
     answer = strut.ask("What is the total amount per city?")
     assert figures(answer) == {"Portland, OR": 30.5, "Oslo": 30}
-    assert "“n/a”" in answer.answer
+    assert "1 row had no amount" in answer.answer
     assert figures(strut.ask("How many orders per product?")) == {"Coffee": 2, "Tea": 2}
     assert figures(strut.ask("How many orders are not paid?")) == {"all": 1}
     assert figures(strut.ask("How many orders have an amount over 15?")) == {"all": 2}
@@ -138,10 +138,13 @@ def test_an_answer_says_how_it_was_read_and_how_many_lacked_the_field(rfcs, stru
 @pytest.mark.parametrize(
     "condition", ["controversial", "about frames", "there? I mean the risky stuff", "not about frames"]
 )
-def test_a_condition_that_is_not_applied_heads_the_answer(rfcs, strut, condition):
+def test_a_condition_that_no_rule_reads_gives_no_figure_and_shows_the_columns(rfcs, strut, condition):
     answer = strut.ask(f"How many Final RFCs are {condition}?")
     assert condition.split()[-1] in answer.unapplied[0]
-    assert answer.answer.startswith("Not applied")
+    assert answer.answer.startswith("No figure")
+    assert (answer.found, answer.short_answer, answer.query) == ("no", None, None)
+    assert "status" in [row["column"] for row in answer.rows]
+    assert strut.ask(f"How many Final RFCs are {condition}?", plan="count").answer.startswith("Not applied")
 
 
 def test_a_model_judges_only_what_the_aspects_leave_and_the_count_is_an_estimate(rfcs, modelled, server):
@@ -173,12 +176,12 @@ def test_a_question_about_the_text_is_not_answered_from_the_catalog(rfcs, strut,
         ("What do the RFCs share in their approach to framing?", "lookup"),
         ("How big can a frame be according to the RFCs?", "lookup"),
         ("What percentage of speedup do the RFCs expect from framing?", "lookup"),
-        ("What percentage of the RFCs add a new frame?", "count"),
-        ("Break the interesting RFCs down by status", "breakdown"),
-        ("RFCs by status, for my slides", "breakdown"),
+        ("What percentage of the RFCs add a new frame?", "columns"),
+        ("Break the interesting RFCs down by status", "columns"),
+        ("RFCs by status, for my slides", "columns"),
         ("RFCs by year of creation", "breakdown"),
         ("Summarize the RFCs by status", "breakdown"),
-        ("What is the total of interesting RFCs?", "count"),
+        ("What is the total of interesting RFCs?", "columns"),
     ],
 )
 def test_a_loose_word_such_as_each_or_total_does_not_by_itself_ask_for_a_count(rfcs, strut, question, plan):

@@ -101,6 +101,7 @@ def answer_of(state: RunState) -> Answer:
         changes=state.changed_files(),
         statements=[*content.lead, *content.failed, *content.notices, *content.findings, *content.notes],
         **dict(content.conclusion),
+        query=content.query,
         citations=[Citation(**source.model_dump(include=set(Citation.model_fields))) for source in content.sources],
         rows=[_flatten(rank, row) for rank, row in enumerate(content.rows, 1)],
         coverage=coverage_of(content.tally, content.rows),

@@ -32,6 +32,8 @@ class AnswerContent:
     sources: list[Source]
     reading: str
     """How the question was understood. Only exact figures show it, because they depend on it."""
+    query: str | None
+    query_in_words: str
     notes: list[Statement]
     tally: Tally
     is_estimate: bool
@@ -74,7 +76,9 @@ class AnswerContent:
             columns=table.columns,
             findings=findings,
             sources=sources,
-            reading=state.plan.reading if state.plan and table.counts else "",
+            reading=state.plan.reading if state.plan and table.counts and not table.query else "",
+            query=outputs.query() if table.counts else None,
+            query_in_words=table.query_in_words,
             notes=list(map(computed, notes_on(tally, rows))),
             tally=tally,
             is_estimate=bool(inexact),
@@ -84,7 +88,7 @@ class AnswerContent:
 
 def _openings(state: RunState, table: View, statements: Sequence[Statement], tally: Tally) -> Iterator[str]:
     """What stands before the statements, since they are not the answer to what was asked."""
-    if state.plan and state.plan.unapplied:
+    if state.plan and state.plan.unapplied and (table.counts or not table.columns):
         yield f"Not applied: {listed([f'“{part}”' for part in state.plan.unapplied])}. What follows leaves that out."
     if state.status != "completed":
         if table.rows:

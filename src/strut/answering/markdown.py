@@ -13,6 +13,7 @@ from strut.plans.references import references
 
 MAX_ROWS = 500
 MAX_NAMED_DOCUMENTS = 20
+LONGEST_QUERY = 2000
 MAX_EVIDENCE = 6
 """Under a written answer. One that cites more excerpts has only their list."""
 
@@ -32,6 +33,12 @@ def as_markdown(content: AnswerContent) -> str:
         parts += ["**Evidence**", "\n".join(findings)]
     if len(rows) > MAX_ROWS:
         parts.append(f"And {counted(len(rows) - MAX_ROWS, 'more row')}. `--json` has them all.")
+    if content.query:
+        parts += [
+            "**Query**",
+            fenced(textwrap.shorten(content.query, LONGEST_QUERY) if content.query[LONGEST_QUERY:] else content.query),
+        ]
+        parts += only_if(content.query_in_words, escape_markdown(content.query_in_words))
     if numbers:
         parts += ["**Sources**", _source_list(numbers)]
     if closing := [*only_if(reading, f"Read as: {reading}."), *(note.text for note in content.notes)]:

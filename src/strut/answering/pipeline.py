@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from strut.answering.plan_choice import PlanChoice, does_research
-from strut.answering.previous_turn import follow
+from strut.answering.candidates import does_research
+from strut.answering.earlier_query import EarlierQuery, earlier_query
+from strut.answering.plan_choice import PlanChoice
+from strut.answering.previous_turn import follow, leans_on_earlier
 from strut.answering.request import AnswerRequest
+from strut.answering.table_plans import TablePlans
 from strut.base.config.harness import Harness
 from strut.base.errors import BudgetExhausted, ModelError, NotApproved
 from strut.base.progress import Notice, Report
@@ -14,6 +17,7 @@ from strut.base.safe_text import counted, listed
 from strut.evidence.document_scope import Scope
 from strut.evidence.operator_rows import Row
 from strut.evidence.row_loader import RowLoader
+from strut.evidence.table_scope import TableScope
 from strut.index.corpora import existing
 from strut.index.knowledge_base import KnowledgeBase
 from strut.journal import CallContext, RunState
@@ -29,6 +33,7 @@ from strut.plans.validation import SCOPE, require_valid
 from strut.questions import QuestionContext
 from strut.questions.interpretation import Effort
 from strut.questions.named_corpora import named_corpora
+from strut.tables.columns import Columns
 from strut.tables.phrasing import Vocabulary
 from strut.tool_gateway import ToolGateway
 
@@ -71,6 +76,12 @@ class AnswerPipeline:
         others = [name for name in self.knowledge.corpora.all() if name not in scope.corpora]
         return Matcher(text, question_context, partial(self.knowledge.embedder, report), others)
 
+    def _table_plans(self, text: str, report: Report, *, scope: Scope, earlier: EarlierQuery | None) -> TablePlans:
+        setting = QuestionContext(
+            Vocabulary(Columns([])), self.knowledge.catalog(report), scope.corpora, has_model=bool(self.model)
+        )
+        return TablePlans(text, TableScope(self.knowledge, scope), setting, earlier)
+
     def _count(self, plan: Plan, state: RunState, *, failed: bool) -> None:
         """These commands make up a plan for one call. It is not in the library, so it is not counted."""
         if state.start.command not in {"tool", "exec", "index"}:
@@ -79,18 +90,23 @@ class AnswerPipeline:
     async def _adopt(self, request: AnswerRequest, context: CallContext) -> PlanAdopted:
         scope = Scope(corpora=await context.blocking(partial(self._refresh, request)), where=request.where)
         inherited: dict[str, Any] = {}
+        earlier = None
         named = named_corpora(request.text, scope.corpora) if len(scope.corpora) > 1 and not request.follows else []
         if named:
             scope = scope.but(corpora=named)
         if request.follows:
             previous = context.run.journal.state(request.follows)
             scope, inherited = follow(request.text, scope, previous, named=bool(request.corpora or request.paths))
+            if leans_on_earlier(request.text) and (earlier := earlier_query(previous, request.text)):
+                # A query's result is no set of documents.
+                scope = scope.but(among=None, inexact=[])
         if request.plan and not request.text:
             plan, source, match = request.plan, request.source, None
         else:
             matcher_for = partial(self.matcher, scope=scope, effort=request.effort, harness=context.harness)
+            tables_for = partial(self._table_plans, scope=scope, earlier=earlier)
             plan, source, match = await PlanChoice(
-                request, matcher_for, self.library, self.tools, self.model, context
+                request, matcher_for, tables_for, self.library, self.tools, self.model, context
             ).choose()
         if request.follows and does_research(plan) and not any(row.document for row in scope.among or ()):
             # The passages behind an earlier answer seldom hold the next one too.

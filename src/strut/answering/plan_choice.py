@@ -1,13 +1,14 @@
-"""Choose the plan for a question: by the rules if they can answer exactly, and otherwise by what the model says it asks."""
+"""Choose the plan for a question: by the rules if they account for every word, and otherwise with the model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from strut.answering.candidates import GUESSES, Candidates, Chosen
 from strut.answering.planner import write_plan
 from strut.answering.previous_turn import leans_on_earlier, turns_of
 from strut.answering.request import LONGEST_QUESTION, AnswerRequest
-from strut.answering.research import Research
+from strut.answering.table_plans import TablePlans
 from strut.answering.understanding import Understanding
 from strut.base.errors import InputError
 from strut.base.progress import Notice, Report
@@ -17,42 +18,58 @@ from strut.models.llm.gateway import ModelGateway
 from strut.plans.library.bindings import missing_conditions
 from strut.plans.library.library import Library, LibraryPlan
 from strut.plans.library.matching import Matcher, PlanMatch
-from strut.plans.plan import Plan
 from strut.tool_gateway import ToolGateway
 
-GUESSES: dict[str, set[str]] = {
-    **{name: set() for name in ("lookup", "survey", "comparison", "summary")},
-    "document-comparison": {"yes_no"},
-    "history": {"explanation", "briefing", "survey"},
-    "themes": {"survey", "briefing", "all"},
-}
-"""The built-in plans that the rules choose by a word or two, each with the shapes that confirm the guess."""
-
-Chosen = tuple[Plan, str, PlanMatch]
-"""The plan, its source, and the bindings that the question gives it."""
+SMALL_MOST_TABLES, LARGE_MOST_TABLES = 3, 8
 
 
 @dataclass
 class PlanChoice:
     request: AnswerRequest
     matcher_for: Callable[[str, Report], Matcher]
+    tables_for: Callable[[str, Report], TablePlans]
     library: Library
     tools: ToolGateway
     model: ModelGateway | None
     context: CallContext
 
     async def choose(self) -> Chosen:
-        matcher = await self.context.blocking(partial(self.matcher_for, self.request.text))
-        chosen = await self._by_rules(matcher)
-        if self.model and not (chosen and _is_exact(chosen)):
+        blocking, question = self.context.blocking, self.request.text
+        candidates = await blocking(partial(self._candidates, question))
+        if exact := await blocking(lambda report: candidates.exact()):
+            return exact
+        if self.model:
             await self.model.preload()
-        if self.request.follows and not (chosen and _is_exact(chosen)):
-            question = await self._standalone()
-            matcher = await self.context.blocking(partial(self.matcher_for, question[:LONGEST_QUESTION]))
-            chosen = await self._by_rules(matcher)
-        if chosen is None:
-            return await self._written(matcher)
-        return await self._understood(chosen, matcher) if self.model and self._is_a_guess(chosen) else chosen
+        if self.request.follows and (standalone := (await self._standalone())[:LONGEST_QUESTION]) != question:
+            candidates = await blocking(partial(self._candidates, standalone))
+            # With no model, it is two questions run together, of which the rules would make one.
+            if self.model and (exact := await blocking(lambda report: candidates.exact())):
+                return exact
+        if match := await self._on_tables(candidates):
+            return candidates.of_tables(match)
+        if (chosen := await blocking(lambda report: candidates.for_the_text())) is None:
+            return await self._written(candidates.matcher)
+        is_a_guess = candidates.is_the_rules_own(chosen) and chosen[0].name in GUESSES
+        return await self._understood(chosen, candidates) if self.model and is_a_guess else chosen
+
+    def _candidates(self, question: str, report: Report) -> Candidates:
+        request = self.request
+        tables = None if request.plan or request.dimensions or request.replan else self.tables_for(question, report)
+        plans = [] if request.plan else self._plans
+        matcher = partial(self.matcher_for, question, report)
+        return Candidates(matcher, tables, plans, request.plan, request.source, request.dimensions)
+
+    async def _on_tables(self, candidates: Candidates) -> PlanMatch | None:
+        """`None` if the question is for the text."""
+        blocking, tables = self.context.blocking, candidates.tables
+        if not (tables and (samples := await blocking(lambda report: candidates.samples(LARGE_MOST_TABLES)))):
+            return None
+        if not self.model:
+            best = candidates.best if samples[0].table.kind == "documents" else None
+            return await blocking(lambda report: tables.without_a_model(samples, best[2].unapplied if best else []))
+        most = SMALL_MOST_TABLES if (await self.model.budgets(self.context)).small else None
+        # Like the planner, it shows the model values, and an erasure finds such calls by this name.
+        return await tables.by_model(samples[:most], self.model, self.context.within("planner"))
 
     @cached_property
     def _plans(self) -> list[LibraryPlan]:
@@ -61,16 +78,6 @@ class PlanChoice:
             self.context.report(Notice(error))
         return plans
 
-    @cached_property
-    def _built_in(self) -> dict[str, Plan]:
-        return {entry.listing.name: entry.plan for entry in self._plans if entry.plan and not entry.listing.file}
-
-    async def _by_rules(self, matcher: Matcher) -> Chosen | None:
-        if named := self.request.plan:
-            return named, self.request.source, await self.context.blocking(lambda report: matcher.named(named))
-        ranked = await self.context.blocking(lambda report: matcher.ranked(self._plans, self.request.dimensions))
-        return next(((plan, "library", match) for match, plan in ranked if not match.passed_over), None)
-
     async def _standalone(self) -> str:
         """With no model to rewrite it, a question that leans on the one before is read together with that."""
         text, turns = self.request.text, turns_of(self.context.run.earlier)
@@ -78,20 +85,15 @@ class PlanChoice:
             return await Understanding(self.model, self.context.within("understand")).standalone(text, turns)
         return f"{text} {turns[-1].question}" if leans_on_earlier(text) and turns else text
 
-    def _is_a_guess(self, chosen: Chosen) -> bool:
-        plan = chosen[0]
-        if self.request.plan or self.request.dimensions or plan != self._built_in.get(plan.name):
-            return False
-        return plan.name in GUESSES
-
-    async def _understood(self, guess: Chosen, matcher: Matcher) -> Chosen:
+    async def _understood(self, guess: Chosen, candidates: Candidates) -> Chosen:
         assert self.model
+        matcher = candidates.matcher
         understanding = Understanding(self.model, self.context.within("understand"))
         reading = await understanding.interpret(matcher.readings, matcher.context)
         if reading is None or reading.bindings["shape"] in GUESSES[guess[0].name]:
             return guess
         match = PlanMatch(name=reading.plan, score=1, reading=reading.said, bindings=reading.bindings, unapplied=[])
-        return self._built_in[reading.plan], "library", match
+        return candidates.built_in[reading.plan], "library", match
 
     async def _written(self, matcher: Matcher) -> Chosen:
         request, plans = self.request, self._plans
@@ -108,12 +110,3 @@ class PlanChoice:
         unapplied = missing_conditions(plan, matcher.readings[0].conditions)
         reading = "a plan that the model wrote, which `strut plan save` keeps"
         return plan, "planner", PlanMatch(name=plan.name, score=0, reading=reading, bindings={}, unapplied=unapplied)
-
-
-def does_research(plan: Plan) -> bool:
-    return any(step.tool == Research.name for step in plan.steps)
-
-
-def _is_exact(chosen: Chosen) -> bool:
-    plan, _, match = chosen
-    return not (plan.name in GUESSES or does_research(plan) or match.unapplied)

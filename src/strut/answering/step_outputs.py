@@ -14,6 +14,8 @@ from strut.plans.bundling import finished_outputs
 from strut.plans.library.search_tool import PlanSearch, PlanSearchOutput
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
+from strut.tables.columns import DOCUMENTS
+from strut.tables.compiling.clauses import Clauses
 
 RETRIEVAL = {"search", "query", "search_metadata_scoped", "store_get_many", "retrieve"}
 
@@ -93,7 +95,8 @@ class StepOutputs:
         rows = (
             row
             for name, result in self.results.items()
-            for row in (*getattr(result, "rows", ()), *(self.views[name].rows or ()))
+            for row in (*getattr(result, "rows", ()), *getattr(result, "sources", ()), *(self.views[name].rows or ()))
+            if isinstance(row, Row)
         )
         known = {source.chash: source for row in rows for source in row.sources}
         cited = [known[chash] for statement in view.statements for chash in statement.citations if chash in known]
@@ -112,6 +115,17 @@ class StepOutputs:
         several = sum(map(bool, by_step.values())) > 1
         for end, statements in by_step.items():
             yield from (item.but(heading=item.heading or end) if several else item for item in statements)
+
+    def query(self) -> str | None:
+        """The SQL behind the answer. For a chain of exact steps over all documents, that is their clauses together."""
+        steps = self.lineage(self.final_steps[0]) if self.final_steps else []
+        if steps and (query := self.views[steps[0]].query):
+            return query
+        parts = [getattr(self.results[name], "clauses", None) for name in reversed(steps)]
+        is_chain = all(len(self._needs[name]) <= 1 for name in steps)
+        if not steps or None in parts or not is_chain or self.tools[steps[-1]] != "search":
+            return None
+        return sum(filter(None, parts), Clauses()).sql(DOCUMENTS)
 
     def tally(self, steps: list[str]) -> Tally:
         return sum((result.tally for name, result in self.results.items() if name in steps), Tally())

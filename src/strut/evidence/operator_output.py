@@ -79,6 +79,9 @@ class View:
     """It gives a count or a list, so the answer must say if that is an estimate."""
     conclusion: Conclusion | None = None
     """If there is none, it is derived from the rows and the statements."""
+    query: str | None = None
+    """The SQL that gave the rows."""
+    query_in_words: str = ""
 
 
 class OperatorOutput(Data):

@@ -1,6 +1,5 @@
-"""aggregate: a row for each group. Exact reducers run in code, and any other is written by a model and checked."""
+"""aggregate: a row for each group. Exact reducers run as SQL, and any other is written by a model and checked."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -11,19 +10,19 @@ from strut.base.config.harness import Entry
 from strut.base.data_model import Data
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import TEXT, BatchStep, Numbered
-from strut.evidence.extraction.best_row_per_metric import UNSTATED, winners
+from strut.evidence.extraction.best_row_per_metric import UNSTATED
 from strut.evidence.generation.writer import GeneratedText, WritingTask
-from strut.evidence.operator_output import OperatorOutput, Tally, View, tag
+from strut.evidence.operator_output import Conclusion, OperatorOutput, Tally, View, tag
 from strut.evidence.operator_rows import Row, Statement, computed, decoded
 from strut.evidence.row_loader import RowLoader, gaps
-from strut.index.text.numbers_and_dates import is_version
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input
+from strut.operators.exact_reduction import ExactReduction, counted_as, documents_of
 from strut.operators.groupby import UNASSIGNED, Group
 from strut.tables.columns import Columns
-from strut.tables.name_variants import merged
-from strut.tables.reducers import Reducer, exact, magnitudes, shown
+from strut.tables.compiling.clauses import Clauses
+from strut.tables.reducers import Reducer, exact
 
 TASK = Entry("aggregate.task", 'These findings form the group "{group}". {reducer}')
 IN_BUNDLE = Entry("aggregate.task_in_a_bundle", "For each group (an item's key_value), by its name: {reducer}")
@@ -54,6 +53,7 @@ class AggregateInput(Data):
     )
     top: int = Field(1, ge=1)
     out_of: int | None = Field(None, ge=0, description="What a count is a share of.")
+    as_share: bool = Field(False, description="That share is the answer, and not the count.")
     limit: int | None = Field(None, ge=1, description="A model reads only this many of each group's first rows.")
     sentences: int = Field(2, ge=1, le=20)
 
@@ -63,6 +63,9 @@ class AggregateOutput(OperatorOutput):
     """Each has `key_value`, `summary`, `value` if the reducer is exact, and the `documents` behind it."""
     statements: list[Statement]
     function: str
+    share: str | None = None
+    clauses: Clauses | None = None
+    """If SQL reduced the rows."""
 
     def view(self) -> View:
         columns = {"count": "rows"} if self.function == "words" else {"value": self.function}
@@ -75,7 +78,10 @@ class AggregateOutput(OperatorOutput):
             columns["values"] = "values"
         if any(row.fields["key_value"] != ALL for row in self.aggregates):
             columns = {"key_value": "group"} | columns
-        return View(self.statements, self.aggregates, columns, counts=True)
+        conclusion = Conclusion(found="yes", short_answer=self.share) if self.share else None
+        if self.aggregates and self.function != "words" and all(row.fields["value"] is None for row in self.aggregates):
+            conclusion = Conclusion()
+        return View(self.statements, self.aggregates, columns, counts=True, conclusion=conclusion)
 
 
 class Aggregate(Operator[AggregateInput, AggregateOutput]):
@@ -145,70 +151,25 @@ def _by_code(arguments: AggregateInput, loader: RowLoader) -> AggregateOutput | 
     columns = loader.columns(rows)
     if not (reducer := _reducer(arguments, columns)):
         return None
-    tally = gaps(rows, columns, [reducer.key] if reducer.key else [])
-    if reducer.function not in {"count", "any", "distinct"}:
-        values = magnitudes(columns[reducer.key])
-        if odd := [items[0] for at, items in enumerate(columns[reducer.key].items) if items and at not in values]:
-            note = f"{counted(len(odd), 'value')} of {reducer.key}, such as “{odd[0]}”, could not be used."
-            tally += Tally(notes=[note])
-    reduced, first = [], 0
-    for group in arguments.groups:
-        of_group = Columns(columns.records[first : first + len(group.items)], like=columns)
-        first += len(group.items)
-        reduced += [
-            row.but(fields={"key_value": group.key_value} | row.fields | {"key_value": group.key_value})
-            for row in _reduce(group, of_group, reducer, arguments)
-        ]
-    reduced.sort(key=lambda row: str(row.fields.get("metric")).startswith(UNSTATED))
+    reduction = ExactReduction(arguments.groups, columns, reducer)
+    tally = gaps(rows, columns, [reducer.key] if reducer.key else []) + Tally(notes=reduction.notes)
+    reduced = sorted(
+        reduction.rows(arguments.out_of), key=lambda row: str(row.fields.get("metric")).startswith(UNSTATED)
+    )
     kept = reduced if arguments.keep == ALL else _top(reduced, arguments)
-    statements = list(_statements(kept, rows, reducer, arguments))
-    return AggregateOutput(aggregates=kept, statements=statements, function=reducer.function, tally=tally)
-
-
-def _reduce(group: Group, columns: Columns, reducer: Reducer, arguments: AggregateInput) -> Iterator[Row]:
-    if reducer.function == "best":
-        yield from winners(group.key_value, group.items, columns, reducer)
-        return
-    rows = group.items
-    if reducer.function == "count" and reducer.key:
-        rows = [row for row, items in zip(rows, columns[reducer.key].items, strict=True) if items]
-    count, noun = _count(rows)
-    fields: dict[str, Any] = {"value": count, "summary": counted(count, noun)}
-    if reducer.function == "count" and arguments.out_of and noun == "document":
-        fields["summary"] = f"{count:,} of {counted(arguments.out_of, noun)} ({count / arguments.out_of:.1%})"
-    elif reducer.function == "any":
-        fields = {"value": count > 0, "summary": "Yes" if count else "No"}
-    elif reducer.function == "distinct":
-        names = sorted(set(merged(columns[reducer.key].tallies.elements(), reducer.key).values()))
-        summary = f"{counted(len(names), 'distinct value')} of {reducer.key}"
-        fields = {"value": len(names), "summary": summary, "values": names}
-    elif reducer.function != "count":
-        value = _statistic(columns, reducer)
-        text = "none" if value is None else value if isinstance(value, str) else shown(value)
-        fields = {"value": value, "summary": f"{reducer.function} of {reducer.key}: {text}"}
-    yield Row(fields=fields | {"count": count, "documents": _documents(group.items)})
-
-
-def _statistic(columns: Columns, reducer: Reducer) -> float | str | None:
-    column = columns[reducer.key]
-    if not (values := magnitudes(column)):
-        return None
-    if reducer.function in {"min", "max"}:
-        at = (min if reducer.function == "min" else max)(values, key=values.__getitem__)
-        return column.items[at][0] if column.kind == "date" or is_version(column.key) else values[at]
-    total = math.fsum(values.values())
-    return None if column.kind == "date" else round(total if reducer.function == "sum" else total / len(values), 10)
-
-
-def _count(rows: Sequence[Row]) -> tuple[int, str]:
-    """Passages of one document count as one. Each record or text counts as one."""
-    if all(row.document or (row.sources and not row.fields and not row.text) for row in rows):
-        return len({row.origin for row in rows}), "document"
-    return len(rows), "row"
-
-
-def _documents(rows: Sequence[Row]) -> list[str]:
-    return [origin.document for origin in dict.fromkeys(row.origin for row in rows) if origin]
+    clauses = reduction.clauses(reduced)
+    if clauses and arguments.keep != ALL:
+        order = f"{clauses.select[0]} {'DESC' if arguments.keep == 'most' else 'ASC'}"
+        clauses = clauses.but(order=[order], limit=len(kept))
+    is_share = arguments.as_share and arguments.out_of and reducer.function == "count" and len(kept) == 1
+    return AggregateOutput(
+        aggregates=kept,
+        statements=list(_statements(kept, rows, reducer, arguments)),
+        function=reducer.function,
+        share=f"{kept[0].fields['value'] / (arguments.out_of or 1):.1%}" if is_share else None,
+        tally=tally,
+        clauses=clauses,
+    )
 
 
 def _top(rows: Sequence[Row], arguments: AggregateInput) -> list[Row]:
@@ -240,8 +201,9 @@ def _statements(
             *{row.origin or id(row): row for row in rows if row.document}.values(),
             *(row for row in rows if not row.document),
         ]
+        identities, noun = counted_as(unique)
         several = " Some are in more than one." if len(unique) < len(rows) else ""
-        yield computed(f"{counted(*_count(unique))}, in {counted(len(named), 'group')}.{several}")
+        yield computed(f"{counted(len(set(identities)), noun)}, in {counted(len(named), 'group')}.{several}")
 
 
 def _written_output(groups: Sequence[Group], written: Sequence[GeneratedText]) -> AggregateOutput:
@@ -249,7 +211,7 @@ def _written_output(groups: Sequence[Group], written: Sequence[GeneratedText]) -
     for group, text in zip(groups, written, strict=True):
         fields = {"key_value": group.key_value, "summary": text.prose(), "count": len(group.items)}
         sources = tuple(dict.fromkeys(source for row in text.rows for source in row.sources))
-        rows.append(Row(fields=fields | {"documents": _documents(group.items)}, sources=sources))
+        rows.append(Row(fields=fields | {"documents": documents_of(group.items)}, sources=sources))
         statements += [
             statement.but(heading=group.key_value if group.key_value != ALL else None) for statement in text.statements
         ]

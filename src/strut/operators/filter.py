@@ -18,13 +18,17 @@ from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.evidence.row_loader import RowLoader, gaps
 from strut.index.catalog.document_metadata import fold, key_of
-from strut.index.catalog.where import Condition, parse
+from strut.index.catalog.where import Condition, cells_meeting, parse
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input
 from strut.operators.search import Conditions
 from strut.tables.columns import Columns, source_of
+from strut.tables.compiling.clauses import Clauses
+from strut.tables.compiling.conditions import selecting
 from strut.tables.phrasing import conditions_in
+from strut.tables.query import run_query
+from strut.tables.table import Table
 
 TASK = Entry("filter.task", "Keep the items that meet this criterion, each with a reason of a few words: {criterion}")
 
@@ -57,6 +61,8 @@ class FilterOutput(OperatorOutput):
     items: list[Row]
     rationale: list[Rationale]
     """For every row that came in."""
+    clauses: Clauses | None = None
+    """If SQL alone chose the rows."""
 
     def view(self) -> View:
         noun = "document" if all(row.document for row in self.items) else "row"
@@ -73,8 +79,14 @@ class _Remaining:
     left: dict[int, Row]
     reasons: dict[int, str] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
+    where: list[str] = field(default_factory=list)
 
-    def keep(self, positions: Collection[int], why: str, why_not: str) -> None:
+    def narrow(self, table: Table, conditions: list[str], why: str, why_not: str) -> None:
+        query = Clauses(select=["rowid - 1"], where=conditions).sql(table.name)
+        self.keep({position for (position,) in run_query(query, [table], most_rows=table.rows).rows}, why, why_not)
+        self.where += conditions
+
+    def keep(self, positions: Collection[object], why: str, why_not: str) -> None:
         self.reasons |= {position: why if position in positions else why_not for position in self.left}
         self.left = {position: row for position, row in self.left.items() if position in positions}
 
@@ -97,7 +109,9 @@ class Filter(Operator[FilterInput, FilterOutput]):
             remaining.tally += judged.tally
         reasons = (remaining.reasons.get(position, "there is no condition") for position in range(len(arguments.items)))
         rationale = [Rationale(id=row.id, reason=reason) for row, reason in zip(arguments.items, reasons, strict=True)]
-        return FilterOutput(items=list(remaining.left.values()), rationale=rationale, tally=remaining.tally)
+        clauses = Clauses(where=remaining.where) if is_done and not arguments.mentions else None
+        items = list(remaining.left.values())
+        return FilterOutput(items=items, rationale=rationale, tally=remaining.tally, clauses=clauses)
 
     async def rows_to_read(self, arguments: FilterInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.criterion, context)
@@ -127,22 +141,20 @@ def _by_code(arguments: FilterInput, loader: RowLoader) -> tuple[_Remaining, boo
     """Apply the exact conditions. Also returns whether the criterion was one of them."""
     columns, remaining = loader.columns(arguments.items), _Remaining(dict(enumerate(arguments.items)))
     exact = _as_conditions(arguments, columns)
-    if conditions := [
-        *(condition for expression in arguments.where for condition in parse(expression)),
-        *(exact or ()),
-    ]:
-        shown = ", ".join(map(str, conditions))
-        needed = [condition.key for condition in conditions if condition.value != "*"]
-        remaining.tally += gaps(arguments.items, columns, needed)
-        remaining.keep(columns.meeting(conditions), f"it meets {shown}", f"it does not meet {shown}")
-    if arguments.either:
-        met = set[int]().union(*(columns.meeting(parse(expression)) for expression in arguments.either))
-        remaining.keep(met, f"it meets {' or '.join(arguments.either)}", f"it meets none of {listed(arguments.either)}")
-    others = [condition.key for expression in (*arguments.either, *arguments.unless) for condition in parse(expression)]
+    where = [*(condition for expression in arguments.where for condition in parse(expression)), *(exact or ())]
+    either, unless = list(map(parse, arguments.either)), list(map(parse, arguments.unless))
+    others = [condition.key for conditions in (*either, *unless) for condition in conditions]
+    remaining.tally += gaps(arguments.items, columns, [condition.key for condition in where if condition.value != "*"])
     remaining.tally += Tally(inexact=gaps(arguments.items, columns, others).inexact)
-    for expression in arguments.unless:
-        allowed = remaining.left.keys() - columns.meeting(parse(expression))
-        remaining.keep(allowed, f"not {expression}", f"it meets {expression}")
+    table = columns.table([*others, *(condition.key for condition in where)])
+    if where:
+        shown = ", ".join(map(str, where))
+        remaining.narrow(table, selecting(table, where), f"it meets {shown}", f"it does not meet {shown}")
+    if either:
+        why, why_not = f"it meets {' or '.join(arguments.either)}", f"it meets none of {listed(arguments.either)}"
+        remaining.narrow(table, selecting(table, either=either), why, why_not)
+    for written, conditions in zip(arguments.unless, unless, strict=True):
+        remaining.narrow(table, selecting(table, unless=[conditions]), f"not {written}", f"it meets {written}")
     for phrase in arguments.mentions:
         mentioning = {position for position, row in remaining.left.items() if _mentions(loader, row, phrase)}
         remaining.keep(mentioning, f"it mentions “{phrase}”", f"it does not mention “{phrase}”")
@@ -170,7 +182,7 @@ def _as_conditions(arguments: FilterInput, columns: Columns) -> list[Condition] 
         return phrased
     if key and (key in columns or arguments.source == "aspects"):
         equal = [Condition(key, "=", criterion)]
-        is_exact = columns[key].kind != "text" or columns.meeting(equal)
+        is_exact = columns[key].kind != "text" or _is_a_value(equal[0], columns)
         return equal if is_exact else [Condition(key, "=", f"*{criterion}*")]
     if arguments.source == "aspects":
         known = listed([name for name, _ in columns.filled.most_common(8)])
@@ -181,7 +193,14 @@ def _as_conditions(arguments: FilterInput, columns: Columns) -> list[Condition] 
 def _is_literal(condition: Condition, columns: Columns) -> bool:
     """Whether the value is one value. "status=Final, about caching" is not, unless a row has exactly that."""
     is_compound = re.search(r"[,<>=]| (?:and|or|but) ", condition.value)
-    return condition.key in columns and (not is_compound or bool(columns.meeting([condition._replace(operator="=")])))
+    return condition.key in columns and (not is_compound or _is_a_value(condition, columns))
+
+
+def _is_a_value(condition: Condition, columns: Columns) -> bool:
+    cells = {
+        item for cell in columns[condition.key].cells if cell for item in ([cell] if isinstance(cell, str) else cell)
+    }
+    return bool(cells_meeting(list(cells), [condition._replace(operator="=")]))
 
 
 def _mentions(loader: RowLoader, row: Row, phrase: str) -> bool:

@@ -1,8 +1,8 @@
 """groupby: put rows in named groups, by a field or aspect, by theme, or by a key that a model reads."""
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
-from itertools import product
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -21,10 +21,14 @@ from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input
 from strut.operators.filter import Source
 from strut.tables.columns import Columns
+from strut.tables.compiling.clauses import Clauses
+from strut.tables.compiling.terms import grouping
 from strut.tables.name_variants import merged
+from strut.tables.query import run_query
 
 TASK = Entry("groupby.task", "Group the items by {key}, and name each group briefly. Leave out an item that fits none.")
 UNASSIGNED = "unassigned"
+MOST_GROUPS = 1_000_000
 THEMES = {"topic", "topics", "theme", "themes"}
 
 
@@ -43,6 +47,8 @@ class GroupByInput(Data):
 class GroupByOutput(OperatorOutput):
     groups: list[Group]
     """The largest first, or in order of time. A row with several values is in several."""
+    clauses: Clauses | None = None
+    """If SQL made the groups."""
 
     def view(self) -> View:
         rows = [Row(fields={"key_value": group.key_value, "count": len(group.items)}) for group in self.groups]
@@ -109,14 +115,16 @@ def _head_noun(words: str) -> str:
 
 
 def _by_fields(rows: Sequence[Row], keys: Sequence[str], columns: Columns) -> GroupByOutput:
-    spellings = {key: merged(columns[key].tallies.elements(), key) for key in keys}
-    members: dict[str, list[int]] = {}
-    for at in range(len(rows)):
-        values_by_key = [dict.fromkeys(spellings[key][item] for item in columns[key].items[at]) for key in keys]
-        for values in product(*values_by_key):
-            members.setdefault(" / ".join(values), []).append(at)
+    table = columns.table(keys)
+    clauses = grouping(table, keys)
+    query = (clauses + Clauses(select=[f"json_group_array(DISTINCT {table.name}.rowid - 1)"])).sql(table.name)
+    members = {
+        " / ".join(map(as_text, values)): sorted(json.loads(str(positions)))
+        for *values, positions in run_query(query, [table], most_rows=MOST_GROUPS).rows
+        if None not in values
+    }
     in_time = keys[0].startswith(("year(", "month(")) or columns[keys[0]].kind == "date"
-    return _output(rows, members, gaps(rows, columns, keys), by_name=in_time)
+    return _output(rows, members, gaps(rows, columns, keys), by_name=in_time).but(clauses=clauses)
 
 
 def _apply(key: str, reply: Any, items: Numbered) -> tuple[GroupByOutput, dict[int, Row]]:

@@ -20,7 +20,10 @@ from strut.models.encoders.embedder import Vectors
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input
 from strut.tables.columns import Columns
-from strut.tables.reducers import HIGH, LOW, magnitudes
+from strut.tables.compiling.clauses import Clauses
+from strut.tables.compiling.measures import measure
+from strut.tables.query import run_query
+from strut.tables.reducers import HIGH, LOW
 
 TASK = Entry("rank.task", "Score every item from 0 to 10 by this criterion: {criterion}")
 REPEAT = Entry("rank.repeat_above", 0.9, within=(0.7, 1))
@@ -41,6 +44,8 @@ class RankInput(Data):
 
 class RankOutput(OperatorOutput):
     ranked: list[Row]
+    clauses: Clauses | None = None
+    """If SQL ordered the rows."""
 
     def view(self) -> View:
         columns = columns_of(self.ranked)
@@ -56,7 +61,7 @@ class Rank(Operator[RankInput, RankOutput]):
     async def work(self, arguments: RankInput, context: CallContext) -> RankOutput:
         columns = await self.index.columns(arguments.items, context)
         if exact := _field(arguments.criterion, columns):
-            return _by_field(arguments, columns, *exact)
+            return await context.blocking(lambda report: _by_field(arguments, columns, *exact))
         items = await self.rows_to_read(arguments, context)
         relevance = (await self.backends(context)).relevance
         rows, fits = await relevance.score(arguments.criterion, items, context, settled=arguments.settled)
@@ -110,16 +115,22 @@ def _field(criterion: str, columns: Columns) -> tuple[str, bool] | None:
 
 
 def _by_field(arguments: RankInput, columns: Columns, key: str, ascending: bool) -> RankOutput:
-    values = magnitudes(columns[key])
-    order = sorted(values, key=values.__getitem__, reverse=not ascending)
-    levels = {value: level for level, value in enumerate(dict.fromkeys(values[at] for at in order))}
+    table = columns.table([key])
+    figure = measure(table, key)
+    order = f"{figure.sql} {'ASC' if ascending else 'DESC'}"
+    query = f"""SELECT rowid - 1, dense_rank() OVER (ORDER BY {order}) - 1 FROM {table.name}
+                WHERE {figure.sql} IS NOT NULL ORDER BY 2, 1"""
+    levels = {int(at or 0): int(level or 0) for at, level in run_query(query, [table], most_rows=table.rows).rows}
+    distinct = max(levels.values(), default=0) + 1
     rows = [
         row if key in row.fields else row.having(**{key: ", ".join(items) or None})
         for row, items in zip(arguments.items, columns[key].items, strict=True)
     ]
-    ranked = [rows[at].but(score=round(1 - levels[values[at]] / len(levels), 4)) for at in order]
-    ranked += [row.but(score=0) for at, row in enumerate(rows) if at not in values]
-    return RankOutput(ranked=ranked[: arguments.limit], tally=gaps(rows, columns, [key]))
+    ranked = [rows[at].but(score=round(1 - level / distinct, 4)) for at, level in levels.items()]
+    ranked += [row.but(score=0) for at, row in enumerate(rows) if at not in levels]
+    tally = gaps(rows, columns, [key]) + Tally(notes=figure.notes)
+    clauses = Clauses(order=[f"{order} NULLS LAST"], limit=arguments.limit)
+    return RankOutput(ranked=ranked[: arguments.limit], tally=tally, clauses=clauses)
 
 
 def _distinct(rows: Sequence[Row], vectors: Vectors, threshold: float) -> list[Row]:

@@ -18,12 +18,15 @@ from strut.evidence.document_scope import FAMILIES, Scope, SelectedDocuments, se
 from strut.evidence.extraction.records_from_tables import tables_in
 from strut.evidence.operator_output import TOP_HITS, OperatorOutput, Tally, View, columns_of
 from strut.evidence.operator_rows import Row, Statement, Texts, computed
+from strut.evidence.row_loader import RowLoader
 from strut.index import Hit, Origin
 from strut.index.catalog.where import parse
 from strut.index.search.searcher import Searcher
 from strut.index.storage.document_store import DocumentStore
 from strut.journal import CallContext
 from strut.operators.base import Operator
+from strut.tables.compiling.clauses import Clauses
+from strut.tables.compiling.conditions import selecting
 
 DEFAULT_LIMIT = 10
 PASSAGES_WITHOUT_TABLES = 3
@@ -88,6 +91,8 @@ def located(rows: Sequence[Row], store: DocumentStore) -> dict[str, Any]:
 class SearchOutput(LocatedRows):
     distances: list[float]
     absent: list[str] = []
+    clauses: Clauses | None = None
+    """If the rows are all the documents that meet some conditions."""
 
     def view(self) -> View:
         return replace(super().view(), warnings=absence_warnings(self.absent))
@@ -121,7 +126,10 @@ class Search(Operator[SearchInput, SearchOutput]):
             rows, tally = self._scan(arguments, chosen)
         with self.knowledge.document_store() as store:
             distances = [round(1 - row.score, 6) for row in rows]
-            return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, **located(rows, store))
+            is_scan = not (arguments.query or arguments.topic or tally.inexact) and arguments.scope.among is None
+            clauses = _clauses(chosen, rows, store) if is_scan else None
+            found = located(rows, store)
+        return SearchOutput(rows=rows, distances=distances, absent=absent, tally=tally, clauses=clauses, **found)
 
     def _scan(self, arguments: SearchInput, chosen: SelectedDocuments) -> tuple[list[Row], Tally]:
         with self.knowledge.document_store() as store:
@@ -166,6 +174,14 @@ class Search(Operator[SearchInput, SearchOutput]):
         lines = {line.chunk for table in tables_in(list(map(Row.of, passages))) for line in table.lines}
         tables = [passage for passage in passages if passage.chash in lines]
         return tables or searcher.among([origin]).passages(" ".join(arguments.query), PASSAGES_WITHOUT_TABLES)
+
+
+def _clauses(chosen: SelectedDocuments, rows: Sequence[Row], store: DocumentStore) -> Clauses:
+    """The scan's conditions, as a query on `documents` has them."""
+    if not (conditions := parse(chosen.where)):
+        return Clauses(select=["document"])
+    table = RowLoader(store).columns(rows).table(condition.key for condition in conditions)
+    return Clauses(select=["document"], where=selecting(table, conditions) if rows else ["FALSE"])
 
 
 def _preferring(preferred: Sequence[Origin], searcher: Searcher, arguments: SearchInput, limit: int) -> list[Hit]:

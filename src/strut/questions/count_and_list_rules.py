@@ -1,7 +1,9 @@
 """Interpret questions that metadata and links answer exactly: counts, lists, breakdowns, rankings and single facts."""
 
 import re
+from dataclasses import dataclass, replace
 
+from strut.questions.declining import misread
 from strut.questions.document_selection import DocumentSelection
 from strut.questions.interpretation import LIKELY, SURE, Interpretation, QuestionContext
 from strut.questions.result_shapes import Shape, take_shape
@@ -14,33 +16,66 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\s+[–—-]\s+|;\s+")
 _CUE = re.compile(r"\b(?:how many|which|what|who|when|list|count|number|break|by|per|each|not|most|total)\b", re.I)
 
 
-def read_exactly(question: str, setting: QuestionContext) -> Interpretation | None:
-    asked, asides = _apart(question, setting)
-    skeleton = TaggedQuestion(asked, setting.vocabulary)
+@dataclass(frozen=True)
+class ExactReading:
+    asked: TaggedQuestion
+    """Before any rule took from it."""
+    selection: DocumentSelection
+    shape: Shape | None
+    unapplied: list[str]
+    fits: bool
+    """Whether the question seems to ask for what the shape gives, whatever is unapplied."""
+
+    @property
+    def counts(self) -> bool:
+        """Whether a breakdown wants its groups' sizes, and not only their names."""
+        return not self.asked.find(r"(?<=^ )(?:which|what|who|list)") or bool(
+            self.asked.find("many|number|count|per|each|by")
+        )
+
+    def asks_for(self, key: str) -> bool:
+        """As "what is the highest price" does, unlike "which has the highest price"."""
+        match = self.asked.find(r"(?<=^ )(?:(?:what|whats)(?: is| was| s)? )?(?:the )?\S+ (?P<key>KEY)")
+        return match is not None and self.asked.marks[match["key"]].key == key
+
+
+def parse_exactly(question: str, setting: QuestionContext) -> ExactReading:
+    text, asides = _apart(question, setting)
+    asked, skeleton = (TaggedQuestion(text, setting.vocabulary) for _ in range(2))
     names_documents = _names_documents(skeleton)
     selection = DocumentSelection(skeleton, setting)
     shape = take_shape(skeleton, one_document=bool(selection.named), linked=bool(selection.link))
     if shape and shape.is_count and shape.is_explicit and names_documents:
         selection.take_clause()
     leftovers = skeleton.leftovers()
-    if not shape or not _fits(shape, selection, leftovers, names_documents):
-        return None
+    fits = shape is not None and _fits(shape, selection, leftovers, names_documents)
+    misreadings = misread(asked, shape, selection) if shape and not selection.link else []
+    unapplied = list(dict.fromkeys([*selection.unapplied, *leftovers, *misreadings, *asides]))
+    return ExactReading(asked, selection, shape, unapplied, fits)
 
-    unapplied = [*selection.unapplied, *leftovers, *asides]
+
+def read_exactly(question: str, setting: QuestionContext) -> Interpretation | None:
+    reading = parse_exactly(question, setting)
+    selection, shape, unapplied = reading.selection, reading.shape, list(reading.unapplied)
+    if not shape or not reading.fits:
+        return None
     if selection.criterion and not setting.has_model:
-        unapplied.insert(0, f"{selection.criterion} (judging that needs a language model)")
+        unapplied.insert(0, selection.criterion)
         selection.criterion = ""
     if selection.link and shape.plan == "ranking":
         unapplied.append(shape.said.removesuffix(" of"))
         shape = Shape("list", "list", show=shape.show)
+    if selection.link and shape.is_share:
+        unapplied.append("share")
+        shape = replace(shape, is_share=False)
     shown = shape.show
     if shape.plan in {"list", "ranking"}:
         shown = list(dict.fromkeys([*shown, *(each.key for each in selection.conditions)]))
     return Interpretation(
         plan=ALONG_LINKS[shape.plan] if selection.link else shape.plan,
-        bindings=selection.bindings() | shape.bindings | ({"show": shown} if shown else {}),
+        bindings=selection.bindings() | shape.bindings() | ({"show": shown} if shown else {}),
         said=f"{shape.said} {selection}",
-        confidence=LIKELY if leftovers else SURE,
+        confidence=LIKELY if reading.unapplied else SURE,
         conditions=selection.conditions,
         unapplied=unapplied,
     )

@@ -33,6 +33,7 @@ _CLAUSE = (
     rf"(?= (?:[?.,;]|{TAKEN}|$))"
 )
 _BASE = r"(?:percent(?:age)?|share|fraction|proportion|%) of (?:\S+ )*?(?:are|is|were|have|has|reached|got|ended)"
+_COMPUTED = r"\b(?:average|mean|median|total|than|above|below|same|most|least)\b"
 _ANY_LINK = r"(?P<key>KEY) (?:(?P<none>nothing|no)|something|anything|any|another|others?|some|an?)(?: other| else)?"
 
 
@@ -52,6 +53,11 @@ class DocumentSelection:
         self._base = {
             mark.value for kind in ("VALUE", "DATE") for mark in skeleton.marks_in(base[0] if base else "", kind)
         }
+        self._kind = (
+            None
+            if skeleton.find("ID")
+            else setting.vocabulary.kind_called([noun.text for noun in skeleton.marks_in(skeleton.text, "DOCS")])
+        )
         self.link = take_link(skeleton, setting)
         self._take_content()
         self.conditions = [*take_conditions(skeleton), *self._having_links()]
@@ -66,6 +72,8 @@ class DocumentSelection:
     def __str__(self) -> str:
         names = listed([origin.document for origin in self.named])
         parts = [f"the documents {self.link}" if self.link else names or "the documents"]
+        if self._kind:
+            parts.append(f"with {self._kind}")
         if self.link and names:
             parts.append(f"among {names}")
         if self.conditions:
@@ -78,13 +86,18 @@ class DocumentSelection:
             parts.append(f"that a model judges to meet “{self.criterion}”")
         return " ".join(parts)
 
-    def bindings(self) -> dict[str, Any]:
-        """In "what share of Core RFCs are Final", Core is what the count is `among`."""
+    def base_and_conditions(self) -> tuple[list[Condition], list[Condition]]:
+        """In "what share of Core RFCs are Final", Core is the base."""
         conditions = [*self.conditions, _being(self.named)] if self.named else self.conditions
-        among = [each for each in conditions if self._base.issuperset(each.value.split("|")) and not self.link]
+        base = [each for each in conditions if self._base.issuperset(each.value.split("|")) and not self.link]
+        return base, [each for each in conditions if each not in base]
+
+    def bindings(self) -> dict[str, Any]:
+        base, conditions = self.base_and_conditions()
+        (conditions if self.link else base).extend([self._kind] if self._kind else [])
         bindings: dict[str, Any] = {
-            "among": list(map(str, among)),
-            "where": [str(each) for each in conditions if each not in among],
+            "among": list(map(str, base)),
+            "where": list(map(str, conditions)),
             "either": self.either,
             "unless": self.unless,
             "mentions": self.mentions,
@@ -105,7 +118,8 @@ class DocumentSelection:
         skeleton = self._skeleton
         if not self.criterion and (found := skeleton.find(_CLAUSE)):
             clause = skeleton.wording(found["clause"])
-            if sum(len(words.split()) for words in skeleton.leftovers() if words in clause) > 1:
+            is_computed = "<k" in found["clause"] and re.search(_COMPUTED, clause)
+            if not is_computed and sum(len(words.split()) for words in skeleton.leftovers() if words in clause) > 1:
                 self.criterion = clause
                 skeleton.take(found, "clause")
 

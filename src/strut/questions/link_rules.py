@@ -152,6 +152,8 @@ def _take(kind: str, word: re.Match[str], named: re.Match[str], skeleton: Tagged
         rf"{'|'.join(words)}|times|modules?|links?|entries|chain|tree|immediate|explicitly|first level"
     ):
         skeleton.take(echo)
+    if skeleton.text.startswith(" if "):
+        skeleton.take(skeleton.find("change[sd]?"))
     transitive = skeleton.find(_TRANSITIVE)
     deep = bool(transitive and not is_negated(skeleton, transitive))
     skeleton.take(transitive)

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from strut.base.safe_text import listed
+from strut.tables.columns import source_of
 from strut.tables.phrasing import TaggedQuestion
 from strut.tables.phrasing.tagged_question import TAKEN
+from strut.tables.reducers import Function, Reducer
 
+SHARE = r"percent(?:age)?|share|fraction|proportion|%"
 _COUNT = (
     r"how many|how much(?= <docs| ·)|(?:number|amount|quantity) of|counts?|tally|totals?|headcount|how (?:big|large)"
-    r"|percent(?:age)?|share|fraction|proportion|%"
+    rf"|{SHARE}"
 )
 _COUNT_OF_DOCUMENTS = (
     rf"how many|number of|DOCS (?:counts?|totals?|tally)|(?:{_COUNT})(?: (?:of|up|for|is|the|all))*"
@@ -47,12 +50,25 @@ _LIST = r"which|list|show|name|enumerate|find|give|get|pull|print|(?:what|any|al
 class Shape:
     plan: str
     said: str
-    bindings: dict[str, Any] = field(default_factory=dict)
+    reducer: Reducer | None = None
+    """With none, rows are counted or listed. A ranking has its order here."""
+    keys: list[str] = field(default_factory=list)
+    """To group by."""
+    keep: str = ""
+    top: int = 0
     show: list[str] = field(default_factory=list)
     is_count: bool = False
     is_explicit: bool = True
     """A word of the question asks for this shape."""
     wants_all: bool = False
+    is_share: bool = False
+
+    def bindings(self) -> dict[str, Any]:
+        """For its built-in plan."""
+        reducer = str(self.reducer or "")
+        bindings = {"key": ", ".join(self.keys), "keep": self.keep, "top": self.top, "as_share": self.is_share}
+        bindings |= {"order": reducer.removeprefix("best-by ")} if self.plan == "ranking" else {"reducer": reducer}
+        return {name: value for name, value in bindings.items() if value}
 
 
 @dataclass(frozen=True)
@@ -75,12 +91,11 @@ def take_shape(skeleton: TaggedQuestion, *, one_document: bool, linked: bool) ->
         rf"{_COUNT}|{_BREAK_DOWN}|{_PERIOD}|date|per|each|different|distinct|unique|various|respectively|separately"
     ):
         skeleton.take(word)
-    skeleton.used_keys |= {mark.key for mark in skeleton.marks_in(skeleton.text, "KEY") if _is_used(mark.key, shape)}
+    if shape:
+        skeleton.used_keys |= set(
+            map(source_of, [*shape.keys, *shape.show, shape.reducer.key if shape.reducer else ""])
+        )
     return shape
-
-
-def _is_used(key: str, shape: Shape | None) -> bool:
-    return bool(shape and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", f"{shape.bindings} {shape.show}"))
 
 
 def _survey(skeleton: TaggedQuestion, one_document: bool) -> _Asked:
@@ -113,7 +128,7 @@ def _of_one(asked: _Asked) -> Shape | None:
     if not asked.one_document:
         return None
     if asked.skeleton.find(r"(?<=^ )(?:is|was|does|did|has)") and not asked.keys:
-        return Shape("count", "say whether there is any of", {"reducer": "any"})
+        return Shape("count", "say whether there is any of", Reducer("any"))
     columns = asked.skeleton.vocabulary.columns
     keys = asked.keys or (["title"] if asked.skeleton.find("called|named|name") else [])
     show = [f"count({key})" if asked.counts and columns[key].is_list else key for key in keys]
@@ -138,13 +153,14 @@ def _figure(asked: _Asked) -> Shape | None:
         return None
     if measure != key and not (found["mean"] or found["extreme"]):
         return None
-    reducer = f"{'mean' if found['mean'] else found['extreme'] or 'sum'} {measure}"
+    extremes: dict[str, Function] = {"min": "min", "max": "max"}
+    reducer = Reducer("mean" if found["mean"] else extremes.get(found["extreme"], "sum"), measure)
     skeleton.take(skeleton.find("average|mean|avg|sum|combined|(?:max|min)(?:imum)?"))
     if groups := [each for each in asked.keys if each != key]:
         extreme = skeleton.take(skeleton.find(f"{_MOST}|{_FEWEST}"))
-        keep = {"keep": "most" if extreme["most"] else "fewest"} if extreme else {}
-        return Shape("breakdown", f"by {groups[0]}, the {reducer} of", {"key": groups[0], "reducer": reducer, **keep})
-    return Shape("count", f"the {reducer} of", {"reducer": reducer})
+        keep = ("most" if extreme["most"] else "fewest") if extreme else ""
+        return Shape("breakdown", f"by {groups[0]}, the {reducer} of", reducer, groups[:1], keep)
+    return Shape("count", f"the {reducer} of", reducer)
 
 
 def _how_many(skeleton: TaggedQuestion) -> int:
@@ -166,8 +182,8 @@ def _top_group(asked: _Asked) -> Shape | None:
     keep, top = "fewest" if extreme and extreme["fewest"] else "most", _how_many(skeleton)
     skeleton.take(skeleton.find(rf"(?:{_MOST}|{_FEWEST}){_OFTEN}"))
     skeleton.take(skeleton.find("sees|holds?|contains?|accounts?|produced"))
-    bindings = {"key": key, "keep": keep, "top": top} | ({"reducer": f"sum {measures[0]}"} if measures else {})
-    return Shape("breakdown", f"by {key}, find the {keep}{f' {measures[0]}' if measures else ''} among", bindings)
+    said = f"by {key}, find the {keep}{f' {measures[0]}' if measures else ''} among"
+    return Shape("breakdown", said, Reducer("sum", measures[0]) if measures else None, [key], keep, top)
 
 
 def _top_document(asked: _Asked) -> Shape | None:
@@ -196,9 +212,10 @@ def _top_document(asked: _Asked) -> Shape | None:
         f"{'lowest' if lowest else 'highest'} {key}",
         [each for each in asked.keys if each != key and f"count({each})" != key],
     )
+    best = Reducer("best", key, bool(lowest))
     if top > 1:
-        return Shape("ranking", f"the {top} with the {order} of", {"order": order, "top": top}, show)
-    return Shape("count", f"the one with the {order} of", {"reducer": f"best-by {order}"}, show)
+        return Shape("ranking", f"the {top} with the {order} of", best, top=top, show=show)
+    return Shape("count", f"the one with the {order} of", best, show=show)
 
 
 def _breakdown(asked: _Asked) -> Shape | None:
@@ -214,7 +231,7 @@ def _breakdown(asked: _Asked) -> Shape | None:
         and not is_asked
         and skeleton.find(r"(?:how many|(?:number|count) of)(?: \w+)? (?:KEY|years)")
     ):
-        return Shape("count", f"count the distinct {asked.head} values of", {"reducer": f"distinct {asked.head}"})
+        return Shape("count", f"count the distinct {asked.head} values of", Reducer("distinct", asked.head))
     if not named_keys and (
         is_asked or skeleton.find(r"how many .* how many|more|fewer|respectively") or skeleton.compares
     ):
@@ -231,18 +248,19 @@ def _breakdown(asked: _Asked) -> Shape | None:
     if not (keys := [key for key in keys if key not in sums]):
         return None
     skeleton.take(skeleton.find("represented"))
-    reducer = {"reducer": f"sum {sums[0]}"} if sums else {}
     return Shape(
         "breakdown",
         f"by {listed(keys)}, {f'sum {sums[0]} over' if sums else 'count'}",
-        {"key": ", ".join(keys), **reducer},
+        Reducer("sum", sums[0]) if sums else None,
+        keys,
         is_explicit=bool(asked.counts or skeleton.find(_SURE_BREAK_DOWN)),
     )
 
 
 def _count(asked: _Asked) -> Shape | None:
     is_explicit = bool(asked.skeleton.find(_COUNT_OF_DOCUMENTS))
-    return Shape("count", "count", is_count=True, is_explicit=is_explicit) if asked.counts else None
+    is_share = bool(asked.skeleton.find(SHARE))
+    return Shape("count", "count", is_count=True, is_explicit=is_explicit, is_share=is_share) if asked.counts else None
 
 
 def _list(asked: _Asked, linked: bool) -> Shape | None:

@@ -1,24 +1,28 @@
-"""Records' aspects as a table: the type of each column, and its cells in a form that can be counted.
+"""The keys that some records have, and what each holds, for reading a question or an operator's arguments.
 
 Beside the records' own keys there are `year(KEY)` and `month(KEY)` of a date, and `count(KEY)` of a list.
 """
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from strut.index.catalog.document_metadata import Aspects, bare, items_of, key_of
-from strut.index.catalog.where import Condition, meeting
+from strut.index.catalog.document_metadata import PEOPLE, Aspects, bare, items_of, key_of
 from strut.index.text.numbers_and_dates import as_date, as_number
 from strut.index.text.strip_markup import plain
 from strut.index.text.terms import STOP_WORDS, stem
+from strut.tables.records import table_of
+from strut.tables.table import Table
 
-PEOPLE = re.compile(r"author|owner|assignee|reviewer|decider|creator|reporter|editor|maintainer|sponsor|champion")
 SAMPLE = 500
+DOCUMENTS = "documents"
 
+Kind = Literal["date", "number", "text"]
+
+_KINDS: dict[str, Kind] = {"integer": "number", "real": "number", "time": "number", "date": "date"}
 _DERIVED = re.compile(r"(year|month|count)\((.+)\)")
 _LIST_KEY = re.compile(r"(?<![su])s$|related|tag|label")
 _MAIN_DATE = re.compile(r"creat|^date$|opened|publish")
@@ -28,12 +32,13 @@ _MAIN_DATE = re.compile(r"creat|^date$|opened|publish")
 class Column:
     key: str
     cells: Sequence[str | list[str] | None]
-    like: "Column | None" = None
+    type: str = ""
+    """Of a typed table's column. Otherwise its cells decide."""
 
     @cached_property
-    def kind(self) -> Literal["date", "number", "text"]:
-        if self.like:
-            return self.like.kind
+    def kind(self) -> Kind:
+        if self.type:
+            return _KINDS.get(self.type, "text")
         sample = [cell for cell in self.cells if cell and isinstance(cell, str)][:SAMPLE]
         if 2 * sum(self._date(cell) is not None for cell in sample) > len(sample):
             return "date"
@@ -43,8 +48,8 @@ class Column:
     @cached_property
     def is_list(self) -> bool:
         """A comma alone makes no list, as in "Portland, OR". The key must suggest one, or an item also stand alone."""
-        if self.like:
-            return self.like.is_list
+        if self.type:
+            return self.type == "list"
         if any(isinstance(cell, list) for cell in self.cells):
             return True
         split = [items_of(self.key, cell) for cell in dict.fromkeys(self.cells) if isinstance(cell, str)][:SAMPLE]
@@ -81,10 +86,9 @@ class Column:
 
 
 class Columns:
-    def __init__(self, records: Sequence[Aspects], like: "Columns | None" = None) -> None:
-        """Columns of a part are read `like` those of the whole, which has more evidence of what they hold."""
+    def __init__(self, records: Sequence[Aspects], types: Mapping[str, str] | None = None) -> None:
         self.records = records
-        self._like = like
+        self._types = types or {}
         self.filled = Counter(key for record in records for key, value in record.items() if value)
         self._columns: dict[str, Column] = {}
 
@@ -95,7 +99,7 @@ class Columns:
         if key not in self._columns:
             derived = _DERIVED.fullmatch(key)
             cells = self._derive(*derived.groups()) if derived else [record.get(key) for record in self.records]
-            self._columns[key] = Column(key, cells, self._like[key] if self._like else None)
+            self._columns[key] = Column(key, cells, self._types.get(key, ""))
         return self._columns[key]
 
     @cached_property
@@ -115,13 +119,10 @@ class Columns:
             return f"{unit}({date})" if date and self[date].kind == "date" else None
         return next((key for key, _ in self.filled.most_common() if stems and _stems(key) == stems), None)
 
-    def meeting(self, conditions: Sequence[Condition]) -> set[int]:
-        columns = [self[key] for key in {condition.key for condition in conditions}]
-        records = [
-            {column.key: cell for column in columns if (cell := column.cells[position])}
-            for position in range(len(self.records))
-        ]
-        return meeting(records, conditions)
+    def table(self, keys: Iterable[str]) -> Table:
+        """These keys of the records, to query. Under this name, the same SQL also runs on the table of all documents."""
+        sources = sorted({source_of(key) for key in keys} & self.filled.keys())
+        return table_of([{key: record.get(key) for key in sources} for record in self.records], DOCUMENTS)
 
     def _derive(self, function: str, key: str) -> list[str | list[str] | None]:
         if function == "count":
@@ -130,9 +131,13 @@ class Columns:
         return [date[:length] if items and (date := as_date(items[0])) else None for items in self[key].items]
 
 
+def derivation(key: str) -> tuple[str, str]:
+    """`year` and `created` for `year(created)`. A plain key has no function."""
+    return (derived[1], derived[2]) if (derived := _DERIVED.fullmatch(key)) else ("", key)
+
+
 def source_of(key: str) -> str:
-    """`created` for `year(created)`."""
-    return derived[2] if (derived := _DERIVED.fullmatch(key)) else key
+    return derivation(key)[1]
 
 
 def _parts(cell: str | list[str] | None) -> list[str]:

@@ -24,6 +24,7 @@ from strut.index.sheets.cells import (
 )
 from strut.index.sheets.units import known_unit
 from strut.index.storage.table_store import PREFIX
+from strut.index.text.numbers_and_dates import MONTHS, number_of
 from strut.tables.views import BY_LENGTH_OF_TIME
 
 _YEAR = re.compile(r"(?<!\d)(?:1\d|2[0-9])\d\d(?!\d)")
@@ -81,10 +82,13 @@ def _extreme(choose: Callable[..., object], *values: Any) -> object:
 SCALARS: dict[str, Callable[..., Any]] = {
     "fold": fold,
     "number": _number,
+    "figure": lambda text: figure.value if (figure := figure_in(str(text))) else None,
+    "version_number": lambda text: number_of("version", str(text)),
     "seconds": lambda text: seconds_in(str(text)),
     "year": partial(_date_part, 0),
     "month": partial(_date_part, 1),
     "day": partial(_date_part, 2),
+    "month_name": lambda value: MONTHS[month - 1].title() if (month := _date_part(1, value)) else None,
     "quarter": lambda value: (month + 2) // 3 if (month := _date_part(1, value)) else None,
     "regexp": lambda pattern, text: re.search(pattern, str(text)) is not None,
     "split_part": _split_part,

@@ -18,7 +18,7 @@ _MARKS = re.compile("[\u0300-\u036f]")
 
 
 def merged(values: Iterable[str], key: str) -> dict[str, str]:
-    """For each value, the commonest spelling of its name."""
+    """For each value, the commonest spelling of its name. `values` may be a `Counter`."""
     counts = Counter(values)
     if _ID_KEY.search(key):
         return {value: value for value in counts}

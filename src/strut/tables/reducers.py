@@ -1,13 +1,11 @@
 """Parse the aggregates that need no model (count, distinct, sum, mean, min, max, best-by), and read numbers in cells."""
 
 import re
-import statistics
 from dataclasses import dataclass
-from datetime import date
 from typing import Literal
 
-from strut.index.text.numbers_and_dates import as_date, as_number, is_version, number_of
-from strut.tables.columns import Column, Columns
+from strut.index.text.numbers_and_dates import as_number
+from strut.tables.columns import Columns
 
 HIGH = "highest|largest|greatest|biggest|most recent|most|newest|latest"
 LOW = "lowest|smallest|fewest|least|oldest|earliest"
@@ -52,6 +50,11 @@ class Reducer:
     label: str = ""
     """For `best`, the field that names the winner."""
 
+    def __str__(self) -> str:
+        """As a plan writes it."""
+        order = {True: "lowest", False: "highest", None: ""}[self.lowest]
+        return " ".join(filter(None, ["best-by" if self.function == "best" else self.function, order, self.key]))
+
 
 def exact(written: str, field: str, columns: Columns) -> Reducer | None:
     """`None` if it needs a model: the words are no such reducer, or name nothing that the rows have."""
@@ -78,26 +81,6 @@ def magnitude(text: str) -> float | None:
         number = as_number(match[0])
         number = number and number * _MULTIPLES.get(match["unit"], 1)
     return int(number) if number is not None and number.is_integer() and "." not in text else number
-
-
-def magnitudes(column: Column) -> dict[int, float]:
-    """By position, for the records whose value is a number, or in a column of dates, a date. Figures in a second unit are left out."""
-
-    def read(text: str) -> float | None:
-        if column.kind != "date":
-            return number_of(column.key, text) if is_version(column.key) else magnitude(text)
-        return date.fromisoformat(day).toordinal() if (day := as_date(text)) else None
-
-    cells = ((at, read(items[0])) for at, items in enumerate(column.items) if len(items) == 1)
-    values = {at: value for at, value in cells if value is not None}
-    units = {at: _unit(column.items[at][0]) for at in values}
-    usual = statistics.mode([*filter(None, units.values())] or [""])
-    return {at: value for at, value in values.items() if units[at] in {usual, ""}}
-
-
-def _unit(text: str) -> str:
-    unit = match["unit"] if (match := _LEADING.match(text)) else None
-    return unit if unit and unit not in _MULTIPLES else ""
 
 
 def shown(number: float) -> str:

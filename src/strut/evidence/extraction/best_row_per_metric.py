@@ -1,7 +1,7 @@
 """The `best-by` reducer: a group's best row for each metric, with any ties and conflicts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from strut.base.safe_text import listed
@@ -10,7 +10,7 @@ from strut.evidence.operator_rows import Row, as_text
 from strut.index.text.numbers_and_dates import as_date
 from strut.tables.columns import Columns
 from strut.tables.name_variants import merged
-from strut.tables.reducers import Reducer, magnitudes, shown
+from strut.tables.reducers import Reducer, shown
 
 UNSTATED = "a metric not named in"
 
@@ -23,9 +23,11 @@ class _Entry:
     written: str
 
 
-def winners(group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer) -> Iterator[Row]:
-    """A row for each metric in the group."""
-    values, names = magnitudes(columns[reducer.key]), _contenders(group, rows, reducer)
+def winners(
+    group: str, rows: Sequence[Row], columns: Columns, reducer: Reducer, values: Mapping[int, float]
+) -> Iterator[Row]:
+    """A row for each metric in the group. `values` has the figure of each row that has one, by position."""
+    names = _contenders(group, rows, reducer)
     metric_key = next((key for key in metric_names.KEYS if key in columns), "metric")
     measured = [metric_names.plain_name(" ".join(items)) for items in columns[metric_key].items]
     spellings = merged(measured, metric_key)

@@ -1,4 +1,4 @@
-"""Parse and evaluate `--where`: conditions on aspects, written `KEY OP VALUE, ...`, which must all hold."""
+"""Parse `--where`, and run it as SQL on the index: conditions written `KEY OP VALUE, ...`, which must all hold."""
 
 import difflib
 import json
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from strut.base.errors import InputError
 from strut.base.progress import Notice, Report
-from strut.index.catalog.document_metadata import Aspects, facets_of, fold, key_of
+from strut.index.catalog.document_metadata import facets_of, fold, key_of
 from strut.index.text.numbers_and_dates import as_period, is_ambiguous_date, number_of
 
 LONGEST = 10_000
@@ -72,15 +72,13 @@ def select(connection: sqlite3.Connection, expression: str, corpora: Sequence[st
     return set.intersection(*(_matching(connection, condition) for condition in conditions))
 
 
-def meeting(records: Sequence[Aspects], conditions: Sequence[Condition]) -> set[int]:
-    """The positions of the records that meet every condition, by the same rules as `select`."""
+def cells_meeting(cells: Sequence[str], choices: Sequence[Condition]) -> list[str]:
+    """Those that meet any of these conditions on one key, by the same queries as `select`. None may be `!=`."""
     with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute("CREATE TABLE documents (id)")
         connection.execute("CREATE TABLE facets (document, key, text, number, date)")
-        connection.executemany("INSERT INTO documents VALUES (?)", zip(range(len(records))))
-        facets = ((position, *facet) for position, record in enumerate(records) for facet in facets_of(record))
+        facets = ((at, *facet) for at, cell in enumerate(cells) for facet in facets_of({choices[0].key: cell}))
         connection.executemany("INSERT INTO facets VALUES (?, ?, ?, ?, ?)", facets)
-        return set(range(len(records))).intersection(*(_matching(connection, condition) for condition in conditions))
+        return [cells[at] for at in sorted(set[int]().union(*(_matching(connection, choice) for choice in choices)))]
 
 
 def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:

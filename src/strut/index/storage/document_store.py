@@ -51,6 +51,11 @@ class DocumentStore:
         query = f"SELECT corpus, count(*) FROM documents WHERE {IN_CORPORA} AND id NOT IN {JSON_LIST} GROUP BY corpus"
         return dict(self._connection.execute(query, (json.dumps(corpora), json.dumps(list(left_out)))))
 
+    def has_any_but_records(self, corpora: Sequence[str]) -> bool:
+        query = f"""SELECT 1 FROM documents WHERE {IN_CORPORA} AND NOT EXISTS
+                    (SELECT 1 FROM json_each(aspects, '$.content_type') WHERE value = 'records') LIMIT 1"""
+        return bool(self._connection.execute(query, (json.dumps(corpora),)).fetchone())
+
     def keys(self, corpora: Sequence[str]) -> set[str]:
         query = f"SELECT DISTINCT key FROM facets JOIN documents ON id = document WHERE {IN_CORPORA}"
         return {key for (key,) in self._connection.execute(query, (json.dumps(corpora),))}

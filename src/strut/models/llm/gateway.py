@@ -67,16 +67,18 @@ class ModelGateway:
         *,
         max_tokens: int,
         examples: Sequence[tuple[str, str]] = (),
+        grammar: str = "",
     ) -> str | None:
         """Plain words. If they are cut off, the unfinished sentence or line is dropped.
 
         `examples` are shown as earlier turns. Given them in its instructions, a small model goes on to write more of them.
+        A `grammar`, in GBNF, binds only a model that can be held to one.
         """
         messages = [Message(role="system", content=instructions)]
         for asked, answered in examples:
             messages += [Message(role="user", content=asked), Message(role="assistant", content=answered)]
         messages.append(Message(role="user", content=text))
-        request = Request(messages=tuple(messages), max_tokens=max_tokens, examples=2 * len(examples))
+        request = Request(messages=tuple(messages), max_tokens=max_tokens, examples=2 * len(examples), grammar=grammar)
         reply = await self._ask_cached(request, _read_words, context)
         return None if reply is None else str(reply["text"])
 

@@ -80,7 +80,7 @@ class Model:
             self._profile = replace(profile, **{error.capability: False})  # type: ignore[arg-type]
             raise
         reply = reply.but(usage=_usage(fitted, reply, profile))
-        if fitted.grammar:
+        if request.tools and fitted.grammar:
             return read_fenced(reply, request)
         if request.tools and not profile.native_tools:
             reply = read_action(reply)
@@ -103,6 +103,8 @@ class Model:
 
 
 def _fitted(request: Request, profile: ModelProfile, harness: Harness) -> Request:
+    if request.grammar and not profile.grammars:
+        return request.but(grammar="")
     if request.tools and not profile.native_tools:
         return (as_fenced if profile.grammars else as_actions)(request, harness)
     if request.labels and not profile.may_reason:

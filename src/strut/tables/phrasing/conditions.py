@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
+from strut.index.catalog.document_metadata import PEOPLE
 from strut.index.catalog.where import Condition
 from strut.index.text.numbers_and_dates import number_of
-from strut.tables.columns import PEOPLE, Column, source_of
+from strut.tables.columns import Column, source_of
 from strut.tables.phrasing.and_or import Placed, combined
 from strut.tables.phrasing.tagged_question import TAKEN, Tag, TaggedQuestion
 from strut.tables.phrasing.vocabulary import FILLER

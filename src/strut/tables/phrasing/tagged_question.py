@@ -11,9 +11,9 @@ from datetime import date
 from functools import cache
 
 from strut.base.safe_text import only_if
+from strut.index.catalog.document_metadata import PEOPLE
 from strut.index.text.numbers_and_dates import as_date
 from strut.index.text.terms import stem
-from strut.tables.columns import PEOPLE
 from strut.tables.phrasing.vocabulary import FILLER, LONGEST_VALUE_WORDS, Vocabulary, words_of
 
 TAKEN = "·"

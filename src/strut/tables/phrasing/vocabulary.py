@@ -5,18 +5,21 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
+from strut.index.catalog.document_metadata import PEOPLE
 from strut.index.catalog.mentions import own_number, prefix_of
+from strut.index.catalog.where import Condition
 from strut.index.text.numbers_and_dates import as_number, is_version
 from strut.index.text.terms import STOP_WORDS, stem
-from strut.tables.columns import PEOPLE, Columns
+from strut.tables.columns import Columns
 
 NOUNS = """document doc file record row item entry note paper proposal report spec specification article page
     ones thing stub""".split()
 FILLER = STOP_WORDS | set(
     """across actually again all already also altogether am among amongst anyone anything appear appears archive around
-    assigned back based became become being belong belonging belongs both bucket called came carries carry carrying check
-    cheers classed classified co collection come complete considered corpus count counted counting counts curious current
+    assigned back based became become being belong belonging belongs both bring bucket called came carries carry carrying check
+    cheers classed classified co collection come complete considered contain corpus count counted counting counts curious current
     currently d data dataset declare declared declares direct directly either else end ended entire even ever every
     everything exact exactly exist exists fall falling falls far field fields figure filed find flagged folder front
     frontmatter full get give given go gone got hand has have having header hello help here hey hi included just kindly know label
@@ -49,6 +52,13 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(plain.casefold()))
 
 
+class _Id(NamedTuple):
+    prefix: str
+    number: str
+    pattern: str
+    """For the paths that begin like its document's."""
+
+
 class Vocabulary:
     def __init__(self, columns: Columns, corpora: Iterable[str] = ()) -> None:
         self.columns = columns
@@ -57,24 +67,39 @@ class Vocabulary:
     @cached_property
     def prefixes(self) -> set[str]:
         """What the documents' ids start with, such as `rfc`."""
-        return {prefix.lower() for prefix, _ in self._ids}
+        return {prefix.lower() for prefix, _, _ in self._ids}
 
     @cached_property
     def numbers(self) -> set[str]:
         """The numbers of ids that can be taken for little else: not small, and not years."""
-        return {number for _, number in self._ids if len(number) > 2 and not re.fullmatch(r"(?:19|20)\d\d", number)}
+        return {number for _, number, _ in self._ids if len(number) > 2 and not re.fullmatch(r"(?:19|20)\d\d", number)}
 
     @cached_property
-    def _ids(self) -> list[tuple[str, str]]:
+    def _ids(self) -> list[_Id]:
         """`rfc-7.md` has one, and so has `rfcs/0007-tickets.md`, by its folder."""
         ids = []
-        for path in {PurePosixPath(str(record.get("path", ""))) for record in self.columns.records}:
-            if found := re.match(r"([A-Za-z]{2,10})[-_]?(\d+)", path.name):
-                ids.append((found[1], found[2]))
+        for path in self._paths:
+            start = "".join(f"{part}/" for part in path.parent.parts)
+            if found := re.match(r"([A-Za-z]{2,10})[-_]?(?=(\d+))", path.name):
+                ids.append(_Id(found[1], found[2], f"{start}{found[0]}*"))
             elif number := own_number(path):
                 folders = [path.parent.name] if path.parent.name else self._corpora[: len(self._corpora) == 1]
-                ids += [(prefix, number) for prefix in map(prefix_of, folders) if prefix]
+                ids += [_Id(prefix, number, f"{start}{path.name[0]}*") for prefix in map(prefix_of, folders) if prefix]
         return ids
+
+    @cached_property
+    def _paths(self) -> set[PurePosixPath]:
+        return {PurePosixPath(str(record.get("path", ""))) for record in self.columns.records}
+
+    def kind_called(self, nouns: Sequence[str]) -> Condition | None:
+        """Which documents these words mean, if not all: "RFCs" are those with such an id, and a table's rows are none."""
+        singulars = {noun.lower().removesuffix("s") for noun in nouns}
+        ids = [own for own in self._ids if own.prefix.lower() in singulars]
+        if 0 < len(ids) < len(self._paths):
+            return Condition("path", "=", "|".join(sorted({own.pattern for own in ids})))
+        are_rows = ["records" in record.get("content_type", ()) for record in self.columns.records]
+        is_mixed = any(are_rows) and not all(are_rows) and not ids
+        return Condition("content_type", "!=", "records") if is_mixed and "record" not in singulars else None
 
     @cached_property
     def nouns(self) -> set[str]:

@@ -1,7 +1,7 @@
 name: count
 description: Count the documents that meet some conditions, or total, average or pick the top one by an aspect.
 dimensions: {verb: query, scope: global, strategy: count}
-optional_bindings: [among, where, either, unless, mentions, criterion, show]
+optional_bindings: [among, where, either, unless, mentions, criterion, show, as_share]
 default_bindings: {reducer: count}
 steps:
   - id: search
@@ -19,4 +19,4 @@ steps:
       show: $show
   - id: aggregate
     tool: aggregate
-    args: {groups: $filter.items, reducer: $reducer, out_of: $search.count}
+    args: {groups: $filter.items, reducer: $reducer, out_of: $search.count, as_share: $as_share}

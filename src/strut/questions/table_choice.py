@@ -1,0 +1,163 @@
+"""Decide by a question's words, with no model, whether it is for the tables, and for which.
+
+Where there is also text, the question must ask for something computed, in words that a table accounts for.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from strut.index.text.terms import stem
+from strut.questions.table_rules import ROW_NOUNS
+from strut.tables.model_queries.named_values import COMPUTING_WORDS, named_values, question_words
+from strut.tables.phrasing import TaggedQuestion, Vocabulary
+from strut.tables.phrasing.vocabulary import FILLER, words_of
+from strut.tables.samples import TableSample, sample_of
+from strut.tables.table import Table
+
+MOST_SAMPLED = 200
+MOST_CELLS_SAMPLED = 150_000
+LEAST_SHARE = {"file": 0.6, "combined": 0.6, "grid": 1}
+"""Of a question's words, those that a table must account for if there is text too."""
+WORDS_OF_PROSE = 8
+LONGEST_LIST = 200
+"""A longer table with a column of prose is a collection of texts."""
+
+_COMPUTES = re.compile(
+    r"\b(?:how (?:many|much)|number of|count|totals?|sum|average|mean|median|percent\w*|share|ratio|difference|per|each"
+    r"|(?:m|l)\w*(?:ost|east)|(?:high|low|larg|small|bigg|long|short|few|old|new|lat|earli|cheap|great)est|m(?:ax|in)(?:imum)?"
+    r"|top \d+|(?:more|less|fewer|\w+er) than|over \d|under \d|above|below|break\w* down|breakdown|list|which \w+s)\b"
+)
+_EXPLAINS = re.compile(
+    r"(?:why|explain|describe|summari[sz]e|how (?:to|do|does|did|can|should))\b|what .* says? about\b"
+)
+
+
+@dataclass(frozen=True)
+class Fit:
+    sample: TableSample
+    by_name: set[str]
+    by_columns: set[str]
+    by_values: set[str]
+
+    @property
+    def words(self) -> set[str]:
+        return self.by_name | self.by_columns | self.by_values
+
+    @property
+    def score(self) -> tuple[int, int, bool, bool]:
+        """Of files with the same columns, all are meant unless one is named."""
+        kind = self.sample.table.kind
+        return len(self.words), len(self.by_name - self.by_columns), kind != "grid", kind == "combined"
+
+
+@dataclass(frozen=True)
+class TableChoice:
+    question: str
+    tables: Sequence[Table]
+    has_prose: bool
+
+    @cached_property
+    def has_text(self) -> bool:
+        return self.has_prose or any(map(_is_a_collection_of_texts, self.tables))
+
+    @cached_property
+    def computes(self) -> bool:
+        return asks_to_compute(self.question)
+
+    @cached_property
+    def fits(self) -> list[Fit]:
+        """The best first. Where there is text, only a table whose own names the question uses is looked into."""
+        by_headers = {table.name: (_names(table) & self.stems, _headers(table) & self.stems) for table in self.tables}
+        ranked = sorted(self.tables, key=lambda table: -len(set.union(*by_headers[table.name])))
+        fits, room = [], MOST_CELLS_SAMPLED
+        for table in ranked[:MOST_SAMPLED]:
+            by_name, by_columns = by_headers[table.name]
+            if room > 0 and table.rows and (not self.has_text or self._may_be_meant(table, by_name | by_columns)):
+                sample, words = sample_of(table), question_words(self.question)
+                by_values = {stem(words[at]) for value in named_values(self.question, [sample]) for at in value.span}
+                fits.append(Fit(sample, by_name, by_columns, by_values & self.stems))
+                room -= len(sample.columns) * len(sample.columns[0].cells)
+        return sorted(fits, key=lambda fit: fit.score, reverse=True)
+
+    def chosen(self, most: int) -> list[TableSample]:
+        """The table that fits best, and those that add to it. None if the question is for the text."""
+        if not self.fits:
+            return []
+        best, *others = self.fits
+        chosen, covered = [best], set(best.words)
+        for fit in others:
+            is_rival = fit.score == best.score and bool(fit.words)
+            if (
+                len(chosen) < most
+                and not _overlaps(fit, chosen)
+                and (is_rival or (fit.words - covered and _joins(fit, chosen)))
+            ):
+                chosen.append(fit)
+                covered |= fit.words
+        return [fit.sample for fit in chosen] if self._is_meant(best, covered) else []
+
+    @cached_property
+    def stems(self) -> set[str]:
+        """Of the words that say what the question is about."""
+        words = (word for word in question_words(self.question) if word not in FILLER and not word[0].isdigit())
+        headers = {word for table in self.tables for word in _headers(table) | _names(table)}
+        return {stem(word) for word in words if word not in COMPUTING_WORDS or stem(word) in headers} - ROW_NOUNS
+
+    def _may_be_meant(self, table: Table, named: set[str]) -> bool:
+        is_searched = table.kind == "grid" or table.has_documents
+        return (self.computes or not is_searched) and bool(named or (not self.stems and table.kind != "grid"))
+
+    def _is_meant(self, best: Fit, covered: set[str]) -> bool:
+        table, words = best.sample.table, " ".join(question_words(self.question))
+        if _EXPLAINS.match(words) and (self.has_text or table.has_documents):
+            return False
+        counted = re.search(r"\b(?:how many|number of|which|list(?: all)?(?: the)?) (?:\w+ )?(\w+s)\b", words)
+        counts_its_rows = counted is not None and stem(counted[1]) in best.by_name and table.kind != "grid"
+        least = LEAST_SHARE.get(table.kind, 1) if not _is_a_collection_of_texts(table) else 1
+        return not self.has_text or counts_its_rows or len(covered) >= least * len(self.stems)
+
+
+def asks_to_compute(question: str) -> bool:
+    return bool(_COMPUTES.search(" ".join(words_of(question))))
+
+
+def asks_of_fields(question: str, vocabulary: Vocabulary) -> bool:
+    """Whether it computes on the documents' fields, with no word that could only be about their text."""
+    tagged = TaggedQuestion(question, vocabulary)
+    keys = {mark.key for mark in tagged.marks_in(tagged.text, "KEY")} - {"title", "path", "content_type"}
+    others = [word for word in tagged.text.split() if word.isalpha() and word not in FILLER | COMPUTING_WORDS]
+    is_open = _EXPLAINS.match(" ".join(words_of(question)))
+    return bool(keys) and asks_to_compute(question) and not is_open and not others
+
+
+def _names(table: Table) -> set[str]:
+    return set(map(stem, words_of(f"{table.name} {table.title}")))
+
+
+def _headers(table: Table) -> set[str]:
+    return {stem(word) for column in table.columns for word in words_of(f"{column.name} {column.label}")}
+
+
+def _is_a_collection_of_texts(table: Table) -> bool:
+    prose = [own for own in table.columns if any(len(cell.split()) >= WORDS_OF_PROSE for cell in own.examples)]
+    is_plain = len(table.columns) - len(prose) <= 1
+    return table.has_documents and bool(prose) and (table.rows > LONGEST_LIST or is_plain)
+
+
+def _overlaps(fit: Fit, chosen: Sequence[Fit]) -> bool:
+    """A combined table has the rows of its members."""
+    parts = {part.name for other in chosen for part in other.sample.table.parts}
+    return any(part.name in parts for part in fit.sample.table.parts)
+
+
+def _joins(fit: Fit, chosen: Sequence[Fit]) -> bool:
+    """Whether it shares a column with one of them, or either has a column named after the other."""
+    one = fit.sample.table
+    return any(
+        {own.name for own in one.columns} & {own.name for own in other.columns}
+        or _names(one) & _headers(other)
+        or _names(other) & _headers(one)
+        for other in (own.sample.table for own in chosen)
+    )

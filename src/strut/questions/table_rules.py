@@ -1,0 +1,138 @@
+"""The rules for counts, totals, breakdowns and lists, applied to one table, and the query that they come to."""
+
+from dataclasses import dataclass, replace
+
+from strut.index.catalog.where import parse
+from strut.index.sheets.column_types import NUMBERS
+from strut.index.text.terms import stem
+from strut.questions.count_and_list_rules import ExactReading, parse_exactly
+from strut.questions.interpretation import QuestionContext
+from strut.questions.result_shapes import Shape
+from strut.tables.columns import Columns, source_of
+from strut.tables.compiling import terms
+from strut.tables.compiling.clauses import Clauses
+from strut.tables.compiling.conditions import selecting
+from strut.tables.compiling.measures import SQL_FUNCTIONS
+from strut.tables.phrasing import Vocabulary
+from strut.tables.reducers import Reducer
+from strut.tables.samples import TableSample
+from strut.tables.table import Table, quoted
+
+ROW_NOUNS = {stem(noun) for noun in ("row", "record", "entry", "entries", "item", "ones")}
+
+_NEVER_IDLE = (
+    r"only|other|others|else|first|last|new|again|ever|never|still|remain(?:s|ing)?|ma[dk]e|end(?:ed)?|way|value"
+)
+"""Of documents these say little. Of a table's rows they mostly ask for what the rules lack."""
+
+
+@dataclass(frozen=True)
+class TableReading:
+    table: Table
+    reading: ExactReading
+    shape: Shape | None
+    """`None` if the question asks for nothing that the rules can give."""
+    not_understood: list[str]
+
+    @property
+    def is_exact(self) -> bool:
+        return self.shape is not None and not self.not_understood and not self.needs_documents
+
+    @property
+    def needs_documents(self) -> bool:
+        """Whether it selects by what only a row's document has: its text, its links or its id."""
+        chosen = self.reading.selection
+        return bool(chosen.mentions or chosen.criterion or chosen.link or chosen.named)
+
+    @property
+    def nouns(self) -> set[str]:
+        """Stems of the question's words for the rows."""
+        asked = self.reading.asked
+        return {stem(mark.text) for mark in asked.marks_in(asked.text, "DOCS")}
+
+    @property
+    def uses_columns(self) -> bool:
+        return bool(self.reading.selection or self.reading.asked.find("KEY"))
+
+
+def read_table(question: str, sample: TableSample, setting: QuestionContext, *, is_alone: bool) -> TableReading:
+    """If the table `is_alone` in its corpus, the corpus's name is a word for its rows too."""
+    table = sample.table
+    names = [column.column.name for column in sample.columns]
+    rows = zip(*(column.cells for column in sample.columns), strict=True)
+    records = [{name: cell for name, cell in zip(names, cells, strict=True) if cell} for cells in rows]
+    columns = Columns(records, {column.name: column.type for column in table.columns})
+    vocabulary = Vocabulary(columns, [table.name, *(setting.corpora if is_alone else ())])
+    reading = parse_exactly(question, replace(setting, vocabulary=vocabulary))
+    words = [*reading.unapplied, *(match[0] for match in reading.asked.each(_NEVER_IDLE))]
+    shape = reading.shape if reading.fits else None
+    # A few loose words, such as a column's name and "the", ask for no list of rows.
+    if shape and shape.plan == "list" and not (shape.is_explicit or (shape.show and reading.selection)):
+        shape = None
+    return TableReading(table, reading, shape, words)
+
+
+def query_of(table_reading: TableReading, among: str = "") -> str:
+    """`among` is a condition that the rows of a follow-up must meet."""
+    table, reading, shape = table_reading.table, table_reading.reading, table_reading.shape
+    assert shape
+    chosen = reading.selection
+    base, conditions = chosen.base_and_conditions()
+    where = selecting(table, conditions, list(map(parse, chosen.either)))
+    rows = Clauses(where=[*([f"({among})"] if among else []), *selecting(table, base)])
+    if shape.is_share:
+        percent = f"round(100.0 * total({' AND '.join(where) or 'TRUE'}) / count(*), 1) || '%' AS share"
+        return (rows + Clauses(select=[percent])).sql(table.name)
+    return (rows + Clauses(where=where) + _result(table, reading, shape)).sql(table.name)
+
+
+def _result(table: Table, reading: ExactReading, shape: Shape) -> Clauses:
+    reducer = shape.reducer or Reducer("count")
+    if shape.plan == "list":
+        return Clauses(select=[_cell(table, key) for key in shape.show])
+    if reducer.function == "best":
+        figure = terms.figure(table, reducer.key)
+        names = shape.show or ([] if reading.asks_for(reducer.key) else [_label(table)])
+        select = [_cell(table, key) for key in dict.fromkeys([*names, reducer.key])]
+        order = f"{figure} {'ASC' if reducer.lowest else 'DESC'}"
+        return Clauses(select=select, where=[f"{figure} IS NOT NULL"], order=[order], limit=shape.top or 1)
+    if reducer.function == "distinct":
+        values, joins = terms.each_value(table, reducer.key)
+        return Clauses(select=[f"count(DISTINCT {values}) AS count"], joins=joins)
+    groups = terms.grouping(table, shape.keys)
+    if shape.keys and not (shape.reducer or shape.keep or reading.counts):
+        return groups.but(group=[], select=groups.group) if _are_figures(table, shape.keys) else groups
+    total, name = _total(table, reducer)
+    column = terms.column_of(table, reducer.key)
+    if column and column.unit_column and not shape.keep and column.unit_column not in shape.keys:
+        groups = groups.but(group=[*groups.group, quoted(column.unit_column)])
+    groups = groups.but(select=[f"{total} AS {quoted(name)}"])
+    if shape.keep:
+        filled = [f"{terms.value(table, key)} IS NOT NULL" for key in shape.keys]
+        order = f"{total} {'DESC' if shape.keep == 'most' else 'ASC NULLS LAST'}"
+        return groups.but(where=filled, order=[order], limit=shape.top or 1)
+    is_in_time = any(source_of(key) != key or key == "year" for key in shape.keys)
+    return groups.but(order=[f"{total} DESC"]) if shape.keys and not is_in_time else groups
+
+
+def _are_figures(table: Table, keys: list[str]) -> bool:
+    """Each row's amount is wanted, even where two are equal, but each city only once."""
+    return all((column := table.column(key)) and column.type in NUMBERS and key != "year" for key in keys)
+
+
+def _total(table: Table, reducer: Reducer) -> tuple[str, str]:
+    if reducer.function not in SQL_FUNCTIONS:
+        return "count(*)", "count"
+    call = f"{SQL_FUNCTIONS[reducer.function]}({terms.figure(table, reducer.key)})"
+    return call, f"{reducer.function}_{terms.heading(reducer.key)}"
+
+
+def _cell(table: Table, key: str) -> str:
+    return terms.named(terms.as_written(table, key), terms.heading(key))
+
+
+def _label(table: Table) -> str:
+    """The column that says which row it is."""
+    return next(
+        (own.name for own in table.columns[:2] if own.type == "text" or own.name == "id"), table.columns[0].name
+    )

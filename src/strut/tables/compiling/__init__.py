@@ -1,0 +1,1 @@
+"""Compile conditions, keys and reducers to SQL on one table."""

@@ -1,0 +1,89 @@
+"""What a question's own words demand of its query: the values and figures to use, and the kind of result."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from strut.index.text.terms import stem
+from strut.tables.model_queries.named_values import NamedValue, header_stems, named_values, question_words
+from strut.tables.phrasing.vocabulary import FILLER
+from strut.tables.samples import TableSample
+from strut.tables.table import Column
+
+_NUMBER = re.compile(r"(?<![\w.])(\d+(?:,\d{3})*(?:\.\d+)?)(?: ?(k|m|thousand|million|billion)\b)?", re.IGNORECASE)
+_SCALES = {"": 1, "k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6, "billion": 10**9}
+_BOUND = re.compile(r"\b(?:than|least|most|over|under|above|below|before|after|since|until|exactly)\W+(?:the year )?$")
+_FIGURE_WORDS = r"number|amount|total|difference|count|sum|average|mean|median|share|percent\w*|proportion|ratio"
+_WANTS_A_FIGURE = re.compile(r"^(?:\w+ ){0,3}?how many\b|^(?:what (?:is|was|are) )?the (?:total )?number of\b")
+_WANTS_A_NAME = re.compile(rf"^(?:(?:in|on|at) )?(?:who|when|where|which(?! (?:\w+ )?(?:{_FIGURE_WORDS})\b))\b")
+_WANTS_SEVERAL = re.compile(r"\b(?:all|list the|each|every|were|are)\b|\b(?:which|what|the) \w+[^su\W]s\b")
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w’'-]+(?: [A-Z][\w’'-]+)*")
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    value: float
+    is_bound: bool
+    """It follows a word such as "over" or "before"."""
+
+
+@dataclass(frozen=True)
+class Expectations:
+    question: str
+    samples: Sequence[TableSample]
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return question_words(self.question)
+
+    @cached_property
+    def named(self) -> list[NamedValue]:
+        return named_values(self.question, self.samples)
+
+    @cached_property
+    def figures(self) -> list[Figure]:
+        return [
+            Figure(
+                match[1],
+                float(match[1].replace(",", "")) * _SCALES[(match[2] or "").lower()],
+                bool(_BOUND.search(self.question[: match.start()].lower())),
+            )
+            for match in _NUMBER.finditer(self.question)
+        ]
+
+    @cached_property
+    def proper_names(self) -> list[str]:
+        """Words in capitals that are neither a cell nor part of a table's own names."""
+        known = header_stems(self.samples) | {stem(self.words[at]) for value in self.named for at in value.span}
+        known |= {stem(word) for sample in self.samples for word in question_words(sample.table.title)}
+        names = [] if self.question.istitle() else _PROPER_NAME.findall(self.question)
+        return [name for name in names if any(stem(w) not in known and w not in FILLER for w in question_words(name))]
+
+    @property
+    def wants_a_figure(self) -> bool:
+        return bool(_WANTS_A_FIGURE.search(" ".join(self.words)))
+
+    @property
+    def wants_a_name(self) -> bool:
+        return bool(_WANTS_A_NAME.search(" ".join(self.words)))
+
+    @property
+    def wants_several(self) -> bool:
+        return bool(_WANTS_SEVERAL.search(" ".join(self.words)))
+
+    @cached_property
+    def choice(self) -> Column | None:
+        """The column that has both options, in "who came first, Ada or Ben?"."""
+        for one, other in combinations(self.named, 2):
+            between = set(self.words[one.span.stop : other.span.start]) - {"the"}
+            if (
+                self.wants_a_name
+                and one.column is other.column
+                and between == {"or"}
+                and other.span.stop == len(self.words)
+            ):
+                return one.column
+        return None

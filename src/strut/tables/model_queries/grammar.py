@@ -1,0 +1,56 @@
+"""A grammar that holds a model to SQL's words, the names that the tables have, and the figures that the question gives."""
+
+import json
+from collections.abc import Iterable
+
+from strut.base.safe_text import only_if
+from strut.tables.model_queries.expectations import Expectations
+from strut.tables.sql_text import literal
+from strut.tables.table import quoted
+
+KEYWORDS = """SELECT DISTINCT FROM JOIN LEFT ON AS WHERE AND OR NOT IN LIKE BETWEEN IS NULL EXISTS GROUP ORDER BY HAVING ASC
+    DESC LIMIT OFFSET CASE WHEN THEN ELSE END EXCEPT rowid a b *""".split()
+FUNCTIONS = ["", "COUNT", "SUM", "AVG", "MIN", "MAX", "ABS", "IIF", "LENGTH", "median"]
+DATE_FUNCTIONS = ["year", "month"]
+SIGNS = "= != < > <= >= + - * / ||".split()
+USUAL_FIGURES = [*map(str, range(13)), "100", "1.0", "100.0"]
+
+
+def grammar(expected: Expectations, other_reply: str) -> str:
+    """In GBNF. `other_reply`, if any, may be given in place of a query."""
+    tables = [sample.table for sample in expected.samples]
+    columns = [quoted(column.column.name) for sample in expected.samples for column in sample.columns]
+    figures = [literal(figure.value) for figure in expected.figures]
+    figures += [literal(figure.value + step) for figure in expected.figures for step in (-1, 1) if figure.value > 1000]
+    may_read = any(column.is_prose for sample in expected.samples for column in sample.columns)
+    may_read |= any(table.kind == "documents" for table in tables)
+    rules = {
+        "root": " | ".join(
+            [f'"SELECT " {_opening(expected)} (gap call* word)* ")"*', *map(_text, filter(None, [other_reply]))]
+        ),
+        "gap": '")"* (" " | ", " | "." | " " sign " ")',
+        "sign": _any(SIGNS),
+        "call": _any(f"{name}(" for name in [*FUNCTIONS, *DATE_FUNCTIONS, *only_if(may_read, "says")]),
+        "word": f'name | {_any(KEYWORDS)} | "-"? ({_any([*USUAL_FIGURES, *figures])}) | text',
+        "name": _any([*(quoted(table.name) for table in tables), *columns]),
+        "text": """"'" ([^'\\n] | "''")* "'\"""",
+    }
+    return "\n".join(f"{name} ::= {rule}" for name, rule in rules.items())
+
+
+def _opening(expected: Expectations) -> str:
+    """Asked which or who, a small model would often count."""
+    if expected.choice:
+        return _text(quoted(expected.choice.name))
+    if expected.wants_a_name:
+        calls = _any(f"{name}(" for name in [*DATE_FUNCTIONS, "IIF", "MIN", "MAX"])
+        return f'"DISTINCT "? ({calls})? "(SELECT "? (("a." | "b.")? name)'
+    return "call* word"
+
+
+def _any(words: Iterable[str]) -> str:
+    return " | ".join(map(_text, dict.fromkeys(words)))
+
+
+def _text(word: str) -> str:
+    return json.dumps(word, ensure_ascii=False)
