@@ -29,7 +29,7 @@ def _item(row: Row, view: View, *, alone: bool) -> str:
     """A group with its figure, a document's name, or the one field that was asked of a document."""
     values = {name: as_text(row.fields.get(name)) for name in view.columns if name in row.fields}
     if "value" in values or "count" in values:
-        result = values.get("winners") or values.get("values") or values.get("value") or values["count"]
+        result = values.get("winners") or values.get("values") or values.get("value") or values.get("count") or "none"
         return f"{values['key_value']}: {result}" if "key_value" in values else result
     if alone and len(values) == 1:
         return next(iter(values.values())) or row.id

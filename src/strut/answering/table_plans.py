@@ -58,7 +58,7 @@ class TablePlans:
         if self.earlier and not self.earlier.suits_the_rules(self.question):
             return None
         exact = [(fit, reading) for fit, reading in self.readings if reading.is_exact and self._is_meant(fit, reading)]
-        if not exact or any(fit.score >= exact[0][0].score for fit, _ in self.readings if fit is not exact[0][0]):
+        if not exact or any(fit.is_as_good_as(exact[0][0]) for fit, _ in self.readings):
             return None
         reading = exact[0][1]
         assert reading.shape

@@ -43,6 +43,8 @@ class ComputeOutput(OperatorOutput):
     sources: list[Row] = []
     """The first rows of the tables that the result rests on."""
     short_answer: str | None = None
+    out_of: int = 0
+    """If it counts rows, how many the table has."""
     doubt: str = ""
     """Why the query gives no figure."""
 
@@ -68,6 +70,9 @@ class ComputeOutput(OperatorOutput):
             return f"No figure: {self.doubt}"
         if not self.rows:
             return "No row matches."
+        if self.out_of:
+            count = self.rows[0].fields["value"]
+            return f"{count:,} of {counted(self.out_of, 'row')} ({count / self.out_of:.1%})."
         if not self.short_answer:
             return "No row that matches has a value for this."
         return (
@@ -88,7 +93,7 @@ class Compute(Operator[ComputeInput, ComputeOutput]):
     def _work(self, arguments: ComputeInput, report: Report) -> ComputeOutput:
         # The SQL parser takes a tenth of a second to load.
         from strut.tables.model_queries.in_words import in_words
-        from strut.tables.model_queries.parsed_query import parse, truth_columns
+        from strut.tables.model_queries.parsed_query import counts_rows, parse, truth_columns
         from strut.tables.model_queries.reading import with_verdicts
         from strut.tables.ties import with_ties
 
@@ -113,6 +118,7 @@ class Compute(Operator[ComputeInput, ComputeOutput]):
             headings=headings,
             rows=rows,
             sources=sources[:MOST_CITED],
+            out_of=result.tables[0].rows if counts_rows(tree) and result.tables and not arguments.scope.where else 0,
             short_answer=short_answer_of(rows, headings),
             tally=_coverage(scope, result, query) + tally + Tally(notes=notes),
         )

@@ -51,6 +51,17 @@ class Fit:
         kind = self.sample.table.kind
         return len(self.words), len(self.by_name - self.by_columns), kind != "grid", kind == "combined"
 
+    def overlaps(self, other: "Fit") -> bool:
+        """A combined table has the rows of its members."""
+        return not {part.name for part in self.sample.table.parts}.isdisjoint(
+            part.name for part in other.sample.table.parts
+        )
+
+    def is_as_good_as(self, other: "Fit") -> bool:
+        return self is not other and (
+            self.score > other.score or (self.score[:3] == other.score[:3] and not self.overlaps(other))
+        )
+
 
 @dataclass(frozen=True)
 class TableChoice:
@@ -88,10 +99,10 @@ class TableChoice:
         best, *others = self.fits
         chosen, covered = [best], set(best.words)
         for fit in others:
-            is_rival = fit.score == best.score and bool(fit.words)
+            is_rival = fit.is_as_good_as(best)
             if (
                 len(chosen) < most
-                and not _overlaps(fit, chosen)
+                and not any(map(fit.overlaps, chosen))
                 and (is_rival or (fit.words - covered and _joins(fit, chosen)))
             ):
                 chosen.append(fit)
@@ -144,12 +155,6 @@ def _is_a_collection_of_texts(table: Table) -> bool:
     prose = [own for own in table.columns if any(len(cell.split()) >= WORDS_OF_PROSE for cell in own.examples)]
     is_plain = len(table.columns) - len(prose) <= 1
     return table.has_documents and bool(prose) and (table.rows > LONGEST_LIST or is_plain)
-
-
-def _overlaps(fit: Fit, chosen: Sequence[Fit]) -> bool:
-    """A combined table has the rows of its members."""
-    parts = {part.name for other in chosen for part in other.sample.table.parts}
-    return any(part.name in parts for part in fit.sample.table.parts)
 
 
 def _joins(fit: Fit, chosen: Sequence[Fit]) -> bool:

@@ -1,5 +1,6 @@
 """The rules for counts, totals, breakdowns and lists, applied to one table, and the query that they come to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from strut.index.catalog.where import parse
@@ -20,9 +21,7 @@ from strut.tables.table import Table, quoted
 
 ROW_NOUNS = {stem(noun) for noun in ("row", "record", "entry", "entries", "item", "ones")}
 
-_NEVER_IDLE = (
-    r"only|other|others|else|first|last|new|again|ever|never|still|remain(?:s|ing)?|ma[dk]e|end(?:ed)?|way|value"
-)
+_NEVER_IDLE = r"table|chart|only|other|others|else|first|last|new|again|ever|never|still|remain(?:s|ing)?|ma[dk]e|end(?:ed)?|way|value"
 """Of documents these say little. Of a table's rows they mostly ask for what the rules lack."""
 
 
@@ -69,7 +68,26 @@ def read_table(question: str, sample: TableSample, setting: QuestionContext, *, 
     # A few loose words, such as a column's name and "the", ask for no list of rows.
     if shape and shape.plan == "list" and not (shape.is_explicit or (shape.show and reading.selection)):
         shape = None
-    return TableReading(table, reading, shape, words)
+    return TableReading(table, reading, shape, [*words, *(_open_to_doubt(reading, shape, columns) if shape else ())])
+
+
+def _open_to_doubt(reading: ExactReading, shape: Shape, columns: Columns) -> Iterator[str]:
+    """The words that a table's reader may well mean in another way than the rules take them."""
+    asked, reducer = reading.asked, shape.reducer or Reducer("count")
+    if not asked.find(r"years?|yearly|annual(?:ly)?|months?|monthly|over time"):
+        yield from (source_of(key) for key in shape.keys if source_of(key) != key)
+    is_counted = asked.find(r"many|number|count|tally|frequency")
+    if not shape.reducer and not is_counted and (total := asked.find(r"totals?|amount|quantity")):
+        yield total[0]
+    if reducer.function == "sum" and columns[reducer.key].type == "time" and not asked.find("total|sum"):
+        yield reducer.key
+    if reducer.function == "distinct" and not asked.find("different|distinct|unique"):
+        # "How many albums" may count the rows, with or without a value, or the different values.
+        column = columns[reducer.key]
+        is_unique = len(column.tallies) == len(column.cells)
+        is_a_category = all(column.cells) and column.kind == "text" and 2 * len(column.tallies) <= len(column.cells) + 1
+        if not (is_unique or is_a_category) or source_of(reducer.key) != reducer.key:
+            yield source_of(reducer.key)
 
 
 def query_of(table_reading: TableReading, among: str = "") -> str:

@@ -47,7 +47,7 @@ def checked(reply: str, expected: Expectations) -> CheckedQuery:
         if not any(table.name for table in query.tree.find_all(exp.Table)):
             return CheckedQuery(reply, "It reads no table.")
         said = _words_in(query)
-        unmatched = correct_literals(query)
+        unmatched = correct_literals(query, expected.words)
         correct(query, expected)
         said |= _words_in(query)
         takes_reading = reading_in(query.sql) is not None
@@ -71,6 +71,8 @@ def checked(reply: str, expected: Expectations) -> CheckedQuery:
         )
     if expected.wants_a_figure and values and not any(map(str.isdigit, str(values))):
         return CheckedQuery(query.sql, "It gives no number.")
+    if expected.wants_a_difference and not query.tree.find(exp.Sub):
+        return CheckedQuery(query.sql, "It subtracts nothing.")
     return usable
 
 

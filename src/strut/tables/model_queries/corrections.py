@@ -15,6 +15,8 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
     if isinstance(select := query.tree, exp.Select):
         _keep_the_nearest_row(select, expected)
         _keep_the_extreme(select)
+        if {"difference", "between"} <= set(expected.words) and isinstance(select.selects[0], exp.Sub):
+            select.set("expressions", [exp.Abs(this=select.selects[0]), *select.selects[1:]])
         _keep_units_apart(query, select)
         _pick_a_row_for_an_extreme(query, select)
     for ordered in list(query.tree.find_all(exp.Ordered)):

@@ -18,7 +18,12 @@ _BOUND = re.compile(r"\b(?:than|least|most|over|under|above|below|before|after|s
 _FIGURE_WORDS = r"number|amount|total|difference|count|sum|average|mean|median|share|percent\w*|proportion|ratio"
 _WANTS_A_FIGURE = re.compile(r"^(?:\w+ ){0,3}?how many\b|^(?:what (?:is|was|are) )?the (?:total )?number of\b")
 _WANTS_A_NAME = re.compile(rf"^(?:(?:in|on|at) )?(?:who|when|where|which(?! (?:\w+ )?(?:{_FIGURE_WORDS})\b))\b")
-_WANTS_SEVERAL = re.compile(r"\b(?:all|list the|each|every|were|are)\b|\b(?:which|what|the) \w+[^su\W]s\b")
+_WANTS_SEVERAL = re.compile(
+    r"\b(?:all|list the|each|every|(?:wh\w+) (?:were|are)|(?:which|what) (?:\w+ )?\w{2,}[^sue\W]s|(?:which|what) \w{3,}es)\b"
+)
+_WANTS_A_DIFFERENCE = re.compile(
+    r"^(?:what (?:is|was|s) )?the (?:\w+ )?difference\b|^how (?:many|much) (?:more|fewer|less)\b"
+)
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w’'-]+(?: [A-Z][\w’'-]+)*")
 
 
@@ -69,6 +74,10 @@ class Expectations:
     @property
     def wants_a_name(self) -> bool:
         return bool(_WANTS_A_NAME.search(" ".join(self.words)))
+
+    @property
+    def wants_a_difference(self) -> bool:
+        return bool(_WANTS_A_DIFFERENCE.search(" ".join(self.words)))
 
     @property
     def wants_several(self) -> bool:

@@ -8,7 +8,7 @@ from strut.tables.model_queries.expectations import Expectations
 from strut.tables.sql_text import literal
 from strut.tables.table import quoted
 
-KEYWORDS = """SELECT DISTINCT FROM JOIN LEFT ON AS WHERE AND OR NOT IN LIKE BETWEEN IS NULL EXISTS GROUP ORDER BY HAVING ASC
+KEYWORDS = """SELECT DISTINCT LEFT ON AS WHERE AND OR NOT IN LIKE BETWEEN IS NULL EXISTS GROUP ORDER BY HAVING ASC
     DESC LIMIT OFFSET CASE WHEN THEN ELSE END EXCEPT rowid a b *""".split()
 FUNCTIONS = ["", "COUNT", "SUM", "AVG", "MIN", "MAX", "ABS", "IIF", "LENGTH", "median"]
 DATE_FUNCTIONS = ["year", "month"]
@@ -31,7 +31,8 @@ def grammar(expected: Expectations, other_reply: str) -> str:
         "gap": '")"* (" " | ", " | "." | " " sign " ")',
         "sign": _any(SIGNS),
         "call": _any(f"{name}(" for name in [*FUNCTIONS, *DATE_FUNCTIONS, *only_if(may_read, "says")]),
-        "word": f'name | {_any(KEYWORDS)} | "-"? ({_any([*USUAL_FIGURES, *figures])}) | text',
+        "word": f'name | source | {_any(KEYWORDS)} | "-"? ({_any([*USUAL_FIGURES, *figures])}) | text',
+        "source": f'("FROM " | "JOIN ") ({_any(["(SELECT", *(quoted(table.name) for table in tables)])})',
         "name": _any([*(quoted(table.name) for table in tables), *columns]),
         "text": """"'" ([^'\\n] | "''")* "'\"""",
     }
@@ -39,9 +40,19 @@ def grammar(expected: Expectations, other_reply: str) -> str:
 
 
 def _opening(expected: Expectations) -> str:
-    """Asked which or who, a small model would often count."""
+    """Asked which or who, a small model would often count, and asked for a difference, give one side of it."""
     if expected.choice:
         return _text(quoted(expected.choice.name))
+    if expected.wants_a_difference:
+        return (
+            f'"ABS("? ("(SELECT " call* word | ({_any(["MAX(", "SUM("])})? name)'
+            if len(expected.named) < 2
+            else '"(SELECT " call* word'
+        )
+    columns = (own for sample in expected.samples for own in sample.columns)
+    names = [quoted(own.column.name) for own in columns if own.column.type in {"text", "list"} and not own.has_figures]
+    if expected.wants_a_name and names and expected.words[0] == "who" and "or" not in expected.words:
+        return f'"DISTINCT "? ("a." | "b.")? ({_any(names)})'
     if expected.wants_a_name:
         calls = _any(f"{name}(" for name in [*DATE_FUNCTIONS, "IIF", "MIN", "MAX"])
         return f'"DISTINCT "? ({calls})? "(SELECT "? (("a." | "b.")? name)'

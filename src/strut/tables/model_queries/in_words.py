@@ -103,12 +103,12 @@ def _select(select: exp.Select) -> str:
         words.append(f"where {in_words(where)}")
     clauses = [" ".join(words).rstrip(",")]
     if group := parts.get("group"):
-        keys = (select.selects[int(key.name) - 1] if key.is_int else key for key in group.expressions)
+        keys = (_result(select, key) for key in group.expressions)
         clauses.append(f"for each {listed([in_words(key).removeprefix('the ') for key in keys])}")
     if having := parts.get("having"):
         clauses.append(f"if {in_words(having)}")
     if order := parts.get("order"):
-        clauses.append(f"in order of {listed(list(map(_order, order.expressions)), 'and then')}")
+        clauses.append(f"in order of {listed([_order(select, key) for key in order.expressions], 'and then')}")
     if offset := parts.get("offset"):
         clauses.append(f"skipping {in_words(offset.expression)}")
     if limit := parts.get("limit"):
@@ -116,8 +116,13 @@ def _select(select: exp.Select) -> str:
     return "; ".join([*(f"with {cte.alias} as {in_words(cte.this)}" for cte in select.ctes), ", ".join(clauses)])
 
 
-def _order(ordered: exp.Ordered) -> str:
-    return f"{in_words(ordered.this)} from the {'highest' if ordered.args.get('desc') else 'lowest'}"
+def _result(select: exp.Select, key: exp.Expr) -> exp.Expr:
+    """GROUP BY and ORDER BY may give a result by its number."""
+    return select.selects[int(key.name) - 1] if key.is_int and 0 < int(key.name) <= len(select.selects) else key
+
+
+def _order(select: exp.Select, ordered: exp.Ordered) -> str:
+    return f"{in_words(_result(select, ordered.this))} from the {'highest' if ordered.args.get('desc') else 'lowest'}"
 
 
 def _count(counted: exp.Expr | None) -> str:

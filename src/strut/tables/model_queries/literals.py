@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from strut.index.sheets.cells import figure_in, moment_in, month_number
 from strut.index.sheets.column_types import NUMBERS
+from strut.index.text.terms import stem
 from strut.tables.model_queries.named_values import cells_meant
 from strut.tables.model_queries.parsed_query import ParsedQuery, Reference, as_sql
 from strut.tables.phrasing.vocabulary import words_of
@@ -23,7 +24,8 @@ Unmatched = tuple[str, str]
 """A column's name, and a text that none of its cells has."""
 
 
-def correct_literals(query: ParsedQuery) -> list[Unmatched]:
+def correct_literals(query: ParsedQuery, question_words: Sequence[str]) -> list[Unmatched]:
+    asked = set(map(stem, question_words))
     unmatched: list[Unmatched] = []
     for test in list(
         query.tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
@@ -34,9 +36,9 @@ def correct_literals(query: ParsedQuery) -> list[Unmatched]:
         if not (reference := query.reference(test.this)):
             _part_of_a_date(test.this, values)
         elif isinstance(test, exp.Like) and "%" in values[0].name:
-            unmatched += _pattern(test, reference)
+            unmatched += _pattern(test, reference, asked)
         elif not _as_typed(test, reference, values) and isinstance(test, exp.EQ | exp.NEQ | exp.In | exp.Like):
-            unmatched += _as_cells(test, reference, [value.name for value in values])
+            unmatched += _as_cells(test, reference, [value.name for value in values], asked)
     return unmatched
 
 
@@ -88,13 +90,10 @@ def _typed(reference: Reference, texts: list[str], *, is_ordering: bool) -> tupl
     return node, []
 
 
-def _as_cells(test: exp.Expr, reference: Reference, texts: list[str]) -> Iterator[Unmatched]:
+def _as_cells(test: exp.Expr, reference: Reference, texts: list[str], asked: set[str]) -> Iterator[Unmatched]:
     sample, column = reference.sample, reference.column
     if not any(_meant(sample, column, text) for text in texts):
-        others = [
-            own for own in sample.columns if not own.is_prose and all(_meant(sample, own, text) for text in texts)
-        ]
-        column = others[0] if len(others) == 1 else column
+        column = _only_other_column(reference, texts, asked) or column
     meant = {text: _meant(sample, column, text) for text in texts}
     yield from ((column.column.name, text) for text, cells in meant.items() if not cells)
     cells = list(dict.fromkeys(cell for text, cells in meant.items() for cell in cells or [text]))
@@ -114,7 +113,17 @@ def _as_cells(test: exp.Expr, reference: Reference, texts: list[str]) -> Iterato
     test.replace(replacement)
 
 
-def _pattern(test: exp.Like, reference: Reference) -> Iterator[Unmatched]:
+def _only_other_column(reference: Reference, texts: list[str], asked: set[str]) -> ColumnSample | None:
+    """The one column that has the values. A team that is only ever a `loser` must not be looked for there as a `winner`."""
+    sample, column = reference.sample, reference.column
+    others = [own for own in sample.columns if not own.is_prose and all(_meant(sample, own, text) for text in texts)]
+    is_named = not asked.isdisjoint(map(stem, words_of(column.column.name)))
+    return (
+        others[0] if len(others) == 1 and not is_named and others[0].counts.keys().isdisjoint(column.counts) else None
+    )
+
+
+def _pattern(test: exp.Like, reference: Reference, asked: set[str]) -> Iterator[Unmatched]:
     """A pattern is tried on the cell as written, and one that fits no cell is loosened."""
     column, pattern = reference.column.column, test.expression.name
     core = pattern.strip("%")
@@ -135,7 +144,7 @@ def _pattern(test: exp.Like, reference: Reference) -> Iterator[Unmatched]:
     if any(core.lower() in cell.lower() for cell in cells):
         test.expression.replace(exp.Literal.string(f"%{core}%"))
     else:
-        yield from _as_cells(test, reference, [core])
+        yield from _as_cells(test, reference, [core], asked)
 
 
 def _meant(sample: TableSample, column: ColumnSample, text: str) -> list[str]:

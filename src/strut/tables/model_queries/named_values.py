@@ -43,7 +43,7 @@ class NamedValue:
     span: range
     """Which words of the question."""
     is_whole: bool
-    """The words are all of a cell, to the letter."""
+    """The words are all of a cell, but for a plural."""
 
     def __str__(self) -> str:
         if len(self.cells) == 1 and len(self.cells[0]) <= LONGEST_VALUE:
@@ -81,7 +81,7 @@ def named_values(question: str, samples: Sequence[TableSample]) -> list[NamedVal
 
 
 def cells_meant(text: str, cells: Collection[str]) -> list[str]:
-    """Those that spell the text in any case, or else have it among their words, or else that it misspells."""
+    """Those that spell the text in any case, or else have it among their words, misspelt, or as a country's code."""
     same = [cell for cell in cells if cell.casefold() == text.casefold()]
     if same or not (wanted := words_of(text)):
         return same
@@ -90,7 +90,13 @@ def cells_meant(text: str, cells: Collection[str]) -> list[str]:
     if found := respelt or [cell for cell in cells if phrase.search(" ".join(words_of(cell)))]:
         return found
     alike = [cell for cell in cells if len(words := words_of(cell)) == len(wanted) and all(map(_alike, wanted, words))]
-    return alike if len(alike) == 1 else []
+    return (
+        alike if len(alike) == 1 else [cell for cell in cells if len(wanted) == 1 and f"({text[:3].upper()})" in cell]
+    )
+
+
+def _singular(words: Sequence[str]) -> str:
+    return " ".join(words).removesuffix("s")
 
 
 def _is_all_of(words: tuple[str, ...], cell: str) -> bool:
@@ -116,7 +122,7 @@ def _texts(sample: TableSample, column: ColumnSample, words: Sequence[str], idle
         nearest = {cell: own for cell, own in runs.items() if own == asked} or runs
         whole = [cell for cell, own in nearest.items() if _is_all_of(own, cell)]
         cells = whole or list(nearest)
-        text, is_exact = _spelling(cells[0], nearest[cells[0]]), nearest[cells[0]] == asked
+        text, is_exact = _spelling(cells[0], nearest[cells[0]]), _singular(nearest[cells[0]]) == _singular(asked)
         # One word of a longer cell is mostly chance, unless it is a name.
         is_name = is_exact and not text.islower() and len(words_of(cells[0])) <= WORDS_AROUND_A_NAME
         is_slight = all(word.isdigit() or len(word) < 3 for word in asked if word not in idle)

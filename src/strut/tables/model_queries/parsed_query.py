@@ -85,6 +85,13 @@ def truth_columns(query: exp.Query) -> set[int]:
     return {at for at, part in enumerate(results) if isinstance(part, exp.Predicate | exp.Connector | exp.Not)}
 
 
+def counts_rows(query: exp.Query) -> bool:
+    """Whether its one result is the number of one table's rows that meet its conditions."""
+    is_plain = not any(query.args.get(part) for part in ("group", "joins", "with_", "limit", "having"))
+    is_of_a_table = isinstance(query, exp.Select) and [type(source) for source in sources_of(query)] == [exp.Table]
+    return is_plain and is_of_a_table and [as_sql(part.unalias()) for part in query.selects] == ["COUNT(*)"]
+
+
 def table_names(sql: str) -> list[str]:
     return list(dict.fromkeys(table.name for table in parse(sql).find_all(exp.Table) if table.name))
 

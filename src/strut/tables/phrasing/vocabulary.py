@@ -104,7 +104,9 @@ class Vocabulary:
     @cached_property
     def nouns(self) -> set[str]:
         """Stems of the words for a document."""
-        own = [word for name in self._corpora for word in words_of(name)[-1:]]
+        figures = {_stems(key) for key in self.columns.filled if self.columns[key].kind == "number"}
+        # In a folder called `costs`, "the total cost" adds up that field, and does not count the files.
+        own = [word for name in self._corpora for word in words_of(name)[-1:] if (stem(word),) not in figures]
         return {stem(word) for noun in (*NOUNS, *self.prefixes, *own) for word in (noun, f"{noun}s")} - {"one"}
 
     @cached_property

@@ -1,0 +1,123 @@
+import pytest
+from llguidance import LLMatcher
+
+from strut.models.local.cpu.gbnf import to_lark
+from strut.tables.model_queries.checks import checked
+from strut.tables.model_queries.expectations import Expectations
+from strut.tables.model_queries.grammar import grammar
+from strut.tables.model_queries.in_words import in_words
+from strut.tables.model_queries.parsed_query import parse
+from strut.tables.model_queries.reading import reading_in, with_verdicts
+from strut.tables.query import run_query
+from strut.tables.records import table_of
+from strut.tables.samples import sample_of
+from strut.tables.ties import with_ties
+
+HEADER = ("place", "rider", "team", "beat", "level", "time", "day", "points", "prize")
+ROWS = [
+    ("1st", "Ana Lind (NOR)", "Alfa", "Beta", "Tier 10", "59:07.2", "6 May 1998", "25", "$10"),
+    ("2nd", "Bo Chén (CHN)", "Beta", "Gamma", "Tier 2", "1:01:30", "1 June 1998", "20", "€20"),
+    ("3rd", "Eva Roth (KEN)", "alfa", "Beta", "Tier 9", "1:02:00", "2 May 1999", "20", "$30"),
+    ("Ret", "Tom O'Hara (KEN)", "Beta", "Alfa", "Tier 2", "", "9 May 2001", "", ""),
+]
+RACE = table_of([dict(zip(HEADER, row, strict=True)) for row in ROWS], "race")
+BEFORE_ROTH = "SELECT team FROM race WHERE rowid < (SELECT rowid FROM race WHERE rider = 'Roth')"
+
+
+def expecting(question):
+    return Expectations(question, [sample_of(RACE)])
+
+
+def results(written, question=""):
+    sql = with_ties(checked(written, expecting(question)).sql, [RACE])
+    return [row[0] for row in run_query(sql, [RACE]).rows]
+
+
+def test_code_corrects_a_query_to_what_it_plainly_means():
+    expected = {
+        "SELECT points FROM race WHERE rider = 'bo chen'": [20],
+        "SELECT points FROM race WHERE team = 'Betas'": [20, None],
+        "SELECT COUNT(*) FROM race WHERE team = 'ALFA'": [2],
+        "SELECT COUNT(*) FROM race WHERE team != 'ALFA'": [2],
+        "SELECT COUNT(*) FROM race WHERE team NOT IN ('beta')": [2],
+        "SELECT COUNT(*) FROM race WHERE rider = 'Kenya'": [2],
+        "SELECT COUNT(*) FROM race WHERE rider LIKE 'KEN%'": [2],
+        "SELECT COUNT(*) FROM race WHERE rider NOT LIKE '%chen%'": [3],
+        "SELECT points FROM race WHERE team = 'Ana Lind'": [25],
+        "SELECT COUNT(*) FROM race WHERE team = 'Gamma'": [0],
+        "SELECT team FROM race WHERE place = 'Ret'": ["Beta"],
+        "SELECT place FROM race WHERE place = '2nd'": ["2nd"],
+        "SELECT COUNT(*) FROM race WHERE level = 2": [2],
+        "SELECT level FROM race ORDER BY level DESC LIMIT 1": ["Tier 10"],
+        "SELECT points FROM race WHERE day = 'May 2, 1999'": [20],
+        "SELECT COUNT(*) FROM race WHERE day > 1998": [2],
+        "SELECT COUNT(*) FROM race WHERE day LIKE '%May%'": [3],
+        "SELECT COUNT(*) FROM race WHERE month(day) = 'June'": [1],
+        "SELECT month(day) FROM race GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 1": ["May"],
+        "SELECT MAX(day) FROM race": ["9 May 2001"],
+        "SELECT team FROM race ORDER BY time LIMIT 1": ["Alfa"],
+        "SELECT (SELECT time FROM race WHERE place = 3) - (SELECT time FROM race WHERE place = 2)": [30],
+        "SELECT SUM(points) / COUNT(*) FROM race": [16.25],
+        "SELECT place FROM race WHERE points > (SELECT MAX(points) FROM race)": ["1st"],
+        "SELECT SUM(prize) FROM race WHERE points > 0": [40, 20],
+        "```sql\nSELECT place FROM race ORDER BY points LIMIT 1;\n```": ["2nd", "3rd"],
+    }
+    assert {written: results(written) for written in expected} == expected
+
+
+def test_the_row_before_another_is_one_row_unless_all_are_asked_for():
+    assert results(BEFORE_ROTH, "who is before roth") == ["Beta"]
+    assert results(BEFORE_ROTH, "list all before roth") == ["Alfa", "Beta"]
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "problem"),
+    [
+        ("total points against Gamma", "SELECT SUM(points) FROM race", "It ignores beat = 'Gamma'."),
+        ("how many had over 20 points", "SELECT COUNT(*) FROM race", "It ignores 20."),
+        ("points in 1999", "SELECT points FROM race", "It ignores 1999."),
+        ("how many riders", "SELECT rider FROM race", "It gives no number."),
+        ("the difference in points", "SELECT MAX(points) FROM race", "It subtracts nothing."),
+        ("points of Delta", "SELECT SUM(points) FROM race WHERE team = 'Delta'", "No row has team = 'Delta'."),
+        ("", "SELECT 42", "It reads no table."),
+        ("", "SELECT speed FROM race", "There is no column speed."),
+        ("", "SELECT FROM WHERE (", "It is not valid SQL"),
+        ("", "DROP TABLE race", "Only one SELECT"),
+        ("", "SELECT 1 FROM race; DROP TABLE race", "Only one SELECT"),
+        ("", "SELECT 1 FROM race WHERE says('a') AND says('b')", "may be used once"),
+    ],
+)
+def test_a_faulty_query_gets_a_reason_to_repair_it_by(question, written, problem):
+    assert problem in checked(written, expecting(question)).problem
+
+
+def test_a_name_or_figure_that_neither_table_nor_query_has_is_reported():
+    query = checked("SELECT SUM(points) FROM race", expecting("What were the total points in Paris in 2031?"))
+    assert (query.problem, query.unapplied) == ("", ["2031", "Paris"])
+
+
+def test_the_values_that_a_question_names_are_found_despite_slips():
+    named = expecting("did eva rooth or o'hara ride on june 1st, 1998?").named
+    assert list(map(str, named)) == ["rider = 'Eva Roth (KEN)'", "rider = 'Tom O''Hara (KEN)'", "day = '1998-06-01'"]
+
+
+@pytest.mark.parametrize(
+    "question", ["who won?", "who was faster, Lind or Roth?", "how many more than 3.5?", 'a "b" \\']
+)
+def test_the_engine_accepts_the_grammar(question):
+    assert not LLMatcher.validate_grammar(to_lark(grammar(expecting(question), "READ")))
+
+
+def test_a_condition_that_takes_reading_is_split_from_the_exact_ones():
+    sql = "SELECT count(*) FROM race WHERE points = 20 AND (NOT says('crashed') OR place = 1)"
+    reading = reading_in(sql)
+    assert (reading.criterion, run_query(reading.narrowing, [RACE]).rows) == ("crashed", [[2], [3]])
+    assert run_query(with_verdicts(sql, [2]), [RACE]).rows == [[1]]
+
+
+def test_a_query_is_said_in_words():
+    sql = "SELECT team, AVG(points) FROM race WHERE year(day) > 1998 AND NOT team IN ('a', 'b') GROUP BY 1 ORDER BY 2 DESC LIMIT 1"
+    assert in_words(parse(sql)) == (
+        "team and the mean of points in race where the year of day is over 1998 and team is not “a” or “b”, "
+        "for each team, in order of the mean of points from the highest, taking 1"
+    )
