@@ -282,6 +282,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "questions": [data / "eips", work, "--baseline=30"],
         "answers hotpotqa": [data, work, *held_out],
         "answers qasper": [data, work, *held_out],
+        "answers wikitablequestions": [data, work, "--half=held-out", "--no-cache"],
         "answers typed": [data / "corpora", work, *held_out],
         **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
         "fidelity": [data / "fixtures", work, "--baseline=4a915e6"],

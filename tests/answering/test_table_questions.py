@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from strut import Strut
@@ -125,7 +127,8 @@ def test_the_model_writes_the_query_and_the_plan_replays_and_is_saved_without_it
     assert all(part in answer.answer for part in (answer.query, "for each city", "A language model wrote this query"))
     modelled.plans.save("clean")
     write(shop, {"orders.csv": f"{ORDERS}6,Pune,refunded,1,1\n"})
-    assert strut.ask("which cities have no refunded orders").short_answer == "Lima"
+    assert strut.ask("Which cities have no refunded orders?").answer.startswith("Lima [")
+    assert strut.ask("which cities have only refunded orders").short_answer is None
     assert strut.replay(answer.run).steps["compute"]["output"]["short_answer"] == "Lima, Pune"
 
 
@@ -185,3 +188,21 @@ def test_a_large_model_sees_the_rows_and_a_cell_stays_text(workspace, server):
         answer = large.ask("second least hits?", workspace / "d")
     assert ("plain | 1" in asked[0], '"2024 links"' in answer.query) == (True, True)
     assert answer.answer.startswith(r"\<b>\[x\](y)")
+
+
+def test_a_collection_of_texts_is_searched_and_its_records_are_still_counted_by_their_words(workspace, strut):
+    text = "This paper goes on for a good many words, and then it ends on"
+    lines = (
+        json.dumps({"_id": f"p{n}", "title": f"Paper {n}", "text": f"{text} {end}."}) for n, end in enumerate("AAB")
+    )
+    strut.index(write(workspace / "papers", {"corpus.jsonl": "\n".join(lines).replace("on B", "on zebras")}))
+    assert [strut.ask(f"How many papers {end}?").short_answer for end in ("are there", "mention zebras")] == ["3", "1"]
+    assert strut.ask("How many people attended the largest title fight?", dry_run=True).plan.name == "lookup"
+
+
+def test_a_table_inside_a_document_answers_only_about_its_figures(workspace, strut):
+    page = "# Trial\n\nWe ran three models.\n\n| Model | Cost |\n|---|---|\n| Oak | 3 |\n| Elm | 4 |\n"
+    strut.index(write(workspace / "d", {"trial.md": page}))
+    answer = strut.ask("What is the total cost?")
+    assert (answer.short_answer, [citation.lines[0] for citation in answer.citations]) == ("7", [7, 8])
+    assert strut.ask("How many models are used?", dry_run=True).plan.name == "lookup"

@@ -11,7 +11,7 @@ from strut.plans.library.matching import Matcher, PlanMatch
 from strut.plans.plan import Plan
 from strut.questions.count_and_list_rules import ALONG_LINKS
 from strut.questions.table_choice import asks_of_fields
-from strut.tables.samples import TableSample
+from strut.tables.samples import TableSample, sample_of
 
 EXACT_PLANS = {*ALONG_LINKS, *ALONG_LINKS.values()}
 GUESSES: dict[str, set[str]] = {
@@ -62,8 +62,8 @@ class Candidates:
         if tables is None:
             return self.best if _is_exact(self.best) else None
         match = tables.by_rules()
-        is_only_tables = tables.choice.tables and not tables.choice.has_prose and not tables.needs_documents
-        if not (is_only_tables or tables.follows_a_query or (match and tables.is_named)) and _is_exact(self.best):
+        is_surely_for_a_table = match and (tables.is_named or not tables.choice.has_prose)
+        if not is_surely_for_a_table and tables.may_count_documents and _is_exact(self.best):
             return self.best
         return self.of_tables(match) if match else None
 
@@ -71,8 +71,10 @@ class Candidates:
         """Of the tables that the question is about. None if it is for the text."""
         if (tables := self._open_tables) is None:
             return []
-        if (samples := tables.choice.chosen(most)) or not tables.scope.has_prose:
+        if samples := tables.choice.chosen(most):
             return samples
+        if not tables.scope.has_prose:
+            return [sample_of(table) for table in tables.scope.files[-1:] if self._is_declined]
         is_for_fields = self._is_declined or asks_of_fields(tables.question, self.matcher.context.vocabulary)
         return tables.fields_of_documents() if is_for_fields else []
 

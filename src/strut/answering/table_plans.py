@@ -23,6 +23,7 @@ QUERY, QUERY_AND_READ, COLUMNS = "query", "query-and-read", "columns"
 MOST_READ_BY_RULES = 6
 MOST_FIELDS = 14
 CHARACTERS_IN_A_TOKEN = 3
+WITHOUT_A_MODEL = "Reword it with these columns, write the query for `strut sql`, or choose a model with --model."
 
 _OWN_TO_STRUT = {"corpus", "path", "content_type", "source_corpus", "target_corpus", "made_by"}
 
@@ -35,10 +36,6 @@ class TablePlans:
     earlier: EarlierQuery | None = None
     """Set if the question leans on an answer that came from a query."""
 
-    @property
-    def follows_a_query(self) -> bool:
-        return self.earlier is not None
-
     @cached_property
     def choice(self) -> TableChoice:
         same = [table for table in self.scope.files if self.earlier and table.name in self.earlier.tables]
@@ -47,10 +44,8 @@ class TablePlans:
 
     @cached_property
     def readings(self) -> list[tuple[Fit, TableReading]]:
-        fits = [
-            fit for fit in self.choice.fits[:MOST_READ_BY_RULES] if fit.sample.table.kind != "grid" or fit.by_columns
-        ]
-        is_alone = not self.choice.has_prose and (len(fits) == 1 or self._is_one_table(fits))
+        fits = self.choice.fits[:MOST_READ_BY_RULES]
+        is_alone = not self.choice.has_prose and all(fit.overlaps(fits[0]) for fit in fits)
         return [(fit, read_table(self.question, fit.sample, self.setting, is_alone=is_alone)) for fit in fits]
 
     def by_rules(self) -> PlanMatch | None:
@@ -70,8 +65,12 @@ class TablePlans:
         return bool(self.choice.fits and self.choice.fits[0].by_name)
 
     @property
-    def needs_documents(self) -> bool:
-        return any(reading.needs_documents and reading.table.has_documents for _, reading in self.readings)
+    def may_count_documents(self) -> bool:
+        """Whether the rules for documents apply. They take a table's rows for documents only to go by their text or id."""
+        if self.earlier:
+            return False
+        by_text = (reading.needs_documents and reading.table.has_documents for _, reading in self.readings)
+        return not self.choice.tables or self.choice.has_text or any(by_text)
 
     def fields_of_documents(self) -> list[TableSample]:
         """The best filled and any that the question names, with the links if it speaks of them."""
@@ -94,13 +93,8 @@ class TablePlans:
         words = unapplied or next((own.not_understood for _, own in self.readings if own.table.name in names), [])
         cause = f"The rules did not understand {listed([f'“{part}”' for part in words])}"
         if not words:
-            cause = (
-                f"It could be about {listed(names, 'or')}" if names[1:] else "The rules did not understand the question"
-            )
-        advice = (
-            "Reword it with these columns, write the query for `strut sql`, or choose a language model with --model."
-        )
-        return _no_figure(names, f"{cause}. {advice}").but(unapplied=list(words))
+            cause = f"It could be about {listed(names, 'or')}" if names[1:] else "The rules did not understand this"
+        return _no_figure(names, f"{cause}. {WITHOUT_A_MODEL}").but(unapplied=list(words))
 
     async def by_model(
         self, samples: Sequence[TableSample], model: ModelGateway, context: CallContext
@@ -111,11 +105,8 @@ class TablePlans:
         from strut.tables.model_queries.reading import reading_in
 
         tables = [sample.table for sample in samples]
-        has_text = self.choice.has_text or any(table.kind == "documents" for table in tables)
-        has_text |= (
-            any(own.is_prose for sample in samples if sample.table.has_documents for own in sample.columns)
-            and not self.choice.computes
-        )
+        has_notes = any(own.is_prose for sample in samples if sample.table.has_documents for own in sample.columns)
+        has_text = self.choice.has_text or tables[0].kind == "documents" or (has_notes and not self.choice.computes)
         query = await QueryWriter(model, context, may_decline=has_text).write(self.question, samples)
         if query is None or (query.problem and not query.may_be_the_answer):
             room = (await model.budgets(context)).most_tokens_in_a_call * CHARACTERS_IN_A_TOKEN
@@ -132,24 +123,18 @@ class TablePlans:
 
     def _is_meant(self, fit: Fit, reading: TableReading) -> bool:
         """Beside other documents, "how many notes" does not count a table's rows."""
-        own = ROW_NOUNS | set(map(stem, words_of(reading.table.name)))
-        if self.choice.has_prose:
-            return (
-                reading.nouns <= own and bool(reading.nouns or reading.uses_columns) and fit.words >= self.choice.stems
-            )
-        return True
-
-    @staticmethod
-    def _is_one_table(fits: Sequence[Fit]) -> bool:
-        combined = (fit.sample.table for fit in fits if fit.sample.table.kind == "combined")
-        return any(len(table.members) + 1 >= len(fits) for table in combined)
+        if not self.choice.has_prose:
+            return True
+        if reading.table.kind == "grid" and not fit.names_a_figure:
+            return False
+        is_of_its_rows = reading.nouns <= ROW_NOUNS | set(map(stem, words_of(reading.table.name)))
+        return is_of_its_rows and bool(reading.nouns or reading.uses_columns) and fit.words >= self.choice.stems
 
 
 def _can_be_read_whole(samples: Sequence[TableSample], characters: int) -> bool:
     cells = (f"{own.column.label}: {cell}; " for sample in samples for own in sample.columns for cell in own.cells)
-    return (
-        all(sample.is_whole and sample.table.has_documents for sample in samples) and sum(map(len, cells)) <= characters
-    )
+    is_searchable = all(sample.is_whole and sample.table.has_documents for sample in samples)
+    return is_searchable and sum(map(len, cells)) <= characters
 
 
 def _no_figure(tables: Sequence[str], reason: str) -> PlanMatch:

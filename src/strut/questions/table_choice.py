@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from strut.index.sheets.column_types import NUMBERS
 from strut.index.text.terms import stem
 from strut.questions.table_rules import ROW_NOUNS
 from strut.tables.model_queries.named_values import COMPUTING_WORDS, named_values, question_words
@@ -24,6 +25,7 @@ WORDS_OF_PROSE = 8
 LONGEST_LIST = 200
 """A longer table with a column of prose is a collection of texts."""
 
+_LABELS_OF_A_TEXT = {"id", "title", "name", "url"}
 _COMPUTES = re.compile(
     r"\b(?:how (?:many|much)|number of|count|totals?|sum|average|mean|median|percent\w*|share|ratio|difference|per|each"
     r"|(?:m|l)\w*(?:ost|east)|(?:high|low|larg|small|bigg|long|short|few|old|new|lat|earli|cheap|great)est|m(?:ax|in)(?:imum)?"
@@ -50,6 +52,12 @@ class Fit:
         """Of files with the same columns, all are meant unless one is named."""
         kind = self.sample.table.kind
         return len(self.words), len(self.by_name - self.by_columns), kind != "grid", kind == "combined"
+
+    @property
+    def names_a_figure(self) -> bool:
+        """Whether the question has a word of a column of numbers."""
+        names = (column.name for column in self.sample.table.columns if column.type in NUMBERS)
+        return any(stem(word) in self.by_columns for name in names for word in words_of(name))
 
     def overlaps(self, other: "Fit") -> bool:
         """A combined table has the rows of its members."""
@@ -124,6 +132,9 @@ class TableChoice:
         table, words = best.sample.table, " ".join(question_words(self.question))
         if _EXPLAINS.match(words) and (self.has_text or table.has_documents):
             return False
+        # In a paper, "which models are used" asks about more than a table of results.
+        if table.kind == "grid" and not (best.names_a_figure or (best.by_columns and best.by_values)):
+            return False
         counted = re.search(r"\b(?:how many|number of|which|list(?: all)?(?: the)?) (?:\w+ )?(\w+s)\b", words)
         counts_its_rows = counted is not None and stem(counted[1]) in best.by_name and table.kind != "grid"
         least = LEAST_SHARE.get(table.kind, 1) if not _is_a_collection_of_texts(table) else 1
@@ -153,7 +164,7 @@ def _headers(table: Table) -> set[str]:
 
 def _is_a_collection_of_texts(table: Table) -> bool:
     prose = [own for own in table.columns if any(len(cell.split()) >= WORDS_OF_PROSE for cell in own.examples)]
-    is_plain = len(table.columns) - len(prose) <= 1
+    is_plain = all(own in prose or own.name in _LABELS_OF_A_TEXT for own in table.columns)
     return table.has_documents and bool(prose) and (table.rows > LONGEST_LIST or is_plain)
 
 

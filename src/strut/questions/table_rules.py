@@ -63,7 +63,11 @@ def read_table(question: str, sample: TableSample, setting: QuestionContext, *, 
     columns = Columns(records, {column.name: column.type for column in table.columns})
     vocabulary = Vocabulary(columns, [table.name, *(setting.corpora if is_alone else ())])
     reading = parse_exactly(question, replace(setting, vocabulary=vocabulary))
-    words = [*reading.unapplied, *(match[0] for match in reading.asked.each(_NEVER_IDLE))]
+    words = [
+        *filter(None, [reading.selection.criterion]),
+        *reading.unapplied,
+        *(match[0] for match in reading.asked.each(_NEVER_IDLE)),
+    ]
     shape = reading.shape if reading.fits else None
     # A few loose words, such as a column's name and "the", ask for no list of rows.
     if shape and shape.plan == "list" and not (shape.is_explicit or (shape.show and reading.selection)):

@@ -14,7 +14,7 @@ from strut.index.catalog.document_metadata import PEOPLE, Aspects, bare, items_o
 from strut.index.text.numbers_and_dates import as_date, as_number
 from strut.index.text.strip_markup import plain
 from strut.index.text.terms import STOP_WORDS, stem
-from strut.tables.records import table_of
+from strut.tables.records import is_a_list, table_of
 from strut.tables.table import Table
 
 SAMPLE = 500
@@ -24,7 +24,6 @@ Kind = Literal["date", "number", "text"]
 
 _KINDS: dict[str, Kind] = {"integer": "number", "real": "number", "time": "number", "date": "date"}
 _DERIVED = re.compile(r"(year|month|count)\((.+)\)")
-_LIST_KEY = re.compile(r"(?<![su])s$|related|tag|label")
 _MAIN_DATE = re.compile(r"creat|^date$|opened|publish")
 
 
@@ -47,16 +46,7 @@ class Column:
 
     @cached_property
     def is_list(self) -> bool:
-        """A comma alone makes no list, as in "Portland, OR". The key must suggest one, or an item also stand alone."""
-        if self.type:
-            return self.type == "list"
-        if any(isinstance(cell, list) for cell in self.cells):
-            return True
-        split = [items_of(self.key, cell) for cell in dict.fromkeys(self.cells) if isinstance(cell, str)][:SAMPLE]
-        several = {item for items in split if len(items) > 1 for item in items}
-        named_so = PEOPLE.search(self.key) or _LIST_KEY.search(self.key)
-        alone = {items[0] for items in split if len(items) == 1}
-        return bool(several) and self.key not in {"title", "path"} and bool(named_so or len(several & alone) > 1)
+        return self.type == "list" if self.type else is_a_list(self.key, self.cells)
 
     @cached_property
     def items(self) -> list[list[str]]:

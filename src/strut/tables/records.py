@@ -52,7 +52,7 @@ def table_of(
 
 def _values(key: str, cells: Sequence[object]) -> list[object]:
     """Without markup. A status or a person loses what qualifies it, and a list in a text becomes one."""
-    is_list = _is_list(key, cells)
+    is_list = is_a_list(key, cells)
     is_qualified = is_list or "status" in key or PEOPLE.search(key)
 
     @cache
@@ -71,7 +71,7 @@ def _values(key: str, cells: Sequence[object]) -> list[object]:
     return list(map(value, cells))
 
 
-def _is_list(key: str, cells: Sequence[object]) -> bool:
+def is_a_list(key: str, cells: Sequence[object]) -> bool:
     """A comma alone makes no list, as in "Portland, OR". The key must suggest one, or an item also stand alone."""
     if any(isinstance(cell, list) for cell in cells):
         return True

@@ -76,8 +76,10 @@ class Matcher:
         in_scope = not set(plan.tags).isdisjoint(context.corpora)
         score = round(float(question @ description) * (context.harness[OWN_CORPUS] if in_scope else 1), 3)
         if SAVED in plan.tags:
-            bound = FilledBindings({}, list(asked.unapplied))
+            is_a_query = "sql" in plan.default_bindings
+            bound = FilledBindings({}, [] if is_a_query else list(asked.unapplied))
             reasons = list(mismatch_checks.of_saved_plan(plan.description, self.question, asked, context))
+            reasons += mismatch_checks.of_saved_query(plan.description, self.question) if is_a_query else ()
             saved_scope = Scope.model_validate(plan.default_bindings.get(SCOPE, {}))
             if saved_scope.where or (saved_scope.corpora and set(saved_scope.corpora) != set(context.corpora)):
                 reasons.append("it was saved for other documents")

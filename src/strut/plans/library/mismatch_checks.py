@@ -3,6 +3,7 @@
 Embeddings can't tell "requires" from "required by", or "is" from "is not", so both texts are parsed and compared.
 """
 
+import re
 from collections.abc import Collection, Iterator
 
 from strut.base.errors import InputError
@@ -23,6 +24,13 @@ def of_saved_plan(description: str, question: str, asked: Interpretation, contex
         or (reads_text and set(saved_text.words) != set(asked_text.words))
     ):
         yield f"it was saved for another question: {description}"
+
+
+def of_saved_query(description: str, question: str) -> Iterator[str]:
+    """Any word may have shaped a query, also one that the rules can't read."""
+    saved, asked = (re.findall(r"[<>=!%-]|\w+", text.casefold()) for text in (description, question))
+    if saved != asked:
+        yield f"its query was written for another question: {description}"
 
 
 def of_written_plan(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+from strut.index.sheets.column_types import NUMBERS
 from strut.index.text.terms import stem
 from strut.tables.model_queries.named_values import NamedValue, header_stems, named_values, question_words
 from strut.tables.phrasing.vocabulary import FILLER
@@ -24,6 +25,7 @@ _WANTS_SEVERAL = re.compile(
 _WANTS_A_DIFFERENCE = re.compile(
     r"^(?:what (?:is|was|s) )?the (?:\w+ )?difference\b|^how (?:many|much) (?:more|fewer|less)\b"
 )
+_COUNTED = re.compile(r"^(?:how many|(?:what (?:is|was) )?(?:the )?(?:total )?number of) (?!years|times)(\w+s)\b")
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w’'-]+(?: [A-Z][\w’'-]+)*")
 
 
@@ -82,6 +84,13 @@ class Expectations:
     @property
     def wants_several(self) -> bool:
         return bool(_WANTS_SEVERAL.search(" ".join(self.words)))
+
+    @cached_property
+    def counted_column(self) -> Column | None:
+        """The column of figures that "how many visitors" names, where counting the rows would be wrong."""
+        match = _COUNTED.search(" ".join(self.words))
+        columns = (column for sample in self.samples for column in sample.table.columns if column.type in NUMBERS)
+        return next((column for column in columns if match and column.name.split("_")[0] == match[1]), None)
 
     @cached_property
     def choice(self) -> Column | None:

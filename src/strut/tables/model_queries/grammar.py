@@ -43,12 +43,12 @@ def _opening(expected: Expectations) -> str:
     """Asked which or who, a small model would often count, and asked for a difference, give one side of it."""
     if expected.choice:
         return _text(quoted(expected.choice.name))
+    if expected.counted_column:
+        return f'"SUM("? {_text(quoted(expected.counted_column.name))}'
+    if expected.wants_a_difference and len(expected.named) > 1:
+        return '"(SELECT " call* word'
     if expected.wants_a_difference:
-        return (
-            f'"ABS("? ("(SELECT " call* word | ({_any(["MAX(", "SUM("])})? name)'
-            if len(expected.named) < 2
-            else '"(SELECT " call* word'
-        )
+        return '"ABS("? ("(SELECT " call* word | ("MAX(" | "SUM(")? name)'
     columns = (own for sample in expected.samples for own in sample.columns)
     names = [quoted(own.column.name) for own in columns if own.column.type in {"text", "list"} and not own.has_figures]
     if expected.wants_a_name and names and expected.words[0] == "who" and "or" not in expected.words:
