@@ -436,13 +436,23 @@ def test_each_side_of_a_comparison_is_searched_in_its_own_corpus(large, server, 
 
 
 def test_a_small_models_comparison_holds_each_side_to_its_own_passages(modelled, server, workspace):
-    for name, place in (("north", "on tape"), ("south", "in the cloud")):
-        modelled.index(write(workspace / name, {"a.md": f"# Storage\n\nWe store files {place}."}))
-    words = "Concern: Storage\n- **North**: We store files on tape.\nsouth: We store files on tape.\nwest: Nothing."
-    sides = {"sides": ["north", "south"], "aspects": []}
-    server.script = replying(searches=kind("comparison"), sides=sides, words=words)
-    answer = modelled.ask("How do north and south differ?")
-    assert answer.answer.startswith("### Storage\n\n- **north**: “We store files on tape.” [1]\n\n1 statement failed")
+    tape, cloud, monthly = "We store files on tape.", "We store files in the cloud.", "We release once a month."
+    for name, text in (("north-docs", f"{tape}\n\n{monthly}"), ("south-docs", cloud)):
+        modelled.index(write(workspace / name, {"a.md": f"# Storage\n\n{text}"}))
+    aligned = (
+        f"Concern: Storage\n- **North**: {tape}\nsouth: {cloud}\nConcern: Releases\nnorth: {monthly}\nsouth: {monthly}"
+    )
+
+    def words(text):
+        return aligned if "Side: " in text else f"{tape} {monthly}" if "does north" in text else f"{cloud} {monthly}"
+
+    server.script = replying(
+        searches=kind("comparison"), sides={"sides": ["north", "south"], "aspects": []}, words=words
+    )
+    assert modelled.ask("How do north and south differ?").answer.startswith(
+        f"### Storage\n\n- **north-docs**: “{tape}” [1]\n- **south-docs**: “{cloud}” [3]\n\n"
+        f"### north-docs\n\n- “{monthly}” [2]\n\n1 statement failed"
+    )
 
 
 def test_research_that_is_stopped_between_rounds_resumes_replays_and_is_saved(cli, server, notes):

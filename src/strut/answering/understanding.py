@@ -164,9 +164,14 @@ class Understanding:
         reply = await self._ask(COMPARED, f"Collections: {', '.join(setting.corpora)}\nQuestion: {question}", schema)
         sides = list(dict.fromkeys(_side(one_line(side), setting) for side in reply.get("sides", ()) if side.strip()))
         aspects = reply.get("aspects", [])
-        is_general = not aspects and all(side in setting.corpora for side in sides)
+        # Searched for a bare word, a whole corpus gives its boilerplate.
+        cues = self.context.harness[ANY_ASPECT]
+        of_corpora = [f"{aspect} {cues}".strip() for aspect in aspects or [""]]
         said = f"compare {listed(sides) or 'them'}{f' on {listed(aspects)}' if aspects else ''}"
-        return {"sides": sides, "query": [self.context.harness[ANY_ASPECT]] if is_general else aspects}, said
+        return {
+            "sides": sides,
+            "query": of_corpora if all(side in setting.corpora for side in sides) else aspects,
+        }, said
 
     async def _ask(self, instructions: Entry[str], text: str, schema: Schema) -> dict[str, Any]:
         try:

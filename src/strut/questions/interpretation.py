@@ -19,7 +19,7 @@ EFFORTS = {
     effort: {size: Entry(f"effort.{effort}.{size}", value) for size, value in zip(SIZES, values, strict=True)}
     for effort, values in {
         "quick": (4, 12, 10, 5, 5),
-        "normal": (6, 30, 24, 11, 14),
+        "normal": (6, 30, 24, 11, 18),
         "thorough": (8, 120, 160, 80, 80),
     }.items()
 }

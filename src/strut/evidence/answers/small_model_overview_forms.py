@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from strut.base.config.harness import Entry
 from strut.evidence.answers.small_model_prompt import ReplyForm
+from strut.index.text.terms import terms
 
 THEMES = ReplyForm(
     Entry(
@@ -57,15 +58,11 @@ SIDES = ReplyForm(
     Entry(
         "answer.small.comparison_examples",
         """Side: north
-# Storage
 Orders live in one Postgres database, so that every change is a transaction.
-# Releases
 We release once a month, after a week of manual tests.
 
 Side: south
-# Deploying
 Every merge goes live within an hour, and is rolled back if errors rise.
-# Data
 Each service keeps its own store, and they agree within a few seconds.
 Question: How do north and south differ?
 Concern: Storing data
@@ -77,11 +74,9 @@ south: Every merge goes live within an hour.
 Outlook: north prevents errors at the cost of speed, while south moves fast and recovers from them.
 ---
 Side: polling
-# Polling
 A client asks for changes once a minute. It works behind any firewall.
 
 Side: webhooks
-# Webhooks
 The server calls the client at once when something changes, so the client needs a public address.
 Question: compare polling with webhooks
 Concern: Delay
@@ -92,7 +87,7 @@ polling: Polling works behind any firewall.
 webhooks: The client needs a public address.
 Outlook: polling is easier to set up, while webhooks deliver changes sooner.""",
     ),
-    tokens=350,
+    tokens=260,
 )
 
 _LABELLED = re.compile(r"^[-*# ]*(.{1,200}?)\**: \**(.*)", re.MULTILINE)
@@ -110,10 +105,14 @@ def labelled_lines(reply: str) -> list[tuple[str, str]]:
 
 
 def cells_in(reply: str, sides: Sequence[str]) -> list[Cell]:
-    by_label, concern, cells = {side.casefold(): side for side in sides}, "", []
+    """The model may call a side as the question does: North for `north-docs`."""
+    concern, cells = "", []
     for label, text in labelled_lines(reply):
+        words = set(terms(label))
+        named = [side for side in sides if side.casefold() == label]
+        named = named or [side for side in sides if words and words <= set(terms(side))]
         if label == "concern":
             concern = text
-        elif label in by_label:
-            cells.append(Cell(concern, by_label[label], text))
-    return list(dict.fromkeys(cells))
+        elif len(named) == 1:
+            cells.append(Cell(concern, named[0], text))
+    return cells

@@ -1,14 +1,15 @@
 """A survey, a comparison or a briefing by a small model. Code gives it its structure, and the model fills that in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from strut.base.config.harness import Entry
 from strut.base.safe_text import one_line
 from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import PlainReply
 from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, passed
-from strut.evidence.answers.small_model_overview_forms import SIDES, THEMES, cells_in, labelled_lines
+from strut.evidence.answers.small_model_overview_forms import SIDES, THEMES, Cell, cells_in, labelled_lines
 from strut.evidence.answers.small_model_prompt import INSTRUCTIONS
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
@@ -20,14 +21,18 @@ from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 
-POINTS = Entry("answer.small.briefing", "Give the main points in up to six short sentences, the most important first.")
+POINTS = Entry(
+    "answer.small.briefing", "Give the main points in up to {most} short sentences, the most important first."
+)
+OF_A_SIDE = Entry("answer.small.side", "What approach does {side} take, and why?")
 READING = "The model's own reading"
 UNRELATED = "its sources do not speak of this"
 ON_TOPIC = 0.25
-MOST_POINTS = 8
+MOST_POINTS = 6
+MOST_POINTS_OF_A_SIDE = 3
 LONGEST_NAME = 8
 """Of a theme or an axis, in words."""
-REPLY_TOKENS = 350
+TOKENS_IN_A_POINT = 50
 
 
 @dataclass
@@ -56,29 +61,42 @@ class Overviews:
         return _written(statements)
 
     async def comparison(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+        """Each side is read alone first. Shown both at once, the model gives one side what the other's passages say."""
         sides = {side: own for side in task.sides if (own := _of_side(side, passages)).items}
         if len(sides) < 2:
             return await self.briefing(task, passages, context)
-        shown = "\n\n".join(f"Side: {side}\n{own.briefly()}" for side, own in sides.items())
-        if (reply := await SIDES.ask(self.model, task.question, shown, context)) is None:
-            return Written(is_usable=False)
-        cells = [cell for cell in cells_in(reply, list(sides)) if terms(cell.text)]
+        harness, points, failed = context.harness, dict[str, list[Checked]](), list[Checked]()
+        for side, own in sides.items():
+            question = harness[OF_A_SIDE].format(side=side)
+            checked = await self._points(question, MOST_POINTS_OF_A_SIDE, task, own, context) or []
+            points[side] = passed(checked) or as_item(own.items[0])
+            failed += [result for result in checked if not passed([result])]
+        shown = "\n\n".join(
+            "\n".join([f"Side: {side}", *(point.statement.shown for point in own)]) for side, own in points.items()
+        )
+        reply = await SIDES.ask(self.model, task.question, shown, context) or ""
         outlook = [(dict(labelled_lines(reply)).get("outlook", ""), passages)]
-        statements = await self._check(outlook, task, context, is_theme=True)
-        claims = [(cell.text, sides[cell.side].behind(cell.text)) for cell in cells]
-        for cell, result in zip(cells, await self._check(claims, task, context), strict=True):
-            statements.append(laid_out(result, form="item", heading=_name(cell.concern), label=cell.side))
-        return _written(statements)
+        opening = await self._check(outlook, task, context, is_theme=True)
+        return _written([*opening, *_side_by_side(cells_in(reply, list(sides)), points), *failed])
 
     async def briefing(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
-        text = f"Passages:\n{passages.briefly()}\n\nQuestion: {task.question}\n\n{context.harness[POINTS]}"
-        reply = await self.model.write(context.harness[INSTRUCTIONS], text, context, max_tokens=REPLY_TOKENS)
-        if reply is None:
+        if (checked := await self._points(task.question, MOST_POINTS, task, passages, context)) is None:
             return Written(is_usable=False)
-        points = PlainReply.of(reply).claims[:MOST_POINTS]
-        checked = await self._check([(point, passages.behind(point)) for point in points], task, context)
         first = next(iter(passed(checked)), None)
         return _written([result if result is first else laid_out(result, form="item") for result in checked])
+
+    async def _points(
+        self, question: str, most: int, task: AnswerTask, passages: Passages, context: CallContext
+    ) -> list[Checked] | None:
+        how = context.harness[POINTS].format(most=most)
+        text = f"Passages:\n{passages.briefly()}\n\nQuestion: {question}\n\n{how}"
+        reply = await self.model.write(
+            context.harness[INSTRUCTIONS], text, context, max_tokens=most * TOKENS_IN_A_POINT
+        )
+        if reply is None:
+            return None
+        points = PlainReply.of(reply).claims[:most]
+        return await self._check([(point, passages.behind(point)) for point in points], task, context)
 
     async def _check(
         self, texts: Sequence[tuple[str, Passages]], task: AnswerTask, context: CallContext, *, is_theme: bool = False
@@ -97,6 +115,24 @@ def as_item(finding: Passage) -> list[Checked]:
     """A short passage as one item of a list."""
     quotes = finding.in_full()
     return [laid_out(quote, form="sentence" if at else "item") for at, quote in enumerate(quotes)]
+
+
+def _side_by_side(cells: Sequence[Cell], points: Mapping[str, Sequence[Checked]]) -> list[Checked]:
+    """The checked points, under the concerns that the model found on more than one side. Its own wording is not used."""
+    left = {side: list(own) for side, own in points.items()}
+    shared = []
+    for concern, group in groupby(cells, lambda cell: cell.concern):
+        chosen = {cell.side: point for cell in group if (point := _retold(cell.text, left[cell.side]))}
+        for side, point in chosen.items() if len(chosen) > 1 and _name(concern) else ():
+            left[side].remove(point)
+            shared.append(laid_out(point, form="item", heading=_name(concern), label=side))
+    return shared + [laid_out(point, form="item", heading=side) for side, own in left.items() for point in own]
+
+
+def _retold(text: str, points: Sequence[Checked]) -> Checked | None:
+    words = set(terms(text))
+    best = max(points, key=lambda point: len(words & set(terms(point.statement.shown))), default=None)
+    return best if best and 2 * len(words & set(terms(best.statement.shown))) > len(words) else None
 
 
 def _of_side(side: str, passages: Passages) -> Passages:

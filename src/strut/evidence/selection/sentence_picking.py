@@ -27,7 +27,8 @@ from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 
-ACCEPT = Entry("extract.accept", 0.35, within=(0.1, 0.9))
+ACCEPT = Entry("extract.accept", 0.6, within=(0.1, 0.9))
+VERDICT_SHARE = Entry("extract.verdict_share", 0.75, within=(0.3, 1))
 UNRELATED = Entry("extract.unrelated_below", 0.15, within=(0, 0.4))
 CLOSE = Entry("extract.close_without_model", 0.4, within=(0.1, 0.8))
 NEAR_BEST = Entry("extract.share_of_best_without_model", 0.6, within=(0.3, 1))
@@ -73,8 +74,10 @@ Verdicts = list[tuple[Candidate, Odds]]
 
 
 def accepted(verdicts: Verdicts, context: CallContext) -> list[Row]:
+    """The verdict weighs most, since one search's promise can't be compared with another's."""
+    share = context.harness[VERDICT_SHARE]
     return [
-        candidate.row.but(score=round((odds + candidate.promise) / 2, 4))
+        candidate.row.but(score=round(share * odds + (1 - share) * candidate.promise, 4))
         for candidate, odds in verdicts
         if odds is not None and odds >= context.harness[ACCEPT]
     ]
