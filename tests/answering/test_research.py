@@ -322,6 +322,43 @@ def test_a_large_model_searches_opens_finds_and_lists_until_it_can_answer(large,
     )
 
 
+def test_a_large_model_queries_a_table_beside_the_text(large, server, workspace):
+    months = {f"{month}.csv": "item,amount\n" + "rope,5\n" * 12 for month in ("april", "may")}
+    folder = write(workspace / "shop", months | {"budget.md": "# Budget\n\nWe may spend 100 euros on gear."})
+    query = "SELECT sum(amount) AS spent FROM (SELECT amount FROM april UNION ALL SELECT amount FROM may)"
+
+    def reply(text):
+        if "spent: 120" not in text:
+            return answering(moves=[("query", "SELECT price FROM may"), ("query", query)])
+        return answering(("paragraph", "We spent 120.", [number_of("spent: 120", text)]), short="120")
+
+    server.script = replying(moves=reply, words="READ")
+    answer = large.ask("Why did we pass the budget?", folder)
+    first, second = shown(server, "moves")
+    assert re.search(r'"?april"?\("?item"?, "?amount"?\): 12 rows', first)
+    assert re.search(r"query: SELECT price FROM may\. .*price", second)
+    assert (answer.short_answer, answer.query, query in answer.answer) == ("120", query, True)
+
+
+def test_forget_finds_a_run_whose_sum_cites_none_of_the_files_rows(strut, workspace):
+    months = {f"{month}.csv": "item,amount\n" + "rope,5\n" * 12 for month in ("april", "may")}
+    answer = strut.ask("What is the total amount?", write(workspace / "shop", months))
+    assert (answer.short_answer, {citation.path[-9:] for citation in answer.citations}) == ("120", {"april.csv"})
+    assert [run.run for run in strut.forget_files("shop/may.csv", yes=True).runs] == [answer.run]
+
+
+def test_code_keeps_its_indentation_where_one_chunk_ends_and_the_next_begins(large, server, workspace):
+    branch = "    for row in rows:\n        if row == {0}:\n            return {0}\n        seen.append(row + {0})\n"
+    code = "def pick(rows, seen):\n" + "".join(map(branch.format, range(40)))
+    large.ask("How does pick work?", write(workspace / "code", {"pick.py": code}))
+    assert code[:3900] in shown(server, "moves")[0]
+
+
+def test_struck_words_are_no_answer(strut, workspace):
+    folder = write(workspace / "fees", {"fees.md": "# Fees\n\nThe membership fee is ~~40 euros~~ 55 euros a year."})
+    assert "40" not in strut.ask("How much is the membership fee?", folder).short_answer
+
+
 def test_research_ends_with_an_answer_however_much_the_model_wants_to_read(large, server, notes):
     server.script = replying(moves=answering(moves=[("search", "more")], found="no", missing=["the cost"]))
     answer = large.ask("What does the cache cost?", notes)
@@ -444,7 +481,7 @@ def test_a_small_models_comparison_holds_each_side_to_its_own_passages(modelled,
     )
 
     def words(text):
-        return aligned if "Side: " in text else f"{tape} {monthly}" if "does north" in text else f"{cloud} {monthly}"
+        return aligned if "Side: " in text else f"{tape} {monthly}" if "tape" in text else f"{cloud} {monthly}"
 
     server.script = replying(
         searches=kind("comparison"), sides={"sides": ["north", "south"], "aspects": []}, words=words

@@ -77,7 +77,7 @@ class AnswerContent:
             findings=findings,
             sources=sources,
             reading=state.plan.reading if state.plan and table.counts and not table.query else "",
-            query=outputs.query() if table.counts else None,
+            query=outputs.query() if table.counts else table.query or None,
             query_in_words=table.query_in_words,
             notes=list(map(computed, notes_on(tally, rows))),
             tally=tally,

@@ -17,6 +17,7 @@ from strut.journal.events import PlanAdopted
 from strut.models.llm.gateway import ModelGateway
 from strut.operators.answer import AnswerInput, AnswerOutput
 from strut.operators.base import Operator
+from strut.operators.compute import BY_MODEL
 from strut.operators.search import absence_warnings
 from strut.plans.plan import Plan
 from strut.plans.references import resolve
@@ -28,9 +29,16 @@ from strut.tool_gateway import ToolGateway
 class ResearchOutput(AnswerOutput):
     absent: list[str] = []
     """Names in the question that no document has."""
+    queries: list[str] = []
+    """What the model asked of the tables."""
 
     def view(self) -> View:
-        return replace(super().view(), warnings=absence_warnings(self.absent))
+        return replace(
+            super().view(),
+            warnings=absence_warnings(self.absent),
+            query=";\n".join(self.queries) or None,
+            query_in_words=BY_MODEL if self.queries else "",
+        )
 
 
 class Research(Operator[ResearchInput, ResearchOutput]):
@@ -47,7 +55,7 @@ class Research(Operator[ResearchInput, ResearchOutput]):
         corpora = arguments.scope.corpora or list(self.knowledge.corpora.all())
         rounds = Rounds(arguments, await self.backends(context), self.knowledge.catalog(context.report), corpora)
         bindings: dict[str, Any] = {SCOPE: arguments.scope.model_dump(mode="json", exclude_defaults=True)}
-        plan, tally, absent = rounds.first(), Tally(), list[str]()
+        plan, tally, absent, queries = rounds.first(), Tally(), list[str](), list[str]()
         for number in count(1):
             inner = context.within(f"round{number}")
             if (adopted := context.run.state.plans.get(inner.path)) is None:
@@ -59,13 +67,14 @@ class Research(Operator[ResearchInput, ResearchOutput]):
             outputs = await run_plan(plan, adopted.bindings, self._tools, inner)
             tally = sum((Tally(**output["tally"]) for output in outputs.values()), tally)
             absent += [word for output in outputs.values() for word in output.get("absent", ())]
+            queries += [output["query"] for output in outputs.values() if output.get("query")]
             answer = AnswerOutput.model_validate(outputs[ANSWER])
             if not answer.moves:
                 break
             read = AnswerInput.model_validate(resolve(plan.steps[-1].args, adopted.bindings | outputs))
             bindings |= _carried(read, answer, rounds, bindings)
             plan = rounds.following(number + 1, answer.moves)
-        output = ResearchOutput(**dict(answer) | {"tally": tally.but(consulted=0)}, absent=absent)
+        output = ResearchOutput(**dict(answer) | {"tally": tally.but(consulted=0)}, absent=absent, queries=queries)
         return _with_completeness(output, arguments)
 
 

@@ -31,7 +31,7 @@ BATCHES = {"quick": 2, "normal": 6, "thorough": 60}
 """How many batches are read for a question about everything."""
 MOST_CUES = 2
 MOST_DOCUMENTS_LISTED = 200
-ANSWER, OUTLINE = "answer", "outline"
+ANSWER, OUTLINE, TABLES = "answer", "outline", "tables"
 EARLIER, DOCUMENTS, TRIED, READ = "earlier", "documents", "tried", "read"
 """The bindings that carry a round's passages, outline, moves and citations to the next."""
 
@@ -85,8 +85,12 @@ class Rounds:
         searched = [asked.question, *asked.query] if any(step.tool == "retrieve" for step in steps) else []
         tried = [escaped(f"search: {query}") for query in dict.fromkeys(searched)]
         tried += [f"open {step.args['document']}. ${step.id}.remark" for step in steps if step.tool == "open_document"]
-        outline = [_step(OUTLINE, "search", where=asked.where, limit=MOST_DOCUMENTS_LISTED)] if self.steers else []
+        files = [*asked.where, "content_type!=records"]
+        outline = [_step(OUTLINE, "search", where=files, limit=MOST_DOCUMENTS_LISTED)] if self.steers else []
         documents = list(map(_rows_of, outline))
+        if self.steers:
+            outline.append(_step(TABLES, "query_tables", question=asked.question))
+            tried.append(f"list the tables: ${TABLES}.remark")
         return self._plan(1, [*steps, *outline], evidence=evidence, tried=tried, documents=documents)
 
     def following(self, number: int, moves: Sequence[Move]) -> Plan:
@@ -180,6 +184,8 @@ class Rounds:
             case "links":
                 origin = self.catalog.find(move.argument, corpus=self.corpora)
                 return _step(name, "traverse", seeds=f"{origin.corpus}:{origin.document}")
+            case "query":
+                return _step(name, "query_tables", query=move.argument, tokens=tokens)
             case "documents":
                 parse(move.argument)
                 return _step(name, "search", where=[*self.asked.where, move.argument], limit=MOST_DOCUMENTS_LISTED)

@@ -35,9 +35,11 @@ class Tally(Data):
     inexact: list[str] = []
     """Why a count over these rows is an estimate."""
     notes: list[str] = []
+    table_files: list[str] = []
+    """The paths behind the tables that were used. Few of their rows are cited, and `forget` must find the run."""
 
     def __add__(self, other: "Tally") -> "Tally":
-        lists = ("whole", "partly", "unknown", "inexact", "notes")
+        lists = ("whole", "partly", "unknown", "inexact", "notes", "table_files")
         keys = self.lacking | other.lacking
         return Tally(
             scope=_larger(self.scope, other.scope),

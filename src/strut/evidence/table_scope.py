@@ -1,5 +1,6 @@
 """The tables that a question may be asked of, within what the caller allows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -64,3 +65,13 @@ class TableScope:
             return None
         with self.knowledge.document_store() as store:
             return self.chosen.documents(store, self.scope)
+
+
+def files_of(tables: Iterable[Table]) -> list[str]:
+    """For `Tally.table_files`."""
+    paths = (
+        path
+        for table in tables
+        for path in (*(part.path for part in table.parts), *(origin.path for origin in table.origins))
+    )
+    return list(dict.fromkeys(filter(None, paths)))

@@ -4,16 +4,14 @@ Search finds chunks, which are cut to fit the embedder. What is read is a unit, 
 excerpts, so that a citation points at exact lines.
 """
 
-import html
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import PurePath
 
+from strut.base.safe_text import only_if
 from strut.evidence.operator_rows import Row, Source
 from strut.index import Hit, Origin
-from strut.index.readers import format_of
 from strut.index.storage.document_store import DocumentStore
 from strut.index.text.strip_markup import plain
 
@@ -26,8 +24,6 @@ LONGEST_CODE = 4000
 _ITEM = re.compile(r"(?:\A|\n)[ \t>]*(?P<marker>[-*+•]|\d{1,3}[.)]|#\.)[ \t]+\Z")
 _LINE_BREAK = re.compile(r"\n\n*([ \t]{0,40}(?:[-*+]|\d{1,3}[.)]) )|\n\n")
 _HEADING = re.compile(r"\s*(?:#{1,6} |[-=~^*|: ]+$)")
-_INLINE_COMMENT = re.compile(r"(?<!`)<!--[^<]{0,2000}?-->")
-_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>")
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class Piece:
 
     source: Source
     before: str | None
-    """Spacing, a list's marker, labels and headings. `None` at the start of a chunk, where the index has none."""
+    """Spacing, a list's marker, labels and headings. `None` at the start of a chunk, unless that is indented code."""
     headings: tuple[str, ...]
     """The source's section, less its lead-ins and its table's header."""
 
@@ -44,13 +40,6 @@ class Piece:
     def marker(self) -> str:
         item = _ITEM.search((self.before or "")[-80:])
         return item["marker"] if item else ""
-
-    @property
-    def is_html(self) -> bool:
-        """A block of HTML inside a Markdown file, which the reader keeps as code."""
-        format_ = format_of(PurePath(self.source.path))
-        is_markdown = format_ is not None and format_.name == "markdown"
-        return is_markdown and self.source.kind == "code" and self.source.quote.startswith("<")
 
 
 class Units:
@@ -108,7 +97,7 @@ class Units:
     def _of(self, origin: Origin) -> list[Row]:
         units: list[list[Piece]] = []
         size = 0
-        for piece in _uncommented(self._pieces(origin).values()):
+        for piece in self._pieces(origin).values():
             longest = LONGEST_CODE if piece.source.kind == "code" else LONGEST
             size += len(piece.source.quote)
             if units and size <= longest and _belongs(piece, units[-1], size - len(piece.source.quote)):
@@ -143,7 +132,10 @@ def without_repeats(rows: Sequence[Row]) -> list[Row]:
     for row in rows:
         earlier = sorted({holder[source] for source in row.sources if source in holder})
         fresh = tuple(source for source in row.sources if source not in holder)
-        if earlier and fresh and set(kept[earlier[0]].sources) <= set(row.sources):
+        if row.text:
+            # Words of its own, such as a query's result, say more than its sources do.
+            kept += only_if(row not in kept, row)
+        elif earlier and fresh and set(kept[earlier[0]].sources) <= set(row.sources):
             whole = tuple(source for source in row.sources if holder.get(source, earlier[0]) == earlier[0])
             kept[earlier[0]] = kept[earlier[0]].but(sources=whole)
             holder |= dict.fromkeys(whole, earlier[0])
@@ -156,18 +148,9 @@ def without_repeats(rows: Sequence[Row]) -> list[Row]:
 def _pieces_in(hit: Hit) -> Iterator[Piece]:
     end = 0
     for excerpt in hit.excerpts:
-        yield Piece(Source.of(hit, excerpt), hit.text[end : excerpt.start] or None, tuple(hit.section))
+        before = hit.text[end : excerpt.start] or (f"\n{excerpt.indent}" if excerpt.indent else None)
+        yield Piece(Source.of(hit, excerpt), before, tuple(hit.section))
         end = excerpt.end
-
-
-def _uncommented(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """What an author has commented out, such as a template's instructions, is no evidence."""
-    inside = False
-    for piece in pieces:
-        inside = piece.source.kind == "code" and (inside or (piece.is_html and piece.source.quote.startswith("<!--")))
-        if not inside:
-            yield piece
-        inside = inside and "-->" not in piece.source.quote
 
 
 def _section(units: Sequence[Row], at: int, headings: tuple[str, ...]) -> list[Row]:
@@ -200,20 +183,18 @@ def _written(piece: Piece, previous: Piece | None) -> str:
     source = piece.source
     *above, indent = (piece.before or "\n").split("\n")
     if previous and not above:
-        return f" {_INLINE_COMMENT.sub('', source.wording)}"
+        return f" {source.wording}"
     is_first = previous is None
     labels = [line for line in above if line.strip() and not (is_first and _is_heading(line, piece))]
     # A row is shown with its columns' names, so its table's header is left out.
     labels = [plain(line) for line in labels if re.search(r"\w", line) and source.headings == source.section]
     if is_first and not labels:
         labels = [f"{lead}:" for lead in source.headings[len(piece.headings) :]]
-    if piece.is_html:
-        text = " ".join(html.unescape(_TAG.sub(" ", source.quote)).split())
-    elif source.kind == "code":
-        text = (indent if piece.before else _lost_indent(source.quote)) + source.quote
+    if source.kind == "code":
+        text = indent + source.quote
     else:
         text = (indent if piece.marker else "") + (source.wording if source.kind == "row" else _prose(source))
-    return "\n".join(["", *labels, text if source.kind == "code" else _INLINE_COMMENT.sub("", text)])
+    return "\n".join(["", *labels, text])
 
 
 def _prose(source: Source) -> str:
@@ -227,12 +208,3 @@ def _prose(source: Source) -> str:
 
 def _is_heading(line: str, piece: Piece) -> bool:
     return bool(_HEADING.match(line)) or plain(line) in (*piece.headings, piece.source.title)
-
-
-def _lost_indent(code: str) -> str:
-    """A chunk starts at its first character, so its first line's indentation is taken from its second."""
-    first, _, rest = code.partition("\n")
-    indent = rest.lstrip("\n")[: len(rest.lstrip("\n")) - len(rest.lstrip())]
-    if first.rstrip().endswith((":", "{", "(", "[")):
-        return indent[:-1] if indent.endswith("\t") else indent[:-4]
-    return indent

@@ -98,6 +98,8 @@ class Excerpt(NamedTuple):
     cut: Cut = ""
     part: str = ""
     recognised: bool = False
+    indent: str = ""
+    """Of code that opens a chunk, whose text starts at the first character."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from strut.operators.groupby import GroupBy
 from strut.operators.narrow import Narrow
 from strut.operators.nexus_aliases import Query, SearchMetadataScoped, StoreGetMany
 from strut.operators.open_document import OpenDocument
+from strut.operators.query_tables import QueryTables
 from strut.operators.rank import Rank
 from strut.operators.retrieve import Retrieve
 from strut.operators.search import Search
@@ -35,7 +36,7 @@ CORE_OPERATORS: list[type[Operator[Any, Any]]] = [
     *(Generate, Check, Verify, Filter, GroupBy, Aggregate),
 ]
 _OTHERS: list[type[Operator[Any, Any]]] = [
-    *(Retrieve, OpenDocument, FindText, Answer, Usages, Sql),
+    *(Retrieve, OpenDocument, FindText, QueryTables, Answer, Usages, Sql),
     *(Compute, Narrow, ShowColumns),
     *(Query, SearchMetadataScoped, StoreGetMany, StoreAspects),
 ]

@@ -14,7 +14,7 @@ from strut.evidence.operator_output import VERDICTS, Conclusion, OperatorOutput,
 from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.evidence.query_results import headings_of, records_of, short_answer_of
 from strut.evidence.table_rows import rows_of
-from strut.evidence.table_scope import TableScope
+from strut.evidence.table_scope import TableScope, files_of
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.tables.query import run_query
@@ -107,7 +107,9 @@ class Compute(Operator[ComputeInput, ComputeOutput]):
             widened = with_ties(query, tables)
             result = run_query(widened, tables, with_sources=True)
         except AmbiguousColumn as error:
-            return ComputeOutput(query=query, in_words=words, doubt=str(error), tally=tally)
+            return ComputeOutput(
+                query=query, in_words=words, doubt=str(error), tally=tally.but(table_files=files_of(tables))
+            )
         sources = self._sources(result)
         headings = headings_of(result)
         rows = records_of(result, headings, truth_columns(tree), sources if result.is_row_for_row else [])
@@ -143,7 +145,7 @@ def _coverage(scope: TableScope, result: Result, query: str) -> Tally:
         notes += [f"{counted(table.rows - column.filled, 'row')} had no {column.label}." for column in used]
     is_cut = not result.is_row_for_row and any(len(rows) > MOST_CITED for rows in result.sources.values())
     notes += only_if(is_cut, "Only the first rows behind the result are cited.")
-    return scope.chosen.tally(scope.knowledge, {}).but(notes=notes)
+    return scope.chosen.tally(scope.knowledge, {}).but(notes=notes, table_files=files_of(result.tables))
 
 
 def _files(names: Sequence[str]) -> str:

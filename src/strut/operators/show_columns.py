@@ -10,7 +10,7 @@ from strut.base.progress import Report
 from strut.evidence.document_scope import Scope
 from strut.evidence.operator_output import Conclusion, OperatorOutput, View
 from strut.evidence.operator_rows import Row, Texts, computed
-from strut.evidence.table_scope import TableScope
+from strut.evidence.table_scope import TableScope, files_of
 from strut.index.sheets.cells import items_in
 from strut.journal import CallContext
 from strut.operators.base import Operator
@@ -45,7 +45,9 @@ class ShowColumns(Operator[ShowColumnsInput, ShowColumnsOutput]):
 
     def _work(self, arguments: ShowColumnsInput, report: Report) -> ShowColumnsOutput:
         scope, rows = TableScope(self.knowledge, arguments.scope), []
-        for table in scope.for_query(" ".join(map(quoted, arguments.tables))):
+        tables = scope.for_query(" ".join(map(quoted, arguments.tables)))
+        tables = [table for table in tables if table.name in arguments.tables]
+        for table in tables:
             fullest = sorted(table.columns, key=lambda column: -column.filled)[:MOST_COLUMNS]
             rows += [
                 Row(
@@ -57,9 +59,9 @@ class ShowColumns(Operator[ShowColumnsInput, ShowColumnsOutput]):
                     }
                 )
                 for own in table.columns
-                if table.name in arguments.tables and own in fullest
+                if own in fullest
             ]
-        tally = scope.chosen.tally(self.knowledge, {}).but(notes=[])
+        tally = scope.chosen.tally(self.knowledge, {}).but(notes=[], table_files=files_of(tables))
         return ShowColumnsOutput(rows=rows, reason=arguments.reason, tally=tally)
 
 

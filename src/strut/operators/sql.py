@@ -12,6 +12,7 @@ from strut.evidence.document_scope import Scope, selection
 from strut.evidence.operator_output import OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Texts, as_text, computed
 from strut.evidence.table_rows import rows_of
+from strut.evidence.table_scope import files_of
 from strut.index.sheets.sheet import distinct_names
 from strut.journal import CallContext
 from strut.operators.base import Operator
@@ -80,5 +81,5 @@ class Sql(Operator[SqlInput, SqlOutput]):
             rows=result.rows,
             items=items,
             sources=sources,
-            tally=chosen.tally(knowledge) + Tally(notes=result.notes),
+            tally=chosen.tally(knowledge) + Tally(notes=result.notes, table_files=files_of(result.tables)),
         )

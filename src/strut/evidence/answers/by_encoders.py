@@ -6,6 +6,7 @@ from itertools import accumulate
 from strut.base.config.harness import Entry
 from strut.base.errors import DownloadError
 from strut.base.progress import Notice
+from strut.base.safe_text import one_line
 from strut.evidence.answers.passages import Passages, quote_sentence
 from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, phrase_from
 from strut.evidence.answers.small_model_overviews import as_item
@@ -13,6 +14,7 @@ from strut.evidence.entailer import Entailer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.selection.sentence_picking import is_latin
+from strut.index.text.notation import STRUCK
 from strut.index.text.sentences import sentence_spans
 from strut.journal import CallContext
 
@@ -52,7 +54,7 @@ class EncoderAnswerer:
     async def _span(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
         """The passages are read as one text, so that a fact in one can lead to the answer in another."""
         sources = [source for passage in passages.items for source in passage.row.sources]
-        parts = [f"{source.wording} " for source in sources]
+        parts = [f"{_blanked(source.wording)} " for source in sources]
         text, ends = "".join(parts), list(accumulate(map(len, parts)))
         finder = self.index.knowledge.span_finder
         spans = await context.blocking(lambda report: finder(report).find(task.question, [text]))
@@ -64,7 +66,7 @@ class EncoderAnswerer:
         offset, wording = span.start - (ends[at] - len(parts[at])), sources[at].wording
         sentence = next((wording[start:end] for start, end in sentence_spans(wording) if offset < end), wording)
         written = phrase_from(
-            text[span.start : min(span.end, ends[at])].strip(), [quote_sentence(sentence, sources[at])]
+            one_line(text[span.start : min(span.end, ends[at])]), [quote_sentence(sentence, sources[at])]
         )
         return written if span.score >= context.harness[SURE_SPAN] else written.in_doubt()
 
@@ -76,6 +78,11 @@ class EncoderAnswerer:
         if max(verdict.entailment, verdict.contradiction) < context.harness[DECIDED] or not quotes:
             return Written()
         return phrase_from("yes" if verdict.entailment > verdict.contradiction else "no", quotes).in_doubt()
+
+
+def _blanked(text: str) -> str:
+    """Struck words are no answer. Spaces take their place, so that offsets still hold."""
+    return STRUCK.sub(lambda struck: " " * len(struck[0]), text)
 
 
 def _nearest(task: AnswerTask, passages: Passages, least: float) -> Written:

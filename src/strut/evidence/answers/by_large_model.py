@@ -42,8 +42,9 @@ search: passages by meaning and keywords. "within" may name a corpus or a docume
 open: the document named in "argument". "within" may name one of its headings or functions.
 find: every passage with exactly the words in "argument".
 links: the documents that this one links to, and that link to it.
-documents: those whose fields meet conditions such as status=Final,created>=2020, with their fields. Records of tables are \
-documents too.""",
+documents: those whose fields meet conditions such as status=Final,created>=2020, with their fields.
+query: one SQLite SELECT on the tables listed above, on `documents` (a column for each field) or on `links`. Use it for any \
+count, sum or comparison of rows, and never add up passages yourself.""",
 )
 NO_MOVES = Entry("answer.no_moves", "Nothing more can be read. Give no moves, and answer from these passages.")
 SHAPES: dict[Shape, Entry[str]] = {

@@ -51,7 +51,7 @@ class Passage(NamedTuple):
 
     def in_full(self) -> list[Checked]:
         """The whole passage, quoted in order. A function is one block, whatever excerpts it is stored in."""
-        if self.is_code and len(self.pieces) > 1 and not self.pieces[0].is_html:
+        if self.is_code and len(self.pieces) > 1:
             citations = tuple(source.chash for source in self.row.sources)
             whole = Statement(text=self.text, kind="inferred", citations=citations, form="code")
             return [Checked(whole, self.row.sources)]
@@ -154,7 +154,7 @@ def _quote(source: Source, form: Form) -> Checked:
 
 def _form_of(piece: Piece, at: int, pieces: Sequence[Piece]) -> Form:
     """The index has no marker for a list's item that starts a chunk, so its neighbours decide."""
-    if piece.source.kind == "code" and not piece.is_html:
+    if piece.source.kind == "code":
         return "code"
     marker = piece.marker
     if piece.before is None and at:

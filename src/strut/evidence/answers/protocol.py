@@ -29,7 +29,7 @@ class AnswerTask(Data):
 class Move(Data):
     """Something to read before the next try."""
 
-    action: Literal["search", "open", "find", "links", "documents"]
+    action: Literal["search", "open", "find", "links", "documents", "query"]
     argument: str
     within: str = ""
 

@@ -9,6 +9,7 @@ from strut.base.safe_text import one_line
 from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import PlainReply
 from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, passed
+from strut.evidence.answers.quoted_sources import with_replacements
 from strut.evidence.answers.small_model_overview_forms import SIDES, THEMES, Cell, cells_in, labelled_lines
 from strut.evidence.answers.small_model_prompt import INSTRUCTIONS
 from strut.evidence.index_reader import IndexReader
@@ -22,9 +23,12 @@ from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 
 POINTS = Entry(
-    "answer.small.briefing", "Give the main points in up to {most} short sentences, the most important first."
+    "answer.small.briefing",
+    "Give the main points in up to {most} short sentences, the most important first. Each must make sense alone.",
 )
-OF_A_SIDE = Entry("answer.small.side", "What approach does {side} take, and why?")
+OF_A_THING = Entry("answer.small.side", "How does {side} work, and why?")
+OF_A_CORPUS = Entry("answer.small.side_of_documents", "What was decided, and why?")
+"""The model would put a corpus's name in its sentences, which the passages can't bear out."""
 READING = "The model's own reading"
 UNRELATED = "its sources do not speak of this"
 ON_TOPIC = 0.25
@@ -67,7 +71,7 @@ class Overviews:
             return await self.briefing(task, passages, context)
         harness, points, failed = context.harness, dict[str, list[Checked]](), list[Checked]()
         for side, own in sides.items():
-            question = harness[OF_A_SIDE].format(side=side)
+            question = harness[OF_A_CORPUS] if _from(side, own) else harness[OF_A_THING].format(side=side)
             checked = await self._points(question, MOST_POINTS_OF_A_SIDE, task, own, context) or []
             points[side] = passed(checked) or as_item(own.items[0])
             failed += [result for result in checked if not passed([result])]
@@ -96,7 +100,8 @@ class Overviews:
         if reply is None:
             return None
         points = PlainReply.of(reply).claims[:most]
-        return await self._check([(point, passages.behind(point)) for point in points], task, context)
+        checked = await self._check([(point, passages.behind(point)) for point in points], task, context)
+        return [result for result in with_replacements(checked, passages) if result.statement.form != "code"]
 
     async def _check(
         self, texts: Sequence[tuple[str, Passages]], task: AnswerTask, context: CallContext, *, is_theme: bool = False
@@ -137,11 +142,15 @@ def _retold(text: str, points: Sequence[Checked]) -> Checked | None:
 
 def _of_side(side: str, passages: Passages) -> Passages:
     """A side is a corpus, a document, or a thing that the passages name."""
-    named = [item for item in passages.items if item.row.origin and side in {item.row.origin.corpus, item.address}]
+    named = _from(side, passages)
     words = set(terms(side))
     return passages.only(
         named or [item for item in passages.items if words <= set(terms(f"{item.heading} {item.text}"))]
     )
+
+
+def _from(place: str, passages: Passages) -> list[Passage]:
+    return [item for item in passages.items if item.row.origin and place in {item.row.origin.corpus, item.address}]
 
 
 def _name(text: str) -> str | None:

@@ -14,6 +14,7 @@ EXCERPT_CHARACTERS = 400
 CHUNK_TOKENS = 254
 CAPTION_TOKENS = 80
 LONGEST_FORMER_CHUNK = 5000
+LONGEST_INDENT = 200
 LONGEST_WORD_RUN = 2000
 
 Span = tuple[int, int]
@@ -173,6 +174,9 @@ def _joined(spans: Iterable[Span], allowed: Callable[[int, int], bool]) -> Itera
 def _chunk(text: str, pieces: Sequence[Block], headings: tuple[str, ...]) -> Chunk:
     first, last = pieces[0], pieces[-1]
     excerpts = [_excerpt(piece, first.start) for piece in pieces if piece.kind != "label"]
+    if first.kind == "code":
+        margin = text[max(first.start - LONGEST_INDENT, 0) : first.start].rpartition("\n")[2]
+        excerpts[0] = excerpts[0]._replace(indent=margin if margin.isspace() else "")
     lines = (min(piece.lines[0] for piece in pieces), max(piece.lines[1] for piece in pieces))
     return Chunk(text[first.start : last.end], lines, first.page, headings, excerpts)
 

@@ -9,7 +9,7 @@ _PLAIN = "0123456789+-−–=()"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾"
 _LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎"
 _RAISED_FOR_LOOKS = re.compile(r"st|nd|rd|th|TM|SM|er|re|[eè]me|[®™©°*∗†‡§¶′″'’,\s]*")
-_STRUCK = re.compile(r"\[deleted: (?:[^][]|\[[^][]*\])*\]")
+STRUCK = re.compile(r"\[deleted: (?:[^][]|\[[^][]*\])*\]")
 _APART = re.compile(r"(?:(?<=[0-9])|(?<=[a-zA-Z]{3}))(?=[⁰¹²³⁴-⁾])|(?<=[0-9])(?=[₀-₎¼-¾⅐-⅞])|(?<=[⁰¹²³⁴-⁹])(?=[0-9])")
 
 
@@ -29,7 +29,7 @@ def struck(text: str) -> str:
 
 
 def without_struck(text: str) -> str:
-    return _STRUCK.sub("", text)
+    return STRUCK.sub("", text)
 
 
 def unshifted(text: str) -> str:

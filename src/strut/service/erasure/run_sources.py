@@ -104,7 +104,9 @@ def _paths(tool: str, value: object) -> list[str]:
 
 
 def _absolute_paths(value: object) -> list[str]:
-    return [text for key, text in _strings(value) if key in {"path", "document"} and text.startswith("/")]
+    return [
+        text for key, text in _strings(value) if key in {"path", "document", "table_files"} and text.startswith("/")
+    ]
 
 
 def _texts(value: object) -> list[str]:
