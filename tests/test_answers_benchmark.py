@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from benchmarks.answers import cases, report
 from benchmarks.answers.command import answers_command
-from benchmarks.answers.scoring import is_right, matches_gold, token_f1
+from benchmarks.answers.scoring import has_every_item, is_right, matches_gold, token_f1
 from benchmarks.answers.sides import short_answer_in
 from tests.support.files import write
 from tests.support.model_server import Fault, prompt
@@ -125,5 +125,11 @@ def test_the_difference_is_taken_over_the_cases_that_both_sides_answered():
         "Strut": {"a": said("fox") | cost, "b": said("fox") | cost, "c": said("owl") | cost},
         "Plain": {"a": said("fox") | cost, "b": said("owl") | cost},
     }
-    difference = report.tables(asked, sides, is_typed=False)[-1]
+    difference = report.tables(asked, sides, "qasper")[-1]
     assert list(difference.values()) == ["2", "0.500 ± 0.980", "1", "0"]
+
+
+def test_an_answer_from_a_table_must_have_every_item_and_little_else():
+    labels = {"answers": ["Oslo, St. Louis"], "items": ["Oslo", "St. Louis"]}
+    shorts = ["st louis and Oslo", "Oslo", "Oslo, St. Louis, Lima, Pune, Bern, Rome, Graz", None]
+    assert [has_every_item({"short": short}, labels) for short in shorts] == [True, False, False, False]

@@ -139,7 +139,7 @@ def test_a_question_on_whole_documents_is_answered_from_their_text(strut, questi
         ("How many Final RFCs are there?", 6),
         ("In the zeps corpus, what carries a checksum?", 4),
         ("How many documents are Final?", 10),
-        ("How many documents are not in zeps?", 10),
+        ("What carries a checksum, outside zeps?", 10),
         ("What does rfcs/rfc-101.md say of checksums?", 10),
     ],
 )

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from strut.index.sheets.units import known_unit
 from strut.tables.query import run_query
 from strut.tables.table import Column, Table, quoted
 
@@ -14,6 +15,7 @@ MOST_CELLS = 30_000
 PROSE_WORDS = 12
 
 _OPENING = re.compile(r"([^\d\s]+ |)\W?\d")
+_UNIT = re.compile(r"[\d.,]+ ?([^\W\d]+)")
 
 Cell = str | list[str] | None
 
@@ -36,6 +38,12 @@ class ColumnSample:
     @cached_property
     def has_digits(self) -> bool:
         return 2 * sum(bool(re.search(r"\d", text)) for text in self.counts) > len(self.counts)
+
+    @cached_property
+    def units(self) -> list[str]:
+        """The known units that follow the figures which its cells open with."""
+        words = (match[1] for text in self.counts if (match := _UNIT.match(text)))
+        return list(dict.fromkeys(filter(None, map(known_unit, words))))
 
     @cached_property
     def has_figures(self) -> bool:

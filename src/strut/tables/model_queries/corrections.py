@@ -1,34 +1,55 @@
-"""Correct what a model plainly meant but SQLite would take otherwise: orders, divisions, neighbours and units."""
-
-import re
-from itertools import pairwise
+"""Correct what a model plainly meant but SQLite would take otherwise: divisions, neighbours, extremes and units."""
 
 from sqlglot import exp
 
-from strut.index.sheets.cells import month_number
 from strut.tables.model_queries.expectations import Expectations
-from strut.tables.model_queries.parsed_query import ParsedQuery, Reference
+from strut.tables.model_queries.orders import correct_order
+from strut.tables.model_queries.parsed_query import ParsedQuery, Reference, sources_of
 from strut.tables.syntax import is_grouped
 
 
 def correct(query: ParsedQuery, expected: Expectations) -> None:
-    if isinstance(select := query.tree, exp.Select):
+    select = query.tree if isinstance(query.tree, exp.Select) else None
+    if select:
+        _spell_out_positions(select)
         _keep_the_nearest_row(select, expected)
         _keep_the_extreme(select)
-        if {"difference", "between"} <= set(expected.words) and isinstance(select.selects[0], exp.Sub):
-            select.set("expressions", [exp.Abs(this=select.selects[0]), *select.selects[1:]])
+        _drop_the_sign(select, expected)
         _keep_units_apart(query, select)
         _pick_a_row_for_an_extreme(query, select)
     for ordered in list(query.tree.find_all(exp.Ordered)):
-        _order(query, ordered)
-    for node in list(query.tree.find_all(exp.Column)):
-        if reference := query.reference(node):
-            _as_a_figure(reference)
-    for division in query.tree.find_all(exp.Div):
-        if not any("." in number.name for number in division.find_all(exp.Literal)):
-            division.set("this", exp.Mul(this=division.this, expression=exp.Literal.number("1.0")))
-    if isinstance(select := query.tree, exp.Select):
+        correct_order(query, ordered)
+    for reference in filter(None, list(map(query.reference, query.tree.find_all(exp.Column)))):
+        _as_a_figure(reference)
+    for division in list(query.tree.find_all(exp.Div)):
+        _keep_the_fraction(division)
+    if select:
         _give_cells_as_written(query, select)
+
+
+def _spell_out_positions(select: exp.Select) -> None:
+    """`ORDER BY 1` must go on meaning the typed value once the result is given as written."""
+    group, order = select.args.get("group"), select.args.get("order")
+    for key in [*(group.expressions if group else ()), *(part.this for part in (order.expressions if order else ()))]:
+        if key.is_int and 0 < int(key.name) <= len(select.selects) and not select.is_star:
+            key.replace(select.selects[int(key.name) - 1].unalias().copy())
+
+
+def _drop_the_sign(select: exp.Select, expected: Expectations) -> None:
+    if {"difference", "between"} <= set(expected.words) and isinstance(select.selects[0], exp.Sub):
+        select.set("expressions", [exp.Abs(this=select.selects[0]), *select.selects[1:]])
+
+
+def _keep_the_fraction(division: exp.Div) -> None:
+    """SQLite drops it between whole numbers. That is meant only in `year / 10 * 10` and in a grouping."""
+    sides, outer = (division.this, division.expression), division.parent
+    while isinstance(outer, exp.Paren):
+        outer = outer.parent
+    rounds_down = isinstance(outer, exp.Mul) and outer.expression == division.expression
+    factors = [part for side in sides for part in (side.flatten() if isinstance(side, exp.Mul) else [side])]
+    is_real = any(factor.is_number and not factor.is_int for factor in factors)
+    if not (rounds_down or is_real or division.find_ancestor(exp.Group)):
+        division.set("this", exp.Mul(this=division.this, expression=exp.Literal.number("1.0")))
 
 
 def _keep_the_nearest_row(select: exp.Select, expected: Expectations) -> None:
@@ -46,27 +67,19 @@ def _keep_the_extreme(select: exp.Select) -> None:
     """Nothing is over the highest of its own column, so "more than any other" means equal to it."""
     for test in list(select.find_all(exp.GT, exp.LT)):
         inner = test.expression.unnest()
-        if (
-            isinstance(inner, exp.Select)
-            and not inner.args.get("where")
-            and inner.args.get("from_") == select.args.get("from_")
-        ):
-            extreme = inner.selects[0]
-            if isinstance(extreme, exp.Max if isinstance(test, exp.GT) else exp.Min) and extreme.this == test.this:
-                test.replace(exp.EQ(**test.args))
+        if not isinstance(inner, exp.Select) or inner.args.get("where") or sources_of(inner) != sources_of(select):
+            continue
+        extreme = inner.selects[0]
+        if isinstance(extreme, exp.Max if isinstance(test, exp.GT) else exp.Min) and extreme.this == test.this:
+            test.replace(exp.EQ(**test.args))
 
 
 def _keep_units_apart(query: ParsedQuery, select: exp.Select) -> None:
     """Amounts in several currencies get a total for each."""
     calls = (call for part in select.selects for call in part.find_all(exp.AggFunc) if not isinstance(call, exp.Count))
-    for reference in [query.reference(call.this) for call in calls if call.parent_select is select]:
-        unit = reference.column.column.unit_column if reference else ""
-        if (
-            reference
-            and unit
-            and not select.args.get("limit")
-            and all(n.name != unit for n in select.find_all(exp.Column))
-        ):
+    for reference in filter(None, [query.reference(call.this) for call in calls if call.parent_select is select]):
+        unit = reference.column.column.unit_column
+        if unit and not select.args.get("limit") and all(node.name != unit for node in select.find_all(exp.Column)):
             select.select(reference.sibling(unit), copy=False).group_by(reference.sibling(unit), copy=False)
 
 
@@ -75,43 +88,12 @@ def _pick_a_row_for_an_extreme(query: ParsedQuery, select: exp.Select) -> None:
     extreme = select.selects[0].unalias()
     if len(select.selects) > 1 or not isinstance(extreme, exp.Min | exp.Max) or select.args.get("group"):
         return
-    if (reference := query.reference(extreme.this)) and (
-        reference.column.column.type == "text" or reference.column.column.is_rewritten
-    ):
-        node = reference.node
-        select.set("expressions", [node.copy()])
-        select.set(
-            "order", exp.Order(expressions=[exp.Ordered(this=node.copy(), desc=isinstance(extreme, exp.Max) or None)])
-        )
+    reference = query.reference(extreme.this)
+    if reference and (reference.column.column.type == "text" or reference.column.column.is_rewritten):
+        order = exp.Ordered(this=reference.node.copy(), desc=isinstance(extreme, exp.Max) or None)
+        select.set("expressions", [reference.node.copy()])
+        select.set("order", exp.Order(expressions=[order]))
         select.limit(1, copy=False)
-
-
-def _order(query: ParsedQuery, ordered: exp.Ordered) -> None:
-    """Empty cells go last, and text goes by the date or the figure in it."""
-    reference = query.reference(ordered.this)
-    is_filled = reference and reference.column.column.filled >= reference.sample.table.rows
-    if not (is_filled or ordered.this.name == "rowid" or isinstance(ordered.this, exp.Count)):
-        ordered.set("nulls_first", False)
-    else:
-        ordered.set("nulls_first", not ordered.args.get("desc"))
-    if not reference or reference.column.column.type != "text" or reference.column.column.doubt:
-        return
-    cells = [cell for cell in reference.column.cells if isinstance(cell, str)]
-    months = [
-        month for cell in cells if (month := next(filter(None, map(month_number, re.findall(r"[A-Z]\w+", cell))), None))
-    ]
-    if 2 * len(months) > len(cells) and reference.column.has_digits:
-        name = reference.node.sql("sqlite")
-        has_years = 2 * sum(bool(re.search(r"\d{4}", cell)) for cell in cells) > len(cells)
-        # A season's dates have no year, and run over New Year in the file's order.
-        is_in_order = sum(later < earlier for earlier, later in pairwise(months)) <= 1
-        key = f"coalesce(year({name}), 0) * 10000 + " * has_years + f"month({name}) * 100 + coalesce(day({name}), 0)"
-        ordered.set("this", reference.sibling("rowid") if is_in_order and not has_years else exp.maybe_parse(key))
-    elif reference.column.has_figures:
-        ordered.set("this", exp.Anonymous(this="number", expressions=[reference.node]))
-    else:
-        return
-    ordered.set("nulls_first", False)
 
 
 def _as_a_figure(reference: Reference) -> None:
@@ -126,11 +108,9 @@ def _as_a_figure(reference: Reference) -> None:
     elif column.type == "date" and isinstance(user, exp.Sub):
         node.replace(exp.Anonymous(this="julianday", expressions=[node.copy()]))
     elif column.type == "text" and reference.column.has_figures and not column.doubt:
-        is_compared = isinstance(user, exp.GT | exp.GTE | exp.LT | exp.LTE) and not any(
-            side.is_string for side in (user.this, user.expression)
-        )
+        is_compared = isinstance(user, exp.GT | exp.GTE | exp.LT | exp.LTE) and not user.expression.is_string
         if is_compared or isinstance(user, exp.Sub):
-            node.replace(exp.Anonymous(this="number", expressions=[node.copy()]))
+            node.replace(reference.figure_in_text())
 
 
 def _give_cells_as_written(query: ParsedQuery, select: exp.Select) -> None:

@@ -86,7 +86,7 @@ def _typed(reference: Reference, texts: list[str], *, is_ordering: bool) -> tupl
         return (reference.sibling(f"{column.name}_seconds"), figures) if are_bare else (node, texts)
     is_a_figure = is_ordering or (reference.column.has_figures and not cells.keys() >= set(texts))
     if column.type == "text" and are_bare and is_a_figure and not column.doubt:
-        return exp.Anonymous(this="number", expressions=[node]), figures
+        return reference.figure_in_text() if is_ordering else exp.Anonymous(this="number", expressions=[node]), figures
     return node, []
 
 

@@ -8,7 +8,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from strut.base.safe_text import one_line
+from strut.base.safe_text import listed, one_line
 from strut.tables.samples import ColumnSample, TableSample
 from strut.tables.table import QueryError, quoted
 
@@ -25,6 +25,11 @@ class Reference(NamedTuple):
     def sibling(self, name: str) -> exp.Column:
         """Another column of the same table."""
         return exp.column(name, table=self.node.args.get("table"))
+
+    def figure_in_text(self) -> exp.Expr:
+        if len(units := self.column.units) > 1:
+            raise QueryError(f"{self.node.name} mixes {listed(units[:3])}, so its figures can't be compared.")
+        return exp.Anonymous(this="number", expressions=[self.node.copy()])
 
 
 class ParsedQuery:
