@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from strut.base.safe_text import only_if
 from strut.evidence.operator_rows import Row, Source
 from strut.index import Hit, Origin
 from strut.index.storage.document_store import DocumentStore
@@ -134,7 +133,7 @@ def without_repeats(rows: Sequence[Row]) -> list[Row]:
         fresh = tuple(source for source in row.sources if source not in holder)
         if row.text:
             # Words of its own, such as a query's result, say more than its sources do.
-            kept += only_if(row not in kept, row)
+            kept += [] if row in kept else [row]
         elif earlier and fresh and set(kept[earlier[0]].sources) <= set(row.sources):
             whole = tuple(source for source in row.sources if holder.get(source, earlier[0]) == earlier[0])
             kept[earlier[0]] = kept[earlier[0]].but(sources=whole)
