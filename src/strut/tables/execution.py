@@ -1,56 +1,37 @@
-"""Run one statement in SQLite, so that it can only read its tables. This runs in a limited child process."""
+"""Run one statement in SQLite, so that it can only read its tables."""
 
 import math
 import resource
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from strut.base.limited_process import MEGABYTE
 from strut.index.storage.table_store import PREFIX, write_cells
+from strut.tables.bounds import LARGEST_COPIED, LONGEST_VALUE, MOST_CHARACTERS, limits_for
 from strut.tables.functions import add_functions
-from strut.tables.query_text import with_strict_names
-from strut.tables.table import Part, QueryError, Value
-from strut.tables.views import STORED
+from strut.tables.query_text import has_star, names_in, with_strict_names
+from strut.tables.table import READ_ONLY, Parameters, Part, QueryError, Rows, Table, Value
+from strut.tables.views import STORED, creation
 
-LONGEST_VALUE = 100_000_000
-MOST_CHARACTERS = 50_000_000
 DIGITS = 15
 """A float has no more that can be relied on, and so 0.1 + 0.2 is 0.3."""
-READ_ONLY = "A query may only read the tables. Write one SELECT statement."
 
 _UNSAFE_FUNCTIONS = {"load_extension", "fts3_tokenizer", "readfile", "writefile", "edit"}
 
-Parameters = Sequence[Value] | Mapping[str, Value]
 
-
-class Job(NamedTuple):
-    sql: str
-    parameters: Parameters
-    most_rows: int
-    parts: Sequence[Part]
-    creation: Sequence[str]
-    tables: Collection[str]
-    file_megabytes: float
-    """The most that a temporary file may take. With 0 all stays in memory, where a long sort takes twice the time."""
-
-
-class Rows(NamedTuple):
-    columns: list[str]
-    rows: list[list[Value]]
-    is_cut: bool
-
-
-def execute(job: Job) -> Rows:
+def execute(sql: str, tables: Sequence[Table], parameters: Parameters, most_rows: int) -> Rows:
+    """The caller limits its time and memory."""
     connection = sqlite3.connect("file::memory:", isolation_level=None, uri=True)
-    with closing(connection), _files_limited(job.file_megabytes):
+    with closing(connection), _files_limited(limits_for(tables).megabytes):
         try:
-            _prepare(connection, job)
-            if '"' in job.sql:
-                connection.execute(f"EXPLAIN {with_strict_names(job.sql)}", job.parameters).close()
-            return _fetch(connection.execute(job.sql, job.parameters), job.most_rows)
+            hidden = _create(connection, [_numbered(table, at) for at, table in enumerate(tables)], names_in(sql))
+            _restrict(connection, hidden - {table.name.lower() for table in tables})
+            if '"' in sql:
+                connection.execute(f"EXPLAIN {with_strict_names(sql)}", parameters).close()
+            return _fetch(connection.execute(sql, parameters), most_rows)
         except (sqlite3.Error, OverflowError, UnicodeError) as error:
             is_denied = getattr(error, "sqlite_errorcode", 0) in {sqlite3.SQLITE_AUTH, sqlite3.SQLITE_READONLY}
             raise QueryError(READ_ONLY if is_denied or "not authorized" in str(error) else str(error)) from None
@@ -59,7 +40,7 @@ def execute(job: Job) -> Rows:
 @contextmanager
 def _files_limited(megabytes: float) -> Iterator[None]:
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    if megabytes and before[0] == resource.RLIM_INFINITY:
+    if before[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_FSIZE, (int(megabytes * MEGABYTE), before[1]))
     try:
         yield
@@ -67,28 +48,55 @@ def _files_limited(megabytes: float) -> Iterator[None]:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
-def _prepare(connection: sqlite3.Connection, job: Job) -> None:
-    connection.execute(f"PRAGMA temp_store = {'FILE' if job.file_megabytes else 'MEMORY'}")
+def _numbered(table: Table, number: int) -> Table:
+    """A table that is in no database needs an id to set its cells apart."""
+    parts = [replace(part, stored=replace(part.stored, id=number)) if part.cells else part for part in table.parts]
+    return replace(table, parts=parts)
+
+
+def _create(connection: sqlite3.Connection, tables: Sequence[Table], names: list[str]) -> set[str]:
+    """A long table that is read only once is read in place. Returns the index's own tables, if it stays attached."""
+    is_long = sum(table.rows for table in tables) > LARGEST_COPIED
+    is_view = is_long and len(tables) == names.count("select") == names.count(tables[0].name.lower()) == 1
+    # A long sort takes half the time with temporary files.
+    connection.execute(f"PRAGMA temp_store = {'FILE' if is_view else 'MEMORY'}")
     add_functions(connection)
-    for part in job.parts:
+    parts = [part for table in tables for part in table.parts]
+    for part in parts:
         if part.cells:
             write_cells(connection, part.stored, part.cells)
-    database = next((part.database for part in job.parts if part.database), None)
-    hidden = _attach(connection, database, job.parts) if database else set()
+    if database := next((part.database for part in parts if part.database), None):
+        _attach(connection, database, parts)
+    for table in tables:
+        for statement in creation(table, set(names), is_view=is_view, has_star=has_star(names)):
+            connection.execute(statement)
+    if database and is_view:
+        return {name for (name,) in connection.execute(f"SELECT name FROM {STORED}.sqlite_master")}
+    if database:
+        connection.executescript(f"DETACH {STORED}")
+    return set()
+
+
+def _attach(connection: sqlite3.Connection, database: Path, parts: Sequence[Part]) -> None:
+    connection.execute(f"ATTACH ? AS {STORED}", (f"{database.as_uri()}?mode=ro",))
+    connection.execute("BEGIN")
+    stored = {number for (number,) in connection.execute(f"SELECT id FROM {STORED}.sheets")}
+    if any(part.stored.id not in stored for part in parts if part.database):
+        raise QueryError("A file was read again while the query was starting. Run it again.")
+
+
+def _restrict(connection: sqlite3.Connection, hidden: Collection[str]) -> None:
     # SQLite sets these up on first use, with a step that the authorizer would take for a write.
     connection.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')").fetchall()
-    for statement in job.creation:
-        connection.execute(statement)
     connection.execute("PRAGMA query_only = ON")
     connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LONGEST_VALUE)
     connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-    hidden -= {name.lower() for name in job.tables}
 
     def authorize(action: int, first: str | None, second: str | None, schema: str | None, view: str | None) -> int:
         name = (first or "").lower()
         if action == sqlite3.SQLITE_READ:
-            is_internal = name.startswith(("sqlite_", "pragma_", "dbstat")) and name not in job.tables
-            is_allowed = name.startswith(PREFIX) or not (is_internal or schema == STORED or name in hidden)
+            is_internal = name.startswith(("sqlite_", "pragma_")) or name == "dbstat" or name in hidden
+            is_allowed = name.startswith(PREFIX) or not (is_internal or schema == STORED)
         elif action == sqlite3.SQLITE_FUNCTION:
             is_allowed = (second or "").lower() not in _UNSAFE_FUNCTIONS
         else:
@@ -96,16 +104,6 @@ def _prepare(connection: sqlite3.Connection, job: Job) -> None:
         return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY
 
     connection.set_authorizer(authorize)
-
-
-def _attach(connection: sqlite3.Connection, database: Path, parts: Sequence[Part]) -> set[str]:
-    """Returns the names of the index's own tables."""
-    connection.execute(f"ATTACH ? AS {STORED}", (f"{database.as_uri()}?mode=ro",))
-    connection.execute("BEGIN")
-    stored = {number for (number,) in connection.execute(f"SELECT id FROM {STORED}.sheets")}
-    if any(part.stored.id not in stored for part in parts if part.database):
-        raise QueryError("A file was read again while the query was starting. Run it again.")
-    return {name for (name,) in connection.execute(f"SELECT name FROM {STORED}.sqlite_master")}
 
 
 def _fetch(cursor: sqlite3.Cursor, most_rows: int) -> Rows:

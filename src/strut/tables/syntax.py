@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
-from strut.tables.execution import Rows
 from strut.tables.functions import AGGREGATES
-from strut.tables.table import QueryError, Table
+from strut.tables.table import QueryError, Rows, Table
 
 Ask = Callable[[str], Rows]
 """Runs another query on the same tables."""

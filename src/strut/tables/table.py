@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from strut.base.errors import InputError
 from strut.base.safe_text import listed
@@ -15,7 +15,9 @@ from strut.index.storage.table_store import StoredSheet
 
 Kind = Literal["file", "combined", "grid", "documents", "links", "records"]
 Value = str | int | float | None
+Parameters = Sequence[Value] | Mapping[str, Value]
 
+READ_ONLY = "A query may only read the tables. Write one SELECT statement."
 MOST_UNITS_NAMED = 8
 
 _KEYWORDS = frozenset(
@@ -107,6 +109,12 @@ class Table:
     def has_documents(self) -> bool:
         return all(part.stored.description.has_documents for part in self.parts)
 
+    @property
+    def paths(self) -> list[str]:
+        """Of the files that its text is from."""
+        paths = [*(part.path for part in self.parts), *(origin.path for origin in self.origins)]
+        return list(dict.fromkeys(filter(None, paths)))
+
     def column(self, name: str) -> Column | None:
         wanted = name.lower()
         by_label = (column for column in self.columns if column.label.lower() == wanted)
@@ -117,15 +125,21 @@ class Table:
         return replace(self, conditions=(*self.conditions, condition))
 
 
+class Rows(NamedTuple):
+    columns: list[str]
+    rows: list[list[Value]]
+    is_cut: bool
+
+
 @dataclass(frozen=True)
 class Result:
     columns: list[str]
     rows: list[list[Value]]
     is_cut: bool
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
     """Those of the tables and columns that the query used."""
-    tables: Sequence[Table]
-    sources: Mapping[str, Sequence[int]]
+    tables: Sequence[Table] = ()
+    sources: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """By table, the `rowid` of the first rows behind the result, if they were asked for."""
     is_row_for_row: bool = False
     """Each of its first rows comes from the source at the same position."""

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 
 from strut.index.text.terms import STOP_WORDS
+from strut.tables.bounds import LARGEST_COPIED
 from strut.tables.functions import fold
-from strut.tables.query import LARGEST_COPIED, run_query
+from strut.tables.query import run_query
 from strut.tables.table import Column, Table, Value, literal, quoted
 
 MOST_CANDIDATES = 2000

@@ -28,6 +28,7 @@ def masked_sheet(sheet: Sheet, masker: Masker) -> Sheet:
         blocks=blocks,
         name=masker.text(sheet.name),
         title=masker.text(sheet.title),
+        notes=[masker.text(note) for note in sheet.notes],
         groups={at: masker.text(group) for at, group in sheet.groups.items()},
     )
 

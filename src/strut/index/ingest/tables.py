@@ -17,8 +17,10 @@ from strut.index.sheets.typed_sheet import TypedSheet, typed
 from strut.index.text.numbers_and_dates import as_date
 
 MOST_SEARCHABLE_ROWS = 5000
-"""A longer table is only queried, unless it has a column of prose."""
+"""A longer table is only queried, unless it has prose."""
+MOST_ROWS_WITH_PROSE = 50_000
 WORDS_OF_PROSE = 8
+SHARE_OF_PROSE = 2 / 3
 MOST_EXPANSION = 300
 """A survey with long questions for column names, and digits for answers, comes to about 100."""
 
@@ -93,12 +95,14 @@ def _sheet_of(grid: Grid) -> Sheet:
 
 
 def _has_prose(sheet: Sheet) -> bool:
+    """Whether it is a collection of texts, or a table of moderate length with a column of them."""
     blocks = sheet.blocks[:: len(sheet.blocks) // 5 + 1]
     rows = sum(len(block.first_lines) for block in blocks)
-    texts = ("".join(block.text(at) for block in blocks) for at in range(len(sheet.header)) if at not in sheet.lists)
+    texts = ["".join(block.text(at) for block in blocks) for at in range(len(sheet.header)) if at not in sheet.lists]
     # Chinese and Japanese have no spaces, and about two characters to a word.
-    words = (text.count(" ") + (len(text.encode()) - len(text)) // 4 for text in texts)
-    return any(count >= WORDS_OF_PROSE * rows for count in words)
+    prose = [text for text in texts if text.count(" ") + (len(text.encode()) - len(text)) // 4 >= WORDS_OF_PROSE * rows]
+    is_mostly_prose = sum(map(len, prose)) >= SHARE_OF_PROSE * sum(map(len, texts))
+    return bool(prose) and (is_mostly_prose or len(sheet) <= MOST_ROWS_WITH_PROSE)
 
 
 def _record(header: Sequence[str], types: Sequence[ColumnType], cells: Sequence[str]) -> Mapping[str, object]:

@@ -4,10 +4,11 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import dropwhile, islice, pairwise
 from pathlib import PurePath
 
 from strut.base.decoding import decode
+from strut.base.errors import Unreadable
 from strut.index.documents import Problem
 from strut.index.readers.csv_rows import Grouped, RowReader
 from strut.index.sheets.cells import figure_in, is_empty, moment_in
@@ -16,25 +17,30 @@ from strut.index.sheets.sheet import BETWEEN, Block, Sheet, packed
 
 LAYOUT_ROWS = 5000
 """Tables are looked for in this many rows. Any that follow belong to the last of them."""
+FREE_CELLS, MOST_CELLS_PER_BYTE = 1_000_000, 5
+"""Short rows are filled up to the length of the longest."""
 
 _NOT_DATA = re.compile(r"sep=.?|```\w*")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
     reader = RowReader(decode(data))
-    rows = [row for row in islice(reader.rows(), LAYOUT_ROWS) if not _NOT_DATA.fullmatch("".join(row.cells))]
-    regions = find_layout(rows, is_whole=reader.is_done).regions
+    start = dropwhile(lambda row: not any(row.cells), reader.rows())
+    rows = [row for row in islice(start, LAYOUT_ROWS) if not _NOT_DATA.fullmatch("".join(row.cells))]
+    if len(rows) * max((len(row.cells) for row in rows), default=0) > FREE_CELLS + MOST_CELLS_PER_BYTE * len(data):
+        raise Unreadable("a few of its rows have far more cells than the rest")
+    regions, sheets, problems = find_layout(rows, is_whole=reader.is_done).regions, [], []
     for region in regions:
-        is_whole = reader.is_done or region is not regions[-1]
         shape = _Shape(region)
         region.body = list(filter(shape.fits, region.body))
-        sheet = region.sheet(is_whole=is_whole)
-        blocks = sheet.blocks if is_whole else [*sheet.blocks, *_rest(reader, region, shape)]
-        yield from shape.problems
-        yield replace(sheet, blocks=blocks, decimal="" if reader.delimiter == ";" else ".")
-    yield from reader.problems
-    if not reader.is_done:
-        yield Problem(f"its first {LAYOUT_ROWS:,} lines have no table")
+        if reader.is_done or region is not regions[-1]:
+            sheets.append(region.sheet())
+        else:
+            rest, first = list(_rest(reader, region, shape)), region.sheet(is_whole=False)
+            sheets.append(replace(first, blocks=[*first.blocks, *rest]))
+        problems += shape.problems
+    yield from problems + reader.problems
+    yield from (replace(sheet, decimal="" if reader.delimiter == ";" else ".") for sheet in sheets)
 
 
 class _Shape:
@@ -72,7 +78,8 @@ def _rest(reader: RowReader, region: Region, shape: _Shape) -> Iterator[Block]:
         gaps = {row.lines for above, row in pairwise(rows) if not any(above.cells)}
         rows = [row for row in rows if any(row.cells) and row.cells not in names and shape.fits(row)]
         if reader.is_done:
-            del rows[len(rows) - len(footnotes_of(rows, width, gaps)) :]
+            region.footnotes = footnotes_of(rows, width, gaps)
+            del rows[len(rows) - len(region.footnotes) :]
         yield from packed(rows, width)
 
 

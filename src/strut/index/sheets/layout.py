@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise, zip_longest
+from textwrap import shorten
 from typing import NamedTuple
 
+from strut.base.safe_text import one_line, only_if
 from strut.index.documents import Lines
 from strut.index.readers.table_shape import Spanned, looks_like_header
 from strut.index.sheets.cells import figure_in, is_empty, moment_in
@@ -43,6 +45,7 @@ class Region:
     units: dict[int, str] = field(default_factory=dict)
     after_gap: set[Lines] = field(default_factory=set)
     """The rows that follow an empty one."""
+    footnotes: Sequence[Row] = ()
 
     def figure_columns(self) -> set[int]:
         return _figure_columns(self.body)
@@ -65,10 +68,13 @@ class Region:
         return Sheet(
             distinct_names(header),
             packed([(own, row.lines) for own, row in zip(cells, rows, strict=True)], len(header)),
-            title=" ".join(" ".join(cell for row in self.titles for cell in row.filled).split())[:LONGEST_TITLE],
+            title=_summary(self.titles),
             groups={to: groups[at] for to, at in enumerate(kept) if groups[at]},
             units={to: self.units[at] for to, at in enumerate(kept) if at in self.units},
-            notes=[] if self.header else ["No row names the columns, so they are numbered."],
+            notes=[
+                *only_if(not self.header, "No row names the columns, so they are numbered."),
+                *_about(self.footnotes),
+            ],
         )
 
     def _sections(self) -> dict[Lines, str]:
@@ -102,8 +108,9 @@ def find_layout(rows: Sequence[Row], *, is_whole: bool = True) -> Layout:
             ]
         regions = list(_stacked(part, columns, layout.loose))
         for region in regions if is_whole else regions[:-1]:
-            layout.loose.extend(footnotes := footnotes_of(region.body, len(columns), region.after_gap))
-            del region.body[len(region.body) - len(footnotes) :]
+            region.footnotes = footnotes_of(region.body, len(columns), region.after_gap)
+            del region.body[len(region.body) - len(region.footnotes) :]
+            layout.loose.extend(region.footnotes)
         layout.regions.extend(regions)
     return layout
 
@@ -117,6 +124,16 @@ def footnotes_of(rows: Sequence[Row], width: int, after_gap: set[Lines]) -> Sequ
         if not _is_figure(row.filled[0]) and (row.lines in after_gap or is_short or _FOOTNOTE.match(row.filled[0])):
             return rows[start:]
     return []
+
+
+def _about(footnotes: Sequence[Row]) -> list[str]:
+    """A footnote may say what the figures mean, and a record that was taken for one should not vanish."""
+    return only_if(footnotes, f"Below the table, and no part of it: “{_summary(footnotes)}”")
+
+
+def _summary(rows: Sequence[Row]) -> str:
+    """Cut between words, so that what is left of a secret is still known as one."""
+    return shorten(one_line(" ".join(cell for row in rows for cell in row.filled)), LONGEST_TITLE, placeholder="…")
 
 
 def _is_band(row: Row) -> bool:
@@ -161,7 +178,7 @@ def _stacked(rows: Sequence[Row], columns: range, loose: list[Row]) -> Iterator[
     region: Region | None = None
     waiting: list[list[Row]] = []
     for number, (run, width) in enumerate(zip(runs, widths, strict=True)):
-        is_details = region is None and number + 1 < len(runs) and _is_details(run, width, widest)
+        is_details = region is None and widest > 1 and number + 1 < len(runs) and _is_details(run, width, widest)
         if (width == 1 and widest > 1) or is_details:
             waiting.append(run)
             continue

@@ -1,8 +1,9 @@
 """Find the rows that are totals, subtotals or averages of others. A label suggests one, and its arithmetic decides."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from strut.base.safe_text import counted, listed, one_line
@@ -14,6 +15,8 @@ ROUNDING = 0.005
 """The share by which a labelled total may differ from the sum of rounded figures."""
 NESTED = 30
 """How many subtotals a total may cover, unless it covers all."""
+MOST_MISSES = 50
+"""A label that has failed to add up this often is a name, and is not tried again."""
 NAMED = 5
 
 _WORDS = (
@@ -21,7 +24,9 @@ _WORDS = (
     "|итого|всего|[合总總小][计計]|[합소]계"
 )
 _TOTAL = re.compile(rf"\W*(?:{_WORDS})\W*", re.IGNORECASE)
+_HAS_TOTAL = re.compile(rf"\b(?:{_WORDS})\b", re.IGNORECASE)
 _MENTIONS_TOTAL = re.compile(rf"\b(?:{_WORDS}|overall|all|career|combined|average|avg|mean)\b", re.IGNORECASE)
+_ONLY_TOTALS = ("sub", "grand", "zwischen", "sous")
 _AVERAGE = re.compile(r"\b(?:average|avg|mean)\b", re.IGNORECASE)
 _YEAR = re.compile(r"1[6-9]\d\d|20\d\d")
 LONGEST_LABEL = 50
@@ -40,53 +45,73 @@ class Totals(NamedTuple):
 
 
 def find_totals(sheet: Sheet, types: Sequence[ColumnType]) -> Totals:
-    measures = [at for at, column in enumerate(types) if column.name in NUMBERS and not _has_years(column)]
+    numbers = [at for at, column in enumerate(types) if column.name in NUMBERS]
+    measures = [at for at in numbers if not _is_year_or_serial(types[at])] or numbers
     if len(sheet) < 2 or not measures or not (candidates := list(_candidates(sheet, types, measures))):
         return Totals(set(), [])
     sums = _Sums(sheet, types, measures, candidates)
-    totals = [candidate for candidate in candidates if sums.is_total(candidate)]
-    others = [item for item in candidates if _TOTAL.fullmatch(item.label) and not sums.is_left_out(item.row)]
-    if len(others) > max(2, len(totals)):
-        # It is a name, such as a supplier's, and among many rows a few will add up by chance.
-        totals, others = [item for item in totals if item.row == len(sheet) - 1 and sums.covers_all(item)], []
-    wrong = [candidate for candidate in others if sums.could_be_total(candidate)]
-    kept = [candidate for candidate in others if candidate not in wrong]
+    totals, others = _by_arithmetic(candidates, sums, len(sheet) - 1)
+    has_subtotals = sum(bool(total.label) for total in totals) > 1
+    wrong = [candidate for candidate in others if sums.could_be_total(candidate, has_subtotals=has_subtotals)]
+    left_out = {candidate.row for candidate in totals + wrong}
+    kept = [candidate for candidate in others if candidate.row not in left_out]
     notes = [f"Left out as a total of other rows: {_places(sheet, totals)}."] if totals else []
     if wrong:
         notes.append(f"Left out as a total, though the other rows do not add up to it: {_places(sheet, wrong)}.")
     if kept:
         notes.append(f"Kept as a record, since it is not the sum of other rows: {_places(sheet, kept)}.")
-    return Totals({candidate.row for candidate in totals + wrong}, notes)
+    return Totals(left_out, notes)
 
 
-def _has_years(column: ColumnType) -> bool:
-    years = sum(_YEAR.fullmatch(cell) is not None for cell in column.examples)
+def _by_arithmetic(
+    candidates: Sequence[_Candidate], sums: "_Sums", last: int
+) -> tuple[list[_Candidate], list[_Candidate]]:
+    """The rows that add up, and those that are called totals and don't.
+
+    A label that mostly fails is a name, such as a supplier's, and among its many rows a few may add up by chance.
+    """
+    totals, others, misses = [], [], Counter[str]()
+    for candidate in candidates:
+        if (misses[candidate.label] < MOST_MISSES or candidate.row == last) and sums.is_total(candidate):
+            totals.append(candidate)
+        elif candidate.label or candidate.row != last:
+            others.append(candidate)
+            misses[candidate.label] += 1
+    hits = Counter(total.label for total in totals)
+    # With no label to go by, one row that adds up in the middle of a table is chance too.
+    misses[""] += 2 * (hits[""] == 1)
+    names = {label for label, count in misses.items() if count > max(2 if label else 0, hits[label])}
+    return (
+        [total for total in totals if total.label not in names or (total.row == last and sums.covers_all(total))],
+        [other for other in others if other.label not in names and _HAS_TOTAL.search(other.label)],
+    )
+
+
+def _is_year_or_serial(column: ColumnType) -> bool:
     figures = [cell for cell in column.examples if cell[:1].isdigit()]
-    return years == len(figures) > 1 and not all(cell.endswith("0") for cell in figures)
+    is_years = all(map(_YEAR.fullmatch, figures)) and not all(cell.endswith("0") for cell in figures)
+    return len(figures) > 1 and (is_years or figures == ["1", "2", "3"])
 
 
 def _candidates(sheet: Sheet, types: Sequence[ColumnType], measures: Sequence[int]) -> Iterator[_Candidate]:
-    """The rows with a telling label or with none, and the last. A long table that has subtotals has one at an end."""
+    """The rows with a telling label or with none, and the last. A long table that has subtotals has one near an end."""
     labels = [at for at, column in enumerate(types) if at not in measures and 2 * column.filled > len(sheet)]
+    last, start, ends = len(sheet) - 1, 0, [sheet.blocks[0], sheet.blocks[-1]]
+    marked = [at for at in range(len(types)) if any(_MENTIONS_TOTAL.search(block.text(at)) for block in ends)]
+    words = {(at, word.lower()) for at in marked for block in ends for word in _HAS_TOTAL.findall(block.text(at))}
+    for block in sheet.blocks:
+        if block in ends or any(word in block.text(at).lower() for at, word in words):
+            for row, (cells, line) in enumerate(_rows(block, len(types)), start):
+                short = (cells[at] for at in marked if len(cells[at]) <= LONGEST_LABEL)
+                label = min(filter(_MENTIONS_TOTAL.search, short), key=len, default="")
+                is_bare = bool(labels) and not any(map(cells.__getitem__, labels))
+                if label or is_bare or (row == last and len(sheet.blocks) == 1):
+                    yield _Candidate(row, line, cells, label)
+        start += len(block.first_lines)
 
-    def among(block: Block, start: int) -> list[_Candidate]:
-        marked = [at for at in range(len(types)) if _MENTIONS_TOTAL.search(block.text(at))]
-        columns = [block.cells(at) for at in range(len(types))]
-        found = []
-        for offset, cells in enumerate(zip(*columns, strict=True)):
-            short = (cells[at] for at in marked if len(cells[at]) <= LONGEST_LABEL)
-            label = min(filter(_MENTIONS_TOTAL.search, short), key=len, default="")
-            is_bare = bool(labels) and not any(map(cells.__getitem__, labels))
-            if label or is_bare or (start + offset == rows - 1 and len(sheet.blocks) == 1):
-                found.append(_Candidate(start + offset, block.first_lines[offset], cells, label))
-        return found
 
-    rows = len(sheet)
-    starts = [0, *accumulate(len(block.first_lines) for block in sheet.blocks)]
-    if len(sheet.blocks) <= 2 or among(sheet.blocks[0], 0):
-        yield from chain.from_iterable(map(among, sheet.blocks, starts))
-    else:
-        yield from among(sheet.blocks[-1], starts[-2])
+def _rows(block: Block, width: int) -> Iterator[tuple[Sequence[str], int]]:
+    return zip(zip(*map(block.cells, range(width)), strict=True), block.first_lines, strict=True)
 
 
 class _Sums:
@@ -112,9 +137,6 @@ class _Sums:
         """For the top and each total so far: the rows before it, and their sums."""
         self._is_grand: set[int] = set()
 
-    def is_left_out(self, row: int) -> bool:
-        return row in self._left_out
-
     def covers_all(self, candidate: _Candidate) -> bool:
         return candidate.row in self._is_grand
 
@@ -123,7 +145,8 @@ class _Sums:
         count, above = row - len(self._left_out), _less(self._before[row], self._removed)
         ranges = [(count - start, _less(above, sums)) for start, sums in self._starts[:1] + self._starts[-NESTED:]]
         if candidate.label:
-            ranges += [(end - row - 1, self._between(row + 1, end)) for end in (self._next[row], self._rows)]
+            ends = [end for end in (self._next[row], self._rows) if end > row + 2]
+            ranges += [(end - row - 1, self._between(row + 1, end)) for end in ends]
         fits = [self._fits(candidate, own, *covered) for covered in ranges]
         if not any(fits):
             return False
@@ -134,7 +157,7 @@ class _Sums:
         self._starts.append((count, above))
         return True
 
-    def could_be_total(self, candidate: _Candidate) -> bool:
+    def could_be_total(self, candidate: _Candidate, *, has_subtotals: bool) -> bool:
         """Whether a row that is called a total has nothing of a record, and figures too large for one."""
         row, own = candidate.row, self._between(candidate.row, candidate.row + 1)
         if not any(own):
@@ -142,28 +165,27 @@ class _Sums:
         others = _less(_less(self._before[self._rows], self._removed), own)
         is_large = [abs(value) >= 0.6 * abs(rest) for value, rest in zip(own, others, strict=True) if value]
         is_at_end = row == 0 or all(later in self._left_out for later in range(row + 1, self._rows))
-        is_subtotal = candidate.label.lower().startswith(("sub", "grand", "zwischen", "sous"))
-        return is_subtotal or (is_at_end and not self._own_cells(candidate) and 2 * sum(is_large) >= len(is_large))
+        is_alone = _TOTAL.fullmatch(candidate.label) and is_at_end and 2 * sum(is_large) >= len(is_large)
+        is_explicit = _TOTAL.fullmatch(candidate.label) and candidate.label.lower().startswith(_ONLY_TOTALS)
+        return bool(is_explicit or ((is_alone or has_subtotals) and not self._own_cells(candidate)))
 
     def _fits(self, candidate: _Candidate, own: Sequence[float], rows: int, sums: Sequence[float]) -> bool:
-        if rows < 1:
+        is_average, is_called_total = _AVERAGE.search(candidate.label), _HAS_TOTAL.search(candidate.label)
+        # One row is evidence of its total only where the table ends, or has other totals.
+        is_one_enough = is_called_total and (candidate.row == self._rows - 1 or len(self._labelled) > 1)
+        has_own_cells = bool(self._own_cells(candidate))
+        if rows < (1 if is_one_enough else 2):
             return False
-        if _AVERAGE.search(candidate.label):
-            sums = [total / rows for total in sums]
-        margin = ROUNDING if candidate.label else 1e-9
-        equal = sum(
-            value != 0 and abs(value - total) <= margin * abs(value) for value, total in zip(own, sums, strict=True)
-        )
-        own_cells = self._own_cells(candidate)
-        if _TOTAL.fullmatch(candidate.label) or (candidate.label and not own_cells):
-            return equal > (0 if rows > 1 or not own_cells else 1) and (rows > 1 or self._is_last_of_group(candidate))
-        if not own_cells:
-            return equal > 0 and rows > 1 and 2 * equal >= sum(map(bool, own))
-        return equal > 1 and rows > (1 if candidate.label else 3) and 2 * equal > sum(map(bool, own))
-
-    def _is_last_of_group(self, candidate: _Candidate) -> bool:
-        """One row is evidence of its total only where the table ends, or has other totals."""
-        return candidate.row == self._rows - 1 or len(self._labelled) > 1
+        margin = ROUNDING if is_average or is_called_total else 1e-9
+        pairs = [
+            (value, total / rows if is_average else total) for value, total in zip(own, sums, strict=True) if value
+        ]
+        equal = sum(abs(value - total) <= margin * abs(value) for value, total in pairs)
+        if is_called_total and not has_own_cells:
+            return equal > 0
+        if not has_own_cells or _TOTAL.fullmatch(candidate.label) or (is_called_total and rows > 1):
+            return equal > 0 and 2 * equal >= len(pairs)
+        return equal > 1 and rows > (1 if candidate.label else 3) and 2 * equal > len(pairs)
 
     def _own_cells(self, candidate: _Candidate) -> list[str]:
         """What it has, besides its label, in the columns that describe nearly every record."""

@@ -10,6 +10,7 @@ from strut.base.errors import InputError
 from strut.index.corpora import Corpora
 from strut.index.results import Passage
 from strut.index.storage.passages import load_hits
+from strut.index.storage.row_passages import is_current_row
 
 _CHASH = re.compile(r"(?:chash:)?([0-9a-f]{8,64})(?::(\d{1,9})-(\d{1,9}))?")
 MOST_COPIES = 50
@@ -48,7 +49,9 @@ class Citations:
             raise InputError(
                 f"The span {parsed[2]}-{parsed[3]} is not within the passage's {len(best.text)} characters."
             )
-        return best
+        with self._index.read() as connection:
+            is_row = not indexed and is_current_row(connection, self._corpora.all(), best)
+        return replace(best, stale=False) if is_row else best
 
     def _indexed(self, prefix: str) -> list[Passage]:
         bounds = [bytes.fromhex(prefix.ljust(64, digit)) for digit in "0f"]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from strut.base.database import JSON_LIST, Database
 from strut.index.catalog.model_extracted_metadata import ExtractedAspects
 from strut.index.corpora import Corpora
+from strut.index.storage import table_store
 from strut.index.storage.citations import Citations
 from strut.index.storage.index_db import Batch, IndexDatabase
 
@@ -41,10 +42,13 @@ class Eraser:
         return StoredTraces(documents, len(citations), len(self._links(wanted)))
 
     def texts(self, wanted: Wanted) -> Iterator[tuple[str, str]]:
-        """Each stored chunk of those files, old versions included, after its file's path."""
+        """Each stored chunk of those files and the rows of their long tables, old versions included, after its file's path."""
         query = "SELECT text FROM chunks JOIN documents ON documents.id = document WHERE corpus = ? AND file = ?"
         for corpus, file, path in self._files(wanted):
             yield from ((path, text) for text in self._store.database.column(query, corpus, file))
+            with self._store.database.read() as connection:
+                cells = list(table_store.texts(connection, corpus, file))
+            yield from ((path, text) for text in cells)
         yield from ((passage["path"], passage["text"]) for passage in self._cited(wanted))
 
     def moved_from(self, workspace: Path) -> set[str]:

@@ -225,14 +225,17 @@ class IndexDatabase:
                 connection.execute("REPLACE INTO facts VALUES (?, ?)", (f"unread {corpus}", value))
 
     def unread(self, corpus: str) -> list[Unread]:
-        query = """SELECT name, json_extract(problems, '$[0]'),
+        query = """SELECT name, problems,
                           EXISTS (SELECT 1 FROM documents WHERE corpus = files.corpus AND file = files.name)
                    FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"""
         rows = self.database.rows(query, corpus, json.dumps([EMPTY]))
         passed_over = json.loads(self.fact(f"unread {corpus}") or "{}")
         return [
             *(Unread(corpus, file, reason, is_whole=True) for file, reason in passed_over.items()),
-            *(Unread(corpus, file, reason, is_whole=not has_text) for file, reason, has_text in rows),
+            *(
+                Unread(corpus, file, _first_of(json.loads(found)), is_whole=not has_text)
+                for file, found, has_text in rows
+            ),
         ]
 
     def commit(self, corpus: str, batch: Batch) -> None:
@@ -278,6 +281,10 @@ def _title_sidecars(connection: sqlite3.Connection, corpus: str) -> None:
     for document, file, title in connection.execute(query, (corpus,)).fetchall():
         if title != titles.get(file, file):
             connection.execute("UPDATE documents SET title = ? WHERE id = ?", (titles.get(file, file), document))
+
+
+def _first_of(problems: Sequence[str]) -> str:
+    return problems[0] + ("; `strut index` lists more" if len(problems) > 1 else "")
 
 
 def _known_vectors(connection: sqlite3.Connection, documents: Sequence[NewDocument]) -> dict[bytes, bytes | None]:

@@ -16,7 +16,8 @@ from strut.index.documents import Lines
 from strut.index.sheets.column_types import ColumnType
 from strut.index.sheets.typed_sheet import TypedSheet
 
-PREFIX = "_strut_"
+PREFIX = "strut$"
+"""Begins the names that no query may use."""
 MOST_COLUMNS = 1024
 ROWS_PER_TABLE = 2**32
 """A row's id is its table's id times this, and its own number."""
@@ -60,6 +61,10 @@ class StoredSheet:
     @property
     def base(self) -> int:
         return self.id * ROWS_PER_TABLE
+
+    @property
+    def cells(self) -> str:
+        return ", ".join(f"c{at}" for at in range(len(self.description.header)))
 
     @property
     def line(self) -> str:
@@ -131,20 +136,27 @@ def write_cells(connection: sqlite3.Connection, stored: StoredSheet, table: Type
     connection.execute(f"DELETE FROM {stored.store} WHERE id = ?", (stored.base,))
 
 
-def stored_sheets(connection: sqlite3.Connection, corpora: Sequence[str]) -> list[StoredSheet]:
-    query = f"SELECT id, corpus, file, description FROM sheets WHERE corpus IN {JSON_LIST} ORDER BY corpus, file, id"
-    rows = connection.execute(query, (json.dumps(corpora),))
-    return [StoredSheet(number, corpus, file, _description(text)) for number, corpus, file, text in rows]
+def stored_sheets(connection: sqlite3.Connection, corpora: Sequence[str], file: str | None = None) -> list[StoredSheet]:
+    query = f"""SELECT id, corpus, file, description FROM sheets
+                WHERE corpus IN {JSON_LIST} AND {"? IS NULL" if file is None else "file = ?"} ORDER BY corpus, file, id"""
+    rows = connection.execute(query, (json.dumps(corpora), file))
+    return [StoredSheet(number, corpus, name, _description(text)) for number, corpus, name, text in rows]
 
 
 def read_rows(connection: sqlite3.Connection, stored: StoredSheet, numbers: Sequence[int]) -> dict[int, StoredRow]:
     """By their numbers, which count from 1."""
-    cells = ", ".join(f"c{at}" for at in range(len(stored.description.header)))
-    query = f"SELECT id, {stored.line}, last_line, page, document, {cells} FROM {stored.store} WHERE id IN {JSON_LIST}"
-    rows = connection.execute(query, (json.dumps([stored.base + number for number in numbers]),))
+    return _rows(connection, stored, f"id IN {JSON_LIST}", json.dumps([stored.base + number for number in numbers]))
+
+
+def rows_at(connection: sqlite3.Connection, stored: StoredSheet, line: int) -> list[StoredRow]:
+    return list(_rows(connection, stored, f"{stored.condition} AND {stored.line} = ?", line).values())
+
+
+def _rows(connection: sqlite3.Connection, stored: StoredSheet, condition: str, value: object) -> dict[int, StoredRow]:
+    query = f"SELECT id, {stored.line}, last_line, page, document, {stored.cells} FROM {stored.store} WHERE {condition}"
     return {
-        number - stored.base: StoredRow((line, last_line or line), page, document or stored.description.document, own)
-        for number, line, last_line, page, document, *own in rows
+        number - stored.base: StoredRow((line, last_line or line), page, document or stored.description.document, cells)
+        for number, line, last_line, page, document, *cells in connection.execute(query, (value,))
     }
 
 
@@ -161,11 +173,10 @@ def delete(connection: sqlite3.Connection, corpus: str | None = None, files: Seq
 
 
 def texts(connection: sqlite3.Connection, corpus: str, file: str | None = None) -> Iterator[str]:
-    """The stored cells of a corpus or of one file, a row to a line, in pieces."""
-    for stored in stored_sheets(connection, [corpus]):
-        if file in {None, stored.file}:
-            cells = ", ".join(f"c{at}" for at in range(len(stored.description.header)))
-            cursor = connection.execute(f"SELECT {cells} FROM {stored.store} WHERE {stored.condition}")
+    """Of a corpus or of one file: the rows that are in no chunk, a row to a line, in pieces."""
+    for stored in stored_sheets(connection, [corpus], file):
+        if not stored.description.has_documents and stored.description.document is None:
+            cursor = connection.execute(f"SELECT {stored.cells} FROM {stored.store} WHERE {stored.condition}")
             while rows := cursor.fetchmany(1000):
                 yield "\n".join(map("\t".join, rows))
 

@@ -75,6 +75,8 @@ class AffectedRuns:
             return RunVerdict(f"every agent is shown {GUIDANCE_FILE}", False)
         if sources.had_planner and self._in_scope(sources):
             return RunVerdict("its plan was written from the aspects of the whole corpus", False)
+        if sources.had_failed_query and self._in_scope(sources):
+            return RunVerdict("the error of a query may quote it", False)
         return None
 
     def _could_mean_a_target(self, word: str) -> bool:

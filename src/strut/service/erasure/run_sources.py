@@ -8,6 +8,7 @@ from typing import Any
 from strut.answering.research import Research
 from strut.journal import Journal, events
 from strut.operators import OPERATORS
+from strut.operators.sql import Sql
 from strut.plans.bundling import BUNDLE
 from strut.plans.validation import SCOPE
 
@@ -48,6 +49,8 @@ class RunSources:
     had_agent: bool = False
     had_planner: bool = False
     """The planner is shown aspects of every document in scope, and not where they are from."""
+    had_failed_query: bool = False
+    """Its message may quote a column's name or cell, and not say where that is from."""
     corpora: set[str] = field(default_factory=set)
 
 
@@ -79,6 +82,8 @@ def sources_of(journal: Journal, run: str) -> RunSources:  # noqa: C901 - a case
                 _add_result(sources, tools[event.call], event.result, opaque.get(event.call))
             case events.StepFinished():
                 sources.paths.update(_absolute_paths(event.output))
+            case events.CallFailed() if tools.get(event.call) == Sql.name:
+                sources.had_failed_query = True
             case events.StepFailed() | events.CallFailed():
                 sources.other_texts.append(event.failure.message)
     return sources

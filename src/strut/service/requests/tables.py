@@ -56,6 +56,8 @@ class RunSql(BlockingRequest["QueryResult"]):
             for item in knowledge.unread(corpora)
             if (item.corpus, item.file) in files or (is_of_many and item.is_whole)
         ]
+        # A column that is in doubt has its own note, if the query uses it.
+        unread = [item for item in unread if not item.reason.startswith("column ")]
         notes = [f"{item.file}{' was not read' * item.is_whole}: {item.reason}." for item in unread[:MOST_UNREAD]]
         return QueryResult(result.columns, result.rows, [*result.notes, *notes])
 
