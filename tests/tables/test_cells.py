@@ -15,7 +15,7 @@ FIGURES = {
 
 
 def test_a_figure_is_read_with_its_sign_scale_and_unit():
-    assert {cell: figure_in(cell)[:2] for cell in FIGURES} == FIGURES
+    assert {cell: (figure_in(cell) or ())[:2] for cell in FIGURES} == FIGURES
 
 
 def test_what_only_has_digits_is_no_figure():

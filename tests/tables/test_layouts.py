@@ -12,14 +12,14 @@ RECORDS = [dict(zip(HEADER, row, strict=True)) for row in (ROPE, HOOK)]
 CLEAN = "item,day,amount\nrope,2024-02-01,1234.5\nhook,2024-02-25,-20\n"
 SAVED = {
     "title.csv": "Costs,,\nExported by:,Ada,\n,,\n" + CLEAN + "\nSource: the ledger\n",
-    "german.csv": "sep=;\nitem;day;amount\nrope;01.02.2024;1.234,50 €\n\nhook;25.02.2024;20,00- €\n".replace("20,00- €", "-20 €"),
+    "german.csv": "sep=;\nitem;day;amount\nrope;01.02.2024;1.234,50 €\n\nhook;25.02.2024;-20 €\n",
     "accounts.tsv": "item\tday\tamount\nrope\t2/1/2024\t$1,234.50\nhook\t2/25/2024\t($20.00)\n".encode("utf-16"),
     "groups.csv": ",Payment,\n" + CLEAN,
     "units.csv": CLEAN.replace("\n", "\n,-,$\n", 1),
     "pages.csv": CLEAN.replace("hook", "item,day,amount\nhook"),
     "spaced.csv": CLEAN.replace("\n", "\r\r\n"),
     "quote.csv": CLEAN.replace("rope", '"rope'),
-    "quotes.csv": CLEAN.replace("rope", '"rope').replace("hook", 'hook"').replace('hook"', '"hook"'),
+    "quotes.csv": CLEAN.replace("rope", '"rope').replace("hook", '"hook"'),
     "array.json": "// costs\n" + json.dumps(RECORDS, indent=2).replace("}\n]", "},\n]"),
     "wrapped.json": json.dumps({"ok": True, "data": {"costs": RECORDS}}),
     "lines.json": "\n".join(map(json.dumps, RECORDS)),

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from strut import InputError
+from strut import RunStopped
+from strut.index.ingest import tables
 from tests.mcp_server.test_server import calling, with_client
 from tests.support.fake_secrets import noise, stored, tokens
 from tests.support.files import write
@@ -25,15 +26,15 @@ def test_the_commands_list_and_query_tables(cli, workspace):
     assert "may only read" in cli("sql", "DROP TABLE documents").error
 
 
-def test_an_mcp_client_lists_and_queries_tables(strut, workspace):
+def test_an_mcp_client_lists_and_queries_tables(strut):
     read_in(strut, {"costs.csv": COSTS})
 
-    async def use(client):
+    async def talk(client):
         call = calling(client)
-        return await call("tables"), await call("sql", query="SELECT sum(amount) FROM costs")
+        assert (await call("tables"))["tables"][0]["name"] == "costs"
+        assert (await call("sql", query="SELECT sum(amount) FROM costs"))["rows"] == [[30]]
 
-    listed, result = with_client(workspace, use)
-    assert (listed["tables"][0]["name"], result["rows"]) == ("costs", [[30]])
+    with_client(talk)
 
 
 def test_documents_and_links_are_tables(strut, rfcs):
@@ -53,11 +54,12 @@ def test_files_with_the_same_columns_are_one_table_and_each_counts_once(strut):
     assert strut.sql("SELECT _file FROM sales_jan LIMIT 1", corpus="sub").rows == [["sales_jan.csv"]]
 
 
-def test_a_long_table_has_no_document_for_each_row_unless_it_has_prose(strut):
-    prose = (json.dumps({"_id": number, "text": "a b c d e f g h i j"}) for number in range(5001))
+def test_a_long_table_has_no_document_for_each_row_unless_it_has_prose(strut, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_SEARCHABLE_ROWS", 10)
+    prose = (json.dumps({"_id": number, "text": "a b c d e f g h i j"}) for number in range(11))
     assert read_in(strut, {"long.csv": LONG}).added == 1
     assert strut.search("amount")[0].path.endswith("long.csv")
-    assert read_in(strut, {"corpus.jsonl": "\n".join(prose)}, "texts").added == 5001
+    assert read_in(strut, {"corpus.jsonl": "\n".join(prose)}, "texts").added == 11
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,7 @@ def test_a_result_cites_its_rows_until_they_are_forgotten(strut, workspace, name
 def test_a_run_whose_result_has_text_from_a_file_is_erased_with_it(strut, workspace):
     read_in(strut, {"a.csv": "item,amount\n" + "rope,1\n" * 250, "b.csv": "item,amount\nwalrus,1\n"})
     strut.tool("sql", {"query": "SELECT max(item) FROM all_data"})
-    with pytest.raises(InputError, match="walrus"):
+    with pytest.raises(RunStopped, match="walrus"):
         strut.tool("sql", {"query": "SELECT sum(item) FROM b"})
     strut.forget_files("data/b.csv", yes=True)
     assert "walrus" not in stored(workspace)

@@ -15,20 +15,10 @@ from strut.tables.table import AmbiguousColumn, Column, QueryError, Table, quote
 Use = Literal["sum", "arithmetic", "cast", "order", "range", "date"]
 
 _NO_SUMS = {"count", "group_concat", "string_agg", "mode", "json_group_array", "j_s_o_n_array_agg", "json_group_object"}
-_PASSING = (exp.Paren, exp.Distinct, exp.Coalesce, exp.Nullif, exp.Collate, exp.Trim, exp.Lag, exp.Lead)
+_PASSING = (exp.Paren, exp.Distinct, exp.Coalesce, exp.Nullif, exp.Collate, exp.Trim, exp.Lag, exp.Lead, exp.Min, exp.Max)
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs, exp.Round)
 _RANGES = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-_DATE_FUNCTIONS = {
-    "date",
-    "datetime",
-    "julianday",
-    "strftime",
-    "time_to_str",
-    "ts_or_ds_to_timestamp",
-    "month",
-    "day",
-    "quarter",
-}
+_DATE_FUNCTIONS = "date datetime julianday strftime time_to_str ts_or_ds_to_timestamp month day quarter".split()
 _NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*")
 _ISO_START = re.compile(r"\d{4}(?:-\d\d(?:-\d\d.*)?)?")
 
@@ -41,17 +31,12 @@ def check(sql: str, tables: Sequence[Table], ask: Ask) -> None:
                 raise _ambiguous(column)
         return
     for node, column in _resolved(tree, tables):
-        uses = dict(_uses(node))
-        if column.doubt and uses:
-            raise _ambiguous(column)
-        if (
-            column.unit_column
-            and (user := uses.get("sum") or uses.get("order"))
-            and not _has_one_unit(user, node, column, tables, ask)
-        ):
+        uses = list(_uses(node))
+        users = (user for use, user in uses if column.unit_column and use in {"sum", "order"})
+        if (column.doubt and uses) or not all(_has_one_unit(user, node, column, ask) for user in users):
             raise _ambiguous(column)
         if column.filled and column.type not in {*NUMBERS, "boolean"}:
-            _check_text(column, uses)
+            _check_text(column, {use for use, _ in uses})
         if column.filled:
             _check_comparison(node, column)
 
@@ -87,15 +72,23 @@ def _column(table: Table, name: str) -> Column | None:
 
 def _carries(node: exp.Column, alias: exp.Alias, column: Column | None) -> bool:
     """Whether the alias has the column's values, or for mixed units, values in the same units."""
-    if column and column.unit_column and not _mentions_unit(alias, column):
-        return {use for use, _ in _uses(node)} <= {"arithmetic", "cast"} and _top(node).parent is alias
-    return node.parent is alias
+    if column and column.unit_column:
+        return _top(node).parent is alias and not _mentions_unit(alias, column)
+    return node.parent is alias or (node.parent is alias.this and isinstance(node.parent, exp.Min | exp.Max))
 
 
-def _top(node: exp.Expr) -> exp.Expr:
+def _top(node: exp.Expr, *, in_one_row: bool = False) -> exp.Expr:
+    """The largest expression that is made of its value."""
     while node.parent and _passes_value(node):
+        if in_one_row and (is_aggregate(node.parent) or isinstance(node.parent, exp.Distinct)):
+            break
         node = node.parent
     return node
+
+
+def _is_sum(node: exp.Expr | None) -> bool:
+    """Or a mean, a median or the like."""
+    return bool(node and is_aggregate(node) and not isinstance(node, _PASSING) and function_name(node) not in _NO_SUMS)
 
 
 def _passes_value(node: exp.Expr) -> bool:
@@ -103,7 +96,7 @@ def _passes_value(node: exp.Expr) -> bool:
     parent = node.parent
     is_branch = isinstance(parent, exp.If | exp.Case) and node.arg_key in {"true", "false", "default", "ifs"}
     is_number = isinstance(parent, exp.Cast) and not parent.to.is_type(*exp.DataType.TEXT_TYPES)
-    return is_branch or is_number or isinstance(parent, _PASSING + _ARITHMETIC)
+    return is_branch or is_number or _is_sum(parent) or isinstance(parent, _PASSING + _ARITHMETIC)
 
 
 def _uses(node: exp.Expr) -> Iterator[tuple[Use, exp.Expr]]:
@@ -119,36 +112,34 @@ def _uses(node: exp.Expr) -> Iterator[tuple[Use, exp.Expr]]:
             yield "range", parent
         elif function_name(parent) in _DATE_FUNCTIONS:
             yield "date", parent
-        elif is_aggregate(parent) and not isinstance(parent, _PASSING) and function_name(parent) not in _NO_SUMS:
+        elif _is_sum(parent):
             yield "sum", parent
         if not _passes_value(node):
             return
         node = parent
 
 
-def _has_one_unit(user: exp.Expr, node: exp.Column, column: Column, tables: Sequence[Table], ask: Ask) -> bool:
-    """Whether each group of rows has one unit, or the query deals with the units itself."""
-    select, window = node.parent_select, user.find_ancestor(exp.Window, exp.Select)
-    if select is None:
+def _has_one_unit(user: exp.Expr, node: exp.Column, column: Column, ask: Ask) -> bool:
+    """Whether the rows that are added up or ranked together have one unit, or the query deals with the units itself."""
+    if (select := node.parent_select) is None:
         return False
-    order = user.parent if isinstance(user, exp.Ordered) else None
-    own = [user, order, *select.args.get("joins", ()), window if isinstance(window, exp.Window) else None]
-    if any(_mentions_unit(part, column) for part in own if part):
+    window = user.find_ancestor(exp.Window, exp.Select)
+    is_ranking, is_windowed = isinstance(user, exp.Ordered), isinstance(window, exp.Window)
+    telling = [user, *select.args.get("joins", ()), window if is_windowed else None, user.parent if is_ranking else None]
+    if is_ranking and is_grouped(select):
+        telling += [*select.expressions, select.args.get("group")]
+    if any(_mentions_unit(part, column) for part in telling if part):
         return True
-    if isinstance(user, exp.Ordered) and is_grouped(select):
-        return True
-    unit = exp.column(next(iter(column.extras)), node.table or None, quoted=True)
     changed = select.copy()
-    for clause in ("order", "limit", "offset", "having", *(["group"] if isinstance(window, exp.Window) else [])):
+    for clause in ("order", "limit", "offset", "having", *(["group"] if is_ranking or is_windowed else [])):
         changed.set(clause, None)
     # Where the query picks rows inside the sum, as in SUM(CASE ...), only those count.
-    value = node if node.name.lower() in {column.name, column.label.lower()} and not is_aggregate(user) else user.this
-    value = value.expressions[0] if isinstance(value, exp.Distinct) else value
+    value = exp.column(column.name, node.table or None, quoted=True) if is_ranking else _top(node, in_one_row=True)
+    unit = exp.column(next(iter(column.extras)), node.table or None, quoted=True)
     count = f"count(DISTINCT iif(({value.sql('sqlite')}) != 0, {unit.sql('sqlite')}, NULL))"
-    result = answers(select, changed.select(count, dialect="sqlite"), ask)
-    if result is None:
-        narrowing = (part for kind in (exp.Group, exp.EQ) for part in select.root().find_all(kind))
-        return any(_mentions_unit(part, column) for part in narrowing)
+    if (result := answers(select, changed.select(count, dialect="sqlite"), ask)) is None:
+        # The units are not passed on by a subquery, which must then have kept them apart.
+        return any(_mentions_unit(part, column) for part in select.root().find_all(exp.Group, exp.EQ))
     return not result.is_cut and all(row[-1] in {0, 1} for row in result.rows)
 
 
@@ -164,7 +155,7 @@ def _ambiguous(column: Column) -> AmbiguousColumn:
     return AmbiguousColumn(f"{column.warning} So it can't be added up or compared as it is. {advice}")
 
 
-def _check_text(column: Column, uses: dict[Use, exp.Expr]) -> None:
+def _check_text(column: Column, uses: set[Use]) -> None:
     is_computed = "arithmetic" in uses and column.type != "text" and "cast" not in uses
     if "sum" in uses or is_computed:
         name = quoted(column.name)

@@ -54,7 +54,7 @@ class RowReader:
 
     def regular_rows(self) -> Grouped | None:
         """The next piece, if its rows are alike. Otherwise take them with `irregular_rows`."""
-        end = self._line_end(self._offset + PIECE)
+        end = self._piece_end()
         piece = self._text[self._offset : end].removesuffix("\n")
         lines = piece.split("\n")
         if '"' in piece:
@@ -72,7 +72,7 @@ class RowReader:
         return Grouped(cells, self._width, range(self._line - len(lines), self._line))
 
     def irregular_rows(self) -> Iterator[Row]:
-        end, rows = self._line_end(self._offset + PIECE), self.rows()
+        end, rows = self._piece_end(), self.rows()
         while self._offset < end:
             yield next(rows)
 
@@ -97,7 +97,7 @@ class RowReader:
     def _are_rows(self, lines: Sequence[str]) -> bool:
         """Whether a cell of several lines is really rows: each has the table's width, with figures in the same places."""
         rows = [line.replace('"', "").split(self.delimiter) for line in lines if line.strip()]
-        shapes = {tuple(cell.strip()[:1].isdigit() for cell in row) for row in rows}
+        shapes = {tuple(cell.strip(" -+($€£")[:1].isdigit() for cell in row) for row in rows}
         return len(rows) > 1 and len(shapes) == 1 and len(rows[0]) == self._width > 1 and any(shapes.pop())
 
     def _without_a_quote(self, line: str) -> list[str]:
@@ -112,6 +112,10 @@ class RowReader:
         while start < len(self._text):
             taken.append(self._text[start : (start := self._line_end(start))])
             yield taken[-1]
+
+    def _piece_end(self) -> int:
+        """The last piece is never short, so that it has all that follows the table."""
+        return self._line_end(self._offset + PIECE) if self._offset + 2 * PIECE < len(self._text) else len(self._text)
 
     def _line_end(self, start: int) -> int:
         return self._text.find("\n", start) + 1 or len(self._text)

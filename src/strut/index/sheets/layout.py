@@ -225,6 +225,9 @@ def _header_start(rows: Sequence[Row], width: int) -> int:
     start = next(at for at, count in enumerate(counts) if count >= width or count > max(2, width * 0.6))
     while start + 2 < len(rows) and rows[start].filled[0].endswith(":") and not rows[start].filled[-1].endswith(":"):
         start += 1
+    # The first full row may be a record that has more cells than the header.
+    while start and len(rows[start - 1].filled) > 1 and _is_data(rows[start:]) and _is_data(rows[start - 1 :]):
+        start -= 1
     while start and _is_above_columns(rows[start - 1], rows[start:]):
         start -= 1
     return start
@@ -237,7 +240,7 @@ def _is_above_columns(row: Row, below: Sequence[Row]) -> bool:
     if row.filled[0].endswith(":") or not all(_PERIOD.fullmatch(cell) or not _is_figure(cell) for cell in row.filled):
         return False
     if _is_data(below):
-        return len(row.cells) >= len(below[0].cells) and places != [first]
+        return places != [first]
     return places[-1] > first + 1 or (places[0] > first and len(row.cells) > 2)
 
 
