@@ -47,10 +47,16 @@ def with_saved_value(workbook, formula, value):
 
 def ods(name, rows):
     def cell(value):
-        kind = 'office:value-type="string"' if isinstance(value, str) else f'office:value-type="float" office:value="{value}"'
+        kind = (
+            'office:value-type="string"'
+            if isinstance(value, str)
+            else f'office:value-type="float" office:value="{value}"'
+        )
         return f"<table:table-cell {kind}><text:p>{value}</text:p></table:table-cell>"
 
-    spaces = " ".join(f'xmlns:{part}="urn:oasis:names:tc:opendocument:xmlns:{part}:1.0"' for part in ("office", "table", "text"))
+    spaces = " ".join(
+        f'xmlns:{part}="urn:oasis:names:tc:opendocument:xmlns:{part}:1.0"' for part in ("office", "table", "text")
+    )
     body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:

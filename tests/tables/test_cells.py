@@ -5,12 +5,34 @@ from strut.tables.names import column_names
 from tests.support.tables import read_in
 
 FIGURES = {
-    **{"1,234.50": (1234.5, ""), "1,23,456": (123456, ""), "1 234": (1234, ""), "1’234.-": (1234, ""), "１２": (12, "")},
-    **{"−5": (-5, ""), "(45.10)": (-45.1, ""), "$(45)": (-45, "$"), "12-": (-12, ""), "1.5e3": (1500, "")},
-    **{"£16.8M": (16_800_000, "£"), "2 million": (2_000_000, ""), "5m": (5, "m"), "$5m": (5_000_000, "$")},
-    **{"10 EUR": (10, "€"), "$10 CAD": (10, "CAD"), "69.3%": (69.3, "%"), "5 KG": (5, "kg"), "14 days": (14, "day")},
-    **{"3rd": (3, ""), "T3": (3, ""), "4th (tie)": (4, ""), "1.": (1, ""), "413g*": (413, "g"), "7[2]": (7, "")},
-    **{"83.0 ± 0.7": (83, ""), "435 sq mi (1,127 km2)": (435, "mi²"), "6 ft 3 in": (6.25, "ft")},
+    "1,234.50": (1234.5, ""),
+    "1,23,456": (123456, ""),
+    "1 234": (1234, ""),
+    "1’234.-": (1234, ""),
+    "１２": (12, ""),
+    "−5": (-5, ""),
+    "(45.10)": (-45.1, ""),
+    "$(45)": (-45, "$"),
+    "12-": (-12, ""),
+    "1.5e3": (1500, ""),
+    "£16.8M": (16_800_000, "£"),
+    "2 million": (2_000_000, ""),
+    "5m": (5, "m"),
+    "$5m": (5_000_000, "$"),
+    "10 EUR": (10, "€"),
+    "$10 CAD": (10, "CAD"),
+    "69.3%": (69.3, "%"),
+    "5 KG": (5, "kg"),
+    "14 days": (14, "day"),
+    "3rd": (3, ""),
+    "T3": (3, ""),
+    "4th (tie)": (4, ""),
+    "1.": (1, ""),
+    "413g*": (413, "g"),
+    "7[2]": (7, ""),
+    "83.0 ± 0.7": (83, ""),
+    "435 sq mi (1,127 km2)": (435, "mi²"),
+    "6 ft 3 in": (6.25, "ft"),
 }
 
 
@@ -19,7 +41,19 @@ def test_a_figure_is_read_with_its_sign_scale_and_unit():
 
 
 def test_what_only_has_digits_is_no_figure():
-    cells = ["5–2", "1,20", "10⁶", "12A", "10 Downing Street", "1.2.3", "4:05", "(5", "--5", "1234567890123456", "1e999"]
+    cells = [
+        "5–2",
+        "1,20",
+        "10⁶",
+        "12A",
+        "10 Downing Street",
+        "1.2.3",
+        "4:05",
+        "(5",
+        "--5",
+        "1234567890123456",
+        "1e999",
+    ]
     assert [cell for cell in cells if figure_in(cell)] == []
 
 
@@ -60,7 +94,9 @@ def test_a_column_gets_a_name_that_needs_no_quotes_and_is_no_number():
 def test_a_column_is_typed_by_all_its_cells_and_keeps_them_as_written(strut, cells, kind, values):
     read_in(strut, {"t.csv": "who,x\n" + "".join(f'a,"{cell}"\n' for cell in cells)})
     assert strut.tables()[0].columns[1].type == kind
-    assert strut.sql("SELECT x, x_text FROM t").rows == [[value, cell or None] for value, cell in zip(values, cells, strict=True)]
+    assert strut.sql("SELECT x, x_text FROM t").rows == [
+        [value, cell or None] for value, cell in zip(values, cells, strict=True)
+    ]
 
 
 def test_times_sort_by_their_length_and_scores_have_their_parts(strut):

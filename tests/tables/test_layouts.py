@@ -29,11 +29,18 @@ SAVED = {
     "book.xlsx": xlsx(
         {
             "Notes": [["These are the costs of the year, as booked."]],
-            "Costs": [[], [None, "Costs"], [None, *HEADER], [None, "rope", datetime.date(2024, 2, 1), 1234.5], [None, *HOOK]],
+            "Costs": [
+                [],
+                [None, "Costs"],
+                [None, *HEADER],
+                [None, "rope", datetime.date(2024, 2, 1), 1234.5],
+                [None, *HOOK],
+            ],
         }
     ),
     "page.md": "# Costs\n\n| item | day | amount |\n|-|-|-|\n| **rope** | 1 Feb 2024 | 1,234.5 |\n| hook | 25 Feb 2024 | −20 |\n",
-    "page.html": "<table><tr><th>item<th>day<th>amount" + "".join("<tr><td>{}<td>{}<td>{}".format(*row) for row in (ROPE, HOOK)),
+    "page.html": "<table><tr><th>item<th>day<th>amount"
+    + "".join("<tr><td>{}<td>{}<td>{}".format(*row) for row in (ROPE, HOOK)),
 }
 
 
@@ -42,7 +49,9 @@ def test_a_table_is_the_same_however_it_was_saved(strut):
     indexed = read_in(strut, files)
     rows = {name: strut.sql(f"SELECT item, day, amount FROM {name.partition('.')[0]}").rows for name in files}
     assert rows == {name: [ROPE, HOOK] for name in files}
-    assert [item.reason for item in indexed.skipped] == ["line 2 has a quote that is not closed, and is read without it"] * 2
+    assert [item.reason for item in indexed.skipped] == [
+        "line 2 has a quote that is not closed, and is read without it"
+    ] * 2
 
 
 @pytest.mark.parametrize(
@@ -78,7 +87,11 @@ def test_several_tables_on_a_sheet_are_found_above_and_beside_each_other(strut):
     rows = [["Sales"], ["city", "sold", None, "name", "age"], ["Oslo", 1, None, "Ada", 30], ["Rome", 2], [], ["Stock"]]
     read_in(strut, {"b.xlsx": xlsx({"S": [*rows, ["part", "left"], ["bolt", 7]]})})
     tables = [(table.name, table.title, [column.name for column in table.columns]) for table in strut.tables()[:-2]]
-    assert tables == [("b_1", "S: Sales", ["city", "sold"]), ("b_2", "S: Stock", ["part", "left"]), ("b_3", "S", ["name", "age"])]
+    assert tables == [
+        ("b_1", "S: Sales", ["city", "sold"]),
+        ("b_2", "S: Stock", ["part", "left"]),
+        ("b_3", "S", ["name", "age"]),
+    ]
 
 
 def test_merged_headers_name_their_columns_and_a_merged_figure_counts_once(strut):

@@ -129,9 +129,17 @@ def test_no_query_writes_attaches_loads_or_reads_anything_else(strut, workspace,
     forbidden = [
         *["DELETE FROM t", "SELECT 1; DROP TABLE t", "WITH a AS (SELECT 1) INSERT INTO t SELECT * FROM a", "/* */ ;"],
         *[f"ATTACH '{workspace}/new.db' AS a", f"VACUUM INTO '{workspace}/new.db'", "PRAGMA query_only = OFF"],
-        *["SELECT load_extension('x') FROM t", "SELECT readfile('data/a.md')", "SELECT fts3_tokenizer('simple') FROM t"],
+        *[
+            "SELECT load_extension('x') FROM t",
+            "SELECT readfile('data/a.md')",
+            "SELECT fts3_tokenizer('simple') FROM t",
+        ],
         *["SELECT text FROM t, chunks", "SELECT count(*) FROM t, chunks", "SELECT sql FROM t, sqlite_temp_master"],
-        *["SELECT file FROM t, pragma_database_list", 'SELECT c0 FROM t, "STRUT$cells_4"', "SELECT name FROM t, dbstat"],
+        *[
+            "SELECT file FROM t, pragma_database_list",
+            'SELECT c0 FROM t, "STRUT$cells_4"',
+            "SELECT name FROM t, dbstat",
+        ],
     ]
     for sql in forbidden:
         with pytest.raises(InputError):
@@ -145,7 +153,10 @@ def test_no_query_writes_attaches_loads_or_reads_anything_else(strut, workspace,
     [
         ("WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT count(*) FROM n", "seconds"),
         (f"SELECT '{'a' * 50}!' REGEXP '(a+)+$'", "seconds"),
-        ("WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT zeroblob(1e7) || x FROM n ORDER BY 1", "memory"),
+        (
+            "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) SELECT zeroblob(1e7) || x FROM n ORDER BY 1",
+            "memory",
+        ),
     ],
 )
 def test_a_query_is_stopped_at_its_limits(monkeypatch, sql, limit):
@@ -167,9 +178,16 @@ SPELLINGS = [
     ("\t", lambda value: f"{value:.2f} kg"),
 ]
 AGGREGATES = {
-    **{"count(amount)": len, "sum(amount)": math.fsum, "avg(amount)": statistics.fmean, "min(amount)": min},
-    **{"max(amount)": max, "median(amount)": statistics.median, "stddev_pop(amount)": statistics.pstdev},
-    "percentile(amount, 25)": lambda values: statistics.quantiles(values * (1 + (len(values) == 1)), method="inclusive")[0],
+    "count(amount)": len,
+    "sum(amount)": math.fsum,
+    "avg(amount)": statistics.fmean,
+    "min(amount)": min,
+    "max(amount)": max,
+    "median(amount)": statistics.median,
+    "stddev_pop(amount)": statistics.pstdev,
+    "percentile(amount, 25)": lambda values: statistics.quantiles(
+        values * (1 + (len(values) == 1)), method="inclusive"
+    )[0],
 }
 
 
@@ -178,10 +196,17 @@ def test_random_queries_agree_with_plain_python(strut, seed):
     chance, (delimiter, spell) = random.Random(seed), SPELLINGS[seed]
     cities = ["Oslo", "São Paulo", "Portland, OR", "O'Fallon"]
     rows = [
-        (chance.choice(cities), chance.randint(2020, 2023), chance.choice([None, *[chance.randint(-(10**5), 10**7) / 100] * 5]))
+        (
+            chance.choice(cities),
+            chance.randint(2020, 2023),
+            chance.choice([None, *[chance.randint(-(10**5), 10**7) / 100] * 5]),
+        )
         for _ in range(60)
     ]
-    lines = [(city, f"{chance.randint(13, 28)}/03/{year}", "" if amount is None else spell(amount)) for city, year, amount in rows]
+    lines = [
+        (city, f"{chance.randint(13, 28)}/03/{year}", "" if amount is None else spell(amount))
+        for city, year, amount in rows
+    ]
     lines = [("City", "Day", "Amount"), *lines, ("Total", "", spell(sum(row[2] or 0 for row in rows)))]
     read_in(strut, {"t.csv": "\n".join(delimiter.join(f'"{cell}"' for cell in line) for line in lines)})
     for _ in range(20):
@@ -196,4 +221,6 @@ def test_random_queries_agree_with_plain_python(strut, seed):
             f"""SELECT {["city", "year(day)"][key]}, {aggregate} FROM t
                 WHERE amount > {least} AND (day >= '{year}-01-01' OR city = '{name}') GROUP BY 1"""
         )
-        assert dict(result.rows) == pytest.approx({group: AGGREGATES[aggregate](values) for group, values in groups.items()})
+        assert dict(result.rows) == pytest.approx(
+            {group: AGGREGATES[aggregate](values) for group, values in groups.items()}
+        )

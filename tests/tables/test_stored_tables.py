@@ -18,7 +18,10 @@ def test_the_commands_list_and_query_tables(cli, workspace):
     cli("index", "data")
     costs, documents, links = cli("tables", "--json").json["tables"]
     assert (costs["name"], costs["document"], costs["rows"]) == ("costs 2024", "costs 2024.csv", 2)
-    assert [(column["name"], column["type"]) for column in costs["columns"]] == [("item", "text"), ("unit_price", "integer")]
+    assert [(column["name"], column["type"]) for column in costs["columns"]] == [
+        ("item", "text"),
+        ("unit_price", "integer"),
+    ]
     assert (documents["name"], links["name"]) == ("documents", "links")
     assert cli("sql", "SELECT count(*) AS n FROM documents", "--json").json == {"columns": ["n"], "rows": [[2]]}
     printed = cli("sql", 'SELECT item, "Unit price" FROM "costs 2024"')
@@ -47,10 +50,22 @@ def test_documents_and_links_are_tables(strut, rfcs):
 
 
 def test_files_with_the_same_columns_are_one_table_and_each_counts_once(strut):
-    read_in(strut, {"sub/sales_jan.csv": COSTS, "sales_feb.json": '[{"Amount": 0.5, "Item": "net"}]', "links.csv": "a\nb"})
+    read_in(
+        strut, {"sub/sales_jan.csv": COSTS, "sales_feb.json": '[{"Amount": 0.5, "Item": "net"}]', "links.csv": "a\nb"}
+    )
     read_in(strut, {}, "data/sub")
-    assert [table.name for table in strut.tables()] == ["links_csv", "sales_feb", "sales_jan", "all_sales", "documents", "links"]
-    assert strut.sql("SELECT _file, sum(amount) FROM all_sales GROUP BY 1").rows == [["sales_feb.json", 0.5], ["sub/sales_jan.csv", 30]]
+    assert [table.name for table in strut.tables()] == [
+        "links_csv",
+        "sales_feb",
+        "sales_jan",
+        "all_sales",
+        "documents",
+        "links",
+    ]
+    assert strut.sql("SELECT _file, sum(amount) FROM all_sales GROUP BY 1").rows == [
+        ["sales_feb.json", 0.5],
+        ["sub/sales_jan.csv", 30],
+    ]
     assert strut.sql("SELECT _file FROM sales_jan LIMIT 1", corpus="sub").rows == [["sales_jan.csv"]]
 
 

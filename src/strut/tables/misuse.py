@@ -15,7 +15,18 @@ from strut.tables.table import AmbiguousColumn, Column, QueryError, Table, quote
 Use = Literal["sum", "arithmetic", "cast", "order", "range", "date"]
 
 _NO_SUMS = {"count", "group_concat", "string_agg", "mode", "json_group_array", "j_s_o_n_array_agg", "json_group_object"}
-_PASSING = (exp.Paren, exp.Distinct, exp.Coalesce, exp.Nullif, exp.Collate, exp.Trim, exp.Lag, exp.Lead, exp.Min, exp.Max)
+_PASSING = (
+    exp.Paren,
+    exp.Distinct,
+    exp.Coalesce,
+    exp.Nullif,
+    exp.Collate,
+    exp.Trim,
+    exp.Lag,
+    exp.Lead,
+    exp.Min,
+    exp.Max,
+)
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs, exp.Round)
 _RANGES = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _DATE_FUNCTIONS = "date datetime julianday strftime time_to_str ts_or_ds_to_timestamp month day quarter".split()
@@ -125,7 +136,12 @@ def _has_one_unit(user: exp.Expr, node: exp.Column, column: Column, ask: Ask) ->
         return False
     window = user.find_ancestor(exp.Window, exp.Select)
     is_ranking, is_windowed = isinstance(user, exp.Ordered), isinstance(window, exp.Window)
-    telling = [user, *select.args.get("joins", ()), window if is_windowed else None, user.parent if is_ranking else None]
+    telling = [
+        user,
+        *select.args.get("joins", ()),
+        window if is_windowed else None,
+        user.parent if is_ranking else None,
+    ]
     if is_ranking and is_grouped(select):
         telling += [*select.expressions, select.args.get("group")]
     if any(_mentions_unit(part, column) for part in telling if part):

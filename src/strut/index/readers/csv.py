@@ -52,7 +52,9 @@ class _Shape:
         self._width = max((len(row.cells) for row in region.header), default=self._room)
         self._figures = region.figure_columns()
         if 2 * sum(any(row.cells[self._width :]) for row in region.body) > len(region.body):
-            self.problems.append(Problem(f"its rows have more cells than its {self._width} column names, which are given to the first"))
+            self.problems.append(
+                Problem(f"its rows have more cells than its {self._width} column names, which are given to the first")
+            )
             self._width = self._room
 
     def fits(self, row: Row) -> bool:
