@@ -163,6 +163,20 @@ def test_office_files(name, data):
 
 @fuzzed
 @given(
+    st.sampled_from(["a.csv", "a.json", "a.jsonl"]),
+    damaged(
+        'Costs,,\n,2024,\nitem,day,cost\n"a, b",1/2/2024,"$1,200"\nc,3 May 2024,(5)\nTotal,,1195\n\nx;y\n1,5;4:05\n',
+        '[{"a": 1, "b": {"c": [1, "2"]}}, {"a": "3rd"}]',
+        '{"a": "1.5e3", "unit": "kg"}\n{"a": true, "unit": "g"}',
+    ),
+)
+def test_tables(name, text):
+    list(read_documents(name, text.encode(errors="replace"), problems := []))
+    assert not [problem for problem in problems if problem.startswith("not a readable")]
+
+
+@fuzzed
+@given(
     damaged(
         '<think>{"a": 0}</think>```json\n{"a": 1}\n```',
         '<tool_call>{"name": "grep", "arguments": {"pattern": "x"}}</tool_call>',

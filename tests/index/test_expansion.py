@@ -103,7 +103,7 @@ FILES = {
     "cells.html": (lambda: "<table><tr>" + "<td colspan=100 rowspan=100>x" * 300 + "<tr><td>y" * 99, "20 times"),
     "spans.html": (lambda: "<table><tr><th colspan=99 rowspan=99>" + "word " * 9000 + "<tr><td>x" * 99, "20 times"),
     "header.html": (lambda: "<table><tr><th>" + "word " * 199 + "<tr><td>x" * 9000, "20 times"),
-    "header.csv": (lambda: f"id,{'word ' * 9000}\n" + "1,2\n" * 9000, "300 times"),
+    "header.csv": (lambda: f"id,{'word ' * 9000}\n" + "1,2\n" * 4000, "300 times"),
     "deep.ipynb": (lambda: '{"cells":' + "[" * 9000 + "]" * 9000 + "}", "nested too deeply"),
     "deep.jsonl": (lambda: '{"a":' * 9000 + "1" + "}" * 9000, "nested too deeply"),
 }

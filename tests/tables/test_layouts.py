@@ -15,6 +15,8 @@ SAVED = {
     "german.csv": "sep=;\nitem;day;amount\nrope;01.02.2024;1.234,50 €\n\nhook;25.02.2024;-20 €\n",
     "accounts.tsv": "item\tday\tamount\nrope\t2/1/2024\t$1,234.50\nhook\t2/25/2024\t($20.00)\n".encode("utf-16"),
     "groups.csv": ",Payment,\n" + CLEAN,
+    "remarks.csv": "Lots,of,notes,\nare,,,\nput,,here,\n" + CLEAN.replace("\n", ",x\n"),
+    "numbered.csv": CLEAN.replace("rope", "1,rope").replace("hook", "2,hook"),
     "units.csv": CLEAN.replace("\n", "\n,-,$\n", 1),
     "pages.csv": CLEAN.replace("hook", "item,day,amount\nhook"),
     "spaced.csv": CLEAN.replace("\n", "\r\r\n"),
@@ -81,6 +83,14 @@ def test_totals_are_known_by_their_arithmetic(strut, rows, total, note):
 def test_a_serial_number_that_adds_up_makes_no_total(strut):
     read_in(strut, {"t.csv": "id,company,revenue\n1,Shell,300\n2,BP,250\n3,Total,200\n"})
     assert strut.sql("SELECT sum(revenue) FROM t").rows == [[750]]
+
+
+def test_a_total_for_each_year_is_found_wherever_it_stands_and_a_group_called_all_stays(strut):
+    years = [f"{city},{year},{year - 2000 + more}" for city, more in (("Oslo", 0), ("Rome", 1)) for year in range(2019, 2023)]
+    totals = [f"All cities,{year},{2 * (year - 2000) + 1}" for year in range(2019, 2023)]
+    patients = [f"ALL,{100 + 7 * number},1" for number in range(30)] + ["AML,50,0"] * 30
+    read_in(strut, {"a.csv": "\n".join(["city,year,sold", *totals, *years]), "b.csv": "\n".join(["group,days,died", *patients])})
+    assert strut.sql("SELECT count(*), sum(sold), (SELECT count(*) FROM b) FROM a").rows == [[8, 168, 60]]
 
 
 def test_several_tables_on_a_sheet_are_found_above_and_beside_each_other(strut):

@@ -20,6 +20,7 @@ LAYOUT_ROWS = 5000
 FREE_CELLS, MOST_CELLS_PER_BYTE = 1_000_000, 5
 """Short rows are filled up to the length of the longest."""
 
+_NAMES_NUMBERS = re.compile(r"id$|^(?:no|nr|n|#|number|rank|row|index|pos)\W*$", re.IGNORECASE)
 _NOT_DATA = re.compile(r"sep=.?|```\w*")
 
 
@@ -31,6 +32,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
         raise Unreadable("a few of its rows have far more cells than the rest")
     regions, sheets, problems = find_layout(rows, is_whole=reader.is_done).regions, [], []
     for region in regions:
+        _name_row_numbers(region)
         shape = _Shape(region)
         region.body = list(filter(shape.fits, region.body))
         if reader.is_done or region is not regions[-1]:
@@ -41,6 +43,14 @@ def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
         problems += shape.problems
     yield from problems + reader.problems
     yield from (replace(sheet, decimal="" if reader.delimiter == ";" else ".") for sheet in sheets)
+
+
+def _name_row_numbers(region: Region) -> None:
+    """R numbers the rows in a first column, and leaves that out of the header."""
+    if len(region.header) == 1 and len(region.body) > 1 and not _NAMES_NUMBERS.search(region.header[0].cells[0]):
+        header, rows = region.header[0], enumerate(region.body[:3], 1)
+        if all(row.cells[0] == str(number) and len(row.cells) == len(header.cells) + 1 and row.cells[-1] for number, row in rows):
+            region.header[0] = header._replace(cells=["", *header.cells])
 
 
 class _Shape:

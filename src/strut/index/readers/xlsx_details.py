@@ -73,7 +73,7 @@ def _details(xml: bytes, currencies: Mapping[str, str]) -> Details:
         elif element.tag.endswith("}c") and (place := re.fullmatch(r"([A-Z]+)(\d+)", element.get("r", ""))):
             column = sum((ord(letter) - ord("A") + 1) * 26**at for at, letter in enumerate(reversed(place[1])))
             kind, value = element.get("t", "n"), element.findtext("{*}v")
-            if not value and kind != "str" and element.find("{*}f") is not None:
+            if element.find("{*}f") is not None and (value is None or (not value and kind != "str")):
                 details.unsaved.append(place[0])
             elif mark := value and (value if kind == "e" else kind == "n" and currencies.get(element.get("s", ""))):
                 details.marks[int(place[2]) - 1, column - 1] = mark

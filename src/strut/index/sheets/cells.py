@@ -26,7 +26,7 @@ _SCALES = {"k": 3, "thousand": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9
 _FIGURE = re.compile(
     rf"""(?:[~≈]\ ?|[\#=T]|ca?\.\ ?|[Cc]irca\ )?
     (?P<sign>[-+(]?)\ ?(?:(?P<currency>[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{"|".join(CURRENCY_CODES)})\.?\ ?(?P<late>[-(]?))?
-    (?P<digits>\d(?:[\d.,'\ ]*\d)?|[.,]\d+)(?P<exponent>[eE][-+]?[0-2]?\d?\d)?(?:st|nd|rd|th|[.,]-|[.=])?
+    (?P<digits>\d(?:[\d.,'\ ]*\d)?|[.,]\d+)(?P<exponent>[eE](?:-\d{{1,3}}|\+?[0-2]?\d?\d))?(?:st|nd|rd|th|[.,]-|[.=])?
     (?P<scale>(?:\ ?(?i:thousand|million|billion|trillion|bn|mn)|[kKMB]|(?(currency)\ ?[kKmMbB]|(?!)))\b)?
     (?:(?P<space>\ ?)(?P<unit>(?:[^\W\d]|[%‰°×{CURRENCY_SIGNS}])(?:[^\s\d(),+*†‡§^\[-]{{0,11}})[23]?))?(?P<end>[-)]?)""",
     re.VERBOSE,

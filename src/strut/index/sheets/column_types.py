@@ -149,7 +149,7 @@ class _Column:
         unread = [kind for kind in self._filled() if not is_read(kind.cell)]
         filled = self._count(is_read)
         mistyped = sum(kind.times for kind in unread if _DIGIT.search(kind.cell))
-        if not filled or mistyped > max(1, MOST_MISTYPED * (filled + mistyped)):
+        if filled < max(1, sum(kind.times for kind in unread)) or mistyped > max(1, MOST_MISTYPED * (filled + mistyped)):
             return self._as_text()
         if unread and _NAMES_A_CODE.search(self._label):
             return self._as_text()

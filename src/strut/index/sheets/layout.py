@@ -15,6 +15,8 @@ from strut.index.sheets.sheet import Sheet, distinct_names, packed
 from strut.index.sheets.units import known_unit
 
 SAMPLE = 50
+MOST_REMARKS = 12
+MOST_HEADER_ROWS = 3
 LONGEST_TITLE = 300
 
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:\.0)?")
@@ -225,10 +227,15 @@ def _header_start(rows: Sequence[Row], width: int) -> int:
     start = next(at for at, count in enumerate(counts) if count >= width or count > max(2, width * 0.6))
     while start + 2 < len(rows) and rows[start].filled[0].endswith(":") and not rows[start].filled[-1].endswith(":"):
         start += 1
+    # Remarks may be spread over several cells, but a fuller row names the figures.
+    first = next((at for at in range(start, min(start + MOST_REMARKS, len(rows))) if _is_data(rows[at:])), start)
+    if first >= start + MOST_HEADER_ROWS and len(rows[first - 1].filled) > len(rows[start].filled) and _names_all(rows[first - 1 :]):
+        return first - 1
     # The first full row may be a record that has more cells than the header.
     while start and len(rows[start - 1].filled) > 1 and _is_data(rows[start:]) and _is_data(rows[start - 1 :]):
         start -= 1
-    while start and _is_above_columns(rows[start - 1], rows[start:]):
+    highest = max(0, start - MOST_HEADER_ROWS + 1)
+    while start > highest and _is_above_columns(rows[start - 1], rows[start:]):
         start -= 1
     return start
 
@@ -268,7 +275,7 @@ def _starts_table(rows: Sequence[Row], region: Region, *, has_title: bool) -> bo
 
 def _region(columns: range, titles: list[Row], rows: Sequence[Row]) -> Region:
     height = 0 if _is_data(rows) else 1
-    while 0 < height < min(3, len(rows) - 1) and _has_names_below(rows[height - 1], rows[height:]):
+    while 0 < height < min(MOST_HEADER_ROWS, len(rows) - 1) and _has_names_below(rows[height - 1], rows[height:]):
         height += 1
     region = Region(columns, titles, list(rows[:height]), [])
     if height and len(rows) > height + 1 and _is_units(rows[height], rows[height + 1 :]):
@@ -301,6 +308,11 @@ def _heads_figures(rows: Sequence[Row]) -> bool:
     return 2 * sum(_names_figures(rows, at) for at in figures) > len(figures)
 
 
+def _names_all(rows: Sequence[Row]) -> bool:
+    figures = _figure_columns(rows[1:])
+    return len(figures) > 1 and all(_names_figures(rows, at) for at in figures) and len(set(rows[0].filled)) == len(rows[0].filled)
+
+
 def _names_figures(rows: Sequence[Row], column: int) -> bool:
     name, below = _cell(rows[0], column), [_cell(row, column) for row in rows[1:SAMPLE]]
     if is_empty(name) or not _is_figure(name):
@@ -312,6 +324,8 @@ def _names_figures(rows: Sequence[Row], column: int) -> bool:
 
 def _is_data(rows: Sequence[Row]) -> bool:
     """Whether the first row is a record: it has figures wherever the rows below do."""
+    if len(rows) == 1:
+        return all(map(_is_figure, rows[0].filled)) and not all(map(_PERIOD.fullmatch, rows[0].filled))
     figures = sorted(at for at in _figure_columns(rows[1:]) if not is_empty(_cell(rows[0], at)))
     cells = [_cell(rows[0], at) for at in figures]
     is_numbering = len(cells) > 2 and cells in (

@@ -17,6 +17,7 @@ NESTED = 30
 """How many subtotals a total may cover, unless it covers all."""
 MOST_MISSES = 50
 """A label that has failed to add up this often is a name, and is not tried again."""
+MOST_GROUPINGS = 7
 NAMED = 5
 
 _WORDS = (
@@ -26,6 +27,7 @@ _WORDS = (
 _TOTAL = re.compile(rf"\W*(?:{_WORDS})\W*", re.IGNORECASE)
 _HAS_TOTAL = re.compile(rf"\b(?:{_WORDS})\b", re.IGNORECASE)
 _MENTIONS_TOTAL = re.compile(rf"\b(?:{_WORDS}|overall|all|career|combined|average|avg|mean)\b", re.IGNORECASE)
+_SUMMARY = re.compile(rf"{_WORDS}|overall|all(?: \w+)?", re.IGNORECASE)
 _ONLY_TOTALS = ("sub", "grand", "zwischen", "sous")
 _AVERAGE = re.compile(r"\b(?:average|avg|mean)\b", re.IGNORECASE)
 _YEAR = re.compile(r"1[6-9]\d\d|20\d\d")
@@ -80,7 +82,11 @@ def _by_arithmetic(
     hits = Counter(total.label for total in totals)
     # With no label to go by, one row that adds up in the middle of a table is chance too.
     misses[""] += 2 * (hits[""] == 1)
-    names = {label for label, count in misses.items() if count > max(2 if label else 0, hits[label])}
+    names = {
+        label
+        for label, count in misses.items()
+        if count > max(2 if label else 0, hits[label] / 3 if _HAS_TOTAL.search(label) or not label else hits[label] / 20)
+    }
     return (
         [total for total in totals if total.label not in names or (total.row == last and sums.covers_all(total))],
         [other for other in others if other.label not in names and _HAS_TOTAL.search(other.label)],
@@ -120,7 +126,7 @@ class _Sums:
     def __init__(
         self, sheet: Sheet, types: Sequence[ColumnType], measures: Sequence[int], candidates: Sequence[_Candidate]
     ) -> None:
-        self._types, self._measures, self._rows = types, measures, len(sheet)
+        self._sheet, self._types, self._measures, self._rows = sheet, types, measures, len(sheet)
         self._labelled = [candidate.row for candidate in candidates if candidate.label]
         self._next = dict(zip(self._labelled, [*self._labelled[1:], self._rows], strict=False))
         marks = {0, self._rows, *(candidate.row + step for candidate in candidates for step in (0, 1))}
@@ -136,6 +142,7 @@ class _Sums:
         self._starts = [(0, [0.0] * len(measures))]
         """For the top and each total so far: the rows before it, and their sums."""
         self._is_grand: set[int] = set()
+        self._groups: dict[tuple[int, ...], dict[tuple[str, ...], tuple[int, list[float]]]] = {}
 
     def covers_all(self, candidate: _Candidate) -> bool:
         return candidate.row in self._is_grand
@@ -147,8 +154,10 @@ class _Sums:
         if candidate.label:
             ends = [end for end in (self._next[row], self._rows) if end > row + 2]
             ranges += [(end - row - 1, self._between(row + 1, end)) for end in ends]
-        fits = [self._fits(candidate, own, *covered) for covered in ranges]
-        if not any(fits):
+        has_own_cells = bool(self._own_cells(candidate))
+        fits = [self._fits(candidate, own, *covered, has_own_cells=has_own_cells) for covered in ranges]
+        is_summary = _SUMMARY.fullmatch(candidate.label)
+        if not any(fits) and not (is_summary and self._fits(candidate, own, *self._alike(candidate))):
             return False
         if fits[0]:
             self._is_grand.add(row)
@@ -169,11 +178,10 @@ class _Sums:
         is_explicit = _TOTAL.fullmatch(candidate.label) and candidate.label.lower().startswith(_ONLY_TOTALS)
         return bool(is_explicit or ((is_alone or has_subtotals) and not self._own_cells(candidate)))
 
-    def _fits(self, candidate: _Candidate, own: Sequence[float], rows: int, sums: Sequence[float]) -> bool:
+    def _fits(self, candidate: _Candidate, own: Sequence[float], rows: int, sums: Sequence[float], *, has_own_cells: bool = False) -> bool:
         is_average, is_called_total = _AVERAGE.search(candidate.label), _HAS_TOTAL.search(candidate.label)
         # One row is evidence of its total only where the table ends, or has other totals.
         is_one_enough = is_called_total and (candidate.row == self._rows - 1 or len(self._labelled) > 1)
-        has_own_cells = bool(self._own_cells(candidate))
         if rows < (1 if is_one_enough else 2):
             return False
         margin = ROUNDING if is_average or is_called_total else 1e-9
@@ -183,15 +191,29 @@ class _Sums:
         equal = sum(abs(value - total) <= margin * abs(value) for value, total in pairs)
         if is_called_total and not has_own_cells:
             return equal > 0
-        if not has_own_cells or _TOTAL.fullmatch(candidate.label) or (is_called_total and rows > 1):
+        if _TOTAL.fullmatch(candidate.label) or (is_called_total and rows > 1):
             return equal > 0 and 2 * equal >= len(pairs)
-        return equal > 1 and rows > (1 if candidate.label else 3) and 2 * equal > len(pairs)
+        return 2 * equal > len(pairs) and (not has_own_cells or (equal > 1 and rows > (1 if candidate.label else 3)))
 
-    def _own_cells(self, candidate: _Candidate) -> list[str]:
+    def _own_cells(self, candidate: _Candidate) -> dict[int, str]:
         """What it has, besides its label, in the columns that describe nearly every record."""
         described = (at for at, column in enumerate(self._types) if column.filled >= 0.8 * (self._rows - 1))
-        cells = (candidate.cells[at] for at in described if at not in self._measures)
-        return [cell for cell in cells if not is_empty(cell) and not _MENTIONS_TOTAL.search(cell)]
+        cells = {at: candidate.cells[at] for at in described if at not in self._measures}
+        return {at: cell for at, cell in cells.items() if not is_empty(cell) and not _MENTIONS_TOTAL.search(cell)}
+
+    def _alike(self, candidate: _Candidate) -> tuple[int, Sequence[float]]:
+        """The number and the sums of the records that share its other cells, as a year's do with that year's total."""
+        own = self._own_cells(candidate)
+        if own and tuple(own) not in self._groups and len(self._groups) < MOST_GROUPINGS:
+            groups, labelled = self._groups.setdefault(tuple(own), {}), set(self._labelled)
+            keys = zip(*map(self._sheet.column, own), strict=True)
+            figures = zip(*(self._types[at].numbers(self._sheet.column(at)) for at in self._measures), strict=True)
+            for row, (key, values) in enumerate(zip(keys, figures, strict=True)):
+                if row not in labelled:
+                    count, sums = groups.get(key) or (0, [0.0] * len(values))
+                    groups[key] = count + 1, [total + (value or 0) for total, value in zip(sums, values, strict=True)]
+        count, sums = self._groups.get(tuple(own), {}).get(tuple(own.values()), (0, []))
+        return count if count > 1 else 0, sums
 
     def _between(self, start: int, end: int) -> list[float]:
         return [round(value, 6) for value in _less(self._before[end], self._before[start])]
