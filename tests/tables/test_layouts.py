@@ -86,10 +86,15 @@ def test_a_serial_number_that_adds_up_makes_no_total(strut):
 
 
 def test_a_total_for_each_year_is_found_wherever_it_stands_and_a_group_called_all_stays(strut):
-    years = [f"{city},{year},{year - 2000 + more}" for city, more in (("Oslo", 0), ("Rome", 1)) for year in range(2019, 2023)]
+    years = [
+        f"{city},{year},{year - 2000 + more}" for city, more in (("Oslo", 0), ("Rome", 1)) for year in range(2019, 2023)
+    ]
     totals = [f"All cities,{year},{2 * (year - 2000) + 1}" for year in range(2019, 2023)]
     patients = [f"ALL,{100 + 7 * number},1" for number in range(30)] + ["AML,50,0"] * 30
-    read_in(strut, {"a.csv": "\n".join(["city,year,sold", *totals, *years]), "b.csv": "\n".join(["group,days,died", *patients])})
+    read_in(
+        strut,
+        {"a.csv": "\n".join(["city,year,sold", *totals, *years]), "b.csv": "\n".join(["group,days,died", *patients])},
+    )
     assert strut.sql("SELECT count(*), sum(sold), (SELECT count(*) FROM b) FROM a").rows == [[8, 168, 60]]
 
 
@@ -111,6 +116,12 @@ def test_merged_headers_name_their_columns_and_a_merged_figure_counts_once(strut
     result = strut.sql("SELECT * FROM b")
     assert result.columns == ["region", "city", "q1_2023", "q2_2023", "q1_2024", "q2_2024"]
     assert result.rows == [["North", "Oslo", 1, 2, 3, 4], ["North", "Bergen", None, 6, 7, 8]]
+
+
+def test_remarks_below_a_table_are_no_rows_even_in_several_cells(strut):
+    read_in(strut, {"t.csv": "name,city,age,year\n" + "Ada,Oslo,36,1852\n" * 4 + "Bo,Rome,n/a,\nSee,,,\n,the,notes,\n"})
+    result = strut.sql("SELECT count(*) FROM t")
+    assert (result.rows, result.notes) == ([[5]], ["t.csv: Below the table, and no part of it: “See the notes”"])
 
 
 def test_rows_that_name_a_section_become_a_column(strut):

@@ -11,7 +11,6 @@ from strut.tables import query
 from strut.tables.query import run_query
 from strut.tables.records import table_of
 from strut.tables.table import AmbiguousColumn, QueryError
-from strut.tables.values import common_values, matching_values
 from tests.support.tables import read_in
 
 COSTS = [
@@ -115,12 +114,6 @@ def test_a_plain_sum_of_a_file_is_refused_with_the_cause(strut, files, table, ca
 )
 def test_a_result_names_the_rows_behind_it(sql, rows):
     assert ask(sql, with_sources=True).sources == {"t": rows}
-
-
-def test_values_are_found_by_frequency_and_by_the_words_of_a_question():
-    table = table_of(COSTS)
-    assert common_values(table, table.column("shop")) == [("Zürich", 2), ("Oslo", 1)]
-    assert [cell for _, cell in matching_values(table, "What was bought in zurich?")] == ["Zürich"]
 
 
 @pytest.mark.parametrize("rows", [2, 50_001], ids=["copied", "read in place"])

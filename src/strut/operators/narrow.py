@@ -15,7 +15,8 @@ from strut.evidence.table_rows import rows_of
 from strut.evidence.table_scope import TableScope
 from strut.journal import CallContext
 from strut.operators.base import Operator
-from strut.tables.query import MOST_ROWS, run_query
+from strut.tables.bounds import MOST_ROWS
+from strut.tables.query import run_query
 
 
 class NarrowInput(Data):

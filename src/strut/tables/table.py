@@ -99,7 +99,6 @@ class Table:
     origins: Sequence[Origin] = field(default=(), repr=False)
     """Of `documents` and `links`, the document behind each row."""
     conditions: tuple[str, ...] = ()
-    ignores_case: bool = False
 
     @property
     def members(self) -> list[str]:

@@ -68,16 +68,15 @@ def _select(part: Part, offset: int, fields: Sequence[_Field]) -> str:
 
 
 def _fields(table: Table) -> Iterator[_Field]:
-    text = "TEXT COLLATE NOCASE" if table.ignores_case else "TEXT"
-    own = [_Field(column.name, _DECLARED.get(column.type, text), partial(_value, column)) for column in table.columns]
+    own = [_Field(column.name, _DECLARED.get(column.type, "TEXT"), partial(_value, column)) for column in table.columns]
     others = [
-        _Field("_file", text, lambda part: literal(part.stored.file)),
-        _Field("_table", text, lambda part: literal(part.name)),
+        _Field("_file", "TEXT", lambda part: literal(part.stored.file)),
+        _Field("_table", "TEXT", lambda part: literal(part.name)),
         _Field("_line", "INTEGER", lambda part: f"CAST({part.stored.line} AS INTEGER)"),
     ]
     for column, field in zip(table.columns, own, strict=True):
-        others.append(_Field(column.written, text, partial(_written, column)))
-        others += _derived(column, text)
+        others.append(_Field(column.written, "TEXT", partial(_written, column)))
+        others += _derived(column)
         others.append(field._replace(name=column.label))
     taken = {"rowid"}
     for field in own + others:
@@ -86,13 +85,13 @@ def _fields(table: Table) -> Iterator[_Field]:
             yield field
 
 
-def _derived(column: Column, text: str) -> Iterator[_Field]:
+def _derived(column: Column) -> Iterator[_Field]:
     def call(function: str, *arguments: str) -> Callable[[Part], str]:
         return lambda part: f"{function}({', '.join([_cell(column, part), *arguments])})"
 
     for number, name in enumerate(column.extras, 1):
         if column.type in NUMBERS:
-            yield _Field(name, text, partial(_unit, column))
+            yield _Field(name, "TEXT", partial(_unit, column))
         elif column.type == "time":
             yield _Field(name, "REAL", call("seconds"))
         elif column.type == "list":

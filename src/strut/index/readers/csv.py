@@ -49,7 +49,10 @@ def _name_row_numbers(region: Region) -> None:
     """R numbers the rows in a first column, and leaves that out of the header."""
     if len(region.header) == 1 and len(region.body) > 1 and not _NAMES_NUMBERS.search(region.header[0].cells[0]):
         header, rows = region.header[0], enumerate(region.body[:3], 1)
-        if all(row.cells[0] == str(number) and len(row.cells) == len(header.cells) + 1 and row.cells[-1] for number, row in rows):
+        if all(
+            row.cells[0] == str(number) and len(row.cells) == len(header.cells) + 1 and row.cells[-1]
+            for number, row in rows
+        ):
             region.header[0] = header._replace(cells=["", *header.cells])
 
 
@@ -91,7 +94,7 @@ def _rest(reader: RowReader, region: Region, shape: _Shape) -> Iterator[Block]:
         gaps = {row.lines for above, row in pairwise(rows) if not any(above.cells)}
         rows = [row for row in rows if any(row.cells) and row.cells not in names and shape.fits(row)]
         if reader.is_done:
-            region.footnotes = footnotes_of(rows, width, gaps)
+            region.footnotes = footnotes_of(rows, region.columns, gaps)
             del rows[len(rows) - len(region.footnotes) :]
         yield from packed(rows, width)
 

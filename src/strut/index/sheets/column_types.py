@@ -149,7 +149,9 @@ class _Column:
         unread = [kind for kind in self._filled() if not is_read(kind.cell)]
         filled = self._count(is_read)
         mistyped = sum(kind.times for kind in unread if _DIGIT.search(kind.cell))
-        if filled < max(1, sum(kind.times for kind in unread)) or mistyped > max(1, MOST_MISTYPED * (filled + mistyped)):
+        if filled < max(1, sum(kind.times for kind in unread)) or mistyped > max(
+            1, MOST_MISTYPED * (filled + mistyped)
+        ):
             return self._as_text()
         if unread and _NAMES_A_CODE.search(self._label):
             return self._as_text()
@@ -297,7 +299,7 @@ def _marks(cell: str) -> str:
 
 def _has_fraction(cell: str, decimal: str) -> bool:
     """The cell stands for others of its shape, so 12.0 counts."""
-    return re.search(rf"[{decimal}]\d|\d[eE]-", cell.partition(" (")[0]) is not None
+    return re.search(rf"[{decimal}]\d|\d[eE]-|(?:ft|['′]) ?-?\d", cell.partition(" (")[0]) is not None
 
 
 def _noise(values: Mapping[str, float | None], decimal: str) -> str | None:

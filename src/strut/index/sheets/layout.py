@@ -110,20 +110,28 @@ def find_layout(rows: Sequence[Row], *, is_whole: bool = True) -> Layout:
             ]
         regions = list(_stacked(part, columns, layout.loose))
         for region in regions if is_whole else regions[:-1]:
-            region.footnotes = footnotes_of(region.body, len(columns), region.after_gap)
+            region.footnotes = footnotes_of(region.body, columns, region.after_gap)
             del region.body[len(region.body) - len(region.footnotes) :]
             layout.loose.extend(region.footnotes)
         layout.regions.extend(regions)
     return layout
 
 
-def footnotes_of(rows: Sequence[Row], width: int, after_gap: set[Lines]) -> Sequence[Row]:
-    """The last rows, if each has one cell, and they read as notes or stand apart."""
-    count = next((count for count, row in enumerate(reversed(rows)) if len(row.filled) > 1), 0)
-    for start in range(len(rows) - count, len(rows)):
-        row = rows[start]
-        is_short = len(row.cells) == 1 and width > 2
-        if not _is_figure(row.filled[0]) and (row.lines in after_gap or is_short or _FOOTNOTE.match(row.filled[0])):
+def footnotes_of(rows: Sequence[Row], columns: range, after_gap: set[Lines]) -> Sequence[Row]:
+    """The last rows, if they are unlike records, and read as notes or stand apart."""
+    width, above = len(columns), rows[: len(rows) // 2 + 1][:SAMPLE]
+    figures = _figure_columns(above)
+    labels = [at for at in columns if at not in figures and all(_cell(row, at) for row in above)]
+
+    def is_remark(row: Row) -> bool:
+        """Its words may be spread over several cells."""
+        is_sparse = 2 * len(row.filled) <= width and not all(_cell(row, at) for at in labels)
+        return len(figures) > 1 and is_sparse and not any(map(_is_figure, row.filled))
+
+    count = next((at for at, row in enumerate(reversed(rows)) if len(row.filled) > 1 and not is_remark(row)), 0)
+    for start, row in enumerate(rows[len(rows) - count :], len(rows) - count):
+        is_apart = row.lines in after_gap or (len(row.cells) == 1 and width > 2) or (count > 1 and is_remark(row))
+        if not _is_figure(row.filled[0]) and (is_apart or _FOOTNOTE.match(row.filled[0])):
             return rows[start:]
     return []
 
@@ -229,7 +237,11 @@ def _header_start(rows: Sequence[Row], width: int) -> int:
         start += 1
     # Remarks may be spread over several cells, but a fuller row names the figures.
     first = next((at for at in range(start, min(start + MOST_REMARKS, len(rows))) if _is_data(rows[at:])), start)
-    if first >= start + MOST_HEADER_ROWS and len(rows[first - 1].filled) > len(rows[start].filled) and _names_all(rows[first - 1 :]):
+    if (
+        first >= start + MOST_HEADER_ROWS
+        and len(rows[first - 1].filled) > len(rows[start].filled)
+        and _names_all(rows[first - 1 :])
+    ):
         return first - 1
     # The first full row may be a record that has more cells than the header.
     while start and len(rows[start - 1].filled) > 1 and _is_data(rows[start:]) and _is_data(rows[start - 1 :]):
@@ -310,7 +322,11 @@ def _heads_figures(rows: Sequence[Row]) -> bool:
 
 def _names_all(rows: Sequence[Row]) -> bool:
     figures = _figure_columns(rows[1:])
-    return len(figures) > 1 and all(_names_figures(rows, at) for at in figures) and len(set(rows[0].filled)) == len(rows[0].filled)
+    return (
+        len(figures) > 1
+        and all(_names_figures(rows, at) for at in figures)
+        and len(set(rows[0].filled)) == len(rows[0].filled)
+    )
 
 
 def _names_figures(rows: Sequence[Row], column: int) -> bool:

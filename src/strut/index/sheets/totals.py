@@ -85,7 +85,8 @@ def _by_arithmetic(
     names = {
         label
         for label, count in misses.items()
-        if count > max(2 if label else 0, hits[label] / 3 if _HAS_TOTAL.search(label) or not label else hits[label] / 20)
+        if count
+        > max(2 if label else 0, hits[label] / 3 if _HAS_TOTAL.search(label) or not label else hits[label] / 20)
     }
     return (
         [total for total in totals if total.label not in names or (total.row == last and sums.covers_all(total))],
@@ -178,7 +179,15 @@ class _Sums:
         is_explicit = _TOTAL.fullmatch(candidate.label) and candidate.label.lower().startswith(_ONLY_TOTALS)
         return bool(is_explicit or ((is_alone or has_subtotals) and not self._own_cells(candidate)))
 
-    def _fits(self, candidate: _Candidate, own: Sequence[float], rows: int, sums: Sequence[float], *, has_own_cells: bool = False) -> bool:
+    def _fits(
+        self,
+        candidate: _Candidate,
+        own: Sequence[float],
+        rows: int,
+        sums: Sequence[float],
+        *,
+        has_own_cells: bool = False,
+    ) -> bool:
         is_average, is_called_total = _AVERAGE.search(candidate.label), _HAS_TOTAL.search(candidate.label)
         # One row is evidence of its total only where the table ends, or has other totals.
         is_one_enough = is_called_total and (candidate.row == self._rows - 1 or len(self._labelled) > 1)
