@@ -16,8 +16,9 @@ from strut.evidence.table_scope import files_of
 from strut.index.sheets.sheet import distinct_names
 from strut.journal import CallContext
 from strut.operators.base import Operator
+from strut.tables.bounds import MOST_ROWS
 from strut.tables.listing import tables_for
-from strut.tables.query import MOST_ROWS, run_query
+from strut.tables.query import run_query
 
 MOST_CITED = 20
 

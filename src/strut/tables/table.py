@@ -108,12 +108,6 @@ class Table:
     def has_documents(self) -> bool:
         return all(part.stored.description.has_documents for part in self.parts)
 
-    @property
-    def paths(self) -> list[str]:
-        """Of the files that its text is from."""
-        paths = [*(part.path for part in self.parts), *(origin.path for origin in self.origins)]
-        return list(dict.fromkeys(filter(None, paths)))
-
     def column(self, name: str) -> Column | None:
         wanted = name.lower()
         by_label = (column for column in self.columns if column.label.lower() == wanted)

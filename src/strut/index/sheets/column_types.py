@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from strut.base.safe_text import counted, one_line
 from strut.index.sheets.cells import BOOLEANS, EMPTY_TEXTS, figure_in, is_empty, moment_in, seconds_in, value_of
-from strut.index.sheets.sheet import BETWEEN, Sheet
+from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Sheet
 from strut.index.sheets.spellings import other_spellings
 from strut.index.sheets.units import CURRENCY_SIGNS, known_unit
 from strut.index.text.numbers_and_dates import is_ambiguous_date
@@ -79,12 +79,13 @@ class _Kind(NamedTuple):
 
 def column_types(sheet: Sheet) -> list[ColumnType]:
     """A column that can't show its decimal mark, or the order of day and month, follows the others."""
-    columns = [_Column(sheet, at) for at in range(len(sheet.header))]
+    columns = [_Column(sheet, at) for at in range(min(len(sheet.header), MOST_COLUMNS))]
     marks = {column.decimal_mark() for column in columns} - {None}
     orders = {column.day_first() for column in columns} - {None}
     decimal = sheet.decimal if not marks else marks.pop() if len(marks) == 1 else ""
     day_first = orders.pop() if len(orders) == 1 else None
-    return [column.read(decimal or "", day_first) for column in columns]
+    rest = [ColumnType("text")] * (len(sheet.header) - len(columns))
+    return [column.read(decimal or "", day_first) for column in columns] + rest
 
 
 class _Column:

@@ -2,15 +2,17 @@
 
 import json
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 from strut.base.decoding import normalise
 from strut.index.documents import Lines
-from strut.index.sheets.sheet import BETWEEN, Block, Sheet, distinct_names
+from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Block, Sheet, distinct_names
 
-MOST_KEYS = 1024
+FREE_CELLS, CELLS_PER_VALUE = 100_000, 30
+"""Records that share few keys would make a table that is nearly all empty cells."""
 DEEPEST = 3
 LONGEST_PARENT = 100
 MOST_NESTED_KEYS = 100
@@ -23,6 +25,7 @@ class ObjectColumns:
         self._lists: set[int] = set()
         self._blocks: list[Block] = []
         self._is_cut = False
+        self._most_keys = MOST_COLUMNS
 
     def add(self, records: Sequence[Mapping[str, Any]], lines: Sequence[Lines] | range) -> None:
         """A `range` gives each record one line."""
@@ -31,7 +34,7 @@ class ObjectColumns:
     def add_columns(self, columns: Iterable[tuple[str, Sequence[Any]]], lines: Sequence[Lines] | range) -> None:
         texts: dict[int, str] = {}
         for key, values in columns:
-            if key not in self._keys and len(self._keys) == MOST_KEYS:
+            if key not in self._keys and len(self._keys) >= self._most_keys:
                 self._is_cut = True
             else:
                 at = self._keys.setdefault(key, len(self._keys))
@@ -45,7 +48,11 @@ class ObjectColumns:
         )
 
     def sheet(self, **more: Any) -> Sheet:
-        notes = [f"Only the first {MOST_KEYS:,} keys are columns."] if self._is_cut else []
+        notes = (
+            [f"The records have too many different keys, so only {len(self._keys):,} are columns."]
+            if self._is_cut
+            else []
+        )
         header = distinct_names([normalise(key) for key in self._keys])
         return Sheet(header, self._blocks, lists=self._lists, notes=notes, **more)
 
@@ -55,8 +62,11 @@ class ObjectColumns:
         keys = list(records[0])
         if len(set[str]().union(*records)) > len(keys):
             keys = list(dict.fromkeys(chain.from_iterable(records)))
-        self._is_cut |= len(keys) > MOST_KEYS
-        for key in keys[:MOST_KEYS]:
+        most = min(MOST_COLUMNS, (FREE_CELLS + CELLS_PER_VALUE * sum(map(len, records))) // len(records))
+        if len(keys) > most:
+            self._is_cut, self._most_keys = True, most
+            keys = [key for key, _ in Counter(chain.from_iterable(records)).most_common(most)]
+        for key in keys:
             values = [record.get(key) for record in records]
             if depth and len(key) <= LONGEST_PARENT and dict in map(type, values):
                 nested = [value if isinstance(value, dict) else {} for value in values]

@@ -11,6 +11,8 @@ from strut.index.documents import Lines
 BETWEEN = "\0"
 """Joins a column's cells. Decoding has removed it from the text."""
 BLOCK_ROWS = 4096
+MOST_COLUMNS = 1024
+"""Those after these are neither typed nor stored."""
 
 
 class Block(NamedTuple):

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from functools import partial
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from strut.base.safe_text import counted, listed, one_line
@@ -89,7 +90,7 @@ def _by_arithmetic(
         > max(2 if label else 0, hits[label] / 3 if _HAS_TOTAL.search(label) or not label else hits[label] / 20)
     }
     return (
-        [total for total in totals if total.label not in names or (total.row == last and sums.covers_all(total))],
+        [total for total in totals if total.label not in names or (total.row == last and sums.ends_in_grand_total)],
         [other for other in others if other.label not in names and _HAS_TOTAL.search(other.label)],
     )
 
@@ -142,26 +143,26 @@ class _Sums:
         self._removed = [0.0] * len(measures)
         self._starts = [(0, [0.0] * len(measures))]
         """For the top and each total so far: the rows before it, and their sums."""
-        self._is_grand: set[int] = set()
+        self.ends_in_grand_total = False
         self._groups: dict[tuple[int, ...], dict[tuple[str, ...], tuple[int, list[float]]]] = {}
-
-    def covers_all(self, candidate: _Candidate) -> bool:
-        return candidate.row in self._is_grand
 
     def is_total(self, candidate: _Candidate) -> bool:
         row, own = candidate.row, self._between(candidate.row, candidate.row + 1)
         count, above = row - len(self._left_out), _less(self._before[row], self._removed)
-        ranges = [(count - start, _less(above, sums)) for start, sums in self._starts[:1] + self._starts[-NESTED:]]
-        if candidate.label:
-            ends = [end for end in (self._next[row], self._rows) if end > row + 2]
-            ranges += [(end - row - 1, self._between(row + 1, end)) for end in ends]
         has_own_cells = bool(self._own_cells(candidate))
-        fits = [self._fits(candidate, own, *covered, has_own_cells=has_own_cells) for covered in ranges]
-        is_summary = _SUMMARY.fullmatch(candidate.label)
-        if not any(fits) and not (is_summary and self._fits(candidate, own, *self._alike(candidate))):
+        starts = [*reversed(self._starts[-NESTED:]), self._starts[0]]
+        ends = [end for end in (self._next[row], self._rows) if end > row + 2] if candidate.label else []
+        ranges = chain(
+            ((count - start, _less(above, sums)) for start, sums in starts),
+            ((end - row - 1, self._between(row + 1, end)) for end in ends),
+        )
+        fits = partial(self._fits, candidate, own)
+        if not any(fits(*covered, has_own_cells=has_own_cells) for covered in ranges) and not (
+            _SUMMARY.fullmatch(candidate.label) and fits(*self._alike(candidate))
+        ):
             return False
-        if fits[0]:
-            self._is_grand.add(row)
+        if row == self._rows - 1:
+            self.ends_in_grand_total = fits(count, above, has_own_cells=has_own_cells)
         self._left_out.add(row)
         self._removed = [removed + value for removed, value in zip(self._removed, own, strict=True)]
         self._starts.append((count, above))

@@ -39,7 +39,7 @@ def typed(sheet: Sheet, *, has_totals: bool = True) -> TypedSheet:
     for at, unit in sheet.units.items():
         types[at] = replace(types[at], units=types[at].units or [unit])
     for at, label in enumerate(sheet.header):
-        if types[at].name == "text" and _NAMES_UNITS.search(_words(label)):
+        if types[at].name == "text" and types[at].filled and _NAMES_UNITS.search(_words(label)):
             _apply_units(sheet, types, at)
     return TypedSheet(sheet, types)
 

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 from strut.base.database import JSON_LIST
 from strut.index.documents import Lines
 from strut.index.sheets.column_types import ColumnType
+from strut.index.sheets.sheet import MOST_COLUMNS
 from strut.index.sheets.typed_sheet import TypedSheet
 
 PREFIX = "strut$"
 """Begins the names that no query may use."""
-MOST_COLUMNS = 1024
 ROWS_PER_TABLE = 2**32
 """A row's id is its table's id times this, and its own number."""
 VALUES_PER_STATEMENT = 2000
