@@ -37,8 +37,8 @@ def test_attachments_are_read_by_their_own_readers_or_named():
 
 
 def test_what_a_reply_quotes_is_cited_from_the_message_that_said_it():
-    first = mail("It costs 40.", Message_ID="<1@example.com>")
-    reply = mail("> It costs 40.\nNo, 55.\n\n> Regards", In_Reply_To="<1@example.com>")
+    first = mail("It costs 40.\n\nRegards")
+    reply = mail("> It costs 40.\nNo, 55.\n\n-----Original Message-----\nFrom: Ada\n\nIt costs\n40.\n\nRegards")
     (_, document), _ = read("a.mbox", mailbox(first, reply))
     assert document.text.endswith("> It costs 40.\nNo, 55.")
     assert cited("a.mbox", mailbox(first, reply))["It costs 40."].part == "message 1"

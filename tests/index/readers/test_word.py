@@ -129,6 +129,11 @@ def test_a_table_of_labels_and_values_has_no_header_whatever_its_style():
     assert texts("a.docx", saved(document)) == ["Tenant: Ada", "Town: Oslo"]
 
 
+def test_a_title_in_a_tables_first_cell_does_not_hide_its_header():
+    rows = [["Income", "", ""], ["Line", "Last year", "This year"], ["Fees", "15", "18"]]
+    assert texts("a.docx", word(table(*rows))) == ["Income", "Line: Fees; Last year: 15; This year: 18"]
+
+
 def test_a_table_inside_a_cell_follows_its_table_under_the_rows_name():
     inner = table(["Name", "Age"], ["Ada", "34"]).replace("<tr>", "<tr><trPr><tblHeader/></trPr>", 1)
     found = cited("a.docx", word(table(["Site", "Rooms", "Crew"], ["North", "4", inner])))
@@ -158,7 +163,9 @@ def test_a_format_that_is_not_read_says_what_to_do(name, advice):
 
 def test_an_answer_cites_the_section(strut, workspace):
     document = docx.Document()
-    document.add_heading("Garden", 1)
+    document.add_heading("Lease", 1)
+    document.add_heading("Garden", 2)
     document.add_paragraph("The owner mows the lawn every second week.")
     answer = strut.ask("Who mows the lawn?", write(workspace / "d", {"a.docx": saved(document)}))
     assert "d/a.docx, section “Garden”" in answer.answer
+    assert strut.search("lawn")[0].title == "Lease"

@@ -69,6 +69,9 @@ class ContentWriter:
             GridRow([_text_at(cells, at, texts) for at in range(len(cells))], row.lines)
             for cells, row in zip(places, table.rows, strict=True)
         ]
+        if rows and len(first := rows[0].cells) > 2 and first[0] and not any(first[1:]):
+            # A title in the first cell, which its author did not merge across the table.
+            rows[0] = rows[0]._replace(cells=[first[0], Spanned(first[0])])
         filled = [at for at, row in enumerate(rows) if any(row.cells) and not is_band(row.cells)]
         body = [rows[at].cells for at in filled]
         height = _header_height(table, [places[at] for at in filled], body)

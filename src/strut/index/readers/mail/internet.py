@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from email import message_from_bytes
 from itertools import pairwise
 from pathlib import PurePath
 
 from strut.base.errors import Unreadable
-from strut.index.documents import Document, Problem
+from strut.index.documents import Document, Lines, Problem
 from strut.index.readers.mail.message import MessageReader
+from strut.index.readers.mail.mime_parts import Parts
+from strut.index.readers.mail.quotations import own_paragraphs
 
 _SEPARATOR = re.compile(rb"^From \S.{0,200} \d\d?:\d\d.{0,40}\n(?=[\w-]+:)", re.MULTILINE)
 _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
-_ID = re.compile(rb"^Message-ID:\s*(<[^>\s]{1,500}>)", re.MULTILINE | re.IGNORECASE)
+_DAMAGE = (Unreadable, RecursionError, ValueError, LookupError)
+"""One damaged message must not stop the rest."""
 _BEFORE_THE_HEADER = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*")
 
 
@@ -21,18 +25,24 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     if not _SEPARATOR.match(data):
         yield from _one(data)
         return
-    known = {found.decode(errors="replace") for found in _ID.findall(data)}
-    starts = [separator.start() for separator in _SEPARATOR.finditer(data)]
-    line = 1
-    for number, (start, end) in enumerate(pairwise([*starts, len(data)]), 1):
-        raw, part = _ESCAPED.sub(rb"\1", data[start:end]), f"message {number}"
-        lines = (line, line + raw.rstrip().count(b"\n"))
-        line += raw.count(b"\n")
+    said: set[bytes] = set()
+    for raw, lines in _messages(data):
+        with suppress(*_DAMAGE):
+            said |= own_paragraphs(Parts(message_from_bytes(raw)).content(lines))
+    for number, (raw, lines) in enumerate(_messages(data), 1):
+        part, name = f"message {number}", f"{path.as_posix()}#{number}"
         try:
-            reader = MessageReader(len(raw), known)
-            yield from reader.read(message_from_bytes(raw), lines, part, f"{path.as_posix()}#{number}")
-        except (Unreadable, RecursionError, ValueError, LookupError) as error:
+            yield from MessageReader(len(raw), said).read(message_from_bytes(raw), lines, part, name)
+        except _DAMAGE as error:
             yield Problem(f"{part}: {'nested too deeply' if isinstance(error, RecursionError) else error}")
+
+
+def _messages(mailbox: bytes) -> Iterator[tuple[bytes, Lines]]:
+    starts, line = [separator.start() for separator in _SEPARATOR.finditer(mailbox)], 1
+    for start, end in pairwise([*starts, len(mailbox)]):
+        raw = _ESCAPED.sub(rb"\1", mailbox[start:end])
+        yield raw, (line, line + raw.rstrip().count(b"\n"))
+        line += raw.count(b"\n")
 
 
 def _one(data: bytes) -> Iterator[Document | Problem]:

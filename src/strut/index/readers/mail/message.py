@@ -18,7 +18,7 @@ from strut.index.readers import format_of
 from strut.index.readers.content_writer import ContentWriter
 from strut.index.readers.document_builders import Transcript
 from strut.index.readers.mail.mime_parts import Attachment, Parts, decoded_words
-from strut.index.readers.mail.quotations import with_quotations_marked
+from strut.index.readers.mail.quotations import with_leads
 from strut.index.sheets.sheet import Sheet
 
 MOST_EXPANSION = 200
@@ -32,10 +32,10 @@ LONGEST_HEADER = 20_000
 class MessageReader:
     """For one message, and those that are attached to it."""
 
-    def __init__(self, size: int, known: Collection[str] = ()) -> None:
-        """`known` has the ids of the mailbox's messages, which need not be read again where a reply quotes them."""
+    def __init__(self, size: int, said: Collection[bytes] = ()) -> None:
+        """`said` has the `own_paragraphs` of the mailbox's messages, which are not cited where a reply quotes them."""
         self._transcript = Transcript(limit=TextLimit(size, MOST_EXPANSION), runs_over_pages=False)
-        self._known = known
+        self._said = said
         self._attachments = 0
         self._problems: list[str] = []
 
@@ -60,9 +60,7 @@ class MessageReader:
         self._transcript.enter(2, f"Message from {sender or 'someone'} on {stated['date'][:10] or 'an unknown date'}")
         shown = {**stated, "attachments": ", ".join(names)}
         self._transcript.add("row", "; ".join(f"{key.title()}: {text}" for key, text in shown.items() if text), lines)
-        is_parent_known = any(parent in self._known for parent in header(message, "in-reply-to").split())
-        content = with_quotations_marked(parts.content(lines), is_parent_known=is_parent_known)
-        for leads, items in content:
+        for leads, items in with_leads(parts.content(lines), self._said):
             ContentWriter(self._transcript, outermost_level=3).write(items, leads)
         for reason in parts.problems:
             self._problem(place, reason)

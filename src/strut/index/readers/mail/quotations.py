@@ -1,10 +1,12 @@
 """Tell what a message says from what it quotes, so that a statement is cited from the message that made it."""
 
+import hashlib
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import itemgetter
 
-from strut.index.readers.content import Content, Paragraph, Role
+from strut.index.readers.content import Content, Paragraph, Role, words_of
 from strut.index.readers.document_builders import Leads
 from strut.index.readers.text import BULLET, paragraphs
 
@@ -21,24 +23,50 @@ def plain_paragraphs(text: str) -> Iterator[Paragraph]:
             starts = [at for at in range(first, last) if at == first or BULLET.match(lines[at])]
             for start, end in zip(starts, [*starts[1:], last], strict=True):
                 role: Role = "quote" if is_quoted else "item" if BULLET.match(lines[start]) else "text"
-                yield Paragraph("\n".join(lines[start:end]), (1, 1), role)
+                if any(map(str.isalnum, words := "\n".join(lines[start:end]))):
+                    yield Paragraph(words, (1, 1), role)
 
 
-def with_quotations_marked(
-    content: Sequence[Content], *, is_parent_known: bool
-) -> Iterator[tuple[Leads, list[Content]]]:
+def own_paragraphs(content: Sequence[Content]) -> set[bytes]:
+    """A digest of each paragraph or table that the message does not quote."""
+    return {_digest(item) for item, is_quoted in _with_marks(content) if not is_quoted}
+
+
+def with_leads(content: Sequence[Content], said: Collection[bytes]) -> Iterator[tuple[Leads, list[Content]]]:
     """Runs of the content, each with its lead.
 
-    If the quoted message is at hand, a quotation is only context for the reply below it, and one at the end is dropped.
+    What a message at hand has `said` itself is only context for a reply below it, and at the end is dropped.
     """
-    history = next((at for at, item in enumerate(content) if _opens_history(item)), len(content))
-    runs = [(is_quote, list(run)) for is_quote, run in groupby(content[:history], _is_quote)]
-    for at, (is_quote, run) in enumerate(runs, 1):
-        if not (is_quote and is_parent_known):
-            yield QUOTED if is_quote else (), run
-        elif at < len(runs):
-            yield (), [Paragraph(f"> {item.text}", item.lines, "label") for item in run if isinstance(item, Paragraph)]
-    yield QUOTED, list(content[history:])
+    runs = [(is_quoted, [item for item, _ in run]) for is_quoted, run in groupby(_with_marks(content), itemgetter(1))]
+    for number, (is_quoted, run) in enumerate(runs, 1):
+        if not is_quoted:
+            yield (), run
+        elif number < len(runs):
+            yield QUOTED, [_as_context(item) if _digest(item) in said else item for item in run]
+        else:
+            fresh = [item for item in run if _digest(item) not in said]
+            pairs = pairwise([*fresh, None])
+            yield QUOTED, [item for item, below in pairs if item and not _is_bare_header(item, below)]
+
+
+def _with_marks(content: Sequence[Content]) -> Iterator[tuple[Content, bool]]:
+    is_history = False
+    for item in content:
+        is_history = is_history or _opens_history(item)
+        yield item, is_history or _is_quote(item)
+
+
+def _is_bare_header(item: Content, below: Content | None) -> bool:
+    return _opens_history(item) and (below is None or _opens_history(below))
+
+
+def _as_context(item: Content) -> Content:
+    return Paragraph(f"> {item.text}", item.lines, "label") if isinstance(item, Paragraph) else item
+
+
+def _digest(item: Content) -> bytes:
+    """Quoting wraps the lines anew, and adds marks."""
+    return hashlib.sha256(re.sub(r"[>#\s]", "", words_of([item])).encode()).digest()[:12]
 
 
 def _is_quote(item: Content) -> bool:
@@ -46,5 +74,5 @@ def _is_quote(item: Content) -> bool:
 
 
 def _opens_history(item: Content) -> bool:
-    """Outlook puts the earlier message below a header of its own, with no marks. It may have been edited, so it is kept."""
+    """Outlook puts the earlier message below a header of its own, with no marks."""
     return isinstance(item, Paragraph) and not _is_quote(item) and _EARLIER_MESSAGE.match(item.text[:500]) is not None

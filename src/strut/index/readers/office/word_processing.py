@@ -17,8 +17,8 @@ def transcribe(body: Sequence[Content], margins: Iterable[tuple[str, str]], titl
     """`margins` has pairs such as ("header", "Confidential"). `title` counts only if the text has none."""
     transcript = Transcript(limit=limit)
     writer = ContentWriter(transcript, cites_sections=True)
-    has_headings = any(isinstance(item, Paragraph) and item.role == "heading" and item.level > 1 for item in body)
-    writer.write(body if has_headings else with_bold_headings(body, BELOW_EVERY_HEADING))
+    body = _with_title(body)
+    writer.write(body if any(_level(item) > 1 for item in body) else with_bold_headings(body, BELOW_EVERY_HEADING))
     transcript.enter(2, "")
     transcript.headings = ()
     after = transcript.blocks[-1].lines[1] + 1 if transcript.blocks else 1
@@ -28,3 +28,19 @@ def transcribe(body: Sequence[Content], margins: Iterable[tuple[str, str]], titl
             writer.write(note(f"Page {kind}", words, (after, after)))
     transcript.title = transcript.title or shortened(title)
     return transcript
+
+
+def _with_title(body: Sequence[Content]) -> Sequence[Content]:
+    """A document that opens with its only top heading has that as its title."""
+    items = [item for item in body if not isinstance(item, Paragraph) or item.text.strip()]
+    if (
+        items
+        and isinstance(first := items[0], Paragraph)
+        and [first] == [item for item in items if 0 < _level(item) <= 2]
+    ):
+        return [first._replace(level=1), *items[1:]]
+    return body
+
+
+def _level(item: Content) -> int:
+    return item.level if isinstance(item, Paragraph) and item.role == "heading" else 0
