@@ -33,6 +33,7 @@ from benchmarks import (
 from benchmarks.answers.command import answers_command
 from benchmarks.checks.command import checks_command
 from benchmarks.fidelity.command import fidelity_command
+from benchmarks.fidelity.growth import reading_command
 from benchmarks.fidelity.pdf_tables import pdf_tables_command
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
@@ -95,6 +96,7 @@ def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
 main.add_command(answers_command)
 main.add_command(checks_command)
 main.add_command(fidelity_command)
+main.add_command(reading_command)
 main.add_command(pdf_tables_command)
 
 

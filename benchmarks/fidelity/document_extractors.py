@@ -64,15 +64,24 @@ def pandoc(file: Path) -> str:
         return subprocess.check_output(command, text=True, cwd=folder, stderr=subprocess.DEVNULL)
 
 
+def asciidoctor(file: Path) -> str:
+    page = subprocess.check_output(["asciidoctor", "--quiet", "--no-header-footer", "-a", "showtitle", "-o", "-", file])
+    return subprocess.check_output(["pandoc", "--from", "html", "--to", "plain", "--wrap", "none"], input=page).decode()
+
+
 def expected_text(file: Path) -> str:
     """What docling's own tests expect."""
     return (file.parent.parent / "groundtruth" / f"{file.name}.md").read_text()
 
 
 def source_text(file: Path) -> str:
-    """Of a format that is text, without LaTeX's comments."""
-    text = file.read_text(errors="replace")
-    return re.sub(r"(?<!\\)%.*", "", text).replace("\\", " ") if file.suffix == ".tex" else text
+    return file.read_text(errors="replace")
+
+
+def latex_source(file: Path) -> str:
+    """Without comments and environments' names. Alone it would ask for macros' names, so it needs pandoc beside it."""
+    text = re.sub(r"(?<!\\)%.*|\\(?:begin|end)\{[^{}]*\}", " ", source_text(file)).replace("\\", " ")
+    return text if pandoc(file).strip() else ""
 
 
 def visible_text(file: Path) -> str:

@@ -1,4 +1,4 @@
-"""Every format of document but PDF. The references need `pandoc` on the path."""
+"""Every format of document but PDF. The references need `pandoc` and `asciidoctor` on the path."""
 
 from collections.abc import Sequence
 
@@ -39,6 +39,8 @@ SUITES = [
     _suite("epub", [_docling("epub", "epub"), f"{MARKITDOWN}.epub"], _MARKUP, ["docling", "markitdown"]),
     _suite("mail", [_docling("email", "*"), f"{MARKITDOWN}.msg"], ["mail_text", "expected_text"], ["docling"]),
     _suite("markdown", [_docling("md", "md"), f"{MARKITDOWN}.ipynb"], [*_MARKUP, "source_text"], ["docling"]),
-    _suite("asciidoc", [_docling("asciidoc", "asciidoc")], [*_MARKUP, "source_text"], ["docling"]),
-    _suite("latex", [_docling("latex", "tex")], ["pandoc", "source_text"], ["docling"]),
+    _suite(
+        "asciidoc", [_docling("asciidoc", "asciidoc")], ["asciidoctor", "expected_text", "source_text"], ["docling"]
+    ),
+    _suite("latex", [_docling("latex", "tex")], ["pandoc", "latex_source"], ["docling"]),
 ]

@@ -25,7 +25,7 @@ _LAYOUT = set(
     Huge bf it em rm sc tt sf sl bfseries itshape rmfamily scshape ttfamily sffamily normalfont selectfont protect relax
     xspace smallskip medskip bigskip hfill vfill frontmatter mainmatter backmatter makeatletter makeatother fi else
     printbibliography newblock endhead endfirsthead endfoot endlastfoot sloppy footnotemark left right displaystyle
-    center boldmath today pause titlepage bgroup egroup begingroup endgroup""".split()
+    noalign tightlist arraybackslash strut center boldmath today pause titlepage bgroup egroup begingroup endgroup""".split()
 )
 _SCRIPT = re.compile(r"([_^])(?:\{([^{}\\_^]{1,30})\}|([^{}\\\s]))")
 _FONT = re.compile(r"\\(?:text(?:rm|bf|it|tt)?|math(?:rm|bf|it|sf|tt)|bm|boldsymbol|operatorname|mbox)\s*\{([^{}]*)\}")
