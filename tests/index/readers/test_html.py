@@ -15,6 +15,7 @@ from tests.support.files import write
         ('In 2019<sup><a href="#n3">[3]</a></sup>.', ["In 2019[^3]."]),
         ('<span style="display:none">0007</span>7 <!-- 8 --><p hidden>9<p>ten', ["7", "ten"]),
         ('<div role="tabpanel" hidden>On Linux</div>', ["On Linux"]),
+        ("<p>Is it free?<div hidden>No.</div><a href=#b></a><p id=b hidden>Pay.", ["Is it free?", "No.", "Pay."]),
         ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac><annotation>x</annotation></math>", ["(1/2)"]),
         ("<ol start=3 type=a><li><p>One<li>Two<ul><li>Dot</ul></ol>", ["c. One", "d. Two", "Dot"]),
         ("<input type=checkbox checked>Pets <select><option>Gas<option selected>Oil</select>", ["☒ Pets Oil"]),

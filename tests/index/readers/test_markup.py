@@ -65,6 +65,11 @@ TABLES = {
 }
 
 
+TABLES["b.tex"] = (
+    "\\begin{longtable}[]{lll}\\toprule\\noalign{} Chip & Cost & Note \\\\ \\midrule\\endhead Old & & 6\\% \\\\ \\end{longtable}"
+)
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_a_table_keeps_each_cell_under_its_header(name):
     (grid,) = read(name, TABLES[name])[0][0].grids

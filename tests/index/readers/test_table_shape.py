@@ -26,6 +26,7 @@ def written(*rows, **options):
         (["Fund|2023|2024", "Roads|12|14"], "Fund: Roads; 2023: 12; 2024: 14"),
         (["|Spring|<", "|Low|High", "Oslo|1|9"], "Oslo; Spring Low: 1; Spring High: 9"),
         (["Depot|Goods|Stock", "Total|<|12"], "Depot / Goods: Total; Stock: 12"),
+        (["Name|Votes|<", "|12|13", "Bo|4|5"], "Name: Bo; Votes: 4; Votes: 5"),
         (["Stores|<|<", "Depot|Goods|Stock", "North|ropes|12"], "Depot: North; Goods: ropes; Stock: 12"),
     ],
 )
@@ -39,6 +40,7 @@ def test_a_header_names_the_cells_below_it(rows, last):
         (["Tenant|Ada", "Rent|900", "Deposit|1800"], ["Tenant: Ada", "Rent: 900", "Deposit: 1800"]),
         (["North|ropes|12", "South|nets|7"], ["North; ropes; 12", "South; nets; 7"]),
         (["Ada|Clerk|Oslo", "Bo|Cook|Rome"], ["Ada; Clerk; Oslo", "Bo; Cook; Rome"]),
+        (["Role|Product Owner", "Town|Oslo"], ["Role: Product Owner", "Town: Oslo"]),
         (["Ada|1990|2004", "Bo|1985|2001"], ["Ada; 1990; 2004", "Bo; 1985; 2001"]),
         (["Name:|Ada|Town:|Oslo", "Age:|34|Rooms:|2"], ["Name: Ada; Town: Oslo", "Age: 34; Rooms: 2"]),
     ],

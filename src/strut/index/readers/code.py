@@ -10,7 +10,8 @@ from strut.code.syntax.definitions import Definition, definitions
 from strut.code.syntax.imports import imports
 from strut.code.syntax.languages import TooDeep, language_of
 from strut.index.documents import Document, Problem
-from strut.index.readers.document_builders import OutlineBuilder, shortened
+from strut.index.readers.document_builders import shortened
+from strut.index.readers.outline import OutlineBuilder
 from strut.index.readers.text import paragraphs
 
 MINIFIED_LINE = 1000

@@ -1,7 +1,6 @@
-"""Two builders that readers use to make a `Document`. Both track the headings above each block."""
+"""Build a `Document` a block at a time, with the headings above each block."""
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import Any
 
 from strut.base.decoding import normalise
@@ -9,7 +8,7 @@ from strut.index.documents import Block, Document, Grid, GridRow, Kind, Lines, T
 from strut.index.readers.page_cuts import with_page_cuts
 from strut.index.readers.table_shape import Cells, column_names, header_height, is_band, looks_like_header, row_text
 from strut.index.text.sentences import sentences
-from strut.index.text.strip_markup import cells, plain
+from strut.index.text.strip_markup import plain
 
 LONGEST_LABEL = 160
 LONGEST_ROW = 700
@@ -17,7 +16,6 @@ CAPTION_LEVEL = 99
 NO_TITLES = {"abstract", "summary", "introduction", "motivation", "contents", "table of contents"}
 
 Leads = tuple[str, ...]
-Span = tuple[int, int]
 
 
 def shortened(label: str) -> str:
@@ -132,69 +130,6 @@ class Transcript:
             Block(start, end, lines, kind, self.headings, leads, self.page, part=self.part, recognised=self.recognised)
         )
         self._write(text)
-
-
-class OutlineBuilder(Transcript):
-    """For a document that is the file's own text, but for lines that are skipped or rewritten.
-
-    Lines are taken in order. They are counted from 0 here, and `last` is excluded.
-    """
-
-    def __init__(self, text: str, title: str = "", limit: TextLimit | None = None) -> None:
-        super().__init__(title, limit)
-        self.text = text
-        self.lines = text.split("\n")
-        self._offsets = [0, *accumulate(len(line) + 1 for line in self.lines)]
-        self._copied = 0
-        self.rewrite: Callable[[str], str] = str
-        """Applied to each block that is kept, unless it is code. It must keep the line breaks."""
-
-    def keep_heading(self, level: int, words: str, first: int, last: int) -> None:
-        self.enter(level, words)
-        self.keep("label", first, last)
-
-    def keep(self, kind: Kind, first: int, last: int, leads: Leads = (), *, indent: int = 0, hidden: int = 0) -> None:
-        """Add these lines as a block, less `indent` characters of bullet and the white space around them.
-
-        The first `hidden` characters are markup, and are left out of the document.
-        """
-        start = self._offsets[first] + indent
-        raw = self.text[start : self._offsets[last]].rstrip()
-        self._copy_to(start)
-        self._copied = start + len(raw)
-        text = raw[hidden:] if kind == "code" else self.rewrite(raw[hidden:]).rstrip()
-        self.expect(len(text))
-        if body := text.lstrip():
-            space = text[: len(text) - len(body)]
-            line = first + 1 + space.count("\n")
-            self._write(space)
-            self._write_block(kind, body, (line, max(line, first + 1 + raw.count("\n"))), leads)
-
-    def keep_table(self, header: Span | None, rows: Sequence[Span], leads: Leads) -> None:
-        """The last lead of each row is the header, written as a row of Markdown. Without one, its names are empty."""
-        body = [GridRow(cells("\n".join(self.lines[first:last])), (first + 1, last)) for first, last in rows]
-        names = cells("\n".join(self.lines[slice(*header)])) if header else []
-        self.grids.append(Grid("".join(leads[-1:]), self.headings, names if any(names) else [], body))
-        if header:
-            self.keep("label", *header, leads)
-        escaped = (shortened(name).replace("|", "\\|") for name in names or [""] * len(body[0].cells))
-        lead = f"| {' | '.join(escaped)} |"
-        self.expect(len(lead) * len(rows) // 10)
-        for row in rows:
-            self.keep("row", *row, (*leads, lead))
-
-    def skip(self, first: int, last: int) -> None:
-        """Leave these lines out. What `add` writes next takes their place."""
-        self._copy_to(self._offsets[first])
-        self._copied = max(self._copied, self._offsets[last] - 1)
-
-    def document(self, **more: Any) -> Document:
-        self._copy_to(len(self.text))
-        return super().document(**more)
-
-    def _copy_to(self, offset: int) -> None:
-        self._write(self.text[self._copied : offset])
-        self._copied = max(self._copied, offset)
 
 
 def _split_header(rows: Sequence[GridRow], headed: bool | None) -> tuple[list[str], list[GridRow]]:

@@ -11,8 +11,8 @@ from strut.index.documents import Document, Problem
 from strut.index.readers.content import Content, Paragraph
 from strut.index.readers.content_writer import ContentWriter
 from strut.index.readers.document_builders import Transcript, shortened
-from strut.index.readers.html import tree_of
-from strut.index.readers.html_text import HtmlText
+from strut.index.readers.html.reader import tree_of
+from strut.index.readers.html.text import HtmlText
 from strut.index.readers.package import Package, part_name
 
 _PROPERTIES = {"creator": "author", "date": "date", "publisher": "publisher", "subject": "subject"}

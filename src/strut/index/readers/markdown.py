@@ -18,12 +18,13 @@ from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE
 from strut.index.documents import Document, Kind, TextLimit
 from strut.index.ingest.chunking import EXCERPT_CHARACTERS
-from strut.index.readers import html_tree
 from strut.index.readers.content_writer import ContentWriter
-from strut.index.readers.document_builders import Leads, OutlineBuilder, lead_of, shortened
+from strut.index.readers.document_builders import Leads, lead_of, shortened
 from strut.index.readers.front_matter import front_matter
-from strut.index.readers.html import MOST_EXPANSION
-from strut.index.readers.html_text import HtmlText
+from strut.index.readers.html.reader import MOST_EXPANSION
+from strut.index.readers.html.text import HtmlText
+from strut.index.readers.html.tree import parse_html
+from strut.index.readers.outline import OutlineBuilder
 from strut.index.readers.table_shape import could_be_header
 from strut.index.text.strip_markup import cells, plain
 
@@ -108,7 +109,7 @@ class _Walker:
                 continue
             if node.type == "heading":
                 self.catch_up(_lines(node)[0])
-                self.outline.keep_heading(int(node.tag[1]), plain(_without_comments(_content(node))), *_lines(node))
+                self.outline.keep_heading(int(node.tag[1]), plain(_content(node)), *_lines(node))
                 self._next_line, bold_heading = _lines(node)[1], ()
             elif node.type != "paragraph":
                 self._structure(node, leads)
@@ -119,11 +120,7 @@ class _Walker:
                 self.add("prose", _lines(node)[0], end, leads)
             else:
                 introduces = following is not None and following.type in _INTRODUCED
-                lead = (
-                    lead_of(_without_comments(_content(node)))
-                    if introduces and (in_item or _ends_in_colon(node))
-                    else ()
-                )
+                lead = lead_of(_content(node)) if introduces and (in_item or _ends_in_colon(node)) else ()
                 self.add("label" if lead and _is_label(node) else "prose", *_lines(node), leads)
 
     def add(self, kind: Kind, first: int, last: int, leads: Leads = ()) -> None:
@@ -158,16 +155,10 @@ class _Walker:
             self.walk(node.children, leads, in_item=node.type == "list_item")
 
     def _table(self, first: int, last: int, leads: Leads) -> None:
-        """Markdown demands a header, so a table of labels and values has its first pair there."""
         self.catch_up(first)
         rows = [(first, first + 1), *pairwise(range(first + 2, last + 1))]
-        sample = [cells(self.outline.lines[row]) for row, _ in rows[:2]]
-        is_pair = (
-            len(sample[0]) == 2
-            and all(sample[0])
-            and (_BOLD_LABEL.match(self.outline.lines[first]) or not could_be_header(sample))
-        )
-        is_headed = len(rows) > 1 and not is_pair
+        first_rows = [self.outline.lines[row] for row, _ in rows[:2]]
+        is_headed = len(rows) > 1 and not _opens_with_pair(first_rows)
         self.outline.keep_table(rows[0] if is_headed else None, rows[is_headed:], leads)
         self._next_line = last
 
@@ -175,13 +166,11 @@ class _Walker:
         """A blank line ends a block of HTML for the parser, but a table goes on to its closing tag."""
         first, last = _lines(node)
         self.catch_up(first)
-        source = node.content
-        if source.count("<table") > source.count("</table") and (at := bisect_left(self._table_ends, last)) < len(
-            self._table_ends
-        ):
-            last = self._table_ends[at] + 1
+        source, closing = node.content, bisect_left(self._table_ends, last)
+        if source.count("<table") > source.count("</table") and closing < len(self._table_ends):
+            last = self._table_ends[closing] + 1
             source = "\n".join(self.outline.lines[first:last])
-        text = HtmlText(html_tree.parse(source, first + 1))
+        text = HtmlText(parse_html(source, first + 1))
         self.hyperlinks += text.hyperlinks
         self.outline.skip(first, last)
         self._writer.write(text.content, leads)
@@ -213,13 +202,19 @@ class _Walker:
         )
 
 
+def _opens_with_pair(rows: Sequence[str]) -> bool:
+    """Markdown demands a header, so a table of labels and values has its first pair there."""
+    texts = list(map(cells, rows))
+    return len(texts[0]) == 2 and all(texts[0]) and (bool(_BOLD_LABEL.match(rows[0])) or not could_be_header(texts))
+
+
 def _lines(node: Node) -> tuple[int, int]:
     assert node.map is not None
     return node.map
 
 
 def _content(node: Node) -> str:
-    return node.children[0].content
+    return _without_comments(node.children[0].content)
 
 
 def _key(node: Node) -> str | None:

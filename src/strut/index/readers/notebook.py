@@ -8,10 +8,11 @@ from typing import Any
 
 from strut.base.decoding import decode, normalise
 from strut.index.documents import Document, Lines, Problem
-from strut.index.readers import html_tree, markdown
+from strut.index.readers import markdown
 from strut.index.readers.content import words_of
 from strut.index.readers.document_builders import Transcript
-from strut.index.readers.html_text import HtmlText
+from strut.index.readers.html.text import HtmlText
+from strut.index.readers.html.tree import parse_html
 from strut.index.text.strip_markup import plain
 
 LONGEST_OUTPUT = 5000
@@ -79,5 +80,5 @@ def _printed(output: dict[str, Any]) -> str:
     shown = output.get("data", {})
     text = "".join(output.get("text") or shown.get("text/markdown") or shown.get("text/plain", ""))
     if "text/html" in shown and _NO_TEXT.fullmatch(text):
-        return words_of(HtmlText(html_tree.parse("".join(shown["text/html"]))).content)
+        return words_of(HtmlText(parse_html("".join(shown["text/html"]))).content)
     return text

@@ -6,11 +6,11 @@ from pathlib import PurePath
 
 from strut.base.decoding import decode
 from strut.index.documents import Document, TextLimit
-from strut.index.readers import html_tree
 from strut.index.readers.content_writer import ContentWriter
 from strut.index.readers.document_builders import Leads, shortened
-from strut.index.readers.html import MOST_EXPANSION
-from strut.index.readers.html_text import HtmlText
+from strut.index.readers.html.reader import MOST_EXPANSION
+from strut.index.readers.html.text import HtmlText
+from strut.index.readers.html.tree import parse_html
 from strut.index.readers.rst_tables import TableLines, drawn_table, listed_table
 from strut.index.readers.text import BULLET, ProseReader
 from strut.index.text.strip_markup import cells, plain
@@ -120,7 +120,7 @@ class _Reader:
             return self._table(listed_table(name, lines, body, self._end_of_body(body, indent), options), body)
         if name == "raw":
             self._outline.skip(body, end := self._end_of_body(body, indent))
-            tree = html_tree.parse("\n".join(lines[body:end]) if "html" in argument else "", body + 1)
+            tree = parse_html("\n".join(lines[body:end]) if "html" in argument else "", body + 1)
             ContentWriter(self._outline).write(HtmlText(tree).content)
             return end
         return self._code(body, self._end_of_body(body, indent), is_label=name == "toctree") if name in _CODE else body

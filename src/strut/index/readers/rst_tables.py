@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from strut.index.readers.document_builders import Span
+from strut.index.readers.outline import Span
 from strut.index.readers.table_shape import Spanned
 from strut.index.text.strip_markup import cells, plain
 

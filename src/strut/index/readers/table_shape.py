@@ -38,7 +38,7 @@ def looks_like_header(rows: Sequence[Cells]) -> bool:
     nouns = [_is_column_noun(name) for name in first]
     if len(first) < 3:
         # "Tenant, Ada" above "Rent, 900" has the shape of a header too.
-        return nouns[-1] or not first[0]
+        return not first[0] or (nouns[-1] and (" " not in first[-1] or names_figures(rows)))
     return names_figures(rows) or not first[0] or _has_periods(rows) or sum(nouns) * 2 >= len(nouns)
 
 
@@ -89,11 +89,15 @@ def row_text(header: Cells, cells: Cells) -> str:
 
 
 def _has_names_below(above: Cells, below: Sequence[Cells]) -> bool:
-    under_spans = [cell for name, cell in zip(above, below[0], strict=False) if isinstance(name, Spanned) and name]
-    divides = any(cell and not isinstance(cell, Spanned) for cell in under_spans)
-    has_corner = len(above) > 1 and not isinstance(above[1], Spanned)
-    is_beside_corner = has_corner and below[0][0] in {"", above[0]} and len(below) > 1
-    return divides and (is_beside_corner or looks_like_header(below))
+    """Beside the spans, each column must have its name in only one of the two rows."""
+    columns = list(zip(above, below[0], [*above[1:], ""], strict=False))
+    divides = any(
+        name and isinstance(name, Spanned) and cell and not isinstance(cell, Spanned) for name, cell, _ in columns
+    )
+    beside = [(name, cell) for name, cell, right in columns if Spanned not in {type(name), type(right)}]
+    if not beside:
+        return divides and looks_like_header(below)
+    return divides and could_be_header(below) and all(not name or cell in {"", name} for name, cell in beside)
 
 
 def _is_figure(cell: str) -> bool:

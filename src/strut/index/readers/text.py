@@ -7,8 +7,9 @@ from pathlib import PurePath
 
 from strut.base.decoding import decode
 from strut.index.documents import Document, TextLimit
-from strut.index.readers.document_builders import LONGEST_LABEL, Leads, OutlineBuilder, lead_of
+from strut.index.readers.document_builders import LONGEST_LABEL, Leads, lead_of
 from strut.index.readers.front_matter import front_matter
+from strut.index.readers.outline import OutlineBuilder
 from strut.index.text.strip_markup import plain
 
 _RULE = re.compile(r"([=\-~^*+#_\"'`])\1{2,}\s*|([.:])\2{3,}\s*")

@@ -11,9 +11,9 @@ from typing import NamedTuple, cast
 from strut.base.decoding import decode
 from strut.base.errors import Unreadable
 from strut.index.documents import Lines
-from strut.index.readers import html_tree
 from strut.index.readers.content import Content, on_lines, words_of
-from strut.index.readers.html_text import HtmlText
+from strut.index.readers.html.text import HtmlText
+from strut.index.readers.html.tree import parse_html
 from strut.index.readers.mail.quotations import plain_paragraphs
 
 LARGEST_LOGO = 30_000
@@ -65,7 +65,7 @@ class Parts:
             self.problems.append("a part of its text is damaged")
             return []
         if part.get_content_subtype() == "html":
-            return HtmlText(html_tree.parse(text), marks_quotes=True).content
+            return HtmlText(parse_html(text), marks_quotes=True).content
         if str(part.get_param("delsp", "")).lower() == "yes":
             text = re.sub(r"(?<=[^\n]) \n(?![>\n])", "", text)
         return list(plain_paragraphs(text))

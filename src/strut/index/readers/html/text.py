@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 from strut.index.documents import Lines
 from strut.index.readers.content import Cell, Content, Look, Role, Row, Run, Table, paragraph_of, words_of
 from strut.index.readers.equations import from_mathml
-from strut.index.readers.html_styles import Styles, is_hidden
-from strut.index.readers.html_tree import BLOCKS, HEADINGS, TEXT, Node
+from strut.index.readers.html.styles import Styles, is_hidden
+from strut.index.readers.html.tree import BLOCKS, HEADINGS, TEXT, Node
 from strut.index.readers.list_numbers import numeral
 from strut.index.readers.package import integer
 
@@ -17,6 +17,7 @@ SHORTEST_DESCRIPTION_WORDS = 3
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title", "datalist", "rt", "rp", "iframe"}
 _ROLES: dict[str, Role] = {"pre": "code", "li": "item", "dd": "item", "dt": "term", "summary": "term"}
+_CONTROLS = ("aria-controls", "data-target", "data-bs-target", "href")
 _UNSEEN_INPUTS = {"hidden", "password", "submit", "button", "reset", "image", "file"}
 _NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z])\]?")
 _BREAK = "\u2028"
@@ -39,6 +40,9 @@ class HtmlText:
         self._anchors = anchors
         self._marks_quotes = marks_quotes
         self._styles = Styles("".join([css, *(_text(style) for style in root.iter("style"))]))
+        self._unfolded = {
+            name.lstrip("#") for node in root.iter() for key in _CONTROLS for name in node.get(key, "").split()
+        }
         self._runs: list[Run] = []
         self._lines: Lines | None = None
         self._number = ""
@@ -50,7 +54,7 @@ class HtmlText:
             return
         if (anchor := node.get("id") or node.get("name")) and anchor in self._anchors and not outer.is_in_cell:
             self.positions[anchor] = len(self.content)
-        if node.tag in _UNSEEN or node.get("role") == "navigation" or is_hidden(node):
+        if node.tag in _UNSEEN or node.get("role") == "navigation" or self._is_hidden(node):
             return
         context = outer._replace(look=self._styles.look(node, outer.look))
         if (text := _stand_in(node, context)) is not None:
@@ -62,6 +66,15 @@ class HtmlText:
             self.hyperlinks += filter(None, [node.get("href")] if node.tag == "a" else [])
             for child in _children(node):
                 self._visit(child, context)
+
+    def _is_hidden(self, node: Node) -> bool:
+        """What a control or a question above it would unfold is not."""
+        if not is_hidden(node) or node.get("id") in self._unfolded:
+            return False
+        above = "".join(run.text for run in self._runs[-3:]).strip() or words_of(
+            item for item in self.content[-1:] if not isinstance(item, Table)
+        )
+        return not (node.tag in BLOCKS and above.endswith(("?", "？")))
 
     def _inside(self, block: Node, context: _Context) -> _Context:
         if context.role == "quote" or (block.tag == "blockquote" and self._marks_quotes):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from strut.index.documents import Lines
 from strut.index.readers.content import Cell, Paragraph, Row, Table
-from strut.index.readers.latex_source import Node, macro_name
-from strut.index.readers.latex_text import text_of
+from strut.index.readers.latex.source import Node, macro_name
+from strut.index.readers.latex.text import text_of
 
 TALLEST_HEADER = 3
 

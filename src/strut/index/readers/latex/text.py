@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pylatexenc import latexwalker
 from pylatexenc.latex2text import LatexNodes2Text
 
-from strut.index.readers import latex_source
-from strut.index.readers.latex_source import Node, arguments, inner_source, macro_name
+from strut.index.readers.latex.source import CITATIONS, SETTINGS, WRAPPERS, Node, arguments, inner_source, macro_name
 from strut.index.text.notation import struck, subscript, superscript
 
 _LIBRARY = LatexNodes2Text()
@@ -16,8 +15,8 @@ _MARKED: dict[str, Callable[[str], str]] = {
     "textsubscript": subscript,
     **dict.fromkeys(["sout", "st", "xout", "deleted", "cancel"], struck),
     **dict.fromkeys(["footnote", "footnotetext", "thanks"], lambda text: f" [Footnote: {text.strip()}]"),
-    **dict.fromkeys([*latex_source.CITATIONS, "ref", "eqref", "cref", "Cref", "autoref", "pageref"], "[{}]".format),
-    **dict.fromkeys(latex_source.WRAPPERS, str),
+    **dict.fromkeys([*CITATIONS, "ref", "eqref", "cref", "Cref", "autoref", "pageref"], "[{}]".format),
+    **dict.fromkeys(WRAPPERS, str),
 }
 _LAYOUT = set(
     """centering raggedright raggedleft noindent indent maketitle tableofcontents listoffigures listoftables appendix
@@ -69,7 +68,7 @@ def _words(node: Node) -> str:
 
 
 def _macro(node: Node, name: str, given: Sequence[Node]) -> str:
-    if name in latex_source.SETTINGS or name in _LAYOUT:
+    if name in SETTINGS or name in _LAYOUT:
         return ""
     if not given:
         return _bare_macro(node, name)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pylatexenc import latexwalker, macrospec
 
 from strut.index.documents import TextLimit
-from strut.index.readers.latex_macros import Macros
+from strut.index.readers.latex.macros import Macros
 
 Node = Any
 """One of the library's nodes, which have no types."""

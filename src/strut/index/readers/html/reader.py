@@ -8,10 +8,10 @@ from pathlib import PurePath
 
 from strut.base.decoding import decode
 from strut.index.documents import Document, TextLimit
-from strut.index.readers import html_tree
 from strut.index.readers.content_writer import ContentWriter
 from strut.index.readers.document_builders import Transcript, shortened
-from strut.index.readers.html_text import HtmlText
+from strut.index.readers.html.text import HtmlText
+from strut.index.readers.html.tree import Node, parse_html
 
 MOST_EXPANSION = 20
 
@@ -31,8 +31,8 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
     yield transcript.document(fields=fields, hyperlinks=text.hyperlinks)
 
 
-def tree_of(data: bytes) -> html_tree.Node:
-    return html_tree.parse(decode(data, _declared(data)))
+def tree_of(data: bytes) -> Node:
+    return parse_html(decode(data, _declared(data)))
 
 
 def _declared(data: bytes) -> str | None:

@@ -41,7 +41,7 @@ class Node(Element):
     last_line: int
 
 
-def parse(text: str, first_line: int = 1) -> Node:
+def parse_html(text: str, first_line: int = 1) -> Node:
     parser = _Parser(first_line)
     parser.feed(_without_open_ends(text))
     parser.close()

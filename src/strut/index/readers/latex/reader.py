@@ -9,13 +9,23 @@ from pylatexenc import latexwalker
 
 from strut.base.decoding import decode
 from strut.index.documents import Document, TextLimit
-from strut.index.readers import latex_source
 from strut.index.readers.content import Content, Paragraph, Role
 from strut.index.readers.content_writer import ContentWriter
 from strut.index.readers.document_builders import Transcript
-from strut.index.readers.latex_source import Node, arguments, macro_name
-from strut.index.readers.latex_tables import table_of
-from strut.index.readers.latex_text import append_words, formula, text_of
+from strut.index.readers.latex.source import (
+    LISTING,
+    SECTIONS,
+    TABLES,
+    WRAPPERS,
+    Node,
+    Source,
+    arguments,
+    macro_name,
+    parse,
+    prepared,
+)
+from strut.index.readers.latex.tables import table_of
+from strut.index.readers.latex.text import append_words, formula, text_of
 from strut.index.readers.list_numbers import numeral
 from strut.index.readers.package import integer
 
@@ -24,14 +34,14 @@ MOST_EXPANSION = 20
 _FORMULAS = re.compile(r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|math)\*?")
 _LINK = re.compile(r"\\(?:input|include|subfile|href|url)\{([^{}]{1,500})\}")
 _LISTS = {"itemize", "enumerate", "description"}
-_LEVELS = {name: level for level, name in enumerate(latex_source.SECTIONS, 2)} | {"frametitle": 9}
+_LEVELS = {name: level for level, name in enumerate(SECTIONS, 2)} | {"frametitle": 9}
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document]:
     limit = TextLimit(len(data), MOST_EXPANSION)
-    source = latex_source.prepared(decode(data), limit)
+    source = prepared(decode(data), limit)
     walker = _Walker(source)
-    walker.walk(latex_source.parse(source.text))
+    walker.walk(parse(source.text))
     walker.end_paragraph()
     transcript = Transcript(walker.fields.pop("title", ""), limit)
     ContentWriter(transcript).write(walker.content)
@@ -39,7 +49,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document]:
 
 
 class _Walker:
-    def __init__(self, source: latex_source.Source) -> None:
+    def __init__(self, source: Source) -> None:
         self.content: list[Content] = []
         self.fields: dict[str, str] = {}
         self._listings = source.listings
@@ -56,7 +66,7 @@ class _Walker:
                 self._environment(node, node.environmentname)
             elif isinstance(node, latexwalker.LatexGroupNode) and _has_blocks(node):
                 self.walk(node.nodelist)
-            elif macro_name(node) in latex_source.WRAPPERS and any(map(_has_blocks, arguments(node))):
+            elif macro_name(node) in WRAPPERS and any(map(_has_blocks, arguments(node))):
                 self.walk(arguments(node)[-1:])
             elif isinstance(node, latexwalker.LatexCharsNode):
                 self._characters(node.chars, node.pos)
@@ -87,7 +97,7 @@ class _Walker:
 
     def _structure(self, node: Node, name: str) -> bool:
         """Whether the macro is one that ends a paragraph, and has been dealt with."""
-        if name not in {*_LEVELS, "title", "author", "date", "caption", "item", "bibitem", "par", latex_source.LISTING}:
+        if name not in {*_LEVELS, "title", "author", "date", "caption", "item", "bibitem", "par", LISTING}:
             return False
         self.end_paragraph()
         last, lines = arguments(node)[-1:], self._lines(node.pos, node.pos + node.len)
@@ -105,7 +115,7 @@ class _Walker:
             self.content.append(Paragraph(words, lines, "caption"))
         elif name == "item":
             self._words.append(f"{words.rstrip(':')}: " if words else self._next_number())
-        elif name == latex_source.LISTING:
+        elif name == LISTING:
             code = "".join(self._listings[integer(words) :][:1]).rstrip().removeprefix("\n")
             self.content.append(Paragraph(code, (lines[0] + 1, lines[0] + 1 + code.count("\n")), "code"))
         return True
@@ -130,7 +140,7 @@ class _Walker:
         elif name in {"abstract", "thebibliography"}:
             title = "Abstract" if name == "abstract" else "References"
             self.content.append(Paragraph(title, self._lines(node.pos, node.pos + 1), "heading", _LEVELS["section"]))
-        if name in latex_source.TABLES:
+        if name in TABLES:
             self.content.append(table_of(nodes, self._lines))
             return
         self._lists += [0 if name == "enumerate" else None] if name in _LISTS else []

@@ -1,0 +1,1 @@
+"""HTML, by itself and inside books, mail and Markdown."""

@@ -1,0 +1,1 @@
+"""LaTeX, which pylatexenc parses once the file's own macros are expanded."""
