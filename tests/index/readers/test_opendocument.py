@@ -22,7 +22,8 @@ def test_text_keeps_its_meaning_and_notes_follow_it():
 
 def test_lists_and_headings_are_numbered():
     inner = "<list><list-item><p>B</p></list-item><list-item><p>C</p></list-item></list>"
-    body = f'<h outline-level="1">Parties</h><h outline-level="1">Terms</h><list style-name="L"><list-item><p>A</p>{inner}</list-item></list>'
+    body = '<h outline-level="1">Parties</h><h outline-level="1">Terms</h>'
+    body += f'<list style-name="L"><list-item><p>A</p>{inner}</list-item></list>'
     body += '<list style-name="L" continue-numbering="true"><list-item><p>D</p></list-item></list>'
     found = cited("a.odt", open_document(body, STYLES))
     assert (list(found), found["2. D"].part) == (["1. A", "1.a B", "1.b C", "2. D"], "section “II Terms”")
