@@ -50,11 +50,12 @@ def test_what_a_reply_quotes_is_cited_from_the_message_that_said_it():
     [
         "Subject: Café\n\nA café in Zürich opens at nine.\n".encode(),
         "\ufeffSubject: Café\r\n\r\nA café in Zürich opens at nine.\r\n".encode(),
+        "Subject: Café\r\rA café in Zürich opens at nine.\r".encode(),
         b"Subject: =?iso-8859-1?q?Caf=E9?=\nContent-Type: text/plain; charset=iso-8859-1\n"
-        b"Content-Transfer-Encoding: quoted-printable\n\nA caf=E9 in Z=FCrich op=\nens at nine.\n",
+        b"Content-Transfer-Encoding: quoted-printable \n\nA caf=E9 in Z=FCrich op=\nens at nine.\n",
         "Subject: =?utf-8?b?Q2Fmw6k=?=\nContent-Type: text/plain; charset=nonsense\n\nA café in Zürich opens at nine.".encode(),
     ],
-    ids=["raw", "windows", "quoted-printable", "unknown charset"],
+    ids=["raw", "windows", "old mac", "quoted-printable", "unknown charset"],
 )
 def test_a_message_reads_the_same_however_it_was_encoded(data):
     assert texts("a.eml", data) == ["Subject: Café", "A café in Zürich opens at nine."]

@@ -21,7 +21,7 @@ _BEFORE_THE_HEADER = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
-    data = _BEFORE_THE_HEADER.sub(b"", data)
+    data = _BEFORE_THE_HEADER.sub(b"", data if b"\n" in data else data.replace(b"\r", b"\n"))
     if not _SEPARATOR.match(data):
         yield from _one(data)
         return

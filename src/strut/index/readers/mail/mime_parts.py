@@ -86,6 +86,9 @@ def decoded_words(text: str) -> str:
 
 
 def _bytes(part: Message) -> bytes:
+    # With a space after its name, the library takes the encoding for an unknown one and decodes nothing.
+    if encoding := part["content-transfer-encoding"]:
+        part.replace_header("content-transfer-encoding", str(encoding).strip())
     return cast(bytes | None, part.get_payload(decode=True)) or b""
 
 
