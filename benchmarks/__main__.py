@@ -288,6 +288,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "answers typed": [data / "corpora", work, *held_out],
         **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
         "fidelity": [data / "fixtures", work, "--baseline=4a915e6"],
+        "reading": [],
         "pdf-tables": [data / "icdar2013", work, "--baseline=4a915e6"],
         "engines": [data, work],
         "dispatch": [],

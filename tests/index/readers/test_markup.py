@@ -13,7 +13,7 @@ from tests.support.documents import cited, read, texts
         ("10<sup>6</sup> of H<sub>2</sub>O", "10⁶ of H₂O"),
         ("10\\ :sup:`6` of H\\ :subscript:`2`\\ O", "10⁶ of H₂O"),
         ("~~40~~ 55, <del>4</del><ins>5</ins>", "[deleted: 40] 55, [deleted: 4] 5"),
-        ("In 2019[^3], a&nbsp;<b>b</b><br>c &le; 1", "In 2019, a b c ≤ 1"),
+        ("In 2019[^3], a&nbsp;<kbd>b</kbd><br>c &le; 1", "In 2019, a b c ≤ 1"),
         ("[^3]: Net.", "[Footnote 3] Net."),
         ("`<sup>6</sup>`, List<b>, ~5 to ~6, [^a-z] and [^0]+", "`<sup>6</sup>`, List<b>, ~5 to ~6, [^a-z] and [^0]+"),
         (".. versionadded:: 3.2\n   Timeouts.", "Added in version 3.2. Timeouts."),

@@ -16,9 +16,9 @@ _INLINE = re.compile(
     r"|!?\[(?P<link>[^\[\]]{0,500})\]\([^()\s]{0,2000}\)"
     r"| \[(?:#[\w-]{0,50}|\d{1,3})\]_(?!\w)|\A\[\^(?P<note>[\w-]{1,50})\]:|\[\^[\w]{1,20}\](?![*+{])"
     r"|~~(?P<struck>[^\s~](?:[^~]{0,2000}[^\s~])?)~~"
-    r"|<(?P<tag>su[bp]|del|s|strike|ins|[abiu]|em|strong|span|kbd|code|mark|small|font)(?: [^<>]{0,500})?>"
-    r"(?P<tagged>(?:(?!<(?P=tag)[ >]).){0,2000}?)</(?P=tag)>"
-    r"|(?P<gap><br ?/?>|<img [^<>]{0,2000}>)|(?P<entity>&#?\w{2,8};)"
+    r"|<(?P<tag>su[bp]|del|s|strike|ins|em|strong|kbd|code|mark|small)>"
+    r"(?P<tagged>(?:(?!<(?P=tag)>).){0,2000}?)</(?P=tag)>"
+    r"|(?P<gap><br ?/?>)|(?P<entity>&#?\w{2,8};)"
     r"|\A\.\. (?P<change>version(?:added|changed|removed)|deprecated):: +(?P<version>\S{1,50})"
     r"|(?<![\w*])(?P<mark>\*{1,3}|__(?=\w+ ))(?=[^\s*])(?P<stressed>[^*]{1,500}?)(?<=\S)(?P=mark)(?![\w*])"
 )
