@@ -21,6 +21,8 @@ def masked(document: Document, file: str, masker: Masker) -> Document:
     fields = masker.data(dict(document.fields), found)
     title, name = masker.text(document.title), document.name and masker.text(document.name)
     links = masker.data(list(document.hyperlinks))
+    parts = {block.part for block in document.blocks}
+    masker.text("\n".join(parts), found=found)
     if not spans and not found and (title, name, links) == (document.title, document.name, list(document.hyperlinks)):
         return replace(document, grids=[masked_grid(grid, masker) for grid in document.grids])
     # What only its place in the text, or its field's name, showed to be a secret is one everywhere in the document.
@@ -38,12 +40,14 @@ def masked(document: Document, file: str, masker: Masker) -> Document:
 
     labels = {label for block in document.blocks for label in (*block.headings, *block.leads)}
     masked_labels = {label: _label(label, masker) for label in labels}
+    masked_parts = {part: _label(part.removesuffix("”"), masker) + "”" * part.endswith("”") for part in parts}
     blocks = [
         block._replace(
             start=moved(block.start),
             end=moved(block.end),
             headings=tuple(masked_labels[heading] for heading in block.headings),
             leads=tuple(masked_labels[lead] for lead in block.leads),
+            part=masked_parts[block.part],
         )
         for block in document.blocks
     ]

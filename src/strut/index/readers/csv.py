@@ -12,7 +12,8 @@ from strut.base.errors import Unreadable
 from strut.index.documents import Problem
 from strut.index.readers.csv_rows import Grouped, RowReader
 from strut.index.sheets.cells import figure_in, is_empty, moment_in
-from strut.index.sheets.layout import Region, Row, find_layout, footnotes_of
+from strut.index.sheets.layout import Region, find_layout, footnotes_of
+from strut.index.sheets.rows import Row
 from strut.index.sheets.sheet import BETWEEN, Block, Sheet, packed
 
 LAYOUT_ROWS = 5000

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from strut.index.documents import Problem
 from strut.index.readers.records import LONGEST_RECORD
-from strut.index.sheets.layout import Row
+from strut.index.sheets.rows import Row
 
 DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 50

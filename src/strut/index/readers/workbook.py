@@ -17,7 +17,8 @@ from strut.index.readers.document_builders import Transcript
 from strut.index.readers.table_shape import Spanned
 from strut.index.readers.xlsx_details import Details, column_letters, details_of
 from strut.index.sheets.cells import figure_in
-from strut.index.sheets.layout import Region, Row, find_layout
+from strut.index.sheets.layout import Region, find_layout
+from strut.index.sheets.rows import Row
 
 MOST_EXPANSION = 200
 MOST_MERGED = 10_000
