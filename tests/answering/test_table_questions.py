@@ -205,4 +205,5 @@ def test_a_table_inside_a_document_answers_only_about_its_figures(workspace, str
     strut.index(write(workspace / "d", {"trial.md": page}))
     answer = strut.ask("What is the total cost?")
     assert (answer.short_answer, [citation.lines[0] for citation in answer.citations]) == ("7", [7, 8])
-    assert strut.ask("How many models are used?", dry_run=True).plan.name == "lookup"
+    for question in ("How many models are used?", "How much does Oak cost?"):
+        assert strut.ask(question, dry_run=True).plan.name == "lookup"

@@ -13,7 +13,7 @@ from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 from strut.plans.library.matching import PlanMatch
 from strut.questions import QuestionContext
-from strut.questions.table_choice import Fit, TableChoice
+from strut.questions.table_choice import Fit, TableChoice, is_inside_documents
 from strut.questions.table_rules import ROW_NOUNS, TableReading, query_of, read_table
 from strut.tables.phrasing.tagged_question import LINK_WORD
 from strut.tables.phrasing.vocabulary import words_of
@@ -62,7 +62,7 @@ class TablePlans:
 
     @property
     def is_named(self) -> bool:
-        return bool(self.choice.fits and self.choice.fits[0].by_name)
+        return any(fit.by_name and not is_inside_documents(fit.sample.table) for fit in self.choice.fits[:1])
 
     @property
     def may_count_documents(self) -> bool:
@@ -86,7 +86,9 @@ class TablePlans:
         return [sample for sample in samples if sample.table.rows]
 
     def without_a_model(self, samples: Sequence[TableSample], unapplied: Sequence[str]) -> PlanMatch | None:
-        """`None` if the question only looks something up, in rows that can be searched."""
+        """`None` if the question only looks something up, in rows that can be searched, or may be about a document's text."""
+        if is_inside_documents(samples[0].table):
+            return None
         if all(sample.table.has_documents for sample in samples) and not (self.choice.computes or self.earlier):
             return None
         names = [sample.table.name for sample in samples]
@@ -125,7 +127,7 @@ class TablePlans:
         """Beside other documents, "how many notes" does not count a table's rows."""
         if not self.choice.has_prose:
             return True
-        if reading.table.kind == "grid" and not fit.names_a_figure:
+        if is_inside_documents(reading.table) and not fit.names_a_figure:
             return False
         is_of_its_rows = reading.nouns <= ROW_NOUNS | set(map(stem, words_of(reading.table.name)))
         return is_of_its_rows and bool(reading.nouns or reading.uses_columns) and fit.words >= self.choice.stems

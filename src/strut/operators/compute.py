@@ -75,11 +75,12 @@ class ComputeOutput(OperatorOutput):
             return f"{count:,} of {counted(self.out_of, 'row')} ({count / self.out_of:.1%})."
         if not self.short_answer:
             return "No row that matches has a value for this."
-        return (
-            self.short_answer
-            if len(self.short_answer) <= LONGEST_OPENING
-            else f"{counted(len(self.rows), 'row')} match."
-        )
+        if len(self.short_answer) > LONGEST_OPENING:
+            return f"{counted(len(self.rows), 'row')} match."
+        figure = self.rows[0].fields["value"] if len(self.rows) == len(self.headings) == 1 else None
+        # A cell, which may be an id, stays as it is, and so does anything short enough to be a year.
+        is_long = isinstance(figure, int | float) and abs(figure) >= 10_000 and not self.rows[0].sources
+        return f"{figure:,}" if is_long else self.short_answer
 
 
 class Compute(Operator[ComputeInput, ComputeOutput]):

@@ -18,9 +18,10 @@ from strut.tables.samples import TableSample, sample_of
 from strut.tables.table import Table
 
 MOST_SAMPLED = 200
+MOST_GRIDS_SAMPLED = 4
 MOST_CELLS_SAMPLED = 150_000
-LEAST_SHARE = {"file": 0.6, "combined": 0.6, "grid": 1}
-"""Of a question's words, those that a table must account for if there is text too."""
+LEAST_SHARE = 0.6
+"""Of a question's words, those that a file's table must account for if there is text too."""
 WORDS_OF_PROSE = 8
 LONGEST_LIST = 200
 """A longer table with a column of prose is a collection of texts."""
@@ -50,8 +51,13 @@ class Fit:
     @property
     def score(self) -> tuple[int, int, bool, bool]:
         """Of files with the same columns, all are meant unless one is named."""
-        kind = self.sample.table.kind
-        return len(self.words), len(self.by_name - self.by_columns), kind != "grid", kind == "combined"
+        table = self.sample.table
+        return (
+            len(self.words),
+            len(self.by_name - self.by_columns),
+            not is_inside_documents(table),
+            table.kind == "combined",
+        )
 
     @property
     def names_a_figure(self) -> bool:
@@ -90,10 +96,12 @@ class TableChoice:
         """The best first. Where there is text, only a table whose own names the question uses is looked into."""
         by_headers = {table.name: (_names(table) & self.stems, _headers(table) & self.stems) for table in self.tables}
         ranked = sorted(self.tables, key=lambda table: -len(set.union(*by_headers[table.name])))
+        likely = [table for table in ranked if table.rows and self._may_be_meant(table, *by_headers[table.name])]
+        grids = [table for table in likely if is_inside_documents(table)][:MOST_GRIDS_SAMPLED]
         fits, room = [], MOST_CELLS_SAMPLED
-        for table in ranked[:MOST_SAMPLED]:
+        for table in [*[table for table in likely if not is_inside_documents(table)][:MOST_SAMPLED], *grids]:
             by_name, by_columns = by_headers[table.name]
-            if room > 0 and table.rows and (not self.has_text or self._may_be_meant(table, by_name | by_columns)):
+            if room > 0:
                 sample, words = sample_of(table), question_words(self.question)
                 by_values = {stem(words[at]) for value in named_values(self.question, [sample]) for at in value.span}
                 fits.append(Fit(sample, by_name, by_columns, by_values & self.stems))
@@ -124,20 +132,22 @@ class TableChoice:
         headers = {word for table in self.tables for word in _headers(table) | _names(table)}
         return {stem(word) for word in words if word not in COMPUTING_WORDS or stem(word) in headers} - ROW_NOUNS
 
-    def _may_be_meant(self, table: Table, named: set[str]) -> bool:
-        is_searched = table.kind == "grid" or table.has_documents
-        return (self.computes or not is_searched) and bool(named or (not self.stems and table.kind != "grid"))
+    def _may_be_meant(self, table: Table, by_name: set[str], by_columns: set[str]) -> bool:
+        if is_inside_documents(table):
+            return self.computes and bool(by_columns)
+        is_in_its_words = bool(by_name or by_columns or not self.stems)
+        return not self.has_text or (is_in_its_words and (self.computes or not table.has_documents))
 
     def _is_meant(self, best: Fit, covered: set[str]) -> bool:
         table, words = best.sample.table, " ".join(question_words(self.question))
         if _EXPLAINS.match(words) and (self.has_text or table.has_documents):
             return False
         # In a paper, "which models are used" asks about more than a table of results.
-        if table.kind == "grid" and not (best.names_a_figure or (best.by_columns and best.by_values)):
+        if is_inside_documents(table) and not (best.names_a_figure or (best.by_columns and best.by_values)):
             return False
         counted = re.search(r"\b(?:how many|number of|which|list(?: all)?(?: the)?) (?:\w+ )?(\w+s)\b", words)
-        counts_its_rows = counted is not None and stem(counted[1]) in best.by_name and table.kind != "grid"
-        least = LEAST_SHARE.get(table.kind, 1) if not _is_a_collection_of_texts(table) else 1
+        counts_its_rows = counted is not None and stem(counted[1]) in best.by_name and not is_inside_documents(table)
+        least = 1 if is_inside_documents(table) or _is_a_collection_of_texts(table) else LEAST_SHARE
         return not self.has_text or counts_its_rows or len(covered) >= least * len(self.stems)
 
 
@@ -152,6 +162,11 @@ def asks_of_fields(question: str, vocabulary: Vocabulary) -> bool:
     others = [word for word in tagged.text.split() if word.isalpha() and word not in FILLER | COMPUTING_WORDS]
     is_open = _EXPLAINS.match(" ".join(words_of(question)))
     return bool(keys) and asks_to_compute(question) and not is_open and not others
+
+
+def is_inside_documents(table: Table) -> bool:
+    """Also if it combines several such tables."""
+    return table.kind in {"grid", "combined"} and table.parts[0].stored.description.document is not None
 
 
 def _names(table: Table) -> set[str]:
