@@ -171,7 +171,7 @@ def _belongs(piece: Piece, unit: Sequence[Piece], size: int) -> bool:
     source, previous = piece.source, unit[-1].source
     if source.cut in {"start", "both"}:
         return True
-    if piece.headings != unit[0].headings:
+    if piece.headings != unit[0].headings or source.part != previous.part:
         return False
     goes_on = source.lines[0] <= previous.lines[1] + 1 or previous.quote.rstrip("*_ ").endswith(("?", ":", "？", "："))
     in_list = piece.marker or (piece.before is None and any(member.marker for member in unit[-3:]))
