@@ -6,41 +6,38 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from strut.index.readers.pdf.columns import columns_of, overlap, placed, spread
+from strut.index.readers.pdf.columns import at_rivers, columns_of, overlap, placed, spread
 from strut.index.readers.pdf.fragments import Line, unwrap
 from strut.index.readers.pdf.geometry import Box
-from strut.index.readers.pdf.layout import CAPTION, is_prose
-from strut.index.readers.pdf.table import Column, Row, Table, is_amount, is_figure
+from strut.index.readers.pdf.layout import MARKER, is_prose
+from strut.index.readers.pdf.table import CAPTION, Column, Row, Table, is_amount, is_figure
 from strut.index.readers.table_shape import Spanned, column_names
 
 TALLEST = 300
 TALLEST_HEADER_LINES = 7
 MOST_LINES_WITHOUT_CELLS = 6
 
-_MARKER = re.compile(
-    r"\W{1,2}|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+|\[\w+\]|[⁰¹²³⁴-⁹]+|o"
-)
-_LEADER = re.compile(r" ?(?:[.…·] ?){4,}")
+_NAME = re.compile(r"\W*[^\W\d].|\d{4}")
+_LEADER = re.compile(r" ?(?:[.…·] ?){4,}| ?(?:\. ){1,3}\.$| \.$")
 
 
 def table_span(lines: Sequence[Line], start: int, free: int) -> range:
     """The lines of the table whose first line with cells is `start`. Its header may begin as early as `free`."""
-    if not _has_cells(lines[start]):
+    if not _has_cells(lines[start]) or CAPTION.match(lines[start][0].text):
         return range(0)
     end = start + 1
     for at in range(start + 1, min(len(lines), start + TALLEST)):
-        line, step = lines[at], _step(lines[at - 1], lines[at])
-        if line[0].table or not 0 < step < 3.4 * line[0].size or CAPTION.match(line[0].text):
+        line, above = lines[at], lines[max(start, at - 4) : at]
+        if not _is_within_reach(line, above) or _is_new_header(line, above, lines[at + 1 : at + 4]):
             break
-        if _is_new_header(line, lines[max(start, at - 4) : at], lines[at + 1 : at + 4]):
-            break
-        if _has_cells(line) or (len(line) > 1 and len(lines[end - 1]) > 1 and _is_under(line, lines[end - 1])):
+        names_rows = at == end and _names_rows(line, lines[at - 1 : at + 2])
+        if _has_cells(line) or (len(line) > 1 and _is_under(line, lines[end - 1])):
             end = at + 1
         elif at - end >= MOST_LINES_WITHOUT_CELLS or (
-            _runs_across(line, lines[max(start, end - 3) : end])
-            and not (at == end and _names_rows(line, lines[at - 1 : at + 2]))
+            _runs_across(line, lines[max(start, end - 3) : end]) and not names_rows
         ):
             break
+    end -= end - start > 2 and _stands_apart(lines[start:end])
     if not _is_aligned(lines[start:end]):
         return range(0)
     while end < len(lines) and _wraps(lines[end], lines[end - 1], lines[start:end]):
@@ -51,18 +48,25 @@ def table_span(lines: Sequence[Line], start: int, free: int) -> range:
 
 
 def table_of(lines: Sequence[Line], rules: Sequence[Box]) -> Table:
-    return _Block([_tidy(line) for line in lines], rules).table()
+    return _Block([_tidy(line) for line in at_rivers(lines)], rules).table()
 
 
 def _has_cells(line: Line) -> bool:
     """A bullet or a clause's number, and the text after it, are not cells. Nor are the words of a stretched line."""
-    if len(line) > 1 and _MARKER.fullmatch(line[0].text) and not is_figure(line[-1].text):
+    if len(line) > 1 and MARKER.fullmatch(line[0].text) and not is_figure(line[-1].text):
         return len(line) > 2
     return len(line) > 1
 
 
 def _step(above: Line, below: Line) -> float:
     return below[0].baseline - above[0].baseline
+
+
+def _is_within_reach(line: Line, above: Sequence[Line]) -> bool:
+    """The gap between a header and the first figures may be wider than any other."""
+    is_first_row = len(line) > 2 and _has_amounts(line) and not any(map(_has_amounts, above))
+    is_near = 0 < _step(above[-1], line) < (5 if is_first_row else 3.4) * line[0].size
+    return is_near and not line[0].table and not CAPTION.match(line[0].text)
 
 
 def _is_under(line: Line, above: Line) -> bool:
@@ -74,13 +78,20 @@ def _runs_across(line: Line, rows: Sequence[Line]) -> bool:
     widest = max(rows, key=len)
     crossed = [cell for cell in widest if overlap(line[-1], (cell.left, cell.right)) > 0]
     is_flush = line[0].left < widest[0].right
-    return len(crossed) > 1 and is_flush and (is_prose(line[-1]) or len(widest) == 2)
+    is_long = line[-1].right - line[-1].left > 25 * line[-1].size
+    return is_flush and (is_long or (len(crossed) > 1 and (is_prose(line[-1]) or len(widest) == 2)))
 
 
 def _names_rows(line: Line, around: Sequence[Line]) -> bool:
     """Whether a line across the columns is set as closely as a row, between two rows."""
-    is_close = all(0 < _step(*pair) < 1.8 * line[0].size for pair in pairwise(around))
-    return is_close and len(around[-1]) > 2 and line[-1].text[-1] != "."
+    is_close = all(0 < _step(*pair) < (3 if line[0].bold else 1.8) * line[0].size for pair in pairwise(around))
+    return is_close and len(around[-1]) > 2 and line[-1].text[-1] != "." and not line[0].text[0].islower()
+
+
+def _stands_apart(lines: Sequence[Line]) -> bool:
+    """Whether the last line only happens to have cells: it is further off, has fewer, and is no total."""
+    *steps, last = (_step(*pair) for pair in pairwise(lines))
+    return last > 1.25 * max(steps) and len(lines[-1]) < len(lines[-2]) and not _has_amounts(lines[-1])
 
 
 def _is_aligned(lines: Sequence[Line]) -> bool:
@@ -94,8 +105,9 @@ def _is_aligned(lines: Sequence[Line]) -> bool:
         for column in shared
     ]
     straight = sum(any(_agree(edge, rows[0][0].size) for edge in zip(*column, strict=True)) for column in edges[1:])
+    is_filled = sum(map(len, rows)) > 0.3 * len(columns) * len(rows)
     is_straight = straight > 0 or any(is_figure(cell.text) for row in fits for cell in row[1:])
-    return len(fits) > max(1, 0.4 * len(rows)) and len(shared) > max(1, len(columns) / 2) and is_straight
+    return len(fits) > max(1, 0.4 * len(rows)) and len(shared) > max(1, len(columns) / 2) and is_straight and is_filled
 
 
 def _agree(positions: Sequence[float], size: float) -> bool:
@@ -132,8 +144,8 @@ def _tidy(line: Line) -> Line:
     return cells or line
 
 
-def _has_amounts(line: Line, edge: float) -> bool:
-    return any(is_amount(cell.text) for cell in line if cell.left > edge)
+def _has_amounts(line: Line) -> bool:
+    return any(is_amount(cell.text) for cell in line[1:])
 
 
 def _is_new_header(names: Line, above: Sequence[Line], below: Sequence[Line]) -> bool:
@@ -141,9 +153,11 @@ def _is_new_header(names: Line, above: Sequence[Line], below: Sequence[Line]) ->
     if len(names) < 2 or any(is_amount(cell.text) for cell in names):
         return False
     figures = [(cell.left, cell.right) for line in below for cell in line[1:] if is_amount(cell.text)]
-    named = {name.text for name in names if len(name.text) > 2 and any(overlap(name, place) > 0 for place in figures)}
+    named = {
+        name.text for name in names if _NAME.match(name.text) and any(overlap(name, place) > 0 for place in figures)
+    }
     is_wrap = len(names) < len(above[-1]) and _step(above[-1], names) < 1.4 * names[0].size and len(named) < 3
-    return len(named) > 1 and not is_wrap and any(_has_amounts(line, line[0].right) for line in above)
+    return len(named) > 1 and not is_wrap and any(map(_has_amounts, above))
 
 
 class _Block:
@@ -178,7 +192,7 @@ class _Block:
         top = self._lines[: TALLEST_HEADER_LINES + 1]
         if any(cell.text.endswith(":") for line in top[:2] for cell in line[:-1]):
             return 0
-        figures = next((at for at, line in enumerate(top) if _has_amounts(line, edge) and line[0].left < edge), None)
+        figures = next((at for at, line in enumerate(top) if _has_amounts(line) and line[0].left < edge), None)
         if (ruled := self._height_by_rule(figures)) or figures == 0:
             return ruled
         bold = next((at for at, line in enumerate(top) if not all(cell.bold for cell in line)), 0)

@@ -1,8 +1,9 @@
 """The columns of a table without rules, and which of them each piece of text is in."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from strut.index.readers.pdf.fragments import Fragment, Line
 from strut.index.readers.pdf.geometry import Box, Word
@@ -25,6 +26,23 @@ def columns_of(rows: Sequence[Line], header: Sequence[Line] = ()) -> list[Column
             elif len(under) == 1 and sum(overlap(other, columns[under[0]]) > 0 for other in row) == 1:
                 columns[under[0]] = min(columns[under[0]][0], cell.left), max(columns[under[0]][1], cell.right)
     return _joined(sorted(columns), [*rows, *header])
+
+
+def at_rivers(lines: Sequence[Line]) -> list[Line]:
+    """Part the cells at each gap that is wider than a space and that runs down the table."""
+    words = [word for line in lines if len(line) > 1 for cell in line for word in cell.words]
+    lefts, rights = sorted(word.left for word in words), sorted(word.right for word in words)
+
+    def is_river(before: Word, word: Word) -> bool:
+        gap, x = word.left - before.right, (before.right + word.left) / 2
+        is_typewritten = abs(gap * len(word.text) / (word.right - word.left + 0.01) - 1) < 0.03
+        return gap > 0.45 * word.size and not is_typewritten and bisect(lefts, x) - bisect(rights, x) <= len(lines) / 8
+
+    def parted(cell: Fragment) -> Line:
+        starts = [at for at, pair in enumerate(pairwise(cell.words), 1) if is_river(*pair)]
+        return [Fragment.of(cell.words[start:end]) for start, end in pairwise([0, *starts, None])] if starts else [cell]
+
+    return [[part for cell in line for part in parted(cell)] for line in lines]
 
 
 def placed(line: Line, columns: Sequence[Column]) -> list[str]:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 WIDEST_SPACE = 0.9
 """In ems. A wider gap lies between columns or cells."""
 NARROWEST_SPACE = 0.12
+WIDEST_JOIN = 0.22
+"""Some files give an Arabic letter only the width of its ink."""
 LONGEST_SHIFT = 30
 
 _FIGURE = re.compile(r"[-−–+(<$€£]{0,2}\d[\d.,]*\)?[%*†]*")
@@ -125,8 +127,9 @@ def _follows(before: Word, word: Word) -> bool:
     if is_right_to_left(word.text[0]) or is_right_to_left(before.text[-1]):
         return False
     # A subscript and a superscript start at the same place.
-    is_forward = gap > -0.5 * size or (abs(word.left - before.left) < 0.3 * size and len(before.text) < 6)
-    return is_forward and gap < WIDEST_SPACE * size and abs(word.middle - before.middle) < 0.75 * size
+    is_stacked = abs(word.left - before.left) < 0.3 * size < abs(word.baseline - before.baseline)
+    is_near = (gap > -0.5 * size or is_stacked) and gap < WIDEST_SPACE * size
+    return is_near and abs(word.middle - before.middle) < 0.75 * size
 
 
 def _touches(before: Fragment, fragment: Fragment) -> bool:
@@ -165,7 +168,7 @@ def _written(words: Sequence[Word]) -> str:
     texts, right = [], words[0].left
     for before, word in zip([None, *words], words, strict=False):
         gap = (word.left - right) / word.size
-        is_apart = before and (word.spaced or gap > NARROWEST_SPACE or _parts_words(before.text, word.text))
+        is_apart = before and (word.spaced or _is_space(gap, before.text, word.text))
         texts.append(" " * bool(is_apart) + as_seen(word.text))
         right = max(right, word.right)
     parts = []
@@ -176,10 +179,12 @@ def _written(words: Sequence[Word]) -> str:
     return _in_reading_order(parts)
 
 
-def _parts_words(before: str, after: str) -> bool:
-    """The blank of a form and its value, or words of two directions, however close they are."""
-    ends = before[-1] + after[0]
-    return "__" in before or (ends.isalpha() and is_right_to_left(ends[0]) != is_right_to_left(ends[1]))
+def _is_space(gap: float, before: str, after: str) -> bool:
+    """The blank of a form and its value are apart however close they are, and so are words of two directions."""
+    reversed_ends = is_right_to_left(before[-1]) + is_right_to_left(after[0])
+    if "__" in before or (reversed_ends == 1 and (before[-1] + after[0]).isalpha()):
+        return True
+    return gap > (WIDEST_JOIN if reversed_ends == 2 else NARROWEST_SPACE)
 
 
 def _shifted(text: str, shift: int) -> str:

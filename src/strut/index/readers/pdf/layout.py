@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from strut.index.readers.pdf.fragments import Fragment, Line, rows_of
 from strut.index.readers.pdf.geometry import Box
 from strut.index.readers.pdf.scripts import reads_right_to_left
-from strut.index.readers.pdf.table import is_figure
+from strut.index.readers.pdf.table import CAPTION, is_figure
 
 PROSE_WORDS = 4
 MOST_SPLITS = 3
-CAPTION = re.compile(
-    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Tabella|表) ?(?:[A-Z]?[-.]?\d+(?:[-.]\d+)*[a-z]?|[IVX]+)\b(?:[.:]| [^a-z]|$)"
+MARKER = re.compile(
+    r"\W{1,2}|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+|\[\w+\]|[⁰¹²³⁴-⁹]+|o"
 )
+"""A bullet, or the number of a clause or a note."""
 
 
 def reading_order(fragments: Sequence[Fragment], rules: Sequence[Box], splits: int = MOST_SPLITS) -> list[Line]:
@@ -35,6 +37,20 @@ def reading_order(fragments: Sequence[Fragment], rules: Sequence[Box], splits: i
         for column in columns[::step]:
             lines += reading_order(column, rules, splits - 1)
     return lines
+
+
+def with_markers(fragments: Sequence[Fragment]) -> list[Fragment]:
+    """Join each marker that hangs in a margin to its text, where the row holds nothing else."""
+    joined: list[Fragment] = []
+    for row in rows_of(fragments):
+        is_text = all(is_prose(fragment) or MARKER.fullmatch(fragment.text) for fragment in row[:-1])
+        joined.append(row[0])
+        for before, fragment in pairwise(row):
+            hangs = MARKER.fullmatch(before.text) and fragment.left - before.right < 4 * fragment.size
+            if is_text and hangs and is_prose(fragment):
+                fragment = replace(fragment, text=f"{joined.pop().text} {fragment.text}", left=before.left, words=())
+            joined.append(fragment)
+    return joined
 
 
 def is_prose(fragment: Fragment) -> bool:

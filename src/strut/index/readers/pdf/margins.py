@@ -63,8 +63,7 @@ def margins_of(pages: Sequence[list[Line]]) -> Iterator[Margin]:
 def _edges(lines: Sequence[Line], page: int) -> Iterator[_Edge]:
     """The outermost lines, inwards. What a page of a few lines repeats may be all that it has to say."""
     ordered = sorted(lines, key=lambda line: line[0].baseline)
-    has_table = any(line[0].table for line in lines)
-    most = min(DEEPEST, (len(lines) - 1) // 3 + has_table)
+    most = DEEPEST if any(line[0].table for line in lines) else min(DEEPEST, (len(lines) - 1) // 3)
     for side in (ordered, ordered[::-1]):
         for depth, (line, inner) in enumerate(pairwise(side[: most + 1])):
             is_close = abs(inner[0].baseline - line[0].baseline) < 2 * line[0].size

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.layout import reading_order
+from strut.index.readers.pdf.layout import reading_order, with_markers
 from strut.index.readers.pdf.ruled_tables import ruled_tables
 
 MOST_NAMED_RUNS = 20
@@ -36,7 +36,7 @@ def views_of(words: Sequence[Word], rules: Sequence[Box] = ()) -> list[View]:
         turned = [rule.turned(turns) for rule in rules]
         fragments = fragments_of([word for word in loose if word.turns == turns], turned)
         fragments += [table for its_turns, table in tables if its_turns == turns]
-        if lines := reading_order(fragments, turned):
+        if lines := [line for line in reading_order(with_markers(fragments), turned) if not _is_leader(line)]:
             views.append(View([line if len(line) > 1 else [_without_words(line[0])] for line in lines], turned))
     return views
 
@@ -47,6 +47,10 @@ def pages_named(numbers: Sequence[int]) -> str:
     named = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
     more = " and others" * (len(named) > MOST_NAMED_RUNS)
     return f"page{'s' * (len(numbers) > 1)} {', '.join(named[:MOST_NAMED_RUNS])}{more}"
+
+
+def _is_leader(line: Line) -> bool:
+    return not any(fragment.table or fragment.text.strip(". ") for fragment in line)
 
 
 def _without_words(fragment: Fragment) -> Fragment:

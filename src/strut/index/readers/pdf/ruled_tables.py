@@ -13,6 +13,7 @@ from strut.index.readers.pdf.table import TALLEST_HEADER, Row, Table, is_amount,
 from strut.index.readers.table_shape import Spanned, is_band
 
 NEAR = 3.0
+WIDEST_BREAK = 15
 MOST_CELLS = 20_000
 MOST_LINES_IN_A_ROW = 30
 
@@ -46,7 +47,14 @@ def _lattices(rules: Sequence[Box]) -> list[list[Box]]:
         return []
     left, top, right, bottom = np.array(rules).T
     reaches = (left[:, None] <= right + NEAR) & (top[:, None] <= bottom + NEAR)
-    meets, unseen, lattices = reaches & reaches.T, set(range(len(rules))), []
+    meets = reaches & reaches.T
+    # In a table with open sides, the upright rules stop short of a double rule or of a line that names the rows below.
+    is_open = (top == bottom) & ~(meets & (top < bottom) & (left < left[:, None] + NEAR)).any(axis=1)
+    is_alike = (
+        (abs(left - left[:, None]) < 1) & (abs(right - right[:, None]) < 1) & (abs(top - top[:, None]) < WIDEST_BREAK)
+    )
+    meets |= is_alike & is_open & is_open[:, None]
+    unseen, lattices = set(range(len(rules))), []
     while unseen:
         members = [unseen.pop()]
         for member in members:
@@ -122,9 +130,20 @@ class _Grid:
         tall = [cell for cell, its_lines in self._lines.items() if len(its_lines) > 4]
         is_unruled_body = len(per_row) < 4 and len(tall) > 2 and len(tall) >= max(per_row.values()) - 1
         is_frame = len(per_row) < 4 and any(len(cell) > MOST_LINES_IN_A_ROW for cell in self._lines.values())
+        figures = [
+            column
+            for (_, column), cell in self._lines.items()
+            for line in cell
+            if sum(is_figure(part.text) for part in line) > 1
+        ]
+        has_unruled_column = any(count > max(1, len(per_row) / 3) for count in Counter(figures).values())
         is_sparse = len(self._contents) < 0.15 * len(set(self._owners.values()))
         has_rows = 3 * sum(count > 1 for count in per_row.values()) >= len(per_row)
-        return has_rows and divided <= 0.2 * len(lines) and not (is_unruled_body or is_frame or is_sparse)
+        return (
+            has_rows
+            and divided <= 0.2 * len(lines)
+            and not (is_unruled_body or has_unruled_column or is_frame or is_sparse)
+        )
 
     def _rows(self, row: int, columns: Sequence[int]) -> Iterator[Row]:
         """One row, or several if lines of figures are stacked between two rules."""

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from strut.index.readers.document_builders import Transcript
 from strut.index.readers.pdf.fragments import line_text
-from strut.index.readers.pdf.layout import CAPTION
 from strut.index.readers.pdf.margins import margins_of
 from strut.index.readers.pdf.page import Page
-from strut.index.readers.pdf.parts import NUMBERED, Part, parts_of
-from strut.index.readers.pdf.table import Table
+from strut.index.readers.pdf.parts import NUMBERED, Part, parts_of, size_of
+from strut.index.readers.pdf.table import CAPTION, Table
 
 MOST_NOTES_BELOW = 3
 
@@ -24,9 +24,10 @@ def transcribe(pages: Sequence[Page], transcript: Transcript) -> None:
     parted = _parted(pages, body)
     for number, parts in enumerate(parted, 1):
         _place_tables(parts, number, len(pages))
+        _share_headers(parts)
     _join_tables(parted)
     levels = _levels_by_size(part for parts in parted for part in parts)
-    largest = max((part.size for part in parted[0]), default=0)
+    largest = max((size_of(line) for view in pages[0].views[:1] for line in view.lines), default=0)
     for transcript.page, (page, parts) in enumerate(zip(pages, parted, strict=True), 1):
         for part in parts:
             transcript.recognised = part.lines[0][0].recognised
@@ -82,6 +83,14 @@ def _place_tables(parts: list[Part], page: int, pages: int) -> None:
             table.caption = " ".join([parts[caption].text, *between])
             taken.update(range(caption, caption + 1 + len(between)))
     parts[:] = [part for at, part in enumerate(parts) if at not in taken]
+
+
+def _share_headers(parts: Sequence[Part]) -> None:
+    """A table may be interrupted by a line or two that name the rows below."""
+    tables = [(at, part.table) for at, part in enumerate(parts) if part.table]
+    for (start, above), (end, below) in pairwise(tables):
+        if sum(len(part.lines) for part in parts[start + 1 : end]) <= 2 and not below.caption:
+            below.borrow_header(above)
 
 
 def _join_tables(parted: Sequence[list[Part]]) -> None:

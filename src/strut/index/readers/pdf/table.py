@@ -12,8 +12,12 @@ from strut.index.readers.table_shape import column_names, header_height, is_band
 Column = tuple[float, float]
 """Its left and its right edge."""
 TALLEST_HEADER = 4
+CAPTION = re.compile(
+    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Tabella|表):? ?(?:[A-Z]?[-.]?\d+(?:[-.]\d+)*[a-z]?|[IVX]+)\b(?:[.:]| [^a-z]|$)"
+)
 
-_FIGURE = re.compile(r"[^\w]{0,4}(?:[A-Z]{3} ?)?\d[\d\W⁰¹²³⁴-⁹]*(?:[a-zA-Z]{1,2}\W{0,2})?(?:\^\S+)?")
+_FIGURE = re.compile(r"[^\w]{0,4}(?:[A-Z]{3} ?)?\d[\d\W⁰¹²³⁴-⁹]*(?:e[-−+]?\d+|[a-zA-Z]{1,2}\W{0,2})?(?:\^\S+)?")
+_PRECISE = re.compile(r"\W*\d+[.,]\d[\d\W]*")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-/–]\d\d(?:\d\d)?)?[*⁰¹²³⁴-⁹]*")
 
 
@@ -23,7 +27,7 @@ def is_figure(text: str) -> bool:
 
 def is_amount(text: str) -> bool:
     """A figure that would not name a column, as a year may."""
-    return is_figure(text) and not _YEAR.fullmatch(text)
+    return is_figure(text) and not _YEAR.fullmatch(text) and "×" not in text[:-1]
 
 
 @dataclass
@@ -46,10 +50,13 @@ class Table:
 
     def __post_init__(self) -> None:
         self.rows = [row for row in self.rows if any(row.cells)]
+        if len(self.rows) > 2 and CAPTION.match(self.rows[0].cells[0]):
+            self.caption = " ".join(dict.fromkeys(self.rows.pop(0).cells))
         start = self._titles
         header = [row.cells for row in self.rows[start : start + self._header_height(self.rows[start:])]]
         names = column_names(header)[1:]
-        self.header = header if 3 * sum(map(bool, names)) >= 2 * len(names) else []
+        is_data = 2 * sum(bool(_PRECISE.fullmatch(name)) for name in names) >= len(names)
+        self.header = header if 3 * sum(map(bool, names)) >= 2 * len(names) and not is_data else []
 
     def placed(self, page: int, first_line: int) -> "Table":
         rows = [
@@ -68,6 +75,16 @@ class Table:
         else:
             return False
         return True
+
+    def borrow_header(self, above: "Table") -> None:
+        if (
+            above.header
+            and not self.header
+            and len(self.columns) > 2
+            and above._places_of(self) == list(range(len(above.columns)))
+        ):
+            self.header = above.header
+            self.rows[:0] = [replace(self.rows[0], cells=cells) for cells in above.header]
 
     def grid_rows(self) -> list[GridRow]:
         """With the header, if there is one, as a single row."""
@@ -94,7 +111,8 @@ class Table:
         if self.marked_height:
             return min(self.marked_height, len(rows) - 1)
         if (is_bold and not _is_like_next(cells)) or looks_like_header(cells) or _is_all_names(cells):
-            return header_height(cells)
+            are_names = is_bold and not any(is_amount(cell) for row in cells[:bold] for cell in row)
+            return max(header_height(cells), bold if are_names and any(map(is_amount, cells[bold])) else 0)
         return 0
 
     def _places_of(self, other: "Table") -> list[int]:
@@ -121,7 +139,8 @@ def mirrored(cells: Sequence[str]) -> list[str]:
 
 
 def _is_form(cells: Sequence[str]) -> bool:
-    return any(label.endswith(":") and value and not value.endswith(":") for label, value in pairwise(cells))
+    labels = sum(label.endswith(":") and value[-1:] not in {"", ":"} for label, value in pairwise(cells))
+    return 3 * labels >= sum(map(bool, cells))
 
 
 def _is_like_next(rows: Sequence[Sequence[str]]) -> bool:
