@@ -3,7 +3,7 @@ import socket
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 from reportlab.lib.utils import ImageReader
 
 from strut.base.errors import Unreadable
@@ -68,6 +68,16 @@ def test_a_scanned_table_is_read_whichever_way_it_lay(degrees):
 
 
 @pytest.mark.usefixtures("in_process")
+def test_close_lines_that_lie_askew_are_not_taken_to_be_upside_down():
+    lines = [
+        "the pump moves water from the lower tank to the upper one and",
+        "stops when a float in that tank rises past the second mark.",
+    ]
+    image = scanned(cells([[line] for line in lines], (10,), 60, 11)).rotate(-3, Image.BICUBIC, fillcolor="white")
+    assert read(saved(image), picture).texts() == [" ".join(lines)]
+
+
+@pytest.mark.usefixtures("in_process")
 def test_a_picture_within_a_page_is_read_in_its_place_and_only_it_is_marked():
     reading = read(pdf([(50, 700, "Before it."), showing(scanned(NOTE), 30, 550), (50, 500, "After it.")]))
     assert reading.texts() == ["Before it.", SENTENCE, "After it."]
@@ -99,7 +109,25 @@ def test_icons_and_photographs_cost_no_recognition(monkeypatch):
         saved(scanned(NOTE).resize((200, 80))),
         saved(Image.new("L", (900, 900), 255)),
     ):
-        assert list(picture.read(data, None)) == []
+        assert read(data, picture).problems == [extra.NOT_A_PAGE]
+
+
+@pytest.mark.usefixtures("in_process")
+@pytest.mark.parametrize("way", ["yellowed", "dark", "transparent", "16 bits", "sideways with EXIF"])
+def test_a_picture_reads_the_same_however_it_was_saved(way):
+    grey = scanned(NOTE).convert("L")
+    grain = np.random.default_rng(0).integers(0, 25, (grey.height, grey.width, 1))
+    ink, exif = Image.new("RGBA", grey.size), Image.Exif()
+    ink.putalpha(ImageOps.invert(grey))
+    exif[ExifTags.Base.Orientation] = 6
+    data = {
+        "yellowed": saved(Image.fromarray((np.asarray(grey)[..., None] * (0.84, 0.74, 0.5) + grain).astype(np.uint8))),
+        "dark": saved(ImageOps.invert(grey), "WEBP"),
+        "transparent": saved(ink),
+        "16 bits": saved(Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)),
+        "sideways with EXIF": saved(grey.rotate(90, expand=True), "JPEG", exif=exif),
+    }[way]
+    assert read(data, picture).texts() == [SENTENCE]
 
 
 def test_a_picture_past_the_limit_is_refused_before_it_is_unpacked():

@@ -18,7 +18,7 @@ from strut.index.catalog.document_metadata import Aspects, facets_of
 from strut.index.catalog.mentions import Mention
 from strut.index.catalog.sidecars import FIELDS_FROM
 from strut.index.documents import Chunk
-from strut.index.readers.ocr.extra import is_readable_now
+from strut.index.readers.ocr.extra import NOT_A_PAGE, is_readable_now
 from strut.index.results import Unread
 from strut.index.sheets.typed_sheet import TypedSheet
 from strut.index.storage import segments, table_store
@@ -82,7 +82,7 @@ _WITH_SIDECARS = f"FROM documents WHERE corpus = ? AND id IN (SELECT document FR
 READER_VERSION = 9
 """Raise this when files would be read, chunked or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
-"""The one problem that does not make a file count as unreadable."""
+"""Like `NOT_A_PAGE`, this does not make a file count as unreadable."""
 
 
 class FileRecord(NamedTuple):
@@ -227,8 +227,8 @@ class IndexDatabase:
     def unread(self, corpus: str) -> list[Unread]:
         query = """SELECT name, problems,
                           EXISTS (SELECT 1 FROM documents WHERE corpus = files.corpus AND file = files.name)
-                   FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?)"""
-        rows = self.database.rows(query, corpus, json.dumps([EMPTY]))
+                   FROM files WHERE corpus = ? AND problems NOT IN ('[]', ?, ?)"""
+        rows = self.database.rows(query, corpus, json.dumps([EMPTY]), json.dumps([NOT_A_PAGE]))
         passed_over = json.loads(self.fact(f"unread {corpus}") or "{}")
         return [
             *(Unread(corpus, file, reason, is_whole=True) for file, reason in passed_over.items()),

@@ -51,7 +51,7 @@ def recognise(pictures: Callable[..., Iterable[Pixels]], *arguments: object, cou
 
 
 def _recognise_all(pictures: Callable[..., Iterable[Pixels]], arguments: Sequence[object]) -> list[Recognised]:
-    return [_read(picture) for picture in pictures(*arguments)]
+    return [_read_upright(picture) for picture in pictures(*arguments)]
 
 
 @cache
@@ -78,25 +78,33 @@ def _engine() -> Any:
     return rapidocr.RapidOCR(params=settings)
 
 
+def _read_upright(picture: Pixels) -> Recognised:
+    """If much of it is unreadable, it may have been turned the wrong way."""
+    first = _read(picture, _turns_of(picture))
+    if first.doubtful < 2 * MOST_DOUBTFUL:
+        return first
+    return min(first, _read(picture, (first.turns + 2) % 4), key=lambda found: found.doubtful)
+
+
 def _turns_of(picture: Pixels) -> int:
     """Tall lines show a quarter turn, and a classifier tells whether the longest are upside down."""
     step = 2 if max(picture.shape) > LONGEST_SIDE / 2 else 1
     found = _engine()(np.ascontiguousarray(picture[::step, ::step]), use_det=True, use_cls=False, use_rec=False)
     if getattr(found, "boxes", None) is None:
         return 0
-    boxes = [Box.around(corners) for corners in (found.boxes * step).astype(int).clip(0).tolist()]
-    turns = int(sum(box.height for box in boxes) > 1.5 * sum(box.width for box in boxes))
+    sides = [(math.dist(*corners[:2]), math.dist(*corners[1:3])) for corners in found.boxes]
+    turns = int(sum(height for _, height in sides) > 1.5 * sum(width for width, _ in sides))
+    longest = np.argsort([-lengths[turns] for lengths in sides])[:VOTING_LINES]
     votes = 0.0
-    for left, top, right, bottom in sorted(boxes, key=lambda box: -box.turned(turns).width)[:VOTING_LINES]:
-        line = np.rot90(picture[int(top) : int(bottom) + 1, int(left) : int(right) + 1], turns)
-        start = np.ascontiguousarray(line[:, : 6 * len(line)])
+    # The engine turns a tall line anticlockwise as it cuts it out.
+    for line in _engine().crop_text_regions(np.ascontiguousarray(picture), found.boxes[longest] * np.float32(step)):
+        start = np.ascontiguousarray(line[:, : 5 * len(line)])
         ((label, confidence),) = _engine()(start, use_det=False, use_cls=True, use_rec=False).cls_res
         votes += (confidence - 0.5) * (1 if label == "180" else -1)
     return turns + 2 * bool(votes > 0)
 
 
-def _read(picture: Pixels) -> Recognised:
-    turns = _turns_of(picture)
+def _read(picture: Pixels, turns: int) -> Recognised:
     picture = np.ascontiguousarray(np.rot90(picture, turns))
     found, (height, width) = _engine()(picture, use_det=True, use_cls=False, use_rec=True), picture.shape[:2]
     if not getattr(found, "txts", None):

@@ -1,9 +1,10 @@
-"""Whether the `ocr` extra is installed. This imports nothing of it."""
+"""What the index needs to know of the `ocr` extra. This imports nothing of it."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
 
 NEEDS_OCR = "install Strut's ocr extra to read"
+NOT_A_PAGE = "looks like a photograph or an icon, so it was not searched for text"
 
 
 def is_readable_now(problems: Iterable[str]) -> bool:

@@ -11,6 +11,7 @@ from strut.base.errors import Unreadable
 from strut.index.documents import Document, Problem
 from strut.index.readers.document_builders import Transcript
 from strut.index.readers.ocr.engine import LONGEST_SIDE, MOST_DOUBTFUL, MOST_PICTURES, Pixels, Recognised, recognise
+from strut.index.readers.ocr.extra import NOT_A_PAGE
 from strut.index.readers.ocr.words import with_recognised
 from strut.index.readers.pdf.geometry import Box
 from strut.index.readers.pdf.page import Page, pages_named, views_of
@@ -31,6 +32,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     if count > MOST_PICTURES:
         raise Unreadable(f"it has more than the limit of {MOST_PICTURES} pages to recognise")
     if max(image.size) <= LARGEST_ICON or (count == 1 and not _looks_printed(_frame(data, 0, GLANCE))):
+        yield Problem(NOT_A_PAGE)
         return
     results = recognise(_pixels, data, count, count=count)
     if unclear := [page for page, found in enumerate(results, 1) if found.doubtful > MOST_DOUBTFUL]:
@@ -77,7 +79,8 @@ def _looks_printed(glance: Image.Image) -> bool:
     tones, colours = np.asarray(grey, np.int16), np.asarray(glance, np.int16)
     contrast = np.abs(tones - np.asarray(grey.filter(ImageFilter.BoxBlur(2)), np.int16))
     is_screen = np.sort(np.bincount(tones.ravel(), minlength=3))[-3:].sum() > 0.4 * tones.size
-    is_paper = ((tones > 0.7 * np.percentile(tones, 95)) & (np.ptp(colours, axis=2) < 60)).mean() > 0.45
+    has_usual_tint = np.ptp(colours - np.median(colours, axis=(0, 1)), axis=2) < 45
+    is_paper = ((tones > 0.7 * np.percentile(tones, 95)) & has_usual_tint).mean() > 0.4
     return bool((is_screen or is_paper) and (contrast > 12).sum() > 50)
 
 

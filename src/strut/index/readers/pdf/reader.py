@@ -103,7 +103,9 @@ def _recognise_gaps(data: bytes, contents: Mapping[int, Content]) -> list[_Loss]
     for (number, gap), found in zip(gaps, results, strict=False):
         content = contents[number]
         content.words = with_recognised(content.words, found, gap.box, content.turns)
-        if found.doubtful > MOST_DOUBTFUL or (gap.cause == "font" and not found.lines):
+        # Specks in a photograph are taken for letters, and none of them is readable.
+        is_unclear = found.doubtful > MOST_DOUBTFUL and (bool(found.lines) or gap.cause != "picture")
+        if is_unclear or (gap.cause == "font" and not found.lines):
             losses.append(("some text on {} could not be recognised", number))
     return losses
 

@@ -18,7 +18,7 @@ CAPTION = re.compile(
 
 _FIGURE = re.compile(r"[^\w]{0,4}(?:[A-Z]{3} ?)?\d[\d\W⁰¹²³⁴-⁹]*(?:e[-−+]?\d+|[a-zA-Z]{1,2}\W{0,2})?(?:\^\S+)?")
 _PRECISE = re.compile(r"\W*\d+[.,]\d[\d\W]*")
-_YEAR = re.compile(r"(?:19|20)\d\d(?:[-/–]\d\d(?:\d\d)?)?[*⁰¹²³⁴-⁹]*")
+_NO_AMOUNT = re.compile(r"(?:(?:19|20)\d\d(?:[-/–]\d\d(?:\d\d)?)?|\d\d?[/.]\d\d?[/.]\d{4})[*⁰¹²³⁴-⁹]*|\W*000.*|.*×.+")
 
 
 def is_figure(text: str) -> bool:
@@ -26,8 +26,8 @@ def is_figure(text: str) -> bool:
 
 
 def is_amount(text: str) -> bool:
-    """A figure that would not name a column, as a year may."""
-    return is_figure(text) and not _YEAR.fullmatch(text) and "×" not in text[:-1]
+    """A figure that would not name a column, as a year, a date, "$000" or a size may."""
+    return is_figure(text) and not _NO_AMOUNT.fullmatch(text)
 
 
 @dataclass
@@ -145,14 +145,18 @@ def _is_form(cells: Sequence[str]) -> bool:
 
 def _is_like_next(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the first row has figures where the next has, and a label: a total, say, in bold."""
-    pairs = [(is_amount(above), is_amount(below)) for above, below in zip(rows[0], rows[1], strict=True) if above]
-    return bool(rows[0][0]) and any(above for above, _ in pairs) and all(above == below for above, below in pairs)
+    pairs = [(is_figure(above), is_figure(below)) for above, below in zip(rows[0], rows[1], strict=True) if above]
+    return bool(rows[0][0]) and any(map(is_amount, rows[0])) and all(above == below for above, below in pairs)
 
 
 def _is_all_names(rows: Sequence[Sequence[str]]) -> bool:
-    """Words above nothing but figures. With only two columns, a few such rows may be labels and values."""
-    below = [cell for row in rows[1:] if not is_band(row) for cell in row[1:] if cell]
-    are_words = all(re.search(r"[^\W\d]", name) and not is_figure(name) for name in rows[0][1:])
+    """Words above figures. With only two columns, a few such rows may be labels and values."""
+    names, *body = (row[1:] for row in rows if not is_band(row))
+    columns = [[cell for cell in column if cell] for column in zip(*body, strict=True)]
+    if len(names) > 1 and len(body) > 2 and not re.search(r"\d", "".join(names)):
+        return any(len(column) > 2 and all(re.match(r"\W{0,2}\d", cell) for cell in column) for column in columns)
+    below = [cell for column in columns for cell in column]
+    are_words = all(re.search(r"[^\W\d]", name) and not is_figure(name) for name in names)
     return are_words and len(below) > 2 and sum(map(is_figure, below)) > 0.9 * len(below)
 
 
