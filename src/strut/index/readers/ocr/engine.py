@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -51,7 +52,9 @@ def recognise(pictures: Callable[..., Iterable[Pixels]], *arguments: object, cou
 
 
 def _recognise_all(pictures: Callable[..., Iterable[Pixels]], arguments: Sequence[object]) -> list[Recognised]:
-    return [_read_upright(picture) for picture in pictures(*arguments)]
+    """It stops if its caller is killed, since the work may take an hour."""
+    caller = os.getppid()
+    return [_read_upright(picture) for picture in takewhile(lambda _: os.getppid() == caller, pictures(*arguments))]
 
 
 @cache

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pypdfium2
 
@@ -49,9 +49,8 @@ def content_of(pdf: pypdfium2.PdfDocument, number: int) -> Content:
         return Content(lost="damaged content")
     gaps = gaps_of(text.words, drawings, visible)
     words = [word for word in with_strikes(text.words, [*drawings.rules, *added.strikes]) if _is_text(word, gaps)]
-    words = [
-        replace(word, text=_UNKNOWN_RUN.sub(UNKNOWN, word.text)) if UNKNOWN in word.text else word for word in words
-    ]
+    for word in words:
+        word.text, word.edges = _UNKNOWN_RUN.sub(UNKNOWN, word.text), ()
     words += [*added.words, *drawings.tick_boxes(words)]
     lost = f"annotations past the limit of {MOST_ANNOTATIONS:,}" if added.unread else ""
     return Content(words, drawings.rules, ["; ".join(text.slanted), *added.comments], gaps, turns, lost)
