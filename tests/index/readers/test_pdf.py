@@ -106,6 +106,16 @@ def test_a_turned_table_on_an_upright_page_is_read(degrees, x, y):
     assert read(pdf([*COLUMNS, *turn, *cells(TABLE)])).texts() == [PROSE, *ROWS]
 
 
+def test_right_to_left_words_are_parted_by_a_narrow_space():
+    registerFont(TTFont("DejaVu", "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"))
+
+    def draw(canvas):
+        canvas.setFont("DejaVu", 12)
+        canvas.drawString(300, 760, "הספרייה פתוחה היום"[::-1], wordSpace=-1.8)
+
+    assert read(pdf([draw])).texts() == ["הספרייה פתוחה היום"]
+
+
 def test_a_watermark_a_shadow_and_text_off_the_page_do_not_enter_a_sentence():
     def watermark(canvas):
         canvas.translate(100, 640)

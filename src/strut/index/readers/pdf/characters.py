@@ -43,7 +43,7 @@ class PageText:
         """Watermarks and the labels of charts, which belong to no line."""
         by_font: defaultdict[tuple[bytes, bool], list[Word]] = defaultdict(list)
         words = []
-        for word, font, first in self._words():
+        for word, font, first in list(self._words()):
             if visible.holds(word.centre()):
                 words.append(word)
                 by_font[font, raw.FPDFText_HasUnicodeMapError(text_page, first) == 1].append(word)
@@ -52,11 +52,11 @@ class PageText:
         self.words = list(upright_columns(list(_without_doubles(words))))
 
     def _words(self) -> Iterator[tuple[Word, bytes, int]]:
-        """Each with its font and the index of its first character. A style is looked up only where the box changes."""
+        """Each as it begins, with its font and its first character. A style is looked up only where the box changes."""
         word: Word | None = None
         style: _Style | None = None
         edges: list[float] = []
-        last, spaced, pending = Box(0, 0, 0, 0), False, None
+        last, spaced = Box(0, 0, 0, 0), False
         for index in range(raw.FPDFText_CountChars(self._handle)):
             character = chr(min(raw.FPDFText_GetUnicode(self._handle, index), 0x10FFFF))
             if character.isspace() and (character >= " " or raw.FPDFText_HasUnicodeMapError(self._handle, index) != 1):
@@ -66,27 +66,24 @@ class PageText:
                 character = "-"
             raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)
             box = Box(self._rect.left, -self._rect.top, self._rect.right, -self._rect.bottom)
-            before = style
             if style is None or not _is_level(box.turned(style.turns), last.turned(style.turns)):
                 style = self._style(index, box)
             left, _, right, _ = box.turned(style.turns)
             if style.is_slanted:
-                self._add_slanted(character, spaced, is_next=_is_near(box, last, style.size) and before is not None)
+                self._add_slanted(character, spaced, is_next=_is_near(box, last, style.size))
                 word = None
             elif word and not spaced and _extends(word, character, left, style, is_ligature=box == last):
                 word.text += character
                 word.right = max(word.right, right)
                 edges.append(right)
             else:
-                yield from filter(None, [pending])
-                follows = word and _is_next(word, character, left)
-                bold, edges = _BOLD.search(style.font) is not None, [right]
-                word = Word(
-                    character, left, right, style.baseline, style.size, bold, style.turns, bool(spaced and follows)
-                )
-                word.recognised, word.edges, pending = style.is_invisible, edges, (word, style.font, index)
+                previous, bold, edges = word, _BOLD.search(style.font) is not None, [right]
+                word = Word(character, left, right, style.baseline, style.size, bold, style.turns, edges=edges)
+                word.recognised = style.is_invisible
+                yield word, style.font, index
+                if previous and spaced:
+                    _mark_space(previous, word)
             last, spaced = box, False
-        yield from filter(None, [pending])
 
     def _add_slanted(self, character: str, spaced: bool, *, is_next: bool) -> None:
         if is_next and self.slanted:
@@ -126,9 +123,12 @@ def _is_near(box: Box, last: Box, size: float) -> bool:
     return math.dist(box.centre, last.centre) < 1.5 * size
 
 
-def _is_next(word: Word, character: str, left: float) -> bool:
-    """Whether a space between the two in the file is between them on the page too."""
-    return abs(left - word.right) < word.size and not (is_right_to_left(character) or is_right_to_left(word.text[-1]))
+def _mark_space(previous: Word, word: Word) -> None:
+    """A space between the two in the file counts only if it is between them on the page too."""
+    is_reversed = is_right_to_left(word.text[0]) or is_right_to_left(previous.text[-1])
+    first, second = (word, previous) if is_reversed and word.left < previous.left else (previous, word)
+    if (0.05 if is_reversed else -1) * word.size < second.left - first.right < word.size:
+        second.spaced = True
 
 
 def _extends(word: Word, character: str, left: float, style: _Style, *, is_ligature: bool) -> bool:
