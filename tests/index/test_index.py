@@ -131,9 +131,7 @@ def test_legacy_encodings_are_recognised(strut, workspace, text, encoding):
 
 def test_odd_files_are_listed_with_reasons_and_stop_nothing(strut, workspace, tmp_path):
     key = "-----BEGIN PRIVATE KEY-----\n" + "A" * 64
-    folder = write(
-        workspace / "d", {"[.md": "one", "🐘.md": "two", "song.mp3": "x", "blob.txt": bytes(range(256)) * 9}
-    )
+    folder = write(workspace / "d", {"[.md": "one", "🐘.md": "two", "song.mp3": "x", "blob.txt": bytes(range(256)) * 9})
     write(
         folder, {".env": "A=1", "key.txt": key, "empty.md": " \n", ".gitignore": "build/\n*.tmp.md\n!keep.tmp.md\n!\n"}
     )
