@@ -354,6 +354,20 @@ def test_code_keeps_its_indentation_where_one_chunk_ends_and_the_next_begins(lar
     assert code[:3900] in shown(server, "moves")[0]
 
 
+@pytest.mark.parametrize(
+    ("question", "short"),
+    [
+        ("What was Germany's carbide capacity in 2010?", "36,000"),
+        ("What was the alumina capacity of Brazil in 2009?", "51,000"),
+    ],
+)
+def test_with_no_model_a_cell_is_found_by_its_row_and_its_column(strut, workspace, question, short):
+    rows = ["Country | Alumina 2009 | Alumina 2010 | Carbide 2009 | Carbide 2010", "---|---|---|---|---"]
+    rows += ["Brazil | 51,000 | 52,000 | 43,000 | 44,000", "Germany | 80,000 | 81,000 | 35,000 | 36,000"]
+    text = "# Abrasives\n\nCapacity rose in most countries.\n\n## World capacity\n\n" + "\n".join(rows)
+    assert strut.ask(question, write(workspace / "reports", {"abrasives.md": text})).short_answer == short
+
+
 def test_struck_words_are_no_answer(strut, workspace):
     folder = write(workspace / "fees", {"fees.md": "# Fees\n\nThe membership fee is ~~40 euros~~ 55 euros a year."})
     assert "40" not in strut.ask("How much is the membership fee?", folder).short_answer

@@ -10,12 +10,14 @@ from strut.base.safe_text import one_line
 from strut.evidence.answers.passages import Passages, quote_sentence
 from strut.evidence.answers.protocol import AnswerTask, Written, laid_out, phrase_from
 from strut.evidence.answers.small_model_overviews import as_item
+from strut.evidence.answers.table_cells import named_cell
 from strut.evidence.entailer import Entailer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.selection.sentence_picking import is_latin
 from strut.index.text.notation import STRUCK
 from strut.index.text.sentences import sentence_spans
+from strut.index.text.terms import terms
 from strut.journal import CallContext
 
 SURE_SPAN = Entry("answer.span_sure_above", 3.0, within=(-10, 20))
@@ -43,6 +45,8 @@ class EncoderAnswerer:
         if max(row.score for row in passages.rows) < context.harness[RELEVANT]:
             return Written()
         best = passages.only(passages.items[:PASSAGES_READ])
+        if task.shape == "fact" and (written := _from_a_cell(task, best)).statements:
+            return written
         try:
             if is_latin(task.question) and task.shape in {"fact", "yes_no"}:
                 written = await (self._span if task.shape == "fact" else self._yes_or_no)(task, best, context)
@@ -68,7 +72,8 @@ class EncoderAnswerer:
         written = phrase_from(
             one_line(text[span.start : min(span.end, ends[at])]), [quote_sentence(sentence, sources[at])]
         )
-        return written if span.score >= context.harness[SURE_SPAN] else written.in_doubt()
+        is_sure = span.score >= context.harness[SURE_SPAN] and sources[at].kind != "row"
+        return written if is_sure else written.in_doubt()
 
     async def _yes_or_no(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
         claim = task.question.partition(" ")[2].rstrip("? ") + "."
@@ -78,6 +83,20 @@ class EncoderAnswerer:
         if max(verdict.entailment, verdict.contradiction) < context.harness[DECIDED] or not quotes:
             return Written()
         return phrase_from("yes" if verdict.entailment > verdict.contradiction else "no", quotes).in_doubt()
+
+
+def _from_a_cell(task: AnswerTask, passages: Passages) -> Written:
+    """A cell answers only if no sentence has more of the question's words than its row has."""
+    sources, words = [source for row in passages.rows for source in row.sources], set(terms(task.question))
+    if not (cell := named_cell(task.question, sources)):
+        return Written()
+    if any(
+        len(words.intersection(terms(source.wording))) > cell.fit[0] for source in sources if source.kind == "prose"
+    ):
+        return Written()
+    written = phrase_from(cell.value, [quote_sentence(cell.source.wording, cell.source)])
+    is_accounted_for = words <= {*terms(cell.source.in_context()), *terms("many much")}
+    return written if is_accounted_for else written.in_doubt()
 
 
 def _blanked(text: str) -> str:
