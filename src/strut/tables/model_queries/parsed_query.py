@@ -92,7 +92,8 @@ def truth_columns(query: exp.Query) -> set[int]:
 
 def counts_rows(query: exp.Query) -> bool:
     """Whether its one result is the number of one table's rows that meet its conditions."""
-    is_plain = not any(query.args.get(part) for part in ("group", "joins", "with_", "limit", "having"))
+    others = ("group", "joins", "with_", "limit", "having")
+    is_plain = bool(query.args.get("where")) and not any(map(query.args.get, others))
     is_of_a_table = isinstance(query, exp.Select) and [type(source) for source in sources_of(query)] == [exp.Table]
     return is_plain and is_of_a_table and [as_sql(part.unalias()) for part in query.selects] == ["COUNT(*)"]
 
