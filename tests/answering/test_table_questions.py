@@ -81,6 +81,12 @@ def test_a_condition_on_a_rare_key_is_never_dropped_from_a_list(workspace, strut
     assert (answer.plan.name, answer.short_answer) == ("columns", None)
 
 
+def test_an_everyday_word_is_not_taken_for_a_key_that_few_documents_have(workspace, strut):
+    notes = {f"{n}.md": f"---\nstatus: open\n---\nNote {n}.\n" for n in range(25)}
+    strut.index(write(workspace / "notes", notes | {"x.md": "---\nnew: 3 fields\nstatus: open\n---\nText.\n"}))
+    assert strut.ask("How many new notes are open?").short_answer == "26"
+
+
 def test_a_word_for_some_documents_counts_only_those(workspace, strut):
     others = {"notes/a.md": "---\nstatus: Final\n---\nA note.\n", "orders.csv": ORDERS}
     strut.index(write(workspace / "all", RFCS | others))

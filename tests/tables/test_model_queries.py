@@ -60,6 +60,7 @@ def test_code_corrects_a_query_to_what_it_plainly_means():
         "SELECT SUM(points) / COUNT(*) FROM race": [16.25],
         "SELECT (SELECT points FROM race WHERE team != 'St. X') / 2": [12.5],
         "SELECT DISTINCT year(day) / 10 * 10 FROM race": [1990, 2000],
+        "SELECT team FROM race ORDER BY time LIMIT 2 OFFSET 1": ["Beta"],
         "SELECT day FROM race ORDER BY 1 LIMIT 2": ["6 May 1998", "1 June 1998"],
         "SELECT place FROM race WHERE points > (SELECT MAX(points) FROM race)": ["1st"],
         "SELECT SUM(prize) FROM race WHERE points > 0": [40, 20],

@@ -45,7 +45,7 @@ def notes_on(tally: Tally, rows: Sequence[Row]) -> Iterator[str]:
     total = counted(coverage.total, "document")
     if tally.consulted:
         yield f"Went through {tally.consulted:,} of {total}."
-    if tally.excerpts or (coverage.total and not tally.consulted):
+    if tally.excerpts or (coverage.total and not (tally.consulted or tally.table_files)):
         excerpts = f"Read {counted(tally.excerpts, 'excerpt')}. " if tally.excerpts else ""
         yield f"{excerpts}Of {total} searched: {coverage.read_whole:,} read whole, {coverage.read_partly:,} in part."
     for key, names in tally.lacking.items():

@@ -20,6 +20,8 @@ _CUE = re.compile(r"\b(?:how many|which|what|who|when|list|count|number|break|by
 class ExactReading:
     asked: TaggedQuestion
     """Before any rule took from it."""
+    rest: TaggedQuestion
+    """What they left."""
     selection: DocumentSelection
     shape: Shape | None
     unapplied: list[str]
@@ -51,7 +53,7 @@ def parse_exactly(question: str, setting: QuestionContext) -> ExactReading:
     fits = shape is not None and _fits(shape, selection, leftovers, names_documents)
     misreadings = misread(asked, shape, selection) if shape and not selection.link else []
     unapplied = list(dict.fromkeys([*selection.unapplied, *leftovers, *misreadings, *asides]))
-    return ExactReading(asked, selection, shape, unapplied, fits)
+    return ExactReading(asked, skeleton, selection, shape, unapplied, fits)
 
 
 def read_exactly(question: str, setting: QuestionContext) -> Interpretation | None:

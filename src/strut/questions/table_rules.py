@@ -1,11 +1,12 @@
 """The rules for counts, totals, breakdowns and lists, applied to one table, and the query that they come to."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from strut.index.catalog.where import parse
 from strut.index.sheets.column_types import NUMBERS
-from strut.index.text.terms import stem
+from strut.index.text.terms import STOP_WORDS, stem
 from strut.questions.count_and_list_rules import ExactReading, parse_exactly
 from strut.questions.interpretation import QuestionContext
 from strut.questions.result_shapes import Shape
@@ -15,14 +16,19 @@ from strut.tables.compiling.clauses import Clauses
 from strut.tables.compiling.conditions import selecting
 from strut.tables.compiling.measures import SQL_FUNCTIONS
 from strut.tables.phrasing import Vocabulary
+from strut.tables.phrasing.vocabulary import FILLER
 from strut.tables.reducers import Reducer
 from strut.tables.samples import TableSample
 from strut.tables.table import Table, quoted
 
 ROW_NOUNS = {stem(noun) for noun in ("row", "record", "entry", "entries", "item", "ones")}
 
-_NEVER_IDLE = r"table|chart|only|other|others|else|first|last|new|again|ever|never|still|remain(?:s|ing)?|ma[dk]e|end(?:ed)?|way|value"
-"""Of documents these say little. Of a table's rows they mostly ask for what the rules lack."""
+_IDLE = STOP_WORDS | set(
+    """across all altogether count exactly find give hello hey hi list listed many much number overall please show tell
+    thanks whats""".split()
+)
+"""Of documents, many more words say little. Of a table's rows, those mostly ask for what the rules lack."""
+_NEVER_IDLE = r"table|chart|first|last"
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ def read_table(question: str, sample: TableSample, setting: QuestionContext, *, 
         *reading.unapplied,
         *(match[0] for match in reading.asked.each(_NEVER_IDLE)),
     ]
+    words += [word for word in reading.rest.text.split() if word in FILLER - _IDLE]
     shape = reading.shape if reading.fits else None
     # A few loose words, such as a column's name and "the", ask for no list of rows.
     if shape and shape.plan == "list" and not (shape.is_explicit or (shape.show and reading.selection)):
@@ -80,6 +87,7 @@ def _open_to_doubt(reading: ExactReading, shape: Shape, columns: Columns) -> Ite
     asked, reducer = reading.asked, shape.reducer or Reducer("count")
     if not asked.find(r"years?|yearly|annual(?:ly)?|months?|monthly|over time"):
         yield from (source_of(key) for key in shape.keys if source_of(key) != key)
+    yield from _doubtful_conditions(reading, columns)
     is_counted = asked.find(r"many|number|count|tally|frequency")
     if not shape.reducer and not is_counted and (total := asked.find(r"totals?|amount|quantity")):
         yield total[0]
@@ -90,8 +98,24 @@ def _open_to_doubt(reading: ExactReading, shape: Shape, columns: Columns) -> Ite
         column = columns[reducer.key]
         is_unique = len(column.tallies) == len(column.cells)
         is_a_category = all(column.cells) and column.kind == "text" and 2 * len(column.tallies) <= len(column.cells) + 1
-        if not (is_unique or is_a_category) or source_of(reducer.key) != reducer.key:
+        is_plain = is_a_category and asked.find("DOCS") if reading.selection else is_unique or is_a_category
+        if not is_plain or source_of(reducer.key) != reducer.key:
             yield source_of(reducer.key)
+
+
+def _doubtful_conditions(reading: ExactReading, columns: Columns) -> Iterator[str]:
+    """A value that longer cells have too, and a value or a date that fits several columns, of which none is named."""
+    asked = reading.asked
+    named = {mark.key for mark in asked.marks_in(asked.text, "KEY")}
+    for mark in asked.marks_in(asked.text, "VALUE"):
+        within = re.compile(rf"(?<!\w){re.escape(mark.value)}(?!\w)", re.IGNORECASE)
+        is_part = any(len(cell) > len(mark.value) + 1 and within.search(cell) for cell in columns[mark.key].tallies)
+        keys = {key for key, _ in mark.rivals}
+        if is_part or (len(keys) > 1 and len(keys & named) != 1):
+            yield mark.text
+    dated = {key for key in columns.filled if columns[key].kind == "date" or key == "year"}
+    if len(dated) > 1 and not dated & named:
+        yield from (mark.text for mark in asked.marks_in(asked.text, "DATE"))
 
 
 def query_of(table_reading: TableReading, among: str = "") -> str:

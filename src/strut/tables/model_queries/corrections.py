@@ -13,6 +13,7 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
     if select:
         _spell_out_positions(select)
         _keep_the_nearest_row(select, expected)
+        _keep_one_row_at_an_offset(select, expected)
         _keep_the_extreme(select)
         _drop_the_sign(select, expected)
         _keep_units_apart(query, select)
@@ -61,6 +62,13 @@ def _keep_the_nearest_row(select: exp.Select, expected: Expectations) -> None:
         if test.this.name == "rowid" and isinstance(test.expression, exp.Subquery) and test.parent_select is select:
             select.order_by(f"rowid {'DESC' if isinstance(test, exp.LT) else 'ASC'}", copy=False).limit(1, copy=False)
             return
+
+
+def _keep_one_row_at_an_offset(select: exp.Select, expected: Expectations) -> None:
+    """For the second largest, a small model writes LIMIT 2 OFFSET 1."""
+    limit, offset = (select.args[part].expression if select.args.get(part) else None for part in ("limit", "offset"))
+    if limit and offset and limit.is_int and offset.is_int and not (expected.wants_several or "and" in expected.words):
+        select.limit(1 if int(limit.name) == int(offset.name) + 1 else limit, copy=False)
 
 
 def _keep_the_extreme(select: exp.Select) -> None:

@@ -217,7 +217,8 @@ class TaggedQuestion:
         is_filler, rivals = FILLER.issuperset(words), self.vocabulary.value(words)
         # "Rejected" is a status, though a few documents may have a field called "Rejection".
         key = key if key and (not rivals or self.vocabulary.is_common(key)) else None
-        if key and not LINK_WORD.fullmatch(key.partition("_")[0]) and (not is_filler or stem(words[0]) == stem(key)):
+        is_meant = key and (not is_filler or (stem(words[0]) == stem(key) and self.vocabulary.is_common(key)))
+        if key and is_meant and not LINK_WORD.fullmatch(key.partition("_")[0]):
             yield "KEY", length, Tag(text, key=key)
         # "Superseded" may be a status, but "superseded by RFC-4" is a link.
         is_link = LINK_WORD.fullmatch(text.lower()) and any(

@@ -84,7 +84,9 @@ class Vocabulary:
                 ids.append(_Id(found[1], found[2], f"{start}{found[0]}*"))
             elif number := own_number(path):
                 folders = [path.parent.name] if path.parent.name else self._corpora[: len(self._corpora) == 1]
-                ids += [_Id(prefix, number, f"{start}{path.name[0]}*") for prefix in map(prefix_of, folders) if prefix]
+                for prefix in filter(None, map(prefix_of, folders)):
+                    # In `notes`, a file with no number is a note too. In `rfcs`, it is a README or a template.
+                    ids.append(_Id(prefix, number, f"{start}{'' if prefix.lower() in NOUNS else path.name[0]}*"))
         return ids
 
     @cached_property
@@ -95,7 +97,7 @@ class Vocabulary:
         """Which documents these words mean, if not all: "RFCs" are those with such an id, and a table's rows are none."""
         singulars = {noun.lower().removesuffix("s") for noun in nouns}
         ids = [own for own in self._ids if own.prefix.lower() in singulars]
-        if 0 < len(ids) < len(self._paths):
+        if 0 < len(ids) < len(self._paths) and all(own.pattern != "*" for own in ids):
             return Condition("path", "=", "|".join(sorted({own.pattern for own in ids})))
         are_rows = ["records" in record.get("content_type", ()) for record in self.columns.records]
         is_mixed = any(are_rows) and not all(are_rows) and not ids
