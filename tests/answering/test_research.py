@@ -291,6 +291,10 @@ def test_rejected_options_are_marked_once_and_a_large_model_sees_each_status(lar
     answer = large.ask("List all the rejected alternatives", write(workspace / "records", {"queue.md": text}))
     assert f"- Under “Rejected alternatives”:\n    - “{options[0]}” [1]\n    - “{options[1]}” [2]\n" in answer.answer
     assert "Rejected alternatives | status: Superseded\n" in shown(server, "moves")[0]
+    server.script = replying(
+        moves=lambda text: answering(("paragraph", "Its status is Superseded.", [number_of(options[0], text)]))
+    )
+    assert large.ask("Does the plan to avoid Redis still hold?").short_answer == "Its status is Superseded."
 
 
 def test_with_no_model_a_span_answers_or_nothing_does(strut, handbook):

@@ -151,6 +151,37 @@ def test_winners_compare_like_metrics_and_show_ties_and_conflicts(workspace, mod
     assert any("Gamma" in citation.quote for citation in answer.citations)
 
 
+SIZES_AND_RESULTS = """# Table 6: Results of tuning. Speed was measured in full precision.
+
+| Model | SST-2 | Attn Size | Params (M) |
+|---|---|---|---|
+| Small | 93.5 | 768 | 110 |
+| Large | 92.0 | 1024 | 336 |
+"""
+
+
+def test_a_size_or_a_setting_is_no_dataset(workspace, modelled):
+    answer = modelled.ask(
+        "For each dataset, which method won?", write(workspace / "papers", {"a.md": SIZES_AND_RESULTS})
+    )
+    assert [(row["key_value"], row["winners"], row["value"]) for row in answer.rows] == [("SST-2", ["Small"], 93.5)]
+    assert "precision" not in answer.answer
+
+
+def test_a_large_model_lays_out_a_table_and_code_reads_its_cells(workspace, server):
+    columns = [
+        {"column": "SST-2", "dataset": "SST-2", "method": "", "metric": "exact match"},
+        {"column": "Params (M)", "dataset": "ImageNet", "method": "", "metric": "Params"},
+    ]
+    server.script = replying(by_row={"by_row": {"dataset": "", "method": "Model", "metric": ""}, "columns": columns})
+    with Strut(workspace, model="openai:large-70b") as strut:
+        answer = strut.ask(
+            "For each dataset, which method won?", write(workspace / "papers", {"a.md": SIZES_AND_RESULTS})
+        )
+    assert [(row["key_value"], row["winners"], row["value"]) for row in answer.rows] == [("SST-2", ["Small"], 93.5)]
+    assert "exact match" not in answer.answer
+
+
 def test_a_long_scan_shows_its_estimate_and_waits_for_a_yes(workspace, server):
     arguments, asked = {"items": [f"thing {n}" for n in range(201)], "criterion": "is red", "recall": 1}, []
     with Strut(workspace, model="openai:small-3b", approve=lambda approval: bool(asked.append(approval))) as strut:

@@ -146,7 +146,7 @@ class LargeModelAnswerer:
     async def _check(
         self, drafts: Sequence[Draft], task: AnswerTask, passages: Passages, context: CallContext
     ) -> list[Checked]:
-        rows = passages.rows
+        rows = [item.row.having(status=item.status) if item.status else item.row for item in passages.items]
         claims = [Claimed.numbered(draft.claim, draft.passages, rows) for draft in drafts if draft.form != "code"]
         results = iter(await self.checker.check(claims, context, names=task.names, question=task.question))
         checked = [_copied_code(draft, passages) if draft.form == "code" else next(results) for draft in drafts]

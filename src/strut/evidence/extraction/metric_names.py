@@ -5,15 +5,16 @@ import re
 KEYS = ("metric", "measure", "unit")
 """The fields that say what a figure measures."""
 
-_SHARES = r"accurac(?:y|ies)|acc|f-?1|precision|recall|auc|auroc|error(?: rate)?|em|map|mrr|ndcg|bleu|rouge(?:-\w)?|m?iou|pass"
+_SHARES = r"accurac(?:y|ies)|acc|f-?1|precision|recall|auc|auroc|error(?: rate)?|em|map|mrr|ndcg|bleu|rouge(?:-\w)?|m?iou|pass|ap"
 _COSTS = (
     r"error|err|loss|time|runtime|latency|delay|duration|cost|price|perplexity|ppl|r?mse|mae|mape|[wc]er|fid|nll|memory"
-    r"|parameter|params|complexity|rank|ms|seconds"
+    r"|parameter|params|para|[gmt]?flop|madd|mult-add|mul|mac|complexity|rank|ms|seconds"
 )
 _NAME = re.compile(
-    rf"\b(?:(?:relative|micro|macro|top-\d)[- ](?:averaged )?)?(?:{_SHARES}|{_COSTS}|throughput|speedup)s?(?:@\d+)?\b",
+    rf"\b(?:(?:relative|micro|macro|top-\d)[- ](?:averaged )?)?(?:{_SHARES}|{_COSTS}|throughput|speed(?:up)?)s?(?:@\d+)?\b|\btop-?\d\b",
     re.I,
 )
+_SETTING = re.compile(r"\b(?:resolution|size|depth|width|layers|epochs|batch|year)\b", re.I)
 _FILLER = re.compile(
     r"\((?:%|[↑↓]|ms|s|min|h|[kmg]b|test|in percent)\)|\b(?:test|set|mean|average|avg|classification|in|percent(?:age)?|score)\b\.?|[%↑↓]"
 )
@@ -22,6 +23,15 @@ _FILLER = re.compile(
 def named_in(text: str) -> str | None:
     """The first metric that a caption or a heading names."""
     return match[0] if (match := _NAME.search(text)) else None
+
+
+def in_caption(caption: str) -> str | None:
+    """The metric of a table's figures. A caption's later sentences tell of other things, such as how speed was measured."""
+    return named_in(re.split(r"(?<=\D\.) (?=[A-Z])", caption)[0])
+
+
+def is_setting(column: str) -> bool:
+    return bool(_SETTING.search(column)) and not named_in(column)
 
 
 def plain_name(written: str) -> str:

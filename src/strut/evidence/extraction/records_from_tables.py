@@ -11,6 +11,7 @@ from strut.base.config.harness import Entry
 from strut.evidence.extraction import metric_names
 from strut.evidence.extraction.records_from_text import Records
 from strut.evidence.extraction.schemas import type_of
+from strut.evidence.extraction.table_layouts import read_by_layout
 from strut.evidence.operator_rows import Row, Source
 from strut.evidence.selection.yes_no_judge import with_progress
 from strut.index.text.terms import terms
@@ -104,6 +105,9 @@ class _TableReader:
         self._measure = measure_of(schema) or ""
         self._names: list[str] = [name for name in schema["properties"] if name != self._measure]
         self._metric = next((name for name in self._names if name in metric_names.KEYS), None)
+        self._captions: dict[object, list[str]] = {}
+        for origin, caption in dict.fromkeys((table.lines[0].origin, table.caption) for table in tables):
+            self._captions.setdefault(origin, []).append(caption)
         self._known = {
             _bare(value): field
             for table in tables
@@ -118,6 +122,15 @@ class _TableReader:
             return None
         if self._measure in (headed := self._headed(table)):
             return [_by_line(line, headed, self._schema, self._measure) for line in table.lines]
+        if self._model and not (await self._model.budgets(self._context)).small:
+            captions = self._captions[table.lines[0].origin]
+            return await read_by_layout(
+                self._model, table.lines, table.figures, captions, self._names, self._measure, self._context
+            )
+        return await self._by_custom(table, headed)
+
+    async def _by_custom(self, table: Table, headed: dict[str, str]) -> list[Row] | None:
+        """By the names of common metrics, and by how papers usually lay out their results."""
         of_results = bool(self._metric and metric_names.reports_results(table.caption))
         if self._metric and table.caption.lower().startswith("tab") and not of_results:
             return []
@@ -129,7 +142,16 @@ class _TableReader:
             return [] if self._model else None
         unplaced = [name for name in self._names if name not in {*down, across}]
         rest = await _caption_fields(self._model, table, unplaced, self._context)
-        return list(_by_cell(table, dict.fromkeys(self._names) | rest, down, across, self._measure))
+        columns = {column: names for column in table.figures if (names := self._named_by(column, across))}
+        return list(_by_cell(table, dict.fromkeys(self._names) | rest, down, columns, self._measure))
+
+    def _named_by(self, column: str, across: str) -> dict[str, str]:
+        """Among results, a setting is none, and a column of parameters or errors names no dataset or method."""
+        if self._metric and metric_names.is_setting(column):
+            return {}
+        if not self._metric or across == self._metric or not metric_names.named_in(column):
+            return {across: column}
+        return {self._metric: column}
 
     def _headed(self, table: Table) -> dict[str, str]:
         columns = dict(table.lines[0].named_cells)
@@ -171,7 +193,7 @@ async def _caption_fields(
     model: ModelGateway | None, table: Table, fields: Sequence[str], context: CallContext
 ) -> dict[str, str | None]:
     """What the caption says of every cell. A value that is not in its words is dropped."""
-    known = {field: metric_names.named_in(table.caption) for field in fields if field in metric_names.KEYS}
+    known = {field: metric_names.in_caption(table.caption) for field in fields if field in metric_names.KEYS}
     if not (model and (names := [field for field in fields if field not in known])):
         return known
     schema = object_schema({name: {"type": "string"} for name in names})
@@ -198,11 +220,15 @@ def _by_line(line: Source, headed: Mapping[str, str], schema: Schema, measure: s
 
 
 def _by_cell(
-    table: Table, common: Mapping[str, Any], down: Mapping[str, str], across: str, measure: str
+    table: Table,
+    common: Mapping[str, Any],
+    down: Mapping[str, str],
+    columns: Mapping[str, Mapping[str, str]],
+    measure: str,
 ) -> Iterator[Row]:
     for line in table.lines:
         cells = dict(reversed(line.named_cells))
-        for column in table.figures:
+        for column, of_column in columns.items():
             if (figure := magnitude(cells.get(column, ""))) is not None:
                 names = {name: cells.get(heading) or None for name, heading in down.items()}
-                yield Row(fields={**common, **names, across: column, measure: figure}, sources=(line,))
+                yield Row(fields={**common, **names, **of_column, measure: figure}, sources=(line,))
