@@ -114,9 +114,10 @@ def test_references(text):
 @fuzzed
 @given(damaged("status=Final,created>=2020-01", 'size<10, title!="a, b"', "year(created)=2020,path=specs/*"))
 def test_where(text):
-    records = [{"status": "Final", "created": "2020-03-01", "size": "7"}, {"title": ["a", "b"]}]
+    cells = ["Final", "2020-03-01", "7", "a, b"]
     with suppress(StrutError):
-        assert where.meeting(records, where.parse(text)) <= {0, 1}
+        for condition in where.parse(text):
+            assert set(where.cells_meeting(cells, [condition])) <= set(cells)
 
 
 @fuzzed

@@ -229,7 +229,7 @@ def test_a_hidden_domain_can_be_opened_and_the_index_follows_the_edits(cli, mode
     assert cli("do", "Fix the failing test").status == 0
     assert ['"ask"' in json.dumps(seen.tools) for seen in model.seen[:2]] == [False, True]
     assert results(model)[3].startswith("rfc-1.md:1")
-    assert results(model)[4].startswith("1 of 3 documents")
+    assert results(model)[4].startswith("1 of 1 document")
 
 
 def test_the_model_can_hand_the_task_to_the_cloud_only_if_one_is_named(cli, model, stand_in, monkeypatch):

@@ -76,13 +76,17 @@ def test_a_copy_gives_way_to_the_sources_own_characters(check):
         "It is a myth that 'disks fail. The cache is safe. Nobody checks.'",
         "Old versions (see the notes. The cache is safe. Or so they said) differ.",
         "Never claim these:\n- Disks fail. The cache is safe.\n- Nobody checks.",
-        "~~Disks fail. The cache is safe. Nobody checks.~~",
         "Nobody ever told Gen. The cache is safe.",
     ],
 )
 def test_a_sentence_inside_another_is_quoted_with_it(check, source):
     checked = check("The cache is safe.", [1], [row(source)])
     assert (checked.kind, checked.text) == ("cited", source)
+
+
+@pytest.mark.parametrize("struck", ["~~Disks fail. The cache is safe.~~", "[deleted: The cache is safe.]"])
+def test_a_struck_sentence_supports_nothing(check, struck):
+    assert check("The cache is safe.", [1], [row(f"{struck} Backups run nightly.")]).kind == "unsupported"
 
 
 def test_a_sign_that_opens_a_line_is_markup_only_in_markdown():

@@ -167,7 +167,7 @@ def test_odd_files_are_listed_with_reasons_and_stop_nothing(strut, workspace, tm
         "pipe.md": "not a regular",
     }
     assert reasons.keys() == expected.keys()
-    assert all(words in reasons[path] for path, words in expected.items())
+    assert {path: reasons[path] for path, words in expected.items() if words not in reasons[path]} == {}
     assert strut.index(folder)[0].skipped == result.skipped
 
 

@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from strut.base.safe_text import only_if
 from strut.evidence.operator_rows import SET_ASIDE, Row, Source
+from strut.index.text.notation import without_struck
 from strut.index.text.sentences import sentences
 
 LEAD_IN_CHARACTERS = 300
@@ -44,7 +45,7 @@ def wording(clause: Row) -> str:
         return clause.in_context()
     first = clause.sources[0]
     has_title = first.title != PurePath(first.path).stem
-    parts = [_unnumbered(source.wording) for source in clause.sources]
+    parts = [_unnumbered(without_struck(source.wording)) for source in clause.sources]
     if len(parts) == 2 and _INTRODUCES.search(parts[0][-20:]):
         parts[0] = sentences(parts[0])[-1][-LEAD_IN_CHARACTERS:]
     return " ".join(filter(None, [closed(first.name) if has_title else "", headings(first), *parts]))

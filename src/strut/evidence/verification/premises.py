@@ -7,6 +7,7 @@ from itertools import groupby
 
 from strut.evidence.operator_rows import Row
 from strut.evidence.selection.clauses import clauses, closed, headings
+from strut.index.text.notation import without_struck
 from strut.index.text.terms import terms
 
 PREMISE_CHARACTERS = 1500
@@ -26,14 +27,17 @@ def lines_of(rows: Sequence[Row]) -> list[Row]:
 
 
 def premise(lines: Sequence[Row]) -> str:
-    """Their text, after the title and headings wherever those change: a claim's subject is often only there."""
+    """Their text, after the title and headings wherever those change: a claim's subject is often only there.
+
+    Struck text is left out, since the model takes it for asserted.
+    """
     parts = [closed(line.text) for line in lines if line.text]
     sources = dict.fromkeys(source for line in lines if not line.text for source in line.sources)
     for name, in_document in groupby(sources, lambda source: source.name):
         parts.append(closed(name))
         for above, in_section in groupby(in_document, headings):
             parts.append(above)
-            parts += [closed(source.wording) for source in in_section]
+            parts += [closed(without_struck(source.wording).strip()) for source in in_section]
     return " ".join(filter(None, parts))
 
 
