@@ -213,3 +213,14 @@ def test_a_table_inside_a_document_answers_only_about_its_figures(workspace, str
     assert (answer.short_answer, [citation.lines[0] for citation in answer.citations]) == ("7", [7, 8])
     for question in ("How many models are used?", "How much does Oak cost?"):
         assert strut.ask(question, dry_run=True).plan.name == "lookup"
+
+
+def test_a_query_that_is_stopped_while_it_reads_resumes_without_writing_it_again(workspace, cli, server):
+    words = "and we would like to hear from you about what will be done next"
+    rows = "".join(f"Lima,{n},The parcel {how} {words}\n" for n, how in enumerate(["was fine", "came late"]))
+    folder = write(workspace / "d", {"reviews.csv": f"city,score,comment\n{rows}"})
+    asked = queries(server, "SELECT AVG(score + 1) FROM reviews WHERE city = 'Lima' AND says('is about lateness')")
+    server.relevant, question = "came late", "median score of reviews in Lima that grumble at delays"
+    stopped = cli("ask", question, folder, "--model", "openai:small-3b", "--max-calls", 1, "--json").json
+    resumed = cli("resume", "--max-calls", 10, "--json").json
+    assert (stopped["status"], resumed["short_answer"], len(asked)) == ("budget_exhausted", "2", 1)
