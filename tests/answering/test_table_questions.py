@@ -224,3 +224,20 @@ def test_a_query_that_is_stopped_while_it_reads_resumes_without_writing_it_again
     stopped = cli("ask", question, folder, "--model", "openai:small-3b", "--max-calls", 1, "--json").json
     resumed = cli("resume", "--max-calls", 10, "--json").json
     assert (stopped["status"], resumed["short_answer"], len(asked)) == ("budget_exhausted", "2", 1)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "How many RFCs are Final?",
+        "How many documents are not Final?",
+        "How many RFCs were created after 2020?",
+        "How many RFCs are there by status?",
+        "How many Final RFCs were created each year?",
+    ],
+)
+def test_the_query_shown_for_a_count_of_documents_gives_its_figures(rfcs, strut, question):
+    answer = strut.ask(question)
+    assert answer.query in answer.answer
+    figures = [row[-1] for row in strut.sql(answer.query).rows]
+    assert sorted(figures) == sorted(row["value"] for row in answer.rows) != [0]

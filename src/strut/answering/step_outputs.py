@@ -14,6 +14,7 @@ from strut.plans.bundling import finished_outputs
 from strut.plans.library.search_tool import PlanSearch, PlanSearchOutput
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
+from strut.plans.references import references
 from strut.tables.columns import DOCUMENTS
 from strut.tables.compiling.clauses import Clauses
 
@@ -121,11 +122,20 @@ class StepOutputs:
         steps = self.lineage(self.final_steps[0]) if self.final_steps else []
         if steps and (query := self.views[steps[0]].query):
             return query
-        parts = [getattr(self.results[name], "clauses", None) for name in reversed(steps)]
-        is_chain = all(len(self._needs[name]) <= 1 for name in steps)
-        if not steps or None in parts or not is_chain or self.tools[steps[-1]] != "search":
+        chain = steps[:1]
+        while chain and len(earlier := self._rows_from(chain[0])) == 1:
+            chain[:0] = earlier
+        parts = [getattr(self.results.get(name), "clauses", None) for name in chain]
+        if not chain or None in parts or self.tools[chain[0]] != "search":
             return None
         return sum(filter(None, parts), Clauses()).sql(DOCUMENTS)
+
+    def _rows_from(self, name: str) -> list[str]:
+        """The steps whose rows it takes. It may need another only for a figure, such as how many there were in all."""
+        operator = OPERATORS.get(self.tools[name])
+        step = next(step for step in (self.plan.steps if self.plan else ()) if step.id == name)
+        taken = step.args.get(operator.rows_argument or "", step.args) if operator else step.args
+        return sorted({reference.name for reference in references(taken)} & self.tools.keys())
 
     def tally(self, steps: list[str]) -> Tally:
         return sum((result.tally for name, result in self.results.items() if name in steps), Tally())
