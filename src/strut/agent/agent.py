@@ -28,7 +28,6 @@ NO_VISION = Entry(
 )
 OBJECTION = Entry("agent.objection", "A reviewer says: {fault}\nMend that if it is so, and answer again.")
 MAX_FAILED_CHECKS = Entry("agent.most_failed_checks", 3)
-REPLY_TOKENS = Entry("agent.tokens_in_a_reply", 4000)
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,8 @@ class Agent:
         model, harness, tools = self._runtime.model, self._context.harness, await self._tools.specs()
         policy = await self._policy()
         window = policy.profile.window or harness[MAX_CONTEXT_TOKENS]
-        reply_tokens = min(harness[REPLY_TOKENS], window // 4)
-        room = window - reply_tokens
+        # Most replies are short, so only a quarter of the window is kept free. A reply may use whatever else is.
+        room = window - min(policy.profile.reply_tokens, window // 4)
         while True:
             self._window.fit(tools, room)
             try:
@@ -90,7 +89,7 @@ class Agent:
                     self._window.messages(),
                     tools,
                     self._context,
-                    max_tokens=reply_tokens,
+                    max_tokens=min(policy.profile.reply_tokens, window - self._window.tokens(tools)),
                     must_act=policy.must_act,
                     resting=policy.blocked_tool,
                 )

@@ -18,6 +18,12 @@ LARGE_ROUNDS = Entry("research.rounds", 4, within=(1, 10))
 SMALL_ROUNDS = 2
 LARGE_SECTION = 1200
 MOST_TOKENS_IN_A_CALL = 100_000
+SMALL_REPLY_TOKENS = 4000
+LARGE_REPLY_TOKENS = 16_000
+SMALL_OUTPUT_CHARACTERS = 4000
+LARGE_OUTPUT_CHARACTERS = 32_000
+SMALL_READ_CHARACTERS = 12_000
+LARGE_READ_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +48,26 @@ class ModelProfile:
     """About how fast it reads, if that is known and slow enough to matter."""
     costly_dispatch: bool = False
     """Each call has seconds of overhead, however little it asks."""
+
+    @property
+    def reply_tokens(self) -> int:
+        """The longest reply of an agent, its tool calls included. Reasoning gets room on top of this."""
+        most, share = (SMALL_REPLY_TOKENS, 4) if self.small else (LARGE_REPLY_TOKENS, 2)
+        return min(most, self.window // share) if self.window else most
+
+    @property
+    def tool_output_characters(self) -> int:
+        """How much of a command's output a tool shows at once."""
+        return self._characters(SMALL_OUTPUT_CHARACTERS, LARGE_OUTPUT_CHARACTERS)
+
+    @property
+    def read_characters(self) -> int:
+        """How much of a file a tool shows at once."""
+        return self._characters(SMALL_READ_CHARACTERS, LARGE_READ_CHARACTERS)
+
+    def _characters(self, small: int, large: int) -> int:
+        """At most about a sixth of the window, at three characters a token."""
+        return small if self.small else max(small, min(large, self.window // 2 if self.window else large))
 
     def budgets(self, harness: Harness) -> "Budgets":
         return Budgets(harness, self.small, self.window)
