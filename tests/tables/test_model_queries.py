@@ -37,6 +37,8 @@ def test_code_corrects_a_query_to_what_it_plainly_means():
     expected = {
         "SELECT points FROM race WHERE rider = 'bo chen'": [20],
         "SELECT points FROM race WHERE team = 'Betas'": [20, None],
+        "SELECT points FROM race WHERE says('Ana Lind')": [25],
+        "SELECT team FROM race WHERE NOT says('Tom O''H…')": ["Alfa", "Beta", "alfa"],
         "SELECT COUNT(*) FROM race WHERE team = 'ALFA'": [2],
         "SELECT COUNT(*) FROM race WHERE team != 'ALFA'": [2],
         "SELECT COUNT(*) FROM race WHERE team NOT IN ('beta')": [2],

@@ -11,7 +11,7 @@ from strut.tables.model_queries.expectations import Expectations, Figure
 from strut.tables.model_queries.literals import Unmatched, correct_literals
 from strut.tables.model_queries.named_values import NamedValue
 from strut.tables.model_queries.parsed_query import ParsedQuery
-from strut.tables.model_queries.reading import reading_in, with_verdicts
+from strut.tables.model_queries.reading import match_instead_of_reading, reading_in, with_verdicts
 from strut.tables.phrasing.vocabulary import words_of
 from strut.tables.query import run_query
 from strut.tables.sql_text import literal
@@ -48,6 +48,7 @@ def checked(reply: str, expected: Expectations) -> CheckedQuery:
             return CheckedQuery(reply, "It reads no table.")
         said = _words_in(query)
         unmatched = correct_literals(query, expected.words)
+        match_instead_of_reading(query)
         correct(query, expected)
         said |= _words_in(query)
         takes_reading = reading_in(query.sql) is not None

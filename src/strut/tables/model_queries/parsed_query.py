@@ -41,6 +41,9 @@ class ParsedQuery:
     def sql(self) -> str:
         return as_sql(self.tree)
 
+    def sample_of(self, source: exp.Expr) -> TableSample | None:
+        return self._samples.get(source.name.casefold()) if isinstance(source, exp.Table) else None
+
     def reference(self, node: exp.Expr | None) -> Reference | None:
         """`None` unless the node is a column that comes straight from a table."""
         if not isinstance(node, exp.Column):
@@ -49,7 +52,7 @@ class ParsedQuery:
         for source in sources:
             if node.table and node.table.casefold() != source.alias_or_name.casefold():
                 continue
-            if not (sample := isinstance(source, exp.Table) and self._samples.get(source.name.casefold())):
+            if not (sample := self.sample_of(source)):
                 return None
             if column := next((own for own in sample.columns if own.column.name == node.name.casefold()), None):
                 return Reference(node, sample, column)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from strut.tables.model_queries.parsed_query import as_sql, parse, sources_of
+from strut.index.text.terms import STOP_WORDS
+from strut.tables.model_queries.parsed_query import ParsedQuery, as_sql, parse, sources_of
 from strut.tables.table import QueryError
 
 
@@ -38,6 +39,23 @@ def with_verdicts(sql: str, kept: Collection[int]) -> str:
         assert isinstance(select, exp.Select)
         call.replace(exp.paren(_rowid(sources_of(select)[0]).isin(*sorted(kept))))
     return as_sql(select)
+
+
+def match_instead_of_reading(query: ParsedQuery) -> None:
+    """A name that the cells spell out, or the start of a cell that was copied from the preview, needs no reading."""
+    if not (call := _call_in(query.tree)):
+        return
+    assert isinstance(query.tree, exp.Select)
+    table, written = sources_of(query.tree)[0], call.expressions[0].name
+    text = written.removesuffix("…").removesuffix("...").strip()
+    words = [word for word in text.split() if word not in STOP_WORDS]
+    is_name = len(words) > 1 and not any(word[0].islower() for word in words)
+    if not (words and (is_name or text != written.strip()) and (sample := query.sample_of(table))):
+        return
+    columns = [own.column.name for own in sample.columns if any(text in cell for cell in own.counts)]
+    pattern = exp.Literal.string(f"%{text}%")
+    if tests := [exp.column(name, table=table.alias or None).like(pattern) for name in columns]:
+        call.replace(exp.paren(exp.or_(*tests)) if tests[1:] else tests[0])
 
 
 def _call_in(query: exp.Query) -> exp.Anonymous | None:
