@@ -77,8 +77,8 @@ class Agent:
         self._conversation.add_user(prompt, opened=opened, hashes=hashes, whole=True)
 
     async def _query(self) -> Message:
-        model, harness, tools = self._runtime.model, self._context.harness, await self._tools.specs()
-        policy = await self._policy()
+        model, harness, policy = self._runtime.model, self._context.harness, await self._policy()
+        tools = await self._tools.specs(policy.profile)
         window = policy.profile.window or harness[MAX_CONTEXT_TOKENS]
         # Most replies are short, so only a quarter of the window is kept free. A reply may use whatever else is.
         room = window - min(policy.profile.reply_tokens, window // 4)
@@ -108,7 +108,7 @@ class Agent:
         if refusal := policy.refusal(self._tools.edited_file(call)):
             result = ToolResult(refusal, {"kind": "test_edit_refused"})
         else:
-            result = await self._tools.call(call, repair_edits=policy.repairs_edits)
+            result = await self._tools.call(call, policy.profile, repair_edits=policy.repairs_edits)
         if result.images and not await self._runtime.model.routing.can_see():
             result = ToolResult(self._context.harness[NO_VISION], {"kind": "tool_error"})
         content = result.content

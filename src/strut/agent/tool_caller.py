@@ -24,11 +24,14 @@ from strut.base.progress import Activity, Notice
 from strut.base.safe_text import listed, one_line, only_if
 from strut.journal import CallContext, step
 from strut.models.llm.messages import Image, ToolCall, ToolSpec
+from strut.models.llm.profile import ModelProfile
 from strut.tool_gateway import Tool, ToolGateway
 from strut.tool_gateway.policy import check_policy, profile_named
 from strut.tool_gateway.tool import Masks
 from strut.tools.edit_files import EditOutput, EditTool, WriteFile
-from strut.tools.read_files import ReadOutput
+from strut.tools.grep import Grep
+from strut.tools.long_output import shortened
+from strut.tools.read_files import ReadFile, ReadOutput, numbered
 from strut.tools.shell.run_shell import RunShell, ShellOutput
 from strut.workspace import Workspace
 from strut.workspace.files import ABSENT
@@ -62,7 +65,7 @@ class ToolCaller:
         self._loaded: set[str] = set()
         self._offered = {name: tool for name, tool in gateway.tools.items() if tool.offered and self._may_use(name)}
 
-    async def specs(self) -> list[ToolSpec]:
+    async def specs(self, profile: ModelProfile) -> list[ToolSpec]:
         await self._load()
         closed = {name: toolset for name, toolset in self._toolsets.items() if name not in self._opened}
         hidden = {tool for toolset in closed.values() for tool in toolset.tools}
@@ -74,7 +77,7 @@ class ToolCaller:
             ToolSpec(
                 name=name,
                 description=" ".join([tool.describe(harness), *only_if(name == OpenTools.name, *openable)]),
-                parameters=self._parameters(tool),
+                parameters=self._parameters(tool, profile),
                 blocks=dict(tool.code_arguments),
             )
             for name, tool in self._offered.items()
@@ -88,14 +91,14 @@ class ToolCaller:
                 return self._workspace.name(str(call.arguments["path"]))
         return None
 
-    async def call(self, call: ToolCall, *, repair_edits: bool) -> ToolResult:
+    async def call(self, call: ToolCall, profile: ModelProfile, *, repair_edits: bool) -> ToolResult:
         context = self._context.within(call.id)
         if any(name.startswith(f"{context.path}:") for name in context.run.state.unknown):
             return ToolResult(f"Error: {UNKNOWN}", {"kind": "tool_error"})
         indent, subject = "  " * context.depth, one_line(str(next(iter(call.arguments.values()), "")))
         context.report(Activity(f"{indent}→ {call.name} {subject[:100]}"))
         try:
-            return await self._call(call, repair_edits, context)
+            return await self._call(call, profile, repair_edits, context)
         except (BudgetExhausted, Cancelled, ModelError, StorageError):
             raise
         except (StrutError, OSError) as error:
@@ -104,23 +107,29 @@ class ToolCaller:
             content = f"Error: {error.problem}" if isinstance(error, NotApproved) else content
             return ToolResult(content, {"kind": "tool_error"})
 
-    async def _call(self, call: ToolCall, repair_edits: bool, context: CallContext) -> ToolResult:
+    async def _call(
+        self, call: ToolCall, profile: ModelProfile, repair_edits: bool, context: CallContext
+    ) -> ToolResult:
         await self._load()
         if (tool := self._offered.get(call.name)) is None:
-            names = [spec.name for spec in await self.specs()]
+            names = [spec.name for spec in await self.specs(profile)]
             raise InputError(f"There is no tool {call.name}. The tools are {listed(names)}.")
-        if tool.offered and (unknown := sorted(call.arguments.keys() - set(tool.offered))):
-            raise InputError(f"{call.name} has no argument {listed(unknown)}. It takes {listed(tool.offered)}.")
+        if tool.offered and (unknown := sorted(call.arguments.keys() - {*tool.offered, *tool.offered_if_large})):
+            raise InputError(
+                f"{call.name} has no argument {listed(unknown)}. It takes {listed(_arguments_for(tool, profile))}."
+            )
         arguments = {name: value for name, value in call.arguments.items() if value is not None}
         if tool.masks in {Masks.REFUSED, Masks.RESOLVED}:
             context.run.secrets.require_usable_by_model(arguments, in_a_file=tool.masks is Masks.RESOLVED)
         if file := self.edited_file(call):
             arguments |= self._edit_arguments(tool, file, repair_edits)
+        if isinstance(tool, ReadFile | Grep) and not profile.small:
+            arguments["characters"] = profile.read_characters
         data = await step(context, call.name, partial(self._gateway.call, call.name, arguments))
         output = tool.output.model_validate(data)
         images = tuple(value for _, value in output if isinstance(value, Image))
         # `changes` is a field that any tool may have, a plug-in's too.
-        return ToolResult(tool.render(output), _facts(tool, output), bool(data.get("changes")), images)
+        return ToolResult(_rendered(tool, output, profile), _facts(tool, output), bool(data.get("changes")), images)
 
     def _edit_arguments(self, tool: Tool[Any, Any], file: str, repair_edits: bool) -> dict[str, Any]:
         """An edit must find the file as the model last saw it. One that it has not read whole may not be replaced."""
@@ -156,8 +165,8 @@ class ToolCaller:
                 self._gateway.register(tools)
                 self._offered |= {tool.name: tool for tool in tools if self._may_use(tool.name)}
 
-    def _parameters(self, tool: Tool[Any, Any]) -> dict[str, Any]:
-        schema = tool.parameters()
+    def _parameters(self, tool: Tool[Any, Any], profile: ModelProfile) -> dict[str, Any]:
+        schema = tool.schema_of(_arguments_for(tool, profile)) if tool.offered_if_large else tool.parameters()
         if isinstance(tool, RunShell):
             if not profile_named(self._context.profile).network:
                 del schema["properties"]["network"]
@@ -167,10 +176,24 @@ class ToolCaller:
         return schema
 
 
+def _arguments_for(tool: Tool[Any, Any], profile: ModelProfile) -> tuple[str, ...]:
+    return tool.offered if profile.small else tool.offered + tool.offered_if_large
+
+
+def _rendered(tool: Tool[Any, Any], output: Data, profile: ModelProfile) -> str:
+    """A small model gets no line numbers, since it would copy them into its edits."""
+    if isinstance(output, ReadOutput) and not profile.small:
+        output = numbered(output)
+    if tool.long_field:
+        room = profile.tool_output_characters if isinstance(output, ShellOutput) else profile.read_characters
+        output = output.but(**{tool.long_field: shortened(getattr(output, tool.long_field), room)})
+    return tool.render(output)
+
+
 def _facts(tool: Tool[Any, Any], output: Data) -> dict[str, Any]:
     """What the conversation must remember of a tool's output."""
     match output:
-        case ReadOutput():
+        case ReadOutput() if output.sha256:
             return {"hashes": {output.path: output.sha256}, "whole": output.is_whole}
         case EditOutput():
             return {"hashes": {output.path: output.sha256}, "whole": True if isinstance(tool, WriteFile) else None}

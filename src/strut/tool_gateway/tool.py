@@ -96,6 +96,10 @@ class Tool(ABC, Generic[In, Out]):
     """Other names for arguments. One that maps to `None` is accepted and has no effect."""
     offered: tuple[str, ...] = ()
     """The arguments that a model is shown."""
+    offered_if_large: tuple[str, ...] = ()
+    """Further arguments that only a large model is shown."""
+    long_field: str = ""
+    """The field of the output, `output` or `text`, of which a model gets only the ends if it is long."""
     required_arguments: tuple[str, ...] = ()
     """Offered arguments that a model must give, though other callers need not."""
     code_arguments: Mapping[str, str] = {}
@@ -127,15 +131,14 @@ class Tool(ABC, Generic[In, Out]):
 
     def parameters(self) -> dict[str, Any]:
         """The schema that a model is shown. It has names and types alone: every token is paid for in each request."""
+        return self.schema_of(self.offered)
+
+    def schema_of(self, names: tuple[str, ...]) -> dict[str, Any]:
         schema = _schema(self.input)
         return {
             "type": "object",
-            "properties": {
-                name: _types_only(schema["properties"][name], schema.get("$defs", {})) for name in self.offered
-            },
-            "required": [
-                name for name in self.offered if name in (*schema.get("required", ()), *self.required_arguments)
-            ],
+            "properties": {name: _types_only(schema["properties"][name], schema.get("$defs", {})) for name in names},
+            "required": [name for name in names if name in (*schema.get("required", ()), *self.required_arguments)],
             "additionalProperties": False,
         }
 

@@ -9,7 +9,8 @@ from strut.tool_gateway import Tool
 from strut.tools import code_navigation as navigation
 from strut.tools.docsets import GetDoc, SearchDocs
 from strut.tools.edit_files import EditFile, WriteFile
-from strut.tools.read_files import Grep, ListFiles, ReadFile
+from strut.tools.grep import Grep
+from strut.tools.read_files import ListFiles, ReadFile
 from strut.tools.refactoring import ApplyAction, FormatFile, RenameSymbol
 from strut.tools.shell.run_shell import RunShell
 from strut.tools.undo import Undo

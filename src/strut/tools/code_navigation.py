@@ -18,7 +18,8 @@ from strut.code.results import CodeResults, Location, Origin
 from strut.journal import CallContext
 from strut.tool_gateway import LOOKING
 from strut.tool_gateway.tool import In
-from strut.tools.read_files import MAX_MATCHES, FileTool
+from strut.tools.grep import MAX_MATCHES
+from strut.tools.read_files import FileTool
 
 MAP_TOKENS = Entry("tools.tokens_in_a_map", 1000)
 LONGEST_TEXT = 1500

@@ -19,6 +19,7 @@ from strut.workspace import Change
 from strut.workspace.editable_text import EditableText
 from strut.workspace.files import digest
 from strut.workspace.masked_edits import MaskedFile
+from strut.workspace.notebooks import Notebook, is_notebook, require_notebook, starts_with_cell
 
 DIAGNOSTICS_SHOWN = 5
 
@@ -56,8 +57,20 @@ class EditTool(FileChangingTool[In, EditOutput]):
         if mask := MASK.search(arguments.path):
             raise InputError(f"{mask[0]} is a mask, and can't be a part of a file's name.")
 
-        def patch(text: EditableText) -> bytes:
+        def edited(text: EditableText) -> bytes:
             return MaskedFile(text, arguments.path, self.workspace.masker).edited(old, new, edit)
+
+        def patch(text: EditableText) -> bytes:
+            notebook = Notebook.of(arguments.path, text)
+            if not notebook and create and is_notebook(arguments.path):
+                notebook = Notebook.empty()
+            if not notebook:
+                return edited(text)
+            # Only the JSON has the notebook's metadata.
+            is_of_json = not starts_with_cell(new) if create else old not in notebook.text and old in str(text)
+            if is_of_json:
+                return require_notebook(edited(text))
+            return notebook.rewritten(edited(EditableText(notebook.text)).decode())
 
         return self.workspace.prepare(arguments.path, arguments.sha256, patch, create=create)
 
@@ -94,6 +107,7 @@ class EditTool(FileChangingTool[In, EditOutput]):
 class EditInput(BaseEditInput):
     old: str
     new: str
+    replace_all: bool = False
 
 
 class EditFile(EditTool[EditInput]):
@@ -102,10 +116,13 @@ class EditFile(EditTool[EditInput]):
         "edit_file.description", "In a file, replace the exact text old, which must stand once, with new."
     )
     offered = ("path", "old", "new")
+    offered_if_large = ("replace_all",)
     code_arguments = {"old": "", "new": ""}
 
     def change(self, arguments: EditInput) -> Change:
-        replaced = partial(replace_with_repair, arguments.path) if arguments.careful else EditableText.replaced
+        replaced: Callable[..., bytes] = partial(EditableText.replaced, everywhere=arguments.replace_all)
+        if arguments.careful and not arguments.replace_all:
+            replaced = partial(replace_with_repair, arguments.path)
         return self.prepare(arguments, arguments.old, arguments.new, replaced, create=False)
 
 

@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Self
@@ -49,28 +50,32 @@ class EditableText:
     def with_line_ends(self, new: str, near: int = 0) -> str:
         return _LINE_END.sub(self._line_end(near), new) if "\n" in new else new
 
-    def replaced(self, old: str, new: str) -> bytes:
-        """`old` must appear exactly once. Its line feeds match either line end."""
+    def replaced(self, old: str, new: str, *, everywhere: bool = False) -> bytes:
+        """`old` must appear exactly once, unless it is replaced `everywhere`. Its line feeds match either line end."""
         old, new = (part.replace("\r\n", "\n") for part in (old, new))
         if not old or old == new:
             raise InputError("old is empty" if not old else "old and new are the same")
         text = str(self)
         if (start := text.find(old)) < 0:
             raise InputError(f"old is not in it.{_nearest(text, old)}")
-        if (again := text.find(old, start + 1)) >= 0:
+        if not everywhere and (again := text.find(old, start + 1)) >= 0:
             lines = " and ".join(str(text.count("\n", 0, at) + 1) for at in (start, again))
             raise InputError(f"old appears in it more than once, at lines {lines}. Give more of what is around it")
         head = _in_common(old, new)
         tail = _in_common(old[head:][::-1], new[head:][::-1])
-        first, last = self._offset(text, start + head), self._offset(text, start + len(old) - tail)
-        ends = iter(_LINE_END.findall(self.raw, first, last))
-        middle = re.sub("\n", lambda _: next(ends, self._line_end(first)), new[head : len(new) - tail])
-        return self.encoded(self.raw[:first] + middle + self.raw[last:])
+        # Where `text` has a line feed and `raw` has two characters.
+        pairs = [pair.start() - before for before, pair in enumerate(re.finditer("\r\n", self.raw))]
+        pieces, done = [], 0
+        for match in re.finditer(re.escape(old), text):
+            first, last = (at + bisect_left(pairs, at) for at in (match.start() + head, match.end() - tail))
+            pieces += [self.raw[done:first], self._with_ends_of(first, last, new[head : len(new) - tail])]
+            done = last
+        return self.encoded("".join([*pieces, self.raw[done:]]))
 
-    def _offset(self, text: str, position: int) -> int:
-        """Where a position in the text is in `raw`."""
-        ends = zip(range(text.count("\n", 0, position)), _LINE_END.finditer(self.raw), strict=False)
-        return position + sum(len(end[0]) - 1 for _, end in ends)
+    def _with_ends_of(self, first: int, last: int, new: str) -> str:
+        """`new` with the line ends of the part of `raw` that it replaces."""
+        ends = iter(_LINE_END.findall(self.raw, first, last))
+        return re.sub("\n", lambda _: next(ends, None) or self._line_end(first), new)
 
     def _line_end(self, near: int) -> str:
         match = _LINE_END.search(self.raw, near) or _LINE_END.search(self.raw)

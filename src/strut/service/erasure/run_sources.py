@@ -24,6 +24,7 @@ _NAME_THEIR_SOURCES = {
 }
 _PATH_KEYS = {"path", "paths", "file", "files", "changes"}
 _PLACE = re.compile(r"^([^:\n]{1,500}):(?:\d|$)", re.MULTILINE)
+_SAVED_OUTPUT = re.compile(r"output:[0-9a-f]{8}")
 _ADDED_LINE = re.compile(r"^\+(?!\+\+ ).*", re.MULTILINE)
 
 
@@ -92,7 +93,11 @@ def sources_of(journal: Journal, run: str) -> RunSources:  # noqa: C901 - a case
 def _add_result(sources: RunSources, tool: str, result: dict[str, Any], call: OpaqueCall | None) -> None:
     sources.paths.update(_paths(tool, result))
     if tool in {"read_file", "grep"}:
-        sources.reads += [(part["path"], part["text"]) for part in result.get("matches", [result])]
+        # A long output is judged by the call that gave it, in this run or one that it continues.
+        parts = (part for part in result.get("matches", [result]) if not _SAVED_OUTPUT.fullmatch(part["path"]))
+        sources.reads += [
+            (part["path"], "\n".join([*part.get("before", ()), part["text"], *part.get("after", ())])) for part in parts
+        ]
     else:
         sources.paths.update(_PLACE.findall(str(result.get("text") or result.get("output") or "")))
     if call and tool == SHELL:

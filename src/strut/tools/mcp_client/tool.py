@@ -40,6 +40,7 @@ class RemoteOutput(Data):
 
 class RemoteTool(Tool[RemoteInput, RemoteOutput]):
     masks = Masks.REFUSED
+    long_field = "text"
 
     def __init__(self, prefix: str, definition: mcp.Tool, server: McpServer, connection: McpConnection) -> None:
         self.name = re.sub(r"[^\w-]", "_", prefix + definition.name, flags=re.ASCII)[:64]
@@ -84,7 +85,7 @@ class RemoteTool(Tool[RemoteInput, RemoteOutput]):
         data = scrub(json.dumps(masker.data(result.structured_content), ensure_ascii=False))
         parts = (getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content)
         text = scrub(masker.text("\n".join(parts))) or (data if result.structured_content else "")
-        if len(text) > (room := context.harness[READ_CHARACTERS]):
+        if len(text) > (room := context.harness[READ_CHARACTERS] if result.is_error else LONGEST_RESULT):
             text = f"{text[:room]}\n[It goes on for {len(text) - room:,} characters.]"
         if result.is_error:
             raise InputError(f"{self.name} failed: {text}")

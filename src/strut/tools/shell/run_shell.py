@@ -29,7 +29,6 @@ from strut.workspace.copy.location import using_copy
 from strut.workspace.copy.sync import Sync
 from strut.workspace.copy.working_copy import Layout, WorkingCopy
 
-HEAD, TAIL = 1000, 3000
 ENDINGS = {
     "timeout": "It ran out of time, and was killed.",
     "output": "It printed more than 2 MiB, and was killed.",
@@ -86,6 +85,7 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         network=False,
     )
     offered = ("command", "timeout", "network", "unguarded")
+    long_field = "output"
 
     def __init__(self, history: History, sandbox: Sandbox) -> None:
         self._history = history
@@ -153,8 +153,6 @@ class RunShell(Tool[ShellInput, ShellOutput]):
         return ShellOutput(**dict(execution), output=output, notes=only_if(is_short, SHORT_OF_MEMORY))
 
     def render(self, output: ShellOutput) -> str:
-        text, left_out = output.output.strip(), len(output.output.strip()) - HEAD - TAIL
-        if left_out > 0:
-            text = f"{text[:HEAD]}\n[{left_out:,} characters are left out.]\n{text[-TAIL:]}"
+        text = output.output.strip()
         ending = ENDINGS[output.killed] if output.killed else f"Exit status {output.exit_status}."
         return "\n".join([*only_if(text, text), *(f"[{note}]" for note in (*output.notes, ending))])
