@@ -7,7 +7,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from collections import Counter
 from contextlib import closing
 from itertools import count
 from types import SimpleNamespace
@@ -20,7 +19,7 @@ from strut.base.config.harness import DECLARED
 from strut.journal import Journal
 from strut.journal.events import CallStarted
 from tests.support.agents import acting, edit, planned, requests_of, results, shell
-from tests.support.crashes import JOURNAL, KILL_EVERYWHERE, crashing, event_kinds
+from tests.support.crashes import JOURNAL, crashing, kill_points
 from tests.support.files import tree, write
 from tests.support.processes import wait_until
 
@@ -45,19 +44,6 @@ def in_flight(folder):
     with closing(Journal(folder / ".strut")) as journal:
         calls = [call for each in journal.runs() for call in journal.state(each.run).calls.values()]
     return sum(isinstance(call, CallStarted) and call.kind == "model" for call in calls)
-
-
-def kill_points(folder, run):
-    """One for each kind of event, and both sides of a command's. With `KILL_EVERYWHERE`, both sides of every event."""
-    with closing(Journal(folder / ".strut")) as journal:
-        kinds = Counter(map(event_kinds(), (event for event, _ in journal.events(run))))
-    chance = random.Random(0)
-    for kind, events in sorted(kinds.items()):
-        numbers, sides = range(1, events + 1), ["after"] if kind == "run_started" else ["before", "after"]
-        if not KILL_EVERYWHERE:
-            numbers = [chance.choice(numbers)]
-            sides = sides if kind.startswith("call") and "run_shell" in kind else [chance.choice(sides)]
-        yield from ((number, side, kind) for number in numbers for side in sides)
 
 
 @pytest.mark.parametrize("scene", SCENES)

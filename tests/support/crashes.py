@@ -5,11 +5,13 @@ Each is forked from one process that has imported Strut already, which is severa
 
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager, redirect_stdout
+from collections import Counter
+from contextlib import closing, contextmanager, redirect_stdout
 from importlib import import_module
 from io import StringIO
 from itertools import count
@@ -25,12 +27,13 @@ def crashing():
     """Yields `run(*arguments, kill=(function, number of its call, "before" or "after"))`: the status and the JSON.
 
     For `JOURNAL`, `kill` may have a fourth member: a name from `event_kinds`. Only those events are then counted.
+    `typed` is what the user writes as soon as a task has started.
     """
     command, pipe = [sys.executable, "-P", __file__], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as server:
 
-        def run(*arguments, kill=None):
-            print(json.dumps([[*map(str, arguments), "--json"], kill]), file=server.stdin, flush=True)
+        def run(*arguments, kill=None, typed=None):
+            print(json.dumps([[*map(str, arguments), "--json"], kill, typed]), file=server.stdin, flush=True)
             status, said = json.loads(server.stdout.readline())
             return status, json.loads(said or "null")
 
@@ -48,6 +51,23 @@ def event_kinds():
     return kind_of
 
 
+def kill_points(folder, run, only=("",)):
+    """One for each kind of event, and both sides of a command's. With `KILL_EVERYWHERE`, both sides of every event."""
+    from strut.journal import Journal
+
+    with closing(Journal(folder / ".strut")) as journal:
+        kinds = Counter(map(event_kinds(), (event for event, _ in journal.events(run))))
+    chance = random.Random(0)
+    for kind, events in sorted(kinds.items()):
+        if not any(name in kind for name in only):
+            continue
+        numbers, sides = range(1, events + 1), ["after"] if kind == "run_started" else ["before", "after"]
+        if not KILL_EVERYWHERE:
+            numbers = [chance.choice(numbers)]
+            sides = sides if kind.startswith("call") and "run_shell" in kind else [chance.choice(sides)]
+        yield from ((number, side, kind) for number in numbers for side in sides)
+
+
 def _arm(target, number, when, kind=None):
     module, owner, name = target.replace(":", " ").rsplit(".", 1)[0].split() + target.rsplit(".", 1)[1:]
     owner, calls = getattr(import_module(module), owner), count(1)
@@ -61,11 +81,23 @@ def _arm(target, number, when, kind=None):
     setattr(owner, name, fatal)
 
 
+def _typing(text, deliver):
+    def delivered_to(inbox, run):
+        if text:
+            inbox.put(text)
+        return deliver(inbox, run)
+
+    return delivered_to
+
+
 def _serve():
     from strut.cli.entry import run
+    from strut.service.inbox import Inbox
 
+    deliver = Inbox.delivered_to
     for number, line in enumerate(sys.stdin):
-        arguments, kill = json.loads(line)
+        arguments, kill, typed = json.loads(line)
+        Inbox.delivered_to = _typing(typed, deliver)
         if not (number or kill):
             # What the first builds on its way, the forks inherit.
             with redirect_stdout(said := StringIO()):

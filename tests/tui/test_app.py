@@ -146,8 +146,8 @@ def test_the_prompt_works_while_a_model_does_and_escape_cancels_until_resumed(co
     async def act(user):
         await user.enters("Fix the sum", "Esc cancels")
         await user.until(lambda: agents.requests)
-        await user.press(*"next", "enter")
-        await user.sees("next", "still working")
+        await user.press(*"/runs", "enter")
+        await user.sees("/runs", "still working")
         await user.press("escape")
         await user.sees("`/resume")
         released.set()
@@ -231,3 +231,43 @@ def test_markup_and_escapes_stay_text_in_answers_passages_approvals_and_logs(wor
         await sees_as_text("Esc closes", markup)
 
     as_user(act, (140, 70), profile="production")
+
+
+def test_a_task_is_steered_lists_its_steps_and_is_rewound(code, agents):
+    go_on = threading.Event()
+    todo = ("todo", {"items": [{"text": "Find it", "status": "done"}, {"text": "Mend it", "status": "in_progress"}]})
+    agents.script = acting({"": [todo, lambda seen: go_on.wait(60) and FIX[1], "Fixed."]})
+
+    async def act(user):
+        await user.enters("Fix the sum", "[x] Find it", "[>] Mend it")
+        await user.pastes("Look at @su")
+        await user.press("tab")
+        await user.sees("Look at @sum.py", "Enter tells the agent")
+        await user.press("enter")
+        await user.sees("› Look at @sum.py")
+        go_on.set()
+        await user.sees("Changed sum.py.")
+        assert "The user has just written: Look at @sum.py" in agents.requests[-1]["messages"][-1]["content"]
+        await user.press("f3")
+        await user.sees("[>] Mend it", "✓ edit_file")
+        await user.enters("/rewind", "takes the files and the conversation back")
+        await user.enters("/rewind 1", "Back before turn 1")
+        await user.until(lambda: user.app.query_one("Prompt").text == "Fix the sum")
+        assert code.read_text() == BROKEN
+
+    as_user(act, model="openai:large-70b")
+
+
+def test_a_proposed_plan_is_revised_and_then_carried_out(code, agents, quick_reader):
+    agents.script = acting({"": ["First plan.", "Second plan.", FIX[1], "Fixed."]})
+
+    async def act(user):
+        await user.enters("/propose Fix the sum", "Carry out this plan?", "First plan.")
+        await user.press("n")
+        await user.sees("Enter revises the plan")
+        await user.enters("Why not use a plus?", "Carry out this plan?", "Second plan.")
+        assert code.read_text() == BROKEN
+        await user.press("y")
+        await user.sees("Second plan.", "Changed sum.py.")
+
+    as_user(act)

@@ -32,7 +32,7 @@ def move_a(history):
 def test_undo_moves_a_file_back_though_its_emptied_folders_were_tidied_away(history):
     move_a(history)
     (history.root / "old").rmdir()
-    assert undo(history, "run", "undo", "") == {}
+    assert undo(history, ["run"], "undo", "") == {}
     assert (history.root / "old/deep/a").read_text() == "mine"
     assert not (history.root / "a").exists()
 
@@ -40,7 +40,7 @@ def test_undo_moves_a_file_back_though_its_emptied_folders_were_tidied_away(hist
 def test_a_moved_file_that_cannot_go_back_stays_where_it_is(history):
     move_a(history)
     write(history.root, {"old/deep": "a file now"})
-    assert undo(history, "run", "undo", "").keys() == {"a", "old/deep/a"}
+    assert undo(history, ["run"], "undo", "").keys() == {"a", "old/deep/a"}
     assert (history.root / "a").read_text() == "mine"
 
 

@@ -128,7 +128,7 @@ class Scene:
     def undo(self, run, *, may_die):
         def work(history):
             with self.interrupted(300, may_die=may_die):
-                undo(history, run, f"undo of {run}", "")
+                undo(history, [run], f"undo of {run}", "")
 
         return self.in_a_process(work)
 

@@ -213,8 +213,8 @@ def test_any_commands_can_be_undone_and_that_undone_too(tmp_path_factory, setup,
             subprocess.run(command, shell=True, cwd=sync.command.copy.root, capture_output=True, check=False)
         assert tree(root) == tree(sync.command.copy.root)
     after = tree(root)
-    assert (undo(history, "run", "undo", ""), tree(root)) == ({}, before)
-    assert (undo(history, "undo", "redo", ""), tree(root)) == ({}, after)
+    assert (undo(history, ["run"], "undo", ""), tree(root)) == ({}, before)
+    assert (undo(history, ["undo"], "redo", ""), tree(root)) == ({}, after)
     history.close()
 
 
@@ -228,7 +228,7 @@ def test_files_that_swap_places_with_their_folders_are_told_apart_though_their_t
     with on_a_copy(history, "run") as sync:
         subprocess.run("mv a c; mv b a; mv c b", shell=True, cwd=sync.command.copy.root, check=True)
     assert (workspace / "a/f").read_text() == "2"
-    assert (undo(history, "run", "undo", ""), tree(workspace)) == ({}, before)
+    assert (undo(history, ["run"], "undo", ""), tree(workspace)) == ({}, before)
 
 
 def test_a_file_that_the_user_saves_during_an_undo_is_kept(sandboxed, workspace, strut, monkeypatch):

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from strut.agent import critic
 from strut.agent.conversation import Conversation
 from strut.agent.loop_detection import require_progress
-from strut.agent.prompt.context_window import MAX_CONTEXT_TOKENS, ContextWindow
-from strut.agent.prompt.initial_prompt import initial_prompt
+from strut.agent.prompt.context_window import UNKNOWN_WINDOW, ContextWindow
+from strut.agent.prompt.instructions import system_text
+from strut.agent.prompt.project_notes import ProjectNotes
+from strut.agent.prompt.user_messages import UserMessages
+from strut.agent.skills import LoadSkill, Skill, catalog
 from strut.agent.small_model.guards import GuardPolicy
 from strut.agent.task import Task
+from strut.agent.task_list import Todo
 from strut.agent.tool_caller import ToolCaller, ToolResult
 from strut.agent.toolsets import Toolset, select_toolsets
 from strut.agent.verify_command import VerifyCommand
@@ -39,6 +43,7 @@ class AgentRuntime:
     toolsets: Mapping[str, Toolset]
     workspace: Workspace
     decisions: Callable[[], Awaitable[DecisionGateway]]
+    skills: Mapping[str, Skill]
 
 
 class Agent:
@@ -48,8 +53,8 @@ class Agent:
         self._context = context
         self._conversation = Conversation(context)
         self._tools = ToolCaller(runtime.tools, runtime.toolsets, self._conversation, runtime.workspace, context)
-        self._window = ContextWindow(self._conversation, runtime.workspace, task.role, context)
         self._check = VerifyCommand(task.verify, runtime.tools, runtime.workspace.root, context)
+        self._system_texts: dict[bool, str] = {}
 
     async def run(self) -> str:
         """Do the task and return the answer. A resumed run continues from its conversation's last message."""
@@ -60,62 +65,85 @@ class Agent:
             for call in conversation.unanswered():
                 await self._execute(call)
             last = conversation.messages[-1]
-            if last.role == "assistant" and not last.tool_calls and await self._accept_answer():
+            is_answer = last.role == "assistant" and not last.tool_calls
+            if is_answer and not self._is_steered and await self._accept_answer() and not self._is_steered:
                 return last.content
+            await (await self._user()).add_steering()
             require_progress(conversation, self._context)
             conversation.add(conversation.with_unique_call_ids(await self._query()))
 
+    @property
+    def _is_steered(self) -> bool:
+        return bool(self._context.run.state.unheard(self._context.path))
+
     async def _start(self) -> None:
-        runtime, task = self._runtime, self._task
-        prompt, hashes = await initial_prompt(task, self._check, runtime.workspace, with_code=True)
-        opened = await select_toolsets(task.text, runtime.toolsets, await runtime.decisions(), self._context)
+        runtime, text, hints = self._runtime, self._task.text, []
+        opened = await select_toolsets(text, runtime.toolsets, await runtime.decisions(), self._context)
         for name, toolset in runtime.toolsets.items():
-            if toolset.cue and toolset.cue.is_in(task.text):
-                prompt += f"\n{self._context.harness[toolset.cue.hint]}"
+            if toolset.cue and toolset.cue.is_in(text):
+                hints.append(self._context.harness[toolset.cue.hint])
                 if name not in opened:
                     opened.append(name)
-        self._conversation.add_user(prompt, opened=opened, hashes=hashes, whole=True)
+        await (await self._user()).add_task(hints, opened)
 
     async def _query(self) -> Message:
-        model, harness, policy = self._runtime.model, self._context.harness, await self._policy()
-        tools = await self._tools.specs(policy.profile)
-        window = policy.profile.window or harness[MAX_CONTEXT_TOKENS]
+        model, policy = self._runtime.model, await self._policy()
+        tools = [tool for tool in await self._tools.specs(policy.profile) if policy.works_at_length or tool.name != Todo.name]
+        writer = model if policy.works_at_length else None
+        context_window = ContextWindow(await self._system_text(policy), self._conversation, writer, self._context)
+        window = policy.profile.window or UNKNOWN_WINDOW
         # Most replies are short, so only a quarter of the window is kept free. A reply may use whatever else is.
         room = window - min(policy.profile.reply_tokens, window // 4)
         while True:
-            self._window.fit(tools, room)
+            await context_window.fit(tools, room)
             try:
                 reply = await model.chat(
-                    self._window.messages(),
+                    context_window.messages(),
                     tools,
                     self._context,
-                    max_tokens=min(policy.profile.reply_tokens, window - self._window.tokens(tools)),
+                    max_tokens=min(policy.profile.reply_tokens, window - context_window.tokens(tools)),
                     must_act=policy.must_act,
                     resting=policy.blocked_tool,
                 )
                 break
             except ContextOverflow:
-                room = self._window.tokens(tools) * 2 // 3
+                room = context_window.tokens(tools) * 2 // 3
         if reply is None:
             raise UnusableReply(
                 "The model gave no usable reply. Try again with `strut resume`, or with another --model."
             )
         return reply
 
+    async def _system_text(self, policy: GuardPolicy) -> str:
+        """Read once, so that an edit of the project's notes does not spoil the prompt cache."""
+        harness, is_fuller = self._context.harness, policy.works_at_length
+        if is_fuller not in self._system_texts:
+            has_skills = self._context.offered is None or LoadSkill.name in self._context.offered
+            skills = catalog(
+                self._runtime.skills if has_skills else {}, policy.profile.tool_output_characters // 5, harness
+            )
+            notes = (await self._user()).notes.of_the_root()
+            self._system_texts[is_fuller] = system_text(harness, self._task.role, notes, skills, is_fuller=is_fuller)
+        return self._system_texts[is_fuller]
+
     async def _execute(self, call: ToolCall) -> None:
         """Run a tool call and add its result. After an edit the check's result is added too, which saves a turn."""
-        policy = await self._policy()
+        policy, context = await self._policy(), self._context
         if refusal := policy.refusal(self._tools.edited_file(call)):
             result = ToolResult(refusal, {"kind": "test_edit_refused"})
         else:
             result = await self._tools.call(call, policy.profile, repair_edits=policy.repairs_edits)
         if result.images and not await self._runtime.model.routing.can_see():
-            result = ToolResult(self._context.harness[NO_VISION], {"kind": "tool_error"})
+            result = ToolResult(context.harness[NO_VISION], {"kind": "tool_error"})
         content = result.content
         if result.changed_files and self._conversation.unanswered() == [call] and self._check.is_cheap:
             content += f"\n{await self._check.report_after_edit()}"
-        message = Message(role="tool", content=content, answers=call, images=result.images)
-        self._conversation.add(message, **result.facts)
+        changed = context.run.state.changed_files(context.within(call.id).path) if result.changed_files else []
+        notes = (await self._user()).notes_for([str(call.arguments.get("path", "")), *changed])
+        message = Message(
+            role="tool", content="\n\n".join([content, *notes.values()]), answers=call, images=result.images
+        )
+        self._conversation.add(message, notes=list(notes), **result.facts)
 
     async def _accept_answer(self) -> bool:
         """Run the check, and the critic until it has objected once. If either rejects the answer, tell the model why."""
@@ -137,3 +165,8 @@ class Agent:
         """The guards for the model that now has the task, which changes if the task is escalated."""
         profile = await self._runtime.model.profile(self._context)
         return GuardPolicy(profile, self._task, self._conversation, self._check)
+
+    async def _user(self) -> UserMessages:
+        profile = await self._runtime.model.profile(self._context)
+        notes = ProjectNotes(self._runtime.workspace, self._context.harness, profile.tool_output_characters)
+        return UserMessages(self._task, self._conversation, self._check, notes)

@@ -24,7 +24,7 @@ REFACTORING = Toolset(
     ),
     floor=Entry("domains.refactor_floor", 0.65, within=(0.3, 0.99)),
     cue=Cue(
-        r"\brename (?!(?:the )?(?:file|folder|directory|branch|\S+\.\w{1,4}\s))",
+        r"\brename (?!(?:the )?(?:file|folder|directory|module|package|branch|\S+\.\w{1,4}\s))",
         Entry("domains.refactor_hint", "Begin with the action rename_symbol, which changes every use at once."),
     ),
 )

@@ -59,6 +59,12 @@ class Conversation:
         return {toolset for event in self.events for toolset in event.opened}
 
     @property
+    def notes_in_view(self) -> set[str]:
+        """The files of notes for agents that the model has been shown since the history was last summarized."""
+        start = self.compaction.messages if self.compaction else 0
+        return {name for event in self.events[start:] for name in event.notes}
+
+    @property
     def has_met_guard(self) -> bool:
         return any(event.met_guard for event in self.events)
 

@@ -1,10 +1,10 @@
 """The outcome of a task, computed from its run's state."""
 
+from strut.agent.changed_tests import suspect_changes
 from strut.base.budget import Usage
 from strut.base.data_model import Data
 from strut.base.safe_text import listed, only_if
 from strut.journal import Failure, RunState
-from strut.workspace.path_rules import is_test
 
 
 class Outcome(Data):
@@ -17,6 +17,8 @@ class Outcome(Data):
     """The combined changes of its edits and commands."""
     verified: bool | None
     """Whether the check passed at the end, or null if there is none."""
+    is_proposal: bool
+    """The answer is a plan that was not approved, so nothing was changed."""
     warnings: list[str]
     unknown: list[str]
     """The effects that were interrupted, and may or may not have taken place."""
@@ -27,13 +29,12 @@ class Outcome(Data):
 def outcome_of(state: RunState) -> Outcome:
     replies = [event.message for event in state.messages() if event.message["role"] == "assistant"]
     changes = state.changed_files()
-    command = state.start.request.get("verify")
-    verified = state.status == "completed" if command else None
-    named = {word.removeprefix("./") for word in (command or "").split()}
-    earlier = state.start.request.get("changed_before", ())
-    tests = [name for name in sorted({*changes, *earlier}) if is_test(name) or (name in named and "check" in name)]
+    request = state.start.request
+    is_proposal = bool(request.get("propose")) and all(event.kind != "plan_approved" for event in state.messages())
+    verified = state.status == "completed" if request.get("verify") and not is_proposal else None
+    tests = suspect_changes(state) if verified else []
     unknown = sorted(state.unknown.values())
-    warnings = only_if(verified and tests, f"The check passes, but the agent changed the tests: {listed(tests)}.")
+    warnings = only_if(tests, f"The check passes, but the agent changed the tests: {listed(tests)}.")
     for step in state.steps.values():
         if step.tool == "run_shell" and step.output:
             warnings += step.output.get("warnings", ())
@@ -46,6 +47,7 @@ def outcome_of(state: RunState) -> Outcome:
         changes=changes,
         diff=state.diff,
         verified=verified,
+        is_proposal=is_proposal and state.status == "completed",
         warnings=warnings,
         unknown=unknown,
         usage=state.usage,

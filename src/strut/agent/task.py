@@ -16,9 +16,16 @@ class Task(Data):
     strategy: str = "react"
     verify: str = ""
     critic: bool = False
+    propose: bool = False
+    folder: str = ""
+    """Where in the workspace the user was, unless at its root."""
     follows: str | None = None
     changed_before: list[str] = []
     """The files that earlier runs of its conversation changed."""
+    tests_are_wanted: bool = False
+    """An earlier run of its conversation was asked to write or change tests."""
+    background: str = ""
+    """What a child agent is told beside its own task."""
     role: str = ""
     """A child agent's own instructions."""
     confirm_plan: bool = False

@@ -99,6 +99,11 @@ def strut_files(workspace: Path) -> set[str]:
     return {place.relative_to(workspace).as_posix() for place in places if workspace in place.parents}
 
 
+def skill_files(folder: Path) -> list[Path]:
+    """Of a project, or of the home folder."""
+    return sorted(folder.glob(".agents/skills/*/SKILL.md"))
+
+
 def user_docsets() -> Path:
     return platformdirs.user_data_path("strut") / "docsets"
 

@@ -127,6 +127,8 @@ def _print_outcome(outcome: "Outcome") -> None:
     for line in diff_lines(outcome.diff):
         click.echo(line)
     click.echo(printable(f"\n{outcome.answer}\n" if outcome.diff else f"{outcome.answer}\n"))
+    if outcome.is_proposal:
+        click.echo('This is a plan. To carry it out, run `strut do --continue "Go ahead"`.')
     click.echo(one_line(f"Changed {listed(outcome.changes)}.") if outcome.changes else "No file was changed.")
     for warning in outcome.warnings:
         click.secho(one_line(warning), fg="yellow")
@@ -138,4 +140,5 @@ def _print_undone(undone: "Undone") -> None:
     for name in undone.kept[:MAX_FILES_NAMED]:
         click.secho(one_line(f"Kept {name}: {undone.reasons[name]}."), fg="yellow")
     counts = f"{counted(len(undone.restored), 'file')} reverted and {len(undone.kept):,} kept"
-    click.echo(f"Undid {undone.undone}: {counts}. To reverse this, run `strut undo {undone.run}`.")
+    done = f"Went back to before turn {undone.turn}" if undone.turn else f"Undid {undone.undone}"
+    click.echo(f"{done}: {counts}. To reverse this, run `strut undo {undone.run}`.")

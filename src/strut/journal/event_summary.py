@@ -38,6 +38,8 @@ def _text(event: Event) -> str:  # noqa: C901 - a case for each event
         case events.MessageAdded():
             content = str(event.message.get("content") or ("calls a tool" if "tool_calls" in event.message else ""))
             return f"{event.message.get('role')}: {content[:MAX_CHARACTERS]}"
+        case events.Steered():
+            return event.text
         case events.Compacted():
             return f"the first {event.messages} messages"
         case events.StepStarted():

@@ -16,7 +16,7 @@ from strut.base.secrets import redact
 
 Status = Literal["completed", "failed", "cancelled", "budget_exhausted", "timeout"]
 CallKind = Literal["model", "tool", "decision"]
-MessageKind = Literal["tool_error", "test_edit_refused", "check_failed", "objection"]
+MessageKind = Literal["tool_error", "test_edit_refused", "check_failed", "objection", "steering", "plan_approved"]
 
 
 class Failure(Data):
@@ -107,7 +107,16 @@ class MessageAdded(Data):
     """Toolsets that the model is offered from now on."""
     met_guard: bool = False
     """A command failed on something too large to undo, so the model is offered `unguarded` from now on."""
+    notes: list[str] = []
+    """The files of notes for agents, such as a folder's `AGENTS.md`, that this message shows."""
     kind: MessageKind | None = None
+
+
+class Steered(Data):
+    """The user wrote this while the run was working. Each agent is told at its next step."""
+
+    type: Literal["steered"] = "steered"
+    text: str
 
 
 class Compacted(Data):
@@ -182,6 +191,7 @@ Event = Annotated[
     | Escalated
     | PolicyDecided
     | MessageAdded
+    | Steered
     | Compacted
     | StepStarted
     | StepFinished

@@ -48,6 +48,7 @@ class RunState:
     """True until the run adopts a plan, and again after that plan fails."""
     conversations: HashTrieMap[str, Queue[events.MessageAdded]] = field(default_factory=HashTrieMap)
     compactions: HashTrieMap[str, events.Compacted] = field(default_factory=HashTrieMap)
+    steering: tuple[str, ...] = ()
     routing: tuple[events.ModelChosen, ...] = ()
     escalation: events.Escalated | None = None
     steps: HashTrieMap[str, StepState] = field(default_factory=HashTrieMap)
@@ -82,6 +83,11 @@ class RunState:
 
     def messages(self, path: str = "") -> list[events.MessageAdded]:
         return list(self.conversations.get(path, ()))
+
+    def unheard(self, path: str = "") -> tuple[str, ...]:
+        """What the user has written during the run, and that agent has not been told."""
+        told = sum(event.kind == "steering" for event in self.conversations.get(path, ())) if self.steering else 0
+        return self.steering[told:]
 
     def changed_files(self, within: str = "") -> list[str]:
         changes = (change for change in self.changes if not within or f"{change.step}/".startswith(f"{within}/"))
@@ -122,6 +128,8 @@ def _updated_fields(state: RunState, event: Event, at: float) -> dict[str, Any]:
         case events.MessageAdded():
             messages = state.conversations.get(event.path, Queue()).enqueue(event)
             return {"conversations": state.conversations.insert(event.path, messages)}
+        case events.Steered():
+            return {"steering": (*state.steering, event.text)}
         case events.Compacted():
             return {"compactions": state.compactions.insert(event.path, event)}
         case events.ModelChosen():

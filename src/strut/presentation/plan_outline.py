@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from typing import Any
 
 from strut.answering.step_outputs import StepOutputs
+from strut.base.safe_text import counted
 from strut.journal import RunState, StepState
 from strut.operators import OPERATORS
 from strut.plans.bundling import BUNDLE
@@ -113,4 +114,7 @@ def _problem(step: StepState) -> str:
 
 def call_subject(call: Mapping[str, Any]) -> str:
     """A tool call's first argument, which says what the call is about."""
-    return str(next(iter(call["arguments"].values()), ""))
+    first = next(iter(call["arguments"].values()), "")
+    if isinstance(first, list):
+        return " ".join(first) if all(isinstance(item, str) for item in first) else counted(len(first), "item")
+    return str(first)

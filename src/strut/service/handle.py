@@ -1,4 +1,4 @@
-"""What an interface holds while its request runs: events, approvals, cancellation and the result."""
+"""What an interface holds while its request runs: events, approvals, steering, cancellation and the result."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 from strut.base.errors import Cancelled, as_strut_error
 from strut.base.loop_thread import LoopTask
 from strut.base.progress import Approval, ProgressUpdate
+from strut.base.safe_text import encodable
 from strut.journal import RunState
 from strut.service.requests.base import Caller
 
@@ -41,7 +42,8 @@ class Handle(Generic[T]):
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
         self._ended = asyncio.Event()
         self._stopping: Future[None] = Future()
-        self._task = start(Caller(self._send, self._ask))
+        self._caller = Caller(self._send, self._ask)
+        self._task = start(self._caller)
         self._task.cancel_requested.add_done_callback(lambda _: self._stopping.set_result(None))
         self._task.outcome.add_done_callback(lambda _: self._on_loop(self._end))
 
@@ -60,6 +62,14 @@ class Handle(Generic[T]):
         if error:
             raise Cancelled("Interrupted.")
         return self._task.outcome.result()
+
+    def steer(self, text: str) -> None:
+        """Tell a task's agents something. It is journaled at once, and they hear it at their next step."""
+        self._caller.inbox.put(encodable(text))
+
+    def unheard(self) -> list[str]:
+        """Once the request has ended: what `steer` was given too late, or with no agent to hear it."""
+        return self._caller.inbox.take()
 
     def cancel(self) -> None:
         """The request still sends events while it cleans up, and then `result` fails."""

@@ -1,5 +1,6 @@
 """List a workspace's runs, replay one, and find the run to undo."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +13,8 @@ from strut.base.safe_text import encodable, listed
 from strut.journal import Failure, Journal, RunState
 from strut.journal.checkpoint import Checkpoint
 from strut.journal.event_log import RunListing
-from strut.presentation.undo_result import UNDO
+from strut.presentation.undo_result import UNDO, undone_runs
+from strut.service.conversations import Conversations
 from strut.workspace import History
 from strut.workspace.undo.revert import reasons_to_ask
 
@@ -38,6 +40,8 @@ class ConversationSummary(Data):
     turns: int
     task: str
     """The first task."""
+    tasks: list[str]
+    """The task of each turn."""
 
 
 class Replay(Data):
@@ -84,22 +88,19 @@ class RunHistory:
             for listing in self._journal.runs(limit=limit)
         ]
 
-    def conversations(self) -> list[ConversationSummary]:
-        tasks, continued, summaries = self._journal.runs("do"), self.continued(), []
-        requests = {task.run: self._journal.request(task) for task in tasks}
-        for last in (task for task in tasks if task.run not in continued):
-            chain = [requests[last.run]]
-            while before := chain[-1].get("follows"):
-                chain.append(requests[before])
+    def conversations(self) -> Conversations:
+        return Conversations(self._journal, self.undone())
+
+    def conversation_summaries(self) -> list[ConversationSummary]:
+        conversations, summaries = self.conversations(), []
+        for last in conversations.latest_turns():
+            tasks = [conversations.requests[turn]["text"] for turn in conversations.turns_up_to(last.run)]
             summaries.append(
-                ConversationSummary(run=last.run, status=self._status(last), turns=len(chain), task=chain[-1]["text"])
+                ConversationSummary(
+                    run=last.run, status=self._status(last), turns=len(tasks), task=tasks[0], tasks=tasks
+                )
             )
         return summaries
-
-    def continued(self) -> dict[str, str]:
-        """Maps each task that was continued to the task that continued it."""
-        followed = {task.run: self._journal.request(task).get("follows") for task in self._journal.runs("do")}
-        return {before: run for run, before in followed.items() if before}
 
     def answered(self, run: str | None) -> RunState:
         """That run, or the latest that gave an answer."""
@@ -144,7 +145,7 @@ class RunHistory:
         undone: dict[str, str] = {}
         for undo in self._journal.runs(UNDO):
             if undo.status == "completed" and undo.run not in undone:
-                undone.setdefault(self._journal.request(undo)["run"], undo.run)
+                undone = dict.fromkeys(undone_runs(self._journal.request(undo)), undo.run) | undone
         return undone
 
     def to_undo(self, run: str | None) -> str:
@@ -165,9 +166,9 @@ class RunHistory:
         return "interrupted" if run.status == "running" and not self._journal.is_locked(run.run) else run.status
 
 
-def approve_undoing(history: History, run: str, approve: Approve) -> None:
+def approve_undoing(history: History, request: Mapping[str, Any], approve: Approve) -> None:
     """Ask first if the files may not be the ones that the run changed."""
-    reasons, files = reasons_to_ask(history, run)
+    run, (reasons, files) = request["run"], reasons_to_ask(history, undone_runs(request))
     if not reasons:
         return
     more = [f"{len(files) - MAX_FILES_NAMED:,} more"] if len(files) > MAX_FILES_NAMED else []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,7 +19,7 @@ from strut.journal.checkpoint import Checkpoint
 from strut.journal.events import PlanAdopted, RunStarted
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan, Step
-from strut.presentation.undo_result import UNDO, Undone
+from strut.presentation.undo_result import UNDO, Undone, undone_runs
 from strut.service.dependency_container import Container
 from strut.service.home_folder_approval import approve_acting
 from strut.service.requests.base import Caller
@@ -83,6 +84,7 @@ class RunManager:
     async def do(self, fields: Fields, caller: Caller) -> Outcome:
         """Run the agent. `fields` are those of a `Task`."""
         from strut.agent import Task, outcome_of
+        from strut.agent.changed_tests import tests_are_wanted
         from strut.service.run_toolset import NEEDS_MODEL, STRATEGIES
 
         task, services = _validated(Task, fields), self._container.services
@@ -93,6 +95,7 @@ class RunManager:
                 before = self._journal.state(task.follows)
                 await self._stop_leftover_commands(before)
             task = task.but(changed_before=sorted({*before.start.request["changed_before"], *before.changed_files()}))
+            task = task.but(tests_are_wanted=tests_are_wanted(before))
         toolset = services.toolset(services.model(), caller.watch)
         if toolset.model is None and not task.graph:
             raise InputError(NEEDS_MODEL)
@@ -101,11 +104,13 @@ class RunManager:
 
     async def undo(self, name: str | None, caller: Caller) -> Undone:
         await self._recover(self._history.to_undo(name), caller)
-        name = self._history.to_undo(name)
-        with self._journal.lock(name):
-            await caller.check(partial(approve_undoing, self._container.undo_history, name))
-            approved = Caller(caller.watch, auto_approve(caller.approve))
-            return Undone.of(await self._start(UNDO, {"run": name}, NO_MODEL, self._undo_work, approved))
+        return await self._undo({"run": self._history.to_undo(name)}, caller)
+
+    async def rewind(self, name: str | None, turn: int, caller: Caller) -> Undone:
+        """Take a conversation and its files back to before one of its turns."""
+        request = self._history.conversations().rewind(name, turn)
+        await self._recover(request["turns"][-1], caller)
+        return await self._undo(request, caller)
 
     async def resume(self, name: str | None, caller: Caller) -> Result | dict[str, Any]:
         from strut.presentation.results import result_of
@@ -122,7 +127,7 @@ class RunManager:
         """Leaves out a run that is still running, and one that failed on its input and would only fail again."""
         from strut.plans.scheduler import UnmetExpectation
 
-        superseded = self._history.undone() | self._history.continued()
+        superseded = self._history.undone() | self._history.conversations().continued
         for listing in self._journal.runs():
             if listing.status == "completed" or listing.command == "exec" or listing.run in superseded:
                 continue
@@ -131,6 +136,14 @@ class RunManager:
             if not would_fail_again and not self._journal.is_locked(listing.run):
                 return listing.run
         return None
+
+    async def _undo(self, request: Fields, caller: Caller) -> Undone:
+        with ExitStack() as locks:
+            for run in undone_runs(request):
+                locks.enter_context(self._journal.lock(run))
+            await caller.check(partial(approve_undoing, self._container.undo_history, request))
+            approved = Caller(caller.watch, auto_approve(caller.approve))
+            return Undone.of(await self._start(UNDO, request, NO_MODEL, self._undo_work, approved))
 
     async def _start(self, command: str, request: Fields, model: str, work: Work, caller: Caller) -> RunState:
         """A question may only read, and an undo may write, whatever the profile."""
@@ -151,12 +164,12 @@ class RunManager:
         start, container, services = state.start, self._container, self._container.services
         if undo := self._history.undone().get(state.run):
             raise InputError(f"Run {state.run} was undone. To continue it, first run `strut undo {undo}`.")
-        if later := self._history.continued().get(state.run):
+        if later := self._history.conversations().continued.get(state.run):
             raise InputError(f"Run {later} has continued the conversation of {state.run}. Resume or continue that.")
         if plan := (start.request.get("graph") or start.request).get("plan"):
             await services.load_tools(step.tool for step in Plan.model_validate(plan).steps)
         if start.command == UNDO:
-            await caller.check(partial(approve_undoing, container.undo_history, start.request["run"]))
+            await caller.check(partial(approve_undoing, container.undo_history, start.request))
         await self._announce(start, caller)
         toolset = services.toolset(services.models.gateway(container.model_override or state.model), caller.watch)
         work = {"exec": self._exec_work, UNDO: self._undo_work}.get(start.command, toolset.work)
@@ -168,7 +181,7 @@ class RunManager:
     async def _drive(self, run: Run, work: Work, caller: Caller) -> RunState:
         reuse_replies, read = run.state.start.request.get("reuse_replies", True), self._container.harness.read
         context = CallContext.of(run, reuse_replies=reuse_replies, approve=caller.approve, read=read)
-        await drive(work(context), context)
+        await drive(_steered(work, context, caller), context)
         return run.state
 
     async def _exec_work(self, context: CallContext) -> None:
@@ -179,7 +192,8 @@ class RunManager:
         await self._step(self._shell, request["bindings"], context.within(CALL))
 
     async def _undo_work(self, context: CallContext) -> None:
-        await self._step(Undo(self._container.undo_history), context.run.state.start.request, context.within(UNDO))
+        arguments = {"runs": undone_runs(context.run.state.start.request)}
+        await self._step(Undo(self._container.undo_history), arguments, context.within(UNDO))
 
     async def _step(self, tool: Tool[Any, Any], arguments: Fields, context: CallContext) -> None:
         await step(context, tool.name, partial(ToolGateway([tool], self._settings.rules).call, tool.name, arguments))
@@ -214,6 +228,11 @@ class RunManager:
     async def _stop_leftover_commands(self, state: RunState) -> None:
         if any(step.tool == "run_shell" and step.output is None for step in state.steps.values()):
             await self._container.sandbox.stop_survivors(state.run)
+
+
+async def _steered(work: Work, context: CallContext, caller: Caller) -> None:
+    with caller.inbox.delivered_to(context.run) if context.run.state.start.command == "do" else nullcontext():
+        await work(context)
 
 
 def _one_call(tool: Tool[Any, Any], arguments: Fields) -> dict[str, Any]:

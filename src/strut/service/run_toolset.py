@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from strut.agent import Agent, AgentRuntime, Task
+from strut.agent import AgentRuntime, Task
 from strut.agent.code_toolsets import DOCS, NAVIGATION, REFACTORING
 from strut.agent.delegation.delegate_tool import TEAM, Delegate
 from strut.agent.delegation.registry import AgentRegistry
@@ -14,7 +14,10 @@ from strut.agent.delegation.shared_findings_tool import Scratch
 from strut.agent.escalate_and_open_tools import EscalateTask, OpenTools
 from strut.agent.index_tools import KNOWLEDGE, Ask, SearchAsText
 from strut.agent.prompt_rewrite_tool import Reflect
+from strut.agent.skills import LoadSkill, find_skills
 from strut.agent.strategies.graph_and_plan_execute import PlanExecute, graph
+from strut.agent.strategies.react import react
+from strut.agent.task_list import Todo
 from strut.agent.toolsets import Toolset
 from strut.answering.pipeline import AnswerPipeline
 from strut.answering.request import AnswerRequest
@@ -126,10 +129,13 @@ class RunToolset:
         built_in = [tool.name for tool in services.built_in if has_docs or tool.name not in DOCS.tools]
         gateway = self.registry.select([*built_in, "search", "ask", "delegate"])
         search = SearchAsText(Search(container.knowledge, model), container.workspace)
-        gateway.register([search, Scratch(), OpenTools(domains)])
+        skills = find_skills(container.files, self._report)
+        gateway.register([search, Scratch(), Todo(), OpenTools(domains)])
+        if skills:
+            gateway.register([LoadSkill(skills, container.workspace)])
         if model.routing.models.cloud not in {None, model.routing.models.main}:
             gateway.register([EscalateTask(model)])
-        return AgentRuntime(model, gateway, domains, container.files, self._decisions)
+        return AgentRuntime(model, gateway, domains, container.files, self._decisions, skills)
 
     async def work(self, context: CallContext) -> None:
         """Do, or continue, what the run's request asks for."""
@@ -146,7 +152,7 @@ class RunToolset:
 
 
 STRATEGIES: dict[str, Callable[[Task, RunToolset, CallContext], Awaitable[object]]] = {
-    "react": lambda task, tools, context: Agent(tools.runtime, task, context).run(),
+    "react": lambda task, tools, context: react(task, tools.runtime, context),
     "plan_execute": lambda task, tools, context: PlanExecute(task, tools.runtime, tools.services.agents, context).run(),
     "graph": lambda task, tools, context: graph(task, tools.pipeline, tools.services.container.workspace, context),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -66,4 +67,4 @@ class Service:
 
     async def _run(self, request: Request[T], caller: Caller) -> T:
         with self.container.watched_by(caller.watch):
-            return await request.submit(self.container, Caller(self._watch(request, caller), caller.approve))
+            return await request.submit(self.container, replace(caller, watch=self._watch(request, caller)))

@@ -13,7 +13,7 @@ from strut.workspace.undo.revert import undo
 
 
 class UndoInput(Data):
-    run: str
+    runs: list[str]
 
 
 class UndoOutput(Data):
@@ -35,7 +35,7 @@ class Undo(Tool[UndoInput, UndoOutput]):
 
     async def run(self, arguments: UndoInput, context: CallContext) -> UndoOutput:
         this_run = context.run.state.run
-        kept = undo(self._history, arguments.run, this_run, context.idempotency_key)
+        kept = undo(self._history, arguments.runs, this_run, context.idempotency_key)
         restored = {delta.name for delta in self._history.of_run(this_run) if not delta.is_of_folder} - kept.keys()
         return UndoOutput(
             changes=sorted(map(encodable, restored)), kept={encodable(name): kept[name] for name in sorted(kept)}

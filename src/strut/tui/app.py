@@ -78,16 +78,19 @@ class StrutApp(App[None]):
             self._prompt.insert(event.character or "")
 
     def on_prompt_entered(self, entered: Prompt.Entered) -> None:
-        session, text = self.session, entered.text
-        match = _COMMAND.fullmatch(text)
-        name, rest = (match[1], match[2] or "") if match else (None, text)
-        if not text:
-            return
-        if session.is_busy and name not in {"quit", "cite"}:
+        command = _COMMAND.fullmatch(entered.text)
+        if self.session.is_busy and command and command[1] not in {"quit", "cite"}:
             self.notify("Strut is still working. Press Esc to cancel.", timeout=3)
-            return
-        self._prompt.accept()
-        if name is None:
+        elif entered.text:
+            self._prompt.accept()
+            self._enter(entered.text)
+
+    def _enter(self, text: str) -> None:
+        session, match = self.session, _COMMAND.fullmatch(text)
+        name, rest = (match[1], match[2] or "") if match else (None, text)
+        if name is None and session.is_busy:
+            session.steer(text)
+        elif name is None:
             session.start(text, ask_or_do(session, text))
         elif name == "quit":
             self.exit()
@@ -170,6 +173,11 @@ class StrutApp(App[None]):
             return
         session = self.session
         session.collect_result()
+        if session.draft:
+            self._prompt.offer(session.draft)
+            session.draft = ""
+        if session.waiting and not session.is_busy:
+            self._enter(session.waiting.pop(0))
         if session.timeline and not (self._replayed or session.is_busy):
             self.action_seek(0, 1)
         self._ask_for_approval()

@@ -12,18 +12,21 @@ from strut.base.progress import Approval
 from strut.base.safe_text import counted, escape_markdown, listed, only_if
 from strut.evidence.operator_rows import decoded
 from strut.questions.question_or_task import Kind, guess_kind
-from strut.service.requests.history import ListRuns, Timeline
+from strut.service.requests.history import ListConversations, ListRuns, Timeline
 from strut.service.requests.index import Index, ListCorpora
 from strut.service.requests.models import ListModels
 from strut.service.requests.plans import ListPlans
 from strut.service.requests.runs import Ask, Do, Resume, RunPlan, Undo
 from strut.service.requests.workspace import CheckHealth, GetStatus
+from strut.service.run_history import ConversationSummary
 from strut.tool_gateway.policy import PROFILES
 from strut.tui.session import Session
+from strut.workspace.mentions import mentions_in
 
 HISTORY = 200
+GO_AHEAD = "Carry out the plan."
 KEYS = (
-    "**Enter** sends · **Ctrl+J** new line · **Tab** completes · **↑ ↓** history · **PgUp PgDn** scroll · "
+    "**Enter** sends · **Ctrl+J** new line · **Tab** completes · **@** names a file · **↑ ↓** history · **PgUp PgDn** scroll · "
     "**F1**–**F5** or **Shift+Tab** views · **Esc** cancels · **Ctrl+D** quits"
 )
 
@@ -71,14 +74,20 @@ def expected_kind(session: Session, text: str) -> Kind:
 
 async def ask_or_do(session: Session, text: str) -> str:
     """Run what was entered with no slash command."""
+    if session.is_proposing:
+        return await _propose(session, text)
     kind = expected_kind(session, text)
     is_task = await session.decide_if_task(text) if kind == "unclear" else kind == "task"
     return await (_do if is_task else _ask)(session, text)
 
 
 async def _ask(session: Session, question: str) -> str:
-    workspace, paths = session.service.workspace, []
-    if question and not await session.run(ListCorpora()):
+    workspace = session.service.workspace
+    mentions = mentions_in(question, workspace)
+    paths = [Path(mention.path) for mention in mentions]
+    for mention in mentions:
+        question = question.replace(mention.written, mention.written[1:])
+    if question and not paths and not await session.run(ListCorpora()):
         if not await session.approve(Approval("Nothing is indexed yet. Index this folder?", str(workspace))):
             raise NotApproved("Nothing is indexed. Name a folder with `/index FOLDER`.")
         paths = [workspace]
@@ -87,10 +96,49 @@ async def _ask(session: Session, question: str) -> str:
 
 
 async def _do(session: Session, task: str) -> str:
-    if not task:
+    if not (task := task or (GO_AHEAD if session.is_proposing else "")):
         raise InputError("Describe the task: /do TASK.")
+    session.is_proposing = False
     await session.run(Do(task, verify=session.verify, follow=session.follows.get("do", False)))
     return ""
+
+
+async def _propose(session: Session, task: str) -> str:
+    if not task:
+        raise InputError("Describe the task: /propose TASK.")
+    session.is_proposing = True
+    await session.run(Do(task, verify=session.verify, follow=session.follows.get("do", False), propose=True))
+    return ""
+
+
+async def _continue(session: Session, run: str) -> str:
+    conversation = await _conversation(session, run)
+    session.follows["do"] = conversation.run
+    return f"The next task goes on from these:\n\n{_turns(conversation)}"
+
+
+async def _rewind(session: Session, turn: str) -> str:
+    if not turn:
+        conversation = await _conversation(session, "", session.follows.get("do"))
+        return f"{_turns(conversation)}\n\n`/rewind N` takes the files and the conversation back to before turn N."
+    if not (turn.isdecimal() and len(turn) < 9):
+        raise InputError("Give the number of a turn. `/rewind` lists them.")
+    undone = await session.run(Undo(session.follows.get("do"), turn=int(turn)))
+    # A task that continues a turn which was taken off goes on from the last one that is left.
+    session.follows["do"], session.draft, session.is_proposing = undone.undone, undone.task or "", False
+    return ""
+
+
+async def _conversation(session: Session, run: str, current: str | None = None) -> ConversationSummary:
+    conversations = await session.run(ListConversations())
+    found = [own for own in conversations if own.run == (run or current)] or ([] if run else conversations)
+    if not found:
+        raise InputError(f"No conversation ends with run {run}." if run else "There has been no task yet.")
+    return found[0]
+
+
+def _turns(conversation: ConversationSummary) -> str:
+    return _table(("turn", "task"), [(str(turn), task[:100]) for turn, task in enumerate(conversation.tasks, 1)])
 
 
 async def _verify(session: Session, command: str) -> str:
@@ -179,6 +227,9 @@ async def _help(session: Session, _: str) -> str:
 COMMANDS = {
     "ask": SlashCommand("QUESTION", "Answer from what is indexed.", _ask),
     "do": SlashCommand("TASK", "Have the agent make a change.", _do),
+    "propose": SlashCommand("TASK", "Have the agent explore and propose a plan before it changes anything.", _propose),
+    "continue": SlashCommand("[RUN]", "Go on with an earlier conversation of tasks.", _continue),
+    "rewind": SlashCommand("[N]", "List the turns, or take files and conversation back to before one.", _rewind),
     "cite": SlashCommand("N", "Open a citation. You can also click on it."),
     "verify": SlashCommand("[COMMAND]", "Set the check that tasks must pass.", _verify),
     "plan": SlashCommand("[NAME KEY=VALUE…]", "List the plans, or run one.", _plan),

@@ -39,6 +39,11 @@ class Prompt(TextArea):
         self._steps_back = 0
         self.clear()
 
+    def offer(self, text: str) -> None:
+        """Put the text in the box, before whatever is there."""
+        self.text = printable("\n".join(filter(None, [text, self.text])))
+        self.move_cursor(self.document.end)
+
     def on_key(self, event: events.Key) -> None:
         row = self.cursor_location[0]
         if event.key == "enter":
@@ -47,7 +52,10 @@ class Prompt(TextArea):
             self.insert("\n")
         elif event.key == "tab":
             word, options = self._complete(self.before_cursor)
-            self.insert(commonprefix(options).removeprefix(word))  # noqa: RUF071 - a prefix by character is intended
+            common = commonprefix(options)  # noqa: RUF071 - a prefix by character is intended
+            if common.startswith(word) or len(options) == 1:
+                column = self.cursor_location[1]
+                self.replace(common, (row, max(column - len(word), 0)), (row, column), maintain_selection_offset=False)
         elif event.key == "up" and row == 0:
             self._recall(1)
         elif event.key == "down" and row == self.document.line_count - 1:

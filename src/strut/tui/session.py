@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from strut.agent import Outcome
 from strut.base.budget import Usage
 from strut.base.errors import StrutError, as_strut_error
 from strut.base.progress import Approval, Notice, deny, ignore
@@ -18,6 +19,7 @@ from strut.service.requests.question_or_task import DecideIfTask
 from strut.service.requests.workspace import GetStatus, WorkspaceStatus
 from strut.service.service import Service
 from strut.tui.turn import Turn
+from strut.workspace import WorkspaceScan
 
 T = TypeVar("T")
 
@@ -37,10 +39,17 @@ class Session:
         self.timeline: list[RunState] = []
         """Each state of the run that is being replayed."""
         self.verify = ""
+        self.is_proposing = False
+        """A plan was proposed and not approved, so the next input revises it."""
+        self.waiting: list[str] = []
+        """What was typed during a run and heard by no agent. It is the next input."""
+        self.draft = ""
+        """Text for the prompt, which the user may change before sending it."""
         self.follows: dict[str, str] = {}
         """The runs that the next `ask` and the next `do` continue from."""
         self._job: asyncio.Task[str] | None = None
         self._handle: Handle[Any] | None = None
+        self._listing: asyncio.Task[list[str]] | None = None
         self._usage: dict[str, Usage] = {}
         self._usage_outside_runs = Usage()
 
@@ -53,6 +62,26 @@ class Session:
         """The total for the runs that were started or resumed in this session."""
         self._usage |= {turn.state.run: turn.state.usage for turn in self.turns if turn.state}
         return sum(self._usage.values(), self._usage_outside_runs)
+
+    @property
+    def files(self) -> list[str]:
+        """The workspace's files, for completion. They are listed in the background, once after each turn."""
+        if self._listing is None:
+            root = self.service.workspace
+            self._listing = asyncio.create_task(asyncio.to_thread(lambda: WorkspaceScan.of(root).files))
+        return self._listing.result() if self._listing.done() and not self._listing.exception() else []
+
+    @property
+    def can_steer(self) -> bool:
+        state = self.turns[-1].state if self._handle else None
+        return state is not None and state.start.command == "do"
+
+    def steer(self, text: str) -> None:
+        """A task hears it at its next step. After anything else it is the next input."""
+        if self._handle and self.can_steer:
+            self._handle.steer(text)
+        else:
+            self.waiting.append(text)
 
     def start(self, entered: str, command: Coroutine[Any, Any, str]) -> None:
         self.turns.append(Turn(entered))
@@ -70,6 +99,7 @@ class Session:
                     turn.watch(event)
         finally:
             self._handle = None
+            self.waiting += handle.unheard()
         return await handle.result()
 
     async def decide_if_task(self, text: str) -> bool:
@@ -91,21 +121,31 @@ class Session:
             return
         turn, outcome, self._job = self.turns[-1], self._job, None
         self.approvals.clear()
+        self._listing = None
         try:
             turn.end(reply=outcome.result())
         except asyncio.CancelledError:
             turn.end(error="Interrupted.")
         except Exception as cause:  # noqa: BLE001 - shown in the turn
             turn.end(error=redact(str(as_strut_error(cause))))
+        if turn.error and self.waiting:
+            self.draft, self.waiting = "\n".join(self.waiting), []
         if state := turn.state:
-            if state.start.command == "undo":
-                # Otherwise the agent would believe that its edits are still there.
-                self.follows.pop("do", None)
-            elif state.start.command == "do" or state.status == "completed":
-                self.follows["do" if state.start.command == "do" else "ask"] = state.run
+            self._go_on_from(state, turn.result)
+
+    def _go_on_from(self, state: RunState, result: object) -> None:
+        if state.start.command == "do":
+            self.follows["do"] = state.run
+            has_stopped_early = self.is_proposing and state.status != "completed" and not state.changes
+            self.is_proposing = has_stopped_early or (isinstance(result, Outcome) and result.is_proposal)
+        elif state.start.command != "undo":
+            self.follows |= {"ask": state.run} if state.status == "completed" else {}
+        elif "turn" not in state.start.request:
+            # Otherwise the agent would believe that its edits are still there.
+            self.follows.pop("do", None)
 
     def clear(self) -> None:
-        self.turns, self.follows = [], {}
+        self.turns, self.follows, self.is_proposing = [], {}, False
 
     def cancel(self) -> None:
         if self._handle:

@@ -34,14 +34,19 @@ def hint(session: Session, typed: str) -> Text:
     name = typed.partition(" ")[0].removeprefix("/")
     if typed.startswith("/") and (command := COMMANDS.get(name)) and typed.strip() == f"/{name}":
         return joined((f"/{name} {command.usage}  ", "cyan"), (command.summary, "dim"))
-    if "/" in typed and len(options := completions(typed, session)[1]) > (" " in typed):
+    word, options = completions(typed, session) if "/" in typed or "@" in typed else ("", [])
+    if (options and options != [word]) if word.startswith("@") else ("/" in typed and len(options) > (" " in typed)):
         return joined(("Tab: ", "dim"), (" ".join(option.strip() for option in options[:40]), "cyan"))
     if session.is_busy:
         taken = time.time() - session.turns[-1].began
         return joined(
             (f"{SPINNER[int(taken * 4) % len(SPINNER)]} Working, {duration(taken // 1).replace('.0', '')}", "cyan"),
+            (f"  Enter {'tells the agent' if session.can_steer else 'sends this next'} ·" if typed else "", "dim"),
+            (f"  {len(session.waiting)} waiting ·" if session.waiting else "", "dim"),
             ("  Esc cancels", "dim"),
         )
+    if session.is_proposing and not typed.startswith("/"):
+        return joined(("Enter revises the plan", "cyan"), ("  /do carries it out.", "dim"))
     if not typed or typed.startswith("/"):
         return Text()
     action, other = ENTER_HINTS[expected_kind(session, typed)]

@@ -30,7 +30,6 @@ from strut.tool_gateway.policy import narrow_profile
 MAX_DEPTH = 2
 WHICH_AGENT = Entry("delegate.which", "Which agent suits this task?")
 MIN_CONFIDENCE = Entry("delegate.other_than_coder_from", 0.7, within=(0.3, 0.95))
-NOTES = Entry("delegate.notes", "{task}\n\nFor background:\n{notes}")
 TEAM = Toolset(
     ("delegate", "scratch"),
     Entry(
@@ -78,10 +77,9 @@ class Delegate(Tool[DelegateInput, DelegateOutput]):
             raise Refused(f"Agents may be nested only {MAX_DEPTH} deep. Do this yourself.")
         card = await self._pick(arguments, context)
         notes = "\n".join(arguments.notes)[: LONGEST_TASK // 3]
-        text = context.harness[NOTES].format(task=arguments.task, notes=notes) if notes else arguments.task
         async with await self._slot(context):
             context.report(Activity(f"{context.path}, {card.name}: {one_line(arguments.task)[:200]}"))
-            task = Task(text=text, verify=arguments.verify, role=card.instructions)
+            task = Task(text=arguments.task, background=notes, verify=arguments.verify, role=card.instructions)
             answer = await Agent(self._runtime(), task, _child_context(context, card)).run()
         return DelegateOutput(agent=card.name, answer=answer, changes=context.run.state.changed_files(context.path))
 

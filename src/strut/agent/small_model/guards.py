@@ -1,7 +1,8 @@
-"""What an agent's model is kept from doing. No other part of the agent asks whether the model is small."""
+"""What an agent's model is given, and kept from doing. No other part of the agent asks whether the model is small."""
 
 from dataclasses import dataclass
 
+from strut.agent.changed_tests import tests_are_wanted
 from strut.agent.conversation import Conversation
 from strut.agent.task import Task
 from strut.agent.verify_command import VerifyCommand
@@ -42,6 +43,11 @@ class GuardPolicy:
     def repairs_edits(self) -> bool:
         return self.profile.small
 
+    @property
+    def works_at_length(self) -> bool:
+        """Whether it keeps a task list, gets fuller instructions, and writes the summary of its own history."""
+        return not self.profile.small
+
     def refusal(self, edited_file: str | None) -> str:
         """Why the file may not be edited, if so: small models change a failing test to agree with the code.
 
@@ -51,6 +57,8 @@ class GuardPolicy:
             return ""
         file, context = self.check.root / edited_file, self.check.context
         if not file.exists() or file.name in self.task.text or edited_file in context.run.state.changed_files():
+            return ""
+        if tests_are_wanted(context.run.state):
             return ""
         has_insisted = self.conversation.count("test_edit_refused") >= MAX_REFUSED_TEST_EDITS
         return "" if has_insisted else context.harness[NOT_THE_TEST]

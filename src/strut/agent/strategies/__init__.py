@@ -1,1 +1,1 @@
-"""The strategies that do a task by a plan. The default strategy, `react`, is `Agent.run`."""
+"""The strategies: one agent (`react`), a plan that the model writes, or the user's own."""

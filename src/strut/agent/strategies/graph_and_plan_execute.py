@@ -7,6 +7,7 @@ from strut.agent import AgentRuntime, Task, critic
 from strut.agent.conversation import Conversation
 from strut.agent.delegation.registry import DEFAULT, AgentRegistry
 from strut.agent.prompt.initial_prompt import initial_prompt
+from strut.agent.prompt.named_files import ShownFiles
 from strut.agent.strategies.task_planner import write_steps
 from strut.agent.verify_command import VerifyCommand
 from strut.answering.answer import answer_of
@@ -58,8 +59,8 @@ class PlanExecute:
     async def run(self) -> None:
         run, conversation = self.context.run, self._conversation
         if not conversation.has_begun:
-            prompt, _ = await initial_prompt(self.task, self._check, self.runtime.workspace, with_code=False)
-            conversation.add_user(prompt)
+            shown = ShownFiles(self.runtime.tools, self.runtime.workspace, self.context)
+            conversation.add_user(await initial_prompt(self.task, self._check, shown, with_code=False))
         while True:
             if run.state.needs_plan:
                 run.emit(await self._write_plan())

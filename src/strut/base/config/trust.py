@@ -1,7 +1,7 @@
-"""Files in `.strut` that came with a clone are ignored until the user trusts them.
+"""Files in `.strut`, and skills, that came with a clone are ignored until the user trusts them.
 
 A file came from elsewhere if git tracks it, or if it was in the folder before Strut first sealed that on this machine.
-Trust is kept in the user's own folder. For settings and plans it is tied to their content.
+Trust is kept in the user's own folder. For settings, plans and skills it is tied to their content.
 """
 
 import fcntl
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from strut.base.errors import StorageError
-from strut.base.folders import STATE, state_folder, user_config, write_atomically
+from strut.base.folders import STATE, skill_files, state_folder, user_config, write_atomically
 
 VERSION = 1
 SEAL = "seal"
@@ -34,6 +34,9 @@ class Trust:
     def accepts(self, file: Path) -> bool:
         name = file.relative_to(self._folder).as_posix()
         return name not in self._foreign or self._granted.get(name) == _content(file)
+
+    def accepts_skill(self, file: Path) -> bool:
+        return self.accepts(self._folder / ".." / file.relative_to(self._workspace))
 
     @property
     def is_granted(self) -> bool:
@@ -77,7 +80,7 @@ class Trust:
         names = [only.relative_to(self._folder).as_posix()] if only else sorted(self._foreign)
         digests = {name: _content(self._folder / name) for name in names}
         self._save(self._granted | digests | ({} if only else {CODE: "code"}))
-        return names
+        return [name.removeprefix("../") for name in names]
 
     def revoke(self) -> None:
         self._save({})
@@ -87,7 +90,20 @@ class Trust:
         if not self._folder.is_dir():
             return set()
         at_first_use = self._sealed["found"] if self._sealed else self._present()
-        return {*at_first_use, *(self._tracked or ())} - {SEAL, ".gitignore"}
+        tracked = self._tracked or ()
+        # A skill's folder, or one above it, may be tracked as a link or as a submodule.
+        folded = {name.casefold() for name in tracked}
+        skills = (
+            name
+            for name in self._skills
+            if folded & {*map(str, [Path(name.casefold()), *Path(name.casefold()).parents])}
+        )
+        own = (name for name in tracked if not name.startswith("../"))
+        return {*at_first_use, *own, *skills} - {SEAL, ".gitignore"}
+
+    @property
+    def _skills(self) -> list[str]:
+        return [f"../{file.relative_to(self._workspace).as_posix()}" for file in skill_files(self._workspace)]
 
     @cached_property
     def _sealed(self) -> dict[str, Any]:
@@ -101,8 +117,9 @@ class Trust:
 
     @cached_property
     def _tracked(self) -> list[str] | None:
-        """The files in `.strut` that git tracks, or `None` outside a repository."""
+        """The files in `.strut` and `.agents` that git tracks, or `None` outside a repository."""
         command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.directory=*", "ls-files", "-z"]
+        command += [".", ":(icase)../.agents"]
         if any((folder / ".git").exists() for folder in self._folder.parents):
             with suppress(OSError):
                 listed = subprocess.run(command, cwd=self._folder, capture_output=True, check=False)
@@ -119,7 +136,7 @@ class Trust:
         names = sorted(file.relative_to(self._folder).as_posix() for file in files if not file.is_dir())
         # In a repository, settings and plans that git does not track, with no state beside them, were written here.
         has_state = any(name == SEAL or _is_database(name) for name in names)
-        return names if has_state or self._tracked is None else []
+        return [*names, *self._skills] if has_state or self._tracked is None else []
 
     def _place(self) -> str:
         return hashlib.sha256(f"{self._workspace} {self._folder.stat().st_ino}".encode(errors="replace")).hexdigest()

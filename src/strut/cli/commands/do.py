@@ -14,6 +14,7 @@ from strut.cli.output import run_and_print
 @click.option("--plan", metavar="PLAN", help="For graph: a plan's name or file. Default: the plan named TASK.")
 @bindings_option
 @click.option("--confirm-plan", is_flag=True, help="For plan_execute: ask before running each plan.")
+@click.option("--propose", is_flag=True, help="Explore and propose a plan first. Nothing changes until you approve.")
 @click.option("--critic", is_flag=True, help="Have the model review a change that could alter behaviour.")
 @click.option("--continue", "follow", is_flag=True, help="Continue the latest conversation.")
 @click.option("--conversation", metavar="RUN", help="Continue the conversation from this run.")

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from strut.base.decoding import normalise
@@ -67,7 +68,7 @@ class ObjectColumns:
             self._is_cut, self._most_keys = True, most
             keys = [key for key, _ in Counter(chain.from_iterable(records)).most_common(most)]
         for key in keys:
-            values = [record.get(key) for record in records]
+            values = _values(records, key)
             if depth and len(key) <= LONGEST_PARENT and dict in map(type, values):
                 nested = [value if isinstance(value, dict) else {} for value in values]
                 if len(set(chain.from_iterable(nested))) <= MOST_NESTED_KEYS:
@@ -88,6 +89,13 @@ class ObjectColumns:
         if text.isascii() and text.count(BETWEEN) == len(cells) - 1 and "\r" not in text and "\x1b" not in text:
             return text
         return BETWEEN.join(normalise(cell).strip() for cell in cells)
+
+
+def _values(records: Sequence[Mapping[str, Any]], key: str) -> list[Any]:
+    try:
+        return list(map(itemgetter(key), records))  # Twice as fast, and most records have every key.
+    except KeyError:
+        return [record.get(key) for record in records]
 
 
 def _as_cell(value: object) -> str:

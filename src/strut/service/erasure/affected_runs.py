@@ -12,11 +12,12 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from strut.agent.prompt.project_notes import NOTES_FILES
 from strut.index.knowledge_base import KnowledgeBase
 from strut.index.text.terms import STOP_WORDS
 from strut.journal import Journal
 from strut.presentation.undo_result import UNDO
-from strut.service.erasure.run_sources import GUIDANCE_FILE, SHELL, OpaqueCall, RunSources, sources_of
+from strut.service.erasure.run_sources import SHELL, OpaqueCall, RunSources, sources_of
 from strut.service.erasure.targets import Targets, texts_of
 from strut.workspace import History
 
@@ -71,8 +72,8 @@ class AffectedRuns:
             return RunVerdict("ran a command or tool that names it", True)
         if pattern := next(filter(self._could_mean_a_target, sorted(words)), None):
             return RunVerdict(f"ran a command or tool on {pattern}, which may include it", False)
-        if sources.had_agent and covers(GUIDANCE_FILE):
-            return RunVerdict(f"every agent is shown {GUIDANCE_FILE}", False)
+        if sources.had_agent and (notes := next(filter(covers, NOTES_FILES), None)):
+            return RunVerdict(f"every agent is shown {notes}", False)
         if sources.had_planner and self._in_scope(sources):
             return RunVerdict("its plan was written from the aspects of the whole corpus", False)
         if sources.had_failed_query and self._in_scope(sources):
@@ -159,7 +160,8 @@ class AffectedRuns:
         for run, start in self._starts.items():
             if before := start.request.get("follows"):
                 dependants[before].append((run, f"continues {before}"))
-            if start.command == UNDO and (undone := start.request["run"]) in self._starts:
+            undoes = start.request.get("turns", [start.request["run"]]) if start.command == UNDO else []
+            for undone in filter(self._starts.__contains__, undoes):
                 dependants[undone].append((run, f"undoes {undone}"))
                 dependants[run].append((undone, f"was undone by {run}"))
         waiting = list(verdicts)

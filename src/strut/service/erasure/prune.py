@@ -7,7 +7,7 @@ from strut.base.concurrency import in_thread
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.journal import Journal
-from strut.presentation.undo_result import UNDO
+from strut.presentation.undo_result import UNDO, undone_runs
 from strut.service.erasure.stores import Stores
 
 DEFAULT_KEEP = 50
@@ -37,9 +37,10 @@ def _prunable(journal: Journal, keep: int, cutoff: float) -> list[str]:
         request = journal.request(listing)
         needs[listing.run].append(request.get("follows") or "")
         if listing.command == UNDO:
-            needs[request["run"]].append(listing.run)
+            for run in request.get("turns", [request["run"]]):
+                needs[run].append(listing.run)
             if listing.status != "completed":
-                needs[listing.run].append(request["run"])
+                needs[listing.run] += undone_runs(request)
     kept = [
         listing.run
         for number, listing in enumerate(runs.values())

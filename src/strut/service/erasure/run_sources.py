@@ -13,13 +13,21 @@ from strut.plans.bundling import BUNDLE
 from strut.plans.validation import SCOPE
 
 SHELL = "run_shell"
-GUIDANCE_FILE = "AGENTS.md"
 
 _OVER_THE_INDEX = {*OPERATORS, BUNDLE, Research.name}
-_READ_NO_FILE = {"list_files", "search_docs", "get_doc", "plan_search", "open_tools", "escalate_task", "reflect"}
+_READ_NO_FILE = {
+    "list_files",
+    "search_docs",
+    "get_doc",
+    "plan_search",
+    "open_tools",
+    "escalate_task",
+    "reflect",
+    "todo",
+}
 _NAME_THEIR_SOURCES = {
     *_OVER_THE_INDEX,
-    *"ask delegate scratch undo read_file grep edit_file write_file format_file rename_symbol apply_action".split(),
+    *"ask delegate scratch skill undo read_file grep edit_file write_file format_file rename_symbol apply_action".split(),
     *"find_definition find_references find_code list_symbols repo_map".split(),
 }
 _PATH_KEYS = {"path", "paths", "file", "files", "changes"}
@@ -70,7 +78,9 @@ def sources_of(journal: Journal, run: str) -> RunSources:  # noqa: C901 - a case
                 sources.corpora.update(event.bindings.get(SCOPE, {}).get("corpora", ()))
             case events.MessageAdded():
                 sources.had_agent = True
-                sources.paths.update(event.hashes)
+                sources.paths.update(event.hashes, event.notes)
+            case events.Steered():
+                sources.other_texts.append(event.text)
             case events.CallStarted(kind="model"):
                 sources.had_planner |= "planner" in event.call.partition(":")[0].split("/")
             case events.CallStarted(kind="tool") if (tool := event.request["tool"]) not in _READ_NO_FILE:

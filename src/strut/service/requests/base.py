@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar, dataclass_transform
 
 from strut.base.progress import Approve, Report, auto_approve
 from strut.service.download_total import missing_sizes
+from strut.service.inbox import Inbox
 
 if TYPE_CHECKING:
     from strut.base.config.settings import Settings
@@ -25,10 +26,11 @@ Paths = str | Path | Sequence[str | Path]
 
 @dataclass(frozen=True)
 class Caller:
-    """Both are called from any thread. `approve` may block, so it is never called on the service's loop."""
+    """`watch` and `approve` are called from any thread. `approve` may block, so it is never called on the service's loop."""
 
     watch: Watch
     approve: Approve
+    inbox: Inbox = field(default_factory=Inbox)
 
     async def in_thread(self, work: Callable[[Report], T]) -> T:
         """Run blocking work off the loop. If the request is cancelled, the work stops when it next reports."""
@@ -54,7 +56,8 @@ class Request(ABC, Generic[T]):
 
     async def submit(self, container: Container, caller: Caller) -> T:
         """Execute it, with its `yes` applied."""
-        return await self.execute(container, Caller(caller.watch, auto_approve(caller.approve)) if self.yes else caller)
+        approve = auto_approve(caller.approve) if self.yes else caller.approve
+        return await self.execute(container, replace(caller, approve=approve))
 
     def downloads(self, settings: Settings) -> list[int]:
         """The sizes of the models that are still to be fetched."""

@@ -30,7 +30,7 @@ class ListConversations(BlockingRequest["list[ConversationSummary]"]):
     """The agent's conversations, the latest first."""
 
     def work(self, container: Container, report: Report) -> list[ConversationSummary]:
-        return container.for_reading().run_history.conversations()
+        return container.for_reading().run_history.conversation_summaries()
 
 
 class ReplayRun(BlockingRequest["Replay"]):

@@ -175,6 +175,7 @@ class Do(Request["Outcome"]):
     """Have the agent make a change. It also raises `RunStopped` if `verify` does not pass in the end.
 
     `follow` continues the latest conversation, or the run that it names. `plan` implies the `graph` strategy.
+    With `propose`, the agent first explores and writes a plan, and changes nothing unless that is approved.
     """
 
     task: str
@@ -185,6 +186,7 @@ class Do(Request["Outcome"]):
     bindings: Mapping[str, Any] | None = None
     confirm_plan: bool = False
     critic: bool = False
+    propose: bool = False
     follow: bool | str = False
     yes: bool = False
 
@@ -198,8 +200,13 @@ class Do(Request["Outcome"]):
             raise InputError(
                 "--plan and --set are for the graph strategy, --confirm-plan for plan_execute, and --critic for any but graph."
             )
+        if self.propose and strategy != "react":
+            raise InputError("--propose is for the react strategy. For plan_execute, use --confirm-plan.")
+        here, root = Path.cwd(), container.workspace
         fields = {
             "text": encodable(self.task),
+            "folder": encodable(here.relative_to(root).as_posix()) if root in here.parents else "",
+            "propose": self.propose,
             "verify": encodable(self.verify or ""),
             "strategy": strategy,
             "critic": self.critic,
@@ -209,14 +216,9 @@ class Do(Request["Outcome"]):
         }
         return await container.runs.do(fields, caller)
 
-    def _followed_run(self, container: Container) -> str:
-        if isinstance(self.follow, str):
-            if container.journal.state(self.follow).start.command != "do":
-                raise InputError(f"Run {self.follow} is not a conversation. `strut conversations` lists them.")
-            return self.follow
-        if not (conversations := container.run_history.conversations()):
-            raise InputError("This workspace has no conversation to continue.")
-        return conversations[0].run
+    def _followed_run(self, container: Container) -> str | None:
+        named = self.follow if isinstance(self.follow, str) else None
+        return container.run_history.conversations().to_continue(named)
 
     async def _graph(self, container: Container) -> dict[str, Any]:
         """With no `plan`, the task names one. A plan that uses `$task` is given the task's text."""
@@ -255,11 +257,14 @@ class Undo(Request["Undone"]):
     """Put back the files that a run changed, by default the latest that changed any. This is a run too.
 
     On another git branch than the run's, it needs approval, which `yes` gives.
+    With `turn`, the conversation of that run, by default the latest, goes back with its files to before that turn.
     """
 
     run: str | None = None
     _: KW_ONLY
+    turn: int | None = None
     yes: bool = False
 
     async def execute(self, container: Container, caller: Caller) -> Undone:
-        return await container.for_reading().runs.undo(self.run, caller)
+        runs = container.for_reading().runs
+        return await (runs.undo(self.run, caller) if self.turn is None else runs.rewind(self.run, self.turn, caller))

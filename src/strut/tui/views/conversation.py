@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from strut.agent import Outcome
+from strut.agent.task_list import TaskList, Todo
 from strut.answering.answer import Answer
 from strut.base.progress import Progress
 from strut.base.safe_text import counted, listed
@@ -13,6 +14,7 @@ from strut.presentation.plan_outline import COLOURS, MARKS, call_subject, durati
 from strut.presentation.undo_result import Undone
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
+from strut.tui.views.tasks import checklist
 
 MAX_FINDINGS = 5
 RESULT_LINES = 2
@@ -52,19 +54,31 @@ def _activity(state: RunState, now: float, width: int) -> Iterator[Line]:
     for node in outline_with_rounds(state, now):
         label = " ".join(filter(None, [node.tool, node.about, duration(node.seconds)]))
         yield line((f"  {MARKS[node.status]} ", COLOURS[node.status]), (label, "dim"))
+    steering = iter(state.steering)
     for event in state.messages()[1:]:
-        yield from _message(event, width)
+        if event.kind == "steering":
+            yield from wrapped(next(steering), "bold", width, "› ")
+        else:
+            yield from _message(event, state, width)
+    for text in steering if state.status == "running" else ():
+        yield from wrapped(text, "bold dim", width, "› ")
 
 
-def _message(event: MessageAdded, width: int) -> Iterator[Line]:
+def _message(event: MessageAdded, state: RunState, width: int) -> Iterator[Line]:
     message, content = event.message, event.message.get("content", "")
     if calls := message.get("tool_calls"):
         yield from wrapped(content.strip(), "italic", width, "  ") if content.strip() else ()
-        yield from (
-            line((f"  → {call['name']} ", "cyan"), shortened(call_subject(call), width - len(call["name"]) - 5))
-            for call in calls
-        )
-    elif message["role"] != "assistant":
+        for call in calls:
+            if call["name"] == Todo.name and (output := state.output(call["id"])):
+                yield from checklist(TaskList.model_validate(output).items, "  ")
+            else:
+                subject = shortened(call_subject(call), width - len(call["name"]) - 5)
+                yield line((f"  → {call['name']} ", "cyan"), subject)
+    elif message["role"] == "assistant":
+        # The last answer is the turn's result. One before it is a plan, or was followed by more work.
+        if event is not state.messages()[-1]:
+            yield from (BLANK, *markdown(content, width), BLANK)
+    else:
         first = content.split("\n", RESULT_LINES)
         style = "red" if event.kind in FAILURES else "yellow" if message["role"] == "user" else "dim"
         for row in filter(str.strip, first[:RESULT_LINES]):
@@ -104,6 +118,7 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
                 line((f"Kept {name}: {result.reasons[name]}.", "yellow")) for name in result.kept[:MAX_FILES_NAMED]
             )
             summary = f"{counted(len(result.restored), 'file')} reverted. /undo {result.run} reverses this."
+            summary = f"Back before turn {result.turn}. {summary}" if result.turn else summary
             yield from wrapped(summary, "dim", width)
     yield from markdown(turn.reply, width)
     yield from wrapped(turn.error, "red", width) if turn.error else ()

@@ -121,12 +121,12 @@ class History:
     def of_call(self, call: str) -> list[Delta]:
         return self._deltas("call", call)
 
-    def effects(self, run: str) -> list[Effect]:
+    def effects(self, runs: Sequence[str]) -> list[Effect]:
         with self._database.read() as connection:
-            query = "SELECT id, call, branches, is_sure FROM effects WHERE run = ? ORDER BY id"
+            query = f"SELECT id, call, branches, is_sure FROM effects WHERE run IN {JSON_LIST} ORDER BY id"
             return [
                 Effect(call, self._deltas("id", effect), json.loads(branches or "null"), bool(is_sure))
-                for effect, call, branches, is_sure in connection.execute(query, (run,)).fetchall()
+                for effect, call, branches, is_sure in connection.execute(query, (json.dumps([*runs]),)).fetchall()
             ]
 
     def runs(self) -> list[str]:

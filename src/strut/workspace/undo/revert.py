@@ -18,19 +18,19 @@ SHARED = "it was changed by someone else during the run, so only what the run di
 UNSURE = "It was interrupted under an earlier release, so some of these changes may be yours."
 
 
-def undo(history: History, run: str, by: str, call: str) -> dict[str, str]:
+def undo(history: History, runs: Sequence[str], by: str, call: str) -> dict[str, str]:
     """Returns what was kept, and why. The changes are run `by`'s, and so can be undone in their turn."""
     with history.transaction():
-        wanted, kept = _plan(history, history.effects(run), is_saving=True)
+        wanted, kept = _plan(history, history.effects(runs), is_saving=True)
     failed = apply(history.root, wanted, history.write_draft, partial(history.applying, by, call)).failed
     folders = {delta.name for delta in wanted if delta.is_of_folder}
     kept |= {name: why for name, why in failed.items() if name not in folders}
     return {name: why for name, why in kept.items() if kept.keys().isdisjoint(folder[:-1] for folder in parents(name))}
 
 
-def reasons_to_ask(history: History, run: str) -> tuple[list[str], list[str]]:
-    """The reasons to ask before this run is undone, and if there are any, the files that would change."""
-    effects = history.effects(run)
+def reasons_to_ask(history: History, runs: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The reasons to ask before these runs are undone, and if there are any, the files that would change."""
+    effects = history.effects(runs)
     reasons = [UNSURE for effect in effects if not effect.is_sure]
     now = branches_of(history.root, (delta.name for effect in effects for delta in effect.deltas))
     for effect in effects:
