@@ -53,7 +53,7 @@ class Agent:
         self._context = context
         self._conversation = Conversation(context)
         self._tools = ToolCaller(runtime.tools, runtime.toolsets, self._conversation, runtime.workspace, context)
-        self._check = VerifyCommand(task.verify, runtime.tools, runtime.workspace.root, context)
+        self._check = VerifyCommand(task.verify, runtime.tools, runtime.workspace.root, context, runtime.model)
         self._system_texts: dict[bool, str] = {}
 
     async def run(self) -> str:
@@ -88,7 +88,9 @@ class Agent:
 
     async def _query(self) -> Message:
         model, policy = self._runtime.model, await self._policy()
-        tools = [tool for tool in await self._tools.specs(policy.profile) if policy.works_at_length or tool.name != Todo.name]
+        tools = [
+            tool for tool in await self._tools.specs(policy.profile) if policy.works_at_length or tool.name != Todo.name
+        ]
         writer = model if policy.works_at_length else None
         context_window = ContextWindow(await self._system_text(policy), self._conversation, writer, self._context)
         window = policy.profile.window or UNKNOWN_WINDOW
@@ -151,7 +153,7 @@ class Agent:
         if task.verify and (output := await self._check.run()).exit_status:
             if conversation.count("check_failed") + 1 >= conversation.limit(MAX_FAILED_CHECKS):
                 raise self._check.failure(output)
-            text = context.harness[STILL_FAILS].format(command=task.verify, result=self._check.render(output))
+            text = context.harness[STILL_FAILS].format(command=task.verify, result=await self._check.render(output))
             conversation.add_user(text, kind="check_failed")
             return False
         if not task.critic or conversation.count("objection"):
@@ -169,4 +171,4 @@ class Agent:
     async def _user(self) -> UserMessages:
         profile = await self._runtime.model.profile(self._context)
         notes = ProjectNotes(self._runtime.workspace, self._context.harness, profile.tool_output_characters)
-        return UserMessages(self._task, self._conversation, self._check, notes)
+        return UserMessages(self._task, self._conversation, self._check, notes, profile.read_characters)

@@ -12,8 +12,10 @@ from strut.base.errors import StepFailure, StrutError
 from strut.base.progress import Activity
 from strut.base.safe_text import one_line
 from strut.journal import CallContext, step
+from strut.models.llm.gateway import ModelGateway
 from strut.tool_gateway import ToolGateway
 from strut.tool_gateway.policy import profile_named
+from strut.tools.long_output import shortened
 from strut.tools.shell.run_shell import RunShell, ShellOutput
 
 NOW_PASSES = Entry("agent.check_passes_after_edit", "`{command}` now passes. If all of the task is done, answer.")
@@ -21,6 +23,7 @@ NOW_FAILS = Entry("agent.check_fails_after_edit", "`{command}` now gives:\n{resu
 FAILS_AS_BEFORE = Entry("agent.check_fails_as_before", "`{command}` still fails as it did before.")
 QUICK_SECONDS = Entry("check.quick_under_seconds", 10.0)
 CHARACTERS_SHOWN = Entry("check.characters_shown", 1000, within=(300, 4000))
+LARGE_CHARACTERS_SHOWN = 3000
 TIMEOUT_SECONDS = 1800
 
 _SEPARATOR = re.compile(r"^[\s=~^_-]*\n|[=_-]{8,}", re.MULTILINE)
@@ -41,6 +44,8 @@ class VerifyCommand:
     tools: ToolGateway
     root: Path
     context: CallContext
+    model: ModelGateway | None = None
+    """The model that is shown its output."""
 
     async def run(self) -> ShellOutput:
         """Each time is a new step, so a resumed run checks again."""
@@ -71,7 +76,7 @@ class VerifyCommand:
             template = FAILS_AS_BEFORE
         else:
             template = NOW_FAILS
-        return self.context.harness[template].format(command=self.command, result=self.render(output))
+        return self.context.harness[template].format(command=self.command, result=await self.render(output))
 
     @property
     def is_failing(self) -> bool:
@@ -89,14 +94,17 @@ class VerifyCommand:
         latest, profile = self.latest, profile_named(self.context.profile)
         return bool(latest and latest.seconds < self.context.harness[QUICK_SECONDS] and not profile.mutations_ask)
 
-    def render(self, output: ShellOutput) -> str:
-        """The output for a model, without separator lines and the workspace's path. Its start matters most."""
+    async def render(self, output: ShellOutput) -> str:
+        """A small model gets it without separator lines and the workspace's path, and mostly its start."""
+        shell = self.tools.tools[RunShell.name]
+        if self.model and not (await self.model.profile(self.context)).small:
+            return shell.render(output.but(output=shortened(output.output, LARGE_CHARACTERS_SHOWN)))
         text = _SEPARATOR.sub("", output.output.replace(f"{self.root}/", "")).strip()
         room = self.context.harness[CHARACTERS_SHOWN]
         if len(text) > room:
             head, tail = text[: room * 3 // 4].rpartition("\n")[0], text[-(room // 4) :].partition("\n")[2]
             text = f"{head}\n[Run it to see the rest.]\n{tail}" if head and tail else text[-room:]
-        return self.tools.tools[RunShell.name].render(output.but(output=text))
+        return shell.render(output.but(output=text))
 
     def failure(self, output: ShellOutput) -> Unverified:
         reason = one_line(output.output)[-200:] or f"its exit status is {output.exit_status}."

@@ -50,7 +50,7 @@ async def initial_prompt(task: Task, check: VerifyCommand, shown: ShownFiles, *,
 async def first_check(check: VerifyCommand) -> str:
     output = await check.run_first()
     template = FAILS if output.exit_status else PASSES
-    return check.context.harness[template].format(command=check.command, result=check.render(output))
+    return check.context.harness[template].format(command=check.command, result=await check.render(output))
 
 
 def _listing(files: list[str], limit: int) -> list[str]:

@@ -13,6 +13,7 @@ from strut.workspace import Workspace, WorkspaceScan
 from strut.workspace.mentions import mentions_in
 
 FILE_SHOWN = Entry("agent.file_shown", "{name}:\n```\n{text}\n```")
+PICTURE = Entry("agent.picture_named", "{path} is a picture. Look at it with read_file.")
 MOST_FILES_OF_A_FOLDER = 100
 
 
@@ -28,25 +29,28 @@ class ShownFiles:
     hashes: dict[str, str] = field(default_factory=dict)
     """Of those that are shown whole."""
 
-    async def add(self, name: str, lines: tuple[int, int] | None = None) -> None:
-        arguments = {"path": name} | dict(zip(("start", "end"), lines or (), strict=False))
+    async def add(self, name: str, lines: tuple[int, int] | None, characters: int | None = None) -> None:
+        arguments: dict[str, object] = {"path": name}
+        arguments |= dict(zip(("start", "end"), lines or (), strict=False))
+        arguments |= {"characters": characters} if characters else {}
         read = ReadOutput.model_validate(await self.tools.call(ReadFile.name, arguments, self.context))
         title = name if read.is_whole else f"{name}, in part"
-        self.texts.append(self.context.harness[FILE_SHOWN].format(name=title, text=read.text))
+        template = PICTURE if read.image else FILE_SHOWN
+        self.texts.append(self.context.harness[template].format(name=title, path=name, text=read.text))
         self.paths.append(name)
         self.hashes |= {read.path: read.sha256} if read.is_whole else {}
 
     async def add_mentioned(self, text: str, folder: str, characters: int) -> None:
-        """As many as fit in about `characters`. The model can read the rest itself."""
+        """Up to `characters` of each, until there is twice that in all. The model can read the rest itself."""
         for mention in mentions_in(text, self.workspace.root, folder):
             try:
                 name = self.workspace.name(mention.path)
-                if sum(map(len, self.texts)) > characters:
+                if sum(map(len, self.texts)) > 2 * characters:
                     raise InputError("the files before it have filled the message.")
                 if (self.workspace.root / name).is_dir():
                     await self._add_folder(name)
                 else:
-                    await self.add(name, mention.lines)
+                    await self.add(name, mention.lines, characters)
             except (InputError, Refused) as error:
                 self.context.report(Notice(f"{mention.written} was not attached: {error}"))
 

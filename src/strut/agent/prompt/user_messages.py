@@ -25,6 +25,8 @@ class UserMessages:
     conversation: Conversation
     check: VerifyCommand
     notes: ProjectNotes
+    characters: int
+    """How much of a named file is attached."""
 
     async def add_task(self, hints: Iterable[str], opened: list[str]) -> None:
         # A child's task was written by a model, so an `@` in it is only text.
@@ -54,5 +56,5 @@ class UserMessages:
         )
         shown = ShownFiles(self.check.tools, self.notes.workspace, reading)
         if context.offered is None or ReadFile.name in context.offered:
-            await shown.add_mentioned(text, self.task.folder, 3 * self.notes.characters)
+            await shown.add_mentioned(text, self.task.folder, self.characters)
         return shown

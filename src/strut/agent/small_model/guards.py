@@ -1,4 +1,4 @@
-"""What an agent's model is given, and kept from doing. No other part of the agent asks whether the model is small."""
+"""What an agent's model is given, and kept from doing."""
 
 from dataclasses import dataclass
 

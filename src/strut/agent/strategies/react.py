@@ -29,8 +29,7 @@ async def react(task: Task, runtime: AgentRuntime, context: CallContext) -> None
             return
         text = context.harness[APPROVED]
         if task.verify:
-            text += (
-                f"\n\n{await first_check(VerifyCommand(task.verify, runtime.tools, runtime.workspace.root, context))}"
-            )
+            check = VerifyCommand(task.verify, runtime.tools, runtime.workspace.root, context, runtime.model)
+            text += f"\n\n{await first_check(check)}"
         Conversation(context).add_user(text, kind="plan_approved")
     await Agent(runtime, task, context).run()
