@@ -70,6 +70,7 @@ class Agent:
                 return last.content
             await (await self._user()).add_steering()
             require_progress(conversation, self._context)
+            self._tools.tell_of_ended_processes()
             conversation.add(conversation.with_unique_call_ids(await self._query()))
 
     @property

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 from strut.agent.conversation import Conversation
+from strut.agent.ended_processes import tell_of_ended_processes
 from strut.agent.escalate_and_open_tools import OpenTools, SteeringOutput
 from strut.agent.toolsets import Toolset
+from strut.base.config.harness import Harness
 from strut.base.data_model import Data
 from strut.base.errors import (
     BudgetExhausted,
@@ -32,7 +34,9 @@ from strut.tools.edit_files import EditOutput, EditTool, WriteFile
 from strut.tools.grep import Grep
 from strut.tools.long_output import shortened
 from strut.tools.read_files import ReadFile, ReadOutput, numbered
-from strut.tools.shell.run_shell import RunShell, ShellOutput
+from strut.tools.shell.check_process import CheckProcess
+from strut.tools.shell.output import ShellOutput
+from strut.tools.shell.run_shell import RunShell
 from strut.workspace import Workspace
 from strut.workspace.files import ABSENT
 
@@ -63,7 +67,8 @@ class ToolCaller:
         self._workspace = workspace
         self._context = context
         self._loaded: set[str] = set()
-        self._offered = {name: tool for name, tool in gateway.tools.items() if tool.offered and self._may_use(name)}
+        usable = (tool for tool in gateway.tools.values() if tool.offered or tool.offered_if_large)
+        self._offered = {tool.name: tool for tool in usable if self._may_use(tool.name)}
 
     async def specs(self, profile: ModelProfile) -> list[ToolSpec]:
         await self._load()
@@ -71,18 +76,26 @@ class ToolCaller:
         hidden = {tool for toolset in closed.values() for tool in toolset.tools}
         if not closed:
             hidden.add(OpenTools.name)
+        if profile.small:
+            hidden |= {name for name, tool in self._offered.items() if tool.offered_if_large and not tool.offered}
         harness = self._context.harness
         openable = [f"{name} ({toolset.describe(harness).splitlines()[0]})" for name, toolset in closed.items()]
         return [
             ToolSpec(
                 name=name,
-                description=" ".join([tool.describe(harness), *only_if(name == OpenTools.name, *openable)]),
+                description=" ".join(
+                    [*_description(tool, profile, harness), *only_if(name == OpenTools.name, *openable)]
+                ),
                 parameters=self._parameters(tool, profile),
                 blocks=dict(tool.code_arguments),
             )
             for name, tool in self._offered.items()
             if name not in hidden and check_policy(name, tool.contract, "", self._context.profile).action != "deny"
         ]
+
+    def tell_of_ended_processes(self) -> None:
+        if isinstance(shell := self._offered.get(RunShell.name), RunShell):
+            tell_of_ended_processes(self._conversation, shell.background, self._context)
 
     def edited_file(self, call: ToolCall) -> str | None:
         """The file that the call would edit, if any."""
@@ -139,7 +152,9 @@ class ToolCaller:
         return ({"sha256": digest} if digest else {}) | ({"careful": True} if repair_edits else {})
 
     def _may_use(self, name: str) -> bool:
-        return self._context.offered is None or name in self._context.offered
+        """Whoever may start a process may check on it."""
+        offered = self._context.offered
+        return offered is None or name in offered or (name == CheckProcess.name and RunShell.name in offered)
 
     @property
     def _opened(self) -> set[str]:
@@ -174,6 +189,11 @@ class ToolCaller:
             if not self._conversation.has_met_guard:
                 del schema["properties"]["unguarded"]
         return schema
+
+
+def _description(tool: Tool[Any, Any], profile: ModelProfile, harness: Harness) -> list[str]:
+    more = [harness[tool.more_if_large]] if tool.more_if_large and not profile.small else []
+    return [tool.describe(harness), *more]
 
 
 def _arguments_for(tool: Tool[Any, Any], profile: ModelProfile) -> tuple[str, ...]:

@@ -16,7 +16,8 @@ from strut.models.llm.gateway import ModelGateway
 from strut.tool_gateway import ToolGateway
 from strut.tool_gateway.policy import profile_named
 from strut.tools.long_output import shortened
-from strut.tools.shell.run_shell import RunShell, ShellOutput
+from strut.tools.shell.output import ShellOutput
+from strut.tools.shell.run_shell import RunShell
 
 NOW_PASSES = Entry("agent.check_passes_after_edit", "`{command}` now passes. If all of the task is done, answer.")
 NOW_FAILS = Entry("agent.check_fails_after_edit", "`{command}` now gives:\n{result}")

@@ -69,7 +69,7 @@ class NotApproved(Refused):
 
     def __init__(self, problem: str, advice: str = "") -> None:
         super().__init__(f"{problem} {advice}".rstrip())
-        self.problem = problem
+        self.problem, self.advice = problem, advice
 
 
 class StepFailure(StrutError):

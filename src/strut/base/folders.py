@@ -81,6 +81,10 @@ def user_copies() -> Path:
     return platformdirs.user_cache_path("strut") / "copies"
 
 
+def user_scratch() -> Path:
+    return platformdirs.user_cache_path("strut") / "scratch"
+
+
 def user_sockets() -> Path:
     return platformdirs.user_cache_path("strut") / "sockets"
 

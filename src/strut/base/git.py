@@ -9,6 +9,7 @@ import shutil
 import stat
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from strut.base.errors import StrutError
 from strut.base.safe_text import encodable, one_line
@@ -41,14 +42,27 @@ def git_program() -> str | None:
     return shutil.which("git", path=os.pathsep.join(folders))
 
 
+class GitFolders(NamedTuple):
+    own: Path
+    """With `HEAD` and the index."""
+    common: Path
+    """With the objects, refs and hooks. Only for a linked worktree is it another folder."""
+
+
+def git_folders(repository: Path) -> GitFolders | None:
+    """Where `.git` says that they are, with no link resolved."""
+    try:
+        own = _git_folder(repository)
+        named = (own / "commondir").is_file() and _named_in(own / "commondir")
+    except (OSError, ValueError):
+        return None
+    return GitFolders(own, named or own) if is_repository(repository) else None
+
+
 def is_repository(folder: Path) -> bool:
     """Whether it is the top of a working tree. An empty `.git` is not one, nor is a `.git` file that leads nowhere."""
-    store = folder / ".git"
     try:
-        if stat.S_ISREG(store.stat().st_mode):
-            with store.open("rb") as file:
-                store = folder / os.fsdecode(file.read(8192).removeprefix(b"gitdir: ").rstrip(b"\r\n"))
-        names = {entry.name for entry in store.iterdir()}
+        names = {entry.name for entry in _git_folder(folder).iterdir()}
     except PermissionError:
         return os.path.lexists(folder / ".git")
     except (OSError, ValueError):
@@ -56,27 +70,42 @@ def is_repository(folder: Path) -> bool:
     return names >= {"HEAD", "objects", "refs"} or names >= {"HEAD", "commondir"}
 
 
+def _git_folder(repository: Path) -> Path:
+    place = repository / ".git"
+    return _named_in(place) if stat.S_ISREG(place.stat().st_mode) else place
+
+
+def _named_in(file: Path) -> Path:
+    with file.open("rb") as opened:
+        name = os.fsdecode(opened.read(8192).removeprefix(b"gitdir: ").rstrip(b"\r\n"))
+    return Path(os.path.normpath(file.parent / name))
+
+
 def repository_of(path: Path) -> Path | None:
     """The top of the nearest working tree that holds this absolute path."""
     return next(filter(is_repository, (path, *path.parents)), None)
 
 
-def start_git(repository: Path, *arguments: str, index: Path | None = None) -> subprocess.Popen[bytes]:
-    """Start git at the top of a working tree, with pipes for all three streams. `index` stands in for its own."""
+def git_command(repository: Path) -> tuple[list[str], dict[str, str]]:
+    """The start of a command line, and the environment, for a git that runs no hook and fetches nothing."""
     if (program := git_program()) is None:
         raise GitError(repository, "git is not installed")
+    inherited = {name: value for name, value in os.environ.items() if name in _USERS_OWN or name[:4] != "GIT_"}
+    return [program, *_OPTIONS], inherited | _FIXED
+
+
+def start_git(repository: Path, *arguments: str, index: Path | None = None) -> subprocess.Popen[bytes]:
+    """Start git at the top of a working tree, with pipes for all three streams. `index` stands in for its own."""
+    command, environment = git_command(repository)
     # When it is told both places, git looks for no other repository, and does not mind who owns this one.
     places = ("-C", str(repository), "--git-dir=.git", "--work-tree=.")
-    inherited = {name: value for name, value in os.environ.items() if name in _USERS_OWN or name[:4] != "GIT_"}
     if index:
-        inherited["GIT_INDEX_FILE"] = str(index)
+        environment["GIT_INDEX_FILE"] = str(index)
     pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(
-            [program, *_OPTIONS, *places, *arguments], stdin=pipe, stdout=pipe, stderr=pipe, env=inherited | _FIXED
-        )
+        return subprocess.Popen([*command, *places, *arguments], stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
     except OSError as error:
-        raise GitError(repository, f"{program} did not start ({error.strerror})") from error
+        raise GitError(repository, f"{command[0]} did not start ({error.strerror})") from error
 
 
 def run_git(repository: Path, *arguments: str, allowed: tuple[int, ...] = (0,), index: Path | None = None) -> bytes:

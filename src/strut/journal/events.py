@@ -109,6 +109,8 @@ class MessageAdded(Data):
     """A command failed on something too large to undo, so the model is offered `unguarded` from now on."""
     notes: list[str] = []
     """The files of notes for agents, such as a folder's `AGENTS.md`, that this message shows."""
+    ended_processes: list[int] = []
+    """The background processes that this message tells the model are gone."""
     kind: MessageKind | None = None
 
 

@@ -8,30 +8,109 @@ import os
 import shutil
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from strut.base.errors import Refused
 from strut.base.safe_text import one_line
-from strut.sandbox.job import ENVIRONMENT, HOME, KillReason, SandboxBackend
+from strut.sandbox.job import ENVIRONMENT, HOME, Backend, Job, KillReason, ResourceLimits, SandboxBackend
 from strut.sandbox.toolchains import toolchains
 
 WATCH_SECONDS = 0.025
+BACKGROUND_WATCH_SECONDS = 0.1
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/var/lib/gems")
 ETC_FILES = "alternatives ld.so.* localtime ssl/certs ssl/openssl.cnf pki/ca-trust java* python3* mime.types".split()
 ETC_NETWORK_FILES = ("resolv.conf", "nsswitch.conf")
 ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+KERNEL_SETTINGS = Path("/proc/sys")
+ALLOW_IN_APPARMOR = (
+    "AppArmor keeps it from making namespaces. Allow that with `echo 'abi <abi/4.0>, profile bwrap {program} "
+    "flags=(unconfined) {{ userns, }}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`"
+)
+NAMESPACES_OFF = "User namespaces are turned off. Turn them on with `sudo sysctl {setting}`, and in /etc/sysctl.d"
+IN_A_CONTAINER = "If Strut itself is in a container, that must allow user namespaces and a new /proc"
 
 
 async def problem() -> str | None:
-    if missing := next((name for name in ("bwrap", "prlimit", "taskset") if not shutil.which(name)), None):
-        return f"{missing} is not installed"
+    """Try what each command needs, `/proc` and `/dev` included."""
+    if not (program := shutil.which("bwrap")):
+        return "bwrap is not installed"
+    if missing := next((name for name in ("prlimit", "taskset") if not shutil.which(name)), None):
+        return f"{missing} is not installed. It is a part of util-linux"
+    arguments = (*ISOLATION, "--hostname", "sandbox", *_system_mounts(), "--proc", "/proc", "--dev", "/dev")
     process = await asyncio.create_subprocess_exec(
-        "bwrap", *ISOLATION, *_system_mounts(), "true", stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
+        program, *arguments, str(shutil.which("prlimit")), "--core=0", "true", stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
     )
-    output, _ = await process.communicate()
-    return f"bwrap is not working ({one_line(output.decode(errors='replace'))[:120]})" if process.returncode else None
+    output = one_line((await process.communicate())[0].decode(errors="replace"))
+    return f"bwrap can't make a sandbox ({output[:120]}). {_remedy(program)}" if process.returncode else None
+
+
+def _remedy(program: str) -> str:
+    remedies = {
+        ("kernel/apparmor_restrict_unprivileged_userns", "1"): ALLOW_IN_APPARMOR.format(
+            program=os.path.realpath(program)
+        ),
+        ("kernel/unprivileged_userns_clone", "0"): NAMESPACES_OFF.format(setting="kernel.unprivileged_userns_clone=1"),
+        ("user/max_user_namespaces", "0"): NAMESPACES_OFF.format(setting="user.max_user_namespaces=15000"),
+    }
+    for (setting, value), remedy in remedies.items():
+        with suppress(OSError):
+            if (KERNEL_SETTINGS / setting).read_text().strip() == value:
+                return remedy
+    return IN_A_CONTAINER
+
+
+class Bubblewrap(Backend):
+    name = "bwrap"
+
+    def sandbox(self, job: Job, limits: ResourceLimits, name: str, scratch: Path) -> SandboxBackend:
+        return BubblewrapSandbox(job, limits, name, scratch)
+
+    @asynccontextmanager
+    async def shared_network(self, run: str, name: str) -> AsyncIterator[str]:
+        """Gives nsenter's options. Strut's open files alone keep the namespaces, so no process is left to clean up."""
+        if not (nsenter := shutil.which("nsenter")):
+            raise Refused("Background processes need nsenter, which is a part of util-linux.")
+        arguments = ("--unshare-user-try", "--unshare-net", "--die-with-parent", *_system_mounts())
+        maker = await asyncio.create_subprocess_exec(
+            "bwrap", *arguments, "sh", "-c", "echo $$; read end", stdin=PIPE, stdout=PIPE, stderr=STDOUT
+        )
+        with ExitStack() as files:
+            try:
+                assert maker.stdout
+                options = _hold_namespaces((await maker.stdout.readline()).decode(errors="replace").strip(), files)
+            finally:
+                await maker.communicate(b"\n")
+            test = await asyncio.create_subprocess_exec(
+                nsenter,
+                *options,
+                "bwrap",
+                *ISOLATION,
+                "--share-net",
+                *_system_mounts(),
+                "true",
+                stdin=DEVNULL,
+                stderr=PIPE,
+            )
+            errors = one_line((await test.communicate())[1].decode(errors="replace"))
+            if test.returncode:
+                raise Refused(f"Commands can't share a network here ({errors[:120]}). Use Docker or Podman for that.")
+            yield " ".join(options)
+
+
+def _hold_namespaces(pid: str, files: ExitStack) -> list[str]:
+    options = {}
+    for kind in ("user", "net"):
+        with suppress(OSError):
+            held = files.enter_context(Path(f"/proc/{pid}/ns/{kind}").open("rb"))  # noqa: SIM115
+            if not os.path.samestat(os.fstat(held.fileno()), Path(f"/proc/self/ns/{kind}").stat()):
+                options[kind] = f"--{kind}=/proc/{os.getpid()}/fd/{held.fileno()}"
+    # A command joins with `--share-net`, which would otherwise give it the network of this machine.
+    if "net" not in options:
+        raise Refused(f"bwrap can't make a network for background processes ({one_line(pid)[:120]}).")
+    return ["--preserve-credentials", *options.values()]
 
 
 @dataclass
@@ -48,7 +127,9 @@ class BubblewrapSandbox(SandboxBackend):
         # These are above the polled limits, so that a command is killed with a stated reason instead of just failing.
         limits = (f"--data={2 * self.limits.memory_mb * 2**20}", f"--nproc={2 * self.limits.pids}", "--core=0")
         arguments = await asyncio.to_thread(lambda: list(self._arguments()))
+        joining = [str(shutil.which("nsenter")), *self.job.shared_network.split()] if self.job.shared_network else []
         return await asyncio.create_subprocess_exec(
+            *joining,
             *(str(shutil.which("taskset")), "--cpu-list", cores, str(shutil.which("bwrap")), *arguments),
             *("--", str(shutil.which("prlimit")), *limits, "--", *self.job.command),
             stdin=PIPE if self.job.is_server else DEVNULL,
@@ -59,8 +140,9 @@ class BubblewrapSandbox(SandboxBackend):
         )
 
     async def watch(self, process: Process) -> KillReason:
+        pause = BACKGROUND_WATCH_SECONDS if self.job.is_background else WATCH_SECONDS
         while True:
-            await asyncio.sleep(1 if self.job.is_server else WATCH_SECONDS)
+            await asyncio.sleep(1 if self.job.is_server else pause)
             tasks = megabytes = seconds = 0.0
             for pid in _process_tree(process.pid):
                 with suppress(OSError, IndexError):
@@ -85,7 +167,8 @@ class BubblewrapSandbox(SandboxBackend):
 
     def _arguments(self) -> Iterator[str]:
         job, tools = self.job, toolchains(self.job.folder, self.job.programs)
-        yield from (*ISOLATION, *(["--share-net"] if job.network else []), "--hostname", "sandbox", *_system_mounts())
+        network = ["--share-net"] if job.network or job.shared_network else []
+        yield from (*ISOLATION, *network, "--hostname", "sandbox", *_system_mounts())
         yield from ("--proc", "/proc", "--dev", "/dev")
         for target in (HOME, "/dev/shm"):
             folder = self.scratch / Path(target).name

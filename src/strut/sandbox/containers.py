@@ -3,61 +3,114 @@
 import asyncio
 import csv
 import io
-import os
-import shutil
 import time
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from strut.base.errors import Refused
 from strut.base.safe_text import one_line
-from strut.sandbox.job import ENVIRONMENT, HOME, KillReason, Mount, SandboxBackend
+from strut.base.scratch import scratch_folder
+from strut.sandbox.engines import ENGINE_SECONDS, Engine, ask
+from strut.sandbox.job import ENVIRONMENT, HOME, Backend, Job, KillReason, Mount, ResourceLimits, SandboxBackend
 
-ENGINE_SECONDS = 20
 # The engine keeps a container going when its client dies. This outlives Strut, sees the pipe close, and removes it,
 # more than once in case it was still being made.
 GUARD = 'read done || for pause in 0 1 3; do sleep "$pause"; "$0" rm --force "$1"; done'
+CONFINED = (
+    "--rm",
+    "--pull=never",
+    "--log-driver=none",
+    "--cap-drop=ALL",
+    "--security-opt=no-new-privileges",
+    "--read-only",
+)
+NOT_SHARED = (
+    "{engine} can't read and write {folder}. If it runs in a virtual machine, share that folder with it: "
+    "`colima start --mount ~:w --mount {folder}:w`, `podman machine init --volume`, or File sharing in Docker Desktop"
+)
 
 
-async def ask(engine: str, *arguments: str) -> tuple[int, str]:
-    process = await asyncio.create_subprocess_exec(engine, *arguments, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
-    try:
-        output, _ = await asyncio.wait_for(process.communicate(), ENGINE_SECONDS)
-    except TimeoutError:
-        process.kill()
-        return 1, "it does not answer"
-    return process.returncode or 0, output.decode(errors="replace").strip()
+@dataclass(frozen=True)
+class Containers(Backend):
+    engine: Engine
+    image: str
 
+    @property
+    def name(self) -> str:
+        return self.engine.program
 
-async def problem(engine: str, image: str) -> str | None:
-    if not shutil.which(engine):
-        return f"{engine} is not installed"
-    status, output = await ask(engine, "image", "inspect", "--format", "{{.Id}}", "--", image)
-    if not status:
+    def sandbox(self, job: Job, limits: ResourceLimits, name: str, scratch: Path) -> SandboxBackend:
+        return ContainerSandbox(job, limits, name, scratch, self.image, self.engine.unenforced, engine=self.engine)
+
+    async def problem(self, workspace: Path, limits: ResourceLimits) -> str | None:
+        """Run a container as a command's is run. An engine in a virtual machine may mount a folder that is not ours."""
+        with scratch_folder() as scratch:
+            script = 'echo > written; for name in "$1"/* "$1"/.[!.]*; do test -e "$name" && echo > seen; done; true'
+            mounts = [Mount(workspace, workspace), Mount(scratch, scratch, writable=True)]
+            job = Job(["sh", "-c", script, "probe", str(workspace)], scratch, mounts, ENGINE_SECONDS)
+            probe = ContainerSandbox(job, limits, f"strut-{scratch.name}", scratch, self.image, engine=self.engine)
+            status, output = await ask(self.name, *probe.arguments())
+            is_written, is_seen = ((scratch / name).exists() for name in ("written", "seen"))
+        if status and "executable file" in output:
+            # An image needs no shell to run a program that is named with its arguments.
+            return None
+        if status and str(workspace) not in output and str(scratch) not in output:
+            return f"{self.name} can't run a container ({one_line(output)[-300:]})"
+        if not is_written and (not status or str(scratch) in output):
+            return NOT_SHARED.format(engine=self.name, folder=scratch.parent.parent)
+        if not is_seen and (status or any(workspace.glob("[!.]*"))):  # noqa: ASYNC240
+            return NOT_SHARED.format(engine=self.name, folder=workspace)
         return None
-    lacks_image = "no such image" in output.lower() or "not known" in output
-    return f"{engine} has no image {image}" if lacks_image else f"{engine} is not working ({one_line(output)[:120]})"
 
-
-async def remove_all(engine: str, run: str) -> None:
-    if shutil.which(engine):
-        status, output = await ask(engine, "ps", "--all", "--quiet", "--filter", f"label=strut={run}")
-        if not status and output:
-            await ask(engine, "rm", "--force", *output.split())
+    @asynccontextmanager
+    async def shared_network(self, run: str, name: str) -> AsyncIterator[str]:
+        """A container that only waits for its input to close, as that does when Strut ends or is killed."""
+        process = await asyncio.create_subprocess_exec(
+            *(self.name, "run", *CONFINED, "--interactive", "--network=none", f"--name={name}", f"--label=strut={run}"),
+            *(
+                *self.engine.user_options(),
+                "--no-healthcheck",
+                "--entrypoint=sh",
+                "--",
+                self.image,
+                "-c",
+                "echo; read end",
+            ),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            start_new_session=True,
+        )
+        assert process.stdin
+        assert process.stdout
+        try:
+            if not await process.stdout.readline():
+                errors = one_line((await process.communicate())[1].decode(errors="replace"))
+                raise Refused(f"{self.name} can't make a network for background processes: {errors[-300:]}")
+            yield name
+        finally:
+            process.stdin.close()
+            await ask(self.name, "rm", "--force", name)
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
 
 
 @dataclass
 class ContainerSandbox(SandboxBackend):
-    engine: str = "docker"
+    engine: Engine = field(kw_only=True)
 
     async def start(self) -> Process:
         self._since = int(time.time()) - 1
-        guard = ("/bin/sh", "-c", GUARD, self.engine, self.name)
+        guard = ("/bin/sh", "-c", GUARD, self.engine.program, self.name)
         self._guard = await asyncio.create_subprocess_exec(
             *guard, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
         )
         return await asyncio.create_subprocess_exec(
-            self.engine, *self._arguments(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
+            self.engine.program, *self.arguments(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
         )
 
     async def watch(self, process: Process) -> KillReason:
@@ -65,11 +118,14 @@ class ContainerSandbox(SandboxBackend):
 
     async def stop(self, process: Process, *, at_once: bool) -> None:
         if not at_once:
-            await ask(self.engine, "kill", "--signal", "TERM", self.name)
+            await ask(self.engine.program, "kill", "--signal", "TERM", self.name)
             return
         with suppress(ProcessLookupError):
             process.kill()
-        await ask(self.engine, "rm", "--force", self.name)
+        # Podman's `rm --force` first waits ten seconds for the container to stop by itself.
+        if self.engine.is_podman:
+            await ask(self.engine.program, "kill", self.name)
+        await ask(self.engine.program, "rm", "--force", self.name)
 
     async def finish(self, process: Process) -> KillReason | None:
         """If the engine's client was killed, the guard process removes the container."""
@@ -80,28 +136,26 @@ class ContainerSandbox(SandboxBackend):
         if was_killed:
             return None
         await self._guard.wait()
-        if process.returncode != 137:
+        if process.returncode != 137 or self.engine.is_podman:
             return None
         window = ("--since", str(self._since), "--until", f"{time.time():.3f}")
         _, events = await ask(
-            self.engine, "events", *window, "--filter", f"container={self.name}", "--filter", "event=oom"
+            self.engine.program, "events", *window, "--filter", f"container={self.name}", "--filter", "event=oom"
         )
         return "memory" if self.name in events else None
 
-    def _arguments(self) -> list[str]:
-        job, memory = self.job, f"{self.limits.memory_mb}m"
+    def arguments(self) -> list[str]:
+        job = self.job
         # A client's configuration would hand the user's proxies, and their passwords, to the container.
         kinds = ("http", "https", "ftp", "all", "no")
         proxies = {name: "" for kind in kinds for name in (f"{kind}_proxy", f"{kind.upper()}_PROXY")}
+        network = f"container:{job.shared_network}" if job.shared_network else "none"
         return [
-            *("run", "--rm", "--pull=never", "--log-driver=none", f"--name={self.name}", f"--label=strut={job.run}"),
-            *([] if job.network else ["--network=none"]),
-            *(f"--memory={memory}", f"--memory-swap={memory}"),
-            *(f"--cpus={self.limits.cpus}", f"--pids-limit={self.limits.pids}"),
-            *("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", f"--tmpfs={HOME}:rw,exec,mode=1777"),
-            f"--user={os.getuid()}:{os.getgid()}",
-            *(["--userns=keep-id"] if self.engine == "podman" and os.getuid() else []),
-            *(f"--env={name}={value}" for name, value in (ENVIRONMENT | proxies).items()),
+            *("run", *CONFINED, f"--name={self.name}", f"--label=strut={job.run}", f"--tmpfs={HOME}:rw,exec,mode=1777"),
+            *([] if job.network else [f"--network={network}"]),
+            *self.engine.limit_options(self.limits),
+            *self.engine.user_options(beside=job.shared_network),
+            *(f"--env={name}={value}" for name, value in {**ENVIRONMENT, **proxies, **job.variables}.items()),
             *(f"--mount={_mount_option(mount)}" for mount in job.mounts),
             *(f"--workdir={job.folder}", f"--entrypoint={job.command[0]}", "--", str(self.image), *job.command[1:]),
         ]

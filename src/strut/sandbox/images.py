@@ -17,7 +17,7 @@ from strut.base.errors import NotApproved, Refused, StrutError
 from strut.base.nesting_limits import load_toml
 from strut.base.progress import Approval, Approve, Notice, Report
 from strut.base.safe_text import one_line
-from strut.sandbox import containers
+from strut.sandbox import engines
 
 BARE = "FROM debian:stable-slim\n"
 PYTHON = "FROM python:3.12\nCOPY . /deps/\nWORKDIR /deps\nENV PYTHONPATH=src\nRUN {install}\n"
@@ -71,7 +71,7 @@ async def ensure(
 ) -> str:
     """Return the image's tag, after building it if no image exists for the same recipe."""
     engine = await running_engine(setting)
-    if await containers.problem(engine, tag(root)):
+    if await engines.image_problem(engine, tag(root)):
         approval = Approval("Build this image, with network access?", recipe(root).dockerfile)
         if not await in_thread(lambda report: approve(approval), report):
             raise NotApproved("Building an image uses the network, which needs your approval. Pass --yes.")
@@ -81,7 +81,7 @@ async def ensure(
 
 async def running_engine(setting: str) -> str:
     for engine in [setting] if setting in {"docker", "podman"} else ["docker", "podman"]:
-        if shutil.which(engine) and not (await containers.ask(engine, "info"))[0]:
+        if shutil.which(engine) and not (await engines.ask(engine, "info"))[0]:
             return engine
     raise Refused(
         "Building an image needs Docker or Podman, and neither is running. On Linux, bubblewrap needs no image."

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -53,6 +54,10 @@ class Job:
     """A home folder that is kept afterwards, for caches."""
     is_server: bool = False
     """It keeps running, and communicates through its standard streams."""
+    is_background: bool = False
+    """It has no timeout, and is not killed for its output."""
+    shared_network: str = ""
+    """From `Sandbox.shared_network`. Without it or `network`, it has a loopback of its own."""
 
 
 class Execution(Data):
@@ -108,3 +113,18 @@ class SandboxBackend(ABC):
     @abstractmethod
     async def finish(self, process: Process) -> KillReason | None:
         """Clean up, and return the reason if the kernel killed the command."""
+
+
+class Backend(ABC):
+    """A way to make sandboxes that works on this machine."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @abstractmethod
+    def sandbox(self, job: Job, limits: ResourceLimits, name: str, scratch: Path) -> SandboxBackend: ...
+
+    @abstractmethod
+    def shared_network(self, run: str, name: str) -> AbstractAsyncContextManager[str]:
+        """A network with nothing but loopback, which never outlives Strut."""

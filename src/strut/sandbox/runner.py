@@ -3,13 +3,10 @@
 import asyncio
 import os
 import secrets
-import time
 from asyncio.subprocess import Process
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict, replace
-from datetime import UTC, datetime
-from functools import partial
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,15 +14,15 @@ from strut.base.config.settings import Settings
 from strut.base.errors import InputError, Refused
 from strut.base.folders import STATE
 from strut.base.secrets.masking import masker_for
-from strut.sandbox import bubblewrap, containers, images
-from strut.sandbox.job import Execution, Job, KillReason, ResourceLimits, SandboxBackend
+from strut.sandbox import bubblewrap, engines, images
+from strut.sandbox.containers import Containers
+from strut.sandbox.job import Backend, Execution, Job, ResourceLimits
+from strut.sandbox.running_job import RunningJob
 
-MOST_OUTPUT = 2 * 2**20
-GRACE_SECONDS = 1
 BACKENDS = ("docker", "podman", "bwrap")
 LEDGER = "shell-executions.jsonl"
-
-BackendFactory = Callable[[Job, ResourceLimits, str, Path], SandboxBackend]
+INSTALL = "Install bubblewrap (Linux), or start Docker or Podman and run `strut sandbox build`."
+BUILD = "To use Docker or Podman, start it and run `strut sandbox build`."
 
 
 class Sandbox:
@@ -34,61 +31,50 @@ class Sandbox:
         self._settings = settings
         cpus = min(settings.sandbox_cpus, os.cpu_count() or 1)
         self._limits = ResourceLimits(settings.sandbox_memory_mb, cpus, settings.sandbox_pids)
-        self._chosen: tuple[str, BackendFactory] | None = None
+        self._chosen: Backend | None = None
 
-    async def backend(self) -> tuple[str, BackendFactory]:
+    async def backend(self) -> Backend:
         """The first backend that works here. Raises `Refused` if none does: nothing runs outside a sandbox."""
         if (wanted := self._settings.sandbox) not in {"auto", *BACKENDS}:
             raise InputError(f"There is no sandbox {wanted!r}. Set STRUT_SANDBOX to auto, docker, podman or bwrap.")
         if self._chosen:
             return self._chosen
-        image, problems = self._settings.sandbox_image or images.tag(self._workspace), []
+        image, problems = self._settings.sandbox_image or images.tag(self._workspace), {}
         for name in BACKENDS if wanted == "auto" else [wanted]:
-            if problem := await (bubblewrap.problem() if name == "bwrap" else containers.problem(name, image)):
-                problems.append(problem)
-                continue
-            container = partial(containers.ContainerSandbox, engine=name, image=image)
-            self._chosen = name, bubblewrap.BubblewrapSandbox if name == "bwrap" else container
-            return self._chosen
-        raise Refused(
-            f"There is no sandbox to run commands in: {'; '.join(problems)}. "
-            "Install bubblewrap (Linux), or start Docker or Podman and run `strut sandbox build`."
-        )
+            try:
+                self._chosen = await self._working(name, image)
+            except Refused as problem:
+                problems[name] = str(problem)
+            else:
+                return self._chosen
+        # A program that is there and can't work has said what to do.
+        advice = [INSTALL] if "bwrap is not installed" in problems.values() else []
+        if not advice and any("has no image" in text or "is not working" in text for text in problems.values()):
+            advice = [BUILD]
+        raise Refused(" ".join([f"There is no sandbox to run commands in: {'; '.join(problems.values())}.", *advice]))
 
     async def run(self, job: Job, call: str) -> tuple[Execution, str]:
-        """Return the execution record and the output. A cancelled command is stopped and recorded too."""
-        backend, make_sandbox = await self.backend()
-        at, started, output = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic(), bytearray()
+        """Return the execution record and the output."""
+        async with self.started(job, call) as running:
+            await running.wait()
+        return running.execution, running.output.decode(errors="replace")
+
+    @asynccontextmanager
+    async def started(self, job: Job, call: str) -> AsyncIterator[RunningJob]:
+        """When the block ends, also if it is cancelled, the command is stopped and recorded."""
+        backend = await self.backend()
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
-            sandbox = make_sandbox(job, self._limits, f"strut-{secrets.token_hex(6)}", Path(scratch))
-            process, killed = await sandbox.start(), None
+            sandbox = backend.sandbox(job, self._limits, _new_name(), Path(scratch))
+            running = RunningJob(sandbox, await sandbox.start(), backend.name, call)
             try:
-                killed = await _supervise(sandbox, process, output)
+                yield running
             finally:
-                await _terminate(sandbox, process)
-                by_kernel = await sandbox.finish(process)
-                status = await process.wait()
-                execution = Execution(
-                    run=job.run,
-                    call=call,
-                    at=at,
-                    backend=backend,
-                    container=sandbox.name,
-                    image=sandbox.image,
-                    command=masker_for(self._workspace).data(list(job.command)),
-                    network="on" if job.network else "none",
-                    limits=asdict(self._limits) | {"seconds": job.timeout, "output_bytes": MOST_OUTPUT},
-                    unenforced=sandbox.unenforced,
-                    seconds=round(time.monotonic() - started, 3),
-                    cpu_seconds=sandbox.cpu_seconds,
-                    peak_memory_mb=sandbox.peak_memory_mb,
-                    peak_pids=sandbox.peak_pids,
-                    output_bytes=len(output),
-                    exit_status=128 - status if status < 0 else status or (137 if killed else 0),
-                    killed=killed or by_kernel,
-                )
-                self._record(execution)
-        return execution, output.decode(errors="replace")
+                await running.end()
+                self._record(running.execution)
+
+    async def shared_network(self, run: str) -> AbstractAsyncContextManager[str]:
+        """A network with nothing but loopback. A job joins it with the value that the context manager gives."""
+        return (await self.backend()).shared_network(run, _new_name())
 
     @asynccontextmanager
     async def serve(self, job: Job) -> AsyncIterator[Process]:
@@ -109,53 +95,27 @@ class Sandbox:
         """Remove a run's containers, which can outlive even their guard process. Nothing outlives bubblewrap."""
         for engine in ("docker", "podman"):
             if self._settings.sandbox in {"auto", engine}:
-                await containers.remove_all(engine, run)
+                await engines.remove_all(engine, run)
+
+    async def _working(self, name: str, image: str) -> Backend:
+        if problem := await (bubblewrap.problem() if name == "bwrap" else engines.image_problem(name, image)):
+            raise Refused(problem)
+        if name == "bwrap":
+            return bubblewrap.Bubblewrap()
+        containers = Containers(await engines.Engine.find(name), image)
+        if problem := await containers.problem(self._workspace, self._limits):
+            raise Refused(problem)
+        return containers
 
     def _record(self, execution: Execution) -> None:
+        masked = execution.but(command=masker_for(self._workspace).data(execution.command))
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW
         ledger = os.open(self._workspace / STATE / LEDGER, flags, 0o600)
         try:
-            os.write(ledger, f"{execution.model_dump_json()}\n".encode())
+            os.write(ledger, f"{masked.model_dump_json()}\n".encode())
         finally:
             os.close(ledger)
 
 
-async def _supervise(sandbox: SandboxBackend, process: Process, output: bytearray) -> KillReason | None:
-    """Collect output until the command exits or exceeds a limit."""
-    tasks = [asyncio.ensure_future(work) for work in (_collect(process, output), sandbox.watch(process))]
-    try:
-        done, _ = await asyncio.wait(tasks, timeout=sandbox.job.timeout, return_when=asyncio.FIRST_COMPLETED)
-        return done.pop().result() if done else "timeout"
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-
-async def _collect(process: Process, output: bytearray) -> KillReason | None:
-    assert process.stdout
-    while piece := await process.stdout.read(2**16):
-        is_over = len(output) + len(piece) > MOST_OUTPUT
-        output += piece[: MOST_OUTPUT - len(output)]
-        if is_over:
-            return "output"
-    await process.wait()
-    return None
-
-
-async def _terminate(sandbox: SandboxBackend, process: Process) -> None:
-    """Ask the command to stop, then kill it. Further output is discarded, since a full pipe would block it."""
-
-    async def drain() -> None:
-        while process.stdout and await process.stdout.read(2**16):
-            pass
-        await process.wait()
-
-    if process.returncode is not None:
-        return await drain()
-    draining = asyncio.ensure_future(drain())
-    await sandbox.stop(process, at_once=False)
-    with suppress(TimeoutError):
-        return await asyncio.wait_for(asyncio.shield(draining), GRACE_SECONDS)
-    await sandbox.stop(process, at_once=True)
-    return await draining
+def _new_name() -> str:
+    return f"strut-{secrets.token_hex(6)}"

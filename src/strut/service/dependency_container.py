@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from strut.service.run_history import RunHistory
     from strut.service.run_manager import RunManager
     from strut.service.run_toolset import WorkspaceServices
+    from strut.tools.shell.run_shell import RunShell
     from strut.workers import Workers
     from strut.workspace import History, Workspace
 
@@ -137,6 +138,12 @@ class Container:
         from strut.sandbox import Sandbox
 
         return Sandbox(self.workspace, self.settings)
+
+    @_Part
+    def shell(self) -> RunShell:
+        from strut.tools.shell.run_shell import RunShell
+
+        return RunShell(self.undo_history, self.sandbox, self.settings.rules)
 
     @_Part
     def knowledge(self) -> KnowledgeBase:

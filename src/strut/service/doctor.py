@@ -118,7 +118,7 @@ class Doctor:
 
     async def _sandbox(self) -> str:
         try:
-            name, _ = await Sandbox(self._workspace, self._settings).backend()
+            name = (await Sandbox(self._workspace, self._settings).backend()).name
         except Refused as refusal:
             raise HealthWarning(str(refusal)) from None
         return f"Commands run in {name}."

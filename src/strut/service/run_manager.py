@@ -27,7 +27,7 @@ from strut.service.run_driver import drive
 from strut.service.run_history import approve_undoing
 from strut.tool_gateway import Capability, Tool, ToolGateway
 from strut.tool_gateway.policy import profile_named, simplify_profile
-from strut.tools.shell.run_shell import RunShell
+from strut.tools.shell.output import git_actions
 from strut.tools.undo import Undo
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class RunManager:
         self._journal = container.journal
         self._history = container.run_history
         self._settings = container.settings
-        self._shell = RunShell(container.undo_history, container.sandbox)
+        self._shell = container.shell
         self._may_act = False
 
     async def answer(self, command: str, fields: Fields, caller: Caller) -> Answer:
@@ -142,6 +142,10 @@ class RunManager:
             for run in undone_runs(request):
                 locks.enter_context(self._journal.lock(run))
             await caller.check(partial(approve_undoing, self._container.undo_history, request))
+            if actions := [
+                action for run in sorted(undone_runs(request)) for action in git_actions(self._journal.state(run))
+            ]:
+                caller.watch(Notice(f"Undo leaves git alone, so these changes stay: {'; '.join(actions)}."))
             approved = Caller(caller.watch, auto_approve(caller.approve))
             return Undone.of(await self._start(UNDO, request, NO_MODEL, self._undo_work, approved))
 
@@ -181,7 +185,10 @@ class RunManager:
     async def _drive(self, run: Run, work: Work, caller: Caller) -> RunState:
         reuse_replies, read = run.state.start.request.get("reuse_replies", True), self._container.harness.read
         context = CallContext.of(run, reuse_replies=reuse_replies, approve=caller.approve, read=read)
-        await drive(_steered(work, context, caller), context)
+        try:
+            await drive(_steered(work, context, caller), context)
+        finally:
+            await self._shell.background.end(run.state.run)
         return run.state
 
     async def _exec_work(self, context: CallContext) -> None:
@@ -226,7 +233,8 @@ class RunManager:
                 pass
 
     async def _stop_leftover_commands(self, state: RunState) -> None:
-        if any(step.tool == "run_shell" and step.output is None for step in state.steps.values()):
+        outputs = (step.output for step in state.steps.values() if step.tool == "run_shell")
+        if any(output is None or output.get("is_running") for output in outputs):
             await self._container.sandbox.stop_survivors(state.run)
 
 

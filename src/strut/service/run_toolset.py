@@ -57,7 +57,7 @@ class WorkspaceServices:
         self.models = ModelPool(settings, partial(load_embedder, on_this_machine(settings), root), knowledge.workers)
         self.docs = Docs(root)
         self.agents = AgentRegistry(root)
-        self.built_in = workspace_tools(container.code, container.undo_history, container.sandbox, self.docs)
+        self.built_in = workspace_tools(container.code, container.undo_history, container.shell, self.docs)
         self.servers = Servers(settings.mcp, root)
         self.plugins = PluginLoader(root, container.state, settings, self.built_in)
         self.domains = DOMAINS | {

@@ -97,7 +97,9 @@ class Tool(ABC, Generic[In, Out]):
     offered: tuple[str, ...] = ()
     """The arguments that a model is shown."""
     offered_if_large: tuple[str, ...] = ()
-    """Further arguments that only a large model is shown."""
+    """Further arguments that only a large model is shown. A tool that has only these is for a large model alone."""
+    more_if_large: Entry[str] | None = None
+    """The rest of the description, for a large model."""
     long_field: str = ""
     """The field of the output, `output` or `text`, of which a model gets only the ends if it is long."""
     required_arguments: tuple[str, ...] = ()

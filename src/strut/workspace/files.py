@@ -12,6 +12,7 @@ from strut.base.secrets.private_keys import is_private_key
 from strut.workspace.changes import compare_and_swap
 from strut.workspace.changes.versions import NOTHING, Version
 from strut.workspace.editable_text import EditableText
+from strut.workspace.git_programs import RUN_BY_GIT, makes_a_repository
 from strut.workspace.path_rules import readable, writable
 
 LARGEST_FILE = 20_000_000
@@ -98,6 +99,8 @@ class Workspace:
     def apply(self, change: Change) -> None:
         """Write the change atomically. The file keeps its mode."""
         path = writable(self.root, change.name)
+        if makes_a_repository(change.name, change.after or b""):
+            raise Refused(f"{change.name} would make its folder a repository, and {RUN_BY_GIT}.")
         self.require_unchanged(change)
         path.parent.mkdir(parents=True, exist_ok=True)
         old = NOTHING if change.before is None else Version.of(path.lstat().st_mode, change.before)

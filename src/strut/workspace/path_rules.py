@@ -7,6 +7,7 @@ from pathlib import Path
 from strut.base.errors import InputError, Refused
 from strut.base.folders import STATE, strut_files
 from strut.base.secrets import is_secret
+from strut.workspace.git_programs import RUN_BY_GIT, GitPrograms
 
 HOST_CONTROL_FOLDERS = frozenset({".git", ".hg", ".svn", STATE})
 """Programs outside the sandbox run the hooks and settings in these, so no run may change them."""
@@ -51,6 +52,8 @@ def writable(root: Path, name: str) -> Path:
     forbidden = {file.casefold() for file in strut_files(root)}
     if any(part.relative_to(root).as_posix().casefold() in forbidden for part in _parts_below(root, path)):
         raise Refused(f"{name} is one of Strut's own files, which no run may change.")
+    if GitPrograms(root).covers(path.relative_to(root).as_posix()):
+        raise Refused(f"{name} is read-only: {RUN_BY_GIT}.")
     return path
 
 

@@ -100,7 +100,8 @@ class Launcher:
         try:
             yield process
         finally:
-            with suppress(ProcessLookupError):
+            # macOS answers with EPERM for a group that has already ended.
+            with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             await process.communicate()
 

@@ -87,7 +87,7 @@ class GetStatus(Request[WorkspaceStatus]):
         profile = simplify_profile(container.settings.profile)
         models, sandbox = await ListModels().submit(container, caller), None
         with suppress(Refused):
-            sandbox, _ = await container.sandbox.backend()
+            sandbox = (await container.sandbox.backend()).name
         reader = container.for_reading()
         unfinished = reader.runs.latest_unfinished()
         runs = reader.run_history.runs() if unfinished else []

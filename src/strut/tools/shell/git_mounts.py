@@ -1,4 +1,4 @@
-"""Git's settings and index as a command sees them: with no password, and with no change that the user did not make."""
+"""Git's folders as a command sees them: with no password, and with no change that the user did not make."""
 
 import os
 import re
@@ -8,49 +8,60 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from strut.base.git import GitError, repository_of, run_git
+from strut.base.git import GitError, git_folders, repository_of, run_git
 from strut.base.secrets import redact
 from strut.sandbox import Mount
+from strut.tools.git.settings import FOR_A_COPY, config_text
+from strut.tools.git.snapshot import Snapshot
 from strut.workspace import WorkspaceScan
 
 _CREDENTIAL = re.compile(r"^[^\S\n]*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
-# A copied file has its size and time, but another inode. Git would read each one again, and some commands call it changed.
-_FOR_A_COPY = "\n[core]\n\tcheckStat = minimal\n\ttrustctime = false\n"
 
 
-def git_mounts(scan: WorkspaceScan, scratch: Path) -> list[Mount]:
-    return [*_settings(scan, scratch), *_indexes(scan, scratch)]
+def git_mounts(scan: WorkspaceScan, scratch: Path, writable: Snapshot | None) -> list[Mount]:
+    """A git folder in the workspace is mounted with it. One that is elsewhere, as a worktree's is, gets a snapshot."""
+    snapshots, places = [writable] if writable else [], sorted(path for path in scan.protected if path.name == ".git")
+    for number, place in enumerate(sorted(places, key=lambda path: len(path.parts))):
+        shown = (scan.root, *(snapshot.folders.own for snapshot in snapshots))
+        if (folders := git_folders(place.parent)) and not any(map(folders.own.is_relative_to, shown)):
+            with suppress(GitError):
+                snapshots += filter(None, [Snapshot.take(place.parent, scan, scratch / f"snapshot-{number}")])
+    replaced = [snapshot.folders.own for snapshot in snapshots]
+    settings = [place / "config" for place in places if place not in replaced]
+    settings += (file for folder in {*places, *replaced} for file in folder.glob("modules/**/config"))
+    return [
+        *(mount for snapshot in snapshots for mount in snapshot.mounts(writable=snapshot is writable)),
+        *_settings(settings, scratch),
+        *_indexes(scan, replaced, scratch),
+    ]
 
 
-def _settings(scan: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
+def _settings(files: list[Path], scratch: Path) -> Iterator[Mount]:
     """A remote's address may have a password in it."""
-    folders = [path for path in scan.protected if path.name == ".git"]
-    files = (
-        file
-        for folder in folders
-        for pattern in ("config", "modules/**/config")
-        for file in folder.glob(pattern)
-        if file.is_file()
-    )
-    for number, file in enumerate(files):
+    for number, file in enumerate(filter(Path.is_file, files)):
         text = _CREDENTIAL.sub("", redact(file.read_text("utf-8", "surrogateescape")))
-        (copy := scratch / f"config-{number}").write_text(text + _FOR_A_COPY, "utf-8", "surrogateescape")
+        (copy := scratch / f"config-{number}").write_text(
+            f"{text}\n{config_text(FOR_A_COPY)}", "utf-8", "surrogateescape"
+        )
         yield Mount(copy, file)
 
 
-def _indexes(scan: WorkspaceScan, scratch: Path) -> Iterator[Mount]:
+def _indexes(scan: WorkspaceScan, replaced: list[Path], scratch: Path) -> Iterator[Mount]:
     """A hidden file looks empty. Git is told that it is unchanged, or `git diff` would print all that it had."""
     hidden: defaultdict[Path, list[str]] = defaultdict(list)
     for path in scan.hidden:
         if (repository := repository_of(path.parent)) and repository.is_relative_to(scan.root):
             hidden[repository].append(f":(literal){path.relative_to(repository)}")
     for number, (repository, names) in enumerate(hidden.items()):
+        folders = git_folders(repository)
+        if not folders or folders.own in replaced or not any(map(folders.own.is_relative_to, (scan.root, *replaced))):
+            continue
         # Where the host's git can't read the repository, what a command prints is still masked.
         with suppress(GitError):
-            if not (tracked := run_git(repository, "ls-files", "-z", "--", *names).split(b"\0")[:-1]):
-                continue
-            index = (repository / os.fsdecode(run_git(repository, "rev-parse", "--git-path", "index")[:-1])).resolve()
-            if index.is_relative_to(scan.root):
+            index = folders.own / "index"
+            if not index.is_symlink() and (
+                tracked := run_git(repository, "ls-files", "-z", "--", *names).split(b"\0")[:-1]
+            ):
                 shutil.copyfile(index, copy := scratch / f"index-{number}")
                 # With no time, the index has no entry that git would doubt, and read through a filter on the host.
                 os.utime(copy, (0, 0))

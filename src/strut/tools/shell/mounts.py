@@ -7,6 +7,7 @@ from pathlib import Path
 from strut.base.errors import Refused
 from strut.base.folders import STATE
 from strut.sandbox import Mount
+from strut.tools.git.snapshot import Snapshot
 from strut.tools.shell.git_mounts import git_mounts
 from strut.workspace import WorkspaceScan
 from strut.workspace.path_rules import HOST_CONTROL_FOLDERS
@@ -14,8 +15,13 @@ from strut.workspace.path_rules import HOST_CONTROL_FOLDERS
 SHARED = (".gitignore", "config.toml", "harness.toml", "plans/*.yml", "agents/*.yml")
 
 
-def mounts(scan: WorkspaceScan, copy: Path, large: Mapping[str, bool], scratch: Path) -> list[Mount]:
-    """`large` is what the copy leaves out for its size, each with whether the command may write to it."""
+def mounts(
+    scan: WorkspaceScan, copy: Path, large: Mapping[str, bool], scratch: Path, git: Snapshot | None = None
+) -> list[Mount]:
+    """`large` is what the copy leaves out for its size, each with whether the command may write to it.
+
+    `git` takes the place of the workspace's repository, and is writable.
+    """
     root, (no_file, no_folder) = scan.root, (scratch / "nothing", scratch / "empty")
     no_file.touch()
     no_folder.mkdir()
@@ -32,12 +38,8 @@ def mounts(scan: WorkspaceScan, copy: Path, large: Mapping[str, bool], scratch: 
     for folder in sorted({folder for path in real for folder in path.parents if root in folder.parents} - real.keys()):
         outer = by_target[folder.parent]
         by_target[folder] = Mount(outer.source / folder.name, folder, outer.writable)
-    return [*(by_target[path] for path in sorted(by_target)), *git_mounts(scan, scratch)]
-
-
-def throwaway_mounts(scan: WorkspaceScan, scratch: Path) -> list[Mount]:
-    """With a copy of everything, which is made in `scratch`."""
-    return mounts(scan, _copy(scan, scratch / "copy"), {}, scratch)
+    by_target |= {mount.target: mount for mount in git_mounts(scan, scratch, git)}
+    return [by_target[path] for path in sorted(by_target)]
 
 
 def _without_state(folder: Path, scratch: Path) -> Path:
@@ -50,8 +52,9 @@ def _without_state(folder: Path, scratch: Path) -> Path:
     return shown
 
 
-def _copy(scan: WorkspaceScan, target: Path) -> Path:
-    covered = {*scan.protected, *scan.hidden}
+def throwaway_copy(scan: WorkspaceScan, scratch: Path) -> Path:
+    """A copy of everything, however large."""
+    target, covered = scratch / "copy", {*scan.protected, *scan.hidden}
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         paths = (Path(folder, name) for name in names)

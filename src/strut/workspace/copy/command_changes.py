@@ -17,6 +17,7 @@ from strut.workspace.changes.apply import apply, case_renames
 from strut.workspace.changes.compare_and_swap import BEING_WRITTEN, CHANGED
 from strut.workspace.changes.versions import NOTHING, UNSAVED, Delta, Version, read, read_in
 from strut.workspace.copy.working_copy import Layout, WorkingCopy, invalidated, invalidated_if_recent, link_or_copy
+from strut.workspace.git_programs import RUN_BY_GIT, GitPrograms, makes_a_repository
 from strut.workspace.scan import Stamp, is_within, stamp_of
 from strut.workspace.undo.history import History
 
@@ -59,21 +60,25 @@ class CommandChanges:
         """Returns those that could not be applied, each with its reason."""
         if not changes:
             return {}
-        wanted, failed, forbidden = [], {}, strut_files(self.history.root)
+        wanted, failed, forbidden = list[Delta](), {}, strut_files(self.history.root)
         renamed = case_renames(self.created(changes), (name for name, stamp in changes.items() if stamp is None))
+        programs = GitPrograms(self.history.root)
         with self.history.transaction():
             for name, stamp in changes.items():
                 try:
                     if is_within(name, forbidden):
                         raise OSError(errno.EPERM, STRUTS_OWN)
                     if self.layout.is_linked(name):
-                        wanted.append(self._linked_change(name, stamp))
+                        delta = self._linked_change(name, stamp)
                     else:
-                        wanted.append(self._copied_change(name, stamp, seen_at, is_renamed=name in renamed))
+                        delta = self._copied_change(name, stamp, seen_at, is_renamed=name in renamed)
+                    if delta and self._is_run_by_git(delta, programs):
+                        raise OSError(errno.EPERM, RUN_BY_GIT)
+                    wanted += filter(None, [delta])
                 except OSError as error:
                     failed[name] = str(error.strerror)
         log = partial(self.history.applying, self.run, self.call)
-        applied = apply(self.history.root, filter(None, wanted), partial(self._write_draft, changes), log)
+        applied = apply(self.history.root, wanted, partial(self._write_draft, changes), log)
         self._contents.clear()
         self._cached_bytes = 0
         for name, _, version in applied.done:
@@ -102,6 +107,17 @@ class CommandChanges:
         else:
             link_or_copy(self.copy.root / name, target)
         self.conflicts[name] = Conflict(reason, target)
+
+    def _is_run_by_git(self, delta: Delta, programs: GitPrograms) -> bool:
+        if programs.covers(delta.name, is_link=stat.S_ISLNK(delta.after.mode)):
+            return True
+        if not (delta.after.digest and delta.name.casefold().endswith("head")):
+            return False
+        with compare_and_swap.parent_of(self.copy.root, delta.name) as (folder, last):
+            version, data = read(last, folder)
+        if version.content != delta.after.content and delta.after.is_saved:
+            raise OSError(errno.EBUSY, BEING_WRITTEN)
+        return makes_a_repository(delta.name, data)
 
     def _copied_change(self, name: str, stamp: Stamp | None, seen_at: int, *, is_renamed: bool) -> Delta | None:
         """What is still to be done to this name in the workspace. Raises `OSError` if it may not be."""

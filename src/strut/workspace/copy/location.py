@@ -16,6 +16,7 @@ from pathlib import Path
 
 from strut.base.config.trust import signed
 from strut.base.folders import delete_folder, user_copies
+from strut.base.scratch import delete_scratch
 
 UNUSED_DAYS = 14
 OWNER = "owner"
@@ -37,6 +38,7 @@ def using_copy(state: Path) -> Iterator[Path]:
 def delete_copy(state: Path) -> None:
     for home in (_in_cache(state), *state.glob("copy-*")):
         delete_folder(home)
+    delete_scratch(state)
     _delete_abandoned()
 
 

@@ -7,7 +7,8 @@ passed on to the copy, and from then on the command can't change that file.
 import stat
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from strut.base.errors import StorageError
@@ -44,6 +45,15 @@ class Sync:
                 self.step()
             work = time.monotonic() - began
         self.finish()
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """In place of `follow`. Unless the block calls `finish`, nothing is applied, and the next command repairs the copy."""
+        try:
+            yield
+        finally:
+            if not self.command.has_ended:
+                self._check_disposable()
 
     def step(self) -> None:
         began = time.time_ns()

@@ -1,0 +1,50 @@
+"""Run git's plumbing on a git folder, away from its working tree."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from strut.base.git import GitError, git_command, git_error
+
+TIMEOUT_SECONDS = 600
+NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
+
+
+@dataclass(frozen=True)
+class GitStore:
+    folder: Path
+    empty: Path
+    """Stands in for the working tree. With no file to read, git runs no filter, as it may whenever it writes an index."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def run(self, *arguments: str, given: str | Path = "", into: Path | None = None, may_fail: bool = False) -> str:
+        """What it prints, unless that goes `into` a file. Its input is a file, so it is whole even if Strut is killed."""
+        command, environment = git_command(self.folder)
+        with ExitStack() as files, given.open("rb") if isinstance(given, Path) else TemporaryFile() as source:
+            if isinstance(given, str):
+                source.write(os.fsencode(given))
+                source.seek(0)
+            try:
+                done = subprocess.run(
+                    [*command, f"--git-dir={self.folder}", f"--work-tree={self.empty}", *arguments],
+                    cwd=self.empty,
+                    env=environment | dict(self.variables),
+                    stdin=source,
+                    stdout=files.enter_context(into.open("wb")) if into else subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    timeout=TIMEOUT_SECONDS,
+                    start_new_session=True,
+                    check=False,
+                )
+            except subprocess.TimeoutExpired:
+                raise GitError(self.folder, f"it gave no answer in {TIMEOUT_SECONDS} seconds") from None
+        if done.returncode and not may_fail:
+            raise git_error(self.folder, done.stderr)
+        return "" if done.returncode else os.fsdecode(done.stdout or b"")
+
+    def lines(self, *arguments: str, given: str = "") -> list[str]:
+        return self.run(*arguments, given=given).split("\0" if "-z" in arguments else "\n")[:-1]
