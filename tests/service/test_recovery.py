@@ -19,9 +19,10 @@ from strut.base.config.harness import DECLARED
 from strut.journal import Journal
 from strut.journal.events import CallStarted
 from tests.support.agents import acting, edit, planned, requests_of, results, shell
-from tests.support.crashes import JOURNAL, crashing, kill_points
+from tests.support.crashes import JOURNAL, KILL_EVERYWHERE, crashing, kill_points
 from tests.support.files import tree, write
 from tests.support.processes import wait_until
+from tests.support.repositories import git
 
 # Each effect shows if it happens twice.
 GRAPH = """
@@ -92,6 +93,48 @@ def test_a_run_killed_at_any_journal_boundary_resumes_to_the_same_result(scene, 
                 assert outcome["answer"] == unbroken["answer"], point
     assert (in_doubt > 0) == (scene == "graph")
     print(f"{scene}: {len(points)} kill points, {in_doubt} of them in a command")
+
+
+def test_a_run_that_serves_and_commits_is_killed_at_each_of_those_calls(agents, tmp_path):
+    """The commit is made once or not at all, a doubt about it is named, and the model learns that its server is gone."""
+    commit = f"GIT_COMMITTER_DATE={(date := '2020-01-01T00:00Z')} git -c user.name=a -c user.email=a@b.test commit"
+    line = f"git mv a.txt b.txt && {commit} --date {date} -m moved"
+    turns = [shell("sleep 600", background=True, timeout=0.1), ("check_process", {"process": 1}), shell(line), "Done."]
+    agents.script = acting({"": turns})
+    git(original := write(tmp_path / "original", {"a.txt": "one"}), "init")
+    git(original, "add", "-A")
+    git(original, "commit", "-m", "first")
+
+    def begin(run, kill=None):
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(original, folder)
+        agents.requests.clear()
+        return run("do", "Move it", "--yes", "--workspace", folder, "--model", "openai:large-70b", kill=kill)
+
+    folder, outcomes = tmp_path / "work", set()
+    with crashing() as run:
+        kinds = [""] if KILL_EVERYWHERE else ["update_git"]
+        points = [(JOURNAL, *point) for point in kill_points(folder, begin(run)[1]["run"], kinds)]
+        points += [("strut.tools.git.update_git:UpdateGit._update_refs", 1, "after")]
+        points += [("strut.tools.shell.background:BackgroundProcess.__init__", 1, "after")]
+        points += [(JOURNAL, 2, "after", "call_finished model")]
+        for point in points:
+            assert begin(run, kill=point)[0] == -signal.SIGKILL, point
+            lost = in_flight(folder)
+            with closing(Journal(folder / ".strut")) as journal:
+                (killed,) = journal.runs()
+            _, outcome = run("resume", killed.run, "--yes", "--workspace", folder)
+            log = git(folder, "log", "--format=%s").split()
+            is_whole = log == [b"moved", b"first"] and not git(folder, "status", "-s", "--", "*.txt")
+            in_doubt = tuple(effect.split()[0] for effect in outcome["unknown"])
+            outcomes.add((len(log), is_whole, in_doubt))
+            assert (outcome["status"], len(agents.requests) <= len(turns) + lost) == ("completed", True), point
+            assert (len(log) <= 2, is_whole or bool(in_doubt)) == (True, True), point
+            if in_doubt:
+                assert json.dumps(agents.requests[-1]).count("background processes ended") == 1, point
+            git(folder, "fsck", "--strict")
+    both = ("run_shell", "update_git")
+    assert outcomes >= {(1, False, both), (2, False, both), (2, True, both), (2, True, ("run_shell",)), (2, True, ())}
 
 
 @pytest.mark.parametrize(

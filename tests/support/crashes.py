@@ -64,7 +64,8 @@ def kill_points(folder, run, only=("",)):
         numbers, sides = range(1, events + 1), ["after"] if kind == "run_started" else ["before", "after"]
         if not KILL_EVERYWHERE:
             numbers = [chance.choice(numbers)]
-            sides = sides if kind.startswith("call") and "run_shell" in kind else [chance.choice(sides)]
+            has_effect = kind.startswith("call") and ("run_shell" in kind or "update_git" in kind)
+            sides = sides if has_effect else [chance.choice(sides)]
         yield from ((number, side, kind) for number in numbers for side in sides)
 
 
