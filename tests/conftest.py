@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,7 +25,7 @@ from tests.support.http import unserved_url
 from tests.support.model_server import ModelServer
 from tests.support.runs import started
 from tests.support.sandboxes import busybox_image, require_bubblewrap
-from tests.support.stand_ins import STAND_INS
+from tests.support.vendors import STAND_INS, VENDORS
 
 settings.register_profile(
     "seeded",
@@ -60,7 +61,7 @@ def embedder():
 def clean_environment(monkeypatch, tmp_path, embedder):
     """No test sees the developer's keys, servers or settings."""
     for name in list(os.environ):
-        if name.startswith(("STRUT_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "CLAUDE", "HF_TOKEN")):
+        if re.match(r"STRUT_|OPENAI_|ANTHROPIC_|OLLAMA_|CLAUDE|HF_TOKEN|\w+_(API_KEY|BASE_URL)$", name):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -153,7 +154,7 @@ def stand_in(monkeypatch, tmp_path):
     with ExitStack() as running:
 
         def start(kind):
-            served = running.enter_context(STAND_INS[kind]())
+            served = running.enter_context((STAND_INS | VENDORS)[kind]())
             served.install(monkeypatch, tmp_path)
             return served
 

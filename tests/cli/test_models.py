@@ -9,7 +9,15 @@ from strut.base.folders import user_config
 from strut.models.encoders.built_in import EMBEDDERS
 from tests.conftest import MODELS
 from tests.support.files import write
+from tests.support.model_server import Fault
 from tests.support.stand_ins import Say
+
+HEALTHY = [
+    Say('{"ready": true}'),
+    Say('{"answer": "yes"}'),
+    Say(calls=[("read_file", '{"path": "code.txt"}')]),
+    Say("It is 4817."),
+]
 
 
 def by_name(result):
@@ -50,11 +58,41 @@ def test_use_changes_one_setting_and_says_when_a_stronger_one_hides_it(cli, work
 
 
 def test_doctor_tries_each_component_and_leaves_nothing_behind(cli, stand_in, workspace):
-    stand_in("ollama").replies = [Say('{"ready": true}')]
+    stand_in("ollama").replies = HEALTHY
     result = cli("doctor", "--model", "ollama:m", "--json")
     assert (result.status, {check["status"] for check in result.json["checks"]}) == (0, {"ok"})
     assert "local, window of 32,768" in by_name(result)["main model"]["detail"]
+    assert "native tool calls" in by_name(result)["tool calls of the main model"]["detail"]
     assert not (workspace / ".strut").exists()
+
+
+@pytest.mark.parametrize(
+    ("replies", "status", "detail"),
+    [
+        ([*HEALTHY[:2], Say("I have no tools.")], "warning", "did not call the tool"),
+        ([*HEALTHY[:3], Say("It is 12.")], "warning", "did not answer with its result"),
+        ([*HEALTHY[:3], Fault(400, "The second turn is refused")], "failed", "second turn"),
+    ],
+)
+def test_doctor_finds_a_model_that_fails_in_a_tool_loop(cli, stand_in, replies, status, detail):
+    stand_in("openai").replies = replies
+    checks = by_name(cli("doctor", "--model", "openai:m", "--json"))
+    tools = checks["tool calls of the main model"]
+    assert (checks["main model"]["status"], tools["status"], detail in tools["detail"]) == ("ok", status, True)
+
+
+def test_the_list_shows_a_profile_and_the_settings_override_it(cli, stand_in, monkeypatch):
+    def listed():
+        (main,) = [each for each in cli("models", "list", "--json").json["models"] if each["role"]]
+        return main["tier"], main["profile"]["size"], main["profile"]["window"], main["profile"]["reply_tokens"]
+
+    monkeypatch.setenv("STRUT_MODEL", stand_in("openai").spec)
+    assert listed() == ("local", "small", None, 4000)
+    write(user_config().parent, {"config.toml": '[models."openai:m"]\nsize = "large"\nwindow = 20000\ntier = "cloud"'})
+    assert listed() == ("cloud", "large", 20_000, 10_000)
+    assert "openai:m counts as large, with a window of 20,000 tokens" in cli("models", "list").out
+    write(user_config().parent, {"config.toml": '[models."openai:m"]\nsize = "huge"'})
+    assert "gives openai:m a value that must be small or large" in cli("models", "list").error
 
 
 def test_doctor_says_how_to_mend_each_fault(cli, notes, workspace, monkeypatch, tmp_path):

@@ -96,6 +96,8 @@ def _serve():
     from strut.service.inbox import Inbox
 
     deliver = Inbox.delivered_to
+    if "OPENAI_BASE_URL" in os.environ:
+        import_module("pydantic_ai.models.openai")
     for number, line in enumerate(sys.stdin):
         arguments, kill, typed = json.loads(line)
         Inbox.delivered_to = _typing(typed, deliver)

@@ -30,6 +30,8 @@ class Say:
     counted: bool = True
     odds: dict | None = None
     mishap: str | None = None
+    thought: str = "Let me look."
+    """Of a model that reasons before its calls."""
 
 
 @dataclass
@@ -54,12 +56,14 @@ class Seen:
 
 
 class Invalid(Exception):
-    pass
+    def __init__(self, rule, status):
+        super().__init__(rule)
+        self.status = status
 
 
-def require(condition, rule):
+def require(condition, rule, status=400):
     if not condition:
-        raise Invalid(rule)
+        raise Invalid(rule, status)
 
 
 def walk(value):
@@ -81,7 +85,7 @@ class StandIn(LoopbackServer):
     """`replies` are given in turn, and the last one for ever. One may be a function of what was seen."""
 
     native_tools = vision = True
-    fenced = False
+    fenced = keeps_connections = False
     stream_type = EVENTS
     overflow = Fault(400, "This model's maximum context length is 4096 tokens. Please reduce the length.")
 
@@ -89,6 +93,9 @@ class StandIn(LoopbackServer):
         self.replies = [Say("hello")]
         self.seen = []
         self.violations = []
+        self.clients = set()
+        self.tamper = lambda body: None
+        """Changes a request on its way in, to show that a rule can fail."""
         self.split = 2**20
         self.reached, self.released = threading.Event(), threading.Event()
         self.at_once = self.most_at_once = 0
@@ -100,14 +107,16 @@ class StandIn(LoopbackServer):
         assert self.violations == []
 
     def handle(self, exchange):
+        self.clients.add(exchange.client_address)
         body = json.loads(exchange.rfile.read(int(exchange.headers.get("Content-Length", 0))) or "{}")
         if (answer := self.other_route(exchange.path, body)) is not None:
             return self.refuse(exchange, answer) if isinstance(answer, Fault) else self.send(exchange, answer)
         try:
+            self.tamper(body)
             seen = self.read(exchange, body)
         except Invalid as rule:
             self.violations.append(str(rule))
-            return self.refuse(exchange, Fault(400, str(rule)))
+            return self.refuse(exchange, Fault(rule.status, str(rule)))
         with self._lock:
             self.seen.append(seen)
             reply = self.replies[min(len(self.seen), len(self.replies)) - 1]
@@ -135,6 +144,9 @@ class StandIn(LoopbackServer):
     def send(self, exchange, events, status=200, headers=None):
         exchange.connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         data = "".join(events).encode()
+        if self.keeps_connections:
+            exchange.protocol_version = "HTTP/1.1"
+            headers = (headers or {}) | {"Content-Length": len(data), "Connection": "keep-alive"}
         exchange.begin(status, {"Content-Type": "application/json" if data[:1] == b"{" else EVENTS} | (headers or {}))
         for start in range(0, len(data), self.split):
             exchange.wfile.write(data[start : start + self.split])
@@ -152,13 +164,14 @@ class StandIn(LoopbackServer):
 
 class OpenAIServer(StandIn):
     spec = "openai:m"
+    usage = {"prompt_tokens": 100, "completion_tokens": 10}
 
     def install(self, monkeypatch, folder):
         monkeypatch.setenv("OPENAI_BASE_URL", f"{self.url}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
 
     def read(self, exchange, body):
-        require(exchange.path == "/v1/chat/completions", "no such route")
+        require(exchange.path == "/v1/chat/completions", "no such route", 404)
         require(exchange.headers.get("Authorization", "").startswith("Bearer "), "no key")
         require(body.get("stream") or "stream_options" not in body, "stream_options needs stream")
         require(body.get("logprobs") or "top_logprobs" not in body, "top_logprobs needs logprobs")
@@ -187,24 +200,28 @@ class OpenAIServer(StandIn):
 
     def write(self, say, seen):
         ending = "length" if say.cut else "tool_calls" if say.calls else "stop"
-        usage = {"usage": {"prompt_tokens": 100, "completion_tokens": 10}} if say.counted else {}
+        usage = {"usage": self.usage} if say.counted else {}
         if not seen.body.get("stream"):
             choice = {"message": {"content": say.text}, "finish_reason": ending, "logprobs": None}
             yield as_json(
                 {"choices": [choice | ({"logprobs": {"content": logprobs(say)}} if say.odds else {})]} | usage
             )
             return
+        deltas = self.deltas(say, seen)
+        yield ": keep-alive\r\n\r\n"
+        odds = {"logprobs": {"content": logprobs(say)}} if say.odds else {}
+        for choice in [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": ending, **odds}]:
+            yield f"data: {as_json({'choices': [choice], 'usage': None})}\r\n\r\n"
+        yield f"data: {as_json({'choices': []} | usage)}\n\ndata: [DONE]\n\n"
+
+    def deltas(self, say, seen):
         deltas = [{"role": "assistant", "content": None}, *({"content": piece} for piece in pieces(say.text))]
         for index, (name, arguments) in enumerate(say.calls):
             deltas.append({"tool_calls": [{"index": index, "id": "same", "function": {"name": name, "arguments": ""}}]})
             deltas += [
                 {"tool_calls": [{"index": index, "function": {"arguments": piece}}]} for piece in pieces(arguments)
             ]
-        yield ": keep-alive\r\n\r\n"
-        odds = {"logprobs": {"content": logprobs(say)}} if say.odds else {}
-        for choice in [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": ending, **odds}]:
-            yield f"data: {as_json({'choices': [choice], 'usage': None})}\r\n\r\n"
-        yield f"data: {as_json({'choices': []} | usage)}\n\ndata: [DONE]\n\n"
+        return deltas
 
     def error_event(self):
         return 'data: {"error": {"message": "The server had an error", "type": "server_error"}}\n\n'
@@ -301,73 +318,6 @@ class OllamaServer(StandIn):
         self.send(exchange, [as_json({"error": fault.message})], fault.status, fault.headers)
 
 
-class AnthropicServer(StandIn):
-    spec = "anthropic:claude-sonnet-4-5"
-    overflow = Fault(400, "prompt is too long: 210000 tokens > 200000 maximum")
-    THOUGHT = {"type": "thinking", "thinking": "Let me look.", "signature": "signed"}
-
-    def install(self, monkeypatch, folder):
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", self.url)
-        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
-
-    def read(self, exchange, body):
-        require(exchange.path == "/v1/messages" and body["max_tokens"] > 0, "no such route")
-        require(exchange.headers["x-api-key"] == KEY and exchange.headers["anthropic-version"], "headers")
-        roles = [message["role"] for message in body["messages"]]
-        require(roles == ["user", "assistant"] * (len(roles) // 2) + ["user"], "roles take turns, and none is system")
-        waiting = []
-        for message in body["messages"]:
-            blocks = message["content"]
-            require([block.get("tool_use_id") for block in blocks[: len(waiting)]] == waiting, "results come first")
-            waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
-            require(all(re.fullmatch(r"[\w-]+", name) for name in waiting), "ids")
-            is_own = waiting and self.seen
-            require(not is_own or blocks[0] == self.THOUGHT, "thinking must be handed back unchanged")
-        blocks = list(walk(body["messages"]))
-        require(all(block["text"].strip() for block in blocks if block.get("type") == "text"), "text may not be blank")
-        schema = body.get("output_config", {}).get("format", {}).get("schema")
-        for part in walk(schema):
-            require(not part.keys() & {"minimum", "maximum", "maxItems", "maxLength"}, "bounds are not supported")
-            require(part.get("type") != "object" or part["additionalProperties"] is False, "an object must be closed")
-        images = sum(block.get("type") == "image" for block in blocks)
-        return Seen(
-            body,
-            as_json([body.get("system"), body["messages"]]),
-            schema,
-            [each["name"] for each in body.get("tools", [])],
-            images,
-        )
-
-    def write(self, say, seen):
-        thought = [("thinking_delta", "thinking", "Let me look."), ("signature_delta", "signature", "signed")]
-        blocks = [({"type": "thinking", "thinking": ""}, thought)] * bool(say.calls)
-        blocks += [({"type": "text", "text": ""}, [("text_delta", "text", each) for each in pieces(say.text)])] * bool(
-            say.text
-        )
-        for name, arguments in say.calls:
-            parts = [("input_json_delta", "partial_json", piece) for piece in pieces(arguments)]
-            blocks.append(({"type": "tool_use", "id": "same", "name": name, "input": {}}, parts))
-        usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 1}
-        yield self._event("message_start", message={"usage": usage} if say.counted else {})
-        yield self._event("ping")
-        for index, (block, deltas) in enumerate(blocks):
-            yield self._event("content_block_start", index=index, content_block=block)
-            for kind, name, piece in deltas:
-                yield self._event("content_block_delta", index=index, delta={"type": kind, name: piece})
-            yield self._event("content_block_stop", index=index)
-        ending = "max_tokens" if say.cut else "tool_use" if say.calls else "end_turn"
-        yield self._event(
-            "message_delta", delta={"stop_reason": ending}, usage={"output_tokens": 10} if say.counted else None
-        )
-        yield self._event("message_stop")
-
-    def error_event(self):
-        return self._event("error", error={"type": "overloaded_error", "message": "Overloaded"})
-
-    def _event(self, kind, **members):
-        return f"event: {kind}\ndata: {as_json({'type': kind, **members})}\n\n"
-
-
 class ClaudeProgram(StandIn):
     spec = "claude-cli:sonnet"
     native_tools = False
@@ -444,12 +394,3 @@ def loosely(text):
         return json.loads(text)
     except ValueError:
         return text
-
-
-STAND_INS = {
-    "openai": OpenAIServer,
-    "ollama": OllamaServer,
-    "anthropic": AnthropicServer,
-    "claude-cli": ClaudeProgram,
-    "embedded": EmbeddedServer,
-}

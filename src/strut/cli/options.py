@@ -68,7 +68,8 @@ class Group(click.Group):
 model_option = _setting(
     "--model",
     metavar="SPEC",
-    help="embedded[:NAME|FILE.gguf] (the default), ollama:NAME, openai:NAME, anthropic:NAME, claude-cli[:NAME] or none.",
+    help="embedded[:NAME|FILE.gguf] (the default), ollama:NAME, claude-cli[:NAME], none, or SERVICE:NAME for openai, "
+    "anthropic, google, openrouter and others.",
 )
 limit_options = all_of(
     _setting("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after this many model calls."),

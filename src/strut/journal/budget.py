@@ -16,6 +16,9 @@ class Budget:
         self._spent = spent
         self._in_flight: dict[asyncio.Event, Usage] = {}
 
+    def allows(self, usage: Usage) -> bool:
+        return not self._exceeded_limit(self._spent() + usage)
+
     @asynccontextmanager
     async def reserve(self, at_most: Usage) -> AsyncIterator[None]:
         """Reserve `at_most` until the call's real cost is in the journal.

@@ -35,8 +35,8 @@ from strut.models.decisions.decision_types import DecisionsOff
 from strut.models.encoders.built_in import EMBEDDERS
 from strut.models.encoders.embedder_choice import load_embedder, on_this_machine
 from strut.models.llm.gateway import ModelGateway
-from strut.models.llm.json_schemas import object_schema
 from strut.models.llm.model_pool import NONE, ModelPool
+from strut.models.llm.probes import gives_structured_replies, tool_loop_problem
 from strut.models.llm.providers import connect
 from strut.models.llm.providers.embedded import Embedded
 from strut.models.llm.turn_routing import ModelSet
@@ -65,6 +65,7 @@ class Doctor:
         self._settings = settings
         self._report = report
         self._models = ModelPool(settings, partial(load_embedder, on_this_machine(settings), workspace))
+        self._answering: set[str] = set()
 
     async def examine(self) -> list[HealthCheck]:
         started = RunStarted(command="doctor", request={}, model=NONE, profile="readonly", limits=Limits(), harness={})
@@ -78,7 +79,8 @@ class Doctor:
             try:
                 for done, (name, test) in enumerate(tests.items()):
                     self._report(Progress("Checking", done, len(tests)))
-                    checks.append(await _outcome(name, test))
+                    if (check := await _outcome(name, test)).detail:
+                        checks.append(check)
             finally:
                 await self._models.close()
         self._report(Progress("Checking", len(tests), len(tests)))
@@ -89,10 +91,10 @@ class Doctor:
         yield "workspace", self._stored_files
         yield "grammars", _grammars
         yield "embedding model", self._embedding
-        yield "main model", partial(self._model, settings.model, context)
-        for spec in settings.spare_models:
-            yield f"spare model {spec}", partial(self._model, spec, context)
-        yield "cloud model", partial(self._model, settings.cloud_model, context)
+        spares = {f"spare model {spec}": spec for spec in settings.spare_models}
+        for name, spec in {"main model": settings.model, **spares, "cloud model": settings.cloud_model}.items():
+            yield name, partial(self._model, spec, context)
+            yield f"tool calls of the {name}", partial(self._tool_calls, spec, context)
         yield "decisions", partial(self._decisions, context)
         yield "sandbox", self._sandbox
         used = {language_for(name).family for name in source_files(WorkspaceScan.of(self._workspace))}
@@ -162,15 +164,25 @@ class Doctor:
             return "none is named" + ("" if spec == self._settings.model else ", so no turn is escalated")
         self._require_weights(spec)
         model, started = self._models.model(spec), time.monotonic()
-        schema = object_schema(ready={"type": "boolean"})
-        gateway = ModelGateway(ModelSet(model))
-        if not await gateway.structured('Reply with {"ready": true}.', "Ready?", schema, context, max_tokens=20):
+        if not await gives_structured_replies(ModelGateway(ModelSet(model)), context):
             raise ModelError(f"{model.spec} answers, but not in JSON. Choose another with `strut models use`.")
+        self._answering.add(spec)
         profile = await model.profile()
+        size = "small" if profile.small else "large"
         where = f"sends text to {profile.destination}" if profile.destination else "local"
         window = f", window of {profile.window:,} tokens" if profile.window else ""
         seconds, engine = time.monotonic() - started, await model.engine_description()
-        return f"{model.spec}, {where}{window}; {f'{engine}; ' if engine else ''}answered in {seconds:.1f} s"
+        return f"{model.spec}, {size}, {where}{window}; {f'{engine}; ' if engine else ''}answered in {seconds:.1f} s"
+
+    async def _tool_calls(self, spec: str, context: CallContext) -> str:
+        """Empty, and left out, for a model that has not passed its first check."""
+        if spec not in self._answering:
+            return ""
+        model = self._models.model(spec)
+        if problem := await tool_loop_problem(ModelGateway(ModelSet(model)), context):
+            raise HealthWarning(f"{model.spec} {problem}. It can answer questions, but choose another for `strut do`.")
+        form = "native tool calls" if (await model.profile()).native_tools else "calls written as text"
+        return f"{model.spec} called a tool and read its result, with {form}"
 
     async def _decisions(self, context: CallContext) -> str:
         gateway = await self._models.decisions(self._settings.model)

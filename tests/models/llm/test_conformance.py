@@ -18,7 +18,8 @@ from tests.support.files import write
 from tests.support.model_server import Fault
 from tests.support.processes import is_running, wait_until
 from tests.support.runs import using
-from tests.support.stand_ins import KEY, STAND_INS, Say, loosely
+from tests.support.stand_ins import KEY, Say, loosely
+from tests.support.vendors import STAND_INS
 
 COUNT = object_schema(a={"type": "integer", "minimum": 1})
 READ = ToolSpec(
@@ -34,6 +35,7 @@ OPENING = [Message(role="system", content="Be brief."), Message(role="user", con
 PICTURE = Image(media_type="image/png", base64="iVBORw0KGgo=")
 AWKWARD = 'Größe 大小 🐘 \u2028 "data: [DONE]"\n\nends here.'
 CALL = '{"name": "read_file", "arguments": {"path": "a.txt"}}'
+SERVERS = ("openai", "ollama", "anthropic", "google", "claude-cli")
 
 
 @pytest.fixture(params=STAND_INS)
@@ -142,7 +144,7 @@ def test_a_call_with_broken_arguments_is_asked_for_again(provider, chat):
     assert [call.arguments for call in chat(tools=[READ]).tool_calls] == [{"path": "a"}]
 
 
-@only("openai", "ollama", "anthropic", "claude-cli")
+@only(*SERVERS)
 @pytest.mark.parametrize(
     ("text", "is_call"),
     [
@@ -179,7 +181,7 @@ def test_an_image_is_sent_or_else_refused_and_never_dropped(provider, chat):
             chat(looking)
 
 
-@only("openai", "ollama", "anthropic", "claude-cli")
+@only(*SERVERS)
 def test_a_tool_may_return_an_image(provider, chat):
     provider.replies = [calling(provider, '{"path": "a.png"}', '{"path": "b.png"}'), Say("A cat.")]
     asked = chat(tools=[READ])
@@ -187,7 +189,7 @@ def test_a_tool_may_return_an_image(provider, chat):
     assert (chat([*OPENING, asked, *results], [READ]).content, provider.seen[1].images) == ("A cat.", len(results))
 
 
-@only("openai", "ollama", "anthropic", "claude-cli")
+@only(*SERVERS)
 @pytest.mark.parametrize(
     "mishap",
     [
@@ -221,7 +223,7 @@ def test_retry_after_is_honoured_unless_it_is_long(provider, chat, monkeypatch):
     assert len(provider.seen) == 3
 
 
-@only("openai", "ollama", "anthropic", "claude-cli")
+@only(*SERVERS)
 def test_a_stall_is_retried_once(provider, chat):
     stall = Say("a reply that stops halfway", mishap="stall")
     provider.replies = [stall, Say("hello"), stall]
@@ -230,7 +232,7 @@ def test_a_stall_is_retried_once(provider, chat):
         chat(stall_seconds=1)
 
 
-@only("openai", "ollama", "anthropic", "claude-cli")
+@only(*SERVERS)
 def test_a_call_that_is_cancelled_ends_without_waiting_for_the_server(provider, context):
     provider.replies = [Say("a reply that stops halfway", mishap="stall")]
 
@@ -285,7 +287,7 @@ def test_a_long_line_is_split_until_it_fits_and_all_of_it_is_read(provider, cli,
     assert picked["data"]["extractions"][0]["text"].endswith(line[-12:])
 
 
-@only("openai", "ollama", "anthropic", "claude-cli")
+@only(*SERVERS)
 def test_a_key_reaches_no_output_and_no_stored_file(provider, cli, notes, workspace):
     provider.replies = [Say(f"Your key is {KEY}."), Fault(401, f"Incorrect API key: {KEY}")]
     for command in (["ask", "How large is the cache?", notes], ["doctor"]):

@@ -31,7 +31,12 @@ def kind(request):
 
 
 @pytest.fixture
-def provider(kind, stand_in):
+def provider(kind, stand_in, monkeypatch):
+    if kind == "responses":
+        (served := stand_in("gpt")).spec = "meta:muse-spark"
+        monkeypatch.setenv("META_BASE_URL", f"{served.url}/v1")
+        served.tamper = lambda body: body.pop("temperature", None)
+        return served
     return stand_in(kind)
 
 
@@ -50,6 +55,15 @@ def event(kind, part, text):
         call = {"tool_calls": [{"index": 0, "function": {"arguments": text}}]}
         delta = {"answer": {"content": text}, "reasoning": {"reasoning_content": text}, "arguments": call}[part]
         return f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n".encode()
+    if kind == "google":
+        call = {"functionCall": {"name": "f", "args": {"a": text}}}
+        piece = {"answer": {"text": text}, "reasoning": {"text": text, "thought": True}, "arguments": call}[part]
+        return f"data: {json.dumps({'candidates': [{'content': {'parts': [piece]}}]})}\n\n".encode()
+    if kind == "responses":
+        name = {"answer": "output_text", "reasoning": "reasoning_summary_text", "arguments": "function_call_arguments"}
+        return (
+            f"data: {json.dumps({'type': f'response.{name[part]}.delta', 'item_id': 'a', 'delta': text})}\n\n".encode()
+        )
     if kind == "ollama":
         call = {"tool_calls": [{"function": {"name": "f", "arguments": {"a": text}}}]}
         message = {"answer": {"content": text}, "reasoning": {"thinking": text}, "arguments": call}[part]
@@ -59,14 +73,20 @@ def event(kind, part, text):
         "reasoning": ("thinking_delta", "thinking"),
         "arguments": ("input_json_delta", "partial_json"),
     }[part]
-    delta = {"type": "content_block_delta", "index": 9, "delta": {"type": name, field: text}}
+    delta = {
+        "type": "content_block_delta",
+        "index": 9 if part == "reasoning" else 8,
+        "delta": {"type": name, field: text},
+    }
     if kind == "claude-cli":
         return f"{json.dumps({'type': 'stream_event', 'event': delta})}\n".encode()
     return f"data: {json.dumps(delta)}\n\n".encode()
 
 
 def opened(kind, pieces):
-    start = b'data: {"type": "content_block_start", "index": 9, "content_block": {"type": "thinking"}}\n\n'
+    start = (
+        b'data: {"type": "content_block_start", "index": 9, "content_block": {"type": "thinking", "thinking": ""}}\n\n'
+    )
     return chain([start] if kind == "anthropic" else [], pieces)
 
 
@@ -82,8 +102,9 @@ def compressed_zeros():
 
 
 @pytest.mark.parametrize("part", ["answer", "reasoning", "arguments"])
+@pytest.mark.parametrize("kind", [*SERVERS, "google", "responses"])
 def test_endless_tokens_are_cut_off_and_not_asked_for_again(kind, provider, chat, part):
-    provider.replies = [Raw(opened(kind, repeat(event(kind, part, "and so on " * 10))))]
+    provider.replies = [Raw(opened(kind, repeat(event(kind, part, "and so on " * 200))))]
     with pytest.raises(ModelError, match=r"cut off: .* tokens"):
         chat()
     assert len(provider.seen) == 1
@@ -93,7 +114,7 @@ def test_endless_tokens_are_cut_off_and_not_asked_for_again(kind, provider, chat
 def test_endless_white_space_counts_as_tokens(kind, provider, chat):
     provider.replies = [Raw(opened(kind, repeat(event(kind, "answer", " "))))]
     with pytest.raises(ModelError, match="past its limit"):
-        chat()
+        chat(reasoning="off")
 
 
 @pytest.mark.parametrize("flood", ["one line", "one value", "keep-alives", "blank lines"])
@@ -164,14 +185,16 @@ def test_a_compression_bomb_is_never_expanded(provider, chat, status):
 
 @pytest.mark.parametrize("kind", HTTP)
 def test_a_reply_that_is_compressed_unasked_is_read(kind, provider, chat):
-    reasoning = b"".join(opened(kind, [event(kind, "reasoning", "hm")] * 5000))
+    reasoning = b"".join(opened(kind, [event(kind, "reasoning", "hm" * 50)] * 200))
     provider.replies = [Raw([gzip.compress(reasoning + hello(provider))], headers={"Content-Encoding": "gzip"})]
     assert chat().content == "hello"
 
 
 def test_long_and_slow_reasoning_is_waited_for(kind, provider, chat):
     thought = event(kind, "reasoning", "well")
-    provider.replies = [Raw(opened(kind, [thought * 20_000, *[thought] * 25, hello(provider)]), pause=0.1)]
+    provider.replies = [
+        Raw(opened(kind, [event(kind, "reasoning", "well" * 100) * 200, *[thought] * 25, hello(provider)]), pause=0.1)
+    ]
     assert (chat(stall_seconds=2).content, len(provider.seen)) == ("hello", 1)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from strut.base.budget import Limits
 from strut.base.config.harness_file import flattened
@@ -21,6 +21,7 @@ from strut.base.nesting_limits import TooComplex, load_toml
 
 DEFAULT_LIMITS = Limits(usd=5)
 
+Reasoning = Literal["off", "low", "medium", "high"]
 RawSetting = tuple[str, str, object]
 """A setting's origin, its name, and its value before parsing."""
 
@@ -63,10 +64,28 @@ class LanguageServer:
     timeout: float | None = None
 
 
+@dataclass(frozen=True)
+class ModelOverrides:
+    """What the user knows of one model, in place of what its name and server suggest."""
+
+    size: str | None = None
+    window: int | None = None
+    tier: str | None = None
+
+
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text")
     return value.strip()
+
+
+def _one_of(*words: str) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        if (word := str(value).strip().lower()) not in words:
+            raise ValueError(f"must be {', '.join(words[:-1])} or {words[-1]}")
+        return word
+
+    return parse
 
 
 def _folder(value: object) -> Path:
@@ -112,12 +131,14 @@ def _texts(value: object) -> tuple[str, ...]:
     return tuple(filter(None, map(_text, value if isinstance(value, list | tuple) else _text(value).split(","))))
 
 
-def _prices(value: object) -> dict[str, tuple[float, float]]:
+def _prices(value: object) -> dict[str, tuple[float, ...]]:
     if not isinstance(value, dict) or any(
-        not isinstance(pair, list | tuple) or len(pair) != 2 for pair in value.values()
+        not isinstance(rates, list | tuple) or len(rates) not in {2, 3} for rates in value.values()
     ):
-        raise ValueError('must be a table of "SPEC" = [input, output], in dollars for a million tokens')
-    return {spec: (_amount(read), _amount(written)) for spec, (read, written) in value.items()}
+        raise ValueError(
+            'must be a table of "SPEC" = [input, output] or [input, output, cached input], in dollars for a million tokens'
+        )
+    return {spec: tuple(map(_amount, rates)) for spec, rates in value.items()}
 
 
 def _table(value: object) -> dict[str, Any]:
@@ -158,6 +179,13 @@ _LSP_PARSERS: dict[str, Callable[[object], Any]] = {
 }
 
 
+_MODEL_PARSERS: dict[str, Callable[[object], Any]] = {
+    "size": _one_of("small", "large"),
+    "window": _positive,
+    "tier": _one_of("local", "cloud"),
+}
+
+
 def _parse_table(name: str, table: object, parsers: Mapping[str, Callable[[object], Any]]) -> dict[str, Any]:
     if unknown_keys := _table(table).keys() - parsers.keys():
         raise ValueError(f"gives {name} the key {min(unknown_keys)}, but the keys are {', '.join(parsers)}")
@@ -182,11 +210,17 @@ def _languages(value: object) -> dict[str, LanguageServer]:
     return {name: LanguageServer(**_parse_table(name, table, _LSP_PARSERS)) for name, table in _table(value).items()}
 
 
+def _models(value: object) -> dict[str, ModelOverrides]:
+    return {spec: ModelOverrides(**_parse_table(spec, table, _MODEL_PARSERS)) for spec, table in _table(value).items()}
+
+
 @dataclass(frozen=True)
 class Settings:
     model: str = field(default="embedded", metadata={"parse": _text})
     spare_models: tuple[str, ...] = field(default=(), metadata={"parse": _texts})
     cloud_model: str = field(default="", metadata={"parse": _text})
+    models: Mapping[str, ModelOverrides] = field(default_factory=dict, metadata={"parse": _models})
+    reasoning: Reasoning | None = field(default=None, metadata={"parse": _one_of(*get_args(Reasoning))})
     embedder: str = field(default=DEFAULT_EMBEDDER, metadata={"parse": _text})
     decision: bool = field(default=True, metadata={"parse": _switch})
     decision_model: str = field(default="embedding", metadata={"parse": _text})
@@ -213,7 +247,7 @@ class Settings:
     window: int | None = field(default=None, metadata={"parse": _count})
     concurrency: int | None = field(default=None, metadata={"parse": _count})
     stall_seconds: float = field(default=600, metadata={"parse": _amount})
-    prices: Mapping[str, tuple[float, float]] = field(default_factory=dict, metadata={"parse": _prices})
+    prices: Mapping[str, tuple[float, ...]] = field(default_factory=dict, metadata={"parse": _prices})
     max_calls: int | None = field(default=None, metadata={"parse": _count})
     max_tokens: int | None = field(default=None, metadata={"parse": _count})
     max_usd: float | None = field(default=None, metadata={"parse": _amount})
@@ -241,7 +275,7 @@ def load_settings(workspace: Path, options: Mapping[str, object]) -> Settings:
             parsed = (*values.get(name, ()), *parsed)
         elif name == "mcp":
             parsed |= values.get(name, {})
-        elif name in {"lsp", "harness"}:
+        elif name in {"lsp", "harness", "models"}:
             parsed = values.get(name, {}) | parsed
         elif name == "plugins":
             before = values.get(name, {})

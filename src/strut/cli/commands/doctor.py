@@ -12,7 +12,7 @@ _MARKS = {"ok": click.style("✓", "green"), "warning": click.style("!", "yellow
 def command() -> None:
     """Check each component, and say how to fix any problem.
 
-    Each configured model is sent a short test message. Nothing is downloaded.
+    Each configured model is asked for a structured reply and a tool call. Nothing is downloaded.
 
     Example: strut doctor --model ollama:qwen3:8b
     """

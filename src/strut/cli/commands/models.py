@@ -1,8 +1,13 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from strut.base.safe_text import one_line
 from strut.cli.options import Group, opened
 from strut.cli.output import print_result, table
+
+if TYPE_CHECKING:
+    from strut.service.requests.models import ProfileInfo
 
 
 @click.group("models", cls=Group)
@@ -15,7 +20,7 @@ def command() -> None:
 
 @command.command("list")
 def list_models() -> None:
-    """List the models in use, and the others that are available.
+    """List the models in use, with their profiles, and the others that are available.
 
     Example: strut models list
     """
@@ -25,7 +30,18 @@ def list_models() -> None:
     rows = [
         (model.spec, model.role or "", model.tier, size, model.note) for model, size in zip(models, sizes, strict=True)
     ]
-    print_result({"models": models}, table(("MODEL", "ROLE", "TIER", "SIZE", ""), rows))
+    profiles = [one_line(_profile_line(model.spec, model.profile)) for model in models if model.profile]
+    print_result({"models": models}, table(("MODEL", "ROLE", "TIER", "SIZE", ""), rows), *profiles)
+
+
+def _profile_line(spec: str, profile: "ProfileInfo") -> str:
+    window = f"a window of {profile.window:,} tokens" if profile.window else "an unknown window"
+    reasoning = f"Reasoning is {profile.reasoning or 'left to the model'}."
+    return (
+        f"{spec} counts as {profile.size}, with {window}. {reasoning} As an agent it may write {profile.reply_tokens:,} "
+        f"tokens at once, and sees {profile.read_characters:,} characters of a file and "
+        f"{profile.tool_output_characters:,} of a command's output."
+    )
 
 
 @command.command()

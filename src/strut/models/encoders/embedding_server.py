@@ -18,7 +18,8 @@ from strut.base.secrets.masking import Masker, masker_for
 from strut.models.encoders.centring import Vectors
 from strut.models.llm.messages import estimate_tokens
 from strut.models.llm.prices import FREE, Price, per_million
-from strut.models.llm.providers import ollama, openai
+from strut.models.llm.providers import ollama
+from strut.models.llm.providers.hosted import provider as hosted
 from strut.models.llm.providers.local_or_cloud import OLLAMA_CLOUD, hosted_by, hosting_of
 from strut.models.llm.providers.transport import Body, Transport
 
@@ -63,7 +64,7 @@ class EmbeddingServer:
         kind, _, name = spec.partition(":")
         if not name:
             raise InputError(f"{kind}: needs the embedding model's name, as in {kind}:NAME.")
-        transport_for = ollama.transport if kind == "ollama" else partial(openai.transport, name)
+        transport_for = ollama.transport if kind == "ollama" else partial(hosted.transport, kind, name)
         open_transport = partial(transport_for, settings.stall_seconds)
         transport = open_transport()
         relayed = hosted_by(name)

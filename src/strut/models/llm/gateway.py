@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow, ModelError
-from strut.base.progress import Draft
+from strut.base.progress import Draft, Notice
 from strut.base.safe_text import fingerprint
-from strut.base.secrets.masking import Masker
 from strut.journal import Call, CallContext, CallResult
 from strut.models.llm.json_schemas import Schema
 from strut.models.llm.messages import Message, Reply, Request, ToolSpec
@@ -20,6 +19,7 @@ from strut.models.llm.model_selection import Needs
 from strut.models.llm.profile import Budgets, ModelProfile
 from strut.models.llm.provider import Misconfigured, Show, UnsupportedCapability
 from strut.models.llm.reply_parsing import BadReply, parse_json, parse_label, without_thinking
+from strut.models.llm.request_masking import masked_reasoning, masked_request
 from strut.models.llm.turn_routing import ModelSet, TurnRouting
 
 T = TypeVar("T")
@@ -117,7 +117,7 @@ class ModelGateway:
         self, request: Request, read: Callable[[Reply], dict[str, Any]], context: CallContext
     ) -> dict[str, Any] | None:
         journal = context.run.journal
-        asked = _masked(request, context.run.secrets.masker).model_dump(mode="json", exclude_defaults=True)
+        asked = masked_request(request, context.run.secrets.masker).model_dump(mode="json", exclude_defaults=True)
         identity = (await self.profile(context)).identity
         if context.reuse_replies and (known := journal.cached_reply(fingerprint([identity, asked]))) is not None:
             return known
@@ -153,20 +153,25 @@ class ModelGateway:
         noted = {"messages": len(request.messages), "tools": len(request.tools)} if request.tools else None
         call = Call(context, "model", request.model_dump(mode="json", exclude_defaults=True), stored_request=noted)
         result, failed = call.recorded(), list[str]()
-        request = _masked(request, context.run.secrets.masker)
+        request = masked_request(request, context.run.secrets.masker)
         while result is None:
             model, selection = await self.routing.choose(_needs(request), context)
             async with model.slot():
                 if model is not (await self.routing.choose(_needs(request), context))[0]:
                     continue
                 await self.routing.commit(model, selection, context)
-                at_most = await model.at_most(request, context.harness)
+                sized = await model.sized(request, context.harness, context.budget.allows)
+                at_most = await model.at_most(sized, context.harness)
                 try:
-                    act = partial(_complete, model, request, context)
+                    act = partial(_complete, model, sized, context)
                     result = await call.make(act, at_most=at_most, model=model.spec)
                 except (ContextOverflow, Misconfigured):
                     raise
-                except UnsupportedCapability:
+                except UnsupportedCapability as error:
+                    if error.capability == "native_tools":
+                        context.report(
+                            Notice(f"{model.spec} refuses tools, so it is asked to write its calls as JSON.")
+                        )
                     continue
                 except ModelError:
                     self.routing.record_result(model.spec, failed=True)
@@ -179,24 +184,9 @@ class ModelGateway:
 
 async def _complete(model: Model, request: Request, context: CallContext) -> CallResult:
     reply = await model.complete(request, context.harness, context.report, _drafts(request, context))
+    reply = reply.but(thinking=masked_reasoning(reply.thinking, context.run.secrets.masker))
     stored = reply.model_dump(mode="json", exclude={"usage", "cached_tokens"}, exclude_defaults=True)
     return CallResult({"model": model.spec, "identity": (await model.profile()).identity, "reply": stored}, reply.usage)
-
-
-def _masked(request: Request, masker: Masker) -> Request:
-    """Most of it was masked when it was journaled, but not a file read since, nor the events of the first release."""
-    latest_turn = max((at for at, message in enumerate(request.messages) if message.role == "user"), default=0)
-    messages = []
-    for at, message in enumerate(request.messages):
-        fields = message.model_dump(exclude={"images", "thinking"}, exclude_defaults=True)
-        if (masked := masker.data(fields)) is not fields:
-            message = Message(**masked, images=message.images, thinking=message.thinking)
-        # Signed reasoning can't be changed, but that of a finished turn may be left out.
-        if at < latest_turn and masker.data(message.thinking) is not message.thinking:
-            message = message.but(thinking=())
-        messages.append(message)
-    tools = tuple(tool.but(description=masker.text(tool.description)) for tool in request.tools)
-    return request.but(messages=tuple(messages), tools=tools)
 
 
 def _needs(request: Request) -> Needs:

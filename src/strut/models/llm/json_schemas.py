@@ -5,9 +5,7 @@ from typing import Any
 
 Schema = dict[str, Any]
 
-_BOUNDS = frozenset(
-    "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems uniqueItems".split()
-)
+_COMBINATIONS = ("anyOf", "oneOf", "allOf")
 
 
 def object_schema(properties: dict[str, Schema] | None = None, /, **named: Schema) -> Schema:
@@ -38,17 +36,26 @@ def is_strict(schema: Schema) -> bool:
     return closed and all(map(is_strict, _parts(schema)))
 
 
-def unbounded(schema: Schema) -> Schema:
-    """Without bounds on numbers and lengths, which some servers refuse. Replies are still checked against them."""
-    plain = {keyword: value for keyword, value in schema.items() if keyword not in _BOUNDS}
-    for keyword, value in plain.items():
-        if keyword in {"properties", "$defs"}:
-            plain[keyword] = {name: unbounded(part) for name, part in value.items()}
-        elif keyword in {"anyOf", "allOf"}:
-            plain[keyword] = list(map(unbounded, value))
-        elif keyword == "items":
-            plain[keyword] = unbounded(value)
-    return plain | ({"additionalProperties": False} if "properties" in plain else {})
+def as_one_object(schema: Schema) -> Schema:
+    """A tool's schema without `anyOf` or its like at the top, which vendors refuse. The tool still checks its arguments."""
+    merged = {keyword: value for keyword, value in schema.items() if keyword not in _COMBINATIONS}
+    members, required = dict(schema.get("properties", {})), list(schema.get("required", ()))
+    for keyword in _COMBINATIONS:
+        forms = [_resolved(form, schema) for form in schema.get(keyword, ()) if isinstance(form, dict)]
+        for form in forms:
+            for name, member in form.get("properties", {}).items():
+                members[name] = member if members.get(name, member) == member else {"anyOf": [members[name], member]}
+        needs = [form.get("required", ()) for form in forms]
+        required += [name for names in needs for name in names if keyword == "allOf" or all(name in of for of in needs)]
+    if merged == schema:
+        return {"type": "object"} | schema
+    merged.pop("additionalProperties", None)
+    return merged | {"type": "object", "properties": members, "required": list(dict.fromkeys(required))}
+
+
+def _resolved(form: Schema, root: Schema) -> Schema:
+    group, _, name = form.get("$ref", "").removeprefix("#/").partition("/")
+    return dict(root.get(group, {}).get(name, form))
 
 
 def _parts(schema: Schema) -> Iterator[Schema]:

@@ -39,7 +39,7 @@ class Message(Data):
     answers: ToolCall | None = None
     """The call whose result this is."""
     thinking: tuple[dict[str, Any], ...] = ()
-    """Signed reasoning, which the provider that wrote it must be handed back unchanged."""
+    """The reply's reasoning and signatures, as its provider recorded them. That provider decides what goes back."""
 
 
 class Request(Data):
@@ -56,6 +56,8 @@ class Request(Data):
     grammar: str = ""
     examples: int = 0
     """How many messages after the first are fixed examples. They hold nothing of the user's, and may be saved."""
+    reasoning_tokens: int = Field(0, exclude=True)
+    """Room to think, on top of `max_tokens`. `Model.sized` sets it."""
 
     @classmethod
     def of(cls, instructions: str, text: str, **options: Any) -> Self:

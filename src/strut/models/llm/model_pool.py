@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from strut.base.config.settings import Settings
@@ -24,6 +25,16 @@ NONE = "none"
 DECISION_SECONDS = 30
 
 
+def open_model(spec: str, settings: Settings, provider_for: Callable[[str, Settings], Provider] = connect) -> Model:
+    """With the user's overrides for it. Nothing is started, and no server is asked anything."""
+    provider = provider_for(spec, settings)
+    overrides = settings.models.get(spec) or settings.models.get(provider.spec)
+    if overrides and overrides.window:
+        # Ollama and the embedded model are told their window.
+        provider = provider_for(spec, replace(settings, window=overrides.window))
+    return Model(provider, settings, overrides)
+
+
 class ModelPool:
     def __init__(
         self, settings: Settings, embedder: Callable[[Report], Embedder], workers: Callable[[], Workers] = LocalPool
@@ -34,15 +45,16 @@ class ModelPool:
         self._models: dict[str, Model] = {}
 
     def model(self, spec: str) -> Model:
-        provider: Provider
+        model = open_model(spec, self._settings, self._provider)
+        return self._models.setdefault(model.spec, model)
+
+    def _provider(self, spec: str, settings: Settings) -> Provider:
         if isinstance(workers := self._workers(), Remote):
             # This machine may have no key or endpoint for it.
-            provider = OnWorkers(spec, self._settings, workers)
-        elif self._settings.resident and spec.startswith("embedded"):
-            provider = Resident(spec, self._settings)
-        else:
-            provider = connect(spec, self._settings)
-        return self._models.setdefault(provider.spec, Model(provider, self._settings))
+            return OnWorkers(spec, settings, workers)
+        if settings.resident and spec.startswith("embedded"):
+            return Resident(spec, settings)
+        return connect(spec, settings)
 
     def gateway(self, spec: str) -> ModelGateway | None:
         """For one turn on the main model `spec`. With `none`, no language model is used, in the cloud or here."""

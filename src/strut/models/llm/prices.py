@@ -22,12 +22,18 @@ class PriceListing:
     window: int | None
 
 
-def per_million(read: float, written: float, *, assumed: bool = False) -> Price:
-    return Price(lambda tokens_in, tokens_out, cached: (tokens_in * read + tokens_out * written) / 1e6, assumed)
+def per_million(read: float, written: float, cached: float | None = None, *, assumed: bool = False) -> Price:
+    """`cached` is the price of input that the provider reads from its cache, if that is less."""
+    discount = 0 if cached is None else read - cached
+
+    def cost(tokens_in: int, tokens_out: int, in_cache: tuple[int, int]) -> float:
+        return (tokens_in * read - min(in_cache[0], tokens_in) * discount + tokens_out * written) / 1e6
+
+    return Price(cost, assumed)
 
 
 FREE = per_million(0, 0)
-UNKNOWN = per_million(*ASSUMED, assumed=True)
+UNKNOWN = per_million(*ASSUMED, ASSUMED[0] / 10, assumed=True)
 
 
 def look_up(name: str, vendor: str, address: str = "unknown") -> PriceListing | None:

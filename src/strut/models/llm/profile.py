@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from strut.base.config.harness import Entry, Harness
+from strut.base.config.settings import Reasoning
 from strut.models.llm.prices import FREE, Price
 
 BATCH = Entry("judging.batch", 16, within=(1, 32))
@@ -20,6 +21,7 @@ LARGE_SECTION = 1200
 MOST_TOKENS_IN_A_CALL = 100_000
 SMALL_REPLY_TOKENS = 4000
 LARGE_REPLY_TOKENS = 16_000
+REASONING_TOKENS = {"off": 1000, "low": 4000, None: 4000, "medium": 12_000, "high": 24_000}
 SMALL_OUTPUT_CHARACTERS = 4000
 LARGE_OUTPUT_CHARACTERS = 32_000
 SMALL_READ_CHARACTERS = 12_000
@@ -44,6 +46,8 @@ class ModelProfile:
     """Its output can be constrained by a llama.cpp GBNF grammar."""
     may_reason: bool = True
     """May think before it answers. If not, its first token is its verdict."""
+    reasoning: Reasoning | None = None
+    """How hard it is asked to think. `None` leaves that to the model."""
     tokens_per_second: float | None = None
     """About how fast it reads, if that is known and slow enough to matter."""
     costly_dispatch: bool = False
@@ -54,6 +58,11 @@ class ModelProfile:
         """The longest reply of an agent, its tool calls included. Reasoning gets room on top of this."""
         most, share = (SMALL_REPLY_TOKENS, 4) if self.small else (LARGE_REPLY_TOKENS, 2)
         return min(most, self.window // share) if self.window else most
+
+    @property
+    def reasoning_tokens(self) -> int:
+        """Room to think before a reply. Not every model can be kept from it."""
+        return REASONING_TOKENS[self.reasoning] if self.may_reason else 0
 
     @property
     def tool_output_characters(self) -> int:

@@ -14,7 +14,8 @@ from strut.base.progress import Notice, Report
 from strut.models.encoders.built_in import ENTAILMENT, RERANKER, SPANS
 from strut.models.encoders.embedder_choice import load_embedder, on_this_machine
 from strut.models.hub.known_models import LANGUAGE_MODELS, language_model_file
-from strut.models.llm.model_pool import NONE
+from strut.models.llm.model_pool import NONE, open_model
+from strut.models.llm.profile import ModelProfile
 from strut.models.llm.providers import claude_cli, connect, ollama
 from strut.models.llm.providers.embedded import Embedded
 from strut.models.llm.providers.local_or_cloud import OLLAMA_CLOUD
@@ -24,6 +25,25 @@ from strut.service.download_total import missing_sizes
 from strut.service.requests.base import BlockingRequest, Caller, Request
 
 LISTING_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class ProfileInfo:
+    """What Strut takes a model to be, and the limits that follow from that."""
+
+    size: str
+    """`small` or `large`."""
+    window: int | None
+    reasoning: str | None
+    reply_tokens: int
+    tool_output_characters: int
+    read_characters: int
+
+    @classmethod
+    def of(cls, profile: ModelProfile) -> "ProfileInfo":
+        limits = profile.reply_tokens, profile.tool_output_characters, profile.read_characters
+        reasoning = profile.reasoning if profile.may_reason else "off"
+        return cls("small" if profile.small else "large", profile.window, reasoning, *limits)
 
 
 @dataclass(frozen=True)
@@ -37,6 +57,8 @@ class ModelInfo:
     """`main`, `spare` or `cloud`, if the settings name it."""
     size: int | None = None
     note: str = ""
+    profile: ProfileInfo | None = None
+    """Of a model that the settings name."""
 
 
 class ListModels(Request[list[ModelInfo]]):
@@ -155,14 +177,14 @@ async def _on_ollama() -> list[ModelInfo]:
 
 async def _named(spec: str, role: str, available: dict[str, ModelInfo], settings: Settings) -> ModelInfo:
     try:
-        provider = connect(spec, settings)
-        known = available.pop(provider.spec, None) or available.pop(f"{provider.spec}:latest", None)
+        model = open_model(spec, settings)
+        known = available.pop(model.spec, None) or available.pop(f"{model.spec}:latest", None)
         try:
-            info = known or ModelInfo(
-                provider.spec, "cloud" if (await provider.describe()).destination else "local", True
-            )
+            profile = await model.profile()
         finally:
-            await provider.close()
+            await model.close()
+        tier = "cloud" if profile.destination else "local"
+        info = replace(known or ModelInfo(model.spec, tier, True), tier=tier, profile=ProfileInfo.of(profile))
     except (InputError, ModelError) as error:
         info = ModelInfo(spec, "local" if spec.startswith(("embedded", "ollama")) else "cloud", False, note=str(error))
     return replace(info, role=role)

@@ -10,18 +10,17 @@ import tempfile
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
+from strut.base.budget import Usage
 from strut.base.config.settings import Settings
 from strut.base.errors import InputError
 from strut.base.progress import Report
 from strut.base.secrets import KEY_VARIABLES
 from strut.models.llm import prices
-from strut.models.llm.messages import Reply, Request
+from strut.models.llm.messages import Image, Reply, Request
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Misconfigured, Provider, Show
-from strut.models.llm.providers.anthropic import image_block, usage_of
 from strut.models.llm.providers.failures import SILENT, Transient, endless_reply_error, refusal, with_retries
 from strut.models.llm.providers.http_common import schema_in_prompt
 from strut.models.llm.providers.reply_limits import MOST_BYTES_WITHOUT_PROGRESS, EndlessReply, metered
@@ -53,6 +52,7 @@ class ClaudeCli(Provider):
         self._name = name
         self._program = os.path.abspath(program)  # noqa: PTH100 - a link keeps its own name
         self._stall = settings.stall_seconds or None
+        self._reasoning = settings.reasoning
         self._checking = asyncio.Lock()
         self._is_checked = False
 
@@ -68,6 +68,7 @@ class ClaudeCli(Provider):
             native_tools=False,
             vision=True,
             price=listing.price if listing else prices.per_million(*prices.ASSUMED),
+            reasoning=self._reasoning,
             costly_dispatch=True,
         )
 
@@ -119,6 +120,8 @@ class ClaudeCli(Provider):
         arguments = ["-p", *CONFINED, "--system-prompt", SYSTEM, *STREAMED]
         if self._name:
             arguments += ["--model", self._name]
+        if self._reasoning:
+            arguments += ["--thinking", "disabled"] if self._reasoning == "off" else ["--effort", self._reasoning]
         if request.json_schema and len(schema := json.dumps(request.json_schema)) < LONGEST_ARGUMENT:
             arguments += ["--json-schema", schema]
         else:
@@ -126,7 +129,7 @@ class ClaudeCli(Provider):
         turns = request.turns
         conversation = [turns[0].content] if len(turns) == 1 else [f"[{turn.role}]\n{turn.content}" for turn in turns]
         prompt = "\n\n".join(filter(None, [request.system, *conversation]))
-        content = [*map(image_block, request.images), {"type": "text", "text": prompt}]
+        content = [*map(_image, request.images), {"type": "text", "text": prompt}]
         message = {"type": "user", "message": {"role": "user", "content": content}, "client_composed": True}
         return arguments, json.dumps(message) + "\n"
 
@@ -159,6 +162,10 @@ class ClaudeCli(Provider):
                         await listening
                         await process.wait()
                 listening.cancel()
+
+
+def _image(image: Image) -> dict[str, Any]:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
 
 
 def _environment() -> dict[str, str]:
@@ -204,8 +211,11 @@ async def _result(events: AsyncIterator[Any], show: Show) -> dict[str, Any]:
 
 
 def _reply(result: dict[str, Any]) -> Reply:
-    usage, cached = usage_of(result.get("usage") or {})
-    reply = Reply(usage=replace(usage, usd=result.get("total_cost_usd") or 0), cached_tokens=cached)
+    counted = result.get("usage") or {}
+    # `input_tokens` leaves out those that the cache read or wrote.
+    cached = (counted.get("cache_read_input_tokens") or 0, counted.get("cache_creation_input_tokens") or 0)
+    tokens = (counted.get("input_tokens") or 0) + sum(cached), counted.get("output_tokens") or 0
+    reply = Reply(usage=Usage(1, *tokens, result.get("total_cost_usd") or 0), cached_tokens=cached)
     message = result.get("result") or " ".join(result.get("errors") or [])
     if result.get("subtype") in {"error_max_structured_output_retries", "error_max_turns"}:
         return reply.but(flaw="it does not fit the schema")

@@ -11,6 +11,7 @@ from strut.base.progress import Progress, Report
 from strut.models.llm.messages import Reply, Request
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Show
+from strut.models.llm.sizes import is_small
 from strut.models.local.client import ModelClient
 from strut.models.local.engine import EngineOptions, prompt_cache_folder
 from strut.models.local.weights_and_engine import LocalModel
@@ -34,7 +35,7 @@ class Embedded:
         return ModelProfile(
             identity=self.model.identity,
             destination=None,
-            small=True,
+            small=is_small(Path(self.model.name).name) is not False,
             concurrency=1,
             window=self._window,
             native_tools=False,

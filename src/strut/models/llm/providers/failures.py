@@ -23,7 +23,9 @@ _OVERFLOW = re.compile(
     r"reduce the length|overflow|exceed.*tokens",
     re.IGNORECASE,
 )
-_OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|billing", re.IGNORECASE)
+_OUT_OF_CREDIT = re.compile(r"insufficient.(quota|balance)|credit balance", re.IGNORECASE)
+_WRONG_KEY = re.compile(r"api.key.(not.valid|invalid|expired)", re.IGNORECASE)
+_PAUSE = re.compile(r"(?:try again|retry) in (?:(\d+)h)?(?:(\d+)m(?!s))?(?:(\d+(?:\.\d+)?)s)?", re.IGNORECASE)
 
 
 class Transient(ModelError):
@@ -33,6 +35,14 @@ class Transient(ModelError):
         super().__init__(message)
         self.pause = pause
         self.attempts = attempts
+
+
+class NoAnswer(Transient):
+    """The connection could not be made, or was cut."""
+
+
+class NotFound(Misconfigured):
+    """The server has no such route or model."""
 
 
 class RequestRefused(ModelError):
@@ -51,20 +61,31 @@ def endless_reply_error(who: str, cause: Exception) -> ModelError:
 
 
 def refusal(who: str, status: int, detail: str, *, pause: float = 0) -> ModelError:
+    pause = pause or _pause_in(detail[:10_000])
     detail = one_line(redact(detail[:10_000]))[:400].rstrip(".")
     message = f"{who} answered {status}: {detail}."
     if status == 413 or (status != 429 and _OVERFLOW.search(detail)):
         return ContextOverflow(message)
-    if status == 402 or _OUT_OF_CREDIT.search(detail):
+    # Groq and Gemini mention billing in a rate limit that passes in seconds.
+    if status == 402 or _OUT_OF_CREDIT.search(detail) or (status != 429 and "billing" in detail.lower()):
         return Misconfigured(f"{message} Check the account.")
-    if status in {401, 403}:
+    # The first GPT-5 models refuse `logprobs` with a 403.
+    if status == 401 or (status == 403 and "logprobs" not in detail) or _WRONG_KEY.search(detail):
         return Misconfigured(f"{message} Check the API key.")
-    if status == 404 or status < 400:
-        return Misconfigured(f"{message} Check the server's address and the model's name.")
+    if status in {404, 405} or status < 400:
+        return NotFound(f"{message} Check the server's address and the model's name.")
     # llama.cpp reports a request that its model or template can't take as its own fault.
     if status in {408, 409, 429} or (status >= 500 and not re.search("not supported|requires --", detail)):
         return Transient(f"{message} Try again later with `strut resume`.", pause=pause)
     return RequestRefused(f"{message} Check the server and the model's name.", detail)
+
+
+def _pause_in(detail: str) -> float:
+    """The seconds that an error's text asks to wait."""
+    if not (asked := _PAUSE.search(detail)):
+        return 0
+    hours, minutes, seconds = (float(part or 0) for part in asked.groups())
+    return 3600 * hours + 60 * minutes + seconds
 
 
 async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:

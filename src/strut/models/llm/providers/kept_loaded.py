@@ -12,7 +12,7 @@ from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Provider, Show
 from strut.models.llm.providers import connect
 
-_PROVIDER_SETTINGS = ("models_dir", "window", "model_threads", "stall_seconds", "keep_warm_seconds")
+_PROVIDER_SETTINGS = ("models_dir", "window", "reasoning", "model_threads", "stall_seconds", "keep_warm_seconds")
 _opening = threading.Lock()
 
 

@@ -7,9 +7,7 @@ import re
 from dataclasses import dataclass
 
 from strut.models.llm import prices
-from strut.models.llm.profile import ModelProfile
-from strut.models.llm.providers.http_common import is_small
-from strut.models.llm.providers.transport import Transport
+from strut.models.llm.sizes import is_small
 
 OLLAMA_CLOUD = "ollama.com"
 
@@ -69,7 +67,7 @@ FAMILIES = (
     Service("Amazon", "aws", r"nova-(?:\d-)?(?:micro|lite|pro|premier)"),
     Service("Meta", "meta", "muse-(?:spark|wonder|ember)"),
     Service("Perplexity", "perplexity", "sonar"),
-    Service("DeepSeek", "deepseek", "deepseek-(?:chat|reasoner)"),
+    Service("DeepSeek", "deepseek", "deepseek-(?:chat|reasoner|flash)"),
     Service("Mistral", "mistral", r"mistral-(?:medium|saba)|(?:[a-z]+stral|pixtral)(?:-\w+)?-latest"),
     Service("Moonshot", "moonshotai", "moonshot-v1|kimi-latest"),
     Service("Alibaba", "dashscope", r"qwen[\d.]*(?:-coder|-vl)?-(?:max|plus|turbo|flash)"),
@@ -102,21 +100,6 @@ def hosting_of(name: str, address: str, remote: str | None, protocol_vendor: str
     if listing is None:
         return Hosting(destination, bool(is_small(name)), prices.UNKNOWN)
     return Hosting(destination, bool(is_small(name)), listing.price, listing.window)
-
-
-def served_profile(name: str, server: Transport, protocol_vendor: str, window: int | None = None) -> ModelProfile:
-    """For a protocol that does not describe its models. Tools and vision are assumed until the model refuses them."""
-    hosting = hosting_of(name, server.address, server.remote, protocol_vendor)
-    return ModelProfile(
-        identity=f"{server.address} {name}",
-        destination=hosting.destination,
-        small=hosting.small,
-        concurrency=4,
-        window=hosting.window or window,
-        native_tools=True,
-        vision=True,
-        price=hosting.price,
-    )
 
 
 def _listing(name: str, address: str, protocol_vendor: str) -> prices.PriceListing | None:

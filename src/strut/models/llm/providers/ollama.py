@@ -7,7 +7,7 @@ from functools import partial
 import httpx2
 
 from strut.base.budget import Usage
-from strut.base.config.settings import Settings
+from strut.base.config.settings import Reasoning, Settings
 from strut.base.errors import ContextOverflow
 from strut.base.progress import Progress, Report
 from strut.models.llm.messages import Message, Reply, Request
@@ -15,10 +15,12 @@ from strut.models.llm.prices import FREE
 from strut.models.llm.profile import ModelProfile
 from strut.models.llm.provider import Misconfigured, Provider, Show
 from strut.models.llm.providers import http_common
+from strut.models.llm.providers.failures import RequestRefused
 from strut.models.llm.providers.local_or_cloud import OLLAMA_CLOUD, hosted_by, hosting_of
 from strut.models.llm.providers.streams import BrokenStream, Events
 from strut.models.llm.providers.transport import Body, Transport, parse_url
 from strut.models.llm.reply_parsing import Token, odds_of
+from strut.models.llm.sizes import is_small
 
 PORT = 11434
 FIRST_WINDOW = 8192
@@ -30,7 +32,7 @@ OPTIONS = {"logprobs": "logprobs", "think": "think", "format": "format|schema"}
 def relayed_to(name: str, described: Body) -> str | None:
     """Where the server passes requests for this model on to, if anywhere. `described` is what it says of the model."""
     # A copy may have any name. One of a cloud model still tells where it runs, and a local one its parameters.
-    has_weights = http_common.is_small((described.get("details") or {}).get("parameter_size") or "") is not None
+    has_weights = is_small((described.get("details") or {}).get("parameter_size") or "") is not None
     by_name = hosted_by(name)
     if has_weights and by_name != OLLAMA_CLOUD:
         by_name = None
@@ -71,10 +73,11 @@ class Ollama(Provider):
         self.spec = f"ollama:{name}"
         self._name = name
         self._transport = transport(settings.stall_seconds)
-        self._endpoint = http_common.ChatEndpoint(self._transport, "api/chat", OPTIONS, lines=True)
+        self._options = http_common.Options(OPTIONS)
+        self._reasoning: Reasoning = settings.reasoning or "off"
         self._largest = settings.window or LARGEST_WINDOW
         self._window = 0
-        self._thinks = self._enforces_schemas = False
+        self._thinks = self._thinks_by_level = self._enforces_schemas = False
 
     async def describe(self) -> ModelProfile:
         try:
@@ -91,8 +94,15 @@ class Ollama(Provider):
         hosted = bool(relayed) or remote == OLLAMA_CLOUD
         price = hosting_of(self._name, self._transport.address, relayed or remote, "ollama").price if hosted else FREE
         self._largest = min(lengths, default=self._largest) if hosted else min([self._largest, *lengths])
-        self._thinks, self._enforces_schemas = "thinking" in abilities, not hosted
-        small = http_common.is_small(f"{(shown.get('details') or {}).get('parameter_size', '')} {self._name}")
+        details = shown.get("details") or {}
+        # The MLX runner, which serves the other formats, ignored `format` before 0.32.16.
+        self._enforces_schemas = not hosted and details.get("format") == "gguf"
+        self._thinks = "thinking" in abilities
+        # gpt-oss takes only a level, and ignores true and false.
+        self._thinks_by_level = bool(re.search("gpt-?oss", f"{details.get('family')} {self._name}"))
+        if self._thinks_by_level and self._reasoning == "off":
+            self._reasoning = "low"
+        small = is_small(f"{details.get('parameter_size', '')} {self._name}")
         return ModelProfile(
             identity=f"{self._transport.address} {self._name} {shown.get('modified_at', '')}",
             destination=relayed or remote,
@@ -102,17 +112,22 @@ class Ollama(Provider):
             native_tools="tools" in abilities or not abilities,
             vision="vision" in abilities,
             price=price,
+            reasoning=self._reasoning if self._thinks else "off",
         )
 
     async def complete(self, request: Request, show: Show) -> Reply:
         """The window only grows, and by doubling, since Ollama loads the model again each time that it changes."""
         needed = request.estimated_tokens + request.max_tokens
-        read = partial(_read, request, show)
+        read = partial(_read, request, show, self.spec)
         while True:
             window = min(max(self._window, FIRST_WINDOW, 1 << (needed - 1).bit_length()), self._largest)
             self._window = window
+            dropped = set(self._options.dropped)
+            body = {name: value for name, value in self._body(request).items() if name not in dropped}
             try:
-                return await self._endpoint.send(request, self._body, read)
+                return await self._transport.stream("api/chat", body, read, max_tokens=request.max_tokens, lines=True)
+            except RequestRefused as refused:
+                self._options.learn(request, refused, dropped)
             except ContextOverflow:
                 if window >= self._largest:
                     raise
@@ -134,12 +149,12 @@ class Ollama(Provider):
         await self._transport.close()
 
     def _body(self, request: Request) -> Body:
-        dropped = self._endpoint.dropped
+        dropped = self._options.dropped
         if "format" in dropped or not self._enforces_schemas:
             request = http_common.schema_in_prompt(request)
         body: Body = {
             "model": self._name,
-            "messages": list(map(_message, request.messages)),
+            "messages": [_message(message, self.spec) for message in request.messages],
             "stream": True,
             "truncate": False,
             "shift": False,
@@ -148,16 +163,18 @@ class Ollama(Provider):
         if request.json_schema:
             body["format"] = request.json_schema
         if request.tools:
-            body["tools"] = http_common.functions(request.tools)
+            body["tools"] = [{"type": "function", "function": tool.model_dump()} for tool in request.tools]
         if request.labels and "logprobs" not in dropped:
             body |= {"logprobs": True, "top_logprobs": http_common.TOP_TOKENS}
         if self._thinks:
-            body["think"] = False
+            body["think"] = self._reasoning if self._thinks_by_level else self._reasoning != "off"
         return body
 
 
-def _message(message: Message) -> Body:
+def _message(message: Message, spec: str) -> Body:
     body: Body = {"role": message.role, "content": message.content}
+    if message.thinking and message.thinking[0].get("author") == spec:
+        body["thinking"] = message.thinking[0]["reasoning"]
     if message.images:
         body["images"] = [image.base64 for image in message.images]
     if message.answers:
@@ -169,19 +186,21 @@ def _message(message: Message) -> Body:
     return body
 
 
-async def _read(request: Request, show: Show, events: Events) -> Reply:
-    text = ""
+async def _read(request: Request, show: Show, spec: str, events: Events) -> Reply:
+    text = reasoning = ""
     tokens: list[Token] = []
     calls: list[Body] = []
     async for event in events:
         message = event.get("message") or {}
         if more := message.get("content"):
             show(text := text + more)
+        reasoning += message.get("thinking") or ""
         calls += [call["function"] for call in message.get("tool_calls") or []]
         tokens += http_common.tokens_of(event.get("logprobs"))
         if event["done"]:
             usage = Usage(1, event.get("prompt_eval_count") or 0, event.get("eval_count") or 0)
             cut = event.get("done_reason") == "length"
-            reply = Reply(text=text, cut=cut, odds=odds_of(request.labels, tokens), usage=usage)
+            thinking = ({"author": spec, "reasoning": reasoning},) if reasoning else ()
+            reply = Reply(text=text, thinking=thinking, cut=cut, odds=odds_of(request.labels, tokens), usage=usage)
             return http_common.with_calls(reply, ((call["name"], call.get("arguments")) for call in calls))
     raise BrokenStream

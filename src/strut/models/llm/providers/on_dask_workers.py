@@ -7,7 +7,7 @@ import asyncio
 from dataclasses import dataclass, replace
 from functools import cache
 
-from strut.base.config.settings import Settings, machine_settings
+from strut.base.config.settings import Reasoning, Settings, machine_settings
 from strut.base.errors import Refused
 from strut.base.progress import ignore
 from strut.base.secrets.environment import without_own_keys
@@ -23,12 +23,13 @@ class _ModelOptions:
     spec: str
     window: int | None
     stall_seconds: float
+    reasoning: Reasoning | None
 
 
 class OnWorkers(Provider):
     def __init__(self, spec: str, settings: Settings, workers: Remote) -> None:
         self.spec = spec
-        self._options = _ModelOptions(spec, settings.window, settings.stall_seconds)
+        self._options = _ModelOptions(spec, settings.window, settings.stall_seconds, settings.reasoning)
         self._workers = workers
         self._destination: str | None = None
 
@@ -60,7 +61,7 @@ def _complete(task: tuple[_ModelOptions, str | None, Request]) -> Reply:
             f"A worker would send your text to {destination}, where another would not. Give them all the same endpoint."
         )
     reply = asyncio.run(complete(_provider(options)))
-    return reply.but(text=without_own_keys(reply.text))
+    return Reply.model_validate_json(without_own_keys(reply.model_dump_json()))
 
 
 @cache
@@ -70,6 +71,5 @@ def _destination(options: _ModelOptions) -> str | None:
 
 @cache
 def _provider(options: _ModelOptions) -> Provider:
-    return Resident(
-        options.spec, replace(machine_settings(), window=options.window, stall_seconds=options.stall_seconds)
-    )
+    chosen = {name: value for name, value in vars(options).items() if name != "spec"}
+    return Resident(options.spec, replace(machine_settings(), **chosen))

@@ -33,7 +33,7 @@ class Meter:
     def __init__(self, max_tokens: int, stall: float | None, deadline: asyncio.Timeout) -> None:
         self._max_tokens = max_tokens
         self._stall = stall
-        self._deadline = deadline
+        self._deadline: asyncio.Timeout | None = deadline
         self._bytes = self._idle_bytes = self._idle_lines = 0
         self._answer_tokens = self._reasoning_tokens = 0.0
         self._download: list[Any] = [None] * len(_DOWNLOAD_FIELDS)
@@ -43,7 +43,7 @@ class Meter:
         async for event in events:
             if self._count_tokens(event) or self._advances_download(event):
                 self._idle_bytes = self._idle_lines = 0
-                if self._stall and not self._deadline.expired():
+                if self._stall and self._deadline and not self._deadline.expired():
                     self._deadline.reschedule(asyncio.get_running_loop().time() + self._stall)
             yield event
 
@@ -60,10 +60,13 @@ class Meter:
                 raise EndlessReply(f"{MOST_LINES_WITHOUT_PROGRESS:,} lines came with no complete piece of text")
             yield chunk
 
+    def stop_timing(self) -> None:
+        self._deadline = None
+
     def _count_tokens(self, event: Any) -> bool:
         """Whether the event has any. A reply that ends with the event that passes a limit is still accepted."""
         answer = reasoning = 0
-        for text, is_reasoning in _generated(event):
+        for text, is_reasoning in _new_texts(event):
             if is_reasoning:
                 reasoning += len(text)
             else:
@@ -91,11 +94,21 @@ class Meter:
 async def metered(max_tokens: int, stall: float | None) -> AsyncIterator[Meter]:
     """Raises `TimeoutError` once the block has gone `stall` seconds without progress."""
     async with asyncio.timeout(stall) as deadline:
-        yield Meter(max_tokens, stall, deadline)
+        yield (meter := Meter(max_tokens, stall, deadline))
+    meter.stop_timing()
 
 
 def _tokens(characters: int) -> float:
     return max(1, characters / CHARACTERS_PER_TOKEN) if characters else 0
+
+
+def _new_texts(event: Any) -> Iterator[tuple[str, bool]]:
+    kind = event.get("type") if isinstance(event, dict) else None
+    if not isinstance(kind, str) or not kind.startswith("response."):
+        yield from _generated(event)
+    # OpenAI's Responses API repeats each finished text in several more events.
+    elif isinstance(delta := event.get("delta"), str):
+        yield delta, "reasoning" in kind
 
 
 def _generated(value: Any, field: str = "", *, is_reasoning: bool = False) -> Iterator[tuple[str, bool]]:
@@ -107,8 +120,9 @@ def _generated(value: Any, field: str = "", *, is_reasoning: bool = False) -> It
         for item in value:
             yield from _generated(item, field, is_reasoning=is_reasoning)
     elif isinstance(value, dict):
+        is_reasoning = is_reasoning or value.get("thought") is True
         for name, member in value.items():
-            if name == "arguments" and member and not isinstance(member, str):
+            if name in {"arguments", "args"} and member and not isinstance(member, str):
                 yield str(member), is_reasoning
             elif member:
                 yield from _generated(member, name, is_reasoning=is_reasoning or name in _REASONING_FIELDS)

@@ -4,8 +4,8 @@ import asyncio
 import ipaddress
 import json
 import time
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
@@ -14,17 +14,20 @@ import httpx2
 from strut.base.errors import InputError, ModelError
 from strut.base.secrets import redact
 from strut.models.llm.provider import Misconfigured
-from strut.models.llm.providers.failures import SILENT, Transient, endless_reply_error, refusal, with_retries
+from strut.models.llm.providers.failures import SILENT, NoAnswer, Transient, endless_reply_error, refusal, with_retries
 from strut.models.llm.providers.reply_limits import EndlessReply, metered
 from strut.models.llm.providers.streams import BrokenStream, Chunks, Events, json_lines, server_sent_events, single_json
 
 T = TypeVar("T")
 Body = dict[str, Any]
 Reader = Callable[[Events], Awaitable[T]]
+Send = Callable[[str, Body | None, Mapping[str, str]], Awaitable[Events]]
+"""Sends one request, given its path, its body and more headers. Gives the reply's JSON values as they come."""
 
 CONNECT_SECONDS = 10
 ERROR_BYTES = 2**16
 ERROR_SECONDS = 2
+LAST_BYTES_SECONDS = 1
 _STATUS_OF = {"invalid_request_error": 400, "exceed_context_size_error": 400, "authentication_error": 401}
 
 
@@ -51,6 +54,7 @@ class Transport:
         if not all(value.isascii() and value.isprintable() for value in headers.values()):
             raise InputError("The API key holds a character that no key has. Copy it again.")
         self.address = redact(str(url.copy_with(query=None))).rstrip("/")
+        self.plain_address = str(url.copy_with(query=None, username=None, password=None)).rstrip("/")
         self.remote = remote_host(url)
         self.who = f"The model server at {self.address}"
         self._url = url
@@ -73,36 +77,52 @@ class Transport:
             self._client = None
             await client.aclose()
 
-    async def _attempt(
-        self, path: str, body: Body | None, read: Reader[T], max_tokens: int, *, lines: bool = False
-    ) -> T:
+    @asynccontextmanager
+    async def attempt(self, max_tokens: int, *, lines: bool = False) -> AsyncIterator[Send]:
+        """One try, within the limits on a reply. A failure to read the reply in the block is raised as a `ModelError`."""
         # A proxy from the environment would carry a local model's requests off the machine.
-        self._client = self._client or httpx2.AsyncClient(
+        client = self._client = self._client or httpx2.AsyncClient(
             headers={**self._headers, "Accept-Encoding": "identity"},
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             trust_env=bool(self.remote),
         )
-        url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
+        replies: list[Events] = []
+
+        async def send(path: str, body: Body | None, headers: Mapping[str, str]) -> Events:
+            path, _, query = path.partition("?")
+            url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
+            url = url.copy_merge_params(query) if query else url
+            response = await responses.enter_async_context(
+                client.stream("GET" if body is None else "POST", url, json=body, headers=headers)
+            )
+            if not response.is_success:
+                raise refusal(self.who, response.status_code, await _detail(response), pause=_retry_after(response))
+            values = _values(response, meter.chunks(response.aiter_bytes()), lines=lines)
+            replies.append(self._events(meter.events(values)))
+            return replies[-1]
+
         try:
-            async with (
-                metered(max_tokens, self._stall) as meter,
-                self._client.stream("GET" if body is None else "POST", url, json=body) as response,
-            ):
-                if not response.is_success:
-                    detail = await _detail(response)
-                    raise refusal(self.who, response.status_code, detail, pause=_retry_after(response))
-                values = _values(response, meter.chunks(response.aiter_bytes()), lines=lines)
-                return await read(self._events(meter.events(values)))
+            async with AsyncExitStack() as responses:
+                async with metered(max_tokens, self._stall) as meter:
+                    yield send
+                for events in replies:
+                    await _read_to_the_end(events)
         except EndlessReply as error:
             raise endless_reply_error(self.who, error) from None
         except (TimeoutError, httpx2.TimeoutException) as error:
             raise Transient(self._no_answer(SILENT), attempts=2) from error
         except httpx2.RequestError as error:
-            raise Transient(self._no_answer(redact(str(error)).rstrip(".") or "the connection was cut")) from error
+            raise NoAnswer(self._no_answer(redact(str(error)).rstrip(".") or "the connection was cut")) from error
         except BrokenStream:
             raise Transient(self._no_answer("its reply broke off")) from None
         except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
             raise Misconfigured(f"{self.who} did not answer in its protocol. Check its address.") from error
+
+    async def _attempt(
+        self, path: str, body: Body | None, read: Reader[T], max_tokens: int, *, lines: bool = False
+    ) -> T:
+        async with self.attempt(max_tokens, lines=lines) as send:
+            return await read(await send(path, body, {}))
 
     async def _events(self, events: Events) -> Events:
         async for event in events:
@@ -116,6 +136,14 @@ class Transport:
 
     def _no_answer(self, cause: str) -> str:
         return f"No answer from the model server at {self.address} ({cause}). {self._advice}"
+
+
+async def _read_to_the_end(events: Events) -> None:
+    """Only then can the connection be used again. The reply is complete, so nothing here can spoil it."""
+    with suppress(Exception):
+        async with asyncio.timeout(LAST_BYTES_SECONDS):
+            async for _ in events:
+                pass
 
 
 async def _only(events: Events) -> Body:
@@ -154,7 +182,8 @@ async def _detail(response: httpx2.Response) -> str:
                 is_whole = True
     text = body.decode(errors="replace").strip()
     with suppress(ValueError, LookupError, TypeError, RecursionError):
-        return _as_text(json.loads(text)["error"])
+        value = json.loads(text)
+        return _as_text((value[0] if isinstance(value, list) else value)["error"])
     text = text or response.reason_phrase
     return text if is_whole else f"(cut off, as the error did not end) {text}"
 
@@ -162,4 +191,6 @@ async def _detail(response: httpx2.Response) -> str:
 def _as_text(error: Any) -> str:
     if not isinstance(error, dict):
         return str(error)
-    return f"{error.get('message', '')} ({error.get('code') or error.get('type') or 'error'})"
+    # OpenRouter says only "Provider returned error", and gives the vendor's own words apart.
+    vendors = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
+    return f"{error.get('message', '')}{f': {vendors}' if vendors else ''} ({error.get('code') or error.get('type') or 'error'})"
