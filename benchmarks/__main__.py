@@ -143,10 +143,14 @@ def dispatch_command() -> None:
 @main.command("tasks")
 @work_folder
 @click.option("--set", "name", type=SETS, default="held-out")
+@click.option("--quixbugs", type=FOLDER, help="A clone of QuixBugs, whose first 20 programs are then the tasks.")
+@click.option("--only", multiple=True, metavar="NAME", help="Only these tasks.")
 @click.option("--peer/--no-peer", default=True)
-def tasks_command(work: Path, name: str, peer: bool) -> None:
+def tasks_command(work: Path, name: str, quixbugs: Path | None, only: tuple[str, ...], peer: bool) -> None:
     """Small coding tasks on the embedded model, beside mini-swe-agent. WORK keeps the results."""
-    print_table(tasks.run(name, work, _peers("agent") if peer else None))
+    every = tasks.quixbugs(quixbugs) if quixbugs else tasks.written(name)
+    chosen = [task for task in every if not only or task["name"] in only]
+    print_table(tasks.run(chosen, work, _peers("agent") if peer else None))
 
 
 @main.command("opening")

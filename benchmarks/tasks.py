@@ -1,7 +1,7 @@
 """Small coding tasks on the embedded model, beside mini-swe-agent on the same model.
 
-The two take turns at each task, so that a drift in the machine's speed falls on both. Each result is kept in the work
-folder, so a run that is stopped goes on from where it was.
+Strut has four minutes for a task. The peer has no clock: for each task it gets as many tokens as Strut used on its
+costliest. Each result is kept in the work folder, so a run that is stopped goes on from where it was.
 """
 
 import json
@@ -11,7 +11,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,10 @@ from strut import Strut
 from strut.base.folders import user_models
 from strut.models.hub.known_models import DEFAULT_LANGUAGE_MODEL, language_model_file
 from strut.models.llm.providers.embedded import WINDOW
-from strut.models.local.processes import stop_all
 from strut.workers import cores
 
-SECONDS = 180
+SECONDS = 240
+QUIXBUGS_PROGRAMS = 20
 KEY = "benchmark"
 
 Task = dict[str, Any]
@@ -33,13 +34,34 @@ Agent = Callable[[Task, Path], int]
 """Works on the task in a folder, and returns the tokens that it used."""
 
 
-def run(name: str, work: Path, peer: Path | None) -> list[dict[str, str]]:
-    agents: dict[str, Agent] = {"Strut": _strut}
-    if peer:
-        agents["mini-swe-agent"] = lambda task, folder: _mini(peer, task, folder)
-    tasks = yaml.safe_load((HERE / "tasks" / f"{name}.yml").read_text())
-    results = [{who: _attempt(task, agents[who], work / who / task["name"]) for who in agents} for task in tasks]
-    return [_row(who, [each[who] for each in results]) for who in agents]
+def written(name: str) -> list[Task]:
+    return list(yaml.safe_load((HERE / "tasks" / f"{name}.yml").read_text()))
+
+
+def quixbugs(folder: Path) -> list[Task]:
+    """The first programs by name. The corrected ones are left out, and the task names only the test."""
+    wanted = ("conftest.py", "python_programs/*.py", "python_testcases/*.py", "json_testcases/*.json")
+    files = {str(file.relative_to(folder)): file.read_text() for pattern in wanted for file in folder.glob(pattern)}
+    return [
+        {
+            "name": Path(test).stem.removeprefix("test_"),
+            "task": f"The tests in {test} fail. Fix the bug in the program.",
+            "check": f"python3 -m pytest -q {test}",
+            "files": files,
+            "tests": [name for name in files if not name.startswith("python_programs/")],
+            "hidden": "",
+        }
+        for test in sorted(name for name in files if "/test_" in name)[:QUIXBUGS_PROGRAMS]
+    ]
+
+
+def run(tasks: list[Task], work: Path, peer: Path | None) -> list[dict[str, str]]:
+    ours = [_attempt(task, _strut, work / "Strut" / task["name"]) for task in tasks]
+    if not peer:
+        return [_row("Strut", ours)]
+    mini = partial(_mini, peer, max(result["tokens"] for result in ours))
+    theirs = [_attempt(task, mini, work / "mini-swe-agent" / task["name"]) for task in tasks]
+    return [_row("Strut", ours), _row("mini-swe-agent", theirs)]
 
 
 def _row(who: str, results: list[dict[str, Any]]) -> dict[str, str]:
@@ -49,7 +71,6 @@ def _row(who: str, results: list[dict[str, Any]]) -> dict[str, str]:
         "Seconds a task": with_interval([each["seconds"] for each in results], digits=0),
         "Tokens a task": with_interval([each["tokens"] for each in results], digits=0),
         "Median seconds": f"{statistics.median(each['seconds'] for each in results):.0f}",
-        "Out of time": str(sum(each["seconds"] >= SECONDS for each in results)),
     }
 
 
@@ -69,7 +90,8 @@ def _passes(task: Task, folder: Path) -> bool:
     """By the pristine tests and some that no agent saw, whatever the agent said or however it ended."""
     _write(folder, {name: task["files"][name] for name in task["tests"]})
     with Strut(folder, sandbox="bwrap") as strut:
-        return not any(strut.exec(each)["exit_status"] for each in (task["check"], ["python3", "-c", task["hidden"]]))
+        commands = (task["check"], ["python3", "-c", task["hidden"]])
+        return not any(strut.exec(command, timeout=20)["exit_status"] for command in commands)
 
 
 def _write(folder: Path, files: Mapping[str, str]) -> None:
@@ -83,18 +105,17 @@ def _strut(task: Task, folder: Path) -> int:
     with folder.with_suffix(".log").open("w") as log:
         command = [*STRUT, "do", task["task"], "--verify", task["check"], *options]
         usage = json.loads(subprocess.run(command, stdout=subprocess.PIPE, stderr=log, check=False).stdout)["usage"]
-    stop_all()  # Each attempt of either agent starts with a cold model.
     return int(usage["input_tokens"] + usage["output_tokens"])
 
 
-def _mini(python: Path, task: Task, folder: Path) -> int:
+def _mini(python: Path, tokens: int, task: Task, folder: Path) -> int:
     trajectory, text = folder.with_suffix(".trajectory"), f"{task['task']}\n`{task['check']}` must pass."
     trajectory.unlink(missing_ok=True)
     # It would otherwise fetch a price list, and read the user's own settings.
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(folder.parent), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-    with _served() as address, folder.with_suffix(".log").open("w") as log, suppress(subprocess.TimeoutExpired):
-        command = [python, "-P", HERE / "mini.py", address, KEY, folder, trajectory, text]
-        subprocess.run(command, env=environment, stdout=log, stderr=log, timeout=SECONDS, check=True)
+    with _served() as address, folder.with_suffix(".log").open("w") as log:
+        command = [python, "-P", HERE / "mini.py", address, KEY, folder, trajectory, text, str(tokens)]
+        subprocess.run(command, env=environment, stdout=log, stderr=log, check=False)
     messages = json.loads(trajectory.read_text())["messages"] if trajectory.exists() else []
     replies = filter(None, (message.get("extra", {}).get("response") for message in messages))
     return sum(reply["usage"]["total_tokens"] for reply in replies)

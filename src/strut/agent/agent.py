@@ -1,6 +1,7 @@
 """The agent loop: query the model and run its tool calls, until it gives an answer that is accepted."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from strut.agent import critic
@@ -12,18 +13,20 @@ from strut.agent.prompt.project_notes import ProjectNotes
 from strut.agent.prompt.user_messages import UserMessages
 from strut.agent.skills import LoadSkill, Skill, catalog
 from strut.agent.small_model.guards import GuardPolicy
+from strut.agent.small_model.repair import Repair
 from strut.agent.task import Task
 from strut.agent.task_list import Todo
 from strut.agent.tool_caller import ToolCaller, ToolResult
 from strut.agent.toolsets import Toolset, select_toolsets
 from strut.agent.verify_command import VerifyCommand
 from strut.base.config.harness import Entry
-from strut.base.errors import ContextOverflow, UnusableReply
+from strut.base.errors import ContextOverflow, NotApproved, Refused, UnusableReply
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.messages import Message, ToolCall
 from strut.tool_gateway import ToolGateway
+from strut.tools.edit_files import EditFile
 from strut.workspace import Workspace
 
 STILL_FAILS = Entry("agent.check_still_fails", "You are not done: `{command}` fails.\n{result}")
@@ -71,7 +74,7 @@ class Agent:
             await (await self._user()).add_steering()
             require_progress(conversation, self._context)
             self._tools.tell_of_ended_processes()
-            conversation.add(conversation.with_unique_call_ids(await self._query()))
+            conversation.add(conversation.with_unique_call_ids(await self._found_fix() or await self._query()))
 
     @property
     def _is_steered(self) -> bool:
@@ -87,11 +90,20 @@ class Agent:
                     opened.append(name)
         await (await self._user()).add_task(hints, opened)
 
+    async def _found_fix(self) -> Message | None:
+        if not (await self._policy()).searches_for_a_fix:
+            return None
+        with suppress(Refused, NotApproved):  # A rule of the user's may forbid a trial.
+            return await Repair(self._task.text, self._check, self._runtime.model, self._runtime.workspace).find()
+        return None
+
     async def _query(self) -> Message:
         model, policy = self._runtime.model, await self._policy()
         tools = [
             tool for tool in await self._tools.specs(policy.profile) if policy.works_at_length or tool.name != Todo.name
         ]
+        copies = {"old": policy.copyable(self._runtime.workspace)}
+        tools = [tool.but(copies=copies) if tool.name == EditFile.name else tool for tool in tools]
         writer = model if policy.works_at_length else None
         context_window = ContextWindow(await self._system_text(policy), self._conversation, writer, self._context)
         window = policy.profile.window or UNKNOWN_WINDOW

@@ -50,6 +50,12 @@ class Conversation:
         """The hash of each file as the model last saw it."""
         return {name: digest for event in self.events for name, digest in event.hashes.items()}
 
+    @property
+    def files_seen(self) -> list[str]:
+        """The latest last."""
+        names = [name for event in self.events for name in (*event.excerpts, *event.hashes)]
+        return list(dict.fromkeys(reversed(names)))[::-1]
+
     def has_seen_all_of(self, name: str) -> bool:
         known = [event.whole for event in self.events if name in event.hashes and event.whole is not None]
         return bool(known and known[-1])

@@ -1,20 +1,22 @@
 """The user's check (`--verify`), which must pass for a task to count as done."""
 
 import re
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
 from strut.agent.loop_detection import strip_durations
+from strut.agent.small_model.failure_digest import digest
 from strut.base.config.harness import Entry
 from strut.base.errors import StepFailure, StrutError
 from strut.base.progress import Activity
-from strut.base.safe_text import one_line
+from strut.base.safe_text import one_line, sha256
 from strut.journal import CallContext, step
 from strut.models.llm.gateway import ModelGateway
 from strut.tool_gateway import ToolGateway
-from strut.tool_gateway.policy import profile_named
+from strut.tool_gateway.policy import narrow_profile, profile_named
 from strut.tools.long_output import shortened
 from strut.tools.shell.output import ShellOutput
 from strut.tools.shell.run_shell import RunShell
@@ -26,8 +28,13 @@ QUICK_SECONDS = Entry("check.quick_under_seconds", 10.0)
 CHARACTERS_SHOWN = Entry("check.characters_shown", 1000, within=(300, 4000))
 LARGE_CHARACTERS_SHOWN = 3000
 TIMEOUT_SECONDS = 1800
+SHORTEST_FIRST_TIMEOUT = 15
+AFTER_EDIT_TIMEOUT = 30
+"""For a check that was quick before. An edit may have made it endless."""
+SECONDS_FOR_A_TRIAL = 5
+TIMED_OUT = 124
+"""The exit status of the `timeout` command."""
 
-_SEPARATOR = re.compile(r"^[\s=~^_-]*\n|[=_-]{8,}", re.MULTILINE)
 _NO_RUNNER = re.compile(r"python[\d.]*: No module named (?:pytest|nose2?|tox|mypy|ruff|pip|coverage)\b")
 
 
@@ -48,9 +55,9 @@ class VerifyCommand:
     model: ModelGateway | None = None
     """The model that is shown its output."""
 
-    async def run(self) -> ShellOutput:
+    async def run(self, seconds: float = TIMEOUT_SECONDS) -> ShellOutput:
         """Each time is a new step, so a resumed run checks again."""
-        arguments = {"command": self.command, "timeout": TIMEOUT_SECONDS, "repeatable": True}
+        arguments = {"command": self.command, "timeout": seconds, "repeatable": True}
         context = self.context.within(f"verify-{len(self._earlier_steps()) + 1}")
         run_shell = partial(self.tools.call, RunShell.name, arguments)
         output = ShellOutput.model_validate(await step(context, RunShell.name, run_shell))
@@ -59,7 +66,10 @@ class VerifyCommand:
 
     async def run_first(self) -> ShellOutput:
         """Run the check before any work. If it can't even start, no edit will fix it, so the task fails at once."""
-        output, is_to_be_written = await self.run(), self.command.startswith("./")
+        # A test that never ends must not use up a run that has a time limit.
+        allowed = self.context.budget.limits.seconds
+        timeout = min(max(allowed / 12, SHORTEST_FIRST_TIMEOUT), TIMEOUT_SECONDS) if allowed else TIMEOUT_SECONDS
+        output, is_to_be_written = await self.run(timeout), self.command.startswith("./")
         cannot_start = output.exit_status in {125, 126, 127} and not is_to_be_written
         if cannot_start or (output.exit_status and _NO_RUNNER.search(output.output)):
             raise BrokenEnvironment(
@@ -70,7 +80,7 @@ class VerifyCommand:
 
     async def report_after_edit(self) -> str:
         """Run the check again, and say for the model how its result has changed."""
-        before, output = self.latest, await self.run()
+        before, output = self.latest, await self.run(AFTER_EDIT_TIMEOUT)
         if not output.exit_status:
             template = NOW_PASSES
         elif before and before.exit_status and strip_durations(before.output) == strip_durations(output.output):
@@ -78,6 +88,23 @@ class VerifyCommand:
         else:
             template = NOW_FAILS
         return self.context.harness[template].format(command=self.command, result=await self.render(output))
+
+    async def passes_with(self, file: str, text: str) -> bool:
+        """Whether it would pass if the file had this text. It runs on a copy, which is thrown away."""
+        latest = self.latest
+        usual = 0 if self.hangs or not latest else latest.seconds
+        line = f"printf %s {shlex.quote(text)} > {shlex.quote(file)} && sh -c {shlex.quote(self.command)}"
+        arguments = {"command": line, "timeout": round(2 * usual + SECONDS_FOR_A_TRIAL), "repeatable": True}
+        context = replace(
+            self.context.within(f"trial-{sha256(text)[:8]}"), profile=narrow_profile(self.context.profile, "testing")
+        )
+        output = await step(context, RunShell.name, partial(self.tools.call, RunShell.name, arguments))
+        return not ShellOutput.model_validate(output).exit_status
+
+    @property
+    def hangs(self) -> bool:
+        latest = self.latest
+        return bool(latest and (latest.killed in {"timeout", "memory"} or latest.exit_status == TIMED_OUT))
 
     @property
     def is_failing(self) -> bool:
@@ -96,15 +123,11 @@ class VerifyCommand:
         return bool(latest and latest.seconds < self.context.harness[QUICK_SECONDS] and not profile.mutations_ask)
 
     async def render(self, output: ShellOutput) -> str:
-        """A small model gets it without separator lines and the workspace's path, and mostly its start."""
+        """The output for the model."""
         shell = self.tools.tools[RunShell.name]
         if self.model and not (await self.model.profile(self.context)).small:
             return shell.render(output.but(output=shortened(output.output, LARGE_CHARACTERS_SHOWN)))
-        text = _SEPARATOR.sub("", output.output.replace(f"{self.root}/", "")).strip()
-        room = self.context.harness[CHARACTERS_SHOWN]
-        if len(text) > room:
-            head, tail = text[: room * 3 // 4].rpartition("\n")[0], text[-(room // 4) :].partition("\n")[2]
-            text = f"{head}\n[Run it to see the rest.]\n{tail}" if head and tail else text[-room:]
+        text = digest(output.output.replace(f"{self.root}/", ""), self.context.harness[CHARACTERS_SHOWN])
         return shell.render(output.but(output=text))
 
     def failure(self, output: ShellOutput) -> Unverified:

@@ -107,6 +107,8 @@ class MessageAdded(Data):
     """Toolsets that the model is offered from now on."""
     met_guard: bool = False
     """A command failed on something too large to undo, so the model is offered `unguarded` from now on."""
+    excerpts: list[str] = []
+    """The files of which a message from the user shows only a part."""
     notes: list[str] = []
     """The files of notes for agents, such as a folder's `AGENTS.md`, that this message shows."""
     ended_processes: list[int] = []

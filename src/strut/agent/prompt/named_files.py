@@ -1,6 +1,7 @@
 """Show the model the files and folders that the user names with `@`."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from strut.base.config.harness import Entry
 from strut.base.errors import InputError, Refused
@@ -28,6 +29,15 @@ class ShownFiles:
     paths: list[str] = field(default_factory=list)
     hashes: dict[str, str] = field(default_factory=dict)
     """Of those that are shown whole."""
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """For the message's event."""
+        return {
+            "hashes": self.hashes,
+            "whole": True,
+            "excerpts": [name for name in self.paths if name not in self.hashes],
+        }
 
     async def add(self, name: str, lines: tuple[int, int] | None, characters: int | None = None) -> None:
         arguments: dict[str, object] = {"path": name}

@@ -33,7 +33,7 @@ class FileExcerpt(NamedTuple):
 
 def likely_parts(task: str, failure: str, files: Sequence[str], workspace: Workspace, room: int) -> list[FileExcerpt]:
     """At most `room` characters: the files that the task leads to if they all fit, and otherwise the best sections."""
-    referenced = dict(_referenced_files(f"{task}\n{failure}", files, workspace))
+    referenced = dict(referenced_files(f"{task}\n{failure}", files, workspace))
     if referenced and sum(map(len, referenced.values())) <= room:
         return [FileExcerpt(name, None) for name in referenced]
     sources = [
@@ -58,7 +58,7 @@ def likely_parts(task: str, failure: str, files: Sequence[str], workspace: Works
     return parts
 
 
-def _referenced_files(clues: str, files: Sequence[str], workspace: Workspace) -> Iterator[tuple[str, str]]:
+def referenced_files(clues: str, files: Sequence[str], workspace: Workspace) -> Iterator[tuple[str, str]]:
     """The files that the text names, and then the files that those name. Tests are followed, but not returned."""
     words = _words(clues)
     named = [name for name in files if PurePosixPath(name).name in words and _is_unambiguous(name, clues, files)]

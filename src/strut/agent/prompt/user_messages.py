@@ -34,7 +34,7 @@ class UserMessages:
         prompt = await initial_prompt(self.task, self.check, shown, with_code=True)
         notes = self.notes_for([self.task.folder, *shown.paths])
         text = "\n".join(["\n\n".join([*notes.values(), prompt]), *hints])
-        self.conversation.add_user(text, opened=opened, hashes=shown.hashes, whole=True, notes=list(notes))
+        self.conversation.add_user(text, opened=opened, notes=list(notes), **shown.facts)
 
     async def add_steering(self) -> None:
         context = self.check.context
@@ -43,7 +43,7 @@ class UserMessages:
             notes = self.notes_for(shown.paths)
             said = context.harness[STEERING_OF_A_CHILD if context.path else STEERING].format(text=unheard[0])
             text = "\n\n".join([said, *notes.values(), *shown.texts])
-            self.conversation.add_user(text, kind="steering", hashes=shown.hashes, whole=True, notes=list(notes))
+            self.conversation.add_user(text, kind="steering", notes=list(notes), **shown.facts)
 
     def notes_for(self, paths: Iterable[str]) -> dict[str, str]:
         return self.notes.above(paths, self.conversation.notes_in_view)

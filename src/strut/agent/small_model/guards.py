@@ -1,5 +1,6 @@
 """What an agent's model is given, and kept from doing."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from strut.agent.changed_tests import tests_are_wanted
@@ -7,8 +8,12 @@ from strut.agent.conversation import Conversation
 from strut.agent.task import Task
 from strut.agent.verify_command import VerifyCommand
 from strut.base.config.harness import Entry
+from strut.base.errors import StrutError
 from strut.models.llm.profile import ModelProfile
+from strut.tool_gateway.policy import profile_named
 from strut.tools.edit_files import EditFile
+from strut.workspace import Workspace
+from strut.workspace.notebooks import is_notebook
 from strut.workspace.path_rules import is_test
 
 NOT_THE_TEST = Entry(
@@ -16,6 +21,7 @@ NOT_THE_TEST = Entry(
 )
 TURNS_BEFORE_GIVING_UP = Entry("agent.turns_before_giving_up", 8)
 MAX_REFUSED_TEST_EDITS = 2
+MOST_COPYABLE = 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,22 @@ class GuardPolicy:
     @property
     def repairs_edits(self) -> bool:
         return self.profile.small
+
+    @property
+    def searches_for_a_fix(self) -> bool:
+        """Before its first turn, if the check fails and can be tried often with nobody's approval."""
+        check, profile = self.check, profile_named(self.check.context.profile)
+        may_try = profile.keeps_changes and not profile.mutations_ask and (check.is_cheap or check.hangs)
+        is_first = not self.conversation.turns and not self.task.follows
+        return self.profile.small and self.profile.grammars and is_first and check.is_failing and may_try
+
+    def copyable(self, workspace: Workspace) -> dict[str, str]:
+        """The texts of the files that it saw last. A grammar holds an edit's `old` to their lines."""
+        texts: dict[str, str] = {}
+        for name in self.conversation.files_seen[-MOST_COPYABLE:] if self.profile.grammars else ():
+            with suppress(StrutError, OSError):
+                texts |= {} if is_notebook(name) else {name: workspace.read(name)[0]}
+        return texts
 
     @property
     def works_at_length(self) -> bool:

@@ -6,11 +6,12 @@ code needs no escaping.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from strut.base.config.harness import Entry, Harness
+from strut.models.llm.copied_lines import any_line_but, can_be_held_to, literal, runs_of_lines
 from strut.models.llm.messages import Message, Reply, Request, ToolCall, ToolSpec
 from strut.models.llm.text_tool_calls import result_as_text, signature
 
@@ -21,6 +22,7 @@ INSTRUCTIONS = Entry(
     "The actions:\n{tools}\n- answer: End with your reply to the user.",
 )
 LONGEST_THOUGHT = 400
+LONGEST_HELD_PATH = 80
 ANSWER = "answer"
 
 # The grammar allows what a model writes by habit: a language after a fence, and line ends after the last. Denied those,
@@ -48,9 +50,11 @@ def as_fenced(request: Request, harness: Harness) -> Request:
         _as_written(message, tools) if message.role == "assistant" else result_as_text(message, harness)
         for message in request.messages
     )
-    actions = [_rule(tool) for tool in request.tools if tool.name != request.resting]
+    rules: list[str] = []
+    actions = [_rule(tool, rules) for tool in request.tools if tool.name != request.resting]
     actions += [] if request.must_act and actions else [rf'"{ANSWER}\n" .+']
     grammar = rf'root ::= "THOUGHT: " [^\n]{{1,{LONGEST_THOUGHT}}} "\nACTION: " ({" | ".join(actions)}) end{_RULES}'
+    grammar += "\n".join(rules)
     listing = "\n".join(map(signature, request.tools))
     request = request.but(messages=messages, tools=(), grammar=grammar)
     return request.instructed(harness[INSTRUCTIONS].format(tools=listing))
@@ -69,15 +73,25 @@ def read_fenced(reply: Reply, request: Request) -> Reply:
     return reply.but(text=thought, tool_calls=(ToolCall(name=name, arguments=arguments),))
 
 
-def _rule(tool: ToolSpec) -> str:
-    def argument(name: str, kind: str) -> str:
-        rule = f"{json.dumps(chr(10) + name + ':')} {'block' if name in tool.blocks else _VALUES.get(kind, _VALUES['string'])}"
-        return rule if name in tool.parameters.get("required", ()) else f"({rule})?"
+def _rule(tool: ToolSpec, rules: list[str]) -> str:
+    """It adds the rules that it refers to. For a file whose text is known, an argument that copies from it can't stray."""
 
-    properties = tool.parameters.get("properties", {})
-    return " ".join(
-        [json.dumps(tool.name), *(argument(name, str(schema.get("type"))) for name, schema in properties.items())]
-    )
+    def call(fixed: Mapping[str, str]) -> str:
+        parts = []
+        for name, schema in tool.parameters.get("properties", {}).items():
+            value = "block" if name in tool.blocks else _VALUES.get(str(schema.get("type")), _VALUES["string"])
+            part = f"{json.dumps(chr(10) + name + ':')} {fixed.get(name, value)}"
+            parts.append(part if name in tool.parameters.get("required", ()) else f"({part})?")
+        return " ".join([json.dumps(tool.name), *parts])
+
+    calls, paths = [], []
+    for argument, texts in tool.copies.items():
+        for path, text in texts.items():
+            if can_be_held_to(text) and len(path) <= LONGEST_HELD_PATH and path.isprintable():
+                rules += runs_of_lines(name := f"copy{len(rules)}", text)
+                calls.append(call({"path": literal(f" {path}"), argument: rf'"\n```" language {name} "```"'}))
+                paths.append(path)
+    return " | ".join([*calls, call({"path": f'" " {any_line_but(paths)}'} if paths else {})])
 
 
 def _value(line: str, tool: ToolSpec, name: str) -> Any:

@@ -22,6 +22,8 @@ class ToolSpec(Data):
     parameters: dict[str, Any]
     blocks: dict[str, str] = Field({}, exclude=True)
     """The arguments that are code, each with how its last line ends."""
+    copies: dict[str, dict[str, str]] = Field({}, exclude=True)
+    """The arguments that copy lines from the file at `path`, each with the texts of the files that are known."""
 
 
 class ToolCall(Data):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from llguidance import LLMatcher, LLTokenizer
 
 from strut.base.config.harness import Harness
+from strut.models.llm.copied_lines import MOST_LINES
 from strut.models.llm.fenced_tool_calls import as_fenced
 from strut.models.llm.json_schemas import object_schema
 from strut.models.llm.messages import Request, ToolSpec
@@ -56,3 +57,20 @@ def test_the_agents_grammar_takes_a_block_that_holds_a_fence():
     start = "THOUGHT: Write it.\nACTION: write\npath: a.md\ntext:\n"
     assert accepts(grammar, start + "````md\n```\ncode\n```\n````\n")
     assert not accepts(grammar, start + "```\ncode\n")
+
+
+def test_an_edit_copies_whole_lines_in_their_order_from_a_file_that_is_known():
+    lines = [f'    say("é", {number})\\' if number % 7 else "" for number in range(1, MOST_LINES)]
+    parameters = object_schema(path={"type": "string"}, old={"type": "string"})
+    known = {"src/a.py": "\n".join(lines), "src/b.py": "b\n", "fenced.md": "```"}
+    tool = ToolSpec(name="edit", description="", parameters=parameters, blocks={"old": ""}, copies={"old": known})
+    grammar = as_fenced(Request.of("", "", max_tokens=1, tools=(tool,)), Harness()).grammar
+
+    def allows(path, *old):
+        return accepts(
+            grammar, "\n".join(["THOUGHT: Edit.\nACTION: edit", f"path: {path}", "old:", "```py", *old, "```"])
+        )
+
+    assert all([allows("src/a.py", *lines[4:9]), allows("src/a.py", lines[-2]), allows("src/b.py", "b")])
+    assert not any(allows("src/a.py", *old) for old in ([lines[0], lines[2]], [lines[0].strip()], ["b"], []))
+    assert all(allows(path, "anything") for path in ("src/a", "src/a.pyi", "src/c.py", "fenced.md"))
