@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 
 from strut.base.errors import ModelError
+from strut.base.folders import user_config
 from strut.base.progress import Notice
 from strut.base.secrets import KEY_VARIABLES
 from strut.models.llm.json_schemas import object_schema
@@ -86,6 +87,35 @@ def test_the_others_get_their_reasoning_back_after_compaction_too(stand_in, turn
     assert returned(server.seen[-1]) == 1
 
 
+@pytest.mark.parametrize("kind", ["anthropic", "gemini-chat", "deepseek"])
+def test_a_task_outlives_resuming_new_notes_and_compaction(stand_in, cli, workspace, monkeypatch, kind):
+    def reading(number):
+        return Say("Next.", calls=[("read_file", json.dumps({"path": f"{number}.txt"}))])
+
+    def play(*turns):
+        """Returns how much reasoning went back in each request. Only a summary is asked for without tools."""
+        turns, counts = list(turns), []
+        server.replies = [
+            lambda seen: (counts.append(returned(seen)), turns.pop(0))[1] if seen.tools else Say("Notes.")
+        ]
+        return counts
+
+    server, is_claude = stand_in(kind), kind == "anthropic"
+    write(workspace, {f"{number}.txt": f"word {number}\n" * 500 for number in range(8)} | {"AGENTS.md": "Use tabs."})
+    monkeypatch.setenv("STRUT_MODEL", server.spec)
+    counts = play(reading(0), reading(1), Say("Read."))
+    assert cli("do", "Read the files", "--max-calls", 1).status != 0
+    assert (cli("resume", "--max-calls", 9).status, counts) == (0, [0, 1, 2])
+    write(workspace, {"AGENTS.md": "Use spaces."})
+    counts = play(reading(2), Say("Read."))
+    assert cli("do", "Read on", "--continue").status == 0
+    assert counts == ([0, 1] if is_claude else [2 + (kind == "deepseek"), 3 + (kind == "deepseek")])
+    write(user_config().parent, {"config.toml": f'[models."{server.spec}"]\nwindow = 16000'})
+    counts = play(*map(reading, range(3, 8)), Say("Read."))
+    result = cli("do", "Read the rest", "--continue")
+    assert (result.status, "summarized" in result.err, counts[-1] > 0) == (0, True, True)
+
+
 def test_a_conversation_passes_from_each_model_to_the_next_without_their_reasoning(stand_in, turn):
     released = Message(role="assistant", content="Hello.", thinking=({"type": "thinking", "thinking": CALLS.thought},))
     history = [*OPENING, released, OPENING[1]]
@@ -140,7 +170,7 @@ def test_mistrals_list_of_content_is_read_and_its_reasoning_is_journaled(stand_i
     stand_in("mistral").replies = [CALLS, Say("Done.")]
     history = turn(turn(OPENING, spec), spec)
     assert (history[2].content, history[-1].content) == ("Let me see.", "Done.")
-    assert CALLS.thought in str(history[2].thinking)
+    assert history[2].reasoning == CALLS.thought
 
 
 def test_deepseek_gets_its_reasoning_back_through_openai_too(stand_in, turn):

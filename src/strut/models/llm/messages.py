@@ -43,6 +43,12 @@ class Message(Data):
     thinking: tuple[dict[str, Any], ...] = ()
     """The reply's reasoning and signatures, as its provider recorded them. That provider decides what goes back."""
 
+    @property
+    def reasoning(self) -> str:
+        """The part of `thinking` that can be read."""
+        parts = (part for record in self.thinking for part in record.get("parts", [record]))
+        return "".join(part.get("reasoning", "") for part in parts)
+
 
 class Request(Data):
     messages: tuple[Message, ...]
@@ -87,7 +93,11 @@ class Request(Data):
     @property
     def estimated_tokens(self) -> int:
         calls = [json.dumps(call.arguments) for message in self.messages for call in message.tool_calls]
-        texts = [*(message.content for message in self.messages), *calls, *map(ToolSpec.model_dump_json, self.tools)]
+        texts = [
+            *(message.content + message.reasoning for message in self.messages),
+            *calls,
+            *map(ToolSpec.model_dump_json, self.tools),
+        ]
         return sum(map(estimate_tokens, texts)) + TOKENS_PER_IMAGE * len(self.images)
 
 

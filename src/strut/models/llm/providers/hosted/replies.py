@@ -38,5 +38,7 @@ def read_reply(response: library.ModelResponse, request: Request, history: Histo
 
 def _was_truncated(request: Request, read: int) -> bool:
     """Ollama's compatible route cuts a long prompt and says nothing. It then has read a window's worth, or far too few."""
+    # A model's template may leave out earlier reasoning.
+    request = request.but(messages=tuple(message.but(thinking=()) for message in request.messages))
     fills_a_window = any(abs(read - 2**power) <= 8 for power in range(11, 19))
     return (fills_a_window and request.estimated_tokens > read) or 1000 < 4 * read < request.estimated_tokens
