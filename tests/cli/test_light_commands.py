@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -51,3 +52,11 @@ def test_a_question_for_the_embedded_model_imports_no_http_client_before_its_fir
     modules = subprocess.check_output([sys.executable, "-c", script, *ask], text=True).split()
     assert "strut.models.local.client" in modules
     assert not {"httpx2", "jsonschema", "huggingface_hub", "xllamacpp", "llvmlite"}.intersection(modules)
+
+
+def test_naming_a_hosted_model_does_not_import_its_library(server, workspace):
+    script = "import sys; from strut.cli.entry import run; assert run(['models', 'list']) == 0; print(*sys.modules)"
+    environment = os.environ | {"STRUT_MODEL": "openai:gpt-5"}
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, env=environment)
+    assert "openai:gpt-5 counts as large" in printed
+    assert not {"pydantic_ai", "openai"}.intersection(printed.splitlines()[-1].split())

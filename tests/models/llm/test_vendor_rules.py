@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import subprocess
 import sys
 from contextlib import suppress
@@ -315,6 +316,28 @@ def test_parallel_calls_stay_apart_however_they_are_numbered(stand_in, turn, cal
     ]
 
 
+@pytest.mark.parametrize("kind", ["openai", "anthropic", "google", "gpt", "openrouter"])
+def test_a_reply_with_any_one_member_spoiled_is_read_or_is_an_error_of_the_model(stand_in, context, kind):
+    def spoiled(seen):
+        lines = "".join(server.write(CALLS, seen)).split("\n")
+        at = chance.choice([at for at, line in enumerate(lines) if line.startswith("data: {")])
+        event = json.loads(lines[at].removeprefix("data: "))
+        owner = chance.choice([part for part in walk(event) if part])
+        owner[chance.choice(list(owner))] = chance.choice([None, 7, "x", [], {}, [None], {"a": 1}, -1.5])
+        lines[at] = f"data: {json.dumps(event)}"
+        return Raw(["\n".join(lines).encode()])
+
+    async def ask(gateway):
+        for _ in range(15):
+            with suppress(ModelError):
+                await gateway.chat(OPENING, [READ], context, max_tokens=50)
+
+    server, chance = stand_in(kind), random.Random(0)
+    server.replies = [spoiled]
+    using(ask, server.spec)
+    assert 0 < context.run.state.usage.model_calls <= len(server.seen)
+
+
 def test_anthropics_api_may_be_answered_in_one_piece(stand_in, turn):
     blocks = [{"type": "text", "text": "Look."}, {"type": "tool_use", "id": "a", "name": "f", "input": {"n": 1}}]
     message = json.dumps({"type": "message", "content": blocks, "stop_reason": "tool_use"}).encode()
@@ -382,6 +405,13 @@ def test_ollamas_mlx_runner_gets_the_schema_in_the_prompt_and_its_other_runner_d
     server.shown["details"], server.replies = {"format": "gguf"}, [Say('{"zebras": 1}')]
     using(lambda gateway: gateway.structured("Count.", "two", schema, context, max_tokens=9), server.spec)
     assert "zebras" not in server.seen[0].text
+
+
+@pytest.mark.parametrize(("name", "is_shown"), [("qwen3", True), ("claude-sonnet-5-5", False)])
+def test_a_local_model_on_anthropics_api_is_shown_the_schema(stand_in, context, name, is_shown):
+    server, schema = stand_in("anthropic"), object_schema(zebras={"type": "integer"})
+    using(lambda gateway: gateway.structured("Count.", "one", schema, context, max_tokens=9), f"anthropic:{name}")
+    assert ("zebras" in server.seen[0].text) == is_shown
 
 
 def without(*names):

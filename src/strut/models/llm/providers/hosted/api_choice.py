@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from strut.base.config.settings import Reasoning
 from strut.base.errors import ModelError
 from strut.models.llm.messages import Request
 from strut.models.llm.providers.failures import NoAnswer, NotFound
@@ -34,8 +35,8 @@ class ApiChoice:
         is_better = keeps_reasoning or for_tools or self.needs_responses
         return "responses" if is_better and self.has_responses is not False else "chat"
 
-    def learn(self, api: Api, request: Request, error: ModelError) -> bool:
-        """Whether the error shows another way to ask."""
+    def learn(self, api: Api, request: Request, reasoning: Reasoning | None, error: ModelError) -> bool:
+        """Whether the error shows another way to ask. `api` and `reasoning` are those of the request that failed."""
         if api == "responses":
             # A server that has no such route may also hang up without reading the request.
             is_missing = isinstance(error, NotFound | NoAnswer) and not (self.has_responses or self.is_openais_own)
@@ -48,5 +49,5 @@ class ApiChoice:
         if self.has_responses is not False:
             self.needs_responses = True
             return True
-        is_news, self.needs_reasoning_off = not self.needs_reasoning_off, True
-        return is_news and bool(request.tools)
+        self.needs_reasoning_off = True
+        return bool(request.tools) and reasoning != "off"

@@ -1,12 +1,12 @@
 """Make a request through the library, and learn from each refusal what this server takes."""
 
 import re
+from dataclasses import dataclass
 from functools import cache, partial
 
 from pydantic_ai import exceptions
 from pydantic_ai import messages as library
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.models import Model
 from pydantic_ai.providers import infer_provider_class
 
 from strut.base.config.settings import Reasoning
@@ -30,6 +30,17 @@ from strut.models.llm.providers.transport import Body, Transport
 _STALE_REASONING = re.compile(r"signature|encrypted.content|`(redacted_)?thinking` block", re.IGNORECASE)
 _LIMIT_ON_OUTPUT = re.compile(r"max_?(completion_|output_?)?tokens", re.IGNORECASE)
 LEAST_LIMIT_ON_OUTPUT = 1000
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """A request as it is sent, given what was known of the server then. Other calls may learn more meanwhile."""
+
+    request: Request
+    api: Api
+    history: History
+    reasoning: Reasoning | None
+    dropped: set[str]
 
 
 class Client:
@@ -56,60 +67,65 @@ class Client:
 
     async def _until_accepted(self, request: Request, show: Show) -> Reply:
         while True:
-            api = self._choice.api(request) if self._choice else self._service.api
-            dropped = set(self._options.dropped)
-            if "schema" in dropped:
-                request = http_common.schema_in_prompt(request).but(json_schema=None)
-            request = request.but(max_tokens=min(request.max_tokens, self._most_tokens or request.max_tokens))
-            history = History.of(request, self._author(api), self._refused_records)
+            attempt = self._prepared(request)
             try:
-                return await self._attempt(request, api, history, dropped, show)
-            except exceptions.ModelSchemaTooComplexError:
-                request = http_common.schema_in_prompt(request).but(json_schema=None)
+                return await self._send(attempt, show)
+            except exceptions.ModelSchemaTooComplexError as error:
+                if request.json_schema is None:
+                    raise refusal(self._transport.who, 400, str(error)) from error
+                request = _without_schema(request)
             except (NotFound, NoAnswer, RequestRefused) as error:
-                if not (self._choice and self._choice.learn(api, request, error)):
-                    self._learn(request, history, dropped, error)
+                if not (self._choice and self._choice.learn(attempt.api, request, attempt.reasoning, error)):
+                    self._learn(attempt, error)
 
-    def _learn(self, request: Request, history: History, dropped: set[str], error: ModelError) -> None:
+    def _prepared(self, request: Request) -> _Attempt:
+        choice, dropped = self._choice, set(self._options.dropped)
+        api = choice.api(request) if choice else self._service.api
+        request = _without_schema(request) if "schema" in dropped else request
+        if api == "anthropic" and self._has_open_weights:
+            # llama-server takes a schema on this API, and ignores it.
+            request = http_common.schema_in_prompt(request)
+        request = request.but(max_tokens=min(request.max_tokens, self._most_tokens or request.max_tokens))
+        model, is_claude = self._model(api), api == "anthropic" or "claude" in self._name.lower()
+        author = Author(f"{model.system}:{self._name} {api}", model.system, model.base_url, is_claude)
+        reasoning = "off" if request.tools and choice and choice.needs_reasoning_off else self._reasoning
+        return _Attempt(request, api, History.of(request, author, self._refused_records), reasoning, dropped)
+
+    def _learn(self, attempt: _Attempt, error: ModelError) -> None:
         """Raises `error`, unless it names something that the next try can do without."""
         if not isinstance(error, RequestRefused):
             raise error
         limits = [int(number) for number in re.findall(r"\b\d{4,6}\b", error.detail)]
-        limits = [limit for limit in limits if LEAST_LIMIT_ON_OUTPUT <= limit < request.max_tokens]
+        limits = [limit for limit in limits if LEAST_LIMIT_ON_OUTPUT <= limit < attempt.request.max_tokens]
         if limits and _LIMIT_ON_OUTPUT.search(error.detail):
             self._most_tokens = max(limits)
-        elif history.returned and _STALE_REASONING.search(error.detail):
-            self._refused_records.update(history.returned)
+        elif attempt.history.returned and _STALE_REASONING.search(error.detail):
+            self._refused_records.update(attempt.history.returned)
         else:
-            self._options.learn(request, error, dropped)
+            self._options.learn(attempt.request, error, attempt.dropped)
 
-    def _author(self, api: Api) -> Author:
-        model = self._model(api)
-        is_claude = "claude" in self._name.lower() or api == "anthropic"
-        return Author(f"{model.system}:{self._name} {api}", model.system, model.base_url, is_claude)
-
-    async def _attempt(self, request: Request, api: Api, history: History, dropped: set[str], show: Show) -> Reply:
-        model, chat = self._model(api), ChatStream()
+    async def _send(self, attempt: _Attempt, show: Show) -> Reply:
+        request, chat = attempt.request, ChatStream()
         async with self._transport.attempt(request.max_tokens) as send:
 
             async def forward(path: str, body: Body, headers: dict[str, str]) -> Events:
-                if api == "chat":
-                    body = request_options.chat_body(body, request, dropped, has_open_weights=self._has_open_weights)
+                if attempt.api == "chat":
+                    body = request_options.chat_body(
+                        body, request, attempt.dropped, has_open_weights=self._has_open_weights
+                    )
                     return chat.events(await send(path, body, headers))
                 events = await send(path, body, headers)
                 if self._choice:
                     self._choice.has_responses = True
-                return anthropic_events(events) if api == "anthropic" else events
+                return anthropic_events(events) if attempt.api == "anthropic" else events
 
             with forwarding(forward):
-                response = await self._stream(request, model, api, history, dropped, show)
-            return read_reply(response, request, history, chat)
+                response = await self._stream(attempt, show)
+            return read_reply(response, request, attempt.history, chat)
 
-    async def _stream(
-        self, request: Request, model: Model, api: Api, history: History, dropped: set[str], show: Show
-    ) -> library.ModelResponse:
-        reasoning = "off" if request.tools and self._choice and self._choice.needs_reasoning_off else self._reasoning
-        settings = request_options.settings(request, model, api, history, reasoning, dropped)
+    async def _stream(self, attempt: _Attempt, show: Show) -> library.ModelResponse:
+        request, api, history, model = attempt.request, attempt.api, attempt.history, self._model(attempt.api)
+        settings = request_options.settings(request, model, api, history, attempt.reasoning, attempt.dropped)
         parameters, text = request_options.parameters(request, model, api), ""
         try:
             async with model_request_stream(
@@ -126,6 +142,10 @@ class Client:
         except exceptions.ModelAPIError as error:
             status = 400 if isinstance(error, exceptions.ModelRequestRejectedError) else 500
             raise refusal(self._transport.who, getattr(error, "status_code", status), str(error)) from error
+
+
+def _without_schema(request: Request) -> Request:
+    return http_common.schema_in_prompt(request).but(json_schema=None)
 
 
 def _new_text(event: library.ModelResponseStreamEvent) -> str:
