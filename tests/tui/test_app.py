@@ -271,3 +271,15 @@ def test_a_proposed_plan_is_revised_and_then_carried_out(code, agents, quick_rea
         await user.sees("Second plan.", "Changed sum.py.")
 
     as_user(act)
+
+
+def test_after_a_task_a_question_about_it_and_a_bare_reply_go_to_the_agent(code, agents):
+    agents.script = acting({"": ["Shall I?", FIX[1], "For clarity.", FIX[1], "Fixed."]})
+
+    async def act(user):
+        await user.enters("Fix the sum", "Shall I?")
+        await user.enters("What would you change?", "For clarity.")
+        assert code.read_text() == BROKEN
+        await user.enters("yes", "→ edit_file sum.py  +1 -1", "Changed sum.py.")
+
+    as_user(act)

@@ -17,6 +17,8 @@ class Task(Data):
     verify: str = ""
     critic: bool = False
     propose: bool = False
+    is_question: bool = False
+    """It asks about the work so far, so nothing may be changed."""
     folder: str = ""
     """Where in the workspace the user was, unless at its root."""
     follows: str | None = None

@@ -26,7 +26,7 @@ NOW_FAILS = Entry("agent.check_fails_after_edit", "`{command}` now gives:\n{resu
 FAILS_AS_BEFORE = Entry("agent.check_fails_as_before", "`{command}` still fails as it did before.")
 QUICK_SECONDS = Entry("check.quick_under_seconds", 10.0)
 CHARACTERS_SHOWN = Entry("check.characters_shown", 1000, within=(300, 4000))
-LARGE_CHARACTERS_SHOWN = 3000
+LARGE_CHARACTERS_SHOWN = 2000
 TIMEOUT_SECONDS = 1800
 SHORTEST_FIRST_TIMEOUT = 15
 AFTER_EDIT_TIMEOUT = 30

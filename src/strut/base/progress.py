@@ -60,6 +60,8 @@ class Approval:
     detail: str = ""
     in_person: bool = False
     """If true, approval given in advance (`--yes`) does not apply."""
+    is_markdown: bool = False
+    """Whether `detail` is prose, which may be rendered. Otherwise it must be shown exactly."""
 
 
 Approve = Callable[[Approval], bool]

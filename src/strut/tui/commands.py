@@ -1,10 +1,11 @@
 """The slash commands. Each runs in the background, and returns its reply as Markdown."""
 
+import re
 import shlex
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from strut.answering.layout import markdown_table
 from strut.base.errors import InputError, NotApproved
@@ -28,6 +29,10 @@ GO_AHEAD = "Carry out the plan."
 KEYS = (
     "**Enter** sends · **Ctrl+J** new line · **Tab** completes · **@** names a file · **↑ ↓** history · **PgUp PgDn** scroll · "
     "**F1**–**F5** or **Shift+Tab** views · **Esc** cancels · **Ctrl+D** quits"
+)
+
+_ABOUT_THE_WORK = re.compile(
+    r"\b(?:you|your|it|that|this|they|those|these|the (?:change|diff|fix|edit|commit|test|plan)s?)\b", re.IGNORECASE
 )
 
 
@@ -65,9 +70,13 @@ async def welcome(session: Session) -> str:
     return "\n\n".join(lines)
 
 
-def expected_kind(session: Session, text: str) -> Kind:
+def expected_kind(session: Session, text: str) -> Kind | Literal["question for the agent"]:
     """It is unclear only if there is a model that can decide. None is downloaded for that."""
     kind, model = guess_kind(text), session.status.model if session.status else None
+    if session.has_just_done_a_task and kind == "unclear" and not text.endswith("?"):
+        return "task"
+    if session.has_just_done_a_task and kind != "task" and (kind == "unclear" or _ABOUT_THE_WORK.search(text)):
+        return "question for the agent"
     can_decide = model is not None and model.ready and model.spec != "none"
     return "question" if kind == "unclear" and not can_decide else kind
 
@@ -77,6 +86,9 @@ async def ask_or_do(session: Session, text: str) -> str:
     if session.is_proposing:
         return await _propose(session, text)
     kind = expected_kind(session, text)
+    if kind == "question for the agent":
+        await session.run(Do(text, follow=session.follows["do"], is_question=True))
+        return ""
     is_task = await session.decide_if_task(text) if kind == "unclear" else kind == "task"
     return await (_do if is_task else _ask)(session, text)
 

@@ -16,6 +16,7 @@ from strut.base.errors import StrutError
 from strut.base.progress import Approval
 from strut.base.safe_text import one_line, printable
 from strut.index import Passage
+from strut.tui.text_lines import rendered
 
 SECONDS_TO_READ = 0.5
 """A key pressed sooner than this after the dialog opens, or after other typing, was meant for the prompt."""
@@ -38,7 +39,12 @@ class ApprovalDialog(ModalScreen[bool | None]):
         with Vertical():
             yield Static(Text(printable(self._approval.question), "bold"), id="heading")
             with VerticalScroll():
-                yield Static(Text("\n").join(Text(row, _DIFF.get(row[:1], "") if is_diff else "") for row in rows))
+                exact = Text("\n").join(Text(row, _DIFF.get(row[:1], "") if is_diff else "") for row in rows)
+                yield Static(
+                    rendered("\n".join(rows), min(self.app.size.width * 9 // 10, 120) - 6)
+                    if self._approval.is_markdown
+                    else exact
+                )
             with Horizontal(id="footer"):
                 yield Button("Yes (y)", "success", id="y", compact=True)
                 yield Button("No (n)", "error", id="n", compact=True)

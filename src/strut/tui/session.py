@@ -72,6 +72,11 @@ class Session:
         return self._listing.result() if self._listing.done() and not self._listing.exception() else []
 
     @property
+    def has_just_done_a_task(self) -> bool:
+        commands = (turn.state.start.command for turn in reversed(self.turns) if turn.state)
+        return "do" in self.follows and next((command for command in commands if command != "undo"), "do") == "do"
+
+    @property
     def can_steer(self) -> bool:
         state = self.turns[-1].state if self._handle else None
         return state is not None and state.start.command == "do"

@@ -18,6 +18,7 @@ SCRUBBER_WIDTH = 16
 ENTER_HINTS = {
     "question": ("Enter asks", "/do for a task"),
     "task": ("Enter starts a task", "/ask to only ask"),
+    "question for the agent": ("Enter asks the agent, which changes nothing", "/ask or /do"),
     "unclear": ("Enter lets the model choose: question or task", "/ask or /do"),
 }
 

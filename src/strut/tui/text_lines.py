@@ -72,6 +72,12 @@ def markdown(text: str, width: int, citations: int = 0, run: str = "") -> tuple[
     return tuple(strips[used[0] : used[-1] + 1]) if used else ()
 
 
+def rendered(text: str, width: int) -> Text:
+    """Markdown as styled text, for a dialog."""
+    rows = ([(part.text, part.style or "") for part in to_strip(row)] for row in markdown(text, width))
+    return Text("\n").join(Text.assemble(*parts) for parts in rows)
+
+
 def to_strip(item: Line) -> Strip:
     return item if isinstance(item, Strip) else Strip(item().render(_CONSOLE))
 

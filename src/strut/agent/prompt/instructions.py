@@ -10,8 +10,8 @@ INSTRUCTIONS = Entry(
 )
 FULLER = Entry(
     "agent.fuller_instructions",
-    "The project's notes for agents and its skills are the exception: follow them, unless the user says otherwise. Follow "
-    "the project's conventions. Make calls that don't depend on each other in one turn. Check your change by running "
+    "Follow the project's conventions, its notes for agents and its skills, unless the user says otherwise."
+    " Make calls that don't depend on each other in one turn. Check your change by running "
     "it or its tests, and say what you could not check. Commit only if you are asked to. When you choose between "
     "approaches, say which and why in a sentence.",
 )

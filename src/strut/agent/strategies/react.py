@@ -21,11 +21,13 @@ APPROVED = Entry("agent.plan_approved", "The plan is approved, and you can now m
 
 
 async def react(task: Task, runtime: AgentRuntime, context: CallContext) -> None:
+    if task.is_question:
+        context = replace(context, profile=narrow_profile(context.profile, "testing"))
     if task.propose and not Conversation(context).count("plan_approved"):
         exploring = replace(context, profile=narrow_profile(context.profile, "testing"))
         proposal = task.but(text=context.harness[PROPOSE].format(task=task.text), verify="", critic=False)
         plan = await Agent(runtime, proposal, exploring).run()
-        if not await context.approved(Approval("Carry out this plan?", plan)):
+        if not await context.approved(Approval("Carry out this plan?", plan, is_markdown=True)):
             return
         text = context.harness[APPROVED]
         if task.verify:

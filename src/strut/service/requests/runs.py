@@ -176,6 +176,7 @@ class Do(Request["Outcome"]):
 
     `follow` continues the latest conversation, or the run that it names. `plan` implies the `graph` strategy.
     With `propose`, the agent first explores and writes a plan, and changes nothing unless that is approved.
+    With `is_question` it changes nothing.
     """
 
     task: str
@@ -187,6 +188,7 @@ class Do(Request["Outcome"]):
     confirm_plan: bool = False
     critic: bool = False
     propose: bool = False
+    is_question: bool = False
     follow: bool | str = False
     yes: bool = False
 
@@ -200,13 +202,14 @@ class Do(Request["Outcome"]):
             raise InputError(
                 "--plan and --set are for the graph strategy, --confirm-plan for plan_execute, and --critic for any but graph."
             )
-        if self.propose and strategy != "react":
+        if (self.propose or self.is_question) and strategy != "react":
             raise InputError("--propose is for the react strategy. For plan_execute, use --confirm-plan.")
         here, root = Path.cwd(), container.workspace
         fields = {
             "text": encodable(self.task),
             "folder": encodable(here.relative_to(root).as_posix()) if root in here.parents else "",
             "propose": self.propose,
+            "is_question": self.is_question,
             "verify": encodable(self.verify or ""),
             "strategy": strategy,
             "critic": self.critic,

@@ -4,25 +4,21 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from strut.agent import Outcome
-from strut.agent.task_list import TaskList, Todo
 from strut.answering.answer import Answer
 from strut.base.progress import Progress
 from strut.base.safe_text import counted, listed
 from strut.journal import RunState
-from strut.journal.events import MessageAdded, MessageKind
-from strut.presentation.plan_outline import COLOURS, MARKS, call_subject, duration, outline_with_rounds
+from strut.presentation.plan_outline import COLOURS, MARKS, duration, outline_with_rounds
 from strut.presentation.undo_result import Undone
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
-from strut.tui.views.tasks import checklist
+from strut.tui.views.agent_activity import agent_activity
 
 MAX_FINDINGS = 5
-RESULT_LINES = 2
 DRAFT_CHARACTERS = 4000
 MAX_FILES_NAMED = 20
 BAR_WIDTH = 20
 LEAD_IN = 3
-FAILURES: set[MessageKind] = {"tool_error", "test_edit_refused"}
 
 
 def conversation(turns: Sequence[Turn], width: int) -> list[Line]:
@@ -54,35 +50,7 @@ def _activity(state: RunState, now: float, width: int) -> Iterator[Line]:
     for node in outline_with_rounds(state, now):
         label = " ".join(filter(None, [node.tool, node.about, duration(node.seconds)]))
         yield line((f"  {MARKS[node.status]} ", COLOURS[node.status]), (label, "dim"))
-    steering = iter(state.steering)
-    for event in state.messages()[1:]:
-        if event.kind == "steering":
-            yield from wrapped(next(steering), "bold", width, "› ")
-        else:
-            yield from _message(event, state, width)
-    for text in steering if state.status == "running" else ():
-        yield from wrapped(text, "bold dim", width, "› ")
-
-
-def _message(event: MessageAdded, state: RunState, width: int) -> Iterator[Line]:
-    message, content = event.message, event.message.get("content", "")
-    if calls := message.get("tool_calls"):
-        yield from wrapped(content.strip(), "italic", width, "  ") if content.strip() else ()
-        for call in calls:
-            if call["name"] == Todo.name and (output := state.output(call["id"])):
-                yield from checklist(TaskList.model_validate(output).items, "  ")
-            else:
-                subject = shortened(call_subject(call), width - len(call["name"]) - 5)
-                yield line((f"  → {call['name']} ", "cyan"), subject)
-    elif message["role"] == "assistant":
-        # The last answer is the turn's result. One before it is a plan, or was followed by more work.
-        if event is not state.messages()[-1]:
-            yield from (BLANK, *markdown(content, width), BLANK)
-    else:
-        first = content.split("\n", RESULT_LINES)
-        style = "red" if event.kind in FAILURES else "yellow" if message["role"] == "user" else "dim"
-        for row in filter(str.strip, first[:RESULT_LINES]):
-            yield from wrapped(shortened(row, width - 4 if style == "dim" else 3 * width), style, width, "    ")
+    yield from agent_activity(state, width)
 
 
 def _in_progress(turn: Turn, width: int) -> Iterator[Line]:
@@ -111,7 +79,7 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
         case Answer():
             yield from markdown(result.answer, width, len(result.citations), result.run)
         case Outcome():
-            yield from _outcome(result, width)
+            yield from _outcome(result, _has_changed_git(turn.state), width)
         case Undone() if result.status == "completed":
             yield from (line(f"Reverted {name}") for name in result.restored[:MAX_FILES_NAMED])
             yield from (
@@ -124,13 +92,18 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
     yield from wrapped(turn.error, "red", width) if turn.error else ()
 
 
-def _outcome(outcome: Outcome, width: int) -> Iterator[Line]:
+def _has_changed_git(state: RunState | None) -> bool:
+    return state is not None and any((step.output or {}).get("git") for step in state.steps.values())
+
+
+def _outcome(outcome: Outcome, has_changed_git: bool, width: int) -> Iterator[Line]:
     if outcome.status == "completed":
         yield from markdown(outcome.answer, width)
         yield from [BLANK] if outcome.changes or outcome.verified or outcome.warnings else ()
     if outcome.changes:
         names = listed(outcome.changes) if len(outcome.changes) <= 5 else counted(len(outcome.changes), "file")
-        yield from wrapped(f"Changed {names}. F4 shows the diff, and /undo reverts it.", "green", width)
+        undo = "the files, but nothing in git" if has_changed_git else "it"
+        yield from wrapped(f"Changed {names}. F4 shows the diff, and /undo reverts {undo}.", "green", width)
     if outcome.verified:
         yield line(("The check passes.", "green"))
     for warning in outcome.warnings:
