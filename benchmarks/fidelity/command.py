@@ -30,7 +30,8 @@ def fidelity_command(
 ) -> None:
     """Strut's readers and other libraries, against independent references.
 
-    FIXTURES holds checkouts named docling, markitdown, mammoth and pdfplumber. WORK keeps the libraries' text.
+    FIXTURES holds checkouts named docling, markitdown, mammoth and pdfplumber, and for the formats that begin with
+    `more-`, unstructured, pandoc and odfpy. WORK keeps the libraries' text.
     """
     for suite in (SUITES[name] for name in names or SUITES):
         references = _references(suite, [file for file in suite.files(fixtures) if match in str(file)], work)

@@ -12,6 +12,7 @@ _PARTS = re.compile(
     r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml|ppt/(?:slides|notesSlides|comments)/[^/]+\.xml"
     r"|\w+/(?:charts/chart|diagrams/data)\d*\.xml|content\.xml"
 )
+_PANDOC_MEMORY = ["+RTS", "-M2g", "-RTS"]
 _PANDOC_FORMATS = {".md": "gfm", ".tex": "latex", ".asciidoc": "asciidoc"}
 
 
@@ -57,9 +58,11 @@ def stored_and_shown_text(file: Path) -> str:
 
 
 def pandoc(file: Path) -> str:
-    """From another folder, so that it follows no reference to another file."""
+    """From another folder, so that it follows no reference to another file. It would parse slides as Markdown."""
+    if file.suffix in {".pptx", ".odp"}:
+        return ""
     source = ["--from", _PANDOC_FORMATS[file.suffix]] if file.suffix in _PANDOC_FORMATS else []
-    command = ["pandoc", "--sandbox", "--quiet", "--to", "plain", "--wrap", "none", *source, file]
+    command = ["pandoc", *_PANDOC_MEMORY, "--sandbox", "--quiet", "--to", "plain", "--wrap", "none", *source, file]
     with tempfile.TemporaryDirectory() as folder:
         return subprocess.check_output(command, text=True, cwd=folder, stderr=subprocess.DEVNULL)
 
@@ -85,9 +88,13 @@ def latex_source(file: Path) -> str:
 
 
 def visible_text(file: Path) -> str:
+    return _visible(file.read_bytes())
+
+
+def _visible(html: bytes | str) -> str:
     from bs4 import BeautifulSoup
 
-    page = BeautifulSoup(file.read_bytes(), "lxml")
+    page = BeautifulSoup(html, "lxml")
     for element in page.select("script, style, noscript, nav, [role=navigation], [hidden], [style*='display:none']"):
         element.decompose()
     for element in page.select("p, div, li, dt, dd, td, th, br, sup, sub, h1, h2, h3, h4, h5, h6, button, option"):
@@ -109,6 +116,23 @@ def mail_text(file: Path) -> str:
         headers["date"] = message["date"] and message["date"].datetime
         texts = [f"{part.get_filename('')} {part.get_content()}" for part in message.walk() if not part.is_multipart()]
     return "\n".join([*(f"{name} {value}" for name, value in headers.items() if value), *texts])
+
+
+def shown_mail(file: Path) -> str:
+    """What a mail program shows: the headers, the HTML version if there is one, and attachments that are text."""
+    if file.suffix == ".msg":
+        return mail_text(file)
+    message = message_from_bytes(file.read_bytes(), policy=policy.default)
+    texts = []
+    for part in message.walk():
+        texts += [f"{name} {part[name]}" for name in ("from", "to", "cc", "subject") if part[name]]
+        texts += [f"date {part['date'].datetime:%Y-%m-%d %H:%M}"] if part["date"] and part["date"].datetime else []
+        texts += [f"attachments {part.get_filename()}"] if part.get_filename() else []
+    body = message.get_body(("html", "plain"))
+    for part in message.walk():
+        if part.get_content_maintype() == "text" and (part is body or part.is_attachment() or body is None):
+            texts.append(_visible(part.get_content()) if part.get_content_subtype() == "html" else part.get_content())
+    return "\n".join(texts)
 
 
 def docling(file: Path) -> str:

@@ -11,6 +11,7 @@ REQUIREMENTS = [
     "extract-msg",
 ]
 MARKITDOWN = "markitdown/packages/*/tests/**/*"
+UNSTRUCTURED = "unstructured/example-docs/**/*"
 
 
 def _suite(name: str, patterns: Sequence[str], references: Sequence[str], peers: Sequence[str]) -> Suite:
@@ -43,4 +44,10 @@ SUITES = [
         "asciidoc", [_docling("asciidoc", "asciidoc")], ["asciidoctor", "expected_text", "source_text"], ["docling"]
     ),
     _suite("latex", [_docling("latex", "tex")], ["pandoc", "latex_source"], ["docling"]),
+    _suite("more-docx", [f"{UNSTRUCTURED}.docx", "pandoc/test/docx/*.docx"], _OFFICE, []),
+    _suite("more-pptx", [f"{UNSTRUCTURED}.pptx"], _OFFICE, []),
+    _suite("more-opendocument", [f"{UNSTRUCTURED}.odt", "pandoc/test/odt/odt/*.odt", "odfpy/**/*.od[tp]"], _OFFICE, []),
+    _suite("more-html", [f"{UNSTRUCTURED}.html"], ["visible_text", "pandoc"], []),
+    _suite("more-epub", [f"{UNSTRUCTURED}.epub", "pandoc/test/epub/*.epub"], ["pandoc"], []),
+    _suite("more-mail", [f"{UNSTRUCTURED}.eml", f"{UNSTRUCTURED}.msg"], ["shown_mail", "mail_text"], []),
 ]

@@ -1,5 +1,7 @@
 """The PDF files. Strut reads with PDFium, so the references are two other engines."""
 
+from dataclasses import replace
+
 from benchmarks.fidelity.suite import Suite
 
 SUITES = [
@@ -25,3 +27,4 @@ SUITES = [
         ],
     )
 ]
+SUITES.append(replace(SUITES[0], name="more-pdf", patterns=["unstructured/example-docs/**/*.pdf"], peers=[]))

@@ -9,6 +9,9 @@ REPOSITORIES = {
     "markitdown": "microsoft/markitdown@a51f725d7ff4cdfe3bb6ad2ce2c04d98bf5f1f00",
     "mammoth": "mwilliamson/python-mammoth@1cac2458ea3c0a68754f1cc86df3aee50b02782b",
     "pdfplumber": "jsvine/pdfplumber@147f2c4c07dc1191fc1d05bb589b4f6af3aaf74a",
+    "unstructured": "Unstructured-IO/unstructured@3e5482bfcdc843b5218ad98d2845b4b71ab013b7",
+    "pandoc": "jgm/pandoc@0a9a2f261510322ee5a33a2a7facce54b8a718ec",
+    "odfpy": "eea/odfpy@f1cb77cb74e996b181925268f37e1aeff902ef33",
 }
 """Each is checked out from GitHub into a folder of this name."""
 
