@@ -230,3 +230,75 @@ def test_an_attached_file_is_named_as_left_out():
     document.new_attachment("prices.csv").set_data(b"a,b")
     document.save(output := io.BytesIO())
     assert read(output.getvalue()).problems[0].startswith("1 attached file left out")
+
+
+def rule(left, y, right):
+    return lambda canvas: canvas.line(left, y, right, y)
+
+
+def test_a_fraction_is_not_read_as_one_number_and_a_sum_is_no_fraction():
+    fraction = [
+        (50, 700, "It holds 2"),
+        (96, 704.5, "3", 7),
+        (96, 696, "4", 7),
+        rule(95.5, 702.7, 100.5),
+        (104, 700, "cups."),
+    ]
+    total = [(50, 600, "Rent"), (80, 600, "120"), rule(80, 597, 97), (50, 588, "All"), (80, 588, "255")]
+    assert read(pdf([*fraction, *total])).texts() == ["It holds 2 (3/4) cups.", "Rent 120 All 255"]
+
+
+def test_a_subscript_that_is_hardly_lowered_is_one():
+    assert read(
+        pdf([(50, 700, "It runs on CO"), (50 + stringWidth("It runs on CO", "Helvetica", 10), 699.25, "2", 5.8)])
+    ).texts() == ["It runs on CO₂"]
+
+
+def test_tick_boxes_and_radio_buttons_are_read_as_a_browser_prints_them():
+    def draw(canvas):
+        canvas.roundRect(50, 699, 9, 9, 1, stroke=0, fill=1)
+        tick = canvas.beginPath()
+        tick.moveTo(52, 703)
+        tick.lineTo(54, 701)
+        tick.lineTo(58, 706)
+        canvas.drawPath(tick)
+        canvas.roundRect(50, 659, 9, 9, 1)
+        for y in (623.5, 583.5):
+            canvas.circle(54.5, y, 4.5)
+        canvas.circle(54.5, 583.5, 3, stroke=0, fill=1)
+
+    labels = cells([["Pets"], ["Smoking"], ["Gas"], ["Oil"]], (63,), step=40)
+    assert read(pdf([draw, *labels])).texts() == ["☒ Pets", "☐ Smoking", "☐ Gas", "☒ Oil"]
+
+
+def test_letters_that_a_text_states_move_with_a_page_that_is_placed_inside_another():
+    page = written(b"BT/F 20 Tf 100 700 Td(The o)Tj/Span<</ActualText(ffi)>>BDC(H)Tj EMC(ce is open.)Tj ET")
+    sheet = pypdfium2.raw.FPDF_ImportNPagesToOne((source := pypdfium2.PdfDocument(page)).raw, 800, 600, 2, 1)
+    pypdfium2.PdfDocument(sheet).save(output := io.BytesIO())
+    source.close()
+    assert read(output.getvalue()).texts() == read(page).texts() == ["The office is open."]
+
+
+def test_a_table_in_one_column_takes_nothing_from_the_other():
+    other = [["Depot", "Stock", "Crew"], ["North", "12", "3"], ["South", "7", "4"]]
+    left = [*cells([[line] for line in LEFT[:2]], (50,), 740, 12), *cells(TABLE, (50, 130, 210), 700)]
+    right = [*cells(other, (310, 390, 470), 714), *cells([[line] for line in RIGHT[1:]], (310,), 640, 12)]
+    assert read(pdf([*left, *right])).texts("row") == [
+        *(*ROWS, "Depot: North; Stock: 12; Crew: 3", "Depot: South; Stock: 7; Crew: 4")
+    ]
+
+
+def test_a_table_that_is_drawn_a_column_at_a_time_stays_whole_between_two_columns():
+    rows = [[*row, extra] for row, extra in zip(TABLE, ("Site", "Oslo", "Bern"), strict=True)]
+    by_column = sorted(cells(rows, (50, 180, 320, 450), 660), key=lambda cell: cell[0])
+    assert read(pdf([*COLUMNS, *by_column])).texts("row") == [f"{ROWS[0]}; Site: Oslo", f"{ROWS[1]}; Site: Bern"]
+
+
+def test_text_that_flows_around_a_table_stays_out_of_it():
+    lines = [*LEFT, *RIGHT]
+    page = [
+        *cells([[line] for line in lines], (50,)),
+        (330, 700, "Table 1: Results"),
+        *cells(TABLE, (330, 400, 470), 686),
+    ]
+    assert read(pdf(page)).texts() == [PROSE, "Table 1: Results", *ROWS]

@@ -8,6 +8,10 @@ from strut.index.text.notation import subscript, superscript
 
 _CHARACTERS = str.maketrans("\u2061\u2062\u2063\u2064∘", "    °")
 """The invisible operators, and the ring that is raised to write degrees."""
+_SEPARATORS = {
+    **dict.fromkeys(["mtable", "mstack", "mlongdiv", "msgroup"], "; "),
+    **dict.fromkeys(["mtr", "mlabeledtr", "mmultiscripts"], ", "),
+}
 _SIMPLE = re.compile(r"\d+(?:\.\d+)?|[^\W\d]")
 
 
@@ -30,7 +34,7 @@ def from_office(element: Element) -> str:
     forms: dict[str, Callable[[], str]] = {
         "t": lambda: (element.text or "").translate(_CHARACTERS),
         "del": lambda: "",
-        "f": lambda: each("*", " ").strip() if sign("type", "") == "noBar" else _fraction(part("num"), part("den")),
+        "f": lambda: each("*", " ").strip() if sign("type", "") == "noBar" else fraction(part("num"), part("den")),
         **dict.fromkeys(["sSup", "sSub", "sSubSup"], lambda: part("e") + scripts()),
         "sPre": lambda: f" {scripts()}{part('e')}",
         "rad": lambda: _root(part("e"), part("deg")),
@@ -58,7 +62,7 @@ def from_mathml(element: Element) -> str:
     first, second, third, *_ = [*parts, "", "", ""]
     match element.tag:
         case "mfrac":
-            return _fraction(first, second)
+            return fraction(first, second)
         case "msup" | "mover":
             return first + superscript(second)
         case "msub" | "munder" | "msubsup" | "munderover":
@@ -69,12 +73,10 @@ def from_mathml(element: Element) -> str:
             return _root(first, second)
         case "mfenced":
             return element.get("open", "(") + ", ".join(parts) + element.get("close", ")")
-        case "mtable" | "mtr" | "mmultiscripts":
-            return ("; " if element.tag == "mtable" else ", ").join(parts)
-    return "".join(parts)
+    return _SEPARATORS.get(element.tag, "").join(parts)
 
 
-def _fraction(above: str, below: str) -> str:
+def fraction(above: str, below: str) -> str:
     """In brackets, so that 2 before ½ is not 21/2."""
     return f"({_grouped(above)}/{_grouped(below)})"
 

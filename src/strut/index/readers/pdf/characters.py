@@ -4,12 +4,13 @@ import ctypes
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from pypdfium2 import raw
+from pypdfium2 import PdfMatrix, raw
 
 from strut.index.readers.pdf import fonts
+from strut.index.readers.pdf.drawings import address
 from strut.index.readers.pdf.geometry import Box, Word, turned
 from strut.index.readers.pdf.scripts import is_right_to_left, upright_columns
 
@@ -32,7 +33,8 @@ class _Style(NamedTuple):
 
 
 class PageText:
-    def __init__(self, text_page: object, visible: Box) -> None:
+    def __init__(self, text_page: object, visible: Box, moved_texts: Mapping[int | None, PdfMatrix]) -> None:
+        self._moved_texts = moved_texts
         self._handle = text_page
         self._visible = visible
         self._rect = raw.FS_RECTF()
@@ -64,8 +66,7 @@ class PageText:
                 continue
             if character in _HYPHEN_MARKS and (character != "\x02" or raw.FPDFText_IsHyphen(self._handle, index)):
                 character = "-"
-            raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)
-            box = Box(self._rect.left, -self._rect.top, self._rect.right, -self._rect.bottom)
+            box = self._box(index)
             if style is None or not _is_level(box.turned(style.turns), last.turned(style.turns)):
                 style = self._style(index, box)
             left, _, right, _ = box.turned(style.turns)
@@ -79,11 +80,24 @@ class PageText:
             else:
                 previous, bold, edges = word, _BOLD.search(style.font) is not None, [right]
                 word = Word(character, left, right, style.baseline, style.size, bold, style.turns, edges=edges)
-                word.recognised = style.is_invisible
+                word.recognised, word.drawn = style.is_invisible, index
                 yield word, style.font, index
                 if previous and spaced:
                     _mark_space(previous, word)
             last, spaced = box, False
+
+    def _box(self, index: int) -> Box:
+        rect = self._rect
+        raw.FPDFText_GetLooseCharBox(self._handle, index, rect)
+        if move := self._missed_move(index):
+            return Box.of_pdf(*move.on_rect(rect.left, rect.bottom, rect.right, rect.top))
+        return Box(rect.left, -rect.top, rect.right, -rect.bottom)
+
+    def _missed_move(self, index: int) -> PdfMatrix | None:
+        """Where a page is placed inside another, PDFium leaves the letters that a text states in their old places."""
+        if not self._moved_texts:
+            return None
+        return self._moved_texts.get(address(raw.FPDFText_GetTextObject(self._handle, index)))
 
     def _add_slanted(self, character: str, spaced: bool, *, is_next: bool) -> None:
         if is_next and self.slanted:
@@ -101,7 +115,10 @@ class PageText:
         turns = round(angle / 90) % 4
         height = box.turned(turns).height
         mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(handle, index))
-        baseline = turned(self._origin[0].value, -self._origin[1].value, turns)[1]
+        x, y = self._origin[0].value, self._origin[1].value
+        if move := self._missed_move(index):
+            x, y = move.on_point(x, y)
+        baseline = turned(x, -y, turns)[1]
         if matrix.a * matrix.d < matrix.b * matrix.c:
             baseline = 2 * self._visible.turned(turns).centre[1] - baseline  # mirrored, so that lines go upward
         return _Style(
@@ -135,7 +152,9 @@ def _extends(word: Word, character: str, left: float, style: _Style, *, is_ligat
     """Right-to-left letters stay apart, to be ordered by their places: PDFium's order is right only for some files."""
     if is_right_to_left(character) or is_right_to_left(word.text[-1]):
         return is_ligature
-    is_on_line = style.turns == word.turns and abs(style.baseline - word.baseline) < 0.08 * word.size
+    # LibreOffice lowers a subscript by only 0.08 of an em.
+    leeway = 0.08 if 0.8 < style.size / word.size < 1.25 else 0.04
+    is_on_line = style.turns == word.turns and abs(style.baseline - word.baseline) < leeway * max(word.size, style.size)
     return is_on_line and (is_ligature or -0.7 * word.size < left - word.right < WIDEST_KERN * word.size)
 
 

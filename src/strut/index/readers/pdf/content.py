@@ -11,6 +11,7 @@ from strut.index.readers.pdf.annotations import MOST_ANNOTATIONS, Annotations
 from strut.index.readers.pdf.characters import PageText
 from strut.index.readers.pdf.drawings import Drawings
 from strut.index.readers.pdf.fonts import UNKNOWN
+from strut.index.readers.pdf.fractions import with_fractions
 from strut.index.readers.pdf.gaps import Gap, gaps_of
 from strut.index.readers.pdf.geometry import Box, Word
 from strut.index.readers.pdf.page import Page, views_of
@@ -43,17 +44,19 @@ def content_of(pdf: pypdfium2.PdfDocument, number: int) -> Content:
     try:
         with closing(pdf[number]) as page, closing(page.get_textpage()) as text_page:
             visible, turns = Box.of_pdf(*page.get_bbox()), page.get_rotation() // 90
-            text, drawings = PageText(text_page.raw, visible), Drawings(page)
+            drawings = Drawings(page)
+            text = PageText(text_page.raw, visible, drawings.moved_texts)
             added = Annotations(page, text.words)
     except pypdfium2.PdfiumError:
         return Content(lost="damaged content")
     gaps = gaps_of(text.words, drawings, visible)
-    words = [word for word in with_strikes(text.words, [*drawings.rules, *added.strikes]) if _is_text(word, gaps)]
+    words, rules = with_fractions(text.words, drawings.rules)
+    words = [word for word in with_strikes(words, [*rules, *added.strikes]) if _is_text(word, gaps)]
     for word in words:
         word.text, word.edges = _UNKNOWN_RUN.sub(UNKNOWN, word.text), ()
     words += [*added.words, *drawings.tick_boxes(words)]
     lost = f"annotations past the limit of {MOST_ANNOTATIONS:,}" if added.unread else ""
-    return Content(words, drawings.rules, ["; ".join(text.slanted), *added.comments], gaps, turns, lost)
+    return Content(words, rules, ["; ".join(text.slanted), *added.comments], gaps, turns, lost)
 
 
 def _is_text(word: Word, gaps: Sequence[Gap]) -> bool:

@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
+from typing import Any
 
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
@@ -16,6 +17,10 @@ MOST_RULES = 1500
 MOST_SMALL_SHAPES = 500
 DEEPEST = 8
 THICKEST_RULE = 3.2
+ROUND_POINTS = 12
+"""Four curves have this many. A small circle then counts as a square."""
+LIGHTEST_INK = 220
+"""Of 255."""
 NEAR = 2.0
 
 _Shape = list[Point]
@@ -25,31 +30,44 @@ class Drawings:
     def __init__(self, page: pypdfium2.PdfPage) -> None:
         self.pictures: list[Box] = []
         self.texts = 0
+        self.moved_texts: dict[int | None, PdfMatrix] = {}
+        """By address, the texts that state their own letters and are inside a form, each with the form's matrix."""
         self.curves = 0
         """Many of them on a page without text are likely the outlines of its letters."""
         self._rules: list[Box] = []
         self._squares: list[Box] = []
+        self._spots: list[Box] = []
+        """Small filled squares and circles."""
         self._marks: list[Box] = []
+        self._ticks: list[Box] = []
         self._segments_left = MOST_SEGMENTS
         children = (raw.FPDFPage_GetObject(page.raw, at) for at in range(raw.FPDFPage_CountObjects(page.raw)))
-        for drawn, outer in islice(_leaves(children, PdfMatrix(), DEEPEST), MOST_OBJECTS):
+        on_page = PdfMatrix()
+        for drawn, outer in islice(_leaves(children, on_page, DEEPEST), MOST_OBJECTS):
             if (kind := raw.FPDFPageObj_GetType(drawn)) == raw.FPDF_PAGEOBJ_IMAGE:
                 self._add_picture(Box.of_pdf(*_matrix(drawn, outer).on_rect(0, 0, 1, 1)))
             elif kind == raw.FPDF_PAGEOBJ_PATH:
                 self._add_path(drawn, _matrix(drawn, outer))
-            self.texts += kind == raw.FPDF_PAGEOBJ_TEXT
+            elif kind == raw.FPDF_PAGEOBJ_TEXT:
+                self.texts += 1
+                if outer is not on_page and _states_its_letters(drawn):
+                    self.moved_texts[address(drawn)] = outer
         self.rules = _whole_rules(self._rules)
 
     def tick_boxes(self, words: Sequence[Word]) -> list[Word]:
         """The squares of a form that was filled in. If none is seen to be ticked, they may be ticked in some other way."""
-        if not self._marks or not 1 < len(self._squares) + len(self._marks) < MOST_SMALL_SHAPES:
+        shapes = (self._squares, self._spots, self._marks)
+        if not (self._marks or self._spots) or sum(map(len, shapes)) > MOST_SMALL_SHAPES:
             return []
-        boxes = [
-            word_in(square, "☒" if any(square.holds(mark.centre) for mark in self._marks) else "☐", square.height)
-            for square in dict.fromkeys(self._squares)
-            if _has_label(square, words)
-        ]
-        return boxes if any(box.text == "☒" for box in boxes) else []
+        labelled: list[Box] = []
+        for square in (*self._squares, *(spot for spot in self._spots if _held(spot, self._ticks))):
+            if not _held(square, labelled) and _has_label(square, words):
+                labelled.append(square)
+        ticked = {square for square in labelled if _held(square, self._marks)}
+        dotted = {box for box in labelled if any(spot.width < 0.75 * box.width for spot in _held(box, self._spots))}
+        # Where every one has a dot, they are bullets.
+        ticked |= dotted if len(dotted) < len(labelled) else set()
+        return [word_in(square, "☒" if square in ticked else "☐", square.height) for square in labelled if ticked]
 
     def _add_picture(self, box: Box) -> None:
         (self._rules if min(box.width, box.height) < THICKEST_RULE else self.pictures).append(box)
@@ -60,14 +78,19 @@ class Drawings:
         for points in self._shapes(path, matrix) if filled.value or stroked.value else ():
             box, sides = Box.around(points), [Box.around(ends) for ends in pairwise(points)]
             is_square_cornered = all(min(side.width, side.height) < 0.5 for side in sides)
+            is_round = len(points) > ROUND_POINTS and points[0] == points[-1] and abs(box.width - box.height) < 0.5
             if min(box.width, box.height) < THICKEST_RULE:
                 self._rules.append(box)
-            elif max(box.width, box.height) < 15 and not is_square_cornered:
+            elif max(box.width, box.height) < 15 and not (is_square_cornered or is_round):
                 self._marks.append(box)
+                if len(points) == 3 and points[2][1] < points[0][1] < points[1][1]:
+                    self._ticks.append(box)
             elif stroked.value and 5 < box.width < 15 and abs(box.width - box.height) < 1:
                 self._squares.append(box)
             elif stroked.value:
                 self._rules += [side for side in sides if min(side.width, side.height) < 0.5]
+            elif box.width < 15 and abs(box.width - box.height) < 1 and _is_dark(path):
+                self._spots.append(box)
 
     def _shapes(self, path: object, matrix: PdfMatrix) -> Iterator[_Shape]:
         count = min(raw.FPDFPath_CountSegments(path), self._segments_left)
@@ -85,6 +108,15 @@ class Drawings:
             shape.append((across, -up))
         if shape:
             yield shape
+
+
+def address(drawn: Any) -> int | None:
+    return ctypes.cast(drawn, ctypes.c_void_p).value
+
+
+def _states_its_letters(text: object) -> bool:
+    marks = (raw.FPDFPageObj_GetMark(text, at) for at in range(raw.FPDFPageObj_CountMarks(text)))
+    return any(raw.FPDFPageObjMark_GetParamValueType(mark, b"ActualText") == raw.FPDF_OBJECT_STRING for mark in marks)
 
 
 def _whole_rules(pieces: Sequence[Box]) -> list[Box]:
@@ -111,6 +143,16 @@ def _joined(pieces: Sequence[Box]) -> list[Box]:
             else:
                 rules.append(Box(piece.left, y, piece.right, y))
     return [rule for rule in rules if rule.width > THICKEST_RULE]
+
+
+def _is_dark(path: object) -> bool:
+    red, green, blue, opacity = (ctypes.c_uint() for _ in range(4))
+    raw.FPDFPageObj_GetFillColor(path, red, green, blue, opacity)
+    return min(red.value, green.value, blue.value) < LIGHTEST_INK
+
+
+def _held(square: Box, shapes: Sequence[Box]) -> list[Box]:
+    return [shape for shape in shapes if square.holds(shape.centre)]
 
 
 def _has_label(square: Box, words: Sequence[Word]) -> bool:

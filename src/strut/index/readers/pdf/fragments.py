@@ -41,13 +41,14 @@ class Fragment:
     recognised: bool = False
     words: Sequence[Word] = ()
     table: "Table | None" = None
+    drawn: int = 0
 
     @classmethod
     def of(cls, words: Sequence[Word]) -> "Fragment":
         main = max(words, key=lambda word: len(word.text) * word.size**3)
         right, bold = max(word.right for word in words), all(word.bold for word in words if word.text[0].isalnum())
-        text = _written(words)
-        return cls(text, words[0].left, right, main.baseline, main.size, bold and main.bold, main.recognised, words)
+        text, left, bold = _written(words), words[0].left, bold and main.bold
+        return cls(text, left, right, main.baseline, main.size, bold, main.recognised, words, drawn=main.drawn)
 
     @property
     def middle(self) -> float:
@@ -205,6 +206,6 @@ def _shifts(words: Sequence[Word]) -> Iterator[int]:
         elif 0.2 < rise < 0.8 and (is_smaller or (gap < NARROWEST_SPACE and word.text[-1].isdigit())):
             shift = 1
         else:
-            shift = -1 if is_smaller and -0.6 < rise < -0.08 else 0
+            shift = -1 if is_smaller and -0.6 < rise < (-0.08 if word.size > 0.8 * base.size else -0.04) else 0
         base = base if shift else word
         yield shift

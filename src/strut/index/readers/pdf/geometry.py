@@ -72,6 +72,8 @@ class Word:
     struck: bool = False
     edges: Sequence[float] = ()
     """The right edge of each character, where that is known."""
+    drawn: int = 0
+    """Its place in the order in which the page draws its text."""
 
     @property
     def middle(self) -> float:

@@ -14,6 +14,9 @@ from strut.index.readers.pdf.table import CAPTION, is_figure
 
 PROSE_WORDS = 4
 MOST_SPLITS = 3
+SMALLEST_GUTTER = 5
+MOST_CHANGES = 3
+"""Between the columns, as the page is drawn. A header and a footer may add one each."""
 MARKER = re.compile(
     r"\W{1,2}|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+|\[\w+\]|[⁰¹²³⁴-⁹]+|o"
 )
@@ -23,7 +26,7 @@ MARKER = re.compile(
 def reading_order(fragments: Sequence[Fragment], rules: Sequence[Box], splits: int = MOST_SPLITS) -> list[Line]:
     """Down each column in turn. Whatever spans the columns, such as a title or a wide table, starts a new band."""
     rows = rows_of(fragments)
-    gutter = _gutter(rows) if splits else None
+    gutter = (_gutter(rows) or _drawn_gutter(fragments) or _gutter_at_caption(rows)) if splits else None
     if gutter is None:
         return rows
     step = -1 if reads_right_to_left("".join(fragment.text for fragment in fragments)) else 1
@@ -79,6 +82,65 @@ def _gutter(rows: Sequence[Line]) -> float | None:
     return best
 
 
+def _drawn_gutter(fragments: Sequence[Fragment]) -> float | None:
+    """Where prose faces tables and not prose, the columns show by the page drawing all of one and then the other."""
+    if (x := _edge_of_prose(fragments)) is None:
+        return None
+    first, second = [piece for piece in fragments if piece.right <= x], [piece for piece in fragments if piece.left > x]
+    ordered = sorted([*first, *second], key=lambda piece: piece.drawn)
+    changes = sum((one.left > x) != (other.left > x) for one, other in pairwise(ordered))
+    is_known = ordered[-1].drawn > 0 and 2 * len(ordered) > len(fragments)
+    has_columns = _is_drawn_by_rows(first) and _is_drawn_by_rows(second)
+    return x if is_known and has_columns and changes <= MOST_CHANGES and not _are_values(second, first) else None
+
+
+def _edge_of_prose(fragments: Sequence[Fragment]) -> float | None:
+    """An x near the middle, with prose on one side, and prose or a caption on the other."""
+    if not (prose := list(filter(is_prose, fragments))):
+        return None
+    start, end = min(piece.left for piece in prose), max(piece.right for piece in prose)
+    seconds = [piece.left for piece in prose if 0.35 < (piece.left - start) / (end - start) < 0.65]
+    if seconds and any(piece.right <= min(seconds) - SMALLEST_GUTTER for piece in prose):
+        return min(seconds) - SMALLEST_GUTTER
+    captions = [piece for piece in fragments if CAPTION.match(piece.text)]
+    if any(caption.left > end for caption in captions):
+        return end + SMALLEST_GUTTER
+    return start - SMALLEST_GUTTER if any(caption.right < start for caption in captions) else None
+
+
+def _gutter_at_caption(rows: Sequence[Line]) -> float | None:
+    """Text flows around a table whose caption is beside a line of it."""
+    for at, row in enumerate(rows):
+        if len(row) == 2 and CAPTION.match(row[0].text) and is_prose(row[1]) and row[1].text[0].islower():
+            return row[1].left - 1
+        if len(row) == 2 and CAPTION.match(row[1].text) and is_prose(row[0]):
+            return min(piece.left for near in rows[at : at + 8] for piece in near if piece.left > row[0].right - 1) - 1
+    return None
+
+
+def _is_drawn_by_rows(fragments: Sequence[Fragment]) -> bool:
+    """`fragments` may be in any order. A table that is drawn a column at a time is not."""
+    drawn = [piece.drawn for row in rows_of(fragments) for piece in row]
+    return sum(after <= before for before, after in pairwise(drawn)) <= MOST_CHANGES * len(drawn) / 20
+
+
+def _are_values(second: Sequence[Fragment], first: Sequence[Fragment]) -> bool:
+    """Whether they belong to the labels on their left, as in a form that was printed first and filled in later."""
+    rows, labels = rows_of(second), rows_of(first)
+    begins_with_figures = 2 * sum(is_figure(row[0].text) for row in rows) > len(rows)
+    heights = {round(row[0].baseline / 4) + step for row in labels for step in (-1, 0, 1) if len(row) == 1}
+    is_level = all(len(row) == 1 and round(row[0].baseline / 4) in heights for row in rows)
+    return begins_with_figures or (is_level and not any(row[0].text[:1].islower() for row in rows))
+
+
+def _are_drawn_apart(band: Sequence[Line], gutter: float, rows: Sequence[Line]) -> bool:
+    """Whether the page draws one side of these rows, then other text, and only then their other side."""
+    first, second = ([cell for row in band for cell in row if (cell.centre < gutter) == side] for side in (True, False))
+    last, following = max((cell.drawn for cell in first), default=0), min((cell.drawn for cell in second), default=0)
+    is_parted = any(last < cell.drawn < following for row in rows for cell in row)
+    return is_parted and _is_drawn_by_rows(first) and _is_drawn_by_rows(second) and not _are_values(second, first)
+
+
 def _running_text(row: Line) -> Line:
     """A long cell is no prose. It has short ones on both sides, or is one of several among them."""
     prose = list(filter(is_prose, row))
@@ -110,6 +172,7 @@ def _spanning(rows: Sequence[Line], gutter: float, rules: Sequence[Box]) -> list
             is_side_by_side = len(level) > 3 and not any(
                 rule.left < gutter - 5 and gutter + 5 < rule.right for rule in level
             )
+            is_side_by_side = is_side_by_side or _are_drawn_apart(rows[wide[0] : wide[-1] + 1], gutter, rows)
             first = max((at for at in run[: run.index(wide[0])][-3:] if spans[at]), default=wide[0])
             spans[first : wide[-1] + 1] = [spans[at] or not is_side_by_side for at in range(first, wide[-1] + 1)]
     # A short caption stays with its wide table, though it would fit in a column.

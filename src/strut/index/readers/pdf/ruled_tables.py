@@ -32,7 +32,7 @@ def ruled_tables(words: Sequence[Word], rules: Sequence[Box]) -> tuple[list[tupl
         if table := _Grid([rule.turned(turns) for rule in lattice], inside, turns).table():
             left, top, right, _ = outline.turned(turns)
             size = inside[len(inside) // 2].size
-            tables.append((turns, Fragment("", left, right, top + size, size, table=table)))
+            tables.append((turns, Fragment("", left, right, top + size, size, table=table, drawn=inside[0].drawn)))
             rest = [word for word in rest if not outline.holds(word.centre())]
     return tables, rest
 
