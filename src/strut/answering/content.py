@@ -61,7 +61,7 @@ class AnswerContent:
         question, is_whole = state.start.request.get("text", ""), conclusion.found == "yes" and not table.counts
         unread = might_have_needed(tally.unread, question, sources, is_answered=is_whole)
         conclusion = conclusion.but(missing=[*conclusion.missing, *naming(unread)])
-        if conclusion.found == "yes" and table.counts and any(item.is_whole for item in unread):
+        if conclusion.found == "yes" and table.counts and any(item.is_whole and not item.is_picture for item in unread):
             conclusion = conclusion.but(found="partly")
         notices = [
             *_notices(state, conclusion, len(failed)),

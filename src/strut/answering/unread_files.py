@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from strut.base.safe_text import counted
+from strut.base.safe_text import counted, listed
 from strut.evidence.operator_rows import Source
+from strut.index.readers.ocr.extra import NEEDS_OCR
 from strut.index.results import Unread
 from strut.index.text.terms import terms
 
@@ -28,7 +29,12 @@ def might_have_needed(
 
 
 def naming(unread: Sequence[Unread]) -> Iterator[str]:
-    for item in unread[:MOST_NAMED]:
+    files, pictures = [item for item in unread if not item.is_picture], [item for item in unread if item.is_picture]
+    for item in files[:MOST_NAMED]:
         yield f"{'Not read' if item.is_whole else 'Read only in part'}: {item.file} ({item.reason.removesuffix('.')})."
-    if rest := unread[MOST_NAMED:]:
+    if rest := files[MOST_NAMED:]:
         yield f"The command “strut index” lists {counted(len(rest), 'more such file')}."
+    if pictures:
+        names = [*(item.file for item in pictures[:MOST_NAMED]), *(["others"] if pictures[MOST_NAMED:] else [])]
+        noun, them = ("picture", "it") if len(pictures) == 1 else ("pictures", "them")
+        yield f"Not read: the {noun} {listed(names)} ({NEEDS_OCR} {them})."

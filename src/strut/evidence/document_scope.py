@@ -55,11 +55,11 @@ class SelectedDocuments:
         if documents is None:
             with knowledge.document_store() as store:
                 documents = store.count(self.corpora)
-        unread = sorted(knowledge.unread(self.corpora), key=lambda item: not item.is_whole)
+        unread = sorted(knowledge.unread(self.corpora), key=lambda item: (item.is_picture, not item.is_whole))
         unembedded = {corpus: knowledge.vectors.count_missing(corpus) for corpus in self.corpora}
         return Tally(
             scope=documents,
-            unreadable=Counter(item.corpus for item in unread),
+            unreadable=Counter(item.corpus for item in unread if not item.is_picture),
             unread=unread[:MOST_UNREAD],
             unembedded=unembedded,
             notes=self.notes,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from strut.base.folders import place
 from strut.base.safe_text import counted
 from strut.index.documents import Excerpt
+from strut.index.readers.ocr.extra import UNREAD_PICTURE
 
 
 class Origin(NamedTuple):
@@ -31,6 +32,11 @@ class Unread(NamedTuple):
     file: str
     reason: str
     is_whole: bool
+
+    @property
+    def is_picture(self) -> bool:
+        """Without the `ocr` extra a scan can't be told from a logo, so it is named but puts no count in doubt."""
+        return self.reason == UNREAD_PICTURE
 
 
 @dataclass(frozen=True)

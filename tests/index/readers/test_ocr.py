@@ -47,6 +47,8 @@ def test_scans_are_named_without_the_extra_and_cited_as_recognised_once_it_is_in
             True,
             True,
         ]
+        named = "Not read: the picture gate.png (install Strut's ocr extra to read it)."
+        assert named in cli("ask", "When does the gate shut?", "--model", "none", "--json").json["answer"]
     answer = cli("ask", "How fast does the turbine spin?", "--model", "none", "--json").json
     assert "d/mixed.pdf, page 2 (recognised by OCR)" in answer["answer"]
     assert [answer["citations"][0][key] for key in ("quote", "page", "recognised")] == [SENTENCE, 2, True]

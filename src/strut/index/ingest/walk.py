@@ -16,6 +16,7 @@ from strut.base.safe_text import encodable
 from strut.base.secrets import is_secret
 from strut.index.corpora import Corpus
 from strut.index.readers import format_of
+from strut.index.readers.ocr.extra import UNREAD_PICTURE
 from strut.index.results import Skipped
 
 DEEPEST = 64
@@ -47,7 +48,7 @@ def walk(corpus: Corpus) -> Iterator[CorpusFile | Skipped]:
 
 def is_unread(item: Skipped) -> bool:
     """Whether it was skipped because it could not be read, and not because nobody wants it read."""
-    return item.reason.startswith((UNREADABLE, TOO_LARGE))
+    return item.reason.startswith((UNREADABLE, TOO_LARGE, UNREAD_PICTURE))
 
 
 class _Walk:

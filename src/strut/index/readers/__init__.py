@@ -13,7 +13,7 @@ from strut.base.errors import Unreadable
 from strut.base.limited_process import MEGABYTE, ProcessLimits, Stopped, call_limited, start_early
 from strut.code.syntax.languages import LANGUAGES
 from strut.index.documents import Document, Problem
-from strut.index.readers.ocr.extra import NEEDS_OCR, has_ocr
+from strut.index.readers.ocr.extra import UNREAD_PICTURE, has_ocr
 from strut.index.sheets.sheet import Sheet
 
 Part = Document | Sheet | Problem
@@ -48,7 +48,7 @@ class Format:
     @property
     def obstacle(self) -> str | None:
         """Why no file of this format can be read here."""
-        return f"a picture: {NEEDS_OCR} it" if self.needs_ocr and not has_ocr() else None
+        return UNREAD_PICTURE if self.needs_ocr and not has_ocr() else None
 
     def read(self, data: bytes, path: PurePath) -> Iterator[Part]:
         if self.obstacle:

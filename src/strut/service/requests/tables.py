@@ -54,7 +54,7 @@ class RunSql(BlockingRequest["QueryResult"]):
         unread = [
             item
             for item in knowledge.unread(corpora)
-            if (item.corpus, item.file) in files or (is_of_many and item.is_whole)
+            if (item.corpus, item.file) in files or (is_of_many and item.is_whole and not item.is_picture)
         ]
         # A column that is in doubt has its own note, if the query uses it.
         unread = [item for item in unread if not item.reason.startswith("column ")]

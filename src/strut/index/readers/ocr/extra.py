@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from importlib.util import find_spec
 
 NEEDS_OCR = "install Strut's ocr extra to read"
+UNREAD_PICTURE = f"a picture: {NEEDS_OCR} it"
 NOT_A_PAGE = "looks like a photograph or an icon, so it was not searched for text"
 
 
