@@ -36,6 +36,7 @@ from strut.plans.validation import validate
 from tests.docsets.test_docsets import PAGES
 from tests.domains.test_rails import APP
 from tests.index.readers.test_markup import STRUCTURED, TABLES
+from tests.support import outlook
 from tests.support.documents import mail, mailbox, zipped
 from tests.support.files import write
 from tests.support.office_samples import PACKAGES, PAGE
@@ -160,6 +161,48 @@ def test_office_files(name, data):
     for _ in range(3):
         pieces[data.draw(st.integers(0, len(pieces) // 2 - 1)) * 2 + 1] = html.escape(data.draw(JUNK))
     read_soundly(name, zipped(parts | {part: '"'.join(pieces)}))
+
+
+@fuzzed
+@given(st.sampled_from([name for name in sorted(PACKAGES) if name.endswith(".epub")]), st.data())
+def test_books_that_lack_a_part_or_have_a_damaged_one(name, data):
+    parts = dict(PACKAGES[name])
+    part = data.draw(st.sampled_from(sorted(parts)))
+    parts[part] = data.draw(st.none() | st.just("<a/>") | damaged(parts[part]))
+    read_soundly(name, zipped({part: text for part, text in parts.items() if text is not None}))
+
+
+@fuzzed
+@given(
+    damaged("Ada Lee").map(lambda name: name[:300]),
+    damaged("r.csv", "a.png"),
+    damaged(PAGE),
+    st.sampled_from([1252, 932, 65001, 20127]),
+)
+def test_outlook_messages(name, file, page, code_page):
+    """The library reads the container. What it holds is put in the form of mail here."""
+    properties = {
+        outlook.SUBJECT: name,
+        outlook.SENDER: name,
+        outlook.HTML: page.encode(),
+        outlook.CODE_PAGE: code_page,
+    }
+    attachment = {outlook.FILE_NAME: file, outlook.CONTENT: b"a,b\n1,2\n"}
+    read_soundly(
+        "a.msg", outlook.outlook_message(properties, [{outlook.NAME: name, outlook.ADDRESS: name}], [attachment])
+    )
+
+
+@fuzzed
+@given(st.randoms(use_true_random=True))
+def test_the_container_of_an_outlook_message(chance):
+    """Damage that the library meets is a refusal with its cause, and never a crash or a run past the limits."""
+    data = bytearray(outlook.outlook_message({outlook.BODY: "It leaks."}, [{outlook.NAME: "Bo"}]))
+    for _ in range(3):
+        data[chance.randrange(len(data))] = chance.choice([0, 1, 2, 0x7F, 0xFE, 0xFF])
+    documents = list(read_documents("a.msg", bytes(data), problems := []))
+    assert documents or problems
+    assert not [each for each in problems if each.startswith("reading it")]
 
 
 @fuzzed

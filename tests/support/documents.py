@@ -57,20 +57,22 @@ def open_document(body, styles="", kind="text", **parts):
 
 
 def book(pages, contents="", **parts):
+    return zipped(book_parts(pages, contents, **parts))
+
+
+def book_parts(pages, contents="", **parts):
     items = "".join(f'<item id="{name}" href="{name}" media-type="application/xhtml+xml"/>' for name in pages)
     items += '<item id="nav" href="nav.html" properties="nav"/><item id="css" href="a.css"/>'
     spine = "".join(f'<itemref idref="{name}"/>' for name in pages)
     package = f"<metadata><title>Tides</title></metadata><manifest>{items}</manifest><spine>{spine}</spine>"
-    return zipped(
-        {
-            "META-INF/container.xml": '<container><rootfile full-path="b/book.opf"/></container>',
-            "b/book.opf": f"<package>{package}</package>",
-            "b/nav.html": f"<nav>{contents}</nav>",
-            "b/a.css": ".up { vertical-align: super }",
-            **{f"b/{name}": text for name, text in pages.items()},
-            **parts,
-        }
-    )
+    return {
+        "META-INF/container.xml": '<container><rootfile full-path="b/book.opf"/></container>',
+        "b/book.opf": f"<package>{package}</package>",
+        "b/nav.html": f"<nav>{contents}</nav>",
+        "b/a.css": ".up { vertical-align: super }",
+        **{f"b/{name}": text for name, text in pages.items()},
+        **parts,
+    }
 
 
 def mail(text, attachments=None, html=None, **headers):

@@ -1,9 +1,11 @@
 """Small files that use as much of their formats as they can, for fuzzing."""
 
-from tests.support.documents import RELATIONSHIPS, word_parts
+from tests.support.documents import RELATIONSHIPS, book_parts, word_parts
 
 PAGE = """<h1>A</h1><ol start="2" type="i"><li>10<sup>6</sup> <del>4</del><input value="x"></ol>
 <table><tr><th rowspan="2">B<th colspan="2">C<tr><th>D<th>E<tr><td>1<td><table><tr><td>2</table></table>
+<style>@media print { .a { display: none } }</style><a id="m" href="#n">1</a> <img alt="x"> and
+<span class="a" style="font-size: 1pt; position: relative; top: -0.4em">2</span>
 <math><msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup></math>"""
 
 _CHART = """<chart><ser><cat><lvl><pt idx="0"><v>A</v></pt></lvl></cat>
@@ -22,10 +24,15 @@ _SLIDE = f"""<sld show="1"><cSld><spTree><sp>{_TEXT}</sp><graphicFrame><graphic>
 </tbl></graphicData></graphic></graphicFrame></spTree></cSld></sld>"""
 _OPEN_DOCUMENT = """<content><styles><style name="S" parent-style-name="S"><text-properties text-position="sub"/></style>
 <list-style name="L"><number level="1" num-format="a" display-levels="1" start-value="2"/></list-style></styles>
-<body><text><h outline-level="1">A</h><list style-name="L"><list-item start-value="3"><p style-name="S">B
+<body><text><forms><listbox id="c"><option label="D" current-selected="true"/></listbox></forms>
+<p><control control="c"/><fieldmark type="list"><param name="Dropdown_Selected" value="0"/></fieldmark></p>
+<h outline-level="1">A</h><list style-name="L"><list-item start-value="3"><p style-name="S">B
 <frame width="9in" height="9in"><image/></frame></p></list-item></list><table><table-row number-rows-repeated="2">
 <table-cell number-columns-spanned="2" number-rows-spanned="2" number-columns-repeated="2"><p>C</p></table-cell>
 </table-row></table></text></body></content>"""
+
+_OLD_BOOK = """<package><manifest><item id="a" href="a.html" media-type="text/html"/>
+<item id="n" href="toc.ncx" media-type="application/x-dtbncx+xml"/></manifest><spine><itemref idref="a"/></spine></package>"""
 
 PACKAGES = {
     "a.docx": word_parts(_WORD, numbering=_NUMBERING, footnotes='<footnote id="1"/>', chart=_CHART),
@@ -35,4 +42,11 @@ PACKAGES = {
         "ppt/slide.xml": _SLIDE,
     },
     "a.odt": {"content.xml": _OPEN_DOCUMENT},
+    "a.epub": book_parts({"a.html": f'<link href="a.css">{PAGE}<p id="b">B'}, '<a href="a.html#b">B</a>'),
+    "old.epub": {
+        "META-INF/container.xml": '<container><rootfile full-path="book.opf"/></container>',
+        "book.opf": _OLD_BOOK,
+        "toc.ncx": '<ncx><navPoint><navLabel><text>A</text></navLabel><content src="a.html#b"/></navPoint></ncx>',
+        "a.html": PAGE,
+    },
 }

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import outlook
 from tests.support.documents import cited, mail, mailbox, read, texts, word
 from tests.support.files import write
 
@@ -54,8 +55,9 @@ def test_what_a_reply_quotes_is_cited_from_the_message_that_said_it():
         b"Subject: =?iso-8859-1?q?Caf=E9?=\nContent-Type: text/plain; charset=iso-8859-1\n"
         b"Content-Transfer-Encoding: quoted-printable \n\nA caf=E9 in Z=FCrich op=\nens at nine.\n",
         "Subject: =?utf-8?b?Q2Fmw6k=?=\nContent-Type: text/plain; charset=nonsense\n\nA café in Zürich opens at nine.".encode(),
+        *("Subject: Café\n\nA café in Zürich opens at nine.\n".encode(name) for name in ("utf-16", "utf-16-be")),
     ],
-    ids=["raw", "windows", "old mac", "quoted-printable", "unknown charset"],
+    ids=["raw", "windows", "old mac", "quoted-printable", "unknown charset", "utf-16", "utf-16 with no mark"],
 )
 def test_a_message_reads_the_same_however_it_was_encoded(data):
     assert texts("a.eml", data) == ["Subject: Café", "A café in Zürich opens at nine."]
@@ -72,3 +74,32 @@ def test_messages_inside_messages_stop_at_a_limit():
     for _ in range(8):
         message = mail("See inside.", {"in.eml": message})
     assert "limit of 5 messages" in read("a.eml", bytes(message))[1][0]
+
+
+def test_a_date_in_iso_form_is_a_date():
+    assert texts("a.eml", b"Date: 2025-07-29T12:42:06.000Z\n\nHello.")[0] == "Date: 2025-07-29 12:42"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_an_outlook_message_gives_its_people_its_html_and_its_attachments(encoding):
+    html = "<p>The valve in the café in Zürich lasts 10<sup>6</sup> cycles.".encode(encoding)
+    people = [
+        {outlook.NAME: name, outlook.ADDRESS: f"{name.lower()}@example.com", outlook.RECIPIENT_TYPE: kind}
+        for name, kind in (("Bo", 1), ("Cy", 2))
+    ]
+    report = {outlook.METHOD: 1, outlook.FILE_NAME: "r.docx", outlook.CONTENT: REPORT}
+    data = outlook.outlook_message({outlook.BODY: "106", outlook.HTML: html, outlook.CODE_PAGE: 1252}, people, [report])
+    assert {text: block.part for text, block in cited("a.msg", data).items()} == {
+        'From: "Ada Lee" <ada@example.com>; To: Bo <bo@example.com>; Cc: Cy <cy@example.com>; Date: 2024-05-07 09:30; '
+        "Subject: Boiler; Attachments: r.docx": "",
+        "The valve in the café in Zürich lasts 10⁶ cycles.": "",
+        "The valve was replaced.": "attachment r.docx",
+    }
+
+
+def test_what_an_outlook_message_holds_and_is_not_read_is_named():
+    forwarded = {outlook.METHOD: 5, outlook.NAME: "Leak"}
+    assert read("a.msg", outlook.outlook_message({outlook.RICH_TEXT: b"LZFu"}, attachments=[forwarded]))[1] == [
+        "its text is stored only as RTF, which is not read; save the message as .eml or .html",
+        "attachment Leak: it is an Outlook item or a link; save it by itself",
+    ]

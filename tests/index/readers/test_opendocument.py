@@ -45,3 +45,23 @@ def test_a_page_header_is_read_and_an_encrypted_file_is_named():
     assert texts("a.odt", open_document("", **{"styles.xml": styles})) == ["[Page header] Draft"]
     locked = open_document("", **{"META-INF/manifest.xml": "<manifest><encryption-data/></manifest>"})
     assert "encrypted" in read("a.odt", locked)[1][0]
+
+
+def test_a_symbol_font_gives_what_it_shows_and_hidden_fields_give_nothing():
+    styles = '<style name="S"><text-properties font-name="Symbol1"/></style>'
+    body = """<p>80 <span style-name="S">\uf06d</span>m<hidden-text is-hidden="true">Offer 21</hidden-text><circle><p>Hub</p></circle></p>
+        <p>Old<hidden-paragraph is-hidden="true"/></p>"""
+    assert texts("a.odt", open_document(body, styles)) == ["80 μm", "Hub"]
+
+
+def test_a_form_gives_its_values():
+    body = """<forms><form><checkbox id="a" label="Pets" current-state="checked"/><text id="b" current-value="Ada"/>
+        <listbox id="c"><option label="Gas"/><option label="Oil" current-selected="true"/></listbox>
+        <password id="d" current-value="secret"/><text id="e"/></form></forms>
+        <p><control control="a"/></p><p>Name:<control control="b"/></p><p>Fuel:<control control="c"/><control control="d"/></p>
+        <p>Town:<control control="e"/></p><p><fieldmark type="field.FORMCHECKBOX"/>Smoking</p>
+        <p>Floor: <fieldmark type="field.FORMDROPDOWN"><param name="Dropdown_ListEntry" value="1"/>
+        <param name="Dropdown_ListEntry" value="2"/><param name="Dropdown_Selected" value="1"/></fieldmark></p>"""
+    assert texts("a.odt", open_document(body)) == [
+        *("☒ Pets", "Name: Ada", "Fuel: Oil", "Town: [not filled in]", "☐ Smoking", "Floor: 2")
+    ]

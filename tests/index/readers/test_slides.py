@@ -1,6 +1,7 @@
 from datetime import date
 
 import pptx
+from lxml import etree
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
@@ -77,4 +78,22 @@ def test_an_opendocument_presentation_is_cited_by_slide():
     assert {text: (block.part, block.headings) for text, block in found.items()} == {
         "It is red.": ("slide 2", ("Crane",)),
         "Say why.": ("slide 2, notes", ("Crane",)),
+    }
+
+
+def test_an_equation_on_a_slide_is_read():
+    presentation, (slide,) = deck("")
+    line = slide.shapes.add_textbox(*PLACE).text_frame.paragraphs[0]
+    half = "<f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f>"
+    line._p.append(etree.fromstring(f"<m><oMath><r><t>q=</t></r>{half}</oMath></m>"))
+    assert texts("a.pptx", saved(presentation)) == ["q=(1/2)"]
+
+
+def test_an_opendocument_slide_has_its_footer_once_and_its_comments_among_its_notes():
+    comment = "<annotation><creator>Bo</creator><p>Sure?</p></annotation>"
+    pages = f'<page use-footer-name="f">{comment}</page><page use-footer-name="f"/>'
+    found = cited("a.odp", open_document(f'<footer-decl name="f">Draft</footer-decl>{pages}', kind="presentation"))
+    assert {text: block.part for text, block in found.items()} == {
+        "[Footer] Draft": "slide 1",
+        "[Comment by Bo] Sure?": "slide 1, notes",
     }

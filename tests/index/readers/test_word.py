@@ -169,3 +169,8 @@ def test_an_answer_cites_the_section(strut, workspace):
     answer = strut.ask("Who mows the lawn?", write(workspace / "d", {"a.docx": saved(document)}))
     assert "d/a.docx, section “Garden”" in answer.answer
     assert strut.search("lawn")[0].title == "Lease"
+
+
+def test_a_large_first_letter_is_part_of_its_word():
+    initial = paragraph(run("D", '<position val="-12"/>'), '<framePr dropCap="drop"/>')
+    assert texts("a.docx", word(initial + paragraph("redging is dear."))) == ["Dredging is dear."]

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from strut.index.documents import Lines
 from strut.index.text.notation import struck, subscript, superscript
 
+NOT_FILLED_IN = "[not filled in]"
+
 Role = Literal["text", "heading", "statement", "item", "term", "caption", "code", "label", "note", "quote"]
 """A `statement` is a heading that can be cited. A `term` introduces the items after it. A `note` is beside the text, as
 a footnote is, and does not interrupt it."""

@@ -15,12 +15,17 @@ from strut.index.readers.html.reader import tree_of
 from strut.index.readers.html.text import HtmlText
 from strut.index.readers.package import Package, part_name
 
+NO_TITLE = "Unknown Title"
+"""What LibreOffice writes."""
+
 _PROPERTIES = {"creator": "author", "date": "date", "publisher": "publisher", "subject": "subject"}
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     package = Package(data)
-    (name, *_) = (file.get("full-path", "") for file in package.xml("META-INF/container.xml").iter("rootfile"))
+    name = next((file.get("full-path") for file in package.xml("META-INF/container.xml").iter("rootfile")), None)
+    if not name:
+        raise Unreadable("damaged: it does not say where its text is")
     book = package.xml(name)
     items = {part_name(name, item.get("href", "")): item for item in book.iterfind("manifest/item")}
     by_id = {item.get("id"): file for file, item in items.items()}
@@ -33,7 +38,7 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     if len(pages) < len(files):
         yield Problem(f"it has {counted(len(files) - len(pages), 'page')} without text, or missing")
     stated = {element.tag: element.text or "" for element in reversed(book.findall("metadata//*"))}
-    transcript = Transcript(stated.get("title", ""), package.text_limit)
+    transcript = Transcript(stated.get("title", "").replace(NO_TITLE, ""), package.text_limit)
     writer, chapters = ContentWriter(transcript), _chapters(package, present)
     for file in pages:
         root, starts = tree_of(package.read(file)), chapters.get(file, {})

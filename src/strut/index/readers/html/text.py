@@ -8,10 +8,11 @@ from xml.etree.ElementTree import Element
 from strut.index.documents import Lines
 from strut.index.readers.content import Cell, Content, Look, Role, Row, Run, Table, paragraph_of, words_of
 from strut.index.readers.equations import from_mathml
-from strut.index.readers.html.styles import Styles, is_hidden
+from strut.index.readers.html.styles import Styles, font_of, look_of
 from strut.index.readers.html.tree import BLOCKS, HEADINGS, TEXT, Node
 from strut.index.readers.list_numbers import numeral
 from strut.index.readers.package import integer
+from strut.index.readers.symbol_fonts import as_shown
 
 SHORTEST_DESCRIPTION_WORDS = 3
 
@@ -19,8 +20,12 @@ _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title", "da
 _ROLES: dict[str, Role] = {"pre": "code", "li": "item", "dd": "item", "dt": "term", "summary": "term"}
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "href")
 _UNSEEN_INPUTS = {"hidden", "password", "submit", "button", "reset", "image", "file"}
-_NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z])\]?")
+_NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z]|[ivx]{2,4})\]?")
+_OWN_NUMBER = re.compile(r"\s*(?:\(?\w{1,4}[.)]|\d+(?:\.\d+)+)")
 _BREAK = "\u2028"
+_SMALL_PICTURE = "\ufffc"
+"""It encloses the description of a picture that matters only inside a sentence, as a formula or a symbol does."""
+_ENCLOSED = re.compile(f"{_SMALL_PICTURE}([^{_SMALL_PICTURE}]*){_SMALL_PICTURE}")
 
 
 class _Context(NamedTuple):
@@ -29,6 +34,7 @@ class _Context(NamedTuple):
     look: Look = Look()
     lists: int = 0
     is_in_cell: bool = False
+    font: str = ""
 
 
 class HtmlText:
@@ -39,7 +45,8 @@ class HtmlText:
         """For each of the `anchors`, how much of the content is before it."""
         self._anchors = anchors
         self._marks_quotes = marks_quotes
-        self._styles = Styles("".join([css, *(_text(style) for style in root.iter("style"))]))
+        css = "".join([css, *(_text(style) for style in root.iter("style"))])
+        self._styles = Styles(css, has_scripts=root.find(".//script") is not None)
         self._unfolded = {
             name.lstrip("#") for node in root.iter() for key in _CONTROLS for name in node.get(key, "").split()
         }
@@ -50,26 +57,41 @@ class HtmlText:
 
     def _visit(self, node: Node, outer: _Context) -> None:
         if node.tag == TEXT:
-            self._write(node.text or "", node.line, outer)
+            self._write(as_shown(node.text or "", outer.font), node.line, outer)
             return
         if (anchor := node.get("id") or node.get("name")) and anchor in self._anchors and not outer.is_in_cell:
             self.positions[anchor] = len(self.content)
         if node.tag in _UNSEEN or node.get("role") == "navigation" or self._is_hidden(node):
             return
-        context = outer._replace(look=self._styles.look(node, outer.look))
-        if (text := _stand_in(node, context)) is not None:
+        settings = self._styles.settings(node)
+        context = outer._replace(look=look_of(node, settings, outer.look), font=font_of(node, settings, outer.font))
+        if (text := self._plain_note_mark(node) or _stand_in(node, context)) is not None:
             self._write(text, node.line, outer)
         elif node.tag in BLOCKS:
             self._end_paragraph(outer)
             self._block(node, self._inside(node, context))
         else:
             self.hyperlinks += filter(None, [node.get("href")] if node.tag == "a" else [])
+            # A single letter that is set apart is the large initial of its word.
+            is_apart = settings.get("display", "").startswith("block") and not re.fullmatch(r"[^\W\d]", _text(node))
+            self._write(" " * is_apart, node.line, outer)
             for child in _children(node):
                 self._visit(child, context)
+            self._write(" " * is_apart, node.line, outer)
+
+    def _plain_note_mark(self, node: Node) -> str | None:
+        """A note and its mark link to each other. The mark touches the word before it, or begins the note."""
+        target, name = node.get("href", ""), node.get("id") or node.get("name")
+        if node.tag != "a" or not name or "#" not in target or target == f"#{name}":
+            return None
+        before = "".join(run.text for run in self._runs[-8:])[-1:]
+        is_placed = self._lines is None or before.isalnum() or before in set(".,;:!?)%”’")
+        mark = _NOTE_MARK.fullmatch(_text(node).strip())
+        return f"[^{mark[1]}]{' ' * (self._lines is None)}" if mark and is_placed else None
 
     def _is_hidden(self, node: Node) -> bool:
         """What a control or a question above it would unfold is not."""
-        if not is_hidden(node) or node.get("id") in self._unfolded:
+        if not self._styles.is_hidden(node) or node.get("id") in self._unfolded:
             return False
         above = "".join(run.text for run in self._runs[-3:]).strip() or words_of(
             item for item in self.content[-1:] if not isinstance(item, Table)
@@ -97,14 +119,16 @@ class HtmlText:
             if (node.tag, child.tag) == ("ol", "li"):
                 number = integer(child.get("value"), number + step)
                 self._end_paragraph(context)
-                self._number = f"{numeral(number, node.get('type', '1'))}. "
+                first, is_off = self._styles.numbering(node, child)
+                has_own = is_off and _OWN_NUMBER.match(_text(child))
+                self._number = "" if has_own else f"{numeral(number, first)}. "
             self._visit(child, context)
         self._end_paragraph(context)
         self._number = "" if node.tag == "li" else self._number
 
     def _write(self, text: str, line: int, context: _Context) -> None:
         self._runs.append(Run(text, context.look))
-        if text.strip():
+        if text.strip() and not text.startswith(_SMALL_PICTURE):
             first = line + text.count("\n", 0, len(text) - len(text.lstrip()))
             self._lines = (self._lines[0] if self._lines else first, line + text.rstrip().count("\n"))
 
@@ -113,7 +137,7 @@ class HtmlText:
         if lines is None:
             return
         paragraph = paragraph_of(runs, lines, context.role, context.level)
-        parts = paragraph.text.split(_BREAK)
+        parts = _with_pictures(paragraph.text).split(_BREAK)
         text = "\n".join(parts if context.role == "code" else (" ".join(part.split()) for part in parts)).strip()
         self.content.append(paragraph._replace(text=self._number + text.removesuffix("¶")))
         self._number = ""
@@ -146,7 +170,8 @@ class HtmlText:
         self._end_paragraph(context)
         outer, self.content = self.content, []
         role: Role = "quote" if context.role == "quote" else "text"
-        self._block(cell, _Context(role, look=self._styles.look(cell, context.look), is_in_cell=True))
+        look = look_of(cell, self._styles.settings(cell), context.look)
+        self._block(cell, _Context(role, look=look, is_in_cell=True))
         inner, self.content = self.content, outer
         return inner
 
@@ -157,6 +182,17 @@ def _children(node: Node) -> list[Node]:
 
 def _text(element: Element) -> str:
     return "".join(element.itertext())
+
+
+def _with_pictures(text: str) -> str:
+    """A picture with little or no description is named only between two words of a line."""
+
+    def is_inside(picture: re.Match[str]) -> bool:
+        before, after = text[max(picture.start() - 50, 0) : picture.start()], text[picture.end() : picture.end() + 50]
+        sides = before.rpartition(_BREAK)[2].strip()[-1:], after.partition(_BREAK)[0].strip()[:1]
+        return all(side not in {"", _SMALL_PICTURE} for side in sides)
+
+    return _ENCLOSED.sub(lambda picture: picture[1] if is_inside(picture) else "", text).replace(_SMALL_PICTURE, "")
 
 
 def _table_parts(parent: Node, *, is_in_head: bool = False) -> Iterator[tuple[Node, bool]]:
@@ -179,7 +215,9 @@ def _stand_in(node: Node, context: _Context) -> str | None:
         case "img":
             words = node.get("alt", "").split()
             is_telling = len(words) >= (1 if context.is_in_cell else SHORTEST_DESCRIPTION_WORDS)
-            return f" [Picture: {' '.join(words)}] " if is_telling else ""
+            picture = f" [Picture: {' '.join(words)}] " if words else " [Picture] "
+            is_decoration = node.get("alt") == ""
+            return picture if is_telling else "" if is_decoration else f"{_SMALL_PICTURE}{picture}{_SMALL_PICTURE}"
         case "input" | "select" | "button":
             return _control(node, context)
         case "sup" | "a" if _is_note_mark(node) and (mark := _NOTE_MARK.fullmatch(_text(node).strip())):

@@ -7,6 +7,7 @@ from email import message_from_bytes
 from itertools import pairwise
 from pathlib import PurePath
 
+from strut.base.decoding import decode
 from strut.base.errors import Unreadable
 from strut.index.documents import Document, Lines, Problem
 from strut.index.readers.mail.message import MessageReader
@@ -21,6 +22,9 @@ _BEFORE_THE_HEADER = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*")
 
 
 def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
+    if b"\0" in data[:4]:
+        # A header has no NUL, so an editor or a shell has saved the message as UTF-16.
+        data = decode(data).encode()
     data = _BEFORE_THE_HEADER.sub(b"", data if b"\n" in data else data.replace(b"\r", b"\n"))
     if not _SEPARATOR.match(data):
         yield from _one(data)

@@ -101,10 +101,10 @@ def header(message: Message, name: str) -> str:
 
 
 def _date(text: str) -> datetime | None:
-    try:
-        return parsedate_to_datetime(text)
-    except (ValueError, OverflowError):
-        return None
+    for parse in (parsedate_to_datetime, datetime.fromisoformat):
+        with suppress(ValueError, OverflowError):
+            return parse(text)
+    return None
 
 
 def _read_file(data: bytes, path: PurePosixPath) -> Iterator[Document | Problem]:

@@ -11,10 +11,14 @@ from pathlib import PurePath
 
 import oxmsg
 
+from strut.base.decoding import decode
 from strut.index.documents import Document, Problem
 from strut.index.readers.mail.message import MessageReader
 
 RECIPIENT_TYPE = 0x0C15
+RICH_TEXT = 0x1009
+HTML = 0x1013
+DISPLAY_NAME = 0x3001
 _FIELDS = {1: "To", 2: "Cc"}
 
 
@@ -26,14 +30,23 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
     for person in saved.recipients:
         if field := _FIELDS.get(person.properties.int_prop_value(RECIPIENT_TYPE) or 1):
             message[field] = f"{person.name} <{person.email_address}>" if person.email_address else person.name
-    html = saved.html_body
+    html = _html(saved)
     message.attach(MIMEText(html or saved.body or "", "html" if html else "plain", "utf-8"))
+    if not (html or saved.body) and saved.properties.binary_prop_value(RICH_TEXT):
+        yield Problem("its text is stored only as RTF, which is not read; save the message as .eml or .html")
     for attachment in saved.attachments:
-        if attachment.attached_by_value:
-            message.attach(_file(attachment.file_name or "", attachment.file_bytes or b""))
+        name = attachment.file_name or attachment.properties.str_prop_value(DISPLAY_NAME) or "without a name"
+        if (content := attachment.file_bytes) is not None:
+            message.attach(_file(name, content))
         else:
-            yield Problem(f"attachment {attachment.file_name or 'message'}: it is an Outlook item; save it by itself")
+            yield Problem(f"attachment {name}: it is an Outlook item or a link; save it by itself")
     yield from MessageReader(len(data)).read(message, (1, 1))
+
+
+def _html(saved: oxmsg.Message) -> str:
+    """Outlook often states one code page and writes another."""
+    data = saved.properties.binary_prop_value(HTML)
+    return decode(data, saved.properties.body_encoding) if data else saved.html_body or ""
 
 
 def _file(name: str, data: bytes) -> Message:

@@ -11,8 +11,8 @@ from strut.index.readers.list_numbers import numeral
 from strut.index.readers.office.charts import chart_table
 from strut.index.readers.office.omissions import Omissions
 from strut.index.readers.office.parts import Part, children
-from strut.index.readers.office.symbol_fonts import as_shown
 from strut.index.readers.package import integer
+from strut.index.readers.symbol_fonts import as_shown
 
 UNITS_PER_INCH = 914_400
 
@@ -59,10 +59,9 @@ def object_noun(program: str) -> str:
     return "old-style equation" if program.startswith("Equation") else "embedded file"
 
 
-def description(properties: Element | None, lines: Lines) -> list[Paragraph]:
+def description(text: str, lines: Lines) -> list[Paragraph]:
     """A picture's alternative text, unless a program made it up or it is a file's name."""
-    text = "" if properties is None else properties.get("descr", "").strip()
-    return [] if _NOT_A_DESCRIPTION.search(text) else note("Picture", text, lines)
+    return [] if _NOT_A_DESCRIPTION.search(text.strip()) else note("Picture", text, lines)
 
 
 def square_inches(extent: Element | None) -> float:
@@ -74,7 +73,8 @@ def _runs(paragraph: Element) -> Iterator[Run]:
         if child.tag == "br":
             yield Run("\n")
         elif child.tag == "m":
-            yield Run(from_office(child))
+            # PowerPoint's wrapper for an equation has the same local name as a matrix.
+            yield from (Run(from_office(equation)) for equation in child)
         elif child.tag == "r" or (child.tag == "fld" and child.get("type") != "slidenum"):
             settings = next(child.iterfind("rPr"), child)
             text = child.findtext("t", "")

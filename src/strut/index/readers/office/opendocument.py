@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from strut.base.errors import Unreadable
 from strut.index.documents import Document, Problem
-from strut.index.readers.content import Content, words_of
+from strut.index.readers.content import Content, note, words_of
 from strut.index.readers.office import slides, word_processing
 from strut.index.readers.office.omissions import Omissions
 from strut.index.readers.office.opendocument_styles import Styles
@@ -43,13 +43,18 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
 def _slides(
     presentation: Element, text: OpenDocumentText, styles: Styles, omissions: Omissions
 ) -> Iterator[slides.Slide]:
+    footers = {footer.get("name"): "".join(footer.itertext()) for footer in presentation.iterfind("footer-decl")}
     for number, page in enumerate(presentation.iterfind("page"), 1):
         omissions.place = f"slide {number}"
         titles, content, notes = list[Content](), list[Content](), list[Content]()
         for shape in page:
             if shape.tag == "notes":
                 notes += (item for frame in shape if frame.get("class") == "notes" for item in text.block(frame))
+            elif shape.tag == "annotation":
+                notes += text.block(shape)
             else:
                 (titles if shape.get("class") == "title" else content).extend(text.block(shape))
-        is_hidden = styles.settings(page, "drawing-page-properties").get("visibility") == "hidden"
-        yield slides.Slide(words_of(titles), content, notes, is_hidden)
+        settings = styles.settings(page, "drawing-page-properties")
+        if settings.get("display-footer") != "false":
+            content += note("Footer", footers.pop(page.get("use-footer-name", ""), ""), slides.LINES)
+        yield slides.Slide(words_of(titles), content, notes, is_hidden=settings.get("visibility") == "hidden")

@@ -43,6 +43,12 @@ class Styles:
             look = look._replace(is_bold=weight == "bold" or integer(weight) >= 600)
         return look._replace(is_hidden=True) if settings.get("display") == "none" else look
 
+    def font(self, element: Element, outer: str) -> str:
+        """A file that declares a font twice adds a digit to its name."""
+        settings = self.settings(element, "text-properties")
+        name = settings.get("font-name") or settings.get("font-family", outer)
+        return re.sub(r"(?<=[a-z])\d\Z", "", name.strip("'\""))
+
     def list_style(self, element: Element) -> Element | None:
         return self._lists.get(element.get("style-name"))
 

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from strut.index.documents import Lines
 from strut.index.readers.content import (
+    NOT_FILLED_IN,
     Cell,
     Content,
     Look,
@@ -20,17 +21,23 @@ from strut.index.readers.content import (
     words_of,
 )
 from strut.index.readers.equations import from_mathml
+from strut.index.readers.office.drawings import description
 from strut.index.readers.office.omissions import Omissions
+from strut.index.readers.office.opendocument_forms import value_of_control, value_of_field
 from strut.index.readers.office.opendocument_styles import ListCounter, Styles
 from strut.index.readers.package import Package, integer, part_name
+from strut.index.readers.symbol_fonts import as_shown
 
 MOST_REPEATS = 100
 BYTES_PER_CELL = 50
 
-_CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n", "placeholder": "[not filled in]"}
+_CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n", "placeholder": NOT_FILLED_IN}
 _NOT_TEXT = {"tracked-changes", "notes", "forms", "page-number", "page-count", "ruby-text", "number", "binary-data"}
 _CONTENTS = {"table-of-content", "alphabetical-index", "illustration-index", "table-index"}
-_SHAPES = {"frame", "custom-shape", "g", "rect", "ellipse", "line", "connector", "polygon", "path", "caption"}
+_SHAPES = {
+    *"frame custom-shape g rect ellipse circle line connector measure polyline polygon regular-polygon".split(),
+    *"path caption".split(),
+}
 _ROLES: dict[str, Role] = {"Title": "heading", "Caption": "caption", "Preformatted_20_Text": "code"}
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
 
@@ -43,6 +50,7 @@ class OpenDocumentText:
         self._headings = ListCounter(() if styles.outline is None else styles.outline)
         self._lists: dict[str, ListCounter] = {}
         """By id, and the latest of each style by that style's name."""
+        self._controls: dict[str | None, Element] = {}
         self._beside: list[Content] = []
         """The notes and frames of the paragraph that is being read, which follow it and any table around it."""
         self._depth = 0
@@ -74,6 +82,10 @@ class OpenDocumentText:
             yield self._table(element)
         elif element.tag == "frame":
             yield from self._frame(element)
+        elif element.tag == "forms":
+            self._controls |= {control.get("id"): control for control in element.iter()}
+        elif element.tag == "control":
+            yield Paragraph(self._value(element), self._lines)
         elif element.tag == "annotation":
             author = element.findtext("creator") or "a reader"
             yield from note(f"Comment by {author}", words_of(self.content(element)), self._lines)
@@ -84,7 +96,10 @@ class OpenDocumentText:
             yield from self.content(element)
 
     def _paragraph(self, element: Element) -> Paragraph:
-        runs = self._runs(element, self._styles.look(element, Look()))
+        look = self._styles.look(
+            element, Look(is_hidden=element.find("hidden-paragraph[@is-hidden='true']") is not None)
+        )
+        runs = self._runs(element, look, self._styles.font(element, ""))
         names = [element.get("style-name", ""), *(style.get("name", "") for style in self._styles.lineage(element))]
         role: Role = next((_ROLES[name] for name in names if name in _ROLES), "text")
         if element.tag == "p" or role == "heading":
@@ -94,11 +109,15 @@ class OpenDocumentText:
         is_numbered = element.get("is-list-header") != "true" and element.get("in-list") is None
         return _numbered(heading, self._headings.count(level) if is_numbered else "")
 
-    def _runs(self, parent: Element, look: Look) -> Iterator[Run]:
-        yield Run(re.sub(r"\s+", " ", parent.text or ""), look)
+    def _runs(self, parent: Element, look: Look, font: str) -> Iterator[Run]:
+        yield Run(as_shown(re.sub(r"\s+", " ", parent.text or ""), font), look)
         for child in parent:
             if child.tag in _CHARACTERS:
                 yield Run(_CHARACTERS[child.tag], look)
+            elif child.get("showing-place-holder") == "true":
+                yield Run(NOT_FILLED_IN, look)
+            elif child.tag in {"fieldmark", "control"}:
+                yield Run(value_of_field(child) if child.tag == "fieldmark" else f" {self._value(child)} ", look)
             elif child.tag == "note":
                 number = child.findtext("note-citation", "")
                 text = words_of(item for body in child.iterfind("note-body") for item in self.content(body))
@@ -106,9 +125,14 @@ class OpenDocumentText:
                 yield Run(f"[^{number}]")
             elif child.tag in _SHAPES or child.tag == "annotation":
                 yield from self._anchored(list(self._block(child)))
-            elif child.tag not in _NOT_TEXT:
-                yield from self._runs(child, self._styles.look(child, look))
-            yield Run(re.sub(r"\s+", " ", child.tail or ""), look)
+            elif child.tag not in _NOT_TEXT and child.get("is-hidden") != "true":
+                yield from self._runs(child, self._styles.look(child, look), self._styles.font(child, font))
+            yield Run(as_shown(re.sub(r"\s+", " ", child.tail or ""), font), look)
+
+    def _value(self, shape: Element) -> str:
+        """Each control is shown once."""
+        control = self._controls.pop(shape.get("control", ""), None)
+        return "" if control is None else value_of_control(control)
 
     def _anchored(self, content: list[Content]) -> Iterator[Run]:
         """An equation is part of its sentence. Anything else follows the paragraph."""
@@ -166,8 +190,10 @@ class OpenDocumentText:
         for held in islice(frame, 1):
             if held.tag == "image":
                 self._omissions.add_picture(_inches(frame.get("width", "")) * _inches(frame.get("height", "")))
-                yield from note("Picture", frame.findtext("desc") or frame.findtext("title") or "", self._lines)
-            if held.tag in {"object", "object-ole"}:
+                yield from description(frame.findtext("desc") or frame.findtext("title") or "", self._lines)
+            if held.tag == "object" and len(held) and held[0].tag == "math":
+                yield from self._object(held[0])
+            elif held.tag in {"object", "object-ole"}:
                 yield from self._object(self._package.optional_xml(part_name("", f"{held.get('href')}/content.xml")))
             else:
                 yield from self.block(held)

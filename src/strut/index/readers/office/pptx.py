@@ -83,7 +83,7 @@ def _shape_content(shape: Element, part: Part, omissions: Omissions) -> Iterator
     for graphic in shape.iterfind("graphic/graphicData"):
         yield from drawings.graphic_content(graphic, part, LINES, omissions)
     if shape.tag == "pic":
-        described = drawings.description(shape.find("nvPicPr/cNvPr"), LINES)
+        described = drawings.description(next(shape.iterfind("nvPicPr/cNvPr"), shape).get("descr", ""), LINES)
         yield from described
         if not described:
             omissions.add_picture(drawings.square_inches(shape.find("spPr/xfrm/ext")))

@@ -6,18 +6,29 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from strut.index.documents import Lines
-from strut.index.readers.content import Cell, Content, Look, Paragraph, Row, Run, Table, note, paragraph_of, words_of
+from strut.index.readers.content import (
+    NOT_FILLED_IN,
+    Cell,
+    Content,
+    Look,
+    Paragraph,
+    Row,
+    Run,
+    Table,
+    note,
+    paragraph_of,
+    words_of,
+)
 from strut.index.readers.equations import from_office
 from strut.index.readers.list_numbers import numeral
 from strut.index.readers.office import drawings
 from strut.index.readers.office.omissions import Omissions
 from strut.index.readers.office.parts import Part, children, value
-from strut.index.readers.office.symbol_fonts import as_shown
 from strut.index.readers.office.word_numbering import Numbering
 from strut.index.readers.office.word_styles import Styles, is_on
 from strut.index.readers.package import integer
+from strut.index.readers.symbol_fonts import as_shown
 
-NOT_FILLED_IN = "[not filled in]"
 POINTS_PER_INCH = 72
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -42,6 +53,8 @@ class WordText:
         self._beside: list[Content] = []
         """The notes, text boxes and charts of the block that is being read, which follow it."""
         self._count = 1
+        self._initial: list[Run] = []
+        """Word keeps a large first letter in a paragraph of its own."""
 
     @property
     def lines(self) -> Lines:
@@ -101,7 +114,9 @@ class WordText:
 
     def _paragraph(self, element: Element) -> Paragraph:
         role, level = self._styles.role(element)
-        runs = list(self._runs(element, value(element, "pPr/pStyle")))
+        runs, self._initial = [*self._initial, *self._runs(element, value(element, "pPr/pStyle"))], []
+        if next(element.iterfind("pPr/framePr"), element).get("dropCap", "none") != "none":
+            runs, self._initial = [], [Run(run.text, run.look._replace(shift="")) for run in runs]
         paragraph = paragraph_of(runs, self.lines, role, level)
         is_gone = any(element.find(f"pPr/rPr/{mark}") is not None for mark in ("del", "moveFrom", "vanish"))
         has_text = bool(paragraph.text.strip())
@@ -164,7 +179,7 @@ class WordText:
         if element.tag == "graphicData":
             self._beside += drawings.graphic_content(element, self._part, self.lines, self._omissions)
         elif element.tag == "docPr":
-            self._beside += drawings.description(element, self.lines)
+            self._beside += drawings.description(element.get("descr", ""), self.lines)
         elif element.tag == "textpath":
             self._beside += note("Watermark or lettering", element.get("string", ""), self.lines)
         elif element.tag == "OLEObject":
