@@ -2,6 +2,7 @@ import pytest
 
 from strut.index.sheets.cells import figure_in, moment_in, numbers_in, seconds_in
 from strut.tables.names import column_names
+from strut.tables.records import table_of
 from tests.support.tables import read_in
 
 FIGURES = {
@@ -103,3 +104,17 @@ def test_times_sort_by_their_length_and_scores_have_their_parts(strut):
     read_in(strut, {"t.csv": "time,score\n10:02.5,W 24–17\n9:58,L 3–10\nDNF,W 7–0\n1:00:01,L 0–1\n"})
     assert strut.sql("SELECT min(time), max(time), min(time_seconds) FROM t").rows == [["9:58", "1:00:01", 598]]
     assert strut.sql("SELECT sum(score_1), sum(score_1 > score_2) FROM t").rows == [[34, 2]]
+
+
+@pytest.mark.parametrize(
+    ("label", "cells", "expected"),
+    [
+        ("Height", ["6'5\"", "5'11\""], "real"),
+        ("Time", ["6'05\"", "5'11\""], "time"),
+        ("Built", ["Circa 1850s", "1862", "1901"], "text"),
+        ("Active", ["-2005", "1999", "2010"], "text"),
+        ("Change", ["-2005", "310", "12000"], "integer"),
+    ],
+)
+def test_a_column_tells_heights_from_times_and_spans_of_years_from_figures(label, cells, expected):
+    assert table_of([{label: cell} for cell in cells]).columns[0].type == expected

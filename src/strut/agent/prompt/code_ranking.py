@@ -12,7 +12,7 @@ from strut.code.syntax.languages import language_of
 from strut.index.search.bm25 import length_norm, term_weight
 from strut.index.text.terms import terms
 
-NAMED_IN_TASK, IN_TRACEBACK, IN_NAMED_FILE = 1.0, 0.3, 0.2
+NAMED_IN_TASK, IN_TRACEBACK, IN_NAMED_FILE = 1.0, 1.2, 0.2
 """Bonuses to a section's score. The best match by text scores 1, and so does the best match by name."""
 USUAL_CHARACTERS = 600
 

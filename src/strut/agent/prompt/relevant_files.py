@@ -20,6 +20,7 @@ MAX_OPENED = 12
 MAX_SEARCHED = 3000
 MAX_EXCERPTS = 3
 SKIPPED_FOLDERS = ("examples/", "docs/", "vendor/", "third_party/")
+STUBS = (".pyi", ".d.ts")
 NEAR_BEST = 0.7
 SHORT_FILE, LONGEST_FILE = 800, 500_000
 SHORTEST_NAME = 3
@@ -43,6 +44,7 @@ def likely_parts(task: str, failure: str, files: Sequence[str], workspace: Works
     scores = dict(zip(code, bm25_scores(task, list(code.values())), strict=True))
     best = sorted(filter(scores.__getitem__, code), key=lambda name: -scores[name])[:MAX_OPENED]
     texts = referenced | {name: code[name] for name in best}
+    texts = {name: text for name, text in texts.items() if name in task or not name.endswith(STUBS)}
     sections, parts = rank_sections(task, failure, texts), list[FileExcerpt]()
     for section in (section for score, section in sections if score and score >= NEAR_BEST * sections[0][0]):
         is_short = len(texts[section.file]) <= min(room, SHORT_FILE)

@@ -31,6 +31,12 @@ _DIGIT = re.compile(r"\d")
 _CODE = re.compile(r"0\d{2,}|\+\d{9,}|\d{16,}")
 _NAMES_A_CODE = re.compile(r"(?:^|[\W_])(?:id|code|zip|postcode|phone|sku|isbn|ref|reference)$", re.IGNORECASE)
 _NAMES_A_VERSION = re.compile(r"(?:^|[\W_])versions?$", re.IGNORECASE)
+_NAMES_A_TIME = re.compile(r"time|duration|gap|lap|pace|split|sec|latency", re.IGNORECASE)
+_HEIGHT = re.compile(r"[1-8] ?['′’] ?-?(?:1[01]|\d)(?:\.\d+)? ?[\"″]")
+"""Minutes and seconds are written alike, but their second part has two digits, and is seldom always under 12."""
+_YEAR = re.compile(r"(?<![\d.,])(?:1[5-9]|20)\d\d(?![\d.,])")
+_SPAN_OF_YEARS = re.compile(r"\d{3}0s\b|^[-–] ?(?:19|20)\d\d$")
+"""A decade is no number of seconds, and "-2005" among years means until then."""
 _NAMES_A_DATE = re.compile(r"(?:\b|_)(?:date|created|updated|modified|due)(?:\b|_)", re.IGNORECASE)
 _DAY_NUMBER = re.compile(r"[34]\d{4}(?:\.\d+)?")
 _PLAIN_NUMBER = re.compile(r"-?[\d.]+(?:[eE][-+]?\d+)?")
@@ -260,6 +266,12 @@ def _likely_type(label: str, sample: Sequence[str]) -> TypeName:
     cells = [cell for cell in sample if _DIGIT.search(cell)]
     if not cells or 2 * len(cells) < len(sample) or _NAMES_A_VERSION.search(label):
         return "text"
+    if not _NAMES_A_TIME.search(label):
+        if all(_HEIGHT.match(cell) for cell in cells):
+            return "real"
+        years = [cell for cell in cells if _YEAR.search(cell)]
+        if 2 * len(years) > len(cells) and any(map(_SPAN_OF_YEARS.search, years)):
+            return "text"
     # Neither a year alone nor a season such as 2000-01 shows that a column has dates.
     dates = sum(len(cell) > len("2000-01") and bool(moment_in(cell, True) or moment_in(cell, False)) for cell in cells)
     times = sum(bool(_CLOCK.search(cell)) and seconds_in(cell) is not None for cell in cells)
