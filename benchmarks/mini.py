@@ -8,14 +8,13 @@ from minisweagent.agents.default import DefaultAgent
 from minisweagent.environments.extra.bubblewrap import BubblewrapEnvironment
 from minisweagent.models.litellm_textbased_model import LitellmTextbasedModel
 
-address, key, folder, trajectory, task = sys.argv[1:]
+address, folder, trajectory, task = sys.argv[1:]
 config = yaml.safe_load((package_dir / "config/mini_textbased.yaml").read_text())
 config["agent"].pop("mode")
 config["model"]["model_kwargs"] |= {
     "api_base": f"{address}/v1",
-    "api_key": key,
+    "api_key": "none",
     "temperature": 0,
-    "extra_body": {"chat_template_kwargs": {"enable_thinking": False}},
 }
 model = LitellmTextbasedModel(model_name="openai/embedded", cost_tracking="ignore_errors", **config["model"])
 sandbox = BubblewrapEnvironment(cwd=folder, env=config["environment"]["env"] | {"PYTHONDONTWRITEBYTECODE": "1"})

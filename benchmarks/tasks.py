@@ -1,7 +1,7 @@
 """Small coding tasks on the embedded model, beside mini-swe-agent on the same model.
 
-Strut has four minutes for a task. The peer has no clock: for each task it gets as many tokens as Strut used on its
-costliest. Each result is kept in the work folder, so a run that is stopped goes on from where it was.
+Both have the same budget of tokens for a task. Strut also has a limit of four minutes, and the peer has none.
+Each result is kept in the work folder, so a run that is stopped goes on from where it was.
 """
 
 import json
@@ -10,8 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,15 +18,12 @@ from typing import Any
 import yaml
 
 from benchmarks.measure import HERE, STRUT, share, with_interval
+from benchmarks.peer_server import served
 from strut import Strut
-from strut.base.folders import user_models
-from strut.models.hub.known_models import DEFAULT_LANGUAGE_MODEL, language_model_file
-from strut.models.llm.providers.embedded import WINDOW
-from strut.workers import cores
 
 SECONDS = 240
 QUIXBUGS_PROGRAMS = 20
-KEY = "benchmark"
+TOKENS = 20_000
 
 Task = dict[str, Any]
 Agent = Callable[[Task, Path], int]
@@ -59,7 +55,7 @@ def run(tasks: list[Task], work: Path, peer: Path | None) -> list[dict[str, str]
     ours = [_attempt(task, _strut, work / "Strut" / task["name"]) for task in tasks]
     if not peer:
         return [_row("Strut", ours)]
-    mini = partial(_mini, peer, max(result["tokens"] for result in ours))
+    mini = partial(_mini, peer)
     theirs = [_attempt(task, mini, work / "mini-swe-agent" / task["name"]) for task in tasks]
     return [_row("Strut", ours), _row("mini-swe-agent", theirs)]
 
@@ -103,29 +99,17 @@ def _write(folder: Path, files: Mapping[str, str]) -> None:
 def _strut(task: Task, folder: Path) -> int:
     options = ("--workspace", folder, "--model", "embedded", "--max-seconds", str(SECONDS), "--json")
     with folder.with_suffix(".log").open("w") as log:
-        command = [*STRUT, "do", task["task"], "--verify", task["check"], *options]
+        command = [*STRUT, "do", task["task"], "--verify", task["check"], "--max-tokens", str(TOKENS), *options]
         usage = json.loads(subprocess.run(command, stdout=subprocess.PIPE, stderr=log, check=False).stdout)["usage"]
     return int(usage["input_tokens"] + usage["output_tokens"])
 
 
-def _mini(python: Path, tokens: int, task: Task, folder: Path) -> int:
+def _mini(python: Path, task: Task, folder: Path) -> int:
     trajectory, text = folder.with_suffix(".trajectory"), f"{task['task']}\n`{task['check']}` must pass."
     trajectory.unlink(missing_ok=True)
     # It would otherwise fetch a price list, and read the user's own settings.
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(folder.parent), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-    with _served() as address, folder.with_suffix(".log").open("w") as log:
-        command = [python, "-P", HERE / "mini.py", address, KEY, folder, trajectory, text, str(tokens)]
+    with served(TOKENS, folder) as (address, spent), folder.with_suffix(".log").open("w") as log:
+        command = [python, "-P", HERE / "mini.py", address, folder, trajectory, text]
         subprocess.run(command, env=environment, stdout=log, stderr=log, check=False)
-    messages = json.loads(trajectory.read_text())["messages"] if trajectory.exists() else []
-    replies = filter(None, (message.get("extra", {}).get("response") for message in messages))
-    return sum(reply["usage"]["total_tokens"] for reply in replies)
-
-
-@contextmanager
-def _served() -> Iterator[str]:
-    """The embedded model's file on llama.cpp's HTTP server, which ends when its input closes."""
-    file = language_model_file(DEFAULT_LANGUAGE_MODEL, user_models())
-    command = [sys.executable, "-P", HERE / "llama_server.py", file, KEY, str(WINDOW), str(cores())]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, **pipes, env={"OMP_WAIT_POLICY": "PASSIVE"}, text=True) as server:
-        yield server.stdout.readline().strip()
+    return sum(spent)

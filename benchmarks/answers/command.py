@@ -61,6 +61,8 @@ def answers_command(
     if side in {"both", "plain"} and model != "none" and (left := sides.to_do(chosen, files["plain"])):
         baseline = sides.whole_table_side if name == cases.TABLES else partial(sides.plain_side, is_brief=not is_typed)
         with Strut(workspace, model="none") as strut, baseline(strut, model) as ask:
+            # Questions on one table come together, so that the model reads it once.
+            left.sort(key=lambda case: case.source)
             sides.run(ask, left, strut, files["plain"], runs_here=runs_here)
     results = {"Strut": sides.stored(files["strut"]), "Plain": sides.stored(files["plain"])}
     click.echo(f"{name}, {half}, `{model}`. Costs are medians.\n")

@@ -30,7 +30,7 @@ REWRITE = Entry("repair.rewrite", "This function has a bug:\n```\n{function}\n``
 FILL = Entry(
     "repair.fill", "A part of this function is missing:\n```\n{function}\n```\nWrite the line that has {gap}, in full."
 )
-MOST_GAPS = Entry("repair.most_gaps", 36)
+MOST_GAPS = Entry("repair.most_gaps", 28)
 MOST_CHANGES_TAKEN_BACK = 8
 FAILURE_CHARACTERS = 450
 FOUND = "I tried this change to {name} on a copy, and the check passes with it."
