@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import tarfile
 from contextlib import contextmanager
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -20,6 +21,7 @@ def busybox_image():
     program = shutil.which("busybox")
     assert program, "install busybox-static"
     with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w", dereference=True) as tar:
+        tar.add(Path(program).resolve().parent, "bin", recursive=False)
         tar.add(program, "bin/busybox")
         for name in set(subprocess.check_output([program, "--list"], text=True).split()) - {"busybox"}:
             link = tarfile.TarInfo(f"bin/{name}")

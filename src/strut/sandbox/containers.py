@@ -110,7 +110,13 @@ class ContainerSandbox(SandboxBackend):
             *guard, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
         )
         return await asyncio.create_subprocess_exec(
-            self.engine.program, *self.arguments(), stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True
+            self.engine.program,
+            *self.arguments(),
+            cwd=self.scratch,
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+            start_new_session=True,
         )
 
     async def watch(self, process: Process) -> KillReason:
@@ -136,8 +142,11 @@ class ContainerSandbox(SandboxBackend):
         if was_killed:
             return None
         await self._guard.wait()
-        if process.returncode != 137 or self.engine.is_podman:
+        if process.returncode != 137:
             return None
+        if self.engine.is_podman:
+            # Its monitor leaves this file in the folder that the client was started in.
+            return "memory" if (self.scratch / "oom").exists() else None
         window = ("--since", str(self._since), "--until", f"{time.time():.3f}")
         _, events = await ask(
             self.engine.program, "events", *window, "--filter", f"container={self.name}", "--filter", "event=oom"
@@ -151,7 +160,13 @@ class ContainerSandbox(SandboxBackend):
         proxies = {name: "" for kind in kinds for name in (f"{kind}_proxy", f"{kind.upper()}_PROXY")}
         network = f"container:{job.shared_network}" if job.shared_network else "none"
         return [
-            *("run", *CONFINED, f"--name={self.name}", f"--label=strut={job.run}", f"--tmpfs={HOME}:rw,exec,mode=1777"),
+            *(
+                *self.engine.run_command,
+                *CONFINED,
+                f"--name={self.name}",
+                f"--label=strut={job.run}",
+                f"--tmpfs={HOME}:rw,exec,mode=1777",
+            ),
             *([] if job.network else [f"--network={network}"]),
             *self.engine.limit_options(self.limits),
             *self.engine.user_options(beside=job.shared_network),

@@ -64,9 +64,10 @@ class Engine:
     async def find(cls, program: str) -> Self:
         _, output = await ask(program, "info", "--format", "{{json .}}")
         try:
-            info = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
+            # Warnings may come before it, and after.
+            info, _ = json.JSONDecoder().raw_decode(output, f"\n{output}".index("\n{"))
             return cls._podman(program, info["host"]) if "host" in info else cls._docker(program, info)
-        except (ValueError, LookupError, StopIteration):
+        except (ValueError, LookupError):
             raise Refused(f"{program} is not working ({one_line(output)[:120]})") from None
 
     @classmethod
@@ -97,6 +98,11 @@ class Engine:
         )
 
     @property
+    def run_command(self) -> list[str]:
+        """Podman's warnings about the machine would be mixed into each command's output."""
+        return [*only_if(self.is_podman, "--log-level=error"), "run"]
+
+    @property
     def unenforced(self) -> list[str]:
         return [f"{limit}: the engine has no cgroup controller for it" for limit in LIMITS if limit not in self.limits]
 
@@ -104,6 +110,7 @@ class Engine:
         """An engine in a virtual machine refuses more CPUs than that has."""
         return [
             *only_if("memory" in self.limits, f"--memory={limits.memory_mb}m", f"--memory-swap={limits.memory_mb}m"),
+            *only_if("memory" not in self.limits, f"--ulimit=data={2 * limits.memory_mb * 2**20}"),
             *only_if("cpus" in self.limits, f"--cpus={min(limits.cpus, self.cpus)}"),
             *only_if("pids" in self.limits, f"--pids-limit={limits.pids}"),
         ]

@@ -16,14 +16,24 @@ from strut.base.concurrency import in_thread
 from strut.base.errors import NotApproved, Refused, StrutError
 from strut.base.nesting_limits import load_toml
 from strut.base.progress import Approval, Approve, Notice, Report
-from strut.base.safe_text import one_line
+from strut.base.safe_text import one_line, only_if
 from strut.sandbox import engines
 
-BARE = "FROM debian:stable-slim\n"
+BARE = "FROM debian:stable-slim\nRUN apt-get update && apt-get install -y --no-install-recommends git\n"
 PYTHON = "FROM python:3.12\nCOPY . /deps/\nWORKDIR /deps\nENV PYTHONPATH=src\nRUN {install}\n"
 # The workspace is mounted at its own path, so packages are installed where they are found from anywhere.
-NODE = "FROM node:22\nCOPY . /\nRUN cd / && npm install\nENV PATH=/node_modules/.bin:$PATH\n"
-RUST = "FROM rust:1\nCOPY . /deps/\nRUN cd /deps && mkdir src && touch src/lib.rs && cargo fetch\n"
+# npm can't install in `/` itself, and the project's own scripts would need its sources.
+NODE = (
+    "FROM node:22\nCOPY . /deps/\n"
+    "RUN cd /deps && npm pkg delete scripts && npm install && ln -s /deps/node_modules /node_modules\n"
+    "ENV PATH=/node_modules/.bin:$PATH\n"
+)
+RUST = (
+    "FROM rust:1\nCOPY . /deps/\nRUN cd /deps && mkdir src && touch src/lib.rs src/main.rs && cargo fetch\n"
+    "ENV CARGO_NET_OFFLINE=true\n"
+)
+SHORT_NAMES = "Add Docker Hub to `unqualified-search-registries` in ~/.config/containers/registries.conf."
+OWN_DOCKERFILE = "It had only the dependency files at the project's top. If it needs more, write a Dockerfile."
 RECIPES = {
     ("package.json", "package-lock.json"): NODE,
     ("go.mod", "go.sum"): "FROM golang:1\nCOPY . /deps/\nRUN cd /deps && go mod download\n",
@@ -101,7 +111,7 @@ async def build(engine: str, workspace: Path, visible: Iterable[str], report: Re
         process = await asyncio.create_subprocess_exec(
             engine, *command, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, limit=2**24
         )
-        last: deque[str] = deque(maxlen=2)
+        last: deque[str] = deque(maxlen=5)
         try:
             while process.stdout and (line := await process.stdout.readline()):
                 if text := one_line(line.decode(errors="replace"))[:200]:
@@ -111,7 +121,9 @@ async def build(engine: str, workspace: Path, visible: Iterable[str], report: Re
             process.kill()
             raise
         if await process.wait():
-            raise StrutError(f"The image could not be built: {' '.join(last)}")
+            said = " ".join(last)
+            advice = [SHORT_NAMES] if "short-name" in said else only_if(not source.is_from_project, OWN_DOCKERFILE)
+            raise StrutError(" ".join([f"The image could not be built: {said.rstrip('.')}.", *advice]))
 
 
 def _dependencies(pyproject: Path) -> list[str]:

@@ -125,8 +125,4 @@ class Snapshot:
     def _mark_unchanged(self, hidden: list[str]) -> None:
         """Otherwise `git diff` would print all that a hidden file had, and `git commit -a` would empty it."""
         if hidden and (tracked := self.copy.run("ls-files", "-z", "--", *(f":(literal){name}" for name in hidden))):
-            index = self.copy.folder / "index"
-            written = index.stat().st_mtime_ns
-            self.copy.run("update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin", given=tracked)
-            # Git reads again the files that are as recent as the index, since it can't tell whether they have changed.
-            os.utime(index, ns=(written, written))
+            self.copy.update_index("--no-split-index", "--skip-worktree", "--stdin", given=tracked)

@@ -46,5 +46,13 @@ class GitStore:
             raise git_error(self.folder, done.stderr)
         return "" if done.returncode else os.fsdecode(done.stdout or b"")
 
+    def update_index(self, *options: str, given: str) -> None:
+        """The index keeps its time, by which git knows the files that may have changed just after it was written."""
+        index = self.folder / "index"
+        written = index.stat().st_mtime_ns if index.exists() else None
+        self.run("update-index", "-z", *options, given=given)
+        if written:
+            os.utime(index, ns=(written, written))
+
     def lines(self, *arguments: str, given: str = "") -> list[str]:
         return self.run(*arguments, given=given).split("\0" if "-z" in arguments else "\n")[:-1]

@@ -109,7 +109,7 @@ class UpdateGit(Tool[GitUpdate, GitUpdate]):
         removed = [f"0 {before[name][0].object}\t{name}\0" for name in changed if name in before]
         added = [f"{' '.join(entry)}\t{name}\0" for name, entries in changed.items() for entry in entries]
         if changed:
-            self._store.run("update-index", "-z", "--index-info", given="".join([*removed, *added]))
+            self._store.update_index("--index-info", given="".join([*removed, *added]))
 
     def _update_stash(self) -> None:
         before, after = self._proposal.before.stash, self._proposal.after.stash
