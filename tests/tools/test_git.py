@@ -110,6 +110,13 @@ def test_a_stash_and_a_merge_with_a_conflict_carry_over_to_the_next_command(run,
     assert not (repo / ".git/MERGE_HEAD").exists()
 
 
+def test_a_branch_is_renamed_and_a_commit_is_checked_out(run, repo):
+    run("git branch -m main/old")
+    assert (said(repo, "branch"), said(repo, "status", "-s")) == ("* main/old", "")
+    run("git switch --detach && git branch -D main/old && git tag -a v1 -m one")
+    assert said(repo, "log", "--format=%D") == "HEAD, tag: v1"
+
+
 def test_a_worktree_and_a_submodule_are_read_and_committed_to(run, repo, tmp_path):
     git(write(tmp_path / "lib", {"l.txt": ""}), "init")
     commit(tmp_path / "lib", {}, "library")

@@ -90,18 +90,31 @@ class UpdateGit(Tool[GitUpdate, GitUpdate]):
         self._update_merge()
 
     def _update_refs(self) -> None:
-        proposal, head = self._proposal, self._proposal.after.head
-        reason = f"strut: {one_line(self._command)[:200]}"
-        changes = [
-            f"update {name} {new} {old or '0' * len(new)}\n" if new else f"delete {name} {old}\n"
-            for name, (old, new) in proposal.refs.items()
+        """A branch is deleted once `HEAD` has left it, unless its name is in the way, as `fix` is of `fix/typo`."""
+        refs, old_head, head = self._proposal.refs, self._proposal.before.head, self._proposal.after.head
+        kept = [name for name, (_, new) in refs.items() if new]
+        deleted = [name for name in refs if name not in kept]
+        in_the_way = [
+            old for old in deleted if any(new.startswith(f"{old}/") or old.startswith(f"{new}/") for new in kept)
         ]
-        self._store.run("update-ref", "-m", reason, "--no-deref", "--stdin", given="".join(changes))
-        if head != proposal.before.head:
+        self._move(in_the_way)
+        self._move(kept)
+        if head != old_head:
             # In git's own words, which `git switch -` reads.
-            old, new = (name.removeprefix(BRANCHES) for name in (proposal.before.head, head))
+            reason = f"checkout: moving from {old_head.removeprefix(BRANCHES)} to {head.removeprefix(BRANCHES)}"
             how = ("symbolic-ref",) if head.startswith(BRANCHES) else ("update-ref", "--no-deref")
-            self._store.run(*how, "-m", f"checkout: moving from {old} to {new}", "HEAD", head)
+            self._store.run(*how, "-m", reason, "HEAD", head)
+        self._move([name for name in deleted if name not in in_the_way])
+
+    def _move(self, names: list[str]) -> None:
+        """All or none, and each only if it is still where it was."""
+        lines = []
+        for name in names:
+            old, new = self._proposal.refs[name]
+            lines.append(f"update {name} {new} {old or '0' * len(new)}\n" if new else f"delete {name} {old}\n")
+        if lines:
+            reason = f"strut: {one_line(self._command)[:200]}"
+            self._store.run("update-ref", "-m", reason, "--no-deref", "--stdin", given="".join(lines))
 
     def _update_index(self) -> None:
         """By entry. The command's index file could also say that a changed file is unchanged."""
