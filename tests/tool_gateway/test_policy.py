@@ -8,6 +8,7 @@ from strut.operators import OPERATORS
 from strut.tool_gateway import Capability, Contract
 from strut.tool_gateway.policy import check_policy, narrow_profile
 from strut.tools.edit_files import EditFile
+from strut.tools.git.update_git import UpdateGit
 from strut.tools.shell.run_shell import RunShell, ShellInput
 from tests.support.runs import HARMLESS
 
@@ -21,6 +22,8 @@ EXPECTED = {
     **dict.fromkeys(["reflect", "find_code", "repo_map", "search_docs", "get_doc"], READS),
     **dict.fromkeys(["rename_symbol", "apply_action", "format_file"], WRITES),
     "run_shell": "deny allow allow allow allow ask",
+    "check_process": "deny allow allow allow allow allow",
+    "update_git": "deny deny ask ask ask ask",
     "run_shell, with the network": "deny deny deny ask ask ask",
     "run_shell, unguarded": "deny ask ask ask ask ask",
     "an external mutation": "deny deny deny deny ask ask",
@@ -37,6 +40,7 @@ def test_every_profile_against_every_tool(strut):
     contracts = {name: tool.contract for name, tool in tools.items()} | {
         "an external mutation": EXTERNAL,
         "a payment": PAYMENT,
+        "update_git": UpdateGit.contract,
     }
     contracts["run_shell, with the network"] = tools["run_shell"].contract_for(ShellInput(command="x", network=True))
     contracts["run_shell, unguarded"] = tools["run_shell"].contract_for(ShellInput(command="x", unguarded=True))

@@ -48,6 +48,8 @@ def test_later_commands_and_the_check_reach_a_server_that_sees_edits_and_ends_wi
     assert (is_running(httpd), (workspace / "server.db").exists()) == (False, False)
     ledger = map(json.loads, (workspace / ".strut/shell-executions.jsonl").read_text().splitlines())
     assert [line["network"] for line in ledger if httpd in line["command"][-1]] == ["none"]
+    cli("do", "Go on", "--continue")
+    assert "background processes ended" in large.requests[-1]["messages"][-1]["content"]
 
 
 def test_a_process_is_waited_for_and_stopped_and_gets_no_network(large, httpd, cli):

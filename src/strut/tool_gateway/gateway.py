@@ -61,7 +61,7 @@ class ToolGateway:
         """Raise unless the call may run. One that is resumed after a crash stays approved, unless it moves money."""
         contract = tool.contract_for(arguments)
         verdict = check_policy(tool.name, contract, tool.subject(arguments), context.profile, self._rules)
-        question = f"Allow {tool.name}?"
+        question = tool.question or f"Allow {tool.name}?"
         may_repeat = effect and verdict.action != "deny" and context.run.has_unknown_outcome(effect)
         if may_repeat:
             verdict = Verdict("ask", "unknown-outcome")

@@ -90,6 +90,8 @@ class Tool(ABC, Generic[In, Out]):
     input: type[In]
     output: type[Out]
     """`input` and `output` are taken from the type arguments, as in `Tool[MyInput, MyOutput]`, unless a class sets them."""
+    question = ""
+    """The heading of its approval, if its name would not be clear."""
     is_internal = False
     """Only Strut's own code calls it. Plans and users can't."""
     aliases: Mapping[str, str | None] = {}

@@ -29,6 +29,7 @@ class UpdateGit(Tool[GitUpdate, GitUpdate]):
     name = "update_git"
     description = Entry("update_git.description", "Apply a command's commits, branches and staged files.")
     contract = replace(EDITING, idempotent=False, reversible=False, timeout=None)
+    question = "Keep these changes to the repository?"
     is_internal = True
     masks = Masks.STORED
 
