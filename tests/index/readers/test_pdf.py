@@ -302,3 +302,41 @@ def test_text_that_flows_around_a_table_stays_out_of_it():
         *cells(TABLE, (330, 400, 470), 686),
     ]
     assert read(pdf(page)).texts() == [PROSE, "Table 1: Results", *ROWS]
+
+
+def test_terms_between_rules_keep_their_labels_wherever_those_are_set():
+    rules = [rule(45, y, 550) for y in (720, 690, 630, 600)]
+    labels = [
+        (50, 702, "Product"),
+        (50, 664, "Payment"),
+        (50, 654, "When the fees are due each year", 7),
+        (50, 612, "Courts"),
+    ]
+    terms = [
+        "The customer pays within 30 days of an invoice, unless",
+        "it disputes the sum in writing before that time, and",
+        "pays the rest.",
+    ]
+    values = [
+        (220, 702, "A boat shed with a winch and a slipway"),
+        *cells([[line] for line in terms], (220,), 672),
+        (220, 612, "Oslo"),
+    ]
+    assert read(pdf([*rules, *labels, *values])).texts() == [
+        "Product: A boat shed with a winch and a slipway",
+        f"Payment When the fees are due each year: {' '.join(terms)}",
+        "Courts: Oslo",
+    ]
+
+
+def test_groups_of_rows_between_rules_are_not_one_row_each():
+    rows = [
+        ["Ropes", "12"],
+        ["Nets", "7"],
+        ["Oars", "30"],
+        ["Sails", "4"],
+        ["Masts", "2"],
+        ["Keels", "9"],
+    ]
+    rules = [rule(45, 710.5 - 28 * at, 550) for at in range(4)]
+    assert read(pdf([*rules, *cells(rows)])).texts() == [": ".join(row) for row in rows]

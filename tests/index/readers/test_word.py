@@ -174,3 +174,13 @@ def test_an_answer_cites_the_section(strut, workspace):
 def test_a_large_first_letter_is_part_of_its_word():
     initial = paragraph(run("D", '<position val="-12"/>'), '<framePr dropCap="drop"/>')
     assert texts("a.docx", word(initial + paragraph("redging is dear."))) == ["Dredging is dear."]
+
+
+def test_a_section_break_takes_no_number():
+    section_break = '<p><pPr><numPr><ilvl val="0"/><numId val="1"/></numPr><sectPr/></pPr></p>'
+    assert texts("a.docx", word(section_break + item("Service"), numbering=NUMBERING)) == ["1 Service"]
+
+
+def test_a_blank_of_a_template_names_no_column():
+    rows = [["Purpose", "[State the purpose]"], ["Courts", "Oslo"]]
+    assert texts("a.docx", word(table(*rows))) == ["Purpose: [State the purpose]", "Courts: Oslo"]

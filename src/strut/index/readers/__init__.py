@@ -106,7 +106,9 @@ FORMATS = [
     Format("epub", "prose", "epub", ".epub", 200, is_risky=True, memory=2000),
     Format("mail", "prose", "mail.internet", ".eml .mbox .mbx", 1000, is_risky=True),
     Format("mail", "prose", "mail.outlook", ".msg", 200, is_risky=True),
-    Format("old format", "prose", "old_formats", ".doc .rtf .wpd .ppt .pps .pages .mobi .azw3", 50),
+    Format(
+        "old format", "prose", "old_formats", ".doc .rtf .wpd .ppt .pps .fodt .fodp .mht .mhtml .pages .mobi .azw3", 50
+    ),
     Format("notebook", "prose", "notebook", ".ipynb", 100),
     Format("jsonl", "records", "jsonl", ".jsonl .ndjson", 2000),
     Format("csv", "records", "csv", ".csv .tsv", 2000),

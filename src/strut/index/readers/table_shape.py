@@ -10,6 +10,7 @@ LONGEST_COLUMN_NAME = 80
 SAMPLED_ROWS = 50
 
 _FIGURE = re.compile(r"[^\w]{0,3}(?:[A-Z]{3} ?)?\d[\d\W]*(?:[^\W\d]{1,7}\W?)?")
+_BLANK = re.compile(r"[\[{<][^\]}>]{4,}[\]}>]+")
 _PERIOD = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:[-/–]\d\d(?:\d\d)?)?")
 _COLUMN_NOUNS = frozenset(
     """action address amount answer category city code comment cost count country date default definition department
@@ -53,9 +54,14 @@ def could_be_header(rows: Sequence[Cells]) -> bool:
     if len(rows) < 2 or sum(map(bool, rows[0])) * 2 < len(rows[0]) or not any(rows[0]):
         return False
     first = rows[0]
-    is_form = first[0].endswith(":") and not first[-1].endswith(":")
+    is_form = (first[0].endswith(":") and not first[-1].endswith(":")) or is_label_and_value(first)
     has_figures = any(map(_is_figure, first)) and not _has_periods(rows)
     return not (is_form or has_figures or any(len(name) > LONGEST_COLUMN_NAME for name in first))
+
+
+def is_label_and_value(cells: Cells) -> bool:
+    """Whether the second of two cells is too long for a name, or is a template's blank, such as "[Company name]"."""
+    return len(cells) == 2 and (len(cells[1]) > LONGEST_COLUMN_NAME or _BLANK.fullmatch(cells[1]) is not None)
 
 
 def header_height(rows: Sequence[Cells]) -> int:

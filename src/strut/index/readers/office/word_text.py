@@ -119,6 +119,8 @@ class WordText:
             runs, self._initial = [], [Run(run.text, run.look._replace(shift="")) for run in runs]
         paragraph = paragraph_of(runs, self.lines, role, level)
         is_gone = any(element.find(f"pPr/rPr/{mark}") is not None for mark in ("del", "moveFrom", "vanish"))
+        # A paragraph that holds only a section break is not shown, and takes no number.
+        is_gone = is_gone or element.find("pPr/sectPr") is not None
         has_text = bool(paragraph.text.strip())
         item = self._numbering.count(element) if has_text or not is_gone else None
         if item is None:

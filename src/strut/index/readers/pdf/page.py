@@ -7,6 +7,7 @@ from itertools import groupby
 
 from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of
 from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.label_tables import label_tables
 from strut.index.readers.pdf.layout import reading_order, with_markers
 from strut.index.readers.pdf.ruled_tables import ruled_tables
 
@@ -31,6 +32,8 @@ class Page:
 
 def views_of(words: Sequence[Word], rules: Sequence[Box] = ()) -> list[View]:
     tables, loose = ruled_tables(words, rules)
+    labelled, loose = label_tables(loose, rules)
+    tables += [(0, table) for table in labelled]
     views = []
     for turns, _ in Counter(word.turns for word in words).most_common():
         turned = [rule.turned(turns) for rule in rules]

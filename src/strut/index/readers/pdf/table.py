@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from strut.index.documents import GridRow
 from strut.index.readers.pdf.scripts import reads_right_to_left
-from strut.index.readers.table_shape import column_names, header_height, is_band, looks_like_header
+from strut.index.readers.table_shape import column_names, header_height, is_band, is_label_and_value, looks_like_header
 
 Column = tuple[float, float]
 """Its left and its right edge."""
@@ -105,6 +105,8 @@ class Table:
     def _header_height(self, rows: Sequence[Row]) -> int:
         cells = [row.cells for row in rows]
         if sum(not is_band(row) for row in cells) < 2 or self.marked_height is None or _is_form(cells[0]):
+            return 0
+        if is_label_and_value(cells[0]):
             return 0
         bold = len(list(takewhile(lambda row: row.bold and not is_band(row.cells), rows)))
         is_bold = 0 < bold < len(rows) and (bold < 3 or 2 * sum(row.bold for row in rows) <= len(rows))
