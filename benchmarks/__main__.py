@@ -36,6 +36,7 @@ from benchmarks.fidelity.command import fidelity_command
 from benchmarks.fidelity.growth import reading_command
 from benchmarks.fidelity.pdf_tables import pdf_tables_command
 from benchmarks.fidelity.resaved import resaved_command
+from benchmarks.fidelity.scans import scans_command
 from benchmarks.measure import HERE, print_table
 from strut.base.folders import user_models
 
@@ -99,6 +100,7 @@ main.add_command(checks_command)
 main.add_command(fidelity_command)
 main.add_command(reading_command)
 main.add_command(resaved_command)
+main.add_command(scans_command)
 main.add_command(pdf_tables_command)
 
 
@@ -295,6 +297,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
         "fidelity": [data / "fixtures", work, "--baseline=4a915e6"],
         "reading": [],
+        "scans": [],
         "resaved": [work, "--baseline=50a4662"],
         "pdf-tables": [data / "icdar2013", work, "--baseline=4a915e6"],
         "engines": [data, work],
