@@ -74,6 +74,14 @@ def test_what_the_rules_would_misread_gets_no_figure(shop, strut):
     assert all((answer.short_answer, answer.found) == (None, "no") and answer.unapplied for answer in answers.values())
 
 
+def test_a_year_that_is_asked_for_or_is_the_tables_last_is_not_computed(workspace, strut):
+    strut.index(
+        write(workspace / "d", {"races.csv": "year,competition\n1994,Games\n1998,Cup\n1998,Games\n1999,Open\n"})
+    )
+    questions = ("which year had the most competitions?", "what is the competition of the last year listed?")
+    assert [strut.ask(question).query for question in questions] == [None, None]
+
+
 def test_a_condition_on_a_rare_key_is_never_dropped_from_a_list(workspace, strut):
     notes = {f"{n}.md": f"---\nstatus: open\n---\nNote {n}.\n" for n in range(25)}
     strut.index(write(workspace / "notes", notes | {"x.md": "---\nreview owner: field work\n---\nText.\n"}))

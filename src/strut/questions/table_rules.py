@@ -88,6 +88,9 @@ def _open_to_doubt(reading: ExactReading, shape: Shape, columns: Columns) -> Ite
     if not asked.find(r"years?|yearly|annual(?:ly)?|months?|monthly|over time"):
         yield from (source_of(key) for key in shape.keys if source_of(key) != key)
     yield from _doubtful_conditions(reading, columns)
+    head = asked.find(r"(?:which|what) (?P<key>KEY)")
+    if reducer.function == "best" and shape.show and head and asked.marks[head["key"]].key == reducer.key:
+        yield reducer.key  # It is what is asked for, so it is not the measure.
     is_counted = asked.find(r"many|number|count|tally|frequency")
     if not shape.reducer and not is_counted and (total := asked.find(r"totals?|amount|quantity")):
         yield total[0]
@@ -113,6 +116,9 @@ def _doubtful_conditions(reading: ExactReading, columns: Columns) -> Iterator[st
         keys = {key for key, _ in mark.rivals}
         if is_part or (len(keys) > 1 and len(keys & named) != 1):
             yield mark.text
+    # "The last year" may be the last one that the table has.
+    periods = (asked.marks[match["date"]].text for match in asked.each(r"the (?P<date>DATE)"))
+    yield from (text for text in periods if not any(map(str.isdigit, text)))
     dated = {key for key in columns.filled if columns[key].kind == "date" or key == "year"}
     if len(dated) > 1 and not dated & named:
         yield from (mark.text for mark in asked.marks_in(asked.text, "DATE"))
