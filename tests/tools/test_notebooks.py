@@ -56,12 +56,35 @@ def test_cells_are_added_renumbered_and_deleted_by_their_markers(edit):
     assert [first, last] == CELLS
     assert (added["source"], sorted(added)) == (["# A plot"], ["cell_type", "id", "metadata", "source"])
     assert edit("#%% cell 2: markdown\n# A plot\n", "") == CELLS
-    assert edit("> 1\n", "> 1\nrate += 1\n")[0]["source"][-1] == "rate += 1"
+    assert edit("> 1\n", "> 1\nrate += 1\n\nrate\n")[0]["source"][-3:] == ["rate += 1\n", "\n", "rate"]
+
+
+@pytest.mark.parametrize("word", ["output", "code", "cell", "1"])
+def test_replacing_all_leaves_the_markers_and_the_other_cells_alone(edit, workspace, word):
+    write(workspace, {"n.ipynb": notebook(code("c", f"f({word}, {word})"), code("d"), CELLS[1])})
+    changed = code("c", "f(2, 2)") | {"execution_count": None}
+    assert edit(word, "2", replace_all=True) == [changed, code("d"), CELLS[1]]
+    with pytest.raises(StrutError, match="none of its cells"):
+        edit("source", "origin", replace_all=True)
+
+
+def test_json_does_not_replace_a_notebook_that_was_read_by_cell(edit, strut, workspace):
+    arguments = {"path": "n.ipynb", "content": notebook(CELLS[0])}
+    with pytest.raises(StrutError, match="by cell"):
+        strut.tool("write_file", arguments | {"sha256": strut.tool("read_file", {"path": "n.ipynb"})["sha256"]})
+    strut.tool("write_file", arguments)
+    assert (workspace / "n.ipynb").read_text() == arguments["content"]
 
 
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
-    [("> 1", "> 2", "only running a cell"), ("#%% cell 1: code\n", "", "above its first"), ('"kernel"', "k", "JSON")],
+    [
+        ("> 1", "> 2", "only running a cell"),
+        ("#%% cell 1: code\n", "", "above its first"),
+        ('"kernel"', "k", "JSON"),
+        ("cell 2: code", "cell 2: python", "a line of its own"),
+        ("print(rate)\n", "rate", "a line of its own"),
+    ],
 )
 def test_an_edit_that_would_spoil_it_is_refused(edit, workspace, old, new, reason):
     with pytest.raises(StrutError, match=reason):

@@ -19,7 +19,7 @@ from strut.workspace import Change
 from strut.workspace.editable_text import EditableText
 from strut.workspace.files import digest
 from strut.workspace.masked_edits import MaskedFile
-from strut.workspace.notebooks import Notebook, is_notebook, require_notebook, starts_with_cell
+from strut.workspace.notebooks import Notebook, is_notebook, replaced_in_cells, require_notebook, starts_with_cell
 
 DIAGNOSTICS_SHOWN = 5
 
@@ -53,12 +53,13 @@ class EditTool(FileChangingTool[In, EditOutput]):
         edit: Callable[[EditableText, str, str], bytes],
         *,
         create: bool,
+        everywhere: bool = False,
     ) -> Change:
         if mask := MASK.search(arguments.path):
             raise InputError(f"{mask[0]} is a mask, and can't be a part of a file's name.")
 
-        def edited(text: EditableText) -> bytes:
-            return MaskedFile(text, arguments.path, self.workspace.masker).edited(old, new, edit)
+        def edited(text: EditableText, how: Callable[[EditableText, str, str], bytes] = edit) -> bytes:
+            return MaskedFile(text, arguments.path, self.workspace.masker).edited(old, new, how)
 
         def patch(text: EditableText) -> bytes:
             notebook = Notebook.of(arguments.path, text)
@@ -66,8 +67,12 @@ class EditTool(FileChangingTool[In, EditOutput]):
                 notebook = Notebook.empty()
             if not notebook:
                 return edited(text)
+            if everywhere:
+                return notebook.rewritten(edited(EditableText(notebook.text), replaced_in_cells).decode())
             # Only the JSON has the notebook's metadata.
             is_of_json = not starts_with_cell(new) if create else old not in notebook.text and old in str(text)
+            if is_of_json and create and arguments.sha256 and notebook.text:
+                raise InputError("JSON would replace the outputs and metadata that a read leaves out. Write it by cell")
             if is_of_json:
                 return require_notebook(edited(text))
             return notebook.rewritten(edited(EditableText(notebook.text)).decode())
@@ -123,7 +128,9 @@ class EditFile(EditTool[EditInput]):
         replaced: Callable[..., bytes] = partial(EditableText.replaced, everywhere=arguments.replace_all)
         if arguments.careful and not arguments.replace_all:
             replaced = partial(replace_with_repair, arguments.path)
-        return self.prepare(arguments, arguments.old, arguments.new, replaced, create=False)
+        return self.prepare(
+            arguments, arguments.old, arguments.new, replaced, create=False, everywhere=arguments.replace_all
+        )
 
 
 class WriteInput(BaseEditInput):

@@ -22,6 +22,7 @@ OUTPUT_LINES = 30
 LONGEST_OUTPUT_LINE = 1000
 
 _MARKER = re.compile(r"^#%% (?:cell(?: (\d{1,9}))?: (code|markdown|raw)|output)$", re.MULTILINE)
+_LIKE_A_MARKER = re.compile(r"#%% (?:cell|output)\b")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 Cell = dict[str, Any]
@@ -61,6 +62,8 @@ class Notebook:
         """The file with these cells. A cell keeps its id and metadata, and its outputs unless its code has changed."""
         if text.strip() and not starts_with_cell(text):
             raise InputError("it would have text above its first cell. Start with a line such as `#%% cell: code`")
+        if _broken_markers(text) > _broken_markers(self.text):
+            raise InputError("a marker must be a line of its own: `#%% cell: code`, or the same with markdown or raw")
         written, unused = _parse(text), dict(enumerate(self.document["cells"], 1))
         by_content: dict[tuple[str, str], list[int]] = {}
         for number, cell in unused.items():
@@ -113,6 +116,20 @@ def starts_with_cell(text: str) -> bool:
     return bool(marker and marker[2])
 
 
+def replaced_in_cells(text: EditableText, old: str, new: str) -> bytes:
+    """Everywhere in the cells themselves. The markers and outputs may have the same word, such as `code` or `output`."""
+    shown, pieces, has_found = str(text), list[str](), False
+    markers = list(_MARKER.finditer(shown))
+    for marker, end in zip(markers, [*(own.start() for own in markers[1:]), len(shown)], strict=False):
+        body = shown[marker.end() + 1 : end].removesuffix("\n")
+        if marker[2] and old.replace("\r\n", "\n") in body:
+            body, has_found = EditableText(body).replaced(old, new, everywhere=True).decode(), True
+        pieces.append(f"{marker[0]}\n{body}\n")
+    if not has_found:
+        raise InputError("old is in none of its cells")
+    return text.encoded("".join(pieces))
+
+
 def require_notebook(data: bytes) -> bytes:
     """For a notebook that was written as JSON."""
     try:
@@ -146,6 +163,11 @@ def _content(cell: Cell) -> tuple[str, str]:
     return cell["cell_type"], "".join(cell["source"]).replace("\r\n", "\n")
 
 
+def _broken_markers(text: str) -> int:
+    """Each would become a line of the cell above it, and take its own cell along."""
+    return len(_LIKE_A_MARKER.findall(text)) - len(_MARKER.findall(text.replace("\r\n", "\n")))
+
+
 def _sections(text: str) -> Iterator[tuple[str | None, str | None, str]]:
     """The number and kind in each marker, which an output has none of, and the text below it."""
     _, *parts = _MARKER.split(text.replace("\r\n", "\n"))
@@ -157,9 +179,9 @@ def _parse(text: str) -> list[_Written]:
     for number, kind, body in _sections(text):
         if kind:
             cells.append(_Written(int(number) if number else None, kind, body))
-        elif cells and (added := [line for line in body.split("\n") if line and not line.startswith(">")]):
+        elif cells and (added := re.sub(r"(?m)^>.*\n?", "", body).strip("\n")):
             # What a model writes after a cell's output can only be more of the cell.
-            cells[-1] = cells[-1]._replace(source="\n".join([cells[-1].source, *added]))
+            cells[-1] = cells[-1]._replace(source=f"{cells[-1].source}\n{added}")
     return cells
 
 
