@@ -28,6 +28,15 @@ def test_a_folders_notes_are_shown_once_when_work_reaches_it(agents, workspace, 
     assert [sent(agents).count(word) for word in words] == [1, 1, 1, 1, 0, 0]
 
 
+@pytest.mark.parametrize("package", ["web/node_modules/left-pad", "web/py/lib/pad"])
+def test_an_installed_packages_notes_are_not_given_as_the_projects(agents, workspace, cli, package):
+    write(workspace, {"web/AGENTS.md": "OURS", "web/py/pyvenv.cfg": ""})
+    write(workspace / package, {"CLAUDE.md": "THEIRS", "x.txt": "READ"})
+    agents.script = acting({"Look": [("read_file", {"path": f"{package}/x.txt"}), "Done."]})
+    cli("do", "Look")
+    assert [word in sent(agents) for word in ("READ", "OURS", "THEIRS")] == [True, True, False]
+
+
 def test_the_notes_of_the_folder_that_the_user_is_in_come_first(agents, workspace, cli, monkeypatch):
     write(workspace, {"web/AGENTS.md": "OUTER", "web/src/x.txt": "NAMED"})
     monkeypatch.chdir(workspace / "web/src")
