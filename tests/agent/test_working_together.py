@@ -137,6 +137,13 @@ def test_going_back_to_the_start_passes_over_a_turn_that_is_undone_and_keeps_the
         strut.undo(turn=2)
 
 
+def test_the_turns_that_are_numbered_are_those_that_going_back_would_take_off(three_turns, workspace, cli):
+    cli("do", "OTHER")
+    cli("undo", three_turns[0], "--turn", 3)
+    assert [own["tasks"] for own in cli("conversations", "--json").json["conversations"]] == [["ONE", "TWO"], ["OTHER"]]
+    assert cli("undo", "--turn", 1, "--json").json["task"] == "ONE"
+
+
 def test_a_summary_keeps_what_was_asked_decided_and_listed(agents, workspace):
     write(workspace, {f"{n}.txt": random.Random(n).randbytes(3000).hex() for n in range(8)} | {"x": "1"})
     items = [{"text": "Port the parser", "status": "in_progress"}]

@@ -36,9 +36,11 @@ class Conversations:
         return {before: run for run, before in followed.items() if before}
 
     def latest_turns(self) -> list[RunListing]:
-        """Of each conversation, the latest first."""
+        """Of each conversation, the latest first. Going back in one counts, as it does for `--continue` and `--turn`."""
         ended = self.continued.keys() | self.rewound.keys()
-        return [task for task in self._journal.runs("do") if task.run not in ended]
+        turns = [task for task in self._journal.runs("do") if task.run not in ended]
+        current = self.to_continue(None) if turns else None
+        return sorted(turns, key=lambda task: task.run != current)
 
     def turns_up_to(self, run: str) -> list[str]:
         turns = [run]
