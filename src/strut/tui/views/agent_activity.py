@@ -12,6 +12,7 @@ from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.views.tasks import checklist
 
 RESULT_LINES = 2
+COMMAND_TOOLS = {"run_shell", "check_process"}
 FAILURES: set[MessageKind] = {"tool_error", "test_edit_refused"}
 
 
@@ -47,7 +48,7 @@ def _call(call: Mapping[str, Any], result: MessageAdded | None, state: RunState,
     rows = [row for row in result.message.get("content", "").splitlines() if row.strip()] if result else []
     if result and result.kind in FAILURES:
         yield from _rows(rows[:RESULT_LINES], "red", width)
-    elif "exit_status" in output:
+    elif name in COMMAND_TOOLS and output:
         # A command gives its verdict last.
         yield from _rows([row for row in output["output"].splitlines() if row.strip()][-RESULT_LINES:], "dim", width)
     elif name != "read_file":
@@ -60,8 +61,11 @@ def _gist(name: str, output: Mapping[str, Any]) -> str:
         return f"exit status {output['exit_status']}"
     if name == "read_file" and output:
         return counted(output["lines"][1] - output["lines"][0] + 1, "line")
-    signs = [row[:1] for row in output.get("diff", "").split("\n") if not row.startswith(("+++ ", "--- "))]
-    return f"+{signs.count('+')} -{signs.count('-')}" if output.get("diff") else ""
+    # A plug-in's output may have a field of this name, and of any type.
+    if not (isinstance(diff := output.get("diff"), str) and diff):
+        return ""
+    signs = [row[:1] for row in diff.split("\n") if not row.startswith(("+++ ", "--- "))]
+    return f"+{signs.count('+')} -{signs.count('-')}"
 
 
 def _rows(rows: list[str], style: str, width: int) -> Iterator[Line]:

@@ -10,6 +10,7 @@ from strut.base.safe_text import counted, listed
 from strut.journal import RunState
 from strut.presentation.plan_outline import COLOURS, MARKS, duration, outline_with_rounds
 from strut.presentation.undo_result import Undone
+from strut.tools.shell.output import git_actions
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
 from strut.tui.views.agent_activity import agent_activity
@@ -79,7 +80,7 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
         case Answer():
             yield from markdown(result.answer, width, len(result.citations), result.run)
         case Outcome():
-            yield from _outcome(result, _has_changed_git(turn.state), width)
+            yield from _outcome(result, bool(turn.state and git_actions(turn.state)), width)
         case Undone() if result.status == "completed":
             yield from (line(f"Reverted {name}") for name in result.restored[:MAX_FILES_NAMED])
             yield from (
@@ -90,10 +91,6 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
             yield from wrapped(summary, "dim", width)
     yield from markdown(turn.reply, width)
     yield from wrapped(turn.error, "red", width) if turn.error else ()
-
-
-def _has_changed_git(state: RunState | None) -> bool:
-    return state is not None and any((step.output or {}).get("git") for step in state.steps.values())
 
 
 def _outcome(outcome: Outcome, has_changed_git: bool, width: int) -> Iterator[Line]:
