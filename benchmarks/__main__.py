@@ -302,7 +302,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "pdf-tables": [data / "icdar2013", work, "--baseline=4a915e6"],
         "engines": [data, work],
         "dispatch": [],
-        "tasks": [work],
+        "tasks": [work, f"--quixbugs={data / 'QuixBugs'}"],
         "opening": [],
         "start": [],
         "tables": [],

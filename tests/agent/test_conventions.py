@@ -108,7 +108,9 @@ def test_a_skill_that_came_with_a_clone_waits_for_trust_in_its_content(agents, w
 def test_each_step_of_a_plan_gets_only_its_own_hint(agents, workspace, cli):
     steps = [planned("Rename total to amount"), planned("Add a helper")]
     agents.script = acting({"Rename": ["Done."], "Add": ["Done."]}, [steps])
-    cli("do", "First rename total to amount, then add a helper", "--strategy", "plan_execute")
+    write(workspace, {"a.txt": "ATTACHED"})
+    cli("do", "First rename total to amount, then add a helper to @a.txt", "--strategy", "plan_execute")
+    assert "ATTACHED" in json.dumps(agents.requests[0])
     assert ["rename_symbol" in task_of(requests_of(agents, start)[0]) for start in ("Rename", "Add")] == [True, False]
 
 

@@ -1,5 +1,6 @@
 """Agent Skills: folders with a `SKILL.md`. A model sees their descriptions, and loads one when it needs it."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,7 +98,9 @@ class LoadSkill(Tool[SkillInput, SkillOutput]):
         if not (skill := self._skills.get(arguments.name)):
             raise InputError(f"There is no skill {arguments.name}. The skills are {listed(list(self._skills))}.")
         if arguments.file not in {"", "SKILL.md"}:
-            path = str(skill.folder / arguments.file)
+            path = os.path.realpath(skill.folder / arguments.file.replace("\0", ""))
+            if not Path(path).is_relative_to(skill.folder):
+                raise InputError(f"{arguments.file} is not in the skill's folder.")
             return SkillOutput(path=path, text=_cut(skill.files.read(path)[0]))
         names = await context.blocking(lambda report: WorkspaceScan.of(skill.folder).files)
         others = sorted(name for name in names if name != "SKILL.md")[:MOST_FILES_NAMED]

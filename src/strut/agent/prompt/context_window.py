@@ -22,6 +22,7 @@ EARLIER = Entry("agent.earlier", "The conversation so far is too long to show. I
 MAX_CONTEXT_TOKENS = Entry("agent.most_tokens_of_context", 160_000)
 UNKNOWN_WINDOW = 60_000
 MOST_SUMMARY_CHARACTERS = 40_000
+NOTES = "Your notes:\n"
 MOST_FILES_NAMED = 50
 
 
@@ -63,7 +64,8 @@ class ContextWindow:
         if self._writer and start > first and free >= LINE_LENGTH:
             earlier = before.account if before else ""
             notes = await written_notes(earlier, history[first:start], free, self._writer, self._context)
-        kept = [*self._state(), notes and f"Your notes:\n{notes}"]
+        notes = notes or (before.account.partition(NOTES)[2] if before and start > first else "")
+        kept = [*self._state(), notes and NOTES + notes]
         account = summary(history[:start], kept, min(free, MOST_SUMMARY_CHARACTERS))
         compacted = Compacted(path=self._context.path, messages=start, account=account)
         if free < LINE_LENGTH or compacted == before:

@@ -23,6 +23,7 @@ from strut.models.llm.messages import Message
 from strut.plans.plan import Plan, Step
 from strut.plans.references import escaped, resolve
 from strut.plans.scheduler import run_plan
+from strut.tools.read_files import READ_CHARACTERS
 
 REVISIONS = Entry("plan_execute.most_revisions", 2)
 EARLIER = Entry("plan_execute.earlier", "{text}\n\nBefore this, the user asked: {asked}\nThe answer was: {answer}")
@@ -60,6 +61,7 @@ class PlanExecute:
         run, conversation = self.context.run, self._conversation
         if not conversation.has_begun:
             shown = ShownFiles(self.runtime.tools, self.runtime.workspace, self.context)
+            await shown.add_mentioned(self.task.text, self.task.folder, self.context.harness[READ_CHARACTERS])
             conversation.add_user(await initial_prompt(self.task, self._check, shown, with_code=False))
         while True:
             if run.state.needs_plan:
