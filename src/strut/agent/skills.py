@@ -1,6 +1,5 @@
 """Agent Skills: folders with a `SKILL.md`. A model sees their descriptions, and loads one when it needs it."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from strut.index.readers.front_matter import front_matter
 from strut.journal import CallContext
 from strut.tool_gateway import LOOKING, Tool
 from strut.workspace import Workspace, WorkspaceScan
+from strut.workspace.path_rules import readable
 
 CATALOG = Entry(
     "agent.skills", "When a task fits one of these skills, first load it with `skill`, and follow it:\n{skills}"
@@ -98,7 +98,7 @@ class LoadSkill(Tool[SkillInput, SkillOutput]):
         if not (skill := self._skills.get(arguments.name)):
             raise InputError(f"There is no skill {arguments.name}. The skills are {listed(list(self._skills))}.")
         if arguments.file not in {"", "SKILL.md"}:
-            path = os.path.realpath(skill.folder / arguments.file.replace("\0", ""))
+            path = str(readable(skill.files.root, str(skill.folder / arguments.file)))
             if not Path(path).is_relative_to(skill.folder):
                 raise InputError(f"{arguments.file} is not in the skill's folder.")
             return SkillOutput(path=path, text=_cut(skill.files.read(path)[0]))
