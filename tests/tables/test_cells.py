@@ -1,6 +1,11 @@
+import random
+from collections import Counter
+
 import pytest
 
 from strut.index.sheets.cells import figure_in, moment_in, numbers_in, seconds_in
+from strut.index.sheets.column_types import _kinds
+from strut.index.sheets.sheet import Block, Sheet, joined_cells
 from strut.tables.names import column_names
 from strut.tables.records import table_of
 from tests.support.tables import read_in
@@ -118,3 +123,13 @@ def test_times_sort_by_their_length_and_scores_have_their_parts(strut):
 )
 def test_a_column_tells_heights_from_times_and_spans_of_years_from_figures(label, cells, expected):
     assert table_of([{label: cell} for cell in cells]).columns[0].type == expected
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_cells_in_many_blocks_are_stripped_and_counted_as_one_by_one(seed):
+    chance = random.Random(seed)
+    choices = chance.sample(["1", "22", " 3", "4\t", "", "5.5", "n/a", "6\xa0", "7 km"], 4)
+    pieces = [chance.choices(choices[: chance.randint(1, 4)], k=20) for _ in range(8)]
+    sheet = Sheet(["a"], [Block([joined_cells(cells)], range(20), range(20)) for cells in pieces])
+    counted = {kind.cell: kind.times for kind in _kinds(sheet, 0, by_shape=False)}
+    assert counted == Counter(cell.strip() for cells in pieces for cell in cells)

@@ -14,7 +14,7 @@ from strut.index.readers.csv_rows import Grouped, RowReader
 from strut.index.sheets.cells import figure_in, is_empty, moment_in
 from strut.index.sheets.layout import Region, find_layout, footnotes_of
 from strut.index.sheets.rows import Row
-from strut.index.sheets.sheet import BETWEEN, Block, Sheet, packed
+from strut.index.sheets.sheet import BETWEEN, Block, Sheet, joined_cells, packed
 
 LAYOUT_ROWS = 5000
 """Tables are looked for in this many rows. Any that follow belong to the last of them."""
@@ -103,7 +103,7 @@ def _rest(reader: RowReader, region: Region, shape: _Shape) -> Iterator[Block]:
 def _block(grouped: Grouped, header: Sequence[Sequence[str]]) -> Block | None:
     """`None` if it may have an empty row, a footnote or the header again."""
     cells, width, lines = grouped
-    columns = [BETWEEN.join(map(str.strip, cells[at::width])) for at in range(width)]
+    columns = [joined_cells(cells[at::width]) for at in range(width)]
     enclosed = [f"{BETWEEN}{column}{BETWEEN}" for column in columns]
     if all(2 * BETWEEN in column for column in enclosed[1:]):
         return None

@@ -29,6 +29,7 @@ _SHAPES = bytes.maketrans(b"0123456789\1", b"11111111110")
 _HARMLESS = set(f",.' \xa0\u202f%+{CURRENCY_SIGNS}")
 _DIGIT = re.compile(r"\d")
 _CODE = re.compile(r"0\d{2,}|\+\d{9,}|\d{16,}")
+MOST_SEARCHED_KINDS = 12
 _NAMES_A_CODE = re.compile(r"(?:^|[\W_])(?:id|code|zip|postcode|phone|sku|isbn|ref|reference)$", re.IGNORECASE)
 _NAMES_A_VERSION = re.compile(r"(?:^|[\W_])versions?$", re.IGNORECASE)
 _NAMES_A_TIME = re.compile(r"time|duration|gap|lap|pace|split|sec|latency", re.IGNORECASE)
@@ -291,11 +292,28 @@ def _kinds(sheet: Sheet, column: int, *, by_shape: bool) -> list[_Kind]:
         data = (BETWEEN + block.text(column)).encode()
         if by_shape:
             data = data.replace(f"{BETWEEN}0".encode(), f"{BETWEEN}{_ZERO_FIRST}".encode()).translate(_SHAPES)
+        if known := _counted_by_search(data, counts, len(block.first_lines)):
+            counts.update(known)
+            continue
         counts.update(keys := data[1:].split(BETWEEN.encode()))
         if len(counts) > len(first):
             for key, cell, line in zip(keys, block.cells(column), block.first_lines, strict=True):
                 first.setdefault(key, (cell, line))
     return [_Kind(*first[key], times) for key, times in counts.items()]
+
+
+def _counted_by_search(data: bytes, usual: Counter[bytes], cells: int) -> dict[bytes, int] | None:
+    """If the cells are all of a few kinds that are known, searching for each is quicker than splitting them."""
+    if not 0 < len(usual) <= MOST_SEARCHED_KINDS:
+        return None
+    mark, found = BETWEEN.encode(), {}
+    enclosed = data.replace(mark, 2 * mark)[1:] + mark
+    for key, _ in usual.most_common():
+        # An empty cell can't be told from the marks between two others.
+        found[key] = enclosed.count(mark + key + mark) if key else 0
+        if (cells := cells - found[key]) == 0:
+            return found
+    return None
 
 
 def _count_empty(text: str) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from strut.base.decoding import normalise
 from strut.index.documents import Lines
-from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Block, Sheet, distinct_names
+from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Block, Sheet, distinct_names, joined_cells
 
 FREE_CELLS, CELLS_PER_VALUE = 100_000, 30
 """Records that share few keys would make a table that is nearly all empty cells."""
@@ -85,7 +85,7 @@ class ObjectColumns:
         if kinds <= {int, float}:
             return BETWEEN.join(map(str, values))
         cells = values if kinds == {str} else list(map(_as_cell, values))
-        text = BETWEEN.join(map(str.strip, cells))
+        text = joined_cells(cells)
         if text.isascii() and text.count(BETWEEN) == len(cells) - 1 and "\r" not in text and "\x1b" not in text:
             return text
         return BETWEEN.join(normalise(cell).strip() for cell in cells)

@@ -14,6 +14,8 @@ BLOCK_ROWS = 4096
 MOST_COLUMNS = 1024
 """Those after these are neither typed nor stored."""
 
+_ASCII_SPACES = [character for character in map(chr, range(128)) if character.isspace()]
+
 
 class Block(NamedTuple):
     """Consecutive rows, as one string for each column."""
@@ -33,6 +35,16 @@ class Block(NamedTuple):
         columns = [BETWEEN.join(compress(column.split(BETWEEN), is_kept)) for column in self.columns]
         first, last = (array("q", compress(lines, is_kept)) for lines in (self.first_lines, self.last_lines))
         return Block(columns, first, last)
+
+
+def joined_cells(cells: Sequence[str]) -> str:
+    """A block's column, with no space around its cells. Most have none, which is quicker to see than to remove."""
+    text = BETWEEN.join(cells)
+    enclosed = f"{BETWEEN}{text}{BETWEEN}"
+    present = (space for space in _ASCII_SPACES if space in text)
+    if text.isascii() and not any(BETWEEN + space in enclosed or space + BETWEEN in enclosed for space in present):
+        return text
+    return BETWEEN.join(map(str.strip, cells))
 
 
 @dataclass(frozen=True)
