@@ -4,6 +4,8 @@ import pytest
 
 from strut.agent.small_model.failure_digest import digest
 from strut.agent.small_model.gaps import gaps
+from strut.agent.small_model.suspects import suspects
+from strut.workspace import Workspace
 from tests.support.files import write
 from tests.support.stand_ins import Say
 
@@ -25,7 +27,7 @@ def fix(stand_in, sandboxed, workspace, cli, monkeypatch):
     model = stand_in("embedded")
     write(workspace, {"cart.py": CODE, "test_total.py": "from cart import total\nassert total([1, 2]) == 3\n"})
 
-    def run(rewrite, line, *options):
+    def run(rewrite, line, *options, check="python3 test_total.py"):
         def reply(seen):
             model.files.append((workspace / "cart.py").read_text())
             if "<MISSING>" in seen.text:
@@ -33,7 +35,7 @@ def fix(stand_in, sandboxed, workspace, cli, monkeypatch):
             return Say(f"```\n{rewrite}```" if "has a bug" in seen.text else ANSWER)
 
         model.replies, model.files = [reply], []
-        arguments = ("--verify", "python3 test_total.py", "--model", model.spec, "--json", *options)
+        arguments = ("--verify", check, "--model", model.spec, "--json", *options)
         return cli("do", "Make the test pass", *arguments).json, model
 
     return run
@@ -54,6 +56,22 @@ def test_of_a_function_that_is_written_again_only_what_the_check_needs_is_kept(f
 def test_with_no_proposal_that_passes_the_agent_starts_on_untouched_files(fix):
     outcome, model = fix("def total(prices):\n    return (\n", "for price in []:")
     assert (outcome["error"]["code"], outcome["changes"], "ACTION" in model.seen[-1].text) == ("unverified", [], True)
+
+
+def test_a_check_that_hung_is_searched_for_too_and_the_model_is_told_that_it_now_passes(fix):
+    outcome, model = fix(FIXED, "", check="python3 test_total.py || timeout 0.1 sleep 9")
+    assert (outcome["verified"], "It never ends." in model.seen[0].text, "now passes" in model.seen[-1].text) == (
+        True,
+        True,
+        True,
+    )
+
+
+def test_text_between_functions_is_no_suspect(workspace):
+    write(workspace, {"cart.py": f'{CODE}\n"""\nThe total of the prices in a test.\n"""\n'})
+    assert [
+        own.name for own in suspects("The test of total in cart.py fails", "", ["cart.py"], Workspace(workspace))
+    ] == ["total"]
 
 
 def test_nothing_is_tried_where_each_command_needs_approval(fix):

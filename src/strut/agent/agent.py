@@ -151,7 +151,7 @@ class Agent:
         if result.images and not await self._runtime.model.routing.can_see():
             result = ToolResult(context.harness[NO_VISION], {"kind": "tool_error"})
         content = result.content
-        if result.changed_files and self._conversation.unanswered() == [call] and self._check.is_cheap:
+        if result.changed_files and self._conversation.unanswered() == [call] and self._check.runs_after_edits:
             content += f"\n{await self._check.report_after_edit()}"
         changed = context.run.state.changed_files(context.within(call.id).path) if result.changed_files else []
         notes = (await self._user()).notes_for([str(call.arguments.get("path", "")), *changed])

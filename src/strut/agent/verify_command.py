@@ -118,9 +118,14 @@ class VerifyCommand:
 
     @property
     def is_cheap(self) -> bool:
-        """Whether to run it after each edit: it is quick, and nobody has to approve it."""
+        """Whether it is quick, and nobody has to approve it."""
         latest, profile = self.latest, profile_named(self.context.profile)
         return bool(latest and latest.seconds < self.context.harness[QUICK_SECONDS] and not profile.mutations_ask)
+
+    @property
+    def runs_after_edits(self) -> bool:
+        """One that hung is run too, briefly, since the edit may have ended that."""
+        return self.is_cheap or (self.hangs and not profile_named(self.context.profile).mutations_ask)
 
     async def render(self, output: ShellOutput) -> str:
         """The output for the model."""

@@ -53,7 +53,7 @@ class GuardPolicy:
     def searches_for_a_fix(self) -> bool:
         """Before its first turn, if the check fails and can be tried often with nobody's approval."""
         check, profile = self.check, profile_named(self.check.context.profile)
-        may_try = profile.keeps_changes and not profile.mutations_ask and (check.is_cheap or check.hangs)
+        may_try = profile.keeps_changes and check.runs_after_edits
         is_first = not self.conversation.turns and not self.task.follows
         return self.profile.small and self.profile.grammars and is_first and check.is_failing and may_try
 

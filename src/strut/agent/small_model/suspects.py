@@ -56,6 +56,6 @@ def suspects(task: str, failure: str, files: Sequence[str], workspace: Workspace
     ranked = [
         (score, Suspect(section.file, texts[section.file], section.name, section.lines[0] - 1, section.lines[1]))
         for score, section in rank_sections(task, failure, texts)
-        if section.name in named and 0 < section.lines[1] - section.lines[0] < MOST_LINES
+        if section.name and section.name in named and 0 < section.lines[1] - section.lines[0] < MOST_LINES
     ]
     return [suspect for score, suspect in ranked if score >= NEAR_BEST * ranked[0][0]][:MOST_SUSPECTS]
