@@ -87,8 +87,8 @@ def _reindented(text: str, old: str, new: str) -> Iterator[tuple[str, str]]:
     if len(matches) == 1:
         actual = matches[0][0]
         yield actual, "\n".join(_aligned(*(part.split("\n") for part in (actual, old, new))))
-        yield actual, textwrap.indent(textwrap.dedent(new), _indent(actual))
-        yield actual, _indent(actual) + new.lstrip()
+        yield actual, textwrap.indent(textwrap.dedent(new), indent_of(actual))
+        yield actual, indent_of(actual) + new.lstrip()
 
 
 def _with_skipped_lines(text: str, old: str, new: str) -> Iterator[tuple[str, str]]:
@@ -119,10 +119,10 @@ def _aligned(actual: list[str], old: list[str], new: list[str]) -> Iterator[str]
     for _, first, last, start, end in matcher.get_opcodes():
         for number, line in enumerate(new[start:end], first):
             anchor = max(0, min(number, last - 1))
-            base, shift = _indent(actual[anchor]), len(_indent(line)) - len(_indent(old[anchor]))
-            indent = base + _indent(line)[-shift:] if shift > 0 else base[: max(0, len(base) + shift)]
+            base, shift = indent_of(actual[anchor]), len(indent_of(line)) - len(indent_of(old[anchor]))
+            indent = base + indent_of(line)[-shift:] if shift > 0 else base[: max(0, len(base) + shift)]
             yield indent + line.lstrip() if line.strip() else ""
 
 
-def _indent(line: str) -> str:
+def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]

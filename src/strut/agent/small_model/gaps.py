@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from strut.tools.edit_repair import indent_of
+
 MARK = "<MISSING>"
 
 _IDLE_LINE = re.compile(r"\s*(?:#.*|//.*|/?\*.*|[\"']{3}.*|[\])};,\s]*|(?:} *)?(?:else|try|finally|end|begin) *[:{]?)")
@@ -49,10 +51,6 @@ def gaps(lines: Sequence[str]) -> Iterator[Gap]:
     for at in by_risk:
         for match in _BRACKETS.finditer(line := lines[at].strip()):
             yield Gap(lines[:at], indent_of(lines[at]), line[: match.start(1)], line[match.end(1) :], lines[at + 1 :])
-
-
-def indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip())]
 
 
 def _may_precede(line: str) -> bool:

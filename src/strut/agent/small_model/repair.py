@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from strut.agent.small_model.failure_digest import digest
-from strut.agent.small_model.gaps import MARK, gaps, indent_of
+from strut.agent.small_model.gaps import MARK, gaps
 from strut.agent.small_model.suspects import Suspect, suspects
 from strut.agent.verify_command import VerifyCommand
 from strut.base.config.harness import Entry
@@ -22,6 +22,7 @@ from strut.models.llm.copied_lines import literal
 from strut.models.llm.gateway import ModelGateway
 from strut.models.llm.messages import Message, ToolCall
 from strut.tools.edit_files import EditFile
+from strut.tools.edit_repair import indent_of
 from strut.workspace import Workspace, WorkspaceScan
 
 INSTRUCTIONS = Entry("repair.instructions", "You are an expert programmer.")

@@ -36,4 +36,5 @@ def any_line_but(texts: Collection[str]) -> str:
 
 
 def literal(text: str) -> str:
+    """A grammar's expression for exactly this text."""
     return json.dumps(text, ensure_ascii=False)
