@@ -3,7 +3,8 @@
 import asyncio
 import json
 import sys
-from contextlib import closing
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from itertools import count
 from typing import Any
@@ -38,7 +39,17 @@ SECONDS_BETWEEN_REPORTS = 0.25
 def serve(workspace: str | None, **settings: Any) -> None:
     """Until the client closes standard input."""
     with closing(Service(workspace, **settings)) as service:
-        asyncio.run(_McpServer(service).run())
+        asyncio.run(_serve(service))
+
+
+async def _serve(service: Service) -> None:
+    async with mcp_server(service) as server, stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+@asynccontextmanager
+async def mcp_server(service: Service) -> AsyncIterator[Server[Any]]:
+    yield _McpServer(service).server()
 
 
 class _McpServer:
@@ -46,16 +57,14 @@ class _McpServer:
         self._service = service
         self._tools = {tool.name: tool for tool in all_tools()}
 
-    async def run(self) -> None:
-        server: Server[Any] = Server(
+    def server(self) -> Server[Any]:
+        return Server(
             "strut",
             version=version("strut-agent"),
             instructions=INSTRUCTIONS,
             on_list_tools=self._list,
             on_call_tool=self._call,
         )
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
 
     async def _list(self, context: ServerRequestContext[Any], page: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(describe, self._tools.values())))
