@@ -27,7 +27,7 @@ class Task(Data):
     tests_are_wanted: bool = False
     """An earlier run of its conversation was asked to write or change tests."""
     background: str = ""
-    """What a child agent is told beside its own task."""
+    """What the agent is told beside its task."""
     role: str = ""
     """A child agent's own instructions."""
     confirm_plan: bool = False

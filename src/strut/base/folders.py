@@ -20,13 +20,16 @@ _SYSTEM_FOLDERS = """
 _IGNORE_STATE = "*\n!config.toml\n!harness.toml\n!plans/\n!plans/*.yml\n!agents/\n!agents/*.yml\n"
 
 
-def find_workspace(chosen: str | Path | None) -> Path:
-    """The chosen folder; else the nearest one upward with `.strut` or `.git` that is not broad; else the current one."""
+def find_workspace(chosen: str | Path | None, here: Path | None = None) -> Path:
+    """The chosen folder; else the nearest one upward with `.strut` or `.git` that is not broad; else the current one.
+
+    `here`, a resolved folder, takes the place of the current one.
+    """
     if chosen is not None:
         if not (folder := Path(chosen).expanduser()).is_dir():
             raise InputError(f"The workspace {chosen} is not a folder. Create it, or name another.")
         return folder.resolve()
-    here = Path.cwd()
+    here = here or Path.cwd()
     for folder in (here, *here.parents):
         if (folder / STATE).is_dir() or (folder / ".git").exists():
             return here if broad_kind(folder) else folder

@@ -1,7 +1,7 @@
 """Progress updates and approval requests for the user interface. They are not stored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -62,6 +62,8 @@ class Approval:
     """If true, approval given in advance (`--yes`) does not apply."""
     is_markdown: bool = False
     """Whether `detail` is prose, which may be rendered. Otherwise it must be shown exactly."""
+    step: str = field(default="", compare=False)
+    """The path of the step that waits for it, if one does."""
 
 
 Approve = Callable[[Approval], bool]

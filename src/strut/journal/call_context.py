@@ -47,7 +47,7 @@ class CallContext:
         self.run.watch(update)
 
     async def approved(self, approval: Approval) -> bool:
-        return await self.blocking(lambda report: bool(self.approve(approval)))
+        return await self.blocking(lambda report: bool(self.approve(replace(approval, step=self.path))))
 
     async def blocking(self, work: Callable[[Report], T]) -> T:
         return await in_thread(work, self.report)

@@ -45,6 +45,7 @@ class RunListing(NamedTuple):
     updated: float
     packed_request: str
     """`Journal.request` unpacks it."""
+    thread: str
 
 
 class Journal:
@@ -87,7 +88,7 @@ class Journal:
         """Most recently updated first. A run that never ended is `running`, even if its process is gone."""
         query = """SELECT name, json_extract(first.body, '$.command') AS command,
                           coalesce(json_extract(last.body, '$.status'), 'running'), first.at, last.at,
-                          json_extract(first.body, '$.request')
+                          json_extract(first.body, '$.request'), coalesce(json_extract(first.body, '$.thread'), '')
                    FROM runs JOIN events AS first ON first.id = (SELECT min(id) FROM events WHERE run = runs.id)
                    JOIN events AS last ON last.id = (SELECT max(id) FROM events WHERE run = runs.id)
                    WHERE :command IS NULL OR command = :command ORDER BY last.id DESC LIMIT :limit"""

@@ -37,6 +37,8 @@ class RunStarted(Data):
     profile: str
     limits: Limits
     harness: dict[str, Value]
+    thread: str = ""
+    """The conversation that its interface put it in, if any."""
 
 
 class RunResumed(Data):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -26,7 +27,7 @@ from strut.service.requests.base import Caller
 from strut.service.run_driver import drive
 from strut.service.run_history import approve_undoing
 from strut.tool_gateway import Capability, Tool, ToolGateway
-from strut.tool_gateway.policy import profile_named, simplify_profile
+from strut.tool_gateway.policy import narrow_profile, profile_named, simplify_profile
 from strut.tools.shell.output import git_actions
 from strut.tools.undo import Undo
 
@@ -146,12 +147,12 @@ class RunManager:
                 action for run in sorted(undone_runs(request)) for action in git_actions(self._journal.state(run))
             ]:
                 caller.watch(Notice(f"Undo leaves git alone, so these changes stay: {'; '.join(actions)}."))
-            approved = Caller(caller.watch, auto_approve(caller.approve))
+            approved = replace(caller, approve=auto_approve(caller.approve))
             return Undone.of(await self._start(UNDO, request, NO_MODEL, self._undo_work, approved))
 
     async def _start(self, command: str, request: Fields, model: str, work: Work, caller: Caller) -> RunState:
         """A question may only read, and an undo may write, whatever the profile."""
-        profile = simplify_profile(self._settings.profile)
+        profile = narrow_profile(simplify_profile(self._settings.profile), caller.profile)
         started = RunStarted(
             command=command,
             request=dict(request),
@@ -159,6 +160,7 @@ class RunManager:
             profile={"ask": "readonly", UNDO: "development"}.get(command, profile),
             limits=self._settings.limits(),
             harness=self._container.harness.checked().all_values(),
+            thread=caller.thread,
         )
         await self._announce(started, caller)
         with Run.start(self._journal, started, caller.watch, self._container.files.masker) as run:

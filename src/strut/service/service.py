@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -30,11 +31,12 @@ class Service:
         self._loop: LoopThread | None = None
         self._lock = threading.Lock()
 
-    def start(self, request: Request[T]) -> Handle[T]:
-        """Start a request from async code."""
+    def start(self, request: Request[T], *, profile: str | None = None, thread: str = "") -> Handle[T]:
+        """Start a request from async code. `profile` and `thread` are those of its `Caller`."""
         from strut.service.handle import Handle
 
-        return Handle(lambda caller: self._open_loop().start(self._run(request, caller)))
+        as_asked = partial(replace, profile=profile, thread=thread)
+        return Handle(lambda caller: self._open_loop().start(self._run(request, as_asked(caller))))
 
     def call(self, request: Request[T], caller: Caller) -> T:
         """Run a request from blocking code, with callbacks in place of a handle."""

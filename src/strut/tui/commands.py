@@ -1,38 +1,28 @@
 """The slash commands. Each runs in the background, and returns its reply as Markdown."""
 
-import re
-import shlex
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from strut.answering.layout import markdown_table
-from strut.base.errors import InputError, NotApproved
-from strut.base.progress import Approval
+from strut.base.errors import InputError
 from strut.base.safe_text import counted, escape_markdown, listed, only_if
 from strut.evidence.operator_rows import decoded
-from strut.questions.question_or_task import Kind, guess_kind
+from strut.service.chat import split_arguments
 from strut.service.requests.history import ListConversations, ListRuns, Timeline
-from strut.service.requests.index import Index, ListCorpora
+from strut.service.requests.index import ListCorpora
 from strut.service.requests.models import ListModels
 from strut.service.requests.plans import ListPlans
-from strut.service.requests.runs import Ask, Do, Resume, RunPlan, Undo
+from strut.service.requests.runs import Resume, RunPlan, Undo
 from strut.service.requests.workspace import CheckHealth, GetStatus
 from strut.service.run_history import ConversationSummary
 from strut.tool_gateway.policy import PROFILES
 from strut.tui.session import Session
-from strut.workspace.mentions import mentions_in
 
 HISTORY = 200
-GO_AHEAD = "Carry out the plan."
 KEYS = (
     "**Enter** sends · **Ctrl+J** new line · **Tab** completes · **@** names a file · **↑ ↓** history · **PgUp PgDn** scroll · "
     "**F1**–**F5** or **Shift+Tab** views · **Esc** cancels · **Ctrl+D** quits"
-)
-
-_ABOUT_THE_WORK = re.compile(
-    r"\b(?:you|your|it|that|this|they|those|these|the (?:change|diff|fix|edit|commit|test|plan)s?)\b", re.IGNORECASE
 )
 
 
@@ -70,56 +60,23 @@ async def welcome(session: Session) -> str:
     return "\n\n".join(lines)
 
 
-def expected_kind(session: Session, text: str) -> Kind | Literal["question for the agent"]:
-    """It is unclear only if there is a model that can decide. None is downloaded for that."""
-    kind, model = guess_kind(text), session.status.model if session.status else None
-    if session.has_just_done_a_task and kind == "unclear" and not text.endswith("?"):
-        return "task"
-    if session.has_just_done_a_task and kind != "task" and (kind == "unclear" or _ABOUT_THE_WORK.search(text)):
-        return "question for the agent"
-    can_decide = model is not None and model.ready and model.spec != "none"
-    return "question" if kind == "unclear" and not can_decide else kind
-
-
 async def ask_or_do(session: Session, text: str) -> str:
-    """Run what was entered with no slash command."""
-    if session.is_proposing:
-        return await _propose(session, text)
-    kind = expected_kind(session, text)
-    if kind == "question for the agent":
-        await session.run(Do(text, follow=session.follows["do"], is_question=True))
-        return ""
-    is_task = await session.decide_if_task(text) if kind == "unclear" else kind == "task"
-    return await (_do if is_task else _ask)(session, text)
+    await session.ask_or_do(text)
+    return ""
 
 
 async def _ask(session: Session, question: str) -> str:
-    workspace = session.service.workspace
-    mentions = mentions_in(question, workspace)
-    paths = [Path(mention.path) for mention in mentions]
-    for mention in mentions:
-        question = question.replace(mention.written, mention.written[1:])
-    if question and not paths and not await session.run(ListCorpora()):
-        if not await session.approve(Approval("Nothing is indexed yet. Index this folder?", str(workspace))):
-            raise NotApproved("Nothing is indexed. Name a folder with `/index FOLDER`.")
-        paths = [workspace]
-    await session.run(Ask(question, paths, follow=session.follows.get("ask", False)))
+    await session.ask(question)
     return ""
 
 
 async def _do(session: Session, task: str) -> str:
-    if not (task := task or (GO_AHEAD if session.is_proposing else "")):
-        raise InputError("Describe the task: /do TASK.")
-    session.is_proposing = False
-    await session.run(Do(task, verify=session.verify, follow=session.follows.get("do", False)))
+    await session.do(task)
     return ""
 
 
 async def _propose(session: Session, task: str) -> str:
-    if not task:
-        raise InputError("Describe the task: /propose TASK.")
-    session.is_proposing = True
-    await session.run(Do(task, verify=session.verify, follow=session.follows.get("do", False), propose=True))
+    await session.propose(task)
     return ""
 
 
@@ -154,19 +111,14 @@ def _turns(conversation: ConversationSummary) -> str:
 
 
 async def _verify(session: Session, command: str) -> str:
-    session.verify = command
-    return escape_markdown(
-        f"A task now counts as done only if this passes: {command}"
-        if command
-        else "Tasks no longer have to pass a check."
-    )
+    return session.set_check(command)
 
 
 async def _plan(session: Session, line: str) -> str:
     if not line:
         rows = [(plan.name, plan.error or plan.description) for plan in await session.run(ListPlans())]
         return f"{_table(('plan', 'what it answers'), rows)}\n\nRun one with `/plan NAME KEY=VALUE`."
-    name, *pairs = _split_arguments(line)
+    name, *pairs = split_arguments(line)
     if wrong := [pair for pair in pairs if "=" not in pair]:
         raise InputError(f"{wrong[0]!r} is not KEY=VALUE. For example: /plan breakdown key=status")
     await session.run(RunPlan(name, {key: decoded(value) for key, _, value in (pair.partition("=") for pair in pairs)}))
@@ -212,15 +164,7 @@ async def _profile(session: Session, name: str) -> str:
 
 
 async def _index(session: Session, line: str) -> str:
-    workspace = session.service.workspace
-    paths = [workspace / path.expanduser() for path in map(Path, _split_arguments(line))]
-    lines = []
-    for result in await session.run(Index(paths or ([] if await session.run(ListCorpora()) else [workspace]))):
-        counts = f"{result.added:,} added, {result.updated:,} updated, {result.removed:,} removed, {result.unchanged:,} unchanged"
-        lines.append(f"{result.corpus}: {counts}; {counted(result.chunks, 'chunk')}.")
-        lines += [f"Skipped {skipped.path}: {skipped.reason}" for skipped in result.skipped[:5]]
-        lines += only_if(len(result.skipped) > 5, f"And {len(result.skipped) - 5:,} more were skipped.")
-    return "  \n".join(map(escape_markdown, lines))
+    return await session.index(split_arguments(line))
 
 
 async def _doctor(session: Session, _: str) -> str:
@@ -257,13 +201,6 @@ COMMANDS = {
     "help": SlashCommand("", "Show this list.", _help),
     "quit": SlashCommand("", "Quit Strut."),
 }
-
-
-def _split_arguments(line: str) -> list[str]:
-    try:
-        return shlex.split(line)
-    except ValueError as error:
-        raise InputError(f"The arguments can't be parsed: {error}.") from None
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

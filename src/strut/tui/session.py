@@ -5,17 +5,16 @@ from collections import deque
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from strut.agent import Outcome
 from strut.base.budget import Usage
 from strut.base.errors import StrutError, as_strut_error
 from strut.base.progress import Approval, Notice, deny, ignore
 from strut.base.secrets import redact
 from strut.index import Passage
 from strut.journal import RunState
+from strut.service.chat import Chat
 from strut.service.handle import ApprovalEvent, Handle
 from strut.service.requests.base import Caller, Request
 from strut.service.requests.index import Cite
-from strut.service.requests.question_or_task import DecideIfTask
 from strut.service.requests.workspace import GetStatus, WorkspaceStatus
 from strut.service.service import Service
 from strut.tui.turn import Turn
@@ -24,34 +23,25 @@ from strut.workspace import WorkspaceScan
 T = TypeVar("T")
 
 SHUTDOWN_SECONDS = 10
-TAKEN_AS_TASK = "Taken as a task. Start with /ask to only ask."
-TAKEN_AS_QUESTION = "Taken as a question. Start with /do for a task."
 
 
-class Session:
+class Session(Chat):
     def __init__(self, workspace: str | None, **settings: Any) -> None:
         self._settings = {"workspace": workspace, **settings}
-        self.service = Service(**self._settings)
-        self.status: WorkspaceStatus | None = None
+        super().__init__(Service(**self._settings))
         self.turns: list[Turn] = []
         self.history: list[str] = []
         self.approvals: deque[ApprovalEvent] = deque()
         self.timeline: list[RunState] = []
         """Each state of the run that is being replayed."""
-        self.verify = ""
-        self.is_proposing = False
-        """A plan was proposed and not approved, so the next input revises it."""
         self.waiting: list[str] = []
         """What was typed during a run and heard by no agent. It is the next input."""
         self.draft = ""
         """Text for the prompt, which the user may change before sending it."""
-        self.follows: dict[str, str] = {}
-        """The runs that the next `ask` and the next `do` continue from."""
         self._job: asyncio.Task[str] | None = None
         self._handle: Handle[Any] | None = None
         self._listing: asyncio.Task[list[str]] | None = None
         self._usage: dict[str, Usage] = {}
-        self._usage_outside_runs = Usage()
 
     @property
     def is_busy(self) -> bool:
@@ -61,7 +51,7 @@ class Session:
     def usage(self) -> Usage:
         """The total for the runs that were started or resumed in this session."""
         self._usage |= {turn.state.run: turn.state.usage for turn in self.turns if turn.state}
-        return sum(self._usage.values(), self._usage_outside_runs)
+        return sum(self._usage.values(), self.usage_outside_runs)
 
     @property
     def files(self) -> list[str]:
@@ -70,11 +60,6 @@ class Session:
             root = self.service.workspace
             self._listing = asyncio.create_task(asyncio.to_thread(lambda: WorkspaceScan.of(root).files))
         return self._listing.result() if self._listing.done() and not self._listing.exception() else []
-
-    @property
-    def has_just_done_a_task(self) -> bool:
-        commands = (turn.state.start.command for turn in reversed(self.turns) if turn.state)
-        return "do" in self.follows and next((command for command in commands if command != "undo"), "do") == "do"
 
     @property
     def can_steer(self) -> bool:
@@ -107,11 +92,8 @@ class Session:
             self.waiting += handle.unheard()
         return await handle.result()
 
-    async def decide_if_task(self, text: str) -> bool:
-        is_task, usage = await self.run(DecideIfTask(text))
-        self._usage_outside_runs += usage
-        self.turns[-1].watch(Notice(TAKEN_AS_TASK if is_task else TAKEN_AS_QUESTION))
-        return is_task
+    def notify(self, notice: Notice) -> None:
+        self.turns[-1].watch(notice)
 
     def cite(self, chash: str) -> Passage:
         return self.service.call(Cite(chash), Caller(ignore, deny))
@@ -136,21 +118,11 @@ class Session:
         if turn.error and self.waiting:
             self.draft, self.waiting = "\n".join(self.waiting), []
         if state := turn.state:
-            self._go_on_from(state, turn.result)
-
-    def _go_on_from(self, state: RunState, result: object) -> None:
-        if state.start.command == "do":
-            self.follows["do"] = state.run
-            has_stopped_early = self.is_proposing and state.status != "completed" and not state.changes
-            self.is_proposing = has_stopped_early or (isinstance(result, Outcome) and result.is_proposal)
-        elif state.start.command != "undo":
-            self.follows |= {"ask": state.run} if state.status == "completed" else {}
-        elif "turn" not in state.start.request:
-            # Otherwise the agent would believe that its edits are still there.
-            self.follows.pop("do", None)
+            self.go_on_from(state)
 
     def clear(self) -> None:
-        self.turns, self.follows, self.is_proposing = [], {}, False
+        super().clear()
+        self.turns = []
 
     def cancel(self) -> None:
         if self._handle:

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from strut.journal import RunState
 from strut.presentation.plan_outline import duration
-from strut.tui.commands import COMMANDS, expected_kind
+from strut.tui.commands import COMMANDS
 from strut.tui.completion import completions
 from strut.tui.session import Session
 from strut.tui.text_lines import joined
@@ -50,7 +50,7 @@ def hint(session: Session, typed: str) -> Text:
         return joined(("Enter revises the plan", "cyan"), ("  /do carries it out.", "dim"))
     if not typed or typed.startswith("/"):
         return Text()
-    action, other = ENTER_HINTS[expected_kind(session, typed)]
+    action, other = ENTER_HINTS[session.expected_kind(typed)]
     return joined((action, "cyan"), (f"  Start with {other}.", "dim"))
 
 

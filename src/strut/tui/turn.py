@@ -1,20 +1,12 @@
 """`Turn`: one thing that the user entered, and its progress and result."""
 
-import re
 import time
 from dataclasses import dataclass, field
 
 from strut.base.progress import Activity, Draft, Finding, Notice, Progress, ProgressUpdate
 from strut.journal import RunState
 from strut.presentation.results import Result, result_of
-
-# Errors give advice for the command line. Here there are slash commands, and a dialog in place of --yes.
-_ADVICE = {
-    r"`strut (resume|undo|index|doctor|replay)\b([^`]*?)( --yes)?`": r"`/\1\2`",
-    r"with --model\b": "with `/model`",
-    r"resume with --yes\b": "resume and approve it",
-    r" Pass --yes to approve it\.": "",
-}
+from strut.service.chat import with_slash_commands
 
 
 @dataclass(eq=False)
@@ -64,7 +56,7 @@ class Turn:
 
     def end(self, *, reply: str = "", error: str = "") -> None:
         self.result = result_of(self.state) if self.state and self.state.status != "running" else None
-        for pattern, replacement in _ADVICE.items():
-            error = re.sub(pattern, replacement, error)
+        error = with_slash_commands(error, ["resume", "undo", "index", "doctor", "replay"])
+        error = error.replace("with --model", "with `/model`")
         self.reply, self.error, self.is_over = reply, error, True
         self.version += 1

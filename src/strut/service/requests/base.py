@@ -31,6 +31,10 @@ class Caller:
     watch: Watch
     approve: Approve
     inbox: Inbox = field(default_factory=Inbox)
+    profile: str | None = None
+    """The runs that it starts may do only what both this profile and the workspace's allow."""
+    thread: str = ""
+    """A short name that is stored with each run that it starts."""
 
     async def in_thread(self, work: Callable[[Report], T]) -> T:
         """Run blocking work off the loop. If the request is cancelled, the work stops when it next reports."""

@@ -176,7 +176,8 @@ class Do(Request["Outcome"]):
 
     `follow` continues the latest conversation, or the run that it names. `plan` implies the `graph` strategy.
     With `propose`, the agent first explores and writes a plan, and changes nothing unless that is approved.
-    With `is_question` it changes nothing.
+    With `is_question` it changes nothing. `background` is text that the model is given beside the task.
+    `folder` is where the user is, by default the current one.
     """
 
     task: str
@@ -189,6 +190,8 @@ class Do(Request["Outcome"]):
     critic: bool = False
     propose: bool = False
     is_question: bool = False
+    background: str = ""
+    folder: Path | None = None
     follow: bool | str = False
     yes: bool = False
 
@@ -204,10 +207,11 @@ class Do(Request["Outcome"]):
             )
         if (self.propose or self.is_question) and strategy != "react":
             raise InputError("--propose is for the react strategy. For plan_execute, use --confirm-plan.")
-        here, root = Path.cwd(), container.workspace
+        here, root = self.folder or Path.cwd(), container.workspace
         fields = {
             "text": encodable(self.task),
             "folder": encodable(here.relative_to(root).as_posix()) if root in here.parents else "",
+            "background": encodable(self.background),
             "propose": self.propose,
             "is_question": self.is_question,
             "verify": encodable(self.verify or ""),
