@@ -9,9 +9,10 @@ from strut.agent.conversation import Conversation
 from strut.agent.loop_detection import require_progress
 from strut.agent.prompt.context_window import UNKNOWN_WINDOW, ContextWindow
 from strut.agent.prompt.instructions import system_text
-from strut.agent.prompt.project_notes import ProjectNotes
+from strut.agent.prompt.project_notes import FEWEST_CHARACTERS, ProjectNotes
 from strut.agent.prompt.user_messages import UserMessages
 from strut.agent.skills import LoadSkill, Skill, catalog
+from strut.agent.small_model import first_request
 from strut.agent.small_model.guards import GuardPolicy
 from strut.agent.small_model.repair import Repair
 from strut.agent.task import Task
@@ -21,10 +22,11 @@ from strut.agent.toolsets import Toolset, select_toolsets
 from strut.agent.verify_command import VerifyCommand
 from strut.base.config.harness import Entry
 from strut.base.errors import ContextOverflow, NotApproved, Refused, UnusableReply
+from strut.base.progress import Notice
 from strut.journal import CallContext
 from strut.models.decisions import DecisionGateway
 from strut.models.llm.gateway import ModelGateway
-from strut.models.llm.messages import Message, ToolCall
+from strut.models.llm.messages import Message, ToolCall, ToolSpec
 from strut.tool_gateway import ToolGateway
 from strut.tools.edit_files import EditFile
 from strut.workspace import Workspace
@@ -88,7 +90,16 @@ class Agent:
                 hints.append(self._context.harness[toolset.cue.hint])
                 if name not in opened:
                     opened.append(name)
-        await (await self._user()).add_task(hints, opened)
+        policy, tokens = await self._policy(), None
+        if policy.starts_briefly:
+            self._tools.open_at_first(opened)
+            system, tools = await self._system_text(policy), await self._tool_specs(policy)
+            tokens = first_request.room_for_the_task(system, tools, self._context.harness)
+        user = await self._user(at_first=True)
+        if not (self._context.path or self._task.follows) and (name := user.notes.shortened_root()):
+            shown = f"the first {user.notes.characters:,} characters of {name}"
+            self._context.report(Notice(f"This model is given {shown}, and can read the rest."))
+        await user.add_task(hints, opened, tokens)
 
     async def _found_fix(self) -> Message | None:
         if not (await self._policy()).searches_for_a_fix:
@@ -97,11 +108,13 @@ class Agent:
             return await Repair(self._task.text, self._check, self._runtime.model, self._runtime.workspace).find()
         return None
 
+    async def _tool_specs(self, policy: GuardPolicy) -> list[ToolSpec]:
+        tools = await self._tools.specs(policy.profile)
+        return [tool for tool in tools if policy.works_at_length or tool.name != Todo.name]
+
     async def _query(self) -> Message:
         model, policy = self._runtime.model, await self._policy()
-        tools = [
-            tool for tool in await self._tools.specs(policy.profile) if policy.works_at_length or tool.name != Todo.name
-        ]
+        tools = await self._tool_specs(policy)
         copies = {"old": policy.copyable(self._runtime.workspace)}
         tools = [tool.but(copies=copies) if tool.name == EditFile.name else tool for tool in tools]
         writer = model if policy.works_at_length else None
@@ -134,10 +147,10 @@ class Agent:
         harness, is_fuller = self._context.harness, policy.works_at_length
         if is_fuller not in self._system_texts:
             has_skills = self._context.offered is None or LoadSkill.name in self._context.offered
-            skills = catalog(
-                self._runtime.skills if has_skills else {}, policy.profile.tool_output_characters // 5, harness
-            )
-            notes = (await self._user()).notes.of_the_root()
+            room = policy.profile.tool_output_characters // 5
+            room = first_request.SKILLS_CHARACTERS if policy.starts_briefly else room
+            skills = catalog(self._runtime.skills if has_skills else {}, room, harness)
+            notes = (await self._user(at_first=True)).notes.of_the_root()
             self._system_texts[is_fuller] = system_text(harness, self._task.role, notes, skills, is_fuller=is_fuller)
         return self._system_texts[is_fuller]
 
@@ -181,7 +194,10 @@ class Agent:
         profile = await self._runtime.model.profile(self._context)
         return GuardPolicy(profile, self._task, self._conversation, self._check)
 
-    async def _user(self) -> UserMessages:
-        profile = await self._runtime.model.profile(self._context)
-        notes = ProjectNotes(self._runtime.workspace, self._context.harness, profile.tool_output_characters)
-        return UserMessages(self._task, self._conversation, self._check, notes, profile.read_characters)
+    async def _user(self, *, at_first: bool = False) -> UserMessages:
+        policy, harness = await self._policy(), self._context.harness
+        characters = max(policy.profile.tool_output_characters, FEWEST_CHARACTERS)
+        if at_first and policy.starts_briefly:
+            characters = harness[first_request.NOTES_CHARACTERS]
+        notes = ProjectNotes(self._runtime.workspace, harness, characters)
+        return UserMessages(self._task, self._conversation, self._check, notes, policy.profile.read_characters)

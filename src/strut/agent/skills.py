@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 
 from strut.base.config.harness import Entry, Harness
 from strut.base.config.trust import Trust
@@ -21,7 +22,7 @@ CATALOG = Entry(
     "agent.skills", "When a task fits one of these skills, first load it with `skill`, and follow it:\n{skills}"
 )
 LONGEST_DESCRIPTION = 1024
-SHORTEST_DESCRIPTION = 60
+SHORTEST_DESCRIPTION = 40
 LONGEST_FILE = 100_000
 MOST_FILES_NAMED = 50
 
@@ -65,13 +66,18 @@ def _read(file: Path, files: Workspace) -> dict[str, Skill]:
 
 
 def catalog(skills: Mapping[str, Skill], characters: int, harness: Harness) -> str:
-    """The descriptions share `characters` between them."""
+    """The skills share `characters` between them. If that leaves too little to describe each, they are only named."""
     if not skills:
         return ""
-    each = min(max(characters // len(skills), SHORTEST_DESCRIPTION), LONGEST_DESCRIPTION)
-    return harness[CATALOG].format(
-        skills="\n".join(f"{name}: {own.description[:each]}" for name, own in skills.items())
-    )
+    each = min((characters - sum(map(len, skills))) // len(skills), LONGEST_DESCRIPTION)
+    if each < SHORTEST_DESCRIPTION:
+        return harness[CATALOG].format(skills=shorten(", ".join(skills), characters, placeholder=" and more"))
+    lines = (f"{name}: {_start_of(skill.description, each)}" for name, skill in skills.items())
+    return harness[CATALOG].format(skills="\n".join(lines))
+
+
+def _start_of(description: str, characters: int) -> str:
+    return shorten(description, characters, placeholder="") or description[:characters]
 
 
 class SkillInput(Data):

@@ -1,6 +1,6 @@
 """List the tools that a model may use, and run its calls. A failure goes back to the model as the call's result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -67,8 +67,13 @@ class ToolCaller:
         self._workspace = workspace
         self._context = context
         self._loaded: set[str] = set()
+        self._opened_at_first: set[str] = set()
         usable = (tool for tool in gateway.tools.values() if tool.offered or tool.offered_if_large)
         self._offered = {tool.name: tool for tool in usable if self._may_use(tool.name)}
+
+    def open_at_first(self, toolsets: Iterable[str]) -> None:
+        """Before the first message, which records them."""
+        self._opened_at_first = set(toolsets)
 
     async def specs(self, profile: ModelProfile) -> list[ToolSpec]:
         await self._load()
@@ -160,7 +165,7 @@ class ToolCaller:
     def _opened(self) -> set[str]:
         """An agent with a list of tools has them all from the start."""
         if (offered := self._context.offered) is None:
-            return self._conversation.opened & self._toolsets.keys()
+            return (self._conversation.opened | self._opened_at_first) & self._toolsets.keys()
         return {
             name
             for name, toolset in self._toolsets.items()

@@ -1,6 +1,7 @@
 """The first message of a task: the project's files, the code that seems to matter, the check's result, and the task."""
 
 from contextlib import suppress
+from typing import Self
 
 from strut.agent.prompt.named_files import ShownFiles
 from strut.agent.prompt.relevant_files import likely_parts
@@ -20,31 +21,69 @@ TASK = Entry("agent.task", "Task: {task}")
 BACKGROUND = Entry("delegate.notes", "{task}\n\nFor background:\n{notes}")
 FILES_NAMED = Entry("agent.files_named_at_first", 30)
 CODE_CHARACTERS = Entry("agent.characters_of_code_at_first", 2200, within=(500, 12000))
+CHARACTERS_IN_A_TOKEN = 4
+FEWEST_FILES_NAMED = 5
 
 
-async def initial_prompt(task: Task, check: VerifyCommand, shown: ShownFiles, *, with_code: bool) -> str:
-    """It has the files in `shown`, or adds to them if there are none. The task comes last, where a small model attends most."""
-    context, harness, workspace = check.context, check.context.harness, shown.workspace
-    text = harness[BACKGROUND].format(task=task.text, notes=task.background) if task.background else task.text
-    failure, before, after = "", [], [harness[TASK].format(task=text)]
-    if task.verify:
-        after.insert(0, await first_check(check))
-        output = check.latest
-        failure = f"{task.verify}\n{output.output[-20_000:]}" if output and output.exit_status else ""
-    if not task.follows:
-        files = await context.blocking(lambda report: WorkspaceScan.of(workspace.root).files)
-        files.sort(key=lambda name: (name.count("/"), name))
-        named = _listing(files, harness[FILES_NAMED])
-        before.append(harness[FILES].format(files=encodable(", ".join(named)) or "none"))
-        if with_code and not shown.texts and (context.offered is None or ReadFile.name in context.offered):
-            room = harness[CODE_CHARACTERS]
-            for name, lines in await context.blocking(
-                lambda report: likely_parts(text, failure, files, workspace, room)
-            ):
-                with suppress(InputError, Refused):
-                    await shown.add(name, lines)
-    before += only_if(task.folder, harness[FOLDER].format(folder=task.folder))
-    return "\n\n".join([*before, *shown.texts, *after])
+class InitialPrompt:
+    def __init__(self, task: Task, check: VerifyCommand, shown: ShownFiles) -> None:
+        """`shown` has the files that the user named."""
+        self._task, self._check, self._shown = task, check, shown
+        self._context, self._harness = check.context, check.context.harness
+        self._request = task.text
+        if task.background:
+            self._request = self._harness[BACKGROUND].format(task=task.text, notes=task.background)
+        self._result = self._failure = ""
+        self._files: list[str] = []
+        self._files_named = self._harness[FILES_NAMED]
+        self._attached = len(shown.texts)
+
+    async def prepare(self) -> Self:
+        """Run the check, and list the files."""
+        if self._task.verify:
+            self._result = await first_check(self._check)
+            if (output := self._check.latest) and output.exit_status:
+                self._failure = f"{self._task.verify}\n{output.output[-20_000:]}"
+        if not self._task.follows:
+            root = self._shown.workspace.root
+            files = await self._context.blocking(lambda report: WorkspaceScan.of(root).files)
+            self._files = sorted(files, key=lambda name: (name.count("/"), name))
+        return self
+
+    @property
+    def text(self) -> str:
+        """The task comes last, where a small model attends most."""
+        task, harness = self._task, self._harness
+        listing = encodable(", ".join(_listing(self._files, self._files_named))) or "none"
+        parts = [
+            *only_if(not task.follows, harness[FILES].format(files=listing)),
+            *only_if(task.folder, harness[FOLDER].format(folder=task.folder)),
+            *self._shown.texts,
+            *only_if(self._result, self._result),
+        ]
+        return "\n\n".join([*parts, harness[TASK].format(task=self._request)])
+
+    async def add_code(self, tokens: int | None) -> None:
+        """About `tokens` at most, the best last. None is added if the user has named files."""
+        offered, workspace, room = self._context.offered, self._shown.workspace, self._harness[CODE_CHARACTERS]
+        room = room if tokens is None else min(room, tokens * CHARACTERS_IN_A_TOKEN)
+        if self._task.follows or self._attached or not (offered is None or ReadFile.name in offered):
+            return
+        for name, lines in await self._context.blocking(
+            lambda report: likely_parts(self._request, self._failure, self._files, workspace, room)
+        ):
+            with suppress(InputError, Refused):
+                await self._shown.add(name, lines)
+
+    def shorten(self) -> bool:
+        """Leave out the least likely code, or else a file's name. False if there is nothing more to spare."""
+        if len(self._shown.texts) > self._attached:
+            self._shown.drop_first()
+        elif self._files_named > FEWEST_FILES_NAMED and not self._attached:
+            self._files_named -= 1
+        else:
+            return False
+        return True
 
 
 async def first_check(check: VerifyCommand) -> str:

@@ -50,6 +50,10 @@ class ShownFiles:
         self.paths.append(name)
         self.hashes |= {read.path: read.sha256} if read.is_whole else {}
 
+    def drop_first(self) -> None:
+        del self.texts[0]
+        self.hashes.pop(self.paths.pop(0), None)
+
     async def add_mentioned(self, text: str, folder: str, characters: int) -> None:
         """Up to `characters` of each, until there is twice that in all. The model can read the rest itself."""
         for mention in mentions_in(text, self.workspace.root, folder):

@@ -1,5 +1,6 @@
 """A project's notes for agents: `AGENTS.md` in any folder, or `CLAUDE.md` in one that has none."""
 
+import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,10 @@ OF_A_FOLDER = Entry(
 )
 FEWEST_CHARACTERS = 8000
 MOST_AT_ONCE = 5
+READ_ON = "Read it for the rest.]"
+MOST_HEADINGS, LONGEST_HEADING = 8, 40
+
+_HEADING_OR_FENCE = re.compile(r"^(?:#{1,3} (?P<title>.+)| *```)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,16 @@ class ProjectNotes:
     workspace: Workspace
     harness: Harness
     characters: int
-    """How much of one file is shown, if that is over `FEWEST_CHARACTERS`."""
+    """How much of one file is shown."""
 
     def of_the_root(self) -> str:
         found = self._read(PurePosixPath())
         return self.harness[OF_THE_PROJECT].format(notes=found[1]) if found else ""
+
+    def shortened_root(self) -> str:
+        """The name of the root's notes, if only their start is shown."""
+        found = self._read(PurePosixPath())
+        return found[0] if found and found[1].endswith(READ_ON) else ""
 
     def above(self, paths: Iterable[str], shown: Collection[str]) -> dict[str, str]:
         """The notes of the folders that hold these paths, by their files, the outermost first. The root's are not among them."""
@@ -54,7 +64,22 @@ class ProjectNotes:
         for name in (str(folder / file) for file in NOTES_FILES):
             with suppress(StrutError, OSError):
                 if (self.workspace.root / name).is_file():
-                    notes, room = self.workspace.read(name)[0].strip(), max(self.characters, FEWEST_CHARACTERS)
-                    rest = f"\n[{name} goes on. Read it for the rest.]" if len(notes) > room else ""
-                    return name, notes[:room] + rest
+                    return name, _start_of(name, self.workspace.read(name)[0].strip(), self.characters)
         return None
+
+
+def _start_of(name: str, notes: str, characters: int) -> str:
+    """Whole lines, and the headings of the rest, by which a model can tell whether to read on."""
+    if len(notes) <= characters:
+        return notes
+    end = notes.rfind("\n", characters // 2, characters) + 1 or characters
+    headings, in_code = [], False
+    for mark in _HEADING_OR_FENCE.finditer(notes):
+        if mark["title"] is None:
+            in_code = not in_code
+        elif not in_code and not notes[mark.end() : end].strip():
+            headings.append(mark["title"].strip()[:LONGEST_HEADING])
+            end = min(end, mark.start())
+    start = notes[:end].rstrip() + ("\n```" if notes[:end].count("```") % 2 else "")
+    topics = f", with {'; '.join(headings[:MOST_HEADINGS])}" if headings else ""
+    return f"{start}\n[{name} goes on{topics}. {READ_ON}"

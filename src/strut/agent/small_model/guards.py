@@ -50,6 +50,11 @@ class GuardPolicy:
         return self.profile.small
 
     @property
+    def starts_briefly(self) -> bool:
+        """Whether its first request has a limit."""
+        return self.profile.small and self.profile.grammars
+
+    @property
     def searches_for_a_fix(self) -> bool:
         """Before its first turn, if the check fails and can be tried often with nobody's approval."""
         check, profile = self.check, profile_named(self.check.context.profile)

@@ -6,7 +6,7 @@ from pathlib import Path
 from strut.agent import AgentRuntime, Task, critic
 from strut.agent.conversation import Conversation
 from strut.agent.delegation.registry import DEFAULT, AgentRegistry
-from strut.agent.prompt.initial_prompt import initial_prompt
+from strut.agent.prompt.initial_prompt import InitialPrompt
 from strut.agent.prompt.named_files import ShownFiles
 from strut.agent.strategies.task_planner import write_steps
 from strut.agent.verify_command import VerifyCommand
@@ -62,7 +62,7 @@ class PlanExecute:
         if not conversation.has_begun:
             shown = ShownFiles(self.runtime.tools, self.runtime.workspace, self.context)
             await shown.add_mentioned(self.task.text, self.task.folder, self.context.harness[READ_CHARACTERS])
-            conversation.add_user(await initial_prompt(self.task, self._check, shown, with_code=False))
+            conversation.add_user((await InitialPrompt(self.task, self._check, shown).prepare()).text)
         while True:
             if run.state.needs_plan:
                 run.emit(await self._write_plan())
