@@ -79,10 +79,23 @@ def test_the_approval_shows_what_will_be_done_and_a_no_keeps_nothing(run, repo, 
 
 
 def test_what_leaves_the_repository_as_it_was_needs_no_approval(run, repo, asked):
-    write(repo, {"a.txt": "mine\n", "n": ""})
-    record = run("git stash -q && cat a.txt && git stash pop -q; git add -N n; git config core.pager evil; touch b")
+    write(repo, {"a.txt": "mine\n"})
+    record = run("git stash -q && cat a.txt && git stash pop -q; git config core.pager evil; touch b")
     assert (record["output"], record["changes"], asked) == ("one\n", ["b"], [])
     assert ("settings" in record["notes"][0], "evil" in (repo / ".git/config").read_text()) == (True, False)
+
+
+def test_a_file_is_marked_to_be_added_and_unmarked_on_approval_but_never_a_secret(run, repo, asked):
+    write(repo, {"new/[n].txt": "new\n", "m": "", ".env": "KEY=hunter2-hunter2"})
+    assert "+new" in run("git add -N . && git diff")["output"]
+    assert "Mark to be added later: m and new/[n].txt" in asked[-1]
+    assert git(repo, "status", "-s").decode().splitlines() == [" A m", " A new/[n].txt", "?? .env"]
+    assert run("git reset -q m")["git"] == ["Unstage m"]
+    with pytest.raises(StrutError, match="hidden"):
+        run("git add -Nf .env")
+    assert said(repo, "ls-files").split() == ["a.txt", "new/[n].txt"]
+    run("git commit -qam new")
+    assert (said(repo, "show", "HEAD:new/[n].txt"), said(repo, "status", "-s")) == ("new", "?? .env\n?? m")
 
 
 def test_profiles_and_rules_keep_their_meaning(run, repo, asked):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from strut.base.errors import Refused
 from strut.base.git import is_repository
-from strut.tools.git.proposal import SUBMODULE, Proposal
-from strut.tools.git.state import BRANCHES, Entry
+from strut.tools.git.proposal import Proposal
+from strut.tools.git.state import BRANCHES, SUBMODULE, Entry
 from strut.workspace import WorkspaceScan
 from strut.workspace.changes.versions import read_in
 from strut.workspace.git_programs import RUN_BY_GIT, GitPrograms, makes_a_repository
@@ -34,6 +34,7 @@ def _problems(proposal: Proposal, scan: WorkspaceScan) -> Iterator[str]:
         yield f"It would change {name}, which is hidden as a secret or is outside the sparse checkout."
     yield from _other_committers(proposal)
     programs = GitPrograms(scan.root)
+    yield from _forbidden_marks(proposal, scan)
     for name, entry in _new_files(proposal):
         if entry.mode == SUBMODULE:
             if not is_repository(scan.root / name):
@@ -44,6 +45,15 @@ def _problems(proposal: Proposal, scan: WorkspaceScan) -> Iterator[str]:
             yield f"It would change {name}, but {RUN_BY_GIT}."
         elif is_within(name, scan.closed) and not _is_the_users(scan, name, entry):
             yield f"It would change {name}, which is hidden from commands or read-only to them."
+
+
+def _forbidden_marks(proposal: Proposal, scan: WorkspaceScan) -> Iterator[str]:
+    """The user's next `git commit -a` takes in a file that is marked to be added."""
+    for name in proposal.marked:
+        if not {"", ".", "..", ".git"}.isdisjoint(name.casefold().split("/")):
+            yield f"It would add {name}, which is not a path in the repository."
+        elif is_within(name, scan.closed):
+            yield f"It would add {name}, which is hidden from commands or read-only to them."
 
 
 def _other_committers(proposal: Proposal) -> Iterator[str]:

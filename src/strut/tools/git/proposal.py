@@ -12,10 +12,18 @@ from strut.base.errors import Refused
 from strut.base.folders import delete_folder
 from strut.tools.git.settings import config_text
 from strut.tools.git.snapshot import Snapshot
-from strut.tools.git.state import BRANCHES, MERGE_FILES, SEQUENCES, STASH, TAGS, Entry, GitState, regular_files
+from strut.tools.git.state import (
+    BRANCHES,
+    MERGE_FILES,
+    SEQUENCES,
+    STASH,
+    SUBMODULE,
+    TAGS,
+    Entry,
+    GitState,
+    regular_files,
+)
 from strut.tools.git.store import NO_USER_SETTINGS, GitStore
-
-SUBMODULE = "160000"
 
 _DATA = ("HEAD", "packed-refs", "refs", "logs", "index", "sharedindex.*", "objects", *MERGE_FILES, *SEQUENCES)
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -57,8 +65,17 @@ class Proposal:
         return {name: new.get(name, []) for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)}
 
     @property
+    def marked(self) -> list[str]:
+        """The files that are newly marked to be added later."""
+        return sorted(self.after.intended - self.before.intended)
+
+    @property
+    def unmarked(self) -> list[str]:
+        return sorted(self.before.intended - self.after.intended - self.after.index.keys())
+
+    @property
     def is_empty(self) -> bool:
-        parts = ("head", "stash", "merge", "sequences")
+        parts = ("head", "stash", "intended", "merge", "sequences")
         is_same = all(getattr(self.before, part) == getattr(self.after, part) for part in parts)
         return is_same and not (self.refs or self.entries)
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from strut.tools.git.store import GitStore
 
 BRANCHES, TAGS, STASH = "refs/heads/", "refs/tags/", "refs/stash"
+SUBMODULE = "160000"
 MERGE_FILES = ("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG")
 """They hold only commit ids and a message."""
 SEQUENCES = ("rebase-merge", "rebase-apply", "sequencer", "BISECT_START", "MERGE_AUTOSTASH")
@@ -34,6 +35,8 @@ class GitState:
     """The latest first."""
     index: dict[str, list[Entry]]
     """A file with a conflict has several entries. One that is only to be added later has none."""
+    intended: frozenset[str]
+    """The files that are only to be added later, as `git add -N` marks them."""
     skipped: frozenset[str]
     """The entries for which git does not look at the working tree."""
     merge: dict[str, bytes]
@@ -50,12 +53,14 @@ class GitState:
         empty_tree = store.run("hash-object", "-t", "tree", "--stdin").strip()
         real = {*store.lines("diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z", empty_tree)}
         index: dict[str, list[Entry]] = {}
-        skipped = set()
+        intended, skipped = set(), set()
         for line in store.lines("ls-files", "--stage", "-t", "-z"):
             fields, _, name = line.partition("\t")
             tag, *entry = fields.split()
             if name in real:
                 index.setdefault(name, []).append(Entry(*entry))
+            elif entry[0] != SUBMODULE:
+                intended.add(name)
             if tag == "S":
                 skipped.add(name)
         return cls(
@@ -63,6 +68,7 @@ class GitState:
             refs,
             [Stashed(*line.partition(" ")[::2]) for line in log],
             index,
+            frozenset(intended),
             frozenset(skipped),
             {name: data for file in MERGE_FILES for name, data in regular_files(store.folder, file).items()},
             {name: regular_files(store.folder, name) for name in SEQUENCES if (store.folder / name).exists()},

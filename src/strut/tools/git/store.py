@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from strut.base.git import GitError, git_command, git_error
 
@@ -47,10 +47,23 @@ class GitStore:
         return "" if done.returncode else os.fsdecode(done.stdout or b"")
 
     def update_index(self, *options: str, given: str) -> None:
+        self._change_index("update-index", "-z", *options, given=given)
+
+    def intend_to_add(self, names: Sequence[str]) -> None:
+        """Only `git add` can do this, and it wants the files to exist. It is shown empty ones."""
+        with TemporaryDirectory(dir=self.empty.parent) as tree:
+            for path in (Path(tree, name) for name in names):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+            options = ("--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
+            given = "".join(f":(literal){name}\0" for name in names)
+            replace(self, empty=Path(tree))._change_index("add", *options, given=given)
+
+    def _change_index(self, *arguments: str, given: str) -> None:
         """The index keeps its time, by which git knows the files that may have changed just after it was written."""
         index = self.folder / "index"
         written = index.stat().st_mtime_ns if index.exists() else None
-        self.run("update-index", "-z", *options, given=given)
+        self.run(*arguments, given=given)
         if written:
             os.utime(index, ns=(written, written))
 

@@ -52,7 +52,7 @@ def _refs(proposal: Proposal) -> Iterator[str]:
 
 
 def _index(proposal: Proposal) -> Iterator[str]:
-    groups: dict[str, list[str]] = {}
+    groups = {"Mark to be added later:": proposal.marked, "Unstage": proposal.unmarked}
     for name, entries in proposal.entries.items():
         if len(entries) > 1 or (entries and entries[0].stage != "0"):
             groups.setdefault("Leave a conflict in", []).append(name)
@@ -60,7 +60,7 @@ def _index(proposal: Proposal) -> Iterator[str]:
             groups.setdefault("Stage" if entries else "Stage the removal of", []).append(name)
         elif proposal.before.commit == proposal.after.commit:
             groups.setdefault("Unstage", []).append(name)
-    for verb, names in groups.items():
+    for verb, names in ((verb, names) for verb, names in groups.items() if names):
         yield f"{verb} {listed([*names[:MAX_FILES], *only_if(len(names) > MAX_FILES, f'{len(names) - MAX_FILES:,} more')])}"
 
 

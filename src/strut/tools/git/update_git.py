@@ -67,6 +67,7 @@ class UpdateGit(Tool[GitUpdate, GitUpdate]):
             == (before.head, before.commit, before.merge, before.sequences)
             and all(now.refs.get(name) == old for name, (old, _) in proposal.refs.items())
             and all(now.index.get(name) == before.index.get(name) for name in proposal.entries)
+            and all(now.index.get(name) == before.index.get(name) for name in (*proposal.marked, *proposal.unmarked))
             and (now.stash == before.stash or proposal.after.stash == before.stash)
         )
         if not is_unchanged:
@@ -124,6 +125,10 @@ class UpdateGit(Tool[GitUpdate, GitUpdate]):
         added = [f"{' '.join(entry)}\t{name}\0" for name, entries in changed.items() for entry in entries]
         if changed:
             self._store.update_index("--index-info", given="".join([*removed, *added]))
+        if unmarked := self._proposal.unmarked:
+            self._store.update_index("--force-remove", "--stdin", given="".join(f"{name}\0" for name in unmarked))
+        if self._proposal.marked:
+            self._store.intend_to_add(self._proposal.marked)
 
     def _update_stash(self) -> None:
         before, after = self._proposal.before.stash, self._proposal.after.stash
