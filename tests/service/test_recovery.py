@@ -96,7 +96,10 @@ def test_a_run_killed_at_any_journal_boundary_resumes_to_the_same_result(scene, 
 
 
 def test_a_run_that_serves_and_commits_is_killed_at_each_of_those_calls(agents, tmp_path):
-    """The commit is made once or not at all, a doubt about it is named, and the model learns that its server is gone."""
+    """The commit is made once or not at all, a doubt about it is named, and the model learns that its server is gone.
+
+    `crashing` checks that it is gone.
+    """
     commit = f"GIT_COMMITTER_DATE={(date := '2020-01-01T00:00Z')} git -c user.name=a -c user.email=a@b.test commit"
     line = f"git mv a.txt b.txt && {commit} --date {date} -m moved"
     turns = [shell("sleep 600", background=True, timeout=0.1), ("check_process", {"process": 1}), shell(line), "Done."]

@@ -1,8 +1,10 @@
 """Run `strut` as a real process that SIGKILLs itself at a chosen point.
 
-Each is forked from one process that has imported Strut already, which is several times quicker than starting it.
+Each is forked from one process that has imported Strut already, which is several times quicker than starting it. On Linux
+that one also adopts whatever a killed run leaves behind, and the test fails unless all of it ends.
 """
 
+import ctypes
 import json
 import os
 import random
@@ -10,14 +12,17 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stdout, suppress
 from importlib import import_module
 from io import StringIO
 from itertools import count
 from pathlib import Path
 
 JOURNAL = "strut.journal.event_log:Journal.append"
+PR_SET_CHILD_SUBREAPER = 36
+SECONDS_TO_END = 30
 KILL_EVERYWHERE = bool(os.environ.get("STRUT_KILL_EVERYWHERE"))
 """Set by `benchmarks trials`. Otherwise a test takes a seeded sample of its kill points."""
 
@@ -34,7 +39,8 @@ def crashing():
 
         def run(*arguments, kill=None, typed=None):
             print(json.dumps([[*map(str, arguments), "--json"], kill, typed]), file=server.stdin, flush=True)
-            status, said = json.loads(server.stdout.readline())
+            status, said, survivors = json.loads(server.stdout.readline())
+            assert not survivors, kill
             return status, json.loads(said or "null")
 
         yield run
@@ -91,10 +97,29 @@ def _typing(text, deliver):
     return delivered_to
 
 
+def _children():
+    return {int(pid) for file in Path("/proc/self/task").glob("*/children") for pid in file.read_text().split()}
+
+
+def _survivors(own):
+    """The command lines of the orphans that do not end by themselves. They are then killed."""
+    deadline, survivors = time.monotonic() + SECONDS_TO_END, []
+    while orphans := _children() - own:
+        for pid in orphans:
+            if not os.waitpid(pid, os.WNOHANG)[0] and time.monotonic() > deadline:
+                with suppress(OSError):
+                    survivors.append(Path(f"/proc/{pid}/cmdline").read_text()[-200:])
+                    os.kill(pid, signal.SIGKILL)
+        time.sleep(0.01)
+    return survivors
+
+
 def _serve():
     from strut.cli.entry import run
     from strut.service.inbox import Inbox
 
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     deliver = Inbox.delivered_to
     if "OPENAI_BASE_URL" in os.environ:
         import_module("pydantic_ai.models.openai")
@@ -105,9 +130,10 @@ def _serve():
             # What the first builds on its way, the forks inherit.
             with redirect_stdout(said := StringIO()):
                 status = run(arguments)
-            print(json.dumps([status, said.getvalue()]), flush=True)
+            print(json.dumps([status, said.getvalue(), []]), flush=True)
             continue
         with tempfile.NamedTemporaryFile() as output:
+            own = _children()
             if not (child := os.fork()):
                 os.dup2(output.fileno(), 1)
                 if kill:
@@ -116,7 +142,7 @@ def _serve():
                 sys.stdout.flush()
                 os._exit(status)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-            print(json.dumps([status, Path(output.name).read_text()]), flush=True)
+            print(json.dumps([status, Path(output.name).read_text(), _survivors(own)]), flush=True)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from pathlib import Path
 from strut.base.errors import Refused
 from strut.base.safe_text import one_line
 from strut.sandbox.job import ENVIRONMENT, HOME, Backend, Job, KillReason, ResourceLimits, SandboxBackend
+from strut.sandbox.lifeline import Lifeline
 from strut.sandbox.toolchains import toolchains
 
 WATCH_SECONDS = 0.025
@@ -23,7 +24,7 @@ BACKGROUND_WATCH_SECONDS = 0.1
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/var/lib/gems")
 ETC_FILES = "alternatives ld.so.* localtime ssl/certs ssl/openssl.cnf pki/ca-trust java* python3* mime.types".split()
 ETC_NETWORK_FILES = ("resolv.conf", "nsswitch.conf")
-ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+ISOLATION = ("--unshare-all", "--cap-drop", "ALL")
 KERNEL_SETTINGS = Path("/proc/sys")
 ALLOW_IN_APPARMOR = (
     "AppArmor keeps it from making namespaces. Allow that with `echo 'abi <abi/4.0>, profile bwrap {program} "
@@ -37,7 +38,7 @@ async def problem() -> str | None:
     """Try what each command needs, `/proc` and `/dev` included."""
     if not (program := shutil.which("bwrap")):
         return "bwrap is not installed"
-    if missing := next((name for name in ("prlimit", "taskset") if not shutil.which(name)), None):
+    if missing := next((name for name in ("prlimit", "setsid", "taskset") if not shutil.which(name)), None):
         return f"{missing} is not installed. It is a part of util-linux"
     arguments = (*ISOLATION, "--hostname", "sandbox", *_system_mounts(), "--proc", "/proc", "--dev", "/dev")
     process = await asyncio.create_subprocess_exec(
@@ -73,7 +74,7 @@ class Bubblewrap(Backend):
         """Gives nsenter's options. Strut's open files alone keep the namespaces, so no process is left to clean up."""
         if not (nsenter := shutil.which("nsenter")):
             raise Refused("Background processes need nsenter, which is a part of util-linux.")
-        arguments = ("--unshare-user-try", "--unshare-net", "--die-with-parent", *_system_mounts())
+        arguments = ("--unshare-user-try", "--unshare-net", *_system_mounts())
         maker = await asyncio.create_subprocess_exec(
             "bwrap", *arguments, "sh", "-c", "echo $$; read end", stdin=PIPE, stdout=PIPE, stderr=STDOUT
         )
@@ -128,16 +129,16 @@ class BubblewrapSandbox(SandboxBackend):
         limits = (f"--data={2 * self.limits.memory_mb * 2**20}", f"--nproc={2 * self.limits.pids}", "--core=0")
         arguments = await asyncio.to_thread(lambda: list(self._arguments()))
         joining = [str(shutil.which("nsenter")), *self.job.shared_network.split()] if self.job.shared_network else []
-        return await asyncio.create_subprocess_exec(
+        # Only the command gets a new session. `--new-session` would take the namespace's first process out of the
+        # lifeline's group too, and it is the death of that one which ends all the others.
+        command = [
             *joining,
             *(str(shutil.which("taskset")), "--cpu-list", cores, str(shutil.which("bwrap")), *arguments),
-            *("--", str(shutil.which("prlimit")), *limits, "--", *self.job.command),
-            stdin=PIPE if self.job.is_server else DEVNULL,
-            stdout=PIPE,
-            stderr=PIPE if self.job.is_server else STDOUT,
-            env={},
-            start_new_session=True,
-        )
+            *("--", str(shutil.which("setsid")), str(shutil.which("prlimit")), *limits, "--", *self.job.command),
+        ]
+        errors = PIPE if self.job.is_server else STDOUT
+        self._lifeline = await Lifeline.start(command, has_input=self.job.is_server, stdout=PIPE, stderr=errors, env={})
+        return self._lifeline.process
 
     async def watch(self, process: Process) -> KillReason:
         pause = BACKGROUND_WATCH_SECONDS if self.job.is_background else WATCH_SECONDS
@@ -158,17 +159,20 @@ class BubblewrapSandbox(SandboxBackend):
     async def stop(self, process: Process, *, at_once: bool) -> None:
         """The first two processes are bubblewrap's. When the second dies, the kernel kills everything in its namespace."""
         pids = _process_tree(process.pid) if process.returncode is None else []
-        for pid in (pids[1:2] or pids) if at_once else pids[2:]:
+        if at_once and len(pids) == 1:
+            self._lifeline.kill()
+        for pid in pids[1:2] if at_once else pids[2:]:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL if at_once else signal.SIGTERM)
 
     async def finish(self, process: Process) -> KillReason | None:
+        await self._lifeline.release()
         return None
 
     def _arguments(self) -> Iterator[str]:
         job, tools = self.job, toolchains(self.job.folder, self.job.programs)
         network = ["--share-net"] if job.network or job.shared_network else []
-        yield from (*ISOLATION, *network, "--hostname", "sandbox", *_system_mounts())
+        yield from (*ISOLATION, "--die-with-parent", *network, "--hostname", "sandbox", *_system_mounts())
         yield from ("--proc", "/proc", "--dev", "/dev")
         for target in (HOME, "/dev/shm"):
             folder = self.scratch / Path(target).name

@@ -4,7 +4,7 @@ import asyncio
 import csv
 import io
 import time
-from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process
+from asyncio.subprocess import PIPE, STDOUT, Process
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,10 +15,8 @@ from strut.base.safe_text import one_line
 from strut.base.scratch import scratch_folder
 from strut.sandbox.engines import ENGINE_SECONDS, Engine, ask
 from strut.sandbox.job import ENVIRONMENT, HOME, Backend, Job, KillReason, Mount, ResourceLimits, SandboxBackend
+from strut.sandbox.lifeline import Lifeline
 
-# The engine keeps a container going when its client dies. This outlives Strut, sees the pipe close, and removes it,
-# more than once in case it was still being made.
-GUARD = 'read done || for pause in 0 1 3; do sleep "$pause"; "$0" rm --force "$1"; done'
 CONFINED = (
     "--rm",
     "--pull=never",
@@ -105,19 +103,15 @@ class ContainerSandbox(SandboxBackend):
 
     async def start(self) -> Process:
         self._since = int(time.time()) - 1
-        guard = ("/bin/sh", "-c", GUARD, self.engine.program, self.name)
-        self._guard = await asyncio.create_subprocess_exec(
-            *guard, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True
-        )
-        return await asyncio.create_subprocess_exec(
-            self.engine.program,
-            *self.arguments(),
+        # The engine keeps a container going when its client dies.
+        self._lifeline = await Lifeline.start(
+            [self.engine.program, *self.arguments()],
+            cleanup=[self.engine.program, "rm", "--force", self.name],
             cwd=self.scratch,
-            stdin=DEVNULL,
             stdout=PIPE,
             stderr=STDOUT,
-            start_new_session=True,
         )
+        return self._lifeline.process
 
     async def watch(self, process: Process) -> KillReason:
         return await asyncio.Future[KillReason]()
@@ -135,13 +129,10 @@ class ContainerSandbox(SandboxBackend):
 
     async def finish(self, process: Process) -> KillReason | None:
         """If the engine's client was killed, the guard process removes the container."""
-        was_killed = (process.returncode or 0) < 0
-        assert self._guard.stdin
-        self._guard.stdin.write(b"" if was_killed else b"\n")
-        self._guard.stdin.close()
-        if was_killed:
+        if (process.returncode or 0) < 0:
+            self._lifeline.cut()
             return None
-        await self._guard.wait()
+        await self._lifeline.release()
         if process.returncode != 137:
             return None
         if self.engine.is_podman:

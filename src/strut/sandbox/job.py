@@ -10,7 +10,7 @@ from typing import Literal
 
 from strut.base.data_model import Data
 
-KillReason = Literal["timeout", "output", "memory", "pids"]
+KillReason = Literal["timeout", "output", "memory", "pids", "uncovered"]
 
 HOME = "/tmp"
 ENVIRONMENT = {
@@ -36,6 +36,8 @@ class Mount:
     source: Path
     target: Path
     writable: bool = False
+    can_come_off: bool = False
+    """It hides a path that the user may replace, inside a real folder. The command is killed if they do."""
 
 
 @dataclass(frozen=True)

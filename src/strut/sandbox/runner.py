@@ -16,6 +16,7 @@ from strut.base.folders import STATE
 from strut.base.secrets.masking import masker_for
 from strut.sandbox import bubblewrap, engines, images
 from strut.sandbox.containers import Containers
+from strut.sandbox.covers import Covers
 from strut.sandbox.job import Backend, Execution, Job, ResourceLimits
 from strut.sandbox.running_job import RunningJob
 
@@ -65,7 +66,8 @@ class Sandbox:
         backend = await self.backend()
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
             sandbox = backend.sandbox(job, self._limits, _new_name(), Path(scratch))
-            running = RunningJob(sandbox, await sandbox.start(), backend.name, call)
+            covers = Covers(mount.target for mount in job.mounts if mount.can_come_off)
+            running = RunningJob(sandbox, await sandbox.start(), covers, backend.name, call)
             try:
                 yield running
             finally:
@@ -90,9 +92,10 @@ class Sandbox:
                 watching.cancel()
                 await sandbox.stop(process, at_once=True)
                 await process.communicate()
+                await sandbox.finish(process)
 
     async def stop_survivors(self, run: str) -> None:
-        """Remove a run's containers, which can outlive even their guard process. Nothing outlives bubblewrap."""
+        """Remove a run's containers, which outlive it if their guard process was killed too. Nothing outlives bubblewrap."""
         for engine in ("docker", "podman"):
             if self._settings.sandbox in {"auto", engine}:
                 await engines.remove_all(engine, run)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 
+from strut.sandbox.covers import Covers
 from strut.sandbox.job import Execution, KillReason, SandboxBackend
 
 MOST_OUTPUT = 2 * 2**20
@@ -14,12 +15,13 @@ GRACE_SECONDS = 1
 
 
 class RunningJob:
-    def __init__(self, sandbox: SandboxBackend, process: Process, backend: str, call: str) -> None:
+    def __init__(self, sandbox: SandboxBackend, process: Process, covers: Covers, backend: str, call: str) -> None:
         self.output = bytearray()
         """A background job's reader removes what it has taken. What nobody reads is dropped from the start."""
         self.output_bytes = 0
         self.dropped_bytes = 0
         self._sandbox, self._process, self._backend, self._call = sandbox, process, backend, call
+        self._covers = covers
         self._at, self._started = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic()
         self._ended: float | None = None
         self._killed: KillReason | None = None
@@ -27,7 +29,8 @@ class RunningJob:
     async def wait(self) -> None:
         """Collect output until the command exits or exceeds a limit."""
         job = self._sandbox.job
-        tasks = [asyncio.ensure_future(work) for work in (self._collect(), self._sandbox.watch(self._process))]
+        works = (self._collect(), self._sandbox.watch(self._process), self._covers.watch())
+        tasks = [asyncio.ensure_future(work) for work in works]
         try:
             seconds = None if job.is_background else job.timeout
             done, _ = await asyncio.wait(tasks, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
@@ -36,6 +39,10 @@ class RunningJob:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+        if not self._covers.are_in_place:
+            self._killed = "uncovered"
+            self.output.clear()
+            await self._sandbox.stop(self._process, at_once=True)
 
     async def end(self) -> None:
         await self._terminate()

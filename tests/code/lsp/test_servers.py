@@ -101,6 +101,14 @@ def test_a_server_is_shared_starts_again_after_a_crash_and_ends_with_strut(stood
     assert not subprocess.run(survivors, capture_output=True, check=False).stdout
 
 
+def test_a_secret_that_is_made_or_saved_anew_is_hidden_from_a_server_that_was_running(stood_in, workspace):
+    reach(strut := stood_in())
+    for _ in range(2):
+        (write(workspace, {"draft": "PASSWORD=hunter2"}) / "draft").rename(workspace / ".env")
+        assert not (now := reach(strut))["secret"]
+    assert reach(strut)["born"] == now["born"]
+
+
 def test_in_the_sandbox_a_server_has_no_secret_and_can_change_nothing(stood_in, workspace, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-not-a-real-key")
     write(workspace, {".env": "PASSWORD=hunter2"})

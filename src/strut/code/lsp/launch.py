@@ -4,10 +4,9 @@ import asyncio
 import os
 import re
 import shutil
-import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from strut.base.folders import STATE
 from strut.code.lsp.known_servers import ServerSpec
 from strut.sandbox import Job, Mount, Sandbox
 from strut.sandbox.job import HOME
+from strut.sandbox.lifeline import Lifeline
 from strut.workspace import WorkspaceScan
 
 PROJECT_BIN_FOLDERS = (".venv/bin", "venv/bin", "node_modules/.bin")
@@ -70,8 +70,7 @@ class Launcher:
         with TemporaryDirectory(prefix="strut-", ignore_cleanup_errors=True) as scratch:
             (no_file := Path(scratch, "nothing")).touch()
             (no_folder := Path(scratch, "empty")).mkdir()
-            hidden = [*scan.hidden, *(path for path in scan.protected if path.name in {".git", STATE})]
-            masks = [Mount(no_folder if path.is_dir() else no_file, path) for path in hidden if not path.is_symlink()]
+            masks = [Mount(no_folder if path.is_dir() else no_file, path) for path in hidden_from_servers(scan)]
             variables = _conda_variables(command[0]) | {"CARGO_TARGET_DIR": f"{HOME}/target", "GOTOOLCHAIN": "local"}
             mounts = [Mount(root, root), *masks]
             job = Job(command, root, mounts, 0, programs=programs, variables=variables, home=self._home(language))
@@ -88,22 +87,21 @@ class Launcher:
     @asynccontextmanager
     async def _unsandboxed(self, command: Sequence[str]) -> AsyncIterator[Process]:
         variables = {name: value for name, value in os.environ.items() if not _SECRET_VARIABLE.search(name)}
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            cwd=self._root,
-            env=variables | _conda_variables(command[0]),
-            start_new_session=True,
+        variables |= _conda_variables(command[0])
+        lifeline = await Lifeline.start(
+            command, has_input=True, stdout=PIPE, stderr=PIPE, cwd=self._root, env=variables
         )
         try:
-            yield process
+            yield lifeline.process
         finally:
-            # macOS answers with EPERM for a group that has already ended.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            await process.communicate()
+            lifeline.kill()
+            await lifeline.process.communicate()
+            await lifeline.release()
+
+
+def hidden_from_servers(scan: WorkspaceScan) -> list[Path]:
+    hidden = [*scan.hidden, *(path for path in scan.protected if path.name in {".git", STATE})]
+    return [path for path in hidden if not path.is_symlink()]
 
 
 def _conda_variables(program: str) -> dict[str, str]:

@@ -12,10 +12,11 @@ from strut.base.config.settings import Settings
 from strut.base.errors import Refused
 from strut.base.progress import Activity, Report
 from strut.code.lsp.known_servers import ServerSpec, server_specs
-from strut.code.lsp.launch import Launcher, LaunchOption
+from strut.code.lsp.launch import Launcher, LaunchOption, hidden_from_servers
 from strut.code.lsp.rpc import ServerError, ServerExited
 from strut.code.lsp.session import LspSession
 from strut.sandbox import Sandbox
+from strut.sandbox.covers import Covers
 from strut.workspace import Workspace, WorkspaceScan
 
 T = TypeVar("T")
@@ -29,10 +30,12 @@ class _Slot:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     stack: AsyncExitStack = field(default_factory=AsyncExitStack)
     session: LspSession | None = None
+    covers: Covers | None = None
+    """What a sandboxed server was started without."""
     failure: tuple[ServerError, float] | None = None
 
     async def clear(self) -> None:
-        self.session = None
+        self.session = self.covers = None
         await self.stack.aclose()
 
 
@@ -66,8 +69,12 @@ class LanguageServers:
 
     async def _running(self, slot: _Slot, language: str, spec: ServerSpec, report: Report) -> LspSession:
         if slot.session:
-            slot.session.sync((await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)).stamps)
-            return slot.session
+            scan = await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)
+            if not slot.covers or slot.covers.hide(hidden_from_servers(scan)):
+                slot.session.sync(scan.stamps)
+                return slot.session
+            # It can now read a secret that is new, or was saved anew.
+            await slot.clear()
         if not self.launcher.installed(spec):
             raise ServerError(f"No language server for {language} is installed. To get one: {spec.install}.")
         failure: ServerError = ServerError(
@@ -76,7 +83,7 @@ class LanguageServers:
         for option in self.launcher.launch_options(language, spec):
             report(Activity(f"Starting {option.name}."))
             try:
-                slot.session = await self._start(slot.stack, option, spec)
+                slot.session = await self._start(slot, option, spec)
                 return slot.session
             except Refused as refusal:
                 failure = ServerError(
@@ -92,11 +99,12 @@ class LanguageServers:
         slot.failure = failure, time.monotonic() + RETRY_AFTER_SECONDS
         raise failure
 
-    async def _start(self, stack: AsyncExitStack, option: LaunchOption, spec: ServerSpec) -> LspSession:
-        stamps = (await asyncio.to_thread(WorkspaceScan.of, self._workspace.root)).stamps
+    async def _start(self, slot: _Slot, option: LaunchOption, spec: ServerSpec) -> LspSession:
+        scan, stack = await asyncio.to_thread(WorkspaceScan.of, self._workspace.root), slot.stack
+        slot.covers = Covers(hidden_from_servers(scan)) if option.is_sandboxed else None
         session = LspSession(option.name, spec, await stack.enter_async_context(option.start), self._workspace)
         stack.push_async_callback(session.end)
-        await _with_timeout(session, session.begin(stamps, is_sandboxed=option.is_sandboxed))
+        await _with_timeout(session, session.begin(scan.stamps, is_sandboxed=option.is_sandboxed))
         return session
 
 

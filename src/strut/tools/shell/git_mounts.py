@@ -15,6 +15,8 @@ from strut.tools.git.settings import FOR_A_COPY, config_text
 from strut.tools.git.snapshot import Snapshot
 from strut.workspace import WorkspaceScan
 
+INNER_SETTINGS = ("modules/**/config", "worktrees/*/config.worktree")
+
 _CREDENTIAL = re.compile(r"^[^\S\n]*(?:extraheader|password|\w*token)\s*=.*$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -27,8 +29,8 @@ def git_mounts(scan: WorkspaceScan, scratch: Path, writable: Snapshot | None) ->
             with suppress(GitError):
                 snapshots += filter(None, [Snapshot.take(place.parent, scan, scratch / f"snapshot-{number}")])
     replaced = [snapshot.folders.own for snapshot in snapshots]
-    settings = [place / "config" for place in places if place not in replaced]
-    settings += (file for folder in {*places, *replaced} for file in folder.glob("modules/**/config"))
+    settings = [place / name for place in places if place not in replaced for name in ("config", "config.worktree")]
+    settings += (file for folder in {*places, *replaced} for glob in INNER_SETTINGS for file in folder.glob(glob))
     return [
         *(mount for snapshot in snapshots for mount in snapshot.mounts(writable=snapshot is writable)),
         *_settings(settings, scratch),

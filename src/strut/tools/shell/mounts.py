@@ -8,6 +8,7 @@ from strut.base.errors import Refused
 from strut.base.folders import STATE
 from strut.sandbox import Mount
 from strut.tools.git.snapshot import Snapshot
+from strut.tools.shell.frozen_folders import with_frozen_folders
 from strut.tools.shell.git_mounts import git_mounts
 from strut.workspace import WorkspaceScan
 from strut.workspace.path_rules import HOST_CONTROL_FOLDERS
@@ -39,6 +40,7 @@ def mounts(
         outer = by_target[folder.parent]
         by_target[folder] = Mount(outer.source / folder.name, folder, outer.writable)
     by_target |= {mount.target: mount for mount in git_mounts(scan, scratch, git)}
+    by_target = with_frozen_folders(by_target, scratch)
     return [by_target[path] for path in sorted(by_target)]
 
 

@@ -14,6 +14,7 @@ ENDINGS = {
     "output": "It printed more than 2 MiB, and was killed.",
     "memory": "It ran out of memory, and was killed.",
     "pids": "It started too many processes, and was killed.",
+    "uncovered": "A hidden file was replaced while it ran, so it was killed and its output dropped. Run it again.",
 }
 SHORT_OF_MEMORY = "It could not allocate memory. The setting sandbox_memory_mb sets the limit."
 
