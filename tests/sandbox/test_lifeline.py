@@ -29,7 +29,7 @@ def slow(tmp_path, monkeypatch):
 def test_a_command_that_had_not_begun_never_does(backend, workspace, slow):
     slow(backend, 6)
     with crashing() as run:
-        assert run("exec", "sleep 600", kill=(STARTED, 1, "before"))[0] == -signal.SIGKILL
+        assert run("exec", "sh", "-c", "sleep 600", kill=(STARTED, 1, "before"))[0] == -signal.SIGKILL
     if backend == "docker":
         assert not docker("ps", "-aq", f"--filter=ancestor={os.environ['STRUT_SANDBOX_IMAGE']}").stdout
 
