@@ -40,10 +40,10 @@ class Site(LoopbackServer):
     slugs, files, cut = ("bell~2", "bell~1"), docset("bell~2"), ""
 
     def handle(self, exchange):
-        name = exchange.path.rpartition("/")[2]
-        body = (
-            json.dumps([{"slug": each} for each in self.slugs]) if name == "docs.json" else self.files[name]
-        ).encode()
+        name, _, built = exchange.path.rpartition("/")[2].partition("?")
+        listed = json.dumps([{"slug": each, "mtime": 1700000000} for each in self.slugs])
+        # A cache in front of the site may hold anything under an address without the time of the build.
+        body = (listed if name == "docs.json" else self.files[name] if built == "1700000000" else "{}").encode()
         exchange.begin(200, {"Content-Length": len(body)})
         exchange.wfile.write(body[: len(body) // 2] if name == self.cut else body)
 

@@ -61,12 +61,15 @@ def from_site(slug: str, mirror: str, report: Report) -> DevDocsSource:
             near = difflib.get_close_matches(slug, known, n=5, cutoff=0.5)
             hint = f" Did you mean {listed(near, 'or')}?" if near else ""
             raise InputError(f"DevDocs has no docset {slug}, and there is no such folder.{hint}")
-        index, pages = (_download(client, f"{documents}/{chosen}/{name}", report) for name in ("index.json", "db.json"))
+        # DevDocs's own app adds the time of the docset's last build, so that no cache serves an older one.
+        built = f"?{mtime}" if isinstance(mtime := known[chosen].get("mtime"), int) else ""
+        urls = (f"{documents}/{chosen}/{name}{built}" for name in ("index.json", "db.json"))
+        index, pages = (_download(client, url, report) for url in urls)
     return _checked(chosen, known[chosen], index, pages, DownloadError)
 
 
 def _download(client: httpx2.Client, url: str, report: Report) -> Any:
-    data = bytearray()
+    data, name = bytearray(), url.rpartition("/")[2].partition("?")[0]
     try:
         with client.stream("GET", url) as response:
             size = int(response.raise_for_status().headers.get("content-length", 0))
@@ -78,7 +81,7 @@ def _download(client: httpx2.Client, url: str, report: Report) -> Any:
                     raise ValueError(f"it unpacks to more than the limit of {MOST_EXPANSION} times its size")
                 if len(data) > LARGEST_FILE:
                     raise DownloadError(redact(f"{url} is larger than the limit of {LARGEST_FILE // 10**6} MB."))
-                report(Progress(f"Downloading {url.rpartition('/')[2]}", response.num_bytes_downloaded, size, "bytes"))
+                report(Progress(f"Downloading {name}", response.num_bytes_downloaded, size, "bytes"))
         return json.loads(data)
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, RecursionError) as error:
         cause = str(error).rstrip(".")
