@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
 
 server = MCPServer("shop")
 
@@ -32,6 +33,14 @@ def environment() -> str:
 @server.tool()
 async def hang() -> str:
     await asyncio.sleep(600)
+
+
+@server.tool()
+async def count_stock(seconds: float, context: Context) -> str:
+    for tenth in range(int(seconds * 10)):
+        await context.report_progress(tenth + 1)
+        await asyncio.sleep(0.1)
+    return "Counted."
 
 
 @server.tool()

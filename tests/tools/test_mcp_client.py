@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -5,6 +6,9 @@ import sys
 import pytest
 import tomlkit
 
+from strut.base.config.settings import McpServer
+from strut.base.errors import Timeout
+from strut.tools.mcp_client.connection import McpConnection
 from tests.support import shop as shop_server
 from tests.support.agents import acting, results, tools_of
 from tests.support.files import write
@@ -52,6 +56,20 @@ def test_the_agent_loads_a_servers_tools_and_outlives_its_hanging_and_dying(cli,
     assert "did not answer in 12 seconds" in hung
     assert "shop failed" in died
     assert not any(map(is_running, (workspace / "started.txt").read_text().split()))
+
+
+def test_progress_restarts_the_timeout_but_not_for_ever(workspace, monkeypatch):
+    monkeypatch.setattr("strut.tools.mcp_client.connection.LONGEST_CALL_SECONDS", 4)
+
+    async def calls():
+        connection = McpConnection("shop", McpServer(command=tuple(SHOP)), workspace)
+        await connection.tools()
+        connection._server = McpServer(timeout=2)  # Only now, since starting may take longer.
+        assert (await connection.call("count_stock", {"seconds": 2.3}, "")).content[0].text == "Counted."
+        with pytest.raises(Timeout, match="did not answer in 4 seconds"):
+            await connection.call("count_stock", {"seconds": 600}, "")
+
+    asyncio.run(calls())
 
 
 def test_a_server_is_not_started_for_a_task_that_does_not_need_it(cli, name_shop, agents, workspace):

@@ -4,7 +4,7 @@ import asyncio
 import os
 import tempfile
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from string import Template
 from typing import IO, Any, TypeVar
@@ -13,6 +13,7 @@ import httpx2
 import mcp
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.dispatcher import ProgressFnT
 
 from strut.base.config.settings import McpServer
 from strut.base.errors import InputError, Refused, StrutError, Timeout
@@ -22,6 +23,7 @@ from strut.base.secrets.environment import UNTAGGED
 
 T = TypeVar("T")
 
+LONGEST_CALL_SECONDS = 3600
 MAX_TOOLS = 500
 MAX_ERROR_LENGTH = 300
 
@@ -36,7 +38,7 @@ class McpConnection:
         self._secrets: set[str] = set()
 
     async def tools(self) -> list[mcp.Tool]:
-        async def list_all(client: mcp.Client) -> list[mcp.Tool]:
+        async def list_all(client: mcp.Client, on_progress: ProgressFnT) -> list[mcp.Tool]:
             page = await client.list_tools()
             tools = list(page.tools)
             while page.next_cursor and len(tools) < MAX_TOOLS:
@@ -48,7 +50,9 @@ class McpConnection:
 
     async def call(self, tool: str, arguments: dict[str, Any], key: str) -> mcp.types.CallToolResult:
         meta: Any = {"strut/idempotencyKey": key}
-        return await self._request(lambda client: client.call_tool(tool, arguments, meta=meta))
+        return await self._request(
+            lambda client, on_progress: client.call_tool(tool, arguments, progress_callback=on_progress, meta=meta)
+        )
 
     def scrub(self, text: str) -> str:
         """Remove the secrets that the server was given, in case it echoes them."""
@@ -62,14 +66,23 @@ class McpConnection:
             holder.cancel()
             await asyncio.wait([holder])
 
-    async def _request(self, send: Callable[[mcp.Client], Awaitable[T]]) -> T:
-        client, seconds = await self._client(), self._server.timeout
+    async def _request(self, send: Callable[[mcp.Client, ProgressFnT], Awaitable[T]]) -> T:
+        """Each report of progress restarts the timeout, up to a limit, so that no server can hold a run for ever."""
+        client, seconds, now = await self._client(), self._server.timeout, asyncio.get_running_loop().time
+        limit = max(seconds, LONGEST_CALL_SECONDS)
+        clock, end = asyncio.timeout(seconds), now() + limit
+
+        async def on_progress(progress: float, total: float | None, message: str | None) -> None:
+            with suppress(RuntimeError):  # The call has just ended.
+                clock.reschedule(min(now() + seconds, end))
+
         try:
-            async with asyncio.timeout(seconds):
-                return await send(client)
+            async with clock:
+                return await send(client, on_progress)
         except TimeoutError:
             await self.close()
-            raise Timeout(f"The MCP server {self._name} did not answer in {seconds:g} seconds.") from None
+            waited = limit if clock.when() == end else seconds
+            raise Timeout(f"The MCP server {self._name} did not answer in {waited:g} seconds.") from None
         except Exception as error:
             if isinstance(error, mcp.MCPError) and error.code in {mcp.types.INVALID_PARAMS, mcp.types.METHOD_NOT_FOUND}:
                 raise InputError(f"The MCP server {self._name} refused: {self._reason(error)}") from None
@@ -118,9 +131,10 @@ class McpConnection:
         template = Template(value)
         if unset := [name for name in template.get_identifiers() if name not in os.environ]:
             raise InputError(f"its settings name ${unset[0]}, which is not set.")
-        parts = [os.environ[name] for name in template.get_identifiers()] or [value.removeprefix("Bearer ")]
+        expanded = template.safe_substitute(os.environ)
+        parts = [os.environ[name] for name in template.get_identifiers()] or [expanded.removeprefix("Bearer ")]
         self._secrets |= {part for part in parts if len(part) >= SHORTEST_KEY}
-        return template.safe_substitute(os.environ)
+        return expanded
 
     def _reason(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
