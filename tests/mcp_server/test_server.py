@@ -10,24 +10,8 @@ from mcp.client.stdio import stdio_client
 
 from strut.operators import CORE_OPERATORS
 from tests.support.files import write
+from tests.support.mcp_clients import calling, with_client
 from tests.support.processes import wait_until
-
-
-def with_client(talk, model="none"):
-    async def connected():
-        arguments = ["-m", "strut", "mcp", "--model", model]
-        async with mcp.Client(mcp.StdioServerParameters(command=sys.executable, args=arguments, env=os.environ)) as own:
-            await talk(own)
-
-    asyncio.run(connected())
-
-
-def calling(client):
-    async def call(tool, /, **arguments):
-        result = await client.call_tool(tool, arguments)
-        return result.content[0].text if result.is_error else result.structured_content
-
-    return call
 
 
 def test_a_client_asks_cites_and_walks_the_catalog_and_the_plans(rfcs, notes):
@@ -62,12 +46,13 @@ def test_the_twelve_operators_are_typed_and_take_each_others_rows(rfcs):
         tools, call = {tool.name: tool for tool in (await client.list_tools()).tools}, calling(client)
         assert {each.name for each in CORE_OPERATORS} < tools.keys()
         assert all(tool.description and tool.output_schema["properties"] for tool in tools.values())
+        assert [name for name, tool in tools.items() if tool.annotations.destructive_hint] == ["catalog_unlink"]
         found = await call("search", corpus="rfcs")
         groups = await call("groupby", items=found["rows"], key="type")
         counts = await call("aggregate", groups=groups["groups"], reducer="count")
         assert {"key_value": "Protocol", "count": 4}.items() <= counts["aggregates"][0].items()
 
-    with_client(talk)
+    with_client(talk, "--all-tools")
 
 
 def test_a_wrong_call_is_a_result_and_no_path_leads_out_of_the_workspace(rfcs, tmp_path):
@@ -78,6 +63,7 @@ def test_a_wrong_call_is_a_result_and_no_path_leads_out_of_the_workspace(rfcs, t
         assert "question" in await call("ask")
         assert "There is no tool run_shell" in await call("run_shell", command="true")
         assert "outside the workspace" in await call("ask", question="What is the password?", paths=["../outside"])
+        assert "outside the workspace" in await call("index", paths=["../outside"])
         assert "outside the workspace" in await call("plan_show", plan="../outside/private.md")
         write(rfcs, {"bad.yml": "name: bad\nsteps: [{tool: write_file, args: {path: new.txt, content: x}}]"})
         assert "readonly" in await call("plan_run", plan="rfcs/bad.yml", yes=True)
@@ -102,7 +88,7 @@ def test_a_call_reports_progress_and_is_cancelled_while_others_go_on(rfcs, notes
         released.set()
         assert (await calling(client)("ask", **question))["status"] == "completed"
 
-    with_client(talk, "openai:small-3b")
+    with_client(talk, model="openai:small-3b")
 
 
 def test_standard_error_says_when_text_goes_to_a_hosted_model(workspace, server, tmp_path):

@@ -138,14 +138,14 @@ def delete_folder(folder: Path) -> None:
         shutil.rmtree(folder)
 
 
-def short_path(path: str) -> str:
-    """A path that opens from the current folder: relative or absolute, whichever is shorter."""
+def short_path(path: str, start: Path | None = None) -> str:
+    """A path that opens from `start`, or from the current folder: relative or absolute, whichever is shorter."""
     with suppress(ValueError):
-        return min(os.path.relpath(path), path, key=len)
+        return min(os.path.relpath(path, start), path, key=len)
     return path
 
 
-def place(path: str, line: int, page: int | None, part: str, recognised: bool) -> str:
+def place(path: str, line: int, page: int | None, part: str, recognised: bool, start: Path | None = None) -> str:
     """`path:line`, or the part or the page where the file has those."""
     within = f", {part}" if part else f", page {page}" if page else f":{line}"
-    return f"{short_path(path)}{within}{' (recognised by OCR)' * recognised}"
+    return f"{short_path(path, start)}{within}{' (recognised by OCR)' * recognised}"

@@ -4,10 +4,11 @@ from strut.cli.options import Command, limit_options, model_option, settings
 
 
 @click.command("mcp", cls=Command)
+@click.option("--all-tools", is_flag=True, help="Also list the operators, the catalog's tools and the plans'.")
 @model_option
 @limit_options
-def command() -> None:
-    """Serve ask, the operators, the catalog and the plans to an MCP client, on standard input and output.
+def command(all_tools: bool) -> None:
+    """Serve questions, searches and SQL to an MCP client, on standard input and output.
 
     It runs under the readonly profile: a client can't change files or run commands.
 
@@ -15,4 +16,4 @@ def command() -> None:
     """
     from strut.mcp_server import serve
 
-    serve(profile="readonly", **settings())
+    serve(all_tools=all_tools, **settings())
