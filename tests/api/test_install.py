@@ -35,6 +35,7 @@ def test_installed_elsewhere_from_git_or_a_wheel_it_answers_a_question(notes, tm
         moved = source.rename(tmp_path / "moved")
         answer = json.loads(subprocess.check_output([environment / "bin/strut", *ask]))
         assert "10 entries" in answer["rows"][0]["text"]
+        assert subprocess.check_output([environment / "bin/strut", "skill"]).startswith(b"---\nname: strut\n")
         moved.rename(source)
     assert not list(environment.glob("lib/*/site-packages/torch"))
 

@@ -1,4 +1,4 @@
-"""Combine consecutive unified diffs into one, without the files.
+"""Read unified diffs, and combine consecutive ones into one, without the files.
 
 The journal holds only each edit's masked diff. Whole versions are in the undo history, which has real secrets and may be
 deleted, so a run's diff can't be computed from them.
@@ -9,7 +9,26 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+_NO_FILE = "/dev/null"
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+
+@dataclass(frozen=True)
+class Hunk:
+    source: str
+    target: str
+    start: int
+    """How many lines of the new file are above it."""
+    old: list[str]
+    new: list[str]
+
+    @property
+    def name(self) -> str:
+        return (self.source if self.target == _NO_FILE else self.target)[2:]
+
+    @property
+    def is_of_new_file(self) -> bool:
+        return self.source == _NO_FILE
 
 
 @dataclass
@@ -50,22 +69,24 @@ def net_diff(diffs: Sequence[str]) -> str:
     files: dict[str, _File] = {}
     try:
         for diff in diffs:
-            _read(iter(diff.split("\n")), files)
+            for hunk in hunks(diff):
+                file = files.setdefault(hunk.name, _File(hunk.source))
+                file.target = hunk.target
+                file.apply(hunk.start, hunk.old, hunk.new)
         return "\n".join(filter(None, (file.diff() for file in files.values())))
-    except (ValueError, StopIteration):
+    except ValueError:
         return "\n".join(diffs)
 
 
-def _read(lines: Iterator[str], files: dict[str, _File]) -> None:
-    file = None
+def hunks(diff: str) -> Iterator[Hunk]:
+    """Raises `ValueError` if it is not a unified diff."""
+    lines, names = iter(diff.split("\n")), None
     for line in lines:
         if line.startswith("--- "):
-            source, target = line[4:], next(lines)[4:]
-            file = files.setdefault((source if target == "/dev/null" else target)[2:], _File(source))
-            file.target = target
-        elif file and (hunk := _HUNK.fullmatch(line)):
+            names = line[4:], next(lines, "")[4:]
+        elif names and (hunk := _HUNK.fullmatch(line)):
             old, new = _sides(lines, int(hunk[1] or 1), int(hunk[3] or 1))
-            file.apply(int(hunk[2]) - bool(new), old, new)
+            yield Hunk(*names, int(hunk[2]) - bool(new), old, new)
         elif line:
             raise ValueError("not a unified diff")
 
@@ -73,7 +94,8 @@ def _read(lines: Iterator[str], files: dict[str, _File]) -> None:
 def _sides(lines: Iterator[str], old_count: int, new_count: int) -> tuple[list[str], list[str]]:
     old, new = list[str](), list[str]()
     while len(old) < old_count or len(new) < new_count:
-        line = next(lines)
+        if (line := next(lines, None)) is None:
+            raise ValueError("the diff is cut short")
         if not line.startswith("+"):
             old.append(line[1:])
         if not line.startswith("-"):

@@ -45,7 +45,9 @@ COMMANDS = {
     "models": "List, download, choose and unload models.",
     "sandbox": "Build the sandbox's container image.",
     "trust": "Trust the settings and plans in a cloned .strut folder.",
-    "mcp": "Serve questions, operators and plans to an MCP client.",
+    "mcp": "Serve questions, searches and SQL to an MCP client.",
+    "acp": "Be an agent in Zed, a JetBrains IDE or Neovim.",
+    "skill": "Print or install the skill that teaches another agent to use Strut.",
     "completion": "Print a shell's tab-completion script.",
     "doctor": "Check each component, and say how to fix any problem.",
 }

@@ -187,6 +187,8 @@ class RunManager:
     async def _drive(self, run: Run, work: Work, caller: Caller) -> RunState:
         reuse_replies, read = run.state.start.request.get("reuse_replies", True), self._container.harness.read
         context = CallContext.of(run, reuse_replies=reuse_replies, approve=caller.approve, read=read)
+        if run.state.start.command != UNDO:  # A resumed run may have begun with a wider profile than this caller's.
+            context = replace(context, profile=narrow_profile(context.profile, caller.profile))
         try:
             await drive(_steered(work, context, caller), context)
         finally:

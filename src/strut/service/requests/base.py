@@ -32,7 +32,7 @@ class Caller:
     approve: Approve
     inbox: Inbox = field(default_factory=Inbox)
     profile: str | None = None
-    """The runs that it starts may do only what both this profile and the workspace's allow."""
+    """The runs that it starts or resumes may do only what both this profile and the workspace's allow."""
     thread: str = ""
     """A short name that is stored with each run that it starts."""
 
