@@ -175,7 +175,7 @@ def test_modes_narrow_what_a_task_may_do_and_a_check_shows_as_a_call(app, agents
     in_an_editor(talk, app.parent)
 
 
-def test_files_in_a_prompt_reach_the_model_as_the_editor_has_them(workspace, app, agents):
+def test_files_in_a_prompt_reach_the_model_as_the_editor_has_them(workspace, app, agents, strut):
     write(workspace, {"my notes é.md": "Ship on Friday.\n", ".env": "MODE=swordfish\n", "other.py": "saved = 1\n"})
     agents.script = acting({"": ["Seen."]})
     blocks = [
@@ -198,6 +198,7 @@ def test_files_in_a_prompt_reach_the_model_as_the_editor_has_them(workspace, app
         assert "edit_file" not in json.dumps(agents.requests[-1]["tools"])
 
     in_an_editor(talk, workspace)
+    assert [run.certain for run in strut.forget_files("other.py", dry_run=True).runs] == [True]
 
 
 def test_a_first_question_offers_to_index_and_needs_no_model(notes, workspace):

@@ -81,8 +81,9 @@ def _add_resource(prompt: Prompt, uri: str, text: str | None, root: Path) -> Non
         prompt.has_selection |= bool(lines)
     elif text is not None:
         prompt.add(place)
-        state = ", as it is in the editor, unsaved" if is_inside else ""
-        prompt.attachments.append(f"{place}{state}:\n{fenced(_with_plain_line_ends(text))}")
+        # `forget` finds the run by a line that opens with the file's name and a colon.
+        state = "\nThis is the editor's text, which is not saved." if is_inside else ""
+        prompt.attachments.append(f"{place}:\n{fenced(_with_plain_line_ends(text))}{state}")
     else:
         prompt.add(name)
         prompt.notices.append(f"{name} was not attached, since it is no file on this machine.")

@@ -77,7 +77,7 @@ def as_json(output: object) -> str:
 
 def _row(row: Row, root: Path) -> str:
     if not row.sources:
-        return one_line(" ".join(filter(None, [row.origin and row.origin.document, row.wording])))
+        return one_line(": ".join(dict.fromkeys([row.id, row.wording])))
     first = row.sources[0]
     where = place(first.path, first.lines[0], first.page, first.part, first.recognised, root)
     heading = one_line(" › ".join([where, *first.headings]))
@@ -87,6 +87,8 @@ def _row(row: Row, root: Path) -> str:
 
 def _page(text: str, run: str, offset: int) -> tuple[str, list[str]]:
     """Whole lines where it can, and what to call for the rest."""
+    if offset and offset >= len(text):
+        return f"There is no more. The result has {len(text):,} characters.", []
     if len(text) <= (end := offset + PAGE_CHARACTERS):
         return text[offset:], []
     end = text.rfind("\n", offset + PAGE_CHARACTERS // 2, end) + 1 or end

@@ -70,8 +70,9 @@ def sources_of(journal: Journal, run: str) -> RunSources:  # noqa: C901 - a case
     for event, at in journal.events(run):
         match event:
             case events.RunStarted():
-                given = [event.request.get(key) for key in ("text", "bindings", "where", "verify")]
+                given = [event.request.get(key) for key in ("text", "bindings", "where", "verify", "background")]
                 sources.other_texts += _texts(given)
+                sources.paths.update(_PLACE.findall(event.request.get("background", "")))
             case events.PlanAdopted():
                 sources.other_texts += _texts([event.reading, event.bindings])
                 sources.paths.update(_absolute_paths(event.bindings))
