@@ -45,6 +45,7 @@ COMMANDS = {
     "models": "List, download, choose and unload models.",
     "sandbox": "Build the sandbox's container image.",
     "trust": "Trust the settings and plans in a cloned .strut folder.",
+    "serve": "Open a page to ask, and to read answers beside their sources.",
     "mcp": "Serve questions, searches and SQL to an MCP client.",
     "acp": "Be an agent in Zed, a JetBrains IDE or Neovim.",
     "skill": "Print or install the skill that teaches another agent to use Strut.",

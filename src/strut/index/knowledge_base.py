@@ -30,6 +30,7 @@ from strut.index.storage.index_db import READER_VERSION, IndexDatabase
 from strut.index.storage.table_store import StoredSheet, stored_sheets
 from strut.index.storage.user_db import open_user_db
 from strut.index.storage.vector_store import VectorStore
+from strut.index.viewing.indexed_file import IndexedFile
 from strut.models.encoders.embedder import Embedder, Vectors
 from strut.models.encoders.embedder_choice import is_server, load_embedder
 from strut.models.encoders.entailment import EntailmentModel
@@ -172,7 +173,7 @@ class KnowledgeBase:
             if reread:
                 self._store.invalidate(corpus.name)
             self.corpora.save(corpus)
-            indexed = indexer.run(workers, report, self._secrets_near(corpus))
+            indexed = indexer.run(workers, report, self.secrets_near(corpus))
             if is_new and not indexed.chunks and not self.sheets([corpus.name]):
                 self._store.forget(corpus.name)
                 self.corpora.forget(corpus.name)
@@ -240,6 +241,12 @@ class KnowledgeBase:
         with self._store.database.read() as connection:
             yield DocumentStore(connection, corpora, lambda: self.embedder(ignore))
 
+    @contextmanager
+    def indexed_file(self, corpus: str, document: str, path: str) -> Iterator[IndexedFile]:
+        corpora = self.corpora.all()
+        with self._store.database.read() as connection:
+            yield IndexedFile(connection, corpora, corpus, document, path)
+
     def sheets(self, corpora: Sequence[str]) -> list[StoredSheet]:
         """The tables in the files of these corpora, each file once."""
         chosen = {name: corpus for name, corpus in self.corpora.all().items() if name in corpora}
@@ -269,7 +276,7 @@ class KnowledgeBase:
 
         return file_lock(self._state / "index.lock", "another Strut that is indexing", report)
 
-    def _secrets_near(self, corpus: Corpus) -> frozenset[str]:
+    def secrets_near(self, corpus: Corpus) -> frozenset[str]:
         """The values of the hidden files in the workspace, and in the corpus's folders outside it."""
         from strut.base.secrets.masking import masker_for
 

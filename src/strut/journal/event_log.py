@@ -101,6 +101,11 @@ class Journal:
         with self._database.read() as connection:
             return dict(unpack(connection, listing.packed_request))
 
+    def revision(self) -> tuple[int, int]:
+        """It differs once an event has been added or a run removed, by any process."""
+        ((latest, runs),) = self._database.rows("SELECT (SELECT max(id) FROM events), (SELECT count(*) FROM runs)")
+        return latest or 0, runs
+
     def count_runs(self) -> int:
         with self._database.read() as connection:
             return int(connection.execute("SELECT count(*) FROM runs").fetchone()[0])

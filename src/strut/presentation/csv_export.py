@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from strut.answering.step_outputs import StepOutputs
@@ -26,9 +27,13 @@ def export_csv(state: RunState) -> str:
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """The text starts with a byte order mark, which Excel needs to recognise UTF-8."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    lines: list[Sequence[object]] = [columns, *([row.get(name) for name in columns] for row in rows)] if rows else []
+    return table_as_csv(columns, ([row.get(name) for name in columns] for row in rows))
+
+
+def table_as_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """The text starts with a byte order mark, which Excel needs to recognise UTF-8."""
+    lines = chain([columns], rows) if columns else ()
     csv.writer(sheet := io.StringIO()).writerows(map(_cell, line) for line in lines)
     return f"\ufeff{sheet.getvalue()}"
 

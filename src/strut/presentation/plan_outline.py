@@ -25,6 +25,8 @@ class OutlineNode:
     seconds: float | None
     bundle: str | None
     about: str
+    path: str = ""
+    """Of its step in the run."""
     problem: str = ""
 
 
@@ -46,7 +48,7 @@ def outline(state: RunState, now: float, path: str = "") -> list[OutlineNode]:
         task = "" if planned.tool in OPERATORS else str(planned.args.get("task", ""))
         status, about = step.status if step else "waiting", planned.description or task
         return OutlineNode(
-            name, planned.tool, sorted(needs[name]), status, seconds(step, now), bundles.get(name), about
+            name, planned.tool, sorted(needs[name]), status, seconds(step, now), bundles.get(name), about, prefix + name
         )
 
     positions = {name: position for position, name in enumerate(steps)}
@@ -101,7 +103,9 @@ def started_steps(state: RunState, now: float) -> list[OutlineNode]:
     def node(path: str) -> OutlineNode:
         step = state.steps[path]
         description = about.get(path) or (step.output or {}).get("command", [""])[-1]
-        return OutlineNode(path, step.tool, [], step.status, seconds(step, now), None, description, _problem(step))
+        return OutlineNode(
+            path, step.tool, [], step.status, seconds(step, now), None, description, path, _problem(step)
+        )
 
     return list(map(node, sorted(state.steps, key=lineage)))
 

@@ -149,7 +149,11 @@ def read_rows(connection: sqlite3.Connection, stored: StoredSheet, numbers: Sequ
 
 
 def rows_at(connection: sqlite3.Connection, stored: StoredSheet, line: int) -> list[StoredRow]:
-    return list(_rows(connection, stored, f"{stored.condition} AND {stored.line} = ?", line).values())
+    return list(numbered_rows_at(connection, stored, line).values())
+
+
+def numbered_rows_at(connection: sqlite3.Connection, stored: StoredSheet, line: int) -> dict[int, StoredRow]:
+    return _rows(connection, stored, f"{stored.condition} AND {stored.line} = ?", line)
 
 
 def _rows(connection: sqlite3.Connection, stored: StoredSheet, condition: str, value: object) -> dict[int, StoredRow]:
