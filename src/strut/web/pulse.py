@@ -1,6 +1,7 @@
 """Tell waiting pages that something has changed."""
 
 import asyncio
+import secrets
 from contextlib import suppress
 
 LONGEST_WAIT_SECONDS = 25
@@ -10,6 +11,8 @@ GATHER_SECONDS = 0.08
 
 class Pulse:
     def __init__(self) -> None:
+        self.server = secrets.token_hex(4)
+        """Differs at each start, when the counts begin again."""
         self.version = 0
         self.runs = 0
         """Rises when the list of runs may have changed."""

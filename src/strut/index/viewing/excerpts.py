@@ -57,7 +57,9 @@ class PdfPage:
     text: str
     first: int
     total: int
+    is_cited: bool
     boxes: Sequence[Box]
+    """Around the cited words. A scan has none."""
 
 
 Content = TextLines | Passages | SheetRows | PdfPage

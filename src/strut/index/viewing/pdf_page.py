@@ -40,7 +40,8 @@ def draw(data: bytes, number: int, quote: str, before: str) -> PdfPage:
                 xs, ys = zip(position.to_bitmap(left, top), position.to_bitmap(right, bottom), strict=True)
                 across, down = [x / bitmap.width for x in sorted(xs)], [y / bitmap.height for y in sorted(ys)]
                 _add(boxes, (across[0], down[0], across[1] - across[0], down[1] - down[0]))
-        return PdfPage(_png(bitmap.to_numpy()[:, :, :3]), bitmap.width, bitmap.height, text, number, len(pdf), boxes)
+        png = _png(bitmap.to_numpy()[:, :, :3])
+        return PdfPage(png, bitmap.width, bitmap.height, text, number, len(pdf), bool(quote), boxes)
 
 
 def locate(quote: str, before: str, text: str) -> list[Span]:

@@ -22,9 +22,11 @@ class Workspace:
         if seen is not None:
             await pulse.wait(seen)
         return {
+            "server": pulse.server,
             "version": pulse.version,
             "runs": pulse.runs,
             "index": pulse.index,
+            "model": self._backend.service.container.settings.model,
             "jobs": [job.view() for job in self._backend.jobs.all()],
             "indexing": [*watcher.reading.progress.values(), *watcher.embedding.progress.values()],
         }
@@ -57,4 +59,4 @@ class Workspace:
         if spec not in {NONE, self._first_model}:
             await self._backend.call(UseModel(spec))
         await self._backend.call(SwitchModel(spec))
-        self._backend.pulse.beat(index=True)
+        self._backend.pulse.beat()
