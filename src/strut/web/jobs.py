@@ -37,6 +37,8 @@ class Job:
         self.is_over = False
         self.error = ""
         self.progress: dict[str, Progress] = {}
+        self.returned: list[str] = []
+        """Text that goes back into the user's text box."""
         self._service = service
         self._pulse = pulse
         self._handle: Handle[Any] | None = None
@@ -45,19 +47,19 @@ class Job:
         self._findings: list[Finding] = []
         self._draft = ""
         self._approvals: dict[str, ApprovalEvent] = {}
-        self._unheard: list[str] = []
 
     async def run(self, request: Request[T], profile: str | None = None) -> T:
         if self._is_cancelled:
             raise Cancelled("Interrupted.")
-        handle = self._handle = self._service.start(request, profile=profile, thread=self.thread)
+        handle = self._service.start(request, profile=profile, thread=self.thread)
+        self._handle = handle
         try:
             async for event in handle.events():
                 self.hear(event)
         finally:
             handle.cancel()
             self._handle, self.progress, self._approvals, self._draft = None, {}, {}, ""
-            self._unheard += handle.unheard()
+            self.returned += handle.unheard()
         return await handle.result()
 
     def answer(self, approval: str, *, approved: bool) -> None:
@@ -94,7 +96,7 @@ class Job:
             "progress": list(map(asdict, self.progress.values())),
             "draft": draft_text(self._draft),
             "approvals": [{"id": key, **approval_view(event.approval)} for key, event in self._approvals.items()],
-            "unheard": self._unheard,
+            "returned": self.returned,
         }
 
     def hear(self, event: Event) -> None:

@@ -76,6 +76,8 @@ class OpenedDocument:
     quote: str = ""
     note: str = ""
     """Why it is not shown in its own form, or not as it is now."""
+    is_past: bool = False
+    """The content is a cited passage that the file no longer has."""
 
 
 def window(around: int, total: int, size: int) -> range:

@@ -32,7 +32,9 @@ class IndexedFile:
         named = connection.execute(query, (corpus, document)).fetchall()
         # The rows of a long table are not documents.
         file = os.path.relpath(path, self.corpus.root) if path else named[0][1] if named else document
-        self._id, self.file, self.title = next((row for row in named if row[1] == file), (None, file, ""))
+        own = next((row for row in named if row[1] == file), None)
+        self._id: int | None = own[0] if own else None
+        self.title: str = own[2] if own else ""
         record = connection.execute("SELECT hash FROM files WHERE corpus = ? AND name = ?", (corpus, file)).fetchone()
         self.sheets = table_store.stored_sheets(connection, [corpus], file)
         if record is None or (self._id is None and not self.sheets):

@@ -20,6 +20,7 @@ SHORTEST_MATCH = 10
 MOST_LETTERS = 30_000
 """Matching in pieces takes time with the square of the page's length."""
 
+_CLOSING = tuple(".,;:!?%)")
 _COLUMN_NAME = re.compile(r"(?:^|; )[^:;\n]{1,80}: ", re.MULTILINE)
 
 
@@ -50,7 +51,8 @@ def locate(quote: str, before: str, text: str) -> list[Span]:
     page, lead_in = "".join(letter for letter, _ in places), _letters(before)[-40:]
 
     def span(start: int, size: int) -> Span:
-        return places[start][1], places[start + size - 1][1] + 1
+        end = places[start + size - 1][1] + 1
+        return places[start][1], end + text.startswith(_CLOSING, end)
 
     # A table's row is quoted with the names of its columns, which the page has only once, above it.
     for wanted in filter(None, [_letters(quote), _letters(_COLUMN_NAME.sub(" ", quote))]):

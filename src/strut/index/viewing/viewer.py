@@ -35,6 +35,7 @@ LINES, PASSAGES, ROWS = 2000, 80, 200
 """Shown at one time."""
 PLAIN_FORMATS = {"markdown", "rst", "text", "asciidoc", "org"}
 CHANGED = "The file has changed since. This is the passage as it was cited."
+GONE = "The file has changed since, and no longer has that passage."
 NOT_AS_INDEXED = "The file has changed since it was indexed. This is the text that was read from it."
 HAS_SECRET = "The file holds a secret, so this is the text that was read from it, with that masked."
 SECRET_ON_PAGE = "This page holds a secret, so it is not drawn. Its text can be read with the secret masked."
@@ -107,12 +108,16 @@ class Viewer:
         return (int(start), int(end)) if end else (0, len(passage.text))
 
     def _as_cited(self) -> OpenedDocument:
-        passage = self.knowledge.citations.resolve(self.chash)
+        """Only what an answer cited is kept. For another passage that is gone, the document is opened at its start."""
+        try:
+            passage = self.knowledge.citations.resolve(self.chash)
+        except InputError:
+            return replace(replace(self, chash="").open(), note=GONE)
         span = self._span(passage)
         content = Passages([_shown(passage, span)], 1, 1)
         name, quote = (format_of(PurePath(passage.path)) or CODE).name, passage.text[slice(*span)]
         return OpenedDocument(
-            passage.corpus, passage.document, passage.path, passage.title, name, content, quote, CHANGED
+            passage.corpus, passage.document, passage.path, passage.title, name, content, quote, CHANGED, is_past=True
         )
 
     def _passages(self, file: IndexedFile, cited: _Cited | None, at: int | None) -> Content:
@@ -127,11 +132,12 @@ class Viewer:
     def _rows(self, file: IndexedFile, cited: _Cited | None) -> SheetRows | None:
         """Around the row that is cited, or that is this document. Otherwise the first table, for a file of no records."""
         own = cited.passage if cited else next(iter(file.passages([1] if file.chunks else [])), None)
+        is_record = bool(cited.position if cited else file.chunks)
         found = (
             (sheet, number, row.lines)
             for sheet in file.sheets
             for number, row in (file.rows_at(sheet, own.lines[0]) if own else {}).items()
-            if own and (row_text(sheet, row) == own.text or (file.chunks and row.document == self.document))
+            if own and (row_text(sheet, row) == own.text or (is_record and row.document == self.document))
         )
         if not (match := next(found, None)) and (own or not file.sheets):
             return None

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from strut.base.progress import Approval, Notice, ignore
 from strut.base.safe_text import encodable
+from strut.index.corpora import ALL
 from strut.journal import RunState
 from strut.questions.interpretation import Effort
 from strut.questions.question_or_task import guess_kind
@@ -89,6 +90,9 @@ class Conversations:
             chat.verify = verify
             for state in await backend.read(earlier) if thread else ():
                 chat.go_on_from(state)
+                # A follow-up would keep to the folder that was chosen before.
+                if state.start.request.get("corpora") and not corpus:
+                    options["corpus"] = [ALL]
             if mode == "auto" and backend.service.container.settings.model == "none":
                 return await chat.ask(text)
             if mode == "auto" and guess_kind(text) == "unclear":

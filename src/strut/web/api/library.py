@@ -11,8 +11,9 @@ from pydantic import Field
 from strut.base.errors import InputError
 from strut.base.ignores import INSTALLED
 from strut.base.safe_text import one_line
+from strut.evidence.operator_rows import Row
+from strut.index import Hit
 from strut.index.corpora import existing
-from strut.index.text.strip_markup import plain
 from strut.service.dependency_container import Container
 from strut.service.requests.catalog import ListLinks, ShowDocument
 from strut.service.requests.index import ForgetCorpus, Search
@@ -76,13 +77,7 @@ class Library:
         self, query: str, corpus: str = "", limit: Annotated[int, Field(ge=1, le=100)] = 10
     ) -> dict[str, Any]:
         hits = await self._backend.call(Search(query, corpus=[corpus] if corpus else [], limit=limit))
-        return {
-            "hits": [
-                located(hit)
-                | {"title": hit.title, "section": hit.section[-2:], "text": one_line(plain(hit.text))[:LONGEST_HIT]}
-                for hit in hits
-            ]
-        }
+        return {"hits": list(map(_hit_view, hits))}
 
     async def document(
         self,
@@ -110,6 +105,11 @@ class Library:
 
     def _in_workspace(self, path: str) -> Path:
         return self._backend.service.workspace / os.path.expanduser(path.strip())  # noqa: PTH111 - Path raises on ~unknown
+
+
+def _hit_view(hit: Hit) -> dict[str, Any]:
+    text = one_line(Row.of(hit).wording or hit.text)[:LONGEST_HIT]
+    return located(hit) | {"title": hit.title, "section": hit.section[-2:], "text": text}
 
 
 def _folders_in(given: Path) -> dict[str, Any]:

@@ -68,7 +68,9 @@ class Results:
         return Response(text, media_type="text/csv")
 
     async def _grid(self, origin: Origin) -> Grid:
-        """Tabs that ask for one table together share the work."""
+        """Tabs that ask for one table together share the work. A run that has been erased gives no more rows."""
+        if origin.run:
+            await self._backend.read(lambda container: container.journal.state(origin.run, 1))
         task = self._kept.pop(origin, None)
         if task is None or (task.done() and task.exception()):
             task = asyncio.create_task(self._load(origin))
@@ -94,7 +96,9 @@ class Results:
 
 
 def _documents_grid(entries: Sequence[CatalogEntry], notes: Sequence[str]) -> Grid:
-    counts = Counter(name for entry in entries for name in entry.aspects if name not in UNLISTED_FIELDS)
+    """It has the fields that most files have. The many records of one file count once."""
+    pairs = dict.fromkeys((entry.path, name) for entry in entries for name in entry.aspects)
+    counts = Counter(name for _, name in pairs if name not in UNLISTED_FIELDS)
     fields = [name for name, _ in counts.most_common(MOST_FIELDS)]
     rows = [[entry.document, entry.title, *map(entry.aspects.get, fields)] for entry in entries]
     return Grid(["document", "title", *fields], rows, [[entry] for entry in entries], notes, is_chartable=False)

@@ -13,6 +13,7 @@ from strut.service.requests.runs import Resume, Undo
 from strut.service.requests.threads import ListThreads
 from strut.web.api.conversations import ThreadName
 from strut.web.backend import Backend
+from strut.web.jobs import Job
 from strut.web.views.plan import step_view
 from strut.web.views.turn import turn_view
 
@@ -75,4 +76,9 @@ class Runs:
             return len(conversations.turns_up_to(run))
 
         turn = await self._backend.read(number)
-        self._backend.jobs.start("turn", lambda job: job.run(Undo(run, turn=turn)), "Rewind", thread)
+
+        async def work(job: Job) -> None:
+            undone = await job.run(Undo(run, turn=turn))
+            job.returned.append(undone.task or "")
+
+        self._backend.jobs.start("turn", work, "Rewind", thread)

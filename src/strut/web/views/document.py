@@ -23,7 +23,11 @@ def document_view(opened: OpenedDocument) -> dict[str, Any]:
         # JavaScript counts characters in another way, so it gets the pieces and not their offsets.
         for shown, passage in zip(view["content"]["passages"], content.passages, strict=True):
             start, end = passage.cited or (0, 0)
-            shown["text"] = [passage.text[:start], passage.text[start:end], passage.text[end:]]
+            first, _, _ = passage.text.partition("\n")
+            shown["heading"] = first if first in {opened.title, *passage.section} and not 0 < end <= len(first) else ""
+            body = len(first) + 1 if shown["heading"] else 0
+            start, end = max(start, body), max(end, body)
+            shown["text"] = [passage.text[body:start], passage.text[start:end], passage.text[end:]]
     elif isinstance(content, TextLines) and opened.format == "markdown" and len(content.lines) == content.total:
         text = "\n".join(content.lines)
         view["content"]["tree"] = document_tree(text) if len(text) <= LONGEST_RENDERED else None

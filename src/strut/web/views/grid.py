@@ -19,6 +19,7 @@ MOST_SOURCES = 6
 _ORDINAL = re.compile(r"(?:^|[\W_])(?:id|no|rank|year|quarter|month|week|zip|postcode|code|line|page)$", re.IGNORECASE)
 _MEASURE = re.compile(r"(?:^|[\W_])(?:per|sum|count|total|avg|value)(?:[\W_]|$)", re.IGNORECASE)
 _YEARS = range(1800, 2200)
+_DECIMAL = re.compile(r"-?\d+(?:\.\d+)?")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -39,7 +40,7 @@ class Grid:
     @classmethod
     def of(cls, rows: Sequence[Row], columns: Mapping[str, str]) -> "Grid":
         """With no columns, the rows are passages."""
-        places = [row.sources or tuple(filter(None, [row.document])) for row in rows]
+        places = [row.sources or ([row.document] if row.document else []) for row in rows]
         if not columns:
             cells = [[row.origin.document if row.origin else None, row.wording, round(row.score, 2)] for row in rows]
             return cls(["document", "text", "score"], cells, places, is_chartable=False)
@@ -110,4 +111,6 @@ def _sort_key(cell: object) -> tuple[int, float, str]:
     """Numbers come before text, in which "item 2" comes before "item 10"."""
     if isinstance(cell, int | float):
         return 0, cell, ""
+    if isinstance(cell, str) and _DECIMAL.fullmatch(cell):
+        return 0, float(cell), cell
     return 1, 0, _DIGITS.sub(lambda digits: digits[0].zfill(12), as_text(cell).casefold())

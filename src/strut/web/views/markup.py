@@ -31,7 +31,7 @@ def _children(parent: SyntaxTreeNode, *, is_document: bool) -> list[Node]:
 
 def _nodes(node: SyntaxTreeNode, *, is_document: bool) -> list[Node]:
     if node.type in {"text", "text_special", "softbreak"}:
-        return ["\n" if node.type == "softbreak" else node.content]
+        return ["\n"] if node.type == "softbreak" else [node.content] if node.content else []
     if node.type == "link" and not is_document:
         return [{"cite": int(str(node.attrs["href"]).removeprefix(CITE))}]
     children = _children(node, is_document=is_document)

@@ -34,6 +34,7 @@ def turn_view(state: RunState, *, is_alive: bool) -> dict[str, Any]:
         "usage": {"calls": state.usage.model_calls, "tokens": state.usage.tokens, "usd": state.usage.usd},
         "error": for_the_page(state.failure.message) if state.failure else "",
         "plan": state.plan.plan["name"] if state.plan else None,
+        "about": state.plan.plan.get("description") if state.plan and command == "plan" else None,
         "steps": steps_view(state, now),
         "answer": answer_view(state) if has_answer else None,
         "task": task_view(state) if command == "do" else None,

@@ -49,11 +49,11 @@ export function conversationPage(signal, thread = "", sought = "") {
     giveBack(last);
   }
 
-  /** What was typed too late for the task to hear goes back into the text box, once. */
+  /** A task that was rewound, or what was typed too late for one to hear, goes back into the text box, once. */
   function giveBack(job) {
-    if (!job?.unheard.length || session.get(`unheard ${job.id}`)) return;
-    session.set(`unheard ${job.id}`, true);
-    box.add(job.unheard.join("\n"));
+    if (!job?.returned.length || session.get(`returned ${job.id}`)) return;
+    session.set(`returned ${job.id}`, true);
+    box.add(job.returned.join("\n"));
   }
 
   const load = serially(async () => {

@@ -22,13 +22,14 @@ export function runsPage(signal) {
   return page("Runs", "All that Strut has done in this project, here or elsewhere.", null, list);
 }
 
-function row(run) {
+function row(run, _, runs) {
+  const undone = run.command === "undo" && (runs.find((other) => other.run === run.text && other.command !== "undo")?.text ?? run.text);
   const state = run.undone_by ? "undone" : run.status !== "completed" && run.status.replaceAll("_", " ");
   return h(
     "a.run",
     { href: `#/c/${run.thread}/${run.run}`, "data-key": run.run },
     statusMark(MARKS[run.status] ?? "interrupted"),
-    h("span.words", run.command === "undo" ? `Undo of ${run.text}` : run.text),
+    h("span.words", undone ? `Undo: ${undone}` : run.text),
     state && h(run.undone_by ? "span.tag" : "span.tag.warning", state),
     h("span.facts", KINDS[run.command] ?? run.command),
     h("time.facts", { datetime: run.updated }, when(run.updated)),

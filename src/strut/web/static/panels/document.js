@@ -3,7 +3,7 @@ import { serially } from "../lib/actions.js";
 import { call } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { capitalised, figure, joined, lastName } from "../lib/format.js";
-import { callout, iconButton, loading, pager, segmented } from "../parts/controls.js";
+import { button, callout, iconButton, loading, pager, segmented } from "../parts/controls.js";
 import { openDocument, panelHead } from "../parts/panel.js";
 import { contentView } from "./document_content.js";
 
@@ -22,7 +22,8 @@ export function documentPanel({ places, index, numbered }, signal) {
     opened = await call("document", { ...place, at, as_text: tab === "text" });
     original ??= opened.content;
     fill(head, panelHead(opened.title || place.document, joined(opened.corpus, place.document), others));
-    show(opened.note && callout("warning", opened.note), contentView(opened, tab === "source"));
+    const current = opened.is_past && button("Open it as it is now", () => openDocument([{ ...place, chash: "" }]));
+    show(opened.note && callout("warning", h("p", opened.note), current), contentView(opened, tab === "source"));
   }, (error) => fill(body, callout("error", error.message)));
 
   function show(...content) {

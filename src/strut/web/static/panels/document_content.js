@@ -50,10 +50,12 @@ const letters = (number) => (number > 0 ? letters(Math.floor((number - 1) / 26))
 function passages({ content, format }) {
   const groups = [];
   for (const passage of content.passages) {
-    const title = passage.place || passage.section.join(" › ");
-    if (groups.at(-1)?.title !== title) groups.push({ title, texts: [] });
+    const isSection = !passage.place || passage.place.startsWith("section ");
+    const title = isSection ? (passage.heading ? "" : passage.section.join(" › ")) : passage.place;
+    const key = isSection ? passage.section.join() : passage.place;
+    if (groups.at(-1)?.key !== key) groups.push({ key, title, texts: [] });
     const [before, cited, after] = passage.text;
-    groups.at(-1).texts.push(h("p", before, cited && h("mark", cited), after));
+    groups.at(-1).texts.push(passage.heading && h("h4", passage.heading), passage.text.join("") && h("p", before, cited && h("mark", cited), after));
   }
   const isSlides = ["pptx", "odp"].includes(format);
   return h(isSlides ? ".passages.slides" : ".passages", groups.map(({ title, texts }) => h("section", title && h("h3.label", capitalised(title)), texts)));

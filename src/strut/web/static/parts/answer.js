@@ -8,20 +8,26 @@ import { openDocument } from "./panel.js";
 import { tablePart } from "./table.js";
 
 const SHOWN_AT_FIRST = 4;
+const MOST_CHIPS = 3;
 
-export function answerView({ answer, run, events }) {
+export function answerView({ answer, run, events, about }) {
   const { sources } = answer;
   const places = sources.map((source) => source.place);
   const opens = (number) => ({ type: "button", "data-source": number, "data-chash": places[number - 1].chash, onclick: () => openDocument(places, number - 1, true) });
-  function cite(number) {
+  function chip(number, text = number) {
     const { file, where } = sources[number - 1];
-    return h("button.cite", { ...opens(number), title: `${file}, ${where}`, "aria-label": `Source ${number}: ${file}, ${where}` }, number);
+    return h("button.cite", { ...opens(number), title: `${file}, ${where}`, "aria-label": `Source ${number}: ${file}, ${where}` }, text);
+  }
+  function cite(numbers) {
+    const shown = numbers.length > MOST_CHIPS + 1 ? numbers.slice(0, MOST_CHIPS) : numbers;
+    return h("span.cites", "\u2060", shown.map((number) => chip(number)), shown !== numbers && chip(numbers[MOST_CHIPS], `+${numbers.length - MOST_CHIPS}`));
   }
   const cards = sources.map((source, index) => sourceCard(source, index + 1, opens(index + 1)));
   const [first, rest] = cards.length > SHOWN_AT_FIRST + 1 ? [cards.slice(0, SHOWN_AT_FIRST), cards.slice(SHOWN_AT_FIRST)] : [cards, []];
   const notes = [answer.reading && `Read as: ${answer.reading}.`, ...answer.notes].filter(Boolean);
   return h(
     ".answer.stack",
+    about && h("p.muted", about),
     h(".prose", markup(answer.tree, cite), answer.remarks.map((text) => h("p", text))),
     answer.notices.length > 0 && callout(answer.found === "partly" ? "warning" : "plain", answer.notices.map((text) => h("p", text))),
     answer.has_table && tablePart({ kind: "answer", run, asked: events }, `strut-${run}`),

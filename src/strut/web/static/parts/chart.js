@@ -6,7 +6,7 @@ const MARGIN = { top: 12, right: 16, bottom: 28, left: 52 };
 const LABEL_WIDTH = 96;
 
 export function chartView(chart, choice) {
-  const title = `${chart.title} ${chart.kind === "dots" ? "against" : "by"} ${chart.across}`;
+  const title = `${chart.title} ${chart.kind === "dots" ? "against" : "by"} ${chart.across}`.replaceAll("_", " ");
   const names = chart.series.map(({ name }, at) => h(`span.series-${at}`, name || "(none)"));
   return h(
     "figure.chart",

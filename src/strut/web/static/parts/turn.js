@@ -13,7 +13,7 @@ import { changesView, taskActivity, taskResult, undoResult } from "./task.js";
 
 const STOPPED = {
   interrupted: "This was interrupted. All that it had finished is saved.",
-  cancelled: "You stopped this. All that it had finished is saved.",
+  cancelled: "This was stopped. All that it had finished is saved.",
 };
 
 /** Calls `draw` only when what it is given has changed, so that a button is not replaced under the pointer. */
