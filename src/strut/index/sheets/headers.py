@@ -54,8 +54,19 @@ def has_names_below(row: Row, below: Sequence[Row]) -> bool:
     has_groups = not all(names[1:]) or any(name == after for name, after in pairwise(names))
     if not has_groups or is_units_row(below[0], below[1:]) or is_data(below):
         return False
+    if _divides_groups(row, below):
+        return True
     is_sparse = len(row.filled) <= 0.6 * len(names) or any(isinstance(cell, Spanned) for cell in row.cells)
     return heads_figures(below) or (is_sparse and looks_like_header([row.cells for row in below[:SAMPLE]]))
+
+
+def _divides_groups(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the next row names only the columns of groups, as when the others' names were merged over both rows."""
+    named = {at for at, cell in enumerate(below[0].cells) if cell}
+    unnamed = {at for at in named if not cell_at(row, at)}
+    is_within_groups = named == unnamed | {at - 1 for at in unnamed}
+    figures = named & figure_columns(below[1:])
+    return is_within_groups and bool(figures) and all(_names_figures(below, at) for at in figures)
 
 
 def is_units_row(row: Row, below: Sequence[Row]) -> bool:

@@ -23,11 +23,15 @@ NAMED = 5
 
 _WORDS = (
     "(?:grand |sub[- ]?|sous-)?tota(?:ls?|le|al|lt|ux)|(?:zwischen|gesamt)?summe|(?:ins)?gesamt|sum|summa|somme|suma|razem"
-    "|итого|всего|[合总總小][计計]|[합소]계"
+    "|gesamtergebnis|итого|всего|[合总總小][计計]|[합소]계"
 )
+_SUBTOTAL = r"(?<=\S )(?<!No )(?-i:Result|Ergebnis|Résultat)(?![^\0])"
+"""A spreadsheet's own subtotals may be labelled "North Result"."""
 _TOTAL = re.compile(rf"\W*(?:{_WORDS})\W*", re.IGNORECASE)
-_HAS_TOTAL = re.compile(rf"\b(?:{_WORDS})\b", re.IGNORECASE)
-_MENTIONS_TOTAL = re.compile(rf"\b(?:{_WORDS}|overall|all|career|combined|average|avg|mean)\b", re.IGNORECASE)
+_HAS_TOTAL = re.compile(rf"\b(?:{_WORDS}|{_SUBTOTAL})\b", re.IGNORECASE)
+_MENTIONS_TOTAL = re.compile(
+    rf"\b(?:{_WORDS}|{_SUBTOTAL}|overall|all|career|combined|average|avg|mean)\b", re.IGNORECASE
+)
 _SUMMARY = re.compile(rf"{_WORDS}|overall|all(?: \w+)?", re.IGNORECASE)
 _ONLY_TOTALS = ("sub", "grand", "zwischen", "sous")
 _AVERAGE = re.compile(r"\b(?:average|avg|mean)\b", re.IGNORECASE)
@@ -169,14 +173,20 @@ class _Sums:
         return True
 
     def could_be_total(self, candidate: _Candidate, *, has_subtotals: bool) -> bool:
-        """Whether a row that is called a total has nothing of a record, and figures too large for one."""
+        """Whether a row that is called a total has nothing of a record, and lacks what all have or is too large for one."""
         row, own = candidate.row, self._between(candidate.row, candidate.row + 1)
         if not any(own):
             return all(is_empty(cell) or _TOTAL.fullmatch(cell) for cell in candidate.cells)
         others = _less(_less(self._before[self._rows], self._removed), own)
         is_large = [abs(value) >= 0.6 * abs(rest) for value, rest in zip(own, others, strict=True) if value]
         is_at_end = row == 0 or all(later in self._left_out for later in range(row + 1, self._rows))
-        is_alone = _TOTAL.fullmatch(candidate.label) and is_at_end and 2 * sum(is_large) >= len(is_large)
+        # A total of only the rows that a filter shows is no larger than a record.
+        is_incomplete = any(
+            column.filled == self._rows - 1 > 2 and at not in self._measures and not candidate.cells[at]
+            for at, column in enumerate(self._types)
+        )
+        is_unlike = is_incomplete or 2 * sum(is_large) >= len(is_large)
+        is_alone = _TOTAL.fullmatch(candidate.label) and is_at_end and is_unlike
         is_explicit = _TOTAL.fullmatch(candidate.label) and candidate.label.lower().startswith(_ONLY_TOTALS)
         return bool(is_explicit or ((is_alone or has_subtotals) and not self._own_cells(candidate)))
 
