@@ -5,7 +5,7 @@ import pytest
 
 from strut.index.sheets.cells import figure_in, moment_in, numbers_in, seconds_in
 from strut.index.sheets.column_types import _kinds
-from strut.index.sheets.sheet import Block, Sheet, joined_cells
+from strut.index.sheets.sheet import BETWEEN, Block, Sheet, trimmed
 from strut.tables.names import column_names
 from strut.tables.records import table_of
 from tests.support.tables import read_in
@@ -130,6 +130,6 @@ def test_cells_in_many_blocks_are_stripped_and_counted_as_one_by_one(seed):
     chance = random.Random(seed)
     choices = chance.sample(["1", "22", " 3", "4\t", "", "5.5", "n/a", "6\xa0", "7 km"], 4)
     pieces = [chance.choices(choices[: chance.randint(1, 4)], k=20) for _ in range(8)]
-    sheet = Sheet(["a"], [Block([joined_cells(cells)], range(20), range(20)) for cells in pieces])
+    sheet = Sheet(["a"], [Block([trimmed(BETWEEN.join(cells))], range(20), range(20)) for cells in pieces])
     counted = {kind.cell: kind.times for kind in _kinds(sheet, 0, by_shape=False)}
     assert counted == Counter(cell.strip() for cells in pieces for cell in cells)

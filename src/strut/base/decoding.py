@@ -26,7 +26,9 @@ def decode(data: bytes, declared: str | None = None) -> str:
 
 def normalise(text: str) -> str:
     """Use line feeds and composed accents. Remove NULs, byte-order marks, terminal colours and lone surrogates."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\0", "").replace("\ufeff", "").rstrip("\x1a")
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     return text if text.isascii() else unicodedata.normalize("NFC", encodable(text))

@@ -1,7 +1,6 @@
 """Read CSV and TSV as spreadsheets and people save them: any delimiter, titles, several tables, and stray quotes."""
 
 import re
-from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile, islice, pairwise
@@ -14,7 +13,7 @@ from strut.index.readers.csv_rows import Grouped, RowReader
 from strut.index.sheets.cells import figure_in, is_empty, moment_in
 from strut.index.sheets.layout import Region, find_layout, footnotes_of
 from strut.index.sheets.rows import Row
-from strut.index.sheets.sheet import BETWEEN, Block, Sheet, joined_cells, packed
+from strut.index.sheets.sheet import BETWEEN, Block, Sheet, packed, trimmed
 
 LAYOUT_ROWS = 5000
 """Tables are looked for in this many rows. Any that follow belong to the last of them."""
@@ -103,7 +102,7 @@ def _rest(reader: RowReader, region: Region, shape: _Shape) -> Iterator[Block]:
 def _block(grouped: Grouped, header: Sequence[Sequence[str]]) -> Block | None:
     """`None` if it may have an empty row, a footnote or the header again."""
     cells, width, lines = grouped
-    columns = [joined_cells(cells[at::width]) for at in range(width)]
+    columns = [trimmed(BETWEEN.join(cells[at::width])) for at in range(width)]
     enclosed = [f"{BETWEEN}{column}{BETWEEN}" for column in columns]
     if all(2 * BETWEEN in column for column in enclosed[1:]):
         return None
@@ -112,8 +111,7 @@ def _block(grouped: Grouped, header: Sequence[Sequence[str]]) -> Block | None:
         for names in header
     ):
         return None
-    numbers = array("q", lines)
-    return Block(columns, numbers, numbers)
+    return Block(columns, lines, lines)
 
 
 def _is_figure(cell: str) -> bool:

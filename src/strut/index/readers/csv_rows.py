@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from typing import NamedTuple
 
 from strut.index.documents import Problem
@@ -56,20 +56,23 @@ class RowReader:
         """The next piece, if its rows are alike. Otherwise take them with `irregular_rows`."""
         end = self._piece_end()
         piece = self._text[self._offset : end].removesuffix("\n")
-        lines = piece.split("\n")
+        lines = piece.count("\n") + 1
         if '"' in piece:
             try:
-                rows = list(self._parser(lines, strict=True))
+                rows = list(self._parser(piece.split("\n"), strict=True))
             except csv.Error:
                 return None
-            widths, cells = set(map(len, rows)), list(chain.from_iterable(rows))
+            is_even, cells = set(map(len, rows)) == {self._width}, list(chain.from_iterable(rows))
         else:
-            widths = {count + 1 for count in set(map(str.count, lines, repeat(self.delimiter)))}
-            cells = piece.replace("\n", self.delimiter).split(self.delimiter)
-        if widths != {self._width} or len(cells) != len(lines) * self._width:
+            # Each line's end becomes a cell, which shows whether the row before it has the right width.
+            cells = piece.replace("\n", f"{self.delimiter}\n{self.delimiter}").split(self.delimiter)
+            ends = slice(self._width, None, self._width + 1)
+            is_even = cells[ends] == ["\n"] * (lines - 1)
+            del cells[ends]
+        if not is_even or len(cells) != lines * self._width:
             return None
-        self._offset, self._line = end, self._line + len(lines)
-        return Grouped(cells, self._width, range(self._line - len(lines), self._line))
+        self._offset, self._line = end, self._line + lines
+        return Grouped(cells, self._width, range(self._line - lines, self._line))
 
     def irregular_rows(self) -> Iterator[Row]:
         end, rows = self._piece_end(), self.rows()

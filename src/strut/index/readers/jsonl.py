@@ -11,6 +11,7 @@ from typing import Any
 from strut.base.decoding import decode
 from strut.index.documents import Lines, Problem
 from strut.index.readers.json import tables_in
+from strut.index.readers.jsonl_template import columns_in
 from strut.index.readers.records import LONGEST_RECORD
 from strut.index.sheets.objects import ObjectColumns
 from strut.index.sheets.sheet import Sheet
@@ -29,32 +30,37 @@ def read(data: bytes, path: PurePath) -> Iterator[Sheet | Problem]:
                 yield from sheets
                 return
     columns, problems = ObjectColumns(), list[Problem]()
-    for records, lines in _pieces(text, problems, numbers_as_text=True):
+    for piece, numbers in _pieces(text):
+        if joined := columns_in(piece, len(numbers)):
+            columns.add_columns(joined.items(), numbers)
+            continue
+        records, lines = _records(piece, numbers, problems, numbers_as_text=True)
         if records:
             columns.add(records, lines)
         yield from problems
         problems.clear()
-    yield columns.sheet(originals=(record for records, _ in _pieces(text, []) for record in records))
+    yield columns.sheet(originals=(record for piece in _pieces(text) for record in _records(*piece, [])[0]))
 
 
-def _pieces(
-    text: str, problems: list[Problem], *, numbers_as_text: bool = False
-) -> Iterator[tuple[list[dict[str, Any]], list[Lines] | range]]:
+def _pieces(text: str) -> Iterator[tuple[str, range]]:
+    """Each with the numbers of its lines."""
     start, number = 0, 1
     while start < len(text):
         end = text.find("\n", start + PIECE) + 1 or len(text)
-        lines = text[start:end].removesuffix("\n").split("\n")
-        numbers = range(number, number + len(lines))
-        if records := _at_once(lines, numbers_as_text=numbers_as_text):
-            yield records, numbers
-        else:
-            found = {
-                at: record
-                for at, line in zip(numbers, lines, strict=True)
-                if (record := _record(line, at, problems)) is not None
-            }
-            yield list(found.values()), [(at, at) for at in found]
+        numbers = range(number, number + text.count("\n", start, end - 1) + 1)
+        yield text[start:end], numbers
         start, number = end, numbers.stop
+
+
+def _records(
+    piece: str, numbers: range, problems: list[Problem], *, numbers_as_text: bool = False
+) -> tuple[list[dict[str, Any]], list[Lines] | range]:
+    lines = piece.removesuffix("\n").split("\n")
+    if records := _at_once(lines, numbers_as_text=numbers_as_text):
+        return records, numbers
+    parsed = ((at, _record(line, at, problems)) for at, line in zip(numbers, lines, strict=True))
+    found = {at: record for at, record in parsed if record is not None}
+    return list(found.values()), [(at, at) for at in found]
 
 
 def _at_once(lines: list[str], *, numbers_as_text: bool) -> list[dict[str, Any]] | None:

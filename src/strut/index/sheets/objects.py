@@ -10,7 +10,7 @@ from typing import Any
 
 from strut.base.decoding import normalise
 from strut.index.documents import Lines
-from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Block, Sheet, distinct_names, joined_cells
+from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Block, Sheet, distinct_names, trimmed
 
 FREE_CELLS, CELLS_PER_VALUE = 100_000, 30
 """Records that share few keys would make a table that is nearly all empty cells."""
@@ -32,21 +32,20 @@ class ObjectColumns:
         """A `range` gives each record one line."""
         self.add_columns(self._columns(records, "", DEEPEST), lines)
 
-    def add_columns(self, columns: Iterable[tuple[str, Sequence[Any]]], lines: Sequence[Lines] | range) -> None:
+    def add_columns(self, columns: Iterable[tuple[str, str | Sequence[Any]]], lines: Sequence[Lines] | range) -> None:
+        """Each key comes with its values, or with its cells already joined."""
         texts: dict[int, str] = {}
         for key, values in columns:
             if key not in self._keys and len(self._keys) >= self._most_keys:
                 self._is_cut = True
             else:
                 at = self._keys.setdefault(key, len(self._keys))
-                texts[at] = self._joined(at, values)
+                texts[at] = _cleaned(values) if isinstance(values, str) else self._joined(at, values)
         if not lines:
             return
         empty = BETWEEN * (len(lines) - 1)
-        first, last = (lines, lines) if isinstance(lines, range) else zip(*lines, strict=True)
-        self._blocks.append(
-            Block([texts.get(at, empty) for at in range(len(self._keys))], array("q", first), array("q", last))
-        )
+        sides = (lines, lines) if isinstance(lines, range) else (array("q", side) for side in zip(*lines, strict=True))
+        self._blocks.append(Block([texts.get(at, empty) for at in range(len(self._keys))], *sides))
 
     def sheet(self, **more: Any) -> Sheet:
         notes = (
@@ -85,10 +84,20 @@ class ObjectColumns:
         if kinds <= {int, float}:
             return BETWEEN.join(map(str, values))
         cells = values if kinds == {str} else list(map(_as_cell, values))
-        text = joined_cells(cells)
-        if text.isascii() and text.count(BETWEEN) == len(cells) - 1 and "\r" not in text and "\x1b" not in text:
-            return text
-        return BETWEEN.join(normalise(cell).strip() for cell in cells)
+        text = BETWEEN.join(cells)
+        return _cleaned(text if text.count(BETWEEN) == len(cells) - 1 else BETWEEN.join(map(normalise, cells)))
+
+
+def flat_keys(record: Mapping[str, Any]) -> list[str]:
+    """The columns that it gives, in order. None if a cell would hold an array or an object."""
+    columns = list(ObjectColumns()._columns([record], "", DEEPEST))
+    return [] if any(isinstance(value, list | dict) for _, (value,) in columns) else [key for key, _ in columns]
+
+
+def _cleaned(cells: str) -> str:
+    if cells.isascii() and "\r" not in cells and "\x1b" not in cells:
+        return trimmed(cells)
+    return BETWEEN.join(normalise(cell).strip() for cell in cells.split(BETWEEN))
 
 
 def _values(records: Sequence[Mapping[str, Any]], key: str) -> list[Any]:

@@ -37,14 +37,13 @@ class Block(NamedTuple):
         return Block(columns, first, last)
 
 
-def joined_cells(cells: Sequence[str]) -> str:
+def trimmed(text: str) -> str:
     """A block's column, with no space around its cells. Most have none, which is quicker to see than to remove."""
-    text = BETWEEN.join(cells)
     enclosed = f"{BETWEEN}{text}{BETWEEN}"
     present = (space for space in _ASCII_SPACES if space in text)
     if text.isascii() and not any(BETWEEN + space in enclosed or space + BETWEEN in enclosed for space in present):
         return text
-    return BETWEEN.join(map(str.strip, cells))
+    return BETWEEN.join(map(str.strip, text.split(BETWEEN)))
 
 
 @dataclass(frozen=True)

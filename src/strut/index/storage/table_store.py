@@ -126,7 +126,7 @@ def write_cells(connection: sqlite3.Connection, stored: StoredSheet, table: Type
             description.first_line + at for at in (rows.start, done - 1)
         ]
         places: dict[str, Sequence[Any]] = {
-            "line": () if is_usual and len(set(block.first_lines)) == len(block.first_lines) else block.first_lines,
+            "line": () if is_usual and _are_distinct(block.first_lines) else block.first_lines,
             "last_line": () if block.last_lines == block.first_lines else block.last_lines,
             "page": table.sheet.pages[rows],
             "document": table.documents[rows] if description.has_documents else (),
@@ -183,6 +183,10 @@ def texts(connection: sqlite3.Connection, corpus: str, file: str | None = None) 
             cursor = connection.execute(f"SELECT {stored.cells} FROM {stored.store} WHERE {stored.condition}")
             while rows := cursor.fetchmany(1000):
                 yield "\n".join(map("\t".join, rows))
+
+
+def _are_distinct(lines: Sequence[int]) -> bool:
+    return isinstance(lines, range) or len(set(lines)) == len(lines)
 
 
 def _insert_rows(connection: sqlite3.Connection, store: str, columns: dict[str, Sequence[Any]]) -> None:
