@@ -108,7 +108,8 @@ def test_the_values_that_a_question_names_are_found_despite_slips():
 
 
 @pytest.mark.parametrize(
-    "question", ["who won?", "who was faster, Lind or Roth?", "how many more than 3.5?", 'a "b" \\']
+    "question",
+    ["who won?", "who was faster, Lind or Roth?", "more than 3.5?", "what share is Alfa?", "share of each", 'a "b" \\'],
 )
 def test_the_engine_accepts_the_grammar(question):
     assert not LLMatcher.validate_grammar(to_lark(grammar(expecting(question), "READ")))
@@ -127,3 +128,78 @@ def test_a_query_is_said_in_words():
         "team and the mean of points in race where the year of day is over 1998 and team is not “a” or “b”, "
         "for each team, in order of the mean of points from the highest, taking 1"
     )
+
+
+STAFF = table_of(
+    [
+        {"name": name, "team": team, "contract": contract, "pay_thousands": pay}
+        for name, team, contract, pay in [
+            ("Ada", "Red", "temporary", 50),
+            ("Ben", "Red", "permanent", 50),
+            ("Cy", "Red", "permanent", 20),
+            ("Di", "Blue", "permanent", 30),
+        ]
+    ],
+    "staff",
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "right"),
+    [
+        (
+            "who earns most in each team?",
+            "SELECT team, MAX(pay_thousands) FROM staff GROUP BY team",
+            [["Red", "Ada", 50], ["Red", "Ben", 50], ["Blue", "Di", 30]],
+        ),
+        (
+            "who earns least in each team?",
+            "SELECT name FROM staff WHERE pay_thousands = (SELECT MIN(pay_thousands) FROM staff GROUP BY team)",
+            [["Cy"], ["Di"]],
+        ),
+        ("how many earn over 25 thousand?", "SELECT COUNT(*) FROM staff WHERE pay_thousands > 25000", [[3]]),
+        ("how many earn over 25?", "SELECT COUNT(*) FROM staff WHERE pay_thousands > 25", [[3]]),
+        ("", "SELECT COUNT(*) AS team, median(pay_thousands) AS median(pay_thousands) FROM staff", [[4, 40]]),
+        (
+            "what share of the staff is temporary?",
+            "SELECT 100.0 * SUM(contract = 'temporary') / COUNT(*) FROM staff WHERE contract = 'temporary'",
+            [[25]],
+        ),
+    ],
+)
+def test_a_query_on_groups_shares_or_scaled_figures_is_corrected(question, written, right):
+    query = checked(written, Expectations(question, [sample_of(STAFF)]))
+    assert (query.problem, run_query(query.sql, [STAFF]).rows) == ("", right)
+    assert ("PERCENTILE" in query.sql, "AS team" in query.sql) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "problem"),
+    [
+        ("what share is temporary", "SELECT COUNT(*) FROM staff WHERE contract = 'temporary'", "by no total"),
+        ("what share is temporary", "SELECT 100.0 * SUM(contract = 'temporary') / 7 FROM staff", "not the total"),
+        ("share of each team", "SELECT team, 100.0 * COUNT(*) / SUM(1) * 100 FROM staff GROUP BY 1", "100 twice"),
+        ("share of pay", "SELECT pay_thousands / (SELECT SUM(pay_thousands) FROM staff) FROM staff", "each row"),
+        ("", "SELECT team, pay_thousands / SUM(pay_thousands) FROM staff GROUP BY team", "any one row"),
+        ("the median pay", "SELECT AVG(pay_thousands) FROM staff", "no median"),
+        ("", "SELECT team FROM staff WHERE pay_thousands > 40 GROUP BY team HAVING COUNT(*) = 0", "NOT IN"),
+    ],
+)
+def test_a_query_that_is_wrong_whatever_the_rows_is_sent_back(question, written, problem):
+    assert problem in checked(written, Expectations(question, [sample_of(STAFF)])).problem
+
+
+@pytest.mark.parametrize(
+    ("years", "pairing"),
+    [
+        ([2019, 2020, 2021], "b.rowid = a.rowid + 1"),
+        ([2021, 2020, 2019], "b.rowid = a.rowid - 1"),
+        ([2020, 2019, 2021], "b.year = a.year + 1"),
+        ([2019, 2019, 2020], None),
+    ],
+)
+def test_the_row_before_is_the_earlier_one_however_the_table_is_sorted(years, pairing):
+    table = table_of([{"year": year, "visitors": 5} for year in years], "visits")
+    rules = grammar(Expectations("when did visitors fall from the previous year?", [sample_of(table)]), "")
+    assert pairing in rules if pairing else " AS b ON " not in rules
+    assert not LLMatcher.validate_grammar(to_lark(rules))

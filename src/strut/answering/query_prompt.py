@@ -4,8 +4,11 @@ A small model follows examples and not instructions, so there is one for each ki
 the embedded model reads them only once.
 """
 
+from collections.abc import Sequence
+
 from strut.base.config.harness import Entry, Harness
 from strut.base.safe_text import one_line, only_if
+from strut.tables.model_queries.expectations import Expectations
 
 NOT_A_QUERY = "READ"
 
@@ -151,6 +154,32 @@ Question: what was her last role for lumen?
 )
 """A line that starts with ">" is the reply to the lines above it."""
 
+SHARES = Entry(
+    "query.hints.shares",
+    """What share of the films is by apex: SELECT 100.0 * SUM(studio = 'Apex') / COUNT(*) FROM films
+Apex's share of the minutes: SELECT 100.0 * SUM(minutes) / (SELECT SUM(minutes) FROM films) FROM films WHERE studio = 'Apex'
+Each studio's share: SELECT studio, 100.0 * SUM(minutes) / (SELECT SUM(minutes) FROM films) FROM films GROUP BY studio""",
+)
+GROUPS = Entry(
+    "query.hints.groups",
+    """Which film is the longest in each studio: SELECT studio, title, MAX(minutes) FROM films GROUP BY studio
+Which studios have an average length above the overall average: \
+SELECT studio FROM films GROUP BY studio HAVING AVG(minutes) > (SELECT AVG(minutes) FROM films)""",
+)
+NEIGHBOURS = Entry(
+    "query.hints.neighbours",
+    """Which films are shorter than the one before: \
+SELECT b.title FROM films AS a JOIN films AS b ON b.rowid = a.rowid + 1 WHERE b.minutes < a.minutes
+The change in minutes in 1964 from the previous year: \
+SELECT b.minutes - a.minutes FROM films AS a JOIN films AS b ON b.year = a.year + 1 WHERE b.year = 1964""",
+)
+JOINS = Entry(
+    "query.hints.joins",
+    """Which customers have no orders: SELECT name FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)
+Which customer has the largest order: \
+SELECT name FROM orders JOIN customers ON orders.customer_id = customers.id ORDER BY amount DESC LIMIT 1""",
+)
+
 
 def examples(harness: Harness) -> list[tuple[str, str]]:
     turns, asked = [], list[str]()
@@ -163,5 +192,16 @@ def examples(harness: Harness) -> list[tuple[str, str]]:
     return turns
 
 
-def turn(tables: str, named: str, question: str) -> str:
-    return "\n".join([tables, "", *only_if(named, f"Named: {named}"), f"Question: {one_line(question)}"])
+def hints(expected: Expectations, harness: Harness) -> list[str]:
+    """Examples of the rarer kinds of query that the question may need. They work best right before it."""
+    is_needed = {
+        SHARES: expected.wants_a_share,
+        GROUPS: expected.is_about_groups and not expected.wants_a_share,
+        NEIGHBOURS: expected.compares_neighbours,
+        JOINS: len(expected.samples) > 1,
+    }
+    return [harness[entry] for entry in is_needed if is_needed[entry]]
+
+
+def turn(hints: Sequence[str], tables: str, named: str, question: str) -> str:
+    return "\n".join([*hints, tables, "", *only_if(named, f"Named: {named}"), f"Question: {one_line(question)}"])

@@ -35,7 +35,8 @@ class QueryWriter:
         room = budgets.tokens_to_read * CHARACTERS_IN_A_TOKEN // len(shown)
         previews = (brief_preview(sample) if budgets.small else full_preview(sample, room) for sample in shown)
         named = await self.context.blocking(lambda report: expected.named)
-        turn = query_prompt.turn("\n".join(previews), "; ".join(map(str, named)), question)
+        hints = query_prompt.hints(expected, self.context.harness) if budgets.small else []
+        turn = query_prompt.turn(hints, "\n".join(previews), "; ".join(map(str, named)), question)
 
         if (reply := await self._ask(turn, expected)) is None:
             return None

@@ -10,6 +10,7 @@ from strut.tables.phrasing import TaggedQuestion
 from strut.tables.phrasing.conditions import NOT
 
 _REDUCING = r"average|mean|avg|sum|total|combined|max(?:imum)?|min(?:imum)?"
+_FIGURE = rf"{_REDUCING}|count|number|highest|lowest|largest|smallest|biggest|greatest|longest|shortest|top"
 _BOUND = (
     r"over|under|above|below|exceeds?|(?:more|less|fewer|greater|higher|lower) than|at (?:least|most)|between|[<>]=?"
 )
@@ -46,6 +47,7 @@ def _measures(asked: TaggedQuestion, shape: Shape) -> Iterator[re.Match[str] | N
         yield asked.find(r"how much(?! (?:of )?(?:the )?(?:DOCS|VALUE|of))")
     if function != "count" or shape.plan != "count":
         yield asked.find(SHARE)
+    yield asked.find(rf"(?:{_FIGURE})(?: KEY)? (?:and|plus|as well as)(?: (?:the|their|its|also))* (?:{_FIGURE})")
     reducing = [match for match in asked.each(_REDUCING) if not asked.text.startswith(" number", match.end())]
     yield from reducing[1:] if shape.reducer else (match for match in reducing if match[0] not in {"total", "combined"})
     if function in {"sum", "mean", "min", "max"} and shape.reducer and "(" not in shape.reducer.key:
@@ -63,7 +65,8 @@ def _conditions(asked: TaggedQuestion, shape: Shape, selection: DocumentSelectio
     yield asked.find(rf"(?:{_REDUCING})(?: of)?(?: the)? KEY(?: (?:is|of|was))? (?:{_BOUND})")
     conditioned = {source_of(condition.key) for condition in selection.conditions}
     head = asked.find(r"(?:which|what|how many|list|number of)(?: (?:the|all|different))* (?P<key>KEY)")
-    if (head and asked.marks[head["key"]].key not in conditioned) or asked.find("(?<=^ )who"):
+    is_of_groups = _opens_with_a_category(asked, conditioned) or asked.find("(?<=^ )who")
+    if (head and asked.marks[head["key"]].key not in conditioned) or is_of_groups:
         yield asked.find(rf"(?:{NOT}|only|all|both|always)(?: \S+){{0,2}} (?:VALUE|DOCS)")
         yield asked.find(r"NUMBER DOCS") if not shape.top else None
     for match in asked.each(
@@ -72,6 +75,15 @@ def _conditions(asked: TaggedQuestion, shape: Shape, selection: DocumentSelectio
         key = asked.marks[match["key"] or match["other"]].key
         if key not in conditioned and not selection.either and shape.plan == "list" and not selection.named:
             yield match if match["key"] or not (head and head.end() > match.start()) else None
+
+
+def _opens_with_a_category(asked: TaggedQuestion, conditioned: set[str]) -> bool:
+    """Whether its subject is a column whose values repeat, as in "cities with no refunds"."""
+    first = asked.find(r"(?<=^ )(?:(?!(?:by|per|each|every) )[a-z]+ )*(?P<key>KEY)")
+    if not first or (key := asked.marks[first["key"]].key) in conditioned:
+        return False
+    column = asked.vocabulary.columns[key]
+    return column.kind != "number" and max(column.tallies.values(), default=0) > 1
 
 
 def _mention(asked: TaggedQuestion, key: str) -> re.Match[str] | None:

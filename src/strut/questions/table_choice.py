@@ -28,9 +28,12 @@ LONGEST_LIST = 200
 
 _LABELS_OF_A_TEXT = {"id", "title", "name", "url"}
 _COMPUTES = re.compile(
-    r"\b(?:how (?:many|much)|number of|count|totals?|sum|average|mean|median|percent\w*|share|ratio|difference|per|each"
-    r"|(?:m|l)\w*(?:ost|east)|(?:high|low|larg|small|bigg|long|short|few|old|new|lat|earli|cheap|great)est|m(?:ax|in)(?:imum)?"
+    r"\b(?:how (?:many|much)|number of|count|totals?|sum|average|mean|median|percent\w*|share|fraction|proportion|ratio|difference"
+    r"|per|each|(?:m|l)\w*(?:ost|east)|(?:high|low|larg|small|bigg|long|short|few|old|new|lat|earli|cheap|great)est|m(?:ax|in)(?:imum)?"
     r"|top \d+|(?:more|less|fewer|\w+er) than|over \d|under \d|above|below|break\w* down|breakdown|list|which \w+s)\b"
+)
+_COMPARES_ROWS = re.compile(
+    r"\b(?:no|not|none|nothing|nobody|never|without|lack\w*|except|only|both|all|every|top|after|before|next|previous)\b"
 )
 _EXPLAINS = re.compile(
     r"(?:why|explain|describe|summari[sz]e|how (?:to|do|does|did|can|should))\b|what .* says? about\b"
@@ -92,6 +95,12 @@ class TableChoice:
         return asks_to_compute(self.question)
 
     @cached_property
+    def compares_rows(self) -> bool:
+        """Whether no single row could answer it, as with "cities with no refunds". A row of text might."""
+        has_notes = any(column.is_prose for fit in self.fits[:1] for column in fit.sample.columns)
+        return not has_notes and bool(_COMPARES_ROWS.search(" ".join(words_of(self.question))))
+
+    @cached_property
     def fits(self) -> list[Fit]:
         """The best first. Where there is text, only a table whose own names the question uses is looked into."""
         by_headers = {table.name: (_names(table) & self.stems, _headers(table) & self.stems) for table in self.tables}
@@ -116,11 +125,10 @@ class TableChoice:
         chosen, covered = [best], set(best.words)
         for fit in others:
             is_rival = fit.is_as_good_as(best)
-            if (
-                len(chosen) < most
-                and not any(map(fit.overlaps, chosen))
-                and (is_rival or (fit.words - covered and _joins(fit, chosen)))
-            ):
+            # "Suppliers" means that table, even if another has a column supplier_id.
+            adds = fit.words - covered or fit.by_name - set[str]().union(*(own.by_name for own in chosen))
+            is_wanted = is_rival or (adds and _joins(fit, chosen))
+            if is_wanted and len(chosen) < most and not any(map(fit.overlaps, chosen)):
                 chosen.append(fit)
                 covered |= fit.words
         return [fit.sample for fit in chosen] if self._is_meant(best, covered) else []

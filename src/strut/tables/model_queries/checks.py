@@ -10,16 +10,18 @@ from strut.tables.model_queries.corrections import correct
 from strut.tables.model_queries.expectations import Expectations, Figure
 from strut.tables.model_queries.literals import Unmatched, correct_literals
 from strut.tables.model_queries.named_values import NamedValue
-from strut.tables.model_queries.parsed_query import ParsedQuery
+from strut.tables.model_queries.parsed_query import ParsedQuery, as_sql
 from strut.tables.model_queries.reading import match_instead_of_reading, reading_in, with_verdicts
 from strut.tables.phrasing.vocabulary import words_of
 from strut.tables.query import run_query
 from strut.tables.sql_text import literal
-from strut.tables.syntax import is_grouped
+from strut.tables.syntax import function_name, is_aggregate, is_grouped
 from strut.tables.table import AmbiguousColumn, QueryError
 
 NO_ROWS = "It finds no rows."
 YEARS = range(1000, 2200)
+
+_MEDIANS = {"median", "percentile", "percentile_cont", "quantile"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ def checked(reply: str, expected: Expectations) -> CheckedQuery:
         return CheckedQuery(reply, str(error))
     if ignored := next(_ignored(query, expected, said), None):
         return CheckedQuery(query.sql, f"It ignores {ignored}.")
+    if flaw := next(_flaws(query, expected), None):
+        return CheckedQuery(query.sql, flaw)
     unapplied = [figure.text for figure in expected.figures if not _is_used(figure, query, said)]
     unapplied += [name for name in expected.proper_names if said.isdisjoint(map(stem, words_of(name)))]
     is_total = isinstance(query.tree, exp.Select) and is_grouped(query.tree)
@@ -70,6 +74,8 @@ def checked(reply: str, expected: Expectations) -> CheckedQuery:
         return replace(
             usable, problem=" ".join(usable.remarks) or NO_ROWS, is_empty=True, may_be_the_answer=may_be_none
         )
+    if expected.wants_a_share and len(rows) > 1 == len(rows[0]) and not is_total:
+        return CheckedQuery(query.sql, "It gives a share for each row. Use SUM.")
     if expected.wants_a_figure and values and not any(map(str.isdigit, str(values))):
         return CheckedQuery(query.sql, "It gives no number.")
     if expected.wants_a_difference and not query.tree.find(exp.Sub):
@@ -101,6 +107,45 @@ def _ignored(query: ParsedQuery, expected: Expectations, said: set[str]) -> Iter
     for figure in expected.figures:
         if not _is_used(figure, query, said) and (figure.is_bound or _tells_rows_apart(figure, expected)):
             yield figure.text
+
+
+def _flaws(query: ParsedQuery, expected: Expectations) -> Iterator[str]:
+    """What makes its result a wrong one, whatever the rows."""
+    tree = query.tree
+    if expected.wants_a_share:
+        yield from _flaws_of_a_share(tree, expected)
+    by_position = tree.find(exp.Offset, exp.Window)
+    if expected.wants_a_median and not (by_position or any(function_name(node) in _MEDIANS for node in tree.walk())):
+        yield "It takes no median."
+    having, is_outer = tree.args.get("having"), any(join.side for join in tree.args.get("joins") or ())
+    if having and not is_outer and as_sql(having.this) in {"COUNT(*) = 0", "COUNT(*) < 1"}:
+        yield "No group is empty. Use NOT IN."
+    yield from (f"It takes {name} from any one row of a group." for name in _loose_figures(query))
+
+
+def _flaws_of_a_share(tree: exp.Query, expected: Expectations) -> Iterator[str]:
+    given = {figure.value for figure in expected.figures}
+    divisors = (own.expression for own in tree.find_all(exp.Div) if not own.find_ancestor(exp.Predicate))
+    if not tree.find(exp.Div, exp.Avg):
+        yield "It divides by no total."
+    if any(own.is_number and float(own.to_py()) not in {1, 100, *given} for own in divisors):
+        yield "It divides by a figure that is not the total."
+    for part in tree.selects:
+        factors = (own for own in part.find_all(exp.Literal) if isinstance(own.parent, exp.Mul))
+        if sum(own.name in {"100", "100.0"} for own in factors) > 1:
+            yield "It multiplies by 100 twice."
+
+
+def _loose_figures(query: ParsedQuery) -> Iterator[str]:
+    """Columns of figures that stand beside a sum or a count, with no aggregate of their own."""
+    select = query.tree
+    if not isinstance(select, exp.Select) or not (group := select.args.get("group")) or select.args.get("joins"):
+        return
+    keys = {node.name for node in group.find_all(exp.Column)}
+    for part in select.selects:
+        nodes = list(part.walk(prune=lambda node: is_aggregate(node) or isinstance(node, exp.Select)))
+        if any(isinstance(node, exp.Sum | exp.Count | exp.Avg) for node in nodes):
+            yield from (node.name for node in nodes if query.reference(node) and node.name not in keys)
 
 
 def _is_a_condition(value: NamedValue) -> bool:

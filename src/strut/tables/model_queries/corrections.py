@@ -1,26 +1,37 @@
 """Correct what a model plainly meant but SQLite would take otherwise: divisions, neighbours, extremes and units."""
 
+import re
+
 from sqlglot import exp
 
+from strut.index.sheets.cells import figure_in
 from strut.tables.model_queries.expectations import Expectations
 from strut.tables.model_queries.orders import correct_order
 from strut.tables.model_queries.parsed_query import ParsedQuery, Reference, sources_of
 from strut.tables.syntax import is_grouped
+
+_SCALE_IN_A_NAME = re.compile(r"(?:^|_)(thousand|000|million|billion)s?(?:_|$)")
+_SCALES = {"thousand": 10**3, "000": 10**3, "million": 10**6, "billion": 10**9}
 
 
 def correct(query: ParsedQuery, expected: Expectations) -> None:
     select = query.tree if isinstance(query.tree, exp.Select) else None
     if select:
         _spell_out_positions(select)
+        _drop_false_names(query, select)
         _keep_the_nearest_row(select, expected)
         _keep_one_row_at_an_offset(select, expected)
         _keep_the_extreme(select)
+        _compare_within_each_group(query, select)
         _drop_the_sign(select, expected)
+        _keep_the_whole(select)
         _keep_units_apart(query, select)
         _pick_a_row_for_an_extreme(query, select)
+        _give_the_row_of_each_extreme(query, select, expected)
     for ordered in list(query.tree.find_all(exp.Ordered)):
         correct_order(query, ordered)
     for reference in filter(None, list(map(query.reference, query.tree.find_all(exp.Column)))):
+        _scale_the_bound(reference, expected)
         _as_a_figure(reference)
     for division in list(query.tree.find_all(exp.Div)):
         _keep_the_fraction(division)
@@ -34,6 +45,16 @@ def _spell_out_positions(select: exp.Select) -> None:
     for key in [*(group.expressions if group else ()), *(part.this for part in (order.expressions if order else ()))]:
         if key.is_int and 0 < int(key.name) <= len(select.selects) and not select.is_star:
             key.replace(select.selects[int(key.name) - 1].unalias().copy())
+
+
+def _drop_false_names(query: ParsedQuery, select: exp.Select) -> None:
+    """`COUNT(*) AS amount` would head a count with the name of a column."""
+    samples = filter(None, map(query.sample_of, sources_of(select)))
+    names = {column.name for sample in samples for column in sample.table.columns}
+    if not (select.args.get("order") or select.args.get("having")):
+        for part in select.selects:
+            if part.alias in names and isinstance(part.this, exp.Count):
+                part.replace(part.this)
 
 
 def _drop_the_sign(select: exp.Select, expected: Expectations) -> None:
@@ -82,6 +103,30 @@ def _keep_the_extreme(select: exp.Select) -> None:
             test.replace(exp.EQ(**test.args))
 
 
+def _compare_within_each_group(query: ParsedQuery, select: exp.Select) -> None:
+    """Of `x = (SELECT MIN(x) ... GROUP BY y)`, SQLite would take only the first group."""
+    for test in list(select.find_all(exp.EQ)):
+        inner = test.expression.unnest()
+        if not isinstance(inner, exp.Select) or not (group := inner.args.get("group")) or inner.args.get("order"):
+            continue
+        is_extreme = isinstance(inner.selects[0], exp.Min | exp.Max) and inner.selects[0].this == test.this
+        if is_extreme and sources_of(inner) == sources_of(select) and all(map(query.reference, group.expressions)):
+            row = exp.Tuple(expressions=[node.copy() for node in (test.this, *group.expressions)])
+            test.replace(exp.In(this=row, query=inner.select(*(key.copy() for key in group.expressions)).subquery()))
+
+
+def _keep_the_whole(select: exp.Select) -> None:
+    """`SUM(x = 1) / COUNT(*) ... WHERE x = 1` would always be all of it."""
+    where, divisions = select.args.get("where"), (own for part in select.selects for own in part.find_all(exp.Div))
+    parts = [
+        total.this for own in divisions if isinstance(own.expression, exp.Count) for total in own.find_all(exp.Sum)
+    ]
+    if where and parts:
+        conditions = where.this.flatten() if isinstance(where.this, exp.And) else [where.this]
+        kept = [condition for condition in conditions if condition not in parts]
+        select.set("where", exp.Where(this=exp.and_(*kept)) if kept else None)
+
+
 def _keep_units_apart(query: ParsedQuery, select: exp.Select) -> None:
     """Amounts in several currencies get a total for each."""
     calls = (call for part in select.selects for call in part.find_all(exp.AggFunc) if not isinstance(call, exp.Count))
@@ -102,6 +147,46 @@ def _pick_a_row_for_an_extreme(query: ParsedQuery, select: exp.Select) -> None:
         select.set("expressions", [reference.node.copy()])
         select.set("order", exp.Order(expressions=[order]))
         select.limit(1, copy=False)
+
+
+def _give_the_row_of_each_extreme(query: ParsedQuery, select: exp.Select, expected: Expectations) -> None:
+    """For "who earns most in each team", the name is given, and all who tie. SQLite would pick one of those."""
+    group, sources = select.args.get("group"), sources_of(select)
+    results = [part.unalias() for part in select.selects]
+    extremes = [part for part in results if not isinstance(part, exp.Column)]
+    has_more = any(select.args.get(part) for part in ("having", "order", "limit")) or len(sources) != 1
+    if not group or has_more or len(extremes) != 1 or not isinstance(extreme := extremes[0], exp.Min | exp.Max):
+        return
+    if not (figure := query.reference(extreme.this)) or not all(map(query.reference, group.expressions)):
+        return
+    names = [part for part in results if part is not extreme and part not in group.expressions]
+    if not names and expected.words[:1] == ("who",):
+        columns = (own for own in figure.sample.columns if own.column.type == "text" and not own.is_prose)
+        names = [figure.sibling(own.column.name) for own in columns if len(own.counts) > 0.9 * len(own.cells)][:1]
+    if names:
+        keys = group.expressions
+        best = select.select(*(node.copy() for node in (*keys, extreme)), append=False)
+        select.set("group", None)
+        row = exp.Tuple(expressions=[node.copy() for node in (*keys, figure.node)])
+        select.set("expressions", [node.copy() for node in (*keys, *names, figure.node)])
+        select.where(exp.In(this=row, query=best.subquery()), copy=False)
+
+
+def _scale_the_bound(reference: Reference, expected: Expectations) -> None:
+    """In a column of thousands, "over 450 thousand" is over 450."""
+    test, name = reference.node.parent, _SCALE_IN_A_NAME.search(reference.column.column.name)
+    if not (name and isinstance(test, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.EQ | exp.Between)):
+        return
+    scale, cells = _SCALES[name[1]], (figure_in(cell) for cell in reference.column.counts)
+    largest = max((abs(figure.value) for figure in cells if figure), default=0)
+    whole = {
+        own.value for own in expected.figures if own.value >= scale and (own.is_scaled or own.value > 10 * largest)
+    }
+    for bound in list(test.iter_expressions()):
+        if isinstance(bound, exp.Literal) and bound.is_number and float(bound.name) in whole:
+            bound.replace(
+                exp.Div(this=bound.copy(), expression=exp.Literal.number(f"{scale}.0"), typed=True, safe=True)
+            )
 
 
 def _as_a_figure(reference: Reference) -> None:

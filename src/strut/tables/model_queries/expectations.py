@@ -26,6 +26,15 @@ _WANTS_A_DIFFERENCE = re.compile(
     r"^(?:what (?:is|was|s) )?the (?:\w+ )?difference\b|^how (?:many|much) (?:more|fewer|less)\b"
 )
 _COUNTED = re.compile(r"^(?:how many|(?:what (?:is|was) )?(?:the )?(?:total )?number of) (?!years|times)(\w+s)\b")
+_WANTS_A_SHARE = re.compile(r"\b(?:share|percent|percentage|fraction|proportion) of\b|\bwhat (?:share|percent\w*)\b")
+_IS_A_CHANGE = re.compile(r"\b(?:change|differ|increase|decrease|gr[eo]w|rise|rose|fall|fell|drop)")
+_WANTS_AN_EXTREME = re.compile(r"\bthe (?:most|least|(?:larg|bigg|great|high|small|low|steep|sharp)est)\b")
+_HOLDS_A_SHARE = re.compile(r"share|percent|pct|fraction|proportion")
+_COMPARES_NEIGHBOURS = re.compile(
+    r"\b(?:from|than|over|versus|vs|compared (?:with|to))(?: in| on| at)? the (?:(?:previous|preceding|prior) \w+|\w+ before)"
+    r"(?: it)?(?: in \w+)?$|\b(year|quarter|month|week|day) (?:on|over) \1\b"
+)
+_IS_ABOUT_GROUPS = re.compile(r"\b(?:each|every)\b|\b(?:have|has|with) an? (?:average|mean|median|total)\b")
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w’'-]+(?: [A-Z][\w’'-]+)*")
 
 
@@ -35,6 +44,7 @@ class Figure:
     value: float
     is_bound: bool
     """It follows a word such as "over" or "before"."""
+    is_scaled: bool
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class Expectations:
                 match[1],
                 float(match[1].replace(",", "")) * _SCALES[(match[2] or "").lower()],
                 bool(_BOUND.search(self.question[: match.start()].lower())),
+                bool(match[2]),
             )
             for match in _NUMBER.finditer(self.question)
         ]
@@ -84,6 +95,30 @@ class Expectations:
     @property
     def wants_several(self) -> bool:
         return bool(_WANTS_SEVERAL.search(" ".join(self.words)))
+
+    @property
+    def wants_a_share(self) -> bool:
+        """One that has to be worked out, since no column holds it."""
+        columns = (column for sample in self.samples for column in sample.table.columns)
+        is_held = any(column.unit == "%" or _HOLDS_A_SHARE.search(column.name) for column in columns)
+        text = " ".join(self.words)
+        return bool(_WANTS_A_SHARE.search(text)) and not (is_held or self.wants_a_name or _IS_A_CHANGE.search(text))
+
+    @property
+    def wants_an_extreme(self) -> bool:
+        return bool(_WANTS_AN_EXTREME.search(" ".join(self.words)))
+
+    @property
+    def wants_a_median(self) -> bool:
+        return "median" in self.words and stem("median") not in header_stems(self.samples)
+
+    @property
+    def compares_neighbours(self) -> bool:
+        return bool(_COMPARES_NEIGHBOURS.search(" ".join(self.words)))
+
+    @property
+    def is_about_groups(self) -> bool:
+        return bool(_IS_ABOUT_GROUPS.search(" ".join(self.words)))
 
     @cached_property
     def counted_column(self) -> Column | None:

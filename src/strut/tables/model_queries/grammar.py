@@ -1,10 +1,10 @@
 """A grammar that holds a model to SQL's words, the names that the tables have, and the figures that the question gives."""
 
-import json
 from collections.abc import Iterable
 
 from strut.base.safe_text import only_if
 from strut.tables.model_queries.expectations import Expectations
+from strut.tables.model_queries.fixed_forms import as_terminal, beside_the_row_before, share
 from strut.tables.sql_text import literal
 from strut.tables.table import quoted
 
@@ -12,7 +12,8 @@ KEYWORDS = """SELECT DISTINCT LEFT ON AS WHERE AND OR NOT IN LIKE BETWEEN IS NUL
     DESC LIMIT OFFSET CASE WHEN THEN ELSE END EXCEPT rowid a b *""".split()
 FUNCTIONS = ["", "COUNT", "SUM", "AVG", "MIN", "MAX", "ABS", "IIF", "LENGTH", "median"]
 DATE_FUNCTIONS = ["year", "month"]
-SIGNS = "= != < > <= >= + - * / ||".split()
+RELATIONS = "= != < > <= >=".split()
+SIGNS = [*RELATIONS, *"+ - * / ||".split()]
 USUAL_FIGURES = [*map(str, range(13)), "100", "1.0", "100.0"]
 
 
@@ -24,16 +25,25 @@ def grammar(expected: Expectations, other_reply: str) -> str:
     figures += [literal(figure.value + step) for figure in expected.figures for step in (-1, 1) if figure.value > 1000]
     may_read = any(column.is_prose for sample in expected.samples for column in sample.columns)
     may_read |= any(table.kind == "documents" for table in tables)
+    query = beside_the_row_before(expected) or f'{share(expected) or _opening(expected)} (gap call* word)* ")"*'
+    has_gaps = any(column.filled < table.rows for table in tables for column in table.columns)
+    emptiness = ' | " IS " "NOT "? "NULL"' if has_gaps else ""
+    reading = ' | "says(" text ")"' if may_read else ""
     rules = {
-        "root": " | ".join(
-            [f'"SELECT " {_opening(expected)} (gap call* word)* ")"*', *map(_text, filter(None, [other_reply]))]
-        ),
+        "root": " | ".join([f'"SELECT " {query}', *map(as_terminal, filter(None, [other_reply]))]),
+        "test": 'comparison ((" AND " | " OR ") comparison)*',
+        "comparison": f"term (relation value{emptiness}){reading}",
+        "relation": _any(f" {sign} " for sign in [*RELATIONS, "LIKE"]),
+        "term": f'(table ".")? column | ({_any(DATE_FUNCTIONS)}) "(" column ")"',
+        "value": f'"-"? ({_any([*USUAL_FIGURES, *figures])}) | text | column | "(SELECT AVG(" column ") " source ")"',
         "gap": '")"* (" " | ", " | "." | " " sign " ")',
         "sign": _any(SIGNS),
         "call": _any(f"{name}(" for name in [*FUNCTIONS, *DATE_FUNCTIONS, *only_if(may_read, "says")]),
         "word": f'name | source | {_any(KEYWORDS)} | "-"? ({_any([*USUAL_FIGURES, *figures])}) | text',
         "source": f'("FROM " | "JOIN ") ({_any(["(SELECT", *(quoted(table.name) for table in tables)])})',
-        "name": _any([*(quoted(table.name) for table in tables), *columns]),
+        "name": "table | column",
+        "table": _any(quoted(table.name) for table in tables),
+        "column": _any(columns),
         "text": """"'" ([^'\\n] | "''")* "'\"""",
     }
     return "\n".join(f"{name} ::= {rule}" for name, rule in rules.items())
@@ -42,9 +52,9 @@ def grammar(expected: Expectations, other_reply: str) -> str:
 def _opening(expected: Expectations) -> str:
     """Asked which or who, a small model would often count, and asked for a difference, give one side of it."""
     if expected.choice:
-        return _text(quoted(expected.choice.name))
+        return as_terminal(quoted(expected.choice.name))
     if expected.counted_column:
-        return f'"SUM("? {_text(quoted(expected.counted_column.name))}'
+        return f'"SUM("? {as_terminal(quoted(expected.counted_column.name))}'
     if expected.wants_a_difference and len(expected.named) > 1:
         return '"(SELECT " call* word'
     if expected.wants_a_difference:
@@ -60,8 +70,4 @@ def _opening(expected: Expectations) -> str:
 
 
 def _any(words: Iterable[str]) -> str:
-    return " | ".join(map(_text, dict.fromkeys(words)))
-
-
-def _text(word: str) -> str:
-    return json.dumps(word, ensure_ascii=False)
+    return " | ".join(map(as_terminal, dict.fromkeys(words)))

@@ -55,7 +55,10 @@ def _simple(node: exp.Expr) -> str | None:
         case exp.Alias() | exp.Cast() | exp.Where() | exp.Having() | exp.TsOrDsToDate() | exp.Round():
             return in_words(node.this)
         case exp.Column():
-            return "the row's place" if node.name == "rowid" else node.name.removesuffix("_text").replace("_", " ")
+            name = "the row's place" if node.name == "rowid" else node.name.removesuffix("_text").replace("_", " ")
+            return f"{name} of {node.table}" if node.table and _pairs_a_table_with_itself(node.parent_select) else name
+        case exp.Table() if node.alias and _pairs_a_table_with_itself(node.parent_select):
+            return f"each row {node.alias} of {node.name}"
         case exp.Table():
             return node.name
         case exp.Literal():
@@ -69,10 +72,17 @@ def _simple(node: exp.Expr) -> str | None:
     return None
 
 
+def _pairs_a_table_with_itself(select: exp.Select | None) -> bool:
+    names = [table.name for table in select.find_all(exp.Table) if table.parent_select is select] if select else []
+    return len(set(names)) < len(names)
+
+
 def _compound(node: exp.Expr) -> str | None:
     match node:
         case exp.Select():
             return _select(node)
+        case exp.Tuple():
+            return f"({listed(list(map(in_words, node.expressions)))})"
         case exp.Count():
             return _count(node.this)
         case exp.Not():

@@ -13,6 +13,8 @@ from strut.tables.samples import ColumnSample, TableSample
 from strut.tables.table import QueryError, quoted
 
 _FENCED = re.compile(r"```(?:sql\w*)?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+_CALL_AS_A_NAME = re.compile(r" AS \w+\([\w*.]+\)(?=,| FROM )")
+"""A small model may write `AVG(x) AS AVG(x)`."""
 
 
 class Reference(NamedTuple):
@@ -34,7 +36,7 @@ class Reference(NamedTuple):
 
 class ParsedQuery:
     def __init__(self, reply: str, samples: Sequence[TableSample]) -> None:
-        self.tree = parse(match[1] if (match := _FENCED.search(reply)) else reply)
+        self.tree = parse(_CALL_AS_A_NAME.sub("", match[1] if (match := _FENCED.search(reply)) else reply))
         self._samples = {sample.table.name.casefold(): sample for sample in samples}
 
     @property
@@ -70,7 +72,11 @@ def parse(sql: str) -> exp.Query:
 
 
 def as_sql(tree: exp.Expr) -> str:
-    return tree.sql("sqlite", comments=False)
+    # The library would write a median as PERCENTILE_CONT.
+    plain = tree.transform(
+        lambda node: exp.Anonymous(this="median", expressions=[node.this]) if isinstance(node, exp.Median) else node
+    )
+    return plain.sql("sqlite", comments=False)
 
 
 def renamed(sql: str, names: Mapping[str, str]) -> str:
