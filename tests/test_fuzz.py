@@ -33,6 +33,7 @@ from strut.plans.library.library import BUILT_IN
 from strut.plans.plan import Plan
 from strut.plans.references import references, resolve
 from strut.plans.validation import validate
+from strut.tables.where_queries import cells_meeting
 from tests.docsets.test_docsets import PAGES
 from tests.domains.test_rails import APP
 from tests.index.readers.test_markup import STRUCTURED, TABLES
@@ -118,7 +119,7 @@ def test_where(text):
     cells = ["Final", "2020-03-01", "7", "a, b"]
     with suppress(StrutError):
         for condition in where.parse(text):
-            assert set(where.cells_meeting(cells, [condition])) <= set(cells)
+            assert set(cells_meeting(cells, [condition])) <= set(cells)
 
 
 @fuzzed

@@ -67,6 +67,9 @@ def test_what_the_rules_would_misread_gets_no_figure(shop, strut):
         total and average amount per city
         number of orders and total amount by city
         which city has the highest amount
+        cities without any refunded orders
+        cities with no refunded orders
+        total and highest amount of paid orders
         total orders
         what is the number of amount in Oslo""".split("\n")
     answers = {question: strut.ask(question) for question in questions}
@@ -188,7 +191,7 @@ def test_a_condition_that_takes_reading_is_judged_only_on_the_rows_that_sql_leav
         f"{city},{n},The parcel {how} {words} {n}\n" for n, (city, how) in enumerate(rows)
     )
     modelled.index(write(workspace / "d", {"reviews.csv": text}))
-    queries(server, "SELECT AVG(score + 1) FROM reviews WHERE city = 'Lima' AND says('is about lateness')")
+    queries(server, "SELECT median(score + 1) FROM reviews WHERE city = 'Lima' AND says('is about lateness')")
     server.relevant = "came late"
     answer = modelled.ask("median score of reviews in Lima that grumble at delays")
     assert (answer.short_answer, answer.estimate, answer.plan.name) == ("1", True, "query-and-read")
@@ -227,7 +230,7 @@ def test_a_query_that_is_stopped_while_it_reads_resumes_without_writing_it_again
     words = "and we would like to hear from you about what will be done next"
     rows = "".join(f"Lima,{n},The parcel {how} {words}\n" for n, how in enumerate(["was fine", "came late"]))
     folder = write(workspace / "d", {"reviews.csv": f"city,score,comment\n{rows}"})
-    asked = queries(server, "SELECT AVG(score + 1) FROM reviews WHERE city = 'Lima' AND says('is about lateness')")
+    asked = queries(server, "SELECT median(score + 1) FROM reviews WHERE city = 'Lima' AND says('is about lateness')")
     server.relevant, question = "came late", "median score of reviews in Lima that grumble at delays"
     stopped = cli("ask", question, folder, "--model", "openai:small-3b", "--max-calls", 1, "--json").json
     resumed = cli("resume", "--max-calls", 10, "--json").json
@@ -249,3 +252,20 @@ def test_the_query_shown_for_a_count_of_documents_gives_its_figures(rfcs, strut,
     assert answer.query in answer.answer
     figures = [row[-1] for row in strut.sql(answer.query).rows]
     assert sorted(figures) == sorted(row["value"] for row in answer.rows) != [0]
+
+
+def test_a_table_is_asked_when_only_it_has_the_columns_even_among_documents(workspace, strut):
+    files = {
+        **RFCS,
+        "app.py": "def add(a, b):\n    return a + b\n",
+        "data/sales.csv": "region,amount\nnorth,5\nsouth,7\n",
+    }
+    strut.index(write(workspace / "project", files))
+    assert strut.ask("What is the total amount by region?").short_answer == "south: 7, north: 5"
+    assert strut.ask("What is the sum of amount for documents by region?").short_answer in {None, "south: 7, north: 5"}
+
+
+def test_plan_match_says_what_a_question_on_a_table_would_get(shop, strut):
+    exact, declined = "What is the total amount of paid orders?", "What is the median amount?"
+    assert strut.plans.match(exact)[0].bindings["sql"] == strut.ask(exact).query
+    assert strut.plans.match(declined)[0].name == strut.ask(declined).plan.name == "columns"

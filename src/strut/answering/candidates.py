@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from strut.answering.research import Research
-from strut.answering.table_plans import QUERY, TablePlans
+from strut.answering.table_plans import QUERY, TablePlans, query_to_write
 from strut.plans.library.library import LibraryPlan
 from strut.plans.library.matching import Matcher, PlanMatch
 from strut.plans.plan import Plan
@@ -21,6 +21,8 @@ GUESSES: dict[str, set[str]] = {
     "themes": {"survey", "briefing", "all"},
 }
 """The built-in plans that the rules choose by a word or two, each with the shapes that confirm the guess."""
+
+MOST_TABLES = 8
 
 Chosen = tuple[Plan, str, PlanMatch]
 """The plan, its source, and the bindings that the question gives it."""
@@ -77,6 +79,25 @@ class Candidates:
             return [sample_of(table) for table in tables.scope.files[-1:] if self._is_declined]
         is_for_fields = self._is_declined or asks_of_fields(tables.question, self.matcher.context.vocabulary)
         return tables.fields_of_documents() if is_for_fields else []
+
+    def without_a_model(self, samples: Sequence[TableSample]) -> PlanMatch | None:
+        """Why these tables give no figure. `None` if the text should be read instead."""
+        assert self.tables
+        best = self.best if samples[0].table.kind == "documents" else None
+        return self.tables.without_a_model(samples, best[2].unapplied if best else [])
+
+    def ranking(self, *, has_model: bool) -> list[PlanMatch]:
+        """What `PlanChoice` would take comes first, as far as that can be told without calling the model."""
+        matches = [match for match, _ in self.matcher.ranked(self.plans, self.dimensions)]
+        if exact := self.exact():
+            first: PlanMatch | None = exact[2]
+        elif samples := self.samples(MOST_TABLES):
+            first = query_to_write(samples) if has_model else self.without_a_model(samples)
+        else:
+            first = None
+        if first is None and (for_the_text := self.for_the_text()):
+            first = for_the_text[2]
+        return [first, *(match for match in matches if match.name != first.name)] if first else matches
 
     def of_tables(self, match: PlanMatch) -> Chosen:
         """A query by the rules goes by the name of its shape, such as `count`."""

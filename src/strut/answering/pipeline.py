@@ -1,10 +1,11 @@
 """Answer a question or run a given plan: update the index, choose a plan, run it, and record whether it failed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from strut.answering.candidates import does_research
+from strut.answering.candidates import Candidates, does_research
 from strut.answering.earlier_query import EarlierQuery, earlier_query
 from strut.answering.plan_choice import PlanChoice
 from strut.answering.previous_turn import follow, leans_on_earlier
@@ -25,7 +26,7 @@ from strut.journal.events import PlanAdopted
 from strut.models.llm.gateway import ModelGateway
 from strut.operators import OPERATORS
 from strut.plans.library.library import Library
-from strut.plans.library.matching import Matcher
+from strut.plans.library.matching import Matcher, PlanMatch
 from strut.plans.nexus_format import canonical_name
 from strut.plans.plan import Plan
 from strut.plans.scheduler import run_plan
@@ -63,7 +64,20 @@ class AnswerPipeline:
             raise
         self._count(plan, run.state, failed=False)
 
-    def matcher(self, text: str, report: Report, *, scope: Scope, effort: Effort, harness: Harness) -> Matcher:
+    def matches(
+        self, text: str, report: Report, *, scope: Scope, dimensions: Mapping[str, str], harness: Harness
+    ) -> list[PlanMatch]:
+        """The plans that the question would be answered by, best first. The index is taken as it is."""
+        if len(scope.corpora) > 1 and (named := named_corpora(text, scope.corpora)):
+            scope = scope.but(corpora=named)
+        matcher = partial(self._matcher, text, report, scope=scope, effort="normal", harness=harness)
+        tables = (
+            self._table_plans(text, report, scope=scope, earlier=None) if scope.corpora and not dimensions else None
+        )
+        candidates = Candidates(matcher, tables, self.library.all(harness), None, "library", dimensions)
+        return candidates.ranking(has_model=bool(self.model))
+
+    def _matcher(self, text: str, report: Report, *, scope: Scope, effort: Effort, harness: Harness) -> Matcher:
         with self.knowledge.document_store() as store:
             # Ignore `scope.where` here, so that a value that it filters out is still recognised, and counts as zero.
             rows = [Row(document=origin) for origin in store.scan(scope.corpora, "", report)]
@@ -103,7 +117,7 @@ class AnswerPipeline:
         if request.plan and not request.text:
             plan, source, match = request.plan, request.source, None
         else:
-            matcher_for = partial(self.matcher, scope=scope, effort=request.effort, harness=context.harness)
+            matcher_for = partial(self._matcher, scope=scope, effort=request.effort, harness=context.harness)
             tables_for = partial(self._table_plans, scope=scope, earlier=earlier)
             plan, source, match = await PlanChoice(
                 request, matcher_for, tables_for, self.library, self.tools, self.model, context

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from strut.answering.candidates import GUESSES, Candidates, Chosen
+from strut.answering.candidates import GUESSES, MOST_TABLES, Candidates, Chosen
 from strut.answering.planner import write_plan
 from strut.answering.previous_turn import leans_on_earlier, turns_of
 from strut.answering.request import LONGEST_QUESTION, AnswerRequest
@@ -20,7 +20,7 @@ from strut.plans.library.library import Library, LibraryPlan
 from strut.plans.library.matching import Matcher, PlanMatch
 from strut.tool_gateway import ToolGateway
 
-SMALL_MOST_TABLES, LARGE_MOST_TABLES = 3, 8
+SMALL_MOST_TABLES = 3
 
 
 @dataclass
@@ -62,11 +62,10 @@ class PlanChoice:
     async def _on_tables(self, candidates: Candidates) -> PlanMatch | None:
         """`None` if the question is for the text."""
         blocking, tables = self.context.blocking, candidates.tables
-        if not (tables and (samples := await blocking(lambda report: candidates.samples(LARGE_MOST_TABLES)))):
+        if not (tables and (samples := await blocking(lambda report: candidates.samples(MOST_TABLES)))):
             return None
         if not self.model:
-            best = candidates.best if samples[0].table.kind == "documents" else None
-            return await blocking(lambda report: tables.without_a_model(samples, best[2].unapplied if best else []))
+            return await blocking(lambda report: candidates.without_a_model(samples))
         most = SMALL_MOST_TABLES if (await self.model.budgets(self.context)).small else None
         # Like the planner, it shows the model values, and an erasure finds such calls by this name.
         return await tables.by_model(samples[:most], self.model, self.context.within("planner"))

@@ -15,6 +15,7 @@ from strut.plans.library.matching import PlanMatch
 from strut.questions import QuestionContext
 from strut.questions.table_choice import Fit, TableChoice, is_inside_documents
 from strut.questions.table_rules import ROW_NOUNS, TableReading, query_of, read_table
+from strut.tables.columns import source_of
 from strut.tables.phrasing.tagged_question import LINK_WORD
 from strut.tables.phrasing.vocabulary import words_of
 from strut.tables.samples import TableSample, sample_of
@@ -67,7 +68,7 @@ class TablePlans:
     @property
     def may_count_documents(self) -> bool:
         """Whether the rules for documents apply. They take a table's rows for documents only to go by their text or id."""
-        if self.earlier:
+        if self.earlier or self._names_what_only_rows_have():
             return False
         by_text = (reading.needs_documents and reading.table.has_documents for _, reading in self.readings)
         return not self.choice.tables or self.choice.has_text or any(by_text)
@@ -89,11 +90,13 @@ class TablePlans:
         """`None` if the question only looks something up, in rows that can be searched, or may be about a document's text."""
         if is_inside_documents(samples[0].table):
             return None
-        if all(sample.table.has_documents for sample in samples) and not (self.choice.computes or self.earlier):
+        is_a_lookup = not (self.choice.computes or self.choice.compares_rows or self.earlier)
+        if is_a_lookup and all(sample.table.has_documents for sample in samples):
             return None
         names = [sample.table.name for sample in samples]
         words = unapplied or next((own.not_understood for _, own in self.readings if own.table.name in names), [])
-        cause = f"The rules did not understand {listed([f'“{part}”' for part in words])}"
+        longest = [part for part in words if not any(part != own and f" {part} " in f" {own} " for own in words)]
+        cause = f"The rules did not understand {listed([f'“{part}”' for part in dict.fromkeys(longest)])}"
         if not words:
             cause = f"It could be about {listed(names, 'or')}" if names[1:] else "The rules did not understand this"
         return _no_figure(names, f"{cause}. {WITHOUT_A_MODEL}").but(unapplied=list(words))
@@ -123,6 +126,17 @@ class TablePlans:
         match = _match(QUERY_AND_READ if reading_in(query.sql) else QUERY, "a query that the model wrote", bindings)
         return match.but(unapplied=list(query.unapplied))
 
+    def _names_what_only_rows_have(self) -> bool:
+        """Whether it goes by columns of a table, none of which is a field of any other document."""
+        if not (self.readings and self.choice.has_prose):
+            return False
+        fit, reading = self.readings[0]
+        asked = reading.reading.asked
+        keys = {source_of(mark.key) for mark in asked.marks_in(asked.text, "KEY")}
+        if not keys or reading.needs_documents or not fit.sample.table.has_documents:
+            return False
+        return not any(map(self.scope.documents.column, keys))
+
     def _is_meant(self, fit: Fit, reading: TableReading) -> bool:
         """Beside other documents, "how many notes" does not count a table's rows."""
         if not self.choice.has_prose:
@@ -131,6 +145,10 @@ class TablePlans:
             return False
         is_of_its_rows = reading.nouns <= ROW_NOUNS | set(map(stem, words_of(reading.table.name)))
         return is_of_its_rows and bool(reading.nouns or reading.uses_columns) and fit.words >= self.choice.stems
+
+
+def query_to_write(samples: Sequence[TableSample]) -> PlanMatch:
+    return _match(QUERY, f"a query on {listed([own.table.name for own in samples])}, which the model will write", {})
 
 
 def _can_be_read_whole(samples: Sequence[TableSample], characters: int) -> bool:

@@ -16,7 +16,7 @@ from strut.base.safe_text import counted, listed
 from strut.index.catalog.catalog import Catalog
 from strut.index.catalog.model_extracted_metadata import ExtractedAspects
 from strut.index.catalog.repeats import repeated_documents, repeated_files
-from strut.index.catalog.where import select
+from strut.index.catalog.where import RunConditions, Selector
 from strut.index.corpora import Corpora, Corpus
 from strut.index.ingest.vectors import ChunkEmbedder
 from strut.index.results import Indexed, Origin, Skipped, Unread
@@ -50,8 +50,14 @@ QUIET_TEXTS = 500
 
 class KnowledgeBase:
     def __init__(
-        self, workspace: Path, state: Path, settings: Settings, workers: Callable[[], Workers] = LocalPool
+        self,
+        workspace: Path,
+        state: Path,
+        settings: Settings,
+        workers: Callable[[], Workers] = LocalPool,
+        run_conditions: RunConditions | None = None,
     ) -> None:
+        """Without `run_conditions`, no `where` may be given."""
         self.workers = workers
         self._workspace = workspace
         self._state = state
@@ -59,6 +65,7 @@ class KnowledgeBase:
         self.user_db = open_user_db(state)
         self._store = IndexDatabase(state)
         self.database_file = self._store.database.path
+        self._selector = Selector(self.database_file, run_conditions)
         self.vectors = VectorStore(self._store)
         self.corpora = Corpora(self.user_db, workspace)
         self.citations = Citations(self._store.database, self.user_db, self.corpora)
@@ -206,7 +213,7 @@ class KnowledgeBase:
                 self._scorer = (key, ChunkScorer(connection, list(corpora), with_vectors=is_same_embedder))
             scorer = self._scorer[1]
             allowed = scorer.live
-            if where and (chosen := select(connection, where, list(corpora), warn or report)) is not None:
+            if (chosen := self._selector.select(connection, where, list(corpora), warn or report)) is not None:
                 allowed = allowed & np.isin(scorer.document_ids, list(chosen))[scorer.document_of]
             missing = MissingVectors(scorer, connection, embedder)
             repeated = np.isin(scorer.document_ids, list(repeated_documents(connection, corpora)))[scorer.document_of]
@@ -239,7 +246,7 @@ class KnowledgeBase:
     def document_store(self) -> Iterator[DocumentStore]:
         corpora = self.corpora.all()
         with self._store.database.read() as connection:
-            yield DocumentStore(connection, corpora, lambda: self.embedder(ignore))
+            yield DocumentStore(connection, corpora, self._selector, lambda: self.embedder(ignore))
 
     @contextmanager
     def indexed_file(self, corpus: str, document: str, path: str) -> Iterator[IndexedFile]:
@@ -254,8 +261,13 @@ class KnowledgeBase:
             repeats = repeated_files(connection, chosen)
             return [sheet for sheet in stored_sheets(connection, corpora) if (sheet.corpus, sheet.file) not in repeats]
 
+    def has_files_of_records(self) -> bool:
+        """Whether any table is not inside a document."""
+        query = "SELECT 1 FROM sheets WHERE json_extract(description, '$.document') IS NULL LIMIT 1"
+        return bool(self._store.database.rows(query))
+
     def catalog(self, report: Report) -> Catalog:
-        return Catalog(self._store.database, self.user_db, self.corpora, report)
+        return Catalog(self._store.database, self.user_db, self.corpora, self._selector, report)
 
     def count_documents(self, corpus: str) -> int:
         return self._store.count_documents(corpus)

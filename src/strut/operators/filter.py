@@ -18,7 +18,7 @@ from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.evidence.row_loader import RowLoader, gaps
 from strut.index.catalog.document_metadata import fold, key_of
-from strut.index.catalog.where import Condition, cells_meeting, parse
+from strut.index.catalog.where import Condition, parse
 from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input
@@ -29,6 +29,7 @@ from strut.tables.compiling.conditions import selecting
 from strut.tables.phrasing import conditions_in
 from strut.tables.query import run_query
 from strut.tables.table import Table
+from strut.tables.where_queries import cells_meeting
 
 TASK = Entry("filter.task", "Keep the items that meet this criterion, each with a reason of a few words: {criterion}")
 

@@ -148,8 +148,9 @@ class Container:
     @_Part
     def knowledge(self) -> KnowledgeBase:
         from strut.index.knowledge_base import KnowledgeBase
+        from strut.tables.where_queries import documents_meeting
 
-        knowledge = KnowledgeBase(self.workspace, self.state, self.settings, lambda: self._workers)
+        knowledge = KnowledgeBase(self.workspace, self.state, self.settings, lambda: self._workers, documents_meeting)
         return self._closing.enter_context(closing(knowledge))
 
     @_Part

@@ -13,7 +13,7 @@ from strut.index.storage.table_store import PREFIX, write_cells
 from strut.tables.bounds import LARGEST_COPIED, LONGEST_VALUE, MOST_CHARACTERS, limits_for
 from strut.tables.functions import add_functions
 from strut.tables.query_text import has_star, names_in, with_strict_names
-from strut.tables.table import READ_ONLY, Parameters, Part, QueryError, Rows, Table, Value
+from strut.tables.table import FACETS, READ_ONLY, Parameters, Part, QueryError, Rows, Table, Value
 from strut.tables.views import STORED, creation
 
 DIGITS = 15
@@ -27,8 +27,11 @@ def execute(sql: str, tables: Sequence[Table], parameters: Parameters, most_rows
     connection = sqlite3.connect("file::memory:", isolation_level=None, uri=True)
     with closing(connection), _files_limited(limits_for(tables).megabytes):
         try:
-            hidden = _create(connection, [_numbered(table, at) for at, table in enumerate(tables)], names_in(sql))
-            _restrict(connection, hidden - {table.name.lower() for table in tables})
+            if tables and (facets := tables[0].facets) is not None:
+                _restrict(connection, _open_facets(connection, facets), also={FACETS})
+            else:
+                hidden = _create(connection, [_numbered(table, at) for at, table in enumerate(tables)], names_in(sql))
+                _restrict(connection, hidden - {table.name.lower() for table in tables})
             if '"' in sql:
                 connection.execute(f"EXPLAIN {with_strict_names(sql)}", parameters).close()
             return _fetch(connection.execute(sql, parameters), most_rows)
@@ -71,10 +74,24 @@ def _create(connection: sqlite3.Connection, tables: Sequence[Table], names: list
         for statement in creation(table, set(names), is_view=is_view, has_star=has_star(names)):
             connection.execute(statement)
     if database and is_view:
-        return {name for (name,) in connection.execute(f"SELECT name FROM {STORED}.sqlite_master")}
+        return _stored_names(connection)
     if database:
         connection.executescript(f"DETACH {STORED}")
     return set()
+
+
+def _open_facets(connection: sqlite3.Connection, facets: Path | Sequence[Sequence[Value]]) -> set[str]:
+    """Returns the index's own tables, if it is attached."""
+    if isinstance(facets, Path):
+        _attach(connection, facets, ())
+        return _stored_names(connection)
+    connection.execute(f"CREATE TABLE {FACETS} (document, key, text, number, date)")
+    connection.executemany(f"INSERT INTO {FACETS} VALUES (?, ?, ?, ?, ?)", facets)
+    return set()
+
+
+def _stored_names(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute(f"SELECT name FROM {STORED}.sqlite_master")}
 
 
 def _attach(connection: sqlite3.Connection, database: Path, parts: Sequence[Part]) -> None:
@@ -85,7 +102,8 @@ def _attach(connection: sqlite3.Connection, database: Path, parts: Sequence[Part
         raise QueryError("A file was read again while the query was starting. Run it again.")
 
 
-def _restrict(connection: sqlite3.Connection, hidden: Collection[str]) -> None:
+def _restrict(connection: sqlite3.Connection, hidden: Collection[str], also: Collection[str] = ()) -> None:
+    """`also` has the index's own tables that may be read."""
     # SQLite sets these up on first use, with a step that the authorizer would take for a write.
     connection.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')").fetchall()
     connection.execute("PRAGMA query_only = ON")
@@ -96,7 +114,7 @@ def _restrict(connection: sqlite3.Connection, hidden: Collection[str]) -> None:
         name = (first or "").lower()
         if action == sqlite3.SQLITE_READ:
             is_internal = name.startswith(("sqlite_", "pragma_")) or name == "dbstat" or name in hidden
-            is_allowed = name.startswith(PREFIX) or not (is_internal or schema == STORED)
+            is_allowed = name.startswith(PREFIX) or name in also or not (is_internal or schema == STORED)
         elif action == sqlite3.SQLITE_FUNCTION:
             is_allowed = (second or "").lower() not in _UNSAFE_FUNCTIONS
         else:

@@ -48,6 +48,11 @@ def run_query(
 
 
 def _run(sql: str, tables: Sequence[Table], parameters: Parameters, most_rows: int, with_sources: bool) -> Result:
+    if tables and tables[0].kind == "facets":
+        from strut.tables.execution import execute
+
+        # They have no columns to misuse, so the parser need not be loaded.
+        return Result(*execute(sql, tables, parameters, most_rows))
     # It loads the parser, which only the child process needs.
     from strut.tables.checked_query import run
 

@@ -13,10 +13,11 @@ from strut.index.sheets.column_types import TypeName
 from strut.index.sheets.typed_sheet import TypedSheet
 from strut.index.storage.table_store import StoredSheet
 
-Kind = Literal["file", "combined", "grid", "documents", "links", "records"]
+Kind = Literal["file", "combined", "grid", "documents", "links", "records", "facets"]
 Value = str | int | float | None
 Parameters = Sequence[Value] | Mapping[str, Value]
 
+FACETS = "facets"
 READ_ONLY = "A query may only read the tables. Write one SELECT statement."
 MOST_UNITS_NAMED = 8
 
@@ -99,6 +100,8 @@ class Table:
     origins: Sequence[Origin] = field(default=(), repr=False)
     """Of `documents` and `links`, the document behind each row."""
     conditions: tuple[str, ...] = ()
+    facets: Path | Sequence[Sequence[Value]] | None = field(default=None, repr=False)
+    """Of the table that `--where` runs on, which has no parts: the index that holds it, or else its rows."""
 
     @property
     def members(self) -> list[str]:

@@ -15,7 +15,7 @@ from strut.index.catalog.document_lookup import by_name, by_origin, origin_of, r
 from strut.index.catalog.links import NODE, DerivedLinks, Edge, LinkNode
 from strut.index.catalog.mentions import LINK_TYPES, PURPOSES
 from strut.index.catalog.repeats import repeated_files, uncounted_documents
-from strut.index.catalog.where import select
+from strut.index.catalog.where import Selector
 from strut.index.corpora import Corpora, Corpus
 from strut.index.results import CatalogEntry, Link, Origin
 from strut.index.storage.index_db import IN_CORPORA
@@ -34,10 +34,13 @@ class Hop(NamedTuple):
 class Catalog:
     """A document is addressed by its name, its path or its id, such as RDR-4, with `CORPUS:` before it if need be."""
 
-    def __init__(self, index: Database, user_db: Database, corpora: Corpora, report: Report) -> None:
+    def __init__(
+        self, index: Database, user_db: Database, corpora: Corpora, selector: Selector, report: Report
+    ) -> None:
         self._index = index
         self._user_db = user_db
         self._corpora = corpora
+        self._selector = selector
         self._report = report
 
     def documents(self, *, corpus: Sequence[str] = (), where: str | None = None) -> list[CatalogEntry]:
@@ -45,7 +48,7 @@ class Catalog:
         chosen = self._chosen(corpus)
         names = list(chosen)
         with self._index.read() as connection:
-            wanted = select(connection, where or "", names, self._report)
+            wanted = self._selector.select(connection, where or "", names, self._report)
             query = f"SELECT {NODE}, title, aspects FROM documents WHERE {IN_CORPORA} ORDER BY corpus, file, id"
             left_out = uncounted_documents(connection, chosen)
             rows = [row for row in connection.execute(query, (json.dumps(names),)) if row[0] not in left_out]

@@ -1,29 +1,23 @@
-"""Parse `--where`, and run it as SQL on the index: conditions written `KEY OP VALUE, ...`, which must all hold."""
+"""Parse `--where`, and warn of its mistakes: conditions written `KEY OP VALUE, ...`, which must all hold."""
 
 import difflib
 import json
 import re
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from strut.base.errors import InputError
 from strut.base.progress import Notice, Report
-from strut.index.catalog.document_metadata import facets_of, fold, key_of
+from strut.index.catalog.document_metadata import key_of
 from strut.index.text.numbers_and_dates import as_period, is_ambiguous_date, number_of
 
 LONGEST = 10_000
 
 _PART = re.compile(r"""(?:(?<=[=<>])\s*(?:"[^"]*"|'[^']*')|[^,])+""")
 _CONDITION = re.compile(r"([^<>=!]+)(!=|>=|<=|==?|>|<)\s*([^<>=\s].*)", re.DOTALL)
-_BY_DATE = {
-    "=": "date >= :start AND date < :end",
-    ">": "date >= :end",
-    ">=": "date >= :start",
-    "<": "date < :start",
-    "<=": "date < :end",
-}
 
 
 class Condition(NamedTuple):
@@ -35,6 +29,10 @@ class Condition(NamedTuple):
     def __str__(self) -> str:
         quote = "" if not re.search("[,<>=]", self.value) else "'" if '"' in self.value else '"'
         return f"{self.key}{self.operator}{quote}{self.value}{quote}"
+
+
+RunConditions = Callable[[Path, int, Sequence[Condition]], set[int]]
+"""Queries run a layer above the index, so it is given `tables.where_queries.documents_meeting`."""
 
 
 def parse(expression: str) -> list[Condition]:
@@ -60,46 +58,24 @@ def _condition(text: str) -> Condition:
     return Condition(key_of(match[1]), operator, value)
 
 
-def select(connection: sqlite3.Connection, expression: str, corpora: Sequence[str], report: Report) -> set[int] | None:
-    """The ids of the documents that meet every condition, or `None` if there is no condition.
+@dataclass(frozen=True)
+class Selector:
+    """Finds the documents of one index that meet conditions."""
 
-    A document that lacks a key meets no condition on it, not even `!=`, except `KEY!=*`, which asks for just that.
-    """
-    if not (conditions := parse(expression)):
-        return None
-    for warning in _warnings(connection, conditions, corpora):
-        report(Notice(warning))
-    return set.intersection(*(_matching(connection, condition) for condition in conditions))
+    index: Path
+    run: RunConditions | None
 
-
-def cells_meeting(cells: Sequence[str], choices: Sequence[Condition]) -> list[str]:
-    """Those that meet any of these conditions on one key, by the same queries as `select`. None may be `!=`."""
-    with closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute("CREATE TABLE facets (document, key, text, number, date)")
-        facets = ((at, *facet) for at, cell in enumerate(cells) for facet in facets_of({choices[0].key: cell}))
-        connection.executemany("INSERT INTO facets VALUES (?, ?, ?, ?, ?)", facets)
-        return [cells[at] for at in sorted(set[int]().union(*(_matching(connection, choice) for choice in choices)))]
-
-
-def _matching(connection: sqlite3.Connection, condition: Condition) -> set[int]:
-    key, operator, value = condition
-
-    def select(test: str, value: str) -> set[int]:
-        start, end = as_period(value) or (None, None)
-        arguments = {"key": key, "text": fold(value), "number": number_of(key, value), "start": start, "end": end}
-        arguments["pattern"] = re.sub(r"[\[?]", r"[\g<0>]", fold(value)) if "*" in value else None
-        rows = connection.execute(f"SELECT document FROM facets WHERE key = :key AND ({test})", arguments)
-        return {document for (document,) in rows}
-
-    if operator not in {"=", "!="}:
-        return select(f"number {operator} :number OR {_BY_DATE[operator]}", value)
-    is_equal = f"text = :text OR text GLOB :pattern OR number = :number OR {_BY_DATE['=']}"
-    equal = set[int]().union(*(select(is_equal, choice.strip()) for choice in {value, *value.split("|")}))
-    if operator == "=":
-        return equal
-    if value == "*":
-        return {document for (document,) in connection.execute("SELECT id FROM documents")} - equal
-    return select("TRUE", value) - equal
+    def select(
+        self, connection: sqlite3.Connection, expression: str, corpora: Sequence[str], report: Report
+    ) -> set[int] | None:
+        """Their ids, or `None` if there is no condition."""
+        if not (conditions := parse(expression)):
+            return None
+        for warning in _warnings(connection, conditions, corpora):
+            report(Notice(warning))
+        assert self.run
+        (documents,) = connection.execute("SELECT coalesce(max(id), 0) FROM documents").fetchone()
+        return self.run(self.index, documents, conditions)
 
 
 def _warnings(connection: sqlite3.Connection, conditions: Sequence[Condition], corpora: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from strut.index.catalog.document_lookup import origin_of, resolve_address
 from strut.index.catalog.document_metadata import Aspects
 from strut.index.catalog.model_extracted_metadata import BY_MODEL
 from strut.index.catalog.repeats import repeated_documents, uncounted_documents
-from strut.index.catalog.where import select
+from strut.index.catalog.where import Selector
 from strut.index.corpora import Corpus
 from strut.index.ingest.vectors import embed_chunks, identity_of
 from strut.index.results import Hit, Origin
@@ -27,15 +27,20 @@ class DocumentStore:
     """Valid inside one read transaction. A document that has left the index has no aspects and no passages."""
 
     def __init__(
-        self, connection: sqlite3.Connection, corpora: Mapping[str, Corpus], embedder: Callable[[], Embedder]
+        self,
+        connection: sqlite3.Connection,
+        corpora: Mapping[str, Corpus],
+        selector: Selector,
+        embedder: Callable[[], Embedder],
     ) -> None:
+        self._selector = selector
         self._embedder = embedder
         self._connection = connection
         self._corpora = corpora
 
     def scan(self, corpora: Sequence[str], where: str, report: Report, *, with_sidecars: bool = False) -> list[Origin]:
         """Each document once, however the corpora overlap."""
-        wanted = select(self._connection, where, corpora, report)
+        wanted = self._selector.select(self._connection, where, corpora, report)
         left_out = (repeated_documents if with_sidecars else uncounted_documents)(
             self._connection, self._among(corpora)
         )

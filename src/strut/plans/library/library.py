@@ -7,6 +7,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Literal
 
+import yaml
+
 from strut.base.config.harness import Entry, Harness
 from strut.base.config.trust import Trust
 from strut.base.data_model import Data
@@ -47,6 +49,13 @@ class LibraryPlan:
     plan: Plan | None
 
 
+def _parsed(text: str, entry: Entry[str]) -> Plan:
+    """The loader for untrusted YAML is written in Python, and would add a tenth of a second to every question."""
+    if text == entry.default and yaml.__with_libyaml__:
+        return Plan.model_validate(yaml.load(text, yaml.CSafeLoader))
+    return Plan.parse(text, entry.name)
+
+
 class Library:
     def __init__(self, workspace: Path, database: Database) -> None:
         self._workspace = workspace
@@ -55,7 +64,7 @@ class Library:
 
     def all(self, harness: Harness) -> list[LibraryPlan]:
         """The project's plans first, then the built-in ones, even where names repeat."""
-        built_in = {name: Plan.parse(harness[entry], entry.name) for name, entry in BUILT_IN.items()}
+        built_in = {name: _parsed(harness[entry], entry) for name, entry in BUILT_IN.items()}
         return [*self._project_plans(), *(self._with_statistics(name, plan, None) for name, plan in built_in.items())]
 
     def find(self, name: str, harness: Harness) -> tuple[Plan, str, str]:

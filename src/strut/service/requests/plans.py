@@ -60,10 +60,9 @@ class MatchPlans(BlockingRequest[list[PlanMatch]]):
         corpora = pipeline.knowledge.corpora
         selected = corpora.select(as_list(self.corpus)) if self.corpus or corpora.all() else []
         scope = Scope(corpora=[corpus.name for corpus in selected])
-        matcher = pipeline.matcher(
-            encodable(self.question), report, scope=scope, effort="normal", harness=services.harness
+        return pipeline.matches(
+            encodable(self.question), report, scope=scope, dimensions=self.dimensions or {}, harness=services.harness
         )
-        return [match for match, _ in matcher.ranked(services.library.all(services.harness), self.dimensions or {})]
 
 
 class SavePlan(BlockingRequest[Path]):

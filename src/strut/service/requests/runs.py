@@ -78,6 +78,10 @@ class Ask(_PlanRequest):
         paths, corpora = await caller.in_thread(partial(self._sources, container))
         if not paths:
             container.indexed()
+        if self.where or (container.has_state and container.knowledge.has_files_of_records()):
+            from strut.tables.query import prepare_to_query
+
+            prepare_to_query()
         fields = {
             "text": encodable(self.question),
             "paths": list(map(str, await approved_paths(paths, container, caller))),

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from strut.index.catalog.document_metadata import fold
-from strut.index.catalog.where import Condition, cells_meeting
+from strut.index.catalog.where import Condition
 from strut.index.text.numbers_and_dates import as_number, as_period
 from strut.tables.columns import derivation
 from strut.tables.compiling.terms import column_of, figure, items, value
 from strut.tables.query import run_query
 from strut.tables.sql_text import any_of, literal, one_of
 from strut.tables.table import Column, Table, quoted
+from strut.tables.where_queries import cells_meeting
 
 MOST_CELLS = 200_000
 
