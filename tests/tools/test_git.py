@@ -54,7 +54,8 @@ def test_a_model_moves_branches_and_commits_as_the_user_and_undo_leaves_git_alon
     agents.script = acting({"Move": [shell("git mv a.txt b.txt"), shell(line), "Done."]})
     assert cli("do", "Move it", "--json").json["changes"] == []
     assert "was not approved. Nothing that the command changed was kept" in results(agents.requests[-1])[0]
-    assert cli("do", "Move it", "--yes", "--json").json["changes"] == ["a.txt", "b.txt", "c.txt"]
+    assert "Changed a.txt, b.txt and c.txt.\nDone in git: Stage" in (out := cli("do", "Move it", "--yes").out)
+    assert out.endswith("Done in git: Switch from the branch main to the branch topic.\n")
     assert said(repo, "log", "-1", "--format=%an <%ae>|%cn <%ce>|%s|%D") == f"{ME}|{ME}|Move it|HEAD -> topic"
     assert (said(repo, "ls-files").split(), said(repo, "status", "-s")) == (["b.txt", "c.txt"], "?? .env")
     git(repo, "fsck", "--strict")

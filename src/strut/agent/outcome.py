@@ -5,6 +5,7 @@ from strut.base.budget import Usage
 from strut.base.data_model import Data
 from strut.base.safe_text import listed, only_if
 from strut.journal import Failure, RunState
+from strut.tools.shell.output import git_actions
 
 
 class Outcome(Data):
@@ -15,6 +16,8 @@ class Outcome(Data):
     changes: list[str]
     diff: str
     """The combined changes of its edits and commands."""
+    git: list[str]
+    """What it did to the repository, a line for each change."""
     verified: bool | None
     """Whether the check passed at the end, or null if there is none."""
     is_proposal: bool
@@ -46,6 +49,7 @@ def outcome_of(state: RunState) -> Outcome:
         answer=replies[-1].get("content", "") if replies else "",
         changes=changes,
         diff=state.diff,
+        git=git_actions(state),
         verified=verified,
         is_proposal=is_proposal and state.status == "completed",
         warnings=warnings,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from strut.api.facade import Facade, blocking, group
 from strut.base.progress import Approve, deny, ignore
+from strut.base.safe_text import encodable
 from strut.service.requests import history, workspace
 from strut.service.requests import index as indexing
 from strut.service.requests import runs as running
@@ -79,6 +80,14 @@ class Strut(Facade):
     ) -> None:
         super().__init__(Service(workspace, **settings), Caller(watch, approve))
         self.workspace = self._service.workspace
+
+    def steer(self, text: str) -> None:
+        """From another thread, tell the running task something. Its agents hear it at their next step."""
+        self._caller.inbox.put(encodable(text))
+
+    def unheard(self) -> list[str]:
+        """Take back what `steer` was given too late. Otherwise the next task hears it."""
+        return self._caller.inbox.take()
 
     def close(self) -> None:
         self._service.close()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from strut.base.progress import Notice
 from strut.cli.progress import Display
 
 if TYPE_CHECKING:
@@ -139,4 +140,10 @@ def opened(**overrides: Any) -> Iterator["Strut"]:
         closing(Display()) as display,
         Strut(watch=display.show, approve=display.approve, **settings(), **overrides) as strut,
     ):
-        yield strut
+        display.steer = strut.steer
+        try:
+            yield strut
+        finally:
+            display.close()
+            for text in strut.unheard():
+                display.show(Notice(f"The task ended before it heard: {text}"))

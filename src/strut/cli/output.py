@@ -75,7 +75,7 @@ def run_and_print(
         with opened() as strut:
             answer = run(strut)
     except RunStopped as stopped:
-        if wants_json() or getattr(stopped.result, "rows", None) or getattr(stopped.result, "changes", None):
+        if wants_json() or any(getattr(stopped.result, name, None) for name in ("rows", "changes", "git")):
             _print_answer(stopped.result)
             stopped.is_printed = True
         write_exports(stopped.result.run, html, csv)
@@ -130,6 +130,8 @@ def _print_outcome(outcome: "Outcome") -> None:
     if outcome.is_proposal:
         click.echo('This is a plan. To carry it out, run `strut do --continue "Go ahead"`.')
     click.echo(one_line(f"Changed {listed(outcome.changes)}.") if outcome.changes else "No file was changed.")
+    for action in outcome.git:
+        click.echo(one_line(f"Done in git: {action}."))
     for warning in outcome.warnings:
         click.secho(one_line(warning), fg="yellow")
 

@@ -3,11 +3,13 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from strut.base.progress import Approval, Draft, Finding, Notice, Progress, ProgressUpdate
 from strut.base.safe_text import counted, one_line, printable
+from strut.cli.keyboard import HOW_TO_STEER, Keyboard
 
 if TYPE_CHECKING:
     from strut.cli.live_view import LiveView
@@ -19,7 +21,10 @@ SECONDS_BETWEEN_LINES = 10
 class Display:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._asking = threading.Lock()
+        self._keyboard = Keyboard(self._paused)
+        self.steer: Callable[[str], None] | None = None
+        """Is given what the user types, once a task has started."""
+        self._held: list[tuple[str, str]] | None = None
         self._view: LiveView | None = None
         self._on_terminal = sys.stderr.isatty()
         self._printed: set[str] = set()
@@ -48,31 +53,38 @@ class Display:
         """Without a terminal, the answer is no. Drawing pauses until the user answers."""
         if not (self._on_terminal and sys.stdin.isatty()):
             return False
-        with self._asking:
-            self._pause(paused=True)
-            try:
-                asked = printable(f"{approval.detail}\n{approval.question}".strip())
-                print(asked, "[y/N] ", end="", file=sys.stderr, flush=True)
-                return sys.stdin.readline().strip().lower() in {"y", "yes"}
-            finally:
-                self._pause(paused=False)
+        asked = printable(f"{approval.detail}\n{approval.question}".strip())
+        return self._keyboard.ask(f"{asked} [y/N] ").strip().lower() in {"y", "yes"}
 
     def close(self) -> None:
+        self._keyboard.close()
         with self._lock:
             self._on_terminal = False
             if self._view:
                 self._view.live.stop()
                 self._view = None
 
-    def _pause(self, *, paused: bool) -> None:
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        """Lines are held back until the user has typed theirs."""
         with self._lock:
-            if self._view and paused:
+            self._held = []
+            if self._view:
                 self._view.live.stop()
-            elif self._view:
-                self._view.live.start()
+        try:
+            yield
+        finally:
+            with self._lock:
+                held, self._held = self._held, None
+                if self._view:
+                    self._view.live.start()
+                for text, place in held:
+                    self._print(text, place)
 
     def _print(self, text: str, place: str = "") -> None:
-        if self._view:
+        if self._held is not None:
+            self._held.append((text, place))
+        elif self._view:
             self._view.say(one_line(text), one_line(place))
         else:
             print(one_line(f"{text} ({place})" if place else text), file=sys.stderr, flush=True)
@@ -90,6 +102,10 @@ class Display:
     def _follow(self, state: "RunState") -> None:
         if self._view:
             self._view.state, self._view.draft = state, ""
+        if self._view and self.steer and state.start.command == "do":
+            steer, self.steer = self.steer, None
+            if self._keyboard.listen(steer):
+                self._print(HOW_TO_STEER)
         for line in _milestones(state):
             if line not in self._printed:
                 self._printed.add(line)

@@ -10,7 +10,6 @@ from strut.base.safe_text import counted, listed
 from strut.journal import RunState
 from strut.presentation.plan_outline import COLOURS, MARKS, duration, outline_with_rounds
 from strut.presentation.undo_result import Undone
-from strut.tools.shell.output import git_actions
 from strut.tui.text_lines import BLANK, Line, line, markdown, shortened, wrapped
 from strut.tui.turn import Turn
 from strut.tui.views.agent_activity import agent_activity
@@ -80,7 +79,7 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
         case Answer():
             yield from markdown(result.answer, width, len(result.citations), result.run)
         case Outcome():
-            yield from _outcome(result, bool(turn.state and git_actions(turn.state)), width)
+            yield from _outcome(result, width)
         case Undone() if result.status == "completed":
             yield from (line(f"Reverted {name}") for name in result.restored[:MAX_FILES_NAMED])
             yield from (
@@ -93,14 +92,16 @@ def _closing(turn: Turn, width: int) -> Iterator[Line]:
     yield from wrapped(turn.error, "red", width) if turn.error else ()
 
 
-def _outcome(outcome: Outcome, has_changed_git: bool, width: int) -> Iterator[Line]:
+def _outcome(outcome: Outcome, width: int) -> Iterator[Line]:
     if outcome.status == "completed":
         yield from markdown(outcome.answer, width)
-        yield from [BLANK] if outcome.changes or outcome.verified or outcome.warnings else ()
+        yield from [BLANK] if outcome.changes or outcome.git or outcome.verified or outcome.warnings else ()
     if outcome.changes:
         names = listed(outcome.changes) if len(outcome.changes) <= 5 else counted(len(outcome.changes), "file")
-        undo = "the files, but nothing in git" if has_changed_git else "it"
+        undo = "the files, but nothing in git" if outcome.git else "it"
         yield from wrapped(f"Changed {names}. F4 shows the diff, and /undo reverts {undo}.", "green", width)
+    for action in outcome.git:
+        yield from wrapped(f"Done in git: {action}.", "green", width)
     if outcome.verified:
         yield line(("The check passes.", "green"))
     for warning in outcome.warnings:
