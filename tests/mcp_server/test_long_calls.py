@@ -10,8 +10,10 @@ import mcp
 import pytest
 
 from strut.journal import Journal
-from tests.support.mcp_clients import calling, in_this_process, over_stdio, with_client
+from tests.support.files import write
+from tests.support.mcp_clients import calling, in_this_process, over_http, over_stdio, with_client
 from tests.support.processes import children, wait_until
+from tests.support.serving import Served
 
 MODEL = "openai:small-3b"
 ASKED = {"question": "How many entries does the cache hold?", "paths": ["notes"]}
@@ -59,6 +61,39 @@ def test_progress_flows_in_silence_and_a_call_outlives_a_timeout_and_a_killed_se
     assert "10 entries" in result["text"]
     assert [(run.run, run.status) for run in strut.runs()] == [(result["run"], "completed")]
     assert server.requests.count(server.requests[0]) == 1
+
+
+def test_over_http_a_run_outlives_its_connection_and_its_server_and_can_only_read(released, server, strut, workspace):
+    write(workspace, {"bad.yml": "name: bad\nsteps: [{tool: write_file, args: {path: new.txt, content: x}}]"})
+    said = []
+
+    async def progress(number, total, message):
+        said.append(message)
+
+    async def give_up(served):
+        async with over_http(served) as client:
+            asking = asyncio.create_task(client.call_tool("ask", ASKED, progress_callback=progress))
+            await until(lambda: len(server.requests) == 2 and sum(": answer" in message for message in said) > 1)
+            asking.cancel()
+        async with over_http(served, "?tools=all", mode="legacy") as client:
+            assert "plan_run" in [tool.name for tool in (await client.list_tools()).tools]
+            assert "readonly" in await calling(client)("plan_run", plan="bad.yml", yes=True)
+        assert [run.status for run in strut.runs() if run.command == "ask"] == ["running"]
+
+    async def come_back(served):
+        async with over_http(served) as client:
+            return await calling(client)("result", run=said[-1].split()[1].rstrip(":"), detail="full")
+
+    def on_a_new_server(talk):
+        served = Served("--no-browser", "--port", 0, "--model", MODEL)
+        try:
+            return asyncio.run(talk(served))
+        finally:
+            assert "Traceback" not in served.stop()
+
+    on_a_new_server(give_up)
+    released.set()
+    assert "10 entries" in on_a_new_server(come_back)["citations"][0]["quote"]
 
 
 def test_an_agent_is_told_to_come_back_and_can_stop_retry_and_resume(released, server, strut, monkeypatch):

@@ -5,7 +5,9 @@ import os
 import sys
 from contextlib import asynccontextmanager, closing
 
+import httpx2
 import mcp
+from mcp.client.streamable_http import streamable_http_client
 
 from strut.mcp_server.server import mcp_server
 from strut.service.service import Service
@@ -14,6 +16,14 @@ from strut.service.service import Service
 def over_stdio(*options, model="none", **client):
     arguments = ["-m", "strut", "mcp", "--model", model, *options]
     return mcp.Client(mcp.StdioServerParameters(command=sys.executable, args=arguments, env=os.environ), **client)
+
+
+@asynccontextmanager
+async def over_http(served, query="", **client):
+    async with httpx2.AsyncClient(headers=served.headers, trust_env=False, timeout=120) as http:
+        transport = streamable_http_client(f"http://127.0.0.1:{served.port}/mcp{query}", http_client=http)
+        async with mcp.Client(transport, **client) as connected:
+            yield connected
 
 
 @asynccontextmanager
