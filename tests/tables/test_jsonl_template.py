@@ -32,3 +32,8 @@ def test_the_table_is_the_same_as_when_each_line_is_parsed(monkeypatch):
     cut = list(map(read, texts))
     monkeypatch.setattr(jsonl, "columns_in", lambda piece, lines: None)
     assert cut == list(map(read, texts))
+
+
+def test_lines_that_only_look_like_the_first_are_left_to_the_parser():
+    assert columns_in('{"a": 1}\n{"a": 007}\n', 2) is None
+    assert columns_in('{"a": {}, "b": 1, "a": 2}\n' * 2, 2) is None

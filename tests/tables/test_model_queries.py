@@ -6,6 +6,7 @@ from strut.tables.model_queries.checks import checked
 from strut.tables.model_queries.expectations import Expectations
 from strut.tables.model_queries.grammar import grammar
 from strut.tables.model_queries.in_words import in_words
+from strut.tables.model_queries.neighbours import pairing_of
 from strut.tables.model_queries.parsed_query import parse
 from strut.tables.model_queries.reading import reading_in, with_verdicts
 from strut.tables.query import run_query
@@ -203,3 +204,86 @@ def test_the_row_before_is_the_earlier_one_however_the_table_is_sorted(years, pa
     rules = grammar(Expectations("when did visitors fall from the previous year?", [sample_of(table)]), "")
     assert pairing in rules if pairing else " AS b ON " not in rules
     assert not LLMatcher.validate_grammar(to_lark(rules))
+
+
+def sales(rows):
+    return table_of([dict(zip(("store", *rows[0]), row, strict=True)) for row in rows[1:]], "sales")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("column", "period", "times"),
+    [
+        ("month", "month", ["January", "February", "March"]),
+        ("year", "year", [2019, 2020, 2021]),
+        ("date", "quarter", ["2024-01-05", "2024-04-05", "2024-07-05"]),
+    ],
+)
+def test_a_row_is_compared_with_the_one_before_it_of_the_same_store(column, period, times, step):
+    revenues = {"North": [10, 20, 15], "South": [900, 800, 700]}
+    rows = [(store, time, revenues[store][at]) for at, time in enumerate(times) for store in revenues]
+    table = sales([(column, "revenue"), *rows[::step]])
+    expected = Expectations(f"when was revenue lower than the previous {period}?", [sample_of(table)])
+    pairing = pairing_of(expected.samples[0], expected)
+    written = f"SELECT b.revenue - a.revenue FROM sales AS a JOIN sales AS b ON {pairing} WHERE b.revenue < a.revenue"
+    assert sorted(run_query(checked(written, expected).sql, [table]).rows) == [[-100], [-100], [-5]]
+    assert "not the next" in checked(written.replace(pairing, "b.rowid = a.rowid + 1"), expected).problem
+
+
+def test_the_day_before_is_not_taken_for_the_month_before():
+    table = sales([("date", "revenue"), *(("North", f"2024-0{1 + day // 3}-0{1 + day}", day) for day in range(6))])
+    pairings = [
+        pairing_of(sample := sample_of(table), Expectations(f"revenue fell from the previous {period}", [sample]))
+        for period in ("day", "month")
+    ]
+    assert pairings == ["b.rowid = a.rowid + 1", None]
+
+
+ORDERS = sales(
+    [
+        ("status", "year", "amount"),
+        ("Lyon", "paid", 2020, 10),
+        ("Lyon", "open", 2020, 20),
+        ("Oslo", "paid", 2020, 50),
+        ("Oslo", "paid", 2021, 40),
+        ("Oslo", "paid", 2021, 0),
+    ]
+)
+OF_AMOUNT = "SELECT 100.0 * SUM(amount) / (SELECT SUM(amount) FROM sales) FROM sales WHERE store = 'Lyon' AND "
+
+
+@pytest.mark.parametrize(
+    ("question", "written", "percent"),
+    [
+        ("what share of the paid amount came from Lyon?", OF_AMOUNT + "status = 'paid'", 10),
+        ("what is Lyon's share of the paid amount?", OF_AMOUNT + "status = 'paid'", 10),
+        ("of the paid amount, what share is Lyon's?", OF_AMOUNT + "status = 'paid'", 10),
+        ("what share of the amount came from Lyon in 2020?", OF_AMOUNT + "year = 2020", 37.5),
+        ("what share of the overall amount came from Lyon in 2020?", OF_AMOUNT + "year = 2020", 25),
+        ("what share of the amount is open and from Lyon?", OF_AMOUNT + "status = 'open'", 100 / 6),
+        (
+            "what percentage of sales in Lyon were paid?",
+            "SELECT 100.0 * SUM(store = 'Lyon' AND status = 'paid') / COUNT(*) FROM sales",
+            50,
+        ),
+        (
+            "what percentage of sales in Lyon were paid?",
+            "SELECT 100.0 * SUM(store = 'Lyon') / COUNT(*) FROM sales WHERE status = 'paid'",
+            50,
+        ),
+        (
+            "what is the percentage of paid sales in Lyon?",
+            "SELECT 100.0 * SUM(status = 'paid') / COUNT(*) FROM sales WHERE store = 'Lyon'",
+            50,
+        ),
+        (
+            "what is the share of 2021 sales among the paid ones?",
+            "SELECT 100.0 * SUM(year = 2021) / COUNT(*) FROM sales WHERE status = 'paid'",
+            50,
+        ),
+        ("what percentage of sales were in 2021?", "SELECT 100.0 * SUM(year = 2021) / COUNT(*) FROM sales", 40),
+    ],
+)
+def test_a_share_is_of_the_whole_that_the_question_names(question, written, percent):
+    query = checked(written, Expectations(question, [sample_of(ORDERS)]))
+    assert (query.problem, run_query(query.sql, [ORDERS]).rows) == ("", [[pytest.approx(percent)]])

@@ -1,6 +1,7 @@
 """The files in `saved_by_libreoffice` are one workbook, as LibreOffice 7.4 saved it. The CSV is its first sheet, in German."""
 
 import io
+import json
 import struct
 import zipfile
 from pathlib import Path
@@ -64,3 +65,21 @@ def test_the_records_of_an_xlsb_file_give_its_formats_errors_and_merged_cells():
         details = xlsb.details_of(archive)["Café"]
     assert details.marks == {(6, 1): "€", (6, 2): "$", (6, 3): "%"}
     assert (details.errors, details.merged) == ({(6, 4): "#DIV/0!"}, [((0, 2), (1, 3))])
+
+
+PARTS = [{"part": "a", "weight": 1.125, "price": "12,50", "made": "1.500"}, {"part": "b", "weight": 2, "price": "3,20"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("parts.xlsx", xlsx({"parts": [list(PARTS[0]), *(list(part.values()) for part in PARTS)]})),
+        ("parts.json", json.dumps(PARTS)),
+        ("parts.jsonl", "".join(f"{json.dumps(part)}\n" for part in PARTS)),
+        ("parts.jsonl", "".join(f"{json.dumps(dict.fromkeys(PARTS[0]) | part)}\n" for part in PARTS)),
+    ],
+    ids=["xlsx", "json", "jsonl", "uniform jsonl"],
+)
+def test_a_number_stored_as_one_keeps_its_point_beside_texts_with_decimal_commas(strut, name, content):
+    read_in(strut, {name: content})
+    assert strut.sql("SELECT sum(weight), sum(price), sum(made) FROM parts").rows == [[3.125, 15.7, 1500]]

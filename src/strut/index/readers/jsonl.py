@@ -14,7 +14,7 @@ from strut.index.readers.json import tables_in
 from strut.index.readers.jsonl_template import columns_in
 from strut.index.readers.records import LONGEST_RECORD
 from strut.index.sheets.objects import ObjectColumns
-from strut.index.sheets.sheet import Sheet
+from strut.index.sheets.sheet import Sheet, StoredNumber
 
 PIECE = 500_000
 """Characters to parse at once."""
@@ -66,10 +66,10 @@ def _records(
 def _at_once(lines: list[str], *, numbers_as_text: bool) -> list[dict[str, Any]] | None:
     """A number that is only to become a cell need not be parsed, unless it is inside an array."""
     text = ",".join(lines)
-    parse = str if numbers_as_text and "[" not in text else None
+    whole, fraction = (str, StoredNumber) if numbers_as_text and "[" not in text else (None, None)
     with suppress(ValueError, RecursionError):
         if len(text) <= LONGEST_RECORD:
-            records: list[dict[str, Any]] = json.loads(f"[{text}]", strict=False, parse_int=parse, parse_float=parse)
+            records: list[dict[str, Any]] = json.loads(f"[{text}]", strict=False, parse_int=whole, parse_float=fraction)
             if len(records) == len(lines) and all(map(isinstance, records, repeat(dict))):
                 return records
     return None

@@ -24,6 +24,7 @@ from strut.index.readers.workbook_details.details import Details, column_letters
 from strut.index.sheets.cells import figure_in
 from strut.index.sheets.layout import Region, find_layout
 from strut.index.sheets.rows import Row
+from strut.index.sheets.sheet import StoredNumber
 
 MOST_EXPANSION = 200
 MOST_MERGED = 10_000
@@ -110,7 +111,7 @@ def _rows(sheet: CalamineSheet, details: Details) -> list[Row]:
         if 0 <= row - top < len(grid) and left <= column < len(grid[row - top]):
             figure, cells = values[row - top][column - left], grid[row - top]
             if isinstance(figure, int | float) and not isinstance(figure, bool):
-                cells[column] = marked(figure, cells[column], mark)
+                cells[column] = StoredNumber(marked(figure, cells[column], mark))
     for (row, column), error in details.errors.items():
         if 0 <= row - top < len(grid) and column < len(grid[row - top]):
             grid[row - top][column] = error
@@ -140,7 +141,7 @@ def _text(value: object) -> str:
         return time.expand(r"\1\2:\3:\4") if time else normalise(value).strip()
     if isinstance(value, float):
         # A spreadsheet shows 15 digits.
-        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else StoredNumber(f"{value:.15g}")
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
     if isinstance(value, timedelta):

@@ -216,6 +216,8 @@ class _Column:
         point, comma, either = self._spellings()
         if not either:
             return ".," if point and comma else "," if comma else "."
+        if self._at in self._sheet.numbers:
+            return "."
         if own := self.decimal_mark():
             return own
         if not expected:

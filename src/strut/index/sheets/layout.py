@@ -22,7 +22,7 @@ from strut.index.sheets.headers import (
     is_units_row,
 )
 from strut.index.sheets.rows import SAMPLE, Row, cell_at, figure_columns, is_band, is_figure
-from strut.index.sheets.sheet import Sheet, distinct_names, packed
+from strut.index.sheets.sheet import Sheet, StoredNumber, distinct_names, packed
 
 LONGEST_TITLE = 300
 _FOOTNOTE = re.compile(
@@ -68,6 +68,7 @@ class Region:
             title=_summary(self.titles),
             groups={to: groups[at] for to, at in enumerate(kept) if groups[at]},
             units={to: self.units[at] for to, at in enumerate(kept) if at in self.units},
+            numbers={at for at in range(len(kept)) if any(isinstance(own[at], StoredNumber) for own in cells)},
             notes=[
                 *only_if(not self.header, "No row names the columns, so they are numbered."),
                 *_about(self.footnotes),

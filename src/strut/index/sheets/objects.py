@@ -10,7 +10,7 @@ from typing import Any
 
 from strut.base.decoding import normalise
 from strut.index.documents import Lines
-from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Block, Sheet, distinct_names, trimmed
+from strut.index.sheets.sheet import BETWEEN, MOST_COLUMNS, Block, Sheet, StoredNumber, distinct_names, trimmed
 
 FREE_CELLS, CELLS_PER_VALUE = 100_000, 30
 """Records that share few keys would make a table that is nearly all empty cells."""
@@ -24,6 +24,7 @@ class ObjectColumns:
     def __init__(self) -> None:
         self._keys: dict[str, int] = {}
         self._lists: set[int] = set()
+        self._numbers: set[int] = set()
         self._blocks: list[Block] = []
         self._is_cut = False
         self._most_keys = MOST_COLUMNS
@@ -40,7 +41,7 @@ class ObjectColumns:
                 self._is_cut = True
             else:
                 at = self._keys.setdefault(key, len(self._keys))
-                texts[at] = _cleaned(values) if isinstance(values, str) else self._joined(at, values)
+                texts[at] = self._joined(at, values)
         if not lines:
             return
         empty = BETWEEN * (len(lines) - 1)
@@ -54,7 +55,7 @@ class ObjectColumns:
             else []
         )
         header = distinct_names([normalise(key) for key in self._keys])
-        return Sheet(header, self._blocks, lists=self._lists, notes=notes, **more)
+        return Sheet(header, self._blocks, lists=self._lists, numbers=self._numbers, notes=notes, **more)
 
     def _columns(
         self, records: Sequence[Mapping[str, Any]], prefix: str, depth: int
@@ -77,13 +78,17 @@ class ObjectColumns:
                         continue
             yield prefix + key, values
 
-    def _joined(self, column: int, values: Sequence[Any]) -> str:
-        kinds = set(map(type, values))
+    def _joined(self, column: int, values: str | Sequence[Any]) -> str:
+        kinds = {type(values)} if isinstance(values, str) else set(map(type, values))
+        if kinds & {float, StoredNumber}:
+            self._numbers.add(column)
+        if isinstance(values, str):
+            return _cleaned(str(values))
         if list in kinds:
             self._lists.add(column)
         if kinds <= {int, float}:
             return BETWEEN.join(map(str, values))
-        cells = values if kinds == {str} else list(map(_as_cell, values))
+        cells = values if kinds <= {str, StoredNumber} else list(map(_as_cell, values))
         text = BETWEEN.join(cells)
         return _cleaned(text if text.count(BETWEEN) == len(cells) - 1 else BETWEEN.join(map(normalise, cells)))
 

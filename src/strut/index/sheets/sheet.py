@@ -17,6 +17,12 @@ MOST_COLUMNS = 1024
 _ASCII_SPACES = [character for character in map(chr, range(128)) if character.isspace()]
 
 
+class StoredNumber(str):
+    """A fraction that its file holds as a number and not as text, so that its point can only be a decimal mark."""
+
+    __slots__ = ()
+
+
 class Block(NamedTuple):
     """Consecutive rows, as one string for each column."""
 
@@ -62,6 +68,8 @@ class Sheet:
     """The columns that hold JSON arrays."""
     texts: Collection[int] = ()
     """The columns that are text, whatever they look like."""
+    numbers: Collection[int] = ()
+    """The columns that have a `StoredNumber`."""
     notes: Sequence[str] = ()
     decimal: str = "."
     """The decimal mark to expect. It is empty if the file's form suggests neither."""

@@ -1,5 +1,6 @@
 """Correct a model's query, run it, and say what is wrong with it, in words from which the model can repair it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from strut.tables.model_queries.corrections import correct
 from strut.tables.model_queries.expectations import Expectations, Figure
 from strut.tables.model_queries.literals import Unmatched, correct_literals
 from strut.tables.model_queries.named_values import NamedValue
+from strut.tables.model_queries.neighbours import repeated_period
 from strut.tables.model_queries.parsed_query import ParsedQuery, as_sql
 from strut.tables.model_queries.reading import match_instead_of_reading, reading_in, with_verdicts
 from strut.tables.phrasing.vocabulary import words_of
@@ -21,6 +23,7 @@ from strut.tables.table import AmbiguousColumn, QueryError
 NO_ROWS = "It finds no rows."
 YEARS = range(1000, 2200)
 
+_NEXT_ROW = re.compile(r"\w+\.rowid(?: [-+] 1)? = \w+\.rowid(?: [-+] 1)?")
 _MEDIANS = {"median", "percentile", "percentile_cont", "quantile"}
 
 
@@ -120,6 +123,9 @@ def _flaws(query: ParsedQuery, expected: Expectations) -> Iterator[str]:
     having, is_outer = tree.args.get("having"), any(join.side for join in tree.args.get("joins") or ())
     if having and not is_outer and as_sql(having.this) in {"COUNT(*) = 0", "COUNT(*) < 1"}:
         yield "No group is empty. Use NOT IN."
+    joins = (join.args.get("on") for join in tree.find_all(exp.Join))
+    if any(on and _NEXT_ROW.fullmatch(as_sql(on)) for on in joins) and (period := repeated_period(expected)):
+        yield f"Several rows have the same {period}, so the next row is not the next {period}."
     yield from (f"It takes {name} from any one row of a group." for name in _loose_figures(query))
 
 

@@ -8,6 +8,7 @@ from strut.index.sheets.cells import figure_in
 from strut.tables.model_queries.expectations import Expectations
 from strut.tables.model_queries.orders import correct_order
 from strut.tables.model_queries.parsed_query import ParsedQuery, Reference, sources_of
+from strut.tables.model_queries.shares import correct_share
 from strut.tables.syntax import is_grouped
 
 _SCALE_IN_A_NAME = re.compile(r"(?:^|_)(thousand|000|million|billion)s?(?:_|$)")
@@ -24,7 +25,7 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
         _keep_the_extreme(select)
         _compare_within_each_group(query, select)
         _drop_the_sign(select, expected)
-        _keep_the_whole(select)
+        correct_share(query, select, expected)
         _keep_units_apart(query, select)
         _pick_a_row_for_an_extreme(query, select)
         _give_the_row_of_each_extreme(query, select, expected)
@@ -113,18 +114,6 @@ def _compare_within_each_group(query: ParsedQuery, select: exp.Select) -> None:
         if is_extreme and sources_of(inner) == sources_of(select) and all(map(query.reference, group.expressions)):
             row = exp.Tuple(expressions=[node.copy() for node in (test.this, *group.expressions)])
             test.replace(exp.In(this=row, query=inner.select(*(key.copy() for key in group.expressions)).subquery()))
-
-
-def _keep_the_whole(select: exp.Select) -> None:
-    """`SUM(x = 1) / COUNT(*) ... WHERE x = 1` would always be all of it."""
-    where, divisions = select.args.get("where"), (own for part in select.selects for own in part.find_all(exp.Div))
-    parts = [
-        total.this for own in divisions if isinstance(own.expression, exp.Count) for total in own.find_all(exp.Sum)
-    ]
-    if where and parts:
-        conditions = where.this.flatten() if isinstance(where.this, exp.And) else [where.this]
-        kept = [condition for condition in conditions if condition not in parts]
-        select.set("where", exp.Where(this=exp.and_(*kept)) if kept else None)
 
 
 def _keep_units_apart(query: ParsedQuery, select: exp.Select) -> None:

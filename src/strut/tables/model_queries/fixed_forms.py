@@ -8,6 +8,7 @@ import json
 
 from strut.index.sheets.column_types import NUMBERS
 from strut.tables.model_queries.expectations import Expectations
+from strut.tables.model_queries.neighbours import pairing_of
 from strut.tables.phrasing.vocabulary import words_of
 from strut.tables.samples import TableSample
 from strut.tables.table import quoted
@@ -42,7 +43,7 @@ def beside_the_row_before(expected: Expectations) -> str | None:
     if not expected.compares_neighbours or len(expected.samples) > 1:
         return None
     (sample,) = expected.samples
-    if not (measures := _measures(sample)) or not (pairing := _pairing(sample)):
+    if not (measures := _measures(sample)) or not (pairing := pairing_of(sample, expected)):
         return None
     change = "100.0 * (b.{0} - a.{0}) / a.{0}" if _asks_in_percent(expected) else "b.{0} - a.{0}"
     changes = " | ".join(as_terminal(change.format(name)) for name in measures)
@@ -60,19 +61,6 @@ def beside_the_row_before(expected: Expectations) -> str | None:
     if expected.wants_an_extreme:
         ending = f'" ORDER BY " ({changes}) (" DESC" | " ASC") " LIMIT 1"'
     return f"{result} {as_terminal(f' FROM {table} AS a JOIN {table} AS b ON {pairing}')} {ending}"
-
-
-def _pairing(sample: TableSample) -> str | None:
-    """`None` if several rows may have the same time, or they are in no order of time."""
-    column = next((own for own in sample.columns if own.column.name == "year" or own.column.type == "date"), None)
-    if column is None:
-        return "b.rowid = a.rowid + 1"
-    times = list(column.counts)
-    if not sample.is_whole or len(times) < len(column.cells):
-        return None
-    if times in (sorted(times), sorted(times, reverse=True)):
-        return f"b.rowid = a.rowid {'+' if times[0] < times[-1] else '-'} 1"
-    return "b.year = a.year + 1" if column.column.type == "integer" else None
 
 
 def _asks_in_percent(expected: Expectations) -> bool:
