@@ -75,3 +75,8 @@ def test_a_book_is_cited_by_the_chapters_of_its_contents():
 def test_a_book_that_its_seller_encrypted_says_so():
     locked = {"META-INF/encryption.xml": '<encryption><CipherReference URI="b/one.html"/></encryption>'}
     assert read("a.epub", book({"one.html": "x"}, **locked))[1] == ["encrypted by its seller"]
+
+
+def test_the_marks_that_libreoffice_leaves_around_a_field_are_dropped():
+    page = "<p>The bidder for the crossing between the mill and the island is \x04Reed Marine\x05 of Leith.</p>"
+    assert texts("a.html", page + "<p>" + "Bids are opened in public. " * 20)[0].endswith("is Reed Marine of Leith.")

@@ -158,3 +158,31 @@ def test_an_org_outlines_leaves_and_tasks_can_be_cited():
     assert texts("a.org", "* Garden\n** TODO Buy seeds\n** The hose leaks\n* Shed\nDry.") == [
         *("TODO Buy seeds", "The hose leaks", "Dry.")
     ]
+
+
+CONVERTED = [
+    ("a.org", "It is +50+_45_ mg of ^{14}C, or \\(h_{1}\\).", ["It is [deleted: 50] 45 mg of ¹⁴C, or \\(h_{1}\\)."]),
+    ("a.org", "1. [@5] Clear it.\n:CUSTOM_ID: works", ["5. Clear it."]),
+    ("a.adoc", "It is [line-through]*50*+++45+++ mg.", ["It is [deleted: 50] 45 mg."]),
+    ("a.adoc", "[upperroman, start=5]\n. Clear it.\n. Plant it.", ["V. Clear it.", "VI. Plant it."]),
+    ("a.adoc", "Spate::\n  A sudden flood.", ["Spate: A sudden flood."]),
+    ("a.tex", r"\hypertarget{x}{It is} \sout{50}\uline{45} \textless{} 60.", ["It is [deleted: 50] 45 < 60."]),
+    ("a.tex", r"\begin{enumerate}[label=(\alph*), start=3]\item Pay.\end{enumerate}", ["(c) Pay."]),
+    ("a.tex", r"\begin{enumerate}[i)]\item Pay.\end{enumerate}", ["i) Pay."]),
+    (
+        "a.tex",
+        r"\begin{enumerate}\def\labelenumi{\Roman{enumi}.}\setcounter{enumi}{4}\item Pay.\end{enumerate}",
+        ["V. Pay."],
+    ),
+    (
+        "a.tex",
+        r"\begin{longtable}{ll}\caption{Fish}\\ Reach & Eels \\ \midrule\endfirsthead Reach & Eels \\ \endhead "
+        r"Continued & \\ \endfoot \endlastfoot Weir & 35 \\ Pool & 140 \\ \end{longtable}",
+        ["Fish", "Reach: Weir; Eels: 35", "Reach: Pool; Eels: 140"],
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "expected"), CONVERTED)
+def test_markup_that_converters_write_keeps_its_meaning(name, text, expected):
+    assert texts(name, text) == expected

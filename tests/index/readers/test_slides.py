@@ -97,3 +97,11 @@ def test_an_opendocument_slide_has_its_footer_once_and_its_comments_among_its_no
         "[Footer] Draft": "slide 1",
         "[Comment by Bo] Sure?": "slide 1, notes",
     }
+
+
+def test_notes_in_a_plain_text_box_are_read_and_the_notes_pages_number_is_not():
+    frames = "<frame><text-box><p>Mind the gap.</p></text-box></frame>"
+    frames += '<frame class="page-number"><text-box><p>7</p></text-box></frame>'
+    assert texts("a.odp", open_document(f"<page><notes>{frames}</notes></page>", kind="presentation")) == [
+        "Mind the gap."
+    ]

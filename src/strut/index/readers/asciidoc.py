@@ -25,12 +25,13 @@ _TITLE = re.compile(r"\.([^\s.].*)")
 _ITEM = re.compile(
     r"\s*(?:(?P<bullet>\*{1,5}|-)|(?P<dots>\.{1,5})|(?=\d{1,4}\. )|(?=<\d+> ))(?(bullet) +|(?(dots) +))(?=\S)"
 )
-_TERM = re.compile(r"\s*(\S.{0,200}?)(?:::+|;;)(?: +|$)")
+_TERM = re.compile(r"\s*(\S.{0,200}?)(?:::+|;;)(?:\s+|$)")
 _FILE = re.compile(r"(include|image|video|audio)::([^\[]*)\[(.*)\]")
 _CELL = re.compile(r"(?:(?<!\S)(?:(\d{1,2})?(?:\.(\d{1,3}))?\+|(\d{1,2})\*)?[<^>]?(?:\.[<^>])?[adehlms]?)?(?<!\\)\|")
 _INLINE = re.compile(
     r"(?P<code>`[^`]{1,500}`)"
-    r"|\[\.?line-through\]##?(?P<struck>[^#]{1,2000})##?"
+    r"|\[\.?line-through\](?P<mark>##?|\*\*?|__?)(?P<struck>[^#*_]{1,2000})(?P=mark)"
+    r"|\+{3}(?P<passed>[^+]{1,500})\+{3}|latexmath:\[(?P<formula>[^\]]{1,500})\]"
     r"|footnote:\w{0,50}\[(?P<note>[^\[\]]{0,2000})\]"
     r"|(?:\b(?:link|xref|mailto|image|kbd|btn|pass|stem):|(?=\bhttps?://))(?P<target>[^\s\[\]]{0,500})\[(?P<link>[^\[\]]{0,500})\]"
     r"|<<(?:[^<>,]{1,200},)?(?P<reference>[^<>]{1,200})>>"
@@ -39,10 +40,9 @@ _INLINE = re.compile(
     re.MULTILINE,
 )
 _MARKED: dict[str, Callable[[str], str]] = {
-    "struck": struck,
     "raised": superscript,
     "lowered": subscript,
-    "code": str,
+    **dict.fromkeys(["code", "passed", "formula"], str),
     "reference": str.strip,
 }
 _CHARACTERS = {
@@ -56,6 +56,7 @@ _CHARACTERS = {
     "vbar": "|",
     "deg": "°",
 }
+_FIRST_NUMBERS = {"arabic": "1", "loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
 _FIELDS = {"author": "author", "revdate": "date", "revnumber": "version", "status": "status", "keywords": "keywords"}
 
 
@@ -76,6 +77,8 @@ class _Parser:
         self._filled_in = 0
         self._next = 0
         self._counts: dict[int, int] = {}
+        self._firsts: dict[int, str] = {}
+        """How each open list writes its first number."""
 
     def content(self) -> Iterator[Content]:
         options = ""
@@ -130,7 +133,10 @@ class _Parser:
             start = re.search(r"start=(\d{1,6})", options)
             self._counts = {above: count for above, count in self._counts.items() if above <= depth}
             self._counts[depth] = int(start[1]) if start else self._counts.get(depth, 0) + 1
-            number = f"{numeral(self._counts[depth], '1aiAI'[depth - 1])}. "
+            if start or self._counts[depth] == 1:
+                named = (first for name, first in _FIRST_NUMBERS.items() if name in options)
+                self._firsts[depth] = next(named, "1aiAI"[depth - 1])
+            number = f"{numeral(self._counts[depth], self._firsts[depth])}. "
         return Paragraph(number + self._inline(text[item.end() :]), lines, "item", depth - 1)
 
     def _table(self, body: list[str], first: int, options: str) -> Table:
@@ -179,6 +185,8 @@ class _Parser:
         if match["target"] is not None:
             self.hyperlinks += filter(None, [match["target"]])
             return match["link"].rstrip("^") or match["target"]
+        if match["struck"]:
+            return struck(match["struck"]) + " " * (match.string[match.end() : match.end() + 1] not in " \n.,;:)")
         if match["note"]:
             return f" [Footnote: {match['note']}]"
         return _MARKED[match.lastgroup](match[match.lastgroup]) if match.lastgroup in _MARKED else ""

@@ -19,11 +19,13 @@ _PROPERTY = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?")
 _COMMENT = re.compile(r"\s*#(?: .*)?")
 _ITEM = re.compile(r"(\s*)(?:[-+] +|(?<=\s)\* +|(?=\d{1,4}[.)] ))")
 _OPENS_BLOCK = re.compile(r"|\*+ .*|\s*(?:#|(?:[|]|#[+ ]|: |:[\w-]+:|[-+*] |\d{1,4}[.)] ).*)|\[fn:.*")
+_COUNTER = re.compile(r"\A\d{1,4}([.)]) +\[@(\w{1,4})\] *")
 _TASK = re.compile(r"(?:TODO|DONE|NEXT|WAITING|CANCELL?ED) ")
 _INLINE = re.compile(
-    r"(?<![^\s(\"'])(?P<mark>[=~+/_])(?P<marked>[^\s+/_](?:[^\n]{0,500}?\S)??)(?P=mark)(?![^\s.,;:!?)\"'-])"
+    r"(?<![^\s(\"'+])(?P<mark>[=~+/_])(?P<marked>[^\s+/_](?:[^\n]{0,500}?\S)??)(?P=mark)(?![^\s.,;:!?)\"'_-])"
+    r"|(?P<formula>\\\([^\n]{1,500}?\\\))"
     r"|\[\[(?P<target>[^\[\]]{1,500})\](?:\[(?P<link>[^\[\]]{1,500})\])?\]"
-    r"|(?<=\S)(?P<shift>[_^])\{(?P<shifted>[^{}]{1,50})\}"
+    r"|(?P<shift>[_^])\{(?P<shifted>[^{}]{1,50})\}"
     r"|\[fn:(?P<note>[\w-]{1,50})\]"
 )
 _VERBATIM = {"src", "example", "export", "comment"}
@@ -56,7 +58,8 @@ class _Parser:
             elif keyword := _KEYWORD.fullmatch(line):
                 yield from self._keyword(keyword[1].lower(), keyword[2])
             elif stated := _PROPERTY.fullmatch(line):
-                yield Paragraph(f"{stated[1]}: {self._inline(stated[2])}" if stated[2] else "", here)
+                is_fact = stated[2] and stated[1] != "CUSTOM_ID"
+                yield Paragraph(f"{stated[1]}: {self._inline(stated[2])}" if is_fact else "", here)
             elif line.lstrip().startswith("|"):
                 yield self._table()
             elif line.lstrip().startswith(": "):
@@ -105,7 +108,7 @@ class _Parser:
         first = self._next
         text = "\n".join([line, *self._take_until(_OPENS_BLOCK)])
         if item := _ITEM.match(line):
-            words = self._inline(text[item.end() :]).replace(" :: ", ": ", 1)
+            words = self._inline(_COUNTER.sub(r"\2\1 ", text[item.end() :])).replace(" :: ", ": ", 1)
             return Paragraph(words, (first, self._next), "item", len(item[1]))
         return Paragraph(re.sub(r"\A\[\^([\w-]+)\]", r"[Footnote \1]", self._inline(text)), (first, self._next))
 
@@ -124,8 +127,12 @@ class _Parser:
             return match["link"] or match["target"]
         if match["shift"]:
             return (superscript if match["shift"] == "^" else subscript)(match["shifted"])
+        if match["formula"]:
+            return match["formula"]
         if match["note"]:
             return f"[^{match['note']}]"
         if match["mark"] in "=~":
             return f"`{match['marked']}`"
-        return struck(match["marked"]) if match["mark"] == "+" else match["marked"]
+        if match["mark"] == "+":
+            return struck(match["marked"]) + " " * match.string.startswith("_", match.end())
+        return match["marked"]

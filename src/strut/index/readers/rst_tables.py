@@ -99,4 +99,5 @@ def _by_column(line: str) -> str:
 
 
 def _words(texts: Sequence[str], left: int, right: int) -> str:
-    return plain(" ".join(text[left:right] for text in texts).replace(_WIDE, ""))
+    words = plain(" ".join(text[left:right] for text in texts).replace(_WIDE, ""))
+    return "" if words in {"\\", ".."} else words  # the ways to write an empty cell

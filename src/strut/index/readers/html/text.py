@@ -22,6 +22,8 @@ _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "href")
 _UNSEEN_INPUTS = {"hidden", "password", "submit", "button", "reset", "image", "file"}
 _NOTE_MARK = re.compile(r"\[?(\d{1,3}|[a-z]|[ivx]{2,4})\]?")
 _OWN_NUMBER = re.compile(r"\s*(?:\(?\w{1,4}[.)]|\d+(?:\.\d+)+)")
+_UNPRINTED = re.compile("[\x01-\x08]")
+"""LibreOffice leaves them around a form's fields."""
 _BREAK = "\u2028"
 _SMALL_PICTURE = "\ufffc"
 """It encloses the description of a picture that matters only inside a sentence, as a formula or a symbol does."""
@@ -57,7 +59,7 @@ class HtmlText:
 
     def _visit(self, node: Node, outer: _Context) -> None:
         if node.tag == TEXT:
-            self._write(as_shown(node.text or "", outer.font), node.line, outer)
+            self._write(as_shown(_UNPRINTED.sub("", node.text or ""), outer.font), node.line, outer)
             return
         if (anchor := node.get("id") or node.get("name")) and anchor in self._anchors and not outer.is_in_cell:
             self.positions[anchor] = len(self.content)

@@ -12,7 +12,9 @@ from strut.index.documents import Document, TextLimit
 from strut.index.readers.content import Content, Paragraph, Role
 from strut.index.readers.content_writer import ContentWriter
 from strut.index.readers.document_builders import Transcript
+from strut.index.readers.latex.lists import Numbering
 from strut.index.readers.latex.source import (
+    LIST_LABEL,
     LISTING,
     SECTIONS,
     TABLES,
@@ -20,13 +22,13 @@ from strut.index.readers.latex.source import (
     Node,
     Source,
     arguments,
+    inner_source,
     macro_name,
     parse,
     prepared,
 )
 from strut.index.readers.latex.tables import table_of
 from strut.index.readers.latex.text import append_words, formula, text_of
-from strut.index.readers.list_numbers import numeral
 from strut.index.readers.package import integer
 
 MOST_EXPANSION = 20
@@ -56,8 +58,9 @@ class _Walker:
         self._breaks = [match.start() for match in re.finditer("\n", source.text)]
         self._words: list[str] = []
         self._span: tuple[int, int] | None = None
-        self._lists: list[int | None] = []
-        """The count of each open list, or `None` if it has no numbers."""
+        self._lists: list[Numbering | None] = []
+        """For each open list. `None` if it has no numbers."""
+        self._labels: dict[int, str] = {}
         self._stated: set[Paragraph] = set()
 
     def walk(self, nodes: Sequence[Node]) -> None:
@@ -72,6 +75,8 @@ class _Walker:
                 self._characters(node.chars, node.pos)
             elif isinstance(node, latexwalker.LatexCommentNode) and node.comment_post_space.count("\n") > 1:
                 self.end_paragraph()
+            elif macro_name(node) in {LIST_LABEL, "setcounter"}:
+                self._set_numbering(node, macro_name(node))
             elif not self._structure(node, macro_name(node)):
                 self._write(text_of([node]), node.pos, node.pos + node.len)
 
@@ -121,11 +126,21 @@ class _Walker:
         return True
 
     def _next_number(self) -> str:
-        if not self._lists or (count := self._lists[-1]) is None:
-            return ""
-        self._lists[-1] = count + 1
-        depth = sum(outer is not None for outer in self._lists[:-1])
-        return f"{numeral(count + 1, '1aiA'[depth % 4])}. "
+        return numbering.next() if self._lists and (numbering := self._lists[-1]) else ""
+
+    def _set_numbering(self, node: Node, name: str) -> None:
+        target, value = map(inner_source, [None, None, *arguments(node)][-2:])
+        numbering = self._lists[-1] if self._lists else None
+        if name == LIST_LABEL and numbering:
+            numbering.show_as(value)
+        elif name == LIST_LABEL:
+            self._labels[integer(target)] = value
+        elif numbering and target.startswith("enum"):
+            numbering.count = integer(value)
+
+    def _numbering(self, of_list: Node) -> Numbering:
+        depth = sum(outer is not None for outer in self._lists)
+        return Numbering.of(depth, self._labels.get(depth, ""), "".join(map(inner_source, arguments(of_list))))
 
     def _environment(self, node: Node, name: str) -> None:
         nodes = node.nodelist or []
@@ -143,7 +158,7 @@ class _Walker:
         if name in TABLES:
             self.content.append(table_of(nodes, self._lines))
             return
-        self._lists += [0 if name == "enumerate" else None] if name in _LISTS else []
+        self._lists += [self._numbering(node) if name == "enumerate" else None] if name in _LISTS else []
         self.walk(nodes)
         self.end_paragraph()
         if name in _LISTS:

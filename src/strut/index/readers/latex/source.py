@@ -12,6 +12,7 @@ Node = Any
 """One of the library's nodes, which have no types."""
 
 LISTING = "strutlisting"
+LIST_LABEL = "strutlistlabel"
 SECTIONS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph", "subparagraph")
 CITATIONS = {"cite", "citep", "citet", "citealp", "citeauthor", "parencite", "textcite", "autocite"}
 TABLES = {"tabular": "[{", "tabular*": "{[{", "tabularx": "{[{", "tabulary": "{[{", "longtable": "[{"}
@@ -20,6 +21,7 @@ WRAPPERS = {
     **dict.fromkeys(["makecell", "thead", "shortstack", "makebox", "framebox", "added", "hyperref"], "[[{"),
     **dict.fromkeys(["resizebox", "fcolorbox"], "*{{{"),
     **dict.fromkeys(["parbox", "adjustbox"], "[{{"),
+    **dict.fromkeys(["hypertarget", "hyperlink"], "{{"),
     "multicolumn": "{{{",
     "multirow": "[{[*{[{",
 }
@@ -51,6 +53,7 @@ _ENVIRONMENTS |= {"thebibliography": "{", "multicols": "{", "adjustbox": "{", "c
 _NOT_FOR_THE_PARSER = re.compile(
     r"\\[\\%]|\\verb(?P<bar>[^\w\s*]).{0,200}?(?P=bar)|\\(?:url|href)\{[^{}\n]{0,500}\}|%.*"
     r"|\\begin\{(?P<name>verbatim|Verbatim|lstlisting|minted|comment|tikzpicture)\}[^\n]*+(?P<body>(?s:.*?))(?:\\end\{(?P=name)\}|\Z)"
+    r"|\\(?:def|renewcommand)\{?\\labelenum(?P<depth>i{1,3}|iv)\}?(?=\{)"
     r"|(?P<skipped>\\iffalse\b(?s:.*?)(?:\\fi\b|\\else\b|\Z)|\\cmidrule(?:\[\w*\])?(?:\(\w*\))?\{[\d -]*\}"
     r"|\\(?:looseness|\w{0,20}(?:skip|penalty|indent|sep|margin|width|height)) *= *-?[\d.]+(?:pt|em|ex|[cm]m|in)?)"
 )
@@ -58,7 +61,10 @@ _NOT_FOR_THE_PARSER = re.compile(
 _CONTEXT = latexwalker.get_default_latex_context_db()
 _CONTEXT.add_context_category(
     "strut",
-    macros=[macrospec.MacroSpec(*pair) for pair in {**WRAPPERS, **SETTINGS, **_WITH_TEXT, LISTING: "{"}.items()],
+    macros=[
+        macrospec.MacroSpec(*pair)
+        for pair in {**WRAPPERS, **SETTINGS, **_WITH_TEXT, LISTING: "{", LIST_LABEL: "{{"}.items()
+    ],
     environments=[macrospec.EnvironmentSpec(*pair) for pair in _ENVIRONMENTS.items()],
     prepend=True,
 )
@@ -80,6 +86,8 @@ def prepared(text: str, limit: TextLimit) -> Source:
             return "%"
         if match["skipped"] or match["name"] in {"comment", "tikzpicture"}:
             return breaks
+        if match["depth"]:
+            return f"\\{LIST_LABEL}{{{['i', 'ii', 'iii', 'iv'].index(match['depth'])}}}"
         if match["name"]:
             listings.append(match["body"])
             return f"\\{LISTING}{{{len(listings) - 1}}}{breaks}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from strut.index.documents import Lines
 from strut.index.readers.content import Cell, Paragraph, Row, Table
-from strut.index.readers.latex.source import Node, macro_name
+from strut.index.readers.latex.source import Node, arguments, macro_name
 from strut.index.readers.latex.text import text_of
 
 TALLEST_HEADER = 3
@@ -14,7 +14,9 @@ _SPAN = re.compile(r"\\multi(column|row)\s*(?:\[\w\])?\{(\d{1,3})\}")
 
 
 def table_of(nodes: Sequence[Node], lines_of: Callable[[int, int], Lines]) -> Table:
-    split = _split(nodes)
+    nodes = _without_repeats(nodes)
+    caption = " ".join(text_of(arguments(node)[-1:]) for node in nodes if macro_name(node) == "caption")
+    split = [row for row in _split(nodes) if "caption" not in map(macro_name, row[0])]
     ruled = [at for at, cells in enumerate(split) if at and {"hline", "midrule"} & set(map(macro_name, cells[0]))]
     is_headed = bool(ruled) and ruled[0] <= min(TALLEST_HEADER, len(split) - 2) and ruled[:-1][:2] != [1, 2]
     rows = []
@@ -32,7 +34,18 @@ def table_of(nodes: Sequence[Node], lines_of: Callable[[int, int], Lines]) -> Ta
                 covered_until[column] = number + int(spans["row"])
             column += columns
         rows += [Row(row, lines)] if starts else []
-    return Table(rows, styles_first_row=ruled[:1] == [1])
+    return Table(rows, caption, styles_first_row=ruled[:1] == [1])
+
+
+def _without_repeats(nodes: Sequence[Node]) -> list[Node]:
+    """A `longtable` states its header again for later pages, and what ends each page and the last."""
+    parts: dict[str, Sequence[Node]] = {}
+    start = 0
+    for at, node in enumerate(nodes):
+        if macro_name(node) in {"endfirsthead", "endhead", "endfoot", "endlastfoot"}:
+            parts[macro_name(node)], start = nodes[start:at], at + 1
+    head, foot = parts.get("endfirsthead", parts.get("endhead", ())), parts.get("endlastfoot", parts.get("endfoot", ()))
+    return [*head, *nodes[start:], *foot]
 
 
 def _split(nodes: Sequence[Node]) -> list[list[list[Node]]]:

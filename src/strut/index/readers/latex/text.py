@@ -24,8 +24,11 @@ _LAYOUT = set(
     Huge bf it em rm sc tt sf sl bfseries itshape rmfamily scshape ttfamily sffamily normalfont selectfont protect relax
     xspace smallskip medskip bigskip hfill vfill frontmatter mainmatter backmatter makeatletter makeatother fi else
     printbibliography newblock endhead endfirsthead endfoot endlastfoot sloppy footnotemark left right displaystyle
-    noalign tightlist arraybackslash strut center boldmath today pause titlepage bgroup egroup begingroup endgroup""".split()
+    noalign tightlist arraybackslash strut center boldmath today pause titlepage bgroup egroup begingroup endgroup
+    beginR endR beginL endL""".split()
 )
+_SIGNS = {"%": "%", "textless": "<", "textgreater": ">", "textbar": "|", "textquotesingle": "'", "textquotedbl": '"'}
+"""Those that the library lacks."""
 _SCRIPT = re.compile(r"([_^])(?:\{([^{}\\_^]{1,30})\}|([^{}\\\s]))")
 _FONT = re.compile(r"\\(?:text(?:rm|bf|it|tt)?|math(?:rm|bf|it|sf|tt)|bm|boldsymbol|operatorname|mbox)\s*\{([^{}]*)\}")
 _MACRO = re.compile(r"\\([a-zA-Z]+|.)")
@@ -41,7 +44,8 @@ def text_of(nodes: Iterable[Node]) -> str:
 def append_words(words: list[str], more: str) -> None:
     """Two nodes are two figures, such as the arguments {1}{2} of an unknown macro."""
     if more:
-        words.append(f" {more}" if more[0].isdecimal() and words and words[-1][-1].isdecimal() else more)
+        is_apart = words and (words[-1][-1].isdecimal() or words[-1].startswith("[deleted:"))
+        words.append(f" {more}" if more[0].isdecimal() and is_apart else more)
 
 
 def formula(source: str) -> str:
@@ -101,6 +105,6 @@ def _bare_macro(node: Node, name: str) -> str:
 def _symbol(name: str) -> str:
     """The text of a macro such as `\\alpha`, or nothing."""
     text = getattr(_LIBRARY.latex_context.get_macro_spec(name), "simplify_repl", None)
-    if name == "%":
-        return name
+    if name in _SIGNS:
+        return _SIGNS[name]
     return text if isinstance(text, str) and "%" not in text and name != "\\" else ""

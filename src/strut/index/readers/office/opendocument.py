@@ -49,7 +49,9 @@ def _slides(
         titles, content, notes = list[Content](), list[Content](), list[Content]()
         for shape in page:
             if shape.tag == "notes":
-                notes += (item for frame in shape if frame.get("class") == "notes" for item in text.block(frame))
+                notes += (
+                    item for frame in shape if frame.get("class", "notes") == "notes" for item in text.block(frame)
+                )
             elif shape.tag == "annotation":
                 notes += text.block(shape)
             else:
