@@ -36,7 +36,8 @@ from strut.plans.validation import validate
 from strut.tables.where_queries import cells_meeting
 from tests.docsets.test_docsets import PAGES
 from tests.domains.test_rails import APP
-from tests.index.readers.test_markup import STRUCTURED, TABLES
+from tests.index.readers.test_markup import CONVERTED, STRUCTURED, TABLES
+from tests.index.readers.test_rtf import BODIES, message
 from tests.support import outlook
 from tests.support.documents import mail, mailbox, zipped
 from tests.support.files import write
@@ -144,6 +145,7 @@ def read_soundly(name, data):
 
 MAILBOX = mailbox(mail("> Is it?\nYes.", {"a.csv": b"a,b\n1,2\n", "b.eml": mail("Hi")}, html=PAGE)).decode()
 TEXTS = [*STRUCTURED.items(), *TABLES.items(), ("a.html", PAGE), ("a.md", PAGE), ("a.mbox", MAILBOX)]
+TEXTS += [(name, text) for name, text, _ in CONVERTED]
 
 
 @fuzzed
@@ -192,6 +194,12 @@ def test_outlook_messages(name, file, page, code_page):
     read_soundly(
         "a.msg", outlook.outlook_message(properties, [{outlook.NAME: name, outlook.ADDRESS: name}], [attachment])
     )
+
+
+@fuzzed
+@given(damaged(*(body.decode() for body in BODIES)))
+def test_rtf(body):
+    read_soundly("a.msg", message(body[:2000].encode(), compressed=False))
 
 
 @fuzzed

@@ -100,6 +100,6 @@ def test_an_outlook_message_gives_its_people_its_html_and_its_attachments(encodi
 def test_what_an_outlook_message_holds_and_is_not_read_is_named():
     forwarded = {outlook.METHOD: 5, outlook.NAME: "Leak"}
     assert read("a.msg", outlook.outlook_message({outlook.RICH_TEXT: b"LZFu"}, attachments=[forwarded]))[1] == [
-        "its text is stored only as RTF, which is not read; save the message as .eml or .html",
+        "its formatted text is damaged, so superscripts, struck text and tables are lost",
         "attachment Leak: it is an Outlook item or a link; save it by itself",
     ]
