@@ -137,14 +137,15 @@ def test_a_title_in_a_tables_first_cell_does_not_hide_its_header():
 def test_a_table_inside_a_cell_follows_its_table_under_the_rows_name():
     inner = table(["Name", "Age"], ["Ada", "34"]).replace("<tr>", "<tr><trPr><tblHeader/></trPr>", 1)
     found = cited("a.docx", word(table(["Site", "Rooms", "Crew"], ["North", "4", inner])))
-    assert list(found) == ["Site: North; Rooms: 4", "North", "Name: Ada; Age: 34"]
-    assert found["Name: Ada; Age: 34"].headings == ("North",)
+    assert list(found) == ["Site: North; Rooms: 4; Crew: [Table]", "North, Crew", "Name: Ada; Age: 34"]
+    assert found["Name: Ada; Age: 34"].headings == ("North, Crew",)
 
 
 @pytest.mark.parametrize(
     ("element", "problems"),
     [
         ('<OLEObject ProgID="Excel.Sheet.12"/>', ["1 embedded file is not read"]),
+        ('<control name="a"/>', ["1 ActiveX form control is not read"]),
         ('<OLEObject ProgID="Equation.3"/>' * 2, ["2 old-style equations are not read"]),
         ('<pic><spPr><xfrm><ext cx="6400000" cy="8200000"/></xfrm></spPr></pic>', ["1 large picture is not read"]),
         ('<pic><spPr><xfrm><ext cx="900000" cy="900000"/></xfrm></spPr></pic>', []),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from strut.index.documents import Kind
 from strut.index.readers.content import Content, Paragraph, Table
-from strut.index.readers.document_builders import Leads, Transcript, lead_of, shortened
+from strut.index.readers.document_builders import Leads, Transcript, lead_of
 from strut.index.readers.table_cells import own_text, rows_of
 
 LONGEST_HEADING_WORDS = 25
@@ -52,10 +52,9 @@ class ContentWriter:
         if (found := rows_of(table, self._spend)) is None:
             self._layout(table)
             return
-        self._transcript.table(table.caption, found[0], headed=found[1])
-        for row in table.rows:
-            for inner in (item for cell in row.cells for item in cell.content if isinstance(item, Table)):
-                self._table(inner._replace(caption=inner.caption or shortened(own_text(row.cells[0]))))
+        self._transcript.table(table.caption, found.rows, headed=found.has_header)
+        for inner in found.inner:
+            self._table(inner)
 
     def _spend(self, characters: int) -> None:
         self._added += characters

@@ -95,7 +95,10 @@ class Transcript:
                 # A long row is quoted a few sentences at a time, each after the cell that names the row.
                 is_long = len(text) > LONGEST_ROW and 0 < len(row.cells[0]) <= LONGEST_LABEL
                 self.add("prose" if is_long else "row", text, row.lines, (*band, row.cells[0]) if is_long else band)
-        self.grids.append(Grid(caption, headings, header, [row for row in body if not is_band(row.cells)]))
+        records = [row for row in body if not is_band(row.cells)]
+        if empty := _empty_columns(header, records):
+            self.add("prose", f"[Columns without text] {'; '.join(empty)}", filled[-1].lines)
+        self.grids.append(Grid(caption, headings, header, records))
         if caption:
             self.enter(CAPTION_LEVEL, "")
         self.page = page
@@ -141,6 +144,12 @@ def _split_header(rows: Sequence[GridRow], headed: bool | None) -> tuple[list[st
     header = table[: header_height(table)]
     body = [row for row in rows[start + len(header) :] if row.cells not in header]
     return (column_names(header), [*rows[:start], *body]) if body else ([], list(rows))
+
+
+def _empty_columns(header: Cells, rows: Sequence[GridRow]) -> list[str]:
+    """Their names, which no row gives."""
+    filled = {name for row in rows for name, cell in zip(header, row.cells, strict=False) if cell}
+    return [name for name in dict.fromkeys(header) if name and name not in filled] if len(rows) > 1 else []
 
 
 def _tidy_row(row: GridRow, page: int | None) -> GridRow:

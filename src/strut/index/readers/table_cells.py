@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from strut.index.documents import GridRow
 from strut.index.readers.content import Cell, Paragraph, Table, words_of
 from strut.index.readers.table_shape import (
+    INNER_TABLE,
     Spanned,
+    cell_name,
     column_names,
     could_be_header,
     is_band,
@@ -21,13 +24,21 @@ LONGEST_CELL = 1000
 """Without a header, a table that has a longer cell lays out a page, and holds no data."""
 
 
-def rows_of(table: Table, spend: Callable[[int], None]) -> tuple[list[GridRow], bool] | None:
-    """Its rows, and whether they have a header, which is then one row. `None` if it only lays out a page.
+class Rows(NamedTuple):
+    rows: list[GridRow]
+    has_header: bool
+    """It is then one row."""
+    inner: list[Table]
+    """The tables inside the cells, each with a caption."""
+
+
+def rows_of(table: Table, spend: Callable[[int], None]) -> Rows | None:
+    """`None` if the table only lays out a page.
 
     `spend` is told of the characters that merging adds, before they are written out.
     """
     places = _places(table, spend)
-    texts = {id(cell): own_text(cell) for row in table.rows for cell in row.cells}
+    texts = {id(cell): _marked_text(cell) for row in table.rows for cell in row.cells}
     spend(sum(len(texts[id(cell)]) for row in places for cell in row) - sum(map(len, texts.values())))
     rows = [
         GridRow([_text_at(cells, at, texts) for at in range(len(cells))], row.lines)
@@ -41,9 +52,20 @@ def rows_of(table: Table, spend: Callable[[int], None]) -> tuple[list[GridRow], 
     height = _header_height(table, [places[at] for at in filled], body)
     if _is_layout(table, body, height):
         return None
+    inner = list(_inner_tables(places, rows, column_names(body[:height])))
     if height > 1:
         rows[filled[0] : filled[height - 1] + 1] = [rows[filled[0]]._replace(cells=column_names(body[:height]))]
-    return rows, height > 0
+    return Rows(rows, height > 0, inner)
+
+
+def _inner_tables(places: Sequence[Sequence[Cell]], rows: Sequence[GridRow], header: Sequence[str]) -> Iterator[Table]:
+    seen = set()
+    for cells, row in zip(places, rows, strict=True):
+        for column, cell in enumerate(cells):
+            for item in cell.content if id(cell) not in seen else ():
+                if isinstance(item, Table):
+                    yield item._replace(caption=item.caption or cell_name(header, row.cells, column))
+            seen.add(id(cell))
 
 
 def _places(table: Table, spend: Callable[[int], None]) -> list[list[Cell]]:
@@ -86,6 +108,14 @@ def own_text(cell: Cell) -> str:
     return re.sub(r"(?<=\d)[^\S\n]*\n\s*(?=\d)", " / ", text).strip()
 
 
+def _marked_text(cell: Cell) -> str:
+    return f"{own_text(cell)} {INNER_TABLE}".strip() if _has_table(cell) else own_text(cell)
+
+
+def _has_table(cell: Cell) -> bool:
+    return any(isinstance(item, Table) for item in cell.content)
+
+
 def _text_at(cells: Sequence[Cell], at: int, texts: dict[int, str]) -> str:
     text = texts[id(cells[at])]
     return Spanned(text) if at and cells[at] is cells[at - 1] else text
@@ -114,6 +144,6 @@ def _is_bold(cell: Cell) -> bool:
 def _is_layout(table: Table, texts: Sequence[Sequence[str]], header_height: int) -> bool:
     if header_height and len(texts[0]) > 1 and all(texts[0][1:]):
         return False
-    has_tables = any(isinstance(item, Table) for row in table.rows for cell in row.cells for item in cell.content)
+    has_tables = any(_has_table(cell) for row in table.rows for cell in row.cells)
     is_one_column = not header_height and all(len(row) == 1 for row in texts)
     return has_tables or is_one_column or any(len(text) > LONGEST_CELL for row in texts for text in row)

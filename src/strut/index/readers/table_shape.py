@@ -8,6 +8,8 @@ Cells = Sequence[str]
 
 LONGEST_COLUMN_NAME = 80
 SAMPLED_ROWS = 50
+INNER_TABLE = "[Table]"
+"""In a cell, for a table that is written after the one around it."""
 
 _FIGURE = re.compile(r"[^\w]{0,3}(?:[A-Z]{3} ?)?\d[\d\W]*(?:[^\W\d]{1,7}\W?)?")
 _BLANK = re.compile(r"[\[{<][^\]}>]{4,}[\]}>]+")
@@ -76,6 +78,16 @@ def column_names(header: Sequence[Cells]) -> list[str]:
     return [" ".join(dict.fromkeys(filter(None, column))) for column in zip_longest(*header, fillvalue="")]
 
 
+def cell_name(header: Cells, cells: Cells, column: int) -> str:
+    """By its row and its column, as the caption of a table that is inside it."""
+    label = next(filter(None, (cell.replace(INNER_TABLE, "").strip() for cell in cells)), "")
+    names = (
+        label if len(label) <= LONGEST_COLUMN_NAME else f"{label[:LONGEST_COLUMN_NAME]}…",
+        *header[column : column + 1],
+    )
+    return ", ".join(dict.fromkeys(filter(None, names)))
+
+
 def row_text(header: Cells, cells: Cells) -> str:
     """Each cell after its column's name. A merged cell is written once, after all of its names."""
     named: list[tuple[list[str], str]] = []
@@ -87,7 +99,8 @@ def row_text(header: Cells, cells: Cells) -> str:
             named.append(([name], cell))
     pairs = [(" / ".join(dict.fromkeys(filter(None, names))), cell) for names, cell in named if cell]
     texts = [f"{name}: {cell}" if name not in {"", cell} else cell for name, cell in pairs]
-    if len(named) == len(texts) == 2 and not header and len(texts[0]) <= LONGEST_COLUMN_NAME:
+    is_pair = len(named) == len(texts) == 2 and not header
+    if is_pair and len(texts[0]) <= LONGEST_COLUMN_NAME and INNER_TABLE not in texts[0]:
         return f"{texts[0].rstrip(':')}: {texts[1]}"
     # In a form, a label ends in a colon and its value is the next cell.
     ends = [" " if text.endswith(":") and not header else "; " for text in texts[:-1]]

@@ -186,6 +186,8 @@ class WordText:
             self._beside += note("Watermark or lettering", element.get("string", ""), self.lines)
         elif element.tag == "OLEObject":
             self._omissions.add(drawings.object_noun(element.get("ProgID", "")))
+        elif element.tag == "control":
+            self._omissions.add("ActiveX form control")
         elif element.tag == "pic":
             self._omissions.add_picture(drawings.square_inches(element.find("spPr/xfrm/ext")))
         elif element.find("imagedata") is not None and len(sides := _SIZE.findall(element.get("style", ""))) == 2:
