@@ -1,5 +1,6 @@
 import io
 import random
+from textwrap import wrap
 
 import pypdfium2
 import pytest
@@ -340,3 +341,70 @@ def test_groups_of_rows_between_rules_are_not_one_row_each():
     ]
     rules = [rule(45, 710.5 - 28 * at, 550) for at in range(4)]
     assert read(pdf([*rules, *cells(rows)])).texts() == [": ".join(row) for row in rows]
+
+
+SENTENCES = [
+    "The harbour board agreed that the northern pier should be strengthened before the winter storms arrive,",
+    "since the existing wall has been overtopped on eleven separate days during each of the previous years",
+    "and the sheds behind it have flooded twice. Dredging of the channel will follow in the spring, when the",
+    "contractor expects to remove about forty thousand tonnes of silt and carry it by barge beyond the bar.",
+]
+
+
+@pytest.mark.parametrize("shift", [0, 1, 3, 25])
+def test_a_font_that_names_the_wrong_letters_is_reported_and_not_indexed(monkeypatch, shift):
+    monkeypatch.setattr(reader, "has_ocr", lambda: False)
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    shifted = str.maketrans(letters, letters[shift:] + letters[:shift])
+    reading = read(pdf(cells([[line.translate(shifted)] for line in SENTENCES], step=12)))
+    assert (reading.texts(), len(reading.problems)) == (([], 1) if shift else ([" ".join(SENTENCES)], 0))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Die Geschwindigkeit der Kraftstoffpumpe ist in Deutschland durch eine Vorschrift begrenzt, die im Herbst "
+        "selbst von der Wirtschaft als Fortschritt bezeichnet wurde. Der Durchschnitt der Messwerte liegt jetzt "
+        "unter dem Grenzwert, und die Gesellschaft hat sich verpflichtet, den Werkstoff nach einem Zeitplan zu "
+        "ersetzen. Wer trotzdem schneller pumpt, muss mit einer empfindlichen Strafe rechnen, sagt das Amt.",
+        "Mae bwrdd yr harbwr wedi cytuno y dylid cryfhau y lanfa ogleddol cyn stormydd y gaeaf, gan fod y wal wedi "
+        "cael ei gorchuddio gan ddwr ar sawl diwrnod yn ystod y blynyddoedd diwethaf. Bydd gwaith clirio yn dilyn "
+        "yn y gwanwyn, pan fydd cwch mawr yn cludo mwd heibio pen y cwm. Rhaid cadw pob drws ynghau wrth weithio, "
+        "meddai llefarydd wrth grwp bach, gyda diolch mawr iawn am eich amynedd chwi.",
+    ],
+    ids=["German", "Welsh"],
+)
+def test_a_language_with_many_consonants_is_not_taken_for_wrong_letters(text):
+    assert read(pdf(cells([[line] for line in wrap(text, 100)], step=12))).texts() == [text]
+
+
+def in_unicode(*lines):
+    registerFont(TTFont("DejaVu", "/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf"))
+    drawn = [
+        lambda canvas, at=at, line=line: canvas.drawString(50, 700 - 14 * at, line) for at, line in enumerate(lines)
+    ]
+    return read(pdf([lambda canvas: canvas.setFont("DejaVu", 10), *drawn]))
+
+
+def test_arabic_whose_stretching_is_named_as_a_letter_is_reported(monkeypatch):
+    monkeypatch.setattr(reader, "has_ocr", lambda: False)
+    reading = in_unicode(*["ةووووسايسلا نوووومألا"] * 4)
+    assert (reading.texts(), len(reading.problems)) == ([], 1)
+
+
+def test_the_ligatures_that_windows_misnames_are_letters_again():
+    assert in_unicode("AŌer a Ɵme the plaƞorm got a beƩer seƫng in Ōsaka.").texts() == [
+        "After a time the platform got a better setting in Ōsaka."
+    ]
+
+
+def test_what_is_under_a_root_is_in_brackets():
+    page = [lambda canvas: canvas.setFont("Symbol", 10), lambda canvas: canvas.drawString(60, 700, "√")]
+    assert read(pdf([*page, (66, 700, "a+b"), (85, 700, "+ 1"), rule(65.5, 709, 83)])).texts() == ["√(a+b) + 1"]
+
+
+def test_a_tick_box_goes_with_a_label_that_is_a_tab_away():
+    boxes = [lambda canvas, x=x: canvas.rect(x, 699, 9, 9) for x in (50, 300)]
+    cross = [lambda canvas: canvas.line(300, 699, 309, 708), lambda canvas: canvas.line(300, 708, 309, 699)]
+    texts = read(pdf([*boxes, (75, 700, "Case open"), (325, 700, "Case closed"), *cross])).texts()
+    assert texts == ["☐ Case open ☒ Case closed"]

@@ -144,3 +144,12 @@ def test_whatever_the_layout_no_figure_is_lost_or_changed(batch):
         document = read(pdf(*(scattered(rng, marks) for _ in range(rng.randint(1, 2))))).document
         kept = f"{document.text} {[grid.header for grid in document.grids]}"
         assert set(re.findall(r"\d{2,}", kept)) == set(marks), seed
+
+
+@pytest.mark.parametrize("style", [BOLD, GRID], ids=["aligned", "ruled"])
+def test_a_column_with_nothing_in_it_is_named_and_lends_its_name_to_no_other(style):
+    rows = [("Reach", "Trout", "Salmon", "Eels"), ("Weir", "212", "", "35"), ("Pool", "87", "", "140")]
+    assert read(flowed(Table(rows, 60, style=style))).texts()[1:] == [
+        "Reach: Pool; Trout: 87; Eels: 140",
+        "[Columns without text] Salmon",
+    ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from strut.index.readers.pdf.columns import at_rivers, columns_of, overlap, placed, spread
+from strut.index.readers.pdf.columns import at_rivers, columns_of, overlap, placed, spread, with_empty_columns
 from strut.index.readers.pdf.fragments import Line, unwrap
 from strut.index.readers.pdf.geometry import Box
 from strut.index.readers.pdf.layout import MARKER, is_prose
@@ -175,9 +175,11 @@ class _Block:
         self._height = self._header_height(min(line[0].right for line in lines if line[0].left < left + 15))
         body = [line for line in lines[self._height :] if len(line) > 1]
         self._columns: Sequence[Column] = columns_of(body, lines[: self._height]) or [(left, right)]
+        if self._height == 1:
+            self._columns = with_empty_columns(self._columns, lines[0], rules)
 
     def table(self) -> Table:
-        if self._height:
+        if self._height and not self._has_inner_header():
             rows = list(self._body(self._height))
             header = Row(
                 self._header(), all(cell.bold for cell in self._lines[self._height - 1]), (0, self._height - 1)
@@ -186,6 +188,12 @@ class _Block:
             if (table := Table(self._columns, [header, *rows], marked_height=int(is_marked))).header:
                 return table
         return Table(self._columns, list(self._body(0)), marked_height=None)
+
+    def _has_inner_header(self) -> bool:
+        """Whether a lower line of the header is drawn in the middle of the first row: it heads a table in a cell."""
+        top, *lower = ([cell.drawn for cell in line] for line in self._lines[: self._height])
+        body = [cell.drawn for line in self._lines[self._height : self._height + 2] for cell in line]
+        return any(len(line) > 1 and max(top) < min(body) < min(line) < max(body) for line in lower)
 
     def _header_height(self, edge: float) -> int:
         """The lines that may be a header: those above a rule or above the first figures, or those in bold."""

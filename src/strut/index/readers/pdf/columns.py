@@ -32,11 +32,15 @@ def at_rivers(lines: Sequence[Line]) -> list[Line]:
     """Part the cells at each gap that is wider than a space and that runs down the table."""
     words = [word for line in lines if len(line) > 1 for cell in line for word in cell.words]
     lefts, rights = sorted(word.left for word in words), sorted(word.right for word in words)
+    has_spaces = any(word.spaced for word in words)
 
     def is_river(before: Word, word: Word) -> bool:
         gap, x = word.left - before.right, (before.right + word.left) / 2
         is_typewritten = abs(gap * len(word.text) / (word.right - word.left + 0.01) - 1) < 0.03
-        return gap > 0.45 * word.size and not is_typewritten and bisect(lefts, x) - bisect(rights, x) <= len(lines) / 8
+        # A file that has its spaces has none between two cells. A tick box or a range's dash may have none either.
+        lacks_space = has_spaces and not word.spaced and before.text[-1].isalnum() and word.text[0].isalnum()
+        is_wide = gap > (0.35 if lacks_space else 0.45) * word.size
+        return is_wide and not is_typewritten and bisect(lefts, x) - bisect(rights, x) <= len(lines) / 8
 
     def parted(cell: Fragment) -> Line:
         starts = [at for at, pair in enumerate(pairwise(cell.words), 1) if is_river(*pair)]
@@ -73,6 +77,19 @@ def spread(line: Line, columns: Sequence[Column], rules: Sequence[Box], below: S
         for at in group if is_alone else covered:
             cells[at] = f"{cells[at]} {name.text}".strip()
     return cells
+
+
+def with_empty_columns(columns: Sequence[Column], names: Line, rules: Sequence[Box]) -> list[Column]:
+    """A name over no column has one with nothing in it, if each of the others is squarely above its own."""
+    is_named = all(
+        any(overlap(name, column) > 0.6 * min(name.right - name.left, column[1] - column[0]) for name in names)
+        for column in columns
+    )
+    spare = [name for name in names if not _under(name, columns) and sum(map(str.isalpha, name.text)) > 1]
+    walls = sorted(rule.left for rule in rules if rule.top < names[0].middle < rule.bottom)
+    shares_cell = bool(walls) and len({bisect(walls, name.centre) for name in names}) < len(names)
+    is_clear = is_named and len(columns) > 1 and not shares_cell
+    return sorted([*columns, *((name.left, name.right) for name in spare if is_clear)])
 
 
 def _repeating_groups(names: Sequence[str]) -> list[list[int]]:

@@ -14,7 +14,9 @@ from strut.index.readers.pdf.fonts import UNKNOWN
 from strut.index.readers.pdf.fractions import with_fractions
 from strut.index.readers.pdf.gaps import Gap, gaps_of
 from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.initials import with_initials
 from strut.index.readers.pdf.page import Page, views_of
+from strut.index.readers.pdf.roots import with_roots
 from strut.index.readers.pdf.strikes import with_strikes
 
 _TYPED_RULE = re.compile("[-=*─═]{10,}")
@@ -54,6 +56,7 @@ def content_of(pdf: pypdfium2.PdfDocument, number: int) -> Content:
     words = [word for word in with_strikes(words, [*rules, *added.strikes]) if _is_text(word, gaps)]
     for word in words:
         word.text, word.edges = _UNKNOWN_RUN.sub(UNKNOWN, word.text), ()
+    words = with_roots(with_initials(words), rules)
     words += [*added.words, *drawings.tick_boxes(words)]
     lost = f"annotations past the limit of {MOST_ANNOTATIONS:,}" if added.unread else ""
     return Content(words, rules, ["; ".join(text.slanted), *added.comments], gaps, turns, lost)

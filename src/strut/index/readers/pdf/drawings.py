@@ -1,7 +1,7 @@
 """What a page draws besides text: rules, which part cells and strike words, tick boxes, and pictures."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any
 
@@ -17,8 +17,11 @@ MOST_RULES = 1500
 MOST_SMALL_SHAPES = 500
 DEEPEST = 8
 THICKEST_RULE = 3.2
+LARGEST_BOX = 19
 ROUND_POINTS = 12
 """Four curves have this many. A small circle then counts as a square."""
+FARTHEST_LABEL = 10
+"""In ems."""
 LIGHTEST_INK = 220
 """Of 255."""
 NEAR = 2.0
@@ -59,15 +62,15 @@ class Drawings:
         shapes = (self._squares, self._spots, self._marks)
         if not (self._marks or self._spots) or sum(map(len, shapes)) > MOST_SMALL_SHAPES:
             return []
-        labelled: list[Box] = []
+        labelled: dict[Box, Box] = {}
         for square in (*self._squares, *(spot for spot in self._spots if _held(spot, self._ticks))):
-            if not _held(square, labelled) and _has_label(square, words):
-                labelled.append(square)
+            if not _held(square, labelled) and (place := _at_label(square, words, [*self.rules, *self._squares])):
+                labelled[square] = place
         ticked = {square for square in labelled if _held(square, self._marks)}
         dotted = {box for box in labelled if any(spot.width < 0.75 * box.width for spot in _held(box, self._spots))}
         # Where every one has a dot, they are bullets.
         ticked |= dotted if len(dotted) < len(labelled) else set()
-        return [word_in(square, "☒" if square in ticked else "☐", square.height) for square in labelled if ticked]
+        return [word_in(place, "☒" if box in ticked else "☐", box.height) for box, place in labelled.items() if ticked]
 
     def _add_picture(self, box: Box) -> None:
         (self._rules if min(box.width, box.height) < THICKEST_RULE else self.pictures).append(box)
@@ -81,15 +84,15 @@ class Drawings:
             is_round = len(points) > ROUND_POINTS and points[0] == points[-1] and abs(box.width - box.height) < 0.5
             if min(box.width, box.height) < THICKEST_RULE:
                 self._rules.append(box)
-            elif max(box.width, box.height) < 15 and not (is_square_cornered or is_round):
+            elif max(box.width, box.height) < LARGEST_BOX and not (is_square_cornered or is_round):
                 self._marks.append(box)
                 if len(points) == 3 and points[2][1] < points[0][1] < points[1][1]:
                     self._ticks.append(box)
-            elif stroked.value and 5 < box.width < 15 and abs(box.width - box.height) < 1:
+            elif stroked.value and 5 < box.width < LARGEST_BOX and abs(box.width - box.height) < 1:
                 self._squares.append(box)
             elif stroked.value:
                 self._rules += [side for side in sides if min(side.width, side.height) < 0.5]
-            elif box.width < 15 and abs(box.width - box.height) < 1 and _is_dark(path):
+            elif box.width < LARGEST_BOX and abs(box.width - box.height) < 1 and _is_dark(path):
                 self._spots.append(box)
 
     def _shapes(self, path: object, matrix: PdfMatrix) -> Iterator[_Shape]:
@@ -151,14 +154,25 @@ def _is_dark(path: object) -> bool:
     return min(red.value, green.value, blue.value) < LIGHTEST_INK
 
 
-def _held(square: Box, shapes: Sequence[Box]) -> list[Box]:
+def _held(square: Box, shapes: Iterable[Box]) -> list[Box]:
     return [shape for shape in shapes if square.holds(shape.centre)]
 
 
-def _has_label(square: Box, words: Sequence[Word]) -> bool:
+def _at_label(square: Box, words: Sequence[Word], obstacles: Sequence[Box]) -> Box | None:
+    """The square, moved up to the label after it. A label that is far off must be much nearer than the text before."""
     beside = [word for word in words if not word.turns and square.top < word.middle < square.bottom]
-    is_empty = not any(word.left < square.centre[0] < word.right for word in beside)
-    return is_empty and any(0 < word.left - square.right < word.size for word in beside)
+    after = [word for word in beside if word.left > square.right]
+    if not after or any(word.left < square.centre[0] < word.right for word in beside):
+        return None
+    label = min(after, key=lambda word: word.left)
+    if (gap := label.left - square.right) < label.size:
+        return square
+    between = Box(square.right + 1, square.centre[1], label.left, square.centre[1])
+    is_parted = any(min(between.within(other).width, between.within(other).height) >= 0 for other in obstacles)
+    is_nearer = all(word.right < square.left - 2 * gap for word in beside if word.left < square.left)
+    shift = gap - label.size / 3
+    moved = square._replace(left=square.left + shift, right=square.right + shift)
+    return moved if is_nearer and not is_parted and gap < FARTHEST_LABEL * label.size else None
 
 
 def _leaves(objects: Iterator[object], outer: PdfMatrix, depth: int) -> Iterator[tuple[object, PdfMatrix]]:

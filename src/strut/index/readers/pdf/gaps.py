@@ -73,4 +73,4 @@ def _around(words: Sequence[Word]) -> Box:
         )
         for word in words
     )
-    return Box.around([corner for box in boxes for corner in (box[:2], box[2:])])
+    return Box.enclosing(boxes)

@@ -1,6 +1,6 @@
 """What is on a page, and where. Lengths are in points, and y grows downward."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,6 +26,10 @@ class Box(NamedTuple):
         return cls(min(xs), min(ys), max(xs), max(ys))
 
     @classmethod
+    def enclosing(cls, boxes: Iterable["Box"]) -> "Box":
+        return cls.around([corner for box in boxes for corner in (box[:2], box[2:])])
+
+    @classmethod
     def of_pdf(cls, left: float, bottom: float, right: float, top: float) -> "Box":
         return cls.around([(left, -bottom), (right, -top)])
 
@@ -47,6 +51,12 @@ class Box(NamedTuple):
 
     def holds(self, point: Point) -> bool:
         return self.left <= point[0] <= self.right and self.top <= point[1] <= self.bottom
+
+    def encloses(self, other: "Box") -> bool:
+        return self.holds(other[:2]) and self.holds(other[2:])
+
+    def grown(self, by: float) -> "Box":
+        return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
     def within(self, other: "Box") -> "Box":
         return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))

@@ -37,9 +37,21 @@ def reading_order(fragments: Sequence[Fragment], rules: Sequence[Box], splits: i
             lines += rows_of(members)
             continue
         columns = [[member for member in members if (member.centre < gutter) == is_left] for is_left in (True, False)]
-        for column in columns[::step]:
+        for column in _with_rest(*columns[::step]):
             lines += reading_order(column, rules, splits - 1)
     return lines
+
+
+def _with_rest(first: Sequence[Fragment], second: Sequence[Fragment]) -> list[Sequence[Fragment]]:
+    """The two columns, and then the short lines below them, which the page draws after the second."""
+    last, bottom = (
+        max((piece.drawn for piece in second), default=0),
+        max((piece.baseline for piece in second), default=0),
+    )
+    end = next((at for at, piece in enumerate(first) if piece.baseline > bottom + 1), 0)
+    is_ended = end > 0 and first[end - 1].drawn < last and first[end - 1].text.endswith((".", "!", "?"))
+    is_rest = is_ended and all(piece.drawn > last for piece in first[end:])
+    return [first[:end], second, first[end:]] if is_rest else [first, second]
 
 
 def with_markers(fragments: Sequence[Fragment]) -> list[Fragment]:
@@ -59,6 +71,12 @@ def with_markers(fragments: Sequence[Fragment]) -> list[Fragment]:
 def is_prose(fragment: Fragment) -> bool:
     has_words = fragment.text.count(" ") >= PROSE_WORDS - 1 or not fragment.text.isascii()
     return has_words and fragment.right - fragment.left > 9 * fragment.size and "...." not in fragment.text
+
+
+def wraps(above: Fragment, below: Fragment) -> bool:
+    """Whether a sentence runs on from the one line to the other."""
+    is_next = 0 < below.baseline - above.baseline < 2.6 * above.size and abs(below.size - above.size) < 0.1 * above.size
+    return is_next and is_prose(above) and above.text[-1] not in ".!?:" and not below.text[:1].isupper()
 
 
 def _gutter(rows: Sequence[Line]) -> float | None:

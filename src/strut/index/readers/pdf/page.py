@@ -4,14 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import NamedTuple
 
+from strut.index.readers.pdf.asides import without_asides
 from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of
 from strut.index.readers.pdf.geometry import Box, Word
 from strut.index.readers.pdf.label_tables import label_tables
 from strut.index.readers.pdf.layout import reading_order, with_markers
+from strut.index.readers.pdf.line_numbers import without_line_numbers
 from strut.index.readers.pdf.ruled_tables import ruled_tables
 
 MOST_NAMED_RUNS = 20
+
+
+class Panel(NamedTuple):
+    """Lines at the side of the text, to be read before or after the paragraph of the line `beside` them."""
+
+    lines: list[Line]
+    beside: Fragment
+    is_before: bool
 
 
 @dataclass
@@ -20,6 +31,11 @@ class View:
 
     lines: list[Line]
     rules: Sequence[Box] = ()
+    panels: Sequence[Panel] = ()
+
+    @property
+    def height(self) -> int:
+        return len(self.lines) + sum(len(panel.lines) for panel in self.panels)
 
 
 @dataclass
@@ -39,8 +55,10 @@ def views_of(words: Sequence[Word], rules: Sequence[Box] = ()) -> list[View]:
         turned = [rule.turned(turns) for rule in rules]
         fragments = fragments_of([word for word in loose if word.turns == turns], turned)
         fragments += [table for its_turns, table in tables if its_turns == turns]
-        if lines := [line for line in reading_order(with_markers(fragments), turned) if not _is_leader(line)]:
-            views.append(View([line if len(line) > 1 else [_without_words(line[0])] for line in lines], turned))
+        text, asides = without_asides(with_markers(without_line_numbers(fragments)))
+        if lines := _lines(text, turned):
+            panels = [Panel(_lines(aside.fragments, turned), aside.beside, aside.is_before) for aside in asides]
+            views.append(View(lines, turned, panels))
     return views
 
 
@@ -50,6 +68,11 @@ def pages_named(numbers: Sequence[int]) -> str:
     named = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
     more = " and others" * (len(named) > MOST_NAMED_RUNS)
     return f"page{'s' * (len(numbers) > 1)} {', '.join(named[:MOST_NAMED_RUNS])}{more}"
+
+
+def _lines(fragments: Sequence[Fragment], rules: Sequence[Box]) -> list[Line]:
+    lines = (line for line in reading_order(fragments, rules) if not _is_leader(line))
+    return [line if len(line) > 1 else [_without_words(line[0])] for line in lines]
 
 
 def _is_leader(line: Line) -> bool:

@@ -24,7 +24,7 @@ _FIELD = re.compile(r"[A-Z][\w #/.'-]{0,30}: \S")
 class Part:
     kind: Literal["heading", "paragraph", "margin", "table"]
     lines: list[Line]
-    first: int
+    first: int = 0
     """Lines are counted on each page, in reading order."""
     table: Table | None = None
 
@@ -48,14 +48,10 @@ def size_of(line: Line) -> float:
 def parts_of(view: View, first: int, body: float, margins: Collection[int]) -> list[Part]:
     """`body` is the size of the running text, and `margins` has the `id` of each header and footer."""
     lines = [line for line in view.lines if id(line) not in margins]
-    parts: list[Part] = []
-    for part in _tables_and_lines(lines, view, first, body):
-        if parts and not part.table and not parts[-1].table and _continues(parts[-1], part):
-            parts[-1].lines += part.lines
-            if len(parts[-1].lines) > 3 or parts[-1].kind != part.kind:
-                parts[-1].kind = "paragraph"
-        else:
-            parts.append(part)
+    parts = _with_panels(_grouped(lines, view, body), view, body)
+    end = first
+    for part in parts:
+        part.first, end = end, end + len(part.lines)
     middle = sum(line[0].baseline for line in view.lines) / len(view.lines)
     for line in (line for line in view.lines if id(line) in margins):
         is_header = line[0].baseline < middle
@@ -63,24 +59,50 @@ def parts_of(view: View, first: int, body: float, margins: Collection[int]) -> l
             "heading" if size_of(line) > 1.2 * body and _is_heading(line, body) else "margin"
         )
         at = sum(part.lines[0][0].baseline < line[0].baseline for part in parts[:3]) if is_header else len(parts)
-        parts.insert(at, Part(kind, [line], first if is_header else first + len(lines)))
+        parts.insert(at, Part(kind, [line], first if is_header else end))
     return parts
 
 
-def _tables_and_lines(lines: Sequence[Line], view: View, first: int, body: float) -> Iterator[Part]:
+def _grouped(lines: Sequence[Line], view: View, body: float) -> list[Part]:
+    parts: list[Part] = []
+    for part in _tables_and_lines(lines, view, body):
+        if parts and not part.table and not parts[-1].table and _continues(parts[-1], part):
+            parts[-1].lines += part.lines
+            if len(parts[-1].lines) > 3 or parts[-1].kind != part.kind:
+                parts[-1].kind = "paragraph"
+        else:
+            parts.append(part)
+    return parts
+
+
+def _with_panels(parts: list[Part], view: View, body: float) -> list[Part]:
+    """A panel's heading is not that of the text after it. One that is alone in the left margin is."""
+    places = {(cell.left, cell.baseline): at for at, part in enumerate(parts) for line in part.lines for cell in line}
+    placed = [((at, 0, 0.0), part) for at, part in enumerate(parts)]
+    for panel in view.panels:
+        own = _grouped(panel.lines, view, body)
+        at = places.get((panel.beside.left, panel.beside.baseline), len(parts))
+        for part in own:
+            if part.kind == "heading" and not (panel.is_before and len(own) == 1):
+                part.kind = "paragraph"
+            placed.append(((at, -1 if panel.is_before else 1, panel.lines[0][0].baseline), part))
+    return [part for _, part in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _tables_and_lines(lines: Sequence[Line], view: View, body: float) -> Iterator[Part]:
     def single_lines(start: int, end: int) -> Iterator[Part]:
         for at in range(start, end):
             if table := lines[at][0].table:
-                yield Part("table", [lines[at]], first + at, table)
+                yield Part("table", [lines[at]], table=table)
             else:
-                yield Part("heading" if _is_heading(lines[at], body) else "paragraph", [lines[at]], first + at)
+                yield Part("heading" if _is_heading(lines[at], body) else "paragraph", [lines[at]])
 
     done = at = 0
     while at < len(lines):
         if span := table_span(lines, at, done):
             yield from single_lines(done, span.start)
             members = list(lines[span.start : span.stop])
-            yield Part("table", members, first + span.start, table_of(members, view.rules))
+            yield Part("table", members, table=table_of(members, view.rules))
             done = span.stop
         at = max(done, at + 1)
     yield from single_lines(done, len(lines))

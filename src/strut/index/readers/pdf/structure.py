@@ -12,6 +12,7 @@ from strut.index.readers.pdf.margins import margins_of
 from strut.index.readers.pdf.page import Page
 from strut.index.readers.pdf.parts import NUMBERED, Part, parts_of, size_of
 from strut.index.readers.pdf.table import CAPTION, Table
+from strut.index.readers.table_shape import INNER_TABLE
 
 MOST_NOTES_BELOW = 3
 
@@ -32,7 +33,7 @@ def transcribe(pages: Sequence[Page], transcript: Transcript) -> None:
         for part in parts:
             transcript.recognised = part.lines[0][0].recognised
             if part.table:
-                transcript.table(part.table.caption, part.table.grid_rows(), headed=bool(part.table.header))
+                _write_table(part.table, transcript)
             elif _points_to_pages(part, len(pages)):
                 transcript.add("label", part.text, part.span)
             elif part.kind == "heading":
@@ -41,8 +42,15 @@ def transcribe(pages: Sequence[Page], transcript: Transcript) -> None:
             else:
                 transcript.add("prose", part.text, part.span)
         transcript.recognised = False
-        for line, note in enumerate(page.notes, sum(len(view.lines) for view in page.views) + 1):
+        for line, note in enumerate(page.notes, sum(view.height for view in page.views) + 1):
             transcript.add("prose", note, (line, line))
+
+
+def _write_table(table: Table, transcript: Transcript) -> None:
+    if any(cell not in {"", INNER_TABLE} for row in table.rows for cell in row.cells):
+        transcript.table(table.caption, table.grid_rows(), headed=bool(table.header))
+    for inner in table.inner:
+        _write_table(inner, transcript)
 
 
 def _body_size(pages: Sequence[Page]) -> float:

@@ -7,7 +7,14 @@ from itertools import pairwise, takewhile
 
 from strut.index.documents import GridRow
 from strut.index.readers.pdf.scripts import reads_right_to_left
-from strut.index.readers.table_shape import column_names, header_height, is_band, is_label_and_value, looks_like_header
+from strut.index.readers.table_shape import (
+    cell_name,
+    column_names,
+    header_height,
+    is_band,
+    is_label_and_value,
+    looks_like_header,
+)
 
 Column = tuple[float, float]
 """Its left and its right edge."""
@@ -46,6 +53,8 @@ class Table:
     marked_height: int | None = 0
     """How many rows the layout sets apart as a header, by a rule or by merged cells. `None` if it rules one out."""
     caption: str = ""
+    inner: list["Table"] = field(default_factory=list)
+    """The tables inside its cells."""
     header: list[list[str]] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -62,7 +71,14 @@ class Table:
         rows = [
             replace(row, page=page, lines=(first_line + row.lines[0], first_line + row.lines[1])) for row in self.rows
         ]
-        return replace(self, rows=rows)
+        for table in self.inner:
+            table.rows = [replace(row, lines=(0, 0)) for row in table.rows]
+        return replace(self, rows=rows, inner=[table.placed(page, first_line) for table in self.inner])
+
+    def hold(self, inner: "Table", row: Row, column: int) -> None:
+        """Keep the table that is inside one of its cells."""
+        inner.caption = inner.caption or cell_name(column_names(self.header), row.cells, column)
+        self.inner.append(inner)
 
     def takes_over(self, other: "Table") -> bool:
         """Add the rows of a table on the next page, if they are more of this one."""
@@ -74,6 +90,7 @@ class Table:
                 self.rows.append(replace(row, cells=[cells.get(at, "") for at in range(len(self.columns))]))
         else:
             return False
+        self.inner += other.inner
         return True
 
     def borrow_header(self, above: "Table") -> None:
