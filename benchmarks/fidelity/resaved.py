@@ -18,7 +18,7 @@ ORIGINALS = Path(__file__).parent / "originals"
 @click.argument("work", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--baseline", metavar="COMMIT", help="Also read with this commit of Strut.")
 def resaved_command(work: Path, baseline: str) -> None:
-    """Three documents, saved in many ways by LibreOffice, pandoc and Chromium, against the facts that they state.
+    """Contracts, decks and reports, saved in many ways by LibreOffice, pandoc and Chromium, against the facts that they state.
 
     WORK keeps the copies.
     """
