@@ -44,6 +44,13 @@ def test_a_command_changes_the_workspace_as_the_user_and_is_in_the_ledger(run, w
     assert (line["backend"], line["network"], line["output_bytes"]) == (backend, "none", 12)
 
 
+def test_the_ledger_has_a_commands_cpu_memory_and_processes(run):
+    # The shell holds 20 MB, and spins until the last of its three children has ended.
+    hold = "held=$(head -c 20000000 /dev/zero | tr '\\0' x)"
+    record = run(f"{hold}; sleep 3 & sleep 3 & (sleep 3; echo > done) & until test -e done; do :; done")
+    assert (record["cpu_seconds"] > 0.1, record["peak_memory_mb"] > 19, record["peak_pids"] > 4) == (True, True, True)
+
+
 def test_a_listener_on_loopback_is_out_of_reach(run, backend):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)

@@ -17,6 +17,7 @@ from strut.base.errors import Refused
 from strut.base.safe_text import one_line
 from strut.sandbox.job import ENVIRONMENT, HOME, Backend, Job, KillReason, ResourceLimits, SandboxBackend
 from strut.sandbox.lifeline import Lifeline
+from strut.sandbox.processes import process_tree, usage_below
 from strut.sandbox.toolchains import toolchains
 
 WATCH_SECONDS = 0.025
@@ -144,21 +145,14 @@ class BubblewrapSandbox(SandboxBackend):
         pause = BACKGROUND_WATCH_SECONDS if self.job.is_background else WATCH_SECONDS
         while True:
             await asyncio.sleep(1 if self.job.is_server else pause)
-            tasks = megabytes = seconds = 0.0
-            for pid in _process_tree(process.pid):
-                with suppress(OSError, IndexError):
-                    own_tasks, own_megabytes, own_seconds = _usage(pid)
-                    tasks, megabytes, seconds = tasks + own_tasks, megabytes + own_megabytes, seconds + own_seconds
-            self.cpu_seconds = round(max(self.cpu_seconds or 0, seconds), 2)
-            self.peak_memory_mb = round(max(self.peak_memory_mb or 0, megabytes), 1)
-            self.peak_pids = max(self.peak_pids or 0, int(tasks))
+            tasks, megabytes, _ = self.record(usage_below(process.pid))
             if megabytes > self.limits.memory_mb or tasks > self.limits.pids:
                 await self.stop(process, at_once=True)
                 return "memory" if megabytes > self.limits.memory_mb else "pids"
 
     async def stop(self, process: Process, *, at_once: bool) -> None:
         """The first two processes are bubblewrap's. When the second dies, the kernel kills everything in its namespace."""
-        pids = _process_tree(process.pid) if process.returncode is None else []
+        pids = process_tree(process.pid) if process.returncode is None else []
         if at_once and len(pids) == 1:
             self._lifeline.kill()
         for pid in pids[1:2] if at_once else pids[2:]:
@@ -205,24 +199,3 @@ def _accounts() -> dict[str, str]:
         "group": f"user:x:{os.getgid()}:\n",
         "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
     }
-
-
-def _process_tree(root: int) -> list[int]:
-    """A process and its descendants, parents first. Orphans are adopted inside the namespace, so none is missed."""
-    pids = [root]
-    for pid in pids:
-        with suppress(OSError):
-            for task in Path(f"/proc/{pid}/task").iterdir():
-                pids += map(int, (task / "children").read_text().split())
-    return pids
-
-
-def _usage(pid: int) -> tuple[int, float, float]:
-    """A process's threads, private megabytes in memory, and CPU seconds including those of finished children."""
-    status = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-    _, resident, shared, *_ = map(int, Path(f"/proc/{pid}/statm").read_bytes().split())
-    return (
-        int(status[17]),
-        (resident - shared) * os.sysconf("SC_PAGESIZE") / 2**20,
-        sum(map(int, status[11:15])) / os.sysconf("SC_CLK_TCK"),
-    )

@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import io
+import re
 import time
 from asyncio.subprocess import PIPE, STDOUT, Process
 from collections.abc import AsyncIterator
@@ -16,7 +17,10 @@ from strut.base.scratch import scratch_folder
 from strut.sandbox.engines import ENGINE_SECONDS, Engine, ask
 from strut.sandbox.job import ENVIRONMENT, HOME, Backend, Job, KillReason, Mount, ResourceLimits, SandboxBackend
 from strut.sandbox.lifeline import Lifeline
+from strut.sandbox.processes import is_in_container, usage_below
 
+FIRST_SAMPLE_SECONDS = 0.4
+SAMPLE_SECONDS = 0.05
 CONFINED = (
     "--rm",
     "--pull=never",
@@ -114,7 +118,20 @@ class ContainerSandbox(SandboxBackend):
         return self._lifeline.process
 
     async def watch(self, process: Process) -> KillReason:
+        """The engine enforces the limits, so this only measures."""
+        if pid := await self._first_process():
+            while True:
+                self.record(usage_below(pid))
+                await asyncio.sleep(SAMPLE_SECONDS)
         return await asyncio.Future[KillReason]()
+
+    async def _first_process(self) -> int | None:
+        """None if it is not on this machine. The pause spares a brief command the cost of asking."""
+        while True:
+            await asyncio.sleep(FIRST_SAMPLE_SECONDS)
+            status, state = await ask(self.engine.program, "inspect", "--format", "{{.State.Pid}} {{.Id}}", self.name)
+            if not status and (found := re.search(r"^([1-9]\d*) (\w+)$", state, re.MULTILINE)):
+                return int(found[1]) if is_in_container(int(found[1]), found[2]) else None
 
     async def stop(self, process: Process, *, at_once: bool) -> None:
         if not at_once:

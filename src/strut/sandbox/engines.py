@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -24,6 +25,11 @@ async def ask(engine: str, *arguments: str) -> tuple[int, str]:
     except TimeoutError:
         process.kill()
         return 1, "it does not answer"
+    except asyncio.CancelledError:
+        # Left running, it would outlive the event loop. It is not killed, since it may be removing a container.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.communicate(), 1)
+        raise
     return process.returncode or 0, output.decode(errors="replace").strip()
 
 

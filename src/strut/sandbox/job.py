@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from strut.base.data_model import Data
+from strut.sandbox.processes import ResourceUse
 
 KillReason = Literal["timeout", "output", "memory", "pids", "uncovered"]
 
@@ -100,6 +101,13 @@ class SandboxBackend(ABC):
     cpu_seconds: float | None = None
     peak_memory_mb: float | None = None
     peak_pids: int | None = None
+
+    def record(self, use: ResourceUse) -> ResourceUse:
+        """Keep the highest figures that have been seen."""
+        self.cpu_seconds = round(max(self.cpu_seconds or 0, use.cpu_seconds), 2)
+        self.peak_memory_mb = round(max(self.peak_memory_mb or 0, use.megabytes), 1)
+        self.peak_pids = max(self.peak_pids or 0, use.threads)
+        return use
 
     @abstractmethod
     async def start(self) -> Process:
