@@ -1,6 +1,6 @@
 """Files and commands' output can hold one character over and over. A pattern that backtracks would never finish."""
 
-from strut.agent.loop_detection import strip_durations
+from strut.agent.loop_detection import without_noise
 from strut.agent.prompt.relevant_files import FileExcerpt, likely_parts
 from strut.domains.ruby.reports import of_crash
 from strut.index.catalog.document_metadata import bare
@@ -11,7 +11,7 @@ MANY = 400_000
 
 
 def test_a_duration_is_taken_out_after_a_long_number():
-    assert strip_durations(f"{'1' * MANY} passed in 0.25s") == f"{'1' * MANY} passed in "
+    assert without_noise(f"{'1' * MANY} passed in 0.25s") == f"{'1' * MANY} passed in "
 
 
 def test_a_value_loses_its_qualifier_after_many_spaces():

@@ -16,6 +16,18 @@ MAX_TURNS = Entry("agent.most_turns", 100)
 LONGEST_CYCLE = 6
 REPEATS_BEFORE_WARNING = 3
 
+_NOISE = re.compile(
+    r"""
+    (?<!\d)\d++(?:\.\d++)?\ ?[mµun]?s(?:ec(?:ond)?s?)?\b               # a duration
+    | (?<![\d:])\d\d?:[0-5]\d:[0-5]\d(?:[.,]\d++)?                     # a time of day
+    | \b0x[0-9a-f]{8,16}\b                                             # an address in memory
+    | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b                  # a UUID
+    | \b(?:pid|process|thread|goroutine|seed)[\ =:\#]{1,3}\d++         # a process, or a test runner's seed
+    | /tmp[.\w-]{6,12}\b | \b(?:pytest-|go-build)\d++                  # a temporary file
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
 
 class Stuck(StepFailure):
     code = "stuck"
@@ -36,11 +48,11 @@ def require_progress(conversation: Conversation, context: CallContext) -> None:
 def _repeats(messages: Sequence[Message], limit: int) -> int:
     """How often the latest calls were made with the same results, in any order. A new result is progress."""
     results = [(message.answers, message.content) for message in messages if message.answers][-LONGEST_CYCLE * limit :]
-    steps = [fingerprint([call.name, call.arguments, strip_durations(content)]) for call, content in results]
+    steps = [fingerprint([call.name, call.arguments, without_noise(content)]) for call, content in results]
     since_progress = steps[max(map(steps.index, steps), default=0) + 1 :]
     return 1 + max(Counter(since_progress).values(), default=0)
 
 
-def strip_durations(result: str) -> str:
-    """Remove times such as `0.3s`, so that two test runs that differ only in speed compare equal."""
-    return re.sub(r"(?<!\d)\d++(?:\.\d++)? ?m?s(?:ec(?:ond)?s?)?\b", "", result)
+def without_noise(result: str) -> str:
+    """Less what differs each time a command is run. Other figures stay: one failure fewer is progress."""
+    return _NOISE.sub("", result)

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
-from strut.agent.loop_detection import strip_durations
+from strut.agent.loop_detection import without_noise
 from strut.agent.small_model.failure_digest import digest
 from strut.base.config.harness import Entry
 from strut.base.errors import StepFailure, StrutError
@@ -83,7 +83,7 @@ class VerifyCommand:
         before, output = self.latest, await self.run(AFTER_EDIT_TIMEOUT)
         if not output.exit_status:
             template = NOW_PASSES
-        elif before and before.exit_status and strip_durations(before.output) == strip_durations(output.output):
+        elif before and before.exit_status and without_noise(before.output) == without_noise(output.output):
             template = FAILS_AS_BEFORE
         else:
             template = NOW_FAILS
