@@ -38,6 +38,8 @@ Rails.application.routes.draw do
     root to: "dashboard#index"
     get "/" => "dashboard#again", as: :again
     get "reports/daily"
+    get "health-check"
+    post :restart
     get "out", to: "/sessions#destroy"
     resources :users, only: :index, module: :staff
     namespace :v1, path: "one", as: "first" do

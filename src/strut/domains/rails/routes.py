@@ -278,8 +278,8 @@ def _destination(given: str, scope: RouteScope) -> tuple[str | None, str | None,
     controller = controller or (":controller" if ":controller" in f"{scope.path}{given}" else None)
     if controller and controller.startswith("/"):
         controller = controller[1:]
-    elif controller and scope.module:
-        controller = f"{scope.module}/{controller}"
+    elif scope.module:
+        controller = f"{scope.module}/{controller}" if controller else scope.module
     return None, controller, action
 
 
