@@ -22,6 +22,7 @@ Rails.application.routes.draw do
     namespace(:audit) { resources :entries, only: :index }
     root to: "photos#front"
   end
+  resource(:verification, only: []) { get ":token", to: "verifications#prompt", as: "" }
   resource :profile do
     get :settings
     resources :addresses, only: [:index, :edit]

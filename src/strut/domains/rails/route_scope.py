@@ -103,9 +103,9 @@ class RouteScope:
         return self.level in {"collection", "member", "new"} and action in CANONICAL
 
     def route_name(self, given: str | None, action: str | None) -> str:
-        word = given or (None if self.is_canonical(action) else action) or ""
+        word = given if given is not None else "" if self.is_canonical(action) else action or ""
         part = normalised(word.replace("-", "_"))[1:].replace("/", "_")
-        if self.resources and not (given or action):
+        if self.resources and given is None and not action:
             return ""
         one, many = (self.resources[-1].member_name, self.resources[-1].collection_name) if self.resources else ("", "")
         orders = {

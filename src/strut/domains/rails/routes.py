@@ -223,9 +223,9 @@ class Routes:
             raise InputError(f"{FILE} draws more than {MOST_CALLS:,} routes.")
         rest = dict(options)
         word = given if re.fullmatch(r"[\w/-]+", given) else None
-        name = rest.pop("as", "")
-        name = "" if name is None or name is False else scope.route_name(name, word)
-        if not options.get("as") and (name in self._names or not re.match("[_a-zA-Z]", name)):
+        named = rest.pop("as", None)
+        name = "" if "as" in options and named in (None, False) else scope.route_name(named, word)
+        if named is None and (name in self._names or not re.match("[_a-zA-Z]", name)):
             name = ""
         tail = given
         if isinstance(given, RubySymbol):
