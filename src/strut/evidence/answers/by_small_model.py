@@ -19,6 +19,7 @@ from strut.evidence.answers.short_answer_checks import (
     is_taken_from,
     odds_of_answering,
 )
+from strut.evidence.answers.short_forms import short_form
 from strut.evidence.answers.small_model_overviews import Overviews
 from strut.evidence.answers.small_model_prompt import every_name, facts_and_answer
 from strut.evidence.index_reader import IndexReader
@@ -81,7 +82,7 @@ class SmallModelAnswerer:
         if odds < context.harness[OFF_THE_POINT]:
             again = _search_again(task, passages, context, passed(checked))
             return Written([*again.statements, *failed], moves=again.moves)
-        conclusion = Conclusion(found="yes", short_answer=short or kept[0].statement.shown)
+        conclusion = Conclusion(found="yes", short_answer=short_form(short, kept[0].statement.shown, task))
         written = Written([*_opened(short, statements, task), *whole_sources(task.shape, kept, passages)], conclusion)
         if odds < context.harness[TO_THE_POINT]:
             return written.in_doubt(IN_DOUBT)
