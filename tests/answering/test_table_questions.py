@@ -167,6 +167,10 @@ def test_the_model_is_shown_the_tables_that_the_question_needs(shop, modelled, s
     )
     assert modelled.ask("How much did pro customers order in all, by amount?").short_answer == "50"
     assert ("Table orders" in asked[0], "Table customers" in asked[0], "rain" in asked[0]) == (True, True, False)
+    joined = "SELECT name FROM orders JOIN customers ON customer_id = customers.id GROUP BY 1 ORDER BY MAX(amount) DESC"
+    asked = queries(server, f"{joined} LIMIT 1")
+    assert "Halden" in modelled.ask("Which customer spent the most?").short_answer
+    assert ("Table orders" in asked[0], "Table customers" in asked[0], "rain" in asked[0]) == (True, True, False)
 
 
 def test_beside_text_only_a_question_in_a_tables_words_costs_a_query(shop, notes, modelled, server):

@@ -4,6 +4,7 @@ from llguidance import LLMatcher
 from strut.models.local.cpu.gbnf import to_lark
 from strut.tables.model_queries.checks import checked
 from strut.tables.model_queries.expectations import Expectations
+from strut.tables.model_queries.fixed_forms import beside_the_row_before
 from strut.tables.model_queries.grammar import grammar
 from strut.tables.model_queries.in_words import in_words
 from strut.tables.model_queries.neighbours import pairing_of
@@ -110,7 +111,15 @@ def test_the_values_that_a_question_names_are_found_despite_slips():
 
 @pytest.mark.parametrize(
     "question",
-    ["who won?", "who was faster, Lind or Roth?", "more than 3.5?", "what share is Alfa?", "share of each", 'a "b" \\'],
+    [
+        "who won?",
+        "who was faster, Lind or Roth?",
+        "more than 3.5?",
+        "what share is Alfa?",
+        "share of each",
+        "the median in each team",
+        'a "b" \\',
+    ],
 )
 def test_the_engine_accepts_the_grammar(question):
     assert not LLMatcher.validate_grammar(to_lark(grammar(expecting(question), "READ")))
@@ -159,6 +168,18 @@ STAFF = table_of(
             [["Cy"], ["Di"]],
         ),
         ("how many earn over 25 thousand?", "SELECT COUNT(*) FROM staff WHERE pay_thousands > 25000", [[3]]),
+        ("what is the 50th percentile of pay?", "SELECT percentile(pay_thousands, 50) FROM staff", [[40]]),
+        (
+            "standard deviation of pay",
+            "SELECT stddev(pay_thousands), var_pop(pay_thousands) FROM staff",
+            [[15, 168.75]],
+        ),
+        (
+            "the median pay of the Red team",
+            "SELECT pay_thousands FROM staff WHERE team = 'Red' ORDER BY 1 LIMIT 1 "
+            "OFFSET (SELECT COUNT(*) / 2 FROM staff WHERE team = 'Red')",
+            [[50]],
+        ),
         ("how many earn over 25?", "SELECT COUNT(*) FROM staff WHERE pay_thousands > 25", [[3]]),
         ("", "SELECT COUNT(*) AS team, median(pay_thousands) AS median(pay_thousands) FROM staff", [[4, 40]]),
         (
@@ -171,7 +192,7 @@ STAFF = table_of(
 def test_a_query_on_groups_shares_or_scaled_figures_is_corrected(question, written, right):
     query = checked(written, Expectations(question, [sample_of(STAFF)]))
     assert (query.problem, run_query(query.sql, [STAFF]).rows) == ("", right)
-    assert ("PERCENTILE" in query.sql, "AS team" in query.sql) == (False, False)
+    assert ("PERCENTILE_CONT" in query.sql, "AS team" in query.sql) == (False, False)
 
 
 @pytest.mark.parametrize(
@@ -183,6 +204,9 @@ def test_a_query_on_groups_shares_or_scaled_figures_is_corrected(question, writt
         ("share of pay", "SELECT pay_thousands / (SELECT SUM(pay_thousands) FROM staff) FROM staff", "each row"),
         ("", "SELECT team, pay_thousands / SUM(pay_thousands) FROM staff GROUP BY team", "any one row"),
         ("the median pay", "SELECT AVG(pay_thousands) FROM staff", "no median"),
+        ("the median pay", "SELECT pay_thousands FROM staff ORDER BY 1 LIMIT 2 OFFSET 1", "no median"),
+        ("the standard deviation of pay", "SELECT AVG(pay_thousands) FROM staff", "Use stddev()"),
+        ("the 90th percentile of pay", "SELECT MAX(pay_thousands) * 90 / 100 FROM staff", "Use percentile()"),
         ("", "SELECT team FROM staff WHERE pay_thousands > 40 GROUP BY team HAVING COUNT(*) = 0", "NOT IN"),
     ],
 )
@@ -228,6 +252,17 @@ def test_a_row_is_compared_with_the_one_before_it_of_the_same_store(column, peri
     written = f"SELECT b.revenue - a.revenue FROM sales AS a JOIN sales AS b ON {pairing} WHERE b.revenue < a.revenue"
     assert sorted(run_query(checked(written, expected).sql, [table]).rows) == [[-100], [-100], [-5]]
     assert "not the next" in checked(written.replace(pairing, "b.rowid = a.rowid + 1"), expected).problem
+
+
+@pytest.mark.parametrize("question", ["how many times was revenue", "how many months was North's revenue"])
+def test_a_count_of_falls_must_compare_the_rows(question):
+    table = sales([("month", "revenue"), ("North", "May", 1), ("North", "June", 2)])
+    expected = Expectations(f"{question} lower than the previous month?", [sample_of(table)])
+    form = beside_the_row_before(expected)
+    assert form.startswith(
+        '"COUNT(*)" " FROM sales AS a JOIN sales AS b ON b.rowid = a.rowid + 1" " WHERE " ("b.revenue <'
+    )
+    assert not LLMatcher.validate_grammar(to_lark(grammar(expected, "")))
 
 
 def test_the_day_before_is_not_taken_for_the_month_before():

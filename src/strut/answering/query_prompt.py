@@ -21,8 +21,9 @@ INSTRUCTIONS = Entry(
 FOR_A_LARGE_MODEL = Entry(
     "query.instructions_for_a_large_model",
     "Joins, subqueries, WITH and window functions all work. There are also median(x), year(x), month(x), day(x), "
-    "seconds(x), and number(x, n) for the nth number in a text. Columns of numbers and dates are typed, even where the rows "
-    "show them as written. Use says('...') at most once, in the outermost SELECT, and only for what takes reading. "
+    "percentile(x, 90), stddev(x), corr(x, y), seconds(x), and number(x, n) for the nth number in a text. "
+    "Columns of numbers and dates are typed, even where the rows show them as written. "
+    "Use says('...') at most once, in the outermost SELECT, and only for what takes reading. "
     "Select only what was asked for.",
 )
 REPAIR = Entry("query.repair", "{turn}\nWrong query: {query}\nWhy: {problem}")
@@ -173,6 +174,11 @@ SELECT b.title FROM films AS a JOIN films AS b ON b.rowid = a.rowid + 1 WHERE b.
 The change in minutes in 1964 from the previous year: \
 SELECT b.minutes - a.minutes FROM films AS a JOIN films AS b ON b.year = a.year + 1 WHERE b.year = 1964""",
 )
+STATISTICS = Entry(
+    "query.hints.statistics",
+    """The 90th percentile of the minutes: SELECT percentile(minutes, 90) FROM films
+How many films are longer than the median: SELECT COUNT(*) FROM films WHERE minutes > (SELECT median(minutes) FROM films)""",
+)
 JOINS = Entry(
     "query.hints.joins",
     """Which customers have no orders: SELECT name FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)
@@ -198,6 +204,7 @@ def hints(expected: Expectations, harness: Harness) -> list[str]:
         SHARES: expected.wants_a_share,
         GROUPS: expected.is_about_groups and not expected.wants_a_share,
         NEIGHBOURS: expected.compares_neighbours,
+        STATISTICS: bool(expected.statistics),
         JOINS: len(expected.samples) > 1,
     }
     return [harness[entry] for entry in is_needed if is_needed[entry]]

@@ -27,8 +27,10 @@ LONGEST_LIST = 200
 """A longer table with a column of prose is a collection of texts."""
 
 _LABELS_OF_A_TEXT = {"id", "title", "name", "url"}
+_WORDS_OF_A_KEY = set(map(stem, ["id", "no", "number", "code", "key", "ref", "name"]))
 _COMPUTES = re.compile(
     r"\b(?:how (?:many|much)|number of|count|totals?|sum|average|mean|median|percent\w*|share|fraction|proportion|ratio|difference"
+    r"|deviation|correlation"
     r"|per|each|(?:m|l)\w*(?:ost|east)|(?:high|low|larg|small|bigg|long|short|few|old|new|lat|earli|cheap|great)est|m(?:ax|in)(?:imum)?"
     r"|top \d+|(?:more|less|fewer|\w+er) than|over \d|under \d|above|below|break\w* down|breakdown|list|which \w+s)\b"
 )
@@ -127,7 +129,9 @@ class TableChoice:
             is_rival = fit.is_as_good_as(best)
             # "Suppliers" means that table, even if another has a column supplier_id.
             adds = fit.words - covered or fit.by_name - set[str]().union(*(own.by_name for own in chosen))
-            is_wanted = is_rival or (adds and _joins(fit, chosen))
+            # What customers "spent" is in no column's name, and may be in the table that refers to them.
+            may_add = self.computes and self.stems - covered and _refers_to(fit, best)
+            is_wanted = is_rival or may_add or (adds and _joins(fit, chosen))
             if is_wanted and len(chosen) < most and not any(map(fit.overlaps, chosen)):
                 chosen.append(fit)
                 covered |= fit.words
@@ -189,6 +193,12 @@ def _is_a_collection_of_texts(table: Table) -> bool:
     prose = [own for own in table.columns if any(len(cell.split()) >= WORDS_OF_PROSE for cell in own.examples)]
     is_plain = all(own in prose or own.name in _LABELS_OF_A_TEXT for own in table.columns)
     return table.has_documents and bool(prose) and (table.rows > LONGEST_LIST or is_plain)
+
+
+def _refers_to(fit: Fit, other: Fit) -> bool:
+    """Whether it has a column such as customer_id, where the question names the other table, customers."""
+    keys = (set(map(stem, words_of(column.name))) - _WORDS_OF_A_KEY for column in fit.sample.table.columns)
+    return not is_inside_documents(fit.sample.table) and any(key and key <= other.by_name for key in keys)
 
 
 def _joins(fit: Fit, chosen: Sequence[Fit]) -> bool:

@@ -154,7 +154,7 @@ AGGREGATES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["stddev", "stddev_samp", "stdev"], partial(_deviation, of_sample=True)),
     **dict.fromkeys(["variance", "var_samp"], partial(_variance, of_sample=True)),
     "stddev_pop": partial(_deviation, of_sample=False),
-    "var_pop": partial(_variance, of_sample=False),
+    **dict.fromkeys(["var_pop", "variance_pop"], partial(_variance, of_sample=False)),
     "mode": lambda values: Counter(values).most_common(1)[0][0],
     "corr": _correlation,
     "string_agg": lambda values, separator: separator[0].join(map(str, values)),

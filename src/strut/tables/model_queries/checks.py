@@ -24,7 +24,13 @@ NO_ROWS = "It finds no rows."
 YEARS = range(1000, 2200)
 
 _NEXT_ROW = re.compile(r"\w+\.rowid(?: [-+] 1)? = \w+\.rowid(?: [-+] 1)?")
-_MEDIANS = {"median", "percentile", "percentile_cont", "quantile"}
+_QUANTILES = {"median", "percentile", "percentile_cont", "quantile"}
+_WAYS_TO = {
+    "median": _QUANTILES,
+    "percentile": _QUANTILES,
+    "stddev": {"stddev", "stddev_samp", "stddev_pop", "sqrt"},
+    "corr": {"corr", "sqrt"},
+}
 
 
 @dataclass(frozen=True)
@@ -117,9 +123,10 @@ def _flaws(query: ParsedQuery, expected: Expectations) -> Iterator[str]:
     tree = query.tree
     if expected.wants_a_share:
         yield from _flaws_of_a_share(tree, expected)
-    by_position = tree.find(exp.Offset, exp.Window)
-    if expected.wants_a_median and not (by_position or any(function_name(node) in _MEDIANS for node in tree.walk())):
-        yield "It takes no median."
+    used = {function_name(node) for node in tree.walk()}
+    if tree.find(exp.Window) or any(offset.find(exp.Count) for offset in tree.find_all(exp.Offset)):
+        used.add("percentile")
+    yield from (f"It takes no {name}. Use {name}()." for name in expected.statistics if used.isdisjoint(_WAYS_TO[name]))
     having, is_outer = tree.args.get("having"), any(join.side for join in tree.args.get("joins") or ())
     if having and not is_outer and as_sql(having.this) in {"COUNT(*) = 0", "COUNT(*) < 1"}:
         yield "No group is empty. Use NOT IN."

@@ -64,14 +64,14 @@ def _drop_the_sign(select: exp.Select, expected: Expectations) -> None:
 
 
 def _keep_the_fraction(division: exp.Div) -> None:
-    """SQLite drops it between whole numbers. That is meant only in `year / 10 * 10` and in a grouping."""
+    """SQLite drops it between whole numbers. That is meant only in `year / 10 * 10`, in a grouping and in an offset."""
     sides, outer = (division.this, division.expression), division.parent
     while isinstance(outer, exp.Paren):
         outer = outer.parent
     rounds_down = isinstance(outer, exp.Mul) and outer.expression == division.expression
     factors = [part for side in sides for part in (side.flatten() if isinstance(side, exp.Mul) else [side])]
     is_real = any(factor.is_number and not factor.is_int for factor in factors)
-    if not (rounds_down or is_real or division.find_ancestor(exp.Group)):
+    if not (rounds_down or is_real or division.find_ancestor(exp.Group, exp.Offset, exp.Limit)):
         division.set("this", exp.Mul(this=division.this, expression=exp.Literal.number("1.0")))
 
 

@@ -26,7 +26,9 @@ _WANTS_A_DIFFERENCE = re.compile(
     r"^(?:what (?:is|was|s) )?the (?:\w+ )?difference\b|^how (?:many|much) (?:more|fewer|less)\b"
 )
 _COUNTED = re.compile(r"^(?:how many|(?:what (?:is|was) )?(?:the )?(?:total )?number of) (?!years|times)(\w+s)\b")
-_WANTS_A_SHARE = re.compile(r"\b(?:share|percent|percentage|fraction|proportion) of\b|\bwhat (?:share|percent\w*)\b")
+_WANTS_A_SHARE = re.compile(
+    r"\b(?:share|percent|percentage|fraction|proportion) of\b|\bwhat (?:share|percent|percentage)\b"
+)
 _IS_A_CHANGE = re.compile(r"\b(?:change|differ|increase|decrease|gr[eo]w|rise|rose|fall|fell|drop)")
 _WANTS_AN_EXTREME = re.compile(r"\bthe (?:most|least|(?:larg|bigg|great|high|small|low|steep|sharp)est)\b")
 _HOLDS_A_SHARE = re.compile(r"share|percent|pct|fraction|proportion")
@@ -35,6 +37,10 @@ _COMPARES_NEIGHBOURS = re.compile(
     r"(?: it)?(?: in \w+)?$|\b(year|quarter|month|week|day) (?:on|over) \1\b"
 )
 _IS_ABOUT_GROUPS = re.compile(r"\b(?:each|every)\b|\b(?:have|has|with) an? (?:average|mean|median|total)\b")
+_STATISTICS = {"median": "median", "deviation": "stddev", "percentile": "percentile", "correlation": "corr"}
+_ASKS_FOR_A_STATISTIC = re.compile(
+    rf"^(?:what (?:is|was|s) )?(?:the )?(?:standard |\d+ ?\w\w )?(?:{'|'.join(_STATISTICS)})\b"
+)
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w’'-]+(?: [A-Z][\w’'-]+)*")
 
 
@@ -109,8 +115,16 @@ class Expectations:
         return bool(_WANTS_AN_EXTREME.search(" ".join(self.words)))
 
     @property
-    def wants_a_median(self) -> bool:
-        return "median" in self.words and stem("median") not in header_stems(self.samples)
+    def statistics(self) -> list[str]:
+        """The functions for those that it names and no column holds."""
+        held = header_stems(self.samples)
+        named = (word for word in self.words if word != "deviation" or "standard" in self.words)
+        return [_STATISTICS[word] for word in named if word in _STATISTICS and stem(word) not in held]
+
+    @property
+    def asks_for_a_statistic(self) -> bool:
+        """As its result, and not as a bound."""
+        return bool(self.statistics and _ASKS_FOR_A_STATISTIC.search(" ".join(self.words)))
 
     @property
     def compares_neighbours(self) -> bool:

@@ -5,13 +5,16 @@ and use the rules of `grammar`.
 """
 
 import json
+import re
 
 from strut.index.sheets.column_types import NUMBERS
 from strut.tables.model_queries.expectations import Expectations
-from strut.tables.model_queries.neighbours import pairing_of
+from strut.tables.model_queries.neighbours import PERIODS, pairing_of
 from strut.tables.phrasing.vocabulary import words_of
 from strut.tables.samples import TableSample
 from strut.tables.table import quoted
+
+_COUNTS_TIMES = re.compile(rf"\b(?:how many|number of) (?:time|{'|'.join(PERIODS)})s\b")
 
 
 def share(expected: Expectations) -> str | None:
@@ -51,15 +54,19 @@ def beside_the_row_before(expected: Expectations) -> str | None:
     others = [quoted(own.column.name) for own in sample.columns if quoted(own.column.name) not in measures]
     label = " | ".join(as_terminal(f"b.{name}") for name in others or measures)
     result = f'(({label}) ", ")? ({changes})'
-    if expected.wants_a_name:
-        result = f"({label})"
-    elif expected.wants_a_figure and not expected.figures and not expected.named:
-        result = '"COUNT(*)"'
+    has_conditions = bool(expected.figures or expected.named)
+    counts = expected.wants_a_figure and (not has_conditions or _COUNTS_TIMES.search(" ".join(expected.words)))
+    if expected.wants_a_name or counts:
+        result = f"({label})" if expected.wants_a_name else '"COUNT(*)"'
     table = quoted(sample.table.name)
     trend, own = f"({trends} | ({changes}) relation value)", '"b." column relation value'
-    ending = f'(" WHERE " ({trend} (" AND " {own})? | {own}))?'
+    more = f'(" AND " {own})*' if has_conditions else ""
+    ending = f'" WHERE " {trend} {more}'
+    if not (expected.wants_a_name or counts):
+        ending = f'({ending} | " WHERE " {own} {more})?' if has_conditions else f"({ending})?"
     if expected.wants_an_extreme:
-        ending = f'" ORDER BY " ({changes}) (" DESC" | " ASC") " LIMIT 1"'
+        ending = f'(" WHERE " {own} {more})? ' if has_conditions else ""
+        ending += f'" ORDER BY " ({changes}) (" DESC" | " ASC") " LIMIT 1"'
     return f"{result} {as_terminal(f' FROM {table} AS a JOIN {table} AS b ON {pairing}')} {ending}"
 
 

@@ -38,7 +38,9 @@ def grammar(expected: Expectations, other_reply: str) -> str:
         "value": f'"-"? ({_any([*USUAL_FIGURES, *figures])}) | text | column | "(SELECT AVG(" column ") " source ")"',
         "gap": '")"* (" " | ", " | "." | " " sign " ")',
         "sign": _any(SIGNS),
-        "call": _any(f"{name}(" for name in [*FUNCTIONS, *DATE_FUNCTIONS, *only_if(may_read, "says")]),
+        "call": _any(
+            f"{name}(" for name in [*FUNCTIONS, *DATE_FUNCTIONS, *expected.statistics, *only_if(may_read, "says")]
+        ),
         "word": f'name | source | {_any(KEYWORDS)} | "-"? ({_any([*USUAL_FIGURES, *figures])}) | text',
         "source": f'("FROM " | "JOIN ") ({_any(["(SELECT", *(quoted(table.name) for table in tables)])})',
         "name": "table | column",
@@ -53,6 +55,9 @@ def _opening(expected: Expectations) -> str:
     """Asked which or who, a small model would often count, and asked for a difference, give one side of it."""
     if expected.choice:
         return as_terminal(quoted(expected.choice.name))
+    if expected.asks_for_a_statistic:
+        group = '(term ", ")' + ("" if expected.is_about_groups else "?")
+        return f"{group} {as_terminal(f'{expected.statistics[0]}(')} word"
     if expected.counted_column:
         return f'"SUM("? {as_terminal(quoted(expected.counted_column.name))}'
     if expected.wants_a_difference and len(expected.named) > 1:

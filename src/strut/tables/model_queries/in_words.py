@@ -28,6 +28,7 @@ _FUNCTIONS = {
     "total": "the sum of",
     "avg": "the mean of",
     "median": "the median of",
+    "stddev": "the standard deviation of",
     "min": "the lowest",
     "max": "the highest",
     "abs": "the size of",
