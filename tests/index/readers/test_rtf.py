@@ -15,7 +15,22 @@ TABLE = (
     rb"\trowd\clvmgf\cellx900\cellx1800\cellx2700\intbl North\cell Gull\cell 120\cell\row"
     rb"\trowd\clvmrg\cellx900\cellx2700\intbl\cell closed\cell\row\pard After.\par"
 )
+INNER_ROW = (
+    rb"\pard\intbl\itap2 %s\nestcell %s\nestcell{\*\nesttableprops\trowd\cellx9\cellx99\nestrow}{\nonesttables\par}"
+)
+NESTED = (
+    rb"\trowd\cellx900\cellx1800\cellx2700\pard\intbl\b Shed\cell Contents\cell Rent\b0\cell\row\pard\intbl North\cell"
+    + b"".join(INNER_ROW % row for row in [(rb"{\b Goods}", rb"{\b Count}"), (b"oars", b"12"), (b"sails", b"500")])
+    + rb"\pard\intbl\cell 120\cell\row"
+)
 BODIES = {
+    NESTED: [
+        "Shed: North; Contents: [Table]; Rent: 120",
+        "North, Contents",
+        "Goods: oars; Count: 12",
+        "Goods: sails; Count: 500",
+    ],
+    rb"Fitted{\footnote By the yard.\par} in May.": ["Fitted [Footnote: By the yard. ] in May."],
     rb"It lasts 10{\super 6} cycles on CO\sub 2\nosupersub , or 10\up6 7\up0 .": [
         "It lasts 10⁶ cycles on CO₂, or 10⁷."
     ],

@@ -1,17 +1,15 @@
 """The HTML of a message that Outlook keeps as RTF: the HTML that is wrapped in it, or else its own text and tables."""
 
 import html
-from bisect import bisect
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
+from strut.index.readers.mail.rtf_blocks import Blocks, Column
 from strut.index.readers.mail.rtf_tokens import Control, codec_of, codec_of_charset, tokens_of
 from strut.index.readers.symbol_fonts import as_shown
 
 EQUATION = "[Equation]"
-SAME_EDGE = 30
-"""In twips."""
+LONGEST_FONT_NAME = 100
 
 _CHARACTERS = {
     "tab": "\t",
@@ -28,7 +26,7 @@ _CHARACTERS = {
     "rdblquote": "”",
 }
 _UNSEEN = {"colortbl", "stylesheet", "info", "pict", "fldinst", "nonesttables", "header", "footer", "sp", "shprslt"}
-_SEEN = {"htmltag", "fldrslt", "shpinst", "footnote"}
+_SEEN = {"htmltag", "fldrslt", "shpinst", "footnote", "nesttableprops"}
 """Though they are marked with a star, as groups that a reader may skip."""
 _TAGS = {"b": "b", "strike": "s", "striked": "s", "super": "sup", "up": "sup", "sub": "sub", "dn": "sub"}
 _HIDING = {"v", "deleted"}
@@ -44,11 +42,14 @@ class _Group:
     font: int | None = None
     fallback: int = 1
     """How many bytes follow each Unicode character, for readers that know none."""
-    is_in_table: bool = False
+    depth: int = 0
+    """How many tables its paragraph is in."""
+    defines_inner_row: bool = False
     is_only_rtf: bool = False
     """It is no part of the wrapped HTML."""
     closing: str = ""
     """Written at its end."""
+    is_footnote: bool = False
 
 
 @dataclass
@@ -57,20 +58,9 @@ class _Font:
     codec: str = ""
 
 
-class _Column(NamedTuple):
-    right: int
-    merge: str
-
-
-@dataclass
-class _Row:
-    cells: list[str] = field(default_factory=list)
-    columns: list[_Column] = field(default_factory=list)
-
-
 def html_of(rtf: bytes) -> str:
     converter = _Converter()
-    for token in tokens_of(rtf):
+    for token in tokens_of(rtf.rstrip(b"\0")):
         converter.take(token)
     return converter.page().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -83,17 +73,17 @@ class _Converter:
         self._default_font: int | None = None
         self._wraps_html = self._is_starred = False
         self._skipped = 0
-        self._page: list[str] = []
+        self._blocks = Blocks()
         self._runs: list[str] = []
-        self._rows: list[_Row] = []
-        self._row = _Row()
+        self._columns: dict[bool, list[Column]] = {False: [], True: []}
+        """Those of the outermost table's row, and of an inner one's."""
         self._merge = ""
 
     def page(self) -> str:
         if self._wraps_html:
-            return "".join(self._runs)
-        self._end_paragraph()
-        return "".join(self._page)
+            return self._taken()
+        self._blocks.add_paragraph(self._taken(), 0)
+        return self._blocks.html()
 
     def take(self, token: Control | bytes) -> None:
         group, is_starred, self._is_starred = self._groups[-1], self._is_starred, token == Control("*")
@@ -142,8 +132,10 @@ class _Converter:
             group.look, group.font = frozenset(), self._default_font
         elif word == "f":
             group.font = number
-        elif word in {"pard", "intbl"}:
-            group.is_in_table = word == "intbl"
+        elif word in {"pard", "itap"}:
+            group.depth = max(number or 0, 0)
+        elif word == "intbl":
+            group.depth = max(group.depth, 1)
 
     def _content(self, control: Control, group: _Group) -> None:
         word, number = control
@@ -153,38 +145,40 @@ class _Converter:
             self._write(_CHARACTERS[word], group)
         elif self._wraps_html:
             self._write("\n" * (word in _BREAKS or word == "line"), group)
-        elif word in _BREAKS and not group.is_in_table:
-            self._end_paragraph()
-        elif word in _BREAKS or word in {"line", "nestrow"}:
+        elif word in _BREAKS and group.is_footnote:
+            self._runs.append(" ")
+        elif word in _BREAKS:
+            self._blocks.add_paragraph(self._taken(), group.depth)
+        elif word == "line":
             self._runs.append("<br>")
         elif word == "footnote":
             self._runs.append(" [Footnote: ")
-            group.closing, group.look = "] ", frozenset()
+            group.closing, group.look, group.is_footnote = "] ", frozenset(), True
         else:
-            self._table_part(control)
+            self._table_part(control, group)
 
-    def _table_part(self, control: Control) -> None:
+    def _table_part(self, control: Control, group: _Group) -> None:
         match control:
-            case Control("nestcell"):
-                self._runs.append("; ")
+            case Control("nesttableprops"):
+                group.defines_inner_row = True
             case Control("trowd"):
-                self._row.columns = []
+                self._columns[group.defines_inner_row] = []
             case Control("clvmrg" | "clmrg"):
                 self._merge = control.word
             case Control("cellx", int(right)):
-                self._row.columns.append(_Column(right, self._merge))
+                self._columns[group.defines_inner_row].append(Column(right, self._merge))
                 self._merge = ""
             case Control("cell"):
-                self._row.cells.append("".join(self._runs))
-                self._runs = []
-            case Control("row"):
-                self._rows.append(self._row)
-                self._row = _Row(columns=self._row.columns[: len(self._row.cells)])
+                self._blocks.end_cell(self._taken(), 1)
+            case Control("nestcell"):
+                self._blocks.end_cell(self._taken(), max(group.depth, 2))
+            case Control("row" | "nestrow"):
+                self._blocks.end_row(self._columns[control.word == "nestrow"])
 
     def _text(self, data: bytes, group: _Group) -> None:
         font = self._fonts[group.font]
         if group.destination == "fonttbl":
-            font.name += data.decode("latin-1").rstrip(";")
+            font.name = (font.name + data.decode("latin-1").rstrip(";"))[:LONGEST_FONT_NAME]
         elif group.destination == "htmltag":
             self._write(data.decode(self._codec, "replace"), group)
         else:
@@ -203,29 +197,7 @@ class _Converter:
                 text = f"<{tag}>{text}</{tag}>"
             self._runs.append(text)
 
-    def _end_paragraph(self) -> None:
-        rows = [*self._rows, self._row] if self._row.cells else self._rows
-        self._page += [_table(rows) if rows else "", f"<p>{''.join(self._runs)}</p>"]
-        self._runs, self._rows, self._row = [], [], _Row()
-
-
-def _table(rows: list[_Row]) -> str:
-    """RTF gives each cell its right edge. A cell that is merged with the one above repeats that one's text."""
-    rights = sorted({column.right for row in rows for column in row.columns})
-    edges = [right for at, right in enumerate(rights) if not at or right - rights[at - 1] > SAME_EDGE]
-    above: dict[int, str] = {}
-    written = []
-    for row in rows:
-        cells: list[tuple[str, int]] = []
-        start = 0
-        for at, text in enumerate(row.cells):
-            column = row.columns[at] if at < len(row.columns) else _Column(0, "")
-            width = max(bisect(edges, column.right) - start, 1)
-            above[start] = above.get(start, "") if column.merge == "clvmrg" else text
-            if column.merge == "clmrg" and cells:
-                cells[-1] = cells[-1][0] + text, cells[-1][1] + width
-            else:
-                cells.append((above[start], width))
-            start += width
-        written.append("".join(f'<td colspan="{width}">{text}</td>' for text, width in cells))
-    return f"<table><tr>{'<tr>'.join(written)}</table>"
+    def _taken(self) -> str:
+        """The text since the last paragraph or cell ended."""
+        text, self._runs = "".join(self._runs), []
+        return text
