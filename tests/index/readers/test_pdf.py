@@ -408,3 +408,9 @@ def test_a_tick_box_goes_with_a_label_that_is_a_tab_away():
     cross = [lambda canvas: canvas.line(300, 699, 309, 708), lambda canvas: canvas.line(300, 708, 309, 699)]
     texts = read(pdf([*boxes, (75, 700, "Case open"), (325, 700, "Case closed"), *cross])).texts()
     assert texts == ["☐ Case open ☒ Case closed"]
+
+
+def test_the_label_of_a_large_tick_box_is_no_subscript():
+    cross = [lambda canvas: canvas.line(50, 698, 64, 712), lambda canvas: canvas.line(50, 712, 64, 698)]
+    page = [lambda canvas: canvas.rect(50, 698, 14, 14), *cross, (68, 699, "Case open")]
+    assert read(pdf(page)).texts() == ["☒ Case open"]

@@ -81,3 +81,13 @@ def test_short_lines_below_two_columns_come_after_both():
 def test_a_large_initial_begins_its_word():
     beside = lines(FIRST[1:], 72, 700, 70)
     assert read(pdf([(50, 678, "T", 36), *beside])).texts() == [FIRST]
+
+
+def test_a_few_words_that_float_beside_a_paragraphs_first_lines_stay_out_of_it():
+    page = [(450, 625, "See page 9."), *lines(FIRST, 150, 700, 60), *lines(SECOND, 150, 630, 60)]
+    assert read(pdf(page)).texts() == [FIRST, SECOND, "See page 9."]
+
+
+def test_what_follows_two_columns_comes_after_both_though_the_first_is_longer():
+    columns = [*lines(SECOND, 50, 692, 42), *lines(SECOND.replace("spring", "autumn"), 300, 700, 42)]
+    assert read(pdf([*columns, (50, 635, "Signed by the clerk.")])).texts()[-1] == "Signed by the clerk."

@@ -9,6 +9,7 @@ from tests.support.pdfs import cells, flowed, pdf, read
 
 GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
 BOLD = [("FONT", (0, 0), (-1, 0), "Helvetica-Bold")]
+LEVEL = [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black")]
 GOODS = [["Goods", "Count"], ["oars", "12"], ["sails", "500"]]
 INNER = ["Goods: oars; Count: 12", "Goods: sails; Count: 500"]
 PADDINGS = {"apart": (8, 8), "close": (2.8, 2.8), "as in Word": (5.4, 0), "none": (0, 0)}
@@ -73,6 +74,30 @@ def test_with_no_rules_at_all_the_rows_get_no_names():
     north = [(50, 672, "North"), *cells(GOODS, (150, 280), top=686), (400, 672, "120")]
     texts = read(pdf([*outer, *north, *cells([["South", "empty", "135"]], (50, 150, 400), top=644)])).texts()
     assert texts[-1] == "South; empty; 135"
+
+
+@pytest.mark.parametrize("inner_style", [BOLD, BOLD + LEVEL], ids=["bare", "lined"])
+@pytest.mark.parametrize("place", ["TOP", "MIDDLE"])
+@pytest.mark.parametrize("column", [1, 2])
+def test_with_no_upright_rules_a_table_with_bold_names_keeps_them(column, place, inner_style):
+    rows = [["Shed", "Rent"], ["North", "120"], ["South", "135"]]
+    for row, cell in zip(rows, ["Contents", table(GOODS, 60, style=inner_style), "empty"], strict=True):
+        row.insert(column, cell)
+    style = [*BOLD, *LEVEL, ("VALIGN", (0, 0), (-1, -1), place)]
+    texts = read(flowed(table(rows, 150, style=style))).texts()
+    at = texts.index("North, Contents")
+    assert texts[at + 1 : at + 3] == INNER
+
+
+def test_the_lower_names_of_a_header_are_no_table_of_their_own():
+    rows = [["Shed", "Contents", ""], ["", *GOODS[0]], ["North", *GOODS[1]], ["", *GOODS[2]]]
+    style = [("FONT", (0, 0), (-1, 1), "Helvetica-Bold"), ("SPAN", (1, 0), (2, 0))]
+    assert len(read(flowed(table(rows, 60, style=style))).document.grids) == 1
+
+
+def test_a_table_without_rules_is_found_in_the_first_row_of_a_page():
+    rows = [["North", table(GOODS, 100, (12, 3), BOLD), "120"], ["South", "empty", "135"]]
+    assert read(flowed(table(rows, [80, 212, 60], style=GRID))).texts()[-2:] == INNER
 
 
 def nested(rng, marks, width, depth, around=()):

@@ -3,6 +3,7 @@
 A page draws such text in one piece, where it draws a table a row at a time.
 """
 
+import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -21,6 +22,8 @@ OCR_STRIP = 40
 """In points."""
 SHORTEST_COLUMN = 12
 """In lines. So much prose in the size of the text beside it is a column of the page."""
+
+_WORDS = re.compile(r"[^\W\d]{3} [^\W\d]{3}")
 
 
 class Aside(NamedTuple):
@@ -69,6 +72,7 @@ class _Page:
         self.taken: set[int] = set()
         self._fragments = sorted(fragments, key=lambda fragment: fragment.middle)
         self._middles = [fragment.middle for fragment in self._fragments]
+        self._drawn = sorted(fragment.drawn for fragment in fragments)
 
     def aside(self, block: list[Fragment]) -> Aside | None:
         if all(piece.table or is_figure(piece.text) or MARKER.fullmatch(piece.text) for piece in block):
@@ -82,19 +86,27 @@ class _Page:
         after = rows_of(piece for piece in level if piece.left > right)
         if not all(len(row) == 1 or all(map(is_prose, row)) for row in (*before, *after)):
             return None
-        if block[-1].baseline - block[0].baseline < 1.1 * size and self._is_part_of_line(block):
-            return None
         sides = [lines for lines in ([row[-1] for row in before], [row[0] for row in after]) if lines]
         if not sides or any(line.table for lines in sides for line in lines):
             return None
-        if not all(self._is_apart(block, lines) for lines in sides):
-            return None
+        is_one_line = block[-1].baseline - block[0].baseline < 1.1 * size
+        if not (is_one_line and len(sides) == 1 and self._floats(block[0], sides[0])):
+            if is_one_line and self._is_part_of_line(block):
+                return None
+            if not all(self._is_apart(block, lines) for lines in sides):
+                return None
         is_long = bool(before) and len(sides[0]) >= SHORTEST_COLUMN
         return Aside(block, sides[0][-1 if is_long else 0], is_before=not before)
 
     def _between(self, top: float, bottom: float) -> list[Fragment]:
         found = self._fragments[bisect(self._middles, top) : bisect(self._middles, bottom)]
         return [fragment for fragment in found if id(fragment) not in self.taken]
+
+    def _floats(self, note: Fragment, text: Sequence[Fragment]) -> bool:
+        """Whether a few words beside prose have a baseline of their own, and are drawn far from it, as no cell is."""
+        is_off = all(abs(line.baseline - note.baseline) > 0.2 * note.size for line in text)
+        is_far = all(abs(bisect(self._drawn, line.drawn) - bisect(self._drawn, note.drawn)) > 4 for line in text)
+        return is_off and is_far and all(map(is_prose, text)) and _WORDS.search(note.text) is not None
 
     def _is_part_of_line(self, block: Sequence[Fragment]) -> bool:
         """A bullet is, and so is what a wide space or a formula parts from a line, between the lines around it."""

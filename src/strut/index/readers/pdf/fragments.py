@@ -201,7 +201,7 @@ def _shifts(words: Sequence[Word]) -> Iterator[int]:
     for before, word in zip([words[0], *words], words, strict=False):
         rise, is_smaller = (base.baseline - word.baseline) / base.size, 0.4 < word.size / base.size < 0.93
         gap = (word.left - before.right) / base.size
-        if word.recognised or (gap > 0.4 and not shift):
+        if word.recognised or before.text in {"☐", "☒"} or (gap > 0.4 and not shift):
             shift = 0
         elif 0.2 < rise < 0.8 and (is_smaller or (gap < NARROWEST_SPACE and word.text[-1].isdigit())):
             shift = 1

@@ -44,13 +44,11 @@ def reading_order(fragments: Sequence[Fragment], rules: Sequence[Box], splits: i
 
 def _with_rest(first: Sequence[Fragment], second: Sequence[Fragment]) -> list[Sequence[Fragment]]:
     """The two columns, and then the short lines below them, which the page draws after the second."""
-    last, bottom = (
-        max((piece.drawn for piece in second), default=0),
-        max((piece.baseline for piece in second), default=0),
-    )
-    end = next((at for at, piece in enumerate(first) if piece.baseline > bottom + 1), 0)
-    is_ended = end > 0 and first[end - 1].drawn < last and first[end - 1].text.endswith((".", "!", "?"))
-    is_rest = is_ended and all(piece.drawn > last for piece in first[end:])
+    last = max((piece.drawn for piece in second), default=0)
+    bottom = max((piece.baseline for piece in second), default=0)
+    end = next((at for at, piece in enumerate(first) if piece.drawn > last), 0)
+    is_ended = end > 0 and first[end - 1].text.endswith((".", "!", "?"))
+    is_rest = is_ended and all(piece.drawn > last and piece.baseline > bottom + 1 for piece in first[end:])
     return [first[:end], second, first[end:]] if is_rest else [first, second]
 
 

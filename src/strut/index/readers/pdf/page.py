@@ -9,6 +9,7 @@ from typing import NamedTuple
 from strut.index.readers.pdf.asides import without_asides
 from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of
 from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.inner_runs import with_inner_tables
 from strut.index.readers.pdf.label_tables import label_tables
 from strut.index.readers.pdf.layout import reading_order, with_markers
 from strut.index.readers.pdf.line_numbers import without_line_numbers
@@ -55,7 +56,7 @@ def views_of(words: Sequence[Word], rules: Sequence[Box] = ()) -> list[View]:
         turned = [rule.turned(turns) for rule in rules]
         fragments = fragments_of([word for word in loose if word.turns == turns], turned)
         fragments += [table for its_turns, table in tables if its_turns == turns]
-        text, asides = without_asides(with_markers(without_line_numbers(fragments)))
+        text, asides = without_asides(with_inner_tables(with_markers(without_line_numbers(fragments))))
         if lines := _lines(text, turned):
             panels = [Panel(_lines(aside.fragments, turned), aside.beside, aside.is_before) for aside in asides]
             views.append(View(lines, turned, panels))

@@ -87,8 +87,8 @@ class Grid:
             has_name = any(
                 row < cell[0] and (row, cell[1]) not in spans for row, column in self._lines if column == cell[1]
             )
-            if cell[1] not in shared and has_name:
-                lines = self._lines[cell]
+            lines = self._lines[cell]
+            if cell[1] not in shared and (has_name or self._has_own_names(cell, lines[span.start])):
                 self._inner.append((cell, table_of(lines[span.start : span.stop], ())))
                 taken = {id(word) for at in span for part in lines[at] for word in part.words}
                 self._contents[cell] = [word for word in self._contents[cell] if id(word) not in taken]
@@ -97,6 +97,11 @@ class Grid:
                     mark := self._mark(Box(first.left, first.middle, first.right, first.middle))
                 )
                 lines[span.start : span.stop] = [[Fragment.of([mark])]]
+
+    def _has_own_names(self, cell: _Place, names: Line) -> bool:
+        """They are bold, and the rest of the outer row is not."""
+        beside = (self._contents.get((cell[0], column), []) for column in range(self._width) if column != cell[1])
+        return all(name.bold for name in names) and not any(word.bold for words in beside for word in words)
 
     def _aligned_span(self, cell: _Place) -> range:
         """Its lines that are a table. They are not if its neighbours have lines for them, as rows of their own."""
