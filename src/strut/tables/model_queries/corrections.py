@@ -1,6 +1,7 @@
 """Correct what a model plainly meant but SQLite would take otherwise: divisions, neighbours, extremes and units."""
 
 import re
+from collections.abc import Sequence
 
 from sqlglot import exp
 
@@ -148,7 +149,7 @@ def _give_the_row_of_each_extreme(query: ParsedQuery, select: exp.Select, expect
         return
     if not (figure := query.reference(extreme.this)) or not all(map(query.reference, group.expressions)):
         return
-    names = [part for part in results if part is not extreme and part not in group.expressions]
+    names: Sequence[exp.Expr] = [part for part in results if part is not extreme and part not in group.expressions]
     if not names and expected.words[:1] == ("who",):
         columns = (own for own in figure.sample.columns if own.column.type == "text" and not own.is_prose)
         names = [figure.sibling(own.column.name) for own in columns if len(own.counts) > 0.9 * len(own.cells)][:1]
