@@ -80,3 +80,8 @@ def test_a_book_that_its_seller_encrypted_says_so():
 def test_the_marks_that_libreoffice_leaves_around_a_field_are_dropped():
     page = "<p>The bidder for the crossing between the mill and the island is \x04Reed Marine\x05 of Leith.</p>"
     assert texts("a.html", page + "<p>" + "Bids are opened in public. " * 20)[0].endswith("is Reed Marine of Leith.")
+
+
+def test_the_empty_columns_of_a_table_with_one_row_are_named():
+    page = "<table><tr><th>Grade<th>Brinell<th>Vickers<tr><td>A<td>293<td></table>"
+    assert texts("a.html", page) == ["Grade: A; Brinell: 293", "[Columns without text] Vickers"]

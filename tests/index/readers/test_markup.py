@@ -168,6 +168,7 @@ CONVERTED = [
     ("a.adoc", "Spate::\n  A sudden flood.", ["Spate: A sudden flood."]),
     ("a.tex", r"\hypertarget{x}{It is} \sout{50}\uline{45} \textless{} 60.", ["It is [deleted: 50] 45 < 60."]),
     ("a.tex", r"\begin{enumerate}[label=(\alph*), start=3]\item Pay.\end{enumerate}", ["(c) Pay."]),
+    ("a.tex", r"\begin{itemize}\item Pay.\item 40 oars.\end{itemize}", ["Pay.", "40 oars."]),
     ("a.tex", r"\begin{enumerate}[i)]\item Pay.\end{enumerate}", ["i) Pay."]),
     (
         "a.tex",

@@ -149,7 +149,7 @@ def _split_header(rows: Sequence[GridRow], headed: bool | None) -> tuple[list[st
 def _empty_columns(header: Cells, rows: Sequence[GridRow]) -> list[str]:
     """Their names, which no row gives."""
     filled = {name for row in rows for name, cell in zip(header, row.cells, strict=False) if cell}
-    return [name for name in dict.fromkeys(header) if name and name not in filled] if len(rows) > 1 else []
+    return [name for name in dict.fromkeys(header) if name and name not in filled] if rows else []
 
 
 def _tidy_row(row: GridRow, page: int | None) -> GridRow:

@@ -44,7 +44,7 @@ def text_of(nodes: Iterable[Node]) -> str:
 def append_words(words: list[str], more: str) -> None:
     """Two nodes are two figures, such as the arguments {1}{2} of an unknown macro."""
     if more:
-        is_apart = words and (words[-1][-1].isdecimal() or words[-1].startswith("[deleted:"))
+        is_apart = words and (words[-1][-1:].isdecimal() or words[-1].startswith("[deleted:"))
         words.append(f" {more}" if more[0].isdecimal() and is_apart else more)
 
 

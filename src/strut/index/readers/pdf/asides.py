@@ -90,7 +90,7 @@ class _Page:
         if not sides or any(line.table for lines in sides for line in lines):
             return None
         is_one_line = block[-1].baseline - block[0].baseline < 1.1 * size
-        if not (is_one_line and len(sides) == 1 and self._floats(block[0], sides[0])):
+        if not (len(block) == len(sides) == 1 and self._floats(block[0], sides[0])):
             if is_one_line and self._is_part_of_line(block):
                 return None
             if not all(self._is_apart(block, lines) for lines in sides):
