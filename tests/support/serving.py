@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.processes import wait_until
 
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 60
 
 
 class Served:

@@ -68,6 +68,7 @@ def test_from_an_empty_project_to_cited_answers_a_chart_and_a_saved_plan(serve, 
     assert second["status"] == "completed"
 
     page.keyboard.press("n")
+    expect(page.locator(".home")).to_be_visible()
     say(page, "What is the total amount by region?")
     answer = turn(page, "total amount")
     expect(answer.locator(".bars .name")).to_have_text(["South", "North", "West"])
