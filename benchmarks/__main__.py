@@ -25,6 +25,7 @@ from benchmarks import (
     questions,
     retrieval,
     scale,
+    serve,
     start,
     tables,
     tasks,
@@ -238,6 +239,14 @@ def faces_command() -> None:
     print_table(_in_scratch(faces.screens) + _in_scratch(partial(faces.help_time, _peers("agent"))))
 
 
+@main.command("serve")
+@work_folder
+@click.option("--chunks", default=100_000)
+def serve_command(work: Path, chunks: int) -> None:
+    """A search and a saved file through `strut serve`, beside the command line. WORK keeps the index."""
+    print_table(serve.run(chunks, work))
+
+
 @main.command("map")
 @click.argument("repository", type=FOLDER)
 def map_command(repository: Path) -> None:
@@ -312,6 +321,7 @@ def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
         "light": [],
         "first-answer": [data, work],
         "faces": [],
+        "serve": [work],
         "domains": [],
         "requests": [],
         "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],

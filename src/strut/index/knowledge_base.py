@@ -19,6 +19,7 @@ from strut.index.catalog.repeats import repeated_documents, repeated_files
 from strut.index.catalog.where import RunConditions, Selector
 from strut.index.corpora import Corpora, Corpus
 from strut.index.ingest.vectors import ChunkEmbedder
+from strut.index.ingest.watched import WatchedCorpora
 from strut.index.results import Indexed, Origin, Skipped, Unread
 from strut.index.search.missing_vectors import SHARE, MissingVectors
 from strut.index.search.scoring import ChunkScorer
@@ -71,6 +72,7 @@ class KnowledgeBase:
         self.citations = Citations(self._store.database, self.user_db, self.corpora)
         self.extracted = ExtractedAspects(self._store.database, self.user_db)
         self.eraser = Eraser(self._store, self.user_db, self.corpora, self.citations, self.extracted)
+        self.watched = WatchedCorpora()
         self._embedder: Embedder | None = None
         self._scorer: tuple[object, ChunkScorer] | None = None
         self._is_share_due = True
@@ -162,7 +164,7 @@ class KnowledgeBase:
         from strut.index.ingest.indexer import Indexer
 
         workers = self.workers()
-        with self.writing(report):
+        with self.writing(report), self.watched.reading(corpus.name):
             is_new = corpus.name not in self.corpora.all()
             indexer = Indexer(corpus, self._store)
             for path in self.corpora.excluded():
@@ -194,6 +196,8 @@ class KnowledgeBase:
         for corpus in corpora:
             if corpus not in present:
                 report(Notice(f"{corpus.paths[0]} is missing, so the corpus {corpus.name} stays as last indexed."))
+        if self._store.fact("recipe") == _RECIPE:
+            present = [corpus for corpus in present if not self.watched.can_skip(corpus.name)]
         return self._index_each(present, report, reread=reread)
 
     @contextmanager

@@ -12,6 +12,7 @@ from strut.base.config.harness import Harness
 from strut.base.data_model import Data
 from strut.base.progress import Report
 from strut.index import CatalogEntry, Link, Passage, QueryResult, TableInfo
+from strut.index.ingest.watched import relying_on_watcher
 from strut.index.results import Skipped
 from strut.mcp_server import brief
 from strut.operators import CORE_OPERATORS
@@ -358,5 +359,11 @@ def all_tools() -> Iterator[McpTool]:
         yield McpTool(operator.name, description, operator.input, operator.output, request, is_operator=True)
 
 
+class _CallSearch(CallTool):
+    async def execute(self, container: Container, caller: Caller) -> dict[str, Any]:
+        with relying_on_watcher():
+            return await CallTool.execute(self, container, caller)
+
+
 def _call_operator(name: str, /, yes: object = False, **given: object) -> CallTool:
-    return CallTool(name, given, yes=yes is True)
+    return (_CallSearch if name == "search" else CallTool)(name, given, yes=yes is True)

@@ -57,6 +57,10 @@ class RunManager:
     async def answer(self, command: str, fields: Fields, caller: Caller) -> Answer:
         """Run a question, a plan, or both. `fields` are those of an `AnswerRequest`."""
         from strut.answering.answer import answer_of
+
+        return answer_of(await self._answered(command, fields, caller))
+
+    async def _answered(self, command: str, fields: Fields, caller: Caller) -> RunState:
         from strut.answering.request import AnswerRequest
         from strut.plans.validation import require_valid
 
@@ -69,14 +73,14 @@ class RunManager:
         if command in {"ask", "plan"}:
             self._container.knowledge.workers()
         stored = request.model_dump(mode="json")
-        return answer_of(await self._start(command, stored, toolset.model_spec, toolset.work, caller))
+        return await self._start(command, stored, toolset.model_spec, toolset.work, caller)
 
     async def call_tool(self, name: str, arguments: Fields, caller: Caller) -> dict[str, Any]:
         await self._container.services.load_tools([name])
         tools = {tool.name: tool for tool in self._container.services.tools.values() if not tool.is_internal}
         if (tool := tools.get(canonical_name(name))) is None:
             raise InputError(f"There is no tool {name}. The tools are {listed(sorted(tools))}.")
-        return ((await self.answer("tool", _one_call(tool, arguments), caller)).outputs or {})[CALL]
+        return (await self._answered("tool", _one_call(tool, arguments), caller)).output(CALL) or {}
 
     async def exec(self, arguments: Fields, caller: Caller) -> dict[str, Any]:
         state = await self._start("exec", _one_call(self._shell, arguments), NO_MODEL, self._exec_work, caller)

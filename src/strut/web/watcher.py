@@ -3,15 +3,16 @@
 import asyncio
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from watchfiles import awatch
+from watchfiles import Change, awatch
 
 from strut.base.errors import StrutError
 from strut.base.ignores import INSTALLED
+from strut.base.secrets import is_secret
 from strut.index import Indexed
-from strut.index.ingest.walk import ALWAYS_SKIPPED
+from strut.index.ingest.walk import ALWAYS_SKIPPED, is_unwanted
 from strut.service.requests.serving import EmbedMissing, GetWatched, IndexText, Watched
 from strut.service.service import Service
 from strut.web.jobs import Job
@@ -40,6 +41,9 @@ class Watcher:
         """Held while a corpus is read. A pass that went on after its corpus was removed would bring it back."""
         self._service = service
         self._pulse = pulse
+        self._known = Watched({}, {}, {}, None)
+        self._unwanted: dict[str, set[Path]] = {}
+        """By corpus, from its root: the files and folders that are ignored, or of a kind that is not read."""
         self._changed: set[str] = set()
         self._to_read = asyncio.Event()
         self._to_embed = asyncio.Event()
@@ -48,23 +52,25 @@ class Watcher:
         await asyncio.gather(self._follow_corpora(), self._read_changes(), self._embed())
 
     def record(self, results: Iterable[Indexed]) -> None:
-        self.latest |= {result.corpus: result for result in results}
+        for result in results:
+            self.latest[result.corpus] = result
+            self._unwanted[result.corpus] = {Path(item.path) for item in result.skipped if is_unwanted(item)}
         self._to_embed.set()
         self._pulse.beat(index=True)
 
     async def _follow_corpora(self) -> None:
-        known, watching = Watched({}, {}, None), asyncio.create_task(self._watch({}))
+        watching = asyncio.create_task(self._watch({}))
         try:
             while True:
                 with suppress(StrutError):
                     now = await self._service.start(GetWatched()).result()
+                    known, self._known = self._known, now
                     if (now.corpora, now.present) != (known.corpora, known.present):
                         watching.cancel()
                         watching = asyncio.create_task(self._watch(now.present))
                         self._pulse.beat(index=True)
                     if now.journal != known.journal:
                         self._pulse.beat(runs=True)
-                    known = now
                 await asyncio.sleep(LOOK_SECONDS)
         finally:
             watching.cancel()
@@ -80,7 +86,8 @@ class Watcher:
                 with suppress(OSError, RuntimeError):
                     await self._notice(roots, paths, recursive=recursive, force_polling=force_polling)
 
-        await asyncio.gather(follow(folders, recursive=True), follow(parents, recursive=False))
+        with self._service.container.knowledge.watched.watching(roots) if roots else nullcontext():
+            await asyncio.gather(follow(folders, recursive=True), follow(parents, recursive=False))
 
     async def _notice(self, roots: Roots, paths: set[Path], *, recursive: bool, force_polling: bool | None) -> None:
         """Every corpus is read once the watch is in place, so that no change falls between the two."""
@@ -96,10 +103,21 @@ class Watcher:
             recursive=recursive,
             ignore_permission_denied=True,
         ):
-            touched = {name for name, own in roots.items() if any(_is_read(path, own) for _, path in changes)}
+            touched = {name for name in roots if any(self._matters(name, kind, Path(path)) for kind, path in changes)}
+            self._service.container.knowledge.watched.note_changes(unread | touched)
             self._changed, unread = self._changed | unread | touched, set()
             if self._changed:
                 self._to_read.set()
+
+    def _matters(self, corpus: str, kind: Change, path: Path) -> bool:
+        """A pass walks the whole corpus, so a log or a build's output must not start one each time that it is written."""
+        members = (member for member in self._known.present.get(corpus, ()) if path.is_relative_to(member))
+        if not any(_NEVER_READ.isdisjoint(path.relative_to(member).parts) for member in members):
+            return False
+        name, unwanted = path.relative_to(self._known.roots[corpus]), self._unwanted.get(corpus, set())
+        is_skipped = (kind == Change.modified and name in unwanted) or not unwanted.isdisjoint(name.parents)
+        # A hidden file's values are masked in the others.
+        return not is_skipped or is_secret(path)
 
     async def _read_changes(self) -> None:
         while await self._to_read.wait():
@@ -112,7 +130,7 @@ class Watcher:
                         self.record(await self.reading.run(IndexText(corpus=name)))
                 except StrutError as error:
                     self._fail(name, error)
-            # A file that never stops changing, such as a log, must leave time for other work.
+            # A file that never stops changing must leave time for other work.
             await asyncio.sleep(min(time.monotonic() - began, LONGEST_REST_SECONDS))
 
     async def _embed(self) -> None:
@@ -128,8 +146,3 @@ class Watcher:
     def _fail(self, corpus: str, error: StrutError) -> None:
         self.problems[corpus] = for_the_page(str(error))
         self._pulse.beat(index=True)
-
-
-def _is_read(changed: str, roots: Iterable[Path]) -> bool:
-    path = Path(changed)
-    return any(path.is_relative_to(root) and _NEVER_READ.isdisjoint(path.relative_to(root).parts) for root in roots)

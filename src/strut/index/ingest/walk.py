@@ -31,6 +31,7 @@ OLD_COPIES = re.compile(
 )
 """Folders where programs keep deleted files, earlier versions and their own settings."""
 UNREADABLE, TOO_LARGE = "unreadable: ", "larger than the limit"
+IGNORED, OTHER_KIND = "ignored by ", "not a kind of file that Strut reads"
 NO_GIT = "git is not installed, so only .gitignore files and .git/info/exclude were applied"
 
 
@@ -49,6 +50,11 @@ def walk(corpus: Corpus) -> Iterator[CorpusFile | Skipped]:
 def is_unread(item: Skipped) -> bool:
     """Whether it was skipped because it could not be read, and not because nobody wants it read."""
     return item.reason.startswith((UNREADABLE, TOO_LARGE, UNREAD_PICTURE))
+
+
+def is_unwanted(item: Skipped) -> bool:
+    """Whether it would be skipped whatever it holds."""
+    return item.reason.startswith((IGNORED, OTHER_KIND))
 
 
 class _Walk:
@@ -72,7 +78,7 @@ class _Walk:
             if depth and self._filtered(name, is_folder=is_folder):
                 return
             if depth and (source := ignores.source(f"{within[1:]}/" if is_folder else within[1:])):
-                yield Skipped(encodable(name), f"ignored by {source}")
+                yield Skipped(encodable(name), f"{IGNORED}{source}")
             elif reason := self._reason_to_skip(path, status, depth):
                 yield Skipped(encodable(name), reason)
             elif is_folder:
@@ -132,7 +138,7 @@ def _reason_to_skip_file(path: Path, status: os.stat_result) -> str | None:
     if not stat.S_ISREG(status.st_mode):
         return "not a regular file"
     if (format_ := format_of(path)) is None or path.name.startswith(("._", "~$")):
-        return "not a kind of file that Strut reads"
+        return OTHER_KIND
     if status.st_size > format_.megabytes * MEGABYTE:
         return f"{TOO_LARGE} of {format_.megabytes:,} MB"
     return format_.obstacle

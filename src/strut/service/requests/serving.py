@@ -35,6 +35,8 @@ class Watched(NamedTuple):
     corpora: dict[str, list[Path]]
     present: dict[str, dict[Path, int | None]]
     """The paths that exist. A folder has its inode, since one that is replaced must be watched anew."""
+    roots: dict[str, Path]
+    """What the names of a corpus's files are relative to."""
     journal: object
     """It differs once a run has been added, continued or removed."""
 
@@ -46,7 +48,8 @@ class GetWatched(BlockingRequest[Watched]):
             name: {path: path.stat().st_ino if path.is_dir() else None for path in paths if path.exists()}
             for name, paths in corpora.items()
         }
-        return Watched(corpora, present, container.journal.revision() if container.has_state else None)
+        roots = {name: corpus.root for name, corpus in container.knowledge.corpora.all().items()} if corpora else {}
+        return Watched(corpora, present, roots, container.journal.revision() if container.has_state else None)
 
 
 class WarmUp(Request[None]):

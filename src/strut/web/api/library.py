@@ -3,7 +3,7 @@
 import asyncio
 import os
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -12,8 +12,9 @@ from strut.base.errors import InputError
 from strut.base.ignores import INSTALLED
 from strut.base.safe_text import one_line
 from strut.evidence.operator_rows import Row
-from strut.index import Hit
+from strut.index import Hit, TableInfo
 from strut.index.corpora import existing
+from strut.index.readers import format_of
 from strut.service.dependency_container import Container
 from strut.service.requests.catalog import ListLinks, ShowDocument
 from strut.service.requests.index import ForgetCorpus, Search
@@ -100,8 +101,8 @@ class Library:
             links.append({"type": link.type, "is_out": is_out, "place": {"corpus": other[0], "document": other[1]}})
         return {"fields": entry.aspects, "links": links}
 
-    async def tables(self) -> object:
-        return await self._backend.call(ListTables())
+    async def tables(self) -> list[dict[str, Any]]:
+        return [_table_view(table) for table in await self._backend.call(ListTables())]
 
     def _in_workspace(self, path: str) -> Path:
         return self._backend.service.workspace / os.path.expanduser(path.strip())  # noqa: PTH111 - Path raises on ~unknown
@@ -110,6 +111,16 @@ class Library:
 def _hit_view(hit: Hit) -> dict[str, Any]:
     text = one_line(Row.of(hit).wording or hit.text)[:LONGEST_HIT]
     return located(hit) | {"title": hit.title, "section": hit.section[-2:], "text": text}
+
+
+def _table_view(table: TableInfo) -> dict[str, Any]:
+    if table.document is None:
+        group = "combined" if table.members else "catalog"
+    else:
+        format_ = format_of(PurePath(table.document))
+        group = "file" if format_ and format_.family == "records" else "inside"
+    columns = [column.name for column in table.columns]
+    return {"name": table.name, "document": table.document, "rows": table.rows, "columns": columns, "group": group}
 
 
 def _folders_in(given: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Tables to page through, sort, chart and export: an answer's, a step's, a query's, or the list of documents."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
@@ -10,6 +11,7 @@ from starlette.responses import Response
 
 from strut.base.data_model import Data
 from strut.base.progress import Notice, ProgressUpdate
+from strut.evidence.operator_rows import as_text
 from strut.index.results import CatalogEntry
 from strut.service.dependency_container import Container
 from strut.service.requests.catalog import ListDocuments
@@ -26,6 +28,8 @@ MOST_FIELDS = 8
 MOST_ROWS = 1_000_000
 UNLISTED_FIELDS = {"path", "title", "content_type"}
 
+_CONDITION = re.compile("[<>=]")
+
 
 class Origin(Data):
     """Where a table comes from. Its rows stay the same while `asked` does, so that no page repeats or skips one."""
@@ -33,7 +37,7 @@ class Origin(Data):
     kind: Literal["answer", "step", "sql", "documents"]
     run: str = ""
     text: str = ""
-    """The step's path, the query, or the condition on the documents."""
+    """The step's path, the query, or the words or conditions that documents are filtered by."""
     corpus: str = ""
     asked: float = 0
 
@@ -89,10 +93,18 @@ class Results:
 
         def documents(container: Container) -> Grid:
             heard: list[ProgressUpdate] = []
-            entries = ListDocuments(corpus=corpus, where=origin.text).work(container, heard.append)
+            where = origin.text if _CONDITION.search(origin.text) else ""
+            entries = ListDocuments(corpus=corpus, where=where).work(container, heard.append)
+            if words := [] if where else origin.text.casefold().split():
+                entries = [entry for entry in entries if all(map(_words_about(entry).__contains__, words))]
             return _documents_grid(entries, [update.text for update in heard if isinstance(update, Notice)])
 
         return await backend.read(documents)
+
+
+def _words_about(entry: CatalogEntry) -> str:
+    fields = (as_text(value) for name, value in entry.aspects.items() if name != "path")
+    return "\n".join([entry.document, entry.title, *fields]).casefold()
 
 
 def _documents_grid(entries: Sequence[CatalogEntry], notes: Sequence[str]) -> Grid:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 from starlette.responses import Response
 
+from strut.answering.answer import answer_of
 from strut.base.errors import InputError
 from strut.presentation.html.report import as_html
 from strut.service.dependency_container import Container
@@ -37,10 +38,10 @@ class Runs:
 
         def view(container: Container) -> dict[str, Any]:
             if live:
-                return turn_view(live, is_alive=True)
+                return turn_view(live, (), is_alive=True)
             # The lock is looked at first, or a run that ends in between would seem to have been killed.
             is_alive = container.journal.is_locked(container.journal.state(run, 1).run)
-            return turn_view(container.journal.state(run), is_alive=is_alive)
+            return turn_view(container.journal.state(run), container.corpora(), is_alive=is_alive)
 
         return await self._backend.read(view)
 
@@ -51,6 +52,9 @@ class Runs:
         return await self._backend.with_state(
             run, lambda state: [event._asdict() for event in state.log][-MOST_EVENTS:]
         )
+
+    async def markdown(self, run: str) -> str:
+        return await self._backend.with_state(run, lambda state: answer_of(state).answer)
 
     async def report(self, run: str) -> Response:
         """As text, so that no browser takes it for a page of this origin."""

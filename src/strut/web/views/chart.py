@@ -13,6 +13,7 @@ from strut.web.views.grid import Grid, is_number, written
 
 MOST_BARS = 24
 MOST_SERIES = 6
+MOST_LABELS = 2
 MOST_POINTS = 1000
 
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)|[- ]?Q([1-4]))?")
@@ -40,8 +41,11 @@ def chart_of(grid: Grid, order: Sequence[int], measure: int | None = None) -> di
     if len(rows) < 2:
         return None
     drawn = _line(grid, rows, labels, chosen) if across is None else _dots(grid, rows, across, chosen)
-    about = {"measure": chosen, "measures": measures, "title": grid.columns[chosen], "fits": True}
-    return about | (drawn or _bars(grid, rows, labels, chosen))
+    drawn = drawn or _bars(grid, rows, labels, chosen)
+    # A list of documents is there to be opened, and figures that are all the same show nothing.
+    is_telling = len({row[chosen] for row in rows}) > 1 and not (grid.places and len(labels) > MOST_LABELS)
+    about = {"measure": chosen, "measures": measures, "title": grid.columns[chosen]}
+    return drawn | about | {"fits": is_telling and drawn.get("fits", True)}
 
 
 def _line(grid: Grid, rows: Rows, labels: Sequence[int], measure: int) -> dict[str, Any] | None:
@@ -55,7 +59,7 @@ def _line(grid: Grid, rows: Rows, labels: Sequence[int], measure: int) -> dict[s
             continue
         series: dict[str, list[Point]] = {}
         for name, row in zip(names, rows, strict=True):
-            series.setdefault(name, []).append(_point(_as_time(row[time]) or 0, row[time], row[measure]))
+            series.setdefault(name, []).append(_point(grid, _as_time(row[time]) or 0, row[time], row, measure))
         lines = [{"name": name, "points": _thinned(sorted(series[name]))} for name in sorted(series)]
         is_thinned = any(len(points) > MOST_POINTS for points in series.values())
         note = "Drawn from the highest and lowest figures of each stretch." if is_thinned else ""
@@ -66,7 +70,7 @@ def _line(grid: Grid, rows: Rows, labels: Sequence[int], measure: int) -> dict[s
 def _dots(grid: Grid, rows: Rows, across: int, measure: int) -> dict[str, Any] | None:
     rows = [row for row in rows if is_number(row[across])]
     some = rows[:: len(rows) // MOST_POINTS + 1]
-    points = sorted(_point(row[across], written(row[across], "number"), row[measure]) for row in some)
+    points = sorted(_point(grid, row[across], written(row[across], "number"), row, measure) for row in some)
     note = f"{len(some):,} of {len(rows):,} rows, evenly spaced." if len(some) < len(rows) else ""
     series = [{"name": "", "points": points}]
     return {"kind": "dots", "across": grid.columns[across], "series": series, "note": note} if points else None
@@ -80,7 +84,7 @@ def _bars(grid: Grid, rows: Rows, labels: Sequence[int], measure: int) -> dict[s
     options = [*([at] for at in words_first), words_first[:2]]
     naming = next((option for option in options if len(set(names(option))) == len(names(option))), None)
     used = naming or words_first[:1]
-    points = [_point(at, name, rows[at][measure]) for at, name in enumerate(names(used))]
+    points = [_point(grid, at, name, rows[at], measure) for at, name in enumerate(names(used))]
     return {
         "kind": "bars",
         "across": " and ".join(grid.columns[at] for at in used),
@@ -90,8 +94,8 @@ def _bars(grid: Grid, rows: Rows, labels: Sequence[int], measure: int) -> dict[s
     }
 
 
-def _point(x: float, label: object, y: float) -> Point:
-    return Point(x, y, str(label), written(y, "number"))
+def _point(grid: Grid, x: float, label: object, row: Sequence[Any], measure: int) -> Point:
+    return Point(x, row[measure], str(label), grid.shown(row[measure], measure))
 
 
 def _as_time(value: object) -> float | None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,6 +16,8 @@ Kind = Literal["number", "ordinal", "text"]
 
 LONGEST_CELL = 600
 MOST_SOURCES = 6
+MOST_DECIMALS = 8
+"""A column with more holds quotients, such as averages, and is shown rounded."""
 
 _ORDINAL = re.compile(r"(?:^|[\W_])(?:id|no|rank|year|quarter|month|week|zip|postcode|code|line|page)$", re.IGNORECASE)
 _MEASURE = re.compile(r"(?:^|[\W_])(?:per|sum|count|total|avg|value)(?:[\W_]|$)", re.IGNORECASE)
@@ -53,6 +56,17 @@ class Grid:
     def kinds(self) -> list[Kind]:
         return [_kind(name, [row[at] for row in self.rows], at) for at, name in enumerate(self.columns)]
 
+    @cached_property
+    def decimals(self) -> list[int | None]:
+        """How many each column of figures is shown with, so that they line up."""
+        columns = ([row[at] for row in self.rows] if kind == "number" else [] for at, kind in enumerate(self.kinds))
+        return [_decimals([cell for cell in cells if isinstance(cell, float) and cell]) for cells in columns]
+
+    def shown(self, cell: object, column: int) -> str:
+        if isinstance(cell, int | float) and (decimals := self.decimals[column]):
+            return f"{Decimal(f'{cell:.15g}' if isinstance(cell, float) else cell):,.{decimals}f}"
+        return written(cell, self.kinds[column])
+
     def order(self, sort: int | None, *, descending: bool) -> Sequence[int]:
         """Empty cells come last in either direction."""
         if sort is None or not 0 <= sort < len(self.columns):
@@ -67,7 +81,8 @@ class Grid:
     def page(self, positions: Sequence[int]) -> dict[str, Any]:
         rows = [
             {
-                "cells": [written(cell, kind) for cell, kind in zip(self.rows[at], self.kinds, strict=True)],
+                "cells": [self.shown(cell, column) for column, cell in enumerate(self.rows[at])],
+                "exact": [written(cell, "number") if isinstance(cell, float) else None for cell in self.rows[at]],
                 "places": list(map(place_view, self.places[at][:MOST_SOURCES])) if self.places else [],
             }
             for at in positions
@@ -105,6 +120,16 @@ def _kind(name: str, cells: Sequence[object], position: int) -> Kind:
         return "number"
     are_years = position == 0 and len(filled) > 1 and all(cell in _YEARS for cell in filled)
     return "ordinal" if are_years or _ORDINAL.search(name) else "number"
+
+
+def _decimals(figures: Sequence[float]) -> int | None:
+    """Rounding leaves the smallest figure three digits. With None, each is written as it is."""
+    texts = [f"{figure:.15g}" for figure in figures]
+    if not texts or any("e" in text for text in texts):
+        return None
+    if (most := max(len(text.partition(".")[2]) for text in texts)) <= MOST_DECIMALS:
+        return most
+    return max(2, 2 - math.floor(math.log10(min(map(abs, figures)))))
 
 
 def _sort_key(cell: object) -> tuple[int, float, str]:

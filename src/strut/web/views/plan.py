@@ -37,10 +37,11 @@ def step_view(state: RunState, path: str) -> dict[str, Any]:
     step, view = state.steps.get(path), _outputs_beside(state, path).views.get(name)
     output = finished_outputs(state, parent).get(name)
     text = "" if output is None or view else json.dumps(output, indent=2, ensure_ascii=False)
+    query = view.query if view else None
     return {
-        "arguments": [[key, value[:LONGEST_TEXT]] for key, value in _arguments(state, path).items()],
+        "arguments": [[key, value[:LONGEST_TEXT]] for key, value in _arguments(state, path).items() if value != query],
         "statements": [statement.shown for statement in view.statements[:MOST_STEPS]] if view else [],
-        "query": view.query if view else None,
+        "query": query,
         "has_rows": bool(view and view.rows),
         "output": text[:LONGEST_TEXT],
         "error": for_the_page(step.failure.message) if step and step.failure else "",

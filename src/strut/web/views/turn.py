@@ -1,6 +1,7 @@
 """One run, as a turn of a conversation. It is computed from the run's state alone."""
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from strut.web.views.wording import for_the_page
 LONGEST_DIFF = 400_000
 
 
-def turn_view(state: RunState, *, is_alive: bool) -> dict[str, Any]:
+def turn_view(state: RunState, corpora: Collection[str], *, is_alive: bool) -> dict[str, Any]:
     """`is_alive` says whether a process is running it. The journal of one that was killed still says that it runs."""
     status, command, began = str(state.status), state.start.command, next(iter(state.log)).at
     if status == "running" and not is_alive:
@@ -36,7 +37,7 @@ def turn_view(state: RunState, *, is_alive: bool) -> dict[str, Any]:
         "plan": state.plan.plan["name"] if state.plan else None,
         "about": state.plan.plan.get("description") if state.plan and command == "plan" else None,
         "steps": steps_view(state, now),
-        "answer": answer_view(state) if has_answer else None,
+        "answer": answer_view(state, corpora) if has_answer else None,
         "task": task_view(state) if command == "do" else None,
         "undo": Undone.of(state) if command == UNDO else None,
         "changes": state.changed_files(),

@@ -16,11 +16,13 @@ _ADVICE = {
     r"resume with --yes\b": "resume and approve it",
     r"Run `strut index FOLDER`, or give `ask` a folder\.|Name a folder with `/index FOLDER`\.": "Add a folder in the Library.",
     r"Run `strut index` to see the reasons\.": "The Library has the reasons.",
+    r"Later questions continue the work, and the command “strut index” finishes it\.": "The rest follows by itself.",
     r"Name one with --model\.": "Choose one under Model.",
     r"with --effort thorough": "with the effort set to Thorough",
     r"Start with /ask to only ask\.": "Choose Ask to only ask.",
     r"Start with /do for a task\.": "Choose Change for a task.",
 }
+_QUESTIONS = {"Allow run_shell?": "Run this command?"}
 
 
 def for_the_page(message: str) -> str:
@@ -37,4 +39,7 @@ def draft_text(draft: str) -> str:
 
 def approval_view(approval: Approval) -> dict[str, Any]:
     tree = reply_tree(approval.detail) if approval.is_markdown else None
-    return {"question": approval.question, "detail": approval.detail, "tree": tree}
+    question = _QUESTIONS.get(approval.question, approval.question)
+    if approval.detail.startswith("--- ") and question.startswith("Allow "):
+        question = "Make this change?"
+    return {"question": question, "detail": approval.detail, "tree": tree}

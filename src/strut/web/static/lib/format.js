@@ -22,4 +22,5 @@ export function when(timestamp) {
   return date.toLocaleString(undefined, isToday ? { timeStyle: "short" } : { dateStyle: "medium", timeStyle: "short" });
 }
 
-export const modelName = (spec) => (spec === "none" ? "No model" : lastName(spec.replace(/^embedded:/, "")));
+export const modelName = (spec) => (spec === "none" ? "No model" : lastName(spec.replace(/^[\w-]+:/, "")));
+export const dollars = (amount) => (amount < 0.01 ? "under $0.01" : `$${amount.toFixed(2)}`);

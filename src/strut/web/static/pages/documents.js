@@ -7,8 +7,8 @@ import { needsFolder } from "./library.js";
 
 export function documentsPage(signal) {
   const wanted = session.get("documents", { corpus: "", text: "" });
-  const input = h("input", { type: "search", value: wanted.text, placeholder: "Filter by fields, such as status=Final, created>=2020", "aria-label": "Filter", "data-focus": true });
-  const [scope, results] = [h("span"), h(".tall")];
+  const input = h("input", { type: "search", value: wanted.text, placeholder: "Words in a name or field, or conditions: status=Final, created>=2020", "aria-label": "Filter", "data-focus": true });
+  const [scope, results] = [h("span"), h(".tall.list")];
   const form = h("form.row.ask", { onsubmit: (event) => (event.preventDefault(), show()) }, input, scope, h("button.button", "Filter"));
   function show() {
     session.set("documents", Object.assign(wanted, { text: input.value }));

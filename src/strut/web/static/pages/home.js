@@ -8,6 +8,7 @@ import { button } from "../parts/controls.js";
 import { addFolder, addFolderButton, addingProgress } from "../parts/folders.js";
 import { modelSetup } from "../parts/model.js";
 
+const MOST_NAMED = 4;
 const EXAMPLES = ["How many documents are there?", "What are these documents about?"];
 
 export function homePage(signal) {
@@ -24,16 +25,20 @@ export function homePage(signal) {
     if (!status || !corpora) return;
     // Once they have been shown, the steps stay, so that the user sees each one done.
     steps.hidden &&= corpora.length > 0 && status.model.ready;
-    folderStep.classList.toggle("done", corpora.length > 0);
+    const documents = corpora.reduce((sum, corpus) => sum + corpus.documents, 0);
+    const isRead = documents > 0 || corpora.some(({ passages }) => passages != null);
+    folderStep.classList.toggle("done", isRead);
     modelStep.classList.toggle("done", status.model.ready);
-    const held = `${counted(corpora.reduce((sum, corpus) => sum + corpus.documents, 0), "document")} in ${corpora.map(({ name }) => name).join(", ")}`;
+    const names = corpora.length > MOST_NAMED ? counted(corpora.length, "folder") : new Intl.ListFormat("en-GB").format(corpora.map(({ name }) => name));
+    // A large table is read without becoming documents.
+    const held = documents ? `${counted(documents, "document")} in ${names}` : `${isRead ? "Tables in" : "Reading"} ${names}`;
     fill(title, steps.hidden ? "What would you like to know?" : "Welcome to Strut");
     fill(about, steps.hidden ? h("a", { href: "#/library" }, held) : "Ask your own documents, tables and code. Every answer opens its sources beside it.");
     fill(folders, corpora.length ? `${held}.` : "PDFs, Word, slides, spreadsheets, mail, notes and code. They stay where they are.");
     const useThis = status.is_project && !corpora.length && button(`Use “${lastName(status.workspace)}”`, () => addFolder(status.workspace), { symbol: "folder" });
     redraw(folderTools, addFolderButton(corpora.length ? "" : "primary"), useThis);
     const example = (text) => button(text, () => (box.add(text), box.submit()), { look: "pill" });
-    redraw(examples, corpora.length > 0 && EXAMPLES.slice(0, status.model.spec === "none" ? 1 : undefined).map(example));
+    redraw(examples, documents > 0 && EXAMPLES.slice(0, status.model.spec === "none" ? 1 : undefined).map(example));
   }
 
   onStatus((latest) => ((status = latest), draw()), signal);

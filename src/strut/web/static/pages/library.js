@@ -11,7 +11,8 @@ import { addFolderButton, addingProgress } from "../parts/folders.js";
 
 export function libraryPage(signal) {
   const [indexing, list] = [h(".stack"), h(".stack")];
-  watch((now) => now.indexing, (items) => fill(indexing, items.map(progressBar)), signal);
+  const meanwhile = h("p.muted.small", "You can ask and search already. Until a passage is embedded it is found by its words, and after that by its meaning too.");
+  watch((now) => now.indexing, (items) => fill(indexing, items.map(progressBar), items.some(({ task }) => task.startsWith("Embedding")) && meanwhile), signal);
   onLibrary(({ corpora, problem }) => {
     const empty = emptyState("folder", "No folders yet", "Add one, and Strut reads it and keeps up with every change.");
     redraw(list, problem && callout("error", problem), corpora.length ? corpora.map(card) : empty);
@@ -21,7 +22,7 @@ export function libraryPage(signal) {
 
 function card(corpus) {
   const { name, skipped } = corpus;
-  const state = corpus.is_missing ? h("span.tag.warning", "missing") : corpus.unembedded || corpus.passages == null ? h("span.tag", "indexing") : h("span.tag.good", "up to date");
+  const state = corpus.is_missing ? h("span.tag.warning", "missing") : corpus.passages == null || corpus.unembedded ? h("span.tag", corpus.passages == null ? "reading" : "embedding") : h("span.tag.good", "up to date");
   const browse = () => (session.set("documents", { corpus: name, text: "" }), (location.hash = "#/documents"));
   const row = ({ path, reason }) => h("tr", h("td.text", path), h("td.text.muted", reason));
   const more = corpus.skipped_in_all - skipped.length;

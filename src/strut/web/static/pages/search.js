@@ -25,7 +25,7 @@ export function searchPage(signal) {
     const card = (hit, at) =>
       h(
         "button.source",
-        { onclick: () => openDocument(places, at), "data-key": hit.place.chash },
+        { onclick: () => openDocument(places, at), "data-key": hit.place.chash, "data-chash": hit.place.chash },
         h("span.place", h("strong", hit.file), h("span.muted", joined(hit.where, hit.section.join(" › ")))),
         h("span.quote", emphasised(hit.text, query)),
       );

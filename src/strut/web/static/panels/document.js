@@ -7,11 +7,11 @@ import { button, callout, iconButton, loading, pager, segmented } from "../parts
 import { openDocument, panelHead } from "../parts/panel.js";
 import { contentView } from "./document_content.js";
 
-export function documentPanel({ places, index, numbered }, signal) {
+export function documentPanel({ places, index }, signal) {
   const place = places[index];
   const [head, tools, body] = [h(""), h(".panel-tools"), h(".panel-body", { tabindex: 0 }, loading())];
   const ends = { hasEarlier: index > 0, hasLater: index < places.length - 1 };
-  const others = places.length > 1 && pager(`${index + 1} of ${places.length}`, "source", ends, (step) => openDocument(places, index + step, numbered));
+  const others = places.length > 1 && pager(`${index + 1} of ${places.length}`, "source", ends, (step) => openDocument(places, index + step));
   let opened;
   let original;
   let tab = "original";
@@ -37,7 +37,7 @@ export function documentPanel({ places, index, numbered }, signal) {
 
   const reveal = () => (body.querySelector("mark, .box") ?? body.querySelector(".cited"))?.scrollIntoView({ block: "center", inline: "center" });
 
-  markCitations(numbered && place.chash, signal);
+  markCitations(place.chash, signal);
   fill(head, panelHead(lastName(place.document), place.corpus, others));
   load();
   return [head, tools, body];
@@ -68,7 +68,7 @@ function aboutView({ path }, { fields, links }) {
   );
 }
 
-/** Shows in the answer which citation is open. */
+/** Shows which citation or search hit is open. */
 function markCitations(chash, signal) {
   const marks = [...document.querySelectorAll("[data-chash]")].filter((mark) => mark.dataset.chash === chash);
   for (const mark of marks) mark.classList.add("open");

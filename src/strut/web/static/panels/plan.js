@@ -51,7 +51,7 @@ export function planPanel({ run, thread, path }, signal) {
 
 function stepView(step, detail, run, asked) {
   return [
-    h("h3", verb(step.tool), " ", h("code.muted", step.id)),
+    h("h3", verb(step.tool), " ", step.id !== step.tool && h("code.muted", step.id)),
     detail.error && callout("error", detail.error),
     detail.arguments.length > 0 && h("dl.pairs", detail.arguments.map(([name, value]) => [h("dt", name), h("dd", value)])),
     detail.statements.length > 0 && h(".prose", detail.statements.map((text) => h("p", text))),

@@ -27,7 +27,7 @@ export function graphView(steps, chosen, choose) {
     const { x, y } = corner(step.id);
     const style = { left: `${x}px`, top: `${y}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` };
     const attributes = { style, "data-key": step.path, "aria-pressed": step.path === chosen, onclick: () => choose(step.path) };
-    return h("button.node", attributes, statusMark(step.status), h("strong", verb(step.tool)), h("span.facts", duration(step.seconds)), h("span.about", step.about || step.id));
+    return h("button.node", attributes, statusMark(step.status), h("strong", verb(step.tool)), h("span.facts", duration(step.seconds)), h("span.about", step.about || step.found || (step.id !== step.tool && step.id)));
   }
   const canvas = h(".canvas", { style: { width: `${width}px`, height: `${height}px` } }, svg("svg", { width, height, "aria-hidden": true }, edges), steps.map(node));
   return h(".graph", canvas);

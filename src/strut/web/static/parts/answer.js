@@ -1,19 +1,20 @@
 // An answer, with the citations that open its sources.
 import { toast } from "../lib/actions.js";
+import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted, joined } from "../lib/format.js";
 import { markup } from "../lib/markup.js";
-import { callout, iconButton } from "./controls.js";
+import { button, callout, iconButton } from "./controls.js";
 import { openDocument } from "./panel.js";
 import { tablePart } from "./table.js";
 
 const SHOWN_AT_FIRST = 4;
 const MOST_CHIPS = 3;
 
-export function answerView({ answer, run, events, about }) {
+export function answerView({ answer, run, events, about }, thread) {
   const { sources } = answer;
   const places = sources.map((source) => source.place);
-  const opens = (number) => ({ type: "button", "data-source": number, "data-chash": places[number - 1].chash, onclick: () => openDocument(places, number - 1, true) });
+  const opens = (number) => ({ type: "button", "data-source": number, "data-chash": places[number - 1].chash, onclick: () => openDocument(places, number - 1) });
   function chip(number, text = number) {
     const { file, where } = sources[number - 1];
     return h("button.cite", { ...opens(number), title: `${file}, ${where}`, "aria-label": `Source ${number}: ${file}, ${where}` }, text);
@@ -30,6 +31,7 @@ export function answerView({ answer, run, events, about }) {
     about && h("p.muted", about),
     h(".prose", markup(answer.tree, cite), answer.remarks.map((text) => h("p", text))),
     answer.notices.length > 0 && callout(answer.found === "partly" ? "warning" : "plain", answer.notices.map((text) => h("p", text))),
+    answer.narrowed && callout("plain", h("p", answer.narrowed.text), button("Ask in all folders", () => call("send", { text: answer.narrowed.question, thread, mode: "ask", corpus: "all" }))),
     answer.has_table && tablePart({ kind: "answer", run, asked: events }, `strut-${run}`),
     answer.query && queryView(answer.query, answer.query_in_words),
     cards.length > 0 && h("section.sources", h("h3.label", "Sources"), first, rest.length > 0 && h("details.more", h("summary", counted(rest.length, "more source")), rest)),

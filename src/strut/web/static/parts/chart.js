@@ -38,8 +38,8 @@ function draw(box, { kind, series }) {
   const [xs, ys] = [0, 1].map((at) => points.map((point) => point[at]));
   const [low, high] = [Math.min(...ys), Math.max(...ys)];
   // The axis starts at zero, unless that would flatten the figures.
-  const levels = ticks(low > 0 && low < 0.7 * high ? 0 : low, high, 4);
-  const across = kind === "dots" ? ticks(Math.min(...xs), Math.max(...xs), width / LABEL_WIDTH) : xs;
+  const levels = ticks(low > 0 && low < 0.7 * high ? 0 : low, high, 5, ys.every(Number.isInteger));
+  const across = kind === "dots" ? ticks(Math.min(...xs), Math.max(...xs), width / LABEL_WIDTH, xs.every(Number.isInteger)) : xs;
   const x = scale(Math.min(...across), Math.max(...across), MARGIN.left + 12, width - MARGIN.right - 20);
   const y = scale(levels[0], levels.at(-1), HEIGHT - MARGIN.bottom, MARGIN.top);
   const labels = kind === "dots" ? across.map((value) => [value, short(value, across)]) : spaced(points, x);
@@ -73,8 +73,8 @@ function draw(box, { kind, series }) {
 const scale = (low, high, from, to) => (value) => from + ((value - low) / (high - low || 1)) * (to - from);
 
 /** Round values that take in `low` and `high`, about `count` steps apart. */
-function ticks(low, high, count) {
-  const rough = (high - low || Math.abs(high) || 1) / Math.max(count, 1);
+function ticks(low, high, count, areWhole) {
+  const rough = Math.max((high - low || Math.abs(high) || 1) / Math.max(count, 1), areWhole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   const first = Math.floor(low / step);

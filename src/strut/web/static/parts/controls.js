@@ -37,7 +37,7 @@ export function corpusSelect(corpora, chosen, choose) {
 export function progressBar({ task, done, total, unit }) {
   const write = unit === "bytes" ? size : figure;
   const amount = total > 1 && h("span.muted", `${write(done)} of ${write(total)}`);
-  return h(".progress", h("span", task), amount, h("progress", { max: total, value: total > 1 ? done : null, "aria-label": task }));
+  return h(".progress", h("span", task), amount, h("progress", { max: total, value: total > 1 && done ? done : null, "aria-label": task }));
 }
 
 export const statusMark = (status) =>

@@ -22,7 +22,7 @@ export function approvals(job, waiting) {
     return h(
       "section.approval",
       { role: "alert" },
-      h("h3", isDiff && question.startsWith("Allow") ? "Make this change?" : question),
+      h("h3", question),
       tree ? h(".prose", markup(tree)) : isDiff ? diffView(detail) : detail && h("pre", detail),
       h(".row", button("Approve", answer(true), { look: "primary", symbol: "check" }), button("Decline", answer(false))),
     );

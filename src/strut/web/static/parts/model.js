@@ -60,7 +60,7 @@ export function openModelDialog() {
       const choice = (spec) => {
         const model = models.get(spec);
         const attributes = { type: "button", "data-key": spec, "aria-pressed": spec === status.model.spec };
-        const facts = spec === "none" ? "search, counts and quotes" : joined(model?.tier, model?.size && size(model.size), model?.note);
+        const facts = spec === "none" ? "search, counts and quotes" : joined(spec.match(/^([\w-]+):/)?.[1], model?.tier, model?.size && size(model.size), model?.note);
         return button([h("strong", modelName(spec)), h("span.muted", facts)], () => use(spec), attributes);
       };
       redraw(list, [...new Set([...models.keys(), ...first, "none"])].sort().map(choice));

@@ -37,8 +37,7 @@ export function closePanel() {
   opener?.focus({ preventScroll: true });
 }
 
-/** `numbered` says that the places are an answer's citations. */
-export const openDocument = (places, index = 0, numbered = false) => openPanel({ kind: "document", places, index, numbered });
+export const openDocument = (places, index = 0) => openPanel({ kind: "document", places, index });
 
 export const panelHead = (title, about, ...tools) =>
   h("header.panel-head", h(".titles", h("h2", { title }, title), h("p.muted", about)), tools, iconButton("close", "Close the panel", closePanel));

@@ -26,14 +26,15 @@ const brand = (...more) => h("a.brand", { href: "#/" }, h("img", { src: "icon.sv
 
 export function startSidebar() {
   const workspace = h("span.muted");
-  const model = h("button.item", { onclick: openModelDialog, title: "Model" });
+  const model = h("button.item", { onclick: openModelDialog });
   const indexing = h(".indexing");
   const skip = h("button.skip.button", { onclick: () => document.getElementById("main").focus() }, "Skip to the content");
   const foot = h(".foot", model, iconButton("theme", "Light or dark", switchTheme), iconButton("keys", "Keyboard shortcuts", openShortcuts));
   fill(sidebar, skip, brand(workspace), h(".views", VIEWS.map(([address, symbol, name]) => link(address, icon(symbol), name))), conversations(), indexing, foot);
   onStatus((status) => {
     fill(workspace, lastName(status.workspace));
-    fill(model, icon("chip"), h("span", modelName(status.model.spec)), status.model.tier === "cloud" && h("span.tag.warning", "cloud"));
+    const { spec, tier } = status.model;
+    fill(model, tier === "cloud" ? h("span.tag.warning", "cloud") : icon("chip"), h("span", modelName(spec))).title = `Model: ${spec}`;
   });
   watch((now) => now.indexing, (items) => fill(indexing, items.map(progressBar)));
   startDrawer();

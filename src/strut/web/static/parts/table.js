@@ -46,11 +46,13 @@ export function tablePart(origin, name) {
     return h("tr", hasPlaces() && h("th.opens", { "aria-label": "Source" }), table.columns.map(heading));
   }
 
-  function row({ cells, places }) {
+  function row({ cells, exact, places }) {
     const open = () => openDocument(places);
     const opener = hasPlaces() && h("td.opens", places.length > 0 && iconButton("file", `Open ${places[0].document}`, open));
     const onclick = (event) => places.length && !event.target.closest("button") && getSelection().isCollapsed && open();
-    return h(places.length ? "tr.linked" : "tr", { onclick }, opener, cells.map((text, at) => h(`td.${table.columns[at].kind}.${text.length > LONG_CELL ? "long" : ""}`, text)));
+    const cell = (text, at) =>
+      text.length > LONG_CELL ? h(`td.${table.columns[at].kind}.long`, { title: text }, h("span", text)) : h(`td.${table.columns[at].kind}`, { title: exact[at] }, text);
+    return h(places.length ? "tr.linked" : "tr", { onclick }, opener, cells.map(cell));
   }
 
   function drawChart() {

@@ -1,8 +1,8 @@
 // One turn of a conversation. It is drawn from the journal, with its job's live news while it runs.
-import { serially } from "../lib/actions.js";
+import { serially, toast } from "../lib/actions.js";
 import { call, download } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
-import { counted, duration, joined, modelName } from "../lib/format.js";
+import { counted, dollars, duration, joined, modelName } from "../lib/format.js";
 import { answerView } from "./answer.js";
 import { button, callout, statusMark } from "./controls.js";
 import { formDialog } from "./dialog.js";
@@ -81,7 +81,7 @@ export function turnPart(thread, onGrow) {
 function outcome(view, thread) {
   const resume = button("Resume", () => call("resume", { run: view.run, thread }), { symbol: "play" });
   const stopped = view.status !== "completed" && callout(view.status in STOPPED ? "warning" : "error", h("p", STOPPED[view.status] ?? view.error), view.command !== "exec" && resume);
-  return [stopped, view.answer && answerView(view), view.task && taskResult(view.task), view.undo ? undoResult(view) : changesView(view)];
+  return [stopped, view.answer && answerView(view, thread), view.task && taskResult(view.task), view.undo ? undoResult(view) : changesView(view)];
 }
 
 function actions(view, summary, thread) {
@@ -89,15 +89,23 @@ function actions(view, summary, thread) {
   const { run, usage } = view;
   const quiet = (label, symbol, work) => button(label, work, { look: "quiet", symbol });
   const undo = (target) => () => call("undo", { run: target, thread });
-  const facts = view.undo ? "" : joined(modelName(view.model), duration(view.seconds), usage.calls && counted(usage.tokens, "token"), usage.usd && `$${usage.usd.toFixed(2)}`);
+  const facts = view.undo ? "" : joined(modelName(view.model), duration(view.seconds), usage.calls && counted(usage.tokens, "token"), usage.usd && dollars(usage.usd));
   return [
     summary.undone_by && h("span.tag", "undone"),
     summary.can_undo && quiet(view.undo ? "Redo" : "Undo", "undo", undo(run)),
     view.task && quiet("Rewind", "rewind", () => confirmRewind(run, thread)),
+    view.answer && quiet("Copy", "copy", () => copyAnswer(run)),
     !view.undo && view.steps.length > 0 && quiet("Plan", "plan", () => openPanel({ kind: "plan", run, thread })),
     !view.undo && quiet("Report", "download", () => download("report", { run }, `${run}.html`)),
     h("span.facts", facts),
   ];
+}
+
+async function copyAnswer(run) {
+  // Safari allows a write only if it begins during the click.
+  const text = call("markdown", { run }).then((markdown) => new Blob([markdown], { type: "text/plain" }));
+  await navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
+  toast("Copied, with its sources.");
 }
 
 function confirmRewind(run, thread) {
