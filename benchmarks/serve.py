@@ -59,11 +59,12 @@ def run(chunks: int, work: Path) -> list[dict[str, str]]:
     if not (done := work / "indexed.json").exists():
         _write(notes, chunks // SECTIONS, pool, draw)
         done.write_text(measure(sys.executable, "-m", "benchmarks.scale", work, "index", notes).output)
-    (notes / "stock.csv").write_text("name,amount\n" + "".join(f"item {n},{n * 7 % 100_003}\n" for n in range(ROWS)))
+    total = _write_table(work / "data")
     queries, files = iter(draw.sample(pool, 3 * QUERIES + COMMANDS)), sorted((notes / "0").iterdir())
 
     with _served(work) as server:
-        (corpus,) = _until(lambda: [own for own in server.call("library")["corpora"] if own["passages"]])
+        server.call("add_folder", path="data")
+        size = _until(partial(_chunks_once_read, server))
         times = _searches(server, queries)
         times["`strut search`"] = [measure(*STRUT, "search", next(queries), *where).seconds for _ in range(COMMANDS)]
         times["From saving a file until the page finds it"] = [_until_found(server, file) for file in files[:SAVES]]
@@ -76,10 +77,10 @@ def run(chunks: int, work: Path) -> list[dict[str, str]]:
         answers = _resumed(server, interrupted)
     times["`strut index`, and then `strut search`"] = [_index_and_search(file, where) for file in files[:COMMANDS]]
     times |= rows | {"`strut sql`, for those rows": [measure(*STRUT, "sql", ALL_ROWS, *where).seconds]}
-    right = sum(f"{corpus['documents']:,}" in answer for answer in answers)
+    right = sum(str(total) in answer.replace(",", "") for answer in answers)
     return [
         *(
-            {f"On {corpus['passages']:,} chunks": name, "Median": _ms(statistics.median(own)), "Slowest": _ms(max(own))}
+            {f"On {size:,} chunks": name, "Median": _ms(statistics.median(own)), "Slowest": _ms(max(own))}
             for name, own in times.items()
         ),
         {
@@ -89,6 +90,11 @@ def run(chunks: int, work: Path) -> list[dict[str, str]]:
             "From the restart to a search's result": _ms(restart),
         },
     ]
+
+
+def _chunks_once_read(server: Server) -> int:
+    counts = [corpus["passages"] for corpus in server.call("library")["corpora"]]
+    return sum(counts) if len(counts) == 2 and None not in counts else 0
 
 
 def _searches(server: Server, queries: Iterator[str]) -> Times:
@@ -128,11 +134,11 @@ def _rows(server: Server) -> Times:
 def _killed(server: Server) -> dict[str, str]:
     """Once every question has begun. Returns the status that each run last had."""
     for _ in range(CLIENTS):
-        server.call("send", text="How many documents are there?", mode="ask")
-    _until(lambda: all(job["run"] for job in server.call("pulse")["jobs"]))
+        server.call("send", text="What is the total amount?", mode="ask", corpus="data")
+    _until(lambda: all(job["run"] for job in server.call("pulse")["jobs"] if job["thread"]))
     jobs = server.call("pulse")["jobs"]
     server.process.kill()
-    return {job["run"]: "completed" if job["is_over"] else "running" for job in jobs}
+    return {job["run"]: "completed" if job["is_over"] else "running" for job in jobs if job["thread"]}
 
 
 def _resumed(server: Server, runs: dict[str, str]) -> list[str]:
@@ -147,6 +153,14 @@ def _write(notes: Path, files: int, pool: list[str], draw: random.Random) -> Non
         (folder := notes / str(number // 100)).mkdir(parents=True, exist_ok=True)
         sections = (f"## Part {part}\n\n{' '.join(draw.choices(pool, k=4))}\n" for part in range(SECTIONS))
         (folder / f"{number}.md").write_text("\n".join(sections))
+
+
+def _write_table(folder: Path) -> int:
+    """Returns the total of its amounts."""
+    amounts = [number * 7 % 100_003 for number in range(ROWS)]
+    folder.mkdir(exist_ok=True)
+    (folder / "stock.csv").write_text("name,amount\n" + "".join(f"item {at},{own}\n" for at, own in enumerate(amounts)))
+    return sum(amounts)
 
 
 @contextmanager

@@ -21,6 +21,10 @@ def wheel(source):
     return next((source / "dist").glob("*.whl"))
 
 
+def files_in(folder):
+    return {file.relative_to(folder) for file in folder.rglob("*")}
+
+
 @pytest.mark.slow
 def test_installed_elsewhere_from_git_or_a_wheel_it_answers_a_question(notes, tmp_path):
     source, environment = tmp_path / "source", tmp_path / "environment"
@@ -36,6 +40,8 @@ def test_installed_elsewhere_from_git_or_a_wheel_it_answers_a_question(notes, tm
         answer = json.loads(subprocess.check_output([environment / "bin/strut", *ask]))
         assert "10 entries" in answer["rows"][0]["text"]
         assert subprocess.check_output([environment / "bin/strut", "skill"]).startswith(b"---\nname: strut\n")
+        (static,) = environment.glob("lib/*/site-packages/strut/web/static")
+        assert files_in(static) == files_in(ROOT / "src/strut/web/static")
         moved.rename(source)
     assert not list(environment.glob("lib/*/site-packages/torch"))
 

@@ -226,6 +226,38 @@ def test_ten_tabs_follow_one_run_and_page_through_100000_rows(serve, browser, wo
     assert sorted(saved.value.path().read_text().splitlines()[1:]) == sorted(rows.splitlines())
 
 
+def test_by_keyboard_a_follow_up_says_that_it_kept_to_one_folder_and_can_leave_it(serve, page, strut, rfcs, notes):
+    strut.index(notes)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(serve().url)
+
+    def tab_to(target, key="Shift+Tab"):
+        expect(target).to_be_visible()
+        for _ in range(40):
+            if target.evaluate("own => own === document.activeElement"):
+                return page.keyboard.press("Enter")
+            page.keyboard.press(key)
+        raise AssertionError(f"{target} was not reached.")
+
+    expect(page.get_by_label("Message")).to_be_focused()
+    page.keyboard.type("How many RFCs are there?\n")
+    turn(page, "RFCs")
+    page.keyboard.type("How many entries does the cache hold?\n")
+    tab_to(button(turn(page, "Strut looked only in rfcs."), "Ask in all folders"))
+    tab_to(button(turn(page, "10 entries"), "Copy"), "Tab")
+    expect(page.locator(".toast")).to_contain_text("Copied")
+    assert "cache.md" in page.evaluate("navigator.clipboard.readText()")
+
+    tab_to(page.get_by_role("link", name="Documents", exact=True))
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.keyboard.type("CACHE\n")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    tab_to(button(page, "Open cache.md"), "Tab")
+    expect(page.locator("#panel .rendered")).to_contain_text("10 entries")
+    page.keyboard.press("Escape")
+    expect(button(page, "Open cache.md")).to_be_focused()
+
+
 def test_a_newcomer_whose_download_fails_is_told_why_and_can_go_on_without_a_model(
     serve, page, notes, tmp_path, monkeypatch
 ):

@@ -134,6 +134,12 @@ def test_saved_files_become_searchable_while_ten_clients_ask(serve, strut, notes
     def found(query):
         return {hit["file"]: hit["text"] for hit in served.call("search", query=query)["hits"]}
 
+    def found_by_mcp(query):
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+        call["params"] = {"name": "search", "arguments": {"query": query}}
+        accept = {"Accept": "application/json, text/event-stream"}
+        return served.client.post("/mcp", json=call, headers=served.headers | accept).text
+
     def client(number):
         write(notes, {f"new/{number}/fact.md": f"Locker {number} holds a bassoon."})
         job = served.finished(served.call("send", text="How many documents are there?"))
@@ -148,6 +154,9 @@ def test_saved_files_become_searchable_while_ten_clients_ask(serve, strut, notes
 
     write(notes, {"new/3/later.md": "The zeppelin leaves at noon."})
     wait_until(lambda: "later.md" in found("zeppelin"))
+    assert "later.md" in found_by_mcp("zeppelin")
+    write(notes, {"new/3/later.md": "The zeppelin leaves at dusk."})
+    wait_until(lambda: "dusk" in found_by_mcp("zeppelin"))
     (notes / "new/3/later.md").unlink()
     wait_until(lambda: "later.md" not in found("zeppelin"))
 

@@ -55,6 +55,12 @@ def test_rows_with_the_same_name_are_not_summed_or_charted_unasked():
     assert ([point.y for point in drawn["series"][0]["points"]], drawn["fits"]) == ([3, 4], False)
 
 
+def test_a_list_of_documents_or_of_equal_figures_is_not_charted_unasked():
+    assert not chart(["name", "depth"], [["a", 1], ["b", 1]])["fits"]
+    rows = [["a.md", "A", "requires", 1], ["b.md", "B", "requires", 2]]
+    assert not chart_of(Grid(["document", "title", "link", "depth"], rows, [["a"], ["b"]]), range(2))["fits"]
+
+
 def test_a_long_line_keeps_its_peak():
     rows = [
         [f"2026-01-01T{at // 3600:02}:{at // 60 % 60:02}:{at % 60:02}", 99 if at == 4321 else 1] for at in range(9000)
@@ -77,8 +83,25 @@ def test_figures_are_written_whole_and_sorted_by_value():
     rows = grid.page(grid.order(0, descending=False))["rows"]
     assert [row["cells"] for row in rows] == [
         ["Item 9", "0.3", "1999"],
-        ["item 10", "9,223,372,036,854,775,807", "2020"],
+        ["item 10", "9,223,372,036,854,775,807.0", "2020"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("figures", "shown"),
+    [
+        ([19509, 14197.5, -0.25, None], ["19,509.00", "14,197.50", "-0.25", ""]),
+        ([36.117402, 2.0], ["36.117402", "2.000000"]),
+        ([2501.5 / 3, 590.5], ["833.83", "590.50"]),
+        ([1 / 300, 0.5, 0.0], ["0.00333", "0.50000", "0.00000"]),
+        ([1e-20, 1.5], ["1e-20", "1.5"]),
+        ([3.0, 4], ["3", "4"]),
+    ],
+)
+def test_a_columns_figures_line_up_and_only_quotients_are_rounded(figures, shown):
+    grid = Grid(["total"], [[figure] for figure in figures])
+    assert [row["cells"] for row in grid.page(range(len(figures)))["rows"]] == [[text] for text in shown]
+    assert repr(figures[0]) in grid.as_csv([0])
 
 
 def test_a_reply_has_citations_but_no_links_and_a_document_has_neither():

@@ -54,7 +54,7 @@ class Watcher:
     def record(self, results: Iterable[Indexed]) -> None:
         for result in results:
             self.latest[result.corpus] = result
-            self._unwanted[result.corpus] = {Path(item.path) for item in result.skipped if is_unwanted(item)}
+            self._unwanted[result.corpus] = unwanted_in(result)
         self._to_embed.set()
         self._pulse.beat(index=True)
 
@@ -110,14 +110,10 @@ class Watcher:
                 self._to_read.set()
 
     def _matters(self, corpus: str, kind: Change, path: Path) -> bool:
-        """A pass walks the whole corpus, so a log or a build's output must not start one each time that it is written."""
         members = (member for member in self._known.present.get(corpus, ()) if path.is_relative_to(member))
         if not any(_NEVER_READ.isdisjoint(path.relative_to(member).parts) for member in members):
             return False
-        name, unwanted = path.relative_to(self._known.roots[corpus]), self._unwanted.get(corpus, set())
-        is_skipped = (kind == Change.modified and name in unwanted) or not unwanted.isdisjoint(name.parents)
-        # A hidden file's values are masked in the others.
-        return not is_skipped or is_secret(path)
+        return needs_a_pass(kind, path, self._known.roots[corpus], self._unwanted.get(corpus, set()))
 
     async def _read_changes(self) -> None:
         while await self._to_read.wait():
@@ -146,3 +142,15 @@ class Watcher:
     def _fail(self, corpus: str, error: StrutError) -> None:
         self.problems[corpus] = for_the_page(str(error))
         self._pulse.beat(index=True)
+
+
+def unwanted_in(result: Indexed) -> set[Path]:
+    return {Path(item.path) for item in result.skipped if is_unwanted(item)}
+
+
+def needs_a_pass(kind: Change, path: Path, root: Path, unwanted: set[Path]) -> bool:
+    """A pass walks the whole corpus, so a log or a build's output must not start one each time that it is written."""
+    name = path.relative_to(root)
+    is_skipped = (kind == Change.modified and name in unwanted) or not unwanted.isdisjoint(name.parents)
+    # A hidden file's values are masked in the others.
+    return not is_skipped or is_secret(path)

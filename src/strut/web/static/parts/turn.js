@@ -34,9 +34,13 @@ export function turnPart(thread, onGrow) {
   const element = h("article.turn", heading, notices, trail, live, asked, result, foot);
   let summary;
   let view;
+  let isWorking;
 
   const load = serially(async () => {
-    view = await call("turn", { run: summary.run });
+    const loaded = await call("turn", { run: summary.run });
+    // A run ends a moment before its job does, and until then a follow-up or an undo would be refused.
+    if (isWorking && loaded.status !== "running") return;
+    view = loaded;
     onGrow(draw);
   }, (error) => fill(result, callout("error", error.message)));
   const loadIfChanged = whenChanged(load);
@@ -59,7 +63,7 @@ export function turnPart(thread, onGrow) {
   }
 
   function update(latest, job) {
-    summary = latest;
+    [summary, isWorking] = [latest, job && !job.is_over];
     const isUndo = summary?.command === "undo";
     heading.hidden = isUndo;
     if (heading.textContent !== (summary?.text || job?.text)) fill(heading, summary?.text || job?.text);
