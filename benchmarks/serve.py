@@ -56,9 +56,10 @@ def run(chunks: int, work: Path) -> list[dict[str, str]]:
     texts = (" ".join(page.read_text().split()) for page in sorted(HERE.with_name("docs").glob("*.md")))
     pool = [line for text in texts for line in sentences(text) if 40 < len(line) < 180 and not set(line) & set("|#[`")]
     draw, notes, where = random.Random(0), work / "notes", ("--workspace", work, "--json")
-    if not (done := work / "indexed.json").exists():
-        _write(notes, chunks // SECTIONS, pool, draw)
-        done.write_text(measure(sys.executable, "-m", "benchmarks.scale", work, "index", notes).output)
+    if not (work / ".strut").exists():
+        _write(notes, chunks // SECTIONS, pool, random.Random(1))
+    # Each time, or the server would rebuild an index of an earlier release with real vectors.
+    measure(sys.executable, "-m", "benchmarks.scale", work, "index", notes)
     total = _write_table(work / "data")
     queries, files = iter(draw.sample(pool, 3 * QUERIES + COMMANDS)), sorted((notes / "0").iterdir())
 
