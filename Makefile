@@ -25,7 +25,8 @@ SLOW := service/test_erasure service/test_recovery service/test_stress workers/t
 	models/llm/test_conformance models/llm/test_endless_replies models/local/test_llama_cpp evolution/test_commands \
 	evolution/test_engine domains/test_trading_books domains/test_live_trading domains/test_live_stops domains/test_ruby \
 	answering/test_exact_answers base/secrets/test_runs cli/test_ask workspace/test_interleaving index/test_expansion \
-	tools/test_mcp_client mcp_server/test_server code/lsp/test_real_servers tui/test_app models/encoders/test_embedders
+	tools/test_mcp_client mcp_server/test_server code/lsp/test_real_servers tui/test_app models/encoders/test_embedders \
+	web/test_page web/test_server acp/test_agent mcp_server/test_long_calls
 
 quick: .venv/installed-dev
 	$(BIN)/ruff check
