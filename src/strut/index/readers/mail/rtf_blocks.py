@@ -78,7 +78,8 @@ def _table(rows: Sequence[_Row]) -> str:
     above: dict[int, _Cell] = {}
     grid: list[list[_Cell]] = []
     for row in rows:
-        grid.append(cells := [])
+        cells: list[_Cell] = []
+        grid.append(cells)
         start = 0
         for at, text in enumerate(row.cells):
             column = row.columns[at] if at < len(row.columns) else Column(0, "")
