@@ -23,7 +23,15 @@ NESTED = (
     + b"".join(INNER_ROW % row for row in [(rb"{\b Goods}", rb"{\b Count}"), (b"oars", b"12"), (b"sails", b"500")])
     + rb"\pard\intbl\cell 120\cell\row"
 )
+FIELD = rb"{\field{\*\fldinst FORMFIELD {\*\formfield{%s{\*\ffname Box}}}}{\fldrslt}}"
+FORM = b"%s Paid %s Late %s Kept, in %s." % (
+    FIELD % rb"\fftype1\ffres1\ffdefres0",
+    FIELD % rb"\fftype1\ffres25\ffdefres0",
+    FIELD % rb"\fftype1\ffres25\ffdefres1",
+    FIELD % rb"\fftype2\ffres1\ffhaslistbox\ffdefres0{\*\ffl Bern}{\*\ffl Z\'fcrich}",
+)
 BODIES = {
+    FORM: ["☒ Paid ☐ Late ☒ Kept, in Zürich."],
     NESTED: [
         "Shed: North; Contents: [Table]; Rent: 120",
         "North, Contents",

@@ -5,11 +5,13 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 
 from strut.index.readers.mail.rtf_blocks import Blocks, Column
+from strut.index.readers.mail.rtf_forms import FormField
 from strut.index.readers.mail.rtf_tokens import Control, codec_of, codec_of_charset, tokens_of
 from strut.index.readers.symbol_fonts import as_shown
 
 EQUATION = "[Equation]"
 LONGEST_FONT_NAME = 100
+LONGEST_CHOICE = 255
 
 _CHARACTERS = {
     "tab": "\t",
@@ -50,6 +52,8 @@ class _Group:
     closing: str = ""
     """Written at its end."""
     is_footnote: bool = False
+    form: FormField | None = None
+    """The one whose settings it is in."""
 
 
 @dataclass
@@ -94,6 +98,16 @@ class _Converter:
         elif token.word == "}":
             self._runs.append(group.closing)
             del self._groups[max(len(self._groups) - 1, 1) :]
+            if group.form and not self._groups[-1].form:
+                self._write(group.form.shown, replace(self._groups[-1], destination=""))
+        elif token.word == "formfield" and not group.form:
+            group.form, group.destination = FormField(), "unseen"
+        elif group.form:
+            group.form.set_up(token)
+            if token.word == "ffl":
+                group.destination = "choice"
+            elif token.word == "u" and token.number is not None:
+                self._write(chr(token.number % 0x10000), group)
         elif token.word == "mmath":
             self._write(f" {EQUATION} ", group)
             group.destination = "unseen"
@@ -187,6 +201,8 @@ class _Converter:
     def _write(self, text: str, group: _Group) -> None:
         if group.destination == "htmltag":
             self._runs.append(text)
+        elif group.form and group.destination == "choice":
+            group.form.choices[-1] = (group.form.choices[-1] + text)[:LONGEST_CHOICE]
         elif group.destination or group.is_only_rtf or group.look & _HIDING:
             return
         elif self._wraps_html:
