@@ -96,18 +96,11 @@ class _Converter:
         elif token.word == "{":
             self._groups.append(replace(group, closing=""))
         elif token.word == "}":
-            self._runs.append(group.closing)
-            del self._groups[max(len(self._groups) - 1, 1) :]
-            if group.form and not self._groups[-1].form:
-                self._write(group.form.shown, replace(self._groups[-1], destination=""))
+            self._close(group)
         elif token.word == "formfield" and not group.form:
             group.form, group.destination = FormField(), "unseen"
         elif group.form:
-            group.form.set_up(token)
-            if token.word == "ffl":
-                group.destination = "choice"
-            elif token.word == "u" and token.number is not None:
-                self._write(chr(token.number % 0x10000), group)
+            self._form_part(token, group.form, group)
         elif token.word == "mmath":
             self._write(f" {EQUATION} ", group)
             group.destination = "unseen"
@@ -118,6 +111,19 @@ class _Converter:
             self._format(token, group)
             self._content(token, group)
         self._skipped = group.fallback if isinstance(token, Control) and token.word == "u" else 0
+
+    def _close(self, group: _Group) -> None:
+        self._runs.append(group.closing)
+        del self._groups[max(len(self._groups) - 1, 1) :]
+        if group.form and not self._groups[-1].form:
+            self._write(group.form.shown, replace(self._groups[-1], destination=""))
+
+    def _form_part(self, control: Control, form: FormField, group: _Group) -> None:
+        form.set_up(control)
+        if control.word == "ffl":
+            group.destination = "choice"
+        elif control.word == "u":
+            self._content(control, group)
 
     def _set_up(self, control: Control, group: _Group) -> None:
         match control:
