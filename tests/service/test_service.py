@@ -10,7 +10,9 @@ from strut.base.progress import Notice
 from strut.journal import RunState
 from strut.service.handle import ApprovalEvent
 from strut.service.requests.history import ListRuns
+from strut.service.requests.index import Index, Search
 from strut.service.requests.runs import Ask, CallTool
+from strut.service.requests.serving import OpenDocument
 from strut.service.service import Service
 
 
@@ -117,3 +119,15 @@ def test_closing_stops_a_call_that_blocks_another_thread(workspace, sandboxed):
             while not ((workspace / "begun").exists() or call.done()):
                 time.sleep(0.05)
         assert call.exception(timeout=30).code == "cancelled"
+
+
+def test_the_page_can_search_and_open_a_document_while_a_question_reads_the_index(service, notes):
+    async def client():
+        await service.start(Index([notes])).result()
+        with service.container.knowledge.document_store():
+            async with asyncio.timeout(30):
+                hit, *_ = await service.start(Search("cache", beside_questions=True)).result()
+                await service.start(OpenDocument(hit.corpus, hit.document)).result()
+        return hit.document
+
+    assert asyncio.run(client()) == "cache.md"

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -57,8 +58,9 @@ class KnowledgeBase:
         settings: Settings,
         workers: Callable[[], Workers] = LocalPool,
         run_conditions: RunConditions | None = None,
+        embedder: Callable[[Report], Embedder] | None = None,
     ) -> None:
-        """Without `run_conditions`, no `where` may be given."""
+        """Without `run_conditions`, no `where` may be given. `embedder` gives one that is shared with another."""
         self.workers = workers
         self._workspace = workspace
         self._state = state
@@ -73,6 +75,7 @@ class KnowledgeBase:
         self.extracted = ExtractedAspects(self._store.database, self.user_db)
         self.eraser = Eraser(self._store, self.user_db, self.corpora, self.citations, self.extracted)
         self.watched = WatchedCorpora()
+        self._load_embedder = embedder or partial(load_embedder, settings, workspace)
         self._embedder: Embedder | None = None
         self._scorer: tuple[object, ChunkScorer] | None = None
         self._is_share_due = True
@@ -80,7 +83,7 @@ class KnowledgeBase:
 
     def embedder(self, report: Report) -> Embedder:
         if self._embedder is None:
-            self._embedder = load_embedder(self._settings, self._workspace, report)
+            self._embedder = self._load_embedder(report)
         return self._embedder
 
     def reranker(self, report: Report) -> Reranker:

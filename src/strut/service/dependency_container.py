@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from strut.code.navigator import CodeNavigator
     from strut.index.knowledge_base import KnowledgeBase
     from strut.journal import Journal
+    from strut.models.encoders.embedder import Embedder
     from strut.sandbox import Sandbox
     from strut.service.run_history import RunHistory
     from strut.service.run_manager import RunManager
@@ -147,10 +148,19 @@ class Container:
 
     @_Part
     def knowledge(self) -> KnowledgeBase:
+        return self._open_index()
+
+    @_Part
+    def browsing(self) -> KnowledgeBase:
+        """The index on connections of its own. A question holds the others for seconds, and a person would wait."""
+        return self._open_index(self.indexed().embedder)
+
+    def _open_index(self, embedder: Callable[[Report], Embedder] | None = None) -> KnowledgeBase:
         from strut.index.knowledge_base import KnowledgeBase
         from strut.tables.where_queries import documents_meeting
 
-        knowledge = KnowledgeBase(self.workspace, self.state, self.settings, lambda: self._workers, documents_meeting)
+        places = (self.workspace, self.state)
+        knowledge = KnowledgeBase(*places, self.settings, lambda: self._workers, documents_meeting, embedder)
         return self._closing.enter_context(closing(knowledge))
 
     @_Part

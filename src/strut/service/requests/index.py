@@ -69,6 +69,8 @@ class Search(BlockingRequest["list[Hit]"]):
     where: str | None = None
     limit: int = 10
     documents: bool = False
+    beside_questions: bool = False
+    """It waits for no question, at the cost of a second copy of the vectors in memory."""
 
     def work(self, container: Container, report: Report) -> list[Hit]:
         from strut.index.results import still_to_embed
@@ -77,7 +79,8 @@ class Search(BlockingRequest["list[Hit]"]):
             raise InputError(f"A query must have from 1 to {LONGEST_QUERY:,} characters.")
         if self.limit < 1:
             raise InputError("The limit must be 1 or more.")
-        knowledge, where = container.indexed(), encodable(self.where or "")
+        knowledge = container.browsing if self.beside_questions else container.indexed()
+        where = encodable(self.where or "")
         knowledge.prepare_to_search(report)
         with knowledge.searching(as_list(self.corpus), where, container.harness.checked(), report) as searcher:
             hits = (searcher.documents if self.documents else searcher.passages)(encodable(self.query), self.limit)

@@ -65,7 +65,8 @@ class WarmUp(Request[None]):
 
         settings, embedder = container.settings, built_in_embedder(container.settings)
         if container.corpora() and embedder and embedder.is_on_disk(settings.models_dir):
-            Search("warm").work(container, report)
+            for beside_questions in (True, False):
+                Search("warm", beside_questions=beside_questions).work(container, report)
         for encoder in (RERANKER, SPANS if settings.model == NONE else ENTAILMENT) if container.corpora() else ():
             if encoder.is_on_disk(settings.models_dir):
                 encoder.load(settings.models_dir, report)
@@ -92,7 +93,7 @@ class OpenDocument(BlockingRequest[OpenedDocument]):
     as_text: bool = False
 
     def work(self, container: Container, report: Report) -> OpenedDocument:
-        return Viewer(container.indexed(), **vars(self)).open()
+        return Viewer(container.browsing, **vars(self)).open()
 
 
 class RunAgain(Request[object]):

@@ -77,7 +77,8 @@ class Library:
     async def search(
         self, query: str, corpus: str = "", limit: Annotated[int, Field(ge=1, le=100)] = 10
     ) -> dict[str, Any]:
-        hits = await self._backend.call(Search(query, corpus=[corpus] if corpus else [], limit=limit))
+        request = Search(query, corpus=[corpus] if corpus else [], limit=limit, beside_questions=True)
+        hits = await self._backend.call(request)
         return {"hits": list(map(_hit_view, hits))}
 
     async def document(
