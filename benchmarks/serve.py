@@ -53,7 +53,7 @@ class Server:
 
 def run(chunks: int, work: Path) -> list[dict[str, str]]:
     """The text is sentences of Strut's docs, drawn at random."""
-    texts = (" ".join(page.read_text().split()) for page in sorted(HERE.with_name("docs").glob("*.md")))
+    texts = (" ".join(page.read_text().split()) for page in sorted(HERE.with_name("docs").rglob("*.md")))
     pool = [line for text in texts for line in sentences(text) if 40 < len(line) < 180 and not set(line) & set("|#[`")]
     draw, notes, where = random.Random(0), work / "notes", ("--workspace", work, "--json")
     if not (work / ".strut").exists():

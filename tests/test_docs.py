@@ -18,9 +18,9 @@ from tests.support.agents import acting, edit
 from tests.support.files import NOTES, rfc, write
 
 ROOT = Path(__file__).parents[1]
-PAGES_OF_DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES_OF_DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = {
-    page.name: lines
+    str(page.relative_to(ROOT)): lines
     for page in PAGES_OF_DOCS
     if (
         lines := [
@@ -77,7 +77,7 @@ def project(cli, workspace, agents, monkeypatch):
 
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_the_examples_run(page, project, cli, workspace):
-    if page == "rails.md":
+    if page.endswith("rails.md"):
         routes = 'Rails.application.routes.draw { get "s/:id/:title", to: "stories#show" }'
         write(
             workspace,
@@ -107,7 +107,7 @@ def test_the_python_example_runs(project, capsys):
     assert "not safe" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", PAGES_OF_DOCS, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES_OF_DOCS, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / (path or page.name)

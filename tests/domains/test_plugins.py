@@ -14,7 +14,7 @@ from tests.support.files import write
 def site(tmp_path, monkeypatch):
     """The plug-in that the docs show, installed beside one that is broken."""
     declared, tools = re.findall(
-        r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/plugins.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/reference/plugins.md").read_text(), re.DOTALL
     )
     points = "[strut.plugins]\nwords = words:PLUGIN\nbroken = nowhere:PLUGIN\n"
     files = {
