@@ -177,6 +177,16 @@ def test_an_explanation_of_code_shows_the_function(modelled, server, workspace):
     assert re.search(r"```\ndef checkout\(items\):\n    total = 0[^`]+\n    return total\n```", answer.answer)
 
 
+def test_an_explanation_opens_with_its_answer_and_quotes_its_background_once(modelled, server, workspace):
+    background = "A badge has a chip and a photo."
+    text = f"# Badges\n\n{background} A lost badge is blocked at once, since anyone could use it. Ask for a new one."
+    words = f"{background} Anyone could use a lost badge, so it is blocked at once."
+    server.script = replying(searches=kind("explanation"), words=words)
+    answer = modelled.ask("Why is a lost badge blocked?", write(workspace / "d", {"badges.md": text}))
+    assert answer.short_answer.startswith("Anyone could use a lost badge")
+    assert (answer.answer.startswith(answer.short_answer), answer.answer.count(background)) == (True, 1)
+
+
 FACTS = "Mira Okafor leads Project Kestrel. Mira Okafor has her desk in the Tallinn office."
 
 

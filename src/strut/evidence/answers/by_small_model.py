@@ -11,7 +11,7 @@ from strut.base.config.harness import Entry
 from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import YES_OR_NO, PlainReply, items_in
 from strut.evidence.answers.protocol import AnswerTask, Move, Written, laid_out, passed, phrase_from
-from strut.evidence.answers.quoted_sources import whole_sources, with_replacements
+from strut.evidence.answers.quoted_sources import is_quoted_in, whole_sources, with_replacements
 from strut.evidence.answers.short_answer_checks import (
     IN_DOUBT,
     check_item,
@@ -19,7 +19,7 @@ from strut.evidence.answers.short_answer_checks import (
     is_taken_from,
     odds_of_answering,
 )
-from strut.evidence.answers.short_forms import short_form
+from strut.evidence.answers.short_forms import answering_sentence, short_form
 from strut.evidence.answers.small_model_overviews import Overviews
 from strut.evidence.answers.small_model_prompt import every_name, facts_and_answer
 from strut.evidence.index_reader import IndexReader
@@ -82,8 +82,11 @@ class SmallModelAnswerer:
         if odds < context.harness[OFF_THE_POINT]:
             again = _search_again(task, passages, context, passed(checked))
             return Written([*again.statements, *failed], moves=again.moves)
-        conclusion = Conclusion(found="yes", short_answer=short_form(short, kept[0].statement.shown, task))
-        written = Written([*_opened(short, statements, task), *whole_sources(task.shape, kept, passages)], conclusion)
+        lead = kept[answering_sentence([result.statement.shown for result in kept], short, task.question)]
+        conclusion = Conclusion(found="yes", short_answer=short_form(short, lead.statement.shown, task))
+        wholes = whole_sources(task.shape, kept, passages)
+        statements = [result for result in statements if result is lead or not is_quoted_in(result, wholes)]
+        written = Written([*_opened(short, statements, task), *wholes], conclusion)
         if odds < context.harness[TO_THE_POINT]:
             return written.in_doubt(IN_DOUBT)
         return written.in_doubt() if failed else written

@@ -41,3 +41,8 @@ def whole_sources(shape: Shape, kept: Sequence[Checked], passages: Passages) -> 
     quoted = {result.statement.text for result in kept if result.statement.kind == "cited"}
     wholes = (passage.in_full() for passage in chosen)
     return [quote for whole in wholes if any(one.statement.text not in quoted for one in whole) for quote in whole]
+
+
+def is_quoted_in(result: Checked, wholes: Sequence[Checked]) -> bool:
+    """Whether it is a source's own sentence, which these would show a second time."""
+    return result.statement.kind == "cited" and any(result.statement.text in whole.statement.text for whole in wholes)
