@@ -32,7 +32,7 @@ EXAMPLES = {
     )
 }
 # These need another machine, or are run where their subject is tested.
-ELSEWHERE = re.compile(r"strut +#|--cluster|ollama:|strut ruby ")
+ELSEWHERE = re.compile(r"strut +#|strut serve|--cluster|ollama:|strut ruby ")
 # With nothing interrupted or promoted, these rightly say so.
 NOTHING_TO_DO = {"strut resume": "no interrupted run", "strut evolve rollback": "no promotion"}
 RFCS = {
