@@ -32,7 +32,7 @@ class Figure(NamedTuple):
 @click.argument("data", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.argument("work", type=click.Path(file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--half", type=click.Choice(["tuning", "held-out"]), default="held-out", show_default=True)
-@click.option("--baseline", metavar="COMMIT", help="Also read with this commit of Strut, and with pdf-inspector.")
+@click.option("--baseline", metavar="COMMIT", help="Also read with this commit of Strut.")
 def pdf_tables_command(data: Path, work: Path, half: str, baseline: str | None) -> None:
     """DATA holds the ICDAR 2013 table competition's files. Those with odd numbers are for tuning."""
     files = [file for file in sorted(data.rglob("*.pdf")) if int(file.stem[3:6]) % 2 == (half == "tuning")]
@@ -40,8 +40,8 @@ def pdf_tables_command(data: Path, work: Path, half: str, baseline: str | None) 
     texts = {"Strut": [reading.text for reading in readings.by_strut(files)]}
     if baseline:
         texts[f"Strut at {baseline}"] = [reading.text for reading in readings.by_earlier_strut(baseline, files, work)]
-        markdown = readings.by_library(pdf.SUITES[0], "pdf_inspector", files, work)
-        texts["pdf_inspector"] = ["\n".join(_spelled_out(reading.text)) for reading in markdown]
+    markdown = readings.by_library(pdf.SUITES[0], "pdf_inspector", files, work)
+    texts["pdf_inspector"] = ["\n".join(_spelled_out(reading.text)) for reading in markdown]
     rows = []
     for name, of_reader in texts.items():
         counts = Counter(found for pair in zip(figures, of_reader, strict=True) for found in verdicts(*pair))
