@@ -79,7 +79,6 @@ class ModelServer(LoopbackServer):
             "searches": {"kind": "survey" if "trade-offs" in text else "fact", "searches": []},
             "wanted": {"wanted": "a trade-off", "topics": topics[1].split(" and ") if topics else []},
             "question": {"question": text.rpartition("Last: ")[2]},
-            "subject": {"subject": "it", "is": "something else", "wants": "more"},
         }.get(member)
 
     def _answer(self, text, member):

@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any
 
 from strut.answering.rounds import ANSWER, DOCUMENTS, EARLIER, READ, TRIED, ResearchInput, Rounds
-from strut.answering.silence import with_silence_as_no
 from strut.base.config.harness import Entry
 from strut.base.safe_text import counted, only_if
 from strut.evidence.operator_output import Tally, View
@@ -54,10 +53,7 @@ class Research(Operator[ResearchInput, ResearchOutput]):
 
     async def work(self, arguments: ResearchInput, context: CallContext) -> ResearchOutput:
         corpora = arguments.scope.corpora or list(self.knowledge.corpora.all())
-        with self.knowledge.document_store() as store:
-            documents = sum(store.count(corpora).values())
-        catalog = self.knowledge.catalog(context.report)
-        rounds = Rounds(arguments, await self.backends(context), catalog, corpora, documents)
+        rounds = Rounds(arguments, await self.backends(context), self.knowledge.catalog(context.report), corpora)
         bindings: dict[str, Any] = {SCOPE: arguments.scope.model_dump(mode="json", exclude_defaults=True)}
         plan, tally, absent, queries = rounds.first(), Tally(), list[str](), list[str]()
         for number in count(1):
@@ -79,8 +75,6 @@ class Research(Operator[ResearchInput, ResearchOutput]):
             bindings |= _carried(read, answer, rounds, bindings)
             plan = rounds.following(number + 1, answer.moves)
         output = ResearchOutput(**dict(answer) | {"tally": tally.but(consulted=0)}, absent=absent, queries=queries)
-        if rounds.backends.model:
-            output = await with_silence_as_no(output, arguments, rounds.backends.model, context)
         return _with_completeness(output, arguments)
 
 

@@ -27,8 +27,6 @@ ANY_FINDING = Entry("research.focus", 'help to answer "{question}"')
 BY_EFFORT = {"quick": 0.6, "normal": 1, "thorough": 2.5}
 BY_SHAPE = {"steps": 1.3, "explanation": 1.3, "briefing": 3, "comparison": 3, "survey": 4}
 """How much is read, against a lookup at normal effort."""
-IN_ONE_DOCUMENT = Entry("research.times_as_much_from_one_document", 1.4, within=(1, 4))
-"""All its passages share the question's subject, so their order is less sure."""
 BATCHES = {"quick": 2, "normal": 6, "thorough": 60}
 """How many batches are read for a question about everything."""
 MOST_CUES = 2
@@ -59,8 +57,6 @@ class Rounds:
     backends: Backends
     catalog: Catalog
     corpora: Sequence[str]
-    documents: int
-    """In those corpora."""
 
     @property
     def most(self) -> int:
@@ -74,8 +70,6 @@ class Rounds:
         if asked.shape == "all":
             return budgets.tokens_in_a_batch * BATCHES[asked.effort]
         tokens = budgets.tokens_to_read * BY_EFFORT[asked.effort] * BY_SHAPE.get(asked.shape, 1)
-        if self.documents == 1:
-            tokens *= budgets.harness[IN_ONE_DOCUMENT]
         return min(int(tokens), budgets.most_tokens_in_a_call)
 
     @property

@@ -19,13 +19,13 @@ from strut.evidence.answers.short_answer_checks import (
     is_taken_from,
     odds_of_answering,
 )
-from strut.evidence.answers.short_forms import answering_sentence, short_form
 from strut.evidence.answers.small_model_overviews import Overviews
 from strut.evidence.answers.small_model_prompt import every_name, facts_and_answer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.index.text.sentences import sentences
+from strut.index.text.terms import terms
 from strut.journal import CallContext
 from strut.models.llm.gateway import ModelGateway
 
@@ -82,8 +82,8 @@ class SmallModelAnswerer:
         if odds < context.harness[OFF_THE_POINT]:
             again = _search_again(task, passages, context, passed(checked))
             return Written([*again.statements, *failed], moves=again.moves)
-        lead = kept[answering_sentence([result.statement.shown for result in kept], short, task.question)]
-        conclusion = Conclusion(found="yes", short_answer=short_form(short, lead.statement.shown, task))
+        lead = _answering(kept, short, task.question)
+        conclusion = Conclusion(found="yes", short_answer=short or lead.statement.shown)
         wholes = whole_sources(task.shape, kept, passages)
         statements = [result for result in statements if result is lead or not is_quoted_in(result, wholes)]
         written = Written([*_opened(short, statements, task), *wholes], conclusion)
@@ -110,6 +110,16 @@ class SmallModelAnswerer:
         if not quotes:
             return Written()
         return await check_phrase(reply.short or said, quotes, task.question, passages, self.checker.entailer, context)
+
+
+def _answering(kept: Sequence[Checked], short: str, question: str) -> Checked:
+    """The model may begin with background, which has few of the question's words or of its answer's."""
+    wanted = [words for text in (question, short) if (words := set(terms(text)))]
+
+    def is_on_the_point(result: Checked) -> bool:
+        return any(2 * len(words.intersection(terms(result.statement.shown))) >= len(words) for words in wanted)
+
+    return next(filter(is_on_the_point, kept), kept[0])
 
 
 def _opened(short: str, statements: Sequence[Checked], task: AnswerTask) -> list[Checked]:
