@@ -17,8 +17,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(MAKE) --no-print-directory --jobs 2 --keep-going lint pytest
 
+# Three on two cores, since many tests wait for a server or a container.
 pytest: .venv/installed-dev
-	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
+	$(BIN)/pytest -q --numprocesses 3 --dist worksteal
 
 # These kill real processes, start servers and clusters, or need a model that a question does not.
 SLOW := service/test_erasure service/test_recovery service/test_stress workers/test_cluster api/test_install \
@@ -51,5 +52,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/installed
