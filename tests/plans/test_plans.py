@@ -21,7 +21,11 @@ def plan_of(**steps):
 
 
 def run(plan, tool, context, **bindings):
-    return asyncio.run(asyncio.wait_for(run_plan(plan, bindings, ToolGateway([tool]), context), 10))
+    async def in_time():
+        async with asyncio.timeout(10):
+            return await run_plan(plan, bindings, ToolGateway([tool]), context)
+
+    return asyncio.run(in_time())
 
 
 def test_outputs_and_bindings_flow_along_references(context):

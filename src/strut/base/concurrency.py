@@ -70,5 +70,6 @@ async def in_thread(work: Callable[[Report], T], report: Report) -> T:
     except asyncio.CancelledError:
         cancelled.set()
         with suppress(Exception):
-            await asyncio.wait_for(asyncio.shield(waiting), GRACE_SECONDS)
+            async with asyncio.timeout(GRACE_SECONDS):
+                await asyncio.shield(waiting)
         raise

@@ -21,14 +21,16 @@ DENIED = "Let your user reach it with `sudo usermod -aG docker $USER` and log in
 async def ask(engine: str, *arguments: str) -> tuple[int, str]:
     process = await asyncio.create_subprocess_exec(engine, *arguments, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT)
     try:
-        output, _ = await asyncio.wait_for(process.communicate(), ENGINE_SECONDS)
+        async with asyncio.timeout(ENGINE_SECONDS):
+            output, _ = await process.communicate()
     except TimeoutError:
         process.kill()
         return 1, "it does not answer"
     except asyncio.CancelledError:
         # Left running, it would outlive the event loop. It is not killed, since it may be removing a container.
         with suppress(TimeoutError):
-            await asyncio.wait_for(process.communicate(), 1)
+            async with asyncio.timeout(1):
+                await process.communicate()
         raise
     return process.returncode or 0, output.decode(errors="replace").strip()
 

@@ -107,6 +107,7 @@ class RunningJob:
         draining = asyncio.ensure_future(drain())
         await self._sandbox.stop(process, at_once=False)
         with suppress(TimeoutError):
-            return await asyncio.wait_for(asyncio.shield(draining), GRACE_SECONDS)
+            async with asyncio.timeout(GRACE_SECONDS):
+                return await asyncio.shield(draining)
         await self._sandbox.stop(process, at_once=True)
         return await draining

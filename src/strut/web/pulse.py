@@ -35,5 +35,6 @@ class Pulse:
     async def wait(self, seen: int) -> None:
         if seen == self.version and not self._is_closed:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), LONGEST_WAIT_SECONDS)
+                async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                    await self._changed.wait()
         await asyncio.sleep(GATHER_SECONDS)

@@ -61,7 +61,8 @@ class Cluster:
         try:
             while not done.is_set():
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(done.wait(), CHECK_SECONDS)
+                    async with asyncio.timeout(CHECK_SECONDS):
+                        await done.wait()
                 await asyncio.to_thread(self._check_alive)
             result: B = await asyncio.to_thread(self._result, future)
             return result

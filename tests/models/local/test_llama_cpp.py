@@ -105,7 +105,8 @@ def test_a_cancelled_prompt_is_dropped_and_a_killed_model_answers_after_a_restar
             await provider.start(ignore)
             long = Request.of("Be brief.", "word " * 8000, max_tokens=1)
             with pytest.raises(TimeoutError):
-                await asyncio.wait_for(provider.complete(long, ignore), 0.2)
+                async with asyncio.timeout(0.2):
+                    await provider.complete(long, ignore)
             shown = []
             first = await provider.complete(question, shown.append)
             os.kill(*children(os.getpid(), "models.local.server"), signal.SIGKILL)

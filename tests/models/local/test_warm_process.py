@@ -196,7 +196,8 @@ def test_a_process_that_is_frozen_while_it_loads_is_replaced_and_loading_is_not_
         async with opened() as model:
             model.report = (notices := []).append
             os.kill(frozen := model.attach().pid, signal.SIGSTOP)
-            return await asyncio.wait_for(reply(model), 60) == frozen, notices
+            async with asyncio.timeout(60):
+                return await reply(model) == frozen, notices
 
     assert asyncio.run(frozen_start()) == (False, [])
 

@@ -114,7 +114,8 @@ class _PermanentError(ServerError):
 
 async def _with_timeout(session: LspSession, work: Awaitable[T]) -> T:
     try:
-        return await asyncio.wait_for(work, session.spec.timeout)
+        async with asyncio.timeout(session.spec.timeout):
+            return await work
     except TimeoutError:
         detail = f" ({session.last_error})" if session.last_error else ""
         raise _PermanentError(f"{session.name} gave no answer in {session.spec.timeout:g} seconds{detail}.") from None

@@ -73,7 +73,8 @@ class LspSession:
 
     async def end(self) -> None:
         with suppress(StrutError, TimeoutError):
-            await asyncio.wait_for(self.connection.request("shutdown", None), 1)
+            async with asyncio.timeout(1):
+                await self.connection.request("shutdown", None)
             self.connection.notify("exit", None)
         await self.connection.close()
 

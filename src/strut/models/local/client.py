@@ -59,7 +59,8 @@ class _Hold:
         """The process has then ended, unless another command is using it."""
         with suppress(OSError):
             self._connection.shutdown(socket.SHUT_WR)
-            await asyncio.wait_for(asyncio.get_running_loop().sock_recv(self._connection, 1), EXIT_SECONDS)
+            async with asyncio.timeout(EXIT_SECONDS):
+                await asyncio.get_running_loop().sock_recv(self._connection, 1)
 
     def close(self) -> None:
         self._connection.close()

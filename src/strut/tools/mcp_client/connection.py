@@ -94,7 +94,8 @@ class McpConnection:
             self._ready = asyncio.get_running_loop().create_future()
             self._holder = asyncio.create_task(self._hold(self._ready))
         try:
-            return await asyncio.wait_for(asyncio.shield(self._ready), self._server.timeout)
+            async with asyncio.timeout(self._server.timeout):
+                return await asyncio.shield(self._ready)
         except TimeoutError:
             await self.close()
             raise Refused(f"The MCP server {self._name} did not start in {self._server.timeout:g} seconds.") from None
