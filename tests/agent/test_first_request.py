@@ -1,9 +1,11 @@
-"""The embedded model's first request stays short, whatever the project brings."""
+"""An agent's first request stays short, whatever the project brings."""
+
+import json
 
 import pytest
 
-from strut.agent.small_model.first_request import CHAT_TEMPLATE_TOKENS, tokens_in
-from tests.support.agents import acting
+from strut.agent.prompt.first_request import CHAT_TEMPLATE_TOKENS, tokens_in
+from tests.support.agents import acting, results
 from tests.support.files import write
 from tests.support.stand_ins import Say
 
@@ -35,10 +37,20 @@ def test_long_notes_skills_code_and_a_failing_check_share_1500_tokens(skills, pr
 
 
 @pytest.mark.parametrize("model", ["openai:small-3b", "openai:large-70b"])
-def test_a_model_on_a_server_gets_all_of_the_notes(model, project, agents, cli):
-    agents.script = acting({"": ["Done."]})
-    assert "AGENTS.md" not in cli("do", "Look", "--model", model).err
-    assert NOTES in agents.requests[0]["messages"][0]["content"]
+def test_a_model_on_a_server_starts_within_3000_tokens_and_gets_the_rest_of_the_notes_once(model, project, agents, cli):
+    rules = [f"- Rule {number} is to run the tests before you answer." for number in range(140)]
+    skill = f"---\ndescription: {'Use this when you prepare a release. ' * 25}\n---\nDo it."
+    write(project / ".agents/skills", {f"kind-of-release-{n}/SKILL.md": skill for n in range(12)})
+    write(project, {"AGENTS.md": "\n".join(rules)})
+    cli("trust")
+    agents.script = acting({"": [*(("read_file", {"path": f"cart_module_{n}.py"}) for n in range(2)), "Done."]})
+    assert "AGENTS.md" not in cli("do", "Fix the total of the prices", "--model", model).err
+    first = agents.requests[0]
+    system, task = (message["content"] for message in first["messages"])
+    assert tokens_in(system + task + json.dumps(first.get("tools", ""))) + CHAT_TEMPLATE_TOKENS <= 3000
+    one, two = results(agents.requests[-1])
+    assert [(system + one + two).count(rule) for rule in rules] == [1] * len(rules)
+    assert rules[-1] in one
 
 
 @pytest.mark.parametrize(("text", "counted"), [(RULE * 10, 180), (CODE.format(1), 119)])

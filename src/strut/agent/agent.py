@@ -8,11 +8,11 @@ from strut.agent import critic
 from strut.agent.conversation import Conversation
 from strut.agent.loop_detection import require_progress
 from strut.agent.prompt.context_window import UNKNOWN_WINDOW, ContextWindow
+from strut.agent.prompt.first_request import FEWEST_TOKENS_FOR_THE_TASK, FirstRequest
 from strut.agent.prompt.instructions import system_text
 from strut.agent.prompt.project_notes import FEWEST_CHARACTERS, ProjectNotes
 from strut.agent.prompt.user_messages import UserMessages
 from strut.agent.skills import LoadSkill, Skill, catalog
-from strut.agent.small_model import first_request
 from strut.agent.small_model.guards import GuardPolicy
 from strut.agent.small_model.repair import Repair
 from strut.agent.task import Task
@@ -83,20 +83,21 @@ class Agent:
         return bool(self._context.run.state.unheard(self._context.path))
 
     async def _start(self) -> None:
-        runtime, text, hints = self._runtime, self._task.text, []
+        runtime, text = self._runtime, self._task.text
         opened = await select_toolsets(text, runtime.toolsets, await runtime.decisions(), self._context)
-        for name, toolset in runtime.toolsets.items():
-            if toolset.cue and toolset.cue.is_in(text):
-                hints.append(self._context.harness[toolset.cue.hint])
-                if name not in opened:
-                    opened.append(name)
-        policy, tokens = await self._policy(), None
-        if policy.starts_briefly:
+        cues = {name: own.cue for name, own in runtime.toolsets.items() if own.cue and own.cue.is_in(text)}
+        hints = [self._context.harness[cue.hint] for cue in cues.values()]
+        opened += [name for name in cues if name not in opened]
+        policy, user = await self._policy(), await self._user(at_first=True)
+        while True:
             self._tools.open_at_first(opened)
             system, tools = await self._system_text(policy), await self._tool_specs(policy)
-            tokens = first_request.room_for_the_task(system, tools, self._context.harness)
-        user = await self._user(at_first=True)
-        if not (self._context.path or self._task.follows) and (name := user.notes.shortened_root()):
+            tokens = self._first_request(policy).room_for_the_task(system, tools)
+            if tokens >= FEWEST_TOKENS_FOR_THE_TASK or not (guessed := [name for name in opened if name not in cues]):
+                break
+            opened.remove(guessed[-1])  # The model can still open it.
+        is_new = not (self._context.path or self._task.follows)
+        if is_new and policy.starts_briefly and (name := user.notes.shortened_root()):
             shown = f"the first {user.notes.characters:,} characters of {name}"
             self._context.report(Notice(f"This model is given {shown}, and can read the rest."))
         await user.add_task(hints, opened, tokens)
@@ -147,8 +148,7 @@ class Agent:
         harness, is_fuller = self._context.harness, policy.works_at_length
         if is_fuller not in self._system_texts:
             has_skills = self._context.offered is None or LoadSkill.name in self._context.offered
-            room = policy.profile.tool_output_characters // 5
-            room = first_request.SKILLS_CHARACTERS if policy.starts_briefly else room
+            room = self._first_request(policy).skills_characters
             skills = catalog(self._runtime.skills if has_skills else {}, room, harness)
             notes = (await self._user(at_first=True)).notes.of_the_root()
             self._system_texts[is_fuller] = system_text(harness, self._task.role, notes, skills, is_fuller=is_fuller)
@@ -167,7 +167,11 @@ class Agent:
         if result.changed_files and self._conversation.unanswered() == [call] and self._check.runs_after_edits:
             content += f"\n{await self._check.report_after_edit()}"
         changed = context.run.state.changed_files(context.within(call.id).path) if result.changed_files else []
-        notes = (await self._user()).notes_for([str(call.arguments.get("path", "")), *changed])
+        user = await self._user()
+        notes = user.notes_for([str(call.arguments.get("path", "")), *changed])
+        if not policy.starts_briefly:
+            shown = self._first_request(policy).notes_characters
+            notes = user.notes.rest_of_the_root(shown, self._conversation.notes_in_view) | notes
         message = Message(
             role="tool", content="\n\n".join([content, *notes.values()]), answers=call, images=result.images
         )
@@ -194,10 +198,13 @@ class Agent:
         profile = await self._runtime.model.profile(self._context)
         return GuardPolicy(profile, self._task, self._conversation, self._check)
 
+    def _first_request(self, policy: GuardPolicy) -> FirstRequest:
+        return FirstRequest(self._context.harness, policy.starts_briefly)
+
     async def _user(self, *, at_first: bool = False) -> UserMessages:
         policy, harness = await self._policy(), self._context.harness
         characters = max(policy.profile.tool_output_characters, FEWEST_CHARACTERS)
-        if at_first and policy.starts_briefly:
-            characters = harness[first_request.NOTES_CHARACTERS]
+        if at_first:
+            characters = self._first_request(policy).notes_characters
         notes = ProjectNotes(self._runtime.workspace, harness, characters)
         return UserMessages(self._task, self._conversation, self._check, notes, policy.profile.read_characters)

@@ -63,10 +63,10 @@ class InitialPrompt:
         ]
         return "\n\n".join([*parts, harness[TASK].format(task=self._request)])
 
-    async def add_code(self, tokens: int | None) -> None:
+    async def add_code(self, tokens: int) -> None:
         """About `tokens` at most, the best last. None is added if the user has named files."""
         offered, workspace, room = self._context.offered, self._shown.workspace, self._harness[CODE_CHARACTERS]
-        room = room if tokens is None else min(room, tokens * CHARACTERS_IN_A_TOKEN)
+        room = min(room, tokens * CHARACTERS_IN_A_TOKEN)
         if self._task.follows or self._attached or not (offered is None or ReadFile.name in offered):
             return
         for name, lines in await self._context.blocking(

@@ -19,6 +19,7 @@ OF_A_FOLDER = Entry(
     "agent.guidance_of_a_folder",
     "The project's notes for agents in {name}. Whatever you change in {folder} must follow them:\n{notes}",
 )
+THE_REST = Entry("agent.rest_of_the_guidance", "The rest of the project's notes for agents, in {name}:\n{notes}")
 FEWEST_CHARACTERS = 8000
 MOST_AT_ONCE = 5
 READ_ON = "Read it for the rest.]"
@@ -42,6 +43,15 @@ class ProjectNotes:
         """The name of the root's notes, if only their start is shown."""
         found = self._read(PurePosixPath())
         return found[0] if found and found[1].endswith(READ_ON) else ""
+
+    def rest_of_the_root(self, characters: int, shown: Collection[str]) -> dict[str, str]:
+        """What the instructions leave out when they have only that many `characters` of the root's notes, by its file."""
+        found = self._read(PurePosixPath())
+        if not found or found[0] in shown or len(found[1]) <= characters:
+            return {}
+        name, notes = found
+        rest = notes[_cut(notes, characters)[0] :]
+        return {name: self.harness[THE_REST].format(name=name, notes=rest)}
 
     def above(self, paths: Iterable[str], shown: Collection[str]) -> dict[str, str]:
         """The notes of the folders that hold these paths, by their files, the outermost first. The root's are not among them."""
@@ -72,6 +82,14 @@ def _start_of(name: str, notes: str, characters: int) -> str:
     """Whole lines, and the headings of the rest, by which a model can tell whether to read on."""
     if len(notes) <= characters:
         return notes
+    end, headings = _cut(notes, characters)
+    start = notes[:end].rstrip() + ("\n```" if notes[:end].count("```") % 2 else "")
+    topics = f", with {'; '.join(headings[:MOST_HEADINGS])}" if headings else ""
+    return f"{start}\n[{name} goes on{topics}. {READ_ON}"
+
+
+def _cut(notes: str, characters: int) -> tuple[int, list[str]]:
+    """Where the start ends, and the headings after it."""
     end = notes.rfind("\n", characters // 2, characters) + 1 or characters
     headings, in_code = [], False
     for mark in _HEADING_OR_FENCE.finditer(notes):
@@ -80,6 +98,4 @@ def _start_of(name: str, notes: str, characters: int) -> str:
         elif not in_code and not notes[mark.end() : end].strip():
             headings.append(mark["title"].strip()[:LONGEST_HEADING])
             end = min(end, mark.start())
-    start = notes[:end].rstrip() + ("\n```" if notes[:end].count("```") % 2 else "")
-    topics = f", with {'; '.join(headings[:MOST_HEADINGS])}" if headings else ""
-    return f"{start}\n[{name} goes on{topics}. {READ_ON}"
+    return end, headings

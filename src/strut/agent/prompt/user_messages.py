@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from strut.agent.conversation import Conversation
+from strut.agent.prompt.first_request import tokens_in
 from strut.agent.prompt.initial_prompt import InitialPrompt
 from strut.agent.prompt.named_files import ShownFiles
 from strut.agent.prompt.project_notes import ProjectNotes
-from strut.agent.small_model.first_request import tokens_in
 from strut.agent.task import Task
 from strut.agent.verify_command import VerifyCommand
 from strut.base.config.harness import Entry
@@ -29,16 +29,16 @@ class UserMessages:
     characters: int
     """How much of a named file is attached."""
 
-    async def add_task(self, hints: list[str], opened: list[str], tokens: int | None) -> None:
+    async def add_task(self, hints: list[str], opened: list[str], tokens: int) -> None:
         """What the user did not ask for is shown only as far as the message stays within `tokens`."""
         # A child's task was written by a model, so an `@` in it is only text.
         shown = await self._mentioned("" if self.check.context.path else self.task.text)
         prompt = await InitialPrompt(self.task, self.check, shown).prepare()
-        await prompt.add_code(None if tokens is None else tokens - tokens_in(prompt.text))
+        await prompt.add_code(tokens - tokens_in(prompt.text))
         while True:
             notes = self.notes_for([self.task.folder, *shown.paths])
             text = "\n".join(["\n\n".join([*notes.values(), prompt.text]), *hints])
-            if tokens is None or tokens_in(text) <= tokens or not prompt.shorten():
+            if tokens_in(text) <= tokens or not prompt.shorten():
                 break
         self.conversation.add_user(text, opened=opened, notes=list(notes), **shown.facts)
 

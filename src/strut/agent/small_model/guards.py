@@ -51,7 +51,7 @@ class GuardPolicy:
 
     @property
     def starts_briefly(self) -> bool:
-        """Whether its first request has a limit."""
+        """Whether it reads so slowly that its first request has the lower limit."""
         return self.profile.small and self.profile.grammars
 
     @property
