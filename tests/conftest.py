@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -38,6 +39,12 @@ settings.load_profile("seeded")
 
 # The real models are fetched once into the user's cache, and shared by every test.
 MODELS = Path(os.environ.get("STRUT_MODELS_DIR") or user_models())
+
+
+def pytest_collection_finish():
+    """What is imported and collected lives to the end, so the collector need not walk it again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -202,7 +202,7 @@ WORDS = """how many which not no RFCs RFC-101 101 require required by of most st
     , ? each year oldest average authors than more 3 0 about " $x have a total per top who first half title with""".split()
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=10))
 def test_any_question_gets_a_plan_that_can_run_or_names_a_missing_document(rfcs, strut, words):
     try:

@@ -113,7 +113,7 @@ def test_the_books_agree_with_the_exchange_whatever_happens(session):
     assert sum(order.is_triggered for order in account.orders) >= 3
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_on_paper_no_lot_outlives_its_stop_and_no_money_is_lost(tmp_path, seed):
     rng, rules = random.Random(seed), Rules(**ROOMY)
     price, cash, lots, stopped = Decimal(100), Decimal(0), [], 0

@@ -5,6 +5,7 @@ that one also adopts whatever a killed run leaves behind, and the test fails unl
 """
 
 import ctypes
+import gc
 import json
 import os
 import random
@@ -115,6 +116,7 @@ def _survivors(own):
 
 
 def _serve():
+    gc.set_threshold(20_000)
     from strut.cli.entry import run
     from strut.service.inbox import Inbox
 
@@ -134,6 +136,7 @@ def _serve():
             continue
         with tempfile.NamedTemporaryFile() as output:
             own = _children()
+            gc.freeze()  # A fork's collector would touch, and so copy, every page.
             if not (child := os.fork()):
                 os.dup2(output.fileno(), 1)
                 if kill:

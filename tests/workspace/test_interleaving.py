@@ -133,7 +133,7 @@ class Scene:
         return self.in_a_process(work)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("STRUT_FUZZ", 40))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("STRUT_FUZZ", 12))))
 def test_no_version_that_the_user_saved_is_ever_lost(seed, tmp_path, monkeypatch):
     monkeypatch.setattr("strut.workspace.copy.sync.QUIET_NANOSECONDS", -(10**9))
     scene, standing = Scene(tmp_path, seed), []

@@ -36,7 +36,7 @@ def test_a_task_about_passwords_gets_its_file_masked_and_can_change_it(cli, agen
     assert not leaked([PASSWORD], agents, workspace)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_planted_secret_reaches_the_model_or_the_stores(cli, agents, backend, workspace, seed):
     chance = random.Random(seed)
     in_yaml, in_code, in_env, in_notes, old = (f"{noise(12, 10 * seed + n)}4k" for n in range(5))

@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import json
+import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -85,6 +86,8 @@ class Transport:
             headers={**self._headers, "Accept-Encoding": "identity"},
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
             trust_env=bool(self.remote),
+            # Loading the certificates takes up to 0.1 s, and plain HTTP to this machine needs none.
+            verify=True if self.remote or self._url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
         replies: list[Events] = []
 
