@@ -16,6 +16,17 @@ def test_a_total_names_the_file_that_could_not_be_read(strut, workspace):
     assert "parking.pdf" in answer.answer
 
 
+def test_a_total_of_a_table_names_a_workbook_that_could_not_be_read_and_no_pdf(strut, workspace):
+    folder = write(workspace / "docs", {"sales.csv": "city,amount\nOslo,5\nRome,7\n", "parking.pdf": "This is no PDF."})
+    answer = strut.ask("What is the total amount?", folder)
+    assert (answer.short_answer, answer.found, answer.missing, answer.coverage.unreadable) == ("12", "yes", [], 0)
+    answer = strut.ask("What is the total amount?", write(folder, {"more sales.xlsx": "This is no workbook."}))
+    assert (answer.found, [text.partition(" (")[0] for text in answer.missing]) == (
+        "partly",
+        ["Not read: more sales.xlsx"],
+    )
+
+
 def test_a_file_past_its_size_limit_is_named_too(strut, workspace):
     folder = write(workspace / "docs", {"one.md": FILES["one.md"]})
     with (folder / "huge.md").open("wb") as file:

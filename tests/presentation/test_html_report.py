@@ -54,7 +54,7 @@ def test_counts_become_a_table_a_chart_and_a_sheet(cli, rfcs, workspace, opened)
         page.get_by_text("Save the rows as CSV").click()
     assert saved.value.path().read_bytes() == (workspace / "rows.csv").read_bytes()
     headings, *rows = rows_of((workspace / "rows.csv").read_text())
-    assert headings == ["group", "count", "documents"]
+    assert headings == ["status", "count", "documents"]
     assert ["Draft", "2", "rfc-103.md, rfc-106.md"] in rows
 
 

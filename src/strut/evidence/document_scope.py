@@ -1,7 +1,7 @@
 """Which documents a step may read: those that its plan names, within what the caller allows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from strut.base.data_model import Data
@@ -12,6 +12,7 @@ from strut.evidence.operator_rows import Rows
 from strut.index import Origin
 from strut.index.catalog.where import parse
 from strut.index.knowledge_base import KnowledgeBase
+from strut.index.results import Unread
 from strut.index.storage.document_store import DocumentStore
 
 MOST_UNREAD = 200
@@ -51,11 +52,20 @@ class SelectedDocuments:
         origins = store.scan(self.corpora, self.where, self.add_notice, with_sidecars=True)
         return [origin for origin in origins if among is None or origin in among]
 
-    def tally(self, knowledge: KnowledgeBase, documents: dict[str, int] | None = None) -> Tally:
+    def tally(
+        self,
+        knowledge: KnowledgeBase,
+        documents: dict[str, int] | None = None,
+        *,
+        matters: Callable[[Unread], bool] | None = None,
+    ) -> Tally:
+        """`matters` picks among the files that could not be read."""
         if documents is None:
             with knowledge.document_store() as store:
                 documents = store.count(self.corpora)
-        unread = sorted(knowledge.unread(self.corpora), key=lambda item: (item.is_picture, not item.is_whole))
+        unread = sorted(
+            filter(matters, knowledge.unread(self.corpora)), key=lambda item: (item.is_picture, not item.is_whole)
+        )
         unembedded = {corpus: knowledge.vectors.count_missing(corpus) for corpus in self.corpora}
         return Tally(
             scope=documents,

@@ -19,7 +19,7 @@ from strut.journal import CallContext
 from strut.models.llm.json_schemas import list_schema, object_schema
 from strut.operators.base import Operator, main_input
 from strut.operators.exact_reduction import ExactReduction, counted_as, documents_of
-from strut.operators.groupby import UNASSIGNED, Group
+from strut.operators.groupby import UNASSIGNED, Group, key_of_groups
 from strut.tables.columns import Columns
 from strut.tables.compiling.clauses import Clauses
 from strut.tables.reducers import Reducer, exact
@@ -63,6 +63,7 @@ class AggregateOutput(OperatorOutput):
     """Each has `key_value`, `summary`, `value` if the reducer is exact, and the `documents` behind it."""
     statements: list[Statement]
     function: str
+    key: str = "group"
     share: str | None = None
     clauses: Clauses | None = None
     """If SQL reduced the rows."""
@@ -77,7 +78,7 @@ class AggregateOutput(OperatorOutput):
         elif self.function == "distinct":
             columns["values"] = "values"
         if any(row.fields["key_value"] != ALL for row in self.aggregates):
-            columns = {"key_value": "group"} | columns
+            columns = {"key_value": self.key} | columns
         conclusion = Conclusion(found="yes", short_answer=self.share) if self.share else None
         if self.aggregates and self.function != "words" and all(row.fields["value"] is None for row in self.aggregates):
             conclusion = Conclusion()
@@ -166,6 +167,7 @@ def _by_code(arguments: AggregateInput, loader: RowLoader) -> AggregateOutput | 
         aggregates=kept,
         statements=list(_statements(kept, rows, reducer, arguments)),
         function=reducer.function,
+        key=key_of_groups(arguments.groups),
         share=f"{kept[0].fields['value'] / (arguments.out_of or 1):.1%}" if is_share else None,
         tally=tally,
         clauses=clauses,

@@ -14,7 +14,7 @@ from strut.evidence.operator_output import VERDICTS, Conclusion, OperatorOutput,
 from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.evidence.query_results import headings_of, records_of, short_answer_of
 from strut.evidence.table_rows import rows_of
-from strut.evidence.table_scope import TableScope, files_of
+from strut.evidence.table_scope import TableScope, files_of, might_have_rows_for
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.tables.query import run_query
@@ -146,7 +146,8 @@ def _coverage(scope: TableScope, result: Result, query: str) -> Tally:
         notes += [f"{counted(table.rows - column.filled, 'row')} had no {column.label}." for column in used]
     is_cut = not result.is_row_for_row and any(len(rows) > MOST_CITED for rows in result.sources.values())
     notes += only_if(is_cut, "Only the first rows behind the result are cited.")
-    return scope.chosen.tally(scope.knowledge, {}).but(notes=notes, table_files=files_of(result.tables))
+    tally = scope.chosen.tally(scope.knowledge, {}, matters=partial(might_have_rows_for, result.tables))
+    return tally.but(notes=notes, table_files=files_of(result.tables))
 
 
 def _files(names: Sequence[str]) -> str:

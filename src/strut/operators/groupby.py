@@ -22,7 +22,7 @@ from strut.operators.base import Operator, main_input
 from strut.operators.filter import Source
 from strut.tables.columns import Columns
 from strut.tables.compiling.clauses import Clauses
-from strut.tables.compiling.terms import grouping
+from strut.tables.compiling.terms import grouping, heading
 from strut.tables.name_variants import merged
 from strut.tables.query import run_query
 
@@ -35,6 +35,8 @@ THEMES = {"topic", "topics", "theme", "themes"}
 class Group(Data):
     key_value: Annotated[str, BeforeValidator(as_text)]
     items: Rows
+    key: str = "group"
+    """What it is one value of, as a column's heading."""
 
 
 class GroupByInput(Data):
@@ -52,7 +54,12 @@ class GroupByOutput(OperatorOutput):
 
     def view(self) -> View:
         rows = [Row(fields={"key_value": group.key_value, "count": len(group.items)}) for group in self.groups]
-        return View(rows=rows, columns={"key_value": "group", "count": "count"}, counts=True)
+        return View(rows=rows, columns={"key_value": key_of_groups(self.groups), "count": "count"}, counts=True)
+
+
+def key_of_groups(groups: Sequence[Group]) -> str:
+    keys = {group.key for group in groups}
+    return keys.pop() if len(keys) == 1 else "group"
 
 
 class GroupBy(Operator[GroupByInput, GroupByOutput]):
@@ -124,7 +131,8 @@ def _by_fields(rows: Sequence[Row], keys: Sequence[str], columns: Columns) -> Gr
         if None not in values
     }
     in_time = keys[0].startswith(("year(", "month(")) or columns[keys[0]].kind == "date"
-    return _output(rows, members, gaps(rows, columns, keys), by_name=in_time).but(clauses=clauses)
+    output, key = _output(rows, members, gaps(rows, columns, keys), by_name=in_time), " / ".join(map(heading, keys))
+    return output.but(groups=[group.but(key=key) for group in output.groups], clauses=clauses)
 
 
 def _apply(key: str, reply: Any, items: Numbered) -> tuple[GroupByOutput, dict[int, Row]]:

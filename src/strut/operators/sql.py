@@ -1,5 +1,6 @@
 """sql: one read-only query on the tables in scope. Its output has the rows of the files that the result rests on."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import Field
@@ -12,7 +13,7 @@ from strut.evidence.document_scope import Scope, selection
 from strut.evidence.operator_output import OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Texts, as_text, computed
 from strut.evidence.table_rows import rows_of
-from strut.evidence.table_scope import files_of
+from strut.evidence.table_scope import files_of, might_have_rows_for
 from strut.index.sheets.sheet import distinct_names
 from strut.journal import CallContext
 from strut.operators.base import Operator
@@ -76,11 +77,12 @@ class Sql(Operator[SqlInput, SqlOutput]):
             items[: len(sources)] = [
                 source.but(fields=item.fields) for item, source in zip(items, sources, strict=False)
             ]
+        tally = chosen.tally(knowledge, matters=partial(might_have_rows_for, result.tables))
         return SqlOutput(
             query=arguments.query,
             columns=result.columns,
             rows=result.rows,
             items=items,
             sources=sources,
-            tally=chosen.tally(knowledge) + Tally(notes=result.notes, table_files=files_of(result.tables)),
+            tally=tally + Tally(notes=result.notes, table_files=files_of(result.tables)),
         )
