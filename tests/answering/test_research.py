@@ -215,6 +215,41 @@ def test_a_true_fact_about_something_else_is_declined_or_doubted(modelled, serve
     assert modelled.ask(question, handbook, effort="quick").found == found
 
 
+@pytest.mark.parametrize(
+    ("question", "said", "short", "found"),
+    [
+        ("Is the fix due within 30 days?", "yes", "yes", "yes"),
+        ("Do we have a year for the fix?", "no", "no", "yes"),
+        ("Do we have a year for the fix?", "yes", "no", "partly"),
+        ("Is the reporter paid for the fix?", "yes", "yes", "partly"),
+    ],
+)
+def test_a_yes_or_no_is_held_to_its_facts(modelled, server, handbook, question, said, short, found):
+    server.script = replying(words=f"The fix itself is due within 30 days.\nAnswer: {said}")
+    answer = modelled.ask(question, handbook)
+    assert (answer.short_answer, answer.found) == (short, found)
+
+
+def test_what_a_statement_leaves_to_its_documents_title_is_no_doubt(modelled, server, workspace):
+    write(
+        workspace / "docs",
+        {"a.md": "# The Marlin lock service\n\nThe client waits for a grace period, 45s by default.\n"},
+    )
+    server.script = replying(words="The grace period is 45 seconds by default.\nAnswer: 45 seconds")
+    assert modelled.ask("How long is Marlin's grace period?", workspace / "docs").found == "yes"
+
+
+def test_the_items_of_a_list_do_not_repeat_its_lead_in(modelled, server, workspace):
+    items = "".join(
+        f"- {item}, since that is what the people who read the logs have asked for, time and again.\n"
+        for item in ("Use a short name", "Use the past tense", "Avoid the word event", "Add a version")
+    )
+    write(workspace / "docs", {"a.md": f"# Names\n\nWhen you name an event, keep to these rules:\n\n{items}"})
+    server.script = replying(searches=kind("list"), words="Use a short name. Use the past tense.")
+    text = modelled.ask("What are the rules for naming an event?", workspace / "docs").answer
+    assert (text.count("keep to these rules"), "Add a version" in text) == (1, True)
+
+
 def test_passages_far_below_the_best_are_not_read_and_the_rest_are_in_reading_order(modelled, server, workspace):
     parts = [
         f"{opening} {FILLER}" for opening in ("Badges are blue.", "A lost badge costs 5 euros.", "Then it is mailed.")

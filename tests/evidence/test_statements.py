@@ -231,3 +231,17 @@ def test_a_large_model_checks_alone_if_the_encoder_cannot_be_fetched(workspace, 
 
     monkeypatch.setattr(KnowledgeBase, "entailment", offline)
     assert generated(workspace, server, ["The cache holds ten entries."], [verdict(1)])[0]["kind"] == "inferred"
+
+
+def test_a_statement_that_fails_on_the_row_it_was_matched_to_is_tried_on_one_that_is_as_alike(check):
+    rows = [
+        row(f"item: Cereal; priority: {speed}; shipping_cost: {cost}")
+        for speed, cost in (("slow, or next-day", "8-11"), ("next-day", "11"))
+    ]
+    checked = check("Shipping cost for cereal next-day is 11.", [1], rows)
+    assert checked.citations == (rows[1].sources[0].chash,)
+
+
+def test_a_line_that_shares_only_a_stray_word_is_not_cited(check):
+    rows = [row("Hot spots developed when the store was first used."), row("We have chosen a chunk size of 64 MB.")]
+    assert check("The chunk size used is 64 MB.", [1, 2], rows).citations == (rows[1].sources[0].chash,)

@@ -14,10 +14,12 @@ from strut.evidence.answers.protocol import AnswerTask, Move, Written, laid_out,
 from strut.evidence.answers.quoted_sources import is_quoted_in, whole_sources, with_replacements
 from strut.evidence.answers.short_answer_checks import (
     IN_DOUBT,
+    TO_THE_POINT,
     check_item,
     check_phrase,
     is_taken_from,
     odds_of_answering,
+    odds_of_yes_and_no,
 )
 from strut.evidence.answers.small_model_overviews import Overviews
 from strut.evidence.answers.small_model_prompt import every_name, facts_and_answer
@@ -31,7 +33,7 @@ from strut.models.llm.gateway import ModelGateway
 
 WORTH_A_SECOND_LOOK = Entry("answer.small.search_again_above", 0.4, within=(0, 1))
 OFF_THE_POINT = Entry("answer.small.declined_below", 0.04, within=(0, 0.5))
-TO_THE_POINT = Entry("answer.small.doubted_below", 0.5, within=(0, 1))
+OVERRULED = Entry("answer.small.verdict_overruled_from", 0.95, within=(0.5, 1))
 
 
 @dataclass
@@ -78,8 +80,9 @@ class SmallModelAnswerer:
             return written.in_doubt() if failed and repaired.conclusion.found == "yes" else written
         statements = with_replacements(checked, passages)
         kept = passed(statements)
-        odds = await self._odds(short := reply.short, kept, task, passages, context)
-        if odds < context.harness[OFF_THE_POINT]:
+        if (short := reply.short) in YES_OR_NO:
+            short, odds = await self._verdict(short, kept, task, context)
+        elif (odds := await self._odds(short, kept, task, passages, context)) < context.harness[OFF_THE_POINT]:
             again = _search_again(task, passages, context, passed(checked))
             return Written([*again.statements, *failed], moves=again.moves)
         lead = _answering(kept, short, task.question)
@@ -91,13 +94,21 @@ class SmallModelAnswerer:
             return written.in_doubt(IN_DOUBT)
         return written.in_doubt() if failed else written
 
+    async def _verdict(
+        self, said: str, kept: Sequence[Checked], task: AnswerTask, context: CallContext
+    ) -> tuple[str, float]:
+        """Yes or no, and the odds that it follows. Where the model's own facts say the opposite, they win, with a doubt."""
+        odds = await odds_of_yes_and_no(kept, task.question, self.checker.entailer, context)
+        (other,) = odds.keys() - {said}
+        return (other, 0) if odds[other] >= context.harness[OVERRULED] else (said, odds[said])
+
     async def _odds(
         self, short: str, kept: Sequence[Checked], task: AnswerTask, passages: Passages, context: CallContext
     ) -> float:
         """That the short answer follows from the statements. The entailment model can tell only for a phrase."""
         if short and not is_taken_from(short, kept, task.question, passages):
             return 0
-        if not short or short in YES_OR_NO or task.shape in {"steps", "explanation"}:
+        if not short or task.shape in {"steps", "explanation"}:
             return 1
         return await odds_of_answering(short, kept, task.question, self.checker.entailer, context)
 

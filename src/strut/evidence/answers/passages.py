@@ -55,7 +55,8 @@ class Passage(NamedTuple):
             citations = tuple(source.chash for source in self.row.sources)
             whole = Statement(text=self.text, kind="inferred", citations=citations, form="code")
             return [Checked(whole, self.row.sources)]
-        return [_quote(piece.source, _form_of(piece, at, self.pieces)) for at, piece in enumerate(self.pieces)]
+        quotes = [_quote(piece.source, _form_of(piece, at, self.pieces)) for at, piece in enumerate(self.pieces)]
+        return [_after(quotes[:at], quote) for at, quote in enumerate(quotes)]
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,14 @@ def quote_sentence(sentence: str, source: Source) -> Checked:
 def _quote(source: Source, form: Form) -> Checked:
     (statement,) = quoted(Row(sources=(source,)))
     return Checked(statement.but(form=form), (source,))
+
+
+def _after(earlier: Sequence[Checked], quote: Checked) -> Checked:
+    """An item need not repeat the lead-in that has been quoted above it."""
+    (source,), above = quote.sources, " ".join(other.statement.shown for other in earlier)
+    if source.leads and quote.statement.kind == "cited" and all(lead in above for lead in source.leads):
+        return quote._replace(statement=quote.statement.but(wording=source.wording))
+    return quote
 
 
 def _form_of(piece: Piece, at: int, pieces: Sequence[Piece]) -> Form:

@@ -17,6 +17,8 @@ from strut.journal import CallContext
 AS_A_CLAIM = Entry("answer.phrase_as_a_claim", 'The answer to "{question}" is: {answer}.')
 ABOUT = Entry("answer.subject_of_a_field", 'This is about "{title}".')
 CONFIRMED = Entry("answer.phrase_confirmed_from", 0.9, within=(0.2, 1))
+TO_THE_POINT = Entry("answer.small.doubted_below", 0.5, within=(0, 1))
+LONGEST_QUOTED = 700
 IN_THE_PASSAGES = 0.5
 """The share of its words that the passages or the question must have."""
 LONGEST_NAME = 5
@@ -47,20 +49,44 @@ def is_taken_from(answer: str, kept: Sequence[Checked], question: str, passages:
     """Whether the statements that passed, the passages that they cite or the question have its figures and words."""
     texts = [question, *(checked.statement.shown for checked in kept)]
     known = Facts([*(passage.row for passage in passages.holding_any(kept)), *(Row(text=text) for text in texts)])
-    return not known.objection(answer) and (answer in YES_OR_NO or known.share_of_words(answer) >= IN_THE_PASSAGES)
+    return not known.objection(answer) and known.share_of_words(answer) >= IN_THE_PASSAGES
 
 
 async def odds_of_answering(
     answer: str, kept: Sequence[Checked], question: str, entailer: Entailer, context: CallContext
 ) -> float:
     """How likely it is that these statements make this the answer. They may be true, and about something else."""
-    # A field, such as an author, does not repeat what it is a field of.
-    fields = [
-        source for item in kept for source in item.sources if source.kind == "code" and source.title != source.document
-    ]
-    about = [context.harness[ABOUT].format(title=title) for title in dict.fromkeys(source.name for source in fields)]
-    facts = " ".join([*about, *(checked.statement.shown for checked in kept)])
-    return (await entailer.judge(facts, _as_a_claim(answer, question, context), context)).entailment
+    claim, odds = _as_a_claim(answer, question, context), 0.0
+    for facts in _ways_to_read(kept, context):
+        odds = max(odds, (await entailer.judge(facts, claim, context)).entailment)
+        if odds >= context.harness[TO_THE_POINT]:
+            break
+    return odds
+
+
+async def odds_of_yes_and_no(
+    kept: Sequence[Checked], question: str, entailer: Entailer, context: CallContext
+) -> dict[str, float]:
+    """By these statements. A small model can give the right fact, and draw the wrong verdict from it."""
+    claim, odds = _as_a_claim("yes", question, context), dict.fromkeys(YES_OR_NO, 0.0)
+    for facts in _ways_to_read(kept, context):
+        verdict = await entailer.judge(facts, claim, context)
+        odds = {"yes": verdict.entailment, "no": verdict.contradiction}
+        if max(odds.values()) >= context.harness[TO_THE_POINT]:
+            break
+    return odds
+
+
+def _ways_to_read(kept: Sequence[Checked], context: CallContext) -> list[str]:
+    """The statements, and then those with their documents' titles and their sources.
+
+    A statement often leaves out what the question has said already: whose grace period it is, or in which case.
+    """
+    sources = list(dict.fromkeys(source for checked in kept for source in checked.sources))
+    statements = [checked.statement.shown for checked in kept]
+    about = [context.harness[ABOUT].format(title=title) for title in dict.fromkeys(own.name for own in sources)]
+    quoted = " ".join(source.wording for source in sources if source.wording not in statements)
+    return [" ".join(statements), " ".join([*about, quoted[:LONGEST_QUOTED], *statements])]
 
 
 def check_item(text: str, passages: Passages) -> Checked:

@@ -25,6 +25,8 @@ Odds = float | None
 
 
 async def with_progress(task: str, calls: Sequence[Coroutine[Any, Any, T]], context: CallContext) -> list[T]:
+    if len(calls) < 2:
+        return await gather_all(calls)
     done = 0
 
     async def counting(call: Coroutine[Any, Any, T]) -> T:

@@ -52,6 +52,14 @@ def covering(claim: str, lines: Sequence[Row]) -> list[Row]:
     return _fitting(chosen, lines)
 
 
+def main_line(claim: str, lines: Sequence[Row]) -> Row | None:
+    """The line that has most of the claim's words, by their weight, if one does."""
+    words = [set(terms(premise([line]))) for line in lines]
+    weights = _weights(claim, words)
+    totals = [sum(weights.get(word, 0) for word in sorted(own)) for own in words]
+    return lines[totals.index(max(totals))] if weights and 2 * max(totals) > sum(weights.values()) else None
+
+
 def surrounding(claim: str, lines: Sequence[Row]) -> list[Row]:
     """All the lines if they fit one premise, or else those that are nearest to the claim."""
     words = [set(terms(premise([line]))) for line in lines]

@@ -4,7 +4,7 @@ Code holds it to their quotations, figures and names, and the entailment model t
 there is one, has the last word on what those two leave in doubt.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import NamedTuple, Self
@@ -32,6 +32,7 @@ SURE = Entry("checking.sure_from", 0.985, within=(0.5, 1))
 SUMMARY_PASSES = Entry("checking.summary_passes_from", 0.35, within=(0.05, 0.99))
 OWN_WORDS = 0.5
 """A statement with a smaller share of its sources' words sums them up, and does not restate them."""
+NEARLY_ALL_WORDS = 0.8
 QUOTED_IN_A_REASON = 300
 MOST_BEFORE_A_JUDGE = 6
 """Of a long text, the rest go straight to the large model. The encoder takes seconds for each long statement."""
@@ -105,10 +106,11 @@ class StatementChecker:
     async def _by_encoder(self, claim: Claimed, names: Sequence[str], context: CallContext) -> _Result:
         try:
             result = await self._against(claim, claim.rows, names, context)
-            is_miscited = result.checked.statement.kind == "unsupported" and not result.checked.is_contradicted
-            if is_miscited and claim.rows and (better := _better_row(claim)):
-                again = await self._against(claim, [*claim.rows, better], names, context)
-                return result if again.checked.statement.kind == "unsupported" or not again.is_final else again
+            has_failed = result.checked.statement.kind == "unsupported"
+            for rows in _other_sources(claim, result.checked) if has_failed and claim.rows else ():
+                again = await self._against(claim, rows, names, context)
+                if again.checked.statement.kind != "unsupported" and again.is_final:
+                    return again
         except DownloadError as error:
             if self.judge is None:
                 raise
@@ -188,11 +190,19 @@ async def _corroborated(finder: SupportFinder, sentence: str, support: Support, 
     return lines
 
 
-def _better_row(claim: Claimed) -> Row | None:
-    """The row not cited that has most of the claim's words, if that is more than the cited ones have."""
+def _other_sources(claim: Claimed, failed: Checked) -> Iterator[list[Row]]:
+    """What else may bear out a claim that failed: its rows with one that has more of its words, or another row alone.
+
+    A paper gives its result in the abstract and again in a tangle of detail, and a table has many rows that are alike.
+    """
     shares = [(Facts([row]).share_of_words(claim.text), row) for row in claim.others if row not in claim.rows]
     share, row = max(shares, key=lambda pair: pair[0], default=(0, None))
-    return row if share > Facts(claim.rows).share_of_words(claim.text) else None
+    if row is None:
+        return
+    if share > Facts(claim.rows).share_of_words(claim.text) and not failed.is_contradicted:
+        yield [*claim.rows, row]
+    elif share >= NEARLY_ALL_WORDS:
+        yield [row]
 
 
 def _of_each(sentence: str, rows: Sequence[Row]) -> list[Row]:

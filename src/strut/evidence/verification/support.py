@@ -8,10 +8,11 @@ from typing import NamedTuple
 from strut.base.config.harness import Entry
 from strut.evidence.entailer import Entailer
 from strut.evidence.operator_rows import Row
-from strut.evidence.verification.premises import covering, premise, surrounding
+from strut.evidence.verification.premises import covering, main_line, premise, surrounding
 from strut.journal import CallContext
 
 CONTRADICTED = Entry("checking.contradicted_from", 0.5, within=(0.2, 0.99))
+ENOUGH_FROM_ONE_LINE = 0.985
 SHORTEST_PART = 4
 """In words."""
 
@@ -34,6 +35,11 @@ class SupportFinder:
     async def whole(self, sentence: str, lines: Sequence[Row]) -> Support:
         """The lines that have its words are read first: that is quick, and others can distract the model."""
         few, all_ = covering(sentence, lines), surrounding(sentence, lines)
+        if len(few) > 1 and (line := main_line(sentence, lines)):
+            # The others often share only a stray word with it, and would be cited for that.
+            alone = await self._judged(sentence, [line])
+            if alone.entailment >= max(self.enough, ENOUGH_FROM_ONE_LINE):
+                return alone
         first = await self._judged(sentence, few or all_)
         if self.is_settled(first) or len(few) in {0, len(all_)}:
             return first

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 _ABBREVIATIONS = frozenset(
-    "al approx cf co corp dept dr e.g eq eqs est etc fig figs i.e inc incl jr ltd max min mr mrs ms no nos pp prof "
+    "al approx avg cf co corp dept dr e.g eq eqs est etc fig figs i.e inc incl jr ltd max min mr mrs ms no nos pp prof "
     "ref refs resp sec st viz vol vs".split()
 )
 _STRUCK = r"(?P<struck>~~[^\s~][^~]{0,2000}~~|<(?P<tag>del|s|strike)>[^<]{0,2000}</(?P=tag)>)|"
