@@ -11,6 +11,7 @@ from strut.plans.library.matching import Matcher, PlanMatch
 from strut.plans.plan import Plan
 from strut.questions.count_and_list_rules import ALONG_LINKS
 from strut.questions.table_choice import asks_of_fields
+from strut.questions.which_documents import which_documents
 from strut.tables.samples import TableSample, sample_of
 
 EXACT_PLANS = {*ALONG_LINKS, *ALONG_LINKS.values()}
@@ -98,6 +99,20 @@ class Candidates:
         if first is None and (for_the_text := self.for_the_text()):
             first = for_the_text[2]
         return [first, *(match for match in matches if match.name != first.name)] if first else matches
+
+    def judging_documents(self) -> Chosen | None:
+        """If the question asks which of the documents are so and so."""
+        if self.tables is None or self.tables.scope.scope.among is not None:
+            return None
+        scope, question = self.tables.scope, self.tables.question
+        which = which_documents(
+            question, lambda: [own.document for own in scope.documents.origins], scope.chosen.corpora
+        )
+        if not which:
+            return None
+        reading = f"list the documents that a model judges to meet “{which.criterion}”"
+        match = PlanMatch(name="list", score=1, reading=reading, bindings=which._asdict(), unapplied=[])
+        return self.built_in["list"], "library", match
 
     def of_tables(self, match: PlanMatch) -> Chosen:
         """A query by the rules goes by the name of its shape, such as `count`."""

@@ -50,7 +50,10 @@ class PlanChoice:
         if (chosen := await blocking(lambda report: candidates.for_the_text())) is None:
             return await self._written(candidates.matcher)
         is_a_guess = candidates.is_the_rules_own(chosen) and chosen[0].name in GUESSES
-        return await self._understood(chosen, candidates) if self.model and is_a_guess else chosen
+        if not (self.model and is_a_guess):
+            return chosen
+        judging = await blocking(lambda report: candidates.judging_documents())
+        return judging or await self._understood(chosen, candidates)
 
     def _candidates(self, question: str, report: Report) -> Candidates:
         request = self.request

@@ -179,6 +179,11 @@ STATISTICS = Entry(
     """The 90th percentile of the minutes: SELECT percentile(minutes, 90) FROM films
 How many films are longer than the median: SELECT COUNT(*) FROM films WHERE minutes > (SELECT median(minutes) FROM films)""",
 )
+QUARTERS = Entry(
+    "query.hints.quarters",
+    """Which city sold the most in Q3 2023: SELECT city FROM orders \
+WHERE year(placed) = 2023 AND month(placed) BETWEEN 7 AND 9 GROUP BY city ORDER BY SUM(amount) DESC LIMIT 1""",
+)
 JOINS = Entry(
     "query.hints.joins",
     """Which customers have no orders: SELECT name FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)
@@ -205,6 +210,7 @@ def hints(expected: Expectations, harness: Harness) -> list[str]:
         GROUPS: expected.is_about_groups and not expected.wants_a_share,
         NEIGHBOURS: expected.compares_neighbours,
         STATISTICS: bool(expected.statistics),
+        QUARTERS: bool(expected.quarters),
         JOINS: len(expected.samples) > 1,
     }
     return [harness[entry] for entry in is_needed if is_needed[entry]]

@@ -1,6 +1,6 @@
 """Have the model write the query that answers a question. Code corrects and checks it, and allows one repair."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from strut.answering import query_prompt
@@ -12,6 +12,7 @@ from strut.tables.model_queries.expectations import Expectations
 from strut.tables.model_queries.grammar import grammar
 from strut.tables.model_queries.parsed_query import renamed
 from strut.tables.model_queries.previews import brief_preview, full_preview
+from strut.tables.names import free_name, sql_name
 from strut.tables.samples import TableSample
 from strut.tables.table import quoted
 
@@ -29,7 +30,7 @@ class QueryWriter:
 
     async def write(self, question: str, samples: Sequence[TableSample]) -> CheckedQuery | None:
         """`None` if the model says that the question is for the text. The result may still have a problem."""
-        shown = [_with_a_plain_name(sample, at) for at, sample in enumerate(samples)]
+        shown = list(_with_plain_names(samples))
         expected = Expectations(question, shown)
         budgets = await self.model.budgets(self.context)
         room = budgets.tokens_to_read * CHARACTERS_IN_A_TOKEN // len(shown)
@@ -68,10 +69,14 @@ class QueryWriter:
         return None if reply is None or reply.startswith(query_prompt.NOT_A_QUERY) else reply
 
 
-def _with_a_plain_name(sample: TableSample, at: int) -> TableSample:
-    """A name that needs quotes costs a model tokens and mistakes."""
-    table = sample.table
-    return sample if quoted(table.name) == table.name else replace(sample, table=replace(table, name=f"t{at or ''}"))
+def _with_plain_names(samples: Sequence[TableSample]) -> Iterator[TableSample]:
+    """A name that needs quotes costs a model tokens and mistakes. Of several tables, it must still tell which is which."""
+    taken = {sample.table.name.lower() for sample in samples}
+    for sample in samples:
+        if quoted(name := sample.table.name) != name:
+            plain = sql_name(name) if len(samples) > 1 else ""
+            taken.add(name := free_name(plain if plain and quoted(plain) == plain else "t", taken))
+        yield replace(sample, table=replace(sample.table, name=name))
 
 
 def _better(first: CheckedQuery, repaired: CheckedQuery, expected: Expectations) -> CheckedQuery:

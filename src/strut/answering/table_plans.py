@@ -41,7 +41,8 @@ class TablePlans:
     def choice(self) -> TableChoice:
         same = [table for table in self.scope.files if self.earlier and table.name in self.earlier.tables]
         tables = same or self.scope.files
-        return TableChoice(self.question, tables, bool(tables) and not same and self.scope.has_prose)
+        has_prose = bool(tables) and not same and self.scope.has_prose
+        return TableChoice(self.question, tables, has_prose, self.scope.most_in_a_passage)
 
     @cached_property
     def readings(self) -> list[tuple[Fit, TableReading]]:

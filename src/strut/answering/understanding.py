@@ -27,6 +27,11 @@ A: 25 days.
 Last: what about a director
 {"question": "How many days of leave does a director get?"}
 
+Q: How many tickets were closed in May?
+A: 14
+Last: and reopened?
+{"question": "How many tickets were reopened in May?"}
+
 Q: Which queue did we choose?
 A: We chose SQS.
 Last: why?

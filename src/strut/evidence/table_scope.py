@@ -1,6 +1,6 @@
 """The tables that a question may be asked of, within what the caller allows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -53,6 +53,10 @@ class TableScope:
         """Whether any document is not a row of a file."""
         with self.knowledge.document_store() as store:
             return store.has_any_but_records(self.chosen.corpora)
+
+    def most_in_a_passage(self, stems: Collection[str]) -> int:
+        """Of the documents that are not rows of files."""
+        return self.knowledge.most_in_a_chunk(stems, self.chosen.corpora, "content_type!=records")
 
     def for_query(self, sql: str) -> list[Table]:
         names = names_in(sql)

@@ -1,7 +1,7 @@
 """The entry point to one workspace's index: indexing, search, the catalog and citations."""
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -228,6 +228,15 @@ class KnowledgeBase:
                 scorer, connection, corpora, embedder.embedder, harness, allowed & ~repeated, allowed, missing
             )
         self.vectors.save(embedder.identity, missing.made)
+
+    def most_in_a_chunk(self, stems: Collection[str], corpora: Sequence[str], where: str) -> int:
+        """How many of these stems one chunk has, at most. It needs no embedder."""
+        with self._store.database.read() as connection:
+            scorer = ChunkScorer(connection, corpora, with_vectors=False)
+            chosen = self._selector.select(connection, where, corpora, ignore) or ()
+            allowed = scorer.live & np.isin(scorer.document_ids, list(chosen))[scorer.document_of]
+            found = [scorer.keyword(connection, [stem])[0][allowed] > 0 for stem in stems]
+        return int(np.sum(found, axis=0).max(initial=0))
 
     def _embed_share(self, embedder: ChunkEmbedder, corpora: Sequence[str], share: int) -> None:
         """Embed all of a small remainder, or else a share of it. It is left to `strut index` while that runs."""

@@ -14,7 +14,7 @@ from strut.base.data_model import Data
 from strut.base.errors import InputError
 from strut.base.safe_text import counted, listed
 from strut.evidence.batch_request import NUMBER, TEXT, BatchStep, Numbered
-from strut.evidence.operator_output import VERDICTS, OperatorOutput, Tally, View, columns_of
+from strut.evidence.operator_output import VERDICTS, Conclusion, OperatorOutput, Tally, View, columns_of
 from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.evidence.row_loader import RowLoader, gaps
 from strut.index.catalog.document_metadata import fold, key_of
@@ -64,13 +64,18 @@ class FilterOutput(OperatorOutput):
     """For every row that came in."""
     clauses: Clauses | None = None
     """If SQL alone chose the rows."""
+    shows_its_conditions: bool = False
+    """The fields that it adds say why a row is there, and are not what was asked for."""
 
     def view(self) -> View:
         noun = "document" if all(row.document for row in self.items) else "row"
         statement = computed(f"{counted(len(self.items), noun)} {'matches' if len(self.items) == 1 else 'match'}.")
+        conclusion = None
         if len(self.items) == 1 and (only := self.items[0]).document and only.facts and "via" not in only.fields:
             statement = computed(f"{only.document.document} – {only.facts}.")
-        return View([statement], self.items, columns_of(self.items), counts=True)
+            if self.shows_its_conditions:
+                conclusion = Conclusion(found="yes", short_answer=only.document.document)
+        return View([statement], self.items, columns_of(self.items), counts=True, conclusion=conclusion)
 
 
 @dataclass
@@ -112,7 +117,9 @@ class Filter(Operator[FilterInput, FilterOutput]):
         rationale = [Rationale(id=row.id, reason=reason) for row, reason in zip(arguments.items, reasons, strict=True)]
         clauses = Clauses(where=remaining.where) if is_done and not arguments.mentions else None
         items = list(remaining.left.values())
-        return FilterOutput(items=items, rationale=rationale, tally=remaining.tally, clauses=clauses)
+        output = FilterOutput(items=items, rationale=rationale, tally=remaining.tally, clauses=clauses)
+        keys = {condition.key for expression in arguments.where for condition in parse(expression)}
+        return output.but(shows_its_conditions=bool(keys) and keys >= set(arguments.show))
 
     async def rows_to_read(self, arguments: FilterInput, context: CallContext) -> list[Row]:
         return await self.digests(arguments.items, arguments.criterion, context)

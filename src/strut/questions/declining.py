@@ -8,6 +8,7 @@ from strut.questions.result_shapes import SHARE, Shape
 from strut.tables.columns import source_of
 from strut.tables.phrasing import TaggedQuestion
 from strut.tables.phrasing.conditions import NOT
+from strut.tables.phrasing.vocabulary import NOT_A_ROW
 
 _REDUCING = r"average|mean|avg|sum|total|combined|max(?:imum)?|min(?:imum)?"
 _FIGURE = rf"{_REDUCING}|count|number|highest|lowest|largest|smallest|biggest|greatest|longest|shortest|top"
@@ -19,7 +20,12 @@ _PLACE = re.compile(r"rank|pos|place|seed|priority")
 
 def misread(asked: TaggedQuestion, shape: Shape, selection: DocumentSelection) -> list[str]:
     """`asked` is the question before any rule took from it."""
-    checks = (_groups(asked, shape), _measures(asked, shape), _conditions(asked, shape, selection))
+    checks = (
+        _groups(asked, shape),
+        _measures(asked, shape),
+        _conditions(asked, shape, selection),
+        _keys_of_rows(asked, selection),
+    )
     return list(dict.fromkeys(asked.wording(match[0]) for check in checks for match in check if match))
 
 
@@ -75,6 +81,14 @@ def _conditions(asked: TaggedQuestion, shape: Shape, selection: DocumentSelectio
         key = asked.marks[match["key"] or match["other"]].key
         if key not in conditioned and not selection.either and shape.plan == "list" and not selection.named:
             yield match if match["key"] or not (head and head.end() > match.start()) else None
+
+
+def _keys_of_rows(asked: TaggedQuestion, selection: DocumentSelection) -> Iterator[re.Match[str]]:
+    """A column of a file's table, where its rows are left out."""
+    for match in asked.each("KEY") if selection.kind == NOT_A_ROW else ():
+        key = source_of(asked.marks[match[0]].key)
+        if key in asked.vocabulary.columns and asked.vocabulary.is_only_of_rows(key):
+            yield match
 
 
 def _opens_with_a_category(asked: TaggedQuestion, conditioned: set[str]) -> bool:

@@ -53,7 +53,7 @@ class DocumentSelection:
         self._base = {
             mark.value for kind in ("VALUE", "DATE") for mark in skeleton.marks_in(base[0] if base else "", kind)
         }
-        self._kind = (
+        self.kind = (
             None
             if skeleton.find("ID")
             else setting.vocabulary.kind_called([noun.text for noun in skeleton.marks_in(skeleton.text, "DOCS")])
@@ -72,8 +72,8 @@ class DocumentSelection:
     def __str__(self) -> str:
         names = listed([origin.document for origin in self.named])
         parts = [f"the documents {self.link}" if self.link else names or "the documents"]
-        if self._kind:
-            parts.append(f"with {self._kind}")
+        if self.kind:
+            parts.append(f"with {self.kind}")
         if self.link and names:
             parts.append(f"among {names}")
         if self.conditions:
@@ -94,7 +94,7 @@ class DocumentSelection:
 
     def bindings(self) -> dict[str, Any]:
         base, conditions = self.base_and_conditions()
-        (conditions if self.link else base).extend([self._kind] if self._kind else [])
+        (conditions if self.link else base).extend([self.kind] if self.kind else [])
         bindings: dict[str, Any] = {
             "among": list(map(str, base)),
             "where": list(map(str, conditions)),

@@ -1,15 +1,17 @@
 """Decide by a question's words, with no model, whether it is for the tables, and for which.
 
-Where there is also text, the question must ask for something computed, in words that a table accounts for.
+Where there is also text, a table must account for most of the words of a question that computes, or for more of its
+words than any one passage has.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from strut.index.sheets.column_types import NUMBERS
 from strut.index.text.terms import stem
+from strut.questions.periods import held_by_dates, held_by_name, periods_in
 from strut.questions.table_rules import ROW_NOUNS
 from strut.tables.model_queries.named_values import COMPUTING_WORDS, named_values, question_words
 from strut.tables.phrasing import TaggedQuestion, Vocabulary
@@ -22,6 +24,8 @@ MOST_GRIDS_SAMPLED = 4
 MOST_CELLS_SAMPLED = 150_000
 LEAST_SHARE = 0.6
 """Of a question's words, those that a file's table must account for if there is text too."""
+LEAST_SHARE_ABOVE_THE_TEXT = 1 / 3
+SHORTEST_PART_OF_A_NAME = 4
 WORDS_OF_PROSE = 8
 LONGEST_LIST = 200
 """A longer table with a column of prose is a collection of texts."""
@@ -87,6 +91,12 @@ class TableChoice:
     question: str
     tables: Sequence[Table]
     has_prose: bool
+    most_in_a_passage: Callable[[Collection[str]], int]
+    """How many of these stems one passage of the prose has, at most."""
+
+    @cached_property
+    def periods(self) -> list[str]:
+        return periods_in(question_words(self.question))
 
     @cached_property
     def has_text(self) -> bool:
@@ -105,7 +115,7 @@ class TableChoice:
     @cached_property
     def fits(self) -> list[Fit]:
         """The best first. Where there is text, only a table whose own names the question uses is looked into."""
-        by_headers = {table.name: (_names(table) & self.stems, _headers(table) & self.stems) for table in self.tables}
+        by_headers = {table.name: (self._in_its_name(table), _headers(table) & self.stems) for table in self.tables}
         ranked = sorted(self.tables, key=lambda table: -len(set.union(*by_headers[table.name])))
         likely = [table for table in ranked if table.rows and self._may_be_meant(table, *by_headers[table.name])]
         grids = [table for table in likely if is_inside_documents(table)][:MOST_GRIDS_SAMPLED]
@@ -115,7 +125,8 @@ class TableChoice:
             if room > 0:
                 sample, words = sample_of(table), question_words(self.question)
                 by_values = {stem(words[at]) for value in named_values(self.question, [sample]) for at in value.span}
-                fits.append(Fit(sample, by_name, by_columns, by_values & self.stems))
+                by_dates = set(map(stem, held_by_dates(self.periods, sample)))
+                fits.append(Fit(sample, by_name, by_columns, by_values & self.stems | by_dates))
                 room -= len(sample.columns) * len(sample.columns[0].cells)
         return sorted(fits, key=lambda fit: fit.score, reverse=True)
 
@@ -144,11 +155,20 @@ class TableChoice:
         headers = {word for table in self.tables for word in _headers(table) | _names(table)}
         return {stem(word) for word in words if word not in COMPUTING_WORDS or stem(word) in headers} - ROW_NOUNS
 
+    def _in_its_name(self, table: Table) -> set[str]:
+        """A name may run its words together, as `salesfunnel` does."""
+        name, least = words_of(f"{table.name} {table.title}"), SHORTEST_PART_OF_A_NAME
+        splits = ((word[:at], word[at:]) for word in name for at in range(least, len(word) - least + 1))
+        parts = {stem(part) for split in splits for part in split}
+        return (_names(table) | parts) & self.stems | set(map(stem, held_by_name(self.periods, name)))
+
     def _may_be_meant(self, table: Table, by_name: set[str], by_columns: set[str]) -> bool:
         if is_inside_documents(table):
             return self.computes and bool(by_columns)
-        is_in_its_words = bool(by_name or by_columns or not self.stems)
-        return not self.has_text or (is_in_its_words and (self.computes or not table.has_documents))
+        is_dated = self.periods and any(column.type == "date" for column in table.columns)
+        is_in_its_words = bool(by_name or by_columns or is_dated or not self.stems)
+        may_look_up = bool(by_columns) and self.has_prose and not _is_a_collection_of_texts(table)
+        return not self.has_text or (is_in_its_words and (self.computes or not table.has_documents or may_look_up))
 
     def _is_meant(self, best: Fit, covered: set[str]) -> bool:
         table, words = best.sample.table, " ".join(question_words(self.question))
@@ -159,8 +179,19 @@ class TableChoice:
             return False
         counted = re.search(r"\b(?:how many|number of|which|list(?: all)?(?: the)?) (?:\w+ )?(\w+s)\b", words)
         counts_its_rows = counted is not None and stem(counted[1]) in best.by_name and not is_inside_documents(table)
-        least = 1 if is_inside_documents(table) or _is_a_collection_of_texts(table) else LEAST_SHARE
-        return not self.has_text or counts_its_rows or len(covered) >= least * len(self.stems)
+        if not self.has_text or counts_its_rows:
+            return True
+        if is_inside_documents(table) or _is_a_collection_of_texts(table):
+            return covered >= self.stems
+        periods = set(map(stem, self.periods))
+        if self.stems - periods and not covered - periods:
+            return False
+        # Rows that can be searched answer a lookup as text does, unless the table has every word.
+        is_a_lookup = table.has_documents and not self.computes
+        if not is_a_lookup and len(covered & self.stems) >= LEAST_SHARE * len(self.stems):
+            return True
+        asked, least = self.stems | periods, 1 if is_a_lookup else LEAST_SHARE_ABOVE_THE_TEXT
+        return self.has_prose and len(covered) >= least * len(asked) and len(covered) > self.most_in_a_passage(asked)
 
 
 def asks_to_compute(question: str) -> bool:
@@ -197,16 +228,21 @@ def _is_a_collection_of_texts(table: Table) -> bool:
 
 def _refers_to(fit: Fit, other: Fit) -> bool:
     """Whether it has a column such as customer_id, where the question names the other table, customers."""
-    keys = (set(map(stem, words_of(column.name))) - _WORDS_OF_A_KEY for column in fit.sample.table.columns)
+    columns = (column for column in fit.sample.table.columns if column.type != "real")
+    keys = (set(map(stem, words_of(column.name))) - _WORDS_OF_A_KEY for column in columns)
     return not is_inside_documents(fit.sample.table) and any(key and key <= other.by_name for key in keys)
 
 
 def _joins(fit: Fit, chosen: Sequence[Fit]) -> bool:
     """Whether it shares a column with one of them, or either has a column named after the other."""
-    one = fit.sample.table
-    return any(
-        {own.name for own in one.columns} & {own.name for own in other.columns}
-        or _names(one) & _headers(other)
-        or _names(other) & _headers(one)
-        for other in (own.sample.table for own in chosen)
-    )
+    one = fit.sample
+    for other in (own.sample for own in chosen):
+        cells = {own.column.name: own.counts for own in other.columns}
+        if shared := [own for own in one.columns if own.column.name in cells]:
+            # Two exports may both have account numbers, and no account in common.
+            is_known = one.is_whole and other.is_whole
+            if not is_known or any(not cells[own.column.name].keys().isdisjoint(own.counts) for own in shared):
+                return True
+        elif _names(one.table) & _headers(other.table) or _names(other.table) & _headers(one.table):
+            return True
+    return False

@@ -101,7 +101,10 @@ def items_of(key: str, value: str) -> list[str]:
 def bare(key: str, item: str) -> str:
     """Without a qualifier or an address: "Implemented" for "Implemented (phase 1)"."""
     unqualified = _QUALIFIER.sub("", re.sub(r"(?<! ) *+<[^<>]*>", "", item))
-    return _DECORATION.sub("", _STATUS_QUALIFIER.sub("", unqualified) if "status" in key else unqualified)
+    if "status" in key:
+        word, _, rest = (unqualified := _STATUS_QUALIFIER.sub("", unqualified)).partition(" ")
+        unqualified = word if word.isalpha() and as_date(rest) else unqualified
+    return _DECORATION.sub("", unqualified)
 
 
 def _forms(key: str, value: str) -> Iterator[str]:
@@ -132,7 +135,7 @@ def _text(value: object) -> str:
 
 def _stated(document: Document) -> Iterator[tuple[str, str]]:
     sections = [
-        (headings, [block for block in blocks if block.kind != "label" or document.text[block.end - 1] in ":*"])
+        (headings, [block for block in blocks if block.kind != "label" or _may_be_a_field(document, block)])
         for headings, blocks in groupby(document.blocks, lambda block: block.headings)
     ]
     for number, (headings, blocks) in enumerate(section for section in sections if section[1]):
@@ -144,6 +147,12 @@ def _stated(document: Document) -> Iterator[tuple[str, str]]:
     yield from _foot(document)
     for text in _prose(document):
         yield from ((match[1] or match[3], (match[2] or match[4]).strip()) for match in _INLINE_FIELD.finditer(text))
+
+
+def _may_be_a_field(document: Document, label: Block) -> bool:
+    """It ends with a colon or in bold. A heading that is underlined with asterisks does not."""
+    last_line = document.text[label.start : label.end].rpartition("\n")[2]
+    return last_line.endswith((":", "*")) and bool(last_line.strip(":* "))
 
 
 def _foot(document: Document) -> list[tuple[str, str]]:

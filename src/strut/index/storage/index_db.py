@@ -79,7 +79,7 @@ INDEXED_TEXT = "caption || char(10) || text"
 _SIDECAR = f"json_extract(aspects, '$.{FIELDS_FROM}')"
 _WITH_SIDECARS = f"FROM documents WHERE corpus = ? AND id IN (SELECT document FROM facets WHERE key = '{FIELDS_FROM}')"
 
-READER_VERSION = 11
+READER_VERSION = 12
 """Raise this when files would be read, chunked or split into terms differently. Indexes are then rebuilt."""
 EMPTY = "holds no text"
 """Like `NOT_A_PAGE`, this does not make a file count as unreadable."""

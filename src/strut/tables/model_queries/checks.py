@@ -116,6 +116,8 @@ def _ignored(query: ParsedQuery, expected: Expectations, said: set[str]) -> Iter
     for figure in expected.figures:
         if not _is_used(figure, query, said) and (figure.is_bound or _tells_rows_apart(figure, expected)):
             yield figure.text
+    if not {"month", "strftime"} & {function_name(node) for node in query.tree.walk()}:
+        yield from (quarter.upper() for quarter in expected.quarters if not re.search(r"'\d{4}-\d\d", query.sql))
 
 
 def _flaws(query: ParsedQuery, expected: Expectations) -> Iterator[str]:

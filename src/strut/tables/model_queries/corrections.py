@@ -30,6 +30,7 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
         _keep_units_apart(query, select)
         _pick_a_row_for_an_extreme(query, select)
         _give_the_row_of_each_extreme(query, select, expected)
+    _take_a_month_for_no_year(query.tree)
     for ordered in list(query.tree.find_all(exp.Ordered)):
         correct_order(query, ordered)
     for reference in filter(None, list(map(query.reference, query.tree.find_all(exp.Column)))):
@@ -39,6 +40,13 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
         _keep_the_fraction(division)
     if select:
         _give_cells_as_written(query, select)
+
+
+def _take_a_month_for_no_year(tree: exp.Query) -> None:
+    """With no year in the question, a model that copies `year(x) = 2023 AND month(x) = 1` writes `year(x) = 1`."""
+    for year in list(tree.find_all(exp.Year)):
+        if isinstance(test := year.parent, exp.EQ) and test.expression.is_int and int(test.expression.name) <= 12:
+            year.replace(exp.Month(this=year.this))
 
 
 def _spell_out_positions(select: exp.Select) -> None:

@@ -83,8 +83,16 @@ class Expectations:
         """Words in capitals that are neither a cell nor part of a table's own names."""
         known = header_stems(self.samples) | {stem(self.words[at]) for value in self.named for at in value.span}
         known |= {stem(word) for sample in self.samples for word in question_words(sample.table.title)}
+        known |= set(self.quarters)
         names = [] if self.question.istitle() else _PROPER_NAME.findall(self.question)
         return [name for name in names if any(stem(w) not in known and w not in FILLER for w in question_words(name))]
+
+    @cached_property
+    def quarters(self) -> list[str]:
+        """Those, such as q3, that only a column of dates can tell."""
+        named = header_stems(self.samples) | {self.words[at] for value in self.named for at in value.span}
+        has_dates = any(column.type == "date" for sample in self.samples for column in sample.table.columns)
+        return [word for word in self.words if has_dates and re.fullmatch("q[1-4]", word) and word not in named]
 
     @property
     def wants_a_figure(self) -> bool:

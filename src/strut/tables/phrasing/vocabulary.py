@@ -43,6 +43,7 @@ SYNONYMS = {
 MOST_VALUES = 20_000
 LONGEST_VALUE_WORDS = 6
 COMMON_KEY = 0.05
+NOT_A_ROW = Condition("content_type", "!=", "records")
 
 _WORD = re.compile(r"[^\W_]+(?:[+#]+|(?<=\b\w)-$|(?:\.\d+)+)?")
 
@@ -84,7 +85,8 @@ class Vocabulary:
                 ids.append(_Id(found[1], found[2], f"{start}{found[0]}*"))
             elif number := own_number(path):
                 folders = [path.parent.name] if path.parent.name else self._corpora[: len(self._corpora) == 1]
-                for prefix in filter(None, map(prefix_of, folders)):
+                prefixes = list(filter(None, map(prefix_of, folders)))
+                for prefix in [*prefixes, *(["adr"] if "decision" in prefixes else [])]:
                     # In `notes`, a file with no number is a note too. In `rfcs`, it is a README or a template.
                     ids.append(_Id(prefix, number, f"{start}{'' if prefix.lower() in NOUNS else path.name[0]}*"))
         return ids
@@ -101,7 +103,11 @@ class Vocabulary:
             return Condition("path", "=", "|".join(sorted({own.pattern for own in ids})))
         are_rows = ["records" in record.get("content_type", ()) for record in self.columns.records]
         is_mixed = any(are_rows) and not all(are_rows) and not ids
-        return Condition("content_type", "!=", "records") if is_mixed and "record" not in singulars else None
+        return NOT_A_ROW if is_mixed and "record" not in singulars else None
+
+    def is_only_of_rows(self, key: str) -> bool:
+        """Whether no document has it but the rows of files."""
+        return all("records" in own.get("content_type", ()) for own in self.columns.records if key in own)
 
     @cached_property
     def nouns(self) -> set[str]:
