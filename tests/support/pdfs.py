@@ -5,11 +5,14 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 import pypdfium2
+from PIL import Image, ImageDraw, ImageFont
+from reportlab.pdfbase.pdfmetrics import stringWidth
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate
 
 from strut.index.documents import Document, Problem
 from strut.index.readers.pdf import reader
+from tests.support import expanding
 
 
 class Reading(NamedTuple):
@@ -41,6 +44,54 @@ def pdf(*pages, **options):
         canvas.showPage()
     canvas.save()
     return output.getvalue()
+
+
+def written(content, font=b"/BaseFont/Helvetica", page=b"", *, other_font=b"", streams=()):
+    """A file of one page, for what reportlab does not write. The fonts are F and G, and `streams` are objects 7 on."""
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F 5 0 R/G 6 0 R>>>>%s>>"
+        % page,
+        expanding.stream([content]),
+        b"<</Type/Font/Subtype/Type1%s>>" % font,
+        b"<</Type/Font/Subtype/Type1%s>>" % other_font,
+        *(expanding.stream([stream]) for stream in streams),
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
+    return b"%%PDF-1.4\n%strailer<</Root 1 0 R>>\n%%%%EOF" % body
+
+
+def with_drawn_figure(before, figure, after):
+    """A sentence whose figure is in a Type 3 font, upside down and with no names, as old versions of dvips left it."""
+    glyph = b"0.6 0 d0 1 0 0 -1 0 0 cm %s"
+    glyphs = [glyph % _bitmap(character) for character in figure]
+    names = [b"/g%d" % at for at in range(len(figure))]
+    font = (
+        b"/Subtype/Type3/FontBBox[0 -1 1 0]/FontMatrix[1 0 0 1 0 0]/FirstChar 1/LastChar %d/Widths[%s]"
+        b"/Encoding<</Differences[1%s]>>/CharProcs<<%s>>"
+    ) % (
+        len(figure),
+        b" 0.6" * len(figure),
+        b"".join(names),
+        b"".join(b"%s %d 0 R" % (name, at) for at, name in enumerate(names, 7)),
+    )
+    left = 54 + stringWidth(before, "Helvetica", 12)
+    content = b"BT/F 12 Tf 50 700 Td(%s)Tj/G 12 Tf 1 0 0 -1 %f 700 Tm<%s>Tj/F 12 Tf 1 0 0 1 %f 700 Tm(%s)Tj ET" % (
+        before.encode(),
+        left,
+        bytes(range(1, len(figure) + 1)).hex().encode(),
+        left + 7.2 * len(figure) + 4,
+        after.encode(),
+    )
+    return written(content, other_font=font, streams=glyphs)
+
+
+def _bitmap(character):
+    image = Image.new("1", (36, 60))
+    ImageDraw.Draw(image).text((0, 60), character, 1, ImageFont.load_default(60), anchor="ls")
+    dots = ((x, y) for x in range(36) for y in range(60) if image.getpixel((x, y)))
+    return b"".join(b"%f %f 0.017 0.017 re " % (x / 60, (59 - y) / 60) for x, y in dots) + b"f"
 
 
 def flowed(*flowables):

@@ -10,7 +10,7 @@ from strut.base.errors import Unreadable
 from strut.index import readers
 from strut.index.readers.ocr import engine, extra, picture
 from tests.support.files import write
-from tests.support.pdfs import cells, pdf, read, scanned
+from tests.support.pdfs import cells, pdf, read, scanned, with_drawn_figure
 
 SENTENCE = "The turbine spins at 300 revolutions."
 NOTE = [(20, 70, SENTENCE, 12)]
@@ -137,3 +137,9 @@ def test_a_picture_past_the_limit_is_refused_before_it_is_unpacked():
         read(saved(Image.new("1", (9000, 9000))), picture)
     with pytest.raises(Unreadable, match="damaged"):
         read(b"not a picture", picture)
+
+
+def test_a_figure_in_a_font_without_names_is_recognised_in_its_sentence(in_process):
+    reading = read(with_drawn_figure("It has a probability of", "0.9975", "in practice."))
+    assert (reading.texts(), reading.problems) == (["It has a probability of 0.9975 in practice."], [])
+    assert reading.document.blocks[0].recognised

@@ -10,8 +10,7 @@ from reportlab.platypus import Paragraph
 
 from strut.base.errors import Unreadable
 from strut.index.readers.pdf import reader
-from tests.support import expanding
-from tests.support.pdfs import cells, flowed, pdf, read
+from tests.support.pdfs import cells, flowed, pdf, read, with_drawn_figure, written
 
 LEFT = [
     "the left column opens with this line and",
@@ -27,19 +26,6 @@ TABLE = [["Method", "Accuracy", "Time"], ["Baseline", "71.2", "10"], ["Ours", "8
 ROWS = ["Method: Baseline; Accuracy: 71.2; Time: 10", "Method: Ours; Accuracy: 84.5; Time: 12"]
 COLUMNS = [(x, 740 - 12 * row, line) for x, column in ((50, LEFT), (310, RIGHT)) for row, line in enumerate(column)]
 PROSE = " ".join(LEFT + RIGHT).replace("col- ", "col")
-
-
-def written(content, font=b"/BaseFont/Helvetica", page=b""):
-    """A file of one page, for what reportlab does not write."""
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>%s>>" % page,
-        expanding.stream([content]),
-        b"<</Type/Font/Subtype/Type1%s>>" % font,
-    ]
-    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
-    return b"%%PDF-1.4\n%strailer<</Root 1 0 R>>\n%%%%EOF" % body
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -210,6 +196,55 @@ def test_a_running_header_is_kept_once_and_page_numbers_never():
 def test_a_header_or_footer_that_changes_is_kept_on_each_page():
     found = sheets(lambda page: f"Invoice {page}", lambda page: [(50, 40, "Total"), (400, 40, str(7 * page))])
     assert found == [text for page in range(1, 5) for text in (f"Invoice {page}", f"Total {7 * page}")]
+
+
+def test_a_footer_whose_page_number_changes_ends_is_kept_once_in_each_form():
+    def footer(page):
+        number, name = 248 + page, "11th Symposium on Systems"
+        return [(50, 40, f"{name} {number}" if page % 2 else f"{number} {name}")]
+
+    assert sheets(lambda page: f"Invoice {11 + page}", footer) == [
+        *("Invoice 12", "11th Symposium on Systems 249", "Invoice 13", "250 11th Symposium on Systems"),
+        *("Invoice 14", "Invoice 15"),
+    ]
+
+
+def test_a_space_under_the_ink_of_an_italic_letter_is_kept():
+    content = b"BT/F 10 Tf 50 700 Td[(the)-220(result)-220(of)-220(faulty)-220(jobs)-220(of)15(f)-220(site)]TJ ET"
+    assert read(written(content, b"/BaseFont/Times-Italic")).texts() == ["the result of faulty jobs off site"]
+
+
+def test_the_symbols_of_tex_are_not_read_as_their_codes():
+    font = (
+        b"/Subtype/Type3/BaseFont/ABCDEF+CMSY10/FontBBox[0 0 1 1]/FontMatrix[1 0 0 1 0 0]/CharProcs<</mark 7 0 R>>"
+        b"/Encoding<</Differences[48/mark 104/mark/mark]>>"
+    )
+    content = b"BT 50 700 Td/F 10 Tf(It emits )Tj/G 10 Tf(h)Tj/F 10 Tf(key)Tj/G 10 Tf(i)Tj/F 10 Tf( in epoch e)Tj"
+    data = written(content + b"/G 10 Tf(0)Tj ET", other_font=font, streams=[b"0.4 0 d0 0 0 0.3 0.7 re f"])
+    assert read(data).texts() == ["It emits ⟨key⟩ in epoch e′"]
+
+
+def test_a_figure_in_a_font_without_names_keeps_its_place_and_is_reported(monkeypatch):
+    monkeypatch.setattr(reader, "has_ocr", lambda: False)
+    reading = read(with_drawn_figure("It has a probability of", "0.9975", "in practice."))
+    assert reading.texts() == ["It has a probability of � in practice."]
+    assert reading.problems[0].startswith("text on page 1 is in a font that does not say what its letters are")
+
+
+def test_what_a_cropped_figure_hides_does_not_enter_the_text():
+    def figure(canvas):
+        canvas.beginForm("sheet", 0, 0, 300, 100)
+        canvas.drawString(50, 50, "Shown in the figure.")
+        canvas.drawString(80, 200, "4.5454 6.4882")
+        canvas.line(40, 203, 300, 203)
+        canvas.endForm()
+        canvas.saveState()
+        canvas.translate(0, 500)
+        canvas.doForm("sheet")
+        canvas.restoreState()
+
+    sentence = "The rate falls as the number of servers grows."
+    assert read(pdf([figure, (50, 700, sentence)])).texts() == [sentence, "Shown in the figure."]
 
 
 def test_contents_and_blank_pages_are_not_quoted_but_a_figure_after_dots_is():

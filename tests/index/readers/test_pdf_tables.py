@@ -153,3 +153,46 @@ def test_a_column_with_nothing_in_it_is_named_and_lends_its_name_to_no_other(sty
         "Reach: Pool; Trout: 87; Eels: 140",
         "[Columns without text] Salmon",
     ]
+
+
+def level_rules(*heights, left=45, right=400):
+    return [lambda canvas, y=y: canvas.line(left, y, right, y) for y in heights]
+
+
+def test_a_percent_sign_may_name_a_column_and_a_remark_beside_the_rows_needs_no_name():
+    rows = [
+        ["Events", "%"],
+        ["1", "23%", "single event"],
+        ["2", "50%"],
+        ["3", "17%", "several"],
+        ["4", "5%"],
+        ["5", "5%"],
+    ]
+    texts = read(pdf([*cells(rows, (50, 120, 170)), *level_rules(696, right=240)])).texts()
+    assert texts[:2] == ["Events: 1; %: 23%; single event", "Events: 2; %: 50%"]
+
+
+def test_a_header_with_a_rule_between_its_two_lines_keeps_both():
+    rows = [
+        ["Size", "X", "Y", "X", "Y"],
+        *([size, "0.4", "2.6", "6.6", "4.9"] for size in ("small", "medium", "large")),
+    ]
+    page = [*cells([["Operation", "Read", "Write"]], (50, 165, 265), 714), *cells(rows, (50, 150, 190, 250, 290))]
+    texts = read(pdf([*page, *level_rules(710, 696, right=320)])).texts()
+    assert texts[0] == "Operation Size: small; Read X: 0.4; Read Y: 2.6; Write X: 6.6; Write Y: 4.9"
+
+
+def test_numbers_below_one_name_for_all_columns_are_part_of_the_header():
+    rows = [["", "Servers"], ["Workers", "3", "5"], ["1", "776", "748"], ["10", "2074", "1832"]]
+
+    def grid(canvas):
+        canvas.grid([45, 145, 245, 345], [696, 682, 668, 654])
+        canvas.grid([45, 145, 345], [710, 696])
+
+    assert read(pdf([*cells(rows, (50, 150, 250)), grid])).texts()[0] == "Workers: 1; Servers 3: 776; Servers 5: 748"
+
+
+def test_rates_that_are_stacked_between_two_rules_are_rows():
+    rows = [["Cluster", "A", "B"], ["Last minute", "583 MB/s", "380 MB/s"], ["Last hour", "562 MB/s", "384 MB/s"]]
+    page = [*cells(rows, (50, 150, 250)), lambda canvas: canvas.grid([45, 145, 245, 345], [710, 696, 668])]
+    assert read(pdf(page)).texts()[-1] == "Last hour; 562 MB/s; 384 MB/s"

@@ -19,10 +19,12 @@ MOST_PICTURES = 500
 """In one file."""
 LONGEST_SIDE = 2000
 SECONDS_PER_PICTURE = 120
+SECONDS_PER_WORD = 1
 MEGABYTES = 2500
 MOST_THREADS = 4
 VOTING_LINES = 9
 LEAST_CONFIDENCE = 0.8
+SURE_OF_A_WORD = 0.95
 MOST_DOUBTFUL = 0.15
 """The share of a picture's text that may be below that confidence, as specks and signatures are, without a warning."""
 
@@ -49,6 +51,17 @@ class Recognised(NamedTuple):
 def recognise(pictures: Callable[..., Iterable[Pixels]], *arguments: object, count: int) -> list[Recognised]:
     """`pictures(*arguments)` is called in that process, so that only one picture is in memory at a time."""
     return call_limited(ProcessLimits(SECONDS_PER_PICTURE * count, MEGABYTES), _recognise_all, pictures, arguments)
+
+
+def recognise_words(pictures: Callable[..., Iterable[Pixels]], *arguments: object, count: int) -> list[str]:
+    """Each picture is of one upright word. The text is empty where it is in doubt."""
+    limits = ProcessLimits(SECONDS_PER_PICTURE + SECONDS_PER_WORD * count, MEGABYTES)
+    return call_limited(limits, _recognise_all_words, pictures, arguments)
+
+
+def _recognise_all_words(pictures: Callable[..., Iterable[Pixels]], arguments: Sequence[object]) -> list[str]:
+    results = (_engine()(picture, use_det=False, use_cls=False, use_rec=True) for picture in pictures(*arguments))
+    return [found.txts[0].strip() if found.txts and found.scores[0] >= SURE_OF_A_WORD else "" for found in results]
 
 
 def _recognise_all(pictures: Callable[..., Iterable[Pixels]], arguments: Sequence[object]) -> list[Recognised]:

@@ -136,7 +136,9 @@ def _tidy(line: Line) -> Line:
     """Without leaders, and with a currency's sign, which accounts set at the cell's far edge, beside its figure."""
     cells: Line = []
     for cell in line:
-        if cells and (cells[-1].text in set("$€£¥") or cell.text in {"%", ")"}):
+        if cells and (
+            cells[-1].text in set("$€£¥") or (cell.text in {"%", ")"} and any(map(str.isdigit, cells[-1].text)))
+        ):
             sign = cells.pop()
             cell = replace(cell if cell.text[0] not in "%)" else sign, text=sign.text + cell.text, words=())
         if text := _LEADER.sub("", cell.text):
@@ -223,7 +225,9 @@ class _Block:
         is_names = not any(re.search(r"\d[.,]\d", cell.text) for cell in self._lines[figures])
         if figures + 1 in ruled and is_lone and is_names and figures not in ruled:
             return figures + 1
-        return next((at for at in ruled if at <= figures), 0)
+        height = next((at for at in ruled if at <= figures), 0)
+        is_divided = height + 1 == figures and len(self._lines[height]) > len(self._lines[height - 1])
+        return figures if height and is_divided and figures in ruled else height
 
     def _header(self) -> list[str]:
         """From the bottom line up, since a name over several columns is known by the names below it."""

@@ -120,7 +120,7 @@ class _Page:
         difference = abs(_size(block) / size - 1)
         if not self._is_running(text):
             return difference > 3 * OTHER_SIZE and min(height, len(text)) > 2 and _are_phrases([*block, *text])
-        is_column = 3 * sum(map(is_prose, block)) > 2 * len(block) and (
+        is_column = 3 * sum(map(is_prose, block)) > 2 * height and (
             _width(block) > 0.85 * _width(text) or (height >= SHORTEST_COLUMN and difference < OTHER_SIZE)
         )
         if is_column or _width(block) > 1.15 * _width(text):

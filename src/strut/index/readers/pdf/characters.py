@@ -10,21 +10,28 @@ from typing import NamedTuple
 from pypdfium2 import PdfMatrix, raw
 
 from strut.index.readers.pdf import fonts
-from strut.index.readers.pdf.drawings import address
-from strut.index.readers.pdf.geometry import Box, Word, turned
+from strut.index.readers.pdf.drawings import Drawings, address
+from strut.index.readers.pdf.geometry import Box, Point, Word, turned
 from strut.index.readers.pdf.scripts import is_right_to_left, upright_columns
+from strut.index.readers.pdf.tex_fonts import LARGE_SYMBOLS, symbols_of
 
 MOST_SLANT = 10
 """In degrees."""
 WIDEST_KERN = 0.12
 """In ems."""
+NARROWEST_ADVANCE = 0.15
+"""In ems. A space in a justified line shrinks to about this."""
+SMALLEST_TYPE = 4
 
 _BOLD = re.compile(rb"bold|black|heavy|medi|demi|cmbx|sfbx|cmb10", re.IGNORECASE)
 _HYPHEN_MARKS = {"\x02", "\ufffe", "\u00ad"}
+_BRACKET_PIECES = set(map(chr, range(0xF8EB, 0xF8FF)))
+"""Adobe's private codes for the parts of a bracket that is several lines tall."""
 
 
 class _Style(NamedTuple):
     font: bytes
+    symbols: Mapping[str, str]
     size: float
     baseline: float
     turns: int
@@ -33,8 +40,8 @@ class _Style(NamedTuple):
 
 
 class PageText:
-    def __init__(self, text_page: object, visible: Box, moved_texts: Mapping[int | None, PdfMatrix]) -> None:
-        self._moved_texts = moved_texts
+    def __init__(self, text_page: object, visible: Box, drawings: Drawings) -> None:
+        self._moved_texts, self._cropped = drawings.moved_texts, drawings.cropped
         self._handle = text_page
         self._visible = visible
         self._rect = raw.FS_RECTF()
@@ -45,31 +52,44 @@ class PageText:
         """Watermarks and the labels of charts, which belong to no line."""
         by_font: defaultdict[tuple[bytes, bool], list[Word]] = defaultdict(list)
         words = []
-        for word, font, first in list(self._words()):
+        for word, font, is_unmapped in list(self._words()):
             if visible.holds(word.centre()):
                 words.append(word)
-                by_font[font, raw.FPDFText_HasUnicodeMapError(text_page, first) == 1].append(word)
+                by_font[font, is_unmapped].append(word)
         for (font, is_unmapped), members in by_font.items():
             fonts.repair(members, font, is_unmapped=is_unmapped)
         self.words = list(upright_columns(list(_without_doubles(words))))
 
-    def _words(self) -> Iterator[tuple[Word, bytes, int]]:
-        """Each as it begins, with its font and its first character. A style is looked up only where the box changes."""
+    def _words(self) -> Iterator[tuple[Word, bytes, bool]]:
+        """Each as it begins, with its font and whether that fails to name its first character.
+
+        A style is looked up only where the box changes.
+        """
         word: Word | None = None
         style: _Style | None = None
         edges: list[float] = []
-        last, spaced = Box(0, 0, 0, 0), False
+        last, spaced, guessed = Box(0, 0, 0, 0), False, -2
         for index in range(raw.FPDFText_CountChars(self._handle)):
             character = chr(min(raw.FPDFText_GetUnicode(self._handle, index), 0x10FFFF))
-            if character.isspace() and (character >= " " or raw.FPDFText_HasUnicodeMapError(self._handle, index) != 1):
-                spaced = spaced or not raw.FPDFText_IsGenerated(self._handle, index)
+            if character.isspace() and (character >= " " or not self._is_unmapped(index)):
+                is_guessed = raw.FPDFText_IsGenerated(self._handle, index)
+                spaced, guessed = spaced or not is_guessed, index if is_guessed and character == " " else guessed
                 continue
-            if character in _HYPHEN_MARKS and (character != "\x02" or raw.FPDFText_IsHyphen(self._handle, index)):
-                character = "-"
+            if not (character := self._shown(character, index)):
+                continue
             box = self._box(index)
-            if style is None or not _is_level(box.turned(style.turns), last.turned(style.turns)):
+            if (
+                style is None
+                or style.symbols is LARGE_SYMBOLS
+                or not _is_level(box.turned(style.turns), last.turned(style.turns))
+            ):
                 style = self._style(index, box)
+            is_symbol = character in style.symbols and self._is_unmapped(index)
+            if is_symbol and not (character := style.symbols[character]):
+                continue
             left, _, right, _ = box.turned(style.turns)
+            if word and guessed == index - 1 and left - word.right < WIDEST_KERN * max(word.size, style.size):
+                spaced = spaced or self._hides_space(index - 2, index, style.size)
             if style.is_slanted:
                 self._add_slanted(character, spaced, is_next=_is_near(box, last, style.size))
                 word = None
@@ -81,10 +101,37 @@ class PageText:
                 previous, bold, edges = word, _BOLD.search(style.font) is not None, [right]
                 word = Word(character, left, right, style.baseline, style.size, bold, style.turns, edges=edges)
                 word.recognised, word.drawn = style.is_invisible, index
-                yield word, style.font, index
+                yield word, style.font, not is_symbol and self._is_unmapped(index)
                 if previous and spaced:
                     _mark_space(previous, word)
             last, spaced = box, False
+
+    def _shown(self, character: str, index: int) -> str:
+        is_cropped = self._cropped and address(raw.FPDFText_GetTextObject(self._handle, index)) in self._cropped
+        if is_cropped or character in _BRACKET_PIECES:
+            return ""
+        is_hyphen = character in _HYPHEN_MARKS and (character != "\x02" or raw.FPDFText_IsHyphen(self._handle, index))
+        return "-" if is_hyphen else character
+
+    def _is_unmapped(self, index: int) -> bool:
+        return bool(raw.FPDFText_HasUnicodeMapError(self._handle, index) == 1)
+
+    def _hides_space(self, before: int, after: int, size: float) -> bool:
+        """A character's box includes its ink, and that of an italic f reaches over the space beside it."""
+        handle, matrix, width = self._handle, self._matrix, ctypes.c_float()
+        code = raw.FPDFText_GetUnicode(handle, before)
+        font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(handle, before))
+        raw.FPDFFont_GetGlyphWidth(font, code, raw.FPDFText_GetFontSize(handle, before), width)
+        raw.FPDFText_GetMatrix(handle, before, matrix)
+        advance = width.value * math.hypot(matrix.a, matrix.b)
+        (x, y), (next_x, next_y) = self._origin_of(before), self._origin_of(after)
+        is_level = min(abs(next_x - x), abs(next_y - y)) < 0.02 * size
+        is_text = is_level and advance > 0 and code < 0x250 and chr(raw.FPDFText_GetUnicode(handle, after)).isalnum()
+        return is_text and math.hypot(next_x - x, next_y - y) - advance > NARROWEST_ADVANCE * size
+
+    def _origin_of(self, index: int) -> Point:
+        raw.FPDFText_GetCharOrigin(self._handle, index, *self._origin)
+        return self._origin[0].value, self._origin[1].value
 
     def _box(self, index: int) -> Box:
         rect = self._rect
@@ -92,6 +139,11 @@ class PageText:
         if move := self._missed_move(index):
             return Box.of_pdf(*move.on_rect(rect.left, rect.bottom, rect.right, rect.top))
         return Box(rect.left, -rect.top, rect.right, -rect.bottom)
+
+    def _ink(self, index: int) -> Box:
+        left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+        raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
+        return Box.of_pdf(left.value, bottom.value, right.value, top.value)
 
     def _missed_move(self, index: int) -> PdfMatrix | None:
         """Where a page is placed inside another, PDFium leaves the letters that a text states in their old places."""
@@ -108,23 +160,30 @@ class PageText:
     def _style(self, index: int, box: Box) -> _Style:
         handle, matrix = self._handle, self._matrix
         raw.FPDFText_GetMatrix(handle, index, matrix)
-        raw.FPDFText_GetCharOrigin(handle, index, *self._origin)
         raw.FPDFText_GetFontInfo(handle, index, self._font, len(self._font), None)
         size = raw.FPDFText_GetFontSize(handle, index) * math.hypot(matrix.c, matrix.d)
         angle = math.degrees(math.atan2(-matrix.b, matrix.a)) + 180 * (size < 0)
         turns = round(angle / 90) % 4
         height = box.turned(turns).height
         mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(handle, index))
-        x, y = self._origin[0].value, self._origin[1].value
+        x, y = self._origin_of(index)
         if move := self._missed_move(index):
             x, y = move.on_point(x, y)
         baseline = turned(x, -y, turns)[1]
-        if matrix.a * matrix.d < matrix.b * matrix.c:
-            baseline = 2 * self._visible.turned(turns).centre[1] - baseline  # mirrored, so that lines go upward
+        font, symbols = self._font.value, symbols_of(self._font.value)
+        # Bitmap fonts state no useful size, and often no name. They may be drawn upside down, from their tops.
+        has_size = height / 3 < abs(size) < height * 3 or (symbols is LARGE_SYMBOLS and abs(size) > SMALLEST_TYPE)
+        is_mirrored = matrix.a * matrix.d < matrix.b * matrix.c
+        if is_mirrored and not font:
+            baseline = baseline if baseline > box.turned(turns).centre[1] else box.turned(turns).bottom
+        elif is_mirrored:
+            baseline = 2 * self._visible.turned(turns).centre[1] - baseline  # so that lines go upward
+        elif symbols is LARGE_SYMBOLS:
+            baseline = self._ink(index).turned(turns).centre[1] + abs(size) / 4
         return _Style(
-            self._font.value,
-            # Bitmap fonts state no useful size.
-            round(max(abs(size) if height / 3 < abs(size) < height * 3 else height, 1), 1),
+            font,
+            symbols,
+            round(max(abs(size) if has_size else height, 1), 1),
             baseline,
             turns,
             is_slanted=MOST_SLANT < angle % 90 < 90 - MOST_SLANT,

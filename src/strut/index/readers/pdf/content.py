@@ -10,9 +10,9 @@ import pypdfium2
 from strut.index.readers.pdf.annotations import MOST_ANNOTATIONS, Annotations
 from strut.index.readers.pdf.characters import PageText
 from strut.index.readers.pdf.drawings import Drawings
-from strut.index.readers.pdf.fonts import UNKNOWN
+from strut.index.readers.pdf.fonts import UNKNOWN, without_codes
 from strut.index.readers.pdf.fractions import with_fractions
-from strut.index.readers.pdf.gaps import Gap, gaps_of
+from strut.index.readers.pdf.gaps import Gap, gaps_of, unknown_in_lines
 from strut.index.readers.pdf.geometry import Box, Word
 from strut.index.readers.pdf.initials import with_initials
 from strut.index.readers.pdf.page import Page, views_of
@@ -33,6 +33,8 @@ class Content:
     """How the page is turned to be shown."""
     lost: str = ""
     """What is missing that OCR would not find."""
+    unknown: Sequence[Word] = ()
+    """The words in its lines that may be figures or names, in a font that does not say what its letters are."""
 
     @property
     def characters(self) -> int:
@@ -47,19 +49,25 @@ def content_of(pdf: pypdfium2.PdfDocument, number: int) -> Content:
         with closing(pdf[number]) as page, closing(page.get_textpage()) as text_page:
             visible, turns = Box.of_pdf(*page.get_bbox()), page.get_rotation() // 90
             drawings = Drawings(page)
-            text = PageText(text_page.raw, visible, drawings.moved_texts)
+            text = PageText(text_page.raw, visible, drawings)
             added = Annotations(page, text.words)
     except pypdfium2.PdfiumError:
         return Content(lost="damaged content")
     gaps = gaps_of(text.words, drawings, visible)
+    in_lines = unknown_in_lines(text.words)
+    kept = set(map(id, in_lines))
+    # A lone unknown character is most often a symbol, which OCR would not know either.
+    unknown = in_lines if any(word.text.count(UNKNOWN) > 1 for word in in_lines) else []
     words, rules = with_fractions(text.words, drawings.rules)
-    words = [word for word in with_strikes(words, [*rules, *added.strikes]) if _is_text(word, gaps)]
+    words = [word for word in with_strikes(words, [*rules, *added.strikes]) if id(word) in kept or _is_text(word, gaps)]
     for word in words:
         word.text, word.edges = _UNKNOWN_RUN.sub(UNKNOWN, word.text), ()
     words = with_roots(with_initials(words), rules)
     words += [*added.words, *drawings.tick_boxes(words)]
     lost = f"annotations past the limit of {MOST_ANNOTATIONS:,}" if added.unread else ""
-    return Content(words, rules, ["; ".join(text.slanted), *added.comments], gaps, turns, lost)
+    return Content(
+        words, rules, ["; ".join(map(without_codes, text.slanted)), *added.comments], gaps, turns, lost, unknown
+    )
 
 
 def _is_text(word: Word, gaps: Sequence[Gap]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
 
+from strut.index.readers.pdf.clips import EVERYWHERE, clip_of, is_cropped_away
 from strut.index.readers.pdf.geometry import Box, Point, Word, word_in
 
 MOST_OBJECTS = 30_000
@@ -35,6 +36,8 @@ class Drawings:
         self.texts = 0
         self.moved_texts: dict[int | None, PdfMatrix] = {}
         """By address, the texts that state their own letters and are inside a form, each with the form's matrix."""
+        self.cropped: set[int | None] = set()
+        """By address, what is inside a form and outside the part of it that shows."""
         self.curves = 0
         """Many of them on a page without text are likely the outlines of its letters."""
         self._rules: list[Box] = []
@@ -46,8 +49,10 @@ class Drawings:
         self._segments_left = MOST_SEGMENTS
         children = (raw.FPDFPage_GetObject(page.raw, at) for at in range(raw.FPDFPage_CountObjects(page.raw)))
         on_page = PdfMatrix()
-        for drawn, outer in islice(_leaves(children, on_page, DEEPEST), MOST_OBJECTS):
-            if (kind := raw.FPDFPageObj_GetType(drawn)) == raw.FPDF_PAGEOBJ_IMAGE:
+        for drawn, outer, window in islice(_leaves(children, on_page, EVERYWHERE, DEEPEST), MOST_OBJECTS):
+            if outer is not on_page and is_cropped_away(drawn, outer, window):
+                self.cropped.add(address(drawn))
+            elif (kind := raw.FPDFPageObj_GetType(drawn)) == raw.FPDF_PAGEOBJ_IMAGE:
                 self._add_picture(Box.of_pdf(*_matrix(drawn, outer).on_rect(0, 0, 1, 1)))
             elif kind == raw.FPDF_PAGEOBJ_PATH:
                 self._add_path(drawn, _matrix(drawn, outer))
@@ -175,13 +180,15 @@ def _at_label(square: Box, words: Sequence[Word], obstacles: Sequence[Box]) -> B
     return moved if is_nearer and not is_parted and gap < FARTHEST_LABEL * label.size else None
 
 
-def _leaves(objects: Iterator[object], outer: PdfMatrix, depth: int) -> Iterator[tuple[object, PdfMatrix]]:
-    """Each object, with the matrix of the forms around it."""
+def _leaves(
+    objects: Iterator[object], outer: PdfMatrix, window: Box, depth: int
+) -> Iterator[tuple[object, PdfMatrix, Box]]:
+    """Each object, with the matrix of the forms around it, and the part of the page that they show in."""
     for drawn in objects:
-        yield drawn, outer
+        yield drawn, outer, window
         if depth and raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_FORM:
             children = (raw.FPDFFormObj_GetObject(drawn, at) for at in range(raw.FPDFFormObj_CountObjects(drawn)))
-            yield from _leaves(children, _matrix(drawn, outer), depth - 1)
+            yield from _leaves(children, _matrix(drawn, outer), clip_of(drawn, outer, window), depth - 1)
 
 
 def _matrix(drawn: object, outer: PdfMatrix) -> PdfMatrix:

@@ -53,6 +53,11 @@ def repair(words: Sequence[Word], font: bytes, *, is_unmapped: bool) -> None:
             word.text = _repaired(word, font, is_unmapped)
 
 
+def without_codes(text: str) -> str:
+    """A control character among letters shows that they are all a font's own codes."""
+    return UNKNOWN if _UNUSABLE.search(text) else text
+
+
 def _repaired(word: Word, font: bytes, is_unmapped: bool) -> str:
     def accented(match: re.Match[str]) -> str:
         is_above = word.edges[match.start() + 1] - word.edges[match.start()] < 0.2 * word.size

@@ -48,7 +48,8 @@ class Fragment:
         main = max(words, key=lambda word: len(word.text) * word.size**3)
         right, bold = max(word.right for word in words), all(word.bold for word in words if word.text[0].isalnum())
         text, left, bold = _written(words), words[0].left, bold and main.bold
-        return cls(text, left, right, main.baseline, main.size, bold, main.recognised, words, drawn=main.drawn)
+        recognised = any(word.recognised for word in words)
+        return cls(text, left, right, main.baseline, main.size, bold, recognised, words, drawn=main.drawn)
 
     @property
     def middle(self) -> float:

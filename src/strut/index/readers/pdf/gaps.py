@@ -29,6 +29,25 @@ class Gap(NamedTuple):
     box: Box
 
 
+def unknown_in_lines(words: Sequence[Word]) -> list[Word]:
+    """The words with unknown letters that are among known ones, as a figure in a font of its own is."""
+    unknown = ((at, word) for at, word in enumerate(words) if UNKNOWN in word.text)
+    return [word for at, word in unknown if _is_among_known(word, words[max(at - 4, 0) : at + 5])]
+
+
+def _is_among_known(word: Word, near: Sequence[Word]) -> bool:
+    level = [other for other in near if other is not word and abs(word.baseline - other.baseline) < other.size / 2]
+    known = [other for other in level if UNKNOWN not in other.text]
+    touches = any(max(other.left - word.right, word.left - other.right) < other.size for other in known)
+    return touches and 4 * len(known) >= 3 * len(level)
+
+
+def box_of(word: Word) -> Box:
+    """With a little paper around it, but none of the lines above and below."""
+    left, right = word.left - 0.12 * word.size, word.right + 0.12 * word.size
+    return Box(left, word.baseline - 0.8 * word.size, right, word.baseline + 0.25 * word.size).turned(-word.turns)
+
+
 def gaps_of(words: Sequence[Word], drawings: Drawings, page: Box) -> list[Gap]:
     characters = sum(len(word.text) for word in words)
     pictures = [picture.within(page) for picture in dict.fromkeys(drawings.pictures)]
@@ -38,7 +57,8 @@ def gaps_of(words: Sequence[Word], drawings: Drawings, page: Box) -> list[Gap]:
     is_covered = sum(picture.area for picture in pictures) > (0.6 * page.area if characters else 0)
     if characters < MOST_STAMPED and (is_covered or drawings.curves > FEWEST_CURVES + 30 * characters):
         return [Gap("scan", page)]
-    unknown = [word for word in words if word.text.count(UNKNOWN) > 2]
+    in_lines = set(map(id, unknown_in_lines(words)))
+    unknown = [word for word in words if word.text.count(UNKNOWN) > 2 and id(word) not in in_lines]
     if sum(word.text.count(UNKNOWN) for word in words) > characters / 4:
         return [Gap("font", page)]
     if sum(len(word.text) for word in unknown) > MOST_UNKNOWN:
@@ -48,7 +68,7 @@ def gaps_of(words: Sequence[Word], drawings: Drawings, page: Box) -> list[Gap]:
     return [Gap("picture", box) for box in large if sum(box.holds(word.centre()) for word in words) < 5]
 
 
-def rendered(data: bytes, regions: Sequence[tuple[int, Box]]) -> Iterator[Pixels]:
+def rendered(data: bytes, regions: Sequence[tuple[int, Box]], most_scale: float = PIXELS_PER_POINT) -> Iterator[Pixels]:
     """Each region of its page, turned as the page is shown."""
     with closing(pypdfium2.PdfDocument(data)) as pdf:
         for number, region in regions:
@@ -61,7 +81,7 @@ def rendered(data: bytes, regions: Sequence[tuple[int, Box]]) -> Iterator[Pixels
                     whole.right - part.right,
                     part.top - whole.top,
                 )
-                scale = min(PIXELS_PER_POINT, LONGEST_SIDE / max(part.width, part.height))
+                scale = min(most_scale, LONGEST_SIDE / max(part.width, part.height))
                 yield np.array(page.render(scale, crop=crop, draw_annots=False).to_numpy()[:, :, :3])
 
 

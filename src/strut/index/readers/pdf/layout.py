@@ -143,10 +143,16 @@ def _is_drawn_by_rows(fragments: Sequence[Fragment]) -> bool:
 def _are_values(second: Sequence[Fragment], first: Sequence[Fragment]) -> bool:
     """Whether they belong to the labels on their left, as in a form that was printed first and filled in later."""
     rows, labels = rows_of(second), rows_of(first)
-    begins_with_figures = 2 * sum(is_figure(row[0].text) for row in rows) > len(rows)
+    if 2 * sum(len(row) == 1 and is_prose(row[0]) and row[0].text[0].islower() for row in labels) > len(labels):
+        return False
+    begins_with_figures = 2 * sum(is_figure(row[0].text) and not _is_numbered_heading(row) for row in rows) > len(rows)
     heights = {round(row[0].baseline / 4) + step for row in labels for step in (-1, 0, 1) if len(row) == 1}
     is_level = all(len(row) == 1 and round(row[0].baseline / 4) in heights for row in rows)
     return begins_with_figures or (is_level and not any(row[0].text[:1].islower() for row in rows))
+
+
+def _is_numbered_heading(row: Line) -> bool:
+    return len(row) == 2 and row[1].bold and MARKER.fullmatch(row[0].text) is not None and not is_figure(row[1].text)
 
 
 def _are_drawn_apart(band: Sequence[Line], gutter: float, rows: Sequence[Line]) -> bool:
@@ -171,12 +177,25 @@ def _has_only_figures(row: Line) -> bool:
     )
 
 
+def _has_justified_line(rows: Sequence[Line], at: int) -> bool:
+    """Then the figures beside it are those of a chart or a table in the other column."""
+    near = [cell for row in rows[max(at - 4, 0) : at + 5] for cell in (row[0], row[-1]) if is_prose(cell)]
+    return any(
+        abs(line.left - other.left) + abs(line.right - other.right) < 1 and (wraps(other, line) or wraps(line, other))
+        for line in filter(is_prose, (rows[at][0], rows[at][-1]))
+        for other in near
+    )
+
+
 def _spanning(rows: Sequence[Line], gutter: float, rules: Sequence[Box]) -> list[bool]:
     """Rows that cross the gutter, and the rows of a wide table, which may happen to have a gap there."""
     spans = [
         any(cell.left < gutter - cell.size / 2 and cell.right > gutter + cell.size / 2 for cell in row) for row in rows
     ]
-    is_text = [bool(_running_text(row)) and not _has_only_figures(row) and not spans[at] for at, row in enumerate(rows)]
+    is_text = [
+        not spans[at] and ((bool(_running_text(row)) and not _has_only_figures(row)) or _has_justified_line(rows, at))
+        for at, row in enumerate(rows)
+    ]
     for has_text, group in groupby(range(len(rows)), is_text.__getitem__):
         run = list(group)
         wide = [at for at in run if len(rows[at]) > 2 and rows[at][0].left < gutter < rows[at][-1].left]

@@ -1,5 +1,6 @@
 """Find page numbers, and running headers and footers. What they say is kept once, and again wherever it changes."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,12 +13,16 @@ from strut.index.readers.pdf.fragments import Line, line_text
 
 DEEPEST = 3
 """In lines, from the top or the bottom."""
+MOST_DRIFT = 2
+"""In steps of `_Edge.height`. The pages of a scan are not quite level."""
 
 _PAGE_NUMBER = regex.compile(
     r"(?<=^\W*|[|·•] ?|\b(?:page|seite|p\.) )\d{1,5}(?=\W*$| ?[|·•]| ?(?:of|von|/) ?\d+\b)|(?<=\bpage )\d{1,5}\b",
     regex.IGNORECASE,
 )
 """A number that stands apart, as the one in "Invoice 12" does not. It is the page's if it keeps step with the pages."""
+_OUTER_NUMBER = regex.compile(r"^\d{1,5}(?= |$)|(?<= )\d{1,5}$")
+"""A bound book has it first on the left-hand pages and last on the right-hand ones, however close to the words."""
 _ONLY_A_NUMBER = regex.compile(r"\W*(?:page )?#(?: ?(?:of|/) ?\d+)?\W*", regex.IGNORECASE)
 
 
@@ -30,6 +35,7 @@ class _Edge(NamedTuple):
     line: Line
     page: int
     depth: int
+    is_top: bool
 
     @property
     def height(self) -> int:
@@ -46,7 +52,8 @@ class _Edge(NamedTuple):
 def margins_of(pages: Sequence[list[Line]]) -> Iterator[Margin]:
     edges = [edge for number, lines in enumerate(pages, 1) for edge in _edges(lines, number)]
     offsets = Counter(offset for edge in edges for offset in set(edge.offsets))
-    texts = [_without_page_number(edge, offsets) for edge in edges]
+    alternating = _alternating(edges)
+    texts = [_without_outer_number(edge, alternating) or _without_page_number(edge, offsets) for edge in edges]
     repeats = Counter((edge.height, text) for edge, text in zip(edges, texts, strict=True))
     last_seen: dict[str, int] = {}
     previous = None
@@ -70,7 +77,29 @@ def _edges(lines: Sequence[Line], page: int) -> Iterator[_Edge]:
             is_row = is_close and len(inner) > 1 < len(line) and not inner[0].table
             if line[0].table or is_row:
                 break
-            yield _Edge(line, page, depth)
+            yield _Edge(line, page, depth, side is ordered)
+
+
+def _alternating(edges: Sequence[_Edge]) -> set[tuple[bool, int]]:
+    """Numbers that keep step with the pages and change ends: whether each is at the top, and its offset."""
+    heights = {
+        (edge.is_top, int(number[0]) - edge.page, edge.page, number.start() == 0): edge.height
+        for edge in edges
+        for number in _OUTER_NUMBER.finditer(line_text(edge.line))
+    }
+    return {
+        (is_top, offset)
+        for (is_top, offset, page, is_first), height in heights.items()
+        if abs(heights.get((is_top, offset, page + 1, not is_first), math.inf) - height) <= MOST_DRIFT
+    }
+
+
+def _without_outer_number(edge: _Edge, alternating: set[tuple[bool, int]]) -> str | None:
+    text = line_text(edge.line)
+    for number in _OUTER_NUMBER.finditer(text):
+        if (edge.is_top, int(number[0]) - edge.page) in alternating:
+            return regex.sub(rf"\b{number[0]}\b", "#", text)
+    return None
 
 
 def _without_page_number(edge: _Edge, offsets: Counter[tuple[int, int]]) -> str:

@@ -1,5 +1,6 @@
 """Open a PDF, read its pages within the limits, recognise what has no text, and name what is left out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -14,18 +15,22 @@ from strut.base.limited_process import Stopped
 from strut.base.safe_text import counted
 from strut.index.documents import Document, Problem, TextLimit
 from strut.index.readers.document_builders import Transcript
-from strut.index.readers.ocr.engine import MOST_DOUBTFUL, MOST_PICTURES, recognise
+from strut.index.readers.ocr.engine import MOST_DOUBTFUL, MOST_PICTURES, recognise, recognise_words
 from strut.index.readers.ocr.extra import NEEDS_OCR, has_ocr
 from strut.index.readers.ocr.words import with_recognised
 from strut.index.readers.pdf.content import Content, content_of
-from strut.index.readers.pdf.gaps import rendered
+from strut.index.readers.pdf.fonts import UNKNOWN
+from strut.index.readers.pdf.gaps import box_of, rendered
 from strut.index.readers.pdf.page import Page, pages_named
 from strut.index.readers.pdf.structure import transcribe
 
 MOST_PAGES = 10_000
 MOST_EXPANSION = 30
 SAMPLED_PAGES = 20
+MOST_UNKNOWN_WORDS = 2000
+WORD_PIXELS_PER_POINT = 4
 
+_FIGURE_OR_WORD = re.compile(r"[-−(\[$€£]*(?:\d+(?:[.,]\d+)*%?|[A-Za-z][a-z]{3,})[)\].,;:]*")
 _GAPS = {
     "scan": f"no text, or none but a stamp, on {{}}, which may be scanned: {NEEDS_OCR} that",
     "font": f"text on {{}} is in a font that does not say what its letters are: {NEEDS_OCR} it",
@@ -46,11 +51,12 @@ def read(data: bytes, path: PurePath) -> Iterator[Document | Problem]:
             losses += [(f"{content.lost} on {{}}", number)] * bool(content.lost)
             if not has_ocr():
                 losses += [(_GAPS[gap.cause], number) for gap in content.gaps]
-            elif content.gaps:
+                losses += [(_GAPS["font"], number)] * bool(content.unknown)
+            elif content.gaps or content.unknown:
                 with_gaps[number] = content
         metadata = pdf.get_metadata_dict(skip_empty=True)
         beside = list(_not_on_pages(pdf))
-    losses += _recognise_gaps(data, with_gaps)
+    losses += _recognise_unknown_words(data, with_gaps) + _recognise_gaps(data, with_gaps)
     for number, content in with_gaps.items():
         pages[number] = content.page()
     yield from (*_problems(losses), *beside)
@@ -108,6 +114,21 @@ def _recognise_gaps(data: bytes, contents: Mapping[int, Content]) -> list[_Loss]
         if is_unclear or (gap.cause == "font" and not found.lines):
             losses.append(("some text on {} could not be recognised", number))
     return losses
+
+
+def _recognise_unknown_words(data: bytes, contents: Mapping[int, Content]) -> list[_Loss]:
+    """Only a figure or a plain word is taken, since OCR reads a symbol as the letter that is most like it."""
+    unknown = [(number, word) for number, content in contents.items() for word in content.unknown]
+    regions = [(number, box_of(word)) for number, word in unknown[:MOST_UNKNOWN_WORDS]]
+    try:
+        texts = recognise_words(rendered, data, regions, WORD_PIXELS_PER_POINT, count=len(regions)) if regions else []
+    except Stopped as cause:
+        return [(f"recognising {{}} {cause}", number) for number, _ in unknown]
+    for (_, word), text in zip(unknown, texts, strict=False):
+        if _FIGURE_OR_WORD.fullmatch(text):
+            word.text, word.recognised = text, True
+    message = f"some symbols on {{}} could not be recognised, and are shown as {UNKNOWN}"
+    return [(message, number) for number, word in unknown if UNKNOWN in word.text]
 
 
 def _not_on_pages(pdf: pypdfium2.PdfDocument) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """Make a table of rules that meet and the words among them. Where a rule is missing, cells are merged."""
 
 import math
+import re
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ NEAR = 3.0
 MOST_CELLS = 20_000
 MOST_LINES_IN_A_ROW = 30
 
+_WITH_UNIT = re.compile(r"\d[\d.,]* ?[A-Za-zµ]{1,5}/[a-z]{1,4}")
 _Place = tuple[int, int]
 """A row and a column."""
 
@@ -194,10 +196,14 @@ def _crossings(rules: Sequence[Box], across: Sequence[float], along: Sequence[fl
     }
 
 
+def _is_whole_quantity(text: str) -> bool:
+    return (is_figure(text) or _WITH_UNIT.fullmatch(text) is not None) and text[-1] not in "-–,/"
+
+
 def _records(cells: Sequence[Sequence[Line]]) -> list[Fragment]:
     """The first line of each record that a ruled row holds, if a cell stacks figures and another has lines beside them."""
     figures = ([line[0] for line in lines if line[0].text[0] != "("] for lines in cells)
-    stacks = [stack for stack in figures if all(is_figure(line.text) and line.text[-1] not in "-–,/" for line in stack)]
+    stacks = [stack for stack in figures if all(_is_whole_quantity(line.text) for line in stack)]
     records = max(stacks, key=len, default=[])
     level = [sum(any(abs(line[0].middle - each.middle) < 2 for line in lines) for each in records) for lines in cells]
     return records if len(records) > 1 and sum(count > 1 for count in level) * 2 > max(2, len(cells)) else []

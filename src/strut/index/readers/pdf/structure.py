@@ -6,8 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from strut.index.documents import Kind
 from strut.index.readers.document_builders import Transcript
+from strut.index.readers.pdf.figures import with_figures
 from strut.index.readers.pdf.fragments import line_text
+from strut.index.readers.pdf.interruptions import join_over_pages, rejoined
 from strut.index.readers.pdf.margins import margins_of
 from strut.index.readers.pdf.page import Page
 from strut.index.readers.pdf.parts import NUMBERED, Part, parts_of, size_of
@@ -30,10 +33,16 @@ def transcribe(pages: Sequence[Page], transcript: Transcript) -> None:
     levels = _levels_by_size(part for parts in parted for part in parts)
     largest = max((size_of(line) for view in pages[0].views[:1] for line in view.lines), default=0)
     for transcript.page, (page, parts) in enumerate(zip(pages, parted, strict=True), 1):
+        # Nothing comes between the halves of a paragraph.
+        half = parts.pop() if parts and parts[-1].runs_over else None
         for part in parts:
-            transcript.recognised = part.lines[0][0].recognised
+            transcript.recognised = part.is_recognised
             if part.table:
                 _write_table(part.table, transcript)
+            elif part.kind in {"chart", "diagram"}:
+                # Without its lines and bars, the numbers of a chart state nothing.
+                kind: Kind = "label" if part.kind == "chart" else "prose"
+                transcript.add(kind, f"[Figure] {' | '.join(part.labels)}", part.span)
             elif _points_to_pages(part, len(pages)):
                 transcript.add("label", part.text, part.span)
             elif part.kind == "heading":
@@ -44,6 +53,9 @@ def transcribe(pages: Sequence[Page], transcript: Transcript) -> None:
         transcript.recognised = False
         for line, note in enumerate(page.notes, sum(view.height for view in page.views) + 1):
             transcript.add("prose", note, (line, line))
+        if half:
+            transcript.recognised = half.is_recognised
+            transcript.add("prose", half.text, half.span)
 
 
 def _write_table(table: Table, transcript: Transcript) -> None:
@@ -69,8 +81,20 @@ def _parted(pages: Sequence[Page], body: float) -> list[list[Part]]:
         parted.append(parts)
         for view in page.views:
             if lines := [line for line in view.lines if id(line) not in repeats]:
-                parts += parts_of(replace(view, lines=lines), parts[-1].span[1] + 1 if parts else 1, body, kept)
+                found = rejoined(with_figures(parts_of(replace(view, lines=lines), body, kept), body), body)
+                parts += [replace(part, is_turned=view is not page.views[0]) for part in found]
+    join_over_pages(parted, body)
+    for parts in parted:
+        _number_lines(parts)
     return parted
+
+
+def _number_lines(parts: Sequence[Part]) -> None:
+    """Headers and footers are not counted."""
+    first = 1
+    for part in parts:
+        part.first = first
+        first += 0 if part.kind == "margin" else len(part.lines)
 
 
 def _points_to_pages(part: Part, pages: int) -> bool:

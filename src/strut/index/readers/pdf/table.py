@@ -20,7 +20,7 @@ Column = tuple[float, float]
 """Its left and its right edge."""
 TALLEST_HEADER = 4
 CAPTION = re.compile(
-    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Tabella|表):? ?(?:[A-Z]?[-.]?\d+(?:[-.]\d+)*[a-z]?|[IVX]+)\b(?:[.:]| [^a-z]|$)"
+    r"(?:Table|TABLE|Tab\.|Tabelle|Tableau|Tabla|Tabella|表):? ?(?:[A-Z]?[-.]?\d+(?:[-.]\d+)*[a-z]?|[IVX]+)\b(?:[.:](?!\d)| [^a-z]|$)"
 )
 
 _FIGURE = re.compile(r"[^\w]{0,4}(?:[A-Z]{3} ?)?\d[\d\W⁰¹²³⁴-⁹]*(?:e[-−+]?\d+|[a-zA-Z]{1,2}\W{0,2})?(?:\^\S+)?")
@@ -63,7 +63,13 @@ class Table:
             self.caption = " ".join(dict.fromkeys(self.rows.pop(0).cells))
         start = self._titles
         header = [row.cells for row in self.rows[start : start + self._header_height(self.rows[start:])]]
+        body = [row.cells for row in self.rows[start + len(header) :]]
+        if header and len(body) > 1 and _tells_columns_apart(body[0], column_names(header)):
+            header.append(body.pop(0))
         names = column_names(header)[1:]
+        # A few remarks beside the rows need no name.
+        if len(names) > 1 and not names[-1] and 2 * sum(bool(row[-1]) for row in body) < len(body):
+            names.pop()
         is_data = 2 * sum(bool(_PRECISE.fullmatch(name)) for name in names) >= len(names)
         self.header = header if 3 * sum(map(bool, names)) >= 2 * len(names) and not is_data else []
 
@@ -155,6 +161,13 @@ def mirrored(cells: Sequence[str]) -> list[str]:
     """From right to left. Of a merged cell's places, the first is again the plain one."""
     flipped = cells[::-1]
     return [type(left)(cell) for left, cell in zip(["", *flipped], flipped, strict=False)]
+
+
+def _tells_columns_apart(cells: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether a row such as "Workers, 3, 5, 7" ends a header that so far has one name for all of its columns."""
+    is_one_name = len(names) > 2 and not names[0] and len(set(names[1:])) == 1
+    is_whole = all(cell.isdecimal() for cell in cells[1:]) and len(set(cells)) == len(cells)
+    return is_one_name and is_whole and not is_figure(cells[0]) and cells[1:] == sorted(cells[1:], key=int)
 
 
 def _is_form(cells: Sequence[str]) -> bool:
