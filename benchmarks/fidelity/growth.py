@@ -7,13 +7,17 @@ import tracemalloc
 from pathlib import Path
 
 import click
+import compressed_rtf
 
 from benchmarks.measure import print_table
 from strut.index import readers
 from strut.index.ingest.parse import read_documents
 from strut.index.text.strip_markup import plain
+from tests.support import outlook
 
-SUFFIXES = ["md", "html", "rst", "adoc", "org", "tex", "docx", "odt", "pptx", "epub", "mbox"]
+SUFFIXES = ["md", "html", "rst", "adoc", "org", "tex", "docx", "odt", "pptx", "epub", "mbox", "msg"]
+RUNS = 3
+"""The fastest counts."""
 SECTION = """# Depot {number}
 
 The valve of depot {number} lasts 10^6^ cycles on CO~2~, and costs ~~40~~ 55 euros. {filler}
@@ -41,7 +45,7 @@ def reading_command(sections: int) -> None:
         for suffix in SUFFIXES:
             usual, large = (_saved(Path(folder, f"a.{suffix}"), count) for count in (sections, 10 * sections))
             text, grids, _ = _read(suffix, usual)
-            seconds = [_read(suffix, data)[2] for data in (usual, large)]
+            seconds = [min(_read(suffix, data)[2] for _ in range(RUNS)) for data in (usual, large)]
             megabytes = [_peak_megabytes(suffix, data) for data in (usual, large)]
             rows.append(
                 {
@@ -61,6 +65,9 @@ def _saved(file: Path, sections: int) -> bytes:
         return b"".join(
             b"%s<h1%s\n" % (header, part) for part in _saved(file.with_suffix(".html"), sections).split(b"<h1")[1:]
         )
+    if file.suffix == ".msg":
+        rtf = compressed_rtf.compress(_saved(file.with_suffix(".rtf"), sections))
+        return outlook.outlook_message({outlook.RICH_TEXT: rtf})
     source = "".join(SECTION.format(number=number, filler=FILLER) for number in range(sections))
     target = ["--to", "gfm"] if file.suffix == ".md" else ["--standalone"]
     subprocess.run(["pandoc", "--quiet", "--from", "markdown", *target, "-o", file], input=source.encode(), check=True)

@@ -51,7 +51,7 @@ class _Sectors:
 
 
 def _compound_file(root):
-    """Of up to 64 kB, so that one sector lists them all."""
+    """Of up to 7 MB, so that the header lists all the sectors of its table."""
     large, small, entries = _Sectors(SECTOR), _Sectors(SMALL_SECTOR), [b""]
 
     def entry(name, kind, sibling, child, start, size):
@@ -71,7 +71,8 @@ def _compound_file(root):
 
     entries[0] = entry("Root Entry", 5, FREE, add(root), large.add(small.data), len(small.data))
     directory, small_table = large.add(b"".join(entries)), large.add(small.table())
-    places = (1, directory, 0, SMALLEST_STREAM, small_table, 1, END, 0, len(large.following))
-    large.following.append(OF_THE_TABLE)
-    header = struct.pack("<8s16x5H10x9I", bytes.fromhex("D0CF11E0A1B11AE1"), 0x3E, 3, 0xFFFE, 9, 6, *places)
-    return header.ljust(SECTOR, b"\xff") + large.data + large.table()
+    first, count = len(large.following), -(-len(large.following) // (SECTOR // 4 - 1))
+    places = (count, directory, 0, SMALLEST_STREAM, small_table, 1, END, 0, *range(first, first + count))
+    large.following += [OF_THE_TABLE] * count
+    header = struct.pack(f"<8s16x5H10x{len(places)}I", bytes.fromhex("D0CF11E0A1B11AE1"), 0x3E, 3, 0xFFFE, 9, 6, *places)
+    return header.ljust(SECTOR, b"\xff") + large.data + large.table().ljust(count * SECTOR, b"\xff")
