@@ -74,5 +74,7 @@ def _compound_file(root):
     first, count = len(large.following), -(-len(large.following) // (SECTOR // 4 - 1))
     places = (count, directory, 0, SMALLEST_STREAM, small_table, 1, END, 0, *range(first, first + count))
     large.following += [OF_THE_TABLE] * count
-    header = struct.pack(f"<8s16x5H10x{len(places)}I", bytes.fromhex("D0CF11E0A1B11AE1"), 0x3E, 3, 0xFFFE, 9, 6, *places)
+    header = struct.pack(
+        f"<8s16x5H10x{len(places)}I", bytes.fromhex("D0CF11E0A1B11AE1"), 0x3E, 3, 0xFFFE, 9, 6, *places
+    )
     return header.ljust(SECTOR, b"\xff") + large.data + large.table().ljust(count * SECTOR, b"\xff")

@@ -196,3 +196,17 @@ def test_rates_that_are_stacked_between_two_rules_are_rows():
     rows = [["Cluster", "A", "B"], ["Last minute", "583 MB/s", "380 MB/s"], ["Last hour", "562 MB/s", "384 MB/s"]]
     page = [*cells(rows, (50, 150, 250)), lambda canvas: canvas.grid([45, 145, 245, 345], [710, 696, 668])]
     assert read(pdf(page)).texts()[-1] == "Last hour; 562 MB/s; 384 MB/s"
+
+
+def test_a_first_row_whose_label_has_two_lines_is_not_part_of_the_header():
+    xs = (50, 200, 280, 360)
+    first = [(50, 680, "Matters that were"), *cells([["", "426", "365", "285"]], xs, 674), (50, 668, "received")]
+    rest = cells([["Charged", "290", "259", "235"], ["Sentenced", "287", "242", "223"]], xs, 648, 20)
+    texts = read(pdf([*cells([["District", "FY 2007", "FY 2008", "FY 2009"]], xs), *first, *rest])).texts()
+    assert texts[1] == "District: Charged; FY 2007: 290; FY 2008: 259; FY 2009: 235"
+
+
+def test_the_bold_name_of_the_first_rows_is_not_part_of_the_header():
+    rows = [["Indicator", "Weight"], ["Effects", ""], ["Employment", "40"], ["Studies", "15"], ["Dropping out", "13"]]
+    style = [("GRID", (0, 0), (-1, -1), 0.5, "black"), ("FONT", (0, 0), (-1, 1), "Helvetica-Bold")]
+    assert "Indicator: Employment; Weight: 40" in read(flowed(Table(rows, style=style))).texts()

@@ -150,6 +150,13 @@ def _has_amounts(line: Line) -> bool:
     return any(is_amount(cell.text) for cell in line[1:])
 
 
+def _has_label(lines: Sequence[Line], at: int, edge: float) -> bool:
+    """A label of two lines is above and below its figures."""
+    around = [*lines[max(at - 1, 0) : at], *lines[at + 1 : at + 2]]
+    is_between = len(around) == 2 and all(len(line) == 1 and line[0].left < edge for line in around)
+    return lines[at][0].left < edge or (is_between and _step(*around) < 1.5 * around[0][0].size)
+
+
 def _is_new_header(names: Line, above: Sequence[Line], below: Sequence[Line]) -> bool:
     """Tables may follow each other closely, and one that is too wide is set in blocks, each with its own header."""
     if len(names) < 2 or any(is_amount(cell.text) for cell in names):
@@ -202,7 +209,7 @@ class _Block:
         top = self._lines[: TALLEST_HEADER_LINES + 1]
         if any(cell.text.endswith(":") for line in top[:2] for cell in line[:-1]):
             return 0
-        figures = next((at for at, line in enumerate(top) if _has_amounts(line) and line[0].left < edge), None)
+        figures = next((at for at, line in enumerate(top) if _has_amounts(line) and _has_label(top, at, edge)), None)
         if (ruled := self._height_by_rule(figures)) or figures == 0:
             return ruled
         bold = next((at for at, line in enumerate(top) if not all(cell.bold for cell in line)), 0)

@@ -137,7 +137,9 @@ class Table:
             return min(self.marked_height, len(rows) - 1)
         if (is_bold and not _is_like_next(cells)) or looks_like_header(cells) or _is_all_names(cells):
             are_names = is_bold and not any(is_amount(cell) for row in cells[:bold] for cell in row)
-            return max(header_height(cells), bold if are_names and any(map(is_amount, cells[bold])) else 0)
+            # A label by itself names the rows below it, and not a column.
+            names = sum(any(row[1:]) for row in cells[:bold])
+            return max(header_height(cells), names if are_names and any(map(is_amount, cells[bold])) else 0)
         return 0
 
     def _places_of(self, other: "Table") -> list[int]:
