@@ -14,7 +14,7 @@ from strut.index.readers.ocr.engine import LONGEST_SIDE, MOST_DOUBTFUL, MOST_PIC
 from strut.index.readers.ocr.extra import NOT_A_PAGE
 from strut.index.readers.ocr.words import with_recognised
 from strut.index.readers.pdf.geometry import Box
-from strut.index.readers.pdf.page import Page, pages_named, views_of
+from strut.index.readers.pdf.layout.page import Page, pages_named, views_of
 from strut.index.readers.pdf.structure import transcribe
 
 MOST_PIXELS = 80_000_000

@@ -1,5 +1,5 @@
 """Read PDF files, which hold placed characters and lines, and no words, paragraphs or tables.
 
-`characters`, `drawings` and `annotations` take those from PDFium, or `ocr` from a picture. `fragments` and `layout`
-make lines in reading order, and `structure` finds the headings, paragraphs and tables among them.
+`text` and `graphics` take those from PDFium, or `ocr` from a picture. `layout` makes lines in reading order, `tables`
+finds the tables among them, and `structure` makes one document of the pages.
 """

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 
 import pypdfium2
 
-from strut.index.readers.pdf.annotations import MOST_ANNOTATIONS, Annotations
-from strut.index.readers.pdf.characters import PageText
-from strut.index.readers.pdf.drawings import Drawings
-from strut.index.readers.pdf.fonts import UNKNOWN, without_codes
-from strut.index.readers.pdf.fractions import with_fractions
 from strut.index.readers.pdf.gaps import Gap, gaps_of, unknown_in_lines
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.initials import with_initials
-from strut.index.readers.pdf.page import Page, views_of
-from strut.index.readers.pdf.roots import with_roots
-from strut.index.readers.pdf.strikes import with_strikes
+from strut.index.readers.pdf.graphics.annotations import MOST_ANNOTATIONS, Annotations
+from strut.index.readers.pdf.graphics.drawings import Drawings
+from strut.index.readers.pdf.layout.page import Page, views_of
+from strut.index.readers.pdf.text.characters import PageText
+from strut.index.readers.pdf.text.fonts import UNKNOWN, without_codes
+from strut.index.readers.pdf.text.fractions import with_fractions
+from strut.index.readers.pdf.text.initials import with_initials
+from strut.index.readers.pdf.text.roots import with_roots
+from strut.index.readers.pdf.text.strikes import with_strikes
 
 _TYPED_RULE = re.compile("[-=*─═]{10,}")
 _UNKNOWN_RUN = re.compile(f"{UNKNOWN}{{2,}}")

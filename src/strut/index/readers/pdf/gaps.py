@@ -8,9 +8,9 @@ import numpy as np
 import pypdfium2
 
 from strut.index.readers.ocr.engine import LONGEST_SIDE, Pixels
-from strut.index.readers.pdf.drawings import Drawings
-from strut.index.readers.pdf.fonts import UNKNOWN
 from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.graphics.drawings import Drawings
+from strut.index.readers.pdf.text.fonts import UNKNOWN
 
 SMALLEST_PICTURE = 0.04
 """As a share of the page. A smaller one is taken for a logo or an icon."""

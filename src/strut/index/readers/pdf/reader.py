@@ -19,10 +19,10 @@ from strut.index.readers.ocr.engine import MOST_DOUBTFUL, MOST_PICTURES, recogni
 from strut.index.readers.ocr.extra import NEEDS_OCR, has_ocr
 from strut.index.readers.ocr.words import with_recognised
 from strut.index.readers.pdf.content import Content, content_of
-from strut.index.readers.pdf.fonts import UNKNOWN
 from strut.index.readers.pdf.gaps import box_of, rendered
-from strut.index.readers.pdf.page import Page, pages_named
+from strut.index.readers.pdf.layout.page import Page, pages_named
 from strut.index.readers.pdf.structure import transcribe
+from strut.index.readers.pdf.text.fonts import UNKNOWN
 
 MOST_PAGES = 10_000
 MOST_EXPANSION = 30

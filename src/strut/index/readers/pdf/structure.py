@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from strut.index.documents import Kind
 from strut.index.readers.document_builders import Transcript
-from strut.index.readers.pdf.figures import with_figures
-from strut.index.readers.pdf.fragments import line_text
-from strut.index.readers.pdf.interruptions import join_over_pages, rejoined
-from strut.index.readers.pdf.margins import margins_of
-from strut.index.readers.pdf.page import Page
-from strut.index.readers.pdf.parts import NUMBERED, Part, parts_of, size_of
-from strut.index.readers.pdf.table import CAPTION, Table
+from strut.index.readers.pdf.layout.figures import with_figures
+from strut.index.readers.pdf.layout.fragments import line_text
+from strut.index.readers.pdf.layout.interruptions import join_over_pages, rejoined
+from strut.index.readers.pdf.layout.margins import margins_of
+from strut.index.readers.pdf.layout.page import Page
+from strut.index.readers.pdf.layout.parts import NUMBERED, Part, parts_of, size_of
+from strut.index.readers.pdf.tables.table import CAPTION, Table
 from strut.index.readers.table_shape import INNER_TABLE
 
 MOST_NOTES_BELOW = 3

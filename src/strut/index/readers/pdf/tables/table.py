@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
 from strut.index.documents import GridRow
-from strut.index.readers.pdf.scripts import reads_right_to_left
+from strut.index.readers.pdf.text.scripts import reads_right_to_left
 from strut.index.readers.table_shape import (
     cell_name,
     column_names,

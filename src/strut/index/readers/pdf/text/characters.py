@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from pypdfium2 import PdfMatrix, raw
 
-from strut.index.readers.pdf import fonts
-from strut.index.readers.pdf.drawings import Drawings, address
 from strut.index.readers.pdf.geometry import Box, Point, Word, turned
-from strut.index.readers.pdf.scripts import is_right_to_left, upright_columns
-from strut.index.readers.pdf.tex_fonts import LARGE_SYMBOLS, symbols_of
+from strut.index.readers.pdf.graphics.drawings import Drawings, address
+from strut.index.readers.pdf.text import fonts
+from strut.index.readers.pdf.text.scripts import is_right_to_left, upright_columns
+from strut.index.readers.pdf.text.tex_fonts import LARGE_SYMBOLS, symbols_of
 
 MOST_SLANT = 10
 """In degrees."""

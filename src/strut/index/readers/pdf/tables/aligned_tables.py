@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from strut.index.readers.pdf.columns import at_rivers, columns_of, overlap, placed, spread, with_empty_columns
-from strut.index.readers.pdf.fragments import Line, unwrap
 from strut.index.readers.pdf.geometry import Box
-from strut.index.readers.pdf.layout import MARKER, is_prose
-from strut.index.readers.pdf.table import CAPTION, Column, Row, Table, is_amount, is_figure
+from strut.index.readers.pdf.layout.fragments import Line, unwrap
+from strut.index.readers.pdf.layout.reading_order import MARKER, is_prose
+from strut.index.readers.pdf.tables.columns import at_rivers, columns_of, overlap, placed, spread, with_empty_columns
+from strut.index.readers.pdf.tables.table import CAPTION, Column, Row, Table, is_amount, is_figure
 from strut.index.readers.table_shape import Spanned, column_names
 
 TALLEST = 300

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from strut.index.readers.pdf.layout import is_prose
-from strut.index.readers.pdf.parts import FIGURE_CAPTION, ITEM, NUMBERED, Part
-from strut.index.readers.pdf.table import CAPTION, Table
+from strut.index.readers.pdf.layout.parts import FIGURE_CAPTION, ITEM, NUMBERED, Part
+from strut.index.readers.pdf.layout.reading_order import is_prose
+from strut.index.readers.pdf.tables.table import CAPTION, Table
 
 FEWEST_TICKS = 4
 FEWEST_LABELS = 4

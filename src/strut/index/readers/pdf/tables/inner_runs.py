@@ -6,11 +6,11 @@ The page draws it in one piece, with its own names in bold, in the middle of a r
 from collections.abc import Sequence
 from dataclasses import replace
 
-from strut.index.readers.pdf.aligned_tables import table_of
-from strut.index.readers.pdf.columns import overlap
-from strut.index.readers.pdf.fragments import Fragment, Line, rows_of
-from strut.index.readers.pdf.layout import is_prose
-from strut.index.readers.pdf.table import Column
+from strut.index.readers.pdf.layout.fragments import Fragment, Line, rows_of
+from strut.index.readers.pdf.layout.reading_order import is_prose
+from strut.index.readers.pdf.tables.aligned_tables import table_of
+from strut.index.readers.pdf.tables.columns import overlap
+from strut.index.readers.pdf.tables.table import Column
 from strut.index.readers.table_shape import cell_name
 
 WIDEST_STEP = 4

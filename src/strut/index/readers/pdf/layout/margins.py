@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from strut.index.readers.pdf.fragments import Line, line_text
+from strut.index.readers.pdf.layout.fragments import Line, line_text
 
 DEEPEST = 3
 """In lines, from the top or the bottom."""

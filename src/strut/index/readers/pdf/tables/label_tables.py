@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of, rows_of, text_of
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.table import Row, Table
+from strut.index.readers.pdf.layout.fragments import Fragment, Line, fragments_of, rows_of, text_of
+from strut.index.readers.pdf.tables.table import Row, Table
 
 SHORTEST_RULE = 200
 FEWEST_ROWS = 3

@@ -7,10 +7,10 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from strut.index.readers.pdf.fragments import Fragment, Line, rows_of
 from strut.index.readers.pdf.geometry import Box
-from strut.index.readers.pdf.scripts import reads_right_to_left
-from strut.index.readers.pdf.table import CAPTION, is_figure
+from strut.index.readers.pdf.layout.fragments import Fragment, Line, rows_of
+from strut.index.readers.pdf.tables.table import CAPTION, is_figure
+from strut.index.readers.pdf.text.scripts import reads_right_to_left
 
 PROSE_WORDS = 4
 MOST_SPLITS = 3

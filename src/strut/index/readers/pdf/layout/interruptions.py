@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from strut.index.readers.pdf.fragments import Line, line_text
-from strut.index.readers.pdf.layout import is_prose
-from strut.index.readers.pdf.parts import ITEM, NUMBERED, Part
+from strut.index.readers.pdf.layout.fragments import Line, line_text
+from strut.index.readers.pdf.layout.parts import ITEM, NUMBERED, Part
+from strut.index.readers.pdf.layout.reading_order import is_prose
 
 _FINISHED = re.compile(r"""[.!?:;。！？]["'”’)\]」]*[⁰¹²³⁴-⁹*†∗]*$""")
 _LETTERED = re.compile(r"\(?(?:[a-z]|[ivx]{2,4})[.)] ")

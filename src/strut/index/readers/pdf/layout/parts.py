@@ -7,10 +7,10 @@ from itertools import chain, groupby, pairwise
 from typing import Literal
 
 from strut.index.documents import Lines
-from strut.index.readers.pdf.aligned_tables import table_of, table_span
-from strut.index.readers.pdf.fragments import Line, line_text, unwrap
-from strut.index.readers.pdf.page import View
-from strut.index.readers.pdf.table import CAPTION, Table, is_figure
+from strut.index.readers.pdf.layout.fragments import Line, line_text, unwrap
+from strut.index.readers.pdf.layout.page import View
+from strut.index.readers.pdf.tables.aligned_tables import table_of, table_span
+from strut.index.readers.pdf.tables.table import CAPTION, Table, is_figure
 
 LONGEST_HEADING_WORDS = 16
 NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*|[IVX]+(?=\.))\.? +[^\W\d]")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from strut.index.readers.equations import fraction
-from strut.index.readers.pdf.fragments import text_of
 from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.layout.fragments import text_of
 
 WIDEST_BAR = 250
 REACH = 24

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from strut.index.readers.pdf.fragments import Fragment, Line
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.table import Column
+from strut.index.readers.pdf.layout.fragments import Fragment, Line
+from strut.index.readers.pdf.tables.table import Column
 
 
 def overlap(text: Fragment | Word | Box, column: Column) -> float:

@@ -4,8 +4,8 @@ from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 
-from strut.index.readers.pdf.fragments import Fragment
-from strut.index.readers.pdf.layout import is_prose, wraps
+from strut.index.readers.pdf.layout.fragments import Fragment
+from strut.index.readers.pdf.layout.reading_order import is_prose, wraps
 
 
 def without_line_numbers(fragments: Sequence[Fragment]) -> list[Fragment]:

@@ -10,9 +10,9 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from strut.index.readers.pdf.fragments import Fragment, Line, rows_of
-from strut.index.readers.pdf.layout import MARKER, is_prose, wraps
-from strut.index.readers.pdf.table import is_figure
+from strut.index.readers.pdf.layout.fragments import Fragment, Line, rows_of
+from strut.index.readers.pdf.layout.reading_order import MARKER, is_prose, wraps
+from strut.index.readers.pdf.tables.table import is_figure
 
 WIDEST_STEP = 3.4
 """In ems, between the lines of a panel."""

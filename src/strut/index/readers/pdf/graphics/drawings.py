@@ -8,8 +8,8 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import PdfMatrix, raw
 
-from strut.index.readers.pdf.clips import EVERYWHERE, clip_of, is_cropped_away
 from strut.index.readers.pdf.geometry import Box, Point, Word, word_in
+from strut.index.readers.pdf.graphics.clips import EVERYWHERE, clip_of, is_cropped_away
 
 MOST_OBJECTS = 30_000
 MOST_SEGMENTS = 60_000

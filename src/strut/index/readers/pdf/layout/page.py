@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from strut.index.readers.pdf.asides import without_asides
-from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.inner_runs import with_inner_tables
-from strut.index.readers.pdf.label_tables import label_tables
-from strut.index.readers.pdf.layout import reading_order, with_markers
-from strut.index.readers.pdf.line_numbers import without_line_numbers
-from strut.index.readers.pdf.ruled_tables import ruled_tables
+from strut.index.readers.pdf.layout.asides import without_asides
+from strut.index.readers.pdf.layout.fragments import Fragment, Line, fragments_of
+from strut.index.readers.pdf.layout.line_numbers import without_line_numbers
+from strut.index.readers.pdf.layout.reading_order import reading_order, with_markers
+from strut.index.readers.pdf.tables.inner_runs import with_inner_tables
+from strut.index.readers.pdf.tables.label_tables import label_tables
+from strut.index.readers.pdf.tables.ruled_tables import ruled_tables
 
 MOST_NAMED_RUNS = 20
 

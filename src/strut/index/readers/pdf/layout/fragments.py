@@ -8,11 +8,11 @@ from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.scripts import UNSPACED, as_seen, is_right_to_left, logical_order, reads_right_to_left
+from strut.index.readers.pdf.text.scripts import UNSPACED, as_seen, is_right_to_left, logical_order, reads_right_to_left
 from strut.index.text.notation import struck, subscript, superscript
 
 if TYPE_CHECKING:
-    from strut.index.readers.pdf.table import Table
+    from strut.index.readers.pdf.tables.table import Table
 
 WIDEST_SPACE = 0.9
 """In ems. A wider gap lies between columns or cells."""

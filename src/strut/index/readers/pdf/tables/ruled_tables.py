@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from strut.index.readers.pdf.fragments import Fragment
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.inner_frames import inner_frames, rules_in, rules_outside
-from strut.index.readers.pdf.ruled_grid import NEAR, Grid, Inner
-from strut.index.readers.pdf.table import Table
+from strut.index.readers.pdf.layout.fragments import Fragment
+from strut.index.readers.pdf.tables.inner_frames import inner_frames, rules_in, rules_outside
+from strut.index.readers.pdf.tables.ruled_grid import NEAR, Grid, Inner
+from strut.index.readers.pdf.tables.table import Table
 
 WIDEST_BREAK = 15
 DEEPEST = 4

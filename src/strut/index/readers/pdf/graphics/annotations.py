@@ -7,8 +7,8 @@ from functools import partial
 import pypdfium2
 from pypdfium2 import raw
 
-from strut.index.readers.pdf.fragments import text_of
 from strut.index.readers.pdf.geometry import Box, Word, word_in
+from strut.index.readers.pdf.layout.fragments import text_of
 
 MOST_ANNOTATIONS = 2000
 LONGEST_QUOTE = 80

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from strut.index.readers.pdf.aligned_tables import table_of, table_span
-from strut.index.readers.pdf.fragments import Fragment, Line, fragments_of, line_text, rows_of, text_of, unwrap
 from strut.index.readers.pdf.geometry import Box, Word
-from strut.index.readers.pdf.table import TALLEST_HEADER, Row, Table, is_amount, is_figure
+from strut.index.readers.pdf.layout.fragments import Fragment, Line, fragments_of, line_text, rows_of, text_of, unwrap
+from strut.index.readers.pdf.tables.aligned_tables import table_of, table_span
+from strut.index.readers.pdf.tables.table import TALLEST_HEADER, Row, Table, is_amount, is_figure
 from strut.index.readers.table_shape import INNER_TABLE, Spanned, is_band
 
 NEAR = 3.0

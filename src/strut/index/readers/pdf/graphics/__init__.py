@@ -1,0 +1,1 @@
+"""What a page has besides its text: rules, tick boxes, pictures, cropped figures, fields and comments."""
