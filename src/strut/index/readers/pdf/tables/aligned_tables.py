@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from strut.index.readers.pdf.columns import at_rivers, columns_of, overlap, placed, spread, with_empty_columns
-from strut.index.readers.pdf.fragments import Line, unwrap
 from strut.index.readers.pdf.geometry import Box
-from strut.index.readers.pdf.layout import MARKER, is_prose
-from strut.index.readers.pdf.table import CAPTION, Column, Row, Table, is_amount, is_figure
+from strut.index.readers.pdf.layout.fragments import Line, unwrap
+from strut.index.readers.pdf.layout.reading_order import MARKER, is_prose
+from strut.index.readers.pdf.tables.columns import at_rivers, columns_of, overlap, placed, spread, with_empty_columns
+from strut.index.readers.pdf.tables.table import CAPTION, Column, Row, Table, is_amount, is_figure
 from strut.index.readers.table_shape import Spanned, column_names
 
 TALLEST = 300
@@ -136,7 +136,9 @@ def _tidy(line: Line) -> Line:
     """Without leaders, and with a currency's sign, which accounts set at the cell's far edge, beside its figure."""
     cells: Line = []
     for cell in line:
-        if cells and (cells[-1].text in set("$€£¥") or cell.text in {"%", ")"}):
+        if cells and (
+            cells[-1].text in set("$€£¥") or (cell.text in {"%", ")"} and any(map(str.isdigit, cells[-1].text)))
+        ):
             sign = cells.pop()
             cell = replace(cell if cell.text[0] not in "%)" else sign, text=sign.text + cell.text, words=())
         if text := _LEADER.sub("", cell.text):
@@ -146,6 +148,13 @@ def _tidy(line: Line) -> Line:
 
 def _has_amounts(line: Line) -> bool:
     return any(is_amount(cell.text) for cell in line[1:])
+
+
+def _has_label(lines: Sequence[Line], at: int, edge: float) -> bool:
+    """A label of two lines is above and below its figures."""
+    around = [*lines[max(at - 1, 0) : at], *lines[at + 1 : at + 2]]
+    is_between = len(around) == 2 and all(len(line) == 1 and line[0].left < edge for line in around)
+    return lines[at][0].left < edge or (is_between and _step(*around) < 1.5 * around[0][0].size)
 
 
 def _is_new_header(names: Line, above: Sequence[Line], below: Sequence[Line]) -> bool:
@@ -200,7 +209,7 @@ class _Block:
         top = self._lines[: TALLEST_HEADER_LINES + 1]
         if any(cell.text.endswith(":") for line in top[:2] for cell in line[:-1]):
             return 0
-        figures = next((at for at, line in enumerate(top) if _has_amounts(line) and line[0].left < edge), None)
+        figures = next((at for at, line in enumerate(top) if _has_amounts(line) and _has_label(top, at, edge)), None)
         if (ruled := self._height_by_rule(figures)) or figures == 0:
             return ruled
         bold = next((at for at, line in enumerate(top) if not all(cell.bold for cell in line)), 0)
@@ -223,7 +232,9 @@ class _Block:
         is_names = not any(re.search(r"\d[.,]\d", cell.text) for cell in self._lines[figures])
         if figures + 1 in ruled and is_lone and is_names and figures not in ruled:
             return figures + 1
-        return next((at for at in ruled if at <= figures), 0)
+        height = next((at for at in ruled if at <= figures), 0)
+        is_divided = height + 1 == figures and len(self._lines[height]) > len(self._lines[height - 1])
+        return figures if height and is_divided and figures in ruled else height
 
     def _header(self) -> list[str]:
         """From the bottom line up, since a name over several columns is known by the names below it."""
