@@ -230,6 +230,27 @@ def test_a_yes_or_no_is_held_to_its_facts(modelled, server, handbook, question, 
     assert (answer.short_answer, answer.found) == (short, found)
 
 
+@pytest.mark.parametrize(
+    ("question", "short"), [("What is the default retry delay?", None), ("What is the time limit?", "30 seconds")]
+)
+def test_a_figure_for_something_else_is_no_answer(modelled, server, workspace, question, short):
+    fact = "The default timeout is 30 seconds, and the pool holds 10 connections."
+    write(workspace / "docs", {"client.md": f"# HTTP client\n\nThe client sends each request once. {fact}\n"})
+    server.script = replying(words=f"{fact}\nAnswer: 30 seconds")
+    assert modelled.ask(question, workspace / "docs").short_answer == short
+
+
+def test_steps_that_the_model_runs_together_are_still_steps(modelled, server, handbook):
+    line = " ".join(f"{number}. {step}" for number, step in enumerate(STEPS, 1))
+    server.script = replying(searches=kind("steps"), words=f"{line}\nAnswer: {line}")
+    assert modelled.ask("How do I return a laptop?", handbook).short_answer == " ".join(STEPS)
+
+
+def test_the_first_question_of_an_faq_is_no_field(strut, workspace):
+    write(workspace / "docs", {"faq.md": "# FAQ\n\nQ: Why did we move?\nA: The rent had doubled.\n", "a.md": FILLER})
+    assert "rent had doubled" in strut.ask("Why did we move?", workspace / "docs").answer
+
+
 def test_what_a_statement_leaves_to_its_documents_title_is_no_doubt(modelled, server, workspace):
     write(
         workspace / "docs",

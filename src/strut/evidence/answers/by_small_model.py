@@ -19,6 +19,7 @@ from strut.evidence.answers.short_answer_checks import (
     check_phrase,
     is_taken_from,
     odds_of_answering,
+    odds_of_the_same_thing,
     odds_of_yes_and_no,
 )
 from strut.evidence.answers.small_model_overviews import Overviews
@@ -110,7 +111,11 @@ class SmallModelAnswerer:
             return 0
         if not short or task.shape in {"steps", "explanation"}:
             return 1
-        return await odds_of_answering(short, kept, task.question, self.checker.entailer, context)
+        entailer = self.checker.entailer
+        same = await odds_of_the_same_thing(short, kept, task.question, passages, entailer, context)
+        if same < context.harness[OFF_THE_POINT]:
+            return same
+        return await odds_of_answering(short, kept, task.question, entailer, context)
 
     async def _from_quotes(
         self, reply: PlainReply, task: AnswerTask, passages: Passages, context: CallContext

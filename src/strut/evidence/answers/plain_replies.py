@@ -25,6 +25,7 @@ _LABEL = re.compile(r"^(?:facts?|reason|explanation): *", re.IGNORECASE | re.MUL
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _BOLD = re.compile(r"\*\*(?=\w|`)([^*\n]+)\*\*")
 _GUESS = re.compile(r"[,;] (?:but|however|though|although|so)\b.*")
+_FIRST_STEP = re.compile(r"^1[.)] .*", re.MULTILINE)
 _ITEM = re.compile(r"^[ \t]*(?:[-*•]|\d{1,3}[.)]) +(\S.*)", re.MULTILINE)
 
 
@@ -42,7 +43,7 @@ class PlainReply(NamedTuple):
         """
         text = _LABEL.sub("", _BOLD.sub(r"\1", _CODE_BLOCK.sub("", text)))
         short = one_line(match[1]).removesuffix(".") if (match := _SHORT.search(text)) else ""
-        text = _SHORT.sub("", text).strip()
+        text = _a_line_for_each_step(_SHORT.sub("", text).strip())
         if verdict := _VERDICT.match(short) or (None if short else _VERDICT.match(text)):
             short = verdict[1].lower()
         lines = _ITEM.sub(r"\1", _VERDICT.sub("", text)).split("\n")
@@ -55,8 +56,22 @@ class PlainReply(NamedTuple):
 
 
 def items_in(text: str) -> list[str]:
-    items = (one_line(_BOLD.sub(r"\1", item)).removesuffix(".") for item in _ITEM.findall(text))
+    lines = _a_line_for_each_step(text)
+    items = (one_line(_BOLD.sub(r"\1", item)).removesuffix(".") for item in _ITEM.findall(lines))
     return list(dict.fromkeys(item for item in items if not _DECLINES.search(item)))
+
+
+def _a_line_for_each_step(text: str) -> str:
+    """The model may run "1. … 2. …" together, and the numbers would be checked as figures."""
+
+    def split(line: re.Match[str]) -> str:
+        steps, rest = [], line[0]
+        while len(parts := re.split(rf"(?<=[.,;]) (?={len(steps) + 2}[.)] )", rest, maxsplit=1)) > 1:
+            steps.append(parts[0])
+            rest = parts[1]
+        return "\n".join([*steps, rest])
+
+    return _FIRST_STEP.sub(split, text)
 
 
 def _without_guess(declining: str) -> str:

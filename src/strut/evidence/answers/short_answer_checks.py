@@ -1,5 +1,6 @@
 """Check what is too short to be a statement: an answer of a few words, read with its question, or an item of a list."""
 
+import re
 from collections.abc import Sequence
 
 from strut.base.config.harness import Entry
@@ -24,6 +25,8 @@ IN_THE_PASSAGES = 0.5
 LONGEST_NAME = 5
 """In words. A longer item is a description, and may be put in other words."""
 IN_DOUBT = "The check could not confirm that this follows from the sources, so read them."
+
+_WHAT_IS = re.compile(r"what(?: (?P<verb>is|are|was|were)|['’]?s) (?:the|our|my) (?P<thing>[^,;?]+)\??", re.IGNORECASE)
 
 
 async def check_phrase(
@@ -62,6 +65,20 @@ async def odds_of_answering(
         if odds >= context.harness[TO_THE_POINT]:
             break
     return odds
+
+
+async def odds_of_the_same_thing(
+    answer: str, kept: Sequence[Checked], question: str, passages: Passages, entailer: Entailer, context: CallContext
+) -> float:
+    """For "What is the X?", where the passages do not have most of X's words: that they speak of it by another name.
+
+    Read with the question, a timeout passes for a retry delay. In a plain sentence it does not.
+    """
+    match = _WHAT_IS.fullmatch(question.strip())
+    if not match or Facts(passages.rows).share_of_words(match["thing"]) >= IN_THE_PASSAGES:
+        return 1
+    claim = f"The {match['thing']} {match['verb'] or 'is'} {answer.removesuffix('.')}."
+    return (await entailer.judge(" ".join(one.statement.shown for one in kept), claim, context)).entailment
 
 
 async def odds_of_yes_and_no(
