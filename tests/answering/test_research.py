@@ -79,7 +79,6 @@ def test_an_answer_opens_with_its_checked_sentence_and_has_a_short_form(modelled
 @pytest.mark.parametrize(
     ("question", "words", "short"),
     [
-        ("How long do we have to fix it?", "We have 5 days to make the fix itself.", "5 days"),
         ("Who wrote the security policy?", "The community wrote the security policy.", "The community"),
         ("What is the default retry delay?", "The default delay before a fix is 45 days.", "45 days"),
     ],
@@ -238,6 +237,17 @@ def test_a_figure_for_something_else_is_no_answer(modelled, server, workspace, q
     write(workspace / "docs", {"client.md": f"# HTTP client\n\nThe client sends each request once. {fact}\n"})
     server.script = replying(words=f"{fact}\nAnswer: 30 seconds")
     assert modelled.ask(question, workspace / "docs").short_answer == short
+
+
+def test_a_fact_that_the_model_misread_is_looked_for_by_the_span_model(modelled, server, handbook):
+    server.script = replying(words="Mira Okafor has her desk in the Lisbon office.\nAnswer: Lisbon")
+    answer = modelled.ask("In which city is Mira Okafor's desk?", handbook)
+    assert (answer.found, answer.short_answer, "Lisbon" in answer.answer) == ("partly", "Tallinn", False)
+
+
+def test_an_estimates_deadline_is_not_given_for_the_fix(modelled, server, handbook):
+    server.script = replying(words="We have 5 days to make the fix itself.\nAnswer: 5 days")
+    assert modelled.ask("How long do we have to fix it?", handbook).short_answer in {None, "30 days", "within 30 days"}
 
 
 def test_steps_that_the_model_runs_together_are_still_steps(modelled, server, handbook):

@@ -49,13 +49,13 @@ class EncoderAnswerer:
             return written
         try:
             if is_latin(task.question) and task.shape in {"fact", "yes_no"}:
-                written = await (self._span if task.shape == "fact" else self._yes_or_no)(task, best, context)
+                written = await (self.span if task.shape == "fact" else self._yes_or_no)(task, best, context)
                 return written if written.statements else _nearest(task, best, context.harness[SURELY_RELEVANT])
         except DownloadError as error:
             context.report(Notice(f"Going on with the nearest passage. {error}"))
         return _nearest(task, best, context.harness[RELEVANT])
 
-    async def _span(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
+    async def span(self, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
         """The passages are read as one text, so that a fact in one can lead to the answer in another."""
         sources = [source for passage in passages.items for source in passage.row.sources]
         parts = [f"{_blanked(source.wording)} " for source in sources]

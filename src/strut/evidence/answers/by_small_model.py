@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from strut.base.config.harness import Entry
+from strut.evidence.answers.by_encoders import PASSAGES_READ, EncoderAnswerer
 from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import YES_OR_NO, PlainReply, items_in
 from strut.evidence.answers.protocol import AnswerTask, Move, Written, laid_out, passed, phrase_from
@@ -26,6 +27,7 @@ from strut.evidence.answers.small_model_overviews import Overviews
 from strut.evidence.answers.small_model_prompt import every_name, facts_and_answer
 from strut.evidence.index_reader import IndexReader
 from strut.evidence.operator_output import Conclusion
+from strut.evidence.selection.sentence_picking import is_latin
 from strut.evidence.verification.statements import Checked, Claimed, StatementChecker
 from strut.index.text.sentences import sentences
 from strut.index.text.terms import terms
@@ -65,6 +67,8 @@ class SmallModelAnswerer:
         if not (reply.claims or reply.short):
             return _search_again(task, passages, context)
         written = await self._checked(reply, task, passages, context)
+        if task.shape == "fact" and written.statements and not passed(written.statements):
+            return await self._second_reading(written, task, passages, context)
         return written.in_doubt(*reply.missing) if reply.missing and passed(written.statements) else written
 
     async def _checked(self, reply: PlainReply, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
@@ -94,6 +98,25 @@ class SmallModelAnswerer:
         if odds < context.harness[TO_THE_POINT]:
             return written.in_doubt(IN_DOUBT)
         return written.in_doubt() if failed else written
+
+    async def _second_reading(
+        self, failed: Written, task: AnswerTask, passages: Passages, context: CallContext
+    ) -> Written:
+        """The model saw an answer here and misread it. The span model may mark the right one, which must then be borne out."""
+        best = passages.only([passage for passage in passages.items if passage.row.sources][:PASSAGES_READ])
+        if not (best.items and is_latin(task.question)):
+            return failed
+        marked = await EncoderAnswerer(self.index).span(task, best, context)
+        if not (short := marked.conclusion.short_answer):
+            return failed
+        entailer, quotes = self.checker.entailer, marked.statements[1:]
+        written = await check_phrase(short, quotes, task.question, passages, entailer, context)
+        if (
+            not passed(written.statements)
+            or await self._odds(short, quotes, task, passages, context) < context.harness[OFF_THE_POINT]
+        ):
+            return failed
+        return Written([*written.statements, *failed.statements], written.conclusion).in_doubt()
 
     async def _verdict(
         self, said: str, kept: Sequence[Checked], task: AnswerTask, context: CallContext
