@@ -1,7 +1,10 @@
 import asyncio
+import json
 import socket
 import subprocess
 import sys
+import threading
+from dataclasses import replace
 
 import pytest
 import tomlkit
@@ -12,7 +15,7 @@ from strut.tools.mcp_client.connection import McpConnection
 from tests.support import shop as shop_server
 from tests.support.agents import acting, results, tools_of
 from tests.support.files import write
-from tests.support.http import unserved_url
+from tests.support.http import LoopbackServer, unserved_url
 from tests.support.processes import is_running, wait_until
 
 SHOP = [sys.executable, "-P", shop_server.__file__]
@@ -139,3 +142,42 @@ def test_a_server_can_be_reached_over_http(cli, name_shop):
             assert cli("tool", *STOCK).json["data"]["text"] == "42"
         finally:
             served.kill()
+
+
+class FreezingServer(LoopbackServer):
+    """It opens a session, and from the first call of a tool on answers nothing."""
+
+    def __init__(self):
+        self.frozen, self.thawed = threading.Event(), threading.Event()
+
+    def handle(self, exchange):
+        message = json.loads(exchange.rfile.read(int(exchange.headers.get("Content-Length", 0))) or "{}")
+        if message.get("method") == "tools/call":
+            self.frozen.set()
+        if self.frozen.is_set():
+            self.thawed.wait(60)
+        elif "id" not in message:
+            exchange.begin(202 if message else 405, {})
+        else:
+            reply = {"error": {"code": -32601, "message": "No such method."}}
+            if message["method"] == "initialize":
+                about = {"name": "shop", "version": "1"}
+                reply = {"result": {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": about}}
+            exchange.begin(200, {"Content-Type": "application/json", "Mcp-Session-Id": "one"})
+            exchange.wfile.write(json.dumps({"jsonrpc": "2.0", "id": message["id"]} | reply).encode())
+
+
+def test_a_server_that_freezes_is_not_waited_for_to_end_its_session(workspace):
+    async def call(served):
+        connection = McpConnection("shop", McpServer(url=f"{served.url}/mcp"), workspace)
+        await connection._client()
+        connection._server = replace(connection._server, timeout=1)  # Only now, since starting may take longer.
+        try:
+            async with asyncio.timeout(30):
+                with pytest.raises(Timeout, match="did not answer in 1 seconds"):
+                    await connection.call("stock", {}, "")
+        finally:
+            served.thawed.set()
+
+    with FreezingServer() as served:
+        asyncio.run(call(served))

@@ -24,6 +24,7 @@ from strut.base.secrets.environment import UNTAGGED
 T = TypeVar("T")
 
 LONGEST_CALL_SECONDS = 3600
+GOODBYE_SECONDS = 2
 MAX_TOOLS = 500
 MAX_ERROR_LENGTH = 300
 
@@ -64,6 +65,9 @@ class McpConnection:
         holder, self._holder, self._ready = self._holder, None, None
         if holder:
             holder.cancel()
+            if self._server.url:
+                # The SDK tells the server that the session is over, and would wait for its reply for ever.
+                asyncio.get_running_loop().call_later(GOODBYE_SECONDS, holder.cancel)
             await asyncio.wait([holder])
 
     async def _request(self, send: Callable[[mcp.Client, ProgressFnT], Awaitable[T]]) -> T:
