@@ -1,15 +1,19 @@
 """One suite for real Docker and real bubblewrap."""
 
+import asyncio
 import json
 import os
 import socket
 import subprocess
 import sys
+from contextlib import closing
 from uuid import uuid4
 
 import pytest
 
 from strut import Strut, StrutError
+from strut.sandbox import Job, Mount
+from strut.service.service import Service
 from tests.support.crashes import crashing
 from tests.support.files import write
 from tests.support.processes import wait_until
@@ -121,6 +125,25 @@ def test_a_command_that_ignores_the_request_to_stop_is_killed(run, nap, backend)
     assert (record["killed"], record["exit_status"] != 0) == ("timeout", True)
     assert wait_until(lambda: not is_running(nap))
     assert backend != "docker" or not docker("ps", "-aq", "--filter", f"name={record['container']}").stdout
+
+
+def test_a_cancellation_while_a_command_is_being_stopped_does_not_spare_it(backend, workspace, nap):
+    job = Job(["sh", "-c", f"trap '' TERM; {nap}"], workspace, [Mount(workspace, workspace)], 60)
+    (workspace / ".strut").mkdir()
+
+    async def cancelled_as_it_ends(sandbox):
+        async with sandbox.started(job, "call"):
+            await asyncio.to_thread(wait_until, lambda: is_running(nap))
+            asyncio.current_task().cancel()
+
+    async def check(sandbox):
+        await asyncio.wait([task := asyncio.create_task(cancelled_as_it_ends(sandbox))])
+        assert task.cancelled()
+        assert wait_until(lambda: not is_running(nap))
+
+    with closing(Service(workspace)) as service:
+        asyncio.run(check(service.container.sandbox))
+    assert nap in (workspace / ".strut/shell-executions.jsonl").read_text()
 
 
 def test_endless_output_is_cut_off_at_the_ceiling(run):

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from contextvars import copy_context
@@ -25,23 +25,33 @@ async def gather_all(coroutines: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     return cast(list[T], outcomes)
 
 
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """For cleaning up. If the caller is cancelled meanwhile, that is raised once the work has ended.
+
+    The work has a task of its own, so its time limits also hold on Python 3.11.2, where those of a cancelled task fail.
+    """
+    working, cancelled = asyncio.ensure_future(work), None
+    while not working.done():
+        try:
+            await asyncio.wait([working])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    result = working.result()
+    if cancelled:
+        raise cancelled
+    return result
+
+
 @asynccontextmanager
 async def alongside(work: Callable[[threading.Event], None]) -> AsyncIterator[None]:
     """Run blocking work during the block. Its event is set when the block ends, and it is awaited even if cancelled."""
-    ended, cancelled = threading.Event(), None
+    ended = threading.Event()
     working = asyncio.get_running_loop().run_in_executor(None, work, ended)
     try:
         yield
     finally:
         ended.set()
-        while not working.done():
-            try:
-                await asyncio.wait([working])
-            except asyncio.CancelledError as error:
-                cancelled = error
-        working.result()
-        if cancelled:
-            raise cancelled
+        await uninterrupted(working)
 
 
 async def in_thread(work: Callable[[Report], T], report: Report) -> T:

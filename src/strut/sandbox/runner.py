@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from strut.base.concurrency import uninterrupted
 from strut.base.config.settings import Settings
 from strut.base.errors import InputError, Refused
 from strut.base.folders import STATE
@@ -71,8 +72,7 @@ class Sandbox:
             try:
                 yield running
             finally:
-                await running.end()
-                self._record(running.execution)
+                await uninterrupted(self._end(running))
 
     async def shared_network(self, run: str) -> AbstractAsyncContextManager[str]:
         """A network with nothing but loopback. A job joins it with the value that the context manager gives."""
@@ -109,6 +109,10 @@ class Sandbox:
         if problem := await containers.problem(self._workspace, self._limits):
             raise Refused(problem)
         return containers
+
+    async def _end(self, running: RunningJob) -> None:
+        await running.end()
+        self._record(running.execution)
 
     def _record(self, execution: Execution) -> None:
         masked = execution.but(command=masker_for(self._workspace).data(execution.command))
