@@ -136,3 +136,10 @@ def test_no_cell_keeps_a_secret(strut, workspace):
     assert strut.sql("SELECT note FROM long WHERE name = 'Cy'").rows == [["[secret:masked]"]]
     kept = stored(workspace).lower()
     assert not [secret for secret in (*secrets[1:], "swordfish", token[13:30]) if secret.lower() in kept]
+
+
+def test_a_query_names_a_workbook_that_could_not_be_read_and_no_pdf(strut, workspace):
+    months = {"jan.csv": "city,amount\nOslo,5\n", "feb.csv": "city,amount\nRome,7\n"}
+    strut.index(write(workspace / "data", months | {"mar.xlsx": "This is no workbook.", "menu.pdf": "This is no PDF."}))
+    result = strut.sql("SELECT SUM(amount) FROM all_data")
+    assert (result.rows, [note.partition(":")[0] for note in result.notes]) == ([[12]], ["mar.xlsx was not read"])

@@ -14,12 +14,13 @@ from strut.evidence.operator_output import VERDICTS, Conclusion, OperatorOutput,
 from strut.evidence.operator_rows import Row, Rows, Texts, computed
 from strut.evidence.query_results import headings_of, records_of, short_answer_of
 from strut.evidence.table_rows import rows_of
-from strut.evidence.table_scope import TableScope, files_of, might_have_rows_for
+from strut.evidence.table_scope import TableScope, files_of
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.tables.query import run_query
 from strut.tables.query_text import names_in
 from strut.tables.table import AmbiguousColumn, Result
+from strut.tables.unread_files import might_have_rows_for
 
 MOST_CITED = 10
 LONGEST_OPENING = 300

@@ -13,13 +13,14 @@ from strut.evidence.document_scope import Scope, selection
 from strut.evidence.operator_output import OperatorOutput, Tally, View
 from strut.evidence.operator_rows import Row, Texts, as_text, computed
 from strut.evidence.table_rows import rows_of
-from strut.evidence.table_scope import files_of, might_have_rows_for
+from strut.evidence.table_scope import files_of
 from strut.index.sheets.sheet import distinct_names
 from strut.journal import CallContext
 from strut.operators.base import Operator
 from strut.tables.bounds import MOST_ROWS
 from strut.tables.listing import tables_for
 from strut.tables.query import run_query
+from strut.tables.unread_files import might_have_rows_for
 
 MOST_CITED = 20
 

@@ -43,21 +43,18 @@ class RunSql(BlockingRequest["QueryResult"]):
         from strut.index import QueryResult
         from strut.tables.listing import tables_for
         from strut.tables.query import prepare_to_query, run_query
+        from strut.tables.unread_files import might_have_rows_for
 
         if self.limit < 1:
             raise InputError("The limit must be 1 or more.")
         prepare_to_query()
         corpora, knowledge = _refreshed(container, self.corpus, report), container.knowledge
         result = run_query(self.query, tables_for(self.query, knowledge, corpora), most_rows=self.limit)
-        files = {(part.stored.corpus, part.stored.file) for table in result.tables for part in table.parts}
-        is_of_many = any(table.document is None for table in result.tables)
-        unread = [
-            item
-            for item in knowledge.unread(corpora)
-            if (item.corpus, item.file) in files or (is_of_many and item.is_whole and not item.is_picture)
-        ]
+        unread = [item for item in knowledge.unread(corpora) if might_have_rows_for(result.tables, item)]
         # A column that is in doubt has its own note, if the query uses it.
-        unread = [item for item in unread if not item.reason.startswith("column ")]
+        unread = [item for item in unread if not (item.is_picture or item.reason.startswith("column "))]
+        queried = {part.stored.file for table in result.tables for part in table.parts}
+        unread.sort(key=lambda item: (item.file not in queried, not item.is_whole))
         notes = [f"{item.file}{' was not read' * item.is_whole}: {item.reason}." for item in unread[:MOST_UNREAD]]
         return QueryResult(result.columns, result.rows, [*result.notes, *notes])
 
