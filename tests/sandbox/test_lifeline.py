@@ -1,5 +1,6 @@
 """Strut is killed while a sandbox is still being set up."""
 
+import asyncio
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import sys
 
 import pytest
 
+from strut.code.lsp.launch import Launcher
 from tests.support.crashes import crashing
 from tests.support.files import write
 from tests.support.sandboxes import docker
@@ -44,6 +46,25 @@ def test_a_language_server_that_ignores_its_input_ends_too(sandboxed, workspace,
         with crashing() as run:
             point = ("strut.code.lsp.session:LspSession.__init__", 1, "before")
             assert run("code", "symbols", "a.py", kill=point)[0] == -signal.SIGKILL
+
+
+def test_a_daemon_that_keeps_a_language_servers_output_open_is_not_waited_for(workspace):
+    server = "import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True).pid, flush=True); input()"
+    daemons = []
+
+    async def use():
+        async with (
+            asyncio.timeout(20),
+            Launcher(workspace, None)._unsandboxed([sys.executable, "-c", server]) as process,
+        ):
+            daemons.append(int(await process.stdout.readline()))
+        return process.returncode
+
+    try:
+        assert asyncio.run(use()) == -signal.SIGKILL
+    finally:
+        for pid in daemons:
+            os.kill(pid, signal.SIGKILL)
 
 
 def test_a_command_has_a_session_of_its_own_and_no_input(sandboxed, cli):

@@ -6,7 +6,7 @@ import re
 import shutil
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from strut.sandbox.job import HOME
 from strut.sandbox.lifeline import Lifeline
 from strut.workspace import WorkspaceScan
 
+EXIT_SECONDS = 2
 PROJECT_BIN_FOLDERS = (".venv/bin", "venv/bin", "node_modules/.bin")
 
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH", re.IGNORECASE)
@@ -95,7 +96,11 @@ class Launcher:
             yield lifeline.process
         finally:
             lifeline.kill()
-            await lifeline.process.communicate()
+            # A daemon that it started, such as a build tool's, may keep its output open.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(EXIT_SECONDS):
+                    await lifeline.process.communicate()
+            lifeline.process._transport.close()  # type: ignore[attr-defined]
             await lifeline.release()
 
 
