@@ -1,18 +1,20 @@
 """Workbooks beside contracts: which of them a question is for."""
 
+import re
+
 import pytest
 
 from strut.questions.which_documents import which_documents
 from tests.support.files import write
 
-SALES = "account,name,ext_price,date\n"
+SALES = "account_no,name,ext_price,date\n"
 FILES = {
     "sales-jan-2014.csv": f"{SALES}1,Halden,10.5,2014-01-03\n2,Mora,20,2014-01-09\n",
     "sales-feb-2014.csv": f"{SALES}1,Halden,7,2014-02-03\n2,Mora,1,2014-02-11\n",
     "sales-mar-2014.csv": f"{SALES}1,Halden,9,2014-03-03\n2,Mora,2,2014-03-11\n",
     "cleanup.csv": "customer,sales\nHalden,500.5\nMora,300\n",
-    "tiers.csv": "account,name,tier\n1,Halden,gold\n2,Mora,silver\n",
-    "other-shop.csv": "account,buyer,sum_paid,date\n8,A,5,2016-01-03\n9,B,7,2016-01-09\n",
+    "tiers.csv": "account_no,name,tier\n1,Halden,gold\n2,Mora,silver\n",
+    "other-shop.csv": "account_no,buyer,sum_paid,date\n8,A,5,2016-01-03\n9,B,7,2016-01-09\n",
     "salesfunnel.csv": "rep,product,stage\nAda,CPU,won\nBen,CPU,lost\nAda,Disk,won\n",
     "rates.csv": "item,priority,shipping_cost\nCereal,slow,8\nCereal,express,11\nFruit,express,6\n",
     "contracts/halden.md": "---\ndate: 2013-05-01\n---\n# Halden\n\nThis agreement is governed by the laws of Norway.\n\n"
@@ -47,7 +49,7 @@ def test_a_table_is_asked_if_it_has_more_of_the_question_than_any_passage(shown)
 
 def test_tables_are_joined_on_values_that_they_share(workspace, modelled, server):
     query = (
-        "SELECT SUM(ext_price) FROM sales_jan_2014 JOIN tiers USING (account) WHERE tier = 'gold' AND year(date) = 1"
+        "SELECT SUM(ext_price) FROM sales_jan_2014 JOIN tiers USING (account_no) WHERE tier = 'gold' AND year(date) = 1"
     )
     server.script = lambda request: query
     answer = modelled.ask("how much did gold accounts spend in january", write(workspace / "office", FILES))
@@ -57,7 +59,21 @@ def test_tables_are_joined_on_values_that_they_share(workspace, modelled, server
 def test_the_text_is_read_if_a_passage_has_as_much_of_the_question(shown):
     assert not shown("What is the total price of the extra insulation?")
     assert not shown("Who bears the shipping cost?")
+    assert not shown("How many products must a dealer stock?")
     assert not shown("How many employees resigned in 2014?")
+
+
+@pytest.mark.parametrize("period", ["since February", "before March 2014", "in January and March"])
+def test_a_range_of_time_is_asked_of_all_the_files(shown, period):
+    assert re.findall(r"Table (\w+)", shown(f"What was the median ext price of sales {period}?")) == ["all_sales"]
+
+
+def test_tables_that_each_have_their_own_ids_are_joined_by_a_key(workspace, modelled, server):
+    files = {"orders.csv": "id,customer_id,amount\n71,1,5\n72,2,7\n", "customers.csv": "id,country\n1,Norway\n2,Peru\n"}
+    server.script = lambda request: (
+        "SELECT COUNT(*) FROM orders JOIN customers ON customer_id = customers.id WHERE country = 'Norway'"
+    )
+    assert modelled.ask("How many orders came from Norway?", write(workspace / "shop", files)).short_answer == "1"
 
 
 def test_a_column_of_a_file_is_never_added_up_over_the_other_documents(workspace, strut):
@@ -90,6 +106,11 @@ def test_a_question_about_which_documents_judges_each_of_that_kind(workspace, mo
         ("What reports are due in March?", None),
         ("Which contracts did Mora sign?", None),
         ("Which cities have a port?", None),
+        ("Which contracts have the highest value?", None),
+        ("Which contracts are due first?", None),
+        ("Which articles cover erasure?", None),
+        ("Which contracts are governed by English law and when do they expire?", None),
+        ("What contracts are there?", None),
     ],
 )
 def test_only_a_question_about_these_documents_is_taken_for_one(question, criterion):

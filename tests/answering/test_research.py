@@ -122,7 +122,7 @@ def test_a_plain_reply_is_taken_apart(text, parts):
 @pytest.mark.parametrize(
     ("words", "short"),
     [
-        ("The community wrote it.\nAnswer: the community", None),
+        ("The community wrote it.\nAnswer: the community", "Omar Reyes"),
         ("The author is Omar Reyes.\nAnswer: Omar Reyes", "Omar Reyes"),
     ],
 )

@@ -97,7 +97,8 @@ class Candidates:
         else:
             first = None
         if first is None and (for_the_text := self.for_the_text()):
-            first = for_the_text[2]
+            is_a_guess = self.is_the_rules_own(for_the_text) and for_the_text[0].name in GUESSES
+            first = ((self.judging_documents() if has_model and is_a_guess else None) or for_the_text)[2]
         return [first, *(match for match in matches if match.name != first.name)] if first else matches
 
     def judging_documents(self) -> Chosen | None:

@@ -1,16 +1,13 @@
 """The tables that a question may be asked of, within what the caller allows."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePath
 
 from strut.evidence.document_scope import Scope, SelectedDocuments, selection
 from strut.index import Origin
 from strut.index.catalog.where import parse
 from strut.index.knowledge_base import KnowledgeBase
-from strut.index.readers import format_of
-from strut.index.results import Unread
 from strut.tables.compiling.conditions import all_of
 from strut.tables.compiling.terms import column_of
 from strut.tables.document_tables import documents_table, links_table
@@ -72,20 +69,6 @@ class TableScope:
             return None
         with self.knowledge.document_store() as store:
             return self.chosen.documents(store, self.scope)
-
-
-def might_have_rows_for(tables: Sequence[Table], item: Unread) -> bool:
-    """Whether a file that was not read, wholly or in part, could change what a query on these tables gives.
-
-    A workbook may be one more month of a table of sales. A PDF is not, unless the table is itself made of documents.
-    """
-    stored = [part.stored for table in tables for part in table.parts]
-    if any((item.corpus, item.file) == (own.corpus, own.file) for own in stored):
-        return True
-    if any(table.kind in {"documents", "links"} for table in tables):
-        return True
-    is_of_records = (format_ := format_of(PurePath(item.file))) is not None and format_.family == "records"
-    return item.is_whole and (is_of_records or any(own.description.document for own in stored))
 
 
 def files_of(tables: Iterable[Table]) -> list[str]:

@@ -10,6 +10,9 @@ _MONTHS_OF = {
     **{name: [number] for number, month in enumerate(MONTHS, 1) for name in (month, month[:3]) if name != "may"},
     **{f"q{quarter}": [3 * quarter - 2, 3 * quarter - 1, 3 * quarter] for quarter in (1, 2, 3, 4)},
 }
+_BOUNDS = set(
+    "since before after from to until till through between onward onwards except excluding outside not than".split()
+)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -26,7 +29,11 @@ def held_by_dates(periods: Sequence[str], sample: TableSample) -> set[str]:
     return held | (years & {date[:4] for date in dates})
 
 
-def held_by_name(periods: Sequence[str], name: Sequence[str]) -> set[str]:
-    """January is in `sales-jan-2014`."""
+def held_by_name(question: Sequence[str], name: Sequence[str]) -> set[str]:
+    """January is in `sales-jan-2014`. "Since 2014" and "January and March" are about more than one such file."""
+    periods = periods_in(question)
+    years = sum(word not in _MONTHS_OF for word in periods)
+    if max(years, len(periods) - years) > 1 or not _BOUNDS.isdisjoint(question):
+        return set()
     named = [_MONTHS_OF.get(word, word) for word in name]
     return {word for word in periods if _MONTHS_OF.get(word, word) in named}

@@ -160,7 +160,8 @@ class TableChoice:
         name, least = words_of(f"{table.name} {table.title}"), SHORTEST_PART_OF_A_NAME
         splits = ((word[:at], word[at:]) for word in name for at in range(least, len(word) - least + 1))
         parts = {stem(part) for split in splits for part in split}
-        return (_names(table) | parts) & self.stems | set(map(stem, held_by_name(self.periods, name)))
+        periods = held_by_name(question_words(self.question), name)
+        return (_names(table) | parts) & self.stems | set(map(stem, periods))
 
     def _may_be_meant(self, table: Table, by_name: set[str], by_columns: set[str]) -> bool:
         if is_inside_documents(table):
@@ -191,7 +192,8 @@ class TableChoice:
         if not is_a_lookup and len(covered & self.stems) >= LEAST_SHARE * len(self.stems):
             return True
         asked, least = self.stems | periods, 1 if is_a_lookup else LEAST_SHARE_ABOVE_THE_TEXT
-        return self.has_prose and len(covered) >= least * len(asked) and len(covered) > self.most_in_a_passage(asked)
+        is_enough = len(covered) >= max(least * len(asked), min(2, len(asked)))
+        return self.has_prose and is_enough and len(covered) > self.most_in_a_passage(asked)
 
 
 def asks_to_compute(question: str) -> bool:
@@ -234,15 +236,17 @@ def _refers_to(fit: Fit, other: Fit) -> bool:
 
 
 def _joins(fit: Fit, chosen: Sequence[Fit]) -> bool:
-    """Whether it shares a column with one of them, or either has a column named after the other."""
-    one = fit.sample
-    for other in (own.sample for own in chosen):
-        cells = {own.column.name: own.counts for own in other.columns}
-        if shared := [own for own in one.columns if own.column.name in cells]:
+    return any(_can_join(fit.sample, other.sample) for other in chosen)
+
+
+def _can_join(one: TableSample, other: TableSample) -> bool:
+    """Whether they share a column, or either has a column named after the other."""
+    cells = {own.column.name: own.counts for own in other.columns}
+    for own in (own for own in one.columns if own.column.name in cells):
+        words = set(map(stem, words_of(own.column.name)))
+        is_a_key = bool(words & _WORDS_OF_A_KEY and words - _WORDS_OF_A_KEY)
+        if is_a_key and one.is_whole and other.is_whole and cells[own.column.name].keys().isdisjoint(own.counts):
             # Two exports may both have account numbers, and no account in common.
-            is_known = one.is_whole and other.is_whole
-            if not is_known or any(not cells[own.column.name].keys().isdisjoint(own.counts) for own in shared):
-                return True
-        elif _names(one.table) & _headers(other.table) or _names(other.table) & _headers(one.table):
-            return True
-    return False
+            return False
+    is_shared = any(own.column.name in cells for own in one.columns)
+    return is_shared or bool(_names(one.table) & _headers(other.table) or _names(other.table) & _headers(one.table))

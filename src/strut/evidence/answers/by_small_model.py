@@ -4,6 +4,7 @@ It is asked neither for JSON nor for a passage's number. Made to fill in a form,
 where in plain words it answers rightly, or says that the passages do not say.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -37,6 +38,8 @@ from strut.models.llm.gateway import ModelGateway
 WORTH_A_SECOND_LOOK = Entry("answer.small.search_again_above", 0.4, within=(0, 1))
 OFF_THE_POINT = Entry("answer.small.declined_below", 0.04, within=(0, 0.5))
 OVERRULED = Entry("answer.small.verdict_overruled_from", 0.95, within=(0.5, 1))
+
+_NEGATIVE = re.compile(r"\b(?:not|no|never|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
 @dataclass
@@ -124,7 +127,9 @@ class SmallModelAnswerer:
         """Yes or no, and the odds that it follows. Where the model's own facts say the opposite, they win, with a doubt."""
         odds = await odds_of_yes_and_no(kept, task.question, self.checker.entailer, context)
         (other,) = odds.keys() - {said}
-        return (other, 0) if odds[other] >= context.harness[OVERRULED] else (said, odds[said])
+        # A yes to "Isn't it allowed?" can mean either.
+        is_overruled = odds[other] >= context.harness[OVERRULED] and not _NEGATIVE.search(task.question)
+        return (other, 0) if is_overruled else (said, odds[said])
 
     async def _odds(
         self, short: str, kept: Sequence[Checked], task: AnswerTask, passages: Passages, context: CallContext

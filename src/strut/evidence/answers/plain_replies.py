@@ -65,7 +65,7 @@ def _a_line_for_each_step(text: str) -> str:
     """The model may run "1. … 2. …" together, and the numbers would be checked as figures."""
 
     def split(line: re.Match[str]) -> str:
-        steps, rest = [], line[0]
+        steps, rest = list[str](), line[0]
         while len(parts := re.split(rf"(?<=[.,;]) (?={len(steps) + 2}[.)] )", rest, maxsplit=1)) > 1:
             steps.append(parts[0])
             rest = parts[1]

@@ -195,7 +195,11 @@ def _other_sources(claim: Claimed, failed: Checked) -> Iterator[list[Row]]:
 
     A paper gives its result in the abstract and again in a tangle of detail, and a table has many rows that are alike.
     """
-    shares = [(Facts([row]).share_of_words(claim.text), row) for row in claim.others if row not in claim.rows]
+    others = [row for row in claim.others if row not in claim.rows]
+    if failed.is_contradicted:
+        # Another contract may well give another notice period.
+        others = [row for row in others if row.origin in {own.origin for own in claim.rows}]
+    shares = [(Facts([row]).share_of_words(claim.text), row) for row in others]
     share, row = max(shares, key=lambda pair: pair[0], default=(0, None))
     if row is None:
         return

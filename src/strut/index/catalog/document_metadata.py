@@ -41,7 +41,7 @@ _BETWEEN_FIELDS = re.compile(r"\n|(?<=\S) [·•|] (?=\**\w[\w ]{0,40}\**:)")
 _KEY_AT_LINE_START = re.compile(r"^[-*+_ ]{0,9}(\w[\w -]{0,40})[*_]{0,2}:", re.MULTILINE)
 _EMPHASIS = re.compile(r"\A([*_])(?!\1)(.*)\1\Z")
 _REMARK = re.compile(r"[qa]|answer|question|note|nb|ps|tip|hint|warning|caution|important|example|todo|step \d+", re.I)
-_OF_AN_FAQ = re.compile(r"(?:[qa]|question|answer) ?\d*", re.I)
+_OF_AN_FAQ = re.compile(r"[qa]|question|answer", re.I)
 _FOR_LINKS = {"see_also", "related", "references", "supersedes", "superseded_by", "requires", "depends_on"}
 _CODE_SPAN = re.compile(r"`[^`\n]{1,500}`")
 _TAG = re.compile(r"(?<!\S)#([^\W\d_][\w/-]{1,60})(?<![/-])(?![\w/-])")
@@ -203,15 +203,13 @@ def _fields(document: Document, blocks: Sequence[Block]) -> Iterator[tuple[str, 
         for line in document.text[block.start : block.end].split("\n") if block.kind != "code" else []:
             match = _FIELD.fullmatch(line.rstrip(" \\"))
             key = match and (match["key"] or match["cell_key"])
-            if key and _OF_AN_FAQ.fullmatch(key):
-                break
             if match and key and len(key.split()) <= LONGEST_KEY_WORDS:
                 fields.append([key, match["value"] or match["cell"] or ""])
             elif not fields:
                 break
             elif item := re.sub(r"^\s*[-*+] ", ", ", line).strip():
                 fields[-1].append(item)
-        for key, *parts in fields:
+        for key, *parts in (field for field in fields if not _OF_AN_FAQ.fullmatch(field[0])):
             yield key, " ".join(parts).replace(" ,", ",").strip(", ")[:LONGEST_VALUE]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from strut.index.sheets.cells import figure_in
+from strut.index.text.numbers_and_dates import MONTHS
 from strut.tables.model_queries.expectations import Expectations
 from strut.tables.model_queries.orders import correct_order
 from strut.tables.model_queries.parsed_query import ParsedQuery, Reference, sources_of
@@ -30,7 +31,7 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
         _keep_units_apart(query, select)
         _pick_a_row_for_an_extreme(query, select)
         _give_the_row_of_each_extreme(query, select, expected)
-    _take_a_month_for_no_year(query.tree)
+    _take_a_month_for_no_year(query.tree, expected)
     for ordered in list(query.tree.find_all(exp.Ordered)):
         correct_order(query, ordered)
     for reference in filter(None, list(map(query.reference, query.tree.find_all(exp.Column)))):
@@ -42,10 +43,11 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
         _give_cells_as_written(query, select)
 
 
-def _take_a_month_for_no_year(tree: exp.Query) -> None:
+def _take_a_month_for_no_year(tree: exp.Query, expected: Expectations) -> None:
     """With no year in the question, a model that copies `year(x) = 2023 AND month(x) = 1` writes `year(x) = 1`."""
+    months = {str(number) for number, name in enumerate(MONTHS, 1) if {name, name[:3]} & set(expected.words)}
     for year in list(tree.find_all(exp.Year)):
-        if isinstance(test := year.parent, exp.EQ) and test.expression.is_int and int(test.expression.name) <= 12:
+        if isinstance(test := year.parent, exp.EQ) and test.expression.name in months:
             year.replace(exp.Month(this=year.this))
 
 
