@@ -39,6 +39,14 @@ def test_a_title_that_states_something_can_be_cited_and_a_hidden_slide_says_so()
     assert cited("a.pptx", saved(presentation))["Sales grew 12%"].part == "slide 2 (hidden)"
 
 
+def test_the_title_that_powerpoint_gives_every_deck_is_none(strut, workspace):
+    presentation, (_, slide) = deck("", "Crane")
+    presentation.core_properties.title = "PowerPoint Presentation"
+    slide.placeholders[1].text = "The crane lifts 40 tonnes."
+    strut.index(write(workspace / "d", {"harbour.pptx": saved(presentation)}))
+    assert "PowerPoint" not in strut.search("crane")[0].title
+
+
 def test_text_in_a_group_keeps_its_meaning():
     presentation, (slide,) = deck("")
     line = slide.shapes.add_group_shape().shapes.add_textbox(*PLACE).text_frame.paragraphs[0]

@@ -1,12 +1,15 @@
 """A part of a Word or PowerPoint file, and the other parts that it links to."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from xml.etree.ElementTree import Element
 
 from strut.index.readers.package import Package, part_name
 
+_NO_TITLE = re.compile(r"|PowerPoint[ -]Pr\w+|Pr\w+(?: \w+)? PowerPoint|Word Document|Slide 1|Untitled", re.IGNORECASE)
+"""What Office writes when nobody gives one."""
 _PROPERTIES = {"creator": "author", "subject": "subject", "keywords": "keywords"}
 
 
@@ -50,7 +53,8 @@ def main_part(package: Package, usual_name: str) -> Part:
 def properties(package: Package) -> tuple[str, dict[str, str]]:
     """The title, and the other fields."""
     stated = {element.tag: element.text for element in package.optional_xml("docProps/core.xml") if element.text}
-    return stated.get("title", ""), {key: stated[name] for name, key in _PROPERTIES.items() if name in stated}
+    title = "" if _NO_TITLE.fullmatch(stated.get("title", "")) else stated["title"]
+    return title, {key: stated[name] for name, key in _PROPERTIES.items() if name in stated}
 
 
 def children(parent: Element) -> Iterator[Element]:
