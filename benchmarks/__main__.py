@@ -271,10 +271,10 @@ def docs_command(docset: Path) -> None:
 @main.command("evolve")
 @click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
 @work_folder
-@click.option("--only", type=click.Choice(["retrieval", "prompt"]))
+@click.option("--only", type=click.Choice(["retrieval", "answers", "prompt"]))
 def evolve_command(data: Path, work: Path, only: str | None) -> None:
-    """Closed loops on DATA/cranfield, and on a prompt with the embedded model. WORK keeps what is done."""
-    loops = [evolution.retrieval, evolution.prompt]
+    """Closed loops on DATA/cranfield, on DATA/qasper, and on a prompt with the embedded model. WORK keeps what is done."""
+    loops = [evolution.retrieval, evolution.answers, evolution.prompt]
     print_table([row for each in loops if only in {None, each.__name__} for row in each(data.resolve(), work)])
 
 

@@ -4,6 +4,7 @@ import json
 import random
 from pathlib import Path
 
+from benchmarks.answers.cases import load
 from benchmarks.measure import STRUT, measure, read_jsonl
 from strut.base.config.harness_file import promote
 from strut.base.config.trust import Trust
@@ -19,13 +20,16 @@ FILTER = "steps: [{tool: filter, args: {items: $items, criterion: $criterion, so
 TOPICS = {"cranfield": "aerodynamics or aircraft", "scifact": "medicine or biology"}
 
 
-def loop(name: str, suite: Path, weakened: dict[str, object], work: Path, *options: object) -> dict[str, str]:
+def loop(
+    name: str, suite: Path, weakened: dict[str, object], work: Path, *options: object, model: str = "embedded"
+) -> dict[str, str]:
     """`work` keeps what has been done, so a second call goes on with it."""
     (work := work / name.replace(" ", "-").replace(",", "")).mkdir(parents=True, exist_ok=True)
+    common = ("--workspace", work, "--model", model, "--json")
     if not (done := work / "search.json").exists():
         Trust(work).seal()
         promote(work, weakened, 0)
-        done.write_text(measure(*STRUT, "evolve", "run", suite, "--workspace", work, "--json", *options).output)
+        done.write_text(measure(*STRUT, "evolve", "run", suite, *common, *options).output)
     search = json.loads(done.read_text())
     if not (usual := work / "default.json").exists():
         cases = [
@@ -35,9 +39,7 @@ def loop(name: str, suite: Path, weakened: dict[str, object], work: Path, *optio
         ]
         held_out = (suite if suite.is_file() else work / "x").with_name("held-out.jsonl")
         held_out.write_text("\n".join(each.model_dump_json(exclude_defaults=True) for each in cases))
-        usual.write_text(
-            measure(*STRUT, "eval", held_out, "--with", "harness=default", "--workspace", work, "--json").output
-        )
+        usual.write_text(measure(*STRUT, "eval", held_out, "--with", "harness=default", *common).output)
     low, high = search["interval"]
     return {
         "Loop": name,
@@ -54,6 +56,18 @@ def loop(name: str, suite: Path, weakened: dict[str, object], work: Path, *optio
 
 def retrieval(data: Path, work: Path) -> list[dict[str, str]]:
     return [loop(name, data / "cranfield", weakened, work) for name, weakened in SEARCHES.items()]
+
+
+def answers(data: Path, work: Path, count: int = 48) -> list[dict[str, str]]:
+    """Qasper's questions whose answer is a few of the paper's words, which the answer or its quotations must have."""
+    cases = []
+    for case in load("qasper", "tuning", data):
+        answer = case.labels["answers"][0]
+        if len(answer.split()) <= 4 and answer.lower() not in {"yes", "no"} and answer in case.source.read_text():
+            cases.append({"ask": case.question, "paths": [str(case.source)], "contains": [answer]})
+    (suite := work / "qasper.jsonl").write_text("\n".join(map(json.dumps, cases[:count])))
+    options = ("--component", "retrieve.*", "--component", "answer.*", "--rounds", 5)
+    return [loop("Qasper, by the encoders", suite, {}, work, *options, model="none")]
 
 
 def prompt(data: Path, work: Path, count: int = 48) -> list[dict[str, str]]:
