@@ -56,6 +56,23 @@ def test_tables_are_joined_on_values_that_they_share(workspace, modelled, server
     assert (answer.short_answer, "other_shop" in server.requests[0]["messages"][-1]["content"]) == ("10.5", False)
 
 
+def test_a_quarter_is_three_months_and_a_name_that_both_tables_have_is_one(workspace, modelled, server):
+    joined = "all_sales JOIN customers ON all_sales.account_no = customers.account_no"
+    best = "GROUP BY name ORDER BY SUM(ext_price) DESC LIMIT 1"
+    server.script = lambda request: f"SELECT name FROM {joined} WHERE year(date) = 2014 AND month(date) = 1 {best}"
+    files = {name: text for name, text in FILES.items() if name.startswith("sales-")}
+    folder = write(workspace / "office", files | {"customers.csv": FILES["tiers.csv"]})
+    answer = modelled.ask("Which customer bought the most in Q1 2014, by revenue?", folder)
+    assert (answer.short_answer, "BETWEEN 1 AND 3" in answer.query) == ("Halden", True)
+
+
+@pytest.mark.parametrize("where", ["", " WHERE month(date) = 1", " WHERE date >= '2014-01-01' AND date < '2014-02-01'"])
+def test_a_month_that_the_file_or_the_query_has_is_applied(workspace, modelled, server, where):
+    server.script = lambda request: f"SELECT SUM(ext_price) FROM t{where}"
+    answer = modelled.ask("What were total sales in January 2014?", write(workspace / "office", FILES))
+    assert (answer.short_answer, answer.unapplied) == ("30.5", [])
+
+
 def test_the_text_is_read_if_a_passage_has_as_much_of_the_question(shown):
     assert not shown("What is the total price of the extra insulation?")
     assert not shown("Who bears the shipping cost?")

@@ -73,10 +73,12 @@ def _with_plain_names(samples: Sequence[TableSample]) -> Iterator[TableSample]:
     """A name that needs quotes costs a model tokens and mistakes. Of several tables, it must still tell which is which."""
     taken = {sample.table.name.lower() for sample in samples}
     for sample in samples:
-        if quoted(name := sample.table.name) != name:
+        name, title = sample.table.name, sample.table.title
+        if quoted(name) != name:
+            title = f"{name} {title}".strip()
             plain = sql_name(name) if len(samples) > 1 else ""
             taken.add(name := free_name(plain if plain and quoted(plain) == plain else "t", taken))
-        yield replace(sample, table=replace(sample.table, name=name))
+        yield replace(sample, table=replace(sample.table, name=name, title=title))
 
 
 def _better(first: CheckedQuery, repaired: CheckedQuery, expected: Expectations) -> CheckedQuery:

@@ -13,6 +13,7 @@ from strut.tables.model_queries.literals import Unmatched, correct_literals
 from strut.tables.model_queries.named_values import NamedValue
 from strut.tables.model_queries.neighbours import repeated_period
 from strut.tables.model_queries.parsed_query import ParsedQuery, as_sql
+from strut.tables.model_queries.periods import is_an_applied_month
 from strut.tables.model_queries.reading import match_instead_of_reading, reading_in, with_verdicts
 from strut.tables.phrasing.vocabulary import words_of
 from strut.tables.query import run_query
@@ -72,8 +73,11 @@ def checked(reply: str, expected: Expectations) -> CheckedQuery:
         return CheckedQuery(query.sql, f"It ignores {ignored}.")
     if flaw := next(_flaws(query, expected), None):
         return CheckedQuery(query.sql, flaw)
-    unapplied = [figure.text for figure in expected.figures if not _is_used(figure, query, said)]
-    unapplied += [name for name in expected.proper_names if said.isdisjoint(map(stem, words_of(name)))]
+    titles = {word for sample in expected.samples for word in words_of(sample.table.title)}
+    figures = (figure for figure in expected.figures if figure.text not in titles)
+    unapplied = [figure.text for figure in figures if not _is_used(figure, query, said)]
+    names = (name for name in expected.proper_names if not is_an_applied_month(name, query.tree, expected))
+    unapplied += [name for name in names if said.isdisjoint(map(stem, words_of(name)))]
     is_total = isinstance(query.tree, exp.Select) and is_grouped(query.tree)
     values = [value for row in rows for value in row if value is not None]
     usable = CheckedQuery(query.sql, unmatched=unmatched, unapplied=unapplied, is_total=is_total)

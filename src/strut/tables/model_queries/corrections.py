@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from strut.index.sheets.cells import figure_in
-from strut.index.text.numbers_and_dates import MONTHS
 from strut.tables.model_queries.expectations import Expectations
 from strut.tables.model_queries.orders import correct_order
 from strut.tables.model_queries.parsed_query import ParsedQuery, Reference, sources_of
+from strut.tables.model_queries.periods import correct_periods
 from strut.tables.model_queries.shares import correct_share
 from strut.tables.syntax import is_grouped
 
@@ -20,6 +20,7 @@ _SCALES = {"thousand": 10**3, "000": 10**3, "million": 10**6, "billion": 10**9}
 def correct(query: ParsedQuery, expected: Expectations) -> None:
     select = query.tree if isinstance(query.tree, exp.Select) else None
     if select:
+        _say_whose_column(query, select)
         _spell_out_positions(select)
         _drop_false_names(query, select)
         _keep_the_nearest_row(select, expected)
@@ -31,7 +32,7 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
         _keep_units_apart(query, select)
         _pick_a_row_for_an_extreme(query, select)
         _give_the_row_of_each_extreme(query, select, expected)
-    _take_a_month_for_no_year(query.tree, expected)
+    correct_periods(query.tree, expected)
     for ordered in list(query.tree.find_all(exp.Ordered)):
         correct_order(query, ordered)
     for reference in filter(None, list(map(query.reference, query.tree.find_all(exp.Column)))):
@@ -43,12 +44,22 @@ def correct(query: ParsedQuery, expected: Expectations) -> None:
         _give_cells_as_written(query, select)
 
 
-def _take_a_month_for_no_year(tree: exp.Query, expected: Expectations) -> None:
-    """With no year in the question, a model that copies `year(x) = 2023 AND month(x) = 1` writes `year(x) = 1`."""
-    months = {str(number) for number, name in enumerate(MONTHS, 1) if {name, name[:3]} & set(expected.words)}
-    for year in list(tree.find_all(exp.Year)):
-        if isinstance(test := year.parent, exp.EQ) and test.expression.name in months:
-            year.replace(exp.Month(this=year.this))
+def _say_whose_column(query: ParsedQuery, select: exp.Select) -> None:
+    """A column that two joined tables have, with values in common, means the same in both."""
+    sources = sources_of(select)
+    samples = [query.sample_of(source) for source in sources]
+    if len(samples) != 2 or not (samples[0] and samples[1]) or select.find(exp.Subquery):
+        return
+    first, second = ({own.column.name: own.counts for own in sample.columns} for sample in filter(None, samples))
+    is_same = {name for name in first.keys() & second.keys() if not first[name].keys().isdisjoint(second[name])}
+    texts = {own.column.name for own in samples[0].columns if own.column.type == "text"}
+    for column in list(select.find_all(exp.Column)):
+        if (
+            not column.table
+            and column.name in is_same & texts
+            and column.name not in {own.alias for own in select.selects}
+        ):
+            column.set("table", exp.to_identifier(sources[0].alias_or_name))
 
 
 def _spell_out_positions(select: exp.Select) -> None:
