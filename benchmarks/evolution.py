@@ -62,8 +62,8 @@ def answers(data: Path, work: Path, count: int = 48) -> list[dict[str, str]]:
     """Qasper's questions whose answer is a few of the paper's words, which the answer or its quotations must have."""
     cases = []
     for case in load("qasper", "tuning", data):
-        answer = case.labels["answers"][0]
-        if len(answer.split()) <= 4 and answer.lower() not in {"yes", "no"} and answer in case.source.read_text():
+        answer = next(iter(case.labels["answers"]), "")
+        if 0 < len(answer.split()) <= 4 and answer.lower() not in {"yes", "no"} and answer in case.source.read_text():
             cases.append({"ask": case.question, "paths": [str(case.source)], "contains": [answer]})
     (suite := work / "qasper.jsonl").write_text("\n".join(map(json.dumps, cases[:count])))
     options = ("--component", "retrieve.*", "--component", "answer.*", "--rounds", 5)
