@@ -2,7 +2,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || command -v python3.13 || command -v python3.14 || command -v python3)
 BIN := .venv/bin
 DIR ?= docs
-Q ?= What happens to a citation after its file is edited or deleted?
+Q ?= How do I get back a run that crashed?
 
 .PHONY: demo quick test lint pytest pin
 
