@@ -6,9 +6,11 @@ where in plain words it answers rightly, or says that the passages do not say.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from strut.base.config.harness import Entry
+from strut.base.errors import DownloadError
 from strut.evidence.answers.by_encoders import PASSAGES_READ, EncoderAnswerer
 from strut.evidence.answers.passages import Passage, Passages
 from strut.evidence.answers.plain_replies import YES_OR_NO, PlainReply, items_in
@@ -71,7 +73,8 @@ class SmallModelAnswerer:
             return _search_again(task, passages, context)
         written = await self._checked(reply, task, passages, context)
         if task.shape == "fact" and written.statements and not passed(written.statements):
-            return await self._second_reading(written, task, passages, context)
+            with suppress(DownloadError):
+                return await self._second_reading(written, task, passages, context)
         return written.in_doubt(*reply.missing) if reply.missing and passed(written.statements) else written
 
     async def _checked(self, reply: PlainReply, task: AnswerTask, passages: Passages, context: CallContext) -> Written:
