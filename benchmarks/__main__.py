@@ -33,6 +33,7 @@ from benchmarks import (
 )
 from benchmarks.answers.command import answers_command
 from benchmarks.checks.command import checks_command
+from benchmarks.everything import all_command
 from benchmarks.fidelity.command import fidelity_command
 from benchmarks.fidelity.growth import reading_command
 from benchmarks.fidelity.pdf_tables import pdf_tables_command
@@ -96,6 +97,7 @@ def search_command(data: Path, sizes: str, quality: bool, whole: bool) -> None:
         print_table([_in_scratch(partial(scale.run, count, collections, peers)) for count in counts])
 
 
+main.add_command(all_command)
 main.add_command(answers_command)
 main.add_command(checks_command)
 main.add_command(fidelity_command)
@@ -285,76 +287,5 @@ def cluster_command(corpus: Path) -> None:
     print_table(_in_scratch(partial(cluster.indexing, corpus)) + _in_scratch(cluster.operator))
 
 
-@main.command("all")
-@click.argument("data", type=FOLDER, envvar="BENCHMARK_DATA")
-@work_folder
-@click.option("--only", multiple=True, metavar="NAME", help="Just this benchmark. May be repeated.")
-def all_command(data: Path, work: Path, only: tuple[str, ...]) -> None:
-    """Every figure, which takes hours. WORK keeps each table, so a second call goes on with the rest.
-
-    DATA has the folders that docs/figures.md names. A benchmark whose folder is missing is said to be left out,
-    and one that fails doesn't stop the others.
-    """
-    data, image = data.resolve(), os.environ.get("STRUT_SANDBOX_IMAGE")
-    held_out = ["--half=held-out", "--cases=100", "--no-cache"]
-    runs: dict[str, list[object]] = {
-        "questions": [data / "eips", work, "--baseline=30"],
-        "answers hotpotqa": [data, work, *held_out],
-        "answers qasper": [data, work, *held_out],
-        "answers wikitablequestions": [data, work, "--half=held-out", "--no-cache"],
-        "answers typed": [data / "corpora", work, *held_out],
-        **{f"checks {job}": [data, work] for job in ("statements", "verify", "filter", "rank", "scifact", "topics")},
-        "fidelity": [data / "fixtures", work],
-        "reading": [],
-        "scans": [],
-        "resaved": [work],
-        "pdf-tables": [data / "icdar2013", work],
-        "engines": [data, work],
-        "dispatch": [],
-        "tasks": [work, f"--quixbugs={data / 'QuixBugs'}"],
-        "opening": [],
-        "start": [],
-        "tables": [],
-        "trials": [],
-        "durability": [],
-        "commands": [],
-        "light": [],
-        "first-answer": [data, work],
-        "faces": [],
-        "serve": [work],
-        "domains": [],
-        "requests": [],
-        "sandbox": [image or data / "no STRUT_SANDBOX_IMAGE"],
-        "search": [data, "--sizes=10000,100000,1000000"],
-        "map": [data / "repositories"],
-        "docs": [data / "devdocs/flask~3.0"],
-        "rails": [data / "lobsters"],
-        "evolve": [data, work],
-        "cluster": [data / "cranfield/corpus.jsonl"],
-    }
-    if unknown := sorted(set(only) - runs.keys()):
-        raise click.UsageError(f"There is no benchmark {unknown[0]}. There are: {', '.join(runs)}.")
-    failed = []
-    for name in only or runs:
-        click.echo(f"## {name}\n")
-        try:
-            click.echo(_table(name, runs[name], work))
-        except subprocess.CalledProcessError as error:
-            click.echo(f"Failed, with status {error.returncode}.\n")
-            failed.append(name)
-    if failed:
-        raise click.ClickException(f"These failed: {', '.join(failed)}. The same command tries them again.")
-
-
-def _table(name: str, arguments: list[object], work: Path) -> str:
-    """Each benchmark has a process and a work folder of its own. Only one that ends well is kept."""
-    if not (table := work / f"{name}.md").exists():
-        if missing := [each for each in arguments if isinstance(each, Path) and not each.exists()]:
-            return f"Left out: {missing[0]} is missing.\n"
-        own = [str(work / name if each is work else each) for each in arguments]
-        command = [sys.executable, "-m", "benchmarks", *name.split(), *own]
-        table.write_text(subprocess.check_output(command, text=True))
-    return table.read_text()
-
-
-main()
+if __name__ == "__main__":
+    main()
