@@ -44,6 +44,12 @@ def test_missing_usage_is_estimated_and_missing_odds_are_the_word(server, contex
     assert context.run.state.usage.input_tokens > 0
 
 
+def test_a_model_that_begins_a_sentence_is_told_which_words_are_answers(server, context):
+    in_turn(server, "This document is", "Yes")
+    assert using(lambda gateway: gateway.judge("Is it?", "text", context)) == 1
+    assert "the answer must be yes or no" in server.requests[1]["messages"][-1]["content"]
+
+
 def test_odds_are_read_at_the_verdict(server, context):
     odds = [{"token": "yes", "logprob": math.log(0.6)}, {"token": "no", "logprob": math.log(0.2)}]
     tokens = [{"token": '{"answer": "', "top_logprobs": []}, {"token": "yes", "top_logprobs": odds}]

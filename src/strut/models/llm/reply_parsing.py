@@ -47,6 +47,8 @@ def parse_label(text: str, labels: Sequence[str]) -> str:
     opening = re.match(r"\W*(\w+)", without_thinking(text))
     if opening and (label := opening[1].lower()) in labels:
         return label
+    if "{" not in text:
+        raise BadReply(f"the answer must be {' or '.join(labels)}")
     return str(parse_json(text, label_schema(labels))["answer"])
 
 
