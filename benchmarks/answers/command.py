@@ -53,17 +53,20 @@ def answers_command(
         for which, tag in {"strut": label, "plain": plain_label}.items()
     }
     (workspace / ".strut").mkdir(parents=True, exist_ok=True)
-    runs_here = model.startswith("embedded")
+    if model.startswith("embedded") and side != "neither":
+        # A model that another command left loaded is no child of ours, so its CPU time would not be counted.
+        with Strut(workspace, model="none") as strut:
+            strut.models.stop()
     if side in {"both", "strut"} and (left := sides.to_do(chosen, files["strut"])):
         with Strut(workspace, model=model, keep_warm_seconds=0) as strut:
             ask = partial(sides.ask_strut, strut, use_cache=cache)
-            sides.run(ask, left, strut, files["strut"], runs_here=runs_here)
+            sides.run(ask, left, strut, files["strut"])
     if side in {"both", "plain"} and model != "none" and (left := sides.to_do(chosen, files["plain"])):
         baseline = sides.whole_table_side if name == cases.TABLES else partial(sides.plain_side, is_brief=not is_typed)
         with Strut(workspace, model="none") as strut, baseline(strut, model) as ask:
             # Questions on one table come together, so that the model reads it once.
             left.sort(key=lambda case: case.source)
-            sides.run(ask, left, strut, files["plain"], runs_here=runs_here)
+            sides.run(ask, left, strut, files["plain"])
     results = {"Strut": sides.stored(files["strut"]), "Plain": sides.stored(files["plain"])}
     click.echo(f"{name}, {half}, `{model}`. Costs are medians.\n")
     print_table(report.tables(chosen, results, name))

@@ -85,8 +85,8 @@ def to_do(cases: list[Case], file: Path) -> list[Case]:
     return [case for case in cases if case.id not in done]
 
 
-def run(side: Side, cases: list[Case], strut: Strut, file: Path, *, runs_here: bool) -> None:
-    """Indexing is not timed. `runs_here` says that the model's work is on this machine, in a process of its own."""
+def run(side: Side, cases: list[Case], strut: Strut, file: Path) -> None:
+    """Indexing is not timed."""
     file.parent.mkdir(parents=True, exist_ok=True)
     for number, case in enumerate(cases, 1):
         _corpus(strut, case.source)
@@ -97,10 +97,8 @@ def run(side: Side, cases: list[Case], strut: Strut, file: Path, *, runs_here: b
             if error.code == Cancelled.code:
                 raise KeyboardInterrupt from None
             result = {"error": str(error)}
-        result |= {"seconds": round(time.perf_counter() - started, 3)}
-        # A model that another command left loaded is no child of ours, and its time can't be counted.
-        if not runs_here or _children():
-            result["cpu_seconds"] = round(_cpu_seconds() - cpu_before, 3)
+        result["seconds"] = round(time.perf_counter() - started, 3)
+        result["cpu_seconds"] = round(_cpu_seconds() - cpu_before, 3)
         with file.open("a") as results:
             results.write(json.dumps({"id": case.id, "question": case.question, **result}) + "\n")
         print(f"{file.stem} {number}/{len(cases)} {case.id} {result.get('error', '')}", file=sys.stderr)

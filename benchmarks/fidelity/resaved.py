@@ -20,7 +20,7 @@ ORIGINALS = Path(__file__).parent / "originals"
 def resaved_command(work: Path, baseline: str) -> None:
     """Contracts, decks and reports, saved in many ways by LibreOffice, pandoc and Chromium, against the facts that they state.
 
-    WORK keeps the copies.
+    WORK keeps the copies. LibreOffice needs its Writer, Impress, Calc and Math.
     """
     rows = []
     for name, original in tomllib.loads((ORIGINALS / "facts.toml").read_text()).items():
@@ -52,6 +52,8 @@ def _saved(source: Path, steps: Sequence[str], work: Path) -> Path:
         if not target.exists():
             folder.mkdir(parents=True, exist_ok=True)
             subprocess.run(_command(program, source, target, work), check=True, capture_output=True, timeout=300)
+            if not target.exists():  # LibreOffice exits with 0 when it can't load a file.
+                raise click.ClickException(f"{program} could not save {source} as {suffix}. Is all of it installed?")
         source = target
     return source
 
