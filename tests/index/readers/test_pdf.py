@@ -284,9 +284,10 @@ def test_a_fraction_is_not_read_as_one_number_and_a_sum_is_no_fraction():
     assert read(pdf([*fraction, *total])).texts() == ["It holds 2 (3/4) cups.", "Rent 120 All 255"]
 
 
-def test_a_subscript_that_is_hardly_lowered_is_one():
+@pytest.mark.parametrize("size", [5.8, 8.001])
+def test_a_subscript_that_is_hardly_lowered_is_one(size):
     assert read(
-        pdf([(50, 700, "It runs on CO"), (50 + stringWidth("It runs on CO", "Helvetica", 10), 699.25, "2", 5.8)])
+        pdf([(50, 700, "It runs on CO"), (50 + stringWidth("It runs on CO", "Helvetica", 10), 699.25, "2", size)])
     ).texts() == ["It runs on CO₂"]
 
 

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from strut.index.readers.pdf.geometry import Box, Word
+from strut.index.readers.pdf.text.characters import LARGEST_SCRIPT
 from strut.index.readers.pdf.text.scripts import UNSPACED, as_seen, is_right_to_left, logical_order, reads_right_to_left
 from strut.index.text.notation import struck, subscript, superscript
 
@@ -207,6 +208,7 @@ def _shifts(words: Sequence[Word]) -> Iterator[int]:
         elif 0.2 < rise < 0.8 and (is_smaller or (gap < NARROWEST_SPACE and word.text[-1].isdigit())):
             shift = 1
         else:
-            shift = -1 if is_smaller and -0.6 < rise < (-0.08 if word.size > 0.8 * base.size else -0.04) else 0
+            least_drop = 0.08 if word.size > LARGEST_SCRIPT * base.size else 0.04
+            shift = -1 if is_smaller and least_drop < -rise < 0.6 else 0
         base = base if shift else word
         yield shift

@@ -21,6 +21,8 @@ WIDEST_KERN = 0.12
 """In ems."""
 NARROWEST_ADVANCE = 0.15
 """In ems. A space in a justified line shrinks to about this."""
+LARGEST_SCRIPT = 0.81
+"""As a share of the size of its line. Math fonts scale a subscript to as much as 0.8."""
 SMALLEST_TYPE = 4
 
 _BOLD = re.compile(rb"bold|black|heavy|medi|demi|cmbx|sfbx|cmb10", re.IGNORECASE)
@@ -212,7 +214,7 @@ def _extends(word: Word, character: str, left: float, style: _Style, *, is_ligat
     if is_right_to_left(character) or is_right_to_left(word.text[-1]):
         return is_ligature
     # LibreOffice lowers a subscript by only 0.08 of an em.
-    leeway = 0.08 if 0.8 < style.size / word.size < 1.25 else 0.04
+    leeway = 0.08 if LARGEST_SCRIPT < style.size / word.size < 1.25 else 0.04
     is_on_line = style.turns == word.turns and abs(style.baseline - word.baseline) < leeway * max(word.size, style.size)
     return is_on_line and (is_ligature or -0.7 * word.size < left - word.right < WIDEST_KERN * word.size)
 
