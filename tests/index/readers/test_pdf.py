@@ -439,6 +439,12 @@ def test_what_is_under_a_root_is_in_brackets():
     assert read(pdf([*page, (66, 700, "a+b"), (85, 700, "+ 1"), rule(65.5, 709, 83)])).texts() == ["√(a+b) + 1"]
 
 
+def test_a_subscript_under_a_root_is_measured_from_its_letter():
+    sign = [lambda canvas: canvas.setFont("Symbol", 10), lambda canvas: canvas.drawString(60, 699.6, "√")]
+    under = [(65.5, 700, "2gh"), (82.2, 699.4, "1", 8), rule(65.5, 709, 86.7)]
+    assert read(pdf([*sign, *under])).texts() == ["√(2gh₁)"]
+
+
 def test_a_tick_box_goes_with_a_label_that_is_a_tab_away():
     boxes = [lambda canvas, x=x: canvas.rect(x, 699, 9, 9) for x in (50, 300)]
     cross = [lambda canvas: canvas.line(300, 699, 309, 708), lambda canvas: canvas.line(300, 708, 309, 699)]

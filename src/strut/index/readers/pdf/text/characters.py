@@ -213,6 +213,8 @@ def _extends(word: Word, character: str, left: float, style: _Style, *, is_ligat
     """Right-to-left letters stay apart, to be ordered by their places: PDFium's order is right only for some files."""
     if is_right_to_left(character) or is_right_to_left(word.text[-1]):
         return is_ligature
+    if word.text == "√" and style.baseline != word.baseline:  # It is set to fit its bar, and not on the line.
+        return False
     # LibreOffice lowers a subscript by only 0.08 of an em.
     leeway = 0.08 if LARGEST_SCRIPT < style.size / word.size < 1.25 else 0.04
     is_on_line = style.turns == word.turns and abs(style.baseline - word.baseline) < leeway * max(word.size, style.size)
