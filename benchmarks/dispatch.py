@@ -14,9 +14,11 @@ CHAIN = """
 - {tool: rank, args: {items: $step2.items, criterion: importance}}
 - {tool: summarize, args: {content: $step3.ranked}}
 """
+VALUES = {"integer": 1, "boolean": True, "string": "The pump is blue."}
+"""The text is a quotation, so that checking it takes no call of its own."""
 
 
-def run(work: Path) -> list[dict[str, str]]:
+def run(work: Path, branch_seconds: int = 1, start_seconds: int = 5) -> list[dict[str, str]]:
     from strut import Strut
 
     (program := work / "claude").touch(0o755)
@@ -32,11 +34,14 @@ def run(work: Path) -> list[dict[str, str]]:
     with Strut(work, model="claude-cli:sonnet") as strut:
         timed(CHAIN, 0, "never")
         pairs = {
-            "One branch / eight, 1 s each": (
-                timed(BRANCH.format(0), 1),
-                timed("".join(map(BRANCH.format, range(8))), 1),
+            f"One branch / eight, {branch_seconds} s each": (
+                timed(BRANCH.format(0), branch_seconds),
+                timed("".join(map(BRANCH.format, range(8))), branch_seconds),
             ),
-            "Four operators bundled / not, 5 s start": (timed(CHAIN, 5), timed(CHAIN, 5, "never")),
+            f"Four operators bundled / not, {start_seconds} s start": (
+                timed(CHAIN, start_seconds),
+                timed(CHAIN, start_seconds, "never"),
+            ),
         }
     return [
         {
@@ -56,7 +61,7 @@ def _filled(schema: dict[str, Any]) -> Any:
         return _filled(schema["anyOf"][0])
     if schema["type"] == "object":
         return {name: _filled(part) for name, part in schema["properties"].items()}
-    return [_filled(schema["items"])] if schema["type"] == "array" else {"integer": 1, "string": "pump"}[schema["type"]]
+    return [_filled(schema["items"])] if schema["type"] == "array" else VALUES[schema["type"]]
 
 
 if __name__ == "__main__":

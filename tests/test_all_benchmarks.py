@@ -1,8 +1,10 @@
+import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks import dispatch
 from benchmarks.__main__ import main
 from benchmarks.everything import commands
 
@@ -35,3 +37,8 @@ def test_a_missing_folder_fails_the_command_and_a_kept_table_is_still_shown(tmp_
     assert done.returncode == 1
     assert done.stdout.split("\n\n") == ["## rails", f"{tmp_path}/lobsters is missing.", "## docs", "| kept |\n"]
     assert "These gave no table: rails." in done.stderr
+
+
+def test_the_stand_in_for_claude_can_answer_every_call_of_the_dispatch_benchmark(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.environ["PATH"])
+    assert [row["Dispatches"] for row in dispatch.run(tmp_path, 0, 0)] == ["1 / 8", "1 / 4"]
