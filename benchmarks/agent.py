@@ -14,7 +14,6 @@ from strut import RunStopped, Strut
 from strut.agent.toolsets import select_toolsets
 from strut.base.budget import Limits
 from strut.base.config.settings import Settings, machine_settings
-from strut.base.folders import user_models
 from strut.base.progress import ignore
 from strut.journal import CallContext, Journal, Run
 from strut.journal.events import RunStarted
@@ -29,8 +28,8 @@ ROUNDS = 15
 def opening(work: Path) -> list[dict[str, str]]:
     """Three turns of each. The models are linked into a folder that has no openings yet."""
     (models := work / "models").mkdir()
-    for each in user_models().iterdir():
-        if each != prompt_cache_folder(user_models()):
+    for each in machine_settings().models_dir.iterdir():
+        if each != prompt_cache_folder(machine_settings().models_dir):
             (models / each.name).symlink_to(each)
     (project := work / "project").mkdir()
     (project / "rate.py").write_text("RATE = 3\n")

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.measure import HERE, STRUT, measure, read_jsonl
 from strut import Strut
-from strut.base.folders import user_models
+from strut.base.config.settings import machine_settings
 from strut.index.text.sentences import sentences
 from strut.models.encoders.built_in import EMBEDDERS
 from strut.models.encoders.embedder import Embedder, Vectors
@@ -56,7 +56,7 @@ def run(size: int, collections: Sequence[Path], peers: Path, work: Path) -> dict
     theirs = measure(peers, HERE / "peers.py", "warm", corpus, *queries).json
     search, bare = (
         (*STRUT, "search", pool[0], "--workspace", work, "--json"),
-        (sys.executable, "-c", BARE, EMBEDDERS["english"].folder(user_models())),
+        (sys.executable, "-c", BARE, EMBEDDERS["english"].folder(machine_settings().models_dir)),
     )
     pairs = [(measure(*search).seconds, measure(*bare).seconds) for _ in range(COLD_RUNS)]
     cold, floor = map(statistics.median, zip(*pairs, strict=True))
