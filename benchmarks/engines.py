@@ -16,7 +16,7 @@ from typing import Any
 
 from benchmarks.answers.scoring import matches_gold
 from benchmarks.measure import read_jsonl, share, with_interval
-from strut.base.folders import user_models
+from strut.base.config.settings import machine_settings
 from strut.base.progress import ignore
 from strut.base.safe_text import fingerprint
 from strut.models.llm.json_schemas import object_schema
@@ -58,7 +58,11 @@ def speed(scifact: Path, work: Path) -> list[dict[str, str]]:
 def kernel(scifact: Path, work: Path) -> list[dict[str, str]]:
     """The CPU engine reads about 500 tokens, by turns with its matrix kernel alone."""
     abstracts = (abstract["text"] for abstract in read_jsonl(scifact / "corpus.jsonl"))
-    _load(EngineOptions(ENGINES["CPU engine"], LocalModel("", user_models()).fetch(ignore), WINDOW, 1, work))
+    _load(
+        EngineOptions(
+            ENGINES["CPU engine"], LocalModel("", machine_settings().models_dir).fetch(ignore), WINDOW, 1, work
+        )
+    )
     texts = [" ".join(next(abstracts) for _ in range(10))[:2200] for _ in range(3)]
     rounds = [(_reading(_complete(Request.of("", text, max_tokens=1))), _bare_rate()) for text in texts]
     reading, bare = (f"{statistics.mean(side):.1f}" for side in zip(*rounds, strict=True))
@@ -155,7 +159,7 @@ def _compared(name: str, pairs: list[list[float]]) -> dict[str, str]:
 @contextmanager
 def _engines(work: Path) -> Iterator[tuple[Callable[..., list[Any]], list[Result]]]:
     """Gives a function that makes one call in each engine's process, and what loading the engines took."""
-    model = LocalModel("", user_models()).fetch(ignore)
+    model = LocalModel("", machine_settings().models_dir).fetch(ignore)
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         pools = [stack.enter_context(ProcessPoolExecutor(1, spawn, os.chdir, (work,))) for _ in ENGINES]
