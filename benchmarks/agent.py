@@ -76,7 +76,9 @@ def sandbox(image: str, work: Path) -> list[dict[str, str]]:
             "Bare `docker run --network=none`": command("docker", "run", "--rm", "--network=none", image, "true"),
             "A command of the agent's, in Docker": lambda: docker.exec(["true"]),
             "In bubblewrap": lambda: bubblewrap.exec(["true"]),
-            "A whole `strut exec`, in bubblewrap": command(*STRUT, "exec", "--workspace", work, "true"),
+            "A whole `strut exec`, in bubblewrap": command(
+                "env", "STRUT_SANDBOX=bwrap", *STRUT, "exec", "--workspace", work, "true"
+            ),
         }
         seconds: dict[str, list[float]] = {name: [] for name in ways}
         for _ in range(ROUNDS):
