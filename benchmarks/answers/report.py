@@ -80,7 +80,7 @@ def _costs(results: list[Result]) -> Row:
         "Calls": _median([usage["model_calls"] for usage in usages], 0),
         "Tokens in": _median([usage["input_tokens"] for usage in usages], 0),
         "Tokens out": _median([usage["output_tokens"] for usage in usages], 0),
-        "CPU seconds": _median([result["cpu_seconds"] for result in ended], 1),
+        "CPU seconds": _median([result["cpu_seconds"] for result in ended if "cpu_seconds" in result], 1),
         "Seconds": _median([result["seconds"] for result in ended], 1),
         "Failed": str(len(results) - len(ended)),
     }
